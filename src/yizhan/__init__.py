@@ -1,0 +1,1 @@
+"""Yizhan, a self-hosted assistant for the chat apps people already use."""

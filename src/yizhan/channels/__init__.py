@@ -1,0 +1,1 @@
+"""Chat platforms: one folder each, registered in `registry`."""

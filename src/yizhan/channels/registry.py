@@ -1,0 +1,35 @@
+"""Finds a type of channel by name, importing only those that are used."""
+
+from importlib import import_module
+from importlib.metadata import entry_points
+from typing import cast
+
+from yizhan.channels.context import AnyChannelType
+from yizhan.core.errors import Problem
+
+ENTRY_POINT_GROUP = "yizhan.channels"
+
+BUILT_IN = {
+    "telegram": "yizhan.channels.telegram",
+    "dingtalk": "yizhan.channels.dingtalk",
+    "feishu": "yizhan.channels.feishu",
+    "wecom-robot": "yizhan.channels.wecom.robot",
+    "wecom-app": "yizhan.channels.wecom.app",
+    "onebot": "yizhan.channels.onebot",
+    "ilink": "yizhan.channels.ilink",
+    "gewechat": "yizhan.channels.gewechat",
+    "miniprogram": "yizhan.channels.miniprogram",
+    "dingtalk-user": "yizhan.channels.signed_in.dingtalk",
+    "feishu-user": "yizhan.channels.signed_in.feishu",
+    "wecom-user": "yizhan.channels.signed_in.wecom",
+}
+
+
+def channel_type(name: str) -> AnyChannelType:
+    if name in BUILT_IN:
+        return cast(AnyChannelType, import_module(BUILT_IN[name]).CHANNEL)
+    added = entry_points(group=ENTRY_POINT_GROUP)
+    if name not in added.names:
+        known = ", ".join([*BUILT_IN, *sorted(added.names)])
+        raise Problem(f"There is no channel type {name!r}.", next_step=f"Use one of: {known}.")
+    return cast(AnyChannelType, added[name].load())

@@ -1,0 +1,33 @@
+"""The folder that holds config.yaml and all data."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+MAIN_SPACE = "main"
+
+
+@dataclass(frozen=True)
+class Home:
+    path: Path
+
+    @classmethod
+    def find(cls, given: Path | None = None) -> "Home":
+        return cls(Path(given or os.environ.get("YIZHAN_HOME") or "~/.yizhan").expanduser().resolve())
+
+    @property
+    def config_file(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def run_folder(self) -> Path:
+        """Locks, which mean nothing once their process has ended."""
+        return self.path / "run"
+
+    def space_folder(self, space: str) -> Path:
+        """A space's database and indexes."""
+        return self.path / "spaces" / space
+
+    def create(self) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.run_folder.mkdir(mode=0o700, exist_ok=True)

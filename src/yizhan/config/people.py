@@ -1,0 +1,21 @@
+"""`people`: owners, groups, and who is in which group chat."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from yizhan.config.section import Identity, Section
+
+
+class PeopleSettings(Section):
+    owners: tuple[Identity, ...] = ()
+    groups: dict[str, tuple[Identity, ...]] = {}
+    chats: dict[Identity, tuple[str, ...]] = {}
+    """For a group chat, the groups that every one of its members belongs to."""
+
+    @model_validator(mode="after")
+    def _chats_name_known_groups(self) -> Self:
+        for chat, names in self.chats.items():
+            for name in set(names) - set(self.groups):
+                raise ValueError(f"the chat {chat} names the group {name!r}: add that under people.groups")
+        return self

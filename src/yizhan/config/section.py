@@ -1,0 +1,32 @@
+"""What every section of the config has in common."""
+
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+
+class Section(BaseModel):
+    # Building validators on first use keeps sections that nobody configures out of start-up time.
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True, defer_build=True
+    )
+
+
+def _url(url: str) -> str:
+    parts = urlsplit(url.strip())
+    if parts.scheme not in ("http", "https", "ws", "wss") or not parts.hostname:
+        raise ValueError("write a full address, such as https://example.com")
+    return url.strip().rstrip("/")
+
+
+def _identity(identity: str) -> str:
+    channel, _, user = identity.partition(":")
+    if not channel or not user:
+        raise ValueError('write it as "<channel id>:<platform id>", such as "tg:42"')
+    return identity
+
+
+Url = Annotated[str, AfterValidator(_url)]
+Identity = Annotated[str, AfterValidator(_identity)]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]

@@ -1,0 +1,78 @@
+"""The whole of config.yaml. Every key is optional."""
+
+from collections.abc import Callable
+from typing import Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import SecretStr, field_validator, model_validator
+
+from yizhan.config.channels import ChannelSettings
+from yizhan.config.chat import ChatSettings
+from yizhan.config.home import MAIN_SPACE
+from yizhan.config.knowledge import EmbeddingSettings, KnowledgeSettings
+from yizhan.config.media import MediaSettings
+from yizhan.config.models import ModelSettings
+from yizhan.config.people import PeopleSettings
+from yizhan.config.section import Section
+from yizhan.config.web import WebSettings
+from yizhan.core.language import Language
+
+WEB_CHANNEL = "web"
+TERMINAL_CHANNEL = "terminal"
+SIM_CHANNEL = "sim"
+BUILT_IN_CHANNELS = (WEB_CHANNEL, TERMINAL_CHANNEL, SIM_CHANNEL)
+
+
+class Settings(Section):
+    timezone: str = "Asia/Shanghai"
+    language: Language = "en"
+    """For a chat whose own language is not known yet."""
+    database: SecretStr | None = None
+    web: WebSettings = WebSettings()
+    models: tuple[ModelSettings, ...] = ()
+    embedding: EmbeddingSettings = EmbeddingSettings()
+    knowledge: KnowledgeSettings = KnowledgeSettings()
+    media: MediaSettings = MediaSettings()
+    chat: ChatSettings = ChatSettings()
+    people: PeopleSettings = PeopleSettings()
+    channels: tuple[ChannelSettings, ...] = ()
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def spaces(self) -> list[str]:
+        return list(dict.fromkeys([MAIN_SPACE, *(channel.space for channel in self.channels)]))
+
+    def channel(self, channel_id: str) -> ChannelSettings | None:
+        return next((channel for channel in self.channels if channel.id == channel_id), None)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"there is no time zone {name!r}: use a name such as Asia/Shanghai or UTC") from None
+        return name
+
+    @field_validator("models", mode="before")
+    @classmethod
+    def _none_means_no_model(cls, value: Any) -> Any:
+        return () if value == "none" else value
+
+    @model_validator(mode="after")
+    def _names_are_unique(self) -> Self:
+        for what, names in (
+            ("channel id", [*BUILT_IN_CHANNELS, *(channel.id for channel in self.channels)]),
+            ("model name", [model.name for model in self.models]),
+        ):
+            for name in names:
+                if names.count(name) > 1:
+                    raise ValueError(f"the {what} {name!r} is already taken: choose another")
+        return self
+
+
+CurrentSettings = Callable[[], Settings]
+"""Call it at each use, and a reloaded config takes effect with no further work."""

@@ -1,0 +1,1 @@
+"""What every feature that talks shares: a turn, its outcome, and the outbox."""

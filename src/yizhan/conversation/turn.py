@@ -1,0 +1,110 @@
+"""A turn as a feature sees it, and what the feature hands back."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from yizhan.core.events import Attachment
+from yizhan.core.json import Json
+from yizhan.core.language import Language, Phrase
+from yizhan.core.model import Usage
+from yizhan.core.readers import Audience, Person, Readers
+from yizhan.core.sources import Entry
+from yizhan.core.verdict import Verdict
+from yizhan.store.chats import Chat
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a feature wants to know when the asker next writes: the question it asked, or what `undo` would undo."""
+
+    topic: str
+    data: Json = field(default_factory=dict)
+    seconds: float = 1200
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One person's message, or their burst of them."""
+
+    key: str
+    """The same when the turn is run again after a crash."""
+    chat: Chat
+    messages: tuple[Message, ...]
+    text: str
+    """The messages, one to a line, with any media as text."""
+    asker: Person
+    readers: Readers
+    """Whoever reads this chat."""
+    language: Language
+    now: float
+    expected: Expectation | None = None
+    """Left by this asker's last turn here, if it has not expired."""
+
+    @property
+    def asker_readers(self) -> Readers:
+        """The asker alone. A reply that needs more than `readers` goes to their direct chat."""
+        return Readers(self.asker.readers.labels | self.readers.labels)
+
+    @property
+    def local_time(self) -> datetime:
+        """When the asker wrote, on their clock: "tomorrow" is read from here, even if the turn ran late."""
+        return datetime.fromtimestamp(self.messages[-1].at if self.messages else self.now, self.asker.timezone)
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of a trace. `/why` shows it only to readers in its audience."""
+
+    kind: str
+    text: str
+    audience: Audience | None = None
+    """None is the audience of the reply."""
+
+
+Effect = Callable[[Db], object]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    text: str = ""
+    """Markdown; empty says nothing."""
+    files: tuple[Attachment, ...] = ()
+    """With `blob:` refs."""
+    sources: tuple[Entry, ...] = ()
+    """What the reply cites."""
+    audiences: tuple[Audience, ...] = ()
+    """Those of anything else it reveals. Give `turn.asker.audience` for personal data."""
+    effects: tuple[Effect, ...] = ()
+    """Run in the transaction that stores the reply, and so exactly once."""
+    expects: Expectation | None = None
+    confidence: float = 1.0
+    steps: tuple[Step, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    model_calls: int = 0
+
+    @property
+    def needs(self) -> tuple[Audience, ...]:
+        """A reader must be in every one of these."""
+        return tuple(dict.fromkeys([*self.audiences, *(source.audience for source in self.sources)]))
+
+
+def answered(reason: str) -> Verdict:
+    return Verdict("answered", reason)
+
+
+Responder = Callable[[Turn], Awaitable[Outcome | None]]
+"""Answers with no model, or passes with None. Every turn tries each, so passing must be quick and touch no database."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """A slash command. `run` is given the text after its name, and checks for itself who may use it."""
+
+    name: str
+    help: Phrase
+    run: Callable[[Turn, str], Awaitable[Outcome]]
+    listed_for: Callable[[Person], bool] = lambda _: True

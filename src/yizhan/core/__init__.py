@@ -1,0 +1,1 @@
+"""Types, protocols and errors. Imports nothing else of ours."""

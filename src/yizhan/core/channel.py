@@ -1,0 +1,134 @@
+"""What a channel must do and may do. It only translates: storing, access, splitting, pacing and retries are shared."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, runtime_checkable
+
+from yizhan.core.errors import Problem
+from yizhan.core.events import Attachment, Event, MediaKind, Reply
+
+Dialect = Literal["plain", "markdown", "telegram", "dingtalk", "feishu", "wecom"]
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_length: int
+    """Of one message, once rendered in `dialect`."""
+    unit: Literal["chars", "utf16", "bytes"] = "chars"
+    dialect: Dialect = "plain"
+    max_tables: int | None = None
+    sends_per_second: float = 0
+    """For the whole channel; 0 is unpaced. The operator's `sends_per_second` replaces it."""
+    chat_interval: float = 0
+    """Seconds between messages to one direct chat."""
+    group_interval: float = 0
+    idempotent: bool = False
+    """The platform drops a second send with the same `Reply.key`."""
+    files: frozenset[MediaKind] = frozenset()
+    """The kinds of file it can send."""
+    as_person: bool = False
+    """It speaks in the name of a signed-in person, not of a bot."""
+
+
+class SendLater(Problem):
+    """The message was certainly not delivered, and a later attempt may work."""
+
+    def __init__(self, what: str, *, after: float | None = None) -> None:
+        super().__init__(what)
+        self.after = after
+
+
+class Undeliverable(Problem):
+    """The platform refuses this message, and trying again will not help."""
+
+
+class WindowShut(Problem):
+    """The platform takes nothing for this chat until its person writes again."""
+
+
+class Inbox(Protocol):
+    """A channel's way in, and its durable notes (cursors, login tokens)."""
+
+    async def accept(self, events: Sequence[Event], *, notes: Mapping[str, str] | None = None) -> None:
+        """Store the events and the notes in one transaction. Acknowledge the platform only once this returns."""
+
+    async def note(self, name: str) -> str | None: ...
+
+    def connected(self) -> None:
+        """Say that the link is up, for `doctor` and to reset the reconnection delay."""
+
+
+class Channel(Protocol):
+    @property
+    def limits(self) -> Limits: ...
+
+    async def listen(self) -> None:
+        """Hold one link and feed the inbox until cancelled. Raise when the link drops or falls silent."""
+
+    async def send(self, reply: Reply) -> str | None:
+        """Deliver one message and return the platform's id for it, if it gives one.
+
+        Raises SendLater, Undeliverable or WindowShut. Any other error, a time-out say, means an unknown outcome.
+        """
+
+    async def check(self) -> str:
+        """Try the credentials without sending or opening a second link. Returns who we are, or raises Problem."""
+
+
+@runtime_checkable
+class Types(Protocol):
+    async def typing(self, reply: Reply) -> None:
+        """Show for a few seconds that this reply is on its way. Best effort."""
+
+
+@runtime_checkable
+class Previews(Protocol):
+    @property
+    def preview_interval(self) -> float | None:
+        """The least time between previews in seconds, or None while they are turned off."""
+
+    async def preview(self, reply: Reply) -> None:
+        """Show the whole text so far. Best effort: `send` follows with the same key, perhaps after a restart."""
+
+
+@runtime_checkable
+class Downloads(Protocol):
+    async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:
+        """Raises Problem if it is gone or too large."""
+
+
+@runtime_checkable
+class MarksRead(Protocol):
+    async def mark_read(self, reply: Reply) -> None:
+        """Mark the message that this reply answered as read. Best effort."""
+
+
+@runtime_checkable
+class KnowsReadState(Protocol):
+    async def owner_has_read(self, reply: Reply) -> bool | None:
+        """Whether the signed-in person has read this reply's chat; None if that cannot be told."""
+
+
+@dataclass(frozen=True)
+class Callback:
+    """An HTTP request to `/hooks/<channel id>/<path>`."""
+
+    method: str
+    path: str
+    query: Mapping[str, str]
+    headers: Mapping[str, str]
+    """Names are in lower case."""
+    body: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class CallbackResponse:
+    status: int = 200
+    body: bytes = b""
+    content_type: str = "application/json"
+
+
+@runtime_checkable
+class TakesCallbacks(Protocol):
+    async def callback(self, request: Callback) -> CallbackResponse:
+        """These requests come from anywhere with no sign-in: the channel must authenticate each."""

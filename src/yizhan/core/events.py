@@ -1,0 +1,76 @@
+"""What comes in from a channel, and what goes out through one. Ids here are the platform's own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+MediaKind = Literal["image", "sticker", "voice", "video", "file"]
+
+Route = Mapping[str, str]
+"""What a channel needs to write back (a reply address, a thread, a token). Stored and returned unread."""
+
+
+@dataclass(frozen=True)
+class Attachment:
+    """A reference only: the bytes are fetched when, and if, the message is answered."""
+
+    kind: MediaKind
+    ref: str
+    """Whatever the channel's `download` needs, or `blob:<hash>` for bytes that are already stored."""
+    name: str = ""
+    transcript: str = ""
+    """The platform's own text for a voice message."""
+
+
+@dataclass(frozen=True)
+class Event:
+    id: str
+    """Unique within the chat, and the same on redelivery. An edit or recall carries the id of its message."""
+    sender: str
+    text: str
+    """Plain text, without the mention of us."""
+    group: str | None = None
+    """None in a direct chat. Must never equal a user's id: prefix it where the platform's ids can collide."""
+    kind: Literal["message", "edit", "recall"] = "message"
+    at: float | None = None
+    sender_name: str = ""
+    group_name: str = ""
+    mentioned: bool = False
+    """We were mentioned, or one of our messages was replied to."""
+    bot: bool = False
+    quoted: str = ""
+    """The text of the message that this one replies to."""
+    attachments: tuple[Attachment, ...] = ()
+    route: Route = field(default_factory=dict)
+    backlog: bool = False
+    """History from before we began: stored, never answered."""
+    own: bool = False
+    """Written by the person whose account we use. In a direct chat `sender` still names the other party."""
+
+    @property
+    def chat(self) -> str:
+        return self.sender if self.group is None else self.group
+
+
+@dataclass(frozen=True)
+class File:
+    kind: MediaKind
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One platform message: either Markdown that fits the channel's limits, or a file."""
+
+    key: str
+    """32 hex digits, the same on every attempt. A reply's previews and its first part share one."""
+    chat: str
+    """The group's id, or in a direct chat the user's."""
+    text: str = ""
+    group: bool = False
+    route: Route = field(default_factory=dict)
+    """That of the message being answered, else the chat's latest. Empty if the chat never wrote to us."""
+    reply_to: str | None = None
+    """The id of the message being answered. None when we speak first, as for a reminder."""
+    file: File | None = None

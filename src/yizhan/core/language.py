@@ -1,0 +1,31 @@
+"""The languages that Yizhan speaks without a model."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+Language = Literal["en", "zh"]
+
+_HAN = re.compile(r"[\u3400-\u9fff]")
+_WORD = re.compile(r"[A-Za-z]{2,}")
+_COMMAND = re.compile(r"^\s*/\w+")
+
+
+def language_of(text: str, default: Language) -> Language:
+    """Chinese borrows English terms far more often than the reverse, so a few characters outweigh a few words."""
+    text = _COMMAND.sub("", text)
+    han, words = len(_HAN.findall(text)), len(_WORD.findall(text))
+    if han and han >= words - 1:
+        return "zh"
+    return "en" if words > 1 else default
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """Something Yizhan says, as Markdown with `{name}` slots. Pass people's text through `markdown.escape` first."""
+
+    en: str
+    zh: str
+
+    def say(self, language: Language, /, **slots: object) -> str:
+        return (self.zh if language == "zh" else self.en).format(**slots)

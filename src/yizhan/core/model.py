@@ -1,0 +1,108 @@
+"""A chat model, as the rest of Yizhan sees it. Messages and tools keep OpenAI's wire shape."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    messages: Sequence[Json]
+    tools: Sequence[Json] = ()
+    chat: str = ""
+    """A chat keeps one API key, and its spending is counted."""
+    person: str = ""
+    purpose: str = "answer"
+    background: bool = False
+    """Nobody is waiting: yield to live turns, and stay away for a while after a 429."""
+    prefer: str | None = None
+    """The name of the configured model to try first."""
+    vision: bool = False
+    """It holds images, so only models that can see will do."""
+    json_object: bool = False
+    max_tokens: int | None = None
+
+
+@dataclass(frozen=True)
+class Usage:
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cached_tokens: int = 0
+    cost: float = 0.0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens,
+            self.completion_tokens + other.completion_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.cost + other.cost,
+        )
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    """Never empty, and unique within its message."""
+    name: str
+    arguments: str
+    """As the model wrote them: perhaps empty, perhaps not JSON."""
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    """What may be shown: no reasoning."""
+    tool_calls: tuple[ToolCall, ...]
+    message: Json
+    """The whole assistant message, to be stored and sent back in later requests."""
+    usage: Usage
+    model: str
+    cut_short: bool = False
+
+
+class ModelError(Problem):
+    """No completion came back."""
+
+
+class ModelsDown(ModelError):
+    """Every model failed in a way that may pass."""
+
+    def __init__(self, what: str, *, retry_after: float | None = None) -> None:
+        super().__init__(what)
+        self.retry_after = retry_after
+
+
+class ModelRefused(ModelError):
+    """Waiting will not help: a bad key, no money, a spent budget, moderation, a rejected request."""
+
+
+class ContextOverflow(ModelError):
+    """The prompt is too long."""
+
+
+OnText = Callable[[str], None]
+"""Given the whole visible text so far, which starts again if another model takes over."""
+
+
+class Model(Protocol):
+    @property
+    def configured(self) -> bool: ...
+
+    @property
+    def sees_images(self) -> bool: ...
+
+    @property
+    def context_tokens(self) -> int:
+        """The smallest context window among the configured models."""
+
+    async def complete(self, request: ModelRequest, on_text: OnText | None = None) -> Completion:
+        """Try each model and key at most once, without sleeping. Streams if `on_text` is given. Raises ModelError."""
+
+
+def estimate_tokens(text: str) -> int:
+    """A little high for most tokenizers: 3.5 ASCII characters, or one other character, to a token."""
+    ascii_count = len(text) if text.isascii() else len(text.encode("ascii", "ignore"))
+    return int(ascii_count / 3.5) + len(text) - ascii_count + 1

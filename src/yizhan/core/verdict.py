@@ -1,0 +1,13 @@
+"""How a message ended, and why."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+VerdictKind = Literal["answered", "unknown", "held", "ignored"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    kind: VerdictKind
+    reason: str
+    """Shown by `/why` to anyone in the chat, so it names no document and quotes nobody."""

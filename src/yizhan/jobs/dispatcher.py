@@ -1,0 +1,130 @@
+"""Runs the jobs of one queue inside this process, and sleeps until the next is due."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Iterable
+
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem, describe
+from yizhan.core.secrets import Secrets
+from yizhan.jobs.backoff import backoff
+from yizhan.jobs.job import AnyHandler, Job, Later, Superseded
+from yizhan.jobs.work import ABORT, Queue, wake_topic
+from yizhan.store import jobs as rows
+from yizhan.store.database import DatabaseDown
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+
+MOST_RUNNING = 2000
+LONGEST_SLEEP = 30.0
+"""Bounds the harm of a lost signal, or of a clock that jumps."""
+DATABASE_RETRY = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    """The caller holds the queue's role lock, so no other process serves it."""
+
+    def __init__(self, queue: Queue, handlers: Iterable[AnyHandler], store: Store, clock: Clock, secrets: Secrets):
+        self.queue = queue
+        self.started = 0
+        self._handlers = {handler.work.kind: handler for handler in handlers}
+        self._store, self._clock, self._secrets = store, clock, secrets
+        self._running: dict[int, tuple[int, asyncio.Task[None]]] = {}
+        self._wake = asyncio.Event()
+        store.signals.listen(wake_topic(queue), lambda _: self._wake.set())
+        store.signals.listen(ABORT, self._abort)
+
+    @property
+    def tasks(self) -> list["asyncio.Task[None]"]:
+        return [task for _, task in self._running.values()]
+
+    async def recover(self) -> None:
+        if cut_off := await self._store.write(rows.release_running, self.queue):
+            log.info("Resuming %d %s jobs that were cut off.", cut_off, self.queue)
+
+    async def run_forever(self) -> None:
+        while True:
+            self._wake.clear()
+            try:
+                due = await self.start_due()
+                pause = LONGEST_SLEEP if due is None else min(LONGEST_SLEEP, due - self._clock.now())
+            except DatabaseDown as error:
+                log.error("%s", error)
+                pause = DATABASE_RETRY
+            if not self._wake.is_set():
+                alarm = asyncio.get_running_loop().call_later(pause, self._wake.set)
+                await self._wake.wait()
+                alarm.cancel()
+
+    async def start_due(self) -> float | None:
+        """Start every job that can run now, and return when the next falls due."""
+        now, room = self._clock.now(), MOST_RUNNING - len(self._running)
+        claimed, due = await self._store.write(
+            lambda db: (rows.claim(db, self.queue, now, max(room, 0)), rows.next_due(db, self.queue, now))
+        )
+        self.started += len(claimed)
+        for row in sorted(claimed, key=lambda row: (row.due, row.id)):
+            _, earlier = self._running.get(row.id, (0, None))
+            self._running[row.id] = (row.epoch, asyncio.create_task(self._supervise(row, earlier)))
+        return due
+
+    async def stop(self) -> None:
+        """Cut off whatever is still running. It resumes at the next start."""
+        tasks = self.tasks
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _abort(self, claim: str) -> None:
+        job, epoch = map(int, claim.split(":"))
+        if job in self._running and self._running[job][0] <= epoch:
+            self._running[job][1].cancel()
+
+    async def _supervise(self, row: rows.JobRow, earlier: "asyncio.Task[None] | None") -> None:
+        try:
+            if earlier is not None:
+                # An aborted run may still be finishing a write that must not be cut.
+                await asyncio.wait([earlier])
+            await self._run(row)
+        finally:
+            if len(self._running) >= MOST_RUNNING:
+                self._wake.set()
+            if self._running.get(row.id, (None,))[0] == row.epoch:
+                del self._running[row.id]
+
+    async def _run(self, row: rows.JobRow) -> None:
+        try:
+            if row.kind not in self._handlers:
+                raise Problem(f"Nothing here runs {row.kind!r} jobs.", next_step="Upgrade Yizhan, then replay it.")
+            handler = self._handlers[row.kind]
+            job = Job(handler.work(**row.payload), row, self._store)
+            await handler.run(job)
+            if not job.finished:
+                await job.finish(lambda _: None)
+        except Superseded:
+            pass
+        except Exception as error:  # noqa: BLE001 (a job is supervised here)
+            # The job stays claimed until its failure is on record, however long the database is away.
+            while True:
+                with contextlib.suppress(DatabaseDown):
+                    return await self._store.write(self._put_down, row, error)
+                await asyncio.sleep(DATABASE_RETRY)
+
+    def _put_down(self, db: Db, row: rows.JobRow, error: Exception) -> None:
+        now, handler = self._clock.now(), self._handlers.get(row.kind)
+        reason = self._secrets.scrub(str(error) if isinstance(error, Later) else describe(error))
+        failures = row.failures + 1
+        db.signal(wake_topic(self.queue))
+        if isinstance(error, Later | DatabaseDown):
+            due = error.due if isinstance(error, Later) else now + DATABASE_RETRY
+            rows.put_down(db, row, "waiting", due=due, failures=row.failures, error=reason)
+        elif handler and not isinstance(error, Problem) and failures < handler.attempts:
+            log.warning("Job %d (%s) failed and will be tried again: %s", row.id, row.kind, reason, exc_info=error)
+            rows.put_down(db, row, "waiting", due=now + backoff(failures), failures=failures, error=reason)
+        elif rows.put_down(db, row, "failed", due=now, failures=failures, error=reason):
+            log.error("Job %d (%s) is a dead letter: %s See `yizhan dead list`.", row.id, row.kind, reason)
+            if handler and handler.on_dead:
+                handler.on_dead(db, handler.work(**row.payload), reason)

@@ -1,0 +1,117 @@
+"""One connection inside one transaction.
+
+Statements are built with SQLAlchemy Core, compiled once, and run on the driver's own cursor: a turn runs a few dozen,
+and SQLAlchemy's execution layer would cost several times what the database does. Build a frequent statement once, at
+module level, with `bindparam`; one that is built for each call works too, and is compiled each time.
+"""
+
+import re
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, cast
+
+from sqlalchemy import ClauseElement, Dialect, Insert
+from sqlalchemy.sql.compiler import SQLCompiler
+
+Row = Any
+"""A named tuple of the statement's columns."""
+
+# PostgreSQL cannot store NUL, and neither database can store half of a surrogate pair.
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Prepared:
+    def __init__(self, statement: ClauseElement, dialect: Dialect, names: Iterable[str]) -> None:
+        column_keys = list(names) if isinstance(statement, Insert) else []
+        compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=column_keys))
+        self._sql = str(compiled)
+        self._expander = compiled if compiled.post_compile_params or compiled.literal_execute_params else None
+        binds = {name: bind for bind, name in compiled.bind_names.items()}
+        self._constants = {name: bind.effective_value for name, bind in binds.items() if not bind.required}
+        self._encoders = [
+            (name, encode)
+            for name, bind in binds.items()
+            if not bind.expanding and (encode := bind.type.dialect_impl(dialect).bind_processor(dialect))
+        ]
+        columns = getattr(statement, "exported_columns", {})
+        self._row: Any = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
+        self._decoders = [
+            (place, decode)
+            for place, column in enumerate(columns.values())
+            if (decode := _decoder(column.type.dialect_impl(dialect), dialect))
+        ]
+
+    def bind(self, given: Mapping[str, Any]) -> tuple[str, Mapping[str, Any]]:
+        values = {**self._constants, **given}
+        for name, encode in self._encoders:
+            values[name] = encode(values[name])
+        for name, value in values.items():
+            if type(value) is str and (not value.isascii() or "\0" in value):
+                values[name] = _UNSTORABLE.sub("\ufffd", value)
+        if self._expander is None:
+            return self._sql, values
+        expanded = self._expander.construct_expanded_state(values)
+        return expanded.statement, expanded.parameters
+
+    def decode(self, raw: tuple[Any, ...]) -> Row:
+        if not self._decoders:
+            return self._row._make(raw)
+        values = list(raw)
+        for place, decode in self._decoders:
+            values[place] = decode(values[place])
+        return self._row._make(values)
+
+
+def _decoder(kind: Any, dialect: Dialect) -> Callable[[Any], Any] | None:
+    # PostgreSQL's number types want the driver's type code, and return what we want without any decoding.
+    if kind.__visit_name__.lower() in ("float", "double", "numeric"):
+        return None
+    return cast("Callable[[Any], Any] | None", kind.result_processor(dialect, None))
+
+
+_prepared = lru_cache(maxsize=512)(Prepared)
+
+
+class Db:
+    def __init__(self, connection: Any, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.connection = connection
+        self.signals: list[tuple[str, str]] = []
+        self._cursor = connection.cursor()
+
+    def run(self, statement: ClauseElement, /, **values: Any) -> int:
+        """Returns the number of rows changed. An insert fills the columns that `values` names."""
+        self._cursor.execute(*self._prepare(statement, values).bind(values))
+        return int(self._cursor.rowcount)
+
+    def run_many(self, statement: ClauseElement, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Every row must name the same values."""
+        bound = [self._prepare(statement, row).bind(row) for row in rows]
+        if bound:
+            self._cursor.executemany(bound[0][0], [values for _, values in bound])
+
+    def all(self, statement: ClauseElement, /, **values: Any) -> list[Row]:
+        prepared = self._prepare(statement, values)
+        self._cursor.execute(*prepared.bind(values))
+        return [prepared.decode(raw) for raw in self._cursor.fetchall()]
+
+    def first(self, statement: ClauseElement, /, **values: Any) -> Row | None:
+        rows = self.all(statement, **values)
+        return rows[0] if rows else None
+
+    def value(self, statement: ClauseElement, /, **values: Any) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.all(statement, **values)
+        return rows[0][0] if rows else None
+
+    def control(self, sql: str) -> None:
+        """For BEGIN, PRAGMA and the like."""
+        self._cursor.execute(sql)
+
+    def signal(self, topic: str, detail: str = "") -> None:
+        """Tell every process on this database, once the transaction has committed."""
+        self.signals.append((topic, detail))
+
+    def _prepare(self, statement: ClauseElement, values: Mapping[str, Any]) -> Prepared:
+        return _prepared(statement, self.dialect, tuple(values))

@@ -1,0 +1,83 @@
+"""Wakes whoever waits for a change, in this process and in others on the same home.
+
+A signal is a hint and may be lost, so a listener reads the database for the truth and also looks now and then unasked.
+"""
+
+import asyncio
+import contextlib
+import hashlib
+import json
+import os
+import secrets
+import socket
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from yizhan.core.errors import Problem
+
+Listener = Callable[[str], None]
+"""Given the signal's detail, on the event loop."""
+
+LONGEST_SOCKET_FOLDER = 80
+
+
+class Signals:
+    def __init__(self, folder: Path) -> None:
+        self._folder = _socket_folder(folder)
+        self._name = f"{secrets.token_hex(6)}.sock"
+        self._listeners: dict[str, list[Listener]] = {}
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        self._bound = False
+
+    def listen(self, topic: str, listener: Listener) -> Callable[[], None]:
+        """Returns the function that stops listening."""
+        if not self._bound:
+            self._socket.bind(str(self._folder / self._name))
+            asyncio.get_running_loop().add_reader(self._socket, self._receive)
+            self._bound = True
+        self._listeners.setdefault(topic, []).append(listener)
+        return lambda: self._listeners[topic].remove(listener)
+
+    def tell_here(self, signals: Iterable[tuple[str, str]]) -> None:
+        for topic, detail in signals:
+            for listener in tuple(self._listeners.get(topic, ())):
+                listener(detail)
+
+    def tell_others(self, signals: Iterable[tuple[str, str]]) -> None:
+        """Touches the file system, so it is for the writer's thread."""
+        with contextlib.suppress(OSError):
+            for name in os.listdir(self._folder):  # noqa: PTH208 (runs at every commit, and Path objects cost more)
+                if name != self._name:
+                    self._send(self._folder / name, signals)
+
+    def close(self) -> None:
+        if self._bound:
+            asyncio.get_running_loop().remove_reader(self._socket)
+            (self._folder / self._name).unlink(missing_ok=True)
+        self._socket.close()
+
+    def _send(self, peer: Path, signals: Iterable[tuple[str, str]]) -> None:
+        try:
+            for signal in signals:
+                self._socket.sendto(json.dumps(signal).encode(), str(peer))
+        except ConnectionRefusedError:
+            peer.unlink(missing_ok=True)
+        except OSError:
+            pass  # Its buffer is full, so it has been woken already.
+
+    def _receive(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            topic, detail = json.loads(self._socket.recv(65536))
+            self.tell_here([(topic, detail)])
+
+
+def _socket_folder(folder: Path) -> Path:
+    """A socket's path holds only about 100 bytes, so a deep home keeps its sockets in the temporary folder."""
+    if len(os.fsencode(folder)) > LONGEST_SOCKET_FOLDER:
+        folder = Path(tempfile.gettempdir(), f"yizhan-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if os.geteuid() not in (0, folder.stat().st_uid):
+        raise Problem(f"{folder} belongs to another user.", next_step="Run Yizhan as that user, or remove the folder.")
+    return folder

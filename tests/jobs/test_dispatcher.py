@@ -1,0 +1,139 @@
+import asyncio
+from dataclasses import dataclass
+
+import pytest
+
+from yizhan.core.errors import Problem
+from yizhan.core.secrets import Secrets
+from yizhan.jobs import work as jobs
+from yizhan.jobs.dispatcher import Dispatcher
+from yizhan.jobs.job import Handler, Later, Superseded
+from yizhan.jobs.stepping import advance, settle
+from yizhan.store import jobs as rows
+from yizhan.store import notes
+
+
+@dataclass(frozen=True)
+class Errand(jobs.Work):
+    kind = "errand"
+    name: str
+    street: str | None = None
+
+    @property
+    def lane(self):
+        return self.street
+
+    @property
+    def key(self):
+        return self.name
+
+
+@pytest.fixture
+def serve(store, clock):
+    def build(run, secrets=None, **options):
+        return [Dispatcher("worker", [Handler(Errand, run, **options)], store, clock, secrets or Secrets())]
+
+    return build
+
+
+async def test_a_lane_keeps_its_order_while_its_head_waits_and_other_lanes_go_on(store, clock, serve):
+    start, done = clock.now(), []
+
+    async def run(job):
+        if job.work.name == "first" and clock.now() < start + 10:
+            raise Later(start + 10)
+        done.append((job.work.name, clock.now() - start))
+
+    for errand in (Errand("first", "high"), Errand("second", "high"), Errand("other", "low")):
+        await store.write(jobs.add, errand, start)
+    await advance(serve(run), clock, start + 60)
+
+    assert done == [("other", 0), ("first", 10), ("second", 10)]
+    assert await store.read(rows.counts) == {}
+
+
+async def test_adding_a_key_again_puts_the_job_off_but_not_past_its_latest_time(store, clock, serve):
+    start, done = clock.now(), []
+
+    async def run(job):
+        done.append(clock.now() - start)
+
+    for delay in (1, 3, 30):
+        await store.write(jobs.add, Errand("burst"), start, due=start + delay, latest=start + delay + 4)
+    await advance(serve(run), clock, start + 60)
+
+    assert done == [5]
+
+
+async def test_a_failing_job_is_retried_then_kept_without_its_secret_and_can_be_replayed(store, clock, serve):
+    secrets, tries = Secrets(), []
+    secrets.add("hunter2!")
+
+    async def run(job):
+        tries.append(job.row.replayed)
+        if not job.row.replayed:
+            raise OSError("no route with hunter2!")
+
+    dispatchers = serve(run, secrets, attempts=3)
+    await store.write(jobs.add, Errand("post"), clock.now())
+    await advance(dispatchers, clock, clock.now() + 60)
+    (dead,) = await store.read(rows.dead_letters)
+    assert dead.error == "OSError: no route with [secret]"
+
+    assert await store.write(jobs.replay, dead.id, clock.now())
+    await settle(dispatchers)
+    assert tries == [False, False, False, True]
+    assert await store.read(rows.dead_letters) == []
+
+
+async def test_a_problem_is_not_retried_and_does_not_block_its_lane(store, clock, serve):
+    tries = []
+
+    async def run(job):
+        tries.append(job.work.name)
+        if job.work.name == "bad":
+            raise Problem("No such street.")
+
+    await store.write(jobs.add, Errand("bad", "high"), clock.now())
+    await store.write(jobs.add, Errand("good", "high"), clock.now())
+    await settle(serve(run, on_dead=lambda db, work, error: notes.put(db, "dead", work.name, error)))
+
+    assert tries == ["bad", "good"]
+    assert await store.read(notes.get, "dead", "bad") == "No such street."
+
+
+async def test_a_worker_that_has_lost_its_job_cannot_commit(store, clock, serve):
+    claims, release = asyncio.Queue(), asyncio.Event()
+
+    async def run(job):
+        claims.put_nowait(job)
+        await release.wait()
+
+    (frozen,), (successor,) = serve(run), serve(run)
+    await store.write(jobs.add, Errand("post"), clock.now())
+    await frozen.start_due()
+    await successor.recover()
+    await successor.start_due()
+    stale, current = await claims.get(), await claims.get()
+
+    for write in (stale.commit, stale.finish):
+        with pytest.raises(Superseded):
+            await write(notes.put, "errand", "by", "frozen")
+    assert await store.read(notes.get, "errand", "by") is None
+    await current.commit(notes.put, "errand", "by", "successor")
+    release.set()
+    await settle([frozen, successor])
+    assert await store.read(notes.get, "errand", "by") == "successor"
+
+
+async def test_cancelling_a_running_job_aborts_it(store, clock, serve):
+    (dispatcher,) = serve(lambda job: asyncio.Event().wait())
+    await store.write(jobs.add, Errand("post"), clock.now())
+    await dispatcher.start_due()
+    (task,) = dispatcher.tasks
+
+    await store.write(jobs.cancel, Errand("post"))
+    await settle([dispatcher])
+
+    assert task.cancelled()
+    assert await store.read(rows.counts) == {}

@@ -1,0 +1,76 @@
+import asyncio
+import gc
+import weakref
+
+import pytest
+from sqlalchemy import bindparam, select, text
+
+from yizhan.core.errors import Problem
+from yizhan.store import blobs, notes
+from yizhan.store.store import Store
+
+
+async def test_one_failed_write_does_not_undo_the_others_in_its_group(store):
+    def fail(db):
+        notes.put(db, "test", "bad", "written")
+        raise ValueError("no")
+
+    writes = [store.write(notes.put, "test", f"n{n}", "x") for n in range(20)]
+    writes.insert(10, store.write(fail))
+    results = await asyncio.gather(*writes, return_exceptions=True)
+
+    assert [type(result) for result in results if result] == [ValueError]
+    assert await store.read(notes.get, "test", "bad") is None
+    assert [await store.read(notes.get, "test", f"n{n}") for n in range(20)] == ["x"] * 20
+
+
+async def test_text_that_no_database_can_hold_is_stored_with_marks(store):
+    await store.write(notes.put, "test", "odd", "a\0b\ud83dc 好")
+    assert await store.read(notes.get, "test", "odd") == "a\ufffdb\ufffdc 好"
+
+
+async def test_lists_bind_and_bytes_come_back(store):
+    ref = await store.write(blobs.put, b"\0\xff", 0.0)
+    for name in "abc":
+        await store.write(notes.put, "test", name, name.upper())
+    named = select(notes.notes.c.value).where(notes.notes.c.name.in_(bindparam("names"))).order_by("value")
+
+    assert [row.value for row in await store.read(lambda db: db.all(named, names=["a", "c"]))] == ["A", "C"]
+    assert await store.read(lambda db: db.all(named, names=[])) == []
+    assert await store.read(blobs.get, ref) == b"\0\xff"
+
+
+async def test_statements_built_for_one_call_are_not_kept(store):
+    def once(db):
+        statement = select(notes.notes).where(notes.notes.c.name.in_(["a", "b"]))
+        db.all(statement)
+        return weakref.ref(statement)
+
+    made = [await store.write(once) for _ in range(600)]
+    gc.collect()
+    assert made[0]() is None
+
+
+async def test_a_commit_wakes_another_store_on_the_same_home(tmp_path):
+    folder = tmp_path / ("deep" * 30)
+    listener, teller = await Store.open(folder), await Store.open(folder)
+    heard = asyncio.Queue()
+    listener.signals.listen("news", heard.put_nowait)
+
+    await teller.write(lambda db: db.signal("news", "hello"))
+
+    assert await heard.get() == "hello"
+    await listener.close()
+    await teller.close()
+
+
+async def test_data_from_a_newer_version_is_refused(store, tmp_path):
+    await store.write(lambda db: db.run(text("UPDATE alembic_version SET version_num = '9999'")))
+    with pytest.raises(Problem, match=r"newer Yizhan.*Upgrade"):
+        await Store.open(tmp_path / "space")
+
+
+async def test_a_damaged_database_says_what_to_do(tmp_path):
+    (tmp_path / "yizhan.db").write_bytes(b"not sqlite at all" * 100)
+    with pytest.raises(Problem, match="restore"):
+        await Store.open(tmp_path)
