@@ -1,0 +1,32 @@
+"""What one file may cost."""
+
+from dataclasses import dataclass
+
+from yizhan.core.errors import Problem
+
+MIB = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class ReadLimits:
+    max_bytes: int = 200 * MIB
+    max_expanded_bytes: int = 1024 * MIB
+    """Everything inside a zip or an Office file, once unpacked."""
+    max_members: int = 10_000
+    max_characters: int = 20_000_000
+    """Of the text that comes out, which the server has to hold."""
+    max_memory_bytes: int = 2048 * MIB
+    seconds: float = 300
+    """For each file, and for each member of a zip."""
+
+    def check_size(self, size: int) -> None:
+        if size > self.max_bytes:
+            raise over_limit(f"The file is larger than {in_mib(self.max_bytes)}.")
+
+
+def in_mib(size: int) -> str:
+    return f"{size / MIB:.4g} MiB"
+
+
+def over_limit(what: str) -> Problem:
+    return Problem(what, next_step="Split it into smaller files.")

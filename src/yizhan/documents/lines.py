@@ -1,0 +1,35 @@
+"""Rejoins lines that were broken only to fit a page."""
+
+import re
+
+_ITEM = re.compile(
+    r"\s*(?:[-*+–]\s|[•·●○■□◆▪►※①-⑳\uf000-\uf0ff]|\(?\d{1,2}(?:\.\d{1,2})*[.)]\s|\d{1,2}[、．）]|\d{1,2}\.[^\x00-\x7f]"
+    r"|[（(][\d一二三四五六七八九十a-z]{1,3}[）)]|[一二三四五六七八九十]{1,3}、|第[\d一二三四五六七八九十百零]+[章节節条條]\s"
+    r"|[QA问問答]\d*[:：])"
+)
+_CHAPTER = re.compile(r"第[\d一二三四五六七八九十百零]+([章节節])\s*[^。；，]{1,25}")
+
+
+def starts_item(line: str) -> bool:
+    return bool(_ITEM.match(line))
+
+
+def chapter_level(line: str) -> int | None:
+    """Chinese regulations mark their headings by wording alone."""
+    match = _CHAPTER.fullmatch(line.strip())
+    return None if match is None else 11 if match[1] == "章" else 12
+
+
+def rejoin(first: str, second: str) -> str:
+    """Chinese and Japanese put no space between words, and a hyphen at a line's end joins its word."""
+    first, second = first.rstrip(), second.lstrip()
+    if not first or not second:
+        return first + second
+    if first.endswith("\xad"):
+        return first[:-1] + second
+    tight = _is_unspaced(first[-1]) or _is_unspaced(second[0]) or (first[-1] == "-" and first[-2:-1].isalnum())
+    return first + second if tight else f"{first} {second}"
+
+
+def _is_unspaced(character: str) -> bool:
+    return "\u2e80" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"

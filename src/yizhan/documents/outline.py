@@ -1,0 +1,100 @@
+"""Collects a document's headings, paragraphs and table rows, in reading order, into passages."""
+
+from collections.abc import Iterator
+
+from yizhan.documents.passage import Passage
+from yizhan.documents.sentences import sentence_spans
+
+LONGEST = 2000
+"""In columns, where a Chinese character takes two."""
+_SHORT = 240
+_LONGEST_JOINED = 1000
+
+
+def width(text: str) -> int:
+    return len(text) if text.isascii() else (len(text) + len(text.encode(errors="replace"))) // 2
+
+
+class Outline:
+    def __init__(self) -> None:
+        self._passages: list[Passage] = []
+        self._path: list[tuple[int, str]] = []
+        self._bare_heading: Passage | None = None
+        self._joinable = False
+
+    def heading(self, level: int, text: str, where: str = "") -> None:
+        if not (text := " ".join(text.split())):
+            return
+        self.close_headings(level)
+        self._bare_heading = self._passage(text, where or text)
+        self._path.append((level, text))
+
+    def close_headings(self, level: int) -> None:
+        """End the sections at this level and deeper."""
+        if self._path and self._path[-1][0] >= level:
+            self._keep_bare_heading()
+        self._path = [entry for entry in self._path if entry[0] < level]
+        self._joinable = False
+
+    def paragraph(self, text: str, where: str = "", *, fallback: str = "") -> None:
+        """`where` is a page or slide, which no passage crosses. Without it the heading serves, else `fallback`."""
+        for piece in _pieces(text.strip()):
+            last = self._passages[-1] if self._joinable else None
+            if last and where in ("", last.where) and _belong_together(last.text, piece):
+                self._passages[-1] = Passage(f"{last.text}\n{piece}", last.where, last.headings)
+            else:
+                self._passages.append(self._passage(piece, where or self.section or fallback))
+            self._joinable, self._bare_heading = True, None
+
+    def row(self, text: str, where: str, titles: tuple[str, ...] = ()) -> None:
+        self._passages += [self._passage(piece, where, titles) for piece in _pieces(text.strip())]
+        self._joinable, self._bare_heading = False, None
+
+    @property
+    def section(self) -> str:
+        return " > ".join(text for _, text in self._path)
+
+    def passages(self) -> tuple[Passage, ...]:
+        self._keep_bare_heading()
+        return tuple(self._passages)
+
+    def _keep_bare_heading(self) -> None:
+        """A heading with nothing under it would otherwise be in no passage at all."""
+        if self._bare_heading:
+            self._passages.append(self._bare_heading)
+        self._bare_heading = None
+
+    def _passage(self, text: str, where: str, titles: tuple[str, ...] = ()) -> Passage:
+        return Passage(text, where, (*(heading for _, heading in self._path), *titles))
+
+
+def _belong_together(first: str, second: str) -> bool:
+    a, b = width(first), width(second)
+    return a + b < LONGEST if a < _SHORT else b < _SHORT and a + b < _LONGEST_JOINED
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """The text whole if it fits, else in parts of about equal size that end where sentences do."""
+    total = width(text)
+    if total <= LONGEST:
+        yield from filter(None, [text])
+        return
+    target = total / (total // LONGEST + 1)
+    start = end = 0
+    for first, last in _short_spans(text):
+        if end > start and (width(text[start:end]) >= target or width(text[start:last]) > LONGEST):
+            yield text[start:end].strip()
+            start = first
+        end = last
+    yield text[start:end].strip()
+
+
+def _short_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Sentences, with any that could not fit a passage cut at a comma or a space."""
+    for start, end in sentence_spans(text):
+        while width(text[start : min(end, start + LONGEST + 1)]) > LONGEST:
+            reach = start + LONGEST // 3
+            cut = max(text.rfind(mark, start + LONGEST // 6, reach) for mark in "；，;, ") + 1 or reach
+            yield start, cut
+            start = cut
+        yield start, end

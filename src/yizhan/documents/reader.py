@@ -1,0 +1,126 @@
+"""Reads files through a child process, which is started on first use and let go when idle."""
+
+import asyncio
+import json
+import os
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path, PurePath
+from typing import Self
+
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+from yizhan.documents.limits import ReadLimits, in_mib, over_limit
+from yizhan.documents.names import is_passed_over
+from yizhan.documents.passage import Document, Failure, Passage
+
+__all__ = ["ReadLimits", "Reader", "is_passed_over"]
+
+
+class Reader:
+    def __init__(self, limits: ReadLimits | None = None, *, idle_seconds: float = 30) -> None:
+        self._limits = limits or ReadLimits()
+        self._idle_seconds = idle_seconds
+        self._lock = asyncio.Lock()
+        self._child: Process | None = None
+        self._idle: asyncio.TimerHandle | None = None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def read(self, name: str, data: bytes | Path) -> list[Document | Failure]:
+        """One result, or one for each file in a zip. The extension of `name` gives the format."""
+        if isinstance(data, bytes):
+            try:
+                self._limits.check_size(len(data))
+            except Problem as problem:
+                return [Failure(name, str(problem))]
+        async with self._lock:
+            if self._idle:
+                self._idle.cancel()
+            results: list[Document | Failure] = []
+            try:
+                while not await self._ask(name, data, results):
+                    pass
+            except BaseException:
+                # Its unread answer would be taken for the next file's.
+                await self.close()
+                raise
+            self._idle = asyncio.get_running_loop().call_later(self._idle_seconds, self._let_go)
+            return results
+
+    async def close(self) -> None:
+        if self._idle:
+            self._idle.cancel()
+        child, self._child = self._child, None
+        if child:
+            with suppress(ProcessLookupError):
+                child.kill()
+            await child.communicate()
+
+    def _let_go(self) -> None:
+        if self._child and self._child.stdin:
+            self._child.stdin.close()
+
+    async def _ask(self, name: str, data: bytes | Path, results: list[Document | Failure]) -> bool:
+        """Add to `results`. False means that one member of a zip stopped the child, and the rest are still to read."""
+        child = await self._started()
+        assert child.stdin
+        path, body = (str(PurePath(Path.cwd(), data)), b"") if isinstance(data, Path) else (None, data)
+        request = {"name": name, "path": path, "size": len(body), "skip": len(results)}
+        current = name
+        try:
+            child.stdin.write(json.dumps(request).encode() + b"\n" + body)
+            while message := await self._receive(child):
+                if "begin" in message:
+                    current = message["begin"]
+                else:
+                    results.append(_result(current, message))
+                    current = name
+        except Problem as problem:
+            await self.close()
+            results.append(Failure(current, str(problem)))
+            return current == name
+        return True
+
+    async def _receive(self, child: Process) -> Json:
+        assert child.stdout
+        try:
+            async with asyncio.timeout(self._limits.seconds):
+                message: Json = json.loads(await child.stdout.readline())
+        except TimeoutError:
+            raise over_limit(f"Reading it took more than {self._limits.seconds:g} seconds.") from None
+        except ValueError:
+            memory = in_mib(self._limits.max_memory_bytes)
+            raise Problem(
+                f"The reader crashed on it: it is damaged, or needs more than {memory} of memory.",
+                next_step="Save a fresh copy, or split it into smaller files.",
+            ) from None
+        return message
+
+    async def _started(self) -> Process:
+        child = self._child
+        if child and child.returncode is None and child.stdin and not child.stdin.is_closing():
+            return child
+        await self.close()
+        self._child = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "yizhan.documents.child", json.dumps(asdict(self._limits))),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=DEVNULL,
+            # Each idle maths thread reserves memory that would count against the limit.
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            limit=16 * self._limits.max_characters + 65536,
+        )
+        return self._child
+
+
+def _result(name: str, message: Json) -> Document | Failure:
+    if "problem" in message:
+        return Failure(name, message["problem"])
+    return Document(name, tuple(Passage(text, where, tuple(path)) for text, where, path in message["passages"]))
