@@ -1,0 +1,198 @@
+"""Keyword search in one collection: the files on disk, and in memory the changes that they do not have yet.
+
+A commit to the files costs many times what a search does and only one process can make it. So the newest changes are
+read from the database and scored here, and go to the files in batches.
+"""
+
+import heapq
+import logging
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from yizhan.core.errors import Problem
+from yizhan.core.sources import Entry
+from yizhan.search import keyword_files
+from yizhan.search.keyword_files import Damaged, Mark, Snapshot, idf
+from yizhan.search.query import Query
+from yizhan.search.terms import terms
+from yizhan.store import entries
+from yizhan.store.db import Db
+from yizhan.store.entries import Changes
+from yizhan.store.store import Store
+
+BATCH = 4000
+"""Changes in one commit to the files."""
+READ_AT_ONCE = 200
+
+# BM25's constants, which tantivy fixes.
+K1 = 1.2
+B = 0.75
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class _Recent:
+    position: int
+    entries: dict[int, tuple[Entry, int]] = field(default_factory=dict)
+    """By id, with the number of terms."""
+    counts: dict[str, dict[int, int]] = field(default_factory=dict)
+    """By term, how often each entry has it."""
+    terms: int = 0
+    removed: set[int] = field(default_factory=set)
+
+    def apply(self, changes: Changes) -> None:
+        for added in changes.added:
+            found = terms(added.searched)
+            self.entries[added.entry.id] = (added.entry, len(found))
+            self.terms += len(found)
+            for term, count in Counter(found).items():
+                self.counts.setdefault(term, {})[added.entry.id] = count
+        self.removed.update(changes.removed)
+        self.position = changes.position
+
+    def search(self, weights: Mapping[str, float], query: Query, mean_length: float) -> dict[int, float]:
+        damping = {
+            id_: K1 * (1 - B + B * length / mean_length)
+            for id_, (entry, length) in self.entries.items()
+            if query.admits(entry) and id_ not in self.removed
+        }
+        scores: dict[int, float] = {}
+        for term, weight in weights.items():
+            counts = self.counts.get(term, {})
+            for id_ in counts.keys() & damping.keys():
+                scores[id_] = scores.get(id_, 0) + weight * (K1 + 1) * counts[id_] / (counts[id_] + damping[id_])
+        return scores
+
+
+@dataclass(frozen=True)
+class KeywordView:
+    """The collection as of one position in its log."""
+
+    files: Snapshot
+    recent: _Recent
+
+    def weights(self, wanted: Iterable[str]) -> dict[str, float]:
+        size = max(1, self.files.size + len(self.recent.entries))
+        return {term: idf(self.files.having(term) + len(self.recent.counts.get(term, ())), size) for term in wanted}
+
+    def search(self, wanted: Iterable[str], query: Query, limit: int) -> dict[int, float]:
+        """By entry id, BM25 as a share of the most that these terms could score."""
+        weights, mark = self.weights(wanted), self.files.mark
+        mean_length = max(1, mark.terms + self.recent.terms) / max(1, mark.entries + len(self.recent.entries))
+        scores = self.files.search(weights, query, self.recent.removed, limit)
+        scores |= self.recent.search(weights, query, mean_length)
+        most = (K1 + 1) * sum(weights.values())
+        return {id_: scores[id_] / most for id_ in heapq.nlargest(limit, scores, key=scores.__getitem__)}
+
+
+class Keywords:
+    """Every method but `written` blocks, and is for a long-lived worker thread."""
+
+    def __init__(self, store: Store, collection: str, folder: Path) -> None:
+        self._store = store
+        self._collection = collection
+        self._folder = folder
+        self._guard = threading.Lock()
+        self._view: KeywordView | None = None
+
+    @property
+    def written(self) -> int | None:
+        """The position that the files are known to have reached. None until they have been opened."""
+        return self._view.files.mark.position if self._view else None
+
+    @contextmanager
+    def view(self) -> Iterator[KeywordView]:
+        """Has all that is committed by now. Raises `Damaged` when `write_some` must be called first."""
+        with self._guard:
+            if self._view is None:
+                raise Damaged("it is not open")
+            self._store.read_here(self._follow, self._view.recent)
+            try:
+                yield self._view
+            except Damaged:
+                self._view = None
+                raise
+
+    def write_some(self, position: int) -> None:
+        """Open the files, and move them one batch nearer to `position`. Raises `Timeout` while another is writing."""
+        if self._reached(position):
+            return
+        with self._locked():
+            mark = self._sound_files().mark
+            if mark.position < position:
+                head = self._store.read_here(entries.heads)[self._collection].position
+                self._write(mark, min(head, mark.position + BATCH))
+
+    def rewrite(self) -> None:
+        """Replace every file, so that none keeps a removed entry's words. Searches carry on meanwhile."""
+        with self._locked():
+            self._sound_files()
+            self._write(Mark(), self._store.read_here(entries.heads)[self._collection].position)
+
+    def _reached(self, position: int) -> bool:
+        """Perhaps through another process's work, which can be seen without the lock."""
+        try:
+            files = self._open(verify=self._view is None)
+        except Damaged:
+            return False
+        self._use(files)
+        return files.mark.position >= position
+
+    def _sound_files(self) -> Snapshot:
+        try:
+            files = self._open(verify=self._view is None)
+        except Damaged as error:
+            if self._folder.exists():
+                log.warning("Rebuilding the search index of %s from the database: %s", self._collection, error)
+            keyword_files.start_afresh(self._folder)
+            files = Snapshot(self._folder)
+        self._use(files)
+        return files
+
+    def _open(self, *, verify: bool) -> Snapshot:
+        if verify:
+            keyword_files.verify(self._folder)
+        files = Snapshot(self._folder)
+        if files.mark.stamp != self._store.read_here(entries.stamp, self._collection, files.mark.position):
+            raise Damaged("it was built from another database")
+        return files
+
+    def _write(self, start: Mark, until: int) -> None:
+        batches = (
+            self._store.read_here(entries.changes_between, self._collection, after, min(after + READ_AT_ONCE, until))
+            for after in range(start.position, until, READ_AT_ONCE)
+        )
+        end = replace(start, position=until, stamp=self._store.read_here(entries.stamp, self._collection, until))
+        keyword_files.write(self._folder, batches, end, replace=start.position == 0)
+        self._use(Snapshot(self._folder))
+
+    def _use(self, files: Snapshot) -> None:
+        with self._guard:
+            same = self._view is not None and self.written == files.mark.position
+            self._view = KeywordView(files, self._view.recent if self._view and same else _Recent(files.mark.position))
+
+    def _follow(self, db: Db, recent: _Recent) -> None:
+        head = entries.heads(db)[self._collection].position
+        if head > recent.position:
+            recent.apply(entries.changes_between(db, self._collection, recent.position, head))
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(f"{self._folder}.lock", timeout=0):
+                yield
+        except TimeoutError:
+            raise
+        except (OSError, ValueError, Damaged) as error:
+            raise Problem(
+                f"The search index in {self._folder} could not be written: {error}.",
+                next_step="Check the folder's free space and permissions. Deleting it is safe: it is rebuilt.",
+            ) from error

@@ -1,0 +1,111 @@
+"""Text to the terms that are matched. For comparing texts outside the index, too.
+
+To quote without a model: take `question_terms` of each of the question's `phrasings`, weigh them with
+`Index.weights`, and see which of them are among a sentence's `terms`. All of this is CPU work, and the first Chinese
+text loads dictionaries for most of a second, so call it off the event loop.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from yizhan.search import filler
+
+if TYPE_CHECKING:
+    from tantivy import TextAnalyzer
+
+LONGEST_WORD = 64
+MOST_PHRASINGS = 8
+
+_HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_OTHER_UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"  # Thai, Lao, kana, hangul
+_UNSPACED = _HAN + _OTHER_UNSPACED
+_INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff]"
+
+
+@cache
+def _pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source)
+
+
+def normalise(text: str) -> str:
+    """Lower case, half-width forms and simplified script. The length may change."""
+    if text.isascii():
+        return text.lower()
+    text = unicodedata.normalize("NFKC", _pattern(_INVISIBLE).sub("", text)).casefold().replace("’", "'")
+    return _simplifier()(text.replace("\0", " ")) if _pattern(f"[{_HAN}]").search(text) else text
+
+
+def terms(text: str) -> list[str]:
+    """With repeats and in no useful order: stemmed words, and for Chinese both words and pairs of characters."""
+    return _terms(normalise(text))
+
+
+def without_courtesy(question: str) -> str:
+    """Normalised, and less its greetings, pleases and thanks. It is still a sentence."""
+    text = normalise(question)
+    bare = _pattern(filler.COURTESY).sub(" ", text).lstrip(" ,.!;:?。、~").rstrip(" ,.!;:?。、~")
+    return " ".join(bare.split()) or text
+
+
+def question_terms(question: str) -> list[str]:
+    """The distinct `terms` that say what a question is about. One that is nothing but filler keeps its filler."""
+    text = without_courtesy(question)
+    return list(dict.fromkeys(_terms(_pattern(filler.GRAMMAR).sub(" ", text)) or _terms(text)))
+
+
+def phrasings(question: str, synonyms: Iterable[Sequence[str]]) -> list[str]:
+    """The question itself, then the same with other words from `search.synonyms`. Let the best of them count."""
+    found = [question]
+    for group in synonyms:
+        words = [normalise(word) for word in group]
+        said = _pattern("|".join(map(_as_whole_word, sorted(words, key=len, reverse=True))))
+        for phrasing in map(normalise, tuple(found)):
+            if match := said.search(phrasing):
+                before, after = phrasing[: match.start()], phrasing[match.end() :]
+                found += [f"{before} {word} {after}" for word in words if word != match.group()]
+        del found[MOST_PHRASINGS:]
+    return found
+
+
+def _as_whole_word(word: str) -> str:
+    start = "(?<![a-z0-9])" if word[:1].isascii() else ""
+    end = "s?(?![a-z0-9])" if word[-1:].isascii() else ""
+    return start + r"\s+".join(map(re.escape, word.split())) + end
+
+
+def _terms(normalised: str) -> list[str]:
+    if normalised.isascii():
+        return _stemmer().analyze(normalised)
+    runs = _pattern(f"[{_UNSPACED}]+")
+    found = _stemmer().analyze(runs.sub(" ", normalised))
+    for run in runs.findall(normalised):
+        found += map(str.__add__, run, run[1:])
+        found += _segmenter()(run) if _pattern(f"[{_HAN}]").search(run) else [run[:LONGEST_WORD]]
+    return found
+
+
+@cache
+def _stemmer() -> "TextAnalyzer":
+    from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+    builder = TextAnalyzerBuilder(Tokenizer.simple()).filter(Filter.remove_long(LONGEST_WORD))
+    return builder.filter(Filter.ascii_fold()).filter(Filter.stemmer("english")).build()
+
+
+@cache
+def _simplifier() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("t2s").convert
+    return convert
+
+
+@cache
+def _segmenter() -> Callable[[str], list[str]]:
+    import rjieba
+
+    cut: Callable[[str], list[str]] = rjieba.cut
+    return cut

@@ -1,0 +1,38 @@
+"""A store and its index, with short ways to fill and ask them."""
+
+from yizhan.config.settings import Settings
+from yizhan.core.readers import ANYONE, EVERYONE
+from yizhan.search.index import Index, Query
+from yizhan.store import entries
+from yizhan.store.entries import NewEntry
+
+
+class Shelf:
+    def __init__(self, store, home, http):
+        self.store, self.home, self.http = store, home, http
+        self.folder = home / "index"
+        self.configure()
+        self.index = self.open()
+
+    def configure(self, **config):
+        self.settings = Settings.model_validate({"embedding": {"model": "none"}} | config)
+
+    def open(self):
+        return Index(self.store, self.folder, lambda: self.settings, self.http, models_folder=self.home / "models")
+
+    async def restart(self):
+        await self.index.close()
+        self.index = self.open()
+
+    async def close(self):
+        await self.index.close()
+
+    async def add(self, *texts, parent="handbook", audience=EVERYONE, at=0.0, context="", collection="documents"):
+        new = [NewEntry(parent, "p. 1", text, audience, at, context) for text in texts]
+        return await self.store.write(entries.add, collection, parent, new)
+
+    async def hits(self, text, readers=ANYONE, k=5, collections=("documents",), **filters):
+        return await self.index.search(Query(text, collections, readers, k, **filters))
+
+    async def find(self, text, *args, **options):
+        return [hit.entry.text for hit in await self.hits(text, *args, **options)]
