@@ -1,0 +1,206 @@
+"""What channels share on the wire. Addresses often hold tokens, so errors name the platform and never the address."""
+
+import asyncio
+import hmac
+import json as jsonlib
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import aiohttp
+
+from yizhan.core.channel import SendLater
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+from yizhan.core.secrets import Secrets
+
+CONNECT_SECONDS = 10
+DOWNLOAD_SECONDS = 120
+RENEW_EARLY_SECONDS = 300
+FRESH_SECONDS = 300
+
+_NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+
+
+class NoAnswer(Problem):
+    """A link dropped or fell silent, so a request on it may or may not have taken effect."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    body: Json
+    """Empty if a refusal came with no JSON. Many platforms put errors inside HTTP 200, so read it either way."""
+    headers: Mapping[str, str]
+
+
+async def call_json(
+    http: aiohttp.ClientSession,
+    method: str,
+    url: str,
+    *,
+    platform: str,
+    json: object = None,
+    data: bytes | aiohttp.FormData | None = None,
+    params: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+    seconds: float = 30,
+    retry_after: Callable[[Json], float | None] | None = None,
+) -> Answer:
+    """Raises SendLater for no connection, 429 and 5xx, and NoAnswer when the outcome is unknown.
+
+    `retry_after` reads the wait from a refusal's body, for platforms that do not put it in the header.
+    """
+    if json is not None:
+        data = encode(json)
+        headers = {"Content-Type": "application/json; charset=utf-8", **(headers or {})}
+    timeout = aiohttp.ClientTimeout(total=seconds, sock_connect=CONNECT_SECONDS)
+    try:
+        async with http.request(
+            method, url, data=data, params=params, headers=headers, timeout=timeout, allow_redirects=False
+        ) as response:
+            status, body = response.status, decode(await response.read())
+    except _NEVER_CONNECTED as error:
+        raise SendLater(f"Could not connect to {platform}: {_cause(error)}.") from None
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise NoAnswer(f"{platform} did not answer: {_cause(error)}.") from None
+    # A gateway's time-out says nothing of what happened behind it.
+    if status == 504 or (body is None and status < 300):
+        raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).")
+    if status == 429 or status >= 500:
+        wait = retry_after(body) if retry_after and body else None
+        header = response.headers.get("Retry-After", "")
+        trouble = "is limiting our rate" if status == 429 else "is in trouble"
+        raise SendLater(f"{platform} {trouble} (HTTP {status}).", after=float(header) if header.isdecimal() else wait)
+    return Answer(status, body or {}, response.headers)
+
+
+def encode(value: object) -> bytes:
+    """Platforms limit the size of a body, and `\\uXXXX` would double that of Chinese."""
+    return jsonlib.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def decode(raw: str | bytes) -> Json | None:
+    """None unless it is a JSON object."""
+    try:
+        value = jsonlib.loads(raw)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+async def download(
+    http: aiohttp.ClientSession,
+    url: str,
+    *,
+    platform: str,
+    max_bytes: int,
+    params: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> bytes:
+    timeout = aiohttp.ClientTimeout(total=DOWNLOAD_SECONDS, sock_connect=CONNECT_SECONDS)
+    data = bytearray()
+    try:
+        async with http.get(url, params=params, headers=headers, timeout=timeout) as response:
+            if response.status != 200:
+                raise Problem(f"{platform} did not give the file (HTTP {response.status}).", next_step="Send it again.")
+            async for chunk in response.content.iter_any():
+                data += chunk
+                if max(len(data), response.content_length or 0) > max_bytes:
+                    raise too_large(max_bytes)
+    except (aiohttp.ClientError, TimeoutError) as error:
+        what = f"The file could not be fetched from {platform}: {_cause(error)}."
+        raise Problem(what, next_step="Send it again.") from None
+    return bytes(data)
+
+
+def too_large(max_bytes: int) -> Problem:
+    return Problem(f"The file is larger than {max_bytes / 2**20:.3g} MiB.", next_step="Send a smaller one.")
+
+
+class TokenCache:
+    """An access token that expires. However many callers need a new one, it is fetched once."""
+
+    def __init__(self, fetch: Callable[[], Awaitable[tuple[str, float]]], clock: Clock, secrets: Secrets) -> None:
+        """`fetch` returns a token and its lifetime in seconds."""
+        self._fetch, self._clock, self._secrets = fetch, clock, secrets
+        self._token, self._renew_at = "", 0.0
+        self._fetching = asyncio.Lock()
+
+    async def get(self) -> str:
+        async with self._fetching:
+            if not self._token or self._clock.now() >= self._renew_at:
+                try:
+                    self._token, lifetime = await self._fetch()
+                except NoAnswer as error:
+                    raise SendLater(error.what) from None  # The call that wanted the token was never made.
+                self._secrets.add(self._token)
+                self._renew_at = self._clock.now() + lifetime - min(RENEW_EARLY_SECONDS, lifetime / 2)
+            return self._token
+
+    def drop(self, token: str) -> None:
+        """The platform refused this token. A newer one, fetched meanwhile, is kept."""
+        if token == self._token:
+            self._token = ""
+
+
+def is_fresh(timestamp: str | float | None, now: float, *, within: float = FRESH_SECONDS) -> bool:
+    """Whether a callback's signed time, in seconds, is recent. The inbox drops a replay inside the window."""
+    try:
+        return timestamp is not None and abs(now - float(timestamp)) <= within
+    except ValueError:
+        return False
+
+
+def same_secret(given: str, expected: str) -> bool:
+    """In constant time, for any characters. Nothing matches an empty secret."""
+    return bool(expected) and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+@asynccontextmanager
+async def websocket(
+    http: aiohttp.ClientSession,
+    url: str,
+    *,
+    platform: str,
+    headers: Mapping[str, str] | None = None,
+    heartbeat: float | None = None,
+) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+    """With `heartbeat`, it pings after that many quiet seconds and drops the link if no pong comes in half as many."""
+    try:
+        async with asyncio.timeout(2 * CONNECT_SECONDS):
+            socket = await http.ws_connect(
+                url, headers=headers, heartbeat=heartbeat, timeout=aiohttp.ClientWSTimeout(ws_close=1)
+            )
+    except (aiohttp.ClientError, TimeoutError) as error:
+        raise SendLater(f"Could not connect to {platform}: {_cause(error)}.") from None
+    try:
+        yield socket
+    finally:
+        await socket.close()
+
+
+async def receive(socket: aiohttp.ClientWebSocketResponse, *, platform: str, silence: float | None) -> str | bytes:
+    """The next data frame. Raises NoAnswer if the link closes, or carries no frame at all for `silence` seconds."""
+    try:
+        message = await socket.receive(timeout=silence)
+    except TimeoutError:
+        raise NoAnswer(f"The link to {platform} fell silent.") from None
+    if message.type not in (aiohttp.WSMsgType.TEXT, aiohttp.WSMsgType.BINARY):
+        raise NoAnswer(f"The link to {platform} closed (code {socket.close_code}).")
+    frame: str | bytes = message.data
+    return frame
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, TimeoutError):
+        return "it timed out"
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"HTTP {error.status}"
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return f"the name {error.host} was not found"
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "its TLS certificate or handshake failed"
+    return os.strerror(error.errno) if isinstance(error, OSError) and error.errno else type(error).__name__
