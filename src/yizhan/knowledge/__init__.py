@@ -1,0 +1,1 @@
+"""The knowledge base: keeping documents in it, and answering from them."""
