@@ -1,6 +1,22 @@
+import aiohttp
 import pytest
 
 from tests.support.model_server import ModelServer
+from yizhan.config.settings import Settings
+from yizhan.core.model import ModelRequest
+from yizhan.models.pool import ModelPool
+
+
+class ConfigurablePool(ModelPool):
+    def __init__(self, http, clock):
+        super().__init__(lambda: self.settings, http, clock)
+
+    def configure(self, *models):
+        self.settings = Settings.model_validate({"models": models})
+
+    async def ask(self, text="hello", *, on_text=None, **options):
+        messages = [{"role": "user", "content": text}] if isinstance(text, str) else text
+        return await self.complete(ModelRequest(messages, **options), on_text)
 
 
 @pytest.fixture
@@ -8,3 +24,18 @@ async def server():
     async with ModelServer() as started:
         yield started
         assert started.rejections == []
+
+
+@pytest.fixture
+async def backup():
+    async with ModelServer(default="from the backup") as started:
+        yield started
+        assert started.rejections == []
+
+
+@pytest.fixture
+async def pool(server, clock):
+    async with aiohttp.ClientSession() as http:
+        configurable = ConfigurablePool(http, clock)
+        configurable.configure(server.settings())
+        yield configurable

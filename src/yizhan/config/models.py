@@ -1,8 +1,32 @@
 """`models`: chat models, in failover order."""
 
-from pydantic import Field, SecretStr
+from typing import Any, Literal
+
+from pydantic import Field, JsonValue, SecretStr, field_validator
 
 from yizhan.config.section import Section, Url
+
+Quirk = Literal[
+    "always_reasoning",
+    "no_reasoning",
+    "thought_signatures",
+    "stream_only",
+    "no_stream",
+    "no_stream_usage",
+    "no_tools",
+    "no_json_mode",
+    "max_completion_tokens",
+    "short_call_ids",
+    "blank_call_text",
+]
+
+
+class Price(Section):
+    """For a million tokens, in one currency for all models."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(default=None, ge=0)
 
 
 class ModelSettings(Section):
@@ -13,3 +37,29 @@ class ModelSettings(Section):
     max_concurrency: int = Field(default=64, ge=1)
     context_tokens: int = Field(default=32_000, ge=512)
     vision: bool = False
+    timeout: float = Field(default=90.0, gt=0)
+    """Seconds for one whole response. Keep-alive bytes do not extend it."""
+    price: Price | None = None
+    quirks: tuple[Quirk, ...] = ()
+    extra_body: dict[str, JsonValue] = {}
+    """Added to every request: sampling parameters and a provider's own switches."""
+
+    @field_validator("api_keys", mode="before")
+    @classmethod
+    def _one_key_needs_no_list(cls, value: Any) -> Any:
+        return (value,) if isinstance(value, str) else value
+
+    @field_validator("api_keys")
+    @classmethod
+    def _keys_fit_a_header(cls, keys: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
+        stripped = [key.get_secret_value().strip() for key in keys]
+        if not all(key.isascii() and key.isprintable() for key in stripped):
+            raise ValueError("a key holds a line break or a character that is not ASCII: copy it again")
+        return tuple(SecretStr(key) for key in dict.fromkeys(stripped) if key)
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_our_fields_alone(cls, body: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for name in body.keys() & {"model", "messages", "tools", "stream"}:
+            raise ValueError(f"Yizhan sets {name!r} itself: remove it (`quirks` turns streaming and tools on or off)")
+        return body

@@ -1,0 +1,1 @@
+"""Chat models behind OpenAI-compatible APIs. `pool.ModelPool` is the way in."""

@@ -1,0 +1,106 @@
+"""What a provider's error means. Providers share no codes, so the status and the text are read together."""
+
+import math
+import re
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from enum import Enum
+
+LONGEST_RETRY_AFTER = 120.0
+
+
+class Cause(Enum):
+    """Each has words for what happened and for what to do next."""
+
+    OUTAGE = ("is not answering", "Check base_url and the network, or wait for the provider to recover.")
+    RATE_LIMIT = ("is rate limited", "Wait, add a key to api_keys, or lower max_concurrency.")
+    BAD_KEY = ("refused the API key", "Check api_keys, and that the key belongs to this base_url.")
+    NO_MONEY = ("is out of credit", "Top up the account with the provider.")
+    NOT_FOUND = ("was not found", "Check model and base_url: some addresses end in /v1 and some do not.")
+    REJECTED = ("rejected the request", "Check model, extra_body and quirks against the provider's manual.")
+    OVERFLOW = ("found the prompt too long", "Lower context_tokens to the model's real window.")
+    MODERATED = ("blocked the content", "Reword the message.")
+
+    @property
+    def passes(self) -> bool:
+        return self in (Cause.OUTAGE, Cause.RATE_LIMIT)
+
+
+class Failure(Exception):
+    """One attempt on one model went wrong."""
+
+    def __init__(self, cause: Cause, detail: str, retry_after: float | None = None) -> None:
+        super().__init__(detail)
+        self.cause = cause
+        self.detail = detail
+        self.retry_after = retry_after
+
+
+_NO_MONEY = (
+    r"insufficient[_ ](user_|account )?(quota|balance|credit|fund)|arrearage|exceeded_current_quota"
+    r"|balance is (too low|insufficient|not enough)|billing_hard_limit|余额不足|欠费"
+)
+_RATE_LIMIT = r"rate[_ ]limit|too many requests|throttl"
+_BAD_KEY = r"api[_ ]key[_ ](not valid|invalid|expired)|valid[_ ]api[_ ]key|incorrect api key"
+_MODERATED = r"content_filter|data_?inspection_?failed|content exists risk|content_policy|high risk|\b1301\b.*敏感"
+_OVERFLOW = (
+    r"maximum context length|exceeds? the context window|context_length_exceeded|range of input length should be"
+    r"|exceeded model token limit|prompt (is )?too long|prompt exceeds max length|\bcode 1261\b"
+    r"|input token count.*exceeds the maximum|exceed_context_size|exceeds the available context size"
+)
+
+
+def cause_of(status: int, detail: str) -> Cause:
+    def says(pattern: str) -> bool:
+        return re.search(pattern, detail, re.IGNORECASE) is not None
+
+    # In this order: an empty account can be a 429 or a 403, and a rate limit's text can mention tokens.
+    clues = (
+        (Cause.NO_MONEY, status == 402 or says(_NO_MONEY)),
+        (Cause.RATE_LIMIT, status == 429 or says(_RATE_LIMIT)),
+        (Cause.OVERFLOW, status == 413 or says(_OVERFLOW)),
+        (Cause.MODERATED, says(_MODERATED)),
+        (Cause.BAD_KEY, status in (401, 403) or says(_BAD_KEY)),
+        (Cause.NOT_FOUND, status in (404, 405) or 300 <= status < 400),
+        (Cause.REJECTED, 400 <= status < 500 and status not in (408, 409)),
+    )
+    return next((cause for cause, found in clues if found), Cause.OUTAGE)
+
+
+def error_text(body: object) -> str:
+    """The message, type and code of an error, from any of the shapes that providers use."""
+    if isinstance(body, list) and len(body) == 1:
+        return error_text(body[0])
+    if not isinstance(body, dict):
+        return " ".join(str(body).split())
+    if body.get("error"):
+        return error_text(body["error"])
+    message = body.get("message") or body.get("msg") or body.get("detail") or str(body)
+    labels = ", ".join(f"{name} {body[name]}" for name in ("type", "code") if body.get(name))
+    return f"{error_text(message)} [{labels}]" if labels else error_text(message)
+
+
+def failure_in_success(error: object) -> Failure:
+    """For an error that came with HTTP 200. Some gateways put the real status in its code."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    detail = error_text(error)
+    implied = 400 if "invalid_request" in detail else 500
+    return Failure(cause_of(int(code) if re.fullmatch(r"[45]\d\d", code) else implied, detail), detail)
+
+
+def retry_after(headers: Mapping[str, str], now: float) -> float | None:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
+        try:
+            seconds = _seconds(headers[name], unit, now)
+        except (KeyError, ValueError, OverflowError):
+            continue
+        if math.isfinite(seconds) and seconds > 0:
+            return min(seconds, LONGEST_RETRY_AFTER)
+    return None
+
+
+def _seconds(header: str, unit: float, now: float) -> float:
+    try:
+        return float(header) * unit
+    except ValueError:
+        return parsedate_to_datetime(header).timestamp() - now

@@ -1,0 +1,71 @@
+"""Starting points for well-known providers. Model names change often, so they end up in the operator's config."""
+
+from dataclasses import dataclass, field
+
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    title: str
+    base_url: str
+    model: str
+    key_variable: str | None
+    """The environment variable that usually holds the key. None if the server needs no key."""
+    options: Json = field(default_factory=dict)
+
+    def settings(self) -> Json:
+        """An item for the config's `models` list, with the key as a `${VARIABLE}`."""
+        keys = {"api_keys": [f"${{{self.key_variable}}}"]} if self.key_variable else {}
+        return {"name": self.name, "base_url": self.base_url, "model": self.model, **keys, **self.options}
+
+
+_PRESETS = (
+    Preset(
+        "deepseek",
+        "DeepSeek",
+        "https://api.deepseek.com",
+        "deepseek-flash",
+        "DEEPSEEK_API_KEY",
+        {"quirks": ["always_reasoning"]},
+    ),
+    Preset("qwen", "Qwen", "https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus", "DASHSCOPE_API_KEY"),
+    Preset(
+        "kimi", "Kimi", "https://api.moonshot.cn/v1", "kimi-k2.6", "MOONSHOT_API_KEY", {"quirks": ["always_reasoning"]}
+    ),
+    Preset("glm", "GLM", "https://open.bigmodel.cn/api/paas/v4", "glm-5.3", "ZHIPUAI_API_KEY"),
+    Preset(
+        "openai",
+        "OpenAI",
+        "https://api.openai.com/v1",
+        "gpt-5.4-mini",
+        "OPENAI_API_KEY",
+        {"vision": True, "quirks": ["max_completion_tokens"]},
+    ),
+    Preset(
+        "gemini",
+        "Gemini",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "gemini-flash-latest",
+        "GEMINI_API_KEY",
+        {"vision": True, "quirks": ["thought_signatures"]},
+    ),
+    # Ollama's default window is small, and it drops old messages without a word when a prompt exceeds it.
+    Preset(
+        "ollama",
+        "Ollama",
+        "http://localhost:11434/v1",
+        "qwen3:8b",
+        None,
+        {"context_tokens": 4096, "max_concurrency": 2, "timeout": 300},
+    ),
+)
+PRESETS = {preset.name: preset for preset in _PRESETS}
+
+
+def preset_named(name: str) -> Preset:
+    if name.lower() not in PRESETS:
+        raise Problem(f"There is no preset {name!r}.", next_step=f"Use one of: {', '.join(PRESETS)}.")
+    return PRESETS[name.lower()]

@@ -1,0 +1,169 @@
+"""One configured model: its keys, its concurrency limit, its quirks and whether it is resting."""
+
+import logging
+import re
+from dataclasses import dataclass
+
+import aiohttp
+
+from yizhan.config.models import ModelSettings
+from yizhan.core.clock import Clock
+from yizhan.core.model import Completion, ModelRequest, OnText
+from yizhan.core.secrets import Secrets
+from yizhan.models.body import request_body
+from yizhan.models.endpoint import Endpoint
+from yizhan.models.failures import Cause, Failure
+from yizhan.models.history import Origin, fingerprint
+from yizhan.models.keys import Key, KeyRing, Rest
+from yizhan.models.quirks import Quirks, suggested_by
+from yizhan.models.slots import Slots
+
+log = logging.getLogger(__name__)
+
+BACKGROUND_PAUSE = 30.0
+"""Seconds for which background work leaves a rate-limited model to people."""
+_LONGEST_DETAIL = 400
+_KEY_CAUSES = (Cause.RATE_LIMIT, Cause.BAD_KEY, Cause.NO_MONEY)
+
+
+@dataclass(frozen=True)
+class ModelHealth:
+    name: str
+    model: str
+    problem: str | None
+    """Why its last request failed. None while it works, and before it is first used."""
+    retry_in: float
+    busy: int
+    waiting: int
+    keys: int
+    failing_keys: int
+    quirks: tuple[str, ...]
+
+
+class Provider:
+    def __init__(
+        self, settings: ModelSettings, http: aiohttp.ClientSession, clock: Clock, earlier: "Provider | None"
+    ) -> None:
+        """`earlier` is this model before a config reload, whose requests may still be running."""
+        self.settings = settings
+        self._clock = clock
+        self._endpoint = Endpoint(settings, http, clock)
+        self._fingerprint = fingerprint(f"{settings.base_url} {settings.model}")
+        self._quirks: Quirks = frozenset(settings.quirks)
+        secrets = [key.get_secret_value() for key in settings.api_keys]
+        self.ring: KeyRing = KeyRing(secrets, earlier.ring if earlier else None)
+        self._slots: Slots = earlier._slots if earlier else Slots(settings.max_concurrency)
+        self._slots.resize(settings.max_concurrency)
+        self._rest = Rest()
+        self._background_after = 0.0
+
+    @property
+    def on_trial(self) -> bool:
+        """It was down, and some request is already finding out whether it is back."""
+        return self._rest.failures > 0 and self._slots.busy > 0
+
+    async def complete(self, request: ModelRequest, on_text: OnText | None) -> Completion:
+        """Try each key at most once. Raises Failure, with the time left to wait."""
+        untried = list(self.ring.keys)
+        self._usable(untried, request)
+        async with self._slots.hold(background=request.background):
+            while True:
+                key = self.ring.choose(request.chat, self._usable(untried, request))
+                untried.remove(key)
+                try:
+                    return await self.attempt(request, key, on_text)
+                except Failure as failure:
+                    if failure.cause is not Cause.OUTAGE and failure.cause not in _KEY_CAUSES:
+                        raise
+                    if failure.cause is Cause.OUTAGE:
+                        untried.clear()
+
+    async def attempt(self, request: ModelRequest, key: Key, on_text: OnText | None = None) -> Completion:
+        """Ask with this key, resting or not, and note how it went."""
+        key.busy += 1
+        try:
+            completion = await self._ask_adapting(request, key, on_text)
+        except Failure as raw:
+            failure = Failure(raw.cause, self._scrubbed(raw.detail), raw.retry_after)
+        else:
+            self._rest.succeeded(self._clock.now())
+            key.rest.succeeded(self._clock.now())
+            return completion
+        finally:
+            key.busy -= 1
+        self._note(failure, key)
+        raise failure  # Outside the `except`, so that no traceback shows the unscrubbed one.
+
+    def describe(self, failure: Failure) -> str:
+        return f"The model {self.settings.name!r} {failure.cause.value[0]} ({failure.detail})."
+
+    def health(self) -> ModelHealth:
+        failing = [key for key in self.ring.keys if key.rest.reason]
+        reason = self._rest.reason or (failing[0].rest.reason if len(failing) == len(self.ring.keys) else None)
+        soonest_key = min(key.rest.until for key in self.ring.keys)
+        return ModelHealth(
+            name=self.settings.name,
+            model=self.settings.model,
+            problem=f"{self.describe(reason)} {reason.cause.value[1]}" if reason else None,
+            retry_in=max(0.0, max(self._rest.until, soonest_key) - self._clock.now()),
+            busy=self._slots.busy,
+            waiting=self._slots.waiting,
+            keys=len(self.settings.api_keys),
+            failing_keys=len(failing),
+            quirks=tuple(sorted(self._quirks)),
+        )
+
+    def _usable(self, untried: list[Key], request: ModelRequest) -> list[Key]:
+        now = self._clock.now()
+        opens = max(self._rest.until, self._background_after if request.background else 0.0)
+        if now >= opens and (usable := [key for key in untried if now >= key.rest.until]):
+            return usable
+        # The key to wait for is the first to come back, among those whose trouble may pass.
+        best = min((key.rest for key in self.ring.keys), key=lambda rest: (rest.refused(now), rest.until))
+        if best.refused(now) or best.until > opens:
+            reason = best.reason
+        else:
+            reason = self._rest.reason if opens == self._rest.until else None
+        reason = reason or Failure(Cause.RATE_LIMIT, "background work is paused")
+        raise Failure(reason.cause, reason.detail, max(0.0, max(opens, best.until) - now))
+
+    def _note(self, failure: Failure, key: Key) -> None:
+        now = self._clock.now()
+        rest = self._rest if failure.cause is Cause.OUTAGE else key.rest if failure.cause in _KEY_CAUSES else None
+        if rest is None or rest.reason is None:
+            log.warning("%s %s", self.describe(failure), failure.cause.value[1])
+        if rest:
+            rest.begin(failure, now)
+        if failure.cause is Cause.RATE_LIMIT:
+            self._background_after = now + BACKGROUND_PAUSE
+
+    async def _ask_adapting(self, request: ModelRequest, key: Key, on_text: OnText | None) -> Completion:
+        """Ask again in another form while the server's complaint suggests one. Each quirk is tried once at most."""
+        origin, quirks = Origin(self._fingerprint, key.fingerprint), self._quirks
+        watched = on_text is not None
+        body = request_body(request, self.settings, origin, quirks, watched=watched)
+        while True:
+            try:
+                response = await self._endpoint.ask(body, key.secret, on_text)
+                break
+            except Failure as failure:
+                # llama.cpp complains with a 500, and some gateways with a 404.
+                complains = failure.cause in (Cause.REJECTED, Cause.NOT_FOUND) or "--jinja" in failure.detail
+                for quirk in suggested_by(failure.detail) if complains else ():
+                    reworded = request_body(request, self.settings, origin, quirks | {quirk}, watched=watched)
+                    if reworded != body:
+                        body, quirks = reworded, quirks | {quirk}
+                        break
+                else:
+                    raise
+        if learned := quirks - self._quirks:
+            self._quirks |= learned
+            log.warning("The model %r needs the quirks %s, now in use.", self.settings.name, sorted(learned))
+        return response.completion(body, self.settings, origin)
+
+    def _scrubbed(self, detail: str) -> str:
+        secrets = Secrets()
+        for key in self.ring.keys:
+            secrets.add(key.secret)
+        # Providers also echo a key with only its middle starred out.
+        return re.sub(r"[\w-]+\*{3,}[\w-]*|\*{3,}[\w-]+", "[secret]", secrets.scrub(detail)[:_LONGEST_DETAIL])
