@@ -5,19 +5,25 @@ a line with the result, and an empty object at the end. Results are JSON because
 """
 
 import json
+import math
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
-from yizhan.documents.formats import passages_of
+from yizhan.documents.archive import Load, members
+from yizhan.documents.containers import damaged
+from yizhan.documents.formats import check_supported, passages_of
 from yizhan.documents.limits import ReadLimits, in_mib, over_limit
+from yizhan.documents.names import suffix_of
 
 _PR_SET_PDEATHSIG = 1
+_DEEPEST_ZIP = 3
 
 
 def main() -> None:
@@ -28,7 +34,11 @@ def main() -> None:
     os.dup2(2, 1)
     for line in sys.stdin.buffer:
         request = json.loads(line)
-        _serve(request, sys.stdin.buffer.read(request["size"]), limits, output)
+        data = sys.stdin.buffer.read(request["size"])
+        load = partial(_load, Path(request["path"]), limits) if request["path"] else partial(bytes, data)
+        _Request(limits, partial(_send, output), set(request["done"])).read(request["name"], load)
+        _send(output, {})
+        _give_up_after(0)
 
 
 def _confine(limits: ReadLimits) -> None:
@@ -44,41 +54,74 @@ def _confine(limits: ReadLimits) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (limits.max_memory_bytes, ceiling))
 
 
-def _serve(request: Json, data: bytes, limits: ReadLimits, output: BinaryIO) -> None:
-    def send(message: Json) -> None:
-        output.write(json.dumps(message, ensure_ascii=False).encode(errors="replace") + b"\n")
-        output.flush()
-
-    for name, load in _files(request, data, limits):
-        send({"begin": name})
-        send(_result(name, load, limits))
-    send({})
+def _give_up_after(seconds: float) -> None:
+    """The parent keeps the time. This ends a stuck child that has outlived it, where the kernel will not."""
+    if sys.platform != "win32":
+        signal.alarm(math.ceil(seconds))
 
 
-def _files(request: Json, data: bytes, limits: ReadLimits) -> Iterator[tuple[str, Callable[[], bytes]]]:
-    if not request["skip"]:
-        yield request["name"], lambda: _load(Path(request["path"]), limits) if request["path"] else data
+def _send(output: BinaryIO, message: Json) -> None:
+    output.write(json.dumps(message, ensure_ascii=False).encode(errors="surrogatepass") + b"\n")
+    output.flush()
 
 
 def _load(path: Path, limits: ReadLimits) -> bytes:
     try:
         limits.check_size(path.stat().st_size)
+        if not path.is_file():
+            raise Problem("It is not an ordinary file.", next_step="Give the path of a file.")
         return path.read_bytes()
     except OSError as error:
         what = f"The file cannot be opened: {error.strerror}."
         raise Problem(what, next_step="Check its path and permissions.") from None
 
 
-def _result(name: str, load: Callable[[], bytes], limits: ReadLimits) -> Json:
-    try:
-        return {"passages": [(p.text, p.where, p.headings) for p in passages_of(name, load(), limits)]}
-    except Problem as problem:
-        return {"problem": str(problem)}
-    except MemoryError:
-        return {"problem": str(over_limit(f"Reading it needs more than {in_mib(limits.max_memory_bytes)} of memory."))}
-    except Exception as error:  # noqa: BLE001 - parsers raise anything at all on damaged input
-        cause = describe(error)[:150]
-        return {"problem": f"The file is damaged ({cause}). Open it, save a fresh copy and add that."}
+class _Request:
+    """One file, with all that is packed in it. The limits on unpacking and on text are for the whole."""
+
+    def __init__(self, limits: ReadLimits, send: Callable[[Json], None], done: set[str]) -> None:
+        self._limits = limits
+        self._send = send
+        self._done = done
+        self._files = self._bytes = self._characters = 0
+
+    def read(self, name: str, load: Load, depth: int = 0) -> None:
+        if name in self._done:
+            return
+        self._send({"begin": name})
+        _give_up_after(self._limits.seconds + 5)
+        try:
+            check_supported(name)
+            if suffix_of(name) == ".zip":
+                self._read_zip(name, load, depth)
+            else:
+                self._read_document(name, load)
+        except Problem as problem:
+            self._send({"problem": str(problem)})
+        except MemoryError:
+            what = f"Reading it needs more than {in_mib(self._limits.max_memory_bytes)} of memory."
+            self._send({"problem": str(over_limit(what))})
+        except Exception as error:  # noqa: BLE001 (parsers raise anything at all on damaged input)
+            self._send({"problem": str(damaged(describe(error)))})
+
+    def _read_zip(self, name: str, load: Load, depth: int) -> None:
+        if depth == _DEEPEST_ZIP:
+            raise Problem(f"Zips are nested more than {_DEEPEST_ZIP} deep.", next_step="Unpack the outer ones first.")
+        found, size = members(load(), self._limits, spent_bytes=self._bytes)
+        if self._files + len(found) > self._limits.max_members:
+            raise over_limit(f"The zip holds more than {self._limits.max_members:,} files.")
+        self._files += len(found)
+        self._bytes += size
+        for path, load_member in found:
+            self.read(f"{name}/{path}", load_member, depth + 1)
+
+    def _read_document(self, name: str, load: Load) -> None:
+        passages = passages_of(name, load(), self._limits)
+        size = sum(len(p.text) + len(p.where) + sum(map(len, p.headings)) for p in passages)
+        if self._characters + size > self._limits.max_characters:
+            raise over_limit(f"It comes to more than {self._limits.max_characters:,} characters of text.")
+        self._characters += size
+        self._send({"passages": [(p.text, p.where, p.headings) for p in passages]})
 
 
 if __name__ == "__main__":

@@ -25,16 +25,17 @@ _FREQUENT = (
 )
 
 
-def decode_text(data: bytes) -> str:
+def decode_text(data: bytes, declared: str | None = None) -> str:
     """With `\\n` for every line end. Raises Problem if it is not text."""
-    text = data.decode(encoding_of(data), "replace")
+    text = data.decode(encoding_of(data, declared), "replace")
     sample = text[:_SAMPLE]
     if len(_CONTROL.findall(sample.rstrip("\0"))) > len(sample) / 50 + 1:
         raise Problem("The file holds binary data, not text.", next_step="Check its extension, or save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
 
 
-def encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    """What a file declares only settles doubt: files are saved again without their declaration changing."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding
@@ -47,7 +48,7 @@ def encoding_of(data: bytes) -> str:
     scores = {encoding: _score(data, encoding, is_everyday) for encoding, is_everyday in _EAST_ASIAN.items()}
     scores["cp1252"] = _western_score(data)
     best = max(scores, key=lambda encoding: scores[encoding])
-    return best if scores[best] >= 0.7 else _detected(data) or best
+    return best if scores[best] >= 0.7 else _if_it_fits(data, declared) or _detected(data) or best
 
 
 def _unmarked_utf16(sample: bytes) -> str | None:
@@ -85,15 +86,11 @@ def _within(character: str, encoding: str, first: int, last: int) -> bool:
 
 
 _EAST_ASIAN: dict[str, Callable[[str], bool]] = {
-    "gb18030": lambda c: _within(c, "gb2312", 0xB0, 0xD7) or _within(c, "gb2312", 0xA1, 0xA3) or _is_traditional(c),
+    "gb18030": lambda c: _within(c, "gb2312", 0xB0, 0xD7) or _within(c, "gb2312", 0xA1, 0xA3) or c in _FREQUENT,
     "cp950": lambda c: _within(c, "cp950", 0xA1, 0xC5) or (c > "\u4e00" and _within(c, "cp950", 0xC6, 0xC6)),
     "cp932": lambda c: _within(c, "cp932", 0x81, 0x97),
     "cp949": lambda c: _within(c, "euc_kr", 0xB0, 0xC8) or _within(c, "euc_kr", 0xA1, 0xA1),
 }
-
-
-def _is_traditional(character: str) -> bool:
-    return character in _FREQUENT
 
 
 def _score(data: bytes, encoding: str, is_everyday: Callable[[str], bool]) -> float:
@@ -115,6 +112,13 @@ def _western_score(data: bytes) -> float:
     text = data[: 64 * _SAMPLE].decode("cp1252", "replace")
     usual = re.findall("(?<![^\0-\x7f])(?:[À-ÿŒœ]{1,2}|[‘’“”–—…•€£°§«»©®™·½²µ¿¡\xa0])(?![^\0-\x7f])", text)
     return 1.01 * len(usual) / len(runs) if runs else 0
+
+
+def _if_it_fits(data: bytes, encoding: str | None) -> str | None:
+    try:
+        return encoding if encoding and data.decode(encoding) else None
+    except (LookupError, UnicodeError):
+        return None
 
 
 def _detected(data: bytes) -> str | None:

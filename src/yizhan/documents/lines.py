@@ -1,4 +1,4 @@
-"""Rejoins lines that were broken only to fit a page."""
+"""What a line's wording shows, and how to rejoin lines that were broken only to fit a page."""
 
 import re
 
@@ -33,3 +33,13 @@ def rejoin(first: str, second: str) -> str:
 
 def _is_unspaced(character: str) -> bool:
     return "\u2e80" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
+
+
+def may_be_heading(line: str) -> bool:
+    """Bold text that is long, ends as a sentence does or gives a value is emphasis."""
+    return len(line) <= (60 if line.isascii() else 30) and not re.search(r"[.!。！;；,，]$|[:：].", line)
+
+
+def with_address(text: str, address: str) -> str:
+    """Where a link leads is often the very answer."""
+    return f"{text} ({address})" if text and address.startswith(("http:", "https:")) and address not in text else text

@@ -7,12 +7,15 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from yizhan.documents.decoding import decode_text
+from yizhan.documents.lines import with_address
 from yizhan.documents.outline import Outline
 from yizhan.documents.plain import unwrap
+from yizhan.documents.tables import add_numbered_table, cell
 
 _FRONT_MATTER = re.compile(r"\A---\n(?=[\w-]+:)(.*?)\n---\n", re.DOTALL)
 _TITLE = re.compile(r"""^title:\s*["']?(.+?)["']?\s*$""", re.MULTILINE)
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+_KNOWN_TAG = re.compile(r"</\w+>|<(?:!--|img|br|hr|div|details|p\b)", re.IGNORECASE)
 _FORMATTING = re.compile(r"<!--|</?(?:a|b|i|u|s|p|em|strong|span|font|code|kbd|mark|su[bp]|img|div|small|big)\b", re.I)
 
 
@@ -34,7 +37,16 @@ def read(data: bytes, outline: Outline) -> None:
 def _add(node: SyntaxTreeNode, outline: Outline) -> None:
     if node.type == "heading":
         outline.heading(int(node.tag[1]), _inline(node))
-    elif node.type == "blockquote":
+    elif node.type == "table":
+        grid = [[cell(_inline(box)) for box in row.children] for part in node.children for row in part.children]
+        add_numbered_table(outline, grid, marked_header=True)
+    elif node.type == "html_block" and _KNOWN_TAG.search(node.content):
+        from yizhan.documents.html import add_html
+
+        add_html(node.content, outline)
+    elif node.type == "blockquote" or any(
+        inner.type in ("table", "html_block") for inner in node.walk(include_self=False)
+    ):
         for child in node.children:
             _add(child, outline)
     else:
@@ -42,7 +54,7 @@ def _add(node: SyntaxTreeNode, outline: Outline) -> None:
 
 
 def _block(node: SyntaxTreeNode) -> str:
-    if node.type in ("fence", "code_block"):
+    if node.type in ("fence", "code_block", "html_block"):
         return node.content.rstrip()
     if node.type == "inline":
         lines = [line for line in _inline(node).split("\n") if line.strip()]
@@ -66,8 +78,3 @@ def _inline(node: SyntaxTreeNode) -> str:
         return with_address(text, str(node.attrs["href"]))
     # Without its line, struck text would read as still true.
     return "" if node.type == "s" else text
-
-
-def with_address(text: str, address: str) -> str:
-    """Where a link leads is often the very answer."""
-    return f"{text} ({address})" if text and address.startswith(("http:", "https:")) and address not in text else text

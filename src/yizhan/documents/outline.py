@@ -21,6 +21,7 @@ class Outline:
         self._path: list[tuple[int, str]] = []
         self._bare_heading: Passage | None = None
         self._joinable = False
+        self.tables = 0
 
     def heading(self, level: int, text: str, where: str = "") -> None:
         if not (text := " ".join(text.split())):

@@ -1,5 +1,6 @@
 """What reading a file gives."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -24,3 +25,16 @@ class Failure:
     name: str
     problem: str
     """The cause and the remedy."""
+
+
+def as_markdown(passages: Iterable[Passage]) -> str:
+    """The passages as one text under their headings, for a model to read."""
+    parts: list[str] = []
+    shown: tuple[str, ...] = ()
+    for passage in passages:
+        for depth, heading in enumerate(passage.headings, 1):
+            if passage.headings[:depth] != shown[:depth]:
+                parts.append(f"{'#' * min(depth, 6)} {heading}")
+        shown = passage.headings
+        parts.append(passage.text)
+    return "\n\n".join(parts)

@@ -72,7 +72,7 @@ class Reader:
         child = await self._started()
         assert child.stdin
         path, body = (str(PurePath(Path.cwd(), data)), b"") if isinstance(data, Path) else (None, data)
-        request = {"name": name, "path": path, "size": len(body), "skip": len(results)}
+        request = {"name": name, "path": path, "size": len(body), "done": [result.name for result in results]}
         current = name
         try:
             child.stdin.write(json.dumps(request).encode() + b"\n" + body)

@@ -1,0 +1,35 @@
+"""Checks on the wrappers that Office files come in, before any parser opens them."""
+
+from io import BytesIO
+from zipfile import BadZipFile, ZipFile
+
+from yizhan.core.errors import Problem
+from yizhan.documents.limits import ReadLimits, in_mib, over_limit
+
+ZIP_MARK = b"PK\x03\x04"
+OLE_MARK = b"\xd0\xcf\x11\xe0"
+
+
+def damaged(cause: str) -> Problem:
+    return Problem(f"The file is damaged ({cause[:150]}).", next_step="Open it, save a fresh copy and use that.")
+
+
+def encrypted() -> Problem:
+    return Problem("The file is encrypted.", next_step="Save a copy without the password and use that.")
+
+
+def too_expanded(limits: ReadLimits) -> Problem:
+    return over_limit(f"It unpacks to more than {in_mib(limits.max_expanded_bytes)}.")
+
+
+def check_container(data: bytes, limits: ReadLimits) -> None:
+    if data.startswith(OLE_MARK) and "EncryptedPackage".encode("utf-16-le") in data:
+        raise encrypted()
+    if data.startswith(ZIP_MARK):
+        try:
+            with ZipFile(BytesIO(data)) as archive:
+                expanded = sum(member.file_size for member in archive.infolist())
+        except BadZipFile:
+            raise damaged("it is cut short") from None
+        if expanded > limits.max_expanded_bytes:
+            raise too_expanded(limits)

@@ -1,0 +1,52 @@
+"""CSV and TSV, whatever the separator."""
+
+import csv
+import re
+from collections import Counter
+from io import StringIO
+from itertools import islice
+
+from yizhan.core.errors import Problem
+from yizhan.documents.decoding import decode_text
+
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
+_KEPT_AS_TEXT = re.compile(r'="(.*)"')
+_SAMPLE = 65536
+
+
+def delimited_rows(data: bytes) -> list[list[str]]:
+    text = decode_text(data)
+    if hint := _EXCEL_HINT.match(text):
+        text, separator = text[hint.end() :], hint[1]
+    else:
+        separator = max("\t;,|，", key=lambda candidate: _fit(text[:_SAMPLE], candidate))
+    reader = csv.reader(StringIO(text + '\n""'), delimiter=separator, skipinitialspace=True)
+    rows: list[list[str]] = []
+    try:
+        rows.extend([_value(field) for field in row] for row in reader)
+    except csv.Error:
+        raise _unclosed_quote(len(rows) + 1) from None
+    # The row added above comes back as it was, unless an open quote has swallowed the rest of the file.
+    if rows[-1] != [""]:
+        raise _unclosed_quote(len(rows))
+    while rows and not any(rows[-1]):
+        rows.pop()
+    return rows
+
+
+def _fit(sample: str, separator: str) -> tuple[float, bool]:
+    """The right separator gives most rows the same number of fields."""
+    rows = islice(csv.reader(StringIO(sample), delimiter=separator, skipinitialspace=True), 200)
+    counts = Counter(len(row) for row in rows if len(row) > 1)
+    if not counts or (separator == "，" and counts.most_common(1)[0][1] < len(sample.split("\n")[:200]) - 2):
+        return 0, separator == ","
+    return counts.most_common(1)[0][1] + counts.total() / 2, False
+
+
+def _value(field: str) -> str:
+    field = field.strip()
+    return match[1] if (match := _KEPT_AS_TEXT.fullmatch(field)) else field
+
+
+def _unclosed_quote(row: int) -> Problem:
+    return Problem(f"A quotation mark in row {row} is never closed.", next_step="Close it or remove it.")

@@ -1,0 +1,212 @@
+"""Tables from any format: finds the titles and headers, and writes each row with its column headers."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby, pairwise
+
+from yizhan.documents.lines import rejoin
+from yizhan.documents.outline import Outline, width
+
+_NUMBER = re.compile(r"[-+(]?[¥￥$€£]?\s?\d[\d,.'\s]*\)?\s?(?:%|元|天|€|days?)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_LONGEST_TITLE = 100
+_DEEPEST_HEADER = 4
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Cell:
+    """A merged cell is one object, which stands in every position that it covers."""
+
+    text: str
+
+
+EMPTY = Cell("")
+Grid = list[list[Cell]]
+
+
+def cell(text: str) -> Cell:
+    text = reduce(rejoin, text.strip().splitlines(), "")
+    return Cell(text) if text else EMPTY
+
+
+def place(grid: Grid, value: Cell, rows: range, columns: range) -> None:
+    """Put a cell over these positions, growing the grid to hold it."""
+    grid += [[] for _ in range(rows.stop - len(grid))]
+    for row in rows:
+        grid[row] += [EMPTY] * (columns.stop - len(grid[row]))
+        grid[row][columns.start : columns.stop] = [value] * len(columns)
+
+
+@dataclass(frozen=True)
+class _Row:
+    index: int
+    cells: list[Cell]
+    after_gap: bool
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell.text for cell in self.cells]
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell.text for cell in dict.fromkeys(self.cells) if cell.text]
+
+    @property
+    def columns(self) -> set[int]:
+        return {column for column, cell in enumerate(self.cells) if cell.text}
+
+    @property
+    def numeric(self) -> set[int]:
+        """The columns that hold amounts. Years and a run such as 1, 2, 3 are as likely to be headers."""
+        found = {n: text for n, text in enumerate(self.texts) if _NUMBER.fullmatch(text)}
+        whole = [int(text) for text in found.values() if text.isdecimal() and len(text) < 5]
+        counts_up = len(whole) == len(found) > 2 and all(b == a + 1 for a, b in pairwise(whole))
+        return set() if counts_up or all(map(_YEAR.fullmatch, found.values())) else set(found)
+
+
+def add_table(outline: Outline, grid: Grid, where: Callable[[int], str], *, marked_header: bool = False) -> None:
+    """`where` is given a row's number, from 1. `marked_header` says that the format itself shows there is a header."""
+    for rows in _separate_tables(_rows(grid)):
+        for row, text, titles in _describe(rows, marked_header):
+            outline.row(text, where(row.index + 1), titles)
+
+
+def add_numbered_table(outline: Outline, grid: Grid, *, marked_header: bool = False) -> None:
+    """For formats without pages, where a table is found by its section and number."""
+    outline.tables += 1
+    name = ", ".join(filter(None, [outline.section, f"table {outline.tables}"]))
+    add_table(outline, grid, lambda row: f"{name}, row {row}", marked_header=marked_header)
+
+
+def _rows(grid: Grid) -> list[_Row]:
+    used = sorted({column for cells in grid for column, cell in enumerate(cells) if cell.text})
+    rows: list[_Row] = []
+    for index, cells in enumerate(grid):
+        kept = [cells[column] if column < len(cells) else EMPTY for column in used]
+        if any(cell.text for cell in kept) and not (rows and kept == rows[-1].cells):
+            rows.append(_Row(index, kept, after_gap=index > 0 and not any(cell.text for cell in grid[index - 1])))
+    return rows
+
+
+def _separate_tables(rows: list[_Row]) -> Iterator[list[_Row]]:
+    """A sheet may hold several tables, one under another. An empty row alone does not start one."""
+    start = 0
+    for number, row in enumerate(rows):
+        if number >= start + 2 and row.after_gap and _starts_table(rows[number - 1], rows[number : number + 6]):
+            yield rows[start:number]
+            start = number
+    yield rows[start:]
+
+
+def _starts_table(before: _Row, rows: list[_Row]) -> bool:
+    wide = [row for row in rows if len(row.filled) > 1]
+    if len(wide) < 2 or len(before.filled) < 2 or wide[0].numeric:
+        return False
+    titled = wide[0] is not rows[0]
+    words_for_numbers = len(before.numeric & wide[0].columns) > 0 and any(row.numeric for row in wide[1:3])
+    looks_like_data = any(len(text) < 2 or text.upper() in ("N/A", "TBD") for text in wide[0].filled)
+    reshaped = wide[0].columns == wide[1].columns != before.columns
+    return (words_for_numbers and not looks_like_data) or (titled and reshaped)
+
+
+def _describe(rows: list[_Row], marked_header: bool) -> Iterator[tuple[_Row, str, tuple[str, ...]]]:
+    start = _header_start(rows)
+    end = _header_end(rows, start, marked_header)
+    titles: tuple[str, ...] = ()
+    for row in rows[:start]:
+        text = " ".join(row.filled)
+        is_title = end < len(rows) and width(text) <= _LONGEST_TITLE and len(titles) < 3
+        if titles or not is_title:
+            yield row, text, titles[:1]
+        titles += (text,) if is_title else ()
+    labels = _labels(rows[start:end])
+    headers = [row.texts for row in rows[start:end]]
+    band: tuple[str, ...] = ()
+    for row, following in zip(rows[end:], [*rows[end + 1 :], None], strict=False):
+        if not _is_band(row):
+            if row.texts not in headers:
+                yield row, _labelled(row, labels), titles + band
+        elif following and not _is_band(following) and width(row.filled[0]) <= _LONGEST_TITLE / 2:
+            band = (row.filled[0],)
+        else:
+            yield row, row.filled[0], titles
+
+
+def _is_band(row: _Row) -> bool:
+    """One cell merged across the table: a label for the rows under it, or a note."""
+    return len(row.cells) > 1 and row.cells[0] is row.cells[1] and len(row.filled) == 1
+
+
+def _header_start(rows: list[_Row]) -> int:
+    widest = max((len(row.columns) for row in rows[:30] if len(row.filled) > 1), default=0)
+    for number, (row, below) in enumerate(pairwise(rows)):
+        if len(row.filled) == 1:
+            if not row.cells[0].text and len(row.columns) > 1 and _continues_header(row, below):
+                return number
+        elif not _is_remark(row, below, widest):
+            return number
+    return len(rows)
+
+
+def _is_remark(row: _Row, below: _Row, widest: int) -> bool:
+    """Such as "Prepared by: HR" and a date, above the table itself."""
+    if all(re.search(r"[:：].", text) for text in row.filled) and len(row.filled) < widest:
+        return True
+    sparse = 2 * len(row.columns) <= widest or (row.filled[0].endswith((":", "：")) and len(row.columns) < widest)
+    return sparse and not below.numeric and not _continues_header(row, below)
+
+
+def _header_end(rows: list[_Row], start: int, marked_header: bool) -> int:
+    if start == len(rows):
+        return start
+    first, second = rows[start : start + 2]
+    is_data = first.numeric & second.numeric or all(row.filled[0].endswith((":", "：")) for row in (first, second))
+    if is_data and not marked_header and not _reaches_down(first, second):
+        return start
+    end = start + 1
+    while end < min(len(rows) - 1, start + _DEEPEST_HEADER) and _continues_header(rows[end - 1], rows[end]):
+        end += 1
+    return end
+
+
+def _reaches_down(row: _Row, below: _Row) -> bool:
+    return any(a is b and a.text for a, b in zip(row.cells, below.cells, strict=True)) and _splits(row, below)
+
+
+def _splits(row: _Row, below: _Row) -> bool:
+    """A cell of this row spans several of the next."""
+    pairs = zip(pairwise(row.cells), pairwise(below.cells), strict=True)
+    return any(a is b and a.text and c is not d and c.text and d.text for (a, b), (c, d) in pairs)
+
+
+def _continues_header(row: _Row, below: _Row) -> bool:
+    if _reaches_down(row, below):
+        return True
+    if below.numeric or below.after_gap:
+        return False
+    # Saved without its merges, a two-row header shows as gaps in one row that the other fills.
+    gaps = below.columns - row.columns
+    spans_gap = any(gap - 1 in row.columns & below.columns for gap in gaps)
+    return _splits(row, below) or (spans_gap and (0 not in row.columns or 0 not in below.columns))
+
+
+def _labels(header: list[_Row]) -> list[str]:
+    levels = [row.texts for row in header]
+    for upper, lower in pairwise(levels):
+        for column in range(1, len(upper)):
+            if not upper[column] and lower[column] and lower[column - 1]:
+                upper[column] = upper[column - 1]
+    return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*levels, strict=True)]
+
+
+def _labelled(row: _Row, labels: Sequence[str]) -> str:
+    if not labels:
+        return ": ".join(text.rstrip(":：") for text in row.filled) if len(row.filled) == 2 else "; ".join(row.filled)
+    fields = []
+    for value, run in groupby(zip(row.cells, labels, strict=True), key=lambda pair: pair[0]):
+        label = " / ".join(dict.fromkeys(label.rstrip(":：") for _, label in run if label))
+        if value.text:
+            fields.append(f"{label}: {value.text}" if label else value.text)
+    return "; ".join(fields)
