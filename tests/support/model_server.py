@@ -163,7 +163,7 @@ class ModelServer:
         return await _send(http, self._rendered(response, request))
 
     def _rejection(self, request):
-        fault = _fault_in(request)
+        fault = fault_in(request)
         if not fault and self.context_limit and estimate_tokens(request.text) > self.context_limit:
             fault = f"This model's maximum context length is {self.context_limit} tokens."
         if fault:
@@ -251,7 +251,7 @@ def _text_of(message):
     return "\n".join(filter(None, [*parts, *calls]))
 
 
-def _fault_in(request):
+def fault_in(request):
     body, names = request.body, request.tool_names
     bad_names = [name for name in names if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name)]
     faults = {
