@@ -1,0 +1,112 @@
+"""A Telegram message as an event."""
+
+from dataclasses import dataclass
+
+from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.core.json import Json
+
+_MEDIA: dict[str, MediaKind] = {
+    "voice": "voice",
+    "audio": "voice",
+    "video": "video",
+    "video_note": "video",
+    "animation": "video",
+    "document": "file",
+}
+
+
+@dataclass(frozen=True)
+class Bot:
+    id: int
+    username: str
+
+
+def event_id(message: Json) -> str:
+    """Numbering starts again for a new bot and for a new supergroup, so the number alone could pass for a repeat."""
+    return f"{message['date']}.{message['message_id']}"
+
+
+def message_number(event_id: str) -> int | None:
+    number = event_id.partition(".")[2]
+    return int(number) if number.isdecimal() else None
+
+
+def event_of(message: Json, bot: Bot, *, group: str | None, edited: bool) -> Event | None:
+    """None for a service message, such as someone joining."""
+    text, named = _text(message, bot)
+    attachments = _attachments(message)
+    if not (text or named or attachments):
+        return None
+    # Anonymous admins and channels share one stand-in user, which must not become one person.
+    author = message.get("sender_chat") or message["from"]
+    earlier = message.get("reply_to_message", {})
+    if "forum_topic_created" in earlier:  # Every message in a topic "replies" to its opening.
+        earlier = {}
+    route = {} if group is None else {"chat": str(message["chat"]["id"])}
+    if message.get("is_topic_message"):
+        route["topic"] = str(message["message_thread_id"])
+    return Event(
+        id=event_id(message),
+        sender=str(author["id"]),
+        # The Start button is how every chat with a bot begins.
+        text="/help" if group is None and text == "/start" else text,
+        group=group,
+        kind="edit" if edited else "message",
+        at=message["date"],
+        sender_name=author.get("title") or _name(author),
+        group_name=message["chat"].get("title", ""),
+        mentioned=named or earlier.get("from", {}).get("id") == bot.id,
+        bot=bool(author.get("is_bot") or message.get("is_automatic_forward")),
+        quoted=message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption", ""),
+        attachments=attachments or _attachments(earlier),
+        route=route,
+    )
+
+
+def _name(person: Json) -> str:
+    return f"{person.get('first_name', '')} {person.get('last_name', '')}".strip()
+
+
+def _text(message: Json, bot: Bot) -> tuple[str, bool]:
+    """The text without our name, and whether it had our name."""
+    text = message.get("text") or message.get("caption") or _described(message)
+    entities = message.get("entities") or message.get("caption_entities")
+    if not entities:
+        return text, False
+    units = text.encode("utf-16-le", "surrogatepass")  # Offsets count UTF-16 units.
+    handle, named = f"@{bot.username}".lower(), False
+    for entity in sorted(entities, key=lambda entity: -entity["offset"]):
+        start, end = 2 * entity["offset"], 2 * (entity["offset"] + entity["length"])
+        covered = units[start:end].decode("utf-16-le", "replace").lower()
+        if (entity["type"], covered) == ("mention", handle) or entity.get("user", {}).get("id") == bot.id:
+            units, named = units[:start] + units[end:].removeprefix(b" \0"), True
+        elif entity["type"] == "bot_command" and covered.endswith(handle):
+            units, named = units[: end - 2 * len(handle)] + units[end:], True
+        elif entity["type"] == "text_link":
+            units = units[:end] + f" ({entity['url']})".encode("utf-16-le", "replace") + units[end:]
+    return units.decode("utf-16-le", "replace").strip(), named
+
+
+def _described(message: Json) -> str:
+    if place := message.get("location"):
+        venue = message.get("venue", {}).get("title", "")
+        return f"📍 {place['latitude']}, {place['longitude']} {venue}".strip()
+    if contact := message.get("contact"):
+        return f"👤 {_name(contact)} {contact['phone_number']}"
+    if poll := message.get("poll"):
+        return "\n".join([f"📊 {poll['question']}", *(option["text"] for option in poll["options"])])
+    return ""
+
+
+def _attachments(message: Json) -> tuple[Attachment, ...]:
+    if sizes := message.get("photo"):
+        return (Attachment("image", max(sizes, key=lambda size: size["width"])["file_id"]),)
+    if sticker := message.get("sticker"):
+        moving = sticker.get("is_animated") or sticker.get("is_video")
+        still = sticker.get("thumbnail", sticker) if moving else sticker
+        return (Attachment("sticker", still["file_id"], sticker.get("emoji", "")),)
+    for field, kind in _MEDIA.items():
+        if file := message.get(field):
+            picture = file.get("mime_type") in ("image/jpeg", "image/png", "image/webp")
+            return (Attachment("image" if picture else kind, file["file_id"], file.get("file_name", "")),)
+    return ()

@@ -1,0 +1,25 @@
+"""The keys of a `telegram` channel."""
+
+import re
+
+from pydantic import SecretStr, field_validator
+
+from yizhan.config.channels import ChannelSettings
+from yizhan.config.section import Url
+
+
+class TelegramSettings(ChannelSettings):
+    token: SecretStr
+    base_url: Url = "https://api.telegram.org"
+    webhook_url: Url | None = None
+    """The public address of this channel's `/hooks/<id>`. Without it, the channel polls."""
+    stream: bool = False
+    """Show an answer as a draft while it is being written."""
+
+    @field_validator("token")
+    @classmethod
+    def _fits_in_an_address(cls, token: SecretStr) -> SecretStr:
+        value = token.get_secret_value().strip()
+        if not re.fullmatch(r"[\w:-]+", value, re.ASCII):
+            raise ValueError('copy the whole token from @BotFather, such as "123456:ABC-def"')
+        return SecretStr(value)
