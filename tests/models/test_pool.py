@@ -318,7 +318,15 @@ async def test_proxy_variables_apply_except_to_this_machine(server, backup, pool
     assert (await pool.ask()).text == "direct"
 
 
-@pytest.mark.parametrize("wrong", [{"api_keys": ["sk-１"]}, {"extra_body": {"stream": True}}, {"quirks": ["odd"]}])
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        *({"base_url": url} for url in ("http://localhost:1143o", "http://127..0.1", "ws://localhost")),
+        {"api_keys": ["sk-１"]},
+        {"extra_body": {"stream": True}},
+        {"quirks": ["odd"]},
+    ],
+)
 async def test_settings_that_cannot_work_are_refused(server, pool, wrong):
     with pytest.raises(ValidationError):
         pool.configure(server.settings(**wrong))

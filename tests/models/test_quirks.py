@@ -190,6 +190,13 @@ async def test_reasoning_goes_back_to_its_own_model_only(server, backup, pool, n
     assert foreign.keys() == {"role", "content", "tool_calls"}
 
 
+async def test_empty_reasoning_goes_back_too(server, pool):
+    server.will_call(("search", {}), fields={"reasoning_content": ""})
+    server.will_say("15 days.")
+    await pool.ask(after(await pool.ask(tools=TOOLS)), tools=TOOLS)
+    assert server.requests[1].messages[1]["reasoning_content"] == ""
+
+
 async def test_a_signature_goes_back_on_its_call_and_only_with_its_key(server, backup, pool):
     server.will(stream_of(fragment("search", "{}"), {"extra_content": SIGNATURE}, fragment("search", "{}")))
     server.default = "15 days."

@@ -1,6 +1,7 @@
 """`models`: chat models, in failover order."""
 
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import Field, JsonValue, SecretStr, field_validator
 
@@ -43,6 +44,18 @@ class ModelSettings(Section):
     quirks: tuple[Quirk, ...] = ()
     extra_body: dict[str, JsonValue] = {}
     """Added to every request: sampling parameters and a provider's own switches."""
+
+    @field_validator("base_url")
+    @classmethod
+    def _can_be_connected_to(cls, url: str) -> str:
+        parts = urlsplit(url)
+        try:
+            valid = parts.scheme.startswith("http") and parts.port != 0 and (parts.hostname or "").encode("idna")
+        except ValueError:
+            valid = False
+        if not valid:
+            raise ValueError("write an http(s) address with a valid host and port, such as http://localhost:11434/v1")
+        return url
 
     @field_validator("api_keys", mode="before")
     @classmethod

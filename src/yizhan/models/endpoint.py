@@ -19,6 +19,8 @@ from yizhan.models.markup import shown_so_far
 from yizhan.models.response import Response, whole_characters
 
 _CONNECT_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)
+_LONGEST_ERROR = 2000
+"""Some servers quote the whole request, and every pattern for errors would be run over it."""
 
 
 class Endpoint:
@@ -71,7 +73,7 @@ class Endpoint:
 
     async def _read(self, reply: aiohttp.ClientResponse, on_text: OnText | None) -> Response:
         if reply.status != 200:
-            detail = f"HTTP {reply.status} {_error_in(await reply.read())}".strip()
+            detail = f"HTTP {reply.status} {_error_in(await reply.read())[:_LONGEST_ERROR]}".strip()
             raise Failure(cause_of(reply.status, detail), detail, retry_after(reply.headers, self._clock.now()))
         response = Response()
         # Go by what came, not by what was asked for: some servers always stream, and some never do.

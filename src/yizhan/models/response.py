@@ -80,7 +80,7 @@ class Response:
             elif name == "tool_calls":
                 for fragment in value or ():
                     self._add_to_call(fragment, whole=bool(whole))
-            elif value and name not in ("role", "index"):
+            elif (value and name not in ("role", "index")) or (name, value) == ("reasoning_content", ""):
                 grows = name.startswith("reasoning") and name in self._extras
                 self._extras[name] = self._extras[name] + value if grows else value
 
