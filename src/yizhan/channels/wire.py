@@ -7,6 +7,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
 
 import aiohttp
 
@@ -16,10 +17,16 @@ from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.secrets import Secrets
 
+if TYPE_CHECKING:
+    from aiohttp.web import WebSocketResponse
+
 CONNECT_SECONDS = 10
 DOWNLOAD_SECONDS = 120
 RENEW_EARLY_SECONDS = 300
 FRESH_SECONDS = 300
+MAX_FRAME_BYTES = 50 * 2**20
+
+Socket: TypeAlias = "aiohttp.ClientWebSocketResponse | WebSocketResponse"
 
 _NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
@@ -172,7 +179,11 @@ async def websocket(
     try:
         async with asyncio.timeout(2 * CONNECT_SECONDS):
             socket = await http.ws_connect(
-                url, headers=headers, heartbeat=heartbeat, timeout=aiohttp.ClientWSTimeout(ws_close=1)
+                url,
+                headers=headers,
+                heartbeat=heartbeat,
+                max_msg_size=MAX_FRAME_BYTES,
+                timeout=aiohttp.ClientWSTimeout(ws_close=1),
             )
     except (aiohttp.ClientError, TimeoutError) as error:
         raise SendLater(f"Could not connect to {platform}: {_cause(error)}.") from None
@@ -182,7 +193,7 @@ async def websocket(
         await socket.close()
 
 
-async def receive(socket: aiohttp.ClientWebSocketResponse, *, platform: str, silence: float | None) -> str | bytes:
+async def receive(socket: Socket, *, platform: str, silence: float | None) -> str | bytes:
     """The next data frame. Raises NoAnswer if the link closes, or carries no frame at all for `silence` seconds."""
     try:
         message = await socket.receive(timeout=silence)
