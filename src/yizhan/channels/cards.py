@@ -1,0 +1,47 @@
+"""Remembers the cards that show previews, so that a reply lands in its card even after a restart."""
+
+import asyncio
+import json
+from dataclasses import astuple, dataclass
+
+from yizhan.core.channel import Inbox
+
+NOTE = "cards"
+REMEMBERED = 200
+
+
+@dataclass(frozen=True)
+class Card:
+    id: str
+    message: str = ""
+    """The platform's id for the message that shows it."""
+    updates: int = 0
+    finished: bool = False
+
+
+class Cards:
+    """The latest cards by `Reply.key`. A finished one stays, since its send may yet be repeated."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._known: dict[str, Card] | None = None
+        self._loading = asyncio.Lock()
+
+    async def get(self, key: str) -> Card | None:
+        return (await self._all()).get(key)
+
+    async def put(self, key: str, card: Card) -> Card:
+        known = await self._all()
+        known.pop(key, None)
+        known[key] = card
+        if len(known) > REMEMBERED:
+            del known[next(iter(known))]
+        await self._inbox.accept([], notes={NOTE: json.dumps({key: astuple(card) for key, card in known.items()})})
+        return card
+
+    async def _all(self) -> dict[str, Card]:
+        async with self._loading:
+            if self._known is None:
+                stored = json.loads(await self._inbox.note(NOTE) or "{}")
+                self._known = {key: Card(*fields) for key, fields in stored.items()}
+            return self._known

@@ -1,0 +1,75 @@
+"""Shows a reply as it is written, in DingTalk's stock AI card."""
+
+import json
+import uuid
+
+from yizhan.channels.cards import Card, Cards
+from yizhan.channels.dingtalk.api import Api
+from yizhan.core.channel import Undeliverable
+from yizhan.core.events import Reply
+from yizhan.core.json import Json
+
+TEMPLATE = "382e4302-551d-4880-bf29-a30acfab2e71.schema"
+TEXT = "msgContent"
+
+_PROCESSING, _TYPING, _FINISHED = "1", "2", "3"
+
+
+class AiCards:
+    def __init__(self, api: Api, robot: str, cards: Cards) -> None:
+        self._api, self._robot, self._cards = api, robot, cards
+
+    async def show(self, reply: Reply, text: str) -> None:
+        card = await self._cards.get(reply.key) or await self._deliver(reply)
+        if card.finished:
+            return
+        if not card.updates:
+            await self._set(card, _TYPING, "")
+            await self._cards.put(reply.key, Card(card.id, updates=1))
+        whole_text = {"key": TEXT, "content": text, "isFull": True, "isFinalize": False, "isError": False}
+        await self._api.call(
+            "PUT", "/v1.0/card/streaming", {"outTrackId": card.id, "guid": uuid.uuid4().hex, **whole_text}
+        )
+
+    async def finish(self, reply: Reply, text: str) -> bool:
+        """False if the reply has no card, or its card will not take it: it then needs a message of its own."""
+        card = await self._cards.get(reply.key)
+        if card is None:
+            return False
+        await self._cards.put(reply.key, Card(card.id, finished=True))
+        try:
+            await self._set(card, _FINISHED, text)
+        except Undeliverable:
+            return False
+        return True
+
+    async def _deliver(self, reply: Reply) -> Card:
+        place: Json = (
+            {"openSpaceId": f"dtv1.card//IM_GROUP.{reply.chat}", "imGroupOpenDeliverModel": {"robotCode": self._robot}}
+            if reply.group
+            else {
+                "openSpaceId": f"dtv1.card//IM_ROBOT.{reply.chat}",
+                "imRobotOpenDeliverModel": {"spaceType": "IM_ROBOT"},
+            }
+        )
+        card = {
+            "cardTemplateId": TEMPLATE,
+            "outTrackId": reply.key,
+            "cardData": {"cardParamMap": {"flowStatus": _PROCESSING}},
+            "callbackType": "STREAM",
+            "imGroupOpenSpaceModel": {"supportForward": True},
+            "imRobotOpenSpaceModel": {"supportForward": True},
+            "userIdType": 1,
+        }
+        made = await self._api.call("POST", "/v1.0/card/instances/createAndDeliver", card | place)
+        # Finishing a card that was made but never shown would lose the reply.
+        for delivery in (made.get("result") or {}).get("deliverResults") or ():
+            if not delivery.get("success"):
+                raise Undeliverable(f"DingTalk did not deliver the card: {delivery.get('errorMsg')}.")
+        return await self._cards.put(reply.key, Card(reply.key))
+
+    async def _set(self, card: Card, status: str, text: str) -> None:
+        values = {"flowStatus": status, TEXT: text, "sys_full_json_obj": json.dumps({"order": [TEXT]})}
+        await self._api.call(
+            "PUT", "/v1.0/card/instances", {"outTrackId": card.id, "cardData": {"cardParamMap": values}}
+        )

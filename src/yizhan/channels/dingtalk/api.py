@@ -1,0 +1,100 @@
+"""DingTalk's HTTP calls, and what their refusals mean."""
+
+from yizhan.channels import wire
+from yizhan.channels.context import ChannelContext
+from yizhan.channels.dingtalk.settings import DingTalkSettings
+from yizhan.channels.uploads import Upload, uploading
+from yizhan.core.channel import SendLater, Undeliverable
+from yizhan.core.events import File
+from yizhan.core.json import Json
+
+PLATFORM = "DingTalk"
+RATE_WAIT_SECONDS = 60
+
+_TOO_FAST = {"send.too.fast", "send.byToken.tooFast", "too.many.group", "too.many.people"}
+# The older host, which has the reply address and uploads, answers HTTP 200 with a number.
+_BUSY, _OLD_TOO_FAST, _OLD_BAD_TOKEN = -1, 130101, (40014, 42001)
+
+
+class Api:
+    def __init__(self, settings: DingTalkSettings, context: ChannelContext) -> None:
+        self._settings, self._http = settings, context.http
+        self.tokens = wire.TokenCache(self._fetch_token, context.clock, context.secrets)
+
+    async def call(self, method: str, path: str, body: Json) -> Json:
+        for _ in range(2):
+            token = await self.tokens.get()
+            answer = await self._request(method, path, body, {"x-acs-dingtalk-access-token": token})
+            if answer.status != 401 and answer.body.get("code") != "InvalidAuthentication":
+                return _accepted(answer)
+            self.tokens.drop(token)
+        raise SendLater("DingTalk refused a new access token.")
+
+    async def stream_ticket(self, topic: str) -> tuple[str, str]:
+        """The stream's address, and a ticket that opens one connection to it."""
+        body = {
+            "clientId": self._settings.client_id,
+            "clientSecret": self._settings.client_secret.get_secret_value(),
+            "subscriptions": [{"type": "CALLBACK", "topic": topic}],
+            "ua": "yizhan",
+        }
+        opened = await self._sign_in("/v1.0/gateway/connections/open", body, expect="ticket")
+        return opened["endpoint"], opened["ticket"]
+
+    async def post_to_reply_address(self, address: str, body: Json) -> None:
+        _accepted_by_old_host(await wire.call_json(self._http, "POST", address, platform=PLATFORM, json=body))
+
+    async def upload(self, file: File, kind: str) -> str:
+        url, upload = f"{self._settings.upload_url}/media/upload", Upload("media", file, {"type": kind})
+        with uploading(file, platform=PLATFORM, mib=20):
+            for _ in range(2):
+                token = await self.tokens.get()
+                answer = await wire.call_json(
+                    self._http, "POST", url, platform=PLATFORM, data=upload.form(), params={"access_token": token}
+                )
+                if answer.status != 401 and answer.body.get("errcode") not in _OLD_BAD_TOKEN:
+                    return str(_accepted_by_old_host(answer)["media_id"])
+                self.tokens.drop(token)
+        raise SendLater("DingTalk refused a new access token.")
+
+    async def _fetch_token(self) -> tuple[str, float]:
+        body = {"appKey": self._settings.client_id, "appSecret": self._settings.client_secret.get_secret_value()}
+        issued = await self._sign_in("/v1.0/oauth2/accessToken", body, expect="accessToken")
+        return issued["accessToken"], issued["expireIn"]
+
+    async def _sign_in(self, path: str, body: Json, *, expect: str) -> Json:
+        answer = await self._request("POST", path, body, {})
+        if expect not in answer.body:
+            raise SendLater(f"DingTalk refused to sign us in: {_reason(answer)}. Check client_id and client_secret.")
+        return answer.body
+
+    async def _request(self, method: str, path: str, body: Json, headers: dict[str, str]) -> wire.Answer:
+        url = self._settings.base_url + path
+        return await wire.call_json(self._http, method, url, platform=PLATFORM, json=body, headers=headers)
+
+
+def _accepted(answer: wire.Answer) -> Json:
+    code = str(answer.body.get("code") or "")
+    if "QpsLimit" in code:
+        raise SendLater(f"DingTalk is limiting our rate ({code}).", after=2)
+    if code in _TOO_FAST:
+        raise SendLater(f"DingTalk is limiting our rate ({code}).", after=RATE_WAIT_SECONDS)
+    if answer.status != 200 or code or answer.body.get("success") is False:
+        next_step = "Check the app's permissions in the developer console." if answer.status == 403 else ""
+        raise Undeliverable(f"DingTalk refused: {_reason(answer)}.", next_step=next_step)
+    return answer.body
+
+
+def _accepted_by_old_host(answer: wire.Answer) -> Json:
+    code = answer.body.get("errcode")
+    if code in (_BUSY, _OLD_TOO_FAST):
+        wait = RATE_WAIT_SECONDS if code == _OLD_TOO_FAST else None
+        raise SendLater(f"DingTalk cannot take this now: {_reason(answer)}.", after=wait)
+    if code != 0:
+        raise Undeliverable(f"DingTalk refused: {_reason(answer)}.")
+    return answer.body
+
+
+def _reason(answer: wire.Answer) -> str:
+    said = (answer.body.get(name) for name in ("code", "errcode", "message", "errmsg"))
+    return " ".join(str(part) for part in said if part) or f"HTTP {answer.status}"

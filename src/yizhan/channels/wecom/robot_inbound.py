@@ -1,0 +1,97 @@
+"""A message to a smart robot, as an Event."""
+
+import json
+import re
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.core.json import Json
+
+_MENTION = re.compile(r"(?<![A-Za-z0-9_.])@\S+\s?")
+
+
+class _Payload(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, hide_input_in_errors=True)
+
+
+class _Words(_Payload):
+    content: str = ""
+
+
+class _Media(_Payload):
+    url: str
+    aeskey: str = ""
+
+
+class _Mixed(_Payload):
+    msg_item: list["_Content"] = []
+
+
+class _Content(_Payload):
+    text: _Words | None = None
+    voice: _Words | None = None
+    image: _Media | None = None
+    file: _Media | None = None
+    video: _Media | None = None
+    mixed: _Mixed | None = None
+
+    @property
+    def words(self) -> str:
+        if self.mixed:
+            return "\n".join(filter(None, (item.words for item in self.mixed.msg_item)))
+        return self.text.content if self.text else ""
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        if self.mixed:
+            return tuple(attachment for item in self.mixed.msg_item for attachment in item.attachments)
+        if self.voice:
+            # A robot is given the transcript and never the sound.
+            return (Attachment("voice", "", transcript=self.voice.content),)
+        kinds: dict[MediaKind, _Media | None] = {"image": self.image, "file": self.file, "video": self.video}
+        return tuple(Attachment(kind, json.dumps([it.url, it.aeskey])) for kind, it in kinds.items() if it)
+
+
+class _Sender(_Payload):
+    userid: str
+
+
+class _Message(_Content):
+    msgid: str
+    chattype: str
+    chatid: str | None = None
+    sender: _Sender = Field(alias="from")
+    create_time: float | None = None
+    quote: _Content | None = None
+
+
+def event_from(body: Json, *, request: str, our_name: str, now: float) -> Event | None:
+    """None for a kind of message that holds nothing to read. Raises ValueError if it is malformed."""
+    message = _Message.model_validate(body)
+    if not (message.words or message.attachments):
+        return None
+    in_group = message.chattype == "group"
+    if in_group and not message.chatid:
+        raise ValueError("a group message names no group")
+    quote = message.quote or _Content()
+    return Event(
+        id=message.msgid,
+        sender=message.sender.userid,
+        text=(_without_us(message.words, our_name) if in_group else message.words).strip(),
+        group=message.chatid if in_group else None,
+        at=message.create_time,
+        mentioned=in_group,
+        quoted=quote.words,
+        attachments=message.attachments + quote.attachments,
+        route={"request": request, "at": str(now)},
+    )
+
+
+def _without_us(text: str, our_name: str) -> str:
+    """WeCom does not say which mention is ours. Without a name, take it to be a leading one or the only one."""
+    if our_name and f"@{our_name}" in text:
+        return re.sub(rf"@{re.escape(our_name)}\s?", "", text, count=1)
+    if _MENTION.match(text) or len(_MENTION.findall(text)) == 1:
+        return _MENTION.sub("", text, count=1)
+    return text
