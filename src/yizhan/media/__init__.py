@@ -1,0 +1,1 @@
+"""Images, voice and files, to text."""
