@@ -6,13 +6,15 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import SecretStr, field_validator, model_validator
 
+from yizhan.config.agent import AgentSettings
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.chat import ChatSettings
 from yizhan.config.home import MAIN_SPACE
-from yizhan.config.knowledge import EmbeddingSettings, KnowledgeSettings
+from yizhan.config.knowledge import KnowledgeSettings
 from yizhan.config.media import MediaSettings
 from yizhan.config.models import ModelSettings
 from yizhan.config.people import PeopleSettings
+from yizhan.config.search import EmbeddingSettings, SearchSettings
 from yizhan.config.section import Section
 from yizhan.config.web import WebSettings
 from yizhan.core.language import Language
@@ -31,9 +33,11 @@ class Settings(Section):
     web: WebSettings = WebSettings()
     models: tuple[ModelSettings, ...] = ()
     embedding: EmbeddingSettings = EmbeddingSettings()
+    search: SearchSettings = SearchSettings()
     knowledge: KnowledgeSettings = KnowledgeSettings()
     media: MediaSettings = MediaSettings()
     chat: ChatSettings = ChatSettings()
+    agent: AgentSettings = AgentSettings()
     people: PeopleSettings = PeopleSettings()
     channels: tuple[ChannelSettings, ...] = ()
 

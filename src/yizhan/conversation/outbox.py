@@ -3,9 +3,15 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from yizhan.config.settings import TERMINAL_CHANNEL
+from yizhan.conversation.turn import Outcome, Turn
+from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.sources import Grounds
 from yizhan.jobs import work as jobs
 from yizhan.store import chats, messages
 from yizhan.store.db import Db
@@ -13,6 +19,9 @@ from yizhan.store.messages import Message
 
 POSTED = "messages:posted"
 """Signalled with the chat's id."""
+
+SENT_PRIVATELY = Phrase("{name}, I have sent you the answer privately.", "{name}，我已私聊回复你。")
+MESSAGE_ME = Phrase("{name}, please message me first, and I will answer there.", "{name}，请先私聊我，我在那里回复你。")
 
 
 @dataclass(frozen=True)
@@ -49,6 +58,7 @@ def post(
     files: Sequence[Attachment] = (),
     answering: Message | None = None,
     trace: int | None = None,
+    grounds: Grounds | None = None,
     fallbacks: Sequence[str] = (),
     report: Sequence[str] = (),
     expires: bool = True,
@@ -57,8 +67,13 @@ def post(
 
     `cause` names the occasion, such as `reminder:12:1772416800`: a chat is told once for each, and None means it was.
     """
+    if answering and answering.injected:
+        answering = None
     details = messages.details(
-        attachments=files, route=answering.route if answering else None, reply_to=answering.key if answering else None
+        attachments=files,
+        route=answering.route if answering else None,
+        reply_to=answering.key if answering else None,
+        grounds=grounds and grounds.to_json(),
     )
     message = messages.add(
         db,
@@ -76,3 +91,24 @@ def post(
         jobs.add(db, Send(chat, message, tuple(fallbacks), tuple(report), expires), now)
         db.signal(POSTED, chat)
     return message
+
+
+def answer(db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | None) -> int | None:
+    """Post a turn's reply under the readers rule: where it was asked if those readers may see it, else to the asker."""
+    say = partial(
+        post, db, text=outcome.text, now=now, cause=turn.key, files=outcome.files, trace=trace, grounds=outcome.grounds
+    )
+    if turn.readers.may_see_all(outcome.needs):
+        return say(turn.chat.id, answering=turn.messages[-1] if turn.messages else None)
+    if not turn.asker_readers.may_see_all(outcome.needs):
+        raise Problem("A reply rested on something that its asker may not see, and was not sent.")
+    name = escape(turn.asker.name)
+    report = (turn.chat.id, SENT_PRIVATELY.say(turn.language, name=name), MESSAGE_ME.say(turn.language, name=name))
+    return say(turn.asker.identity, report=report)
+
+
+def release_held(db: Db, chat: str, now: float) -> None:
+    """The person has written, so the platform takes messages for them again."""
+    for message in messages.held(db, chat):
+        messages.note_progress(db, message.id, "queued", message.parts_sent)
+        jobs.add(db, Send(chat, message.id), now)

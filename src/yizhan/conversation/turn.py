@@ -1,5 +1,6 @@
 """A turn as a feature sees it, and what the feature hands back."""
 
+import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,11 +10,18 @@ from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
 from yizhan.core.model import Usage
 from yizhan.core.readers import Audience, Person, Readers
-from yizhan.core.sources import Entry
+from yizhan.core.sources import Entry, Grounds
 from yizhan.core.verdict import Verdict
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
+
+_COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z_-]*)(?:\s+(.*))?", re.DOTALL)
+
+
+def parse_command(text: str) -> tuple[str, str] | None:
+    found = _COMMAND.fullmatch(text)
+    return (found[1].lower(), (found[2] or "").strip()) if found else None
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,13 @@ class Turn:
     now: float
     expected: Expectation | None = None
     """Left by this asker's last turn here, if it has not expired."""
+    previous: str = ""
+    """What this asker last asked here, if that was recent."""
+
+    @property
+    def command(self) -> tuple[str, str] | None:
+        """The name and arguments, if this is a slash command."""
+        return parse_command(self.text)
 
     @property
     def asker_readers(self) -> Readers:
@@ -78,8 +93,12 @@ class Outcome:
     """What the reply cites."""
     audiences: tuple[Audience, ...] = ()
     """Those of anything else it reveals. Give `turn.asker.audience` for personal data."""
+    rests_on: frozenset[int] = frozenset()
+    """The ids of entries that shaped it without being cited."""
     effects: tuple[Effect, ...] = ()
     """Run in the transaction that stores the reply, and so exactly once."""
+    once_said: tuple[Callable[[Db, int], object], ...] = ()
+    """Like effects, but only if the reply goes to the turn's own chat. Given the reply's message id."""
     expects: Expectation | None = None
     confidence: float = 1.0
     steps: tuple[Step, ...] = ()
@@ -90,6 +109,10 @@ class Outcome:
     def needs(self) -> tuple[Audience, ...]:
         """A reader must be in every one of these."""
         return tuple(dict.fromkeys([*self.audiences, *(source.audience for source in self.sources)]))
+
+    @property
+    def grounds(self) -> Grounds:
+        return Grounds(self.rests_on | {source.id for source in self.sources}, frozenset(self.audiences))
 
 
 def answered(reason: str) -> Verdict:

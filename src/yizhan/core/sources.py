@@ -1,8 +1,10 @@
 """What search holds, and what a reply rests on."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from yizhan.core.readers import Audience
+from yizhan.core.json import Json
+from yizhan.core.readers import Audience, Readers
 
 
 @dataclass(frozen=True)
@@ -26,3 +28,36 @@ class Entry:
 class Hit:
     entry: Entry
     score: float
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """All that went into a piece of our own text, so that it can be withdrawn when any of that is."""
+
+    entries: frozenset[int] = frozenset()
+    audiences: frozenset[Audience] = frozenset()
+    """Those of anything that is not an entry, such as a tool's result."""
+
+    def __or__(self, other: "Grounds") -> "Grounds":
+        return Grounds(self.entries | other.entries, self.audiences | other.audiences)
+
+    @classmethod
+    def of(cls, many: Iterable["Grounds"]) -> "Grounds":
+        every = list(many)
+        return cls(frozenset().union(*(g.entries for g in every)), frozenset().union(*(g.audiences for g in every)))
+
+    def hold_for(self, readers: Readers, current: Mapping[int, Audience]) -> bool:
+        """`current` gives the audience of each entry that still exists."""
+        entries_hold = all(entry in current and readers.may_see(current[entry]) for entry in self.entries)
+        return entries_hold and readers.may_see_all(self.audiences)
+
+    def to_json(self) -> Json | None:
+        if not self.entries and not self.audiences:
+            return None
+        return {"entries": sorted(self.entries), "audiences": sorted(map(sorted, self.audiences))}
+
+    @classmethod
+    def from_json(cls, stored: Json | None) -> "Grounds":
+        if stored is None:
+            return cls()
+        return cls(frozenset(stored["entries"]), frozenset(map(frozenset, stored["audiences"])))

@@ -11,3 +11,5 @@ class Verdict:
     kind: VerdictKind
     reason: str
     """Shown by `/why` to anyone in the chat, so it names no document and quotes nobody."""
+    shut_out: bool = False
+    """The sender may not use Yizhan, so what they wrote stays out of prompts and memory too."""

@@ -30,6 +30,7 @@ class Dispatcher:
     def __init__(self, queue: Queue, handlers: Iterable[AnyHandler], store: Store, clock: Clock, secrets: Secrets):
         self.queue = queue
         self.started = 0
+        self._paused = False
         self._handlers = {handler.work.kind: handler for handler in handlers}
         self._store, self._clock, self._secrets = store, clock, secrets
         self._running: dict[int, tuple[int, asyncio.Task[None]]] = {}
@@ -61,6 +62,8 @@ class Dispatcher:
 
     async def start_due(self) -> float | None:
         """Start every job that can run now, and return when the next falls due."""
+        if self._paused:
+            return None
         now, room = self._clock.now(), MOST_RUNNING - len(self._running)
         claimed, due = await self._store.write(
             lambda db: (rows.claim(db, self.queue, now, max(room, 0)), rows.next_due(db, self.queue, now))
@@ -70,6 +73,10 @@ class Dispatcher:
             _, earlier = self._running.get(row.id, (0, None))
             self._running[row.id] = (row.epoch, asyncio.create_task(self._supervise(row, earlier)))
         return due
+
+    def pause(self) -> None:
+        """Start nothing more."""
+        self._paused = True
 
     async def stop(self) -> None:
         """Cut off whatever is still running. It resumes at the next start."""

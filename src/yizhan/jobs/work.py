@@ -45,6 +45,11 @@ def add(db: Db, work: Work, now: float, *, due: float | None = None, latest: flo
     db.signal(wake_topic(work.queue))
 
 
+def is_scheduled(db: Db, work: Work) -> bool:
+    """Whether a job with this key is waiting."""
+    return rows.is_waiting(db, work.kind, work.key or "")
+
+
 def cancel(db: Db, work: Work) -> bool:
     """Drop the jobs with this key. One that is running is aborted, and can commit nothing more."""
     return _changed(db, rows.cancel(db, work.kind, work.key or ""), abort=True)

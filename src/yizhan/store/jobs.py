@@ -108,6 +108,7 @@ _PUT_DOWN = (
 )
 _LANE_WAITS = select(jobs.c.id).where(jobs.c.lane == bindparam("lane"), jobs.c.state != "failed").limit(1)
 _keyed = (jobs.c.kind == bindparam("of"), jobs.c.key == bindparam("named"))
+_IS_WAITING = select(jobs.c.id).where(*_keyed, jobs.c.state == "waiting").limit(1)
 _CANCEL = delete(jobs).where(*_keyed, jobs.c.state != "failed").returning(jobs)
 _HURRY = update(jobs).where(*_keyed, jobs.c.state == "waiting").values(due=bindparam("due")).returning(jobs)
 _RESTART = (
@@ -155,6 +156,10 @@ def lane_has_work(db: Db, lane: str) -> bool:
     return db.value(_LANE_WAITS, lane=lane) is not None
 
 
+def is_waiting(db: Db, kind: str, key: str) -> bool:
+    return db.value(_IS_WAITING, of=kind, named=key) is not None
+
+
 def cancel(db: Db, kind: str, key: str) -> list[JobRow]:
     return [JobRow(*row) for row in db.all(_CANCEL, of=kind, named=key)]
 
@@ -186,6 +191,10 @@ def revive(db: Db, job: int, now: float) -> JobRow | None:
 
 def discard(db: Db, job: int) -> bool:
     return bool(db.run(delete(jobs).where(jobs.c.id == job, jobs.c.state == "failed")))
+
+
+def remove_all(db: Db) -> None:
+    db.run(delete(jobs))
 
 
 def counts(db: Db) -> dict[str, int]:

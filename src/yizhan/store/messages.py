@@ -4,20 +4,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, literal_column, select, text, update
+from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, select, text, update
 
 from yizhan.core.events import Attachment, Route
 from yizhan.core.json import Json
+from yizhan.core.sources import Grounds
 from yizhan.store.db import Db
 from yizhan.store.tables import Id, JsonText, numbered_table, upsert
 
 Role = Literal["user", "assistant", "owner"]
 """`owner` is the signed-in person whose account a channel uses."""
 
-State = Literal["waiting", "done", "recalled", "queued", "sending", "sent", "failed"]
-"""Inbound: waiting, then done, recalled or failed. Outbound: queued and sending by turns, then sent or failed."""
+State = Literal["waiting", "done", "refused", "recalled", "queued", "sending", "held", "sent", "failed"]
+"""Inbound: waiting, then done, refused (the sender was shut out), recalled or failed.
 
+Outbound: queued, sending, or held until the person writes again; then sent or failed.
+"""
+
+# Literals, because neither database uses a partial index for a bound value.
 _WAITING = text("state = 'waiting'")
+_HELD = text("state = 'held'")
 
 messages = numbered_table(
     "messages",
@@ -35,7 +41,9 @@ messages = numbered_table(
     Column("parts_sent", Integer, nullable=False, server_default="0"),
     Index(None, "chat", "key", unique=True),
     Index(None, "chat", "id"),
-    Index("ix_messages_waiting", "chat", sqlite_where=_WAITING, postgresql_where=_WAITING),
+    Index(None, "trace"),
+    Index("ix_messages_waiting", "chat", "id", sqlite_where=_WAITING, postgresql_where=_WAITING),
+    Index("ix_messages_held", "chat", "id", sqlite_where=_HELD, postgresql_where=_HELD),
 )
 
 
@@ -68,6 +76,11 @@ class Message:
         return bool(self.details.get("bot"))
 
     @property
+    def injected(self) -> bool:
+        """We made it ourselves, in its sender's name."""
+        return bool(self.details.get("injected"))
+
+    @property
     def quoted(self) -> str:
         return str(self.details.get("quoted", ""))
 
@@ -78,6 +91,11 @@ class Message:
     @property
     def reply_to(self) -> str | None:
         return self.details.get("reply_to")
+
+    @property
+    def grounds(self) -> Grounds:
+        """What one of our replies rests on."""
+        return Grounds.from_json(self.details.get("grounds"))
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:
@@ -93,8 +111,9 @@ _ADD = upsert(messages).on_conflict_do_nothing().returning(messages.c.id)
 _GET = select(messages).where(messages.c.id == bindparam("message"))
 _in_chat = select(messages).where(messages.c.chat == bindparam("chat"))
 _BY_KEY = _in_chat.where(messages.c.key == bindparam("key"))
-# A literal, because neither database uses a partial index for a bound value.
-_WAITING_IN = _in_chat.where(messages.c.state == literal_column("'waiting'")).order_by(messages.c.id).limit(200)
+_WAITING_IN = _in_chat.where(_WAITING).order_by(messages.c.id).limit(100)
+_HELD_IN = _in_chat.where(_HELD).order_by(messages.c.id)
+_OF_TRACE = select(messages).where(messages.c.trace == bindparam("trace")).order_by(messages.c.id)
 _BETWEEN = _in_chat.where(messages.c.id > bindparam("after"), messages.c.id < bindparam("before"))
 _LATEST = _BETWEEN.order_by(messages.c.id.desc()).limit(bindparam("most"))
 _EARLIEST = _BETWEEN.order_by(messages.c.id).limit(bindparam("most"))
@@ -154,6 +173,15 @@ def by_key(db: Db, chat: str, key: str) -> Message | None:
 def waiting(db: Db, chat: str) -> list[Message]:
     """The oldest inbound messages that no turn has dealt with."""
     return [Message(*row) for row in db.all(_WAITING_IN, chat=chat)]
+
+
+def of_trace(db: Db, trace: int) -> list[Message]:
+    """A turn's messages and its replies."""
+    return [Message(*row) for row in db.all(_OF_TRACE, trace=trace)]
+
+
+def held(db: Db, chat: str) -> list[Message]:
+    return [Message(*row) for row in db.all(_HELD_IN, chat=chat)]
 
 
 def latest(db: Db, chat: str, most: int, *, after: int = 0, before: int = END) -> list[Message]:

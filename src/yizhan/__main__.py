@@ -1,0 +1,3 @@
+from yizhan.cli.main import main
+
+main()

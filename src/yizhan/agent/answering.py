@@ -1,0 +1,95 @@
+"""Answers a turn with a model."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from yizhan.agent import sources
+from yizhan.agent.compaction import Compact, history_budget
+from yizhan.agent.history import History, load_history
+from yizhan.agent.journal import Journal
+from yizhan.agent.loop import Loop, Run
+from yizhan.agent.prompt import Prompt, question_message, system_message, tokens_in
+from yizhan.conversation.turn import Outcome, Step, Turn, answered
+from yizhan.core.model import Completion, ModelRefused, OnText
+from yizhan.core.sources import Entry, Grounds
+from yizhan.core.verdict import Verdict
+from yizhan.jobs import work as jobs
+from yizhan.jobs.job import Job
+from yizhan.store import entries, exchanges
+from yizhan.store.db import Db
+from yizhan.store.exchanges import Exchange
+from yizhan.store.store import Store
+
+Recaller = Callable[[Turn], Awaitable[Sequence[Entry]]]
+"""Finds what should travel with the newest message. Anything beyond `turn.readers` makes the reply private."""
+
+UNSOURCED_CONFIDENCE = 0.5
+
+
+@dataclass(frozen=True)
+class Agent:
+    loop: Loop
+    store: Store
+    recallers: Callable[[], Sequence[Recaller]]
+
+    async def answer(self, turn: Turn, job: Job[Any], on_text: OnText | None = None) -> Outcome:
+        """Raises ModelError."""
+        history, journal = await self.store.read(
+            lambda db: (load_history(db, turn), Journal.load(db, turn.key, job, turn.asker_readers))
+        )
+        shelf = sources.Shelf({entry: label for past in history.exchanges for entry, label in past.shown.items()})
+        recalled = [shelf.show(await recall(turn)) for recall in self.recallers()]
+        prompt = Prompt(
+            system_message(self.loop.settings().agent.prompt),
+            history.exchanges,
+            question_message(turn, history.unseen, recalled),
+        )
+        run = Run(turn, prompt, shelf, journal, on_text and (lambda text: on_text(sources.preview_of(text))))
+        completion = await self.loop.run(run)
+        return await self._outcome(run, history, completion)
+
+    async def _outcome(self, run: Run, history: History, completion: Completion) -> Outcome:
+        unknown, text = sources.UNKNOWN_MARK in completion.text, sources.without_marks(completion.text)
+        if not text and not unknown and not run.files:
+            raise ModelRefused("The model's answer was empty.")
+        cited = [] if unknown else await self._cited(run.shelf, completion.text)
+        shown = run.shelf.added
+        return Outcome(
+            Verdict("unknown", "the model found no answer") if unknown else answered("the model answered"),
+            sources.with_sources(text or sources.NOT_KNOWN.say(run.turn.language) * unknown, cited, run.turn.language),
+            files=tuple(run.files),
+            sources=tuple(cited),
+            audiences=tuple({*run.audiences, *(entry.audience for entry in shown), *history.grounds.audiences}),
+            rests_on=history.grounds.entries | {entry.id for entry in shown},
+            effects=(run.journal.close,),
+            once_said=(partial(self._remember, run, history, completion),),
+            confidence=0.0 if unknown else 1.0 if cited else UNSOURCED_CONFIDENCE,
+            steps=(
+                *(Step("shown", sources.place_of(entry), entry.audience) for entry in shown),
+                *run.steps,
+                Step("model", completion.model + (", cut short by its length limit" if completion.cut_short else "")),
+            ),
+            usage=run.usage,
+            model_calls=run.model_calls,
+        )
+
+    async def _cited(self, shelf: sources.Shelf, text: str) -> list[Entry]:
+        ids = shelf.cited_in(text)
+        if not ids:
+            return sources.drawn_from(text, shelf.added)
+        found = await self.store.read(entries.get_many, ids)
+        return [found[entry] for entry in ids if entry in found and found[entry].collection in sources.CITABLE]
+
+    def _remember(self, run: Run, history: History, completion: Completion, db: Db, reply: int) -> None:
+        chat = run.turn.chat
+        said = [run.prompt.question, *(message for round_ in run.rounds for message in round_), completion.message]
+        shown = {entry.id: run.shelf.labels[entry.id] for entry in run.shelf.added}
+        grounds = Grounds(frozenset(shown), frozenset(run.audiences)) | history.unseen_grounds
+        exchange = Exchange(run.turn.messages[-1].id, reply, said, tokens_in(said), shown, grounds)
+        if history.withdrawn_from is not None:
+            exchanges.drop_from(db, chat.id, chat.conversation, history.withdrawn_from)
+        exchanges.add(db, chat.id, chat.conversation, exchange)
+        if sum(past.tokens for past in history.exchanges) + exchange.tokens > history_budget(self.loop):
+            jobs.add(db, Compact(chat.id, chat.conversation), run.turn.now)

@@ -1,0 +1,53 @@
+"""What a chat's readers may be shown of its conversation so far."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+
+from yizhan.conversation.turn import Turn, parse_command
+from yizhan.core.sources import Grounds
+from yizhan.store import entries, exchanges, messages
+from yizhan.store.db import Db
+from yizhan.store.exchanges import Exchange
+from yizhan.store.messages import Message
+
+MOST_UNSEEN = 20
+
+
+@dataclass(frozen=True)
+class History:
+    exchanges: list[Exchange]
+    unseen: list[Message]
+    """Said since the last exchange without the model: group talk, commands, reminders."""
+    withdrawn_from: int | None
+    """The first exchange that rests on something now deleted or forbidden. Later ones may repeat it, so they go too."""
+
+    @property
+    def grounds(self) -> Grounds:
+        return Grounds.of([*(exchange.grounds for exchange in self.exchanges), self.unseen_grounds])
+
+    @property
+    def unseen_grounds(self) -> Grounds:
+        return Grounds.of(message.grounds for message in self.unseen)
+
+
+def load_history(db: Db, turn: Turn) -> History:
+    stored = exchanges.of(db, turn.chat.id, turn.chat.conversation)
+    current = _current_audiences(db, [exchange.grounds for exchange in stored])
+    kept = list(takewhile(lambda exchange: exchange.grounds.hold_for(turn.readers, current), stored))
+    withdrawn_from = stored[len(kept)].id if len(kept) < len(stored) else None
+
+    said = messages.latest(
+        db, turn.chat.id, MOST_UNSEEN, after=kept[-1].upto if kept else 0, before=turn.messages[0].id
+    )
+    said = [m for m in said if m.conversation == turn.chat.conversation and m.state in ("done", "sent") and m.text]
+    in_prompt = {exchange.reply for exchange in kept}
+    # What a command printed is for the person: it may name things that have since been withdrawn.
+    commands = {message.trace for message in said if parse_command(message.text)}
+    said = [message for message in said if message.id not in in_prompt and message.trace not in commands - {None}]
+    current = _current_audiences(db, [message.grounds for message in said])
+    return History(kept, [m for m in said if m.grounds.hold_for(turn.readers, current)], withdrawn_from)
+
+
+def _current_audiences(db: Db, grounds: list[Grounds]) -> dict[int, frozenset[str]]:
+    ids = Grounds.of(grounds).entries
+    return entries.audiences(db, sorted(ids)) if ids else {}

@@ -1,0 +1,133 @@
+"""Starts, supervises and stops channels, so that each has exactly one live link and none disturbs another."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from aiohttp import ClientSession
+
+from yizhan.app.space import Space
+from yizhan.app.supervision import cancel_all, keep_running
+from yizhan.channels.context import ChannelContext
+from yizhan.channels.registry import channel_type
+from yizhan.config.channels import ChannelSettings
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.channel import Channel
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem, describe
+from yizhan.core.events import Event
+from yizhan.core.secrets import Secrets
+from yizhan.store import notes
+from yizhan.turns.arrival import notes_owner
+
+HEALTH = "health"
+READ_AT_EACH_USE = {"allow", "sends_per_second"}
+"""Changing only these keys does not drop the link."""
+
+log = logging.getLogger(__name__)
+
+
+class ChannelInbox:
+    """Also keeps the channel's health where `doctor` can read it from another process."""
+
+    def __init__(self, channel: str, space: Space) -> None:
+        self._channel, self._space = channel, space
+        self._error: str | None = None
+
+    async def accept(self, events: Sequence[Event], *, notes: Mapping[str, str] | None = None) -> None:
+        await self._space.arrivals.accept(self._channel, events, notes)
+
+    async def note(self, name: str) -> str | None:
+        return await self._space.store.read(notes.get, notes_owner(self._channel), name)
+
+    def connected(self) -> None:
+        if self._error != "":
+            log.info("The channel %s is connected.", self._channel)
+            self.failed("")
+
+    def failed(self, error: str) -> None:
+        if error != self._error:
+            self._error = error
+            health = {"error": self._space.secrets.scrub(error), "since": self._space.clock.now()}
+            self._space.store.write_behind(notes.put, HEALTH, self._channel, json.dumps(health))
+
+
+@dataclass(frozen=True)
+class Health:
+    error: str
+    """Empty while connected."""
+    since: float
+
+
+@dataclass(frozen=True)
+class _Running:
+    settings: ChannelSettings
+    channel: Channel
+    task: "asyncio.Task[None]"
+
+
+class Channels:
+    def __init__(
+        self,
+        settings: CurrentSettings,
+        space: Callable[[str], Awaitable[Space]],
+        http: ClientSession,
+        clock: Clock,
+        secrets: Secrets,
+    ) -> None:
+        self._settings, self._space, self._http, self._clock, self._secrets = settings, space, http, clock, secrets
+        self._running: dict[str, _Running] = {}
+        self._attached: dict[str, Channel] = {}
+        self._changing = asyncio.Lock()
+
+    def get(self, channel: str, /) -> Channel | None:
+        return self._running[channel].channel if channel in self._running else self._attached.get(channel)
+
+    def attach(self, channel_id: str, channel: Channel) -> None:
+        """For a channel that is not in the config, and whose owner looks after it."""
+        self._attached[channel_id] = channel
+
+    async def build(self, settings: ChannelSettings) -> tuple[Channel, ChannelInbox]:
+        """Without starting it."""
+        inbox = ChannelInbox(settings.id, await self._space(settings.space))
+        context = ChannelContext(inbox, self._http, self._clock, self._secrets)
+        return channel_type(settings.type).build(settings, context), inbox
+
+    async def health(self, settings: ChannelSettings) -> Health | None:
+        """As its link was last seen, by whichever process held it."""
+        stored = await (await self._space(settings.space)).store.read(notes.get, HEALTH, settings.id)
+        return Health(**json.loads(stored)) if stored else None
+
+    async def follow_config(self) -> None:
+        async with self._changing:
+            wanted = {settings.id: settings for settings in self._settings().channels if settings.enabled}
+            for channel_id, running in list(self._running.items()):
+                if channel_id not in wanted or _link_keys(wanted[channel_id]) != _link_keys(running.settings):
+                    await cancel_all([self._running.pop(channel_id).task])
+            for settings in wanted.values():
+                if settings.id not in self._running:
+                    await self._start(settings)
+
+    async def stop(self) -> None:
+        await cancel_all(running.task for running in self._running.values())
+        self._running.clear()
+
+    async def _start(self, settings: ChannelSettings) -> None:
+        try:
+            channel, inbox = await self.build(settings)
+        except Exception as error:  # noqa: BLE001 (a channel is supervised here)
+            log.error("The channel %s could not be started: %s", settings.id, describe(error))
+            return
+
+        async def listen() -> None:
+            await channel.listen()
+            raise Problem("The link was closed.")
+
+        task = asyncio.create_task(keep_running(f"The channel {settings.id}", listen, inbox.failed))
+        self._running[settings.id] = _Running(settings, channel, task)
+
+
+def _link_keys(settings: ChannelSettings) -> dict[str, object]:
+    return {key: value for key, value in settings if key not in READ_AT_EACH_USE}

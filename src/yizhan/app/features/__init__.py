@@ -1,0 +1,41 @@
+"""Each module here joins one feature to a space, with a function `build(space) -> Feature`."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from yizhan.turns.feature import Feature, combine
+
+if TYPE_CHECKING:
+    from yizhan.app.space import Space
+
+ORDER = (
+    "basics",
+    "rules",
+    "handoff",
+    "approvals",
+    "manners",
+    "people",
+    "flows",
+    "reminders",
+    "ledger",
+    "memory",
+    "social",
+    "knowledge",
+    "tools",
+    "skills",
+    "office",
+    "profiles",
+    "voice",
+    "money",
+    "drafts",
+    "sensors",
+    "upkeep",
+)
+"""Screens, responders and reviewers are tried in this order."""
+
+
+def build_all(space: "Space") -> Feature:
+    return combine(
+        import_module(f"{__name__}.{name}").build(space) for name in ORDER if find_spec(f"{__name__}.{name}")
+    )

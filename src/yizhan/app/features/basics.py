@@ -1,0 +1,59 @@
+"""The path of a message itself, and the commands that are about it."""
+
+from functools import cache, partial
+
+from yizhan.agent.compaction import Compact, compact
+from yizhan.app.space import Space
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.outbox import Send
+from yizhan.conversation.turn import Turn
+from yizhan.core.sources import Entry
+from yizhan.jobs.job import Handler
+from yizhan.tools.knowledge import knowledge_tool
+from yizhan.turns.access import screen_access
+from yizhan.turns.attachments import Attachments
+from yizhan.turns.commands import help_command, stop_command
+from yizhan.turns.delivery import Delivery
+from yizhan.turns.failure import set_aside
+from yizhan.turns.feature import Feature
+from yizhan.turns.path import Path
+from yizhan.turns.why import why_command
+
+
+def build(space: Space) -> Feature:
+    # These two need every feature, this one included, so they are built when their first job runs.
+    @cache
+    def path() -> Path:
+        attachments = Attachments(lambda: space.media, space.links, space.features)
+        return Path(
+            space.store,
+            space.settings,
+            space.clock,
+            space.links,
+            space.features,
+            attachments,
+            space.agent,
+            space.answers,
+        )
+
+    @cache
+    def delivery() -> Delivery:
+        return Delivery(space.store, space.settings, space.clock, space.links, space.features)
+
+    async def recall_passages(turn: Turn) -> list[Entry]:
+        return [hit.entry for hit in await space.answers.recall(turn.text, turn.asker_readers, previous=turn.previous)]
+
+    return Feature(
+        screens=[partial(screen_access, space.settings)],
+        commands=[help_command(lambda: space.features.commands), why_command(space.store), stop_command()],
+        recallers=[recall_passages],
+        tools=[knowledge_tool(space.answers)],
+        jobs=[
+            Handler(
+                TakeTurn, lambda job: path().take_turn(job), on_dead=partial(set_aside, space.settings, space.clock)
+            ),
+            Handler(Send, lambda job: delivery().send(job), on_dead=lambda *failed: delivery().give_up(*failed)),
+            Handler(Compact, partial(compact, space.loop, space.store)),
+        ],
+        services=[space.index.run_forever],
+    )

@@ -1,0 +1,104 @@
+"""The real path of a message, on a scratch copy of a space and a virtual clock. Nothing is sent or kept."""
+
+import asyncio
+import itertools
+import secrets
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from yizhan.app.runtime import Runtime, open_runtime
+from yizhan.app.server import Server
+from yizhan.app.space import INDEX_FOLDER, Space
+from yizhan.channels.local import LocalChannel
+from yizhan.channels.markup import render
+from yizhan.config.home import Home
+from yizhan.config.live import LiveConfig
+from yizhan.config.settings import BUILT_IN_CHANNELS, SIM_CHANNEL
+from yizhan.core.clock import ManualClock
+from yizhan.core.events import Event, Reply
+from yizhan.jobs import stepping
+from yizhan.search.index import copy_index
+from yizhan.store import jobs, messages, traces
+from yizhan.store.db import Db
+from yizhan.store.snapshot import copy_to_sqlite
+from yizhan.store.traces import Trace
+
+
+@dataclass(frozen=True)
+class Sent:
+    chat: str
+    """Without its prefix on the channel `sim`."""
+    text: str
+    at: float
+
+
+class Simulation:
+    def __init__(self, runtime: Runtime, space: Space, clock: ManualClock) -> None:
+        self.space, self.clock = space, clock
+        self._server = Server(runtime, ("worker", "memory", "terminal", "gateway"), stepped=True)
+        self._sent: list[Sent] = []
+        self._ids = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count(1))
+        for channel in (*BUILT_IN_CHANNELS, *(channel.id for channel in space.settings().channels)):
+            runtime.channels.attach(channel, LocalChannel(partial(self._note, channel)))
+
+    async def start(self) -> None:
+        # The real home's jobs belong to real time.
+        await self.space.store.write(jobs.remove_all)
+        await self._server.serve(self.space)
+
+    async def stop(self) -> None:
+        await self._server.stop()
+
+    def new_id(self) -> str:
+        return next(self._ids)
+
+    async def move_to(self, time: float) -> None:
+        await stepping.advance(self._server.dispatchers, self.clock, time)
+
+    async def play(self, event: Event, channel: str = SIM_CHANNEL) -> Trace | None:
+        """Runs the clock on until the message has been dealt with."""
+        await self.space.arrivals.accept(channel, [event])
+        while True:
+            due = await stepping.settle(self._server.dispatchers)
+            trace = await self.space.store.read(_trace_of, f"{channel}:{event.chat}", event.id)
+            if trace is not None or due is None:
+                return trace
+            self.clock.move_to(due)
+
+    def take_sent(self) -> list[Sent]:
+        """All that was sent to any chat since the last call."""
+        sent, self._sent = self._sent, []
+        return sent
+
+    def _note(self, channel: str, reply: Reply) -> None:
+        chat = reply.chat if channel == SIM_CHANNEL else f"{channel}:{reply.chat}"
+        text = f"[{reply.file.kind} {reply.file.name}]" if reply.file else render(reply.text, "plain")
+        self._sent.append(Sent(chat, text, self.clock.now()))
+
+
+def _trace_of(db: Db, chat: str, key: str) -> Trace | None:
+    message = messages.by_key(db, chat, key)
+    return traces.get(db, message.trace) if message and message.trace else None
+
+
+@asynccontextmanager
+async def simulate(real: Space, start: float, *, settings: LiveConfig | None = None) -> AsyncIterator[Simulation]:
+    """`settings` tries out another config than the one in force."""
+    with tempfile.TemporaryDirectory(prefix="yizhan-simulation-") as scratch:
+        folder, clock = Home(Path(scratch)).space_folder(real.name), ManualClock(start)
+        await asyncio.to_thread(copy_index, real.folder / INDEX_FOLDER, folder / INDEX_FOLDER)
+        await asyncio.to_thread(copy_to_sqlite, real.store.database, folder)
+        opening = open_runtime(
+            real.home, real.secrets, clock=clock, settings=settings or real.settings, scratch=Path(scratch)
+        )
+        async with opening as runtime:
+            simulation = Simulation(runtime, await runtime.space(real.name), clock)
+            try:
+                await simulation.start()
+                yield simulation
+            finally:
+                await simulation.stop()

@@ -1,0 +1,94 @@
+"""A space is one database with its own indexes, and everything that works on them. Parts are built on first use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from aiohttp import ClientSession
+
+from yizhan.agent.answering import Agent
+from yizhan.agent.loop import Loop
+from yizhan.app import features
+from yizhan.config.home import Home
+from yizhan.config.live import LiveConfig
+from yizhan.conversation.links import Links
+from yizhan.conversation.metering import MeteredModel
+from yizhan.core.clock import Clock
+from yizhan.core.model import Model
+from yizhan.core.secrets import Secrets
+from yizhan.knowledge.answers import Answers
+from yizhan.search.index import Index
+from yizhan.store.store import Store
+from yizhan.tools.toolbox import Toolbox
+from yizhan.turns.arrival import Arrivals
+from yizhan.turns.feature import Feature
+
+if TYPE_CHECKING:
+    from yizhan.media.media import Media
+
+INDEX_FOLDER = "index"
+
+
+@dataclass
+class Space:
+    name: str
+    home: Home
+    """Where the operator's own files are. Write data under `folder` instead, which a simulation replaces."""
+    folder: Path
+    store: Store
+    settings: LiveConfig
+    clock: Clock
+    http: ClientSession
+    secrets: Secrets
+    links: Links
+    pool: Model
+    simulated: bool
+    """Nothing may be sent, and nothing outside `folder` changed."""
+
+    @cached_property
+    def model(self) -> Model:
+        return MeteredModel(self.pool, self.store, self.settings, self.clock)
+
+    @cached_property
+    def index(self) -> Index:
+        models = self.home.path / "models"
+        return Index(self.store, self.folder / INDEX_FOLDER, self.settings, self.http, models_folder=models)
+
+    @cached_property
+    def answers(self) -> Answers:
+        return Answers(self.index, self.store, self.settings)
+
+    @cached_property
+    def media(self) -> "Media":
+        from yizhan.media.media import Media
+
+        return Media(self.store, self.model, self.settings, self.http, self.clock)
+
+    @cached_property
+    def toolbox(self) -> Toolbox:
+        from yizhan.app.features.tools import build_toolbox
+
+        return build_toolbox(self)
+
+    @cached_property
+    def loop(self) -> Loop:
+        return Loop(self.model, self.toolbox, self.settings)
+
+    @cached_property
+    def agent(self) -> Agent:
+        return Agent(self.loop, self.store, lambda: self.features.recallers)
+
+    @cached_property
+    def features(self) -> Feature:
+        return features.build_all(self)
+
+    @cached_property
+    def arrivals(self) -> Arrivals:
+        return Arrivals(self.store, self.settings, self.clock, self.features)
+
+    async def close(self) -> None:
+        for close in self.features.closers if "features" in vars(self) else ():
+            await close()
+        await self.index.close()
+        await self.store.close()

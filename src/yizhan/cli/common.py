@@ -1,0 +1,85 @@
+"""What commands share: the --home and --space options, and running one piece of async work on a home."""
+
+import asyncio
+import json
+import logging
+import os
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from yizhan.config.home import MAIN_SPACE, Home
+from yizhan.core.errors import Problem
+from yizhan.core.secrets import Secrets
+
+if TYPE_CHECKING:
+    from yizhan.app.runtime import Runtime
+    from yizhan.app.space import Space
+
+T = TypeVar("T")
+
+
+def _or_given_earlier(context: typer.Context, param: typer.CallbackParam, value: Any) -> Any:
+    return value or context.meta.get(str(param.name))
+
+
+HomeOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--home",
+        callback=_or_given_earlier,
+        help="The folder with config.yaml and all data.",
+        show_default="YIZHAN_HOME, else ~/.yizhan",
+    ),
+]
+SpaceOption = Annotated[
+    str | None,
+    typer.Option("--space", callback=_or_given_earlier, help="The space to work on.", show_default=MAIN_SPACE),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def with_runtime(
+    home: Path | None, work: Callable[["Runtime"], Awaitable[T]], *, log_level: int = logging.WARNING
+) -> T:
+    from yizhan.app.logs import log_to_stderr
+    from yizhan.app.runtime import open_runtime
+
+    secrets = Secrets()
+    log_to_stderr(secrets, logging.DEBUG if os.environ.get("YIZHAN_DEBUG") else log_level)
+
+    async def opened() -> T:
+        async with open_runtime(Home.find(home), secrets) as runtime:
+            return await work(runtime)
+
+    try:
+        return _run(opened())
+    except Problem as problem:
+        raise Problem(secrets.scrub(str(problem))) from None
+
+
+def with_space(home: Path | None, space: str | None, work: Callable[["Space"], Awaitable[T]]) -> T:
+    async def on_space(runtime: "Runtime") -> T:
+        return await work(await runtime.space(space or MAIN_SPACE))
+
+    return with_runtime(home, on_space)
+
+
+async def input_lines() -> AsyncIterator[str]:
+    """Standard input as UTF-8, a line at a time, so that a program can converse with us."""
+    while line := await asyncio.to_thread(sys.stdin.buffer.readline):
+        yield line.decode("utf-8-sig", "replace").rstrip("\r\n")
+
+
+def print_json(value: object) -> None:
+    sys.stdout.buffer.write(json.dumps(value, ensure_ascii=False).encode(errors="replace") + b"\n")
+    sys.stdout.buffer.flush()
+
+
+def _run(work: Coroutine[Any, Any, T]) -> T:
+    import uvloop
+
+    return uvloop.run(work)

@@ -1,0 +1,84 @@
+"""The entry point. A command's module is imported only when that command is used."""
+
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+from typer.main import get_command
+
+from yizhan.core.errors import Problem
+
+COMMANDS = (
+    "demo",
+    "init",
+    "run",
+    "doctor",
+    "chat",
+    "tui",
+    "kb",
+    "simulate",
+    "rehearse",
+    "why",
+    "dead",
+    "login",
+    "account",
+    "rules",
+    "history",
+    "memory",
+    "person",
+    "style",
+    "skill",
+    "mcp",
+    "flow",
+    "backup",
+    "restore",
+    "db",
+)
+
+
+class LazyCommands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [name for name in COMMANDS if find_spec(f"yizhan.cli.{name}")]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command = get_command(import_module(f"yizhan.cli.{cmd_name}").app)
+        command.name = cmd_name
+        command.params = [param for param in command.params if not str(param.name).endswith("_completion")]
+        return command
+
+
+app = typer.Typer(cls=LazyCommands, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("yizhan"))
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    home: Annotated[Path | None, typer.Option(help="The folder with config.yaml and all data.")] = None,
+    space: Annotated[str | None, typer.Option(help="The space to work on.")] = None,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Yizhan: an assistant that lives in the chat apps people already use."""
+    # These two may come before the command as well as after it.
+    context.meta.update(home=home, space=space)
+
+
+def main() -> None:
+    try:
+        app(prog_name="yizhan")
+    except Problem as problem:
+        sys.exit(str(problem))

@@ -1,0 +1,16 @@
+"""`agent`: the model-and-tools loop."""
+
+from pydantic import Field
+
+from yizhan.config.section import Section
+
+
+class AgentSettings(Section):
+    prompt: str = ""
+    """Added to the system prompt."""
+    max_rounds: int = Field(default=8, ge=1)
+    """Rounds of tool calls, after which the model must answer."""
+    deadline: float = Field(default=300.0, gt=0)
+    """Seconds for one run of the loop."""
+    history_tokens: int = Field(default=12_000, ge=200)
+    """A conversation's older part is summarised once it passes this, or half the model's context."""

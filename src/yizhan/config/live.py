@@ -1,0 +1,63 @@
+"""The config as it is now. A bad edit leaves the last good one in force."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from yizhan.config.loading import ChannelSchema, ConfigError, parse_settings, read_text, secrets_in
+from yizhan.config.settings import Settings
+from yizhan.core.secrets import Secrets
+
+LOOK_EVERY = 1.0
+
+log = logging.getLogger(__name__)
+
+
+class LiveConfig:
+    def __init__(self, path: Path, channel_schema: ChannelSchema, secrets: Secrets) -> None:
+        self.path = path
+        self.problem: ConfigError | None = None
+        """Why the file as it stands is not in force."""
+        self._channel_schema, self._secrets = channel_schema, secrets
+        self._text = read_text(path)
+        self._settings = self.parse(self._text)
+
+    def __call__(self) -> Settings:
+        return self._settings
+
+    def parse(self, text: str) -> Settings:
+        settings = parse_settings(text, self._channel_schema, name=str(self.path))
+        for secret in secrets_in(settings):
+            self._secrets.add(secret)
+        return settings
+
+    def reload(self) -> bool:
+        """Whether new settings took effect."""
+        try:
+            text = read_text(self.path)
+            # An editor empties or removes the file for a moment as it saves.
+            if text == self._text or not text:
+                return False
+            self._text = text
+            settings = self.parse(text)
+        except ConfigError as problem:
+            if str(problem) != str(self.problem):
+                log.error("The edited config was not loaded, and the last good one stays in force.\n%s", problem)
+            self.problem = problem
+            return False
+        before, self._settings, self.problem = self._settings, settings, None
+        log.info("Reloaded the config.")
+        if (settings.database, settings.web.host, settings.web.port) != (
+            before.database,
+            before.web.host,
+            before.web.port,
+        ):
+            log.warning("A change to `database`, `web.host` or `web.port` takes effect at the next start.")
+        return True
+
+    async def watch(self, on_change: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            await asyncio.sleep(LOOK_EVERY)
+            if await asyncio.to_thread(self.reload):
+                await on_change()

@@ -1,0 +1,191 @@
+"""Reads config.yaml. Every mistake is reported with its line."""
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, SecretStr, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.scalarint import ScalarInt
+
+from yizhan.config.channels import ChannelSettings
+from yizhan.config.settings import Settings
+from yizhan.core.errors import Problem
+
+M = TypeVar("M", bound=BaseModel)
+Place = tuple[str | int, ...]
+Mistake = tuple[Place, str]
+ChannelSchema = Callable[[str], type[ChannelSettings]]
+"""Gives the settings class for a type of channel, or raises Problem."""
+
+LARGEST_FILE = 1 << 20
+MOST_VALUES = 200_000
+"""Aliases can make a small file expand without bound."""
+
+_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_ODD_INDENT = re.compile("^[ \t\u00a0\u3000]+", re.MULTILINE)
+
+
+class ConfigError(Problem):
+    pass
+
+
+def read_text(path: Path) -> str:
+    """Empty if there is no file. Accepts the encodings that Windows editors save."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(LARGEST_FILE + 1)
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.", next_step="Check its permissions.") from None
+    if len(data) > LARGEST_FILE:
+        raise ConfigError(f"{path} is over 1 MiB.", next_step="Check that it is the right file.")
+    for encoding in ("utf-16",) if data[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8-sig", "gb18030"):
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    raise ConfigError(f"{path} is not readable text.", next_step="Save it as UTF-8.")
+
+
+def parse_settings(
+    text: str, channel_schema: ChannelSchema, *, name: str = "config.yaml", environ: Mapping[str, str] = os.environ
+) -> Settings:
+    document = parse_yaml(text, name)
+    plain = _Plain(environ)
+    values = plain.of(document, ())
+    mistakes = plain.mistakes
+    if isinstance(channels := values.get("channels"), list):
+        checked = [_channel(raw, ("channels", n), channel_schema, mistakes) for n, raw in enumerate(channels)]
+        values["channels"] = [channel for channel in checked if channel]
+    settings = _validate(Settings, values, (), mistakes)
+    if settings is None or mistakes:
+        raise ConfigError("\n".join(_locate(document, name, *mistake) for mistake in mistakes))
+    return settings
+
+
+def parse_yaml(text: str, name: str) -> Any:
+    """Keeps comments and line numbers."""
+    text = _ODD_INDENT.sub(lambda found: found[0].replace("\u00a0", " ").replace("\u3000", "  "), text)
+    try:
+        document = YAML().load(text)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        # The library's own message may quote values, which could be secrets.
+        what = str(error.problem or error.context).partition(" with value")[0]
+        raise ConfigError(
+            f"{name}, line {mark.line + 1}: {what}.",
+            next_step="Indent with spaces, write a half-width colon and a space after each key, and quote odd values.",
+        ) from None
+    except (YAMLError, RecursionError, ValueError):
+        raise ConfigError(f"{name} is not YAML.", next_step="Compare it with what `yizhan init` writes.") from None
+    if document is not None and not isinstance(document, dict):
+        raise ConfigError(f"{name} must hold `key: value` lines.", next_step="Use a half-width colon, then a space.")
+    return {} if document is None else document
+
+
+def secrets_in(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr):
+        yield (secret := value.get_secret_value())
+        yield from re.findall(r"://[^/:]*:(.+)@", secret)
+    elif isinstance(value, BaseModel | dict | tuple | list):
+        inside = vars(value) if isinstance(value, BaseModel) else value
+        for part in inside.values() if isinstance(inside, dict) else inside:
+            yield from secrets_in(part)
+
+
+class _Plain:
+    """Turns the parsed document into plain values, with variables filled in and keys that have no value left out."""
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self.mistakes: list[Mistake] = []
+        self._environ = environ
+        self._count = 0
+
+    def of(self, node: Any, place: Place) -> Any:
+        self._count += 1
+        if self._count > MOST_VALUES or len(place) > 50:
+            raise ConfigError("The config is too large or too deep once its aliases are expanded.")
+        if isinstance(node, dict):
+            return {str(key): self.of(value, (*place, key)) for key, value in node.items() if value is not None}
+        if isinstance(node, list):
+            return [self.of(value, (*place, n)) for n, value in enumerate(node)]
+        if isinstance(node, ScalarInt) and (width := getattr(node, "_width", None)):
+            return f"{int(node):0{width}}"  # An id such as 0123 keeps its zero.
+        if isinstance(node, str):
+            return _VARIABLE.sub(lambda found: self._variable(found[1], found[2], place), str(node))
+        return node
+
+    def _variable(self, name: str, default: str | None, place: Place) -> str:
+        value = self._environ.get(name) or default
+        if value is None:
+            self.mistakes.append((place, f"the environment variable {name} is not set. Set it, or write the value"))
+        return "unset" if value is None else value
+
+
+def _channel(raw: Any, place: Place, schema: ChannelSchema, mistakes: list[Mistake]) -> BaseModel | None:
+    if not isinstance(raw, dict) or "type" not in raw:
+        mistakes.append((place, "a channel needs an `id` and a `type`"))
+        return None
+    try:
+        return _validate(schema(str(raw["type"])), raw, place, mistakes)
+    except Problem as problem:
+        mistakes.append(((*place, "type"), str(problem).rstrip(".")))
+        return None
+
+
+def _validate(model: type[M], values: Any, place: Place, mistakes: list[Mistake]) -> M | None:
+    try:
+        return model.model_validate(values)
+    except ValidationError as invalid:
+        for error in invalid.errors():
+            if error["type"] == "extra_forbidden":
+                what = _unknown_key(str(error["loc"][-1]), _keys_at(model, error["loc"][:-1]))
+            else:
+                what = _PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Value error, "))
+            mistakes.append(((*place, *error["loc"]), what))
+        return None
+
+
+_PLAIN_WORDS = {
+    "missing": "this key is required. Add it",
+    "tuple_type": "this must be a list. Write it in brackets, as [a, b]",
+    "model_type": "this must hold `key: value` lines",
+}
+
+
+def _unknown_key(key: str, known: list[str]) -> str:
+    nearest = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.5)
+    advice = f"The nearest is `{nearest[0]}`" if nearest else f"Use one of: {', '.join(known)}"
+    return f"there is no such key. {advice}"
+
+
+def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
+    for step in place:
+        if step in model.model_fields:
+            model = next(_models_in(model.model_fields[str(step)].annotation), model)
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    for argument in get_args(annotation):
+        yield from _models_in(argument)
+    if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+
+
+def _locate(node: Any, name: str, place: Place, what: str) -> str:
+    line = None
+    for step in place:
+        try:
+            line = node.lc.data[step][0] + 1
+            node = node[step]
+        except (KeyError, IndexError, TypeError, AttributeError):
+            break
+    where = f"{name}, line {line}" if line else name
+    return ": ".join(filter(None, [where, ".".join(map(str, place)), f"{what}."]))

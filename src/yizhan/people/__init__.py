@@ -1,0 +1,1 @@
+"""Who people are, and who reads a chat."""

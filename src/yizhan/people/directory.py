@@ -1,0 +1,34 @@
+"""The one place that turns an identity into a person, and a chat into its readers."""
+
+from zoneinfo import ZoneInfo
+
+from yizhan.config.settings import TERMINAL_CHANNEL, Settings
+from yizhan.core.readers import EVERYONE, Person, Readers, groups_audience
+from yizhan.store import people
+from yizhan.store.chats import Chat
+from yizhan.store.db import Db
+
+
+def person_of(db: Db, settings: Settings, identity: str, name: str = "") -> Person:
+    """`name` is the platform's, used unless they have given us another."""
+    accounts = people.linked(db, identity)
+    identities = frozenset({identity, *(account.identity for account in accounts)})
+    # Whoever can run `yizhan chat` can edit the config too.
+    at_terminal = identity.startswith(f"{TERMINAL_CHANNEL}:")
+    return Person(
+        identity=identity,
+        name=next((a.name for a in accounts if a.name), name or identity.partition(":")[2]),
+        identities=identities,
+        groups=frozenset(
+            group for group, members in settings.people.groups.items() if identities.intersection(members)
+        ),
+        owner=at_terminal or not identities.isdisjoint(settings.people.owners) or any(a.owner for a in accounts),
+        timezone=ZoneInfo(next((a.timezone for a in accounts if a.timezone), settings.timezone)),
+    )
+
+
+def readers_of(settings: Settings, chat: Chat, asker: Person) -> Readers:
+    """A group's members are unknown, so it reads what is public, what it said, and what the operator declares."""
+    if not chat.is_group:
+        return asker.readers
+    return Readers(EVERYONE | chat.audience | groups_audience(settings.people.chats.get(chat.id, ())))

@@ -1,0 +1,1 @@
+"""What a model can do: each tool is one typed function with a declared effect."""

@@ -1,0 +1,1 @@
+"""The path of one message: `arrival`, then `path`, then `delivery`."""

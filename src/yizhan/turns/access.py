@@ -1,0 +1,30 @@
+"""Gathers the facts for the gate's first question: may this sender use this channel?"""
+
+import logging
+
+from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings
+from yizhan.conversation.turn import Turn
+from yizhan.core.verdict import Verdict
+from yizhan.gate.access import admit
+from yizhan.store.db import Db
+
+log = logging.getLogger(__name__)
+
+
+def screen_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
+    if turn.chat.channel in BUILT_IN_CHANNELS:
+        return None  # Their senders have signed in, or have the run of the machine.
+    channel = settings().channel(turn.chat.channel)
+    verdict = admit(turn.asker, turn.chat.id, channel.allow if channel else ())
+    if verdict and (not turn.chat.is_group or turn.messages[-1].mentioned):
+        group = f" (or {turn.chat.platform_id!r}, for the whole group)" if turn.chat.is_group else ""
+        log.warning(
+            "Turned away %r (%s). To admit them, add %r%s to `allow` of the channel %s, or add %r to people.owners.",
+            turn.asker.name,
+            turn.asker.identity,
+            turn.asker.identity.partition(":")[2],
+            group,
+            turn.chat.channel,
+            turn.asker.identity,
+        )
+    return verdict

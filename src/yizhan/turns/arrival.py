@@ -1,0 +1,137 @@
+"""Stores what a channel received. One transaction deduplicates, stores and schedules; then the channel acknowledges."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation import outbox
+from yizhan.conversation.inbox import TakeTurn, turn_key
+from yizhan.conversation.turn import parse_command
+from yizhan.core.clock import Clock
+from yizhan.core.events import Event
+from yizhan.core.verdict import Verdict
+from yizhan.jobs import work as jobs
+from yizhan.store import chats, exchanges, messages, notes, steps
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+from yizhan.store.store import Store
+from yizhan.turns.feature import Arrival, Feature
+from yizhan.turns.record import record_silence
+
+BACKLOG = Verdict("ignored", "it was sent before Yizhan first ran")
+OWN = Verdict("ignored", "the account's owner wrote it")
+STOPPED = Verdict("ignored", "it was stopped with /stop")
+RECALLED = Verdict("ignored", "its sender took it back")
+
+
+def notes_owner(channel: str) -> str:
+    return f"channel:{channel}"
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    features: Feature
+
+    async def accept(self, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None) -> None:
+        if events or kept:
+            await self.store.write(self._accept, channel, events, kept or {})
+
+    def _accept(self, db: Db, channel: str, events: Sequence[Event], kept: Mapping[str, str]) -> None:
+        now = self.clock.now()
+        for event in map(self._masked, events):
+            chat, sender = f"{channel}:{event.chat}", f"{channel}:{event.sender}"
+            if event.kind == "message":
+                message = self._store_new(db, event, chat, sender, now)
+            else:
+                message = _amend(db, event, chat, now)
+            if message is not None:
+                for hook in self.features.on_arrival:
+                    hook(db, Arrival(event, chat, sender, message, now))
+        for name, value in kept.items():
+            notes.put(db, notes_owner(channel), name, value)
+
+    def _masked(self, event: Event) -> Event:
+        def mask(text: str) -> str:
+            return reduce(lambda masked, each: each(masked), self.features.masks, text)
+
+        text, quoted = mask(event.text), mask(event.quoted)
+        if (text, quoted) == (event.text, event.quoted) and not event.attachments:
+            return event
+        attachments = tuple(replace(each, transcript=mask(each.transcript)) for each in event.attachments)
+        return replace(event, text=text, quoted=quoted, attachments=attachments)
+
+    def _store_new(self, db: Db, event: Event, chat: str, sender: str, now: float) -> int | None:
+        """None for a message that we already have."""
+        at = now if event.at is None else min(event.at, now)
+        message = messages.add(
+            db,
+            chat=chat,
+            key=event.id,
+            role="owner" if event.own else "user",
+            sender=sender,
+            sender_name=event.sender_name,
+            text=event.text,
+            at=at,
+            state="waiting",
+            details=messages.details(
+                attachments=event.attachments,
+                route=event.route,
+                mentioned=event.mentioned,
+                bot=event.bot,
+                quoted=event.quoted,
+            ),
+        )
+        if message is None:
+            return None
+        name = event.group_name if event.group is not None else "" if event.own else event.sender_name
+        chats.touch(db, chat, is_group=event.group is not None, at=at, name=name, route=event.route)
+        if event.backlog or event.own:
+            record_silence(db, chat, sender, [message], OWN if event.own else BACKLOG, now)
+        else:
+            outbox.release_held(db, chat, now)
+            self._schedule(db, event, chat, sender, message, now)
+        return message
+
+    def _schedule(self, db: Db, event: Event, chat: str, sender: str, message: int, now: float) -> None:
+        command, timing = parse_command(event.text), self.settings().chat
+        if command and command[0] == "stop":
+            theirs = [m for m in messages.waiting(db, chat) if m.sender == sender and m.id != message]
+            _withdraw(db, chat, theirs, STOPPED, now)
+        wait = 0 if command else timing.merge_window
+        jobs.add(db, TakeTurn(chat), now, due=now + wait, latest=now + max(wait, timing.merge_limit))
+
+
+def _amend(db: Db, event: Event, chat: str, now: float) -> int | None:
+    """Apply an edit or a recall. None if it changes nothing."""
+    message = messages.by_key(db, chat, event.id)
+    if message is None or message.state == "recalled" or (event.kind == "edit" and event.text == message.text):
+        return None
+    exchanges.drop_since_message(db, chat, message.id)
+    if event.kind == "recall":
+        if message.state == "waiting":
+            _withdraw(db, chat, [message], RECALLED, now)
+        messages.rewrite(db, message.id, text="", details={}, state="recalled")
+    else:
+        details = message.details | messages.details(mentioned=event.mentioned)
+        messages.rewrite(db, message.id, text=event.text, details=details, state=message.state)
+        if message.state == "waiting":
+            _restart_turn_on(db, chat, message.sender, now)
+    return message.id
+
+
+def _withdraw(db: Db, chat: str, waiting: list[Message], verdict: Verdict, now: float) -> None:
+    if waiting:
+        _restart_turn_on(db, chat, waiting[0].sender, now)
+        record_silence(db, chat, waiting[0].sender, [message.id for message in waiting], verdict, now)
+        steps.clear(db, turn_key(waiting[0].id))
+
+
+def _restart_turn_on(db: Db, chat: str, sender: str, now: float) -> None:
+    """A turn is always about the oldest waiting message, and somebody else's is left alone."""
+    if messages.waiting(db, chat)[0].sender == sender:
+        jobs.restart(db, TakeTurn(chat), now)
+        jobs.move(db, TakeTurn(chat), now)

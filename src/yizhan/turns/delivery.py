@@ -1,0 +1,201 @@
+"""The send job: splits, paces and retries, in order within a chat."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field, replace
+from typing import cast
+
+from yizhan.channels.markup import split
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation import outbox
+from yizhan.conversation.links import Links
+from yizhan.conversation.outbox import Send
+from yizhan.core.channel import Channel, MarksRead, SendLater, WindowShut
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem, describe
+from yizhan.core.events import Attachment, File, Reply
+from yizhan.core.language import Language, Phrase, language_of
+from yizhan.core.markdown import escape
+from yizhan.jobs.job import Job, Later
+from yizhan.store import blobs, chats, messages
+from yizhan.store.chats import Chat
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+from yizhan.store.store import Store
+from yizhan.turns.feature import Feature
+from yizhan.turns.pacing import Pacer
+
+POSSIBLE_REPEAT = Phrase("(possible repeat)", "（可能重复）")
+ROOM_FOR_MARK = 32
+NO_FILES = Phrase("(This app cannot take the file {name}.)", "（此应用无法接收文件 {name}。）")
+SEND_DEADLINE = 120.0
+FALL_BACK_AFTER = 120.0
+LONGEST_RETRY = 60.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    links: Links
+    features: Feature
+    pacer: Pacer = field(default_factory=Pacer)
+
+    async def send(self, job: Job[Send]) -> None:
+        """Sends the next part of a message. The job goes round again while parts remain."""
+        channel = self._ready_channel(job)
+        chat, message = await job.commit(_begin, job.work)
+        if message is None:
+            return None
+        if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
+            await job.finish(_call_off, message, reason)
+            return
+        parts = _parts(message, channel, self._language(chat, message))
+        try:
+            if message.parts_sent < len(parts):
+                await self._send_part(channel, chat, message, parts[message.parts_sent])
+        except WindowShut:
+            await job.finish(self._hold, job.work, message)
+            return
+        except SendLater as refusal:
+            if message.state != "sending":
+                await job.commit(messages.note_progress, message.id, "queued", message.parts_sent)
+            raise self._later(job, str(refusal), refusal.after) from None
+        if message.parts_sent + 1 < len(parts):
+            await job.commit(messages.note_progress, message.id, "queued", message.parts_sent + 1)
+            raise Later(self.clock.now())
+        await job.finish(self._delivered, job.work, message, len(parts))
+        await _mark_read(channel, chat, message)
+
+    def give_up(self, db: Db, work: Send, error: str) -> None:
+        """The job is now a dead letter."""
+        if message := messages.get(db, work.message):
+            messages.note_progress(db, message.id, "failed", message.parts_sent)
+            self._pass_on(db, work, message)
+
+    def _ready_channel(self, job: Job[Send]) -> Channel:
+        settings, now, channel_id = self.settings(), self.clock.now(), job.work.chat.partition(":")[0]
+        if job.work.expires and now - job.row.created > settings.chat.reply_expiry:
+            hours = (now - job.row.created) / 3600
+            raise Problem(
+                f"The reply to {job.work.chat} expired unsent after {hours:.1f} hours. {job.row.error}".strip(),
+                next_step="Replay it if it is still worth sending.",
+            )
+        channel = self.links.get(channel_id)
+        if channel is None:
+            raise self._later(job, f"The channel {channel_id} is not running.")
+        if self._paced(channel_id):
+            configured = settings.channel(channel_id)
+            rate = (configured and configured.sends_per_second) or channel.limits.sends_per_second
+            if (slot := self.pacer.slot(channel_id, job.work.chat, rate, now)) > now:
+                raise Later(slot, job.row.error)
+        return channel
+
+    def _paced(self, channel_id: str) -> bool:
+        configured = self.settings().channel(channel_id)
+        return configured is not None and configured.sends_per_second != 0
+
+    def _later(self, job: Job[Send], reason: str, after: float | None = None) -> Exception:
+        waited = self.clock.now() - job.row.created
+        if job.work.fallbacks and waited > FALL_BACK_AFTER:
+            return Problem(f"{reason} It was passed on to {job.work.fallbacks[0]}.")
+        return Later(self.clock.now() + (after or min(LONGEST_RETRY, max(1.0, waited / 2))), reason)
+
+    def _language(self, chat: Chat, message: Message) -> Language:
+        return language_of(message.text, chat.language or self.settings().language)
+
+    async def _veto(self, chat: Chat, message: Message) -> str | None:
+        for check in self.features.before_send:
+            if reason := await check(chat, message):
+                return reason
+        return None
+
+    async def _send_part(self, channel: Channel, chat: Chat, message: Message, part: str | Attachment) -> None:
+        reply = _reply_for(chat, message)
+        if message.parts_sent:
+            reply = replace(reply, key=outbox.reply_key(message.key, str(message.parts_sent)))
+        if isinstance(part, Attachment):
+            data = await self.store.read(blobs.get, part.ref)
+            if data is None:
+                raise Problem(f"The file {part.name} was erased before it could be sent.")
+            reply = replace(reply, file=File(part.kind, part.name, data))
+        elif message.state == "sending" and not channel.limits.idempotent:
+            reply = replace(reply, text=f"{POSSIBLE_REPEAT.say(self._language(chat, message))}\n\n{part}")
+        else:
+            reply = replace(reply, text=part)
+        async with asyncio.timeout(SEND_DEADLINE):
+            await channel.send(reply)
+        if self._paced(chat.channel):
+            self.pacer.sent(chat.id, channel.limits, group=chat.is_group, now=self.clock.now())
+
+    def _delivered(self, db: Db, work: Send, message: Message, parts: int) -> None:
+        messages.note_progress(db, message.id, "sent", parts)
+        if work.report:
+            self._report(db, work.report[0], work.report[1], message)
+
+    def _hold(self, db: Db, work: Send, message: Message) -> None:
+        log.info("The platform takes nothing for %s until they write again.", work.chat)
+        messages.note_progress(db, message.id, "failed" if work.fallbacks else "held", message.parts_sent)
+        self._pass_on(db, work, message)
+
+    def _pass_on(self, db: Db, work: Send, message: Message) -> None:
+        if work.fallbacks:
+            outbox.post(
+                db,
+                work.fallbacks[0],
+                message.text,
+                self.clock.now(),
+                cause=f"fallback:{message.key}",
+                files=message.attachments,
+                trace=message.trace,
+                grounds=message.grounds,
+                fallbacks=work.fallbacks[1:],
+                report=work.report,
+                expires=work.expires,
+            )
+        elif work.report:
+            self._report(db, work.report[0], work.report[2], message)
+
+    def _report(self, db: Db, chat: str, text: str, about: Message) -> None:
+        asked = next((m for m in messages.latest(db, chat, 50) if m.trace == about.trace and m.role == "user"), None)
+        outbox.post(db, chat, text, self.clock.now(), cause=f"report:{about.key}", answering=asked, trace=about.trace)
+
+
+def _begin(db: Db, work: Send) -> tuple[Chat, Message | None]:
+    """Returns the message as it was. One that was already `sending` was cut off, with an unknown outcome."""
+    message = messages.get(db, work.message)
+    if message is None or message.state in ("sent", "recalled"):
+        return chats.get(db, work.chat), None
+    messages.note_progress(db, message.id, "sending", message.parts_sent)
+    return chats.get(db, work.chat), message
+
+
+def _call_off(db: Db, message: Message, reason: str) -> None:
+    messages.rewrite(
+        db, message.id, text=message.text, details=message.details | {"called_off": reason}, state="recalled"
+    )
+
+
+def _parts(message: Message, channel: Channel, language: Language) -> list[str | Attachment]:
+    limits = channel.limits
+    files = [file if file.kind in limits.files else replace(file, kind="file") for file in message.attachments]
+    notices = [NO_FILES.say(language, name=escape(file.name)) for file in files if file.kind not in limits.files]
+    text = "\n\n".join(filter(None, [message.text, *notices]))
+    texts = split(text, replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)) if text else []
+    return [*texts, *(file for file in files if file.kind in limits.files)]
+
+
+def _reply_for(chat: Chat, message: Message) -> Reply:
+    route = message.route or chat.route or {}
+    return Reply(message.key, chat.platform_id, group=chat.is_group, route=route, reply_to=message.reply_to)
+
+
+async def _mark_read(channel: Channel, chat: Chat, message: Message) -> None:
+    if message.reply_to and hasattr(channel, "mark_read"):
+        try:
+            await cast(MarksRead, channel).mark_read(_reply_for(chat, message))
+        except Exception as error:  # noqa: BLE001 (a channel is supervised here)
+            log.debug("A message could not be marked as read: %s", describe(error))

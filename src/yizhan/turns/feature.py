@@ -1,0 +1,72 @@
+"""The places where a feature joins the path of a message. Features are tried in the order that `app` lists them."""
+
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+from yizhan.agent.answering import Recaller
+from yizhan.conversation.turn import Command, Outcome, Responder, Turn
+from yizhan.core.events import Event
+from yizhan.core.json import Json
+from yizhan.core.verdict import Verdict
+from yizhan.jobs.job import AnyHandler
+from yizhan.store.chats import Chat
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+from yizhan.tools.tool import Tool
+
+
+@dataclass(frozen=True)
+class Arrival:
+    event: Event
+    chat: str
+    sender: str
+    message: int
+    now: float
+
+
+@dataclass(frozen=True)
+class PersonalData:
+    """How a feature gives up, or erases, what it holds on a person. Both are given all their identities."""
+
+    name: str
+    export: Callable[[Db, frozenset[str]], Json | list[Json]]
+    erase: Callable[[Db, frozenset[str]], object]
+
+
+@dataclass(frozen=True)
+class Feature:
+    masks: Sequence[Callable[[str], str]] = ()
+    """Rewrite inbound text before it is stored or used."""
+    on_arrival: Sequence[Callable[[Db, Arrival], None]] = ()
+    """In the transaction that stores a new message, edit or recall. The sender has not been let in yet."""
+    screens: Sequence[Callable[[Db, Turn], Verdict | None]] = ()
+    """The gate. The first verdict ends the turn in silence. They only read, and may raise Later to put the turn off."""
+    commands: Sequence[Command] = ()
+    responders: Sequence[Responder] = ()
+    recallers: Sequence[Recaller] = ()
+    tools: Sequence[Tool] = ()
+    withholds: Sequence[Callable[[Turn], bool]] = ()
+    """Whether a reviewer might hold this turn's reply back, in which case it is not streamed."""
+    reviewers: Sequence[Callable[[Turn, Outcome], Awaitable[Outcome]]] = ()
+    """May change any outcome that passed the gate, before it is stored."""
+    after_turn: Sequence[Callable[[Db, Turn, Outcome, int], None]] = ()
+    """In the transaction that ends every turn, silent ones too. Given the trace's id."""
+    before_send: Sequence[Callable[[Chat, Message], Awaitable[str | None]]] = ()
+    """A reason not to send this reply after all."""
+    jobs: Sequence[AnyHandler] = ()
+    on_config: Sequence[Callable[[], Awaitable[None]]] = ()
+    """When a worker starts, and after each reload."""
+    services: Sequence[Callable[[], Awaitable[None]]] = ()
+    """Run in a worker for as long as it does, and started again if they raise."""
+    closers: Sequence[Callable[[], Awaitable[None]]] = ()
+    personal_data: Sequence[PersonalData] = ()
+
+
+def combine(features: Iterable[Feature]) -> Feature:
+    every = list(features)
+    parts: dict[str, Any] = {
+        place.name: tuple(part for feature in every for part in getattr(feature, place.name))
+        for place in fields(Feature)
+    }
+    return Feature(**parts)

@@ -1,0 +1,102 @@
+"""The path of one turn, top to bottom."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from yizhan.agent.answering import Agent
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.links import Links
+from yizhan.conversation.turn import Outcome, Step, Turn
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.core.model import ModelError, ModelsDown
+from yizhan.core.readers import Audience
+from yizhan.core.verdict import Verdict
+from yizhan.jobs.job import Job, Later
+from yizhan.knowledge.answers import Answers
+from yizhan.store import messages, steps
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+from yizhan.turns.attachments import Attachments
+from yizhan.turns.commands import run_command
+from yizhan.turns.feature import Feature
+from yizhan.turns.opening import open_turn
+from yizhan.turns.presence import Presence
+from yizhan.turns.record import record
+
+WITHOUT_MODEL = Phrase(
+    "(The model is unavailable, so I looked in the documents without it.)",
+    "（模型暂时不可用，以上是直接查找文档的结果。）",
+)
+MODEL_RETRY = 2.0
+OPERATOR_ONLY = Audience()
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Path:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    links: Links
+    features: Feature
+    attachments: Attachments
+    agent: Agent
+    answers: Answers
+
+    async def take_turn(self, job: Job[TakeTurn]) -> None:
+        if job.row.replayed:
+            await job.commit(messages.requeue_failed, job.work.chat)
+        turn, silence = await self.store.read(self._open_and_screen, job.work.chat)
+        if turn is None:
+            return
+        outcome = Outcome(silence) if silence else None
+        if outcome is None:
+            with Presence(self.links.get(turn.chat.channel), turn, self.features) as presence:
+                turn, outcome = await self.attachments.to_text(turn)
+                outcome = outcome or await self._respond(turn) or await self._answer(turn, job, presence)
+            for review in self.features.reviewers:
+                outcome = await review(turn, outcome)
+        await job.finish(record, turn, outcome, self.features, self.clock.now())
+
+    def _open_and_screen(self, db: Db, chat: str) -> tuple[Turn | None, Verdict | None]:
+        turn = open_turn(db, self.settings(), chat, self.clock.now())
+        if turn is None:
+            return None, None
+        return turn, next(filter(None, (screen(db, turn) for screen in self.features.screens)), None)
+
+    async def _respond(self, turn: Turn) -> Outcome | None:
+        """Whatever needs neither a model nor the documents: commands, rules, reminders, the ledger."""
+        if turn.command:
+            return await run_command(turn, *turn.command, self.features.commands)
+        for responder in self.features.responders:
+            if outcome := await responder(turn):
+                return outcome
+        return None
+
+    async def _answer(self, turn: Turn, job: Job[TakeTurn], presence: Presence) -> Outcome:
+        if not self.agent.loop.model.configured:
+            return await self._quote(turn)
+        try:
+            return await self.agent.answer(turn, job, presence.on_text)
+        except ModelError as error:
+            now, give_up = self.clock.now(), job.row.created + self.settings().chat.model_wait
+            if isinstance(error, ModelsDown) and now < give_up:
+                raise Later(min(give_up, now + (error.retry_after or MODEL_RETRY)), str(error)) from None
+            log.warning("Answering in %s without a model: %s", turn.chat.id, error)
+            return _without_model(turn, await self._quote(turn), error)
+
+    async def _quote(self, turn: Turn) -> Outcome:
+        return await self.answers.quote(turn.text, turn.asker_readers, turn.language, previous=turn.previous)
+
+
+def _without_model(turn: Turn, quoted: Outcome, error: ModelError) -> Outcome:
+    return replace(
+        quoted,
+        verdict=replace(quoted.verdict, reason=f"{quoted.verdict.reason}; no model could be used"),
+        text=f"{quoted.text}\n\n{WITHOUT_MODEL.say(turn.language)}",
+        steps=(*quoted.steps, Step("model", str(error), OPERATOR_ONLY)),
+        effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),
+    )

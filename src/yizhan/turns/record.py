@@ -1,0 +1,85 @@
+"""The transaction that ends a turn: its effects, its trace, its reply and the job that sends it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from yizhan.conversation import outbox
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.turn import Outcome, Step, Turn
+from yizhan.core.readers import EVERYONE
+from yizhan.core.verdict import Verdict
+from yizhan.jobs import work as jobs
+from yizhan.store import chats, expectations, messages, traces
+from yizhan.store.db import Db
+from yizhan.store.messages import State
+from yizhan.store.traces import Trace
+from yizhan.turns.feature import Feature
+
+PRIVATE = Step("readers", "the reply needs more than this group may see, so it went to the asker alone", EVERYONE)
+
+
+def record(db: Db, turn: Turn, outcome: Outcome, features: Feature, now: float) -> None:
+    for effect in outcome.effects:
+        effect(db)
+    speaks = bool(outcome.text or outcome.files)
+    private = speaks and not turn.readers.may_see_all(outcome.needs)
+    if private:
+        outcome = replace(outcome, steps=(*outcome.steps, PRIVATE))
+    trace = traces.add(db, _trace(turn.chat.id, turn.asker.identity, outcome, now, now - turn.messages[-1].at))
+    state: State = "refused" if outcome.verdict.shut_out else "done"
+    for message in turn.messages:
+        messages.settle(db, message.id, state, trace=trace, conversation=turn.chat.conversation)
+    if speaks:
+        reply = outbox.answer(db, turn, outcome, now, trace=trace)
+        if reply is not None and not private:
+            for said in outcome.once_said:
+                said(db, reply)
+    _carry_forward(db, turn, outcome, private, now)
+    for hook in features.after_turn:
+        hook(db, turn, outcome, trace)
+    # A turn that is already scheduled keeps its merge window.
+    if messages.waiting(db, turn.chat.id) and not jobs.is_scheduled(db, TakeTurn(turn.chat.id)):
+        jobs.add(db, TakeTurn(turn.chat.id), now)
+
+
+def record_silence(
+    db: Db, chat: str, sender: str, ids: Sequence[int], verdict: Verdict, now: float, state: State = "done"
+) -> None:
+    """For messages that get no turn."""
+    trace = traces.add(db, _trace(chat, sender, Outcome(verdict), now, 0.0))
+    conversation = chats.get(db, chat).conversation
+    for message in ids:
+        messages.settle(db, message, state, trace=trace, conversation=conversation)
+
+
+def _carry_forward(db: Db, turn: Turn, outcome: Outcome, private: bool, now: float) -> None:
+    if outcome.verdict.kind == "ignored":
+        return
+    asker = turn.asker.identity
+    if turn.language != turn.chat.language:
+        chats.set_language(db, turn.chat.id, turn.language)
+    # Asking why, in the middle of a question, does not abandon it.
+    if turn.expected and turn.command != ("why", ""):
+        expectations.clear(db, asker, turn.chat.id)
+    if expects := outcome.expects:
+        for chat in {turn.chat.id, asker} if private else {turn.chat.id}:
+            expectations.put(db, asker, chat, expects.topic, expects.data, now + expects.seconds)
+
+
+def _trace(chat: str, asker: str, outcome: Outcome, now: float, seconds: float) -> Trace:
+    return Trace(
+        chat=chat,
+        asker=asker,
+        at=now,
+        seconds=seconds,
+        verdict=outcome.verdict.kind,
+        reason=outcome.verdict.reason,
+        sources=[{"entry": s.id, "document": s.title, "where": s.where} for s in outcome.sources],
+        steps=[
+            {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}
+            for s in outcome.steps
+        ],
+        grounds=outcome.grounds.to_json(),
+        model_calls=outcome.model_calls,
+        **vars(outcome.usage),
+    )
