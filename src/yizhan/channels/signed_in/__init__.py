@@ -1,0 +1,1 @@
+"""DingTalk, Feishu and WeCom as the signed-in person, through their makers' command-line programs."""
