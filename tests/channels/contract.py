@@ -104,6 +104,9 @@ class Platform:
         """Deliver the latest message again as the platform would, even if it was acknowledged."""
         raise NotImplementedError
 
+    async def settle(self) -> None:
+        """Called before `sent` is read. Fetch replies here if the platform collects them from us."""
+
     async def drop_link(self) -> None:
         raise NotImplementedError
 

@@ -72,6 +72,10 @@ class Rig:
         await until(lambda: len(self.inbox.events) > known)
         return self.inbox.events[-1]
 
+    async def send(self, reply):
+        await self.channel.send(reply)
+        await self.platform.settle()
+
     def reply(self, event, text="", **fields):
         self._replies += 1
         address = {"group": event.group is not None, "route": event.route, "reply_to": event.id}

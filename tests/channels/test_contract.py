@@ -42,7 +42,7 @@ async def test_a_direct_message_is_answered(rig):
     event = await rig.hear(rig.platform.say("你好 😀 <b> & [x]"))
     assert (event.sender, event.group, event.text) == (rig.platform.user, None, "你好 😀 <b> & [x]")
     assert not (event.backlog or event.own or event.bot)
-    await rig.channel.send(rig.reply(event, "hello 世界"))
+    await rig.send(rig.reply(event, "hello 世界"))
     await until(lambda: rig.platform.sent)
     [sent] = rig.platform.sent
     assert sent.chat == rig.platform.user
@@ -54,7 +54,7 @@ async def test_a_mention_is_answered_in_its_group(rig):
     event = await rig.hear(rig.platform.say("😀 hi", group=True, mention=True))
     assert (event.sender, event.group) == (rig.platform.user, rig.platform.group)
     assert (event.text, event.mentioned) == ("😀 hi", True)
-    await rig.channel.send(rig.reply(event, "hello"))
+    await rig.send(rig.reply(event, "hello"))
     assert [sent.chat for sent in rig.platform.sent] == [rig.platform.group]
 
 
@@ -88,7 +88,7 @@ async def test_a_long_reply_arrives_whole(rig):
     event = await rig.hear(rig.platform.say("tell me"))
     words = [f"w{n}x" for n in range(rig.channel.limits.max_length // 6)]
     for part in split(" 字😀& ".join(words), rig.channel.limits):
-        await rig.channel.send(rig.reply(event, part))
+        await rig.send(rig.reply(event, part))
     assert len(rig.platform.sent) > 1
     assert re.findall(r"w\d+x", " ".join(sent.text for sent in rig.platform.sent)) == words
 
@@ -98,8 +98,8 @@ async def test_a_rate_limit_delays_the_reply(rig):
     reply = rig.reply(await rig.hear(rig.platform.say("hi")), "hello")
     rig.platform.refusals.append("rate")
     with pytest.raises(SendLater):
-        await rig.channel.send(reply)
-    await rig.channel.send(reply)
+        await rig.send(reply)
+    await rig.send(reply)
     assert len(rig.platform.sent) == 1
 
 
@@ -108,7 +108,7 @@ async def test_a_refusal_is_never_taken_for_delivery(rig):
     reply = rig.reply(await rig.hear(rig.platform.say("hi")), "hello")
     rig.platform.refusals += ["error"] * 5
     with pytest.raises((Undeliverable, WindowShut)):
-        await rig.channel.send(reply)
+        await rig.send(reply)
     assert rig.platform.sent == []
 
 
@@ -135,13 +135,13 @@ async def test_a_silent_link_is_replaced(rig):
 @having("token")
 async def test_an_expired_token_is_renewed(rig):
     event = await rig.hear(rig.platform.say("hi"))
-    await rig.channel.send(rig.reply(event, "one", reply_to=None))
+    await rig.send(rig.reply(event, "one", reply_to=None))
     await rig.platform.expire_token()
     reply = rig.reply(event, "two", reply_to=None)
     try:
-        await rig.channel.send(reply)
+        await rig.send(reply)
     except SendLater:
-        await rig.channel.send(reply)
+        await rig.send(reply)
     assert len(rig.platform.sent) == 2
 
 
@@ -149,7 +149,7 @@ async def test_an_expired_token_is_renewed(rig):
 async def test_text_never_becomes_live_markup(rig):
     group = "groups" not in rig.platform.lacks
     event = await rig.hear(rig.platform.say("repeat this", group=group, mention=group))
-    await rig.channel.send(rig.reply(event, INJECTION))
+    await rig.send(rig.reply(event, INJECTION))
     [sent] = rig.platform.sent
     assert re.search("start.*end", sent.text, re.DOTALL)
     assert rig.platform.violations == []
@@ -170,7 +170,7 @@ async def test_files_go_out(rig):
     event = await rig.hear(rig.platform.say("send it"))
     assert rig.channel.limits.files
     for kind in rig.channel.limits.files:
-        await rig.channel.send(rig.reply(event, file=File(kind, "报告.png", DATA)))
+        await rig.send(rig.reply(event, file=File(kind, "报告.png", DATA)))
     assert [sent.file for sent in rig.platform.sent] == [DATA] * len(rig.channel.limits.files)
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from yizhan.channels.markup.dialects import STYLES, write
 from yizhan.channels.markup.document import Block, Span, Spans, read, side_by_side
@@ -26,14 +27,19 @@ def length(text: str, limits: Limits) -> int:
 
 def split(markdown: str, limits: Limits) -> list[str]:
     """Markdown parts that each fit once rendered. There are none if it would show nothing."""
+    return list(_split(markdown, limits))
+
+
+@lru_cache(maxsize=16)  # A long reply is asked for again before each of its parts is sent.
+def _split(markdown: str, limits: Limits) -> tuple[str, ...]:
     blocks = read(markdown)
     if _fits(blocks, limits):
-        return [markdown] if _shows(blocks) else []
+        return (markdown,) if _shows(blocks) else ()
     parts = []
     while blocks:
         part, blocks = _next_part(blocks, limits)
         parts.append(part)
-    return [part for part in parts if part]
+    return tuple(filter(None, parts))
 
 
 def _shows(blocks: Sequence[Block]) -> bool:

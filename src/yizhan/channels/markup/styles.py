@@ -88,8 +88,7 @@ class TelegramHtml(Plain):
     """Telegram lays text out as it is written, and looks for no mentions in code."""
 
     def text(self, text: str, *, in_link: bool) -> str:
-        escaped = html.escape(text, quote=False)
-        return defuse(escaped)
+        return defuse(html.escape(text, quote=False))
 
     def code(self, code: str) -> str:
         return f"<code>{html.escape(code, quote=False)}</code>"
