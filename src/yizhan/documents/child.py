@@ -1,7 +1,7 @@
 """The process that parses files, so that a bad one can neither hang nor kill the server.
 
-A request is a line of JSON and then the file's bytes. For each file in it the child writes a line as it begins and
-a line with the result, and an empty object at the end. Results are JSON because the parent does not trust them.
+A request is a line of JSON and then the file's bytes. For each file in it the child writes `begin`, any `passages`,
+and `end` with the problem if there was one; then an empty object. It is JSON because the parent does not trust it.
 """
 
 import json
@@ -24,6 +24,7 @@ from yizhan.documents.names import suffix_of
 
 _PR_SET_PDEATHSIG = 1
 _DEEPEST_ZIP = 3
+_BATCH = 100
 
 
 def main() -> None:
@@ -97,12 +98,12 @@ class _Request:
             else:
                 self._read_document(name, load)
         except Problem as problem:
-            self._send({"problem": str(problem)})
+            self._send({"end": str(problem)})
         except MemoryError:
             what = f"Reading it needs more than {in_mib(self._limits.max_memory_bytes)} of memory."
-            self._send({"problem": str(over_limit(what))})
+            self._send({"end": str(over_limit(what))})
         except Exception as error:  # noqa: BLE001 (parsers raise anything at all on damaged input)
-            self._send({"problem": str(damaged(describe(error)))})
+            self._send({"end": str(damaged(describe(error)))})
 
     def _read_zip(self, name: str, load: Load, depth: int) -> None:
         if depth == _DEEPEST_ZIP:
@@ -121,7 +122,10 @@ class _Request:
         if self._characters + size > self._limits.max_characters:
             raise over_limit(f"It comes to more than {self._limits.max_characters:,} characters of text.")
         self._characters += size
-        self._send({"passages": [(p.text, p.where, p.headings) for p in passages]})
+        # In batches, so that the parent's event loop is never held for long.
+        for start in range(0, len(passages), _BATCH):
+            self._send({"passages": [(p.text, p.where, p.headings) for p in passages[start : start + _BATCH]]})
+        self._send({"end": None})
 
 
 if __name__ == "__main__":

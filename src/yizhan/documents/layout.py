@@ -98,7 +98,7 @@ def _add(block: _Text | _Rows, outline: Outline) -> None:
     if isinstance(block, _Rows):
         wheres = block.wheres
         add_table(outline, block.grid, lambda row: wheres[row - 1])
-    elif block.level is not None and width(block.text) <= 200:
+    elif block.level is not None:
         outline.heading(block.level, block.text, block.where)
     else:
         outline.paragraph(block.text, block.where)

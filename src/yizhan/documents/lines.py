@@ -27,11 +27,11 @@ def rejoin(first: str, second: str) -> str:
         return first + second
     if first.endswith("\xad"):
         return first[:-1] + second
-    tight = _is_unspaced(first[-1]) or _is_unspaced(second[0]) or (first[-1] == "-" and first[-2:-1].isalnum())
+    tight = is_unspaced(first[-1]) or is_unspaced(second[0]) or (first[-1] == "-" and first[-2:-1].isalnum())
     return first + second if tight else f"{first} {second}"
 
 
-def _is_unspaced(character: str) -> bool:
+def is_unspaced(character: str) -> bool:
     return "\u2e80" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
 
 

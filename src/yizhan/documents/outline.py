@@ -8,6 +8,7 @@ from yizhan.documents.sentences import sentence_spans
 LONGEST = 2000
 """In columns, where a Chinese character takes two."""
 _SHORT = 240
+_LONGEST_HEADING = 200
 _LONGEST_JOINED = 1000
 
 
@@ -25,6 +26,10 @@ class Outline:
 
     def heading(self, level: int, text: str, where: str = "") -> None:
         if not (text := " ".join(text.split())):
+            return
+        if width(text) > _LONGEST_HEADING:
+            # Body text in a heading's style.
+            self.paragraph(text, where, fallback="top")
             return
         self.close_headings(level)
         self._bare_heading = self._passage(text, where or text)

@@ -15,6 +15,7 @@ from yizhan.core.errors import missing_extra
 from yizhan.documents import ocr
 from yizhan.documents.containers import damaged, encrypted
 from yizhan.documents.layout import Line, Page, Span, Table, add_pages, spans_of
+from yizhan.documents.lines import is_unspaced
 from yizhan.documents.outline import Outline
 from yizhan.documents.tables import Grid, cell, place
 
@@ -31,18 +32,20 @@ def read(data: bytes, outline: Outline) -> None:
         pictures = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
         raise encrypted() if error.err_code in _PASSWORD_ERRORS else damaged("it does not open as a PDF") from None
-    pages = []
+    pages, unread = [], 0
     with closing(pictures), pdfplumber.open(BytesIO(data)) as pdf:
         for index, page in enumerate(pdf.pages):
             where = f"p. {index + 1}"
-            if not _is_scan(page):
-                pages.append(Page(where, float(page.width), float(page.height), _items(page)))
-            elif ocr.is_installed():
+            is_scan = _is_scan(page)
+            if is_scan and ocr.is_installed():
                 scale = _SCAN_PIXELS / max(pictures[index].get_size())
                 pages.append(ocr.recognise(pictures[index].render(scale=scale).to_pil(), where))
-            elif len(pdf.pages) < 3 or 0 < index < len(pdf.pages) - 1:
-                # A picture on a cover is no loss, but leaving out any other page would go unnoticed.
-                raise missing_extra(f"Page {index + 1} is a scan, and reading it", "ocr")
+            else:
+                pages.append(Page(where, float(page.width), float(page.height), _items(page)))
+                unread += is_scan
+            # A cover or a full-page figure should not keep the rest out.
+            if unread > len(pdf.pages) / 3:
+                raise missing_extra("The PDF is a scan, and reading it", "ocr")
             page.close()
     add_pages(pages, outline)
 
@@ -112,6 +115,11 @@ def _leaves_line(character: Character, last: Character) -> bool:
     return bool(abs(character["bottom"] - last["bottom"]) > 0.6 * size or character["x0"] < last["x0"] - size)
 
 
+def _touches(word: Span, text: str, left: float, size: float) -> bool:
+    """Many PDFs hold no spaces, only gaps. Justified Chinese has gaps too, which mean nothing."""
+    return left - word.right < (0.6 if is_unspaced(text[0]) or is_unspaced(word.text[-1]) else 0.15) * size
+
+
 def _line(run: list[Character]) -> Iterator[Line]:
     inked = [character for character in run if character["text"].strip()]
     if not inked:
@@ -122,12 +130,7 @@ def _line(run: list[Character]) -> Iterator[Line]:
     for character in run:
         text = _GLYPH_FORMS.sub(lambda form: unicodedata.normalize("NFKC", form[0]), character["text"])
         text = "" if text.startswith("(cid:") else text.strip().replace("\0", "")
-        if (
-            text
-            and not spaced
-            and character["x0"] - words[-1].right
-            < (0.15 if text.isascii() and words[-1].text[-1].isascii() else 0.6) * size
-        ):
+        if text and not spaced and _touches(words[-1], text, character["x0"], size):
             words[-1] = Span(words[-1].text + text, words[-1].left, character["x1"])
         elif text:
             words.append(Span(text, character["x0"], character["x1"]))

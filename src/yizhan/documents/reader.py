@@ -12,11 +12,13 @@ from typing import Self
 
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.documents.limits import ReadLimits, in_mib, over_limit
+from yizhan.documents.limits import MIB, ReadLimits, in_mib, over_limit
 from yizhan.documents.names import is_passed_over
 from yizhan.documents.passage import Document, Failure, Passage
 
 __all__ = ["ReadLimits", "Reader", "is_passed_over"]
+
+_LONGEST_LINE = 4 * MIB
 
 
 class Reader:
@@ -74,17 +76,21 @@ class Reader:
         path, body = (str(PurePath(Path.cwd(), data)), b"") if isinstance(data, Path) else (None, data)
         request = {"name": name, "path": path, "size": len(body), "done": [result.name for result in results]}
         current = name
+        passages: list[Passage] = []
         try:
             child.stdin.write(json.dumps(request).encode() + b"\n" + body)
             while message := await self._receive(child):
                 if "begin" in message:
-                    current = message["begin"]
+                    current, passages = message["begin"], []
+                elif "passages" in message:
+                    passages += [Passage(text, where, tuple(path)) for text, where, path in message["passages"]]
                 else:
-                    results.append(_result(current, message))
+                    problem = message["end"]
+                    results.append(Failure(current, problem) if problem else Document(current, tuple(passages)))
                     current = name
-        except Problem as problem:
+        except Problem as stopped:
             await self.close()
-            results.append(Failure(current, str(problem)))
+            results.append(Failure(current, str(stopped)))
             return current == name
         return True
 
@@ -92,7 +98,8 @@ class Reader:
         assert child.stdout
         try:
             async with asyncio.timeout(self._limits.seconds):
-                message: Json = json.loads(await child.stdout.readline())
+                line = await child.stdout.readline()
+            message: Json = json.loads(line)
         except TimeoutError:
             raise over_limit(f"Reading it took more than {self._limits.seconds:g} seconds.") from None
         except ValueError:
@@ -115,12 +122,6 @@ class Reader:
             stderr=DEVNULL,
             # Each idle maths thread reserves memory that would count against the limit.
             env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
-            limit=16 * self._limits.max_characters + 65536,
+            limit=_LONGEST_LINE,
         )
         return self._child
-
-
-def _result(name: str, message: Json) -> Document | Failure:
-    if "problem" in message:
-        return Failure(name, message["problem"])
-    return Document(name, tuple(Passage(text, where, tuple(path)) for text, where, path in message["passages"]))

@@ -5,12 +5,16 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import groupby, pairwise
+from statistics import median_high
 
 from yizhan.documents.lines import rejoin
 from yizhan.documents.outline import Outline, width
 
 _NUMBER = re.compile(r"[-+(]?[¥￥$€£]?\s?\d[\d,.'\s]*\)?\s?(?:%|元|天|€|days?)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_NO_VALUE = frozenset({"-", "—", "/", "N/A", "n/a", "TBD", "无", "待定"})
+_VALUE = re.compile(r"(?<![\dQH])(?!(?:19|20)\d\d\b)\d|@|://|[。.]$|.{40}")
+_NOTE = re.compile(r"(?:备?注|備註|说明|Notes?)\s*\d?[:：]")
 _LONGEST_TITLE = 100
 _DEEPEST_HEADER = 4
 
@@ -105,10 +109,11 @@ def _starts_table(before: _Row, rows: list[_Row]) -> bool:
     if len(wide) < 2 or len(before.filled) < 2 or wide[0].numeric:
         return False
     titled = wide[0] is not rows[0]
-    words_for_numbers = len(before.numeric & wide[0].columns) > 0 and any(row.numeric for row in wide[1:3])
-    looks_like_data = any(len(text) < 2 or text.upper() in ("N/A", "TBD") for text in wide[0].filled)
+    # One word among numbers is as likely to be "ask HR" as a header.
+    words = {wide[0].texts[column] for column in before.numeric & wide[0].columns} - _NO_VALUE
+    heads_numbers = len(words) >= (1 if titled else 2) and any(row.numeric for row in wide[1:3])
     reshaped = wide[0].columns == wide[1].columns != before.columns
-    return (words_for_numbers and not looks_like_data) or (titled and reshaped)
+    return heads_numbers or (reshaped and (titled or bool(wide[1].numeric and words)))
 
 
 def _describe(rows: list[_Row], marked_header: bool) -> Iterator[tuple[_Row, str, tuple[str, ...]]]:
@@ -125,7 +130,9 @@ def _describe(rows: list[_Row], marked_header: bool) -> Iterator[tuple[_Row, str
     headers = [row.texts for row in rows[start:end]]
     band: tuple[str, ...] = ()
     for row, following in zip(rows[end:], [*rows[end + 1 :], None], strict=False):
-        if not _is_band(row):
+        if len(row.filled) == 1 and _NOTE.match(row.filled[0]):
+            yield row, row.filled[0], titles
+        elif not _is_band(row):
             if row.texts not in headers:
                 yield row, _labelled(row, labels), titles + band
         elif following and not _is_band(following) and width(row.filled[0]) <= _LONGEST_TITLE / 2:
@@ -140,21 +147,21 @@ def _is_band(row: _Row) -> bool:
 
 
 def _header_start(rows: list[_Row]) -> int:
-    widest = max((len(row.columns) for row in rows[:30] if len(row.filled) > 1), default=0)
+    usual = median_high([len(row.columns) for row in rows[:30] if len(row.filled) > 1] or [0])
     for number, (row, below) in enumerate(pairwise(rows)):
         if len(row.filled) == 1:
             if not row.cells[0].text and len(row.columns) > 1 and _continues_header(row, below):
                 return number
-        elif not _is_remark(row, below, widest):
+        elif not _is_remark(row, below, usual):
             return number
     return len(rows)
 
 
-def _is_remark(row: _Row, below: _Row, widest: int) -> bool:
+def _is_remark(row: _Row, below: _Row, usual: int) -> bool:
     """Such as "Prepared by: HR" and a date, above the table itself."""
-    if all(re.search(r"[:：].", text) for text in row.filled) and len(row.filled) < widest:
+    if all(re.search(r"[:：].", text) for text in row.filled) and len(row.filled) < usual:
         return True
-    sparse = 2 * len(row.columns) <= widest or (row.filled[0].endswith((":", "：")) and len(row.columns) < widest)
+    sparse = 2 * len(row.columns) <= usual or (row.filled[0].endswith((":", "：")) and len(row.columns) < usual)
     return sparse and not below.numeric and not _continues_header(row, below)
 
 
@@ -162,17 +169,29 @@ def _header_end(rows: list[_Row], start: int, marked_header: bool) -> int:
     if start == len(rows):
         return start
     first, second = rows[start : start + 2]
-    is_data = first.numeric & second.numeric or all(row.filled[0].endswith((":", "：")) for row in (first, second))
-    if is_data and not marked_header and not _reaches_down(first, second):
+    if not marked_header and _is_data(first, second) and not _reaches_down(first, second):
         return start
     end = start + 1
+    if start + 2 < len(rows) and not second.numeric and _shared(first, second) - _shared(second, rows[start + 2]):
+        end += 1
     while end < min(len(rows) - 1, start + _DEEPEST_HEADER) and _continues_header(rows[end - 1], rows[end]):
         end += 1
     return end
 
 
+def _is_data(first: _Row, second: _Row) -> bool:
+    if first.numeric & second.numeric or all(row.filled[0].endswith((":", "：")) for row in (first, second)):
+        return True
+    # Two columns are often names and their values, with no header.
+    return len(first.cells) == 2 and bool(_VALUE.search(first.texts[1]))
+
+
+def _shared(row: _Row, below: _Row) -> set[Cell]:
+    return {a for a, b in zip(row.cells, below.cells, strict=True) if a is b and a.text}
+
+
 def _reaches_down(row: _Row, below: _Row) -> bool:
-    return any(a is b and a.text for a, b in zip(row.cells, below.cells, strict=True)) and _splits(row, below)
+    return bool(_shared(row, below)) and _splits(row, below)
 
 
 def _splits(row: _Row, below: _Row) -> bool:
@@ -189,7 +208,10 @@ def _continues_header(row: _Row, below: _Row) -> bool:
     # Saved without its merges, a two-row header shows as gaps in one row that the other fills.
     gaps = below.columns - row.columns
     spans_gap = any(gap - 1 in row.columns & below.columns for gap in gaps)
-    return _splits(row, below) or (spans_gap and (0 not in row.columns or 0 not in below.columns))
+    # Under a header with just one wide cell, text beneath the narrow ones too is the first row of data.
+    narrow = [(a, b) for a, b in zip(row.cells, below.cells, strict=True) if a.text and row.cells.count(a) == 1]
+    only_splits = _splits(row, below) and all(b.text in ("", a.text) for a, b in narrow)
+    return only_splits or (spans_gap and (0 not in row.columns or 0 not in below.columns))
 
 
 def _labels(header: list[_Row]) -> list[str]:

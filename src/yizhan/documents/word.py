@@ -10,7 +10,7 @@ from docx.oxml import parse_xml
 from docx.oxml.ns import qn
 
 from yizhan.documents.lines import chapter_level, may_be_heading, with_address
-from yizhan.documents.outline import Outline, width
+from yizhan.documents.outline import Outline
 from yizhan.documents.tables import EMPTY, Grid, add_numbered_table, cell
 
 Element = Any
@@ -20,7 +20,6 @@ _SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "txbxContent", "rt"})
 _HEADING_STYLE = re.compile(r"(?:heading|标题|標題) ?(\d)")
 _BOLD_LEVEL = 20
-_LONGEST_HEADING = 200
 
 
 def read(data: bytes, outline: Outline) -> None:
@@ -58,7 +57,7 @@ class _Walk:
             return
         self._paragraphs += 1
         level = self._level(paragraph, style, text)
-        if level is not None and width(text) <= _LONGEST_HEADING:
+        if level is not None:
             self._outline.heading(level, text)
         else:
             self._outline.paragraph(text, fallback=f"paragraph {self._paragraphs}")
