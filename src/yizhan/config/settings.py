@@ -4,18 +4,32 @@ from collections.abc import Callable
 from typing import Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from pydantic import SecretStr, field_validator, model_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from yizhan.config.agent import AgentSettings
+from yizhan.config.approvals import ApprovalSettings
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.chat import ChatSettings
+from yizhan.config.flows import FlowSettings
+from yizhan.config.handoff import DraftSettings, HandoffSettings
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.knowledge import KnowledgeSettings
+from yizhan.config.manners import MannersSettings
+from yizhan.config.mcp import McpServerSettings
 from yizhan.config.media import MediaSettings
+from yizhan.config.memory import MemorySettings
 from yizhan.config.models import ModelSettings
+from yizhan.config.money import BudgetSettings
+from yizhan.config.office import OfficeSettings
 from yizhan.config.people import PeopleSettings
+from yizhan.config.profiles import ProfileSettings
+from yizhan.config.rules import RuleSettings, ScreeningSettings
 from yizhan.config.search import EmbeddingSettings, SearchSettings
 from yizhan.config.section import Section
+from yizhan.config.skills import SkillSettings
+from yizhan.config.tools import ToolSettings
+from yizhan.config.upkeep import BackupSettings, RetentionSettings
+from yizhan.config.voice import DigestSettings, PrivacySettings, StyleSettings
 from yizhan.config.web import WebSettings
 from yizhan.core.language import Language
 
@@ -40,6 +54,25 @@ class Settings(Section):
     agent: AgentSettings = AgentSettings()
     people: PeopleSettings = PeopleSettings()
     channels: tuple[ChannelSettings, ...] = ()
+    rules: tuple[RuleSettings, ...] = ()
+    screening: ScreeningSettings = ScreeningSettings()
+    manners: MannersSettings = MannersSettings()
+    handoff: HandoffSettings = HandoffSettings()
+    drafts: DraftSettings = DraftSettings()
+    approvals: ApprovalSettings = ApprovalSettings()
+    budget: BudgetSettings = BudgetSettings()
+    style: StyleSettings = StyleSettings()
+    digest: DigestSettings = DigestSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    memory: MemorySettings = MemorySettings()
+    tools: ToolSettings = ToolSettings()
+    mcp_servers: dict[str, McpServerSettings] = Field(default={}, alias="mcpServers")
+    skills: SkillSettings = SkillSettings()
+    profiles: dict[str, ProfileSettings] = {}
+    office: OfficeSettings = OfficeSettings()
+    flows: FlowSettings = FlowSettings()
+    backup: BackupSettings = BackupSettings()
+    retention: RetentionSettings = RetentionSettings()
 
     @property
     def zone(self) -> ZoneInfo:

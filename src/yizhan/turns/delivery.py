@@ -49,7 +49,7 @@ class Delivery:
         channel = self._ready_channel(job)
         chat, message = await job.commit(_begin, job.work)
         if message is None:
-            return None
+            return
         if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
             await job.finish(_call_off, message, reason)
             return

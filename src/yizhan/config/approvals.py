@@ -1,0 +1,7 @@
+"""`approvals`."""
+
+from yizhan.config.section import Section
+
+
+class ApprovalSettings(Section):
+    pass

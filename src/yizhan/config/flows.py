@@ -1,0 +1,7 @@
+"""`flows`."""
+
+from yizhan.config.section import Section
+
+
+class FlowSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`manners`."""
+
+from yizhan.config.section import Section
+
+
+class MannersSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`mcpServers`."""
+
+from yizhan.config.section import Section
+
+
+class McpServerSettings(Section):
+    pass

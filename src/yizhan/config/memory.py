@@ -1,0 +1,7 @@
+"""`memory`."""
+
+from yizhan.config.section import Section
+
+
+class MemorySettings(Section):
+    pass

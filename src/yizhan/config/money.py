@@ -1,0 +1,7 @@
+"""`budget`."""
+
+from yizhan.config.section import Section
+
+
+class BudgetSettings(Section):
+    pass

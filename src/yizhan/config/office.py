@@ -1,0 +1,7 @@
+"""`office`."""
+
+from yizhan.config.section import Section
+
+
+class OfficeSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`profiles`."""
+
+from yizhan.config.section import Section
+
+
+class ProfileSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`skills`."""
+
+from yizhan.config.section import Section
+
+
+class SkillSettings(Section):
+    pass

@@ -1,0 +1,7 @@
+"""`tools`."""
+
+from yizhan.config.section import Section
+
+
+class ToolSettings(Section):
+    pass
