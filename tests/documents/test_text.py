@@ -79,6 +79,10 @@ def test_a_cut_character_does_not_change_the_encoding():
     )
 
 
+def test_a_log_loses_its_colour_codes():
+    assert decode_text(b"\x1b[1;31mfailed\x1b[0m") == "failed"
+
+
 def test_binary_data_is_not_taken_for_text():
     with pytest.raises(Problem, match="binary"):
         decode_text(bytes(range(256)) * 4)

@@ -15,6 +15,7 @@ _MARKS = (
 )
 _SAMPLE = 4096
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _FREQUENT = (
     "的一是不了在人有我他中大上到要以可也你出年生能子那得下自之作里用行所家事成方多法去如都同起定天分好小部其主理心本前"
@@ -27,7 +28,7 @@ _FREQUENT = (
 
 def decode_text(data: bytes, declared: str | None = None) -> str:
     """With `\\n` for every line end. Raises Problem if it is not text."""
-    text = data.decode(encoding_of(data, declared), "replace")
+    text = _TERMINAL_COLOUR.sub("", data.decode(encoding_of(data, declared), "replace"))
     sample = text[:_SAMPLE]
     if len(_CONTROL.findall(sample.rstrip("\0"))) > len(sample) / 50 + 1:
         raise Problem("The file holds binary data, not text.", next_step="Check its extension, or save it as UTF-8.")

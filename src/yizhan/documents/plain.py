@@ -39,19 +39,21 @@ def unwrap(lines: list[str]) -> list[tuple[int, str]]:
     margin = max((width(line.rstrip()) for line in lines), default=0)
     paragraphs: list[tuple[int, str]] = []
     for number, line in enumerate(lines):
-        if number and _was_wrapped(lines[number - 1].rstrip(), line, margin):
+        if number and _was_wrapped(lines[number - 1].rstrip(), line, margin, paragraphs[-1][0] < number - 1):
             paragraphs[-1] = paragraphs[-1][0], rejoin(paragraphs[-1][1], line)
         else:
             paragraphs.append((number, line))
     return paragraphs
 
 
-def _was_wrapped(line: str, following: str, margin: int) -> bool:
+def _was_wrapped(line: str, following: str, margin: int, after_wrap: bool) -> bool:
     """A line was wrapped if the next word would not have fitted on it."""
     if not _NARROWEST_WRAP <= margin <= _WIDEST_WRAP or starts_item(following) or following.startswith("\u3000"):
         return False
-    if "\t" in line.strip() or line.endswith(tuple("。！？；：")) or (_FIELD.match(line) and _FIELD.match(following)):
+    if "\t" in line.strip() or (_FIELD.match(line) and _FIELD.match(following)):
         return False
+    if line.endswith(tuple("。！？；：")):
+        return after_wrap and width(line) >= margin - 1
     word = following.split()[0]
     # Wrapping by character count leaves lines of mixed Chinese and Latin text uneven.
     needed = len(word) + 1 + margin // 10 if word.isascii() and line.isascii() else margin // 3
