@@ -28,6 +28,23 @@ async def test_the_check_passes(pool, real_model):
     assert real_model["model"] in await pool.check("real")
 
 
+@pytest.mark.parametrize("streaming", [False, True])
+async def test_a_documents_fact_reaches_the_chat_through_the_model(start_world, real_model, streaming):
+    """This shows the path, not the answer's quality: so small a model may only repeat the passage."""
+    world = await start_world(config={"models": [real_model], "chat": {"model_wait": 0}})
+    world.streaming = streaming
+    await world.restart()
+    await world.add_document("handbook.md", f"# Leave\n{PASSAGE}")
+
+    answer = await world.ada.asks(QUESTION)
+
+    trace = await world.last_trace()
+    assert "23" in answer
+    # The answer without a model would quote the same fact.
+    assert (trace.verdict, trace.completion_tokens > 0) == ("answered", True)
+    assert bool(world.previews) == streaming
+
+
 async def test_a_whole_answer_holds_the_fact(pool):
     completion = await pool.complete(ModelRequest(GROUNDED))
     assert "23" in completion.text
