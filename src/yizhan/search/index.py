@@ -2,19 +2,23 @@
 
 import asyncio
 import contextlib
+import heapq
 import logging
 import shutil
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-from urllib.parse import quote
+from typing import TYPE_CHECKING
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import describe
 from yizhan.core.sources import Hit
+from yizhan.search.keyword_indexes import KeywordIndexes
+from yizhan.search.meaning import PATIENCE_SECONDS, Embedded, Meaning, VectorIndex, faiss_index
+from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
+from yizhan.search.ranking import fuse, reranked
 from yizhan.search.terms import phrasings, question_terms
 from yizhan.store import entries
 from yizhan.store.entries import Head
@@ -25,135 +29,186 @@ if TYPE_CHECKING:
 
     from yizhan.search.keywords import Keywords
 
-__all__ = ["Index", "Query", "copy_index"]
+__all__ = ["Index", "IndexStatus", "Query", "copy_index"]
 
-T = TypeVar("T")
-
+LONGEST_QUERY = 2000
+FEWEST_FUSED = 40
+"""Candidates from each of keywords and vectors, when fewer hits than this are wanted."""
+RERANKED = 20
 WRITE_AFTER = 200
 """Changes that may wait in memory before the upkeep writes them to the files."""
-MOST_UNWRITTEN = 1000
-"""Beyond this many, a search waits for them to be written."""
-LOCK_POLL_SECONDS = 0.05
+AFTER_FAILURE_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class IndexStatus:
+    entries: dict[str, int]
+    """How many each collection has."""
+    unembedded: int
+    """Changes that the embedding model has yet to go through."""
+    problems: tuple[str, ...]
+    """Why this process is doing without a model that the config names."""
+
+
 class Index:
     def __init__(
-        self, store: Store, folder: Path, settings: CurrentSettings, http: "ClientSession", *, models_folder: Path
+        self,
+        store: Store,
+        folder: Path,
+        settings: CurrentSettings,
+        http: "ClientSession",
+        *,
+        models_folder: Path,
+        open_vectors: Callable[[Store, str], VectorIndex] = faiss_index,
     ) -> None:
         """`folder` is for the index alone. Downloaded models go in `models_folder`, which spaces can share."""
         self._store = store
-        self._folder = folder
         self._settings = settings
-        self._keywords: dict[str, Keywords] = {}
-        self._writing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._searchers = ThreadPoolExecutor(2, "search")
-        self._writers = ThreadPoolExecutor(2, "search-writer")
+        self._to_write, self._to_embed = asyncio.Event(), asyncio.Event()
+        self._keywords = KeywordIndexes(store, folder)
+        self._embedder = OptionalModel(
+            "embedding model",
+            lambda: settings().embedding,
+            partial(open_embedder, http=http),
+            models_folder,
+            self._to_embed.set,
+        )
+        self._reranker: OptionalModel[Reranker] = OptionalModel(
+            "reranker", lambda: settings().search.reranker, partial(open_reranker, http=http), models_folder
+        )
+        self._meaning = Meaning(store, folder, self._embedder, open_vectors)
 
     async def search(self, query: Query) -> list[Hit]:
         """The best `k` that the readers may see, best first, of all that any process has committed by now.
 
-        Scores run from 0 to 1. Polite filler is dropped and synonyms are tried. There is no need to `catch_up` first.
+        Scores run from 0 to 1. Polite filler is dropped and synonyms are tried. There is no need to `catch_up` first,
+        though an entry is found only by its words until it has been embedded.
         """
-        heads = await self._heads(query.collections)
-        if not heads or query.k < 1 or not query.text.strip():
+        positions = await self._positions(query.collections)
+        text = query.text.strip()[:LONGEST_QUERY]
+        if not positions or query.k < 1 or not text:
             return []
-        return await self._with_keywords(heads, lambda: self._search(query, list(heads)))
+        reranking = self._reranker.source is not None
+        wider = replace(query, text=text, k=max(query.k, RERANKED) if reranking else query.k)
+        embedded = await self._meaning.embed_question(text)
+        hits = await self._keywords.use(positions, partial(self._search, wider, embedded))
+        return (await self._rerank(text, hits) if reranking and hits else hits)[: query.k]
+
+    def phrasings(self, question: str) -> list[str]:
+        """The question, then the same in other words from `search.synonyms`."""
+        return phrasings(question, self._settings().search.synonyms)
 
     async def weights(self, collection: str, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency: always above 0, and highest for a term that no entry has."""
         wanted = list(terms)
 
-        def weigh() -> dict[str, float]:
-            with self._keywords[collection].view() as view:
+        def weigh(keywords: Mapping[str, "Keywords"]) -> dict[str, float]:
+            with keywords[collection].view() as view:
                 return view.weights(wanted)
 
-        heads = await self._heads([collection])
-        return await self._with_keywords(heads, weigh) if heads else dict.fromkeys(wanted, 1.0)
+        positions = await self._positions([collection])
+        return await self._keywords.use(positions, weigh) if positions else dict.fromkeys(wanted, 1.0)
 
     async def similarities(self, text: str, candidates: Sequence[str]) -> list[float] | None:
-        """The cosine of a question's embedding with each candidate's. None while there is no embedder."""
-        return None
+        """The cosine of a question's embedding with each candidate's. None while there is no embedder.
+
+        Every candidate is embedded afresh, and models differ in which cosine means "related": compare, don't threshold.
+        """
+        embedded = await self._meaning.embed_question(text, candidates)
+        return None if embedded is None else list((embedded.vectors[1:] @ embedded.vectors[0]).tolist())
 
     async def catch_up(self) -> None:
         """Index and embed all that is committed. This waits for the embedding model, even for its download."""
-        for collection, head in (await self._store.read(entries.heads)).items():
-            await self._write_up_to(collection, head.position)
+        for collection, head in (await self._heads()).items():
+            await self._keywords.write_up_to(collection, head.position)
+        targets = await self._positions()
+        while await self._meaning.embed_some(targets):
+            continue
 
     async def scrub(self, collection: str) -> None:
         """Take the words of removed entries out of the index files. It costs as much as indexing the collection."""
-        if collection in await self._store.read(entries.heads):
-            await self._write(collection, lambda keywords: keywords.rewrite())
+        if collection in await self._heads():
+            await self._keywords.rewrite(collection)
+
+    async def status(self) -> IndexStatus:
+        done = await self._meaning.progress()
+        targets = await self._positions() if self._embedder.source else {}
+        return IndexStatus(
+            {name: head.size for name, head in (await self._heads()).items()},
+            sum(max(0, position - done.get(name, 0)) for name, position in targets.items()),
+            tuple(filter(None, (self._embedder.problem, self._reranker.problem))),
+        )
+
+    def wake(self) -> None:
+        """Have `run_forever` look for work, as after the config is reloaded."""
+        self._to_write.set()
+        self._to_embed.set()
 
     async def run_forever(self) -> None:
-        changed = asyncio.Event()
-        stop_listening = self._store.signals.listen(entries.TOPIC, lambda _: changed.set())
+        stop_listening = self._store.signals.listen(entries.TOPIC, lambda _: self.wake())
         try:
-            while True:
-                changed.clear()
-                try:
-                    for collection, head in (await self._store.read(entries.heads)).items():
-                        await self._write_up_to(collection, head.position - WRITE_AFTER)
-                except Exception as error:  # noqa: BLE001 (the upkeep is supervised here)
-                    log.error("The search index could not be brought up to date: %s", describe(error))
-                await changed.wait()
+            async with asyncio.TaskGroup() as group:
+                group.create_task(_keep_up(self._write_some, self._to_write))
+                group.create_task(_keep_up(self._embed_some, self._to_embed))
         finally:
             stop_listening()
 
     async def close(self) -> None:
-        """Call it before the store is closed."""
-        for pool in (self._searchers, self._writers):
-            await asyncio.to_thread(pool.shutdown, cancel_futures=True)
+        """After `run_forever` is cancelled, and before the store is closed."""
+        self._embedder.close()
+        self._reranker.close()
+        await self._keywords.close()
 
-    async def _heads(self, collections: Iterable[str]) -> dict[str, Head]:
-        """Of those that have entries."""
+    async def _write_some(self) -> None:
+        for collection, position in (await self._positions()).items():
+            if position > WRITE_AFTER:
+                await self._keywords.write_up_to(collection, position - WRITE_AFTER)
+
+    async def _embed_some(self) -> float | None:
+        if self._embedder.source is None:
+            return None
+        return 0 if await self._meaning.embed_some(await self._positions()) else self._embedder.retry_in
+
+    async def _heads(self) -> dict[str, Head]:
         # SQLite reads these few rows faster than a thread can be woken, and its readers never wait for a writer.
-        local = self._store.database.engine.dialect.name == "sqlite"
-        heads = self._store.read_here(entries.heads) if local else await self._store.read(entries.heads)
-        return {name: heads[name] for name in collections if name in heads and heads[name].size}
+        if self._store.database.engine.dialect.name == "sqlite":
+            return self._store.read_here(entries.heads)
+        return await self._store.read(entries.heads)
 
-    async def _with_keywords(self, heads: dict[str, Head], work: Callable[[], T]) -> T:
-        async def attempt() -> T:
-            for collection, head in heads.items():
-                await self._write_up_to(collection, head.position - MOST_UNWRITTEN)
-            return await asyncio.get_running_loop().run_in_executor(self._searchers, work)
+    async def _positions(self, collections: Iterable[str] | None = None) -> dict[str, int]:
+        """Where the logs end, of those collections that have entries."""
+        heads = await self._heads()
+        names = heads if collections is None else collections
+        return {name: heads[name].position for name in names if name in heads and heads[name].size}
 
-        from yizhan.search.keyword_files import Damaged
+    def _search(self, query: Query, embedded: Embedded | None, collections: Mapping[str, "Keywords"]) -> list[Hit]:
+        limit = max(query.k, FEWEST_FUSED) if embedded else query.k
+        wordings = [question_terms(phrasing) for phrasing in self.phrasings(query.text)]
+        by_words: dict[int, float] = {}
+        by_meaning: dict[int, float] = {}
+        for collection, keywords in collections.items():
+            with keywords.view() as view:
+                found = view.search(wordings, query, limit)
+            by_words |= found
+            if embedded:
+                vectors = self._meaning.vectors(embedded.model)
+                by_meaning |= vectors.search(collection, embedded.vectors[0], query, limit, found)
+        scores = fuse(by_words, by_meaning)
+        best = heapq.nlargest(query.k, scores, key=lambda id_: (scores[id_], id_))
+        # The database has the last word on what exists and who may see it.
+        stored = self._store.read_here(entries.get_many, best)
+        return [Hit(stored[id_], scores[id_]) for id_ in best if id_ in stored and query.admits(stored[id_])]
 
-        with contextlib.suppress(Damaged):
-            return await attempt()
-        return await attempt()
-
-    async def _write_up_to(self, collection: str, position: int) -> None:
-        while (written := self._keywords_of(collection).written) is None or written < position:
-            await self._write(collection, lambda keywords: keywords.write_some(position))
-
-    async def _write(self, collection: str, work: Callable[["Keywords"], None]) -> None:
-        keywords = self._keywords_of(collection)
-        async with self._writing[collection]:
-            while True:
-                with contextlib.suppress(TimeoutError):
-                    return await asyncio.get_running_loop().run_in_executor(self._writers, work, keywords)
-                await asyncio.sleep(LOCK_POLL_SECONDS)
-
-    def _keywords_of(self, collection: str) -> "Keywords":
-        if collection not in self._keywords:
-            from yizhan.search.keywords import Keywords
-
-            self._keywords[collection] = Keywords(self._store, collection, self._folder / quote(collection, safe=""))
-        return self._keywords[collection]
-
-    def _search(self, query: Query, collections: list[str]) -> list[Hit]:
-        scores: dict[int, float] = {}
-        for collection in collections:
-            with self._keywords[collection].view() as view:
-                for phrasing in phrasings(query.text, ()):
-                    for id_, score in view.search(question_terms(phrasing), query, query.k).items():
-                        scores[id_] = max(score, scores.get(id_, 0))
-        best = sorted(scores, key=lambda id_: (-scores[id_], id_))[: query.k]
-        found = self._store.read_here(entries.get_many, best)
-        return [Hit(found[id_], scores[id_]) for id_ in best if id_ in found and query.admits(found[id_])]
+    async def _rerank(self, question: str, hits: list[Hit]) -> list[Hit]:
+        judged = [hit.entry for hit in hits[:RERANKED]]
+        contexts = await self._store.read(entries.contexts, [entry.id for entry in judged])
+        texts = [entries.searched_text(contexts.get(entry.id, ""), entry.text) for entry in judged]
+        relevance = await self._reranker.use(lambda model: model.relevance(question, texts), patience=PATIENCE_SECONDS)
+        # Entries may have been removed while the reranker worked.
+        alive = await self._store.read(entries.audiences, [hit.entry.id for hit in hits])
+        return [hit for hit in (reranked(hits, relevance) if relevance else hits) if hit.entry.id in alive]
 
 
 def copy_index(source_folder: Path, target_folder: Path) -> None:
@@ -163,3 +218,18 @@ def copy_index(source_folder: Path, target_folder: Path) -> None:
     """
     with contextlib.suppress(shutil.Error, FileNotFoundError):
         shutil.copytree(source_folder, target_folder, ignore=shutil.ignore_patterns("*.lock"), dirs_exist_ok=True)
+
+
+async def _keep_up(step: Callable[[], Awaitable[float | None]], woken: asyncio.Event) -> None:
+    """A step returns the seconds until the next is due, or None when only a change calls for one."""
+    while True:
+        woken.clear()
+        try:
+            pause = await step()
+        except Exception as error:  # noqa: BLE001 (the upkeep is supervised here)
+            log.error("The search index could not be brought up to date: %s", describe(error))
+            await asyncio.sleep(AFTER_FAILURE_SECONDS)
+            continue
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(pause):
+                await woken.wait()

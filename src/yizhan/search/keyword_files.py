@@ -17,11 +17,11 @@ import tantivy
 from tantivy import FieldType, Occur
 
 from yizhan.search.query import Query
-from yizhan.search.terms import terms
+from yizhan.search.terms import entry_terms
 from yizhan.store.entries import Added, Changes
 
-FORMAT = 1
-"""Raise it when the fields or `terms` change, and every index is rebuilt."""
+FORMAT = 2
+"""Raise it when the fields or `entry_terms` change, and every index is rebuilt."""
 
 WRITER_BYTES = 50_000_000
 
@@ -139,7 +139,7 @@ def write(folder: Path, batches: Iterable[Changes], end: Mark, *, replace: bool 
             if changes.removed and not replace:
                 writer.delete_documents_by_query(tantivy.Query.term_set_query(index.schema, "id", changes.removed))
             for added in changes.added:
-                found = terms(added.searched)
+                found = entry_terms(added.searched)
                 writer.add_document(_document(added, found))
                 counts["entries"] += 1
                 counts["terms"] += len(found)

@@ -6,6 +6,7 @@ read from the database and scored here, and go to the files in batches.
 
 import heapq
 import logging
+import math
 import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,14 +14,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from yizhan.core.errors import Problem
 from yizhan.core.sources import Entry
 from yizhan.search import keyword_files
 from yizhan.search.keyword_files import Damaged, Mark, Snapshot, idf
+from yizhan.search.locks import held
 from yizhan.search.query import Query
-from yizhan.search.terms import terms
+from yizhan.search.terms import entry_terms
 from yizhan.store import entries
 from yizhan.store.db import Db
 from yizhan.store.entries import Changes
@@ -49,7 +49,7 @@ class _Recent:
 
     def apply(self, changes: Changes) -> None:
         for added in changes.added:
-            found = terms(added.searched)
+            found = entry_terms(added.searched)
             self.entries[added.entry.id] = (added.entry, len(found))
             self.terms += len(found)
             for term, count in Counter(found).items():
@@ -82,18 +82,26 @@ class KeywordView:
         size = max(1, self.files.size + len(self.recent.entries))
         return {term: idf(self.files.having(term) + len(self.recent.counts.get(term, ())), size) for term in wanted}
 
-    def search(self, wanted: Iterable[str], query: Query, limit: int) -> dict[int, float]:
-        """By entry id, BM25 as a share of the most that these terms could score."""
+    def search(self, wordings: Iterable[Iterable[str]], query: Query, limit: int) -> dict[int, float]:
+        """By entry id, the best that any of these sets of terms gives it."""
+        best: dict[int, float] = {}
+        for wanted in wordings:
+            for id_, score in self._search(wanted, query, limit).items():
+                best[id_] = max(score, best.get(id_, 0))
+        return best
+
+    def _search(self, wanted: Iterable[str], query: Query, limit: int) -> dict[int, float]:
+        """The root of BM25's share of the most that these terms could score. Even a good match has a small share."""
         weights, mark = self.weights(wanted), self.files.mark
         mean_length = max(1, mark.terms + self.recent.terms) / max(1, mark.entries + len(self.recent.entries))
         scores = self.files.search(weights, query, self.recent.removed, limit)
         scores |= self.recent.search(weights, query, mean_length)
         most = (K1 + 1) * sum(weights.values())
-        return {id_: scores[id_] / most for id_ in heapq.nlargest(limit, scores, key=scores.__getitem__)}
+        return {id_: math.sqrt(scores[id_] / most) for id_ in heapq.nlargest(limit, scores, key=scores.__getitem__)}
 
 
 class Keywords:
-    """Every method but `written` blocks, and is for a long-lived worker thread."""
+    """Every method but `has_written` blocks, and is for a long-lived worker thread."""
 
     def __init__(self, store: Store, collection: str, folder: Path) -> None:
         self._store = store
@@ -102,10 +110,10 @@ class Keywords:
         self._guard = threading.Lock()
         self._view: KeywordView | None = None
 
-    @property
-    def written(self) -> int | None:
-        """The position that the files are known to have reached. None until they have been opened."""
-        return self._view.files.mark.position if self._view else None
+    def has_written(self, position: int) -> bool:
+        """Whether the files are open, and known to have followed the log this far."""
+        view = self._view
+        return view is not None and view.files.mark.position >= position
 
     @contextmanager
     def view(self) -> Iterator[KeywordView]:
@@ -121,7 +129,7 @@ class Keywords:
                 raise
 
     def write_some(self, position: int) -> None:
-        """Open the files, and move them one batch nearer to `position`. Raises `Timeout` while another is writing."""
+        """Open the files, and move them one batch nearer to `position`. Raises `TimeoutError` while another is writing."""
         if self._reached(position):
             return
         with self._locked():
@@ -175,7 +183,7 @@ class Keywords:
 
     def _use(self, files: Snapshot) -> None:
         with self._guard:
-            same = self._view is not None and self.written == files.mark.position
+            same = self._view is not None and self._view.files.mark.position == files.mark.position
             self._view = KeywordView(files, self._view.recent if self._view and same else _Recent(files.mark.position))
 
     def _follow(self, db: Db, recent: _Recent) -> None:
@@ -186,8 +194,7 @@ class Keywords:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(f"{self._folder}.lock", timeout=0):
+            with held(Path(f"{self._folder}.lock")):
                 yield
         except TimeoutError:
             raise

@@ -1,6 +1,6 @@
 """Text to the terms that are matched. For comparing texts outside the index, too.
 
-To quote without a model: take `question_terms` of each of the question's `phrasings`, weigh them with
+To quote without a model: take `question_terms` of each of the question's `Index.phrasings`, weigh them with
 `Index.weights`, and see which of them are among a sentence's `terms`. All of this is CPU work, and the first Chinese
 text loads dictionaries for most of a second, so call it off the event loop.
 """
@@ -22,6 +22,7 @@ MOST_PHRASINGS = 8
 _HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _OTHER_UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"  # Thai, Lao, kana, hangul
 _UNSPACED = _HAN + _OTHER_UNSPACED
+_OPENING = rf"(?:\W*+(?:[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]+)){{1,6}}"
 _INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff]"
 
 
@@ -41,6 +42,13 @@ def normalise(text: str) -> str:
 def terms(text: str) -> list[str]:
     """With repeats and in no useful order: stemmed words, and for Chinese both words and pairs of characters."""
     return _terms(normalise(text))
+
+
+def entry_terms(text: str) -> list[str]:
+    """`terms`, with the first few words counted three times: a text opens with its heading, speaker or subject."""
+    text = normalise(text)
+    opening = _pattern(_OPENING).match(text)
+    return _terms(text) + (2 * _terms(opening.group()) if opening else [])
 
 
 def without_courtesy(question: str) -> str:

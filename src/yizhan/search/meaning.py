@@ -1,0 +1,162 @@
+"""Search by meaning: embeds entries in the background, and questions as they come."""
+
+import asyncio
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from yizhan.config.search import ModelSource
+from yizhan.search.locks import POLL_SECONDS, held
+from yizhan.search.models import Embedder, OptionalModel
+from yizhan.search.query import Query
+from yizhan.search.terms import normalise, without_courtesy
+from yizhan.search.vector_math import STORED_AS
+from yizhan.store import entries, vectors
+from yizhan.store.entries import Added
+from yizhan.store.store import Store
+from yizhan.store.vectors import NewVector
+
+if TYPE_CHECKING:
+    from yizhan.search.models import Vectors
+
+PATIENCE_SECONDS = 5.0
+"""How long a turn waits for a model, to load and then to answer."""
+BATCH = 32
+DROP_AT_ONCE = 500
+LONGEST_TEXT = 4000
+
+
+class VectorIndex(Protocol):
+    """The stored vectors of one model."""
+
+    def search(
+        self, collection: str, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
+    ) -> dict[int, float]:
+        """Cosines by entry id: the nearest among those that the query admits, and those of `also` that have a vector.
+
+        Blocks, on a long-lived worker thread.
+        """
+
+
+def faiss_index(store: Store, model: str) -> VectorIndex:
+    from yizhan.search.faiss_index import FaissIndex
+
+    return FaissIndex(store, model)
+
+
+@dataclass(frozen=True)
+class Embedded:
+    model: str
+    vectors: "Vectors"
+
+
+class Meaning:
+    def __init__(
+        self,
+        store: Store,
+        folder: Path,
+        embedder: OptionalModel[Embedder],
+        open_vectors: Callable[[Store, str], VectorIndex],
+    ) -> None:
+        self._store = store
+        self._lock = folder / "embedding.lock"
+        self._embedder = embedder
+        self._open_vectors = open_vectors
+        self._index: tuple[str, VectorIndex] | None = None
+
+    async def embed_question(self, question: str, others: Sequence[str] = ()) -> Embedded | None:
+        """The question's vector first, then those of `others`."""
+
+        def prepare() -> list[str]:
+            return [without_courtesy(question[:LONGEST_TEXT]) or ".", *map(_prepared, others)]
+
+        return await self._embed(prepare, PATIENCE_SECONDS)
+
+    def vectors(self, model: str) -> VectorIndex:
+        """For a worker thread, as the first call imports FAISS."""
+        index = self._index
+        if index is None or index[0] != model:
+            index = self._index = (model, self._open_vectors(self._store, model))
+        return index[1]
+
+    async def progress(self) -> dict[str, int]:
+        """By collection, how much of its log the model in the config has embedded."""
+        source, embedder = self._embedder.source, self._embedder.loaded
+        if source is None:
+            return {}
+        done = await self._store.read(vectors.positions)
+        if embedder:
+            return done.get(_name(source) + embedder.fingerprint, {})
+        # Going by the name alone spares an idle server from loading the model.
+        return next((found for model, found in done.items() if model.startswith(_name(source))), {})
+
+    async def embed_some(self, targets: Mapping[str, int]) -> bool:
+        """One batch for each collection that is short of its target. False when there is no more to do for now."""
+        if self._embedder.source is None or not await self._behind(targets):
+            return False
+        embedder, source = await self._embedder.ready(), self._embedder.source
+        if embedder is None or source is None:
+            return False
+        model = _name(source) + embedder.fingerprint
+        with contextlib.suppress(TimeoutError), held(self._lock):
+            done = (await self._store.read(vectors.positions)).get(model, {})
+            for collection, target in targets.items():
+                after = done.get(collection, 0)
+                if after < target and not await self._embed_batch(model, collection, after, min(after + BATCH, target)):
+                    return False
+            if not await self._behind(targets):
+                await self._drop_all_but(model)
+            return True
+        await asyncio.sleep(POLL_SECONDS)
+        return True
+
+    async def _behind(self, targets: Mapping[str, int]) -> bool:
+        done = await self.progress()
+        return any(done.get(collection, 0) < target for collection, target in targets.items())
+
+    async def _embed_batch(self, model: str, collection: str, after: int, until: int) -> bool:
+        added = (await self._store.read(entries.changes_between, collection, after, until)).added
+        new = {}
+        if added:
+            embedded = await self._embed(lambda: [_prepared(one.searched) for one in added], None)
+            if embedded is None or embedded.model != model:
+                return False
+            new = _by_entry(added, embedded.vectors)
+        await self._store.write(vectors.add, model, collection, new, until)
+        return True
+
+    async def _embed(self, prepare: Callable[[], list[str]], patience: float | None) -> Embedded | None:
+        if (source := self._embedder.source) is None:
+            return None
+
+        async def embed(embedder: Embedder) -> Embedded:
+            found = await embedder.embed(await asyncio.to_thread(prepare))
+            return Embedded(_name(source) + embedder.fingerprint, found)
+
+        return await self._embedder.use(embed, patience=patience)
+
+    async def _drop_all_but(self, model: str) -> None:
+        while others := (await self._store.read(vectors.positions)).keys() - {model}:
+            await self._store.write(vectors.drop_some, others.pop(), DROP_AT_ONCE)
+
+
+def _name(source: ModelSource) -> str:
+    """Two servers may give one name to different models. An address can hold a secret, so it is not stored."""
+    where = hashlib.sha256(source.base_url.encode()).hexdigest()[:8] if source.base_url else "local"
+    return f"{source.model}@{where}#"
+
+
+def _prepared(text: str) -> str:
+    # APIs refuse an empty text.
+    return normalise(text[:LONGEST_TEXT]).strip() or "."
+
+
+def _by_entry(added: Sequence[Added], found: "Vectors") -> dict[int, NewVector]:
+    return {
+        one.entry.id: NewVector(one.position, vector.astype(STORED_AS).tobytes())
+        for one, vector in zip(added, found, strict=True)
+        if vector.any()
+    }

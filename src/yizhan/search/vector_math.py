@@ -1,0 +1,23 @@
+"""Arithmetic on what models return."""
+
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from yizhan.search.models import Vectors
+
+STORED_AS = "<f2"
+
+
+def unit_rows(rows: Sequence[Sequence[float]]) -> "Vectors":
+    """Scaled to length 1. A row of zeros stays so."""
+    import numpy
+
+    matrix = numpy.nan_to_num(numpy.array(rows, numpy.float32), posinf=0, neginf=0)
+    matrix /= numpy.linalg.norm(matrix, axis=1, keepdims=True).clip(min=1e-12)
+    return matrix
+
+
+def logistic(logit: float) -> float:
+    return (1 + math.tanh(logit / 2)) / 2
