@@ -1,5 +1,7 @@
 """A store and its index, with short ways to fill and ask them."""
 
+import asyncio
+
 from yizhan.config.settings import Settings
 from yizhan.core.readers import ANYONE, EVERYONE
 from yizhan.search.index import Index, Query
@@ -7,10 +9,17 @@ from yizhan.store import entries
 from yizhan.store.entries import NewEntry
 
 
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
 class Shelf:
     def __init__(self, store, home, http):
         self.store, self.home, self.http = store, home, http
         self.folder = home / "index"
+        self._upkeep = None
         self.configure()
         self.index = self.open()
 
@@ -24,7 +33,13 @@ class Shelf:
         await self.index.close()
         self.index = self.open()
 
+    def keep_up(self):
+        self._upkeep = asyncio.create_task(self.index.run_forever())
+
     async def close(self):
+        if self._upkeep:
+            self._upkeep.cancel()
+            await asyncio.wait([self._upkeep])
         await self.index.close()
 
     async def add(self, *texts, parent="handbook", audience=EVERYONE, at=0.0, context="", collection="documents"):

@@ -78,3 +78,36 @@ async def test_context_is_searched_but_not_returned(shelf, settle):
     await shelf.add("Ten days.", context="Leave > Paternity")
     await settle()
     assert await shelf.find("paternity") == ["Ten days."]
+
+
+async def test_synonyms_find_each_other_at_full_score(shelf, settle):
+    shelf.configure(search={"synonyms": [["PTO", "annual leave", "年假"]]})
+    await shelf.add("Annual leave is ten days.", "Parking is free.")
+    await settle()
+    assert await shelf.hits("my PTO") == await shelf.hits("年假") == await shelf.hits("annual leave") != []
+
+
+async def test_scores_hardly_move_when_entries_reach_the_files(shelf):
+    await shelf.add(*(f"rule {n} is about {'parking ' * (n % 3)}and lunch" for n in range(60)))
+    await shelf.index.catch_up()
+    await shelf.add("rule sixty is about parking and lunch")
+    before = {hit.entry.id: hit.score for hit in await shelf.hits("parking lunch sixty", k=99)}
+    await shelf.index.catch_up()
+    assert {hit.entry.id: hit.score for hit in await shelf.hits("parking lunch sixty", k=99)} == pytest.approx(
+        before, 0.02
+    )
+
+
+async def test_rare_terms_weigh_more(shelf, settle):
+    await shelf.add("staff lunch", "staff parking")
+    await settle()
+    weights = await shelf.index.weights("documents", ["staff", "lunch", "absent"])
+    assert 0 < weights["staff"] < weights["lunch"] < weights["absent"]
+
+
+@pytest.mark.parametrize("text", ["", " ?! ", 'terms:* OR "', "\0\ud800", "word " * 50_000, "😀"], ids=range(6))
+async def test_odd_questions_find_nothing(shelf, settle, text):
+    await shelf.add("Parking is free.", "")
+    await settle()
+    assert await shelf.find(text, k=10**12) == []
+    assert await shelf.find("parking", k=10**12) == ["Parking is free."]

@@ -32,6 +32,7 @@ class EmbeddingServer:
         self.answering = asyncio.Event()
         """Clear it to hold requests up."""
         self.answering.set()
+        self.waiting = 0
         self.relevance = lambda query, text: len(set(self.words(query)) & set(self.words(text))) / (len(text) + 1)
 
     async def __aenter__(self):
@@ -86,7 +87,9 @@ class EmbeddingServer:
 
     async def _body(self, request, required, optional):
         body = await request.json()
+        self.waiting += 1
         await self.answering.wait()
+        self.waiting -= 1
         if (given := request.headers.get("Authorization")) != f"Bearer {KEY}":
             self._refuse(401, f"Incorrect API key provided: {given}")
         if status := self.status or (self.fail_next and self.fail_next.pop(0)):

@@ -78,7 +78,7 @@ class Snapshot:
             if ids := list(hidden):
                 clauses.append((Occur.MustNot, tantivy.Query.term_set_query(self._schema, "id", ids)))
             whole = tantivy.Query.boolean_query([(Occur.Must, tantivy.Query.boolean_query(wanted)), *clauses])
-            hits = self._searcher.search(whole, limit, count=False).hits
+            hits = self._searcher.search(whole, min(limit, self._documents), count=False).hits
             found = self._searcher.fast_field_values("id", [address for _, address in hits])
             return {int(id_ or 0): score for id_, (score, _) in zip(found, hits, strict=True)}
 

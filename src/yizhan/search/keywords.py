@@ -109,6 +109,7 @@ class Keywords:
         self._folder = folder
         self._guard = threading.Lock()
         self._view: KeywordView | None = None
+        self._verified = False
 
     def has_written(self, position: int) -> bool:
         """Whether the files are open, and known to have followed the log this far."""
@@ -125,11 +126,11 @@ class Keywords:
             try:
                 yield self._view
             except Damaged:
-                self._view = None
+                self._view, self._verified = None, False
                 raise
 
     def write_some(self, position: int) -> None:
-        """Open the files, and move them one batch nearer to `position`. Raises `TimeoutError` while another is writing."""
+        """Open the files, and write one batch towards `position`. Raises `TimeoutError` while another is writing."""
         if self._reached(position):
             return
         with self._locked():
@@ -147,7 +148,7 @@ class Keywords:
     def _reached(self, position: int) -> bool:
         """Perhaps through another process's work, which can be seen without the lock."""
         try:
-            files = self._open(verify=self._view is None)
+            files = self._open()
         except Damaged:
             return False
         self._use(files)
@@ -155,7 +156,7 @@ class Keywords:
 
     def _sound_files(self) -> Snapshot:
         try:
-            files = self._open(verify=self._view is None)
+            files = self._open()
         except Damaged as error:
             if self._folder.exists():
                 log.warning("Rebuilding the search index of %s from the database: %s", self._collection, error)
@@ -164,9 +165,10 @@ class Keywords:
         self._use(files)
         return files
 
-    def _open(self, *, verify: bool) -> Snapshot:
-        if verify:
+    def _open(self) -> Snapshot:
+        if not self._verified:
             keyword_files.verify(self._folder)
+            self._verified = True
         files = Snapshot(self._folder)
         if files.mark.stamp != self._store.read_here(entries.stamp, self._collection, files.mark.position):
             raise Damaged("it was built from another database")
@@ -199,6 +201,7 @@ class Keywords:
         except TimeoutError:
             raise
         except (OSError, ValueError, Damaged) as error:
+            self._verified = False
             raise Problem(
                 f"The search index in {self._folder} could not be written: {error}.",
                 next_step="Check the folder's free space and permissions. Deleting it is safe: it is rebuilt.",

@@ -1,6 +1,7 @@
 """A local model's folder, and fetching it from the model hub."""
 
 import asyncio
+import os
 import re
 import threading
 from concurrent.futures import Future
@@ -15,8 +16,13 @@ CONFIG = "config.json"
 POOLING = "1_Pooling/config.json"
 
 
+def folder_of(model: str, models_folder: Path) -> Path:
+    """A hub name is a relative path too, so files put there by hand are used like downloaded ones."""
+    return models_folder / (Path(model).expanduser() if model.startswith("~/") else model)
+
+
 def weights_in(folder: Path) -> Path | None:
-    return next((folder / name for name in WEIGHTS if (folder / name).is_file()), None)
+    return next((folder / name for name in WEIGHTS if os.path.isfile(folder / name)), None)  # noqa: PTH113 (never raises)
 
 
 async def download(name: str, folder: Path) -> None:

@@ -144,7 +144,7 @@ class OptionalModel(Generic[M]):
             return None
         if attempt.model:
             return attempt.model
-        folder = self._models_folder / Path(attempt.source.model).expanduser()
+        folder = model_files.folder_of(attempt.source.model, self._models_folder)
         missing = not attempt.source.base_url and model_files.weights_in(folder) is None
         if attempt.loading is None or attempt.loading.done():
             attempt.loading = asyncio.create_task(self._load(attempt, folder, download=missing))

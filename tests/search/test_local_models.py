@@ -1,0 +1,105 @@
+"""ONNX models: a real one from the hub, and tiny ones built here whose outputs are known."""
+
+import json
+import threading
+
+import numpy
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from tests.search.shelf import until
+from yizhan.search import model_files
+
+WORDS = ["[CLS]", "[SEP]", "[UNK]", "car", "automobile", "lunch", "leave", "days"]
+
+
+def save_model(folder, table, *, summed=False, weights="model.onnx"):
+    """Gives each token its row of the table, or with `summed` the sum of those rows."""
+    nodes = [helper.make_node("Gather", ["table", "input_ids"], ["rows"])]
+    nodes += [helper.make_node("ReduceSum", ["rows"], ["sum"], axes=[1], keepdims=0)] if summed else []
+    inputs = [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["batch", "tokens"])]
+    outputs = [helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, None)]
+    graph = helper.make_graph(nodes, "tiny", inputs, outputs, [numpy_helper.from_array(numpy.float32(table), "table")])
+    folder.mkdir(parents=True)
+    tokenizer = {
+        "version": "1.0",
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 0], "sep": ["[SEP]", 1]},
+        "model": {
+            "type": "WordPiece",
+            "vocab": {word: n for n, word in enumerate(WORDS)},
+            "unk_token": "[UNK]",
+            "continuing_subword_prefix": "##",
+            "max_input_chars_per_word": 100,
+        },
+    }
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 11)]), folder / weights)
+    return str(folder)
+
+
+def save_embedder(folder, **options):
+    table = numpy.eye(len(WORDS))
+    table[WORDS.index("automobile")] = table[WORDS.index("car")]
+    return save_model(folder, table, **options)
+
+
+async def test_a_hub_model_is_fetched_and_finds_a_paraphrase(shelf):
+    shelf.configure(embedding={"model": "Xenova/all-MiniLM-L6-v2"})
+    await shelf.add("Employees receive ten days of paid vacation.", "The printer is on floor two. " * 200)
+    await shelf.index.catch_up()
+    assert (await shelf.index.status()).problems == ()
+    await shelf.restart()
+    assert await shelf.find("holiday allowance", k=1) == ["Employees receive ten days of paid vacation."]
+
+
+@pytest.mark.parametrize(
+    ("name", "pooling", "cosine"),
+    [("minilm", None, 2 / 3), ("bge-small-zh-v1.5", None, 1), ("mine", True, 1), ("bge-like", False, 2 / 3)],
+)
+async def test_pooling_follows_the_model(shelf, tmp_path, name, pooling, cosine):
+    shelf.configure(embedding={"model": save_embedder(tmp_path / name, weights="model_optimized.onnx")})
+    if pooling is not None:
+        (tmp_path / name / "1_Pooling").mkdir()
+        (tmp_path / name / "1_Pooling/config.json").write_text(json.dumps({"pooling_mode_cls_token": pooling}))
+    assert await shelf.index.similarities("car", ["lunch"]) == pytest.approx([cosine])
+
+
+async def test_a_download_delays_no_search(shelf, monkeypatch):
+    arrived = threading.Event()
+    monkeypatch.setattr(model_files, "_download", lambda name, folder: arrived.wait(20) and save_embedder(folder))
+    shelf.configure(embedding={"model": "slow/model"})
+    await shelf.add("car", "lunch")
+    assert await shelf.find("lunch") == ["lunch"]
+    assert await shelf.find("automobile") == []
+    arrived.set()
+    await until(lambda: (shelf.home / "models/slow/model/model.onnx").exists())
+    await shelf.index.catch_up()
+    assert await shelf.find("automobile", k=1) == ["car"]
+
+
+@pytest.mark.parametrize(
+    ("lost", "said"), [("model.onnx", "no ONNX model"), ("tokenizer.json", "lacks"), (None, "could not be read")]
+)
+async def test_a_model_that_cannot_be_had_is_mentioned_once(shelf, tmp_path, caplog, lost, said):
+    shelf.configure(embedding={"model": save_embedder(tmp_path / "broken")})
+    (tmp_path / "broken" / "model.onnx").write_text("version https://git-lfs.github.com/spec/v1")
+    if lost:
+        (tmp_path / "broken" / lost).unlink()
+    await shelf.add("lunch")
+    for _ in range(2):
+        await shelf.index.catch_up()
+        assert await shelf.find("lunch") == ["lunch"]
+    assert caplog.text.count("Searching without") == caplog.text.count(said) == 1
+
+
+async def test_a_cross_encoder_reranks(shelf, tmp_path):
+    model = save_model(tmp_path / "reranker", [[3.0 if word == "days" else 0.0] for word in WORDS], summed=True)
+    shelf.configure(search={"reranker": {"model": model}})
+    await shelf.add("leave", "staff get ten days of leave")
+    hits = await shelf.hits("leave")
+    assert [(hit.entry.text, round(hit.score, 2)) for hit in hits] == [
+        ("staff get ten days of leave", 0.95),
+        ("leave", 0.5),
+    ]

@@ -1,0 +1,212 @@
+"""Vectors and reranking, through a stand-in API."""
+
+import asyncio
+
+import pytest
+from sqlalchemy import select
+
+from tests.search.shelf import until
+from tests.support.embedder import KEY, EmbeddingServer
+from yizhan.core.readers import EVERYONE, OPERATOR, Readers, groups_audience
+from yizhan.search import meaning, models
+from yizhan.store import entries, vectors
+
+HR = groups_audience(["hr"])
+CAR = "Park your car downstairs."
+
+
+@pytest.fixture
+async def api(shelf):
+    async with EmbeddingServer(largest_batch=10) as server:
+        shelf.configure(embedding=server.settings())
+        yield server
+
+
+def stored_models(db):
+    return [row.model.partition("@")[0] for row in db.all(select(vectors.vectors.c.model))]
+
+
+async def embedded(shelf):
+    while (await shelf.index.status()).unembedded:
+        await asyncio.sleep(0.01)
+
+
+async def test_an_api_that_takes_ten_at_a_time_embeds_everything(shelf, api):
+    await shelf.add(*(f"note {n}" for n in range(99)), CAR)
+    await shelf.index.catch_up()
+    assert await shelf.find("automobile", k=1) == [CAR]
+    assert len(await shelf.store.read(stored_models)) == 100
+    assert api.refusals <= 3
+
+
+async def test_a_text_that_is_refused_holds_up_no_other(shelf, api):
+    api.banned, api.longest_text = "forbidden", 300
+    await shelf.add("forbidden fruit", "See the doctor. " * 100, "   ", CAR)
+    await shelf.index.catch_up()
+    assert await shelf.find("automobile", k=1) == [CAR]
+    assert await shelf.find("physician", k=1) == ["See the doctor. " * 100]
+    assert await shelf.find("fruit", k=1) == ["forbidden fruit"]
+
+
+async def test_a_question_that_is_refused_is_answered_by_keywords(shelf, api):
+    api.banned = "forbidden"
+    await shelf.add("fruit", CAR)
+    await shelf.index.catch_up()
+    assert await shelf.find("forbidden fruit") == ["fruit"]
+    assert await shelf.find("automobile", k=1) == [CAR]
+
+
+async def test_a_busy_api_is_asked_again(shelf, api):
+    api.fail_next = [429, 503]
+    await shelf.add(CAR)
+    await shelf.index.catch_up()
+    assert await shelf.find("automobile") == [CAR]
+
+
+async def test_vectors_are_filtered_before_ranking(shelf, api):
+    await shelf.add(*["car"] * 60, audience=HR, parent="fleet", at=1)
+    await shelf.add(CAR, at=2)
+    await shelf.index.catch_up()
+    assert await shelf.find("automobile", k=1) == [CAR]
+    assert await shelf.find("automobile", Readers(EVERYONE | HR), k=1) == ["car"]
+    assert await shelf.find("automobile", OPERATOR, k=1, parents=("handbook",)) == [CAR]
+    assert await shelf.find("automobile", OPERATOR, k=1, since=2) == [CAR]
+    assert set(await shelf.find("automobile", OPERATOR, k=99, until=1)) == {"car"}
+
+
+@pytest.mark.parametrize("kept", [0, 70])
+async def test_a_removed_entry_loses_its_vector_and_its_place(shelf, api, kept):
+    await shelf.add(*["car"] * 50, parent="old")
+    await shelf.add(CAR, *["lunch"] * kept)
+    await shelf.index.catch_up()
+    assert await shelf.find("automobile", k=1) == ["car"]
+    await shelf.store.write(entries.remove_parent, "documents", "old")
+    assert await shelf.find("automobile", OPERATOR, k=1) == [CAR]
+    assert len(await shelf.store.read(stored_models)) == 1 + kept
+
+
+async def test_an_entry_removed_while_it_is_being_embedded_gets_no_vector(shelf, api):
+    await shelf.add("first")
+    await shelf.index.catch_up()
+    removed = await shelf.add("car")
+    api.answering.clear()
+    catching_up = asyncio.create_task(shelf.index.catch_up())
+    await until(lambda: api.waiting)
+    await shelf.store.write(entries.remove, removed)
+    api.answering.set()
+    await catching_up
+    assert len(await shelf.store.read(stored_models)) == 1
+
+
+async def test_a_restart_or_a_second_process_embeds_nothing_twice(shelf, api):
+    await shelf.add(*(f"note {n}" for n in range(70)))
+    other = shelf.open()
+    await asyncio.gather(shelf.index.catch_up(), other.catch_up())
+    await other.close()
+    notes = [text for text in api.embedded if text.startswith("note")]
+    assert len(notes) == len(set(notes)) == 70
+
+    api.embedded.clear()
+    await shelf.restart()
+    await shelf.index.catch_up()
+    assert api.embedded == []
+
+
+async def test_keywords_answer_while_a_new_model_embeds_in_the_background(shelf, api, monkeypatch):
+    monkeypatch.setattr(meaning, "PATIENCE_SECONDS", 0.1)
+    shelf.keep_up()
+    await shelf.add(CAR, "Lunch is at noon.")
+    await embedded(shelf)
+
+    async with EmbeddingServer(dimensions=128) as slow:
+        slow.answering.clear()
+        shelf.configure(embedding=slow.settings("newer"))
+        shelf.index.wake()
+        assert await shelf.find("lunch") == ["Lunch is at noon."]
+        monkeypatch.undo()
+        slow.answering.set()
+        await embedded(shelf)
+        assert await shelf.find("automobile", k=1) == [CAR]
+        while await shelf.store.read(stored_models) != ["newer", "newer"]:
+            await asyncio.sleep(0.01)
+
+
+async def test_another_model_behind_the_same_name_is_noticed(shelf, api, monkeypatch):
+    monkeypatch.setattr(models, "FIRST_PAUSE_SECONDS", 0.01)
+    shelf.keep_up()
+    await shelf.add(CAR)
+    await embedded(shelf)
+    api.dimensions = 100
+    while not await shelf.find("automobile"):
+        await asyncio.sleep(0.01)
+
+
+@pytest.mark.parametrize("status", [400, 404, 500])
+async def test_an_api_that_is_down_is_mentioned_once_and_tried_again(shelf, api, caplog, monkeypatch, status):
+    monkeypatch.setattr(models, "FIRST_PAUSE_SECONDS", 0.01)
+    await shelf.add("first")
+    await shelf.index.catch_up()
+    api.status = status
+    shelf.keep_up()
+    await shelf.add(CAR)
+    await until(lambda: api.refusals > 3)
+    assert await shelf.find("car") == [CAR]
+    assert str(status) in (await shelf.index.status()).problems[0]
+
+    api.status = None
+    await embedded(shelf)
+    assert await shelf.find("automobile", k=1) == [CAR]
+    assert caplog.text.count("Searching without") == 1
+    assert (await shelf.index.status()).problems == ()
+
+
+async def test_a_wrong_key_is_not_repeated_in_the_log(shelf, api, caplog):
+    shelf.configure(embedding=api.settings() | {"api_key": f"{KEY}-mistyped"})
+    await shelf.add(CAR)
+    await shelf.index.catch_up()
+    assert await shelf.find("car") == [CAR]
+    assert "401" in caplog.text
+    assert KEY not in caplog.text
+
+
+async def test_an_entry_that_awaits_its_vector_is_not_ranked_down(shelf, api):
+    await shelf.add("lunch rota for june")
+    await shelf.index.catch_up()
+    await shelf.add("lunch rota")
+    assert await shelf.find("lunch rota", k=1) == ["lunch rota"]
+
+
+async def test_filler_leaves_the_score_as_it_was(shelf, api):
+    await shelf.add("The wifi password is on the door.", "Please tell reception.")
+    await shelf.index.catch_up()
+    plain = await shelf.hits("wifi password")
+    assert await shelf.hits("Hello, could you please tell me WIFI password? Thanks!") == plain
+    assert 0 < plain[0].score <= 1
+
+
+async def test_similarities_need_an_embedder(shelf, api):
+    near, far = await shelf.index.similarities("automobile", ["car", "lunch"])
+    assert near == pytest.approx(1) and far < 0.3
+    shelf.configure()
+    assert await shelf.index.similarities("automobile", ["car"]) is None
+
+
+@pytest.mark.parametrize(("high", "low"), [(0.9, 0.2), (4.0, -3.0)])
+async def test_a_reranker_reorders_only_what_the_readers_may_see(shelf, api, high, low):
+    shelf.configure(search={"reranker": api.settings()})
+    api.relevance = lambda query, text: high if "ten days" in text else low
+    await shelf.add("Staff get ten days of leave.", *["leave"] * 5)
+    await shelf.add("leave for directors", audience=HR)
+    assert await shelf.find("leave", k=1) == ["Staff get ten days of leave."]
+    assert "leave for directors" not in api.reranked
+
+    await shelf.add(*["Some long text that mentions, at its very end, leave"] * 30)
+    scores = [hit.score for hit in await shelf.hits("leave", k=50)]
+    assert len(scores) == 36 and scores == sorted(scores, reverse=True) and 0 <= scores[-1] < scores[0] <= 1
+
+
+async def test_search_carries_on_without_its_reranker(shelf, api):
+    shelf.configure(search={"reranker": api.settings()})
+    api.status = 404
+    await shelf.add("Staff get ten days of leave.", "leave")
+    assert await shelf.find("leave") == ["leave", "Staff get ten days of leave."]
