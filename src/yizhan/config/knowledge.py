@@ -1,11 +1,12 @@
-"""`embedding` and `knowledge`."""
+"""`knowledge`."""
+
+from pydantic import Field
 
 from yizhan.config.section import Section
 
 
-class EmbeddingSettings(Section):
-    model: str = "none"
-
-
 class KnowledgeSettings(Section):
-    pass
+    watch_seconds: float = Field(60, ge=1)
+    """Between looks at a watched folder."""
+    allow_private: tuple[str, ...] = ()
+    """Host names, addresses and networks that `kb add URL` may reach though they are private."""

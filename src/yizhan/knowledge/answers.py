@@ -15,15 +15,15 @@ from yizhan.knowledge.excerpt import excerpt
 from yizhan.knowledge.question import LONGEST_QUESTION, understand
 from yizhan.search.index import Index, Query
 from yizhan.search.terms import phrasings
-from yizhan.store import entries
+from yizhan.store import documents, entries
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 
-DOCUMENTS = "documents"
+DOCUMENTS = documents.COLLECTION
 ANSWERS = "answers"
 """Approved by staff. An entry's context is the question, and its text the answer."""
 
-ENOUGH_TO_QUOTE = 0.5
+ENOUGH_TO_QUOTE = 0.51
 ENOUGH_TO_SHOW = 0.15
 CANDIDATES = 5
 TRACED = 3
@@ -72,21 +72,31 @@ class Answers:
         needed = min(public, 0.9) + 0.01 if public >= ENOUGH_TO_QUOTE else min(public, ENOUGH_TO_QUOTE)
         return [found.hit for found in relevant if _is_public(found) or found.score >= needed][:k]
 
+    async def search(self, text: str, readers: Readers, k: int) -> list[Hit]:
+        """What the index finds, relevant or not, in the order in which an answer would prefer it."""
+        hits = await self._hits(text, readers, max(k, CANDIDATES))
+        ranked = (await self._weigh(text, hits)).ranked
+        top = max(map(_standing, ranked), default=0) or 1
+        return ([Hit(found.hit.entry, ranked[0].hit.score * _standing(found) / top) for found in ranked] or hits)[:k]
+
     async def _find(self, text: str, readers: Readers, previous: str, k: int) -> _Findings:
         # Searching comes first, as it loads the dictionaries off the event loop and costs nothing on an empty base.
-        text = text[:LONGEST_QUESTION]
-        hits = await self._index.search(Query(text, (DOCUMENTS, ANSWERS), readers, k))
+        hits = await self._hits(text, readers, k)
+        if not (hits and previous and understand(text).follows_on):
+            return await self._weigh(text, hits)
+        more = await self._hits(f"{text[: LONGEST_QUESTION // 2]} {previous}", readers, k)
+        return await self._weigh(text, list({hit.entry.id: hit for hit in (*more, *hits)}.values()), previous)
+
+    async def _hits(self, text: str, readers: Readers, k: int) -> list[Hit]:
+        return await self._index.search(Query(text[:LONGEST_QUESTION], (DOCUMENTS, ANSWERS), readers, k))
+
+    async def _weigh(self, text: str, hits: Sequence[Hit], previous: str = "") -> _Findings:
         if not hits:
             return _Findings()
-        questions = [understand(phrasing) for phrasing in phrasings(text, ())]
+        questions = [understand(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
         if not questions[0].has_subject:
             return _Findings()
-        earlier = []
-        if previous and questions[0].follows_on:
-            both = f"{text} {previous[:LONGEST_QUESTION]}"
-            more = await self._index.search(Query(both, (DOCUMENTS, ANSWERS), readers, k))
-            hits = list({hit.entry.id: hit for hit in (*more, *hits)}.values())
-            earlier = [understand(previous)]
+        earlier = [understand(previous)] if previous else []
         wanted = {UNSEEN}
         for question in (*questions, *earlier):
             wanted.update(question.terms, *(key.terms for key in question.keys))

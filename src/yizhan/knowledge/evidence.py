@@ -17,6 +17,7 @@ UNSEEN = "\0"
 # Weights of an unseen term: in a collection of some 25 passages, and in one of some 200.
 _SMALL, _LARGE = 4.0, 6.0
 _SHARED_START = 5
+_NEAR = 4
 _K1, _B = 1.2, 0.75
 
 
@@ -40,7 +41,8 @@ class Text:
             return 0.7 * (len(key.text) >= _SHARED_START and key.text[:_SHARED_START] in self.normalised)
         pairs = key.terms
         found = sum(pair in self.normalised for pair in pairs) / len(pairs)
-        return max(0.7 * found, 0.5 * all(character in self.normalised for character in key.text))
+        # Its characters may be close together in another word, as 请假 is in 请病假. Far apart, they are chance.
+        return max(0.7 * found, 0.5 * _near_each_other(key.text, self.normalised))
 
 
 class Candidate:
@@ -134,9 +136,16 @@ def _in_best_sentence(asked: Weighted, candidate: Candidate, held: list[float], 
     )
 
 
+def _near_each_other(characters: str, text: str) -> bool:
+    at = text.find(characters[0])
+    while at >= 0 and not set(characters).issubset(text[max(0, at - _NEAR) : at + len(characters) + _NEAR]):
+        at = text.find(characters[0], at + 1)
+    return at >= 0
+
+
 def _is_thin(asked: Weighted, held: list[float]) -> bool:
     subject = [
         (key, found) for key, found in zip(asked.question.keys, held, strict=True) if key.importance > LIGHT_WORD
     ]
     present = sum(found * (len(key.text) / 2 if key.chinese else 1) for key, found in subject)
-    return not present or (present <= 1 and any(key.importance == 1 and not found for key, found in subject))
+    return not present or (present <= 1 and any(key.importance >= 1 and not found for key, found in subject))

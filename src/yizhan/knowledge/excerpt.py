@@ -10,6 +10,8 @@ from yizhan.knowledge.evidence import Evidence, Text, Weighted
 LONGEST = {"en": 540, "zh": 205}
 """Characters: about what a phone shows in one bubble."""
 GAP = " … "
+CLOSE_CALL = 0.3
+"""A third sentence is quoted only if it is worth this share of the best."""
 
 _NUMBER = re.compile(
     r"\d|[两二三四五六七八九十百千万半每]|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|every)\b"
@@ -37,10 +39,12 @@ def excerpt(evidence: Evidence, before: Weighted | None) -> str:
         added = sum(weight * now * (1 - had) for weight, now, had in zip(weights, held[other], held[best], strict=True))
         return (scores[other] + added) / 2 + scores[best] * {1: 0.2, -1: 0.05}.get(other - best, 0)
 
-    room -= len(parts[best].original) + len(GAP)
-    others = [other for other, part in enumerate(parts) if other != best and len(part.original) <= room]
-    second = [max(others, key=worth)] if others else []
-    return _joined(text, parts, sorted([best, *filter(worth, second)]))
+    chosen = [best]
+    for other in sorted(set(range(len(parts))) - {best}, key=worth, reverse=True):
+        fits = sum(len(parts[place].original) + len(GAP) for place in chosen) + len(parts[other].original) <= room
+        if fits and (len(chosen) == 1 or (len(chosen) == 2 and worth(other) >= CLOSE_CALL * scores[best])):
+            chosen.append(other)
+    return _joined(text, parts, sorted(chosen))
 
 
 def _telling(evidence: Evidence, held: list[list[float]]) -> list[float]:
@@ -48,11 +52,13 @@ def _telling(evidence: Evidence, held: list[list[float]]) -> list[float]:
     asked = evidence.asked
     spread = [max(1, sum(found == 1 for found in column)) for column in zip(*held, strict=True)]
     headed = asked.held_by(evidence.candidate.context)
-    return [share * (1 - 0.7 * top) / n**0.5 for share, top, n in zip(asked.shares, headed, spread, strict=True)]
+    # Rarity found the passage. Within it, a common word points to a sentence nearly as well.
+    flat = [share**0.3 for share in asked.shares]
+    return [share / sum(flat) * (1 - 0.7 * top) / n**0.5 for share, top, n in zip(flat, headed, spread, strict=True)]
 
 
 def _extra(part: Text, asked: Weighted, before: Weighted | None) -> float:
-    number = 0.08 * (asked.question.wants_number and bool(_NUMBER.search(part.normalised)))
+    number = 0.12 * (asked.question.wants_number and bool(_NUMBER.search(part.normalised)))
     return 0.01 + number + (0.2 * before.share(before.held_by(part)) if before else 0)
 
 

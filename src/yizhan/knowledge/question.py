@@ -13,6 +13,8 @@ from yizhan.search.terms import normalise, question_terms, terms
 LONGEST_QUESTION = 500
 LIGHT_WORD = 0.35
 LONE_CHARACTER = 0.5
+VERB = 0.7
+NAME = 1.4
 
 HAN = "[\u3400-\u9fff]+"
 
@@ -46,39 +48,60 @@ class Question:
 
 
 def understand(text: str) -> Question:
-    text = normalise(text[:LONGEST_QUESTION])
-    bare = re.sub(filler.COURTESY, " ", text)
+    text = text[:LONGEST_QUESTION]
+    bare = re.sub(filler.COURTESY, " ", normalise(text))
     subject, numbers = re.subn(vocabulary.ASKS_FOR_A_NUMBER, " ", bare)
-    keys = tuple(dict.fromkeys(_keys(re.sub(filler.GRAMMAR, " ", subject))))
-    terse = sum(key.importance == 1 for key in keys) < 2
+    subject = re.sub(filler.GRAMMAR, " ", subject)
+    keys = tuple(dict.fromkeys([*_spelled_keys(subject, text), *_chinese_keys(subject)]))
+    terse = sum(key.importance >= VERB for key in keys) < 2
     follows_on = terse or bool(re.search(vocabulary.FOLLOWS_ON, bare))
     return Question(keys, tuple(question_terms(text)), bool(numbers), follows_on)
 
 
 def stems(normalised: str) -> list[str]:
     """Of everything but Chinese."""
-    return terms(normalised if normalised.isascii() else re.sub(HAN + "|[，。、：；“”《》]", " ", normalised))
+    regular = _regular_forms()
+    spelled = normalised if normalised.isascii() else re.sub(HAN + "|[，。、：；“”《》]", " ", normalised)
+    return [regular.get(stem, stem) for stem in terms(spelled)]
 
 
-def _keys(text: str) -> Iterator[Key]:
+def _spelled_keys(subject: str, as_typed: str) -> Iterator[Key]:
+    """A passage may put a verb or an adverb in other words, but hardly a name."""
+    importance: dict[str, float] = {}
+    for pattern, weight in ((r"\w{3,}ed\b", VERB), (r"\w{4,}ly\b", LIGHT_WORD), (r"(?<=[^.?!] )[A-Z]\w+|\d\w*", NAME)):
+        importance |= dict.fromkeys(stems(normalise(" ".join(re.findall(pattern, as_typed)))), weight)
     empty, light = _listed(vocabulary.EMPTY), _listed(vocabulary.LIGHT)
-    for stem in stems(text):
+    for stem in stems(subject):
         if stem not in empty:
-            yield Key(stem, False, LIGHT_WORD if stem in light else 1)
-    for run in re.findall(HAN, text):
-        for word in _words(run, empty):
-            yield Key(word, True, LIGHT_WORD if word in light else LONE_CHARACTER if len(word) == 1 else 1)
+            yield Key(stem, False, LIGHT_WORD if stem in light else importance.get(stem, 1))
 
 
-def _words(run: str, empty: frozenset[str]) -> Iterator[str]:
+def _chinese_keys(subject: str) -> Iterator[Key]:
     """What the dictionary lacks, such as 年假 or a name, comes out in single characters and is put together again."""
-    import rjieba
+    empty, light = _listed(vocabulary.EMPTY), _listed(vocabulary.LIGHT)
+    for run in re.findall(HAN, subject):
+        import rjieba
 
-    for loose, group in groupby(rjieba.cut(run, False), lambda word: len(word) == 1 and word not in empty):
-        words = [word for word in group if word not in empty]
-        yield from ["".join(words)] if loose else words
+        for loose, group in groupby(rjieba.tag(run, False), lambda word: len(word[0]) == 1 and word[0] not in empty):
+            words = [(word, tag) for word, tag in group if word not in empty]
+            for word, tag in [("".join(word for word, _ in words), "nz")] if loose else words:
+                yield Key(word, True, LIGHT_WORD if word in light else _importance(word, tag))
+
+
+def _importance(word: str, part_of_speech: str) -> float:
+    if len(word) == 1:
+        return LONE_CHARACTER
+    if part_of_speech.startswith(("nr", "ns", "nt", "nz")):
+        return NAME
+    return VERB if part_of_speech in ("v", "a", "d", "ad") else 1
 
 
 @cache
 def _listed(words: str) -> frozenset[str]:
     return frozenset([*re.findall(HAN, words), *stems(re.sub(HAN, "", words))])
+
+
+@cache
+def _regular_forms() -> dict[str, str]:
+    pairs = terms(vocabulary.IRREGULAR)
+    return dict(zip(pairs[::2], pairs[1::2], strict=True))

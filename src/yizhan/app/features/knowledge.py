@@ -1,0 +1,30 @@
+"""The knowledge base's upkeep. Answering from it is part of a message's own path."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from yizhan.app.space import Space
+from yizhan.jobs.job import Handler, Job
+from yizhan.knowledge.watching import Watch
+from yizhan.turns.feature import Feature
+
+if TYPE_CHECKING:
+    from yizhan.knowledge.library import Library
+
+
+@asynccontextmanager
+async def open_library(space: Space) -> AsyncIterator["Library"]:
+    from yizhan.documents.reader import Reader
+    from yizhan.knowledge.library import Library
+
+    async with Reader() as reader:
+        yield Library(space.store, reader, space.settings, space.clock)
+
+
+def build(space: Space) -> Feature:
+    async def look_again(job: Job[Watch]) -> None:
+        async with open_library(space) as library:
+            await library.look_again(job)
+
+    return Feature(jobs=[Handler(Watch, look_again)])
