@@ -167,6 +167,7 @@ async def import_all(store: Store, index: Index, size: int, corpus: Corpus) -> d
     while documents:
         document = documents.pop()
         await store.write(entries.add, "documents", document[0].title, document)
+        await index.keep_pace()
     await index.catch_up()
     seconds = time.perf_counter() - began
     for task in tasks:

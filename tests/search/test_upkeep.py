@@ -170,6 +170,14 @@ async def test_the_upkeep_writes_what_piles_up(shelf):
     await until(lambda: on_disk(shelf.folder, "7391582046"))
 
 
+async def test_an_import_that_keeps_pace_leaves_searches_nothing_to_wait_for(shelf):
+    for batch in range(6):
+        await shelf.add(*(f"item{batch}x{n}" for n in range(200)))
+        await shelf.index.keep_pace()
+    with held(shelf.folder / "documents.lock"):
+        assert await asyncio.wait_for(shelf.find("item5x199"), 20) == ["item5x199"]
+
+
 async def test_a_search_waits_for_a_large_backlog_to_be_written(shelf):
     await shelf.add(*(f"item{n}" for n in range(4200)))
     assert await shelf.find("item4199 item0") == ["item4199", "item0"]

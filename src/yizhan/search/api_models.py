@@ -1,7 +1,7 @@
 """Embedding through `/embeddings` as OpenAI has it, and reranking through `/rerank` as Cohere and Jina have it."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
@@ -107,7 +107,8 @@ class ApiEmbedder:
     async def open(cls, api: Api) -> "ApiEmbedder":
         return cls(api, len((await _request(api, [PROBE]))[0]))
 
-    async def embed(self, texts: Sequence[str]) -> "Vectors":
+    async def embed(self, texts: Iterable[str]) -> "Vectors":
+        texts = await asyncio.to_thread(list, texts)
         rows: list[list[float]] = []
         while len(rows) < len(texts):
             rows += (await self._by_halves(texts[len(rows) : len(rows) + self._batch]))[0]

@@ -63,7 +63,9 @@ class _Rows:
     def nearest(self, vector: "Vectors", query: Query, limit: int) -> dict[int, float]:
         bitmap = numpy.packbits(self._admitted(query), bitorder="little")
         selector = faiss.IDSelectorBitmap(len(bitmap), faiss.swig_ptr(bitmap))
-        cosines, rows = self.index.search(vector[None], limit, params=faiss.SearchParameters(sel=selector))
+        parameters = faiss.SearchParameters()
+        parameters.sel = selector
+        cosines, rows = self.index.search(vector[None], limit, params=parameters)
         found = rows[0] >= 0
         return dict(zip(self._facts["entry"][rows[0][found]].tolist(), cosines[0][found].tolist(), strict=True))
 

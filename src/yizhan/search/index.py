@@ -127,6 +127,12 @@ class Index:
         while await self._meaning.embed_some(targets):
             continue
 
+    async def keep_pace(self) -> None:
+        """Call it after each batch of an import: the database can run ahead of the index, and searches would wait."""
+        for collection, position in (await self._positions()).items():
+            if position > WRITE_AFTER:
+                await self._keywords.write_up_to(collection, position - WRITE_AFTER)
+
     async def scrub(self, collection: str) -> None:
         """Take the words of removed entries out of the index files. It costs as much as indexing the collection."""
         if collection in await self._heads():
@@ -150,7 +156,7 @@ class Index:
         stop_listening = self._store.signals.listen(entries.TOPIC, lambda _: self.wake())
         try:
             async with asyncio.TaskGroup() as group:
-                group.create_task(_keep_up(self._write_some, self._to_write))
+                group.create_task(_keep_up(self.keep_pace, self._to_write))
                 group.create_task(_keep_up(self._embed_some, self._to_embed))
         finally:
             stop_listening()
@@ -160,11 +166,6 @@ class Index:
         self._embedder.close()
         self._reranker.close()
         await self._keywords.close()
-
-    async def _write_some(self) -> None:
-        for collection, position in (await self._positions()).items():
-            if position > WRITE_AFTER:
-                await self._keywords.write_up_to(collection, position - WRITE_AFTER)
 
     async def _embed_some(self) -> float | None:
         if self._embedder.source is None:

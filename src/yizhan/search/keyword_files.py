@@ -20,7 +20,7 @@ from yizhan.search.query import Query
 from yizhan.search.terms import entry_terms
 from yizhan.store.entries import Added, Changes
 
-FORMAT = 2
+FORMAT = 3
 """Raise it when the fields or `entry_terms` change, and every index is rebuilt."""
 
 WRITER_BYTES = 50_000_000
@@ -139,7 +139,7 @@ def write(folder: Path, batches: Iterable[Changes], end: Mark, *, replace: bool 
             if changes.removed and not replace:
                 writer.delete_documents_by_query(tantivy.Query.term_set_query(index.schema, "id", changes.removed))
             for added in changes.added:
-                found = entry_terms(added.searched)
+                found = entry_terms(added.entry.text, added.context)
                 writer.add_document(_document(added, found))
                 counts["entries"] += 1
                 counts["terms"] += len(found)

@@ -49,7 +49,7 @@ class _Recent:
 
     def apply(self, changes: Changes) -> None:
         for added in changes.added:
-            found = entry_terms(added.searched)
+            found = entry_terms(added.entry.text, added.context)
             self.entries[added.entry.id] = (added.entry, len(found))
             self.terms += len(found)
             for term, count in Counter(found).items():

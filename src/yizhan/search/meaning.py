@@ -5,6 +5,7 @@ import contextlib
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -69,11 +70,7 @@ class Meaning:
 
     async def embed_question(self, question: str, others: Sequence[str] = ()) -> Embedded | None:
         """The question's vector first, then those of `others`."""
-
-        def prepare() -> list[str]:
-            return [without_courtesy(question[:LONGEST_TEXT]) or ".", *map(_prepared, others)]
-
-        return await self._embed(prepare, PATIENCE_SECONDS)
+        return await self._embed(chain(map(without_courtesy, [question[:LONGEST_TEXT]]), others), PATIENCE_SECONDS)
 
     def vectors(self, model: str) -> VectorIndex:
         """For a worker thread, as the first call imports FAISS."""
@@ -121,19 +118,19 @@ class Meaning:
         added = (await self._store.read(entries.changes_between, collection, after, until)).added
         new = {}
         if added:
-            embedded = await self._embed(lambda: [_prepared(one.searched) for one in added], None)
+            embedded = await self._embed([entries.searched_text(one.context, one.entry.text) for one in added], None)
             if embedded is None or embedded.model != model:
                 return False
             new = _by_entry(added, embedded.vectors)
         await self._store.write(vectors.add, model, collection, new, until)
         return True
 
-    async def _embed(self, prepare: Callable[[], list[str]], patience: float | None) -> Embedded | None:
+    async def _embed(self, texts: Iterable[str], patience: float | None) -> Embedded | None:
         if (source := self._embedder.source) is None:
             return None
 
         async def embed(embedder: Embedder) -> Embedded:
-            found = await embedder.embed(await asyncio.to_thread(prepare))
+            found = await embedder.embed(map(_prepared, texts))
             return Embedded(_name(source) + embedder.fingerprint, found)
 
         return await self._embedder.use(embed, patience=patience)

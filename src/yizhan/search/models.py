@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
@@ -33,8 +33,11 @@ class Embedder(Protocol):
     def fingerprint(self) -> str:
         """Differs when another model has been put behind the same name, as far as can be told."""
 
-    async def embed(self, texts: Sequence[str]) -> "Vectors":
-        """A row of length 1 for each text, or of zeros for one that the model refuses."""
+    async def embed(self, texts: Iterable[str]) -> "Vectors":
+        """A row of length 1 for each text, or of zeros for one that the model refuses.
+
+        `texts` is gone through off the event loop, so it may be a generator that works to prepare them.
+        """
 
 
 class Reranker(Protocol):

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -59,10 +59,10 @@ class OnnxEmbedder:
         self._first_token = _pools_by_first_token(folder)
         self.fingerprint = f"{self._network.size}-{'cls' if self._first_token else 'mean'}"
 
-    async def embed(self, texts: Sequence[str]) -> "Vectors":
+    async def embed(self, texts: Iterable[str]) -> "Vectors":
         return await asyncio.to_thread(self._embed, texts)
 
-    def _embed(self, texts: Sequence[str]) -> "Vectors":
+    def _embed(self, texts: Iterable[str]) -> "Vectors":
         from yizhan.search.vector_math import unit_rows
 
         return unit_rows([self._pool(self._network.run(text)) for text in texts])

@@ -44,11 +44,11 @@ def terms(text: str) -> list[str]:
     return _terms(normalise(text))
 
 
-def entry_terms(text: str) -> list[str]:
-    """`terms`, with the first few words counted three times: a text opens with its heading, speaker or subject."""
-    text = normalise(text)
-    opening = _pattern(_OPENING).match(text)
-    return _terms(text) + (2 * _terms(opening.group()) if opening else [])
+def entry_terms(text: str, context: str = "") -> list[str]:
+    """`terms` of both. The first words of the text and of each line of context name the subject, so count thrice."""
+    parts = [*normalise(context).splitlines(), normalise(text)]
+    openings = (opening.group() for opening in map(_pattern(_OPENING).match, parts) if opening)
+    return _terms(" ".join(parts)) + 2 * _terms(" ".join(openings))
 
 
 def without_courtesy(question: str) -> str:

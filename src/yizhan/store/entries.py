@@ -85,8 +85,7 @@ class Head:
 @dataclass(frozen=True)
 class Added:
     entry: Entry
-    searched: str
-    """The context and the text."""
+    context: str
     position: int
 
 
@@ -131,7 +130,10 @@ _REMOVED = select(changes.c.entry).where(*_stretch, ~changes.c.added)
 
 
 def add(db: Db, collection: str, parent: str, entries: Iterable[NewEntry]) -> list[int]:
-    """Returns the new ids, in order. Other writes wait meanwhile, so add a few hundred at most in one transaction."""
+    """Returns the new ids, in order.
+
+    Other writes wait meanwhile, so add a few hundred at most in one transaction, and `Index.keep_pace` between them.
+    """
     ids = [
         db.value(
             _ADD,
@@ -194,7 +196,7 @@ def stamp(db: Db, collection: str, position: int) -> int | None:
 
 def changes_between(db: Db, collection: str, after: int, until: int) -> Changes:
     rows = db.all(_ADDED, collection=collection, after=after, until=until)
-    added = [Added(Entry(*row[:-2]), searched_text(row.context, row.text), row.position) for row in rows]
+    added = [Added(Entry(*row[:-2]), row.context, row.position) for row in rows]
     return Changes(added, removed_between(db, collection, after, until), until)
 
 
