@@ -3,13 +3,17 @@
 import asyncio
 import base64
 import json
+from pathlib import Path
 
 import pytest
+from aiohttp import web
 
+from tests.channels.contract import until
 from tests.channels.platforms.miniprogram import MiniProgram, Phone
 from tests.channels.rig import rigged
+from tests.support.programs import need_program
 from yizhan.channels.miniprogram import mailbox, uploads
-from yizhan.core.channel import SendLater, Undeliverable, WindowShut
+from yizhan.core.channel import Callback, SendLater, Undeliverable, WindowShut
 from yizhan.core.errors import Problem
 from yizhan.core.events import File, Reply
 
@@ -155,3 +159,26 @@ async def test_a_notice_outlasts_a_busy_server_and_a_stale_token(rig, phone):
 async def test_a_wrong_template_reaches_the_operator(rig):
     with pytest.raises(Undeliverable, match=r"40037.*`notice`"):
         await rig.build(notice={"template": "typo"}).send(reply(1, "Time to go.", reply_to=None))
+
+
+async def test_the_example_client_logs_in_and_chats(rig):
+    async def hook(request):
+        headers = {name.lower(): value for name, value in request.headers.items()}
+        callback = Callback(request.method, request.match_info["path"], request.query, headers, await request.read())
+        response = await rig.channel.callback(callback)
+        return web.Response(status=response.status, body=response.body, content_type=response.content_type)
+
+    app, here = web.Application(), Path(__file__).parent
+    app.router.add_route("*", "/{path:.*}", hook)
+    arguments = (here / "miniprogram_phone.js", here.parents[1] / "examples/miniprogram", await rig.platform.serve(app))
+    phone = await asyncio.create_subprocess_exec(
+        need_program("node"), *arguments, rig.platform.code_for("oLi-1"), stdout=asyncio.subprocess.PIPE
+    )
+    try:
+        await until(lambda: rig.inbox.events, 60)
+        await rig.channel.send(rig.reply(rig.inbox.events[0], "**在**"))
+        chat = json.loads((await asyncio.wait_for(phone.communicate(), 60))[0])
+    finally:
+        if phone.returncode is None:
+            phone.kill()
+    assert (set(texts(chat["lines"])), chat["after"], chat["templates"]) == ({"你好", "在"}, 1, ["tmpl1"])

@@ -157,6 +157,13 @@ async def test_a_listed_outside_contact_is_a_direct_chat(desk):
 
 
 @on(FeishuUser)
+async def test_a_contact_listed_without_a_chat_id_is_heard_once(desk):
+    desk.config["contacts"] = [{"id": "ou_outsider"}]
+    desk.cli.say(desk.cli.direct("ou_outsider", outside=True), "ou_outsider", "price?")
+    assert [event.chat for event in await desk.poll()] == ["ou_outsider"]
+
+
+@on(FeishuUser)
 async def test_a_chat_of_unknown_kind_is_treated_as_a_group(desk):
     desk.cli.say(desk.cli.direct("ou_outsider", outside=True), "ou_outsider", "price?")
     assert [event.group for event in await desk.poll()] == ["oc_ou_outsider"]

@@ -10,7 +10,7 @@ from yizhan.channels.signed_in.clis import BEIJING, Dws, beijing_text, iso_text,
 from yizhan.channels.signed_in.poller import SignedIn, pages
 from yizhan.channels.signed_in.posts import Owner, Post
 from yizhan.channels.signed_in.program import Flags, Verbatim
-from yizhan.channels.signed_in.settings import SignedInSettings
+from yizhan.channels.signed_in.settings import Contact, SignedInSettings
 from yizhan.core.channel import Limits
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, MediaKind, Reply
@@ -46,10 +46,11 @@ class DingTalkUser(SignedIn):
 
     async def read(self, owner: Owner, start: float, end: float) -> list[Post]:
         posts = await self._grouped("list-all", {"start": beijing_text(start), "end": beijing_text(end)})
-        for contact in self.settings.contacts:
-            posts += await self._with_contact(contact.id, start, end)
         mentions = await self._grouped("list-mentions", {"start": iso_text(start), "end": iso_text(end)})
-        return posts + [replace(post, mentioned=True) for post in mentions if not post.direct]
+        posts += [replace(post, mentioned=True) for post in mentions if not post.direct]
+        for contact in self.settings.contacts:
+            posts += await self._with_contact(contact, start, end)
+        return posts
 
     async def write(self, reply: Reply, text: str) -> None:
         room = self.room_of(reply)
@@ -93,16 +94,15 @@ class DingTalkUser(SignedIn):
             for message in chat.get("messages") or ()
         ]
 
-    async def _with_contact(self, contact: str, start: float, end: float) -> list[Post]:
+    async def _with_contact(self, contact: Contact, start: float, end: float) -> list[Post]:
         async def fetch(time: str | None) -> Json:
-            flags = {"open-dingtalk-id": contact, "time": time or beijing_text(start), "direction": "newer"}
+            flags = {"open-dingtalk-id": contact.id, "time": time or beijing_text(start), "direction": "newer"}
             page = dict(await self._dws.call("chat message list", {**flags, "limit": PAGE}) or {})
             # The next page starts at the newest time on this one.
             return {**page, "next": max((message["createTime"] for message in page.get("messages") or ()), default="")}
 
-        room = next(listed.chat for listed in self.settings.contacts if listed.id == contact)
         posts = [
-            replace(_post(message, message.get("openConversationId") or room, True, ""), partner=contact)
+            replace(_post(message, message.get("openConversationId") or contact.chat, True, ""), partner=contact.id)
             async for page in pages(fetch, more="hasMore", token="next")
             for message in page.get("messages") or ()
         ]

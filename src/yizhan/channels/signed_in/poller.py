@@ -66,7 +66,7 @@ class SignedIn(ABC):
             now = self._clock.now()
             start = max(min(cursor, now) - OVERLAP, now - FURTHEST_BACK)
             cursor = min(now, start + DAY + OVERLAP)
-            posts = {(post.room, post.id): post for post in await self.read(owner, start, cursor + SKEW)}
+            posts = {post.id: post for post in await self.read(owner, start, cursor + SKEW)}
             fresh = sorted((post for post in posts.values() if post not in seen), key=lambda post: post.at)
             # The next read waits for the store, so a flood slows the polling and fills no queue.
             for first in range(0, len(fresh), BATCH):

@@ -58,7 +58,9 @@ class Program:
                 code = await process.wait()
         except BaseException as error:
             _kill(process)
-            await process.wait()
+            # Waiting includes its pipes, which a daemon that it started may hold open.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(process.wait(), 1)
             if isinstance(error, TimeoutError):
                 raise Problem(
                     f"`{self.name} {command}` did not finish in {self.timeout:g} s.", next_step="Check the network."

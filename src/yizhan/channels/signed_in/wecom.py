@@ -80,7 +80,8 @@ def _post(message: Json, room: str, group_name: str | None, seen: Counter[str]) 
         if (item.get(kind) or {}).get("media_id")
     )
     # Messages have no id. A media id is left out in case it changes between listings; a count tells twins apart.
-    traits = [message.get("userid"), message["send_time"], text, [(each.kind, each.name) for each in attachments]]
+    files = [(each.kind, each.name) for each in attachments]
+    traits = [room, message.get("userid"), message["send_time"], text, files]
     digest = hashlib.sha256(json.dumps(traits).encode()).hexdigest()[:24]
     seen[digest] += 1
     return Post(
