@@ -60,6 +60,16 @@ def test_a_pdf_gives_whole_paragraphs_by_page_without_page_furniture(read):
     )
 
 
+def test_a_hyphen_goes_only_where_it_broke_a_word(read):
+    lines = [
+        "In the first week of each year the department tells the whole of every depart-",
+        "ment how much time is left, in full and in writing, whether they work full-",
+        "time or not.",
+    ]
+    [passage] = read("a.pdf", files.pdf("<br/>".join(lines)))
+    assert "every department how" in passage.text and "work full-time or" in passage.text
+
+
 def test_pdf_columns_are_read_one_after_the_other(read):
     paragraphs = [f"Rule {number}. {ENGLISH}" for number in range(9)]
     text = " ".join(passage.text for passage in read("a.pdf", files.pdf(*paragraphs, columns=2)))

@@ -1,6 +1,5 @@
 """Recovers paragraphs, headings and tables from where text sits on a page. For PDFs and OCR alike."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -10,58 +9,10 @@ from statistics import median
 
 from yizhan.documents.lines import chapter_level, may_be_heading, rejoin, starts_item
 from yizhan.documents.outline import Outline, width
+from yizhan.documents.page import Line, Page, Span, Table, with_soft_hyphens, without_furniture
 from yizhan.documents.tables import EMPTY, Cell, Grid, add_table, cell
 
-_PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(?:page|第)? ?\d{1,4} ?页? ?(?:(?:/|of|[,，]? ?共) ?\d+ ?页?)?[-–— ]*")
-_MARGIN = 0.08
 _BOLD_LEVEL = 20
-
-
-@dataclass(frozen=True)
-class Span:
-    text: str
-    left: float
-    right: float
-
-
-@dataclass(frozen=True)
-class Line:
-    spans: tuple[Span, ...]
-    """Runs of text with wide gaps between them."""
-    top: float
-    size: float
-    bold: bool = False
-
-    @property
-    def text(self) -> str:
-        return " ".join(span.text for span in self.spans)
-
-    @property
-    def left(self) -> float:
-        return self.spans[0].left
-
-    @property
-    def right(self) -> float:
-        return self.spans[-1].right
-
-
-@dataclass(frozen=True)
-class Table:
-    grid: Grid
-    top: float
-
-
-@dataclass(frozen=True)
-class Page:
-    where: str
-    width: float
-    height: float
-    items: list[Line | Table]
-    """In reading order."""
-
-    @property
-    def lines(self) -> list[Line]:
-        return [item for item in self.items if isinstance(item, Line)]
 
 
 @dataclass
@@ -81,7 +32,7 @@ class _Rows:
 
 
 def add_pages(pages: list[Page], outline: Outline) -> None:
-    pages = _without_furniture(pages)
+    pages = with_soft_hyphens(without_furniture(pages))
     sizes: Counter[float] = Counter()
     for page in pages:
         for line in page.lines:
@@ -102,19 +53,6 @@ def _add(block: _Text | _Rows, outline: Outline) -> None:
         outline.heading(block.level, block.text, block.where)
     else:
         outline.paragraph(block.text, block.where)
-
-
-def _without_furniture(pages: list[Page]) -> list[Page]:
-    """Page numbers, and running headers and footers after their first appearance."""
-    seen: set[str] = set()
-    kept = []
-    for page in pages:
-        edge = [line for line in page.lines if not _MARGIN < line.top / page.height < 1 - _MARGIN]
-        marks = {line: re.sub(r"^\d+ | \d+$|\d+(?= ?(?:/|of|页))", "", line.text) for line in edge}
-        dropped = [line for line, mark in marks.items() if mark in seen or _PAGE_NUMBER.fullmatch(line.text)]
-        seen.update(mark for line, mark in marks.items() if width(mark) < 80)
-        kept.append(replace(page, items=[item for item in page.items if item not in dropped]))
-    return kept if len(pages) > 1 else pages
 
 
 def _extend(blocks: list[_Text | _Rows], page: Page, body_size: float) -> None:
@@ -207,16 +145,3 @@ def _cells(line: Line, columns: tuple[Span, ...]) -> list[Cell]:
         for column in covered:
             cells[column] = value
     return cells
-
-
-def spans_of(pieces: list[Span], gap: float) -> tuple[Span, ...]:
-    """Join a line's pieces, left to right, except across gaps wider than `gap`. A bullet stays with its text."""
-    spans = pieces[:1]
-    for piece in pieces[1:]:
-        last = spans[-1]
-        is_bullet = len(spans) == 1 and len(last.text) < 5 and starts_item(last.text + " ")
-        if is_bullet or piece.left - last.right < gap:
-            spans[-1] = Span(f"{last.text} {piece.text}", last.left, piece.right)
-        else:
-            spans.append(piece)
-    return tuple(spans)

@@ -8,8 +8,9 @@ from typing import Any
 from PIL import Image, ImageSequence
 
 from yizhan.core.errors import Problem, missing_extra
-from yizhan.documents.layout import Line, Page, Span, add_pages, spans_of
+from yizhan.documents.layout import add_pages
 from yizhan.documents.outline import Outline
+from yizhan.documents.page import Line, Page, Span, spans_of
 from yizhan.documents.pictures import flatten, open_picture
 
 _WIDEST = 2000

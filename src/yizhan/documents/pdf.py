@@ -14,9 +14,10 @@ import pypdfium2
 from yizhan.core.errors import missing_extra
 from yizhan.documents import ocr
 from yizhan.documents.containers import damaged, encrypted
-from yizhan.documents.layout import Line, Page, Span, Table, add_pages, spans_of
+from yizhan.documents.layout import add_pages
 from yizhan.documents.lines import is_unspaced
 from yizhan.documents.outline import Outline
+from yizhan.documents.page import Line, Page, Span, Table, spans_of
 from yizhan.documents.tables import Grid, cell, place
 
 Character = dict[str, Any]

@@ -51,12 +51,17 @@ class Reader:
                     pass
             except BaseException:
                 # Its unread answer would be taken for the next file's.
-                await self.close()
+                await self._stop()
                 raise
             self._idle = asyncio.get_running_loop().call_later(self._idle_seconds, self._let_go)
             return results
 
     async def close(self) -> None:
+        """Waits for any read under way, so cancel that first."""
+        async with self._lock:
+            await self._stop()
+
+    async def _stop(self) -> None:
         if self._idle:
             self._idle.cancel()
         child, self._child = self._child, None
@@ -89,7 +94,7 @@ class Reader:
                     results.append(Failure(current, problem) if problem else Document(current, tuple(passages)))
                     current = name
         except Problem as stopped:
-            await self.close()
+            await self._stop()
             results.append(Failure(current, str(stopped)))
             return current == name
         return True
@@ -114,7 +119,7 @@ class Reader:
         child = self._child
         if child and child.returncode is None and child.stdin and not child.stdin.is_closing():
             return child
-        await self.close()
+        await self._stop()
         self._child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "yizhan.documents.child", json.dumps(asdict(self._limits))),
             stdin=PIPE,

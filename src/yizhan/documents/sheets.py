@@ -97,7 +97,7 @@ def _number_formats(data: bytes) -> dict[tuple[str, int, int], str]:
         return {}
     formats = {}
     for sheet in sheets:
-        sheet.reset_dimensions()  # type: ignore[attr-defined]
+        sheet.reset_dimensions()
         for row, cells in enumerate(sheet.iter_rows()):
             for column, found in enumerate(cells):
                 if isinstance(found.value, int | float) and found.number_format != "General":
