@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from yizhan.agent import sources
 from yizhan.agent.compaction import Compact, history_budget
@@ -13,6 +13,7 @@ from yizhan.agent.loop import Loop, Run
 from yizhan.agent.prompt import Prompt, question_message, system_message, tokens_in
 from yizhan.conversation.turn import Outcome, Step, Turn, answered
 from yizhan.core.model import Completion, ModelRefused, OnText
+from yizhan.core.profile import Profile
 from yizhan.core.sources import Entry, Grounds
 from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
@@ -25,14 +26,32 @@ from yizhan.store.store import Store
 Recaller = Callable[[Turn], Awaitable[Sequence[Entry]]]
 """Finds what should travel with the newest message. Anything beyond `turn.readers` makes the reply private."""
 
+ProfilePicker = Callable[[Turn], Awaitable[Profile | None]]
+
+Instructor = Callable[[Turn], Awaitable[str]]
+"""Adds to the system prompt. It must be the same from one turn of a chat to the next, and safe for any reader."""
+
 UNSOURCED_CONFIDENCE = 0.5
+
+
+class Contributions(Protocol):
+    """What features add to a prompt."""
+
+    @property
+    def recallers(self) -> Sequence[Recaller]: ...
+
+    @property
+    def profiles(self) -> Sequence[ProfilePicker]: ...
+
+    @property
+    def instructions(self) -> Sequence[Instructor]: ...
 
 
 @dataclass(frozen=True)
 class Agent:
     loop: Loop
     store: Store
-    recallers: Callable[[], Sequence[Recaller]]
+    features: Callable[[], Contributions]
 
     async def answer(self, turn: Turn, job: Job[Any], on_text: OnText | None = None) -> Outcome:
         """Raises ModelError."""
@@ -40,15 +59,23 @@ class Agent:
             lambda db: (load_history(db, turn), Journal.load(db, turn.key, job, turn.asker_readers))
         )
         shelf = sources.Shelf({entry: label for past in history.exchanges for entry, label in past.shown.items()})
-        recalled = [shelf.show(await recall(turn)) for recall in self.recallers()]
+        recalled = [shelf.show(await recall(turn)) for recall in self.features().recallers]
+        profile = await self._profile(turn)
+        instructions = [await instruct(turn) for instruct in self.features().instructions]
         prompt = Prompt(
-            system_message(self.loop.settings().agent.prompt),
+            system_message(self.loop.settings().agent.prompt, profile.prompt, *instructions),
             history.exchanges,
             question_message(turn, history.unseen, recalled),
         )
         run = Run(turn, prompt, shelf, journal, on_text and (lambda text: on_text(sources.preview_of(text))))
         completion = await self.loop.run(run)
         return await self._outcome(run, history, completion)
+
+    async def _profile(self, turn: Turn) -> Profile:
+        for pick in self.features().profiles:
+            if profile := await pick(turn):
+                return profile
+        return Profile()
 
     async def _outcome(self, run: Run, history: History, completion: Completion) -> Outcome:
         unknown, text = sources.UNKNOWN_MARK in completion.text, sources.without_marks(completion.text)

@@ -77,7 +77,7 @@ class Space:
 
     @cached_property
     def agent(self) -> Agent:
-        return Agent(self.loop, self.store, lambda: self.features.recallers)
+        return Agent(self.loop, self.store, lambda: self.features)
 
     @cached_property
     def features(self) -> Feature:

@@ -22,6 +22,7 @@ BUILT_IN = {
     "dingtalk-user": "yizhan.channels.signed_in.dingtalk",
     "feishu-user": "yizhan.channels.signed_in.feishu",
     "wecom-user": "yizhan.channels.signed_in.wecom",
+    "sensor": "yizhan.channels.sensor",
 }
 
 

@@ -1,11 +1,16 @@
 """What commands share: the --home and --space options, and running one piece of async work on a home."""
 
 import asyncio
+import itertools
 import json
 import logging
 import os
+import re
 import sys
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from concurrent.futures import CancelledError
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -20,6 +25,8 @@ if TYPE_CHECKING:
     from yizhan.app.space import Space
 
 T = TypeVar("T")
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _or_given_earlier(context: typer.Context, param: typer.CallbackParam, value: Any) -> Any:
@@ -70,8 +77,27 @@ def with_space(home: Path | None, space: str | None, work: Callable[["Space"], A
 
 async def input_lines() -> AsyncIterator[str]:
     """Standard input as UTF-8, a line at a time, so that a program can converse with us."""
-    while line := await asyncio.to_thread(sys.stdin.buffer.readline):
+    loop, lines = asyncio.get_running_loop(), asyncio.Queue[bytes](maxsize=1)
+
+    def read() -> None:
+        # Its own reader, because Python cannot exit while a thread holds the lock of sys.stdin.
+        with open(sys.stdin.fileno(), "rb", closefd=False) as stream, suppress(RuntimeError, CancelledError):
+            for line in itertools.chain(stream, [b""]):
+                asyncio.run_coroutine_threadsafe(lines.put(line), loop).result()
+
+    # A daemon, so that Ctrl-C need not wait for another line.
+    threading.Thread(target=read, daemon=True).start()
+    while line := await lines.get():
         yield line.decode("utf-8-sig", "replace").rstrip("\r\n")
+
+
+def printable(text: str) -> str:
+    """People's text must not be able to steer the terminal."""
+    return _CONTROLS.sub("", text)
+
+
+def print_text(text: str) -> None:
+    print(printable(text), flush=True)
 
 
 def print_json(value: object) -> None:

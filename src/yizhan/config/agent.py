@@ -1,11 +1,14 @@
 """`agent`: the model-and-tools loop."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from yizhan.config.section import Section
 
 
 class AgentSettings(Section):
+    mode: Literal["single", "router"] = "single"
     prompt: str = ""
     """Added to the system prompt."""
     max_rounds: int = Field(default=8, ge=1)

@@ -4,7 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, NullPool, create_engine, make_url
+from sqlalchemy import URL, Engine, NullPool, column, create_engine, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from yizhan.core.errors import Problem, missing_extra
@@ -26,6 +26,15 @@ REMEDIES = {
 
 class DatabaseDown(Problem):
     """The database as a whole failed, through no fault of the work that was asked of it."""
+
+
+def check_integrity(db: Db) -> None:
+    """PostgreSQL looks after its own pages."""
+    if (
+        db.dialect.name == "sqlite"
+        and (found := db.value(text("PRAGMA quick_check(1)").columns(column("found")))) != "ok"
+    ):
+        raise DatabaseDown(f"The database is damaged: {found}.", next_step=REMEDIES["malformed"])
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from yizhan.agent.answering import Recaller
+from yizhan.agent.answering import Instructor, ProfilePicker, Recaller
 from yizhan.conversation.turn import Command, Outcome, Responder, Turn
+from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
@@ -45,6 +46,9 @@ class Feature:
     commands: Sequence[Command] = ()
     responders: Sequence[Responder] = ()
     recallers: Sequence[Recaller] = ()
+    profiles: Sequence[ProfilePicker] = ()
+    """The first that gives a profile decides."""
+    instructions: Sequence[Instructor] = ()
     tools: Sequence[Tool] = ()
     withholds: Sequence[Callable[[Turn], bool]] = ()
     """Whether a reviewer might hold this turn's reply back, in which case it is not streamed."""
@@ -54,6 +58,8 @@ class Feature:
     """In the transaction that ends every turn, silent ones too. Given the trace's id."""
     before_send: Sequence[Callable[[Chat, Message], Awaitable[str | None]]] = ()
     """A reason not to send this reply after all."""
+    webhooks: Sequence[tuple[str, TakesCallbacks]] = ()
+    """Each is served at `/hooks/<name>/`."""
     jobs: Sequence[AnyHandler] = ()
     on_config: Sequence[Callable[[], Awaitable[None]]] = ()
     """When a worker starts, and after each reload."""

@@ -1,0 +1,99 @@
+"""Checks a home, part by part, and says what to do next."""
+
+import asyncio
+import shutil
+from collections.abc import AsyncIterator, Awaitable
+from dataclasses import dataclass
+from typing import Literal
+
+from yizhan.app.roles import is_taken
+from yizhan.app.runtime import Runtime
+from yizhan.config.channels import ChannelSettings
+from yizhan.core.errors import Problem, describe
+from yizhan.store import entries, jobs
+from yizhan.store.database import check_integrity
+
+CHECK_SECONDS = 30
+LOW_DISK = 200 << 20
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "note", "failed"]
+    text: str
+
+
+async def examine(runtime: Runtime) -> AsyncIterator[Finding]:
+    """The config has loaded, or there would be no runtime."""
+    settings, home = runtime.settings(), runtime.home
+    if home.config_file.exists():
+        yield Finding("config", "ok", str(home.config_file))
+    else:
+        yield Finding("config", "note", f"There is no {home.config_file}, so defaults apply. `yizhan init` writes one.")
+    running = await asyncio.to_thread(is_taken, home, "gateway")
+    yield Finding(
+        "server", *(("ok", "running") if running else ("note", "Not running here. Start it with `yizhan run`."))
+    )
+    if (free := shutil.disk_usage(home.path).free) < LOW_DISK:
+        yield Finding("disk", "failed", f"Only {free >> 20} MiB are free. Make room before messages cannot be stored.")
+    for name in settings.spaces:
+        async for finding in _space(runtime, name):
+            yield finding
+    if not settings.models:
+        yield Finding("models", "note", "None, so answers are quoted from documents. Add one under `models`.")
+    if not settings.channels:
+        yield Finding("channels", "note", "None besides the web and the terminal. Add one under `channels`.")
+    checks = [
+        *(_attempt(f"model {model.name}", runtime.pool.check(model.name)) for model in settings.models),
+        *(_channel(runtime, channel, running=running) for channel in settings.channels if channel.enabled),
+    ]
+    for finding in await asyncio.gather(*checks):
+        yield finding
+
+
+async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
+    async def database() -> str:
+        store = (await runtime.space(name)).store
+        await store.read(check_integrity)
+        return f"{store.database.engine.dialect.name}, sound"
+
+    opened = await _attempt(f"database {name}", database(), seconds=None)
+    yield opened
+    if opened.state == "ok":
+        store = (await runtime.space(name)).store
+        if dead := (await store.read(jobs.counts)).get("failed"):
+            yield Finding(f"jobs {name}", "note", f"Dead letters: {dead}. See `yizhan dead list --space {name}`.")
+        documents = (await store.read(entries.heads)).get("documents")
+        if documents and documents.size:
+            yield Finding(f"knowledge {name}", "ok", f"{documents.size} passages")
+        else:
+            yield Finding(f"knowledge {name}", "note", "No documents yet. Add some with `yizhan kb add FOLDER`.")
+
+
+async def _channel(runtime: Runtime, settings: ChannelSettings, *, running: bool) -> Finding:
+    async def check() -> str:
+        channel, _ = await runtime.channels.build(settings)
+        who = await channel.check()
+        health = await runtime.channels.health(settings) if running else None
+        if health and health.error:
+            raise Problem(f"The credentials work ({who}), but the link is down: {health.error}")
+        return f"{who}; connected" if health else who
+
+    found = await _attempt(f"channel {settings.id}", check())
+    has_owner = any(owner.startswith(f"{settings.id}:") for owner in runtime.settings().people.owners)
+    if found.state == "ok" and not settings.allow and not has_owner:
+        return Finding(found.subject, "note", f"{found.text}. It lets nobody in: set its `allow`, or people.owners.")
+    return found
+
+
+async def _attempt(subject: str, check: Awaitable[str], seconds: float | None = CHECK_SECONDS) -> Finding:
+    try:
+        async with asyncio.timeout(seconds):
+            return Finding(subject, "ok", await check)
+    except TimeoutError:
+        return Finding(
+            subject, "failed", f"No answer in {seconds} seconds. Check the address, the network and any proxy."
+        )
+    except Exception as error:  # noqa: BLE001 (one failed check must not hide the others)
+        return Finding(subject, "failed", describe(error))

@@ -1,0 +1,55 @@
+"""A conversation from a terminal. It runs its own turns, so it works with or without a server beside it."""
+
+import asyncio
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from yizhan.app import roles
+from yizhan.app.runtime import Runtime
+from yizhan.app.server import Server
+from yizhan.app.space import Space
+from yizhan.app.supervision import cancel_all
+from yizhan.channels.local import LocalChannel
+from yizhan.config.settings import TERMINAL_CHANNEL
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.outbox import Send
+from yizhan.core.events import Event, Reply
+from yizhan.jobs import work as jobs
+from yizhan.store.jobs import lane_has_work
+
+USER = "operator"
+CHAT = f"{TERMINAL_CHANNEL}:{USER}"
+LOOK_EVERY = 0.03
+
+
+@dataclass(frozen=True)
+class Terminal:
+    space: Space
+
+    async def say(self, text: str) -> None:
+        await self.space.arrivals.accept(TERMINAL_CHANNEL, [Event(uuid.uuid4().hex, USER, text)])
+        # A line is a whole message here, so there is no burst to wait for.
+        await self.space.store.write(jobs.move, TakeTurn(CHAT), self.space.clock.now())
+
+    async def until_answered(self) -> None:
+        lanes = (TakeTurn(CHAT).lane, Send(CHAT, 0).lane)
+        while await self.space.store.read(lambda db: any(lane_has_work(db, lane) for lane in lanes)):  # noqa: ASYNC110
+            await asyncio.sleep(LOOK_EVERY)
+
+
+@asynccontextmanager
+async def open_terminal(
+    runtime: Runtime, space: str, on_reply: Callable[[Reply], None], on_preview: Callable[[Reply], None] | None = None
+) -> AsyncIterator[Terminal]:
+    with roles.holding(runtime.home, ["terminal"]):
+        runtime.channels.attach(TERMINAL_CHANNEL, LocalChannel(on_reply, on_preview))
+        server = Server(runtime, ["terminal"])
+        await server.follow_config()
+        watching = asyncio.create_task(server.watch_config())
+        try:
+            yield Terminal(await runtime.space(space))
+        finally:
+            await cancel_all([watching])
+            await server.stop()

@@ -1,0 +1,59 @@
+"""Changes config.yaml for the console and for tools, keeping the operator's comments and `${VARIABLES}`."""
+
+import io
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from filelock import FileLock
+from ruamel.yaml import YAML
+
+from yizhan.config.live import LiveConfig
+from yizhan.config.loading import ConfigError, parse_yaml, read_text
+
+
+def edit_config(config: LiveConfig, change: Callable[[Any], object]) -> None:
+    """`change` alters the parsed document in place. Nothing is written unless the result is valid. Blocks.
+
+    A running server takes the new file up by itself.
+    """
+    with FileLock(config.path.parent / "run" / "config.lock"):
+        text = read_text(config.path)
+        document = parse_yaml(text, config.path.name)
+        # A file of nothing but comments parses to nothing, so they would be lost.
+        written = io.StringIO()
+        written.write("" if document or text.strip() in ("", "{}") else f"{text.rstrip()}\n\n")
+        change(document)
+        yaml = YAML()
+        yaml.width = 120
+        yaml.indent(mapping=2, sequence=4, offset=2)
+        yaml.dump(document, written)
+        config.parse(written.getvalue())
+        target = config.path.resolve()
+        draft = target.with_suffix(".new")
+        with open(draft, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(written.getvalue())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+
+
+def set_keys(document: Any, values: Mapping[str, object]) -> None:
+    """Keys are dotted, as `chat.merge_window` or `models.0.model`. None removes a key."""
+    for dotted, value in values.items():
+        *path, last = dotted.split(".")
+        try:
+            node = document
+            for step in path:
+                if isinstance(node, dict) and node.get(step) is None:
+                    node[step] = {}
+                node = node[int(step) if isinstance(node, list) else step]
+            place = int(last) if isinstance(node, list) else last
+            if value is not None:
+                node[place] = value
+            elif isinstance(node, list) or place in node:
+                del node[place]
+        except (ValueError, IndexError, TypeError):
+            raise ConfigError(
+                f"The config has no place {dotted!r}.", next_step="Write it like chat.merge_window."
+            ) from None
