@@ -54,11 +54,11 @@ async def test_a_voice_message_becomes_its_words(store, clock):
 def test_a_recording_is_heard_past_its_first_half_minute():
     days = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
     wav = spoken(
-        " ".join(f"On {day} we will have a meeting in the office at nine in the morning." for day in days)
+        " ".join(f"On {day} we will have a meeting in the office at nine in the morning with the team." for day in days)
         + " Remember your password."
     )
 
-    assert len(wav) > 32 * 2 * 22050
+    assert len(wav) > 33 * 2 * 22050
     assert "password" in speech.transcribe(wav, MODEL).lower()
 
 
