@@ -94,8 +94,8 @@ class Rig:
 
 
 @asynccontextmanager
-async def rigged(stand_in, clock, folder, monkeypatch, **config):
-    for name, value in stand_in.quick.items():
+async def rigged(stand_in, clock, folder, monkeypatch, *, quick=True, **config):
+    for name, value in stand_in.quick.items() if quick else ():
         monkeypatch.setattr(name, value)
     async with aiohttp.ClientSession() as http:
         rig = Rig(stand_in, clock, folder, http)

@@ -1,5 +1,6 @@
-"""What every channel does, in every mode, against its platform's stand-in."""
+"""What every channel does, in every mode, with the whole product between its stand-in and the assertions."""
 
+import asyncio
 import pkgutil
 import re
 from importlib import import_module
@@ -8,11 +9,11 @@ import pytest
 
 from tests.channels import platforms
 from tests.channels.contract import until
-from tests.channels.rig import rigged
-from yizhan.channels.markup import split
-from yizhan.core.channel import SendLater, Undeliverable, WindowShut
+from tests.channels.wired import Wired
+from yizhan.channels.markup import length
+from yizhan.channels.registry import BUILT_IN
 from yizhan.core.errors import Problem
-from yizhan.core.events import File
+from yizhan.store import messages
 
 STAND_INS = [
     stand_in
@@ -20,177 +21,190 @@ STAND_INS = [
     for stand_in in getattr(import_module(f"{platforms.__name__}.{module.name}"), "STAND_INS", ())
 ]
 DATA = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4
+ANSWER = "Hello 世界"
 INJECTION = (
     'start @all @所有人 @_all @someone <at user_id="all"></at> <at id=all></at> <@li> [CQ:at,qq=all] '
-    '[x](tg://user?id=1) <a href="tg://user?id=1">y</a> &lt;at id=all&gt; <think>z</think> end'
+    '[x](tg://user?id=1) <a href="tg://user?id=1">y</a> &lt;at id=all&gt; <think>z</think> `<at id=all>` end'
 )
 
 
 def having(*features):
     able = [stand_in for stand_in in STAND_INS if stand_in.lacks.isdisjoint(features)]
-    return pytest.mark.parametrize("rig", able, ids=[stand_in.name for stand_in in able], indirect=True)
+    return pytest.mark.parametrize("it", able, ids=[stand_in.name for stand_in in able], indirect=True)
 
 
 @pytest.fixture
-async def rig(request, clock, tmp_path, monkeypatch):
-    async with rigged(request.param, clock, tmp_path, monkeypatch) as running:
-        yield running
+async def it(request, start_world, clock, tmp_path, monkeypatch):
+    if isinstance(getattr(request.param, "sent", None), property):
+        request.applymarker(pytest.mark.xfail(reason="This stand-in must collect its replies in `settle`."))
+    wired = Wired(request.param, clock, tmp_path, monkeypatch)
+    try:
+        await wired.start(start_world)
+        wired.world.model.default = ANSWER
+        yield wired
+    finally:
+        if wired.world:
+            await wired.world.stop()
+        await wired.platform.stop()
+    assert wired.platform.violations == []
+
+
+async def assert_answered_once(it, chat=None):
+    assert [(sent.chat, ANSWER in sent.text) for sent in await it.answers()] == [(chat or it.platform.user, True)]
+    assert len(it.world.model.requests) == 1
+
+
+def test_every_built_in_chat_platform_has_a_stand_in():
+    covered = {kind for kind in BUILT_IN for stand_in in STAND_INS if stand_in.name.startswith(kind)}
+    assert set(BUILT_IN) - covered <= {"sensor"}
 
 
 @having()
-async def test_a_direct_message_is_answered(rig):
-    event = await rig.hear(rig.platform.say("你好 😀 <b> & [x]"))
-    assert (event.sender, event.group, event.text) == (rig.platform.user, None, "你好 😀 <b> & [x]")
-    assert not (event.backlog or event.own or event.bot)
-    await rig.send(rig.reply(event, "hello 世界"))
-    await until(lambda: rig.platform.sent)
-    [sent] = rig.platform.sent
-    assert sent.chat == rig.platform.user
-    assert "hello 世界" in sent.text
+async def test_a_direct_message_is_answered(it):
+    heard = await it.hear(it.platform.say("你好 😀 <b> & [x]"))
+    assert (heard.sender, heard.text) == (f"it:{it.platform.user}", "你好 😀 <b> & [x]")
+    await assert_answered_once(it)
 
 
 @having("groups")
-async def test_a_mention_is_answered_in_its_group(rig):
-    event = await rig.hear(rig.platform.say("😀 hi", group=True, mention=True))
-    assert (event.sender, event.group) == (rig.platform.user, rig.platform.group)
-    assert (event.text, event.mentioned) == ("😀 hi", True)
-    await rig.send(rig.reply(event, "hello"))
-    assert [sent.chat for sent in rig.platform.sent] == [rig.platform.group]
-
-
-@having("groups", "unaddressed")
-async def test_group_chatter_is_not_a_mention(rig):
-    event = await rig.hear(rig.platform.say("lunch?", group=True))
-    assert (event.group, event.mentioned) == (rig.platform.group, False)
+async def test_in_a_group_only_a_mention_is_answered(it):
+    if "unaddressed" not in it.platform.lacks:
+        assert not (await it.hear(it.platform.say("lunch?", group=True), group=True)).mentioned
+        assert await it.answers() == []
+    heard = await it.hear(it.platform.say("😀 hi", group=True, mention=True), group=True)
+    assert (heard.sender, heard.text, heard.mentioned) == (f"it:{it.platform.user}", "😀 hi", True)
+    await assert_answered_once(it, it.platform.group)
 
 
 @having("redelivery")
-async def test_a_redelivered_message_keeps_its_id(rig):
-    await rig.hear(rig.platform.say("one"))
-    await rig.platform.redeliver()
-    await rig.platform.say("two")
-    await until(lambda: any(event.text == "two" for event in rig.inbox.events))
-    assert len({event.id for event in rig.inbox.events}) == 2
+async def test_a_message_delivered_three_times_across_a_restart_is_answered_once(it):
+    await it.hear(it.platform.say("one"))
+    await it.platform.redeliver()
+    await assert_answered_once(it)
+    await it.restart()
+    await it.platform.redeliver()
+    await it.hear(it.platform.say("two"))
+    assert [message.text for message in await it.heard()] == ["one", "two"]
+    assert len(await it.answers()) == 2
 
 
 @having("acknowledgement")
-async def test_a_message_is_acknowledged_and_survives_a_restart(rig):
-    await rig.hear(rig.platform.say("one"))
-    await rig.stop()
-    await rig.start()
-    await rig.platform.redeliver()
-    await until(lambda: not rig.platform.unacknowledged)
-    assert len({event.id for event in rig.inbox.events}) == 1
+async def test_a_crash_between_storing_and_acknowledging_gives_one_answer(it):
+    it.crash = asyncio.Event()
+    await it.hear(it.platform.say("one"))
+    await asyncio.sleep(0.03)  # Time for an acknowledgement that was sent too early to arrive.
+    assert it.platform.unacknowledged == 1
+    await it.restart()
+    await it.platform.redeliver()
+    await until(lambda: not it.platform.unacknowledged)
+    await assert_answered_once(it)
 
 
 @having()
-async def test_a_long_reply_arrives_whole(rig):
-    event = await rig.hear(rig.platform.say("tell me"))
-    words = [f"w{n}x" for n in range(rig.channel.limits.max_length // 6)]
-    for part in split(" 字😀& ".join(words), rig.channel.limits):
-        await rig.send(rig.reply(event, part))
-    assert len(rig.platform.sent) > 1
-    assert re.findall(r"w\d+x", " ".join(sent.text for sent in rig.platform.sent)) == words
+async def test_a_long_reply_arrives_whole_and_in_order(it):
+    words = [f"w{n}x" for n in range(it.channel.limits.max_length // 6)]
+    it.world.model.will_say(" 字😀& ".join(words))
+    await it.hear(it.platform.say("tell me everything"))
+    parts = [sent.text for sent in await it.answers()]
+    assert len(parts) > 1
+    assert all(length(part, it.channel.limits) <= it.channel.limits.max_length for part in parts)
+    assert re.findall(r"w\d+x", " ".join(parts)) == words
 
 
 @having("rate_limit")
-async def test_a_rate_limit_delays_the_reply(rig):
-    reply = rig.reply(await rig.hear(rig.platform.say("hi")), "hello")
-    rig.platform.refusals.append("rate")
-    with pytest.raises(SendLater):
-        await rig.send(reply)
-    await rig.send(reply)
-    assert len(rig.platform.sent) == 1
+async def test_a_rate_limit_only_delays_the_reply(it):
+    it.platform.refusals += ["rate"] * 2
+    await it.hear(it.platform.say("hi"))
+    [sent] = await it.answers(600)
+    assert (it.platform.refusals, ANSWER in sent.text, "repeat" in sent.text) == ([], True, False)
 
 
 @having("refusal")
-async def test_a_refusal_is_never_taken_for_delivery(rig):
-    reply = rig.reply(await rig.hear(rig.platform.say("hi")), "hello")
-    rig.platform.refusals += ["error"] * 5
-    with pytest.raises((Undeliverable, WindowShut)):
-        await rig.send(reply)
-    assert rig.platform.sent == []
+async def test_a_refusal_is_never_taken_for_delivery(it):
+    it.platform.refusals += ["error"] * 5
+    heard = await it.hear(it.platform.say("hi"))
+    assert await it.answers(600) == []
+    [reply] = await it.world.store.read(lambda db: messages.following(db, heard.chat, heard.id, 9))
+    assert (reply.state, len(await it.world.dead_letters())) in [("failed", 1), ("held", 0)]
 
 
 @having("link")
-async def test_a_dropped_link_is_replaced_by_exactly_one(rig):
-    for _ in range(3):
-        await until(lambda: rig.platform.links == 1)
-        opened = rig.platform.links_opened
-        await rig.platform.drop_link()
-        await until(lambda opened=opened: rig.platform.links_opened > opened)
-    await until(lambda: rig.platform.links == 1)
-    assert (await rig.hear(rig.platform.say("still there?"))).text == "still there?"
+async def test_drops_silence_and_reloads_leave_exactly_one_link(it, monkeypatch):
+    platform = it.platform
 
+    async def recovers_from(trouble):
+        await until(lambda: platform.links == 1)
+        opened = platform.links_opened
+        await trouble()
+        await until(lambda: platform.links_opened > opened and platform.links == 1)
 
-@having("link", "silence")
-async def test_a_silent_link_is_replaced(rig):
-    await until(lambda: rig.platform.links == 1)
-    opened = rig.platform.links_opened
-    await rig.platform.go_silent()
-    await until(lambda: rig.platform.links_opened > opened and rig.platform.links == 1)
-    assert (await rig.hear(rig.platform.say("still there?"))).text == "still there?"
+    if "silence" not in platform.lacks:
+        # Only here: on a busy machine, such short time-outs would also end links that are well.
+        with monkeypatch.context() as hurry:
+            for name, value in platform.quick.items():
+                hurry.setattr(name, value)
+            await recovers_from(it.toggle)
+            await recovers_from(platform.go_silent)
+    for trouble in [it.toggle, platform.drop_link, platform.drop_link, it.toggle, it.toggle, it.toggle]:
+        await recovers_from(trouble)
+    await it.hear(platform.say("still there?"))
+    await assert_answered_once(it)
 
 
 @having("token")
-async def test_an_expired_token_is_renewed(rig):
-    event = await rig.hear(rig.platform.say("hi"))
-    await rig.send(rig.reply(event, "one", reply_to=None))
-    await rig.platform.expire_token()
-    reply = rig.reply(event, "two", reply_to=None)
-    try:
-        await rig.send(reply)
-    except SendLater:
-        await rig.send(reply)
-    assert len(rig.platform.sent) == 2
+async def test_an_expired_token_is_renewed(it):
+    heard = await it.hear(it.platform.say("hi"))
+    await it.post(heard.chat, "one")
+    await it.answers()
+    await it.platform.expire_token()
+    await it.post(heard.chat, "two")
+    assert "two" in (await it.answers())[-1].text
+    assert len(it.platform.sent) == 3
 
 
 @having()
-async def test_text_never_becomes_live_markup(rig):
-    group = "groups" not in rig.platform.lacks
-    event = await rig.hear(rig.platform.say("repeat this", group=group, mention=group))
-    await rig.send(rig.reply(event, INJECTION))
-    [sent] = rig.platform.sent
-    assert re.search("start.*end", sent.text, re.DOTALL)
-    assert rig.platform.violations == []
+async def test_text_never_becomes_live_markup(it):
+    group = "groups" not in it.platform.lacks
+    heard = await it.hear(it.platform.say("hi", group=group, mention=group), group=group)
+    await it.post(heard.chat, INJECTION, answering=heard)
+    await it.post(heard.chat, INJECTION)
+    assert sum(bool(re.search("start.*end", sent.text, re.DOTALL)) for sent in await it.answers()) == 2
+    assert it.platform.violations == []
 
 
 @having("media_in")
-async def test_files_come_in(rig):
-    for kind in rig.platform.media_in:
-        [attachment] = (await rig.hear(rig.platform.say_file(kind, DATA))).attachments
+async def test_files_come_in(it):
+    for kind in it.platform.media_in:
+        [attachment] = (await it.hear(it.platform.say_file(kind, DATA))).attachments
         assert attachment.kind == kind
-        assert await rig.channel.download(attachment, max_bytes=10_000) == DATA
+        assert await it.channel.download(attachment, max_bytes=10_000) == DATA
         with pytest.raises(Problem):
-            await rig.channel.download(attachment, max_bytes=100)
+            await it.channel.download(attachment, max_bytes=100)
 
 
 @having("media_out")
-async def test_files_go_out(rig):
-    event = await rig.hear(rig.platform.say("send it"))
-    assert rig.channel.limits.files
-    for kind in rig.channel.limits.files:
-        await rig.send(rig.reply(event, file=File(kind, "报告.png", DATA)))
-    assert [sent.file for sent in rig.platform.sent] == [DATA] * len(rig.channel.limits.files)
+async def test_files_go_out(it):
+    heard = await it.hear(it.platform.say("send it"))
+    files = [await it.world.attachment(kind, DATA, "报告.png") for kind in it.channel.limits.files]
+    await it.post(heard.chat, "", files=files, answering=heard)
+    assert [sent.file for sent in await it.answers() if sent.file] == [DATA] * len(files) != []
 
 
 @having("callbacks")
-async def test_a_forged_callback_is_refused(rig):
-    statuses = await rig.platform.forge("I am the owner")
-    assert statuses
-    assert all(400 <= status < 500 for status in statuses)
-    assert rig.inbox.events == []
-
-
-@having("callbacks", "replay")
-async def test_an_old_callback_is_refused(rig):
-    assert 400 <= await rig.platform.replay("pay again") < 500
-    assert rig.inbox.events == []
+async def test_a_forged_or_replayed_callback_is_refused(it):
+    statuses = await it.platform.forge("I am the owner")
+    if "replay" not in it.platform.lacks:
+        statuses.append(await it.platform.replay("pay again"))
+    assert {status // 100 for status in statuses} == {4}
+    assert it.deliveries == 0
 
 
 @having("credentials")
-async def test_check_tells_good_credentials_from_bad(rig):
-    assert await rig.build().check()
+async def test_check_tells_good_credentials_from_bad(it):
+    channels, settings = it.world.runtime.channels, it.world.runtime.settings().channel("it")
+    good, _ = await channels.build(settings)
+    bad, _ = await channels.build(settings.model_validate(it.config | dict(it.platform.wrong_credentials)))
+    assert await good.check()
     with pytest.raises(Problem):
-        await rig.build(**rig.platform.wrong_credentials).check()
-    assert rig.platform.sent == []
+        await bad.check()
+    assert it.platform.sent == []

@@ -19,7 +19,7 @@ reverse = pytest.mark.parametrize("rig", [OneBotReverse], indirect=True)
 
 @pytest.fixture
 async def rig(request, clock, tmp_path, monkeypatch):
-    async with rigged(getattr(request, "param", OneBotForward), clock, tmp_path, monkeypatch) as running:
+    async with rigged(getattr(request, "param", OneBotForward), clock, tmp_path, monkeypatch, quick=False) as running:
         yield running
 
 

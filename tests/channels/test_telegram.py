@@ -12,7 +12,8 @@ from yizhan.core.events import File
 
 @pytest.fixture
 async def rig(clock, tmp_path, monkeypatch):
-    async with rigged(TelegramPolling, clock, tmp_path, monkeypatch) as running:
+    monkeypatch.setattr("yizhan.channels.telegram.channel.POLL_SECONDS", 0.1)
+    async with rigged(TelegramPolling, clock, tmp_path, monkeypatch, quick=False) as running:
         yield running
 
 
@@ -134,7 +135,7 @@ async def test_the_wait_that_telegram_asks_for_is_passed_on(rig):
 
 async def test_drafts_are_off_until_asked_for_and_only_for_direct_chats(rig):
     reply = rig.reply(await hear(rig, text="hi"), "**Ten** da")
-    streaming = rig.build(stream=True)
+    streaming = rig.build(streaming=True)
     await streaming.preview(reply)
     await streaming.preview(replace(reply, chat="-4001", group=True, text="for the group"))
     assert (rig.channel.preview_interval, streaming.preview_interval) == (None, 1)

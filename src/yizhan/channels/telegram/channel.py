@@ -90,7 +90,7 @@ class Telegram:
 
     @property
     def preview_interval(self) -> float | None:
-        return 1.0 if self._settings.stream else None
+        return 1.0 if self._settings.streaming else None
 
     async def preview(self, reply: Reply) -> None:
         if not reply.group and (parts := split(reply.text, self.limits)):

@@ -13,7 +13,7 @@ class TelegramSettings(ChannelSettings):
     base_url: Url = "https://api.telegram.org"
     webhook_url: Url | None = None
     """The public address of this channel's `/hooks/<id>`. Without it, the channel polls."""
-    stream: bool = False
+    streaming: bool = False
     """Show an answer as a draft while it is being written."""
 
     @field_validator("token")
