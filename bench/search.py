@@ -96,7 +96,10 @@ def save_embedder(folder: Path) -> None:
 
 
 class Bare:
-    """The two libraries alone, on the same terms, vectors and filter. Questions arrive tokenised and embedded."""
+    """The two libraries alone, on the same terms, vectors and filter: each finds ten, and tantivy reads out their text.
+
+    Questions arrive tokenised and embedded.
+    """
 
     def __init__(self, store: Store, folder: Path) -> None:
         import faiss
@@ -106,6 +109,7 @@ class Bare:
         builder = tantivy.SchemaBuilder()
         builder.add_text_field("terms", tokenizer_name="whitespace", index_option="freq")
         builder.add_text_field("audience", tokenizer_name="raw", index_option="basic")
+        builder.add_bytes_field("text", stored=True)
         folder.mkdir()
         self._keywords = tantivy.Index(builder.build(), str(folder))
         self._vectors = faiss.IndexScalarQuantizer(
@@ -115,9 +119,9 @@ class Bare:
         writer, admitted, position = self._keywords.writer(500_000_000, 1), [], 0
         while rows := store.read_here(vectors.after, model, "documents", position, 2000):
             for entry in store.read_here(entries.get_many, [row.entry for row in rows]).values():
-                writer.add_document(
-                    tantivy.Document(terms=" ".join(entry_terms(entry.text)), audience=[*entry.audience])
-                )
+                document = tantivy.Document(terms=" ".join(entry_terms(entry.text)), audience=[*entry.audience])
+                document.add_bytes("text", entry.text.encode())
+                writer.add_document(document)
             self._vectors.add(numpy.array([numpy.frombuffer(row.data, "<f2") for row in rows], numpy.float32))
             admitted += [READERS.may_see(row.audience) for row in rows]
             position = rows[-1].position
@@ -137,7 +141,9 @@ class Bare:
             return Occur.Must, Query.boolean_query([(Occur.Should, one) for one in each])
 
         query = Query.boolean_query([any_of("terms", terms), any_of("audience", READERS.labels)])
-        self._keywords.searcher().search(query, K, count=False)
+        searcher = self._keywords.searcher()
+        for _, address in searcher.search(query, K, count=False).hits:
+            searcher.doc(address)["text"]
         self._vectors.search(vector, K, params=self._filter)
 
 
@@ -163,18 +169,19 @@ async def import_all(store: Store, index: Index, size: int, corpus: Corpus) -> d
     await index.search(Query("printer", ("history",), READERS, K))
     waits: list[float] = []
     tasks = [asyncio.create_task(index.run_forever()), asyncio.create_task(chat(store, index, waits))]
-    began = time.perf_counter()
+    began, cpu = time.perf_counter(), time.process_time()
     while documents:
         document = documents.pop()
         await store.write(entries.add, "documents", document[0].title, document)
         await index.keep_pace()
     await index.catch_up()
-    seconds = time.perf_counter() - began
+    seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
     for task in tasks:
         task.cancel()
     await asyncio.wait(tasks)
     return {
         "import s": seconds,
+        "import CPU s": cpu,
         "passages/s": size / seconds,
         "turn p95 ms": p95(waits),
         "turn max ms": 1000 * max(waits),
@@ -199,6 +206,8 @@ async def measure(size: int, home: Path, model: Path) -> dict[str, float]:
     ours, theirs, found = [], [], 0
     for (n, question), vector in zip(asked.items(), embedded, strict=True):
         terms = question_terms(question)
+        # The index keeps a question's vector, so this leaves the model's time out on both sides.
+        await index.similarities(question, [])
         began = time.perf_counter()
         hits = await index.search(Query(question, ("documents",), READERS, K))
         between = time.perf_counter()

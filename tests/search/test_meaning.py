@@ -187,6 +187,8 @@ async def test_filler_leaves_the_score_as_it_was(shelf, api):
 async def test_similarities_need_an_embedder(shelf, api):
     near, far = await shelf.index.similarities("automobile", ["car", "lunch"])
     assert near == pytest.approx(1) and far < 0.3
+    assert await shelf.index.similarities("automobile", []) == []
+    assert api.embedded.count("automobile") == 1
     shelf.configure()
     assert await shelf.index.similarities("automobile", ["car"]) is None
 

@@ -35,7 +35,7 @@ asyncio.run(main(Path(sys.argv[1]), sys.argv[2]))
 def on_disk(folder, word):
     """The files' dictionaries have the words of deleted entries too."""
     with suppress(Damaged):
-        return Snapshot(folder / "documents").having(word) > 0
+        return Snapshot(folder / "documents").having([word])[word] > 0
     return False
 
 

@@ -98,19 +98,18 @@ class FaissIndex:
         self._guard = threading.Lock()
 
     def search(
-        self, collection: str, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
+        self, collection: str, position: int, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
     ) -> dict[int, float]:
         with self._guard:
-            rows = self._store.read_here(self._follow, collection, len(vector))
+            rows = self._store.read_here(self._follow, collection, position, len(vector))
             if not rows.row_of:
                 return {}
             # One query gains nothing from more threads, and they would spin afterwards. The setting is this thread's.
             faiss.omp_set_num_threads(1)
             found = rows.nearest(vector, query, min(limit, len(rows.row_of)))
-            return found | rows.cosines(vector, (id_ for id_ in also if id_ not in found))
+            return found | rows.cosines(vector, set(also).difference(found))
 
-    def _follow(self, db: Db, collection: str, dimensions: int) -> _Rows:
-        head = entries.heads(db)[collection].position
+    def _follow(self, db: Db, collection: str, head: int, dimensions: int) -> _Rows:
         rows = self._rows.get(collection)
         if rows and head > rows.removals_seen:
             rows.remove(entries.removed_between(db, collection, rows.removals_seen, head))
@@ -119,4 +118,6 @@ class FaissIndex:
             rows = self._rows[collection] = _Rows(dimensions, head)
         while stored := vectors.after(db, self._model, collection, rows.position, READ_AT_ONCE):
             rows.add(stored)
+            if len(stored) < READ_AT_ONCE:
+                break
         return rows

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import heapq
 import logging
 import shutil
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
@@ -18,7 +17,7 @@ from yizhan.search.keyword_indexes import KeywordIndexes
 from yizhan.search.meaning import PATIENCE_SECONDS, Embedded, Meaning, VectorIndex, faiss_index
 from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
-from yizhan.search.ranking import fuse, reranked
+from yizhan.search.ranking import best_of, fuse, reranked
 from yizhan.search.terms import phrasings, question_terms
 from yizhan.store import entries
 from yizhan.store.entries import Head
@@ -27,12 +26,10 @@ from yizhan.store.store import Store
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
-    from yizhan.search.keywords import Keywords
-
 __all__ = ["Index", "IndexStatus", "Query", "copy_index"]
 
 LONGEST_QUERY = 2000
-FEWEST_FUSED = 40
+FEWEST_FUSED = 30
 """Candidates from each of keywords and vectors, when fewer hits than this are wanted."""
 RERANKED = 20
 WRITE_AFTER = 200
@@ -93,7 +90,7 @@ class Index:
         reranking = self._reranker.source is not None
         wider = replace(query, text=text, k=max(query.k, RERANKED) if reranking else query.k)
         embedded = await self._meaning.embed_question(text)
-        hits = await self._keywords.use(positions, partial(self._search, wider, embedded))
+        hits = await self._keywords.use(positions, partial(self._search, wider, embedded, positions))
         return (await self._rerank(text, hits) if reranking and hits else hits)[: query.k]
 
     def phrasings(self, question: str) -> list[str]:
@@ -104,8 +101,8 @@ class Index:
         """Each term's inverse document frequency: always above 0, and highest for a term that no entry has."""
         wanted = list(terms)
 
-        def weigh(keywords: Mapping[str, "Keywords"]) -> dict[str, float]:
-            with keywords[collection].view() as view:
+        def weigh() -> dict[str, float]:
+            with self._keywords.view(collection, positions[collection]) as view:
                 return view.weights(wanted)
 
         positions = await self._positions([collection])
@@ -116,8 +113,7 @@ class Index:
 
         Every candidate is embedded afresh, and models differ in which cosine means "related": compare, don't threshold.
         """
-        embedded = await self._meaning.embed_question(text, candidates)
-        return None if embedded is None else list((embedded.vectors[1:] @ embedded.vectors[0]).tolist())
+        return await self._meaning.similarities(text, candidates)
 
     async def catch_up(self) -> None:
         """Index and embed all that is committed. This waits for the embedding model, even for its download."""
@@ -184,20 +180,20 @@ class Index:
         names = heads if collections is None else collections
         return {name: heads[name].position for name in names if name in heads and heads[name].size}
 
-    def _search(self, query: Query, embedded: Embedded | None, collections: Mapping[str, "Keywords"]) -> list[Hit]:
+    def _search(self, query: Query, embedded: Embedded | None, positions: Mapping[str, int]) -> list[Hit]:
         limit = max(query.k, FEWEST_FUSED) if embedded else query.k
         wordings = [question_terms(phrasing) for phrasing in self.phrasings(query.text)]
         by_words: dict[int, float] = {}
         by_meaning: dict[int, float] = {}
-        for collection, keywords in collections.items():
-            with keywords.view() as view:
+        for collection, position in positions.items():
+            with self._keywords.view(collection, position) as view:
                 found = view.search(wordings, query, limit)
             by_words |= found
             if embedded:
                 vectors = self._meaning.vectors(embedded.model)
-                by_meaning |= vectors.search(collection, embedded.vectors[0], query, limit, found)
+                by_meaning |= vectors.search(collection, position, embedded.vectors[0], query, limit, found)
         scores = fuse(by_words, by_meaning)
-        best = heapq.nlargest(query.k, scores, key=lambda id_: (scores[id_], id_))
+        best = best_of(scores, query.k)
         # The database has the last word on what exists and who may see it.
         stored = self._store.read_here(entries.get_many, best)
         return [Hit(stored[id_], scores[id_]) for id_ in best if id_ in stored and query.admits(stored[id_])]

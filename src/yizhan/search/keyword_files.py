@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import cast
 
 import tantivy
 from tantivy import FieldType, Occur
@@ -60,17 +61,20 @@ class Snapshot:
         if self.mark.format != FORMAT:
             raise Damaged("it is from another version")
 
-    def having(self, term: str) -> int:
+    def having(self, terms: Iterable[str]) -> dict[str, int]:
+        """How many documents have each term."""
         with _distrusting():
-            return self._searcher.doc_freq("terms", term)
+            return {term: self._searcher.doc_freq("terms", term) for term in terms}
 
-    def search(self, weights: Mapping[str, float], query: Query, hidden: Iterable[int], limit: int) -> dict[int, float]:
-        """BM25 by entry id, with `weights` in place of tantivy's own."""
+    def search(
+        self, weights: Mapping[str, float], having: Mapping[str, int], query: Query, hidden: Iterable[int], limit: int
+    ) -> dict[int, float]:
+        """BM25 by entry id, best first, with `weights` in place of tantivy's own."""
         with _distrusting():
             wanted = [
                 (Occur.Should, tantivy.Query.boost_query(self._term("terms", term), weight / idf(n, self._documents)))
                 for term, weight in weights.items()
-                if (n := self._searcher.doc_freq("terms", term))
+                if (n := having[term])
             ]
             if not wanted:
                 return {}
@@ -79,8 +83,8 @@ class Snapshot:
                 clauses.append((Occur.MustNot, tantivy.Query.term_set_query(self._schema, "id", ids)))
             whole = tantivy.Query.boolean_query([(Occur.Must, tantivy.Query.boolean_query(wanted)), *clauses])
             hits = self._searcher.search(whole, min(limit, self._documents), count=False).hits
-            found = self._searcher.fast_field_values("id", [address for _, address in hits])
-            return {int(id_ or 0): score for id_, (score, _) in zip(found, hits, strict=True)}
+            found = cast("list[int]", self._searcher.fast_field_values("id", [address for _, address in hits]))
+            return {id_: score for id_, (score, _) in zip(found, hits, strict=True)}
 
     def _filters(self, query: Query) -> Iterator[tantivy.Query]:
         if not query.readers.unrestricted:

@@ -13,7 +13,7 @@ from yizhan.search.locks import POLL_SECONDS
 from yizhan.store.store import Store
 
 if TYPE_CHECKING:
-    from yizhan.search.keywords import Keywords
+    from yizhan.search.keywords import Keywords, KeywordView
 
 T = TypeVar("T")
 
@@ -30,19 +30,16 @@ class KeywordIndexes:
         self._searchers = ThreadPoolExecutor(2, "search")
         self._writers = ThreadPoolExecutor(2, "search-writer")
 
-    async def use(self, positions: Mapping[str, int], work: Callable[[Mapping[str, "Keywords"]], T]) -> T:
-        """Run `work` on a worker thread, with the collections whose logs end at these positions."""
+    async def use(self, positions: Mapping[str, int], work: Callable[[], T]) -> T:
+        """Run `work` on a worker thread, where it can `view` these collections as of these positions in their logs."""
         from yizhan.search.keyword_files import Damaged
 
-        async def attempt() -> T:
-            for collection, position in positions.items():
-                await self.write_up_to(collection, position - MOST_UNWRITTEN)
-            wanted = {collection: self._of(collection) for collection in positions}
-            return await asyncio.get_running_loop().run_in_executor(self._searchers, work, wanted)
-
         with contextlib.suppress(Damaged):
-            return await attempt()
-        return await attempt()
+            return await self._use(positions, work)
+        return await self._use(positions, work)
+
+    def view(self, collection: str, position: int) -> contextlib.AbstractContextManager["KeywordView"]:
+        return self._keywords[collection].view(position)
 
     async def write_up_to(self, collection: str, position: int) -> None:
         keywords = self._of(collection)
@@ -61,6 +58,11 @@ class KeywordIndexes:
     async def close(self) -> None:
         for pool in (self._searchers, self._writers):
             await asyncio.to_thread(pool.shutdown, cancel_futures=True)
+
+    async def _use(self, positions: Mapping[str, int], work: Callable[[], T]) -> T:
+        for collection, position in positions.items():
+            await self.write_up_to(collection, position - MOST_UNWRITTEN)
+        return await asyncio.get_running_loop().run_in_executor(self._searchers, work)
 
     async def _write(self, collection: str, work: Callable[[], None]) -> bool:
         """False, after a pause, when another process is writing."""

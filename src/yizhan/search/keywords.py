@@ -4,12 +4,11 @@ A commit to the files costs many times what a search does and only one process c
 read from the database and scored here, and go to the files in batches.
 """
 
-import heapq
 import logging
 import math
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,9 +19,9 @@ from yizhan.search import keyword_files
 from yizhan.search.keyword_files import Damaged, Mark, Snapshot, idf
 from yizhan.search.locks import held
 from yizhan.search.query import Query
+from yizhan.search.ranking import best_of
 from yizhan.search.terms import entry_terms
 from yizhan.store import entries
-from yizhan.store.db import Db
 from yizhan.store.entries import Changes
 from yizhan.store.store import Store
 
@@ -58,10 +57,11 @@ class _Recent:
         self.position = changes.position
 
     def search(self, weights: Mapping[str, float], query: Query, mean_length: float) -> dict[int, float]:
+        matching = {id_ for term in weights for id_ in self.counts.get(term, ())}
         damping = {
-            id_: K1 * (1 - B + B * length / mean_length)
-            for id_, (entry, length) in self.entries.items()
-            if query.admits(entry) and id_ not in self.removed
+            id_: K1 * (1 - B + B * self.entries[id_][1] / mean_length)
+            for id_ in matching - self.removed
+            if query.admits(self.entries[id_][0])
         }
         scores: dict[int, float] = {}
         for term, weight in weights.items():
@@ -79,25 +79,30 @@ class KeywordView:
     recent: _Recent
 
     def weights(self, wanted: Iterable[str]) -> dict[str, float]:
-        size = max(1, self.files.size + len(self.recent.entries))
-        return {term: idf(self.files.having(term) + len(self.recent.counts.get(term, ())), size) for term in wanted}
+        return self._weights(self.files.having(wanted))
 
-    def search(self, wordings: Iterable[Iterable[str]], query: Query, limit: int) -> dict[int, float]:
+    def search(self, wordings: Sequence[Iterable[str]], query: Query, limit: int) -> dict[int, float]:
         """By entry id, the best that any of these sets of terms gives it."""
-        best: dict[int, float] = {}
-        for wanted in wordings:
+        best = self._search(wordings[0], query, limit)
+        for wanted in wordings[1:]:
             for id_, score in self._search(wanted, query, limit).items():
                 best[id_] = max(score, best.get(id_, 0))
         return best
 
     def _search(self, wanted: Iterable[str], query: Query, limit: int) -> dict[int, float]:
         """The root of BM25's share of the most that these terms could score. Even a good match has a small share."""
-        weights, mark = self.weights(wanted), self.files.mark
-        mean_length = max(1, mark.terms + self.recent.terms) / max(1, mark.entries + len(self.recent.entries))
-        scores = self.files.search(weights, query, self.recent.removed, limit)
-        scores |= self.recent.search(weights, query, mean_length)
+        having, mark = self.files.having(wanted), self.files.mark
+        weights = self._weights(having)
+        scores = self.files.search(weights, having, query, self.recent.removed, limit)
+        if self.recent.entries:
+            mean_length = max(1, mark.terms + self.recent.terms) / (mark.entries + len(self.recent.entries))
+            scores |= self.recent.search(weights, query, mean_length)
         most = (K1 + 1) * sum(weights.values())
-        return {id_: math.sqrt(scores[id_] / most) for id_ in heapq.nlargest(limit, scores, key=scores.__getitem__)}
+        return {id_: math.sqrt(scores[id_] / most) for id_ in best_of(scores, limit)}
+
+    def _weights(self, in_files: Mapping[str, int]) -> dict[str, float]:
+        size = max(1, self.files.size + len(self.recent.entries))
+        return {term: idf(having + len(self.recent.counts.get(term, ())), size) for term, having in in_files.items()}
 
 
 class Keywords:
@@ -117,12 +122,16 @@ class Keywords:
         return view is not None and view.files.mark.position >= position
 
     @contextmanager
-    def view(self) -> Iterator[KeywordView]:
-        """Has all that is committed by now. Raises `Damaged` when `write_some` must be called first."""
+    def view(self, position: int) -> Iterator[KeywordView]:
+        """Has the log up to `position` at least. Raises `Damaged` when `write_some` must be called first."""
         with self._guard:
             if self._view is None:
                 raise Damaged("it is not open")
-            self._store.read_here(self._follow, self._view.recent)
+            recent = self._view.recent
+            if recent.position < position:
+                recent.apply(
+                    self._store.read_here(entries.changes_between, self._collection, recent.position, position)
+                )
             try:
                 yield self._view
             except Damaged:
@@ -187,11 +196,6 @@ class Keywords:
         with self._guard:
             same = self._view is not None and self._view.files.mark.position == files.mark.position
             self._view = KeywordView(files, self._view.recent if self._view and same else _Recent(files.mark.position))
-
-    def _follow(self, db: Db, recent: _Recent) -> None:
-        head = entries.heads(db)[self._collection].position
-        if head > recent.position:
-            recent.apply(entries.changes_between(db, self._collection, recent.position, head))
 
     @contextmanager
     def _locked(self) -> Iterator[None]:

@@ -5,7 +5,6 @@ import contextlib
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -28,17 +27,18 @@ PATIENCE_SECONDS = 5.0
 BATCH = 32
 DROP_AT_ONCE = 500
 LONGEST_TEXT = 4000
+QUESTIONS_KEPT = 64
 
 
 class VectorIndex(Protocol):
     """The stored vectors of one model."""
 
     def search(
-        self, collection: str, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
+        self, collection: str, position: int, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
     ) -> dict[int, float]:
         """Cosines by entry id: the nearest among those that the query admits, and those of `also` that have a vector.
 
-        Blocks, on a long-lived worker thread.
+        None that the log has removed by `position` is among them. Blocks, on a long-lived worker thread.
         """
 
 
@@ -67,10 +67,27 @@ class Meaning:
         self._embedder = embedder
         self._open_vectors = open_vectors
         self._index: tuple[str, VectorIndex] | None = None
+        self._questions: dict[str, Embedded] = {}
 
-    async def embed_question(self, question: str, others: Sequence[str] = ()) -> Embedded | None:
-        """The question's vector first, then those of `others`."""
-        return await self._embed(chain(map(without_courtesy, [question[:LONGEST_TEXT]]), others), PATIENCE_SECONDS)
+    async def embed_question(self, question: str) -> Embedded | None:
+        """The last few are kept, as a turn puts one question to several collections."""
+        embedder, source = self._embedder.loaded, self._embedder.source
+        kept = self._questions.get(question)
+        if kept and embedder and source and kept.model == _name(source) + embedder.fingerprint:
+            return kept
+        embedded = await self._embed(map(without_courtesy, [question]), PATIENCE_SECONDS)
+        if embedded and embedded.vectors.any():
+            self._questions[question] = embedded
+            if len(self._questions) > QUESTIONS_KEPT:
+                del self._questions[next(iter(self._questions))]
+        return embedded
+
+    async def similarities(self, question: str, candidates: Sequence[str]) -> list[float] | None:
+        asked = await self.embed_question(question[:LONGEST_TEXT])
+        if asked is None or not candidates:
+            return None if asked is None else []
+        others = await self._embed(candidates, PATIENCE_SECONDS)
+        return list((others.vectors @ asked.vectors[0]).tolist()) if others and others.model == asked.model else None
 
     def vectors(self, model: str) -> VectorIndex:
         """For a worker thread, as the first call imports FAISS."""

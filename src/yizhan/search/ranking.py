@@ -13,16 +13,22 @@ def fuse(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[in
     Scores are mixed, not ranks: a model that is weak in the documents' language gives all of them much the same
     cosine, which then changes little, where its ranks would be noise at full strength.
     """
+    if not cosines:
+        return dict(keywords)
+    fused = {id_: VECTOR_SHARE * cosine if cosine > 0 else 0.0 for id_, cosine in cosines.items()}
     # An entry that is not embedded yet is taken to be as near as the other keyword matches are.
-    known = [cosines[id_] for id_ in keywords if id_ in cosines]
-    typical = sum(known) / len(known) if known else None
-    fused = {}
-    for id_ in keywords.keys() | cosines.keys():
-        keyword, cosine = keywords.get(id_, 0.0), cosines.get(id_, typical)
-        score = keyword if cosine is None else (1 - VECTOR_SHARE) * keyword + VECTOR_SHARE * min(1, max(0, cosine))
-        if score > 0:
-            fused[id_] = score
+    known = [fused[id_] for id_ in keywords if id_ in fused]
+    for id_, keyword in keywords.items():
+        if id_ not in fused:
+            fused[id_] = sum(known) / len(known) if known else VECTOR_SHARE * keyword
+        fused[id_] += (1 - VECTOR_SHARE) * keyword
     return fused
+
+
+def best_of(scores: Mapping[int, float], limit: int) -> list[int]:
+    """Of two that score alike, the newer comes first. None that scores 0 is among them."""
+    newest_first = sorted(scores, reverse=True)
+    return [id_ for id_ in sorted(newest_first, key=scores.__getitem__, reverse=True)[:limit] if scores[id_] > 0]
 
 
 def reranked(hits: Sequence[Hit], relevance: Sequence[float]) -> list[Hit]:

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 
 from sqlalchemy import (
     Boolean,
@@ -113,6 +114,9 @@ _LOG = insert(changes)
 _REMOVE = delete(entries).where(entries.c.id.in_(_ids)).returning(entries.c.id, entries.c.collection)
 _REMOVE_PARENT = delete(entries).where(*_of_parent).returning(entries.c.id)
 _GET_MANY = _entry.where(entries.c.id.in_(_ids))
+# Every search ends with this, and fitting a statement to a list's length costs as much as running it.
+_SLOTS = [f"id{n}" for n in range(16)]
+_GET_FEW = _entry.where(entries.c.id.in_([bindparam(slot) for slot in _SLOTS]))
 _OF_PARENT = _entry.where(*_of_parent).order_by(entries.c.id)
 _AUDIENCES = select(entries.c.id, entries.c.audience).where(entries.c.id.in_(_ids))
 _CONTEXTS = select(entries.c.id, entries.c.context).where(entries.c.id.in_(_ids))
@@ -165,7 +169,10 @@ def remove_parent(db: Db, collection: str, parent: str) -> None:
 
 
 def get_many(db: Db, ids: Iterable[int]) -> dict[int, Entry]:
-    return {row.id: Entry(*row) for row in _by_ids(db, _GET_MANY, ids)}
+    wanted = list(ids)
+    few = 0 < len(wanted) <= len(_SLOTS)
+    rows = db.all(_GET_FEW, **dict(zip(_SLOTS, cycle(wanted)))) if few else _by_ids(db, _GET_MANY, wanted)
+    return {row.id: Entry(*row) for row in rows}
 
 
 def of_parent(db: Db, collection: str, parent: str) -> list[Entry]:
