@@ -1,7 +1,10 @@
 """`approvals`."""
 
+from pydantic import Field
+
 from yizhan.config.section import Section
 
 
 class ApprovalSettings(Section):
-    pass
+    expiry: float = Field(default=24 * 3600.0, gt=0)
+    """Seconds until an approval that nobody decided lapses."""

@@ -1,0 +1,70 @@
+"""`/approve`, `/reject` and `/pending`."""
+
+import re
+
+from yizhan.approvals import desk
+from yizhan.approvals.notices import notice
+from yizhan.conversation.turn import Outcome, Turn, answered
+from yizhan.core.language import Phrase
+from yizhan.store import approvals
+from yizhan.store.approvals import Approval, Series
+from yizhan.store.db import Db
+
+LISTED = 10
+USAGE = Phrase(
+    "Give its number, as in /{name} 3. /pending lists them.", "请带上编号，例如 /{name} 3。/pending 可以列出编号。"
+)
+NOT_YOURS = Phrase(
+    "Nothing with that number is waiting for you. /pending lists what is.",
+    "没有这个编号的事项在等你处理。/pending 可以列出待办。",
+)
+STATES = {
+    "approved": Phrase("Number {n} is approved.", "{n} 号已同意。"),
+    "rejected": Phrase("Number {n} is rejected.", "{n} 号已拒绝。"),
+    "expired": Phrase("Number {n} has expired.", "{n} 号已过期。"),
+    "withdrawn": Phrase("Number {n} was withdrawn.", "{n} 号已撤回。"),
+}
+TOO_LATE = Phrase("Too late, so nothing has changed. {state}", "已经处理过了，没有任何改动。{state}")
+NOTHING = Phrase("Nothing is waiting for you.", "没有等你处理的事项。")
+MORE = Phrase("Older ones are waiting too.", "还有更早的事项在等待。")
+
+_NUMBERED = re.compile(r"#?(\d{1,9})(?:[\s:：,，]+|(?=[\u3400-\u9fff])|$)(.*)", re.DOTALL)
+
+
+class Refused(Exception):
+    """A command cannot be carried out. Its text is the reply."""
+
+
+def named_in(db: Db, turn: Turn, series: Series, arguments: str) -> tuple[Approval, str]:
+    """The approval whose number the arguments begin with, if it is the asker's to decide, and the text after it."""
+    found = _NUMBERED.fullmatch(arguments)
+    if found is None:
+        raise Refused(USAGE.say(turn.language, name=turn.command[0] if turn.command else ""))
+    approval = approvals.numbered(db, series, int(found[1]))
+    if approval is None or not desk.may_decide(turn.asker, approval):
+        raise Refused(NOT_YOURS.say(turn.language))
+    return approval, found[2].strip()
+
+
+def decide(db: Db, turn: Turn, approval: Approval, *, approve: bool, text: str) -> Approval:
+    try:
+        return desk.resolve(db, approval.id, turn.asker, turn.now, approve=approve, text=text)
+    except desk.AlreadyClosed as late:
+        state = STATES[late.state].say(turn.language, n=approval.number)
+        raise Refused(TOO_LATE.say(turn.language, state=state)) from None
+
+
+def approve_or_reject(db: Db, turn: Turn, arguments: str, *, approve: bool) -> Outcome:
+    approval, text = named_in(db, turn, "approval", arguments)
+    closed = decide(db, turn, approval, approve=approve, text=text)
+    return Outcome(answered("an approval was decided"), STATES[closed.state].say(turn.language, n=closed.number))
+
+
+def pending(db: Db, turn: Turn, _: str) -> Outcome:
+    waiting = desk.inbox(db, turn.asker, limit=LISTED + 1)
+    if not waiting:
+        return Outcome(answered("the command /pending"), NOTHING.say(turn.language))
+    listed = waiting[:LISTED]
+    parts = [notice(approval, turn.language) for approval in listed] + [MORE.say(turn.language)] * (waiting != listed)
+    needs = {turn.asker.audience, *(audience for approval in listed for audience in approval.needs)}
+    return Outcome(answered("the command /pending"), "\n\n".join(parts), audiences=tuple(needs))

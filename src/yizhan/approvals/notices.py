@@ -1,0 +1,79 @@
+"""Tells approvers, each in their own direct chat."""
+
+import logging
+from collections.abc import Callable
+
+from yizhan.approvals.desk import may_decide
+from yizhan.config.settings import Settings
+from yizhan.conversation import outbox
+from yizhan.core.language import Language, Phrase
+from yizhan.core.readers import Audience, Person
+from yizhan.core.sources import Grounds
+from yizhan.people.directory import person_of
+from yizhan.store import approvals, chats
+from yizhan.store.approvals import Approval
+from yizhan.store.db import Db
+
+APPROVAL = Phrase(
+    "**Approval {n}**\n\n{shown}\n\nReply /approve {n} or /reject {n}.",
+    "**待审批 {n}**\n\n{shown}\n\n回复 /approve {n} 同意，或 /reject {n} 拒绝。",
+)
+BY_KIND = {
+    "draft": Phrase(
+        "**Draft {n}**\n\n{shown}\n\nReply /approve {n} to send it, /approve {n} with your own text, or /reject {n}.",
+        "**草稿 {n}**\n\n{shown}\n\n回复 /approve {n} 发送，/approve {n} 加上文字则改发你的文字，/reject {n} 不发送。",
+    ),
+    "handoff": Phrase(
+        "**Question {n}**\n\n{shown}\n\nReply /answer {n} with your answer, or /close {n}.",
+        "**转人工 {n}**\n\n{shown}\n\n回复 /answer {n} 加上答案，或 /close {n} 关闭。",
+    ),
+}
+
+log = logging.getLogger(__name__)
+
+
+def notice(approval: Approval, language: Language) -> str:
+    return BY_KIND.get(approval.kind, APPROVAL).say(language, n=approval.number, shown=approval.shown)
+
+
+def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -> list[Person]:
+    """Each account that the audience names, in the config's order."""
+    named: list[str] = []
+    for kind, _, name in sorted(label.partition(":") for label in audience):
+        named += settings.people.groups.get(name, ()) if kind == "group" else [name] if kind == "person" else []
+    if owners:
+        named += [*settings.people.owners, *approvals.stored_owners(db)]
+    return [person_of(db, settings, identity) for identity in dict.fromkeys(named)]
+
+
+def tell_approvers(db: Db, settings: Settings, approval: Approval, now: float) -> list[str]:
+    """Safe to repeat. Returns who was told: nobody, if no approver may read it, and then it can only expire."""
+    told = tell_deciders(
+        db, settings, approval, lambda language: notice(approval, language), now, cause=f"approval:{approval.id}"
+    )
+    if not told:
+        log.warning(
+            "Nobody could be told of the %s numbered %d. Add someone who may read it to its approvers.",
+            approval.kind,
+            approval.number,
+        )
+    return told
+
+
+def tell_deciders(
+    db: Db, settings: Settings, approval: Approval, say: Callable[[Language], str], now: float, *, cause: str
+) -> list[str]:
+    """A person with linked accounts is told on the first that can be reached.
+
+    An owner hears of a handoff only if they are named, though they may answer any.
+    """
+    people = people_in(db, settings, approval.approvers, owners=approval.owners and approval.series != "handoff")
+    accounts: dict[frozenset[str], list[str]] = {}
+    for person in people:
+        if may_decide(person, approval):
+            accounts.setdefault(person.identities, []).append(person.identity)
+    grounds = Grounds(audiences=frozenset(approval.needs))
+    for first, *others in accounts.values():
+        text = say(chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language)
+        outbox.post(db, first, text, now, cause=cause, grounds=grounds, fallbacks=others)
+    return [first for first, *_ in accounts.values()]
