@@ -22,7 +22,7 @@ def tool_round(number):
 async def test_trimming_at_every_size_keeps_calls_with_their_results_and_keeps_the_question():
     said = [{"role": "user", "content": "Earlier."}, *tool_round(98), {"role": "assistant", "content": "Done."}]
     past = [Exchange(1, 2, said, tokens_in(said), {}, Grounds())]
-    question = {"role": "user", "content": f"<context>{'a source ' * 40}</context>\n{QUESTION}"}
+    question = {"role": "user", "content": f"{'a source ' * 40}\n\n{QUESTION}"}
     prompt, rounds = Prompt({"role": "system", "content": "Help."}, past, question), list(map(tool_round, range(20)))
     whole = tokens_in(prompt.fit(rounds, 10**6))
     fitted = {budget: prompt.fit(rounds, budget) for budget in range(whole + 2)}

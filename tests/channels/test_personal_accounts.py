@@ -109,7 +109,6 @@ async def test_a_refused_reminder_is_handed_over_at_their_next_message(idle_wech
     assert (await state_of(world, reminder), await world.dead_letters()) == ("sent", [])
 
 
-@pytest.mark.xfail(strict=True, reason="a message that is passed on is no longer held in its first chat")
 async def test_a_reminder_that_no_chat_takes_is_still_handed_over(idle_wechat):
     world, wechat = idle_wechat
     await remind(world, fallbacks=["removed:42"])
@@ -121,7 +120,6 @@ async def test_a_reminder_that_no_chat_takes_is_still_handed_over(idle_wechat):
     assert "Time to go." in [sent.text for sent in wechat.sent]
 
 
-@pytest.mark.xfail(strict=True, reason="a message is held even if its reader wrote during the send")
 async def test_a_message_that_crosses_the_refusal_still_releases_the_reminder(idle_wechat):
     world, wechat = idle_wechat
     answer = wechat._sendmessage

@@ -13,8 +13,8 @@ from yarl import URL
 from tests.support.model_server import Drop, Fail, Raw
 from yizhan.core.errors import Problem
 from yizhan.core.model import ContextOverflow, ModelRefused, ModelsDown
+from yizhan.core.proxy import proxy_for
 from yizhan.models import keys
-from yizhan.models.endpoint import proxy_for
 from yizhan.models.presets import PRESETS, preset_named
 
 KEYS = ["sk-first-key", "sk-second-key", "sk-third-key"]

@@ -53,7 +53,7 @@ async def compact(loop: Loop, store: Store, job: Job[Compact]) -> None:
     except ModelError:
         return  # Prompts are trimmed to fit meanwhile, and the next turn asks again.
     said = [
-        {"role": "user", "content": f"<context>Summary of our conversation so far:\n{as_data(text)}</context>"},
+        {"role": "user", "content": f"Summary of our conversation so far: {as_data(text)}"},
         {"role": "assistant", "content": "Noted."},
     ]
     grounds = Grounds.of(exchange.grounds for exchange in older)

@@ -1,8 +1,8 @@
 """Shows entries to the model under labels, and turns the labels it cites into a list of sources."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape as escape_attribute
 
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
@@ -16,13 +16,12 @@ LEAST_OVERLAP = 0.6
 
 _LABELS = re.compile(r" ?[\[【(（]S\d{1,6}(?:\s*[,，、]\s*S?\d{1,6})*[\]】)）]")
 _HALF_WRITTEN = re.compile(r" ?\[(?:S\d*|U[A-Z]*)?$")
-_OUR_TAGS = re.compile(r"<(?=\s*/?\s*(?:context|source|recalled|earlier)\b)", re.IGNORECASE)
 _UNITS = re.compile(r"(?=([\u3400-\u9fff]{2}))|\b([a-z]{4,}|\d+)")
 
 
 def as_data(text: str) -> str:
-    """Text from a document or a person cannot close the tag that holds it."""
-    return _OUR_TAGS.sub("&lt;", text)
+    """Quoted and on one line, so that a document or a name cannot pass for a line of ours."""
+    return json.dumps(text, ensure_ascii=False)
 
 
 class Shelf:
@@ -50,10 +49,10 @@ class Shelf:
         return list(dict.fromkeys(by_label[number] for number in numbers if number in by_label))
 
     def _render(self, entry: Entry) -> str:
-        origin = escape_attribute(place_of(entry))
-        if entry.collection not in CITABLE:
-            return f'<recalled kind="{entry.collection}" from="{origin}">{as_data(entry.text)}</recalled>'
-        return f'<source id="S{self.labels[entry.id]}" from="{origin}">\n{as_data(entry.text)}\n</source>'
+        kind = (
+            f"Source S{self.labels[entry.id]}" if entry.collection in CITABLE else f"Recalled from {entry.collection}"
+        )
+        return f"{kind} ({' '.join(place_of(entry).split())}): {as_data(entry.text)}"
 
 
 def place_of(entry: Entry) -> str:

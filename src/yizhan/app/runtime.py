@@ -8,6 +8,7 @@ from pathlib import Path
 import aiohttp
 
 from yizhan.app.channels import Channels
+from yizhan.app.http import new_session
 from yizhan.app.space import Space
 from yizhan.channels.registry import channel_type
 from yizhan.config.home import MAIN_SPACE, Home
@@ -82,10 +83,7 @@ async def open_runtime(
     """Starts nothing. With `scratch`, spaces are kept there rather than in the home, and are simulated."""
     settings = settings or load_config(home, secrets)
     home.create()
-    # Each model has its own limit on connections, and cookies would only pass between unrelated services.
-    async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
-    ) as http:
+    async with new_session() as http:
         runtime = Runtime(home, settings, secrets, http, clock or SystemClock(), scratch)
         try:
             yield runtime

@@ -90,5 +90,7 @@ class Space:
     async def close(self) -> None:
         for close in self.features.closers if "features" in vars(self) else ():
             await close()
+        if "media" in vars(self):
+            await self.media.close()
         await self.index.close()
         await self.store.close()

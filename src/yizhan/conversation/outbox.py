@@ -34,6 +34,8 @@ class Send(jobs.Work):
     report: Sequence[str] = ()
     """A chat, what to tell it once this is delivered, and what to tell it if this is refused."""
     expires: bool = True
+    instead_of: Sequence[int] = ()
+    """The same text, held in other chats. Once this is delivered they need not be."""
 
     @property
     def queue(self) -> jobs.Queue:
@@ -62,6 +64,7 @@ def post(
     fallbacks: Sequence[str] = (),
     report: Sequence[str] = (),
     expires: bool = True,
+    instead_of: Sequence[int] = (),
 ) -> int | None:
     """Queue Markdown for a chat, and return its message id. The caller has applied the readers rule.
 
@@ -88,7 +91,7 @@ def post(
         trace=trace,
     )
     if message is not None:
-        jobs.add(db, Send(chat, message, tuple(fallbacks), tuple(report), expires), now)
+        jobs.add(db, Send(chat, message, tuple(fallbacks), tuple(report), expires, tuple(instead_of)), now)
         db.signal(POSTED, chat)
     return message
 
@@ -110,5 +113,7 @@ def answer(db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | Non
 def release_held(db: Db, chat: str, now: float) -> None:
     """The person has written, so the platform takes messages for them again."""
     for message in messages.held(db, chat):
-        messages.note_progress(db, message.id, "queued", message.parts_sent)
+        # Without its own route, which is stale, it takes the chat's latest.
+        details = {name: value for name, value in message.details.items() if name != "route"}
+        messages.rewrite(db, message.id, text=message.text, details=details, state="queued")
         jobs.add(db, Send(chat, message.id), now)

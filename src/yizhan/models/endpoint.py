@@ -4,8 +4,6 @@ import asyncio
 import json
 import os
 from collections.abc import AsyncIterator
-from ipaddress import ip_address
-from urllib.request import getproxies_environment, proxy_bypass
 
 import aiohttp
 from yarl import URL
@@ -14,6 +12,7 @@ from yizhan.config.models import ModelSettings
 from yizhan.core.clock import Clock
 from yizhan.core.json import Json
 from yizhan.core.model import OnText
+from yizhan.core.proxy import proxy_for
 from yizhan.models.failures import Cause, Failure, cause_of, error_text, retry_after
 from yizhan.models.markup import shown_so_far
 from yizhan.models.response import Response, whole_characters
@@ -84,19 +83,6 @@ class Endpoint:
         if not response.began:
             raise Failure(Cause.OUTAGE, "the response has no choices")
         return response
-
-
-def proxy_for(url: URL) -> str | None:
-    """The proxy that the environment names, but never for this machine, whatever NO_PROXY leaves out."""
-    host = url.host or ""
-    try:
-        local = ip_address(host).is_loopback or ip_address(host).is_unspecified
-    except ValueError:
-        local = host == "localhost" or host.endswith(".localhost")
-    proxy = None if local else getproxies_environment().get(url.scheme)
-    if not proxy or proxy_bypass(host):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _error_in(body: bytes) -> str:

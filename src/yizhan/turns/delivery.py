@@ -58,7 +58,7 @@ class Delivery:
             if message.parts_sent < len(parts):
                 await self._send_part(channel, chat, message, parts[message.parts_sent])
         except WindowShut:
-            await job.finish(self._hold, job.work, message)
+            await job.finish(self._hold, job.work, chat, message)
             return
         except SendLater as refusal:
             if message.state != "sending":
@@ -133,13 +133,19 @@ class Delivery:
 
     def _delivered(self, db: Db, work: Send, message: Message, parts: int) -> None:
         messages.note_progress(db, message.id, "sent", parts)
+        for other in filter(None, (messages.get(db, each) for each in work.instead_of)):
+            if other.state == "held":
+                _call_off(db, other, f"delivered to {work.chat.partition(':')[0]} instead")
         if work.report:
             self._report(db, work.report[0], work.report[1], message)
 
-    def _hold(self, db: Db, work: Send, message: Message) -> None:
+    def _hold(self, db: Db, work: Send, chat: Chat, message: Message) -> None:
         log.info("The platform takes nothing for %s until they write again.", work.chat)
-        messages.note_progress(db, message.id, "failed" if work.fallbacks else "held", message.parts_sent)
-        self._pass_on(db, work, message)
+        messages.note_progress(db, message.id, "held", message.parts_sent)
+        if chats.get(db, chat.id) == chat:
+            self._pass_on(db, work, message)
+        else:  # They wrote while this was being refused.
+            outbox.release_held(db, chat.id, self.clock.now())
 
     def _pass_on(self, db: Db, work: Send, message: Message) -> None:
         if work.fallbacks:
@@ -155,6 +161,7 @@ class Delivery:
                 fallbacks=work.fallbacks[1:],
                 report=work.report,
                 expires=work.expires,
+                instead_of=[*work.instead_of, message.id],
             )
         elif work.report:
             self._report(db, work.report[0], work.report[2], message)
