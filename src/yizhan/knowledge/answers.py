@@ -1,8 +1,9 @@
 """Answers from the knowledge base: a quotation when there is no model, and passages to show one when there is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from yizhan.config.search import NO_MODEL
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.turn import Outcome, Step, answered
 from yizhan.core.language import Language, Phrase
@@ -14,7 +15,6 @@ from yizhan.knowledge.evidence import UNSEEN, Candidate, Evidence, Weighted, wei
 from yizhan.knowledge.excerpt import excerpt
 from yizhan.knowledge.question import LONGEST_QUESTION, understand
 from yizhan.search.index import Index, Query
-from yizhan.search.terms import phrasings
 from yizhan.store import documents, entries
 from yizhan.store.db import Db
 from yizhan.store.store import Store
@@ -25,6 +25,8 @@ ANSWERS = "answers"
 
 ENOUGH_TO_QUOTE = 0.51
 ENOUGH_TO_SHOW = 0.15
+STANDS_OUT = 0.03
+RERANKER_SAY = 2
 CANDIDATES = 5
 TRACED = 3
 REMEMBERED = 256
@@ -66,7 +68,8 @@ class Answers:
     async def recall(self, question: str, readers: Readers, *, previous: str = "", k: int = 4) -> list[Hit]:
         """Passages worth showing to a model, best first."""
         ranked = (await self._find(question, readers, previous, max(k, CANDIDATES))).ranked
-        relevant = [found for found in ranked if found.in_passage >= ENOUGH_TO_SHOW]
+        favourite = _clear_favourite([found.hit for found in ranked])
+        relevant = [found for found in ranked if found.in_passage >= ENOUGH_TO_SHOW or found.hit is favourite]
         # One restricted passage in the prompt makes the whole reply private, so it has to earn its place.
         public = max((found.score for found in relevant if _is_public(found)), default=0)
         needed = min(public, 0.9) + 0.01 if public >= ENOUGH_TO_QUOTE else min(public, ENOUGH_TO_QUOTE)
@@ -93,7 +96,7 @@ class Answers:
     async def _weigh(self, text: str, hits: Sequence[Hit], previous: str = "") -> _Findings:
         if not hits:
             return _Findings()
-        questions = [understand(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
+        questions = [understand(phrasing) for phrasing in self._index.phrasings(text)]
         if not questions[0].has_subject:
             return _Findings()
         earlier = [understand(previous)] if previous else []
@@ -104,6 +107,8 @@ class Answers:
         before = Weighted(earlier[0], rarity) if earlier else None
         found = await self._prepared(hits)
         weighed = [each for question in questions for each in weigh(Weighted(question, rarity), found, before)]
+        if self._settings().search.reranker.model != NO_MODEL:
+            weighed = [replace(each, rank=each.rank + RERANKER_SAY * each.hit.score) for each in weighed]
         best_of_each = {each.hit.entry.id: each for each in sorted(weighed, key=_standing)}
         return _Findings(sorted(best_of_each.values(), key=_standing, reverse=True), before)
 
@@ -128,6 +133,12 @@ def citation(entry: Entry) -> str:
 def _prepare(db: Db, new: Sequence[Entry]) -> dict[int, Candidate]:
     contexts = entries.contexts(db, [entry.id for entry in new])
     return {entry.id: Candidate(entry.text, contexts.get(entry.id, "")) for entry in new}
+
+
+def _clear_favourite(hits: Sequence[Hit]) -> Hit | None:
+    """Search by meaning finds passages that share no word with the question. But it always finds some."""
+    best = max(hits, key=lambda hit: hit.score, default=None)
+    return best if best and best.score - min(hit.score for hit in hits) >= STANDS_OUT else None
 
 
 def _is_public(found: Evidence) -> bool:

@@ -42,7 +42,7 @@ class Text:
         pairs = key.terms
         found = sum(pair in self.normalised for pair in pairs) / len(pairs)
         # Its characters may be close together in another word, as 请假 is in 请病假. Far apart, they are chance.
-        return max(0.7 * found, 0.5 * _near_each_other(key.text, self.normalised))
+        return 0.7 * found + 0.5 * (1 - found / 2) * _near_each_other(key.text, self.normalised)
 
 
 class Candidate:
@@ -92,6 +92,8 @@ class Evidence:
     """The share of the question that the passage and its headings hold."""
     in_sentence: float
     """The same for its best sentence and its headings."""
+    in_heading: float
+    """The same for its nearest heading."""
     lead: float
     """How far it is ahead of every other passage."""
     thin: bool
@@ -100,8 +102,8 @@ class Evidence:
 
     @property
     def score(self) -> float:
-        score = 0.32 * self.in_passage + 0.42 * self.in_sentence + 0.26 * self.lead
-        return score / 2 if self.thin else score
+        score = 0.32 * self.in_passage + 0.42 * self.in_sentence + 0.26 * self.lead + 0.1 * self.in_heading
+        return score / 2 if self.thin else min(1, score)
 
 
 def weigh(asked: Weighted, found: Sequence[tuple[Hit, Candidate]], before: Weighted | None) -> list[Evidence]:
@@ -117,10 +119,12 @@ def weigh(asked: Weighted, found: Sequence[tuple[Hit, Candidate]], before: Weigh
         rival = max(matches[:place] + matches[place + 1 :], default=0)
         lead = asked.rivalry * (1 - rival / matches[place]) if matches[place] > rival else 0
         rank = in_passage + in_sentence + (matches[place] / best_match + hit.score / best_hit) / 2
-        rank += asked.share(asked.held_by(candidate.heading)) / 3
+        in_heading = asked.share(asked.held_by(candidate.heading))
+        rank += in_heading / 3
         if before:
             rank += before.share(before.held_by(candidate.whole))
-        weighed.append(Evidence(hit, candidate, asked, in_passage, in_sentence, lead, _is_thin(asked, held), rank))
+        thin = _is_thin(asked, held)
+        weighed.append(Evidence(hit, candidate, asked, in_passage, in_sentence, in_heading, lead, thin, rank))
     return weighed
 
 
@@ -148,4 +152,6 @@ def _is_thin(asked: Weighted, held: list[float]) -> bool:
         (key, found) for key, found in zip(asked.question.keys, held, strict=True) if key.importance > LIGHT_WORD
     ]
     present = sum(found * (len(key.text) / 2 if key.chinese else 1) for key, found in subject)
+    if not subject:
+        return not all(held)
     return not present or (present <= 1 and any(key.importance >= 1 and not found for key, found in subject))

@@ -11,12 +11,13 @@ from yizhan.search import filler
 from yizhan.search.terms import normalise, question_terms, terms
 
 LONGEST_QUESTION = 500
-LIGHT_WORD = 0.35
+LIGHT_WORD = 0.25
 LONE_CHARACTER = 0.5
 VERB = 0.7
 NAME = 1.4
 
 HAN = "[\u3400-\u9fff]+"
+_PREFIX_HYPHEN = r"-(?:(?<=\b[a-z]-)|(?<=\b[a-z]{2}-))(?=[a-z])"  # e-mail, wi-fi
 
 
 @dataclass(frozen=True)
@@ -44,14 +45,15 @@ class Question:
 
     @property
     def has_subject(self) -> bool:
-        return any(key.importance > LIGHT_WORD for key in self.keys)
+        """Light words alone can make one, as in "working hours"."""
+        return sum(key.importance for key in self.keys) > LIGHT_WORD
 
 
 def understand(text: str) -> Question:
     text = text[:LONGEST_QUESTION]
     bare = re.sub(filler.COURTESY, " ", normalise(text))
     subject, numbers = re.subn(vocabulary.ASKS_FOR_A_NUMBER, " ", bare)
-    subject = re.sub(filler.GRAMMAR, " ", subject)
+    subject = re.sub(filler.GRAMMAR, " ", re.sub(vocabulary.THEN, " ", subject))
     keys = tuple(dict.fromkeys([*_spelled_keys(subject, text), *_chinese_keys(subject)]))
     terse = sum(key.importance >= VERB for key in keys) < 2
     follows_on = terse or bool(re.search(vocabulary.FOLLOWS_ON, bare))
@@ -62,7 +64,7 @@ def stems(normalised: str) -> list[str]:
     """Of everything but Chinese."""
     regular = _regular_forms()
     spelled = normalised if normalised.isascii() else re.sub(HAN + "|[，。、：；“”《》]", " ", normalised)
-    return [regular.get(stem, stem) for stem in terms(spelled)]
+    return [regular.get(stem, stem) for stem in terms(re.sub(_PREFIX_HYPHEN, "", spelled) if "-" in spelled else spelled)]
 
 
 def _spelled_keys(subject: str, as_typed: str) -> Iterator[Key]:
@@ -84,8 +86,17 @@ def _chinese_keys(subject: str) -> Iterator[Key]:
 
         for loose, group in groupby(rjieba.tag(run, False), lambda word: len(word[0]) == 1 and word[0] not in empty):
             words = [(word, tag) for word, tag in group if word not in empty]
-            for word, tag in [("".join(word for word, _ in words), "nz")] if loose else words:
+            for word, tag in _rejoined(words) if loose else words:
                 yield Key(word, True, LIGHT_WORD if word in light else _importance(word, tag))
+
+
+def _rejoined(characters: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """One name, less a verb that it happens to stand beside."""
+    if len(characters) > 2 and characters[-1][1] == "v":
+        return [*_rejoined(characters[:-1]), characters[-1]]
+    if len(characters) > 2 and characters[0][1] == "v":
+        return [characters[0], *_rejoined(characters[1:])]
+    return [("".join(character for character, _ in characters), "nz")]
 
 
 def _importance(word: str, part_of_speech: str) -> float:

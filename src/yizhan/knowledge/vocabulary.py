@@ -25,7 +25,8 @@ main major term part example consider describe say refer occur include become ca
 through under around against without only same another
 公司 员工 同事 单位 政策 规定 制度 流程 步骤 手续 办法 方式 方法 标准 要求 条件 情况 信息 内容 问题 相关 有关 关于
 东西 材料 进行 办理 处理 操作 使用 提供 提交 获得 得到 享受 允许 找到 联系 支持 开始 最多 最少 至少 上限 额度 时间
-每年 每月 每周 每天 一年 一天 一次 一周 一个月 今天 今年 之后 以后 之前 以前
+每年 每月 每周 每天 去 来 到 上 下 用 发 交 看 说 问 找 拿 算 办 休
+一年 一天 一次 一周 一个月 今天 今年 之后 以后 之前 以前
 """
 """They count, but a passage can answer without them."""
 
@@ -41,8 +42,11 @@ took:take went:go women:woman won:win wore:wear worn:wear written:write wrote:wr
 ASKS_FOR_A_NUMBER = (
     r"\bhow (?:many|much|long|often|soon|old|far|frequently|early|late)\b(?! of)|\b(?:what|which) (?:time|year|date)\b"
     r"|\bwhen\b|什么时[候间]|啥时候|何时|多长时间|多久|多[大长高远重]|多少钱|哪一?[年天]"
-    r"|(?:多少|(?<!茶)几(?![乎何]))(?:个月|小时|分钟|点钟|[个天日号点年月周次岁元块人位名种条座家]|公里|[万亿]?元|米)?"
+    r"|(?:多少|(?<!茶)几(?![乎何]))(?:个月|小时|分钟|点钟|[个天日号点年月周次岁元块人位名种条座家套张份件台折楼]|公里|[万亿]?元|米)?"
 )
+
+THEN = r"(?<!\w)那么?(?![个些里儿])"
+"""It would run into the next word: 那年假 is not about "that year"."""
 
 FOLLOWS_ON = (
     r"^\W*(?:and|also|then|what about|how about)\b|\b(?:it|that|them|those)\W*$"
