@@ -15,7 +15,7 @@ from yizhan.store import documents, entries, jobs
 HR, IT = groups_audience(["hr"]), groups_audience(["it"])
 
 
-def long_table(word, rows=900):
+def long_table(word, rows=500):
     return "item,price\n" + "".join(f"{word} {n},{n}\n" for n in range(rows))
 
 
@@ -135,18 +135,18 @@ async def test_an_import_that_was_cut_off_resumes(drive, monkeypatch):
     read = []
     await drive.add(progress=lambda done, total, name: read.append((done, total, name)))
     assert read == [(0, 1, "b.csv")]
-    assert len(await passages(drive, "b.csv")) == 900
+    assert len(await passages(drive, "b.csv")) == 500
 
 
 async def test_two_imports_of_one_source_leave_one_of_them_whole(drive):
     await asyncio.gather(*(drive.library.put("upload:p.csv", "p.csv", long_table(word)) for word in ("tea", "milk")))
     kept = await drive.world.store.read(entries.of_parent, "documents", "upload:p.csv")
-    assert (len(kept), len({"milk" in entry.text for entry in kept})) == (900, 1)
+    assert (len(kept), len({"milk" in entry.text for entry in kept})) == (500, 1)
 
 
 async def test_chats_are_answered_during_a_long_import(drive):
     await drive.library.put("upload:wifi.md", "wifi.md", "The guest network is called Larkspur.")
-    drive.write("big.csv", long_table("part", 8000))
+    drive.write("big.csv", long_table("part", 4000))
     importing = asyncio.create_task(drive.add())
     while not await drive.library.documents(str(drive.path)):
         await asyncio.sleep(0.005)

@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import pytest
 
+from tests.support.embedder import EmbeddingServer
 from yizhan.core.readers import ANYONE, OPERATOR, groups_audience
 from yizhan.store import entries
 
@@ -52,6 +53,7 @@ SAMPLE_ANSWERS = {
 SAMPLE_SILENT_ON = [
     "How many days of marriage leave do I get?",
     "what is the hotel limit in Tokyo",
+    "what is the limit for the hotel per night and meals per day in Tokyo",
     "Is there a gym?",
     "how do I reset my email signature",
     "Where can I park my car?",
@@ -195,3 +197,37 @@ async def test_a_weak_restricted_passage_does_not_ride_along_with_a_strong_publi
     assert public
     assert all(ANYONE.may_see(hit.entry.audience) for hit in public)
     assert "90000" in (await sample.recall("what is a director's annual bonus?", OPERATOR))[0].entry.text
+
+
+async def test_a_model_is_shown_a_passage_that_is_alike_only_in_meaning(drive, sample):
+    drive.write("cars.md", "Car hire")
+    await drive.add()
+    async with EmbeddingServer() as server:
+        await drive.world.configure(embedding=server.settings())
+        await drive.world.space.index.catch_up()
+        assert [hit.entry.text for hit in await sample.recall("automobile", ANYONE)] == ["Car hire"]
+
+
+async def test_a_hyphen_does_not_make_another_word(drive):
+    drive.write("it.md", "Guest Wi-Fi needs a code. Staff email has no quota.")
+    await drive.add()
+    assert await mistakes(drive.world.space.answers, {"guest wifi?": "a code", "e-mail quota?": "no quota"}, []) == {}
+
+
+async def test_odd_questions_get_a_verdict(sample):
+    for text in (
+        "",
+        " ",
+        "\0",
+        "\ud800年假",
+        "🙂",
+        "年假" * 5000,
+        "a-" * 3000,
+        "有給休暇は何日ですか",
+        "отпуск",
+        "'s (",
+    ):
+        for question, previous in ((text, "年假"), ("那病假呢", text)):
+            outcome = await sample.quote(question, ANYONE, "zh", previous=previous)
+            assert outcome.verdict.kind in ("answered", "unknown")
+            assert 0 <= outcome.confidence <= 1

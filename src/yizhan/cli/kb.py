@@ -60,6 +60,8 @@ def add(
             source = await library.source(path)
             _print_report(source, report, await library.documents(source))
             failed |= bool(report.failures) or report == Report()
+        if (waiting := (await space.index.status()).unembedded) > PROGRESS_LINE_EVERY:
+            _complain(f"Embedding {waiting} passages. Stopping now is safe: the server will do the rest.")
         await space.index.catch_up()
         return failed
 

@@ -8,7 +8,7 @@ from operator import mul
 
 from yizhan.core.sources import Hit
 from yizhan.documents.sentences import split_sentences
-from yizhan.knowledge.question import LIGHT_WORD, Key, Question, stems
+from yizhan.knowledge.question import LIGHT_WORD, NAME, Key, Question, stems
 from yizhan.search.terms import normalise
 
 UNSEEN = "\0"
@@ -18,6 +18,7 @@ UNSEEN = "\0"
 _SMALL, _LARGE = 4.0, 6.0
 _SHARED_START = 5
 _NEAR = 4
+_TIED = 0.95
 _K1, _B = 1.2, 0.75
 
 
@@ -123,7 +124,7 @@ def weigh(asked: Weighted, found: Sequence[tuple[Hit, Candidate]], before: Weigh
         rank += in_heading / 3
         if before:
             rank += before.share(before.held_by(candidate.whole))
-        thin = _is_thin(asked, held)
+        thin = _is_thin(asked, held) or (rival >= _TIED * matches[place] and _lacks_a_name(asked, held))
         weighed.append(Evidence(hit, candidate, asked, in_passage, in_sentence, in_heading, lead, thin, rank))
     return weighed
 
@@ -155,3 +156,8 @@ def _is_thin(asked: Weighted, held: list[float]) -> bool:
     if not subject:
         return not all(held)
     return not present or (present <= 1 and any(key.importance >= 1 and not found for key, found in subject))
+
+
+def _lacks_a_name(asked: Weighted, held: list[float]) -> bool:
+    """Asked for a city that a table does not have, every row matches equally well."""
+    return any(key.importance == NAME and not found for key, found in zip(asked.question.keys, held, strict=True))

@@ -64,7 +64,9 @@ def stems(normalised: str) -> list[str]:
     """Of everything but Chinese."""
     regular = _regular_forms()
     spelled = normalised if normalised.isascii() else re.sub(HAN + "|[，。、：；“”《》]", " ", normalised)
-    return [regular.get(stem, stem) for stem in terms(re.sub(_PREFIX_HYPHEN, "", spelled) if "-" in spelled else spelled)]
+    return [
+        regular.get(stem, stem) for stem in terms(re.sub(_PREFIX_HYPHEN, "", spelled) if "-" in spelled else spelled)
+    ]
 
 
 def _spelled_keys(subject: str, as_typed: str) -> Iterator[Key]:
