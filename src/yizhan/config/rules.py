@@ -1,6 +1,12 @@
 """`rules` and `screening`."""
 
+from typing import Annotated
+
+from pydantic import StringConstraints
+
 from yizhan.config.section import Section
+
+IntentName = Annotated[str, StringConstraints(pattern=r"^(social|action|domain)\.\w+$")]
 
 
 class RuleSettings(Section):
@@ -8,4 +14,5 @@ class RuleSettings(Section):
 
 
 class ScreeningSettings(Section):
-    pass
+    intents: dict[IntentName, tuple[str, ...]] = {}
+    """More phrases for a built-in intent, or a new intent."""
