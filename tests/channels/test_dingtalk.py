@@ -1,5 +1,6 @@
 """What is peculiar to DingTalk: the reply address, the send API, outsiders and AI cards."""
 
+import asyncio
 import json
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ PNG = b"\x89PNG\r\n\x1a\n"
 
 @pytest.fixture
 async def rig(clock, tmp_path, monkeypatch):
+    monkeypatch.setattr(DingTalk, "quick", {})  # A busy machine must not pass for a silent link.
     async with rigged(DingTalk, clock, tmp_path, monkeypatch, streaming=True) as running:
         yield running
 
@@ -156,3 +158,13 @@ async def test_a_reply_arrives_though_its_card_did_not(rig, ability):
 async def test_streaming_is_off_unless_asked_for(rig):
     del rig.config["streaming"]
     assert rig.build().preview_interval is None
+
+
+async def test_a_preview_cancelled_as_its_card_appears_leaves_no_second_message(rig):
+    reply = rig.reply(await rig.hear(rig.platform.say("hi")), "One two")
+    previewing = asyncio.create_task(rig.channel.preview(replace(reply, text="One")))
+    while not rig.platform.cards:
+        await asyncio.sleep(0)
+    previewing.cancel()
+    await rig.channel.send(reply)
+    assert rig.platform.sent == [Sent(rig.platform.user, "One two")]

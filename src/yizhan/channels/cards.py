@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from collections.abc import Callable, Coroutine
 from dataclasses import astuple, dataclass
 
 from yizhan.core.channel import Inbox
@@ -26,6 +27,30 @@ class Cards:
         self._inbox = inbox
         self._known: dict[str, Card] | None = None
         self._loading = asyncio.Lock()
+        self._drawing: dict[str, asyncio.Task[None]] = {}
+
+    async def draw(self, key: str, preview: Callable[[], Coroutine[None, None, None]]) -> None:
+        """Runs a preview to its end even if the caller is cancelled, as it is whenever the answer is ready.
+
+        Cut short, it could leave a card that we never learnt of, or land on top of the final text.
+        """
+        await self.drawn(key)
+        drawing = self._drawing[key] = asyncio.create_task(preview())
+
+        def done(_: object) -> None:
+            del self._drawing[key]
+            if not drawing.cancelled():
+                drawing.exception()  # Nobody may be left to ask for it.
+
+        drawing.add_done_callback(done)
+        await asyncio.wait([drawing])
+        drawing.result()
+
+    async def drawn(self, key: str) -> Card | None:
+        """The card, once no preview is on its way to it."""
+        while drawing := self._drawing.get(key):
+            await asyncio.wait([drawing])
+        return await self.get(key)
 
     async def get(self, key: str) -> Card | None:
         return (await self._all()).get(key)

@@ -20,6 +20,9 @@ class AiCards:
         self._api, self._robot, self._cards = api, robot, cards
 
     async def show(self, reply: Reply, text: str) -> None:
+        await self._cards.draw(reply.key, lambda: self._show(reply, text))
+
+    async def _show(self, reply: Reply, text: str) -> None:
         card = await self._cards.get(reply.key) or await self._deliver(reply)
         if card.finished:
             return
@@ -33,7 +36,7 @@ class AiCards:
 
     async def finish(self, reply: Reply, text: str) -> bool:
         """False if the reply has no card, or its card will not take it: it then needs a message of its own."""
-        card = await self._cards.get(reply.key)
+        card = await self._cards.drawn(reply.key)
         if card is None:
             return False
         await self._cards.put(reply.key, Card(card.id, finished=True))

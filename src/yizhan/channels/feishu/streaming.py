@@ -18,6 +18,9 @@ class StreamingCards:
         self._api, self._cards = api, cards
 
     async def show(self, reply: Reply) -> None:
+        await self._cards.draw(reply.key, lambda: self._show(reply))
+
+    async def _show(self, reply: Reply) -> None:
         card = await self._cards.get(reply.key)
         if card is None:
             made = await self._api.call(
@@ -33,7 +36,7 @@ class StreamingCards:
 
     async def finish(self, reply: Reply) -> str | None:
         """The id of the message that now shows the reply, or None if it still needs one."""
-        card = await self._cards.get(reply.key)
+        card = await self._cards.drawn(reply.key)
         if card is None:
             return None
         try:
@@ -57,7 +60,7 @@ class StreamingCards:
             # Not the reply's own key: that must stay free for the message that replaces a refused card.
             content, key = {"type": "card", "data": {"card_id": card.id}}, f"{reply.key}-card"
             message = await outbound.post(self._api, reply, "interactive", content, key=key)
-            card = await self._cards.put(reply.key, replace(await self._cards.get(reply.key) or card, message=message))
+            card = await self._cards.put(reply.key, replace(card, message=message))
         return card.message
 
 
