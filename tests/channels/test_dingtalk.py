@@ -17,8 +17,7 @@ PNG = b"\x89PNG\r\n\x1a\n"
 
 @pytest.fixture
 async def rig(clock, tmp_path, monkeypatch):
-    monkeypatch.setattr(DingTalk, "quick", {})  # A busy machine must not pass for a silent link.
-    async with rigged(DingTalk, clock, tmp_path, monkeypatch, streaming=True) as running:
+    async with rigged(DingTalk, clock, tmp_path, monkeypatch, quick=False, streaming=True) as running:
         yield running
 
 

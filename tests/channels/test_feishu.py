@@ -28,8 +28,7 @@ def cells(text):
 
 @pytest.fixture
 async def rig(clock, tmp_path, monkeypatch):
-    monkeypatch.setattr(FeishuSocket, "quick", {})  # A busy machine must not pass for a silent link.
-    async with rigged(FeishuSocket, clock, tmp_path, monkeypatch, streaming=True) as running:
+    async with rigged(FeishuSocket, clock, tmp_path, monkeypatch, quick=False, streaming=True) as running:
         yield running
 
 

@@ -69,7 +69,7 @@ async def test_dingtalk_s_sdk_reads_the_same_message_and_acknowledges_alike(cloc
             self.message = sdk.ChatbotMessage.from_dict(message.data)
             return sdk.AckMessage.STATUS_OK, None
 
-    async with rigged(dingtalk.DingTalk, clock, tmp_path, monkeypatch) as rig:
+    async with rigged(dingtalk.DingTalk, clock, tmp_path, monkeypatch, quick=False) as rig:
         event = await rig.hear(rig.platform.say("你好", group=True))
         await rig.platform.push("SYSTEM", "ping", {"opaque": "123"}, messageId="ping")
         await until(lambda: len(rig.platform.acknowledgements) == 2)
@@ -87,7 +87,7 @@ async def test_dingtalk_s_sdk_reads_the_same_message_and_acknowledges_alike(cloc
 
 
 async def test_lark_s_sdk_joins_the_same_event_and_acknowledges_alike(lark, clock, tmp_path, monkeypatch):
-    async with rigged(feishu.FeishuSocket, clock, tmp_path, monkeypatch) as rig:
+    async with rigged(feishu.FeishuSocket, clock, tmp_path, monkeypatch, quick=False) as rig:
         event = await rig.hear(rig.platform.say("你好"))
         await until(lambda: not rig.platform.unacknowledged)
 
@@ -148,7 +148,7 @@ async def test_lark_s_sdk_takes_and_refuses_the_same_callbacks(lark, clock, tmp_
 async def test_wecom_s_sdk_reads_the_same_message_and_writes_the_same_frames(clock, tmp_path, monkeypatch):
     import aibot
 
-    async with rigged(wecom.WeComRobot, clock, tmp_path, monkeypatch) as rig:
+    async with rigged(wecom.WeComRobot, clock, tmp_path, monkeypatch, quick=False) as rig:
         event = await rig.hear(rig.platform.say("你好"))
         reply = rig.reply(event, "hello")
         await rig.channel.send(reply)

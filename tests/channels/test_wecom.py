@@ -17,8 +17,7 @@ from yizhan.core.events import Attachment, File, Reply
 
 @pytest.fixture
 async def robot(clock, tmp_path, monkeypatch):
-    monkeypatch.setattr(WeComRobot, "quick", {})  # A busy machine must not pass for a silent link.
-    async with rigged(WeComRobot, clock, tmp_path, monkeypatch, streaming=True) as running:
+    async with rigged(WeComRobot, clock, tmp_path, monkeypatch, quick=False, streaming=True) as running:
         yield running
 
 

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests.channels.contract import Sent, until
 from tests.channels.platforms.dingtalk import DingTalk
 from tests.channels.platforms.feishu import FeishuSocket, FeishuWebhook
 from tests.channels.platforms.wecom import WeComRobot
+from tests.channels.rig import rigged
 from tests.channels.wired import Wired
 
 
@@ -123,3 +125,12 @@ async def test_a_streamed_answer_is_one_message(wire_up, stand_in):
 async def test_half_an_emoji_does_not_cost_the_message(wire_up, stand_in):
     it = await wire_up(stand_in)
     assert (await it.hear(it.platform.say("cut short \ud83d"))).text.startswith("cut short")
+
+
+@pytest.mark.parametrize("stand_in", [DingTalk, FeishuSocket, WeComRobot])
+async def test_previews_stop_once_the_answer_outgrows_one_message(stand_in, clock, tmp_path, monkeypatch):
+    async with rigged(stand_in, clock, tmp_path, monkeypatch, quick=False, streaming=True) as rig:
+        reply = rig.reply(await rig.hear(rig.platform.say("hi")), "One")
+        await rig.channel.preview(reply)
+        await rig.channel.preview(replace(reply, text="x" * (rig.channel.limits.max_length + 1)))
+        assert [sent.text for sent in rig.platform.sent] == ["One"]

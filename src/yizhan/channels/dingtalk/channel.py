@@ -53,8 +53,9 @@ class DingTalk:
         return 1.0 if self._cards else None
 
     async def preview(self, reply: Reply) -> None:
-        if self._cards and not _is_outsider(reply):
-            await self._cards.show(reply, render(reply.text, "dingtalk")[: self.limits.max_length])
+        text = render(reply.text, "dingtalk")
+        if self._cards and not _is_outsider(reply) and len(text) <= self.limits.max_length:
+            await self._cards.show(reply, text)
 
     async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:
         body = {"robotCode": self._robot, "downloadCode": attachment.ref}

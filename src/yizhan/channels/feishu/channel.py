@@ -9,6 +9,7 @@ from yizhan.channels.feishu.api import Api
 from yizhan.channels.feishu.inbound import Inbound
 from yizhan.channels.feishu.settings import FeishuSettings
 from yizhan.channels.feishu.streaming import StreamingCards
+from yizhan.channels.markup import length
 from yizhan.channels.uploads import EVERY_KIND
 from yizhan.core.channel import Callback, CallbackResponse, Limits
 from yizhan.core.events import Attachment, Reply
@@ -61,7 +62,7 @@ class Feishu:
         return 0.5 if self._cards else None
 
     async def preview(self, reply: Reply) -> None:
-        if self._cards:
+        if self._cards and length(reply.text, self.limits) <= self.limits.max_length:
             await self._cards.show(reply)
 
     async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:

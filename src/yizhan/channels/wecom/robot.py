@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from yizhan.channels import wire
 from yizhan.channels.context import ChannelContext, ChannelType
 from yizhan.channels.heartbeat import heartbeat
-from yizhan.channels.markup import render
+from yizhan.channels.markup import length, render
 from yizhan.channels.uploads import EVERY_KIND, uploading
 from yizhan.channels.wecom import crypto
 from yizhan.channels.wecom.robot_inbound import event_from
@@ -98,9 +98,9 @@ class Robot:
         return CHAT_INTERVAL if self._settings.streaming else None
 
     async def preview(self, reply: Reply) -> None:
-        if self._settings.streaming and (request := self._request_answered_by(reply)):
-            so_far = _stream(reply, render(reply.text, "wecom"), finish=False)
-            await self._linked().ask("aibot_respond_msg", so_far, request)
+        text, request = render(reply.text, "wecom"), self._request_answered_by(reply)
+        if self._settings.streaming and request and length(text, self.limits) <= self.limits.max_length:
+            await self._linked().ask("aibot_respond_msg", _stream(reply, text, finish=False), request)
 
     async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:
         if not attachment.ref:
