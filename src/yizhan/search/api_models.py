@@ -108,10 +108,10 @@ class ApiEmbedder:
         return cls(api, len((await _request(api, [PROBE]))[0]))
 
     async def embed(self, texts: Iterable[str]) -> "Vectors":
-        texts = await asyncio.to_thread(list, texts)
+        ready = await asyncio.to_thread(lambda: list(texts))
         rows: list[list[float]] = []
-        while len(rows) < len(texts):
-            rows += (await self._by_halves(texts[len(rows) : len(rows) + self._batch]))[0]
+        while len(rows) < len(ready):
+            rows += (await self._by_halves(ready[len(rows) : len(rows) + self._batch]))[0]
         if any(len(row) != self._dimensions for row in rows):
             raise Problem("Its vectors have changed in length.", next_step="Everything will be embedded again.")
         return unit_rows(rows)

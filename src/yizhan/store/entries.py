@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import cycle
 
 from sqlalchemy import (
+    BindParameter,
     Boolean,
     ClauseElement,
     Column,
@@ -101,7 +102,7 @@ class Changes:
     """Where the stretch ends."""
 
 
-_ids = bindparam("ids", expanding=True)
+_ids: BindParameter[list[int]] = bindparam("ids", expanding=True)
 _entry = select(*(column for column in entries.c if column.name != "context"))
 _of_parent = (entries.c.collection == bindparam("collection"), entries.c.parent == bindparam("parent"))
 _new = upsert(collections)
