@@ -15,6 +15,7 @@ from yizhan.knowledge.evidence import UNSEEN, Candidate, Evidence, Weighted, wei
 from yizhan.knowledge.excerpt import excerpt
 from yizhan.knowledge.question import LONGEST_QUESTION, understand
 from yizhan.search.index import Index, Query
+from yizhan.search.terms import phrasings
 from yizhan.store import documents, entries
 from yizhan.store.db import Db
 from yizhan.store.store import Store
@@ -96,7 +97,7 @@ class Answers:
     async def _weigh(self, text: str, hits: Sequence[Hit], previous: str = "") -> _Findings:
         if not hits:
             return _Findings()
-        questions = [understand(phrasing) for phrasing in self._index.phrasings(text)]
+        questions = [understand(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
         if not questions[0].has_subject:
             return _Findings()
         earlier = [understand(previous)] if previous else []

@@ -77,7 +77,7 @@ class Weighted:
         return [text.holds(key) for key in self.question.keys]
 
     def share(self, held: Sequence[float]) -> float:
-        return sum(map(mul, held, self.shares))
+        return float(sum(map(mul, held, self.shares)))
 
     def bm25(self, text: Text, mean_length: float) -> float:
         damping = _K1 * (1 - _B + _B * len(text.normalised) / mean_length)

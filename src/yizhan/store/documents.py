@@ -134,7 +134,7 @@ def places_within(db: Db, top: str = "") -> list[Place]:
     return [Place(*row) for row in db.all(_PLACES_WITHIN, **_bounds(top))]
 
 
-def set_place(db: Db, source: str, **values: Audience | str | bool) -> None:
+def set_place(db: Db, /, source: str, **values: Audience | str | bool) -> None:
     db.run(upsert(places).on_conflict_do_nothing(), source=source)
     db.run(update(places).where(places.c.source == source).values(values))
 
