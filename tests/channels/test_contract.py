@@ -35,8 +35,6 @@ def having(*features):
 
 @pytest.fixture
 async def it(request, start_world, clock, tmp_path, monkeypatch):
-    if isinstance(getattr(request.param, "sent", None), property):
-        request.applymarker(pytest.mark.xfail(reason="This stand-in must collect its replies in `settle`."))
     wired = Wired(request.param, clock, tmp_path, monkeypatch)
     try:
         await wired.start(start_world)

@@ -72,7 +72,6 @@ async def test_an_edit_is_what_gets_answered(qq, telegram):
     assert ("annual leave?" in request.text, "sick leave?" in request.text) == (True, False)
 
 
-@pytest.mark.xfail(reason="The send job takes NoAnswer for a refusal.")
 async def test_a_send_with_an_unknown_outcome_is_repeated_with_a_mark(qq):
     qq.platform.results["send_private_msg"] = failed(1200, "Timeout")
     await qq.hear(qq.platform.say("how much leave do I get?"))

@@ -55,7 +55,7 @@ class Inbox(Protocol):
     async def note(self, name: str) -> str | None: ...
 
     def connected(self) -> None:
-        """Say that the link is up, for `doctor` and to reset the reconnection delay."""
+        """Say that the link is up, for `doctor` and the console."""
 
 
 class Channel(Protocol):

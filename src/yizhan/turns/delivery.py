@@ -3,9 +3,11 @@
 import asyncio
 import logging
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import cast
 
 from yizhan.channels.markup import split
+from yizhan.channels.wire import NoAnswer
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation import outbox
 from yizhan.conversation.links import Links
@@ -27,7 +29,11 @@ from yizhan.turns.pacing import Pacer
 
 POSSIBLE_REPEAT = Phrase("(possible repeat)", "（可能重复）")
 ROOM_FOR_MARK = 32
+LONG_TEXT = 2000
+"""Splitting more than this takes long enough to hold up other chats."""
 NO_FILES = Phrase("(This app cannot take the file {name}.)", "（此应用无法接收文件 {name}。）")
+KEYS_LAST = 3300.0
+"""Platforms forget an idempotency key after an hour."""
 SEND_DEADLINE = 120.0
 FALL_BACK_AFTER = 120.0
 LONGEST_RETRY = 60.0
@@ -53,7 +59,8 @@ class Delivery:
         if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
             await job.finish(_call_off, message, reason)
             return
-        parts = _parts(message, channel, self._language(chat, message))
+        cut = partial(_parts, message, channel, self._language(chat, message))
+        parts = cut() if len(message.text) < LONG_TEXT else await asyncio.to_thread(cut)
         try:
             if message.parts_sent < len(parts):
                 await self._send_part(channel, chat, message, parts[message.parts_sent])
@@ -64,6 +71,9 @@ class Delivery:
             if message.state != "sending":
                 await job.commit(messages.note_progress, message.id, "queued", message.parts_sent)
             raise self._later(job, str(refusal), refusal.after) from None
+        except NoAnswer as unknown:
+            # A Problem would end the job, and this send may only have been cut off.
+            raise ConnectionError(str(unknown)) from None
         if message.parts_sent + 1 < len(parts):
             await job.commit(messages.note_progress, message.id, "queued", message.parts_sent + 1)
             raise Later(self.clock.now())
@@ -122,7 +132,9 @@ class Delivery:
             if data is None:
                 raise Problem(f"The file {part.name} was erased before it could be sent.")
             reply = replace(reply, file=File(part.kind, part.name, data))
-        elif message.state == "sending" and not channel.limits.idempotent:
+        elif message.state == "sending" and not (
+            channel.limits.idempotent and self.clock.now() - message.at < KEYS_LAST
+        ):
             reply = replace(reply, text=f"{POSSIBLE_REPEAT.say(self._language(chat, message))}\n\n{part}")
         else:
             reply = replace(reply, text=part)

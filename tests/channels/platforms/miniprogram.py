@@ -3,7 +3,6 @@
 import base64
 import json
 
-import pytest
 from aiohttp import web
 
 from tests.channels.contract import Platform, Sent
@@ -55,18 +54,6 @@ class MiniProgram(Platform):
         self.errors = []
         """Codes that the next subscribe messages meet."""
 
-    @property
-    def sent(self):
-        """A reply is seen only once the phone has fetched it. The rig's inbox never waits, so one step does that."""
-        if self.phone.token:
-            with pytest.raises(StopIteration):
-                self._fetch().send(None)
-        return self._seen
-
-    @sent.setter
-    def sent(self, seen):
-        self._seen = seen
-
     async def start(self):
         app = web.Application()
         app.router.add_get("/sns/jscode2session", self._session)
@@ -90,11 +77,11 @@ class MiniProgram(Platform):
     async def redeliver(self):
         await self.phone.request("POST", "messages", self.latest)
 
-    async def _fetch(self):
+    async def settle(self):
         """Fetch what waits, as an open mini program does."""
-        for reply in await self.phone.replies():
+        for reply in await self.phone.replies() if self.phone.token else ():
             file = (await self.phone.request("GET", f"files/{reply['number']}")).body if "file" in reply else None
-            self._seen.append(Sent(self.user, reply["text"], file))
+            self.sent.append(Sent(self.user, reply["text"], file))
 
     async def expire_token(self):
         self.tokens.clear()
