@@ -93,6 +93,10 @@ class Index:
         hits = await self._keywords.use(positions, partial(self._search, wider, embedded, positions))
         return (await self._rerank(text, hits) if reranking and hits else hits)[: query.k]
 
+    def phrasings(self, question: str) -> list[str]:
+        """The question, then the same in other words from `search.synonyms`."""
+        return phrasings(question, self._settings().search.synonyms)
+
     async def weights(self, collection: str, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency: always above 0, and highest for a term that no entry has."""
         wanted = list(terms)
@@ -178,7 +182,7 @@ class Index:
 
     def _search(self, query: Query, embedded: Embedded | None, positions: Mapping[str, int]) -> list[Hit]:
         limit = max(query.k, FEWEST_FUSED) if embedded else query.k
-        wordings = [question_terms(phrasing) for phrasing in phrasings(query.text, self._settings().search.synonyms)]
+        wordings = [question_terms(phrasing) for phrasing in self.phrasings(query.text)]
         by_words: dict[int, float] = {}
         by_meaning: dict[int, float] = {}
         for collection, position in positions.items():

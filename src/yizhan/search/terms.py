@@ -1,6 +1,6 @@
 """Text to the terms that are matched. For comparing texts outside the index, too.
 
-To quote without a model: take `question_terms` of each of the question's `phrasings`, weigh them with
+To quote without a model: take `question_terms` of each of the question's `Index.phrasings`, weigh them with
 `Index.weights`, and see which of them are among a sentence's `terms`. All of this is CPU work, and the first Chinese
 text loads dictionaries for most of a second, so call it off the event loop.
 """
