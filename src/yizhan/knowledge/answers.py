@@ -69,12 +69,16 @@ class Answers:
     async def recall(self, question: str, readers: Readers, *, previous: str = "", k: int = 4) -> list[Hit]:
         """Passages worth showing to a model, best first."""
         ranked = (await self._find(question, readers, previous, max(k, CANDIDATES))).ranked
-        favourite = _clear_favourite([found.hit for found in ranked])
-        relevant = [found for found in ranked if found.in_passage >= ENOUGH_TO_SHOW or found.hit is favourite]
+        alike = _alike_in_meaning(ranked) if self._settings().embedding.model != NO_MODEL else None
+        relevant = [found for found in ranked if found.in_passage >= ENOUGH_TO_SHOW or found is alike]
         # One restricted passage in the prompt makes the whole reply private, so it has to earn its place.
         public = max((found.score for found in relevant if _is_public(found)), default=0)
-        needed = min(public, 0.9) + 0.01 if public >= ENOUGH_TO_QUOTE else min(public, ENOUGH_TO_QUOTE)
-        return [found.hit for found in relevant if _is_public(found) or found.score >= needed][:k]
+
+        def is_shown(found: Evidence) -> bool:
+            earned = found.score > public and found.in_passage >= 2 * ENOUGH_TO_SHOW
+            return _is_public(found) or earned or (found is alike and not public)
+
+        return [found.hit for found in relevant if is_shown(found)][:k]
 
     async def search(self, text: str, readers: Readers, k: int) -> list[Hit]:
         """What the index finds, relevant or not, in the order in which an answer would prefer it."""
@@ -136,10 +140,10 @@ def _prepare(db: Db, new: Sequence[Entry]) -> dict[int, Candidate]:
     return {entry.id: Candidate(entry.text, contexts.get(entry.id, "")) for entry in new}
 
 
-def _clear_favourite(hits: Sequence[Hit]) -> Hit | None:
-    """Search by meaning finds passages that share no word with the question. But it always finds some."""
-    best = max(hits, key=lambda hit: hit.score, default=None)
-    return best if best and best.score - min(hit.score for hit in hits) >= STANDS_OUT else None
+def _alike_in_meaning(ranked: Sequence[Evidence]) -> Evidence | None:
+    """Vectors always find some passages that share no word with the question. One counts if it stands out."""
+    wordless = sorted((found for found in ranked if not found.in_passage), key=lambda found: found.hit.score)
+    return wordless[-1] if wordless and wordless[-1].hit.score - wordless[0].hit.score >= STANDS_OUT else None
 
 
 def _is_public(found: Evidence) -> bool:
