@@ -72,6 +72,8 @@ class Weighted:
         self.terms = {term: lift + rarity[term] for term in question.terms}
         self.rivalry = min(1, rarity[UNSEEN] / _LARGE) ** 2
         """How much it means to beat the other passages: little, when there are few."""
+        self.chance = 0.06 * self.rivalry * self.share([key.chinese for key in question.keys])
+        """Chinese is matched inside and across words, so in a large collection some of it matches by luck."""
 
     def held_by(self, text: Text) -> list[float]:
         return [text.holds(key) for key in self.question.keys]
@@ -104,6 +106,7 @@ class Evidence:
     @property
     def score(self) -> float:
         score = 0.32 * self.in_passage + 0.42 * self.in_sentence + 0.26 * self.lead + 0.1 * self.in_heading
+        score = max(0, score - self.asked.chance)
         return score / 2 if self.thin else min(1, score)
 
 
