@@ -1,7 +1,7 @@
 """Answers a turn with a model."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
@@ -10,7 +10,8 @@ from yizhan.agent.compaction import Compact, history_budget
 from yizhan.agent.history import History, load_history
 from yizhan.agent.journal import Journal
 from yizhan.agent.loop import Loop, Run
-from yizhan.agent.prompt import Prompt, question_message, system_message, tokens_in
+from yizhan.agent.parking import Resume, held
+from yizhan.agent.prompt import question_message, tokens_in
 from yizhan.conversation.turn import Outcome, Step, Turn, answered
 from yizhan.core.model import Completion, ModelRefused, OnText
 from yizhan.core.profile import Profile
@@ -22,6 +23,7 @@ from yizhan.store import entries, exchanges
 from yizhan.store.db import Db
 from yizhan.store.exchanges import Exchange
 from yizhan.store.store import Store
+from yizhan.tools.toolbox import Parked
 
 Recaller = Callable[[Turn], Awaitable[Sequence[Entry]]]
 """Finds what should travel with the newest message. Anything beyond `turn.readers` makes the reply private."""
@@ -53,23 +55,57 @@ class Agent:
     store: Store
     features: Callable[[], Contributions]
 
-    async def answer(self, turn: Turn, job: Job[Any], on_text: OnText | None = None) -> Outcome:
-        """Raises ModelError."""
+    async def answer(
+        self, turn: Turn, job: Job[Any], on_text: OnText | None = None, *, journal_key: str | None = None
+    ) -> Outcome:
+        """Raises ModelError. `journal_key` is that of a held turn, which this one goes on with."""
+        key = journal_key or turn.key
         history, journal = await self.store.read(
-            lambda db: (load_history(db, turn), Journal.load(db, turn.key, job, turn.asker_readers))
+            lambda db: (load_history(db, turn), Journal.load(db, key, job, turn.asker_readers))
         )
         shelf = sources.Shelf({entry: label for past in history.exchanges for entry, label in past.shown.items()})
         recalled = [shelf.show(await recall(turn)) for recall in self.features().recallers]
-        profile = await self._profile(turn)
-        instructions = [await instruct(turn) for instruct in self.features().instructions]
-        prompt = Prompt(
-            system_message(self.loop.settings().agent.prompt, profile.prompt, *instructions),
+        run = Run(
+            turn,
+            journal.profile or await self._profile(turn),
+            await self._instructions(turn),
             history.exchanges,
             question_message(turn, history.unseen, recalled),
+            shelf,
+            journal,
+            history.grounds,
+            partial(Resume, turn.chat.id, key),
+            on_text and (lambda text: on_text(sources.preview_of(text))),
         )
-        run = Run(turn, prompt, shelf, journal, on_text and (lambda text: on_text(sources.preview_of(text))))
-        completion = await self.loop.run(run)
-        return await self._outcome(run, history, completion)
+        try:
+            completion = await self.loop.run(run)
+        except Parked as parked:
+            return held(run, parked.approval)
+        outcome = await self._outcome(run, completion)
+        if run.profile.documents_only and not outcome.sources:
+            return outcome  # The model's own words were withheld, so it must not be shown them as said.
+        return replace(outcome, once_said=(partial(self._remember, run, history, completion),))
+
+    async def work(
+        self,
+        turn: Turn,
+        job: Job[Any],
+        *,
+        profile: Profile | None = None,
+        grounds: Grounds | None = None,
+        resume: Callable[[int], jobs.Work] | None = None,
+    ) -> Outcome:
+        """Does the task in `turn.text` (see `tasks.task_turn`), with no history, and says nothing to anyone.
+
+        `grounds` is what that text rests on. The caller runs the outcome's `effects` as it stores the result, and
+        shows the result only to readers who meet its `needs`. Raises ModelError, or Parked: then end the job, and
+        call this again with the same key from the job that `resume` makes.
+        """
+        journal = await self.store.read(Journal.load, turn.key, job, turn.asker_readers)
+        profile, instructions = journal.profile or profile or Profile(), await self._instructions(turn)
+        question, shelf = question_message(turn, (), ()), sources.Shelf({})
+        run = Run(turn, profile, instructions, (), question, shelf, journal, grounds or Grounds(), resume)
+        return await self._outcome(run, await self.loop.run(run))
 
     async def _profile(self, turn: Turn) -> Profile:
         for pick in self.features().profiles:
@@ -77,24 +113,28 @@ class Agent:
                 return profile
         return Profile()
 
-    async def _outcome(self, run: Run, history: History, completion: Completion) -> Outcome:
+    async def _instructions(self, turn: Turn) -> list[str]:
+        return [await instruct(turn) for instruct in self.features().instructions]
+
+    async def _outcome(self, run: Run, completion: Completion) -> Outcome:
         unknown, text = sources.UNKNOWN_MARK in completion.text, sources.without_marks(completion.text)
         if not text and not unknown and not run.files:
             raise ModelRefused("The model's answer was empty.")
         cited = [] if unknown else await self._cited(run.shelf, completion.text)
-        shown = run.shelf.added
+        if run.profile.documents_only and not cited:
+            unknown, text = True, ""
+        grounds = run.grounds
         return Outcome(
             Verdict("unknown", "the model found no answer") if unknown else answered("the model answered"),
             sources.with_sources(text or sources.NOT_KNOWN.say(run.turn.language) * unknown, cited, run.turn.language),
             files=tuple(run.files),
             sources=tuple(cited),
-            audiences=tuple({*run.audiences, *(entry.audience for entry in shown), *history.grounds.audiences}),
-            rests_on=history.grounds.entries | {entry.id for entry in shown},
+            audiences=tuple(grounds.audiences),
+            rests_on=grounds.entries,
             effects=(run.journal.close,),
-            once_said=(partial(self._remember, run, history, completion),),
             confidence=0.0 if unknown else 1.0 if cited else UNSOURCED_CONFIDENCE,
             steps=(
-                *(Step("shown", sources.place_of(entry), entry.audience) for entry in shown),
+                *(Step("shown", sources.place_of(entry), entry.audience) for entry in run.shelf.added),
                 *run.steps,
                 Step("model", completion.model + (", cut short by its length limit" if completion.cut_short else "")),
             ),
@@ -111,10 +151,12 @@ class Agent:
 
     def _remember(self, run: Run, history: History, completion: Completion, db: Db, reply: int) -> None:
         chat = run.turn.chat
-        said = [run.prompt.question, *(message for round_ in run.rounds for message in round_), completion.message]
+        said = [run.question, *(message for round_ in run.rounds for message in round_), completion.message]
         shown = {entry.id: run.shelf.labels[entry.id] for entry in run.shelf.added}
-        grounds = Grounds(frozenset(shown), frozenset(run.audiences)) | history.unseen_grounds
-        exchange = Exchange(run.turn.messages[-1].id, reply, said, tokens_in(said), shown, grounds)
+        grounds = Grounds(frozenset(shown)) | run.gathered | history.unseen_grounds
+        # A turn that was held ends after turns that began later.
+        upto = max([run.turn.messages[-1].id, *(past.upto for past in history.exchanges[-1:])])
+        exchange = Exchange(upto, reply, said, tokens_in(said), shown, grounds)
         if history.withdrawn_from is not None:
             exchanges.drop_from(db, chat.id, chat.conversation, history.withdrawn_from)
         exchanges.add(db, chat.id, chat.conversation, exchange)

@@ -1,21 +1,20 @@
-"""Remembers the steps of one run, so that a restart neither pays for them again nor repeats a write."""
+"""Remembers the steps of one run, so that it goes on from there after a restart or an approval."""
 
 from dataclasses import asdict
 from typing import Any
 
-from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.model import Completion, ToolCall, Usage
+from yizhan.core.profile import Profile
 from yizhan.core.readers import Readers
-from yizhan.core.sources import Entry
+from yizhan.core.sources import Entry, Grounds
 from yizhan.jobs.job import Job
 from yizhan.store import entries, steps
 from yizhan.store.db import Db
+from yizhan.tools.records import profile_from, profile_record, result_from, result_record
 from yizhan.tools.tool import Result
 
-UNKNOWN_OUTCOME = Result(
-    "This call was cut off by a restart, and may or may not have taken effect. Do not repeat it: tell the user so."
-)
+PARKED = "parked"
 
 
 class Journal:
@@ -35,33 +34,34 @@ class Journal:
         if self._records:
             steps.clear(db, self.run)
 
-    def completion(self, name: str) -> Completion | None:
+    @property
+    def profile(self) -> Profile | None:
+        """The one that the run began with."""
+        return profile_from(self._records["0"]["profile"]) if "0" in self._records else None
+
+    @property
+    def rounds_traced(self) -> int:
+        """Those whose cost is in the trace of the turn that was held."""
+        return int(self._records.get(PARKED, {}).get("rounds", 0))
+
+    def completion(self, name: str) -> tuple[Completion, Grounds] | None:
+        """With all that the model had been shown when it wrote this."""
         if (record := self._records.get(name)) is None:
             return None
-        calls = tuple(ToolCall(**call) for call in record["tool_calls"])
-        return Completion(**{**record, "tool_calls": calls, "usage": Usage(**record["usage"])})
+        said = record["completion"]
+        calls = tuple(ToolCall(**call) for call in said["tool_calls"])
+        completion = Completion(**{**said, "tool_calls": calls, "usage": Usage(**said["usage"])})
+        return completion, Grounds.from_json(record["grounds"])
 
     def result(self, name: str) -> Result | None:
-        if (record := self._records.get(name)) is None:
-            return None
-        return Result(
-            record["text"],
-            tuple(self._found[entry] for entry in record["entries"] if entry in self._found),
-            None if record["audience"] is None else frozenset(record["audience"]),
-            tuple(Attachment(**file) for file in record["files"]),
-        )
+        return result_from(self._records[name], self._found) if name in self._records else None
 
-    async def note_completion(self, name: str, completion: Completion) -> None:
-        await self._note(name, asdict(completion))
+    async def note_completion(self, name: str, completion: Completion, profile: Profile, grounds: Grounds) -> None:
+        record = {"completion": asdict(completion), "profile": profile_record(profile), "grounds": grounds.to_json()}
+        await self._note(name, record)
 
     async def note_result(self, name: str, result: Result) -> None:
-        record = {
-            "text": result.text,
-            "entries": [entry.id for entry in result.entries],
-            "audience": None if result.audience is None else sorted(result.audience),
-            "files": [vars(file) for file in result.files],
-        }
-        await self._note(name, record)
+        await self._note(name, result_record(result))
 
     async def _note(self, name: str, record: Json) -> None:
         await self.job.commit(steps.put, self.run, name, record)

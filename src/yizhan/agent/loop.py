@@ -1,33 +1,38 @@
 """The one loop: ask the model, run the tools it calls, and ask again until it answers."""
 
 import asyncio
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from yizhan.agent.journal import UNKNOWN_OUTCOME, Journal
-from yizhan.agent.prompt import Prompt, tokens_in
-from yizhan.agent.sources import Shelf
+from yizhan.agent.journal import Journal
+from yizhan.agent.news import news_for
+from yizhan.agent.prompt import Prompt, system_message, tokens_in
+from yizhan.agent.sources import Shelf, as_data
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.turn import Step, Turn
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
-from yizhan.core.model import (
-    Completion,
-    ContextOverflow,
-    Model,
-    ModelRefused,
-    ModelRequest,
-    OnText,
-    ToolCall,
-    Usage,
-)
-from yizhan.core.readers import EVERYONE, Audience
+from yizhan.core.model import Completion, ContextOverflow, Model, ModelRefused, ModelRequest, OnText, ToolCall, Usage
+from yizhan.core.profile import Profile
+from yizhan.core.readers import EVERYONE
+from yizhan.core.sources import Grounds
+from yizhan.jobs.work import Work
+from yizhan.store.exchanges import Exchange
+from yizhan.tools.catalogue import unwrapped
+from yizhan.tools.output import first_part
 from yizhan.tools.tool import Call, Effect, Result
-from yizhan.tools.toolbox import Toolbox
+from yizhan.tools.toolbox import Parked, Toolbox
 
 PROMPT_SHARE = 0.75
 """Of the context window. The rest is for tool definitions and the answer."""
 OVERFLOW_RETRIES = 3
+TASK_FACTOR = 5
+"""Nobody waits for a task, so it gets this many times a turn's rounds and time."""
+MOST_CALLS = 16
+"""In one round."""
 LAST_ROUND = "\n\nThat was the last tool call allowed. Answer now with what you have."
+DOCUMENTS_ONLY = "Answer only from the sources, never from what you know yourself."
+TOO_MANY = Result(f"Error: not run, as one round takes at most {MOST_CALLS} calls.", audience=EVERYONE, failed=True)
 
 
 @dataclass
@@ -35,16 +40,31 @@ class Run:
     """One run's inputs, and what it gathers on the way."""
 
     turn: Turn
-    prompt: Prompt
+    profile: Profile
+    instructions: Sequence[str]
+    past: Sequence[Exchange]
+    question: Json
     shelf: Shelf
     journal: Journal
+    given: Grounds
+    """What the past and the question rest on."""
+    resume: Callable[[int], Work] | None
     on_text: OnText | None = None
     rounds: list[list[Json]] = field(default_factory=list)
-    audiences: list[Audience] = field(default_factory=list)
+    gathered: Grounds = field(default_factory=Grounds)
+    """What the rounds rest on, besides the shelf."""
     files: list[Attachment] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    heard: set[int] = field(default_factory=set)
+    """Messages that were pushed in between steps."""
     usage: Usage = field(default_factory=Usage)
     model_calls: int = 0
+
+    @property
+    def grounds(self) -> Grounds:
+        shown = self.shelf.added
+        on_shelf = Grounds(frozenset(entry.id for entry in shown), frozenset(entry.audience for entry in shown))
+        return self.given | self.gathered | on_shelf
 
 
 @dataclass(frozen=True)
@@ -54,70 +74,104 @@ class Loop:
     settings: CurrentSettings
 
     async def run(self, run: Run) -> Completion:
-        """Returns the final answer, or raises ModelError."""
-        deadline = self.settings().agent.deadline
+        """Returns the final answer. Raises ModelError, or Parked while a call waits for a person."""
+        agent = self.settings().agent
+        times = 1 if run.turn.messages else TASK_FACTOR
         try:
-            async with asyncio.timeout(deadline):
-                return await self._rounds(run)
+            async with asyncio.timeout(agent.deadline * times):
+                return await self._rounds(run, agent.max_rounds * times)
         except TimeoutError:
-            raise ModelRefused(f"There was no answer within {deadline:g} seconds.") from None
+            raise ModelRefused(f"There was no answer within {agent.deadline * times:g} seconds.") from None
 
-    async def _rounds(self, run: Run) -> Completion:
-        most = self.settings().agent.max_rounds
+    async def _rounds(self, run: Run, most: int) -> Completion:
         for number in range(most + 1):
             journalled = run.journal.completion(str(number))
-            completion = journalled or await self._ask(run)
-            run.usage, run.model_calls = run.usage + completion.usage, run.model_calls + 1
+            completion, grounds = journalled or (await self._ask(run), Grounds())
+            run.gathered |= grounds
+            if number >= run.journal.rounds_traced:
+                run.usage, run.model_calls = run.usage + completion.usage, run.model_calls + 1
             if not completion.tool_calls:
                 return completion
             if number < most:
                 if not journalled:
-                    await run.journal.note_completion(str(number), completion)
+                    await run.journal.note_completion(str(number), completion, run.profile, run.grounds)
                 results = await self._call_all(run, number, completion.tool_calls)
-                if number == most - 1:
-                    results[-1]["content"] += LAST_ROUND
+                results[-1]["content"] += await self._news(run) + LAST_ROUND * (number == most - 1)
                 run.rounds.append([completion.message, *results])
         raise ModelRefused(f"The model was still calling tools after {most} rounds.")
 
     async def _ask(self, run: Run) -> Completion:
-        tools = [tool.definition for tool in self.toolbox.offered(run.turn)]
-        request = ModelRequest((), tools, chat=run.turn.chat.id, person=run.turn.asker.identity)
+        turn, profile = run.turn, run.profile
+        additions = [self.settings().agent.prompt, profile.prompt, DOCUMENTS_ONLY * profile.documents_only]
+        prompt = Prompt(system_message(*additions, *run.instructions), run.past, run.question)
+        request = ModelRequest(
+            (),
+            [tool.definition for tool in self.toolbox.catalogue.offered(turn, profile)],
+            chat=turn.chat.id,
+            person=turn.asker.identity,
+            purpose="answer" if turn.messages else "task",
+            prefer=profile.model,
+        )
+        # An answer with no source is withheld, and that is known only at its end.
+        on_text = None if profile.documents_only else run.on_text
         budget = int(self.model.context_tokens * PROMPT_SHARE)
         for _ in range(OVERFLOW_RETRIES):
-            messages = run.prompt.fit(run.rounds, budget)
+            messages = prompt.fit(run.rounds, budget)
             try:
-                return await self.model.complete(replace(request, messages=messages), run.on_text)
+                return await self.model.complete(replace(request, messages=messages), on_text)
             except ContextOverflow:
                 budget = min(budget, tokens_in(messages)) // 2
-        return await self.model.complete(replace(request, messages=run.prompt.fit(run.rounds, 0)), run.on_text)
+        return await self.model.complete(replace(request, messages=prompt.fit(run.rounds, 0)), on_text)
 
     async def _call_all(self, run: Run, number: int, calls: tuple[ToolCall, ...]) -> list[Json]:
         """Reads run together. A write makes the whole round run in the order given."""
-        named = [(f"{number}.{place}", call) for place, call in enumerate(calls)]
-        if any(self._writes(run, call) for call in calls):
+        named = [(f"{number}.{place}", call) for place, call in enumerate(calls[:MOST_CALLS])]
+        if len(named) == 1 or any([await self._writes(run, call) for _, call in named]):
             results = [await self._call(run, name, call) for name, call in named]
         else:
-            results = await asyncio.gather(*(self._call(run, name, call) for name, call in named))
+            ended = await asyncio.gather(*(self._call(run, name, call) for name, call in named), return_exceptions=True)
+            for error in ended:
+                if isinstance(error, BaseException):
+                    raise error
+            results = [result for result in ended if isinstance(result, Result)]
+        results += [TOO_MANY] * (len(calls) - len(named))
         return [self._show(run, call, result) for call, result in zip(calls, results, strict=True)]
 
-    def _writes(self, run: Run, call: ToolCall) -> bool:
-        tool = self.toolbox.find(run.turn, call.name)
-        return tool is not None and tool.effect is not Effect.READS
+    async def _writes(self, run: Run, call: ToolCall) -> bool:
+        tool = await self.toolbox.catalogue.find(run.turn, run.profile, unwrapped(call).name)
+        return tool is not None and (tool.effect is not Effect.READS or self.toolbox.needs_approval(tool))
 
-    async def _call(self, run: Run, name: str, call: ToolCall) -> Result:
+    async def _call(self, run: Run, name: str, wanted: ToolCall) -> Result:
         if (journalled := run.journal.result(name)) is not None:
             return journalled
-        if self._writes(run, call):
-            await run.journal.note_result(name, UNKNOWN_OUTCOME)
-        result = await self.toolbox.run(Call(f"{run.journal.run}:{name}", run.turn, run.journal.job), call)
+        call = Call(f"{run.journal.run}:{name}", run.turn, run.journal.job, run.profile, run.grounds, run.resume)
+        try:
+            result = first_part(await self.toolbox.run(call, wanted))
+        except Parked:
+            run.steps.append(Step("tool", f"{unwrapped(wanted).name} waits for approval", run.turn.asker.audience))
+            raise
         await run.journal.note_result(name, result)
         return result
 
     def _show(self, run: Run, call: ToolCall, result: Result) -> Json:
         audience = run.turn.asker.audience if result.audience is None else result.audience
-        if audience != EVERYONE:
-            run.audiences.append(audience)
+        if not run.turn.asker_readers.may_see(audience):
+            result = Result("Error: this person may not see the result.", failed=True)
+        elif audience != EVERYONE:
+            run.gathered |= Grounds(audiences=frozenset({audience}))
         run.files.extend(result.files)
-        run.steps.append(Step("tool", f"{call.name} {call.arguments[:200]}"))
-        content = "\n".join(filter(None, [result.text, run.shelf.show(result.entries, name_held=True)]))
+        run.profile = result.pass_to or run.profile
+        made = unwrapped(call)
+        arguments = self.toolbox.secrets.scrub(made.arguments)[:200]
+        run.steps.append(Step("tool", f"{made.name} {arguments}{' (failed)' * result.failed}"))
+        entries = [entry for entry in result.entries if run.turn.asker_readers.may_see(entry.audience)]
+        content = "\n".join(filter(None, [result.text, run.shelf.show(entries, name_held=True)]))
         return {"role": "tool", "tool_call_id": call.id, "content": content or "Done."}
+
+    async def _news(self, run: Run) -> str:
+        if not run.turn.messages:
+            return ""
+        fresh = [each for each in await self.toolbox.store.read(news_for, run.turn) if each.id not in run.heard]
+        run.heard.update(each.id for each in fresh)
+        run.gathered |= Grounds.of(each.grounds for each in fresh)
+        return "".join(f"\n\nMeanwhile this was posted to the chat: {as_data(each.text)}" for each in fresh)

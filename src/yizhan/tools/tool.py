@@ -1,8 +1,15 @@
-"""A tool's signature is its schema, its docstring is its description, and its effect decides how it is run."""
+"""A tool's signature is its schema, its docstring is its description, and its effect decides how it is run.
+
+@tool(effect=Effect.RISKY, who=Who.OWNERS, outside=True, listed=False)
+async def deploy(call: Call, version: str) -> str: ...
+
+`Tool(function, effect, name, description, schema=...)` makes one whose schema is only known at run time.
+"""
 
 import inspect
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+import json
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import Any, get_type_hints
@@ -13,16 +20,30 @@ from yizhan.conversation.turn import Turn
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
-from yizhan.core.readers import Audience
-from yizhan.core.sources import Entry
+from yizhan.core.profile import Profile
+from yizhan.core.readers import Audience, Person
+from yizhan.core.sources import Entry, Grounds
 from yizhan.jobs.job import Job
+from yizhan.jobs.work import Work
+
+SECONDS = 30.0
+PER_MINUTE = 120
 
 
 class Effect(Enum):
     READS = "reads"
     """Safe to repeat, and to run beside other calls."""
     WRITES = "writes"
-    """Journalled, and never repeated."""
+    """Never repeated, and never cut short by an interruption."""
+    RISKY = "risky"
+    """A write that a person must approve first."""
+
+
+class Who(Enum):
+    ANYONE = "anyone"
+    TRUSTED = "trusted"
+    """Owners, and those in `tools.trusted`."""
+    OWNERS = "owners"
 
 
 class ToolError(Problem):
@@ -32,10 +53,16 @@ class ToolError(Problem):
 @dataclass(frozen=True)
 class Call:
     key: str
-    """Unique, and the same if the run is resumed."""
+    """Unique, and the same if the run is resumed. A write with the same key and arguments is not made again."""
     turn: Turn
+    """A task has no `messages`. Once a group's run has seen something private, a write gets the asker's own chat."""
     job: Job[Any]
     """Write through `job.commit`."""
+    profile: Profile = field(default_factory=Profile)
+    grounds: Grounds = field(default_factory=Grounds)
+    """All that the arguments may have been drawn from."""
+    resume: Callable[[int], Work] | None = None
+    """Given an approval's id, the job that makes this call again once it is decided. Without it, risky calls fail."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +74,11 @@ class Result:
     """That of `text`. None is the asker alone."""
     files: tuple[Attachment, ...] = ()
     """Sent with the reply."""
+    pass_to: Profile | None = None
+    """The run goes on with this profile's prompt, tools and model."""
+    failed: bool = False
+    stored: int | None = None
+    """Set by the toolbox: the number under which a long text can be read in parts."""
 
 
 ToolFunction = Callable[..., Awaitable[str | Result]]
@@ -56,25 +88,47 @@ ToolFunction = Callable[..., Awaitable[str | Result]]
 class Tool:
     function: ToolFunction
     effect: Effect
-
-    @property
-    def name(self) -> str:
-        return self.function.__name__
+    name: str
+    description: str
+    schema: Json | None = None
+    """A JSON Schema to use instead of the signature. The function is then given the arguments as one dict."""
+    who: Who | Callable[[Person], bool] = Who.ANYONE
+    outside: bool = False
+    """It reaches beyond the process and the space's folder, so a simulation does not run it."""
+    listed: bool = True
+    """In every prompt, while there is room. The others are found by search."""
+    seconds: float = SECONDS
+    per_minute: int = PER_MINUTE
+    """For each person."""
+    available: Callable[[], bool] = lambda: True
+    """False while it is not configured. Asked on every turn."""
 
     @cached_property
     def definition(self) -> Json:
         """As a model is shown it."""
-        parameters = _without_titles(self._arguments.model_json_schema())
-        described = {"name": self.name, "description": inspect.getdoc(self.function), "parameters": parameters}
+        parameters = _without_titles(self._arguments.model_json_schema()) if self.schema is None else self.schema
+        described = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": described}
 
-    async def run(self, call: Call, arguments: str) -> Result:
+    @cached_property
+    def size(self) -> int:
+        """Bytes that its definition adds to a prompt."""
+        return len(json.dumps(self.definition, ensure_ascii=False).encode(errors="replace"))
+
+    def check(self, arguments: str) -> Json:
+        """The values for the function. Raises ToolError."""
+        arguments = arguments.strip() or "{}"
+        if self.schema is not None:
+            return _checked_against(self.schema, arguments)
         try:
-            values = self._arguments.model_validate_json(arguments.strip() or "{}")
+            return dict(self._arguments.model_validate_json(arguments))
         except ValidationError as invalid:
-            mistakes = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}".lstrip(": ") for e in invalid.errors())
-            raise ToolError(f"Bad arguments: {mistakes}.", next_step="Correct them and call again.") from None
-        result = await self.function(call, **dict(values))
+            raise _bad([(error["loc"], error["msg"]) for error in invalid.errors()]) from None
+
+    async def run(self, call: Call, arguments: str) -> Result:
+        """With none of the toolbox's checks."""
+        values = self.check(arguments)
+        result = await (self.function(call, **values) if self.schema is None else self.function(call, values))
         return Result(result) if isinstance(result, str) else result
 
     @cached_property
@@ -87,9 +141,49 @@ class Tool:
         return create_model(self.name, __config__=ConfigDict(extra="forbid"), **fields)
 
 
-def tool(*, effect: Effect) -> Callable[[ToolFunction], Tool]:
+ToolSource = Callable[[Turn], Awaitable[Sequence[Tool]]]
+"""Tools that come and go. They are never listed, and the source is asked only for a search or an unknown name."""
+
+
+def tool(
+    *,
+    effect: Effect,
+    who: Who | Callable[[Person], bool] = Who.ANYONE,
+    outside: bool = False,
+    listed: bool = True,
+    seconds: float = SECONDS,
+    per_minute: int = PER_MINUTE,
+    available: Callable[[], bool] = lambda: True,
+) -> Callable[[ToolFunction], Tool]:
     """For an async function whose first parameter is the Call."""
-    return lambda function: Tool(function, effect)
+
+    def declare(function: ToolFunction) -> Tool:
+        name, description = function.__name__, " ".join((inspect.getdoc(function) or "").split())
+        return Tool(function, effect, name, description, None, who, outside, listed, seconds, per_minute, available)
+
+    return declare
+
+
+def _checked_against(schema: Json, arguments: str) -> Json:
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    try:
+        values = json.loads(arguments)
+    except ValueError:
+        values = None
+    if not isinstance(values, dict):
+        raise _bad([((), "they must be one JSON object")])
+    # With an empty registry, a `$ref` in someone else's schema is never fetched.
+    validator = validators.validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    if mistakes := [(error.absolute_path, error.message[:200]) for error in validator.iter_errors(values)]:
+        raise _bad(mistakes)
+    return values
+
+
+def _bad(mistakes: Sequence[tuple[Sequence[object], str]]) -> ToolError:
+    told = "; ".join(f"{'.'.join(map(str, place))}: {what}".lstrip(": ") for place, what in mistakes[:10])
+    return ToolError(f"Bad arguments: {told}.", next_step="Correct them and call again.")
 
 
 def _without_titles(schema: Any) -> Any:

@@ -1,39 +1,177 @@
-"""Which tools a turn is offered, and the one place where a tool is run."""
+"""The one place where a tool is run: permission, approval, rate limit, deadline and log."""
 
+import asyncio
+import hashlib
 import logging
-from collections.abc import Callable, Sequence
+import time
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from yizhan.conversation.turn import Turn
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.model import ToolCall
 from yizhan.core.readers import EVERYONE
 from yizhan.core.secrets import Secrets
-from yizhan.jobs.job import Superseded
-from yizhan.tools.tool import Call, Result, Tool
+from yizhan.jobs.job import Job, Superseded
+from yizhan.store import entries, tool_calls
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+from yizhan.store.tool_calls import Logged
+from yizhan.tools import access, consent
+from yizhan.tools.catalogue import Catalogue, unwrapped
+from yizhan.tools.consent import Parked
+from yizhan.tools.output import LONGEST_KEPT, LONGEST_SHOWN
+from yizhan.tools.records import result_from, result_record
+from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, ToolSource
+
+__all__ = ["UNKNOWN_OUTCOME", "Parked", "Toolbox"]
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+LONGEST_LOGGED = 2000
+UNKNOWN_OUTCOME = Result(
+    "This call was cut off, and may or may not have taken effect. Do not repeat it: tell the user so.",
+    audience=EVERYONE,
+    failed=True,
+)
+MOVED = "\n(This applies to the asker's direct chat and not the group, because private information is involved.)"
 
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
 class Toolbox:
-    def __init__(self, tools: Callable[[], Sequence[Tool]], secrets: Secrets) -> None:
-        self._tools, self._secrets = tools, secrets
+    catalogue: Catalogue
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    secrets: Secrets
+    simulated: bool
 
-    def offered(self, turn: Turn) -> Sequence[Tool]:
-        return self._tools()
+    def add_source(self, source: ToolSource) -> None:
+        self.catalogue.add_source(source)
 
-    def find(self, turn: Turn, name: str) -> Tool | None:
-        return next((tool for tool in self.offered(turn) if tool.name == name), None)
+    def needs_approval(self, tool: Tool) -> bool:
+        return tool.effect is Effect.RISKY or access.matches(tool.name, self.settings().tools.ask_first)
 
     async def run(self, call: Call, wanted: ToolCall) -> Result:
-        """A failure is a result: the model is told, and the turn goes on."""
-        tool = self.find(call.turn, wanted.name)
-        if tool is None:
-            return Result(f"Error: there is no tool named {wanted.name!r}.", audience=EVERYONE)
+        """A failure is a result with `failed` set. Raises Parked while a person has yet to decide.
+
+        Running it again with the same key and arguments never repeats a write: it gives the first result.
+        """
+        wanted = unwrapped(wanted)
+        key = f"{call.key}:{hashlib.sha256(ascii((wanted.name, wanted.arguments)).encode()).hexdigest()[:32]}"
         try:
-            return await tool.run(call, wanted.arguments)
+            tool = await self._permitted(call, wanted)
+            writes = tool.effect is not Effect.READS
+            if self.needs_approval(tool):
+                await self._approved(call, wanted, key)
+            if tool.outside and self.simulated:
+                raise ToolError(f"{tool.name} reaches outside, so a simulation does not run it.")
+            work = self._begin_and_run(tool, call, wanted, key if writes else None)
+            return await (_uninterrupted(work) if writes else work)
+        except ToolError as refusal:
+            await call.job.commit(tool_calls.add, self._logged(call, wanted, None, "refused", refusal.what))
+            return Result(f"Error: {self.secrets.scrub(str(refusal))}", audience=EVERYONE, failed=True)
+
+    async def _permitted(self, call: Call, wanted: ToolCall) -> Tool:
+        tool = await self.catalogue.find(call.turn, call.profile, wanted.name)
+        if tool is None:
+            raise ToolError(f"There is no tool named {wanted.name[:100]!r}.")
+        if not access.may_use(call.turn.asker, tool, self.settings().tools):
+            raise ToolError(f"This person may not use {tool.name}.", next_step="Tell them so.")
+        try:
+            tool.check(wanted.arguments)
+        except ToolError:
+            raise
+        except Exception as error:  # noqa: BLE001 (a tool is supervised here, and its schema may be anyone's)
+            raise ToolError(f"The arguments of {tool.name} could not be checked ({type(error).__name__}).") from None
+        return tool
+
+    async def _approved(self, call: Call, wanted: ToolCall, key: str) -> None:
+        approval = await call.job.commit(consent.approval_for, self.settings(), call, wanted, key, self.clock.now())
+        if approval.state == "pending":
+            raise Parked(approval)
+        if approval.state != "approved":
+            raise consent.refusal(approval)
+
+    async def _begin_and_run(self, tool: Tool, call: Call, wanted: ToolCall, write_key: str | None) -> Result:
+        begun = await call.job.commit(self._begin, tool, call, self._logged(call, wanted, write_key, "started"))
+        if isinstance(begun, Result):
+            return begun
+        moved = write_key is not None and access.knows_too_much(call)
+        if moved:
+            call = await self.store.read(access.in_private, call)
+        if write_key:
+            call = replace(call, job=_Begun(call.job, self.store))
+        started = time.monotonic()
+        result = await self._supervised(tool, call, wanted.arguments)
+        text = self.secrets.scrub(result.text)[:LONGEST_KEPT] + MOVED * moved
+        result = replace(result, text=text, stored=begun if len(text) > LONGEST_SHOWN else None)
+        kept = result_record(result) if write_key or result.stored else None
+        error = text[:LONGEST_LOGGED] if result.failed else None
+        await self.store.write(tool_calls.end, begun, time.monotonic() - started, error, kept)
+        return result
+
+    def _begin(self, db: Db, tool: Tool, call: Call, logged: Logged) -> int | Result:
+        """The call's number in the log, or what came of it if it is a write that was begun before."""
+        if logged.key and (earlier := tool_calls.by_key(db, logged.key)):
+            if earlier.result is None:
+                return UNKNOWN_OUTCOME
+            found, readers = entries.get_many(db, earlier.result["entries"]), call.turn.asker_readers
+            return result_from(earlier.result, {n: e for n, e in found.items() if readers.may_see(e.audience)})
+        if tool_calls.count_since(db, logged.person, tool.name, logged.at - 60) >= tool.per_minute:
+            raise ToolError(f"{tool.name} may be used {tool.per_minute} times a minute.", next_step="Try later.")
+        return tool_calls.add(db, logged)
+
+    async def _supervised(self, tool: Tool, call: Call, arguments: str) -> Result:
+        deadline = asyncio.timeout(tool.seconds)
+        try:
+            async with deadline:
+                return await tool.run(call, arguments)
         except Superseded:
             raise
         except Exception as error:
+            if deadline.expired():
+                late = f"Error: {tool.name} did not finish within {tool.seconds:g} seconds."
+                unsure = "" if tool.effect is Effect.READS else f" {UNKNOWN_OUTCOME.text}"
+                return Result(late + unsure, audience=EVERYONE, failed=True)
             if not isinstance(error, Problem):
                 log.exception("The tool %s failed.", tool.name)
-            return Result(f"Error: {self._secrets.scrub(describe(error))}")
+            return Result(f"Error: {describe(error)}", failed=True)
+
+    def _logged(
+        self, call: Call, wanted: ToolCall, key: str | None, state: tool_calls.State, error: str = ""
+    ) -> Logged:
+        turn, scrub = call.turn, self.secrets.scrub
+        arguments = scrub(wanted.arguments)[:LONGEST_LOGGED]
+        now = self.clock.now()
+        return Logged(key, now, turn.chat.id, turn.asker.identity, wanted.name[:100], arguments, state, scrub(error))
+
+
+class _Begun(Job[Any]):
+    """A write that has begun is its key's only one, so it may commit even if its job is stopped meanwhile."""
+
+    def __init__(self, job: Job[Any], store: Store) -> None:
+        super().__init__(job.work, job.row, store)
+
+    async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self._store.write(change, *args, **kwargs)
+
+
+async def _uninterrupted(work: Coroutine[Any, Any, T]) -> T:
+    """A cancellation takes effect once the work has ended."""
+    task = asyncio.create_task(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        while not task.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([task])
+        if not task.cancelled():
+            task.exception()  # Marks it as seen.
+        raise

@@ -1,0 +1,19 @@
+"""What was posted to a chat while its turn ran: a subtask's report, a reminder, an alert."""
+
+from dataclasses import replace
+
+from yizhan.conversation.turn import Turn
+from yizhan.core.sources import Grounds
+from yizhan.store import entries, messages
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+
+LOOKED_AT = 20
+LONGEST = 2000
+
+
+def news_for(db: Db, turn: Turn) -> list[Message]:
+    since = messages.latest(db, turn.chat.id, LOOKED_AT, after=turn.messages[-1].id)
+    posted = [m for m in since if m.role == "assistant" and m.trace is None and m.at >= turn.now and m.text]
+    current = entries.audiences(db, sorted(Grounds.of(message.grounds for message in posted).entries))
+    return [replace(m, text=m.text[:LONGEST]) for m in posted if m.grounds.hold_for(turn.readers, current)]

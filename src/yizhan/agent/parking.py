@@ -1,0 +1,69 @@
+"""A turn whose tool call waits for a person. The turn ends, so its chat is free, and a job takes the run up later."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.agent.journal import PARKED
+from yizhan.agent.loop import Run
+from yizhan.agent.tasks import task_turn
+from yizhan.config.settings import Settings
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.turn import Outcome, Turn
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.jobs import work as jobs
+from yizhan.people.directory import person_of
+from yizhan.store import approvals, messages, steps
+from yizhan.store.approvals import Approval
+from yizhan.store.db import Db
+
+WAITING = Phrase(
+    "That needs approval (number {n}). I will carry on once it is decided.",
+    "这一步需要审批（{n} 号），有结果后我会继续。",
+)
+
+
+@dataclass(frozen=True)
+class Resume(jobs.Work):
+    kind = "resume-turn"
+    chat: str
+    run: str
+    approval: int
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return TakeTurn(self.chat).queue
+
+    @property
+    def lane(self) -> str:
+        return TakeTurn(self.chat).lane
+
+
+def held(run: Run, approval: Approval) -> Outcome:
+    turn = run.turn
+    record = {
+        "approval": approval.id,
+        "messages": [message.id for message in turn.messages],
+        "text": turn.text,
+        "rounds": len(run.rounds) + 1,
+    }
+    return Outcome(
+        Verdict("held", "a tool call waits for approval"),
+        WAITING.say(turn.language, n=approval.number),
+        effects=(lambda db: steps.put(db, run.journal.run, PARKED, record),),
+        # The notice is public, but the calls before it may not be.
+        steps=tuple(replace(step, audience=turn.asker.audience) for step in run.steps),
+        usage=run.usage,
+        model_calls=run.model_calls,
+    )
+
+
+def parked_turn(db: Db, settings: Settings, work: Resume, now: float) -> Turn | None:
+    """None if it was stopped, taken back or erased meanwhile."""
+    record = steps.of(db, work.run).get(PARKED)
+    if record is None or approvals.get(db, work.approval) is None:
+        return None
+    said = tuple(filter(None, (messages.get(db, message) for message in record["messages"])))
+    if len(said) < len(record["messages"]) or any(message.state == "recalled" for message in said):
+        return None
+    turn = task_turn(db, settings, f"{work.run}:after:{work.approval}", said[0].sender, work.chat, record["text"], now)
+    return replace(turn, messages=said, asker=person_of(db, settings, said[0].sender, said[0].sender_name))

@@ -1,0 +1,15 @@
+"""A turn for work that no message began: a subtask, a workflow's node, a call from another program."""
+
+from yizhan.config.settings import Settings
+from yizhan.conversation.turn import Turn
+from yizhan.core.language import language_of
+from yizhan.people.directory import person_of, readers_of
+from yizhan.store import chats
+from yizhan.store.db import Db
+
+
+def task_turn(db: Db, settings: Settings, key: str, identity: str, chat_id: str, text: str, now: float) -> Turn:
+    """With the permissions that `identity` has now. `key` names the task's journal, so it is unique and stable."""
+    chat, asker = chats.get(db, chat_id), person_of(db, settings, identity)
+    language = language_of(text, chat.language or settings.language)
+    return Turn(key, chat, (), text, asker, readers_of(settings, chat, asker), language, now)

@@ -1,0 +1,39 @@
+"""Who may use a tool, and where its effects may land."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from yizhan.config.tools import ToolSettings
+from yizhan.core.readers import Audience, Person, groups_audience, person_audience
+from yizhan.store import chats
+from yizhan.store.db import Db
+from yizhan.tools.tool import Call, Tool, Who
+
+
+def matches(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+def named(names: Iterable[str]) -> Audience:
+    """From a list of identities and names of groups."""
+    return frozenset().union(*(person_audience(name) if ":" in name else groups_audience([name]) for name in names))
+
+
+def may_use(person: Person, tool: Tool, settings: ToolSettings) -> bool:
+    if not isinstance(tool.who, Who):
+        return tool.who(person)
+    if tool.who is Who.ANYONE or person.owner:
+        return True
+    return tool.who is Who.TRUSTED and person.readers.may_see(named(settings.trusted))
+
+
+def knows_too_much(call: Call) -> bool:
+    """Whether its arguments may hold something that the chat's readers must not see."""
+    return call.turn.chat.is_group and not call.turn.readers.may_see_all(call.grounds.audiences)
+
+
+def in_private(db: Db, call: Call) -> Call:
+    """The same call as if made in the asker's own chat, so that whatever it posts, now or later, goes there."""
+    turn = call.turn
+    return replace(call, turn=replace(turn, chat=chats.get(db, turn.asker.identity), readers=turn.asker_readers))

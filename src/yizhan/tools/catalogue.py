@@ -1,0 +1,131 @@
+"""Which tools a prompt lists, and how the model finds the rest."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation.turn import Turn
+from yizhan.core.json import Json
+from yizhan.core.model import ToolCall
+from yizhan.core.profile import Profile
+from yizhan.core.readers import EVERYONE, OPERATOR, Audience
+from yizhan.search.index import Index, Query
+from yizhan.store import entries
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+from yizhan.tools.access import matches, may_use
+from yizhan.tools.output import READ_MORE, read_more_tool
+from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, ToolSource, Who, tool
+
+LISTED_BYTES = 3600
+"""For the listed tools' definitions, so that a whole first prompt stays under 7,000 bytes."""
+FOUND = 5
+COLLECTION = "tools"
+USE_TOOL = "use_tool"
+
+
+class Catalogue:
+    def __init__(
+        self, tools: Callable[[], Sequence[Tool]], settings: CurrentSettings, store: Store, index: Callable[[], Index]
+    ) -> None:
+        self._tools, self._settings, self._store, self._index = tools, settings, store, index
+        self._sources: list[ToolSource] = []
+        self._indexed: dict[str, str] = {}
+        self._own = {each.name: each for each in (self._find_tools(), _use_tool(), read_more_tool(store))}
+
+    def add_source(self, source: ToolSource) -> None:
+        self._sources.append(source)
+
+    def offered(self, turn: Turn, profile: Profile) -> list[Tool]:
+        """The same on every turn of a chat. In a group it is therefore the same for every speaker."""
+        rules, chosen = self._settings().tools, profile.tools
+        if chosen is not None and not chosen:
+            return []
+        listed, room = [], LISTED_BYTES
+        for each in self._tools():
+            if (each.listed or chosen is not None) and self._admits(profile, each):
+                shown = each.who is Who.ANYONE if turn.chat.is_group else may_use(turn.asker, each, rules)
+                if shown and each.size <= room:
+                    listed.append(each)
+                    room -= each.size
+        if chosen is not None and chosen <= {each.name for each in listed}:
+            return [*listed, self._own[READ_MORE]]
+        return [*listed, self._own["find_tools"], self._own[USE_TOOL]]
+
+    async def find(self, turn: Turn, profile: Profile, name: str) -> Tool | None:
+        """Whether or not it is listed, or the asker may use it."""
+        if name in self._own:
+            return self._own[name]
+        found = next((each for each in self._tools() if each.name == name), None)
+        for source in self._sources:
+            found = found or next((each for each in await source(turn) if each.name == name), None)
+        return found if found and self._admits(profile, found) else None
+
+    async def usable(self, turn: Turn, profile: Profile) -> list[Tool]:
+        """All that the asker may call. Of two with one name, the first counts."""
+        every: dict[str, Tool] = {}
+        for each in [*self._tools(), *[each for source in self._sources for each in await source(turn)]]:
+            every.setdefault(each.name, each)
+        rules = self._settings().tools
+        return [each for each in every.values() if self._admits(profile, each) and may_use(turn.asker, each, rules)]
+
+    def _admits(self, profile: Profile, each: Tool) -> bool:
+        in_profile = profile.tools is None or matches(each.name, profile.tools)
+        return in_profile and each.available() and not matches(each.name, self._settings().tools.disabled)
+
+    def _find_tools(self) -> Tool:
+        @tool(effect=Effect.READS, seconds=60)
+        async def find_tools(call: Call, query: str) -> Result:
+            """Find more tools by English keywords: web, weather, files, shell, subtasks, office work, admin and
+            others. Look here before saying that you cannot do something."""
+            found = await self._search(query, await self.usable(call.turn, call.profile))
+            if not found:
+                return Result("No tool that this person may use matches. Try other words.", audience=EVERYONE)
+            lines = [json.dumps(each.definition["function"], ensure_ascii=False) for each in found]
+            # A tool that is meant for particular people may be someone's own, and its description with it.
+            public = all(isinstance(each.who, Who) for each in found)
+            return Result("\n".join([f"Call these through {USE_TOOL}:", *lines]), audience=EVERYONE if public else None)
+
+        return find_tools
+
+    async def _search(self, query: str, usable: list[Tool]) -> list[Tool]:
+        by_name = {each.name: each for each in usable}
+        if not by_name:
+            return []
+        texts = {each.name: f"{each.name.replace('_', ' ')}: {each.description}" for each in usable}
+        if changed := {name: text for name, text in texts.items() if self._indexed.get(name) != text}:
+            await self._store.write(_bring_up_to_date, changed)
+            self._indexed |= changed
+        hits = await self._index().search(Query(query.replace("_", " "), (COLLECTION,), OPERATOR, FOUND, (*by_name,)))
+        names = [*(word for word in query.split() if "_" in word and word in by_name), *(h.entry.parent for h in hits)]
+        return [by_name[name] for name in dict.fromkeys(names)][:FOUND]
+
+
+def unwrapped(wanted: ToolCall) -> ToolCall:
+    """The call inside a well-formed `use_tool`, else the call itself."""
+    if wanted.name != USE_TOOL:
+        return wanted
+    try:
+        outer = json.loads(wanted.arguments)
+        name, arguments = str(outer["name"]), outer.get("arguments") or {}
+    except (ValueError, TypeError, KeyError):
+        return wanted
+    # Some models write the inner object as a string.
+    text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
+    return ToolCall(wanted.id, name, text)
+
+
+def _use_tool() -> Tool:
+    async def misused(call: Call, arguments: Json) -> str:
+        raise ToolError(f"{USE_TOOL} cannot call itself.", next_step="Give the name of another tool.")
+
+    properties = {"name": {"type": "string"}, "arguments": {"type": "object", "additionalProperties": True}}
+    schema = {"type": "object", "properties": properties, "required": ["name"]}
+    return Tool(misused, Effect.READS, USE_TOOL, "Call a tool that is not listed here, by its name.", schema)
+
+
+def _bring_up_to_date(db: Db, texts: dict[str, str]) -> None:
+    for name, text in texts.items():
+        if [entry.text for entry in entries.of_parent(db, COLLECTION, name)] != [text]:
+            entries.remove_parent(db, COLLECTION, name)
+            entries.add(db, COLLECTION, name, [entries.NewEntry(name, "", text, Audience(), 0.0)])

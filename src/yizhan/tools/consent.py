@@ -1,0 +1,81 @@
+"""Asks a person before a risky call. An approval is for one call's key, tool and arguments, and for nothing else."""
+
+import json
+import re
+
+from yizhan.approvals import desk
+from yizhan.approvals.notices import tell_approvers
+from yizhan.config.settings import Settings
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.model import ToolCall
+from yizhan.core.readers import EVERYONE, Audience
+from yizhan.store import approvals, entries
+from yizhan.store.approvals import Approval
+from yizhan.store.db import Db
+from yizhan.tools.access import named
+from yizhan.tools.tool import Call, ToolError
+
+LONGEST_ARGUMENTS = 12_000
+SHOWN = Phrase(
+    "For {name} ({identity}), I would run **{tool}** with exactly this:\n\n{arguments}",
+    "{name}（{identity}）的请求需要运行 **{tool}**，参数如下：\n\n{arguments}",
+)
+
+
+class Parked(Exception):
+    """The call waits for this approval. `Call.resume`'s job is added once that is decided, or expires."""
+
+    def __init__(self, approval: Approval) -> None:
+        super().__init__(f"It waits for approval {approval.number}.")
+        self.approval = approval
+
+
+def approval_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: str, now: float) -> Approval:
+    """Opens it if need be. Raises ToolError, which undoes the transaction, if nobody could decide."""
+    cause, turn = f"tool:{key}", call.turn
+    if existing := approvals.by_cause(db, cause):
+        return existing
+    if call.resume is None:
+        raise ToolError(f"{wanted.name} needs approval, which cannot be asked for here.", next_step="Ask in a chat.")
+    if len(wanted.arguments) > LONGEST_ARGUMENTS:
+        raise ToolError("The arguments are too long for a person to check.", next_step="Do it in smaller steps.")
+    arguments = json.loads(wanted.arguments.strip() or "{}")
+    slots = {"name": escape(turn.asker.name), "identity": escape(turn.asker.identity), "tool": escape(wanted.name)}
+    request = desk.Request(
+        "tool",
+        cause,
+        turn.chat.id,
+        turn.asker.identity,
+        SHOWN.say(turn.language, **slots, arguments=_exactly(arguments)),
+        {"tool": wanted.name, "arguments": arguments},
+        named(settings.tools.approvers),
+        needs=_needs(db, call),
+    )
+    approval = desk.open_approval(db, settings, request, call.resume, now)
+    if not tell_approvers(db, settings, approval, now):
+        raise ToolError(
+            f"{wanted.name} needs approval, and no approver may read all that this request draws on.",
+            next_step="The operator can name one in tools.approvers.",
+        )
+    return approval
+
+
+def refusal(approval: Approval) -> ToolError:
+    why = f" They said: {json.dumps(approval.text, ensure_ascii=False)}" if approval.text else ""
+    return ToolError(f"It was not run: its approval was {approval.state}.{why}", next_step="Do not try it again.")
+
+
+def _needs(db: Db, call: Call) -> tuple[Audience, ...]:
+    """What is the asker's own, or was said in this chat, they hand over by asking."""
+    drawn_on = {*call.grounds.audiences, *entries.audiences(db, sorted(call.grounds.entries)).values()}
+    theirs = {*EVERYONE, *call.turn.chat.audience, *(f"person:{each}" for each in call.turn.asker.identities)}
+    return tuple(audience for audience in drawn_on if audience.isdisjoint(theirs))
+
+
+def _exactly(arguments: object) -> str:
+    """A code block that nothing can break out of, with invisible characters spelt out."""
+    text = json.dumps(arguments, ensure_ascii=False, indent=1)
+    text = "".join(each if each.isprintable() or each == "\n" else json.dumps(each)[1:-1] for each in text)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"

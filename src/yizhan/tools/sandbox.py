@@ -1,0 +1,122 @@
+"""Runs a command where it can see its person's workspace and the system's programs, and nothing else."""
+
+import asyncio
+import hashlib
+import os
+import secrets
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.tools.sandbox_commands import NOBODY, Cell, bubblewrap_command, docker_command
+from yizhan.tools.tool import ToolError
+
+MOST_OUTPUT = 512 * 1024
+LONGEST_RUN = 250.0
+"""A deadline for tools that use the sandbox, beyond any that the config can give it."""
+
+
+@dataclass(frozen=True)
+class Ran:
+    code: int
+    output: str
+    """Standard output and standard error, as they came."""
+    stopped: str = ""
+    """Why we ended it, if we did."""
+
+    @property
+    def report(self) -> str:
+        """For a model."""
+        ending = f"Stopped: {self.stopped}." if self.stopped else f"Exit code {self.code}." if self.code else ""
+        return "\n".join(filter(None, [ending, self.output])) or "It printed nothing."
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    settings: CurrentSettings
+    folder: Path
+    """Holds the workspaces."""
+    home: Path
+    """Hidden, even if it lies among the system's folders."""
+    simulated: bool
+
+    def available(self) -> bool:
+        return self._kind is not None
+
+    def workspace_path(self, identity: str) -> Path:
+        return self.folder / hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:24]
+
+    def workspace(self, identity: str) -> Path:
+        """Made if need be. Commands can leave links in it: go through `tools.paths` to touch its files. Blocks."""
+        path = self.workspace_path(identity)
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            path.mkdir()
+            path.chmod(0o755)
+        if os.geteuid() == 0:
+            os.chown(path, NOBODY, NOBODY)
+        return path
+
+    async def run(
+        self, identity: str, command: Sequence[str], *, mounts: Mapping[str, Path] | None = None, stdin: bytes = b""
+    ) -> Ran:
+        """Runs in `/workspace`. `mounts` shows more folders, read-only, at absolute paths. Raises ToolError."""
+        if self._kind is None:
+            raise ToolError("There is no sandbox.", next_step="The operator can install bubblewrap or Docker.")
+        if any("\0" in word for word in command):
+            raise ToolError("A command cannot hold a NUL character.")
+        limits, workspace = self.settings().tools.sandbox, await asyncio.to_thread(self.workspace, identity)
+        name, network = f"yizhan-{secrets.token_hex(8)}", limits.network and not self.simulated
+        cell = Cell(name, workspace, mounts or {}, self.home, limits, network, os.geteuid(), os.getegid())
+        program, docker = self._programs[self._kind], self._kind == "docker"
+        words = (docker_command if docker else bubblewrap_command)(cell, command)
+        # A sandboxed command can read bubblewrap's own environment. Docker's client stays outside, and needs ours.
+        process = await _start([program, *words], None if docker else {})
+        try:
+            return await _watch(process, stdin, limits.seconds)
+        finally:
+            if process.returncode is None:
+                process.kill()
+                if docker:
+                    await (await _start([program, "rm", "--force", name], None)).communicate()
+                await process.communicate()
+
+    @property
+    def _kind(self) -> str | None:
+        wanted = self.settings().tools.sandbox.kind
+        return next((kind for kind in self._programs if wanted in ("auto", kind)), None)
+
+    @cached_property
+    def _programs(self) -> dict[str, str]:
+        names = {"bubblewrap": "bwrap", "docker": "docker"} if os.name == "posix" else {}
+        return {kind: path for kind, name in names.items() if (path := shutil.which(name))}
+
+
+async def _start(words: list[str], environment: dict[str, str] | None) -> asyncio.subprocess.Process:
+    pipe = asyncio.subprocess.PIPE
+    try:
+        return await asyncio.create_subprocess_exec(
+            *words, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.STDOUT, env=environment, start_new_session=True
+        )
+    except OSError as error:
+        raise ToolError(f"The sandbox could not be started: {error.strerror}.") from None
+
+
+async def _watch(process: asyncio.subprocess.Process, stdin: bytes, seconds: float) -> Ran:
+    output, stopped = bytearray(), f"it printed more than {MOST_OUTPUT // 1024} KiB"
+    if process.stdin:
+        process.stdin.write(stdin)
+        process.stdin.close()
+    try:
+        async with asyncio.timeout(seconds):
+            while len(output) <= MOST_OUTPUT and process.stdout and (chunk := await process.stdout.read(2**16)):
+                output += chunk
+            if len(output) <= MOST_OUTPUT:
+                return Ran(await process.wait(), output.decode(errors="replace"))
+    except TimeoutError:
+        stopped = f"it ran for more than {seconds:g} seconds"
+    return Ran(-1, output[:MOST_OUTPUT].decode(errors="replace"), stopped)

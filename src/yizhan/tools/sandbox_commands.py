@@ -1,0 +1,76 @@
+"""The arguments that bubblewrap and Docker are given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from yizhan.config.tools import SandboxSettings
+
+NOBODY = 65534
+"""Whom root's commands run as: the kernel applies no limit on processes to root."""
+WORKSPACE = "/workspace"
+MIB = 2**20
+LARGEST_FILE = 256 * MIB
+SCRATCH = 128 * MIB
+SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache", "/etc/fonts")
+FOR_NETWORK = ("/etc/resolv.conf", "/etc/hosts", "/etc/ssl/certs")
+ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": WORKSPACE, "LANG": "C.UTF-8"}
+_SCRATCH_FOLDERS = ("/tmp", "/dev/shm")
+
+
+@dataclass(frozen=True)
+class Cell:
+    name: str
+    workspace: Path
+    mounts: Mapping[str, Path]
+    hidden: Path
+    limits: SandboxSettings
+    network: bool
+    uid: int
+    gid: int
+
+
+def bubblewrap_command(cell: Cell, command: Sequence[str]) -> list[str]:
+    root, limits = cell.uid == 0, cell.limits
+    words = ["--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
+    words += ["--unshare-cgroup-try", "--hostname", "sandbox", "--cap-drop", "ALL"]
+    words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"] if root else ["--unshare-user"]
+    words += [] if cell.network else ["--unshare-net"]
+    words += _bubblewrap_mounts(cell)
+    for name, value in ENVIRONMENT.items():
+        words += ["--setenv", name, value]
+    words += ["--chdir", WORKSPACE, "--"]
+    if root:
+        words += ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "--inh-caps=-all", "--"]
+    words += ["prlimit", f"--data={limits.memory_mb * MIB}", f"--nproc={limits.processes}"]
+    return [*words, f"--fsize={LARGEST_FILE}", "--core=0", "--", *command]
+
+
+def _bubblewrap_mounts(cell: Cell) -> list[str]:
+    words = ["--proc", "/proc", "--dev", "/dev", "--dir", "/etc", "--dir", "/etc/ssl"]
+    for path in (*SYSTEM, *FOR_NETWORK) if cell.network else SYSTEM:
+        words += ["--ro-bind-try", path, path]
+        if cell.hidden.is_relative_to(real := Path(path).resolve()):
+            place = str(path / cell.hidden.relative_to(real))
+            words += ["--tmpfs", place, "--remount-ro", place]
+    for path in _SCRATCH_FOLDERS:
+        words += ["--perms", "1777", "--size", str(SCRATCH), "--tmpfs", path]
+    words += ["--bind", str(cell.workspace), WORKSPACE]
+    for place, folder in cell.mounts.items():
+        words += ["--dir", place, "--ro-bind", str(folder), place]
+    # Both are in memory, and have no size limit.
+    return [*words, "--remount-ro", "/dev", "--remount-ro", "/"]
+
+
+def docker_command(cell: Cell, command: Sequence[str]) -> list[str]:
+    limits = cell.limits
+    user = f"{NOBODY}:{NOBODY}" if cell.uid == 0 else f"{cell.uid}:{cell.gid}"
+    words = ["run", "--rm", "--interactive", "--init", f"--name={cell.name}", f"--user={user}", "--read-only"]
+    words += ["--cap-drop=ALL", "--security-opt=no-new-privileges", f"--network={'bridge' if cell.network else 'none'}"]
+    words += [f"--memory={limits.memory_mb}m", f"--memory-swap={limits.memory_mb}m", f"--pids-limit={limits.processes}"]
+    words += [f"--ulimit=fsize={LARGEST_FILE}", f"--tmpfs=/tmp:size={SCRATCH}", f"--workdir={WORKSPACE}"]
+    words += [f"--env={name}={value}" for name, value in ENVIRONMENT.items()]
+    words += [f"--volume={cell.workspace}:{WORKSPACE}"]
+    words += [f"--volume={folder}:{place}:ro" for place, folder in cell.mounts.items()]
+    # The container outlives its client, so it must end by itself if we are killed.
+    return [*words, limits.image, "timeout", "-s", "KILL", str(int(limits.seconds) + 5), *command]

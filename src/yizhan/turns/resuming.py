@@ -1,0 +1,69 @@
+"""Takes up a held turn once its approval is decided, and ends it as any turn ends."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from yizhan.agent.answering import Agent
+from yizhan.agent.parking import Resume, parked_turn
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation.turn import Outcome, Step, Turn
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.core.model import ModelError, ModelsDown
+from yizhan.core.readers import Audience
+from yizhan.core.verdict import Verdict
+from yizhan.jobs.job import Job, Later
+from yizhan.store import steps
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+from yizhan.turns.feature import Feature
+from yizhan.turns.record import record
+
+MODEL_RETRY = 2.0
+NO_MODEL = Phrase(
+    "The approval was decided, and the step was attempted only if it was approved. "
+    "The model is unavailable, so I cannot say how it went or carry on.",
+    "审批已有结果，这一步只在获得同意时才会执行。模型暂时不可用，我无法说明执行情况，也无法继续。",
+)
+
+
+@dataclass(frozen=True)
+class Resuming:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    features: Feature
+    agent: Agent
+
+    async def resume(self, job: Job[Resume]) -> None:
+        turn = await self.store.read(self._open, job.work)
+        if turn is None:
+            await job.finish(steps.clear, job.work.run)
+            return
+        outcome = await self._answer(turn, job)
+        for review in self.features.reviewers:
+            outcome = await review(turn, outcome)
+        await job.finish(record, turn, outcome, self.features, self.clock.now())
+
+    def _open(self, db: Db, work: Resume) -> Turn | None:
+        """Someone who has been shut out since gets no more. Cooldowns and manners do not apply a second time."""
+        turn = parked_turn(db, self.settings(), work, self.clock.now())
+        for screen in self.features.screens:
+            with suppress(Later):
+                if turn and (verdict := screen(db, turn)) and verdict.shut_out:
+                    return None
+        return turn
+
+    async def _answer(self, turn: Turn, job: Job[Resume]) -> Outcome:
+        try:
+            return await self.agent.answer(turn, job, journal_key=job.work.run)
+        except ModelError as error:
+            now, give_up = self.clock.now(), job.row.created + self.settings().chat.model_wait
+            if isinstance(error, ModelsDown) and now < give_up:
+                raise Later(min(give_up, now + (error.retry_after or MODEL_RETRY)), str(error)) from None
+            return Outcome(
+                Verdict("unknown", "no model could be used after the approval"),
+                NO_MODEL.say(turn.language),
+                steps=(Step("model", str(error), Audience()),),
+                effects=(lambda db: steps.clear(db, job.work.run),),
+            )
