@@ -19,6 +19,7 @@ _SMALL, _LARGE = 4.0, 6.0
 _SHARED_START = 5
 _NEAR = 4
 _TIED = 0.95
+_FAR_BEHIND = 0.6
 _K1, _B = 1.2, 0.75
 
 
@@ -40,6 +41,8 @@ class Text:
             return 1
         if not key.chinese:
             return 0.7 * (len(key.text) >= _SHARED_START and key.text[:_SHARED_START] in self.normalised)
+        if key.text[0] not in self.normalised and len(key.text) < 3:
+            return 0
         pairs = key.terms
         found = sum(pair in self.normalised for pair in pairs) / len(pairs)
         # Its characters may be close together in another word, as 请假 is in 请病假. Far apart, they are chance.
@@ -115,11 +118,15 @@ def weigh(asked: Weighted, found: Sequence[tuple[Hit, Candidate]], before: Weigh
     mean_length = sum(len(candidate.whole.normalised) for _, candidate in found) / len(found)
     matches = [asked.bm25(candidate.whole, mean_length) for _, candidate in found]
     best_match, best_hit = max(matches) or 1, max(hit.score for hit, _ in found) or 1
+    holdings = [asked.held_by(candidate.whole) for _, candidate in found]
+    worth_reading = _FAR_BEHIND * max(map(asked.share, holdings))
     weighed = []
     for place, (hit, candidate) in enumerate(found):
-        held, headed = asked.held_by(candidate.whole), asked.held_by(candidate.context)
+        held, headed = holdings[place], asked.held_by(candidate.context)
         in_passage = asked.share(held)
-        in_sentence = _in_best_sentence(asked, candidate, held, headed)
+        # Reading sentence by sentence is most of the cost, and would not make such a passage the best.
+        behind = in_passage < worth_reading
+        in_sentence = asked.share(headed) if behind else _in_best_sentence(asked, candidate, held, headed)
         rival = max(matches[:place] + matches[place + 1 :], default=0)
         lead = asked.rivalry * (1 - rival / matches[place]) if matches[place] > rival else 0
         rank = in_passage + in_sentence + (matches[place] / best_match + hit.score / best_hit) / 2

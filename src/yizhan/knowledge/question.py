@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import groupby
 
 from yizhan.knowledge import vocabulary
@@ -27,7 +27,7 @@ class Key:
     chinese: bool
     importance: float
 
-    @property
+    @cached_property
     def terms(self) -> list[str]:
         """Those by which the index knows it."""
         pairs = [*map(str.__add__, self.text, self.text[1:])] if self.chinese else []
