@@ -1,0 +1,43 @@
+"""What the everyday-language grammars share: one spelling to match against, and patterns compiled on first use."""
+
+import re
+from functools import cache
+
+_TRADITIONAL = (
+    "點鐘時後週禮個號兩萬塊錢圓幣這幾鬧設請幫記帳賬刪銷車飯買費單資飲貳嗎麼麽為們過間來給還醫藥電話鐵機開會遲"
+)
+_SIMPLIFIED = "点钟时后周礼个号两万块钱元币这几闹设请帮记账账删销车饭买费单资饮贰吗么么为们过间来给还医药电话铁机开会迟"
+
+
+@cache
+def _spellings() -> dict[int, int]:
+    wide = {code: ord(chr(code - 0xFEE0).lower()) for code in range(0xFF01, 0xFF5F)}
+    upper = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
+    return wide | upper | str.maketrans(_TRADITIONAL + "\u3000\xa0\t￥￡’‘–—", _SIMPLIFIED + "   ¥£''--")
+
+
+def fold(text: str) -> str:
+    """Lower case, narrow and simplified. The length is kept, so a match's span also cuts the original."""
+    return text.translate(_spellings())
+
+
+@cache
+def pattern(source: str) -> re.Pattern[str]:
+    """ASCII rules, so that a word boundary falls between a Chinese character and a Latin letter."""
+    return re.compile(source, re.ASCII)
+
+
+def blank(text: str, start: int, end: int) -> str:
+    """Take a span out and leave the rest in place."""
+    return text[:start] + " " * (end - start) + text[end:]
+
+
+def trim(text: str, leading: str, trailing: str) -> str:
+    """Drop punctuation, and any number of these words, from the two ends of a person's own text."""
+    text = " ".join(text.split())
+    marks = r"[\s,.;:!?。、~…-]"
+    while found := pattern(f"{marks}|{leading}").match(fold(text)):
+        text = text[found.end() :]
+    while found := pattern(f"(?:{marks}|{trailing})$").search(fold(text)):
+        text = text[: found.start()]
+    return pattern(r"(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])").sub("", text)

@@ -1,0 +1,1 @@
+"""A personal ledger: expenses and income from everyday words, in exact decimals."""

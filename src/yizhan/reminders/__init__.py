@@ -1,0 +1,1 @@
+"""Reminders: everyday words to schedules, and schedules to messages, with no model."""

@@ -1,0 +1,66 @@
+"""The job that rings a reminder. It calls no model, and after any downtime it rings once."""
+
+from dataclasses import replace
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation import inbox, outbox
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.jobs.job import Job
+from yizhan.people.directory import person_of
+from yizhan.reminders import book, telling
+from yizhan.reminders.book import Ring
+from yizhan.reminders.schedule import Schedule
+from yizhan.store import reminders
+from yizhan.store.db import Db
+from yizhan.store.reminders import Reminder
+from yizhan.store.store import Store
+
+LATE_AFTER = 60
+ON_TIME = Phrase("⏰ Reminder: {text}", "⏰ 提醒：{text}")
+LATE = Phrase("⏰ Reminder (late, it was due {when}): {text}", "⏰ 提醒（已延迟，原定 {when}）：{text}")
+WARNING = Phrase("⏰ Coming up in {length} ({when}): {text}", "⏰ 还有{length}（{when}）：{text}")
+LATE_TASK = Phrase("⏰ Running late, it was due {when}: {text}", "⏰ 定时任务已延迟，原定 {when}：{text}")
+
+
+async def ring(store: Store, settings: CurrentSettings, clock: Clock, job: Job[Ring]) -> None:
+    now = clock.now()
+
+    def look(db: Db) -> tuple[Reminder, Reminder, str, list[str]] | None:
+        reminder = reminders.get(db, job.work.reminder)
+        if reminder is None or reminder.due is None:
+            return None
+        accounts = person_of(db, settings(), reminder.identity).identities
+        fallbacks = sorted(accounts - {reminder.chat}, key=lambda account: (account != reminder.identity, account))
+        return reminder, *_announce(reminder, reminder.due, now), fallbacks
+
+    if found := await store.read(look):
+        await job.finish(_post, *found, now)
+
+
+def _announce(reminder: Reminder, due: float, now: float) -> tuple[Reminder, str]:
+    """The reminder as it will be afterwards, and what to say."""
+    schedule, language = Schedule.from_json(reminder.schedule), reminder.language
+    slots = {"text": telling.subject(reminder), "when": telling.moment(schedule, due, language)}
+    if now < due:
+        left = telling.length(max(60, round((due - now) / 60) * 60), language)
+        return reminder, WARNING.say(language, length=left, **slots)
+    following = schedule.after(now)
+    late = now - due > LATE_AFTER
+    if reminder.is_task:
+        text = LATE_TASK.say(language, **slots) if late else ""
+    else:
+        text = (LATE if late else ON_TIME).say(language, **slots)
+    if text and following and schedule.lacks_calendar(following) and not schedule.lacks_calendar(due):
+        text += "\n\n" + telling.NO_CALENDAR.say(language, year=schedule.local(following).year)
+    return replace(reminder, due=following, rang=now), text
+
+
+def _post(db: Db, was: Reminder, becomes: Reminder, text: str, fallbacks: list[str], now: float) -> None:
+    cause = f"reminder:{was.key}:{now}"
+    if text:
+        message = outbox.post(db, was.chat, text, now, cause=cause, fallbacks=fallbacks, expires=False)
+        becomes = replace(becomes, message=message)
+    if was.is_task and becomes.due != was.due:
+        inbox.inject(db, was.chat, was.identity, was.text, now, cause=cause)
+    book.save(db, becomes, now)

@@ -1,0 +1,128 @@
+"""Reminders in a conversation: everyday requests, answers to our questions, and the slash commands."""
+
+from dataclasses import replace
+from datetime import date
+
+from yizhan.conversation.turn import Command, Outcome, Turn, answered
+from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.core.wording import fold, pattern, trim
+from yizhan.reminders import grammar
+from yizhan.reminders.desk import TOPIC, Desk
+from yizhan.reminders.drafts import Draft, read_drafts
+from yizhan.reminders.grammar import Cancel, Change, Create, Request, Target
+from yizhan.reminders.time_phrases import only_time, time_phrases
+from yizhan.reminders.when import When
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+
+REMIND = Phrase("Set a reminder: /remind tomorrow 3pm call Mum", "设置提醒：/remind 明天下午3点 开会")
+REMINDERS = Phrase("List your reminders, or /reminders cancel 2", "查看提醒，或 /reminders cancel 2 取消")
+SCHEDULE = Phrase(
+    "Have me do something later: /schedule every day at 9pm how much did I spend today",
+    "定时让我做事：/schedule 每天晚上9点 今天花了多少",
+)
+DROPPED = Phrase("All right, nothing was changed.", "好的，没有做任何改动。")
+
+
+async def respond(store: Store, turn: Turn) -> Outcome | None:
+    expected = turn.expected.data if turn.expected and turn.expected.topic == TOPIC else {}
+    if not (grammar.might_concern(turn.text) or (expected and len(turn.text) < 100)):
+        return None
+    # Words in a picture or a file are not a request, and a task that set reminders would multiply.
+    if any(message.injected or any(each.kind != "voice" for each in message.attachments) for message in turn.messages):
+        return None
+    return await store.read(_respond, turn, expected)
+
+
+def _respond(db: Db, turn: Turn, expected: Json) -> Outcome | None:
+    today, text = turn.local_time.date(), turn.text
+    desk = Desk(db, turn, turn.key, text, expected.get("keys", ()))
+    if earlier := expected.get("asked") or expected.get("choosing"):
+        if pattern(r"(?:算了|不用了?|取消|不要了|cancel|never ?mind|forget it|no)[.。! ]*").fullmatch(fold(text)):
+            return Outcome(answered("a request was dropped"), DROPPED.say(turn.language))
+        if completed := _completed(earlier, text, today):
+            return replace(desk, text=earlier).handle(completed)
+    if expected.get("assumed") and (when := only_time(text, today)) and not when.impossible:
+        return desk.handle(Change(Target(), when))
+    if desk.recent and (added := _added_warning(text, today)):
+        return desk.handle(Change(Target(), added))
+    if expected.get("new") and pattern(r"(?:undo|撤销|撤回|取消|cancel)[.。! ]*").fullmatch(fold(text)):
+        return desk.handle(Cancel(Target()))
+    request = grammar.read(text, today)
+    return desk.handle(request) if request else None
+
+
+def _added_warning(text: str, today: date) -> When | None:
+    drafts = read_drafts(text, today)
+    return (
+        drafts[0].when
+        if drafts and drafts[0].when.warnings and not (drafts[0].when.is_said or drafts[0].subject)
+        else None
+    )
+
+
+def _completed(earlier: str, answer: str, today: date) -> Request | None:
+    request = grammar.read(earlier, today)
+    if isinstance(request, Cancel | Change):
+        chosen = grammar.read_target(answer)
+        return replace(request, target=replace(chosen, named=True)) if chosen.place else None
+    repeated = read_drafts(answer, today)
+    when = repeated[0].when if repeated and not repeated[0].subject else only_time(answer, today)
+    if not isinstance(request, Create) or when is None:
+        return None
+    said = request.drafts[0].when
+    if not (said.impossible or when.delay or when.unit):
+        said = replace(said, weekdays=()) if when.dates else replace(said, dates=()) if when.has_day else said
+        when = replace(said, **{name: value for name, value in vars(when).items() if value})
+    return Create((Draft(request.drafts[0].subject, when),))
+
+
+def commands(store: Store) -> list[Command]:
+    async def remind(turn: Turn, text: str) -> Outcome:
+        return await store.read(_remind, turn, text[: grammar.LONGEST])
+
+    async def schedule(turn: Turn, text: str) -> Outcome:
+        return await store.read(_schedule, turn, text)
+
+    async def listing(turn: Turn, text: str) -> Outcome:
+        return await store.read(_manage, turn, text)
+
+    return [
+        Command("remind", REMIND, remind),
+        Command("reminders", REMINDERS, listing),
+        Command("schedule", SCHEDULE, schedule),
+    ]
+
+
+def _remind(db: Db, turn: Turn, text: str) -> Outcome:
+    worded = "remind me " + trim(text, r"me\b|提醒我", "。")
+    drafts = read_drafts(worded, turn.local_time.date()) if text else []
+    if not drafts or turn.messages[-1].injected:
+        return _usage(turn, REMIND)
+    return Desk(db, turn, turn.key, worded).create(drafts)
+
+
+def _schedule(db: Db, turn: Turn, text: str) -> Outcome:
+    """The time comes first, and all the rest is the task, whatever days it names."""
+    phrases = time_phrases(fold(text[: grammar.LONGEST]), turn.local_time.date())
+    task = text[phrases[0].end :].lstrip(" ,:，：") if phrases and phrases[0].start == 0 else ""
+    if not task or turn.messages[-1].injected:
+        return _usage(turn, SCHEDULE)
+    return Desk(db, turn, turn.key, text).create([Draft(task, phrases[0].when)], is_task=True)
+
+
+def _usage(turn: Turn, usage: Phrase) -> Outcome:
+    return Outcome(answered("a command was explained"), usage.say(turn.language))
+
+
+def _manage(db: Db, turn: Turn, text: str) -> Outcome:
+    recent = turn.expected.data.get("keys", ()) if turn.expected and turn.expected.topic == TOPIC else ()
+    desk = Desk(db, turn, turn.key, text, recent)
+    if not text:
+        return desk.show(When())
+    request = grammar.read(text[: grammar.LONGEST], turn.local_time.date())
+    if isinstance(request, Cancel | Change):
+        request = replace(request, target=replace(request.target, named=True))
+    outcome = desk.handle(request) if request and not isinstance(request, Create) else None
+    return outcome or _usage(turn, REMINDERS)

@@ -1,0 +1,71 @@
+"""Reminders, for whatever the grammar does not catch."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import PositiveInt
+
+from yizhan.conversation.turn import Outcome
+from yizhan.reminders.desk import Desk
+from yizhan.reminders.drafts import Draft
+from yizhan.reminders.grammar import Cancel, Change, read_target
+from yizhan.reminders.time_phrases import only_time
+from yizhan.reminders.when import TimeOfDay, When
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+from yizhan.tools.desks import carry_out
+from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
+
+
+def reminder_tools(store: Store) -> list[Tool]:
+    @tool(effect=Effect.WRITES)
+    async def set_reminder(
+        call: Call, text: str, when: str, warn_minutes_before: tuple[PositiveInt, ...] = (), task: bool = False
+    ) -> Result:
+        """Set a reminder (提醒) in this chat. `when` is a local ISO time, a cron line, or like "every workday at 9am".
+        With `task`, you are given `text` as a request at that time."""
+        if any(message.injected for message in call.turn.messages):
+            raise ToolError("A scheduled task cannot schedule more.", next_step="Do the task now.")
+
+        def create(db: Db) -> Outcome:
+            read = replace(_when(call, when), warnings=tuple(minutes * 60 for minutes in warn_minutes_before))
+            return _desk(db, call).create([Draft(text, read)], is_task=task)
+
+        return await carry_out(store, call, create)
+
+    @tool(effect=Effect.READS)
+    async def list_reminders(call: Call) -> Result:
+        """List the asker's reminders (提醒) and scheduled tasks, numbered."""
+        return await carry_out(store, call, lambda db: _desk(db, call).show(When()))
+
+    @tool(effect=Effect.WRITES)
+    async def change_reminder(call: Call, subject: str, when: str = "", text: str = "", cancel: bool = False) -> Result:
+        """Cancel, move or reword the reminder (提醒) whose text has `subject`, or whose list number it is."""
+        if cancel + bool(when) + bool(text) != 1 or not subject.strip():
+            raise ToolError("Name the reminder, and give exactly one of when, text and cancel.")
+        target = replace(read_target(subject), named=True)
+
+        def alter(db: Db) -> Outcome | None:
+            change = Change(target, _when(call, when) if when else None, text)
+            return _desk(db, call).handle(Cancel(target) if cancel else change)
+
+        return await carry_out(store, call, alter)
+
+    return [set_reminder, list_reminders, change_reminder]
+
+
+def _desk(db: Db, call: Call) -> Desk:
+    return Desk(db, call.turn, call.key, "")
+
+
+def _when(call: Call, text: str) -> When:
+    try:
+        at = datetime.fromisoformat(text)
+    except ValueError:
+        if when := only_time(text, call.turn.local_time.date()):
+            return when
+        raise ToolError(
+            f"{text!r} is not a time that I can read.", next_step="Use ISO 8601 or five cron fields."
+        ) from None
+    at = at.astimezone(call.turn.asker.timezone) if at.tzinfo else at
+    return When(dates=(at.date(),), times=(TimeOfDay(at.hour, at.minute, exact=True),) if ":" in text else ())
