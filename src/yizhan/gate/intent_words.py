@@ -42,7 +42,8 @@ WORDS = {
 FILLER = (
     "a lot, so much, very much, very, so, many, really, again, all, everyone, there, then, oh, ah, well, and, mate,"
     " much, that's, that is, for your help, for the help, for that, for now, yizhan,"
-    " 了, 啦, 啊, 呀, 哟, 哈, 呢, 吧, 咯, 喔, 你, 您, 我, 那, 太, 真, 很, 非常, 十分, 大家, 老师, 亲, 的帮助, 的解答, 驿站"
+    " 了, 啦, 啊, 呀, 哟, 哈, 呢, 吧, 咯, 喔, 你, 您, 我, 那, 太, 真, 很, 非常, 十分,"
+    " 大家, 老师, 亲, 的帮助, 的解答, 驿站"
 )
 """May stand beside a social phrase without making the message a request."""
 

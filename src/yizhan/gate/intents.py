@@ -51,7 +51,7 @@ class Intents:
         """The intent of a message that is pleasantries and nothing else. One other word makes it a request."""
         if len(text) > LONGEST_SOCIAL:
             return None
-        words = words_of(_DRAWN_OUT.sub(r"\1", text))
+        words = tuple(_DRAWN_OUT.sub(r"\1", word) for word in words_of(text))
         # For each place that a run of phrases can reach, the intents on the way there.
         reached: dict[int, frozenset[str]] = {0: frozenset()}
         for start in range(len(words)):
