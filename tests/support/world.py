@@ -112,9 +112,7 @@ class World:
         async with Reader() as reader:
             (document,) = await reader.read(name, text.encode())
         audience, now = groups_audience(groups) or EVERYONE, self.clock.now()
-        new = [
-            entries.NewEntry(name, p.where, p.text, audience, now, " > ".join(p.headings)) for p in document.passages
-        ]
+        new = [entries.NewEntry(name, p.where, p.text, audience, now, "\n".join(p.headings)) for p in document.passages]
         await self.remove_document(name)
         await self.store.write(entries.add, "documents", name, new)
 

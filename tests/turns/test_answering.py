@@ -254,3 +254,8 @@ async def test_previews_stream_to_a_direct_chat_only(start_world):
     await world.ada.asks("tell me")
     assert world.previews[0].key == world.replies[-1].key
     assert world.model.default.startswith(world.previews[0].text)
+
+
+async def test_a_hyphenated_word_is_found_without_its_hyphen(world):
+    await world.add_document("office.md", "# Office\nThe Wi-Fi is called Guest-5G.\n# Parking\nPark on level two.")
+    assert "Guest-5G" in await world.ada.asks("wifi?")

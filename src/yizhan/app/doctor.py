@@ -64,6 +64,8 @@ async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
         store = (await runtime.space(name)).store
         if dead := (await store.read(jobs.counts)).get("failed"):
             yield Finding(f"jobs {name}", "note", f"Dead letters: {dead}. See `yizhan dead list --space {name}`.")
+        for problem in (await (await runtime.space(name)).index.status()).problems:
+            yield Finding(f"search {name}", "note", problem)
         documents = (await store.read(entries.heads)).get("documents")
         if documents and documents.size:
             yield Finding(f"knowledge {name}", "ok", f"{documents.size} passages")

@@ -20,6 +20,7 @@ from yizhan.jobs.job import Job, Later
 from yizhan.knowledge import shelving, watching
 from yizhan.knowledge.scanning import File, Scan, moved_restrictions, scan, source_of
 from yizhan.knowledge.watching import Watch
+from yizhan.search.index import Index
 from yizhan.store import documents
 from yizhan.store.db import Db
 from yizhan.store.documents import DocumentRow, Place, levels
@@ -68,8 +69,9 @@ def is_url(given: str) -> bool:
 class Library:
     """Wherever `audience` may be None, that keeps what applies already: the source's own, its folder's, or everyone."""
 
-    def __init__(self, store: Store, reader: Reader, settings: CurrentSettings, clock: Clock) -> None:
+    def __init__(self, store: Store, index: Index, reader: Reader, settings: CurrentSettings, clock: Clock) -> None:
         self._store = store
+        self._index = index
         self._reader = reader
         self._settings = settings
         self._clock = clock
@@ -108,7 +110,7 @@ class Library:
         await self._store.write(watching.stop_within, source)
         held = await self.documents(source)
         for document in held:
-            await shelving.unshelve(self._store, document.source)
+            await shelving.unshelve(self._store, self._index, document.source)
         return len(held)
 
     async def set_audience(self, given: str, audience: Audience) -> list[DocumentRow]:
@@ -159,7 +161,7 @@ class Library:
         if audience is not None:
             await self._store.write(documents.set_place, source, audience=audience)
         for stale in await self._store.read(_mislabelled, source):
-            await shelving.relabel(self._store, stale)
+            await shelving.relabel(self._store, self._index, stale)
 
     async def _add_url(self, url: str, audience: Audience | None) -> Report:
         from yizhan.documents.fetch import fetch
@@ -189,7 +191,7 @@ class Library:
         if gone:
             await self._follow_moves(places, gone, [file for file in found.files if file.source not in held])
         for document in gone:
-            await shelving.unshelve(self._store, document.source)
+            await shelving.unshelve(self._store, self._index, document.source)
         due = [file for file in found.files if _needs_reading(file, held.get(file.source), retry=retry)]
         report = Report(0, len(present) - len(due), len(gone), found.failures)
         for done, file in enumerate(due):
@@ -221,7 +223,9 @@ class Library:
         self, source: str, title: str, fingerprint: str, results: Sequence[Document | Failure], report: Report
     ) -> Report:
         contents = await asyncio.to_thread(shelving.Contents.of, results)
-        changed = await shelving.shelve(self._store, source, title, fingerprint, contents, self._clock.now())
+        changed = await shelving.shelve(
+            self._store, self._index, source, title, fingerprint, contents, self._clock.now()
+        )
         report.failures += [each for each in results if isinstance(each, Failure)]
         if contents.passages:
             report.added += changed

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.documents.passage import Document, Failure, Passage
+from yizhan.search.index import Index
 from yizhan.store import documents, entries
 from yizhan.store.db import Db
 from yizhan.store.documents import COLLECTION, DocumentRow
@@ -42,7 +43,9 @@ class Contents:
         return cls(passages, failures, digest.hexdigest())
 
 
-async def shelve(store: Store, source: str, title: str, fingerprint: str, contents: Contents, now: float) -> bool:
+async def shelve(
+    store: Store, index: Index, source: str, title: str, fingerprint: str, contents: Contents, now: float
+) -> bool:
     """Replace whatever the source held, and say whether its text changed. The old text goes before any new comes."""
     size, writer = len(contents.passages), secrets.token_hex(8)
     done = DocumentRow(source, title, EVERYONE, size, contents.failures, fingerprint, contents.digest, "", now)
@@ -69,11 +72,11 @@ async def shelve(store: Store, source: str, title: str, fingerprint: str, conten
         documents.put(db, row)
         return finished
 
-    await _in_steps(store, step)
+    await _in_steps(store, index, step)
     return changed
 
 
-async def unshelve(store: Store, source: str) -> None:
+async def unshelve(store: Store, index: Index, source: str) -> None:
     def step(db: Db) -> bool:
         held = documents.hold(db, source)
         if finished := _clear_some(db, source):
@@ -82,10 +85,10 @@ async def unshelve(store: Store, source: str) -> None:
             documents.put(db, replace(held, writer="removal"))
         return finished
 
-    await _in_steps(store, step)
+    await _in_steps(store, index, step)
 
 
-async def relabel(store: Store, source: str) -> None:
+async def relabel(store: Store, index: Index, source: str) -> None:
     """Give its passages the audience that now applies. Entries never change, so they are replaced."""
 
     def step(db: Db) -> bool:
@@ -98,12 +101,14 @@ async def relabel(store: Store, source: str) -> None:
             documents.put(db, replace(held, audience=audience if finished else MIXED))
         return finished
 
-    await _in_steps(store, step)
+    await _in_steps(store, index, step)
 
 
-async def _in_steps(store: Store, step: Callable[[Db], bool]) -> None:
-    while not await store.write(step):  # noqa: ASYNC110 (each round does work)
+async def _in_steps(store: Store, index: Index, step: Callable[[Db], bool]) -> None:
+    while not await store.write(step):
+        await index.keep_pace()
         await asyncio.sleep(PAUSE_SECONDS)
+    await index.keep_pace()
 
 
 def _clear_some(db: Db, source: str) -> bool:

@@ -23,6 +23,7 @@ _HAN = "\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _OTHER_UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"  # Thai, Lao, kana, hangul
 _UNSPACED = _HAN + _OTHER_UNSPACED
 _OPENING = rf"(?:\W*+(?:[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]+)){{1,6}}"
+_SHORT_PREFIX = r"(?<![a-z])([a-z]{1,2})-([a-z]+)"  # e-mail and wi-fi are also written as one word
 _INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff]"
 
 
@@ -85,6 +86,9 @@ def _as_whole_word(word: str) -> str:
 
 
 def _terms(normalised: str) -> list[str]:
+    if "-" in normalised:
+        joined = ("".join(word) for word in _pattern(_SHORT_PREFIX).findall(normalised))
+        normalised = " ".join([normalised, *joined])
     if normalised.isascii():
         return _stemmer().analyze(normalised)
     runs = _pattern(f"[{_UNSPACED}]+")

@@ -43,6 +43,9 @@ def build(space: Space) -> Feature:
     async def recall_passages(turn: Turn) -> list[Entry]:
         return [hit.entry for hit in await space.answers.recall(turn.text, turn.asker_readers, previous=turn.previous)]
 
+    async def follow_embedding_model() -> None:
+        space.index.wake()
+
     return Feature(
         screens=[partial(screen_access, space.settings)],
         commands=[help_command(lambda: space.features.commands), why_command(space.store), stop_command()],
@@ -55,5 +58,6 @@ def build(space: Space) -> Feature:
             Handler(Send, lambda job: delivery().send(job), on_dead=lambda *failed: delivery().give_up(*failed)),
             Handler(Compact, partial(compact, space.loop, space.store)),
         ],
+        on_config=[follow_embedding_model],
         services=[space.index.run_forever],
     )

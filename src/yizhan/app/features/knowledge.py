@@ -19,7 +19,7 @@ async def open_library(space: Space) -> AsyncIterator["Library"]:
     from yizhan.knowledge.library import Library
 
     async with Reader() as reader:
-        yield Library(space.store, reader, space.settings, space.clock)
+        yield Library(space.store, space.index, reader, space.settings, space.clock)
 
 
 def build(space: Space) -> Feature:
