@@ -1,7 +1,38 @@
-"""`manners`."""
+"""`manners`: how to behave in a group."""
 
-from yizhan.config.section import Section
+import re
+from datetime import time
+
+from pydantic import Field, field_validator
+
+from yizhan.config.section import Identity, Section
+
+_HOURS = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*[-–~]\s*([01]?\d|2[0-3]):([0-5]\d)\s*")
 
 
 class MannersSettings(Section):
-    pass
+    join: tuple[Identity, ...] = ()
+    """Groups in which to speak without being addressed. `tg:*` is every group of a channel."""
+    names: tuple[str, ...] = ("Yizhan", "驿站")
+    topics: tuple[str, ...] = ()
+    threshold: float = Field(default=0.5, ge=0, le=1)
+    share: float = Field(default=0.1, ge=0, le=1)
+    """The most that joining in may add to a group's talk."""
+    sleep: str | None = None
+    interruptions: int = Field(default=0, ge=0)
+    """How often one answer may be begun again because its asker wrote more."""
+
+    def joins(self, chat: str) -> bool:
+        return chat in self.join or f"{chat.partition(':')[0]}:*" in self.join
+
+    @property
+    def sleep_hours(self) -> tuple[time, time] | None:
+        found = _HOURS.fullmatch(self.sleep or "")
+        return (time(int(found[1]), int(found[2])), time(int(found[3]), int(found[4]))) if found else None
+
+    @field_validator("sleep")
+    @classmethod
+    def _is_hours(cls, hours: str | None) -> str | None:
+        if hours is not None and not _HOURS.fullmatch(hours):
+            raise ValueError('write the hours as "23:00-07:00"')
+        return hours

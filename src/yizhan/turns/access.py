@@ -6,7 +6,9 @@ from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings
 from yizhan.conversation.turn import Turn
 from yizhan.core.verdict import Verdict
 from yizhan.gate.access import admit
+from yizhan.gate.lists import admitted
 from yizhan.store.db import Db
+from yizhan.turns.lists import in_force
 
 log = logging.getLogger(__name__)
 
@@ -16,6 +18,8 @@ def screen_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | No
         return None  # Their senders have signed in, or have the run of the machine.
     channel = settings().channel(turn.chat.channel)
     verdict = admit(turn.asker, turn.chat.id, channel.allow if channel else ())
+    if verdict and admitted(in_force(db, settings(), turn), turn.asker, turn.chat.id):
+        return None
     if verdict and (not turn.chat.is_group or turn.messages[-1].mentioned):
         group = f" (or {turn.chat.platform_id!r}, for the whole group)" if turn.chat.is_group else ""
         log.warning(

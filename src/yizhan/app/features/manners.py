@@ -1,20 +1,22 @@
 """When to speak in a group."""
 
+from functools import partial
+
 from yizhan.app.space import Space
-from yizhan.conversation.turn import Turn
-from yizhan.core.verdict import Verdict
-from yizhan.gate.addressing import addressed
-from yizhan.store.db import Db
-from yizhan.turns.feature import Feature
+from yizhan.store import streams
+from yizhan.turns.addressing import Addressing
+from yizhan.turns.feature import Feature, PersonalData
+from yizhan.turns.interruption import interrupt
+from yizhan.turns.manners import Manners
 
 
 def build(space: Space) -> Feature:
-    def screen(db: Db, turn: Turn) -> Verdict | None:
-        command = turn.command
-        return addressed(
-            in_group=turn.chat.is_group,
-            mentioned=any(message.mentioned for message in turn.messages),
-            our_command=command is not None and any(ours.name == command[0] for ours in space.features.commands),
-        )
-
-    return Feature(screens=[screen])
+    manners = Manners(space.settings, Addressing(lambda: space.features, space.links))
+    return Feature(
+        on_arrival=[partial(interrupt, space.settings)],
+        screens=[manners.screen],
+        withholds=[manners.uninvited],
+        reviewers=[manners.review],
+        after_turn=[manners.after_turn],
+        personal_data=[PersonalData("manners", streams.export, streams.erase)],
+    )

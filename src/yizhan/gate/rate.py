@@ -1,0 +1,17 @@
+"""A person's rate limit, kept as one time: when their allowance will be whole again."""
+
+from yizhan.config.rules import ScreeningSettings
+from yizhan.core.verdict import Verdict
+
+TOO_FAST = Verdict("ignored", "the sender wrote faster than the rate limit allows")
+SPARE_FOR_COMMANDS = 10
+"""So that someone over the limit can still ask /why."""
+
+
+def over_limit(whole_at: float, at: float, limits: ScreeningSettings, *, command: bool) -> Verdict | None:
+    used = (whole_at - at) * limits.per_minute / 60
+    return TOO_FAST if round(used, 3) > limits.burst - 1 + SPARE_FOR_COMMANDS * command else None
+
+
+def charged(whole_at: float, at: float, limits: ScreeningSettings) -> float:
+    return max(whole_at, at) + 60 / limits.per_minute

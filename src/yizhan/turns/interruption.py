@@ -1,0 +1,33 @@
+"""Begins an answer again when its asker writes more, so that one answer covers it all."""
+
+from dataclasses import replace
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.turn import parse_command
+from yizhan.gate.intents import registry
+from yizhan.gate.interruption import interrupts
+from yizhan.jobs import work as jobs
+from yizhan.store import messages, streams
+from yizhan.store.db import Db
+from yizhan.turns.feature import Arrival
+from yizhan.turns.manners import load
+
+
+def interrupt(settings: CurrentSettings, db: Db, arrival: Arrival) -> None:
+    event, limit = arrival.event, settings().manners.interruptions
+    if not limit or event.kind != "message" or event.bot or event.own or event.backlog or not event.text.strip():
+        return
+    if registry(settings().screening.intents).social(event.text):
+        return
+    waiting = messages.waiting(db, arrival.chat)
+    # Only when the new turn would take them all in: one person's words, with nothing in between.
+    merges = all(m.sender == arrival.sender and not m.injected and not parse_command(m.text) for m in waiting)
+    if len(waiting) < 2 or not merges:
+        return
+    stream, _ = load(db, arrival.chat, arrival.sender)
+    so_far = stream.interruptions if stream.interrupted == waiting[0].id else 0
+    due = arrival.now + settings().chat.merge_window
+    if interrupts(event.text, so_far, limit) and jobs.restart(db, TakeTurn(arrival.chat), due):
+        counted = replace(stream, interrupted=waiting[0].id, interruptions=so_far + 1)
+        streams.put(db, arrival.chat, streams.WHOLE_CHAT, vars(counted))
