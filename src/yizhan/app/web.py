@@ -1,0 +1,87 @@
+"""The role `web`: hands the web server what it needs of this process."""
+
+import asyncio
+import logging
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from yizhan.app.features.knowledge import open_library
+from yizhan.app.runtime import Runtime
+from yizhan.config.live import LOOK_EVERY, LiveConfig
+from yizhan.config.loading import read_text
+from yizhan.config.settings import WEB_CHANNEL
+from yizhan.store import accounts, notes
+from yizhan.store.db import Db
+from yizhan.web import access
+from yizhan.web.channel import WebChannel
+from yizhan.web.host import Host, Simulation
+from yizhan.web.listener import address_of, bind, serving
+
+if TYPE_CHECKING:
+    from yizhan.knowledge.library import Library
+
+ADDRESS_NOTE = (WEB_CHANNEL, "address")
+"""Where the server last listened, for links that another process makes."""
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
+    settings, main = runtime.settings().web, await runtime.space()
+    with bind(settings) as listener:
+        host = Host(
+            main=main,
+            space=runtime.space,
+            pool=runtime.pool,
+            channels=runtime.channels,
+            chat=WebChannel(),
+            reload_config=partial(_reload_config, runtime),
+            simulate=partial(_simulate, runtime),
+            library=partial(_library, runtime),
+            address=address_of(settings.host, listener.getsockname()[1]),
+        )
+        runtime.channels.attach(WEB_CHANNEL, host.chat)
+        code = await main.store.write(_open_up, host.address, runtime.clock.now())
+        log.info("The web server is at %s", host.address)
+        if code:
+            # Not through the log, which holds no secrets.
+            print(f"\nSign in with this link, which works once:\n{access.link_to(host.url, code)}\n", file=sys.stderr)
+        async with serving(listener, host):
+            yield host
+
+
+def _open_up(db: Db, address: str, now: float) -> str | None:
+    """Returns a link's code while no owner has a password."""
+    notes.put(db, *ADDRESS_NOTE, address)
+    if any(owner.password for owner in accounts.owners(db)):
+        return None
+    return access.issue(db, access.first_owner(db, now), "link", now)
+
+
+async def _reload_config(runtime: Runtime) -> None:
+    """The server's watcher gets the first chance, because only a change that it finds starts and stops channels."""
+    live = runtime.settings
+    edited = await asyncio.to_thread(lambda: live.parse(read_text(live.path)))
+    for _ in range(30):
+        if live() == edited:
+            return
+        await asyncio.sleep(LOOK_EVERY / 10)
+    await asyncio.to_thread(live.reload)
+
+
+@asynccontextmanager
+async def _simulate(runtime: Runtime, space: str, start: float, other: LiveConfig | None) -> AsyncIterator[Simulation]:
+    from yizhan.app.simulation import simulate
+
+    async with simulate(await runtime.space(space), start, settings=other) as simulation:
+        yield simulation
+
+
+@asynccontextmanager
+async def _library(runtime: Runtime, space: str) -> AsyncIterator["Library"]:
+    async with open_library(await runtime.space(space)) as library:
+        yield library

@@ -1,0 +1,41 @@
+"""Who changed what through the console, the API or `yizhan account`. Kept in the main space."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Column, Double, Text, insert, select
+
+from yizhan.store.db import Db
+from yizhan.store.tables import numbered_table
+
+TOPIC = "audit"
+
+audit = numbered_table(
+    "audit",
+    Column("at", Double, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("target", Text, nullable=False),
+)
+
+_ADD = insert(audit)
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    at: float
+    actor: str
+    """An identity."""
+    action: str
+    target: str
+
+
+def add(db: Db, actor: str, action: str, target: str, now: float) -> None:
+    db.run(_ADD, at=now, actor=actor, action=action, target=target)
+    db.signal(TOPIC)
+
+
+def latest(db: Db, before: int | None, most: int) -> list[Change]:
+    """Newest first."""
+    query = select(audit).order_by(audit.c.id.desc()).limit(most)
+    return [Change(*row) for row in db.all(query if before is None else query.where(audit.c.id < before))]

@@ -1,0 +1,117 @@
+"""The rules of accounts, which the console and `yizhan account` share."""
+
+import hashlib
+import itertools
+import re
+import secrets
+from dataclasses import dataclass
+from typing import get_args
+
+from yizhan.config.settings import WEB_CHANNEL
+from yizhan.core.errors import Problem
+from yizhan.store import accounts, people
+from yizhan.store.accounts import Account, Credential, Kind, Role
+from yizhan.store.db import Db
+
+NAME = r"^[a-z0-9][a-z0-9._-]{0,39}$"
+DAY = 86400
+LIFETIMES: dict[Kind, int | None] = {"session": 30 * DAY, "link": DAY, "token": None}
+
+
+@dataclass(frozen=True)
+class Caller:
+    account: Account
+    credential: Credential
+
+    @property
+    def identity(self) -> str:
+        """Also the id of their web chat."""
+        return identity_of(self.account.name)
+
+    def ranks_as(self, role: Role) -> bool:
+        ranks = get_args(Role)
+        return ranks.index(self.account.role) >= ranks.index(role)
+
+
+def identity_of(name: str) -> str:
+    return f"{WEB_CHANNEL}:{name}"
+
+
+def named(db: Db, name: str) -> Account:
+    account = accounts.get(db, name)
+    if account is None:
+        raise Problem(f"There is no account {name!r}.", next_step="`yizhan account list` shows them all.")
+    return account
+
+
+def add(db: Db, name: str, role: Role, now: float) -> None:
+    if not re.fullmatch(NAME, name):
+        raise Problem(
+            f"{name!r} cannot be an account's name.",
+            next_step="Use up to 40 lower-case letters, digits, dots, hyphens and underscores.",
+        )
+    if not accounts.add(db, name, role, now):
+        raise Problem(f"The name {name!r} is taken, or was by a removed account.", next_step="Choose another.")
+    people.set_owner(db, identity_of(name), role == "owner")
+
+
+def set_role(db: Db, name: str, role: Role | None) -> None:
+    named(db, name)
+    if role != "owner" and [owner.name for owner in accounts.owners(db)] == [name]:
+        raise Problem(f"{name} is the only owner.", next_step="Make another owner first.")
+    accounts.set_role(db, name, role)
+    people.set_owner(db, identity_of(name), role == "owner")
+
+
+def remove(db: Db, name: str) -> None:
+    set_role(db, name, None)
+    accounts.set_password(db, name, None)
+    accounts.revoke_all(db, name, *LIFETIMES)
+
+
+def set_password(db: Db, name: str, hashed: str) -> None:
+    """Signs the account out of every browser."""
+    named(db, name)
+    accounts.set_password(db, name, hashed)
+    accounts.revoke_all(db, name, "session", "link")
+
+
+def issue(db: Db, name: str, kind: Kind, now: float, label: str = "") -> str:
+    """Returns a new secret, of which only the hash is kept. A link replaces the account's earlier one."""
+    named(db, name)
+    if kind == "link":
+        accounts.revoke_all(db, name, "link")
+    secret, lifetime = f"yz_{secrets.token_urlsafe(32)}", LIFETIMES[kind]
+    accounts.add_credential(db, digest(secret), name, kind, label, now, lifetime and now + lifetime)
+    return secret
+
+
+def revoke_token(db: Db, token: int, account: str | None = None) -> None:
+    if not accounts.revoke(db, token, "token", account):
+        raise Problem(f"There is no token {token}.", next_step="It may have been revoked already.")
+
+
+def caller_of(db: Db, secret: str, kind: Kind, now: float) -> Caller | None:
+    credential = accounts.find_credential(db, digest(secret), kind, now)
+    account = accounts.get(db, credential.account) if credential else None
+    return Caller(account, credential) if account and credential else None
+
+
+def first_owner(db: Db, now: float) -> str:
+    """Makes one if there is none."""
+    if owners := accounts.owners(db):
+        return min(owners, key=lambda owner: owner.created).name
+    names = itertools.chain(["owner"], map("owner{}".format, itertools.count(2)))
+    name = next(name for name in names if accounts.add(db, name, "owner", now))
+    people.set_owner(db, identity_of(name), True)
+    return name
+
+
+def link_to(site: str, code: str) -> str:
+    # Browsers do not send a fragment, so neither a proxy's log nor a chat app's link preview gets the code.
+    return f"{site}/#/welcome/{code}"
+
+
+def digest(secret: str) -> str:
+    # These secrets are long and random, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -1,0 +1,115 @@
+"""What the web server needs from the process that it runs in. `app` hands it over."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from aiohttp import ClientSession
+
+from yizhan.config.channels import ChannelSettings
+from yizhan.config.home import Home
+from yizhan.config.live import LiveConfig
+from yizhan.conversation.links import Links
+from yizhan.core.channel import Channel
+from yizhan.core.clock import Clock, ManualClock
+from yizhan.core.events import Event
+from yizhan.core.model import Model
+from yizhan.core.secrets import Secrets
+from yizhan.knowledge.answers import Answers
+from yizhan.models.pool import ModelPool
+from yizhan.search.index import Index
+from yizhan.store.store import Store
+from yizhan.store.traces import Trace
+from yizhan.tools.toolbox import Toolbox
+from yizhan.turns.arrival import Arrivals
+from yizhan.turns.feature import Feature
+from yizhan.web.channel import WebChannel
+
+if TYPE_CHECKING:
+    from yizhan.knowledge.library import Library
+
+
+class Space(Protocol):
+    name: str
+    home: Home
+    folder: Path
+    store: Store
+    settings: LiveConfig
+    clock: Clock
+    http: ClientSession
+    secrets: Secrets
+    links: Links
+
+    @property
+    def model(self) -> Model: ...
+    @property
+    def index(self) -> Index: ...
+    @property
+    def answers(self) -> Answers: ...
+    @property
+    def toolbox(self) -> Toolbox: ...
+    @property
+    def features(self) -> Feature: ...
+    @property
+    def arrivals(self) -> Arrivals: ...
+
+
+class Health(Protocol):
+    @property
+    def error(self) -> str:
+        """Empty while connected."""
+
+    @property
+    def since(self) -> float: ...
+
+
+class Channels(Links, Protocol):
+    async def health(self, settings: ChannelSettings) -> Health | None: ...
+
+    async def build(self, settings: ChannelSettings) -> tuple[Channel, object]:
+        """Without starting it, so that it can be checked."""
+
+
+class Sent(Protocol):
+    @property
+    def chat(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def at(self) -> float: ...
+
+
+class Simulation(Protocol):
+    clock: ManualClock
+
+    @property
+    def space(self) -> Space: ...
+    def new_id(self) -> str: ...
+    async def move_to(self, time: float) -> None: ...
+    async def play(self, event: Event, channel: str = ...) -> Trace | None: ...
+    def take_sent(self) -> Sequence[Sent]: ...
+
+
+@dataclass(frozen=True)
+class Host:
+    main: Space
+    """Holds the accounts, the audit log and web chat."""
+    space: Callable[[str], Awaitable[Space]]
+    pool: ModelPool
+    channels: Channels
+    chat: WebChannel
+    reload_config: Callable[[], Awaitable[None]]
+    """Puts an edited config.yaml in force before it returns, or raises what is wrong with it."""
+    simulate: Callable[[str, float, LiveConfig | None], AbstractAsyncContextManager[Simulation]]
+    """Given a space's name, the time to start at, and perhaps another config to try."""
+    library: Callable[[str], AbstractAsyncContextManager["Library"]]
+    """Given a space's name."""
+    address: str
+    """Where the server listens, as a URL."""
+
+    @property
+    def url(self) -> str:
+        """Where people reach it."""
+        return self.main.settings().web.public_url or self.address

@@ -1,0 +1,36 @@
+"""Uvicorn, as one task among the others on our loop."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from yizhan.web.application import build_app
+from yizhan.web.host import Host
+
+
+class Server(uvicorn.Server):
+    def __init__(self, host: Host, stopping: asyncio.Event) -> None:
+        config = uvicorn.Config(
+            build_app(host),
+            lifespan="off",
+            log_config=None,
+            access_log=False,  # Some platforms put their secret in a webhook's path.
+            server_header=False,
+            date_header=False,
+            ws_max_size=1024,
+            timeout_graceful_shutdown=2,
+        )
+        config.load()
+        super().__init__(config)
+        self._stopping = stopping
+
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The process has handlers of its own."""
+        yield
+
+    async def main_loop(self) -> None:
+        """Uvicorn's own wakes ten times a second."""
+        await self._stopping.wait()

@@ -1,0 +1,124 @@
+"""Signing in and out, and what the console needs to know of whoever is there."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from pydantic import BaseModel, Field
+
+from yizhan.core.language import Phrase
+from yizhan.store import accounts, audit
+from yizhan.store.accounts import Account, Role
+from yizhan.store.db import Db
+from yizhan.web import access
+from yizhan.web.guard import COOKIE, csrf_token, identify
+from yizhan.web.host import Host
+from yizhan.web.subjects import GROUPS, discover
+from yizhan.web.visits import Anyone, Member
+
+BY_LINK, BY_PASSWORD = "link", "password"
+
+router = APIRouter(prefix="/api/session", tags=["session"])
+
+
+class Login(BaseModel):
+    name: str = Field(max_length=100)
+    password: str = Field(max_length=1000)
+
+
+class Link(BaseModel):
+    code: str = Field(max_length=100)
+
+
+@dataclass(frozen=True)
+class Place:
+    name: str
+    title: Phrase
+    group: Phrase
+    icon: str
+
+
+@dataclass(frozen=True)
+class Session:
+    name: str
+    role: Role
+    has_password: bool
+    by_link: bool
+    csrf: str
+    timezone: str
+    spaces: list[str]
+    pages: list[Place]
+
+
+@router.get("")
+async def current_session(site: Anyone, request: Request) -> Session | None:
+    """Who is signed in, and their pages; null if nobody is."""
+    caller, settings = await identify(site.host, request), site.host.main.settings()
+    if caller is None:
+        return None
+    theirs = {name: subject for name, subject in discover().items() if caller.ranks_as(subject.role)}
+    return Session(
+        name=caller.account.name,
+        role=caller.account.role,
+        has_password=caller.account.password is not None,
+        by_link=came_by_link(caller),
+        csrf=csrf_token(request.cookies.get(COOKIE, "")),
+        timezone=settings.timezone,
+        spaces=settings.spaces if caller.ranks_as("staff") else [site.host.main.name],
+        pages=[Place(name, each.title, GROUPS[each.group], each.icon) for name, each in theirs.items()],
+    )
+
+
+@router.post("", status_code=204)
+async def sign_in(site: Anyone, login: Login, request: Request, response: Response) -> None:
+    """Sign in with a password."""
+    main, name = site.host.main, login.name.strip().lower()
+    account = await main.store.read(accounts.get, name)
+    hashed = account.password if account else None
+    right = await site.passwords.check(hashed, login.password, account=name, address=address_of(request))
+    secret = account and await main.store.write(_admit, account, right, address_of(request), main.clock.now())
+    if not secret:
+        raise HTTPException(401, "That name and password do not match.")
+    set_cookie(site.host, request, response, secret)
+
+
+@router.post("/link", status_code=204)
+async def sign_in_by_link(site: Anyone, link: Link, request: Request, response: Response) -> None:
+    """Sign in with the code of a one-time link."""
+    main = site.host.main
+    secret = await main.store.write(_redeem, link.code, address_of(request), main.clock.now())
+    set_cookie(site.host, request, response, secret)
+
+
+@router.delete("", status_code=204)
+async def sign_out(visit: Member, response: Response) -> None:
+    """End this browser's session."""
+    await visit.host.main.store.write(accounts.revoke, visit.caller.credential.id, "session")
+    response.delete_cookie(COOKIE)
+
+
+def came_by_link(caller: access.Caller) -> bool:
+    return (caller.credential.kind, caller.credential.label) == ("session", BY_LINK)
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def set_cookie(host: Host, request: Request, response: Response, secret: str) -> None:
+    secure = request.headers.get("origin", host.url).startswith("https:")
+    response.set_cookie(COOKIE, secret, access.LIFETIMES["session"], httponly=True, samesite="lax", secure=secure)
+
+
+def _admit(db: Db, account: Account, right: bool, address: str, now: float) -> str | None:
+    # The password may have been changed while it was being checked.
+    right = right and accounts.get(db, account.name) == account
+    audit.add(db, access.identity_of(account.name), "sign_in" if right else "wrong_password", address, now)
+    return access.issue(db, account.name, "session", now, BY_PASSWORD) if right else None
+
+
+def _redeem(db: Db, code: str, address: str, now: float) -> str:
+    caller = access.caller_of(db, code, "link", now)
+    if caller is None or not accounts.revoke(db, caller.credential.id, "link"):
+        raise HTTPException(401, "That link has been used, or has expired. `yizhan account link` makes another.")
+    audit.add(db, caller.identity, "sign_in_by_link", address, now)
+    return access.issue(db, caller.account.name, "session", now, BY_LINK)

@@ -1,0 +1,58 @@
+"""The one page that holds the console, and its files."""
+
+import asyncio
+from functools import cache
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader
+
+from yizhan.store import accounts
+from yizhan.web.access import digest
+from yizhan.web.visits import Anyone
+
+STATIC = Path(__file__).with_name("static")
+TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+router = APIRouter(include_in_schema=False)
+
+
+def render_page(template: str, **values: object) -> HTMLResponse:
+    """Reads files, so it is for a thread."""
+    styles = sorted((name for name in _files() if name.endswith(".css")), key=lambda name: ("/" in name, name))
+    return HTMLResponse(_templates().get_template(template).render(styles=styles, **values))
+
+
+@router.get("/")
+async def console(site: Anyone) -> HTMLResponse:
+    return await asyncio.to_thread(render_page, "console.html")
+
+
+@router.get("/static/{name:path}")
+async def static_file(site: Anyone, name: str, request: Request) -> Response:
+    text = (await asyncio.to_thread(_files)).get(name)
+    if text is None:
+        raise HTTPException(404, "There is no such file.")
+    headers = {"ETag": f'"{digest(text)[:20]}"', "Cache-Control": "no-cache"}
+    if request.headers.get("if-none-match") == headers["ETag"]:
+        return Response(status_code=304, headers=headers)
+    return Response(text, headers=headers, media_type=TYPES[Path(name).suffix])
+
+
+@router.get("/healthz")
+async def health(site: Anyone) -> dict[str, str]:
+    """Well if the database answers."""
+    await site.host.main.store.read(accounts.get, "")
+    return {"status": "ok"}
+
+
+@cache
+def _files() -> dict[str, str]:
+    found = (path for path in STATIC.rglob("*") if path.suffix in TYPES)
+    return {path.relative_to(STATIC).as_posix(): path.read_text(encoding="utf-8") for path in found}
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(loader=PackageLoader("yizhan.web"), autoescape=True)

@@ -1,0 +1,88 @@
+// The JSON API, and the live feed of changes.
+
+import { t } from "./words.js";
+
+const ACCESS_CHANGED = 4401;
+
+export class Refused extends Error {
+  /** `status` is 0 when the server could not be reached. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** What /api/session gave, and the chosen space. */
+export const session = {};
+
+export async function loadSession() {
+  const found = await call("GET", "/api/session");
+  const chosen = sessionStorage.getItem("space");
+  if (found) Object.assign(session, found, { space: found.spaces.includes(chosen) ? chosen : found.spaces[0] });
+  return found;
+}
+
+/** An address in the chosen space, for links and downloads too. */
+export function address(path, query = {}) {
+  const given = Object.entries({ space: session.space, ...query }).filter(([, value]) => value != null);
+  return `${path}?${new URLSearchParams(given)}`;
+}
+
+async function call(method, path, body, query) {
+  const json = body !== undefined && !(body instanceof FormData);
+  const headers = { "X-CSRF-Token": session.csrf ?? "", ...(json && { "Content-Type": "application/json" }) };
+  let response, text;
+  try {
+    response = await fetch(address(path, query), { method, headers, body: json ? JSON.stringify(body) : body });
+    text = await response.text();
+  } catch {
+    throw new Refused(t("The server cannot be reached.", "无法连接服务器。"), 0);
+  }
+  const answer = text && response.headers.get("content-type")?.includes("json") ? JSON.parse(text) : null;
+  if (response.ok) return answer;
+  if (response.status === 401 && session.name && !changingAccess) location.reload();
+  throw new Refused(answer?.error?.message ?? t("The server failed. See its log.", "服务器出错，请查看日志。"), response.status);
+}
+
+/** Each resolves to the decoded answer or throws Refused, which shows as a toast if nothing catches it. */
+export const api = {
+  get: (path, query) => call("GET", path, undefined, query),
+  post: (path, body) => call("POST", path, body),
+  put: (path, body) => call("PUT", path, body),
+  patch: (path, body) => call("PATCH", path, body),
+  delete: (path) => call("DELETE", path),
+};
+
+let changingAccess = null;
+
+/** For a request that replaces this browser's own session. */
+export async function changeAccess(request) {
+  changingAccess = request().then(loadSession);
+  await changingAccess.finally(() => (changingAccess = null));
+}
+
+/** Fires an event for each topic, and `open` and `close` as the link comes and goes. */
+export const feed = new EventTarget();
+
+export function connect(failures = 0) {
+  const socket = new WebSocket(location.origin.replace(/^http/, "ws") + address("/api/live"));
+  socket.onopen = () => {
+    failures = 0;
+    feed.dispatchEvent(new Event("open"));
+  };
+  socket.onmessage = ({ data }) => {
+    const detail = JSON.parse(data);
+    feed.dispatchEvent(new CustomEvent(detail.topic, { detail }));
+  };
+  socket.onclose = async ({ code }) => {
+    if (code !== ACCESS_CHANGED) {
+      feed.dispatchEvent(new Event("close"));
+      await new Promise((resolve) => setTimeout(resolve, Math.min(10000, 300 * 2 ** failures)));
+    }
+    await Promise.allSettled([changingAccess]);
+    const role = session.role;
+    const found = await loadSession().catch(() => session);
+    if (found?.role === role) connect(failures + 1);
+    else location.reload();
+  };
+}

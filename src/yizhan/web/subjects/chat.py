@@ -1,0 +1,196 @@
+"""Web chat: the caller's own direct chat, and nobody else's."""
+
+import mimetypes
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import quote
+
+from fastapi import APIRouter, File, Form, HTTPException, Response, UploadFile
+
+from yizhan.agent.sources import CITABLE, SOURCES
+from yizhan.config.settings import WEB_CHANNEL
+from yizhan.core.errors import Problem
+from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.core.language import Language, Phrase
+from yizhan.core.verdict import VerdictKind
+from yizhan.store import blobs, entries, messages, traces
+from yizhan.store.db import Db
+from yizhan.store.messages import Message, State
+from yizhan.store.traces import Trace
+from yizhan.turns.attachments import MOST_ATTACHMENTS
+from yizhan.turns.opening import LONGEST_TEXT
+from yizhan.turns.why import explain
+from yizhan.web.markdown import to_html
+from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
+from yizhan.web.subjects import Subject
+from yizhan.web.visits import Member, Visit, unaudited
+
+CHANGED = "web:chat"
+"""Signalled with the chat's id, for its other open pages."""
+LARGEST_FILE = 20 * 2**20
+KINDS: dict[str, MediaKind] = {"image": "image", "audio": "voice", "video": "video"}
+SHOWN_IN_PLACE = ("image/png", "image/jpeg", "image/gif", "image/webp")
+SOURCE_LINES = (SOURCES.say("en", places=""), SOURCES.say("zh", places=""))
+
+router = APIRouter(prefix="/api/chat", tags=["chat"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Chat", "聊天"),
+    role="member",
+    group="home",
+    order=50,
+    icon="M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-7l-5 4v-4a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3",
+)
+
+
+@dataclass(frozen=True)
+class Citation:
+    document: str
+    where: str
+
+
+@dataclass(frozen=True)
+class Passage(Citation):
+    text: str
+
+
+@dataclass(frozen=True)
+class ListedFile:
+    name: str
+    is_picture: bool
+
+
+@dataclass(frozen=True)
+class ChatMessage:
+    id: int
+    key: str
+    mine: bool
+    text: str
+    html: str
+    """Of a reply, less its line of sources."""
+    at: float
+    state: State
+    verdict: VerdictKind | None
+    sources: list[Citation]
+    files: list[ListedFile]
+
+
+@router.get("/messages")
+async def list_messages(visit: Member, cursor: Cursor = None, limit: Limit = 40) -> Page[ChatMessage]:
+    """Your messages and their replies, newest first."""
+
+    def read(db: Db) -> Page[ChatMessage]:
+        found = messages.latest(db, visit.caller.identity, limit + 1, before=cursor or messages.END)
+        page = page_of([_shown(db, visit, message) for message in reversed(found)], limit, lambda each: each.id)
+        return Page(items=[each for each in page.items if each.state != "recalled"], next=page.next)
+
+    return await visit.host.main.store.read(read)
+
+
+@router.post("/messages", status_code=204)
+@unaudited
+async def send_message(
+    visit: Member,
+    key: Annotated[str, Form(pattern=r"^[A-Za-z0-9-]{1,64}$", description="Sending the same key again does nothing.")],
+    text: Annotated[str, Form(max_length=LONGEST_TEXT)] = "",
+    files: Annotated[Sequence[UploadFile], File()] = (),
+) -> None:
+    """Say something. It is stored by the time this returns."""
+    main, name = visit.host.main, visit.caller.account.name
+    if not text.strip() and not files:
+        raise Problem("The message is empty.", next_step="Write something, or attach a file.")
+    if len(files) > MOST_ATTACHMENTS or any((file.size or 0) > LARGEST_FILE for file in files):
+        raise HTTPException(413, f"Send at most {MOST_ATTACHMENTS} files, of up to {LARGEST_FILE // 2**20} MB each.")
+    attachments = tuple([await _keep(visit, file) for file in files])
+    event = Event(key, name, text.replace("\r\n", "\n"), sender_name=name, attachments=attachments)
+    await main.arrivals.accept(WEB_CHANNEL, [event])
+    await main.store.write(Db.signal, CHANGED, visit.caller.identity)
+
+
+@router.get("/messages/{message}/why")
+async def explain_message(visit: Member, message: Number, language: Language = "en") -> list[str]:
+    """What `/why` would say of this message's turn."""
+
+    def read(db: Db) -> list[str]:
+        trace = _trace_of(db, visit, _own(db, visit, message))
+        if trace is None:
+            raise HTTPException(404, "There is nothing to explain about this message.")
+        return explain(db, trace, visit.person(db).readers, language)
+
+    return await visit.host.main.store.read(read)
+
+
+@router.get("/messages/{message}/sources/{place}")
+async def open_source(visit: Member, message: Number, place: Number) -> Passage:
+    """A passage that a reply cites, counted from 0, if you may still read it."""
+
+    def read(db: Db) -> Passage:
+        trace = _trace_of(db, visit, _own(db, visit, message))
+        cited = [source["entry"] for source in (trace.sources[place : place + 1] if trace else ())]
+        for entry in entries.get_many(db, cited).values():
+            if entry.collection in CITABLE and visit.person(db).readers.may_see(entry.audience):
+                return Passage(entry.title.rpartition("/")[2], entry.where, entry.text)
+        raise HTTPException(404, "That passage has been changed or removed, or is no longer yours to read.")
+
+    return await visit.host.main.store.read(read)
+
+
+@router.get("/messages/{message}/files/{place}", response_class=Response)
+async def download_file(visit: Member, message: Number, place: Number) -> Response:
+    """A message's file, counted from 0."""
+
+    def read(db: Db) -> tuple[str, bytes]:
+        for file in _own(db, visit, message).attachments[place : place + 1]:
+            if (data := blobs.get(db, file.ref)) is not None:
+                return file.name, data
+        raise HTTPException(404, "There is no such file, or it has been erased.")
+
+    name, data = await visit.host.main.store.read(read)
+    # Never as a page, which would run with the console's own rights.
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
+    return Response(data, headers=headers, media_type=_picture_type(name) or "application/octet-stream")
+
+
+async def _keep(visit: Visit, file: UploadFile) -> Attachment:
+    name = (file.filename or "file").replace("\\", "/").rpartition("/")[2][-200:]
+    kind = KINDS.get((file.content_type or "").partition("/")[0], "file")
+    return Attachment(kind, await visit.host.main.store.write(blobs.put, await file.read(), visit.now), name)
+
+
+def _own(db: Db, visit: Visit, number: int) -> Message:
+    message = messages.get(db, number)
+    if message is None or message.chat != visit.caller.identity or message.state == "recalled":
+        raise HTTPException(404, "You have no such message.")
+    return message
+
+
+def _trace_of(db: Db, visit: Visit, message: Message) -> Trace | None:
+    """A notice to staff may carry the trace of somebody else's turn, which is not theirs to read."""
+    trace = traces.get(db, message.trace) if message.trace else None
+    return trace if trace and trace.asker == visit.caller.identity else None
+
+
+def _shown(db: Db, visit: Visit, message: Message) -> ChatMessage:
+    trace, mine = _trace_of(db, visit, message), message.role != "assistant"
+    paragraphs = message.text.split("\n\n")
+    prose = [each for each in paragraphs if "\n" in each or not each.startswith(SOURCE_LINES)]
+    cited = trace.sources if trace and not mine and prose != paragraphs else []
+    return ChatMessage(
+        id=message.id,
+        key=message.key,
+        mine=mine,
+        text=message.text,
+        html="" if mine else to_html("\n\n".join(prose) if cited else message.text),
+        at=message.at,
+        state=message.state,
+        verdict=trace.verdict if trace else None,
+        sources=[Citation(source["document"].rpartition("/")[2], source["where"]) for source in cited],
+        files=[ListedFile(file.name, bool(_picture_type(file.name))) for file in message.attachments],
+    )
+
+
+def _picture_type(name: str) -> str | None:
+    guessed = mimetypes.guess_type(name)[0]
+    return guessed if guessed in SHOWN_IN_PLACE else None

@@ -1,0 +1,144 @@
+"""The console in a real browser."""
+
+import re
+
+from playwright.async_api import expect
+
+from tests.support.browser import PHONE
+from yizhan.web.subjects import discover
+
+LEAVE = "# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
+
+
+async def say(page, text):
+    await page.get_by_label("Message", exact=True).fill(text)
+    await page.keyboard.press("Enter")
+
+
+async def test_from_the_first_link_to_a_cited_answer_and_through_a_restart(product, browser, tmp_path):
+    (tmp_path / "handbook.md").write_text(LEAVE)
+    product.configure(chat={"merge_window": 0})
+    assert (await product.call("kb", "add", tmp_path / "handbook.md")).code == 0
+    server = await product.serve()
+    link, port = (await server.logs(r"(http://127.0.0.1:(\d+)/#/welcome/\S+)")).groups()
+    page = await browser.open(link)
+
+    await say(page, "How many days of annual leave do I get?")
+    await expect(page.locator(".reply")).to_contain_text("15 days")
+    await page.get_by_role("button", name=re.compile("handbook.md")).click()
+    await expect(page.get_by_role("dialog")).to_contain_text("Everyone has 15 days")
+    await page.keyboard.press("Escape")
+    await page.get_by_role("button", name="Why?").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("No model was used.")
+
+    await page.get_by_label("Close").click()
+    await page.get_by_role("link", name="Set a password").click()
+    await page.get_by_label("New password").fill("a long enough password")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_label("Current password")).to_be_visible()
+    await page.get_by_role("link", name="Chat").click()
+    await expect(page.locator(".reply")).to_have_count(1)
+
+    await server.kill()
+    await say(page, "Is annual leave paid?")
+    await expect(page.locator(".unsent")).to_be_visible()
+    product.configure(chat={"merge_window": 0}, web={"port": int(port)})
+    server = await product.serve()
+    await expect(page.locator(".reply")).to_have_count(2)
+    await expect(page.locator(".mine")).to_have_count(2)
+    assert "welcome" not in server.log
+
+    await page.get_by_label("Sign out").click()
+    await page.get_by_label("Name").fill("Owner")
+    await page.get_by_label("Password").fill("a long enough password")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".reply")).to_have_count(2)
+    server.process.terminate()
+    assert await server.ended() == 0
+    assert "Traceback" not in server.log
+
+
+async def test_markup_stays_text_files_come_back_and_an_input_methods_enter_sends_nothing(start_site, browser):
+    site = await start_site(model=True)
+    hostile = "<img src=x onerror=alert(1)>"
+    site.world.model.will_say(f"**Bold** {hostile} [x](javascript:alert(1))\n\n| a |\n|--:|\n| 1 |")
+    page = await site.open(browser, "ada")
+    box = page.get_by_label("Message", exact=True)
+
+    await box.fill(hostile)
+    await box.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    await box.dispatch_event("keydown", {"key": "Enter", "keyCode": 229})
+    await expect(box).to_have_value(hostile)
+    await page.locator("[type=file]").set_input_files({"name": "笔记.txt", "mimeType": "text/plain", "buffer": b"tea"})
+    await box.press("Enter")
+
+    await expect(page.locator(".reply strong")).to_have_text("Bold")
+    await expect(page.locator(".reply")).to_contain_text(hostile)
+    await expect(page.locator(".mine p")).to_have_text(hostile)
+    await expect(page.locator("article img, .reply a")).to_have_count(0)
+    async with page.expect_download() as download:
+        await page.get_by_role("link", name="笔记.txt").click()
+    assert (await download.value).suggested_filename == "笔记.txt"
+
+
+async def test_an_owner_invites_a_member_and_removing_them_closes_their_open_page(site, browser):
+    page = await site.open(browser, "owner", "accounts")
+    await page.get_by_role("button", name="Add account").click()
+    await page.get_by_label("Name").fill("Ada Lovelace")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("alert")).to_contain_text("lower-case")
+    await page.get_by_label("Name").fill("ada")
+    await page.keyboard.press("Enter")
+
+    theirs = await browser.open(await page.get_by_label("Text to copy").input_value())
+    await expect(theirs.get_by_role("navigation").get_by_role("link")).to_contain_text(["Chat", "My account"])
+    await expect(theirs.get_by_role("link", name="Accounts")).to_have_count(0)
+
+    await page.keyboard.press("Escape")
+    await page.get_by_role("row", name="ada").get_by_label("Remove").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Remove").click()
+    await expect(theirs.get_by_role("heading", name="Sign in to Yizhan")).to_be_visible()
+    await page.get_by_role("link", name="Audit log").click()
+    await expect(page.get_by_role("row", name="remove account")).to_contain_text("/api/accounts/ada")
+
+
+async def test_every_page_opens_in_both_languages_and_fits_a_phone(site, browser):
+    for language, options in (("en", {}), ("zh", {"locale": "zh-CN", "color_scheme": "dark", **PHONE})):
+        page = await site.open(browser, "owner", **options)
+        for name, subject in discover().items():
+            await page.goto(f"{site.url}/#/{name}")
+            await expect(page).to_have_title(re.compile(f"^{re.escape(subject.title.say(language))} "))
+            await expect(page.locator("main:not([aria-busy]) .page")).not_to_contain_text(
+                re.compile("could not be loaded|加载失败")
+            )
+            assert await page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth"), name
+
+
+COMPONENTS = """async () => {
+  const { barChart, lineChart, ringChart } = await import("/static/lib/charts.js");
+  const { pagedTable } = await import("/static/lib/table.js");
+  const { card, stats } = await import("/static/lib/ui.js");
+  const { fill } = await import("/static/lib/dom.js");
+  const series = [{ name: "Answered", values: [10, 0, 30] }, { name: "Unknown", values: [5, null, 10] }];
+  const chart = { title: "Turns", labels: ["Mon", "Tue", "Wed"], series };
+  const load = async (cursor) => ({ items: [cursor ?? "first"], next: cursor ? null : "second" });
+  const parts = [{ name: "Tea", value: 3 }, { name: "Rent", value: 1 }];
+  fill(document.querySelector(".page"), stats([{ label: "Turns", value: 55, note: "this week" }]),
+    card({}, barChart(chart), lineChart(chart), ringChart({ title: "Spent", parts })),
+    card({}, await pagedTable({ load, columns: [{ label: "Row", cell: (row) => row }] })));
+}"""
+
+
+async def test_charts_are_drawn_to_scale_and_tables_page_both_ways(site, browser):
+    page = await site.open(browser, "owner", "me")
+    await expect(page.get_by_role("heading", name="My account")).to_be_visible()
+    await page.evaluate(COMPONENTS)
+
+    await expect(page.locator(".scale").first.locator("span")).to_have_text(["40", "30", "20", "10", "0"])
+    await expect(page.locator("rect.series-0").last).to_have_attribute("height", "75")
+    await expect(page.locator("rect.series-1").last).to_have_attribute("y", "0")
+    await expect(page.locator("circle.series-1")).to_have_attribute("stroke-dasharray", "25 100")
+    await page.get_by_role("button", name="Next").click()
+    await expect(page.get_by_role("cell")).to_have_text("second")
+    await page.get_by_role("button", name="Previous").click()
+    await expect(page.get_by_role("cell")).to_have_text("first")

@@ -1,0 +1,123 @@
+"""Web chat's API, and OpenAI's."""
+
+import asyncio
+
+import aiohttp
+import openai
+import pytest
+
+from yizhan.core.events import Reply
+from yizhan.web.markdown import to_html
+
+PAY = "# Pay\n\nThe salary band for engineers is 30 to 45 thousand.\n"
+HR = {"people": {"groups": {"hr": ["web:hana"]}}}
+
+
+async def live(site, name):
+    return await site.http.ws_connect(
+        f"{site.url}/api/live", headers={"Authorization": f"Bearer {await site.secret(name)}"}
+    )
+
+
+async def ask(site, name, text, key="k1", file=None):
+    """The newest page of their messages, once none is waiting."""
+    form = aiohttp.FormData({"key": key, "text": text})
+    if file:
+        form.add_field("files", file[1], filename=file[0], content_type="text/html")
+    assert (await site.call(name, "POST", "/api/chat/messages", data=form))[0] == 204
+    while True:
+        items = (await site.get(name, "/api/chat/messages"))["items"]
+        if all(item["state"] != "waiting" for item in items):
+            return items
+        await asyncio.sleep(0.02)
+
+
+async def test_a_message_sent_twice_is_answered_once(site):
+    await ask(site, "ada", "/help")
+    assert [item["mine"] for item in await ask(site, "ada", "/help")] == [False, True]
+
+
+async def test_a_citation_opens_only_for_its_asker_and_only_while_they_may_read_it(start_site):
+    site = await start_site(config=HR)
+    await site.world.add_document("pay.md", PAY, "hr")
+    reply, _ = await ask(site, "hana", "What is the salary band for engineers?")
+    assert [source["document"] for source in reply["sources"]] == ["pay.md"]
+    assert "Source" not in reply["html"]
+    path = f"/api/chat/messages/{reply['id']}"
+    assert "30 to 45" in (await site.get("hana", f"{path}/sources/0"))["text"]
+    for other in ("ada", "owner"):
+        assert [(await site.call(other, "GET", f"{path}/{part}"))[0] for part in ("sources/0", "why")] == [404, 404]
+    assert "30 to 45" not in str(await ask(site, "ada", "What is the salary band for engineers?"))
+
+    await site.world.configure(people={"groups": {"hr": []}})
+    assert (await site.call("hana", "GET", f"{path}/sources/0"))[0] == 404
+    assert "pay.md" not in str(await site.get("hana", f"{path}/why"))
+
+
+async def test_an_upload_reaches_the_model_and_comes_back_as_a_download_never_a_page(start_site):
+    site = await start_site(model=True)
+    site.world.model.will_say("It is about tea.")
+    _, sent = await ask(site, "ada", "What is this?", file=("a.html", b"<p>Oolong is half oxidised.</p>"))
+    assert "Oolong" in site.world.model.requests[0].user_text
+    path = f"/api/chat/messages/{sent['id']}/files/0"
+    async with site.http.get(site.url + path, headers={"Authorization": f"Bearer {await site.secret('ada')}"}) as file:
+        assert (file.content_type, file.content_disposition.type) == ("application/octet-stream", "attachment")
+    assert (await site.call("bo", "GET", path))[0] == 404
+
+
+async def test_a_reply_streams_to_its_asker_alone(start_site):
+    site = await start_site(model=True)
+    site.world.model.will_say("**Green** tea is picked in spring and dried at once.")
+    async with await live(site, "ada") as hers, await live(site, "bo") as his:
+        await ask(site, "ada", "Tell me about tea")
+        while (event := await hers.receive_json(timeout=20))["topic"] != "preview":
+            pass
+        assert event["html"].startswith("<p>")
+        await site.host.chat.preview(Reply("k", "bo", "marker"))
+        while (event := await his.receive_json(timeout=20))["topic"] != "preview":
+            assert event["topic"] != "chat"
+        assert event["html"] == "<p>marker</p>\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["<script>x</script>", "[a](javascript:x)", "[a](/api/session)", "![a](data:image/png;base64,AA)", "<vbscript:x>"],
+)
+def test_markdown_makes_nothing_that_runs_or_loads(text):
+    assert "<" not in to_html(text).removeprefix("<p>").removesuffix("</p>\n")
+
+
+def test_a_picture_becomes_a_link_and_links_open_elsewhere():
+    link = '<a href="https://a.example/x" target="_blank" rel="noopener noreferrer">a</a>'
+    assert to_html("![a](https://a.example/x)") == f"<p>!{link}</p>\n"
+
+
+async def test_the_openai_client_chats_streamed_and_not(start_site):
+    site = await start_site(model=True, config={"chat": {"merge_window": 5}})
+    await site.world.add_document("pay.md", PAY)
+    question = [{"role": "user", "content": "What is the salary band for engineers?"}]
+    async with openai.AsyncOpenAI(base_url=f"{site.url}/v1", api_key=await site.secret("ada"), max_retries=0) as client:
+        assert [model.id async for model in client.models.list()] == ["yizhan"]
+
+        site.world.model.will_say("It is 30 to 45 thousand [S1].")
+        whole = await client.chat.completions.create(model="yizhan", messages=question)
+        assert whole.choices[0].message.content.startswith("It is 30 to 45 thousand.\n\nSource: pay.md")
+        assert whole.usage.total_tokens > 0
+
+        site.world.model.will_say("It is 30 to 45 thousand [S1].")
+        options = {"stream": True, "stream_options": {"include_usage": True}}
+        *chunks, last = [c async for c in await client.chat.completions.create(model="x", messages=question, **options)]
+        assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == whole.choices[0].message.content
+        assert (chunks[-1].choices[0].finish_reason, last.usage.total_tokens > 0) == ("stop", True)
+
+        site.world.model.default = lambda request: "left" if request.user_text.endswith("left") else "right"
+        asking = (
+            client.chat.completions.create(model="x", messages=[{"role": "user", "content": side}])
+            for side in ("left", "right")
+        )
+        assert [each.choices[0].message.content for each in await asyncio.gather(*asking)] == ["left", "right"]
+
+        with pytest.raises(openai.BadRequestError, match="nothing to answer"):
+            await client.chat.completions.create(model="x", messages=[{"role": "system", "content": "hello"}])
+        with pytest.raises(openai.AuthenticationError):
+            await client.with_options(api_key="wrong").models.list()
