@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from enum import StrEnum
-from typing import Annotated, TypeVar, cast
+from typing import Annotated, TypeVar
 
 import typer
 
@@ -38,7 +38,7 @@ def add(
     """Add an account, and print the one-time link with which its holder signs in."""
 
     async def work(space: Space) -> None:
-        given = cast(accounts.Role, role.value)
+        given = role.value
         await _change(space, "add_account", f"{name} as {given}", lambda db, now: access.add(db, name, given, now))
         await _print_link(space, name)
 

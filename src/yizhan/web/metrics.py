@@ -26,7 +26,7 @@ HELP = {
 router = APIRouter(include_in_schema=False)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Readings:
     families: dict[str, Metric] = field(default_factory=dict)
 

@@ -75,7 +75,7 @@ async def sign_in(site: Anyone, login: Login, request: Request, response: Respon
     account = await main.store.read(accounts.get, name)
     hashed = account.password if account else None
     right = await site.passwords.check(hashed, login.password, account=name, address=address_of(request))
-    secret = account and await main.store.write(_admit, account, right, address_of(request), main.clock.now())
+    secret = await main.store.write(_admit, account, right, address_of(request), main.clock.now()) if account else None
     if not secret:
         raise HTTPException(401, "That name and password do not match.")
     set_cookie(site.host, request, response, secret)
