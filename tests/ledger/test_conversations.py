@@ -118,3 +118,9 @@ async def test_tools_reach_only_the_askers_rows_and_exported_text_stays_text(sta
     item, amount = load_workbook(io.BytesIO(workbook.data)).active[2][3:5]
     assert (item.value, item.data_type, amount.value) == ("=1+1", "s", 19.99)
     assert list(csv.reader(io.StringIO(text.data.decode("utf-8-sig"))))[1][3:5] == ["'=1+1", "19.99"]
+
+
+async def test_a_question_in_the_same_message_counts_what_was_just_recorded(world):
+    await world.ada.asks("打车22")
+    assert "支出 57.00" in await world.ada.asks("午饭35，今天花了多少")
+    assert await amounts(world) == [22, 35]

@@ -56,7 +56,7 @@ class Desk:
         """None if it turns out to be about something else."""
         match request:
             case Record():
-                return self.record(request.items)
+                return self.record(request.items, request.then)
             case Total():
                 return self.total(request)
             case Export():
@@ -66,7 +66,7 @@ class Desk:
             case Correct() | Delete():
                 return self._alter(request)
 
-    def record(self, items: Sequence[Item]) -> Outcome:
+    def record(self, items: Sequence[Item], then: Total | None = None) -> Outcome:
         turn, own = self.turn, self.currency
         entries = [
             LedgerEntry(
@@ -83,7 +83,9 @@ class Desk:
         ]
         if any(item.doubtful for item in items):
             return self.says(self._about(RECORD_IT, entries), "an entry was doubtful", offer=_change(entries, []))
-        return self.change(RECORDED, put=entries)
+        outcome = self.change(RECORDED, put=entries)
+        total = self.total(then, entries) if then else None
+        return replace(outcome, text=f"{outcome.text}\n\n{total.text}") if total else outcome
 
     def change(self, phrase: Phrase, *, put: Sequence[LedgerEntry] = (), drop: Sequence[LedgerEntry] = ()) -> Outcome:
         before = [(entry, ledger.get(self.db, self.turn.asker.identities, entry.key)) for entry in (*put, *drop)]
@@ -93,8 +95,9 @@ class Desk:
             desk.says(self._about(phrase, put or drop), "the ledger was changed"), effects=_effects(put, drop)
         )
 
-    def total(self, total: Total) -> Outcome | None:
+    def total(self, total: Total, unsaved: Sequence[LedgerEntry] = ()) -> Outcome | None:
         entries = ledger.between(self.db, self.turn.asker.identities, total.period.first, total.period.last)
+        entries += [entry for entry in unsaved if total.period.first <= entry.day <= total.period.last]
         found = reports.select(entries, total)
         return (
             self.says(reports.summary(found, total, self.turn.language), "the ledger was totalled")

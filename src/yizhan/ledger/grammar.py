@@ -86,6 +86,8 @@ class Target:
 @dataclass(frozen=True)
 class Record:
     items: tuple[Item, ...]
+    then: "Total | None" = None
+    """A question that followed in the same message."""
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,15 @@ def read(text: str, today: date) -> Request | None:
         except (ValueError, OverflowError):
             return None
     items = read_items(text, today) if pattern(_SUM_CUES).search(folded) else []
-    return Record(tuple(items)) if items else None
+    return Record(tuple(items)) if items else _record_then_ask(text, today)
+
+
+def _record_then_ask(text: str, today: date) -> Record | None:
+    """午饭35，今天花了多少"""
+    found = pattern(r"(?s)(.*[\d元块])[ ,;.。\n]+(\D*(?:多少|how much)\D*)").fullmatch(fold(text))
+    items = read_items(text[: found.end(1)], today) if found else []
+    question = read(found[2], today) if found and items else None
+    return Record(tuple(items), question) if isinstance(question, Total) and question.sure else None
 
 
 def _request(text: str, today: date) -> Request | None:

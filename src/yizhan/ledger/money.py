@@ -101,7 +101,7 @@ def _amount() -> re.Pattern[str]:
     small = rf"[{ZH_DIGITS}\d]"
     value = (
         rf"{digits}(?:[kw](?![a-z])\d?|(?:[{ZH_PLACES}]零?\d*)+)?"
-        rf"|[{ZH_DIGITS}十拾][{ZH_DIGITS}{ZH_PLACES}]*(?:点[{ZH_DIGITS}]+万?(?=[元块]))?|{EN_NUMBER}"
+        rf"|(?![陆伍]块)[{ZH_DIGITS}十拾][{ZH_DIGITS}{ZH_PLACES}]*(?:点[{ZH_DIGITS}]+万?(?=[元块]))?|{EN_NUMBER}"
     )
     change = (
         rf"(?<=[块元])(?:(?P<tenths>{small}|半)(?:[毛角](?:(?P<cents>{small})分?)?"

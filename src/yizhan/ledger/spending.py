@@ -14,6 +14,10 @@ from yizhan.core.wording import blank, fold, pattern, trim
 from yizhan.ledger import categories
 from yizhan.ledger.money import Amount, amounts, is_valid
 
+MOST_NUMBERS = 40
+MOST_BYTES = 120
+"""Around one amount: 40 Chinese characters, or some 20 English words. More than that is prose."""
+
 _ASKS_TO_RECORD = (
     r"^(?:请|麻烦)?(?:帮我|给我)?记(?:一?[下笔]账?|个?账|录(?:一下)?)[:, ]*"
     r"|[, ]*(?:帮我|给我)?记(?:一[下笔]账?|个?账|上|下来?)吧?$|^(?:please )?(?:(?:log|record"
@@ -23,7 +27,7 @@ _NOT_A_RECORD = (
     r"\?|[吗么呢]|多少|几[个点块号天]|哪|啥|怎|如何|是不是|能不能|可不可以|是否|贵不贵|够不够|值不值|还是|如果"
     r"|假如|要是|打算|准备|计划|预计|预算|想|应该|可以|可能|(?<![智性功])能|必须|需要|(?<![主不])要"
     r"|上限|下限|限额|额度|标准|规定|政策|制度|不超|超过|以[上下内]|最[多少高低]|至少|每[人天月年晚次个杯斤份件张]"
-    r"|人均|单价|原价|售价|报价|定价|价格|价值|涨|降价|便宜了|省了|优惠|折|满\d|余额|还剩|剩下|欠|借"
+    r"|人均|单价|原价|造价|亿|售价|报价|定价|价格|价值|涨|降价|便宜了|省了|优惠|折|满\d|余额|还剩|剩下|欠|借"
     r"|没[有花买付]|不[是用到花买]|别|提醒|记住|请问|改[成为到]|删|密码|验证码|编号|单号|尾号|房间|电话|号码|订单"
     r"|等于|[=*×%]|换算|汇率|翻译|申请|审批|报销(?!款?到|了|款)|一[晚平人]|[元块钱]一[张个斤杯份件]"
     r"|(?<=[元块钱\d])(?:太|好|真|有点)贵|[餐房车饭]补|补[贴助](?!到)|https?:"
@@ -125,7 +129,9 @@ def read_items(text: str, today: date, *, asked: bool = False) -> list[Item]:
             item, paying = _item(
                 clause, items[-1].day if items else today, today, paying=paying, asked=asked, follows=bool(items)
             )
-            if item is None:
+            if item is None or (
+                not asked and len((clause.before + clause.after).encode(errors="replace")) > MOST_BYTES
+            ):
                 return []
             items.append(item)
     except (ValueError, OverflowError):
@@ -153,7 +159,8 @@ def _sums(folded: str, today: date) -> list[Amount]:
         ):
             break
         folded = blank(folded, *day[0].span())
-    found = [amount for amount in amounts(folded) if _is_sum(amount, folded)]
+    numbers = amounts(folded)
+    found = [amount for amount in numbers if _is_sum(amount, folded)] if len(numbers) <= MOST_NUMBERS else []
     # In 两块蛋糕30, 块 counts pieces.
     return [
         amount
@@ -284,6 +291,8 @@ def _evidence(amount: Amount, before: str, after: str, name: str, *, verb: bool,
         and len(name.split()) <= 4
         and not pattern(_NOT_A_NOUN).search(head or name)
     )
+    if "," in head and not (verb or earns) and len(head) > 12:
+        return None
     if earns:
         plain = len(name) <= 30 and not pattern(r"[是有]|\b(?:is|are)\b").search(before)
         return (

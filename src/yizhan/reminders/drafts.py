@@ -139,7 +139,7 @@ def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: 
     if before:
         # The event may come first (明天3点开会，提醒我), but 明天老板叫我加班 has someone else doing the asking.
         apart = pattern(
-            rf"(?:[,.;:!。\n]|记得|请|别忘了|到时候?|[前后时]|时候)(?:{_MARKS}|{_POLITE}|{_MAKE})*$"
+            rf"(?:[,.;:!。\n]|记得|请|别忘了|到时候?|[前后时]|时候)(?:{_MARKS}|{_POLITE}|{_MAKE})*+$"
         ).search(head)
         if not (
             apart
@@ -172,7 +172,7 @@ def _choose(phrases: list[TimePhrase], folded: str, ask: re.Match[str]) -> tuple
 
     def distance(phrase: TimePhrase) -> int:
         between = folded[phrase.end : ask.start()] + folded[ask.end() : phrase.start]
-        if pattern(rf"(?:{_MARKS}|{_POLITE}|{_MAKE}|\bfor\b)*").fullmatch(between):
+        if pattern(rf"(?:{_MARKS}|{_POLITE}|{_MAKE}|\bfor\b)*+").fullmatch(between):
             return 0 if phrase.start < ask.start() else 1
         return 2 if phrase.start < ask.start() else 3 if _is_last(phrase, folded) else 4
 

@@ -38,7 +38,7 @@ MOST_ROWS = 30
 
 
 def ledger_tools(store: Store) -> list[Tool]:
-    @tool(effect=Effect.WRITES)
+    @tool(effect=Effect.WRITES, listed=False)
     async def ledger_add(
         call: Call, item: str, amount: float, category: Category, currency: Currency = "", day: date | None = None
     ) -> Result:
@@ -46,7 +46,7 @@ def ledger_tools(store: Store) -> list[Tool]:
         new = Item(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
         return await carry_out(store, call, lambda db: Desk(db, call.turn, call.key).record([new]))
 
-    @tool(effect=Effect.READS)
+    @tool(effect=Effect.READS, listed=False)
     async def ledger_query(
         call: Call,
         first: date,
@@ -62,7 +62,7 @@ def ledger_tools(store: Store) -> list[Tool]:
         lines = [f"id {entry.key}: {reports.line(entry, 'en')}" for entry in reversed(listed[-MOST_ROWS:])]
         return "\n".join([reports.summary(found, total, "en"), f"Entries: {len(found)}", *lines])
 
-    @tool(effect=Effect.WRITES)
+    @tool(effect=Effect.WRITES, listed=False)
     async def ledger_change(
         call: Call,
         id: str,
@@ -83,7 +83,7 @@ def ledger_tools(store: Store) -> list[Tool]:
 
         return await carry_out(store, call, alter)
 
-    @tool(effect=Effect.WRITES)
+    @tool(effect=Effect.WRITES, listed=False)
     async def ledger_export(call: Call, first: date, last: date, format: Literal["csv", "xlsx"] = "xlsx") -> Result:
         """Send the asker their expenses as a spreadsheet (导出账单)."""
         return await carry_out(

@@ -18,7 +18,7 @@ from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
 
 
 def reminder_tools(store: Store) -> list[Tool]:
-    @tool(effect=Effect.WRITES)
+    @tool(effect=Effect.WRITES, listed=False)
     async def set_reminder(
         call: Call, text: str, when: str, warn_minutes_before: tuple[PositiveInt, ...] = (), task: bool = False
     ) -> Result:
@@ -33,12 +33,12 @@ def reminder_tools(store: Store) -> list[Tool]:
 
         return await carry_out(store, call, create)
 
-    @tool(effect=Effect.READS)
+    @tool(effect=Effect.READS, listed=False)
     async def list_reminders(call: Call) -> Result:
         """List the asker's reminders (提醒) and scheduled tasks, numbered."""
         return await carry_out(store, call, lambda db: _desk(db, call).show(When()))
 
-    @tool(effect=Effect.WRITES)
+    @tool(effect=Effect.WRITES, listed=False)
     async def change_reminder(call: Call, subject: str, when: str = "", text: str = "", cancel: bool = False) -> Result:
         """Cancel, move or reword the reminder (提醒) whose text has `subject`, or whose list number it is."""
         if cancel + bool(when) + bool(text) != 1 or not subject.strip():
