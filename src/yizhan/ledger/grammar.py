@@ -45,6 +45,7 @@ _CORRECT = (
 )
 _NOT_BUT = r"(?P<a>.*?)不是(?P<old>.+?),? ?而?是(?P<new>.+)"
 _IS_NOT = r"(?P<a>.*?)(?:是| was | is )(?P<new>.+?),? ?(?:不是|not )(?P<old>.+)"
+_HABIT = r"\bdo i (?:get|earn|make|pay)\b"
 _ASKS = r"多少|几[块笔]|哪些|什么|哪|\b(?:how much|what|where|total)\b"
 _SPENT = (
     r"买了(?=些?什么|啥|哪些)|(?<=did i )buy|花费|花销|花掉|花|消费|支出|开销|开支|用了(?=多少钱)"
@@ -165,7 +166,7 @@ def _request(text: str, today: date) -> Request | None:
 def _question(text: str, today: date) -> Total | Export | None:
     spent, earned, both = (pattern(source).search(text) for source in (_SPENT, _EARNED, _BOTH))
     spent = spent or pattern(r"(?:^|\bmy )total\b(?= this| last| today| for|$)").search(text)
-    if not (spent or earned or both) or pattern(rf"{_DROP}|改|delete|remove|change").search(text):
+    if not (spent or earned or both) or pattern(rf"{_HABIT}|{_DROP}|改|delete|remove|change").search(text):
         return None
     found = find_period(text, today)
     rest = blank(text, found[0], found[1]) if found else text

@@ -109,7 +109,7 @@ def _amount() -> re.Pattern[str]:
         rf"|(?<=[a-z]) (?:and )?(?P<pence>\d\d|{EN_SMALL})(?: cents?\b|(?= on | for |$))"
     )
     return re.compile(
-        rf"(?<![a-z\d./#])(?<!\d:)(?:(?P<before>{before}) ?)?(?P<value>{value})(?P<tenth>[毛角](?![衣巾线])钱?"
+        rf"(?<![a-z\d./#])(?<!\d:)(?:(?P<before>{before}) ?)?(?P<value>{value})(?P<tenth>[毛角](?![衣巾线形洲度色])钱?"
         rf"| ?cents?\b)?(?: ?(?P<after>{after}))?(?:{change})?(?:整|人民币)?",
         re.ASCII,
     )

@@ -89,7 +89,7 @@ _AFTER_BARE = (
 )
 _COUNTED = r" ?(?:[\d一两二三四五六七八九十]+[个只件本张杯瓶份斤盒包袋双条次碗晚]|x ?\d+)$"
 _MEASURES = (
-    r" *(?:[个只件本张杯瓶份斤盒包袋双条支台部次趟顿碗串箱桶颗根片套辆人位]"
+    r" *(?!晚[饭餐]|包子|点心|米线|路费)(?:[个只件本张杯瓶份斤盒包袋双条支台部次趟顿碗串箱桶颗根片套辆人位]"
     r"|[天周月年岁号点分秒楼层路站米克升度折页章期集级寸倍晚课班]"
     r"|小时|公[里斤]|千[米克卡]|毫升|[:/%-]\d?|[ap]m\b)"
 )
@@ -125,9 +125,19 @@ def read_items(text: str, today: date, *, asked: bool = False) -> list[Item]:
     paying = asked
     try:
         sums = _sums(folded, today) or (amounts(folded) if asked and len(amounts(folded)) == 1 else [])
-        for clause in _clauses(text, sums):
+        clauses = list(_clauses(text, sums))
+        # In a list with a thing that we know, a plain noun that we do not know is one more thing.
+        listed = len(clauses) > 1 and any(categories.of_last_word(fold(_name(each.before))) for each in clauses)
+        for clause in clauses:
+            vouched = asked or (listed and _is_noun(fold(_name(clause.before))))
             item, paying = _item(
-                clause, items[-1].day if items else today, today, paying=paying, asked=asked, follows=bool(items)
+                clause,
+                items[-1].day if items else today,
+                today,
+                paying=paying,
+                asked=asked,
+                vouched=vouched,
+                follows=bool(items),
             )
             if item is None or (
                 not asked and len((clause.before + clause.after).encode(errors="replace")) > MOST_BYTES
@@ -196,8 +206,10 @@ def _is_sum(amount: Amount, folded: str) -> bool:
         and not categories.of_last_word(preceding)
         and folded[amount.end :].isascii()
     )
+    # In 午饭18 晚饭25, 晚 begins the next thing and does not count nights.
+    listed = following and known and categories.of_last_word(preceding) and following.end() < len(folded)
     measures = pattern(_MEASURES).match(folded, amount.end) and not (
-        following and following[1].startswith(("包子", "点心", "米线", "路费"))
+        listed and not pattern(r" ?[个号杯份张瓶]").match(folded, amount.end)
     )
     return bool(
         written[0].isdigit()
@@ -230,7 +242,7 @@ def _name(text: str) -> str:
 
 
 def _item(
-    clause: _Clause, day: date, today: date, *, paying: bool, asked: bool, follows: bool
+    clause: _Clause, day: date, today: date, *, paying: bool, asked: bool, vouched: bool, follows: bool
 ) -> tuple[Item | None, bool]:
     """Also says whether a verb of paying carries on to the next clause."""
     text, day = _without_day(f"{clause.before}\0{clause.after}", day, today)
@@ -247,19 +259,25 @@ def _item(
         return None, False
     sure = (
         True
-        if asked or (follows and not name)
+        if vouched or (follows and not name)
         else _evidence(
             clause.amount, fold(before), fold(after), fold(name), verb=pays or (paying and not earns), earns=earns
         )
     )
     if sure is None:
         return None, False
+    # A number left in the name may be the price of something that we do not know: "stamps 12 taxi 27".
+    sure = sure and (asked or not pattern(r"[^\d ] ?\d[\d.]* [^\d]").search(_name(before)) or pays)
     category = (
         categories.INCOME
         if earns
         else categories.of(fold(name)) or ("food" if pattern("[吃喝]").search(name) else categories.OTHER)
     )
     return Item(name[:100], clause.amount.value, clause.amount.mark, category, day, doubtful=not sure), pays or paying
+
+
+def _is_noun(name: str) -> bool:
+    return bool(pattern(r"[a-z ]{2,20}|[^\x00-\x7f]{1,6}").fullmatch(name)) and not pattern(_NOT_A_NOUN).search(name)
 
 
 def _is_hearsay(words: str, *, earns: bool) -> bool:

@@ -147,7 +147,7 @@ def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: 
                 not after
                 and when.is_said
                 and ask["plain"]
-                and not pattern(r"[他她]$|\b(?:to|will|they)$").search(before)
+                and not pattern(r"[他她]说?$|\b(?:to|will|they)$").search(before)
             )
         ):
             return False
@@ -159,7 +159,9 @@ def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: 
         return when.has_time and not (before and after)
     made = pattern(_MAKE).search(head) and not before
     if made:
-        return when.is_said or not pattern(r"\?|功能|方法|步骤|教程|失败|不了|^(?:in|on)\b").search(after + folded[-1])
+        return when.is_said or not pattern(r"\?|吗|功能|方法|步骤|教程|失败|不了|^(?:in|on)\b").search(
+            after + folded[-1]
+        )
     return (
         (when.has_time or bool(when.warnings))
         and (not before or not after)
