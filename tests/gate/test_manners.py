@@ -1,6 +1,10 @@
+import asyncio
+
 import pytest
 
+from yizhan.agent.sources import UNKNOWN_MARK
 from yizhan.gate.interruption import interrupts
+from yizhan.tools.tool import Call, Effect, tool
 
 JOINS = {"join": ["sim:all"], "topics": ["cat", "年假"], "share": 1}
 CATCH_ALL = [{"match": "regex", "pattern": ".", "reply": "Indeed"}]
@@ -163,3 +167,45 @@ async def test_more_words_during_an_answer_begin_it_again_if_that_is_turned_on(s
 def test_the_chance_of_interrupting_falls_and_ends_at_the_limit():
     shares = [sum(interrupts(f"line {n}", so_far, 3) for n in range(500)) / 500 for so_far in range(4)]
     assert shares == pytest.approx([1, 0.7, 0.49, 0], abs=0.06)
+
+
+async def test_uninvited_it_acts_on_nothing_and_the_model_may_pass(start_world):
+    world = await start_world(model=True, config={"manners": JOINS})
+    world.model.will_say(UNKNOWN_MARK)
+    world.model.will_say("You have none.")
+
+    assert await overhears(world.ada, "remind me to feed the cat in 10 minutes") == ""
+    assert await overhears(world.bo, "could somebody order cat litter?") == ""
+    await world.ada.asks("do I have plans?", group="all")
+    await world.advance(hours=1)
+
+    assert [bool(request.tools) for request in world.model.requests] == [False, True]
+    assert [reply.text for reply in world.replies] == ["You have none."]
+
+
+async def test_an_interruption_does_not_repeat_what_was_already_done(start_world):
+    world = await start_world(model=True, config={"manners": {"interruptions": 1}, "chat": {"merge_window": 0}})
+    done, release = [], asyncio.Event()
+
+    @tool(effect=Effect.WRITES)
+    async def book(call: Call) -> str:
+        """Book a table."""
+        done.append("begun")
+        await release.wait()
+        done.append("booked")
+        return "Booked."
+
+    async def source(turn):
+        return [book]
+
+    world.space.toolbox.add_source(source)
+    world.model.will_call(("use_tool", {"name": "book"}))
+    world.model.will_say("Booked, by the window.")
+    await world.ada.says("a table")
+    await world.until(lambda: done)
+    await world.ada.says("by the window")
+    release.set()
+    await world.until(lambda: world.ada.received)
+
+    assert done == ["begun", "booked"] and world.ada.received == ["Booked, by the window."]
+    assert "a table\nby the window" in world.model.requests[-1].text

@@ -96,3 +96,9 @@ async def test_thanks_costs_nothing_but_ok_to_the_models_question_reaches_it(sta
     assert await world.ada.asks("thank you!") == "You're welcome."
     assert await world.ada.asks("ok") == ""
     assert len(world.model.requests) == 2
+
+
+async def test_old_messages_played_again_are_not_taken_for_a_flood(start_world):
+    world = await start_world(config=CONFIG)
+    await world.ada.asks("today")
+    assert await world.ada.asks("last week", at=world.clock.now() - 7 * 86400) == "Yes"

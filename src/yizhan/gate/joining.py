@@ -31,7 +31,7 @@ NOTHING_TO_ADD = Verdict("ignored", "it was not said to us, and we had nothing t
 def interest_in(remark: Remark, partner: Partner, manners: MannersSettings) -> float:
     """From 0 to 1."""
     said = f" {_stems(remark.text)} "
-    just_talked = remark.at - partner.answered_at < JUST_TALKED_SECONDS and not remark.social
+    just_talked = abs(remark.at - partner.answered_at) < JUST_TALKED_SECONDS and not remark.social
     return min(
         1.0,
         NAME * _has(said, manners.names)

@@ -80,7 +80,7 @@ def after_stop(partner: Partner, remark: Remark) -> Partner:
 
 
 def _current(partner: Partner, remark: Remark) -> Partner:
-    paused = remark.at - partner.wrote_at > (BOTS_PAUSE if remark.from_bot else PAUSE)
+    paused = abs(remark.at - partner.wrote_at) > (BOTS_PAUSE if remark.from_bot else PAUSE)
     return Partner(partner.answers) if paused else partner
 
 

@@ -19,7 +19,7 @@ def is_night(hours: tuple[time, time], clock: time) -> bool:
 
 def sleeping(stream: Stream, at: float, *, addressed: bool) -> Verdict | None:
     """For a message that comes at night. Being woken is for answering, and never for joining in."""
-    woken = at < stream.awake_until or _calls(stream, at) + 1 >= CALLS_TO_WAKE
+    woken = 0 < stream.awake_until - at <= PATIENCE or _calls(stream, at) + 1 >= CALLS_TO_WAKE
     return None if addressed and woken else ASLEEP
 
 
@@ -30,4 +30,4 @@ def after_call(stream: Stream, at: float, *, woken: bool) -> Stream:
 
 
 def _calls(stream: Stream, at: float) -> int:
-    return stream.calls if at - stream.called_at < PATIENCE else 0
+    return stream.calls if abs(at - stream.called_at) < PATIENCE else 0

@@ -59,5 +59,5 @@ def repeated(stream: Stream, remark: Remark, *, addressed: bool) -> Verdict | No
     if addressed and (remark.asks or remark.social):
         return None
     seconds, alike = (CHORUS_SECONDS, 1.0) if addressed else (TOPIC_SECONDS, ALIKE)
-    recent = (gist for at, gist in stream.answered if remark.at - at <= seconds)
+    recent = (gist for at, gist in stream.answered if abs(remark.at - at) <= seconds)
     return REPEAT if any(likeness(remark.gist, gist) >= alike for gist in recent) else None

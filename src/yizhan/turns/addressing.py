@@ -18,7 +18,8 @@ class Addressing:
     links: Links
 
     def to_us(self, turn: Turn) -> bool:
-        return self.calls_us(turn.messages, in_group=turn.chat.is_group)
+        """A task, which has no messages, is ours too."""
+        return not turn.messages or self.calls_us(turn.messages, in_group=turn.chat.is_group)
 
     def calls_us(self, said: Sequence[Message], *, in_group: bool) -> bool:
         typed = {command[0] for message in said if (command := parse_command(message.text))}

@@ -35,8 +35,10 @@ class Limits:
             whole_at = paces.get(db, "person", _account(turn)).free_at
             if verdict := rate.over_limit(whole_at, turn.messages[-1].at, limits, command=command):
                 return verdict
-        if limits.cooldown and not command and turn.now < (ends := paces.get(db, "chat", turn.chat.id).free_at):
-            raise Later(ends, "the chat is cooling down")
+        if limits.cooldown and not command:
+            ends = paces.get(db, "chat", turn.chat.id).free_at
+            if turn.now < ends <= turn.now + limits.cooldown:
+                raise Later(ends, "the chat is cooling down")
         return None
 
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
@@ -53,7 +55,8 @@ class Limits:
             paces.put(db, "chat", turn.chat.id, Pace(turn.now + limits.cooldown))
 
     def _is_limited(self, turn: Turn) -> bool:
-        return bool(self.settings().screening.per_minute) and not turn.asker.owner and not turn.messages[0].injected
+        typed = any(not message.injected for message in turn.messages)
+        return typed and bool(self.settings().screening.per_minute) and not turn.asker.owner
 
     def _tell_once(self, db: Db, turn: Turn, trace: int) -> None:
         pace = paces.get(db, "person", _account(turn))

@@ -25,7 +25,8 @@ DURATION = rf"([1-9]\d{{0,3}})\s*({'|'.join(UNITS)})"
 def configured(settings: Settings, now: float) -> Iterator[Listing]:
     for blocked, entries in ((True, settings.screening.block), (False, settings.screening.allow)):
         for entry in entries:
-            until = entry.until and entry.until.replace(tzinfo=entry.until.tzinfo or settings.zone).timestamp()
+            end = entry.until
+            until = end.replace(tzinfo=end.tzinfo or settings.zone).timestamp() if end else None
             if until is None or now < until:
                 kind = "person" if entry.person else "chat" if entry.chat else "keyword"
                 yield Listing(kind, getattr(entry, kind), blocked, until)

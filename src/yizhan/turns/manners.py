@@ -14,11 +14,10 @@ from yizhan.gate.loops import Partner
 from yizhan.gate.remarks import Remark, remark_of
 from yizhan.gate.stream import Stream, after_hearing, after_speaking, repeated
 from yizhan.jobs.job import Later
-from yizhan.store import messages, steps, streams
+from yizhan.store import messages, streams
 from yizhan.store.db import Db
 from yizhan.turns.addressing import Addressing
 from yizhan.turns.rules import BY_RULE
-from yizhan.turns.social import COURTESY
 
 SLEEPING = Phrase(
     "I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.",
@@ -47,23 +46,6 @@ class Manners:
             return self._consider_joining(db, turn, stream, partner, remark)
         plain = turn.chat.is_group and not turn.expected and not any(m.attachments for m in turn.messages)
         return repeated(stream, remark, addressed=True) if plain else None
-
-    def uninvited(self, turn: Turn) -> bool:
-        return not self.addressing.to_us(turn)
-
-    async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
-        """Uninvited, we give an answer that the whole group may read, or leave no mark: no handoff, no ledger row."""
-        if self.addressing.to_us(turn) or outcome.verdict.kind == "ignored":
-            return outcome
-        is_answer = outcome.model_calls or outcome.sources or outcome.verdict in (BY_RULE, COURTESY)
-        if outcome.verdict.kind == "answered" and is_answer and turn.readers.may_see_all(outcome.needs):
-            return outcome
-        return Outcome(
-            joining.NOTHING_TO_ADD,
-            effects=(lambda db: steps.clear(db, turn.key),),
-            usage=outcome.usage,
-            model_calls=outcome.model_calls,
-        )
 
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
         addressed, manners = self.addressing.to_us(turn), self.settings().manners
@@ -95,8 +77,8 @@ class Manners:
         """Manners leave alone a person's direct chat, their commands, and turns that we started ourselves."""
         if not addressed:
             return not turn.command and self.settings().manners.joins(turn.chat.id)
-        first = turn.messages[0]
-        return first.from_bot or (turn.chat.is_group and not first.injected and not turn.command)
+        in_talk = turn.chat.is_group and not turn.command
+        return any(message.from_bot or (in_talk and not message.injected) for message in turn.messages)
 
     def _consider_joining(self, db: Db, turn: Turn, stream: Stream, partner: Partner, remark: Remark) -> Verdict | None:
         manners = self.settings().manners

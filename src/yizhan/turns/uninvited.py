@@ -1,0 +1,52 @@
+"""In talk that we joined unasked, we give an answer that the whole group may read, or leave no mark at all."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.agent.sources import UNKNOWN_MARK
+from yizhan.conversation.turn import Outcome, Turn
+from yizhan.core.profile import Profile
+from yizhan.gate.joining import NOTHING_TO_ADD
+from yizhan.store import steps
+from yizhan.turns.addressing import Addressing
+from yizhan.turns.rules import BY_RULE
+from yizhan.turns.social import COURTESY
+
+OVERHEARD = (
+    "The newest message was said to the group and not to you. Add a sentence or two if you have something useful or "
+    f"fitting to say. If not, reply with only {UNKNOWN_MARK}."
+)
+
+
+@dataclass(frozen=True)
+class Uninvited:
+    addressing: Addressing
+
+    def applies(self, turn: Turn) -> bool:
+        return not self.addressing.to_us(turn)
+
+    async def profile(self, turn: Turn) -> Profile | None:
+        """The chat's own, with no tools: nobody asked for a reminder, an approval or a handoff."""
+        if not self.applies(turn):
+            return None
+        usual = await self._usual_profile(turn)
+        return replace(usual, prompt=f"{usual.prompt}\n\n{OVERHEARD}".strip(), tools=frozenset())
+
+    async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
+        """Silence takes the outcome's effects with it, such as a handoff or a ledger row."""
+        if not self.applies(turn) or outcome.verdict.kind == "ignored":
+            return outcome
+        is_answer = outcome.model_calls or outcome.sources or outcome.verdict in (BY_RULE, COURTESY)
+        if outcome.verdict.kind == "answered" and is_answer and turn.readers.may_see_all(outcome.needs):
+            return outcome
+        return Outcome(
+            NOTHING_TO_ADD,
+            effects=(lambda db: steps.clear(db, turn.key),),
+            usage=outcome.usage,
+            model_calls=outcome.model_calls,
+        )
+
+    async def _usual_profile(self, turn: Turn) -> Profile:
+        for pick in self.addressing.features().profiles:
+            if pick != self.profile and (profile := await pick(turn)):
+                return profile
+        return Profile()
