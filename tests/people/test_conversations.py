@@ -1,0 +1,82 @@
+import pytest
+
+from yizhan.store import conversations
+
+
+@pytest.fixture
+async def world(start_world):
+    world = await start_world(model=True, config={"people": {"owners": ["sim:hana"]}})
+    world.model.default = "Noted."
+    return world
+
+
+async def prompt_for(world, text):
+    await world.ada.asks(text)
+    return world.model.requests[-1].text
+
+
+async def test_each_conversation_has_a_prompt_of_its_own(world):
+    await world.ada.asks("plan a trip to Lisbon")
+    assert "2" in await world.ada.asks("/new")
+    fresh = await prompt_for(world, "draft a toast")
+    assert "Lisbon" not in fresh and "new conversation" not in fresh
+
+    await world.ada.asks("/rename *Wedding*")
+    await world.restart()
+    listed = (await world.ada.asks("/history")).splitlines()
+    assert "2 *Wedding*" in listed[0] and "(current)" in listed[0] and "1 plan a trip to Lisbon" in listed[1]
+
+    assert "Lisbon" in await world.ada.asks("/switch 1")
+    back = await prompt_for(world, "which month?")
+    assert "Lisbon" in back and "toast" not in back
+
+
+async def test_a_branch_goes_on_from_its_parent_and_leaves_it_alone(world):
+    await world.ada.asks("plan a trip to Lisbon")
+    await world.ada.asks("/branch By train")
+    assert "Lisbon" in await prompt_for(world, "go by rail")
+    await world.ada.asks("/switch 1")
+    assert "rail" not in await prompt_for(world, "go by air")
+
+    shown = await world.store.read(conversations.messages_of, "sim:ada", 2, 50)
+    assert [m.text for m in shown if m.role == "user"] == ["plan a trip to Lisbon", "/branch By train", "go by rail"]
+    older = await world.store.read(conversations.messages_of, "sim:ada", 2, 2, before=shown[3].id)
+    assert older == shown[1:3]
+
+
+async def test_a_deleted_conversation_leaves_its_branches_too_and_is_not_answered_again(world):
+    event = await world.ada.says("plan a trip to Lisbon")
+    await world.advance(5)
+    await world.ada.asks("/branch")
+    await world.ada.asks("go by rail")
+
+    assert "deleted" in await world.ada.asks("/delete 1")
+
+    after = await prompt_for(world, "where to?")
+    assert "Lisbon" not in after and "rail" in after
+    assert "Lisbon" not in await world.ada.asks("/history")
+    assert "no conversation 1" in await world.ada.asks("/switch 1")
+    assert await world.ada.asks(event.text, id=event.id) == ""
+
+
+async def test_deleting_the_current_conversation_starts_another(world):
+    await world.ada.asks("plan a trip to Lisbon")
+    assert "number 1" in await world.ada.asks("/delete")
+    await world.ada.asks("/delete 1")
+    assert "Lisbon" not in await prompt_for(world, "where to?")
+    assert [each.number for each in await world.store.read(conversations.of_chat, "sim:ada")] == [2]
+
+
+async def test_only_an_owner_deletes_in_a_group(world):
+    await world.ada.asks("plan the offsite", group="team")
+    assert "Only an owner" in await world.bo.asks("/delete 1", group="team")
+    assert "deleted" in await world.hana.asks("/delete 1", group="team")
+
+
+async def test_a_long_list_is_paged_and_odd_numbers_are_explained(world):
+    for _ in range(16):
+        await world.store.write(conversations.start, "sim:ada", world.clock.now())
+    assert "/history 2" in await world.ada.asks("/history")
+    assert len([line for line in (await world.ada.asks("/history 2")).splitlines() if "2026" in line]) == 2
+    for odd in ("-1", "x", "9" * 30, "²"):
+        assert "number from /history" in await world.ada.asks(f"/switch {odd}")
