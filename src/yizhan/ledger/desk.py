@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from hashlib import sha256
 
 from yizhan.conversation.turn import Effect, Expectation, Outcome, Turn, answered
 from yizhan.core.events import Attachment
@@ -110,7 +109,7 @@ class Desk:
         data = (sheets.to_csv if request.format == "csv" else sheets.to_xlsx)(entries)
         return replace(
             self.says(EXPORTED.say(self.turn.language), "the ledger was exported"),
-            files=(Attachment("file", blobs.REF_PREFIX + sha256(data).hexdigest(), f"ledger.{request.format}"),),
+            files=(Attachment("file", blobs.ref_of(data), f"ledger.{request.format}"),),
             effects=(partial(blobs.put, data=data, now=self.turn.now),),
         )
 

@@ -21,11 +21,15 @@ _PUT = upsert(blobs).on_conflict_do_nothing()
 _GET = select(blobs.c.data).where(blobs.c.hash == bindparam("hash"))
 
 
+def ref_of(data: bytes) -> str:
+    """The `Attachment.ref` for these bytes."""
+    return REF_PREFIX + hashlib.sha256(data).hexdigest()
+
+
 def put(db: Db, data: bytes, now: float) -> str:
-    """Returns the `Attachment.ref` for these bytes."""
-    digest = hashlib.sha256(data).hexdigest()
-    db.run(_PUT, hash=digest, at=now, data=data)
-    return REF_PREFIX + digest
+    ref = ref_of(data)
+    db.run(_PUT, hash=ref.removeprefix(REF_PREFIX), at=now, data=data)
+    return ref
 
 
 def get(db: Db, ref: str) -> bytes | None:

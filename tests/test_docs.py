@@ -1,0 +1,52 @@
+"""The manual's config examples load, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from yizhan.channels.registry import channel_type
+from yizhan.config.loading import parse_settings, parse_yaml
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+NOT_CONFIG = {"nodes", "services"}
+"""Keys that mark a workflow or a compose file."""
+
+
+class AnyVariable(dict):
+    """Gives each variable a value of the shape that its platform checks for."""
+
+    def get(self, name, default=None):
+        if "DATABASE" in name:
+            return "postgresql://yizhan@localhost/yizhan"
+        return "123456:abcdef" if "TELEGRAM" in name or "TG" in name else "a" * 43
+
+
+def examples():
+    for page in PAGES:
+        blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
+        for number, block in enumerate(blocks, 1):
+            if NOT_CONFIG.isdisjoint(parse_yaml(block, page.name)):
+                yield pytest.param(block, id=f"{page.relative_to(ROOT)}-{number}")
+
+
+@pytest.mark.parametrize("text", list(examples()))
+def test_a_config_example_loads(text):
+    parse_settings(text, lambda name: channel_type(name).settings, environ=AnyVariable())
+
+
+def test_links_lead_to_files_and_headings():
+    broken = []
+    for page in PAGES:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
