@@ -96,6 +96,7 @@ async def test_no_request_that_the_api_describes_breaks_it(site, monkeypatch):
     assert b"/api/chat/messages" in await site.get("owner", "/api/docs")
     monkeypatch.setattr(aiohttp.TCPConnector, "_resolve_host", nowhere)
     operations = [result.ok() for result in schemathesis.openapi.from_dict(described).get_all_operations()]
+    operations = [each for each in operations if not each.definition.raw.get("x-reaches-outside")]
     assert len(operations) > 15
     for number, operation in enumerate(operations):
         # A new owner each time, as the last operation may have removed the one before.

@@ -10,7 +10,6 @@ const NAME = t("Yizhan", "驿站");
 const THEMES = { auto: t("Theme: automatic", "主题：跟随系统"), light: t("Theme: light", "主题：浅色"), dark: t("Theme: dark", "主题：深色") };
 
 const main = h("main", { tabindex: -1 });
-const title = h("strong");
 let leaving = new AbortController();
 
 function preferences() {
@@ -65,7 +64,7 @@ function showShell() {
   feed.addEventListener("close", () => (offline.hidden = false));
   feed.addEventListener("open", () => (offline.hidden = true));
   addEventListener("keydown", ({ key }) => key === "Escape" && closeMenu());
-  const bar = h("header.topbar", button(t("Menu", "菜单"), openMenu, { kind: "quiet", icon: "menu", iconOnly: true }), title);
+  const bar = h("header.topbar", button(t("Menu", "菜单"), openMenu, { kind: "quiet", icon: "menu", iconOnly: true }), h("strong", NAME));
   const skip = button(t("Skip to the page", "跳到正文"), () => main.focus(), { kind: "skip" });
   fill(document.body, h(".shell", skip, sidebar(), h(".scrim", { onclick: closeMenu }), bar, main, offline));
 }
@@ -100,7 +99,6 @@ async function showPage() {
   const page = name ? session.pages.find((each) => each.name === name) : session.pages[0];
   for (const link of document.querySelectorAll("[data-page]")) link.ariaCurrent = link.dataset.page === page?.name ? "page" : null;
   for (const open of document.querySelectorAll("dialog")) open.close();
-  fill(title, page ? say(page.title) : NAME);
   document.title = page ? `${say(page.title)} · ${NAME}` : NAME;
   main.ariaBusy = "true";
   const content = await contentOf(page, path, signal);

@@ -37,7 +37,8 @@ export function barChart(chart) {
   return frame(chart, most, (width, y) =>
     chart.series.map(({ values }, index) =>
       values.map((value, at) => {
-        const box = { x: (at + 0.18) * width, width: 0.64 * width, y: y(below(index + 1, at)), height: 100 - y(value ?? 0) };
+        const thickness = Math.min(0.64 * width, 7);
+        const box = { x: (at + 0.5) * width - thickness / 2, width: thickness, y: y(below(index + 1, at)), height: 100 - y(value ?? 0) };
         return svg("rect", { class: colour(index), ...box });
       }),
     ),
@@ -48,8 +49,10 @@ export function barChart(chart) {
 export function lineChart(chart) {
   return frame(chart, Math.max(0, ...chart.series.flatMap(({ values }) => values)), (width, y) =>
     chart.series.map(({ values }, index) => {
-      const step = (value, at) => (value == null ? "" : `${values[at - 1] == null ? "M" : "L"}${(at + 0.5) * width} ${y(value)}h0`);
-      return svg("path.line", { class: colour(index), d: values.map(step).join("") });
+      const step = (value, at) => (value == null ? "" : `${values[at - 1] == null ? "M" : "L"}${(at + 0.5) * width} ${y(value)}`);
+      const alone = (value, at) => value != null && values[at - 1] == null && values[at + 1] == null;
+      const dots = values.map((value, at) => (alone(value, at) ? `${step(value, at)}h0` : ""));
+      return svg("g", { class: colour(index) }, svg("path.line", { d: values.map(step).join("") }), svg("path.line.dots", { d: dots.join("") }));
     }),
   );
 }

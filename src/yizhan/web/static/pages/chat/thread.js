@@ -8,7 +8,7 @@ import { date, language, t } from "../../lib/words.js";
 const NEAR_END = 120;
 const SILENCES = { ignored: t("Not answered", "未回复"), held: t("Waiting for a person", "等待人工处理") };
 
-const placeOf = ({ document, where }) => [document, where].filter(Boolean).join(" · ");
+const placeOf = ({ document, where }) => [document, where.split(" > ").at(-1)].filter(Boolean).join(" · ");
 
 async function openSource(id, place) {
   const passage = await api.get(`/api/chat/messages/${id}/sources/${place}`).catch((error) => {
