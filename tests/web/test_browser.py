@@ -36,7 +36,7 @@ async def test_from_the_first_link_to_a_cited_answer_and_through_a_restart(produ
     await page.get_by_label("New password").fill("a long enough password")
     await page.keyboard.press("Enter")
     await expect(page.get_by_label("Current password")).to_be_visible()
-    await page.get_by_role("link", name="Chat").click()
+    await page.get_by_role("link", name="Chat", exact=True).click()
     await expect(page.locator(".reply")).to_have_count(1)
 
     await server.kill()
@@ -79,6 +79,32 @@ async def test_markup_stays_text_files_come_back_and_an_input_methods_enter_send
     async with page.expect_download() as download:
         await page.get_by_role("link", name="笔记.txt").click()
     assert (await download.value).suggested_filename == "笔记.txt"
+
+
+async def test_conversations_are_started_renamed_switched_branched_and_deleted(site, browser):
+    page = await site.open(browser, "ada")
+    listed, asked = page.get_by_role("navigation", name="Conversations").get_by_role("button"), page.locator(".mine p")
+    await say(page, "where is the tea")
+    await expect(page.locator(".reply")).to_have_count(1)
+    await page.get_by_role("button", name="New chat").click()
+    await expect(asked).to_have_count(0)
+    await page.get_by_label("Rename").click()
+    await page.get_by_label("Title").fill("Coffee")
+    await page.keyboard.press("Enter")
+    await expect(listed).to_have_text(["Coffee", "where is the tea"])
+
+    await listed.last.click()
+    await expect(asked).to_have_text(["where is the tea"])
+    await page.get_by_label("Go on in a copy").click()
+    await expect(listed).to_have_count(3)
+    await expect(asked).to_have_text(["where is the tea"])
+
+    await listed.nth(1).click()
+    await expect(page.locator(".chat-bar")).to_contain_text("Coffee")
+    await page.get_by_label("Delete the conversation").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    await expect(listed.filter(has_text="Coffee")).to_have_count(0)
+    await expect(page.locator(".unsent")).to_have_count(0)
 
 
 async def test_an_owner_invites_a_member_and_removing_them_closes_their_open_page(site, browser):

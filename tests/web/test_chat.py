@@ -37,6 +37,20 @@ async def test_a_message_sent_twice_is_answered_once(site):
     assert [item["mine"] for item in await ask(site, "ada", "/help")] == [False, True]
 
 
+async def test_a_conversation_cannot_be_left_until_its_reply_has_come(start_site):
+    site = await start_site(model=True)
+    site.world.model.will_say("Green.")
+    site.world.model.hold()
+    asking = asyncio.create_task(ask(site, "ada", "Which tea?"))
+    await site.world.model.wait_for_request()
+    assert (await site.call("ada", "POST", "/api/chat/conversations", json={}))[0] == 409
+    site.world.model.release()
+    await asking
+    assert (await site.call("ada", "POST", "/api/chat/conversations", json={}))[0] == 204
+    assert [each["title"] for each in (await site.get("ada", "/api/chat/conversations"))["items"]] == ["", "Which tea?"]
+    assert (await site.call("bo", "PATCH", "/api/chat/conversations/2", json={"current": True}))[0] == 404
+
+
 async def test_a_citation_opens_only_for_its_asker_and_only_while_they_may_read_it(start_site):
     site = await start_site(config=HR)
     await site.world.add_document("pay.md", PAY, "hr")

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, File, Form, HTTPException, Response, UploadFile
+from fastapi import APIRouter, File, Form, HTTPException, Path, Query, Response, UploadFile
+from pydantic import BaseModel, Field
 
 from yizhan.agent.sources import CITABLE, SOURCES
 from yizhan.config.settings import WEB_CHANNEL
@@ -14,7 +15,8 @@ from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind
 from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import VerdictKind
-from yizhan.store import blobs, entries, messages, traces
+from yizhan.store import blobs, chats, conversations, entries, messages, traces
+from yizhan.store.conversations import Conversation
 from yizhan.store.db import Db
 from yizhan.store.messages import Message, State
 from yizhan.store.traces import Trace
@@ -31,6 +33,8 @@ CHANGED = "web:chat"
 LARGEST_FILE = 20 * 2**20
 KINDS: dict[str, MediaKind] = {"image": "image", "audio": "voice", "video": "video"}
 SHOWN_IN_PLACE = ("image/png", "image/jpeg", "image/gif", "image/webp")
+LAST_CONVERSATION = 2**31 - 1
+STILL_ANSWERING = Phrase("A reply is on its way. Wait for it, or stop it.", "正在回复，请稍等或先停止。")
 SOURCE_LINES = (SOURCES.say("en", places=""), SOURCES.say("zh", places=""))
 
 router = APIRouter(prefix="/api/chat", tags=["chat"])
@@ -77,14 +81,81 @@ class ChatMessage:
     files: list[ListedFile]
 
 
+class Conversations(Page[Conversation]):
+    current: Conversation | None
+
+
+class NewConversation(BaseModel):
+    branch: bool = Field(default=False, description="Go on in a copy of the current one.")
+
+
+class ConversationChange(BaseModel):
+    title: str | None = Field(default=None, max_length=200)
+    current: bool = Field(default=False, description="Switch to it.")
+
+
+@router.get("/conversations")
+async def list_conversations(
+    visit: Member, cursor: Annotated[int, Query(ge=0, le=LAST_CONVERSATION)] = LAST_CONVERSATION, limit: Limit = 30
+) -> Conversations:
+    """Newest first. To delete one, send the message `/delete N`."""
+    chat = visit.caller.identity
+
+    def read(db: Db) -> Conversations:
+        page = page_of(conversations.of_chat(db, chat, before=cursor, limit=limit + 1), limit, lambda each: each.number)
+        current = conversations.get(db, chat, chats.get(db, chat).conversation)
+        return Conversations(items=page.items, next=page.next, current=current)
+
+    return await visit.host.main.store.read(read)
+
+
+@router.post("/conversations", status_code=204)
+@unaudited
+async def start_conversation(visit: Member, new: NewConversation) -> None:
+    """Start one and switch to it, unless the current one is still empty."""
+    chat = visit.caller.identity
+
+    def write(db: Db) -> None:
+        _refuse_while_answering(db, visit)
+        if conversations.messages_of(db, chat, chats.get(db, chat).conversation, 1):
+            (conversations.branch if new.branch else conversations.start)(db, chat, visit.now)
+        db.signal(CHANGED, chat)
+
+    await visit.host.main.store.write(write)
+
+
+@router.patch("/conversations/{number}", status_code=204)
+@unaudited
+async def change_conversation(
+    visit: Member, number: Annotated[int, Path(ge=0, le=LAST_CONVERSATION)], change: ConversationChange
+) -> None:
+    """Rename one, or switch to it."""
+    chat = visit.caller.identity
+
+    def write(db: Db) -> None:
+        found = conversations.get(db, chat, number)
+        if found is None:
+            raise HTTPException(404, "You have no such conversation.")
+        if change.title is not None:
+            conversations.rename(db, chat, number, change.title, visit.now)
+        if change.current and not found.current:
+            _refuse_while_answering(db, visit)
+            conversations.switch(db, chat, number, visit.now)
+        db.signal(CHANGED, chat)
+
+    await visit.host.main.store.write(write)
+
+
 @router.get("/messages")
 async def list_messages(visit: Member, cursor: Cursor = None, limit: Limit = 40) -> Page[ChatMessage]:
-    """Your messages and their replies, newest first."""
+    """The current conversation, newest first."""
+    chat, before = visit.caller.identity, cursor or messages.END
 
     def read(db: Db) -> Page[ChatMessage]:
-        found = messages.latest(db, visit.caller.identity, limit + 1, before=cursor or messages.END)
-        page = page_of([_shown(db, visit, message) for message in reversed(found)], limit, lambda each: each.id)
-        return Page(items=[each for each in page.items if each.state != "recalled"], next=page.next)
+        found = conversations.messages_of(db, chat, chats.get(db, chat).conversation, limit + 1, before=before)
+        found += [message for message in messages.waiting(db, chat) if message.id < before]
+        newest = sorted({message.id: message for message in found}.items(), reverse=True)[: limit + 1]
+        return page_of([_shown(db, visit, message) for _, message in newest], limit, lambda each: each.id)
 
     return await visit.host.main.store.read(read)
 
@@ -151,6 +222,12 @@ async def download_file(visit: Member, message: Number, place: Number) -> Respon
     # Never as a page, which would run with the console's own rights.
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
     return Response(data, headers=headers, media_type=_picture_type(name) or "application/octet-stream")
+
+
+def _refuse_while_answering(db: Db, visit: Visit) -> None:
+    """A reply goes to whichever conversation is current, so it would be parted from its question."""
+    if messages.waiting(db, visit.caller.identity):
+        raise HTTPException(409, STILL_ANSWERING.say(chats.get(db, visit.caller.identity).language or "en"))
 
 
 async def _keep(visit: Visit, file: UploadFile) -> Attachment:

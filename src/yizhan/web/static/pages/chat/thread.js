@@ -73,7 +73,10 @@ export class Thread {
   }
 
   async load() {
+    const stored = new Set(this.#outbox.items.filter(({ sent }) => sent).map(({ key }) => key));
     const page = await api.get("/api/chat/messages");
+    // One that was stored by now and is not on this page went to another conversation.
+    this.#outbox.forget(stored);
     // Older pages are kept only while they join up with the newest one.
     const joins = this.#known.has(page.next);
     const current = new Set(page.items.map(({ id }) => id));
