@@ -1,0 +1,52 @@
+"""What a message says about handing it to a person. Patterns are compiled on first use, by `re`'s own cache."""
+
+import re
+
+from yizhan.gate.intents import words_of
+
+LONGEST_REQUEST = 120
+LONGEST_READ = 2000
+
+_SOMEONE = r"(?:a |an |the )?(?:real |live |actual )?(?:human(?: being| agent)?|person|agent|operator|representative)"
+_WANTS_A_PERSON = (
+    r"(?<![不别別])(?<![不别別][要用想必需])[转轉]接?(?:到|给)?人工(?!智能|成本)"
+    r"|^\W*(?:请|麻烦|帮我|我[要想]|找|接|叫|个|一下)*(?:人工(?:客服|服务)?|真人(?:客服)?)[吧啊呀]?\W*$"
+    rf"|(?:^|[.,!?] )(?:please |just |(?:can|could|may) (?:i|you)(?: please)? |let me |i(?: want| need|['’]d like"
+    rf"| would like) to )*(?:(?:talk|speak|chat) (?:to|with)|(?:connect|transfer|put) me(?: through)? (?:to|with)"
+    rf"|get me|i (?:want|need)) (?:{_SOMEONE}|someone|somebody)(?:,? (?:please|now))*\W*$"
+    r"|^\W*(?:a )?(?:human(?: agent)?|real person|live agent)(?:,? please)?\W*$"
+)
+_ASKS = (
+    r"[?？吗呢嘛几哪谁啥]|怎么|怎样|如何|什么|多少|多久|是否|有没有|能不能|能否|可不可以|不了|不上|坏了|失败"
+    r"|\b(?:what|when|where|who|which|why|how|need|can['’]?t|cannot|won['’]t|broken)\b"
+)
+_ANYONE_COULD_ASK = (
+    r"\b(?:how|where|who|whom|when|what) (?:do|can|should|could|would|may) i\b|\b(?:can|could|may|should) i\b"
+    r"|\bdo i (?:need|have to)\b|\b(?:tell|help|let|excuse|remind) me\b|\bi(?: want| need|['’]d like| would like) to\b"
+    r"|我们|我司|帮我|告诉我|我(?:想|要|该|应该|可以|能|需要|怎么|怎样|如何|在哪|去哪)"
+)
+_FIRST_PERSON = r"\b(?:i|me|my|mine|myself)\b|我|本人|俺"
+_ABOUT_YOU = r"\b(?:your|you (?:have|are|were|got|still)|you['’](?:ve|re))\b|[你您](?:的|还|已|有|目前|今年|上个?月|本月)"
+
+
+def wants_a_person(text: str) -> bool:
+    return len(text) <= LONGEST_REQUEST and re.search(_WANTS_A_PERSON, text.lower(), re.MULTILINE) is not None
+
+
+def is_phrased_as_question(text: str) -> bool:
+    return re.search(_ASKS, text[:LONGEST_READ].lower()) is not None
+
+
+def is_personal(question: str, answer: str = "", name: str = "") -> bool:
+    """Whether it is about the asker. "How do I…" is not, unless the answer turns out to be. In doubt, it is."""
+    question, answer = question[:LONGEST_READ].lower(), answer.lower()
+    if re.search(_FIRST_PERSON, re.sub(_ANYONE_COULD_ASK, " ", question)):
+        return True
+    if len(name) > 1 and re.search(rf"(?<![a-z]){re.escape(name.lower())}(?![a-z])", f"{question}\n{answer}"):
+        return True
+    return bool(re.search(_FIRST_PERSON, question) and re.search(_ABOUT_YOU, answer))
+
+
+def wording(text: str) -> str:
+    """Equal for two messages that differ only in case, width and punctuation."""
+    return " ".join(words_of(text[:LONGEST_READ]))

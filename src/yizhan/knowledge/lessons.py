@@ -1,0 +1,58 @@
+"""Keeps staff's answers where search finds them. These functions run inside the caller's transaction."""
+
+from dataclasses import replace
+
+from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.core.readers import person_audience
+from yizhan.core.sources import Entry
+from yizhan.knowledge.answers import ANSWERS
+from yizhan.store import entries, lessons
+from yizhan.store.db import Db
+from yizhan.store.entries import NewEntry
+from yizhan.store.lessons import Lesson
+
+BY = Phrase("an answer by {name}", "{name} 的解答")
+BY_STAFF = Phrase("an answer by staff", "人工解答")
+PARENT = "handoff:"
+
+
+def save(db: Db, lesson: Lesson) -> None:
+    """Replaces any earlier version."""
+    parent = f"{PARENT}{lesson.handoff}"
+    lessons.put(db, lesson)
+    entries.remove_parent(db, ANSWERS, parent)
+    if lesson.audience:
+        # A citation keeps only what follows a title's last slash.
+        title = (BY if lesson.author_name else BY_STAFF).say(lesson.language, name=lesson.author_name.replace("/", " "))
+        entries.add(
+            db, ANSWERS, parent, [NewEntry(title, "", lesson.answer, lesson.audience, lesson.at, lesson.question)]
+        )
+
+
+def remove(db: Db, handoff: int) -> None:
+    lessons.remove(db, handoff)
+    entries.remove_parent(db, ANSWERS, f"{PARENT}{handoff}")
+
+
+def handoff_behind(entry: Entry) -> int | None:
+    ours = entry.collection == ANSWERS and entry.parent.startswith(PARENT)
+    return int(entry.parent.removeprefix(PARENT)) if ours else None
+
+
+def export(db: Db, identities: frozenset[str]) -> list[Json]:
+    """An author gets their own words, and an asker their question."""
+    return [
+        {"answer": each.answer, "at": each.at} if each.author in identities else {"question": each.question}
+        for each in lessons.involving(db, identities)
+    ]
+
+
+def erase(db: Db, identities: frozenset[str]) -> None:
+    """An answer that serves others stays, with nothing left to say who asked or wrote it."""
+    for lesson in lessons.involving(db, identities):
+        if lesson.asker in identities and lesson.audience <= person_audience(*identities):
+            remove(db, lesson.handoff)
+            continue
+        kept = replace(lesson, asker="") if lesson.asker in identities else lesson
+        save(db, replace(kept, author="", author_name="") if lesson.author in identities else kept)

@@ -1,0 +1,51 @@
+"""`/good` and `/bad`."""
+
+from yizhan.conversation.turn import Command, Outcome, Turn, answered, parse_command
+from yizhan.core.language import Phrase
+from yizhan.knowledge.gaps import asking_of
+from yizhan.store import feedback, gaps, messages, traces
+from yizhan.store.db import Db
+from yizhan.store.feedback import Opinion
+from yizhan.store.messages import Message
+from yizhan.store.store import Store
+
+LOOK_BACK = 50
+LONGEST_NOTE = 2000
+THANKS = Phrase("Thank you, that is noted.", "谢谢反馈，已记录。")
+NOTHING = Phrase("I have not answered you here lately.", "最近我还没有在这里回答过你。")
+
+
+def feedback_commands(store: Store) -> list[Command]:
+    def command(name: str, help_: Phrase, *, good: bool) -> Command:
+        async def run(turn: Turn, note: str) -> Outcome:
+            asked = await store.read(_last_answered, turn)
+            if not asked or asked[-1].trace is None:
+                return Outcome(answered(f"/{name} had no reply to be about"), NOTHING.say(turn.language))
+            opinion = Opinion(asked[-1].trace, turn.asker.identity, good, note[:LONGEST_NOTE], turn.now)
+            effects = (lambda db: _note(db, opinion, asked),)
+            return Outcome(answered(f"the command /{name}"), THANKS.say(turn.language), effects=effects)
+
+        return Command(name, help_, run)
+
+    return [
+        command("good", Phrase("say that my last answer helped", "上一个回答有帮助"), good=True),
+        command("bad", Phrase("say that my last answer was wrong, and why", "上一个回答不对，可附上原因"), good=False),
+    ]
+
+
+def _last_answered(db: Db, turn: Turn) -> list[Message]:
+    """The messages of the asker's last turn here that got a reply, commands apart."""
+    for message in reversed(messages.latest(db, turn.chat.id, LOOK_BACK)):
+        if message.sender == turn.asker.identity and message.trace and not parse_command(message.text):
+            of_turn = messages.of_trace(db, message.trace)
+            if any(each.role == "assistant" for each in of_turn):
+                return [each for each in of_turn if each.role == "user"]
+    return []
+
+
+def _note(db: Db, opinion: Opinion, asked: list[Message]) -> None:
+    """A wrong answer from the documents is a gap in them too."""
+    feedback.put(db, opinion)
+    trace = traces.get(db, opinion.trace)
+    if not opinion.good and trace and trace.sources:
+        gaps.add(db, asking_of(asked[-1], "\n".join(message.text for message in asked)))

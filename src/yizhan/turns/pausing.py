@@ -1,0 +1,86 @@
+"""While a person has a chat, Yizhan keeps quiet there and passes on what the asker writes."""
+
+from yizhan.approvals import handoffs
+from yizhan.approvals.handoffs import Matter, quotation, who_and_where
+from yizhan.approvals.notices import tell_deciders
+from yizhan.config.settings import Settings
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.turn import Outcome, Turn
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.jobs import work as jobs
+from yizhan.store import approvals, messages, pauses
+from yizhan.store.db import Db
+from yizhan.store.pauses import EVERYBODY, Pause
+
+PASSED_ON = Verdict("held", "a person has this chat, and the message was passed to them")
+PAUSED = Verdict("ignored", "Yizhan is paused in this chat")
+RECENT = 20
+
+WANTS_A_PERSON = Phrase(
+    "{who} asks for a person. I will keep quiet there, and pass on what they write.\n\n{words}",
+    "{who} 要求转人工。我会暂停回复，并转达对方的消息。\n\n{words}",
+)
+MORE = Phrase(
+    "**Question {n}**, {who} writes:\n\n{words}\n\nReply /answer {n} with your answer, or give it back with /resume {n}.",
+    "**转人工 {n}**，{who} 说：\n\n{words}\n\n回复 /answer {n} 加上答案，或 /resume {n} 交还给我。",
+)
+
+
+def screen(db: Db, turn: Turn) -> Verdict | None:
+    pause = None if turn.command else pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
+    if pause is None:
+        return None
+    return PASSED_ON if pause.handoff and is_addressed(turn) else PAUSED
+
+
+def is_addressed(turn: Turn) -> bool:
+    return not turn.chat.is_group or any(message.mentioned for message in turn.messages)
+
+
+def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
+    """In a group only the asker is left alone, so that one member cannot silence us for all."""
+    chat, asker = turn.chat.id, turn.asker.identity
+    theirs = (each for each in approvals.pending_in(db, chat, handoffs.KIND) if each.asker == asker)
+    handoff = next((each for each in theirs if handoffs.matter_of(each).purpose == "person"), None)
+    if handoff:
+        _pass_on(db, settings, turn, handoff.id)
+    else:
+        words = quotation("\n".join(filter(None, [turn.previous, turn.text])))
+        shown = WANTS_A_PERSON.say(turn.language, who=who_and_where(db, chat, asker, turn.asker.name), words=words)
+        matter = Matter("person", turn.previous[: handoffs.LONGEST_SHOWN], turn.language, turn.messages[-1].id)
+        handoff = handoffs.open_handoff(
+            db, settings, matter, turn.now, cause=f"person:{turn.key}", chat=chat, asker=asker, shown=shown
+        )
+    pauses.put(db, Pause(chat, asker, turn.now + settings.handoff.pause, handoff.id))
+
+
+def after_turn(db: Db, settings: Settings, turn: Turn, outcome: Outcome) -> None:
+    if outcome.verdict == PASSED_ON:
+        pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
+        if pause and pause.handoff:
+            _pass_on(db, settings, turn, pause.handoff)
+
+
+def pause_now(db: Db, pause: Pause, now: float) -> None:
+    """Also stops a reply that is being written, or has not left yet."""
+    pauses.put(db, pause)
+    waiting = messages.waiting(db, pause.chat)
+    if waiting and pause.person in (EVERYBODY, waiting[0].sender):
+        jobs.restart(db, TakeTurn(pause.chat), now)
+    for reply in messages.latest(db, pause.chat, RECENT):
+        if reply.state == "queued" and reply.reply_to and reply.trace and not reply.parts_sent:
+            asked = messages.by_key(db, pause.chat, reply.reply_to)
+            if asked and pause.person in (EVERYBODY, asked.sender):
+                details = reply.details | {"called_off": PAUSED.reason}
+                messages.rewrite(db, reply.id, text=reply.text, details=details, state="recalled")
+
+
+def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:
+    if handoff := approvals.get(db, handoff_id):
+        attached = [f"[{file.transcript or file.name or file.kind}]" for m in turn.messages for file in m.attachments]
+        who = who_and_where(db, turn.chat.id, turn.asker.identity, turn.asker.name)
+        slots = {"n": handoff.number, "who": who, "words": quotation("\n".join([turn.text, *attached]).strip())}
+        tell_deciders(
+            db, settings, handoff, lambda language: MORE.say(language, **slots), turn.now, cause=f"more:{turn.key}"
+        )

@@ -1,0 +1,166 @@
+"""The commands of those who take handoffs."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.approvals import desk, handoffs
+from yizhan.approvals.commands import Refused, decide, named_in
+from yizhan.approvals.handoffs import matter_of
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation import outbox
+from yizhan.conversation.turn import Outcome, Turn, answered
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.readers import EVERYONE, Audience, Person, groups_audience, person_audience
+from yizhan.knowledge import lessons as shelf
+from yizhan.store import approvals, chats, lessons, pauses
+from yizhan.store.approvals import Approval
+from yizhan.store.db import Db
+from yizhan.store.lessons import Lesson
+from yizhan.store.pauses import EVERYBODY, Pause
+from yizhan.turns.at_once import AtOnce
+from yizhan.turns.handoff import Handing
+from yizhan.turns.pausing import pause_now
+from yizhan.turns.teaching import SAYS
+
+NEEDS_TEXT = Phrase("Write the answer after the number.", "请在编号后面写上答案。")
+ALREADY_ANSWERED = Phrase(
+    "{name} has answered {n}, so this was not sent. /revise {n} changes the saved answer; "
+    "after /pause {n} you can write to the asker.",
+    "{name} 已回答 {n} 号，这条没有发出。/revise {n} 可修改保存的解答；先 /pause {n} 就可以继续给提问者发消息。",
+)
+SENT = Phrase("Sent.", "已发送。")
+CLOSED = Phrase("Question {n} is closed.", "{n} 号问题已关闭。")
+NO_LESSON = Phrase("No answer is saved under that number.", "这个编号下没有保存的解答。")
+REVISED = Phrase("The saved answer {n} is changed. Its readers stay the same.", "{n} 号解答已修改，可见范围不变。")
+SHARE_WITH = Phrase("After the number, write one of: {choices}.", "请在编号后面写上以下之一：{choices}。")
+SHARED = Phrase("Answer {n} is now for: {whom}.", "{n} 号解答的可见范围已改为：{whom}。")
+WHICH_CHAT = Phrase("Give a question's number, or send this in the group it is for.", "请带上问题编号，或在对应的群里发送。")
+STAFF_ONLY = Phrase("Only staff can do that.", "只有工作人员可以这样做。")
+PAUSED = Phrase("I will keep quiet there for {minutes:g} minutes, or until /resume.", "我会在那里暂停 {minutes:g} 分钟，或直到 /resume。")
+RESUMED = Phrase("I am answering again.", "我已恢复回复。")
+NOT_PAUSED = Phrase("I am not paused there.", "那里没有暂停。")
+
+_IN_CHINESE = {"所有人": "everyone", "提问者": "asker", "无人": "nobody"}
+
+
+@dataclass(frozen=True)
+class StaffCommands:
+    settings: CurrentSettings
+    handing: Handing
+
+    @property
+    def all(self) -> list[AtOnce]:
+        staff = self._is_staff
+        return [
+            AtOnce("answer", Phrase("answer question N", "回答第 N 号问题"), self.answer, staff),
+            AtOnce("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
+            AtOnce("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
+            AtOnce("share", Phrase("set who is given saved answer N", "设置第 N 号解答的可见范围"), self.share, staff),
+            AtOnce("pause", Phrase("keep me quiet in one chat", "在某个会话中暂停我的回复"), self.pause, staff),
+            AtOnce("resume", Phrase("let me answer again", "恢复我的回复"), self.resume),
+        ]
+
+    def answer(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        handoff, text = named_in(db, turn, "handoff", arguments)
+        if not (text or matter_of(handoff).earlier_answer):
+            raise Refused(NEEDS_TEXT.say(turn.language))
+        pause = pauses.in_force(db, handoff.chat, handoff.asker, turn.now)
+        talking = pause if pause and pause.handoff else None
+        if handoff.state == "pending" or not talking:
+            self._decide(db, turn, handoff, text)
+            outcome = Outcome(answered("a handoff was answered"))  # Its receipt follows, once the answer is saved.
+        else:
+            said = SAYS.say(matter_of(handoff).language, name=escape(turn.asker.name), text=escape(text))
+            outbox.post(db, handoff.chat, said, turn.now, cause=turn.key)
+            outcome = Outcome(answered("it was passed to the asker"), SENT.say(turn.language))
+        if talking:
+            pauses.put(db, replace(talking, until=max(talking.until, turn.now + self.settings().handoff.pause)))
+        else:
+            self.handing.make_way(db, handoff, turn.now)
+        return outcome
+
+    def close(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        handoff, why = named_in(db, turn, "handoff", arguments)
+        decide(db, turn, handoff, approve=False, text=why)
+        return Outcome(answered("a handoff was closed"), CLOSED.say(turn.language, n=handoff.number))
+
+    def revise(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        handoff, text = named_in(db, turn, "handoff", arguments)
+        lesson, author = _lesson_of(db, turn, handoff), turn.asker
+        if not text:
+            raise Refused(NEEDS_TEXT.say(turn.language))
+        shelf.save(db, replace(lesson, answer=text, author=author.identity, author_name=author.name, at=turn.now))
+        return Outcome(answered("a saved answer was changed"), REVISED.say(turn.language, n=handoff.number))
+
+    def share(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        handoff, whom = named_in(db, turn, "handoff", arguments)
+        lesson = _lesson_of(db, turn, handoff)
+        choices: dict[str, Audience] = {name: groups_audience([name]) for name in self.settings().people.groups}
+        choices |= {"everyone": EVERYONE, "asker": person_audience(lesson.asker), "nobody": frozenset()}
+        audience = choices.get(_IN_CHINESE.get(whom, whom))
+        if audience is None:
+            raise Refused(SHARE_WITH.say(turn.language, choices=escape(", ".join(choices))))
+        shelf.save(db, replace(lesson, audience=audience))
+        said = SHARED.say(turn.language, n=handoff.number, whom=escape(whom))
+        return Outcome(answered("a saved answer's readers were changed"), said)
+
+    def pause(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        chat, person, handoff = self._place(db, turn, arguments)
+        seconds = self.settings().handoff.pause
+        pause_now(db, Pause(chat, person, turn.now + seconds, handoff), turn.now)
+        return Outcome(answered("the command /pause"), PAUSED.say(turn.language, minutes=round(seconds / 60, 1)))
+
+    def resume(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        own = None if arguments else pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
+        if own and self._asked_for(db, own):
+            chat, person = own.chat, own.person
+        elif own or arguments:
+            chat, person, _ = self._place(db, turn, arguments)
+        else:
+            raise Refused(NOT_PAUSED.say(turn.language))
+        pause = pauses.in_force(db, chat, person, turn.now)
+        if pause is None:
+            raise Refused(NOT_PAUSED.say(turn.language))
+        if pause.handoff and self._asked_for(db, pause):
+            desk.withdraw(db, pause.handoff, turn.now)
+        pauses.lift(db, chat, pause.person)
+        if pause.handoff and chat != turn.chat.id:
+            back = RESUMED.say(chats.get(db, chat).language or turn.language)
+            outbox.post(db, chat, back, turn.now, cause=turn.key)
+        return Outcome(answered("the command /resume"), RESUMED.say(turn.language))
+
+    def _decide(self, db: Db, turn: Turn, handoff: Approval, text: str) -> None:
+        if handoff.state == "approved":
+            raise Refused(ALREADY_ANSWERED.say(turn.language, name=escape(handoff.decided_name), n=handoff.number))
+        decide(db, turn, handoff, approve=True, text=text)
+
+    def _place(self, db: Db, turn: Turn, arguments: str) -> tuple[str, str, int | None]:
+        """The chat, whose messages, and the handoff. Staff name a chat that was handed to them; owners, any chat."""
+        if not self._is_staff(turn.asker):
+            raise Refused(STAFF_ONLY.say(turn.language))
+        if turn.asker.owner and ":" in arguments and chats.get(db, arguments).last_at:
+            chat = chats.get(db, arguments)
+            return chat.id, EVERYBODY if chat.is_group else chat.id, None
+        if not arguments and turn.chat.is_group:
+            return turn.chat.id, EVERYBODY, None
+        handoff = named_in(db, turn, "handoff", arguments)[0] if arguments else None
+        if handoff is None or not handoff.chat:
+            raise Refused(WHICH_CHAT.say(turn.language))
+        return handoff.chat, handoff.asker, handoff.id
+
+    def _asked_for(self, db: Db, pause: Pause) -> bool:
+        handoff = approvals.get(db, pause.handoff) if pause.handoff else None
+        return handoff is not None and matter_of(handoff).purpose == "person"
+
+    def _is_staff(self, person: Person) -> bool:
+        return handoffs.is_staff(self.settings(), person)
+
+
+def _lesson_of(db: Db, turn: Turn, handoff: Approval) -> Lesson:
+    """Changing an answer is for its author and for staff who may read it; else sharing it would be a way to read it."""
+    lesson = lessons.get(db, handoff.id)
+    if lesson is None:
+        raise Refused(NO_LESSON.say(turn.language))
+    if not (turn.asker.owner or lesson.author in turn.asker.identities or turn.asker.readers.may_see(lesson.audience)):
+        raise Refused(NO_LESSON.say(turn.language))
+    return lesson
