@@ -27,7 +27,9 @@ class Personal:
 
     def __init__(self, world):
         self.world, self.sent, self.count = world, [], 0
-        self.channel = OwnAccount(lambda r: self.sent.append(render(r.text, "plain")), None, Limits(999, as_person=True))
+        self.channel = OwnAccount(
+            lambda r: self.sent.append(render(r.text, "plain")), None, Limits(999, as_person=True)
+        )
         self.attach()
 
     def attach(self):

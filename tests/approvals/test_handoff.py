@@ -162,10 +162,19 @@ async def test_staff_replying_in_the_group_leaves_us_silent(world):
 async def test_the_model_hands_off_with_a_tool_and_staff_hear_of_it_once(start_world):
     world = await start_world(model=True, config=DESK)
     world.model.will_call(("hand_off", {}))
-    world.model.will_say("I have asked HR. [UNKNOWN]")
+    world.model.will_say("I have asked HR.")
     await world.ada.asks(BUS)
     assert [BUS in notice for notice in world.hana.received] == [True]
     assert (await world.last_trace()).verdict == "held"
+
+    world.model.will_say("Paris.")
+    await world.hana.asks("What is the capital of France?")
+    assert "shuttle" not in world.model.requests[-1].text
+
+    await world.configure(handoff={})
+    world.model.will_say("Rome.")
+    await world.bo.asks("What is the capital of Italy?")
+    assert "hand_off" not in world.model.requests[-1].tool_names
 
 
 async def test_the_asker_hears_when_a_question_is_closed_or_lapses_and_can_take_one_back(world):
@@ -229,17 +238,53 @@ async def test_erasing_a_person_removes_their_questions_and_private_answers(worl
 
 def test_which_messages_are_real_questions():
     real = ["公司班车几点发车？", "打印机坏了", "食堂在哪", "报销流程", "how do I get a VPN?", "shuttle bus schedule"]
-    noise = ["好的谢谢", "在吗", "哈哈哈哈", "报销", "测试", "ok", "???", "asdf", "good morning!", "how are you?", "👍", "123"]
+    noise = [
+        "好的谢谢",
+        "在吗",
+        "哈哈哈哈",
+        "报销",
+        "测试",
+        "ok",
+        "???",
+        "asdf",
+        "good morning!",
+        "how are you?",
+        "👍",
+        "123",
+    ]
     assert [text for text in real + noise if is_real_question(text, registry({}))] == real
 
 
 def test_which_messages_ask_for_a_person():
-    yes = ["转人工", "请帮我转人工！", "人工客服", "我要找真人", "Talk to a human", "This is useless. I need a real person, please"]
-    no = ["不要转人工", "人工智能是什么", "人工客服电话是多少", "human resources policy", "How do I talk to a person in IT about VPN?"]
+    yes = [
+        "转人工",
+        "请帮我转人工！",
+        "人工客服",
+        "我要找真人",
+        "Talk to a human",
+        "This is useless. I need a real person, please",
+    ]
+    no = [
+        "不要转人工",
+        "人工智能是什么",
+        "人工客服电话是多少",
+        "human resources policy",
+        "How do I talk to a person in IT about VPN?",
+    ]
     assert [text for text in yes + no if wants_a_person(text)] == yes
 
 
 def test_which_questions_are_about_the_asker():
-    yes = [("我还剩几天年假", "3天"), ("Was I paid?", "Yes"), ("Can I park here?", "Your permit ran out"), ("Room?", "Ada has 4")]
-    no = [("How do I get a VPN?", "Ask IT."), ("我们公司班车几点", "7:40"), ("我想问食堂在哪", "二楼"), ("Office?", "In Canada")]
+    yes = [
+        ("我还剩几天年假", "3天"),
+        ("Was I paid?", "Yes"),
+        ("Can I park here?", "Your permit ran out"),
+        ("Room?", "Ada has 4"),
+    ]
+    no = [
+        ("How do I get a VPN?", "Ask IT."),
+        ("我们公司班车几点", "7:40"),
+        ("我想问食堂在哪", "二楼"),
+        ("Office?", "In Canada"),
+    ]
     assert [pair for pair in yes + no if is_personal(*pair, "ada")] == yes

@@ -23,7 +23,9 @@ from yizhan.store.db import Db
 KIND = "draft"
 Clearance = Literal["reviewed", "answer"]
 
-WROTE = Phrase("{who} wrote:\n\n{words}\n\nI would reply:\n\n{reply}", "{who} 说：\n\n{words}\n\n我准备回复：\n\n{reply}")
+WROTE = Phrase(
+    "{who} wrote:\n\n{words}\n\nI would reply:\n\n{reply}", "{who} 说：\n\n{words}\n\n我准备回复：\n\n{reply}"
+)
 UNPROMPTED = Phrase("I would write to {who}:\n\n{reply}", "我准备发给 {who}：\n\n{reply}")
 OUTDATED = Phrase(
     "Draft {n} was not sent: something that it rests on has changed.", "草稿 {n} 没有发出：它依据的内容已经变动。"

@@ -95,7 +95,9 @@ def takes_more(db: Db, settings: Settings, chat: str, asker: str) -> bool:
 def hand_off(db: Db, settings: Settings, asking: Asking, language: Language, now: float) -> None:
     """Staff hear of an open question once. Whoever else asks it waits for the same answer."""
     gaps.add(db, asking)
-    gaps.link(db, asking.message, gaps.open_handoff(db, asking.wording) or hand_over(db, settings, asking, language, now))
+    gaps.link(
+        db, asking.message, gaps.open_handoff(db, asking.wording) or hand_over(db, settings, asking, language, now)
+    )
 
 
 def hand_over(db: Db, settings: Settings, asking: Asking, language: Language, now: float) -> int:

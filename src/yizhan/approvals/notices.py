@@ -10,7 +10,7 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Grounds
 from yizhan.people.directory import person_of
-from yizhan.store import approvals, chats
+from yizhan.store import approvals, chats, messages
 from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 
@@ -75,5 +75,7 @@ def tell_deciders(
     grounds = Grounds(audiences=frozenset(approval.needs))
     for first, *others in accounts.values():
         text = say(chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language)
-        outbox.post(db, first, text, now, cause=cause, grounds=grounds, fallbacks=others)
+        if posted := outbox.post(db, first, text, now, cause=cause, grounds=grounds, fallbacks=others):
+            # Outside every conversation, so that an asker's words never enter a prompt that has an approver's tools.
+            messages.settle(db, posted, "queued", trace=None, conversation=None)
     return [first for first, *_ in accounts.values()]

@@ -26,7 +26,9 @@ _ANYONE_COULD_ASK = (
     r"|我们|我司|帮我|告诉我|我(?:想|要|该|应该|可以|能|需要|怎么|怎样|如何|在哪|去哪)"
 )
 _FIRST_PERSON = r"\b(?:i|me|my|mine|myself)\b|我|本人|俺"
-_ABOUT_YOU = r"\b(?:your|you (?:have|are|were|got|still)|you['’](?:ve|re))\b|[你您](?:的|还|已|有|目前|今年|上个?月|本月)"
+_ABOUT_YOU = (
+    r"\b(?:your|you (?:have|are|were|got|still)|you['’](?:ve|re))\b|[你您](?:的|还|已|有|目前|今年|上个?月|本月)"
+)
 
 
 def wants_a_person(text: str) -> bool:

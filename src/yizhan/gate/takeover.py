@@ -5,7 +5,7 @@ from yizhan.core.verdict import Verdict
 REPLIED = Verdict("ignored", "the account's owner has replied")
 ACTIVE = Verdict("ignored", "the account's owner is active in this chat")
 HAS_READ = Verdict("ignored", "the account's owner has read this chat")
-NO_COMMANDS = Verdict("ignored", "a personal account takes no commands from its contacts")
+NO_COMMANDS = Verdict("ignored", "a personal account takes no commands from its contacts", shut_out=True)
 
 
 def taken_over(*, asked: float, owner_wrote: float | None, now: float, active_for: float) -> Verdict | None:

@@ -10,7 +10,7 @@ from yizhan.core.readers import ANYONE
 from yizhan.gate.handoff import is_personal, is_phrased_as_question, wording
 from yizhan.gate.intents import Intents
 from yizhan.knowledge.answers import Answers
-from yizhan.knowledge.question import LIGHT_WORD, VERB, understand
+from yizhan.knowledge.question import LIGHT_WORD, understand
 from yizhan.search.terms import without_courtesy
 from yizhan.store import gaps
 from yizhan.store.gaps import Asking
@@ -36,8 +36,7 @@ def is_real_question(text: str, intents: Intents) -> bool:
     if intents.social(text) or len(set(wording(text).split())) < 2:
         return False
     question = understand(text)
-    telling = sum(key.importance >= VERB for key in question.keys)
-    return question.has_subject and (telling > 1 or is_phrased_as_question(text))
+    return question.has_subject and (len(question.keys) > 1 or is_phrased_as_question(text))
 
 
 def asking_of(message: Message, text: str) -> Asking:

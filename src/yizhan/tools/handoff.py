@@ -11,9 +11,9 @@ HANDED = "Staff have the question, and their answer will be sent to the asker. S
 NOBODY = "Nobody can take it now. Say that you do not know."
 
 
-def handoff_tool(pass_on: Callable[[Db, Turn], bool]) -> Tool:
+def handoff_tool(pass_on: Callable[[Db, Turn], bool], available: Callable[[], bool]) -> Tool:
     # It takes no text: staff are shown the asker's own words, and never what the model has read.
-    @tool(effect=Effect.WRITES)
+    @tool(effect=Effect.WRITES, available=available)
     async def hand_off(call: Call) -> Result:
         """Pass the newest message to a member of staff, when the sources do not answer it or it needs a person."""
         return Result(HANDED if await call.job.commit(pass_on, call.turn) else NOBODY, audience=EVERYONE)

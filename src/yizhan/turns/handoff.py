@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from yizhan.approvals import handoffs
 from yizhan.config.settings import CurrentSettings
+from yizhan.conversation import outbox
 from yizhan.conversation.inbox import TakeTurn, turn_key
 from yizhan.conversation.turn import Effect, Outcome, Turn, answered, parse_command
 from yizhan.core.language import Phrase, language_of
@@ -26,7 +27,10 @@ from yizhan.turns.record import record_silence
 STAFF_REPLIED = Verdict("ignored", "a member of staff replied first")
 HANDED_ON = Verdict("held", "a member of staff was replying, so it was handed to them")
 
-HANDED = Phrase("I have passed your question to a colleague, and will bring you the answer.", "已把你的问题转给同事，有答复后我会告诉你。")
+HANDED = Phrase(
+    "I have passed your question to a colleague, and will bring you the answer.",
+    "已把你的问题转给同事，有答复后我会告诉你。",
+)
 A_PERSON_WILL_REPLY = Phrase(
     "I have asked a colleague to take over, and will pass on what you write. Send /resume to talk to me again.",
     "已为你转人工，你的消息我会转达给同事。想继续问我，请发送 /resume。",
@@ -53,7 +57,12 @@ class Handing:
 
     async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
         """A real question that got no answer is noted as a gap, and goes to staff if there are any."""
-        if outcome.verdict.kind != "unknown" or turn.command or not _from_a_person(turn):
+        if turn.command or not _from_a_person(turn):
+            return outcome
+        called_tool = any(step.kind == "tool" and step.text.startswith("hand_off") for step in outcome.steps)
+        if called_tool and await self.store.read(gaps.handoff_of, turn.messages[-1].id):
+            return replace(outcome, verdict=Verdict("held", "the model handed it to staff"))
+        if outcome.verdict.kind != "unknown":
             return outcome
         effect, handed = await self.store.read(self._plan, turn)
         outcome = replace(outcome, effects=(*outcome.effects, effect)) if effect else outcome
@@ -98,7 +107,9 @@ class Handing:
             _stand_down(db, theirs, STAFF_REPLIED, now)
         else:
             _stand_down(db, theirs, HANDED_ON, now)
-            handoffs.hand_over(db, self.settings(), asking, language_of(asking.question, matter.language), now)
+            language = language_of(asking.question, matter.language)
+            handoffs.hand_over(db, self.settings(), asking, language, now)
+            outbox.post(db, asking.chat, HANDED.say(language), now, cause=f"handed:{asking.message}")
 
     @property
     def _intents(self) -> Intents:

@@ -22,13 +22,16 @@ WANTS_A_PERSON = Phrase(
     "{who} 要求转人工。我会暂停回复，并转达对方的消息。\n\n{words}",
 )
 MORE = Phrase(
-    "**Question {n}**, {who} writes:\n\n{words}\n\nReply /answer {n} with your answer, or give it back with /resume {n}.",
+    "**Question {n}**, {who} writes:\n\n{words}\n\nReply with /answer {n}, or give the chat back with /resume {n}.",
     "**转人工 {n}**，{who} 说：\n\n{words}\n\n回复 /answer {n} 加上答案，或 /resume {n} 交还给我。",
 )
 
 
 def screen(db: Db, turn: Turn) -> Verdict | None:
-    pause = None if turn.command else pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
+    """Commands still work, and so do someone's scheduled tasks, which are not for staff to read."""
+    if turn.command or turn.messages[0].injected:
+        return None
+    pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
     if pause is None:
         return None
     return PASSED_ON if pause.handoff and is_addressed(turn) else PAUSED
@@ -60,6 +63,9 @@ def after_turn(db: Db, settings: Settings, turn: Turn, outcome: Outcome) -> None
         pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
         if pause and pause.handoff:
             _pass_on(db, settings, turn, pause.handoff)
+        else:  # The chat was given back since the screen looked, so these are ours to answer after all.
+            for message in turn.messages:
+                messages.settle(db, message.id, "waiting", trace=None, conversation=None)
 
 
 def pause_now(db: Db, pause: Pause, now: float) -> None:

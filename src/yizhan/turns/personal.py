@@ -1,6 +1,7 @@
 """Personal accounts: channels that speak in their owner's name, and give way to them."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import cast
 
 from yizhan.channels.registry import channel_type
@@ -32,8 +33,7 @@ class PersonalAccounts:
         settings, channel_id = self.settings(), chat.partition(":")[0]
         # The type is asked first, because a worker on its own and a simulation have no link to the platform.
         configured = settings.channel(channel_id)
-        declared = getattr(channel_type(configured.type).build, "limits", None) if configured else None
-        limits = declared if isinstance(declared, Limits) else getattr(self.links.get(channel_id), "limits", None)
+        limits = (configured and _declared_limits(configured.type)) or getattr(self.links.get(channel_id), "limits", None)
         return limits is not None and limits.as_person and chat not in settings.people.owners
 
     def note_owner(self, db: Db, arrival: Arrival) -> None:
@@ -65,6 +65,12 @@ class PersonalAccounts:
             return False
         about = Reply(message.key, chat.platform_id, group=chat.is_group, route=message.route or chat.route or {})
         return bool(await cast(KnowsReadState, channel).owner_has_read(about))
+
+
+@cache
+def _declared_limits(type_name: str) -> Limits | None:
+    declared = getattr(channel_type(type_name).build, "limits", None)
+    return declared if isinstance(declared, Limits) else None
 
 
 def owner_wrote(db: Db, chat: str) -> float | None:

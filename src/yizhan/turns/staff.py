@@ -34,9 +34,14 @@ NO_LESSON = Phrase("No answer is saved under that number.", "这个编号下没�
 REVISED = Phrase("The saved answer {n} is changed. Its readers stay the same.", "{n} 号解答已修改，可见范围不变。")
 SHARE_WITH = Phrase("After the number, write one of: {choices}.", "请在编号后面写上以下之一：{choices}。")
 SHARED = Phrase("Answer {n} is now for: {whom}.", "{n} 号解答的可见范围已改为：{whom}。")
-WHICH_CHAT = Phrase("Give a question's number, or send this in the group it is for.", "请带上问题编号，或在对应的群里发送。")
+WHICH_CHAT = Phrase(
+    "Give a question's number, or send this in the group it is for.", "请带上问题编号，或在对应的群里发送。"
+)
 STAFF_ONLY = Phrase("Only staff can do that.", "只有工作人员可以这样做。")
-PAUSED = Phrase("I will keep quiet there for {minutes:g} minutes, or until /resume.", "我会在那里暂停 {minutes:g} 分钟，或直到 /resume。")
+PAUSED = Phrase(
+    "I will keep quiet there for {minutes:g} minutes, or until /resume.",
+    "我会在那里暂停 {minutes:g} 分钟，或直到 /resume。",
+)
 RESUMED = Phrase("I am answering again.", "我已恢复回复。")
 NOT_PAUSED = Phrase("I am not paused there.", "那里没有暂停。")
 

@@ -33,7 +33,9 @@ REVIEW_WITHIN = 10.0
 ANSWER = Phrase("{name} answers “{question}”:\n\n{text}", "{name} 回答了“{question}”：\n\n{text}")
 SAYS = Phrase("{name}: {text}", "{name}：{text}")
 CLOSED = Phrase("A colleague has closed your request “{question}”. {text}", "同事已关闭你的请求“{question}”。{text}")
-LAPSED = Phrase("Sorry, nobody answered your request “{question}” in time.", "抱歉，你的请求“{question}”没有得到及时答复。")
+LAPSED = Phrase(
+    "Sorry, nobody answered your request “{question}” in time.", "抱歉，你的请求“{question}”没有得到及时答复。"
+)
 TAKEN = Phrase("{name} has dealt with question {n}.", "{name} 已处理 {n} 号问题。")
 FOR_EVERYONE = Phrase(
     "Answer {n} is saved for everyone. To keep it to the asker: /share {n} asker",
@@ -59,7 +61,10 @@ REVIEW = Phrase(
     "A document has changed, so the saved answer to this is withdrawn:\n\n{question}\n\n{answer}",
     "相关文档有变动，这个问题的解答已撤下待复核：\n\n{question}\n\n{answer}",
 )
-IT_WAS = Phrase("It was as follows. /answer with only the number keeps it.\n\n{words}", "原解答如下，/answer 后只写编号即可保留。\n\n{words}")
+IT_WAS = Phrase(
+    "It was as follows. /answer with only the number keeps it.\n\n{words}",
+    "原解答如下，/answer 后只写编号即可保留。\n\n{words}",
+)
 
 
 @dataclass(frozen=True)
@@ -117,7 +122,9 @@ class Teaching:
         answer = handoff.text or matter.earlier_answer
         audience, why = self._audience(db, handoff, answer, related)
         author = (handoff.decided_by, handoff.decided_name)
-        shelf.save(db, Lesson(handoff.id, matter.question, answer, handoff.asker, *author, matter.language, audience, now))
+        shelf.save(
+            db, Lesson(handoff.id, matter.question, answer, handoff.asker, *author, matter.language, audience, now)
+        )
         lessons.rest_on(db, handoff.id, {entry.id for entry in related})
         self._tell_staff(db, handoff, why)
         if matter.purpose == "review":

@@ -49,7 +49,7 @@ def build(space: Space) -> Feature:
         screens=[pausing.screen],
         commands=[*(each.command for each in staff), *feedback_commands(space.store)],
         responders=[handing.respond],
-        tools=[handoff_tool(handing.hand_off)],
+        tools=[handoff_tool(handing.hand_off, lambda: space.settings().handoff.to is not None)],
         reviewers=[teaching.refuse_stale, handing.review],
         after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, space.settings(), turn, outcome)],
         jobs=[Handler(Conclude, teaching.conclude), Handler(ReviewLessons, teaching.review_lessons)],
