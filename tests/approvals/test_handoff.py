@@ -237,7 +237,15 @@ async def test_erasing_a_person_removes_their_questions_and_private_answers(worl
 
 
 def test_which_messages_are_real_questions():
-    real = ["公司班车几点发车？", "打印机坏了", "食堂在哪", "报销流程", "how do I get a VPN?", "shuttle bus schedule"]
+    real = [
+        "公司班车几点发车？",
+        "打印机坏了",
+        "工牌丢了",
+        "食堂在哪",
+        "报销流程",
+        "how do I get a VPN?",
+        "shuttle bus schedule",
+    ]
     noise = [
         "好的谢谢",
         "在吗",
@@ -247,6 +255,8 @@ def test_which_messages_are_real_questions():
         "ok",
         "???",
         "asdf",
+        "今天天气不错",
+        "nice job",
         "good morning!",
         "how are you?",
         "👍",

@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Literal
+from typing import Final, Literal
 
 from yizhan.approvals import desk
 from yizhan.approvals.notices import people_in, tell_approvers
@@ -16,7 +16,7 @@ from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 from yizhan.store.gaps import Asking
 
-KIND = "handoff"
+KIND: Final = "handoff"
 MOST_OPEN = 10
 """For one asker in one chat."""
 LONGEST_SHOWN = 2000

@@ -17,9 +17,10 @@ _WANTS_A_PERSON = (
     r"|^\W*(?:a )?(?:human(?: agent)?|real person|live agent)(?:,? please)?\W*$"
 )
 _ASKS = (
-    r"[?？吗呢嘛几哪谁啥]|怎么|怎样|如何|什么|多少|多久|是否|有没有|能不能|能否|可不可以|不了|不上|坏了|失败"
+    r"[?？吗呢嘛几哪谁啥]|怎么|怎样|如何|什么|多少|多久|是否|有没有|能不能|能否|可不可以|不了|不上|[坏丢忘]了|失败|报错"
     r"|\b(?:what|when|where|who|which|why|how|need|can['’]?t|cannot|won['’]t|broken)\b"
 )
+_SMALL_TALK = r"不错|真好|太好|好棒|厉害|愉快|快乐|开心|哈哈|\b(?:nice|great|good|cool|awesome|lovely|happy|love|wow)\b"
 _ANYONE_COULD_ASK = (
     r"\b(?:how|where|who|whom|when|what) (?:do|can|should|could|would|may) i\b|\b(?:can|could|may|should) i\b"
     r"|\bdo i (?:need|have to)\b|\b(?:tell|help|let|excuse|remind) me\b|\bi(?: want| need|['’]d like| would like) to\b"
@@ -37,6 +38,11 @@ def wants_a_person(text: str) -> bool:
 
 def is_phrased_as_question(text: str) -> bool:
     return re.search(_ASKS, text[:LONGEST_READ].lower()) is not None
+
+
+def is_small_talk(text: str) -> bool:
+    """Praise and good wishes, with nothing asked."""
+    return not is_phrased_as_question(text) and re.search(_SMALL_TALK, text[:LONGEST_READ].lower()) is not None
 
 
 def is_personal(question: str, answer: str = "", name: str = "") -> bool:

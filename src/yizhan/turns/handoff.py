@@ -59,8 +59,7 @@ class Handing:
         """A real question that got no answer is noted as a gap, and goes to staff if there are any."""
         if turn.command or not _from_a_person(turn):
             return outcome
-        called_tool = any(step.kind == "tool" and step.text.startswith("hand_off") for step in outcome.steps)
-        if called_tool and await self.store.read(gaps.handoff_of, turn.messages[-1].id):
+        if await self._handed_by_tool(turn, outcome):
             return replace(outcome, verdict=Verdict("held", "the model handed it to staff"))
         if outcome.verdict.kind != "unknown":
             return outcome
@@ -114,6 +113,11 @@ class Handing:
     @property
     def _intents(self) -> Intents:
         return registry(self.settings().screening.intents)
+
+    async def _handed_by_tool(self, turn: Turn, outcome: Outcome) -> bool:
+        if not any(step.kind == "tool" and step.text.startswith("hand_off") for step in outcome.steps):
+            return False
+        return await self.store.read(gaps.handoff_of, turn.messages[-1].id) is not None
 
     def _plan(self, db: Db, turn: Turn) -> tuple[Effect | None, bool]:
         if not is_real_question(turn.text, self._intents):

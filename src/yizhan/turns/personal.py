@@ -33,7 +33,9 @@ class PersonalAccounts:
         settings, channel_id = self.settings(), chat.partition(":")[0]
         # The type is asked first, because a worker on its own and a simulation have no link to the platform.
         configured = settings.channel(channel_id)
-        limits = (configured and _declared_limits(configured.type)) or getattr(self.links.get(channel_id), "limits", None)
+        limits = (configured and _declared_limits(configured.type)) or getattr(
+            self.links.get(channel_id), "limits", None
+        )
         return limits is not None and limits.as_person and chat not in settings.people.owners
 
     def note_owner(self, db: Db, arrival: Arrival) -> None:

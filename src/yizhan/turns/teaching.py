@@ -105,7 +105,9 @@ class Teaching:
     async def refuse_stale(self, turn: Turn, outcome: Outcome) -> Outcome:
         """The review follows a change by a moment, and in that moment the old answer must not be given."""
         cited = [handoff for handoff in map(shelf.handoff_behind, outcome.sources) if handoff]
-        if cited and await self.store.read(lambda db: any(lessons.is_stale(db, handoff) for handoff in cited)):
+        if not cited:
+            return outcome
+        if await self.store.read(lambda db: any(lessons.is_stale(db, handoff) for handoff in cited)):
             await self.store.write(self._withdraw_stale)
             raise Later(self.clock.now())
         return outcome
