@@ -1,7 +1,9 @@
 import asyncio
+import json
 
 import pytest
 
+from yizhan.cli.gaps import gaps
 from yizhan.gate.handoff import is_personal, wants_a_person
 from yizhan.gate.intents import registry
 from yizhan.knowledge.gaps import is_real_question, rank_gaps
@@ -298,3 +300,26 @@ def test_which_questions_are_about_the_asker():
         ("Office?", "In Canada"),
     ]
     assert [pair for pair in yes + no if is_personal(*pair, "ada")] == yes
+
+
+async def test_an_owner_pauses_any_chat_and_a_reply_that_has_not_left_is_called_off(start_world):
+    world = await start_world(config=DESK | {"people": {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana"]}}})
+    await world.add_document("bus.md", "# Shuttle bus\nThe shuttle bus leaves at 7:40.")
+    link = world.runtime.channels.get("sim")
+    world.runtime.channels.attach("sim", None)
+    await world.ada.asks(BUS)
+    await world.person("olga").says("/pause sim:ada")
+    world.runtime.channels.attach("sim", link)
+    await world.advance(60)
+    await world.hana.asks("/resume sim:ada")
+    await world.ada.asks(BUS)
+    assert world.ada.received == []
+    await world.person("olga").asks("/resume sim:ada")
+    assert "7:40" in await world.ada.asks(BUS)
+
+
+async def test_the_gaps_command_prints_the_ranking(world, capsys):
+    await world.ada.asks(BUS)
+    await asyncio.to_thread(gaps, days=36500, as_json=True, home=world.home.path)
+    [line] = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (line["question"], line["people"]) == (BUS, 1)
