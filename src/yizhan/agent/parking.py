@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from yizhan.agent.journal import PARKED
 from yizhan.agent.loop import Run
 from yizhan.agent.tasks import task_turn
+from yizhan.approvals import desk
 from yizhan.config.settings import Settings
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.turn import Outcome, Turn
@@ -41,7 +42,6 @@ class Resume(jobs.Work):
 def held(run: Run, approval: Approval) -> Outcome:
     turn = run.turn
     record = {
-        "approval": approval.id,
         "messages": [message.id for message in turn.messages],
         "text": turn.text,
         "rounds": len(run.rounds) + 1,
@@ -67,3 +67,11 @@ def parked_turn(db: Db, settings: Settings, work: Resume, now: float) -> Turn | 
         return None
     turn = task_turn(db, settings, f"{work.run}:after:{work.approval}", said[0].sender, work.chat, record["text"], now)
     return replace(turn, messages=said, asker=person_of(db, settings, said[0].sender, said[0].sender_name))
+
+
+def withdraw_held(db: Db, chat: str, asker: str, now: float) -> None:
+    """Ends this person's held turns here, with nothing run and nothing more said."""
+    for approval in approvals.pending_in(db, chat, "tool"):
+        if approval.asker == asker and approval.parked and approval.parked["kind"] == Resume.kind:
+            steps.clear(db, approval.parked["payload"]["run"])
+            desk.withdraw(db, approval.id, now)

@@ -21,11 +21,13 @@ def named(names: Iterable[str]) -> Audience:
 
 
 def may_use(person: Person, tool: Tool, settings: ToolSettings) -> bool:
-    if not isinstance(tool.who, Who):
-        return tool.who(person)
-    if tool.who is Who.ANYONE or person.owner:
+    return has_role(person, tool.who, settings) if isinstance(tool.who, Who) else tool.who(person)
+
+
+def has_role(person: Person, who: Who, settings: ToolSettings) -> bool:
+    if who is Who.ANYONE or person.owner:
         return True
-    return tool.who is Who.TRUSTED and person.readers.may_see(named(settings.trusted))
+    return who is Who.TRUSTED and person.readers.may_see(named(settings.trusted))
 
 
 def knows_too_much(call: Call) -> bool:

@@ -61,10 +61,11 @@ class Catalogue:
             found = found or next((each for each in await source(turn) if each.name == name), None)
         return found if found and self._admits(profile, found) else None
 
-    async def usable(self, turn: Turn, profile: Profile) -> list[Tool]:
+    async def usable(self, turn: Turn, profile: Profile, *, with_sources: bool = True) -> list[Tool]:
         """All that the asker may call. Of two with one name, the first counts."""
+        sources = self._sources if with_sources else []
         every: dict[str, Tool] = {}
-        for each in [*self._tools(), *[each for source in self._sources for each in await source(turn)]]:
+        for each in [*self._tools(), *[each for source in sources for each in await source(turn)]]:
             every.setdefault(each.name, each)
         rules = self._settings().tools
         return [each for each in every.values() if self._admits(profile, each) and may_use(turn.asker, each, rules)]

@@ -20,7 +20,7 @@ def result_record(result: Result) -> Json:
 
 def result_from(record: Json, found: Mapping[int, Entry]) -> Result:
     """Entries that are not in `found` are left out."""
-    decoded = {
+    decoded: Json = {
         "entries": tuple(found[entry] for entry in record["entries"] if entry in found),
         "audience": None if record["audience"] is None else frozenset(record["audience"]),
         "files": tuple(Attachment(**file) for file in record["files"]),
@@ -34,4 +34,5 @@ def profile_record(profile: Profile) -> Json:
 
 
 def profile_from(record: Json) -> Profile:
-    return Profile(**record | {"tools": None if record["tools"] is None else frozenset(record["tools"])})
+    decoded: Json = {"tools": None if record["tools"] is None else frozenset(record["tools"])}
+    return Profile(**record | decoded)

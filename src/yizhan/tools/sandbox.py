@@ -5,13 +5,14 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.json import Json
 from yizhan.tools.sandbox_commands import NOBODY, Cell, bubblewrap_command, docker_command
 from yizhan.tools.tool import ToolError
 
@@ -61,6 +62,16 @@ class Sandbox:
             os.chown(path, NOBODY, NOBODY)
         return path
 
+    def export(self, identities: Iterable[str]) -> Json:
+        """Only where the files are, since they can be of any size."""
+        return {"folders": [str(path) for path in map(self.workspace_path, sorted(identities)) if path.exists()]}
+
+    def erase(self, identities: Iterable[str]) -> None:
+        for path in filter(Path.exists, map(self.workspace_path, identities)):
+            if os.geteuid() != 0:
+                _unlock(path)
+            shutil.rmtree(path)
+
     async def run(
         self, identity: str, command: Sequence[str], *, mounts: Mapping[str, Path] | None = None, stdin: bytes = b""
     ) -> Ran:
@@ -94,6 +105,15 @@ class Sandbox:
     def _programs(self) -> dict[str, str]:
         names = {"bubblewrap": "bwrap", "docker": "docker"} if os.name == "posix" else {}
         return {kind: path for kind, name in names.items() if (path := shutil.which(name))}
+
+
+def _unlock(top: Path) -> None:
+    """A command may have taken away our right to look into a folder that it made."""
+    top.chmod(0o700)
+    for folder, inside, _ in os.walk(top):
+        for each in (Path(folder, name) for name in inside):
+            if not each.is_symlink():
+                each.chmod(0o700)
 
 
 async def _start(words: list[str], environment: dict[str, str] | None) -> asyncio.subprocess.Process:

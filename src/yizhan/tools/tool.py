@@ -12,7 +12,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
-from typing import Any, get_type_hints
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
@@ -23,8 +23,12 @@ from yizhan.core.json import Json
 from yizhan.core.profile import Profile
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Entry, Grounds
-from yizhan.jobs.job import Job
 from yizhan.jobs.work import Work
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 SECONDS = 30.0
 PER_MINUTE = 120
@@ -50,13 +54,33 @@ class ToolError(Problem):
     """Told to the model, which may try something else."""
 
 
+class PublicError(ToolError):
+    """One whose text anyone may read. Any other error is for the asker alone, and makes a group's reply private."""
+
+
+class Commits(Protocol):
+    """A job, or `Direct`."""
+
+    async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
+
+
+@dataclass(frozen=True)
+class Direct:
+    """Commits whatever becomes of any job."""
+
+    store: Store
+
+    async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return await self.store.write(change, *args, **kwargs)
+
+
 @dataclass(frozen=True)
 class Call:
     key: str
     """Unique, and the same if the run is resumed. A write with the same key and arguments is not made again."""
     turn: Turn
     """A task has no `messages`. Once a group's run has seen something private, a write gets the asker's own chat."""
-    job: Job[Any]
+    job: Commits
     """Write through `job.commit`."""
     profile: Profile = field(default_factory=Profile)
     grounds: Grounds = field(default_factory=Grounds)

@@ -4,10 +4,10 @@ import asyncio
 import hashlib
 import logging
 import time
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
@@ -15,7 +15,7 @@ from yizhan.core.errors import Problem, describe
 from yizhan.core.model import ToolCall
 from yizhan.core.readers import EVERYONE
 from yizhan.core.secrets import Secrets
-from yizhan.jobs.job import Job, Superseded
+from yizhan.jobs.job import Superseded
 from yizhan.store import entries, tool_calls
 from yizhan.store.db import Db
 from yizhan.store.store import Store
@@ -25,11 +25,10 @@ from yizhan.tools.catalogue import Catalogue, unwrapped
 from yizhan.tools.consent import Parked
 from yizhan.tools.output import LONGEST_KEPT, LONGEST_SHOWN
 from yizhan.tools.records import result_from, result_record
-from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, ToolSource
+from yizhan.tools.tool import Call, Direct, Effect, PublicError, Result, Tool, ToolError, ToolSource
 
 __all__ = ["UNKNOWN_OUTCOME", "Parked", "Toolbox"]
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 LONGEST_LOGGED = 2000
@@ -107,7 +106,8 @@ class Toolbox:
         if moved:
             call = await self.store.read(access.in_private, call)
         if write_key:
-            call = replace(call, job=_Begun(call.job, self.store))
+            # It is now the only write with its key, so it may commit even if its job is stopped meanwhile.
+            call = replace(call, job=Direct(self.store))
         started = time.monotonic()
         result = await self._supervised(tool, call, wanted.arguments)
         text = self.secrets.scrub(result.text)[:LONGEST_KEPT] + MOVED * moved
@@ -142,7 +142,9 @@ class Toolbox:
                 return Result(late + unsure, audience=EVERYONE, failed=True)
             if not isinstance(error, Problem):
                 log.exception("The tool %s failed.", tool.name)
-            return Result(f"Error: {describe(error)}", failed=True)
+            return Result(
+                f"Error: {describe(error)}", audience=EVERYONE if isinstance(error, PublicError) else None, failed=True
+            )
 
     def _logged(
         self, call: Call, wanted: ToolCall, key: str | None, state: tool_calls.State, error: str = ""
@@ -151,16 +153,6 @@ class Toolbox:
         arguments = scrub(wanted.arguments)[:LONGEST_LOGGED]
         now = self.clock.now()
         return Logged(key, now, turn.chat.id, turn.asker.identity, wanted.name[:100], arguments, state, scrub(error))
-
-
-class _Begun(Job[Any]):
-    """A write that has begun is its key's only one, so it may commit even if its job is stopped meanwhile."""
-
-    def __init__(self, job: Job[Any], store: Store) -> None:
-        super().__init__(job.work, job.row, store)
-
-    async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return await self._store.write(change, *args, **kwargs)
 
 
 async def _uninterrupted(work: Coroutine[Any, Any, T]) -> T:

@@ -1,13 +1,22 @@
 """The toolbox, and the tools that belong to no other feature."""
 
-from yizhan.agent.parking import Resume
+from functools import partial
+
+from yizhan.agent.parking import Resume, withdraw_held
+from yizhan.agent.subtasks import Subtasks
 from yizhan.app.space import Space
+from yizhan.conversation.turn import parse_command
 from yizhan.jobs.job import Handler, Job
-from yizhan.store import tool_calls
+from yizhan.store import subtasks, tool_calls
+from yizhan.store.db import Db
+from yizhan.tools import admin, web, workspace
 from yizhan.tools.catalogue import Catalogue
+from yizhan.tools.mcp_servers import McpServers
 from yizhan.tools.sandbox import Sandbox
+from yizhan.tools.subtasks import RunSubtask, erase_subtasks, plan_tools, subtask_tools
+from yizhan.tools.tool import Tool
 from yizhan.tools.toolbox import Toolbox
-from yizhan.turns.feature import Feature, PersonalData
+from yizhan.turns.feature import Arrival, Feature, PersonalData
 from yizhan.turns.resuming import Resuming
 
 
@@ -24,7 +33,40 @@ def build(space: Space) -> Feature:
     async def resume(job: Job[Resume]) -> None:
         await Resuming(space.store, space.settings, space.clock, space.features, space.agent).resume(job)
 
+    def on_stop(db: Db, arrival: Arrival) -> None:
+        if (command := parse_command(arrival.event.text)) and command[0] == "stop":
+            withdraw_held(db, arrival.chat, arrival.sender, arrival.now)
+
+    sandbox, background = sandbox_of(space), Subtasks(space.agent, space.store, space.settings, space.clock)
+    servers = McpServers(space.settings, space.store, space.clock, simulated=space.simulated)
+    space.toolbox.add_source(servers.tools)
     return Feature(
-        jobs=[Handler(Resume, resume)],
-        personal_data=[PersonalData("tool_calls", tool_calls.export, tool_calls.erase)],
+        on_arrival=[on_stop],
+        tools=_native_tools(space, sandbox),
+        jobs=[Handler(Resume, resume), Handler(RunSubtask, background.run, on_dead=background.give_up)],
+        on_config=[servers.follow_config],
+        closers=[servers.close],
+        personal_data=[
+            PersonalData("tool_calls", tool_calls.export, tool_calls.erase),
+            PersonalData("subtasks", subtasks.export, partial(erase_subtasks, space.clock)),
+            PersonalData("workspace", lambda _, who: sandbox.export(who), lambda _, who: sandbox.erase(who)),
+        ],
     )
+
+
+def _native_tools(space: Space, sandbox: Sandbox) -> list[Tool]:
+    settings, files = space.settings, workspace.Workspaces(sandbox)
+    return [
+        web.search_tool(settings, space.http),
+        web.fetch_tool(settings),
+        workspace.shell_tool(sandbox),
+        web.weather_tool(settings, space.http),
+        web.image_tool(settings, space.http),
+        *workspace.file_tools(files),
+        workspace.viewing_tool(files, lambda: space.media),
+        *workspace.host_tools(files, settings),
+        *subtask_tools(space.store),
+        *plan_tools(space.store),
+        *admin.report_tools(space.store, settings, lambda: space.index),
+        *admin.config_tools(settings),
+    ]

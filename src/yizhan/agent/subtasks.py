@@ -1,0 +1,73 @@
+"""Runs a subtask through the one loop, and reports to the chat that started it."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.agent.answering import Agent
+from yizhan.agent.tasks import task_turn
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation import outbox
+from yizhan.conversation.turn import Outcome, Turn
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.core.model import ModelsDown
+from yizhan.core.sources import Grounds
+from yizhan.jobs.job import Job, Later
+from yizhan.store import chats, subtasks
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+from yizhan.store.subtasks import Subtask
+from yizhan.tools.records import profile_from
+from yizhan.tools.subtasks import RunSubtask, forget_progress
+from yizhan.tools.toolbox import Parked
+
+MODEL_RETRY = 30.0
+MODEL_WAIT = 3600.0
+DONE = Phrase("Subtask {n} is done.\n\n{result}", "子任务 {n} 已完成。\n\n{result}")
+FAILED = Phrase(
+    "Subtask {n} could not be finished. Please ask again, perhaps in smaller steps.",
+    "子任务 {n} 没能完成。请重新发起，或拆成更小的步骤。",
+)
+
+
+@dataclass(frozen=True)
+class Subtasks:
+    agent: Agent
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+
+    async def run(self, job: Job[RunSubtask]) -> None:
+        opened = await self.store.read(self._open, job.work)
+        if opened is None:
+            return
+        subtask, turn = opened
+        profile, grounds = profile_from(subtask.profile), Grounds.from_json(subtask.grounds)
+        try:
+            outcome = await self.agent.work(turn, job, profile=profile, grounds=grounds, resume=lambda _: job.work)
+        except Parked as parked:
+            await job.finish(subtasks.wait_for, subtask.id, parked.approval.id)
+        except ModelsDown as error:
+            if turn.now > job.row.created + MODEL_WAIT:
+                raise
+            raise Later(self.clock.now() + (error.retry_after or MODEL_RETRY), str(error)) from None
+        else:
+            await job.finish(self._report, job.work, turn, outcome)
+
+    def give_up(self, db: Db, work: RunSubtask, _: str) -> None:
+        if (subtask := subtasks.get(db, work.subtask)) and subtasks.end(db, work.subtask, "failed"):
+            forget_progress(db, subtask.person, work)
+            text = FAILED.say(chats.get(db, work.chat).language or self.settings().language, n=work.subtask)
+            outbox.post(db, work.chat, text, self.clock.now(), cause=work.key)
+
+    def _open(self, db: Db, work: RunSubtask) -> tuple[Subtask, Turn] | None:
+        subtask = subtasks.get(db, work.subtask)
+        if subtask is None or subtask.state != "running":
+            return None
+        now = self.clock.now()
+        return subtask, task_turn(db, self.settings(), work.key, subtask.person, subtask.chat, subtask.task, now)
+
+    def _report(self, db: Db, work: RunSubtask, turn: Turn, outcome: Outcome) -> None:
+        forget_progress(db, turn.asker.identity, work)
+        if subtasks.end(db, work.subtask, "done"):
+            text = DONE.say(turn.language, n=work.subtask, result=outcome.text)
+            outbox.answer(db, turn, replace(outcome, text=text), self.clock.now(), trace=None)

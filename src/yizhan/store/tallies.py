@@ -1,0 +1,35 @@
+"""Counts that the owners' tools report."""
+
+from sqlalchemy import func, select
+
+from yizhan.core.json import Json
+from yizhan.store.db import Db
+from yizhan.store.messages import messages
+from yizhan.store.spending import spending
+from yizhan.store.tool_calls import tool_calls
+from yizhan.store.traces import traces
+
+
+def since(db: Db, start: float) -> Json:
+    turns = select(traces.c.verdict, func.count(traces.c.id)).where(traces.c.at >= start).group_by(traces.c.verdict)
+    askers = select(func.count(traces.c.asker.distinct())).where(traces.c.at >= start)
+    calls = select(tool_calls.c.tool, func.count(tool_calls.c.id)).where(tool_calls.c.at >= start)
+    tokens = spending.c.prompt_tokens + spending.c.completion_tokens
+    spent = select(func.count(spending.c.id), func.sum(tokens), func.sum(spending.c.cost)).where(spending.c.at >= start)
+    ((model_calls, used, cost),) = db.all(spent)
+    return {
+        "turns": dict(db.all(turns)),
+        "people": db.value(askers),
+        "model_calls": model_calls,
+        "tokens": int(used or 0),
+        "cost": round(cost or 0.0, 4),
+        "tool_calls": dict(db.all(calls.group_by(tool_calls.c.tool))),
+    }
+
+
+def of_chat(db: Db, chat: str) -> Json:
+    here = messages.c.chat == chat
+    count = func.count(messages.c.id)
+    speakers = select(func.max(messages.c.sender_name), count).where(here, messages.c.role == "user")
+    most_active = speakers.group_by(messages.c.sender).order_by(count.desc()).limit(10)
+    return {"messages": db.value(select(count).where(here)), "most_active": [list(row) for row in db.all(most_active)]}

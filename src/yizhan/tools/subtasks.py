@@ -1,0 +1,149 @@
+"""Starting, listing and stopping background work, and the to-do list that the agent keeps for itself."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from yizhan.approvals import desk
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.turn import Turn
+from yizhan.core.clock import Clock
+from yizhan.core.json import Json
+from yizhan.core.readers import EVERYONE
+from yizhan.core.sources import Grounds
+from yizhan.jobs import work as jobs
+from yizhan.store import steps, subtasks
+from yizhan.store.db import Db
+from yizhan.store.store import Store
+from yizhan.store.subtasks import Subtask
+from yizhan.tools.records import profile_record
+from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, Who, tool
+
+MOST_RUNNING = 5
+LISTED = 20
+KEY_PREFIX = "subtask:"
+
+
+@dataclass(frozen=True)
+class RunSubtask(jobs.Work):
+    kind = "subtask"
+    chat: str
+    subtask: int
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return TakeTurn(self.chat).queue
+
+    @property
+    def lane(self) -> str:
+        return self.key
+
+    @property
+    def key(self) -> str:
+        return f"{KEY_PREFIX}{self.subtask}"
+
+
+class Item(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    text: Annotated[str, Field(max_length=300)]
+    state: Literal["todo", "doing", "done"]
+
+
+def subtask_tools(store: Store) -> list[Tool]:
+    subtask_tool = partial(tool, who=Who.TRUSTED, listed=False)
+
+    @subtask_tool(effect=Effect.WRITES, per_minute=10)
+    async def start_subtask(call: Call, task: Annotated[str, Field(min_length=1, max_length=8000)]) -> Result:
+        """Start a long task in the background. It sees only `task`, has your tools, and reports to this chat."""
+        number = await call.job.commit(_start, call, task)
+        return Result(f"Subtask {number} has started, and will report here by itself.", audience=EVERYONE)
+
+    @subtask_tool(effect=Effect.READS)
+    async def list_subtasks(call: Call) -> Result:
+        """List the asker's background subtasks and how each stands."""
+        chat, theirs = call.turn.chat, await store.read(subtasks.of_people, call.turn.asker.identities, limit=LISTED)
+        here = [each for each in theirs if not chat.is_group or each.chat == chat.id]
+        text = "\n".join(f"{each.id} ({each.state}): {each.task[:200]}" for each in here)
+        return Result(text or "There are none.", audience=chat.audience)
+
+    @subtask_tool(effect=Effect.WRITES)
+    async def stop_subtask(call: Call, number: Annotated[int, Field(gt=0, lt=2**62)]) -> Result:
+        """Stop or cancel one of the asker's background subtasks."""
+        await call.job.commit(_stop_theirs, call.turn, number)
+        return Result(f"Subtask {number} is stopped.", audience=EVERYONE)
+
+    return [start_subtask, list_subtasks, stop_subtask]
+
+
+def plan_tools(store: Store) -> list[Tool]:
+    @tool(effect=Effect.WRITES, listed=False)
+    async def update_plan(call: Call, items: Annotated[list[Item], Field(max_length=40)]) -> Result:
+        """Keep your own to-do list for a long task of many steps. Give the whole list each time."""
+        given = [item.model_dump() for item in items]
+        unfinished = any(item.state != "done" for item in items)
+        await call.job.commit(subtasks.put_plan, call.turn.asker.identity, _scope(call.turn), given * unfinished)
+        return Result(_written(given), audience=EVERYONE)
+
+    @tool(effect=Effect.READS, listed=False)
+    async def read_plan(call: Call) -> Result:
+        """Read your own to-do list, to go on with a long task."""
+        items = await store.read(subtasks.plan, call.turn.asker.identity, _scope(call.turn))
+        return Result(_written(items), audience=call.turn.chat.audience)
+
+    return [update_plan, read_plan]
+
+
+def stop(db: Db, subtask: Subtask, now: float) -> bool:
+    """False if it had ended already."""
+    if not subtasks.end(db, subtask.id, "stopped"):
+        return False
+    if subtask.approval:
+        desk.withdraw(db, subtask.approval, now)
+    work = RunSubtask(subtask.chat, subtask.id)
+    jobs.cancel(db, work)
+    forget_progress(db, subtask.person, work)
+    return True
+
+
+def erase_subtasks(clock: Clock, db: Db, identities: frozenset[str]) -> None:
+    for subtask in subtasks.of_people(db, identities, state="running"):
+        stop(db, subtask, clock.now())
+    subtasks.erase(db, identities)
+
+
+def forget_progress(db: Db, person: str, work: RunSubtask) -> None:
+    steps.clear(db, work.key)
+    subtasks.put_plan(db, person, work.key, [])
+
+
+def _start(db: Db, call: Call, task: str) -> int:
+    turn, grounds = call.turn, call.grounds
+    if turn.key.startswith(KEY_PREFIX):
+        raise PublicError("A subtask cannot start another.", next_step="Do the work yourself.")
+    if len(subtasks.of_people(db, turn.asker.identities, state="running")) >= MOST_RUNNING:
+        raise PublicError(f"{MOST_RUNNING} subtasks are running already.", next_step="Wait for one, or stop one.")
+    if not turn.chat.is_group:
+        # It may have been moved here from a group, whose own talk a direct chat's reader is not known to share.
+        kept = {each if turn.asker.readers.may_see(each) else turn.asker.audience for each in grounds.audiences}
+        grounds = Grounds(grounds.entries, frozenset(kept))
+    new = Subtask(turn.chat.id, turn.asker.identity, task, profile_record(call.profile), grounds.to_json(), turn.now)
+    number = subtasks.add(db, new)
+    jobs.add(db, RunSubtask(turn.chat.id, number), turn.now)
+    return number
+
+
+def _stop_theirs(db: Db, turn: Turn, number: int) -> None:
+    found = subtasks.get(db, number)
+    if found is None or found.person not in turn.asker.identities or not stop(db, found, turn.now):
+        raise PublicError(f"The asker has no running subtask {number}.", next_step="Use list_subtasks.")
+
+
+def _scope(turn: Turn) -> str:
+    return turn.chat.id if turn.messages else turn.key
+
+
+def _written(items: list[Json]) -> str:
+    return "\n".join(f"[{item['state']}] {item['text']}" for item in items) or "The list is empty."
