@@ -69,7 +69,15 @@ async def test_every_kind_of_failure_is_told_to_the_model_and_logged(world):
     wanted = ["crash", "hang", "secret", "scarce", "scarce", "absent", "use_tool"]
     results = await calls(world, world.bo, *((name, {}) for name in wanted), ("crash", "{oops"), ("hang", {"x": 1}))
 
-    expected = ["[secret] was", "within 0.01", "may not use", "ok", "1 times a minute", "no tool", "'name' is a required"]
+    expected = [
+        "[secret] was",
+        "within 0.01",
+        "may not use",
+        "ok",
+        "1 times a minute",
+        "no tool",
+        "'name' is a required",
+    ]
     for result, part in zip(results, [*expected, "Invalid JSON", "x: Extra"], strict=True):
         assert part in result
     logged = await world.store.read(tool_calls.page)

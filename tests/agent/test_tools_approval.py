@@ -113,3 +113,10 @@ async def test_the_operator_can_make_any_tool_ask_first(world):
     await world.configure(tools={"ask_first": ["read_*"]})
     world.model.will_call(("read_plan", {}))
     assert "needs approval" in await world.bo.asks("show me the plan")
+
+
+async def test_an_approver_s_reason_is_not_told_to_the_group(world):
+    assert "needs approval" in await hold(world, group="team")
+    world.model.will(lambda request: request.tool_results[-1])
+    await world.ada.asks("/reject 1 they are bankrupt")
+    assert "bankrupt" in world.bo.received[-1] and "bankrupt" not in str(world.received("team"))

@@ -10,6 +10,7 @@ from yizhan.agent.compaction import Compact, history_budget
 from yizhan.agent.history import History, load_history
 from yizhan.agent.journal import Journal
 from yizhan.agent.loop import Loop, Run
+from yizhan.agent.news import news_for
 from yizhan.agent.parking import Resume, held
 from yizhan.agent.prompt import question_message, tokens_in
 from yizhan.conversation.turn import Outcome, Step, Turn, answered
@@ -77,6 +78,9 @@ class Agent:
             partial(Resume, turn.chat.id, key),
             on_text and (lambda text: on_text(sources.preview_of(text))),
         )
+        if journal_key:
+            # What was posted while it waited, such as the request for approval, is not news.
+            run.heard.update(message.id for message in await self.store.read(news_for, turn))
         try:
             completion = await self.loop.run(run)
         except Parked as parked:

@@ -61,9 +61,14 @@ def approval_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: 
     return approval
 
 
+class Rejected(ToolError):
+    """It quotes the approver, who was not speaking to a group."""
+
+
 def refusal(approval: Approval) -> ToolError:
     why = f" They said: {json.dumps(approval.text, ensure_ascii=False)}" if approval.text else ""
-    return ToolError(f"It was not run: its approval was {approval.state}.{why}", next_step="Do not try it again.")
+    kind = Rejected if why else ToolError
+    return kind(f"It was not run: its approval was {approval.state}.{why}", next_step="Do not try it again.")
 
 
 def _needs(db: Db, call: Call) -> tuple[Audience, ...]:

@@ -75,7 +75,8 @@ class Toolbox:
             return await (_uninterrupted(work) if writes else work)
         except ToolError as refusal:
             await call.job.commit(tool_calls.add, self._logged(call, wanted, None, "refused", refusal.what))
-            return Result(f"Error: {self.secrets.scrub(str(refusal))}", audience=EVERYONE, failed=True)
+            audience = None if isinstance(refusal, consent.Rejected) else EVERYONE
+            return Result(f"Error: {self.secrets.scrub(str(refusal))}", audience=audience, failed=True)
 
     async def _permitted(self, call: Call, wanted: ToolCall) -> Tool:
         tool = await self.catalogue.find(call.turn, call.profile, wanted.name)
