@@ -109,7 +109,7 @@ async def test_a_write_cut_off_by_a_kill_is_reported_and_not_repeated(product):
         try:
             first.stdin.write(b"run the long script\n")
             async with asyncio.timeout(60):
-                while not (counts := [each for each in product.home.rglob("count") if each.read_text()]):  # noqa: ASYNC110
+                while not (counts := [each for each in product.home.rglob("count") if each.read_text()]):
                     await asyncio.sleep(0.05)
         finally:
             first.kill()
