@@ -1,7 +1,14 @@
 """`memory`."""
 
+from pydantic import Field
+
 from yizhan.config.section import Section
 
 
 class MemorySettings(Section):
-    pass
+    quiet_minutes: float = Field(default=5, ge=0, le=1440)
+    """How long a chat must be silent before its new messages are indexed and digested."""
+    digest: bool = True
+    """Whether a model draws facts and a summary from each batch."""
+    fade_days: float = Field(default=60, gt=0)
+    """How long an inferred fact lasts if it is heard once and never used."""

@@ -1,0 +1,114 @@
+"""`yizhan memory`: what is remembered about a person."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
+from yizhan.core.errors import Problem
+
+if TYPE_CHECKING:
+    from yizhan.app.space import Space
+    from yizhan.core.readers import Person
+
+Who = Annotated[str, typer.Argument(help="An identity, such as tg:42.")]
+
+app = typer.Typer(help="See and change what is remembered about a person.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_(who: Who, as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
+    """Show a person's facts, superseded ones too."""
+    from yizhan.memory import personal
+
+    async def work(space: "Space") -> None:
+        person = await _person(space, who)
+        held = await space.store.read(personal.export, person.identities)
+        if as_json:
+            print_json(held)
+            return
+        for fact in held["facts"]:
+            days = [datetime.fromtimestamp(at, person.timezone).date() for at in (fact["since"], fact["until"]) if at]
+            print_text(f"{' to '.join(map(str, days))}  {fact['text']}")
+        if not held["facts"]:
+            print_text(f"Nothing is known about {who}.")
+
+    with_space(home, space, work)
+
+
+@app.command()
+def profile(
+    who: Who,
+    file: Annotated[Path | None, typer.Option("--set", help="Replace it with this Markdown file.")] = None,
+    home: HomeOption = None,
+    space: SpaceOption = None,
+) -> None:
+    """Print a person's profile as Markdown."""
+    from yizhan.documents.decoding import decode_text
+    from yizhan.memory.learning import Source
+    from yizhan.memory.profile import as_markdown, read_lines, rewrite
+    from yizhan.store import facts
+    from yizhan.store.chats import Chat
+
+    try:
+        lines = None if file is None else read_lines(decode_text(file.read_bytes()), "en")
+    except OSError as error:
+        raise Problem(f"{file} could not be read: {error.strerror}.", next_step="Check the path.") from None
+
+    async def work(space: "Space") -> None:
+        person = await _person(space, who)
+        if lines is not None:
+            await space.store.write(rewrite, lines, Source(person, Chat(who, is_group=False), space.clock.now()))
+        print_text(as_markdown(await space.store.read(facts.core, person.identities)))
+
+    with_space(home, space, work)
+
+
+@app.command()
+def forget(
+    who: Who,
+    words: Annotated[list[str], typer.Argument(help="What to forget.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only count.")] = False,
+    home: HomeOption = None,
+    space: SpaceOption = None,
+) -> None:
+    """Remove the facts that have these words, and blank the person's messages that state them."""
+    from yizhan.memory import forgetting
+    from yizhan.memory.requests import Forget
+
+    async def work(space: "Space") -> None:
+        person, request = await _person(space, who), Forget(" ".join(words), sure=True)
+        traces = await space.store.read(forgetting.find, person.identities, request, space.clock.now())
+        if yes:
+            await space.store.write(forgetting.wipe, traces)
+        counts = f"{len(traces.facts)} facts and {traces.theirs} messages"
+        print_text(f"Forgot {counts}." if yes else f"This would forget {counts}. Add --yes to do it.")
+
+    with_space(home, space, work)
+
+
+@app.command()
+def graph(who: Who, home: HomeOption = None, space: SpaceOption = None) -> None:
+    """Print a person's facts as one self-contained HTML page."""
+    from yizhan.memory.graph import graph_page
+    from yizhan.store import chats, facts
+
+    async def work(space: "Space") -> str:
+        person, chat = await _person(space, who), await space.store.read(chats.get, who)
+        known = await space.store.read(facts.of_people, person.identities)
+        return graph_page(person.name, known, person.timezone, chat.language or space.settings().language)
+
+    sys.stdout.buffer.write(with_space(home, space, work).encode())
+
+
+async def _person(space: "Space", identity: str) -> "Person":
+    from yizhan.people.directory import person_of
+    from yizhan.store import chats
+
+    if ":" not in identity:
+        raise Problem(f"{identity!r} is not an identity.", next_step="Write it as <channel id>:<user id>, like tg:42.")
+    name = (await space.store.read(chats.get, identity)).name
+    return await space.store.read(person_of, space.settings(), identity, name)

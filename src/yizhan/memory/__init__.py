@@ -1,0 +1,1 @@
+"""What is remembered of chats and people: history, summaries, facts and the profile."""

@@ -1,0 +1,25 @@
+"""All that memory holds on a person, to export or erase."""
+
+from yizhan.core.json import Json
+from yizhan.store import entries, facts, history
+from yizhan.store.db import Db
+from yizhan.store.history import SUMMARIES
+
+_EXPORTED = ("text", "subject", "relation", "object", "core", "chat", "since", "until", "fades", "strength")
+
+
+def export(db: Db, identities: frozenset[str]) -> Json:
+    """History is left out: it is the messages themselves."""
+    return {
+        "facts": [{name: getattr(fact, name) for name in _EXPORTED} for fact in facts.of_people(db, identities)],
+        "summaries": [
+            {"chat": chat, "at": entry.at, "text": entry.text}
+            for chat in sorted(identities)
+            for entry in entries.of_parent(db, SUMMARIES, chat)
+        ],
+    }
+
+
+def erase(db: Db, identities: frozenset[str]) -> None:
+    facts.remove(db, facts.of_people(db, identities))
+    history.remove_person(db, identities)

@@ -1,0 +1,48 @@
+"""Searching memory, and adding to it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from yizhan.core.readers import EVERYONE
+from yizhan.memory.claims import LONGEST_STATEMENT, told
+from yizhan.memory.learning import Source, learn
+from yizhan.memory.recall import Recall, Scope, dated
+from yizhan.store import entries
+from yizhan.store.chats import Chat
+from yizhan.store.db import Db
+from yizhan.tools.tool import Call, Effect, Result, Tool, tool
+
+MOST_LINES = 8
+
+
+def memory_tools(recall: Recall) -> list[Tool]:
+    @tool(effect=Effect.READS)
+    async def recall_memory(call: Call, query: str) -> Result:
+        """Search remembered facts and this chat's old messages. The query may name a speaker or a date."""
+        turn, scope = call.turn, Scope.of_chat(call.turn)
+        known = await recall.facts(query, scope)
+        recall.note_use(known, turn.now)
+        stated = await recall.store.read(entries.get_many, [fact.entry for fact in known if fact.entry])
+        said = await recall.lines(query, scope, turn.local_time, MOST_LINES)
+        found = tuple(dated(entry, turn) for entry in (*stated.values(), *(one.line.entry for one in said)))
+        return Result("" if found else "Nothing was found.", found, EVERYONE)
+
+    @tool(effect=Effect.WRITES)
+    async def save_memory(
+        call: Call, fact: Annotated[str, Field(min_length=2, max_length=LONGEST_STATEMENT)]
+    ) -> Result:
+        """Keep one fact that the asker wants remembered, in their own words. To forget, they send /forget."""
+        turn = call.turn
+        # The model may have seen more than a group may, so what it saves is for the asker alone.
+        direct = Chat(turn.asker.identity, is_group=False)
+        source = Source(turn.asker, direct, turn.now, turn.messages[-1].id if turn.messages else None)
+
+        def keep(db: Db) -> None:
+            for claim in told(fact):
+                learn(db, claim, source)
+
+        await call.job.commit(keep)
+        return Result("Saved.", audience=EVERYONE)
+
+    return [recall_memory, save_memory]
