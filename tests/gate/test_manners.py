@@ -135,7 +135,7 @@ async def test_it_sleeps_wakes_when_pressed_and_goes_back_to_sleep(start_group):
 
 
 async def test_uninvited_it_answers_from_public_documents_or_not_at_all(start_world):
-    config = {"manners": JOINS, "people": {"groups": {"hr": ["sim:hana"]}}}
+    config = {"manners": JOINS, "people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}}
     world = await start_world(config=config)
     await world.add_document("leave.md", "# 休假\n员工每年有12天带薪年假。")
     await world.add_document("cats.md", "# Cats\nThe office cat food budget is 900.", "hr")
