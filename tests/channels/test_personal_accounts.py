@@ -152,8 +152,8 @@ async def test_a_stranger_is_sent_nothing_in_the_owners_name(join, stand_in):
     await world.advance(hours=1)
     assert platform.sent == []
 
-    # The link was working all along: once let in, they are answered.
-    await world.configure(channels=[world.config["channels"][0] | {"allow": [platform.user]}])
+    # The link was working all along: as an owner, they are answered.
+    await world.configure(people={"owners": [chat]})
     await platform.say("/help")
     await world.until(lambda: platform.sent)
     assert len(platform.sent) == 1
@@ -163,7 +163,8 @@ async def test_a_running_server_picks_up_a_login_made_in_the_terminal(platform_o
     wechat, channel = await platform_of(ILink, on=SystemClock())
     desk, other = await platform_of(FeishuUser, on=SystemClock())
     del channel["token"]
-    product.configure(channels=[channel | {"allow": ["*"]}, other | {"id": "me", "allow": ["*"], "poll_interval": 1}])
+    channels = [channel | {"allow": ["*"]}, other | {"id": "me", "poll_interval": 1}]
+    product.configure(channels=channels, people={"owners": [f"me:{desk.user}"]})
     await desk.say("/help")
     server = await product.serve()
     await server.logs("Run `yizhan login it`")

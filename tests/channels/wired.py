@@ -5,6 +5,7 @@ import itertools
 
 from tests.channels.contract import Surroundings, until
 from yizhan.app.channels import ChannelInbox
+from yizhan.approvals import drafts
 from yizhan.conversation import outbox
 from yizhan.core.channel import CallbackResponse
 from yizhan.store import messages
@@ -29,7 +30,9 @@ class Wired:
 
     async def start(self, start_world):
         self.config = {"id": "it", "allow": ["*"], **await self.platform.start()}
-        self.world = await start_world(model=True, config={"channels": [self.config]})
+        self.world = await start_world(
+            model=True, config={"channels": [self.config], "drafts": {"chats": {"it": "direct"}}}
+        )
         await self._connected_since(0)
 
     async def restart(self):
@@ -70,7 +73,13 @@ class Wired:
     async def post(self, chat, text, **options):
         """Queue a message as a reminder or a tool would."""
         now, cause = self.world.clock.now(), f"test:{next(self._causes)}"
-        return await self.world.store.write(lambda db: outbox.post(db, chat, text, now, cause=cause, **options))
+
+        def reviewed(db):
+            message = outbox.post(db, chat, text, now, cause=cause, **options)
+            drafts.clear(db, message, "reviewed")
+            return message
+
+        return await self.world.store.write(reviewed)
 
     async def _connected_since(self, connections):
         await self.platform.ready()

@@ -10,7 +10,17 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, input_lines, print_json, with_space
+from yizhan.cli.common import (
+    HomeOption,
+    JsonOption,
+    SpaceOption,
+    input_lines,
+    print_json,
+    print_text,
+    printable,
+    with_space,
+)
+from yizhan.cli.gaps import gaps
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.readers import OPERATOR, Audience
@@ -85,7 +95,7 @@ def search(
             if as_json:
                 print_json({"hits": [_hit_json(hit) for hit in hits]})
             else:
-                _say("\n\n".join(map(_hit_text, hits)) or "Nothing matches.")
+                print_text("\n\n".join(map(_hit_text, hits)) or "Nothing matches.")
 
         if query == ["-"]:
             async for line in input_lines():
@@ -113,13 +123,13 @@ def list_documents(as_json: JsonOption = False, home: HomeOption = None, space: 
             return
         for document in held:
             state = "unfinished: add it again" if document.writer else _count(document.passages, "passage")
-            _say(f"{document.source}  ({state}; for {_named(document.audience)})")
+            print_text(f"{document.source}  ({state}; for {_named(document.audience)})")
             for name, problem in document.failures:
-                _say(f"  Failed: {name}: {problem}")
+                print_text(f"  Failed: {name}: {problem}")
         for place in watched:
-            _say("\n  ".join([f"Watching {place.source}", *place.problem.splitlines()]))
+            print_text("\n  ".join([f"Watching {place.source}", *place.problem.splitlines()]))
         if not held and not watched:
-            _say("The knowledge base is empty. Fill it with `yizhan kb add PATH`.")
+            print_text("The knowledge base is empty. Fill it with `yizhan kb add PATH`.")
 
     _with_library(home, space, work)
 
@@ -134,7 +144,7 @@ def remove(
 
     async def work(space: "Space", library: "Library") -> None:
         for source in [await library.find(path) for path in paths]:
-            _say(f"{source}: {_count(await library.remove(source), 'document')} removed.")
+            print_text(f"{source}: {_count(await library.remove(source), 'document')} removed.")
         await space.index.catch_up()
 
     _with_library(home, space, work)
@@ -153,10 +163,13 @@ def change_audience(
     async def work(space: "Space", library: "Library") -> None:
         audience = audience_named(groups, space.settings())
         assert audience is not None
-        _say(f"{path}: {_audiences(await library.set_audience(path, audience)) or 'no documents yet'}.")
+        print_text(f"{path}: {_audiences(await library.set_audience(path, audience)) or 'no documents yet'}.")
         await space.index.catch_up()
 
     _with_library(home, space, work)
+
+
+app.command()(gaps)
 
 
 def _with_library(home: Path | None, space: str | None, work: Callable[["Space", "Library"], Awaitable[T]]) -> T:
@@ -195,7 +208,9 @@ def _print_report(source: str, report: "Report", held: list["DocumentRow"]) -> N
     counts = {"added": report.added, "unchanged": report.unchanged, "removed": report.removed}
     done = [f"{count} {what}" for what, count in (counts | {"failed": len(report.failures)}).items() if count]
     readable = _audiences(held)
-    _say(f"{source}: {', '.join(done) or 'there are no files in it'}." + (f" Now {readable}." if readable else ""))
+    print_text(
+        f"{source}: {', '.join(done) or 'there are no files in it'}." + (f" Now {readable}." if readable else "")
+    )
 
 
 def _audiences(held: Iterable["DocumentRow"]) -> str:
@@ -236,14 +251,5 @@ def _document_json(document: "DocumentRow", updated: datetime) -> Json:
     }
 
 
-def _say(text: str) -> None:
-    print(_printable(text), flush=True)
-
-
 def _complain(text: str) -> None:
-    print(_printable(text), file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    """A document or a file name must not be able to drive the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t\u00a0\u3000" else "\ufffd" for c in text)
+    print(printable(text), file=sys.stderr)

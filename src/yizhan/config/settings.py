@@ -110,6 +110,13 @@ class Settings(Section):
                     raise ValueError(f"the {what} {name!r} is already taken: choose another")
         return self
 
+    @model_validator(mode="after")
+    def _staff_groups_exist(self) -> Self:
+        for key, group in (("handoff.to", self.handoff.to), ("drafts.to", self.drafts.to)):
+            if group is not None and group not in self.people.groups:
+                raise ValueError(f"{key} names the group {group!r}: add that under people.groups")
+        return self
+
 
 CurrentSettings = Callable[[], Settings]
 """Call it at each use, and a reloaded config takes effect with no further work."""
