@@ -103,7 +103,12 @@ async def test_two_hundred_tools_add_nothing_to_the_prompt_and_are_found(world):
 
 @pytest.mark.parametrize(
     ("query", "name"),
-    [("weather forecast", "get_weather"), ("edit file", "edit_file"), ("background task", "start_subtask")],
+    [
+        ("weather forecast", "get_weather"),
+        ("edit file", "edit_file"),
+        ("查询天气", "get_weather"),
+        ("background task", "start_subtask"),
+    ],
 )
 async def test_built_in_tools_are_found_by_plain_words(world, query, name):
     assert f'"name": "{name}"' in await call(world, world.ada, "find_tools", query=query)

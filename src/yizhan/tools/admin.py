@@ -38,7 +38,7 @@ as_text = partial(json.dumps, ensure_ascii=False)
 def report_tools(store: Store, config: LiveConfig, index: Callable[[], Index]) -> list[Tool]:
     @admin_tool(effect=Effect.READS)
     async def system_status(call: Call) -> str:
-        """Admin: the status and health of this assistant: models, channels, queued and failed jobs, the index."""
+        """Admin: this assistant's status (状态) and health: models, channels, queued and failed jobs, the index."""
         settings, searchable = config(), await index().status()
         status = {
             "models": [model.name for model in settings.models],
@@ -51,7 +51,7 @@ def report_tools(store: Store, config: LiveConfig, index: Callable[[], Index]) -
 
     @admin_tool(effect=Effect.READS)
     async def usage_statistics(call: Call, days: Annotated[int, Field(ge=1, le=365)] = 7) -> str:
-        """Admin: statistics on messages answered, people, tokens, cost and tool calls in the last days."""
+        """Admin: statistics (统计) on messages answered, people, tokens, cost and tool calls in the last days."""
         return as_text(await store.read(tallies.since, call.turn.now - days * 86400))
 
     @admin_tool(effect=Effect.READS)
@@ -63,7 +63,7 @@ def report_tools(store: Store, config: LiveConfig, index: Callable[[], Index]) -
 
     @admin_tool(effect=Effect.READS)
     async def search_chat_log(call: Call, query: str) -> Result:
-        """Admin: search the stored messages of this chat and of the asker's own direct chats."""
+        """Admin: search the stored messages (聊天记录) of this chat and of the asker's own direct chats."""
         hits = await index().search(Query(query, ("history",), call.turn.asker_readers, FOUND))
         entries = tuple(hit.entry for hit in hits)
         return Result("" if hits else "Nothing was found.", entries, call.turn.chat.audience)
@@ -89,7 +89,7 @@ def config_tools(config: LiveConfig) -> list[Tool]:
 
     @changing_tool()
     async def set_config(call: Call, key: str, value: JsonValue) -> str:
-        """Admin: change one setting in the config, such as chat.merge_window. null restores its default."""
+        """Admin: change one setting (修改配置) in the config, such as chat.merge_window. null restores its default."""
         from yizhan.config.editing import set_keys
 
         _open(key.partition(".")[0])
@@ -99,7 +99,7 @@ def config_tools(config: LiveConfig) -> list[Tool]:
     async def add_rule(
         call: Call, pattern: str, reply: str, match: Literal["exact", "contains", "fuzzy", "regex"] = "exact"
     ) -> str:
-        """Admin: add a keyword rule, which gives a fixed automatic reply."""
+        """Admin: add a keyword rule (关键词规则), which gives a fixed automatic reply."""
         rule = {"match": match, "pattern": pattern, "reply": reply}
         return await edit(partial(_add_rule, rule), rule)
 

@@ -57,13 +57,13 @@ def subtask_tools(store: Store) -> list[Tool]:
 
     @subtask_tool(effect=Effect.WRITES, per_minute=10)
     async def start_subtask(call: Call, task: Annotated[str, Field(min_length=1, max_length=8000)]) -> Result:
-        """Start a long task in the background. It sees only `task`, has your tools, and reports to this chat."""
+        """Start a long background task (后台任务). It sees only `task`, has your tools, and reports here."""
         number = await call.job.commit(_start, call, task)
         return Result(f"Subtask {number} has started, and will report here by itself.", audience=EVERYONE)
 
     @subtask_tool(effect=Effect.READS)
     async def list_subtasks(call: Call) -> Result:
-        """List the asker's background subtasks and how each stands."""
+        """List the asker's background subtasks (后台任务) and how each stands."""
         chat, theirs = call.turn.chat, await store.read(subtasks.of_people, call.turn.asker.identities, limit=LISTED)
         here = [each for each in theirs if not chat.is_group or each.chat == chat.id]
         text = "\n".join(f"{each.id} ({each.state}): {each.task[:200]}" for each in here)
@@ -71,7 +71,7 @@ def subtask_tools(store: Store) -> list[Tool]:
 
     @subtask_tool(effect=Effect.WRITES)
     async def stop_subtask(call: Call, number: Annotated[int, Field(gt=0, lt=2**62)]) -> Result:
-        """Stop or cancel one of the asker's background subtasks."""
+        """Stop or cancel one of the asker's background subtasks (停止后台任务)."""
         await call.job.commit(_stop_theirs, call.turn, number)
         return Result(f"Subtask {number} is stopped.", audience=EVERYONE)
 

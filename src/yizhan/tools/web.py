@@ -107,7 +107,7 @@ def search_tool(settings: CurrentSettings, http: aiohttp.ClientSession) -> Tool:
 def weather_tool(settings: CurrentSettings, http: aiohttp.ClientSession) -> Tool:
     @tool(effect=Effect.READS, outside=True, listed=False, per_minute=20)
     async def get_weather(call: Call, city: str, days: Annotated[int, Field(ge=1, le=14)] = 3) -> Result:
-        """The weather now and the forecast for a city: temperature, rain and wind."""
+        """The weather (天气) now and the forecast for a city: temperature, rain and wind."""
         urls, service = settings().tools.weather, Service(http, "The weather service")
         asked = {"name": city, "count": 1, "language": "en" if city.isascii() else "zh"}
         places = (await service.ask(f"{urls.places_url}/v1/search", query=asked)).get("results")
@@ -153,7 +153,7 @@ def image_tool(settings: CurrentSettings, http: aiohttp.ClientSession) -> Tool:
     async def generate_image(
         call: Call, prompt: str, size: Literal["1024x1024", "1536x1024", "1024x1536"] = "1024x1024"
     ) -> Result:
-        """Draw or generate an image or picture from a description. It is sent with your reply."""
+        """Draw or generate an image or picture (画图, 生成图片) from a description. It is sent with your reply."""
         from yizhan.documents.fetch import fetch
 
         if (chosen := settings().tools.images) is None:

@@ -61,22 +61,22 @@ def shell_tool(sandbox: Sandbox) -> Tool:
 def file_tools(files: Workspaces) -> list[Tool]:
     @file_tool(effect=Effect.READS)
     async def list_files(call: Call, path: str = ".") -> str:
-        """List the files in a folder of the workspace."""
+        """List the files (文件) in a folder of the workspace."""
         return "\n".join(await files.listing(call, path)) or "It is empty."
 
     @file_tool(effect=Effect.READS)
     async def read_file(call: Call, path: str) -> str:
-        """Read a text file in the workspace."""
+        """Read a text file (读取文件) in the workspace."""
         return await files.text(call, path) or "It is empty."
 
     @file_tool(effect=Effect.WRITES)
     async def write_file(call: Call, path: str, text: str) -> str:
-        """Create or replace a text file in the workspace."""
+        """Create or replace a text file (写文件) in the workspace."""
         return await files.write(call, path, text.encode())
 
     @file_tool(effect=Effect.WRITES)
     async def edit_file(call: Call, path: str, old: str, new: str) -> str:
-        """Edit a file in the workspace: replace `old`, which must occur exactly once, with `new`."""
+        """Edit a file (修改文件) in the workspace: replace `old`, which must occur exactly once, with `new`."""
         text = await files.text(call, path)
         if (count := text.count(old)) != 1:
             raise ToolError(f"That text occurs {count} times in {path}.", next_step="Quote enough to match once.")
@@ -84,7 +84,7 @@ def file_tools(files: Workspaces) -> list[Tool]:
 
     @file_tool(effect=Effect.WRITES)
     async def send_file(call: Call, path: str) -> Result:
-        """Send a file or picture from the workspace to the chat, with your reply."""
+        """Send a file (发送文件) or picture from the workspace to the chat, with your reply."""
         if not (data := await files.read(call, path)):
             raise ToolError(f"{path} is empty.", next_step="Write something to it first.")
         ref, name = await call.job.commit(blobs.put, data, call.turn.now), Path(path).name
@@ -97,7 +97,7 @@ def file_tools(files: Workspaces) -> list[Tool]:
 def viewing_tool(files: Workspaces, media: Callable[[], "Media"]) -> Tool:
     @file_tool(effect=Effect.READS, seconds=120)
     async def view_file(call: Call, path: str) -> str:
-        """Look at a picture, PDF, Office document or recording in the workspace, and get it as text."""
+        """Look at a picture (查看图片), PDF, Office document or recording in the workspace, and get it as text."""
         return await media().to_text(
             Attachment("file", "", Path(path).name),
             lambda *_: files.read(call, path),
