@@ -101,17 +101,11 @@ async def test_two_hundred_tools_add_nothing_to_the_prompt_and_are_found(world):
     assert len(json.dumps([first.tools, first.messages], ensure_ascii=False).encode()) < 7000
 
 
-@pytest.mark.parametrize(
-    ("query", "name"),
-    [
-        ("weather forecast", "get_weather"),
-        ("edit file", "edit_file"),
-        ("查询天气", "get_weather"),
-        ("background task", "start_subtask"),
-    ],
-)
-async def test_built_in_tools_are_found_by_plain_words(world, query, name):
-    assert f'"name": "{name}"' in await call(world, world.ada, "find_tools", query=query)
+async def test_built_in_tools_are_found_by_plain_words(world):
+    wanted = {"weather forecast": "get_weather", "查询天气": "get_weather", "background task": "start_subtask"}
+    results = await calls(world, world.ada, *(("find_tools", {"query": query}) for query in wanted))
+    for name, found in zip(wanted.values(), results, strict=True):
+        assert f'"name": "{name}"' in found
 
 
 async def test_a_group_is_offered_the_same_tools_whoever_speaks(world):

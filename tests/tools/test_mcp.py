@@ -114,7 +114,9 @@ async def test_the_official_client_calls_ours_as_a_named_person(world):
     async with Client(StdioServerParameters(command=sys.executable, args=words, env=dict(os.environ))) as client:
         names = {tool.name for tool in (await client.list_tools()).tools}
         found = (await client.call_tool("search_knowledge", {"query": "days of leave"})).content[0].text
-        assert not (await client.call_tool("list_reminders", {})).is_error
+        await client.call_tool("set_reminder", {"text": "water the fern", "when": "every day at 9am"})
+        assert "water the fern" in (await client.call_tool("list_reminders", {})).content[0].text
+        assert not (await client.call_tool("recall_memory", {"query": "fern"})).is_error
         assert (await client.call_tool("use_tool", {"name": "shell", "arguments": {"command": "true"}})).is_error
-    assert {"search_knowledge", "set_reminder"} <= names and "shell" not in names
+    assert {"search_knowledge", "set_reminder", "save_memory"} <= names and "shell" not in names
     assert "12 days" in found and "leave.md" in found and "PLUM" not in found
