@@ -7,6 +7,7 @@ import aiohttp
 import pytest
 from fastapi import APIRouter
 
+from yizhan.app.features import web
 from yizhan.people.directory import person_of
 from yizhan.web import access, application, hooks
 from yizhan.web.guard import COOKIE
@@ -155,3 +156,15 @@ async def test_roles_reach_chat_the_last_owner_stays_and_every_change_is_audited
         ("web:owner", "change_role", "/api/accounts/ada to staff"),
         ("web:owner", "add_account", "/api/accounts ada as owner"),
     ]
+
+
+async def test_a_person_can_export_their_account_and_erase_its_tokens_and_addresses(site):
+    await with_password(site, "ada")
+    await sign_in(site, "ada")
+    (data,), ada = web.build(site.world.space).personal_data, frozenset({"web:ada", "tg:owner"})
+    (held,) = await site.world.store.read(data.export, ada)
+    assert (held["tokens"], held["audit"][0]["target"]) == (["test"], "127.0.0.1")
+    assert "argon2" not in str(held)
+    await site.world.store.write(data.erase, ada)
+    (held,) = await site.world.store.read(data.export, ada)
+    assert (held["tokens"], held["audit"][0]["target"]) == ([], "")

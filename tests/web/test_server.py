@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import socket
 from dataclasses import replace
 
@@ -35,6 +36,15 @@ async def test_a_taken_port_is_explained(start_world):
         with pytest.raises(Problem, match=r"cannot listen on 127.0.0.1.*`web.port`"):
             async with serve_web(world.runtime):
                 pass
+
+
+async def test_the_web_framework_is_not_loaded_until_somebody_connects(product):
+    server = await product.serve(launcher=("-X", "importtime", "-m", "yizhan"))
+    address = (await server.logs(r"web server is at (\S+)"))[1]
+    assert not re.search(r"\| +(fastapi|uvicorn|jinja2|argon2)\n", server.log)
+    async with aiohttp.request("GET", f"{address}/healthz") as response:
+        assert response.status == 200
+    await server.logs(r"\| +fastapi\n")
 
 
 async def test_hooks_need_no_sign_in_are_capped_and_keep_their_paths_out_of_the_log(site, caplog):

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Double, Text, insert, select
+from sqlalchemy import Column, Double, Text, insert, select, update
 
 from yizhan.store.db import Db
 from yizhan.store.tables import numbered_table
 
 TOPIC = "audit"
+SIGN_INS = ("sign_in", "sign_in_by_link", "wrong_password")
+"""The actions whose target is the address that they came from."""
 
 audit = numbered_table(
     "audit",
@@ -39,3 +41,11 @@ def latest(db: Db, before: int | None, most: int) -> list[Change]:
     """Newest first."""
     query = select(audit).order_by(audit.c.id.desc()).limit(most)
     return [Change(*row) for row in db.all(query if before is None else query.where(audit.c.id < before))]
+
+
+def by_actor(db: Db, actor: str) -> list[Change]:
+    return [Change(*row) for row in db.all(select(audit).where(audit.c.actor == actor).order_by(audit.c.id))]
+
+
+def forget_addresses(db: Db, actors: frozenset[str]) -> None:
+    db.run(update(audit).where(audit.c.actor.in_(sorted(actors)), audit.c.action.in_(SIGN_INS)).values(target=""))
