@@ -27,6 +27,8 @@ class Taker:
         self.requests.append(request)
         if request.body == b"break":
             raise ValueError(f"no use for {request.path}")
+        if request.body == b"wait":
+            await asyncio.Event().wait()
         return CallbackResponse(202, b"taken", "text/plain")
 
 
@@ -75,6 +77,16 @@ async def test_hooks_need_no_sign_in_are_capped_and_keep_their_paths_out_of_the_
     assert (await post("wx/hush", unmeasured()))[0] == 413
     assert "no use for" in caplog.text
     assert "hush" not in caplog.text
+
+
+async def test_a_long_poll_is_told_to_come_back_when_the_server_stops(start_world):
+    world, channel = await start_world(config={"web": {"port": 0}}), Taker()
+    world.runtime.channels.attach("wx", channel)
+    async with aiohttp.ClientSession() as http:
+        async with serve_web(world.runtime) as host:
+            polling = asyncio.ensure_future(http.post(f"{host.address}/hooks/wx/poll", data=b"wait"))
+            await world.until(lambda: channel.requests)
+        assert (await polling).status == 503
 
 
 async def test_metrics_count_turns(site):

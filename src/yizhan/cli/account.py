@@ -38,7 +38,7 @@ def add(
     """Add an account, and print the one-time link with which its holder signs in."""
 
     async def work(space: Space) -> None:
-        given = role.value
+        given: accounts.Role = role.value
         await _change(space, "add_account", f"{name} as {given}", lambda db, now: access.add(db, name, given, now))
         await _print_link(space, name)
 

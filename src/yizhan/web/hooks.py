@@ -1,5 +1,6 @@
 """Passes requests from platforms and other services to whatever takes them. Each taker authenticates its own."""
 
+import asyncio
 import logging
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -20,8 +21,18 @@ async def pass_on(site: Anyone, address: str, request: Request) -> Response:
     if taker is None:
         raise HTTPException(404, "Nothing takes requests here.")
     callback = Callback(request.method, path, dict(request.query_params), dict(request.headers), await request.body())
+    answering = asyncio.create_task(taker.callback(callback))
+    # A long poll must not hold up a restart.
+    racing = [answering, asyncio.create_task(site.host.stopping.wait())]
     try:
-        response = await taker.callback(callback)
+        await asyncio.wait(racing, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in racing:
+            task.cancel()
+    if not answering.done():
+        raise HTTPException(503, "The server is stopping. Try again shortly.")
+    try:
+        response = answering.result()
     except Exception as error:  # noqa: BLE001 (a channel is supervised here)
         # The path may be a secret, and the sender is a stranger. A 503 makes a platform try again.
         log.warning("A request to %s failed: %s", name, describe(error).replace(path or "\0", "[path]"))

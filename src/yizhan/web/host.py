@@ -1,8 +1,9 @@
 """What the web server needs from the process that it runs in. `app` hands it over."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -108,6 +109,7 @@ class Host:
     """Given a space's name."""
     address: str
     """Where the server listens, as a URL."""
+    stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def url(self) -> str:

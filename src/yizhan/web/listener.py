@@ -35,12 +35,12 @@ def address_of(host: str, port: int) -> str:
 
 @asynccontextmanager
 async def serving(listener: socket.socket, host: Host) -> AsyncIterator[None]:
-    loop, wanted, stopping = asyncio.get_running_loop(), asyncio.Event(), asyncio.Event()
+    loop, wanted, stopping = asyncio.get_running_loop(), asyncio.Event(), host.stopping
 
     def load() -> "Server":
         from yizhan.web.server import Server
 
-        return Server(host, stopping)
+        return Server(host)
 
     async def serve() -> None:
         await wanted.wait()

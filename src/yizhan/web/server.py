@@ -1,6 +1,5 @@
 """Uvicorn, as one task among the others on our loop."""
 
-import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,7 +10,7 @@ from yizhan.web.host import Host
 
 
 class Server(uvicorn.Server):
-    def __init__(self, host: Host, stopping: asyncio.Event) -> None:
+    def __init__(self, host: Host) -> None:
         config = uvicorn.Config(
             build_app(host),
             lifespan="off",
@@ -24,7 +23,7 @@ class Server(uvicorn.Server):
         )
         config.load()
         super().__init__(config)
-        self._stopping = stopping
+        self._stopping = host.stopping
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
