@@ -1,8 +1,11 @@
 """What is known of each account. Accounts that share a `person` are linked."""
 
+import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
-from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, false, select
+from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, false, select
 
 from yizhan.store.db import Db
 from yizhan.store.tables import metadata, upsert
@@ -41,5 +44,42 @@ def linked(db: Db, identity: str) -> list[Account]:
 
 
 def set_owner(db: Db, identity: str, owner: bool) -> None:
-    new = upsert(identities).values(identity=identity, person=identity, owner=owner)
-    db.run(new.on_conflict_do_update(index_elements=["identity"], set_={"owner": owner}))
+    _set(db, [identity], owner=owner)
+
+
+def set_detail(db: Db, accounts: Iterable[str], detail: Literal["name", "timezone"], value: str) -> None:
+    _set(db, accounts, **{detail: value})
+
+
+def link(db: Db, first: str, second: str) -> None:
+    """Join both, and all that either is linked to. Where both have a name or a time zone, the first's stays."""
+    known = [*linked(db, first), *linked(db, second)]
+    _set(
+        db,
+        {first, second, *(account.identity for account in known)},
+        person=_new_person(),
+        name=next((account.name for account in known if account.name), None),
+        timezone=next((account.timezone for account in known if account.timezone), None),
+    )
+
+
+def unlink(db: Db, identity: str) -> None:
+    _set(db, [identity], person=_new_person())
+
+
+def erase(db: Db, accounts: frozenset[str]) -> None:
+    """An owner stays one: otherwise the only owner could lock themselves out of the console."""
+    db.run(delete(identities).where(identities.c.identity.in_(accounts), ~identities.c.owner))
+    for row in db.all(select(identities.c.identity).where(identities.c.identity.in_(accounts))):
+        _set(db, [row.identity], person=_new_person(), name=None, timezone=None)
+
+
+def _set(db: Db, accounts: Iterable[str], **values: object) -> None:
+    for identity in sorted(accounts):
+        new = upsert(identities).values({"identity": identity, "person": _new_person(), **values})
+        db.run(new.on_conflict_do_update(index_elements=["identity"], set_=values))
+
+
+def _new_person() -> str:
+    """Never an identity, which would tie the others to an account that has left."""
+    return secrets.token_hex(12)

@@ -48,8 +48,7 @@ def event_of(message: Json, bot: Bot, *, group: str | None, edited: bool) -> Eve
     return Event(
         id=event_id(message),
         sender=str(author["id"]),
-        # The Start button is how every chat with a bot begins.
-        text="/help" if group is None and text == "/start" else text,
+        text=text,
         group=group,
         kind="edit" if edited else "message",
         at=message["date"],

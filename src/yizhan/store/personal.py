@@ -1,0 +1,191 @@
+"""What the core's own tables hold on a person. Features answer for theirs through `PersonalData`."""
+
+import json
+from collections.abc import Iterable
+from contextlib import closing
+
+from sqlalchemy import (
+    ClauseElement,
+    ColumnElement,
+    Index,
+    Text,
+    bindparam,
+    column,
+    delete,
+    or_,
+    select,
+    text,
+    type_coerce,
+    update,
+)
+
+from yizhan.core.json import Json
+from yizhan.core.readers import person_audience
+from yizhan.store import entries, link_codes, people
+from yizhan.store.blobs import REF_PREFIX, blobs
+from yizhan.store.chats import chats
+from yizhan.store.conversations import conversations
+from yizhan.store.database import Database
+from yizhan.store.db import Db
+from yizhan.store.exchanges import drop_since_message, exchanges
+from yizhan.store.expectations import expectations
+from yizhan.store.jobs import jobs
+from yizhan.store.media import media_texts
+from yizhan.store.messages import Message, messages
+from yizhan.store.spending import spending
+from yizhan.store.steps import steps
+from yizhan.store.traces import traces
+
+Index("ix_messages_sender", messages.c.sender)
+
+_details = type_coerce(messages.c.details, Text)
+
+
+def is_known(db: Db, identity: str) -> bool:
+    wrote = select(messages.c.id).where(_involves(frozenset({identity}))).limit(1)
+    return bool(people.linked(db, identity) or db.first(wrote))
+
+
+def export(db: Db, who: frozenset[str]) -> Json:
+    """Our replies are given only if they were sent: one that was not may be more than the person is allowed to read."""
+    seen = select(messages).where(_involves(who), (messages.c.role != "assistant") | (messages.c.state == "sent"))
+    said = [Message(*row) for row in db.all(seen.where(messages.c.state != "recalled").order_by(messages.c.id))]
+    kinds = (traces.c.chat, traces.c.at, traces.c.verdict, traces.c.reason)
+    turns = select(*kinds).where(traces.c.id.in_(select(messages.c.trace).where(messages.c.sender.in_(who))))
+    titled = select(conversations.c.chat, conversations.c.number, conversations.c.title)
+    used = select(spending.c.at, spending.c.purpose, spending.c.prompt_tokens, spending.c.completion_tokens)
+    known = {account.identity: account for account in people.linked(db, min(who))}
+    return {
+        "accounts": [
+            {"identity": each, "name": it.name, "timezone": it.timezone}
+            if (it := known.get(each))
+            else {"identity": each}
+            for each in sorted(who)
+        ],
+        "conversations": _rows(db, titled.where(conversations.c.chat.in_(who), ~conversations.c.deleted)),
+        "messages": [_exported(message) for message in said],
+        "turns": _rows(db, turns.order_by(traces.c.id)),
+        "model_calls": _rows(db, used.where(spending.c.person.in_(who)).order_by(spending.c.id)),
+    }
+
+
+def messages_to_erase(db: Db, who: frozenset[str]) -> list[Message]:
+    """Their direct chats, their words in groups, our answers to those, and what we showed to others of their chats."""
+    asked = select(messages.c.trace).where(messages.c.sender.in_(who))
+    answers = (messages.c.role == "assistant") & messages.c.trace.in_(asked)
+    only_theirs = [_details.contains(f"[{_quoted(label)}]", autoescape=True) for label in person_audience(*who)]
+    query = select(messages).where(or_(_involves(who), answers, *only_theirs)).order_by(messages.c.id)
+    return [Message(*row) for row in db.all(query)]
+
+
+def erase(db: Db, who: frozenset[str], said: list[Message], *, keep: Message | None) -> None:
+    """`keep` asked for this. Its row stays, so that a platform's second delivery of it is known for a repeat."""
+    gone = [message for message in said if keep is None or message.id != keep.id]
+    db.run_many(delete(messages).where(messages.c.id == bindparam("gone")), ({"gone": each.id} for each in gone))
+    db.run(update(messages).where(messages.c.sender.in_(who)).values(sender_name="", details={}))
+    theirs = traces.c.asker.in_(who) | traces.c.chat.in_(who)
+    db.run(delete(traces).where(theirs, traces.c.id != ((keep and keep.trace) or 0)))
+    _erase_echoes(db, [message for message in gone if message.chat not in who])
+    _erase_files(db, gone)
+    _erase_entries(db, who)
+    for message in gone:
+        if message.role == "user" and message.state in ("waiting", "failed"):
+            run = f"turn:{message.id}"
+            db.run(delete(steps).where((steps.c.run == run) | steps.c.run.startswith(f"{run}:")))
+    for table in (exchanges, conversations):
+        db.run(delete(table).where(table.c.chat.in_(who)))
+    db.run(delete(expectations).where(expectations.c.identity.in_(who)))
+    db.run(delete(chats).where(chats.c.id.in_(who)))
+    db.run(update(spending).where(spending.c.person.in_(who)).values(person=""))
+    db.run(update(spending).where(spending.c.chat.in_(who)).values(chat=""))
+    link_codes.revoke(db, who)
+    people.erase(db, who)
+
+
+def erase_jobs(db: Db, who: frozenset[str], said: Iterable[Message]) -> None:
+    """Those about their chats or these messages, dead letters too. One that is running can commit nothing more."""
+    ids = {message.id for message in said}
+    doomed = [
+        {"gone": job.id}
+        for job in db.all(select(jobs.c.id, jobs.c.kind, jobs.c.payload))
+        if str(job.payload.get("chat")) in who or (job.kind == "send" and job.payload["message"] in ids)
+    ]
+    db.run_many(delete(jobs).where(jobs.c.id == bindparam("gone")), doomed)
+
+
+def compact(database: Database) -> bool:
+    """Rewrite a SQLite file, as free pages and the log keep deleted words. Blocks. False if a reader held the log."""
+    if database.engine.dialect.name != "sqlite":
+        return True
+    db = database.connect()
+    with closing(db.connection):
+        try:
+            db.control("PRAGMA temp_store = FILE")
+            db.control("VACUUM")
+            return not db.value(text("PRAGMA wal_checkpoint(TRUNCATE)").columns(*map(column, ("busy", "log", "moved"))))
+        except database.failures as error:
+            raise database.explain(error) from error
+
+
+def _involves(who: frozenset[str]) -> ColumnElement[bool]:
+    return messages.c.chat.in_(who) | messages.c.sender.in_(who)
+
+
+def _quoted(value: str) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _rows(db: Db, query: ClauseElement) -> list[Json]:
+    return [row._asdict() for row in db.all(query)]
+
+
+def _exported(message: Message) -> Json:
+    return {
+        "chat": message.chat,
+        "conversation": message.conversation,
+        "at": message.at,
+        "role": message.role,
+        "name": message.sender_name,
+        "text": message.text,
+        "files": [{"kind": f.kind, "name": f.name, "transcript": f.transcript} for f in message.attachments],
+    }
+
+
+def _erase_echoes(db: Db, elsewhere: list[Message]) -> None:
+    """In other chats their words live on in prompts, and in the messages that quote them."""
+    by_chat: dict[str, list[Message]] = {}
+    for message in elsewhere:
+        by_chat.setdefault(message.chat, []).append(message)
+    for chat, said in by_chat.items():
+        drop_since_message(db, chat, said[0].id)
+        words = "\n".join(message.text for message in said)
+        later = select(messages).where(messages.c.chat == chat, messages.c.id > said[0].id)
+        for other in (Message(*row) for row in db.all(later.where(_details.contains('"quoted":')))):
+            # A platform may quote part of a message, or put the mention that we took out before it.
+            if other.quoted in words or any(m.text and other.quoted.endswith(m.text) for m in said):
+                details = {name: value for name, value in other.details.items() if name != "quoted"}
+                db.run(update(messages).where(messages.c.id == other.id).values(details=details))
+
+
+def _erase_files(db: Db, gone: list[Message]) -> None:
+    with_files = [message for message in gone if message.attachments]
+    if not with_files:
+        return
+    still_used = select(messages).where(_details.contains(f'"{REF_PREFIX}'))
+    others = {file.ref for row in db.all(still_used) for file in Message(*row).attachments}
+    for ref in {file.ref for message in with_files for file in message.attachments} - others:
+        digest = ref.removeprefix(REF_PREFIX)
+        db.run(delete(blobs).where(blobs.c.hash == digest))
+        db.run(delete(media_texts).where(media_texts.c.hash == digest))
+    # Nothing ties a downloaded file to its text, which is only a cache: all that could be theirs goes.
+    fetched = [m.at for m in with_files if not all(file.ref.startswith(REF_PREFIX) for file in m.attachments)]
+    if fetched:
+        db.run(delete(media_texts).where(media_texts.c.at >= min(fetched)))
+
+
+def _erase_entries(db: Db, who: frozenset[str]) -> None:
+    """Whatever only they could have been shown."""
+    table, labels = entries.entries, person_audience(*who)
+    named = [type_coerce(table.c.audience, Text).contains(_quoted(label), autoescape=True) for label in labels]
+    rows = db.all(select(table.c.id, table.c.audience).where(or_(*named), table.c.collection != "documents"))
+    entries.remove(db, [row.id for row in rows if row.audience <= labels])

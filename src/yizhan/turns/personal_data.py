@@ -1,0 +1,148 @@
+"""Exports and erases everything held on a person: each feature's part, then the core's."""
+
+import asyncio
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from yizhan.conversation import outbox
+from yizhan.conversation.inbox import TakeTurn
+from yizhan.conversation.turn import Command, Expectation, Outcome, Turn, answered
+from yizhan.core.clock import Clock
+from yizhan.core.events import Attachment
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.jobs import work as jobs
+from yizhan.jobs.job import AnyHandler, Handler, Job, Later
+from yizhan.search.index import Index
+from yizhan.store import blobs, entries, expectations, messages, notes, people, personal
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+from yizhan.store.store import Store
+from yizhan.turns.at_once import AtOnce
+from yizhan.turns.feature import Feature
+from yizhan.turns.linking import CONFIRMATIONS, DIRECT_ONLY
+
+ASKED = Expectation("erase", seconds=300)
+SCRUB_INTERVAL = 600
+"""Scrubbing rewrites whole files, and anyone may ask for it, so requests that come close together share one."""
+SCRUB_RETRY = 30
+LAST_SCRUB = ("people", "scrubbed")
+FILE_NAME = "yizhan-export.json"
+
+EXPORTED = Phrase("Here is everything I hold on you.", "这是我保存的关于你的全部数据。")
+SURE = Phrase(
+    "This erases all that I hold on {accounts}: messages, memories, reminders and the ledger. It cannot be undone; "
+    "/export gives you a copy first. To go ahead, send `/erase confirm` within 5 minutes.",
+    "这会删除我保存的关于 {accounts} 的全部数据，包括消息、记忆、提醒和账本，且无法恢复。可以先用 /export 导出。"
+    "如确定，请在 5 分钟内发送 `/erase 确认`。",
+)
+ERASED = Phrase("I have erased everything I held on you.", "关于你的数据已全部删除。")
+
+
+@dataclass(frozen=True)
+class Erase(jobs.Work):
+    kind = "erase"
+    message: int
+    """The one that confirmed it."""
+    language: Language
+
+
+@dataclass(frozen=True)
+class Scrub(jobs.Work):
+    """Take erased words out of the files."""
+
+    kind = "scrub"
+
+    @property
+    def key(self) -> str:
+        return "files"
+
+
+@dataclass(frozen=True)
+class Records:
+    store: Store
+    index: Index
+    clock: Clock
+    features: Callable[[], Feature]
+
+    @property
+    def export_command(self) -> Command:
+        return Command("export", Phrase("get a copy of all I hold on you", "导出关于你的全部数据"), self._export)
+
+    @property
+    def erase_command(self) -> AtOnce:
+        return AtOnce("erase", Phrase("erase all I hold on you", "删除关于你的全部数据"), _ask_to_erase)
+
+    @property
+    def handlers(self) -> list[AnyHandler]:
+        return [Handler(Erase, lambda job: job.finish(self._erase_as_asked, job.work)), Handler(Scrub, self._scrub)]
+
+    def export(self, db: Db, identity: str) -> bytes:
+        """JSON, for this account and those linked to it."""
+        who = _accounts(db, identity)
+        held = personal.export(db, who) | {part.name: part.export(db, who) for part in self.features().personal_data}
+        return json.dumps(held, ensure_ascii=False, indent=1, default=str).encode(errors="replace")
+
+    def erase(self, db: Db, identity: str, keep: Message | None = None) -> frozenset[str]:
+        """Returns the accounts erased. A job then scrubs the files."""
+        who, now = _accounts(db, identity), self.clock.now()
+        for part in self.features().personal_data:
+            part.erase(db, who)
+        said = personal.messages_to_erase(db, who)
+        for chat in who:
+            jobs.cancel(db, TakeTurn(chat))
+        for chat in {message.chat for message in said} - who:
+            # A turn under way there has read their words, and would store them again with its prompt.
+            jobs.restart(db, TakeTurn(chat), now)
+        personal.erase_jobs(db, who, said)
+        personal.erase(db, who, said, keep=keep)
+        jobs.add(db, Scrub(), now, due=max(now, float(notes.get(db, *LAST_SCRUB) or 0) + SCRUB_INTERVAL))
+        return who
+
+    async def scrub(self) -> bool:
+        """False if something was reading the database all the while, so that its log could not be emptied."""
+        for collection in await self.store.read(entries.heads):
+            if collection != "documents":
+                await self.index.scrub(collection)
+        return await asyncio.to_thread(personal.compact, self.store.database)
+
+    async def _export(self, turn: Turn, _: str) -> Outcome:
+        data = await self.store.read(self.export, turn.asker.identity)
+        return Outcome(
+            answered("the command /export"),
+            EXPORTED.say(turn.language),
+            files=(Attachment("file", blobs.REF_PREFIX + hashlib.sha256(data).hexdigest(), FILE_NAME),),
+            audiences=(turn.asker.audience,),
+            effects=(partial(blobs.put, data=data, now=turn.now),),
+        )
+
+    def _erase_as_asked(self, db: Db, work: Erase) -> None:
+        if asked := messages.get(db, work.message):
+            self.erase(db, asked.sender, keep=asked)
+            done = ERASED.say(work.language)
+            outbox.post(db, asked.chat, done, self.clock.now(), cause=f"erased:{asked.id}", answering=asked)
+
+    async def _scrub(self, job: Job[Scrub]) -> None:
+        if not await self.scrub():
+            raise Later(self.clock.now() + SCRUB_RETRY, "The database's log is in use.")
+        await job.finish(notes.put, *LAST_SCRUB, str(self.clock.now()))
+
+
+def _accounts(db: Db, identity: str) -> frozenset[str]:
+    return frozenset({identity, *(account.identity for account in people.linked(db, identity))})
+
+
+def _ask_to_erase(db: Db, turn: Turn, typed: str) -> Outcome:
+    verdict, me = answered("the command /erase"), turn.asker.identity
+    if turn.chat.is_group:
+        return Outcome(verdict, DIRECT_ONLY.say(turn.language))
+    expected = expectations.get(db, me, turn.chat.id, turn.now)
+    if typed.casefold() in CONFIRMATIONS and expected and expected[0] == ASKED.topic:
+        jobs.add(db, Erase(turn.messages[0].id, turn.language), turn.now)
+        return Outcome(verdict)
+    return Outcome(
+        verdict, SURE.say(turn.language, accounts=escape(", ".join(sorted(turn.asker.identities)))), expects=ASKED
+    )

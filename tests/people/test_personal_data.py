@@ -1,0 +1,111 @@
+import json
+
+import pytest
+
+from tests.people.test_linking import link
+from tests.support.process import Product
+from yizhan.core.events import Attachment
+from yizhan.core.readers import OPERATOR, person_audience
+from yizhan.search.query import Query
+from yizhan.store import entries, media
+
+WORDS = ("quokka", "wombat", "numbat", "axolotl", "pangolin", "narwhal", "okapi", "tapir", "gharial", "markhor")
+
+
+def words_in(folder):
+    data = b"".join(path.read_bytes().lower() for path in folder.rglob("*") if path.is_file())
+    return {word for word in WORDS if word.encode() in data}
+
+
+@pytest.fixture
+async def world(start_world):
+    world = await start_world(model=True)
+    world.model.default = lambda request: "About " + request.user_text.rpartition("\n")[2][:40]
+    await link(world.ada, world.person("ada2"))
+    await world.ada.asks("/name Quokka")
+    await world.ada.asks("describe a wombat " + "at great length " * 900 + "wombat")
+    await world.ada.asks("/rename numbat")
+    await world.person("ada2").asks("remind me tomorrow at 9am to feed the axolotl")
+    await world.ada.asks("pangolin lunch 35")
+    await world.ada.asks("read this", attachments=(await world.attachment("file", b"the narwhal file", "a.txt"),))
+    await world.ada.asks("an okapi walked by", group="team", mentioned=False, sender_name="Gharial")
+    await world.bo.asks("where was that?", group="team", quoted="an okapi walked by")
+    await world.ada.asks("is a tapir a pig?", group="team")
+    await world.bo.asks("describe a heron")
+    note = entries.NewEntry("", "", "markhor", person_audience("sim:ada"), 0)
+    await world.store.write(entries.add, "notes", "any", [note])
+    await world.advance(hours=1)
+    await world.space.index.catch_up()
+    return world
+
+
+async def test_an_export_holds_all_of_theirs_and_nothing_of_others(world):
+    await world.ada.asks("/export", group="team")
+
+    (file,) = world.files("ada")
+    held, text = json.loads(file.data), file.data.decode()
+    assert not world.files("team")
+    assert [account["identity"] for account in held["accounts"]] == ["sim:ada", "sim:ada2"]
+    assert all(word in text for word in ("wombat", "numbat", "okapi"))
+    assert "axolotl" in str(held["reminders"]) and "pangolin" in str(held["ledger"])
+    assert "heron" not in text and "where was that" not in text
+
+
+async def test_erasing_leaves_none_of_their_words_in_any_file(world):
+    await world.ada.asks("/export")
+    assert "To go ahead" in await world.ada.asks("/erase confirm")
+    assert words_in(world.home.path) == set(WORDS)
+    await world.ada.says("one more wombat")
+
+    confirmation = await world.ada.says("/erase confirm")
+    await world.advance(5)
+
+    assert "I have erased" in world.ada.received[-1]
+    assert words_in(world.home.path) == set()
+    assert not await world.space.index.search(Query("markhor okapi", ("notes", "history"), OPERATOR, 5))
+    assert await world.ada.asks(confirmation.text, id=confirmation.id) == ""
+
+    await world.bo.asks("and its legs?")
+    assert "heron" in world.model.requests[-1].text
+    sent = len(world.replies)
+    await world.advance(days=2)
+    assert len(world.replies) == sent
+    assert words_in(world.home.path) == set() and not await world.dead_letters()
+
+
+async def test_an_answer_under_way_in_a_group_does_not_bring_their_words_back(start_world):
+    world = await start_world(model=True)
+    world.model.default = "Noted."
+    await world.ada.asks("an okapi walked by", group="team", mentioned=False)
+    await world.ada.asks("/erase")
+    world.model.hold()
+    world.in_background(world.bo.asks("what did I miss?", group="team"))
+    assert "okapi" in (await world.model.wait_for_request()).text
+
+    await world.ada.says("/erase confirm")
+    await world.until(lambda: len(world.model.requests) == 2)
+    world.model.release()
+    await world.until(lambda: world.received("team"))
+    await world.settle()
+
+    assert words_in(world.home.path) == set()
+
+
+async def test_the_text_of_a_downloaded_file_goes_too(start_world):
+    world = await start_world()
+    await world.ada.says("", attachments=(Attachment("image", "platform-ref"),), backlog=True)
+    await world.store.write(media.put, "digest", "ocr", "narwhal", world.clock.now())
+    await world.ada.asks("/erase")
+    await world.ada.asks("/erase 确认")
+    assert words_in(world.home.path) == set()
+
+
+async def test_the_operator_exports_and_erases_while_the_server_runs(start_world):
+    world = await start_world()
+    await world.ada.asks("pangolin lunch 35")
+    product = Product(world.home.path)
+
+    assert "pangolin" in (await product.call("person", "export", "sim:ada")).out
+    assert (await product.call("person", "erase", "sim:ada", stdin="n\n")).code == 1
+    assert "Erased sim:ada" in (await product.call("person", "erase", "sim:ada", "--yes")).out
+    assert words_in(world.home.path) == set()
