@@ -1,5 +1,7 @@
 import pytest
 
+from yizhan.core.readers import OPERATOR
+from yizhan.search.query import Query
 from yizhan.store import conversations
 
 
@@ -80,3 +82,19 @@ async def test_a_long_list_is_paged_and_odd_numbers_are_explained(world):
     assert len([line for line in (await world.ada.asks("/history 2")).splitlines() if "2026" in line]) == 2
     for odd in ("-1", "x", "9" * 30, "²"):
         assert "number from /history" in await world.ada.asks(f"/switch {odd}")
+
+
+async def test_a_deleted_conversation_leaves_search_and_memory(world):
+    async def found():
+        hits = await world.space.index.search(Query("Lisbon toast", ("history", "facts", "summaries"), OPERATOR, 9))
+        return " ".join(hit.entry.text for hit in hits)
+
+    for text in ("I live in Lisbon", "/new", "draft a wedding toast"):
+        await world.ada.asks(text)
+    await world.advance(hours=1)
+    assert "Lisbon" in await found()
+
+    await world.ada.asks("/delete 1")
+    await world.advance(hours=1)
+
+    assert "Lisbon" not in await found() and "toast" in await found()

@@ -42,6 +42,7 @@ async def test_a_request_at_any_point_is_simply_answered(world):
 
 async def test_a_group_has_no_meeting_and_a_name_stays_text(world):
     assert "call you" not in await world.ada.asks("hello", group="team")
+    assert "call you" not in await world.bo.asks("anyone there?")
     assert await world.ada.asks("/name **Ada**\u202e") == "I will call you **Ada**."
     assert "1 to 40" in await world.ada.asks("/name " + "a" * 41)
     assert "Shanghai" not in await world.ada.asks("/timezone", group="team")

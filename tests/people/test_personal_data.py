@@ -91,6 +91,21 @@ async def test_an_answer_under_way_in_a_group_does_not_bring_their_words_back(st
     assert words_in(world.home.path) == set()
 
 
+async def test_a_question_handed_to_staff_is_erased_from_their_chat_too(start_world):
+    world = await start_world(config={"people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}})
+    await world.ada.asks("may I bring my quokka to the office?")
+    await world.ada.asks("may I bring a wombat to the party?", group="team")
+    assert "quokka" in world.hana.received[0] and "wombat" in world.hana.received[1]
+    await world.hana.asks("/answer 1 Only on Fridays.")
+    await world.hana.asks("/pending")
+    await world.advance(hours=1)
+
+    await world.ada.asks("/erase")
+    await world.ada.asks("/erase confirm")
+
+    assert words_in(world.home.path) == set()
+
+
 async def test_the_text_of_a_downloaded_file_goes_too(start_world):
     world = await start_world()
     await world.ada.says("", attachments=(Attachment("image", "platform-ref"),), backlog=True)

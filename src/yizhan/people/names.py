@@ -15,11 +15,13 @@ NOT_NAMES = (
     "locked off out away done ready"
 )
 NOT_IN_CHINESE_NAMES = (
-    r"[吗呢么啥几哪谁的了是不请帮要查点号费假饭报销表单资天]|[周][一二三四五六日末]|^(?:任务|方案|程序|马上|金额|余额)"
+    r"[吗呢么啥几哪谁的了是不请帮要查点号费假饭报销表单资]|周[一二三四五六日末]"
+    r"|^(?:任务|方案|程序|马上|金额|余额)"
 )
 
 _INTRODUCED = (
-    r"(?i)(?:(?:hi|hello|你好)[,! ]*)?(?:(?:you can |just |please )?call me |my name(?: is|['’]s) |(i['’]?m|i am|it['’]s) "
+    r"(?i)(?:(?:hi|hello|你好)[,! ]*)?"
+    r"(?:(?:you can |just |please )?call me |my name(?: is|['’]s) |(i['’]?m|i am|it['’]s) "
     r"|(?:你可以|请|就)?叫我|我叫|我的名字[是叫]|(我是))(.+?)(?:就好|就行|就可以|好了|吧)?"
 )
 _LATIN_WORD = r"[^\W\d_]+(?:['’.-][^\W\d_]+)*"

@@ -30,7 +30,8 @@ PLACES = {
     "America/New_York": "nyc, boston, washington dc, miami, atlanta, eastern, est, edt, 纽约, 波士顿, 华盛顿, 美东",
     "America/Chicago": "dallas, houston, austin, central, 芝加哥, 休斯顿",
     "America/Denver": "mountain, mst, mdt, 丹佛",
-    "America/Los_Angeles": "la, san francisco, seattle, california, pacific, pst, pdt, 洛杉矶, 旧金山, 西雅图, 加州, 美西",
+    "America/Los_Angeles": "la, san francisco, seattle, california, pacific, pst, pdt,"
+    " 洛杉矶, 旧金山, 西雅图, 加州, 美西",
     "America/Toronto": "多伦多",
     "America/Vancouver": "温哥华",
     "America/Sao_Paulo": "圣保罗",
@@ -51,7 +52,10 @@ PART_HOURS = {
 }
 REGIONS = ("Africa", "America", "Asia", "Atlantic", "Australia", "Europe", "Indian", "Pacific")
 
-_AROUND = r"(?:(?:i['’]?m|i am|i live|we are) in |in |it['’]?s |我(?:住|现在)?在)?(.+?)(?: time(?: ?zone)?|时间|时区|市)?[.!。]*"
+_AROUND = (
+    r"(?:(?:i['’]?m|i am|i live|we are) in |in |it['’]?s |我(?:住|现在)?在)?"
+    r"(.+?)(?: time(?: ?zone)?|时间|时区|市)?[.!。]*"
+)
 _OFFSET = r"(?:utc|gmt)? ?([+-]) ?(\d{1,2})(?::?(\d\d))?"
 
 

@@ -159,17 +159,13 @@ def move_message(db: Db, chat: str, message: int) -> None:
     db.run(update(messages).where(messages.c.id == message).values(conversation=chats.get(db, chat).conversation))
 
 
-def blank(db: Db, chat: str, number: int, now: float) -> list[Message]:
-    """Delete a conversation's words, and return its messages as they were.
-
-    Their rows stay, so that a platform which delivers one again is not answered again.
-    """
+def remove(db: Db, chat: str, number: int, now: float) -> list[Message]:
+    """Delete a conversation's title and prompts. Returns its messages, which the caller takes back."""
     if chats.get(db, chat).conversation == number:
         start(db, chat, now)
     said = [Message(*row) for row in db.all(select(messages).where(*_in_it), of=chat, which=number)]
     its_traces = select(messages.c.trace).where(*_in_it)
     db.run(update(traces).where(traces.c.id.in_(its_traces)).values(steps=[], sources=[]), of=chat, which=number)
-    db.run(update(messages).where(*_in_it).values(text="", details={}, state="recalled"), of=chat, which=number)
     db.run(update(conversations).where(*_this).values(title="", deleted=True), of=chat, which=number)
     db.run(delete(exchanges).where(exchanges.c.chat == chat, exchanges.c.conversation.in_(_family(db, chat, number))))
     return said

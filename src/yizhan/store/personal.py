@@ -1,7 +1,7 @@
 """What the core's own tables hold on a person. Features answer for theirs through `PersonalData`."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 from sqlalchemy import (
@@ -35,6 +35,9 @@ from yizhan.store.messages import Message, messages
 from yizhan.store.spending import spending
 from yizhan.store.steps import steps
 from yizhan.store.traces import traces
+
+PASSAGES_PER_SCAN = 100
+LONGEST_PASSAGE = 300
 
 Index("ix_messages_sender", messages.c.sender)
 
@@ -76,6 +79,16 @@ def messages_to_erase(db: Db, who: frozenset[str]) -> list[Message]:
     only_theirs = [_details.contains(f"[{_quoted(label)}]", autoescape=True) for label in person_audience(*who)]
     query = select(messages).where(or_(_involves(who), answers, *only_theirs)).order_by(messages.c.id)
     return [Message(*row) for row in db.all(query)]
+
+
+def replies_holding(db: Db, passages: Sequence[str]) -> list[Message]:
+    """Our own messages, in any chat, with the start of one of these in them."""
+    found: list[Message] = []
+    for start in range(0, len(passages), PASSAGES_PER_SCAN):
+        some = passages[start : start + PASSAGES_PER_SCAN]
+        holds = or_(*(messages.c.text.contains(passage[:LONGEST_PASSAGE], autoescape=True) for passage in some))
+        found += [Message(*row) for row in db.all(select(messages).where(messages.c.role == "assistant", holds))]
+    return found
 
 
 def erase(db: Db, who: frozenset[str], said: list[Message], *, keep: Message | None) -> None:

@@ -1,6 +1,6 @@
 """What each model call used, whether for a turn or in the background."""
 
-from sqlalchemy import Column, Double, Index, Integer, Text, insert
+from sqlalchemy import Column, Double, Index, Integer, Text, func, insert, select
 
 from yizhan.core.model import Completion, ModelRequest
 from yizhan.store.db import Db
@@ -26,3 +26,11 @@ _ADD = insert(spending)
 def add(db: Db, request: ModelRequest, completion: Completion, now: float) -> None:
     whose = {"purpose": request.purpose, "chat": request.chat, "person": request.person}
     db.run(_ADD, at=now, model=completion.model, **whose, **vars(completion.usage))
+
+
+def between(db: Db, start: float, end: float, *, chat: str = "", person: str = "") -> tuple[int, float]:
+    """Tokens and cost: in all, or of one chat or one account."""
+    query = select(func.sum(spending.c.prompt_tokens + spending.c.completion_tokens), func.sum(spending.c.cost))
+    whose = [column == value for column, value in ((spending.c.chat, chat), (spending.c.person, person)) if value]
+    ((tokens, cost),) = db.all(query.where(spending.c.at >= start, spending.c.at < end, *whose))
+    return int(tokens or 0), float(cost or 0)

@@ -1,7 +1,7 @@
 """The commands that start, list, switch, name, branch and delete a chat's conversations."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,9 +11,10 @@ from yizhan.core.markdown import escape
 from yizhan.store import conversations
 from yizhan.store.conversations import Conversation
 from yizhan.store.db import Db
-from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.turns.at_once import TYPE_IT
+from yizhan.turns.feature import Feature
+from yizhan.turns.taking_back import take_back
 
 PAGE = 15
 
@@ -37,9 +38,6 @@ NO_SUCH = Phrase("There is no conversation {n} here. See /history.", "这里没�
 WHAT_TITLE = Phrase("Give the title too, as in /rename Trip to Xi'an.", "请加上标题，例如 /rename 西安之行。")
 OWNERS_ONLY = Phrase("Only an owner can delete a group's conversation.", "只有管理员可以删除群里的对话。")
 
-Forget = Callable[[Db, Sequence[Message]], object]
-"""Removes whatever was made from these messages."""
-
 
 def typed_by_a_person(turn: Turn) -> bool:
     return not any(message.injected or message.from_bot or message.attachments for message in turn.messages)
@@ -48,7 +46,7 @@ def typed_by_a_person(turn: Turn) -> bool:
 @dataclass(frozen=True)
 class Conversations:
     store: Store
-    forget: Forget
+    features: Callable[[], Feature]
 
     @property
     def commands(self) -> list[Command]:
@@ -99,11 +97,11 @@ class Conversations:
         found = await self._find(turn, "delete", which)
         if isinstance(found, Outcome):
             return found
-        return _changed(
-            turn,
-            DELETED.say(turn.language, n=found.number),
-            lambda db: self.forget(db, conversations.blank(db, turn.chat.id, found.number, turn.now)),
-        )
+
+        def delete(db: Db) -> None:
+            take_back(db, conversations.remove(db, turn.chat.id, found.number, turn.now), self.features(), turn.now)
+
+        return _changed(turn, DELETED.say(turn.language, n=found.number), delete)
 
     async def _find(self, turn: Turn, name: str, which: str) -> Conversation | Outcome:
         number = _number(which)

@@ -73,6 +73,8 @@ class Meeting:
         # A chat has no language until we have first answered in it.
         if turn.chat.language or turn.chat.is_group or not typed_by_a_person(turn):
             return False
+        if "?" in turn.text or "？" in turn.text:
+            return False
         channel = self.links.get(turn.chat.channel)
         return not (channel and channel.limits.as_person) and self.intents().social(turn.text) == GREETING
 

@@ -6,7 +6,9 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import get_args
 
+from yizhan.approvals.notices import notice
 from yizhan.conversation import outbox
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.turn import Command, Expectation, Outcome, Turn, answered
@@ -17,13 +19,14 @@ from yizhan.core.markdown import escape
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import AnyHandler, Handler, Job, Later
 from yizhan.search.index import Index
-from yizhan.store import blobs, entries, expectations, messages, notes, people, personal
+from yizhan.store import approvals, blobs, entries, expectations, messages, notes, people, personal
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.turns.at_once import AtOnce
 from yizhan.turns.feature import Feature
 from yizhan.turns.linking import CONFIRMATIONS, DIRECT_ONLY
+from yizhan.turns.taking_back import take_back
 
 ASKED = Expectation("erase", seconds=300)
 SCRUB_INTERVAL = 600
@@ -89,14 +92,18 @@ class Records:
     def erase(self, db: Db, identity: str, keep: Message | None = None) -> frozenset[str]:
         """Returns the accounts erased. A job then scrubs the files."""
         who, now = _accounts(db, identity), self.clock.now()
+        # Whatever they asked of staff was copied into the chats of those who could decide it.
+        notices = [notice(asked, language) for asked in approvals.asked_by(db, who) for language in get_args(Language)]
         for part in self.features().personal_data:
             part.erase(db, who)
-        said = personal.messages_to_erase(db, who)
+        found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices)]
+        said = sorted(found, key=lambda message: message.id)
         for chat in who:
             jobs.cancel(db, TakeTurn(chat))
         for chat in {message.chat for message in said} - who:
             # A turn under way there has read their words, and would store them again with its prompt.
             jobs.restart(db, TakeTurn(chat), now)
+        take_back(db, [message for message in said if message.chat not in who], self.features(), now)
         personal.erase_jobs(db, who, said)
         personal.erase(db, who, said, keep=keep)
         jobs.add(db, Scrub(), now, due=max(now, float(notes.get(db, *LAST_SCRUB) or 0) + SCRUB_INTERVAL))
