@@ -24,6 +24,8 @@ ZONE = ZoneInfo("Asia/Shanghai")
         ("my birthday is May 3, 1990", "birthday=May 3, 1990"),
         ("My sister is Mia", "sister=Mia"),
         ("我叫李雷，住在北京", "name=李雷 lives in=北京"),
+        ("I don't live in Beijing anymore, I live in Hangzhou", "lives in=Hangzhou"),
+        ("我不住北京了，搬到杭州了", "lives in=杭州"),
         ("我搬到杭州了", "lives in=杭州"),
         ("我上个月从北京搬到了上海", "lives in=上海"),
         ("我是一名软件工程师", "works as=软件工程师"),

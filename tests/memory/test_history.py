@@ -40,13 +40,16 @@ async def test_neighbours_speakers_and_dates_decide_the_order(world):
     assert await best("submarines", 5) == []
 
 
-async def test_imported_history_belongs_to_the_chat_of_that_name(world):
+async def test_imported_history_belongs_to_the_chat_of_that_name_and_is_taken_once(world):
     await import_history(world.store, world.space.index, as_lines("friends"), ZONE)
+    again = await import_history(world.store, world.space.index, as_lines("friends"), ZONE)
+
+    assert (again.added, again.known, again.bad) == (0, len(TALK), {})
     assert "Biscuit" in await world.ada.asks("/memory search puppy", group="friends")
     assert "Biscuit" not in await world.ada.asks("/memory search puppy")
 
 
-async def test_import_keeps_the_good_lines_once_and_names_the_bad(product, tmp_path):
+async def test_import_keeps_the_good_lines_and_names_the_bad(product, tmp_path):
     file = tmp_path / "old.jsonl"
     bad = [
         "{oops",
@@ -55,23 +58,23 @@ async def test_import_keeps_the_good_lines_once_and_names_the_bad(product, tmp_p
     ]
     file.write_text(as_lines("friends") + "\n".join(bad), encoding="utf-16")
 
-    first, again = await product.call("history", "import", file), await product.call("history", "import", file)
+    first = await product.call("history", "import", file)
     found = await product.call("history", "search", "--chat", "friends", "--json", "-k", "2", "-", stdin="puppy\n\n")
 
-    assert first.code == 1 and "Imported 6" in first.out and "Imported 0" in again.out
+    assert first.code == 1 and "Imported 6" in first.out
     assert [line.partition(":")[0] for line in first.err.splitlines()] == ["Line 7", "Line 8", "Line 9"]
     assert [[hit["id"] for hit in line["hits"]] for line in found.lines] == [["0", "1"], []]
 
 
-async def test_the_operator_can_edit_a_profile_and_forget(product, tmp_path):
-    file = tmp_path / "ada.md"
+async def test_the_operator_can_edit_a_profile_and_forget(world, product, tmp_path):
+    file, home = tmp_path / "ada.md", ("--home", world.home.path)
     file.write_text("- I live in Oslo\r\n- I like jazz\r\n", encoding="utf-8-sig")
 
-    assert (await product.call("memory", "profile", "tg:1", "--set", file)).out == "- I live in Oslo\n- I like jazz\n"
-    await product.call("memory", "forget", "tg:1", "oslo", "--yes")
+    saved = await product.call(*home, "memory", "profile", "sim:ada", "--set", file)
+    await product.call(*home, "memory", "forget", "sim:ada", "oslo", "--yes")
 
-    (held,) = (await product.call("memory", "list", "tg:1", "--json")).lines
-    assert [fact["text"] for fact in held["facts"]] == ["I like jazz"]
+    assert saved.out == "- I live in Oslo\n- I like jazz\n"
+    assert [fact.text for fact in await world.store.read(facts.of_people, ["sim:ada"])] == ["I like jazz"]
 
 
 async def test_a_memory_worker_killed_in_mid_batch_loses_and_doubles_nothing(world, product):

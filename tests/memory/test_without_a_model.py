@@ -1,8 +1,8 @@
 import re
 
 from yizhan.core.events import Event
-from yizhan.memory import personal
-from yizhan.store import entries
+from yizhan.memory import forgetting, personal
+from yizhan.store import entries, messages
 
 
 async def test_a_correction_supersedes_and_the_old_value_stays_as_dated_history(world):
@@ -36,6 +36,29 @@ async def test_a_question_that_memory_cannot_answer_goes_on_to_the_documents(wor
     assert "12 days" in await world.ada.asks("what is my annual leave allowance?")
     assert "4417" in await world.ada.asks("what's my locker code?")
     assert "4417" not in await world.bo.asks("what's my locker code?")
+
+
+async def test_a_note_is_found_and_forgotten_by_the_name_that_it_was_given(world):
+    await world.ada.asks("remember that my salary is 5000")
+    await world.ada.asks("the coffee on floor two is better")
+    await world.advance(days=1)
+
+    assert "5000" in await world.ada.asks("what is my salary?")
+    assert "floor two" in await world.ada.asks("what did I say about coffee?")
+    assert "floor two" in await world.ada.asks("what did I say yesterday?")
+    await world.ada.asks("forget my salary")
+    assert "5000" not in await world.ada.asks("/memory search salary")
+
+
+async def test_deleted_messages_take_what_was_drawn_from_them(world):
+    await world.ada.asks("I live in Oslo")
+    await world.ada.asks("remember that I like jazz")
+    await world.advance(minutes=10)
+
+    await world.store.write(lambda db: forgetting.drop_drawn_from(db, messages.latest(db, "sim:ada", 10)))
+
+    left = await world.store.read(entries.get_many, range(100))
+    assert [entry.text for entry in left.values()] == ["I like jazz"]
 
 
 async def test_an_answer_can_need_two_facts_that_share_a_name(world):

@@ -23,6 +23,10 @@ _LEAD = (
     r"(?i)^(?:(?:hi|hello|hey|actually|no|well|oh|sorry|btw|by the way|fyi|also|and|but|correction:?|now)\b\s*"
     r"|你好|您好|其实|对了|不对|另外|还有|现在)+"
 )
+_LEAVING = (
+    r"(?i)i (?:don't|do not|no longer) (?:live|work) (?:in|at|there)\b[\w ]*|我(?:已经)?不(?:住|在\w+[住作班])\w*"
+)
+"""Says nothing that the correction beside it does not."""
 _TRAIL = r"(?i)(?:\s+(?:now|these days|recently|too|a lot|very much|any ?more|last \w+|yesterday)|[了啦哦呀啊~～])+$"
 
 _VAGUE = r"(?!(?i:to|it|that|this|these|those|you|your|him|her|them|the|a|an|my|our|some|more|when|fear|hope)\b)"
@@ -130,7 +134,7 @@ def self_statements(text: str) -> tuple[list[Claim], bool]:
     """What the speaker plainly says of themselves, and whether that is all that the text says."""
     if len(text) > LONGEST_STATEMENT or not _FIRST_PERSON.search(text) or re.search(_NOT_ASSERTED, text):
         return [], False
-    read = [_read(clause, _ABOUT_SELF) for clause in _clauses(text)]
+    read = [_read(clause, _ABOUT_SELF) for clause in _clauses(text) if not re.fullmatch(_LEAVING, clause)]
     claims = [claim for claim in read if claim]
     return claims, bool(claims) and all(read)
 

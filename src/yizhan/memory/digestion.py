@@ -25,10 +25,10 @@ from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.entries import NewEntry
 from yizhan.store.facts import Fact
+from yizhan.store.history import DIGESTED, INDEXED
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
 
-INDEXED, DIGESTED = "indexed", "digested"
 BATCH = 80
 BATCH_TOKENS = 3000
 LONGEST_LINE = 800

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from yizhan.memory.requests import Forget, relations_asked
+from yizhan.conversation.turn import parse_command
+from yizhan.memory.requests import Forget, relations_asked, to_remember
 from yizhan.memory.words import says, topic_of
 from yizhan.store import entries, exchanges, facts, history, messages
 from yizhan.store.db import Db
 from yizhan.store.facts import Fact
-from yizhan.store.history import SUMMARIES
+from yizhan.store.history import INDEXED, SUMMARIES
 from yizhan.store.messages import Message
 
 PAGE = 500
@@ -36,20 +37,19 @@ def find(db: Db, identities: frozenset[str], request: Forget, now: float) -> Tra
     if request.everything:
         return _traces(db, identities, known, None, now)
     relations, topic = relations_asked(request.what), topic_of(request.what)
-    matching = [
-        fact
-        for fact in known
-        if (not fact.subject and fact.relation in relations)
-        or (not relations and says(f"{fact.text} {fact.relation} {fact.object}", topic))
-    ]
-    # "Where I live" names a value. Its own words would match far too much.
-    return traces_of(db, identities, matching, now, also=[] if relations and matching else [topic])
+    # "Where I live" stands for a value. Its own words would match far too much.
+    named = [fact for fact in known if not fact.subject and fact.relation in relations]
+    gone = named or [fact for fact in known if says(f"{fact.text} {fact.relation} {fact.object}", topic)]
+    values = [topic_of(fact.object or fact.text) for fact in gone]
+    return _traces(db, identities, gone, values if named else [topic, *values], now)
 
 
-def traces_of(
-    db: Db, identities: frozenset[str], gone: Sequence[Fact], now: float, also: Sequence[frozenset[str]] = ()
-) -> Traces:
-    return _traces(db, identities, gone, [*also, *(topic_of(fact.object or fact.text) for fact in gone)], now)
+def drop_drawn_from(db: Db, said: Sequence[Message]) -> None:
+    """For messages that are being deleted. What the person asked us to remember stays until they say otherwise."""
+    for message in said:
+        history.remove(db, message.chat, [message.id])
+        if not parse_command(message.text) and not to_remember(message.text):
+            facts.remove(db, facts.of_message(db, message.id))
 
 
 def wipe(db: Db, traces: Traces) -> None:
@@ -84,22 +84,21 @@ def _traces(
 
     sources, summaries = {fact.message for fact in gone}, []
     found: dict[int, Message] = {}
-    for chat in identities | history.chats_of(db, identities) | history.groups_active_since(db, now - NOT_INDEXED_YET):
-        direct, spoke = chat in identities, False
-        for message in _said(db, chat, [*identities, ""] if direct else list(identities)):
-            spoke = True
+    theirs = identities | history.chats_of(db, identities) | {fact.chat for fact in gone}
+    for chat in theirs | history.groups_active_since(db, now - NOT_INDEXED_YET):
+        direct, after = chat in identities, 0 if chat in theirs else history.cursor(db, chat, INDEXED)
+        for message in _said(db, chat, [*identities, ""] if direct else list(identities), after):
             if message.state == "waiting" or not (message.text or message.quoted):
                 continue
             if message.id in sources or matches(f"{message.text}\n{message.quoted}"):
                 replies = messages.of_trace(db, message.trace) if message.trace else []
                 found |= {one.id: one for one in replies if one.role == "assistant"} | {message.id: message}
-        if spoke and (direct or topics is not None):
+        if direct or (chat in theirs and topics is not None):
             summaries += [entry.id for entry in entries.of_parent(db, SUMMARIES, chat) if matches(entry.text)]
     return Traces(gone, list(found.values()), summaries)
 
 
-def _said(db: Db, chat: str, senders: Sequence[str]) -> Iterator[Message]:
-    after = 0
+def _said(db: Db, chat: str, senders: Sequence[str], after: int) -> Iterator[Message]:
     while page := history.said_by(db, chat, senders, after, PAGE):
         yield from page
         after = page[-1].id

@@ -12,14 +12,15 @@ from yizhan.core.model import Model
 from yizhan.core.readers import Person
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job, Later
-from yizhan.memory import digestion
 from yizhan.memory.claims import self_statements
+from yizhan.memory.digestion import Digest
 from yizhan.memory.learning import Source, learn
 from yizhan.memory.lines import entry_for, is_talk, is_worth_keeping
 from yizhan.people.directory import person_of
 from yizhan.store import chats, facts, history, messages
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
+from yizhan.store.history import DIGESTED, INDEXED
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
 
@@ -82,16 +83,16 @@ class Indexer:
 
     def _index_batch(self, db: Db, chat: Chat) -> bool:
         """Whether there may be more."""
-        following = messages.following(db, chat.id, history.cursor(db, chat.id, digestion.INDEXED), BATCH)
+        following = messages.following(db, chat.id, history.cursor(db, chat.id, INDEXED), BATCH)
         batch = list(takewhile(lambda message: message.state != "waiting", following))
         if not batch:
             return False
         _add(db, chat, [message for message in batch if history.place_of(db, message.id) is None])
-        history.move_cursor(db, chat.id, digestion.INDEXED, batch[-1].id)
+        history.move_cursor(db, chat.id, INDEXED, batch[-1].id)
         if self.model.configured and self.settings().memory.digest:
-            jobs.add(db, digestion.Digest(chat.id), self.clock.now())
+            jobs.add(db, Digest(chat.id), self.clock.now())
         else:
-            history.move_cursor(db, chat.id, digestion.DIGESTED, batch[-1].id)
+            history.move_cursor(db, chat.id, DIGESTED, batch[-1].id)
         return len(batch) == BATCH
 
     def _amend(self, db: Db, chat: Chat, message: Message | None) -> None:

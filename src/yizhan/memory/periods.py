@@ -71,6 +71,12 @@ def period_in(text: str, now: datetime) -> Period | None:
     return None
 
 
+def is_only_a_date(text: str, now: datetime) -> bool:
+    text = text.lower().strip(" ?？")
+    period = period_in(text, now)
+    return period is not None and text.removeprefix("on ").removeprefix("in ") == period.words.removeprefix("in ")
+
+
 def _calendar(found: re.Match[str], today: date) -> Days:
     parts = found.groupdict()
     year = int(parts["year"]) if parts.get("year") else today.year - bool(parts.get("last"))

@@ -12,6 +12,7 @@ from yizhan.core.sources import Entry
 from yizhan.memory import requests
 from yizhan.memory.episodes import Found, search_history
 from yizhan.memory.learning import DAY, note_use
+from yizhan.memory.periods import is_only_a_date
 from yizhan.memory.words import says, topic_of
 from yizhan.search.index import Index, Query
 from yizhan.store import entries, exchanges, facts, history, messages
@@ -68,7 +69,18 @@ class Recall:
         self.note_use(known, turn.now)
         said = await self.lines(turn.text, scope, turn.local_time, LINES_CONSIDERED) if has_history else []
         chosen = await self.store.read(_choose, turn, scope, known, said)
-        return [dated(entry, turn) for entry in chosen]
+        return [_dated(entry, turn) for entry in chosen]
+
+    async def search(self, turn: Turn, text: str, most_lines: int) -> list[Entry]:
+        """Facts, then old messages, that this chat's readers may see."""
+        scope = Scope.of_chat(turn)
+        known = await self.facts(text, scope)
+        self.note_use(known, turn.now)
+        stated = await self.store.read(entries.get_many, [fact.entry for fact in known if fact.entry])
+        sources = {fact.message for fact in known}
+        found = await self.lines(text, scope, turn.local_time, most_lines)
+        said = [one.line.entry for one in found if one.line.message not in sources]
+        return [_dated(entry, turn) for entry in (*stated.values(), *said)]
 
     async def holdings(self, scope: Scope) -> tuple[bool, bool]:
         """Whether there is any history, and whether there are any facts."""
@@ -90,7 +102,9 @@ class Recall:
 
     async def lines(self, text: str, scope: Scope, now: datetime, k: int) -> list[Found]:
         found = await search_history(self.index, self.store, text, scope.chats, scope.readers, k, now)
-        return found if requests.asks_what_was_said(text) else [one for one in found if one.match >= LEAST_MATCH]
+        # A question such as "what did we talk about yesterday?" has no words for a line to match.
+        by_date = requests.asks_what_was_said(text) or is_only_a_date(text, now)
+        return [one for one in found if by_date or one.match >= LEAST_MATCH]
 
     async def answering(self, question: str, scope: Scope) -> list[Fact]:
         """The facts that have all of a question's words: one, or two that share a name."""
@@ -111,7 +125,7 @@ class Recall:
         return bool(await self.answering(turn.text, Scope.of_asker(turn)))
 
 
-def dated(entry: Entry, turn: Turn) -> Entry:
+def _dated(entry: Entry, turn: Turn) -> Entry:
     day = datetime.fromtimestamp(entry.at, turn.asker.timezone).date()
     too_long = entry.collection == history.HISTORY and len(entry.text) > LONGEST_LINE
     return replace(entry, where=str(day), text=f"{entry.text[:LONGEST_LINE]} […]" if too_long else entry.text)

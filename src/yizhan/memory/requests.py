@@ -40,11 +40,20 @@ _ALL_ABOUT_ME = (
 _RECOLLECT = (
     r"\b(?:did|have) i (?:tell|told|say|said|mention)|\bdid we (?:talk|discuss)|我.{0,8}(?:说|提|聊|告诉你)[过了]"
 )
+_RECOLLECTED = (
+    r"(?:what|when) (?:did|have) i (?:tell you|told you|say|said|mention(?:ed)?)(?: about)? (?P<what>.+)",
+    r"关于(?P<what>.+?)[，,]?我.{0,4}[说提]过些?什么",
+    r"我(?:之前|以前)?(?:跟你|和你)?[说提]过的?(?:关于)?(?P<what>.+?)(?:的?什么|是什么|的事吗|吗)",
+)
+_ASKS_FOR_A_FACT = (
+    r"^(?:what|where|when|who|which|do you (?:know|remember)|am i |do i (?:like|have) )"
+    r"|什么|哪|谁|多少|几[号点]|还记得"
+)
 _DO_YOU_KNOW = r"^(?:do you (?:still )?(?:know|remember) |你还?(?:知道|记得))"
 _RELATIONS = {
     (NAME,): r"who am i|who i am|(?:what(?:'s| is) )?my name(?: is)?|what my name is|"
     r"我是谁|我叫(?:什么|啥)(?:名字)?|我的名字(?:[是叫]什么)?",
-    (HOME,): r"(?:where|(?:what|which) city) (?:do )?i live(?: in)?|my (?:city|home|location)|"
+    (HOME,): r"(?:where|(?:what|which) city) (?:do )?i live(?: in)?|my (?:city|home|location|address)|"
     r"我家?住在?(?:哪[里儿]?|哪个城市|什么地方)|我住的地方|我的住址",
     (
         JOB,
@@ -100,6 +109,14 @@ def asks_what_was_said(text: str) -> bool:
     return mentions_self(text) and bool(re.search(_RECOLLECT, _plain(text)))
 
 
+def recollected_topic(text: str) -> str | None:
+    """The X of "what did I say about X?"."""
+    if len(text) > LONGEST_QUESTION or not asks_what_was_said(text):
+        return None
+    found = next(filter(None, (re.fullmatch(pattern, _plain(text)) for pattern in _RECOLLECTED)), None)
+    return found["what"] if found else None
+
+
 def relations_asked(text: str) -> tuple[str, ...]:
     """For "where do I live?" and its kind, and for the "where I live" of a request to forget."""
     if len(text) > LONGEST_QUESTION or not mentions_self(text):
@@ -113,7 +130,7 @@ def asks_for_a_fact(text: str) -> bool:
     if len(text) > LONGEST_QUESTION:
         return False
     text = text.lower()
-    asks = re.search(r"^(?:what|where|when|who|which|do you (?:know|remember))|什么|哪|谁|多少|几[号点]|还记得", text)
+    asks = re.search(_ASKS_FOR_A_FACT, text)
     return bool(asks) and not re.search(r"\b(?:can|should|could|may|must|how)\b|怎么|如何|可以|应该|能", text)
 
 

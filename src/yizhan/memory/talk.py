@@ -15,7 +15,7 @@ from yizhan.memory import forgetting, profile, requests
 from yizhan.memory.claims import self_statements, told
 from yizhan.memory.graph import graph_page
 from yizhan.memory.learning import Source, learn
-from yizhan.memory.recall import Recall, Scope, dated
+from yizhan.memory.recall import Recall, Scope
 from yizhan.memory.requests import Forget
 from yizhan.store import blobs, facts
 from yizhan.store.db import Db
@@ -73,6 +73,8 @@ class Talk:
     model: Model
 
     async def respond(self, turn: Turn) -> Outcome | None:
+        if turn.messages[-1].injected or turn.messages[-1].from_bot:
+            return None
         if turn.expected and turn.expected.topic == CONFIRMING and (outcome := await self._confirm(turn)):
             return outcome
         if note := requests.to_remember(turn.text):
@@ -84,8 +86,12 @@ class Talk:
         if self.model.configured:
             return None
         if self_statements(turn.text)[1]:
-            # Statements are learnt as the turn ends, whoever answers it.
+            # Typed statements are learnt as the turn ends, whoever answers it. A voice message has no text there.
+            if any(message.attachments for message in turn.messages):
+                return await self.remember(turn, turn.text)
             return Outcome(answered("it was a statement to remember"), NOTED.say(turn.language))
+        if topic := requests.recollected_topic(turn.text):
+            return await self._search(turn, topic)
         return await self._answer(turn)
 
     async def remember(self, turn: Turn, note: str) -> Outcome:
@@ -95,7 +101,7 @@ class Talk:
         return Outcome(
             answered("it asked to remember something"),
             NOTED.say(turn.language),
-            effects=(lambda db: keep_note(db, turn, note),),
+            effects=(lambda db: _keep_note(db, turn, note),),
         )
 
     async def forget(self, turn: Turn, what: str) -> Outcome:
@@ -116,16 +122,16 @@ class Talk:
         return Outcome(answered("the command /memory"), USAGE.say(turn.language))
 
     async def _answer(self, turn: Turn) -> Outcome | None:
+        found: list[Fact] = []
         if relations := requests.relations_asked(turn.text):
             known = await self.store.read(facts.of_people, turn.asker.identities)
             found = [f for f in known if f.until is None and not f.subject and f.relation in relations]
-            if not found and requests.asks_for_a_fact(turn.text):
-                return Outcome(Verdict("unknown", "memory has no answer"), NOT_TOLD.say(turn.language))
-        else:
+        if not found:
             scope = Scope.of_asker(turn) if requests.mentions_self(turn.text) else Scope.of_chat(turn)
             found = await self.recall.answering(turn.text, scope)
         if not found:
-            return None
+            unknown = Outcome(Verdict("unknown", "memory has no answer"), NOT_TOLD.say(turn.language))
+            return unknown if relations and requests.asks_for_a_fact(turn.text) else None
         self.recall.note_use(found, turn.now)
         return Outcome(
             answered("memory had the answer"),
@@ -168,8 +174,7 @@ class Talk:
         return Outcome(answered("it asked for the memory graph"), files=(page,), audiences=(turn.asker.audience,))
 
     async def _search(self, turn: Turn, words: str) -> Outcome:
-        found = await self.recall.lines(words, Scope.of_chat(turn), turn.local_time, MOST_FOUND)
-        said = [dated(one.line.entry, turn) for one in found]
+        said = await self.recall.search(turn, words, MOST_FOUND)
         lines = [f"- {entry.where} {escape(' '.join(f'{entry.title}: {entry.text}'.split()))}" for entry in said]
         return Outcome(
             answered("history was searched"),
@@ -207,7 +212,7 @@ class Talk:
         return None
 
 
-def keep_note(db: Db, turn: Turn, note: str) -> None:
+def _keep_note(db: Db, turn: Turn, note: str) -> None:
     for claim in told(note):
         learn(db, claim, _source(turn))
 

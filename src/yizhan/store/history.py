@@ -29,6 +29,8 @@ from yizhan.store.tables import Id, insert_or_replace, metadata, upsert
 
 HISTORY = "history"
 SUMMARIES = "summaries"
+INDEXED, DIGESTED = "indexed", "digested"
+"""The tasks that keep a cursor in each chat."""
 
 lines = Table(
     "history_lines",

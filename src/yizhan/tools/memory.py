@@ -7,8 +7,7 @@ from pydantic import Field
 from yizhan.core.readers import EVERYONE
 from yizhan.memory.claims import LONGEST_STATEMENT, told
 from yizhan.memory.learning import Source, learn
-from yizhan.memory.recall import Recall, Scope, dated
-from yizhan.store import entries
+from yizhan.memory.recall import Recall
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.tools.tool import Call, Effect, Result, Tool, tool
@@ -20,12 +19,7 @@ def memory_tools(recall: Recall) -> list[Tool]:
     @tool(effect=Effect.READS)
     async def recall_memory(call: Call, query: str) -> Result:
         """Search remembered facts and this chat's old messages. The query may name a speaker or a date."""
-        turn, scope = call.turn, Scope.of_chat(call.turn)
-        known = await recall.facts(query, scope)
-        recall.note_use(known, turn.now)
-        stated = await recall.store.read(entries.get_many, [fact.entry for fact in known if fact.entry])
-        said = await recall.lines(query, scope, turn.local_time, MOST_LINES)
-        found = tuple(dated(entry, turn) for entry in (*stated.values(), *(one.line.entry for one in said)))
+        found = tuple(await recall.search(call.turn, query, MOST_LINES))
         return Result("" if found else "Nothing was found.", found, EVERYONE)
 
     @tool(effect=Effect.WRITES)
