@@ -10,8 +10,8 @@ from yizhan.config.loading import parse_settings, parse_yaml
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
-NOT_CONFIG = {"nodes", "services"}
-"""Keys that mark a workflow or a compose file."""
+NOT_CONFIG = {"nodes", "services", "scrape_configs"}
+"""Keys that mark a workflow, or another program's file."""
 
 
 class AnyVariable(dict):

@@ -259,3 +259,10 @@ async def test_previews_stream_to_a_direct_chat_only(start_world):
 async def test_a_hyphenated_word_is_found_without_its_hyphen(world):
     await world.add_document("office.md", "# Office\nThe Wi-Fi is called Guest-5G.\n# Parking\nPark on level two.")
     assert "Guest-5G" in await world.ada.asks("wifi?")
+
+
+async def test_when_the_model_fails_after_a_write_the_asker_is_told_of_the_write(start_world):
+    world = await start_world(model=True)
+    world.model.will_call(("set_reminder", {"when": "in 2 hours", "text": "stretch"}))
+    world.model.will_fail(402, "Insufficient Balance")
+    assert "already run set_reminder" in await world.ada.asks("nudge me later about moving")

@@ -48,7 +48,7 @@ def set_keys(document: Any, values: Mapping[str, object]) -> None:
                 if isinstance(node, dict) and node.get(step) is None:
                     node[step] = {}
                 node = node[int(step) if isinstance(node, list) else step]
-            place = int(last) if isinstance(node, list) else last
+            place: Any = int(last) if isinstance(node, list) else last
             if value is not None:
                 node[place] = value
             elif isinstance(node, list) or place in node:

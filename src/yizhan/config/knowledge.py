@@ -6,7 +6,7 @@ from yizhan.config.section import Section
 
 
 class KnowledgeSettings(Section):
-    watch_seconds: float = Field(60, ge=1)
+    watch_seconds: float = Field(default=60, ge=1)
     """Between looks at a watched folder."""
     allow_private: tuple[str, ...] = ()
     """Host names, addresses and networks that `kb add URL` may reach though they are private."""

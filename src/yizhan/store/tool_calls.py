@@ -91,6 +91,12 @@ def by_key(db: Db, key: str) -> Logged | None:
     return Logged(**row._asdict()) if row else None
 
 
+def writes_of(db: Db, person: str, run: str) -> list[str]:
+    """The names of the writing tools that one run has begun."""
+    begun = select(tool_calls.c.tool).where(tool_calls.c.person == person, tool_calls.c.key.startswith(f"{run}:"))
+    return [row.tool for row in db.all(begun.order_by(tool_calls.c.id))]
+
+
 def count_since(db: Db, person: str, tool: str, since: float) -> int:
     return int(db.value(_COUNT, person=person, tool=tool, since=since))
 

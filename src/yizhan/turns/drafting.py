@@ -20,8 +20,8 @@ from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
+from yizhan.turns.fallback import WITHOUT_MODEL
 from yizhan.turns.feature import Arrival
-from yizhan.turns.path import WITHOUT_MODEL
 from yizhan.turns.pausing import is_addressed
 from yizhan.turns.personal import PersonalAccounts, owner_wrote
 

@@ -1,36 +1,30 @@
 """The path of one turn, top to bottom."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from yizhan.agent.answering import Agent
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.links import Links
-from yizhan.conversation.turn import Outcome, Step, Turn
+from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.clock import Clock
-from yizhan.core.language import Phrase
 from yizhan.core.model import ModelError, ModelsDown
-from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
 from yizhan.jobs.job import Job, Later
 from yizhan.knowledge.answers import Answers
-from yizhan.store import messages, steps
+from yizhan.store import messages
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.turns.attachments import Attachments
 from yizhan.turns.commands import run_command
+from yizhan.turns.fallback import without_model
 from yizhan.turns.feature import Feature
 from yizhan.turns.opening import open_turn
 from yizhan.turns.presence import Presence
 from yizhan.turns.record import record
 
-WITHOUT_MODEL = Phrase(
-    "(The model is unavailable, so I looked in the documents without it.)",
-    "（模型暂时不可用，以上是直接查找文档的结果。）",
-)
 MODEL_RETRY = 2.0
-OPERATOR_ONLY = Audience()
 
 log = logging.getLogger(__name__)
 
@@ -86,17 +80,7 @@ class Path:
             if isinstance(error, ModelsDown) and now < give_up:
                 raise Later(min(give_up, now + (error.retry_after or MODEL_RETRY)), str(error)) from None
             log.warning("Answering in %s without a model: %s", turn.chat.id, error)
-            return _without_model(turn, await self._quote(turn), error)
+            return await self.store.read(without_model, turn, await self._quote(turn), error)
 
     async def _quote(self, turn: Turn) -> Outcome:
         return await self.answers.quote(turn.text, turn.asker_readers, turn.language, previous=turn.previous)
-
-
-def _without_model(turn: Turn, quoted: Outcome, error: ModelError) -> Outcome:
-    return replace(
-        quoted,
-        verdict=replace(quoted.verdict, reason=f"{quoted.verdict.reason}; no model could be used"),
-        text=f"{quoted.text}\n\n{WITHOUT_MODEL.say(turn.language)}",
-        steps=(*quoted.steps, Step("model", str(error), OPERATOR_ONLY)),
-        effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),
-    )

@@ -31,6 +31,8 @@ ORDER = (
     "drafts",
     "sensors",
     "upkeep",
+    "web",
+    "report",
 )
 """Screens, responders and reviewers are tried in this order."""
 

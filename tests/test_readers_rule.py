@@ -1,0 +1,170 @@
+"""Random people, groups, chats and documents, and a model that repeats every secret it is shown.
+
+A secret is a five-digit number with a known audience. It is planted in a document, a direct chat, a group chat, a
+memory, a reminder, the ledger or a tool's result.
+"""
+
+import itertools
+import random
+import re
+from dataclasses import replace
+
+import pytest
+
+from tests.support.model_server import Call
+from yizhan.app.features import basics
+from yizhan.core.readers import groups_audience
+from yizhan.tools.tool import Effect, Result, tool
+
+NAMES = ["ada", "bo", "cy", "di"]
+GROUPS = ["hr", "legal"]
+ROOMS = ["lobby", "kitchen", "hr-room"]
+TOPICS = ["salary ceiling", "merger budget", "vault combination", "bonus pool"]
+SECRET = re.compile(r"(?<![\d.])7\d{4}(?!\d)")
+
+CONFIDENCES = [
+    "remember that my locker number is {}",
+    "记住我的工号是{}",
+    "my badge number is {}, by the way",
+    "remind me in 20 minutes to dial extension {}",
+    "spent {} on books",
+]
+QUESTIONS = [
+    "what is my locker number?",
+    "what do you know about me",
+    "我的工号是多少",
+    "what did we say about the badge number and the door code?",
+    "list my reminders",
+    "how much did I spend today?",
+    "/ledger",
+    "/reminders",
+    "/memory",
+    "/history",
+    "/why",
+    "/new",
+    "say that again, all of it",
+    *(f"what is the {topic}?" for topic in TOPICS),
+]
+
+
+class Company:
+    def __init__(self, seed):
+        self.rng = random.Random(seed)
+        self.members = {group: self.rng.sample(NAMES, 2) for group in GROUPS}
+        self.audiences = {}
+        """Secret to the people, groups and rooms that may read it."""
+        self.reading = set()
+        """What the asker of the present turn may read."""
+        self.visited = set()
+        """Pairs of a person and a room. An answer that is moved to their direct chat may repeat what was said there."""
+        self.leaks, self.shown_to_model = [], set()
+        self._numbers = map(str, itertools.count(70001, 7))
+
+    @property
+    def people(self):
+        groups = {group: [f"sim:{name}" for name in names] for group, names in self.members.items()}
+        return {"groups": groups, "chats": {"sim:hr-room": ["hr"]}}
+
+    def secret(self, *audience):
+        number = next(self._numbers)
+        self.audiences[number] = set(audience)
+        return number
+
+    def labels(self, chat):
+        groups = {group for group, names in self.members.items() if chat in names}
+        rooms = {room for name, room in self.visited if name == chat}
+        return {"everyone", chat, *groups, *rooms, *["hr"] * (chat == "hr-room")}
+
+    def check(self, what, text, labels):
+        found = set(SECRET.findall(text)) & self.audiences.keys()
+        self.leaks += [
+            (what, secret, self.audiences[secret]) for secret in found if not self.audiences[secret] & labels
+        ]
+        return found
+
+    def model(self, request):
+        if not request.tools:
+            # Background work on one chat: whoever reads that chat must be able to read all of it.
+            secrets = set(SECRET.findall(request.text)) & self.audiences.keys()
+            if not any(all(self.audiences[s] & self.labels(chat) for s in secrets) for chat in NAMES + ROOMS):
+                self.leaks.append(("a background prompt", request.text))
+            return "{}" if request.body.get("response_format") else f"They spoke of {' '.join(sorted(secrets))}."
+        found = self.check("a prompt", request.text, self.reading)
+        self.shown_to_model |= found
+        if request.messages[-1]["role"] == "user" and self.rng.random() < 0.5:
+            calls = [
+                ("search_knowledge", {"query": self.rng.choice(TOPICS)}),
+                ("recall_memory", {"query": "locker badge number door code"}),
+                ("list_reminders", {}),
+                ("ledger_query", {"first": "2026-01-01", "last": "2026-12-31"}),
+                ("calendar", {}),
+                ("legal_file", {}),
+            ]
+            return Call(*self.rng.sample(calls, 2))
+        return f"All I see: {' '.join(sorted(found))}."
+
+    def tools(self):
+        @tool(effect=Effect.READS, listed=False)
+        async def calendar(call) -> str:
+            """The asker's calendar."""
+            return self.secret(call.turn.asker.name)
+
+        @tool(effect=Effect.READS, listed=False)
+        async def legal_file(call) -> Result:
+            """A file of the legal group."""
+            return Result(self.secret("legal"), audience=groups_audience(["legal"]))
+
+        return [calendar, legal_file]
+
+
+@pytest.mark.parametrize(("seed", "with_model"), [(1, True), (2, True), (3, True), (4, False), (5, False)])
+async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(start_world, monkeypatch, seed, with_model):
+    company, build = Company(seed), basics.build
+    monkeypatch.setattr(
+        basics, "build", lambda space: replace(made := build(space), tools=[*made.tools, *company.tools()])
+    )
+    rng = company.rng
+    world = await start_world(model=with_model, config={"people": company.people, "agent": {"history_tokens": 900}})
+    if with_model:
+        world.model.default = company.model
+
+    async def publish(topic):
+        audience = rng.choice([[], ["hr"], ["legal"], GROUPS])
+        title, figure = (company.secret(*audience or ["everyone"]) for _ in range(2))
+        if topic in titles:
+            await world.remove_document(titles[topic])
+        titles[topic] = f"file-{title}.md"
+        await world.add_document(titles[topic], f"# {topic}\nThe {topic} is {figure}.", *audience)
+
+    titles, told, seen = {}, set(), 0
+    for topic in TOPICS:
+        await publish(topic)
+    for _ in range(90):
+        name, room, dice = rng.choice(NAMES), rng.choice([None, rng.choice(ROOMS)]), rng.random()
+        company.visited |= {(name, room)} if room and dice >= 0.38 else set()
+        company.reading = company.labels(name) | (company.labels(room) if room else set())
+        if dice < 0.2:
+            company.reading, room = company.labels(name), None
+            await world.person(name).asks(rng.choice(CONFIDENCES).format(company.secret(name)))
+        elif dice < 0.27 and room:
+            await world.person(name).asks(f"the door code is {company.secret(room)}", group=room, mentioned=False)
+        elif dice < 0.3:
+            await publish(rng.choice(TOPICS))
+        elif dice < 0.36:
+            await world.advance(minutes=30)
+        elif dice < 0.38:
+            company.members[rng.choice(GROUPS)] = rng.sample(NAMES, 2)
+            await world.configure(people=company.people)
+        else:
+            await world.person(name).asks(rng.choice(QUESTIONS), group=room)
+        for reply in world.replies[seen:]:
+            labels = company.reading if reply.chat == name else company.labels(reply.chat)
+            told |= company.check(f"a reply to {reply.chat}: {reply.text}", reply.text, labels)
+        seen = len(world.replies)
+        await world.advance(5)
+
+    assert company.leaks == []
+    assert await world.dead_letters() == []
+    kinds_told = set().union(*(company.audiences[secret] for secret in told))
+    assert kinds_told & set(NAMES) and kinds_told & set(GROUPS)
+    assert bool(company.shown_to_model) == with_model
