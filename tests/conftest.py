@@ -5,9 +5,13 @@ import pytest
 from hypothesis import settings
 
 from tests.support.model_server import ModelServer
+from tests.support.postgres import PostgresServer, find_programs
 from tests.support.process import Product
+from tests.support.programs import missing
 from tests.support.world import World
 from yizhan.core.clock import ManualClock
+from yizhan.store import schema
+from yizhan.store.database import locate
 from yizhan.store.store import Store
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -16,27 +20,71 @@ settings.load_profile("quick")
 MONDAY_AT_TEN = 1772416800.0  # 2026-03-02 10:00 in Shanghai
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgres", action="store_true", help="run only the tests that use a store or a world, and on PostgreSQL"
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--postgres"):
+        items[:] = [item for item in items if "new_database" in item.fixturenames]
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    programs = find_programs() or missing(
+        "PostgreSQL is not installed: put its programs' folder in YIZHAN_TEST_POSTGRES"
+    )
+    with PostgresServer(programs) as server:
+        server.execute("CREATE DATABASE with_tables")
+        schema.bring_up_to_date(locate(tmp_path_factory.mktemp("template"), server.url("with_tables"), "main"))
+        yield server
+
+
+@pytest.fixture
+def new_database(request):
+    """Gives a value for `database`: None for SQLite, unless the tests are run with --postgres."""
+    server = request.getfixturevalue("postgres") if request.config.getoption("--postgres") else None
+    made = []
+
+    def new():
+        made.append(server and server.new_database("with_tables"))
+        return made[-1]
+
+    yield new
+    for url in filter(None, made):
+        server.drop_database(url)
+
+
 @pytest.fixture
 def clock():
     return ManualClock(MONDAY_AT_TEN)
 
 
 @pytest.fixture
-async def store(tmp_path):
-    opened = await Store.open(tmp_path / "space")
+def database_url(new_database):
+    """That of `store`."""
+    return new_database()
+
+
+@pytest.fixture
+async def store(tmp_path, database_url):
+    opened = await Store.open(tmp_path / "space", database_url)
     yield opened
     await opened.close()
 
 
 @pytest.fixture
-async def start_world(tmp_path, clock):
+async def start_world(tmp_path, clock, new_database):
     """With `model=True`, `world.model` is a scripted model server that the config names."""
     numbers = itertools.count(1)
     async with AsyncExitStack() as stack:
 
         async def start(*, model=False, config=None):
             server = await stack.enter_async_context(ModelServer()) if model else None
-            world = World(tmp_path / f"home{next(numbers)}", clock, config or {}, server)
+            database = {"database": url} if (url := new_database()) else {}
+            world = World(tmp_path / f"home{next(numbers)}", clock, database | (config or {}), server)
             await world.start()
             stack.push_async_callback(world.stop)
             return world

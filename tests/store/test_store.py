@@ -51,23 +51,24 @@ async def test_statements_built_for_one_call_are_not_kept(store):
     assert made[0]() is None
 
 
-async def test_a_commit_wakes_another_store_on_the_same_home(tmp_path):
+async def test_a_commit_wakes_another_store_on_the_same_home(tmp_path, database_url):
     folder = tmp_path / ("deep" * 30)
-    listener, teller = await Store.open(folder), await Store.open(folder)
+    listener, teller = await Store.open(folder, database_url), await Store.open(folder, database_url)
     heard = asyncio.Queue()
     listener.signals.listen("news", heard.put_nowait)
 
-    await teller.write(lambda db: db.signal("news", "hello"))
+    for detail in ("hello", "it's $$ 100% \\ 好" * 1000):
+        await teller.write(lambda db, said: db.signal("news", said), detail)
+        assert await heard.get() == detail
 
-    assert await heard.get() == "hello"
     await listener.close()
     await teller.close()
 
 
-async def test_data_from_a_newer_version_is_refused(store, tmp_path):
+async def test_data_from_a_newer_version_is_refused(store, tmp_path, database_url):
     await store.write(lambda db: db.run(text("UPDATE alembic_version SET version_num = '9999'")))
     with pytest.raises(Problem, match=r"newer Yizhan.*Upgrade"):
-        await Store.open(tmp_path / "space")
+        await Store.open(tmp_path / "space", database_url)
 
 
 async def test_a_damaged_database_says_what_to_do(tmp_path):

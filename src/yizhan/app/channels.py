@@ -3,17 +3,21 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from aiohttp import ClientSession
 
+from yizhan.app.relay import Elsewhere, Relay, WebElsewhere
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
 from yizhan.channels.context import ChannelContext
+from yizhan.channels.local import LocalChannel
 from yizhan.channels.registry import channel_type
 from yizhan.config.channels import ChannelSettings
-from yizhan.config.settings import CurrentSettings
+from yizhan.config.home import MAIN_SPACE
+from yizhan.config.settings import WEB_CHANNEL, CurrentSettings
+from yizhan.conversation.outbox import Send
 from yizhan.core.channel import Channel
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
@@ -27,6 +31,11 @@ READ_AT_EACH_USE = {"allow", "sends_per_second"}
 """Changing only these keys does not drop the link."""
 
 log = logging.getLogger(__name__)
+
+
+def lanes_of(channel: str) -> str:
+    """What the lanes of its sends begin with. Whoever reserves them owns the channel."""
+    return Send(f"{channel}:", 0).lane
 
 
 class ChannelInbox:
@@ -80,10 +89,20 @@ class Channels:
         self._settings, self._space, self._http, self._clock, self._secrets = settings, space, http, clock, secrets
         self._running: dict[str, _Running] = {}
         self._attached: dict[str, Channel] = {}
+        self._elsewhere: dict[str, Elsewhere] = {}
+        self._relay: Relay | None = None
+        self._many_webs = False
         self._changing = asyncio.Lock()
 
     def get(self, channel: str, /) -> Channel | None:
-        return self._running[channel].channel if channel in self._running else self._attached.get(channel)
+        """The channel itself if this process holds it, else one that passes calls on to the process that does."""
+        if channel == WEB_CHANNEL and self._many_webs:
+            return self._elsewhere[channel]
+        return self._held(channel) or self._elsewhere.get(channel)
+
+    def _held(self, channel: str) -> Channel | None:
+        running = self._running.get(channel)
+        return running.channel if running and not running.task.cancelling() else self._attached.get(channel)
 
     def attach(self, channel_id: str, channel: Channel) -> None:
         """For a channel that is not in the config, and whose owner looks after it."""
@@ -100,25 +119,51 @@ class Channels:
         stored = await (await self._space(settings.space)).store.read(notes.get, HEALTH, settings.id)
         return Health(**json.loads(stored)) if stored else None
 
-    async def follow_config(self) -> None:
+    async def follow_config(self, owned: Callable[[], Collection[str]]) -> None:
+        """Run the channels whose lanes are `owned`, and no others."""
         async with self._changing:
-            wanted = {settings.id: settings for settings in self._settings().channels if settings.enabled}
+            relay = await self._open_relay()
+            enabled = {settings.id: settings for settings in self._settings().channels if settings.enabled}
             for channel_id, running in list(self._running.items()):
-                if channel_id not in wanted or _link_keys(wanted[channel_id]) != _link_keys(running.settings):
+                wanted = channel_id in enabled and lanes_of(channel_id) in owned() and not running.task.cancelling()
+                if not wanted or _link_keys(enabled[channel_id]) != _link_keys(running.settings):
                     await cancel_all([self._running.pop(channel_id).task])
-            for settings in wanted.values():
+            for channel_id in self._elsewhere.keys() - {WEB_CHANNEL, *enabled}:
+                del self._elsewhere[channel_id]
+            for settings in enabled.values():
                 if settings.id not in self._running:
-                    await self._start(settings)
+                    await self._start(settings, relay, here=lanes_of(settings.id) in owned())
+
+    def let_go(self, space: str) -> None:
+        """At once, as another process may own this space's channels by now."""
+        for running in self._running.values():
+            if running.settings.space == space:
+                running.task.cancel()
 
     async def stop(self) -> None:
         await cancel_all(running.task for running in self._running.values())
         self._running.clear()
+        if relay := self._relay:
+            self._relay = None
+            await relay.close()
 
-    async def _start(self, settings: ChannelSettings) -> None:
+    async def _open_relay(self) -> Relay:
+        if self._relay is None:
+            store = (await self._space(MAIN_SPACE)).store
+            self._relay = Relay(store, self._clock, self._secrets, self._held)
+            twin = LocalChannel(on_reply=lambda _: None, on_preview=lambda _: None)
+            self._elsewhere[WEB_CHANNEL] = WebElsewhere(WEB_CHANNEL, twin, self._relay)
+            self._many_webs = store.database.shared
+        return self._relay
+
+    async def _start(self, settings: ChannelSettings, relay: Relay, *, here: bool) -> None:
         try:
             channel, inbox = await self.build(settings)
         except Exception as error:  # noqa: BLE001 (a channel is supervised here)
             log.error("The channel %s could not be started: %s", settings.id, describe(error))
+            return
+        self._elsewhere[settings.id] = Elsewhere(settings.id, channel, relay)
+        if not here:
             return
 
         async def listen() -> None:

@@ -51,7 +51,7 @@ class Runtime:
                 next_step=f"Use one of: {', '.join(known)}; or give a channel `space: {name}` in the config.",
             )
         folder = (Home(self._scratch) if self._scratch else self.home).space_folder(name)
-        store = await Store.open(folder, self._database.get_secret_value() if self._database else None)
+        store = await Store.open(folder, self._database.get_secret_value() if self._database else None, name)
         return Space(
             name=name,
             home=self.home,

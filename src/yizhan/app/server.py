@@ -4,15 +4,19 @@ import asyncio
 import contextlib
 import logging
 from collections.abc import Collection
+from functools import partial
 from typing import get_args
 
+from yizhan.app.channels import lanes_of
 from yizhan.app.runtime import Runtime
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
 from yizhan.core.errors import Problem
 from yizhan.jobs.dispatcher import Dispatcher
+from yizhan.jobs.membership import Membership
 from yizhan.jobs.stepping import settle
 from yizhan.jobs.work import Queue
+from yizhan.store.database import DatabaseDown
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +27,8 @@ class Server:
         self.dispatchers: list[Dispatcher] = []
         self._runtime, self._roles, self._stepped = runtime, roles, stepped
         self._served: dict[str, Space] = {}
+        self._members: dict[str, Membership] = {}
+        self._dispatchers_of: dict[str, list[Dispatcher]] = {}
         self._claiming: dict[Dispatcher, asyncio.Task[None]] = {}
         self._services: list[asyncio.Task[None]] = []
 
@@ -30,8 +36,11 @@ class Server:
         """Starts everything the first time, and after that whatever the config has added."""
         for name in self._runtime.settings().spaces:
             await self.serve(await self._runtime.space(name))
-        if "gateway" in self._roles:
-            await self._runtime.channels.follow_config()
+        for member in self._members.values():
+            # A reload must not fail for this, and the next beat does the same.
+            with contextlib.suppress(DatabaseDown):
+                await member.beat()
+        await self._follow_channels()
         for dispatcher in self.dispatchers:
             if not self._stepped and dispatcher not in self._claiming:
                 self._claiming[dispatcher] = asyncio.create_task(keep_running("A dispatcher", dispatcher.run_forever))
@@ -45,12 +54,14 @@ class Server:
     async def serve(self, space: Space) -> None:
         if space.name in self._served:
             return
+        holder = await self._join(space) if space.store.database.shared else ""
         self._served[space.name] = space
         for queue in get_args(Queue):
             if queue in self._roles:
-                dispatcher = Dispatcher(queue, space.features.jobs, space.store, space.clock, space.secrets)
+                dispatcher = Dispatcher(queue, space.features.jobs, space.store, space.clock, space.secrets, holder)
                 await dispatcher.recover()
                 self.dispatchers.append(dispatcher)
+                self._dispatchers_of.setdefault(space.name, []).append(dispatcher)
         for service in space.features.services if "worker" in self._roles and not space.simulated else ():
             self._services.append(asyncio.create_task(keep_running("A background service", service)))
 
@@ -60,6 +71,8 @@ class Server:
         others = [dispatcher for dispatcher in self.dispatchers if dispatcher not in senders]
         for dispatcher in others:
             dispatcher.pause()
+        for member in self._members.values():
+            member.roles = [role for role in self._roles if role == "gateway"]
         with contextlib.suppress(TimeoutError, Problem):
             async with asyncio.timeout(self._runtime.settings().chat.drain):
                 due = await settle(self.dispatchers)
@@ -73,3 +86,31 @@ class Server:
         for dispatcher in self.dispatchers:
             await dispatcher.stop()
         await self._runtime.channels.stop()
+        while self._members:
+            await self._members.popitem()[1].leave()
+
+    async def _join(self, space: Space) -> str:
+        wanted, lapse = partial(self._channel_lanes, space.name), partial(self._let_go, space.name)
+        member = Membership(space.store, self._roles, wanted, self._follow_channels, lapse)
+        await member.beat()
+        self._members[space.name] = member
+        self._services.append(asyncio.create_task(keep_running("The heartbeat", member.run_forever)))
+        return member.id
+
+    def _channel_lanes(self, space: str) -> list[str]:
+        channels = self._runtime.settings().channels if "gateway" in self._roles else ()
+        return [lanes_of(channel.id) for channel in channels if channel.enabled and channel.space == space]
+
+    def _owned_lanes(self) -> set[str]:
+        owned = (
+            self._members[name].held if name in self._members else self._channel_lanes(name) for name in self._served
+        )
+        return set().union(*owned)
+
+    async def _follow_channels(self) -> None:
+        await self._runtime.channels.follow_config(self._owned_lanes)
+
+    def _let_go(self, space: str) -> None:
+        self._runtime.channels.let_go(space)
+        for dispatcher in self._dispatchers_of.get(space, ()):
+            dispatcher.abandon()

@@ -3,12 +3,14 @@
 import gc
 import logging
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from yizhan.cli.common import HomeOption, with_runtime
-from yizhan.config.home import Home
+
+if TYPE_CHECKING:
+    from yizhan.app.runtime import Runtime
 
 app = typer.Typer()
 
@@ -32,9 +34,11 @@ def run(
     from yizhan.app import roles
     from yizhan.app.run import run_until_stopped
 
-    found = Home.find(home)
-    chosen = [each.value for each in dict.fromkeys(role or list(Role))]
-    if not role and roles.is_taken(found, "memory"):
-        chosen.remove("memory")
-    with roles.holding(found, chosen):
-        with_runtime(home, lambda runtime: run_until_stopped(runtime, chosen), log_level=logging.INFO)
+    async def serve(runtime: "Runtime") -> None:
+        chosen, shared = [each.value for each in dict.fromkeys(role or list(Role))], bool(runtime.settings().database)
+        if not role and not shared and roles.is_taken(runtime.home, "memory"):
+            chosen.remove("memory")
+        with roles.holding(runtime.home, chosen, shared=shared):
+            await run_until_stopped(runtime, chosen)
+
+    with_runtime(home, serve, log_level=logging.INFO)

@@ -1,11 +1,24 @@
 """`backup` and `retention`."""
 
+from pathlib import Path
+
+from pydantic import Field
+
 from yizhan.config.section import Section
 
 
 class BackupSettings(Section):
-    pass
+    every_hours: float | None = Field(default=None, ge=0.1, le=8784)
+    """None makes backups only on request."""
+    keep: int = Field(default=7, ge=1)
+    folder: Path = Path("backups")
+    """From the home."""
 
 
 class RetentionSettings(Section):
-    pass
+    """In days. None keeps them for ever."""
+
+    traces: float | None = Field(default=90, ge=1)
+    spending: float | None = Field(default=400, ge=32)
+    """A monthly budget needs its whole month."""
+    audit: float | None = Field(default=400, ge=1)

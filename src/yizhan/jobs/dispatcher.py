@@ -3,31 +3,48 @@
 import asyncio
 import contextlib
 import logging
+import math
 from collections.abc import Iterable
+from functools import partial
 
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.secrets import Secrets
 from yizhan.jobs.backoff import backoff
-from yizhan.jobs.job import AnyHandler, Job, Later, Superseded
+from yizhan.jobs.job import DATABASE_RETRY, AnyHandler, Job, Later, Superseded
 from yizhan.jobs.work import ABORT, Queue, wake_topic
+from yizhan.store import cluster
 from yizhan.store import jobs as rows
 from yizhan.store.database import DatabaseDown
 from yizhan.store.db import Db
+from yizhan.store.signals import MAY_HAVE_MISSED
 from yizhan.store.store import Store
 
 MOST_RUNNING = 2000
 LONGEST_SLEEP = 30.0
 """Bounds the harm of a lost signal, or of a clock that jumps."""
-DATABASE_RETRY = 2.0
+LOOK_AGAIN = 0.25
+"""After leaving jobs for the other processes, in case they do not take them."""
 
 log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    """The caller holds the queue's role lock, so no other process serves it."""
+    """Either the caller holds the queue's role lock, or `holder` is the id of its `Membership`."""
 
-    def __init__(self, queue: Queue, handlers: Iterable[AnyHandler], store: Store, clock: Clock, secrets: Secrets):
+    def __init__(
+        self,
+        queue: Queue,
+        handlers: Iterable[AnyHandler],
+        store: Store,
+        clock: Clock,
+        secrets: Secrets,
+        holder: str = "",
+    ) -> None:
+        self._holder = holder
+        self._doubts = 0
+        """Events since the last good claim that may have left jobs claimed by us and not running."""
+        self._claiming = asyncio.Lock()
         self.queue = queue
         self.started = 0
         self._paused = False
@@ -36,6 +53,7 @@ class Dispatcher:
         self._running: dict[int, tuple[int, asyncio.Task[None]]] = {}
         self._wake = asyncio.Event()
         store.signals.listen(wake_topic(queue), lambda _: self._wake.set())
+        store.signals.listen(MAY_HAVE_MISSED, lambda _: self._wake.set())
         store.signals.listen(ABORT, self._abort)
 
     @property
@@ -64,15 +82,38 @@ class Dispatcher:
         """Start every job that can run now, and return when the next falls due."""
         if self._paused:
             return None
-        now, room = self._clock.now(), MOST_RUNNING - len(self._running)
-        claimed, due = await self._store.write(
-            lambda db: (rows.claim(db, self.queue, now, max(room, 0)), rows.next_due(db, self.queue, now))
-        )
-        self.started += len(claimed)
-        for row in sorted(claimed, key=lambda row: (row.due, row.id)):
-            _, earlier = self._running.get(row.id, (0, None))
-            self._running[row.id] = (row.epoch, asyncio.create_task(self._supervise(row, earlier)))
+        async with self._claiming:
+            known = [job for job, (_, task) in self._running.items() if not task.cancelling()] if self._doubts else None
+            # If this fails or is cancelled, the claim may have committed all the same.
+            self._doubts = doubts = self._doubts + 1
+            claimed, due = await self._store.write(self._claim, self._clock.now(), len(self._running), known)
+            self._doubts -= doubts
+            self.started += len(claimed)
+            for row in sorted(claimed, key=lambda row: (row.due, row.id)):
+                _, earlier = self._running.get(row.id, (0, None))
+                task = asyncio.create_task(self._supervise(row, earlier))
+                task.add_done_callback(partial(self._forget, row))
+                self._running[row.id] = (row.epoch, task)
         return due
+
+    def _claim(self, db: Db, now: float, busy: int, known: list[int] | None) -> tuple[list[rows.JobRow], float | None]:
+        if known is not None:
+            rows.release_unknown(db, self.queue, self._holder, known)
+        room, due = MOST_RUNNING - busy, rows.next_due(db, self.queue, now)
+        # A gateway's share is the channels that it owns.
+        if self._holder and self.queue != "gateway" and (processes := cluster.serving(db, self.queue)) > 1:
+            ready, running = rows.load(db, self.queue, now, self._holder)
+            room = min(room, ready, math.ceil((ready + running) / processes) - busy)
+            if ready > max(room, 0):
+                due = min(due or math.inf, now + LOOK_AGAIN)
+        return rows.claim(db, self.queue, now, room, self._holder) if room > 0 else [], due
+
+    def abandon(self) -> None:
+        """Cut off what is running, which another process may have been given. What is still ours runs again."""
+        for task in self.tasks:
+            task.cancel()
+        self._doubts += 1
+        self._wake.set()
 
     def pause(self) -> None:
         """Start nothing more."""
@@ -91,16 +132,17 @@ class Dispatcher:
             self._running[job][1].cancel()
 
     async def _supervise(self, row: rows.JobRow, earlier: "asyncio.Task[None] | None") -> None:
-        try:
-            if earlier is not None:
-                # An aborted run may still be finishing a write that must not be cut.
-                await asyncio.wait([earlier])
-            await self._run(row)
-        finally:
-            if len(self._running) >= MOST_RUNNING:
-                self._wake.set()
-            if self._running.get(row.id, (None,))[0] == row.epoch:
-                del self._running[row.id]
+        if earlier is not None:
+            # An aborted run may still be finishing a write that must not be cut.
+            await asyncio.wait([earlier])
+        await self._run(row)
+
+    def _forget(self, row: rows.JobRow, _: "asyncio.Task[None]") -> None:
+        """A callback, because a task that is cancelled before its first step runs none of its own code."""
+        if len(self._running) >= MOST_RUNNING:
+            self._wake.set()
+        if self._running.get(row.id, (None,))[0] == row.epoch:
+            del self._running[row.id]
 
     async def _run(self, row: rows.JobRow) -> None:
         try:

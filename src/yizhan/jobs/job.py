@@ -1,17 +1,21 @@
 """A claimed job, as its handler sees it."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from yizhan.jobs.work import Work, wake_topic
 from yizhan.store import jobs as rows
+from yizhan.store.database import DatabaseDown
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 
 P = ParamSpec("P")
 T = TypeVar("T")
 W = TypeVar("W", bound=Work)
+
+DATABASE_RETRY = 2.0
 
 
 class Later(Exception):
@@ -53,9 +57,17 @@ class Job(Generic[W]):
                 db.signal(wake_topic(self.row.queue))
             return change(db, *args, **kwargs)
 
-        result = await self._store.write(fenced)
-        self.finished = True
-        return result
+        while True:
+            try:
+                result = await self._store.write(fenced)
+            except DatabaseDown:
+                if not self._store.database.shared:
+                    raise
+                # Running the job again would repeat its send. If the commit went through, the fence says so.
+                await asyncio.sleep(DATABASE_RETRY)
+            else:
+                self.finished = True
+                return result
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,11 @@ class VectorIndex(Protocol):
         """
 
 
-def faiss_index(store: Store, model: str) -> VectorIndex:
+def vector_index(store: Store, model: str) -> VectorIndex:
+    if store.database.shared:
+        from yizhan.search.pgvector_index import PgvectorIndex
+
+        return PgvectorIndex(store, model)
     from yizhan.search.faiss_index import FaissIndex
 
     return FaissIndex(store, model)

@@ -1,15 +1,18 @@
-"""What differs between SQLite and PostgreSQL: connecting, beginning a transaction, and how they fail."""
+"""What differs between SQLite and PostgreSQL: connecting, beginning and ending a transaction, and how they fail."""
 
 import sqlite3
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, NullPool, column, create_engine, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from filelock import FileLock
+from sqlalchemy import URL, Connection, Engine, NullPool, column, create_engine, text
+from sqlalchemy.exc import DBAPIError
 
-from yizhan.core.errors import Problem, missing_extra
-from yizhan.store import schema
+from yizhan.core.errors import Problem
 from yizhan.store.db import Db
+from yizhan.store.signals import Signal, Signals, SocketSignals
 
 FILE_NAME = "yizhan.db"
 LOCK_WAIT_SECONDS = 20
@@ -21,11 +24,17 @@ REMEDIES = {
     "not a database": "Stop Yizhan and restore the database from a backup.",
     "readonly": "Give the user that runs Yizhan write access to the home folder.",
     "unable to open": "Give the user that runs Yizhan write access to the home folder.",
+    "too many clients": "Raise PostgreSQL's max_connections, or run fewer processes.",
+    "permission denied": "Give the user in `database` the right to create schemas in that database.",
+    "connection": "Check that PostgreSQL is running, and that `database` has its address, user, password and name.",
 }
 
 
 class DatabaseDown(Problem):
-    """The database as a whole failed, through no fault of the work that was asked of it."""
+    """The database as a whole failed, through no fault of the work that was asked of it.
+
+    If the connection broke during COMMIT, the work may have been done all the same.
+    """
 
 
 def check_integrity(db: Db) -> None:
@@ -37,64 +46,97 @@ def check_integrity(db: Db) -> None:
         raise DatabaseDown(f"The database is damaged: {found}.", next_step=REMEDIES["malformed"])
 
 
-@dataclass(frozen=True)
-class Database:
+class Database(ABC):
+    """One space's tables. All of this blocks."""
+
     engine: Engine
     begin_read: str
     begin_write: str
-    failures: tuple[type[Exception], ...]
+    """Waits until no other process is writing, so a transaction may read and then write."""
+    shared: bool
+    """Whether several processes may take the same role."""
+    schema: str | None = None
 
-    @classmethod
-    def open(cls, folder: Path, url: str | None) -> "Database":
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        database = cls._postgresql(url) if url else cls._sqlite(folder / FILE_NAME)
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @abstractmethod
+    def connect(self) -> Db: ...
+
+    @abstractmethod
+    def changing_schema(self) -> AbstractContextManager[Connection]:
+        """A transaction that no other process's change or write overlaps."""
+
+    @abstractmethod
+    def commit(self, db: Db, signals: list[Signal]) -> None: ...
+
+    @abstractmethod
+    def is_down(self, error: BaseException) -> bool:
+        """As opposed to a fault in one statement."""
+
+    @abstractmethod
+    def signals(self) -> Signals: ...
+
+    def explain(self, error: BaseException) -> DatabaseDown:
+        cause = " ".join(str(error).split()).removesuffix(".")
+        remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in cause), "Run `yizhan doctor`.")
+        return DatabaseDown(f"The database failed: {cause}.", next_step=remedy)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
         try:
-            schema.bring_up_to_date(database.engine, folder)
+            yield
         except DBAPIError as error:
-            raise database.explain(error.orig or error) from None
-        return database
+            raise self.explain(error.orig or error) from None
+        except self.engine.dialect.loaded_dbapi.Error as error:
+            raise self.explain(error) from None
 
-    @classmethod
-    def _sqlite(cls, path: Path) -> "Database":
-        engine = create_engine(
-            URL.create("sqlite", database=str(path)),
+
+def locate(folder: Path, url: str | None, space: str) -> Database:
+    """The space's schema at `url`, else a SQLite file in `folder`. Nothing is connected to yet."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not url:
+        return Sqlite(folder)
+    from yizhan.store.postgres import Postgres
+
+    return Postgres(folder, url, space)
+
+
+class Sqlite(Database):
+    begin_read, begin_write, shared = "BEGIN", "BEGIN IMMEDIATE", False
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.file = folder / FILE_NAME
+        self.engine = create_engine(
+            URL.create("sqlite", database=str(self.file)),
             poolclass=NullPool,
             paramstyle="named",
             connect_args={"timeout": LOCK_WAIT_SECONDS},
         )
-        return cls(engine, "BEGIN", "BEGIN IMMEDIATE", (sqlite3.OperationalError,))
-
-    @classmethod
-    def _postgresql(cls, url: str) -> "Database":
-        try:
-            import psycopg
-        except ImportError:
-            raise missing_extra("PostgreSQL", "postgres") from None
-        try:
-            address = make_url(url)
-        except (ArgumentError, ValueError):
-            address = None
-        if address is None or not address.drivername.startswith("postgres"):
-            raise Problem(
-                "`database` is not a PostgreSQL address.",
-                next_step="Write postgresql://user:password@host/name, or leave it out to use SQLite.",
-            )
-        engine = create_engine(address.set(drivername="postgresql+psycopg"), poolclass=NullPool)
-        return cls(engine, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "BEGIN", (psycopg.OperationalError,))
 
     def connect(self) -> Db:
-        dialect = self.engine.dialect
-        args, options = dialect.create_connect_args(self.engine.url)
-        if dialect.name != "sqlite":
-            return Db(dialect.connect(*args, **{**options, "autocommit": True}), dialect)
         connection = sqlite3.connect(
-            args[0], LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
+            self.file, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
         )
-        db = Db(connection, dialect)
+        db = Db(connection, self.engine.dialect)
         for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = FAST", "temp_store = MEMORY"):
             db.control(f"PRAGMA {pragma}")
         return db
 
-    def explain(self, error: BaseException) -> DatabaseDown:
-        remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in str(error)), "Run `yizhan doctor`.")
-        return DatabaseDown(f"The database failed: {str(error).strip()}.", next_step=remedy)
+    @contextmanager
+    def changing_schema(self) -> Iterator[Connection]:
+        with FileLock(self.folder / "schema.lock"), self.engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            # The driver opens no transaction for DDL, and a crash must not leave half a schema.
+            connection.exec_driver_sql(self.begin_write)
+            yield connection
+
+    def commit(self, db: Db, signals: list[Signal]) -> None:
+        db.control("COMMIT")
+
+    def is_down(self, error: BaseException) -> bool:
+        return isinstance(error, sqlite3.OperationalError)
+
+    def signals(self) -> Signals:
+        return SocketSignals(self.folder / "signals")

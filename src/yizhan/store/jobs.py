@@ -1,5 +1,6 @@
 """Durable work. A finished job is deleted, and a failed one stays as a dead letter."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import (
@@ -22,6 +23,7 @@ from sqlalchemy import (
 )
 
 from yizhan.core.json import Json
+from yizhan.store.cluster import leases, processes
 from yizhan.store.db import Db
 from yizhan.store.tables import JsonText, numbered_table, upsert
 
@@ -42,6 +44,7 @@ jobs = numbered_table(
     Column("failures", Integer, nullable=False, server_default="0"),
     Column("replayed", Boolean, nullable=False, server_default=false()),
     Column("error", Text, nullable=False, server_default=""),
+    Column("holder", Text, nullable=False, server_default=""),
     Index(None, "queue", "state", "due"),
     Index(None, "lane", "id"),
     Index(None, "key"),
@@ -68,6 +71,8 @@ class JobRow:
     failures: int
     replayed: bool
     error: str
+    holder: str = ""
+    """The process that claimed it last, where there can be several."""
 
 
 _new = upsert(jobs)
@@ -86,14 +91,39 @@ _lane_is_taken = exists().where(
     _other.c.state != "failed",
     or_(_other.c.id < _candidate.c.id, _other.c.state == "running"),
 )
-_ready = (
-    select(_candidate.c.id)
-    .where(_candidate.c.queue == bindparam("of"), _candidate.c.state == "waiting", _candidate.c.due <= bindparam("now"))
-    .where(~_lane_is_taken)
-    .order_by(_candidate.c.due)
-    .limit(bindparam("most"))
+_lane_is_reserved = exists().where(
+    leases.c.holder != bindparam("process"),
+    func.substr(_candidate.c.lane, 1, func.length(leases.c.lanes)) == leases.c.lanes,
 )
-_CLAIM = update(jobs).where(jobs.c.id.in_(_ready)).values(state="running", epoch=jobs.c.epoch + 1).returning(jobs)
+_ready = select(_candidate.c.id).where(
+    _candidate.c.queue == bindparam("of"),
+    _candidate.c.state == "waiting",
+    _candidate.c.due <= bindparam("now"),
+    ~_lane_is_taken,
+    ~_lane_is_reserved,
+)
+# Materialised, or PostgreSQL may choose again for each row that it updates, and so pass the limit.
+_chosen = _ready.order_by(_candidate.c.due).limit(bindparam("most")).cte("chosen")
+_CLAIM = (
+    update(jobs)
+    .where(jobs.c.id.in_(select(_chosen.prefix_with("MATERIALIZED", dialect="postgresql").c.id)))
+    .values(state="running", epoch=jobs.c.epoch + 1, holder=bindparam("process"))
+    .returning(jobs)
+)
+_is_running = (jobs.c.queue == bindparam("of"), jobs.c.state == "running")
+_LOAD = select(
+    select(func.count()).select_from(_ready.subquery()).scalar_subquery().label("ready"),
+    select(func.count()).where(*_is_running).scalar_subquery().label("running"),
+)
+_release = update(jobs).values(state="waiting")
+_RELEASE_ABANDONED = _release.where(
+    jobs.c.queue.in_(bindparam("queues", expanding=True)),
+    jobs.c.state == "running",
+    jobs.c.holder.not_in(select(processes.c.id)),
+)
+_RELEASE_UNKNOWN = _release.where(
+    *_is_running, jobs.c.holder == bindparam("process"), jobs.c.id.not_in(bindparam("known", expanding=True))
+)
 _NEXT_DUE = select(func.min(jobs.c.due)).where(
     jobs.c.queue == bindparam("of"), jobs.c.state == "waiting", jobs.c.due > bindparam("now")
 )
@@ -131,8 +161,14 @@ def add(
     db.run(_ADD, kind=kind, queue=queue, lane=lane, key=key, payload=payload, due=due, latest=latest, created=now)
 
 
-def claim(db: Db, queue: str, now: float, most: int) -> list[JobRow]:
-    return [JobRow(*row) for row in db.all(_CLAIM, of=queue, now=now, most=most)]
+def claim(db: Db, queue: str, now: float, most: int, holder: str = "") -> list[JobRow]:
+    return [JobRow(*row) for row in db.all(_CLAIM, of=queue, now=now, most=most, process=holder)]
+
+
+def load(db: Db, queue: str, now: float, holder: str) -> tuple[int, int]:
+    """How many jobs this process could claim, and how many are running anywhere."""
+    ready, running = db.all(_LOAD, of=queue, now=now, process=holder)[0]
+    return ready, running
 
 
 def next_due(db: Db, queue: str, now: float) -> float | None:
@@ -172,9 +208,14 @@ def restart(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
     return [JobRow(*row) for row in db.all(_RESTART, of=kind, named=key, due=due)]
 
 
-def release_running(db: Db, queue: str) -> int:
-    """For the one process that serves this queue, as it starts: whatever is running was cut off."""
-    return db.run(update(jobs).where(jobs.c.queue == queue, jobs.c.state == "running").values(state="waiting"))
+def release_running(db: Db, *queues: str) -> int:
+    """Those whose holder is not among the living processes. On SQLite that is all of them."""
+    return db.run(_RELEASE_ABANDONED, queues=list(queues))
+
+
+def release_unknown(db: Db, queue: str, holder: str, known: Iterable[int]) -> None:
+    """Those that this process has claimed and is not running."""
+    db.run(_RELEASE_UNKNOWN, of=queue, process=holder, known=list(known))
 
 
 def dead_letters(db: Db, *, before: int | None = None, limit: int = 100) -> list[JobRow]:

@@ -1,4 +1,4 @@
-"""Wakes whoever waits for a change, in this process and in others on the same home.
+"""Wakes whoever waits for a change, in this process and in others on the same database.
 
 A signal is a hint and may be lost, so a listener reads the database for the truth and also looks now and then unasked.
 """
@@ -19,46 +19,69 @@ from yizhan.core.errors import Problem
 Listener = Callable[[str], None]
 """Given the signal's detail, on the event loop."""
 
+Signal = tuple[str, str]
+"""A topic and its detail."""
+
+MAY_HAVE_MISSED = "signals:missed"
+"""Given in a process that could not be reached for a while."""
+
 LONGEST_SOCKET_FOLDER = 80
 
 
 class Signals:
+    def __init__(self) -> None:
+        self._listeners: dict[str, list[Listener]] = {}
+
+    def listen(self, topic: str, listener: Listener) -> Callable[[], None]:
+        """Returns the function that stops listening."""
+        self._listeners.setdefault(topic, []).append(listener)
+        return lambda: self._listeners[topic].remove(listener)
+
+    def tell_here(self, signals: Iterable[Signal]) -> None:
+        for topic, detail in signals:
+            for listener in tuple(self._listeners.get(topic, ())):
+                listener(detail)
+
+    def tell_others(self, signals: Iterable[Signal]) -> None:
+        """After the commit, unless the commit itself has told them."""
+
+    async def start(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+class SocketSignals(Signals):
+    """For SQLite: each listening process has a datagram socket in one folder."""
+
     def __init__(self, folder: Path) -> None:
+        super().__init__()
         self._folder = _socket_folder(folder)
         self._name = f"{secrets.token_hex(6)}.sock"
-        self._listeners: dict[str, list[Listener]] = {}
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._bound = False
 
     def listen(self, topic: str, listener: Listener) -> Callable[[], None]:
-        """Returns the function that stops listening."""
         if not self._bound:
             self._socket.bind(str(self._folder / self._name))
             asyncio.get_running_loop().add_reader(self._socket, self._receive)
             self._bound = True
-        self._listeners.setdefault(topic, []).append(listener)
-        return lambda: self._listeners[topic].remove(listener)
+        return super().listen(topic, listener)
 
-    def tell_here(self, signals: Iterable[tuple[str, str]]) -> None:
-        for topic, detail in signals:
-            for listener in tuple(self._listeners.get(topic, ())):
-                listener(detail)
-
-    def tell_others(self, signals: Iterable[tuple[str, str]]) -> None:
+    def tell_others(self, signals: Iterable[Signal]) -> None:
         """Touches the file system, so it is for the writer's thread."""
         with contextlib.suppress(OSError):
             for name in os.listdir(self._folder):  # noqa: PTH208 (runs at every commit, and Path objects cost more)
                 if name != self._name:
                     self._send(self._folder / name, signals)
 
-    def close(self) -> None:
+    async def close(self) -> None:
         if self._bound:
             asyncio.get_running_loop().remove_reader(self._socket)
             (self._folder / self._name).unlink(missing_ok=True)
         self._socket.close()
 
-    def _send(self, peer: Path, signals: Iterable[tuple[str, str]]) -> None:
+    def _send(self, peer: Path, signals: Iterable[Signal]) -> None:
         try:
             for signal in signals:
                 self._socket.sendto(json.dumps(signal).encode(), str(peer))

@@ -11,10 +11,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import describe
-from yizhan.store.database import Database
+from yizhan.store import schema
+from yizhan.store.database import Database, locate
 from yizhan.store.db import Db
-from yizhan.store.signals import Signals
+from yizhan.store.signals import Signal
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -34,9 +36,9 @@ class _Write:
 
 
 class Store:
-    def __init__(self, database: Database, folder: Path) -> None:
+    def __init__(self, database: Database) -> None:
         self.database = database
-        self.signals = Signals(folder / "signals")
+        self.signals = database.signals()
         self._loop = asyncio.get_running_loop()
         self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
@@ -46,9 +48,12 @@ class Store:
         self._writer.start()
 
     @classmethod
-    async def open(cls, folder: Path, url: str | None = None) -> "Store":
-        """Creates or upgrades the database: the one at `url`, else a SQLite file in `folder`."""
-        return cls(await asyncio.to_thread(Database.open, folder, url), folder)
+    async def open(cls, folder: Path, url: str | None = None, space: str = MAIN_SPACE) -> "Store":
+        """Creates or upgrades the database: the space's schema at `url`, else a SQLite file in `folder`."""
+        store = cls(await asyncio.to_thread(lambda: schema.bring_up_to_date(locate(folder, url, space))))
+        with store.database.explaining():
+            await store.signals.start()
+        return store
 
     def write(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> "asyncio.Future[T]":
         """Run `work` atomically; the future resolves once it is on disk. Keep it short: other writes wait behind it.
@@ -71,20 +76,25 @@ class Store:
 
     def read_here(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`read`, for code that is already on a long-lived worker thread."""
-        db = self._connection()
+        db = None
         try:
-            db.control(self.database.begin_read)
-            return work(db, *args, **kwargs)
-        except self.database.failures as error:
-            raise self.database.explain(error) from error
-        finally:
-            self._roll_back(db)
+            db = self._begin(self.database.begin_read)
+            result = work(db, *args, **kwargs)
+            # A rollback would make PostgreSQL's driver forget its prepared statements.
+            db.control("COMMIT")
+            return result
+        except BaseException as error:
+            if db is not None:
+                self._roll_back(db)
+            if self.database.is_down(error):
+                raise self.database.explain(error) from error
+            raise
 
     async def close(self) -> None:
         self._closed = True
         self._writes.put(None)
         await asyncio.to_thread(self._finish)
-        self.signals.close()
+        await self.signals.close()
 
     def _finish(self) -> None:
         self._writer.join()
@@ -92,16 +102,26 @@ class Store:
         for db in self._connections.values():
             db.connection.close()
 
-    def _connection(self) -> Db:
+    def _begin(self, statement: str) -> Db:
         thread = threading.get_ident()
-        if thread not in self._connections:
-            self._connections[thread] = self.database.connect()
-        return self._connections[thread]
+        while True:
+            kept = thread in self._connections
+            if not kept:
+                self._connections[thread] = self.database.connect()
+            db = self._connections[thread]
+            try:
+                db.control(statement)
+                return db
+            except Exception:
+                self._roll_back(db)
+                # A connection that broke while it lay idle, as in a restart, deserves a new one.
+                if not kept or thread in self._connections:
+                    raise
 
     def _roll_back(self, db: Db) -> None:
         try:
             db.connection.rollback()
-        except self.database.failures:
+        except db.dialect.loaded_dbapi.Error:
             self._connections.pop(threading.get_ident()).connection.close()
 
     def _write_forever(self) -> None:
@@ -117,19 +137,19 @@ class Store:
             if waiting[-1] is None:
                 return
 
-    def _commit(self, group: list[_Write]) -> list[tuple[str, str]]:
+    def _commit(self, group: list[_Write]) -> list[Signal]:
         db = None
         try:
-            db = self._connection()
+            db = self._begin(self.database.begin_write)
             db.signals.clear()
-            db.control(self.database.begin_write)
             if len(group) == 1:
                 group[0].result = group[0].work(db)
             else:
                 for write in group:
                     self._run_apart(db, write)
-            db.control("COMMIT")
-            return list(dict.fromkeys(db.signals))
+            signals = list(dict.fromkeys(db.signals))
+            self.database.commit(db, signals)
+            return signals
         except Exception as error:  # noqa: BLE001 (each caller is given the error)
             if db is not None:
                 self._roll_back(db)
@@ -143,21 +163,21 @@ class Store:
         db.control("SAVEPOINT one")
         try:
             write.result = write.work(db)
-        except self.database.failures:
-            raise
-        except Exception as error:  # noqa: BLE001 (its caller is given the error)
+        except Exception as error:
+            if self.database.is_down(error):
+                raise
             write.error = error
             del db.signals[signalled:]
             db.control("ROLLBACK TO one")
         db.control("RELEASE one")
 
-    def _announce(self, group: list[_Write], signals: list[tuple[str, str]]) -> None:
+    def _announce(self, group: list[_Write], signals: list[Signal]) -> None:
         for write in group:
             if write.done.cancelled():
                 continue
             if write.error is None:
                 write.done.set_result(write.result)
-            elif isinstance(write.error, self.database.failures):
+            elif self.database.is_down(write.error):
                 write.done.set_exception(self.database.explain(write.error))
             else:
                 write.done.set_exception(write.error)

@@ -80,6 +80,10 @@ def add(db: Db, model: str, collection: str, new: Mapping[int, NewVector], posit
     alive = [row.id for row in db.all(_ALIVE, ids=list(new))] if new else []
     shared = {"model": model, "collection": collection}
     db.run_many(_ADD, ({"entry": id_, "position": new[id_].position, "data": new[id_].data, **shared} for id_ in alive))
+    if db.dialect.name == "postgresql":
+        from yizhan.store import points
+
+        points.add(db, model, collection, [(id_, new[id_].position, new[id_].data) for id_ in alive])
     db.run(_SET_PROGRESS, position=position, **shared)
 
 
