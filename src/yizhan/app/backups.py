@@ -85,7 +85,7 @@ def move_to_postgres(home: Home, settings: Settings, *, replace: bool) -> dict[s
 
 
 def _database(home: Home, settings: Settings, space: str) -> Database:
-    return locate(home.space_folder(space), settings.database and settings.database.get_secret_value(), space)
+    return locate(home.space_folder(space), settings.database.get_secret_value() if settings.database else None, space)
 
 
 def _spaces(home: Home, settings: Settings) -> list[str]:

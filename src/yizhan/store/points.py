@@ -100,9 +100,9 @@ def nearest(db: Db, model: str, collection: str, vector: Sequence[float], among:
     filters: dict[str, Any] = {name: value for name, value in vars(among).items() if value is not None}
     count, indexed, exact = _searches(_family(model, collection), len(vector), tuple(filters))
     values = {"point": _written(vector), "limit": limit, **filters}
-    # How narrow a filter is decides the best plan, so none is kept.
+    # How narrow a filter is decides the best plan, so none is kept. Without sorting, the graph is used where it can be.
     db.control(
-        "SET LOCAL plan_cache_mode = force_custom_plan;"
+        "SET LOCAL plan_cache_mode = force_custom_plan; SET LOCAL enable_sort = off;"
         " SET LOCAL hnsw.iterative_scan = relaxed_order; SET LOCAL hnsw.ef_search = 200"
     )
     by_graph = len(vector) <= WIDEST_INDEXED and db.value(count, most=EXACT_UP_TO + 1, **filters) > EXACT_UP_TO

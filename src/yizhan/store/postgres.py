@@ -60,7 +60,8 @@ class Postgres(Database):
             "BEGIN ISOLATION LEVEL READ COMMITTED;"
             f" SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_AFTER}s'; {self._lock}"
         )
-        self._options = self.engine.dialect.create_connect_args(self.engine.url)[1] | {"autocommit": True}
+        _, options = self.engine.dialect.create_connect_args(self.engine.url)
+        self._options: dict[str, Any] = {**options, "autocommit": True}
         self._notifications = Notifications(self.schema, self._options)
 
     def connect(self) -> Db:

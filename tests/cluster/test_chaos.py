@@ -1,0 +1,118 @@
+"""Real processes on a real PostgreSQL, killed, frozen and cut off while 1,000 messages pass through.
+
+CHAOS_SEED picks another order of mishaps, and CHAOS_REAL_TIMES=1 keeps the product's own time-outs.
+"""
+
+import asyncio
+import os
+import random
+import re
+import signal
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+
+from tests.channels.contract import Surroundings
+from tests.channels.platforms.telegram import TelegramPolling
+from tests.support.model_server import ModelServer
+from yizhan.agent.prompt import END_OF_CONTEXT
+from yizhan.core.clock import SystemClock
+
+CHATS, EACH = 50, 20
+MARK = "(possible repeat)"
+MISHAPS = [("kill", "worker"), ("kill", "gateway"), ("freeze", "worker"), ("freeze", "gateway"), ("crash", "database")]
+LAUNCHER = ("-m", "yizhan") if os.environ.get("CHAOS_REAL_TIMES") else (Path(__file__).with_name("hasty.py"),)
+
+
+def numbers(text):
+    return [int(number) for number in re.findall(r"Q(\d+)x", text)]
+
+
+async def acknowledge(request):
+    await asyncio.sleep(0.1)
+    return "Got " + " ".join(f"Q{number}x" for number in numbers(request.user_text.rpartition(END_OF_CONTEXT)[2]))
+
+
+class Chaos:
+    def __init__(self, product, postgres, url, telegram):
+        self.product, self.postgres, self.url, self.telegram = product, postgres, url, telegram
+        self.random = random.Random(int(os.environ.get("CHAOS_SEED", 1)))
+        self.servers, self.asked = {}, Counter()
+
+    async def start(self, role):
+        server = await self.product.serve("--role", role, launcher=LAUNCHER)
+        self.servers[server.process.pid] = server
+
+    async def rows(self, query):
+        return await asyncio.to_thread(self.postgres.execute, query.replace("$", "yizhan_main."), self.url)
+
+    async def until_none(self, query):
+        while await self.rows(query):
+            await asyncio.sleep(0.1)
+
+    async def talk(self, messages):
+        for _ in range(messages):
+            chat = self.random.choice([chat for chat in range(1, CHATS + 1) if self.asked[chat] < EACH])
+            self.asked[chat] += 1
+            sender = {"from": {"id": chat, "first_name": "Li"}, "chat": {"id": chat, "type": "private"}}
+            await self.telegram.push(self.telegram.message(text=f"about Q{self.asked[chat]}x", **sender))
+            await asyncio.sleep(0.01)
+
+    async def strike(self, mishap, role):
+        if mishap == "crash":
+            await asyncio.to_thread(self.postgres.crash)
+            await asyncio.sleep(1)
+            return await asyncio.to_thread(self.postgres.start)
+        # One that is in the middle of something.
+        busy = f"SELECT holder FROM $jobs WHERE state = 'running' AND queue = '{role}'"
+        while not (found := await self.rows(busy) or (role == "gateway" and await self.rows("TABLE $leases"))):
+            await asyncio.sleep(0.01)
+        holder = found[0][-1]
+        process = self.servers[int(holder.split(":")[-2])].process
+        process.send_signal(signal.SIGKILL if mishap == "kill" else signal.SIGSTOP)
+        began = time.monotonic()
+        replacing = asyncio.create_task(self.start(role) if mishap == "kill" else asyncio.sleep(0))
+        await self.until_none(
+            f"SELECT 1 FROM $jobs WHERE state = 'running' AND holder = '{holder}'"
+            f" UNION SELECT 1 FROM $leases WHERE holder = '{holder}'"
+        )
+        print(f"{mishap} {role}: its work moved on after {time.monotonic() - began:.1f} s")
+        if mishap == "freeze":
+            process.send_signal(signal.SIGCONT)
+        await replacing
+
+
+@pytest.mark.timeout(400)
+async def test_nothing_is_lost_doubled_or_misordered(product, postgres, url, tmp_path):
+    telegram = TelegramPolling(Surroundings(SystemClock(), tmp_path, None))
+    channel = {"id": "tg", "allow": ["*"], "sends_per_second": 0, **await telegram.start()}
+    async with ModelServer(default=acknowledge) as model:
+        product.configure(database=url, models=[model.settings()], channels=[channel], chat={"merge_window": 0})
+        chaos = Chaos(product, postgres, url, telegram)
+        await asyncio.gather(*map(chaos.start, ["worker", "gateway"] * 2))
+        for mishap in chaos.random.sample(MISHAPS, len(MISHAPS)):
+            await chaos.talk(50)
+            await asyncio.gather(chaos.talk(CHATS * EACH // len(MISHAPS) - 50), chaos.strike(*mishap))
+            while telegram.unacknowledged:
+                await asyncio.sleep(0.1)
+        await chaos.until_none("SELECT 1 FROM $messages WHERE state IN ('waiting', 'queued', 'sending')")
+        await product.close()
+    await telegram.stop()
+
+    stored, shown = defaultdict(list), defaultdict(list)
+    for chat, text in await chaos.rows("SELECT chat, text FROM $messages WHERE role = 'assistant' ORDER BY id"):
+        stored[chat.removeprefix("tg:")] += numbers(text)
+    copies = defaultdict(list)
+    for sent in telegram.sent:
+        copies[sent.chat, tuple(numbers(sent.text))].append(sent.text)
+        shown[sent.chat] += [number for number in numbers(sent.text) if number not in shown[sent.chat]]
+    repeated = [texts for texts in copies.values() if len(texts) > 1]
+    print(f"{len(copies)} replies, {len(repeated)} repeated")
+
+    assert stored == shown == {str(chat): list(range(1, EACH + 1)) for chat in range(1, CHATS + 1)}
+    assert all(sum(MARK not in text for text in texts) <= 1 for texts in repeated)
+    # A chat has one send in flight at most, and three mishaps can cut one off.
+    assert max(Counter(chat for (chat, _), texts in copies.items() for _ in texts[1:]).values(), default=0) <= 3
+    assert await chaos.rows("SELECT kind, error FROM $jobs WHERE state = 'failed'") == []

@@ -1,0 +1,209 @@
+"""What PostgreSQL must do as SQLite does, and what only it can get wrong."""
+
+import asyncio
+import threading
+import time
+
+import numpy
+import pytest
+from sqlalchemy import column, func, select, text
+
+from tests.jobs.test_dispatcher import Errand
+from yizhan.core.errors import Problem
+from yizhan.core.readers import ANYONE, EVERYONE, Readers
+from yizhan.core.secrets import Secrets
+from yizhan.jobs import work as jobs
+from yizhan.jobs.dispatcher import Dispatcher
+from yizhan.jobs.job import Handler
+from yizhan.jobs.stepping import settle
+from yizhan.search.faiss_index import FaissIndex
+from yizhan.search.pgvector_index import PgvectorIndex
+from yizhan.search.query import Query
+from yizhan.search.vector_math import STORED_AS, unit_rows
+from yizhan.store import cluster, entries, notes, points, vectors
+from yizhan.store.database import DatabaseDown
+from yizhan.store.signals import MAY_HAVE_MISSED
+from yizhan.store.store import Store
+
+
+@pytest.fixture
+async def open_store(url, tmp_path):
+    opened = []
+
+    async def open_(space="main"):
+        opened.append(await Store.open(tmp_path / str(len(opened)), url, space))
+        return opened[-1]
+
+    yield open_
+    for store in opened:
+        await store.close()
+
+
+async def test_reading_then_writing_from_several_processes_loses_nothing(open_store):
+    def count(db):
+        notes.put(db, "test", "count", str(int(notes.get(db, "test", "count") or 0) + 1))
+
+    async def keep_counting(store):
+        for _ in range(30):
+            await store.write(count)
+
+    stores = [await open_store() for _ in range(3)]
+    await asyncio.gather(*map(keep_counting, stores))
+
+    assert await stores[0].read(notes.get, "test", "count") == "90"
+
+
+async def test_a_writer_that_freezes_loses_its_turn_and_its_write(open_store, monkeypatch):
+    monkeypatch.setattr("yizhan.store.postgres.FROZEN_AFTER", 1)
+    frozen, other = await open_store(), await open_store()
+    begun, thaw = threading.Event(), threading.Event()
+
+    def freeze(db):
+        notes.put(db, "test", "by", "frozen")
+        begun.set()
+        thaw.wait(30)
+
+    stuck = frozen.write(freeze)
+    await asyncio.to_thread(begun.wait)
+    await other.write(notes.put, "test", "by", "other")
+    thaw.set()
+
+    with pytest.raises(DatabaseDown):
+        await stuck
+    assert await frozen.read(notes.get, "test", "by") == "other"
+
+
+async def test_broken_connections_are_replaced_unnoticed_and_signals_resume(open_store, postgres, url):
+    listener, teller, heard = await open_store(), await open_store(), asyncio.Queue()
+    listener.signals.listen(MAY_HAVE_MISSED, lambda _: heard.put_nowait("back"))
+    listener.signals.listen("news", heard.put_nowait)
+    await teller.write(notes.put, "test", "a", "before")
+    await teller.read(notes.get, "test", "a")
+
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    postgres.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}", url)
+    assert await heard.get() == "back"
+    await teller.write(lambda db: db.signal("news", "again"))
+
+    assert await heard.get() == "again"
+    assert await teller.read(notes.get, "test", "a") == "before"
+
+
+@pytest.mark.parametrize("lost", ["claim", "finish"])
+async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_it(open_store, clock, monkeypatch, lost):
+    monkeypatch.setattr("yizhan.jobs.job.DATABASE_RETRY", 0)
+    store, runs = await open_store(), []
+    commit = store.database.commit
+
+    def commit_and_break(db, signals):
+        store.database.commit = commit
+        commit(db, signals)
+        db.control("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    async def run(job):
+        runs.append(job.row.id)
+        store.database.commit = commit_and_break if lost == "finish" else commit
+        await job.finish(lambda db: notes.put(db, "test", "done", (notes.get(db, "test", "done") or "") + "x"))
+
+    dispatcher = Dispatcher("worker", [Handler(Errand, run)], store, clock, Secrets(), "me")
+    await store.write(jobs.add, Errand("post"), clock.now())
+    if lost == "claim":
+        store.database.commit = commit_and_break
+        with pytest.raises(DatabaseDown):
+            await dispatcher.start_due()
+    await settle([dispatcher])
+
+    assert len(runs) == 1
+    assert await store.read(notes.get, "test", "done") == "x"
+
+
+async def test_two_workers_share_a_backlog_evenly(open_store, clock):
+    store, release = await open_store(), asyncio.Event()
+    handlers = [Handler(Errand, lambda job: release.wait())]
+    workers = [Dispatcher("worker", handlers, store, clock, Secrets(), name) for name in "ab"]
+    for name in "ab":
+        await store.write(cluster.beat, name, ["worker"])
+    await store.write(lambda db: [jobs.add(db, Errand(str(n)), clock.now()) for n in range(20)])
+
+    for worker in (workers[0], *workers):
+        await worker.start_due()
+
+    assert [len(worker.tasks) for worker in workers] == [10, 10]
+    release.set()
+    await settle(workers)
+
+
+async def test_spaces_see_nothing_of_each_other(open_store):
+    main, other = await open_store(), await open_store("Sales-2")
+    await other.write(notes.put, "test", "a", "theirs")
+    assert await main.read(notes.get, "test", "a") is None
+    assert await other.read(notes.get, "test", "a") == "theirs"
+
+
+async def test_sorting_and_sums_are_as_on_sqlite(open_store):
+    store = await open_store()
+    for name in ("b", "B", "a", "_", "好"):
+        await store.write(notes.put, "test", name, "xx")
+    names = await store.read(lambda db: db.all(select(notes.notes.c.name).order_by(notes.notes.c.name)))
+    await store.write(entries.add, "documents", "a", [entries.NewEntry("", "", "text", EVERYONE, 0)])
+    total = await store.read(lambda db: db.value(select(func.sum(entries.collections.c.size))))
+
+    assert [row.name for row in names] == ["B", "_", "a", "b", "好"]
+    assert (total, type(total)) == (1, int)
+
+
+async def test_a_value_too_long_for_an_index_fails_alone_and_is_not_taken_for_an_outage(open_store):
+    store, noise = await open_store(), numpy.random.default_rng(1).bytes(9000).hex()
+    store.write_behind(lambda _: time.sleep(0.05))
+    bad, good = store.write(notes.put, "test", noise, "x"), store.write(notes.put, "test", "fine", "x")
+
+    await good
+    with pytest.raises(Exception, match="index row") as raised:
+        await bad
+    assert not isinstance(raised.value, DatabaseDown)
+
+
+@pytest.mark.parametrize(
+    ("address", "said"),
+    [("mysql://x/y", "not a PostgreSQL address"), ("{url}_gone", "does not exist.*Check that PostgreSQL")],
+)
+async def test_a_wrong_address_says_what_to_do(url, tmp_path, address, said):
+    with pytest.raises(Problem, match=said):
+        await Store.open(tmp_path, address.format(url=url))
+
+
+async def test_a_narrow_audience_is_not_starved_by_nearer_vectors_that_it_may_not_see(open_store, monkeypatch):
+    monkeypatch.setattr(points, "EXACT_UP_TO", 20)
+    store, random = await open_store(), numpy.random.default_rng(2)
+    question = unit_rows(random.normal(size=(1, 16)))[0]
+
+    def shelve(db, label, count, nearness):
+        ids = entries.add(db, "documents", label, [entries.NewEntry("", "", "x", frozenset([label]), nearness)] * count)
+        made = unit_rows(random.normal(size=(count, 16)) + nearness * question).astype(STORED_AS)
+        new = {id_: vectors.NewVector(id_, vector.tobytes()) for id_, vector in zip(ids, made, strict=True)}
+        vectors.add(db, "model", "documents", new, ids[-1])
+
+    for shelf in (("board", 600, 6), ("everyone", 40, -6), ("hr", 3, -6)):
+        await store.write(shelve, *shelf)
+    await store.write(entries.remove, [601, 602])
+
+    for query in (
+        Query("", ("documents",), ANYONE, 10),
+        Query("", ("documents",), Readers(frozenset(["hr"])), 10),
+        Query("", ("documents",), Readers(frozenset(["board", "hr"])), 10),
+        Query("", ("documents",), Readers(EVERYONE, unrestricted=True), 10, parents=("hr", "everyone")),
+        Query("", ("documents",), Readers(EVERYONE, unrestricted=True), 10, since=-7, until=0),
+    ):
+        ours, exact = (
+            kind(store, "model").search("documents", 645, question, query, 10, [5, 601])
+            for kind in (PgvectorIndex, FaissIndex)
+        )
+        assert len(ours) > 3 and ours == pytest.approx(exact, abs=0.002)
+    uses = text("SELECT sum(pg_stat_get_xact_numscans(oid)) FROM pg_class WHERE relname LIKE 'ix_vector_points%'")
+
+    def uses_graph(db):
+        before = db.value(uses.columns(column("scans")))
+        points.nearest(db, "model", "documents", question.tolist(), points.Among(None, None, None, None), 10)
+        return db.value(uses.columns(column("scans"))) > before
+
+    assert await store.read(uses_graph)
