@@ -4,9 +4,9 @@ import asyncio
 import itertools
 import secrets
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,9 +18,11 @@ from yizhan.channels.markup import render
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.settings import BUILT_IN_CHANNELS, SIM_CHANNEL
+from yizhan.conversation.inbox import TakeTurn
 from yizhan.core.clock import ManualClock
 from yizhan.core.events import Event, Reply
-from yizhan.jobs import stepping
+from yizhan.core.model import Model
+from yizhan.jobs import stepping, work
 from yizhan.search.index import copy_index
 from yizhan.store import jobs, messages, traces
 from yizhan.store.db import Db
@@ -42,10 +44,11 @@ class Simulation:
         self._server = Server(runtime, ("worker", "memory", "terminal", "gateway"), stepped=True)
         self._sent: list[Sent] = []
         self._ids = map(f"{secrets.token_hex(4)}-{{}}".format, itertools.count(1))
-        for channel in (*BUILT_IN_CHANNELS, *(channel.id for channel in space.settings().channels)):
-            runtime.channels.attach(channel, LocalChannel(partial(self._note, channel)))
+        self._channels = runtime.channels
 
     async def start(self) -> None:
+        for channel in (*BUILT_IN_CHANNELS, *(channel.id for channel in self.space.settings().channels)):
+            self._channels.attach(channel, await self._stand_in(channel))
         # The real home's jobs belong to real time.
         await self.space.store.write(jobs.remove_all)
         await self._server.serve(self.space)
@@ -62,6 +65,15 @@ class Simulation:
     async def play(self, event: Event, channel: str = SIM_CHANNEL) -> Trace | None:
         """Runs the clock on until the message has been dealt with."""
         await self.space.arrivals.accept(channel, [event])
+        return await self._outcome(event, channel)
+
+    async def play_burst(self, events: Sequence[Event], channel: str) -> Trace | None:
+        """For messages that are known to make one turn, so that there is no merge window to wait for."""
+        await self.space.arrivals.accept(channel, events)
+        await self.space.store.write(work.move, TakeTurn(f"{channel}:{events[-1].chat}"), self.clock.now())
+        return await self._outcome(events[-1], channel)
+
+    async def _outcome(self, event: Event, channel: str) -> Trace | None:
         while True:
             due = await stepping.settle(self._server.dispatchers)
             trace = await self.space.store.read(_trace_of, f"{channel}:{event.chat}", event.id)
@@ -73,6 +85,14 @@ class Simulation:
         """All that was sent to any chat since the last call."""
         sent, self._sent = self._sent, []
         return sent
+
+    async def _stand_in(self, channel: str) -> LocalChannel:
+        """It sends nothing, but speaks in a person's name if the real channel does."""
+        local, settings = LocalChannel(partial(self._note, channel)), self.space.settings().channel(channel)
+        if settings is None or settings.space != self.space.name:
+            return local
+        real, _ = await self._channels.build(settings)
+        return replace(local, limits=replace(local.limits, as_person=real.limits.as_person))
 
     def _note(self, channel: str, reply: Reply) -> None:
         chat = reply.chat if channel == SIM_CHANNEL else f"{channel}:{reply.chat}"
@@ -86,8 +106,10 @@ def _trace_of(db: Db, chat: str, key: str) -> Trace | None:
 
 
 @asynccontextmanager
-async def simulate(real: Space, start: float, *, settings: LiveConfig | None = None) -> AsyncIterator[Simulation]:
-    """`settings` tries out another config than the one in force."""
+async def simulate(
+    real: Space, start: float, *, settings: LiveConfig | None = None, model: Model | None = None
+) -> AsyncIterator[Simulation]:
+    """`settings` tries out another config than the one in force. `model` is called in place of the config's."""
     with tempfile.TemporaryDirectory(prefix="yizhan-simulation-") as scratch:
         folder, clock = Home(Path(scratch)).space_folder(real.name), ManualClock(start)
         await asyncio.to_thread(copy_index, real.folder / INDEX_FOLDER, folder / INDEX_FOLDER)
@@ -96,7 +118,9 @@ async def simulate(real: Space, start: float, *, settings: LiveConfig | None = N
             real.home, real.secrets, clock=clock, settings=settings or real.settings, scratch=Path(scratch)
         )
         async with opening as runtime:
-            simulation = Simulation(runtime, await runtime.space(real.name), clock)
+            space = await runtime.space(real.name)
+            space.pool = model or space.pool
+            simulation = Simulation(runtime, space, clock)
             try:
                 await simulation.start()
                 yield simulation

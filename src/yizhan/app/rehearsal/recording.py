@@ -1,0 +1,107 @@
+"""Reads what happened, in the real database or in the scratch one."""
+
+from dataclasses import dataclass
+
+from yizhan.conversation.inbox import turn_key
+from yizhan.conversation.outbox import reply_key
+from yizhan.core.errors import Problem
+from yizhan.core.events import Event
+from yizhan.core.rehearsal import Answer, Spend
+from yizhan.store import approvals, messages, pins, rewind, traces
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+from yizhan.store.traces import Trace
+from yizhan.turns.arrival import BACKLOG, OWN, STOPPED
+
+MOST_TURNS = 20_000
+_NEVER_TAKEN_UP = {BACKLOG.reason, OWN.reason, STOPPED.reason}
+
+
+@dataclass(frozen=True)
+class Recorded:
+    trace: Trace
+    said: tuple[Message, ...]
+    answer: Answer
+
+    @property
+    def question(self) -> str:
+        parts = (part for each in self.said for part in (each.text, *(a.transcript for a in each.attachments)))
+        return "\n".join(filter(None, parts))
+
+    @property
+    def had_a_turn(self) -> bool:
+        return self.trace.reason not in _NEVER_TAKEN_UP
+
+    @property
+    def replayable(self) -> bool:
+        """Media would have to be fetched from the platform again."""
+        media = [each for message in self.said for each in message.attachments if not each.transcript]
+        return self.had_a_turn and bool(self.question) and not media
+
+    def events(self) -> list[Event]:
+        """What cannot be answered again is still there to be read."""
+        return [
+            Event(
+                message.key,
+                message.sender.partition(":")[2],
+                message.text,
+                None if message.chat == message.sender else message.chat.partition(":")[2],
+                at=message.at,
+                sender_name=message.sender_name,
+                mentioned=message.mentioned,
+                bot=message.from_bot,
+                quoted=message.quoted,
+                attachments=message.attachments,
+                route=message.route,
+                backlog=not self.replayable and self.trace.reason != OWN.reason,
+                own=message.role == "owner",
+            )
+            for message in self.said
+        ]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Turns that are replayed in order, on one copy taken back to `start`."""
+
+    start: float
+    turns: list[Recorded]
+    pin: pins.Pin | None = None
+
+
+def scenes(db: Db, since: float | None) -> list[Scene]:
+    if since is None:
+        return _pinned(db)
+    ids = rewind.traces_since(db, since, MOST_TURNS + 1)
+    if len(ids) > MOST_TURNS:
+        raise Problem(f"That period holds over {MOST_TURNS:,} turns.", next_step="Choose a shorter one.")
+    return [Scene(since, _turns(db, ids))]
+
+
+def recorded(db: Db, trace_id: int) -> Recorded | None:
+    """None for a turn that nobody's message started, such as a scheduled task's."""
+    trace = traces.get(db, trace_id)
+    said = tuple(each for each in messages.of_trace(db, trace_id) if each.role != "assistant" and not each.injected)
+    return Recorded(trace, said, _answer(db, trace, turn_key(said[0].id))) if trace and said else None
+
+
+def _pinned(db: Db) -> list[Scene]:
+    if not (every := pins.every(db)):
+        raise Problem("No conversation is pinned.", next_step="Pin one with `yizhan rehearse --pin CHAT`.")
+    found = [(pin, _turns(db, pin.traces)) for pin in every]
+    return [Scene(min((turn.said[0].at for turn in turns), default=pin.at), turns, pin) for pin, turns in found]
+
+
+def _turns(db: Db, ids: list[int]) -> list[Recorded]:
+    return [turn for trace in ids if (turn := recorded(db, trace))]
+
+
+def _answer(db: Db, trace: Trace, key: str) -> Answer:
+    if draft := approvals.by_cause(db, f"draft:{key}"):
+        chat, text = draft.arguments.get("to", trace.chat), draft.arguments.get("text", "")
+    else:
+        replies = (messages.by_key(db, chat, reply_key(chat, key)) for chat in (trace.chat, trace.asker))
+        chat, text = next(((reply.chat, reply.text) for reply in replies if reply), (trace.chat, ""))
+    documents = tuple(sorted({source["document"] for source in trace.sources}))
+    spend = Spend(trace.model_calls, trace.prompt_tokens + trace.completion_tokens, trace.cost)
+    return Answer(trace.verdict, trace.reason, text, chat != trace.chat, documents, spend)
