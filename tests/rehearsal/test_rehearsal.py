@@ -222,3 +222,15 @@ async def test_the_command_shows_both_answers_and_fails_on_a_broken_pin(product,
     assert "Pin 1" in (await product.call("rehearse", "--pin", "terminal:operator")).out
     broken = await product.call("rehearse", "--pinned", "--config", candidate, "--json")
     assert broken.code == 1 and broken.lines[0]["broken_pins"] == [1]
+
+
+async def test_the_real_budget_holds_whatever_the_candidate_says(start_world):
+    world = await start_world(model=True, config={"budget": {"total": {"tokens": 50_000}}})
+    since = world.clock.now()
+    world.model.default = Say("Yes.", usage={"prompt_tokens": 30_000, "completion_tokens": 10})
+    await world.ada.asks("is the office open?")
+
+    assert changes(await rehearse(world, since)) == ["same"]
+    report = await rehearse(world, since, changes={"budget": {}})
+
+    assert "budget is used up" in report.stopped and len(world.model.requests) == 2

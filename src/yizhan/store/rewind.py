@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import delete, exists, func, or_, select, update
 
-from yizhan.store import facts, history
+from yizhan.store import budget, facts, history
 from yizhan.store.approvals import approvals, counters
 from yizhan.store.chats import chats
 from yizhan.store.conversations import conversations
@@ -18,7 +18,6 @@ from yizhan.store.messages import messages
 from yizhan.store.paces import paces
 from yizhan.store.pauses import pauses
 from yizhan.store.reminders import reminders
-from yizhan.store.spending import spending
 from yizhan.store.streams import streams
 from yizhan.store.subtasks import subtasks
 from yizhan.store.tool_calls import tool_calls
@@ -31,7 +30,6 @@ _MADE_AT = (
     gaps.c.at,
     ledger.c.created,
     reminders.c.created,
-    spending.c.at,
     subtasks.c.created,
     tool_calls.c.at,
 )
@@ -50,6 +48,7 @@ def lessons_since(db: Db, time: float) -> list[int]:
 def to(db: Db, time: float) -> None:
     _unsay(db, time)
     _unlearn(db, time)
+    budget.rewind(db, time)
     for made in _MADE_AT:
         db.run(delete(made.table).where(made >= time))
     for table in _MOMENTARY:
