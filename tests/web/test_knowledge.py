@@ -54,7 +54,7 @@ async def test_an_address_is_fetched_but_a_path_on_the_server_is_not_read(start_
     async def page(_):
         return web.Response(text=LEAVE)
 
-    site, app = await start_site(config={"knowledge": {"allow_private": True}}), web.Application()
+    site, app = await start_site(config={"knowledge": {"allow_private": ["127.0.0.1"]}}), web.Application()
     app.router.add_get("/leave.md", page)
     (tmp_path / "pay.md").write_text(PAY)
     status, _ = await site.call("owner", "POST", "/api/knowledge/addresses", json={"url": str(tmp_path / "pay.md")})
