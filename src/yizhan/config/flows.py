@@ -1,7 +1,43 @@
-"""`flows`."""
+"""`flows`: what starts workflows unasked, and the values that they may load."""
 
-from yizhan.config.section import Section
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import Field, SecretStr, field_validator
+
+from yizhan.config.section import Identity, Name, Section
+
+
+class TriggerSettings(Section):
+    flow: str
+    run_as: Identity
+    """The run has this person's permissions, and they are told if it fails."""
+    chat: Identity | None = None
+    """Where its messages go. None is that person's direct chat."""
+
+
+class ScheduleSettings(TriggerSettings):
+    cron: str
+    inputs: dict[str, Any] = {}
+
+    @field_validator("cron")
+    @classmethod
+    def _is_cron(cls, cron: str) -> str:
+        from cronsim import CronSim, CronSimError
+
+        try:
+            CronSim(cron, datetime(2000, 1, 1, tzinfo=UTC))
+        except CronSimError as error:
+            raise ValueError(f'{str(error).lower()}: write five fields, such as "30 8 * * 1-5"') from None
+        return cron
+
+
+class WebhookSettings(TriggerSettings):
+    secret: SecretStr = Field(min_length=16)
 
 
 class FlowSettings(Section):
-    pass
+    schedules: dict[Name, ScheduleSettings] = {}
+    webhooks: dict[Name, WebhookSettings] = {}
+    env: dict[str, SecretStr] = {}
+    """All that an `env_loader` node can load."""

@@ -1,0 +1,161 @@
+"""A node type is one function. Its parameters are its config keys, and an edge into one replaces the config's value.
+
+@node(inputs=("text",), outputs=("loud",))
+async def shout(step: Step, text: Text) -> Json:
+    return {"loud": text.upper()}
+
+An output that it leaves out is void. It may be cut off and run again, so whatever it writes must go by `step.key`.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+
+from yizhan.conversation.turn import Effect, Turn
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+from yizhan.core.sources import Grounds
+from yizhan.flows.progress import RunNode, key_of
+from yizhan.flows.reports import starter_turn
+from yizhan.flows.values import as_text
+from yizhan.jobs.job import Job
+from yizhan.store.flows import NodeRow, Run
+
+if TYPE_CHECKING:
+    from yizhan.flows.runner import Runner
+
+
+class Named(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str = Field(min_length=1)
+    value: Any = None
+    type: str = "any"
+    required: bool = False
+    description: str = ""
+    default: Any = None
+
+
+def _named(item: Any) -> Any:
+    if not isinstance(item, dict):
+        return {"name": item}
+    # YAML reads True and False as truth values, and they are common names for a port.
+    return {key: str(v) if key == "name" and isinstance(v, bool) else v for key, v in item.items() if v is not None}
+
+
+def _texts(value: Any) -> Any:
+    listed = value if isinstance(value, list) else as_text(value).splitlines()
+    return [as_text(each.get("name") if isinstance(each, dict) else each).strip() for each in listed if each]
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+Texts = Annotated[Sequence[str], BeforeValidator(_texts)]
+"""A list, or one to a line."""
+Names = Sequence[Annotated[Named, BeforeValidator(_named)]]
+
+
+class NotYet(Exception):
+    """Raised by a node: run it again at `due`, or once the approval is decided. Nothing stays in memory till then."""
+
+    def __init__(self, *, due: float | None = None, approval: int | None = None) -> None:
+        super().__init__()
+        self.due, self.approval = due, approval
+
+
+@dataclass
+class Step:
+    """One go at one node."""
+
+    runner: "Runner"
+    job: Job[RunNode]
+    run: Run
+    row: NodeRow
+    inputs: Json
+    """By port. Void ones are left out."""
+    read: Grounds
+    """What the run read on the way here. A node adds whatever it reads itself."""
+    effects: list[Effect] = field(default_factory=list)
+    """Run in the transaction that completes the node."""
+
+    @property
+    def key(self) -> str:
+        """The same after a crash, a retry or a resume, and new after a reset."""
+        return key_of(self.row)
+
+    @property
+    def grounds(self) -> Grounds:
+        return self.run.grounds | self.read
+
+    def resume(self, _approval: int) -> RunNode:
+        return RunNode(self.run.id, self.row.node)
+
+    async def turn(self, text: str = "") -> Turn:
+        """The starter, with the permissions that they have now."""
+        runner = self.runner
+        return await runner.store.read(starter_turn, runner.settings(), self.run, self.key, text, runner.clock.now())
+
+
+NodeFunction = Callable[..., Awaitable[Json]]
+Ports = Callable[[Json], Collection[str]]
+"""Given the node's checked config. Raises Problem if that makes no sense."""
+
+
+@dataclass(frozen=True)
+class NodeType:
+    function: NodeFunction
+    inputs: tuple[str, ...]
+    """The parameters that an edge may give."""
+    outputs: Ports
+    more_inputs: Callable[[Json], Collection[str] | None]
+    """Ports that the config names, which the function finds in `step.inputs`. None admits any name."""
+    needs: Ports
+    """Those that must be connected, besides parameters that have no value."""
+
+    @cached_property
+    def parameters(self) -> dict[str, TypeAdapter[Any]]:
+        hints = get_type_hints(self.function, include_extras=True)
+        return {name: TypeAdapter(hints[name]) for name in list(inspect.signature(self.function).parameters)[1:]}
+
+    @cached_property
+    def required(self) -> list[str]:
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        return [each.name for each in parameters if each.default is each.empty]
+
+    def checked(self, values: Json) -> Json:
+        """Raises Problem."""
+        checked = {}
+        for name in self.parameters.keys() & values.keys():
+            try:
+                checked[name] = self.parameters[name].validate_python(values[name])
+            except ValidationError as invalid:
+                error = invalid.errors()[0]
+                raise Problem(f"{'.'.join(map(str, (name, *error['loc'])))}: {error['msg']}.") from None
+        return checked
+
+    async def run(self, step: Step, config: Json) -> Json:
+        values = config | {name: step.inputs[name] for name in self.inputs if step.inputs.get(name) is not None}
+        if missing := [name for name in self.required if name not in values]:
+            raise Problem(
+                f"Nothing came to its input {missing[0]}.",
+                next_step="Give that a value in `config`, or connect `when` so that the node is skipped.",
+            )
+        return await self.function(step, **self.checked(values))
+
+
+def node(
+    *,
+    inputs: tuple[str, ...] = (),
+    outputs: tuple[str, ...] | Ports = (),
+    more_inputs: Callable[[Json], Collection[str] | None] = lambda _: (),
+    needs: Ports = lambda _: (),
+) -> Callable[[NodeFunction], NodeType]:
+    ports = outputs if callable(outputs) else lambda _: outputs
+    return lambda function: NodeType(function, inputs, ports, more_inputs, needs)
+
+
+def listed_in(key: str, *also: str) -> Ports:
+    return lambda config: [*(each.name for each in config.get(key, ())), *also]
