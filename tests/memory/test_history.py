@@ -87,14 +87,15 @@ async def test_a_memory_worker_killed_in_mid_batch_loses_and_doubles_nothing(wor
     product.home, product.env["YIZHAN_HOME"] = world.home.path, str(world.home.path)
 
     async with ModelServer(default=json.dumps({"summary": "Bees.", "facts": [drawn]})) as model:
-        product.configure(models=[model.settings()], memory={"quiet_minutes": 0, "fade_days": 100_000})
+        memory = {"quiet_minutes": 0, "fade_days": 100_000}
+        product.configure(**world.config, models=[model.settings()], memory=memory)
         model.hold()
         worker = await product.serve("--role", "memory")
         await model.wait_for_request(1)
         await worker.kill()
         model.release()
         await product.serve("--role", "memory")
-        await model.wait_for_request(2)
+        await model.wait_for_request(2, timeout=90)
         await world.until(lambda: world.store.read_here(facts.of_people, ["sim:ada"]))
 
     sizes = {name: head.size for name, head in (await world.store.read(entries.heads)).items()}

@@ -1,8 +1,8 @@
 import re
 
 from yizhan.core.events import Event
-from yizhan.memory import forgetting, personal
-from yizhan.store import entries, messages
+from yizhan.memory import personal
+from yizhan.store import entries
 
 
 async def test_a_correction_supersedes_and_the_old_value_stays_as_dated_history(world):
@@ -50,15 +50,15 @@ async def test_a_note_is_found_and_forgotten_by_the_name_that_it_was_given(world
     assert "5000" not in await world.ada.asks("/memory search salary")
 
 
-async def test_deleted_messages_take_what_was_drawn_from_them(world):
-    await world.ada.asks("I live in Oslo")
-    await world.ada.asks("remember that I like jazz")
+async def test_a_deleted_conversation_takes_what_was_drawn_from_it(world):
+    for said in ("I live in Oslo", "/new", "I like jazz"):
+        await world.ada.asks(said)
     await world.advance(minutes=10)
 
-    await world.store.write(lambda db: forgetting.drop_drawn_from(db, messages.latest(db, "sim:ada", 10)))
+    await world.ada.asks("/delete 1")
 
     left = await world.store.read(entries.get_many, range(100))
-    assert [entry.text for entry in left.values()] == ["I like jazz"]
+    assert [entry.text for entry in left.values()] == ["I like jazz"] * 2
 
 
 async def test_an_answer_can_need_two_facts_that_share_a_name(world):

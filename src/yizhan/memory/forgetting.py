@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from yizhan.conversation.turn import parse_command
-from yizhan.memory.requests import Forget, relations_asked, to_remember
+from yizhan.memory.requests import Forget, relations_asked
 from yizhan.memory.words import says, topic_of
 from yizhan.store import entries, exchanges, facts, history, messages
 from yizhan.store.db import Db
@@ -42,14 +41,6 @@ def find(db: Db, identities: frozenset[str], request: Forget, now: float) -> Tra
     gone = named or [fact for fact in known if says(f"{fact.text} {fact.relation} {fact.object}", topic)]
     values = [topic_of(fact.object or fact.text) for fact in gone]
     return _traces(db, identities, gone, values if named else [topic, *values], now)
-
-
-def drop_drawn_from(db: Db, said: Sequence[Message]) -> None:
-    """For messages that are being deleted. What the person asked us to remember stays until they say otherwise."""
-    for message in said:
-        history.remove(db, message.chat, [message.id])
-        if not parse_command(message.text) and not to_remember(message.text):
-            facts.remove(db, facts.of_message(db, message.id))
 
 
 def wipe(db: Db, traces: Traces) -> None:
