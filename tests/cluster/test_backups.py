@@ -125,8 +125,9 @@ async def test_a_migration_takes_a_backup_first(database, tmp_path, monkeypatch)
 
     def migrate(connection, to="head"):
         if to == old:
-            return schema.create(connection, None)
-        connection.exec_driver_sql("UPDATE notes SET value = 'new'")
+            schema.create(connection, None)
+        else:
+            connection.exec_driver_sql("UPDATE notes SET value = 'new'")
 
     monkeypatch.setattr(schema, "VERSION", "9999")
     monkeypatch.setattr(schema, "migrate", migrate)

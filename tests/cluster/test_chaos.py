@@ -64,7 +64,8 @@ class Chaos:
         if mishap == "crash":
             await asyncio.to_thread(self.postgres.crash)
             await asyncio.sleep(1)
-            return await asyncio.to_thread(self.postgres.start)
+            await asyncio.to_thread(self.postgres.start)
+            return
         # One that is in the middle of something.
         busy = f"SELECT holder FROM $jobs WHERE state = 'running' AND queue = '{role}'"
         while not (found := await self.rows(busy) or (role == "gateway" and await self.rows("TABLE $leases"))):

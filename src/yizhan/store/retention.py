@@ -11,6 +11,7 @@ from yizhan.store.schema import all_tables
 
 AT_ONCE = 500
 
+_LARGE_AND_DERIVED = ("entry_changes", "vectors")
 _REFERENCE = re.compile(f"{REF_PREFIX}([0-9a-f]{{64}})")
 
 
@@ -45,7 +46,7 @@ def _references(db: Db, seen: Mapping[str, int]) -> Iterator[str]:
 
 
 def _tables() -> list[Table]:
-    return all_tables().sorted_tables
+    return [table for table in all_tables().sorted_tables if table.name not in _LARGE_AND_DERIVED]
 
 
 def _is_numbered(table: Table) -> bool:
