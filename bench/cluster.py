@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.postgres import PostgresServer, find_programs
 from tests.support.process import Product
 
-MODEL_SECONDS, CONCURRENCY, BACKLOG = 2.0, 8, 96
+MODEL_SECONDS, CONCURRENCY, BACKLOG = 4.0, 4, 48
 STEADY_RATE, STEADY_ANSWERS = 10, 150
 LEAST_SPEED_UP = 1.8
 
@@ -72,12 +72,13 @@ async def running(postgres: PostgresServer, workers: int) -> AsyncIterator[Clust
 
 
 async def cost(cluster: Cluster, postgres: PostgresServer, chats: range, pause: float) -> dict[str, float]:
-    """CPU milliseconds an answer."""
+    """CPU milliseconds an answer, with a model that answers at once."""
     backends = postgres.execute("SELECT pid FROM pg_stat_activity WHERE pid <> pg_backend_pid()")
     parts = cluster.pids | {"database": [pid for (pid,) in backends]}
     before = {part: cpu_seconds(pids) for part, pids in parts.items()}
-    await cluster.answer(chats, pause)
-    return {part: round((cpu_seconds(pids) - before[part]) * 1000 / len(chats), 1) for part, pids in parts.items()}
+    seconds = await cluster.answer(chats, pause)
+    spent = {part: round((cpu_seconds(pids) - before[part]) * 1000 / len(chats), 1) for part, pids in parts.items()}
+    return spent | {"answers_a_second": round(len(chats) / seconds)}
 
 
 async def measure(postgres: PostgresServer) -> dict[str, object]:

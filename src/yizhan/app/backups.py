@@ -44,10 +44,17 @@ def back_up(home: Home, settings: Settings, now: float, to: Path | None = None) 
     with _saying(f"The backup could not be written to {path}"):
         write_archive(path, filter(schema.version_of, databases), dict(_own_files(home, folder)))
         if to is None:
-            others = sorted(file for file in folder.iterdir() if NAME.fullmatch(file.name) and file != path)
-            for old in others[: max(0, len(others) + 1 - settings.backup.keep)]:
-                old.unlink()
+            _thin_out(path, settings.backup.keep)
     return path
+
+
+def _thin_out(newest: Path, keep: int) -> None:
+    others = sorted(file for file in newest.parent.iterdir() if NAME.fullmatch(file.name) and file != newest)
+    for old in others[: max(0, len(others) + 1 - keep)]:
+        old.unlink()
+    for cut_off in newest.parent.glob(".unfinished-*"):
+        if cut_off.stat().st_mtime < newest.stat().st_mtime - 86400:
+            shutil.rmtree(cut_off)
 
 
 def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> list[str]:

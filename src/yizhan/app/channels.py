@@ -96,9 +96,11 @@ class Channels:
 
     def get(self, channel: str, /) -> Channel | None:
         """The channel itself if this process holds it, else one that passes calls on to the process that does."""
-        if channel == WEB_CHANNEL and self._many_webs:
-            return self._elsewhere[channel]
-        return self._held(channel) or self._elsewhere.get(channel)
+        held = self._held(channel)
+        # The page that waits for a preview may be open on any process with the role `web`.
+        if held is None or (channel == WEB_CHANNEL and self._many_webs and getattr(held, "preview_interval", None)):
+            return self._elsewhere.get(channel)
+        return held
 
     def _held(self, channel: str) -> Channel | None:
         running = self._running.get(channel)

@@ -5,6 +5,7 @@ seen in the order in which they were given out.
 """
 
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,6 +52,8 @@ class Postgres(Database):
 
     def __init__(self, folder: Path, url: str, space: str) -> None:
         super().__init__(folder)
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", space):
+            raise Problem(f"{space!r} is not a space's name.", next_step="Use letters, digits, - and _.")
         self.schema = f"yizhan_{space}"
         self.engine = create_engine(_address(url), poolclass=NullPool, use_native_hstore=False)
         self.engine.dialect.ddl_compiler, self.engine.dialect.statement_compiler = _Definitions, _Statements
