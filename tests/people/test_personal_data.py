@@ -8,12 +8,16 @@ from yizhan.core.events import Attachment
 from yizhan.core.readers import OPERATOR, person_audience
 from yizhan.search.query import Query
 from yizhan.store import entries, media
+from yizhan.store.schema import all_tables
 
 WORDS = ("quokka", "wombat", "numbat", "axolotl", "pangolin", "narwhal", "okapi", "tapir", "gharial", "markhor")
 
 
-def words_in(folder):
-    data = b"".join(path.read_bytes().lower() for path in folder.rglob("*") if path.is_file())
+async def words_in(world):
+    """In the bytes of any file, or in any row: PostgreSQL's files are not in the home."""
+    rows = await world.store.read(lambda db: [db.all(table.select()) for table in all_tables().tables.values()])
+    files = [path.read_bytes() for path in world.home.path.rglob("*") if path.is_file()]
+    data = b"".join([str(rows).encode(), *files]).lower()
     return {word for word in WORDS if word.encode() in data}
 
 
@@ -54,14 +58,14 @@ async def test_an_export_holds_all_of_theirs_and_nothing_of_others(world):
 async def test_erasing_leaves_none_of_their_words_in_any_file(world):
     await world.ada.asks("/export")
     assert "To go ahead" in await world.ada.asks("/erase confirm")
-    assert words_in(world.home.path) == set(WORDS)
+    assert await words_in(world) == set(WORDS)
     await world.ada.says("one more wombat")
 
     confirmation = await world.ada.says("/erase confirm")
     await world.advance(5)
 
     assert "I have erased" in world.ada.received[-1]
-    assert words_in(world.home.path) == set()
+    assert await words_in(world) == set()
     assert not await world.space.index.search(Query("markhor okapi", ("notes", "history"), OPERATOR, 5))
     assert await world.ada.asks(confirmation.text, id=confirmation.id) == ""
 
@@ -70,7 +74,7 @@ async def test_erasing_leaves_none_of_their_words_in_any_file(world):
     sent = len(world.replies)
     await world.advance(days=2)
     assert len(world.replies) == sent
-    assert words_in(world.home.path) == set() and not await world.dead_letters()
+    assert await words_in(world) == set() and not await world.dead_letters()
 
 
 async def test_an_answer_under_way_in_a_group_does_not_bring_their_words_back(start_world):
@@ -88,7 +92,7 @@ async def test_an_answer_under_way_in_a_group_does_not_bring_their_words_back(st
     await world.until(lambda: world.received("team"))
     await world.settle()
 
-    assert words_in(world.home.path) == set()
+    assert await words_in(world) == set()
 
 
 async def test_a_question_handed_to_staff_is_erased_from_their_chat_too(start_world):
@@ -103,7 +107,7 @@ async def test_a_question_handed_to_staff_is_erased_from_their_chat_too(start_wo
     await world.ada.asks("/erase")
     await world.ada.asks("/erase confirm")
 
-    assert words_in(world.home.path) == set()
+    assert await words_in(world) == set()
 
 
 async def test_the_text_of_a_downloaded_file_goes_too(start_world):
@@ -112,15 +116,16 @@ async def test_the_text_of_a_downloaded_file_goes_too(start_world):
     await world.store.write(media.put, "digest", "ocr", "narwhal", world.clock.now())
     await world.ada.asks("/erase")
     await world.ada.asks("/erase 确认")
-    assert words_in(world.home.path) == set()
+    assert await words_in(world) == set()
 
 
 async def test_the_operator_exports_and_erases_while_the_server_runs(start_world):
     world = await start_world()
     await world.ada.asks("pangolin lunch 35")
     product = Product(world.home.path)
+    product.configure(**world.config)
 
     assert "pangolin" in (await product.call("person", "export", "sim:ada")).out
     assert (await product.call("person", "erase", "sim:ada", stdin="n\n")).code == 1
     assert "Erased sim:ada" in (await product.call("person", "erase", "sim:ada", "--yes")).out
-    assert words_in(world.home.path) == set()
+    assert await words_in(world) == set()

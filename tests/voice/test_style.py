@@ -110,7 +110,7 @@ async def test_scoring_never_shows_the_model_the_reply_that_it_is_scored_against
 
 async def test_the_commands(world):
     product = Product(world.home.path)
-    product.configure(models=[world.model.settings()])
+    product.configure(**world.config)
     assert "Version 1" in (await product.call("style", "learn")).out
     (score,) = (await product.call("style", "eval", "--replies", "2", "--json")).lines
     assert f"likeness {score['likeness']:.2f}" in (await product.call("style", "show")).out

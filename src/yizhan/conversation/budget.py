@@ -78,7 +78,7 @@ def _caps_on(request: ModelRequest, settings: Settings) -> dict[Scope, Cap]:
 
 def _standings(db: Db, caps: dict[Scope, Cap], meters: set[Meter], now: float) -> list[Standing]:
     spent, reserved = dict.fromkeys(caps, Amount()), dict.fromkeys(caps, Amount())
-    for meter in sorted(meters, key=lambda meter: meter.key):
+    for meter in meters:
         spent[meter.scope] += Amount(*budget.spent(db, meter))
         reserved[meter.scope] += Amount(*budget.reserved(db, meter, now))
     return [Standing(scope, cap, spent[scope], reserved[scope]) for scope, cap in caps.items()]

@@ -54,7 +54,7 @@ class Meter:
 
 
 _this = (totals.c.day == bindparam("start"), totals.c.meter == bindparam("which"))
-_LOCK = select(totals.c.tokens, totals.c.cost).where(*_this).with_for_update()
+_TOTAL = select(totals.c.tokens, totals.c.cost).where(*_this)
 _START = upsert(totals).on_conflict_do_nothing()
 _CHARGE = (
     update(totals)
@@ -75,8 +75,8 @@ _RELEASE = (
 
 
 def spent(db: Db, meter: Meter) -> tuple[int, float]:
-    """Tokens and cost. The total stays locked until the transaction ends: take several in the order of their keys."""
-    while (row := db.first(_LOCK, start=meter.start, which=meter.key)) is None:
+    """Tokens and cost. For a writing transaction, since it may have to start the total."""
+    while (row := db.first(_TOTAL, start=meter.start, which=meter.key)) is None:
         whose = {} if meter.scope == "total" else {meter.scope: meter.who}
         tokens, cost = spending.between(db, meter.start, meter.end, **whose)
         db.run(_START, day=meter.start, meter=meter.key, tokens=tokens, cost=cost)
@@ -97,7 +97,7 @@ def reserve(db: Db, call: str, meters: Iterable[Meter], tokens: int, cost: float
 
 def settle(db: Db, call: str, tokens: int, cost: float) -> None:
     """Replace what the call reserved, if anything, with what it used."""
-    for row in sorted(db.all(_RELEASE, of=call)):
+    for row in db.all(_RELEASE, of=call):
         db.run(_CHARGE, start=row.day, which=row.meter, more=tokens, dearer=cost)
 
 

@@ -56,7 +56,7 @@ def count_attempt_by(db: Db, identity: str, now: float, until: float) -> int:
 
 
 def count_attempt_on(db: Db, selector: str, now: float) -> Code | None:
-    """None unless it is live and unclaimed. The row stays locked until the transaction ends."""
+    """None unless it is live and unclaimed."""
     live = update(codes).where(codes.c.selector == selector, codes.c.until > now, codes.c.claimant.is_(None))
     row = db.first(live.values(attempts=codes.c.attempts + 1).returning(codes))
     return Code(*row) if row else None
