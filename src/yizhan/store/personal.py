@@ -130,14 +130,10 @@ def compact(database: Database) -> bool:
     """Rewrite a SQLite file, as free pages and the log keep deleted words. Blocks. False if a reader held the log."""
     if database.engine.dialect.name != "sqlite":
         return True
-    db = database.connect()
-    with closing(db.connection):
-        try:
-            db.control("PRAGMA temp_store = FILE")
-            db.control("VACUUM")
-            return not db.value(text("PRAGMA wal_checkpoint(TRUNCATE)").columns(*map(column, ("busy", "log", "moved"))))
-        except database.failures as error:
-            raise database.explain(error) from error
+    with database.explaining(), closing((db := database.connect()).connection):
+        db.control("PRAGMA temp_store = FILE")
+        db.control("VACUUM")
+        return not db.value(text("PRAGMA wal_checkpoint(TRUNCATE)").columns(*map(column, ("busy", "log", "moved"))))
 
 
 def _involves(who: frozenset[str]) -> ColumnElement[bool]:
