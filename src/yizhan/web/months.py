@@ -1,0 +1,21 @@
+"""A month in a query."""
+
+from datetime import date, datetime
+from typing import Annotated
+
+from fastapi import Query
+
+from yizhan.core.dates import Period, month_of
+from yizhan.core.readers import Person
+
+Month = Annotated[
+    str, Query(pattern=r"^(2[0-9]{3}-(0[1-9]|1[0-2]))?$", description="Such as 2026-03. The default is this month.")
+]
+
+
+def month_meant(month: str, person: Person, now: float) -> Period:
+    return month_of(date.fromisoformat(f"{month}-01") if month else today_of(person, now))
+
+
+def today_of(person: Person, now: float) -> date:
+    return datetime.fromtimestamp(now, person.timezone).date()

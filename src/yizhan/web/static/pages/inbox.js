@@ -1,0 +1,131 @@
+import { api, session } from "../lib/api.js";
+import { h, prose } from "../lib/dom.js";
+import { pagedTable } from "../lib/table.js";
+import { ask, badge, button, card, empty, heading, tabs, time, toast } from "../lib/ui.js";
+import { date, t } from "../lib/words.js";
+
+const KINDS = { draft: t("Draft", "草稿"), handoff: t("Question", "转人工"), tool: t("Tool", "工具审批"), flow: t("Workflow", "工作流") };
+const STATES = {
+  approved: [t("Approved", "已同意"), "good"],
+  rejected: [t("Rejected", "已拒绝"), "bad"],
+  expired: [t("Expired", "已过期"), "warn"],
+  withdrawn: [t("Withdrawn", "已撤回")],
+};
+const ANSWERED = { approved: [t("Answered", "已回答"), "good"], rejected: [t("Closed", "已关闭")] };
+const titleOf = ({ kind, number }) => `${KINDS[kind] ?? kind} ${number}`;
+
+function choices(item, refresh) {
+  const decide = (approve, text = "") => api.post(`/api/inbox/${item.id}/decision`, { approve, text }).then(() => toast(t("Done", "已处理"))).then(refresh);
+  const atOnce = (label, approve, kind) => button(label, () => decide(approve), { kind });
+  // Words are written in a dialog, which the list's live updates leave alone.
+  function inWords(label, approve, field, kind) {
+    const fields = [{ name: "text", type: "textarea", rows: 5, maxlength: 20000, ...field }];
+    function open() {
+      ask({ title: titleOf(item), fields, submit: approve ? t("Send", "发送") : label, danger: !approve, send: ({ text }) => decide(approve, text) });
+      document.querySelector("dialog > header").after(h(".inbox-asked", prose(item.html)));
+    }
+    return button(label, open, { kind });
+  }
+  const reason = { label: t("Reason, if you want to give one", "原因（可不填）"), rows: 2 };
+  const reject = inWords(t("Reject", "拒绝"), false, reason, "quiet");
+  switch (item.kind) {
+    case "draft": {
+      const hint = t("It is sent as plain text, without the draft's files.", "将以纯文本发送，不带草稿中的文件。");
+      const edit = inWords(t("Edit", "修改"), true, { label: t("Reply", "回复"), value: item.proposed, required: true, hint });
+      return [atOnce(t("Approve and send", "同意并发送"), true, "primary"), edit, atOnce(t("Do not send", "不发送"), false, "quiet")];
+    }
+    case "handoff": {
+      const answer = { label: t("Your answer", "你的回答"), value: item.proposed, required: true };
+      const why = { ...reason, hint: t("Whoever asked is told.", "提问者会看到。") };
+      return [inWords(t("Answer", "回答"), true, answer, "primary"), inWords(t("Close unanswered", "不回答并关闭"), false, why, "quiet")];
+    }
+    case "flow":
+      return [atOnce(t("Approve", "同意"), true, "primary"), inWords(t("Approve with a reply", "同意并回复"), true, { label: t("Reply", "回复") }), reject];
+    default:
+      return [atOnce(t("Approve", "同意"), true, "primary"), reject];
+  }
+}
+
+const article = (item, ...rest) =>
+  h(
+    "article.card",
+    { "aria-label": titleOf(item) },
+    h(".row.inbox-head", badge(titleOf(item), "accent"), h("span.muted", item.chat), time(item.created)),
+    prose(item.html),
+    rest,
+  );
+
+function expiry({ expires }) {
+  const when = date(expires);
+  return h("small.muted", t(`Expires ${when}`, `${when} 过期`));
+}
+
+const waiting = (refresh) => ({
+  topics: "approvals",
+  load: (cursor) => api.get("/api/inbox", { cursor }),
+  empty: card(
+    {},
+    empty(
+      t("Nothing is waiting for you", "没有等你处理的事项"),
+      session.role === "owner"
+        ? t("Drafts, questions for staff, risky tools and paused workflows come here.", "草稿、转人工的问题、高风险工具和暂停的工作流都会出现在这里。")
+        : t(`Questions and drafts come here if web:${session.name} is in the group that takes them.`, `web:${session.name} 加入负责的分组后，问题和草稿会出现在这里。`),
+    ),
+  ),
+  columns: [{ cell: (item) => article(item, h(".row.inbox-foot", choices(item, refresh), expiry(item))) }],
+});
+
+function outcome({ kind, state, decided_by: by, decided_at: at, text }) {
+  const [label, tone] = (kind === "handoff" && ANSWERED[state]) || STATES[state];
+  return h(".stack.inbox-outcome", h(".row", badge(label, tone), h("strong", by), time(at)), text !== "" && h("p.verbatim", text));
+}
+
+const closed = () => ({
+  topics: "approvals",
+  load: (cursor) => api.get("/api/inbox/closed", { cursor }),
+  empty: card({}, empty(t("Nothing has been decided lately", "最近没有处理记录"))),
+  columns: [{ cell: (item) => article(item, outcome(item)) }],
+});
+
+function retrying({ id }, refresh) {
+  const replay = () => api.post(`/api/inbox/dead/${id}/replay`).then(() => toast(t("Trying again", "正在重试"))).then(refresh);
+  const discard = () =>
+    ask({
+      title: t("Give up on this for good?", "确定永久放弃？"),
+      submit: t("Discard", "丢弃"),
+      danger: true,
+      send: () => api.delete(`/api/inbox/dead/${id}`).then(refresh),
+    });
+  return h(".row", button(t("Replay", "重试"), replay, { kind: "primary" }), button(t("Discard", "丢弃"), discard, { kind: "quiet" }));
+}
+
+const letter = (failed, refresh) =>
+  h(
+    "article.card",
+    h(".row.inbox-head", badge(failed.kind, "bad"), h("span.muted", failed.chat), time(failed.failed_at)),
+    h("p.problem.verbatim", failed.error),
+    failed.text !== "" && h("p.verbatim.inbox-asked", failed.text),
+    retrying(failed, refresh),
+  );
+
+const dead = (refresh) => ({
+  topics: ["worker", "gateway", "memory", "terminal"].map((queue) => `jobs:${queue}`),
+  load: (cursor) => api.get("/api/inbox/dead", { cursor }),
+  empty: card({}, empty(t("Nothing has failed", "没有失败的任务"), t("A reply that cannot be delivered waits here, to be tried again.", "发不出去的回复会留在这里，可以重试。"))),
+  columns: [{ cell: (failed) => letter(failed, refresh) }],
+});
+
+export default async function render({ path, follow }) {
+  const view = ({ closed, dead }[path[0]] ?? waiting)(() => list.refresh());
+  const list = await pagedTable(view);
+  follow(view.topics, list.refresh, 1000);
+  return [
+    heading(t("Inbox", "收件箱"), t("What needs a person.", "需要人来处理的事。")),
+    tabs([
+      { href: "#/inbox", label: t("Waiting", "待处理") },
+      { href: "#/inbox/closed", label: t("Decided", "已处理") },
+      ...(session.role === "owner" ? [{ href: "#/inbox/dead", label: t("Dead letters", "死信") }] : []),
+    ]),
+    h(".inbox-list", list),
+  ];
+}

@@ -1,0 +1,90 @@
+"""The Inbox page and its routes."""
+
+from playwright.async_api import expect
+
+from yizhan.approvals import desk
+from yizhan.channels.local import LocalChannel
+from yizhan.core.channel import Undeliverable
+from yizhan.core.readers import groups_audience
+
+LEAVE = "# Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
+PARKING = "Where is the <i>bicycle</i> parking?"
+STAFFED = {"people": {"groups": {"hr": ["web:staff", "sim:hana"], "board": []}}, "handoff": {"to": "hr"}}
+
+
+async def waiting(site, name):
+    return (await site.get(name, "/api/inbox"))["items"]
+
+
+async def decide(site, name, item, approve=True, text=""):
+    body = {"approve": approve, "text": text}
+    return (await site.call(name, "POST", f"/api/inbox/{item}/decision", json=body))[0]
+
+
+async def test_staff_see_and_decide_only_what_is_handed_to_them_and_only_once(start_site):
+    site = await start_site(config=STAFFED)
+    world, now = site.world, site.world.clock.now()
+    await world.ada.says(PARKING)
+    await world.until(lambda: world.hana.received)
+    (question,) = await waiting(site, "staff")
+    tool = desk.Request("tool", "tool", "sim:bo", "sim:bo", "Run it?")
+    secret = desk.Request("flow", "flow", "sim:bo", "sim:bo", "Merge?", needs=(groups_audience(["board"]),))
+    for request in (tool, secret):
+        await world.store.write(desk.open_approval, world.runtime.settings(), request, desk.Expire, now)
+    await site.secret("other", role="staff")
+
+    assert [each["kind"] for each in await waiting(site, "owner")] == ["tool", "handoff"]
+    assert (await waiting(site, "staff"), await waiting(site, "other")) == ([question], [])
+    assert [await decide(site, name, item) for name, item in (("staff", 2), ("owner", 3), ("other", 1))] == [404] * 3
+    assert await decide(site, "staff", question["id"], text=" ") == 400
+    assert [await decide(site, name, question["id"], text="At B2.") for name in ("staff", "owner")] == [204, 409]
+    assert await decide(site, "owner", 2, approve=False, text="Too risky") == 204
+
+    first = await site.get("owner", "/api/inbox/closed?limit=1")
+    rest = await site.get("owner", f"/api/inbox/closed?limit=1&cursor={first['next']}")
+    closed = [(each["state"], each["decided_by"], each["text"]) for each in first["items"] + rest["items"]]
+    assert closed == [("rejected", "owner", "Too risky"), ("approved", "staff", "At B2.")]
+    assert (await site.get("staff", "/api/inbox/closed"))["items"] == rest["items"]
+    assert (await site.get("other", "/api/inbox/closed"))["items"] == []
+    assert (await site.get("owner", "/api/audit"))["items"][0]["target"].endswith("tool 1 rejected")
+
+
+async def test_a_handoff_is_answered_and_a_draft_approved_in_a_browser(start_site, browser):
+    site = await start_site(config=STAFFED | {"drafts": {"chats": {"sim:bo": "always"}, "to": "hr"}})
+    world = site.world
+    await world.add_document("leave.md", LEAVE)
+    page = await site.open(browser, "staff", "inbox")
+    await expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
+
+    await world.ada.says(PARKING)
+    await expect(page.get_by_role("article")).to_contain_text(PARKING)
+    await page.get_by_role("button", name="Answer", exact=True).click()
+    await page.get_by_label("Your answer").fill("Behind the gym.")
+    await world.bo.says("How many days of annual leave do I get?")
+    await expect(page.locator("article")).to_have_count(2)
+    await page.get_by_role("dialog").get_by_role("button", name="Send").click()
+    await world.until(lambda: any("Behind the gym." in text for text in world.ada.received))
+
+    assert not any("15 days" in text for text in world.bo.received)
+    await page.get_by_role("button", name="Approve and send").click()
+    await world.until(lambda: any("15 days" in text for text in world.bo.received))
+    await expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
+
+
+async def test_a_dead_letter_is_replayed_in_a_browser(site, browser, monkeypatch):
+    async def refuse(*_):
+        raise Undeliverable("The bot was blocked.")
+
+    world = site.world
+    await world.add_document("leave.md", LEAVE)
+    page = await site.open(browser, "owner", "inbox/dead")
+    await expect(page.get_by_text("Nothing has failed")).to_be_visible()
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalChannel, "send", refuse)
+        await world.ada.says("How many days of annual leave do I get?")
+        await expect(page.get_by_role("article")).to_contain_text("The bot was blocked.")
+
+    await page.get_by_role("button", name="Replay").click()
+    await world.until(lambda: world.ada.received)
+    assert "15 days" in world.ada.received[0]
+    await expect(page.get_by_text("Nothing has failed")).to_be_visible()
