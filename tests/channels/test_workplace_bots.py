@@ -57,7 +57,7 @@ async def test_a_message_due_after_dingtalk_s_reply_address_expired_goes_by_the_
     it = await wire_up(DingTalk)
     chat = it.platform.group if group else it.platform.user
     it.world.model.will_say("Noted.")
-    await it.hear(it.platform.say("hello there", group=group), group=group)
+    await it.hear(it.platform.say("note this down", group=group), group=group)
     await it.world.advance(hours=3)
     await it.restart()
     await it.post(f"it:{chat}", "Time for the stand-up.")
@@ -68,7 +68,7 @@ async def test_a_message_due_after_dingtalk_s_reply_address_expired_goes_by_the_
 async def test_a_late_message_that_dingtalk_drops_inside_http_200_is_shown_as_failed(wire_up):
     it = await wire_up(DingTalk)
     it.world.model.will_say("Noted.")
-    await it.hear(it.platform.say("hello there"))
+    await it.hear(it.platform.say("note this down"))
     await it.world.advance(hours=3)
     it.platform.refusals.append("error")
     await it.post(f"it:{it.platform.user}", "Time for the stand-up.")
@@ -79,7 +79,7 @@ async def test_a_late_message_that_dingtalk_drops_inside_http_200_is_shown_as_fa
 
 async def test_a_late_message_for_a_dingtalk_outsider_waits_until_they_write(wire_up):
     it = await wire_up(DingTalk)
-    it.platform.user, greeting = "$:LWCP_v1:$x", {"msgtype": "text", "text": {"content": "hello there"}}
+    it.platform.user, greeting = "$:LWCP_v1:$x", {"msgtype": "text", "text": {"content": "note this down"}}
     it.world.model.default = "Hello."
     await it.hear(it.platform.post(greeting, outsider=True))
     await it.world.advance(hours=3)

@@ -26,7 +26,7 @@ def as_lines(chat):
 
 
 async def test_neighbours_speakers_and_dates_decide_the_order(world):
-    await import_history(world.store, world.space.index, as_lines("friends"), ZONE)
+    await import_history(world.store, world.space.index, as_lines("friends"), ZONE, str)
 
     async def best(question, k=1):
         now = datetime.fromtimestamp(world.clock.now(), ZONE)
@@ -41,8 +41,8 @@ async def test_neighbours_speakers_and_dates_decide_the_order(world):
 
 
 async def test_imported_history_belongs_to_the_chat_of_that_name_and_is_taken_once(world):
-    await import_history(world.store, world.space.index, as_lines("friends"), ZONE)
-    again = await import_history(world.store, world.space.index, as_lines("friends"), ZONE)
+    await import_history(world.store, world.space.index, as_lines("friends"), ZONE, str)
+    again = await import_history(world.store, world.space.index, as_lines("friends"), ZONE, str)
 
     assert (again.added, again.known, again.bad) == (0, len(TALK), {})
     assert "Biscuit" in await world.ada.asks("/memory search puppy", group="friends")
@@ -101,3 +101,13 @@ async def test_a_memory_worker_killed_in_mid_batch_loses_and_doubles_nothing(wor
     sizes = {name: head.size for name, head in (await world.store.read(entries.heads)).items()}
     assert sizes == {"history": 3, "facts": 1, "summaries": 1}
     assert [fact.strength for fact in await world.store.read(facts.of_people, ["sim:ada"])] == [1]
+
+
+async def test_imported_history_is_masked_like_any_other(start_world):
+    world = await start_world(config={"privacy": {"mask": ["phone"]}})
+    line = '{"id": 1, "chat": "friends", "sender": "bo", "text": "the plumber is on 13812345678", "at": "2026-01-05"}'
+    await import_history(world.store, world.space.index, line, ZONE, world.space.features.masked)
+
+    found = await world.ada.asks("/memory search plumber", group="friends")
+
+    assert "the plumber is on" in found and "13812345678" not in found

@@ -45,7 +45,7 @@ def import_(
         raise Problem(f"{file} could not be read: {error.strerror}.", next_step="Check the path.") from None
 
     async def work(space: "Space") -> "Imported":
-        imported = await import_history(space.store, space.index, text, ZoneInfo(space.settings().timezone))
+        imported = await import_history(space.store, space.index, text, space.settings().zone, space.features.masked)
         await space.index.catch_up()
         return imported
 

@@ -2,8 +2,8 @@
 
 import json
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import groupby
 from zoneinfo import ZoneInfo
@@ -52,7 +52,7 @@ def those_in(chat: str) -> Audience:
     return chat_audience(chat, group=True) | chat_audience(chat, group=False)
 
 
-async def import_history(store: Store, index: Index, text: str, zone: ZoneInfo) -> Imported:
+async def import_history(store: Store, index: Index, text: str, zone: ZoneInfo, mask: Callable[[str], str]) -> Imported:
     result, good = Imported(), []
     # Not `splitlines`, which also breaks at separators that JSON allows inside a string.
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
@@ -60,7 +60,7 @@ async def import_history(store: Store, index: Index, text: str, zone: ZoneInfo) 
             good += [_read(number, line, zone)] if line.strip() else []
         except Problem as problem:
             result.bad[number] = str(problem)
-    good.sort(key=lambda said: (said.chat, said.at))
+    good = sorted((replace(said, text=mask(said.text)) for said in good), key=lambda said: (said.chat, said.at))
     for start in range(0, len(good), BATCH):
         await store.write(_store, good[start : start + BATCH], result)
         await index.keep_pace()

@@ -27,7 +27,7 @@ def may_use(person: Person, tool: Tool, settings: ToolSettings) -> bool:
 def has_role(person: Person, who: Who, settings: ToolSettings) -> bool:
     if who is Who.ANYONE or person.owner:
         return True
-    return who is Who.TRUSTED and person.readers.may_see(named(settings.trusted))
+    return who is Who.TRUSTED and bool(settings.trusted) and person.readers.may_see(named(settings.trusted))
 
 
 def knows_too_much(call: Call) -> bool:

@@ -43,9 +43,9 @@ class Catalogue:
             return []
         listed, room = [], LISTED_BYTES
         for each in self._tools():
-            if (each.listed or chosen is not None) and self._admits(profile, each):
+            if each.listed or chosen is not None:
                 shown = each.who is Who.ANYONE if turn.chat.is_group else may_use(turn.asker, each, rules)
-                if shown and each.size <= room:
+                if shown and self._admits(profile, each) and each.size <= room:
                     listed.append(each)
                     room -= each.size
         if chosen is not None and chosen <= {each.name for each in listed}:

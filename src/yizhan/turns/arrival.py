@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation import outbox
@@ -55,9 +54,7 @@ class Arrivals:
             notes.put(db, notes_owner(channel), name, value)
 
     def _masked(self, event: Event) -> Event:
-        def mask(text: str) -> str:
-            return reduce(lambda masked, each: each(masked), self.features.masks, text)
-
+        mask = self.features.masked
         text, quoted = mask(event.text), mask(event.quoted)
         if (text, quoted) == (event.text, event.quoted) and not event.attachments:
             return event

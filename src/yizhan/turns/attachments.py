@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING
 
 from yizhan.conversation.links import Links
@@ -52,7 +52,7 @@ class Attachments:
         if not turn.text and len(problems) == len(attachments):
             verdict = Verdict("answered", "what was sent could not be read")
             return turn, Outcome(verdict, UNREADABLE.say(turn.language), steps=tuple(problems))
-        text = reduce(lambda masked, mask: mask(masked), self.features.masks, "\n".join([turn.text, *parts]).strip())
+        text = self.features.masked("\n".join([turn.text, *parts]).strip())
         spoken = "\n".join(part for part, each in zip(parts, attachments, strict=True) if each.kind == "voice")
         return replace(turn, text=text, language=language_of(turn.text or spoken, turn.language)), None
 

@@ -68,6 +68,11 @@ class Feature:
     closers: Sequence[Callable[[], Awaitable[None]]] = ()
     personal_data: Sequence[PersonalData] = ()
 
+    def masked(self, text: str) -> str:
+        for mask in self.masks:
+            text = mask(text)
+        return text
+
 
 def combine(features: Iterable[Feature]) -> Feature:
     every = list(features)
