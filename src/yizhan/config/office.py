@@ -1,7 +1,47 @@
-"""`office`."""
+"""`office`: the workspace programs that act as their signed-in person."""
 
-from yizhan.config.section import Section
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from yizhan.config.home import MAIN_SPACE
+from yizhan.config.section import Name, Section
+
+Platform = Literal["dingtalk", "feishu", "wecom"]
+Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_=+-]+$")]
+
+
+class SyncedSource(Section):
+    platform: Literal["dingtalk", "feishu"]
+    wiki: Token | None = None
+    document: Token | None = None
+    audience: tuple[str, ...] = Field(min_length=1)
+    """Names from `people.groups`, or `everyone`. It has no default: the platform's own permissions are not copied."""
+    space: Name = MAIN_SPACE
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if (self.wiki is None) == (self.document is None):
+            raise ValueError("give either wiki, the id of a wiki space, or document, the id of one document")
+        return self
 
 
 class OfficeSettings(Section):
-    pass
+    programs: dict[Platform, Annotated[str, Field(min_length=1)]] = {}
+    """The name or path of each platform's program."""
+    users: tuple[str, ...] = ()
+    """Who may use the tools besides the owners: identities, and names from `people.groups`."""
+    sync: tuple[SyncedSource, ...] = ()
+    sync_hours: float = Field(default=6, ge=0.1)
+
+    @model_validator(mode="after")
+    def _sources_can_be_synced(self) -> Self:
+        places = [(each.platform, each.wiki or each.document, each.space) for each in self.sync]
+        for place in places:
+            if place[0] not in self.programs:
+                raise ValueError(
+                    f"sync names {place[0]}: add it to programs, as in {{dingtalk: dws, feishu: lark-cli}}"
+                )
+            if places.count(place) > 1:
+                raise ValueError(f"sync lists {place[1]} twice: list it once, with all of its audience")
+        return self

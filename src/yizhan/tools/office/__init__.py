@@ -1,0 +1,1 @@
+"""Office work through the makers' own programs, as the person who is signed in to them."""
