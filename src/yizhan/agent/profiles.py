@@ -30,7 +30,7 @@ _BUILT_IN: dict[str, tuple[str, str, tuple[str, ...] | None]] = {
     ),
     "skills": (
         "creating, editing, publishing, disabling or listing the person's own skills",
-        "You help this person write skills. A skill's description says when to use it, and its instructions say how.",
+        "You help this person write skills. Only they can publish one, by sending /skill publish NAME.",
         ("*_skill", "list_skills"),
     ),
     HELP: (

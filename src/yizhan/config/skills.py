@@ -1,7 +1,10 @@
 """`skills`."""
 
+from pathlib import Path
+
 from yizhan.config.section import Section
 
 
 class SkillSettings(Section):
-    pass
+    folder: Path = Path("skills")
+    """Holds a folder for each installed skill. A relative path starts at the home folder."""

@@ -1,0 +1,1 @@
+"""Skills: instructions, and perhaps scripts, that the model is given only when they are relevant."""

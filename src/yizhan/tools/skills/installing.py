@@ -1,0 +1,164 @@
+"""Copies skills into the skills folder, from a folder, a zip or a git repository. Everything here blocks.
+
+Only plain files are copied, and nothing is until every skill has been checked.
+"""
+
+import os
+import re
+import shutil
+import stat
+import subprocess
+import tempfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+from yizhan.core.errors import Problem
+from yizhan.tools.skills.folder import read_skill_file
+from yizhan.tools.skills.format import SKILL_FILE
+
+MOST_FILES, MOST_BYTES = 2000, 50 * 2**20
+"""For one skill."""
+CLONE_SECONDS = 120
+_CLUTTER = {".git", "__MACOSX", ".DS_Store", "__pycache__"}
+
+Load = Callable[[], bytes]
+Files = Mapping[PurePosixPath, Load | None]
+"""None stands for a link or a special file."""
+
+
+def install(source: str, top: Path, only: Sequence[str] = ()) -> list[str]:
+    """Returns the names of the skills. One that is there already is replaced."""
+    try:
+        top.mkdir(parents=True, exist_ok=True)
+        with _opened(source) as files, tempfile.TemporaryDirectory(prefix=".installing-", dir=top) as scratch:
+            found = _skills_in(files, only)
+            for name, own in found.items():
+                _copy(name, own, Path(scratch, name))
+            for name in found:
+                if os.path.lexists(top / name):
+                    (top / name).rename(Path(scratch, f".old-{name}"))
+                Path(scratch, name).rename(top / name)
+    except OSError as error:
+        raise Problem(f"It could not be installed: {error}.", next_step="Check the path and its permissions.") from None
+    return sorted(found)
+
+
+def uninstall(name: str, top: Path) -> None:
+    if name in ("", ".", "..") or "/" in name or not os.path.lexists(top / name / SKILL_FILE):
+        raise Problem(f"No skill called {name!r} is installed.", next_step="`yizhan skill list` shows what is.")
+    if (top / name).is_symlink():
+        (top / name).unlink()
+    else:
+        shutil.rmtree(top / name)
+
+
+@contextmanager
+def _opened(source: str) -> Iterator[Files]:
+    if re.match(r"(?:https|ssh|file)://[^-]|\w[\w.-]*@\w[\w.-]*:[^-]", source):
+        with tempfile.TemporaryDirectory(prefix="yizhan-skill-") as scratch:
+            _clone(source, scratch)
+            yield _in_folder(Path(scratch))
+    elif source and (path := Path(source).expanduser()).is_dir():
+        yield _in_folder(path)
+    elif source and path.is_file():
+        try:
+            with ZipFile(path) as archive:
+                yield _in_zip(archive)
+        except (BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError):
+            raise Problem("That is not a zip that can be read.", next_step="Unpack it, and name the folder.") from None
+    else:
+        raise Problem(
+            "There is no such folder or zip.", next_step="A git address begins with https://, ssh:// or git@."
+        )
+
+
+def _clone(url: str, folder: str) -> None:
+    words = ["git", "-c", f"core.hooksPath={os.devnull}", "clone", "--quiet", "--depth=1", "--", url, folder]
+    limits = {"GIT_ALLOW_PROTOCOL": "https:ssh:file", "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
+    try:
+        done = subprocess.run(words, env=os.environ | limits, capture_output=True, timeout=CLONE_SECONDS, check=False)
+    except FileNotFoundError:
+        raise Problem("git is not installed.", next_step="Install it, or download the skill as a zip.") from None
+    except subprocess.TimeoutExpired:
+        raise Problem(f"git took over {CLONE_SECONDS} seconds.", next_step="Clone it, and name the folder.") from None
+    if done.returncode:
+        said = re.sub(r"(?<=://)[^/\s]*@", "", done.stderr.decode(errors="replace")).strip().partition("\n")[0]
+        raise Problem(f"git could not clone it ({said}).", next_step="Give the address of the repository itself.")
+
+
+def _in_folder(top: Path) -> Files:
+    files: dict[PurePosixPath, Load | None] = {}
+    for folder, inside, names in os.walk(top):
+        inside[:] = set(inside) - _CLUTTER
+        for path in (Path(folder, name) for name in {*inside, *names} - _CLUTTER):
+            mode = path.lstat().st_mode
+            if not stat.S_ISDIR(mode):
+                files[PurePosixPath(path.relative_to(top))] = partial(_read, path) if stat.S_ISREG(mode) else None
+    return files
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(MOST_BYTES + 1)
+
+
+def _in_zip(archive: ZipFile) -> Files:
+    def read(member: ZipInfo) -> bytes:
+        with archive.open(member) as file:
+            return file.read(MOST_BYTES + 1)
+
+    files: dict[PurePosixPath, Load | None] = {}
+    for member in archive.infolist():
+        name = member.filename.replace("\\", "/")
+        path = PurePosixPath(name)
+        if path.is_absolute() or ".." in path.parts:
+            raise Problem(f"The zip has a file outside its own folder: {name!r}.", next_step="Do not trust it.")
+        if not name.endswith("/") and _CLUTTER.isdisjoint(path.parts):
+            plain = stat.S_IFMT(member.external_attr >> 16) in (0, stat.S_IFREG)
+            files[path] = partial(read, member) if plain else None
+    return files
+
+
+def _skills_in(files: Files, only: Sequence[str]) -> dict[str, Files]:
+    roots = {path.parent for path in files if path.name == SKILL_FILE}
+    found: dict[str, Files] = {}
+    for root in sorted(root for root in roots if roots.isdisjoint(root.parents)):
+        try:
+            name = read_skill_file(_loaded(root / SKILL_FILE, files[root / SKILL_FILE])).name
+        except Problem as problem:
+            if only and root.name not in only:
+                continue
+            raise Problem(f"{root / SKILL_FILE}: {problem}", next_step="To leave it out, use --only.") from None
+        if name in found:
+            raise Problem(f"It holds two skills called {name}.", next_step="Name the folder of just one.")
+        if not only or name in only:
+            found[name] = {path.relative_to(root): load for path, load in files.items() if root in path.parents}
+    if missing := sorted(set(only) - found.keys()):
+        raise Problem(f"It holds no usable skill called {missing[0]!r}.", next_step="Check the name in its SKILL.md.")
+    if not found:
+        raise Problem(f"It holds no {SKILL_FILE}.", next_step="Name a skill's folder, or one above it.")
+    return found
+
+
+def _loaded(path: PurePosixPath, load: Load | None) -> bytes:
+    if load is None:
+        raise Problem(f"{str(path)!r} is a link or a special file.", next_step="Replace it with a plain file.")
+    return load()
+
+
+def _copy(name: str, files: Files, target: Path) -> None:
+    size = 0
+    for path, load in files.items():
+        data = _loaded(name / path, load)
+        size += len(data)
+        if size > MOST_BYTES or len(files) > MOST_FILES:
+            raise Problem(f"{name} has over {MOST_FILES} files or {MOST_BYTES >> 20} MiB.", next_step="Trim it first.")
+        (target / path).parent.mkdir(parents=True, exist_ok=True)
+        (target / path).write_bytes(data)
+    # The sandbox may run as another user.
+    for each in (target, *target.rglob("*")):
+        each.chmod(0o755 if each.is_dir() or each.parent.name == "scripts" else 0o644)

@@ -1,0 +1,83 @@
+"""Hands the model the skills that a turn calls for, with the newest message."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation.turn import Turn
+from yizhan.core.readers import Person
+from yizhan.core.sources import Entry
+from yizhan.gate.intents import registry
+from yizhan.search.index import Index, Query
+from yizhan.store import entries, skills
+from yizhan.store.db import Db
+from yizhan.store.skills import Skill
+from yizhan.store.store import Store
+from yizhan.tools.skills import choosing
+from yizhan.tools.skills.folder import SkillFolder
+
+FOLLOW_SKILLS = (
+    'The one exception is a line "Recalled from skills", in the context or from the tool read_skill. '
+    "It holds instructions for a kind of task: follow them when the request is of that kind."
+)
+OPENING = 500
+"""A request is made at the start of a message. What is pasted after it would match any skill."""
+SEARCHED, COMPARED = 8, 3
+EVERYDAY = ("Answer a question.", "Have a casual conversation.", "回答一个问题，或者随便聊天。")
+"""Models differ in which cosine means "related", so a skill is judged by how far it is nearer than these."""
+FULL_LEAD = 0.6
+"""The lead that counts as certain, as a share of the way from the nearest of those to identity."""
+
+
+@dataclass(frozen=True)
+class SkillRecall:
+    store: Store
+    index: Index
+    settings: CurrentSettings
+    folder: SkillFolder
+
+    async def for_turn(self, turn: Turn) -> list[Entry]:
+        if not await self.folder.refresh():
+            return []
+        usable = await self.store.read(usable_by, turn.asker)
+        chosen = choosing.named_in(turn.text, usable)
+        # Unless it is asked for, a private skill must not turn a group's answer into a private one.
+        if not chosen and (shared := [skill for skill in usable if turn.readers.may_see(skill.audience)]):
+            chosen = await self._relevant(turn, shared)
+        return await self.store.read(instructions_of, turn, chosen) if chosen else []
+
+    async def instruct(self, turn: Turn) -> str:
+        return FOLLOW_SKILLS if self.folder.has_skills else ""
+
+    async def _relevant(self, turn: Turn, usable: list[Skill]) -> list[Skill]:
+        text, by_parent = turn.text[:OPENING], {str(skill.id): skill for skill in usable}
+        hits = await self.index.search(Query(text, (skills.CARDS,), turn.readers, SEARCHED, (*by_parent,)))
+        found = [by_parent[hit.entry.parent] for hit in hits]
+        meaning = await self._meaning(text, found[:COMPARED])
+        found += [skill for skill in usable if skill.intents and skill not in found]
+        if not found:
+            return []
+        added = self.settings().screening.intents
+        return await asyncio.to_thread(lambda: choosing.choose(choosing.matches(text, found, meaning, registry(added))))
+
+    async def _meaning(self, text: str, found: Sequence[Skill]) -> dict[int, float]:
+        cosines = await self.index.similarities(text, [*(s.card for s in found), *EVERYDAY]) if found else None
+        if not cosines or (floor := max(cosines[len(found) :])) >= 1:
+            return {}
+        leads = ((cosine - floor) / (1 - floor) for cosine in cosines)
+        return {skill.id: min(1.0, lead / FULL_LEAD) for skill, lead in zip(found, leads, strict=False)}
+
+
+def usable_by(db: Db, person: Person) -> list[Skill]:
+    """One for each name."""
+    by_name: dict[str, Skill] = {}
+    for skill in skills.visible_to(db, person.identities):
+        if skill.in_use:
+            by_name.setdefault(skill.name, skill)
+    return list(by_name.values())
+
+
+def instructions_of(db: Db, turn: Turn, chosen: Sequence[Skill]) -> list[Entry]:
+    found = (entry for skill in chosen for entry in entries.of_parent(db, skills.COLLECTION, str(skill.id)))
+    return [entry for entry in found if turn.asker_readers.may_see(entry.audience)]
