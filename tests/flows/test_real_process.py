@@ -14,7 +14,7 @@ from yizhan.cli.flow import app
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.flows.webhooks import signature
 from yizhan.jobs import work
-from yizhan.store import flows, jobs
+from yizhan.store import flows
 from yizhan.store.store import Store
 
 SECRET = "a-secret-of-some-length"
@@ -106,7 +106,7 @@ async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching
     assert sorted(services.asked) == ["quick", "slow horse"]
     redone = await product.call("flow", "resume", "1", "--reset", "draw", "--json")
     assert redone.lines[0]["state"] == "completed"
-    assert await stored.read(jobs.counts) == {"waiting": 1}
+    assert await stored.read(work.is_scheduled, TakeTurn("sim:ada"))
 
 
 def test_the_commands_with_no_server(tmp_path):

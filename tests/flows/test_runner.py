@@ -223,3 +223,24 @@ async def test_erasing_a_person_ends_and_removes_their_runs(office):
     await office.advance(minutes=2)
     assert (office.bo.received, await office.store.read(flows.page)) == ([], [])
     assert await office.store.read(flows.values_of, 1, flows.START) == {}
+
+
+async def test_a_run_is_kept_as_long_as_traces_are_from_its_last_end(office):
+    await office.configure(retention={"traces": 10})
+    await run(office, graph([node("a", "wait")]))
+    await office.advance(days=9)
+    await steer(office, runs.resume, 1, reset=["a"])
+    await office.advance(days=9)
+    (kept,) = await office.store.read(flows.page)
+    await office.advance(days=2)
+    assert (await office.store.read(flows.page), await office.store.read(flows.specs_of, kept.graph)) == ([], {})
+
+
+async def test_a_server_that_starts_takes_over_a_run_whose_command_was_killed(world):
+    number = await start(world, graph([node("a", "wait"), node("b", "wait")], ["a -> b"]))
+    await world.store.write(runs.hand_over, number, world.clock.now(), to_terminal=True)
+    await world.settle()
+    assert await states(world, number) == {"a": "ready", "b": "pending"}
+    await world.restart()
+    await world.settle()
+    assert (await summary(world, number))["state"] == "completed"

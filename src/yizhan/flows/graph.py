@@ -40,7 +40,7 @@ class Node:
 
     @classmethod
     def from_json(cls, spec: Json) -> "Node":
-        edges = {side: tuple(Edge(*edge) for edge in spec[side]) for side in ("incoming", "outgoing")}
+        edges: Json = {side: tuple(Edge(*edge) for edge in spec[side]) for side in ("incoming", "outgoing")}
         return cls(**spec | edges)
 
 

@@ -66,6 +66,18 @@ class Overdue(jobs.Work):
         return str(self.run)
 
 
+@dataclass(frozen=True)
+class Discard(jobs.Work):
+    """Removes a run that ended long ago."""
+
+    kind = "flow-discard"
+    run: int
+
+    @property
+    def key(self) -> str:
+        return str(self.run)
+
+
 def key_of(row: NodeRow) -> str:
     return f"{KEY_PREFIX}{row.run}:{row.generation}:{row.place}"
 
@@ -101,7 +113,7 @@ def settle(db: Db, run: Run, edges: Iterable[Edge], *, filled: Collection[str]) 
 def take_stock(db: Db, settings: Settings, run: Run, now: float) -> Run:
     """Brings the run's state in line with its nodes'."""
     db.signal(CHANGED, str(run.id))
-    state = next((_STATES[each] for each in _STATES if flows.has_node(db, run.id, each)), cast(RunState, "completed"))
+    state = next((_STATES[each] for each in _STATES if flows.has_node(db, run.id, each)), "completed")
     if state in LIVE:
         return run if state == run.state else flows.save(db, replace(run, state=state))
     errors = [f"Node {row.node}: {row.error}" for row in flows.nodes_of(db, run.id, "error")]
@@ -112,6 +124,8 @@ def end(db: Db, settings: Settings, run: Run, now: float) -> Run:
     run = flows.save(db, replace(run, ended=now))
     if run.deadline is not None:
         jobs.cancel(db, Overdue(run.id))
+    if (days := settings.retention.traces) is not None:
+        jobs.add(db, Discard(run.id), now, due=now + days * 86400)
     report_end(db, settings, run, now)
     db.signal(CHANGED, str(run.id))
     return run

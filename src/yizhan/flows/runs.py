@@ -20,6 +20,7 @@ from yizhan.flows.progress import (
     AGAIN,
     CHANGED,
     LIVE,
+    Discard,
     Overdue,
     RunNode,
     end,
@@ -114,6 +115,7 @@ def resume(db: Db, settings: Settings, run: Run, now: float, *, reset: Iterable[
     if run.state == "completed" and not reset:
         return run
     if run.state not in LIVE:
+        jobs.cancel(db, Discard(run.id))
         run = _set_deadline(db, flows.save(db, replace(run, state="running", ended=None, error="")), now)
     if reset:
         _reset(db, run, reset, now)
@@ -154,17 +156,20 @@ def hand_over(db: Db, run_id: int, now: float, *, to_terminal: bool) -> None:
             jobs.add(db, Overdue(run.id, to_terminal), now, due=run.deadline)
 
 
-def remove(db: Db, run: Run, now: float) -> None:
+def remove(db: Db, run_id: int, now: float) -> None:
+    if (run := flows.get(db, run_id)) is None:
+        return
     for row in flows.nodes_of(db, run.id):
         _forget(db, row, now)
     jobs.cancel(db, Overdue(run.id))
-    flows.remove(db, run.id)
+    jobs.cancel(db, Discard(run.id))
+    flows.remove(db, run)
     db.signal(CHANGED, str(run.id))
 
 
 def erase(db: Db, identities: frozenset[str], now: float) -> None:
     for run in flows.page(db, starters=identities, limit=END):
-        remove(db, run, now)
+        remove(db, run.id, now)
 
 
 def _set_deadline(db: Db, run: Run, now: float) -> Run:

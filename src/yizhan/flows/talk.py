@@ -95,7 +95,7 @@ class Talk:
     def tools(self) -> list[Tool]:
         @tool(effect=Effect.READS, listed=False)
         async def list_workflows(call: Call) -> str:
-            """List the workflows that this person may start, with their inputs, and their latest runs."""
+            """List the workflows (工作流, 流程) that this person may start, their inputs and latest runs."""
             graphs = await asyncio.to_thread(folder.offered_to, call.turn.asker, self.home)
             recent = await self.store.read(flows.page, starters=call.turn.asker.identities, limit=RECENT)
             offered = [{"name": g.name, "about": g.description, "inputs": list(map(vars, g.inputs))} for g in graphs]
@@ -104,7 +104,7 @@ class Talk:
 
         @tool(effect=Effect.WRITES, listed=False, per_minute=10)
         async def start_workflow(call: Call, name: str, inputs: dict[str, Any] | None = None) -> Result:
-            """Start a workflow that list_workflows names. Its result is posted to this chat when it ends."""
+            """Start a workflow (启动工作流) that list_workflows names. Its result is posted here when it ends."""
             turn = call.turn
             if call.key.startswith(KEY_PREFIX):
                 raise ToolError("One workflow cannot start another.")
@@ -115,7 +115,7 @@ class Talk:
 
         @tool(effect=Effect.READS, listed=False)
         async def show_workflow_run(call: Call, run: int) -> Result:
-            """The state of a workflow's run: what it waits for, its error or its outputs."""
+            """The state of a workflow's run (工作流进度): what it waits for, its error or its outputs."""
             summary, grounds = await self.store.read(_summary, call.turn, run)
             # The entries travel with the result, so that the answer is withdrawn when one of them is.
             rests_on = await self.store.read(entries.get_many, sorted(grounds.entries))

@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from jinja2 import ChainableUndefined
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from yizhan.core.markdown import escape
 

@@ -1,5 +1,6 @@
 """Runs as people see them. To draw one live, call `view_of` again whenever `progress.CHANGED` names it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -96,4 +97,4 @@ def _wait_of(db: Db, row: NodeRow) -> Json:
 
 
 def _inert(text: str) -> str:
-    return "".join(each if each.isalnum() or each in " _-.,→" else f"#{ord(each)};" for each in text)
+    return re.sub(r"[^\w .,\-\xa1-\U0010ffff]", lambda mark: f"#{ord(mark[0])};", text)

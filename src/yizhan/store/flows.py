@@ -62,6 +62,7 @@ runs = numbered_table(
     Index(None, "starter", "id"),
     Index(None, "state", "id"),
     Index(None, "at_terminal"),
+    Index(None, "graph"),
 )
 
 nodes = Table(
@@ -229,9 +230,11 @@ def at_terminals(db: Db) -> list[Run]:
     return [_run(row) for row in db.all(select(runs).where(runs.c.at_terminal == true()))]
 
 
-def remove(db: Db, run: int) -> None:
+def remove(db: Db, run: Run) -> None:
     for column in (values.c.run, nodes.c.run, runs.c.id):
-        db.run(delete(column.table).where(column == run))
+        db.run(delete(column.table).where(column == run.id))
+    if db.value(select(runs.c.id).where(runs.c.graph == run.graph).limit(1)) is None:
+        db.run(delete(specs).where(specs.c.graph == run.graph))
 
 
 def add_nodes(db: Db, run: int, listed: Iterable[tuple[str, str, int]]) -> None:

@@ -18,7 +18,7 @@ def gaps_tool(store: Store, answers: Callable[[], Answers]) -> Tool:
     async def unanswered_questions(
         call: Call, days: Annotated[int, Field(ge=1, le=3650)] = 7, limit: Annotated[int, Field(ge=1, le=100)] = 20
     ) -> str:
-        """The questions that the documents could not answer, as JSON, with those that most people asked first."""
+        """The questions that the documents could not answer (未回答的问题), as JSON, the most asked first."""
         from yizhan.knowledge.gaps import rank_gaps
 
         found = await rank_gaps(store, answers(), since=call.turn.now - days * DAY, limit=limit)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from yizhan.app.space import Space
 from yizhan.flows import runs, views
-from yizhan.flows.progress import Overdue, RunNode
+from yizhan.flows.progress import Discard, Overdue, RunNode
 from yizhan.flows.schedules import Schedules, Tick
 from yizhan.flows.talk import Talk
 from yizhan.flows.webhooks import Webhooks
@@ -33,6 +33,9 @@ def build(space: Space) -> Feature:
     async def time_out(job: Job[Overdue]) -> None:
         await job.finish(runs.time_out, settings(), job.work.run, clock.now())
 
+    async def discard(job: Job[Discard]) -> None:
+        await job.finish(runs.remove, job.work.run, clock.now())
+
     async def follow_config() -> None:
         await store.write(schedules.follow_config)
         for run in await store.read(flows.at_terminals):
@@ -51,6 +54,7 @@ def build(space: Space) -> Feature:
         jobs=[
             Handler(RunNode, lambda job: runner().run(job), on_dead=lambda *dead: runner().give_up(*dead)),
             Handler(Overdue, time_out),
+            Handler(Discard, discard),
             Handler(Tick, schedules.tick),
         ],
         on_config=[follow_config],
