@@ -103,3 +103,11 @@ async def test_files_are_uploaded_read_and_tried_in_a_browser(site, browser):
     await page.get_by_label("Question").fill("How many days of annual leave?")
     await page.keyboard.press("Enter")
     await expect(page.locator(".prose")).to_contain_text("15 days")
+
+    await site.world.ada.says("Where is the bicycle parking?")
+    await site.world.until(lambda: site.world.ada.received)
+    await page.get_by_role("link", name="Gaps").click()
+    await page.get_by_role("button", name="Write the answer").click()
+    await page.get_by_label("Answer", exact=True).fill("Behind the gym.")
+    await page.get_by_role("button", name="Save").click()
+    await expect(page.get_by_text("Nothing went unanswered")).to_be_visible()

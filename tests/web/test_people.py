@@ -169,3 +169,22 @@ async def test_a_member_edits_their_profile_forgets_records_and_plans_in_a_brows
     await page.get_by_label("When").fill("in 5 minutes")
     await page.keyboard.press("Enter")
     await expect(page.locator(".calendar-day[aria-current]")).to_contain_text("stretch")
+
+
+async def test_an_owner_makes_a_group_exports_and_erases_in_a_browser(site, browser):
+    await tell(site, site.world.ada, "remember that I live in Hangzhou")
+    page = await site.open(browser, "owner", "people/groups")
+    await page.get_by_role("button", name="New group").click()
+    await page.get_by_label("Name", exact=True).fill("sales")
+    await page.get_by_label("First member").fill("sim:ada")
+    await page.keyboard.press("Enter")
+    await page.get_by_role("link", name="sim:ada").click()
+    await expect(page.locator(".facts")).to_contain_text("sales")
+
+    async with page.expect_download() as download:
+        await page.get_by_role("button", name="Export").click()
+    assert (await download.value).suggested_filename == "yizhan-export.json"
+    await page.get_by_role("button", name="Erase").click()
+    await page.get_by_label("Type sim:ada to confirm").fill("sim:ada")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_text("Nobody to show")).to_be_visible()

@@ -1,6 +1,6 @@
 """The knowledge base a page at a time, for the console."""
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from yizhan.core.sources import Entry
 from yizhan.store import entries
@@ -12,7 +12,7 @@ def find_documents(db: Db, *, after: str, most: int, named: str = "", failed: bo
     """By source. `named` is any part of the title, and `failed` keeps those that were not read in full."""
     query = select(documents).where(documents.c.source > after).order_by(documents.c.source).limit(most)
     if named:
-        query = query.where(func.lower(documents.c.title).contains(named.lower(), autoescape=True))
+        query = query.where(documents.c.title.icontains(named, autoescape=True))
     if failed:
         query = query.where((documents.c.failures != []) | (documents.c.writer != ""))
     return [DocumentRow(*row._replace(failures=tuple(map(tuple, row.failures)))) for row in db.all(query)]

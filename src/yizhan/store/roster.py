@@ -1,6 +1,6 @@
 """The people who have a direct chat with us, a page at a time."""
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import or_, select
 
 from yizhan.store.chats import Chat, chats
 from yizhan.store.db import Db
@@ -15,5 +15,5 @@ def latest(db: Db, *, before: tuple[float, str] | None, most: int, named: str = 
     if named:
         names = (chats.c.id, chats.c.name, identities.c.name)
         query = query.outerjoin(identities, identities.c.identity == chats.c.id)
-        query = query.where(or_(*(func.lower(name).contains(named.lower(), autoescape=True) for name in names)))
+        query = query.where(or_(*(name.icontains(named, autoescape=True) for name in names)))
     return [Chat(*row) for row in db.all(query)]

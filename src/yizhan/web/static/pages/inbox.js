@@ -4,6 +4,7 @@ import { pagedTable } from "../lib/table.js";
 import { ask, badge, button, card, empty, heading, tabs, time, toast } from "../lib/ui.js";
 import { date, t } from "../lib/words.js";
 
+const SETTLE_MS = 700;
 const KINDS = { draft: t("Draft", "草稿"), handoff: t("Question", "转人工"), tool: t("Tool", "工具审批"), flow: t("Workflow", "工作流") };
 const STATES = {
   approved: [t("Approved", "已同意"), "good"],
@@ -16,7 +17,12 @@ const titleOf = ({ kind, number }) => `${KINDS[kind] ?? kind} ${number}`;
 
 function choices(item, refresh) {
   const decide = (approve, text = "") => api.post(`/api/inbox/${item.id}/decision`, { approve, text }).then(() => toast(t("Done", "已处理"))).then(refresh);
-  const atOnce = (label, approve, kind) => button(label, () => decide(approve), { kind });
+  function atOnce(label, approve, kind) {
+    // The list has just moved, so a click that was meant for another item could land here.
+    const node = Object.assign(button(label, () => decide(approve), { kind }), { disabled: true });
+    setTimeout(() => (node.disabled = false), SETTLE_MS);
+    return node;
+  }
   // Words are written in a dialog, which the list's live updates leave alone.
   function inWords(label, approve, field, kind) {
     const fields = [{ name: "text", type: "textarea", rows: 5, maxlength: 20000, ...field }];
