@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from sqlalchemy import delete, exists, func, or_, select, update
 
-from yizhan.store import budget, facts, history
+from yizhan.store import facts, history
 from yizhan.store.approvals import approvals, counters
 from yizhan.store.chats import chats
 from yizhan.store.conversations import conversations
@@ -48,7 +48,6 @@ def lessons_since(db: Db, time: float) -> list[int]:
 def to(db: Db, time: float) -> None:
     _unsay(db, time)
     _unlearn(db, time)
-    budget.rewind(db, time)
     for made in _MADE_AT:
         db.run(delete(made.table).where(made >= time))
     for table in _MOMENTARY:

@@ -1,0 +1,10 @@
+"""What sensors need beyond being channels."""
+
+from yizhan.app.space import Space
+from yizhan.turns.feature import Feature
+from yizhan.turns.sensing import Sensing
+
+
+def build(space: Space) -> Feature:
+    sensing = Sensing(space.store, space.settings)
+    return Feature(reviewers=[sensing.explain], after_turn=[sensing.pass_on], before_send=[sensing.before_send])

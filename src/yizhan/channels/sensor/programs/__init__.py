@@ -1,0 +1,1 @@
+"""The bundled sensors and their small kit. They run in processes of their own, and import nothing of Yizhan."""

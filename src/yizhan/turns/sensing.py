@@ -1,0 +1,75 @@
+"""What becomes of the answer to a sensor that cannot take one: it goes to the configured chat, or nowhere."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, cast
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.conversation import outbox
+from yizhan.conversation.turn import Outcome, Turn
+from yizhan.core.markdown import escape
+from yizhan.people.directory import person_of, readers_of
+from yizhan.store import chats
+from yizhan.store.chats import Chat
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+from yizhan.store.store import Store
+
+if TYPE_CHECKING:
+    from yizhan.channels.sensor.settings import SensorSettings
+
+ONLY_OBSERVES = "the sensor only observes"
+
+
+@dataclass(frozen=True)
+class Sensing:
+    store: Store
+    settings: CurrentSettings
+
+    def sensor(self, chat: str) -> "SensorSettings | None":
+        channel = self.settings().channel(chat.partition(":")[0])
+        return cast("SensorSettings", channel) if channel and channel.type == "sensor" else None
+
+    async def explain(self, turn: Turn, outcome: Outcome) -> Outcome:
+        sensor = self.sensor(turn.chat.id)
+        if sensor is None or sensor.express or outcome.verdict.kind == "ignored":
+            return outcome
+        if problem := self._why_nowhere(sensor):
+            fate = f"nothing was sent, as {problem}"
+        elif await self.store.read(self._answer_may_go, sensor.to or "", outcome):
+            fate = "the answer went to its `to` chat"
+        else:
+            fate = "the event itself went to its `to` chat, as there is no answer that may be read there"
+        reason = f"{outcome.verdict.reason}; {ONLY_OBSERVES}, and {fate}"
+        return replace(outcome, verdict=replace(outcome.verdict, reason=reason))
+
+    def pass_on(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
+        sensor = self.sensor(turn.chat.id)
+        if sensor is None or sensor.to is None or outcome.verdict.kind == "ignored" or self._why_nowhere(sensor):
+            return
+        if not self._answer_may_go(db, sensor.to, outcome):
+            outcome = Outcome(outcome.verdict, escape(turn.text))
+        outbox.post(
+            db,
+            sensor.to,
+            outcome.text,
+            turn.now,
+            cause=turn.key,
+            files=outcome.files,
+            trace=trace,
+            grounds=outcome.grounds,
+        )
+
+    async def before_send(self, chat: Chat, _: Message) -> str | None:
+        sensor = self.sensor(chat.id)
+        return ONLY_OBSERVES if sensor and not sensor.express else None
+
+    def _why_nowhere(self, sensor: "SensorSettings") -> str | None:
+        if sensor.to is None:
+            return "it has no `to`"
+        target = self.settings().channel(sensor.to.partition(":")[0])
+        return "its `to` is in another space" if target and target.space != sensor.space else None
+
+    def _answer_may_go(self, db: Db, to: str, outcome: Outcome) -> bool:
+        settings = self.settings()
+        readers = readers_of(settings, chats.get(db, to), person_of(db, settings, to))
+        return outcome.verdict.kind == "answered" and bool(outcome.text) and readers.may_see_all(outcome.needs)
