@@ -14,9 +14,17 @@ from tests.support.programs import need_program
 from yizhan.channels.sensor import link
 from yizhan.channels.sensor.protocol import read_line
 from yizhan.config.loading import ConfigError
-from yizhan.store import messages, notes
+from yizhan.store import flows, messages, notes
 
 WIFI = {"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}
+GRAPH = {
+    "global_schema": {"event": {"type": "string", "required": True}},
+    "nodes": [
+        {"id": "start", "type": "task_input"},
+        {"id": "end", "type": "task_output", "config": {"target_vars": ["event"]}},
+    ],
+    "edges": ["start.event -> end.event"],
+}
 KIT = "import os, sys, time\nfrom yizhan_sensor import Host, Refused\n"
 
 
@@ -179,7 +187,7 @@ async def test_a_sensor_gets_only_the_environment_that_it_is_given(start, script
 async def test_the_answers_of_an_observer_go_to_its_chat_under_the_readers_rule(start, script):
     program = """
         host = Host()
-        for sender, text in (("a", "wifi"), ("b", "*Smoke* in the hall"), ("c", "How large is the director bonus?")):
+        for sender, text in (("a", "wifi"), ("b", "*Smoke* in the hall"), ("c", "What is the director bonus?")):
             while not os.path.exists(__file__ + ".go"):
                 time.sleep(0.02)
             host.call("observe", content=text, sender=sender)
@@ -192,7 +200,7 @@ async def test_the_answers_of_an_observer_go_to_its_chat_under_the_readers_rule(
     await world.until(lambda: len(world.ada.received) == 3)
     await world.advance(days=2)
 
-    assert sorted(world.ada.received) == ["*Smoke* in the hall", "Guest-5G", "How large is the director bonus?"]
+    assert sorted(world.ada.received) == ["*Smoke* in the hall", "Guest-5G", "What is the director bonus?"]
     assert "9000" in world.store.read_here(messages.latest, "probe:c", 1)[0].text
     assert await world.dead_letters() == []
 
@@ -254,7 +262,8 @@ class Feeds:
         tag = f'"{len(self.titles)}"'
         self.statuses.append(200 if self.broken or request.headers.get("If-None-Match") != tag else 304)
         items = "".join(
-            f"<item><title>{title}</title><guid>{title}</guid><description>&lt;b&gt;More&lt;/b&gt;</description></item>"
+            f"<item><title>{title}</title><guid isPermaLink='false'>{title}</guid>"
+            "<description>&lt;b&gt;More&lt;/b&gt;</description></item>"
             for title in reversed(self.titles)
         )
         body = (
@@ -304,3 +313,31 @@ async def test_a_sensor_made_with_the_kit_leaves_when_its_host_is_gone(script):
     process.stdin.close()
 
     assert await asyncio.wait_for(process.wait(), 30) == 0
+
+
+async def test_a_sensor_starts_only_a_workflow_that_admits_it_and_only_once(start, script):
+    program = """
+        host = Host()
+        while not os.path.exists(__file__ + ".go"):
+            time.sleep(0.02)
+        for _ in range(2):
+            host.report("the door opened", key="door")
+        try:
+            host.call("launch_task", graph_name="payroll", inputs={"event": "x"})
+        except Refused as refusal:
+            host.call("save", state=str(refusal))
+        time.sleep(600)
+    """
+    world = await start(script(program), env={"FLOW": "door"})
+    (folder := world.home.path / "flows").mkdir()
+    for name, allow in (("door", ["probe:sensor"]), ("payroll", [])):
+        (folder / f"{name}.json").write_text(json.dumps(GRAPH | {"name": name, "allow": allow}))
+    Path(script(program) + ".go").touch()
+
+    await world.until(lambda: state(world))
+    await world.settle()
+
+    (run,) = await world.store.read(flows.page)
+    assert (run.flow, run.starter, run.state) == ("door", "probe:sensor", "completed")
+    assert "no workflow 'payroll'" in state(world) and said(world) == ["the door opened"]
+    assert (await world.last_trace()).reason == "it started a workflow"

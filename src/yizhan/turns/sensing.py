@@ -1,27 +1,35 @@
-"""What becomes of the answer to a sensor that cannot take one: it goes to the configured chat, or nowhere."""
+"""Starts the workflows that sensors ask for, and passes on the answer to a sensor that cannot take one."""
 
+import json
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
+from yizhan.config.home import Home
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation import outbox
 from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.markdown import escape
+from yizhan.core.verdict import Verdict
+from yizhan.flows import runs
 from yizhan.people.directory import person_of, readers_of
 from yizhan.store import chats
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
+from yizhan.turns.feature import Arrival
+from yizhan.turns.record import record_silence
 
 if TYPE_CHECKING:
     from yizhan.channels.sensor.settings import SensorSettings
 
+LAUNCHED = Verdict("ignored", "it started a workflow")
 ONLY_OBSERVES = "the sensor only observes"
 
 
 @dataclass(frozen=True)
 class Sensing:
+    home: Home
     store: Store
     settings: CurrentSettings
 
@@ -29,13 +37,24 @@ class Sensing:
         channel = self.settings().channel(chat.partition(":")[0])
         return cast("SensorSettings", channel) if channel and channel.type == "sensor" else None
 
+    def launch(self, db: Db, arrival: Arrival) -> None:
+        """A Problem undoes the event's transaction, so the sensor is told and not acknowledged."""
+        route = arrival.event.route
+        if not route or self.sensor(arrival.chat) is None:
+            return
+        from yizhan.channels.sensor.protocol import FLOW, INPUTS
+
+        origin = runs.Origin(f"sensor:{arrival.message}", arrival.sender, arrival.chat)
+        runs.start_named(db, self.settings(), self.home, route[FLOW], json.loads(route[INPUTS]), origin, arrival.now)
+        record_silence(db, arrival.chat, arrival.sender, [arrival.message], LAUNCHED, arrival.now)
+
     async def explain(self, turn: Turn, outcome: Outcome) -> Outcome:
         sensor = self.sensor(turn.chat.id)
         if sensor is None or sensor.express or outcome.verdict.kind == "ignored":
             return outcome
         if problem := self._why_nowhere(sensor):
             fate = f"nothing was sent, as {problem}"
-        elif await self.store.read(self._answer_may_go, sensor.to or "", outcome):
+        elif await self.store.read(self._answer_may_go, sensor.to or "", turn, outcome):
             fate = "the answer went to its `to` chat"
         else:
             fate = "the event itself went to its `to` chat, as there is no answer that may be read there"
@@ -46,7 +65,7 @@ class Sensing:
         sensor = self.sensor(turn.chat.id)
         if sensor is None or sensor.to is None or outcome.verdict.kind == "ignored" or self._why_nowhere(sensor):
             return
-        if not self._answer_may_go(db, sensor.to, outcome):
+        if not self._answer_may_go(db, sensor.to, turn, outcome):
             outcome = Outcome(outcome.verdict, escape(turn.text))
         outbox.post(
             db,
@@ -69,7 +88,9 @@ class Sensing:
         target = self.settings().channel(sensor.to.partition(":")[0])
         return "its `to` is in another space" if target and target.space != sensor.space else None
 
-    def _answer_may_go(self, db: Db, to: str, outcome: Outcome) -> bool:
+    def _answer_may_go(self, db: Db, to: str, turn: Turn, outcome: Outcome) -> bool:
         settings = self.settings()
         readers = readers_of(settings, chats.get(db, to), person_of(db, settings, to))
-        return outcome.verdict.kind == "answered" and bool(outcome.text) and readers.may_see_all(outcome.needs)
+        # Naming a chat as `to` makes it a reader of the sensor's own.
+        needs = [audience for audience in outcome.needs if audience != turn.chat.audience]
+        return outcome.verdict.kind == "answered" and bool(outcome.text) and readers.may_see_all(needs)

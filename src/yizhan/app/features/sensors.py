@@ -6,5 +6,10 @@ from yizhan.turns.sensing import Sensing
 
 
 def build(space: Space) -> Feature:
-    sensing = Sensing(space.store, space.settings)
-    return Feature(reviewers=[sensing.explain], after_turn=[sensing.pass_on], before_send=[sensing.before_send])
+    sensing = Sensing(space.home, space.store, space.settings)
+    return Feature(
+        on_arrival=[sensing.launch],
+        reviewers=[sensing.explain],
+        after_turn=[sensing.pass_on],
+        before_send=[sensing.before_send],
+    )

@@ -71,7 +71,8 @@ def look(host: Any, url: str, known: dict[str, Any]) -> dict[str, Any]:
     for key in reversed(new[:MOST_AT_ONCE]):
         entry, source = entries[key], plain(feed.feed.get("title", ""), 100) or urlsplit(url).hostname
         lines = [f"[{source}] {plain(entry.get('title', ''), 300)}", plain(entry.get("summary", ""), 1000)]
-        host.report("\n".join(filter(None, [*lines, entry.get("link", "")[:2000]])), key=key)
+        link = entry.get("link", "")[:2000]
+        host.report("\n".join(filter(None, [*lines, link if link.startswith("http") else ""])), key=key)
     return {"ask": ask, "seen": list(dict.fromkeys([*entries, *seen]))[:REMEMBERED]}
 
 

@@ -51,19 +51,14 @@ def utterances(frames: Iterable[Any]) -> Iterator[tuple[float, Any]]:
 def after_wake_word(text: str, wake_words: str) -> str | None:
     """None unless it begins with one, or with something that Whisper may have written for one."""
     words = list(_WORD.finditer(text))[:8]
-    best, end = max(
-        (
-            (SequenceMatcher(None, "".join(_WORD.findall(wake.lower())), _joined(words[:count])).ratio(), last.end())
-            for wake in wake_words.replace("，", ",").split(",")
-            for count, last in enumerate(words, 1)
-        ),
-        default=(0, 0),
-    )
+    best, end = 0.0, 0
+    for wake in ("".join(_WORD.findall(each.lower())) for each in re.split("[,，]", wake_words)):
+        for count, last in enumerate(words, 1):
+            opening = "".join(word[0] for word in words[:count]).lower()
+            # With another first letter, "my computer" would pass for "computer".
+            if opening[0] == wake[:1] and (likeness := SequenceMatcher(None, wake, opening).ratio()) > best:
+                best, end = likeness, last.end()
     return text[end:].lstrip(" ,.!?:，。！？：、") if best >= 0.8 else None
-
-
-def _joined(words: list[re.Match[str]]) -> str:
-    return "".join(word[0] for word in words).lower()
 
 
 def requests(heard: Iterable[tuple[float, float, str]], wake_words: str) -> Iterator[tuple[float, str]]:
