@@ -64,6 +64,17 @@ async def test_a_skill_comes_only_when_relevant_or_named_and_follows_its_folder(
     assert "boats" not in world.model.requests[-1].text
 
 
+async def test_a_near_miss_is_only_described_until_the_model_loads_it(world):
+    write_skill(world.home.path / "skills", "travel", "Plan trips and book hotels.", "Prefer trains.")
+    world.model.will_call(("use_tool", {"name": "read_skill", "arguments": {"name": "travel"}}))
+
+    await world.bo.asks("any decent hotel in Rome?")
+
+    first, second = world.model.requests
+    assert "skill_cards (travel)" in first.user_text and "trains" not in first.text
+    assert "Prefer trains." in second.tool_results[0]
+
+
 async def test_a_skill_is_found_by_meaning_alone(world):
     async with EmbeddingServer() as embedder:
         await world.configure(embedding=embedder.settings())

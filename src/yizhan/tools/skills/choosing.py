@@ -12,6 +12,7 @@ from yizhan.store.skills import Skill
 
 LEAST_SCORE = 0.4
 """What one whole piece of evidence gives: a keyword, an intent, or two words of the description."""
+LEAST_TO_SUGGEST = 0.2
 TIE = 0.005
 COMBINED_WITHIN = 0.12
 MOST_ACTIVE = 3
@@ -40,8 +41,8 @@ def named_in(text: str, skills: Sequence[Skill]) -> list[Skill]:
 
 def matches(text: str, skills: Sequence[Skill], meaning: Mapping[int, float], intents: Intents) -> list[Match]:
     """`meaning` gives, by skill id, a score from 0 to 1 that owes nothing to shared words."""
-    asked = set(question_terms(text)) - set(question_terms(_BOILERPLATE))
-    shared = {skill.id: asked.intersection(question_terms(skill.card)) for skill in skills}
+    asked = _terms(text) - _terms(_BOILERPLATE)
+    shared = {skill.id: asked & _terms(skill.card) for skill in skills}
     having = Counter(term for terms in shared.values() for term in terms)
     said, wanted = _spaced(text), intents.of(text)
     actions = {intent for intent in wanted if intent.startswith("action.")}
@@ -71,6 +72,17 @@ def choose(found: Sequence[Match]) -> list[Skill]:
     best, *others = sorted(relevant, key=rank)
     joining = [match.skill for match in others if match.skill.composable and top - match.score <= COMBINED_WITHIN]
     return [best.skill, *joining][:MOST_ACTIVE]
+
+
+def suggest(found: Sequence[Match]) -> list[Skill]:
+    """Near misses, which the model is told of and may load for itself."""
+    near = sorted(found, key=lambda match: (-match.score, match.skill.name))
+    return [match.skill for match in near if match.score >= LEAST_TO_SUGGEST][:MOST_ACTIVE]
+
+
+def _terms(text: str) -> set[str]:
+    # The stemmer leaves the plural of an abbreviation alone, as in "PDFs".
+    return {term.removesuffix("s") for term in question_terms(text)}
 
 
 def _spaced(text: str) -> str:

@@ -19,7 +19,8 @@ from yizhan.tools.skills.folder import SkillFolder
 
 FOLLOW_SKILLS = (
     'The one exception is a line "Recalled from skills", in the context or from the tool read_skill. '
-    "It holds instructions for a kind of task: follow them when the request is of that kind."
+    "It holds instructions for a kind of task: follow them when the request is of that kind. "
+    'A line "Recalled from skill_cards (NAME)" only describes a skill. If it fits, call read_skill with that `name`.'
 )
 OPENING = 500
 """A request is made at the start of a message. What is pasted after it would match any skill."""
@@ -41,16 +42,21 @@ class SkillRecall:
         if not await self.folder.refresh():
             return []
         usable = await self.store.read(usable_by, turn.asker)
-        chosen = choosing.named_in(turn.text, usable)
+        if named := choosing.named_in(turn.text, usable):
+            return await self.store.read(entries_of, turn, named)
         # Unless it is asked for, a private skill must not turn a group's answer into a private one.
-        if not chosen and (shared := [skill for skill in usable if turn.readers.may_see(skill.audience)]):
-            chosen = await self._relevant(turn, shared)
-        return await self.store.read(instructions_of, turn, chosen) if chosen else []
+        found = await self._matches(turn, [skill for skill in usable if turn.readers.may_see(skill.audience)])
+        if chosen := choosing.choose(found):
+            return await self.store.read(entries_of, turn, chosen)
+        near = choosing.suggest(found)
+        return await self.store.read(entries_of, turn, near, skills.CARDS) if near else []
 
     async def instruct(self, turn: Turn) -> str:
         return FOLLOW_SKILLS if self.folder.has_skills else ""
 
-    async def _relevant(self, turn: Turn, usable: list[Skill]) -> list[Skill]:
+    async def _matches(self, turn: Turn, usable: list[Skill]) -> list[choosing.Match]:
+        if not usable:
+            return []
         text, by_parent = turn.text[:OPENING], {str(skill.id): skill for skill in usable}
         hits = await self.index.search(Query(text, (skills.CARDS,), turn.readers, SEARCHED, (*by_parent,)))
         found = [by_parent[hit.entry.parent] for hit in hits]
@@ -59,7 +65,7 @@ class SkillRecall:
         if not found:
             return []
         added = self.settings().screening.intents
-        return await asyncio.to_thread(lambda: choosing.choose(choosing.matches(text, found, meaning, registry(added))))
+        return await asyncio.to_thread(lambda: choosing.matches(text, found, meaning, registry(added)))
 
     async def _meaning(self, text: str, found: Sequence[Skill]) -> dict[int, float]:
         cosines = await self.index.similarities(text, [*(s.card for s in found), *EVERYDAY]) if found else None
@@ -78,6 +84,6 @@ def usable_by(db: Db, person: Person) -> list[Skill]:
     return list(by_name.values())
 
 
-def instructions_of(db: Db, turn: Turn, chosen: Sequence[Skill]) -> list[Entry]:
-    found = (entry for skill in chosen for entry in entries.of_parent(db, skills.COLLECTION, str(skill.id)))
+def entries_of(db: Db, turn: Turn, chosen: Sequence[Skill], collection: str = skills.COLLECTION) -> list[Entry]:
+    found = (entry for skill in chosen for entry in entries.of_parent(db, collection, str(skill.id)))
     return [entry for entry in found if turn.asker_readers.may_see(entry.audience)]

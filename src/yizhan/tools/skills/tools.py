@@ -19,7 +19,7 @@ from yizhan.tools.sandbox import LONGEST_RUN, Sandbox
 from yizhan.tools.skills import authoring
 from yizhan.tools.skills.folder import SkillFolder
 from yizhan.tools.skills.format import INTERPRETERS, tool_name
-from yizhan.tools.skills.recall import instructions_of, usable_by
+from yizhan.tools.skills.recall import entries_of, usable_by
 from yizhan.tools.skills.talk import listing
 from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, ToolError, Who, tool
 
@@ -46,7 +46,7 @@ class SkillTools:
             if skill is None:
                 raise PublicError("There is no such skill, or it is disabled.", next_step="Call list_skills.")
             if not file or skill.author != INSTALLED:
-                return Result("", tuple(await self.store.read(instructions_of, call.turn, [skill])), EVERYONE)
+                return Result("", tuple(await self.store.read(entries_of, call.turn, [skill])), EVERYONE)
             data = await asyncio.to_thread(paths.read, self.folder.path / name, file)
             return Result(data.decode(errors="replace") or "It is empty.", audience=EVERYONE)
 
