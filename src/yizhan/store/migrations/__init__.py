@@ -1,0 +1,1 @@
+"""Alembic's revisions. CONTRIBUTING.md says how to add one."""

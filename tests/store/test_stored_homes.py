@@ -1,0 +1,84 @@
+"""What an earlier version stored opens whole. `homes/` has a small home for each version of the schema."""
+
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from tests.support.world import World
+from yizhan.app.features.knowledge import open_library
+from yizhan.core.readers import groups_audience
+from yizhan.store import schema
+from yizhan.store.database import FILE_NAME
+
+HOMES = Path(__file__).with_name("homes")
+CONFIG = {"people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}}
+
+
+@pytest.fixture
+async def home_at(tmp_path, clock):
+    world = World(tmp_path / "home", clock, CONFIG)
+
+    async def start(dump=None):
+        folder = world.home.space_folder("main")
+        folder.mkdir(parents=True)
+        if dump:
+            with closing(sqlite3.connect(folder / FILE_NAME)) as db:
+                db.executescript(dump.read_text(encoding="utf-8"))
+                db.execute("PRAGMA journal_mode = WAL")
+        await world.start()
+        return world
+
+    yield start
+    await world.stop()
+
+
+async def test_the_present_version_has_a_stored_home(home_at):
+    """With YIZHAN_STORE_HOME=1 this writes it. Never write one again once its version is released."""
+    world, dump = await home_at(), HOMES / f"{schema.VERSION}.sql"
+    if os.environ.get("YIZHAN_STORE_HOME"):
+        await live_in(world)
+        with closing(sqlite3.connect(world.space.folder / FILE_NAME)) as db:
+            dump.write_text("\n".join(db.iterdump()) + "\n", encoding="utf-8")
+    assert dump.exists()
+    assert ScriptDirectory.from_config(schema.alembic_config(None)).get_current_head() == schema.VERSION
+
+
+async def live_in(world):
+    async with open_library(world.space) as library:
+        await library.put("upload:leave.md", "leave.md", "# 年假\n每位员工每年有12天带薪年假。")
+        await library.put("upload:pay.md", "pay.md", "# Pay\nThe salary ceiling is 48500.", groups_audience(["hr"]))
+    for text in ("年假有多少天？", "午饭35", "明天上午9点提醒我交房租", "remember that my locker is number 214"):
+        await world.ada.asks(text)
+    await world.bo.asks("When does the shuttle bus leave?")
+    await world.hana.asks("/answer 1 The shuttle bus leaves at 7:40.")
+    await world.bo.asks("Where can I park a bicycle?")
+    await world.advance(minutes=30)
+    await world.person("cy").says("年假有多少天？")
+
+
+@pytest.mark.parametrize("dump", sorted(HOMES.glob("*.sql")), ids=lambda dump: dump.stem)
+async def test_a_stored_home_opens_whole(home_at, dump):
+    world = await home_at(dump)
+    with world.store.database.engine.connect() as connection:
+        schema.migrate(connection)
+        assert compare_metadata(MigrationContext.configure(connection), schema.all_tables()) == []
+
+    await world.advance(hours=1)
+    assert "12天" in world.received("cy")[0]
+    assert "leave.md" in await world.person("cy").asks("/why")
+    assert "35" in await world.ada.asks("今天花了多少")
+    assert "214" in await world.ada.asks("what do you know about me")
+    assert "7:40" in await world.ada.asks("When does the shuttle bus leave?")
+    assert "48500" in await world.hana.asks("What is the salary ceiling?")
+    await world.hana.asks("/answer 2 Behind the north gate.")
+    assert "north gate" in world.bo.received[-1]
+    assert "48500" not in await world.bo.asks("What is the salary ceiling?")
+    await world.advance(days=1)
+    assert "交房租" in world.ada.received[-1]
+    assert await world.dead_letters() == []
