@@ -4,8 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from yizhan.channels.signed_in.clis import LarkCli, Refused
-from yizhan.channels.signed_in.whole_results import open_dws
+from yizhan.channels.signed_in.clis import Dws, LarkCli, Refused
 from yizhan.config.office import SyncedSource
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
@@ -52,7 +51,7 @@ class WikiSync:
 
     async def _sync(self, source: SyncedSource) -> None:
         path = self.settings.office.programs[source.platform]
-        wiki: Wiki = DingTalkWiki(open_dws(path)) if source.platform == "dingtalk" else FeishuWiki(LarkCli(path))
+        wiki: Wiki = DingTalkWiki(Dws(path)) if source.platform == "dingtalk" else FeishuWiki(LarkCli(path))
         wanted: dict[str, tuple[str, ...]] = {source.document: ()} if source.document else {}
         if source.wiki:
             wanted = {

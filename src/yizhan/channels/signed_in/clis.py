@@ -33,7 +33,7 @@ class Dws:
         output = await self.program.run(command, {**(flags or {}), "format": "json", "yes": True}, folder=folder)
         body = _printed(self.program, command, output)
         if output.code == 0 and (body.get("success") or body.get("ok")):
-            return body.get("result", body.get("data"))
+            return body.get("result", body.get("data", body))
         error = _error(body)
         what = f"`dws {command}` failed: {error.get('message') or _excerpt(output)}"
         if output.code == self._AUTH:

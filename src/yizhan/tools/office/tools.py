@@ -12,9 +12,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from yizhan.channels.signed_in.clis import LarkCli, Refused, WecomCli
+from yizhan.channels.signed_in.clis import Dws, LarkCli, Refused, WecomCli
 from yizhan.channels.signed_in.program import NotStarted
-from yizhan.channels.signed_in.whole_results import open_dws
 from yizhan.config.office import OfficeSettings, Platform
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
@@ -30,7 +29,7 @@ SECONDS = 75.0
 """An action may run its program twice."""
 READS_PER_MINUTE, WRITES_PER_MINUTE = 30, 10
 UNSURE = "It may have taken effect all the same. Do not repeat it: tell the user so."
-_OPENERS: Mapping[Platform, Callable[[str], object]] = {"dingtalk": open_dws, "feishu": LarkCli, "wecom": WecomCli}
+_OPENERS: Mapping[Platform, Callable[[str], object]] = {"dingtalk": Dws, "feishu": LarkCli, "wecom": WecomCli}
 
 
 @dataclass(frozen=True)
