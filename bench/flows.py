@@ -5,6 +5,7 @@ python bench/flows.py [--only size|waiting] [--repeats N]
 
 import argparse
 import asyncio
+import gc
 import json
 import re
 import sys
@@ -12,7 +13,7 @@ import tempfile
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server
@@ -71,7 +72,12 @@ async def by_size(scratch, repeats):
     async with worker(scratch / "size") as (space, _):
         for shape in SHAPES:
             await seconds_to_run(space, shape, SMALL)
-            pairs = [[await seconds_to_run(space, shape, size) for size in (SMALL, LARGE)] for _ in range(repeats)]
+            gc.freeze()  # As a server does once it has started.
+            pairs = []
+            for _ in range(repeats):
+                # Each size is timed for about as long, so that a busy moment weighs the same on both.
+                smalls = [await seconds_to_run(space, shape, SMALL) for _ in range(LARGE // SMALL)]
+                pairs.append((mean(smalls), await seconds_to_run(space, shape, LARGE)))
             small, large = map(median, zip(*pairs, strict=True))
             print(f"{shape}: {SMALL} nodes {small:.3f} s, {LARGE} nodes {large:.3f} s, {large / small:.1f} times")
             yield large / small <= MOST_TIMES

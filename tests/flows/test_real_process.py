@@ -2,6 +2,7 @@ import asyncio
 import json
 import sys
 import time
+from unittest.mock import patch
 
 import aiohttp
 import pytest
@@ -51,6 +52,13 @@ async def stored(product):
     await store.close()
 
 
+def command(home, *words):
+    """In this process, which saves starting another."""
+    # Otherwise it would point every later test's log at a stream that the runner closes.
+    with patch("yizhan.app.logs.log_to_stderr"):
+        return CliRunner().invoke(app, [*words, "--home", str(home)], catch_exceptions=False)
+
+
 def search(name):
     return node(name, "tool_call", tool="web_search", arguments={"query": name})
 
@@ -85,8 +93,8 @@ async def test_a_server_killed_in_a_fan_out_and_again_while_waiting_finishes_the
     await server.kill()
 
     await product.serve()
-    ended = await product.call("flow", "resume", "1", "--approve", "1", "--reply", "fine", "--json")
-    assert ended.lines == [{"state": "completed", "outputs": {"reply": "fine"}}], ended.err
+    ended = await asyncio.to_thread(command, product.home, "resume", "1", "--approve", "1", "--reply", "fine", "--json")
+    assert json.loads(ended.stdout) == {"state": "completed", "outputs": {"reply": "fine"}}
     assert sorted(services.asked) == ["first", "horse", "last", "quick", "slow", "slow"]
 
 
@@ -96,16 +104,16 @@ async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching
     product.configure(tools=services.tools)
     await stored.write(work.add, TakeTurn("sim:ada"), 0)
 
-    command = await asyncio.create_subprocess_exec(sys.executable, "-m", "yizhan", "flow", "run", path, env=product.env)
+    process = await asyncio.create_subprocess_exec(sys.executable, "-m", "yizhan", "flow", "run", path, env=product.env)
     await until_states(stored, services, 2, quick="completed", draw="running")
-    command.kill()
-    await command.wait()
+    process.kill()
+    await process.wait()
 
-    unsure = await product.call("flow", "resume", "1")
-    assert (unsure.code, "may or may not have taken effect" in unsure.out) == (1, True), unsure.err
+    unsure = await asyncio.to_thread(command, product.home, "resume", "1")
+    assert (unsure.exit_code, "may or may not have taken effect" in unsure.stdout) == (1, True)
     assert sorted(services.asked) == ["quick", "slow horse"]
-    redone = await product.call("flow", "resume", "1", "--reset", "draw", "--json")
-    assert redone.lines[0]["state"] == "completed"
+    redone = await asyncio.to_thread(command, product.home, "resume", "1", "--reset", "draw", "--json")
+    assert json.loads(redone.stdout)["state"] == "completed"
     assert await stored.read(work.is_scheduled, TakeTurn("sim:ada"))
 
 
@@ -115,7 +123,7 @@ def test_the_commands_with_no_server(tmp_path):
     (home / "config.yaml").write_text("{embedding: {model: none}, people: {owners: ['terminal:operator']}}")
 
     def flow(*words):
-        return CliRunner().invoke(app, [*words, "--home", str(home)], catch_exceptions=False).stdout
+        return command(home, *words).stdout
 
     for example in EXAMPLES.glob("*.yaml"):
         assert flow("check", str(example)).startswith("No mistakes.")

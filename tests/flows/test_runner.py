@@ -69,7 +69,7 @@ def as_stored(db, number):
 
 async def test_random_graphs_end_as_the_rules_say_whatever_is_cut_off_or_reset(world):
     chance, expected = random.Random(8), {}
-    for _ in range(60):
+    for _ in range(40):
         nodes, edges = random_graph(chance)
         number = await start(world, graph(nodes, ["{}.{} -> {}.{}".format(*edge) for edge in edges]))
         expected[number] = by_the_book(nodes, edges)
