@@ -113,7 +113,8 @@ def settle(db: Db, run: Run, edges: Iterable[Edge], *, filled: Collection[str]) 
 def take_stock(db: Db, settings: Settings, run: Run, now: float) -> Run:
     """Brings the run's state in line with its nodes'."""
     db.signal(CHANGED, str(run.id))
-    state = next((_STATES[each] for each in _STATES if flows.has_node(db, run.id, each)), "completed")
+    found = next((each for each in _STATES if flows.has_node(db, run.id, each)), None)
+    state: RunState = _STATES[found] if found else "completed"
     if state in LIVE:
         return run if state == run.state else flows.save(db, replace(run, state=state))
     errors = [f"Node {row.node}: {row.error}" for row in flows.nodes_of(db, run.id, "error")]
