@@ -17,8 +17,8 @@ def edit_config(config: LiveConfig, change: Callable[[Any], object]) -> None:
 
     A running server takes the new file up by itself.
     """
-    with FileLock(config.path.parent / "run" / "config.lock"):
-        text = read_text(config.path)
+
+    def edited(text: str) -> str:
         document = parse_yaml(text, config.path.name)
         # A file of nothing but comments parses to nothing, so they would be lost.
         written = io.StringIO()
@@ -28,11 +28,20 @@ def edit_config(config: LiveConfig, change: Callable[[Any], object]) -> None:
         yaml.width = 120
         yaml.indent(mapping=2, sequence=4, offset=2)
         yaml.dump(document, written)
-        config.parse(written.getvalue())
+        return written.getvalue()
+
+    rewrite_config(config, edited)
+
+
+def rewrite_config(config: LiveConfig, rewrite: Callable[[str], str]) -> None:
+    """As `edit_config`, given the file's text and giving the new text."""
+    with FileLock(config.path.parent / "run" / "config.lock"):
+        text = rewrite(read_text(config.path))
+        config.parse(text)
         target = config.path.resolve()
         draft = target.with_suffix(".new")
         with open(draft, "w", encoding="utf-8", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(written.getvalue())
+            file.write(text)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -1,0 +1,115 @@
+"""What an owner or a member of staff may read of a chat, and how they step into it from the console."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.approvals import desk, handoffs
+from yizhan.config.settings import Settings
+from yizhan.conversation import outbox
+from yizhan.conversation.turn import parse_command
+from yizhan.core.errors import Problem
+from yizhan.core.markdown import escape
+from yizhan.core.readers import OPERATOR, Person, Readers
+from yizhan.store import approvals, chats, entries, messages, pauses, traces
+from yizhan.store.approvals import Approval
+from yizhan.store.chats import Chat
+from yizhan.store.db import Db
+from yizhan.store.messages import Message
+from yizhan.store.pauses import EVERYBODY, Pause
+from yizhan.turns.pausing import pause_now
+from yizhan.turns.staff import RESUMED
+from yizhan.turns.teaching import SAYS
+
+MOST_WAITING = 1000
+WRITTEN_BY = "staff"
+"""The detail that names who wrote a reply in the console."""
+
+
+def handed_chats(db: Db, person: Person, now: float) -> set[str]:
+    """Those with a handoff that waits for this person, or that still holds the chat for them."""
+    found = [*approvals.page(db, "pending", limit=MOST_WAITING), *_holding(db, pauses.running(db, now))]
+    return {handoff.chat for handoff in found if handoff.chat and _is_theirs(handoff, person)}
+
+
+def _holding(db: Db, running: list[Pause]) -> list[Approval]:
+    return [handoff for pause in running if pause.handoff and (handoff := approvals.get(db, pause.handoff))]
+
+
+def _is_theirs(approval: Approval, person: Person) -> bool:
+    return approval.kind == handoffs.KIND and desk.may_decide(person, approval)
+
+
+@dataclass(frozen=True)
+class Oversight:
+    """One person's view of one chat, within one transaction."""
+
+    db: Db
+    person: Person
+    chat: Chat
+    now: float
+    handoff: Approval | None
+    """What lets staff in. An owner needs none."""
+    running: list[Pause]
+
+    @classmethod
+    def of(cls, db: Db, person: Person, chat_id: str, now: float) -> "Oversight | None":
+        """None if the chat is not theirs to see."""
+        running = [pause for pause in pauses.running(db, now) if pause.chat == chat_id]
+        view = cls(db, person, chats.get(db, chat_id), now, None, running)
+        if person.owner:
+            return view
+        found = [*_holding(db, running), *reversed(approvals.pending_in(db, chat_id, handoffs.KIND))]
+        return next((replace(view, handoff=each) for each in found if _is_theirs(each, person)), None)
+
+    @property
+    def readers(self) -> Readers:
+        return OPERATOR if self.person.owner else self.person.readers
+
+    @property
+    def own_pauses(self) -> list[Pause]:
+        """Those that this person may end."""
+        return [pause for pause in self.running if self.handoff is None or pause.person == self.handoff.asker]
+
+    def may_read(self, message: Message) -> bool:
+        """Staff are handed the talk: not commands, notices, reminders, or replies drawn from what they may not read."""
+        if self.person.owner or WRITTEN_BY in message.details:
+            return True
+        if message.role != "assistant":
+            return message.state not in ("refused", "recalled") and _is_plain(message)
+        trace = traces.get(self.db, message.trace) if message.trace else None
+        if trace is None or trace.chat != self.chat.id:
+            return False
+        asked = (each for each in messages.of_trace(self.db, trace.id) if each.role != "assistant")
+        grounds = message.grounds
+        audiences = entries.audiences(self.db, sorted(grounds.entries))
+        return all(map(_is_plain, asked)) and grounds.hold_for(self.readers, audiences)
+
+    def take_over(self, settings: Settings) -> None:
+        """Staff silence us for their asker, and an owner for the whole chat."""
+        if not self.chat.last_at:
+            raise Problem("Nobody has written to Yizhan in this chat.", next_step="Choose one from the list.")
+        whose = self.handoff.asker if self.handoff else EVERYBODY if self.chat.is_group else self.chat.id
+        earlier = next((pause for pause in self.running if pause.person == whose), None)
+        until = max(self.now + settings.handoff.pause, earlier.until if earlier else 0)
+        handoff = self.handoff.id if self.handoff else earlier and earlier.handoff
+        pause_now(self.db, Pause(self.chat.id, whose, until, handoff), self.now)
+
+    def give_back(self, settings: Settings) -> None:
+        for pause in self.own_pauses:
+            pauses.lift(self.db, pause.chat, pause.person)
+        for handoff in _holding(self.db, self.own_pauses):
+            if handoffs.matter_of(handoff).purpose == "person":
+                desk.withdraw(self.db, handoff.id, self.now)
+                back = RESUMED.say(self.chat.language or settings.language)
+                outbox.post(self.db, self.chat.id, back, self.now, cause=f"resumed:{handoff.id}")
+
+    def reply(self, settings: Settings, text: str, key: str) -> None:
+        """In their own name, taking the chat over. The same `key` is sent once."""
+        self.take_over(settings)
+        said = SAYS.say(self.chat.language or settings.language, name=escape(self.person.name), text=escape(text))
+        posted = outbox.post(self.db, self.chat.id, said, self.now, cause=f"console:{self.person.identity}:{key}")
+        if posted:
+            messages.rewrite(self.db, posted, text=said, details={WRITTEN_BY: self.person.name}, state="queued")
+
+
+def _is_plain(message: Message) -> bool:
+    return not (message.injected or parse_command(message.text))

@@ -1,0 +1,56 @@
+"""The last lines that this process logged, kept for the console."""
+
+import asyncio
+import itertools
+import logging
+from collections import deque
+from dataclasses import dataclass
+
+from yizhan.core.secrets import Secrets
+
+MOST_LINES = 1000
+LONGEST_LINE = 4000
+
+
+@dataclass(frozen=True)
+class LogLine:
+    id: int
+    at: float
+    level: int
+    """20 is information, 30 a warning and 40 an error."""
+    text: str
+
+
+class RecentLog(logging.Handler):
+    def __init__(self, secrets: Secrets) -> None:
+        super().__init__(logging.INFO)
+        self._secrets, self._ids = secrets, itertools.count(1)
+        self._lines: deque[LogLine] = deque(maxlen=MOST_LINES)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            # Scrubbed before it is cut, as half a secret would not be recognised.
+            text = self._secrets.scrub(self.format(record)).encode(errors="replace").decode()
+        except (TypeError, ValueError):
+            return self.handleError(record)
+        if len(text) > LONGEST_LINE:  # A traceback says most at its end.
+            text = f"{text[: LONGEST_LINE // 2]} […] {text[-LONGEST_LINE // 2 :]}"
+        return self._lines.append(LogLine(next(self._ids), record.created, record.levelno, text))
+
+    def newest_first(self) -> list[LogLine]:
+        return list(self._lines)[::-1]
+
+
+async def keep_log(secrets: Secrets) -> None:
+    """Until cancelled."""
+    handler = RecentLog(secrets)
+    logging.getLogger().addHandler(handler)
+    try:
+        await asyncio.Event().wait()
+    finally:
+        logging.getLogger().removeHandler(handler)
+
+
+def recent_lines() -> list[LogLine]:
+    """Newest first."""
+    return next((each.newest_first() for each in logging.getLogger().handlers if isinstance(each, RecentLog)), [])

@@ -1,0 +1,66 @@
+"""The overview's sums, the periodic report and the log."""
+
+import logging
+
+import pytest
+
+from yizhan.store import hourly, jobs
+from yizhan.turns.report import Report
+from yizhan.web.recent_log import LONGEST_LINE, MOST_LINES, recent_lines
+
+log = logging.getLogger("yizhan.test")
+
+
+async def test_charts_show_the_same_before_and_after_the_hours_are_summed(start_site):
+    site = await start_site(config={"rules": [{"match": "exact", "pattern": "wifi", "reply": "Guest"}]})
+    world = site.world
+    await world.ada.asks("wifi")
+    await world.advance(hours=14, minutes=1)  # Just past midnight in Shanghai.
+    await world.ada.asks("wifi")
+    await world.advance(minutes=30)
+    await world.bo.asks("When does the shuttle bus leave?")
+    await world.bo.asks("lunch anyone", group="all", mentioned=False)
+
+    assert await world.store.read(hourly.is_behind)
+    before = await site.get("owner", "/api/overview/activity")
+    days = [[day["totals"][kind] for kind in ("answered", "unknown", "ignored")] for day in before["periods"]]
+    assert days == [[0, 0, 0]] * 5 + [[1, 0, 0], [1, 1, 1]]
+    await world.advance(hours=1)
+    assert not await world.store.read(hourly.is_behind)
+    assert await site.get("owner", "/api/overview/activity") == before
+    assert (await site.get("owner", "/api/overview/activity?span=day"))["totals"] == before["totals"]
+    latest = (await site.get("owner", "/api/overview/decisions"))[0]
+    assert (latest["asked"], latest["verdict"]) == ("lunch anyone", "ignored")
+
+
+async def test_a_report_follows_activity_once_and_an_idle_server_has_none_waiting(start_world, caplog):
+    caplog.set_level(logging.INFO, "yizhan")
+    world = await start_world(model=True, config={"memory": {"digest": False}})
+    assert not await world.store.read(jobs.is_waiting, Report.kind, Report.kind)
+    world.model.will_say("Paris.")
+    await world.ada.asks("What is the capital of France?")
+    await world.restart()
+    await world.advance(days=1)
+    (report,) = [line for line in caplog.messages if "last report" in line]
+    assert "turns: 1 (" in report
+    assert "model calls: 1;" in report
+    assert not await world.store.read(jobs.is_waiting, Report.kind, Report.kind)
+
+
+async def test_the_log_is_scrubbed_bounded_filtered_and_paged(site):
+    for number in range(MOST_LINES + 5):
+        log.warning("line %d", number)
+    site.world.space.secrets.add("sk-known-early")
+    log.error("%s sk-known-early %s", "x" * (LONGEST_LINE // 2 - 8), "y" * LONGEST_LINE)
+    log.error("then sk-known-late")
+    site.world.space.secrets.add("sk-known-late")
+
+    assert len(recent_lines()) == MOST_LINES
+    late, long = (line["text"] for line in (await site.get("owner", "/api/logs?level=40"))["items"])
+    assert late == "then [secret]"
+    assert "sk-" not in long
+    assert len(long) == pytest.approx(LONGEST_LINE, abs=10)
+    assert (await site.get("owner", "/api/logs?q=known-late"))["items"] == []
+    first = await site.get("owner", "/api/logs?q=LINE&limit=1")
+    second = await site.get("owner", f"/api/logs?q=LINE&limit=1&cursor={first['next']}")
+    assert [page["items"][0]["text"] for page in (first, second)] == ["line 1004", "line 1003"]
