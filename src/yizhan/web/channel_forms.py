@@ -16,7 +16,7 @@ class ChannelField:
     name: str
     kind: Kind
     required: bool
-    default: str | bool | float | None
+    default: str | bool | int | float | None
     choices: list[str]
 
 
