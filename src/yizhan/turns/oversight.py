@@ -90,7 +90,7 @@ class Oversight:
         whose = self.handoff.asker if self.handoff else EVERYBODY if self.chat.is_group else self.chat.id
         earlier = next((pause for pause in self.running if pause.person == whose), None)
         until = max(self.now + settings.handoff.pause, earlier.until if earlier else 0)
-        handoff = self.handoff.id if self.handoff else earlier and earlier.handoff
+        handoff = self.handoff.id if self.handoff else earlier.handoff if earlier else None
         pause_now(self.db, Pause(self.chat.id, whose, until, handoff), self.now)
 
     def give_back(self, settings: Settings) -> None:

@@ -202,7 +202,7 @@ async def explain_message(visit: Staff, message: Number, language: Language = "e
 
     def read(db: Db) -> TurnTrace:
         found = messages.get(db, message)
-        view = found and Oversight.of(db, visit.person(db), found.chat, visit.now)
+        view = Oversight.of(db, visit.person(db), found.chat, visit.now) if found else None
         trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
         if trace is None or view is None:
             raise HTTPException(404, "That message has no trace that you may see.")
