@@ -15,7 +15,7 @@ timezone: UTC   # for now
 embedding: {model: none}
 web: {port: 0}
 models:
-  - {name: main, base_url: "http://127.0.0.1:9/v1", model: m, api_keys: [sk-first-key]}
+  - {name: main, base_url: "https://model.invalid/v1", model: m, api_keys: [sk-first-key]}
 """
 LEAVE = b"# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
 

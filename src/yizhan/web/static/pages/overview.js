@@ -62,9 +62,9 @@ function charts({ periods, totals }, span) {
   const over = (read) => periods.map((period) => read(period.totals));
   const tile = ({ title, note, of, format }) => ({ label: title, value: of(totals) === null ? "–" : format(of(totals)), note: note(totals) });
   function trend({ title, of, format, share, chart = lineChart }) {
-    // In percent, so that the scale ends at 100 and not above it.
-    const values = over((sums) => (share && of(sums) !== null ? 100 * of(sums) : of(sums)));
-    const scaled = share ? (value) => format(value / 100) : format;
+    // In quarters, which are the chart's four steps, so that the scale never runs past 100%.
+    const values = over((sums) => (share && of(sums) !== null ? 4 * of(sums) : of(sums)));
+    const scaled = share ? (value) => format(value / 4) : format;
     return card({ title }, chart({ title, labels, format: scaled, series: [{ name: title, values }] }));
   }
   const title = t("Turns", "处理量"), series = Object.entries(VERDICTS).map(([kind, [name]]) => ({ name, values: over((sums) => sums[kind]) }));

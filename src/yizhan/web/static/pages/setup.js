@@ -88,7 +88,7 @@ export default async function render({ path, signal }) {
     heading(
       t("Welcome to Yizhan", "欢迎使用驿站"),
       t("Four short steps to a first answer. Each is optional.", "四步得到第一个回答，每一步都可以跳过。"),
-      state.progress !== "done" && button(t("Skip setup", "跳过引导"), () => finish("overview"), { kind: "quiet" }),
+      state.progress !== "done" && button(t("Skip setup", "跳过引导"), () => finish("overview")),
     ),
     stepper(state, name),
     card(step, await step.body(state, next)),
