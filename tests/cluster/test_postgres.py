@@ -1,12 +1,14 @@
 """What PostgreSQL must do as SQLite does, and what only it can get wrong."""
 
 import asyncio
+import re
+import sys
 import threading
 import time
 
 import numpy
 import pytest
-from sqlalchemy import column, func, select, text
+from sqlalchemy import Delete, Select, Update, column, func, select, text
 
 from tests.jobs.test_dispatcher import Errand
 from yizhan.core.errors import Problem
@@ -22,6 +24,7 @@ from yizhan.search.query import Query
 from yizhan.search.vector_math import STORED_AS, unit_rows
 from yizhan.store import cluster, entries, notes, points, vectors
 from yizhan.store.database import DatabaseDown
+from yizhan.store.db import Prepared
 from yizhan.store.signals import MAY_HAVE_MISSED
 from yizhan.store.store import Store
 
@@ -150,6 +153,31 @@ async def test_sorting_and_sums_are_as_on_sqlite(open_store):
 
     assert [row.name for row in names] == ["B", "_", "a", "b", "好"]
     assert (total, type(total)) == (1, int)
+
+
+async def test_postgresql_can_plan_every_prebuilt_statement(open_store):
+    store, refused = await open_store(), {}
+    modules = [module for name, module in sys.modules.items() if name.startswith("yizhan.store.")]
+    statements = {
+        f"{module.__name__}.{name}": value
+        for module in modules
+        for name, value in vars(module).items()
+        if re.fullmatch("_[A-Z_]+", name) and isinstance(value, Select | Update | Delete)
+    }
+
+    def plan(db, statement):
+        binds = statement.compile(dialect=db.dialect).bind_names
+        given = {name: [] if bind.expanding else None for bind, name in binds.items() if bind.required}
+        sql, values = Prepared(statement, db.dialect, given).bind(given)
+        db.connection.execute(f"EXPLAIN {sql}", values)
+
+    for name, statement in statements.items():
+        try:
+            await store.write(plan, statement)
+        except store.database.engine.dialect.loaded_dbapi.Error as error:
+            refused[name] = str(error)
+
+    assert len(statements) > 50 and refused == {}
 
 
 async def test_a_value_too_long_for_an_index_fails_alone_and_is_not_taken_for_an_outage(open_store):

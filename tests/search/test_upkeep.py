@@ -2,9 +2,8 @@
 
 import asyncio
 import shutil
-import sqlite3
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import pytest
 
@@ -14,6 +13,7 @@ from yizhan.search.index import copy_index
 from yizhan.search.keyword_files import Damaged, Snapshot
 from yizhan.search.locks import held
 from yizhan.store import entries
+from yizhan.store.snapshot import copy_to_sqlite
 from yizhan.store.store import Store
 
 ADD_AND_INDEX = """
@@ -22,13 +22,13 @@ from pathlib import Path
 from tests.search.shelf import Shelf
 from yizhan.store.store import Store
 
-async def main(home, name):
-    shelf = Shelf(await Store.open(home / "space"), home, None)
+async def main(home, name, url):
+    shelf = Shelf(await Store.open(home / "space", url), home, None)
     for n in range(8):
         await shelf.add(f"note {name}{n}", parent=name)
         await shelf.index.catch_up()
 
-asyncio.run(main(Path(sys.argv[1]), sys.argv[2]))
+asyncio.run(main(Path(sys.argv[1]), *sys.argv[2:]))
 """
 
 
@@ -39,14 +39,9 @@ def on_disk(folder, word):
     return False
 
 
-def copy_database(source, target):
-    target.mkdir(parents=True)
-    with closing(sqlite3.connect(source / "yizhan.db")) as live, closing(sqlite3.connect(target / "yizhan.db")) as copy:
-        live.backup(copy)
-
-
-async def test_processes_that_write_at_once_lose_and_double_nothing(shelf, caplog):
-    other = await asyncio.create_subprocess_exec(sys.executable, "-c", ADD_AND_INDEX, shelf.home, "theirs")
+async def test_processes_that_write_at_once_lose_and_double_nothing(shelf, caplog, database_url):
+    arguments = (shelf.home, "theirs", database_url or "")
+    other = await asyncio.create_subprocess_exec(sys.executable, "-c", ADD_AND_INDEX, *arguments)
     ours = 0
     while other.returncode is None:
         await shelf.add(f"note ours{ours}")
@@ -127,7 +122,7 @@ async def test_a_copy_of_a_live_index_is_used_as_it_is(shelf, tmp_path, caplog):
     await shelf.index.catch_up()
     copy_index(shelf.folder, tmp_path / "copy" / "index")
     await shelf.add("Lunch is free.")
-    copy_database(tmp_path / "space", tmp_path / "copy" / "space")
+    copy_to_sqlite(shelf.store.database, tmp_path / "copy" / "space")
 
     copy = Shelf(await Store.open(tmp_path / "copy" / "space"), tmp_path / "copy", None)
     assert any(copy.folder.rglob("*.term"))
@@ -139,7 +134,7 @@ async def test_a_copy_of_a_live_index_is_used_as_it_is(shelf, tmp_path, caplog):
 
 async def test_an_index_is_not_trusted_with_a_restored_database(shelf, tmp_path):
     await shelf.add("first")
-    copy_database(tmp_path / "space", tmp_path / "restored")
+    copy_to_sqlite(shelf.store.database, tmp_path / "restored")
     await shelf.add("lost")
     await shelf.index.catch_up()
 

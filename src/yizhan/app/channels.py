@@ -134,7 +134,7 @@ class Channels:
                 del self._elsewhere[channel_id]
             for settings in enabled.values():
                 if settings.id not in self._running:
-                    await self._start(settings, relay, here=lanes_of(settings.id) in owned())
+                    await self._start(settings, relay, owned)
 
     def let_go(self, space: str) -> None:
         """At once, as another process may own this space's channels by now."""
@@ -158,14 +158,14 @@ class Channels:
             self._many_webs = store.database.shared
         return self._relay
 
-    async def _start(self, settings: ChannelSettings, relay: Relay, *, here: bool) -> None:
+    async def _start(self, settings: ChannelSettings, relay: Relay, owned: Callable[[], Collection[str]]) -> None:
         try:
             channel, inbox = await self.build(settings)
         except Exception as error:  # noqa: BLE001 (a channel is supervised here)
             log.error("The channel %s could not be started: %s", settings.id, describe(error))
             return
         self._elsewhere[settings.id] = Elsewhere(settings.id, channel, relay)
-        if not here:
+        if lanes_of(settings.id) not in owned():
             return
 
         async def listen() -> None:

@@ -51,6 +51,7 @@ class Database(ABC):
 
     engine: Engine
     begin_read: str
+    end_read: str
     begin_write: str
     """Waits until no other process is writing, so a transaction may read and then write."""
     shared: bool
@@ -103,7 +104,7 @@ def locate(folder: Path, url: str | None, space: str) -> Database:
 
 
 class Sqlite(Database):
-    begin_read, begin_write, shared = "BEGIN", "BEGIN IMMEDIATE", False
+    begin_read, end_read, begin_write, shared = "BEGIN", "ROLLBACK", "BEGIN IMMEDIATE", False
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)

@@ -49,6 +49,7 @@ DOWN_STATES = ("08", "25006", "25P03", "40", "53", "55P03", "57", "58")
 
 class Postgres(Database):
     begin_read, shared = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", True
+    end_read = "COMMIT"  # A rollback would make the driver forget its prepared statements.
 
     def __init__(self, folder: Path, url: str, space: str) -> None:
         super().__init__(folder)

@@ -80,8 +80,7 @@ class Store:
         try:
             db = self._begin(self.database.begin_read)
             result = work(db, *args, **kwargs)
-            # A rollback would make PostgreSQL's driver forget its prepared statements.
-            db.control("COMMIT")
+            db.control(self.database.end_read)
             return result
         except BaseException as error:
             if db is not None:
