@@ -3,11 +3,13 @@ import json
 import pytest
 
 from tests.support.model_server import Call, Fail, Say
+from yizhan.app.features.knowledge import open_library
 from yizhan.app.rehearsal.replay import Rehearsals
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.rehearsal import Plan
 from yizhan.store import pins, spending
+from yizhan.store.schema import all_tables
 
 WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}
 LEAVE = "# Annual leave\nStaff get {} days of annual leave each year."
@@ -24,7 +26,8 @@ def changes(report):
 
 
 def contents(world):
-    return list(world.store.database.connect().connection.iterdump())
+    tables = all_tables().tables
+    return world.store.read_here(lambda db: {name: db.all(table.select()) for name, table in tables.items()})
 
 
 async def test_with_no_change_everything_comes_out_as_it_did_and_nothing_real_is_touched(start_world):
@@ -87,8 +90,6 @@ async def test_a_candidate_config_shows_who_gets_another_answer_silence_or_a_rep
 
 
 async def test_a_candidate_document_takes_the_place_and_the_audience_of_its_namesake(start_world, tmp_path):
-    from yizhan.app.features.knowledge import open_library
-
     world = await start_world(config={"people": {"groups": {"hr": ["sim:hana"]}}})
     for folder, days in (("live", 12), ("next", 15)):
         (tmp_path / folder).mkdir()
@@ -234,3 +235,19 @@ async def test_the_real_budget_holds_whatever_the_candidate_says(start_world):
     report = await rehearse(world, since, changes={"budget": {}})
 
     assert "budget is used up" in report.stopped and len(world.model.requests) == 2
+
+
+async def test_a_personal_account_still_speaks_in_its_owners_name(start_world):
+    channel = {"id": "me", "type": "feishu-user", "enabled": False, "allow": ["*"]}
+    world = await start_world(config={"rules": [WIFI], "people": {"owners": ["sim:hana"]}, "channels": [channel]})
+    since = world.clock.now()
+    for event in (Event("1", "a", "wifi"), Event("2", "b", "/help"), Event("3", "c", "Hello", own=True)):
+        await world.space.arrivals.accept("me", [event])
+        await world.advance(5)
+    await world.space.arrivals.accept("me", [Event("4", "c", "wifi")])
+    await world.advance(5)
+
+    report = await rehearse(world, since)
+
+    assert [each.after.verdict for each in report.comparisons] == ["held", "ignored", "ignored"]
+    assert changes(report) == ["same"] * 3

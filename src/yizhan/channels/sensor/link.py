@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from typing import NoReturn, cast
+from typing import Any, NoReturn, cast
 
 from pydantic import ValidationError
 
@@ -56,7 +56,8 @@ class Link:
     async def serve(self) -> NoReturn:
         reading, logging_ = asyncio.create_task(self._read_messages()), asyncio.create_task(self._read_log())
         try:
-            await asyncio.wait([reading, self._hung], return_when=asyncio.FIRST_COMPLETED)
+            endings: list[asyncio.Future[Any]] = [reading, self._hung]
+            await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
             if self._hung.done():
                 raise Problem(self._hung.result())
             reading.result()
@@ -66,8 +67,10 @@ class Link:
             how = "closed its output" if code is None else f"ended with code {code}"
             raise Problem(f"The sensor {how}.", next_step=self._last_words and f"It last said: {self._last_words}")
         finally:
-            for running in filter(None, (reading, logging_, self._watchdog)):
-                running.cancel()
+            reading.cancel()
+            logging_.cancel()
+            if self._watchdog:
+                self._watchdog.cancel()
             for answer in self._awaited.values():
                 if not answer.done():
                     answer.set_result(None)
@@ -75,7 +78,13 @@ class Link:
 
     async def express(self, reply: Reply, text: str, *, confirmed: bool) -> None:
         chat = {"group": reply.chat.removeprefix("#")} if reply.group else {"sender": reply.chat}
-        params = {"message": text, "key": reply.key, "reply_to": reply.reply_to, "kwargs": {}, **chat}
+        params: dict[str, object] = {
+            "message": text,
+            "key": reply.key,
+            "reply_to": reply.reply_to,
+            "kwargs": {},
+            **chat,
+        }
         answer = self._awaited[reply.key] = asyncio.get_running_loop().create_future()
         try:
             async with asyncio.timeout(ANSWER_SECONDS):

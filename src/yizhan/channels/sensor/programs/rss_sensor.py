@@ -81,7 +81,9 @@ def main() -> None:
     if not 0 < len(urls) <= 50 or not all(url.startswith(("http://", "https://")) for url in urls):
         sys.exit("FEEDS must be 1 to 50 http(s) addresses with spaces between them. Set it in the sensor's `env`.")
     stored = host.call("load")
-    state = {name: stored.get(name, {}) if isinstance(stored, dict) else {} for name in map(digest, urls)}
+    state: dict[str, Any] = {
+        name: stored.get(name, {}) if isinstance(stored, dict) else {} for name in map(digest, urls)
+    }
     while True:
         for url in urls:
             host.call("heartbeat", seconds=300)
