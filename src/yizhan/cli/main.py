@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when that command is used."""
 
+import io
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -78,6 +79,8 @@ def options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A terminal that cannot show Chinese must not end the command.
     try:
         app(prog_name="yizhan")
     except Problem as problem:
