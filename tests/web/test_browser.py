@@ -49,7 +49,7 @@ async def test_from_the_first_link_to_a_cited_answer_and_through_a_restart(produ
     assert "welcome" not in server.log
 
     await page.get_by_label("Sign out").click()
-    await page.get_by_label("Name").fill("Owner")
+    await page.get_by_label("Name", exact=True).fill("Owner")
     await page.get_by_label("Password").fill("a long enough password")
     await page.keyboard.press("Enter")
     await expect(page.locator(".reply")).to_have_count(2)
@@ -110,10 +110,10 @@ async def test_conversations_are_started_renamed_switched_branched_and_deleted(s
 async def test_an_owner_invites_a_member_and_removing_them_closes_their_open_page(site, browser):
     page = await site.open(browser, "owner", "accounts")
     await page.get_by_role("button", name="Add account").click()
-    await page.get_by_label("Name").fill("Ada Lovelace")
+    await page.get_by_label("Name", exact=True).fill("Ada Lovelace")
     await page.keyboard.press("Enter")
     await expect(page.get_by_role("alert")).to_contain_text("lower-case")
-    await page.get_by_label("Name").fill("ada")
+    await page.get_by_label("Name", exact=True).fill("ada")
     await page.keyboard.press("Enter")
 
     theirs = await browser.open(await page.get_by_label("Text to copy").input_value())

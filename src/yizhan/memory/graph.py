@@ -59,7 +59,7 @@ def graph_page(name: str, known: Sequence[Fact], zone: tzinfo, language: Languag
 
 def _drawing(name: str, edges: Sequence[Fact]) -> str:
     labels = {key_of(end): end for fact in edges for end in (fact.subject, fact.object)} | {"": name}
-    at = _layout(edges)
+    at = layout(edges)
     xs, ys = [x for x, _ in at.values()], [y for _, y in at.values()]
     width, height = max(xs) - min(xs) + 2 * MARGIN, max(ys) - min(ys) + MARGIN
     lines, words = [], []
@@ -80,7 +80,7 @@ def _text(x: float, y: float, label: str, kind: str) -> str:
     return f'<text class="{kind}" x="{x:.0f}" y="{y:.0f}">{escape(short)}<title>{escape(label)}</title></text>'
 
 
-def _layout(edges: Sequence[Fact]) -> dict[str, Point]:
+def layout(edges: Sequence[Fact]) -> dict[str, Point]:
     """A radial tree about the person: each leaf gets an equal angle, and each step away is one ring."""
     children = _spanning_tree(edges)
 

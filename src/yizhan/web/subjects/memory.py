@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.core.language import Language, Phrase
 from yizhan.memory import forgetting, profile
-from yizhan.memory.graph import MOST_DRAWN, _layout
+from yizhan.memory.graph import MOST_DRAWN, layout
 from yizhan.memory.learning import Source
 from yizhan.memory.requests import Forget
 from yizhan.store import facts
@@ -92,7 +92,7 @@ async def show_memory(visit: Member, person: Whose = "") -> MemorySummary:
         who = person_meant(db, visit, person)
         drawn = [fact for fact in facts.latest(db, who.identities, who.identity, MOST_DRAWN) if fact.object]
         names = {key_of(end): end for fact in drawn for end in (fact.subject, fact.object)} | {"": who.name}
-        points = _layout(drawn)
+        points = layout(drawn)
         place = list(points).index
         return MemorySummary(
             list(dict.fromkeys(fact.text for fact in facts.core(db, who.identities))),
