@@ -6,12 +6,11 @@ import logging
 import signal
 from collections.abc import Collection
 from contextlib import AsyncExitStack
-from importlib import import_module
-from importlib.util import find_spec
 
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
 from yizhan.app.supervision import cancel_all
+from yizhan.app.web import serve_web
 
 log = logging.getLogger(__name__)
 
@@ -24,8 +23,8 @@ async def run_until_stopped(runtime: Runtime, roles: Collection[str]) -> None:
     server = Server(runtime, roles)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(server.stop)
-        if "web" in roles and find_spec("yizhan.app.web"):
-            await stack.enter_async_context(import_module("yizhan.app.web").serve_web(runtime))
+        if "web" in roles:
+            await stack.enter_async_context(serve_web(runtime))
         await server.follow_config()
         stack.push_async_callback(cancel_all, [asyncio.create_task(server.watch_config())])
         gc.freeze()

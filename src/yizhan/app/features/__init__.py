@@ -1,7 +1,6 @@
 """Each module here joins one feature to a space, with a function `build(space) -> Feature`."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from yizhan.turns.feature import Feature, combine
@@ -38,6 +37,4 @@ ORDER = (
 
 
 def build_all(space: "Space") -> Feature:
-    return combine(
-        import_module(f"{__name__}.{name}").build(space) for name in ORDER if find_spec(f"{__name__}.{name}")
-    )
+    return combine(import_module(f"{__name__}.{name}").build(space) for name in ORDER)
