@@ -12,6 +12,9 @@ from yizhan.app.server import Server
 from yizhan.app.supervision import cancel_all
 from yizhan.app.web import serve_web
 
+COLLECT_AFTER = 20_000
+"""New objects between collections. At the default, turns in flight are walked again and again for nothing."""
+
 log = logging.getLogger(__name__)
 
 
@@ -28,6 +31,7 @@ async def run_until_stopped(runtime: Runtime, roles: Collection[str]) -> None:
         await server.follow_config()
         stack.push_async_callback(cancel_all, [asyncio.create_task(server.watch_config())])
         gc.freeze()
+        gc.set_threshold(COLLECT_AFTER)
         gc.enable()
         log.info("Running as %s in %s.", ", ".join(roles), runtime.home.path)
         await signals.get()
