@@ -4,7 +4,7 @@ import asyncio
 import logging
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -21,6 +21,7 @@ from yizhan.web.host import Host, Simulation
 from yizhan.web.listener import address_of, bind, serving
 
 if TYPE_CHECKING:
+    from yizhan.core.rehearsal import Rehearser
     from yizhan.knowledge.library import Library
 
 ADDRESS_NOTE = (WEB_CHANNEL, "address")
@@ -42,6 +43,7 @@ async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
             reload_config=partial(_reload_config, runtime),
             simulate=partial(_simulate, runtime),
             library=partial(_library, runtime),
+            rehearser=partial(_rehearser, runtime),
             address=address_of(settings.host, listener.getsockname()[1]),
         )
         runtime.channels.attach(WEB_CHANNEL, host.chat)
@@ -50,7 +52,7 @@ async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
         if code:
             # Not through the log, which holds no secrets.
             print(f"\nSign in with this link, which works once:\n{access.link_to(host.url, code)}\n", file=sys.stderr)
-        async with serving(listener, host):
+        async with aclosing(host.simulators), aclosing(host.rehearsals), serving(listener, host):
             yield host
 
 
@@ -85,3 +87,9 @@ async def _simulate(runtime: Runtime, space: str, start: float, other: LiveConfi
 async def _library(runtime: Runtime, space: str) -> AsyncIterator["Library"]:
     async with open_library(await runtime.space(space)) as library:
         yield library
+
+
+async def _rehearser(runtime: Runtime, space: str) -> "Rehearser":
+    from yizhan.app.rehearsal.replay import Rehearsals
+
+    return Rehearsals(await runtime.space(space))

@@ -27,8 +27,10 @@ from yizhan.tools.toolbox import Toolbox
 from yizhan.turns.arrival import Arrivals
 from yizhan.turns.feature import Feature
 from yizhan.web.channel import WebChannel
+from yizhan.web.trials import Kept, Rehearsal, Simulator
 
 if TYPE_CHECKING:
+    from yizhan.core.rehearsal import Rehearser
     from yizhan.knowledge.library import Library
 
 
@@ -107,8 +109,12 @@ class Host:
     """Given a space's name, the time to start at, and perhaps another config to try."""
     library: Callable[[str], AbstractAsyncContextManager["Library"]]
     """Given a space's name."""
+    rehearser: Callable[[str], Awaitable["Rehearser"]]
+    """Given a space's name."""
     address: str
     """Where the server listens, as a URL."""
+    simulators: Kept[Simulator] = field(default_factory=Kept)
+    rehearsals: Kept[Rehearsal] = field(default_factory=Kept)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property

@@ -1,0 +1,136 @@
+"""Simulations and rehearsals outlast a request. They are kept in memory, one of each for an owner and a space."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+
+from yizhan.core.errors import Problem, describe
+from yizhan.core.verdict import VerdictKind
+
+if TYPE_CHECKING:
+    from yizhan.core.rehearsal import Progress, Report
+    from yizhan.web.host import Simulation
+
+IDLE_SECONDS = 3600.0
+"""A scratch copy takes space, and a report quotes people who may since have been erased."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SimulatedReply:
+    chat: str
+    text: str
+    at: float
+
+
+@dataclass(frozen=True)
+class SimulatedTurn:
+    """With no sender, time only passed."""
+
+    at: float
+    replies: list[SimulatedReply]
+    sender: str = ""
+    chat: str = ""
+    text: str = ""
+    verdict: VerdictKind | None = None
+    trace: list[str] = field(default_factory=list)
+
+
+class Simulator:
+    """The scratch copy is made at its first use."""
+
+    def __init__(self, opening: Callable[[], AbstractAsyncContextManager["Simulation"]]) -> None:
+        self.turns: list[SimulatedTurn] = []
+        self._opening = opening
+        self._simulation: Simulation | None = None
+        self._stack, self._lock, self._closed = AsyncExitStack(), asyncio.Lock(), False
+
+    @asynccontextmanager
+    async def in_use(self) -> AsyncIterator["Simulation"]:
+        async with self._lock:
+            if self._closed:
+                raise Problem("That simulation has ended.", next_step="Send it again to begin another.")
+            self._simulation = self._simulation or await self._stack.enter_async_context(self._opening())
+            yield self._simulation
+
+    async def close(self) -> None:
+        self._closed = True
+        async with self._lock:
+            await self._stack.aclose()
+
+
+class Rehearsal:
+    """Starts at once. `changed` is called as it goes."""
+
+    def __init__(self, run: Callable[["Progress"], Awaitable["Report"]], changed: Callable[[], None]) -> None:
+        self.done = self.total = 0
+        self.report: Report | None = None
+        self.problem = ""
+        self._changed = changed
+        self._task = asyncio.create_task(self._supervise(run))
+
+    @property
+    def running(self) -> bool:
+        return self.report is None and not self.problem
+
+    async def close(self) -> None:
+        self._task.cancel()
+        await asyncio.gather(self._task, return_exceptions=True)
+
+    async def _supervise(self, run: Callable[["Progress"], Awaitable["Report"]]) -> None:
+        try:
+            self.report = await run(self._note)
+        except Exception as error:
+            self.problem = describe(error)
+            if not isinstance(error, Problem):
+                log.exception("A rehearsal failed.")
+        self._changed()
+
+    def _note(self, done: int, total: int) -> None:
+        self.done, self.total = done, total
+        self._changed()
+
+
+class Closes(Protocol):
+    async def close(self) -> None: ...
+
+
+T = TypeVar("T", bound=Closes)
+Key = tuple[str, str]
+"""An account's name and a space's."""
+
+
+class Kept(Generic[T]):
+    """Closes whatever nobody has asked for in an hour."""
+
+    def __init__(self) -> None:
+        self._held: dict[Key, tuple[T, asyncio.TimerHandle]] = {}
+        self._closing: set[asyncio.Task[None]] = set()
+
+    def get(self, key: Key) -> T | None:
+        if key not in self._held:
+            return None
+        trial, timer = self._held.pop(key)
+        timer.cancel()
+        return self.put(key, trial)
+
+    def put(self, key: Key, trial: T) -> T:
+        self.drop(key)
+        self._held[key] = trial, asyncio.get_running_loop().call_later(IDLE_SECONDS, self.drop, key)
+        return trial
+
+    def drop(self, key: Key) -> None:
+        if key in self._held:
+            trial, timer = self._held.pop(key)
+            timer.cancel()
+            self._closing.add(task := asyncio.create_task(trial.close()))
+            task.add_done_callback(self._closing.discard)
+
+    async def aclose(self) -> None:
+        for key in list(self._held):
+            self.drop(key)
+        await asyncio.gather(*self._closing)

@@ -1,0 +1,207 @@
+"""The pages for rules, tools, skills, quality, style and workflows."""
+
+import io
+import json
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from aiohttp import FormData
+
+from tests.flows.graphs import PEOPLE, install
+from yizhan.store import flows, messages, skills
+from yizhan.web.subjects import discover
+from yizhan.web.visits import needs_of
+
+PAGES = ("rules", "tools", "skills", "flows", "quality", "style", "simulator", "rehearsal")
+WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}
+
+
+@pytest.fixture(autouse=True)
+def _no_watcher_to_wait_for(monkeypatch):
+    monkeypatch.setattr("yizhan.app.web.LOOK_EVERY", 0)
+
+
+async def do(site, method, path, body=None, *, status=None, **options):
+    got, answer = await site.call("owner", method, f"/api/{path}", json=body, **options)
+    assert got == status if status else got < 300, answer
+    return answer["error"]["message"] if got >= 400 else answer
+
+
+async def every(site, path):
+    """Two at a time, to try the cursor."""
+    page = await site.get("owner", f"/api/{path}?limit=2")
+    items = page["items"]
+    while page["next"]:
+        page = await do(site, "GET", path, params={"limit": 2, "cursor": page["next"]})
+        items += page["items"]
+    return items
+
+
+def upload(name, data, field="file", **fields):
+    form = FormData(fields, quote_fields=False)
+    form.add_field(field, io.BytesIO(data), filename=name)
+    return form
+
+
+async def ask(site, name, text):
+    """The site runs the jobs, so this only waits."""
+    world = site.world
+    before, event = len(world.received(name)), await world.person(name).says(text)
+
+    def dealt_with(db):
+        trace = messages.by_key(db, f"sim:{name}", event.id).trace
+        return trace and all(m.state == "sent" for m in messages.of_trace(db, trace) if m.role == "assistant")
+
+    await world.until(lambda: world.store.read_here(dealt_with))
+    return "\n".join(world.received(name)[before:])
+
+
+def test_these_pages_are_for_owners_alone():
+    subjects = [discover()[name] for name in PAGES]
+    assert {needs_of(route.endpoint).role for each in subjects for route in each.router.routes} == {"owner"}
+
+
+async def test_rules_are_added_imported_edited_and_removed(site):
+    await do(site, "POST", "rules", WIFI)
+    sheet = "关键词,回复\n停车,B2\nprinter,Floor 3\ncanteen,Noon\n".encode()
+    assert await do(site, "POST", "rules/imported", data=upload("faq.csv", sheet)) == {"rules": 3, "replaced": 0}
+    assert "Row 2" in await do(site, "POST", "rules/imported", data=upload("faq.csv", b"pattern,reply\na,"), status=400)
+    assert await ask(site, "ada", "wifi") == "Guest-5G"
+    wifi, parking, printer, _ = await every(site, "rules")
+    assert (wifi["hits"], wifi["source"], parking["hits"]) == (1, "config.yaml", 0)
+
+    await do(site, "PUT", f"rules/configured/{wifi['key']}", WIFI | {"reply": "12345"})
+    await do(site, "PUT", f"rules/imported/{parking['id']}", {"pattern": "停车", "reply": "B3"})
+    assert [await ask(site, "ada", text) for text in ("wifi", "哪里停车")] == ["12345", "B3"]
+    assert (await do(site, "GET", "rules/trial?q=printer"))["rule"]["reply"] == "Floor 3"
+    assert "RE2" in await do(site, "POST", "rules", WIFI | {"match": "regex", "pattern": "("}, status=400)
+    assert "variable" in await do(site, "POST", "rules", WIFI | {"reply": "${HOME}"}, status=400)
+
+    await do(site, "DELETE", f"rules/configured/{wifi['key']}")
+    await do(site, "DELETE", f"rules/configured/{wifi['key']}", status=404)
+    await do(site, "DELETE", f"rules/imported/{printer['id']}")
+    assert [rule["pattern"] for rule in await every(site, "rules")] == ["停车", "canteen"]
+    assert [rule["reply"] for rule in (await do(site, "GET", "rules?q=NOON"))["items"]] == ["Noon"]
+
+
+async def test_blocks_take_effect_and_show_in_the_trend(site):
+    bo = {"kind": "person", "subject": "sim:bo", "blocked": True}
+    for entry in (bo | {"blocked": False}, bo, {"kind": "keyword", "subject": "Casino", "blocked": True}):
+        await do(site, "POST", "rules/lists/entries", entry)
+    await do(site, "POST", "rules/lists/entries", bo | {"subject": "sim:hana", "duration": "1h"})
+    assert await ask(site, "bo", "hello") == ""
+    site.world.clock.move_to(site.world.clock.now() + 86400)
+    assert [await ask(site, "ada", text) for text in ("casino", "best casino")] == ["", ""]
+
+    stopped = (await do(site, "GET", "rules/lists"))["stopped"]
+    assert stopped == {"person": [0] * 12 + [1, 0], "chat": [0] * 14, "keyword": [0] * 13 + [2]}
+    listed = [(each["subject"], each["blocked"]) for each in await every(site, "rules/lists/entries")]
+    assert listed == [("casino", True), ("sim:bo", False), ("sim:bo", True)]
+    await do(site, "POST", "rules/lists/entries/remove", bo)
+    assert await ask(site, "bo", "hello")
+
+
+async def test_an_intent_is_added_tried_and_removed(site):
+    for phrases, found in ((["payslip"], True), ([], False)):
+        await do(site, "PUT", "rules/intents", {"name": "domain.payroll", "phrases": phrases})
+        assert ("domain.payroll" in (await do(site, "GET", "rules/trial?q=my payslip"))["intents"]) is found
+        assert ("domain.payroll" in [each["name"] for each in await do(site, "GET", "rules/intents")]) is found
+
+
+async def test_tools_are_switched_and_their_calls_are_logged(start_site):
+    site = await start_site(model=True, config={"tools": {"disabled": ["ledger_*"]}})
+    for enabled in (False, True):
+        await do(site, "PUT", "tools/named/read_plan", {"enabled": enabled})
+        assert {each["name"]: each["enabled"] for each in await do(site, "GET", "tools")}["read_plan"] is enabled
+    assert "ledger_*" in await do(site, "PUT", "tools/named/ledger_query", {"enabled": True}, status=400)
+    site.world.model.will_call(("read_plan", {}))
+    site.world.model.will_say("Nothing.")
+    await ask(site, "ada", "describe my plan")
+    assert [(c["tool"], c["person"], c["state"]) for c in await every(site, "tools/calls")] == [
+        ("read_plan", "sim:ada", "done")
+    ]
+
+
+async def test_mcp_servers_are_listed_without_being_started_and_are_checked_on_request(start_site, tmp_path):
+    (starts := tmp_path / "starts").touch()
+    words = [str(Path(__file__).parents[1] / "tools" / "moody_mcp_server.py"), str(starts)]
+    servers = {"moody": {"command": sys.executable, "args": words}, "a.b/c": {"command": "no-such-program"}}
+    site = await start_site(config={"mcpServers": servers})
+    assert [each["tools"] for each in await do(site, "GET", "tools/servers")] == [[], []]
+    assert starts.read_text() == ""
+    assert "save" in await do(site, "POST", "tools/servers/moody/check")
+    assert "did not list" in await do(site, "POST", "tools/servers/a.b%2Fc/check", status=400)
+    await do(site, "PUT", "tools/servers/a.b%2Fc", {"enabled": False})
+    assert [each["enabled"] for each in await do(site, "GET", "tools/servers")] == [True, False]
+
+
+async def test_skills_are_installed_overruled_and_deleted(site):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("haiku/SKILL.md", "---\nname: haiku\ndescription: Write a haiku\n---\nThree lines.")
+    assert await do(site, "POST", "skills", data=upload("a.zip", packed.getvalue())) == ["haiku"]
+    assert "not a zip" in await do(site, "POST", "skills", data=upload("a.zip", b"no"), status=400)
+    await site.world.store.write(skills.put, skills.Skill("ode", "An ode", author="sim:bo", published=True), "", 0)
+    for each in await every(site, "skills"):
+        await do(site, "PUT", f"skills/{each['id']}", {"enabled": False})
+    haiku, ode = await every(site, "skills")
+    assert [(each["enabled"], each["published"]) for each in (haiku, ode)] == [(False, True), (False, False)]
+    await do(site, "DELETE", f"skills/{haiku['id']}")
+    await do(site, "POST", "skills/scan")
+    assert await every(site, "skills") == [ode]
+
+
+async def test_feedback_and_routes_are_shown_with_what_was_asked(start_site):
+    site = await start_site(model=True, config={"agent": {"mode": "router"}})
+    site.world.model.will_say(json.dumps({"specialist": "ledger", "confidence": 0.9}))
+    site.world.model.will_say("Very.")
+    await ask(site, "ada", "am I being frugal?")
+    await ask(site, "ada", "/bad too kind")
+    (opinion,), (route,) = await every(site, "quality/feedback"), await every(site, "quality/routes")
+    assert (opinion["reply"], opinion["opinion"]["note"]) == ("Very.", "too kind")
+    assert route["question"] == opinion["question"] == "am I being frugal?"
+    (ledger,) = (await do(site, "GET", "quality/routing"))["specialists"]
+    assert (ledger["specialist"], ledger["turns"], ledger["bad"]) == ("ledger", 1, 1)
+
+
+async def test_a_style_is_learned_scored_and_rolled_back(start_site):
+    site = await start_site(model=True)
+    site.world.model.default = lambda request: "yep~"
+    assert "it takes 10" in await do(site, "POST", "style/versions", status=400)
+    for number in range(20):
+        await site.world.ada.says(f"can you check invoice {number}?", backlog=True)
+        await site.world.ada.says(f"yep {number}~", own=True)
+    for _ in range(3):
+        await do(site, "POST", "style/versions")
+    await do(site, "PUT", "style", {"version": 2})
+    score = await do(site, "POST", "style/scores", {"replies": 1})
+    versions = [(e["version"]["id"], e["version"]["active"], e["score"]) for e in await every(site, "style/versions")]
+    assert versions == [(3, False, None), (2, True, score), (1, False, None)]
+    assert "tilde" in (await do(site, "GET", "style"))["instruction"]
+    await do(site, "PUT", "style", {"version": 0})
+    assert await do(site, "GET", "style") is None
+
+
+async def test_a_run_is_started_cancelled_resumed_and_reset(start_site):
+    site = await start_site(config=PEOPLE)
+    world = site.world
+    install(world.home.path, "expense")
+    install(world.home.path, "broken", {"nodes": [{"id": "a", "type": "no-such-type"}]})
+    assert [bool(each["problem"]) for each in await do(site, "GET", "flows")] == [True, False]
+    assert "amount" in await do(site, "POST", "flows/runs", {"flow": "expense"}, status=400)
+    run = (await do(site, "POST", "flows/runs", {"flow": "expense", "inputs": {"amount": "860", "reason": "train"}}))[
+        "id"
+    ]
+
+    async def once_waiting():
+        await world.until(lambda: world.store.read_here(flows.get, run).state == "waiting")
+        return {each["id"]: each["progress"] for each in (await do(site, "GET", f"flows/runs/{run}"))["nodes"]}
+
+    assert (await once_waiting())["finance"]["state"] == "waiting"
+    assert "860 for train" in (await do(site, "GET", f"flows/runs/{run}/values?node=claim")).values()
+    await do(site, "POST", f"flows/runs/{run}/cancel")
+    assert [each["id"] for each in (await do(site, "GET", "flows/runs?state=cancelled"))["items"]] == [run]
+    await do(site, "POST", f"flows/runs/{run}/resume", {"reset": ["claim"]})
+    nodes = await once_waiting()
+    assert [nodes[name]["generation"] for name in ("large", "claim", "finance")] == [0, 1, 1]

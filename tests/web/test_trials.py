@@ -1,0 +1,150 @@
+"""The simulator and rehearsal, and the browser's part in these and the workflows."""
+
+import asyncio
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from playwright.async_api import expect
+
+from tests.flows.graphs import PEOPLE, install
+from tests.support.browser import PHONE
+from tests.web.test_automation import WIFI, ask, do, every, upload
+from yizhan.store import traces
+
+TABS = ("rules/lists", "rules/intents", "tools/calls", "tools/servers", "quality/routing", "rehearsal/pins")
+
+
+@pytest.fixture
+def scratch(monkeypatch):
+    # Not under tmp_path, which would make a socket's path too long.
+    with tempfile.TemporaryDirectory() as folder, monkeypatch.context() as patch:
+        patch.setattr(tempfile, "tempdir", folder)
+        yield Path(folder)
+
+
+async def rehearse(site, proposal, document=None):
+    fields = {"proposal": json.dumps(proposal)}
+    await do(site, "POST", "rehearsal", data=upload(*document, "documents", **fields) if document else fields)
+    async with asyncio.timeout(30):
+        while (found := await do(site, "GET", "rehearsal"))["state"] == "running":
+            await asyncio.sleep(0.05)
+    return found
+
+
+async def test_the_simulator_speaks_as_anyone_and_leaves_nothing(start_site, scratch):
+    site = await start_site(config=PEOPLE)
+    await site.world.add_document("budget.md", "# Budget\nThe travel budget is 9000 yuan.", "finance")
+
+    async def say(sender, text="What is the travel budget?", **more):
+        return await do(site, "POST", "simulator/messages", {"sender": sender, "text": text, **more})
+
+    hana = await say("sim:hana", group="lobby", mention=True)
+    assert [reply["chat"] for reply in hana["replies"] if "9000" in reply["text"]] == ["hana"]
+    assert any("budget.md" in line for line in hana["trace"])
+    assert (await say("bo"))["verdict"] == "unknown"
+    assert "nobody" in await do(site, "POST", "simulator/messages", {"sender": "x:1", "text": "hi"}, status=400)
+    await say("bo", "remind me in 20 minutes to stretch")
+    assert "stretch" in (await do(site, "POST", "simulator/time", {"seconds": 3600}))["replies"][0]["text"]
+    assert len(await do(site, "GET", "simulator")) == 4
+    await site.secret("second", role="owner")
+    assert await site.get("second", "/api/simulator") == []
+    assert (site.world.replies, await site.world.store.read(traces.latest, 1)) == ([], [])
+
+    assert list(scratch.glob("yizhan-simulation-*"))
+    await do(site, "DELETE", "simulator")
+    await site.world.until(lambda: not list(scratch.glob("yizhan-simulation-*")))
+
+
+async def test_an_idle_simulation_is_thrown_away(site, scratch, monkeypatch):
+    monkeypatch.setattr("yizhan.web.trials.IDLE_SECONDS", 0.01)
+    await do(site, "POST", "simulator/time", {"seconds": 1})
+    await site.world.until(lambda: not list(scratch.glob("yizhan-simulation-*")))
+    assert await do(site, "GET", "simulator") == []
+
+
+async def test_documents_are_rehearsed_against_a_pin(site, scratch):
+    await do(site, "POST", "knowledge/documents", data=upload("leave.md", b"# Leave\nAnnual leave is 12 days."))
+    assert "12 days" in await ask(site, "ada", "How many days is annual leave?")
+    pin = await do(site, "POST", "rehearsal/pins", {"chat": "sim:ada", "trace": (await site.world.last_trace()).id})
+
+    found = await rehearse(site, {"hours": None}, ("../leave.md", b"# Leave\nAnnual leave is 15 days."))
+
+    assert found["findings"]["broken_pins"] == [pin["id"]]
+    (turn,) = await every(site, "rehearsal/turns")
+    assert "12 days" in turn["before_html"] and "15 days" in turn["after_html"]
+    assert not list(scratch.rglob("leave.md"))
+    await do(site, "DELETE", f"rehearsal/pins/{pin['id']}")
+    assert "No conversation is pinned" in (await rehearse(site, {"hours": None}))["problem"]
+
+
+async def test_a_candidate_config_keeps_its_secrets_hidden_and_spending_is_capped(start_site):
+    site = await start_site(model=True, config={"rules": [WIFI]})
+    site.world.model.default = lambda request: "A bird."
+    for text in ("wifi", "describe a heron"):
+        await ask(site, "ada", text)
+    config, stored = await do(site, "GET", "rehearsal/config"), site.world.home.config_file.read_text()
+    assert site.world.model.settings()["api_keys"][0] not in config["text"]
+    config["text"] = config["text"].replace("Guest-5G", "Guest-6G")
+
+    assert (await do(site, "POST", "rehearsal/estimate", {"config": config}))["turns"] == 2
+    assert "the cap is 1" in (await rehearse(site, {"config": config, "max_tokens": 1}))["problem"]
+    assert (await rehearse(site, {"config": config}))["findings"]["counts"] == {"changed": 1, "same": 1}
+    assert site.world.home.config_file.read_text() == stored
+
+    site.world.model.hold()
+    await do(site, "POST", "rehearsal", data={"proposal": "{}"})
+    await do(site, "POST", "rehearsal", data={"proposal": "{}"}, status=409)
+    await do(site, "DELETE", "rehearsal")
+    site.world.model.release()
+    assert (await do(site, "GET", "rehearsal"))["state"] == "none"
+    await site.world.configure(rules=[])
+    await do(site, "POST", "rehearsal/estimate", {"config": config}, status=409)
+
+
+async def test_a_rule_change_is_rehearsed_in_a_browser(start_site, browser):
+    site = await start_site(config={"rules": [WIFI]})
+    for text in ("wifi", "thanks"):
+        await ask(site, "ada", text)
+    page = await site.open(browser, "owner", "rehearsal")
+
+    await page.get_by_label("Pattern").fill("wifi")
+    await page.get_by_label("Match").select_option("exact")
+    await page.get_by_label("Reply").fill("<b>Office-6G</b>")
+    await page.get_by_role("button", name="Estimate").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("Turns to replay: 2. Estimate: no model calls.")
+    await page.get_by_role("button", name="Start", exact=True).click()
+
+    await expect(page.locator(".rehearsal-side .prose")).to_have_text(["Guest-5G", "<b>Office-6G</b>"])
+    await page.get_by_role("button", name="Pin", exact=True).click()
+    await expect(page.locator(".toast")).to_contain_text("pin 1")
+    await page.get_by_role("link", name="Simulator").click()
+    await page.get_by_label("Message", exact=True).fill("wifi")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".simulator-bubble p")).to_have_text(["wifi", "Guest-5G"])
+    assert len(site.world.ada.received) == 2
+
+
+async def test_a_run_is_drawn_live_on_a_phone_and_every_tab_opens(start_site, browser):
+    site = await start_site(config=PEOPLE)
+    install(site.world.home.path, "expense")
+    page = await site.open(browser, "owner", "flows/files/expense", **PHONE)
+
+    await page.get_by_role("button", name="Start").click()
+    await page.get_by_label("amount").fill("860")
+    await page.get_by_label("reason").fill("train")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("button", name="finance: Waiting")).to_be_visible()
+    boxes = [await each.bounding_box() for each in await page.locator(".flows-node rect").all()]
+    start, claim, large, finance, verdict, end = boxes
+    assert start["y"] < claim["y"] == large["y"] < finance["y"] < verdict["y"] < end["y"]
+    assert abs(claim["x"] - large["x"]) > claim["width"]
+    await site.world.hana.says("/approve 1")
+    await expect(page.get_by_role("button", name="end: Done")).to_be_visible()
+    await page.get_by_role("button", name="verdict: Done").press("Enter")
+    await expect(page.locator("pre")).to_contain_text("Approved by")
+
+    for tab in TABS:
+        await page.goto(f"{site.url}/#/{tab}")
+        await expect(page.locator(".tabs [aria-current]")).to_have_attribute("href", f"#/{tab}")
