@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 
+from yizhan.channels.markup import render
 from yizhan.conversation.outbox import POSTED
 from yizhan.core.language import Phrase
 from yizhan.store import feedback, messages, route_window, routes
@@ -83,7 +84,7 @@ async def list_routes(visit: Owner, cursor: Cursor = None, limit: Limit = 25) ->
 def _exchange(db: Db, trace: int) -> tuple[str, str]:
     said = messages.of_trace(db, trace)
     question, reply = ("\n".join(each.text for each in said if each.role == role) for role in ("user", "assistant"))
-    return _cut(question), _cut(reply)
+    return _cut(question), _cut(render(reply, "plain"))
 
 
 def _cut(text: str) -> str:

@@ -71,7 +71,7 @@ export async function report(findings, discard) {
   return [
     notes(findings),
     stats(Object.entries(CHANGES).map(([name, [label]]) => ({ label, value: number(findings.counts[name] ?? 0) }))),
-    card({ title: t("Cost", "花费"), actions: button(t("New rehearsal", "再次预演"), discard) }, facts(costs)),
-    card({ title: t("Side by side", "逐条对比"), actions: change }, list),
+    card({ title: t("Side by side", "逐条对比"), actions: [change, button(t("New rehearsal", "再次预演"), discard)] }, list),
+    card({ title: t("Cost", "花费") }, facts(costs)),
   ];
 }

@@ -22,7 +22,7 @@ export function tester() {
     fill(found, facts([[t("Rule", "命中规则"), answer ?? none], [t("Intents", "意图"), named]]));
   }
   const fields = [{ name: "q", label: t("Try a message", "试一条消息"), required: true, maxlength: 2000 }];
-  return card({}, form({ fields, submit: t("Test", "测试"), send }), found);
+  return card({}, h(".rules-tester", form({ fields, submit: t("Test", "测试"), send }), found));
 }
 
 function actions(rule, done) {
@@ -75,5 +75,5 @@ export async function keywords(follow) {
     button(t("Import a spreadsheet", "导入表格"), () => importSheet(list.restart), { icon: "file" }),
     button(t("Add a rule", "添加规则"), add, { kind: "primary", icon: "add" }),
   );
-  return [card({}, bar, list), tester()];
+  return [tester(), card({}, bar, list)];
 }
