@@ -59,6 +59,15 @@ async def test_a_file_that_is_not_yaml_is_not_shown(site):
     assert (file["text"], "line 3" in file["problem"], "never-loaded" in str(file)) == (None, True, False)
 
 
+@pytest.mark.parametrize("text", ["token: *never-loaded", "embedding: {api_key:never-loaded}"])
+async def test_a_mistyped_secret_is_not_quoted_in_its_error(site, text):
+    site.world.home.config_file.write_text(text)
+    file = await site.get("owner", "/api/settings/file")
+    status, refusal = await save(site, file | {"text": file["text"] or ""}, "", "")
+    assert (status, "line 1" in file["problem"]) == (400, True)
+    assert "never-loaded" not in f"{file} {refusal}"
+
+
 async def test_every_type_of_channel_has_a_form_and_a_bad_item_is_not_saved(site):
     for kind in (await site.get("owner", "/api/setup"))["channel_types"]:
         fields = await site.get("owner", f"/api/setup/channel-types/{kind}")

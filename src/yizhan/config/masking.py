@@ -34,6 +34,12 @@ class Masked:
     hidden: tuple[str, ...]
     """As they were written, quotes included."""
 
+    def scrub(self, message: str) -> str:
+        """For a message about this text, which names its keys."""
+        for secret in sorted(filter(_ASSIGNMENT.search, self.hidden), key=len, reverse=True):
+            message = message.replace(secret, "[secret]")
+        return message
+
 
 def mask(text: str, secrets: Secrets) -> Masked:
     """Raises ConfigError if it is not YAML, as there is then no telling what is secret."""
@@ -94,7 +100,7 @@ def _secret_spans(text: str, secrets: Secrets) -> list[Span]:
 
 
 def _scalars(node: Node | None, place: str, seen: set[tuple[int, str]]) -> Iterator[tuple[ScalarNode, str]]:
-    """With each comes its kind of place: `secret`, `server`, `free` for text that could hold anything, or none."""
+    """With each comes its kind of place: `secret`, `server`, `key`, `free` for text of any sort, or none."""
     if (id(node), place) in seen:  # An alias is the same node again.
         return
     seen.add((id(node), place))
@@ -107,7 +113,7 @@ def _scalars(node: Node | None, place: str, seen: set[tuple[int, str]]) -> Itera
             flag = item.value if isinstance(item, ScalarNode) else ""
     elif isinstance(node, MappingNode):
         for key, value in node.value:
-            yield from _scalars(key, "", seen)
+            yield from _scalars(key, "key", seen)
             yield from _scalars(value, _place_under(key.value if isinstance(key, ScalarNode) else "", place), seen)
 
 
@@ -125,5 +131,7 @@ def _is_secret(value: str, place: str, secrets: Secrets) -> bool:
         return bool(written.strip())
     if secrets.scrub(value) != value or _LOADED_URL.search(written):
         return True
+    if place == "key":  # With no space after its colon, a key swallows its value.
+        return bool(_ASSIGNMENT.search(written))
     random_looking = any(re.search(r"\d", word) for word in _LONG_WORD.findall(written))
     return place == "free" and (random_looking or bool(_ASSIGNMENT.search(written)))

@@ -1,6 +1,7 @@
 """config.yaml: the common keys as a form, and the whole file with its secrets hidden."""
 
 import asyncio
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -90,7 +91,7 @@ async def read_config_file(visit: Owner) -> ConfigFile:
 async def check_config_file(visit: Owner, edited: EditedConfig) -> None:
     """Refuses what saving would, with each mistake's line."""
     config, secrets = visit.space.settings, visit.space.secrets
-    await asyncio.to_thread(lambda: config.parse(_restored(config, secrets, edited, read_text(config.path))))
+    await asyncio.to_thread(lambda: _restored(config, secrets, edited, read_text(config.path)))
 
 
 @router.put("/file")
@@ -127,13 +128,24 @@ def _shown(config: LiveConfig, secrets: Secrets) -> ConfigFile:
     except ConfigError as error:
         problem = secrets.scrub(str(error))
     try:
-        return ConfigFile(mask(text, secrets).text, version, problem)
+        masked = mask(text, secrets)
     except ConfigError:
-        return ConfigFile(None, version, problem)
+        # The parser quotes what it stumbled on, such as a password that begins with `*`.
+        return ConfigFile(None, version, re.sub(r"""['"].{2,}['"]""", "[secret]", problem))
+    return ConfigFile(masked.text, version, masked.scrub(problem))
 
 
 def _restored(config: LiveConfig, secrets: Secrets, edited: EditedConfig, stored: str) -> str:
     if edited.version != _version(config):
         raise HTTPException(409, "config.yaml has changed since you opened it. Copy your edits, and load it again.")
+    try:
+        masked = mask(stored, secrets)
+    except ConfigError:
+        raise ConfigError("The stored config.yaml is not YAML.", next_step="Correct it on the server.") from None
     # A running server takes an empty file for one that is still being saved.
-    return unmask(edited.text, mask(stored, secrets), secrets) or "\n"
+    text = unmask(edited.text, masked, secrets) or "\n"
+    try:
+        config.parse(text)
+    except ConfigError as problem:
+        raise ConfigError(masked.scrub(str(problem))) from None
+    return text
