@@ -59,7 +59,7 @@ async def test_a_file_that_is_not_yaml_is_not_shown(site):
     assert (file["text"], "line 3" in file["problem"], "never-loaded" in str(file)) == (None, True, False)
 
 
-@pytest.mark.parametrize("text", ["token: *never-loaded", "embedding: {api_key:never-loaded}"])
+@pytest.mark.parametrize("text", ["token: *never-loaded", "web: {token:never-loaded}", "web: {token:never-loaded: 1}"])
 async def test_a_mistyped_secret_is_not_quoted_in_its_error(site, text):
     site.world.home.config_file.write_text(text)
     file = await site.get("owner", "/api/settings/file")

@@ -112,6 +112,9 @@ class _Plain:
         if self._count > MOST_VALUES or len(place) > 50:
             raise ConfigError("The config is too large or too deep once its aliases are expanded.")
         if isinstance(node, dict):
+            if any(value is None and ":" in str(key) for key, value in node.items()):
+                # `{token:abc}` is one key with no value. It is not quoted, as half of it may be a secret.
+                self.mistakes.append((place, "a key has run into its value. Write a space after the colon"))
             return {str(key): self.of(value, (*place, key)) for key, value in node.items() if value is not None}
         if isinstance(node, list):
             return [self.of(value, (*place, n)) for n, value in enumerate(node)]
