@@ -9,6 +9,7 @@ from yizhan.store import entries, messages, traces
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.store.traces import Trace
+from yizhan.turns.reasons import worded
 
 LOOK_BACK = 50
 NOTHING_YET = Phrase("There is nothing to explain yet.", "还没有可以解释的消息。")
@@ -30,7 +31,7 @@ DELIVERY = Phrase("Delivery: {states}", "发送状态：{states}")
 
 def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[str]:
     """Lines of plain text, holding only what these readers may see now."""
-    lines = [VERDICTS[trace.verdict].say(language, reason=trace.reason)]
+    lines = [VERDICTS[trace.verdict].say(language, reason=worded(trace.reason, language))]
     grounds = Grounds.from_json(trace.grounds)
     if readers.unrestricted or grounds.hold_for(readers, entries.audiences(db, sorted(grounds.entries))):
         places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
