@@ -178,3 +178,15 @@ async def test_a_personal_account_is_known_as_one_without_its_link(start_world):
     accounts = PersonalAccounts(world.space.settings, world.space.links)
     assert all(accounts.holds(f"{channel['id']}:cy") for channel in channels)
     assert not accounts.holds("sim:cy")
+
+
+async def test_a_handoff_does_not_carry_the_models_own_words_past_review(start_world):
+    people = {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana"]}}
+    config = {"people": people, "handoff": {"to": "hr"}, "drafts": {"chats": {"sim:ada": "always"}}}
+    world = await start_world(model=True, config=config)
+    world.model.will_say("Probably 40 days, but I am not sure. [UNKNOWN]")
+
+    told = await world.ada.asks("how many days of sabbatical do engineers get?")
+
+    assert "passed your question" in told and "40" not in told
+    assert "sabbatical" in world.hana.received[0]

@@ -22,6 +22,7 @@ from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.turns.fallback import WITHOUT_MODEL
 from yizhan.turns.feature import Arrival
+from yizhan.turns.handoff import HANDED
 from yizhan.turns.pausing import is_addressed
 from yizhan.turns.personal import PersonalAccounts, owner_wrote
 
@@ -43,15 +44,15 @@ class Drafting:
     async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
         as_person = self.personal.holds(turn.chat.id)
         mode = self._mode(turn.chat.id, as_person=as_person)
-        # A bot saying that a person is being waited for needs no second person to approve that.
-        exempt = not as_person and (mode == "direct" or outcome.verdict.kind == "held")
-        if exempt or not (outcome.text or outcome.files):
+        if (mode == "direct" and not as_person) or not (outcome.text or outcome.files):
             return outcome
         proposed = Proposed(outcome.confidence, turn.command is not None, _is_plain_answer(turn, outcome))
         reason = why_held(proposed, mode, self.settings().drafts.unsure_below, as_person=as_person)
         if reason is None:
             cleared = (partial(drafts.clear, clearance="answer"),) if as_person else ()
             return replace(outcome, once_said=(*outcome.once_said, *cleared))
+        if outcome.verdict.kind == "held" and not as_person:
+            return _only_the_notice(turn, outcome)
         hold = partial(self._hold, turn=turn, outcome=outcome, as_person=as_person)
         return replace(outcome, verdict=Verdict("held", reason), text="", files=(), effects=(*outcome.effects, hold))
 
@@ -112,6 +113,13 @@ class Drafting:
             db, settings, draft, now, cause=f"unsent:{message.id}", chat=chat.id, asker=asker, question=question
         )
         return MADE_A_DRAFT
+
+
+def _only_the_notice(turn: Turn, outcome: Outcome) -> Outcome:
+    """Saying that a person is being waited for needs no second person's approval. A model's words beside it would."""
+    if not any(step.kind == "model" for step in outcome.steps):
+        return outcome
+    return replace(outcome, text=HANDED.say(turn.language), files=(), once_said=())
 
 
 def _is_plain_answer(turn: Turn, outcome: Outcome) -> bool:
