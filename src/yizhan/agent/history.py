@@ -40,6 +40,10 @@ def load_history(db: Db, turn: Turn) -> History:
         db, turn.chat.id, MOST_UNSEEN, after=kept[-1].upto if kept else 0, before=turn.messages[0].id
     )
     said = [m for m in said if m.conversation == turn.chat.conversation and m.state in ("done", "sent") and m.text]
+    if said and said[-1].role == "user" and said[-1].trace is not None:
+        # Its reply was stored after this turn's message, and without it the model might do that errand again.
+        replies = (m for m in messages.of_trace(db, said[-1].trace) if m.role == "assistant" and m.chat == turn.chat.id)
+        said += [reply for reply in replies if reply.state in ("queued", "sending", "sent") and reply.text]
     in_prompt = {exchange.reply for exchange in kept}
     # What a command printed is for the person: it may name things that have since been withdrawn.
     commands = {message.trace for message in said if parse_command(message.text)}

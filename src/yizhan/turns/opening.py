@@ -1,6 +1,6 @@
 """Makes a turn from a chat's oldest waiting messages."""
 
-from itertools import takewhile
+from collections.abc import Sequence
 
 from yizhan.config.settings import Settings
 from yizhan.conversation.inbox import turn_key
@@ -15,16 +15,19 @@ from yizhan.store.messages import Message
 FOLLOW_UP_SECONDS = 600
 FOLLOW_UP_MESSAGES = 6
 LONGEST_TEXT = 32_000
+MOST_ATTACHMENTS = 10
 
 
 def open_turn(db: Db, settings: Settings, chat_id: str, now: float) -> Turn | None:
     waiting = messages.waiting(db, chat_id)
-    if not waiting:
-        return None
-    burst, chat = _burst(waiting), chats.get(db, chat_id)
+    return turn_of(db, settings, _burst(waiting), now) if waiting else None
+
+
+def turn_of(db: Db, settings: Settings, burst: tuple[Message, ...], now: float) -> Turn:
+    chat = chats.get(db, burst[0].chat)
     asker = person_of(db, settings, burst[0].sender, burst[0].sender_name)
-    text = "\n".join(filter(None, (message.text.strip() for message in burst)))[:LONGEST_TEXT]
-    expected = expectations.get(db, asker.identity, chat_id, now)
+    text = text_of(burst)
+    expected = expectations.get(db, asker.identity, chat.id, now)
     return Turn(
         key=turn_key(burst[0].id),
         chat=chat,
@@ -39,13 +42,20 @@ def open_turn(db: Db, settings: Settings, chat_id: str, now: float) -> Turn | No
     )
 
 
+def text_of(burst: Sequence[Message]) -> str:
+    return "\n".join(filter(None, (message.text.strip() for message in burst)))[:LONGEST_TEXT]
+
+
 def _burst(waiting: list[Message]) -> tuple[Message, ...]:
-    """One person's messages in a row. A command, or a message that we made ourselves, stands alone."""
-
-    def merges(message: Message) -> bool:
-        return message.sender == waiting[0].sender and not message.injected and not parse_command(message.text)
-
-    return tuple(takewhile(merges, waiting)) or (waiting[0],)
+    """One person's messages in a row, as many as a turn can read. A command, or one that we made, stands alone."""
+    length = files = 0
+    for place, message in enumerate(waiting):
+        length, files = length + len(message.text) + 1, files + len(message.attachments)
+        alone = message.injected or parse_command(message.text)
+        full = length > LONGEST_TEXT or (message.attachments and files > MOST_ATTACHMENTS)
+        if alone or full or message.sender != waiting[0].sender:
+            return tuple(waiting[: place or 1])
+    return tuple(waiting)
 
 
 def _previous_question(db: Db, chat: Chat, first: Message) -> str:

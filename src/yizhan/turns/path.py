@@ -11,6 +11,7 @@ from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.clock import Clock
 from yizhan.core.model import ModelError, ModelsDown
 from yizhan.core.verdict import Verdict
+from yizhan.gate.intents import registry
 from yizhan.jobs.job import Job, Later
 from yizhan.knowledge.answers import Answers
 from yizhan.store import messages
@@ -21,6 +22,7 @@ from yizhan.turns.commands import run_command
 from yizhan.turns.fallback import without_model
 from yizhan.turns.feature import Feature
 from yizhan.turns.opening import open_turn
+from yizhan.turns.parting import first_part, keep_addressed
 from yizhan.turns.presence import Presence
 from yizhan.turns.record import record
 
@@ -48,6 +50,8 @@ class Path:
             return
         outcome = Outcome(silence) if silence else None
         if outcome is None:
+            if len(turn.messages) > 1:
+                turn = await self._first_part(turn, job)
             with Presence(self.links.get(turn.chat.channel), turn, self.features) as presence:
                 turn, outcome = await self.attachments.to_text(turn)
                 outcome = outcome or await self._respond(turn) or await self._answer(turn, job, presence)
@@ -60,6 +64,12 @@ class Path:
         if turn is None:
             return None, None
         return turn, next(filter(None, (screen(db, turn) for screen in self.features.screens)), None)
+
+    async def _first_part(self, burst: Turn, job: Job[TakeTurn]) -> Turn:
+        turn = await first_part(burst, self._respond, registry(self.settings().screening.intents))
+        if turn.chat.is_group and (rest := burst.messages[len(turn.messages) :]):
+            await job.commit(keep_addressed, rest)
+        return turn
 
     async def _respond(self, turn: Turn) -> Outcome | None:
         """Whatever needs neither a model nor the documents: commands, rules, reminders, the ledger."""
