@@ -110,6 +110,11 @@ def answer(db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | Non
     return say(turn.asker.identity, report=report)
 
 
+def call_off(db: Db, reply: Message, reason: str) -> None:
+    """It will not be sent after all, and its trace says why."""
+    messages.rewrite(db, reply.id, text=reply.text, details=reply.details | {"called_off": reason}, state="recalled")
+
+
 def release_held(db: Db, chat: str, now: float) -> None:
     """The person has written, so the platform takes messages for them again."""
     for message in messages.held(db, chat):

@@ -11,11 +11,12 @@ from yizhan.core.clock import Clock
 from yizhan.core.events import Event
 from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
-from yizhan.store import chats, exchanges, messages, notes, steps
+from yizhan.store import chats, exchanges, messages, notes, steps, traces
 from yizhan.store.db import Db
-from yizhan.store.messages import Message
+from yizhan.store.messages import Message, State
 from yizhan.store.store import Store
 from yizhan.turns.feature import Arrival, Feature
+from yizhan.turns.opening import turn_of
 from yizhan.turns.record import record_silence
 
 BACKLOG = Verdict("ignored", "it was sent before Yizhan first ran")
@@ -46,7 +47,7 @@ class Arrivals:
             if event.kind == "message":
                 message = self._store_new(db, event, chat, sender, now)
             else:
-                message = _amend(db, event, chat, now)
+                message = self._amend(db, event, chat, now)
             if message is not None:
                 for hook in self.features.on_arrival:
                     hook(db, Arrival(event, chat, sender, message, now))
@@ -87,7 +88,8 @@ class Arrivals:
         name = event.group_name if event.group is not None else "" if event.own else event.sender_name
         chats.touch(db, chat, is_group=event.group is not None, at=at, name=name, route=event.route)
         if event.backlog or event.own:
-            record_silence(db, chat, sender, [message], OWN if event.own else BACKLOG, now)
+            state = self._state_unscreened(db, messages.get(db, message), now)
+            record_silence(db, chat, sender, [message], OWN if event.own else BACKLOG, now, state)
         else:
             outbox.release_held(db, chat, now)
             self._schedule(db, event, chat, sender, message, now)
@@ -97,34 +99,65 @@ class Arrivals:
         command, timing = parse_command(event.text), self.settings().chat
         if command and command[0] == "stop":
             theirs = [m for m in messages.waiting(db, chat) if m.sender == sender and m.id != message]
-            _withdraw(db, chat, theirs, STOPPED, now)
+            self._withdraw(db, chat, theirs, STOPPED, now)
         wait = 0 if command else timing.merge_window
         jobs.add(db, TakeTurn(chat), now, due=now + wait, latest=now + max(wait, timing.merge_limit))
 
+    def _amend(self, db: Db, event: Event, chat: str, now: float) -> int | None:
+        """Apply an edit or a recall. None if it changes nothing."""
+        message = messages.by_key(db, chat, event.id)
+        if message is None or message.state == "recalled" or (event.kind == "edit" and event.text == message.text):
+            return None
+        if message.state != "refused":
+            exchanges.drop_since_message(db, chat, message.id)
+        if event.kind == "recall":
+            self._recall(db, message, now)
+        else:
+            details = message.details | messages.details(mentioned=event.mentioned)
+            edited = replace(message, text=event.text, details=details)
+            state = self._state_unscreened(db, edited, now) if message.state == "done" else message.state
+            messages.rewrite(db, message.id, text=event.text, details=details, state=state)
+            if message.state == "waiting":
+                _restart_turn_on(db, chat, message.sender, now)
+        return message.id
 
-def _amend(db: Db, event: Event, chat: str, now: float) -> int | None:
-    """Apply an edit or a recall. None if it changes nothing."""
-    message = messages.by_key(db, chat, event.id)
-    if message is None or message.state == "recalled" or (event.kind == "edit" and event.text == message.text):
-        return None
-    exchanges.drop_since_message(db, chat, message.id)
-    if event.kind == "recall":
+    def _recall(self, db: Db, message: Message, now: float) -> None:
         if message.state == "waiting":
-            _withdraw(db, chat, [message], RECALLED, now)
+            self._withdraw(db, message.chat, [message], RECALLED, now)
         messages.rewrite(db, message.id, text="", details={}, state="recalled")
-    else:
-        details = message.details | messages.details(mentioned=event.mentioned)
-        messages.rewrite(db, message.id, text=event.text, details=details, state=message.state)
-        if message.state == "waiting":
-            _restart_turn_on(db, chat, message.sender, now)
-    return message.id
+        if message.state == "done":
+            _call_off_answer(db, message)
+            waiting = messages.waiting(db, message.chat)
+            if waiting and message.id < waiting[0].id:
+                # A turn under way has it in its prompt, and would store that for later turns.
+                jobs.restart(db, TakeTurn(message.chat), now)
+
+    def _withdraw(self, db: Db, chat: str, waiting: list[Message], verdict: Verdict, now: float) -> None:
+        if waiting:
+            sender = waiting[0].sender
+            _restart_turn_on(db, chat, sender, now)
+            states = {self._state_unscreened(db, message, now) for message in waiting}
+            state: State = "refused" if "refused" in states else "done"
+            record_silence(db, chat, sender, [message.id for message in waiting], verdict, now, state)
+            steps.clear(db, turn_key(waiting[0].id))
+
+    def _state_unscreened(self, db: Db, message: Message | None, now: float) -> State:
+        """For words that get no turn, and so would reach prompts and memory without meeting the gate."""
+        if message is None or message.role != "user":
+            return "done"
+        return "refused" if self.features.shuts_out(db, turn_of(db, self.settings(), (message,), now)) else "done"
 
 
-def _withdraw(db: Db, chat: str, waiting: list[Message], verdict: Verdict, now: float) -> None:
-    if waiting:
-        _restart_turn_on(db, chat, waiting[0].sender, now)
-        record_silence(db, chat, waiting[0].sender, [message.id for message in waiting], verdict, now)
-        steps.clear(db, turn_key(waiting[0].id))
+def _call_off_answer(db: Db, recalled: Message) -> None:
+    """Only mere words, to a question that is wholly gone. The report of something done is still owed."""
+    trace = None if recalled.trace is None else traces.get(db, recalled.trace)
+    if trace is None or not (trace.sources or trace.model_calls) or any(s["kind"] == "tool" for s in trace.steps):
+        return
+    said = messages.of_trace(db, trace.id)
+    if all(message.state == "recalled" for message in said if message.role == "user"):
+        for reply in said:
+            if reply.state in ("queued", "held") and not reply.parts_sent:
+                outbox.call_off(db, reply, RECALLED.reason)
 
 
 def _restart_turn_on(db: Db, chat: str, sender: str, now: float) -> None:

@@ -5,7 +5,6 @@ we made ourselves reach the ordinary path, where these commands do nothing.
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from yizhan.approvals.commands import Refused
@@ -13,7 +12,6 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.turn import Command, Outcome, Turn, answered, parse_command
 from yizhan.core.language import Phrase, language_of
 from yizhan.core.readers import Person
-from yizhan.jobs.job import Later
 from yizhan.people.directory import person_of, readers_of
 from yizhan.store import chats, messages
 from yizhan.store.db import Db
@@ -55,7 +53,7 @@ class Interceptor:
         if command is None or message is None or message.state != "waiting":
             return
         turn = self._turn(db, message, arrival.now)
-        if self._shut_out(db, turn):
+        if self.features().shuts_out(db, turn):
             return
         try:
             outcome = command.act(db, turn, typed[1])
@@ -69,14 +67,6 @@ class Interceptor:
         language = language_of(message.text, chat.language or settings.language)
         readers = readers_of(settings, chat, asker)
         return Turn(f"at-once:{message.id}", chat, (message,), message.text, asker, readers, language, now)
-
-    def _shut_out(self, db: Db, turn: Turn) -> bool:
-        """Allow and block lists hold here. Cooldowns and manners do not."""
-        for screen in self.features().screens:
-            with suppress(Later):
-                if (verdict := screen(db, turn)) and verdict.shut_out:
-                    return True
-        return False
 
 
 async def _decline(turn: Turn, _: str) -> Outcome:

@@ -57,7 +57,7 @@ class Delivery:
         if message is None:
             return
         if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
-            await job.finish(_call_off, message, reason)
+            await job.finish(outbox.call_off, message, reason)
             return
         cut = partial(_parts, message, channel, self._language(chat, message))
         parts = cut() if len(message.text) < LONG_TEXT else await asyncio.to_thread(cut)
@@ -81,8 +81,8 @@ class Delivery:
         await _mark_read(channel, chat, message)
 
     def give_up(self, db: Db, work: Send, error: str) -> None:
-        """The job is now a dead letter."""
-        if message := messages.get(db, work.message):
+        """The job is now a dead letter. A reply that was called off meanwhile stays so."""
+        if (message := messages.get(db, work.message)) and message.state != "recalled":
             messages.note_progress(db, message.id, "failed", message.parts_sent)
             self._pass_on(db, work, message)
 
@@ -147,7 +147,7 @@ class Delivery:
         messages.note_progress(db, message.id, "sent", parts)
         for other in filter(None, (messages.get(db, each) for each in work.instead_of)):
             if other.state == "held":
-                _call_off(db, other, f"delivered to {work.chat.partition(':')[0]} instead")
+                outbox.call_off(db, other, f"delivered to {work.chat.partition(':')[0]} instead")
         if work.report:
             self._report(db, work.report[0], work.report[1], message)
 
@@ -190,12 +190,6 @@ def _begin(db: Db, work: Send) -> tuple[Chat, Message | None]:
         return chats.get(db, work.chat), None
     messages.note_progress(db, message.id, "sending", message.parts_sent)
     return chats.get(db, work.chat), message
-
-
-def _call_off(db: Db, message: Message, reason: str) -> None:
-    messages.rewrite(
-        db, message.id, text=message.text, details=message.details | {"called_off": reason}, state="recalled"
-    )
 
 
 def _parts(message: Message, channel: Channel, language: Language) -> list[str | Attachment]:

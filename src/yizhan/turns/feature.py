@@ -1,6 +1,7 @@
 """The places where a feature joins the path of a message. Features are tried in the order that `app` lists them."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,7 +11,7 @@ from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
-from yizhan.jobs.job import AnyHandler
+from yizhan.jobs.job import AnyHandler, Later
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
@@ -72,6 +73,14 @@ class Feature:
         for mask in self.masks:
             text = mask(text)
         return text
+
+    def shuts_out(self, db: Db, turn: Turn) -> bool:
+        """For what does not pass the whole gate. Allow and block lists hold there; cooldowns and manners do not."""
+        for screen in self.screens:
+            with suppress(Later):
+                if (verdict := screen(db, turn)) and verdict.shut_out:
+                    return True
+        return False
 
 
 def combine(features: Iterable[Feature]) -> Feature:

@@ -4,6 +4,7 @@ from yizhan.approvals import handoffs
 from yizhan.approvals.handoffs import Matter, quotation, who_and_where
 from yizhan.approvals.notices import tell_deciders
 from yizhan.config.settings import Settings
+from yizhan.conversation import outbox
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.language import Phrase
@@ -78,8 +79,7 @@ def pause_now(db: Db, pause: Pause, now: float) -> None:
         if reply.state == "queued" and reply.reply_to and reply.trace and not reply.parts_sent:
             asked = messages.by_key(db, pause.chat, reply.reply_to)
             if asked and pause.person in (EVERYBODY, asked.sender):
-                details = reply.details | {"called_off": PAUSED.reason}
-                messages.rewrite(db, reply.id, text=reply.text, details=details, state="recalled")
+                outbox.call_off(db, reply, PAUSED.reason)
 
 
 def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:

@@ -1,6 +1,5 @@
 """Takes up a held turn once its approval is decided, and ends it as any turn ends."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 from yizhan.agent.answering import Agent
@@ -48,11 +47,7 @@ class Resuming:
     def _open(self, db: Db, work: Resume) -> Turn | None:
         """Someone who has been shut out since gets no more. Cooldowns and manners do not apply a second time."""
         turn = parked_turn(db, self.settings(), work, self.clock.now())
-        for screen in self.features.screens:
-            with suppress(Later):
-                if turn and (verdict := screen(db, turn)) and verdict.shut_out:
-                    return None
-        return turn
+        return None if turn is None or self.features.shuts_out(db, turn) else turn
 
     async def _answer(self, turn: Turn, job: Job[Resume]) -> Outcome:
         try:
