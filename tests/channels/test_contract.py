@@ -112,7 +112,7 @@ async def test_a_long_reply_arrives_whole_and_in_order(it):
 @having("rate_limit")
 async def test_a_rate_limit_only_delays_the_reply(it):
     it.platform.refusals += ["rate"] * 2
-    await it.hear(it.platform.say("hi"))
+    await it.hear(it.platform.say("how much leave?"))
     [sent] = await it.answers(600)
     assert (it.platform.refusals, ANSWER in sent.text, "repeat" in sent.text) == ([], True, False)
 

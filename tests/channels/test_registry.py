@@ -34,7 +34,7 @@ async def relay():
     async def inbox(request):
         if request.query["after"] == "1":
             await asyncio.Event().wait()
-        return web.json_response({"posts": [{"id": "1", "author": "li", "body": "hello"}]})
+        return web.json_response({"posts": [{"id": "1", "author": "li", "body": "greet me"}]})
 
     async def post(request):
         server.sent.append(await request.json())

@@ -115,10 +115,15 @@ async def test_a_message_recalled_on_feishu_is_not_answered(wire_up, stand_in, g
 @pytest.mark.parametrize("stand_in", [DingTalk, FeishuSocket, WeComRobot])
 async def test_a_streamed_answer_is_one_message(wire_up, stand_in):
     it = await wire_up(stand_in, streaming=True)
-    it.world.model.will_say(answer := "Staff get twelve days of leave. " * 5 + "Enjoy them.")
+    answer = "Staff get twelve days of leave. " * 5 + "Enjoy them."
+
+    def previewed():
+        return it.platform.streams if stand_in is WeComRobot else it.platform.cards
+
+    it.world.model.will_say(answer, ends_after=lambda: until(previewed))
     await it.hear(it.platform.say("how much leave?"))
     assert await it.answers() == [Sent(it.platform.user, answer)]
-    assert it.platform.streams if stand_in is WeComRobot else it.platform.cards
+    assert previewed()
 
 
 @pytest.mark.parametrize("stand_in", [DingTalk, FeishuSocket, WeComRobot])

@@ -12,6 +12,7 @@ import itertools
 import json
 import re
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from aiohttp import web
@@ -26,6 +27,8 @@ class Say:
     fields: dict = field(default_factory=dict)
     """More of the assistant message, such as `reasoning_content`."""
     usage: dict | None = None
+    ends_after: Callable | None = None
+    """Awaited in a stream, after its text."""
 
 
 class Call:
@@ -34,6 +37,7 @@ class Call:
     def __init__(self, *calls, text=None, fields=None, usage=None):
         self.calls, self.text, self.fields, self.usage = calls, text, fields or {}, usage
         self.finish_reason = "tool_calls"
+        self.ends_after = None
 
 
 @dataclass
@@ -201,7 +205,7 @@ class ModelServer:
         chunks = [{**head, "choices": [{"index": 0, "delta": delta, "finish_reason": end}]} for delta, end in steps]
         if request.body.get("stream_options", {}).get("include_usage"):
             chunks.append({**head, "choices": [], "usage": usage})
-        return Raw([*chunks, "[DONE]"])
+        return Raw([*chunks, *filter(None, [response.ends_after]), "[DONE]"])
 
     def _tool_call(self, name, arguments):
         written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
@@ -224,6 +228,9 @@ async def _send(http, response):
     stream = web.StreamResponse(status=response.status, headers={"Content-Type": "text/event-stream"})
     await stream.prepare(http)
     for event in response.body:
+        if callable(event):
+            await event()
+            continue
         data = json.dumps(event, ensure_ascii=False) if isinstance(event, dict) else event
         await stream.write(data if isinstance(data, bytes) else f"data: {data}\n\n".encode())
         await asyncio.sleep(0)
