@@ -21,9 +21,16 @@ class MannersSettings(Section):
     sleep: str | None = None
     interruptions: int = Field(default=0, ge=0)
     """How often one answer may be begun again because its asker wrote more."""
+    speak_first: tuple[Identity, ...] = ()
+    """Groups and direct chats in which to break a silence. It also joins in these groups."""
+    lull_minutes: float = Field(default=30, ge=1, le=7 * 24 * 60)
+    openers_a_day: int = Field(default=3, ge=1, le=24)
 
     def joins(self, chat: str) -> bool:
-        return chat in self.join or f"{chat.partition(':')[0]}:*" in self.join
+        return _names(self.join, chat) or self.speaks_first(chat)
+
+    def speaks_first(self, chat: str) -> bool:
+        return bool(self.speak_first) and _names(self.speak_first, chat)
 
     @property
     def sleep_hours(self) -> tuple[time, time] | None:
@@ -36,3 +43,7 @@ class MannersSettings(Section):
         if hours is not None and not _HOURS.fullmatch(hours):
             raise ValueError('write the hours as "23:00-07:00"')
         return hours
+
+
+def _names(chats: tuple[str, ...], chat: str) -> bool:
+    return chat in chats or f"{chat.partition(':')[0]}:*" in chats

@@ -33,6 +33,8 @@ class Stream:
     interrupted: int = 0
     """The first message of the turn that `interruptions` counts."""
     interruptions: int = 0
+    opened: Sequence[float] = ()
+    """When we lately tried to break a silence."""
 
 
 def energy_at(stream: Stream, at: float) -> float:
