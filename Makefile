@@ -9,7 +9,7 @@ run: $(VENV)/.run compiled
 	$(BIN)/yizhan demo $(ARGS)
 
 test: $(VENV)/.test compiled
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
 lint: $(VENV)/.test
 	$(BIN)/ruff check

@@ -1,4 +1,7 @@
+import gc
 import itertools
+import os
+import shutil
 from contextlib import AsyncExitStack
 
 import pytest
@@ -9,6 +12,7 @@ from tests.support.postgres import PostgresServer, find_programs
 from tests.support.process import Product
 from tests.support.programs import missing
 from tests.support.world import World
+from yizhan.config.home import Home
 from yizhan.core.clock import ManualClock
 from yizhan.store import schema
 from yizhan.store.database import locate
@@ -31,6 +35,23 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if "new_database" in item.fixturenames]
 
 
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection walks all the libraries that the tests have imported.
+    gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for another process."""
+    return min(8, (os.cpu_count() or 1) + 1)
+
+
+@pytest.fixture(scope="session")
+def empty_sqlite(tmp_path_factory):
+    """Copying it takes a fraction of the time that creating the tables does."""
+    return schema.bring_up_to_date(locate(tmp_path_factory.mktemp("template"), None, "main")).file
+
+
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
     programs = find_programs() or missing(
@@ -43,12 +64,18 @@ def postgres(tmp_path_factory):
 
 
 @pytest.fixture
-def new_database(request):
-    """Gives a value for `database`: None for SQLite, unless the tests are run with --postgres."""
+def new_database(request, empty_sqlite):
+    """Gives a value for `database`: None for SQLite, unless the tests are run with --postgres.
+
+    Given a space's folder, it puts SQLite's tables there.
+    """
     server = request.getfixturevalue("postgres") if request.config.getoption("--postgres") else None
     made = []
 
-    def new():
+    def new(folder=None):
+        if folder and not server and not folder.exists():
+            folder.mkdir(mode=0o700, parents=True)
+            shutil.copy(empty_sqlite, folder)
         made.append(server and server.new_database("with_tables"))
         return made[-1]
 
@@ -63,9 +90,9 @@ def clock():
 
 
 @pytest.fixture
-def database_url(new_database):
+def database_url(new_database, tmp_path):
     """That of `store`."""
-    return new_database()
+    return new_database(tmp_path / "space")
 
 
 @pytest.fixture
@@ -83,8 +110,10 @@ async def start_world(tmp_path, clock, new_database):
 
         async def start(*, model=False, config=None):
             server = await stack.enter_async_context(ModelServer()) if model else None
-            database = {"database": url} if (url := new_database()) else {}
-            world = World(tmp_path / f"home{next(numbers)}", clock, database | (config or {}), server)
+            home, config = Home(tmp_path / f"home{next(numbers)}"), config or {}
+            url = new_database(None if "database" in config else home.space_folder("main"))
+            database = {"database": url} if url else {}
+            world = World(home.path, clock, database | config, server)
             await world.start()
             stack.push_async_callback(world.stop)
             return world

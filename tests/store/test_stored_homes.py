@@ -1,5 +1,6 @@
 """What an earlier version stored opens whole. `homes/` has a small home for each version of the schema."""
 
+import itertools
 import os
 import sqlite3
 from contextlib import closing
@@ -28,6 +29,7 @@ async def home_at(tmp_path, clock):
         folder = world.home.space_folder("main")
         folder.mkdir(parents=True)
         if dump:
+            world.message_ids = itertools.count(1000)  # The stored ones would be dropped as duplicates.
             with closing(sqlite3.connect(folder / FILE_NAME)) as db:
                 db.executescript(dump.read_text(encoding="utf-8"))
                 db.execute("PRAGMA journal_mode = WAL")
@@ -44,7 +46,8 @@ async def test_the_present_version_has_a_stored_home(home_at):
     if os.environ.get("YIZHAN_STORE_HOME"):
         await live_in(world)
         with closing(sqlite3.connect(world.space.folder / FILE_NAME)) as db:
-            dump.write_text("\n".join(db.iterdump()) + "\n", encoding="utf-8")
+            # Older SQLites dump infinity as a word that they cannot read.
+            dump.write_text("\n".join(db.iterdump()).replace(",Inf,", ",9e999,") + "\n", encoding="utf-8")
     assert dump.exists()
     assert ScriptDirectory.from_config(schema.alembic_config(None)).get_current_head() == schema.VERSION
 

@@ -40,7 +40,7 @@ class World:
         self.streaming = False
         """Set it, then restart, for previews."""
         self.ada, self.bo, self.hana = map(self.person, ("ada", "bo", "hana"))
-        self._ids = itertools.count(1)
+        self.message_ids = itertools.count(1)
         self._background = []
 
     async def start(self):
@@ -148,7 +148,7 @@ class Speaker:
 
     async def says(self, text, *, group=None, **fields):
         """Only stores the message; no job runs. `fields` are those of `Event`."""
-        fields = {"id": f"m{next(self.world._ids)}", "sender_name": self.name} | fields
+        fields = {"id": f"m{next(self.world.message_ids)}", "sender_name": self.name} | fields
         event = Event(sender=self.name, text=text, group=group, **fields)
         await self.world.space.arrivals.accept("sim", [event])
         return event
