@@ -16,6 +16,7 @@ from yizhan.jobs.work import is_scheduled
 from yizhan.store import flows
 
 SECRET = "a-secret-of-some-length"
+PICTURE = b"\x89PNG a horse"
 
 
 @pytest.fixture
@@ -25,13 +26,16 @@ async def services():
     async def answer(request):
         daily = {"weather_code": [61], "temperature_2m_min": [4], "temperature_2m_max": [11], "time": ["2026-03-03"]}
         now = {"weather_code": 3, "temperature_2m": 6, "wind_speed_10m": 9}
+        form = await request.post()
+        edited = form["image"].file.read() + f" {form['prompt']}, {form['quality']}".encode() if form else b""
         bodies = {
             "/search": {
                 "results": [{"title": request.query.get("q"), "url": "https://example.com", "content": "Early"}]
             },
             "/v1/search": {"results": [{"name": request.query.get("name"), "latitude": 30, "longitude": 120}]},
             "/v1/forecast": {"current": now, "daily": daily | {"precipitation_probability_max": [80]}},
-            "/images/generations": {"data": [{"b64_json": base64.b64encode(b"picture").decode()}]},
+            "/images/generations": {"data": [{"b64_json": base64.b64encode(PICTURE).decode()}]},
+            "/images/edits": {"data": [{"b64_json": base64.b64encode(edited).decode()}]},
         }
         return web.json_response(bodies[request.path])
 
@@ -76,11 +80,16 @@ async def test_a_schedule_that_cannot_start_says_so_and_stays(office):
     assert office.ada.received[1:] == ["Back."]
 
 
-async def test_an_image_is_made_and_sent(office, services):
+async def test_an_image_is_made_edited_and_sent(office, services):
     await office.configure(tools=services)
-    nodes = [node("draw", "image_generator", prompt="A horse"), node("send", "send_message", text="A horse")]
-    assert (await run(office, graph(nodes, ["draw -> send.files"])))["state"] == "completed"
-    assert [(file.kind, file.data) for file in office.files("ada")] == [("image", b"picture")]
+    nodes = [
+        node("draw", "image_generator", prompt="A horse"),
+        node("edit", "image_generator", prompt="saddled", quality="high"),
+        node("send", "send_message", text="A horse"),
+    ]
+    edges = ["draw -> edit.source_image", "edit -> send.files"]
+    assert (await run(office, graph(nodes, edges)))["state"] == "completed"
+    assert [(file.kind, file.data) for file in office.files("ada")] == [("image", PICTURE + b" saddled, high")]
 
 
 async def test_an_expense_waits_days_for_finance(office):

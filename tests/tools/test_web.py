@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from tests.support.tools import call
+from tests.support.tools import call, calls
 
 KEY = "key-for-the-stand-in"
 PICTURE = b"\x89PNG\r\n\x1a\n"
@@ -27,7 +27,7 @@ FORECAST = {
 
 async def answer(request):
     query, signed = request.query, request.headers.get("Authorization") == f"Bearer {KEY}"
-    body = await request.json() if request.can_read_body else {}
+    body = await request.json() if request.content_type == "application/json" else await request.post()
     match request.method, request.path:
         case "GET", "/page":
             return web.Response(text=PAGE, content_type="text/html")
@@ -42,6 +42,12 @@ async def answer(request):
             return web.json_response(FORECAST)
         case "POST", "/images/generations" if signed and body["model"] == "painter":
             return web.json_response({"data": [{"b64_json": base64.b64encode(PICTURE).decode()}]})
+        case "POST", "/images/edits" if signed and (body["model"], body["image"].content_type) == (
+            "painter",
+            "image/png",
+        ):
+            edited = body["image"].file.read() + body["prompt"].encode()
+            return web.json_response({"data": [{"b64_json": base64.b64encode(edited).decode()}]})
     return web.Response(status=401)
 
 
@@ -90,3 +96,20 @@ async def test_a_generated_image_is_sent(world, site):
     await world.configure(tools={"images": {"base_url": site, "model": "painter", "api_key": KEY}})
     await call(world, world.ada, "generate_image", prompt="a post station")
     assert [(file.kind, file.data) for file in world.files("ada")] == [("image", PICTURE)]
+
+
+async def test_a_picture_sent_in_a_group_is_edited_for_its_sender_alone(world, site):
+    await world.configure(tools={"images": {"base_url": site, "model": "painter", "api_key": KEY}})
+    for speaker, data in ((world.ada, PICTURE), (world.bo, b"not hers")):
+        photo = await world.attachment("image", data, "../cat.png")
+        await speaker.asks("look", group="team", mentioned=False, attachments=(photo,))
+
+    edit = ("generate_image", {"prompt": "戴帽子", "source": "received/cat.png"})
+    saved, _ = await calls(world, world.ada, ("save_received_files", {}), edit, group="team")
+
+    assert "received/cat.png" in saved
+    assert [file.data for file in world.files("ada")] == [PICTURE + "戴帽子".encode()] and not world.files("team")
+    nothing, _, not_a_picture = await calls(
+        world, world.ada, ("save_received_files", {}), ("write_file", {"path": "received/cat.png", "text": "x"}), edit
+    )
+    assert "no file" in nothing and "not a PNG" in not_a_picture

@@ -1,18 +1,15 @@
-"""Pages, web search, weather and image generation."""
+"""Pages, web search and weather."""
 
-import base64
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import aiohttp
 from pydantic import Field, SecretStr
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
-from yizhan.store import blobs
 from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, ToolError, Who, tool
 
 LARGEST_DOWNLOAD = 20 * 2**20
@@ -43,11 +40,12 @@ class Service:
     name: str
     key: SecretStr | None = None
 
-    async def ask(self, url: str, *, query: Json | None = None, body: Json | None = None) -> Json:
+    async def ask(self, url: str, *, query: Json | None = None, body: Json | aiohttp.FormData | None = None) -> Json:
+        sent: Json = {"data" if isinstance(body, aiohttp.FormData) else "json": body}
         headers = {"Authorization": f"Bearer {self.key.get_secret_value()}"} if self.key else {}
         method, remedy = "GET" if body is None else "POST", "The operator can check its settings under `tools`."
         try:
-            async with self.http.request(method, url, params=query, json=body, headers=headers) as response:
+            async with self.http.request(method, url, params=query, headers=headers, **sent) as response:
                 if response.status != 200:
                     raise PublicError(f"{self.name} answered HTTP {response.status}.", next_step=remedy)
                 answer = await response.json(content_type=None)
@@ -138,39 +136,3 @@ def _described(place: Json, forecast: Json) -> str:
 
 def _sky(code: Any) -> str:
     return next((name for last, name in _SKIES if code is not None and code <= last), "unknown")
-
-
-def image_tool(settings: CurrentSettings, http: aiohttp.ClientSession) -> Tool:
-    @tool(
-        effect=Effect.WRITES,
-        who=Who.TRUSTED,
-        outside=True,
-        listed=False,
-        seconds=180,
-        per_minute=5,
-        available=lambda: bool(settings().tools.images),
-    )
-    async def generate_image(
-        call: Call, prompt: str, size: Literal["1024x1024", "1536x1024", "1024x1536"] = "1024x1024"
-    ) -> Result:
-        """Draw or generate an image or picture (画图, 生成图片) from a description. It is sent with your reply."""
-        from yizhan.documents.fetch import fetch
-
-        if (chosen := settings().tools.images) is None:
-            raise ToolError("Image generation is no longer configured.")
-        body = {"model": chosen.model, "prompt": prompt, "size": size, "n": 1}
-        service = Service(http, "The image service", chosen.api_key)
-        made, *_ = (await service.ask(f"{chosen.base_url}/images/generations", body=body)).get("data") or [{}]
-        if made.get("b64_json"):
-            data = base64.b64decode(made["b64_json"])
-        elif made.get("url"):
-            private = settings().tools.allow_private
-            data = (await fetch(made["url"], allow_private=private, max_bytes=LARGEST_DOWNLOAD)).data
-        else:
-            raise PublicError("The image service returned no image.", next_step="Try another description.")
-        ref = await call.job.commit(blobs.put, data, call.turn.now)
-        suffix = "jpg" if data.startswith(b"\xff\xd8") else "webp" if data.startswith(b"RIFF") else "png"
-        picture = Attachment("image", ref, f"image.{suffix}")
-        return Result("The image will be sent with your reply.", audience=EVERYONE, files=(picture,))
-
-    return generate_image

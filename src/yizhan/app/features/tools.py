@@ -11,7 +11,9 @@ from yizhan.store import subtasks, tool_calls
 from yizhan.store.db import Db
 from yizhan.tools import admin, web, workspace
 from yizhan.tools.catalogue import Catalogue
+from yizhan.tools.images import image_tool
 from yizhan.tools.mcp_servers import McpServers
+from yizhan.tools.received import receiving_tool
 from yizhan.tools.sandbox import Sandbox
 from yizhan.tools.subtasks import RunSubtask, erase_subtasks, plan_tools, subtask_tools
 from yizhan.tools.tool import Tool
@@ -61,9 +63,10 @@ def _native_tools(space: Space, sandbox: Sandbox) -> list[Tool]:
         web.fetch_tool(settings),
         workspace.shell_tool(sandbox),
         web.weather_tool(settings, space.http),
-        web.image_tool(settings, space.http),
+        image_tool(settings, space.http, files),
         *workspace.file_tools(files),
         workspace.viewing_tool(files, lambda: space.media),
+        receiving_tool(files, space.store, space.links),
         *workspace.host_tools(files, settings),
         *subtask_tools(space.store),
         *plan_tools(space.store),

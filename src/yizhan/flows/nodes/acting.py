@@ -73,11 +73,20 @@ async def file_writer(step: Step, content: Text, file_path: Text) -> Json:
 
 @node(inputs=("prompt", "source_image"), outputs=("image_paths",), more_inputs=lambda _: ["api_key"])
 async def image_generator(
-    step: Step, prompt: Text, source_image: Text = "", size: Text = "auto", n: Annotated[int, Field(ge=1, le=4)] = 1
+    step: Step,
+    prompt: Text,
+    source_image: Texts = (),
+    size: Text = "auto",
+    quality: Text = "auto",
+    output_format: Text = "auto",
+    background: Text = "auto",
+    n: Annotated[int, Field(ge=1, le=4)] = 1,
 ) -> Json:
+    """`source_image` may be another node's `image_paths`, and then the first is edited."""
+    options = {"size": size, "quality": quality, "output_format": output_format, "background": background}
+    arguments = {name: value for name, value in options.items() if value not in ("", "auto")} | {"prompt": prompt}
     if source_image:
-        raise Problem("Images can be made but not edited.", next_step="Leave source_image empty.")
-    arguments = {"prompt": prompt} if size == "auto" else {"prompt": prompt, "size": size}
+        arguments["source"] = source_image[0]
     made = [await use_tool(step, "generate_image", arguments, number=number) for number in range(n)]
     return {"image_paths": await _keep(step, [file for result in made for file in result.files])}
 
