@@ -10,10 +10,13 @@ from yizhan.app.roles import is_taken
 from yizhan.app.runtime import Runtime
 from yizhan.config.channels import ChannelSettings
 from yizhan.core.errors import Problem, describe
-from yizhan.store import entries, jobs
+from yizhan.store import entries, jobs, traces
 from yizhan.store.database import check_integrity
+from yizhan.store.probe import check_writable
 
 CHECK_SECONDS = 30
+WRITE_SECONDS = 10
+CLOCK_SLACK = 300
 LOW_DISK = 200 << 20
 
 
@@ -56,6 +59,7 @@ async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
     async def database() -> str:
         store = (await runtime.space(name)).store
         await store.read(check_integrity)
+        await check_writable(store, WRITE_SECONDS)
         return f"{store.database.engine.dialect.name}, sound"
 
     opened = await _attempt(f"database {name}", database(), seconds=None)
@@ -64,6 +68,10 @@ async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
         store = (await runtime.space(name)).store
         if dead := (await store.read(jobs.counts)).get("failed"):
             yield Finding(f"jobs {name}", "note", f"Dead letters: {dead}. See `yizhan dead list --space {name}`.")
+        for trace in await store.read(traces.latest, 1):
+            if (ahead := trace.at - runtime.clock.now()) > CLOCK_SLACK:
+                what = f"The latest turn is dated {ahead / 3600:.1f} hours from now, so the clock has gone back."
+                yield Finding(f"clock {name}", "note", f"{what} Check the date, and this machine's time service.")
         for problem in (await (await runtime.space(name)).index.status()).problems:
             yield Finding(f"search {name}", "note", problem)
         documents = (await store.read(entries.heads)).get("documents")

@@ -7,16 +7,18 @@ from collections.abc import Collection
 from functools import partial
 from typing import get_args
 
+from yizhan.app.alarm import watch_database
 from yizhan.app.channels import lanes_of
 from yizhan.app.runtime import Runtime
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
+from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem
 from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.membership import Membership
 from yizhan.jobs.stepping import settle
 from yizhan.jobs.work import Queue
-from yizhan.store.database import DatabaseDown
+from yizhan.store.database import DatabaseDamaged, DatabaseDown
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,14 @@ class Server:
     async def follow_config(self) -> None:
         """Starts everything the first time, and after that whatever the config has added."""
         for name in self._runtime.settings().spaces:
-            await self.serve(await self._runtime.space(name))
+            try:
+                space = await self._runtime.space(name)
+            except DatabaseDamaged as damage:
+                if name == MAIN_SPACE:
+                    raise
+                log.error("The space %s is not served. %s", name, damage)
+            else:
+                await self.serve(space)
         for member in self._members.values():
             # A reload must not fail for this, and the next beat does the same.
             with contextlib.suppress(DatabaseDown):
@@ -62,6 +71,8 @@ class Server:
                 await dispatcher.recover()
                 self.dispatchers.append(dispatcher)
                 self._dispatchers_of.setdefault(space.name, []).append(dispatcher)
+        if not space.simulated:
+            self._services.append(asyncio.create_task(keep_running("The alarm", partial(watch_database, space))))
         for service in space.features.services if "worker" in self._roles and not space.simulated else ():
             self._services.append(asyncio.create_task(keep_running("A background service", service)))
 

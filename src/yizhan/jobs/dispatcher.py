@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import math
+import time
 from collections.abc import Iterable
 from functools import partial
 
@@ -23,6 +24,8 @@ from yizhan.store.store import Store
 MOST_RUNNING = 2000
 LONGEST_SLEEP = 30.0
 """Bounds the harm of a lost signal, or of a clock that jumps."""
+JUMP = 5.0
+"""Seconds by which the clock must move to count as having been set."""
 LOOK_AGAIN = 0.25
 """After leaving jobs for the other processes, in case they do not take them."""
 
@@ -48,6 +51,8 @@ class Dispatcher:
         self.queue = queue
         self.started = 0
         self._paused = False
+        self._last_claim = math.inf
+        """The clock may have been put back while nothing ran, too."""
         self._handlers = {handler.work.kind: handler for handler in handlers}
         self._store, self._clock, self._secrets = store, clock, secrets
         self._running: dict[int, tuple[int, asyncio.Task[None]]] = {}
@@ -65,8 +70,14 @@ class Dispatcher:
             log.info("Resuming %d %s jobs that were cut off.", cut_off, self.queue)
 
     async def run_forever(self) -> None:
+        offset = self._clock.now() - time.monotonic()
         while True:
             self._wake.clear()
+            earlier, offset = offset, self._clock.now() - time.monotonic()
+            if abs(offset - earlier) > JUMP and self.queue == "worker":
+                log.warning(
+                    "The clock jumped by %+.0f s. Unless this machine slept, check its time service.", offset - earlier
+                )
             try:
                 due = await self.start_due()
                 pause = LONGEST_SLEEP if due is None else min(LONGEST_SLEEP, due - self._clock.now())
@@ -86,7 +97,11 @@ class Dispatcher:
             known = [job for job, (_, task) in self._running.items() if not task.cancelling()] if self._doubts else None
             # If this fails or is cancelled, the claim may have committed all the same.
             self._doubts = doubts = self._doubts + 1
-            claimed, due = await self._store.write(self._claim, self._clock.now(), len(self._running), known)
+            now = self._clock.now()
+            if now < self._last_claim - JUMP:
+                await self._store.write(rows.bring_back, self.queue, now, JUMP)
+            self._last_claim = now
+            claimed, due = await self._store.write(self._claim, now, len(self._running), known)
             self._doubts -= doubts
             self.started += len(claimed)
             for row in sorted(claimed, key=lambda row: (row.due, row.id)):

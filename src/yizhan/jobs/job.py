@@ -61,8 +61,6 @@ class Job(Generic[W]):
             try:
                 result = await self._store.write(fenced)
             except DatabaseDown:
-                if not self._store.database.shared:
-                    raise
                 # Running the job again would repeat its send. If the commit went through, the fence says so.
                 await asyncio.sleep(DATABASE_RETRY)
             else:

@@ -56,6 +56,7 @@ class Provider:
         self._slots.resize(settings.max_concurrency)
         self._rest = Rest()
         self._background_after = 0.0
+        self._noted_at = 0.0
 
     @property
     def on_trial(self) -> bool:
@@ -115,6 +116,11 @@ class Provider:
 
     def _usable(self, untried: list[Key], request: ModelRequest) -> list[Key]:
         now = self._clock.now()
+        if now < self._noted_at:  # The clock went back, and a rest of a second must not last until it catches up.
+            for rest in (self._rest, *(key.rest for key in self.ring.keys)):
+                rest.until -= self._noted_at - now
+            self._background_after -= self._noted_at - now
+            self._noted_at = now
         opens = max(self._rest.until, self._background_after if request.background else 0.0)
         if now >= opens and (usable := [key for key in untried if now >= key.rest.until]):
             return usable
@@ -128,7 +134,7 @@ class Provider:
         raise Failure(reason.cause, reason.detail, max(0.0, max(opens, best.until) - now))
 
     def _note(self, failure: Failure, key: Key) -> None:
-        now = self._clock.now()
+        now = self._noted_at = self._clock.now()
         rest = self._rest if failure.cause is Cause.OUTAGE else key.rest if failure.cause in _KEY_CAUSES else None
         if rest is None or rest.reason is None:
             log.warning("%s %s", self.describe(failure), failure.cause.value[1])

@@ -17,11 +17,13 @@ from yizhan.store.signals import Signal, Signals, SocketSignals
 FILE_NAME = "yizhan.db"
 LOCK_WAIT_SECONDS = 20
 
+RESTORE = "Stop Yizhan and restore the database from a backup, with `yizhan restore FILE --replace`."
 REMEDIES = {
     "full": "Free some disk space; waiting work then carries on by itself.",
+    "disk I/O": "Check the disk, and any quota or limit on file size; waiting work then carries on by itself.",
     "locked": "Close whatever other program holds the database open for writing.",
-    "malformed": "Stop Yizhan and restore the database from a backup.",
-    "not a database": "Stop Yizhan and restore the database from a backup.",
+    "malformed": RESTORE,
+    "not a database": RESTORE,
     "readonly": "Give the user that runs Yizhan write access to the home folder.",
     "unable to open": "Give the user that runs Yizhan write access to the home folder.",
     "too many clients": "Raise PostgreSQL's max_connections, or run fewer processes.",
@@ -37,13 +39,17 @@ class DatabaseDown(Problem):
     """
 
 
+class DatabaseDamaged(DatabaseDown):
+    """Waiting does not help."""
+
+
 def check_integrity(db: Db) -> None:
     """PostgreSQL looks after its own pages."""
     if (
         db.dialect.name == "sqlite"
         and (found := db.value(text("PRAGMA quick_check(1)").columns(column("found")))) != "ok"
     ):
-        raise DatabaseDown(f"The database is damaged: {found}.", next_step=REMEDIES["malformed"])
+        raise DatabaseDamaged(f"The database is damaged: {found}.", next_step=RESTORE)
 
 
 class Database(ABC):
@@ -81,7 +87,8 @@ class Database(ABC):
     def explain(self, error: BaseException) -> DatabaseDown:
         cause = " ".join(str(error).split()).removesuffix(".")
         remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in cause), "Run `yizhan doctor`.")
-        return DatabaseDown(f"The database failed: {cause}.", next_step=remedy)
+        kind = DatabaseDamaged if remedy == RESTORE else DatabaseDown
+        return kind(f"The database failed: {cause}.", next_step=remedy)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -137,7 +144,11 @@ class Sqlite(Database):
         db.control("COMMIT")
 
     def is_down(self, error: BaseException) -> bool:
-        return isinstance(error, sqlite3.OperationalError)
+        # Damage comes as a bare DatabaseError, and a mistake in one statement as SQLITE_ERROR.
+        return (
+            type(error) in (sqlite3.OperationalError, sqlite3.DatabaseError)
+            and getattr(error, "sqlite_errorcode", None) != sqlite3.SQLITE_ERROR
+        )
 
     def signals(self) -> Signals:
         return SocketSignals(self.folder / "signals")

@@ -208,6 +208,23 @@ def restart(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
     return [JobRow(*row) for row in db.all(_RESTART, of=kind, named=key, due=due)]
 
 
+def bring_back(db: Db, queue: str, now: float, margin: float) -> int:
+    """After the clock went back: what was queued at a time that is now ahead keeps its delay, not its date.
+
+    Only jobs in a lane, which hold up those behind them. The others, such as reminders, are for a date.
+    """
+    ahead = (
+        jobs.c.queue == bindparam("of"),
+        jobs.c.state != "failed",
+        jobs.c.lane.is_not(None),
+        jobs.c.created > now + margin,
+    )
+    back = jobs.c.created - now
+    return db.run(
+        update(jobs).where(*ahead).values(due=jobs.c.due - back, latest=jobs.c.latest - back, created=now), of=queue
+    )
+
+
 def release_running(db: Db, *queues: str) -> int:
     """Those whose holder is not among the living processes. On SQLite that is all of them."""
     return db.run(_RELEASE_ABANDONED, queues=list(queues))

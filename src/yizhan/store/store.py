@@ -14,7 +14,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import describe
 from yizhan.store import schema
-from yizhan.store.database import Database, locate
+from yizhan.store.database import Database, DatabaseDamaged, DatabaseDown, locate
 from yizhan.store.db import Db
 from yizhan.store.signals import Signal
 
@@ -39,6 +39,10 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.signals = database.signals()
+        self.failure: DatabaseDown | None = None
+        """The latest, until `probe.check_recovered` finds it over."""
+        self.on_failure: Callable[[], object] = lambda: None
+        """Called on any thread."""
         self._loop = asyncio.get_running_loop()
         self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
@@ -86,7 +90,7 @@ class Store:
             if db is not None:
                 self._roll_back(db)
             if self.database.is_down(error):
-                raise self.database.explain(error) from error
+                raise self._failed(error) from error
             raise
 
     async def close(self) -> None:
@@ -94,6 +98,13 @@ class Store:
         self._writes.put(None)
         await asyncio.to_thread(self._finish)
         await self.signals.close()
+
+    def _failed(self, error: BaseException) -> DatabaseDown:
+        failure = self.database.explain(error)
+        if not isinstance(self.failure, DatabaseDamaged):
+            self.failure = failure
+            self.on_failure()
+        return failure
 
     def _finish(self) -> None:
         self._writer.join()
@@ -177,7 +188,7 @@ class Store:
             if write.error is None:
                 write.done.set_result(write.result)
             elif self.database.is_down(write.error):
-                write.done.set_exception(self.database.explain(write.error))
+                write.done.set_exception(self._failed(write.error))
             else:
                 write.done.set_exception(write.error)
         self.signals.tell_here(signals)

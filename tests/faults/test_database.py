@@ -1,0 +1,140 @@
+"""A full, locked or damaged SQLite database, under the whole product."""
+
+import asyncio
+import resource
+import sqlite3
+import sys
+from contextlib import closing
+
+import aiohttp
+import pytest
+
+from tests.channels.contract import until
+from yizhan.app.doctor import examine
+from yizhan.store.database import DatabaseDamaged, DatabaseDown
+from yizhan.store.probe import check_recovered
+
+RULES = [{"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}]
+
+
+@pytest.fixture
+async def world(start_world, telegram, monkeypatch):
+    """Its owner is on Telegram."""
+    for name in ("jobs.job.DATABASE_RETRY", "app.alarm.LOOK_EVERY", "store.database.LOCK_WAIT_SECONDS"):
+        monkeypatch.setattr(f"yizhan.{name}", 0.02)
+    people = {"owners": [f"tg:{telegram.user}"]}
+    return await start_world(config={"database": None, "rules": RULES, "channels": [telegram.config], "people": people})
+
+
+def outside(world):
+    return closing(sqlite3.connect(world.store.database.file, isolation_level=None))
+
+
+async def failures(world):
+    return {found.subject: found.text async for found in examine(world.runtime) if found.state == "failed"}
+
+
+async def test_with_no_room_nothing_is_acknowledged_and_the_owner_is_told(world, telegram):
+    await world.store.write(lambda db: db.control("PRAGMA max_page_count = 1"))
+    await telegram.say("wifi? " + "please " * 2000)
+    await until(lambda: telegram.sent)
+    assert "Free some disk space" in telegram.sent[0].text
+    assert telegram.unacknowledged == 1
+    assert "Free some disk space" in (await failures(world))["database main"]
+    with pytest.raises(DatabaseDown, match="full"):
+        await check_recovered(world.store, 5)
+
+    await world.store.write(lambda db: db.control("PRAGMA max_page_count = 100000"))
+    await until(lambda: not telegram.unacknowledged and not world.store.failure)
+    await world.advance(5)
+    assert [sent.text for sent in telegram.sent[1:]] == ["Guest-5G"]
+
+
+async def test_a_lock_taken_during_a_send_neither_loses_nor_repeats_it(world, telegram, monkeypatch):
+    with outside(world) as other:
+        channel = world.runtime.channels.get("sim")
+        send = channel.send
+
+        async def send_then_lock(reply):
+            await send(reply)
+            await asyncio.sleep(0)
+            await world.store.write(lambda _: None)
+            other.execute("BEGIN IMMEDIATE")
+
+        world.runtime.channels.attach(
+            "sim", type("Locking", (), {"limits": channel.limits, "send": staticmethod(send_then_lock)})()
+        )
+        asking = world.in_background(world.ada.asks("wifi?"))
+        await until(lambda: telegram.sent)
+        assert "Close whatever other program" in telegram.sent[0].text
+        assert "Close whatever other program" in (await failures(world))["database main"]
+    assert await asking == "Guest-5G"
+    await world.advance(60)
+    assert (world.ada.received, await world.dead_letters()) == (["Guest-5G"], [])
+
+
+def overwrite_table(file, table):
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        [(page, size)] = db.execute(
+            "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = ?", [table]
+        )
+    with file.open("r+b") as raw:
+        raw.seek((page - 1) * size)
+        raw.write(b"\xff" * size)
+
+
+async def test_damage_found_in_a_turn_is_reported_and_the_message_keeps_waiting(world, telegram):
+    await world.ada.says("wifi?")
+    await world.stop()
+    overwrite_table(world.store.database.file, "traces")
+    await world.start()
+    world.in_background(world.advance(5))
+    await until(lambda: telegram.sent)
+    assert "yizhan restore" in telegram.sent[0].text
+    assert "yizhan restore" in (await failures(world))["database main"]
+    with pytest.raises(DatabaseDamaged):
+        await check_recovered(world.store, 5)
+    with outside(world) as other:
+        assert other.execute("SELECT text, state FROM messages").fetchall() == [("wifi?", "waiting")]
+    assert await world.dead_letters() == []
+
+
+async def test_a_space_that_cannot_be_opened_does_not_stop_the_others(world, telegram, caplog):
+    await world.stop()
+    world.config["channels"] = [telegram.config | {"space": "club"}]
+    world.home.space_folder("club").mkdir()
+    (world.home.space_folder("club") / "yizhan.db").write_bytes(b"rubbish" * 1000)
+    await world.start()
+    await telegram.say("wifi?")
+    assert await world.ada.asks("wifi?") == "Guest-5G"
+    assert "The space club is not served" in caplog.text
+    assert (list(await failures(world)), telegram.unacknowledged) == (["database club", "channel tg"], 1)
+
+
+async def test_a_mistake_in_one_statement_is_no_outage(world):
+    with pytest.raises(sqlite3.OperationalError):
+        await world.store.write(lambda db: db.control("SELECT * FROM nowhere"))
+    assert world.store.failure is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="prlimit is Linux's")
+async def test_a_real_server_outlasts_a_disk_that_takes_no_writes(product, telegram):
+    owners = {"owners": [f"tg:{telegram.user}"]}
+    product.configure(channels=[telegram.config], rules=RULES, chat={"merge_window": 0}, people=owners)
+    server = await product.serve()
+    await server.logs("tg is connected")
+    address = (await server.logs(r"http://127\.0\.0\.1:\d+"))[0]
+    pid, unlimited = server.process.pid, resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, unlimited[1]))
+    await telegram.say("wifi?")
+    await server.logs("ERROR The database failed: .* Check the disk")
+    await until(lambda: telegram.sent)
+    assert telegram.unacknowledged == 1
+
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, unlimited)
+    await until(lambda: len(telegram.sent) > 1 and not telegram.unacknowledged, 60)
+    assert [sent.text for sent in telegram.sent[1:]] == ["Guest-5G"]
+    async with aiohttp.request("GET", f"{address}/healthz") as health:
+        assert health.status == 200
