@@ -1,15 +1,19 @@
 """A strict provider accepts every prompt, however it was trimmed or summarised."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import aiohttp
+from hypothesis import given
+from hypothesis import strategies as st
 
-from tests.support.model_server import ModelServer
-from yizhan.agent.prompt import Prompt, tokens_in
+from tests.support.model_server import ModelServer, Request, fault_in
+from yizhan.agent.prompt import END_OF_CONTEXT, Prompt, tokens_in
 from yizhan.core.sources import Grounds
 from yizhan.store.exchanges import Exchange
 
 QUESTION = "Which of the twenty is best?"
+SMALLEST_PROMPT = 300
+"""Tokens. The question and the start of each result of the last round are kept at any size."""
 
 
 def tool_round(number):
@@ -34,6 +38,43 @@ async def test_trimming_at_every_size_keeps_calls_with_their_results_and_keeps_t
     assert server.rejections == [] and len(server.requests) > 20
     assert all(QUESTION in request.text for request in server.requests)
     assert all(tokens_in(messages) <= budget for budget, messages in fitted.items() if budget > 200)
+
+
+words = st.builds(str.__mul__, st.sampled_from(["a ", "年假", "😀", "\n\nx"]), st.integers(1, 300))
+results_of_rounds = st.lists(st.lists(words, min_size=1, max_size=3), max_size=4)
+
+
+def rounds_with(results, name):
+    rounds = []
+    for number, texts in enumerate(results):
+        by_id = {f"{name}_{number}_{n}": text for n, text in enumerate(texts)}
+        calls = [{"id": id_, "type": "function", "function": {"name": "look", "arguments": "{}"}} for id_ in by_id]
+        answers = [{"role": "tool", "tool_call_id": id_, "content": text} for id_, text in by_id.items()]
+        rounds.append([{"role": "assistant", "content": None, "tool_calls": calls}, *answers])
+    return rounds
+
+
+@given(st.lists(st.tuples(words, results_of_rounds), max_size=4), words, results_of_rounds, st.floats(0, 1.1))
+def test_any_history_trimmed_to_any_size_is_well_formed_and_loses_only_its_oldest(earlier, source, results, share):
+    past = []
+    for n, (text, its_results) in enumerate(earlier):
+        said = [{"role": "user", "content": f"{n} {text}"}, *chain(*rounds_with(its_results, f"past{n}"))]
+        said.append({"role": "assistant", "content": "Done."})
+        past.append(Exchange(n, n, said, tokens_in(said), {}, Grounds()))
+    system, rounds = {"role": "system", "content": "Help."}, rounds_with(results, "now")
+    question = {"role": "user", "content": f"{source.replace(END_OF_CONTEXT, '')}{END_OF_CONTEXT}{QUESTION}"}
+    whole = [system, *chain(*(each.messages for each in past)), question, *chain(*rounds)]
+    budget = int(tokens_in(whole) * share)
+
+    fitted = Prompt(system, past, question).fit(rounds, budget)
+
+    assert fault_in(Request({"model": "m", "messages": fitted}, None)) is None
+    (asked,) = (place for place, message in enumerate(fitted) if str(message["content"]).endswith(QUESTION))
+    assert fitted[0] == system
+    assert fitted[1:asked] in [list(chain(*(each.messages for each in past[n:]))) for n in range(len(past) + 1)]
+    assert not rounds or rounds[-1][0] in fitted
+    assert tokens_in(fitted) <= max(budget, SMALLEST_PROMPT)
+    assert fitted == whole or budget < tokens_in(whole)
 
 
 async def test_the_prompt_only_grows_at_its_end_until_it_is_summarised(start_world):
