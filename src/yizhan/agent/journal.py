@@ -1,5 +1,6 @@
 """Remembers the steps of one run, so that it goes on from there after a restart or an approval."""
 
+import hashlib
 from dataclasses import asdict
 from typing import Any
 
@@ -21,6 +22,7 @@ class Journal:
     def __init__(self, run: str, job: Job[Any], records: dict[str, Json], found: dict[int, Entry]) -> None:
         self.run, self.job = run, job
         self._records, self._found = records, found
+        self._at_start = frozenset(records)
 
     @classmethod
     def load(cls, db: Db, run: str, job: Job[Any], readers: Readers) -> "Journal":
@@ -56,9 +58,17 @@ class Journal:
     def result(self, name: str) -> Result | None:
         return result_from(self._records[name], self._found) if name in self._records else None
 
-    async def note_completion(self, name: str, completion: Completion, profile: Profile, grounds: Grounds) -> None:
+    def is_overtaken(self, name: str, question: str) -> bool:
+        """Whether this call had yet to begin when the question was changed. Writes run in order, so it can be told."""
+        round_, _, place = name.partition(".")
+        waited = place != "0" and f"{round_}.{int(place) - 1}" not in self._at_start
+        return waited and self._records[round_]["question"] != _digest(question)
+
+    async def note_completion(
+        self, name: str, completion: Completion, profile: Profile, grounds: Grounds, question: str
+    ) -> None:
         record = {"completion": asdict(completion), "profile": profile_record(profile), "grounds": grounds.to_json()}
-        await self._note(name, record)
+        await self._note(name, record | {"question": _digest(question)})
 
     async def note_result(self, name: str, result: Result) -> None:
         await self._note(name, result_record(result))
@@ -66,3 +76,7 @@ class Journal:
     async def _note(self, name: str, record: Json) -> None:
         await self.job.commit(steps.put, self.run, name, record)
         self._records[name] = record
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

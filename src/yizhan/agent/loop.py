@@ -32,6 +32,11 @@ MOST_CALLS = 16
 """In one round."""
 LAST_ROUND = "\n\nThat was the last tool call allowed. Answer now with what you have."
 DOCUMENTS_ONLY = "Answer only from the sources, never from what you know yourself."
+OVERTAKEN = Result(
+    "Error: not run, as the message has changed since. Call it again if it is still wanted.",
+    audience=EVERYONE,
+    failed=True,
+)
 TOO_MANY = Result(f"Error: not run, as one round takes at most {MOST_CALLS} calls.", audience=EVERYONE, failed=True)
 
 
@@ -94,7 +99,7 @@ class Loop:
                 return completion
             if number < most:
                 if not journalled:
-                    await run.journal.note_completion(str(number), completion, run.profile, run.grounds)
+                    await run.journal.note_completion(str(number), completion, run.profile, run.grounds, run.turn.text)
                 results = await self._call_all(run, number, completion.tool_calls)
                 results[-1]["content"] += await self._news(run) + LAST_ROUND * (number == most - 1)
                 run.rounds.append([completion.message, *results])
@@ -146,7 +151,8 @@ class Loop:
             return journalled
         call = Call(f"{run.journal.run}:{name}", run.turn, run.journal.job, run.profile, run.grounds, run.resume)
         try:
-            result = first_part(await self.toolbox.run(call, wanted))
+            overtaken = run.journal.is_overtaken(name, run.turn.text)
+            result = OVERTAKEN if overtaken else first_part(await self.toolbox.run(call, wanted))
         except Parked:
             run.steps.append(Step("tool", f"{unwrapped(wanted).name} waits for approval", run.turn.asker.audience))
             raise
