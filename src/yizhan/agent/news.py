@@ -14,6 +14,8 @@ LONGEST = 2000
 
 def news_for(db: Db, turn: Turn) -> list[Message]:
     since = messages.latest(db, turn.chat.id, LOOKED_AT, after=turn.messages[-1].id)
-    posted = [m for m in since if m.role == "assistant" and m.trace is None and m.at >= turn.now and m.text]
+    # A request for approval is in no conversation, and the reply to a command is for the person alone.
+    ours = [m for m in since if m.role == "assistant" and m.conversation == turn.chat.conversation and not m.reply_to]
+    posted = [m for m in ours if m.at >= turn.now and m.text]
     current = entries.audiences(db, sorted(Grounds.of(message.grounds for message in posted).entries))
     return [replace(m, text=m.text[:LONGEST]) for m in posted if m.grounds.hold_for(turn.readers, current)]

@@ -1,5 +1,6 @@
 """A turn whose tool call waits for a person. The turn ends, so its chat is free, and a job takes the run up later."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from yizhan.agent.journal import PARKED
@@ -66,12 +67,26 @@ def parked_turn(db: Db, settings: Settings, work: Resume, now: float) -> Turn | 
     if len(said) < len(record["messages"]) or any(message.state == "recalled" for message in said):
         return None
     turn = task_turn(db, settings, f"{work.run}:after:{work.approval}", said[0].sender, work.chat, record["text"], now)
-    return replace(turn, messages=said, asker=person_of(db, settings, said[0].sender, said[0].sender_name))
+    # It stays in the conversation where it was asked, though the chat may have begun another.
+    chat = replace(turn.chat, conversation=said[0].conversation or turn.chat.conversation)
+    return replace(turn, chat=chat, messages=said, asker=person_of(db, settings, said[0].sender, said[0].sender_name))
 
 
-def withdraw_held(db: Db, chat: str, asker: str, now: float) -> None:
-    """Ends this person's held turns here, with nothing run and nothing more said."""
+def withdraw_held(db: Db, chat: str, asker: str, now: float, *, message: int | None = None) -> None:
+    """Ends this person's held turns here, or the one with this message, with nothing run and nothing more said."""
     for approval in approvals.pending_in(db, chat, "tool"):
-        if approval.asker == asker and approval.parked and approval.parked["kind"] == Resume.kind:
-            steps.clear(db, approval.parked["payload"]["run"])
+        run = _held_run(approval) if approval.asker == asker else None
+        if run and (message is None or message in steps.of(db, run).get(PARKED, {}).get("messages", ())):
+            steps.clear(db, run)
             desk.withdraw(db, approval.id, now)
+
+
+def forget_held(db: Db, asked: Iterable[Approval]) -> None:
+    """The journals of the turns that these held."""
+    for run in filter(None, map(_held_run, asked)):
+        steps.clear(db, run)
+
+
+def _held_run(approval: Approval) -> str | None:
+    parked = approval.parked
+    return str(parked["payload"]["run"]) if parked and parked["kind"] == Resume.kind else None

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable
 
 from yizhan.approvals.desk import may_decide
-from yizhan.config.settings import Settings
+from yizhan.config.settings import TERMINAL_CHANNEL, Settings
 from yizhan.conversation import outbox
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Grounds
 from yizhan.people.directory import person_of
-from yizhan.store import approvals, chats, messages
+from yizhan.store import approvals, chats
 from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 
@@ -67,15 +67,19 @@ def tell_deciders(
 
     An owner hears of a handoff only if they are named, though they may answer any.
     """
-    people = people_in(db, settings, approval.approvers, owners=approval.owners and approval.series != "handoff")
+    owners = approval.owners and approval.series != "handoff"
+    people = people_in(db, settings, approval.approvers, owners=owners)
+    if owners and approval.asker.startswith(f"{TERMINAL_CHANNEL}:"):
+        # Whoever is at the terminal is an owner whom the config need not name.
+        people.append(person_of(db, settings, approval.asker))
     accounts: dict[frozenset[str], list[str]] = {}
     for person in people:
-        if may_decide(person, approval):
+        if may_decide(person, approval) and person.identity not in accounts.get(person.identities, ()):
             accounts.setdefault(person.identities, []).append(person.identity)
     grounds = Grounds(audiences=frozenset(approval.needs))
     for first, *others in accounts.values():
         text = say(chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language)
         if posted := outbox.post(db, first, text, now, cause=cause, grounds=grounds, fallbacks=others):
-            # Outside every conversation, so that an asker's words never enter a prompt that has an approver's tools.
-            messages.settle(db, posted, "queued", trace=None, conversation=None)
+            # An asker's words must never enter a prompt that has an approver's tools.
+            outbox.keep_out_of_prompts(db, posted)
     return [first for first, *_ in accounts.values()]

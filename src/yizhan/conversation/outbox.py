@@ -110,6 +110,11 @@ def answer(db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | Non
     return say(turn.asker.identity, report=report)
 
 
+def keep_out_of_prompts(db: Db, posted: int) -> None:
+    """It is in no conversation, so the people in the chat read it and the model does not."""
+    messages.settle(db, posted, "queued", trace=None, conversation=None)
+
+
 def call_off(db: Db, reply: Message, reason: str) -> None:
     """It will not be sent after all, and its trace says why."""
     messages.rewrite(db, reply.id, text=reply.text, details=reply.details | {"called_off": reason}, state="recalled")

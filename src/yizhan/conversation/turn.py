@@ -59,6 +59,11 @@ class Turn:
         return parse_command(self.text)
 
     @property
+    def called_on_us(self) -> bool:
+        """It was said in a direct chat, or with a mention."""
+        return not self.chat.is_group or any(message.mentioned for message in self.messages)
+
+    @property
     def asker_readers(self) -> Readers:
         """The asker alone. A reply that needs more than `readers` goes to their direct chat."""
         return Readers(self.asker.readers.labels | self.readers.labels)

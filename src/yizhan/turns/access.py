@@ -20,7 +20,7 @@ def screen_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | No
     verdict = admit(turn.asker, turn.chat.id, channel.allow if channel else ())
     if verdict and admitted(in_force(db, settings(), turn), turn.asker, turn.chat.id):
         return None
-    if verdict and (not turn.chat.is_group or turn.messages[-1].mentioned):
+    if verdict and turn.called_on_us:
         group = f" (or {turn.chat.platform_id!r}, for the whole group)" if turn.chat.is_group else ""
         log.warning(
             "Turned away %r (%s). To admit them, add %r%s to `allow` of the channel %s, or add %r to people.owners.",

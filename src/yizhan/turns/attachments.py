@@ -15,11 +15,11 @@ from yizhan.core.language import Phrase, language_of
 from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
 from yizhan.turns.feature import Feature
-from yizhan.turns.opening import MOST_ATTACHMENTS
 
 if TYPE_CHECKING:
     from yizhan.media.media import Media
 
+MOST_ATTACHMENTS = 10
 UNREADABLE = Phrase(
     "I could not read that. Please type your question, or send it in another format.",
     "这条内容我没能读出来。请用文字提问，或换一种格式再发。",
@@ -31,6 +31,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Attachments:
     media: Callable[[], "Media"]
+    """Called for the first attachment, so that a turn of text never imports the readers of files."""
     links: Links
     features: Feature
 

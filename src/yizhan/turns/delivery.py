@@ -161,7 +161,7 @@ class Delivery:
 
     def _pass_on(self, db: Db, work: Send, message: Message) -> None:
         if work.fallbacks:
-            outbox.post(
+            copy = outbox.post(
                 db,
                 work.fallbacks[0],
                 message.text,
@@ -175,11 +175,14 @@ class Delivery:
                 expires=work.expires,
                 instead_of=[*work.instead_of, message.id],
             )
+            if copy and message.conversation is None:
+                outbox.keep_out_of_prompts(db, copy)
         elif work.report:
             self._report(db, work.report[0], work.report[2], message)
 
     def _report(self, db: Db, chat: str, text: str, about: Message) -> None:
-        asked = next((m for m in messages.latest(db, chat, 50) if m.trace == about.trace and m.role == "user"), None)
+        said = [] if about.trace is None else messages.of_trace(db, about.trace)
+        asked = next((message for message in said if message.role == "user"), None)
         outbox.post(db, chat, text, self.clock.now(), cause=f"report:{about.key}", answering=asked, trace=about.trace)
 
 

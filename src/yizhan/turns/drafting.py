@@ -23,7 +23,6 @@ from yizhan.store.store import Store
 from yizhan.turns.fallback import WITHOUT_MODEL
 from yizhan.turns.feature import Arrival
 from yizhan.turns.handoff import HANDED
-from yizhan.turns.pausing import is_addressed
 from yizhan.turns.personal import PersonalAccounts, owner_wrote
 
 BEING_CHECKED = Phrase("A colleague will check my reply before I send it.", "我的回复需要同事确认后再发给你。")
@@ -89,8 +88,9 @@ class Drafting:
             as_person=as_person,
         )
         now, cause = self.clock.now(), f"draft:{turn.key}"
-        drafts.open_draft(db, self.settings(), draft, now, cause=cause, chat=chat, asker=asker, question=turn.text)
-        if not as_person and is_addressed(turn):
+        question = turn.text if turn.messages else ""
+        drafts.open_draft(db, self.settings(), draft, now, cause=cause, chat=chat, asker=asker, question=question)
+        if turn.messages and turn.called_on_us and not as_person:
             outbox.post(db, chat, BEING_CHECKED.say(turn.language), now, cause=cause, answering=turn.messages[-1])
 
     def _check(self, db: Db, chat: Chat, message: Message) -> str | None:

@@ -24,8 +24,7 @@ def set_aside(settings: CurrentSettings, clock: Clock, db: Db, work: TakeTurn, e
     now = clock.now()
     if turn := open_turn(db, settings(), work.chat, now):
         record_silence(db, work.chat, turn.asker.identity, [m.id for m in turn.messages], FAILED, now, "failed")
-        expected_a_reply = not turn.chat.is_group or turn.messages[-1].mentioned
-        if expected_a_reply and not screen_access(settings, db, turn):
+        if turn.called_on_us and not screen_access(settings, db, turn):
             sorry = SORRY.say(turn.language)
             outbox.post(db, work.chat, sorry, now, cause=f"failed:{turn.key}", answering=turn.messages[-1])
     if messages.waiting(db, work.chat):

@@ -1,12 +1,14 @@
-"""A quoted answer, given because the model could not be used, says so."""
+"""When the model cannot be used: an outage is waited out for a while, and an answer quoted instead says so."""
 
 from dataclasses import replace
+from typing import Any
 
 from yizhan.conversation.turn import Outcome, Step, Turn
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
-from yizhan.core.model import ModelError
+from yizhan.core.model import ModelError, ModelsDown
 from yizhan.core.readers import Audience
+from yizhan.jobs.job import Job, Later
 from yizhan.store import steps, tool_calls
 from yizhan.store.db import Db
 
@@ -19,6 +21,13 @@ ALREADY_RAN = Phrase(
     "（在此之前已经执行了 {tools}，重试前请先确认结果。）",
 )
 OPERATOR_ONLY = Audience()
+
+
+def wait_out(error: ModelError, job: Job[Any], now: float, *, longest: float, retry: float = 2.0) -> None:
+    """Raises Later if the error may pass, unless the job has waited its longest."""
+    give_up = job.row.created + longest
+    if isinstance(error, ModelsDown) and now < give_up:
+        raise Later(min(give_up, now + (error.retry_after or retry)), str(error)) from None
 
 
 def without_model(db: Db, turn: Turn, quoted: Outcome, error: ModelError) -> Outcome:

@@ -54,7 +54,7 @@ class Feature:
     withholds: Sequence[Callable[[Turn], bool]] = ()
     """Whether a reviewer might hold this turn's reply back, in which case it is not streamed."""
     reviewers: Sequence[Callable[[Turn, Outcome], Awaitable[Outcome]]] = ()
-    """May change any outcome that passed the gate, before it is stored."""
+    """May change any outcome that passed the gate, before it is stored. A subtask's turn has no messages."""
     after_turn: Sequence[Callable[[Db, Turn, Outcome, int], None]] = ()
     """In the transaction that ends every turn, silent ones too. Given the trace's id."""
     before_send: Sequence[Callable[[Chat, Message], Awaitable[str | None]]] = ()
@@ -73,6 +73,11 @@ class Feature:
         for mask in self.masks:
             text = mask(text)
         return text
+
+    async def reviewed(self, turn: Turn, outcome: Outcome) -> Outcome:
+        for review in self.reviewers:
+            outcome = await review(turn, outcome)
+        return outcome
 
     def shuts_out(self, db: Db, turn: Turn) -> bool:
         """For what does not pass the whole gate. Allow and block lists hold there; cooldowns and manners do not."""

@@ -130,7 +130,7 @@ class Handing:
 
 def _from_a_person(turn: Turn) -> bool:
     typed = bool(turn.messages) and not any(message.from_bot or message.injected for message in turn.messages)
-    return typed and pausing.is_addressed(turn)
+    return typed and turn.called_on_us
 
 
 def _stand_down(db: Db, theirs: list[Message], verdict: Verdict, now: float) -> None:

@@ -11,11 +11,11 @@ from yizhan.store import chats, expectations, messages
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
+from yizhan.turns.attachments import MOST_ATTACHMENTS
 
 FOLLOW_UP_SECONDS = 600
 FOLLOW_UP_MESSAGES = 6
 LONGEST_TEXT = 32_000
-MOST_ATTACHMENTS = 10
 
 
 def open_turn(db: Db, settings: Settings, chat_id: str, now: float) -> Turn | None:

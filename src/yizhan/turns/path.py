@@ -9,24 +9,22 @@ from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.links import Links
 from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.clock import Clock
-from yizhan.core.model import ModelError, ModelsDown
+from yizhan.core.model import ModelError
 from yizhan.core.verdict import Verdict
 from yizhan.gate.intents import registry
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job
 from yizhan.knowledge.answers import Answers
 from yizhan.store import messages
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.turns.attachments import Attachments
 from yizhan.turns.commands import run_command
-from yizhan.turns.fallback import without_model
+from yizhan.turns.fallback import wait_out, without_model
 from yizhan.turns.feature import Feature
 from yizhan.turns.opening import open_turn
 from yizhan.turns.parting import first_part, keep_addressed
 from yizhan.turns.presence import Presence
 from yizhan.turns.record import record
-
-MODEL_RETRY = 2.0
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +53,7 @@ class Path:
             with Presence(self.links.get(turn.chat.channel), turn, self.features) as presence:
                 turn, outcome = await self.attachments.to_text(turn)
                 outcome = outcome or await self._respond(turn) or await self._answer(turn, job, presence)
-            for review in self.features.reviewers:
-                outcome = await review(turn, outcome)
+            outcome = await self.features.reviewed(turn, outcome)
         await job.finish(record, turn, outcome, self.features, self.clock.now())
 
     def _open_and_screen(self, db: Db, chat: str) -> tuple[Turn | None, Verdict | None]:
@@ -86,9 +83,7 @@ class Path:
         try:
             return await self.agent.answer(turn, job, presence.on_text)
         except ModelError as error:
-            now, give_up = self.clock.now(), job.row.created + self.settings().chat.model_wait
-            if isinstance(error, ModelsDown) and now < give_up:
-                raise Later(min(give_up, now + (error.retry_after or MODEL_RETRY)), str(error)) from None
+            wait_out(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
             log.warning("Answering in %s without a model: %s", turn.chat.id, error)
             return await self.store.read(without_model, turn, await self._quote(turn), error)
 

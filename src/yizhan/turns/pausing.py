@@ -7,10 +7,11 @@ from yizhan.config.settings import Settings
 from yizhan.conversation import outbox
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.turn import Outcome, Turn
-from yizhan.core.language import Phrase
+from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
 from yizhan.store import approvals, messages, pauses
+from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 from yizhan.store.pauses import EVERYBODY, Pause
 
@@ -35,11 +36,7 @@ def screen(db: Db, turn: Turn) -> Verdict | None:
     pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
     if pause is None:
         return None
-    return PASSED_ON if pause.handoff and is_addressed(turn) else PAUSED
-
-
-def is_addressed(turn: Turn) -> bool:
-    return not turn.chat.is_group or any(message.mentioned for message in turn.messages)
+    return PASSED_ON if pause.handoff and turn.called_on_us else PAUSED
 
 
 def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
@@ -80,6 +77,11 @@ def pause_now(db: Db, pause: Pause, now: float) -> None:
             asked = messages.by_key(db, pause.chat, reply.reply_to)
             if asked and pause.person in (EVERYBODY, asked.sender):
                 outbox.call_off(db, reply, PAUSED.reason)
+
+
+def passed_on_start(handoff: Approval, language: Language) -> str:
+    """How each message begins that passes its asker's words to staff."""
+    return MORE.say(language, n=handoff.number, who="\0", words="").partition("\0")[0]
 
 
 def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:

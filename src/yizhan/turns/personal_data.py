@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
+from yizhan.agent.parking import forget_held
+from yizhan.approvals import handoffs
 from yizhan.approvals.notices import notice
 from yizhan.conversation import outbox
 from yizhan.conversation.inbox import TakeTurn
@@ -20,12 +22,14 @@ from yizhan.jobs import work as jobs
 from yizhan.jobs.job import AnyHandler, Handler, Job, Later
 from yizhan.search.index import Index
 from yizhan.store import approvals, blobs, entries, expectations, messages, notes, people, personal
+from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.turns.at_once import AtOnce
 from yizhan.turns.feature import Feature
 from yizhan.turns.linking import CONFIRMATIONS, DIRECT_ONLY
+from yizhan.turns.pausing import passed_on_start
 from yizhan.turns.taking_back import take_back
 
 ASKED = Expectation("erase", seconds=300)
@@ -93,7 +97,9 @@ class Records:
         """Returns the accounts erased. A job then scrubs the files."""
         who, now = _accounts(db, identity), self.clock.now()
         # Whatever they asked of staff was copied into the chats of those who could decide it.
-        notices = [notice(asked, language) for asked in approvals.asked_by(db, who) for language in get_args(Language)]
+        asked = approvals.asked_by(db, who)
+        notices = [text for each in asked for text in _notices_of(each)]
+        forget_held(db, asked)
         for part in self.features().personal_data:
             part.erase(db, who)
         found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices)]
@@ -136,6 +142,11 @@ class Records:
         if not await self.scrub():
             raise Later(self.clock.now() + SCRUB_RETRY, "The database's log is in use.")
         await job.finish(notes.put, *LAST_SCRUB, str(self.clock.now()))
+
+
+def _notices_of(approval: Approval) -> list[str]:
+    tellings = (notice, passed_on_start) if approval.kind == handoffs.KIND else (notice,)
+    return [tell(approval, language) for tell in tellings for language in get_args(Language)]
 
 
 def _accounts(db: Db, identity: str) -> frozenset[str]:

@@ -25,7 +25,8 @@ def record(db: Db, turn: Turn, outcome: Outcome, features: Feature, now: float) 
     private = speaks and not turn.readers.may_see_all(outcome.needs)
     if private:
         outcome = replace(outcome, steps=(*outcome.steps, PRIVATE))
-    trace = traces.add(db, _trace(turn.chat.id, turn.asker.identity, outcome, now, now - turn.messages[-1].at))
+    began = turn.messages[-1].at if turn.messages else turn.now
+    trace = traces.add(db, _trace(turn.chat.id, turn.asker.identity, outcome, now, now - began))
     state: State = "refused" if outcome.verdict.shut_out else "done"
     for message in turn.messages:
         messages.settle(db, message.id, state, trace=trace, conversation=turn.chat.conversation)
@@ -53,7 +54,7 @@ def record_silence(
 
 
 def _carry_forward(db: Db, turn: Turn, outcome: Outcome, private: bool, now: float) -> None:
-    if outcome.verdict.kind == "ignored":
+    if outcome.verdict.kind == "ignored" or not turn.messages:
         return
     asker = turn.asker.identity
     if turn.language != turn.chat.language:

@@ -3,22 +3,22 @@
 from dataclasses import dataclass
 
 from yizhan.agent.answering import Agent
-from yizhan.agent.parking import Resume, parked_turn
+from yizhan.agent.parking import Resume, parked_turn, withdraw_held
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.turn import Outcome, Step, Turn
 from yizhan.core.clock import Clock
 from yizhan.core.language import Phrase
-from yizhan.core.model import ModelError, ModelsDown
+from yizhan.core.model import ModelError
 from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
-from yizhan.jobs.job import Job, Later
-from yizhan.store import steps
+from yizhan.jobs.job import Job
+from yizhan.store import messages, steps
 from yizhan.store.db import Db
 from yizhan.store.store import Store
-from yizhan.turns.feature import Feature
+from yizhan.turns.fallback import wait_out
+from yizhan.turns.feature import Arrival, Feature
 from yizhan.turns.record import record
 
-MODEL_RETRY = 2.0
 NO_MODEL = Phrase(
     "The approval was decided, and the step was attempted only if it was approved. "
     "The model is unavailable, so I cannot say how it went or carry on.",
@@ -39,9 +39,7 @@ class Resuming:
         if turn is None:
             await job.finish(steps.clear, job.work.run)
             return
-        outcome = await self._answer(turn, job)
-        for review in self.features.reviewers:
-            outcome = await review(turn, outcome)
+        outcome = await self.features.reviewed(turn, await self._answer(turn, job))
         await job.finish(record, turn, outcome, self.features, self.clock.now())
 
     def _open(self, db: Db, work: Resume) -> Turn | None:
@@ -53,12 +51,15 @@ class Resuming:
         try:
             return await self.agent.answer(turn, job, journal_key=job.work.run)
         except ModelError as error:
-            now, give_up = self.clock.now(), job.row.created + self.settings().chat.model_wait
-            if isinstance(error, ModelsDown) and now < give_up:
-                raise Later(min(give_up, now + (error.retry_after or MODEL_RETRY)), str(error)) from None
+            wait_out(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
             return Outcome(
                 Verdict("unknown", "no model could be used after the approval"),
                 NO_MODEL.say(turn.language),
                 steps=(Step("model", str(error), Audience()),),
                 effects=(lambda db: steps.clear(db, job.work.run),),
             )
+
+
+def withdraw_if_recalled(db: Db, arrival: Arrival) -> None:
+    if arrival.event.kind == "recall" and (recalled := messages.get(db, arrival.message)):
+        withdraw_held(db, arrival.chat, recalled.sender, arrival.now, message=recalled.id)

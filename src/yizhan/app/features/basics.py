@@ -17,6 +17,7 @@ from yizhan.turns.delivery import Delivery
 from yizhan.turns.failure import set_aside
 from yizhan.turns.feature import Feature
 from yizhan.turns.path import Path
+from yizhan.turns.resuming import withdraw_if_recalled
 from yizhan.turns.why import why_command
 
 
@@ -47,6 +48,7 @@ def build(space: Space) -> Feature:
         space.index.wake()
 
     return Feature(
+        on_arrival=[withdraw_if_recalled],
         screens=[partial(screen_access, space.settings)],
         commands=[help_command(lambda: space.features.commands), why_command(space.store), stop_command()],
         recallers=[recall_passages],

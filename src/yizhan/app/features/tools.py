@@ -3,7 +3,6 @@
 from functools import partial
 
 from yizhan.agent.parking import Resume, withdraw_held
-from yizhan.agent.subtasks import Subtasks
 from yizhan.app.space import Space
 from yizhan.conversation.turn import parse_command
 from yizhan.jobs.job import Handler, Job
@@ -20,6 +19,7 @@ from yizhan.tools.tool import Tool
 from yizhan.tools.toolbox import Toolbox
 from yizhan.turns.feature import Arrival, Feature, PersonalData
 from yizhan.turns.resuming import Resuming
+from yizhan.turns.subtasks import Subtasks
 
 
 def build_toolbox(space: Space) -> Toolbox:

@@ -1,6 +1,7 @@
-"""Runs a subtask through the one loop, and reports to the chat that started it."""
+"""Runs a subtask through the one loop, and reports to its chat as any turn does: reviewed, and with a trace."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 from yizhan.agent.answering import Agent
 from yizhan.agent.tasks import task_turn
@@ -11,21 +12,26 @@ from yizhan.core.clock import Clock
 from yizhan.core.language import Phrase
 from yizhan.core.model import ModelsDown
 from yizhan.core.sources import Grounds
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job
 from yizhan.store import chats, subtasks
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.store.subtasks import Subtask
 from yizhan.tools.records import profile_from
-from yizhan.tools.subtasks import RunSubtask, forget_progress
+from yizhan.tools.subtasks import RunSubtask, forget_progress, stop
 from yizhan.tools.toolbox import Parked
+from yizhan.turns.access import screen_access
+from yizhan.turns.fallback import wait_out
+from yizhan.turns.feature import Feature
+from yizhan.turns.lists import screen_lists
+from yizhan.turns.record import record
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
 DONE = Phrase("Subtask {n} is done.\n\n{result}", "子任务 {n} 已完成。\n\n{result}")
 FAILED = Phrase(
-    "Subtask {n} could not be finished. Please ask again, perhaps in smaller steps.",
-    "子任务 {n} 没能完成。请重新发起，或拆成更小的步骤。",
+    "Subtask {n} could not be finished. Please ask again later, or in smaller steps.",
+    "子任务 {n} 没能完成。请稍后重新发起，或拆成更小的步骤。",
 )
 
 
@@ -36,21 +42,31 @@ class Subtasks:
     settings: CurrentSettings
     clock: Clock
 
+    @property
+    def features(self) -> Feature:
+        """The agent is given them all, though its layer names only what they add to a prompt."""
+        return cast(Feature, self.agent.features())
+
     async def run(self, job: Job[RunSubtask]) -> None:
         opened = await self.store.read(self._open, job.work)
         if opened is None:
             return
         subtask, turn = opened
+        if await self.store.read(self._shut_out, turn):
+            await job.finish(stop, subtask, turn.now)
+            return
         profile, grounds = profile_from(subtask.profile), Grounds.from_json(subtask.grounds)
         try:
             outcome = await self.agent.work(turn, job, profile=profile, grounds=grounds, resume=lambda _: job.work)
         except Parked as parked:
             await job.finish(subtasks.wait_for, subtask.id, parked.approval.id)
         except ModelsDown as error:
-            if turn.now > job.row.created + MODEL_WAIT:
-                raise
-            raise Later(self.clock.now() + (error.retry_after or MODEL_RETRY), str(error)) from None
+            wait_out(error, job, self.clock.now(), longest=MODEL_WAIT, retry=MODEL_RETRY)
+            raise
         else:
+            verdict = replace(outcome.verdict, reason=f"subtask {subtask.id} ended: {outcome.verdict.reason}")
+            text = DONE.say(turn.language, n=subtask.id, result=outcome.text)
+            outcome = await self.features.reviewed(turn, replace(outcome, verdict=verdict, text=text))
             await job.finish(self._report, job.work, turn, outcome)
 
     def give_up(self, db: Db, work: RunSubtask, _: str) -> None:
@@ -66,8 +82,12 @@ class Subtasks:
         now = self.clock.now()
         return subtask, task_turn(db, self.settings(), work.key, subtask.person, subtask.chat, subtask.task, now)
 
+    def _shut_out(self, db: Db, turn: Turn) -> bool:
+        """Since they started it. The task is a model's wording, so blocked words do not count."""
+        wordless = replace(turn, text="")
+        return bool(screen_access(self.settings, db, wordless) or screen_lists(self.settings, db, wordless))
+
     def _report(self, db: Db, work: RunSubtask, turn: Turn, outcome: Outcome) -> None:
         forget_progress(db, turn.asker.identity, work)
         if subtasks.end(db, work.subtask, "done"):
-            text = DONE.say(turn.language, n=work.subtask, result=outcome.text)
-            outbox.answer(db, turn, replace(outcome, text=text), self.clock.now(), trace=None)
+            record(db, turn, outcome, self.features, self.clock.now())
