@@ -16,7 +16,6 @@ OFFICE = {
     "handoff": {"to": "hr"},
     "tools": {"trusted": ["sim:ada"]},
 }
-DRAFTS = {"chats": {"sim:ada": "always"}}
 TASK = "count the stars"
 
 
@@ -35,14 +34,14 @@ async def world(start_world):
     return world
 
 
-async def start_subtask(world, *, needs_approval=False):
+async def start_subtask(world, *, needs_approval=False, group=None):
     def respond(request):
         if TASK not in request.user_text:
             return "Started." if request.tool_results else Calls(("start_subtask", {"task": TASK}))
         return Calls(("wire", {"to": "acme"})) if needs_approval and not request.tool_results else "There are nine."
 
     world.model.default = respond
-    await world.ada.asks("do it in the background")
+    await world.ada.asks("do it in the background", group=group)
 
 
 async def hold_a_call(world, **where):
@@ -64,14 +63,15 @@ async def tables_with(world, word):
     return await world.store.read(lambda db: [name for name in tables if word in str(db.all(tables[name].select()))])
 
 
-async def test_a_subtasks_report_is_reviewed_like_any_reply(world):
-    await world.configure(drafts=DRAFTS)
-    await start_subtask(world)
-    assert "nine" not in str(world.ada.received)
+@pytest.mark.parametrize("group", [None, "team"])
+async def test_a_subtasks_report_is_reviewed_like_any_reply(world, group):
+    await world.configure(drafts={"chats": {"sim": "always"}})
+    await start_subtask(world, group=group)
+    assert "nine" not in str(world.received(group or "ada"))
 
     (draft,) = (notice for notice in world.olga.received if "nine" in notice)
     await world.olga.asks(f"/approve {draft.split()[1]}")
-    assert "nine" in world.ada.received[-1]
+    assert "nine" in world.received(group or "ada")[-1]
 
 
 async def test_a_subtask_has_a_trace_of_its_own(world):
@@ -231,3 +231,13 @@ async def test_whoever_is_at_the_terminal_is_asked_to_approve_though_the_config_
         return tell_approvers(db, settings, desk.open_approval(db, settings, request, desk.Expire, now), now)
 
     assert await world.store.write(ask) == [operator]
+
+
+async def test_what_a_command_printed_stays_out_of_prompts_when_it_was_typed_in_a_group(world):
+    world.model.default = "Fine."
+    await hold_a_call(world)
+    await world.olga.asks("/pending", group="team")
+    assert "quokka" in world.olga.received[1]
+
+    await world.olga.asks("what is new?")
+    assert "quokka" not in world.model.requests[-1].text

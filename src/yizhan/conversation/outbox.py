@@ -110,9 +110,9 @@ def answer(db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | Non
     return say(turn.asker.identity, report=report)
 
 
-def keep_out_of_prompts(db: Db, posted: int) -> None:
+def keep_out_of_prompts(db: Db, posted: int, *, trace: int | None = None) -> None:
     """It is in no conversation, so the people in the chat read it and the model does not."""
-    messages.settle(db, posted, "queued", trace=None, conversation=None)
+    messages.settle(db, posted, "queued", trace=trace, conversation=None)
 
 
 def call_off(db: Db, reply: Message, reason: str) -> None:

@@ -176,7 +176,7 @@ class Delivery:
                 instead_of=[*work.instead_of, message.id],
             )
             if copy and message.conversation is None:
-                outbox.keep_out_of_prompts(db, copy)
+                outbox.keep_out_of_prompts(db, copy, trace=message.trace)
         elif work.report:
             self._report(db, work.report[0], work.report[2], message)
 

@@ -19,28 +19,34 @@ PRIVATE = Step("readers", "the reply needs more than this group may see, so it w
 
 
 def record(db: Db, turn: Turn, outcome: Outcome, features: Feature, now: float) -> None:
+    trace = record_outcome(db, turn, outcome, now)
+    _carry_forward(db, turn, outcome, now)
+    for hook in features.after_turn:
+        hook(db, turn, outcome, trace)
+    # A turn that is already scheduled keeps its merge window.
+    if messages.waiting(db, turn.chat.id) and not jobs.is_scheduled(db, TakeTurn(turn.chat.id)):
+        jobs.add(db, TakeTurn(turn.chat.id), now)
+
+
+def record_outcome(db: Db, turn: Turn, outcome: Outcome, now: float) -> int:
+    """Returns the trace's id. A task, which has no messages, needs only this."""
     for effect in outcome.effects:
         effect(db)
-    speaks = bool(outcome.text or outcome.files)
-    private = speaks and not turn.readers.may_see_all(outcome.needs)
-    if private:
+    if private := _is_private(turn, outcome):
         outcome = replace(outcome, steps=(*outcome.steps, PRIVATE))
     began = turn.messages[-1].at if turn.messages else turn.now
     trace = traces.add(db, _trace(turn.chat.id, turn.asker.identity, outcome, now, now - began))
     state: State = "refused" if outcome.verdict.shut_out else "done"
     for message in turn.messages:
         messages.settle(db, message.id, state, trace=trace, conversation=turn.chat.conversation)
-    if speaks:
-        reply = outbox.answer(db, turn, outcome, now, trace=trace)
-        if reply is not None and not private:
-            for said in outcome.once_said:
-                said(db, reply)
-    _carry_forward(db, turn, outcome, private, now)
-    for hook in features.after_turn:
-        hook(db, turn, outcome, trace)
-    # A turn that is already scheduled keeps its merge window.
-    if messages.waiting(db, turn.chat.id) and not jobs.is_scheduled(db, TakeTurn(turn.chat.id)):
-        jobs.add(db, TakeTurn(turn.chat.id), now)
+    reply = outbox.answer(db, turn, outcome, now, trace=trace) if outcome.text or outcome.files else None
+    if reply is not None and not private:
+        for said in outcome.once_said:
+            said(db, reply)
+    elif reply is not None and turn.command:
+        # No prompt holds what a command printed, and in this chat there is no command to tell it by.
+        outbox.keep_out_of_prompts(db, reply, trace=trace)
+    return trace
 
 
 def record_silence(
@@ -53,8 +59,12 @@ def record_silence(
         messages.settle(db, message, state, trace=trace, conversation=conversation)
 
 
-def _carry_forward(db: Db, turn: Turn, outcome: Outcome, private: bool, now: float) -> None:
-    if outcome.verdict.kind == "ignored" or not turn.messages:
+def _is_private(turn: Turn, outcome: Outcome) -> bool:
+    return bool(outcome.text or outcome.files) and not turn.readers.may_see_all(outcome.needs)
+
+
+def _carry_forward(db: Db, turn: Turn, outcome: Outcome, now: float) -> None:
+    if outcome.verdict.kind == "ignored":
         return
     asker = turn.asker.identity
     if turn.language != turn.chat.language:
@@ -63,7 +73,7 @@ def _carry_forward(db: Db, turn: Turn, outcome: Outcome, private: bool, now: flo
     if turn.expected and turn.command != ("why", ""):
         expectations.clear(db, asker, turn.chat.id)
     if expects := outcome.expects:
-        for chat in {turn.chat.id, asker} if private else {turn.chat.id}:
+        for chat in {turn.chat.id, asker} if _is_private(turn, outcome) else {turn.chat.id}:
             expectations.put(db, asker, chat, expects.topic, expects.data, now + expects.seconds)
 
 

@@ -50,7 +50,7 @@ class Sensing:
 
     async def explain(self, turn: Turn, outcome: Outcome) -> Outcome:
         sensor = self.sensor(turn.chat.id)
-        if sensor is None or sensor.express or outcome.verdict.kind == "ignored":
+        if sensor is None or sensor.express or outcome.verdict.kind == "ignored" or not turn.messages:
             return outcome
         if problem := self._why_nowhere(sensor):
             fate = f"nothing was sent, as {problem}"

@@ -24,7 +24,7 @@ from yizhan.turns.access import screen_access
 from yizhan.turns.fallback import wait_out
 from yizhan.turns.feature import Feature
 from yizhan.turns.lists import screen_lists
-from yizhan.turns.record import record
+from yizhan.turns.record import record_outcome
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
@@ -90,4 +90,4 @@ class Subtasks:
     def _report(self, db: Db, work: RunSubtask, turn: Turn, outcome: Outcome) -> None:
         forget_progress(db, turn.asker.identity, work)
         if subtasks.end(db, work.subtask, "done"):
-            record(db, turn, outcome, self.features, self.clock.now())
+            record_outcome(db, turn, outcome, self.clock.now())
