@@ -8,7 +8,7 @@ from yizhan.channels.markup import render
 from yizhan.conversation import outbox
 from yizhan.core.channel import Limits
 from yizhan.core.events import Event
-from yizhan.turns.personal import PersonalAccounts
+from yizhan.turns.staff.personal_accounts import PersonalAccounts
 
 BUS = "When does the shuttle bus leave?"
 PEOPLE = {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana"], "pay": ["sim:ada", "sim:olga"]}}

@@ -9,7 +9,7 @@ from yizhan.documents.sheets import read_rows
 from yizhan.gate.keywords import Rulebook
 from yizhan.gate.rule_sheet import rules_in
 from yizhan.search.terms import normalise
-from yizhan.turns.rules import report
+from yizhan.turns.responders.rules import report
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from yizhan.store import hourly, jobs
-from yizhan.turns.report import Report
+from yizhan.turns.background.report import Report
 from yizhan.web.recent_log import LONGEST_LINE, MOST_LINES, recent_lines
 
 log = logging.getLogger("yizhan.test")

@@ -12,8 +12,8 @@ from yizhan.gate.rule_sheet import rules_in
 from yizhan.search.terms import normalise
 from yizhan.store import blocks, rules
 from yizhan.store.db import Db
-from yizhan.turns import lists
-from yizhan.turns.rules import report
+from yizhan.turns.responders.rules import report
+from yizhan.turns.screens import lists
 
 app = typer.Typer(help="Keyword rules, and the block and allow lists.", no_args_is_help=True)
 

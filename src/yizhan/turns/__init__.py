@@ -1,1 +1,1 @@
-"""The path of one message: `arrival`, then `path`, then `delivery`."""
+"""The path of one message: `arrival`, then `path`, then `delivery`. The folders hold what joins it."""

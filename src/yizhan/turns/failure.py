@@ -9,9 +9,9 @@ from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
 from yizhan.store import messages
 from yizhan.store.db import Db
-from yizhan.turns.access import screen_access
 from yizhan.turns.opening import open_turn
 from yizhan.turns.record import record_silence
+from yizhan.turns.screens.access import screen_access
 
 FAILED = Verdict("held", "the turn failed, and waits for the operator as a dead letter")
 SORRY = Phrase(

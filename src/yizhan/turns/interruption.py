@@ -11,7 +11,7 @@ from yizhan.jobs import work as jobs
 from yizhan.store import messages, streams
 from yizhan.store.db import Db
 from yizhan.turns.feature import Arrival
-from yizhan.turns.manners import load
+from yizhan.turns.groups.manners import load
 
 
 def interrupt(settings: CurrentSettings, db: Db, arrival: Arrival) -> None:

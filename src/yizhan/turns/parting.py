@@ -14,7 +14,7 @@ from yizhan.store import messages
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.turns.opening import text_of
-from yizhan.turns.social import COURTESY
+from yizhan.turns.responders.social import COURTESY
 
 
 async def first_part(turn: Turn, respond: Responder, intents: Intents) -> Turn:

@@ -18,7 +18,7 @@ from yizhan.store import messages
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.turns.attachments import Attachments
-from yizhan.turns.commands import run_command
+from yizhan.turns.commands.running import run_command
 from yizhan.turns.fallback import wait_out, without_model
 from yizhan.turns.feature import Feature
 from yizhan.turns.opening import open_turn

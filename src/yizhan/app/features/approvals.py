@@ -7,7 +7,7 @@ from yizhan.approvals import desk
 from yizhan.approvals.commands import approve_or_reject, pending
 from yizhan.core.language import Phrase
 from yizhan.jobs.job import Handler, Job
-from yizhan.turns.at_once import AtOnce, Interceptor
+from yizhan.turns.commands.at_once import AtOnce, Interceptor
 from yizhan.turns.feature import Feature, PersonalData
 
 

@@ -10,14 +10,14 @@ from yizhan.conversation.turn import Turn
 from yizhan.core.sources import Entry
 from yizhan.jobs.job import Handler
 from yizhan.tools.knowledge import knowledge_tool
-from yizhan.turns.access import screen_access
 from yizhan.turns.attachments import Attachments
-from yizhan.turns.commands import help_command, stop_command
+from yizhan.turns.background.resuming import withdraw_if_recalled
+from yizhan.turns.commands.running import help_command, stop_command
 from yizhan.turns.delivery import Delivery
 from yizhan.turns.failure import set_aside
 from yizhan.turns.feature import Feature
 from yizhan.turns.path import Path
-from yizhan.turns.resuming import withdraw_if_recalled
+from yizhan.turns.screens.access import screen_access
 from yizhan.turns.why import why_command
 
 

@@ -3,9 +3,9 @@
 from yizhan.app.space import Space
 from yizhan.approvals import drafts
 from yizhan.jobs.job import Handler, Job
-from yizhan.turns.drafting import Drafting
 from yizhan.turns.feature import Feature
-from yizhan.turns.personal import PersonalAccounts
+from yizhan.turns.staff.drafting import Drafting
+from yizhan.turns.staff.personal_accounts import PersonalAccounts
 
 
 def build(space: Space) -> Feature:

@@ -9,14 +9,14 @@ from yizhan.knowledge import lessons
 from yizhan.knowledge.answers import DOCUMENTS
 from yizhan.store import entries, feedback, gaps, pauses
 from yizhan.tools.handoff import handoff_tool
-from yizhan.turns import pausing
-from yizhan.turns.at_once import Interceptor
+from yizhan.turns.commands.at_once import Interceptor
+from yizhan.turns.commands.feedback import feedback_commands
 from yizhan.turns.feature import Feature, PersonalData
-from yizhan.turns.feedback import feedback_commands
-from yizhan.turns.handoff import Handing
-from yizhan.turns.personal import PersonalAccounts
-from yizhan.turns.staff import StaffCommands
-from yizhan.turns.teaching import ReviewLessons, Teaching
+from yizhan.turns.staff import pausing
+from yizhan.turns.staff.commands import StaffCommands
+from yizhan.turns.staff.handoff import Handing
+from yizhan.turns.staff.personal_accounts import PersonalAccounts
+from yizhan.turns.staff.teaching import ReviewLessons, Teaching
 
 PERSONAL_DATA = (
     PersonalData("unanswered", lambda db, who: [vars(each) for each in gaps.asked_by(db, who)], gaps.erase),

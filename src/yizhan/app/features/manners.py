@@ -5,12 +5,12 @@ from functools import partial
 from yizhan.app.space import Space
 from yizhan.jobs.job import Handler
 from yizhan.store import streams
-from yizhan.turns.addressing import Addressing
 from yizhan.turns.feature import Feature, PersonalData
+from yizhan.turns.groups.addressing import Addressing
+from yizhan.turns.groups.manners import Manners
+from yizhan.turns.groups.speaking_first import SpeakFirst, SpeakingFirst
+from yizhan.turns.groups.uninvited import Uninvited
 from yizhan.turns.interruption import interrupt
-from yizhan.turns.manners import Manners
-from yizhan.turns.speaking_first import SpeakFirst, SpeakingFirst
-from yizhan.turns.uninvited import Uninvited
 
 
 def build(space: Space) -> Feature:

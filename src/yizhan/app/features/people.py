@@ -2,12 +2,12 @@
 
 from yizhan.app.space import Space
 from yizhan.gate.intents import registry
-from yizhan.turns import linking
-from yizhan.turns.at_once import Interceptor
-from yizhan.turns.conversations import Conversations
+from yizhan.turns.accounts import linking
+from yizhan.turns.accounts.meeting import Meeting
+from yizhan.turns.accounts.personal_data import Records
+from yizhan.turns.commands.at_once import Interceptor
+from yizhan.turns.commands.conversations import Conversations
 from yizhan.turns.feature import Feature
-from yizhan.turns.meeting import Meeting
-from yizhan.turns.personal_data import Records
 
 
 def records_of(space: Space) -> Records:

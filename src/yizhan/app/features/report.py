@@ -3,8 +3,8 @@
 from yizhan.app.space import Space
 from yizhan.config.home import MAIN_SPACE
 from yizhan.jobs.job import Handler
+from yizhan.turns.background.report import Report, Reporter
 from yizhan.turns.feature import Feature
-from yizhan.turns.report import Report, Reporter
 from yizhan.web.recent_log import keep_log
 
 

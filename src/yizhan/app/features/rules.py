@@ -4,12 +4,12 @@ from functools import partial
 
 from yizhan.app.space import Space
 from yizhan.store import paces
-from yizhan.turns import limits, lists
-from yizhan.turns.addressing import Addressing
-from yizhan.turns.at_once import Interceptor
+from yizhan.turns.commands.at_once import Interceptor
+from yizhan.turns.commands.blocking import list_commands
 from yizhan.turns.feature import Feature, PersonalData
-from yizhan.turns.list_commands import list_commands
-from yizhan.turns.rules import RuleAnswers
+from yizhan.turns.groups.addressing import Addressing
+from yizhan.turns.responders.rules import RuleAnswers
+from yizhan.turns.screens import limits, lists
 
 
 def build(space: Space) -> Feature:

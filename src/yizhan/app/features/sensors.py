@@ -1,8 +1,8 @@
 """What sensors need beyond being channels."""
 
 from yizhan.app.space import Space
+from yizhan.turns.background.sensing import Sensing
 from yizhan.turns.feature import Feature
-from yizhan.turns.sensing import Sensing
 
 
 def build(space: Space) -> Feature:

@@ -2,7 +2,7 @@
 
 from yizhan.app.space import Space
 from yizhan.turns.feature import Feature
-from yizhan.turns.social import Social
+from yizhan.turns.responders.social import Social
 
 
 def build(space: Space) -> Feature:

@@ -17,9 +17,9 @@ from yizhan.tools.sandbox import Sandbox
 from yizhan.tools.subtasks import RunSubtask, erase_subtasks, plan_tools, subtask_tools
 from yizhan.tools.tool import Tool
 from yizhan.tools.toolbox import Toolbox
+from yizhan.turns.background.resuming import Resuming
+from yizhan.turns.background.subtasks import Subtasks
 from yizhan.turns.feature import Arrival, Feature, PersonalData
-from yizhan.turns.resuming import Resuming
-from yizhan.turns.subtasks import Subtasks
 
 
 def build_toolbox(space: Space) -> Toolbox:

@@ -18,7 +18,7 @@ from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import END, Message, Role, State
 from yizhan.turns.opening import LONGEST_TEXT
-from yizhan.turns.oversight import WRITTEN_BY, Oversight, handed_chats
+from yizhan.turns.staff.oversight import WRITTEN_BY, Oversight, handed_chats
 from yizhan.turns.why import explain
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of

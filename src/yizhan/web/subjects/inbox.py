@@ -16,8 +16,8 @@ from yizhan.store import approvals, jobs, pauses
 from yizhan.store.approvals import Approval, State
 from yizhan.store.db import Db
 from yizhan.store.messages import END
-from yizhan.turns.handoff import Handing
-from yizhan.turns.personal import PersonalAccounts
+from yizhan.turns.staff.handoff import Handing
+from yizhan.turns.staff.personal_accounts import PersonalAccounts
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.subjects import Subject

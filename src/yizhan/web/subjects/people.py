@@ -19,7 +19,7 @@ from yizhan.people.directory import person_of
 from yizhan.store import chats, people, personal, roster
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
-from yizhan.turns.personal_data import Records
+from yizhan.turns.accounts.personal_data import Records
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner, Visit

@@ -25,8 +25,8 @@ from yizhan.search.terms import normalise
 from yizhan.store import blocks, rule_pages, rules, silences
 from yizhan.store.blocks import Listing
 from yizhan.store.db import Db
-from yizhan.turns import lists
-from yizhan.turns.rules import RuleReport, report
+from yizhan.turns.responders.rules import RuleReport, report
+from yizhan.turns.screens import lists
 from yizhan.web.config_edits import RuleDraft, check_literal, edit, put_rule
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject

@@ -8,7 +8,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.gate.access import admit
 from yizhan.gate.lists import admitted
 from yizhan.store.db import Db
-from yizhan.turns.lists import in_force
+from yizhan.turns.screens.lists import in_force
 
 log = logging.getLogger(__name__)
 

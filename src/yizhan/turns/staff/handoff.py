@@ -19,10 +19,10 @@ from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
-from yizhan.turns import pausing
 from yizhan.turns.feature import Arrival
-from yizhan.turns.personal import PersonalAccounts
 from yizhan.turns.record import record_silence
+from yizhan.turns.staff import pausing
+from yizhan.turns.staff.personal_accounts import PersonalAccounts
 
 STAFF_REPLIED = Verdict("ignored", "a member of staff replied first")
 HANDED_ON = Verdict("held", "a member of staff was replying, so it was handed to them")

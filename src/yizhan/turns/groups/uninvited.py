@@ -7,9 +7,9 @@ from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.profile import Profile
 from yizhan.gate.joining import NOTHING_TO_ADD
 from yizhan.store import steps
-from yizhan.turns.addressing import Addressing
-from yizhan.turns.rules import BY_RULE
-from yizhan.turns.social import COURTESY
+from yizhan.turns.groups.addressing import Addressing
+from yizhan.turns.responders.rules import BY_RULE
+from yizhan.turns.responders.social import COURTESY
 
 OVERHEARD = (
     "The newest message was said to the group and not to you. Add a sentence or two if you have something useful or "

@@ -15,7 +15,7 @@ from yizhan.knowledge.answers import Answers
 from yizhan.people.names import LONGEST_NAME, clean_name, name_in
 from yizhan.people.zones import zone_named
 from yizhan.store import people
-from yizhan.turns.conversations import typed_by_a_person
+from yizhan.turns.commands.conversations import typed_by_a_person
 
 ASKED_NAME = Expectation("meeting:name", seconds=600)
 ASKED_ZONE = Expectation("meeting:zone", seconds=600)

@@ -26,11 +26,11 @@ from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
-from yizhan.turns.at_once import AtOnce
+from yizhan.turns.accounts.linking import CONFIRMATIONS, DIRECT_ONLY
+from yizhan.turns.commands.at_once import AtOnce
+from yizhan.turns.commands.taking_back import take_back
 from yizhan.turns.feature import Feature
-from yizhan.turns.linking import CONFIRMATIONS, DIRECT_ONLY
-from yizhan.turns.pausing import passed_on_start
-from yizhan.turns.taking_back import take_back
+from yizhan.turns.staff.pausing import passed_on_start
 
 ASKED = Expectation("erase", seconds=300)
 SCRUB_INTERVAL = 600

@@ -17,10 +17,10 @@ from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 from yizhan.store.lessons import Lesson
 from yizhan.store.pauses import EVERYBODY, Pause
-from yizhan.turns.at_once import AtOnce
-from yizhan.turns.handoff import Handing
-from yizhan.turns.pausing import pause_now
-from yizhan.turns.teaching import SAYS
+from yizhan.turns.commands.at_once import AtOnce
+from yizhan.turns.staff.handoff import Handing
+from yizhan.turns.staff.pausing import pause_now
+from yizhan.turns.staff.teaching import SAYS
 
 NEEDS_TEXT = Phrase("Write the answer after the number.", "请在编号后面写上答案。")
 ALREADY_ANSWERED = Phrase(

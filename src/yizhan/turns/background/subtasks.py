@@ -20,11 +20,11 @@ from yizhan.store.subtasks import Subtask
 from yizhan.tools.records import profile_from
 from yizhan.tools.subtasks import RunSubtask, forget_progress, stop
 from yizhan.tools.toolbox import Parked
-from yizhan.turns.access import screen_access
 from yizhan.turns.fallback import wait_out
 from yizhan.turns.feature import Feature
-from yizhan.turns.lists import screen_lists
 from yizhan.turns.record import record_outcome
+from yizhan.turns.screens.access import screen_access
+from yizhan.turns.screens.lists import screen_lists
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0

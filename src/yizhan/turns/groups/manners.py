@@ -16,8 +16,8 @@ from yizhan.gate.stream import Stream, after_hearing, after_speaking, repeated
 from yizhan.jobs.job import Later
 from yizhan.store import messages, streams
 from yizhan.store.db import Db
-from yizhan.turns.addressing import Addressing
-from yizhan.turns.rules import BY_RULE
+from yizhan.turns.groups.addressing import Addressing
+from yizhan.turns.responders.rules import BY_RULE
 
 SLEEPING = Phrase(
     "I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.",

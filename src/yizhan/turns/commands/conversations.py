@@ -12,9 +12,9 @@ from yizhan.store import conversations
 from yizhan.store.conversations import Conversation
 from yizhan.store.db import Db
 from yizhan.store.store import Store
-from yizhan.turns.at_once import TYPE_IT
+from yizhan.turns.commands.at_once import TYPE_IT
+from yizhan.turns.commands.taking_back import take_back
 from yizhan.turns.feature import Feature
-from yizhan.turns.taking_back import take_back
 
 PAGE = 15
 

@@ -12,8 +12,8 @@ from yizhan.core.markdown import escape
 from yizhan.core.readers import Person
 from yizhan.store import blocks
 from yizhan.store.db import Db
-from yizhan.turns import lists
-from yizhan.turns.at_once import AtOnce
+from yizhan.turns.commands.at_once import AtOnce
+from yizhan.turns.screens import lists
 
 OWNERS_ONLY = Phrase("Only an owner can change these lists.", "只有管理员可以修改名单。")
 USAGE = Phrase(

@@ -15,9 +15,9 @@ from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.pauses import EVERYBODY, Pause
-from yizhan.turns.pausing import pause_now
-from yizhan.turns.staff import RESUMED
-from yizhan.turns.teaching import SAYS
+from yizhan.turns.staff.commands import RESUMED
+from yizhan.turns.staff.pausing import pause_now
+from yizhan.turns.staff.teaching import SAYS
 
 MOST_WAITING = 1000
 WRITTEN_BY = "staff"

@@ -13,7 +13,7 @@ from yizhan.jobs.job import Later
 from yizhan.store import paces
 from yizhan.store.db import Db
 from yizhan.store.paces import Pace
-from yizhan.turns.addressing import Addressing
+from yizhan.turns.groups.addressing import Addressing
 
 SLOW_DOWN = Phrase(
     "{name}, that is more than I can take at once, so I am skipping some. Wait a minute, then ask again.",

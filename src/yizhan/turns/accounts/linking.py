@@ -7,7 +7,7 @@ from yizhan.core.markdown import escape
 from yizhan.people import linking
 from yizhan.store import chats
 from yizhan.store.db import Db
-from yizhan.turns.at_once import AtOnce
+from yizhan.turns.commands.at_once import AtOnce
 
 CONFIRMATIONS = ("confirm", "确认")
 

@@ -28,7 +28,7 @@ from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.store.traces import Trace
 from yizhan.turns.feature import Feature
-from yizhan.turns.manners import load
+from yizhan.turns.groups.manners import load
 
 CUE = (
     "Nobody sent this: the chat has gone quiet. If something said earlier is worth following up, write one short, "

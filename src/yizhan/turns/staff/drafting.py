@@ -22,8 +22,8 @@ from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.turns.fallback import WITHOUT_MODEL
 from yizhan.turns.feature import Arrival
-from yizhan.turns.handoff import HANDED
-from yizhan.turns.personal import PersonalAccounts, owner_wrote
+from yizhan.turns.staff.handoff import HANDED
+from yizhan.turns.staff.personal_accounts import PersonalAccounts, owner_wrote
 
 BEING_CHECKED = Phrase("A colleague will check my reply before I send it.", "我的回复需要同事确认后再发给你。")
 MADE_A_DRAFT = "it would have been sent in a person's name, so it became a draft"

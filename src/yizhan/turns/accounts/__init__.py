@@ -1,0 +1,1 @@
+"""A person's own name, linked accounts and data."""

@@ -1,0 +1,1 @@
+"""Manners: when to speak, chiefly in a group."""

@@ -1,0 +1,1 @@
+"""Replies that need neither a model nor the documents."""

@@ -1,0 +1,1 @@
+"""Where a person steps in: handoffs, pauses, drafts and personal accounts."""
