@@ -1,7 +1,6 @@
 """`yizhan chat`."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,19 +9,19 @@ from rich.live import Live
 from rich.markdown import Markdown
 
 from yizhan.app.runtime import Runtime
-from yizhan.app.terminal import Terminal, open_terminal
+from yizhan.app.terminal import Terminal, open_terminal, save_file
 from yizhan.channels.markup import render
 from yizhan.cli.common import HomeOption, SpaceOption, input_lines, print_text, printable, with_runtime
-from yizhan.config.home import MAIN_SPACE
-from yizhan.core.events import File, Reply
+from yizhan.config.home import MAIN_SPACE, Home
+from yizhan.core.events import Reply
 
 app = typer.Typer()
 
 
 class Screen:
-    def __init__(self, downloads: Path) -> None:
+    def __init__(self, home: Home) -> None:
         self.console = Console()
-        self._downloads = downloads
+        self._home = home
         self._live: Live | None = None
 
     def preview(self, reply: Reply) -> None:
@@ -34,7 +33,7 @@ class Screen:
     def show(self, reply: Reply) -> None:
         self.end_preview()
         if reply.file:
-            print_text(f"[Saved as {self._save(reply.key, reply.file)}]")
+            print_text(f"[Saved as {save_file(self._home, reply.key, reply.file)}]")
         elif self.console.is_terminal:
             self.console.print(_rich(reply.text))
         else:
@@ -44,12 +43,6 @@ class Screen:
         if self._live:
             self._live.stop()
         self._live = None
-
-    def _save(self, key: str, file: File) -> Path:
-        self._downloads.mkdir(exist_ok=True)
-        path = self._downloads / f"{key[:8]}-{Path(file.name).name}"
-        path.write_bytes(file.data)
-        return path
 
 
 def _rich(text: str) -> Markdown:
@@ -66,7 +59,7 @@ def chat(
     """Talk to Yizhan here, as `terminal:operator`, an owner."""
 
     async def talk(runtime: Runtime) -> None:
-        screen = Screen(runtime.home.path / "downloads")
+        screen = Screen(runtime.home)
         preview = screen.preview if screen.console.is_terminal else None
         async with open_terminal(runtime, space or MAIN_SPACE, screen.show, preview) as terminal:
             try:

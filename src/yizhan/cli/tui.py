@@ -5,7 +5,6 @@ import logging
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
@@ -39,7 +38,7 @@ def tui(home: HomeOption = None, space: SpaceOption = None) -> None:
 
 @asynccontextmanager
 async def open_client(runtime: "Runtime", space: str) -> AsyncIterator["Client"]:
-    from yizhan.app.terminal import CHAT, Terminal, open_terminal
+    from yizhan.app.terminal import CHAT, Terminal, open_terminal, save_file
     from yizhan.tui.client import Client, Session
 
     terminal = Terminal(await runtime.space(space))
@@ -47,9 +46,7 @@ async def open_client(runtime: "Runtime", space: str) -> AsyncIterator["Client"]
 
     def keep_file(reply: Reply) -> None:
         if reply.file:
-            path = runtime.home.path / "downloads" / f"{reply.key[:8]}-{Path(reply.file.name).name}"
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes(reply.file.data)
+            path = save_file(runtime.home, reply.key, reply.file)
             client.notify(printable(str(path)), markup=False, timeout=20)
 
     async with open_terminal(runtime, space, keep_file, client.show_preview):
