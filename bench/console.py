@@ -2,9 +2,11 @@
 
     python bench/console.py [--large 1000000] [--keep FOLDER]
 
-Each message has a trace, a spending row and a line of searchable history, and all lie within the last 30 days. Both
-servers run at once and are asked in turn, so that noise falls on both alike. Exits 1 if a page takes over 3 times as
-long, or a route fails. A route that refuses the made-up parameters is listed as not timed.
+Each message has a trace, a spending row, a route and a line of searchable history, and all lie within the last 30 days.
+People, gaps, approvals, blocked turns, tool calls, feedback and audit lines grow in proportion.
+Both servers run at once and are asked in turn, so that noise falls on both alike. Exits 1 if a page takes over 3 times
+as long, a route fails, or a page has no timed route.
+A route that refuses the made-up parameters is listed as not timed.
 """
 
 from __future__ import annotations
@@ -13,6 +15,7 @@ import argparse
 import asyncio
 import itertools
 import random
+import shutil
 import statistics
 import sys
 import tempfile
@@ -28,12 +31,29 @@ from yizhan.app.web import serve_web
 from yizhan.config.home import Home
 from yizhan.core.readers import chat_audience
 from yizhan.core.secrets import Secrets
+from yizhan.flows import runs
+from yizhan.flows.checking import graph_from
 from yizhan.memory.lines import entry_for
-from yizhan.store import chats, history, hourly, messages, notes, traces
+from yizhan.store import (
+    approvals,
+    audit,
+    chats,
+    feedback,
+    gaps,
+    history,
+    hourly,
+    messages,
+    notes,
+    people,
+    routes,
+    tool_calls,
+    traces,
+)
 from yizhan.store.spending import spending
 from yizhan.store.tables import upsert
 from yizhan.web import access
 from yizhan.web.subjects import discover
+from yizhan.web.subjects.rules import BLOCKS
 
 SMALL = 10_000
 MOST_TIMES = 3
@@ -47,9 +67,19 @@ CONFIG = "embedding: {model: none}\nweb: {port: 0}\n"
 WORDS = [f"w{rank}" for rank in range(1, 20_001)]
 FREQUENCIES = list(itertools.accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 QUERY = "w300 w2000"
-VALUES = {"chat": OWN_CHAT, "identity": OWN_CHAT, "person": OWN_CHAT, "q": QUERY, "query": QUERY, "text": QUERY}
+FLOW = Path(__file__).parents[1] / "examples" / "flows" / "expense.yaml"
+VALUES = {
+    **dict.fromkeys(("chat", "identity", "person"), OWN_CHAT),
+    **dict.fromkeys(("q", "query", "text"), QUERY),
+    "node": "start",
+}
 """For required parameters, by name. Any other gets its example, its first choice, or 1."""
-ALSO = {"overview": ["/api/overview/activity?span=month"], "setup": ["/api/setup/channel-types/telegram"]}
+ALSO = {
+    "overview": ["/api/overview/activity?span=month"],
+    "setup": ["/api/setup/channel-types/telegram"],
+    "flows": ["/api/flows/files/expense"],
+}
+SILENCES = ["it was not addressed to us", *(why.reason for why in BLOCKS.values())]
 
 
 def add_batch(db, first: int, total: int, now: float) -> None:
@@ -67,16 +97,40 @@ def add_batch(db, first: int, total: int, now: float) -> None:
             )
             verdict = chance.choices(["answered", "unknown", "held", "ignored"], [14, 2, 1, 3])[0]
             used = {"prompt_tokens": 900, "completion_tokens": 60, "cached_tokens": 600, "cost": 0.001}
-            trace = traces.Trace(
-                chat, chat, at, chance.random(), verdict, "a reason", [], [], None, 1, id=number, **used
-            )
+            reason = chance.choices(SILENCES, [97, 1, 1, 1])[0] if verdict == "ignored" else "a reason"
+            trace = traces.Trace(chat, chat, at, chance.random(), verdict, reason, [], [], None, 1, id=number, **used)
             decided.append(vars(trace))
+            if not ours:
+                add_what_follows(db, trace, text)
             spent.append({"at": at, "model": "main", "purpose": "answer", "chat": chat, "person": chat, **used})
         said += map(vars, sitting)
         chats.touch(db, chat, is_group=False, at=sitting[-1].at)
+        people.set_detail(db, [chat], "name", chat.upper())
         history.add(db, chat, [(each, entry_for(each, chat_audience(chat, group=False))) for each in sitting])
-    for table, rows in ((messages.messages, said), (traces.traces, decided), (spending, spent)):
+    routed = [vars(routes.Route(t["at"], "ledger", 0.9, "", verdict=t["verdict"], trace=t["id"])) for t in decided]
+    for table, rows in (
+        (messages.messages, said),
+        (traces.traces, decided),
+        (spending, spent),
+        (routes.routes, routed),
+    ):
         db.run_many(upsert(table), rows)
+
+
+def add_what_follows(db, trace: traces.Trace, question: str) -> None:
+    number, chat, at = trace.id, trace.chat, trace.at
+    if trace.verdict == "unknown":
+        gaps.add(db, gaps.Asking(number, chat, chat, question, str(number), at))
+    if trace.verdict == "held":
+        asked = {"kind": "tool", "cause": str(number), "chat": chat, "asker": chat, "shown": question, "arguments": {}}
+        state = {"state": "pending" if number % 20 == 1 else "approved", "decided_at": at}
+        rest = {"approvers": frozenset(), "owners": True, "created": at, "expires": at + MONTH}
+        approvals.add(db, "approval", (), **asked, **state, **rest)
+        audit.add(db, OWN_CHAT, "decide", str(number), at)
+    if number % 10 == 1:
+        tool_calls.add(db, tool_calls.Logged(None, at, chat, chat, "read_plan", "{}", "done"))
+    if number % 50 == 1:
+        feedback.put(db, feedback.Opinion(number, chat, number % 100 == 1, "", at))
 
 
 async def fill(space, total: int) -> None:
@@ -90,6 +144,10 @@ async def fill(space, total: int) -> None:
     await space.index.catch_up()
     while await space.store.write(hourly.sum_next_hour, now - 600):
         continue
+    (space.home.path / "flows").mkdir(exist_ok=True)
+    shutil.copy(FLOW, space.home.path / "flows")
+    graph, origin = graph_from(FLOW.read_text(), FLOW.name), runs.Origin("bench", OWN_CHAT, OWN_CHAT, "nothing")
+    await space.store.write(runs.start, graph, {"amount": 860, "reason": "train"}, origin, now)
     await space.store.write(notes.put, "bench", "filled", "yes")
 
 
@@ -155,8 +213,10 @@ async def compare(folder: Path, large: int) -> bool:
             pages[page].append([statistics.median(times) for times in zip(*rounds, strict=True)])
             show(address, *pages[page][-1])
     print("\nPages, as the sum of their routes")
-    ratios = [show(page, *map(sum, zip(*routes, strict=True))) for page, routes in pages.items()]
-    return sound and max(ratios) <= MOST_TIMES
+    ratios = [show(page, *map(sum, zip(*times, strict=True))) for page, times in pages.items()]
+    if missed := sorted(discover().keys() - pages.keys()):
+        print("Not timed:", ", ".join(missed))
+    return sound and not missed and max(ratios) <= MOST_TIMES
 
 
 def show(name: str, small: float, large: float) -> float:
