@@ -25,9 +25,12 @@ class Site:
             await store.write(access.add, name, role or ("staff" if name == "staff" else "member"), now)
         return await store.write(access.issue, name, kind, now, "test")
 
+    async def bearer(self, name):
+        return {"Authorization": f"Bearer {await self.secret(name)}"} if name else {}
+
     async def call(self, name, method, path, *, headers=None, **options):
         """The status and the body, as `name` or, given None, as nobody."""
-        token = {"Authorization": f"Bearer {await self.secret(name)}"} if name else {}
+        token = await self.bearer(name)
         async with self.http.request(method, self.url + path, headers=token | (headers or {}), **options) as response:
             return response.status, await (response.json() if "json" in response.content_type else response.read())
 
@@ -43,7 +46,9 @@ class Site:
 
 
 @pytest.fixture
-async def start_site(start_world):
+async def start_site(start_world, monkeypatch):
+    # No watcher runs here, so an edit of the config would wait for one in vain.
+    monkeypatch.setattr("yizhan.app.web.LOOK_EVERY", 0)
     async with AsyncExitStack() as stack:
 
         async def start(*, model=False, config=None):

@@ -39,6 +39,7 @@ async def test_every_route_refuses_whoever_ranks_below_it(site):
     below = {"anyone": [], "member": [None], "staff": [None, "ada"], "owner": [None, "ada", "staff"]}
     routes = application.build_app(site.host).routes
     assert len(routes) > 20
+    tokens = {name: await site.bearer(name) for name in below["owner"]}
     for route in routes:
         role, path = needs_of(route.endpoint).role, re.sub(r"{.*?}", "1", route.path)
         assert role != "anyone" or route.path in OPEN, route.path
@@ -46,7 +47,8 @@ async def test_every_route_refuses_whoever_ranks_below_it(site):
         assert role == "owner" or not route.path.startswith(OWNERS), route.path
         for name in below[role]:
             for method in getattr(route, "methods", ()):
-                assert (await site.call(name, method, path))[0] == (403 if name else 401), (name, method, path)
+                status, _ = await site.call(None, method, path, headers=tokens[name])
+                assert status == (403 if name else 401), (name, method, path)
     with pytest.raises(aiohttp.WSServerHandshakeError):
         await site.http.ws_connect(f"{site.url}/api/live")
 

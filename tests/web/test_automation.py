@@ -6,7 +6,6 @@ import sys
 import zipfile
 from pathlib import Path
 
-import pytest
 from aiohttp import FormData
 
 from tests.flows.graphs import PEOPLE, install
@@ -16,11 +15,6 @@ from yizhan.web.visits import needs_of
 
 PAGES = ("rules", "tools", "skills", "flows", "quality", "style", "simulator", "rehearsal")
 WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}
-
-
-@pytest.fixture(autouse=True)
-def _no_watcher_to_wait_for(monkeypatch):
-    monkeypatch.setattr("yizhan.app.web.LOOK_EVERY", 0)
 
 
 async def do(site, method, path, body=None, *, status=None, **options):

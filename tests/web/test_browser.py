@@ -5,6 +5,7 @@ import re
 from playwright.async_api import expect
 
 from tests.support.browser import PHONE
+from tests.web.test_automation import ask
 from yizhan.web.subjects import discover
 
 LEAVE = "# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
@@ -128,16 +129,37 @@ async def test_an_owner_invites_a_member_and_removing_them_closes_their_open_pag
     await expect(page.get_by_role("row", name="remove account")).to_contain_text("/api/accounts/ada")
 
 
-async def test_every_page_opens_in_both_languages_and_fits_a_phone(site, browser):
+# Run in the page, as a round trip for each step would take several times as long.
+VISIT_EVERY_TAB = """async () => {
+  const main = document.querySelector("main"), seen = {};
+  const links = (within) => [...document.querySelectorAll(`${within} a`)].map((link) => link.hash);
+  const addresses = new Set(links(".sidebar nav"));
+  for (const address of addresses) {
+    await new Promise((shown) => {
+      new MutationObserver(() => main.ariaBusy || shown()).observe(main, { attributeFilter: ["aria-busy"] });
+      location.assign(address);
+    });
+    seen[address] = { title: document.title, text: main.innerText, fits: main.scrollWidth <= main.clientWidth };
+    for (const tab of links(":is(.tabs, .setup-steps)")) addresses.add(tab);
+  }
+  return seen;
+}"""
+
+
+async def test_every_page_and_tab_opens_in_both_languages_and_fits_a_phone(site, browser):
+    await site.world.add_document("handbook.md", LEAVE)
+    for text in ("How many days of annual leave do I get?", "Is there bicycle parking?"):
+        await ask(site, "ada", text)
     for language, options in (("en", {}), ("zh", {"locale": "zh-CN", "color_scheme": "dark", **PHONE})):
-        page = await site.open(browser, "owner", **options)
+        page = await site.open(browser, "owner", "me", **options)
+        await page.locator("main:not([aria-busy]) .page").wait_for()
+        seen = await page.evaluate(VISIT_EVERY_TAB)
+        assert {"#/inbox/dead", "#/settings/file", "#/setup/channel"} <= seen.keys()
         for name, subject in discover().items():
-            await page.goto(f"{site.url}/#/{name}")
-            await expect(page).to_have_title(re.compile(f"^{re.escape(subject.title.say(language))} "))
-            await expect(page.locator("main:not([aria-busy]) .page")).not_to_contain_text(
-                re.compile("could not be loaded|加载失败")
-            )
-            assert await page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth"), name
+            assert seen[f"#/{name}"]["title"].startswith(subject.title.say(language))
+        for address, shown in seen.items():
+            assert shown["fits"] and shown["text"], address
+            assert not re.search(r"could not be loaded|加载失败|undefined|NaN|\[object", shown["text"]), address
 
 
 COMPONENTS = """async () => {

@@ -15,9 +15,7 @@ LUNCH = {"day": "2026-02-03", "item": "=lunch", "amount": "0.10", "currency": "C
 
 
 @pytest.fixture
-async def site(start_site, monkeypatch):
-    # No watcher runs here, so an edit of the config would wait for one in vain.
-    monkeypatch.setattr("yizhan.app.web.LOOK_EVERY", 0)
+async def site(start_site):
     return await start_site(config={"people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}})
 
 
@@ -79,6 +77,11 @@ async def test_people_are_paged_found_unlinked_exported_and_erased(site):
     assert [each["name"] for each in (await site.get("owner", "/api/people"))["items"]] == ["bo"]
     actions = [each["action"] for each in (await site.get("owner", "/api/audit"))["items"]]
     assert actions == ["erase_person", "unlink_account", "export_person"]
+
+
+async def test_an_owner_who_is_erased_stays_an_owner(site):
+    assert await status(site, "owner", "POST", "/api/people/erase", identity="web:owner") == 204
+    assert (await site.get("owner", "/api/people/person?person=web:owner"))["owner"]
 
 
 async def test_only_an_owner_reaches_another_persons_data(site):

@@ -21,8 +21,7 @@ LEAVE = b"# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual l
 
 
 @pytest.fixture
-async def site(site, monkeypatch):
-    monkeypatch.setattr("yizhan.app.web.LOOK_EVERY", 0)  # No watcher runs here to be waited for.
+async def site(site):
     site.world.home.config_file.write_text(CONFIG)
     site.world.runtime.settings.reload()
     return site
@@ -126,6 +125,10 @@ async def test_from_the_first_run_to_a_cited_answer(product, browser, clock, tmp
         await press("Send")
         await expect(page.locator(".ours").last).to_contain_text("owner: <b>Ask me</b>")
         await press("Give back")
+        await page.get_by_role("button", name="Why?").first.click()
+        await expect(page.get_by_role("dialog")).to_contain_text("Source: handbook.md")
+        await press("Pin this conversation")
+        await expect(page.get_by_text("Kept as pin 1")).to_be_visible()
 
         await page.goto(f"{site}/#/settings/file")
         editor = page.get_by_role("textbox", name="config.yaml")

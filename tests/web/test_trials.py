@@ -13,8 +13,6 @@ from tests.support.browser import PHONE
 from tests.web.test_automation import WIFI, ask, do, every, upload
 from yizhan.store import traces
 
-TABS = ("rules/lists", "rules/intents", "tools/calls", "tools/servers", "quality/routing", "rehearsal/pins")
-
 
 @pytest.fixture
 def scratch(monkeypatch):
@@ -126,7 +124,7 @@ async def test_a_rule_change_is_rehearsed_in_a_browser(start_site, browser):
     assert len(site.world.ada.received) == 2
 
 
-async def test_a_run_is_drawn_live_on_a_phone_and_every_tab_opens(start_site, browser):
+async def test_a_run_is_drawn_live_on_a_phone(start_site, browser):
     site = await start_site(config=PEOPLE)
     install(site.world.home.path, "expense")
     page = await site.open(browser, "owner", "flows/files/expense", **PHONE)
@@ -144,7 +142,3 @@ async def test_a_run_is_drawn_live_on_a_phone_and_every_tab_opens(start_site, br
     await expect(page.get_by_role("button", name="end: Done")).to_be_visible()
     await page.get_by_role("button", name="verdict: Done").press("Enter")
     await expect(page.locator("pre")).to_contain_text("Approved by")
-
-    for tab in TABS:
-        await page.goto(f"{site.url}/#/{tab}")
-        await expect(page.locator(".tabs [aria-current]")).to_have_attribute("href", f"#/{tab}")

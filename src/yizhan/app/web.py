@@ -19,6 +19,7 @@ from yizhan.web import access
 from yizhan.web.channel import WebChannel
 from yizhan.web.host import Host, Simulation
 from yizhan.web.listener import address_of, bind, serving
+from yizhan.web.recent_log import keeping_log
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser
@@ -33,7 +34,7 @@ log = logging.getLogger(__name__)
 @asynccontextmanager
 async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
     settings, main = runtime.settings().web, await runtime.space()
-    with bind(settings) as listener:
+    with keeping_log(main.secrets), bind(settings) as listener:
         host = Host(
             main=main,
             space=runtime.space,

@@ -1,9 +1,10 @@
 """The last lines that this process logged, kept for the console."""
 
-import asyncio
 import itertools
 import logging
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from yizhan.core.secrets import Secrets
@@ -41,12 +42,12 @@ class RecentLog(logging.Handler):
         return list(self._lines)[::-1]
 
 
-async def keep_log(secrets: Secrets) -> None:
-    """Until cancelled."""
+@contextmanager
+def keeping_log(secrets: Secrets) -> Iterator[None]:
     handler = RecentLog(secrets)
     logging.getLogger().addHandler(handler)
     try:
-        await asyncio.Event().wait()
+        yield
     finally:
         logging.getLogger().removeHandler(handler)
 

@@ -1,11 +1,9 @@
-"""The periodic report, the sums behind the console's charts, and the end of the log for its Logs page."""
+"""The periodic report, and the sums behind the console's charts."""
 
 from yizhan.app.space import Space
-from yizhan.config.home import MAIN_SPACE
 from yizhan.jobs.job import Handler
 from yizhan.turns.background.report import Report, Reporter
 from yizhan.turns.feature import Feature
-from yizhan.web.recent_log import keep_log
 
 
 def build(space: Space) -> Feature:
@@ -17,5 +15,4 @@ def build(space: Space) -> Feature:
         on_arrival=[lambda db, _: reporter.stir(db)],
         after_turn=[lambda db, *_: reporter.stir(db)],
         jobs=[Handler(Report, reporter.report)],
-        services=[lambda: keep_log(space.secrets)] if space.name == MAIN_SPACE else [],
     )

@@ -7,6 +7,7 @@ import { ROLES, say, t } from "./lib/words.js";
 import { redeemLink, showSignIn } from "./sign-in.js";
 
 const NAME = t("Yizhan", "驿站");
+const MOST_COUNTED = 20;
 const THEMES = { auto: t("Theme: automatic", "主题：跟随系统"), light: t("Theme: light", "主题：浅色"), dark: t("Theme: dark", "主题：深色") };
 
 const main = h("main", { tabindex: -1 });
@@ -38,9 +39,20 @@ function spaceSwitcher() {
   return session.spaces.length > 1 && input({ options, value: session.space, "aria-label": t("Space", "空间"), onchange });
 }
 
+/** How much waits in the inbox, so that it is noticed from any page. It is first counted when the feed opens. */
+function waitingCount() {
+  const node = badge(null, "accent");
+  async function count() {
+    const { items, next } = await api.get("/api/inbox", { limit: MOST_COUNTED });
+    fill(node, items.length > 0 && `${items.length}${next ? "+" : ""}`);
+  }
+  follow(new AbortController().signal, "approvals", count, 1000);
+  return node;
+}
+
 function sidebar() {
   const groups = Map.groupBy(session.pages, (page) => say(page.group));
-  const link = (page) => h("a", { href: `#/${page.name}`, "data-page": page.name, onclick: closeMenu }, icon(page.icon), say(page.title));
+  const link = (page) => h("a", { href: `#/${page.name}`, "data-page": page.name, onclick: closeMenu }, icon(page.icon), say(page.title), page.name === "inbox" && waitingCount());
   const signOut = () => api.delete("/api/session").then(() => location.assign("/"));
   return h(
     "aside.sidebar",
@@ -98,6 +110,7 @@ async function showPage() {
   const [name, ...path] = location.hash.slice(2).split("/");
   const page = name ? session.pages.find((each) => each.name === name) : session.pages[0];
   for (const link of document.querySelectorAll("[data-page]")) link.ariaCurrent = link.dataset.page === page?.name ? "page" : null;
+  document.querySelector("[data-page][aria-current]")?.scrollIntoView({ block: "nearest" });
   for (const open of document.querySelectorAll("dialog")) open.close();
   document.title = page ? `${say(page.title)} · ${NAME}` : NAME;
   main.ariaBusy = "true";

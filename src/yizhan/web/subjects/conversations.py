@@ -111,6 +111,8 @@ class FoundMessage:
 
 @dataclass(frozen=True)
 class TurnTrace:
+    chat: str
+    trace: int
     seconds: float
     lines: list[str]
 
@@ -206,7 +208,7 @@ async def explain_message(visit: Staff, message: Number, language: Language = "e
         trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
         if trace is None or view is None:
             raise HTTPException(404, "That message has no trace that you may see.")
-        return TurnTrace(trace.seconds, explain(db, trace, view.readers, language))
+        return TurnTrace(trace.chat, trace.id, trace.seconds, explain(db, trace, view.readers, language))
 
     return await visit.space.store.read(read)
 

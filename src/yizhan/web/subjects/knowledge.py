@@ -16,7 +16,7 @@ from yizhan.knowledge import lessons as shelf
 from yizhan.knowledge.gaps import Gap, rank_gaps
 from yizhan.knowledge.library import Report, audience_named, is_url
 from yizhan.people.directory import person_of, readers_of
-from yizhan.store import catalogue, chats, documents, entries, lessons
+from yizhan.store import catalogue, chats, documents, entries, gaps, lessons
 from yizhan.store.db import Db
 from yizhan.store.documents import DocumentRow
 from yizhan.store.lessons import Lesson
@@ -30,6 +30,8 @@ from yizhan.web.visits import Owner, Visit
 LONGEST_NAME = 255
 MOST_HITS = 8
 MOST_GAPS = 30
+LATEST_ASKINGS = 500
+"""Grouping compares questions with each other, so a flood of them must not all be read."""
 
 router = APIRouter(prefix="/api/knowledge", tags=["knowledge"])
 
@@ -198,8 +200,10 @@ async def try_search(visit: Owner, q: Words = "", reader: Words = "", language: 
 
 @router.get("/gaps")
 async def list_gaps(visit: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30) -> list[Gap]:
-    """What people asked that the documents do not cover, most people first."""
-    return await rank_gaps(visit.space.store, visit.space.answers, since=visit.now - days * DAY, limit=MOST_GAPS)
+    """What people asked that the documents do not cover, most people first, of the latest 500 such questions."""
+    latest = await visit.space.store.read(gaps.since, visit.now - days * DAY, LATEST_ASKINGS)
+    since = latest[-1].at if latest else visit.now
+    return await rank_gaps(visit.space.store, visit.space.answers, since=since, limit=MOST_GAPS)
 
 
 @router.get("/answers")

@@ -9,12 +9,13 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter
 
 from yizhan.conversation.outbox import POSTED
-from yizhan.core.language import Phrase
+from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import VerdictKind
 from yizhan.store import chats, hourly, messages, traces
 from yizhan.store.db import Db
 from yizhan.store.hourly import HOUR, Totals
 from yizhan.store.traces import Trace
+from yizhan.turns.reasons import worded
 from yizhan.web.paging import Limit
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner
@@ -107,9 +108,9 @@ async def report_health(visit: Owner) -> SystemHealth:
 
 
 @router.get("/decisions")
-async def list_recent_decisions(visit: Owner, limit: Limit = 8) -> list[RecentDecision]:
+async def list_recent_decisions(visit: Owner, limit: Limit = 8, language: Language = "en") -> list[RecentDecision]:
     """The latest turns, silent ones too."""
-    return await visit.space.store.read(lambda db: [_decision(db, trace) for trace in traces.latest(db, limit)])
+    return await visit.space.store.read(lambda db: [_decision(db, each, language) for each in traces.latest(db, limit)])
 
 
 def _starts(span: Span, now: float, zone: ZoneInfo) -> list[float]:
@@ -119,8 +120,8 @@ def _starts(span: Span, now: float, zone: ZoneInfo) -> list[float]:
     return [datetime.combine(today - timedelta(back), time(), zone).timestamp() for back in reversed(range(DAYS[span]))]
 
 
-def _decision(db: Db, trace: Trace) -> RecentDecision:
+def _decision(db: Db, trace: Trace, language: Language) -> RecentDecision:
     asked = next((message for message in messages.of_trace(db, trace.id) if message.role != "assistant"), None)
     message, text = (asked.id, asked.text[:PREVIEW]) if asked else (None, "")
     name = chats.get(db, trace.chat).name
-    return RecentDecision(trace.at, trace.chat, name, message, text, trace.verdict, trace.reason)
+    return RecentDecision(trace.at, trace.chat, name, message, text, trace.verdict, worded(trace.reason, language))

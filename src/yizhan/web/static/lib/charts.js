@@ -3,16 +3,17 @@
 import { h, svg } from "./dom.js";
 import { number } from "./words.js";
 
-const MOST_LABELS = 6;
+const MOST_LABELS = 7;
 const TICKS = [1, 0.75, 0.5, 0.25, 0];
-const colour = (index) => `series-${index % 6}`;
+const GREY = 5;
+const colour = (index, { grey } = {}) => `series-${grey ? GREY : index % 6}`;
 
 function roundUp(most) {
   const unit = 10 ** Math.floor(Math.log10((most || 4) / 4));
   return 4 * unit * [1, 2, 3, 5, 10].find((step) => 4 * unit * step >= (most || 4));
 }
 
-const legend = (names) => h(".legend", names.map((name, index) => h("span", h("i", { class: colour(index) }), name)));
+const legend = (series) => h(".legend", series.map((each, index) => h("span", h("i", { class: colour(index, each) }), each.name)));
 
 function frame({ title, labels, series, format = number }, most, draw) {
   const top = roundUp(most), width = 100 / labels.length, every = Math.ceil(labels.length / MOST_LABELS);
@@ -27,10 +28,10 @@ function frame({ title, labels, series, format = number }, most, draw) {
   );
   const marks = labels.map((label, at) => at % every === 0 && h("span", { style: { left: `${(at + 0.5) * width}%` } }, label));
   const scale = h(".scale", TICKS.map((tick) => h("span", format(top * tick))));
-  return h("figure.chart", scale, plot, h(".marks", marks), series.length > 1 && legend(series.map(({ name }) => name)));
+  return h("figure.chart", scale, plot, h(".marks", marks), series.length > 1 && legend(series));
 }
 
-/** { title, labels, series: [{ name, values }], format }. Values are not negative, and series are stacked. */
+/** { title, labels, series: [{ name, values, grey }], format }. Values are not negative, and series are stacked. */
 export function barChart(chart) {
   const below = (count, at) => chart.series.slice(0, count).reduce((sum, { values }) => sum + (values[at] ?? 0), 0);
   const most = Math.max(0, ...chart.labels.map((_, at) => below(chart.series.length, at)));
@@ -39,7 +40,7 @@ export function barChart(chart) {
       values.map((value, at) => {
         const thickness = Math.min(0.64 * width, 7);
         const box = { x: (at + 0.5) * width - thickness / 2, width: thickness, y: y(below(index + 1, at)), height: 100 - y(value ?? 0) };
-        return svg("rect", { class: colour(index), ...box });
+        return svg("rect", { class: colour(index, chart.series[index]), ...box });
       }),
     ),
   );
@@ -68,5 +69,5 @@ export function ringChart({ title, parts, format = number }) {
     return svg("circle", { class: colour(index), r: 40, pathLength: 100, ...dashes });
   });
   const ring = svg("svg", { viewBox: "-50 -50 100 100", role: "img", "aria-label": title }, arcs);
-  return h("figure.ring", ring, legend(parts.map(({ name, value }) => `${name} · ${format(value)}`)));
+  return h("figure.ring", ring, legend(parts.map(({ name, value }) => ({ name: `${name} · ${format(value)}` }))));
 }

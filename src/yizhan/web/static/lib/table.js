@@ -4,10 +4,10 @@ import { fill, h } from "./dom.js";
 import { button } from "./ui.js";
 import { t } from "./words.js";
 
-/** A column is { label, cell: (row) => node or text, kind }, where kind is number or actions. */
+/** A column is { label, cell: (row) => node or text, kind }, where kind is number, actions, or main: unlabelled on a phone. */
 export function table(columns, rows) {
   const head = h("tr", columns.map(({ label, kind }) => h("th", { scope: "col", class: kind }, label)));
-  const line = (row) => h("tr", columns.map(({ label, kind, cell }) => h("td", { class: kind, "data-label": label }, cell(row))));
+  const line = (row) => h("tr", columns.map(({ label, kind, cell }) => h("td", { class: kind, "data-label": kind === "main" ? null : label }, cell(row))));
   return h(".table", h("table", h("thead", head), h("tbody", rows.map(line))));
 }
 

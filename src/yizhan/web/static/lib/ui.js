@@ -24,7 +24,15 @@ export const badge = (text, tone) => h("span.badge", { class: tone }, text);
 export const empty = (title, hint, action, symbol = "inbox") =>
   h(".empty", icon(symbol), h("h3", title), hint && h("p.muted", hint), action);
 
-export const time = (at) => h("time", { datetime: new Date(at * 1000).toISOString() }, date(at));
+/** This year's dates leave the year to the tooltip. */
+export function time(at) {
+  const then = new Date(at * 1000), recent = then.getFullYear() === new Date().getFullYear();
+  const short = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
+  return h("time", { datetime: then.toISOString(), title: date(at) }, date(at, recent ? short : undefined));
+}
+
+/** The lines that explain a turn, its verdict first. */
+export const traceOf = (lines) => h("ol.trace", lines.map((line) => h("li.verbatim", line)));
 
 /** Pairs of a label and its value. */
 export const facts = (pairs) => h("dl.facts", pairs.map(([label, value]) => [h("dt", label), h("dd", value)]));

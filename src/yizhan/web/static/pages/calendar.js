@@ -59,7 +59,7 @@ const cancel = ({ key, html }, done) =>
 
 function draw(person, found, refresh) {
   const columns = [
-    { cell: ({ html }) => h(".calendar-line", prose(html)) },
+    { label: t("Reminder", "提醒"), kind: "main", cell: ({ html }) => h(".calendar-line", prose(html)) },
     { label: t("Rings in", "发送到"), cell: ({ chat }) => h("span.muted", chat) },
     ...(person ? [] : [{ kind: "actions", cell: (each) => button(t("Delete", "删除"), () => cancel(each, refresh), { kind: "quiet", icon: "remove", iconOnly: true }) }]),
   ];

@@ -6,15 +6,18 @@ import { t } from "../lib/words.js";
 import { chatAddress, keepFresh, TOPICS } from "./conversations/parts.js";
 import { transcript } from "./conversations/transcript.js";
 
-const row = (href, title, at, text) => h("a.conversations-row", { href }, h(".row", title, time(at)), h("p.muted", text));
+function row(href, name, marks, at, text) {
+  const [initial] = name.replace(/^[\w-]+:/, "");
+  return h("a.conversations-row", { href }, h("span.avatar", { "aria-hidden": "true" }, initial), h(".row", h("strong", name), marks, time(at)), h("p.muted", text));
+}
 
 function chatRow({ id, name, is_group, last_at, latest, taken_over }) {
   const marks = [is_group && badge(t("Group", "群聊")), taken_over && badge(t("Taken over", "已接管"), "accent")];
-  return row(chatAddress(id), [h("strong", name || id), name && h("small.muted", id), marks], last_at, latest);
+  return row(chatAddress(id), name || id, [name && h("small.muted", id), marks], last_at, latest);
 }
 
 const hitRow = ({ chat, chat_name, message, speaker, text, at }) =>
-  row(chatAddress(chat, message), [h("strong", speaker), h("small.muted", chat_name === speaker ? chat : chat_name || chat)], at, text);
+  row(chatAddress(chat, message), speaker, h("small.muted", chat_name === speaker ? chat : chat_name || chat), at, text);
 
 async function chats(page) {
   const none =

@@ -45,7 +45,7 @@ function files(flows) {
   const who = ({ allow, problem }) => (problem ? "–" : allow.includes("*") ? t("Anyone", "所有人") : [t("Owners", "所有者"), ...allow].join(", "));
   return table(
     [
-      { cell: named },
+      { label: t("Workflow", "工作流"), kind: "main", cell: named },
       { label: t("Who may start it", "谁能启动"), cell: who },
       { kind: "actions", cell: (flow) => startButton(flow, "small") || badge(t("Has a mistake", "文件有误"), "bad") },
     ],
@@ -60,7 +60,7 @@ async function overview(follow) {
     load: (cursor) => api.get("/api/flows/runs", { cursor, state: state.value || null }),
     empty: empty(t("No runs", "没有运行记录"), t("Start one here, in chat with /flow, on a schedule or by a webhook.", "可以在这里、在聊天里用 /flow、定时或通过 webhook 启动。"), null, "history"),
     columns: [
-      { cell: (each) => h(".flows-name", h("a", { href: `#/flows/runs/${each.id}` }, `${each.flow} #${each.id}`), each.error && h("span.muted", each.error)) },
+      { label: t("Run", "运行"), kind: "main", cell: (each) => h(".flows-name", h("a", { href: `#/flows/runs/${each.id}` }, `${each.flow} #${each.id}`), each.error && h("span.muted", each.error)) },
       { label: t("State", "状态"), cell: (each) => badge(...STATES[each.state]) },
       { label: t("Started by", "发起人"), cell: (each) => each.starter },
       { label: t("When", "时间"), cell: (each) => time(each.created) },

@@ -19,7 +19,7 @@ export default async function render(page) {
     columns: [
       { label: t("When", "时间"), cell: ({ at }) => h("time", date(at, { dateStyle: "short", timeStyle: "medium" })) },
       { label: t("Level", "级别"), cell: ({ level }) => levelBadge(level) },
-      { cell: ({ text }) => h(".logs-text.verbatim", text) },
+      { label: t("Line", "内容"), kind: "main", cell: ({ text }) => h(".logs-text.verbatim", text) },
     ],
   });
   keepFresh(page, [], list.refresh, 0, LOOK_EVERY);

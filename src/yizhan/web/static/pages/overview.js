@@ -3,7 +3,7 @@ import { barChart, lineChart } from "../lib/charts.js";
 import { fill, h } from "../lib/dom.js";
 import { table } from "../lib/table.js";
 import { badge, card, empty, heading, stats, tabs, time } from "../lib/ui.js";
-import { date, number, t } from "../lib/words.js";
+import { date, language, number, t } from "../lib/words.js";
 import { chatAddress, keepFresh, verdictBadge, VERDICTS } from "./conversations/parts.js";
 
 const SPANS = { week: t("7 days", "7 天"), day: t("24 hours", "24 小时"), month: t("30 days", "30 天") };
@@ -67,7 +67,7 @@ function charts({ periods, totals }, span) {
     const scaled = share ? (value) => format(value / 4) : format;
     return card({ title }, chart({ title, labels, format: scaled, series: [{ name: title, values }] }));
   }
-  const title = t("Turns", "处理量"), series = Object.entries(VERDICTS).map(([kind, [name]]) => ({ name, values: over((sums) => sums[kind]) }));
+  const title = t("Turns", "处理量"), series = Object.entries(VERDICTS).map(([kind, [name]]) => ({ name, values: over((sums) => sums[kind]), grey: kind === "ignored" }));
   return [
     stats([{ label: title, value: number(turns), note: t("a burst counts once", "连续消息计一次") }, ...MEASURES.map(tile)]),
     card({ title }, barChart({ title, labels, series, format: short })),
@@ -114,7 +114,7 @@ function part(address, query, draw) {
 
 export default async function render(page) {
   const span = Object.hasOwn(SPANS, page.path[0]) ? page.path[0] : "week";
-  const parts = [part("activity", { span }, (data) => charts(data, span)), part("health", {}, health), part("decisions", {}, decisions)];
+  const parts = [part("activity", { span }, (data) => charts(data, span)), part("health", {}, health), part("decisions", { language }, decisions)];
   const load = () => Promise.all(parts.map((each) => each.load()));
   await load();
   keepFresh(page, "messages:posted", load, 3000);

@@ -14,7 +14,7 @@ async function feedback(follow) {
     load: (cursor) => api.get("/api/quality/feedback", { cursor }),
     empty: empty(t("No feedback yet", "还没有反馈"), t("People send /good or /bad after an answer.", "大家可以在回答之后发送 /good 或 /bad。")),
     columns: [
-      { cell: ({ question, reply, opinion }) => h(".tools-text", h("strong.verbatim", quote(question)), h("span.muted", reply), opinion.note && h("q.verbatim", opinion.note)) },
+      { label: t("Question and reply", "问答"), kind: "main", cell: ({ question, reply, opinion }) => h(".tools-text", h("strong.verbatim", quote(question)), h("span.muted", reply), opinion.note && h("q.verbatim", opinion.note)) },
       { label: t("Opinion", "评价"), cell: ({ opinion }) => (opinion.good ? badge(t("Helpful", "有帮助"), "good") : badge(t("Wrong", "不对"), "bad")) },
       { label: t("From", "来自"), cell: ({ opinion }) => opinion.person },
       { label: t("When", "时间"), cell: ({ opinion }) => time(opinion.at) },
@@ -46,14 +46,14 @@ async function routing(follow) {
   const { routing: on, specialists: known } = await api.get("/api/quality/routing");
   if (!on && !known.length) {
     const hint = t("With agent.mode set to router, a small model call picks a specialist for each message.", "把 agent.mode 设为 router 后，每条消息会先由模型挑选一位专家。");
-    return card({}, empty(t("The router is off", "路由未开启"), hint, h("a.button", { href: "#/settings" }, t("Open Settings", "打开设置"))));
+    return card({}, empty(t("The router is off", "路由未开启"), hint, h("a.button", { href: "#/settings/file" }, t("Open Settings", "打开设置"))));
   }
   const summary = await specialists();
   const list = await pagedTable({
     load: (cursor) => api.get("/api/quality/routes", { cursor }),
     empty: h("p.muted", t("None yet.", "暂无。")),
     columns: [
-      { cell: ({ question }) => h(".tools-text", quote(question)) },
+      { label: t("Question", "问题"), kind: "main", cell: ({ question }) => h(".tools-text", quote(question)) },
       { label: t("Sent to", "分配给"), cell: ({ route }) => (route.fallback ? badge(FALLBACKS[route.fallback], "warn") : [route.specialist, route.passed_to].filter(Boolean).join(" → ")) },
       { label: t("Confidence", "置信度"), kind: "number", cell: ({ route }) => share(route.confidence) },
       { label: t("When", "时间"), cell: ({ route }) => time(route.at) },

@@ -1,6 +1,6 @@
 import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { badge, button, card, empty, field, form, heading, time } from "../lib/ui.js";
+import { badge, button, card, empty, field, form, heading, time, traceOf } from "../lib/ui.js";
 import { language, t } from "../lib/words.js";
 
 export const VERDICTS = {
@@ -19,7 +19,7 @@ function turn({ at, sender, chat, text, verdict, trace, replies }) {
   if (!sender) return h(".stack", sent, h("small.simulator-clock", t("The clock moved on to ", "时间快进到 "), time(at)));
   const who = chat === sender ? short(sender) : t(`${short(sender)} in ${short(chat)}`, `${short(sender)}（群 ${short(chat)}）`);
   const why = verdict
-    ? h("details.simulator-trace", { open: !replies.length }, h("summary", badge(...VERDICTS[verdict]), t(" Why?", " 为什么？")), h("ul", trace.map((line) => h("li.verbatim", line))))
+    ? h("details.simulator-trace", { open: !replies.length }, h("summary", badge(...VERDICTS[verdict]), t(" Why?", " 为什么？")), traceOf(trace))
     : h("small.muted", t("It has had no turn yet.", "这条消息还没有被处理。"));
   return h(".stack", bubble("said", [who, " · ", time(at)], text), sent, why);
 }

@@ -45,7 +45,7 @@ export default async function render({ follow }) {
     load: (cursor) => api.get("/api/skills", { cursor }),
     empty: empty(t("No skills yet", "还没有技能"), t("Install a zip, or write one in chat with /skill.", "可以安装 zip，或在聊天里用 /skill 编写。")),
     columns: [
-      { cell: (skill) => h(".tools-text", h("strong", skill.name), h("span.muted", skill.problem || skill.description)) },
+      { label: t("Skill", "技能"), kind: "main", cell: (skill) => h(".tools-text", h("strong", skill.name), h("span.muted", skill.problem || skill.description)) },
       { label: t("From", "来源"), cell: ({ author }) => h("span.tools-word", author || t("Installed", "已安装")) },
       { label: t("For", "可用范围"), cell: reach },
       { label: t("On", "启用"), cell: (skill) => toggle(skill.name, skill.enabled, `/api/skills/${skill.id}`, () => list.refresh()) },

@@ -30,7 +30,7 @@ function effect({ effect: kind, needs_approval: asks }) {
 const toolTable = (tools) =>
   table(
     [
-      { cell: (tool) => h(".tools-text", h(".row", h("strong", tool.name), !tool.available && badge(t("Not set up", "未配置"))), h("span.muted", tool.description.replace(/\s+/g, " "))) },
+      { label: t("Tool", "工具"), kind: "main", cell: (tool) => h(".tools-text", h(".row", h("strong", tool.name), !tool.available && badge(t("Not set up", "未配置"))), h("span.muted", tool.description.replace(/\s+/g, " "))) },
       { label: t("Effect", "作用"), cell: effect },
       { label: t("For", "可用范围"), cell: ({ who }) => h("span.tools-word", WHO[who] ?? t("Particular people", "特定的人")) },
       { label: t("On", "启用"), kind: "actions", cell: ({ name, enabled }) => toggle(name, enabled, `/api/tools/named/${encodeURIComponent(name)}`) },
@@ -55,7 +55,7 @@ async function calls(follow) {
     load: (cursor) => api.get("/api/tools/calls", { cursor }),
     empty: empty(t("No tool has been called", "还没有调用过工具"), t("Calls by a model or a workflow are kept here for 30 days.", "模型和工作流的工具调用会在这里保留 30 天。")),
     columns: [
-      { cell: (call) => h(".tools-text", h("strong", call.tool), h("span.muted", call.error || call.arguments)) },
+      { label: t("Tool", "工具"), kind: "main", cell: (call) => h(".tools-text", h("strong", call.tool), h("span.muted", call.error || call.arguments)) },
       { label: t("For", "请求人"), cell: (call) => call.person },
       { label: t("Result", "结果"), cell: (call) => badge(...STATES[call.state]) },
       { label: t("Took", "耗时"), kind: "number", cell: (call) => duration(call.seconds) },
@@ -81,7 +81,7 @@ function server({ name, transport, who, enabled, tools }) {
 async function servers() {
   const found = await api.get("/api/tools/servers");
   const hint = t("Add one under mcpServers, as you would for any MCP client.", "在 mcpServers 下添加，写法与其他 MCP 客户端相同。");
-  const settings = h("a.button", { href: "#/settings" }, t("Open Settings", "打开设置"));
+  const settings = h("a.button", { href: "#/settings/file" }, t("Open Settings", "打开设置"));
   return found.length ? found.map(server) : card({}, empty(t("No MCP servers", "没有 MCP 服务器"), hint, settings));
 }
 

@@ -2,7 +2,7 @@
 
 import { address, api, Refused } from "../../lib/api.js";
 import { fill, h, icon, prose } from "../../lib/dom.js";
-import { button, dialog } from "../../lib/ui.js";
+import { button, dialog, traceOf } from "../../lib/ui.js";
 import { date, language, t } from "../../lib/words.js";
 
 const NEAR_END = 120;
@@ -20,7 +20,7 @@ async function openSource(id, place) {
 
 async function explain(id) {
   const lines = await api.get(`/api/chat/messages/${id}/why`, { language });
-  dialog(t("Why?", "为什么？"), h("ul.chat-why", lines.map((line) => h("li.verbatim", line))));
+  dialog(t("Why?", "为什么？"), traceOf(lines));
 }
 
 function fileLink(id, { name, is_picture }, place) {

@@ -1,8 +1,8 @@
 // One chat: its messages with their traces, its summaries, and the box in which staff reply.
 
-import { api } from "../../lib/api.js";
+import { api, session } from "../../lib/api.js";
 import { fill, h, icon, prose } from "../../lib/dom.js";
-import { badge, button, card, dialog, empty, form, heading, randomId, time } from "../../lib/ui.js";
+import { badge, button, card, dialog, empty, form, heading, randomId, time, toast, traceOf } from "../../lib/ui.js";
 import { date, language, number, t } from "../../lib/words.js";
 import { chatAddress, keepFresh, TOPICS, verdictBadge } from "./parts.js";
 
@@ -17,9 +17,15 @@ const STATES = {
 };
 
 async function showTrace({ id }) {
-  const { lines, seconds } = await api.get(`/api/conversations/messages/${id}/trace`, { language });
+  const { lines, seconds, chat, trace } = await api.get(`/api/conversations/messages/${id}/trace`, { language });
   const took = number(seconds, { maximumFractionDigits: 2 });
-  dialog(t("Why?", "为什么？"), h("ul.conversations-trace", lines.map((line) => h("li.verbatim", line))), h("p.muted", t(`It took ${took} s.`, `用时 ${took} 秒。`)));
+  async function pin() {
+    const pinned = await api.post("/api/rehearsal/pins", { chat, trace });
+    node.close();
+    toast(t(`Kept as pin ${pinned.id}, under Rehearsal`, `已固定为 ${pinned.id} 号，见“预演”页面`));
+  }
+  const keep = session.role === "owner" && button(t("Pin this conversation", "固定这段对话"), pin, { kind: "small" });
+  const node = dialog(t("Why?", "为什么？"), traceOf(lines), h(".row.pager", h("span.muted", t(`It took ${took} s.`, `用时 ${took} 秒。`)), keep));
 }
 
 function bubble(line, sought) {

@@ -38,7 +38,7 @@ export async function gaps() {
       { kind: "actions", cell: (gap) => button(t("Write the answer", "补充答案"), () => fillGap(gap, list.refresh), { kind: "small" }) },
     ],
   });
-  return card({ title: t("Asked, and not covered", "问到了，但文档里没有"), actions: days }, list);
+  return card({ title: t("Asked, and not covered", "问到了，但文档里没有"), about: t("From the latest 500 such questions.", "统计最近 500 次这样的提问。"), actions: days }, list);
 }
 
 function actions(saved, groups, done) {
@@ -66,7 +66,7 @@ export async function answers({ groups, follow }) {
     load: (cursor) => api.get("/api/knowledge/answers", { cursor }),
     empty: empty(t("No approved answers yet", "还没有人工解答"), t("When staff answer a question in the Inbox, it is kept for the next person.", "客服在收件箱回答的问题会保存下来，供下次使用。")),
     columns: [
-      { cell: ({ question, answer }) => h(".knowledge-answer", h("strong.verbatim", question), h("p.verbatim", answer)) },
+      { label: t("Question and answer", "问答"), kind: "main", cell: ({ question, answer }) => h(".knowledge-answer", h("strong.verbatim", question), h("p.verbatim", answer)) },
       { label: t("Readers", "可见范围"), cell: (saved) => audience(saved.audience) },
       { label: t("By", "解答人"), cell: ({ author, at }) => h(".knowledge-name", author, time(at)) },
       { kind: "actions", cell: (saved) => actions(saved, groups, () => list.refresh()) },

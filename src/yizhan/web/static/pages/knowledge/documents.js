@@ -83,7 +83,7 @@ export async function documents({ groups, watched, follow }) {
     load: (cursor) => api.get("/api/knowledge/documents", { cursor, name: search.value, failed: failed.checked }),
     empty: empty(t("No documents to show", "没有可显示的文档"), t("Add a handbook or an FAQ, and it can be asked about at once.", "添加一份手册或常见问题，马上就可以提问。"), null, "file"),
     columns: [
-      { label: t("Document", "文档"), cell: name },
+      { label: t("Document", "文档"), kind: "main", cell: name },
       { label: t("Readers", "可见范围"), cell: (held) => audience(held.audience) },
       { label: t("Passages", "段落数"), kind: "number", cell: size },
       { label: t("Updated", "更新时间"), cell: ({ updated }) => time(updated) },

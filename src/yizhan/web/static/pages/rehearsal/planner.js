@@ -37,7 +37,8 @@ async function candidate(kind) {
 }
 
 function confirm(proposal, files, estimate, started) {
-  const cap = { name: "cap", type: "number", min: 0, required: true, value: USUAL_CAP, label: t("Stop at this many tokens", "token 上限") };
+  const min = estimate.spend.tokens, hint = min > USUAL_CAP && t("The estimate is over this cap. Raise it, or replay less.", "预计用量超过了这个上限。请调高上限，或缩短重放范围。");
+  const cap = { name: "cap", type: "number", min, hint, required: true, value: USUAL_CAP, label: t("Stop at this many tokens", "token 上限") };
   ask({
     title: t("Start the rehearsal?", "开始预演？"),
     about: t(`Turns to replay: ${number(estimate.turns)}. Estimate: ${spend(estimate.spend)}.`, `将重放 ${number(estimate.turns)} 轮。预计：${spend(estimate.spend)}。`),

@@ -59,7 +59,7 @@ export async function keywords(follow) {
     load: (cursor) => api.get("/api/rules", { cursor, q: search.value }),
     empty: empty(t("No rules to show", "没有规则"), t("A rule gives a fixed reply to a keyword, at once and at no cost.", "规则对关键词给出固定回复，即时且不花钱。")),
     columns: [
-      { cell: (rule) => h(".rules-text", h("strong", rule.pattern), h("span.muted.rules-clipped", rule.reply)) },
+      { label: t("Rule", "规则"), kind: "main", cell: (rule) => h(".rules-text", h("strong", rule.pattern), h("span.muted.rules-clipped", rule.reply)) },
       { label: t("Match", "匹配方式"), cell: (rule) => badge(MATCHES[rule.match]) },
       { label: t("From", "来源"), cell: (rule) => h("span.muted", rule.source) },
       { label: t("Hits", "命中"), kind: "number", cell: (rule) => number(rule.hits) },

@@ -47,7 +47,7 @@ export async function lists() {
   });
   const [allow, block] = [t("Allow", "放行"), t("Block", "屏蔽")];
   const actions = [button(allow, () => add(false, allow, list.refresh)), button(block, () => add(true, block, list.refresh), { kind: "primary" })];
-  const settings = h("a", { href: "#/settings" }, t("Settings", "设置"));
+  const settings = h("a", { href: "#/settings/file" }, t("Settings", "设置"));
   return [
     trend(summary),
     card({ title: t("Entries", "名单"), actions }, list),
