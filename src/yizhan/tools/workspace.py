@@ -97,7 +97,7 @@ def file_tools(files: Workspaces) -> list[Tool]:
 def viewing_tool(files: Workspaces, media: Callable[[], "Media"]) -> Tool:
     @file_tool(effect=Effect.READS, seconds=120)
     async def view_file(call: Call, path: str) -> str:
-        """Look at a picture (查看图片), PDF, Office document or recording in the workspace, and get it as text."""
+        """Read a PDF, picture (查看图片), Office document or recording in the workspace, and get it as text."""
         return await media().to_text(
             Attachment("file", "", Path(path).name),
             lambda *_: files.read(call, path),
