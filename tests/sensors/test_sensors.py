@@ -11,10 +11,12 @@ import pytest
 from aiohttp import web
 
 from tests.support.programs import need_program
+from tests.support.tools import call, give
 from yizhan.channels.sensor import link
 from yizhan.channels.sensor.protocol import read_line
 from yizhan.config.loading import ConfigError
 from yizhan.store import flows, messages, notes
+from yizhan.tools.tool import Call, Effect, tool
 
 WIFI = {"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}
 GRAPH = {
@@ -341,3 +343,23 @@ async def test_a_sensor_starts_only_a_workflow_that_admits_it_and_only_once(star
     assert (run.flow, run.starter, run.state) == ("door", "probe:sensor", "completed")
     assert "no workflow 'payroll'" in state(world) and said(world) == ["the door opened"]
     assert (await world.last_trace()).reason == "it started a workflow"
+
+
+async def test_an_event_is_shown_to_a_turn_that_is_running_in_its_chat(start_world, script):
+    program = """
+        while not os.path.exists(__file__ + ".go"):
+            time.sleep(0.02)
+        Host().call("observe", content="the wifi is down")
+        time.sleep(600)
+    """
+    probe = {"id": "probe", "type": "sensor", "run": script(program), "to": "sim:ada"}
+    world = await start_world(model=True, config={"chat": {"merge_window": 0}, "rules": [WIFI], "channels": [probe]})
+
+    @tool(effect=Effect.READS)
+    async def wait(call: Call) -> str:
+        Path(probe["run"] + ".go").touch()
+        await world.until(lambda: world.ada.received)
+        return "waited"
+
+    give(world, wait)
+    assert 'posted to the chat: "Guest-5G"' in await call(world, world.ada, "wait")
