@@ -52,6 +52,15 @@ def test_a_csv_reads_the_same_however_it_was_saved(read, text):
     [
         ("City,Hotel,,Meals\n,Boss,Staff,\nOslo,9,7,3", "City: Oslo; Hotel Boss: 9; Hotel Staff: 7; Meals: 3"),
         (",Q1,,Q2,\nCity,In,Out,In,Out\nOslo,9,7,3,1", "City: Oslo; Q1 In: 9; Q1 Out: 7; Q2 In: 3; Q2 Out: 1"),
+        ("City,Hotel,Hotel\nCity,Boss,Staff\nOslo,9,7", "City: Oslo; Hotel Boss: 9; Hotel Staff: 7"),
+        (
+            "Place,Q1,,Q2,\nCity,In,Out,In,Out\nOslo,9,7,3,1",
+            "Place City: Oslo; Q1 In: 9; Q1 Out: 7; Q2 In: 3; Q2 Out: 1",
+        ),
+        ("城市,住宿,餐费\n,元/晚,元/天\n太原,350,100", "城市: 太原; 住宿 元/晚: 350; 餐费 元/天: 100"),
+        ("City,Boss,Staff\nOslo,ask HR,none\nRome,9,7", "City: Rome; Boss: 9; Staff: 7"),
+        ('部门,联系人\n人事,"张三\n李四"', "部门: 人事; 联系人: 张三 李四"),
+        ('Team,Rooms\nOps,"A-\nB2"', "Team: Ops; Rooms: A- B2"),
         (",Mon,Tue\nAda,in,out\nBo,out,in", "Bo; Mon: out; Tue: in"),
         ("Name,Desk,Note\nAda,,away\nBo,East,", "Name: Bo; Desk: East"),
         ("City,2025,2026\nOslo,9,7", "City: Oslo; 2025: 9; 2026: 7"),

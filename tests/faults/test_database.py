@@ -11,6 +11,7 @@ import pytest
 
 from tests.channels.contract import until
 from yizhan.app.doctor import examine
+from yizhan.app.supervision import cancel_all
 from yizhan.store.database import DatabaseDamaged, DatabaseDown
 from yizhan.store.probe import check_recovered
 
@@ -27,7 +28,7 @@ async def world(start_world, telegram, monkeypatch):
 
 
 def outside(world):
-    return closing(sqlite3.connect(world.store.database.file, isolation_level=None))
+    return closing(sqlite3.connect(world.store.database.file, isolation_level=None, check_same_thread=False))
 
 
 async def failures(world):
@@ -57,18 +58,18 @@ async def test_a_lock_taken_during_a_send_neither_loses_nor_repeats_it(world, te
 
         async def send_then_lock(reply):
             await send(reply)
-            await asyncio.sleep(0)
-            await world.store.write(lambda _: None)
-            other.execute("BEGIN IMMEDIATE")
+            await asyncio.to_thread(other.execute, "BEGIN IMMEDIATE")
 
         world.runtime.channels.attach(
             "sim", type("Locking", (), {"limits": channel.limits, "send": staticmethod(send_then_lock)})()
         )
-        asking = world.in_background(world.ada.asks("wifi?"))
+        await world.ada.says("wifi?")
+        world.clock.time += 5
+        running = [world.in_background(each.run_forever()) for each in world.server.dispatchers]
         await until(lambda: telegram.sent)
         assert "Close whatever other program" in telegram.sent[0].text
         assert "Close whatever other program" in (await failures(world))["database main"]
-    assert await asking == "Guest-5G"
+    await cancel_all(running)
     await world.advance(60)
     assert (world.ada.received, await world.dead_letters()) == (["Guest-5G"], [])
 

@@ -11,6 +11,7 @@ from aiohttp import ClientSession
 from yizhan.app.relay import Elsewhere, Relay, WebElsewhere
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
+from yizhan.channels.checking import storable
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.local import LocalChannel
 from yizhan.channels.registry import channel_type
@@ -46,7 +47,10 @@ class ChannelInbox:
         self._error: str | None = None
 
     async def accept(self, events: Sequence[Event], *, notes: Mapping[str, str] | None = None) -> None:
-        await self._space.arrivals.accept(self._channel, events, notes)
+        sound = [event for event in map(storable, events) if event]
+        if len(sound) < len(events):
+            log.warning("%s: skipped a message whose text or ids make no sense.", self._channel)
+        await self._space.arrivals.accept(self._channel, sound, notes)
 
     async def note(self, name: str) -> str | None:
         return await self._space.store.read(notes.get, notes_owner(self._channel), name)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import aiohttp
 
+from yizhan.core.bodies import read_at_most
 from yizhan.core.channel import SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
@@ -25,6 +26,7 @@ DOWNLOAD_SECONDS = 120
 RENEW_EARLY_SECONDS = 300
 FRESH_SECONDS = 300
 MAX_FRAME_BYTES = 50 * 2**20
+"""Of an answer too: OneBot sends files inside both."""
 
 Socket: TypeAlias = "aiohttp.ClientWebSocketResponse | WebSocketResponse"
 
@@ -68,11 +70,12 @@ async def call_json(
         async with http.request(
             method, url, data=data, params=params, headers=headers, timeout=timeout, allow_redirects=False
         ) as response:
-            status, body = response.status, decode(await response.read())
+            status, raw = response.status, await read_at_most(response.content.iter_any(), MAX_FRAME_BYTES)
     except _NEVER_CONNECTED as error:
         raise SendLater(f"Could not connect to {platform}: {_cause(error)}.") from None
     except (aiohttp.ClientError, TimeoutError) as error:
         raise NoAnswer(f"{platform} did not answer: {_cause(error)}.") from None
+    body = decode(raw or b"")
     # A gateway's time-out says nothing of what happened behind it.
     if status == 504 or (body is None and status < 300):
         raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).")
@@ -108,19 +111,17 @@ async def download(
     headers: Mapping[str, str] | None = None,
 ) -> bytes:
     timeout = aiohttp.ClientTimeout(total=DOWNLOAD_SECONDS, sock_connect=CONNECT_SECONDS)
-    data = bytearray()
     try:
         async with http.get(url, params=params, headers=headers, timeout=timeout) as response:
             if response.status != 200:
                 raise Problem(f"{platform} did not give the file (HTTP {response.status}).", next_step="Send it again.")
-            async for chunk in response.content.iter_any():
-                data += chunk
-                if max(len(data), response.content_length or 0) > max_bytes:
-                    raise too_large(max_bytes)
+            announced = response.content_length or 0
+            if announced > max_bytes or (data := await read_at_most(response.content.iter_any(), max_bytes)) is None:
+                raise too_large(max_bytes)
     except (aiohttp.ClientError, TimeoutError) as error:
         what = f"The file could not be fetched from {platform}: {_cause(error)}."
         raise Problem(what, next_step="Send it again.") from None
-    return bytes(data)
+    return data
 
 
 def too_large(max_bytes: int) -> Problem:

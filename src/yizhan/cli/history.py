@@ -37,10 +37,11 @@ def import_(
 ) -> None:
     """Make old messages searchable. Nothing is answered. Exits 1 if a line is bad; the rest are kept."""
     from yizhan.documents.decoding import decode_text
+    from yizhan.documents.limits import ReadLimits
     from yizhan.memory.importing import import_history
 
     try:
-        text = decode_text(file.read_bytes())
+        text = decode_text(ReadLimits().read(file))
     except OSError as error:
         raise Problem(f"{file} could not be read: {error.strerror}.", next_step="Check the path.") from None
 

@@ -26,10 +26,10 @@ ALL = 1_000_000
 @app.command("import")
 def import_(file: Path, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Read rules from a spreadsheet. They replace those from an earlier file of the same name."""
-    from yizhan.documents.sheets import read_rows
+    from yizhan.documents.sheets import ROWS_LIMITS, read_rows
 
     try:
-        found = rules_in(read_rows(file.name, file.read_bytes()), normalise)
+        found = rules_in(read_rows(file.name, ROWS_LIMITS.read(file)), normalise)
     except OSError as error:
         raise Problem(f"{file} cannot be read: {error.strerror}.", next_step="Check the path.") from None
     except Problem as problem:

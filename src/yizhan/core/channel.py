@@ -9,6 +9,8 @@ from yizhan.core.events import Attachment, Event, MediaKind, Reply
 
 Dialect = Literal["plain", "markdown", "telegram", "dingtalk", "feishu", "wecom"]
 
+LONGEST_WAIT = 3600.0
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -35,7 +37,8 @@ class SendLater(Problem):
 
     def __init__(self, what: str, *, after: float | None = None) -> None:
         super().__init__(what)
-        self.after = after
+        # It is the platform's word, and a reply that slept through its expiry would never be reported.
+        self.after = min(after, LONGEST_WAIT) if isinstance(after, int | float) and after > 0 else None
 
 
 class Undeliverable(Problem):

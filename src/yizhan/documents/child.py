@@ -2,14 +2,17 @@
 
 A request is a line of JSON and then the file's bytes. For each file in it the child writes `begin`, any `passages`,
 and `end` with the problem if there was one; then an empty object. It is JSON because the parent does not trust it.
+A request for `rows` gets a workbook's first sheet as it stands, or `end`.
 """
 
 import json
 import math
 import os
 import signal
+import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -36,8 +39,12 @@ def main() -> None:
     for line in sys.stdin.buffer:
         request = json.loads(line)
         data = sys.stdin.buffer.read(request["size"])
-        load = partial(_load, Path(request["path"]), limits) if request["path"] else partial(bytes, data)
-        _Request(limits, partial(_send, output), set(request["done"])).read(request["name"], load)
+        reading = _Request(limits, partial(_send, output), set(request.get("done", ())))
+        if request.get("rows"):
+            reading.read_rows(data)
+        else:
+            path = request["path"]
+            reading.read(request["name"], partial(_load, Path(path), limits) if path else partial(bytes, data))
         _send(output, {})
         _give_up_after(0)
 
@@ -68,10 +75,9 @@ def _send(output: BinaryIO, message: Json) -> None:
 
 def _load(path: Path, limits: ReadLimits) -> bytes:
     try:
-        limits.check_size(path.stat().st_size)
-        if not path.is_file():
+        if not stat.S_ISREG(path.stat().st_mode):
             raise Problem("It is not an ordinary file.", next_step="Give the path of a file.")
-        return path.read_bytes()
+        return limits.read(path)
     except OSError as error:
         what = f"The file cannot be opened: {error.strerror}."
         raise Problem(what, next_step="Check its path and permissions.") from None
@@ -90,13 +96,26 @@ class _Request:
         if name in self._done:
             return
         self._send({"begin": name})
-        _give_up_after(self._limits.seconds + 5)
-        try:
+        with self._reporting():
             check_supported(name)
             if suffix_of(name) == ".zip":
                 self._read_zip(name, load, depth)
             else:
                 self._read_document(name, load)
+
+    def read_rows(self, data: bytes) -> None:
+        from yizhan.documents.sheets import first_rows
+
+        with self._reporting():
+            rows = first_rows(data, self._limits)
+            self._count(sum(len(row) + sum(map(len, row)) for row in rows))
+            self._send({"rows": rows})
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        _give_up_after(self._limits.seconds + 5)
+        try:
+            yield
         except Problem as problem:
             self._send({"end": str(problem)})
         except MemoryError:
@@ -118,14 +137,16 @@ class _Request:
 
     def _read_document(self, name: str, load: Load) -> None:
         passages = passages_of(name, load(), self._limits)
-        size = sum(len(p.text) + len(p.where) + sum(map(len, p.headings)) for p in passages)
-        if self._characters + size > self._limits.max_characters:
-            raise over_limit(f"It comes to more than {self._limits.max_characters:,} characters of text.")
-        self._characters += size
+        self._count(sum(len(p.text) + len(p.where) + sum(map(len, p.headings)) for p in passages))
         # In batches, so that the parent's event loop is never held for long.
         for start in range(0, len(passages), _BATCH):
             self._send({"passages": [(p.text, p.where, p.headings) for p in passages[start : start + _BATCH]]})
         self._send({"end": None})
+
+    def _count(self, size: int) -> None:
+        if self._characters + size > self._limits.max_characters:
+            raise over_limit(f"It comes to more than {self._limits.max_characters:,} characters of text.")
+        self._characters += size
 
 
 if __name__ == "__main__":

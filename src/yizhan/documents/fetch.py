@@ -12,6 +12,7 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
+from yizhan.core.bodies import read_at_most
 from yizhan.core.errors import Problem
 from yizhan.documents.limits import in_mib
 from yizhan.documents.names import FORMATS, suffix_of
@@ -139,12 +140,10 @@ async def _body(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
     if response.status >= 300:
         remedy = "Check the address. If it needs a sign-in, save the page as a file."
         raise Problem(f"{response.url.host} answered HTTP {response.status}.", next_step=remedy)
-    data = bytearray()
-    async for chunk in response.content.iter_chunked(65536):
-        data += chunk
-        if max(len(data), response.content_length or 0) > max_bytes:
-            raise Problem(f"The download is larger than {in_mib(max_bytes)}.", next_step="Use a smaller file.")
-    return bytes(data)
+    announced = response.content_length or 0
+    if announced > max_bytes or (data := await read_at_most(response.content.iter_any(), max_bytes)) is None:
+        raise Problem(f"The download is larger than {in_mib(max_bytes)}.", next_step="Use a smaller file.")
+    return data
 
 
 def _name(response: aiohttp.ClientResponse) -> str:

@@ -1,6 +1,7 @@
 """What one file may cost."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from yizhan.core.errors import Problem
 
@@ -22,6 +23,16 @@ class ReadLimits:
     def check_size(self, size: int) -> None:
         if size > self.max_bytes:
             raise over_limit(f"The file is larger than {in_mib(self.max_bytes)}.")
+
+    def read(self, path: Path) -> bytes:
+        """A pipe has no size to ask for, so the reading is bounded too."""
+        self.check_size(path.stat().st_size)
+        data = bytearray()
+        with path.open("rb") as file:
+            while chunk := file.read(MIB):
+                data += chunk
+                self.check_size(len(data))
+        return bytes(data)
 
 
 def in_mib(size: int) -> str:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing
+from functools import reduce
 from io import BytesIO
 from statistics import median
 from typing import Any
@@ -15,7 +16,7 @@ from yizhan.core.errors import missing_extra
 from yizhan.documents import ocr
 from yizhan.documents.containers import damaged, encrypted
 from yizhan.documents.layout import add_pages
-from yizhan.documents.lines import is_unspaced
+from yizhan.documents.lines import is_unspaced, rejoin
 from yizhan.documents.outline import Outline
 from yizhan.documents.page import Line, Page, Span, Table, spans_of
 from yizhan.documents.tables import Grid, cell, place
@@ -88,7 +89,8 @@ def _grid(boxes: list[tuple[float, ...]], characters: list[Character]) -> Grid:
     for box in boxes:
         text = "\n".join(line.text for line in _lines([c for c in characters if _is_inside(c, box)]))
         rows = range(tops.index(box[1]), sum(top < box[3] - 1 for top in tops))
-        place(grid, cell(text), rows, range(lefts.index(box[0]), sum(left < box[2] - 1 for left in lefts)))
+        unwrapped = cell(reduce(rejoin, text.splitlines(), ""))
+        place(grid, unwrapped, rows, range(lefts.index(box[0]), sum(left < box[2] - 1 for left in lefts)))
     return grid
 
 

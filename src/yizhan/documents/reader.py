@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import subprocess
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
@@ -106,13 +107,9 @@ class Reader:
                 line = await child.stdout.readline()
             message: Json = json.loads(line)
         except TimeoutError:
-            raise over_limit(f"Reading it took more than {self._limits.seconds:g} seconds.") from None
+            raise _too_slow(self._limits) from None
         except ValueError:
-            memory = in_mib(self._limits.max_memory_bytes)
-            raise Problem(
-                f"The reader crashed on it: it is damaged, or needs more than {memory} of memory.",
-                next_step="Save a fresh copy, or split it into smaller files.",
-            ) from None
+            raise _crashed(self._limits) from None
         return message
 
     async def _started(self) -> Process:
@@ -121,12 +118,53 @@ class Reader:
             return child
         await self._stop()
         self._child = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "yizhan.documents.child", json.dumps(asdict(self._limits))),
+            *_command(self._limits),
             stdin=PIPE,
             stdout=PIPE,
             stderr=DEVNULL,
-            # Each idle maths thread reserves memory that would count against the limit.
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+            env=_environment(),
             limit=_LONGEST_LINE,
         )
         return self._child
+
+
+def rows_by_child(data: bytes, limits: ReadLimits) -> list[list[str]]:
+    """A workbook's first sheet, from a child of its own. Blocks."""
+    request = json.dumps({"rows": True, "size": len(data)}).encode() + b"\n" + data
+    try:
+        done = subprocess.run(
+            _command(limits),
+            input=request,
+            capture_output=True,
+            env=_environment(),
+            timeout=limits.seconds,
+            check=False,
+        )
+        answer = json.loads(done.stdout.partition(b"\n")[0])
+    except subprocess.TimeoutExpired:
+        raise _too_slow(limits) from None
+    except ValueError:
+        raise _crashed(limits) from None
+    if "end" in answer:
+        raise Problem(answer["end"])
+    return list(answer["rows"])
+
+
+def _command(limits: ReadLimits) -> list[str]:
+    return [sys.executable, "-P", "-m", "yizhan.documents.child", json.dumps(asdict(limits))]
+
+
+def _environment() -> dict[str, str]:
+    # Each idle maths thread reserves memory that would count against the limit.
+    return {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
+
+
+def _too_slow(limits: ReadLimits) -> Problem:
+    return over_limit(f"Reading it took more than {limits.seconds:g} seconds.")
+
+
+def _crashed(limits: ReadLimits) -> Problem:
+    return Problem(
+        f"The reader crashed on it: it is damaged, or needs more than {in_mib(limits.max_memory_bytes)} of memory.",
+        next_step="Save a fresh copy, or split it into smaller files.",
+    )

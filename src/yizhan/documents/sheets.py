@@ -11,12 +11,15 @@ from zipfile import ZipFile
 from yizhan.core.errors import Problem
 from yizhan.documents.containers import OLE_MARK, ZIP_MARK, check_container, damaged, encrypted
 from yizhan.documents.delimited import delimited_rows
-from yizhan.documents.limits import ReadLimits
+from yizhan.documents.limits import MIB, ReadLimits
 from yizhan.documents.names import FORMATS, suffix_of
 from yizhan.documents.outline import Outline
+from yizhan.documents.reader import rows_by_child
 from yizhan.documents.tables import add_table, cell, place
 
 Position = tuple[int, int]
+
+ROWS_LIMITS = ReadLimits(max_bytes=20 * MIB, max_expanded_bytes=200 * MIB, seconds=60)
 
 _MEANINGFUL_FORMAT = re.compile(r'numFmtId="(?:9|10)"|formatCode="(?:[^"]*(?:[%¥￥$€£]|&quot;)|00+")'.encode())
 _CURRENCY = re.compile(r"[¥￥$€£]")
@@ -45,11 +48,17 @@ def read(data: bytes, outline: Outline) -> None:
 def read_rows(name: str, data: bytes) -> list[list[str]]:
     """The first sheet that has anything in it, with empty rows kept so that row numbers hold.
 
-    It parses in this process, so it is for the operator's own files. Raises Problem.
+    Blocks, and raises Problem.
     """
     if FORMATS.get(suffix_of(name)) != "sheets":
         raise Problem(f"{name} is not a spreadsheet.", next_step="Save it as .xlsx or .csv.")
-    check_container(data, ReadLimits())
+    ROWS_LIMITS.check_size(len(data))
+    # One stray cell in a workbook's far corner makes the library ask for more memory than there is, and abort.
+    return rows_by_child(data, ROWS_LIMITS) if data.startswith((ZIP_MARK, OLE_MARK)) else delimited_rows(data)
+
+
+def first_rows(data: bytes, limits: ReadLimits) -> list[list[str]]:
+    check_container(data, limits)
     return next((sheet.rows for sheet in _sheets(data) if any(map(any, sheet.rows))), [])
 
 

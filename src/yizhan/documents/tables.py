@@ -7,7 +7,6 @@ from functools import reduce
 from itertools import groupby, pairwise
 from statistics import median_high
 
-from yizhan.documents.lines import rejoin
 from yizhan.documents.outline import Outline, width
 
 _NUMBER = re.compile(r"[-+(]?[¥￥$€£]?\s?\d[\d,.'\s]*\)?\s?(?:%|元|天|€|days?)?")
@@ -31,8 +30,13 @@ Grid = list[list[Cell]]
 
 
 def cell(text: str) -> Cell:
-    text = reduce(rejoin, text.strip().splitlines(), "")
+    """Its lines were parted by whoever typed them, as two names are, so a space keeps them apart."""
+    text = reduce(_join_lines, filter(None, map(str.strip, text.splitlines())), "")
     return Cell(text) if text else EMPTY
+
+
+def _join_lines(first: str, second: str) -> str:
+    return first + second if not first or first[-1] in "，。、；：！？" else f"{first} {second}"
 
 
 def place(grid: Grid, value: Cell, rows: range, columns: range) -> None:
@@ -174,7 +178,9 @@ def _header_end(rows: list[_Row], start: int, marked_header: bool) -> int:
     end = start + 1
     if start + 2 < len(rows) and not second.numeric and _shared(first, second) - _shared(second, rows[start + 2]):
         end += 1
-    while end < min(len(rows) - 1, start + _DEEPEST_HEADER) and _continues_header(rows[end - 1], rows[end]):
+    while end < min(len(rows) - 1, start + _DEEPEST_HEADER) and (
+        _continues_header(rows[end - 1], rows[end]) or _heads_amounts(*rows[end - 1 : end + 2])
+    ):
         end += 1
     return end
 
@@ -212,6 +218,22 @@ def _continues_header(row: _Row, below: _Row) -> bool:
     narrow = [(a, b) for a, b in zip(row.cells, below.cells, strict=True) if a.text and row.cells.count(a) == 1]
     only_splits = _splits(row, below) and all(b.text in ("", a.text) for a, b in narrow)
     return only_splits or (spans_gap and (0 not in row.columns or 0 not in below.columns))
+
+
+def _heads_amounts(row: _Row, below: _Row, data: _Row) -> bool:
+    """A second header row that no merge shows: words over every amount, under shared headings or with no row label."""
+    if below.numeric or below.after_gap or not data.numeric or not data.numeric <= below.columns:
+        return False
+    words = [below.texts[column] for column in data.numeric]
+    if _NO_VALUE.intersection(words):
+        return False
+    shared = any(
+        row.texts[left] and row.texts[right] in ("", row.texts[left]) and below.texts[left] != below.texts[right]
+        for left, right in pairwise(sorted(data.numeric))
+        if right == left + 1
+    )
+    labels = data.columns - data.numeric
+    return shared or (bool(labels) and all(below.texts[column] in ("", row.texts[column]) for column in labels))
 
 
 def _labels(header: list[_Row]) -> list[str]:

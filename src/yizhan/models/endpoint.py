@@ -9,17 +9,19 @@ import aiohttp
 from yarl import URL
 
 from yizhan.config.models import ModelSettings
+from yizhan.core.bodies import read_at_most
 from yizhan.core.clock import Clock
 from yizhan.core.json import Json
 from yizhan.core.model import OnText
 from yizhan.core.proxy import proxy_for
-from yizhan.models.failures import Cause, Failure, cause_of, error_text, retry_after
+from yizhan.models.failures import LONGEST_ERROR, Cause, Failure, cause_of, error_text, retry_after, too_long
 from yizhan.models.markup import shown_so_far
 from yizhan.models.response import Response, whole_characters
 
+LARGEST_BODY = 4 * 2**20
+"""Of a whole response, or of one event in a stream."""
+LARGEST_STREAM = 64 * 2**20
 _CONNECT_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10)
-_LONGEST_ERROR = 2000
-"""Some servers quote the whole request, and every pattern for errors would be run over it."""
 
 
 class Endpoint:
@@ -72,14 +74,17 @@ class Endpoint:
 
     async def _read(self, reply: aiohttp.ClientResponse, on_text: OnText | None) -> Response:
         if reply.status != 200:
-            detail = f"HTTP {reply.status} {_error_in(await reply.read())[:_LONGEST_ERROR]}".strip()
+            said = _error_in(await read_at_most(reply.content.iter_any(), LARGEST_BODY) or b"")
+            detail = f"HTTP {reply.status} {said[:LONGEST_ERROR]}".strip()
             raise Failure(cause_of(reply.status, detail), detail, retry_after(reply.headers, self._clock.now()))
         response = Response()
         # Go by what came, not by what was asked for: some servers always stream, and some never do.
         if "event-stream" in reply.headers.get("Content-Type", ""):
             await _read_stream(reply.content, response, on_text)
+        elif (whole := await read_at_most(reply.content.iter_any(), LARGEST_BODY)) is None:
+            raise too_long()
         else:
-            response.read(await reply.read())
+            response.read(whole)
         if not response.began:
             raise Failure(Cause.OUTAGE, "the response has no choices")
         return response
@@ -88,7 +93,7 @@ class Endpoint:
 def _error_in(body: bytes) -> str:
     try:
         return error_text(json.loads(body))
-    except ValueError:
+    except (ValueError, RecursionError):
         return error_text(body.decode(errors="replace"))
 
 
@@ -108,8 +113,11 @@ async def _read_stream(stream: aiohttp.StreamReader, response: Response, on_text
 
 async def _events(stream: aiohttp.StreamReader) -> AsyncIterator[list[bytes]]:
     """The data of the server-sent events that arrive together. aiohttp's own line reader refuses long lines."""
-    unfinished = b""
+    unfinished, size = b"", 0
     async for received in stream.iter_any():
+        size += len(received)
+        if size > LARGEST_STREAM or len(unfinished) > LARGEST_BODY:
+            raise too_long()
         *lines, unfinished = (unfinished + received).split(b"\n")
         yield _data_in(lines)
     yield _data_in([unfinished])

@@ -7,6 +7,8 @@ from email.utils import parsedate_to_datetime
 from enum import Enum
 
 LONGEST_RETRY_AFTER = 120.0
+LONGEST_ERROR = 2000
+"""Some servers quote the whole request, and every pattern for errors would be run over it."""
 
 
 class Cause(Enum):
@@ -83,9 +85,13 @@ def error_text(body: object) -> str:
 def failure_in_success(error: object) -> Failure:
     """For an error that came with HTTP 200. Some gateways put the real status in its code."""
     code = str(error.get("code")) if isinstance(error, dict) else ""
-    detail = error_text(error)
+    detail = error_text(error)[:LONGEST_ERROR]
     implied = 400 if "invalid_request" in detail else 500
     return Failure(cause_of(int(code) if re.fullmatch(r"[45]\d\d", code) else implied, detail), detail)
+
+
+def too_long() -> Failure:
+    return Failure(Cause.OUTAGE, "the response is far longer than any answer")
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:

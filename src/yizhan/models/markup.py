@@ -55,7 +55,7 @@ def calls_in_text(text: str, offered: Collection[str]) -> tuple[str, list[Json]]
     while rest := re.sub(r"^(?:\s|</?tool_call>|\[TOOL_CALLS\])+", "", rest):
         try:
             written, end = json.JSONDecoder().raw_decode(rest)
-        except ValueError:
+        except (ValueError, RecursionError):
             return text, []
         for call in written if isinstance(written, list) else [written]:
             arguments = call.get("arguments", call.get("parameters")) if isinstance(call, dict) else None

@@ -3,14 +3,21 @@
 import json
 import secrets
 from dataclasses import asdict, dataclass, field
+from typing import Any, TypeVar
 
 from yizhan.config.models import ModelSettings, Price
 from yizhan.core.json import Json
 from yizhan.core.model import Completion, ToolCall, Usage, estimate_tokens
-from yizhan.models.failures import Cause, Failure, failure_in_success
+from yizhan.models.failures import Cause, Failure, failure_in_success, too_long
 from yizhan.models.history import MADE_BY, Origin
 from yizhan.models.markup import calls_in_text, without_thinking
 
+Part = TypeVar("Part", str, list[Any])
+
+LONGEST_TEXT = 500_000
+"""Of the answer, of the reasoning, and of each call's arguments."""
+MOST_CALLS = 500
+MOST_TOKENS = 10**8
 _MODERATED = ("content_filter", "sensitive")
 _BROKEN_OFF = ("error", "network_error", "insufficient_system_resource")
 
@@ -37,7 +44,7 @@ class Response:
         """Take a whole response, or one chunk. Raises Failure."""
         try:
             self._add(json.loads(data))
-        except (ValueError, TypeError, AttributeError, LookupError):
+        except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
             raise Failure(Cause.OUTAGE, "the response is not a chat completion") from None
 
     def completion(self, body: Json, settings: ModelSettings, origin: Origin) -> Completion:
@@ -76,13 +83,13 @@ class Response:
         whole = choice.get("message")
         for name, value in (choice.get("delta") or whole or {}).items():
             if name in ("content", "refusal"):
-                self.text += _content_text(value)
+                self.text = _joined(self.text, _content_text(value))
             elif name == "tool_calls":
                 for fragment in value or ():
                     self._add_to_call(fragment, whole=bool(whole))
             elif (value and name not in ("role", "index")) or (name, value) == ("reasoning_content", ""):
                 grows = name.startswith("reasoning") and name in self._extras
-                self._extras[name] = self._extras[name] + value if grows else value
+                self._extras[name] = _joined(self._extras[name], value) if grows else value
 
     def _add_to_call(self, fragment: Json, *, whole: bool) -> None:
         function = fragment.get("function") or {}
@@ -90,15 +97,21 @@ class Response:
         call = None if whole else next((call for call in reversed(self._calls) if index in (None, call.index)), None)
         # With no index, or the same one for every call, a second name or a new id is what starts the next call.
         if call is None or (name and call.name and (index is None or call_id not in ("", call.id))):
-            self._calls.append(call := _Call(index))
+            self._calls = _joined(self._calls, [call := _Call(index)], MOST_CALLS)
         call.id, call.name = call.id or call_id, call.name or name
-        call.arguments += _as_text(function.get("arguments"))
+        call.arguments = _joined(call.arguments, _as_text(function.get("arguments")))
         call.extras |= {k: v for k, v in fragment.items() if v and k not in ("index", "id", "type", "function")}
 
 
 def whole_characters(text: str) -> str:
     """Join the halves of an emoji that two chunks split. A half alone could not be stored."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _joined(first: Part, more: Part, longest: int = LONGEST_TEXT) -> Part:
+    if len(first) + len(more) > longest:
+        raise too_long()
+    return first + more
 
 
 def _content_text(content: str | list[Json] | None) -> str:
@@ -125,7 +138,7 @@ def _stored_call(call: _Call) -> Json:
     """Some servers parse the arguments in history, and would refuse a chat for ever over one broken call."""
     try:
         valid = isinstance(json.loads(call.arguments), dict)
-    except ValueError:
+    except (ValueError, RecursionError):
         valid = False
     function = {"name": call.name, "arguments": call.arguments if valid else "{}"}
     return {"id": call.id, "type": "function", "function": function, **call.extras}
@@ -156,4 +169,4 @@ def _priced(usage: Json, price: Price | None) -> Usage:
 
 
 def _count(value: object) -> int:
-    return max(0, value) if isinstance(value, int) else 0
+    return value if isinstance(value, int) and 0 < value <= MOST_TOKENS else 0

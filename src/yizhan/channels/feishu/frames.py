@@ -9,7 +9,7 @@ _VARINT, _BYTES = 0, 2
 _FIXED_WIDTHS = {1: 8, 5: 4}
 _SEQ_ID, _LOG_ID, _SERVICE, _METHOD, _HEADER, _PAYLOAD = 1, 2, 3, 4, 5, 8
 _KEY, _VALUE = 1, 2
-_MOST_UNFINISHED = 64
+_MOST_UNFINISHED, _MOST_PARTS, _MOST_HELD = 64, 1000, 50 * 2**20
 
 
 @dataclass(frozen=True)
@@ -69,15 +69,20 @@ class Joiner:
         total = int(frame.headers.get("sum", 1))
         if total <= 1:
             return frame.payload
+        if total > _MOST_PARTS:
+            raise ValueError("it is one of too many parts")
         message = frame.headers.get("message_id", "")
         parts = self._unfinished.pop(message, {})
         parts[int(frame.headers.get("seq", 0))] = frame.payload
-        if len(parts) == total:
+        if len(parts) >= total:
             return b"".join(parts[seq] for seq in sorted(parts))
         self._unfinished[message] = parts
-        if len(self._unfinished) > _MOST_UNFINISHED:
+        while len(self._unfinished) > _MOST_UNFINISHED or self._held() > _MOST_HELD:
             del self._unfinished[next(iter(self._unfinished))]
         return None
+
+    def _held(self) -> int:
+        return sum(len(part) for parts in self._unfinished.values() for part in parts.values())
 
 
 def _varint(value: int) -> bytes:

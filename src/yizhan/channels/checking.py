@@ -1,0 +1,39 @@
+"""Holds what a channel made of a payload to the types and sizes that the rest relies on.
+
+An event that failed in storing would go unacknowledged, come back, and hold up every message behind it.
+"""
+
+from dataclasses import replace
+
+from yizhan.core.events import Event
+
+LONGEST_TEXT = 100_000
+LONGEST_NAME = 500
+MOST_ATTACHMENTS = 100
+CUT = " […]"
+
+
+def storable(event: Event) -> Event | None:
+    """None without a text or the ids that place it. Any lesser part that makes no sense is left out."""
+    ids = (event.id, event.sender, event.chat)
+    if not isinstance(event.text, str) or not all(isinstance(each, str) and len(each) <= LONGEST_NAME for each in ids):
+        return None
+    files = (each for each in event.attachments[:MOST_ATTACHMENTS] if isinstance(each.ref, str))
+    return replace(
+        event,
+        text=_cut(event.text, LONGEST_TEXT),
+        quoted=_cut(event.quoted, LONGEST_TEXT),
+        sender_name=_cut(event.sender_name, LONGEST_NAME),
+        group_name=_cut(event.group_name, LONGEST_NAME),
+        at=event.at if isinstance(event.at, int | float) and 0 < event.at < 2**53 else None,
+        attachments=tuple(
+            replace(each, name=_cut(each.name, LONGEST_NAME), transcript=_cut(each.transcript, LONGEST_TEXT))
+            for each in files
+        ),
+    )
+
+
+def _cut(text: object, longest: int) -> str:
+    if not isinstance(text, str):
+        return ""
+    return text if len(text) <= longest else text[:longest] + CUT
