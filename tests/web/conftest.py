@@ -42,7 +42,7 @@ class Site:
     async def open(self, browser, name, path="", **options):
         """A console page, already signed in."""
         cookie = {"name": COOKIE, "value": await self.secret(name, "session"), "url": self.url}
-        return await browser.open(f"{self.url}/#/{path}", cookies=[cookie], **options)
+        return await browser.open(f"{self.url}/#/{path}", cookies=[cookie], reduced_motion="reduce", **options)
 
 
 @pytest.fixture

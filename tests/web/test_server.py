@@ -117,6 +117,9 @@ async def test_no_request_that_the_api_describes_breaks_it(site, monkeypatch):
     described = await site.get("owner", "/api/openapi.json")
     assert b"/api/chat/messages" in await site.get("owner", "/api/docs")
     monkeypatch.setattr(aiohttp.TCPConnector, "_resolve_host", nowhere)
+    for operation in (each for path in described["paths"].values() for each in path.values()):
+        # Any other space is refused before the route is reached. A route with no other input is then called once.
+        operation["parameters"] = [each for each in operation.get("parameters", ()) if each["name"] != "space"]
     operations = [result.ok() for result in schemathesis.openapi.from_dict(described).get_all_operations()]
     operations = [each for each in operations if not each.definition.raw.get("x-reaches-outside")]
     assert len(operations) > 15
@@ -130,8 +133,6 @@ def fuzz(operation, url, headers):
     @settings(max_examples=8, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(headers=headers))
     def call(case):
-        # Any other space is refused before the route is reached.
-        (case.query or {}).pop("space", None)
         response = case.call(base_url=url, headers=headers)
         assert response.status_code < 500, (operation.label, case.path_parameters, case.query, case.body)
 
