@@ -5,7 +5,7 @@ from decimal import Decimal
 import pytest
 from openpyxl import load_workbook
 
-from tests.reminders.accounts import link
+from tests.people.test_linking import link
 from yizhan.store import ledger
 
 ADA = frozenset({"sim:ada"})
@@ -71,7 +71,7 @@ async def test_linked_accounts_share_a_ledger_and_erasing_empties_it(world):
     await world.ada.asks("taxi 27")
     await world.bo.asks("/ledger currency eur")
     await world.bo.asks("lunch 12")
-    await world.store.write(link, "sim:ada", "sim:bo")
+    await link(world.ada, world.bo)
     assert "27.00 CNY + 12.00 EUR" in await world.bo.asks("/ledger today")
     await world.store.write(ledger.erase, ADA | {"sim:bo"})
     assert await world.store.read(ledger.export, ADA | {"sim:bo"}) == {"currency": None, "entries": []}
@@ -124,3 +124,9 @@ async def test_a_question_in_the_same_message_counts_what_was_just_recorded(worl
     await world.ada.asks("打车22")
     assert "支出 57.00" in await world.ada.asks("午饭35，今天花了多少")
     assert await amounts(world) == [22, 35]
+
+
+async def test_a_meal_is_corrected_by_either_of_its_names(world):
+    await world.ada.asks("午饭35，打车22")
+    await world.ada.asks("把午餐那笔改为40")
+    assert await amounts(world) == [40, 22]

@@ -64,6 +64,10 @@ def test_other_talk_is_passed_on(text):
         ("what did I spend yesterday", "03-01", "03-01", "spent", ""),
         ("total spending in February", "02-01", "02-28", "spent", ""),
         ("show my expenses for the last 7 days", "02-24", "03-02", "spent", ""),
+        ("how much on food this month?", "03-01", "03-31", "spent", "food"),
+        ("這個月花了多少錢", "03-01", "03-31", "spent", ""),
+        ("最近三天花了多少", "02-28", "03-02", "spent", ""),
+        ("我今儿花多少了", "03-02", "03-02", "spent", ""),
         ("today's expenses", "03-02", "03-02", "spent", ""),
         ("what's my total this month?", "03-01", "03-31", "spent", ""),
         ("how much did I earn this year", "01-01", "12-31", "earned", ""),
@@ -106,6 +110,7 @@ def test_a_correction(text, words, value):
     [
         ("撤销", Undo()),
         ("Undo that.", Undo()),
+        ("scratch that", Undo()),
         ("删除上一笔", Delete(Target(named=True))),
         ("把奶茶那笔删了", Delete(Target("奶茶", named=True))),
         ("删掉昨天的打车22", Delete(Target("打车", Decimal(22), date(2026, 3, 1)))),
@@ -179,6 +184,12 @@ def test_any_chinese_number_is_read_back(value):
 def test_any_list_of_amounts_is_read_exactly(entries):
     text = "，".join(thing + style.format(Decimal(cents).scaleb(-2)) for thing, cents, style in entries)
     assert [item.value * 100 for item in read(text, TODAY).items] == [cents for _, cents, _ in entries]
+
+
+@pytest.mark.parametrize("piece", ["9", "万", "一百", "1,", "1.", "不是", "午饭1", "and 1 ", "one hundred ", "哈"])
+def test_the_longest_run_of_one_word_is_passed_on(piece):
+    """A pattern that backtracked exponentially would never come back."""
+    assert read(f"spent {piece * (580 // len(piece))}x", TODAY) is None
 
 
 WORDS = (

@@ -89,6 +89,13 @@ def test_other_talk_is_not_taken_for_a_fact(text):
         ("Can you remember that I like tea?", "I like tea"),
         ("请记住：我的车位是B12", "我的车位是B12"),
         ("帮我记住小王喜欢绿茶", "小王喜欢绿茶"),
+        ("請記住我不吃香菜", "我不吃香菜"),
+        ("记着我的狗叫小哈", "我的狗叫小哈"),
+        ("你要记得我住在杭州", "我住在杭州"),
+        ("记住密码是Abc１２３", "密码是Abc１２３"),
+        ("记住密码不好使", None),
+        ("记得我小时候很调皮", None),
+        ("記住了嗎", None),
         ("remember to buy milk", None),
         ("remember that time we got lost", None),
         ("do you remember my name?", None),
@@ -113,6 +120,11 @@ def test_requests_to_remember(text, note):
         ("忘掉我的车位", "我的车位"),
         ("把我的生日忘掉", "我的生日"),
         ("请忘记小王", "小王"),
+        ("忘記我喜歡爬山", "我喜歡爬山"),
+        ("删除关于爬山的记忆", "爬山"),
+        ("把关于爬山的记忆删了吧", "爬山"),
+        ("delete the memory about chess", "chess"),
+        ("delete the memory card", None),
         ("forget it", None),
         ("forget about it", None),
         ("forget that, how much leave do I have", None),
@@ -133,6 +145,7 @@ def test_questions_about_oneself():
     assert all(
         map(asks_for_all, ["What do you know about me?", "你知道我什么", "你对我了解多少？", "关于我你都知道些什么"])
     )
+    assert all(map(asks_for_all, ["你對我了解多少", "看看我的记忆", "what have you remembered about me so far"]))
     assert not any(map(asks_for_all, ["what do you know about leave?", "你知道我的年假吗"]))
     assert relations_asked("do you remember where I live?") == relations_asked("我现在住在哪里？") == ("lives in",)
     assert relations_asked("where do I work on Fridays?") == ()

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.reminders.accounts import link
+from tests.people.test_linking import link
 from yizhan.channels.local import LocalChannel
 from yizhan.core.channel import Undeliverable, WindowShut
 from yizhan.reminders import book
@@ -117,7 +117,7 @@ class Refusing(LocalChannel):
 @pytest.mark.parametrize("refusal", [Undeliverable, WindowShut])
 async def test_an_unreachable_chat_falls_back_to_a_linked_account(world, refusal):
     await world.ada.asks("remind me in 3 hours to stretch")
-    await world.store.write(link, "sim:ada", "sim:bo")
+    await link(world.ada, world.bo)
     world.runtime.channels.attach("sim", Refusing(world.replies.append, refusal=refusal))
     await world.advance(hours=4)
     assert (rings(world), rings(world, "bo")) == ([], ["⏰ Reminder: stretch"])
@@ -164,3 +164,25 @@ async def test_a_calendar_an_export_and_erasure(world):
     await world.store.write(book.erase, ada)
     await world.advance(days=8)
     assert (rings(world), await world.store.read(book.export, ada)) == ([], [])
+
+
+async def test_a_time_that_is_only_partly_read_is_asked_about_and_cancels_nothing(world):
+    await world.ada.asks("今晚8点提醒我跑步")
+    assert "没有完全看懂" in await world.ada.asks("每天8点提醒我跑步 周末不用")
+    assert "2026-03-03 周二 08:00" in await world.ada.asks("工作日早上8点")
+    assert len(await world.store.read(book.pending, {"sim:ada"})) == 2
+
+
+async def test_five_more_minutes_is_a_snooze_only_just_after_a_ring(world):
+    await world.ada.asks("remind me in 1 minute to stretch")
+    await world.advance(minutes=2)
+    assert "Reminder set" in await world.ada.asks("5 more minutes")
+    await world.advance(hours=1)
+    assert "Reminder set" not in await world.ada.asks("5 more minutes")
+    assert rings(world) == ["⏰ Reminder: stretch"] * 2
+
+
+@pytest.mark.parametrize("change", ["推迟9999年", "改到25点", "改到9999年12月31日晚上12点"])
+async def test_a_change_to_an_impossible_time_is_asked_about(world, change):
+    await world.ada.asks("每天晚上8点提醒我跑步")
+    assert "没有这个时间" in await world.ada.asks(f"把跑步的提醒{change}")

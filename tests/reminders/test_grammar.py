@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -82,6 +83,10 @@ def test_other_talk_is_passed_on(text):
             "10分钟后提醒我再试一次|明天9点提醒我提前出门|remind me at 5pm to cancel the gym"
             "|make a reminder to call Bob at 5pm",
         ),
+        (Show, "我都设了啥提醒啊|查一下我還有哪些提醒|现在有几个提醒|show me all my reminders please|any reminders?"),
+        (Snooze, "等会再说 过半小时再叫我|晚点 20分钟后再提醒一次吧|延後15分鐘|再过5分钟|give me 5 more minutes"),
+        (Change, "房租提醒挪到周四|push the rent reminder back by 30 minutes|move the rent reminder earlier by 1 hour"),
+        (Cancel, "房租的提醒不要了|刪除第一個提醒|I don't need the call mum reminder anymore|remove reminder #2"),
     ],
 )
 def test_reminders_are_managed_in_everyday_words(kind, texts):
@@ -166,6 +171,28 @@ def test_any_date_and_time_is_read_back(days, hour, minute, style):
         f"remind me to go at {hour % 12 or 12}.{minute:02}{at:%p} on {at.day} {at:%b}",
     ][style]
     assert times(text, 2) == [at]
+
+
+@given(st.integers(1, 48), st.integers(1, 59), st.sampled_from(["{}小时{}分钟后提醒我", "remind me in {}h {} min"]))
+def test_any_delay_is_read_back(hours, minutes, wording):
+    assert times(wording.format(hours, minutes), 2) == [NOW + timedelta(hours=hours, minutes=minutes)]
+
+
+@given(
+    st.sampled_from([1, 1925, 2025, 2028, 2125, 2127, 9999]),
+    st.sampled_from(["01-01", "02-29", "04-31", "12-31", "13-00"]),
+    st.sampled_from(["{}晚上12点", "{}起每天9点", "每天9点直到{}", "{} 23:00 pst", "{}起每9999年", "{}起每99个月"]),
+)
+def test_any_date_gives_a_future_time_or_a_question(year, day, wording):
+    with suppress(Unclear):
+        assert times("提醒我" + wording.format(f"{year:04}-{day}") + "喝水", 2)[0] > NOW
+
+
+@pytest.mark.parametrize("piece", ["1", "十", "再", "要你", "at the ", "9点和", "1 min ", "* ", "提醒我", "周一"])
+def test_the_longest_run_of_one_word_is_read_to_its_end(piece):
+    """A pattern that backtracked exponentially would never come back."""
+    run = piece * ((grammar.LONGEST - 20) // len(piece))
+    assert read(f"明天下午3点提醒我买{run}x").drafts[0].subject.endswith("x")
 
 
 WORDS = (

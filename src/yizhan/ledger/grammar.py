@@ -23,7 +23,7 @@ _SUM_CUES = (
 )
 _REQUEST_CUES = (
     r"[花账笔删改销]|支出|消费|开支|收[入支]|[赚挣]|用了|明细|撤回|去掉|取消|不是|不对|错了|应该是|其实是|不算"
-    r"|买了什么|\b(?:spen[dt]|expens|i buy|sorry|oops|earn|income|ledger|undo|delete|remove|change|correct"
+    r"|买了什么|\b(?:spen[dt]|expens|i buy|sorry|oops|earn|income|ledger|undo|scratch|delete|remove|change|correct"
     r"|how much|transactions|total|not\b|actually|should be|make)"
 )
 _OPENING = (
@@ -165,7 +165,7 @@ def _request(text: str, today: date) -> Request | None:
 
 def _question(text: str, today: date) -> Total | Export | None:
     spent, earned, both = (pattern(source).search(text) for source in (_SPENT, _EARNED, _BOTH))
-    spent = spent or pattern(r"(?:^|\bmy )total\b(?= this| last| today| for|$)").search(text)
+    spent = spent or pattern(r"(?:^|\bmy )total\b(?= this| last| today| for|$)|^how much(?= on )").search(text)
     if not (spent or earned or both) or pattern(rf"{_HABIT}|{_DROP}|改|delete|remove|change").search(text):
         return None
     found = find_period(text, today)

@@ -100,7 +100,7 @@ def _amount() -> re.Pattern[str]:
     digits = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
     small = rf"[{ZH_DIGITS}\d]"
     value = (
-        rf"{digits}(?:[kw](?![a-z])\d?|(?:[{ZH_PLACES}]零?\d*)+)?"
+        rf"{digits}(?:[kw](?![a-z])\d?| (?:grand|thousand|hundred)\b|(?:[{ZH_PLACES}]零?\d*)+)?"
         rf"|(?![陆伍]块)[{ZH_DIGITS}十拾][{ZH_DIGITS}{ZH_PLACES}]*(?:点[{ZH_DIGITS}]+万?(?=[元块]))?|{EN_NUMBER}"
     )
     change = (
@@ -119,7 +119,7 @@ def amounts(text: str) -> list[Amount]:
     """Every number in this folded text that could be money. Whether a bare one is depends on its neighbours."""
     found = []
     for match in _amount().finditer(text):
-        value = number(match["value"])
+        value = _value(match["value"])
         if value is None:
             continue
         tenths = match["tenths"] and (5 if match["tenths"] == "半" else number(match["tenths"]))
@@ -131,6 +131,13 @@ def amounts(text: str) -> list[Amount]:
             value, mark = (value / 100, "$") if "cent" in match["tenth"] else (value / 10, "元")
         found.append(Amount(match.start(), match.end(), value, mark))
     return found
+
+
+def _value(text: str) -> Decimal | None:
+    digits, _, place = text.partition(" ")
+    if not (digits[0].isdigit() and place):
+        return number(text)
+    return (number(digits) or Decimal(0)) * (100 if place == "hundred" else 1000)
 
 
 def only_amount(text: str) -> Amount | None:

@@ -38,8 +38,8 @@ def by_category(entries: Sequence[LedgerEntry]) -> dict[str, dict[str, Decimal]]
 
 def is_about(entry: LedgerEntry, words: str) -> bool:
     """`words` are folded: a category's name, or part of the item."""
-    item = fold(entry.item)
-    return categories.named(words) == entry.category or all(word.removesuffix("s") in item for word in words.split())
+    item, parts = fold(entry.item).replace("餐", "饭"), words.replace("餐", "饭").split()  # 午餐 is 午饭.
+    return categories.named(words) == entry.category or all(word.removesuffix("s") in item for word in parts)
 
 
 def select(entries: Iterable[LedgerEntry], total: Total) -> list[LedgerEntry]:

@@ -39,10 +39,20 @@ _NOT_A_RECORD = (
     r"|let's|please|room|page|chapter|version|error|code|number|order(?= #?\d)|a (?:day|night|week|month|year))\b"
     r"|n't\b|'ll\b"
 )
+_DID_NOT_HAPPEN = (
+    r"差一?点|险些|本来|原本|一般|平[时常均]|通常|经常|以前|从前|当年|小时候|[待等]一?[会下]|马上|回头|比如|例如|假设"
+    r"|包邮|[听据]说|写着|标着|招聘|期望|希望|估计|玩笑|骗你"
+    r"|\b(?:almost|nearly|usually|normally|typically|often|always|sometimes|average|used to|about to|wish|hope"
+    r"|imagine|suppose|example|e\.g|apparently|says?|said|heard|expect(?:ed|ing)?|estimated?|kidding|joking)\b"
+)
+"""A habit, a near miss, an example, a rumour or a hope."""
+_PEOPLE = (
+    r"别人|有人|公司(?!楼|附近|食堂|门口)|部门|老板(?!电器)|领导|经理|同[事学]|室友|邻居|客户|朋友|大家|老婆(?!饼)|老公"
+    r"|儿子|女儿|[小老][王李张刘陈杨赵周吴徐孙胡朱林何郭](?![记家])"
+)
 _SOMEONE_ELSE = (
-    r"^(?:[他她你您它]|别人|有人|公司(?!楼|附近|食堂|门口)|老板|同事|客户|朋友|大家|我[爸妈哥姐弟妹]"
-    r"|我?(?:老婆|老公|儿子|女儿))|^(?!(?:i|we|just|also|then|and|got|was|have|only"
-    r"|already)\b)(?:[a-z']+ )+(?:spent|paid|bought|earned|received)\b"
+    rf"^(?:[他她你您它]|我[爸妈哥姐弟妹]|(?:我们?的?)?(?:{_PEOPLE}))(?!.{{0,2}}(?:聚餐|聚会|结婚|生日|婚礼))"
+    r"|^(?!(?:i|we|just|also|then|and|got|was|have|only|already)\b)(?:[a-z']+ )+(?:spent|paid|bought|earned|received)\b"
 )
 _PAYS = (
     r"花费?了|花费|花掉了?|(?<![买鲜送])花(?= ?$)|用了|用掉了?|[支]?付了|付款了?|支付(?!宝)|实付|消费了?|支出了?"
@@ -52,15 +62,17 @@ _MAY_PAY = (
     r"^(?:去|给|请|在|和|跟)|[买交缴充吃喝]|[点订坐加看租剪修洗办寄发打]了|\b(?:got|had|grabbed|ordered|took|booked)\b"
 )
 _EARNS = (
-    r"给了?我(?= ?$)|发了(?= ?(?:奖金|工资))|到账了?|入账了?|进账了?|收入了?|收到了?|收了|收款|[赚挣]了|卖了|退了"
-    r"|退回|退款|返现|报销[了款]|抢[了到]|收(?=红包)|\b(?:earned|received|got paid|was paid|sold|refunded"
-    r"|reimbursed|made(?= *$)|came in)\b"
+    r"给了?我(?= ?$|[发转打])|发了(?= ?(?:奖金|工资))|到账了?|入账了?|进账了?|收入了?|收到了?|收了|收款|[赚挣]了"
+    r"|卖了|退了|退回|退款|返现|报销[了款]|抢[了到]|收(?=红包)"
+    r"|\b(?:earned|received|got paid|was paid|sold|refunded|reimbursed|made(?= *$)|came in)\b"
 )
 _EARNINGS = (
     r"工资|薪水|薪资|发薪|奖金|年终奖|绩效奖|提成|稿费|利息|分红|收益|兼职|外快"
     r"|\b(?:salary|wages?|pay ?check|payday|bonus|income|refund|cashback|interest|dividends?|freelance"
     r"|reimbursement)\b"
 )
+_OWED_BY_US = r"贷|[欠借]款|给(?!了?我)|\b(?:loan|mortgage|card)\b"
+"""Interest on a loan and wages for someone else go out, though their nouns are those of income."""
 _NOT_A_NOUN = (
     r"[是有这那我你他她它才就都也还又很太真挺只不没把被让叫说为比从到至第值]|在$|[的了得地]$|好(?![利丽])|左右"
     r"|大概|大约"
@@ -78,20 +90,23 @@ _OPENING = (
     r"|\b(?:i've|i|we|just|also|then|and|plus|another|on|for|at|in|from|an?|the|some|my|about|around|got|had"
     r"|grabbed|ordered|took)\b"
 )
+_EMOJI = r"[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]"
 _CLOSING = (
-    r"[吃喝]了|已[交付]|aa|一共|总共|共计?|合计|总计|大概|大约|差不多|[了的又=+]|左右"
+    rf"[吃喝]了|已[交付]|aa|一共|总共|共计?|合计|总计|大概|大约|差不多|[了的又=+呀啦]|(?<![娃哈])哈+|{_EMOJI}|左右"
     r"|\b(?:for|was|were|came to|is|total|in total|about|around|and|me|on)"
 )
 _BREAK = r"[,;。、\n!]|\. |\b(?:and|plus|then)\b|还有|然后|另外|以及|\+"
 _AFTER_BARE = (
-    r" *(?:$|[,;。、\n!+)(~]|\.(?!\d)|[买吃喝打坐交充给在请和跟还然另了吧啊]|奖金|工资|左右|的|[今昨前]天|到账"
-    r"|\b(?:on|for|at|in|from|to|and|plus|then|today|yesterday|last|this|total|by|with|via|cash)\b)"
+    r" *(?:$|[,;。、\n!+)(~]|\.(?!\d)|[买吃喝打坐交充给在请和跟还然另了吧啊哈呀哦啦]"
+    rf"|{_EMOJI}|奖金|工资|左右|的|[今昨前]天|到账"
+    r"|\b(?:on|for|at|in|from|to|and|plus|then|today|yesterday|last|this|total|by|with|via|cash"
+    r"|refund|bonus|cashback|interest)\b)"
 )
 _COUNTED = r" ?(?:[\d一两二三四五六七八九十]+[个只件本张杯瓶份斤盒包袋双条次碗晚]|x ?\d+)$"
 _MEASURES = (
     r" *(?!晚[饭餐]|包子|点心|米线|路费)(?:[个只件本张杯瓶份斤盒包袋双条支台部次趟顿碗串箱桶颗根片套辆人位]"
     r"|[天周月年岁号点分秒楼层路站米克升度折页章期集级寸倍晚课班]"
-    r"|小时|公[里斤]|千[米克卡]|毫升|[:/%-]\d?|[ap]m\b)"
+    r"|积分|金币|比索|里拉|克朗|迪拉姆|小时|公[里斤]|千[米克卡]|毫升|[:/%-]\d?|[ap]m\b)"
 )
 
 
@@ -119,7 +134,7 @@ def read_items(text: str, today: date, *, asked: bool = False) -> list[Item]:
         asked = asked or not pattern("一?下|录|add").search(request[0]) or "账" in request[0]
         text = text[: request.start()] + text[request.end() :]
     folded = fold(text)
-    if not asked and pattern(_NOT_A_RECORD).search(folded):
+    if not asked and pattern(f"{_NOT_A_RECORD}|{_DID_NOT_HAPPEN}").search(folded):
         return []
     items: list[Item] = []
     paying = asked
@@ -146,7 +161,9 @@ def read_items(text: str, today: date, *, asked: bool = False) -> list[Item]:
             items.append(item)
     except (ValueError, OverflowError):
         return []
-    return _without_total(items)
+    # 晚饭200，AA我付了50 names the bill and a share of it.
+    shared = len(items) > 1 and pattern(r"aa ?我|[平均分]摊|\bmy (?:share|half|part)\b").search(folded)
+    return [replace(item, doubtful=True) for item in items] if shared else _without_total(items)
 
 
 def _without_total(items: list[Item]) -> list[Item]:
@@ -255,6 +272,8 @@ def _item(
         r"(?:got|was) paid"
     ).search(words)
     earns = not pays and bool(pattern(f"{_EARNS}|{_EARNINGS}").search(words))
+    if earns and pattern(_OWED_BY_US).search(words) and not pattern(f"{_EARNS}|给了?我").search(words):
+        earns, pays = False, True
     if not is_valid(clause.amount.value) or day > today or (not asked and _is_hearsay(words, earns=earns)):
         return None, False
     sure = (
@@ -353,7 +372,7 @@ def _evidence(amount: Amount, before: str, after: str, name: str, *, verb: bool,
 
 
 def _is_price(amount: Amount, before: str, after: str) -> bool | None:
-    """Beside a known thing, a bare number may still be a head count or a bus route."""
+    """Beside a known thing, a bare number may still be a head count, a bus route or a score."""
     if amount.mark:
         return True
     if before.endswith((" is ", "是")) or (
@@ -362,6 +381,9 @@ def _is_price(amount: Amount, before: str, after: str) -> bool | None:
         return None
     if before.endswith(" for ") and not pattern(_MAY_PAY).search(before):
         return None if amount.value <= 12 else False
-    route = pattern(r"(?:公交车?|巴士|\bbus|\btram) ?$").search(before) and amount.value >= 100
-    model = pattern(r"(?:苹果|\bticket) ?$").search(before) and amount.value > 999
-    return not (route or model or amount.value >= 10**6)
+    if pattern(r"[^\x00-\x7f]").match(after) and (remark := _name(after)) and not categories.of(remark):
+        return False
+    route = pattern(r"(?:公交车?|巴士|\bbus|\btram) ?$").search(before) and amount.value >= 20
+    numbered = pattern(r"^ *(?:flight|ticket|game|lesson|course) ?$").search(before) and not amount.value % 1
+    model = pattern(r"苹果 ?$").search(before) and amount.value > 999
+    return not (route or numbered or model or amount.value >= 10**6)

@@ -3,26 +3,32 @@
 import re
 from dataclasses import dataclass
 
+from yizhan.core.wording import fold
 from yizhan.memory.claims import ALLERGY, BIRTHDAY, DISLIKES, EMPLOYER, HOME, INCOME, JOB, LIKES, NAME
 
 LONGEST_QUESTION = 120
 
-_CUE = re.compile(r"remember|keep in mind|forget|记|忘", re.IGNORECASE)
+_CUE = re.compile(r"remember|keep in mind|forget|memor|[记記忘]", re.IGNORECASE)
 _SELF = re.compile(r"\b(?:i|me|my|myself)\b|我", re.IGNORECASE)
 _POLITE = r"(?:(?:please|pls|can you|could you|i want you to|just|now)[ ,]+)*"
 _HAN_POLITE = "(?:请|麻烦|你|帮我|给我|要)*"
 _REMEMBER = (
     rf"{_POLITE}(?:remember|keep in mind|don't forget)"
     r"(?: that(?! (?:time|day|one|night)\b)[:,]? |(?: this)?[:,] ?| (?=(?:i|my|our|the)\b))(?!to )(?P<what>.+)",
-    rf"{_HAN_POLITE}(?:记住(?!了)(?:一下)?|记一?下(?=[，,：: ]*我))[，,：: ]*(?P<what>.{{2,}})",
+    rf"{_HAN_POLITE}(?:记住(?!了|密码(?![是为:]))(?:一下)?"
+    r"|记(?:一?下|着|好|(?<=[要请]记)得(?!.*(?:提醒|[叫喊]我)))(?=[,: ]*我))[,: ]*"
+    r"(?P<what>.{2,})",
 )
-_IS_QUESTION = r"[?？]\W*$|[吗么呢]\W*$|了没有?\W*$|怎么|如何|咋"
+_IS_QUESTION = r"[?？]\W*$|[吗嗎么麼呢]\W*$|了[没沒]有?\W*$|怎[么麼]|如何|咋"
 _FORGET = (
     rf"{_POLITE}forget (?P<sure>(?:all |everything )?about |that |the fact that |"
     r"(?:what|everything) i (?:said|told you) about |everything you know about )?(?P<what>[^,;]+?)(?:,? please)?",
-    rf"{_HAN_POLITE}(?P<sure>忘掉|(?<=[请你])忘记|忘记(?=关于|我(?!.*了$))|(?:不要|别)再?记[住着])(?P<what>[^，,]+?)吧?",
-    rf"{_HAN_POLITE}(?P<sure>把)(?P<what>[^，,]+?)给?(?:忘掉|忘了吧|忘记吧)吧?",
-    rf"{_HAN_POLITE}(?P<sure>忘[了记])(?P<what>[^，,]+?)吧",
+    rf"{_HAN_POLITE}(?P<sure>忘掉|(?<=[请你])忘记|忘记(?=关于|我(?!.*了$))|(?:不要|别)再?记[住着])(?P<what>[^,]+?)吧?",
+    rf"{_HAN_POLITE}(?P<sure>把)(?P<what>[^,]+?)给?(?:忘掉|忘了吧|忘记吧)吧?",
+    rf"{_HAN_POLITE}(?P<sure>忘[了记])(?P<what>[^,]+?)吧",
+    rf"{_HAN_POLITE}(?P<sure>删[除掉]|清除)(?:你?[关關][于於])?(?P<what>[^,]+?)的记[忆憶]吧?",
+    rf"{_HAN_POLITE}(?P<sure>把)(?:[关關][于於])?(?P<what>[^,]+?)的记[忆憶]给?(?:删[除掉]?|清除)了?吧?",
+    rf"{_POLITE}(?P<sure>delete|remove|erase) (?:the|your|my|any) memor(?:y|ies) (?:about|of|that) (?P<what>[^,;]+)",
 )
 _NEVER_MIND = (
     r"(?:it|that|this|them|(?:the|my) (?:last|previous) \w+|what i (?:just )?said|i (?:asked|said).*)(?: then)?"
@@ -34,8 +40,10 @@ _EVERYTHING = (
 )
 _ALL_ABOUT_ME = (
     r"(?:(?:tell|show) me )?(?:what|everything) (?:do )?you (?:know|remember) (?:about|of) me|what do you remember"
+    r"|what have you (?:remembered|learn(?:ed|t))(?: about me)?|(?:show|list)(?: me)? (?:my|your) memor(?:y|ies)"
+    r"|(?:查看|看看|看一?下|列出|显示)(?:我|你)的记[忆憶]"
     r"|你都?(?:知道|记得|了解|记住了?)(?:关于)?我的?(?:些?什么|哪些|多少)(?:事情?|信息)?"
-    r"|(?:关于我|你对我).{0,2}?你?都?有?(?:知道|记得|了解)(?:些?什么|哪些|多少)|你都?记住了些?什么"
+    r"|(?:[关關][于於]我|你[对對]我).{0,2}?你?都?有?(?:知道|记得|了解)(?:些?什么|哪些|多少)|你都?记住了些?什么"
 )
 _RECOLLECT = (
     r"\b(?:did|have) i (?:tell|told|say|said|mention)|\bdid we (?:talk|discuss)|我.{0,8}(?:说|提|聊|告诉你)[过了]"
@@ -77,32 +85,32 @@ class Forget:
 
     @property
     def everything(self) -> bool:
-        return bool(re.fullmatch(_EVERYTHING, _plain(self.what)))
+        return bool(re.fullmatch(_EVERYTHING, fold(_plain(self.what))))
 
 
 def to_remember(text: str) -> str | None:
     if not _CUE.search(text) or (re.search(_IS_QUESTION, text) and not re.match("(?i)(?:can|could) you", text)):
         return None
     text = text.strip().replace("’", "'").rstrip("?")
-    found = next(filter(None, (re.fullmatch(p, text, re.IGNORECASE | re.DOTALL) for p in _REMEMBER)), None)
-    return found["what"].strip() if found else None
+    found = next(filter(None, (re.fullmatch(p, fold(text), re.DOTALL) for p in _REMEMBER)), None)
+    return text[slice(*found.span("what"))].strip() if found else None
 
 
 def to_forget(text: str) -> Forget | None:
     if not _CUE.search(text) or (re.search(_IS_QUESTION, text) and not re.match("(?i)(?:can|could) you", text)):
         return None
     text = _plain(text)
-    found = next(filter(None, (re.fullmatch(pattern, text) for pattern in _FORGET)), None)
+    found = next(filter(None, (re.fullmatch(pattern, fold(text)) for pattern in _FORGET)), None)
     if not found or re.fullmatch(_NEVER_MIND, found["what"]) or re.match("to |how to ", found["what"]):
         return None
-    request = Forget(found["what"], bool(found["sure"]))
+    request = Forget(text[slice(*found.span("what"))], bool(found["sure"]))
     return Forget(request.what, request.sure or request.everything)
 
 
 def asks_for_all(text: str) -> bool:
-    if len(text) > LONGEST_QUESTION or not ("you" in text.lower() or "你" in text):
+    if len(text) > LONGEST_QUESTION or not re.search("(?i)you|memor|[你记記]", text):
         return False
-    return bool(re.fullmatch(_ALL_ABOUT_ME, _plain(text)))
+    return bool(re.fullmatch(f"(?:{_ALL_ABOUT_ME})(?: so far| now|[呢啊呀])?", fold(_plain(text))))
 
 
 def asks_what_was_said(text: str) -> bool:

@@ -23,6 +23,7 @@ TOPIC = "reminders"
 """Its data is `keys`, the reminders just spoken of, and any of `new`, `assumed`, `asked` and `choosing`."""
 MOST_PENDING = 200
 SNOOZE_WITHIN = 86400
+JUST_RUNG = 600
 
 SET = Phrase("Reminder set: {lines}", "已设置提醒：{lines}")
 CHANGED = Phrase("Reminder changed: {lines}", "已修改提醒：{lines}")
@@ -45,6 +46,10 @@ DOUBTS: dict[Doubt, Phrase] = {
     "which day": Phrase("Which day do you mean? For example: Friday at 3pm.", "具体是哪一天？例如：周五下午3点。"),
     "passed": Phrase("That time has passed. When should I remind you?", "这个时间已经过了。要什么时候提醒你？"),
     "impossible": Phrase("There is no such time. When should I remind you?", "没有这个时间。要什么时候提醒你？"),
+    "unread": Phrase(
+        "I could not read all of that time. When should I remind you? For example: weekdays at 8am, or 5 April at 3pm.",
+        "这个时间我没有完全看懂。要什么时候提醒你？例如：工作日早上8点，或4月5日下午3点。",
+    ),
     "too often": Phrase("I can repeat once a minute at most. How often?", "最快每分钟提醒一次。要多久一次？"),
 }
 
@@ -67,7 +72,7 @@ class Desk:
             case Show():
                 return self.show(request.when)
             case Snooze():
-                return self.snooze(request.when)
+                return self.snooze(request.when, sure=request.sure)
             case Cancel() | Change():
                 return self._alter(request)
 
@@ -88,13 +93,15 @@ class Desk:
         outcome = self._listing(LISTED, found) if found else self._private(NONE_THEN if when.is_said else NONE)
         return replace(outcome, text="\n\n".join([outcome.text, *filter(None, map(self._undelivered, everything))]))
 
-    def snooze(self, when: When) -> Outcome | None:
+    def snooze(self, when: When, *, sure: bool = True) -> Outcome | None:
         everything = reminders.of(self.db, self.turn.asker.identities)
         rung = [each for each in everything if (each.rang or 0) > self.turn.now - SNOOZE_WITHIN and not each.is_task]
         last = max(rung, key=lambda each: each.rang or 0, default=None)
         # Just after setting a reminder, "put it off" means that one, unless another has rung since.
         rang = (last.rang or 0) if last else 0
-        if when.delay and any(each.key in self.recent and each.created > rang for each in everything):
+        if not sure and rang < self.turn.now - JUST_RUNG:
+            return None
+        if sure and when.delay and any(each.key in self.recent and each.created > rang for each in everything):
             return self._alter(Change(Target(), shift=when.delay.length))
         if last is None:
             return (

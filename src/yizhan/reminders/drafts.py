@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date
 
 from yizhan.core.wording import blank, fold, pattern, trim
+from yizhan.reminders import unread
 from yizhan.reminders.time_phrases import TimePhrase, time_phrases
 from yizhan.reminders.when import When
 
@@ -12,16 +13,20 @@ _ASKS = (
     r"(?P<plain>提醒一?下?(?:我们|我|大家|咱们|俺)(?![的过了])(?:一下|一声|一次|下(?![午周个星礼班下月楼单载课雨]))?"
     r"|\bremind (?:me|us|everyone)\b|\b(?:don'?t|do not) let me forget\b)"
     r"|(?P<noun>的?(?:提醒(?:事项|一下|一次)?|闹钟|闹铃|倒计时|计时器?)|\b(?:reminder|alarm|timer)\b)"
-    r"|(?P<loose>(?:叫醒?|喊|通知|催|提示)一?下?我(?:一下|一声)?|\b(?:wake|ping|alert|notify|nudge|warn|buzz"
-    r"|tell(?= me (?:to|at|in)\b)) me(?: up)?\b)"
+    r"|(?P<loose>(?:叫醒?|喊|通知|催|提示)一?下?我(?:一下|一声)?|(?:[跟和]我说|告诉我)一声"
+    r"|\b(?:wake|ping|alert|notify|nudge|warn|buzz|tell(?= me (?:to|at|in)\b)) me(?: up)?\b)"
 )
 _POLITE = (
     r"请你?|麻烦你?|劳驾|拜托|帮我|帮忙|给我|记得|记住|别忘[了记]|不要忘[了记]|一定|务必|到时候?|届时|能不能"
-    r"|可不可以|能否|可以|你能|你好|好的|对了|然后|另外|还有|顺便"
+    r"|可不可以|能否|可以|你能|你好|好的|对了|然后|另外|还有|顺便|^[以今]后$"
     r"|我?需要你?|我想[让请要]?你?|准时|定时|[你能要再也并且就嗯那嘿喂哦]"
     r"|\b(?:please|pls|plz|kindly|hey|hi|hello|ok|okay|also|and|then|just|oh|(?:can|could|would|will) (?:you|u)"
     r"|i(?:'d| would) like(?: you to)?|i (?:need|want)(?: you to)?|remember to|(?:make|be) sure (?:to|you)"
     r"|don'?t forget to)\b"
+)
+_HESITATION = (
+    r"那个|[哎唉诶欸呃噢啊嗨]|[额哈]+(?=[ ,]|$)"
+    r"|\b(?:u[mh]+|erm?|hmm+|so|yo|well|btw|by the way|right|alright|actually)\b"
 )
 _MAKE = (
     r"(?:设[置定立]?|[定订加建来]|添加|新[建增]|创建)(?:一?[个条下])?"
@@ -34,20 +39,19 @@ _ABOUT_REMINDERS = (
 )
 _RECALL = (
     r"(?:一下)?.*(?:是什么|是多少|是谁|在哪|怎么|多少)|\W*(?:again\W+)?(?:what|who|how|why|where|which|whether|of"
-    r"|when (?:is|was|are|do|does|did))\b"
+    r"|your|the(?!.* to )|when (?:is|was|are|do|does|did))\b"
 )
-_UNREAD_TIME = (
-    r"农历|阴历|除了|除外|[正腊]月|初[一二三四五六七八九十]|(?:春|中秋|端午|清明|元宵)节?(?:那天|当天|前|后|$)"
-    r"|\b(?:except|excluding|unless|lunar)\b"
+_ANOTHER_REMINDS = (
+    r"^我?(?:老[婆公板师]|[爸妈]+|同事|秘书|助理|系统|手机|日历)[会说]?$|[他她][会说]?$|\b(?:to|will|they)$"
 )
-_UNREAD_OPENING = r"[ ,]*(?:on|in|at|every|each|next|after|before|until|when|once|twice|(?:and )?\d[\d:.]* to)\b"
+_TELLS_OF_ONE = r"^[^把]*的(?:邮件|消息|通知|短信|那件事|事情?).{0,3}了$"
 _SUBJECT_OPENING = (
     r"记得|别忘了|一下|内容是?|说(?=[,:])|[的:\"“]|要(?![求闻点])|该(?=[^项公])"
     r"|\b(?:to|that|about|of|for|please|again|saying|called)\b"
 )
 _SUBJECT_CLOSING = (
-    r"[\"”]|谢谢你?|好吗|好不好|可以吗|行吗|[吗吧啊呀哦啦]|[并也再]且?"
-    r"|\b(?:please|pls|thanks|thank you|and|with an?|ok)"
+    r"[\"”]|谢谢你?|好吗|好不好|可以吗|行吗|[吗吧啊呀哦啦哟喔]|(?<![小哈])哈|[并也再]且?"
+    r"|\b(?:please|pls|thx|thanks|thank you|and|with an?|ok)"
 )
 
 
@@ -107,14 +111,16 @@ def _draft(text: str, today: date) -> Draft | None:
         when = When(delay=when.lasting)
     for phrase in used:
         text = blank(text, phrase.start, phrase.end)
-    before = trim(text[: ask.start()], f"{_POLITE}|{_MAKE}|的", f"{_POLITE}|{_MAKE}")
+    before = trim(text[: ask.start()], f"{_HESITATION}|{_POLITE}|{_MAKE}|的", f"{_POLITE}|{_MAKE}")
     after = trim(text[ask.end() :], _SUBJECT_OPENING, _SUBJECT_CLOSING)
+    qualified = unread.qualifies_the_time(folded, used, when)
+    # What stands before 提醒我 is then the rest of the time, and not someone else who does the reminding.
+    if qualified and after and ask["plain"] and any(phrase.end == ask.start() for phrase in used):
+        before = ""
     if not _is_request(folded, ask, when, fold(text[: ask.start()]), fold(before), fold(after)):
         return None
-    if pattern(_UNREAD_TIME).search(fold(f"{before} {after}")) or _skips_a_time(
-        fold(text[ask.end() :]), fold(before), when
-    ):
-        when = When()
+    if qualified or unread.stands_for_a_time(fold(text[ask.end() :]), fold(before), when):
+        when = When(unread=True)
     if (
         before
         and after
@@ -125,30 +131,20 @@ def _draft(text: str, today: date) -> Draft | None:
     return Draft("，".join(filter(None, (before, after))) or waking, when)
 
 
-def _skips_a_time(tail: str, before: str, when: When) -> bool:
-    """Whether words that we cannot read stand where a time would: "on Easter", 下班后."""
-    return bool(pattern(_UNREAD_OPENING).match(tail)) or bool(
-        not when.has_time and pattern(r"(?:[前后时]|时候)$").search(before)
-    )
-
-
 def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: str, after: str) -> bool:
     polite = pattern(r"能|可以|好吗|行吗|\b(?:can|could|would|will) (?:you|u)\b").search(folded)
     if pattern(r"(?:[吗呢]|(?<![什怎])么|了没有?)[?。! ]*$").search(folded) and not polite:
         return False
+    if pattern(_TELLS_OF_ONE).search(after):
+        return False
     if before:
         # The event may come first (明天3点开会，提醒我), but 明天老板叫我加班 has someone else doing the asking.
         apart = pattern(
-            rf"(?:[,.;:!。\n]|记得|请|别忘了|到时候?|[前后时]|时候)(?:{_MARKS}|{_POLITE}|{_MAKE})*+$"
+            rf"(?:[,.;:!。\n]|记得|请|别忘了|到时候?|[前后时]|时候|{unread.A_WHILE})"
+            rf"(?:{_MARKS}|{_POLITE}|{_MAKE})*+$"
         ).search(head)
         if not (
-            apart
-            or (
-                not after
-                and when.is_said
-                and ask["plain"]
-                and not pattern(r"[他她]说?$|\b(?:to|will|they)$").search(before)
-            )
+            apart or (not after and when.is_said and ask["plain"] and not pattern(_ANOTHER_REMINDS).search(before))
         ):
             return False
     if ask["plain"]:
@@ -156,7 +152,7 @@ def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: 
             folded, ask.end()
         )
     if ask["loose"]:
-        return when.has_time and not (before and after)
+        return when.has_time and not (before and after) and "的是" not in after
     made = pattern(_MAKE).search(head) and not before
     if made:
         return when.is_said or not pattern(r"\?|吗|功能|方法|步骤|教程|失败|不了|^(?:in|on)\b").search(
@@ -165,7 +161,7 @@ def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: 
     return (
         (when.has_time or bool(when.warnings))
         and (not before or not after)
-        and not pattern(r"^(?:没|不|is|was|didn)|响").search(after)
+        and not pattern(r"^(?:没|不|is|was|didn)|响|\b(?:is|are|will)\b").search(after)
     )
 
 
@@ -194,6 +190,8 @@ def _is_last(phrase: TimePhrase, folded: str) -> bool:
 
 def _belongs(phrase: TimePhrase, distance: int, so_far: When, folded: str, ask: re.Match[str]) -> bool:
     said, preceding, following = phrase.when, folded[: phrase.start], folded[phrase.end :]
+    if said.impossible and pattern(r"(?:直到|截止到?|\b(?:until|till) )$").search(preceding):
+        return True
     if not said.is_said:
         return bool(
             said.warnings or said.zone or said.until or so_far.unit or distance < 2 or folded[phrase.start] in "连持"
@@ -207,7 +205,9 @@ def _belongs(phrase: TimePhrase, distance: int, so_far: When, folded: str, ask: 
             describes or so_far.delay or (so_far.has_time and not said.unit and not folded.isascii())
         )
     if distance == 2:
-        return not so_far.has_time
+        # In 周五下班前5点提醒我 the day is the reminder's, while in 周五开会，5点提醒我订票 it is the meeting's.
+        same_clause = not pattern("[,.;!。的]").search(folded, phrase.end, ask.start())
+        return not so_far.has_time or (same_clause and said.has_day and not (so_far.has_day or so_far.delay))
     if describes or (
         pattern(r"\b(?:for|the|my|a|an|our|about|of|from|is|due|before|after|last) $").search(preceding)
         and not (said.unit and distance == 3)

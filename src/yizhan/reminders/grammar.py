@@ -7,13 +7,15 @@ from yizhan.core.numerals import ZH_COUNT, whole
 from yizhan.core.wording import fold, pattern, trim
 from yizhan.reminders.drafts import Draft, read_drafts
 from yizhan.reminders.time_phrases import only_time
+from yizhan.reminders.unread import A_WHILE, SKIPPED_DAYS
 from yizhan.reminders.when import Span, When
 
 LONGEST = 500
 DEFAULT_SNOOZE = Span(seconds=600)
 
 _CUES = (
-    r"提醒|闹[钟铃]|计时|[叫喊催]醒?一?下?我|通知我|提示我|推迟|延[后迟]|稍后|改[到成为]|[挪调]到|提前"
+    r"提醒|闹[钟铃]|计时|[叫喊催]醒?一?下?我|通知我|提示我|推迟|延[后迟]|稍后|改[到成为]|[挪调]到|提前|一声|再[过等睡]"
+    r"|more min"
     r"|remind|alarm|timer|snooze|me forget|(?:wake|ping|alert|notify|nudge|warn|buzz|tell) me|postpone|resched|make it"
 )
 _NOUN = r"提醒(?:事项)?|闹[钟铃]|定时任务|\b(?:reminders?|alarms?|timers?)\b"
@@ -37,6 +39,7 @@ _CANCEL = (
     rf"|(.+?(?:不用|不要|别)再?提醒我?)了?"
     r"|(?:cancel|delete|remove|clear|drop|stop|turn off|get rid of)\b(.*)"
     r"|(?:don'?t|do not|no need to) (remind me.*?)(?: any ?more)?"
+    rf"|i (?:don'?t|do not|no longer) (?:need|want) (.*(?:{_NOUN}).*?)(?: any ?more)?"
 )
 _CHANGE = (
     r"[把将]?(.*?)(?:修?改[到成为在]|[挪调换移]到|调整[到为]|(?:推迟|延后|延迟|提前)到)(.+)"
@@ -46,6 +49,8 @@ _SHIFT = (
     r"[把将]?(.*?)再?(推迟|延后|延迟|往后推|提前)(.*)|(snooze|postpone|delay"
     r"|push back)\b(.*?)(?: ?\b(?:for|by|until|till) (.+)| ((?:\d|an? |half).*))?"
 )
+_PUSH = r"(?:push|move|put|shift|bring) (.*?) ?\b(back|later|earlier) (?:by )?(.+)"
+_LONGER = r"(?:让我)?再[过等睡](.+)|(?:give me |just )?(.+ more min(?:ute)?s?)"
 _AGAIN = (
     r"(.*?)再(?:提醒|叫|喊)我?(?:一[下次遍])?|(稍后|等会儿?|待会儿?|晚点|过会儿?)提醒我?"
     r"|remind me (?:again|later)\b(.*)|remind me (.*) again"
@@ -94,6 +99,8 @@ class Change:
 @dataclass(frozen=True)
 class Snooze:
     when: When
+    sure: bool = True
+    """False for "five more minutes", which is a snooze only just after a ring."""
 
 
 Request = Create | Show | Cancel | Change | Snooze
@@ -106,7 +113,7 @@ def might_concern(text: str) -> bool:
 
 def read(text: str, today: date) -> Request | None:
     plain = trim(text, _OPENING, _CLOSING)
-    for reader in (_show, _snooze, _cancel):
+    for reader in (_show, _snooze, _push, _cancel):
         if request := reader(plain, today):
             return request
     change = _change(plain, today)
@@ -156,9 +163,11 @@ def _show(text: str, today: date) -> Show | None:
 
 def _snooze(text: str, today: date) -> Snooze | Change | None:
     if parts := _parts(_AGAIN, text):
-        vague = pattern(r"稍后|[等待过]一?[会下]儿?|晚一?点|later| *").fullmatch(parts[0].strip())
-        when = When(delay=DEFAULT_SNOOZE) if vague else only_time(parts[0], today)
+        length = trim(parts[0], A_WHILE, A_WHILE)
+        when = only_time(length, today) if length else When(delay=DEFAULT_SNOOZE)
         return Snooze(when) if when and when.is_said else None
+    if (parts := _parts(_LONGER, text)) and (when := only_time(parts[0], today)) and when.delay:
+        return Snooze(when, sure=False)
     if not (parts := _parts(_SHIFT, text)):
         return None
     verb, words, length = (
@@ -178,13 +187,21 @@ def _snooze(text: str, today: date) -> Snooze | Change | None:
     )
 
 
+def _push(text: str, today: date) -> Change | None:
+    parts = _parts(_PUSH, text)
+    when = only_time(parts[2], today) if parts else None
+    if not (parts and when and when.delay):
+        return None
+    return Change(read_target(parts[0]), shift=when.delay.length * (-1 if fold(parts[1]) == "earlier" else 1))
+
+
 def _cancel(text: str, _: date) -> Cancel | None:
     parts = _parts(_CANCEL, text)
     if not parts or pattern(
         r"怎么|如何|怎样|为什么|方法|能不能|吗|提醒我.*(?:取消|删|关|停)|叫我.*(?:取消|删|关|停)|\b(?:how|in outlook)\b"
     ).search(fold(text)):
         return None
-    if pattern(r"(?:不要|别)忘").match(text):
+    if pattern(rf"^(?:不要|别)忘|(?:提醒|叫)我.*(?:{SKIPPED_DAYS})").search(fold(text)):
         return None
     target = read_target(parts[0])
     return Cancel(Target(target.words, target.place, True, target.named) if "清空" in text else target)

@@ -10,10 +10,9 @@ from yizhan.core.wording import fold, pattern
 from yizhan.reminders.schedule import Schedule, moment
 from yizhan.reminders.when import MINUTES_A_DAY, Part, Span, TimeOfDay, When
 
-Doubt = Literal["no time", "which day", "passed", "impossible", "too often"]
+Doubt = Literal["no time", "which day", "passed", "impossible", "unread", "too often"]
 
 SHORTEST_INTERVAL = 60
-_FURTHEST = 100 * 366 * 86400
 _USUAL_HOUR: dict[Part, int] = {"": 9, "dawn": 5, "morning": 9, "noon": 12, "afternoon": 15, "evening": 18, "night": 20}
 _MORNING_THINGS = r"起床|叫醒|早[饭餐]|晨|上班|\b(?:wake|get up|breakfast)\b"
 _EVENING_THINGS = r"睡觉|晚[饭餐]|下班|夜宵|\b(?:bed|sleep|dinner|supper)\b"
@@ -35,8 +34,12 @@ class Plan:
 
 def plan(when: When, now: datetime, subject: str = "") -> list[Plan]:
     """One plan, or one for each of several single times. Raises Unclear. `now` is on the person's clock."""
-    if when.impossible or any(length and length.length > _FURTHEST for length in (when.delay, when.lasting)):
+    if when.impossible or when.is_too_far(now.date()):
         raise Unclear("impossible")
+    if len(when.times) == 1 and when.part in ("dawn", "morning") and 12 < when.times[0].hour < 24:
+        raise Unclear("impossible")
+    if when.unread:
+        raise Unclear("unread")
     if not when.is_said:
         raise Unclear("no time")
     zone = ZoneInfo(when.zone or str(now.tzinfo))
@@ -60,6 +63,8 @@ def plan(when: When, now: datetime, subject: str = "") -> list[Plan]:
 
 def replan(old: Schedule, due: float, when: When, now: datetime) -> Plan:
     """A change keeps whatever it does not mention: "to 4" keeps the day, and "to Friday" keeps the time."""
+    if when.impossible or when.is_too_far(now.date()):
+        raise Unclear("impossible")
     was = old.local(due)
     if when.times:
         minute = was.hour * 60 + was.minute

@@ -72,7 +72,7 @@ def _completed(earlier: str, answer: str, today: date) -> Request | None:
     if not isinstance(request, Create) or when is None:
         return None
     said = request.drafts[0].when
-    if not (said.impossible or when.delay or when.unit):
+    if not (said.impossible or said.unread or when.delay or when.unit):
         said = replace(said, weekdays=()) if when.dates else replace(said, dates=()) if when.has_day else said
         when = replace(said, **{name: value for name, value in vars(when).items() if value})
     return Create((Draft(request.drafts[0].subject, when),))

@@ -20,7 +20,7 @@ _BEFORE = (
     r"|with an?)\b) ?)*$"
 )
 _AFTER = (
-    r"(?:的时候|[之以]前|前(?![往去台端])|左右|整(?![理改顿合])|准时|那天|当天|各|都|为止|\)"
+    r"(?:的时候|[之以]前|之间|前(?![往去台端])|左右|整(?![理改顿合])|准时|那天|当天|各|都|为止|\)"
     r"|(?:开始|起)(?=[,每提]|$)| sharp\b|-?ish\b)*"
 )
 
@@ -87,6 +87,8 @@ def _words(text: str, calendar: Calendar, rules: Sequence[Rule]) -> Iterator[Tim
         try:
             when = read(match, calendar)
         except (ValueError, OverflowError):
+            when = When(impossible=True)
+        if when.is_too_far(calendar.today):
             when = When(impossible=True)
         if when != When():
             yield TimePhrase(place, match.end(), when)

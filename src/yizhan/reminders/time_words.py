@@ -42,12 +42,21 @@ _PARTS: dict[Part, str] = {
 }
 _ZONES = {
     "Asia/Shanghai": "北京时间|(?:beijing|china) time",
+    "Asia/Hong_Kong": "香港时间|(?:hong kong|hk) time|hkt",
+    "Asia/Taipei": "台[北湾]时间|(?:taipei|taiwan) time",
+    "Asia/Singapore": "新加坡时间|singapore time|sgt",
     "Asia/Tokyo": "(?:东京|日本)时间|(?:tokyo|japan) time|jst",
+    "Asia/Seoul": "(?:首尔|韩国)时间|(?:seoul|korea) time|kst",
+    "Asia/Kolkata": "印度时间|india time",
+    "Asia/Dubai": "迪拜时间|dubai time",
+    "Australia/Sydney": "(?:悉尼|墨尔本)时间|(?:sydney|melbourne) time",
     "Europe/London": "(?:伦敦|英国)时间|(?:london|uk) time|bst",
-    "Europe/Paris": "(?:巴黎|柏林)时间|(?:paris|berlin) time|ces?t",
-    "America/New_York": "(?:纽约|美东)时间|(?:new york|eastern) time|e[sd]t",
-    "America/Los_Angeles": "(?:洛杉矶|美西|太平洋)时间|pacific time|p[sd]t",
-    "UTC": "(?:utc|gmt)(?![+-])",
+    "Europe/Paris": "(?:巴黎|柏林|法国|德国)时间|(?:paris|berlin) time|ces?t",
+    "Europe/Moscow": "莫斯科时间|moscow time",
+    "America/New_York": "(?:纽约|美东|多伦多)时间|(?:new york|eastern|toronto) time|e[sd]t|(?<=[ap]m )et",
+    "America/Chicago": "芝加哥时间|chicago time",
+    "America/Los_Angeles": "(?:洛杉矶|旧金山|温哥华|美西|太平洋)时间|pacific time|p[sd]t|(?<=[ap]m )pt",
+    "UTC": "(?:utc|gmt)(?! ?[+-])",
 }
 _ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4, "last": -1}
 _REPEATS: dict[str, Unit] = {"daily": "day", "weekly": "week", "monthly": "month", "yearly": "year", "annually": "year"}
@@ -202,7 +211,7 @@ RULES: tuple[Rule, ...] = (
         _says(When()),
     ),
     (
-        rf"`?(?:cron:? ?)?`?(?=[^*]{{0,60}}\*)((?:[\d*][\d*/,-]* ){{2}}(?:{_FIELD} ){{2}}{_FIELD})(?![a-z])`?",
+        rf"`?(?:(?:with )?cron:? ?)?`?(?=[^*]{{0,60}}\*)((?:[\d*][\d*/,-]* ){{2}}(?:{_FIELD} ){{2}}{_FIELD})(?![a-z])`?",
         lambda m, _: When(unit="cron", cron=m[1]),
     ),
     # Times of day

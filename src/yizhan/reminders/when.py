@@ -9,6 +9,8 @@ Unit = Literal["", "second", "day", "week", "month", "year", "cron"]
 DayKind = Literal["", "work", "rest"]
 
 MINUTES_A_DAY = 1440
+FURTHEST_YEARS = 100
+_UNIT_SECONDS = {"day": 86400, "week": 7 * 86400, "month": 31 * 86400, "year": 366 * 86400}
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class When:
     zone: str = ""
     impossible: bool = False
     """Such as 30 February, or 25 o'clock."""
+    unread: bool = False
+    """A time was said in words that we cannot read."""
 
     @property
     def has_day(self) -> bool:
@@ -72,6 +76,13 @@ class When:
     @property
     def is_said(self) -> bool:
         return bool(self.has_day or self.has_time or self.part or self.delay or self.impossible)
+
+    def is_too_far(self, today: date) -> bool:
+        """Near the ends of the calendar, its arithmetic overflows."""
+        lengths = [span.length for span in (self.delay, self.lasting) if span]
+        lengths += [*self.warnings, self.every * _UNIT_SECONDS.get(self.unit, 1)]
+        lengths += [abs((day - today).days) * _UNIT_SECONDS["day"] for day in self.dates]
+        return max(lengths) > FURTHEST_YEARS * _UNIT_SECONDS["year"]
 
     def plus(self, other: "When", *, listed: bool = False) -> "When | None":
         """Both together, or None if they say the same kind of thing. `listed` means that "and" came between."""
