@@ -112,6 +112,15 @@ def test_a_line_that_is_no_message_is_stray(text):
     assert read_line(text) == (text, None)
 
 
+async def test_a_line_written_in_pieces_is_logged_whole(start, caplog):
+    lines = "printf 'first ' >&2; sleep 0.1; printf 'half\\r\\nlast words' >&2"
+    world = await start([need_program("sh"), "-c", lines])
+
+    await world.until(lambda: "It last said: last words" in caplog.text)
+
+    assert "probe: first half" in caplog.text
+
+
 async def test_an_event_is_acknowledged_once_stored_and_is_stored_once_across_crashes(start, script, caplog):
     world = await start(
         script("""

@@ -95,6 +95,7 @@ async def test_metrics_count_turns(site):
     samples = {(each.name, *sorted(each.labels.values())): each.value for family in families for each in family.samples}
     assert samples["yizhan_turns_total", "main"] == samples["yizhan_recent_turns", "answered", "main"] == 1
     assert samples["yizhan_jobs", "failed", "main"] == 0
+    assert samples["yizhan_tasks",] > 1 and samples["yizhan_threads",] > 1
     assert await site.get(None, "/healthz") == {"status": "ok"}
 
 

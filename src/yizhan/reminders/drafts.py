@@ -6,7 +6,7 @@ from datetime import date
 
 from yizhan.core.wording import blank, fold, pattern, trim
 from yizhan.reminders import unread
-from yizhan.reminders.time_phrases import TimePhrase, time_phrases
+from yizhan.reminders.time_phrases import UNTIL, TimePhrase, time_phrases
 from yizhan.reminders.when import When
 
 _ASKS = (
@@ -190,7 +190,7 @@ def _is_last(phrase: TimePhrase, folded: str) -> bool:
 
 def _belongs(phrase: TimePhrase, distance: int, so_far: When, folded: str, ask: re.Match[str]) -> bool:
     said, preceding, following = phrase.when, folded[: phrase.start], folded[phrase.end :]
-    if said.impossible and pattern(r"(?:直到|截止到?|\b(?:until|till) )$").search(preceding):
+    if said.impossible and pattern(UNTIL).match(folded, phrase.start):
         return True
     if not said.is_said:
         return bool(

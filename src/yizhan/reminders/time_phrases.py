@@ -14,6 +14,7 @@ _GLUE = (
     r"|with|an?)\b)*"
 )
 _AND = r"以及|还有|[和及与跟、,&/]|\band(?: again)?\b"
+UNTIL = r"(?:一?直到|截止到?|\b(?:until|till|through) )"
 _THROUGH = r"一?直到|截止到?|[到至~-]|\b(?:to|until|till|through|thru)\b"
 _BEFORE = (
     r"(?:(?:[在于从]|等?到了?|大概|大约|@|\b(?:at|on|by|around|at about|this|coming|the|from|starting|between"
@@ -49,8 +50,9 @@ def time_phrases(text: str, today: date, *, alone: bool = False) -> list[TimePhr
             so_far = None
         if so_far and (joined := _up_to(so_far, word.when, today) if ending else _join(so_far, word.when, gap)):
             phrases[-1] = TimePhrase(phrases[-1].start, word.end, joined)
-        elif word.when.dates and (last := pattern(r"(?:一?直到|截止到?|\b(?:until|till|through) )$").search(gap)):
-            phrases.append(TimePhrase(since + last.start(), word.end, When(until=word.when.dates[0])))
+        elif (word.when.dates or word.when.impossible) and (last := pattern(f"{UNTIL}$").search(gap)):
+            until = When(until=word.when.dates[0]) if word.when.dates else word.when
+            phrases.append(TimePhrase(since + last.start(), word.end, until))
         else:
             opening = pattern(_BEFORE).search(gap)
             phrases.append(replace(word, start=since + opening.start()) if opening else word)

@@ -211,7 +211,8 @@ RULES: tuple[Rule, ...] = (
         _says(When()),
     ),
     (
-        rf"`?(?:(?:with )?cron:? ?)?`?(?=[^*]{{0,60}}\*)((?:[\d*][\d*/,-]* ){{2}}(?:{_FIELD} ){{2}}{_FIELD})(?![a-z])`?",
+        rf"`?(?:(?:with )?cron:? ?)?`?(?=[^*]{{0,60}}\*)"
+        rf"((?:[\d*][\d*/,-]* ){{2}}(?:{_FIELD} ){{2}}{_FIELD})(?![a-z])`?",
         lambda m, _: When(unit="cron", cron=m[1]),
     ),
     # Times of day

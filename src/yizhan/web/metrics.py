@@ -1,5 +1,7 @@
 """Prometheus metrics. They are read from the database at each scrape, so they cover every process and cost no turn."""
 
+import asyncio
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -21,6 +23,8 @@ HELP = {
     "entries": "Searchable pieces of text.",
     "channel_up": "Whether a channel's link is up.",
     "model_up": "Whether this process's last request to a model worked.",
+    "tasks": "Asynchronous tasks in this process.",
+    "threads": "Python threads in this process.",
 }
 
 router = APIRouter(include_in_schema=False)
@@ -49,6 +53,8 @@ async def scrape(visit: Owner) -> Response:
         readings.add("channel_up", health is not None and not health.error, channel=channel.id)
     for model in host.pool.health():
         readings.add("model_up", model.problem is None, model=model.name)
+    readings.add("tasks", len(asyncio.all_tasks()))
+    readings.add("threads", threading.active_count())
     registry = CollectorRegistry()
     registry.register(readings)
     ProcessCollector(registry=registry)

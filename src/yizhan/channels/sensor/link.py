@@ -112,10 +112,16 @@ class Link:
                 answer.set_result(line)
 
     async def _read_log(self) -> None:
+        """A line is logged whole or cut at its end: a secret that lay across two reads would escape masking."""
+        unfinished = b""
         while self._process.stderr and (chunk := await self._process.stderr.read(4096)):
-            for text in chunk.decode(errors="replace").splitlines():
+            *lines, unfinished = (unfinished + chunk).replace(b"\r", b"\n").split(b"\n")
+            unfinished = unfinished[: 16 * LONGEST_LOG]
+            # Output with no line in it is paced as one line.
+            for line in list(filter(None, lines)) or [b""]:
                 await self._throttles.lines.take()
-                self._note(text)
+                self._note(line.decode(errors="replace"))
+        self._note(unfinished.decode(errors="replace"))
 
     async def _lines(self, stream: asyncio.StreamReader | None) -> AsyncIterator[str]:
         while stream:
