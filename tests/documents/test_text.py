@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from yizhan.core.errors import Problem
+from yizhan.documents import html
 from yizhan.documents.decoding import decode_text
-from yizhan.documents.html import html_to_markdown
 from yizhan.documents.outline import LONGEST, Outline, width
-from yizhan.documents.passage import Passage
+from yizhan.documents.passage import Passage, as_markdown
 from yizhan.documents.sentences import split_sentences
 
 
@@ -151,4 +151,6 @@ def test_a_web_page_loses_its_furniture_and_keeps_its_content():
     page = """<meta charset=utf-8><title>Site</title><script>var a</script><div class=menu><a href=/>Home</a></div>
         <h1>食堂</h1><p>午餐
         十二点<b>开始</b>。<br>A &amp; B</p><p hidden>old</p><ul class=menu><li>面条<li>米饭</ul>loose text"""
-    assert html_to_markdown(page.encode("gbk")) == "# 食堂\n\n午餐十二点开始。\nA & B\n面条\n米饭\nloose text"
+    outline = Outline()
+    html.read(page.encode("gbk"), outline)
+    assert as_markdown(outline.passages()) == "# 食堂\n\n午餐十二点开始。\nA & B\n面条\n米饭\nloose text"

@@ -8,6 +8,7 @@ import pytest
 from fastapi import APIRouter
 
 from yizhan.app.features import web
+from yizhan.core.clock import DAY
 from yizhan.people.directory import person_of
 from yizhan.web import access, application, hooks
 from yizhan.web.guard import COOKIE
@@ -71,7 +72,7 @@ async def test_a_link_works_once_for_a_day_and_is_not_stored(site):
     assert await use(replaced) == 401
     assert sorted(await asyncio.gather(use(code), use(code))) == [204, 401]
     late = await site.secret("ada", "link")
-    site.world.clock.move_to(site.world.clock.now() + access.DAY + 1)
+    site.world.clock.move_to(site.world.clock.now() + DAY + 1)
     assert await use(late) == 401
 
 

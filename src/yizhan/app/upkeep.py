@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from yizhan.app.space import Space
 from yizhan.config.home import MAIN_SPACE
+from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
 from yizhan.store import notes
 from yizhan.store.db import Db
 
-DAY = 86400.0
 UNUSED_FILES_KEPT = 7 * DAY
 FILES_AT_ONCE = 50
 NOTES = "upkeep"

@@ -9,7 +9,7 @@ from yizhan.conversation import outbox
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Grounds
-from yizhan.people.directory import person_of
+from yizhan.people.directory import accounts_by_person, person_of
 from yizhan.store import approvals, chats
 from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
@@ -72,14 +72,11 @@ def tell_deciders(
     if owners and approval.asker.startswith(f"{TERMINAL_CHANNEL}:"):
         # Whoever is at the terminal is an owner whom the config need not name.
         people.append(person_of(db, settings, approval.asker))
-    accounts: dict[frozenset[str], list[str]] = {}
-    for person in people:
-        if may_decide(person, approval) and person.identity not in accounts.get(person.identities, ()):
-            accounts.setdefault(person.identities, []).append(person.identity)
+    accounts = accounts_by_person(person for person in people if may_decide(person, approval))
     grounds = Grounds(audiences=frozenset(approval.needs))
-    for first, *others in accounts.values():
+    for first, *others in accounts:
         text = say(chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language)
         if posted := outbox.post(db, first, text, now, cause=cause, grounds=grounds, fallbacks=others):
             # An asker's words must never enter a prompt that has an approver's tools.
             outbox.keep_out_of_prompts(db, posted)
-    return [first for first, *_ in accounts.values()]
+    return [first for first, *_ in accounts]

@@ -48,11 +48,7 @@ class LiveConfig:
             return False
         before, self._settings, self.problem = self._settings, settings, None
         log.info("Reloaded the config.")
-        if (settings.database, settings.web.host, settings.web.port) != (
-            before.database,
-            before.web.host,
-            before.web.port,
-        ):
+        if settings.fixed_at_start != before.fixed_at_start:
             log.warning("A change to `database`, `web.host` or `web.port` takes effect at the next start.")
         return True
 

@@ -82,6 +82,11 @@ class Settings(Section):
     def spaces(self) -> list[str]:
         return list(dict.fromkeys([MAIN_SPACE, *(channel.space for channel in self.channels)]))
 
+    @property
+    def fixed_at_start(self) -> tuple[object, ...]:
+        """What a reload cannot change."""
+        return self.database, self.web.host, self.web.port
+
     def channel(self, channel_id: str) -> ChannelSettings | None:
         return next((channel for channel in self.channels if channel.id == channel_id), None)
 

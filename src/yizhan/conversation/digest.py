@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.owners import tell_owners
-from yizhan.core.clock import Clock
+from yizhan.core.clock import DAY, Clock
 from yizhan.core.language import Language, Phrase
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
@@ -15,7 +15,6 @@ from yizhan.store.activity import Activity
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 
-DAY = 86400
 SCHEDULE = ("digest", "schedule")
 
 TURNS = Phrase(

@@ -4,6 +4,8 @@ import time
 from dataclasses import dataclass
 from typing import Protocol
 
+DAY = 86400
+
 
 class Clock(Protocol):
     def now(self) -> float: ...

@@ -8,7 +8,6 @@ from lxml import etree, html
 from yizhan.documents.decoding import decode_text
 from yizhan.documents.lines import rejoin, with_address
 from yizhan.documents.outline import Outline
-from yizhan.documents.passage import as_markdown
 from yizhan.documents.tables import Grid, add_numbered_table, cell, place
 
 Element = Any
@@ -33,13 +32,6 @@ _CAPTION_LEVEL = 7
 def read(data: bytes, outline: Outline) -> None:
     declared = match[1].decode() if (match := _DECLARED.search(data[:4096])) else None
     add_html(decode_text(data, declared), outline)
-
-
-def html_to_markdown(page: bytes | str) -> str:
-    """For a model to read. It takes CPU time, so call it in a thread."""
-    outline = Outline()
-    read(page if isinstance(page, bytes) else page.encode(errors="replace"), outline)
-    return as_markdown(outline.passages())
 
 
 def add_html(text: str, outline: Outline) -> None:

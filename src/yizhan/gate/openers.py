@@ -4,11 +4,11 @@ from dataclasses import replace
 from datetime import datetime, time
 
 from yizhan.config.manners import MannersSettings
+from yizhan.core.clock import DAY
 from yizhan.core.verdict import Verdict
 from yizhan.gate.sleep import is_night
 from yizhan.gate.stream import Stream, after_speaking
 
-DAY = 86400.0
 NIGHT = (time(23), time(7))
 """Where no sleeping hours are set. An answer at night was asked for, and an opener was not."""
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from yizhan.core.clock import DAY
 from yizhan.core.readers import Audience, Person
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
@@ -12,7 +13,6 @@ from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.facts import Fact, key_of
 
-DAY = 86400
 FADED_AT_ONCE = 200
 
 

@@ -7,11 +7,12 @@ from datetime import datetime
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.turn import Turn
+from yizhan.core.clock import DAY
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry
 from yizhan.memory import requests
 from yizhan.memory.episodes import Found, search_history
-from yizhan.memory.learning import DAY, note_use
+from yizhan.memory.learning import note_use
 from yizhan.memory.periods import is_only_a_date
 from yizhan.memory.words import says, topic_of
 from yizhan.search.index import Index, Query
@@ -89,10 +90,7 @@ class Recall:
             found = [facts.holdings(db, chat) for chat in scope.chats]
             return any(lines for lines, _ in found), any(known for _, known in found)
 
-        # SQLite answers this faster than a thread can be woken, and its readers never wait for a writer.
-        if self.store.database.engine.dialect.name == "sqlite":
-            return self.store.read_here(look)
-        return await self.store.read(look)
+        return await self.store.glance(look)
 
     async def facts(self, text: str, scope: Scope) -> list[Fact]:
         """Those that match by words or meaning, best first, then those that share a name with one of them."""

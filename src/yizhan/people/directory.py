@@ -1,5 +1,6 @@
 """The one place that turns an identity into a person, and a chat into its readers."""
 
+from collections.abc import Iterable
 from zoneinfo import ZoneInfo
 
 from yizhan.config.settings import TERMINAL_CHANNEL, Settings
@@ -32,3 +33,11 @@ def readers_of(settings: Settings, chat: Chat, asker: Person) -> Readers:
     if not chat.is_group:
         return asker.readers
     return Readers(EVERYONE | chat.audience | groups_audience(settings.people.chats.get(chat.id, ())))
+
+
+def accounts_by_person(people: Iterable[Person]) -> list[list[str]]:
+    """The identities of these people, in order and once each, with linked ones together."""
+    accounts: dict[frozenset[str], dict[str, None]] = {}
+    for person in people:
+        accounts.setdefault(person.identities, {})[person.identity] = None
+    return [list(identities) for identities in accounts.values()]

@@ -169,10 +169,7 @@ class Index:
         return 0 if await self._meaning.embed_some(await self._positions()) else self._embedder.retry_in
 
     async def _heads(self) -> dict[str, Head]:
-        # SQLite reads these few rows faster than a thread can be woken, and its readers never wait for a writer.
-        if self._store.database.engine.dialect.name == "sqlite":
-            return self._store.read_here(entries.heads)
-        return await self._store.read(entries.heads)
+        return await self._store.glance(entries.heads)
 
     async def _positions(self, collections: Iterable[str] | None = None) -> dict[str, int]:
         """Where the logs end, of those collections that have entries."""

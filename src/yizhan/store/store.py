@@ -78,6 +78,13 @@ class Store:
         """Run `work` on one consistent view of the database."""
         return await self._loop.run_in_executor(self._readers, partial(self.read_here, work, *args, **kwargs))
 
+    async def glance(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """`read`, for a few rows found by key."""
+        if self.database.shared:
+            return await self.read(work, *args, **kwargs)
+        # SQLite gives them faster than a thread can be woken, and its readers never wait for a writer.
+        return self.read_here(work, *args, **kwargs)
+
     def read_here(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`read`, for code that is already on a long-lived worker thread."""
         db = None

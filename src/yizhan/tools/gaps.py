@@ -6,11 +6,10 @@ from typing import Annotated
 
 from pydantic import Field
 
+from yizhan.core.clock import DAY
 from yizhan.knowledge.answers import Answers
 from yizhan.store.store import Store
 from yizhan.tools.tool import Call, Effect, Tool, Who, tool
-
-DAY = 86400
 
 
 def gaps_tool(store: Store, answers: Callable[[], Answers]) -> Tool:

@@ -1,4 +1,4 @@
-"""The path of one turn, top to bottom."""
+"""The path of one turn, top to bottom. `arrival` stored its messages and scheduled it; `delivery` sends its reply."""
 
 import logging
 from dataclasses import dataclass
@@ -46,13 +46,14 @@ class Path:
         turn, silence = await self.store.read(self._open_and_screen, job.work.chat)
         if turn is None:
             return
-        outcome = Outcome(silence) if silence else None
-        if outcome is None:
+        if silence:
+            outcome = Outcome(silence)
+        else:
             if len(turn.messages) > 1:
                 turn = await self._first_part(turn, job)
             with Presence(self.links.get(turn.chat.channel), turn, self.features) as presence:
-                turn, outcome = await self.attachments.to_text(turn)
-                outcome = outcome or await self._respond(turn) or await self._answer(turn, job, presence)
+                turn, nothing_to_answer = await self.attachments.to_text(turn)
+                outcome = nothing_to_answer or await self._respond(turn) or await self._answer(turn, job, presence)
             outcome = await self.features.reviewed(turn, outcome)
         await job.finish(record, turn, outcome, self.features, self.clock.now())
 

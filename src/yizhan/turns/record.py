@@ -35,7 +35,7 @@ def record_outcome(db: Db, turn: Turn, outcome: Outcome, now: float) -> int:
     if private := _is_private(turn, outcome):
         outcome = replace(outcome, steps=(*outcome.steps, PRIVATE))
     began = turn.messages[-1].at if turn.messages else turn.now
-    trace = traces.add(db, _trace(turn.chat.id, turn.asker.identity, outcome, now, now - began))
+    trace = record_trace(db, turn.chat.id, turn.asker.identity, outcome, now, now - began)
     state: State = "refused" if outcome.verdict.shut_out else "done"
     for message in turn.messages:
         messages.settle(db, message.id, state, trace=trace, conversation=turn.chat.conversation)
@@ -53,10 +53,30 @@ def record_silence(
     db: Db, chat: str, sender: str, ids: Sequence[int], verdict: Verdict, now: float, state: State = "done"
 ) -> None:
     """For messages that get no turn."""
-    trace = traces.add(db, _trace(chat, sender, Outcome(verdict), now, 0.0))
+    trace = record_trace(db, chat, sender, Outcome(verdict), now, 0.0)
     conversation = chats.get(db, chat).conversation
     for message in ids:
         messages.settle(db, message, state, trace=trace, conversation=conversation)
+
+
+def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, seconds: float) -> int:
+    trace = Trace(
+        chat=chat,
+        asker=asker,
+        at=now,
+        seconds=seconds,
+        verdict=outcome.verdict.kind,
+        reason=outcome.verdict.reason,
+        sources=[{"entry": s.id, "document": s.title, "where": s.where} for s in outcome.sources],
+        steps=[
+            {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}
+            for s in outcome.steps
+        ],
+        grounds=outcome.grounds.to_json(),
+        model_calls=outcome.model_calls,
+        **vars(outcome.usage),
+    )
+    return traces.add(db, trace)
 
 
 def _is_private(turn: Turn, outcome: Outcome) -> bool:
@@ -75,22 +95,3 @@ def _carry_forward(db: Db, turn: Turn, outcome: Outcome, now: float) -> None:
     if expects := outcome.expects:
         for chat in {turn.chat.id, asker} if _is_private(turn, outcome) else {turn.chat.id}:
             expectations.put(db, asker, chat, expects.topic, expects.data, now + expects.seconds)
-
-
-def _trace(chat: str, asker: str, outcome: Outcome, now: float, seconds: float) -> Trace:
-    return Trace(
-        chat=chat,
-        asker=asker,
-        at=now,
-        seconds=seconds,
-        verdict=outcome.verdict.kind,
-        reason=outcome.verdict.reason,
-        sources=[{"entry": s.id, "document": s.title, "where": s.where} for s in outcome.sources],
-        steps=[
-            {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}
-            for s in outcome.steps
-        ],
-        grounds=outcome.grounds.to_json(),
-        model_calls=outcome.model_calls,
-        **vars(outcome.usage),
-    )

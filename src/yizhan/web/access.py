@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from typing import get_args
 
 from yizhan.config.settings import WEB_CHANNEL
+from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
 from yizhan.store import accounts, people
 from yizhan.store.accounts import Account, Credential, Kind, Role
 from yizhan.store.db import Db
 
 NAME = r"^[a-z0-9][a-z0-9._-]{0,39}$"
-DAY = 86400
 LIFETIMES: dict[Kind, int | None] = {"session": 30 * DAY, "link": DAY, "token": None}
 
 

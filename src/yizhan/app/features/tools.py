@@ -39,7 +39,8 @@ def build(space: Space) -> Feature:
         if (command := parse_command(arrival.event.text)) and command[0] == "stop":
             withdraw_held(db, arrival.chat, arrival.sender, arrival.now)
 
-    sandbox, background = sandbox_of(space), Subtasks(space.agent, space.store, space.settings, space.clock)
+    sandbox = sandbox_of(space)
+    background = Subtasks(space.agent, space.store, space.settings, space.clock, lambda: space.features)
     servers = McpServers(space.settings, space.store, space.clock, simulated=space.simulated)
     space.toolbox.add_source(servers.tools)
     return Feature(

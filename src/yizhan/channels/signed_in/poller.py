@@ -16,11 +16,11 @@ from yizhan.channels.signed_in.program import NotStarted
 from yizhan.channels.signed_in.settings import SignedInSettings
 from yizhan.channels.wire import too_large
 from yizhan.core.channel import Limits, SendLater, Undeliverable
+from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Reply
 from yizhan.core.json import Json
 
-DAY = 86400.0
 OVERLAP = 180.0
 """Each poll reads this far behind the cursor, as a message can reach a platform's search late."""
 SKEW = 60.0

@@ -43,12 +43,12 @@ class SkillFolder:
 
     async def refresh(self) -> bool:
         """Gives `has_skills`. With no skills it costs one indexed statement, and now and then one `stat`."""
-        self.has_skills = await self._any_in_use()
+        self.has_skills = await self._store.glance(skills.any_in_use)
         async with self._looking:
             if self._is_due():
                 if self.has_skills or self.path.exists():
                     await self.sync()
-                    self.has_skills = await self._any_in_use()
+                    self.has_skills = await self._store.glance(skills.any_in_use)
                 self._looked = self._clock.now()
         return self.has_skills
 
@@ -61,12 +61,6 @@ class SkillFolder:
 
     def _is_due(self) -> bool:
         return abs(self._clock.now() - self._looked) >= LOOK_EVERY
-
-    async def _any_in_use(self) -> bool:
-        # SQLite reads one row faster than a thread can be woken.
-        if self._store.database.engine.dialect.name == "sqlite":
-            return self._store.read_here(skills.any_in_use)
-        return await self._store.read(skills.any_in_use)
 
 
 def read_skill_file(data: bytes) -> Skill:

@@ -1,7 +1,7 @@
 """Runs a subtask through the one loop, and reports to its chat as any turn does: reviewed, and with a trace."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import cast
 
 from yizhan.agent.answering import Agent
 from yizhan.agent.tasks import task_turn
@@ -41,11 +41,7 @@ class Subtasks:
     store: Store
     settings: CurrentSettings
     clock: Clock
-
-    @property
-    def features(self) -> Feature:
-        """The agent is given them all, though its layer names only what they add to a prompt."""
-        return cast(Feature, self.agent.features())
+    features: Callable[[], Feature]
 
     async def run(self, job: Job[RunSubtask]) -> None:
         opened = await self.store.read(self._open, job.work)
@@ -66,7 +62,7 @@ class Subtasks:
         else:
             verdict = replace(outcome.verdict, reason=f"subtask {subtask.id} ended: {outcome.verdict.reason}")
             text = DONE.say(turn.language, n=subtask.id, result=outcome.text)
-            outcome = await self.features.reviewed(turn, replace(outcome, verdict=verdict, text=text))
+            outcome = await self.features().reviewed(turn, replace(outcome, verdict=verdict, text=text))
             await job.finish(self._report, job.work, turn, outcome)
 
     def give_up(self, db: Db, work: RunSubtask, _: str) -> None:

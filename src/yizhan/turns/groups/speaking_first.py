@@ -22,13 +22,13 @@ from yizhan.gate import openers
 from yizhan.gate.stream import after_hearing
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
-from yizhan.store import expectations, messages, pauses, streams, traces
+from yizhan.store import expectations, messages, pauses, streams
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
-from yizhan.store.traces import Trace
 from yizhan.turns.feature import Feature
 from yizhan.turns.groups.manners import load
+from yizhan.turns.record import record_trace
 
 CUE = (
     "Nobody sent this: the chat has gone quiet. If something said earlier is worth following up, write one short, "
@@ -144,20 +144,14 @@ class SpeakingFirst:
         # Somebody may have written, paused the chat or had something forgotten while the model worked.
         if (still := self._lull(db, work)) is None or still.history != lull.history:
             verdict = openers.OVERTAKEN
-        why = Trace(
-            work.chat,
-            turn.asker.identity,
-            now,
-            now - turn.now,
-            verdict.kind,
-            verdict.reason,
-            sources=[],
-            steps=[],
-            grounds=grounds.to_json(),
+        why = Outcome(
+            verdict,
+            audiences=tuple(grounds.audiences),
+            rests_on=grounds.entries,
+            usage=completion.usage,
             model_calls=1,
-            **vars(completion.usage),
         )
-        trace = traces.add(db, why)
+        trace = record_trace(db, work.chat, turn.asker.identity, why, now, now - turn.now)
         stream, _ = load(db, work.chat, turn.asker.identity)
         streams.put(db, work.chat, streams.WHOLE_CHAT, vars(openers.after_trying(stream, now)))
         if verdict == openers.SPOKE:

@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
 from pydantic import BaseModel, Field
 
+from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import ANYONE, OPERATOR, Readers, person_audience
@@ -21,7 +22,6 @@ from yizhan.store.db import Db
 from yizhan.store.documents import DocumentRow
 from yizhan.store.lessons import Lesson
 from yizhan.store.messages import END
-from yizhan.web.access import DAY
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject

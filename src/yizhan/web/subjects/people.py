@@ -1,16 +1,13 @@
 """People, their linked accounts, groups and owners, and the data held on each."""
 
-import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from pydantic import BaseModel, Field
 
 from yizhan.config import membership
-from yizhan.config.editing import edit_config
 from yizhan.config.settings import BUILT_IN_CHANNELS
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
@@ -20,6 +17,7 @@ from yizhan.store import chats, people, personal, roster
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.turns.accounts.personal_data import Records
+from yizhan.web import config_edits
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner, Visit
@@ -134,30 +132,25 @@ async def join_group(visit: Owner, new: Membership) -> None:
     if new.group and new.group not in settings.people.groups and (new.group == "everyone" or not _is_plain(new.group)):
         raise Problem(f"A group cannot be called {new.group!r}.", next_step="Use one word, such as hr.")
     visit.note(f"{new.identity} to {new.group or 'the owners'}")
-    await _edit(visit, partial(membership.add_member, group=new.group, identity=new.identity))
+    await config_edits.edit(visit, partial(membership.add_member, group=new.group, identity=new.identity))
 
 
 @router.post("/groups/leave", status_code=204)
 async def leave_group(visit: Owner, old: Membership) -> None:
     """They lose what the group may read at once."""
     visit.note(f"{old.identity} from {old.group or 'the owners'}")
-    await _edit(visit, partial(membership.remove_member, group=old.group, identity=old.identity))
+    await config_edits.edit(visit, partial(membership.remove_member, group=old.group, identity=old.identity))
 
 
 @router.delete("/groups/{group:path}", status_code=204)
 async def remove_group(visit: Owner, group: str) -> None:
     """Refused while another setting names it. Documents that were kept to it stay closed."""
-    await _edit(visit, partial(membership.remove_group, group=group))
+    await config_edits.edit(visit, partial(membership.remove_group, group=group))
 
 
 def _is_plain(word: str) -> bool:
     """In the config, `${NAME}` would be read from the environment."""
     return word.isprintable() and word.split() == [word] and "${" not in word
-
-
-async def _edit(visit: Visit, change: Callable[[Any], None]) -> None:
-    await asyncio.to_thread(edit_config, visit.space.settings, change)
-    await visit.host.reload_config()
 
 
 async def _records_on(visit: Visit, identity: str) -> Records:

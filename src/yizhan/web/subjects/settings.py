@@ -103,8 +103,7 @@ async def save_config_file(visit: Owner, edited: EditedConfig) -> SavedConfig:
     await visit.host.reload_config()
     after = config()
     visit.note(", ".join(name for name, value in after if value != getattr(before, name)))
-    old, new = ((each.database, each.web.host, each.web.port) for each in (before, after))
-    return SavedConfig(needs_restart=old != new)
+    return SavedConfig(needs_restart=after.fixed_at_start != before.fixed_at_start)
 
 
 def _general(settings: Settings) -> GeneralSettings:
