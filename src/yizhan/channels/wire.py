@@ -7,7 +7,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import aiohttp
 
@@ -31,6 +31,8 @@ MAX_FRAME_BYTES = 50 * 2**20
 Socket: TypeAlias = "aiohttp.ClientWebSocketResponse | WebSocketResponse"
 
 _NEVER_CONNECTED = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
+
+T = TypeVar("T")
 
 
 class NoAnswer(Problem):
@@ -147,6 +149,16 @@ class TokenCache:
                 self._secrets.add(self._token)
                 self._renew_at = self._clock.now() + lifetime - min(RENEW_EARLY_SECONDS, lifetime / 2)
             return self._token
+
+    async def use(self, request: Callable[[str], Awaitable[T]], *, stale: Callable[[T], bool], platform: str) -> T:
+        """Makes the request with a token, and once more with a new one if the answer says that it was `stale`."""
+        for _ in range(2):
+            token = await self.get()
+            answer = await request(token)
+            if not stale(answer):
+                return answer
+            self.drop(token)
+        raise SendLater(f"{platform} refused a new access token.")
 
     def drop(self, token: str) -> None:
         """The platform refused this token. A newer one, fetched meanwhile, is kept."""

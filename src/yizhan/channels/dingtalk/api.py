@@ -22,13 +22,12 @@ class Api:
         self.tokens = wire.TokenCache(self._fetch_token, context.clock, context.secrets)
 
     async def call(self, method: str, path: str, body: Json) -> Json:
-        for _ in range(2):
-            token = await self.tokens.get()
-            answer = await self._request(method, path, body, {"x-acs-dingtalk-access-token": token})
-            if answer.status != 401 and answer.body.get("code") != "InvalidAuthentication":
-                return _accepted(answer)
-            self.tokens.drop(token)
-        raise SendLater("DingTalk refused a new access token.")
+        answer = await self.tokens.use(
+            lambda token: self._request(method, path, body, {"x-acs-dingtalk-access-token": token}),
+            stale=lambda answer: answer.status == 401 or answer.body.get("code") == "InvalidAuthentication",
+            platform=PLATFORM,
+        )
+        return _accepted(answer)
 
     async def stream_ticket(self, topic: str) -> tuple[str, str]:
         """The stream's address, and a ticket that opens one connection to it."""
@@ -47,15 +46,14 @@ class Api:
     async def upload(self, file: File, kind: str) -> str:
         url, upload = f"{self._settings.upload_url}/media/upload", Upload("media", file, {"type": kind})
         with uploading(file, platform=PLATFORM, mib=20):
-            for _ in range(2):
-                token = await self.tokens.get()
-                answer = await wire.call_json(
+            answer = await self.tokens.use(
+                lambda token: wire.call_json(
                     self._http, "POST", url, platform=PLATFORM, data=upload.form(), params={"access_token": token}
-                )
-                if answer.status != 401 and answer.body.get("errcode") not in _OLD_BAD_TOKEN:
-                    return str(_accepted_by_old_host(answer)["media_id"])
-                self.tokens.drop(token)
-        raise SendLater("DingTalk refused a new access token.")
+                ),
+                stale=lambda answer: answer.status == 401 or answer.body.get("errcode") in _OLD_BAD_TOKEN,
+                platform=PLATFORM,
+            )
+            return str(_accepted_by_old_host(answer)["media_id"])
 
     async def _fetch_token(self) -> tuple[str, float]:
         body = {"appKey": self._settings.client_id, "appSecret": self._settings.client_secret.get_secret_value()}

@@ -38,9 +38,8 @@ class Api:
         self, method: str, path: str, body: Json | Upload | None = None, params: Mapping[str, str] | None = None
     ) -> Json:
         """The whole answer, most of which is under `data`."""
-        for _ in range(2):
-            token = await self._tokens.get()
-            answer = await wire.call_json(
+        answer = await self._tokens.use(
+            lambda token: wire.call_json(
                 self._http,
                 method,
                 f"{self._settings.base_url}/open-apis{path}",
@@ -49,11 +48,11 @@ class Api:
                 data=body.form() if isinstance(body, Upload) else None,
                 params=params,
                 headers={"Authorization": f"Bearer {token}"},
-            )
-            if answer.body.get("code") not in _BAD_TOKEN:
-                return _accepted(answer)
-            self._tokens.drop(token)
-        raise SendLater("Feishu refused a new access token.")
+            ),
+            stale=lambda answer: answer.body.get("code") in _BAD_TOKEN,
+            platform=PLATFORM,
+        )
+        return _accepted(answer)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         if attachment.kind == "sticker":

@@ -124,13 +124,12 @@ class App:
     async def _call(
         self, method: str, path: str, body: Json | Upload | None = None, params: Mapping[str, str] | None = None
     ) -> Json:
-        for _ in range(2):
-            token = await self._tokens.get()
-            answer = await self._request(method, path, body, {**(params or {}), "access_token": token})
-            if answer.get("errcode") not in _BAD_TOKEN:
-                return accepted(answer)
-            self._tokens.drop(token)
-        raise SendLater("WeCom refused a new access token.")
+        answer = await self._tokens.use(
+            lambda token: self._request(method, path, body, {**(params or {}), "access_token": token}),
+            stale=lambda answer: answer.get("errcode") in _BAD_TOKEN,
+            platform=PLATFORM,
+        )
+        return accepted(answer)
 
     async def _fetch_token(self) -> tuple[str, float]:
         params = {"corpid": self._settings.corp_id, "corpsecret": self._settings.secret.get_secret_value()}
