@@ -1,3 +1,7 @@
+import resource
+import sys
+from pathlib import Path
+
 import pytest
 
 from tests.channels.contract import Surroundings
@@ -11,3 +15,14 @@ async def telegram(clock, tmp_path):
     yield platform
     await platform.stop()
     assert platform.violations == []
+
+
+@pytest.fixture
+def capped():
+    """On Linux, this process and its children may grow by 1.5 GiB, so a missing limit fails only its test."""
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    if sys.platform == "linux" and before[1] == resource.RLIM_INFINITY:
+        mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + (1536 << 20), before[1]))
+    yield
+    resource.setrlimit(resource.RLIMIT_AS, before)

@@ -11,7 +11,7 @@ from aiohttp import ClientSession
 from yizhan.app.relay import Elsewhere, Relay, WebElsewhere
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
-from yizhan.channels.checking import storable
+from yizhan.channels.checking import expecting_sense, storable
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.local import LocalChannel
 from yizhan.channels.registry import channel_type
@@ -173,7 +173,8 @@ class Channels:
             return
 
         async def listen() -> None:
-            await channel.listen()
+            with expecting_sense():
+                await channel.listen()
             raise Problem("The link was closed.")
 
         task = asyncio.create_task(keep_running(f"The channel {settings.id}", listen, inbox.failed))

@@ -3,14 +3,32 @@
 An event that failed in storing would go unacknowledged, come back, and hold up every message behind it.
 """
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
+from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Event
 
 LONGEST_TEXT = 100_000
 LONGEST_NAME = 500
 MOST_ATTACHMENTS = 100
 CUT = " […]"
+CHECK_THE_WAY = "Check the network, any proxy and the channel's address, or wait for the platform to recover."
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def expecting_sense() -> Iterator[None]:
+    """A channel trusts the shape of its platform's answers, so one of another shape ends as one of these errors."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        log.debug("The cause:", exc_info=error)
+        what = f"The platform's answer could not be used ({describe(error)})."
+        raise Problem(what, next_step=f"{CHECK_THE_WAY} If it lasts, report it as a bug.") from None
 
 
 def storable(event: Event) -> Event | None:

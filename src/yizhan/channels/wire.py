@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import aiohttp
 
-from yizhan.core.bodies import read_at_most
+from yizhan.channels.checking import CHECK_THE_WAY
+from yizhan.core.bodies import object_in, read_at_most
 from yizhan.core.channel import SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
@@ -74,13 +75,13 @@ async def call_json(
         ) as response:
             status, raw = response.status, await read_at_most(response.content.iter_any(), MAX_FRAME_BYTES)
     except _NEVER_CONNECTED as error:
-        raise SendLater(f"Could not connect to {platform}: {_cause(error)}.") from None
+        raise SendLater(f"Could not connect to {platform}: {_cause(error)}. {CHECK_THE_WAY}") from None
     except (aiohttp.ClientError, TimeoutError) as error:
-        raise NoAnswer(f"{platform} did not answer: {_cause(error)}.") from None
+        raise NoAnswer(f"{platform} did not answer: {_cause(error)}.", next_step=CHECK_THE_WAY) from None
     body = decode(raw or b"")
     # A gateway's time-out says nothing of what happened behind it.
     if status == 504 or (body is None and status < 300):
-        raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).")
+        raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).", next_step=CHECK_THE_WAY)
     if status == 429 or status >= 500:
         wait = retry_after(body) if retry_after and body else None
         header = response.headers.get("Retry-After", "")
@@ -94,13 +95,7 @@ def encode(value: object) -> bytes:
     return jsonlib.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
-def decode(raw: str | bytes) -> Json | None:
-    """None unless it is a JSON object."""
-    try:
-        value = jsonlib.loads(raw)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+decode = object_in
 
 
 async def download(
@@ -145,7 +140,7 @@ class TokenCache:
                 try:
                     self._token, lifetime = await self._fetch()
                 except NoAnswer as error:
-                    raise SendLater(error.what) from None  # The call that wanted the token was never made.
+                    raise SendLater(str(error)) from None  # The call that wanted the token was never made.
                 self._secrets.add(self._token)
                 self._renew_at = self._clock.now() + lifetime - min(RENEW_EARLY_SECONDS, lifetime / 2)
             return self._token
@@ -199,7 +194,7 @@ async def websocket(
                 timeout=aiohttp.ClientWSTimeout(ws_close=1),
             )
     except (aiohttp.ClientError, TimeoutError) as error:
-        raise SendLater(f"Could not connect to {platform}: {_cause(error)}.") from None
+        raise SendLater(f"Could not connect to {platform}: {_cause(error)}. {CHECK_THE_WAY}") from None
     try:
         yield socket
     finally:

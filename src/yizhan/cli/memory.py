@@ -48,13 +48,14 @@ def profile(
 ) -> None:
     """Print a person's profile as Markdown."""
     from yizhan.documents.decoding import decode_text
+    from yizhan.documents.limits import MIB, ReadLimits
     from yizhan.memory.learning import Source
     from yizhan.memory.profile import as_markdown, read_lines, rewrite
     from yizhan.store import facts
     from yizhan.store.chats import Chat
 
     try:
-        lines = None if file is None else read_lines(decode_text(file.read_bytes()), "en")
+        lines = None if file is None else read_lines(decode_text(ReadLimits(max_bytes=MIB).read(file)), "en")
     except OSError as error:
         raise Problem(f"{file} could not be read: {error.strerror}.", next_step="Check the path.") from None
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, SecretStr, ValidationError
-from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.scalarint import ScalarInt
 
+from yizhan.config.bounded_yaml import TooLarge, bounded_yaml
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
@@ -23,8 +23,6 @@ ChannelSchema = Callable[[str], type[ChannelSettings]]
 """Gives the settings class for a type of channel, or raises Problem."""
 
 LARGEST_FILE = 1 << 20
-MOST_VALUES = 200_000
-"""Aliases can make a small file expand without bound."""
 
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _ODD_INDENT = re.compile("^[ \t\u00a0\u3000]+", re.MULTILINE)
@@ -73,7 +71,9 @@ def parse_yaml(text: str, name: str) -> Any:
     """Keeps comments and line numbers."""
     text = _ODD_INDENT.sub(lambda found: found[0].replace("\u00a0", " ").replace("\u3000", "  "), text)
     try:
-        document = YAML().load(text)
+        document = bounded_yaml().load(text)
+    except TooLarge:
+        raise ConfigError(f"{name} is too large or too deep.", next_step="Nest less, or use fewer aliases.") from None
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         # The library's own message may quote values, which could be secrets.
@@ -82,7 +82,7 @@ def parse_yaml(text: str, name: str) -> Any:
             f"{name}, line {mark.line + 1}: {what}.",
             next_step="Indent with spaces, write a half-width colon and a space after each key, and quote odd values.",
         ) from None
-    except (YAMLError, RecursionError, ValueError):
+    except (YAMLError, TypeError, ValueError):
         raise ConfigError(f"{name} is not YAML.", next_step="Compare it with what `yizhan init` writes.") from None
     if document is not None and not isinstance(document, dict):
         raise ConfigError(f"{name} must hold `key: value` lines.", next_step="Use a half-width colon, then a space.")
@@ -105,12 +105,8 @@ class _Plain:
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.mistakes: list[Mistake] = []
         self._environ = environ
-        self._count = 0
 
     def of(self, node: Any, place: Place) -> Any:
-        self._count += 1
-        if self._count > MOST_VALUES or len(place) > 50:
-            raise ConfigError("The config is too large or too deep once its aliases are expanded.")
         if isinstance(node, dict):
             if any(value is None and ":" in str(key) for key, value in node.items()):
                 # `{token:abc}` is one key with no value. It is not quoted, as half of it may be a secret.

@@ -1,6 +1,12 @@
 """Reading what another machine sends, which may never end."""
 
+import json
 from collections.abc import AsyncIterable
+
+from yizhan.core.json import Json
+
+LARGEST_ANSWER = 32 * 2**20
+"""From a service that the operator configured. The largest hold a picture."""
 
 
 async def read_at_most(chunks: AsyncIterable[bytes], most: int) -> bytes | None:
@@ -11,3 +17,17 @@ async def read_at_most(chunks: AsyncIterable[bytes], most: int) -> bytes | None:
         if len(data) > most:
             return None
     return bytes(data)
+
+
+async def read_object(chunks: AsyncIterable[bytes]) -> Json | None:
+    """None unless a service's answer is a JSON object."""
+    return object_in(await read_at_most(chunks, LARGEST_ANSWER) or b"")
+
+
+def object_in(raw: str | bytes) -> Json | None:
+    """None unless it is a JSON object."""
+    try:
+        value = json.loads(raw)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

@@ -5,19 +5,18 @@ import json
 import re
 from collections.abc import Collection, Iterable
 from datetime import date
-from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from yizhan.config.loading import MOST_VALUES, parse_yaml, read_text
+from yizhan.config.bounded_yaml import DEEPEST
+from yizhan.config.loading import parse_yaml, read_text
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.flows.node import Names, Texts
 
 DEFAULT_PORT = "default"
-DEEPEST = 50
 
 _ARROW = re.compile(r"\s*([^.]+?)(?:\.(.+?))?\s*(?:->|→)\s*([^.]+?)(?:\.(.+?))?\s*")
 
@@ -106,7 +105,7 @@ def text_of(path: Path) -> str:
 def parse(text: str, name: str) -> WrittenGraph:
     document = _from_json(text, name) if name.lower().endswith(".json") else parse_yaml(text, name)
     try:
-        return WrittenGraph.model_validate(_plain(document, name, count(), 0))
+        return WrittenGraph.model_validate(_plain(document, name, 0))
     except ValidationError as invalid:
         lines = [
             ": ".join(filter(None, [name, _place(error["loc"]), error["msg"].removeprefix("Value error, ") + "."]))
@@ -135,14 +134,14 @@ def _from_json(text: str, name: str) -> Any:
         raise Problem(f"{name} is nested too deeply, or holds too long a number.") from None
 
 
-def _plain(value: Any, name: str, counter: "count[int]", depth: int) -> Any:
+def _plain(value: Any, name: str, depth: int) -> Any:
     """Without YAML's own types."""
-    if next(counter) > MOST_VALUES or depth > DEEPEST:
-        raise Problem(f"{name} is too large or too deep.", next_step="Split it, or use fewer aliases.")
+    if depth > DEEPEST:
+        raise Problem(f"{name} is nested too deeply.", next_step=f"Keep to {DEEPEST} levels.")
     if isinstance(value, dict):
-        return {str(key): _plain(inner, name, counter, depth + 1) for key, inner in value.items()}
+        return {str(key): _plain(inner, name, depth + 1) for key, inner in value.items()}
     if isinstance(value, list):
-        return [_plain(inner, name, counter, depth + 1) for inner in value]
+        return [_plain(inner, name, depth + 1) for inner in value]
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, int) and (width := getattr(value, "_width", None)):

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from yizhan.config.bounded_yaml import DEEPEST
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.secrets import Secrets
@@ -48,6 +49,12 @@ def check_size(values: Json, what: str) -> None:
         raise Problem(f"{what} are not plain JSON.", next_step="Write dates and odd numbers as text.") from None
     if size > LARGEST:
         raise Problem(f"{what} are over {LARGEST:,} characters.", next_step="Pass large things on as files.")
+    level: list[Any] = [values]
+    for _ in range(DEEPEST):
+        inside = (inner for each in level for inner in (each.values() if isinstance(each, dict) else each))
+        level = [inner for inner in inside if isinstance(inner, dict | list)]
+    if level:
+        raise Problem(f"{what} are nested too deeply.", next_step=f"Keep to {DEEPEST} levels, or pass them as text.")
 
 
 def scrubbed(value: Any, secrets: Secrets) -> Any:
@@ -65,7 +72,9 @@ def checked_inputs(graph: Graph, given: Mapping[str, Any]) -> Json:
     if unknown := [name for name in given if name not in names]:
         takes = f"It takes: {', '.join(names)}." if names else "It takes none."
         raise Problem(f"The workflow {graph.name} has no input {unknown[0][:80]!r}.", next_step=takes)
-    return {each.name: _checked(graph, each, given.get(each.name)) for each in graph.inputs}
+    inputs = {each.name: _checked(graph, each, given.get(each.name)) for each in graph.inputs}
+    check_size(inputs, "The inputs")  # Again, as text may have been read as JSON.
+    return inputs
 
 
 def _checked(graph: Graph, wanted: Input, value: Any) -> Any:

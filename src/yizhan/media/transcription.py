@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from yizhan.config.media import TranscriptionSettings
+from yizhan.core.bodies import read_object
 from yizhan.core.errors import Problem
 from yizhan.media.audio import audio_format
 
@@ -21,15 +22,13 @@ async def transcribe(http: "aiohttp.ClientSession", service: TranscriptionSettin
     url, timeout = f"{service.base_url}/audio/transcriptions", aiohttp.ClientTimeout(total=_SECONDS)
     try:
         async with http.post(url, data=form, headers=headers, timeout=timeout, raise_for_status=True) as response:
-            answer = await response.json(content_type=None)
+            answer = await read_object(response.content.iter_any())
     except aiohttp.ClientResponseError as error:
         # Not its body: some services repeat the key there.
         raise _failed(f"answered HTTP {error.status}") from None
     except (aiohttp.ClientError, TimeoutError):
         raise _failed("could not be reached") from None
-    except ValueError:
-        answer = None
-    text = answer.get("text") if isinstance(answer, dict) else None
+    text = answer.get("text") if answer else None
     if not isinstance(text, str):
         raise _failed("gave no text")
     return text.strip()

@@ -9,6 +9,7 @@ import aiohttp
 from pydantic import BaseModel, FiniteFloat, ValidationError
 
 from yizhan.config.search import ModelSource
+from yizhan.core.bodies import LARGEST_ANSWER, read_at_most
 from yizhan.core.errors import Problem
 from yizhan.search.vector_math import logistic, unit_rows
 
@@ -87,7 +88,7 @@ class Api:
             ) as response:
                 wait = response.headers.get("Retry-After", "")
                 seconds = min(int(wait), LONGEST_RETRY_AFTER) if wait.isdecimal() else None
-                return response.status, await response.read(), seconds
+                return response.status, await read_at_most(response.content.iter_any(), LARGEST_ANSWER) or b"", seconds
         except aiohttp.ClientError as error:
             raise Problem(
                 f"Its API could not be reached ({type(error).__name__}).", next_step="Check `base_url` and the network."

@@ -8,6 +8,7 @@ import aiohttp
 from pydantic import Field, SecretStr
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.bodies import read_object
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, ToolError, Who, tool
@@ -48,10 +49,10 @@ class Service:
             async with self.http.request(method, url, params=query, headers=headers, **sent) as response:
                 if response.status != 200:
                     raise PublicError(f"{self.name} answered HTTP {response.status}.", next_step=remedy)
-                answer = await response.json(content_type=None)
+                answer = await read_object(response.content.iter_any())
         except (aiohttp.ClientError, ValueError) as error:
             raise PublicError(f"{self.name} gave no answer ({type(error).__name__}).", next_step=remedy) from None
-        if not isinstance(answer, dict):
+        if answer is None:
             raise PublicError(f"{self.name} gave an answer that could not be read.", next_step=remedy)
         return answer
 

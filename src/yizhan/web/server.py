@@ -8,6 +8,9 @@ import uvicorn
 from yizhan.web.application import build_app
 from yizhan.web.host import Host
 
+LARGEST_FRAME = 1024
+"""A page only listens."""
+
 
 class Server(uvicorn.Server):
     def __init__(self, host: Host) -> None:
@@ -18,7 +21,7 @@ class Server(uvicorn.Server):
             access_log=False,  # Some platforms put their secret in a webhook's path.
             server_header=False,
             date_header=False,
-            ws_max_size=1024,
+            ws_max_size=LARGEST_FRAME,
             timeout_graceful_shutdown=2,
         )
         config.load()

@@ -7,9 +7,9 @@ import unicodedata
 from pathlib import PurePosixPath
 from typing import Any
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from yizhan.config.bounded_yaml import bounded_yaml
 from yizhan.core.errors import Problem
 from yizhan.store import skills
 from yizhan.store.db import Db
@@ -97,8 +97,8 @@ def _header(text: str) -> dict[str, Any]:
     where = ""
     for attempt in (folded, text):
         try:
-            header = YAML(typ="base").load(attempt)
-        except (YAMLError, RecursionError, TypeError, ValueError) as error:
+            header = bounded_yaml("base").load(attempt)
+        except (YAMLError, TypeError, ValueError) as error:
             mark = getattr(error, "problem_mark", None)
             where = f" at its line {mark.line + 1}" if mark else ""
         else:

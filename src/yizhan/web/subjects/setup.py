@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field
 
+from yizhan.channels.checking import expecting_sense
 from yizhan.channels.registry import BUILT_IN
 from yizhan.config.editing import edit_config
 from yizhan.config.loading import ConfigError, read_text
@@ -159,7 +160,8 @@ async def try_channel(visit: Owner, new: NewChannel) -> Checked:
 
     async def check() -> str:
         channel, _ = await visit.host.channels.build(settings.channels[0])
-        return await channel.check()
+        with expecting_sense():
+            return await channel.check()
 
     return await _checked(visit, check)
 
