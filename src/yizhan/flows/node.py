@@ -1,9 +1,5 @@
 """A node type is one function. Its parameters are its config keys, and an edge into one replaces the config's value.
 
-@node(inputs=("text",), outputs=("loud",))
-async def shout(step: Step, text: Text) -> Json:
-    return {"loud": text.upper()}
-
 An output that it leaves out is void. It may be cut off and run again, so whatever it writes must go by `step.key`.
 """
 
