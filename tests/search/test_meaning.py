@@ -137,8 +137,10 @@ async def test_another_model_behind_the_same_name_is_noticed(shelf, api, monkeyp
     await shelf.add(CAR)
     await embedded(shelf)
     api.dimensions = 100
-    while not await shelf.find("automobile"):
-        await asyncio.sleep(0.01)
+    async with asyncio.timeout(30):
+        while not (found := await shelf.find("automobile")):
+            await asyncio.sleep(0.01)
+    assert found == [CAR]
 
 
 @pytest.mark.parametrize("status", [400, 404, 500])

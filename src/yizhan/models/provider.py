@@ -32,11 +32,8 @@ class ModelHealth:
     model: str
     problem: str | None
     """Why its last request failed. None while it works, and before it is first used."""
-    retry_in: float
     busy: int
     waiting: int
-    keys: int
-    failing_keys: int
     quirks: tuple[str, ...]
 
 
@@ -101,16 +98,12 @@ class Provider:
     def health(self) -> ModelHealth:
         failing = [key for key in self.ring.keys if key.rest.reason]
         reason = self._rest.reason or (failing[0].rest.reason if len(failing) == len(self.ring.keys) else None)
-        soonest_key = min(key.rest.until for key in self.ring.keys)
         return ModelHealth(
             name=self.settings.name,
             model=self.settings.model,
             problem=f"{self.describe(reason)} {reason.cause.value[1]}" if reason else None,
-            retry_in=max(0.0, max(self._rest.until, soonest_key) - self._clock.now()),
             busy=self._slots.busy,
             waiting=self._slots.waiting,
-            keys=len(self.settings.api_keys),
-            failing_keys=len(failing),
             quirks=tuple(sorted(self._quirks)),
         )
 

@@ -14,7 +14,7 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import describe
 from yizhan.core.sources import Hit
 from yizhan.search.keyword_indexes import KeywordIndexes
-from yizhan.search.meaning import PATIENCE_SECONDS, Embedded, Meaning, VectorIndex, vector_index
+from yizhan.search.meaning import PATIENCE_SECONDS, Embedded, Meaning
 from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
 from yizhan.search.ranking import best_of, fuse, reranked
@@ -58,7 +58,6 @@ class Index:
         http: "ClientSession",
         *,
         models_folder: Path,
-        open_vectors: Callable[[Store, str], VectorIndex] = vector_index,
     ) -> None:
         """`folder` is for the index alone. Downloaded models go in `models_folder`, which spaces can share."""
         self._store = store
@@ -75,7 +74,7 @@ class Index:
         self._reranker: OptionalModel[Reranker] = OptionalModel(
             "reranker", lambda: settings().search.reranker, partial(open_reranker, http=http), models_folder
         )
-        self._meaning = Meaning(store, folder, self._embedder, open_vectors)
+        self._meaning = Meaning(store, folder, self._embedder)
 
     async def search(self, query: Query) -> list[Hit]:
         """The best `k` that the readers may see, best first, of all that any process has committed by now.

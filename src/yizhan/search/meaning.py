@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -59,17 +59,10 @@ class Embedded:
 
 
 class Meaning:
-    def __init__(
-        self,
-        store: Store,
-        folder: Path,
-        embedder: OptionalModel[Embedder],
-        open_vectors: Callable[[Store, str], VectorIndex],
-    ) -> None:
+    def __init__(self, store: Store, folder: Path, embedder: OptionalModel[Embedder]) -> None:
         self._store = store
         self._lock = folder / "embedding.lock"
         self._embedder = embedder
-        self._open_vectors = open_vectors
         self._index: tuple[str, VectorIndex] | None = None
         self._questions: dict[str, Embedded] = {}
 
@@ -97,7 +90,7 @@ class Meaning:
         """For a worker thread, as the first call imports FAISS."""
         index = self._index
         if index is None or index[0] != model:
-            index = self._index = (model, self._open_vectors(self._store, model))
+            index = self._index = (model, vector_index(self._store, model))
         return index[1]
 
     async def progress(self) -> dict[str, int]:

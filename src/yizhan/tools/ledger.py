@@ -38,6 +38,10 @@ MOST_ROWS = 30
 
 
 def ledger_tools(store: Store) -> list[Tool]:
+    return [_add_tool(store), _query_tool(store), _change_tool(store), _export_tool(store)]
+
+
+def _add_tool(store: Store) -> Tool:
     @tool(effect=Effect.WRITES, listed=False)
     async def ledger_add(
         call: Call, item: str, amount: float, category: Category, currency: Currency = "", day: date | None = None
@@ -46,6 +50,10 @@ def ledger_tools(store: Store) -> list[Tool]:
         new = Item(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
         return await carry_out(store, call, lambda db: Desk(db, call.turn, call.key).record([new]))
 
+    return ledger_add
+
+
+def _query_tool(store: Store) -> Tool:
     @tool(effect=Effect.READS, listed=False)
     async def ledger_query(
         call: Call,
@@ -62,6 +70,10 @@ def ledger_tools(store: Store) -> list[Tool]:
         lines = [f"id {entry.key}: {reports.line(entry, 'en')}" for entry in reversed(listed[-MOST_ROWS:])]
         return "\n".join([reports.summary(found, total, "en"), f"Entries: {len(found)}", *lines])
 
+    return ledger_query
+
+
+def _change_tool(store: Store) -> Tool:
     @tool(effect=Effect.WRITES, listed=False)
     async def ledger_change(
         call: Call,
@@ -83,6 +95,10 @@ def ledger_tools(store: Store) -> list[Tool]:
 
         return await carry_out(store, call, alter)
 
+    return ledger_change
+
+
+def _export_tool(store: Store) -> Tool:
     @tool(effect=Effect.WRITES, listed=False)
     async def ledger_export(call: Call, first: date, last: date, format: Literal["csv", "xlsx"] = "xlsx") -> Result:
         """Send the asker their expenses as a spreadsheet (导出账单)."""
@@ -90,7 +106,7 @@ def ledger_tools(store: Store) -> list[Tool]:
             store, call, lambda db: Desk(db, call.turn, call.key).export(Export(Period(first, last), format))
         )
 
-    return [ledger_add, ledger_query, ledger_change, ledger_export]
+    return ledger_export
 
 
 def _exact(amount: float) -> Decimal:

@@ -1,16 +1,15 @@
-"""Starting, listing and stopping background work, and the to-do list that the agent keeps for itself."""
+"""Starting, listing and stopping background work."""
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from yizhan.approvals import desk
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.turn import Turn
 from yizhan.core.clock import Clock
-from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Grounds
 from yizhan.jobs import work as jobs
@@ -45,13 +44,6 @@ class RunSubtask(jobs.Work):
         return f"{KEY_PREFIX}{self.subtask}"
 
 
-class Item(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    text: Annotated[str, Field(max_length=300)]
-    state: Literal["todo", "doing", "done"]
-
-
 def subtask_tools(store: Store) -> list[Tool]:
     subtask_tool = partial(tool, who=Who.TRUSTED, listed=False)
 
@@ -76,24 +68,6 @@ def subtask_tools(store: Store) -> list[Tool]:
         return Result(f"Subtask {number} is stopped.", audience=EVERYONE)
 
     return [start_subtask, list_subtasks, stop_subtask]
-
-
-def plan_tools(store: Store) -> list[Tool]:
-    @tool(effect=Effect.WRITES, listed=False)
-    async def update_plan(call: Call, items: Annotated[list[Item], Field(max_length=40)]) -> Result:
-        """Keep your own to-do list for a long task of many steps. Give the whole list each time."""
-        given = [item.model_dump() for item in items]
-        unfinished = any(item.state != "done" for item in items)
-        await call.job.commit(subtasks.put_plan, call.turn.asker.identity, _scope(call.turn), given * unfinished)
-        return Result(_written(given), audience=EVERYONE)
-
-    @tool(effect=Effect.READS, listed=False)
-    async def read_plan(call: Call) -> Result:
-        """Read your own to-do list, to go on with a long task."""
-        items = await store.read(subtasks.plan, call.turn.asker.identity, _scope(call.turn))
-        return Result(_written(items), audience=call.turn.chat.audience)
-
-    return [update_plan, read_plan]
 
 
 def stop(db: Db, subtask: Subtask, now: float) -> bool:
@@ -139,11 +113,3 @@ def _stop_theirs(db: Db, turn: Turn, number: int) -> None:
     found = subtasks.get(db, number)
     if found is None or found.person not in turn.asker.identities or not stop(db, found, turn.now):
         raise PublicError(f"The asker has no running subtask {number}.", next_step="Use list_subtasks.")
-
-
-def _scope(turn: Turn) -> str:
-    return turn.chat.id if turn.messages else turn.key
-
-
-def _written(items: list[Json]) -> str:
-    return "\n".join(f"[{item['state']}] {item['text']}" for item in items) or "The list is empty."

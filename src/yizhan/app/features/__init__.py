@@ -26,6 +26,8 @@ ORDER = (
     "office",
     "profiles",
     "voice",
+    "masking",
+    "digest",
     "money",
     "drafts",
     "sensors",

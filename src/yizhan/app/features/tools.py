@@ -12,9 +12,10 @@ from yizhan.tools import admin, web, workspace
 from yizhan.tools.catalogue import Catalogue
 from yizhan.tools.images import image_tool
 from yizhan.tools.mcp_servers import McpServers
+from yizhan.tools.plans import plan_tools
 from yizhan.tools.received import receiving_tool
 from yizhan.tools.sandbox import Sandbox
-from yizhan.tools.subtasks import RunSubtask, erase_subtasks, plan_tools, subtask_tools
+from yizhan.tools.subtasks import RunSubtask, erase_subtasks, subtask_tools
 from yizhan.tools.tool import Tool
 from yizhan.tools.toolbox import Toolbox
 from yizhan.turns.background.resuming import Resuming
