@@ -3,6 +3,7 @@ ARG EXTRAS=postgres
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src
+COPY examples/flows examples/flows
 RUN python -m venv /opt/yizhan \
     && /opt/yizhan/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRAS}]"
 

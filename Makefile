@@ -36,7 +36,7 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
-	@echo "Installing into $(VENV). The first time takes a minute or two."
+	@echo "Installing into $(VENV). The first time takes a few minutes."
 	$(INSTALL) --editable .
 	@touch $@
 

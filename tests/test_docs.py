@@ -1,6 +1,7 @@
 """The manual's config examples load, and its links lead somewhere."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -25,8 +26,8 @@ class AnyVariable(dict):
 
 def examples():
     for page in PAGES:
-        blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-        for number, block in enumerate(blocks, 1):
+        blocks = re.findall(r"```ya?ml\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+        for number, block in enumerate(map(textwrap.dedent, blocks), 1):
             if NOT_CONFIG.isdisjoint(parse_yaml(block, page.name)):
                 yield pytest.param(block, id=f"{page.relative_to(ROOT)}-{number}")
 

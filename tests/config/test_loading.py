@@ -73,6 +73,7 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(load, content):
         ("  owners", "\towners", "line 4: "),
         ("id: tg", "id: web", "the channel id 'web' is already taken"),
         ("    allow", "    token: also-very-secret\n    allow", 'line 9: found duplicate key "token"'),
+        ("channels:", "people: {}\nchannels:", '"people". A key may appear only once: merge'),
     ],
 )
 def test_a_mistake_is_named_with_its_line(load, wrong, right, said):

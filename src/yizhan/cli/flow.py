@@ -42,7 +42,9 @@ def check(flow: Flow, mermaid: Mermaid = False, home: HomeOption = None) -> None
 @app.command()
 def run(
     flow: Flow,
-    inputs: Annotated[list[str] | None, typer.Option("--input", metavar="NAME=VALUE", help="May be repeated.")] = None,
+    inputs: Annotated[
+        list[str] | None, typer.Option("--input", metavar="NAME=VALUE", help="One of its inputs. Repeat it for more.")
+    ] = None,
     as_json: JsonOption = False,
     home: HomeOption = None,
     space: SpaceOption = None,

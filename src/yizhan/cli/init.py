@@ -28,9 +28,9 @@ def init(
         found.config_file.touch(mode=0o600, exist_ok=False)
     except FileExistsError:
         raise Problem(f"{found.config_file} already exists.", next_step="Edit it, or move it away first.") from None
-    text = starter_config(Settings().timezone, [each.settings() for each in chosen])
-    found.config_file.write_text(text, encoding="utf-8")
-    print(f"Wrote {found.config_file}. Next:")
+    zone = Settings().timezone
+    found.config_file.write_text(starter_config(zone, [each.settings() for each in chosen]), encoding="utf-8")
+    print(f"Wrote {found.config_file}. Change its `timezone` unless you are in {zone}. Next:")
     for each in chosen:
         if each.key_variable:
             print(f"  export {each.key_variable}=...   # your {each.title} key")

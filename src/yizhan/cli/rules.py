@@ -24,7 +24,11 @@ ALL = 1_000_000
 
 
 @app.command("import")
-def import_(file: Path, home: HomeOption = None, space: SpaceOption = None) -> None:
+def import_(
+    file: Annotated[Path, typer.Argument(help="A CSV or Excel file with the columns `pattern` and `reply`.")],
+    home: HomeOption = None,
+    space: SpaceOption = None,
+) -> None:
     """Read rules from a spreadsheet. They replace those from an earlier file of the same name."""
     from yizhan.documents.sheets import ROWS_LIMITS, read_rows
 

@@ -58,7 +58,9 @@ def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOpti
 
 
 @app.command()
-def remove(name: str, home: HomeOption = None) -> None:
+def remove(
+    name: Annotated[str, typer.Argument(help="A name from `yizhan skill list`.")], home: HomeOption = None
+) -> None:
     """Delete an installed skill's folder."""
     from yizhan.app.features.skills import folder_of
     from yizhan.tools.skills import installing

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, SecretStr, ValidationError
+from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.scalarint import ScalarInt
 
@@ -78,10 +79,11 @@ def parse_yaml(text: str, name: str) -> Any:
         mark = error.problem_mark or error.context_mark
         # The library's own message may quote values, which could be secrets.
         what = str(error.problem or error.context).partition(" with value")[0]
-        raise ConfigError(
-            f"{name}, line {mark.line + 1}: {what}.",
-            next_step="Indent with spaces, write a half-width colon and a space after each key, and quote odd values.",
-        ) from None
+        if isinstance(error, DuplicateKeyError):
+            advice = "A key may appear only once: merge this one into the earlier one."
+        else:
+            advice = "Indent with spaces, write a half-width colon and a space after each key, and quote odd values."
+        raise ConfigError(f"{name}, line {mark.line + 1}: {what}.", next_step=advice) from None
     except (YAMLError, TypeError, ValueError):
         raise ConfigError(f"{name} is not YAML.", next_step="Compare it with what `yizhan init` writes.") from None
     if document is not None and not isinstance(document, dict):

@@ -13,7 +13,8 @@ class Problem(Exception):
 def missing_extra(feature: str, extra: str) -> Problem:
     return Problem(
         f"{feature} needs the {extra!r} extra, which is not installed.",
-        next_step=f"Run `pip install '.[{extra}]'` in Yizhan's source folder, with the Python that runs Yizhan.",
+        next_step=f"With the Python that runs Yizhan, run `pip install '.[{extra}]'` in its source folder, "
+        "or with its wheel's path in place of the dot.",
     )
 
 
