@@ -40,7 +40,7 @@ app = typer.Typer(help="Add, search, list and remove documents.", no_args_is_hel
 
 @app.command()
 def add(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, folders, zips or web addresses.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Files, folders, zips or web addresses.")],
     audience: Annotated[
         list[str] | None,
         typer.Option(
@@ -136,7 +136,7 @@ def list_documents(as_json: JsonOption = False, home: HomeOption = None, space: 
 
 @app.command()
 def remove(
-    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Documents or folders, by path or name.")],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Documents or folders, by path or name.")],
     home: HomeOption = None,
     space: SpaceOption = None,
 ) -> None:
@@ -153,7 +153,7 @@ def remove(
 @app.command("audience")
 def change_audience(
     path: Annotated[str, typer.Argument(help="A document or a folder.")],
-    groups: Annotated[list[str], typer.Argument(metavar="GROUP...", help="From people.groups, or `everyone`.")],
+    groups: Annotated[list[str], typer.Argument(metavar="GROUP", help="From people.groups, or `everyone`.")],
     home: HomeOption = None,
     space: SpaceOption = None,
 ) -> None:
