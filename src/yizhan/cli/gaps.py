@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
+from yizhan.core.clock import DAY
 
 if TYPE_CHECKING:
     from yizhan.app.space import Space
-
-DAY = 86400
 
 
 def gaps(

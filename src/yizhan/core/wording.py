@@ -3,6 +3,7 @@
 import re
 from functools import cache
 
+POLITE_ENDING = r"[吧啊呀呢哦]|谢谢|\b(?:please|thanks|instead)"
 _TRADITIONAL = (
     "點鐘時後週禮個號兩萬塊錢圓幣這幾鬧設請幫記帳賬刪銷車飯買費單資飲貳嗎麼麽為們過間來給還醫藥電話鐵機開會遲"
 )

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Literal
 
 from yizhan.core.dates import Period, find_day, find_period, month_of
-from yizhan.core.wording import blank, fold, pattern, trim
+from yizhan.core.wording import POLITE_ENDING, blank, fold, pattern, trim
 from yizhan.ledger import categories
 from yizhan.ledger.money import Amount, amounts, only_amount
 from yizhan.ledger.spending import Item, read_items
@@ -30,7 +30,6 @@ _OPENING = (
     r"请问?|麻烦你?|帮我|帮忙|给我|我想|不对|错了|[记说写打]错了|哦|抱歉|不好意思"
     r"|\b(?:please|pls|can you|could you|ok|oops|sorry|no|wait)\b"
 )
-_CLOSING = r"[吧啊呀呢哦]|谢谢|\b(?:please|thanks|instead)"
 _UNDO = r"(?:撤销|撤回)(?:一下|上一步|刚才的?(?:操作)?)?|undo(?: that| it| last| the last(?: one)?)?|scratch that"
 _LATEST = r"刚才|刚刚|上一[笔条]|最后一[笔条]|最近一[笔条]|\b(?:last|latest|previous)\b(?! night| \w+day)"
 _ENTRY = r"[那这]一?[笔条]|记录|记账|账目?|支出|消费|\b(?:entry|expense|transaction|record|purchase)\b"
@@ -137,7 +136,7 @@ def read(text: str, today: date) -> Request | None:
         try:
             # An apology turns "taxi was 32" from a new entry into a correction.
             folded = pattern(r"^(?:sorry|oops),? (?=.* was )(?!.*(?:actually| not ))").sub("actually ", folded)
-            if request := _request(trim(folded, _OPENING, _CLOSING), today):
+            if request := _request(trim(folded, _OPENING, POLITE_ENDING), today):
                 return request
         except (ValueError, OverflowError):
             return None

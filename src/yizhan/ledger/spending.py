@@ -331,16 +331,7 @@ def _evidence(amount: Amount, before: str, after: str, name: str, *, verb: bool,
     if "," in head and not (verb or earns) and len(head) > 12:
         return None
     if earns:
-        plain = len(name) <= 30 and not pattern(r"[是有]|\b(?:is|are)\b").search(before)
-        return (
-            plain
-            and bool(
-                amount.mark
-                or pattern(f"{_EARNINGS}|账|收入|给了?我|[赚挣卖退]|报销|红包|earned|paid|sold|refund|reimb").search(
-                    before + after
-                )
-            )
-        ) or None
+        return _is_income(amount, before, after, name) or None
     if verb:
         weak = (
             pattern(r"(?:用了|买了|bought|purchased) ?$").search(before) and not amount.mark and not categories.of(name)
@@ -369,6 +360,13 @@ def _evidence(amount: Amount, before: str, after: str, name: str, *, verb: bool,
     if noun and name and (amount.mark or pattern(r"^买|[费票]$|\bfees?$").search(name)):
         return True
     return False if noun and pattern("^[吃喝]").search(head) else None
+
+
+def _is_income(amount: Amount, before: str, after: str, name: str) -> bool:
+    if len(name) > 30 or pattern(r"[是有]|\b(?:is|are)\b").search(before):
+        return False
+    received = f"{_EARNINGS}|账|收入|给了?我|[赚挣卖退]|报销|红包|earned|paid|sold|refund|reimb"
+    return bool(amount.mark or pattern(received).search(before + after))
 
 
 def _is_price(amount: Amount, before: str, after: str) -> bool | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from yizhan.core.numerals import ZH_COUNT, whole
-from yizhan.core.wording import fold, pattern, trim
+from yizhan.core.wording import POLITE_ENDING, fold, pattern, trim
 from yizhan.reminders.drafts import Draft, read_drafts
 from yizhan.reminders.time_phrases import only_time
 from yizhan.reminders.unread import A_WHILE, SKIPPED_DAYS
@@ -23,7 +23,6 @@ _OPENING = (
     r"请你?|麻烦你?|帮我|帮忙|给我|我想|我要|那就?|算了|不对|\b(?:please|pls|can you|could you|ok|actually|no"
     r"|i want to)\b"
 )
-_CLOSING = r"[吧啊呀呢哦]|谢谢|\b(?:please|thanks|instead)"
 _LIST = (
     rf"(?:查看|查询|查|看看|看|列出|列|显示)?(?:一下|下(?![周个月午]))?(?P<zh>[^a-z]{{0,8}}?)(?:都|还"
     rf"|一共)?(?:设置?了|定了|有没有|(?<!所)有)?(?:哪些|什么|啥|几个|多少个?)?的?(?:{_NOUN})(?:列表|清单"
@@ -112,7 +111,7 @@ def might_concern(text: str) -> bool:
 
 
 def read(text: str, today: date) -> Request | None:
-    plain = trim(text, _OPENING, _CLOSING)
+    plain = trim(text, _OPENING, POLITE_ENDING)
     for reader in (_show, _snooze, _push, _cancel):
         if request := reader(plain, today):
             return request
