@@ -101,6 +101,32 @@ async def test_random_graphs_end_as_the_rules_say_whatever_is_cut_off_or_reset(w
     assert not await world.dead_letters()
 
 
+async def test_in_random_graphs_a_node_completes_once_and_after_its_sources_across_restarts(world, monkeypatch):
+    chance, graphs, completed, put_values = random.Random(9), {}, [], flows.put_values
+
+    def noting(db, number, name, *rest):
+        completed.append((number, name))
+        put_values(db, number, name, *rest)
+
+    monkeypatch.setattr(flows, "put_values", noting)
+    for _ in range(20):
+        nodes, edges = random_graph(chance)
+        graphs[await start(world, graph(nodes, ["{}.{} -> {}.{}".format(*edge) for edge in edges]))] = nodes, edges
+    completed.clear()
+    for count in (10, 25, 40):
+        await world.until(lambda count=count: len(completed) >= count)
+        await world.restart()
+    before_the_last_start = len(completed)
+    await world.settle()
+
+    assert before_the_last_start < len(completed)
+    for number, (nodes, edges) in graphs.items():
+        order, expected = [name for of, name in completed if of == number], by_the_book(nodes, edges)
+        assert sorted(order) == sorted(name for name, (state, _) in expected.items() if state == "completed")
+        assert all(order.index(a) < order.index(b) for a, _, b, _ in edges if a in order and b in order)
+        assert await world.store.read(as_stored, number) == expected
+
+
 async def test_a_fast_branch_does_not_wait_for_a_slow_one(office):
     office.model.hold()
     office.model.will_say("Slow.")

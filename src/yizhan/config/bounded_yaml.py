@@ -4,6 +4,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import Composer
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import AliasEvent
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
@@ -11,6 +12,9 @@ DEEPEST = 50
 LARGEST_EXPANDED = 4_000_000
 """In characters, with every alias written out."""
 _COST_OF_A_VALUE = 20
+
+NOT_YAML = (YAMLError, ValueError, TypeError, LookupError, AttributeError, OverflowError, AssertionError)
+"""The library lets all of these out, for odd tags, escapes and directives."""
 
 
 class TooLarge(ValueError):

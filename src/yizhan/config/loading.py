@@ -9,10 +9,10 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, SecretStr, ValidationError
 from ruamel.yaml.constructor import DuplicateKeyError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.scalarint import ScalarInt
 
-from yizhan.config.bounded_yaml import TooLarge, bounded_yaml
+from yizhan.config.bounded_yaml import NOT_YAML, TooLarge, bounded_yaml
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
@@ -84,8 +84,10 @@ def parse_yaml(text: str, name: str) -> Any:
         else:
             advice = "Indent with spaces, write a half-width colon and a space after each key, and quote odd values."
         raise ConfigError(f"{name}, line {mark.line + 1}: {what}.", next_step=advice) from None
-    except (YAMLError, TypeError, ValueError):
-        raise ConfigError(f"{name} is not YAML.", next_step="Compare it with what `yizhan init` writes.") from None
+    except NOT_YAML:
+        raise ConfigError(
+            f"{name} is not YAML.", next_step="Quote odd values, and remove any tags (`!!`) and directives (`%`)."
+        ) from None
     if document is not None and not isinstance(document, dict):
         raise ConfigError(f"{name} must hold `key: value` lines.", next_step="Use a half-width colon, then a space.")
     return {} if document is None else document

@@ -35,18 +35,23 @@ def variables_of(template: str) -> Variables:
     environment = Environment(autoescape=True)
     try:
         tree = environment.parse(template)
+        names = list(tree.find_all(nodes.Name))  # A long chain parses, and is too deep only to walk.
     except TemplateSyntaxError as error:
         raise Problem(f"template, line {error.lineno}: {str(error.message).rstrip('.')}.") from None
     except RecursionError:
         raise Problem("template: it is nested too deeply.") from None
+    except (SyntaxError, ValueError):
+        raise Problem(
+            "template: a number in it cannot be read.", next_step="Use the digits 0 to 9, and fewer."
+        ) from None
     optional = {*_PROVIDED, *(macro.name for macro in tree.find_all(nodes.Macro))}
-    optional |= {name.name for name in tree.find_all(nodes.Name) if name.ctx != "load"}
+    optional |= {name.name for name in names if name.ctx != "load"}
     for applied in tree.find_all((nodes.Filter, nodes.Test)):
         if applied.name not in {*environment.filters, *environment.tests, "escape_markdown", "fromjson"}:
             raise Problem(f"template, line {applied.lineno}: there is no filter or test {applied.name!r}.")
         if applied.name in ("default", "d", "defined", "undefined") and isinstance(applied.node, nodes.Name):
             optional.add(applied.node.name)
-    used = tuple(dict.fromkeys(name.name for name in tree.find_all(nodes.Name) if name.ctx == "load"))
+    used = tuple(dict.fromkeys(name.name for name in names if name.ctx == "load"))
     return Variables(used, tuple(name for name in used if name not in optional))
 
 

@@ -80,8 +80,13 @@ def _read(number: int, line: str, zone: ZoneInfo) -> Said:
             raise Problem(f'"{name}" is missing or is not text.', next_step=f"Give each of: {', '.join(FIELDS)}.")
         if name != "text" and not str(value).strip():
             raise Problem(f'"{name}" is empty.', next_step="Fill it in.")
-    key, chat, sender = (str(fields[name]).strip() for name in FIELDS[:3])
+    key, chat, sender = (_id(fields[name]) for name in FIELDS[:3])
     return Said(number, key, chat_named(chat), sender, str(fields["text"]), _time(str(fields["at"]).strip(), zone))
+
+
+def _id(value: str | float) -> str:
+    """Data frames export 42 as 42.0, which is still that person."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
 
 def _time(written: str, zone: ZoneInfo) -> float:

@@ -7,9 +7,7 @@ import unicodedata
 from pathlib import PurePosixPath
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
-
-from yizhan.config.bounded_yaml import bounded_yaml
+from yizhan.config.bounded_yaml import NOT_YAML, bounded_yaml
 from yizhan.core.errors import Problem
 from yizhan.store import skills
 from yizhan.store.db import Db
@@ -98,7 +96,7 @@ def _header(text: str) -> dict[str, Any]:
     for attempt in (folded, text):
         try:
             header = bounded_yaml("base").load(attempt)
-        except (YAMLError, TypeError, ValueError) as error:
+        except NOT_YAML as error:
             mark = getattr(error, "problem_mark", None)
             where = f" at its line {mark.line + 1}" if mark else ""
         else:
