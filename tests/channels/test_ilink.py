@@ -103,3 +103,10 @@ async def test_quotes_transcripts_and_odd_messages(rig):
     assert (answer.text, answer.quoted, voice.attachments[0].transcript) == ("yes", "Friday?", "see you")
     await rig.channel.typing(rig.reply(voice))
     assert rig.platform.typing == 1
+
+
+async def test_a_malformed_message_does_not_hold_up_those_behind_it(rig, caplog):
+    rig.platform.push({"type": 1, "text_item": "not an object"})
+    rig.platform.push({"type": 1, "text_item": {"text": "when?"}}, create_time_ms="noon")
+    assert (await rig.hear(rig.platform.say("next"))).text == "next"
+    assert caplog.text.count("skipped a message") == 2

@@ -15,6 +15,7 @@ LONGEST_TEXT = 100_000
 LONGEST_NAME = 500
 MOST_ATTACHMENTS = 100
 CUT = " […]"
+MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
 CHECK_THE_WAY = "Check the network, any proxy and the channel's address, or wait for the platform to recover."
 
 log = logging.getLogger(__name__)
@@ -25,10 +26,19 @@ def expecting_sense() -> Iterator[None]:
     """A channel trusts the shape of its platform's answers, so one of another shape ends as one of these errors."""
     try:
         yield
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+    except MALFORMED as error:
         log.debug("The cause:", exc_info=error)
         what = f"The platform's answer could not be used ({describe(error)})."
         raise Problem(what, next_step=f"{CHECK_THE_WAY} If it lasts, report it as a bug.") from None
+
+
+@contextmanager
+def skipping_nonsense(channel: str) -> Iterator[None]:
+    """Around the reading of one message."""
+    try:
+        yield
+    except MALFORMED as error:
+        log.warning("%s: skipped a message that cannot be read (%s).", channel, describe(error))
 
 
 def storable(event: Event) -> Event | None:

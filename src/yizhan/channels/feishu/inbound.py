@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict
 
+from yizhan.channels.checking import MALFORMED
 from yizhan.channels.feishu import content
 from yizhan.channels.feishu.api import Api, message_path
 from yizhan.core.channel import Inbox
@@ -16,7 +17,6 @@ from yizhan.core.json import Json
 LOOKUP_SECONDS = 1.5
 """Feishu waits three seconds for an acknowledgement."""
 
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class Inbound:
         try:
             payload = _payload(envelope)
             event = _event(payload, us) if isinstance(payload, _Received) else None
-        except _MALFORMED as error:
+        except MALFORMED as error:
             log.warning("A Feishu event could not be read. %s", describe(error))
             return
         if isinstance(payload, _Recalled):
@@ -104,7 +104,7 @@ class Inbound:
             event = replace(event, mentioned=event.mentioned or parent["sender"]["id"] == self._app_id)
             names = {mention["key"]: mention["name"] for mention in parent.get("mentions") or ()}
             quote = content.read(parent_id, parent["msg_type"], parent["body"]["content"], names) or content.Content()
-        except (Problem, TimeoutError, *_MALFORMED) as error:
+        except (Problem, TimeoutError, *MALFORMED) as error:
             log.warning("A quoted Feishu message could not be read. %s", describe(error))
             return event
         return replace(event, quoted=quote.text, attachments=event.attachments + quote.attachments)

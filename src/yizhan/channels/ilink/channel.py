@@ -4,6 +4,7 @@ import asyncio
 import json
 from functools import partial
 
+from yizhan.channels.checking import skipping_nonsense
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.ilink import media
 from yizhan.channels.ilink.api import (
@@ -54,15 +55,17 @@ class ILink:
             cursor = f"cursor:{login.bot}"
             answer = await self._poll(login, await self._inbox.note(cursor) or "", hold + GRACE)
             messages = answer.get("msgs") or ()
-            notes = {
-                f"context:{message['from_user_id']}": message["context_token"]
-                for message in messages
-                if message.get("context_token") and message.get("from_user_id")
-            }
+            notes, events = {}, []
+            for message in messages:
+                with skipping_nonsense(self._settings.id):
+                    if message.get("context_token") and message.get("from_user_id"):
+                        notes[f"context:{message['from_user_id']}"] = str(message["context_token"])
+                    if event := event_of(message):
+                        events.append(event)
             if answer.get("get_updates_buf"):
                 notes[cursor] = answer["get_updates_buf"]
             if notes or messages:
-                await self._inbox.accept(list(filter(None, map(event_of, messages))), notes=notes)
+                await self._inbox.accept(events, notes=notes)
             hold = (answer.get("longpolling_timeout_ms") or 0) / 1000 or hold
             if not messages:
                 await asyncio.sleep(IDLE_PAUSE)

@@ -3,10 +3,10 @@
 import asyncio
 import base64
 import hmac
-import logging
 from contextlib import suppress
 
 from yizhan.channels import wire
+from yizhan.channels.checking import skipping_nonsense
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render
 from yizhan.channels.onebot.inbound import GROUP_PREFIX, event_id, events_of, message_id, replied_to
@@ -14,11 +14,9 @@ from yizhan.channels.onebot.link import PLATFORM
 from yizhan.channels.onebot.settings import OneBotSettings
 from yizhan.channels.onebot.transports import Forward, HttpApi, Transport, data_of
 from yizhan.core.channel import Callback, CallbackResponse, Limits, Undeliverable
-from yizhan.core.errors import Problem, describe
+from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
 from yizhan.core.json import Json
-
-log = logging.getLogger(__name__)
 
 CALL_SECONDS = 60
 QUOTE_SECONDS = 2
@@ -129,15 +127,13 @@ class OneBot:
         del self._unstored[: len(reports)]
 
     async def _events(self, report: Json) -> list[Event]:
-        try:
+        with skipping_nonsense(self._settings.id):
             earlier: Json = {}
             if quoted := replied_to(report):
                 with suppress(Problem, ValueError):
                     earlier = await self._call("get_msg", {"message_id": int(quoted)}, QUOTE_SECONDS)
             return events_of(report, earlier)
-        except (LookupError, TypeError, AttributeError) as error:
-            log.warning("%s: skipped an event that cannot be read (%s).", self._settings.id, describe(error))
-            return []
+        return []
 
 
 def _transport(settings: OneBotSettings, context: ChannelContext) -> Transport:

@@ -2,10 +2,10 @@
 
 import asyncio
 import hmac
-import logging
 from collections.abc import Sequence
 
 from yizhan.channels import wire
+from yizhan.channels.checking import skipping_nonsense
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render, split
 from yizhan.channels.telegram import outbound
@@ -14,11 +14,9 @@ from yizhan.channels.telegram.inbound import Bot, event_of
 from yizhan.channels.telegram.settings import TelegramSettings
 from yizhan.channels.telegram.supergroups import Supergroups
 from yizhan.core.channel import Callback, CallbackResponse, Limits
-from yizhan.core.errors import Problem, describe
+from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, Reply
 from yizhan.core.json import Json
-
-log = logging.getLogger(__name__)
 
 POLL_SECONDS = 30
 POLL_GRACE_SECONDS = 15
@@ -134,14 +132,9 @@ class Telegram:
         bot = await self._identity()
         events = []
         for update in updates:
-            try:
-                event = await self._event(update, bot)
-            except (LookupError, TypeError, AttributeError) as error:
-                # Left unconfirmed, it would come back for a day and hold up every message behind it.
-                log.warning("%s: skipped an update that cannot be read (%s).", self._settings.id, describe(error))
-                continue
-            if event:
-                events.append(event)
+            with skipping_nonsense(self._settings.id):
+                if event := await self._event(update, bot):
+                    events.append(event)
         if events:
             await self._inbox.accept(events)
 
