@@ -87,6 +87,19 @@ async def test_a_message_that_the_platform_lists_late_is_not_missed(desk, clock)
 
 
 @on()
+async def test_an_unreadable_message_holds_the_cursor_only_while_no_other_can_be_read(desk, clock, caplog):
+    await desk.poll()
+    clock.time += 100
+    desk.says("odd", garbled=True)
+    with pytest.raises(Problem, match="go back to the earlier version"):
+        await desk.poll()
+    assert float(desk.inbox.notes["cursor"]) == clock.now() - 100
+    desk.says("plain")
+    assert texts(await desk.poll()) == ["plain"]
+    assert "skipped a message that cannot be read" in caplog.text
+
+
+@on()
 async def test_a_burst_over_several_pages_arrives_in_order_and_in_bounded_batches(desk):
     said = [desk.says(f"line {number % 40}").text for number in range(120)]
     sizes, accept = [], desk.inbox.accept

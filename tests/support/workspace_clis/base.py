@@ -53,6 +53,7 @@ class Said:
     """False until the platform's search has caught up with it."""
     key: str | None = None
     by_program: bool = False
+    garbled: bool = False
 
 
 @dataclass

@@ -99,5 +99,5 @@ class Dws(WorkspaceCli):
             "sender": said.author.title(),
             "senderOpenDingTalkId": said.author,
             "content": content,
-            "createTime": shown(said.at),
+            "createTime": None if said.garbled else shown(said.at),
         }

@@ -88,7 +88,7 @@ class LarkCli(WorkspaceCli):
             "msg_type": "text",
             "content": said.text,
             "sender": {"id": said.author, "sender_type": "user", "name": said.author.title()},
-            "create_time": f"{datetime.fromtimestamp(said.at, local):%Y-%m-%d %H:%M}",
+            "create_time": None if said.garbled else f"{datetime.fromtimestamp(said.at, local):%Y-%m-%d %H:%M}",
             "deleted": said.recalled,
             "updated": said.edited,
         }

@@ -69,7 +69,8 @@ class WecomCli(WorkspaceCli):
         return [] if begin < self.clock.now() - WEEK else self.between(begin, end, room)
 
     def _message(self, said):
-        message = {"userid": said.author, "user_name": said.author.title(), "send_time": shown(said.at)}
+        sent = None if said.garbled else shown(said.at)
+        message = {"userid": said.author, "user_name": said.author.title(), "send_time": sent}
         if said.media:
             kind, name, _ = said.media
             media = {"media_id": f"media-{said.id}", **({"file_name": name} if kind == "file" else {})}

@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from yizhan.channels.context import ChannelContext, ChannelType
@@ -88,10 +89,10 @@ class DingTalkUser(SignedIn):
             return dict(await self._dws.call(f"chat message {command}", flags) or {})
 
         return [
-            _post(message, chat["openConversationId"], bool(chat.get("singleChat")), chat.get("title") or "")
+            post
             async for page in pages(fetch, more="hasMore", token="nextCursor")
             for chat in page.get("conversationMessagesList") or ()
-            for message in chat.get("messages") or ()
+            for post in self.readable(chat.get("messages") or (), partial(_post, chat))
         ]
 
     async def _with_contact(self, contact: Contact, start: float, end: float) -> list[Post]:
@@ -99,28 +100,34 @@ class DingTalkUser(SignedIn):
             flags = {"open-dingtalk-id": contact.id, "time": time or beijing_text(start), "direction": "newer"}
             page = dict(await self._dws.call("chat message list", {**flags, "limit": PAGE}) or {})
             # The next page starts at the newest time on this one.
-            return {**page, "next": max((message["createTime"] for message in page.get("messages") or ()), default="")}
+            times = (message.get("createTime") or "" for message in page.get("messages") or ())
+            return {**page, "next": max(times, default="")}
+
+        def as_post(message: Json) -> Post:
+            chat = {"openConversationId": message.get("openConversationId") or contact.chat, "singleChat": True}
+            return replace(_post(chat, message), partner=contact.id)
 
         posts = [
-            replace(_post(message, message.get("openConversationId") or contact.chat, True, ""), partner=contact.id)
+            post
             async for page in pages(fetch, more="hasMore", token="next")
-            for message in page.get("messages") or ()
+            for post in self.readable(page.get("messages") or (), as_post)
         ]
         return [post for post in posts if post.at <= end]
 
 
-def _post(message: Json, room: str, direct: bool, title: str) -> Post:
+def _post(chat: Json, message: Json) -> Post:
+    room = chat["openConversationId"]
     content, key = str(message.get("content") or ""), message["openMessageId"]
     quoted = message.get("quotedMessage")
     return Post(
         id=key,
         room=room,
-        direct=direct,
+        direct=bool(chat.get("singleChat")),
         author=message.get("senderOpenDingTalkId") or "unknown",
         text=re.sub(_MEDIA, "", content).strip(),
         at=moment(message["createTime"], BEIJING),
         author_name=message.get("sender") or "",
-        room_name=title,
+        room_name=chat.get("title") or "",
         bot=not message.get("senderOpenDingTalkId"),
         quoted=str(quoted.get("content") or "") if isinstance(quoted, dict) else "",
         attachments=tuple(

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from datetime import UTC
+from functools import partial
 from pathlib import Path
 
 from yizhan.channels.context import ChannelContext, ChannelType
@@ -39,11 +40,11 @@ class FeishuUser(SignedIn):
 
     async def read(self, owner: Owner, start: float, end: float) -> list[Post]:
         window = {"start": iso_text(start), "end": iso_text(end)}
-        posts = [_post(message, owner) for message in await self._listed("im +messages-search", window)]
+        posts = list(self.readable(await self._listed("im +messages-search", window), partial(_post, owner, "")))
         for contact in self.settings.contacts:
             target = {"chat-id": contact.chat} if contact.chat else {"user-id": contact.id}
-            for message in await self._listed("im +chat-messages-list", {**target, **window}):
-                post = _post({"chat_id": contact.chat, **message}, owner)
+            listed = await self._listed("im +chat-messages-list", {**target, **window})
+            for post in self.readable(listed, partial(_post, owner, contact.chat)):
                 posts.append(replace(post, direct=True, partner=contact.id))
         return posts
 
@@ -78,14 +79,14 @@ class FeishuUser(SignedIn):
         return found[::-1]
 
 
-def _post(message: Json, owner: Owner) -> Post:
+def _post(owner: Owner, room: str, message: Json) -> Post:
     sender, content = message.get("sender") or {}, str(message.get("content") or "")
     attachments = _attachments(message, content)
     if message.get("msg_type") in ("sticker", "system") or (attachments and message.get("msg_type") != "post"):
         content = ""
     return Post(
         id=message["message_id"],
-        room=message.get("chat_id") or "",
+        room=message.get("chat_id") or room,
         direct=message.get("chat_type") == "p2p",
         author=sender.get("id") or "unknown",
         text=content,

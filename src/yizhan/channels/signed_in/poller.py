@@ -1,12 +1,14 @@
 """What the signed-in channels share: polling from a stored cursor, and sending without hearing our own echo."""
 
 import asyncio
+import logging
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from yizhan.channels.checking import MALFORMED
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render
 from yizhan.channels.signed_in.clis import Refused
@@ -17,7 +19,7 @@ from yizhan.channels.signed_in.settings import SignedInSettings
 from yizhan.channels.wire import too_large
 from yizhan.core.channel import Limits, SendLater, Undeliverable
 from yizhan.core.clock import DAY
-from yizhan.core.errors import Problem
+from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, Reply
 from yizhan.core.json import Json
 
@@ -27,6 +29,8 @@ SKEW = 60.0
 FURTHEST_BACK = 7 * DAY - 3600
 """WeCom answers a request for anything older than seven days with an empty list."""
 BATCH = 50
+
+log = logging.getLogger(__name__)
 
 
 class SignedIn(ABC):
@@ -39,6 +43,7 @@ class SignedIn(ABC):
         self.echoes = Echoes(context.inbox)
         self._inbox = context.inbox
         self._clock = context.clock
+        self._unreadable: list[str] = []
 
     @abstractmethod
     async def whoami(self) -> Owner: ...
@@ -66,7 +71,7 @@ class SignedIn(ABC):
             now = self._clock.now()
             start = max(min(cursor, now) - OVERLAP, now - FURTHEST_BACK)
             cursor = min(now, start + DAY + OVERLAP)
-            posts = {post.id: post for post in await self.read(owner, start, cursor + SKEW)}
+            posts = {post.id: post for post in await self._poll(owner, start, cursor + SKEW)}
             fresh = sorted((post for post in posts.values() if post not in seen), key=lambda post: post.at)
             # The next read waits for the store, so a flood slows the polling and fills no queue.
             for first in range(0, len(fresh), BATCH):
@@ -101,6 +106,26 @@ class SignedIn(ABC):
             return reply.chat
         listed = (contact.chat for contact in self.settings.contacts if contact.id == reply.chat)
         return reply.route.get("room") or next(listed, None) or None
+
+    def readable(self, messages: Iterable[Json], as_post: Callable[[Json], Post]) -> Iterator[Post]:
+        for message in messages:
+            try:
+                yield as_post(message)
+            except MALFORMED as error:
+                self._unreadable.append(describe(error))
+
+    async def _poll(self, owner: Owner, start: float, end: float) -> list[Post]:
+        """One odd message is skipped. If all are odd the program has changed, and the cursor must not pass them."""
+        self._unreadable = []
+        posts = await self.read(owner, start, end)
+        if self._unreadable and not posts:
+            raise Problem(
+                f"None of the messages that the program lists can be read ({self._unreadable[0]}).",
+                next_step="If it was just updated, go back to the earlier version. The messages are read again then.",
+            )
+        for cause in self._unreadable:
+            log.warning("%s: skipped a message that cannot be read (%s).", self.settings.id, cause)
+        return posts
 
     async def _position(self) -> tuple[float, float]:
         """When we first started, and the time up to which everything is stored."""

@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 from yizhan.channels.context import ChannelContext, ChannelType
@@ -45,11 +46,10 @@ class WeComUser(SignedIn):
         # The program lists no direct chats, so only those with the configured contacts can be read.
         rooms: dict[str, str | None] = {contact.id: None for contact in self.settings.contacts}
         rooms |= {group["chat_id"]: group.get("chat_name") or "" for group in groups}
-        posts = []
+        posts: list[Post] = []
         for room, group_name in rooms.items():
-            seen: Counter[str] = Counter()
-            for message in await self._listed("chat messages list", {"chat_id": room, **window}, "messages"):
-                posts.append(_post(message, room, group_name, seen))
+            listed = await self._listed("chat messages list", {"chat_id": room, **window}, "messages")
+            posts += self.readable(listed, partial(_post, room, group_name, Counter()))
         return posts
 
     async def write(self, reply: Reply, text: str) -> None:
@@ -70,7 +70,7 @@ class WeComUser(SignedIn):
         return [row for page in reversed(listed) for row in page]
 
 
-def _post(message: Json, room: str, group_name: str | None, seen: Counter[str]) -> Post:
+def _post(room: str, group_name: str | None, seen: Counter[str], message: Json) -> Post:
     items = (message.get("mixed") or {}).get("items") or [message]
     text = "\n".join(item["text"].get("content") or "" for item in items if item.get("text"))
     attachments = tuple(
