@@ -32,7 +32,10 @@ def run(
     # The server turns collection on again once it is up.
     gc.disable()
     from yizhan.app import roles
+    from yizhan.app.allocator import keep_heaps_small
     from yizhan.app.run import run_until_stopped
+
+    keep_heaps_small()
 
     async def serve(runtime: "Runtime") -> None:
         chosen, shared = [each.value for each in dict.fromkeys(role or list(Role))], bool(runtime.settings().database)
