@@ -28,6 +28,7 @@ async def test_it_joins_for_its_topics_and_its_name_and_only_where_it_is_told_to
     assert "interest of 0.00" in await world.ada.asks("/why", group="all")
     assert await overhears(world.ada, "I love cats", group="other") == ""
     assert await overhears(world.ada, "I love cats") == "Indeed"
+    assert "its interest reached the threshold" in await world.ada.asks("/why", group="all")
     assert await overhears(world.bo, "I bet Yizhan knows") == "Indeed"
 
 

@@ -32,7 +32,9 @@ async def run_command(turn: Turn, name: str, arguments: str, commands: Sequence[
 
 def help_command(commands: Callable[[], Sequence[Command]]) -> Command:
     async def run(turn: Turn, _: str) -> Outcome:
-        lines = [f"- /{c.name}: {escape(c.help.say(turn.language))}" for c in commands() if c.listed_for(turn.asker)]
+        listed = [(c.name, c.help.say(turn.language)) for c in commands() if c.listed_for(turn.asker)]
+        # Some are whole sentences, as they also answer a command that was given wrongly.
+        lines = [f"- /{name}: {escape(text[:1].lower() + text[1:])}" for name, text in listed]
         return Outcome(answered("the command /help"), "\n".join([INTRODUCTION.say(turn.language), "", *lines]))
 
     return Command("help", Phrase("list the commands", "列出所有命令"), run)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from yizhan.agent.sources import UNKNOWN_MARK
-from yizhan.conversation.turn import Outcome, Turn
+from yizhan.conversation.turn import Outcome, Step, Turn
 from yizhan.core.profile import Profile
 from yizhan.gate.joining import NOTHING_TO_ADD
 from yizhan.store import steps
@@ -15,6 +15,7 @@ OVERHEARD = (
     "The newest message was said to the group and not to you. Add a sentence or two if you have something useful or "
     f"fitting to say. If not, reply with only {UNKNOWN_MARK}."
 )
+JOINED = Step("manners", "it was not said to us, but its interest reached the threshold and we had a share of the talk")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Uninvited:
             return outcome
         is_answer = outcome.model_calls or outcome.sources or outcome.verdict in (BY_RULE, COURTESY)
         if outcome.verdict.kind == "answered" and is_answer and turn.readers.may_see_all(outcome.needs):
-            return outcome
+            return replace(outcome, steps=(JOINED, *outcome.steps))
         return Outcome(
             NOTHING_TO_ADD,
             effects=(lambda db: steps.clear(db, turn.key),),
