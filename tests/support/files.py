@@ -135,7 +135,7 @@ def picture(*lines, kind="PNG", size=None, font=None, clear=False):
 def zip_of(members, name_encoding="utf-8"):
     class Entry(zipfile.ZipInfo):
         def _encodeFilenameFlags(self):  # noqa: N802 (zipfile has no public way to write names as Windows does)
-            return self.filename.encode(name_encoding), self.flag_bits
+            return self.filename.encode(name_encoding), self.flag_bits & ~0x800  # not marked as UTF-8
 
     output = BytesIO()
     with zipfile.ZipFile(output, "w") as archive:

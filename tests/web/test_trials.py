@@ -141,4 +141,4 @@ async def test_a_run_is_drawn_live_on_a_phone(start_site, browser):
     await site.world.hana.says("/approve 1")
     await expect(page.get_by_role("button", name="end: Done")).to_be_visible()
     await page.get_by_role("button", name="verdict: Done").press("Enter")
-    await expect(page.locator("pre")).to_contain_text("Approved by")
+    await expect(page.locator("pre", has_text="Approved by")).to_be_visible()

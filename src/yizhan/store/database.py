@@ -125,7 +125,7 @@ class Sqlite(Database):
 
     def connect(self) -> Db:
         connection = sqlite3.connect(
-            self.file, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
+            self.file, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
         )
         db = Db(connection, self.engine.dialect)
         for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = FAST", "temp_store = MEMORY"):
