@@ -50,7 +50,7 @@ async def main(options, folder):
     store = await Store.open(folder)
     async with aiohttp.ClientSession() as http, Reader() as reader:
         index = Index(store, folder / "index", lambda: settings, http, models_folder=folder / "models")
-        library = Library(store, reader, lambda: settings, SystemClock())
+        library = Library(store, index, reader, lambda: settings, SystemClock())
         for number in kept:
             await library.put(str(number), "page.txt", paragraphs[number]["context"])
         await index.catch_up()

@@ -19,7 +19,7 @@ MOST_TOKENS = 512
 class _Network:
     def __init__(self, folder: Path) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
+        from tokenizers import Tokenizer
 
         weights = weights_in(folder)
         if weights is None or not (folder / TOKENIZER).is_file():
@@ -39,8 +39,9 @@ class _Network:
                 f"The model in {folder} could not be read ({error}).",
                 next_step="Replace its files, or delete the folder if it was downloaded.",
             ) from error
-        tokenizer.padding, tokenizer.truncation = None, Truncation(MOST_TOKENS)
-        self._tokenizer = tokenizer.compile()
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(MOST_TOKENS)
+        self._tokenizer = tokenizer
         self._inputs = [given.name for given in self._session.get_inputs()]
         self.size = weights.stat().st_size
 

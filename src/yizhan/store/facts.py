@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import (
+    BindParameter,
     Boolean,
     Column,
-    ColumnElement,
     Double,
     Index,
     Text,
@@ -96,6 +96,13 @@ _IN_SLOT = _fact.where(facts.c.owner == bindparam("of"), facts.c.slot == bindpar
 _CORE = _fact.where(facts.c.owner == bindparam("of"), facts.c.core, facts.c.until.is_(None))
 _OF_MESSAGE = _fact.where(facts.c.message == bindparam("source"))
 _OF_ENTRIES = _fact.where(facts.c.entry.in_(bindparam("ids", expanding=True)))
+_current = _fact.where(
+    or_(facts.c.owner.in_(bindparam("owners", expanding=True)), facts.c.chat == bindparam("of_chat")),
+    facts.c.until.is_(None),
+).limit(bindparam("most"))
+_LATEST = _current.order_by(None).order_by(facts.c.id.desc())
+_keys: BindParameter[str] = bindparam("keys", expanding=True)
+_TOUCHING = _current.where(or_(facts.c.subject_key.in_(_keys), facts.c.object_key.in_(_keys)))
 _this = facts.c.id == bindparam("fact")
 _STRENGTHEN = update(facts).where(_this).values({n: bindparam(n) for n in ("used", "strength", "fades", "core")})
 _SUPERSEDE = update(facts).where(_this).values(until=bindparam("until"), entry=None)
@@ -165,14 +172,13 @@ def of_people(db: Db, owners: Collection[str], *, before: int = END, most: int |
 
 def latest(db: Db, owners: Collection[str], chat: str, most: int) -> list[Fact]:
     """The newest current facts of these people or of this chat."""
-    return _facts(db.all(_fact.where(*_current(owners, chat)).order_by(None).order_by(facts.c.id.desc()).limit(most)))
+    return _facts(db.all(_LATEST, owners=list(owners), of_chat=chat, most=most))
 
 
 def touching(db: Db, owners: Collection[str], chat: str, names: Collection[str], most: int) -> list[Fact]:
     """The current facts of these people or of this chat that have one of the names at either end."""
     keys = [key_of(name) for name in names]
-    named = or_(facts.c.subject_key.in_(keys), facts.c.object_key.in_(keys))
-    return _facts(db.all(_fact.where(*_current(owners, chat), named).limit(most))) if keys else []
+    return _facts(db.all(_TOUCHING, owners=list(owners), of_chat=chat, keys=keys, most=most)) if keys else []
 
 
 def faded(db: Db, now: float, most: int) -> list[Fact]:
@@ -182,10 +188,6 @@ def faded(db: Db, now: float, most: int) -> list[Fact]:
 def next_fade(db: Db) -> float | None:
     due: float | None = db.value(_NEXT_FADE)
     return due
-
-
-def _current(owners: Collection[str], chat: str) -> tuple[ColumnElement[bool], ...]:
-    return or_(facts.c.owner.in_(list(owners)), facts.c.chat == chat), facts.c.until.is_(None)
 
 
 def _facts(rows: Iterable[Row]) -> list[Fact]:
