@@ -45,11 +45,11 @@ class _Network:
         self._inputs = [given.name for given in self._session.get_inputs()]
         self.size = weights.stat().st_size
 
-    def run(self, text: str | tuple[str, str]) -> Any:
+    def run(self, text: str, pair: str | None = None) -> Any:
         """One text at a time: on a CPU, what a batch saves is spent on its padding."""
         import numpy
 
-        encoded = self._tokenizer.encode(text)
+        encoded = self._tokenizer.encode(text, pair)
         given = {"input_ids": encoded.ids, "attention_mask": encoded.attention_mask, "token_type_ids": encoded.type_ids}
         return self._session.run(None, {name: numpy.array([given[name]], numpy.int64) for name in self._inputs})[0][0]
 
@@ -84,7 +84,7 @@ class OnnxReranker:
     def _relevance(self, question: str, text: str) -> float:
         from yizhan.search.vector_math import logistic
 
-        output = self._network.run((question, text))
+        output = self._network.run(question, text)
         if output.size != 1:
             raise Problem("It gives no single score for a pair of texts.", next_step="Name a cross-encoder.")
         return logistic(output.item())
