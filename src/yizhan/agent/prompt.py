@@ -38,8 +38,9 @@ def question_message(turn: Turn, unseen: Sequence[Message], recalled: Sequence[s
         *(f"It replies to: {as_data(m.quoted[:LONGEST_EARLIER_LINE])}" for m in turn.messages if m.quoted),
         *filter(None, recalled),
     ]
-    lead = "Answer this, using the sources if they help:" if any(recalled) else "Reply to this:"
-    return {"role": "user", "content": "\n".join(lines) + f"{END_OF_CONTEXT}{lead}\n{turn.text}"}
+    # After sources, any lead makes small models more apt to repeat the prompt than to answer it.
+    lead = "" if any(recalled) else "Reply to this:\n"
+    return {"role": "user", "content": "\n".join(lines) + f"{END_OF_CONTEXT}{lead}{turn.text}"}
 
 
 def _earlier_line(message: Message) -> str:
