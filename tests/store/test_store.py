@@ -1,5 +1,6 @@
 import asyncio
 import gc
+import threading
 import weakref
 
 import pytest
@@ -22,6 +23,29 @@ async def test_one_failed_write_does_not_undo_the_others_in_its_group(store):
     assert [type(result) for result in results if result] == [ValueError]
     assert await store.read(notes.get, "test", "bad") is None
     assert [await store.read(notes.get, "test", f"n{n}") for n in range(20)] == ["x"] * 20
+
+
+async def test_the_event_loop_goes_on_during_a_slow_write(store):
+    began, released = threading.Event(), threading.Event()
+
+    def wait_for_the_loop(db):
+        began.set()
+        return released.wait(60)
+
+    writing = store.write(wait_for_the_loop)
+    await asyncio.to_thread(began.wait)
+    released.set()
+    assert await writing
+
+
+async def test_writes_that_nobody_waited_for_are_made_in_order_before_closing(tmp_path, database_url):
+    store = await Store.open(tmp_path, database_url)
+    for number in range(300):
+        store.write_behind(notes.put, "test", "last", str(number))
+    await store.close()
+    store = await Store.open(tmp_path, database_url)
+    assert await store.read(notes.get, "test", "last") == "299"
+    await store.close()
 
 
 async def test_text_that_no_database_can_hold_is_stored_with_marks(store):

@@ -61,7 +61,7 @@ class Agent:
     ) -> Outcome:
         """Raises ModelError. `journal_key` is that of a held turn, which this one goes on with."""
         key = journal_key or turn.key
-        history, journal = await self.store.read(
+        history, journal = await self.store.glance(
             lambda db: (load_history(db, turn), Journal.load(db, key, job, turn.asker_readers))
         )
         shelf = sources.Shelf({entry: label for past in history.exchanges for entry, label in past.shown.items()})

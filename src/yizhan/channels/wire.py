@@ -2,7 +2,6 @@
 
 import asyncio
 import hmac
-import json as jsonlib
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
@@ -16,7 +15,7 @@ from yizhan.core.bodies import object_in, read_at_most
 from yizhan.core.channel import SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 from yizhan.core.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -78,7 +77,7 @@ async def call_json(
         raise SendLater(f"Could not connect to {platform}: {_cause(error)}. {CHECK_THE_WAY}") from None
     except (aiohttp.ClientError, TimeoutError) as error:
         raise NoAnswer(f"{platform} did not answer: {_cause(error)}.", next_step=CHECK_THE_WAY) from None
-    body = decode(raw or b"")
+    body = object_in(raw or b"")
     # A gateway's time-out says nothing of what happened behind it.
     if status == 504 or (body is None and status < 300):
         raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).", next_step=CHECK_THE_WAY)
@@ -88,14 +87,6 @@ async def call_json(
         trouble = "is limiting our rate" if status == 429 else "is in trouble"
         raise SendLater(f"{platform} {trouble} (HTTP {status}).", after=float(header) if header.isdecimal() else wait)
     return Answer(status, body or {}, response.headers)
-
-
-def encode(value: object) -> bytes:
-    """Platforms limit the size of a body, and `\\uXXXX` would double that of Chinese."""
-    return jsonlib.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
-
-
-decode = object_in
 
 
 async def download(

@@ -1,9 +1,8 @@
 """Reading what another machine sends, which may never end."""
 
-import json
 from collections.abc import AsyncIterable
 
-from yizhan.core.json import Json
+from yizhan.core.json import Json, decode
 
 LARGEST_ANSWER = 32 * 2**20
 """From a service that the operator configured. The largest hold a picture."""
@@ -27,7 +26,7 @@ async def read_object(chunks: AsyncIterable[bytes]) -> Json | None:
 def object_in(raw: str | bytes) -> Json | None:
     """None unless it is a JSON object."""
     try:
-        value = json.loads(raw)
+        value = decode(raw)
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None

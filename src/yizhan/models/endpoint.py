@@ -11,7 +11,7 @@ from yarl import URL
 from yizhan.config.models import ModelSettings
 from yizhan.core.bodies import read_at_most
 from yizhan.core.clock import Clock
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 from yizhan.core.model import OnText
 from yizhan.core.proxy import proxy_for
 from yizhan.models.failures import LONGEST_ERROR, Cause, Failure, cause_of, error_text, retry_after, too_long
@@ -49,7 +49,7 @@ class Endpoint:
             raise Failure(Cause.OUTAGE, f"no full response in {self._timeout:g} s") from None
 
     async def _post(self, body: Json, key: str) -> aiohttp.ClientResponse:
-        data = json.dumps(body, separators=(",", ":")).encode()
+        data = encode(body)
         headers = {"Content-Type": "application/json"}
         if key and self._url.user is None:
             headers["Authorization"] = f"Bearer {key}"

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
 from yizhan.config.models import ModelSettings, Price
-from yizhan.core.json import Json
+from yizhan.core.json import Json, decode
 from yizhan.core.model import Completion, ToolCall, Usage, estimate_tokens
 from yizhan.models.failures import Cause, Failure, failure_in_success, too_long
 from yizhan.models.history import MADE_BY, Origin
@@ -43,7 +43,7 @@ class Response:
     def read(self, data: bytes) -> None:
         """Take a whole response, or one chunk. Raises Failure."""
         try:
-            self._add(json.loads(data))
+            self._add(decode(data))
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
             raise Failure(Cause.OUTAGE, "the response is not a chat completion") from None
 

@@ -116,6 +116,13 @@ _HELD_IN = _in_chat.where(_HELD).order_by(messages.c.id)
 _OF_TRACE = select(messages).where(messages.c.trace == bindparam("trace")).order_by(messages.c.id)
 _BETWEEN = _in_chat.where(messages.c.id > bindparam("after"), messages.c.id < bindparam("before"))
 _LATEST = _BETWEEN.order_by(messages.c.id.desc()).limit(bindparam("most"))
+_recent = _LATEST.with_only_columns(*messages.c["id", "sender", "text", "at", "state", "conversation"]).subquery()
+_RECENTLY_SAID = (
+    select(_recent.c.text)
+    .where(_recent.c.sender == bindparam("by"), _recent.c.conversation == bindparam("within"))
+    .where(_recent.c.state == "done", _recent.c.at > bindparam("since"))
+    .order_by(_recent.c.id.desc())
+)
 _EARLIEST = _BETWEEN.order_by(messages.c.id).limit(bindparam("most"))
 _this = update(messages).where(messages.c.id == bindparam("message"))
 _SETTLE = _this.where(messages.c.state != "recalled").values(
@@ -187,6 +194,12 @@ def held(db: Db, chat: str) -> list[Message]:
 def latest(db: Db, chat: str, most: int, *, after: int = 0, before: int = END) -> list[Message]:
     """The last few between two ids, oldest first."""
     return [Message(*row) for row in reversed(db.all(_LATEST, chat=chat, after=after, before=before, most=most))]
+
+
+def said_before(db: Db, message: Message, conversation: int, *, most: int, since: float) -> list[str]:
+    """Of the chat's last few messages before this one, the texts of its sender's that are done with. Newest first."""
+    whose = {"chat": message.chat, "by": message.sender, "within": conversation}
+    return [row.text for row in db.all(_RECENTLY_SAID, **whose, after=0, before=message.id, most=most, since=since)]
 
 
 def following(db: Db, chat: str, after: int, most: int) -> list[Message]:

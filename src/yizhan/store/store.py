@@ -6,7 +6,7 @@ import queue
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -23,6 +23,8 @@ T = TypeVar("T")
 
 LARGEST_GROUP = 128
 READERS = 3
+STAND_BY, STAND_BY_EACH = 0.005, 0.001
+"""The most seconds that the event loop stands by for a group, and for each write in it."""
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +37,13 @@ class _Write:
     error: BaseException | None = None
 
 
+@dataclass(slots=True)
+class _Group:
+    writes: list[_Write]
+    ran: threading.Event = field(default_factory=threading.Event)
+    """Set once only the wait for the disk is left."""
+
+
 class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -44,7 +53,9 @@ class Store:
         self.on_failure: Callable[[], object] = lambda: None
         """Called on any thread."""
         self._loop = asyncio.get_running_loop()
-        self._writes: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
+        self._writes: queue.SimpleQueue[_Group | None] = queue.SimpleQueue()
+        self._waiting: list[_Write] = []
+        self._writing = False
         self._writer = threading.Thread(target=self._write_forever, name="store-writer", daemon=True)
         self._readers = ThreadPoolExecutor(READERS, "store-reader")
         self._connections: dict[int, Db] = {}
@@ -67,7 +78,10 @@ class Store:
         if self._closed:
             raise RuntimeError("The store is closed.")
         done = self._loop.create_future()
-        self._writes.put(_Write(lambda db: work(db, *args, **kwargs), done))
+        self._waiting.append(_Write(lambda db: work(db, *args, **kwargs), done))
+        if not self._writing:
+            self._writing = True
+            self._loop.call_soon(self._hand_over)
         return done
 
     def write_behind(self, work: Callable[Concatenate[Db, P], object], /, *args: P.args, **kwargs: P.kwargs) -> None:
@@ -102,6 +116,9 @@ class Store:
 
     async def close(self) -> None:
         self._closed = True
+        if self._waiting:
+            self._writes.put(_Group(self._waiting))
+            self._waiting = []
         self._writes.put(None)
         await asyncio.to_thread(self._finish)
         await self.signals.close()
@@ -141,20 +158,27 @@ class Store:
         except db.dialect.loaded_dbapi.Error:
             self._connections.pop(threading.get_ident()).connection.close()
 
-    def _write_forever(self) -> None:
-        while True:
-            waiting = [self._writes.get()]
-            while len(waiting) < LARGEST_GROUP and not self._writes.empty():
-                waiting.append(self._writes.get())
-            if group := [write for write in waiting if write is not None]:
-                signals = self._commit(group)
-                self._loop.call_soon_threadsafe(self._announce, group, signals)
-                if signals:
-                    self.signals.tell_others(signals)
-            if waiting[-1] is None:
-                return
+    def _hand_over(self) -> None:
+        """Gives the writer one group at a time, and on SQLite lets it have the interpreter to itself for a moment.
 
-    def _commit(self, group: list[_Write]) -> list[Signal]:
+        The driver drops the interpreter's lock around every call, so two busy threads swap it dozens of times in a
+        write, at more cost than the write's own. The loop never waits for the disk, nor long for a lock or a big write.
+        """
+        group, self._waiting = _Group(self._waiting[:LARGEST_GROUP]), self._waiting[LARGEST_GROUP:]
+        self._writing = bool(group.writes)
+        if group.writes:
+            self._writes.put(group)
+            if not self.database.shared:
+                group.ran.wait(STAND_BY + STAND_BY_EACH * len(group.writes))
+
+    def _write_forever(self) -> None:
+        while group := self._writes.get():
+            signals = self._commit(group.writes, group.ran)
+            self._loop.call_soon_threadsafe(self._announce, group.writes, signals)
+            if signals:
+                self.signals.tell_others(signals)
+
+    def _commit(self, group: list[_Write], ran: threading.Event) -> list[Signal]:
         db = None
         try:
             db = self._begin(self.database.begin_write)
@@ -165,9 +189,11 @@ class Store:
                 for write in group:
                     self._run_apart(db, write)
             signals = list(dict.fromkeys(db.signals))
+            ran.set()
             self.database.commit(db, signals)
             return signals
         except Exception as error:  # noqa: BLE001 (each caller is given the error)
+            ran.set()
             if db is not None:
                 self._roll_back(db)
             for write in group:
@@ -198,6 +224,7 @@ class Store:
                 write.done.set_exception(self._failed(write.error))
             else:
                 write.done.set_exception(write.error)
+        self._loop.call_soon(self._hand_over)
         self.signals.tell_here(signals)
 
 

@@ -11,6 +11,8 @@ from sqlalchemy import BigInteger, Column, Dialect, Insert, Integer, MetaData, T
 # PostgreSQL's ON CONFLICT construct compiles on SQLite as well, so one statement serves both.
 from sqlalchemy.dialects.postgresql import insert as upsert
 
+from yizhan.core.json import decode, encode
+
 __all__ = ["Id", "JsonText", "Labels", "insert_or_replace", "metadata", "numbered_table", "upsert"]
 
 metadata = MetaData(naming_convention={"ix": "ix_%(table_name)s_%(column_0_N_name)s"})
@@ -35,10 +37,10 @@ class JsonText(TypeDecorator[Any]):
     cache_ok = True
 
     def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
-        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+        return None if value is None else encode(value).decode()
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
-        return None if value is None else json.loads(value)
+        return None if value is None else decode(value)
 
 
 class Labels(TypeDecorator[frozenset[str]]):
@@ -51,4 +53,4 @@ class Labels(TypeDecorator[frozenset[str]]):
         return None if value is None else json.dumps(sorted(value), ensure_ascii=False)
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> frozenset[str] | None:
-        return None if value is None else frozenset(json.loads(value))
+        return None if value is None else frozenset(decode(value))

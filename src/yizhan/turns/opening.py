@@ -59,8 +59,6 @@ def _burst(waiting: list[Message]) -> tuple[Message, ...]:
 
 
 def _previous_question(db: Db, chat: Chat, first: Message) -> str:
-    for message in reversed(messages.latest(db, chat.id, FOLLOW_UP_MESSAGES, before=first.id)):
-        recent = first.at - message.at < FOLLOW_UP_SECONDS and message.conversation == chat.conversation
-        if recent and message.sender == first.sender and message.state == "done" and not parse_command(message.text):
-            return message.text
-    return ""
+    since = first.at - FOLLOW_UP_SECONDS
+    said = messages.said_before(db, first, chat.conversation, most=FOLLOW_UP_MESSAGES, since=since)
+    return next((text for text in said if not parse_command(text)), "")

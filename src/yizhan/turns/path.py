@@ -43,7 +43,7 @@ class Path:
     async def take_turn(self, job: Job[TakeTurn]) -> None:
         if job.row.replayed:
             await job.commit(messages.requeue_failed, job.work.chat)
-        turn, silence = await self.store.read(self._open_and_screen, job.work.chat)
+        turn, silence = await self.store.glance(self._open_and_screen, job.work.chat)
         if turn is None:
             return
         if silence:

@@ -13,7 +13,7 @@ from yizhan.channels.markup import defuse, render
 from yizhan.channels.uploads import EVERY_KIND, is_native
 from yizhan.core.channel import Limits, SendLater, Undeliverable, WindowShut
 from yizhan.core.events import Attachment, File, Reply
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 
 ADDRESS_MARGIN_SECONDS = 60
 TITLE_LENGTH = 40
@@ -85,7 +85,7 @@ class DingTalk:
         )
 
     async def _send_by_api(self, reply: Reply, template: str, values: Json) -> str | None:
-        body: Json = {"robotCode": self._robot, "msgKey": template, "msgParam": wire.encode(values).decode()}
+        body: Json = {"robotCode": self._robot, "msgKey": template, "msgParam": encode(values).decode()}
         if reply.group:
             path, body["openConversationId"] = "/v1.0/robot/groupMessages/send", reply.chat
         else:

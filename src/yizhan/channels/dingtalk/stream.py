@@ -8,6 +8,7 @@ from yizhan.channels import wire
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.dingtalk.api import PLATFORM, Api
 from yizhan.channels.dingtalk.inbound import event_from
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import Inbox
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
@@ -39,7 +40,7 @@ async def _hold_until_asked_to_move(api: Api, context: ChannelContext) -> None:
     async with wire.websocket(context.http, url, platform=PLATFORM, heartbeat=PING_SECONDS) as socket:
         context.inbox.connected()
         while True:
-            frame = wire.decode(await wire.receive(socket, platform=PLATFORM, silence=None)) or {}
+            frame = object_in(await wire.receive(socket, platform=PLATFORM, silence=None)) or {}
             headers, data = frame.get("headers") or {}, str(frame.get("data"))
             topic = headers.get("topic")
             if topic == "disconnect":
@@ -53,7 +54,7 @@ async def _hold_until_asked_to_move(api: Api, context: ChannelContext) -> None:
 
 async def _store(data: str, inbox: Inbox) -> None:
     try:
-        event = event_from(wire.decode(data) or {})
+        event = event_from(object_in(data) or {})
     except (ValueError, Problem) as error:
         log.warning("A DingTalk message could not be read. %s", describe(error))
         return

@@ -4,9 +4,10 @@ from yizhan.channels import wire
 from yizhan.channels.feishu import crypto
 from yizhan.channels.feishu.inbound import Inbound
 from yizhan.channels.feishu.settings import FeishuSettings
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import Callback, CallbackResponse
 from yizhan.core.errors import Problem
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 
 RETRIED_FOR_SECONDS = 8 * 3600
 """Feishu's last retry comes after seven hours, and it does not promise a new signature. The inbox drops repeats."""
@@ -21,7 +22,7 @@ async def answer(request: Callback, settings: FeishuSettings, inbound: Inbound, 
     envelope = _opened(request.body, key)
     # The console's test of the address is the one request that Feishu does not sign.
     if envelope.get("type") == "url_verification" and wire.same_secret(str(envelope.get("token")), token):
-        return CallbackResponse(body=wire.encode({"challenge": envelope.get("challenge")}))
+        return CallbackResponse(body=encode({"challenge": envelope.get("challenge")}))
     if not _is_signed(request, key, now):
         return _FORBIDDEN
     if not wire.same_secret(str(envelope.get("header", envelope).get("token")), token):
@@ -36,7 +37,7 @@ async def answer(request: Callback, settings: FeishuSettings, inbound: Inbound, 
 def _opened(body: bytes, key: str) -> Json:
     """Empty whatever is wrong, so that a refusal tells a stranger nothing about the padding."""
     try:
-        return wire.decode(crypto.decrypt(key, str((wire.decode(body) or {}).get("encrypt")))) or {}
+        return object_in(crypto.decrypt(key, str((object_in(body) or {}).get("encrypt")))) or {}
     except ValueError:
         return {}
 

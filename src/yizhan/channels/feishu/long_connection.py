@@ -11,6 +11,8 @@ from yizhan.channels.feishu import frames
 from yizhan.channels.feishu.api import PLATFORM, Api
 from yizhan.channels.feishu.inbound import Inbound
 from yizhan.channels.heartbeat import heartbeat
+from yizhan.core.bodies import object_in
+from yizhan.core.json import encode
 
 PING_SECONDS = 30.0
 """Feishu asks for a ping every two minutes, at which a dead link would go unnoticed for five."""
@@ -36,7 +38,7 @@ async def listen(api: Api, inbound: Inbound, context: ChannelContext) -> None:
                     log.warning("A Feishu frame could not be read: %s.", error)
                     continue
                 if payload is not None:
-                    await inbound.store(wire.decode(payload) or {})
+                    await inbound.store(object_in(payload) or {})
                     await socket.send_bytes(acknowledgement(frame, context.clock.now() - began))
 
 
@@ -46,4 +48,4 @@ def ping(service: int) -> bytes:
 
 def acknowledgement(frame: frames.Frame, seconds_spent: float) -> bytes:
     headers = {**frame.headers, "biz_rt": str(round(seconds_spent * 1000))}
-    return frames.encode(replace(frame, headers=headers, payload=wire.encode({"code": 200})))
+    return frames.encode(replace(frame, headers=headers, payload=encode({"code": 200})))

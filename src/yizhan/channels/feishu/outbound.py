@@ -1,11 +1,10 @@
 """Sends Feishu messages: Markdown as a card, or as text if the card is refused, and files."""
 
-from yizhan.channels import wire
 from yizhan.channels.feishu.api import PLATFORM, Api, Refused, message_path
 from yizhan.channels.markup import defuse, render
 from yizhan.channels.uploads import Upload, is_native, uploading
 from yizhan.core.events import File, Reply
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 
 TEXT_ELEMENT = "text"
 SUMMARY_LENGTH = 60
@@ -46,7 +45,7 @@ async def send_file(api: Api, reply: Reply, file: File) -> str:
 
 async def post(api: Api, reply: Reply, message_type: str, content: Json, *, key: str) -> str:
     """Feishu shows at most one message for a key within an hour."""
-    message = {"msg_type": message_type, "content": wire.encode(content).decode(), "uuid": key}
+    message = {"msg_type": message_type, "content": encode(content).decode(), "uuid": key}
     in_thread = "thread" in reply.route
     if reply.reply_to and (reply.group or in_thread):
         try:

@@ -3,14 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from yizhan.channels import wire
 from yizhan.channels.cards import Card, Cards
 from yizhan.channels.feishu import outbound
 from yizhan.channels.feishu.api import Api, Refused, message_path
 from yizhan.channels.markup import render
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 
 
 class StreamingCards:
@@ -65,4 +64,4 @@ class StreamingCards:
 
 
 def _as_data(card: Json) -> Json:
-    return {"type": "card_json", "data": wire.encode(card).decode()}
+    return {"type": "card_json", "data": encode(card).decode()}

@@ -10,9 +10,10 @@ from yizhan.channels.context import ChannelContext
 from yizhan.channels.gewechat.incoming import event_of
 from yizhan.channels.markup import render
 from yizhan.channels.signed_in.echoes import Echoes
-from yizhan.channels.wire import call_json, decode, download, same_secret
+from yizhan.channels.wire import call_json, download, same_secret
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import Callback, CallbackResponse, Limits, SendLater, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Reply
@@ -63,7 +64,7 @@ class GeWeChat:
     async def callback(self, request: Callback) -> CallbackResponse:
         if not same_secret(request.path.strip("/"), self._settings.callback_secret.get_secret_value()):
             return CallbackResponse(404)
-        body = decode(request.body)
+        body = object_in(request.body)
         if body is None:
             return CallbackResponse(400)
         if body.get("Appid", self._settings.app_id) != self._settings.app_id:

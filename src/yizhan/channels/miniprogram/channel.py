@@ -13,11 +13,11 @@ from yizhan.channels.miniprogram.mailbox import Mailbox
 from yizhan.channels.miniprogram.sessions import LIFETIME, Sessions
 from yizhan.channels.miniprogram.uploads import LARGEST, Uploads
 from yizhan.channels.miniprogram.wechat import MiniProgramSettings, WeChatApi
-from yizhan.channels.wire import encode, too_large
+from yizhan.channels.wire import too_large
 from yizhan.core.channel import Callback, CallbackResponse, Limits
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, Reply
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 
 NOTICE_GAP = 5.0
 """Seconds. The parts of a long message share one notice, as each notice uses up one of the person's acceptances."""

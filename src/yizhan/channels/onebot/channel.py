@@ -13,6 +13,7 @@ from yizhan.channels.onebot.inbound import GROUP_PREFIX, event_id, events_of, me
 from yizhan.channels.onebot.link import PLATFORM
 from yizhan.channels.onebot.settings import OneBotSettings
 from yizhan.channels.onebot.transports import Forward, HttpApi, Transport, data_of
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import Callback, CallbackResponse, Limits, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
@@ -69,7 +70,7 @@ class OneBot:
         signature = "sha1=" + hmac.new(self._secret.encode(), request.body, "sha1").hexdigest()
         if self._settings.mode != "post" or not wire.same_secret(request.headers.get("x-signature", ""), signature):
             return CallbackResponse(403)
-        report = wire.decode(request.body) or {}
+        report = object_in(request.body) or {}
         # The signature covers no time but the event's own.
         if not wire.is_fresh(str(report.get("time")), self._context.clock.now(), within=3600):
             return CallbackResponse(403)

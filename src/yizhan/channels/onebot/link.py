@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from yizhan.channels import wire
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import SendLater
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 
 PLATFORM = "OneBot"
 PING_SECONDS = 30
@@ -26,7 +27,7 @@ class Link:
     async def read(self, on_event: Callable[[Json], None]) -> NoReturn:
         try:
             while True:
-                frame = wire.decode(await wire.receive(self.socket, platform=PLATFORM, silence=None)) or {}
+                frame = object_in(await wire.receive(self.socket, platform=PLATFORM, silence=None)) or {}
                 if "post_type" in frame:
                     on_event(frame)
                 elif frame.get("retcode") == 1403:
@@ -44,7 +45,7 @@ class Link:
         self._waiting[echo] = asyncio.get_running_loop().create_future()
         try:
             async with asyncio.timeout(seconds):
-                await self.socket.send_str(wire.encode({"action": action, "params": params, "echo": echo}).decode())
+                await self.socket.send_str(encode({"action": action, "params": params, "echo": echo}).decode())
                 result = await self._waiting[echo]
         except (TimeoutError, ConnectionError):
             result = None

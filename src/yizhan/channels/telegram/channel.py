@@ -13,6 +13,7 @@ from yizhan.channels.telegram.api import BotApi, Refused
 from yizhan.channels.telegram.inbound import Bot, event_of
 from yizhan.channels.telegram.settings import TelegramSettings
 from yizhan.channels.telegram.supergroups import Supergroups
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import Callback, CallbackResponse, Limits
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, Reply
@@ -68,7 +69,7 @@ class Telegram:
         proof = request.headers.get("x-telegram-bot-api-secret-token", "")
         if not (self._settings.webhook_url and wire.same_secret(proof, self._webhook_secret)):
             return CallbackResponse(403)
-        if (update := wire.decode(request.body)) is None:
+        if (update := object_in(request.body)) is None:
             return CallbackResponse(400)
         await self._accept([update])
         return CallbackResponse()

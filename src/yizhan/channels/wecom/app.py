@@ -15,6 +15,7 @@ from yizhan.channels.wecom.app_inbound import event_from, fields_of
 from yizhan.channels.wecom.rules import CHAT_INTERVAL, FILE_MIB, PLATFORM, accepted, media_type, reason
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import Callback, CallbackResponse, Limits, SendLater, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, File, Reply
@@ -96,7 +97,7 @@ class App:
                 self._context.http, self._url("media/get"), platform=PLATFORM, max_bytes=max_bytes, params=params
             )
             # An error comes as HTTP 200 too, in the file's place.
-            error = (wire.decode(data) if len(data) < _LONGEST_ERROR else None) or {}
+            error = (object_in(data) if len(data) < _LONGEST_ERROR else None) or {}
             if not (error.get("errcode") and "errmsg" in error):
                 return data
             if error["errcode"] not in _BAD_TOKEN:

@@ -18,6 +18,7 @@ from yizhan.channels.wecom.robot_link import Link, new_request
 from yizhan.channels.wecom.rules import CHAT_INTERVAL, FILE_MIB, PLATFORM, media_type, reason
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.bodies import object_in
 from yizhan.core.channel import Limits, SendLater, Undeliverable
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, File, Reply
@@ -66,7 +67,7 @@ class Robot:
                 with heartbeat(link.ping, seconds=PING_SECONDS):
                     while True:
                         frame = await wire.receive(socket, platform=PLATFORM, silence=2.5 * PING_SECONDS)
-                        await self._handle(wire.decode(frame) or {}, link, subscription)
+                        await self._handle(object_in(frame) or {}, link, subscription)
             finally:
                 self._link = None
                 link.abandon()

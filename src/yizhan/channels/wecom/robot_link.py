@@ -8,7 +8,7 @@ import aiohttp
 from yizhan.channels import wire
 from yizhan.channels.wecom.rules import accepted
 from yizhan.core.channel import SendLater
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 
 ANSWER_SECONDS = 10.0
 
@@ -24,7 +24,7 @@ class Link:
 
     async def tell(self, command: str, request: str, body: Json | None = None) -> None:
         frame = {"cmd": command, "headers": {"req_id": request}, **({"body": body} if body else {})}
-        await self._socket.send_str(wire.encode(frame).decode())
+        await self._socket.send_str(encode(frame).decode())
 
     async def ping(self) -> None:
         await self.tell("ping", new_request("ping"))
