@@ -58,7 +58,7 @@ async def search_history(
     index: Index, store: Store, text: str, chats: Sequence[str], readers: Readers, k: int, now: datetime
 ) -> list[Found]:
     """The best `k` single messages of these chats, best first."""
-    asked = await store.read(_read_question, text, chats, now)
+    asked = await store.glance(_read_question, text, chats, now)
     query = Query(asked.topic, (HISTORY,), readers, min(MOST_CANDIDATES, max(k, 3) * CANDIDATES_PER_HIT), tuple(chats))
     hits = await index.search(query)
     if asked.period:

@@ -69,7 +69,7 @@ class Recall:
         known = await self.facts(turn.text, scope) if has_facts else []
         self.note_use(known, turn.now)
         said = await self.lines(turn.text, scope, turn.local_time, LINES_CONSIDERED) if has_history else []
-        chosen = await self.store.read(_choose, turn, scope, known, said)
+        chosen = await self.store.glance(_choose, turn, scope, known, said)
         return [_dated(entry, turn) for entry in chosen]
 
     async def search(self, turn: Turn, text: str, most_lines: int) -> list[Entry]:
