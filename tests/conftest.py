@@ -54,10 +54,10 @@ def empty_sqlite(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    programs = find_programs() or missing(
-        "PostgreSQL is not installed: put its programs' folder in YIZHAN_TEST_POSTGRES"
-    )
-    with PostgresServer(programs) as server:
+    reason = "PostgreSQL 15 or later with pgvector is not installed: put its programs' folder in YIZHAN_TEST_POSTGRES"
+    with PostgresServer(find_programs() or missing(reason)) as server:
+        if not server.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
+            missing(reason)
         server.execute("CREATE DATABASE with_tables")
         schema.bring_up_to_date(locate(tmp_path_factory.mktemp("template"), server.url("with_tables"), "main"))
         yield server

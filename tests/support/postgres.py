@@ -3,6 +3,7 @@
 import itertools
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -13,8 +14,11 @@ from pathlib import Path
 
 
 def find_programs():
-    found = shutil.which("initdb", path=os.environ.get("YIZHAN_TEST_POSTGRES"))
-    return found and Path(found).resolve().parent
+    """None unless it is version 15 or later, which can make a database that sorts by ICU."""
+    if (found := shutil.which("initdb", path=os.environ.get("YIZHAN_TEST_POSTGRES"))) is None:
+        return None
+    version = re.search(r"\d+", subprocess.check_output([found, "--version"], text=True))[0]
+    return Path(found).resolve().parent if int(version) >= 15 else None
 
 
 class PostgresServer:
