@@ -120,6 +120,12 @@ class Channels:
         context = ChannelContext(inbox, self._http, self._clock, self._secrets)
         return channel_type(settings.type).build(settings, context), inbox
 
+    async def check(self, settings: ChannelSettings) -> str:
+        """Tries its credentials, without starting it."""
+        channel, _ = await self.build(settings)
+        with expecting_sense():
+            return await channel.check()
+
     async def health(self, settings: ChannelSettings) -> Health | None:
         """As its link was last seen, by whichever process held it."""
         stored = await (await self._space(settings.space)).store.read(notes.get, HEALTH, settings.id)

@@ -8,7 +8,6 @@ from typing import Literal
 
 from yizhan.app.roles import is_taken
 from yizhan.app.runtime import Runtime
-from yizhan.channels.checking import expecting_sense
 from yizhan.config.channels import ChannelSettings
 from yizhan.core.errors import Problem, describe
 from yizhan.store import entries, jobs, traces
@@ -84,9 +83,7 @@ async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
 
 async def _channel(runtime: Runtime, settings: ChannelSettings, *, running: bool) -> Finding:
     async def check() -> str:
-        channel, _ = await runtime.channels.build(settings)
-        with expecting_sense():
-            who = await channel.check()
+        who = await runtime.channels.check(settings)
         health = await runtime.channels.health(settings) if running else None
         if health and health.error:
             raise Problem(f"The credentials work ({who}), but the link is down: {health.error}")

@@ -53,8 +53,9 @@ def check_size(values: Json, what: str) -> None:
     for _ in range(DEEPEST):
         inside = (inner for each in level for inner in (each.values() if isinstance(each, dict) else each))
         level = [inner for inner in inside if isinstance(inner, dict | list)]
-    if level:
-        raise Problem(f"{what} are nested too deeply.", next_step=f"Keep to {DEEPEST} levels, or pass them as text.")
+        if not level:
+            return
+    raise Problem(f"{what} are nested too deeply.", next_step=f"Keep to {DEEPEST} levels, or pass them as text.")
 
 
 def scrubbed(value: Any, secrets: Secrets) -> Any:

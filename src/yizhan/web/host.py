@@ -13,7 +13,6 @@ from yizhan.config.channels import ChannelSettings
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.conversation.links import Links
-from yizhan.core.channel import Channel
 from yizhan.core.clock import Clock, ManualClock
 from yizhan.core.events import Event
 from yizhan.core.model import Model
@@ -71,8 +70,7 @@ class Health(Protocol):
 class Channels(Links, Protocol):
     async def health(self, settings: ChannelSettings) -> Health | None: ...
 
-    async def build(self, settings: ChannelSettings) -> tuple[Channel, object]:
-        """Without starting it, so that it can be checked."""
+    async def check(self, settings: ChannelSettings) -> str: ...
 
 
 class Sent(Protocol):

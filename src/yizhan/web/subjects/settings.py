@@ -8,13 +8,14 @@ from functools import partial
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from yizhan.config.editing import edit_config, rewrite_config, set_keys
+from yizhan.config.editing import rewrite_config, set_keys
 from yizhan.config.live import LiveConfig
 from yizhan.config.loading import LARGEST_FILE, ConfigError, read_text
 from yizhan.config.masking import mask, unmask
 from yizhan.config.settings import Settings
 from yizhan.core.language import Language, Phrase
 from yizhan.core.secrets import Secrets
+from yizhan.web import config_edits
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner, unaudited
 
@@ -75,8 +76,7 @@ async def change_general_settings(visit: Owner, new: GeneralSettings) -> None:
     old = dict(_general(visit.space.settings()))
     changes = {KEYS[name]: value for name, value in new if value != old[name]}
     if changes:
-        await asyncio.to_thread(edit_config, visit.space.settings, partial(set_keys, values=changes))
-        await visit.host.reload_config()
+        await config_edits.edit(visit, partial(set_keys, values=changes))
     visit.note(", ".join(changes))
 
 

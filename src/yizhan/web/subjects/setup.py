@@ -10,9 +10,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Path
 from pydantic import BaseModel, Field
 
-from yizhan.channels.checking import expecting_sense
 from yizhan.channels.registry import BUILT_IN
-from yizhan.config.editing import edit_config
 from yizhan.config.loading import ConfigError, read_text
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem, describe
@@ -21,6 +19,7 @@ from yizhan.core.language import Phrase
 from yizhan.models.pool import ModelPool
 from yizhan.models.presets import PRESETS, preset_named
 from yizhan.store import entries, notes
+from yizhan.web import config_edits
 from yizhan.web.channel_forms import ChannelField, fields_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner, Visit
@@ -157,13 +156,7 @@ async def describe_channel_type(visit: Owner, name: Name) -> list[ChannelField]:
 async def try_channel(visit: Owner, new: NewChannel) -> Checked:
     """Try the credentials of a channel that is not saved. Nothing is sent."""
     settings = await _alone(visit, "channels", new.item())
-
-    async def check() -> str:
-        channel, _ = await visit.host.channels.build(settings.channels[0])
-        with expecting_sense():
-            return await channel.check()
-
-    return await _checked(visit, check)
+    return await _checked(visit, lambda: visit.host.channels.check(settings.channels[0]))
 
 
 @router.post("/channels", status_code=204, openapi_extra=REACHES_OUTSIDE)
@@ -205,8 +198,7 @@ async def _add(visit: Visit, key: ListKey, item: Json) -> None:
         document[key].append(item)
 
     await _alone(visit, key, item)
-    await asyncio.to_thread(edit_config, visit.space.settings, append)
-    await visit.host.reload_config()
+    await config_edits.edit(visit, append)
 
 
 async def _remove(visit: Visit, key: ListKey, name: str, names_in: Callable[[Settings], list[str]]) -> None:
@@ -219,5 +211,4 @@ async def _remove(visit: Visit, key: ListKey, name: str, names_in: Callable[[Set
             raise Problem(f"There is no {name!r} among the {key}.", next_step="Reload the page.")
         del document[key][names.index(name)]
 
-    await asyncio.to_thread(edit_config, config, drop)
-    await visit.host.reload_config()
+    await config_edits.edit(visit, drop)
