@@ -78,6 +78,15 @@ async def test_old_messages_are_backlog_only_at_the_first_start(desk, clock):
 
 
 @on()
+@pytest.mark.parametrize("second", [1, 30, 59])
+async def test_a_message_from_just_before_the_first_start_is_answered_at_any_second(desk, clock, second):
+    clock.time += second - clock.time % 60
+    desk.says("a while ago", ago=121)
+    desk.says("just now", ago=second + 1)
+    assert [(event.text, event.backlog) for event in await desk.poll()] == [("a while ago", True), ("just now", False)]
+
+
+@on()
 async def test_a_message_that_the_platform_lists_late_is_not_missed(desk, clock):
     late = desk.says("slow", listed=False)
     clock.time += 100

@@ -138,7 +138,9 @@ class SignedIn(ABC):
     async def _store(self, owner: Owner, posts: list[Post], began: float) -> None:
         placing = Placing(self._inbox, owner, self.settings.contacts)
         events = await self.echoes.remove_from([event for post in posts for event in await placing.events(post)])
-        dated = [replace(event, backlog=(event.at or began) < began - SKEW) for event in events]
+        # A whole minute, because Feishu's times are cut to the minute, which makes a new message look old.
+        old_before = (began - SKEW) // 60 * 60
+        dated = [replace(event, backlog=(event.at or began) < old_before) for event in events]
         await self._inbox.accept(dated, notes=placing.notes)
 
 
