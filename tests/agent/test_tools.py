@@ -68,6 +68,8 @@ async def test_every_kind_of_failure_is_told_to_the_model_and_logged(world):
     give(world, crash, hang, saying("secret", "x", who=Who.OWNERS), saying("scarce", "ok", per_minute=1))
     wanted = ["crash", "hang", "secret", "scarce", "scarce", "absent", "use_tool"]
     results = await calls(world, world.bo, *((name, {}) for name in wanted), ("crash", "{oops"), ("hang", {"x": 1}))
+    # The calls run at once, so either may be the one that the limit refuses.
+    results[3:5] = sorted(results[3:5], key=lambda result: result.startswith("Error"))
 
     expected = [
         "[secret] was",

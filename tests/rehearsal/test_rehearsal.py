@@ -26,7 +26,8 @@ def changes(report):
 
 
 def contents(world):
-    tables = all_tables().tables
+    # A process's heartbeat moves on real time, whatever the test does.
+    tables = {name: table for name, table in all_tables().tables.items() if name != "processes"}
     return world.store.read_here(lambda db: {name: db.all(table.select()) for name, table in tables.items()})
 
 
