@@ -70,9 +70,9 @@ async def test_statements_built_for_one_call_are_not_kept(store):
         db.all(statement)
         return weakref.ref(statement)
 
-    made = [await store.write(once) for _ in range(600)]
+    made = [await store.write(once) for _ in range(3)]
     gc.collect()
-    assert made[0]() is None
+    assert [statement() for statement in made] == [None] * 3
 
 
 async def test_a_commit_wakes_another_store_on_the_same_home(tmp_path, database_url):

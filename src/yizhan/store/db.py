@@ -10,6 +10,7 @@ from collections import namedtuple
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any, cast
+from weakref import WeakSet
 
 from sqlalchemy import ClauseElement, Dialect, Insert
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -71,6 +72,7 @@ def _decoder(kind: Any, dialect: Dialect) -> Callable[[Any], Any] | None:
 
 
 _prepared = lru_cache(maxsize=512)(Prepared)
+_run_before: WeakSet[ClauseElement] = WeakSet()
 
 
 class Db:
@@ -114,4 +116,8 @@ class Db:
         self.signals.append((topic, detail))
 
     def _prepare(self, statement: ClauseElement, values: Mapping[str, Any]) -> Prepared:
-        return _prepared(statement, self.dialect, tuple(values))
+        if statement in _run_before:
+            return _prepared(statement, self.dialect, tuple(values))
+        # Cached, those built for one call would push out the frequent ones, and live long enough to be collected late.
+        _run_before.add(statement)
+        return Prepared(statement, self.dialect, values)
