@@ -1,8 +1,10 @@
 """Failover, keys, limits and waiting."""
 
 import asyncio
+import gc
 import socket
 import traceback
+import weakref
 from email.utils import formatdate
 
 import pytest
@@ -12,7 +14,7 @@ from yarl import URL
 
 from tests.support.model_server import Drop, Fail, Raw
 from yizhan.core.errors import Problem
-from yizhan.core.model import ContextOverflow, ModelRefused, ModelsDown
+from yizhan.core.model import ContextOverflow, ModelRefused, ModelRequest, ModelsDown
 from yizhan.core.proxy import proxy_for
 from yizhan.models import keys
 from yizhan.models.presets import PRESETS, preset_named
@@ -56,6 +58,21 @@ async def test_the_next_model_takes_over(server, backup, pool, trouble):
     pool.configure(server.settings(), backup.settings(name="backup"))
     server.will(trouble)
     assert (await pool.ask()).model == "backup"
+
+
+@pytest.mark.parametrize("trouble", [Fail(503), Fail(429), Fail(401), Fail(422)])
+async def test_a_prompt_that_failed_is_freed_without_the_cycle_collector(server, backup, pool, trouble):
+    pool.configure(server.settings(), backup.settings(name="backup"))
+    server.will(trouble)
+    request = ModelRequest([{"role": "user", "content": "hello"}])
+    held = weakref.ref(request)
+    gc.disable()
+    try:
+        await pool.complete(request)
+        del request
+        assert held() is None
+    finally:
+        gc.enable()
 
 
 async def test_a_failed_model_rests_and_then_is_first_again(server, backup, pool, clock):

@@ -37,6 +37,10 @@ class Failure(Exception):
         self.detail = detail
         self.retry_after = retry_after
 
+    def copy(self) -> "Failure":
+        """Never keep the one that is raised: its traceback holds the whole prompt, and often whoever keeps it."""
+        return Failure(self.cause, self.detail, self.retry_after)
+
 
 _NO_MONEY = (
     r"insufficient[_ ](user_|account )?(quota|balance|credit|fund)|arrearage|exceeded_current_quota"

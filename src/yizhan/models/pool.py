@@ -40,7 +40,7 @@ class ModelPool:
             try:
                 return await provider.complete(request, on_text)
             except Failure as failure:
-                failures.append((provider, failure))
+                failures.append((provider, failure.copy()))
                 # These are about the prompt, which the caller has to change.
                 if failure.cause in (Cause.OVERFLOW, Cause.MODERATED):
                     kind = ContextOverflow if failure.cause is Cause.OVERFLOW else ModelRefused

@@ -90,7 +90,7 @@ class Provider:
         finally:
             key.busy -= 1
         self._note(failure, key)
-        raise failure  # Outside the `except`, so that no traceback shows the unscrubbed one.
+        raise failure.copy()  # Outside the `except`, so that no traceback shows the unscrubbed one.
 
     def describe(self, failure: Failure) -> str:
         return f"The model {self.settings.name!r} {failure.cause.value[0]} ({failure.detail})."
