@@ -15,7 +15,7 @@ from yizhan.store.tables import metadata
 if TYPE_CHECKING:
     from alembic.config import Config
 
-VERSION = "0001"
+VERSION = "0002"
 """The newest revision in migrations/versions."""
 
 NEED_THE_DRIVER = ("postgres", "notifications")

@@ -1,0 +1,793 @@
+BEGIN TRANSACTION;
+CREATE TABLE accounts (
+	name TEXT NOT NULL, 
+	role TEXT, 
+	password TEXT, 
+	created DOUBLE NOT NULL, 
+	PRIMARY KEY (name)
+);
+CREATE TABLE activity_hours (
+	start BIGINT NOT NULL, 
+	answered BIGINT NOT NULL, 
+	unknown BIGINT NOT NULL, 
+	held BIGINT NOT NULL, 
+	ignored BIGINT NOT NULL, 
+	seconds DOUBLE NOT NULL, 
+	model_calls BIGINT NOT NULL, 
+	prompt_tokens BIGINT NOT NULL, 
+	cached_tokens BIGINT NOT NULL, 
+	completion_tokens BIGINT NOT NULL, 
+	cost DOUBLE NOT NULL, 
+	PRIMARY KEY (start)
+);
+INSERT INTO "activity_hours" VALUES(1772416800,5,0,2,0,4.0,0,0,0,0,0.0);
+CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY);
+INSERT INTO "alembic_version" VALUES('0002');
+CREATE TABLE approval_series (
+	series TEXT NOT NULL, 
+	last INTEGER NOT NULL, 
+	PRIMARY KEY (series)
+);
+INSERT INTO "approval_series" VALUES('handoff',2);
+CREATE TABLE approvals (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	series TEXT NOT NULL, 
+	number INTEGER NOT NULL, 
+	kind TEXT NOT NULL, 
+	cause TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	asker TEXT NOT NULL, 
+	shown TEXT NOT NULL, 
+	needs TEXT NOT NULL, 
+	arguments TEXT NOT NULL, 
+	approvers TEXT NOT NULL, 
+	owners BOOLEAN NOT NULL, 
+	created DOUBLE NOT NULL, 
+	expires DOUBLE NOT NULL, 
+	parked TEXT, 
+	state TEXT DEFAULT 'pending' NOT NULL, 
+	decided_by TEXT DEFAULT '' NOT NULL, 
+	decided_name TEXT DEFAULT '' NOT NULL, 
+	decided_at DOUBLE, 
+	text TEXT DEFAULT '' NOT NULL
+);
+INSERT INTO "approvals" VALUES(1,'handoff',1,'handoff','handoff:9:None','sim:bo','sim:bo','bo (sim:bo) asks:
+
+> When does the shuttle bus leave?','[]','{"purpose":"question","question":"When does the shuttle bus leave?","language":"en","message":9,"earlier_answer":"","earlier_audience":[]}','["group:hr"]',1,1772416805.0,1773021605.0,'{"kind":"handoff","payload":{"approval":1},"queue":"worker","lane":null,"key":null}','approved','sim:hana','hana',1772416805.0,'The shuttle bus leaves at 7:40.');
+INSERT INTO "approvals" VALUES(2,'handoff',2,'handoff','handoff:17:None','sim:bo','sim:bo','bo (sim:bo) asks:
+
+> Where can I park a bicycle?','[]','{"purpose":"question","question":"Where can I park a bicycle?","language":"en","message":17,"earlier_answer":"","earlier_audience":[]}','["group:hr"]',1,1772416806.0,1773021606.0,'{"kind":"handoff","payload":{"approval":2},"queue":"worker","lane":null,"key":null}','pending','','',NULL,'');
+CREATE TABLE audit (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	at DOUBLE NOT NULL, 
+	actor TEXT NOT NULL, 
+	action TEXT NOT NULL, 
+	target TEXT NOT NULL
+);
+CREATE TABLE blobs (
+	hash TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	data BLOB NOT NULL, 
+	PRIMARY KEY (hash)
+);
+CREATE TABLE budget_reservations (
+	call TEXT NOT NULL, 
+	meter TEXT NOT NULL, 
+	day DOUBLE NOT NULL, 
+	tokens INTEGER NOT NULL, 
+	cost DOUBLE NOT NULL, 
+	until DOUBLE NOT NULL, 
+	PRIMARY KEY (call, meter)
+);
+CREATE TABLE budget_totals (
+	day DOUBLE NOT NULL, 
+	meter TEXT NOT NULL, 
+	tokens INTEGER NOT NULL, 
+	cost DOUBLE NOT NULL, 
+	PRIMARY KEY (day, meter)
+);
+CREATE TABLE chats (
+	id TEXT NOT NULL, 
+	is_group BOOLEAN NOT NULL, 
+	name TEXT DEFAULT '' NOT NULL, 
+	route TEXT, 
+	language TEXT, 
+	conversation INTEGER DEFAULT '1' NOT NULL, 
+	last_at DOUBLE NOT NULL, 
+	PRIMARY KEY (id)
+);
+INSERT INTO "chats" VALUES('sim:ada',0,'ada',NULL,'en',1,1772416803.0);
+INSERT INTO "chats" VALUES('sim:bo',0,'bo',NULL,'en',1,1772416805.0);
+INSERT INTO "chats" VALUES('sim:hana',0,'hana',NULL,'en',1,1772416805.0);
+INSERT INTO "chats" VALUES('sim:cy',0,'cy',NULL,NULL,1,1772418606.0);
+CREATE TABLE conversations (
+	chat TEXT NOT NULL, 
+	number INTEGER NOT NULL, 
+	title TEXT DEFAULT '' NOT NULL, 
+	at DOUBLE NOT NULL, 
+	parent INTEGER, 
+	fork INTEGER, 
+	deleted BOOLEAN DEFAULT 0 NOT NULL, 
+	PRIMARY KEY (chat, number)
+);
+CREATE TABLE credentials (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	hash TEXT NOT NULL, 
+	account TEXT NOT NULL, 
+	kind TEXT NOT NULL, 
+	label TEXT NOT NULL, 
+	created DOUBLE NOT NULL, 
+	expires DOUBLE
+);
+CREATE TABLE document_places (
+	source TEXT NOT NULL, 
+	audience TEXT, 
+	watched BOOLEAN DEFAULT 0 NOT NULL, 
+	identity TEXT DEFAULT '' NOT NULL, 
+	problem TEXT DEFAULT '' NOT NULL, 
+	PRIMARY KEY (source)
+);
+INSERT INTO "document_places" VALUES('upload:pay.md','["group:hr"]',0,'','');
+CREATE TABLE documents (
+	source TEXT NOT NULL, 
+	title TEXT NOT NULL, 
+	audience TEXT NOT NULL, 
+	passages INTEGER NOT NULL, 
+	failures TEXT NOT NULL, 
+	fingerprint TEXT NOT NULL, 
+	digest TEXT NOT NULL, 
+	writer TEXT NOT NULL, 
+	updated DOUBLE NOT NULL, 
+	PRIMARY KEY (source)
+);
+INSERT INTO "documents" VALUES('upload:leave.md','leave.md','["everyone"]',1,'[]','','13e9ec131f796ef757ddf57ee1467e86665ae98993010928ecf9fff2bc9f187c','',1772416800.0);
+INSERT INTO "documents" VALUES('upload:pay.md','pay.md','["group:hr"]',1,'[]','','b087114b30cca4fc73fa54a6a43ca66b18b3df58feb1d0e57919268bd86973a5','',1772416800.0);
+CREATE TABLE entries (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	collection TEXT NOT NULL, 
+	parent TEXT NOT NULL, 
+	title TEXT NOT NULL, 
+	place TEXT NOT NULL, 
+	text TEXT NOT NULL, 
+	audience TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	context TEXT NOT NULL
+);
+INSERT INTO "entries" VALUES(1,'documents','upload:leave.md','leave.md','年假','每位员工每年有12天带薪年假。','["everyone"]',1772416800.0,'leave
+年假');
+INSERT INTO "entries" VALUES(2,'documents','upload:pay.md','pay.md','Pay','The salary ceiling is 48500.','["group:hr"]',1772416800.0,'pay
+Pay');
+INSERT INTO "entries" VALUES(3,'facts','sim:ada','ada','','my locker is number 214','["person:sim:ada"]',1772416803.0,'locker number 214');
+INSERT INTO "entries" VALUES(4,'answers','handoff:1','an answer by hana','','The shuttle bus leaves at 7:40.','["everyone"]',1772416805.0,'When does the shuttle bus leave?');
+INSERT INTO "entries" VALUES(5,'history','sim:ada','ada','','年假有多少天？','["person:sim:ada"]',1772416800.0,'');
+INSERT INTO "entries" VALUES(6,'history','sim:ada','ada','','午饭35','["person:sim:ada"]',1772416801.0,'');
+INSERT INTO "entries" VALUES(7,'history','sim:ada','ada','','明天上午9点提醒我交房租','["person:sim:ada"]',1772416802.0,'');
+INSERT INTO "entries" VALUES(8,'history','sim:ada','ada','','remember that my locker is number 214','["person:sim:ada"]',1772416803.0,'');
+INSERT INTO "entries" VALUES(9,'history','sim:bo','bo','','When does the shuttle bus leave?','["person:sim:bo"]',1772416804.0,'');
+INSERT INTO "entries" VALUES(10,'history','sim:bo','bo','','Where can I park a bicycle?','["person:sim:bo"]',1772416805.0,'');
+CREATE TABLE entry_changes (
+	collection TEXT NOT NULL, 
+	position INTEGER NOT NULL, 
+	entry INTEGER NOT NULL, 
+	added BOOLEAN NOT NULL, 
+	stamp INTEGER NOT NULL, 
+	PRIMARY KEY (collection, position)
+)
+ WITHOUT ROWID
+
+;
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,1238880040);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,992661767);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,882459033);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,124148055);
+INSERT INTO "entry_changes" VALUES('history',1,5,1,1525862403);
+INSERT INTO "entry_changes" VALUES('history',2,6,1,1525862403);
+INSERT INTO "entry_changes" VALUES('history',3,7,1,1525862403);
+INSERT INTO "entry_changes" VALUES('history',4,8,1,1525862403);
+INSERT INTO "entry_changes" VALUES('history',5,9,1,1515333431);
+INSERT INTO "entry_changes" VALUES('history',6,10,1,1515333431);
+CREATE TABLE entry_collections (
+	name TEXT NOT NULL, 
+	position INTEGER NOT NULL, 
+	size INTEGER NOT NULL, 
+	PRIMARY KEY (name)
+);
+INSERT INTO "entry_collections" VALUES('documents',2,2);
+INSERT INTO "entry_collections" VALUES('facts',1,1);
+INSERT INTO "entry_collections" VALUES('answers',1,1);
+INSERT INTO "entry_collections" VALUES('history',6,6);
+CREATE TABLE exchanges (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	chat TEXT NOT NULL, 
+	conversation INTEGER NOT NULL, 
+	upto INTEGER NOT NULL, 
+	reply INTEGER NOT NULL, 
+	messages TEXT NOT NULL, 
+	tokens INTEGER NOT NULL, 
+	shown TEXT NOT NULL, 
+	grounds TEXT, 
+	is_summary BOOLEAN DEFAULT 0 NOT NULL
+);
+CREATE TABLE expectations (
+	identity TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	topic TEXT NOT NULL, 
+	data TEXT NOT NULL, 
+	until DOUBLE NOT NULL, 
+	PRIMARY KEY (identity, chat)
+);
+CREATE TABLE facts (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	owner TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	message INTEGER, 
+	audience TEXT NOT NULL, 
+	text TEXT NOT NULL, 
+	subject TEXT NOT NULL, 
+	relation TEXT NOT NULL, 
+	object TEXT NOT NULL, 
+	slot TEXT NOT NULL, 
+	core BOOLEAN NOT NULL, 
+	since DOUBLE NOT NULL, 
+	used DOUBLE NOT NULL, 
+	strength DOUBLE NOT NULL, 
+	fades DOUBLE, 
+	until DOUBLE, 
+	entry INTEGER, 
+	subject_key TEXT NOT NULL, 
+	object_key TEXT NOT NULL
+);
+INSERT INTO "facts" VALUES(1,'sim:ada','sim:ada',7,'["person:sim:ada"]','my locker is number 214','','locker','number 214','|locker|number 214',0,1772416803.0,1772416803.0,1.0,NULL,NULL,3,'','number 214');
+CREATE TABLE feedback (
+	trace INTEGER NOT NULL, 
+	person TEXT NOT NULL, 
+	good BOOLEAN NOT NULL, 
+	note TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	PRIMARY KEY (trace, person)
+);
+CREATE TABLE flow_nodes (
+	run INTEGER NOT NULL, 
+	node TEXT NOT NULL, 
+	place INTEGER NOT NULL, 
+	type TEXT NOT NULL, 
+	unsettled INTEGER NOT NULL, 
+	fed INTEGER DEFAULT '0' NOT NULL, 
+	state TEXT DEFAULT 'pending' NOT NULL, 
+	generation INTEGER DEFAULT '0' NOT NULL, 
+	failures INTEGER DEFAULT '0' NOT NULL, 
+	due DOUBLE, 
+	approval INTEGER, 
+	started DOUBLE, 
+	ended DOUBLE, 
+	error TEXT DEFAULT '' NOT NULL, 
+	PRIMARY KEY (run, node)
+);
+CREATE TABLE flow_runs (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	cause TEXT NOT NULL, 
+	flow TEXT NOT NULL, 
+	graph TEXT NOT NULL, 
+	starter TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	grounds TEXT, 
+	report TEXT NOT NULL, 
+	timeout DOUBLE, 
+	deadline DOUBLE, 
+	created DOUBLE NOT NULL, 
+	at_terminal BOOLEAN DEFAULT 0 NOT NULL, 
+	state TEXT DEFAULT 'running' NOT NULL, 
+	ended DOUBLE, 
+	error TEXT DEFAULT '' NOT NULL
+);
+CREATE TABLE flow_specs (
+	graph TEXT NOT NULL, 
+	node TEXT NOT NULL, 
+	spec TEXT NOT NULL, 
+	PRIMARY KEY (graph, node)
+);
+CREATE TABLE flow_values (
+	run INTEGER NOT NULL, 
+	node TEXT NOT NULL, 
+	port TEXT NOT NULL, 
+	value TEXT, 
+	grounds TEXT, 
+	PRIMARY KEY (run, node, port)
+);
+CREATE TABLE gaps (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	message INTEGER NOT NULL, 
+	chat TEXT NOT NULL, 
+	asker TEXT NOT NULL, 
+	question TEXT NOT NULL, 
+	wording TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	handoff INTEGER
+);
+INSERT INTO "gaps" VALUES(1,9,'sim:bo','sim:bo','When does the shuttle bus leave?','e700e561db1241b3468744b34da4b005',1772416804.0,1);
+INSERT INTO "gaps" VALUES(2,17,'sim:bo','sim:bo','Where can I park a bicycle?','9142c7f3186ca2b1d64f13f710ac4ff3',1772416805.0,2);
+CREATE TABLE history_cursors (
+	chat TEXT NOT NULL, 
+	task TEXT NOT NULL, 
+	message INTEGER NOT NULL, 
+	PRIMARY KEY (chat, task)
+);
+INSERT INTO "history_cursors" VALUES('sim:ada','indexed',8);
+INSERT INTO "history_cursors" VALUES('sim:ada','digested',8);
+INSERT INTO "history_cursors" VALUES('sim:bo','indexed',19);
+INSERT INTO "history_cursors" VALUES('sim:bo','digested',19);
+INSERT INTO "history_cursors" VALUES('sim:hana','indexed',18);
+INSERT INTO "history_cursors" VALUES('sim:hana','digested',18);
+CREATE TABLE history_lines (
+	message INTEGER NOT NULL, 
+	entry INTEGER NOT NULL, 
+	chat TEXT NOT NULL, 
+	place INTEGER NOT NULL, 
+	at DOUBLE NOT NULL, 
+	PRIMARY KEY (message)
+);
+INSERT INTO "history_lines" VALUES(1,5,'sim:ada',1,1772416800.0);
+INSERT INTO "history_lines" VALUES(3,6,'sim:ada',2,1772416801.0);
+INSERT INTO "history_lines" VALUES(5,7,'sim:ada',3,1772416802.0);
+INSERT INTO "history_lines" VALUES(7,8,'sim:ada',4,1772416803.0);
+INSERT INTO "history_lines" VALUES(9,9,'sim:bo',1,1772416804.0);
+INSERT INTO "history_lines" VALUES(17,10,'sim:bo',2,1772416805.0);
+CREATE TABLE history_speakers (
+	chat TEXT NOT NULL, 
+	sender TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	PRIMARY KEY (chat, sender)
+);
+INSERT INTO "history_speakers" VALUES('sim:ada','sim:ada','ada');
+INSERT INTO "history_speakers" VALUES('sim:bo','sim:bo','bo');
+CREATE TABLE history_summaries (
+	entry INTEGER NOT NULL, 
+	chat TEXT NOT NULL, 
+	conversation INTEGER NOT NULL, 
+	first INTEGER NOT NULL, 
+	last INTEGER NOT NULL, 
+	PRIMARY KEY (entry)
+);
+CREATE TABLE identities (
+	identity TEXT NOT NULL, 
+	person TEXT NOT NULL, 
+	name TEXT, 
+	timezone TEXT, 
+	owner BOOLEAN DEFAULT 0 NOT NULL, 
+	PRIMARY KEY (identity)
+);
+CREATE TABLE jobs (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	kind TEXT NOT NULL, 
+	queue TEXT NOT NULL, 
+	lane TEXT, 
+	"key" TEXT, 
+	payload TEXT NOT NULL, 
+	state TEXT DEFAULT 'waiting' NOT NULL, 
+	due DOUBLE NOT NULL, 
+	latest DOUBLE NOT NULL, 
+	created DOUBLE NOT NULL, 
+	epoch INTEGER DEFAULT '0' NOT NULL, 
+	failures INTEGER DEFAULT '0' NOT NULL, 
+	replayed BOOLEAN DEFAULT 0 NOT NULL, 
+	error TEXT DEFAULT '' NOT NULL, 
+	holder TEXT DEFAULT '' NOT NULL
+);
+INSERT INTO "jobs" VALUES(8,'reminder','worker',NULL,'turn:5:0','{"reminder":"turn:5:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(23,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(26,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy"}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(27,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
+CREATE TABLE leases (
+	lanes TEXT NOT NULL, 
+	holder TEXT NOT NULL, 
+	PRIMARY KEY (lanes)
+);
+CREATE TABLE ledger (
+	"key" TEXT NOT NULL, 
+	identity TEXT NOT NULL, 
+	day TEXT NOT NULL, 
+	item TEXT NOT NULL, 
+	amount TEXT NOT NULL, 
+	currency TEXT NOT NULL, 
+	category TEXT NOT NULL, 
+	created DOUBLE NOT NULL, 
+	PRIMARY KEY ("key")
+);
+INSERT INTO "ledger" VALUES('turn:3:000','sim:ada','2026-03-02','午饭','35','CNY','food',1772416802.0);
+CREATE TABLE ledger_currencies (
+	identity TEXT NOT NULL, 
+	currency TEXT NOT NULL, 
+	PRIMARY KEY (identity)
+);
+CREATE TABLE lesson_grounds (
+	handoff INTEGER NOT NULL, 
+	entry INTEGER NOT NULL, 
+	PRIMARY KEY (handoff, entry)
+);
+INSERT INTO "lesson_grounds" VALUES(1,1);
+CREATE TABLE lessons (
+	handoff INTEGER NOT NULL, 
+	question TEXT NOT NULL, 
+	answer TEXT NOT NULL, 
+	asker TEXT NOT NULL, 
+	author TEXT NOT NULL, 
+	author_name TEXT NOT NULL, 
+	language TEXT NOT NULL, 
+	audience TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	PRIMARY KEY (handoff)
+);
+INSERT INTO "lessons" VALUES(1,'When does the shuttle bus leave?','The shuttle bus leaves at 7:40.','sim:bo','sim:hana','hana','en','["everyone"]',1772416805.0);
+CREATE TABLE link_attempts (
+	account TEXT NOT NULL, 
+	count INTEGER NOT NULL, 
+	until DOUBLE NOT NULL, 
+	PRIMARY KEY (account)
+);
+CREATE TABLE link_codes (
+	selector TEXT NOT NULL, 
+	digest TEXT NOT NULL, 
+	issuer TEXT NOT NULL, 
+	until DOUBLE NOT NULL, 
+	attempts INTEGER DEFAULT '0' NOT NULL, 
+	claimant TEXT, 
+	PRIMARY KEY (selector)
+);
+CREATE TABLE listings (
+	kind TEXT NOT NULL, 
+	subject TEXT NOT NULL, 
+	blocked BOOLEAN NOT NULL, 
+	until DOUBLE, 
+	PRIMARY KEY (kind, subject, blocked)
+);
+CREATE TABLE media_texts (
+	hash TEXT NOT NULL, 
+	method TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	text TEXT NOT NULL, 
+	PRIMARY KEY (hash, method)
+);
+CREATE TABLE messages (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	chat TEXT NOT NULL, 
+	"key" TEXT NOT NULL, 
+	role TEXT NOT NULL, 
+	sender TEXT DEFAULT '' NOT NULL, 
+	sender_name TEXT DEFAULT '' NOT NULL, 
+	text TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	state TEXT NOT NULL, 
+	details TEXT NOT NULL, 
+	conversation INTEGER, 
+	trace INTEGER, 
+	parts_sent INTEGER DEFAULT '0' NOT NULL
+);
+INSERT INTO "messages" VALUES(1,'sim:ada','m1','user','sim:ada','ada','年假有多少天？',1772416800.0,'done','{}',1,1,0);
+INSERT INTO "messages" VALUES(2,'sim:ada','c9411ef6cf871b59b090eabb3641fea2','assistant','','','每位员工每年有12天带薪年假。
+
+来源：leave.md · 年假',1772416801.0,'sent','{"reply_to":"m1","grounds":{"entries":[1],"audiences":[]}}',1,1,1);
+INSERT INTO "messages" VALUES(3,'sim:ada','m2','user','sim:ada','ada','午饭35',1772416801.0,'done','{}',1,2,0);
+INSERT INTO "messages" VALUES(4,'sim:ada','91d73899356203d8a2082951677f80c4','assistant','','','已记账：
+
+- 2026-03-02 · 午饭 · 35.00 CNY (餐饮)',1772416802.0,'sent','{"reply_to":"m2","grounds":{"entries":[],"audiences":[["person:sim:ada"]]}}',1,2,1);
+INSERT INTO "messages" VALUES(5,'sim:ada','m3','user','sim:ada','ada','明天上午9点提醒我交房租',1772416802.0,'done','{}',1,3,0);
+INSERT INTO "messages" VALUES(6,'sim:ada','f6ff652af3c19afedadc1189007acc06','assistant','','','已设置提醒：2026-03-03 周二 09:00 · 交房租',1772416803.0,'sent','{"reply_to":"m3"}',1,3,1);
+INSERT INTO "messages" VALUES(7,'sim:ada','m4','user','sim:ada','ada','remember that my locker is number 214',1772416803.0,'done','{}',1,4,0);
+INSERT INTO "messages" VALUES(8,'sim:ada','34e4b87e554ad09a847c3a7ec691a07e','assistant','','','I will remember that.',1772416804.0,'sent','{"reply_to":"m4"}',1,4,1);
+INSERT INTO "messages" VALUES(9,'sim:bo','m5','user','sim:bo','bo','When does the shuttle bus leave?',1772416804.0,'done','{}',1,5,0);
+INSERT INTO "messages" VALUES(10,'sim:hana','942ab0132c7ba37d17db5d08597d874d','assistant','','','**Question 1**
+
+bo (sim:bo) asks:
+
+> When does the shuttle bus leave?
+
+Reply /answer 1 with your answer, or /close 1.',1772416805.0,'sent','{}',NULL,NULL,1);
+INSERT INTO "messages" VALUES(11,'sim:bo','0b69c91dfb1a4c97283ff1eb125957ea','assistant','','','I don''t know: I found nothing on that in the documents.
+
+I have passed your question to a colleague, and will bring you the answer.',1772416805.0,'sent','{"reply_to":"m5"}',1,5,1);
+INSERT INTO "messages" VALUES(12,'sim:hana','m6','user','sim:hana','hana','/answer 1 The shuttle bus leaves at 7:40.',1772416805.0,'done','{}',1,6,0);
+INSERT INTO "messages" VALUES(13,'sim:hana','0439799748493150e2af42ccb80cce7a','assistant','','','Answer 1 is saved for everyone. To keep it to the asker: /share 1 asker',1772416805.0,'sent','{}',1,NULL,1);
+INSERT INTO "messages" VALUES(15,'sim:bo','897a579f8b9cde683927d9365a64e48a','assistant','','','hana answers “When does the shuttle bus leave?”:
+
+The shuttle bus leaves at 7:40.',1772416805.0,'sent','{"reply_to":"m5"}',1,NULL,1);
+INSERT INTO "messages" VALUES(17,'sim:bo','m7','user','sim:bo','bo','Where can I park a bicycle?',1772416805.0,'done','{}',1,7,0);
+INSERT INTO "messages" VALUES(18,'sim:hana','a5fad4061b3570a70a6278da0165334b','assistant','','','**Question 2**
+
+bo (sim:bo) asks:
+
+> Where can I park a bicycle?
+
+Reply /answer 2 with your answer, or /close 2.',1772416806.0,'sent','{}',NULL,NULL,1);
+INSERT INTO "messages" VALUES(19,'sim:bo','ba5a978c749c97dfcc62bc97771d3c21','assistant','','','I don''t know: I found nothing on that in the documents.
+
+I have passed your question to a colleague, and will bring you the answer.',1772416806.0,'sent','{"reply_to":"m7"}',1,7,1);
+INSERT INTO "messages" VALUES(20,'sim:cy','m8','user','sim:cy','cy','年假有多少天？',1772418606.0,'waiting','{}',NULL,NULL,0);
+CREATE TABLE notes (
+	owner TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	value TEXT NOT NULL, 
+	PRIMARY KEY (owner, name)
+);
+INSERT INTO "notes" VALUES('upkeep','prune','1772416801.0');
+INSERT INTO "notes" VALUES('activity','summed until','1772417340.0');
+CREATE TABLE paces (
+	subject TEXT NOT NULL, 
+	kind TEXT NOT NULL, 
+	free_at DOUBLE NOT NULL, 
+	told BOOLEAN NOT NULL, 
+	PRIMARY KEY (subject, kind)
+);
+INSERT INTO "paces" VALUES('sim:ada','person',1772416808.0,0);
+INSERT INTO "paces" VALUES('sim:bo','person',1772416808.0,0);
+INSERT INTO "paces" VALUES('sim:hana','person',1772416807.0,0);
+CREATE TABLE pauses (
+	chat TEXT NOT NULL, 
+	person TEXT NOT NULL, 
+	until DOUBLE NOT NULL, 
+	handoff INTEGER, 
+	PRIMARY KEY (chat, person)
+);
+CREATE TABLE pins (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	at DOUBLE NOT NULL, 
+	traces TEXT NOT NULL
+);
+CREATE TABLE plans (
+	person TEXT NOT NULL, 
+	scope TEXT NOT NULL, 
+	items TEXT NOT NULL, 
+	PRIMARY KEY (person, scope)
+);
+CREATE TABLE processes (
+	id TEXT NOT NULL, 
+	roles TEXT NOT NULL, 
+	seen DOUBLE NOT NULL, 
+	PRIMARY KEY (id)
+);
+CREATE TABLE relayed_calls (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	at DOUBLE NOT NULL, 
+	taken BOOLEAN DEFAULT 0 NOT NULL, 
+	answered BOOLEAN DEFAULT 0 NOT NULL, 
+	fields TEXT NOT NULL, 
+	body BLOB NOT NULL
+);
+CREATE TABLE reminders (
+	"key" TEXT NOT NULL, 
+	identity TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	text TEXT NOT NULL, 
+	language TEXT NOT NULL, 
+	schedule TEXT NOT NULL, 
+	due DOUBLE, 
+	created DOUBLE NOT NULL, 
+	warnings TEXT NOT NULL, 
+	is_task BOOLEAN NOT NULL, 
+	rang DOUBLE, 
+	message INTEGER, 
+	PRIMARY KEY ("key")
+);
+INSERT INTO "reminders" VALUES('turn:5:0','sim:ada','sim:ada','交房租','zh','{"zone":"Asia/Shanghai","start":1772499600.0,"unit":"","every":1,"minutes":[],"weekdays":[],"monthdays":[],"nth":0,"day_kind":"","cron":"","until":null}',1772499600.0,1772416803.0,'[]',0,NULL,NULL);
+CREATE TABLE routes (
+	trace INTEGER NOT NULL, 
+	at DOUBLE NOT NULL, 
+	specialist TEXT NOT NULL, 
+	confidence DOUBLE NOT NULL, 
+	fallback TEXT NOT NULL, 
+	seconds DOUBLE NOT NULL, 
+	passed_to TEXT NOT NULL, 
+	verdict TEXT NOT NULL, 
+	PRIMARY KEY (trace)
+);
+CREATE TABLE rule_hits (
+	rule TEXT NOT NULL, 
+	hits INTEGER NOT NULL, 
+	last_at DOUBLE NOT NULL, 
+	PRIMARY KEY (rule)
+);
+CREATE TABLE rules (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	source TEXT NOT NULL, 
+	"match" TEXT NOT NULL, 
+	pattern TEXT NOT NULL, 
+	reply TEXT NOT NULL
+);
+CREATE TABLE skills (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	author TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	description TEXT NOT NULL, 
+	instructions TEXT NOT NULL, 
+	keywords TEXT NOT NULL, 
+	intents TEXT NOT NULL, 
+	composable BOOLEAN NOT NULL, 
+	weight DOUBLE NOT NULL, 
+	scripts TEXT NOT NULL, 
+	published BOOLEAN NOT NULL, 
+	enabled BOOLEAN NOT NULL, 
+	fingerprint TEXT NOT NULL, 
+	problem TEXT NOT NULL
+);
+CREATE TABLE spending (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	at DOUBLE NOT NULL, 
+	model TEXT NOT NULL, 
+	purpose TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	person TEXT NOT NULL, 
+	prompt_tokens INTEGER NOT NULL, 
+	completion_tokens INTEGER NOT NULL, 
+	cached_tokens INTEGER NOT NULL, 
+	cost DOUBLE NOT NULL
+);
+CREATE TABLE steps (
+	run TEXT NOT NULL, 
+	name TEXT NOT NULL, 
+	record TEXT NOT NULL, 
+	PRIMARY KEY (run, name)
+);
+CREATE TABLE streams (
+	chat TEXT NOT NULL, 
+	sender TEXT NOT NULL, 
+	state TEXT NOT NULL, 
+	PRIMARY KEY (chat, sender)
+);
+CREATE TABLE style_examples (
+	reply INTEGER NOT NULL, 
+	question INTEGER NOT NULL, 
+	entry INTEGER NOT NULL, 
+	PRIMARY KEY (reply)
+);
+CREATE TABLE style_scores (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	at DOUBLE NOT NULL, 
+	version INTEGER NOT NULL, 
+	replies INTEGER NOT NULL, 
+	likeness DOUBLE NOT NULL, 
+	baseline DOUBLE NOT NULL
+);
+CREATE TABLE style_versions (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	at DOUBLE NOT NULL, 
+	learned_from INTEGER NOT NULL, 
+	channels TEXT NOT NULL, 
+	traits TEXT NOT NULL, 
+	active BOOLEAN DEFAULT 0 NOT NULL
+);
+CREATE TABLE subtasks (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	chat TEXT NOT NULL, 
+	person TEXT NOT NULL, 
+	task TEXT NOT NULL, 
+	profile TEXT NOT NULL, 
+	grounds TEXT, 
+	created DOUBLE NOT NULL, 
+	state TEXT NOT NULL, 
+	approval INTEGER
+);
+CREATE TABLE tool_calls (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	"key" TEXT, 
+	at DOUBLE NOT NULL, 
+	chat TEXT NOT NULL, 
+	person TEXT NOT NULL, 
+	tool TEXT NOT NULL, 
+	arguments TEXT NOT NULL, 
+	state TEXT NOT NULL, 
+	error TEXT NOT NULL, 
+	seconds DOUBLE NOT NULL, 
+	result TEXT
+);
+CREATE TABLE traces (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	chat TEXT NOT NULL, 
+	asker TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	seconds DOUBLE NOT NULL, 
+	verdict TEXT NOT NULL, 
+	reason TEXT NOT NULL, 
+	sources TEXT NOT NULL, 
+	steps TEXT NOT NULL, 
+	grounds TEXT, 
+	model_calls INTEGER NOT NULL, 
+	prompt_tokens INTEGER NOT NULL, 
+	completion_tokens INTEGER NOT NULL, 
+	cached_tokens INTEGER NOT NULL, 
+	cost DOUBLE NOT NULL
+);
+INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假"}]','[{"kind":"search","text":"leave.md · 年假: 0.86 (passage 1.00, sentence 1.00, lead 0.09)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0);
+INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0);
+INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0);
+INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]',NULL,0,0,0,0,0.0);
+INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"the nearest passage scored 0.11, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0);
+INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0);
+INSERT INTO "traces" VALUES(7,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0);
+CREATE TABLE vector_progress (
+	model TEXT NOT NULL, 
+	collection TEXT NOT NULL, 
+	position INTEGER NOT NULL, 
+	PRIMARY KEY (model, collection)
+);
+CREATE TABLE vectors (
+	model TEXT NOT NULL, 
+	collection TEXT NOT NULL, 
+	position INTEGER NOT NULL, 
+	entry INTEGER NOT NULL, 
+	data BLOB NOT NULL, 
+	PRIMARY KEY (model, collection, position), 
+	FOREIGN KEY(entry) REFERENCES entries (id) ON DELETE CASCADE
+);
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
+CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
+CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
+CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
+CREATE INDEX ix_chats_last_at ON chats (last_at);
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
+CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
+CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
+CREATE INDEX ix_messages_chat_id ON messages (chat, id);
+CREATE INDEX ix_messages_sender ON messages (sender);
+CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
+CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
+CREATE INDEX ix_tool_calls_at ON tool_calls (at);
+CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
+CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
+CREATE INDEX ix_identities_person ON identities (person);
+CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
+CREATE INDEX ix_approvals_asker ON approvals (asker);
+CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
+CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
+CREATE INDEX ix_approvals_state_id ON approvals (state, id);
+CREATE INDEX ix_spending_at ON spending (at);
+CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
+CREATE INDEX ix_traces_chat_id ON traces (chat, id);
+CREATE INDEX ix_traces_ignored ON traces (reason, at) WHERE verdict = 'ignored';
+CREATE INDEX ix_traces_at ON traces (at);
+CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
+CREATE INDEX ix_credentials_account_id ON credentials (account, id);
+CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
+CREATE INDEX ix_history_lines_entry ON history_lines (entry);
+CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
+CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
+CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
+CREATE INDEX ix_facts_entry ON facts (entry);
+CREATE INDEX ix_facts_fades ON facts (fades);
+CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
+CREATE INDEX ix_facts_chat ON facts (chat);
+CREATE INDEX ix_facts_message ON facts (message);
+CREATE INDEX ix_feedback_person ON feedback (person);
+CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
+CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
+CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
+CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
+CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
+CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
+CREATE INDEX ix_gaps_handoff ON gaps (handoff);
+CREATE INDEX ix_gaps_asker ON gaps (asker);
+CREATE INDEX ix_gaps_at ON gaps (at);
+CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
+CREATE INDEX ix_gaps_wording ON gaps (wording);
+CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
+CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
+CREATE INDEX ix_lessons_asker ON lessons (asker);
+CREATE INDEX ix_lessons_author ON lessons (author);
+CREATE INDEX ix_reminders_identity ON reminders (identity);
+CREATE INDEX ix_streams_sender ON streams (sender);
+CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
+CREATE INDEX ix_routes_at ON routes (at);
+CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
+CREATE INDEX ix_skills_published_name ON skills (published, name);
+CREATE INDEX ix_style_examples_question ON style_examples (question);
+CREATE INDEX ix_vectors_entry ON vectors (entry);
+DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('entries',10);
+INSERT INTO "sqlite_sequence" VALUES('messages',20);
+INSERT INTO "sqlite_sequence" VALUES('jobs',27);
+INSERT INTO "sqlite_sequence" VALUES('traces',7);
+INSERT INTO "sqlite_sequence" VALUES('facts',1);
+INSERT INTO "sqlite_sequence" VALUES('gaps',2);
+INSERT INTO "sqlite_sequence" VALUES('approvals',2);
+COMMIT;
