@@ -8,7 +8,7 @@ from yizhan.core.events import Route
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience, chat_audience
 from yizhan.store.db import Db
-from yizhan.store.tables import JsonText, metadata, upsert
+from yizhan.store.tables import JsonText, Labels, metadata, upsert
 
 chats = Table(
     "chats",
@@ -20,6 +20,7 @@ chats = Table(
     Column("language", Text),
     Column("conversation", Integer, nullable=False, server_default="1"),
     Column("last_at", Double, nullable=False),
+    Column("unconfirmed", Labels, nullable=False, server_default="[]"),
     Index(None, "last_at"),
 )
 
@@ -34,6 +35,8 @@ class Chat:
     conversation: int = 1
     """The thread of exchanges that the model is shown now."""
     last_at: float = 0.0
+    unconfirmed: frozenset[str] = frozenset()
+    """Its groups under `people.chats` that the platform's member list last failed to bear out."""
 
     @property
     def channel(self) -> str:
@@ -61,6 +64,7 @@ _TOUCH = _new.on_conflict_do_update(
 _GET = select(chats).where(chats.c.id == bindparam("chat"))
 _this = update(chats).where(chats.c.id == bindparam("chat"))
 _SET_LANGUAGE = _this.values(language=bindparam("language"))
+_SET_UNCONFIRMED = _this.values(unconfirmed=bindparam("groups"))
 _SET_CONVERSATION = _this.values(conversation=bindparam("conversation"))
 
 
@@ -81,3 +85,7 @@ def set_language(db: Db, chat: str, language: Language) -> None:
 
 def set_conversation(db: Db, chat: str, conversation: int) -> None:
     db.run(_SET_CONVERSATION, chat=chat, conversation=conversation)
+
+
+def set_unconfirmed(db: Db, chat: str, groups: frozenset[str]) -> None:
+    db.run(_SET_UNCONFIRMED, chat=chat, groups=groups)

@@ -3,7 +3,9 @@
 A source is an absolute path, a URL, or any other name with `/` between its levels.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from sqlalchemy import (
     Boolean,
@@ -22,10 +24,14 @@ from sqlalchemy import (
     update,
 )
 
+from yizhan.core.audiences import covers, narrower
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.store.db import Db, Row
 from yizhan.store.entries import NewEntry, entries
 from yizhan.store.tables import JsonText, Labels, insert_or_replace, metadata, upsert
+
+T = TypeVar("T")
+D = TypeVar("D")
 
 COLLECTION = "documents"
 
@@ -51,6 +57,14 @@ places = Table(
     Column("watched", Boolean, nullable=False, server_default=false()),
     Column("identity", Text, nullable=False, server_default=""),
     Column("problem", Text, nullable=False, server_default=""),
+)
+
+quarantines = Table(
+    "document_quarantines",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("audience", Labels, nullable=False),
+    Column("original", Text, nullable=False),
 )
 
 
@@ -84,6 +98,52 @@ class Place:
     problem: str
 
 
+@dataclass(frozen=True)
+class Quarantine:
+    """Keeps a document or folder that repeats restricted text from further readers, until the operator decides."""
+
+    source: str
+    audience: Audience
+    """Everyone exempts it from a quarantine on the folder above."""
+    original: str
+    """The source that it repeats."""
+
+
+@dataclass(frozen=True)
+class AudienceRules:
+    """What `audience_for` goes by, read once for many sources."""
+
+    given: Mapping[str, Audience]
+    quarantines: Mapping[str, Quarantine]
+
+    def intended(self, source: str) -> Audience:
+        """Its audience but for any quarantine."""
+        return _nearest(self.given, source, EVERYONE)
+
+    def audience(self, source: str) -> Audience:
+        quarantine = self.quarantine(source)
+        return narrower(self.intended(source), quarantine.audience if quarantine else EVERYONE)
+
+    def quarantine(self, source: str) -> Quarantine | None:
+        """The one over it, if that keeps any reader out."""
+        found = _nearest(self.quarantines, source, None)
+        return found if found and not covers(found.audience, self.intended(source)) else None
+
+
+def _nearest(by_source: Mapping[str, T], source: str, default: D) -> T | D:
+    above = [level for level in levels(source) if level in by_source]
+    return by_source[max(above, key=len)] if above else default
+
+
+def _rule(table: Table) -> ClauseElement:
+    return (
+        select(table.c.audience)
+        .where(table.c.source.in_(bindparam("sources", expanding=True)), table.c.audience.is_not(None))
+        .order_by(func.length(table.c.source).desc())
+        .limit(1)
+    )
+
+
 def _within(table: Table) -> ClauseElement:
     # LIKE would ignore letter case on SQLite.
     inside = func.substr(table.c.source, 1, bindparam("length", type_=Integer)) == bindparam("prefix")
@@ -95,14 +155,15 @@ _GET = select(documents).where(documents.c.source == bindparam("source")).with_f
 _FORGET = delete(documents).where(documents.c.source == bindparam("source"))
 _DOCUMENTS_WITHIN = _within(documents)
 _PLACES_WITHIN = _within(places)
-_RULE = (
-    select(places.c.audience)
-    .where(places.c.source.in_(bindparam("sources", expanding=True)), places.c.audience.is_not(None))
-    .order_by(func.length(places.c.source).desc())
-    .limit(1)
-)
+_QUARANTINES_WITHIN = _within(quarantines)
+_QUARANTINE = insert_or_replace(quarantines)
+_END_QUARANTINE = delete(quarantines).where(quarantines.c.source == bindparam("source"))
+_RULES = (_rule(places), _rule(quarantines))
 _passages = (entries.c.collection == COLLECTION, entries.c.parent == bindparam("source"))
 _PASSAGE_IDS = select(entries.c.id).where(*_passages).limit(bindparam("most"))
+_OLDER_PASSAGE_IDS = _PASSAGE_IDS.where(entries.c.at < bindparam("before"))
+_NEWEST_PASSAGE = select(func.max(entries.c.at)).where(*_passages)
+_PASSAGES = select(entries).where(*_passages).order_by(entries.c.id)
 _PASSAGES_FOR_OTHERS = (
     select(entries)
     .where(*_passages, entries.c.audience != bindparam("audience"))
@@ -145,13 +206,44 @@ def levels(source: str) -> list[str]:
 
 
 def audience_for(db: Db, source: str) -> Audience:
-    """That of the nearest place at or above it that was given one."""
-    audience: Audience | None = db.value(_RULE, sources=levels(source))
-    return EVERYONE if audience is None else audience
+    """That of the nearest place at or above it that was given one, within that of the nearest quarantine."""
+    given, limit = (db.value(rule, sources=levels(source)) for rule in _RULES)
+    return narrower(EVERYONE if given is None else given, EVERYONE if limit is None else limit)
+
+
+def audience_rules(db: Db) -> AudienceRules:
+    given = {place.source: place.audience for place in places_within(db) if place.audience is not None}
+    return AudienceRules(given, {each.source: each for each in quarantines_within(db)})
+
+
+def quarantines_within(db: Db, top: str = "") -> list[Quarantine]:
+    return [Quarantine(*row) for row in db.all(_QUARANTINES_WITHIN, **_bounds(top))]
+
+
+def quarantine(db: Db, new: Quarantine) -> None:
+    db.run(_QUARANTINE, **vars(new))
+
+
+def end_quarantine(db: Db, source: str) -> None:
+    db.run(_END_QUARANTINE, source=source)
 
 
 def passage_ids(db: Db, source: str, most: int) -> list[int]:
     return [row.id for row in db.all(_PASSAGE_IDS, source=source, most=most)]
+
+
+def older_passage_ids(db: Db, source: str, before: float, most: int) -> list[int]:
+    return [row.id for row in db.all(_OLDER_PASSAGE_IDS, source=source, before=before, most=most)]
+
+
+def newest_passage_at(db: Db, source: str) -> float | None:
+    at: float | None = db.value(_NEWEST_PASSAGE, source=source)
+    return at
+
+
+def passages(db: Db, source: str) -> list[NewEntry]:
+    rows = db.all(_PASSAGES, source=source)
+    return [NewEntry(row.title, row.place, row.text, row.audience, row.at, row.context) for row in rows]
 
 
 def passages_for_others(db: Db, source: str, audience: Audience, most: int) -> dict[int, NewEntry]:

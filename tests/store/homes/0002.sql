@@ -94,12 +94,13 @@ CREATE TABLE chats (
 	language TEXT, 
 	conversation INTEGER DEFAULT '1' NOT NULL, 
 	last_at DOUBLE NOT NULL, 
+	unconfirmed TEXT DEFAULT '[]' NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "chats" VALUES('sim:ada',0,'ada',NULL,'en',1,1772416803.0);
-INSERT INTO "chats" VALUES('sim:bo',0,'bo',NULL,'en',1,1772416805.0);
-INSERT INTO "chats" VALUES('sim:hana',0,'hana',NULL,'en',1,1772416805.0);
-INSERT INTO "chats" VALUES('sim:cy',0,'cy',NULL,NULL,1,1772418606.0);
+INSERT INTO "chats" VALUES('sim:ada',0,'ada',NULL,'en',1,1772416803.0,'[]');
+INSERT INTO "chats" VALUES('sim:bo',0,'bo',NULL,'en',1,1772416805.0,'[]');
+INSERT INTO "chats" VALUES('sim:hana',0,'hana',NULL,'en',1,1772416805.0,'[]');
+INSERT INTO "chats" VALUES('sim:cy',0,'cy',NULL,NULL,1,1772418606.0,'[]');
 CREATE TABLE conversations (
 	chat TEXT NOT NULL, 
 	number INTEGER NOT NULL, 
@@ -128,6 +129,20 @@ CREATE TABLE document_places (
 	PRIMARY KEY (source)
 );
 INSERT INTO "document_places" VALUES('upload:pay.md','["group:hr"]',0,'','');
+CREATE TABLE document_quarantines (
+	source TEXT NOT NULL, 
+	audience TEXT NOT NULL, 
+	original TEXT NOT NULL, 
+	PRIMARY KEY (source)
+);
+CREATE TABLE document_shingles (
+	source TEXT NOT NULL, 
+	current BOOLEAN NOT NULL, 
+	title TEXT NOT NULL, 
+	audience TEXT NOT NULL, 
+	hashes BLOB NOT NULL, 
+	PRIMARY KEY (source, current, title)
+);
 CREATE TABLE documents (
 	source TEXT NOT NULL, 
 	title TEXT NOT NULL, 
@@ -176,16 +191,16 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,1238880040);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,992661767);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,882459033);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,124148055);
-INSERT INTO "entry_changes" VALUES('history',1,5,1,1525862403);
-INSERT INTO "entry_changes" VALUES('history',2,6,1,1525862403);
-INSERT INTO "entry_changes" VALUES('history',3,7,1,1525862403);
-INSERT INTO "entry_changes" VALUES('history',4,8,1,1525862403);
-INSERT INTO "entry_changes" VALUES('history',5,9,1,1515333431);
-INSERT INTO "entry_changes" VALUES('history',6,10,1,1515333431);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,2029189479);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,1497059979);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,468680844);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,184327375);
+INSERT INTO "entry_changes" VALUES('history',1,5,1,786041115);
+INSERT INTO "entry_changes" VALUES('history',2,6,1,786041115);
+INSERT INTO "entry_changes" VALUES('history',3,7,1,786041115);
+INSERT INTO "entry_changes" VALUES('history',4,8,1,786041115);
+INSERT INTO "entry_changes" VALUES('history',5,9,1,1207964175);
+INSERT INTO "entry_changes" VALUES('history',6,10,1,1207964175);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -196,6 +211,21 @@ INSERT INTO "entry_collections" VALUES('documents',2,2);
 INSERT INTO "entry_collections" VALUES('facts',1,1);
 INSERT INTO "entry_collections" VALUES('answers',1,1);
 INSERT INTO "entry_collections" VALUES('history',6,6);
+CREATE TABLE evaluation_questions (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	question TEXT NOT NULL, 
+	expected TEXT NOT NULL, 
+	source TEXT NOT NULL, 
+	asker TEXT NOT NULL, 
+	result TEXT, 
+	previous TEXT, 
+	cited TEXT DEFAULT '' NOT NULL
+);
+CREATE TABLE evaluation_runs (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	at DOUBLE NOT NULL, 
+	counts TEXT NOT NULL
+);
 CREATE TABLE exchanges (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	chat TEXT NOT NULL, 
@@ -717,20 +747,20 @@ CREATE TABLE vectors (
 	PRIMARY KEY (model, collection, position), 
 	FOREIGN KEY(entry) REFERENCES entries (id) ON DELETE CASCADE
 );
-CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
-CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
 CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
-CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
+CREATE INDEX ix_messages_trace ON messages (trace);
 CREATE INDEX ix_messages_chat_id ON messages (chat, id);
 CREATE INDEX ix_messages_sender ON messages (sender);
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
-CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
@@ -749,31 +779,31 @@ CREATE INDEX ix_traces_at ON traces (at);
 CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
 CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
-CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
+CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
+CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
 CREATE INDEX ix_facts_chat ON facts (chat);
-CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_feedback_person ON feedback (person);
-CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
-CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
+CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
+CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
-CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
-CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
+CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
+CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
-CREATE INDEX ix_lessons_asker ON lessons (asker);
+CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_lessons_author ON lessons (author);
+CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
