@@ -30,7 +30,7 @@ def init(
         raise Problem(f"{found.config_file} already exists.", next_step="Edit it, or move it away first.") from None
     zone = Settings().timezone
     found.config_file.write_text(starter_config(zone, [each.settings() for each in chosen]), encoding="utf-8")
-    print(f"Wrote {found.config_file}. Change its `timezone` unless you are in {zone}. Next:")
+    print(f"Wrote {found.config_file}. Its `timezone` is this machine's, {zone}. Next:")
     for each in chosen:
         if each.key_variable:
             print(f"  export {each.key_variable}=...   # your {each.title} key")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from yizhan.config.loading import ChannelSchema, ConfigError, parse_settings, read_text, secrets_in
 from yizhan.config.settings import Settings
+from yizhan.config.zones import use_packaged_rules
 from yizhan.core.secrets import Secrets
 
 LOOK_EVERY = 1.0
@@ -20,6 +21,8 @@ class LiveConfig:
         self.problem: ConfigError | None = None
         """Why the file as it stands is not in force."""
         self._channel_schema, self._secrets = channel_schema, secrets
+        self._default_zone: str | None = None
+        use_packaged_rules()
         self._text = read_text(path)
         self._settings = self.parse(self._text)
 
@@ -30,7 +33,17 @@ class LiveConfig:
         settings = parse_settings(text, self._channel_schema, name=str(self.path))
         for secret in secrets_in(settings):
             self._secrets.add(secret)
-        return settings
+        return self._with_default_zone(settings)
+
+    def set_default_zone(self, zone: str) -> None:
+        """It takes the place of the machine's zone, for as long as the file names none."""
+        self._default_zone = zone
+        self._settings = self._with_default_zone(self._settings)
+
+    def _with_default_zone(self, settings: Settings) -> Settings:
+        if self._default_zone is None or "timezone" in settings.model_fields_set:
+            return settings
+        return settings.model_copy(update={"timezone": self._default_zone})
 
     def reload(self) -> bool:
         """Whether new settings took effect."""

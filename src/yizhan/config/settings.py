@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any, Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
@@ -31,6 +31,7 @@ from yizhan.config.tools import ToolSettings
 from yizhan.config.upkeep import BackupSettings, RetentionSettings
 from yizhan.config.voice import DigestSettings, PrivacySettings, StyleSettings
 from yizhan.config.web import WebSettings
+from yizhan.config.zones import is_zone, machine_zone
 from yizhan.core.language import Language
 
 WEB_CHANNEL = "web"
@@ -40,7 +41,7 @@ BUILT_IN_CHANNELS = (WEB_CHANNEL, TERMINAL_CHANNEL, SIM_CHANNEL)
 
 
 class Settings(Section):
-    timezone: str = "Asia/Shanghai"
+    timezone: str = Field(default_factory=machine_zone)
     language: Language = "en"
     """For a chat whose own language is not known yet."""
     database: SecretStr | None = None
@@ -93,10 +94,8 @@ class Settings(Section):
     @field_validator("timezone")
     @classmethod
     def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"there is no time zone {name!r}: use a name such as Asia/Shanghai or UTC") from None
+        if not is_zone(name):
+            raise ValueError(f"there is no time zone {name!r}: use a name such as Asia/Shanghai or UTC")
         return name
 
     @field_validator("models", mode="before")

@@ -8,6 +8,7 @@ from datetime import datetime
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
 from yizhan.core.model import Usage
 from yizhan.core.readers import Audience, Person, Readers
 from yizhan.core.sources import Entry, Grounds
@@ -15,6 +16,11 @@ from yizhan.core.verdict import Verdict
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import Message
+
+ASSUMED_ZONE = Phrase(
+    "Time zone: {zone}. If you are elsewhere, send /timezone and your city.",
+    "时区：{zone}。如果你在别处，请发送 /timezone 加城市名。",
+)
 
 _COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z_-]*)(?:\s+(.*))?", re.DOTALL)
 
@@ -72,6 +78,11 @@ class Turn:
     def local_time(self) -> datetime:
         """When the asker wrote, on their clock: "tomorrow" is read from here, even if the turn ran late."""
         return datetime.fromtimestamp(self.messages[-1].at if self.messages else self.now, self.asker.timezone)
+
+    @property
+    def zone_note(self) -> str:
+        """For a confirmation that holds a date or a time. Empty once the asker's own zone is known."""
+        return "" if self.asker.timezone_known else ASSUMED_ZONE.say(self.language, zone=escape(self.asker.timezone.key))
 
 
 @dataclass(frozen=True)

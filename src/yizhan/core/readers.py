@@ -53,6 +53,8 @@ class Person:
     groups: frozenset[str]
     owner: bool
     timezone: ZoneInfo
+    timezone_known: bool = False
+    """They or their browser gave it. Otherwise it is the config's."""
 
     @property
     def audience(self) -> Audience:

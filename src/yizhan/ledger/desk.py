@@ -9,6 +9,7 @@ from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.ledger import money, reports, sheets
+from yizhan.ledger.currency import currency_for
 from yizhan.ledger.grammar import Correct, Delete, Export, Record, Request, Target, Total, Undo
 from yizhan.ledger.spending import Item
 from yizhan.store import blobs, ledger
@@ -48,8 +49,7 @@ class Desk:
 
     @property
     def currency(self) -> str:
-        asker = self.turn.asker
-        return ledger.currency(self.db, asker.identities) or money.usual_currency(asker.timezone.key)
+        return currency_for(self.db, self.turn.asker)
 
     def handle(self, request: Request) -> Outcome | None:
         """None if it turns out to be about something else."""
@@ -90,9 +90,10 @@ class Desk:
         before = [(entry, ledger.get(self.db, self.turn.asker.identities, entry.key)) for entry in (*put, *drop)]
         back = _change([old for _, old in before if old], [new for new, old in before if old is None])
         desk = replace(self, undo=[*(self.undo or ()), back][-MOST_UNDONE:])
-        return replace(
-            desk.says(self._about(phrase, put or drop), "the ledger was changed"), effects=_effects(put, drop)
-        )
+        text = self._about(phrase, put or drop)
+        if phrase is RECORDED and (note := self.turn.zone_note):
+            text += f"\n\n{note}"
+        return replace(desk.says(text, "the ledger was changed"), effects=_effects(put, drop))
 
     def total(self, total: Total, unsaved: Sequence[LedgerEntry] = ()) -> Outcome | None:
         entries = ledger.between(self.db, self.turn.asker.identities, total.period.first, total.period.last)

@@ -36,24 +36,6 @@ _WORDS = {
 _DOLLARS = ("USD", "HKD", "TWD", "SGD", "AUD", "CAD", "NZD")
 _SHARED = {"$": _DOLLARS, "¥": ("CNY", "JPY"), "元": ("CNY", *_DOLLARS[1:4], "MOP")}
 """Marks that several currencies use: the person's own if it is among them, else the first."""
-_ZONES = {
-    "CNY": "Shanghai Urumqi Chongqing Harbin PRC",
-    "HKD": "Hong_Kong",
-    "MOP": "Macau",
-    "TWD": "Taipei",
-    "JPY": "Tokyo",
-    "KRW": "Seoul",
-    "SGD": "Singapore",
-    "THB": "Bangkok",
-    "MYR": "Kuala_Lumpur",
-    "INR": "Kolkata",
-    "GBP": "London",
-    "CHF": "Zurich",
-    "EUR": "Paris Berlin Madrid Rome Amsterdam Brussels Vienna Dublin Lisbon Helsinki Athens",
-    "AUD": "Australia",
-    "NZD": "Auckland",
-    "CAD": "Toronto Vancouver Edmonton Winnipeg Halifax",
-}
 
 
 @dataclass(frozen=True)
@@ -68,10 +50,6 @@ class Amount:
 def currency_of(mark: str, own: str) -> str:
     choices = _SHARED.get(mark, (mark or own,))
     return own if own in choices else choices[0]
-
-
-def usual_currency(zone: str) -> str:
-    return next((code for code, places in _ZONES.items() if set(zone.split("/")) & set(places.split())), "USD")
 
 
 def is_valid(value: Decimal) -> bool:

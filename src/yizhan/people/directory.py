@@ -16,6 +16,7 @@ def person_of(db: Db, settings: Settings, identity: str, name: str = "") -> Pers
     identities = frozenset({identity, *(account.identity for account in accounts)})
     # Whoever can run `yizhan chat` can edit the config too.
     at_terminal = identity.startswith(f"{TERMINAL_CHANNEL}:")
+    zones = [a.timezone for a in accounts if a.timezone] or [a.browser_zone for a in accounts if a.browser_zone]
     return Person(
         identity=identity,
         name=next((a.name for a in accounts if a.name), name or identity.partition(":")[2]),
@@ -24,7 +25,8 @@ def person_of(db: Db, settings: Settings, identity: str, name: str = "") -> Pers
             group for group, members in settings.people.groups.items() if identities.intersection(members)
         ),
         owner=at_terminal or not identities.isdisjoint(settings.people.owners) or any(a.owner for a in accounts),
-        timezone=ZoneInfo(next((a.timezone for a in accounts if a.timezone), settings.timezone)),
+        timezone=ZoneInfo(zones[0] if zones else settings.timezone),
+        timezone_known=bool(zones),
     )
 
 

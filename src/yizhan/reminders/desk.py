@@ -219,9 +219,12 @@ class Desk:
         for each in saved:
             if (schedule := Schedule.from_json(each.schedule)).lacks_calendar(each.due or 0):
                 notes.append(telling.NO_CALENDAR.say(language, year=schedule.local(each.due or 0).year))
+        # A reminder in any other zone names it in its own line.
+        if any(each.schedule["zone"] == self.turn.asker.timezone.key for each in saved):
+            notes.append(self.turn.zone_note)
         return replace(
             outcome,
-            text="\n\n".join([outcome.text, *notes]),
+            text="\n\n".join(filter(None, [outcome.text, *notes])),
             effects=tuple(partial(book.save, reminder=each, now=self.turn.now) for each in saved),
             expects=Expectation(
                 TOPIC, {"keys": [each.key for each in saved], "assumed": assumed, "new": phrase is SET}

@@ -5,6 +5,10 @@ from sqlalchemy import Column, Table, Text, bindparam, select
 from yizhan.store.db import Db
 from yizhan.store.tables import insert_or_replace, metadata
 
+DEFAULT_ZONE = ("defaults", "timezone")
+DEFAULT_CURRENCIES = ("defaults", "currencies")
+"""A migration leaves these in a space that is older than today's defaults."""
+
 notes = Table(
     "notes",
     metadata,

@@ -18,6 +18,7 @@ identities = Table(
     Column("name", Text),
     Column("timezone", Text),
     Column("owner", Boolean, nullable=False, server_default=false()),
+    Column("browser_zone", Text),
     Index(None, "person"),
 )
 
@@ -30,6 +31,8 @@ class Account:
     timezone: str | None
     owner: bool
     """Made an owner in the console, rather than in the config."""
+    browser_zone: str | None
+    """What its browser last reported. `timezone`, which the person chose, comes first."""
 
 
 _own = identities.alias("own")
@@ -47,7 +50,7 @@ def set_owner(db: Db, identity: str, owner: bool) -> None:
     _set(db, [identity], owner=owner)
 
 
-def set_detail(db: Db, accounts: Iterable[str], detail: Literal["name", "timezone"], value: str) -> None:
+def set_detail(db: Db, accounts: Iterable[str], detail: Literal["name", "timezone", "browser_zone"], value: str) -> None:
     _set(db, accounts, **{detail: value})
 
 
@@ -71,7 +74,7 @@ def erase(db: Db, accounts: frozenset[str]) -> None:
     """An owner stays one: otherwise the only owner could lock themselves out of the console."""
     db.run(delete(identities).where(identities.c.identity.in_(accounts), ~identities.c.owner))
     for row in db.all(select(identities.c.identity).where(identities.c.identity.in_(accounts))):
-        _set(db, [row.identity], person=_new_person(), name=None, timezone=None)
+        _set(db, [row.identity], person=_new_person(), name=None, timezone=None, browser_zone=None)
 
 
 def _set(db: Db, accounts: Iterable[str], **values: object) -> None:

@@ -1,19 +1,23 @@
 """Signing in and out, and what the console needs to know of whoever is there."""
 
+import asyncio
 from dataclasses import dataclass
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
+from yizhan.config.zones import is_zone
+from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
-from yizhan.store import accounts, audit
+from yizhan.ledger.currency import keep_currency
+from yizhan.store import accounts, audit, people
 from yizhan.store.accounts import Account, Role
 from yizhan.store.db import Db
 from yizhan.web import access
 from yizhan.web.guard import COOKIE, csrf_token, identify
 from yizhan.web.host import Host
 from yizhan.web.subjects import GROUPS, discover
-from yizhan.web.visits import Anyone, Member
+from yizhan.web.visits import Anyone, Member, unaudited
 
 BY_LINK, BY_PASSWORD = "link", "password"
 
@@ -27,6 +31,10 @@ class Login(BaseModel):
 
 class Link(BaseModel):
     code: str = Field(max_length=100)
+
+
+class BrowserZone(BaseModel):
+    zone: str = Field(max_length=100, examples=["Europe/Berlin"])
 
 
 @dataclass(frozen=True)
@@ -94,6 +102,24 @@ async def sign_out(visit: Member, response: Response) -> None:
     """End this browser's session."""
     await visit.host.main.store.write(accounts.revoke, visit.caller.credential.id, "session")
     response.delete_cookie(COOKIE)
+
+
+@router.put("/timezone", status_code=204)
+@unaudited
+async def report_browser_zone(visit: Member, browser: BrowserZone) -> None:
+    """The account's time zone, unless its holder has chosen one with `/timezone`."""
+    if not await asyncio.to_thread(is_zone, browser.zone):
+        raise Problem(f"There is no time zone {browser.zone!r}.", next_step="Use a name such as Europe/Berlin.")
+
+    def save(db: Db) -> None:
+        before = visit.person(db)
+        people.set_detail(db, [before.identity], "browser_zone", browser.zone)
+        keep_currency(db, before, visit.person(db))
+
+    store = visit.host.main.store
+    person = await store.read(visit.person)
+    if not person.timezone_known or person.timezone.key != browser.zone:
+        await store.write(save)
 
 
 def came_by_link(caller: access.Caller) -> bool:

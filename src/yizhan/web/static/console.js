@@ -133,6 +133,12 @@ async function contentOf(page, path, signal) {
   }
 }
 
+/** A browser that hides its zone says UTC. If this fails, confirmations go on naming the zone that they assume. */
+async function reportZone() {
+  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (zone && !/UTC$|Unknown$/.test(zone)) await api.put("/api/session/timezone", { zone }).catch(() => {});
+}
+
 addEventListener("unhandledrejection", (event) => {
   if (!(event.reason instanceof Refused)) return;
   event.preventDefault();
@@ -144,6 +150,7 @@ document.documentElement.lang = t("en", "zh-CN");
 document.title = NAME;
 const problem = await redeemLink();
 if (await loadSession()) {
+  await reportZone();
   showShell();
   if (problem) toast(problem, "bad");
   await showPage();

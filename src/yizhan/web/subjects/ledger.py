@@ -14,6 +14,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.ledger import categories, money, reports, sheets
 from yizhan.ledger.categories import INCOME
+from yizhan.ledger.currency import currency_for
 from yizhan.store import ledger
 from yizhan.store.db import Db
 from yizhan.store.ledger import LedgerEntry
@@ -73,7 +74,7 @@ async def show_ledger(visit: Member, person: Whose = "", month: Month = "") -> L
         who = person_meant(db, visit, person)
         days = month_meant(month, who, visit.now)
         entries = ledger.between(db, who.identities, days.first, days.last)
-        usual = ledger.currency(db, who.identities) or money.usual_currency(who.timezone.key)
+        usual = currency_for(db, who)
         used = sorted({entry.currency for entry in entries}, key=lambda code: (code != usual, code))
         totals = [_totals([e for e in entries if e.currency == code], code, days.last.day) for code in used]
         return LedgerMonth(f"{days.first:%Y-%m}", today_of(who, visit.now), usual, categories.NAMES, totals)
