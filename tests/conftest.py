@@ -2,6 +2,7 @@ import gc
 import itertools
 import os
 import shutil
+import time
 from contextlib import AsyncExitStack
 
 import pytest
@@ -28,6 +29,12 @@ def pytest_addoption(parser):
     parser.addoption(
         "--postgres", action="store_true", help="run only the tests that use a store or a world, and on PostgreSQL"
     )
+
+
+def pytest_configure():
+    """The product and the browser follow the machine's zone, so the tests fix it."""
+    os.environ["TZ"] = "UTC"
+    time.tzset()
 
 
 def pytest_collection_modifyitems(config, items):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, SecretStr, field_validator, model_validator
@@ -33,6 +34,7 @@ from yizhan.config.voice import DigestSettings, PrivacySettings, StyleSettings
 from yizhan.config.web import WebSettings
 from yizhan.config.zones import is_zone, machine_zone
 from yizhan.core.language import Language
+from yizhan.core.proxy import is_this_machine
 
 WEB_CHANNEL = "web"
 TERMINAL_CHANNEL = "terminal"
@@ -119,6 +121,17 @@ class Settings(Section):
         for key, group in (("handoff.to", self.handoff.to), ("drafts.to", self.drafts.to)):
             if group is not None and group not in self.people.groups:
                 raise ValueError(f"{key} names the group {group!r}: add that under people.groups")
+        return self
+
+    @model_validator(mode="after")
+    def _capped_cost_is_known(self) -> Self:
+        if any(cap.cost is not None for cap in self.budget.caps):
+            for model in self.models:
+                if model.price is None and not is_this_machine(urlsplit(model.base_url).hostname or ""):
+                    raise ValueError(
+                        f"`budget` caps cost, but the model {model.name!r} has no `price`, so the cap would not hold:"
+                        " give it one ({input: 0, output: 0} if it is free), or cap tokens"
+                    )
         return self
 
 

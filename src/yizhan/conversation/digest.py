@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation.owners import tell_owners
 from yizhan.core.clock import DAY, Clock
+from yizhan.core.cost import describe_cost
 from yizhan.core.language import Language, Phrase
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
@@ -23,8 +24,9 @@ TURNS = Phrase(
     "**过去 24 小时**\n\n- 人数：{people}\n- 已回答：{answered}\n- 不知道：{unknown}\n- 转给人工：{held}",
 )
 EXTRAS = {
+    "failed": Phrase("- Stopped or unreadable: {failed}", "- 已停止或无法读取：{failed}"),
     "tokens": Phrase("- Model tokens: {tokens:,}", "- 模型 token：{tokens:,}"),
-    "cost": Phrase("- Model cost: {cost:.4f}", "- 模型费用：{cost:.4f}"),
+    "cost": Phrase("- Model cost: {cost}", "- 模型费用：{cost}"),
     "waiting": Phrase("- Waiting for a decision: {waiting} (/pending)", "- 待处理：{waiting}（/pending）"),
     "dead_letters": Phrase(
         "- Failed work: {dead_letters} (`yizhan dead list`)", "- 失败的任务：{dead_letters}（`yizhan dead list`）"
@@ -57,8 +59,10 @@ class DailyDigest:
 
     def _post(self, db: Db, counts: Activity, due: float) -> None:
         def text(language: Language) -> str:
-            lines = [TURNS, *(line for name, line in EXTRAS.items() if getattr(counts, name))]
-            return "\n".join(line.say(language, **vars(counts)) for line in lines)
+            cost = describe_cost(counts.cost, counts.unpriced_calls, language, ".4f")
+            slots = vars(counts) | {"cost": cost if counts.cost or counts.unpriced_calls else ""}
+            lines = [TURNS, *(line for name, line in EXTRAS.items() if slots[name])]
+            return "\n".join(line.say(language, **slots) for line in lines)
 
         if self.settings().digest.at is not None and any(vars(counts).values()):
             tell_owners(db, self.settings(), text, self.clock.now(), cause=f"digest:{due}")

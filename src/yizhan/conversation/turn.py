@@ -82,7 +82,9 @@ class Turn:
     @property
     def zone_note(self) -> str:
         """For a confirmation that holds a date or a time. Empty once the asker's own zone is known."""
-        return "" if self.asker.timezone_known else ASSUMED_ZONE.say(self.language, zone=escape(self.asker.timezone.key))
+        return (
+            "" if self.asker.timezone_known else ASSUMED_ZONE.say(self.language, zone=escape(self.asker.timezone.key))
+        )
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class Usage:
     completion_tokens: int = 0
     cached_tokens: int = 0
     cost: float = 0.0
+    unpriced_calls: int = 0
+    """Calls to a model with no price, which `cost` leaves out."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -39,6 +41,7 @@ class Usage:
             self.completion_tokens + other.completion_tokens,
             self.cached_tokens + other.cached_tokens,
             self.cost + other.cost,
+            self.unpriced_calls + other.unpriced_calls,
         )
 
 

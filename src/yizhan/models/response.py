@@ -162,7 +162,7 @@ def _priced(usage: Json, price: Price | None) -> Usage:
     # Some servers count reasoning, which is paid for as output, in the total alone.
     output = max(_count(usage.get("completion_tokens")), _count(usage.get("total_tokens")) - prompt)
     if price is None:
-        return Usage(prompt, output, cached)
+        return Usage(prompt, output, cached, unpriced_calls=1)
     cached_price = price.input if price.cached_input is None else price.cached_input
     cost = (prompt - cached) * price.input + cached * cached_price + output * price.output
     return Usage(prompt, output, cached, cost / 1e6)

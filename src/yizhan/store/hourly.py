@@ -13,7 +13,7 @@ from yizhan.store import notes
 from yizhan.store.db import Db
 from yizhan.store.spending import spending
 from yizhan.store.tables import insert_or_replace, metadata
-from yizhan.store.traces import traces
+from yizhan.store.traces import category, traces
 
 HOUR = 3600
 _MARK = ("activity", "summed until")
@@ -32,13 +32,19 @@ class Totals:
     cached_tokens: int = 0
     completion_tokens: int = 0
     cost: float = 0.0
+    unpriced_calls: int = 0
+    """Calls to a model with no price, which `cost` leaves out."""
+    failed: int = 0
+    """Questions that were stopped, or could not be read."""
+    other: int = 0
+    """Commands and courtesies."""
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
     @property
     def turns(self) -> int:
-        return self.answered + self.unknown + self.held + self.ignored
+        return self.answered + self.unknown + self.held + self.failed + self.other + self.ignored
 
 
 hours = Table(
@@ -52,15 +58,15 @@ _PUT = insert_or_replace(hours)
 _HOURS = select(hours).where(hours.c.start >= bindparam("since"), hours.c.start < bindparam("until"))
 _FIRSTS = [select(func.min(table.c.at)).where(table.c.at >= bindparam("since")) for table in (traces, spending)]
 _TURNS = (
-    select(traces.c.verdict, func.count().label("turns"), func.sum(traces.c.seconds).label("seconds"))
+    select(category, func.count().label("turns"), func.sum(traces.c.seconds).label("seconds"))
     .where(traces.c.at >= bindparam("since"), traces.c.at < bindparam("until"))
-    .group_by(traces.c.verdict)
+    .group_by(category)
 )
 _SPENT = select(
     func.count().label("model_calls"),
     *(
         func.coalesce(func.sum(spending.c[name]), 0).label(name)
-        for name in ("prompt_tokens", "cached_tokens", "completion_tokens", "cost")
+        for name in ("prompt_tokens", "cached_tokens", "completion_tokens", "cost", "unpriced_calls")
     ),
 ).where(spending.c.at >= bindparam("since"), spending.c.at < bindparam("until"))
 
@@ -104,5 +110,5 @@ def _next_hour(db: Db, since: float, until: float) -> int | None:
 def _measure(db: Db, since: float, until: float) -> Totals:
     turns = db.all(_TURNS, since=since, until=until)
     (spent,) = db.all(_SPENT, since=since, until=until)
-    seconds = sum(row.seconds for row in turns if row.verdict in ("answered", "unknown"))
-    return Totals(**{row.verdict: row.turns for row in turns}, seconds=seconds, **spent._asdict())
+    seconds = sum(row.seconds for row in turns if row.category in ("answered", "unknown"))
+    return Totals(**{row.category: row.turns for row in turns}, seconds=seconds, **spent._asdict())

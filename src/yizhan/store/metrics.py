@@ -4,18 +4,19 @@ from sqlalchemy import bindparam, func, select
 
 from yizhan.store.db import Db
 from yizhan.store.spending import spending
-from yizhan.store.traces import traces
+from yizhan.store.traces import category, traces
 
 _TURNS = (
-    select(traces.c.verdict, func.count().label("turns"), func.sum(traces.c.seconds).label("seconds"))
+    select(category, func.count().label("turns"), func.sum(traces.c.seconds).label("seconds"))
     .where(traces.c.at > bindparam("since"))
-    .group_by(traces.c.verdict)
+    .group_by(category)
 )
 _SPENT = (
     select(
         spending.c.model,
         func.sum(spending.c.prompt_tokens + spending.c.completion_tokens).label("tokens"),
         func.sum(spending.c.cost).label("cost"),
+        func.sum(spending.c.unpriced_calls).label("unpriced"),
     )
     .where(spending.c.at > bindparam("since"))
     .group_by(spending.c.model)
@@ -23,10 +24,10 @@ _SPENT = (
 
 
 def turns_since(db: Db, since: float) -> list[tuple[str, int, float]]:
-    """For each verdict, the number of turns and the seconds they took in all."""
-    return [(row.verdict, row.turns, row.seconds) for row in db.all(_TURNS, since=since)]
+    """For each category, the number of turns and the seconds they took in all."""
+    return [(row.category, row.turns, row.seconds) for row in db.all(_TURNS, since=since)]
 
 
-def spent_since(db: Db, since: float) -> list[tuple[str, int, float]]:
-    """For each model, tokens and cost."""
-    return [(row.model, int(row.tokens), row.cost) for row in db.all(_SPENT, since=since)]
+def spent_since(db: Db, since: float) -> list[tuple[str, int, float, int]]:
+    """For each model, tokens, cost and the calls that had no price."""
+    return [(row.model, int(row.tokens), row.cost, int(row.unpriced)) for row in db.all(_SPENT, since=since)]

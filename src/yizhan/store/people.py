@@ -50,7 +50,9 @@ def set_owner(db: Db, identity: str, owner: bool) -> None:
     _set(db, [identity], owner=owner)
 
 
-def set_detail(db: Db, accounts: Iterable[str], detail: Literal["name", "timezone", "browser_zone"], value: str) -> None:
+def set_detail(
+    db: Db, accounts: Iterable[str], detail: Literal["name", "timezone", "browser_zone"], value: str
+) -> None:
     _set(db, accounts, **{detail: value})
 
 

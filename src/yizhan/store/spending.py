@@ -17,6 +17,7 @@ spending = numbered_table(
     Column("completion_tokens", Integer, nullable=False),
     Column("cached_tokens", Integer, nullable=False),
     Column("cost", Double, nullable=False),
+    Column("unpriced_calls", Integer, nullable=False, server_default="0"),
     Index(None, "at"),
 )
 
@@ -34,3 +35,8 @@ def between(db: Db, start: float, end: float, *, chat: str = "", person: str = "
     whose = [column == value for column, value in ((spending.c.chat, chat), (spending.c.person, person)) if value]
     ((tokens, cost),) = db.all(query.where(spending.c.at >= start, spending.c.at < end, *whose))
     return int(tokens or 0), float(cost or 0)
+
+
+def unpriced_between(db: Db, start: float, end: float) -> int:
+    query = select(func.sum(spending.c.unpriced_calls)).where(spending.c.at >= start, spending.c.at < end)
+    return int(db.value(query) or 0)

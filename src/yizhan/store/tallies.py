@@ -2,27 +2,28 @@
 
 from sqlalchemy import func, select
 
+from yizhan.core.cost import describe_cost
 from yizhan.core.json import Json
 from yizhan.store.db import Db
 from yizhan.store.messages import messages
 from yizhan.store.spending import spending
 from yizhan.store.tool_calls import tool_calls
-from yizhan.store.traces import traces
+from yizhan.store.traces import category, traces
 
 
 def since(db: Db, start: float) -> Json:
-    turns = select(traces.c.verdict, func.count(traces.c.id)).where(traces.c.at >= start).group_by(traces.c.verdict)
+    turns = select(category, func.count(traces.c.id)).where(traces.c.at >= start).group_by(category)
     askers = select(func.count(traces.c.asker.distinct())).where(traces.c.at >= start)
     calls = select(tool_calls.c.tool, func.count(tool_calls.c.id)).where(tool_calls.c.at >= start)
     tokens = spending.c.prompt_tokens + spending.c.completion_tokens
-    spent = select(func.count(spending.c.id), func.sum(tokens), func.sum(spending.c.cost)).where(spending.c.at >= start)
-    ((model_calls, used, cost),) = db.all(spent)
+    spent = select(func.count(), func.sum(tokens), func.sum(spending.c.cost), func.sum(spending.c.unpriced_calls))
+    ((model_calls, used, cost, unpriced),) = db.all(spent.where(spending.c.at >= start))
     return {
         "turns": dict(db.all(turns)),
         "people": db.value(askers),
         "model_calls": model_calls,
         "tokens": int(used or 0),
-        "cost": round(cost or 0.0, 4),
+        "cost": describe_cost(cost, unpriced) if unpriced else round(cost or 0.0, 4),
         "tool_calls": dict(db.all(calls.group_by(tool_calls.c.tool))),
     }
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, insert, select
+from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, insert, select
 
 from yizhan.core.json import Json
-from yizhan.core.verdict import VerdictKind
+from yizhan.core.verdict import Category, VerdictKind
 from yizhan.store.db import Db
 from yizhan.store.tables import JsonText, numbered_table
 
@@ -25,9 +25,12 @@ traces = numbered_table(
     Column("completion_tokens", Integer, nullable=False),
     Column("cached_tokens", Integer, nullable=False),
     Column("cost", Double, nullable=False),
+    Column("unpriced_calls", Integer, nullable=False, server_default="0"),
+    Column("counts_as", Text),
     Index(None, "chat", "id"),
     Index(None, "at"),
 )
+category = func.coalesce(traces.c.counts_as, traces.c.verdict).label("category")
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,13 @@ class Trace:
     completion_tokens: int
     cached_tokens: int
     cost: float
+    unpriced_calls: int = 0
+    counts_as: Category | None = None
     id: int = 0
+
+    @property
+    def category(self) -> Category:
+        return self.counts_as or self.verdict
 
 
 _ADD = insert(traces).returning(traces.c.id)

@@ -21,7 +21,7 @@ from yizhan.turns.record import record_silence
 
 BACKLOG = Verdict("ignored", "it was sent before Yizhan first ran")
 OWN = Verdict("ignored", "the account's owner wrote it")
-STOPPED = Verdict("ignored", "it was stopped with /stop")
+STOPPED = Verdict("ignored", "it was stopped with /stop", counts_as="failed")
 RECALLED = Verdict("ignored", "its sender took it back")
 
 

@@ -51,7 +51,7 @@ class Attachments:
                 problems.append(Step("media", str(problem), Audience()))
                 parts.append(f"[{attachment.kind} that could not be read]")
         if not turn.text and len(problems) == len(attachments):
-            verdict = Verdict("answered", "what was sent could not be read")
+            verdict = Verdict("answered", "what was sent could not be read", counts_as="failed")
             return turn, Outcome(verdict, UNREADABLE.say(turn.language), steps=tuple(problems))
         text = self.features.masked("\n".join([turn.text, *parts]).strip())
         spoken = "\n".join(part for part, each in zip(parts, attachments, strict=True) if each.kind == "voice")

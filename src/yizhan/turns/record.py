@@ -34,6 +34,8 @@ def record_outcome(db: Db, turn: Turn, outcome: Outcome, now: float) -> int:
         effect(db)
     if private := _is_private(turn, outcome):
         outcome = replace(outcome, steps=(*outcome.steps, PRIVATE))
+    if turn.command and outcome.verdict.kind == "answered":
+        outcome = replace(outcome, verdict=replace(outcome.verdict, counts_as="other"))
     began = turn.messages[-1].at if turn.messages else turn.now
     trace = record_trace(db, turn.chat.id, turn.asker.identity, outcome, now, now - began)
     state: State = "refused" if outcome.verdict.shut_out else "done"
@@ -74,6 +76,7 @@ def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, se
         ],
         grounds=outcome.grounds.to_json(),
         model_calls=outcome.model_calls,
+        counts_as=outcome.verdict.counts_as,
         **vars(outcome.usage),
     )
     return traces.add(db, trace)

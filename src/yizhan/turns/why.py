@@ -1,6 +1,7 @@
 """Explains a turn, to whoever is reading: `/why` in a chat, and `yizhan why` for the operator."""
 
 from yizhan.conversation.turn import Command, Outcome, Turn, answered, parse_command
+from yizhan.core.cost import describe_cost
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import Readers
@@ -22,8 +23,8 @@ VERDICTS = {
 SOURCE = Phrase("Source: {place}", "来源：{place}")
 HIDDEN = Phrase("The rest is not for this chat, or has been removed.", "其余内容不能在这里显示，或已被删除。")
 COST = Phrase(
-    "Model calls: {calls}; tokens: {prompt} in ({cached} cached), {completion} out; cost: {cost:.4g}",
-    "模型调用 {calls} 次；输入 {prompt} tokens（缓存 {cached}），输出 {completion}；费用 {cost:.4g}",
+    "Model calls: {calls}; tokens: {prompt} in ({cached} cached), {completion} out; cost: {cost}",
+    "模型调用 {calls} 次；输入 {prompt} tokens（缓存 {cached}），输出 {completion}；费用 {cost}",
 )
 NO_MODEL = Phrase("No model was used.", "没有调用模型。")
 DELIVERY = Phrase("Delivery: {states}", "发送状态：{states}")
@@ -31,7 +32,8 @@ DELIVERY = Phrase("Delivery: {states}", "发送状态：{states}")
 
 def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[str]:
     """Lines of plain text, holding only what these readers may see now."""
-    lines = [VERDICTS[trace.verdict].say(language, reason=worded(trace.reason, language))]
+    verdict = "ignored" if trace.category == "failed" else trace.verdict
+    lines = [VERDICTS[verdict].say(language, reason=worded(trace.reason, language))]
     grounds = Grounds.from_json(trace.grounds)
     if readers.unrestricted or grounds.hold_for(readers, entries.audiences(db, sorted(grounds.entries))):
         places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
@@ -41,9 +43,8 @@ def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[
     else:
         lines.append(HIDDEN.say(language))
     spent = {"prompt": trace.prompt_tokens, "cached": trace.cached_tokens, "completion": trace.completion_tokens}
-    lines.append(
-        (COST if trace.model_calls else NO_MODEL).say(language, calls=trace.model_calls, cost=trace.cost, **spent)
-    )
+    cost = describe_cost(trace.cost, trace.unpriced_calls, language)
+    lines.append((COST if trace.model_calls else NO_MODEL).say(language, calls=trace.model_calls, cost=cost, **spent))
     replies = [m for m in messages.of_trace(db, trace.id) if m.role == "assistant"]
     if states := ", ".join(reply.details.get("called_off", reply.state) for reply in replies):
         lines.append(DELIVERY.say(language, states=states))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
 
+from yizhan.core.cost import is_unknown
 from yizhan.store import entries, jobs, metrics, traces
 from yizhan.store.db import Db
 from yizhan.web.visits import Owner
@@ -18,7 +19,7 @@ HELP = {
     "recent_turns": "Turns in the last five minutes.",
     "recent_turn_seconds": "The mean time to an outcome in the last five minutes.",
     "recent_tokens": "Tokens used in the last five minutes.",
-    "recent_cost": "Money spent in the last five minutes.",
+    "recent_cost": "Money spent in the last five minutes. A model with no price has no sample.",
     "jobs": "Jobs by state. A failed one is a dead letter.",
     "entries": "Searchable pieces of text.",
     "channel_up": "Whether a channel's link is up.",
@@ -66,9 +67,10 @@ def _read_space(db: Db, readings: Readings, space: str, since: float) -> None:
     for verdict, turns, seconds in metrics.turns_since(db, since):
         readings.add("recent_turns", turns, space=space, verdict=verdict)
         readings.add("recent_turn_seconds", seconds / turns, space=space, verdict=verdict)
-    for model, tokens, cost in metrics.spent_since(db, since):
+    for model, tokens, cost, unpriced_calls in metrics.spent_since(db, since):
         readings.add("recent_tokens", tokens, space=space, model=model)
-        readings.add("recent_cost", cost, space=space, model=model)
+        if not is_unknown(cost, unpriced_calls):
+            readings.add("recent_cost", cost, space=space, model=model)
     for state, count in ({"waiting": 0, "running": 0, "failed": 0} | jobs.counts(db)).items():
         readings.add("jobs", count, space=space, state=state)
     for collection, head in entries.heads(db).items():

@@ -10,6 +10,7 @@ from yizhan.conversation.links import Links
 from yizhan.conversation.turn import Command, Expectation, Outcome, Turn, answered
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
+from yizhan.core.verdict import Verdict
 from yizhan.gate.intents import ACKNOWLEDGE, GREETING, Intents, words_of
 from yizhan.knowledge.answers import Answers
 from yizhan.people.names import LONGEST_NAME, clean_name, name_in
@@ -106,7 +107,9 @@ class Meeting:
 
 
 def _welcome(turn: Turn) -> Outcome:
-    return Outcome(answered("a first meeting"), WELCOME.say(turn.language), expects=ASKED_NAME)
+    return Outcome(
+        Verdict("answered", "a first meeting", counts_as="other"), WELCOME.say(turn.language), expects=ASKED_NAME
+    )
 
 
 async def _start(turn: Turn, _: str) -> Outcome:
@@ -152,4 +155,4 @@ def _is_one_of(turn: Turn, phrases: tuple[str, ...]) -> bool:
 
 def _said(turn: Turn, phrase: Phrase, **slots: str) -> Outcome:
     text = phrase.say(turn.language, **{name: escape(value) for name, value in slots.items()})
-    return Outcome(answered("about the asker's name or time zone"), text)
+    return Outcome(Verdict("answered", "about the asker's name or time zone", counts_as="other"), text)

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from yizhan.core.clock import Clock
+from yizhan.core.cost import describe_cost
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
 from yizhan.store import hourly
@@ -47,13 +48,17 @@ class Reporter:
 
 
 def in_words(totals: Totals) -> str:
-    kinds = f"{totals.answered} answered, {totals.unknown} not known, {totals.held} held, {totals.ignored} ignored"
+    counts = {"answered": totals.answered, "not known": totals.unknown, "held": totals.held, "ignored": totals.ignored}
+    rest = {"stopped or unreadable": totals.failed, "commands or courtesies": totals.other}
+    counts |= {name: count for name, count in rest.items() if count}
+    kinds = ", ".join(f"{count} {name}" for name, count in counts.items())
     parts = [f"turns: {totals.turns} ({kinds})"]
     if replied := totals.answered + totals.unknown:
         parts.append(f"mean time to a reply: {totals.seconds / replied:.2f} s")
     if totals.model_calls:
         tokens = f"{totals.prompt_tokens} in ({totals.cached_tokens} cached), {totals.completion_tokens} out"
-        parts += [f"model calls: {totals.model_calls}", f"tokens: {tokens}", f"cost: {totals.cost:.4g}"]
+        cost = describe_cost(totals.cost, totals.unpriced_calls)
+        parts += [f"model calls: {totals.model_calls}", f"tokens: {tokens}", f"cost: {cost}"]
     return "; ".join(parts)
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.conversation.turn import Outcome, Turn, answered, parse_command
+from yizhan.conversation.turn import Outcome, Turn, parse_command
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.gate.intents import ACKNOWLEDGE, GOODBYE, GREETING, THANKS, registry
@@ -12,7 +12,7 @@ from yizhan.store import messages
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 
-COURTESY = answered("it was a pleasantry")
+COURTESY = Verdict("answered", "it was a pleasantry", counts_as="other")
 NO_REPLY_NEEDED = Verdict("ignored", "it was a pleasantry that needs no reply")
 REPLIES = {
     GREETING: Phrase(

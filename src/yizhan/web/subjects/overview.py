@@ -9,8 +9,9 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter
 
 from yizhan.conversation.outbox import POSTED
+from yizhan.core.cost import is_unknown
 from yizhan.core.language import Language, Phrase
-from yizhan.core.verdict import VerdictKind
+from yizhan.core.verdict import Category, VerdictKind
 from yizhan.store import chats, hourly, messages, traces
 from yizhan.store.db import Db
 from yizhan.store.hourly import HOUR, Totals
@@ -38,15 +39,21 @@ SUBJECT = Subject(
 
 
 @dataclass(frozen=True)
+class Figures(Totals):
+    cost: float | None = None  # type: ignore[assignment]
+    """Null if all that was spent went to models with no price."""
+
+
+@dataclass(frozen=True)
 class Period:
     start: float
-    totals: Totals
+    totals: Figures
 
 
 @dataclass(frozen=True)
 class Activity:
     periods: list[Period]
-    totals: Totals
+    totals: Figures
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class RecentDecision:
     message: int | None
     asked: str
     verdict: VerdictKind
+    counts_as: Category
     reason: str
 
 
@@ -85,7 +93,8 @@ async def sum_activity(visit: Owner, span: Span = "week") -> Activity:
         sums = [Totals()] * len(starts)
         for hour, totals in hourly.by_hour(db, starts[0]):
             sums[max(0, bisect_right(starts, hour) - 1)] += totals
-        return Activity([Period(*pair) for pair in zip(starts, sums, strict=True)], sum(sums, Totals()))
+        periods = [Period(start, _figures(each)) for start, each in zip(starts, sums, strict=True)]
+        return Activity(periods, _figures(sum(sums, Totals())))
 
     return await visit.space.store.read(read)
 
@@ -113,6 +122,10 @@ async def list_recent_decisions(visit: Owner, limit: Limit = 8, language: Langua
     return await visit.space.store.read(lambda db: [_decision(db, each, language) for each in traces.latest(db, limit)])
 
 
+def _figures(totals: Totals) -> Figures:
+    return Figures(**vars(totals) | {"cost": None if is_unknown(totals.cost, totals.unpriced_calls) else totals.cost})
+
+
 def _starts(span: Span, now: float, zone: ZoneInfo) -> list[float]:
     if span == "day":
         return [(now // HOUR - back) * HOUR for back in reversed(range(24))]
@@ -124,4 +137,5 @@ def _decision(db: Db, trace: Trace, language: Language) -> RecentDecision:
     asked = next((message for message in messages.of_trace(db, trace.id) if message.role != "assistant"), None)
     message, text = (asked.id, asked.text[:PREVIEW]) if asked else (None, "")
     name = chats.get(db, trace.chat).name
-    return RecentDecision(trace.at, trace.chat, name, message, text, trace.verdict, worded(trace.reason, language))
+    reason = worded(trace.reason, language)
+    return RecentDecision(trace.at, trace.chat, name, message, text, trace.verdict, trace.category, reason)

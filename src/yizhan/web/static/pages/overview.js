@@ -4,7 +4,7 @@ import { fill, h } from "../lib/dom.js";
 import { table } from "../lib/table.js";
 import { badge, card, empty, heading, stats, tabs, time } from "../lib/ui.js";
 import { date, language, number, t } from "../lib/words.js";
-import { chatAddress, keepFresh, verdictBadge, VERDICTS } from "./conversations/parts.js";
+import { chatAddress, keepFresh, VERDICTS } from "./conversations/parts.js";
 
 const SPANS = { week: t("7 days", "7 天"), day: t("24 hours", "24 小时"), month: t("30 days", "30 天") };
 const STATES = {
@@ -14,9 +14,11 @@ const STATES = {
   off: [t("Turned off", "已停用")],
 };
 const MODEL_STATES = { ...STATES, up: [t("No failure seen", "未见异常"), "good"] };
+const { ignored, ...REPLIES } = VERDICTS;
+const CATEGORIES = { ...REPLIES, failed: [t("Stopped or unreadable", "已停止或无法读取"), "bad"], other: [t("Command or courtesy", "命令或寒暄")], ignored };
 
 const ratio = (part, whole) => (whole ? part / whole : null);
-const asked = (sums) => sums.answered + sums.unknown + sums.held;
+const asked = (sums) => sums.answered + sums.unknown + sums.held + sums.failed;
 const short = (value) => number(value, { notation: "compact", maximumSignificantDigits: 3 });
 const percent = (share) => number(share, { style: "percent" });
 const seconds = (value) => `${number(value, { maximumSignificantDigits: 2 })} ${t("s", "秒")}`;
@@ -24,7 +26,7 @@ const seconds = (value) => `${number(value, { maximumSignificantDigits: 2 })} ${
 const MEASURES = [
   {
     title: t("Share answered", "回答率"),
-    note: () => t("of turns not ignored", "不含未回复的消息"),
+    note: () => t("of questions and requests", "占提问和请求"),
     of: (sums) => ratio(sums.answered, asked(sums)),
     format: percent,
     share: true,
@@ -37,7 +39,10 @@ const MEASURES = [
   },
   {
     title: t("Cost", "费用"),
-    note: (sums) => t(`model calls: ${short(sums.model_calls)}`, `调用模型 ${short(sums.model_calls)} 次`),
+    note: ({ model_calls: calls, unpriced_calls: unpriced }) =>
+      unpriced
+        ? t(`no price is set for ${short(unpriced)} of ${short(calls)} model calls`, `${short(calls)} 次模型调用中有 ${short(unpriced)} 次未设置价格`)
+        : t(`model calls: ${short(calls)}`, `调用模型 ${short(calls)} 次`),
     of: (sums) => (sums.model_calls ? sums.cost : null),
     format: short,
     chart: barChart,
@@ -52,7 +57,7 @@ const MEASURES = [
 ];
 
 function charts({ periods, totals }, span) {
-  const turns = asked(totals) + totals.ignored;
+  const turns = asked(totals) + totals.other + totals.ignored;
   if (!turns && !totals.model_calls) {
     const chat = h("a.button", { href: "#/chat" }, t("Ask a question", "去提问"));
     return card({}, empty(t("No messages in this period", "这段时间没有消息"), t("Charts appear once people write.", "有人发消息后，这里会显示图表。"), chat));
@@ -67,7 +72,7 @@ function charts({ periods, totals }, span) {
     const scaled = share ? (value) => format(value / 4) : format;
     return card({ title }, chart({ title, labels, format: scaled, series: [{ name: title, values }] }));
   }
-  const title = t("Turns", "处理量"), series = Object.entries(VERDICTS).map(([kind, [name]]) => ({ name, values: over((sums) => sums[kind]), grey: kind === "ignored" }));
+  const title = t("Turns", "处理量"), series = Object.entries(CATEGORIES).map(([kind, [name]]) => ({ name, values: over((sums) => sums[kind]), grey: kind === "ignored" }));
   return [
     stats([{ label: title, value: number(turns), note: t("a burst counts once", "连续消息计一次") }, ...MEASURES.map(tile)]),
     card({ title }, barChart({ title, labels, series, format: short })),
@@ -95,7 +100,7 @@ const DECISION_COLUMNS = [
   { label: t("When", "时间"), cell: ({ at }) => time(at) },
   { label: t("Chat", "会话"), cell: (row) => h("a", { href: chatAddress(row.chat, row.message) }, row.chat_name || row.chat) },
   { label: t("Message", "消息"), cell: ({ asked }) => h(".overview-text", asked) },
-  { label: t("Decision", "结果"), cell: ({ verdict }) => verdictBadge(verdict) },
+  { label: t("Decision", "结果"), cell: (row) => badge(...CATEGORIES[row.counts_as]) },
   { label: t("Reason", "原因"), cell: ({ reason }) => h(".overview-text.muted", reason) },
 ];
 
