@@ -95,7 +95,7 @@ def test_an_edit_keeps_comments_and_variables_and_a_bad_one_writes_nothing(load)
     with pytest.raises(ConfigError, match="merge_window"):
         edit_config(config, lambda document: set_keys(document, {"chat.merge_window": -1}))
 
-    assert config.reload() and (config().chat.merge_window, config().timezone) == (3, "Asia/Shanghai")
+    assert config.reload() and (config().chat.merge_window, config().timezone) == (3, "UTC")
     assert config.path.read_text(encoding="utf-8") == written
     assert "# from the environment" in written and "${TOKEN}" in written and "very-secret" not in written
 

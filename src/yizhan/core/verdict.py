@@ -5,7 +5,7 @@ from typing import Literal
 
 VerdictKind = Literal["answered", "unknown", "held", "ignored"]
 Category = VerdictKind | Literal["failed", "other"]
-"""What a turn counts as in the figures. A `failed` one was stopped or unreadable; `other` is a command or a courtesy."""
+"""How the figures count a turn. A `failed` one was stopped or unreadable; `other` is a command or a courtesy."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, f
 from yizhan.store.db import Db
 from yizhan.store.tables import metadata, upsert
 
+Detail = Literal["name", "timezone", "browser_zone"]
+
 identities = Table(
     "identities",
     metadata,
@@ -50,9 +52,7 @@ def set_owner(db: Db, identity: str, owner: bool) -> None:
     _set(db, [identity], owner=owner)
 
 
-def set_detail(
-    db: Db, accounts: Iterable[str], detail: Literal["name", "timezone", "browser_zone"], value: str
-) -> None:
+def set_detail(db: Db, accounts: Iterable[str], detail: Detail, value: str) -> None:
     _set(db, accounts, **{detail: value})
 
 

@@ -18,9 +18,12 @@ CREATE TABLE activity_hours (
 	cached_tokens BIGINT NOT NULL, 
 	completion_tokens BIGINT NOT NULL, 
 	cost DOUBLE NOT NULL, 
+	unpriced_calls BIGINT NOT NULL, 
+	failed BIGINT NOT NULL, 
+	other BIGINT NOT NULL, 
 	PRIMARY KEY (start)
 );
-INSERT INTO "activity_hours" VALUES(1772416800,5,0,2,0,4.0,0,0,0,0,0.0);
+INSERT INTO "activity_hours" VALUES(1772416800,4,0,2,0,4.0,0,0,0,0,0.0,0,0,1);
 CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY);
 INSERT INTO "alembic_version" VALUES('0002');
 CREATE TABLE approval_series (
@@ -191,16 +194,16 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,2029189479);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,1497059979);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,468680844);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,184327375);
-INSERT INTO "entry_changes" VALUES('history',1,5,1,786041115);
-INSERT INTO "entry_changes" VALUES('history',2,6,1,786041115);
-INSERT INTO "entry_changes" VALUES('history',3,7,1,786041115);
-INSERT INTO "entry_changes" VALUES('history',4,8,1,786041115);
-INSERT INTO "entry_changes" VALUES('history',5,9,1,1207964175);
-INSERT INTO "entry_changes" VALUES('history',6,10,1,1207964175);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,1338539128);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,2047413938);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,1991716460);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,1624617030);
+INSERT INTO "entry_changes" VALUES('history',1,5,1,1211897168);
+INSERT INTO "entry_changes" VALUES('history',2,6,1,1211897168);
+INSERT INTO "entry_changes" VALUES('history',3,7,1,1211897168);
+INSERT INTO "entry_changes" VALUES('history',4,8,1,1211897168);
+INSERT INTO "entry_changes" VALUES('history',5,9,1,351497410);
+INSERT INTO "entry_changes" VALUES('history',6,10,1,351497410);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -384,6 +387,7 @@ CREATE TABLE identities (
 	name TEXT, 
 	timezone TEXT, 
 	owner BOOLEAN DEFAULT 0 NOT NULL, 
+	browser_zone TEXT, 
 	PRIMARY KEY (identity)
 );
 CREATE TABLE jobs (
@@ -499,9 +503,13 @@ INSERT INTO "messages" VALUES(2,'sim:ada','c9411ef6cf871b59b090eabb3641fea2','as
 INSERT INTO "messages" VALUES(3,'sim:ada','m2','user','sim:ada','ada','午饭35',1772416801.0,'done','{}',1,2,0);
 INSERT INTO "messages" VALUES(4,'sim:ada','91d73899356203d8a2082951677f80c4','assistant','','','已记账：
 
-- 2026-03-02 · 午饭 · 35.00 CNY (餐饮)',1772416802.0,'sent','{"reply_to":"m2","grounds":{"entries":[],"audiences":[["person:sim:ada"]]}}',1,2,1);
+- 2026-03-02 · 午饭 · 35.00 CNY (餐饮)
+
+时区：Asia/Shanghai。如果你在别处，请发送 /timezone 加城市名。',1772416802.0,'sent','{"reply_to":"m2","grounds":{"entries":[],"audiences":[["person:sim:ada"]]}}',1,2,1);
 INSERT INTO "messages" VALUES(5,'sim:ada','m3','user','sim:ada','ada','明天上午9点提醒我交房租',1772416802.0,'done','{}',1,3,0);
-INSERT INTO "messages" VALUES(6,'sim:ada','f6ff652af3c19afedadc1189007acc06','assistant','','','已设置提醒：2026-03-03 周二 09:00 · 交房租',1772416803.0,'sent','{"reply_to":"m3"}',1,3,1);
+INSERT INTO "messages" VALUES(6,'sim:ada','f6ff652af3c19afedadc1189007acc06','assistant','','','已设置提醒：2026-03-03 周二 09:00 · 交房租
+
+时区：Asia/Shanghai。如果你在别处，请发送 /timezone 加城市名。',1772416803.0,'sent','{"reply_to":"m3"}',1,3,1);
 INSERT INTO "messages" VALUES(7,'sim:ada','m4','user','sim:ada','ada','remember that my locker is number 214',1772416803.0,'done','{}',1,4,0);
 INSERT INTO "messages" VALUES(8,'sim:ada','34e4b87e554ad09a847c3a7ec691a07e','assistant','','','I will remember that.',1772416804.0,'sent','{"reply_to":"m4"}',1,4,1);
 INSERT INTO "messages" VALUES(9,'sim:bo','m5','user','sim:bo','bo','When does the shuttle bus leave?',1772416804.0,'done','{}',1,5,0);
@@ -648,7 +656,8 @@ CREATE TABLE spending (
 	prompt_tokens INTEGER NOT NULL, 
 	completion_tokens INTEGER NOT NULL, 
 	cached_tokens INTEGER NOT NULL, 
-	cost DOUBLE NOT NULL
+	cost DOUBLE NOT NULL, 
+	unpriced_calls INTEGER DEFAULT '0' NOT NULL
 );
 CREATE TABLE steps (
 	run TEXT NOT NULL, 
@@ -723,15 +732,17 @@ CREATE TABLE traces (
 	prompt_tokens INTEGER NOT NULL, 
 	completion_tokens INTEGER NOT NULL, 
 	cached_tokens INTEGER NOT NULL, 
-	cost DOUBLE NOT NULL
+	cost DOUBLE NOT NULL, 
+	unpriced_calls INTEGER DEFAULT '0' NOT NULL, 
+	counts_as TEXT
 );
-INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假"}]','[{"kind":"search","text":"leave.md · 年假: 0.86 (passage 1.00, sentence 1.00, lead 0.09)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0);
-INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0);
-INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0);
-INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]',NULL,0,0,0,0,0.0);
-INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"the nearest passage scored 0.11, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0);
-INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0);
-INSERT INTO "traces" VALUES(7,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0);
+INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假"}]','[{"kind":"search","text":"leave.md · 年假: 0.86 (passage 1.00, sentence 1.00, lead 0.09)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0,0,NULL);
+INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL);
+INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
+INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
+INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"the nearest passage scored 0.11, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL);
+INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other');
+INSERT INTO "traces" VALUES(7,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
 CREATE TABLE vector_progress (
 	model TEXT NOT NULL, 
 	collection TEXT NOT NULL, 
@@ -747,58 +758,58 @@ CREATE TABLE vectors (
 	PRIMARY KEY (model, collection, position), 
 	FOREIGN KEY(entry) REFERENCES entries (id) ON DELETE CASCADE
 );
-CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
-CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
+CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
-CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
-CREATE INDEX ix_messages_trace ON messages (trace);
-CREATE INDEX ix_messages_chat_id ON messages (chat, id);
-CREATE INDEX ix_messages_sender ON messages (sender);
-CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
+CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
+CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
+CREATE INDEX ix_messages_chat_id ON messages (chat, id);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_identities_person ON identities (person);
-CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
-CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
 CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
+CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
+CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
+CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_traces_ignored ON traces (reason, at) WHERE verdict = 'ignored';
-CREATE INDEX ix_traces_at ON traces (at);
 CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
-CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
+CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
+CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
-CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_feedback_person ON feedback (person);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
-CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
+CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE INDEX ix_gaps_wording ON gaps (wording);
 CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
+CREATE INDEX ix_gaps_wording ON gaps (wording);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);

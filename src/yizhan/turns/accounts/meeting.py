@@ -107,9 +107,8 @@ class Meeting:
 
 
 def _welcome(turn: Turn) -> Outcome:
-    return Outcome(
-        Verdict("answered", "a first meeting", counts_as="other"), WELCOME.say(turn.language), expects=ASKED_NAME
-    )
+    verdict = Verdict("answered", "a first meeting", counts_as="other")
+    return Outcome(verdict, WELCOME.say(turn.language), expects=ASKED_NAME)
 
 
 async def _start(turn: Turn, _: str) -> Outcome:

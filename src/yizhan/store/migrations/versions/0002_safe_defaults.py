@@ -1,5 +1,7 @@
 """What the safer defaults store, and what keeps an older home as it was."""
 
+import json
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -9,6 +11,9 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _keep_default_zone()
+    _keep_default_currencies()
+    op.add_column("identities", sa.Column("browser_zone", sa.Text))
+    _recount_activity()
     _add_copy_detection()
     _add_evaluations()
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
@@ -54,3 +59,59 @@ def _add_evaluations() -> None:
         sa.Column("counts", sa.Text, nullable=False),
         sqlite_autoincrement=True,
     )
+
+
+def _keep_default_currencies() -> None:
+    """Only these places had a currency of their own, and everywhere else had USD."""
+    places = {
+        "CNY": "Shanghai Urumqi Chongqing Harbin PRC",
+        "HKD": "Hong_Kong",
+        "MOP": "Macau",
+        "TWD": "Taipei",
+        "JPY": "Tokyo",
+        "KRW": "Seoul",
+        "SGD": "Singapore",
+        "THB": "Bangkok",
+        "MYR": "Kuala_Lumpur",
+        "INR": "Kolkata",
+        "GBP": "London",
+        "CHF": "Zurich",
+        "EUR": "Paris Berlin Madrid Rome Amsterdam Brussels Vienna Dublin Lisbon Helsinki Athens",
+        "AUD": "Australia",
+        "NZD": "Auckland",
+        "CAD": "Toronto Vancouver Edmonton Winnipeg Halifax",
+    }
+    by_place = json.dumps({place: code for code, names in places.items() for place in names.split()})
+    add = sa.text("INSERT INTO notes (owner, name, value) VALUES ('defaults', 'currencies', :value)")
+    op.execute(add.bindparams(value=by_place))
+
+
+def _recount_activity() -> None:
+    """Commands and unreadable messages were counted as answers, and a call with no price as free."""
+    op.add_column("traces", sa.Column("counts_as", sa.Text))
+    for table in ("traces", "spending"):
+        op.add_column(table, sa.Column("unpriced_calls", sa.Integer, nullable=False, server_default="0"))
+    for name in ("unpriced_calls", "failed", "other"):
+        op.add_column("activity_hours", sa.Column(name, sa.BigInteger, nullable=False, server_default="0"))
+    db = op.get_bind()
+    mark = float(db.scalar(sa.text("SELECT value FROM notes WHERE owner = 'activity' AND name = 'summed until'")) or 0)
+    summed = f"at >= activity_hours.start AND at < activity_hours.start + 3600 AND at < {mark!r}"
+    moved = f"FROM traces WHERE {summed} AND counts_as IS NOT NULL"
+    for statement in (
+        "UPDATE spending SET unpriced_calls = 1 WHERE cost = 0",
+        "UPDATE traces SET unpriced_calls = model_calls WHERE cost = 0 AND model_calls > 0",
+        """UPDATE traces SET counts_as = 'other' WHERE verdict = 'answered' AND (
+            reason LIKE '%command%' OR reason LIKE '/%' OR reason LIKE 'an owner %' OR reason LIKE '% name or time zone'
+            OR reason IN ('it was a pleasantry', 'a first meeting', 'a handoff was answered', 'a handoff was closed'))""",
+        """UPDATE traces SET counts_as = 'failed'
+            WHERE reason IN ('it was stopped with /stop', 'what was sent could not be read')""",
+        f"""UPDATE activity_hours SET
+            unpriced_calls = CASE WHEN cost = 0 THEN model_calls
+                ELSE (SELECT count(*) FROM spending WHERE {summed} AND spending.cost = 0) END,
+            failed = (SELECT count(*) {moved} AND counts_as = 'failed'),
+            other = (SELECT count(*) {moved} AND counts_as = 'other'),
+            answered = answered - (SELECT count(*) {moved} AND verdict = 'answered'),
+            ignored = ignored - (SELECT count(*) {moved} AND verdict = 'ignored'),
+            seconds = seconds - (SELECT coalesce(sum(traces.seconds), 0) {moved} AND verdict = 'answered')""",
+    ):
+        op.execute(sa.text(statement))
