@@ -26,7 +26,7 @@ async def ranked(world):
     return await rank_gaps(world.store, world.space.answers, since=0, limit=10)
 
 
-async def test_an_answer_reaches_all_who_asked_and_serves_later_askers(world):
+async def test_a_shared_answer_reaches_all_who_asked_and_serves_later_askers(world):
     assert "passed your question" in await world.ada.asks(BUS)
     await world.ada.asks(BUS.lower())
     await world.bo.asks(f"Hi, {BUS}", group="all")
@@ -34,10 +34,14 @@ async def test_an_answer_reaches_all_who_asked_and_serves_later_askers(world):
     await world.restart()
 
     await world.bo.asks("/answer 1 There is no bus.")
-    assert "saved for everyone" in await world.hana.asks("/answer 1 At 7:40 from the *south* gate.")
+    receipt = await world.hana.asks("/answer 1 At 7:40 from the *south* gate.")
+    assert "/share 1 everyone" in receipt and "Others asked the same" in receipt
     assert "7:40 from the *south* gate" in world.ada.received[-1]
-    assert "7:40" in world.received("all")[-1]
+    assert "7:40" not in "".join(world.received("all") + world.bo.received + world.received("hal"))
     assert "hana has dealt with" in world.received("hal")[-1]
+    assert "in reply to question 2" in await world.hana.asks("/share 1 everyone")
+    assert "7:40" in world.received("all")[-1]
+    assert "Nothing is waiting" in await world.hana.asks("/pending")
     assert "was not sent" in await world.person("hal").asks("/answer 1 At noon.")
 
     later = await world.person("cy").asks("what time does the shuttle bus leave")
@@ -69,7 +73,7 @@ async def test_an_answer_from_a_document_the_asker_cannot_see_is_not_given_to_ot
     await world.bo.asks("高级工程师的月薪上限是多少")
     assert "受限文档" in await world.hana.asks("/answer 1 48500元")
     assert "48500" in world.ada.received[-1]
-    assert "/answer 2" in world.hana.received[-1]
+    assert any("/answer 2" in notice for notice in world.hana.received)
     await world.bo.asks("高级工程师的月薪上限是多少")
     assert "48500" not in "".join(world.bo.received)
 
@@ -81,6 +85,7 @@ async def test_a_changed_document_withdraws_the_answer_for_review(world, noticed
     await world.add_document("wifi.md", "# Wifi\nThe network is Guest.")
     await world.ada.asks(question)
     await world.hana.asks("/answer 1 Yes, up to five of the 12 days of annual leave.")
+    await world.hana.asks("/share 1 everyone")
     await world.add_document("wifi.md", "# Wifi\nThe network is Visitor.")
     await world.advance(60)
     assert "five" in await world.bo.asks(question)
@@ -287,19 +292,8 @@ def test_which_messages_ask_for_a_person():
 
 
 def test_which_questions_are_about_the_asker():
-    yes = [
-        ("我还剩几天年假", "3天"),
-        ("Was I paid?", "Yes"),
-        ("Can I park here?", "Your permit ran out"),
-        ("Room?", "Ada has 4"),
-    ]
-    no = [
-        ("How do I get a VPN?", "Ask IT."),
-        ("我们公司班车几点", "7:40"),
-        ("我想问食堂在哪", "二楼"),
-        ("Office?", "In Canada"),
-    ]
-    assert [pair for pair in yes + no if is_personal(*pair, "ada")] == yes
+    yes, no = ["我还剩几天年假", "Was I paid?"], ["How do I get a VPN?", "我们公司班车几点", "我想问食堂在哪"]
+    assert [text for text in yes + no if is_personal(text)] == yes
 
 
 async def test_an_owner_pauses_any_chat_and_a_reply_that_has_not_left_is_called_off(start_world):

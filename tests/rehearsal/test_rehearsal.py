@@ -45,6 +45,7 @@ async def test_with_no_change_everything_comes_out_as_it_did_and_nothing_real_is
         (world.bo, "where do I live?"),
         (world.ada, "Is there a bicycle shed at the office?"),
         (world.hana, "/answer 1 The bicycle shed is behind the office."),
+        (world.hana, "/share 1 everyone"),
         (world.bo, "Is there a bicycle shed at the office?"),
         (world.ada, "remind me tomorrow at 9 to call Bo"),
         (world.bo, "taxi 35 yuan"),

@@ -60,6 +60,7 @@ async def live_in(world):
         await world.ada.asks(text)
     await world.bo.asks("When does the shuttle bus leave?")
     await world.hana.asks("/answer 1 The shuttle bus leaves at 7:40.")
+    await world.hana.asks("/share 1 everyone")
     await world.bo.asks("Where can I park a bicycle?")
     await world.advance(minutes=30)
     await world.person("cy").says("年假有多少天？")
@@ -77,6 +78,8 @@ async def test_a_stored_home_opens_whole(home_at, dump):
     assert "leave.md" in await world.person("cy").asks("/why")
     assert "35" in await world.ada.asks("今天花了多少")
     assert "214" in await world.ada.asks("what do you know about me")
+    if dump.stem == "0001":
+        await world.hana.asks("/share 1 everyone")  # That version shared it unasked, so it was withheld.
     assert "7:40" in await world.ada.asks("When does the shuttle bus leave?")
     assert "48500" in await world.hana.asks("What is the salary ceiling?")
     await world.hana.asks("/answer 2 Behind the north gate.")

@@ -72,6 +72,45 @@ async def test_a_handoff_is_answered_and_a_draft_approved_in_a_browser(start_sit
     await expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
 
 
+async def test_answers_are_shared_with_a_chosen_audience_in_a_browser(start_site, browser):
+    site = await start_site(config=STAFFED)
+    world, page = site.world, await site.open(browser, "staff", "inbox")
+    await world.ada.says("Where is the bicycle parking?")
+    await world.until(lambda: world.hana.received)
+    await world.bo.says("Where is the bicycle parking?")
+    await world.until(lambda: world.bo.received)
+    await page.get_by_role("button", name="Answer and share").click()
+    await page.get_by_label("Your answer").fill("Behind the gym.")
+    await page.get_by_label("Everyone").uncheck()
+    await page.get_by_role("button", name="Send and share").click()
+    await expect(page.get_by_role("alert")).to_have_text("Tick who is given it.")
+    await page.get_by_label("board").check()
+    await page.get_by_role("button", name="Send and share").click()
+
+    await expect(page.get_by_role("article", name="Question 2")).to_contain_text("Behind the gym.")
+    await world.until(lambda: "gym" in world.ada.received[-1])
+    assert "gym" not in "".join(world.bo.received)
+    await page.get_by_role("button", name="Share the earlier answer").click()
+    await page.get_by_role("button", name="Send and share").click()
+    await world.until(lambda: "gym" in world.bo.received[-1])
+    assert [each["audience"] for each in (await site.get("owner", "/api/knowledge/answers"))["items"]] == [["everyone"]]
+
+
+async def test_other_staff_are_neither_shown_nor_offered_an_unshared_answer(start_site):
+    site = await start_site(config=STAFFED)
+    world = site.world
+    await world.ada.says(PARKING)
+    await world.until(lambda: world.hana.received)
+    await world.hana.says("/answer 1 Behind the gym.")
+    await world.until(lambda: "gym" in world.ada.received[-1])
+    await world.bo.says(PARKING)
+    await world.until(lambda: "/share 2" in world.hana.received[-1])
+
+    for path in ("/api/inbox", "/api/inbox/closed"):
+        assert ["gym" in str(await site.get(name, path)) for name in ("staff", "owner")] == [False, True]
+    assert (await site.call("staff", "POST", "/api/inbox/2/share", json={"audience": ["everyone"]}))[0] == 404
+
+
 async def test_a_dead_letter_is_replayed_in_a_browser(site, browser, monkeypatch):
     async def refuse(*_):
         raise Undeliverable("The bot was blocked.")

@@ -80,7 +80,7 @@ async def test_an_approved_answer_is_revised_kept_to_its_asker_and_removed(start
     (saved,) = (await listed(site, "answers"))["items"]
     path = f"/api/knowledge/answers/{saved['id']}"
 
-    await site.call("owner", "PATCH", path, json={"answer": "On level <b>B2</b>."})
+    await site.call("owner", "PATCH", path, json={"answer": "On level <b>B2</b>.", "audience": ["everyone"]})
     assert "&lt;b&gt;B2" in await reply_to("sim:bo")
     await site.call("owner", "PATCH", path, json={"audience": []})
     assert ["B2" in await reply_to(reader) for reader in ("sim:ada", "sim:bo")] == [True, False]

@@ -10,6 +10,7 @@ from yizhan.config.settings import Settings
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import Audience, Person, groups_audience
+from yizhan.jobs import work as jobs
 from yizhan.jobs.work import Work
 from yizhan.store import approvals, chats, gaps, messages
 from yizhan.store.approvals import Approval
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Matter:
-    """A handoff's frozen arguments."""
+    """A handoff's arguments."""
 
     purpose: Literal["question", "person", "review"]
     """A question to answer, a wish to talk to a person, or a saved answer to look at again."""
@@ -37,6 +38,12 @@ class Matter:
     message: int | None = None
     earlier_answer: str = ""
     earlier_audience: tuple[str, ...] = ()
+    offered: int | None = None
+    """A saved answer that staff could share in reply, by the id of its own handoff."""
+    shared_with: tuple[str, ...] = ()
+    """The audience that staff chose as they answered."""
+    reuses: bool = False
+    """It was answered by sharing a saved answer, so there is nothing new to save."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +52,18 @@ class Conclude(Work):
     approval: int
 
 
+@dataclass(frozen=True)
+class OfferAnswer(Work):
+    kind = "offer-answer"
+    approval: int
+
+
 def matter_of(handoff: Approval) -> Matter:
     return Matter(**handoff.arguments)
+
+
+def amend(db: Db, handoff: Approval, matter: Matter) -> None:
+    approvals.set_arguments(db, handoff.id, vars(matter))
 
 
 def staff(settings: Settings) -> Audience:
@@ -100,20 +117,25 @@ def hand_off(db: Db, settings: Settings, asking: Asking, language: Language, now
     )
 
 
-def hand_over(db: Db, settings: Settings, asking: Asking, language: Language, now: float) -> int:
-    """As a handoff of its own. Returns its id."""
+def hand_over(
+    db: Db, settings: Settings, asking: Asking, language: Language, now: float, offered: int | None = None
+) -> int:
+    """As a handoff of its own. Returns its id. Unless an earlier answer is `offered`, a job looks for one."""
     message = messages.get(db, asking.message)
     who = who_and_where(db, asking.chat, asking.asker, message.sender_name if message else "")
-    return open_handoff(
+    handoff = open_handoff(
         db,
         settings,
-        Matter("question", asking.question, language, asking.message),
+        Matter("question", asking.question, language, asking.message, offered=offered),
         now,
         cause=f"handoff:{asking.message}:{gaps.handoff_of(db, asking.message)}",
         chat=asking.chat,
         asker=asking.asker,
         shown=ASKS.say(language, who=who, words=quotation(asking.question)),
-    ).id
+    )
+    if offered is None:
+        jobs.add(db, OfferAnswer(handoff.id), now)
+    return handoff.id
 
 
 def take_back(db: Db, message: int, now: float) -> None:

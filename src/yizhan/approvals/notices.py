@@ -61,9 +61,16 @@ def tell_approvers(db: Db, settings: Settings, approval: Approval, now: float) -
 
 
 def tell_deciders(
-    db: Db, settings: Settings, approval: Approval, say: Callable[[Language], str], now: float, *, cause: str
+    db: Db,
+    settings: Settings,
+    approval: Approval,
+    say: Callable[[Language], str],
+    now: float,
+    *,
+    cause: str,
+    but: str = "",
 ) -> list[str]:
-    """A person with linked accounts is told on the first that can be reached.
+    """A person with linked accounts is told on the first that can be reached. `but` is someone to leave out.
 
     An owner hears of a handoff only if they are named, though they may answer any.
     """
@@ -72,7 +79,9 @@ def tell_deciders(
     if owners and approval.asker.startswith(f"{TERMINAL_CHANNEL}:"):
         # Whoever is at the terminal is an owner whom the config need not name.
         people.append(person_of(db, settings, approval.asker))
-    accounts = accounts_by_person(person for person in people if may_decide(person, approval))
+    accounts = accounts_by_person(
+        person for person in people if may_decide(person, approval) and but not in person.identities
+    )
     grounds = Grounds(audiences=frozenset(approval.needs))
     for first, *others in accounts:
         text = say(chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language)

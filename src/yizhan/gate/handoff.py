@@ -27,9 +27,6 @@ _ANYONE_COULD_ASK = (
     r"|我们|我司|帮我|告诉我|我(?:想|要|该|应该|可以|能|需要|怎么|怎样|如何|在哪|去哪)"
 )
 _FIRST_PERSON = r"\b(?:i|me|my|mine|myself)\b|我|本人|俺"
-_ABOUT_YOU = (
-    r"\b(?:your|you (?:have|are|were|got|still)|you['’](?:ve|re))\b|[你您](?:的|还|已|有|目前|今年|上个?月|本月)"
-)
 
 
 def wants_a_person(text: str) -> bool:
@@ -45,14 +42,9 @@ def is_small_talk(text: str) -> bool:
     return not is_phrased_as_question(text) and re.search(_SMALL_TALK, text[:LONGEST_READ].lower()) is not None
 
 
-def is_personal(question: str, answer: str = "", name: str = "") -> bool:
-    """Whether it is about the asker. "How do I…" is not, unless the answer turns out to be. In doubt, it is."""
-    question, answer = question[:LONGEST_READ].lower(), answer.lower()
-    if re.search(_FIRST_PERSON, re.sub(_ANYONE_COULD_ASK, " ", question)):
-        return True
-    if len(name) > 1 and re.search(rf"(?<![a-z]){re.escape(name.lower())}(?![a-z])", f"{question}\n{answer}"):
-        return True
-    return bool(re.search(_FIRST_PERSON, question) and re.search(_ABOUT_YOU, answer))
+def is_personal(question: str) -> bool:
+    """Whether the asker speaks of themselves. It only keeps questions apart: it must never decide who reads what."""
+    return bool(re.search(_FIRST_PERSON, re.sub(_ANYONE_COULD_ASK, " ", question[:LONGEST_READ].lower())))
 
 
 def wording(text: str) -> str:

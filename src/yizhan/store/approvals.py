@@ -97,6 +97,7 @@ _PENDING_IN = (
     .order_by(approvals.c.id)
 )
 _PARK = update(approvals).where(_this).values(parked=bindparam("parked")).returning(approvals)
+_SET_ARGUMENTS = update(approvals).where(_this).values(arguments=bindparam("new_arguments"))
 _CLOSE = (
     update(approvals)
     .where(_this, approvals.c.state == "pending")
@@ -113,6 +114,10 @@ def add(db: Db, series: Series, needs: Iterable[Audience], **columns: object) ->
 
 def park(db: Db, approval: int, job: Json) -> Approval:
     return _approval(db.first(_PARK, approval=approval, parked=job))
+
+
+def set_arguments(db: Db, approval: int, arguments: Json) -> None:
+    db.run(_SET_ARGUMENTS, approval=approval, new_arguments=arguments)
 
 
 def get(db: Db, approval: int) -> Approval | None:

@@ -50,6 +50,15 @@ _OPEN_HANDOFF = (
     .where(gaps.c.wording == bindparam("wording"), approvals.c.state == "pending")
     .limit(1)
 )
+_twin = gaps.alias("twin")
+_SAME_WORDS = (
+    select(approvals.c.id)
+    .join_from(gaps, _twin, gaps.c.wording == _twin.c.wording)
+    .join(approvals, _twin.c.handoff == approvals.c.id)
+    .where(gaps.c.handoff == bindparam("handoff"), approvals.c.state == bindparam("state"))
+    .distinct()
+    .order_by(approvals.c.id.desc())
+)
 _SINCE = _askings.where(gaps.c.at >= bindparam("since")).order_by(gaps.c.at.desc()).limit(bindparam("most"))
 
 
@@ -81,6 +90,16 @@ def waiting_on(db: Db, handoff: int) -> list[Asking]:
 def open_handoff(db: Db, wording: str) -> int | None:
     handoff: int | None = db.value(_OPEN_HANDOFF, wording=wording)
     return handoff
+
+
+def open_repeats(db: Db, handoff: int) -> list[int]:
+    """The open handoffs that ask what this one asked, in the same words."""
+    return [row.id for row in db.all(_SAME_WORDS, handoff=handoff, state="pending")]
+
+
+def repeated_by(db: Db, handoff: int) -> list[int]:
+    """The answered handoffs that asked what this one asks, in the same words. Newest first."""
+    return [row.id for row in db.all(_SAME_WORDS, handoff=handoff, state="approved")]
 
 
 def since(db: Db, time: float, most: int) -> list[Asking]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Double, Index, Table, Text, bindparam, delete, exists, insert, select
+from sqlalchemy import Boolean, Column, Double, Index, Table, Text, bindparam, delete, exists, false, insert, select
 
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience
@@ -24,6 +24,7 @@ lessons = Table(
     Column("language", Text, nullable=False),
     Column("audience", Labels, nullable=False),
     Column("at", Double, nullable=False),
+    Column("withheld", Boolean, nullable=False, server_default=false()),
     Index(None, "asker"),
     Index(None, "author"),
 )
@@ -49,6 +50,8 @@ class Lesson:
     audience: Audience
     """Empty: it is served to nobody."""
     at: float
+    withheld: bool = False
+    """An earlier version gave it to everyone unasked. Its audience is empty until a person chooses one."""
 
 
 _PUT = insert_or_replace(lessons)
@@ -58,7 +61,8 @@ _REST = insert(grounds)
 _UNREST = delete(grounds).where(grounds.c.handoff == bindparam("handoff"))
 _ANY_GROUNDS = select(grounds.c.handoff).limit(1)
 _undermined = select(grounds.c.handoff).where(~exists().where(entries.c.id == grounds.c.entry))
-_STALE = select(lessons).where(lessons.c.handoff.in_(_undermined)).order_by(lessons.c.handoff)
+_STALE = select(lessons).where(lessons.c.handoff.in_(_undermined), ~lessons.c.withheld).order_by(lessons.c.handoff)
+_WITHHELD = select(lessons).where(lessons.c.withheld).order_by(lessons.c.handoff.desc())
 _IS_STALE = _undermined.where(grounds.c.handoff == bindparam("handoff")).limit(1)
 
 
@@ -86,12 +90,17 @@ def any_rests_on_documents(db: Db) -> bool:
 
 
 def stale(db: Db) -> list[Lesson]:
-    """Those that rest on a passage which has been replaced or removed."""
+    """Those that rest on a passage which has been replaced or removed. A withheld one waits until it is shared."""
     return [Lesson(*row) for row in db.all(_STALE)]
 
 
 def is_stale(db: Db, handoff: int) -> bool:
     return db.value(_IS_STALE, handoff=handoff) is not None
+
+
+def withheld(db: Db) -> list[Lesson]:
+    """Newest first."""
+    return [Lesson(*row) for row in db.all(_WITHHELD)]
 
 
 def page(db: Db, *, before: int = END, limit: int = 50) -> list[Lesson]:

@@ -23,7 +23,7 @@ CREATE TABLE activity_hours (
 	other BIGINT NOT NULL, 
 	PRIMARY KEY (start)
 );
-INSERT INTO "activity_hours" VALUES(1772416800,4,0,2,0,4.0,0,0,0,0,0.0,0,0,1);
+INSERT INTO "activity_hours" VALUES(1772416800,4,0,2,0,4.0,0,0,0,0,0.0,0,0,2);
 CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY);
 INSERT INTO "alembic_version" VALUES('0002');
 CREATE TABLE approval_series (
@@ -56,10 +56,10 @@ CREATE TABLE approvals (
 );
 INSERT INTO "approvals" VALUES(1,'handoff',1,'handoff','handoff:9:None','sim:bo','sim:bo','bo (sim:bo) asks:
 
-> When does the shuttle bus leave?','[]','{"purpose":"question","question":"When does the shuttle bus leave?","language":"en","message":9,"earlier_answer":"","earlier_audience":[]}','["group:hr"]',1,1772416805.0,1773021605.0,'{"kind":"handoff","payload":{"approval":1},"queue":"worker","lane":null,"key":null}','approved','sim:hana','hana',1772416805.0,'The shuttle bus leaves at 7:40.');
-INSERT INTO "approvals" VALUES(2,'handoff',2,'handoff','handoff:17:None','sim:bo','sim:bo','bo (sim:bo) asks:
+> When does the shuttle bus leave?','[]','{"purpose":"question","question":"When does the shuttle bus leave?","language":"en","message":9,"earlier_answer":"","earlier_audience":[],"offered":null,"shared_with":[],"reuses":false}','["group:hr"]',1,1772416805.0,1773021605.0,'{"kind":"handoff","payload":{"approval":1},"queue":"worker","lane":null,"key":null}','approved','sim:hana','hana',1772416805.0,'The shuttle bus leaves at 7:40.');
+INSERT INTO "approvals" VALUES(2,'handoff',2,'handoff','handoff:18:None','sim:bo','sim:bo','bo (sim:bo) asks:
 
-> Where can I park a bicycle?','[]','{"purpose":"question","question":"Where can I park a bicycle?","language":"en","message":17,"earlier_answer":"","earlier_audience":[]}','["group:hr"]',1,1772416806.0,1773021606.0,'{"kind":"handoff","payload":{"approval":2},"queue":"worker","lane":null,"key":null}','pending','','',NULL,'');
+> Where can I park a bicycle?','[]','{"purpose":"question","question":"Where can I park a bicycle?","language":"en","message":18,"earlier_answer":"","earlier_audience":[],"offered":null,"shared_with":[],"reuses":false}','["group:hr"]',1,1772416806.0,1773021606.0,'{"kind":"handoff","payload":{"approval":2},"queue":"worker","lane":null,"key":null}','pending','','',NULL,'');
 CREATE TABLE audit (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	at DOUBLE NOT NULL, 
@@ -176,13 +176,13 @@ INSERT INTO "entries" VALUES(1,'documents','upload:leave.md','leave.md','年假'
 INSERT INTO "entries" VALUES(2,'documents','upload:pay.md','pay.md','Pay','The salary ceiling is 48500.','["group:hr"]',1772416800.0,'pay
 Pay');
 INSERT INTO "entries" VALUES(3,'facts','sim:ada','ada','','my locker is number 214','["person:sim:ada"]',1772416803.0,'locker number 214');
-INSERT INTO "entries" VALUES(4,'answers','handoff:1','an answer by hana','','The shuttle bus leaves at 7:40.','["everyone"]',1772416805.0,'When does the shuttle bus leave?');
-INSERT INTO "entries" VALUES(5,'history','sim:ada','ada','','年假有多少天？','["person:sim:ada"]',1772416800.0,'');
-INSERT INTO "entries" VALUES(6,'history','sim:ada','ada','','午饭35','["person:sim:ada"]',1772416801.0,'');
-INSERT INTO "entries" VALUES(7,'history','sim:ada','ada','','明天上午9点提醒我交房租','["person:sim:ada"]',1772416802.0,'');
-INSERT INTO "entries" VALUES(8,'history','sim:ada','ada','','remember that my locker is number 214','["person:sim:ada"]',1772416803.0,'');
-INSERT INTO "entries" VALUES(9,'history','sim:bo','bo','','When does the shuttle bus leave?','["person:sim:bo"]',1772416804.0,'');
-INSERT INTO "entries" VALUES(10,'history','sim:bo','bo','','Where can I park a bicycle?','["person:sim:bo"]',1772416805.0,'');
+INSERT INTO "entries" VALUES(5,'answers','handoff:1','an answer by hana','','The shuttle bus leaves at 7:40.','["everyone"]',1772416805.0,'When does the shuttle bus leave?');
+INSERT INTO "entries" VALUES(6,'history','sim:ada','ada','','年假有多少天？','["person:sim:ada"]',1772416800.0,'');
+INSERT INTO "entries" VALUES(7,'history','sim:ada','ada','','午饭35','["person:sim:ada"]',1772416801.0,'');
+INSERT INTO "entries" VALUES(8,'history','sim:ada','ada','','明天上午9点提醒我交房租','["person:sim:ada"]',1772416802.0,'');
+INSERT INTO "entries" VALUES(9,'history','sim:ada','ada','','remember that my locker is number 214','["person:sim:ada"]',1772416803.0,'');
+INSERT INTO "entries" VALUES(10,'history','sim:bo','bo','','When does the shuttle bus leave?','["person:sim:bo"]',1772416804.0,'');
+INSERT INTO "entries" VALUES(11,'history','sim:bo','bo','','Where can I park a bicycle?','["person:sim:bo"]',1772416805.0,'');
 CREATE TABLE entry_changes (
 	collection TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -194,16 +194,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,1338539128);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,2047413938);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,1991716460);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,1624617030);
-INSERT INTO "entry_changes" VALUES('history',1,5,1,1211897168);
-INSERT INTO "entry_changes" VALUES('history',2,6,1,1211897168);
-INSERT INTO "entry_changes" VALUES('history',3,7,1,1211897168);
-INSERT INTO "entry_changes" VALUES('history',4,8,1,1211897168);
-INSERT INTO "entry_changes" VALUES('history',5,9,1,351497410);
-INSERT INTO "entry_changes" VALUES('history',6,10,1,351497410);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,1265773190);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,1006360790);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,2012029455);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,1857490750);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,1717756779);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,1968002772);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,863527360);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,863527360);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,863527360);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,863527360);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,488329494);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,488329494);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -212,7 +214,7 @@ CREATE TABLE entry_collections (
 );
 INSERT INTO "entry_collections" VALUES('documents',2,2);
 INSERT INTO "entry_collections" VALUES('facts',1,1);
-INSERT INTO "entry_collections" VALUES('answers',1,1);
+INSERT INTO "entry_collections" VALUES('answers',3,1);
 INSERT INTO "entry_collections" VALUES('history',6,6);
 CREATE TABLE evaluation_questions (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
@@ -338,7 +340,7 @@ CREATE TABLE gaps (
 	handoff INTEGER
 );
 INSERT INTO "gaps" VALUES(1,9,'sim:bo','sim:bo','When does the shuttle bus leave?','e700e561db1241b3468744b34da4b005',1772416804.0,1);
-INSERT INTO "gaps" VALUES(2,17,'sim:bo','sim:bo','Where can I park a bicycle?','9142c7f3186ca2b1d64f13f710ac4ff3',1772416805.0,2);
+INSERT INTO "gaps" VALUES(2,18,'sim:bo','sim:bo','Where can I park a bicycle?','9142c7f3186ca2b1d64f13f710ac4ff3',1772416805.0,2);
 CREATE TABLE history_cursors (
 	chat TEXT NOT NULL, 
 	task TEXT NOT NULL, 
@@ -347,10 +349,10 @@ CREATE TABLE history_cursors (
 );
 INSERT INTO "history_cursors" VALUES('sim:ada','indexed',8);
 INSERT INTO "history_cursors" VALUES('sim:ada','digested',8);
-INSERT INTO "history_cursors" VALUES('sim:bo','indexed',19);
-INSERT INTO "history_cursors" VALUES('sim:bo','digested',19);
-INSERT INTO "history_cursors" VALUES('sim:hana','indexed',18);
-INSERT INTO "history_cursors" VALUES('sim:hana','digested',18);
+INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
+INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
+INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
+INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
 CREATE TABLE history_lines (
 	message INTEGER NOT NULL, 
 	entry INTEGER NOT NULL, 
@@ -359,12 +361,12 @@ CREATE TABLE history_lines (
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (message)
 );
-INSERT INTO "history_lines" VALUES(1,5,'sim:ada',1,1772416800.0);
-INSERT INTO "history_lines" VALUES(3,6,'sim:ada',2,1772416801.0);
-INSERT INTO "history_lines" VALUES(5,7,'sim:ada',3,1772416802.0);
-INSERT INTO "history_lines" VALUES(7,8,'sim:ada',4,1772416803.0);
-INSERT INTO "history_lines" VALUES(9,9,'sim:bo',1,1772416804.0);
-INSERT INTO "history_lines" VALUES(17,10,'sim:bo',2,1772416805.0);
+INSERT INTO "history_lines" VALUES(1,6,'sim:ada',1,1772416800.0);
+INSERT INTO "history_lines" VALUES(3,7,'sim:ada',2,1772416801.0);
+INSERT INTO "history_lines" VALUES(5,8,'sim:ada',3,1772416802.0);
+INSERT INTO "history_lines" VALUES(7,9,'sim:ada',4,1772416803.0);
+INSERT INTO "history_lines" VALUES(9,10,'sim:bo',1,1772416804.0);
+INSERT INTO "history_lines" VALUES(18,11,'sim:bo',2,1772416805.0);
 CREATE TABLE history_speakers (
 	chat TEXT NOT NULL, 
 	sender TEXT NOT NULL, 
@@ -408,9 +410,9 @@ CREATE TABLE jobs (
 	holder TEXT DEFAULT '' NOT NULL
 );
 INSERT INTO "jobs" VALUES(8,'reminder','worker',NULL,'turn:5:0','{"reminder":"turn:5:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(23,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(26,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy"}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(27,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(26,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(30,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy"}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(31,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
 CREATE TABLE leases (
 	lanes TEXT NOT NULL, 
 	holder TEXT NOT NULL, 
@@ -449,9 +451,10 @@ CREATE TABLE lessons (
 	language TEXT NOT NULL, 
 	audience TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
+	withheld BOOLEAN DEFAULT 0 NOT NULL, 
 	PRIMARY KEY (handoff)
 );
-INSERT INTO "lessons" VALUES(1,'When does the shuttle bus leave?','The shuttle bus leaves at 7:40.','sim:bo','sim:hana','hana','en','["everyone"]',1772416805.0);
+INSERT INTO "lessons" VALUES(1,'When does the shuttle bus leave?','The shuttle bus leaves at 7:40.','sim:bo','sim:hana','hana','en','["everyone"]',1772416805.0,0);
 CREATE TABLE link_attempts (
 	account TEXT NOT NULL, 
 	count INTEGER NOT NULL, 
@@ -524,22 +527,24 @@ INSERT INTO "messages" VALUES(11,'sim:bo','0b69c91dfb1a4c97283ff1eb125957ea','as
 
 I have passed your question to a colleague, and will bring you the answer.',1772416805.0,'sent','{"reply_to":"m5"}',1,5,1);
 INSERT INTO "messages" VALUES(12,'sim:hana','m6','user','sim:hana','hana','/answer 1 The shuttle bus leaves at 7:40.',1772416805.0,'done','{}',1,6,0);
-INSERT INTO "messages" VALUES(13,'sim:hana','0439799748493150e2af42ccb80cce7a','assistant','','','Answer 1 is saved for everyone. To keep it to the asker: /share 1 asker',1772416805.0,'sent','{}',1,NULL,1);
-INSERT INTO "messages" VALUES(15,'sim:bo','897a579f8b9cde683927d9365a64e48a','assistant','','','hana answers “When does the shuttle bus leave?”:
+INSERT INTO "messages" VALUES(13,'sim:bo','897a579f8b9cde683927d9365a64e48a','assistant','','','hana answers “When does the shuttle bus leave?”:
 
 The shuttle bus leaves at 7:40.',1772416805.0,'sent','{"reply_to":"m5"}',1,NULL,1);
-INSERT INTO "messages" VALUES(17,'sim:bo','m7','user','sim:bo','bo','Where can I park a bicycle?',1772416805.0,'done','{}',1,7,0);
-INSERT INTO "messages" VALUES(18,'sim:hana','a5fad4061b3570a70a6278da0165334b','assistant','','','**Question 2**
+INSERT INTO "messages" VALUES(15,'sim:hana','0439799748493150e2af42ccb80cce7a','assistant','','','Answer 1 is saved for the asker only. If nothing in it is personal, give it to whoever asks later: /share 1 everyone',1772416805.0,'sent','{}',1,NULL,1);
+INSERT INTO "messages" VALUES(16,'sim:hana','m7','user','sim:hana','hana','/share 1 everyone',1772416805.0,'done','{}',1,7,0);
+INSERT INTO "messages" VALUES(17,'sim:hana','5d550f57c1fb7f2b6ed560c264e4fb4c','assistant','','','Answer 1 is now for: everyone.',1772416805.0,'sent','{"reply_to":"m7"}',1,7,1);
+INSERT INTO "messages" VALUES(18,'sim:bo','m8','user','sim:bo','bo','Where can I park a bicycle?',1772416805.0,'done','{}',1,8,0);
+INSERT INTO "messages" VALUES(19,'sim:hana','a5fad4061b3570a70a6278da0165334b','assistant','','','**Question 2**
 
 bo (sim:bo) asks:
 
 > Where can I park a bicycle?
 
 Reply /answer 2 with your answer, or /close 2.',1772416806.0,'sent','{}',NULL,NULL,1);
-INSERT INTO "messages" VALUES(19,'sim:bo','ba5a978c749c97dfcc62bc97771d3c21','assistant','','','I don''t know: I found nothing on that in the documents.
+INSERT INTO "messages" VALUES(20,'sim:bo','b391b64a1444b5b2f21d949f7dbbae50','assistant','','','I don''t know: I found nothing on that in the documents.
 
-I have passed your question to a colleague, and will bring you the answer.',1772416806.0,'sent','{"reply_to":"m7"}',1,7,1);
-INSERT INTO "messages" VALUES(20,'sim:cy','m8','user','sim:cy','cy','年假有多少天？',1772418606.0,'waiting','{}',NULL,NULL,0);
+I have passed your question to a colleague, and will bring you the answer.',1772416806.0,'sent','{"reply_to":"m8"}',1,8,1);
+INSERT INTO "messages" VALUES(21,'sim:cy','m9','user','sim:cy','cy','年假有多少天？',1772418606.0,'waiting','{}',NULL,NULL,0);
 CREATE TABLE notes (
 	owner TEXT NOT NULL, 
 	name TEXT NOT NULL, 
@@ -557,7 +562,7 @@ CREATE TABLE paces (
 );
 INSERT INTO "paces" VALUES('sim:ada','person',1772416808.0,0);
 INSERT INTO "paces" VALUES('sim:bo','person',1772416808.0,0);
-INSERT INTO "paces" VALUES('sim:hana','person',1772416807.0,0);
+INSERT INTO "paces" VALUES('sim:hana','person',1772416809.0,0);
 CREATE TABLE pauses (
 	chat TEXT NOT NULL, 
 	person TEXT NOT NULL, 
@@ -742,7 +747,8 @@ INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a
 INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
 INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"the nearest passage scored 0.11, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL);
 INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other');
-INSERT INTO "traces" VALUES(7,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
+INSERT INTO "traces" VALUES(7,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a saved answer''s readers were changed','[]','[]',NULL,0,0,0,0,0.0,0,'other');
+INSERT INTO "traces" VALUES(8,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
 CREATE TABLE vector_progress (
 	model TEXT NOT NULL, 
 	collection TEXT NOT NULL, 
@@ -759,22 +765,22 @@ CREATE TABLE vectors (
 	FOREIGN KEY(entry) REFERENCES entries (id) ON DELETE CASCADE
 );
 CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE INDEX ix_jobs_key ON jobs ("key");
-CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_trace ON messages (trace);
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
-CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_chat_id ON messages (chat, id);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
-CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
+CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
@@ -784,35 +790,35 @@ CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
+CREATE INDEX ix_traces_ignored ON traces (reason, at) WHERE verdict = 'ignored';
 CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
-CREATE INDEX ix_traces_ignored ON traces (reason, at) WHERE verdict = 'ignored';
-CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
+CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
+CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
-CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
-CREATE INDEX ix_facts_chat ON facts (chat);
-CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
+CREATE INDEX ix_facts_chat ON facts (chat);
+CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_feedback_person ON feedback (person);
+CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
-CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
+CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
-CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
+CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
 CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
@@ -824,10 +830,10 @@ CREATE INDEX ix_skills_published_name ON skills (published, name);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 DELETE FROM "sqlite_sequence";
-INSERT INTO "sqlite_sequence" VALUES('entries',10);
-INSERT INTO "sqlite_sequence" VALUES('messages',20);
-INSERT INTO "sqlite_sequence" VALUES('jobs',27);
-INSERT INTO "sqlite_sequence" VALUES('traces',7);
+INSERT INTO "sqlite_sequence" VALUES('entries',11);
+INSERT INTO "sqlite_sequence" VALUES('messages',21);
+INSERT INTO "sqlite_sequence" VALUES('jobs',31);
+INSERT INTO "sqlite_sequence" VALUES('traces',8);
 INSERT INTO "sqlite_sequence" VALUES('facts',1);
 INSERT INTO "sqlite_sequence" VALUES('gaps',2);
 INSERT INTO "sqlite_sequence" VALUES('approvals',2);

@@ -10,7 +10,7 @@ from yizhan.conversation import outbox
 from yizhan.conversation.turn import Outcome, Turn, answered
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
-from yizhan.core.readers import EVERYONE, Audience, Person, groups_audience, person_audience
+from yizhan.core.readers import EVERYONE, Audience, Person, groups_audience
 from yizhan.knowledge import lessons as shelf
 from yizhan.store import approvals, chats, lessons, pauses
 from yizhan.store.approvals import Approval
@@ -18,6 +18,7 @@ from yizhan.store.db import Db
 from yizhan.store.lessons import Lesson
 from yizhan.store.pauses import EVERYBODY, Pause
 from yizhan.turns.commands.at_once import AtOnce
+from yizhan.turns.staff import sharing
 from yizhan.turns.staff.handoff import Handing
 from yizhan.turns.staff.pausing import pause_now
 from yizhan.turns.staff.teaching import SAYS
@@ -34,6 +35,18 @@ NO_LESSON = Phrase("No answer is saved under that number.", "这个编号下没�
 REVISED = Phrase("The saved answer {n} is changed. Its readers stay the same.", "{n} 号解答已修改，可见范围不变。")
 SHARE_WITH = Phrase("After the number, write one of: {choices}.", "请在编号后面写上以下之一：{choices}。")
 SHARED = Phrase("Answer {n} is now for: {whom}.", "{n} 号解答的可见范围已改为：{whom}。")
+EARLIER_SHARED = Phrase("The earlier answer is now for: {whom}.", "之前那条解答的可见范围已改为：{whom}。")
+ALSO_SENT = Phrase("It was sent in reply to question {numbers}.", "已用它回答 {numbers} 号问题。")
+NOT_AMONG_THEM = Phrase(
+    "Whoever asked question {n} would not be among its readers, so nothing has changed. "
+    "Use /share {n} everyone, or write to them with /answer {n}.",
+    "{n} 号问题的提问者不在这个范围内，没有任何改动。请用 /share {n} everyone，或用 /answer {n} 单独回答。",
+)
+NONE_WITHHELD = Phrase("No saved answer is withheld.", "没有暂停使用的解答。")
+RELEASED = Phrase(
+    "The withheld answers ({count}) are now for: {whom}.", "{count} 条暂停使用的解答，可见范围已改为：{whom}。"
+)
+OWNERS_ONLY = Phrase("Only an owner can do that.", "只有管理员可以这样做。")
 WHICH_CHAT = Phrase(
     "Give a question's number, or send this in the group it is for.", "请带上问题编号，或在对应的群里发送。"
 )
@@ -61,6 +74,12 @@ class StaffCommands:
             AtOnce("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
             AtOnce("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
             AtOnce("share", Phrase("set who is given saved answer N", "设置第 N 号解答的可见范围"), self.share, staff),
+            AtOnce(
+                "withheld",
+                Phrase("list saved answers that await your confirmation", "列出待你确认的解答"),
+                self.withheld,
+                lambda person: person.owner,
+            ),
             AtOnce("pause", Phrase("keep me quiet in one chat", "在某个会话中暂停我的回复"), self.pause, staff),
             AtOnce("resume", Phrase("let me answer again", "恢复我的回复"), self.resume),
         ]
@@ -98,16 +117,32 @@ class StaffCommands:
         return Outcome(answered("a saved answer was changed"), REVISED.say(turn.language, n=handoff.number))
 
     def share(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        """The number is a saved answer's, or that of an open question for which an earlier answer was offered."""
+        settings, (which, _, whom) = self.settings(), arguments.partition(" ")
+        if which == "withheld":
+            return self._share_withheld(db, turn, whom.strip())
         handoff, whom = named_in(db, turn, "handoff", arguments)
-        lesson = _lesson_of(db, turn, handoff)
-        choices: dict[str, Audience] = {name: groups_audience([name]) for name in self.settings().people.groups}
-        choices |= {"everyone": EVERYONE, "asker": person_audience(lesson.asker), "nobody": frozenset()}
-        audience = choices.get(_IN_CHINESE.get(whom, whom))
+        offered = sharing.offered_to(db, turn.asker, handoff)
+        lesson = offered or _lesson_of(db, turn, handoff)
+        audience = self._audience_named(turn, whom)
         if audience is None:
-            raise Refused(SHARE_WITH.say(turn.language, choices=escape(", ".join(choices))))
-        shelf.save(db, replace(lesson, audience=audience))
-        said = SHARED.say(turn.language, n=handoff.number, whom=escape(whom))
-        return Outcome(answered("a saved answer's readers were changed"), said)
+            audience = sharing.asker_alone(lesson)
+        if offered and not sharing.admits(db, settings, audience, handoff):
+            raise Refused(NOT_AMONG_THEM.say(turn.language, n=handoff.number))
+        answering = handoff if offered else None
+        sent = sharing.share(db, settings, turn.asker, lesson, audience, turn.now, answering=answering)
+        said = [(EARLIER_SHARED if offered else SHARED).say(turn.language, n=handoff.number, whom=escape(whom))]
+        if sent:
+            said.append(ALSO_SENT.say(turn.language, numbers=", ".join(map(str, sent))))
+        return Outcome(answered("a saved answer's readers were changed"), " ".join(said))
+
+    def withheld(self, db: Db, turn: Turn, _: str) -> Outcome:
+        if not turn.asker.owner:
+            raise Refused(OWNERS_ONLY.say(turn.language))
+        if not sharing.list_withheld(db, turn.asker, turn.language, turn.now, cause=f"withheld:{turn.key}"):
+            raise Refused(NONE_WITHHELD.say(turn.language))
+        told = outbox.SENT_PRIVATELY.say(turn.language, name=escape(turn.asker.name))
+        return Outcome(answered("the command /withheld"), told if turn.chat.is_group else "")
 
     def pause(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         chat, person, handoff = self._place(db, turn, arguments)
@@ -133,6 +168,24 @@ class StaffCommands:
             back = RESUMED.say(chats.get(db, chat).language or turn.language)
             outbox.post(db, chat, back, turn.now, cause=turn.key)
         return Outcome(answered("the command /resume"), RESUMED.say(turn.language))
+
+    def _share_withheld(self, db: Db, turn: Turn, whom: str) -> Outcome:
+        if not turn.asker.owner:
+            raise Refused(OWNERS_ONLY.say(turn.language))
+        count = sharing.release_withheld(db, self.settings(), turn.asker, self._audience_named(turn, whom), turn.now)
+        if not count:
+            raise Refused(NONE_WITHHELD.say(turn.language))
+        said = RELEASED.say(turn.language, count=count, whom=escape(whom))
+        return Outcome(answered("the withheld answers were given readers"), said)
+
+    def _audience_named(self, turn: Turn, whom: str) -> Audience | None:
+        """None is the answer's own asker."""
+        choices: dict[str, Audience | None] = {name: groups_audience([name]) for name in self.settings().people.groups}
+        choices |= {"everyone": EVERYONE, "asker": None, "nobody": frozenset()}
+        name = whom if whom in choices else _IN_CHINESE.get(whom, whom.lower())
+        if name not in choices:
+            raise Refused(SHARE_WITH.say(turn.language, choices=escape(", ".join(choices))))
+        return choices[name]
 
     def _decide(self, db: Db, turn: Turn, handoff: Approval, text: str) -> None:
         if handoff.state == "approved":
@@ -162,10 +215,7 @@ class StaffCommands:
 
 
 def _lesson_of(db: Db, turn: Turn, handoff: Approval) -> Lesson:
-    """Changing an answer is for its author and for staff who may read it; else sharing it would be a way to read it."""
     lesson = lessons.get(db, handoff.id)
-    if lesson is None:
-        raise Refused(NO_LESSON.say(turn.language))
-    if not (turn.asker.owner or lesson.author in turn.asker.identities or turn.asker.readers.may_see(lesson.audience)):
+    if lesson is None or not sharing.may_manage(turn.asker, lesson):
         raise Refused(NO_LESSON.say(turn.language))
     return lesson

@@ -1,6 +1,8 @@
 """What follows a handoff: the answer reaches those who asked and is saved, until a document under it changes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 from yizhan.approvals import handoffs
 from yizhan.approvals.handoffs import Conclude, Matter, matter_of, quotation
@@ -13,12 +15,11 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import ANYONE, EVERYONE, OPERATOR, Audience, person_audience
 from yizhan.core.sources import Entry
-from yizhan.gate.handoff import is_personal
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job, Later
 from yizhan.knowledge import lessons as shelf
 from yizhan.knowledge.answers import DOCUMENTS, Answers
-from yizhan.people.directory import person_of
+from yizhan.people.directory import person_of, readers_of
 from yizhan.store import approvals, chats, gaps, lessons, messages, pauses
 from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
@@ -37,17 +38,19 @@ LAPSED = Phrase(
     "Sorry, nobody answered your request “{question}” in time.", "抱歉，你的请求“{question}”没有得到及时答复。"
 )
 TAKEN = Phrase("{name} has dealt with question {n}.", "{name} 已处理 {n} 号问题。")
-FOR_EVERYONE = Phrase(
-    "Answer {n} is saved for everyone. To keep it to the asker: /share {n} asker",
-    "{n} 号解答已保存，所有人可见。只给提问者看：/share {n} asker",
+FOR_ASKER = Phrase(
+    "Answer {n} is saved for the asker only. If nothing in it is personal, give it to whoever asks later: "
+    "/share {n} everyone",
+    "{n} 号解答已保存，仅提问者可见。如果其中没有个人信息，可以让以后提问的人也得到它：/share {n} everyone",
 )
-PERSONAL = Phrase(
-    "Answer {n} is saved for the asker only, as it seems to be about them. To open it: /share {n} everyone",
-    "{n} 号解答已保存，仅提问者可见，因为它似乎与其个人有关。公开：/share {n} everyone",
+SHARED = Phrase(
+    "Answer {n} is saved for the readers that you chose. /share {n} changes that.",
+    "{n} 号解答已按你选择的范围保存。可用 /share {n} 修改。",
 )
-RESTRICTED = Phrase(
-    "Answer {n} is saved for the asker only, as it touches a restricted document. To open it: /share {n} everyone",
-    "{n} 号解答已保存，仅提问者可见，因为它涉及受限文档。公开：/share {n} everyone",
+RESTRICTED = Phrase("Take care: it touches a restricted document.", "请注意：它涉及受限文档。")
+OTHERS_WAIT = Phrase(
+    "Others asked the same, and now wait under their own numbers. Sharing it with them answers those too.",
+    "还有其他人问了同样的问题，现已各自另列编号。向他们公开这条解答即可一并回答。",
 )
 AS_BEFORE = Phrase(
     "Answer {n} is saved for the same readers as before. /share {n} changes that.",
@@ -86,11 +89,13 @@ class Teaching:
     async def conclude(self, job: Job[Conclude]) -> None:
         handoff = await self.store.read(approvals.get, job.work.approval)
         if handoff is None or handoff.state == "withdrawn":
-            await job.finish(self._ask_again, job.work.approval, handoff.asker if handoff else "")
+            await job.finish(self._ask_again, job.work.approval, [handoff.asker] if handoff else [])
         elif handoff.state != "approved" or not (handoff.text or matter_of(handoff).earlier_answer):
             await job.finish(self._unanswered, handoff)
         elif matter_of(handoff).purpose == "person":
             await job.finish(self._converse, handoff)
+        elif matter_of(handoff).reuses:
+            await job.finish(self._reused, handoff)
         else:
             await job.finish(self._answered, handoff, await self._related(handoff))
 
@@ -122,35 +127,47 @@ class Teaching:
     def _answered(self, db: Db, handoff: Approval, related: list[Entry]) -> None:
         matter, now = matter_of(handoff), self.clock.now()
         answer = handoff.text or matter.earlier_answer
-        audience, why = self._audience(db, handoff, answer, related)
+        audience, saved = _audience(handoff)
         author = (handoff.decided_by, handoff.decided_name)
         shelf.save(
             db, Lesson(handoff.id, matter.question, answer, handoff.asker, *author, matter.language, audience, now)
         )
         lessons.rest_on(db, handoff.id, {entry.id for entry in related})
-        self._tell_staff(db, handoff, why)
-        if matter.purpose == "review":
-            return
-        if audience == EVERYONE:
-            self._tell_askers(db, handoff, ANSWER, answer)
-        else:
-            text = _worded(ANSWER, matter.language, handoff, matter.question, answer)
-            self._tell_asker_alone(db, handoff, text)
-            self._ask_again(db, handoff.id, handoff.asker)
+        receipt = [saved]
+        if saved is FOR_ASKER and not ANYONE.may_see_all(entry.audience for entry in related):
+            receipt.append(RESTRICTED)
+        if matter.purpose != "review":
+            served = self._send_answer(db, handoff, audience)
+            if self._ask_again(db, handoff.id, served, offered=handoff.id):
+                receipt.append(OTHERS_WAIT)
+        self._tell_staff(db, handoff, *receipt)
 
-    def _audience(self, db: Db, handoff: Approval, answer: str, related: list[Entry]) -> tuple[Audience, Phrase]:
-        matter = matter_of(handoff)
-        if matter.purpose == "review" and not ANYONE.may_see(matter.earlier_audience):
-            return frozenset(matter.earlier_audience), AS_BEFORE
-        if not ANYONE.may_see_all(entry.audience for entry in related):
-            return person_audience(handoff.asker), RESTRICTED
-        asked = messages.get(db, matter.message) if matter.message else None
-        if asked is None and matter.purpose == "review":
-            return EVERYONE, FOR_EVERYONE
-        name = person_of(db, self.settings(), handoff.asker, asked.sender_name if asked else "").name
-        if is_personal(matter.question, answer, name):
-            return person_audience(handoff.asker), PERSONAL
-        return EVERYONE, FOR_EVERYONE
+    def _reused(self, db: Db, handoff: Approval) -> None:
+        """Whoever shared the saved answer had their receipt then."""
+        self._ask_again(db, handoff.id, self._send_answer(db, handoff, frozenset(matter_of(handoff).shared_with)))
+        self._tell_staff(db, handoff)
+
+    def _send_answer(self, db: Db, handoff: Approval, audience: Audience) -> set[str]:
+        """To its asker, and to those who wait with them and are in the audience. Returns who they are."""
+        settings, matter, served = self.settings(), matter_of(handoff), set()
+        waiting = [(each.chat, each.asker, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
+        for chat, asker, message, question in [
+            (handoff.chat, handoff.asker, matter.message, matter.question),
+            *waiting,
+        ]:
+            asked = messages.get(db, message) if message else None
+            person = person_of(db, settings, asker, asked.sender_name if asked else "")
+            if handoff.asker not in person.identities and not person.readers.may_see(audience):
+                continue
+            served.add(asker)
+            text = _worded(ANSWER, matter.language, handoff, question, handoff.text)
+            post = partial(outbox.post, db, text=text, now=self.clock.now(), cause=f"handoff:{handoff.id}")
+            if chat == asker or readers_of(settings, chats.get(db, chat), person).may_see(audience):
+                post(chat, answering=asked)
+            else:
+                notes = (outbox.SENT_PRIVATELY, outbox.MESSAGE_ME)
+                post(asker, report=(chat, *(note.say(matter.language, name=escape(person.name)) for note in notes)))
+        return served
 
     def _converse(self, db: Db, handoff: Approval) -> None:
         """The first words of a conversation are seldom an answer, so they are not saved."""
@@ -172,36 +189,32 @@ class Teaching:
         waiting = [(each.chat, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
         for chat, message, question in [(handoff.chat, matter.message, matter.question), *waiting]:
             asked = messages.get(db, message) if message else None
-            said = text if phrase is ANSWER or chat == handoff.chat else ""
+            said = text if chat == handoff.chat else ""
             words = _worded(phrase, matter.language, handoff, question or (asked.text if asked else ""), said)
             outbox.post(db, chat, words, now, cause=f"handoff:{handoff.id}", answering=asked)
 
-    def _tell_asker_alone(self, db: Db, handoff: Approval, text: str) -> None:
-        report: tuple[str, ...] = ()
-        if handoff.chat != handoff.asker:
-            language, name = matter_of(handoff).language, escape(person_of(db, self.settings(), handoff.asker).name)
-            notes = (outbox.SENT_PRIVATELY, outbox.MESSAGE_ME)
-            report = (handoff.chat, *(note.say(language, name=name) for note in notes))
-        outbox.post(db, handoff.asker, text, self.clock.now(), cause=f"handoff:{handoff.id}", report=report)
-
-    def _tell_staff(self, db: Db, handoff: Approval, receipt: Phrase) -> None:
-        """The author gets the receipt. A chat is told once for a cause, so only the others hear that it is taken."""
+    def _tell_staff(self, db: Db, handoff: Approval, *receipt: Phrase) -> None:
+        """The author gets the receipt, and the others hear that it is taken."""
         settings, now, cause = self.settings(), self.clock.now(), f"concluded:{handoff.id}"
-        language = chats.get(db, handoff.decided_by).language or matter_of(handoff).language
-        outbox.post(db, handoff.decided_by, receipt.say(language, n=handoff.number), now, cause=cause)
+        if receipt:
+            language = chats.get(db, handoff.decided_by).language or matter_of(handoff).language
+            text = "\n\n".join(each.say(language, n=handoff.number) for each in receipt)
+            outbox.post(db, handoff.decided_by, text, now, cause=cause)
         slots = {"name": escape(handoff.decided_name), "n": handoff.number}
-        tell_deciders(db, settings, handoff, lambda language: TAKEN.say(language, **slots), now, cause=cause)
+        taken = partial(TAKEN.say, **slots)
+        tell_deciders(db, settings, handoff, taken, now, cause=cause, but=handoff.decided_by)
 
-    def _ask_again(self, db: Db, handoff: int, served: str) -> None:
-        """For those who waited on a handoff whose answer will not reach them. Each asker now gets their own."""
+    def _ask_again(self, db: Db, handoff: int, served: Collection[str], offered: int | None = None) -> bool:
+        """Each who waited on a handoff whose answer will not reach them now gets their own. Whether there were any."""
         settings, now = self.settings(), self.clock.now()
         again: dict[str, int] = {}
         for asking in gaps.waiting_on(db, handoff):
-            if asking.asker != served:
+            if asking.asker not in served:
                 if asking.asker not in again:
                     language = chats.get(db, asking.chat).language or settings.language
-                    again[asking.asker] = handoffs.hand_over(db, settings, asking, language, now)
+                    again[asking.asker] = handoffs.hand_over(db, settings, asking, language, now, offered)
                 gaps.link(db, asking.message, again[asking.asker])
+        return bool(again)
 
     def _withdraw_stale(self, db: Db) -> None:
         for lesson in lessons.stale(db):
@@ -223,6 +236,16 @@ class Teaching:
             asker=lesson.asker,
             shown=REVIEW.say(lesson.language, question=quotation(lesson.question), answer=it_was).strip(),
         )
+
+
+def _audience(handoff: Approval) -> tuple[Audience, Phrase]:
+    """Only a person's choice widens it: nothing in the words can tell whether an answer is personal."""
+    matter = matter_of(handoff)
+    if matter.shared_with:
+        return frozenset(matter.shared_with), SHARED
+    if matter.purpose == "review":
+        return frozenset(matter.earlier_audience), AS_BEFORE
+    return person_audience(handoff.asker), FOR_ASKER
 
 
 def _worded(phrase: Phrase, language: Language, handoff: Approval, question: str, text: str) -> str:

@@ -11,11 +11,14 @@ from yizhan.channels.markup import render
 from yizhan.conversation.dead_letters import DeadLetter, dead_letters
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
+from yizhan.core.readers import Person
 from yizhan.jobs import work
-from yizhan.store import approvals, jobs, pauses
+from yizhan.knowledge.library import audience_named
+from yizhan.store import approvals, jobs, lessons, pauses
 from yizhan.store.approvals import Approval, State
 from yizhan.store.db import Db
 from yizhan.store.messages import END
+from yizhan.turns.staff import sharing
 from yizhan.turns.staff.handoff import Handing
 from yizhan.turns.staff.personal_accounts import PersonalAccounts
 from yizhan.web.markdown import to_html
@@ -43,6 +46,19 @@ SUBJECT = Subject(
 class Decision(BaseModel):
     approve: bool
     text: str = Field("", max_length=20_000, description="An answer, words to send in a draft's place, or a reason.")
+    audience: list[str] = Field(
+        [], max_length=100, description="Who else is given an answer: groups, or `everyone` alone. By default nobody."
+    )
+
+
+class Sharing(BaseModel):
+    audience: list[str] = Field(min_length=1, max_length=100, description="Groups, or `everyone` alone.")
+
+
+@dataclass(frozen=True)
+class EarlierAnswer:
+    question: str
+    answer: str
 
 
 @dataclass(frozen=True)
@@ -62,6 +78,10 @@ class InboxItem:
     decided_by: str
     decided_at: float | None
     text: str
+    shareable: bool
+    """Its answer will be saved, so it can be given an audience."""
+    earlier: EarlierAnswer | None
+    """A saved answer to a question like this one, which the caller may share."""
 
 
 @router.get("")
@@ -69,7 +89,8 @@ async def list_waiting(visit: Staff, cursor: Cursor = None, limit: Limit = 20) -
     """What you may decide, newest first."""
 
     def read(db: Db) -> list[InboxItem]:
-        return list(map(_item, desk.inbox(db, caller_in(db, visit), before=cursor or END, limit=limit + 1)))
+        person = caller_in(db, visit)
+        return [_item(db, person, each) for each in desk.inbox(db, person, before=cursor or END, limit=limit + 1)]
 
     return page_of(await visit.space.store.read(read), limit, lambda item: item.id)
 
@@ -85,9 +106,9 @@ async def list_closed(visit: Staff, cursor: Cursor = None, limit: Limit = 20) ->
             batch = approvals.page(db, None, before=before, limit=limit + 1)
             found += [each for each in batch if each.state != "pending" and desk.may_decide(person, each)]
             if len(found) > limit or len(batch) <= limit:
-                return page_of(list(map(_item, found)), limit, lambda item: item.id)
+                return page_of([_item(db, person, each) for each in found], limit, lambda item: item.id)
             before = batch[-1].id
-        return Page(items=list(map(_item, found)), next=before)
+        return Page(items=[_item(db, person, each) for each in found], next=before)
 
     return await visit.space.store.read(read)
 
@@ -96,12 +117,37 @@ async def list_closed(visit: Staff, cursor: Cursor = None, limit: Limit = 20) ->
 async def decide(visit: Staff, item: Number, decision: Decision) -> None:
     """Approve or reject. To approve a handoff is to answer it."""
     try:
-        closed = await visit.space.store.write(_decide, visit, item, decision.approve, decision.text.strip())
+        closed = await visit.space.store.write(_decide, visit, item, decision)
     except desk.NotYours as refusal:
         raise HTTPException(404, f"{refusal.what} Reload the list.") from None
     except desk.AlreadyClosed as refusal:
         raise HTTPException(409, f"{refusal.what} Nothing was changed.") from None
-    visit.note(f"{closed.kind} {closed.number} {closed.state}")
+    shared = f" for {', '.join(decision.audience)}" if decision.audience else ""
+    visit.note(f"{closed.kind} {closed.number} {closed.state}{shared}")
+
+
+@router.post("/{item}/share", status_code=204)
+async def share_earlier_answer(visit: Staff, item: Number, choice: Sharing) -> None:
+    """Answer a question with the earlier answer offered for it, which this audience is given from now on."""
+
+    def write(db: Db) -> int:
+        settings, person, handoff = visit.space.settings(), caller_in(db, visit), approvals.get(db, item)
+        lesson = sharing.offered_to(db, person, handoff) if handoff and desk.may_decide(person, handoff) else None
+        if handoff is None or lesson is None:
+            raise HTTPException(404, "No earlier answer is on offer for that. Reload the list.")
+        audience = audience_named(choice.audience, settings) or frozenset()
+        if not sharing.admits(db, settings, audience, handoff):
+            raise Problem("The asker is not among those readers.", next_step="Choose others, or write an answer.")
+        sharing.share(db, settings, person, lesson, audience, visit.now, answering=handoff)
+        return handoff.number
+
+    visit.note(f"handoff {await visit.space.store.write(write)} for {', '.join(choice.audience)}")
+
+
+@router.get("/groups")
+async def list_audience_groups(visit: Staff) -> list[str]:
+    """The groups that an answer can be shared with."""
+    return sorted(visit.space.settings().people.groups)
 
 
 @router.get("/dead")
@@ -129,8 +175,13 @@ def _no_dead_letter(job: int) -> HTTPException:
     return HTTPException(404, f"There is no dead letter {job}. Reload the list.")
 
 
-def _decide(db: Db, visit: Visit, item: int, approve: bool, text: str) -> Approval:
+def _decide(db: Db, visit: Visit, item: int, decision: Decision) -> Approval:
+    approve, text = decision.approve, decision.text.strip()
     closed = desk.resolve(db, item, caller_in(db, visit), visit.now, approve=approve, text=text)
+    if audience := audience_named(decision.audience, visit.space.settings()):
+        if not (approve and _is_shareable(closed)):
+            raise Problem("Only the answer to a question can be shared.", next_step="Leave the audience out.")
+        handoffs.amend(db, closed, replace(handoffs.matter_of(closed), shared_with=tuple(sorted(audience))))
     if approve and closed.kind == handoffs.KIND:
         if not (text or _proposed(closed)):
             # Raising undoes the decision.
@@ -155,7 +206,22 @@ def _proposed(approval: Approval) -> str:
     return handoffs.matter_of(approval).earlier_answer if approval.kind == handoffs.KIND else ""
 
 
-def _item(approval: Approval) -> InboxItem:
+def _is_shareable(approval: Approval) -> bool:
+    return approval.kind == handoffs.KIND and handoffs.matter_of(approval).purpose != "person"
+
+
+def _decided_text(db: Db, person: Person, approval: Approval) -> str:
+    """An answer is for its own readers, which need not be all of staff."""
+    if person.owner or approval.decided_by in person.identities:
+        return approval.text
+    if not (_is_shareable(approval) and approval.state == "approved"):
+        return approval.text
+    lesson = lessons.get(db, approval.id)
+    return lesson.answer if lesson and sharing.may_manage(person, lesson) else ""
+
+
+def _item(db: Db, person: Person, approval: Approval) -> InboxItem:
+    offered = sharing.offered_to(db, person, approval)
     return InboxItem(
         id=approval.id,
         kind=approval.kind,
@@ -168,5 +234,7 @@ def _item(approval: Approval) -> InboxItem:
         state=approval.state,
         decided_by=approval.decided_name,
         decided_at=approval.decided_at,
-        text=approval.text,
+        text=_decided_text(db, person, approval),
+        shareable=_is_shareable(approval),
+        earlier=EarlierAnswer(offered.question, offered.answer) if offered else None,
     )

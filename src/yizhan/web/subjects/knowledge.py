@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
 from yizhan.core.language import Language, Phrase
-from yizhan.core.readers import ANYONE, OPERATOR, Readers, person_audience
+from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
 from yizhan.documents.passage import Failure
 from yizhan.knowledge import lessons as shelf
@@ -22,6 +22,7 @@ from yizhan.store.db import Db
 from yizhan.store.documents import DocumentRow
 from yizhan.store.lessons import Lesson
 from yizhan.store.messages import END
+from yizhan.turns.staff import sharing
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject
@@ -60,6 +61,10 @@ class Named(BaseModel):
 
 class Restriction(Named):
     audience: Groups = Field(min_length=1)
+
+
+class Confirmation(BaseModel):
+    audience: Groups = Field(description="Groups, or `everyone` alone, or none for each one's asker.")
 
 
 class Revision(BaseModel):
@@ -117,6 +122,8 @@ class ApprovedAnswer:
     author: str
     audience: list[str]
     at: float
+    withheld: bool
+    """An earlier version gave it to everyone unasked. It is given to nobody until its readers are set."""
 
 
 @router.get("")
@@ -210,8 +217,28 @@ async def list_gaps(visit: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 3
 async def list_approved_answers(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[ApprovedAnswer]:
     """What staff answered, newest first."""
     found = await visit.space.store.read(lessons.page, before=cursor or END, limit=limit + 1)
-    listed = [ApprovedAnswer(a.handoff, a.question, a.answer, a.author_name, sorted(a.audience), a.at) for a in found]
+    listed = [
+        ApprovedAnswer(a.handoff, a.question, a.answer, a.author_name, sorted(a.audience), a.at, a.withheld)
+        for a in found
+    ]
     return page_of(listed, limit, lambda answer: answer.id)
+
+
+@router.get("/answers/withheld")
+async def count_withheld_answers(visit: Owner) -> int:
+    """How many saved answers wait for an owner to set their readers."""
+    return len(await visit.space.store.read(lessons.withheld))
+
+
+@router.post("/answers/withheld", status_code=204)
+async def confirm_withheld_answers(visit: Owner, change: Confirmation) -> None:
+    """Set the readers of all the withheld answers at once."""
+    settings = visit.space.settings()
+    readers = audience_named(change.audience, settings)
+    count = await visit.space.store.write(
+        lambda db: sharing.release_withheld(db, settings, visit.person(db), readers, visit.now)
+    )
+    visit.note(f"{count} for {', '.join(change.audience) or 'their askers'}")
 
 
 @router.patch("/answers/{answer}", status_code=204)
@@ -224,10 +251,12 @@ async def revise_answer(visit: Owner, answer: Number, change: Revision) -> None:
             lesson = replace(
                 lesson, answer=change.answer, author=author.identity, author_name=author.name, at=visit.now
             )
-        if change.audience is not None:
-            readers = audience_named(change.audience, visit.space.settings())
-            lesson = replace(lesson, audience=readers or person_audience(*filter(None, [lesson.asker])))
-        shelf.save(db, lesson)
+        if change.audience is None:
+            shelf.save(db, lesson)
+        else:
+            settings = visit.space.settings()
+            readers = audience_named(change.audience, settings) or sharing.asker_alone(lesson)
+            sharing.share(db, settings, author, lesson, readers, visit.now)
 
     await visit.space.store.write(revise)
     if change.audience is not None:

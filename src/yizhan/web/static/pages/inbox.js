@@ -1,10 +1,12 @@
-import { api, session } from "../lib/api.js";
+import { api, Refused, session } from "../lib/api.js";
 import { h, prose } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
 import { ask, badge, button, card, empty, heading, tabs, time, toast } from "../lib/ui.js";
 import { date, t } from "../lib/words.js";
+import { audienceFields } from "./knowledge/parts.js";
 
 const SETTLE_MS = 700;
+const WORDS = { name: "text", type: "textarea", rows: 5, maxlength: 20000 };
 const KINDS = { draft: t("Draft", "草稿"), handoff: t("Question", "转人工"), tool: t("Tool", "工具审批"), flow: t("Workflow", "工作流") };
 const STATES = {
   approved: [t("Approved", "已同意"), "good"],
@@ -15,8 +17,12 @@ const STATES = {
 const ANSWERED = { approved: [t("Answered", "已回答"), "good"], rejected: [t("Closed", "已关闭")] };
 const titleOf = ({ kind, number }) => `${KINDS[kind] ?? kind} ${number}`;
 
+const earlierAnswer = ({ question, answer }) =>
+  h(".stack.inbox-outcome", h("small.muted", t("Answered before, for someone else", "之前给别人的解答")), h("strong.verbatim", question), h("p.verbatim", answer));
+
 function choices(item, refresh) {
-  const decide = (approve, text = "") => api.post(`/api/inbox/${item.id}/decision`, { approve, text }).then(() => toast(t("Done", "已处理"))).then(refresh);
+  const post = (action, body) => api.post(`/api/inbox/${item.id}/${action}`, body).then(() => toast(t("Done", "已处理"))).then(refresh);
+  const decide = (approve, text = "", audience = []) => post("decision", { approve, text, audience });
   function atOnce(label, approve, kind) {
     // The list has just moved, so a click that was meant for another item could land here.
     const node = Object.assign(button(label, () => decide(approve), { kind }), { disabled: true });
@@ -25,12 +31,32 @@ function choices(item, refresh) {
   }
   // Words are written in a dialog, which the list's live updates leave alone.
   function inWords(label, approve, field, kind) {
-    const fields = [{ name: "text", type: "textarea", rows: 5, maxlength: 20000, ...field }];
+    const fields = [{ ...WORDS, ...field }];
     function open() {
       ask({ title: titleOf(item), fields, submit: approve ? t("Send", "发送") : label, danger: !approve, send: ({ text }) => decide(approve, text) });
       document.querySelector("dialog > header").after(h(".inbox-asked", prose(item.html)));
     }
     return button(label, open, { kind });
+  }
+  function withAudience(label, written, shown, send) {
+    async function open() {
+      const { fields, chosen } = audienceFields(await api.get("/api/inbox/groups"), ["everyone"]);
+      ask({
+        title: titleOf(item),
+        about: t(
+          "Whoever asks later is given this answer too, so it must hold nothing personal. If any group is ticked, only those groups.",
+          "以后提问的人也会得到这条解答，请确认其中没有个人信息。勾选了分组则只有这些分组可见。",
+        ),
+        fields: [...written, ...fields],
+        submit: t("Send and share", "发送并共享"),
+        send(values) {
+          if (!chosen(values).length) throw new Refused(t("Tick who is given it.", "请勾选可见范围。"));
+          return send(chosen(values), values.text);
+        },
+      });
+      document.querySelector("dialog > header").after(h(".inbox-asked", prose(item.html), shown));
+    }
+    return button(label, open);
   }
   const reason = { label: t("Reason, if you want to give one", "原因（可不填）"), rows: 2 };
   const reject = inWords(t("Reject", "拒绝"), false, reason, "quiet");
@@ -43,7 +69,14 @@ function choices(item, refresh) {
     case "handoff": {
       const answer = { label: t("Your answer", "你的回答"), value: item.proposed, required: true };
       const why = { ...reason, hint: t("Whoever asked is told.", "提问者会看到。") };
-      return [inWords(t("Answer", "回答"), true, answer, "primary"), inWords(t("Close unanswered", "不回答并关闭"), false, why, "quiet")];
+      const hint = item.chat ? t("Only the asker is given it.", "只有提问者会得到这条回答。") : t("Its readers stay as they were.", "可见范围不变。");
+      const written = [{ ...WORDS, ...answer }];
+      return [
+        inWords(t("Answer", "回答"), true, { ...answer, hint: item.shareable && hint }, "primary"),
+        item.shareable && withAudience(t("Answer and share", "回答并共享"), written, null, (audience, text) => decide(true, text, audience)),
+        item.earlier && withAudience(t("Share the earlier answer", "共享之前的解答"), [], earlierAnswer(item.earlier), (audience) => post("share", { audience })),
+        inWords(t("Close unanswered", "不回答并关闭"), false, why, "quiet"),
+      ];
     }
     case "flow":
       return [atOnce(t("Approve", "同意"), true, "primary"), inWords(t("Approve with a reply", "同意并回复"), true, { label: t("Reply", "回复") }), reject];
@@ -78,7 +111,7 @@ const waiting = (refresh) => ({
         : t(`Questions and drafts come here if web:${session.name} is in the group that takes them.`, `web:${session.name} 加入负责的分组后，问题和草稿会出现在这里。`),
     ),
   ),
-  columns: [{ cell: (item) => article(item, h(".row.inbox-foot", choices(item, refresh), expiry(item))) }],
+  columns: [{ cell: (item) => article(item, item.earlier && earlierAnswer(item.earlier), h(".row.inbox-foot", choices(item, refresh), expiry(item))) }],
 });
 
 function outcome({ kind, state, decided_by: by, decided_at: at, text }) {

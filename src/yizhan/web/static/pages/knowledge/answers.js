@@ -1,9 +1,9 @@
 // What went unanswered, and what staff have answered.
 
 import { api } from "../../lib/api.js";
-import { h } from "../../lib/dom.js";
+import { fill, h } from "../../lib/dom.js";
 import { pagedTable } from "../../lib/table.js";
-import { ask, button, card, empty, input, time, toast } from "../../lib/ui.js";
+import { ask, badge, button, card, empty, input, time, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
 import { audience, audienceFields } from "./parts.js";
 import { upload } from "./upload.js";
@@ -54,24 +54,45 @@ function actions(saved, groups, done) {
       send: (values) => api.patch(path, { audience: chosen(values) }).then(done),
     });
   const remove = () => ask({ title: t("Remove this answer?", "移除这条解答？"), about: saved.question, submit: t("Remove", "移除"), danger: true, send: () => api.delete(path).then(done) });
+  const confirm = () => api.patch(path, { audience: ["everyone"] }).then(done);
   return [
+    saved.withheld && button(t("Confirm for everyone", "确认公开"), confirm, { kind: "small" }),
     button(t("Change readers", "更改可见范围"), share, { kind: "small" }),
     button(t("Edit", "编辑"), edit, { kind: "quiet", icon: "edit", iconOnly: true }),
     button(t("Remove", "移除"), remove, { kind: "quiet", icon: "remove", iconOnly: true }),
   ];
 }
 
+function withheldNotice(count, done) {
+  const about = t(
+    "An earlier version gave them to everyone without asking, and some may be personal. Nobody is given them until you confirm.",
+    "旧版本未经确认就向所有人公开了它们，其中可能有个人信息。在你确认之前，任何人都不会得到这些解答。",
+  );
+  const all = (label, audience) =>
+    button(label, () => ask({ title: label, about, submit: t("Confirm", "确认"), send: () => api.post("/api/knowledge/answers/withheld", { audience }).then(done) }));
+  const actions = [all(t("Confirm all for everyone", "全部确认公开"), ["everyone"]), all(t("Keep each to its asker", "全部仅提问者可见"), [])];
+  return card({ title: t(`Withheld answers: ${count}`, `${count} 条解答已暂停使用`), about, actions });
+}
+
 export async function answers({ groups, follow }) {
+  const notice = h("div");
+  async function count() {
+    const withheld = await api.get("/api/knowledge/answers/withheld");
+    fill(notice, withheld > 0 && withheldNotice(withheld, refresh));
+    notice.hidden = withheld === 0;
+  }
+  const refresh = () => Promise.all([list.refresh(), count()]);
   const list = await pagedTable({
     load: (cursor) => api.get("/api/knowledge/answers", { cursor }),
-    empty: empty(t("No approved answers yet", "还没有人工解答"), t("When staff answer a question in the Inbox, it is kept for the next person.", "客服在收件箱回答的问题会保存下来，供下次使用。")),
+    empty: empty(t("No approved answers yet", "还没有人工解答"), t("When staff answer a question in the Inbox, it is kept here, for the asker alone until it is shared.", "客服在收件箱回答的问题会保存在这里，共享之前仅提问者可见。")),
     columns: [
       { label: t("Question and answer", "问答"), kind: "main", cell: ({ question, answer }) => h(".knowledge-answer", h("strong.verbatim", question), h("p.verbatim", answer)) },
-      { label: t("Readers", "可见范围"), cell: (saved) => audience(saved.audience) },
+      { label: t("Readers", "可见范围"), cell: (saved) => (saved.withheld ? badge(t("Withheld", "待确认"), "bad") : audience(saved.audience)) },
       { label: t("By", "解答人"), cell: ({ author, at }) => h(".knowledge-name", author, time(at)) },
-      { kind: "actions", cell: (saved) => actions(saved, groups, () => list.refresh()) },
+      { kind: "actions", cell: (saved) => actions(saved, groups, refresh) },
     ],
   });
-  follow("entries", list.refresh, 2000);
-  return card({}, list);
+  await count();
+  follow("entries", refresh, 2000);
+  return [notice, card({}, list)];
 }
