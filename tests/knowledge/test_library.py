@@ -9,7 +9,7 @@ from aiohttp.test_utils import TestServer
 from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, groups_audience
 from yizhan.knowledge import scanning
-from yizhan.knowledge.library import Report
+from yizhan.knowledge.library import AlreadyThere, Report
 from yizhan.store import documents, entries, jobs
 
 HR, IT = groups_audience(["hr"]), groups_audience(["it"])
@@ -43,14 +43,50 @@ async def test_adding_again_replaces_what_changed_and_drops_what_is_gone(drive):
     assert await passages(drive, "same.md") == kept
 
 
-async def test_a_file_that_turns_unreadable_stops_being_quoted(drive):
+async def test_a_file_that_turns_unreadable_keeps_its_text_and_is_listed_as_failed(drive):
     drive.write("tea.md", "Tea costs 3 yuan.")
     await drive.add()
     drive.write("tea.md", "")
     (failure,) = (await drive.add()).failures
-    assert (failure.name, "empty" in failure.problem) == ("tea.md", True)
-    assert await drive.find("tea") == []
+    assert (failure.name, "empty" in failure.problem, "earlier version" in failure.problem) == ("tea.md", True, True)
+    assert await drive.find("tea") == ["Tea costs 3 yuan."]
     assert (await drive.library.documents())[0].failures == (("tea.md", failure.problem),)
+    drive.write("tea.md", "Tea costs 3 yuan.")
+    assert await drive.add() == Report(unchanged=1)
+    assert (await drive.library.documents())[0].failures == ()
+
+
+async def test_a_damaged_upload_neither_wipes_nor_opens_the_good_copy(drive):
+    await drive.library.put("upload:pay.md", "pay.md", "The ceiling is 48500.", HR)
+    before = await drive.library.documents()
+    assert (await drive.library.put("upload:pay.md", "pay.md", bytes(range(9)) * 50, EVERYONE)).failures
+    assert await drive.library.documents() == before
+    assert (await drive.find("ceiling"), await drive.find("ceiling", ANYONE)) == (["The ceiling is 48500."], [])
+
+
+async def test_one_of_two_simultaneous_uploads_with_one_name_is_refused(drive):
+    puts = (
+        drive.library.put("upload:a.md", "a.md", f"{word} costs 3.", if_exists="refuse") for word in ("Tea", "Milk")
+    )
+    first, second = await asyncio.gather(*puts, return_exceptions=True)
+    assert {type(first), type(second)} == {Report, AlreadyThere}
+    assert await drive.find("costs") == ["Tea costs 3." if isinstance(first, Report) else "Milk costs 3."]
+
+
+async def test_a_replacement_that_is_cut_off_leaves_the_old_text_whole_and_restricted(drive):
+    async def stored():
+        return await drive.world.store.read(entries.of_parent, "documents", "upload:p.csv")
+
+    await drive.library.put("upload:p.csv", "p.csv", long_table("tea"), HR)
+    old = await stored()
+    replacing = asyncio.create_task(drive.library.put("upload:p.csv", "p.csv", long_table("milk", 2000), EVERYONE))
+    while await stored() == old:
+        await asyncio.sleep(0)
+    replacing.cancel()
+    assert (await stored())[:500] == old
+    await drive.library.put("upload:p.csv", "p.csv", long_table("milk"))
+    assert [("milk" in entry.text, entry.audience) for entry in await stored()] == [(True, EVERYONE)] * 500
+    assert (await drive.library.documents())[0].audience == EVERYONE
 
 
 async def test_a_zip_is_replaced_whole_and_its_bad_members_are_listed(drive):
@@ -66,6 +102,12 @@ async def test_a_zip_is_replaced_whole_and_its_bad_members_are_listed(drive):
     pack({"茶/tea.md": "Tea costs 4 yuan."})
     await drive.add()
     assert await drive.find("costs") == ["Tea costs 4 yuan."]
+    pack({"茶/tea.md": "", "milk.md": "Milk costs 1 yuan."})
+    await drive.add()
+    assert sorted(await drive.find("costs")) == ["Milk costs 1 yuan.", "Tea costs 4 yuan."]
+    drive.write("all.zip", b"PK cut off")
+    await drive.add("all.zip")
+    assert len(await drive.find("costs")) == 2
 
 
 async def test_a_link_out_of_the_folder_is_not_followed(drive, tmp_path):
@@ -119,7 +161,7 @@ async def test_renaming_a_restricted_file_or_folder_does_not_publish_it(drive):
     drive.write("people/new.md", "This is new.")
     await drive.add()
     restricted = dict.fromkeys(["pay-2026.md", "people/a/bands.md", "people/new.md"], HR)
-    assert await audiences(drive) == {"open.md": EVERYONE, "final.md": EVERYONE, **restricted}
+    assert await audiences(drive) == {"open.md": EVERYONE, "final.md": HR, **restricted}
 
 
 async def test_an_import_that_was_cut_off_resumes(drive, monkeypatch):

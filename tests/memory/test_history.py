@@ -2,7 +2,10 @@ import json
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from tests.support.model_server import ModelServer
+from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.readers import OPERATOR
 from yizhan.memory.episodes import search_history
@@ -101,6 +104,15 @@ async def test_a_memory_worker_killed_in_mid_batch_loses_and_doubles_nothing(wor
     sizes = {name: head.size for name, head in (await world.store.read(entries.heads)).items()}
     assert sizes == {"history": 3, "facts": 1, "summaries": 1}
     assert [fact.strength for fact in await world.store.read(facts.of_people, ["sim:ada"])] == [1]
+
+
+async def test_a_file_of_bad_lines_is_refused_whole_at_the_limit(start_world):
+    world = await start_world()
+    good = '{"id": 1, "chat": "friends", "sender": "bo", "text": "hello", "at": "2026-01-05"}\r\n \n'
+    with pytest.raises(Problem, match=r"more than 1,000 bad lines.*line 3: It is not a JSON object"):
+        await import_history(world.store, world.space.index, good + "x\n" * 3_000_000, ZONE, str)
+    result = await import_history(world.store, world.space.index, good + "x\n" * 1000, ZONE, str)
+    assert (result.added, list(result.bad)) == (1, list(range(3, 1003)))
 
 
 async def test_imported_history_is_masked_like_any_other(start_world):

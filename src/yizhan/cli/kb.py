@@ -1,5 +1,6 @@
 """`yizhan kb`: the knowledge base."""
 
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
@@ -28,7 +29,7 @@ from yizhan.core.sources import Hit
 
 if TYPE_CHECKING:
     from yizhan.app.space import Space
-    from yizhan.knowledge.library import Library, Progress, Report
+    from yizhan.knowledge.library import Copy, Library, Progress, Report
     from yizhan.store.documents import DocumentRow
 
 T = TypeVar("T")
@@ -49,20 +50,28 @@ def add(
             show_default="as before, else the folder's, else everyone",
         ),
     ] = None,
+    restrict: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SUBFOLDER=GROUP", help="Keep a part of the folder to a group. Repeat for more."),
+    ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Keep it current while the server runs.")] = False,
     home: HomeOption = None,
     space: SpaceOption = None,
 ) -> None:
     """Add documents, or replace those that have changed. Exits with 1 if any failed; the rest are kept."""
+    from yizhan.cli.kb_audience import Choice, ask_about_new_sources, restrictions
     from yizhan.knowledge.library import Report, audience_named
 
     async def work(space: "Space", library: "Library") -> bool:
-        readers = audience_named(audience or (), space.settings())
+        given = Choice(audience_named(audience or (), space.settings()), restrictions(restrict or (), space.settings()))
+        choices = await ask_about_new_sources(library, space.settings(), paths, given)
         failed = False
-        for path in paths:
+        for path, choice in zip(paths, choices, strict=True):
             try:
                 with _progress() as progress:
-                    report = await library.add(path, readers, watch=watch, progress=progress)
+                    report = await library.add(
+                        path, choice.audience, restrict=choice.restrict, watch=watch, progress=progress
+                    )
             except Problem as problem:
                 _complain(str(problem))
                 failed = True
@@ -113,9 +122,12 @@ def list_documents(as_json: JsonOption = False, home: HomeOption = None, space: 
     async def work(space: "Space", library: "Library") -> None:
         held = await library.documents()
         watched = [place for place in await library.places() if place.watched]
+        copies = await library.quarantined()
         if as_json:
             documents = [
-                _document_json(each, datetime.fromtimestamp(each.updated, space.settings().zone)) for each in held
+                _document_json(each, datetime.fromtimestamp(each.updated, space.settings().zone))
+                | {"repeats": copies.get(each.source)}
+                for each in held
             ]
             print_json(
                 {"documents": documents, "watched": [{"source": p.source, "problem": p.problem} for p in watched]}
@@ -126,6 +138,8 @@ def list_documents(as_json: JsonOption = False, home: HomeOption = None, space: 
             print_text(f"{document.source}  ({state}; for {_named(document.audience)})")
             for name, problem in document.failures:
                 print_text(f"  Failed: {name}: {problem}")
+            if original := copies.get(document.source):
+                print_text(f"  Quarantined: it repeats the restricted {original}. `yizhan kb release` opens it.")
         for place in watched:
             print_text("\n  ".join([f"Watching {place.source}", *place.problem.splitlines()]))
         if not held and not watched:
@@ -163,7 +177,27 @@ def change_audience(
     async def work(space: "Space", library: "Library") -> None:
         audience = audience_named(groups, space.settings())
         assert audience is not None
-        print_text(f"{path}: {_audiences(await library.set_audience(path, audience)) or 'no documents yet'}.")
+        _print_copies(await library.set_audience(path, audience))
+        print_text(f"{path}: {_audiences(await library.documents(await library.find(path))) or 'no documents yet'}.")
+        await space.index.catch_up()
+
+    _with_library(home, space, work)
+
+
+@app.command()
+def release(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH", help="Documents or folders, by path or name.")],
+    home: HomeOption = None,
+    space: SpaceOption = None,
+) -> None:
+    """Give quarantined copies of restricted text the readers of the place that they are in."""
+
+    async def work(space: "Space", library: "Library") -> None:
+        for top in [await library.find(path) for path in paths]:
+            released = set(await library.release(top))
+            held = await library.documents(top)
+            lines = [f"{each.source}: now for {_named(each.audience)}." for each in held if each.source in released]
+            print_text("\n".join(lines) or f"{top}: nothing there is quarantined.")
         await space.index.catch_up()
 
     _with_library(home, space, work)
@@ -205,12 +239,21 @@ def _progress() -> Iterator["Progress"]:
 def _print_report(source: str, report: "Report", held: list["DocumentRow"]) -> None:
     for failure in report.failures:
         _complain(f"Failed: {failure.name}: {failure.problem}")
+    _print_copies(report.quarantined)
     counts = {"added": report.added, "unchanged": report.unchanged, "removed": report.removed}
     done = [f"{count} {what}" for what, count in (counts | {"failed": len(report.failures)}).items() if count]
     readable = _audiences(held)
     print_text(
         f"{source}: {', '.join(done) or 'there are no files in it'}." + (f" Now {readable}." if readable else "")
     )
+
+
+def _print_copies(copies: Iterable["Copy"]) -> None:
+    for copy in copies:
+        _complain(
+            f"Quarantined: {copy.source} repeats the restricted {copy.original}, so it has no further readers. "
+            f"To open it: yizhan kb release {shlex.quote(copy.source)}"
+        )
 
 
 def _audiences(held: Iterable["DocumentRow"]) -> str:

@@ -46,8 +46,7 @@ class WikiSync:
             log.error("Nobody may read %s for now: %s", _top(source), problem)
             audience = Audience()
         await self.store.write(documents.set_place, _top(source), audience=audience)
-        if await self.library.documents(_top(source)):
-            await self.library.set_audience(_top(source), audience)
+        await self.library.apply_audiences(_top(source))
 
     async def _sync(self, source: SyncedSource) -> None:
         path = self.settings.office.programs[source.platform]

@@ -1,7 +1,9 @@
 """Brings in history from a JSON Lines file. Nothing is answered, and a message is taken once."""
 
+import asyncio
 import json
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -18,9 +20,13 @@ from yizhan.store.db import Db
 from yizhan.store.store import Store
 
 BATCH = 200
+MOST_BAD_LINES = 1000
 FIELDS = ("id", "chat", "sender", "text", "at")
 EARLIEST, LATEST = 1e8, 4e9
 """Numbers outside these are not seconds since 1970: they are milliseconds, or a date written without dashes."""
+
+_LINE = re.compile(r"\S[^\n]*")
+"""Not `splitlines`, which holds every line at once and also breaks at separators that JSON allows inside a string."""
 
 
 @dataclass(frozen=True)
@@ -53,18 +59,32 @@ def those_in(chat: str) -> Audience:
 
 
 async def import_history(store: Store, index: Index, text: str, zone: ZoneInfo, mask: Callable[[str], str]) -> Imported:
-    result, good = Imported(), []
-    # Not `splitlines`, which also breaks at separators that JSON allows inside a string.
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        try:
-            good += [_read(number, line, zone)] if line.strip() else []
-        except Problem as problem:
-            result.bad[number] = str(problem)
+    result = Imported()
+    good = await asyncio.to_thread(_read_all, text, zone, result.bad)
     good = sorted((replace(said, text=mask(said.text)) for said in good), key=lambda said: (said.chat, said.at))
     for start in range(0, len(good), BATCH):
         await store.write(_store, good[start : start + BATCH], result)
         await index.keep_pace()
     return result
+
+
+def _read_all(text: str, zone: ZoneInfo, bad: dict[int, str]) -> list[Said]:
+    good: list[Said] = []
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    number, counted_to = 1, 0
+    for line in _LINE.finditer(text):
+        number, counted_to = number + text.count("\n", counted_to, line.start()), line.start()
+        try:
+            good.append(_read(number, line[0], zone))
+        except Problem as problem:
+            bad[number] = str(problem)
+        if len(bad) > MOST_BAD_LINES:
+            first = min(bad)
+            raise Problem(
+                f"The file has more than {MOST_BAD_LINES:,} bad lines, so nothing was imported.",
+                next_step=f"The first is line {first}: {bad[first]}",
+            )
+    return good
 
 
 def _read(number: int, line: str, zone: ZoneInfo) -> Said:

@@ -111,7 +111,7 @@ class Quarantine:
 
 @dataclass(frozen=True)
 class AudienceRules:
-    """What `audience_for` goes by, read once for many sources."""
+    """The audiences that places were given, and the quarantines, by source."""
 
     given: Mapping[str, Audience]
     quarantines: Mapping[str, Quarantine]
@@ -135,13 +135,8 @@ def _nearest(by_source: Mapping[str, T], source: str, default: D) -> T | D:
     return by_source[max(above, key=len)] if above else default
 
 
-def _rule(table: Table) -> ClauseElement:
-    return (
-        select(table.c.audience)
-        .where(table.c.source.in_(bindparam("sources", expanding=True)), table.c.audience.is_not(None))
-        .order_by(func.length(table.c.source).desc())
-        .limit(1)
-    )
+def _over(table: Table) -> ClauseElement:
+    return select(table).where(table.c.source.in_(bindparam("sources", expanding=True)), table.c.audience.is_not(None))
 
 
 def _within(table: Table) -> ClauseElement:
@@ -158,7 +153,8 @@ _PLACES_WITHIN = _within(places)
 _QUARANTINES_WITHIN = _within(quarantines)
 _QUARANTINE = insert_or_replace(quarantines)
 _END_QUARANTINE = delete(quarantines).where(quarantines.c.source == bindparam("source"))
-_RULES = (_rule(places), _rule(quarantines))
+_PLACES_OVER = _over(places)
+_QUARANTINES_OVER = _over(quarantines)
 _passages = (entries.c.collection == COLLECTION, entries.c.parent == bindparam("source"))
 _PASSAGE_IDS = select(entries.c.id).where(*_passages).limit(bindparam("most"))
 _OLDER_PASSAGE_IDS = _PASSAGE_IDS.where(entries.c.at < bindparam("before"))
@@ -207,8 +203,7 @@ def levels(source: str) -> list[str]:
 
 def audience_for(db: Db, source: str) -> Audience:
     """That of the nearest place at or above it that was given one, within that of the nearest quarantine."""
-    given, limit = (db.value(rule, sources=levels(source)) for rule in _RULES)
-    return narrower(EVERYONE if given is None else given, EVERYONE if limit is None else limit)
+    return audience_rules_over(db, source).audience(source)
 
 
 def audience_rules(db: Db) -> AudienceRules:
@@ -216,8 +211,23 @@ def audience_rules(db: Db) -> AudienceRules:
     return AudienceRules(given, {each.source: each for each in quarantines_within(db)})
 
 
+def audience_rules_over(db: Db, source: str) -> AudienceRules:
+    """Only those that bear on one source."""
+    given = {row.source: row.audience for row in db.all(_PLACES_OVER, sources=levels(source))}
+    return AudienceRules(
+        given, {row.source: Quarantine(*row) for row in db.all(_QUARANTINES_OVER, sources=levels(source))}
+    )
+
+
 def quarantines_within(db: Db, top: str = "") -> list[Quarantine]:
     return [Quarantine(*row) for row in db.all(_QUARANTINES_WITHIN, **_bounds(top))]
+
+
+def quarantined(db: Db, top: str = "") -> dict[str, str]:
+    """For each document that a quarantine keeps from some reader, the source that it repeats."""
+    rules = audience_rules(db)
+    held = within(db, top) if rules.quarantines else []
+    return {each.source: found.original for each in held if (found := rules.quarantine(each.source))}
 
 
 def quarantine(db: Db, new: Quarantine) -> None:
