@@ -1,5 +1,7 @@
 import asyncio
 import json
+import os
+import shutil
 import sqlite3
 import zipfile
 from contextlib import closing
@@ -8,7 +10,8 @@ import pytest
 
 from tests.support.embedder import EmbeddingServer
 from tests.support.world import World
-from yizhan.app import backups, roles
+from yizhan.app import backup_files, backups, roles
+from yizhan.app.doctor import examine
 from yizhan.app.runtime import load_config
 from yizhan.app.simulation import simulate
 from yizhan.config.home import Home
@@ -53,7 +56,7 @@ async def test_a_backup_of_a_running_home_takes_it_back_to_that_moment(start_wor
     await world.stop()
     with pytest.raises(Problem, match="--replace"):
         restore(world.home, archive)
-    assert restore(world.home, archive, replace=True) == ["main"]
+    assert restore(world.home, archive, replace=True) == {"main": 0}
     await world.start()
 
     assert await said(world) == ["first"]
@@ -106,15 +109,46 @@ async def test_a_ruined_database_can_be_restored_over_and_a_new_home_gets_the_co
     await world.stop()
 
 
-async def test_scheduled_backups_keep_the_newest_across_restarts(start_world):
-    world = await start_world(config={"backup": {"every_hours": 24, "keep": 2}})
+async def test_backups_are_daily_unless_told_otherwise_and_the_newest_stay_across_restarts(start_world):
+    async def doctor():
+        return next(found for found in [each async for each in examine(world.runtime)] if found.subject == "backup")
+
+    world = await start_world(config={"backup": {"keep": 2}})
+    assert "None yet" in (await doctor()).text
     await world.advance(hours=30)
     (world.home.path / "backups" / "mine.zip").touch()
     await world.restart()
     await world.advance(hours=20)
 
     kept = sorted(file.name for file in (world.home.path / "backups").iterdir())
-    assert kept == ["mine.zip", "yizhan-20260303-020000.zip", "yizhan-20260304-020000.zip"]
+    assert kept == ["mine.zip", "yizhan-20260303-030000.zip", "yizhan-20260304-030000.zip"]
+    assert (await doctor()).state == "ok" and "2026-03-04 03:00 UTC. 2 in" in (await doctor()).text
+    await world.restart(down_for=3 * 86400)
+    assert "overdue" in (await doctor()).text
+
+
+async def test_backups_keep_within_their_room_and_never_fill_the_disk(start_world, monkeypatch):
+    world = await start_world()
+
+    async def after(count):
+        for _ in range(count):
+            await world.advance(60)
+            newest = await back_up(world)
+        return list(newest.parent.iterdir())
+
+    await world.store.write(blobs.put, os.urandom(1_000_000), world.clock.now())
+    assert len(await after(4)) == 4
+    await world.configure(backup={"max_gb": 0.0025})
+    assert len(await after(1)) == 2
+
+    await world.configure(backup={})
+    usage = shutil.disk_usage(world.home.path)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=150 << 20))
+    with pytest.raises(Problem, match="MiB free"):
+        await after(1)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4_000_000))
+    backup_files.thin_out(max(world.home.path.glob("backups/*")), world.runtime.settings().backup)
+    assert len(list(world.home.path.glob("backups/*"))) == 1
 
 
 async def test_a_migration_takes_a_backup_first(database, tmp_path, monkeypatch):
@@ -198,7 +232,7 @@ async def test_old_traces_and_unused_files_go_and_messages_and_their_files_stay(
     await world.advance(days=9)
     found = await world.store.read(retention.unused_blobs, world.clock.now())
     await send(late)
-    await world.store.write(retention.remove_blobs, [late.ref.partition(":")[2]], found[1])
+    await world.store.write(retention.remove_blobs, [late.ref.partition(":")[2]], found[1], world.clock.now())
     await world.ada.asks("recent")
     await world.advance(days=2)
     await world.ada.asks("new")

@@ -177,6 +177,7 @@ async def test_what_is_forgotten_is_in_no_later_prompt(world, request_):
     await world.ada.asks("thinking about Lupus a lot")
 
     assert "Forgotten" in await world.ada.asks(request_)
+    await world.ada.asks("all")
     before = len(world.model.requests)
     for _ in range(2):
         await world.ada.asks("what is my diagnosis?")

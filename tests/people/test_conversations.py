@@ -2,7 +2,7 @@ import pytest
 
 from yizhan.core.readers import OPERATOR
 from yizhan.search.query import Query
-from yizhan.store import conversations
+from yizhan.store import conversations, messages
 
 
 @pytest.fixture
@@ -46,19 +46,39 @@ async def test_a_branch_goes_on_from_its_parent_and_leaves_it_alone(world):
     assert older == shown[1:3]
 
 
-async def test_a_deleted_conversation_leaves_its_branches_too_and_is_not_answered_again(world):
+async def test_a_deleted_conversation_stays_in_its_copy_and_is_not_answered_again(world):
     event = await world.ada.says("plan a trip to Lisbon")
     await world.advance(5)
     await world.ada.asks("/branch")
     await world.ada.asks("go by rail")
 
-    assert "deleted" in await world.ada.asks("/delete 1")
+    await world.ada.asks("/switch 1")
+    await world.ada.asks("go by air")
 
+    assert "stays in them: 2" in await world.ada.asks("/delete 1")
+
+    await world.ada.asks("/switch 2")
     after = await prompt_for(world, "where to?")
-    assert "Lisbon" not in after and "rail" in after
-    assert "Lisbon" not in await world.ada.asks("/history")
+    assert "Lisbon" in after and "rail" in after and "by air" not in after
     assert "no conversation 1" in await world.ada.asks("/switch 1")
     assert await world.ada.asks(event.text, id=event.id) == ""
+
+
+async def test_copies_of_copies_keep_what_they_showed_whichever_goes_first(world):
+    async def shown(number):
+        said = await world.store.read(conversations.messages_of, "sim:ada", number, 50)
+        return "".join(m.text for m in said if m.role == "user" and len(m.text) == 1)
+
+    for text in ("a", "/branch", "b", "/branch", "c", "/switch 1", "d", "/branch", "e", "/switch 1", "f"):
+        await world.ada.asks(text)
+    expected = {1: "adf", 2: "ab", 3: "abc", 4: "ade"}
+
+    for number in (1, 4, 2, 3):
+        assert {each: await shown(each) for each in expected} == expected
+        await world.ada.asks(f"/delete {number}")
+        del expected[number]
+        left = {m.text for m in await world.store.read(messages.latest, "sim:ada", 99) if len(m.text) == 1}
+        assert left == set("".join(expected.values()))
 
 
 async def test_deleting_the_current_conversation_starts_another(world):

@@ -4,20 +4,17 @@ import pytest
 
 from tests.people.test_linking import link
 from tests.support.process import Product
+from tests.support.stored import stored_bytes
 from yizhan.core.events import Attachment
 from yizhan.core.readers import OPERATOR, person_audience
 from yizhan.search.query import Query
-from yizhan.store import entries, media
-from yizhan.store.schema import all_tables
+from yizhan.store import blobs, entries, media
 
 WORDS = ("quokka", "wombat", "numbat", "axolotl", "pangolin", "narwhal", "okapi", "tapir", "gharial", "markhor")
 
 
 async def words_in(world):
-    """In the bytes of any file, or in any row: PostgreSQL's files are not in the home."""
-    rows = await world.store.read(lambda db: [db.all(table.select()) for table in all_tables().tables.values()])
-    files = [path.read_bytes() for path in world.home.path.rglob("*") if path.is_file()]
-    data = b"".join([str(rows).encode(), *files]).lower()
+    data = (await stored_bytes(world)).lower()
     return {word for word in WORDS if word.encode() in data}
 
 
@@ -116,6 +113,32 @@ async def test_the_text_of_a_downloaded_file_goes_too(start_world):
     await world.store.write(media.put, "digest", "ocr", "narwhal", world.clock.now())
     await world.ada.asks("/erase")
     await world.ada.asks("/erase 确认")
+    assert await words_in(world) == set()
+
+
+async def test_a_deleted_conversation_takes_its_files_but_not_one_that_another_person_sent_too(start_world):
+    world = await start_world()
+    own, shared = [await world.attachment("file", data, "a.txt") for data in (b"narwhal", b"okapi")]
+    await world.ada.asks("read these", attachments=(own, shared))
+    await world.bo.asks("read this", attachments=(shared,))
+
+    await world.ada.asks("/delete 1")
+    await world.advance(minutes=2)
+
+    assert [await world.store.read(blobs.get, file.ref) for file in (own, shared)] == [None, b"okapi"]
+
+
+async def test_erasing_takes_files_and_exports_that_no_message_refers_to_any_more(start_world):
+    world = await start_world(config={"people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}})
+    await world.attachment("file", b"a tapir, left by an older version")
+    await world.ada.asks("may I bring my quokka to the office?")
+    await world.hana.asks("/export")
+    await world.advance(hours=2)
+    await world.ada.asks("read this", attachments=(await world.attachment("file", b"the narwhal file", "a.txt"),))
+
+    for text in ("/export", "/delete 1", "/erase", "/erase confirm"):
+        await world.ada.asks(text)
+
     assert await words_in(world) == set()
 
 

@@ -27,7 +27,7 @@ from yizhan.documents.reader import Reader
 from yizhan.jobs import stepping
 from yizhan.store import blobs, entries, jobs, messages, traces
 
-DEFAULTS = {"timezone": "Asia/Shanghai", "embedding": {"model": "none"}}
+DEFAULTS = {"timezone": "Asia/Shanghai", "embedding": {"model": "none"}, "backup": {"every_hours": None}}
 ROLES = ("gateway", "worker", "memory")
 
 

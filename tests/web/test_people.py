@@ -153,12 +153,14 @@ async def test_a_member_edits_their_profile_forgets_records_and_plans_in_a_brows
     page = await site.open(browser, "ada", "memory")
     dialog = page.get_by_role("dialog")
     await page.get_by_role("button", name="Edit").click()
-    await page.get_by_label("One fact a line").fill("I live in Hangzhou\nI like <b>tea</b>")
+    await page.get_by_label("One fact a line").fill(
+        "I live in Hangzhou\nI like <b>tea</b>\nI live in Hangzhou, by a lake"
+    )
     await dialog.get_by_role("button", name="Save").click()
     await expect(page.get_by_role("img", name="Memory graph")).to_contain_text("Hangzhou")
-    await page.get_by_role("row", name="Hangzhou").get_by_label("Forget").click()
+    await page.get_by_role("row", name="Hangzhou").filter(has_not_text="lake").get_by_label("Forget").click()
     await dialog.get_by_role("button", name="Forget").click()
-    await expect(page.locator(".memory-lines li")).to_have_text(["I like <b>tea</b>"])
+    await expect(page.locator(".memory-lines li")).to_have_text(["I like <b>tea</b>", "I live in Hangzhou, by a lake"])
 
     await page.get_by_role("link", name="Ledger").click()
     await page.get_by_role("button", name="Add an entry").click()

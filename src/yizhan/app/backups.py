@@ -1,79 +1,93 @@
 """Backs a home up while it runs, and restores or moves one that is stopped. The functions here block."""
 
-import os
-import re
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from yizhan.app import roles
+from yizhan.app import backup_files, copies, erasure_log, roles
+from yizhan.app.backup_files import backups_folder, own_files, scratch_home
 from yizhan.app.runtime import load_config
 from yizhan.app.space import INDEX_FOLDER
 from yizhan.config.home import Home
+from yizhan.config.live import LiveConfig
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
-from yizhan.store import cluster, schema, snapshot
+from yizhan.store import cluster, personal, schema, snapshot
 from yizhan.store.archives import unpack, write_archive
 from yizhan.store.database import FILE_NAME, Database, DatabaseDown, Sqlite, locate
 
-NAME = re.compile(r"yizhan-\d{8}-\d{6}\.zip")
-REBUILT = re.compile(
-    rf"run|models|backups|\.unfinished-.*|{NAME.pattern}"
-    rf"|spaces/[^/]+/({INDEX_FOLDER}|signals|replaced|schema\.lock|{FILE_NAME}.*|before-upgrade-.*)"
-)
-"""What a backup leaves out, by path within the home."""
-
-
-def backups_folder(home: Home, settings: Settings) -> Path:
-    return home.path / settings.backup.folder.expanduser()
+SPARE_BYTES = 200 << 20
+"""What a backup leaves free, so that messages can still be stored while it is made."""
 
 
 def back_up(home: Home, settings: Settings, now: float, to: Path | None = None) -> Path:
-    """Without `to` it goes among the others, and the oldest beyond `backup.keep` are then removed."""
+    """Without `to` it goes among the others, and the oldest are then removed to keep within the bounds."""
     folder = backups_folder(home, settings)
     path = to or folder
     if to is None or to.is_dir():
-        path /= f"yizhan-{datetime.fromtimestamp(now, UTC):%Y%m%d-%H%M%S}.zip"
+        path /= backup_files.name_at(now)
     elif to.exists():
         raise Problem(f"{to} exists already.", next_step="Choose another name.")
     databases = [_database(home, settings, name) for name in _spaces(home, settings)]
-    with _saying(f"The backup could not be written to {path}"):
-        write_archive(path, filter(schema.version_of, databases), dict(_own_files(home, folder)))
+    with _saying(f"The backup could not be written to {path}"), backup_files.lock(home):
+        files = dict(own_files(home, folder))
+        _check_room(path.parent, databases, files)
+        write_archive(path, filter(schema.version_of, databases), files)
         if to is None:
-            _thin_out(path, settings.backup.keep)
+            backup_files.thin_out(path, settings.backup)
     return path
 
 
-def _thin_out(newest: Path, keep: int) -> None:
-    others = sorted(file for file in newest.parent.iterdir() if NAME.fullmatch(file.name) and file != newest)
-    for old in others[: max(0, len(others) + 1 - keep)]:
-        old.unlink()
-    for cut_off in newest.parent.glob(".unfinished-*"):
-        if cut_off.stat().st_mtime < newest.stat().st_mtime - 86400:
-            shutil.rmtree(cut_off)
+def _check_room(folder: Path, databases: list[Database], files: dict[str, Path]) -> None:
+    """For the archive before compression, and beside it a copy of the largest space."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    sizes = [database.size() for database in databases]
+    needed = sum(sizes) + max(sizes) + sum(file.stat().st_size for file in files.values() if file.exists())
+    if (free := shutil.disk_usage(folder).free) < needed + SPARE_BYTES:
+        raise Problem(
+            f"A backup needs {(needed + SPARE_BYTES) >> 20} MiB free in {folder}, which has {free >> 20}.",
+            next_step="Make room, or set `backup.folder` to another disk.",
+        )
 
 
-def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> list[str]:
-    """Returns the spaces restored. A home keeps any config.yaml it has, which decides the database to fill."""
-    with roles.holding_all(home), _saying("The backup could not be restored"), _scratch(home) as unpacked:
+def erase_from_copies(home: Home, config: LiveConfig) -> None:
+    """For every space. In a cluster, another machine may have dealt with an erasure, and only in its own home."""
+    for name in _spaces(home, config()):
+        copies.Copies(home, config, _database(home, config(), name)).erase()
+
+
+def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> dict[str, int]:
+    """Returns the spaces restored, each with how many accounts were erased from it again.
+
+    A home keeps any config.yaml it has, which decides the database to fill.
+    """
+    with (
+        roles.holding_all(home),
+        _saying("The backup could not be restored"),
+        backup_files.lock(home),
+        scratch_home(home) as unpacked,
+    ):
         spaces = [schema.bring_up_to_date(space) for space in unpack(archive, unpacked)]
         keeps_config = home.config_file.exists()
-        settings = load_config(home if keeps_config else unpacked, secrets)()
-        targets = [_database(home, settings, space.folder.name) for space in spaces]
+        config = load_config(home if keeps_config else unpacked, secrets)
+        targets = [_database(home, config(), space.folder.name) for space in spaces]
         for target in targets:
             _refuse_if_needed(target, replace=replace)
+        erased = {}
+        for target in targets:
+            name = target.folder.name
+            erased[name] = copies.erase_in_scratch(home, config, unpacked, name, erasure_log.update(home, target))
         for space, target in zip(spaces, targets, strict=True):
-            _put(Sqlite(space.folder), target)
+            _put(home, Sqlite(space.folder), target)
+            erasure_log.update(home, target)
             shutil.rmtree(target.folder / INDEX_FOLDER, ignore_errors=True)
-        for name, file in list(_own_files(unpacked, unpacked.path)):
+        for name, file in list(own_files(unpacked, unpacked.path)):
             place = home.path / ("config.restored.yaml" if keeps_config and file == unpacked.config_file else name)
             place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             shutil.move(file, place)
-        return [space.folder.name for space in spaces]
+        return erased
 
 
 def move_to_postgres(home: Home, settings: Settings, *, replace: bool) -> dict[str, int]:
@@ -100,18 +114,6 @@ def _spaces(home: Home, settings: Settings) -> list[str]:
     return sorted({*settings.spaces, *(folder.name for folder in home.path.glob("spaces/*") if folder.is_dir())})
 
 
-def _own_files(home: Home, backups: Path) -> Iterator[tuple[str, Path]]:
-    for parent, folders, files in os.walk(home.path):
-        paths = {name: Path(parent, name) for name in (*folders, *files)}
-        names = {name: path.relative_to(home.path).as_posix() for name, path in paths.items()}
-        folders[:] = [name for name in folders if not REBUILT.fullmatch(names[name]) and paths[name] != backups]
-        for name in files:
-            # A link in a sandbox's workspace could point at any file of the machine.
-            is_ours = not paths[name].is_symlink() or paths[name] == home.config_file
-            if is_ours and paths[name].is_file() and not REBUILT.fullmatch(names[name]):
-                yield names[name], paths[name]
-
-
 def _refuse_if_needed(target: Database, *, replace: bool) -> None:
     if target.shared and schema.version_of(target):
         with target.explaining(), closing((db := target.connect()).connection):
@@ -130,23 +132,22 @@ def _refuse_if_needed(target: Database, *, replace: bool) -> None:
     )
 
 
-def _put(source: Sqlite, target: Database) -> None:
+def _put(home: Home, source: Sqlite, target: Database) -> None:
     if not isinstance(target, Sqlite):
         snapshot.replace_with(target, source)
         return
-    if present := list(target.folder.glob(f"{FILE_NAME}*")):
-        aside = target.folder / "replaced"
+    if target.file.exists():
+        # A scrub that was still waiting would never reach it.
+        with suppress(DatabaseDown):
+            personal.compact(target)
+    if present := target.files():
+        aside = target.set_aside().folder
         shutil.rmtree(aside, ignore_errors=True)
         aside.mkdir(mode=0o700)
         for file in present:
             file.replace(aside / file.name)
+        erasure_log.write(aside / copies.MADE_BEFORE, erasure_log.read(home.erasures_file(target.folder.name)))
     snapshot.copy_to_sqlite(source, target.folder)
-
-
-@contextmanager
-def _scratch(home: Home) -> Iterator[Home]:
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=home.path) as folder:
-        yield Home(Path(folder))
 
 
 @contextmanager

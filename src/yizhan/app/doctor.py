@@ -4,8 +4,10 @@ import asyncio
 import shutil
 from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal
 
+from yizhan.app.backup_files import backups_folder, backups_in, time_of
 from yizhan.app.roles import is_taken
 from yizhan.app.runtime import Runtime
 from yizhan.config.channels import ChannelSettings
@@ -40,6 +42,7 @@ async def examine(runtime: Runtime) -> AsyncIterator[Finding]:
     )
     if (free := shutil.disk_usage(home.path).free) < LOW_DISK:
         yield Finding("disk", "failed", f"Only {free >> 20} MiB are free. Make room before messages cannot be stored.")
+    yield await asyncio.to_thread(_backups, runtime)
     for name in settings.spaces:
         async for finding in _space(runtime, name):
             yield finding
@@ -53,6 +56,25 @@ async def examine(runtime: Runtime) -> AsyncIterator[Finding]:
     ]
     for finding in await asyncio.gather(*checks):
         yield finding
+
+
+def _backups(runtime: Runtime) -> Finding:
+    hours, folder = runtime.settings().backup.every_hours, backups_folder(runtime.home, runtime.settings())
+    kept, off = backups_in(folder), "Scheduled backups are off: `backup.every_hours` is null."
+    if not kept:
+        schedule = f"A running server makes one every {hours:g} hours." if hours else off
+        return Finding("backup", "note", f"None yet in {folder}. {schedule} `yizhan backup` makes one now.")
+    made, size = time_of(kept[-1]), sum(file.stat().st_size for file in kept)
+    age = (runtime.clock.now() - made) / 3600
+    text = (
+        f"The last was made {age:.0f} hours ago, at {datetime.fromtimestamp(made, UTC):%Y-%m-%d %H:%M} UTC. "
+        f"{len(kept)} in {folder}, {size / 1e6:.1f} MB in all."
+    )
+    if not hours:
+        return Finding("backup", "note", f"{text} {off}")
+    if age > 1.5 * hours:
+        return Finding("backup", "note", f"{text} The next is overdue: see `yizhan dead list`, or run `yizhan backup`.")
+    return Finding("backup", "ok", text)
 
 
 async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:

@@ -46,7 +46,7 @@ class Runtime:
         return self.spaces[name]
 
     async def _open(self, name: str) -> Space:
-        if name not in (known := self.settings().spaces):
+        if name not in (known := self.settings().spaces) and not self._scratch:
             raise Problem(
                 f"There is no space {name!r}.",
                 next_step=f"Use one of: {', '.join(known)}; or give a channel `space: {name}` in the config.",

@@ -5,7 +5,6 @@ import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from yizhan.app import roles
 from yizhan.app.runtime import Runtime
@@ -13,11 +12,10 @@ from yizhan.app.server import Server
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all
 from yizhan.channels.local import LocalChannel
-from yizhan.config.home import Home
 from yizhan.config.settings import TERMINAL_CHANNEL
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.outbox import Send
-from yizhan.core.events import Event, File, Reply
+from yizhan.core.events import Event, Reply
 from yizhan.jobs import work as jobs
 from yizhan.store.jobs import lane_has_work
 
@@ -39,14 +37,6 @@ class Terminal:
         lanes = (TakeTurn(CHAT).lane, Send(CHAT, 0).lane)
         while await self.space.store.read(lambda db: any(lane_has_work(db, lane) for lane in lanes)):  # noqa: ASYNC110
             await asyncio.sleep(LOOK_EVERY)
-
-
-def save_file(home: Home, key: str, file: File) -> Path:
-    """A terminal cannot show a reply's file, so it is kept in the home."""
-    path = home.path / "downloads" / f"{key[:8]}-{Path(file.name).name}"
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(file.data)
-    return path
 
 
 @asynccontextmanager

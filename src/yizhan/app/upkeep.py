@@ -1,30 +1,31 @@
-"""The jobs that look after a home: scheduled backups, and the removal of old records."""
+"""The jobs that look after a home: scheduled backups, and the removal of old and deleted records."""
 
 import asyncio
 import logging
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from yizhan.app.space import Space
 from yizhan.config.home import MAIN_SPACE
+from yizhan.conversation import scrubbing
+from yizhan.conversation.scrubbing import NOTES, Chore, EraseFromCopies, Scrub, SweepFiles
 from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job
-from yizhan.store import notes
+from yizhan.jobs.job import Job, Later
+from yizhan.store import blobs, entries, notes, personal, retention
 from yizhan.store.db import Db
+
+if TYPE_CHECKING:
+    from yizhan.app.copies import Copies
 
 UNUSED_FILES_KEPT = 7 * DAY
 FILES_AT_ONCE = 50
-NOTES = "upkeep"
+FIRST_BACKUP_AFTER = 3600
+"""A new home has nothing to keep yet."""
+SCRUB_RETRY = 30
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Chore(jobs.Work):
-    @property
-    def key(self) -> str:
-        return self.kind
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Upkeep:
             await self.space.store.write(self._schedule_backup)
 
     async def back_up(self, job: Job[BackUp]) -> None:
-        from yizhan.app.backups import back_up
+        from yizhan.app.backups import back_up, erase_from_copies
 
         settings, now = self.space.settings(), self.space.clock.now()
         if not settings.backup.every_hours:
@@ -61,6 +62,38 @@ class Upkeep:
             # As DatabaseDown, a damaged database would be copied again every two seconds.
             raise Problem(str(problem)) from None
         log.info("Backed up to %s.", path)
+        await asyncio.to_thread(erase_from_copies, self.space.home, self.space.settings)
+
+    async def scrub(self) -> bool:
+        """False if something was reading the database all the while, so that its log could not be emptied."""
+        await self._remove_files(blobs.RELEASED + 1)
+        for collection in await self.space.store.read(entries.heads):
+            if collection != "documents":
+                await self.space.index.scrub(collection)
+        return await asyncio.to_thread(personal.compact, self.space.store.database)
+
+    async def scrub_as_asked(self, job: Job[Scrub]) -> None:
+        await job.commit(scrubbing.note_run, job.work, self.space.clock.now())
+        if not self.space.simulated and not await self.scrub():
+            raise Later(self.space.clock.now() + SCRUB_RETRY, "The database's log is in use.")
+
+    async def sweep_files(self, _: Job[SweepFiles]) -> None:
+        await self._remove_files(blobs.RELEASED + 1)
+
+    async def erase_from_copies(self, job: Job[EraseFromCopies]) -> None:
+        if self.space.simulated:
+            return
+        await asyncio.to_thread(lambda: self.copies().record())
+        now, due = self.space.clock.now(), await self.space.store.read(scrubbing.allowed_from, job.work)
+        if now < due <= now + scrubbing.INTERVAL:
+            raise Later(due, "The copies were rewritten a moment ago.")
+        await job.commit(scrubbing.note_run, job.work, now)
+        await asyncio.to_thread(self.copies().erase)
+
+    def copies(self) -> "Copies":
+        from yizhan.app.copies import Copies
+
+        return Copies(self.space.home, self.space.settings, self.space.store.database)
 
     def prune_daily(self, db: Db, *_: object) -> None:
         """After each turn, so that a home where nothing happens does no work."""
@@ -76,17 +109,21 @@ class Upkeep:
         self._prune_after = float(last) + DAY
 
     async def prune(self, job: Job[Prune]) -> None:
-        from yizhan.store import retention
-
         now = self.space.clock.now()
         for table, days in self.space.settings().retention:
             while days and await job.commit(retention.remove_some, table, now - days * DAY):
                 continue
-        unused, seen = await self.space.store.read(retention.unused_blobs, now - UNUSED_FILES_KEPT)
+        await self._remove_files(now - UNUSED_FILES_KEPT)
+
+    async def _remove_files(self, before: float) -> None:
+        unused, seen = await self.space.store.read(retention.unused_blobs, before)
         for start in range(0, len(unused), FILES_AT_ONCE):
-            await job.commit(retention.remove_blobs, unused[start : start + FILES_AT_ONCE], seen)
+            await self.space.store.write(retention.remove_blobs, unused[start : start + FILES_AT_ONCE], seen, before)
 
     def _schedule_backup(self, db: Db) -> None:
         now, last = self.space.clock.now(), notes.get(db, NOTES, BackUp.kind)
         if hours := self.space.settings().backup.every_hours:
-            jobs.add(db, BackUp(), now, due=now if last is None else float(last) + hours * 3600)
+            if last is not None:
+                jobs.add(db, BackUp(), now, due=float(last) + hours * 3600)
+            elif not jobs.is_scheduled(db, BackUp()):
+                jobs.add(db, BackUp(), now, due=now + min(FIRST_BACKUP_AFTER, hours * 3600))

@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.live import Live
 from rich.markdown import Markdown
 
+from yizhan.app.downloads import save_file
 from yizhan.app.runtime import Runtime
-from yizhan.app.terminal import Terminal, open_terminal, save_file
+from yizhan.app.terminal import Terminal, open_terminal
 from yizhan.channels.markup import render
 from yizhan.cli.common import HomeOption, SpaceOption, input_lines, print_text, printable, with_runtime
 from yizhan.config.home import MAIN_SPACE, Home

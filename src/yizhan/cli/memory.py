@@ -73,20 +73,43 @@ def forget(
     who: Who,
     words: Annotated[list[str], typer.Argument(help="What to forget.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do it. Without this, only count.")] = False,
+    pick: Annotated[list[int] | None, typer.Option("--pick", help="Of several matches, this one. Repeatable.")] = None,
+    all_: Annotated[bool, typer.Option("--all", help="Every match, and every message that mentions one.")] = False,
     home: HomeOption = None,
     space: SpaceOption = None,
 ) -> None:
-    """Remove the facts that have these words, and blank the person's messages that state them."""
-    from yizhan.memory import forgetting
+    """Remove the fact that these words name, and blank the person's messages that state it."""
+    from yizhan.memory import forgetting, matching
     from yizhan.memory.requests import Forget
 
+    what = " ".join(words)
+
+    async def traces_of(space: "Space", who: frozenset[str], now: float) -> forgetting.Traces:
+        if Forget(what, sure=True).everything:
+            return await space.store.read(forgetting.of_everything, who, now)
+        matches = await space.store.read(matching.find, who, what, now)
+        listed = dict(enumerate(matches.found, 1))
+        for number, match in listed.items():
+            print_text(f"{number}. {match.text}")
+        if not listed.keys() >= set(pick or ()):
+            raise Problem("--pick names no match.", next_step=f"Matches found: {len(listed)}. Pick by their numbers.")
+        if yes and not (matches.certain or pick or all_):
+            raise Problem("It is not certain what is meant.", next_step="Add --pick with a number, or --all.")
+        chosen = [listed[number] for number in pick or listed]
+        found = await space.store.read(forgetting.of_matches, who, chosen, now)
+        return await space.store.read(forgetting.of_matches, who, [*chosen, *found.mentions], now) if all_ else found
+
     async def work(space: "Space") -> None:
-        person, request = await _person(space, who), Forget(" ".join(words), sure=True)
-        traces = await space.store.read(forgetting.find, person.identities, request, space.clock.now())
+        found = await traces_of(space, (await _person(space, who)).identities, space.clock.now())
         if yes:
-            await space.store.write(forgetting.wipe, traces)
-        counts = f"{len(traces.facts)} facts and {traces.theirs} messages"
+            from yizhan.app.upkeep import Upkeep
+
+            await space.store.write(forgetting.wipe, found, space.clock.now())
+            await Upkeep(space).scrub()
+        counts = f"{len(found.facts)} facts and {found.theirs} messages"
         print_text(f"Forgot {counts}." if yes else f"This would forget {counts}. Add --yes to do it.")
+        if found.mentions:
+            print_text(f"Other messages that mention it, which stay: {len(found.mentions)}.")
 
     with_space(home, space, work)
 

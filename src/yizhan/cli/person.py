@@ -1,12 +1,17 @@
 """`yizhan person`: everything held on one person."""
 
+import asyncio
+import os
+import stat
 import sys
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from yizhan.app.features.people import records_of
 from yizhan.app.space import Space
+from yizhan.app.upkeep import Upkeep
 from yizhan.cli.common import HomeOption, SpaceOption, print_text, printable, with_space
 from yizhan.core.errors import Problem
 from yizhan.core.readers import Person
@@ -26,7 +31,12 @@ def export(identity: Identity, home: HomeOption = None, space: SpaceOption = Non
         await _known(opened, identity)
         return await opened.store.read(records_of(opened).export, identity)
 
-    sys.stdout.buffer.write(with_space(home, space, read) + b"\n")
+    data = with_space(home, space, read)
+    # A shell makes the file after `>` readable by every user of the machine.
+    with suppress(OSError):
+        if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+            os.fchmod(sys.stdout.fileno(), 0o600)
+    sys.stdout.buffer.write(data + b"\n")
 
 
 @app.command()
@@ -36,16 +46,21 @@ def erase(
     home: HomeOption = None,
     space: SpaceOption = None,
 ) -> None:
-    """Erase it for good, from the database and the search index."""
-    person = with_space(home, space, lambda opened: _known(opened, identity))
+    """Erase it for good, from the database, the search index and the home's backups."""
+    person = with_space(home, space, lambda opened: _known(opened, identity, in_copies=True))
     accounts = printable(", ".join(sorted(person.identities)))
     if not yes:
         typer.confirm(f"Erase everything held on {accounts}? It cannot be undone.", abort=True)
 
     async def run(opened: Space) -> bool:
-        records = records_of(opened)
-        await opened.store.write(records.erase, identity)
-        return await records.scrub()
+        upkeep = Upkeep(opened)
+        await opened.store.write(records_of(opened).erase, identity)
+        scrubbed = await upkeep.scrub()
+        try:
+            await asyncio.to_thread(upkeep.copies().erase)
+        except Problem as problem:
+            raise Problem(f"Erased {accounts} from the data in use. {problem}") from None
+        return scrubbed
 
     scrubbed = with_space(home, space, run)
     print_text(f"Erased {accounts}.")
@@ -53,8 +68,9 @@ def erase(
         print("Another program is reading the database, so its log is not empty yet. `yizhan run` will empty it.")
 
 
-async def _known(space: Space, identity: str) -> Person:
-    if ":" not in identity or not await space.store.read(personal.is_known, identity):
+async def _known(space: Space, identity: str, *, in_copies: bool = False) -> Person:
+    known = ":" in identity and await space.store.read(personal.is_known, identity)
+    if not known and not (in_copies and await asyncio.to_thread(Upkeep(space).copies().know, identity)):
         raise Problem(
             f"Nothing is held on {identity!r} in the space {space.name}.",
             next_step="Write the account as <channel id>:<platform user id>, such as tg:42.",

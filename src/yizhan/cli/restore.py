@@ -28,3 +28,5 @@ def restore(
     except Problem as problem:
         raise Problem(secrets.scrub(str(problem))) from None
     print_text(f"Restored: {', '.join(spaces) or 'the config, as the backup has no data'}.")
+    if erased := sum(spaces.values()):
+        print_text(f"Accounts erased since that backup, and so left out: {erased}.")

@@ -38,7 +38,8 @@ def tui(home: HomeOption = None, space: SpaceOption = None) -> None:
 
 @asynccontextmanager
 async def open_client(runtime: "Runtime", space: str) -> AsyncIterator["Client"]:
-    from yizhan.app.terminal import CHAT, Terminal, open_terminal, save_file
+    from yizhan.app.downloads import save_file
+    from yizhan.app.terminal import CHAT, Terminal, open_terminal
     from yizhan.tui.client import Client, Session
 
     terminal = Terminal(await runtime.space(space))

@@ -1,6 +1,7 @@
 """The folder that holds config.yaml and all data."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,6 +25,14 @@ class Home:
         """Locks, which mean nothing once their process has ended."""
         return self.path / "run"
 
+    @property
+    def downloads_folder(self) -> Path:
+        return self.path / "downloads"
+
+    def erasures_file(self, space: str) -> Path:
+        """Outside the database, so that it outlives the loss of that."""
+        return self.path / "erasures" / f"{space}.json"
+
     def space_folder(self, space: str) -> Path:
         """A space's database and indexes."""
         return self.path / "spaces" / space
@@ -31,3 +40,6 @@ class Home:
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.run_folder.mkdir(mode=0o700, exist_ok=True)
+        # The home itself may be open to all, if the operator made it.
+        with suppress(OSError):
+            self.downloads_folder.chmod(0o700)

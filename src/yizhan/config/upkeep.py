@@ -8,9 +8,11 @@ from yizhan.config.section import Section
 
 
 class BackupSettings(Section):
-    every_hours: float | None = Field(default=None, ge=0.1, le=8784)
+    every_hours: float | None = Field(default=24, ge=0.1, le=8784)
     """None makes backups only on request."""
     keep: int = Field(default=7, ge=1)
+    max_gb: float | None = Field(default=None, gt=0)
+    """For all of them together. None is a quarter of the space that would be free without them."""
     folder: Path = Path("backups")
     """From the home."""
 

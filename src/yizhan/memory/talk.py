@@ -1,23 +1,23 @@
 """What a person can say to memory in chat. None of it needs a model."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from yizhan.conversation.turn import Expectation, Outcome, Turn, answered
+from yizhan.conversation.turn import Outcome, Turn, answered
 from yizhan.core.events import Attachment
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.model import Model
 from yizhan.core.verdict import Verdict
-from yizhan.memory import forgetting, profile, requests
+from yizhan.memory import profile, requests
 from yizhan.memory.claims import self_statements, told
+from yizhan.memory.forget_chat import Forgetter
 from yizhan.memory.graph import graph_page
 from yizhan.memory.learning import Source, learn
 from yizhan.memory.recall import Recall, Scope
 from yizhan.memory.requests import Forget
-from yizhan.store import blobs, facts
+from yizhan.store import attachments, blobs, facts
 from yizhan.store.db import Db
 from yizhan.store.facts import Fact
 from yizhan.store.store import Store
@@ -25,9 +25,6 @@ from yizhan.store.store import Store
 LONGEST_NOTE = 1000
 MOST_LISTED = 60
 MOST_FOUND = 5
-WIPED_UNASKED = 20
-"""Forgetting more of a person's messages than this is confirmed first."""
-CONFIRMING = "memory:forget"
 
 NOTED = Phrase("I will remember that.", "好的，我记住了。")
 NOTE_TOO_LONG = Phrase(
@@ -43,16 +40,6 @@ KNOWN = Phrase("What I know about you:", "我记得这些：")
 NO_LONGER = Phrase("No longer so:", "以前的情况：")
 UNTIL = Phrase("{text} (until {day})", "{text}（截至 {day}）")
 MORE = Phrase("These are the newest. /memory graph has them all.", "以上是最近的，全部内容见 /memory graph。")
-FORGOTTEN = Phrase(
-    "Forgotten. Facts removed: {facts}. Your messages blanked: {messages}.",
-    "已忘记：删除了 {facts} 条记忆，清空了你的 {messages} 条消息。",
-)
-NOTHING_TO_FORGET = Phrase("I remember nothing like that.", "我没有记过这样的内容。")
-CONFIRM = Phrase(
-    'That removes {facts} facts and blanks {messages} of your messages, for good. Say "yes" to go ahead.',
-    "这会永久删除 {facts} 条记忆，并清空你的 {messages} 条消息。回复“确认”继续。",
-)
-KEPT = Phrase("Nothing was forgotten.", "好的，都还保留着。")
 EMPTY_PROFILE = Phrase("Your profile is empty.", "你的个人档案还是空的。")
 HOW_TO_EDIT = Phrase(
     "To change it, send /memory profile followed by the whole new list.",
@@ -75,12 +62,12 @@ class Talk:
     async def respond(self, turn: Turn) -> Outcome | None:
         if turn.messages[-1].injected or turn.messages[-1].from_bot:
             return None
-        if turn.expected and turn.expected.topic == CONFIRMING and (outcome := await self._confirm(turn)):
+        if turn.expected and (outcome := await Forgetter(self.store).take_answer(turn)):
             return outcome
         if note := requests.to_remember(turn.text):
             return await self.remember(turn, note)
         if request := requests.to_forget(turn.text):
-            return await self._forget(turn, request)
+            return await Forgetter(self.store).forget(turn, request)
         if requests.asks_for_all(turn.text):
             return await self._list(turn)
         if self.model.configured:
@@ -105,7 +92,7 @@ class Talk:
         )
 
     async def forget(self, turn: Turn, what: str) -> Outcome:
-        outcome = await self._forget(turn, Forget(what, sure=True)) if what else None
+        outcome = await Forgetter(self.store).forget(turn, Forget(what, sure=True)) if what else None
         return outcome or Outcome(answered("the command /forget"), USAGE.say(turn.language))
 
     async def command(self, turn: Turn, arguments: str) -> Outcome:
@@ -170,7 +157,7 @@ class Talk:
             return graph_page(turn.asker.name, known, turn.asker.timezone, turn.language)
 
         ref = await self.store.write(blobs.put, (await self.store.read(draw)).encode(), turn.now)
-        page = Attachment("file", ref, "memory.html")
+        page = Attachment("file", ref, attachments.MEMORY_GRAPH)
         return Outcome(answered("it asked for the memory graph"), files=(page,), audiences=(turn.asker.audience,))
 
     async def _search(self, turn: Turn, words: str) -> Outcome:
@@ -182,34 +169,6 @@ class Talk:
             audiences=tuple(entry.audience for entry in said),
             rests_on=frozenset(entry.id for entry in said),
         )
-
-    async def _forget(self, turn: Turn, request: Forget, *, confirmed: bool = False) -> Outcome | None:
-        traces = await self.store.read(forgetting.find, turn.asker.identities, request, turn.now)
-        # "Forget password" is how many people report a forgotten one.
-        if not request.sure and not traces.facts and (not traces.messages or re.search("pass|pin", request.what)):
-            return None
-        counts = {"facts": len(traces.facts), "messages": traces.theirs}
-        if not confirmed and (request.everything or traces.theirs > WIPED_UNASKED):
-            return Outcome(
-                answered("forgetting that much needs a yes"),
-                CONFIRM.say(turn.language, **counts),
-                audiences=(turn.asker.audience,),
-                expects=Expectation(CONFIRMING, {"what": request.what}),
-            )
-        return Outcome(
-            answered("it asked to forget something"),
-            (FORGOTTEN if traces.facts or traces.messages else NOTHING_TO_FORGET).say(turn.language, **counts),
-            audiences=(turn.asker.audience,),
-            effects=(lambda db: forgetting.wipe(db, traces), lambda db: forgetting.blank(db, turn.messages)),
-        )
-
-    async def _confirm(self, turn: Turn) -> Outcome | None:
-        answer = turn.text.strip(" .!。！").lower()
-        if turn.expected and answer in ("yes", "y", "confirm", "确认", "确定", "是", "是的"):
-            return await self._forget(turn, Forget(turn.expected.data["what"], sure=True), confirmed=True)
-        if answer in ("no", "n", "cancel", "不", "不要", "取消", "算了"):
-            return Outcome(answered("forgetting was called off"), KEPT.say(turn.language))
-        return None
 
 
 def _keep_note(db: Db, turn: Turn, note: str) -> None:

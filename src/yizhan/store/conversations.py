@@ -131,9 +131,9 @@ def start(db: Db, chat: str, now: float, title: str = "") -> int:
 def branch(db: Db, chat: str, now: float, title: str = "") -> int:
     """Begin a conversation that goes on from the current one, which stays as it is."""
     parent = chats.get(db, chat).conversation
-    last = db.first(_LATEST, of=chat, which=parent, before=END, most=1)
+    last = messages_of(db, chat, parent, 1)
     number = start(db, chat, now, title)
-    fork = last.id + 1 if last else 1
+    fork = last[0].id + 1 if last else 1
     db.run(update(conversations).where(*_this).values(parent=parent, fork=fork), of=chat, which=number)
     same = [column for column in exchanges.c if column.name not in ("id", "conversation")]
     theirs = select(*same).where(exchanges.c.chat == chat, exchanges.c.conversation == parent).order_by(exchanges.c.id)
@@ -160,25 +160,45 @@ def move_message(db: Db, chat: str, message: int) -> None:
 
 
 def remove(db: Db, chat: str, number: int, now: float) -> list[Message]:
-    """Delete a conversation's title and prompts. Returns its messages, which the caller takes back."""
+    """Delete a conversation's title and prompts. Returns its messages, which the caller takes back.
+
+    Those that a branch shares with it become the branch's own.
+    """
     if chats.get(db, chat).conversation == number:
         start(db, chat, now)
+    _leave_to_branches(db, chat, number)
     said = [Message(*row) for row in db.all(select(messages).where(*_in_it), of=chat, which=number)]
     its_traces = select(messages.c.trace).where(*_in_it)
     db.run(update(traces).where(traces.c.id.in_(its_traces)).values(steps=[], sources=[]), of=chat, which=number)
     db.run(update(conversations).where(*_this).values(title="", deleted=True), of=chat, which=number)
-    db.run(delete(exchanges).where(exchanges.c.chat == chat, exchanges.c.conversation.in_(_family(db, chat, number))))
+    db.run(delete(exchanges).where(exchanges.c.chat == chat, exchanges.c.conversation == number))
     return said
 
 
-def _family(db: Db, chat: str, number: int) -> list[int]:
-    """It and its branches, whose prompts hold copies of it."""
-    family = [number]
-    later = select(conversations).where(conversations.c.chat == chat, conversations.c.number > number)
-    for row in db.all(later.order_by(conversations.c.number)):
-        if row.parent in family:
-            family.append(row.number)
-    return family
+def branches_of(db: Db, chat: str, number: int) -> dict[int, int]:
+    """For each branch of it that is not deleted, the id below which the two share their messages."""
+    rows = {row.number: row for row in db.all(select(conversations).where(conversations.c.chat == chat))}
+    forks = {}
+    for row in rows.values():
+        parent, fork = row.parent, row.fork
+        while parent not in (None, number) and parent in rows and rows[parent].deleted:
+            parent, fork = rows[parent].parent, min(fork, rows[parent].fork or END)
+        if parent == number and not row.deleted:
+            forks[row.number] = fork
+    return forks
+
+
+def _leave_to_branches(db: Db, chat: str, number: int) -> None:
+    """The branch that shares the most takes its place, and the others become branches of that one."""
+    forks = branches_of(db, chat, number)
+    if not forks:
+        return
+    heir, (old,) = max(forks, key=forks.__getitem__), db.all(_ROW, of=chat, which=number)
+    shared = update(messages).where(*_in_it, messages.c.id < forks[heir])
+    db.run(shared.values(conversation=heir), of=chat, which=number)
+    for branch, fork in forks.items():
+        parent, below = (old.parent, old.fork and min(fork, old.fork)) if branch == heir else (heir, fork)
+        db.run(update(conversations).where(*_this).values(parent=parent, fork=below), of=chat, which=branch)
 
 
 def _keep_current(db: Db, chat: str, now: float) -> None:

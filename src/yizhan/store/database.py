@@ -84,6 +84,14 @@ class Database(ABC):
     @abstractmethod
     def signals(self) -> Signals: ...
 
+    @abstractmethod
+    def set_aside(self) -> "Database":
+        """Where a restore keeps what was here before it. It may not exist."""
+
+    @abstractmethod
+    def size(self) -> int:
+        """About how many bytes a copy takes."""
+
     def explain(self, error: BaseException) -> DatabaseDown:
         cause = " ".join(str(error).split()).removesuffix(".")
         remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in cause), "Run `yizhan doctor`.")
@@ -128,7 +136,7 @@ class Sqlite(Database):
             self.file, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
         )
         db = Db(connection, self.engine.dialect)
-        for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = FAST", "temp_store = MEMORY"):
+        for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY"):
             db.control(f"PRAGMA {pragma}")
         return db
 
@@ -152,3 +160,13 @@ class Sqlite(Database):
 
     def signals(self) -> Signals:
         return SocketSignals(self.folder / "signals")
+
+    def set_aside(self) -> "Sqlite":
+        return Sqlite(self.folder / "replaced")
+
+    def size(self) -> int:
+        return self.file.stat().st_size if self.file.exists() else 0
+
+    def files(self) -> list[Path]:
+        """With its log."""
+        return list(self.folder.glob(f"{FILE_NAME}*"))

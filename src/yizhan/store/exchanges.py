@@ -9,6 +9,7 @@ from sqlalchemy import Boolean, Column, Index, Integer, Text, bindparam, delete,
 
 from yizhan.core.json import Json
 from yizhan.core.sources import Grounds
+from yizhan.store import entries
 from yizhan.store.db import Db
 from yizhan.store.tables import Id, JsonText, numbered_table
 
@@ -78,6 +79,16 @@ def drop_from(db: Db, chat: str, conversation: int, first: int = 0) -> None:
 def drop_since_message(db: Db, chat: str, message: int) -> None:
     """Forget every exchange that could have seen this message."""
     db.run(delete(exchanges).where(exchanges.c.chat == chat, exchanges.c.upto >= message))
+
+
+def drop_withdrawn(db: Db, chat: str) -> None:
+    """Those that rest on a removed entry, and all after them. No prompt would show them, but they hold its text."""
+    query = select(exchanges.c.id, exchanges.c.conversation, exchanges.c.grounds).where(exchanges.c.chat == chat)
+    rests_on = [(row.id, row.conversation, Grounds.from_json(row.grounds).entries) for row in db.all(query)]
+    alive = entries.audiences(db, {entry for _, _, ids in rests_on for entry in ids}).keys()
+    for exchange, conversation, ids in rests_on:
+        if not ids <= alive:
+            drop_from(db, chat, conversation, exchange)
 
 
 def replace_with_summary(db: Db, replaced: list[int], summary: Exchange) -> None:

@@ -21,8 +21,7 @@ from sqlalchemy import (
 
 from yizhan.core.json import Json
 from yizhan.core.readers import person_audience
-from yizhan.store import entries, link_codes, people
-from yizhan.store.blobs import REF_PREFIX, blobs
+from yizhan.store import attachments, entries, link_codes, people, retention
 from yizhan.store.chats import chats
 from yizhan.store.conversations import conversations
 from yizhan.store.database import Database
@@ -30,7 +29,6 @@ from yizhan.store.db import Db
 from yizhan.store.exchanges import drop_since_message, exchanges
 from yizhan.store.expectations import expectations
 from yizhan.store.jobs import jobs
-from yizhan.store.media import media_texts
 from yizhan.store.messages import Message, messages
 from yizhan.store.spending import spending
 from yizhan.store.steps import steps
@@ -38,6 +36,8 @@ from yizhan.store.traces import traces
 
 PASSAGES_PER_SCAN = 100
 LONGEST_PASSAGE = 300
+UPLOAD_SECONDS = 3600
+"""A file this new may be waiting for the message that will refer to it."""
 
 Index("ix_messages_sender", messages.c.sender)
 
@@ -46,7 +46,8 @@ _details = type_coerce(messages.c.details, Text)
 
 def is_known(db: Db, identity: str) -> bool:
     wrote = select(messages.c.id).where(_involves(frozenset({identity}))).limit(1)
-    return bool(people.linked(db, identity) or db.first(wrote))
+    noted = select(people.identities.c.identity).where(people.identities.c.identity == identity)
+    return bool(db.first(noted) or db.first(wrote))
 
 
 def export(db: Db, who: frozenset[str]) -> Json:
@@ -99,7 +100,7 @@ def erase(db: Db, who: frozenset[str], said: list[Message], *, keep: Message | N
     theirs = traces.c.asker.in_(who) | traces.c.chat.in_(who)
     db.run(delete(traces).where(theirs, traces.c.id != ((keep and keep.trace) or 0)))
     _erase_echoes(db, [message for message in gone if message.chat not in who])
-    _erase_files(db, gone)
+    attachments.release(db, gone)
     _erase_entries(db, who)
     for message in gone:
         if message.role == "user" and message.state in ("waiting", "failed"):
@@ -124,6 +125,16 @@ def erase_jobs(db: Db, who: frozenset[str], said: Iterable[Message]) -> None:
         if str(job.payload.get("chat")) in who or (job.kind == "send" and job.payload["message"] in ids)
     ]
     db.run_many(delete(jobs).where(jobs.c.id == bindparam("gone")), doomed)
+
+
+def erase_files(db: Db, said: Iterable[Message], now: float) -> None:
+    """Last of all, once their rows are gone. Nothing says whose a deleted conversation's files were, so all go."""
+    readers = {account.identity for chat in {message.chat for message in said} for account in people.linked(db, chat)}
+    attachments.remove_exports(db, readers | {message.chat for message in said})
+    unused, seen = retention.unused_blobs(db, now - UPLOAD_SECONDS)
+    if unused:
+        retention.remove_blobs(db, unused, seen, now - UPLOAD_SECONDS)
+    attachments.drop_texts_without_files(db)
 
 
 def compact(database: Database) -> bool:
@@ -174,22 +185,6 @@ def _erase_echoes(db: Db, elsewhere: list[Message]) -> None:
             if other.quoted in words or any(m.text and other.quoted.endswith(m.text) for m in said):
                 details = {name: value for name, value in other.details.items() if name != "quoted"}
                 db.run(update(messages).where(messages.c.id == other.id).values(details=details))
-
-
-def _erase_files(db: Db, gone: list[Message]) -> None:
-    with_files = [message for message in gone if message.attachments]
-    if not with_files:
-        return
-    still_used = select(messages).where(_details.contains(f'"{REF_PREFIX}'))
-    others = {file.ref for row in db.all(still_used) for file in Message(*row).attachments}
-    for ref in {file.ref for message in with_files for file in message.attachments} - others:
-        digest = ref.removeprefix(REF_PREFIX)
-        db.run(delete(blobs).where(blobs.c.hash == digest))
-        db.run(delete(media_texts).where(media_texts.c.hash == digest))
-    # Nothing ties a downloaded file to its text, which is only a cache: all that could be theirs goes.
-    fetched = [m.at for m in with_files if not all(file.ref.startswith(REF_PREFIX) for file in m.attachments)]
-    if fetched:
-        db.run(delete(media_texts).where(media_texts.c.at >= min(fetched)))
 
 
 def _erase_entries(db: Db, who: frozenset[str]) -> None:

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Integer, NullPool, Text, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Integer, NullPool, Text, create_engine, event, make_url, text
 from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
 from sqlalchemy.exc import ArgumentError
@@ -51,11 +51,12 @@ class Postgres(Database):
     begin_read, shared = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", True
     end_read = "COMMIT"  # A rollback would make the driver forget its prepared statements.
 
-    def __init__(self, folder: Path, url: str, space: str) -> None:
+    def __init__(self, folder: Path, url: str, space: str, *, prefix: str = "yizhan") -> None:
         super().__init__(folder)
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", space):
             raise Problem(f"{space!r} is not a space's name.", next_step="Use letters, digits, - and _.")
-        self.schema = f"yizhan_{space}"
+        self.schema = f"{prefix}_{space}"
+        self._url, self._space = url, space
         self.engine = create_engine(_address(url), poolclass=NullPool, use_native_hstore=False)
         self.engine.dialect.ddl_compiler, self.engine.dialect.statement_compiler = _Definitions, _Statements
         event.listen(self.engine, "connect", lambda connection, _: self._set_up(connection), insert=True)
@@ -91,6 +92,17 @@ class Postgres(Database):
 
     def signals(self) -> Signals:
         return self._notifications
+
+    def set_aside(self) -> "Postgres":
+        return Postgres(self.folder, self._url, self._space, prefix="yizhanreplaced")
+
+    def size(self) -> int:
+        query = text(
+            "SELECT sum(pg_table_size(c.oid)) FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
+            " WHERE n.nspname = :schema AND c.relkind = 'r'"
+        )
+        with self.explaining(), self.engine.connect() as connection:
+            return int(connection.scalar(query, {"schema": self.schema}) or 0)
 
     def _set_up(self, connection: "psycopg.Connection[Any]") -> None:
         # The server's own path stays behind ours, for pgvector's types.

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
-from sqlalchemy import Column, Table, Text, delete, func, select, type_coerce
+from sqlalchemy import Column, Table, Text, bindparam, delete, func, select, type_coerce
 
 from yizhan.store.blobs import REF_PREFIX, blobs
 from yizhan.store.db import Db
+from yizhan.store.media import media_texts
 from yizhan.store.schema import all_tables
 
 AT_ONCE = 500
@@ -31,9 +32,11 @@ def unused_blobs(db: Db, before: float) -> tuple[list[str], dict[str, int]]:
     return sorted(old.difference(_references(db, {}))), seen
 
 
-def remove_blobs(db: Db, hashes: Collection[str], seen: Mapping[str, int]) -> None:
-    """Less any that has come into use since `unused_blobs` looked."""
-    db.run(delete(blobs).where(blobs.c.hash.in_(set(hashes).difference(_references(db, seen)))))
+def remove_blobs(db: Db, hashes: Collection[str], seen: Mapping[str, int], before: float) -> None:
+    """With the text read from them. Less any that has been stored again, or used, since `unused_blobs` looked."""
+    unused = [{"of": digest} for digest in set(hashes).difference(_references(db, seen))]
+    db.run_many(delete(blobs).where(blobs.c.hash == bindparam("of"), blobs.c.at < before), unused)
+    db.run_many(delete(media_texts).where(media_texts.c.hash == bindparam("of")), unused)
 
 
 def _references(db: Db, seen: Mapping[str, int]) -> Iterator[str]:

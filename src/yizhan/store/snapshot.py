@@ -39,16 +39,18 @@ def copy_to_sqlite(database: Database, folder: Path) -> None:
             _copy(tables, source, target)
 
 
-def replace_with(database: Database, source: Sqlite) -> dict[str, int]:
+def replace_with(database: Database, source: Sqlite, *, keep_old: bool = True) -> dict[str, int]:
     """Fill a PostgreSQL space from a file of this version, check every row, and return each table's count. Blocks.
 
-    It is all one transaction. What the space held is kept as the schema `yizhanreplaced_<space>`, until the next time.
+    It is all one transaction. With `keep_old`, what the space held is set aside until the next time.
     """
     from yizhan.store import points
 
     with database.explaining(), _reading(source) as old, database.changing_schema() as new:
-        if schema.stored_version(new, database.schema):
-            aside = str(database.schema).replace("_", "replaced_", 1)
+        if not keep_old:
+            new.exec_driver_sql(f'DROP SCHEMA IF EXISTS "{database.schema}" CASCADE')
+        elif schema.stored_version(new, database.schema):
+            aside = database.set_aside().schema
             new.exec_driver_sql(f'DROP SCHEMA IF EXISTS "{aside}" CASCADE')
             new.exec_driver_sql(f'ALTER SCHEMA "{database.schema}" RENAME TO "{aside}"')
         schema.create(new, database.schema)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Column, Double, Index, Text, bindparam, delete, func, insert, select, update
+from sqlalchemy import Column, Double, Index, Text, bindparam, delete, func, insert, null, select, update
 
 from yizhan.core.json import Json
 from yizhan.store.db import Db
@@ -105,6 +105,12 @@ def page(db: Db, *, before: int = END, limit: int = 50) -> list[Logged]:
     """Newest first, without their results."""
     query = _without_result.where(_calls.id < before).order_by(_calls.id.desc()).limit(limit)
     return [Logged(**row._asdict()) for row in db.all(query)]
+
+
+def blank(db: Db, person: str, chat: str, *, since: float, until: float) -> None:
+    """The rows stay, as they count towards limits."""
+    theirs = update(tool_calls).where(_calls.person == person, _calls.chat == chat, _calls.at.between(since, until))
+    db.run(theirs.values(arguments="", error="", result=null()))
 
 
 def export(db: Db, people: Iterable[str]) -> list[Json]:

@@ -78,3 +78,7 @@ def latest(db: Db, most: int, chat: str | None = None) -> list[Trace]:
     """Newest first."""
     query = select(traces).order_by(traces.c.id.desc()).limit(most)
     return [Trace(**row._asdict()) for row in db.all(query if chat is None else query.where(traces.c.chat == chat))]
+
+
+def clear_steps(db: Db, trace: int) -> None:
+    db.run(traces.update().where(traces.c.id == trace).values(steps=[]))

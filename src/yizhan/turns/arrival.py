@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation import outbox
 from yizhan.conversation.inbox import TakeTurn, turn_key
+from yizhan.conversation.scrubbing import release_files
 from yizhan.conversation.turn import parse_command
 from yizhan.core.clock import Clock
 from yizhan.core.events import Event
@@ -124,6 +125,7 @@ class Arrivals:
     def _recall(self, db: Db, message: Message, now: float) -> None:
         if message.state == "waiting":
             self._withdraw(db, message.chat, [message], RECALLED, now)
+        release_files(db, [message], now)
         messages.rewrite(db, message.id, text="", details={}, state="recalled")
         if message.state == "done":
             _call_off_answer(db, message)

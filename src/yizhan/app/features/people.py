@@ -1,6 +1,8 @@
 """Conversations, linked accounts, the first meeting, and a person's own data."""
 
+from yizhan.app.downloads import personal_downloads
 from yizhan.app.space import Space
+from yizhan.config.home import Home
 from yizhan.gate.intents import registry
 from yizhan.turns.accounts import linking
 from yizhan.turns.accounts.meeting import Meeting
@@ -11,7 +13,7 @@ from yizhan.turns.feature import Feature
 
 
 def records_of(space: Space) -> Records:
-    return Records(space.store, space.index, space.clock, lambda: space.features)
+    return Records(space.store, space.clock, lambda: space.features)
 
 
 def build(space: Space) -> Feature:
@@ -28,4 +30,6 @@ def build(space: Space) -> Feature:
         ],
         responders=[meeting.respond],
         jobs=records.handlers,
+        # By the space's folder, which for a simulation or a backup is not in the real home.
+        personal_data=[personal_downloads(Home(space.folder.parents[1]))],
     )

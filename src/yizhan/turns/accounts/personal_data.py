@@ -1,6 +1,5 @@
 """Exports and erases everything held on a person: each feature's part, then the core's."""
 
-import asyncio
 import hashlib
 import json
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from typing import get_args
 from yizhan.agent.parking import forget_held
 from yizhan.approvals import handoffs
 from yizhan.approvals.notices import notice
-from yizhan.conversation import outbox
+from yizhan.conversation import outbox, scrubbing
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.turn import Command, Expectation, Outcome, Turn, answered
 from yizhan.core.clock import Clock
@@ -19,11 +18,11 @@ from yizhan.core.events import Attachment
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import AnyHandler, Handler, Job, Later
-from yizhan.search.index import Index
-from yizhan.store import approvals, blobs, entries, expectations, messages, notes, people, personal
+from yizhan.jobs.job import AnyHandler, Handler
+from yizhan.store import approvals, attachments, blobs, erasures, expectations, messages, people, personal
 from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
+from yizhan.store.erasures import Erasures
 from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.turns.accounts.linking import CONFIRMATIONS, DIRECT_ONLY
@@ -33,18 +32,14 @@ from yizhan.turns.feature import Feature
 from yizhan.turns.staff.pausing import passed_on_start
 
 ASKED = Expectation("erase", seconds=300)
-SCRUB_INTERVAL = 600
-"""Scrubbing rewrites whole files, and anyone may ask for it, so requests that come close together share one."""
-SCRUB_RETRY = 30
-LAST_SCRUB = ("people", "scrubbed")
-FILE_NAME = "yizhan-export.json"
 
 EXPORTED = Phrase("Here is everything I hold on you.", "这是我保存的关于你的全部数据。")
 SURE = Phrase(
-    "This erases all that I hold on {accounts}: messages, memories, reminders and the ledger. It cannot be undone; "
-    "/export gives you a copy first. To go ahead, send `/erase confirm` within 5 minutes.",
-    "这会删除我保存的关于 {accounts} 的全部数据，包括消息、记忆、提醒和账本，且无法恢复。可以先用 /export 导出。"
-    "如确定，请在 5 分钟内发送 `/erase 确认`。",
+    "This erases all that I hold on {accounts}: messages, files, memories, reminders and the ledger, from backups too. "
+    "It cannot be undone. For a copy, first send /export and save the file in a place of your own. "
+    "To go ahead, send `/erase confirm` within 5 minutes.",
+    "这会删除我保存的关于 {accounts} 的全部数据，包括消息、文件、记忆、提醒和账本，备份里的也会删除，且无法恢复。"
+    "如需留底，请先发送 /export 并把文件另存。如确定，请在 5 分钟内发送 `/erase 确认`。",
 )
 ERASED = Phrase("I have erased everything I held on you.", "关于你的数据已全部删除。")
 
@@ -58,20 +53,8 @@ class Erase(jobs.Work):
 
 
 @dataclass(frozen=True)
-class Scrub(jobs.Work):
-    """Take erased words out of the files."""
-
-    kind = "scrub"
-
-    @property
-    def key(self) -> str:
-        return "files"
-
-
-@dataclass(frozen=True)
 class Records:
     store: Store
-    index: Index
     clock: Clock
     features: Callable[[], Feature]
 
@@ -85,7 +68,7 @@ class Records:
 
     @property
     def handlers(self) -> list[AnyHandler]:
-        return [Handler(Erase, lambda job: job.finish(self._erase_as_asked, job.work)), Handler(Scrub, self._scrub)]
+        return [Handler(Erase, lambda job: job.finish(self._erase_as_asked, job.work))]
 
     def export(self, db: Db, identity: str) -> bytes:
         """JSON, for this account and those linked to it."""
@@ -94,8 +77,14 @@ class Records:
         return json.dumps(held, ensure_ascii=False, indent=1, default=str).encode(errors="replace")
 
     def erase(self, db: Db, identity: str, keep: Message | None = None) -> frozenset[str]:
-        """Returns the accounts erased. A job then scrubs the files."""
-        who, now = _accounts(db, identity), self.clock.now()
+        """Returns the accounts erased. Jobs then scrub the files, and erase them from the home's copies."""
+        who = _accounts(db, identity)
+        self.apply(db, erasures.dated(db, who, self.clock.now()), keep)
+        return who
+
+    def apply(self, db: Db, wanted: Erasures, keep: Message | None = None) -> None:
+        """Exactly these accounts: in an old copy they may be linked to one that was not erased."""
+        who, now = frozenset(wanted), self.clock.now()
         # Whatever they asked of staff was copied into the chats of those who could decide it.
         asked = approvals.asked_by(db, who)
         notices = [text for each in asked for text in _notices_of(each)]
@@ -112,22 +101,17 @@ class Records:
         take_back(db, [message for message in said if message.chat not in who], self.features(), now)
         personal.erase_jobs(db, who, said)
         personal.erase(db, who, said, keep=keep)
-        jobs.add(db, Scrub(), now, due=max(now, float(notes.get(db, *LAST_SCRUB) or 0) + SCRUB_INTERVAL))
-        return who
-
-    async def scrub(self) -> bool:
-        """False if something was reading the database all the while, so that its log could not be emptied."""
-        for collection in await self.store.read(entries.heads):
-            if collection != "documents":
-                await self.index.scrub(collection)
-        return await asyncio.to_thread(personal.compact, self.store.database)
+        personal.erase_files(db, said, now)
+        erasures.record(db, wanted)
+        scrubbing.schedule_scrub(db, now)
+        jobs.add(db, scrubbing.EraseFromCopies(), now)
 
     async def _export(self, turn: Turn, _: str) -> Outcome:
         data = await self.store.read(self.export, turn.asker.identity)
         return Outcome(
             answered("the command /export"),
             EXPORTED.say(turn.language),
-            files=(Attachment("file", blobs.REF_PREFIX + hashlib.sha256(data).hexdigest(), FILE_NAME),),
+            files=(Attachment("file", blobs.REF_PREFIX + hashlib.sha256(data).hexdigest(), attachments.EXPORT),),
             audiences=(turn.asker.audience,),
             effects=(partial(blobs.put, data=data, now=turn.now),),
         )
@@ -137,11 +121,6 @@ class Records:
             self.erase(db, asked.sender, keep=asked)
             done = ERASED.say(work.language)
             outbox.post(db, asked.chat, done, self.clock.now(), cause=f"erased:{asked.id}", answering=asked)
-
-    async def _scrub(self, job: Job[Scrub]) -> None:
-        if not await self.scrub():
-            raise Later(self.clock.now() + SCRUB_RETRY, "The database's log is in use.")
-        await job.finish(notes.put, *LAST_SCRUB, str(self.clock.now()))
 
 
 def _notices_of(approval: Approval) -> list[str]:

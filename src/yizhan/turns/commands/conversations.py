@@ -26,6 +26,9 @@ BRANCHED = Phrase(
 SWITCHED = Phrase("Back in conversation {n}: {title}", "已切换到对话 {n}：{title}")
 RENAMED = Phrase("This conversation is now called: {title}", "当前对话已改名为：{title}")
 DELETED = Phrase("Conversation {n} is deleted.", "对话 {n} 已删除。")
+COPIES_STAY = Phrase(
+    "What it shared with its branches stays in them: {numbers}.", "它与分支共有的消息仍保留在这些对话里：{numbers}。"
+)
 UNTITLED = Phrase("(no title)", "（无标题）")
 CURRENT = Phrase(" (current)", "（当前）")
 OLDER = Phrase("Older ones: /history {n}", "更早的对话：/history {n}")
@@ -101,7 +104,10 @@ class Conversations:
         def delete(db: Db) -> None:
             take_back(db, conversations.remove(db, turn.chat.id, found.number, turn.now), self.features(), turn.now)
 
-        return _changed(turn, DELETED.say(turn.language, n=found.number), delete)
+        text = DELETED.say(turn.language, n=found.number)
+        if branches := await self.store.read(conversations.branches_of, turn.chat.id, found.number):
+            text += " " + COPIES_STAY.say(turn.language, numbers=", ".join(map(str, sorted(branches))))
+        return _changed(turn, text, delete)
 
     async def _find(self, turn: Turn, name: str, which: str) -> Conversation | Outcome:
         number = _number(which)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from yizhan.conversation.scrubbing import release_files
 from yizhan.core.events import Event
 from yizhan.store import chats, messages
 from yizhan.store.db import Db
@@ -11,6 +12,7 @@ from yizhan.turns.feature import Arrival, Feature
 
 def take_back(db: Db, said: Sequence[Message], features: Feature, now: float) -> None:
     """The rows stay, blank, so that a platform which delivers one again is not answered again."""
+    release_files(db, said, now)
     for message in said:
         messages.rewrite(db, message.id, text="", details={}, state="recalled")
     groups = {chat: chats.get(db, chat).is_group for chat in {message.chat for message in said}}

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from yizhan.core.language import Language, Phrase
-from yizhan.memory import forgetting, profile
+from yizhan.memory import forgetting, matching, profile
 from yizhan.memory.graph import MOST_DRAWN, layout
 from yizhan.memory.learning import Source
 from yizhan.memory.requests import Forget
@@ -40,7 +40,9 @@ class NewProfile(BaseModel):
 
 class Forgetting(BaseModel):
     person: WhoseField = ""
-    words: str = Field(max_length=1000, pattern=r"\S", description="As after `/forget`.")
+    words: str | None = Field(default=None, max_length=1000, pattern=r"\S", description="As after `/forget`.")
+    fact: int | None = Field(default=None, description="A fact's id, in place of `words`.")
+    all: bool = Field(default=False, description="Forget every match of `words`, where it could mean several things.")
 
 
 @dataclass(frozen=True)
@@ -126,22 +128,35 @@ async def edit_profile(visit: Member, new: NewProfile) -> None:
 @router.post("/forget/preview")
 @unaudited
 async def preview_forgetting(visit: Member, asked: Forgetting) -> Forgotten:
-    """What forgetting these words would remove."""
-    return _forgotten(await visit.space.store.read(_traces, visit, asked))
+    """What forgetting this fact, or every match of these words, would remove."""
+    return _forgotten(await visit.space.store.read(_traces, visit, asked, every_match=True))
 
 
 @router.post("/forget")
 async def forget(visit: Member, asked: Forgetting) -> Forgotten:
-    """Remove the facts that have these words, and blank the person's messages that state them."""
-    traces = await visit.space.store.read(_traces, visit, asked)
-    await visit.space.store.write(forgetting.wipe, traces)
+    """Remove a fact, and blank the person's messages that state it. 409 if the words could mean something else."""
+    traces = await visit.space.store.read(_traces, visit, asked, every_match=asked.all)
+    await visit.space.store.write(forgetting.wipe, traces, visit.now)
     visit.note(asked.person or visit.caller.identity)
     return _forgotten(traces)
 
 
-def _traces(db: Db, visit: Visit, asked: Forgetting) -> forgetting.Traces:
-    who = person_meant(db, visit, asked.person)
-    return forgetting.find(db, who.identities, Forget(asked.words, sure=True), visit.now)
+def _traces(db: Db, visit: Visit, asked: Forgetting, *, every_match: bool) -> forgetting.Traces:
+    who = person_meant(db, visit, asked.person).identities
+    if (asked.words is None) == (asked.fact is None):
+        raise HTTPException(422, "Give either `words` or `fact`.")
+    if asked.words is None:
+        chosen = [matching.Match(fact.text, [fact.id]) for fact in facts.of_people(db, who) if fact.id == asked.fact]
+        if not chosen:
+            raise HTTPException(404, "That fact is no longer remembered.")
+        return forgetting.of_matches(db, who, chosen, visit.now)
+    if Forget(asked.words, sure=True).everything:
+        return forgetting.of_everything(db, who, visit.now)
+    matches = matching.find(db, who, asked.words, visit.now)
+    if not (matches.certain or every_match):
+        listed = "; ".join(match.text for match in matches.found[:10])
+        raise HTTPException(409, f"Those words could mean: {listed}. Give one fact's id as `fact`, or set `all`.")
+    return forgetting.of_matches(db, who, matches.found, visit.now)
 
 
 def _forgotten(traces: forgetting.Traces) -> Forgotten:

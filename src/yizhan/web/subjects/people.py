@@ -158,7 +158,7 @@ async def _records_on(visit: Visit, identity: str) -> Records:
     if ":" not in identity or not await space.store.read(personal.is_known, identity):
         raise HTTPException(404, "Nothing is held on that account in this space.")
     visit.note(identity)
-    return Records(space.store, space.index, space.clock, lambda: space.features)
+    return Records(space.store, space.clock, lambda: space.features)
 
 
 def _listed(db: Db, visit: Visit, chat: Chat) -> ListedPerson:

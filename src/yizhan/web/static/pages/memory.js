@@ -1,7 +1,7 @@
 import { api } from "../lib/api.js";
 import { h, svg } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
-import { ask, badge, button, card, empty, heading, toast } from "../lib/ui.js";
+import { ask, badge, button, card, empty, heading } from "../lib/ui.js";
 import { date, language, t } from "../lib/words.js";
 import { keepFresh, live, whose } from "./people/whose.js";
 
@@ -50,16 +50,14 @@ function summary(person, found, done) {
   ];
 }
 
-async function forget(person, words, done) {
-  const { facts, messages } = await api.post("/api/me/memory/forget/preview", { person, words });
-  if (!facts.length && !messages) return toast(t("Nothing like that is remembered.", "没有记过这样的内容。"));
-  const listed = facts.slice(0, 8).map((text) => `“${text}”`).join(" ") + (facts.length > 8 ? " …" : "");
+async function forget(person, fact, done) {
+  const { facts: [text], messages } = await api.post("/api/me/memory/forget/preview", { person, fact });
   ask({
     title: t("Forget this for good?", "确定永久忘记？"),
-    about: t(`Facts removed: ${facts.length}. ${listed} Messages blanked: ${messages}.`, `将删除 ${facts.length} 条记忆 ${listed}，并清空 ${messages} 条消息。`),
+    about: t(`“${text}” is removed. Messages that state it, and are blanked: ${messages}.`, `将删除“${text}”，并清空 ${messages} 条这样说过的消息。`),
     submit: t("Forget", "忘记"),
     danger: true,
-    send: () => api.post("/api/me/memory/forget", { person, words }).then(done),
+    send: () => api.post("/api/me/memory/forget", { person, fact }).then(done),
   });
 }
 
@@ -81,7 +79,7 @@ export default async function render(page) {
         { label: t("Fact", "内容"), cell: ({ text, until }) => h("span.verbatim", { class: until && "muted" }, text) },
         { label: t("Since", "开始"), cell: ({ since }) => h("time", date(since, DAY)) },
         { label: t("Kept", "保留"), cell: keeping },
-        { kind: "actions", cell: ({ text }) => button(t("Forget", "忘记"), () => forget(person, text.slice(0, 900), refresh), { kind: "quiet", icon: "remove", iconOnly: true }) },
+        { kind: "actions", cell: ({ id }) => button(t("Forget", "忘记"), () => forget(person, id, refresh), { kind: "quiet", icon: "remove", iconOnly: true }) },
       ],
     }),
   ]);
