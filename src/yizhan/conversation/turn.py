@@ -58,6 +58,10 @@ class Turn:
     """Left by this asker's last turn here, if it has not expired."""
     previous: str = ""
     """What this asker last asked here, if that was recent."""
+    own_words: tuple[str, ...] = ()
+    """For a task: what a person wrote to ask for it. Its `text` may be a model's."""
+    from_chat: bool = False
+    """For a task: a model that had read this chat's talk began it."""
 
     @property
     def command(self) -> tuple[str, str] | None:
