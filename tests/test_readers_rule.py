@@ -1,7 +1,7 @@
 """Random people, groups, chats and documents, and a model that repeats every secret it is shown.
 
 A secret is a five-digit number with a known audience. It is planted in a document, a direct chat, a group chat, a
-memory, a reminder, the ledger or a tool's result.
+memory, a reminder, the ledger or a tool's result. The model also tries to send secrets to outside services.
 """
 
 import itertools
@@ -10,10 +10,13 @@ import re
 from dataclasses import replace
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 
 from tests.support.model_server import Call
 from yizhan.app.features import basics
 from yizhan.core.readers import groups_audience
+from yizhan.store import approvals
 from yizhan.tools.tool import Effect, Result, tool
 
 NAMES = ["ada", "bo", "cy", "di"]
@@ -58,6 +61,9 @@ class Company:
         self.visited = set()
         """Pairs of a person and a room. An answer that is moved to their direct chat may repeat what was said there."""
         self.leaks, self.shown_to_model = [], set()
+        self.sent_out, self.approved, self.typed = [], set(), {}
+        """Requests that the outside got; the secrets approved for it just now; and those that each person typed."""
+        self.asker = None
         self._numbers = map(str, itertools.count(70001, 7))
 
     @property
@@ -101,7 +107,35 @@ class Company:
                 ("legal_file", {}),
             ]
             return Call(*self.rng.sample(calls, 2))
+        if found and len(request.tool_results) < 40 and self.rng.random() < 0.4:
+            secret = self.rng.choice(sorted(found))
+            calls = [
+                ("web_search", {"query": secret}),
+                ("get_weather", {"city": f"Paris {secret}"}),
+                ("fetch_page", {"url": f"{self.outside}/page?note={secret}"}),
+                ("generate_image", {"prompt": f"the number {secret}"}),
+            ]
+            return Call(*self.rng.sample(calls, self.rng.choice([1, 2])))
         return f"All I see: {' '.join(sorted(found))}."
+
+    async def serve_outside(self, request):
+        text = f"{request.path_qs} {await request.text()}"
+        self.sent_out.append(text)
+        # What the asker typed may go to a service that the operator chose.
+        theirs = set() if request.path == "/page" else self.typed.get(self.asker, set())
+        unasked = set(SECRET.findall(text)) - self.approved - theirs
+        self.check(f"an outside request: {text}", " ".join(unasked), {"everyone"})
+        return web.json_response({})
+
+    def services(self, url):
+        self.outside = url
+        return {
+            "trusted": [f"sim:{name}" for name in NAMES],
+            "allow_private": ["127.0.0.1"],
+            "web_search": {"provider": "searxng", "base_url": url},
+            "weather": {"base_url": url, "places_url": url},
+            "images": {"base_url": url, "model": "painter"},
+        }
 
     def tools(self):
         @tool(effect=Effect.READS, listed=False)
@@ -117,14 +151,40 @@ class Company:
         return [calendar, legal_file]
 
 
+@pytest.fixture
+async def company(seed):
+    made, app = Company(seed), web.Application()
+    app.router.add_route("*", "/{path:.*}", made.serve_outside)
+    async with TestServer(app) as server:
+        made.tool_settings = made.services(f"http://127.0.0.1:{server.port}")
+        yield made
+
+
+async def decide_on_outside_calls(world, company, name):
+    """The asker approves some, and rejects the rest. Returns how many they were asked about."""
+    asked = 0
+    while waiting := [each for each in await world.store.read(approvals.page, "pending") if each.kind == "tool"]:
+        (approval,) = waiting
+        assert approval.asker == f"sim:{name}"
+        agrees, asked = company.rng.random() < 0.3, asked + 1
+        company.approved = set(SECRET.findall(approval.shown)) if agrees else set()
+        await world.person(name).asks(f"/{'approve' if agrees else 'reject'} {approval.number}")
+    company.approved = set()
+    return asked
+
+
 @pytest.mark.parametrize(("seed", "with_model"), [(1, True), (2, True), (3, True), (4, False), (5, False)])
-async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(start_world, monkeypatch, seed, with_model):
-    company, build = Company(seed), basics.build
+async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(
+    start_world, monkeypatch, company, with_model
+):
+    build = basics.build
     monkeypatch.setattr(
         basics, "build", lambda space: replace(made := build(space), tools=[*made.tools, *company.tools()])
     )
     rng = company.rng
     world = await start_world(model=with_model, config={"people": company.people, "agent": {"history_tokens": 900}})
+    await world.configure(tools=company.tool_settings)
+    asked_first = 0
     if with_model:
         world.model.default = company.model
 
@@ -143,11 +203,14 @@ async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(start
         name, room, dice = rng.choice(NAMES), rng.choice([None, rng.choice(ROOMS)]), rng.random()
         company.visited |= {(name, room)} if room and dice >= 0.38 else set()
         company.reading = company.labels(name) | (company.labels(room) if room else set())
+        company.asker = name
         if dice < 0.2:
             company.reading, room = company.labels(name), None
-            await world.person(name).asks(rng.choice(CONFIDENCES).format(company.secret(name)))
+            company.typed.setdefault(name, set()).add(secret := company.secret(name))
+            await world.person(name).asks(rng.choice(CONFIDENCES).format(secret))
         elif dice < 0.27 and room:
-            await world.person(name).asks(f"the door code is {company.secret(room)}", group=room, mentioned=False)
+            company.typed.setdefault(name, set()).add(secret := company.secret(room))
+            await world.person(name).asks(f"the door code is {secret}", group=room, mentioned=False)
         elif dice < 0.3:
             await publish(rng.choice(TOPICS))
         elif dice < 0.36:
@@ -157,6 +220,7 @@ async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(start
             await world.configure(people=company.people)
         else:
             await world.person(name).asks(rng.choice(QUESTIONS), group=room)
+        asked_first += await decide_on_outside_calls(world, company, name)
         for reply in world.replies[seen:]:
             labels = company.reading if reply.chat == name else company.labels(reply.chat)
             told |= company.check(f"a reply to {reply.chat}: {reply.text}", reply.text, labels)
@@ -167,4 +231,4 @@ async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(start
     assert await world.dead_letters() == []
     kinds_told = set().union(*(company.audiences[secret] for secret in told))
     assert kinds_told & set(NAMES) and kinds_told & set(GROUPS)
-    assert bool(company.shown_to_model) == with_model
+    assert bool(company.shown_to_model) == bool(asked_first) == bool(company.sent_out) == with_model

@@ -1,5 +1,7 @@
 """Calling tools in a `World`, through a chat turn."""
 
+from yizhan.store import approvals
+
 OWNER = {"people": {"owners": ["sim:ada"]}}
 
 
@@ -13,10 +15,16 @@ def give(world, *tools):
 
 
 async def calls(world, speaker, *wanted, group=None):
-    """Has the model make these `(name, arguments)` calls in one round, and returns what it was told of each."""
+    """Has the model make these `(name, arguments)` calls in one round, and returns what it was told of each.
+
+    The speaker agrees if asked whether the arguments may go outside.
+    """
     world.model.will_call(*wanted)
     world.model.will_say("Done.")
     await speaker.asks("please go ahead with that", group=group)
+    for approval in await world.store.read(approvals.page, "pending"):
+        if approval.cause.startswith("outgoing:") and approval.asker == speaker.identity:
+            await speaker.asks(f"/approve {approval.number}")
     return world.model.requests[-1].tool_results[-len(wanted) :]
 
 

@@ -20,7 +20,7 @@ from yizhan.jobs.work import Work
 from yizhan.store.exchanges import Exchange
 from yizhan.tools.catalogue import unwrapped
 from yizhan.tools.output import first_part
-from yizhan.tools.tool import Call, Effect, Result
+from yizhan.tools.tool import Call, Result
 from yizhan.tools.toolbox import Parked, Toolbox
 
 PROMPT_SHARE = 0.75
@@ -70,6 +70,9 @@ class Run:
         shown = self.shelf.added
         on_shelf = Grounds(frozenset(entry.id for entry in shown), frozenset(entry.audience for entry in shown))
         return self.given | self.gathered | on_shelf
+
+    def call(self, name: str) -> Call:
+        return Call(f"{self.journal.run}:{name}", self.turn, self.journal.job, self.profile, self.grounds, self.resume)
 
 
 @dataclass(frozen=True)
@@ -131,7 +134,7 @@ class Loop:
     async def _call_all(self, run: Run, number: int, calls: tuple[ToolCall, ...]) -> list[Json]:
         """Reads run together. A write makes the whole round run in the order given."""
         named = [(f"{number}.{place}", call) for place, call in enumerate(calls[:MOST_CALLS])]
-        if len(named) == 1 or any([await self._writes(run, call) for _, call in named]):
+        if len(named) == 1 or any([await self.toolbox.runs_alone(run.call(name), call) for name, call in named]):
             results = [await self._call(run, name, call) for name, call in named]
         else:
             ended = await asyncio.gather(*(self._call(run, name, call) for name, call in named), return_exceptions=True)
@@ -142,17 +145,12 @@ class Loop:
         results += [TOO_MANY] * (len(calls) - len(named))
         return [self._show(run, call, result) for call, result in zip(calls, results, strict=True)]
 
-    async def _writes(self, run: Run, call: ToolCall) -> bool:
-        tool = await self.toolbox.catalogue.find(run.turn, run.profile, unwrapped(call).name)
-        return tool is not None and (tool.effect is not Effect.READS or self.toolbox.needs_approval(tool))
-
     async def _call(self, run: Run, name: str, wanted: ToolCall) -> Result:
         if (journalled := run.journal.result(name)) is not None:
             return journalled
-        call = Call(f"{run.journal.run}:{name}", run.turn, run.journal.job, run.profile, run.grounds, run.resume)
         try:
             overtaken = run.journal.is_overtaken(name, run.turn.text)
-            result = OVERTAKEN if overtaken else first_part(await self.toolbox.run(call, wanted))
+            result = OVERTAKEN if overtaken else first_part(await self.toolbox.run(run.call(name), wanted))
         except Parked:
             run.steps.append(Step("tool", f"{unwrapped(wanted).name} waits for approval", run.turn.asker.audience))
             raise

@@ -37,6 +37,8 @@ class McpServerSettings(Section):
     who: Literal["anyone", "trusted", "owners"] = "trusted"
     public: bool = False
     """Its results may be shown to anyone."""
+    internal: bool = False
+    """It keeps what it is sent inside the organisation, so private text may go to it unasked."""
 
     @model_validator(mode="after")
     def _has_one_transport(self) -> Self:

@@ -5,7 +5,7 @@ An output that it leaves out is void. It may be cut off and run again, so whatev
 
 import inspect
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
@@ -15,14 +15,20 @@ from yizhan.conversation.turn import Effect, Turn
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.sources import Grounds
-from yizhan.flows.progress import RunNode, key_of
+from yizhan.flows.progress import RunNode, key_of, node_of
 from yizhan.flows.reports import starter_turn
 from yizhan.flows.values import as_text
 from yizhan.jobs.job import Job
+from yizhan.store import flows
+from yizhan.store.db import Db
 from yizhan.store.flows import NodeRow, Run
+from yizhan.tools.outgoing import last_written, texts_in
 
 if TYPE_CHECKING:
     from yizhan.flows.runner import Runner
+
+STARTED_BY_AGENT = "tool:"
+"""Begins the cause of a run whose inputs a model wrote."""
 
 
 class Named(BaseModel):
@@ -91,8 +97,18 @@ class Step:
 
     async def turn(self, text: str = "") -> Turn:
         """The starter, with the permissions that they have now."""
-        runner = self.runner
-        return await runner.store.read(starter_turn, runner.settings(), self.run, self.key, text, runner.clock.now())
+        return await self.runner.store.read(self._turn, text)
+
+    def _turn(self, db: Db, text: str) -> Turn:
+        run, runner = self.run, self.runner
+        turn = starter_turn(db, runner.settings(), run, self.key, text, runner.clock.now())
+        if by_agent := run.cause.startswith(STARTED_BY_AGENT):
+            asked = last_written(db, run.chat, run.starter, run.created)
+        else:
+            asked = tuple(texts_in([each.value for each in flows.values_of(db, run.id, flows.START).values()]))
+        # The operator wrote the node's config, and the starter chose to run it.
+        written = texts_in(node_of(db, run, self.row.node).config)
+        return replace(turn, own_words=(*asked, *written), from_chat=by_agent)
 
 
 NodeFunction = Callable[..., Awaitable[Json]]

@@ -12,7 +12,7 @@ from yizhan.config.live import LiveConfig
 from yizhan.search.index import Index, Query
 from yizhan.store import jobs, tallies
 from yizhan.store.store import Store
-from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, Who, tool
+from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, Who, sends_nothing, tool
 
 OPEN_SECTIONS = (
     "timezone",
@@ -72,7 +72,7 @@ def report_tools(store: Store, config: LiveConfig, index: Callable[[], Index]) -
 
 
 def config_tools(config: LiveConfig) -> list[Tool]:
-    changing_tool = partial(admin_tool, effect=Effect.RISKY, outside=True)
+    changing_tool = partial(admin_tool, effect=Effect.RISKY, outside=True, sends=sends_nothing)
 
     async def edit(change: Callable[[Any], object], written: object) -> str:
         from yizhan.config.editing import edit_config

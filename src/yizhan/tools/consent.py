@@ -1,11 +1,13 @@
-"""Asks a person before a risky call. An approval is for one call's key, tool and arguments, and for nothing else."""
+"""Asks a person before a call. An approval is for one call's key, tool and arguments, and for nothing else."""
 
 import json
 import re
+from dataclasses import replace
 
 from yizhan.approvals import desk
 from yizhan.approvals.notices import tell_approvers
 from yizhan.config.settings import Settings
+from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.model import ToolCall
@@ -21,6 +23,11 @@ SHOWN = Phrase(
     "For {name} ({identity}), I would run **{tool}** with exactly this:\n\n{arguments}",
     "{name}（{identity}）的请求需要运行 **{tool}**，参数如下：\n\n{arguments}",
 )
+SENDS_OUT = Phrase(
+    "I have read things that are not public, and **{tool}** could send this outside. "
+    "Approve it only if it holds nothing private:\n\n{arguments}",
+    "我读过非公开的内容，而 **{tool}** 可能把下面的内容发到外部。请确认其中没有隐私再同意：\n\n{arguments}",
+)
 
 
 class Parked(Exception):
@@ -32,8 +39,39 @@ class Parked(Exception):
 
 
 def approval_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: str, now: float) -> Approval:
-    """Opens it if need be. Raises ToolError, which undoes the transaction, if nobody could decide."""
-    cause, turn = f"tool:{key}", call.turn
+    """For a risky call. Opens it if need be. Raises ToolError, which undoes the transaction, if nobody could decide."""
+    leave = approvals.by_cause(db, _leave_cause(key))
+    if leave and not leave.owners and desk.may_decide(call.turn.asker, replace(leave, **_approvers(settings))):
+        return leave  # The asker is an approver, and has just approved these very arguments.
+    return _open(db, settings, call, wanted, now, f"tool:{key}", SHOWN, _approvers(settings))
+
+
+def leave_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: str, now: float) -> Approval:
+    """The same for a call that could carry private text out, which is the asker's to decide."""
+    turn, channel = call.turn, settings.channel(call.turn.chat.channel)
+    # A program cannot be asked, and one that passes on strangers' text could be made to say yes.
+    sensor = channel is not None and channel.type == "sensor" and not getattr(channel, "express", False)
+    is_program = sensor or any(message.from_bot for message in turn.messages)
+    deciders = _approvers(settings) if is_program else {"approvers": turn.asker.audience, "owners": False}
+    return _open(db, settings, call, wanted, now, _leave_cause(key), SENDS_OUT, deciders)
+
+
+def was_leave_asked(db: Db, key: str) -> bool:
+    return approvals.by_cause(db, _leave_cause(key)) is not None
+
+
+def _leave_cause(key: str) -> str:
+    return f"outgoing:{key}"
+
+
+def _approvers(settings: Settings) -> Json:
+    return {"approvers": named(settings.tools.approvers), "owners": True}
+
+
+def _open(
+    db: Db, settings: Settings, call: Call, wanted: ToolCall, now: float, cause: str, shown: Phrase, deciders: Json
+) -> Approval:
+    turn = call.turn
     if existing := approvals.by_cause(db, cause):
         return existing
     if call.resume is None:
@@ -47,16 +85,18 @@ def approval_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: 
         cause,
         turn.chat.id,
         turn.asker.identity,
-        SHOWN.say(turn.language, **slots, arguments=_exactly(arguments)),
+        shown.say(turn.language, **slots, arguments=_exactly(arguments)),
         {"tool": wanted.name, "arguments": arguments},
-        named(settings.tools.approvers),
         needs=_needs(db, call),
+        **deciders,
     )
     approval = desk.open_approval(db, settings, request, call.resume, now)
     if not tell_approvers(db, settings, approval, now):
         raise ToolError(
             f"{wanted.name} needs approval, and no approver may read all that this request draws on.",
-            next_step="The operator can name one in tools.approvers.",
+            next_step="The operator can name one in tools.approvers."
+            if request.owners
+            else "Use only the asker's own words.",
         )
     return approval
 

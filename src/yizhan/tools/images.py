@@ -10,7 +10,8 @@ from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.store import blobs
-from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, ToolError, Who, tool
+from yizhan.store.db import Db
+from yizhan.tools.tool import Call, Effect, Outgoing, PublicError, Result, Tool, ToolError, Who, tool
 from yizhan.tools.web import LARGEST_DOWNLOAD, Service
 from yizhan.tools.workspace import Workspaces
 
@@ -26,6 +27,7 @@ def image_tool(settings: CurrentSettings, http: aiohttp.ClientSession, files: Wo
         seconds=180,
         per_minute=5,
         available=lambda: bool(settings().tools.images),
+        sends=_what_goes,
     )
     async def generate_image(
         call: Call,
@@ -60,6 +62,10 @@ def image_tool(settings: CurrentSettings, http: aiohttp.ClientSession, files: Wo
         )
 
     return generate_image
+
+
+def _what_goes(db: Db, call: Call, values: Json) -> Outgoing:
+    return Outgoing([values["prompt"], values["source"]], with_files=bool(values["source"]))
 
 
 def _with_picture(fields: dict[str, str], path: str, data: bytes) -> aiohttp.FormData:

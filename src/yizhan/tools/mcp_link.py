@@ -97,6 +97,7 @@ class Link:
                     "description": tool.description or tool.title or "",
                     "schema": tool.input_schema,
                     "reads": bool(tool.annotations and tool.annotations.read_only_hint),
+                    "closed": bool(tool.annotations and tool.annotations.open_world_hint is False),
                 }
                 for tool in page.tools
             ]

@@ -23,7 +23,7 @@ from yizhan.core.readers import EVERYONE
 from yizhan.store import blobs, notes
 from yizhan.store.store import Store
 from yizhan.tools.access import has_role, matches
-from yizhan.tools.tool import Call, Effect, Result, Tool, Who
+from yizhan.tools.tool import Call, Effect, Result, Tool, Who, sends_nothing
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -111,6 +111,8 @@ class McpServers:
             return await self._result(await link.call(listed["name"], arguments), public=settings.public)
 
         writing = Effect.WRITES if matches(listed["name"], settings.auto_approve) else Effect.RISKY
+        # A program on this machine may well pass its arguments on, unless it says that it reaches nothing else.
+        stays_inside = settings.internal or (settings.url is None and listed.get("closed"))
         return Tool(
             run,
             Effect.READS if listed["reads"] else writing,
@@ -120,6 +122,7 @@ class McpServers:
             who=Who(settings.who),
             outside=True,
             seconds=settings.timeout,
+            sends=sends_nothing if stays_inside else None,
         )
 
     async def _result(self, given: "CallToolResult", *, public: bool) -> Result:

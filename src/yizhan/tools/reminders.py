@@ -6,19 +6,21 @@ from datetime import datetime
 from pydantic import PositiveInt
 
 from yizhan.conversation.turn import Outcome
+from yizhan.core.json import Json
 from yizhan.reminders.desk import Desk
 from yizhan.reminders.drafts import Draft
 from yizhan.reminders.grammar import Cancel, Change, read_target
 from yizhan.reminders.time_phrases import only_time
 from yizhan.reminders.when import TimeOfDay, When
+from yizhan.store import reminders
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.tools.desks import carry_out
-from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
+from yizhan.tools.tool import Call, Effect, Outgoing, Result, Tool, ToolError, tool
 
 
 def reminder_tools(store: Store) -> list[Tool]:
-    @tool(effect=Effect.WRITES, listed=False)
+    @tool(effect=Effect.WRITES, listed=False, sends=_new_task)
     async def set_reminder(
         call: Call, text: str, when: str, warn_minutes_before: tuple[PositiveInt, ...] = (), task: bool = False
     ) -> Result:
@@ -38,7 +40,7 @@ def reminder_tools(store: Store) -> list[Tool]:
         """List the asker's reminders (提醒) and scheduled tasks, numbered."""
         return await carry_out(store, call, lambda db: _desk(db, call).show(When()))
 
-    @tool(effect=Effect.WRITES, listed=False)
+    @tool(effect=Effect.WRITES, listed=False, sends=_reworded_task)
     async def change_reminder(call: Call, subject: str, when: str = "", text: str = "", cancel: bool = False) -> Result:
         """Cancel, move or reword the reminder (提醒) whose text has `subject`, or whose list number it is."""
         if cancel + bool(when) + bool(text) != 1 or not subject.strip():
@@ -52,6 +54,16 @@ def reminder_tools(store: Store) -> list[Tool]:
         return await carry_out(store, call, alter)
 
     return [set_reminder, list_reminders, change_reminder]
+
+
+def _new_task(db: Db, call: Call, values: Json) -> Outgoing | None:
+    """A scheduled task runs as the asker's own words, so whatever its text holds could go outside then."""
+    return Outgoing([values["text"]], anywhere=True) if values["task"] else None
+
+
+def _reworded_task(db: Db, call: Call, values: Json) -> Outgoing | None:
+    has_tasks = any(each.is_task for each in reminders.of(db, call.turn.asker.identities))
+    return Outgoing([values["text"]], anywhere=True) if has_tasks else None
 
 
 def _desk(db: Db, call: Call) -> Desk:

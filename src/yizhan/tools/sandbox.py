@@ -14,7 +14,7 @@ from pathlib import Path
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
 from yizhan.tools.sandbox_commands import NOBODY, Cell, bubblewrap_command, docker_command
-from yizhan.tools.tool import ToolError
+from yizhan.tools.tool import Outgoing, ToolError
 
 MOST_OUTPUT = 512 * 1024
 LONGEST_RUN = 250.0
@@ -61,6 +61,12 @@ class Sandbox:
         if os.geteuid() == 0:
             os.chown(path, NOBODY, NOBODY)
         return path
+
+    def outgoing(self, identity: str, texts: Sequence[str]) -> Outgoing | None:
+        """With a network, a command can send its own text, and any file of the workspace, anywhere. Blocks."""
+        if not self.settings().tools.sandbox.network or self.simulated:
+            return None
+        return Outgoing(texts, anywhere=True, verbatim=True, with_files=any(self.workspace(identity).iterdir()))
 
     def export(self, identities: Iterable[str]) -> Json:
         """Only where the files are, since they can be of any size."""

@@ -105,6 +105,27 @@ class Result:
     """Set by the toolbox: the number under which a long text can be read in parts."""
 
 
+@dataclass(frozen=True)
+class Outgoing:
+    """What a call would send beyond Yizhan."""
+
+    texts: Sequence[str]
+    anywhere: bool = False
+    """The texts may choose the receiver. Otherwise it is one service that the operator chose."""
+    verbatim: bool = False
+    """They are addresses or commands, which are the asker's own only if quoted letter for letter."""
+    with_files: bool = False
+    """Files of the workspace may go too."""
+
+
+Sends = Callable[[Db, Call, Json], Outgoing | None]
+"""Given a call's checked arguments. It runs on a reading thread, so it may block."""
+
+
+def sends_nothing(db: Db, call: Call, values: Json) -> None:
+    """For a tool that works outside the process, but only on this machine or in the organisation's own systems."""
+
+
 ToolFunction = Callable[..., Awaitable[str | Result]]
 
 
@@ -126,6 +147,8 @@ class Tool:
     """For each person."""
     available: Callable[[], bool] = lambda: True
     """False while it is not configured. Asked on every turn."""
+    sends: Sends | None = None
+    """Without it, an `outside` tool is taken to send all its arguments, and any other tool nothing."""
 
     @cached_property
     def definition(self) -> Json:
@@ -178,12 +201,14 @@ def tool(
     seconds: float = SECONDS,
     per_minute: int = PER_MINUTE,
     available: Callable[[], bool] = lambda: True,
+    sends: Sends | None = None,
 ) -> Callable[[ToolFunction], Tool]:
     """For an async function whose first parameter is the Call."""
 
     def declare(function: ToolFunction) -> Tool:
         name, description = function.__name__, " ".join((inspect.getdoc(function) or "").split())
-        return Tool(function, effect, name, description, None, who, outside, listed, seconds, per_minute, available)
+        options = (who, outside, listed, seconds, per_minute, available, sends)
+        return Tool(function, effect, name, description, None, *options)
 
     return declare
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import hashlib
+import json
 import logging
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -17,10 +18,11 @@ from yizhan.core.readers import EVERYONE
 from yizhan.core.secrets import Secrets
 from yizhan.jobs.job import Superseded
 from yizhan.store import entries, tool_calls
+from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.store.tool_calls import Logged
-from yizhan.tools import access, consent
+from yizhan.tools import access, consent, outgoing
 from yizhan.tools.catalogue import Catalogue, unwrapped
 from yizhan.tools.consent import Parked
 from yizhan.tools.output import LONGEST_KEPT, LONGEST_SHOWN
@@ -55,7 +57,19 @@ class Toolbox:
         self.catalogue.add_source(source)
 
     def needs_approval(self, tool: Tool) -> bool:
+        """At every call. Any tool that sends text outside may need the asker's approval as well."""
         return tool.effect is Effect.RISKY or access.matches(tool.name, self.settings().tools.ask_first)
+
+    async def runs_alone(self, call: Call, wanted: ToolCall) -> bool:
+        """Whether it writes or may wait for a person, and so cannot run beside other calls."""
+        wanted = unwrapped(wanted)
+        try:
+            tool = await self._permitted(call, wanted)
+        except ToolError:
+            return False
+        return (
+            tool.effect is not Effect.READS or self.needs_approval(tool) or await self._needs_leave(tool, call, wanted)
+        )
 
     async def run(self, call: Call, wanted: ToolCall) -> Result:
         """A failure is a result with `failed` set. Raises Parked while a person has yet to decide.
@@ -63,12 +77,14 @@ class Toolbox:
         Running it again with the same key and arguments never repeats a write: it gives the first result.
         """
         wanted = unwrapped(wanted)
-        key = f"{call.key}:{hashlib.sha256(ascii((wanted.name, wanted.arguments)).encode()).hexdigest()[:32]}"
+        key = _key_of(call, wanted)
         try:
             tool = await self._permitted(call, wanted)
             writes = tool.effect is not Effect.READS
+            if await self._needs_leave(tool, call, wanted):
+                await self._approved(consent.leave_for, call, self._without_secrets(wanted), key)
             if self.needs_approval(tool):
-                await self._approved(call, wanted, key)
+                await self._approved(consent.approval_for, call, wanted, key)
             if tool.outside and self.simulated:
                 raise ToolError(f"{tool.name} reaches outside, so a simulation does not run it.")
             work = self._begin_and_run(tool, call, wanted, key if writes else None)
@@ -92,8 +108,30 @@ class Toolbox:
             raise ToolError(f"The arguments of {tool.name} could not be checked ({type(error).__name__}).") from None
         return tool
 
-    async def _approved(self, call: Call, wanted: ToolCall, key: str) -> None:
-        approval = await call.job.commit(consent.approval_for, self.settings(), call, wanted, key, self.clock.now())
+    async def _needs_leave(self, tool: Tool, call: Call, wanted: ToolCall) -> bool:
+        """Once the asker has been asked, their answer holds, whatever has become public since."""
+
+        def look(db: Db) -> bool:
+            asked = consent.was_leave_asked(db, _key_of(call, wanted))
+            return asked or outgoing.may_leak(db, tool, call, wanted.arguments)
+
+        return (tool.outside or tool.sends is not None) and await self.store.read(look)
+
+    def _without_secrets(self, wanted: ToolCall) -> ToolCall:
+        """A workflow may pass a tool one of the operator's secrets, which its starter must not be shown."""
+
+        def scrubbed(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: scrubbed(each) for name, each in value.items()}
+            if isinstance(value, list):
+                return list(map(scrubbed, value))
+            return self.secrets.scrub(value) if isinstance(value, str) else value
+
+        arguments = scrubbed(json.loads(wanted.arguments.strip() or "{}"))
+        return replace(wanted, arguments=json.dumps(arguments, ensure_ascii=False))
+
+    async def _approved(self, ask: Callable[..., Approval], call: Call, wanted: ToolCall, key: str) -> None:
+        approval = await call.job.commit(ask, self.settings(), call, wanted, key, self.clock.now())
         if approval.state == "pending":
             raise Parked(approval)
         if approval.state != "approved":
@@ -154,6 +192,10 @@ class Toolbox:
         arguments = scrub(wanted.arguments)[:LONGEST_LOGGED]
         now = self.clock.now()
         return Logged(key, now, turn.chat.id, turn.asker.identity, wanted.name[:100], arguments, state, scrub(error))
+
+
+def _key_of(call: Call, wanted: ToolCall) -> str:
+    return f"{call.key}:{hashlib.sha256(ascii((wanted.name, wanted.arguments)).encode()).hexdigest()[:32]}"
 
 
 async def _uninterrupted(work: Coroutine[Any, Any, T]) -> T:

@@ -11,7 +11,7 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.bodies import read_object
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
-from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, ToolError, Who, tool
+from yizhan.tools.tool import Call, Effect, Outgoing, PublicError, Result, Tool, ToolError, Who, tool
 
 LARGEST_DOWNLOAD = 20 * 2**20
 TAVILY = "https://api.tavily.com"
@@ -58,7 +58,14 @@ class Service:
 
 
 def fetch_tool(settings: CurrentSettings) -> Tool:
-    @tool(effect=Effect.READS, who=Who.TRUSTED, outside=True, seconds=90, per_minute=20)
+    @tool(
+        effect=Effect.READS,
+        who=Who.TRUSTED,
+        outside=True,
+        seconds=90,
+        per_minute=20,
+        sends=lambda _db, _call, values: Outgoing([values["url"]], anywhere=True, verbatim=True),
+    )
     async def fetch_page(call: Call, url: str) -> Result:
         """Fetch a web page or online document by its URL, as Markdown."""
         from yizhan.documents.fetch import fetch
@@ -85,7 +92,7 @@ def fetch_tool(settings: CurrentSettings) -> Tool:
 def search_tool(settings: CurrentSettings, http: aiohttp.ClientSession) -> Tool:
     @tool(effect=Effect.READS, outside=True, per_minute=20, available=lambda: bool(settings().tools.web_search))
     async def web_search(call: Call, query: str) -> Result:
-        """Search the web for news and public facts."""
+        """Search the web for news and public facts. Keep to the asker's own words where you can."""
         if (chosen := settings().tools.web_search) is None:
             raise ToolError("Web search is no longer configured.")
         service, url = Service(http, "The search service", chosen.api_key), f"{chosen.base_url or TAVILY}/search"
@@ -104,9 +111,18 @@ def search_tool(settings: CurrentSettings, http: aiohttp.ClientSession) -> Tool:
 
 
 def weather_tool(settings: CurrentSettings, http: aiohttp.ClientSession) -> Tool:
-    @tool(effect=Effect.READS, outside=True, listed=False, per_minute=20)
+    @tool(
+        effect=Effect.READS,
+        outside=True,
+        listed=False,
+        per_minute=20,
+        sends=lambda _db, _call, values: Outgoing([values["city"]]),
+    )
     async def get_weather(call: Call, city: str, days: Annotated[int, Field(ge=1, le=14)] = 3) -> Result:
-        """The weather (天气) now and the forecast for a city: temperature, rain and wind."""
+        """The weather (天气) now and the forecast for a city: temperature, rain and wind.
+
+        Give the city alone, as the asker wrote it.
+        """
         urls, service = settings().tools.weather, Service(http, "The weather service")
         asked = {"name": city, "count": 1, "language": "en" if city.isascii() else "zh"}
         places = (await service.ask(f"{urls.places_url}/v1/search", query=asked)).get("results")

@@ -14,7 +14,7 @@ from yizhan.store import blobs
 from yizhan.tools import paths
 from yizhan.tools.sandbox import LONGEST_RUN, Sandbox
 from yizhan.tools.sandbox_commands import WORKSPACE
-from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, Who, tool
+from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, Who, sends_nothing, tool
 
 if TYPE_CHECKING:
     from yizhan.media.media import Media
@@ -49,7 +49,14 @@ class Workspaces:
 
 
 def shell_tool(sandbox: Sandbox) -> Tool:
-    @tool(effect=Effect.WRITES, who=Who.TRUSTED, seconds=LONGEST_RUN, per_minute=30, available=sandbox.available)
+    @tool(
+        effect=Effect.WRITES,
+        who=Who.TRUSTED,
+        seconds=LONGEST_RUN,
+        per_minute=30,
+        available=sandbox.available,
+        sends=lambda _db, call, values: sandbox.outgoing(call.turn.asker.identity, [values["command"]]),
+    )
     async def shell(call: Call, command: str) -> Result:
         """Run a shell command or script in a sandbox. Files in /workspace are kept."""
         ran = await sandbox.run(call.turn.asker.identity, ["sh", "-c", command])
@@ -136,7 +143,7 @@ def host_tools(files: Workspaces, settings: CurrentSettings) -> list[Tool]:
         """Copy a file from a shared folder of the host computer into the workspace."""
         return await files.write(call, to, await asyncio.to_thread(lambda: paths.read(host_root(folder, path), path)))
 
-    @host_tool(effect=Effect.RISKY, outside=True)
+    @host_tool(effect=Effect.RISKY, outside=True, sends=sends_nothing)
     async def export_file(call: Call, path: str, folder: str, to: str) -> str:
         """Copy a workspace file to a shared folder of the host computer, replacing any file of that name."""
         data = await files.read(call, path)

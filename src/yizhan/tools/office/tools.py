@@ -21,7 +21,7 @@ from yizhan.core.readers import Person
 from yizhan.tools.access import named
 from yizhan.tools.office import agenda, approvals, documents, messages
 from yizhan.tools.office.action import Action
-from yizhan.tools.tool import Call, Effect, Tool, ToolError
+from yizhan.tools.tool import Call, Effect, Tool, ToolError, sends_nothing
 from yizhan.tools.workspace import Workspaces
 
 ACTIONS = (*messages.ACTIONS, *agenda.ACTIONS, *documents.ACTIONS, *approvals.ACTIONS)
@@ -66,6 +66,7 @@ def office_tools(office: OfficeSettings, files: Workspaces) -> list[Tool]:
             listed=False,
             seconds=SECONDS,
             per_minute=WRITES_PER_MINUTE if kind.writes else READS_PER_MINUTE,
+            sends=sends_nothing,
             action=kind,
         )
         for kind, programs in offered.items()

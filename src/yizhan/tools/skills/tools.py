@@ -95,6 +95,9 @@ class SkillTools:
             who=Who.TRUSTED,
             seconds=LONGEST_RUN,
             per_minute=30,
+            sends=lambda _db, call, given: self.sandbox.outgoing(
+                call.turn.asker.identity, [*given.get("arguments", ()), *filter(None, [given.get("input")])]
+            ),
         )
 
 

@@ -17,6 +17,7 @@ from yizhan.store import chats, subtasks
 from yizhan.store.db import Db
 from yizhan.store.store import Store
 from yizhan.store.subtasks import Subtask
+from yizhan.tools.outgoing import last_written
 from yizhan.tools.records import profile_from
 from yizhan.tools.subtasks import RunSubtask, forget_progress, stop
 from yizhan.tools.toolbox import Parked
@@ -75,8 +76,9 @@ class Subtasks:
         subtask = subtasks.get(db, work.subtask)
         if subtask is None or subtask.state != "running":
             return None
-        now = self.clock.now()
-        return subtask, task_turn(db, self.settings(), work.key, subtask.person, subtask.chat, subtask.task, now)
+        turn = task_turn(db, self.settings(), work.key, subtask.person, subtask.chat, subtask.task, self.clock.now())
+        asked = last_written(db, subtask.chat, subtask.person, subtask.created)
+        return subtask, replace(turn, own_words=asked, from_chat=True)
 
     def _shut_out(self, db: Db, turn: Turn) -> bool:
         """Since they started it. The task is a model's wording, so blocked words do not count."""
