@@ -88,6 +88,8 @@ class Talk:
         return Outcome(
             answered("it asked to remember something"),
             NOTED.say(turn.language),
+            # The note stays in later prompts as earlier talk, and must keep them from sending it outside.
+            audiences=(turn.chat.audience,),
             effects=(lambda db: _keep_note(db, turn, note),),
         )
 

@@ -79,6 +79,10 @@ def get(db: Db, chat: str) -> Chat:
     return Chat(*row) if row else Chat(chat, is_group=False)
 
 
+def ids_beginning(db: Db, start: str) -> list[str]:
+    return [row.id for row in db.all(select(chats.c.id).where(func.substr(chats.c.id, 1, len(start)) == start))]
+
+
 def set_language(db: Db, chat: str, language: Language) -> None:
     db.run(_SET_LANGUAGE, chat=chat, language=language)
 

@@ -39,9 +39,11 @@ class Arrivals:
 
     async def accept(self, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None) -> None:
         if events or kept:
-            await self.store.write(self._accept, channel, events, kept or {})
+            await self.store.write(self.store_events, channel, events, kept)
 
-    def _accept(self, db: Db, channel: str, events: Sequence[Event], kept: Mapping[str, str]) -> None:
+    def store_events(
+        self, db: Db, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None
+    ) -> None:
         now = self.clock.now()
         for event in map(self._masked, events):
             chat, sender = f"{channel}:{event.chat}", f"{channel}:{event.sender}"
@@ -52,7 +54,7 @@ class Arrivals:
             if message is not None:
                 for hook in self.features.on_arrival:
                     hook(db, Arrival(event, chat, sender, message, now))
-        for name, value in kept.items():
+        for name, value in (kept or {}).items():
             notes.put(db, notes_owner(channel), name, value)
 
     def _masked(self, event: Event) -> Event:
