@@ -111,6 +111,27 @@ async def test_other_staff_are_neither_shown_nor_offered_an_unshared_answer(star
     assert (await site.call("staff", "POST", "/api/inbox/2/share", json={"audience": ["everyone"]}))[0] == 404
 
 
+async def test_a_draft_that_was_never_sent_is_not_shown_as_approved(start_site, browser, monkeypatch):
+    async def refuse(*_):
+        raise Undeliverable("The bot was blocked.")
+
+    site = await start_site(config=STAFFED | {"drafts": {"chats": {"sim:bo": "always"}, "to": "hr"}})
+    world = site.world
+    for days in ("15", "20"):
+        await world.add_document("leave.md", LEAVE.replace("15", days))
+        await world.bo.asks("How many days of annual leave do I get?")
+    await world.hana.says("/approve 1")
+    await world.until(lambda: "Draft 1 was not sent" in world.hana.received[-1])
+    assert "out of date" in await world.hana.asks("/approve 1")
+    monkeypatch.setattr(LocalChannel, "send", refuse)
+    await decide(site, "staff", 2)
+    while not await world.dead_letters():
+        await world.settle()
+
+    page = await site.open(browser, "staff", "inbox/closed")
+    await expect(page.locator(".inbox-outcome .badge")).to_have_text(["Not sent", "Out of date, not sent"])
+
+
 async def test_a_dead_letter_is_replayed_in_a_browser(site, browser, monkeypatch):
     async def refuse(*_):
         raise Undeliverable("The bot was blocked.")

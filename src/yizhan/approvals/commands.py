@@ -23,6 +23,7 @@ STATES = {
     "rejected": Phrase("Number {n} is rejected.", "{n} 号已拒绝。"),
     "expired": Phrase("Number {n} has expired.", "{n} 号已过期。"),
     "withdrawn": Phrase("Number {n} was withdrawn.", "{n} 号已撤回。"),
+    "outdated": Phrase("Number {n} went out of date, and was not sent.", "{n} 号已过时，没有发出。"),
 }
 TOO_LATE = Phrase("Too late, so nothing has changed. {state}", "已经处理过了，没有任何改动。{state}")
 NOTHING = Phrase("Nothing is waiting for you.", "没有等你处理的事项。")

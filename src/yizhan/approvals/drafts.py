@@ -87,10 +87,23 @@ def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
         if approval.text or _still_holds(db, settings, approval, draft):
             _send(db, approval, draft, now)
             return
-        outbox.post(db, approval.decided_by, OUTDATED.say(draft.language, n=approval.number), now, cause=cause)
+        approvals.mark_outdated(db, approval.id)
+        db.signal(desk.CHANGED, str(approval.id))
+        told = OUTDATED.say(draft.language, n=approval.number)
+        outbox.post(db, approval.decided_by, told, now, cause=f"outdated-{cause}")
     asked = messages.get(db, draft.answers[-1]) if draft.answers else None
     if asked and not draft.as_person and (asked.mentioned or asked.chat == asked.sender):
         outbox.post(db, approval.chat, NO_REPLY.say(draft.language), now, cause=f"no-{cause}", answering=asked)
+
+
+def was_not_sent(db: Db, approval: Approval) -> bool:
+    """Approved, yet called off or refused by the platform. Earlier versions left an outdated draft as approved, too."""
+    if approval.kind != KIND or approval.state != "approved":
+        return False
+    to, cause = Draft(**approval.arguments).to, f"draft:{approval.id}"
+    if sent := messages.by_key(db, to, outbox.reply_key(to, cause)):
+        return sent.state == "failed" or "called_off" in sent.details
+    return messages.by_key(db, approval.decided_by, outbox.reply_key(approval.decided_by, cause)) is not None
 
 
 def clear(db: Db, message_id: int, clearance: Clearance) -> None:

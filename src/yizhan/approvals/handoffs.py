@@ -38,6 +38,8 @@ class Matter:
     message: int | None = None
     earlier_answer: str = ""
     earlier_audience: tuple[str, ...] = ()
+    since: int | None = None
+    """An earlier message that is handed over with `message`."""
     offered: int | None = None
     """A saved answer that staff could share in reply, by the id of its own handoff."""
     shared_with: tuple[str, ...] = ()

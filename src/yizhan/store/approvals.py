@@ -13,7 +13,8 @@ from yizhan.store.messages import END
 from yizhan.store.people import identities
 from yizhan.store.tables import JsonText, Labels, metadata, numbered_table, upsert
 
-State = Literal["pending", "approved", "rejected", "expired", "withdrawn"]
+State = Literal["pending", "approved", "rejected", "expired", "withdrawn", "outdated"]
+"""`outdated` is a draft that was approved after something that it rests on had changed, and so was not sent."""
 Series = Literal["approval", "handoff"]
 
 approvals = numbered_table(
@@ -135,6 +136,17 @@ def numbered(db: Db, series: Series, number: int) -> Approval | None:
 def pending_in(db: Db, chat: str, kind: str) -> list[Approval]:
     """Oldest first."""
     return [_approval(row) for row in db.all(_PENDING_IN, chat=chat, kind=kind)]
+
+
+def decided_in(db: Db, chat: str, kind: str, most: int = 100) -> list[Approval]:
+    """Newest first. For a direct chat, also those that its person opened in groups."""
+    here = (approvals.c.chat == chat) | (approvals.c.asker == chat)
+    query = select(approvals).where(here, approvals.c.kind == kind, approvals.c.state != "pending")
+    return [_approval(row) for row in db.all(query.order_by(approvals.c.id.desc()).limit(most))]
+
+
+def mark_outdated(db: Db, approval: int) -> None:
+    db.run(update(approvals).where(approvals.c.id == approval).values(state="outdated"))
 
 
 def close(db: Db, approval: int, state: State, now: float, *, by: str, name: str, text: str) -> Approval | None:

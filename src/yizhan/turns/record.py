@@ -6,7 +6,9 @@ from dataclasses import replace
 from yizhan.conversation import outbox
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.turn import Outcome, Step, Turn
+from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
+from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
 from yizhan.store import chats, expectations, messages, traces
@@ -69,7 +71,7 @@ def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, se
         seconds=seconds,
         verdict=outcome.verdict.kind,
         reason=outcome.verdict.reason,
-        sources=[{"entry": s.id, "document": s.title, "where": s.where} for s in outcome.sources],
+        sources=list(map(_cited, outcome.sources)),
         steps=[
             {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}
             for s in outcome.steps
@@ -80,6 +82,17 @@ def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, se
         **vars(outcome.usage),
     )
     return traces.add(db, trace)
+
+
+def _cited(source: Entry) -> Json:
+    """With enough to tell who may read it after the entry itself has been replaced."""
+    return {
+        "entry": source.id,
+        "document": source.title,
+        "where": source.where,
+        "audience": sorted(source.audience),
+        "parent": [source.collection, source.parent],
+    }
 
 
 def _is_private(turn: Turn, outcome: Outcome) -> bool:

@@ -19,6 +19,7 @@ from yizhan.store.lessons import Lesson
 from yizhan.store.pauses import EVERYBODY, Pause
 from yizhan.turns.commands.at_once import AtOnce
 from yizhan.turns.staff import sharing
+from yizhan.turns.staff.handed import sign
 from yizhan.turns.staff.handoff import Handing
 from yizhan.turns.staff.pausing import pause_now
 from yizhan.turns.staff.teaching import SAYS
@@ -95,7 +96,7 @@ class StaffCommands:
             outcome = Outcome(answered("a handoff was answered"))  # Its receipt follows, once the answer is saved.
         else:
             said = SAYS.say(matter_of(handoff).language, name=escape(turn.asker.name), text=escape(text))
-            outbox.post(db, handoff.chat, said, turn.now, cause=turn.key)
+            sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker.name)
             outcome = Outcome(answered("it was passed to the asker"), SENT.say(turn.language))
         if talking:
             pauses.put(db, replace(talking, until=max(talking.until, turn.now + self.settings().handoff.pause)))

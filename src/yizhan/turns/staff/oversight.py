@@ -5,23 +5,21 @@ from dataclasses import dataclass, replace
 from yizhan.approvals import desk, handoffs
 from yizhan.config.settings import Settings
 from yizhan.conversation import outbox
-from yizhan.conversation.turn import parse_command
 from yizhan.core.errors import Problem
 from yizhan.core.markdown import escape
 from yizhan.core.readers import OPERATOR, Person, Readers
-from yizhan.store import approvals, chats, entries, messages, pauses, traces
+from yizhan.store import approvals, chats, messages, pauses
 from yizhan.store.approvals import Approval
 from yizhan.store.chats import Chat
 from yizhan.store.db import Db
-from yizhan.store.messages import Message
+from yizhan.store.messages import END, Message
 from yizhan.store.pauses import EVERYBODY, Pause
 from yizhan.turns.staff.commands import RESUMED
+from yizhan.turns.staff.handed import HandedPart, sign
 from yizhan.turns.staff.pausing import pause_now
 from yizhan.turns.staff.teaching import SAYS
 
 MOST_WAITING = 1000
-WRITTEN_BY = "staff"
-"""The detail that names who wrote a reply in the console."""
 
 
 def handed_chats(db: Db, person: Person, now: float) -> set[str]:
@@ -49,6 +47,8 @@ class Oversight:
     handoff: Approval | None
     """What lets staff in. An owner needs none."""
     running: list[Pause]
+    handed: HandedPart | None = None
+    """None for an owner, who reads it all."""
 
     @classmethod
     def of(cls, db: Db, person: Person, chat_id: str, now: float) -> "Oversight | None":
@@ -58,7 +58,8 @@ class Oversight:
         if person.owner:
             return view
         found = [*_holding(db, running), *reversed(approvals.pending_in(db, chat_id, handoffs.KIND))]
-        return next((replace(view, handoff=each) for each in found if _is_theirs(each, person)), None)
+        theirs = [each for each in found if _is_theirs(each, person)]
+        return replace(view, handoff=theirs[0], handed=HandedPart(db, person, chat_id, theirs)) if theirs else None
 
     @property
     def readers(self) -> Readers:
@@ -69,19 +70,17 @@ class Oversight:
         """Those that this person may end."""
         return [pause for pause in self.running if self.handoff is None or pause.person == self.handoff.asker]
 
+    def latest(self, most: int, before: int = END) -> list[Message]:
+        """Oldest first. Some may still not be theirs to read."""
+        if self.handed:
+            return self.handed.latest(most, before)
+        return messages.latest(self.db, self.chat.id, most, before=before)
+
     def may_read(self, message: Message) -> bool:
-        """Staff are handed the talk: not commands, notices, reminders, or replies drawn from what they may not read."""
-        if self.person.owner or WRITTEN_BY in message.details:
-            return True
-        if message.role != "assistant":
-            return message.state not in ("refused", "recalled") and _is_plain(message)
-        trace = traces.get(self.db, message.trace) if message.trace else None
-        if trace is None or trace.chat != self.chat.id:
-            return False
-        asked = (each for each in messages.of_trace(self.db, trace.id) if each.role != "assistant")
-        grounds = message.grounds
-        audiences = entries.audiences(self.db, sorted(grounds.entries))
-        return all(map(_is_plain, asked)) and grounds.hold_for(self.readers, audiences)
+        return self.handed is None or self.handed.may_read(message)
+
+    def may_explain(self, message: Message) -> bool:
+        return self.handed is None or self.handed.may_explain(message)
 
     def take_over(self, settings: Settings) -> None:
         """Staff silence us for their asker, and an owner for the whole chat."""
@@ -107,9 +106,4 @@ class Oversight:
         self.take_over(settings)
         said = SAYS.say(self.chat.language or settings.language, name=escape(self.person.name), text=escape(text))
         posted = outbox.post(self.db, self.chat.id, said, self.now, cause=f"console:{self.person.identity}:{key}")
-        if posted:
-            messages.rewrite(self.db, posted, text=said, details={WRITTEN_BY: self.person.name}, state="queued")
-
-
-def _is_plain(message: Message) -> bool:
-    return not (message.injected or parse_command(message.text))
+        sign(self.db, posted, self.person.name)

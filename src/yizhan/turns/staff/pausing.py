@@ -10,9 +10,11 @@ from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
-from yizhan.store import approvals, messages, pauses
+from yizhan.knowledge.answers import ANSWERS, DOCUMENTS
+from yizhan.store import approvals, gaps, messages, pauses, traces
 from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
+from yizhan.store.messages import Message
 from yizhan.store.pauses import EVERYBODY, Pause
 
 PASSED_ON = Verdict("held", "a person has this chat, and the message was passed to them")
@@ -47,9 +49,11 @@ def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
     if handoff:
         _pass_on(db, settings, turn, handoff.id)
     else:
-        words = quotation("\n".join(filter(None, [turn.previous, turn.text])))
+        previous = _previous_question(db, turn)
+        question, since = (previous.text, previous.id) if previous else ("", None)
+        words = quotation("\n".join(filter(None, [question, turn.text])))
         shown = WANTS_A_PERSON.say(turn.language, who=who_and_where(db, chat, asker, turn.asker.name), words=words)
-        matter = Matter("person", turn.previous[: handoffs.LONGEST_SHOWN], turn.language, turn.messages[-1].id)
+        matter = Matter("person", question[: handoffs.LONGEST_SHOWN], turn.language, turn.messages[-1].id, since=since)
         handoff = handoffs.open_handoff(
             db, settings, matter, turn.now, cause=f"person:{turn.key}", chat=chat, asker=asker, shown=shown
         )
@@ -82,6 +86,18 @@ def pause_now(db: Db, pause: Pause, now: float) -> None:
 def passed_on_start(handoff: Approval, language: Language) -> str:
     """How each message begins that passes its asker's words to staff."""
     return MORE.say(language, n=handoff.number, who="\0", words="").partition("\0")[0]
+
+
+def _previous_question(db: Db, turn: Turn) -> Message | None:
+    """Only one that was put to the documents. A note or an expense just before the request is not for staff."""
+    recent = reversed(messages.latest(db, turn.chat.id, RECENT, before=turn.messages[0].id))
+    previous = next((m for m in recent if m.sender == turn.asker.identity and m.text == turn.previous), None)
+    trace = traces.get(db, previous.trace) if turn.previous and previous and previous.trace else None
+    if previous is None or trace is None:
+        return None
+    cited = any(source.get("parent", [""])[0] in (DOCUMENTS, ANSWERS) for source in trace.sources)
+    unanswered = trace.verdict == "unknown" or gaps.handoff_of(db, previous.id) is not None
+    return previous if cited or unanswered else None
 
 
 def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:

@@ -54,6 +54,16 @@ def may_manage(person: Person, lesson: Lesson) -> bool:
     return person.owner or lesson.author in person.identities or person.readers.may_see(lesson.audience)
 
 
+def may_read_answer(db: Db, person: Person, handoff: Approval) -> bool:
+    """An answer is for its own readers, which need not be all of staff."""
+    if person.owner or handoff.decided_by in person.identities:
+        return True
+    if handoff.state != "approved" or matter_of(handoff).purpose == "person":
+        return True
+    lesson = lessons.get(db, handoff.id)
+    return person.readers.may_see(lesson.audience if lesson else matter_of(handoff).shared_with)
+
+
 def asker_alone(lesson: Lesson) -> Audience:
     """Nobody, once the asker has been erased."""
     return person_audience(*filter(None, [lesson.asker]))

@@ -18,8 +18,9 @@ from yizhan.store.chats import Chat
 from yizhan.store.db import Db
 from yizhan.store.messages import END, Message, Role, State
 from yizhan.turns.opening import LONGEST_TEXT
-from yizhan.turns.staff.oversight import WRITTEN_BY, Oversight, handed_chats
-from yizhan.turns.why import explain
+from yizhan.turns.staff.handed import WRITTEN_BY
+from yizhan.turns.staff.oversight import Oversight, handed_chats
+from yizhan.turns.why import HIDDEN, explain
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject
@@ -185,14 +186,14 @@ async def list_chat_lines(
     limit: Limit = 40,
     around: Annotated[int | None, Query(ge=0, le=END, description="Begin a little after this message.")] = None,
 ) -> Page[ChatLine]:
-    """Newest first."""
+    """Newest first. Staff get the handed question and what follows it."""
 
     def read(db: Db) -> list[ChatLine]:
         view, before = _view(db, visit, chat), cursor
         if before is None and around is not None:
             later = messages.following(db, chat, around, AFTER_A_HIT)
             before = later[-1].id if len(later) == AFTER_A_HIT else None
-        found = messages.latest(db, chat, limit + 1, before=END if before is None else before)
+        found = view.latest(limit + 1, END if before is None else before)
         return [_line(view, message) for message in reversed(found)]
 
     return page_of(await visit.space.store.read(read), limit, lambda line: line.id)
@@ -206,9 +207,11 @@ async def explain_message(visit: Staff, message: Number, language: Language = "e
         found = messages.get(db, message)
         view = Oversight.of(db, visit.person(db), found.chat, visit.now) if found else None
         trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
-        if trace is None or view is None:
+        if trace is None or view is None or found is None:
             raise HTTPException(404, "That message has no trace that you may see.")
-        return TurnTrace(trace.chat, trace.id, trace.seconds, explain(db, trace, view.readers, language))
+        lines = explain(db, trace, view.readers, language)
+        shown = lines if view.may_explain(found) else [lines[0], HIDDEN.say(language)]
+        return TurnTrace(trace.chat, trace.id, trace.seconds, shown)
 
     return await visit.space.store.read(read)
 
@@ -246,7 +249,7 @@ def _order(chat: Chat) -> tuple[float, str]:
 
 
 def _listed(view: Oversight) -> ListedChat:
-    chat, recent = view.chat, reversed(messages.latest(view.db, view.chat.id, 4))
+    chat, recent = view.chat, reversed(view.latest(4))
     latest = next((each.text for each in recent if each.role != "assistant" and view.may_read(each)), "")
     return ListedChat(chat.id, chat.name, chat.is_group, chat.last_at, latest[:PREVIEW], bool(view.running))
 

@@ -14,7 +14,7 @@ from yizhan.core.language import Phrase
 from yizhan.core.readers import Person
 from yizhan.jobs import work
 from yizhan.knowledge.library import audience_named
-from yizhan.store import approvals, jobs, lessons, pauses
+from yizhan.store import approvals, jobs, pauses
 from yizhan.store.approvals import Approval, State
 from yizhan.store.db import Db
 from yizhan.store.messages import END
@@ -75,6 +75,8 @@ class InboxItem:
     created: float
     expires: float
     state: State
+    unsent: bool
+    """It is a draft that was approved, and then called off or not delivered."""
     decided_by: str
     decided_at: float | None
     text: str
@@ -210,18 +212,9 @@ def _is_shareable(approval: Approval) -> bool:
     return approval.kind == handoffs.KIND and handoffs.matter_of(approval).purpose != "person"
 
 
-def _decided_text(db: Db, person: Person, approval: Approval) -> str:
-    """An answer is for its own readers, which need not be all of staff."""
-    if person.owner or approval.decided_by in person.identities:
-        return approval.text
-    if not (_is_shareable(approval) and approval.state == "approved"):
-        return approval.text
-    lesson = lessons.get(db, approval.id)
-    return lesson.answer if lesson and sharing.may_manage(person, lesson) else ""
-
-
 def _item(db: Db, person: Person, approval: Approval) -> InboxItem:
     offered = sharing.offered_to(db, person, approval)
+    readable = approval.kind != handoffs.KIND or sharing.may_read_answer(db, person, approval)
     return InboxItem(
         id=approval.id,
         kind=approval.kind,
@@ -232,9 +225,10 @@ def _item(db: Db, person: Person, approval: Approval) -> InboxItem:
         created=approval.created,
         expires=approval.expires,
         state=approval.state,
+        unsent=drafts.was_not_sent(db, approval),
         decided_by=approval.decided_name,
         decided_at=approval.decided_at,
-        text=_decided_text(db, person, approval),
+        text=approval.text if readable else "",
         shareable=_is_shareable(approval),
         earlier=EarlierAnswer(offered.question, offered.answer) if offered else None,
     )

@@ -13,6 +13,8 @@ const STATES = {
   rejected: [t("Rejected", "已拒绝"), "bad"],
   expired: [t("Expired", "已过期"), "warn"],
   withdrawn: [t("Withdrawn", "已撤回")],
+  outdated: [t("Out of date, not sent", "已过时，未发送"), "warn"],
+  unsent: [t("Not sent", "未发送"), "warn"],
 };
 const ANSWERED = { approved: [t("Answered", "已回答"), "good"], rejected: [t("Closed", "已关闭")] };
 const titleOf = ({ kind, number }) => `${KINDS[kind] ?? kind} ${number}`;
@@ -114,8 +116,8 @@ const waiting = (refresh) => ({
   columns: [{ cell: (item) => article(item, item.earlier && earlierAnswer(item.earlier), h(".row.inbox-foot", choices(item, refresh), expiry(item))) }],
 });
 
-function outcome({ kind, state, decided_by: by, decided_at: at, text }) {
-  const [label, tone] = (kind === "handoff" && ANSWERED[state]) || STATES[state];
+function outcome({ kind, state, unsent, decided_by: by, decided_at: at, text }) {
+  const [label, tone] = (kind === "handoff" && ANSWERED[state]) || STATES[unsent ? "unsent" : state];
   return h(".stack.inbox-outcome", h(".row", badge(label, tone), h("strong", by), time(at)), text !== "" && h("p.verbatim", text));
 }
 
