@@ -4,7 +4,7 @@ import pytest
 
 from tests.people.test_linking import link
 from tests.support.process import Product
-from tests.support.stored import stored_bytes
+from tests.support.stored import bytes_in, stored_bytes
 from yizhan.core.events import Attachment
 from yizhan.core.readers import OPERATOR, person_audience
 from yizhan.search.query import Query
@@ -97,7 +97,8 @@ async def test_a_question_handed_to_staff_is_erased_from_their_chat_too(start_wo
     await world.ada.asks("may I bring my quokka to the office?")
     await world.ada.asks("may I bring a wombat to the party?", group="team")
     assert "quokka" in world.hana.received[0] and "wombat" in world.hana.received[1]
-    await world.hana.asks("/answer 1 Only on Fridays.")
+    await world.hana.asks("/answer 1 Only with your tapir.")
+    await world.hana.asks("/share 1 everyone")
     await world.hana.asks("/pending")
     await world.advance(hours=1)
 
@@ -140,6 +141,17 @@ async def test_erasing_takes_files_and_exports_that_no_message_refers_to_any_mor
         await world.ada.asks(text)
 
     assert await words_in(world) == set()
+
+
+async def test_forgetting_and_erasing_in_the_terminal_need_no_server(product):
+    await product.call(
+        "chat", stdin="remember that my pet is a quokka\nI like wombats\nwhat is my pet?\n/forget my pet\n"
+    )
+    assert b"quokka" not in bytes_in(product.home) and b"wombat" in bytes_in(product.home)
+    await product.call("backup")
+
+    assert "I have erased" in (await product.call("chat", stdin="/erase\n/erase confirm\n")).out
+    assert b"wombat" not in bytes_in(product.home)
 
 
 async def test_the_operator_exports_and_erases_while_the_server_runs(start_world):

@@ -55,6 +55,16 @@ async def test_the_simulator_speaks_as_anyone_and_leaves_nothing(start_site, scr
     await site.world.until(lambda: not list(scratch.glob("yizhan-simulation-*")))
 
 
+async def test_a_simulation_ends_when_someone_is_erased(site, scratch):
+    await site.world.ada.asks("I like jazz")
+    await do(site, "POST", "simulator/time", {"seconds": 1})
+    assert list(scratch.glob("yizhan-simulation-*"))
+
+    await do(site, "POST", "people/erase", {"identity": "sim:ada"})
+
+    await site.world.until(lambda: not list(scratch.glob("yizhan-simulation-*")))
+
+
 async def test_an_idle_simulation_is_thrown_away(site, scratch, monkeypatch):
     monkeypatch.setattr("yizhan.web.trials.IDLE_SECONDS", 0.01)
     await do(site, "POST", "simulator/time", {"seconds": 1})

@@ -11,10 +11,12 @@ from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all
+from yizhan.app.upkeep import Upkeep
 from yizhan.channels.local import LocalChannel
 from yizhan.config.settings import TERMINAL_CHANNEL
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.outbox import Send
+from yizhan.conversation.scrubbing import Scrub
 from yizhan.core.events import Event, Reply
 from yizhan.jobs import work as jobs
 from yizhan.store.jobs import lane_has_work
@@ -49,7 +51,18 @@ async def open_terminal(
         await server.follow_config()
         watching = asyncio.create_task(server.watch_config())
         try:
-            yield Terminal(await runtime.space(space))
+            yield Terminal(opened := await runtime.space(space))
+            await _scrub_if_asked(opened)
         finally:
             await cancel_all([watching])
             await server.stop()
+
+
+async def _scrub_if_asked(space: Space) -> None:
+    """After /forget or /erase, where no server would take the words off the disk."""
+    if space.store.database.shared or not await space.store.read(jobs.is_scheduled, Scrub()):
+        return
+    if not await asyncio.to_thread(roles.is_taken, space.home, "worker"):
+        if await (upkeep := Upkeep(space)).scrub():
+            await space.store.write(jobs.cancel, Scrub())
+        await asyncio.to_thread(upkeep.copies().erase)

@@ -1,10 +1,8 @@
 """Keeps staff's answers where search finds them. These functions run inside the caller's transaction."""
 
-from dataclasses import replace
 
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
-from yizhan.core.readers import person_audience
 from yizhan.core.sources import Entry
 from yizhan.knowledge.answers import ANSWERS
 from yizhan.store import entries, lessons
@@ -49,10 +47,6 @@ def export(db: Db, identities: frozenset[str]) -> list[Json]:
 
 
 def erase(db: Db, identities: frozenset[str]) -> None:
-    """An answer that serves others stays, with nothing left to say who asked or wrote it."""
+    """A shared answer goes too: it holds its asker's question and its author's words."""
     for lesson in lessons.involving(db, identities):
-        if lesson.asker in identities and lesson.audience <= person_audience(*identities):
-            remove(db, lesson.handoff)
-            continue
-        kept = replace(lesson, asker="") if lesson.asker in identities else lesson
-        save(db, replace(kept, author="", author_name="") if lesson.author in identities else kept)
+        remove(db, lesson.handoff)

@@ -10,6 +10,7 @@ from yizhan.store.db import Db
 Erasures = Mapping[str, float]
 
 OWNER = "erasures"
+TOPIC = "erasures"
 
 
 def recorded(db: Db) -> dict[str, float]:
@@ -20,6 +21,7 @@ def recorded(db: Db) -> dict[str, float]:
 def record(db: Db, made: Erasures) -> None:
     for identity, at in made.items():
         notes.put(db, OWNER, identity, repr(at))
+    db.signal(TOPIC)
 
 
 def dated(db: Db, who: frozenset[str], now: float) -> Erasures:

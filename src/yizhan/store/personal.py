@@ -1,6 +1,7 @@
 """What the core's own tables hold on a person. Features answer for theirs through `PersonalData`."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 
@@ -21,7 +22,7 @@ from sqlalchemy import (
 
 from yizhan.core.json import Json
 from yizhan.core.readers import person_audience
-from yizhan.store import attachments, entries, link_codes, people, retention
+from yizhan.store import approvals, attachments, entries, lessons, link_codes, people, retention
 from yizhan.store.chats import chats
 from yizhan.store.conversations import conversations
 from yizhan.store.database import Database
@@ -80,6 +81,17 @@ def messages_to_erase(db: Db, who: frozenset[str]) -> list[Message]:
     only_theirs = [_details.contains(f"[{_quoted(label)}]", autoescape=True) for label in person_audience(*who)]
     query = select(messages).where(or_(_involves(who), answers, *only_theirs)).order_by(messages.c.id)
     return [Message(*row) for row in db.all(query)]
+
+
+def answers_typed_for(db: Db, who: frozenset[str]) -> list[Message]:
+    """The commands with which staff gave them an answer that was saved."""
+    found: list[Message] = []
+    for lesson in lessons.involving(db, who):
+        if lesson.asker in who and lesson.author and (handoff := approvals.get(db, lesson.handoff)):
+            holds = messages.c.text.contains(lesson.answer[:LONGEST_PASSAGE], autoescape=True)
+            typed = (Message(*row) for row in db.all(select(messages).where(messages.c.sender == lesson.author, holds)))
+            found += [each for each in typed if re.match(rf"\s*[/／]\S+\s+#?{handoff.number}\b", each.text)]
+    return found
 
 
 def replies_holding(db: Db, passages: Sequence[str]) -> list[Message]:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from yizhan.core.errors import Problem, describe
 from yizhan.core.verdict import VerdictKind
+from yizhan.store import erasures
+from yizhan.store.signals import Signals
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Progress, Report
@@ -105,10 +107,11 @@ Key = tuple[str, str]
 
 
 class Kept(Generic[T]):
-    """Closes whatever nobody has asked for in an hour."""
+    """Closes whatever nobody has asked for in an hour, and any copy of a space in which someone is erased."""
 
     def __init__(self) -> None:
         self._held: dict[Key, tuple[T, asyncio.TimerHandle]] = {}
+        self._unwatch: dict[str, Callable[[], object]] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
     def get(self, key: Key) -> T | None:
@@ -116,10 +119,20 @@ class Kept(Generic[T]):
             return None
         trial, timer = self._held.pop(key)
         timer.cancel()
-        return self.put(key, trial)
+        return self._hold(key, trial)
 
-    def put(self, key: Key, trial: T) -> T:
+    def put(self, key: Key, trial: T, signals: Signals) -> T:
+        """`signals` are those of the real space."""
         self.drop(key)
+        if (space := key[1]) not in self._unwatch:
+            self._unwatch[space] = signals.listen(erasures.TOPIC, lambda _: self._drop_all_of(space))
+        return self._hold(key, trial)
+
+    def _drop_all_of(self, space: str) -> None:
+        for key in [key for key in self._held if key[1] == space]:
+            self.drop(key)
+
+    def _hold(self, key: Key, trial: T) -> T:
         self._held[key] = trial, asyncio.get_running_loop().call_later(IDLE_SECONDS, self.drop, key)
         return trial
 
@@ -131,6 +144,8 @@ class Kept(Generic[T]):
             task.add_done_callback(self._closing.discard)
 
     async def aclose(self) -> None:
+        while self._unwatch:
+            self._unwatch.popitem()[1]()
         for key in list(self._held):
             self.drop(key)
         await asyncio.gather(*self._closing)

@@ -50,6 +50,16 @@ class Erase(jobs.Work):
     message: int
     """The one that confirmed it."""
     language: Language
+    at_terminal: str = ""
+    """The chat, if it is a terminal's: that runs its own work, as there may be no server."""
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return "terminal" if self.at_terminal else "worker"
+
+    @property
+    def lane(self) -> str | None:
+        return TakeTurn(self.at_terminal).lane if self.at_terminal else None
 
 
 @dataclass(frozen=True)
@@ -88,10 +98,11 @@ class Records:
         # Whatever they asked of staff was copied into the chats of those who could decide it.
         asked = approvals.asked_by(db, who)
         notices = [text for each in asked for text in _notices_of(each)]
+        answers = personal.answers_typed_for(db, who)
         forget_held(db, asked)
         for part in self.features().personal_data:
             part.erase(db, who)
-        found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices)]
+        found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices), *answers]
         said = sorted(found, key=lambda message: message.id)
         for chat in who:
             jobs.cancel(db, TakeTurn(chat))
@@ -138,7 +149,8 @@ def _ask_to_erase(db: Db, turn: Turn, typed: str) -> Outcome:
         return Outcome(verdict, DIRECT_ONLY.say(turn.language))
     expected = expectations.get(db, me, turn.chat.id, turn.now)
     if typed.casefold() in CONFIRMATIONS and expected and expected[0] == ASKED.topic:
-        jobs.add(db, Erase(turn.messages[0].id, turn.language), turn.now)
+        at_terminal = turn.chat.id if TakeTurn(turn.chat.id).queue == "terminal" else ""
+        jobs.add(db, Erase(turn.messages[0].id, turn.language, at_terminal), turn.now)
         return Outcome(verdict)
     return Outcome(
         verdict, SURE.say(turn.language, accounts=escape(", ".join(sorted(turn.asker.identities)))), expects=ASKED

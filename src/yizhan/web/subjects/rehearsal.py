@@ -139,7 +139,9 @@ async def start_rehearsal(
     if (last := visit.host.rehearsals.get(_key(visit))) and last.running:
         raise HTTPException(409, "A rehearsal is running. Wait for it, or stop it.")
     changed = partial(visit.space.store.signals.tell_here, [(PROGRESS, "")])
-    visit.host.rehearsals.put(_key(visit), Rehearsal(partial(_run, rehearser, plan, files), changed))
+    visit.host.rehearsals.put(
+        _key(visit), Rehearsal(partial(_run, rehearser, plan, files), changed), visit.space.store.signals
+    )
     visit.note(f"{f'{asked.hours} hours' if asked.hours else 'the pins'}, at most {asked.max_tokens} tokens")
 
 

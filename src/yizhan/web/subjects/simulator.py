@@ -86,7 +86,7 @@ async def end_simulation(visit: Owner) -> None:
 def _simulator(visit: Visit) -> Simulator:
     host, key = visit.host, (visit.caller.account.name, visit.space.name)
     return host.simulators.get(key) or host.simulators.put(
-        key, Simulator(lambda: host.simulate(visit.space.name, visit.now, None))
+        key, Simulator(lambda: host.simulate(visit.space.name, visit.now, None)), visit.space.store.signals
     )
 
 
