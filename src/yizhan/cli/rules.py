@@ -10,7 +10,7 @@ from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, p
 from yizhan.core.errors import Problem
 from yizhan.gate.rule_sheet import rules_in
 from yizhan.search.terms import normalise
-from yizhan.store import blocks, rules
+from yizhan.store import rules
 from yizhan.store.db import Db
 from yizhan.turns.responders.rules import report
 from yizhan.turns.screens import lists
@@ -49,7 +49,7 @@ def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOpti
     async def show(opened: Space) -> None:
         settings, now = opened.settings(), opened.clock.now()
         every = await opened.store.read(report, settings)
-        listings = [*lists.configured(settings, now), *await opened.store.read(blocks.page, now, most=ALL)]
+        listings = await opened.store.read(lists.check_all, settings, opened.name, now, ALL)
         if as_json:
             print_json({"rules": [vars(rule) for rule in every], "lists": [vars(each) for each in listings]})
             return
@@ -120,5 +120,5 @@ def unlist(kind: Kind, subject: Subject, home: HomeOption = None, space: SpaceOp
 async def _add(space: Space, kind: str, subject: str, duration: str | None, *, blocked: bool) -> None:
     settings, now = space.settings(), space.clock.now()
     listing = lists.new_listing(settings, kind, subject, duration, now, blocked=blocked)
-    await space.store.write(blocks.put, listing, now)
-    print_text(f"Added: {lists.describe(listing, settings)}")
+    added = await space.store.write(lists.add, listing, now)
+    print_text(f"Added: {lists.describe(added, settings)}")

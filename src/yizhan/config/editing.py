@@ -8,8 +8,9 @@ from typing import Any
 from filelock import FileLock
 from ruamel.yaml import YAML
 
+from yizhan.config.comments import restore_comments, split_comments
 from yizhan.config.live import LiveConfig
-from yizhan.config.loading import ConfigError, parse_yaml, read_text
+from yizhan.config.loading import ConfigError, parse_yaml, plain_whitespace, read_text
 
 
 def edit_config(config: LiveConfig, change: Callable[[Any], object]) -> None:
@@ -19,16 +20,15 @@ def edit_config(config: LiveConfig, change: Callable[[Any], object]) -> None:
     """
 
     def edited(text: str) -> str:
-        document = parse_yaml(text, config.path.name)
-        # A file of nothing but comments parses to nothing, so they would be lost.
-        written = io.StringIO()
-        written.write("" if document or text.strip() in ("", "{}") else f"{text.rstrip()}\n\n")
+        parse_yaml(text, config.path.name)  # So that a mistake is reported with its real line.
+        old = split_comments(plain_whitespace(text))
+        document = parse_yaml(old.content, config.path.name)
         change(document)
-        yaml = YAML()
-        yaml.width = 120
+        yaml, written = YAML(), io.StringIO()
+        yaml.width = 4096
         yaml.indent(mapping=2, sequence=4, offset=2)
         yaml.dump(document, written)
-        return written.getvalue()
+        return restore_comments(old, written.getvalue())
 
     rewrite_config(config, edited)
 

@@ -68,11 +68,18 @@ def parse_settings(
     return settings
 
 
+def plain_whitespace(text: str) -> str:
+    """Editors and input methods leave other line ends, and other spaces in an indent."""
+    text = re.sub(r"\r\n?", "\n", text)
+    return _ODD_INDENT.sub(lambda found: found[0].replace("\u00a0", " ").replace("\u3000", "  "), text)
+
+
 def parse_yaml(text: str, name: str) -> Any:
     """Keeps comments and line numbers."""
-    text = _ODD_INDENT.sub(lambda found: found[0].replace("\u00a0", " ").replace("\u3000", "  "), text)
+    yaml = bounded_yaml()
+    yaml.preserve_quotes = True
     try:
-        document = bounded_yaml().load(text)
+        document = yaml.load(plain_whitespace(text))
     except TooLarge:
         raise ConfigError(f"{name} is too large or too deep.", next_step="Nest less, or use fewer aliases.") from None
     except MarkedYAMLError as error:

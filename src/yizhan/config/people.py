@@ -13,6 +13,11 @@ class PeopleSettings(Section):
     chats: dict[Identity, tuple[str, ...]] = {}
     """For a group chat, the groups that every one of its members belongs to."""
 
+    @property
+    def identities(self) -> list[str]:
+        """The owners, and the members of every group."""
+        return [*self.owners, *(member for members in self.groups.values() for member in members)]
+
     @model_validator(mode="after")
     def _chats_name_known_groups(self) -> Self:
         for chat, names in self.chats.items():

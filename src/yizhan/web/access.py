@@ -10,10 +10,11 @@ from typing import get_args
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
-from yizhan.store import accounts, people
+from yizhan.store import accounts, notes, people
 from yizhan.store.accounts import Account, Credential, Kind, Role
 from yizhan.store.db import Db
 
+LAST_TOKEN = "last token"
 NAME = r"^[a-z0-9][a-z0-9._-]{0,39}$"
 LIFETIMES: dict[Kind, int | None] = {"session": 30 * DAY, "link": DAY, "token": None}
 
@@ -83,6 +84,16 @@ def issue(db: Db, name: str, kind: Kind, now: float, label: str = "") -> str:
         accounts.revoke_all(db, name, "link")
     secret, lifetime = f"yz_{secrets.token_urlsafe(32)}", LIFETIMES[kind]
     accounts.add_credential(db, digest(secret), name, kind, label, now, lifetime and now + lifetime)
+    return secret
+
+
+def issue_token(db: Db, name: str, now: float, label: str, key: str) -> str:
+    """It replaces the token last made, if that had the same key: its secret never arrived, and cannot be shown again."""
+    last_key, _, last = (notes.get(db, LAST_TOKEN, name) or "").partition(" ")
+    if last_key == key:
+        accounts.revoke(db, int(last), "token", name)
+    secret = issue(db, name, "token", now, label)
+    notes.put(db, LAST_TOKEN, name, f"{key} {accounts.tokens(db, name, most=1)[0].id}")
     return secret
 
 

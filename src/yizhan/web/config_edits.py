@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from fastapi import HTTPException
 from pydantic import BaseModel, Field, ValidationError
 from ruamel.yaml import YAML
 
@@ -12,7 +13,10 @@ from yizhan.config.editing import edit_config
 from yizhan.config.loading import parse_yaml
 from yizhan.config.rules import Match, RuleSettings
 from yizhan.core.errors import Problem
+from yizhan.core.json import Json
 from yizhan.web.visits import Visit
+
+SEEN = "The values that the form was opened with. Changes made since are then kept, and a clash is refused."
 
 
 class RuleDraft(BaseModel):
@@ -22,7 +26,7 @@ class RuleDraft(BaseModel):
 
     def checked(self) -> RuleSettings:
         try:
-            return RuleSettings(**dict(self))
+            return RuleSettings(match=self.match, pattern=self.pattern, reply=self.reply)
         except ValidationError as error:
             cause = error.errors()[0]["msg"].removeprefix("Value error, ")
             raise Problem(f"That rule cannot be used: {cause}.") from None
@@ -32,6 +36,15 @@ async def edit(visit: Visit, change: Callable[[Any], object]) -> None:
     """Returns once the change is in force."""
     await asyncio.to_thread(edit_config, visit.space.settings, change)
     await visit.host.reload_config()
+
+
+def changed_fields(new: Json, seen: Json | None, stored: Json) -> Json:
+    """What a form changed from the values that it was opened with. Refuses to overwrite a change made since."""
+    changes = {name: value for name, value in new.items() if value not in ((seen or stored)[name], stored[name])}
+    if clashes := [name for name in changes if seen and seen[name] != stored[name]]:
+        what = f"Someone has changed {', '.join(clashes)} since you opened this form"
+        raise HTTPException(409, f"{what}, so nothing was saved. Reload the page to see the new value.")
+    return changes
 
 
 def check_literal(texts: Iterable[str]) -> None:

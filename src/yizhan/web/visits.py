@@ -12,6 +12,7 @@ from yizhan.core.readers import Person
 from yizhan.people.directory import person_of
 from yizhan.store.accounts import Role
 from yizhan.store.db import Db
+from yizhan.store.store import Store
 from yizhan.web.access import Caller
 from yizhan.web.host import Host, Space
 from yizhan.web.passwords import Passwords
@@ -45,6 +46,9 @@ class Visit:
     def person(self, db: Db) -> Person:
         """The caller as chats know them, for the readers rule."""
         return person_of(db, self.space.settings(), self.caller.identity)
+
+    async def store_of(self, space: str) -> Store:
+        return (await self.host.space(space)).store
 
     def note(self, detail: str) -> None:
         """Adds to this change's line in the audit log, which has the path already. Never a secret."""

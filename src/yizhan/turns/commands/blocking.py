@@ -10,10 +10,12 @@ from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import Person
-from yizhan.store import blocks
+from yizhan.people.matching import space_of
 from yizhan.store.db import Db
 from yizhan.turns.commands.at_once import AtOnce
 from yizhan.turns.screens import lists
+
+MOST_SHOWN = 100
 
 OWNERS_ONLY = Phrase("Only an owner can change these lists.", "只有管理员可以修改名单。")
 USAGE = Phrase(
@@ -46,8 +48,8 @@ def list_commands(settings: CurrentSettings) -> list[AtOnce]:
 
 def _add(settings: CurrentSettings, db: Db, turn: Turn, typed: str, *, blocked: bool) -> Outcome:
     if not typed and turn.asker.owner:
-        every = [*lists.configured(settings(), turn.now), *blocks.page(db, turn.now)]
-        shown = "\n".join(f"- {escape(lists.describe(each, settings()))}" for each in every)
+        every = lists.check_all(db, settings(), space_of(settings(), turn.chat.id), turn.now, MOST_SHOWN)
+        shown = "\n".join(f"- {escape(lists.describe(each, settings(), turn.language))}" for each in every)
         text = f"{shown or EMPTY.say(turn.language)}\n\n{USAGE.say(turn.language)}"
         return Outcome(answered("an owner asked for the lists"), text, audiences=(turn.asker.audience,))
     timed = re.search(rf"\s+(?:for\s+)?({lists.DURATION})$", typed, re.IGNORECASE)
@@ -56,8 +58,8 @@ def _add(settings: CurrentSettings, db: Db, turn: Turn, typed: str, *, blocked: 
         listing = lists.new_listing(settings(), kind, subject, timed[1] if timed else None, turn.now, blocked=blocked)
     except Problem as problem:
         raise Refused(escape(str(problem)) if turn.language == "en" else USAGE.say(turn.language)) from None
-    blocks.put(db, listing, turn.now)
-    return Outcome(CHANGED, ADDED.say(turn.language, entry=escape(lists.describe(listing, settings()))))
+    entry = lists.describe(lists.add(db, listing, turn.now), settings(), turn.language)
+    return Outcome(CHANGED, ADDED.say(turn.language, entry=escape(entry)))
 
 
 def _remove(settings: CurrentSettings, db: Db, turn: Turn, typed: str) -> Outcome:

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings, Settings
 from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.gate.intents import words_of
 from yizhan.gate.lists import barred
+from yizhan.people.matching import StoreOf, as_stored, matches_somebody, space_of, unmatched
 from yizhan.search.terms import normalise
 from yizhan.store import blocks
 from yizhan.store.blocks import Listing
@@ -20,6 +23,13 @@ from yizhan.store.store import Store
 KINDS = ("person", "chat", "keyword")
 UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 604800, "分钟": 60, "小时": 3600, "天": 86400, "周": 604800}
 DURATION = rf"([1-9]\d{{0,3}})\s*({'|'.join(UNITS)})"
+UNMATCHED = Phrase("matches nobody so far: check the id", "目前没有匹配到任何人，请核对 ID")
+
+
+@dataclass(frozen=True)
+class CheckedListing(Listing):
+    unmatched: bool = False
+    """It names no account, and no person or chat that has written, so it has no effect yet."""
 
 
 def configured(settings: Settings, now: float) -> Iterator[Listing]:
@@ -76,16 +86,48 @@ def subject_of(kind: str, typed: str) -> str:
     return " ".join((typed.casefold() if kind == "keyword" else typed).split())
 
 
+def add(db: Db, listing: Listing, now: float) -> CheckedListing:
+    if listing.kind != "keyword":
+        listing = replace(listing, subject=as_stored(db, listing.subject))
+    blocks.put(db, listing, now)
+    return check(db, listing)
+
+
+def check(db: Db, listing: Listing) -> CheckedListing:
+    nobody = listing.kind != "keyword" and not matches_somebody(db, listing.subject)
+    return CheckedListing(**vars(listing), unmatched=nobody)
+
+
+async def check_configured(settings: Settings, now: float, store_of: StoreOf) -> list[CheckedListing]:
+    every = list(configured(settings, now))
+    nobody = await unmatched((each.subject for each in every if each.kind != "keyword"), settings, store_of)
+    return [CheckedListing(**vars(each), unmatched=each.subject in nobody) for each in every]
+
+
+def check_all(db: Db, settings: Settings, space: str, now: float, most: int) -> list[CheckedListing]:
+    """Those of the config that can apply in this space, then the stored ones."""
+    here = (
+        each
+        for each in configured(settings, now)
+        if each.kind == "keyword" or space_of(settings, each.subject) == space
+    )
+    return [check(db, each) for each in (*here, *blocks.page(db, now, most=most))]
+
+
 def unlist(db: Db, kind: str, typed: str) -> Listing | None:
     """Removes the block if there is one, else the allowance, and returns which."""
     subject = subject_of(kind, typed)
-    removed = (each for each in (True, False) if blocks.remove(db, kind, subject, blocked=each))
-    return next((Listing(kind, subject, blocked) for blocked in removed), None)
+    for written in (subject, as_stored(db, subject)):
+        for blocked in (True, False):
+            if blocks.remove(db, kind, written, blocked=blocked):
+                return Listing(kind, written, blocked)
+    return None
 
 
-def describe(listing: Listing, settings: Settings) -> str:
+def describe(listing: Listing, settings: Settings, language: Language = "en") -> str:
     ends = f" (→ {datetime.fromtimestamp(listing.until, settings.zone):%F %R})" if listing.until else ""
-    return f"{'block' if listing.blocked else 'allow'} {listing.kind} {listing.subject}{ends}"
+    doubt = f" ({UNMATCHED.say(language)})" if isinstance(listing, CheckedListing) and listing.unmatched else ""
+    return f"{'block' if listing.blocked else 'allow'} {listing.kind} {listing.subject}{ends}{doubt}"
 
 
 def export(db: Db, identities: frozenset[str]) -> list[Json]:

@@ -1,6 +1,5 @@
 """A person's reminders, and the month that they fall in."""
 
-import secrets
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
@@ -18,6 +17,7 @@ from yizhan.reminders.time_phrases import only_time
 from yizhan.store import reminders
 from yizhan.store.db import Db
 from yizhan.store.reminders import Reminder
+from yizhan.web.idempotency import CreationKey
 from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, month_meant, today_of
 from yizhan.web.subjects import Subject
@@ -87,17 +87,22 @@ async def show_calendar(
 
 
 @router.post("", status_code=201)
-async def add_reminder(visit: Member, new: NewReminder) -> list[PendingReminder]:
+async def add_reminder(visit: Member, new: NewReminder, key: CreationKey) -> list[PendingReminder]:
     """It rings in your web chat. Several single times make a reminder each."""
     if visit.space.name != visit.host.main.name:
         raise Problem("Web chat, where it would ring, is in the main space.", next_step="Set it there.")
 
+    def earlier(db: Db) -> list[Reminder]:
+        return [each for each in reminders.of(db, [visit.caller.identity]) if each.key.startswith(f"{key}:")]
+
     def prepare(db: Db) -> tuple[list[Reminder], list[PendingReminder]]:
         who = visit.person(db)
-        made = _planned(new, who, visit.now)
+        made = earlier(db) or _planned(new, key, who, visit.now)
         return made, [_pending(each, who, new.language) for each in made]
 
     def save(db: Db) -> None:
+        if earlier(db):
+            return
         if len(book.pending(db, visit.person(db).identities)) + len(made) > MOST_PENDING:
             raise Problem(FULL.say(new.language, most=MOST_PENDING))
         for reminder in made:
@@ -122,7 +127,7 @@ async def cancel_reminder(visit: Member, key: str) -> None:
     await visit.space.store.write(cancel)
 
 
-def _planned(new: NewReminder, who: Person, now: float) -> list[Reminder]:
+def _planned(new: NewReminder, key: str, who: Person, now: float) -> list[Reminder]:
     local, text, me = datetime.fromtimestamp(now, who.timezone), " ".join(new.text.split()), who.identity
     when = only_time(new.when, local.date())
     if when is None:
@@ -131,7 +136,7 @@ def _planned(new: NewReminder, who: Person, now: float) -> list[Reminder]:
         plans = plan(when, local, text)
     except Unclear as unclear:
         raise Problem(DOUBTS[unclear.doubt].say(new.language)) from None
-    key, warnings = f"console:{secrets.token_hex(8)}", sorted(set(filter(None, when.warnings)), reverse=True)
+    warnings = sorted(set(filter(None, when.warnings)), reverse=True)
     return [
         Reminder(f"{key}:{place}", me, me, text, new.language, vars(each.schedule), each.due, now, warnings)
         for place, each in enumerate(plans)

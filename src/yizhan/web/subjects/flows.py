@@ -1,7 +1,6 @@
 """Workflows and their runs."""
 
 import asyncio
-import uuid
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -21,6 +20,7 @@ from yizhan.store import flows
 from yizhan.store.db import Db
 from yizhan.store.flows import NodeRow, Run, RunState
 from yizhan.store.messages import END
+from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner
@@ -123,10 +123,10 @@ async def list_runs(
 
 
 @router.post("/runs", status_code=201)
-async def start_run(visit: Owner, new: NewRun) -> ListedRun:
+async def start_run(visit: Owner, new: NewRun, key: CreationKey) -> ListedRun:
     """It runs with the caller's permissions, and its messages go to their web chat."""
     graph, me = await asyncio.to_thread(folder.load, visit.space.home, new.flow), visit.caller.identity
-    origin = runs.Origin(f"console:{uuid.uuid4().hex}", me, me, "nothing")
+    origin = runs.Origin(key, me, me, "nothing")
     run = await visit.space.store.write(runs.start, graph, new.inputs, origin, visit.now)
     visit.note(f"{run.flow}, run {run.id}")
     return _listed(run)

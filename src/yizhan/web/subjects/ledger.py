@@ -1,7 +1,6 @@
 """A person's ledger, a month at a time."""
 
 import asyncio
-import secrets
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -18,6 +17,7 @@ from yizhan.ledger.currency import currency_for
 from yizhan.store import ledger
 from yizhan.store.db import Db
 from yizhan.store.ledger import LedgerEntry
+from yizhan.web.idempotency import CreationKey
 from yizhan.web.months import Month, month_meant, today_of
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject
@@ -109,9 +109,9 @@ async def export_ledger(visit: Member, month: Month = "", format: Literal["csv",
 
 
 @router.post("/entries", status_code=201)
-async def add_ledger_entry(visit: Member, new: NewLedgerEntry) -> LedgerEntry:
+async def add_ledger_entry(visit: Member, new: NewLedgerEntry, key: CreationKey) -> LedgerEntry:
     """Record an expense, or income, which is the category `income`."""
-    entry = _entry(new, f"console:{secrets.token_hex(8)}", visit.caller.identity, visit.now)
+    entry = _entry(new, key, visit.caller.identity, visit.now)
     await visit.space.store.write(ledger.put, entry)
     return entry
 

@@ -10,6 +10,7 @@ from yizhan.core.language import Phrase
 from yizhan.store import accounts
 from yizhan.store.accounts import Credential
 from yizhan.web import access, sessions
+from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Member, Visit
@@ -63,12 +64,12 @@ async def list_own_tokens(visit: Member, cursor: Cursor = None, limit: Limit = 5
 
 
 @router.post("/tokens", status_code=201)
-async def make_token(visit: Member, new: NewToken) -> Token:
+async def make_token(visit: Member, new: NewToken, key: CreationKey) -> Token:
     """It has its account's role, and is shown only now. Not for API tokens."""
     _need_a_browser(visit)
     visit.note(new.label)
     name = visit.caller.account.name
-    return Token(await visit.host.main.store.write(access.issue, name, "token", visit.now, new.label))
+    return Token(await visit.host.main.store.write(access.issue_token, name, visit.now, new.label, key))
 
 
 @router.delete("/tokens/{token}", status_code=204)

@@ -27,7 +27,8 @@ from yizhan.store.blocks import Listing
 from yizhan.store.db import Db
 from yizhan.turns.responders.rules import RuleReport, report
 from yizhan.turns.screens import lists
-from yizhan.web.config_edits import RuleDraft, check_literal, edit, put_rule
+from yizhan.turns.screens.lists import CheckedListing
+from yizhan.web.config_edits import SEEN, RuleDraft, changed_fields, check_literal, edit, put_rule
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner, Visit
@@ -64,9 +65,14 @@ class NewListEntry(ListEntry):
     duration: str | None = Field(None, max_length=20, description="Such as 30m, 2h, 7d or 1w. None is for ever.")
 
 
+class EditedRule(RuleDraft):
+    seen: RuleDraft | None = Field(None, description=SEEN)
+
+
 class IntentPhrases(BaseModel):
     name: str = Field(max_length=100, pattern=r"^(social|action|domain)\.\w+$")
     phrases: list[Annotated[str, Field(max_length=200, pattern=r"\S")]] = Field(max_length=500)
+    seen: list[str] | None = Field(None, max_length=5000, description=SEEN)
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ class ImportedRules:
 
 @dataclass(frozen=True)
 class ListsSummary:
-    configured: list[Listing]
+    configured: list[CheckedListing]
     days: list[str]
     stopped: dict[str, list[int]]
     """Turns on each day, by the kind of block."""
@@ -125,13 +131,13 @@ async def add_rule(visit: Owner, new: RuleDraft) -> None:
 
 
 @router.put("/configured/{key}", status_code=204)
-async def change_configured_rule(visit: Owner, key: Key, draft: RuleDraft) -> None:
+async def change_configured_rule(visit: Owner, key: Key, draft: EditedRule) -> None:
     """Writes only the parts that differ."""
     new = draft.checked()
 
     def change(document: Any) -> None:
         place, old = _configured(visit, key)
-        changes = {name: value for name, value in new if value != getattr(old, name)}
+        changes = changed_fields(dict(new), draft.seen and dict(draft.seen), dict(old))
         check_literal(changes.values())
         document["rules"][place].update(changes)
 
@@ -190,17 +196,18 @@ async def describe_lists(visit: Owner) -> ListsSummary:
     stopped = await visit.space.store.read(
         lambda db: {kind: [silences.count(db, why.reason, *span) for span in spans] for kind, why in BLOCKS.items()}
     )
-    configured = list(lists.configured(settings, visit.now))
+    configured = await lists.check_configured(settings, visit.now, visit.store_of)
     return ListsSummary(configured, [day.isoformat() for day in days[:-1]], stopped, silences.MOST_COUNTED)
 
 
 @router.get("/lists/entries")
-async def list_listings(visit: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[Listing]:
+async def list_listings(visit: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[CheckedListing]:
     """Those made here or by command, by kind and subject."""
     kind, _, subject = cursor[1:].partition(":")
     after = Listing(kind, subject, cursor.startswith("1"))
     found = await visit.space.store.read(rule_pages.listings_after, after, visit.now, limit + 1)
-    return page_of(found, limit, lambda each: f"{each.blocked:d}{each.kind}:{each.subject}")
+    checked = await visit.space.store.read(lambda db: [lists.check(db, each) for each in found])
+    return page_of(checked, limit, lambda each: f"{each.blocked:d}{each.kind}:{each.subject}")
 
 
 @router.post("/lists/entries", status_code=204)
@@ -208,8 +215,8 @@ async def add_listing(visit: Owner, new: NewListEntry) -> None:
     """Block or allow a person, a chat or a keyword."""
     settings = visit.space.settings()
     listing = lists.new_listing(settings, new.kind, new.subject, new.duration, visit.now, blocked=new.blocked)
-    visit.note(lists.describe(listing, settings))
-    await visit.space.store.write(blocks.put, listing, visit.now)
+    added = await visit.space.store.write(lists.add, listing, visit.now)
+    visit.note(lists.describe(added, settings))
 
 
 @router.post("/lists/entries/remove", status_code=204)
@@ -233,8 +240,13 @@ async def list_intents(visit: Owner) -> list[ListedIntent]:
 async def set_intent_phrases(visit: Owner, new: IntentPhrases) -> None:
     """Replaces the phrases that were added to an intent. With none, an intent that is not built in goes."""
     check_literal(new.phrases)
+    config = visit.space.settings
 
     def change(document: Any) -> None:
+        stored = list(config.parse(read_text(config.path)).screening.intents.get(new.name, ()))
+        seen = None if new.seen is None else {new.name: new.seen}
+        if not changed_fields({new.name: new.phrases}, seen, {new.name: stored}):
+            return
         # The name holds a dot, so it cannot be part of a dotted key.
         intents = (document.get("screening") or {}).get("intents") or {}
         intents[new.name] = new.phrases

@@ -4,6 +4,7 @@ import asyncio
 import re
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
@@ -45,6 +46,10 @@ class GeneralSettings(BaseModel):
     public_url: str | None = Field(max_length=2000)
 
 
+class EditedGeneralSettings(GeneralSettings):
+    seen: GeneralSettings | None = Field(None, description=config_edits.SEEN)
+
+
 class EditedConfig(BaseModel):
     text: str = Field(max_length=LARGEST_FILE // 4)
     version: str = Field(max_length=100, description="Of the file that was edited.")
@@ -71,13 +76,19 @@ async def read_general_settings(visit: Owner) -> GeneralSettings:
 
 
 @router.put("/general", status_code=204)
-async def change_general_settings(visit: Owner, new: GeneralSettings) -> None:
+async def change_general_settings(visit: Owner, new: EditedGeneralSettings) -> None:
     """Writes only the keys that differ."""
-    old = dict(_general(visit.space.settings()))
-    changes = {KEYS[name]: value for name, value in new if value != old[name]}
-    if changes:
-        await config_edits.edit(visit, partial(set_keys, values=changes))
-    visit.note(", ".join(changes))
+    config = visit.space.settings
+
+    def change(document: Any) -> None:
+        # From the file as it is now, which may be ahead of what is in force.
+        stored = _general(config.parse(read_text(config.path)))
+        edited = new.model_dump(exclude={"seen"})
+        changes = config_edits.changed_fields(edited, new.seen and dict(new.seen), dict(stored))
+        set_keys(document, {KEYS[name]: value for name, value in changes.items()})
+        visit.note(", ".join(KEYS[name] for name in changes))
+
+    await config_edits.edit(visit, change)
 
 
 @router.get("/file")

@@ -28,9 +28,9 @@ export function address(path, query = {}) {
   return `${path}?${new URLSearchParams(given)}`;
 }
 
-async function call(method, path, body, query) {
+async function call(method, path, body, query, key) {
   const json = body !== undefined && !(body instanceof FormData);
-  const headers = { "X-CSRF-Token": session.csrf ?? "", ...(json && { "Content-Type": "application/json" }) };
+  const headers = { "X-CSRF-Token": session.csrf ?? "", ...(json && { "Content-Type": "application/json" }), ...(key && { "Idempotency-Key": key }) };
   let response, text;
   try {
     response = await fetch(address(path, query), { method, headers, body: json ? JSON.stringify(body) : body });
@@ -44,10 +44,23 @@ async function call(method, path, body, query) {
   throw new Refused(answer?.error?.message ?? t("The server failed. See its log.", "服务器出错，请查看日志。"), response.status);
 }
 
+export const randomId = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
+
+/** The keys of posts that have not been seen to work. One that is sent again takes its key, and so creates nothing twice. */
+const unconfirmed = new Map();
+
+async function post(path, body, key) {
+  const request = JSON.stringify([session.space, path, body]);
+  if (!unconfirmed.has(request)) unconfirmed.set(request, key ?? randomId());
+  const answer = await call("POST", path, body, undefined, unconfirmed.get(request));
+  unconfirmed.delete(request);
+  return answer;
+}
+
 /** Each resolves to the decoded answer or throws Refused, which shows as a toast if nothing catches it. */
 export const api = {
   get: (path, query) => call("GET", path, undefined, query),
-  post: (path, body) => call("POST", path, body),
+  post,
   put: (path, body) => call("PUT", path, body),
   patch: (path, body) => call("PATCH", path, body),
   delete: (path) => call("DELETE", path),

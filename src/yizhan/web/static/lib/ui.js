@@ -1,6 +1,6 @@
 // The console's components. Each returns a DOM node.
 
-import { Refused } from "./api.js";
+import { randomId, Refused } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 import { date, t } from "./words.js";
 
@@ -146,4 +146,4 @@ export function copyable(text) {
   return h(".copyable", box, button(t("Copy", "复制"), copy, { icon: "copy" }));
 }
 
-export const randomId = () => Array.from(crypto.getRandomValues(new Uint32Array(4)), (part) => part.toString(36)).join("");
+export { randomId };

@@ -47,9 +47,11 @@ function edit(entry, categories, done) {
     { name: "category", label: t("Category", "分类"), options },
     { name: "day", label: t("Day", "日期"), type: "date", required: true },
   ];
+  // One dialog is one entry, even if it is corrected before it is saved again.
+  const key = randomId();
   function send(values) {
     const body = { ...values, amount: values.amount.toFixed(2), currency: values.currency.toUpperCase() };
-    return (entry.key ? api.put(pathOf(entry), body) : api.post("/api/me/ledger/entries", body)).then(done);
+    return (entry.key ? api.put(pathOf(entry), body) : api.post("/api/me/ledger/entries", body, key)).then(done);
   }
   const title = entry.key ? t("Correct the entry", "修改记录") : t("Add an entry", "记一笔");
   ask({ title, fields: fields.map((field) => ({ ...field, value: entry[field.name] })), submit: t("Save", "保存"), send });

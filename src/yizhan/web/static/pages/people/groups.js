@@ -1,6 +1,6 @@
 import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { ask, button, card, empty } from "../../lib/ui.js";
+import { ask, badge, button, card, empty } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
 
 const IDENTITY = {
@@ -18,7 +18,7 @@ export async function groups(pageOf) {
   const remover = (label, act) => button(label, act, { kind: "quiet", icon: "remove", iconOnly: true });
 
   /** `group` is null for the owners. */
-  function list(group, members, about) {
+  function list(group, members, unmatched, about) {
     const title = group ?? t("Owners", "所有者");
     const add = () => ask({ title: t(`Add to ${title}`, `添加到“${title}”`), fields: [IDENTITY], submit: t("Add", "添加"), send: ({ identity }) => change("join", group, identity) });
     const leave = (identity) => confirm(t(`Remove ${identity} from ${title}?`, `将 ${identity} 移出“${title}”？`), null, () => change("leave", group, identity));
@@ -28,7 +28,7 @@ export async function groups(pageOf) {
         t("Documents kept to it stay closed until you give them other readers.", "仅对该分组可见的文档将无人可见，直到重新设置可见范围。"),
         () => api.delete(`/api/people/groups/${encodeURIComponent(group)}`).then(show),
       );
-    const member = (identity) => h("li", h("a.people-name", { href: pageOf(identity) }, identity), remover(t(`Remove ${identity}`, `移除 ${identity}`), () => leave(identity)));
+    const member = (identity) => h("li", h("a.people-name", { href: pageOf(identity) }, identity), unmatched.includes(identity) && badge(t("Matches nobody", "未匹配到任何人"), "warn"), remover(t(`Remove ${identity}`, `移除 ${identity}`), () => leave(identity)));
     const actions = [button(t("Add", "添加"), add, { kind: "small", icon: "add" }), group !== null && remover(t(`Remove the group ${group}`, `移除分组 ${group}`), remove)];
     return card({ title, actions }, about && h("p.muted", about), members.length ? h("ul.people-members", members.map(member)) : h("p.muted", t("Nobody yet.", "还没有人。")));
   }
@@ -46,8 +46,8 @@ export async function groups(pageOf) {
     const hint = t("Keep documents to it, or hand it questions.", "可以限定文档的可见范围，或接收转人工的问题。");
     fill(
       node,
-      list(null, found.owners, t("They run Yizhan from chat. The console's owners are under Accounts.", "他们可以在聊天中管理驿站。控制台的所有者见“账号”。")),
-      Object.entries(found.groups).map(([name, members]) => list(name, members)),
+      list(null, found.owners, found.unmatched, t("They run Yizhan from chat. The console's owners are under Accounts.", "他们可以在聊天中管理驿站。控制台的所有者见“账号”。")),
+      Object.entries(found.groups).map(([name, members]) => list(name, members, found.unmatched)),
       card({}, empty(t("A group for each team", "为每个团队建一个分组"), hint, button(t("New group", "新建分组"), make, { kind: "primary" }), "add")),
     );
   }

@@ -23,7 +23,7 @@ function edit(intent, done) {
     submit: t("Save", "保存"),
     async send({ name = intent.name, phrases: text }) {
       const earlier = intent ? [] : (await api.get("/api/rules/intents")).find((each) => each.name === name)?.added ?? [];
-      await api.put("/api/rules/intents", { name, phrases: [...earlier, ...linesOf(text)] }).then(done);
+      await api.put("/api/rules/intents", { name, phrases: [...earlier, ...linesOf(text)], seen: intent?.added ?? earlier }).then(done);
     },
   });
 }

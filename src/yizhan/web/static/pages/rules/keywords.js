@@ -28,7 +28,8 @@ export function tester() {
 function actions(rule, done) {
   const path = rule.id === null ? `/api/rules/configured/${rule.key}` : `/api/rules/imported/${rule.id}`;
   const about = rule.id !== null && t(`Importing ${rule.source} again undoes this.`, `再次导入 ${rule.source} 会覆盖这次修改。`);
-  const edit = () => ask({ title: t("Edit the rule", "编辑规则"), about, fields: ruleFields(rule), submit: t("Save", "保存"), send: (draft) => api.put(path, draft).then(done) });
+  const seen = { match: rule.match, pattern: rule.pattern, reply: rule.reply };
+  const edit = () => ask({ title: t("Edit the rule", "编辑规则"), about, fields: ruleFields(rule), submit: t("Save", "保存"), send: (draft) => api.put(path, { ...draft, seen }).then(done) });
   const remove = () => ask({ title: t("Remove this rule?", "删除这条规则？"), about: rule.pattern, submit: t("Remove", "删除"), danger: true, send: () => api.delete(path).then(done) });
   return h(
     "span",

@@ -9,10 +9,15 @@ const ENTRIES = "/api/rules/lists/entries";
 const KINDS = { person: t("Person", "个人"), chat: t("Chat", "会话"), keyword: t("Keyword", "关键词") };
 const DURATIONS = { "": t("For ever", "永久"), "1h": t("An hour", "1 小时"), "1d": t("A day", "1 天"), "7d": t("A week", "7 天"), "30d": t("30 days", "30 天") };
 
+function stateOf({ blocked, unmatched }) {
+  if (unmatched) return badge(blocked ? t("Block matches nobody", "屏蔽未匹配到任何人") : t("Allowance matches nobody", "放行未匹配到任何人"), "warn");
+  return blocked ? badge(t("Blocked", "屏蔽"), "bad") : badge(t("Allowed", "放行"), "good");
+}
+
 const COLUMNS = [
   { label: t("Who or what", "对象"), cell: ({ subject }) => h("strong.verbatim", subject) },
   { label: t("Kind", "类型"), cell: ({ kind }) => KINDS[kind] },
-  { label: t("List", "名单"), cell: ({ blocked }) => (blocked ? badge(t("Blocked", "屏蔽"), "bad") : badge(t("Allowed", "放行"), "good")) },
+  { label: t("List", "名单"), cell: stateOf },
   { label: t("Until", "截止"), cell: ({ until }) => (until ? time(until) : h("span.muted", DURATIONS[""])) },
 ];
 
