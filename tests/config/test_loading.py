@@ -120,3 +120,10 @@ def test_the_starter_configs_examples_are_valid_once_uncommented(load, with_vari
     text = re.sub(r"^# (?=[a-z]+:$|  )", "", starter_config("UTC", []), flags=re.MULTILINE)
     settings = load(with_variables(text))()
     assert settings.channels[0].id == "tg" and settings.models[0].name == "main" and settings.rules
+
+
+def test_a_cap_on_cost_needs_the_price_of_every_model_elsewhere(load):
+    config = "budget: {total: {cost: 5}}\nmodels: [{model: m, base_url: '%s'}]"
+    with pytest.raises(ConfigError, match="'main' has no `price`"):
+        load(config % "https://example.com")
+    assert load(config % "http://localhost:11434/v1")().models

@@ -3,6 +3,7 @@
 import logging
 
 import pytest
+from playwright.async_api import expect
 
 from yizhan.store import hourly, jobs
 from yizhan.turns.background.report import Report
@@ -31,6 +32,45 @@ async def test_charts_show_the_same_before_and_after_the_hours_are_summed(start_
     assert (await site.get("owner", "/api/overview/activity?span=day"))["totals"] == before["totals"]
     latest = (await site.get("owner", "/api/overview/decisions"))[0]
     assert (latest["asked"], latest["verdict"]) == ("lunch anyone", "ignored")
+
+
+async def test_only_answers_count_as_answers(start_site, browser, caplog):
+    caplog.set_level(logging.INFO, "yizhan")
+    site = await start_site(config={"rules": [{"pattern": "wifi", "reply": "Guest"}], "chat": {"merge_window": 5}})
+    world = site.world
+    await world.ada.asks("wifi")
+    await world.ada.says("When does the shuttle bus leave?")
+    for text in ("/stop", "/new", "/delete 1", "thanks"):
+        await world.ada.asks(text)
+    await world.bo.asks("", attachments=(await world.attachment("file", b"\0\1", "a.bin"),))
+
+    totals = (await site.get("owner", "/api/overview/activity"))["totals"]
+    assert [totals[kind] for kind in ("answered", "failed", "other", "ignored")] == [1, 2, 4, 0]
+    metrics = (await site.get("owner", "/metrics")).decode()
+    assert 'yizhan_recent_turns{space="main",verdict="answered"} 1.0' in metrics
+    page = await site.open(browser, "owner", "overview")
+    await expect(page.locator(".stats .card").filter(has_text="Share answered")).to_contain_text("33%")
+    await world.advance(hours=1)
+    assert "(1 answered, 0 not known, 0 held, 0 ignored, 2 stopped or unreadable, 4 commands" in caplog.text
+
+
+async def test_a_cost_with_no_price_is_not_known_and_a_price_of_nothing_is_0(start_site, browser):
+    site = await start_site(model=True, config={"memory": {"digest": False}})
+    world, unpriced = site.world, site.world.model.settings() | {"price": None}
+    await world.configure(models=[unpriced])
+    world.model.will_say("Paris.")
+    await world.ada.asks("What is the capital of France?")
+
+    assert "cost: not known" in await world.ada.asks("/why")
+    assert (await site.get("owner", "/api/overview/activity"))["totals"]["cost"] is None
+    assert b"yizhan_recent_cost{" not in await site.get("owner", "/metrics")
+    page = await site.open(browser, "owner", "overview")
+    await expect(page.locator(".stats .card").filter(has_text="Cost")).to_contain_text("–no price is set for 1 of 1")
+
+    await world.configure(models=[unpriced | {"price": {"input": 0, "output": 0}}])
+    world.model.will_say("Rome.")
+    await world.ada.asks("What is the capital of Italy?")
+    assert "cost: 0" in await world.ada.asks("/why")
 
 
 async def test_a_report_follows_activity_once_and_an_idle_server_has_none_waiting(start_world, caplog):

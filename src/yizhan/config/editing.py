@@ -8,7 +8,7 @@ from typing import Any
 from filelock import FileLock
 from ruamel.yaml import YAML
 
-from yizhan.config.comments import restore_comments, split_comments
+from yizhan.config.comments import restore_comments, split_comments, without_comments
 from yizhan.config.live import LiveConfig
 from yizhan.config.loading import ConfigError, parse_yaml, plain_whitespace, read_text
 
@@ -22,7 +22,7 @@ def edit_config(config: LiveConfig, change: Callable[[Any], object]) -> None:
     def edited(text: str) -> str:
         parse_yaml(text, config.path.name)  # So that a mistake is reported with its real line.
         old = split_comments(plain_whitespace(text))
-        document = parse_yaml(old.content, config.path.name)
+        document = parse_yaml(without_comments(old), config.path.name, keep_quotes=True)
         change(document)
         yaml, written = YAML(), io.StringIO()
         yaml.width = 4096

@@ -74,10 +74,10 @@ def plain_whitespace(text: str) -> str:
     return _ODD_INDENT.sub(lambda found: found[0].replace("\u00a0", " ").replace("\u3000", "  "), text)
 
 
-def parse_yaml(text: str, name: str) -> Any:
+def parse_yaml(text: str, name: str, *, keep_quotes: bool = False) -> Any:
     """Keeps comments and line numbers."""
     yaml = bounded_yaml()
-    yaml.preserve_quotes = True
+    yaml.preserve_quotes = keep_quotes
     try:
         document = yaml.load(plain_whitespace(text))
     except TooLarge:

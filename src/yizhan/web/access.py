@@ -88,7 +88,7 @@ def issue(db: Db, name: str, kind: Kind, now: float, label: str = "") -> str:
 
 
 def issue_token(db: Db, name: str, now: float, label: str, key: str) -> str:
-    """It replaces the token last made, if that had the same key: its secret never arrived, and cannot be shown again."""
+    """Replaces the token last made if that had the same key, since its secret never arrived."""
     last_key, _, last = (notes.get(db, LAST_TOKEN, name) or "").partition(" ")
     if last_key == key:
         accounts.revoke(db, int(last), "token", name)

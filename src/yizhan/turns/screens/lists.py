@@ -106,11 +106,8 @@ async def check_configured(settings: Settings, now: float, store_of: StoreOf) ->
 
 def check_all(db: Db, settings: Settings, space: str, now: float, most: int) -> list[CheckedListing]:
     """Those of the config that can apply in this space, then the stored ones."""
-    here = (
-        each
-        for each in configured(settings, now)
-        if each.kind == "keyword" or space_of(settings, each.subject) == space
-    )
+    every = configured(settings, now)
+    here = (each for each in every if each.kind == "keyword" or space_of(settings, each.subject) == space)
     return [check(db, each) for each in (*here, *blocks.page(db, now, most=most))]
 
 

@@ -210,7 +210,7 @@ async def _remove(visit: Visit, key: ListKey, name: str, names_in: Callable[[Set
         if name not in names:
             raise Problem(f"There is no {name!r} among the {key}.", next_step="Reload the page.")
         del document[key][names.index(name)]
-        if not document[key] and key not in document.ca.items:
+        if not document[key]:
             del document[key]
 
     await config_edits.edit(visit, drop)

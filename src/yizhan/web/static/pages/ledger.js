@@ -1,4 +1,4 @@
-import { address, api } from "../lib/api.js";
+import { address, api, randomId } from "../lib/api.js";
 import { barChart, ringChart } from "../lib/charts.js";
 import { h } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
