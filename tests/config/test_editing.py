@@ -49,7 +49,7 @@ EDITS = [
     {"people.groups.hr.1": None},
     {"people.groups": None},
     {"people.groups.it": ["tg:9"]},
-    {"agent.prompt": "One\n# Two\n\n"},
+    {"agent.prompt": "One\n# This is text too\n\n"},
     {"agent.max_rounds": None},
     {"agent": None},
     {"rules.0": None},

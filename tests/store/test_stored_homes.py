@@ -14,8 +14,8 @@ from alembic.script import ScriptDirectory
 from tests.support.world import World
 from yizhan.app.features.knowledge import open_library
 from yizhan.core.readers import groups_audience
-from yizhan.store import schema
-from yizhan.store.database import FILE_NAME
+from yizhan.store import hourly, schema
+from yizhan.store.database import FILE_NAME, Sqlite
 
 HOMES = Path(__file__).with_name("homes")
 CONFIG = {"people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}}
@@ -88,3 +88,17 @@ async def test_a_stored_home_opens_whole(home_at, dump):
     await world.advance(days=1)
     assert "交房租" in world.ada.received[-1]
     assert await world.dead_letters() == []
+
+
+def test_the_first_revision_makes_the_tables_that_an_old_postgresql_space_is_backed_up_into(tmp_path):
+    listing = "SELECT m.name, c.name FROM sqlite_master m LEFT JOIN pragma_table_info(m.name) c WHERE m.sql IS NOT NULL"
+    with Sqlite(tmp_path).changing_schema() as made, closing(sqlite3.connect(":memory:")) as stored:
+        schema.migrate(made, "0001")
+        stored.executescript((HOMES / "0001.sql").read_text(encoding="utf-8"))
+        assert set(map(tuple, made.exec_driver_sql(listing))) == set(stored.execute(listing))
+
+
+async def test_an_older_homes_commands_stop_counting_as_answers(home_at):
+    world = await home_at(HOMES / "0001.sql")
+    _, summed = (await world.store.read(lambda db: list(hourly.by_hour(db, 0))))[0]
+    assert (summed.answered, summed.other, summed.held) == (4, 1, 2)

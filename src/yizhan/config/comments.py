@@ -51,13 +51,13 @@ def without_comments(lines: list[Line]) -> str:
 
 
 def restore_comments(old: list[Line], edited: str) -> str:
-    """Only a comment at the end of a removed line goes. Any other stays with its line, or where that line was."""
+    """Each stays with its line, or where that was. Only one at the end of a removed, indented line goes."""
     new = [*_scanned(edited), Line("")]
     for line, place, fate in _follow(old[:-1], new[:-1]):
         new[place].above += line.above
         if fate == "kept" and new[place].takes_comment:
             new[place].comment = line.comment
-        elif fate != "removed" and line.comment:
+        elif line.comment and (fate != "removed" or not line.indent):
             new[place].above.append(" " * new[place].indent + line.comment.lstrip())
     # What a file of nothing but comments says is its heading.
     new[-1 if old[:-1] else 0].above += old[-1].above

@@ -11,7 +11,7 @@ from yizhan.config import membership
 from yizhan.config.settings import BUILT_IN_CHANNELS
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
-from yizhan.people import linking
+from yizhan.people import linking, matching
 from yizhan.people.directory import person_of
 from yizhan.store import chats, people, personal, roster
 from yizhan.store.chats import Chat
@@ -59,6 +59,8 @@ class PeopleGroups:
     owners: list[str]
     """Those in the config. The console's own are on the Accounts page."""
     groups: dict[str, list[str]]
+    unmatched: list[str]
+    """Those of either that name no account and nobody who has written."""
 
 
 @router.get("")
@@ -117,8 +119,10 @@ async def erase_person(visit: Owner, who: Somebody) -> None:
 @router.get("/groups")
 async def list_groups(visit: Owner) -> PeopleGroups:
     """As in `people` in config.yaml, which every space shares."""
-    configured = visit.space.settings().people
-    return PeopleGroups(list(configured.owners), {name: list(each) for name, each in configured.groups.items()})
+    settings = visit.space.settings()
+    groups = {name: list(each) for name, each in settings.people.groups.items()}
+    nobody = await matching.unmatched(settings.people.identities, settings, visit.store_of)
+    return PeopleGroups(list(settings.people.owners), groups, nobody)
 
 
 @router.post("/groups/join", status_code=204)
@@ -131,8 +135,9 @@ async def join_group(visit: Owner, new: Membership) -> None:
         raise Problem(f"{new.identity!r} is not an identity.", next_step=hint)
     if new.group and new.group not in settings.people.groups and (new.group == "everyone" or not _is_plain(new.group)):
         raise Problem(f"A group cannot be called {new.group!r}.", next_step="Use one word, such as hr.")
-    visit.note(f"{new.identity} to {new.group or 'the owners'}")
-    await config_edits.edit(visit, partial(membership.add_member, group=new.group, identity=new.identity))
+    identity = await visit.host.main.store.read(matching.as_stored, new.identity)
+    visit.note(f"{identity} to {new.group or 'the owners'}")
+    await config_edits.edit(visit, partial(membership.add_member, group=new.group, identity=identity))
 
 
 @router.post("/groups/leave", status_code=204)

@@ -105,7 +105,7 @@ def _recount_activity() -> None:
         "UPDATE traces SET unpriced_calls = model_calls WHERE cost = 0 AND model_calls > 0",
         """UPDATE traces SET counts_as = 'other' WHERE verdict = 'answered' AND (
             reason LIKE '%command%' OR reason LIKE '/%' OR reason LIKE 'an owner %' OR reason LIKE '% name or time zone'
-            OR reason IN ('it was a pleasantry', 'a first meeting', 'a handoff was answered', 'a handoff was closed'))""",
+            OR reason IN ('it was a pleasantry', 'a first meeting') OR reason LIKE 'a handoff was %')""",
         """UPDATE traces SET counts_as = 'failed'
             WHERE reason IN ('it was stopped with /stop', 'what was sent could not be read')""",
         f"""UPDATE activity_hours SET
