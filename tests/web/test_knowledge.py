@@ -12,8 +12,8 @@ PAY = "# Salary bands\n\nThe salary band for senior engineers is 90 thousand.\n"
 CONFIG = {"people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}}
 
 
-async def upload(site, name, text, *audience):
-    body = aiohttp.FormData([("audience", group) for group in audience], quote_fields=False)
+async def upload(site, name, text, *audience, **fields):
+    body = aiohttp.FormData([("audience", group) for group in audience] + [*fields.items()], quote_fields=False)
     body.add_field("file", text.encode(), filename=name)
     return await site.call("owner", "POST", "/api/knowledge/documents", data=body)
 
@@ -32,7 +32,11 @@ async def test_uploads_are_listed_searched_as_a_reader_restricted_and_removed(st
     assert (await upload(site, "../薪酬 100%.md", PAY, "hr"))[1]["added"] == 1
     assert "docx" in (await upload(site, "old.doc", "x"))[1]["failures"][0]["problem"]
     assert [await finds(reader) for reader in ("", "sim:hana", "sim:ada", "everyone")] == [True, True, False, False]
-    await upload(site, "薪酬 100%.md", PAY + "It is reviewed in May.")
+    assert (await upload(site, "薪酬 100%.md", PAY, "hr"))[1]["unchanged"] == 1
+    assert (await upload(site, "薪酬 100%.md", PAY, "everyone"))[0] == 409
+    assert (await upload(site, "薪酬 100%.md", LEAVE, "everyone"))[0] == 409
+    assert (await finds("sim:hana"), await finds("sim:ada")) == (True, False)
+    await upload(site, "薪酬 100%.md", PAY + "It is reviewed in May.", if_exists="replace")
     assert not await finds("sim:ada")
 
     first = await listed(site, "documents", limit=1)
@@ -111,3 +115,31 @@ async def test_files_are_uploaded_read_and_tried_in_a_browser(site, browser):
     await page.get_by_label("Answer", exact=True).fill("Behind the gym.")
     await page.get_by_role("button", name="Save").click()
     await expect(page.get_by_text("Nothing went unanswered")).to_be_visible()
+
+
+async def test_the_page_asks_who_may_read_what_to_replace_and_what_to_release(start_site, browser):
+    site = await start_site(config=CONFIG)
+    page = await site.open(browser, "owner", "knowledge")
+
+    async def drop(name, text, readers):
+        file = {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+        await page.locator("input[type=file]").set_input_files(file)
+        dialog = page.get_by_role("dialog", name=f"Who may read {name}?")
+        await dialog.get_by_role("button", name="Add").click()
+        await expect(dialog).to_contain_text("Tick at least one")
+        await dialog.get_by_label(readers, exact=True).check()
+        await dialog.get_by_role("button", name="Add").click()
+
+    async def readers():
+        return {each["title"]: each["audience"] for each in (await listed(site, "documents"))["items"]}
+
+    await drop("notes.md", PAY, "hr")
+    await drop("notes.md", LEAVE, "Everyone")
+    await page.get_by_role("button", name="Keep both").click()
+    await drop("spare.md", PAY, "Everyone")
+    await expect(page.get_by_role("listitem")).to_contain_text(["Added", "Added", "repeats the restricted notes.md"])
+    assert await readers() == {"notes.md": ["group:hr"], "notes (2).md": ["everyone"], "spare.md": ["group:hr"]}
+    await page.get_by_role("button", name="Release").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Release").click()
+    await expect(page.get_by_text("Copies of restricted text")).to_be_hidden()
+    assert (await readers())["spare.md"] == ["everyone"]

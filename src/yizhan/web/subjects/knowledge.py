@@ -15,11 +15,11 @@ from yizhan.core.sources import Entry
 from yizhan.documents.passage import Failure
 from yizhan.knowledge import lessons as shelf
 from yizhan.knowledge.gaps import Gap, rank_gaps
-from yizhan.knowledge.library import Report, audience_named, is_url
+from yizhan.knowledge.library import AlreadyThere, Copy, IfExists, Report, audience_named, is_url
 from yizhan.people.directory import person_of, readers_of
 from yizhan.store import catalogue, chats, documents, entries, gaps, lessons
 from yizhan.store.db import Db
-from yizhan.store.documents import DocumentRow
+from yizhan.store.documents import AudienceRules, DocumentRow
 from yizhan.store.lessons import Lesson
 from yizhan.store.messages import END
 from yizhan.turns.staff import sharing
@@ -82,6 +82,8 @@ class ListedDocument:
     finished: bool
     failures: list[Failure]
     updated: float
+    repeats: str | None
+    """If it is quarantined, the restricted source whose text it repeats."""
 
 
 @dataclass(frozen=True)
@@ -141,14 +143,29 @@ async def list_documents(
     """By source. `name` is any part of a title, and `failed` keeps those that were not read in full."""
     read = visit.space.store.read
     found = await read(catalogue.find_documents, after=cursor, most=limit + 1, named=name, failed=failed)
-    return page_of(list(map(_listed, found)), limit, lambda document: document.source)
+    rules = await read(documents.audience_rules)
+    return page_of([_listed(each, rules) for each in found], limit, lambda document: document.source)
+
+
+@router.get("/quarantined")
+async def list_quarantined(visit: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[Copy]:
+    """The documents that repeat restricted text, and wait for a decision."""
+    waiting = await visit.space.store.read(documents.quarantined)
+    found = [Copy(source, waiting[source]) for source in sorted(waiting) if source > cursor]
+    return page_of(found[: limit + 1], limit, lambda copy: copy.source)
 
 
 @router.post("/documents")
 async def upload_document(
-    visit: Owner, file: Annotated[UploadFile, File()], audience: Annotated[Sequence[str], Form()] = ()
+    visit: Owner,
+    file: Annotated[UploadFile, File()],
+    audience: Annotated[Sequence[str], Form()] = (),
+    if_exists: Annotated[IfExists, Form()] = "refuse",
 ) -> Report:
-    """Add a file or a zip, replacing an upload of the same name. With no audience it keeps that one's, or is public."""
+    """Add a file or a zip. With no audience it has that of an upload of the same name, or is public.
+
+    If that upload has other text or readers, the answer is 409 unless `if_exists` says what to do.
+    """
     name = (file.filename or "").replace("\\", "/").rpartition("/")[2].strip()
     name = "".join(each if each.isprintable() else " " for each in name)
     if not 0 < len(name) <= LONGEST_NAME:
@@ -156,7 +173,10 @@ async def upload_document(
     readers = audience_named(audience, visit.space.settings())
     visit.note(name + (f" for {', '.join(audience)}" if audience else ""))
     async with visit.host.library(visit.space.name) as library:
-        return await library.put(f"upload:{name}", name, await file.read(), readers)
+        try:
+            return await library.put(f"upload:{name}", name, await file.read(), readers, if_exists=if_exists)
+        except AlreadyThere as clash:
+            raise HTTPException(409, f"{clash.what} Send it again with if_exists=replace or keep_both.") from None
 
 
 @router.post("/addresses", openapi_extra={"x-reaches-outside": True})
@@ -177,6 +197,15 @@ async def restrict_document(visit: Owner, change: Restriction) -> None:
     visit.note(f"{document.title} for {', '.join(change.audience)}")
     async with visit.host.library(visit.space.name) as library:
         await library.set_audience(document.source, readers)
+
+
+@router.post("/documents/release", status_code=204)
+async def release_document(visit: Owner, named: Named) -> None:
+    """Give a quarantined document the readers that it was meant for."""
+    document = await _held(visit, named.source)
+    visit.note(document.title)
+    async with visit.host.library(visit.space.name) as library:
+        await library.release(document.source)
 
 
 @router.post("/documents/remove", status_code=204)
@@ -269,10 +298,10 @@ async def remove_answer(visit: Owner, answer: Number) -> None:
     await visit.space.store.write(lambda db: shelf.remove(db, _lesson(db, answer).handoff))
 
 
-def _listed(row: DocumentRow) -> ListedDocument:
-    failures = [Failure(*failure) for failure in row.failures]
-    finished = not row.writer
-    return ListedDocument(row.source, row.title, sorted(row.audience), row.passages, finished, failures, row.updated)
+def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
+    failures, copy = [Failure(*failure) for failure in row.failures], rules.quarantine(row.source)
+    audience, repeats = sorted(row.audience), copy.original if copy else None
+    return ListedDocument(row.source, row.title, audience, row.passages, not row.writer, failures, row.updated, repeats)
 
 
 def _passage(entry: Entry, score: float | None = None) -> ListedPassage:

@@ -6,7 +6,7 @@ import { pagedTable } from "../../lib/table.js";
 import { ask, badge, button, card, empty, input, time, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
 import { audience, audienceFields } from "./parts.js";
-import { upload } from "./upload.js";
+import { remarks, upload } from "./upload.js";
 
 const ANSWER = { name: "answer", type: "textarea", label: t("Answer", "答案"), required: true, rows: 6 };
 
@@ -18,8 +18,8 @@ const fillGap = ({ question }, done) =>
     submit: t("Save", "保存"),
     async send({ question, answer }) {
       const name = [...question.replace(/[\\/"]/g, " ")].slice(0, 120).join("");
-      const { failures } = await upload(new File([`# ${question}\n\n${answer}\n`], `${name}.md`));
-      toast(failures[0]?.problem ?? t("Saved", "已保存"), failures.length ? "bad" : "good");
+      const trouble = remarks(await upload(new File([`# ${question}\n\n${answer}\n`], `${name}.md`), ["everyone"], "keep_both"));
+      toast(trouble || t("Saved", "已保存"), trouble ? "bad" : "good");
       await done();
     },
   });

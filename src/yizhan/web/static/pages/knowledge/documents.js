@@ -1,10 +1,10 @@
 import { api, Refused } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { pagedTable, table } from "../../lib/table.js";
-import { ask, badge, button, card, dialog, empty, input, time } from "../../lib/ui.js";
+import { ask, badge, button, card, dialog, empty, input, time, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
-import { audience, audienceFields, passage } from "./parts.js";
-import { uploader } from "./upload.js";
+import { audience, audienceFields, passage, READERS_HINT, shortName } from "./parts.js";
+import { remarks, uploader } from "./upload.js";
 
 async function showPassages({ source, title }) {
   const list = await pagedTable({
@@ -16,17 +16,13 @@ async function showPassages({ source, title }) {
 }
 
 function restrict(held, groups, done) {
-  const { fields, chosen } = audienceFields(groups, held.audience);
-  async function send(values) {
-    if (!chosen(values).length) throw new Refused(t("Tick at least one.", "请至少勾选一项。"), 422);
-    await api.put("/api/knowledge/documents/audience", { source: held.source, audience: chosen(values) }).then(done);
-  }
+  const { fields, required } = audienceFields(groups, held.audience);
   ask({
     title: t(`Who may read ${held.title}?`, `谁可以看 ${held.title}？`),
-    about: t("If any group is ticked, only those groups may. Groups are made under People.", "勾选了分组后，只有这些分组可见。分组在“人员”页面管理。"),
+    about: READERS_HINT,
     fields,
     submit: t("Save", "保存"),
-    send,
+    send: (values) => api.put("/api/knowledge/documents/audience", { source: held.source, audience: required(values) }).then(done),
   });
 }
 
@@ -39,28 +35,65 @@ const remove = ({ source, title }, done) =>
     send: () => api.post("/api/knowledge/documents/remove", { source }).then(done),
   });
 
-const addAddress = (groups, done) =>
+function addAddress(groups, done) {
+  const { fields, required } = groups.length ? audienceFields(groups) : { fields: [], required: () => [] };
   ask({
     title: t("Add a web page", "添加网页"),
-    fields: [{ name: "url", type: "url", label: t("Address", "网址"), required: true, placeholder: "https://" }],
+    about: groups.length > 0 && t("Tick who may read it.", "请勾选谁可以看。"),
+    fields: [{ name: "url", type: "url", label: t("Address", "网址"), required: true, placeholder: "https://" }, ...fields],
     submit: t("Add", "添加"),
-    async send({ url }) {
-      const { added, unchanged, failures } = await api.post("/api/knowledge/addresses", { url, audience: groups });
+    async send(values) {
+      const report = await api.post("/api/knowledge/addresses", { url: values.url, audience: required(values) });
       await done();
-      if (!added && !unchanged) throw new Refused(failures.map(({ problem }) => problem).join("\n"), 400);
+      if (!report.added && !report.unchanged) throw new Refused(report.failures.map(({ problem }) => problem).join("\n"), 400);
+      if (remarks(report)) toast(remarks(report), "bad");
     },
   });
+}
 
 const name = (held) =>
   h(
     ".knowledge-name",
     h("button.knowledge-link", { type: "button", title: held.source, onclick: () => showPassages(held) }, held.title),
+    held.repeats && badge(t("Quarantined", "待确认"), "warn"),
     held.failures.map((each) => h("small.knowledge-failure", each.name === held.title ? each.problem : `${each.name}: ${each.problem}`)),
   );
 
 function size({ finished, passages }) {
   if (!finished) return badge(t("Unfinished", "未完成"), "warn");
   return passages ? number(passages) : badge(t("Failed", "失败"), "bad");
+}
+
+const release = ({ source, original }, done) =>
+  ask({
+    title: t(`Release ${shortName(source)}?`, `放行 ${shortName(source)}？`),
+    about: t(`All the readers that it was meant for will see what it repeats of ${shortName(original)}.`, `它原定的所有读者都将看到其中与 ${shortName(original)} 重复的内容。`),
+    submit: t("Release", "放行"),
+    danger: true,
+    send: () => api.post("/api/knowledge/documents/release", { source }).then(done),
+  });
+
+/** Hidden while nothing waits. */
+async function quarantine(done) {
+  const node = card({
+    title: t("Copies of restricted text", "受限内容的副本"),
+    about: t("Until you release one, it is shown to nobody who may not read its original.", "放行之前，无权查看原文档的人看不到它。"),
+  });
+  async function load(cursor) {
+    const page = await api.get("/api/knowledge/quarantined", { cursor });
+    node.hidden = !cursor && !page.items.length;
+    return page;
+  }
+  const list = await pagedTable({
+    load,
+    columns: [
+      { label: t("Document", "文档"), kind: "main", cell: ({ source }) => h("span.verbatim", shortName(source)) },
+      { label: t("Repeats", "重复了"), cell: ({ original }) => h("span.verbatim", shortName(original)) },
+      { kind: "actions", cell: (copy) => button(t("Release", "放行"), () => release(copy, done), { kind: "small" }) },
+    ],
+  });
+  node.append(list);
+  return Object.assign(node, { refresh: list.refresh });
 }
 
 const watching = (watched) =>
@@ -76,7 +109,8 @@ const watching = (watched) =>
   );
 
 export async function documents({ groups, watched, follow }) {
-  const restart = () => list.restart(), refresh = () => list.refresh();
+  const restart = () => list.restart(), refresh = () => Promise.all([list.refresh(), copies.refresh()]);
+  const copies = await quarantine(refresh);
   const search = input({ type: "search", placeholder: t("Find by name", "按名称查找"), "aria-label": t("Find by name", "按名称查找"), oninput: restart });
   const failed = input({ type: "checkbox", onchange: restart });
   const list = await pagedTable({
@@ -97,12 +131,10 @@ export async function documents({ groups, watched, follow }) {
     ],
   });
   follow("entries", refresh, 2000);
-  const options = { "": t("For everyone, or as before", "所有人可见，或沿用原设置"), ...Object.fromEntries(groups.map((name) => [name, t(`Only for ${name}`, `仅 ${name} 可见`)])) };
-  const readers = input({ options, value: "", "aria-label": t("Readers of new documents", "新文档的可见范围") });
-  const chosen = () => (readers.value ? [readers.value] : []);
-  const extras = [button(t("Add a web page", "添加网页"), () => addAddress(chosen(), refresh)), groups.length > 0 && readers];
+  const extras = button(t("Add a web page", "添加网页"), () => addAddress(groups, refresh));
   return [
-    uploader({ audience: chosen, done: refresh, extras }),
+    uploader({ done: refresh, extras }),
+    copies,
     card({}, h(".row", search, h("label.row", failed, t("Only failures", "只看失败的"))), list),
     watched.length > 0 && watching(watched),
   ];

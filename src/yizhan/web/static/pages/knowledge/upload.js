@@ -1,16 +1,18 @@
 // Uploads, one file at a time, each with its progress and its result.
 
-import { address, Refused, session } from "../../lib/api.js";
+import { address, api, Refused, session } from "../../lib/api.js";
 import { fill, h, icon } from "../../lib/dom.js";
-import { badge, button } from "../../lib/ui.js";
+import { ask, badge, button } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
+import { audienceFields, READERS_HINT, shortName } from "./parts.js";
 
 const LARGEST_MB = 63;
 
 /** Resolves to the server's report. `fetch` cannot tell how much has been sent. */
-export function upload(file, audience = [], onprogress = () => {}) {
+export function upload(file, audience = [], ifExists = "refuse", onprogress = () => {}) {
   const body = new FormData(), request = new XMLHttpRequest();
   body.append("file", file);
+  body.append("if_exists", ifExists);
   for (const name of audience) body.append("audience", name);
   return new Promise((resolve, reject) => {
     if (file.size > LARGEST_MB * 2 ** 20) {
@@ -29,37 +31,65 @@ export function upload(file, audience = [], onprogress = () => {}) {
   });
 }
 
-function outcome({ added, unchanged }) {
+const repeats = ({ source, original }) =>
+  t(
+    `${shortName(source)} repeats the restricted ${shortName(original)}, and waits for your decision.`,
+    `${shortName(source)} 与受限文档 ${shortName(original)} 内容重复，等待你确认。`,
+  );
+
+/** What a report has to say beyond success, a line for each thing. */
+export const remarks = ({ failures, quarantined = [] }, name) =>
+  [...failures.map((each) => (each.name === name ? each.problem : `${each.name}: ${each.problem}`)), ...quarantined.map(repeats)].join("\n");
+
+function outcome({ added, unchanged }, ifExists) {
+  if (added && ifExists === "replace") return badge(t("Replaced", "已替换"), "good");
   if (added) return badge(t("Added", "已添加"), "good");
   return unchanged ? badge(t("Unchanged", "没有变化")) : badge(t("Failed", "失败"), "bad");
 }
 
-function queued(file, audience) {
+function queued(file, audience, done) {
   const state = h("span.row", badge(t("Waiting", "等待中"))), problem = h("p.problem");
   function onprogress(share) {
     const label = share < 1 ? t("Sending", "上传中") : t("Reading", "解析中");
     fill(state, h("span.muted", label), h("progress", { value: share < 1 ? share : null, "aria-label": label }));
   }
-  async function send() {
+  function askToReplace() {
+    const choice = (label, act) => button(label, act, { kind: "small" });
+    const skip = () => [fill(state, badge(t("Skipped", "已跳过"))), fill(problem)];
+    fill(state, choice(t("Replace", "替换"), () => send("replace")), choice(t("Keep both", "都保留"), () => send("keep_both")), choice(t("Skip", "跳过"), skip));
+    fill(problem, t("A document with this name is already here, with other text or other readers.", "已有同名文档，内容或可见范围不同。"));
+  }
+  async function send(ifExists) {
     onprogress(0);
-    const report = await upload(file, audience, onprogress).catch((error) => ({ failures: [{ name: file.name, problem: error.message }] }));
-    fill(state, outcome(report));
-    fill(problem, report.failures.map((each) => (each.name === file.name ? each.problem : `${each.name}: ${each.problem}`)).join("\n"));
+    const failed = ({ status, message }) => (status === 409 ? null : { failures: [{ name: file.name, problem: message }] });
+    const report = await upload(file, audience, ifExists, onprogress).catch(failed);
+    if (!report) return askToReplace();
+    fill(state, outcome(report, ifExists));
+    fill(problem, remarks(report, file.name));
+    done();
   }
   return { send, node: h("li", h(".row", h("strong", file.name), state), problem) };
 }
 
-/** A place to drop files. `audience()` gives the groups that they are for, and `done` is called after each. */
-export function uploader({ audience = () => [], done, extras }) {
+/** A place to drop files. Where there are groups it asks who may read them. `done` is called after each. */
+export function uploader({ done, extras }) {
   const list = h("ul.knowledge-uploads", { "aria-live": "polite" });
   let last = Promise.resolve();
-  function take(files) {
-    for (const { node, send } of [...files].map((file) => queued(file, audience()))) {
+  function enqueue(files, audience) {
+    for (const { node, send } of files.map((file) => queued(file, audience, done))) {
       list.append(node);
-      last = last.then(send);
-      last.then(done);
+      last = last.then(() => send("refuse"));
     }
+  }
+  async function take([...files]) {
     picker.value = "";
+    if (!files.length) return;
+    const { groups } = await api.get("/api/knowledge");
+    if (!groups.length) return enqueue(files, []);
+    const { fields, required } = audienceFields(groups);
+    const what = files.length > 1 ? t(`these ${files.length} files`, `这 ${files.length} 个文件`) : files[0].name;
+    const title = t(`Who may read ${what}?`, `谁可以看 ${what}？`);
+    ask({ title, about: READERS_HINT, fields, submit: t("Add", "添加"), send: (values) => enqueue(files, required(values)) });
   }
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => take(picker.files) });
   const over = (isOver) => (event) => {
