@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from yizhan.cli import evaluation
 from yizhan.cli.common import (
     HomeOption,
     JsonOption,
@@ -204,6 +205,7 @@ def release(
 
 
 app.command()(gaps)
+app.add_typer(evaluation.app, name="eval")
 
 
 def _with_library(home: Path | None, space: str | None, work: Callable[["Space", "Library"], Awaitable[T]]) -> T:

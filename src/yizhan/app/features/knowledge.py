@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from yizhan.app.space import Space
 from yizhan.jobs.job import Handler, Job
+from yizhan.knowledge.evaluation import Evaluate, evaluate
 from yizhan.knowledge.watching import Watch
-from yizhan.turns.feature import Feature
+from yizhan.store import evaluations
+from yizhan.turns.feature import Feature, PersonalData
 
 if TYPE_CHECKING:
     from yizhan.knowledge.library import Library
@@ -27,4 +29,11 @@ def build(space: Space) -> Feature:
         async with open_library(space) as library:
             await library.look_again(job)
 
-    return Feature(jobs=[Handler(Watch, look_again)])
+    async def score(job: Job[Evaluate]) -> None:
+        await evaluate(space.store, space.answers, space.settings(), space.clock.now())
+        await job.finish(lambda db: db.signal(evaluations.TOPIC))
+
+    return Feature(
+        jobs=[Handler(Watch, look_again), Handler(Evaluate, score)],
+        personal_data=[PersonalData("test_questions", evaluations.export, evaluations.erase)],
+    )
