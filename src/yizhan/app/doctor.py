@@ -12,7 +12,7 @@ from yizhan.app.roles import is_taken
 from yizhan.app.runtime import Runtime
 from yizhan.config.channels import ChannelSettings
 from yizhan.core.errors import Problem, describe
-from yizhan.store import entries, jobs, traces
+from yizhan.store import chats, documents, entries, jobs, traces
 from yizhan.store.database import check_integrity
 from yizhan.store.probe import check_writable
 
@@ -96,9 +96,16 @@ async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
                 yield Finding(f"clock {name}", "note", f"{what} Check the date, and this machine's time service.")
         for problem in (await (await runtime.space(name)).index.status()).problems:
             yield Finding(f"search {name}", "note", problem)
-        documents = (await store.read(entries.heads)).get("documents")
-        if documents and documents.size:
-            yield Finding(f"knowledge {name}", "ok", f"{documents.size} passages")
+        for listed in runtime.settings().people.chats:
+            if groups := ", ".join(sorted((await store.read(chats.get, listed)).unconfirmed)):
+                what = f"Not all of its members could be confirmed to be in {groups}, so they are answered privately."
+                yield Finding(f"chat {listed}", "note", f"{what} The log says why.")
+        if copies := await store.read(documents.quarantined):
+            what = f"Documents that repeat restricted text and wait for a decision: {len(copies)}."
+            yield Finding(f"copies {name}", "note", f"{what} See `yizhan kb list --space {name}`.")
+        passages = (await store.read(entries.heads)).get("documents")
+        if passages and passages.size:
+            yield Finding(f"knowledge {name}", "ok", f"{passages.size} passages")
         else:
             yield Finding(f"knowledge {name}", "note", "No documents yet. Add some with `yizhan kb add FOLDER`.")
 

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 import json
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 from yizhan.app.supervision import cancel_all
-from yizhan.core.channel import Callback, CallbackResponse, Channel, SendLater
+from yizhan.core.channel import Callback, CallbackResponse, Channel, Members, SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, Reply
@@ -127,6 +127,8 @@ async def _perform(channel: Any, method: str, fields: Any, body: bytes) -> Parce
         return {"status": response.status, "content_type": response.content_type}, response.body
     if method == "download":
         return {}, await channel.download(Attachment(**fields["attachment"]), max_bytes=fields["max_bytes"])
+    if method == "members":
+        return asdict(await channel.members(**fields)), b""
     return {"read": await channel.owner_has_read(Reply(**fields))}, b""
 
 
@@ -139,7 +141,7 @@ class Elsewhere:
         interval = getattr(twin, "preview_interval", None)
         self.preview_interval = None if interval is None else max(interval, PREVIEW_INTERVAL)
         # A capability is told by the presence of its method.
-        for method in ("typing", "preview", "download", "callback", "owner_has_read"):
+        for method in ("typing", "preview", "download", "callback", "members", "owner_has_read"):
             if hasattr(twin, method):
                 setattr(self, method, getattr(self, f"_{method}"))
 
@@ -167,6 +169,10 @@ class Elsewhere:
         fields["headers"] = {**request.headers}
         response, body = await self._relay.ask(self._id, "callback", (fields, request.body))
         return CallbackResponse(body=body, **response)
+
+    async def _members(self, group: str, expected: Sequence[str]) -> Members:
+        answer, _ = await self._relay.ask(self._id, "members", ({"group": group, "expected": [*expected]}, b""))
+        return Members(**answer)
 
     async def _owner_has_read(self, reply: Reply) -> bool | None:
         answer, _ = await self._relay.ask(self._id, "owner_has_read", (asdict(replace(reply, file=None)), b""))

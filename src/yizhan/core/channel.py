@@ -113,6 +113,23 @@ class KnowsReadState(Protocol):
 
 
 @dataclass(frozen=True)
+class Members:
+    ids: Sequence[str]
+    """As in `Event.sender`, without our own."""
+    complete: bool
+    """False if the group has, or may have, anybody else in it."""
+
+
+@runtime_checkable
+class ListsMembers(Protocol):
+    async def members(self, group: str, expected: Sequence[str]) -> Members:
+        """Who is in a group now. A platform that can only be asked about given people is asked about `expected`.
+
+        Raises Problem if it cannot be told.
+        """
+
+
+@dataclass(frozen=True)
 class Callback:
     """An HTTP request to `/hooks/<channel id>/<path>`."""
 

@@ -31,10 +31,15 @@ def person_of(db: Db, settings: Settings, identity: str, name: str = "") -> Pers
 
 
 def readers_of(settings: Settings, chat: Chat, asker: Person) -> Readers:
-    """A group's members are unknown, so it reads what is public, what it said, and what the operator declares."""
+    """A group chat has the groups that the operator declares for it, less any that its member list has belied."""
     if not chat.is_group:
         return asker.readers
-    return Readers(EVERYONE | chat.audience | groups_audience(settings.people.chats.get(chat.id, ())))
+    return group_chat_readers(chat, set(settings.people.chats.get(chat.id, ())) - chat.unconfirmed)
+
+
+def group_chat_readers(chat: Chat, groups: Iterable[str]) -> Readers:
+    """It reads what is public, what was said in it, and what is for these groups."""
+    return Readers(EVERYONE | chat.audience | groups_audience(groups))
 
 
 def accounts_by_person(people: Iterable[Person]) -> list[list[str]]:

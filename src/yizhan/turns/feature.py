@@ -44,6 +44,8 @@ class Feature:
     """In the transaction that stores a new message, edit or recall. The sender has not been let in yet."""
     screens: Sequence[Callable[[Db, Turn], Verdict | None]] = ()
     """The gate. The first verdict ends the turn in silence. They only read, and may raise Later to put the turn off."""
+    before_turn: Sequence[Callable[[Turn], Awaitable[Turn]]] = ()
+    """May correct a turn that passed the gate, with what only a platform can tell."""
     commands: Sequence[Command] = ()
     responders: Sequence[Responder] = ()
     recallers: Sequence[Recaller] = ()
@@ -73,6 +75,11 @@ class Feature:
         for mask in self.masks:
             text = mask(text)
         return text
+
+    async def prepared(self, turn: Turn) -> Turn:
+        for prepare in self.before_turn:
+            turn = await prepare(turn)
+        return turn
 
     async def reviewed(self, turn: Turn, outcome: Outcome) -> Outcome:
         for review in self.reviewers:

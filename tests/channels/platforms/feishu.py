@@ -40,6 +40,9 @@ class Feishu(Pushing):
     def __init__(self, around):
         super().__init__(around)
         self.most_tables = 3
+        self.most_members_shown = None
+        self.members = []
+        """The people in the group. None makes asking about them fail."""
         self.lookups_hang = False
         self.messages = {}
         """Everyone's, by id. Ours have `sent`, `uuid`, `parent` and `in_thread` too."""
@@ -57,6 +60,7 @@ class Feishu(Pushing):
         app.router.add_get("/ws/v2", self._connect)
         for method, path, handler in [
             ("GET", "bot/v3/info", self._bot),
+            ("GET", "im/v1/chats/{id}/members", self._members),
             ("POST", "im/v1/messages", self._send),
             ("POST", "im/v1/messages/{id}/reply", self._reply),
             ("GET", "im/v1/messages/{id}", self._look_up),
@@ -134,6 +138,17 @@ class Feishu(Pushing):
 
     async def _bot(self, request):
         return answer(bot={"open_id": BOT, "app_name": "Yizhan"})
+
+    async def _members(self, request):
+        if self.members is None or request.match_info["id"] != self.group:
+            return answer(99991672)
+        size, start = int(request.query.get("page_size", 20)), int(request.query.get("page_token", 0))
+        self.require(size <= 100 and request.query["member_id_type"] == "open_id", "a bad request for members")
+        shown = self.members[: self.most_members_shown]
+        items = [{"member_id_type": "open_id", "member_id": user} for user in shown[start : start + size]]
+        more = start + size < len(shown)
+        page = {"items": items, "has_more": more, "page_token": str(start + size) * more}
+        return answer(data=page | {"member_total": len(self.members)})
 
     async def _send(self, request):
         chats = {("open_id", self.user): DIRECT_CHAT, ("chat_id", self.group): self.group}

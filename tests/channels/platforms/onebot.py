@@ -41,6 +41,8 @@ class OneBotForward(Platform):
         self.message_ids = itertools.count(184_467)
         self.files, self.known, self.calls, self.results = {}, {}, [], {}
         self.sockets, self._muted = [], None
+        self.members = []
+        """The people in the group. None makes asking about them fail."""
 
     @property
     def links(self):
@@ -136,6 +138,10 @@ class OneBotForward(Platform):
             return self.results.pop(action)
         if action == "get_login_info":
             data = {"user_id": US, "nickname": "Demo"}
+        elif action == "get_group_member_list":
+            if params != {"group_id": 20002, "no_cache": True}:
+                self.violations.append(f"{action} {params}")
+            data = self.members and [{"group_id": 20002, "user_id": int(user)} for user in (US, *self.members)]
         elif action == "get_msg":
             data = self.known.get(params["message_id"])
         elif action in ("get_record", "get_file"):

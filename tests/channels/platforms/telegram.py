@@ -44,6 +44,8 @@ class TelegramPolling(Platform):
         self.update_ids, self.message_ids = itertools.count(900_001), itertools.count(1)
         self.pending, self.files, self.calls, self.moved = [], {}, [], {}
         self.webhook = None
+        self.members = []
+        """The people in the group. None makes asking about them fail."""
         self.errors = {}
         """Method to the error that its next call gets."""
         self._arrived, self._poll, self._muted = asyncio.Event(), None, None
@@ -129,6 +131,8 @@ class TelegramPolling(Platform):
     def _answer(self, method, params):
         if method == "sendMessage" or method in UPLOADS:
             return self._send(method, params)
+        if method in ("getChatMemberCount", "getChatMember"):
+            return self._member(method, params)
         if method == "getFile":
             return {"file_path": f"files/{params['file_id']}"}
         if method in ("setWebhook", "deleteWebhook"):
@@ -142,6 +146,24 @@ class TelegramPolling(Platform):
         elif method not in ("getMe", "sendChatAction"):
             raise ApiError(404, "Not Found")
         return BOT if method == "getMe" else True
+
+    def _member(self, method, params):
+        if self.members is None or str(params["chat_id"]) != self.group:
+            raise ApiError(400, "Bad Request: chat not found")
+        if method == "getChatMemberCount":
+            return len(self.members) + 1
+        user = params["user_id"]
+        if not isinstance(user, int):
+            self.violations.append(f"user_id {user!r}")
+        if str(user) in self.members:
+            return {"user": {"id": user}} | (
+                {"status": "member"} if user % 2 else {"status": "restricted", "is_member": True}
+            )
+        if user % 3 == 0:
+            raise ApiError(400, "Bad Request: PARTICIPANT_ID_INVALID")
+        return {"user": {"id": user}} | (
+            {"status": "left"} if user % 2 else {"status": "restricted", "is_member": False}
+        )
 
     def _send(self, method, params):
         chat = str(params["chat_id"])

@@ -14,6 +14,7 @@ ORDER = (
     "handoff",
     "approvals",
     "manners",
+    "membership",
     "people",
     "flows",
     "reminders",

@@ -1,6 +1,8 @@
 """A Feishu bot. Its two modes differ only in how events come in."""
 
 import asyncio
+from collections.abc import Sequence
+from urllib.parse import quote
 
 from yizhan.channels.cards import Cards
 from yizhan.channels.context import ChannelContext
@@ -11,7 +13,7 @@ from yizhan.channels.feishu.settings import FeishuSettings
 from yizhan.channels.feishu.streaming import StreamingCards
 from yizhan.channels.markup import length
 from yizhan.channels.uploads import EVERY_KIND
-from yizhan.core.channel import Callback, CallbackResponse, Limits
+from yizhan.core.channel import Callback, CallbackResponse, Limits, Members
 from yizhan.core.events import Attachment, Reply
 
 
@@ -50,6 +52,22 @@ class Feishu:
 
     async def check(self) -> str:
         return f"Feishu bot {(await self._inbound.bot()).get('app_name', self._settings.app_id)}"
+
+    async def members(self, group: str, expected: Sequence[str]) -> Members:
+        """Feishu leaves bots out, and a tenant's security settings may cut the list short."""
+        path, params = (
+            f"/im/v1/chats/{quote(group, safe='')}/members",
+            {"member_id_type": "open_id", "page_size": "100"},
+        )
+        ids: list[str] = []
+        while True:
+            page = (await self._api.call("GET", path, params=params))["data"]
+            ids += [member["member_id"] for member in page["items"]]
+            if page.get("trigger_security_conf_limit"):
+                return Members(ids, complete=False)
+            if not page["has_more"]:
+                return Members(ids, complete=len(set(ids)) >= page["member_total"])
+            params["page_token"] = page["page_token"]
 
     async def send(self, reply: Reply) -> str | None:
         if reply.file:

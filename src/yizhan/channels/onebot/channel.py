@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import hmac
+from collections.abc import Sequence
 from contextlib import suppress
 
 from yizhan.channels import wire
@@ -14,7 +15,7 @@ from yizhan.channels.onebot.link import PLATFORM
 from yizhan.channels.onebot.settings import OneBotSettings
 from yizhan.channels.onebot.transports import Forward, HttpApi, Transport, data_of
 from yizhan.core.bodies import object_in
-from yizhan.core.channel import Callback, CallbackResponse, Limits, Undeliverable
+from yizhan.core.channel import Callback, CallbackResponse, Limits, Members, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
 from yizhan.core.json import Json
@@ -101,6 +102,15 @@ class OneBot:
             what = "OneBot gave only a path on its own machine for this file."
             raise Problem(what, next_step="Turn on `enableLocalFile2Url` in NapCat.")
         return await wire.download(self._context.http, file["url"], platform=PLATFORM, max_bytes=max_bytes)
+
+    async def members(self, group: str, expected: Sequence[str]) -> Members:
+        us = str((await self._call("get_login_info", {}))["user_id"])
+        asked = {"group_id": int(group.removeprefix(GROUP_PREFIX)), "no_cache": True}
+        result = await self._transport.call("get_group_member_list", asked, CALL_SECONDS)
+        data_of(result)  # Raises if it was refused.
+        listed = [str(member["user_id"]) for member in result["data"]]
+        # We are in the group, so a list without us has not finished loading.
+        return Members([user for user in listed if user != us], complete=us in listed)
 
     async def check(self) -> str:
         return await self._transport.check()

@@ -11,10 +11,11 @@ from yizhan.channels.markup import render, split
 from yizhan.channels.telegram import outbound
 from yizhan.channels.telegram.api import BotApi, Refused
 from yizhan.channels.telegram.inbound import Bot, event_of
+from yizhan.channels.telegram.members import find_members
 from yizhan.channels.telegram.settings import TelegramSettings
 from yizhan.channels.telegram.supergroups import Supergroups
 from yizhan.core.bodies import object_in
-from yizhan.core.channel import Callback, CallbackResponse, Limits
+from yizhan.core.channel import Callback, CallbackResponse, Limits, Members
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, Reply
 from yizhan.core.json import Json
@@ -99,6 +100,10 @@ class Telegram:
 
     async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:
         return await self._api.download(attachment.ref, max_bytes=max_bytes)
+
+    async def members(self, group: str, expected: Sequence[str]) -> Members:
+        chat, bot = await self._supergroups.present_id(group), await self._identity()
+        return await find_members(self._api, chat, expected, bot=bot.id)
 
     async def check(self) -> str:
         me = await self._api.call("getMe", {})
