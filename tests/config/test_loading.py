@@ -127,3 +127,9 @@ def test_a_cap_on_cost_needs_the_price_of_every_model_elsewhere(load):
     with pytest.raises(ConfigError, match="'main' has no `price`"):
         load(config % "https://example.com")
     assert load(config % "http://localhost:11434/v1")().models
+
+
+async def test_the_doctor_names_identities_that_match_nobody(product):
+    product.configure(people={"groups": {"hr": ["web:Ada", "web:ada"]}}, screening={"block": [{"person": "web:eve"}]})
+    await product.call("account", "add", "ada")
+    assert "web:Ada, web:eve." in " ".join((await product.call("doctor")).out.split())

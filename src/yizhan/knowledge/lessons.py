@@ -1,6 +1,5 @@
 """Keeps staff's answers where search finds them. These functions run inside the caller's transaction."""
 
-
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.sources import Entry
