@@ -46,6 +46,18 @@ class Send(jobs.Work):
         return f"send:{self.chat}"
 
 
+@dataclass(frozen=True)
+class Scheduled:
+    """Marks a message that no turn's reviewers have seen: a reminder, or what a workflow or a sensor says."""
+
+    by: str
+    reminder: str = ""
+
+    @classmethod
+    def of(cls, message: Message) -> "Scheduled | None":
+        return cls(**message.details["scheduled"]) if "scheduled" in message.details else None
+
+
 def reply_key(chat: str, cause: str) -> str:
     return hashlib.sha256(f"{chat}\n{cause}".encode(errors="replace")).hexdigest()[:32]
 
@@ -65,6 +77,7 @@ def post(
     report: Sequence[str] = (),
     expires: bool = True,
     instead_of: Sequence[int] = (),
+    scheduled: Scheduled | None = None,
 ) -> int | None:
     """Queue Markdown for a chat, and return its message id. The caller has applied the readers rule.
 
@@ -77,6 +90,7 @@ def post(
         route=answering.route if answering else None,
         reply_to=answering.key if answering else None,
         grounds=grounds and grounds.to_json(),
+        scheduled=scheduled and vars(scheduled),
     )
     message = messages.add(
         db,
@@ -96,10 +110,20 @@ def post(
     return message
 
 
-def answer(db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | None) -> int | None:
+def answer(
+    db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | None, scheduled: Scheduled | None = None
+) -> int | None:
     """Post a turn's reply under the readers rule: where it was asked if those readers may see it, else to the asker."""
     say = partial(
-        post, db, text=outcome.text, now=now, cause=turn.key, files=outcome.files, trace=trace, grounds=outcome.grounds
+        post,
+        db,
+        text=outcome.text,
+        now=now,
+        cause=turn.key,
+        files=outcome.files,
+        trace=trace,
+        grounds=outcome.grounds,
+        scheduled=scheduled,
     )
     if turn.readers.may_see_all(outcome.needs):
         return say(turn.chat.id, answering=turn.messages[-1] if turn.messages else None)

@@ -75,4 +75,4 @@ def report_end(db: Db, settings: Settings, run: Run, now: float) -> None:
             lines, grounds = [lines[0], WITHHELD.say(turn.language)], Grounds()
     text, audiences = "\n\n".join(lines), tuple(grounds.audiences)
     outcome = Outcome(answered("a workflow ended"), text, audiences=audiences, rests_on=grounds.entries)
-    outbox.answer(db, turn, outcome, now, trace=None)
+    outbox.answer(db, turn, outcome, now, trace=None, scheduled=outbox.Scheduled(run.starter))

@@ -13,7 +13,8 @@ from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
 from yizhan.core.secrets import Secrets
 from yizhan.core.sources import Grounds
-from yizhan.flows import progress
+from yizhan.core.verdict import Verdict
+from yizhan.flows import progress, runs
 from yizhan.flows.graph import DONE, TRIGGER, WHEN, Node
 from yizhan.flows.node import NotYet, Step
 from yizhan.flows.nodes import node_types
@@ -47,6 +48,8 @@ class Runner:
     toolbox: Toolbox
     agent: Agent
     workspaces: Workspaces
+    shut_out: Callable[[Db, Run], Verdict | None]
+    """Why a run's starter may no longer be served in its chat, if so."""
     templates: Templates = field(default_factory=Templates)
 
     async def run(self, job: Job[RunNode]) -> None:
@@ -60,6 +63,10 @@ class Runner:
     def _begin(self, db: Db, job: Job[RunNode]) -> tuple[Step, Node] | None:
         run, row, now = flows.get(db, job.work.run), flows.node(db, job.work.run, job.work.node), self.clock.now()
         if run is None or row is None or row.state not in ACTIVE:
+            return None
+        if verdict := self.shut_out(db, run):
+            log.warning("Run %d of %s was cancelled: %s.", run.id, run.flow, verdict.reason)
+            runs.cancel(db, self.settings(), run, now)
             return None
         # With no server, nothing else would let it lapse.
         if row.approval and (approval := approvals.get(db, row.approval)) and approval.expires <= now:

@@ -1,11 +1,16 @@
 """The job that rings a reminder. It calls no model, and after any downtime it rings once."""
 
+import logging
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.conversation import inbox, outbox
+from yizhan.conversation.turn import Effect
 from yizhan.core.clock import Clock
 from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
 from yizhan.jobs.job import Job
 from yizhan.people.directory import person_of
 from yizhan.reminders import book, telling
@@ -23,19 +28,30 @@ WARNING = Phrase("⏰ Coming up in {length} ({when}): {text}", "⏰ 还有{lengt
 LATE_TASK = Phrase("⏰ Running late, it was due {when}: {text}", "⏰ 定时任务已延迟，原定 {when}：{text}")
 
 
-async def ring(store: Store, settings: CurrentSettings, clock: Clock, job: Job[Ring]) -> None:
+ShutOut = Callable[[Db, Reminder], Verdict | None]
+"""Why a reminder's author may no longer be served in its chat, if so."""
+
+log = logging.getLogger(__name__)
+
+
+async def ring(store: Store, settings: CurrentSettings, clock: Clock, shut_out: ShutOut, job: Job[Ring]) -> None:
     now = clock.now()
 
-    def look(db: Db) -> tuple[Reminder, Reminder, str, list[str]] | None:
+    def look(db: Db) -> Effect | None:
         reminder = reminders.get(db, job.work.reminder)
         if reminder is None or reminder.due is None:
             return None
-        accounts = person_of(db, settings(), reminder.identity).identities
-        fallbacks = sorted(accounts - {reminder.chat}, key=lambda account: (account != reminder.identity, account))
-        return reminder, *_announce(reminder, reminder.due, now), fallbacks
+        becomes, text = _announce(reminder, reminder.due, now)
+        if verdict := shut_out(db, reminder):
+            # Only this ring is dropped, so a repeating reminder goes on once a block is lifted.
+            log.info("A reminder of %s did not ring in %s: %s.", reminder.identity, reminder.chat, verdict.reason)
+            return partial(book.save, reminder=replace(reminder, due=becomes.due), now=now)
+        accounts = person_of(db, settings(), reminder.identity).identities - {reminder.chat}
+        fallbacks = sorted(accounts, key=lambda account: (account != reminder.identity, account))
+        return partial(_post, was=reminder, becomes=becomes, text=text, fallbacks=fallbacks, now=now)
 
-    if found := await store.read(look):
-        await job.finish(_post, *found, now)
+    if effect := await store.read(look):
+        await job.finish(effect)
 
 
 def _announce(reminder: Reminder, due: float, now: float) -> tuple[Reminder, str]:
@@ -59,7 +75,10 @@ def _announce(reminder: Reminder, due: float, now: float) -> tuple[Reminder, str
 def _post(db: Db, was: Reminder, becomes: Reminder, text: str, fallbacks: list[str], now: float) -> None:
     cause = f"reminder:{was.key}:{now}"
     if text:
-        message = outbox.post(db, was.chat, text, now, cause=cause, fallbacks=fallbacks, expires=False)
+        scheduled = outbox.Scheduled(was.identity, was.key)
+        message = outbox.post(
+            db, was.chat, text, now, cause=cause, fallbacks=fallbacks, expires=False, scheduled=scheduled
+        )
         becomes = replace(becomes, message=message)
     if was.is_task and becomes.due != was.due:
         inbox.inject(db, was.chat, was.identity, was.text, now, cause=cause)

@@ -2,13 +2,17 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
+from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.conversation.turn import Command, Outcome, Turn, answered
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
 from yizhan.core.wording import fold, pattern, trim
-from yizhan.reminders import grammar
-from yizhan.reminders.desk import TOPIC, Desk
+from yizhan.people.directory import person_of
+from yizhan.reminders import book, grammar, telling
+from yizhan.reminders.desk import CANCELLED, TOPIC, Desk
 from yizhan.reminders.drafts import Draft, read_drafts
 from yizhan.reminders.grammar import Cancel, Change, Create, Request, Target
 from yizhan.reminders.time_phrases import only_time, time_phrases
@@ -22,6 +26,12 @@ SCHEDULE = Phrase(
     "Have me do something later: /schedule every day at 9pm how much did I spend today",
     "定时让我做事：/schedule 每天晚上9点 今天花了多少",
 )
+OWNERS_ONLY = Phrase("Only an owner can see another person's reminders.", "只有管理员可以查看别人的提醒。")
+THEIRS = Phrase(
+    "Reminders of {who}:\n\n{lines}\n\nCancel with /reminders of {who} cancel 1, or cancel all.",
+    "{who} 的提醒：\n\n{lines}\n\n取消：/reminders of {who} cancel 1，或 cancel all。",
+)
+THEY_HAVE_NONE = Phrase("{who} has no reminders.", "{who} 没有待办的提醒。")
 DROPPED = Phrase("All right, nothing was changed.", "好的，没有做任何改动。")
 
 
@@ -78,7 +88,7 @@ def _completed(earlier: str, answer: str, today: date) -> Request | None:
     return Create((Draft(request.drafts[0].subject, when),))
 
 
-def commands(store: Store) -> list[Command]:
+def commands(store: Store, settings: CurrentSettings) -> list[Command]:
     async def remind(turn: Turn, text: str) -> Outcome:
         return await store.read(_remind, turn, text[: grammar.LONGEST])
 
@@ -86,6 +96,8 @@ def commands(store: Store) -> list[Command]:
         return await store.read(_schedule, turn, text)
 
     async def listing(turn: Turn, text: str) -> Outcome:
+        if named := pattern(r"of\s+(\S+:\S+)\s*(.*)").fullmatch(text):
+            return await store.read(_manage_for, settings(), turn, named[1], named[2])
         return await store.read(_manage, turn, text)
 
     return [
@@ -114,6 +126,27 @@ def _schedule(db: Db, turn: Turn, text: str) -> Outcome:
 
 def _usage(turn: Turn, usage: Phrase) -> Outcome:
     return Outcome(answered("a command was explained"), usage.say(turn.language))
+
+
+def _manage_for(db: Db, settings: Settings, turn: Turn, identity: str, request: str) -> Outcome:
+    """An owner lists or cancels somebody else's."""
+    language, private = turn.language, (turn.asker.audience,)
+    if not turn.asker.owner:
+        return Outcome(answered("/reminders could not be done"), OWNERS_ONLY.say(language))
+    pending = book.pending(db, person_of(db, settings, identity).identities)
+    which = pattern(r"(?:cancel|取消)\s*(\d+|all|全部)").fullmatch(fold(request))
+    numbered = list(enumerate(pending, 1))
+    chosen = [(n, each) for n, each in numbered if which and which[1] in (str(n), "all", "全部")]
+    zone = turn.asker.timezone.key
+    lines = "\n".join(
+        f"{n}. {telling.line(each, language, zone)} · {escape(each.chat)}" for n, each in chosen or numbered
+    )
+    if not chosen:
+        text = (THEIRS if pending else THEY_HAVE_NONE).say(language, who=escape(identity), lines=lines)
+        return Outcome(answered("reminders were listed"), text, audiences=private)
+    effects = tuple(partial(book.cancel, key=each.key) for _, each in chosen)
+    text = CANCELLED.say(language, lines=f"\n\n{lines}")
+    return Outcome(answered("a reminder was cancelled"), text, audiences=private, effects=effects)
 
 
 def _manage(db: Db, turn: Turn, text: str) -> Outcome:

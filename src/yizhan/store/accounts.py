@@ -58,6 +58,7 @@ class Credential:
 
 _active = select(accounts).where(accounts.c.role.is_not(None)).order_by(accounts.c.name)
 _GET = _active.where(accounts.c.name == bindparam("account"))
+_REMOVED = select(accounts.c.name).where(accounts.c.name == bindparam("account"), accounts.c.role.is_(None))
 _OWNERS = _active.where(accounts.c.role == "owner")
 _credential = select(*(column for column in credentials.c if column.name not in ("hash", "expires")))
 _FIND = _credential.where(
@@ -65,6 +66,10 @@ _FIND = _credential.where(
     credentials.c.kind == bindparam("of"),
     or_(credentials.c.expires.is_(None), credentials.c.expires > bindparam("now")),
 )
+
+
+def is_removed(db: Db, name: str) -> bool:
+    return db.value(_REMOVED, account=name) is not None
 
 
 def add(db: Db, name: str, role: Role, now: float) -> bool:

@@ -4,6 +4,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from yizhan.app.space import Space
+from yizhan.core.verdict import Verdict
 from yizhan.flows import runs, views
 from yizhan.flows.progress import Discard, Overdue, RunNode
 from yizhan.flows.schedules import Schedules, Tick
@@ -11,8 +12,10 @@ from yizhan.flows.talk import Talk
 from yizhan.flows.webhooks import Webhooks
 from yizhan.jobs.job import Handler, Job
 from yizhan.store import flows
+from yizhan.store.db import Db
 from yizhan.tools.gaps import gaps_tool
 from yizhan.turns.feature import Feature, PersonalData
+from yizhan.turns.screens.standing import shut_out
 
 if TYPE_CHECKING:
     from yizhan.flows.runner import Runner
@@ -22,13 +25,26 @@ def build(space: Space) -> Feature:
     home, store, settings, clock = space.home, space.store, space.settings, space.clock
     talk, schedules = Talk(home, store, settings), Schedules(home, space.name, settings, clock)
 
+    def starter_shut_out(db: Db, run: flows.Run) -> Verdict | None:
+        by_operator = run.cause.startswith(("schedule:", "webhook:", "sensor:"))
+        return shut_out(settings, db, run.starter, run.chat, clock.now(), by_operator=by_operator)
+
     @cache
     def runner() -> "Runner":
         from yizhan.app.features.tools import sandbox_of
         from yizhan.flows.runner import Runner
         from yizhan.tools.workspace import Workspaces
 
-        return Runner(store, settings, clock, space.secrets, space.toolbox, space.agent, Workspaces(sandbox_of(space)))
+        return Runner(
+            store,
+            settings,
+            clock,
+            space.secrets,
+            space.toolbox,
+            space.agent,
+            Workspaces(sandbox_of(space)),
+            starter_shut_out,
+        )
 
     async def time_out(job: Job[Overdue]) -> None:
         await job.finish(runs.time_out, settings(), job.work.run, clock.now())

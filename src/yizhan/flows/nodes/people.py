@@ -107,14 +107,14 @@ def _ask(db: Db, step: Step, request: desk.Request, now: float) -> Approval:
 
 
 def _send(db: Db, step: Step, turn: Turn, chat: str, text: str, files: tuple[Attachment, ...]) -> None:
-    settings, grounds = step.runner.settings(), step.grounds
+    settings, grounds, scheduled = step.runner.settings(), step.grounds, outbox.Scheduled(step.run.starter)
     readers = readers_of(settings, chats.get(db, chat), person_of(db, settings, chat))
     if may_read(db, turn.asker_readers if chat in turn.asker.identities else readers, grounds):
-        outbox.post(db, chat, text, turn.now, cause=step.key, files=files, grounds=grounds)
+        outbox.post(db, chat, text, turn.now, cause=step.key, files=files, grounds=grounds, scheduled=scheduled)
     elif chat == turn.chat.id and may_read(db, turn.asker_readers, grounds):
         # The shared rule takes it to the starter's direct chat instead.
         outcome = Outcome(answered("a workflow"), text, files, (), tuple(grounds.audiences), grounds.entries)
-        outbox.answer(db, turn, outcome, turn.now, trace=None)
+        outbox.answer(db, turn, outcome, turn.now, trace=None, scheduled=scheduled)
     else:
         raise Problem(
             f"It was not sent: it draws on something that {chat} may not see, or that has since been deleted.",

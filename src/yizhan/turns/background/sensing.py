@@ -76,6 +76,7 @@ class Sensing:
             files=outcome.files,
             trace=trace,
             grounds=outcome.grounds,
+            scheduled=outbox.Scheduled(turn.asker.identity),
         )
 
     async def before_send(self, chat: Chat, _: Message) -> str | None:

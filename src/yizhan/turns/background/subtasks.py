@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from yizhan.agent.answering import Agent
 from yizhan.agent.tasks import task_turn
@@ -24,8 +25,7 @@ from yizhan.tools.toolbox import Parked
 from yizhan.turns.fallback import wait_out
 from yizhan.turns.feature import Feature
 from yizhan.turns.record import record_outcome
-from yizhan.turns.screens.access import screen_access
-from yizhan.turns.screens.lists import screen_lists
+from yizhan.turns.screens.standing import shut_out
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
@@ -49,7 +49,8 @@ class Subtasks:
         if opened is None:
             return
         subtask, turn = opened
-        if await self.store.read(self._shut_out, turn):
+        # The task is a model's wording, so blocked words do not count.
+        if await self.store.read(partial(shut_out, self.settings), subtask.person, subtask.chat, turn.now):
             await job.finish(stop, subtask, turn.now)
             return
         profile, grounds = profile_from(subtask.profile), Grounds.from_json(subtask.grounds)
@@ -79,11 +80,6 @@ class Subtasks:
         turn = task_turn(db, self.settings(), work.key, subtask.person, subtask.chat, subtask.task, self.clock.now())
         asked = last_written(db, subtask.chat, subtask.person, subtask.created)
         return subtask, replace(turn, own_words=asked, from_chat=True)
-
-    def _shut_out(self, db: Db, turn: Turn) -> bool:
-        """Since they started it. The task is a model's wording, so blocked words do not count."""
-        wordless = replace(turn, text="")
-        return bool(screen_access(self.settings, db, wordless) or screen_lists(self.settings, db, wordless))
 
     def _report(self, db: Db, work: RunSubtask, turn: Turn, outcome: Outcome) -> None:
         forget_progress(db, turn.asker.identity, work)

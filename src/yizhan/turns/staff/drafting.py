@@ -22,6 +22,7 @@ from yizhan.store.messages import Message
 from yizhan.store.store import Store
 from yizhan.turns.fallback import WITHOUT_MODEL
 from yizhan.turns.feature import Arrival
+from yizhan.turns.staff import scheduled_drafts
 from yizhan.turns.staff.handoff import HANDED
 from yizhan.turns.staff.personal_accounts import PersonalAccounts, owner_wrote
 
@@ -66,7 +67,11 @@ class Drafting:
 
     async def before_send(self, chat: Chat, message: Message) -> str | None:
         if not self.personal.holds(chat.id):
-            return None
+            scheduled = outbox.Scheduled.of(message)
+            if scheduled is None or self._mode(chat.id, as_person=False) != "always":
+                return None
+            now = self.clock.now()
+            return await self.store.write(scheduled_drafts.hold, self.settings(), chat, message, scheduled, now)
         if reason := await self.store.write(self._check, chat, message):
             return reason
         unreviewed = message.details.get("cleared") == "answer"
