@@ -69,6 +69,12 @@ async def test_a_near_match_is_shown_first(world, answer, left):
     assert len(await known(world)) == left
 
 
+@pytest.mark.parametrize("note", ["Sam's birthday is 3 May", "my birthday wish is a bike", "buy Sam a birthday cake"])
+async def test_something_of_mine_is_not_taken_for_another_thing_with_its_name(world, note):
+    assert "Do you mean this?" in await tell(world, f"remember that {note}", "/forget my birthday")
+    assert await known(world) == [note]
+
+
 async def test_a_fact_goes_with_its_earlier_values(world):
     assert "Facts removed: 2" in await tell(world, "I live in Oslo", "I moved to Bergen", "forget where I live")
 

@@ -68,7 +68,7 @@ def _backups(runtime: Runtime) -> Finding:
     age = (runtime.clock.now() - made) / 3600
     text = (
         f"The last was made {age:.0f} hours ago, at {datetime.fromtimestamp(made, UTC):%Y-%m-%d %H:%M} UTC. "
-        f"{len(kept)} in {folder}, {size / 1e6:.1f} MB in all."
+        f"{len(kept)} in {folder}, {size / 1e6:.2f} MB in all."
     )
     if not hours:
         return Finding("backup", "note", f"{text} {off}")

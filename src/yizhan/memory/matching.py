@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from yizhan.core.markdown import escape
 from yizhan.memory.claims import Claim, told
-from yizhan.memory.requests import relations_asked
+from yizhan.memory.requests import mentions_self, relations_asked
 from yizhan.memory.words import says, topic_of
 from yizhan.store import facts, history
 from yizhan.store.db import Db
@@ -49,7 +49,7 @@ def find(db: Db, identities: frozenset[str], what: str, now: float) -> Matches:
         for fact in near:
             slots.setdefault(fact.slot, []).append(fact)
         found = [Match(shortened(same[-1].text), [fact.id for fact in same]) for same in slots.values()]
-        return Matches(found, len(found) == 1 and bool(exact or not is_statement))
+        return Matches(found, len(found) == 1 and bool(exact or (not is_statement and _is_named(near[-1], what))))
     said = [message for message in said_by(db, identities, now) if says(f"{message.text}\n{message.quoted}", topic)]
     found = as_matches(said)
     return Matches(found, not found or (len(found) == 1 and not is_statement))
@@ -95,6 +95,15 @@ def repeats(reply: Message, text: str) -> bool:
 def shortened(text: str) -> str:
     line = " ".join(text.split())
     return line if len(line) <= LONGEST_SHOWN else line[: LONGEST_SHOWN - 1] + "…"
+
+
+def _is_named(fact: Fact, what: str) -> bool:
+    """Any of its words will do, unless they say whose it is: "my birthday" is not Sam's, nor "my birthday wish"."""
+    if not mentions_self(what):
+        return True
+    if not fact.relation:
+        return mentions_self(fact.text)
+    return topic_of(what) == topic_of(f"{fact.subject} {fact.relation}")
 
 
 def _is(fact: Fact, what: str, claims: Sequence[Claim]) -> bool:
