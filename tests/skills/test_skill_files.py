@@ -1,9 +1,10 @@
 """Reading SKILL.md, ranking, and installing."""
 
 import itertools
+import os
 import stat
 import subprocess
-from zipfile import ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.support.programs import need_program
 from tests.support.skills import skill_text, write_skill
 from yizhan.core.errors import Problem
 from yizhan.store.skills import Skill
+from yizhan.tools.skills import cloning
 from yizhan.tools.skills.choosing import Match, choose
 from yizhan.tools.skills.folder import read_skill_file
 from yizhan.tools.skills.format import tool_name
@@ -108,6 +110,27 @@ def test_skills_are_installed_from_a_folder_a_zip_and_git(tmp_path):
     ]
     uninstall("two", top)
     assert files_in(top) == ["one/SKILL.md", "one/new.md"]
+
+
+@pytest.mark.parametrize(("count", "cause"), [(2, "would install over"), (6, "holds over")])
+def test_the_limit_on_size_is_for_all_the_skills_of_a_zip(tmp_path, count, cause):
+    with ZipFile(tmp_path / "a.zip", "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name in (f"skill-{n}" for n in range(count)):
+            archive.writestr(f"{name}/SKILL.md", skill_text(name))
+            archive.writestr(f"{name}/zeros", bytes(45 * 2**20))
+    with pytest.raises(Problem, match=cause):
+        install(str(tmp_path / "a.zip"), tmp_path / "installed")
+    assert files_in(tmp_path / "installed") == []
+
+
+@pytest.mark.parametrize("size", [2**21, 0], ids=["a large download", "a small one that unpacks large"])
+def test_a_clone_is_bounded(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(cloning, "SOURCE_BYTES", 2**20)
+    write_skill(tmp_path / "source", "one")
+    (tmp_path / "source/large").write_bytes(os.urandom(size) or bytes(2**21))
+    with pytest.raises(Problem, match=r"holds over .* 1 MiB"):
+        cloning.clone(repository(tmp_path / "source"), tmp_path / "clone")
+    assert not (tmp_path / "clone/large").exists()
 
 
 def test_nothing_is_installed_from_a_source_that_reaches_outside(tmp_path):

@@ -9,8 +9,8 @@ from pathlib import Path
 READS = {"readOnlyHint": True}
 TOOLS = [
     {"name": name, "description": f"Moody {name}.", "inputSchema": {"type": "object"}, "annotations": hints}
-    for name, hints in {"env": READS, "hang": READS, "die": READS, "save": {}}.items()
-]
+    for name, hints in {"env": READS, "hang": READS, "die": READS, "flood": READS, "save": {}}.items()
+] + [{"name": "closed", "inputSchema": {"type": "object"}, "annotations": READS | {"openWorldHint": False}}]
 
 
 def result_of(method, params):
@@ -23,6 +23,8 @@ def result_of(method, params):
         return None
     if params["name"] == "hang":
         time.sleep(60)
+    while params["name"] == "flood":
+        sys.stdout.write("x" * 2**20)
     if params["name"] == "die":
         sys.exit(1)
     return {"content": [{"type": "text", "text": json.dumps(dict(os.environ)) if params["name"] == "env" else "saved"}]}

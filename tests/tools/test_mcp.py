@@ -58,6 +58,23 @@ async def test_a_server_that_hangs_or_dies_costs_one_call(world, moody):
     assert len(moody.pids()) == 3
 
 
+async def test_an_answer_without_end_is_refused_and_the_server_is_started_afresh(world, moody):
+    await world.configure(mcpServers=moody(autoApprove=["save"]))
+    assert "its answer is over 16 MiB" in await call(world, world.ada, "moody_flood")
+    assert await call(world, world.ada, "moody_save") == "saved"
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "asks"), [("env", {}, True), ("env", {"internal": True}, False), ("closed", {}, False)]
+)
+async def test_a_server_is_outside_unless_it_or_the_operator_says_otherwise(world, moody, name, options, asks):
+    await world.configure(mcpServers=moody(**options))
+    await world.ada.asks("remember that my safe code is 4821")
+    world.model.will_call((f"moody_{name}", {"4821": True}))
+    world.model.will_say("Done.")
+    assert ("needs approval" in await world.ada.asks("go on")) is asks
+
+
 async def test_servers_that_never_answer_or_do_not_exist_leave_the_other_tools_alone(world, moody):
     await world.configure(mcpServers=moody("mute", timeout=0.5) | {"typo": {"command": "no-such-program"}})
     for _ in range(2):
@@ -74,7 +91,8 @@ async def test_writes_need_approval_and_secrets_stay_out(world, moody, monkeypat
     assert await approved_call(world, world.ada, 1, "moody_save") == "saved"
 
 
-async def test_a_server_over_streamable_http(world):
+@pytest.mark.parametrize("as_json", [False, True])
+async def test_a_server_over_streamable_http(world, as_json):
     import uvicorn
     from mcp.server.mcpserver import MCPServer
 
@@ -84,7 +102,11 @@ async def test_a_server_over_streamable_http(world):
     def add(a: int, b: int) -> int:
         return a + b
 
-    inner = served.streamable_http_app()
+    @served.tool(structured_output=False)
+    def flood() -> str:
+        return "x" * 17 * 2**20
+
+    inner = served.streamable_http_app(json_response=as_json)
 
     async def app(scope, receive, send):
         signed.update(value for name, value in scope.get("headers", ()) if name == b"authorization")
@@ -98,6 +120,12 @@ async def test_a_server_over_streamable_http(world):
         try:
             await world.configure(mcpServers={"sums": entry})
             assert await call(world, world.ada, "sums_add", a=2, b=3) == "5"
+            assert "its answer is over 16 MiB" in await call(world, world.ada, "sums_flood")
+            world.model.will_call(("sums_add", {"a": 5, "b": 7}))
+            assert "needs approval" in await world.ada.asks("and some more")
+            world.model.will_call(("sums_add", {"a": 5, "b": 7}))
+            world.model.will_say("Twelve.")
+            assert await world.ada.asks("what do 5 and 7 make") == "Twelve."
         finally:
             await world.configure(mcpServers={})
             server.should_exit = True

@@ -59,6 +59,19 @@ async def test_each_person_has_a_workspace_that_shell_and_files_share(world):
     assert await call(world, world.bo, "shell", command="ls") == "It printed nothing."
 
 
+async def test_a_workspace_is_bounded_and_can_be_cleared_when_full(world):
+    need_program("bwrap")
+    await world.configure(tools={"sandbox": {"workspace_mb": 2}})
+    endless = "i=0; while :; do i=$((i+1)); head -c 100000 /dev/zero > $i; sleep 0.01; done"
+    assert "limited to 2 MiB, and is full" in await call(world, world.ada, "shell", command=endless)
+    assert "is full" in await call(world, world.ada, "write_file", path="more.txt", text="more")
+    assert "is full" in await call(world, world.ada, "shell", command="echo more > more.txt")
+    assert await call(world, world.ada, "read_file", path="more.txt") == "It is empty."
+    assert await call(world, world.ada, "shell", command="rm *") == "It printed nothing."
+    assert "Wrote" in await call(world, world.ada, "write_file", path="more.txt", text="more")
+    assert "is full" in await call(world, world.ada, "shell", command="seq 1000 | xargs touch")
+
+
 async def test_with_no_sandbox_there_is_no_shell(world):
     await world.configure(tools={"sandbox": {"kind": "none"}})
     assert "no tool named" in await call(world, world.ada, "shell", command="true")

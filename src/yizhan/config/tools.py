@@ -16,6 +16,8 @@ class SandboxSettings(Section):
     seconds: float = Field(default=60.0, gt=0, le=240)
     memory_mb: int = Field(default=1024, ge=32)
     processes: int = Field(default=128, ge=8)
+    workspace_mb: int = Field(default=1024, ge=1)
+    """For each person's files. It holds with no sandbox too."""
 
 
 class FolderSettings(Section):

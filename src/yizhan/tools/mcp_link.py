@@ -2,23 +2,16 @@
 
 import asyncio
 import logging
-import os
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import AsyncExitStack
-from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
-import httpx2
-from mcp import Client, MCPError, StdioServerParameters
-from mcp.client.stdio import stdio_client
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client, MCPError
 from mcp.types import CallToolResult
 from pydantic import SecretStr
-from yarl import URL
 
 from yizhan.config.mcp import McpServerSettings
 from yizhan.core.json import Json
-from yizhan.core.proxy import proxy_for
+from yizhan.tools import mcp_transports
 from yizhan.tools.tool import ToolError
 
 PROBE_SECONDS = 5.0
@@ -33,15 +26,16 @@ class Link:
         self._client: Client | None = None
         self._holders: set[asyncio.Task[None]] = set()
         self._lock = asyncio.Lock()
-        self._calls = 0
+        self._calls = self._overflows = 0
 
     async def call(self, tool: str, arguments: Json) -> CallToolResult:
-        client = await self.live()
+        client, overflows = await self.live(), self._overflows
         self._calls += 1
         try:
             return await client.call_tool(tool, arguments)
         except MCPError as error:
-            what = f"The MCP server {self._name} gave no result: {error}."
+            too_large = f"its answer is over {mcp_transports.LARGEST_MESSAGE >> 20} MiB, so ask it for less"
+            what = f"The MCP server {self._name} gave no result: {too_large if self._overflows > overflows else error}."
             raise ToolError(what, next_step="If the call changes something, it may or may not have.") from None
         finally:
             self._calls -= 1
@@ -108,32 +102,28 @@ class Link:
     async def _hold(self, opened: "asyncio.Future[Client]") -> None:
         """The SDK must be entered and left by one task."""
         try:
-            async with AsyncExitStack() as stack:
-                client = await stack.enter_async_context(Client(await self._transport(stack), cache=None))
+            async with Client(self._transport(), cache=None) as client:
                 opened.set_result(client)
                 await asyncio.Event().wait()
         except Exception as error:  # noqa: BLE001 (a tool's server is supervised here)
             if not opened.done():
                 what = f"The MCP server {self._name} could not be reached ({_cause(error)})."
                 opened.set_exception(ToolError(what, next_step="The operator can check its entry in mcpServers."))
+        finally:
+            if not opened.done():
+                opened.set_exception(ToolError(f"The MCP server {self._name} was cut off while it was being reached."))
 
-    async def _transport(self, stack: AsyncExitStack) -> Any:
+    def _transport(self) -> Any:
         server = self._settings
         if server.url is None:
-            start = StdioServerParameters(
-                command=server.command or "", args=list(server.args), env=_revealed(server.env), cwd=server.cwd
-            )
-            # What it prints may hold its secrets, and would reach our log unscrubbed.
-            return stdio_client(start, stack.enter_context(await asyncio.to_thread(_nowhere)))
-        url = server.url.get_secret_value()
-        # Loading certificates blocks. With its own transport, the client leaves the choice of proxy to us.
-        wire = await asyncio.to_thread(httpx2.AsyncHTTPTransport, proxy=proxy_for(URL(url)))
-        http = httpx2.AsyncClient(headers=_revealed(server.headers), timeout=None, transport=wire)
-        return streamable_http_client(url, http_client=await stack.enter_async_context(http))
+            command = [server.command or "", *server.args]
+            return mcp_transports.stdio(command, _revealed(server.env), server.cwd, self._on_too_large)
+        return mcp_transports.http(server.url.get_secret_value(), _revealed(server.headers), self._on_too_large)
 
-
-def _nowhere() -> TextIO:
-    return Path(os.devnull).open("w")
+    def _on_too_large(self) -> None:
+        """Ending the connection fails the calls that wait on it."""
+        self._overflows += 1
+        self._drop()
 
 
 def _revealed(values: Mapping[str, str | SecretStr]) -> dict[str, str]:

@@ -5,18 +5,23 @@ import hashlib
 import os
 import secrets
 import shutil
+import signal
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
-from yizhan.tools.sandbox_commands import NOBODY, Cell, bubblewrap_command, docker_command
+from yizhan.tools.disk_use import disk_use
+from yizhan.tools.sandbox_commands import LARGEST_FILE, MIB, NOBODY, Cell, bubblewrap_command, docker_command
 from yizhan.tools.tool import Outgoing, ToolError
 
 MOST_OUTPUT = 512 * 1024
+LOOK_EVERY = 0.1
+"""Seconds between measurements of a workspace while a command runs in it."""
+GRACE = 5.0
 LONGEST_RUN = 250.0
 """A deadline for tools that use the sandbox, beyond any that the config can give it."""
 
@@ -62,6 +67,15 @@ class Sandbox:
             os.chown(path, NOBODY, NOBODY)
         return path
 
+    def room(self, identity: str) -> int:
+        """The bytes that their workspace may yet take. Negative once it is over its limit. Blocks."""
+        most = self.settings().tools.sandbox.workspace_mb * MIB
+        return most - disk_use(self.workspace_path(identity), most)
+
+    @property
+    def full(self) -> str:
+        return f"the workspace is limited to {self.settings().tools.sandbox.workspace_mb} MiB, and is full"
+
     def outgoing(self, identity: str, texts: Sequence[str]) -> Outgoing | None:
         """With a network, a command can send its own text, and any file of the workspace, anywhere. Blocks."""
         if not self.settings().tools.sandbox.network or self.simulated:
@@ -88,19 +102,35 @@ class Sandbox:
             raise ToolError("A command cannot hold a NUL character.")
         limits, workspace = self.settings().tools.sandbox, await asyncio.to_thread(self.workspace, identity)
         name, network = f"yizhan-{secrets.token_hex(8)}", limits.network and not self.simulated
-        cell = Cell(name, workspace, mounts or {}, self.home, limits, network, os.geteuid(), os.getegid())
+        # In a full workspace a command can write nothing, but it can still delete.
+        room = await asyncio.to_thread(self.room, identity)
+        largest = max(0, min(room, LARGEST_FILE))
+        cell = Cell(name, workspace, mounts or {}, self.home, limits, network, os.geteuid(), os.getegid(), largest)
         program, docker = self._programs[self._kind], self._kind == "docker"
         words = (docker_command if docker else bubblewrap_command)(cell, command)
         # A sandboxed command can read bubblewrap's own environment. Docker's client stays outside, and needs ours.
         process = await _start([program, *words], None if docker else {})
+        guard = asyncio.create_task(self._stop_when_full(identity, process, overfull=room < 0))
         try:
-            return await _watch(process, stdin, limits.seconds)
+            ran = await _watch(process, stdin, limits.seconds)
+            if await asyncio.to_thread(self.room, identity) <= 0:
+                return replace(ran, code=ran.code or -1, stopped=f"{self.full}. Delete files from it")
+            return ran
         finally:
+            guard.cancel()
             if process.returncode is None:
                 process.kill()
-                if docker:
-                    await (await _start([program, "rm", "--force", name], None)).communicate()
                 await process.communicate()
+            if docker and process.returncode == -signal.SIGKILL:
+                await (await _start([program, "rm", "--force", name], None)).communicate()
+
+    async def _stop_when_full(self, identity: str, process: asyncio.subprocess.Process, *, overfull: bool) -> None:
+        """One that began over the limit is given time to delete files, though not to make empty ones without end."""
+        await asyncio.sleep(GRACE if overfull else LOOK_EVERY)
+        while await asyncio.to_thread(self.room, identity) >= 0:  # noqa: ASYNC110 (a disk gives no signal)
+            await asyncio.sleep(LOOK_EVERY)
+        with suppress(ProcessLookupError):
+            process.kill()
 
     @property
     def _kind(self) -> str | None:

@@ -28,6 +28,7 @@ class Cell:
     network: bool
     uid: int
     gid: int
+    largest_file: int = LARGEST_FILE
 
 
 def bubblewrap_command(cell: Cell, command: Sequence[str]) -> list[str]:
@@ -43,7 +44,7 @@ def bubblewrap_command(cell: Cell, command: Sequence[str]) -> list[str]:
     if root:
         words += ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "--inh-caps=-all", "--"]
     words += ["prlimit", f"--data={limits.memory_mb * MIB}", f"--nproc={limits.processes}"]
-    return [*words, f"--fsize={LARGEST_FILE}", "--core=0", "--", *command]
+    return [*words, f"--fsize={cell.largest_file}", "--core=0", "--", *command]
 
 
 def _bubblewrap_mounts(cell: Cell) -> list[str]:
@@ -68,7 +69,7 @@ def docker_command(cell: Cell, command: Sequence[str]) -> list[str]:
     words = ["run", "--rm", "--interactive", "--init", f"--name={cell.name}", f"--user={user}", "--read-only"]
     words += ["--cap-drop=ALL", "--security-opt=no-new-privileges", f"--network={'bridge' if cell.network else 'none'}"]
     words += [f"--memory={limits.memory_mb}m", f"--memory-swap={limits.memory_mb}m", f"--pids-limit={limits.processes}"]
-    words += [f"--ulimit=fsize={LARGEST_FILE}", f"--tmpfs=/tmp:size={SCRATCH}", f"--workdir={WORKSPACE}"]
+    words += [f"--ulimit=fsize={cell.largest_file}", f"--tmpfs=/tmp:size={SCRATCH}", f"--workdir={WORKSPACE}"]
     words += [f"--env={name}={value}" for name, value in ENVIRONMENT.items()]
     words += [f"--volume={cell.workspace}:{WORKSPACE}"]
     words += [f"--volume={folder}:{place}:ro" for place, folder in cell.mounts.items()]

@@ -32,6 +32,11 @@ class Workspaces:
         return await asyncio.to_thread(lambda: paths.read(self._root(call), _relative(path)))
 
     async def write(self, call: Call, path: str, data: bytes) -> str:
+        if data and await asyncio.to_thread(self.sandbox.room, call.turn.asker.identity) < len(data):
+            raise ToolError(
+                f"{path} was not written: {self.sandbox.full}.",
+                next_step="Delete files or empty them, or the operator can raise tools.sandbox.workspace_mb.",
+            )
         await asyncio.to_thread(lambda: paths.write(self._root(call), _relative(path), data))
         return f"Wrote {len(data)} bytes to {path}."
 

@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 import stat
-import subprocess
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,12 +16,12 @@ from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from yizhan.core.errors import Problem
+from yizhan.tools.skills.cloning import SOURCE_BYTES, SOURCE_FILES, clone, too_large
 from yizhan.tools.skills.folder import read_skill_file
 from yizhan.tools.skills.format import SKILL_FILE
 
 MOST_FILES, MOST_BYTES = 2000, 50 * 2**20
-"""For one skill."""
-CLONE_SECONDS = 120
+"""For all the skills of one install."""
 _CLUTTER = {".git", "__MACOSX", ".DS_Store", "__pycache__"}
 
 Load = Callable[[], bytes]
@@ -36,8 +35,7 @@ def install(source: str, top: Path, only: Sequence[str] = ()) -> list[str]:
         top.mkdir(parents=True, exist_ok=True)
         with _opened(source) as files, tempfile.TemporaryDirectory(prefix=".installing-", dir=top) as scratch:
             found = _skills_in(files, only)
-            for name, own in found.items():
-                _copy(name, own, Path(scratch, name))
+            _copy(found, Path(scratch))
             for name in found:
                 if os.path.lexists(top / name):
                     (top / name).rename(Path(scratch, f".old-{name}"))
@@ -60,7 +58,7 @@ def uninstall(name: str, top: Path) -> None:
 def _opened(source: str) -> Iterator[Files]:
     if re.match(r"(?:https|ssh|file)://[^-]|\w[\w.-]*@\w[\w.-]*:[^-]", source):
         with tempfile.TemporaryDirectory(prefix="yizhan-skill-") as scratch:
-            _clone(source, scratch)
+            clone(source, Path(scratch))
             yield _in_folder(Path(scratch))
     elif source and (path := Path(source).expanduser()).is_dir():
         yield _in_folder(path)
@@ -74,20 +72,6 @@ def _opened(source: str) -> Iterator[Files]:
         raise Problem(
             "There is no such folder or zip.", next_step="A git address begins with https://, ssh:// or git@."
         )
-
-
-def _clone(url: str, folder: str) -> None:
-    words = ["git", "-c", f"core.hooksPath={os.devnull}", "clone", "--quiet", "--depth=1", "--", url, folder]
-    limits = {"GIT_ALLOW_PROTOCOL": "https:ssh:file", "GIT_TERMINAL_PROMPT": "0", "GIT_LFS_SKIP_SMUDGE": "1"}
-    try:
-        done = subprocess.run(words, env=os.environ | limits, capture_output=True, timeout=CLONE_SECONDS, check=False)
-    except FileNotFoundError:
-        raise Problem("git is not installed.", next_step="Install it, or download the skill as a zip.") from None
-    except subprocess.TimeoutExpired:
-        raise Problem(f"git took over {CLONE_SECONDS} seconds.", next_step="Clone it, and name the folder.") from None
-    if done.returncode:
-        said = re.sub(r"(?<=://)[^/\s]*@", "", done.stderr.decode(errors="replace")).strip().partition("\n")[0]
-        raise Problem(f"git could not clone it ({said}).", next_step="Give the address of the repository itself.")
 
 
 def _in_folder(top: Path) -> Files:
@@ -111,8 +95,12 @@ def _in_zip(archive: ZipFile) -> Files:
         with archive.open(member) as file:
             return file.read(MOST_BYTES + 1)
 
+    # No member is read beyond the size that it declares.
+    members = archive.infolist()
+    if len(members) > SOURCE_FILES or sum(member.file_size for member in members) > SOURCE_BYTES:
+        raise too_large()
     files: dict[PurePosixPath, Load | None] = {}
-    for member in archive.infolist():
+    for member in members:
         name = member.filename.replace("\\", "/")
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts:
@@ -125,8 +113,12 @@ def _in_zip(archive: ZipFile) -> Files:
 
 def _skills_in(files: Files, only: Sequence[str]) -> dict[str, Files]:
     roots = {path.parent for path in files if path.name == SKILL_FILE}
+    within: dict[PurePosixPath, dict[PurePosixPath, Load | None]] = {}
+    for path, load in files.items():
+        if root := next((folder for folder in reversed(path.parents) if folder in roots), None):
+            within.setdefault(root, {})[path.relative_to(root)] = load
     found: dict[str, Files] = {}
-    for root in sorted(root for root in roots if roots.isdisjoint(root.parents)):
+    for root in sorted(within):
         try:
             name = read_skill_file(_loaded(root / SKILL_FILE, files[root / SKILL_FILE])).name
         except Problem as problem:
@@ -136,7 +128,7 @@ def _skills_in(files: Files, only: Sequence[str]) -> dict[str, Files]:
         if name in found:
             raise Problem(f"It holds two skills called {name}.", next_step="Name the folder of just one.")
         if not only or name in only:
-            found[name] = {path.relative_to(root): load for path, load in files.items() if root in path.parents}
+            found[name] = within[root]
     if missing := sorted(set(only) - found.keys()):
         raise Problem(f"It holds no usable skill called {missing[0]!r}.", next_step="Check the name in its SKILL.md.")
     if not found:
@@ -150,15 +142,19 @@ def _loaded(path: PurePosixPath, load: Load | None) -> bytes:
     return load()
 
 
-def _copy(name: str, files: Files, target: Path) -> None:
-    size = 0
-    for path, load in files.items():
-        data = _loaded(name / path, load)
-        size += len(data)
-        if size > MOST_BYTES or len(files) > MOST_FILES:
-            raise Problem(f"{name} has over {MOST_FILES} files or {MOST_BYTES >> 20} MiB.", next_step="Trim it first.")
-        (target / path).parent.mkdir(parents=True, exist_ok=True)
-        (target / path).write_bytes(data)
+def _copy(found: Mapping[str, Files], scratch: Path) -> None:
+    size, count = 0, sum(map(len, found.values()))
+    for name, files in found.items():
+        for path, load in files.items():
+            data = _loaded(name / path, load)
+            size += len(data)
+            if size > MOST_BYTES or count > MOST_FILES:
+                raise Problem(
+                    f"That would install over {MOST_FILES} files or {MOST_BYTES >> 20} MiB.",
+                    next_step="Trim it first, or choose fewer skills with --only.",
+                )
+            (scratch / name / path).parent.mkdir(parents=True, exist_ok=True)
+            (scratch / name / path).write_bytes(data)
     # The sandbox may run as another user.
-    for each in (target, *target.rglob("*")):
+    for each in scratch.rglob("*"):
         each.chmod(0o755 if each.is_dir() or each.parent.name == "scripts" else 0o644)
