@@ -18,7 +18,7 @@ class Platform:
         self.tried.append((self.clock.now(), reply.key))
         if self.errors and (error := self.errors.pop(0)):
             raise error
-        self.taken.append(reply.text)
+        self.taken.append(reply.file or reply.text)
 
 
 async def post(world, *texts):
@@ -33,6 +33,20 @@ async def test_a_rate_limit_is_waited_out_in_order_and_unmarked(world):
     await world.advance(60)
     assert platform.taken == ["one", "two"]
     assert [at - began for at, _ in platform.tried] == [0, 8, 8]
+
+
+@pytest.mark.parametrize("takes_files", [True, False])
+async def test_a_very_long_reply_is_a_file_or_says_that_it_is_cut(world, takes_files):
+    platform = Platform(world, max_length=4096, files=frozenset(["file"] * takes_files))
+    text = "All work and no play. " * 20_000
+    await world.store.write(outbox.post, "sim:ada", text, world.clock.now(), cause="long")
+    await world.advance(60)
+    first, *rest = platform.taken
+    assert "440,000 characters" in first
+    if takes_files:
+        assert [(file.name, file.data) for file in rest] == [("reply.md", text.encode())]
+    else:
+        assert "in parts" in first and len(rest) < 7
 
 
 async def test_a_long_reply_resumes_at_the_part_that_failed(world):

@@ -38,6 +38,8 @@ OVERTAKEN = Result(
     failed=True,
 )
 TOO_MANY = Result(f"Error: not run, as one round takes at most {MOST_CALLS} calls.", audience=EVERYONE, failed=True)
+SHORTENED = Step("cut", "the message was too long for the model, which read only its start")
+SHORTENED_NOTE = "\n[The rest of this message did not fit. Do not guess at it.]"
 
 
 @dataclass
@@ -124,12 +126,12 @@ class Loop:
         on_text = None if profile.documents_only else run.on_text
         budget = int(self.model.context_tokens * PROMPT_SHARE)
         for _ in range(OVERFLOW_RETRIES):
-            messages = prompt.fit(run.rounds, budget)
+            messages = _fitted(prompt, run, budget)
             try:
                 return await self.model.complete(replace(request, messages=messages), on_text)
             except ContextOverflow:
                 budget = min(budget, tokens_in(messages)) // 2
-        return await self.model.complete(replace(request, messages=prompt.fit(run.rounds, 0)), on_text)
+        return await self.model.complete(replace(request, messages=_fitted(prompt, run, 0)), on_text)
 
     async def _call_all(self, run: Run, number: int, calls: tuple[ToolCall, ...]) -> list[Json]:
         """Reads run together. A write makes the whole round run in the order given."""
@@ -179,3 +181,14 @@ class Loop:
         run.heard.update(each.id for each in fresh)
         run.gathered |= Grounds.of(each.grounds for each in fresh)
         return "".join(f"\n\nMeanwhile this was posted to the chat: {as_data(each.text)}" for each in fresh)
+
+
+def _fitted(prompt: Prompt, run: Run, budget: int) -> list[Json]:
+    """Notes it, for the model and for the asker, if even the asker's own text had to be cut."""
+    messages = prompt.fit(run.rounds, budget)
+    place = max(place for place, message in enumerate(messages) if message["role"] == "user")
+    question = messages[place]
+    if run.turn.text not in question["content"]:
+        messages[place] = {**question, "content": question["content"] + SHORTENED_NOTE}
+        run.steps += [SHORTENED] * (SHORTENED not in run.steps)
+    return messages

@@ -12,7 +12,7 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.conversation import outbox
 from yizhan.conversation.links import Links
 from yizhan.conversation.outbox import Send
-from yizhan.core.channel import Channel, MarksRead, SendLater, WindowShut
+from yizhan.core.channel import Channel, Limits, MarksRead, SendLater, WindowShut
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, File, Reply
@@ -32,11 +32,24 @@ ROOM_FOR_MARK = 32
 LONG_TEXT = 2000
 """Splitting more than this takes long enough to hold up other chats."""
 NO_FILES = Phrase("(This app cannot take the file {name}.)", "（此应用无法接收文件 {name}。）")
+LONGEST_IN_MESSAGES = 20_000
+"""A longer reply, unless one message can hold it, would flood the chat."""
+OPENING = 500
+AS_FILE = Phrase(
+    "This reply has {length:,} characters, so the whole of it is in the file.", "这条回复有 {length} 字，全文见文件。"
+)
+CUT_SHORT = Phrase(
+    "This reply has {length:,} characters and this app takes no files, so here is its start. Ask for it in parts.",
+    "这条回复有 {length} 字，而此应用无法接收文件，所以下面只有开头。请分几次提问。",
+)
+REPLY_FILE = "reply.md"
 KEYS_LAST = 3300.0
 """Platforms forget an idempotency key after an hour."""
 SEND_DEADLINE = 120.0
 FALL_BACK_AFTER = 120.0
 LONGEST_RETRY = 60.0
+
+Part = str | Attachment | File
 
 log = logging.getLogger(__name__)
 
@@ -123,7 +136,7 @@ class Delivery:
                 return reason
         return None
 
-    async def _send_part(self, channel: Channel, chat: Chat, message: Message, part: str | Attachment) -> None:
+    async def _send_part(self, channel: Channel, chat: Chat, message: Message, part: Part) -> None:
         reply = _reply_for(chat, message)
         if message.parts_sent:
             reply = replace(reply, key=outbox.reply_key(message.key, str(message.parts_sent)))
@@ -132,6 +145,8 @@ class Delivery:
             if data is None:
                 raise Problem(f"The file {part.name} was erased before it could be sent.")
             reply = replace(reply, file=File(part.kind, part.name, data))
+        elif isinstance(part, File):
+            reply = replace(reply, file=part)
         elif message.state == "sending" and not (
             channel.limits.idempotent and self.clock.now() - message.at < KEYS_LAST
         ):
@@ -195,13 +210,27 @@ def _begin(db: Db, work: Send) -> tuple[Chat, Message | None]:
     return chats.get(db, work.chat), message
 
 
-def _parts(message: Message, channel: Channel, language: Language) -> list[str | Attachment]:
+def _parts(message: Message, channel: Channel, language: Language) -> list[Part]:
     limits = channel.limits
     files = [file if file.kind in limits.files else replace(file, kind="file") for file in message.attachments]
     notices = [NO_FILES.say(language, name=escape(file.name)) for file in files if file.kind not in limits.files]
-    text = "\n\n".join(filter(None, [message.text, *notices]))
+    shown, whole = _shortened(message, limits, language)
+    text = "\n\n".join(filter(None, [*notices, shown] if shown != message.text else [shown, *notices]))
     texts = split(text, replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)) if text else []
-    return [*texts, *(file for file in files if file.kind in limits.files)]
+    return [*texts, *whole, *(file for file in files if file.kind in limits.files)]
+
+
+def _shortened(message: Message, limits: Limits, language: Language) -> tuple[str, list[File]]:
+    """The notice comes first, because the cut may fall inside a block of code."""
+    text, length = message.text, len(message.text)
+    if length <= max(LONGEST_IN_MESSAGES, limits.max_length):
+        return text, []
+    if "file" in limits.files:
+        file = File("file", REPLY_FILE, text.encode(errors="replace"))
+        return f"{AS_FILE.say(language, length=length)}\n\n{text[:OPENING]}…", [file]
+    if message.conversation is None:
+        return text, []  # A request for approval must be seen whole.
+    return f"{CUT_SHORT.say(language, length=length)}\n\n{text[:LONGEST_IN_MESSAGES]}…", []
 
 
 def _reply_for(chat: Chat, message: Message) -> Reply:

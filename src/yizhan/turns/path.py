@@ -17,6 +17,7 @@ from yizhan.knowledge.answers import Answers
 from yizhan.store import messages
 from yizhan.store.db import Db
 from yizhan.store.store import Store
+from yizhan.turns import truncation
 from yizhan.turns.attachments import Attachments
 from yizhan.turns.commands.running import run_command
 from yizhan.turns.fallback import wait_out, without_model
@@ -54,7 +55,7 @@ class Path:
             with Presence(self.links.get(turn.chat.channel), turn, self.features) as presence:
                 turn, nothing_to_answer = await self.attachments.to_text(turn)
                 outcome = nothing_to_answer or await self._respond(turn) or await self._answer(turn, job, presence)
-            outcome = await self.features.reviewed(turn, outcome)
+            outcome = truncation.with_notice(turn, await self.features.reviewed(turn, outcome))
         await job.finish(record, turn, outcome, self.features, self.clock.now())
 
     def _open_and_screen(self, db: Db, chat: str) -> tuple[Turn | None, Verdict | None]:
@@ -72,7 +73,8 @@ class Path:
     async def _respond(self, turn: Turn) -> Outcome | None:
         """Whatever needs neither a model nor the documents: commands, rules, reminders, the ledger."""
         if turn.command:
-            return await run_command(turn, *turn.command, self.features.commands)
+            refusal = truncation.refuse_cut_command(turn)
+            return refusal or await run_command(turn, *turn.command, self.features.commands)
         for responder in self.features.responders:
             if outcome := await responder(turn):
                 return outcome
@@ -82,7 +84,7 @@ class Path:
         if not self.agent.loop.model.configured:
             return await self._quote(turn)
         try:
-            return await self.agent.answer(turn, job, presence.on_text)
+            return await self.agent.answer(truncation.for_model(turn), job, presence.on_text)
         except ModelError as error:
             wait_out(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
             log.warning("Answering in %s without a model: %s", turn.chat.id, error)
