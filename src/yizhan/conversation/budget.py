@@ -12,6 +12,7 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.model import ModelRequest, estimate_tokens
 from yizhan.gate.budget import Amount, Crowded, Grant, Quote, Reached, Scope, Standing, decide
+from yizhan.people.end_users import account_of
 from yizhan.store import budget, people
 from yizhan.store.budget import Meter
 from yizhan.store.db import Db
@@ -49,9 +50,10 @@ def reserve(
 ) -> Grant | Reached | Crowded:
     day = datetime.fromtimestamp(now, settings.zone).date()
     start, end = (datetime.combine(day + timedelta(n), time(), settings.zone).timestamp() for n in (0, 1))
-    caps, whose = _caps_on(request, settings), {"total": "", "chat": request.chat, "person": request.person}
+    person = account_of(request.person)
+    caps, whose = _caps_on(request, settings), {"total": "", "chat": account_of(request.chat), "person": person}
     own = [Meter(scope, whose[scope], start, end) for scope in caps]
-    linked = people.linked(db, request.person) if "person" in caps else []
+    linked = people.linked(db, person) if "person" in caps else []
     meters = {*own, *(Meter("person", account.identity, start, end) for account in linked)}
     decision = decide(quote, _standings(db, caps, meters, now))
     if isinstance(decision, Grant):

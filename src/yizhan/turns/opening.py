@@ -61,4 +61,5 @@ def _burst(waiting: list[Message]) -> tuple[Message, ...]:
 def _previous_question(db: Db, chat: Chat, first: Message) -> str:
     since = first.at - FOLLOW_UP_SECONDS
     said = messages.said_before(db, first, chat.conversation, most=FOLLOW_UP_MESSAGES, since=since)
-    return next((text for text in said if not parse_command(text)), "")
+    # An API client may give the history itself.
+    return next((text for text in said if not parse_command(text)), str(first.details.get("previous", "")))

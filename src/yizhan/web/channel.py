@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import get_args
+from weakref import WeakValueDictionary
 
 from yizhan.core.channel import Limits
 from yizhan.core.events import MediaKind, Reply
@@ -15,7 +16,7 @@ class WebChannel:
 
     def __init__(self) -> None:
         self._watchers: dict[str, list[Callable[[Reply], None]]] = {}
-        self._turns: dict[str, asyncio.Lock] = {}
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def turn_of(self, account: str) -> asyncio.Lock:
         """Held by an API request from its question to its answer."""
@@ -29,6 +30,8 @@ class WebChannel:
             yield
         finally:
             watchers.remove(on_preview)
+            if not watchers:
+                del self._watchers[account]
 
     async def listen(self) -> None:
         """The web server puts messages in the inbox itself."""

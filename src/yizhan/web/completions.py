@@ -1,34 +1,44 @@
-"""OpenAI's chat API, for existing chat clients. A request is one message in its account's own web chat."""
+"""OpenAI's chat API, for existing chat clients. A request is one message in a web chat: its account's or its user's."""
 
 import asyncio
 import json
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Header, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel, Field
 
+from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.conversation.inbox import TakeTurn
 from yizhan.conversation.outbox import POSTED
+from yizhan.conversation.turn import parse_command
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event, Reply
 from yizhan.core.json import Json
 from yizhan.jobs import work as jobs
-from yizhan.store import messages, traces
+from yizhan.people.end_users import end_user
+from yizhan.store import conversations, messages, traces
 from yizhan.store.db import Db
+from yizhan.store.jobs import lane_has_work
 from yizhan.store.traces import Trace
-from yizhan.turns.why import VERDICTS
+from yizhan.turns.opening import LONGEST_TEXT
+from yizhan.turns.screens.lists import screen_lists
+from yizhan.web.client_history import Line, Transcript, begin_conversation, find_conversation, is_decision, reply_to
 from yizhan.web.visits import Member, Visit, unaudited
 
 MODEL = "yizhan"
 LOOK_EVERY = 0.5
 """A turn that ends in silence gives no signal."""
 LONGEST_WAIT = 600
+LONGEST_USER = 128
+MOST_MESSAGES, LONGEST_MESSAGES = 1000, 1_000_000
+SYSTEM_ROLES = ("system", "developer")
 
 router = APIRouter(prefix="/v1", tags=["openai"])
 
@@ -41,6 +51,7 @@ class Part(BaseModel):
 class Said(BaseModel):
     role: str
     content: str | list[Part] | None = None
+    tool_calls: list[Json] | None = None
 
 
 class StreamOptions(BaseModel):
@@ -49,7 +60,12 @@ class StreamOptions(BaseModel):
 
 class ChatRequest(BaseModel):
     model: str = MODEL
-    messages: list[Said] = Field(min_length=1)
+    messages: list[Said] = Field(min_length=1, max_length=MOST_MESSAGES)
+    user: str | None = Field(default=None, max_length=LONGEST_USER)
+    safety_identifier: str | None = Field(default=None, max_length=LONGEST_USER)
+    conversation: Literal["current"] | None = Field(
+        default=None, description="Go on in the current conversation, for a client that keeps no history."
+    )
     stream: bool | None = False
     stream_options: StreamOptions | None = None
     n: Literal[1] | None = 1
@@ -71,32 +87,84 @@ async def list_models(visit: Member) -> Json:
 
 @router.post("/chat/completions")
 @unaudited
-async def complete_chat(visit: Member, request: ChatRequest) -> Response:
-    """Answer the last message. Yizhan keeps the history itself, so the earlier ones are not read."""
-    event = Event(uuid.uuid4().hex, visit.caller.account.name, _question(request.messages[-1]))
+async def complete_chat(
+    visit: Member,
+    request: ChatRequest,
+    x_openwebui_user_id: Annotated[str | None, Header(max_length=LONGEST_USER)] = None,
+) -> Response:
+    """Answer the last message, given those before it. Each `user` has a history and a memory of their own."""
+    account, user = visit.caller.account.name, request.user or request.safety_identifier or x_openwebui_user_id
+    transcript = await asyncio.to_thread(_transcript, request.messages, visit.host.main.features.masked)
+    if transcript.instructions and not visit.host.main.model.configured:
+        raise Problem("A system message needs a model, and none is configured.", next_step="Leave it out.")
+    if request.conversation and transcript.history:
+        raise Problem("The current conversation has its own history.", next_step="Send only the new message.")
+    event = Event(uuid.uuid4().hex, end_user(account, user) if user else account, transcript.question)
+    stays = bool(request.conversation or (parse_command(event.text) and not transcript.history))
+    answering = _ask(visit, event, partial(_store, visit, event, transcript, stays))
+    # The first step stores the question, so that a refusal has its own status even in a stream.
+    answer = await anext(answering)
     head = {"id": f"chatcmpl-{event.id}", "created": int(visit.now), "model": MODEL}
     if request.stream:
         counted = bool(request.stream_options and request.stream_options.include_usage)
-        chunks = _chunks(_ask(visit, event), head, counted)
+        chunks = _chunks(_starting_with(answer, answering), head, counted)
         return StreamingResponse(chunks, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
-    async for progress in _ask(visit, event):
+    async for progress in answering:
         answer = progress
     choice = {"index": 0, "message": {"role": "assistant", "content": answer.text}, "finish_reason": "stop"}
     return JSONResponse(head | {"object": "chat.completion", "choices": [choice], "usage": answer.usage})
 
 
-def _question(said: Said) -> str:
+def _transcript(said: list[Said], mask: Callable[[str], str]) -> Transcript:
+    *earlier, (role, question) = [(each.role, _text_of(each)) for each in said]
+    if role != "user" or not question:
+        raise Problem("There is nothing to answer.", next_step="End `messages` with a user's message that has text.")
+    instructions = "\n\n".join(text for role, text in earlier if role in SYSTEM_ROLES and text)
+    if len(instructions) > LONGEST_TEXT:
+        raise Problem(f"The system messages have over {LONGEST_TEXT:,} characters.", next_step="Shorten them.")
+    if len(question) + sum(len(text) for _, text in earlier) > LONGEST_MESSAGES:
+        raise Problem(f"The messages have over {LONGEST_MESSAGES:,} characters.", next_step="Start a new chat.")
+    # Masked as the stored messages were, so that the model sees no more of them this time.
+    history = [
+        Line("user", mask(text)) if role == "user" else Line("assistant", text)
+        for role, text in earlier
+        if role not in SYSTEM_ROLES and text
+    ]
+    return Transcript(mask(instructions), tuple(history), mask(question))
+
+
+def _text_of(said: Said) -> str:
+    if said.role not in ("user", "assistant", *SYSTEM_ROLES) or said.tool_calls:
+        raise Problem("A client's own tool calls and results are not taken here.", next_step="Leave them out.")
     parts = said.content if isinstance(said.content, list) else [Part(type="text", text=said.content or "")]
     if any(part.type != "text" for part in parts):
         raise Problem("Only text is taken here.", next_step="Send files to /api/chat/messages.")
-    text = "\n".join(part.text for part in parts).strip()
-    if said.role != "user" or not text:
-        raise Problem("There is nothing to answer.", next_step="End `messages` with a user's message that has text.")
-    return text
+    return "\n".join(part.text for part in parts).strip()
 
 
-async def _ask(visit: Visit, event: Event) -> AsyncIterator[Progress]:
-    main, chat, woken, latest = visit.host.main, visit.caller.identity, asyncio.Event(), ""
+def _store(visit: Visit, event: Event, transcript: Transcript, stays: bool, db: Db) -> bool:
+    """Puts the question in its conversation. False while an earlier message, which would move with it, still waits."""
+    main, chat, now = visit.host.main, f"{WEB_CHANNEL}:{event.chat}", visit.now
+    if messages.waiting(db, chat) and not stays:
+        return False
+    known = None if stays else find_conversation(db, chat, transcript.history)
+    goes_on = stays or (known is not None and conversations.switch(db, chat, known, now))
+    unscreened = [transcript.instructions, *(line.text for line in transcript.history if not goes_on)]
+    if text := "\n".join(filter(None, unscreened)):
+        turn = task_turn(db, main.settings(), event.id, chat, chat, text, now)
+        if screen_lists(main.settings, db, turn):
+            raise Problem("This user, or a word in the earlier messages, is blocked.", next_step="Ask an owner.")
+    main.arrivals.store_events(db, WEB_CHANNEL, [event])
+    if asked := messages.by_key(db, chat, event.id):
+        messages.rewrite(db, asked.id, text=asked.text, details=asked.details | transcript.details, state=asked.state)
+        if not goes_on:
+            begin_conversation(db, chat, transcript.history, asked.id, now)
+    jobs.move(db, TakeTurn(chat), now)
+    return True
+
+
+async def _ask(visit: Visit, event: Event, store: Callable[[Db], bool]) -> AsyncIterator[Progress]:
+    main, chat, woken, latest = visit.host.main, f"{WEB_CHANNEL}:{event.chat}", asyncio.Event(), ""
 
     def previewed(reply: Reply) -> None:
         nonlocal latest
@@ -108,12 +176,13 @@ async def _ask(visit: Visit, event: Event) -> AsyncIterator[Progress]:
     async with visit.host.chat.turn_of(event.sender):
         with visit.host.chat.watching(event.sender, previewed), ExitStack() as stack:
             stack.callback(main.store.signals.listen(POSTED, lambda posted: woken.set() if posted == chat else None))
-            await main.arrivals.accept(WEB_CHANNEL, [event])
-            await main.store.write(jobs.move, TakeTurn(chat), visit.now)
-            give_up = visit.now + LONGEST_WAIT
-            while (answer := await main.store.read(_answer, chat, event.id)) is None:
+            give_up, stored = visit.now + LONGEST_WAIT, False
+            while True:
+                stored = stored or await main.store.write(store)
+                if stored and (answer := await main.store.read(_answer, chat, event.id)):
+                    break
                 if visit.now > give_up:
-                    raise Problem("No answer came in time.", next_step="It will appear in web chat when it does.")
+                    raise Problem("No answer came in time.", next_step="Send /stop, and then ask again.")
                 yield Progress(latest)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(woken.wait(), LOOK_EVERY)
@@ -121,15 +190,21 @@ async def _ask(visit: Visit, event: Event) -> AsyncIterator[Progress]:
     yield answer
 
 
+async def _starting_with(first: Progress, rest: AsyncIterator[Progress]) -> AsyncIterator[Progress]:
+    yield first
+    async for progress in rest:
+        yield progress
+
+
 def _answer(db: Db, chat: str, key: str) -> Progress | None:
     asked = messages.by_key(db, chat, key)
-    if asked and asked.state == "waiting":
+    # A decision lets a held turn go on, and the client can be given its answer only now.
+    if asked and (asked.state == "waiting" or (is_decision(asked.text) and lane_has_work(db, TakeTurn(chat).lane))):
         return None
     trace = traces.get(db, asked.trace) if asked and asked.trace else None
-    if trace is None:
+    if asked is None or trace is None:
         raise Problem("The message was withdrawn before it was answered.", next_step="Send it again.")
-    said = [each.text for each in messages.of_trace(db, trace.id) if (each.role, each.chat) == ("assistant", chat)]
-    return Progress("\n\n".join(said) or VERDICTS[trace.verdict].say("en", reason=trace.reason), _usage(trace))
+    return Progress(reply_to(db, asked), _usage(trace))
 
 
 def _usage(trace: Trace) -> Json:

@@ -1,9 +1,12 @@
-"""What the web server holds on a person. The server itself belongs to the process, and is in `app.web`."""
+"""What the web server adds to a prompt, and holds on a person. The server itself is in `app.web`."""
 
 from yizhan.app.space import Space
 from yizhan.turns.feature import Feature, PersonalData
 from yizhan.web import personal
+from yizhan.web.client_history import client_instructions
 
 
 def build(space: Space) -> Feature:
-    return Feature(personal_data=[PersonalData("console", personal.export, personal.erase)])
+    return Feature(
+        instructions=[client_instructions], personal_data=[PersonalData("console", personal.export, personal.erase)]
+    )

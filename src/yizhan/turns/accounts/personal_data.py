@@ -19,6 +19,7 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import AnyHandler, Handler
+from yizhan.people.end_users import end_users_of
 from yizhan.store import approvals, attachments, blobs, erasures, expectations, messages, people, personal
 from yizhan.store.approvals import Approval
 from yizhan.store.db import Db
@@ -140,7 +141,8 @@ def _notices_of(approval: Approval) -> list[str]:
 
 
 def _accounts(db: Db, identity: str) -> frozenset[str]:
-    return frozenset({identity, *(account.identity for account in people.linked(db, identity))})
+    linked = frozenset({identity, *(account.identity for account in people.linked(db, identity))})
+    return linked | end_users_of(db, linked)
 
 
 def _ask_to_erase(db: Db, turn: Turn, typed: str) -> Outcome:

@@ -10,6 +10,7 @@ from yizhan.core.markdown import escape
 from yizhan.core.verdict import Verdict
 from yizhan.gate import rate
 from yizhan.jobs.job import Later
+from yizhan.people.end_users import account_of
 from yizhan.store import paces
 from yizhan.store.db import Db
 from yizhan.store.paces import Pace
@@ -70,5 +71,5 @@ def export(db: Db, identities: frozenset[str]) -> Json:
 
 
 def _account(turn: Turn) -> str:
-    """Linked accounts share one allowance."""
-    return min(turn.asker.identities)
+    """Linked accounts share one allowance, and so do the end users of one token."""
+    return min(map(account_of, turn.asker.identities))

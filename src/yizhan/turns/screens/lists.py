@@ -10,9 +10,11 @@ from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
+from yizhan.core.readers import Person
 from yizhan.core.verdict import Verdict
 from yizhan.gate.intents import words_of
 from yizhan.gate.lists import barred
+from yizhan.people.end_users import account_of
 from yizhan.people.matching import StoreOf, as_stored, matches_somebody, space_of, unmatched
 from yizhan.search.terms import normalise
 from yizhan.store import blocks
@@ -43,12 +45,18 @@ def configured(settings: Settings, now: float) -> Iterator[Listing]:
 
 
 def in_force(db: Db, settings: Settings, turn: Turn) -> list[Listing]:
-    return [*configured(settings, turn.now), *blocks.about(db, turn.asker.identities, turn.chat.id, turn.now)]
+    return [*configured(settings, turn.now), *blocks.about(db, _listed_as(turn).identities, turn.chat.id, turn.now)]
+
+
+def _listed_as(turn: Turn) -> Person:
+    """A block on an account covers its end users."""
+    asker, account = turn.asker, account_of(turn.asker.identity)
+    return asker if account == asker.identity else replace(asker, identities=asker.identities | {account})
 
 
 def screen_lists(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
     if listings := in_force(db, settings(), turn):
-        return barred(listings, turn.asker, turn.chat.id, turn.text, normalise, command=turn.command is not None)
+        return barred(listings, _listed_as(turn), turn.chat.id, turn.text, normalise, command=turn.command is not None)
     return None
 
 
