@@ -112,6 +112,14 @@ async def test_only_an_owner_reaches_another_persons_data(site):
     assert [await status(site, "ada", *each, **LUNCH) for each in changes] == [204] * 3
 
 
+async def test_an_owner_cancels_another_persons_reminder_in_a_browser(site, browser):
+    await site.world.ada.asks("remind me every day at 9am to water the ferns")
+    page = await site.open(browser, "owner", "calendar/sim%3Aada")
+    await page.get_by_role("button", name="Delete").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    await expect(page.get_by_text("No reminders")).to_be_visible()
+
+
 async def test_the_ledger_adds_exactly_and_keeps_currencies_apart(site):
     others = ({"amount": "0.20"}, {"currency": "USD", "amount": "5"}, {"category": "income"}, {"day": "2026-03-01"})
     for change in ({}, *others):

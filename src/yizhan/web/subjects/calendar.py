@@ -22,7 +22,7 @@ from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, month_meant, today_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Member
-from yizhan.web.whose import Whose, person_meant
+from yizhan.web.whose import Whose, caller_in, person_meant
 
 router = APIRouter(prefix="/api/me/reminders", tags=["calendar"])
 
@@ -116,11 +116,11 @@ async def add_reminder(visit: Member, new: NewReminder, key: CreationKey) -> lis
 
 @router.delete("/{key:path}", status_code=204)
 async def cancel_reminder(visit: Member, key: str) -> None:
-    """Cancel one of your own."""
+    """Cancel one of your own. An owner may cancel anyone's."""
 
     def cancel(db: Db) -> None:
-        reminder = reminders.get(db, key)
-        if reminder is None or reminder.identity not in visit.person(db).identities:
+        reminder, caller = reminders.get(db, key), caller_in(db, visit)
+        if reminder is None or not (caller.owner or reminder.identity in caller.identities):
             raise HTTPException(404, "You have no such reminder.")
         book.cancel(db, reminder.key)
 

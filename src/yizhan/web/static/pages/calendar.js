@@ -61,7 +61,7 @@ function draw(person, found, refresh) {
   const columns = [
     { label: t("Reminder", "提醒"), kind: "main", cell: ({ html }) => h(".calendar-line", prose(html)) },
     { label: t("Rings in", "发送到"), cell: ({ chat }) => h("span.muted", chat) },
-    ...(person ? [] : [{ kind: "actions", cell: (each) => button(t("Delete", "删除"), () => cancel(each, refresh), { kind: "quiet", icon: "remove", iconOnly: true }) }]),
+    { kind: "actions", cell: (each) => button(t("Delete", "删除"), () => cancel(each, refresh), { kind: "quiet", icon: "remove", iconOnly: true }) },
   ];
   const none = empty(t("No reminders", "没有提醒"), t("In chat, say “remind me tomorrow at 3pm to call Mum”.", "在聊天里说“明天下午3点提醒我开会”试试。"), null, "history");
   const action = person ? whose(person) : button(t("Add a reminder", "添加提醒"), () => add(refresh), { kind: "primary", icon: "add" });
