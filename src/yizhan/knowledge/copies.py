@@ -89,7 +89,7 @@ class _Index:
         owners = np.concatenate([self.owners[a:b] for a, b in zip(starts[found], ends[found], strict=True)])
         shared = np.bincount(owners, minlength=len(self.originals))
         enough = np.minimum(SHARE * np.minimum(self.sizes, len(text)), STRETCH * STRETCH_SHARE)
-        return [self.originals[at] for at in np.flatnonzero((shared > 0) & (shared >= enough))]
+        return [self.originals[int(at)] for at in np.flatnonzero((shared > 0) & (shared >= enough))]
 
 
 def _repeats(ours: Hashes, theirs: Hashes) -> bool:

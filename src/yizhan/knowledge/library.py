@@ -320,8 +320,10 @@ class Library:
                 # It is not damaged: whoever took its permissions away has withdrawn it.
                 await shelving.unshelve(self._store, self._index, file.source)
             copy = await self._shelve(file.source, file.title, file.fingerprint, results, report, check)
-            folder = copy and await asyncio.to_thread(quarantine.copied_folder, copy, rules, before, present)
-            if copy and folder and source in levels(folder)[1:]:
+            if copy is None:
+                continue
+            folder = await asyncio.to_thread(quarantine.copied_folder, copy, rules, before, present)
+            if folder and source in levels(folder)[1:]:
                 report.quarantined[-1:] = await self._quarantine([replace(copy, source=folder)])
 
     async def _note_state(self, source: str, found: Scan, places: Iterable[Place], *, had_files: bool) -> None:

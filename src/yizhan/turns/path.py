@@ -50,6 +50,7 @@ class Path:
         if silence:
             outcome = Outcome(silence)
         else:
+            turn = await self.features.prepared(turn)
             if len(turn.messages) > 1:
                 turn = await self._first_part(turn, job)
             with Presence(self.links.get(turn.chat.channel), turn, self.features) as presence:
