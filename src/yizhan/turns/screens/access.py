@@ -7,6 +7,7 @@ from yizhan.conversation.turn import Turn
 from yizhan.core.verdict import Verdict
 from yizhan.gate.access import admit
 from yizhan.gate.lists import admitted
+from yizhan.people.end_users import account_of
 from yizhan.store import accounts
 from yizhan.store.db import Db
 from yizhan.turns.screens.lists import in_force
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 def screen_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
-    channel_id, _, name = turn.asker.identity.partition(":")
+    channel_id, _, name = account_of(turn.asker.identity).partition(":")
     if channel_id == WEB_CHANNEL and accounts.is_removed(db, name):
         return ACCOUNT_REMOVED
     if turn.chat.channel in BUILT_IN_CHANNELS:
