@@ -12,9 +12,12 @@ from yizhan.app.roles import is_taken
 from yizhan.app.runtime import Runtime
 from yizhan.config.channels import ChannelSettings
 from yizhan.core.errors import Problem, describe
+from yizhan.people.matching import unmatched
 from yizhan.store import chats, documents, entries, jobs, traces
 from yizhan.store.database import check_integrity
 from yizhan.store.probe import check_writable
+from yizhan.store.store import Store
+from yizhan.turns.screens import lists
 
 CHECK_SECONDS = 30
 WRITE_SECONDS = 10
@@ -46,6 +49,9 @@ async def examine(runtime: Runtime) -> AsyncIterator[Finding]:
     for name in settings.spaces:
         async for finding in _space(runtime, name):
             yield finding
+    if nobody := await _unmatched(runtime):
+        what = f"These in the config match no account, and nobody who has written: {', '.join(nobody)}."
+        yield Finding("identities", "note", f"{what} Check their spelling and letter case.")
     if not settings.models:
         yield Finding("models", "note", "None, so answers are quoted from documents. Add one under `models`.")
     if not settings.channels:
@@ -108,6 +114,18 @@ async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
             yield Finding(f"knowledge {name}", "ok", f"{passages.size} passages")
         else:
             yield Finding(f"knowledge {name}", "note", "No documents yet. Add some with `yizhan kb add FOLDER`.")
+
+
+async def _unmatched(runtime: Runtime) -> list[str]:
+    async def store_of(space: str) -> Store:
+        return (await runtime.space(space)).store
+
+    settings = runtime.settings()
+    listed = (each.subject for each in lists.configured(settings, runtime.clock.now()) if each.kind != "keyword")
+    try:
+        return await unmatched([*settings.people.identities, *listed], settings, store_of)
+    except Problem:
+        return []  # The database's own check has reported it.
 
 
 async def _channel(runtime: Runtime, settings: ChannelSettings, *, running: bool) -> Finding:
