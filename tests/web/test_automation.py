@@ -166,8 +166,9 @@ async def test_a_style_is_learned_scored_and_rolled_back(start_site):
     for number in range(20):
         await site.world.ada.says(f"can you check invoice {number}?", backlog=True)
         await site.world.ada.says(f"yep {number}~", own=True)
-    for _ in range(3):
-        await do(site, "POST", "style/versions")
+    for key, version in (("a", 1), ("a", 1), ("b", 2), ("c", 3)):
+        _, learned = await site.call("owner", "POST", "/api/style/versions", headers={"Idempotency-Key": key})
+        assert learned["id"] == version
     await do(site, "PUT", "style", {"version": 2})
     score = await do(site, "POST", "style/scores", {"replies": 1})
     versions = [(e["version"]["id"], e["version"]["active"], e["score"]) for e in await every(site, "style/versions")]

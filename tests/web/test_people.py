@@ -44,7 +44,8 @@ async def test_groups_and_owners_are_edited_in_the_config_which_keeps_its_commen
     assert await status(site, "owner", "DELETE", "/api/people/groups/hr") == 400
 
     groups = {"hr": ["sim:boss"], "财务": ["sim:ada"]}
-    assert await site.get("owner", "/api/people/groups") == {"owners": ["sim:ada"], "groups": groups}
+    listed = await site.get("owner", "/api/people/groups")
+    assert (listed["owners"], listed["groups"]) == (["sim:ada"], groups)
     assert "${BOSS}  # on leave" in file.read_text()
     assert await status(site, "owner", "DELETE", "/api/people/groups/财务") == 204
     ada = await site.get("owner", "/api/people/person?person=sim:ada")

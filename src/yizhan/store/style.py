@@ -20,7 +20,7 @@ from sqlalchemy import (
     update,
 )
 
-from yizhan.core.json import Json, decode, encode
+from yizhan.core.json import Json
 from yizhan.store import entries
 from yizhan.store.db import Db
 from yizhan.store.entries import NewEntry
@@ -104,14 +104,6 @@ def all_versions(db: Db) -> list[Version]:
 
 
 def add_version(db: Db, traits: Json, channels: Iterable[str], learned_from: int, now: float) -> Version:
-    """Learning again from the same messages adds nothing."""
-    in_use = db.first(select(versions).where(versions.c.active))
-    if in_use and (in_use.traits, in_use.channels, in_use.learned_from) == (
-        decode(encode(traits)),
-        sorted(channels),
-        learned_from,
-    ):
-        return Version(*in_use)
     new = insert(versions).returning(versions)
     (row,) = db.all(new, at=now, learned_from=learned_from, channels=sorted(channels), traits=traits, active=True)
     activate(db, row.id)

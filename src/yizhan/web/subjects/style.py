@@ -10,11 +10,14 @@ from yizhan.agent.style_scoring import Scorer
 from yizhan.agent.voice import Voice
 from yizhan.core.language import Phrase
 from yizhan.gate.style import Traits, paragraph
-from yizhan.store import style
+from yizhan.store import notes, style
 from yizhan.store.style import Score, Version
+from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Page, page_of
 from yizhan.web.subjects import Subject
 from yizhan.web.visits import Owner
+
+LAST_REQUEST = ("style", "last request")
 
 router = APIRouter(prefix="/api/style", tags=["style"])
 
@@ -68,9 +71,14 @@ async def list_style_versions(visit: Owner, cursor: Cursor = None, limit: Limit 
 
 
 @router.post("/versions", status_code=201)
-async def learn_style(visit: Owner) -> Version:
+async def learn_style(visit: Owner, key: CreationKey) -> Version:
     """Make a new version from the owner's latest messages, and use it."""
-    return await style_learning.learn(visit.space.store, visit.space.index, visit.now)
+    store = visit.space.store
+    if await store.read(notes.get, *LAST_REQUEST) == key and (learned := await store.read(style.active)):
+        return learned
+    version = await style_learning.learn(store, visit.space.index, visit.now)
+    await store.write(notes.put, *LAST_REQUEST, key)
+    return version
 
 
 @router.put("", status_code=204)
