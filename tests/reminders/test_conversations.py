@@ -124,6 +124,17 @@ async def test_an_unreachable_chat_falls_back_to_a_linked_account(world, refusal
     assert "Not delivered" in await world.bo.asks("/reminders")
 
 
+async def test_a_ring_that_falls_back_to_a_chat_with_drafts_waits_for_review(world):
+    await world.ada.asks("remind me in 3 hours to stretch")
+    await link(world.ada, world.bo)
+    await world.configure(people={"owners": ["sim:olga"]}, drafts={"chats": {"sim:bo": "always"}})
+    world.runtime.channels.attach("sim", Refusing(world.replies.append))
+    await world.advance(hours=4)
+    assert rings(world, "bo") == []
+    await world.person("olga").asks("/approve 1")
+    assert rings(world, "bo") == ["⏰ Reminder: stretch"]
+
+
 async def test_a_year_with_no_holiday_calendar_is_said_to_have_none(world):
     assert "放假安排" not in await world.ada.asks("每个工作日8:25提醒我打卡")
     assert "2060 年的官方放假安排" in await world.ada.asks("从2060年3月1日开始每个工作日8:25提醒我打卡")

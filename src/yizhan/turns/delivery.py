@@ -189,6 +189,7 @@ class Delivery:
                 report=work.report,
                 expires=work.expires,
                 instead_of=[*work.instead_of, message.id],
+                scheduled=outbox.Scheduled.of(message),
             )
             if copy and message.conversation is None:
                 outbox.keep_out_of_prompts(db, copy, trace=message.trace)
