@@ -152,6 +152,17 @@ async def test_restricting_a_document_quarantines_the_copies_that_are_in_already
     assert await drive.find("quince", ANYONE) == []
 
 
+async def test_a_copy_that_is_read_before_its_original_in_another_watched_folder_is_caught(drive):
+    for folder, readers in (("open", EVERYONE), ("pay", HR)):
+        drive.write(f"{folder}/about.md", folder)
+        await drive.add(folder, readers, watch=True)
+        await drive.world.advance(10)
+    for folder in ("open", "pay"):
+        drive.write(f"{folder}/bands.md", PAY[1])
+    await drive.world.advance(61)
+    assert await drive.library.quarantined() == {f"{drive.path}/open/bands.md": f"{drive.path}/pay/bands.md"}
+
+
 async def test_opening_a_folder_does_not_open_the_copies_in_it(drive):
     drive.write("pay/bands.md", PAY[1])
     drive.write("misc/spare.md", PAY[1])
@@ -198,6 +209,7 @@ async def test_a_terminal_is_asked_who_may_read_a_new_folder_and_a_script_is_not
     assert "yizhan kb release" in errors.decode()
 
     assert "Quarantined" in (await product.call("kb", "list")).out
+    assert "wait for a decision: 1" in (await product.call("doctor")).out
     assert "now for everyone" in (await product.call("kb", "release", "spare.md")).out
     (tmp_path / "other/keys").mkdir(parents=True)
     (tmp_path / "other/keys/wifi.md").write_text("The router's password is larkspur.")

@@ -13,7 +13,7 @@ from yizhan.core.language import language_of
 from yizhan.core.readers import EVERYONE, Readers, groups_audience
 from yizhan.core.sources import Entry
 from yizhan.jobs.work import Work
-from yizhan.knowledge.answers import Answers, citation
+from yizhan.knowledge.answers import ANSWERS, Answers, citation
 from yizhan.knowledge.shingling import words
 from yizhan.store import evaluations, messages, traces
 from yizhan.store.db import Db
@@ -118,7 +118,7 @@ async def evaluate(
     readers, results = Readers(EVERYONE | groups_audience(settings.people.groups)), {}
     for case in await store.read(evaluations.cases):
         outcome = await answers.quote(case.question, readers, language_of(case.question, settings.language))
-        results[case.id] = judge(case, outcome), "; ".join(map(citation, outcome.sources))
+        results[case.id] = judge(case, outcome), "; ".join(map(_cited, outcome.sources))
         on_case()
     if results:
         counts = Counter(result for result, _ in results.values())
@@ -145,6 +145,11 @@ def is_miss(case: Case) -> bool:
 def change(case: Case) -> int:
     """Above 0 if it did better than in the run before, and below 0 if worse."""
     return _MERIT[case.result] - _MERIT[case.previous] if case.result and case.previous else 0
+
+
+def _cited(entry: Entry) -> str:
+    """A saved answer's title names its author, who may later be erased."""
+    return entry.parent if entry.collection == ANSWERS else citation(entry)
 
 
 def _contains(text: str, expected: str) -> bool:

@@ -253,9 +253,11 @@ class Library:
         return source_of(path)
 
     async def look_again(self, job: Job[Watch]) -> None:
-        source = job.work.source
+        source, began = job.work.source, self._clock.now()
         report = Report(quarantined=await self.apply_audiences(source))
         await self._sync(Path(source), report, None, retry=False)
+        if report.added:
+            report.quarantined += await self._quarantine_early_copies(source, began)
         if report.added or report.removed:
             log.info("%s: %d files read, %d removed", source, report.added, report.removed)
         for copy in report.quarantined:
@@ -268,6 +270,13 @@ class Library:
     async def _quarantine_copies_of(self, tops: Sequence[str]) -> list[Copy]:
         sources = {each.source for top in tops for each in await self.documents(top)}
         return await self._quarantine(await quarantine.copies_of(self._store, sources)) if sources else []
+
+    async def _quarantine_early_copies(self, folder: str, began: float) -> list[Copy]:
+        """Watched folders are looked at in turn, so a copy in another may have been read just before its original."""
+        since, held = began - 2 * self._settings().knowledge.watch_seconds, await self.documents()
+        new = {each.source for each in held if each.updated >= began and folder in levels(each.source)}
+        recent = {each.source for each in held if each.updated >= since and folder not in levels(each.source)}
+        return await self._quarantine(await quarantine.copies_of(self._store, new, among=recent)) if recent else []
 
     async def _quarantine(self, found: Sequence[Quarantine]) -> list[Copy]:
         for each in found:

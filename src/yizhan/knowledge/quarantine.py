@@ -63,9 +63,9 @@ class CopyCheck:
         return Published(await self._store.read(shingles.current))
 
 
-async def copies_of(store: Store, sources: Collection[str]) -> list[Quarantine]:
-    """For the stored documents that repeat these, which the operator has just restricted."""
-    return await _compare(store, originals=sources, suspects=None)
+async def copies_of(store: Store, sources: Collection[str], among: Collection[str] | None = None) -> list[Quarantine]:
+    """For the stored documents that repeat these, which are newly restricted."""
+    return await _compare(store, originals=sources, suspects=among)
 
 
 async def copies_among(store: Store, sources: Collection[str]) -> list[Quarantine]:
