@@ -8,14 +8,14 @@ from operator import mul
 
 from yizhan.core.sources import Hit
 from yizhan.documents.sentences import split_sentences
-from yizhan.knowledge.question import LIGHT_WORD, NAME, Key, Question, stems
+from yizhan.knowledge.question import KIND_ASKED_FOR, LIGHT_WORD, NAME, Key, Question, stems
 from yizhan.search.terms import normalise
 
 UNSEEN = "\0"
 """A term that no entry has. Its weight tells the size of the collection."""
 
-# Weights of an unseen term: in a collection of some 25 passages, and in one of some 200.
-_SMALL, _LARGE = 4.0, 6.0
+# Weights of an unseen term: in collections of some 25, 130, 200 and 1,000 passages.
+_SMALL, _MEDIUM, _LARGE, _HUGE = 4.0, 5.6, 6.0, 7.6
 _SHARED_START = 5
 _NEAR = 4
 _TIED = 0.95
@@ -73,10 +73,14 @@ class Weighted:
         weights = [key.importance * (lift + max(rarity[term] for term in key.terms)) for key in question.keys]
         self.shares = [weight / sum(weights) for weight in weights]
         self.terms = {term: lift + rarity[term] for term in question.terms}
-        self.rivalry = min(1, rarity[UNSEEN] / _LARGE) ** 2
+        self.rivalry = min(1, rarity[UNSEEN] / _LARGE) ** 0.5
         """How much it means to beat the other passages: little, when there are few."""
-        self.chance = 0.06 * self.rivalry * self.share([key.chinese for key in question.keys])
-        """Chinese is matched inside and across words, so in a large collection some of it matches by luck."""
+        crowding = min(max(rarity[UNSEEN], _MEDIUM), _HUGE) - _LARGE
+        self.chance = 0.05 * crowding * self.share([key.chinese for key in question.keys])
+        """Chinese is matched inside and across words, so the more passages there are, the more matches by luck.
+
+        In a small collection it is a little below 0: no stemmer brings the forms of a Chinese word together.
+        """
 
     def held_by(self, text: Text) -> list[float]:
         return [text.holds(key) for key in self.question.keys]
@@ -108,7 +112,7 @@ class Evidence:
 
     @property
     def score(self) -> float:
-        score = 0.32 * self.in_passage + 0.42 * self.in_sentence + 0.26 * self.lead + 0.1 * self.in_heading
+        score = 0.3 * self.in_passage + 0.43 * self.in_sentence + 0.22 * self.lead + 0.1 * self.in_heading
         score = max(0, score - self.asked.chance)
         return score / 2 if self.thin else min(1, score)
 
@@ -165,7 +169,8 @@ def _is_thin(asked: Weighted, held: list[float]) -> bool:
     present = sum(found * (len(key.text) / 2 if key.chinese else 1) for key, found in subject)
     if not subject:
         return not all(held)
-    return not present or (present <= 1 and any(key.importance >= 1 and not found for key, found in subject))
+    missing = {key.importance for key, found in subject if not found}
+    return not present or (present <= 1 and (KIND_ASKED_FOR in missing or max(missing, default=0) >= 1))
 
 
 def _lacks_a_name(asked: Weighted, held: list[float]) -> bool:

@@ -11,7 +11,7 @@ LONGEST = {"en": 540, "zh": 205}
 """Characters: about what a phone shows in one bubble."""
 GAP = " … "
 CLOSE_CALL = 0.3
-"""A third sentence is quoted only if it is worth this share of the best."""
+"""Any sentence after the second is quoted only if it is worth this share of the best."""
 
 _NUMBER = re.compile(
     r"\d|[两二三四五六七八九十百千万半每]|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|every)\b"
@@ -42,7 +42,7 @@ def excerpt(evidence: Evidence, before: Weighted | None) -> str:
     chosen = [best]
     for other in sorted(set(range(len(parts))) - {best}, key=worth, reverse=True):
         fits = sum(len(parts[place].original) + len(GAP) for place in chosen) + len(parts[other].original) <= room
-        if fits and (len(chosen) == 1 or (len(chosen) == 2 and worth(other) >= CLOSE_CALL * scores[best])):
+        if fits and (len(chosen) == 1 or worth(other) >= CLOSE_CALL * scores[best]):
             chosen.append(other)
     return _joined(text, parts, sorted(chosen))
 

@@ -12,9 +12,15 @@ from yizhan.search.terms import normalise, question_terms, terms
 
 LONGEST_QUESTION = 500
 LIGHT_WORD = 0.25
+KIND_ASKED_FOR = 0.4
 LONE_CHARACTER = 0.5
 VERB = 0.7
 NAME = 1.4
+
+_WHICH = "\ue000"
+"""Stands for "which", so that the word after it is still known when the grammar is gone."""
+_FUNCTION_TAGS = frozenset(["c", "p", "r", "f", "q", "u", "d", "y"])
+"""The segmenter's conjunctions, prepositions, pronouns, words of position, measure words, particles and adverbs."""
 
 HAN = "[\u3400-\u9fff]+"
 _PREFIX_HYPHEN = r"-(?:(?<=\b[a-z]-)|(?<=\b[a-z]{2}-))(?=[a-z])"  # e-mail, wi-fi
@@ -53,7 +59,8 @@ def understand(text: str) -> Question:
     text = text[:LONGEST_QUESTION]
     bare = re.sub(filler.COURTESY, " ", normalise(text))
     subject, numbers = re.subn(vocabulary.ASKS_FOR_A_NUMBER, " ", bare)
-    subject = re.sub(filler.GRAMMAR, " ", re.sub(vocabulary.THEN, " ", subject))
+    subject = re.sub(vocabulary.ASKS_FOR_A_KIND, _WHICH, re.sub(vocabulary.THEN, " ", subject))
+    subject = re.sub(filler.GRAMMAR, " ", subject)
     keys = tuple(dict.fromkeys([*_spelled_keys(subject, text), *_chinese_keys(subject)]))
     terse = sum(key.importance >= VERB for key in keys) < 2
     follows_on = terse or bool(re.search(vocabulary.FOLLOWS_ON, bare))
@@ -83,21 +90,30 @@ def _spelled_keys(subject: str, as_typed: str) -> Iterator[Key]:
 def _chinese_keys(subject: str) -> Iterator[Key]:
     """What the dictionary lacks, such as 年假 or a name, comes out in single characters and is put together again."""
     empty, light = _listed(vocabulary.EMPTY), _listed(vocabulary.LIGHT)
-    for run in re.findall(HAN, subject):
+    for which, run in re.findall(f"({_WHICH}?)({HAN})", subject):
         import rjieba
 
+        found: list[tuple[str, str]] = []
         for loose, group in groupby(rjieba.tag(run, False), lambda word: len(word[0]) == 1 and word[0] not in empty):
             words = [(word, tag) for word, tag in group if word not in empty]
-            for word, tag in _rejoined(words) if loose else words:
-                yield Key(word, True, LIGHT_WORD if word in light else _importance(word, tag))
+            found += _rejoined(words) if loose else words
+        for word, tag in found:
+            importance = LIGHT_WORD if word in light or tag in _FUNCTION_TAGS else _importance(word, tag)
+            if which and tag != "q":
+                # Asked which newspaper, a passage names one, and need not call it a newspaper.
+                importance, which = min(importance, KIND_ASKED_FOR), ""
+            yield Key(word, True, importance)
 
 
 def _rejoined(characters: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    """One name, less a verb that it happens to stand beside."""
+    """One name, less a verb that it happens to stand beside. A function word and a verb, as in 而称, make none."""
     if len(characters) > 2 and characters[-1][1] == "v":
         return [*_rejoined(characters[:-1]), characters[-1]]
     if len(characters) > 2 and characters[0][1] == "v":
         return [characters[0], *_rejoined(characters[1:])]
+    tags = {tag for _, tag in characters}
+    if len(characters) == 1 or (tags & _FUNCTION_TAGS and tags <= _FUNCTION_TAGS | {"v", "a", "m"}):
+        return characters
     return [("".join(character for character, _ in characters), "nz")]
 
 
@@ -106,7 +122,7 @@ def _importance(word: str, part_of_speech: str) -> float:
         return LONE_CHARACTER
     if part_of_speech.startswith(("nr", "ns", "nt", "nz")):
         return NAME
-    return VERB if part_of_speech in ("v", "a", "d", "ad") else 1
+    return VERB if part_of_speech in ("v", "a", "ad") else 1
 
 
 @cache
