@@ -69,7 +69,7 @@ async def test_with_no_change_everything_comes_out_as_it_did_and_nothing_real_is
     answers = [each.after for each in report.comparisons]
     assert "Chengdu" in answers[0].text and "Wuhan" in answers[2].text
     assert answers[3].verdict == "held" and "behind the office" in answers[6].text and "55" in answers[9].text
-    assert steps == [(n, 15) for n in range(1, 16)]
+    assert steps == [(n, 16) for n in range(1, 17)]
     assert contents(world) == before and len(world.replies) == sent
 
 
