@@ -36,7 +36,8 @@ class Line:
 
 def split_comments(text: str) -> list[Line]:
     """The lines that have content, then an empty one that holds the comments at the end of the file."""
-    lines, above = [], []
+    lines: list[Line] = []
+    above: list[str] = []
     for line in _scanned(text):
         if line.continues or line.content.strip():
             line.above, above = above, []

@@ -1,7 +1,7 @@
 """How much is being asked and answered, what it costs, and whether the links are up."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
@@ -123,7 +123,8 @@ async def list_recent_decisions(visit: Owner, limit: Limit = 8, language: Langua
 
 
 def _figures(totals: Totals) -> Figures:
-    return Figures(**vars(totals) | {"cost": None if is_unknown(totals.cost, totals.unpriced_calls) else totals.cost})
+    figures = Figures(**vars(totals))
+    return replace(figures, cost=None) if is_unknown(totals.cost, totals.unpriced_calls) else figures
 
 
 def _starts(span: Span, now: float, zone: ZoneInfo) -> list[float]:

@@ -137,7 +137,7 @@ async def change_configured_rule(visit: Owner, key: Key, draft: EditedRule) -> N
 
     def change(document: Any) -> None:
         place, old = _configured(visit, key)
-        changes = changed_fields(dict(new), draft.seen and dict(draft.seen), dict(old))
+        changes = changed_fields(dict(new), dict(draft.seen) if draft.seen else None, dict(old))
         check_literal(changes.values())
         document["rules"][place].update(changes)
 

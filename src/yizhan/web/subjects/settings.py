@@ -84,7 +84,7 @@ async def change_general_settings(visit: Owner, new: EditedGeneralSettings) -> N
         # From the file as it is now, which may be ahead of what is in force.
         stored = _general(config.parse(read_text(config.path)))
         edited = new.model_dump(exclude={"seen"})
-        changes = config_edits.changed_fields(edited, new.seen and dict(new.seen), dict(stored))
+        changes = config_edits.changed_fields(edited, dict(new.seen) if new.seen else None, dict(stored))
         set_keys(document, {KEYS[name]: value for name, value in changes.items()})
         visit.note(", ".join(KEYS[name] for name in changes))
 
