@@ -93,7 +93,7 @@ async def test_metrics_count_turns(site):
     await site.call("ada", "POST", "/v1/chat/completions", json={"messages": [{"role": "user", "content": "/help"}]})
     families = text_string_to_metric_families((await site.get("owner", "/metrics")).decode())
     samples = {(each.name, *sorted(each.labels.values())): each.value for family in families for each in family.samples}
-    assert samples["yizhan_turns_total", "main"] == samples["yizhan_recent_turns", "other", "main"] == 1
+    assert samples["yizhan_turns_total", "main"] == samples["yizhan_recent_turns", "main", "other"] == 1
     assert samples["yizhan_jobs", "failed", "main"] == 0
     assert samples["yizhan_tasks",] > 1 and samples["yizhan_threads",] > 1
     assert await site.get(None, "/healthz") == {"status": "ok"}
