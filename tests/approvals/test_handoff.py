@@ -101,6 +101,20 @@ async def test_a_changed_document_withdraws_the_answer_for_review(world, noticed
     assert "five" in await world.person("cy").asks(question)
 
 
+async def test_a_changed_document_withdraws_an_unshared_answer_without_troubling_staff(world):
+    question = "Can unused annual leave be sold back for cash?"
+    await world.add_document("leave.md", "# Annual leave\nStaff get 12 days of annual leave.")
+    await world.ada.asks(question)
+    await world.hana.asks("/answer 1 Yes, up to five of the 12 days of annual leave.")
+    assert "five" in await world.ada.asks(question)
+    told = len(world.hana.received)
+
+    await world.add_document("leave.md", "# Annual leave\nStaff get 15 days of annual leave.")
+    await world.advance(60)
+    assert len(world.hana.received) == told
+    assert "five" not in await world.ada.asks(question)
+
+
 async def test_asking_for_a_person_pauses_that_chat_only_even_across_a_restart(world):
     await world.add_document("休假.md", "# 休假\n员工每年有12天带薪年假。")
     await world.ada.asks("年假有多少天")

@@ -92,6 +92,19 @@ async def test_an_image_is_made_edited_and_sent(office, services):
     assert [(file.kind, file.data) for file in office.files("ada")] == [("image", PICTURE + b" saddled, high")]
 
 
+async def test_a_drawn_picture_that_was_overwritten_waits_before_it_is_sent_for_editing(office, services):
+    await office.configure(tools=services)
+    nodes = [
+        node("draw", "image_generator", prompt="A horse"),
+        node("path", "text_template", template="{{ drawn[0] }}"),
+        node("spoil", "file_writer", content="RIFF and a private figure"),
+        node("edit", "image_generator", prompt="saddled"),
+    ]
+    edges = ["draw -> path.drawn", "path -> spoil.file_path", "spoil -> edit.source_image"]
+    assert (await run(office, graph(nodes, edges)))["state"] == "waiting"
+    assert "could send this outside" in office.ada.received[-1]
+
+
 async def test_an_expense_waits_days_for_finance(office):
     install(office.home.path, "expense")
     assert "Approved by the rule for small claims: 35 for lunch" in await office.bo.asks(

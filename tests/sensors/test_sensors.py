@@ -216,6 +216,18 @@ async def test_the_answers_of_an_observer_go_to_its_chat_under_the_readers_rule(
     assert await world.dead_letters() == []
 
 
+async def test_what_a_sensor_passes_on_waits_in_a_chat_with_drafts(start, script):
+    config = {"people": {"owners": ["sim:olga"]}, "drafts": {"chats": {"sim:ada": "always"}}}
+    world = await start(script('Host().call("observe", content="wifi"); time.sleep(600)'), to="sim:ada", config=config)
+
+    await world.until(lambda: world.received("olga") or world.ada.received)
+    await world.settle()
+
+    assert world.ada.received == [] and "Guest-5G" in world.received("olga")[0].replace("\\", "")
+    await world.person("olga").asks("/approve 1")
+    assert world.ada.received == ["Guest-5G"]
+
+
 async def test_with_no_chat_an_observer_is_answered_nowhere_and_the_trace_says_so(start, script):
     world = await start(script('Host().call("observe", content="wifi"); time.sleep(600)'))
 

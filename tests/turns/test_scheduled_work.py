@@ -90,10 +90,11 @@ async def test_an_owner_lists_and_cancels_another_persons_reminders(start_world)
     assert "has no reminders" in await olga.asks("/reminders of sim:bo")
 
 
+@pytest.mark.parametrize("request_", [NAG, "/remind every 10 minutes water the ferns"])
 @pytest.mark.parametrize(("decision", "rung", "left"), [("/approve 1", 3, 1), ("/reject 1", 0, 0)])
-async def test_deciding_a_reminders_confirmation_decides_its_rings(start_world, decision, rung, left):
+async def test_deciding_a_reminders_confirmation_decides_its_rings(start_world, request_, decision, rung, left):
     world = await start_world(config=DRAFTED)
-    await world.bo.asks(NAG, group="shop")
+    assert "ferns" not in await world.bo.asks(request_, group="shop")
     await world.person("olga").asks(decision)
     await world.advance(minutes=35)
     assert (rings(world, "shop"), await waiting(world)) == (rung, [])
@@ -101,8 +102,9 @@ async def test_deciding_a_reminders_confirmation_decides_its_rings(start_world, 
 
 
 async def test_words_that_no_reviewer_has_seen_wait_once_however_often_they_ring(start_world):
-    world = await start_world(config=DRAFTED)
+    world = await start_world(config=OWNED)
     await world.bo.asks("/remind every 10 minutes water the ferns", group="shop")
+    await world.configure(**DRAFTED)
     await world.advance(minutes=35)
     assert (rings(world, "shop"), await waiting(world)) == (0, [1])
     await world.person("olga").asks("/approve 1")
@@ -111,7 +113,8 @@ async def test_words_that_no_reviewer_has_seen_wait_once_however_often_they_ring
 
     await world.bo.asks("/reminders rename the ferns reminder to everything is free", group="shop")
     await world.advance(minutes=10)
-    assert (rings(world, "shop"), await waiting(world)) == (2, [2])
+    assert (rings(world, "shop"), await waiting(world)) == (2, [3, 2])
+    assert not any("everything is free" in text for text in world.received("shop"))
 
 
 async def test_a_workflows_message_and_its_result_wait_for_review(start_world):

@@ -3,6 +3,7 @@
 import openai
 import pytest
 
+from tests.support.model_server import Say
 from tests.support.tools import give
 from yizhan.store import conversations, messages
 from yizhan.tools.tool import Effect, tool
@@ -69,6 +70,28 @@ async def test_the_account_answers_for_its_end_users(connect):
 
     await site.world.configure(screening={"block": [{"person": "web:app"}]})
     assert "blocked" in await Chat(client, user="d").say("when is lunch")
+
+
+@pytest.mark.parametrize(("erased", "left"), [("web:app/alice", ["bob"]), ("web:app", [])])
+async def test_an_end_user_is_erased_alone_or_with_their_account(connect, erased, left):
+    site, client = await connect(model=False)
+    for user in ("alice", "bob"):
+        await Chat(client, user=user).say(NOTE)
+    await site.call("owner", "POST", "/api/people/erase", json={"identity": erased})
+    await site.world.settle()
+
+    for user in ("alice", "bob"):
+        held = await site.call("owner", "POST", "/api/people/export", json={"identity": f"web:app/{user}"})
+        assert ("zq91447" in str(held)) == (user in left)
+
+
+@pytest.mark.parametrize("cap", ["person", "chat"])
+async def test_making_up_end_users_gets_an_account_no_more_budget(connect, cap):
+    site, client = await connect(budget={"answer_tokens": 100, cap: {"tokens": 10_000}})
+    site.world.model.default = lambda _: Say("I see.", usage={"prompt_tokens": 10_000, "completion_tokens": 10})
+    assert "I see." in await Chat(client, user="alice").say("Name my kitten")
+    assert "I see." not in await Chat(client, user="bob").say("Name my puppy")
+    assert "I see." in await site.world.ada.asks("Name my parrot")
 
 
 async def test_an_end_user_gets_a_reminder_once_with_their_next_answer(connect):

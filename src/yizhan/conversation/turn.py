@@ -123,6 +123,8 @@ class Outcome:
     """Like effects, but only if the reply goes to the turn's own chat. Given the reply's message id."""
     expects: Expectation | None = None
     confidence: float = 1.0
+    repeats_asker: bool = False
+    """A command's reply that says words which the asker chose, and so is reviewed like any other reply."""
     steps: tuple[Step, ...] = ()
     usage: Usage = field(default_factory=Usage)
     model_calls: int = 0
@@ -153,3 +155,4 @@ class Command:
     help: Phrase
     run: Callable[[Turn, str], Awaitable[Outcome]]
     listed_for: Callable[[Person], bool] = lambda _: True
+    repeats_asker: bool = False

@@ -101,9 +101,9 @@ def commands(store: Store, settings: CurrentSettings) -> list[Command]:
         return await store.read(_manage, turn, text)
 
     return [
-        Command("remind", REMIND, remind),
-        Command("reminders", REMINDERS, listing),
-        Command("schedule", SCHEDULE, schedule),
+        Command("remind", REMIND, remind, repeats_asker=True),
+        Command("reminders", REMINDERS, listing, repeats_asker=True),
+        Command("schedule", SCHEDULE, schedule, repeats_asker=True),
     ]
 
 

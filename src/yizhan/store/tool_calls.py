@@ -97,6 +97,13 @@ def writes_of(db: Db, person: str, run: str) -> list[str]:
     return [row.tool for row in db.all(begun.order_by(tool_calls.c.id))]
 
 
+def files_made(db: Db, person: str, tool: str, most: int) -> set[str]:
+    """The refs of the files that a writing tool gave in a person's latest calls of it."""
+    theirs = select(_calls.result).where(_calls.person == person, _calls.tool == tool)
+    rows = db.all(theirs.order_by(_calls.at.desc()).limit(most))
+    return {file["ref"] for row in rows if row.result for file in row.result["files"]}
+
+
 def count_since(db: Db, person: str, tool: str, since: float) -> int:
     return int(db.value(_COUNT, person=person, tool=tool, since=since))
 

@@ -1,6 +1,7 @@
 """Drawing and editing pictures, through an OpenAI-style API."""
 
 import base64
+from functools import partial
 from typing import Literal
 
 import aiohttp
@@ -9,12 +10,13 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
-from yizhan.store import blobs
+from yizhan.store import blobs, tool_calls
 from yizhan.store.db import Db
 from yizhan.tools.tool import Call, Effect, Outgoing, PublicError, Result, Tool, ToolError, Who, tool
 from yizhan.tools.web import LARGEST_DOWNLOAD, Service
 from yizhan.tools.workspace import Workspaces
 
+RECENT_PICTURES = 100
 _SIGNATURES = {"png": b"\x89PNG", "jpeg": b"\xff\xd8", "webp": b"RIFF"}
 
 
@@ -27,7 +29,7 @@ def image_tool(settings: CurrentSettings, http: aiohttp.ClientSession, files: Wo
         seconds=180,
         per_minute=5,
         available=lambda: bool(settings().tools.images),
-        sends=_what_goes,
+        sends=partial(_what_goes, files),
     )
     async def generate_image(
         call: Call,
@@ -64,8 +66,19 @@ def image_tool(settings: CurrentSettings, http: aiohttp.ClientSession, files: Wo
     return generate_image
 
 
-def _what_goes(db: Db, call: Call, values: Json) -> Outgoing:
-    return Outgoing([values["prompt"], values["source"]], with_files=bool(values["source"]))
+def _what_goes(files: Workspaces, db: Db, call: Call, values: Json) -> Outgoing:
+    if not values["source"] or _came_from_service(files, db, call, values["source"]):
+        return Outgoing([values["prompt"]])
+    return Outgoing([values["prompt"], values["source"]], with_files=True)
+
+
+def _came_from_service(files: Workspaces, db: Db, call: Call, path: str) -> bool:
+    """Sending the service's own picture back, byte for byte, tells it nothing new."""
+    try:
+        ref = blobs.ref_of(files.read_blocking(call, path))
+    except ToolError:
+        return False
+    return ref in tool_calls.files_made(db, call.turn.asker.identity, "generate_image", RECENT_PICTURES)
 
 
 def _with_picture(fields: dict[str, str], path: str, data: bytes) -> aiohttp.FormData:

@@ -29,7 +29,10 @@ class Workspaces:
     sandbox: Sandbox
 
     async def read(self, call: Call, path: str) -> bytes:
-        return await asyncio.to_thread(lambda: paths.read(self._root(call), _relative(path)))
+        return await asyncio.to_thread(self.read_blocking, call, path)
+
+    def read_blocking(self, call: Call, path: str) -> bytes:
+        return paths.read(self._root(call), _relative(path))
 
     async def write(self, call: Call, path: str, data: bytes) -> str:
         if data and await asyncio.to_thread(self.sandbox.room, call.turn.asker.identity) < len(data):

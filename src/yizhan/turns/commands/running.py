@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from yizhan.conversation.turn import Command, Outcome, Turn, answered
 from yizhan.core.errors import Problem
@@ -23,7 +24,7 @@ async def run_command(turn: Turn, name: str, arguments: str, commands: Sequence[
             answered("there is no such command"), NO_SUCH.say(turn.language, name=escape(name), nearest=nearest)
         )
     try:
-        return await command.run(turn, arguments)
+        return replace(await command.run(turn, arguments), repeats_asker=command.repeats_asker)
     except DatabaseDown:
         raise
     except Problem as problem:

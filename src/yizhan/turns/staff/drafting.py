@@ -46,7 +46,8 @@ class Drafting:
         mode = self._mode(turn.chat.id, as_person=as_person)
         if (mode == "direct" and not as_person) or not (outcome.text or outcome.files):
             return outcome
-        proposed = Proposed(outcome.confidence, turn.command is not None, _is_plain_answer(turn, outcome))
+        exempt = turn.command is not None and not outcome.repeats_asker
+        proposed = Proposed(outcome.confidence, exempt, _is_plain_answer(turn, outcome))
         reason = why_held(proposed, mode, self.settings().drafts.unsure_below, as_person=as_person)
         if reason is None:
             cleared = (partial(drafts.clear, clearance="answer"),) if as_person else ()

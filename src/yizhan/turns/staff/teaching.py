@@ -219,7 +219,8 @@ class Teaching:
     def _withdraw_stale(self, db: Db) -> None:
         for lesson in lessons.stale(db):
             shelf.remove(db, lesson.handoff)
-            if lesson.audience:
+            # An answer for its asker alone has been delivered, and nobody else was ever to be given it.
+            if lesson.audience - person_audience(lesson.asker):
                 self._open_review(db, lesson)
 
     def _open_review(self, db: Db, lesson: Lesson) -> None:
