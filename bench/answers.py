@@ -36,7 +36,7 @@ async def score(answers, paragraphs, kept):
                 continue
             best = await answers.search(question, ANYONE, 1)
             found.append([hit.entry.parent for hit in best] == [str(number)])
-            reply = render(outcome.text, "plain") if outcome.sources else ""
+            reply = render(outcome.text, "plain") if outcome.verdict.kind == "answered" else ""
             right.append(any(str(answer["text"]) in reply for answer in case["answers"]))
     print(f"{len(right)} questions with an answer, and {len(silent)} without")
     print(f"right passage first {mean(found):.1%}, answer quoted {mean(right):.1%}, does not know {mean(silent):.1%}")

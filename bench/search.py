@@ -191,7 +191,10 @@ async def import_all(store: Store, index: Index, size: int, corpus: Corpus) -> d
 async def measure(size: int, home: Path, model: Path) -> dict[str, float]:
     from yizhan.search.onnx_models import OnnxEmbedder
 
-    corpus, settings = Corpus(), Settings.model_validate({"embedding": {"model": str(model)}})
+    corpus, settings = (
+        Corpus(),
+        Settings.model_validate({"embedding": {"model": str(model)}, "search": {"reranker": {"model": "none"}}}),
+    )
     store = await Store.open(home / "space")
     index = Index(store, home / "index", lambda: settings, None, models_folder=home)
     figures = await import_all(store, index, size, corpus)

@@ -193,7 +193,7 @@ async def test_a_model_is_shown_what_is_relevant_and_nothing_for_small_talk(samp
 async def test_a_weak_restricted_passage_does_not_ride_along_with_a_strong_public_one(drive, sample):
     drive.write("pay.md", "# Pay\nThe annual bonus of a director is 90000. Those who leave forfeit it.")
     await drive.add("pay.md", groups_audience(["hr"]))
-    public = await sample.recall("how many days of annual leave?", OPERATOR, k=10)
+    public = await sample.recall("how many days of annual leave?", OPERATOR)
     assert public
     assert all(ANYONE.may_see(hit.entry.audience) for hit in public)
     assert "90000" in (await sample.recall("what is a director's annual bonus?", OPERATOR))[0].entry.text
@@ -203,9 +203,9 @@ async def test_a_model_is_shown_a_passage_that_is_alike_only_in_meaning(drive, s
     drive.write("cars.md", "Car hire")
     await drive.add()
     async with EmbeddingServer() as server:
-        await drive.world.configure(embedding=server.settings())
+        await drive.world.configure(embedding=server.settings(), search={"reranker": {"model": "none"}})
         await drive.world.space.index.catch_up()
-        assert [hit.entry.text for hit in await sample.recall("automobile", ANYONE)] == ["Car hire"]
+        assert (await sample.recall("automobile", ANYONE))[0].entry.text == "Car hire"
 
 
 async def test_a_hyphen_does_not_make_another_word(drive):

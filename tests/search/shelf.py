@@ -8,6 +8,8 @@ from yizhan.search.index import Index, Query
 from yizhan.store import entries
 from yizhan.store.entries import NewEntry
 
+WITHOUT_MODELS = {"embedding": {"model": "none"}, "search": {"reranker": {"model": "none"}}}
+
 
 async def until(condition):
     async with asyncio.timeout(30):
@@ -24,7 +26,7 @@ class Shelf:
         self.index = self.open()
 
     def configure(self, **config):
-        self.settings = Settings.model_validate({"embedding": {"model": "none"}} | config)
+        self.settings = Settings.model_validate(WITHOUT_MODELS | config)
 
     def open(self):
         return Index(self.store, self.folder, lambda: self.settings, self.http, models_folder=self.home / "models")

@@ -1,16 +1,15 @@
 """ONNX models: a real one from the hub, and tiny ones built here whose outputs are known."""
 
 import json
-import threading
 
 import numpy
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from tests.search.shelf import until
+from tests.support.hub import HubServer
 from tests.support.programs import missing
-from yizhan.search import model_files
+from yizhan.config.settings import Settings
 
 WORDS = ["[CLS]", "[SEP]", "[UNK]", "car", "automobile", "lunch", "leave", "days"]
 
@@ -69,21 +68,80 @@ async def test_pooling_follows_the_model(shelf, tmp_path, name, pooling, cosine)
     assert await shelf.index.similarities("car", ["lunch"]) == pytest.approx([cosine])
 
 
-async def test_a_download_delays_no_search(shelf, monkeypatch):
-    arrived = threading.Event()
-    monkeypatch.setattr(model_files, "_download", lambda name, folder: arrived.wait(20) and save_embedder(folder))
+@pytest.fixture
+async def hub(tmp_path, monkeypatch):
+    async with HubServer(tmp_path / "hub") as server:
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        yield server
+
+
+async def test_a_download_delays_no_search(shelf, hub):
+    save_embedder(hub.root / "slow/model")
+    hub.answering.clear()
     shelf.configure(embedding={"model": "slow/model"})
     await shelf.add("car", "lunch")
     assert await shelf.find("lunch") == ["lunch"]
     assert await shelf.find("automobile") == []
-    arrived.set()
-    await until(lambda: (shelf.home / "models/slow/model/model.onnx").exists())
+    assert "slow/model" in (await shelf.index.status()).problems[0]
+    hub.answering.set()
     await shelf.index.catch_up()
     assert await shelf.find("automobile", k=1) == ["car"]
+    assert (await shelf.index.status()).problems == ()
+
+
+async def test_a_download_resumes_after_a_restart_and_prefers_quantised_weights(shelf, hub, caplog):
+    caplog.set_level("INFO")
+    table = numpy.pad(numpy.eye(len(WORDS)), [(0, 100_000), (0, 0)])
+    folder = hub.root / "big/model"
+    save_model(folder, table)
+    (folder / "onnx").mkdir()
+    (folder / "onnx/model_quantized.onnx").write_bytes((folder / "model.onnx").read_bytes())
+    hub.cut_after = 2_000_000
+    shelf.configure(embedding={"model": "big/model"})
+    await shelf.add("car")
+    await shelf.index.catch_up()
+    assert "could not be downloaded" in (await shelf.index.status()).problems[0]
+    assert " of 3 MB" in caplog.text
+
+    await shelf.restart()
+    await shelf.index.catch_up()
+    assert hub.fetched[-1][0] == "onnx/model_quantized.onnx" and hub.fetched[-1][1] > 1_000_000
+    kept = shelf.home / "models/big/model/onnx/model_quantized.onnx"
+    assert kept.read_bytes() == (folder / "model.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(("config", "fetches"), [({"embedding": {"model": "none"}}, False), ({}, True)])
+async def test_no_embedding_model_means_no_download_at_all(shelf, hub, config, fetches):
+    shelf.settings = Settings.model_validate(config)
+    await shelf.add("car")
+    await shelf.index.catch_up()
+    assert await shelf.find("car") == ["car"]
+    problems = (await shelf.index.status()).problems
+    assert [("401" in problem) for problem in problems] == [True, True] * fetches
+
+
+async def test_converted_safetensors_agree_with_the_makers_own_onnx(shelf):
+    texts, found = ["Employees receive ten days of paid vacation.", "The printer is on floor two."], []
+    for model in ("sentence-transformers/all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-v2"):
+        shelf.configure(embedding={"model": model})
+        if await shelf.index.embedder.ready() is None:
+            missing(shelf.index.embedder.problem)
+        found.append(await shelf.index.similarities("holiday allowance", texts))
+    assert found[0] == pytest.approx(found[1], abs=0.04) and found[0][0] > found[0][1] + 0.3
 
 
 @pytest.mark.parametrize(
-    ("lost", "said"), [("model.onnx", "no ONNX model"), ("tokenizer.json", "lacks"), (None, "could not be read")]
+    ("name", "prompts", "prefixes"),
+    [("e5-small-v2", {}, ("query: ", "passage: ")), ("mine", {"query": "Find: "}, ("Find: ", "")), ("v", {}, ("", ""))],
+)
+async def test_prefixes_follow_the_model(shelf, tmp_path, name, prompts, prefixes):
+    shelf.configure(embedding={"model": save_embedder(tmp_path / name)})
+    (tmp_path / name / "config_sentence_transformers.json").write_text(json.dumps({"prompts": prompts}))
+    assert (await shelf.index.embedder.ready()).prefixes == prefixes
+
+
+@pytest.mark.parametrize(
+    ("lost", "said"), [("model.onnx", "no model in"), ("tokenizer.json", "lacks"), (None, "could not be read")]
 )
 async def test_a_model_that_cannot_be_had_is_mentioned_once(shelf, tmp_path, caplog, lost, said):
     shelf.configure(embedding={"model": save_embedder(tmp_path / "broken")})
@@ -100,9 +158,5 @@ async def test_a_model_that_cannot_be_had_is_mentioned_once(shelf, tmp_path, cap
 async def test_a_cross_encoder_reranks(shelf, tmp_path):
     model = save_model(tmp_path / "reranker", [[3.0 if word == "days" else 0.0] for word in WORDS], summed=True)
     shelf.configure(search={"reranker": {"model": model}})
-    await shelf.add("leave", "staff get ten days of leave")
-    hits = await shelf.hits("leave")
-    assert [(hit.entry.text, round(hit.score, 2)) for hit in hits] == [
-        ("staff get ten days of leave", 0.95),
-        ("leave", 0.5),
-    ]
+    scores = await shelf.index.reranker.use(lambda it: it.relevance("leave", ["leave", "ten days of leave"]))
+    assert scores == pytest.approx([0.5, 0.95], abs=0.01)

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from tests.search.shelf import until
 from tests.support.embedder import KEY, EmbeddingServer
 from yizhan.core.readers import EVERYONE, OPERATOR, Readers, groups_audience
-from yizhan.search import meaning, models
+from yizhan.search import models
 from yizhan.store import entries, vectors
 
 HR = groups_audience(["hr"])
@@ -113,7 +113,7 @@ async def test_a_restart_or_a_second_process_embeds_nothing_twice(shelf, api):
 
 
 async def test_keywords_answer_while_a_new_model_embeds_in_the_background(shelf, api, monkeypatch):
-    monkeypatch.setattr(meaning, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(models, "API_SECONDS", 0.1)
     shelf.keep_up()
     await shelf.add(CAR, "Lunch is at noon.")
     await embedded(shelf)
@@ -195,22 +195,15 @@ async def test_similarities_need_an_embedder(shelf, api):
     assert await shelf.index.similarities("automobile", ["car"]) is None
 
 
-@pytest.mark.parametrize(("high", "low"), [(0.9, 0.2), (4.0, -3.0)])
-async def test_a_reranker_reorders_only_what_the_readers_may_see(shelf, api, high, low):
-    shelf.configure(search={"reranker": api.settings()})
-    api.relevance = lambda query, text: high if "ten days" in text else low
-    await shelf.add("Staff get ten days of leave.", *["leave"] * 5)
-    await shelf.add("leave for directors", audience=HR)
-    assert await shelf.find("leave", k=1) == ["Staff get ten days of leave."]
-    assert "leave for directors" not in api.reranked
-
-    await shelf.add(*["Some long text that mentions, at its very end, leave"] * 30)
-    scores = [hit.score for hit in await shelf.hits("leave", k=50)]
-    assert len(scores) == 36 and scores == sorted(scores, reverse=True) and 0 <= scores[-1] < scores[0] <= 1
+async def test_an_exact_code_is_not_crowded_out_by_near_meanings(shelf, api):
+    await shelf.add(*(f"car {n}" for n in range(40)), "The boiler shows E4021 when its pressure is low and so on.")
+    await shelf.index.catch_up()
+    assert any("E4021" in text for text in await shelf.find("automobile automobile E4021", k=5))
 
 
-async def test_search_carries_on_without_its_reranker(shelf, api):
-    shelf.configure(search={"reranker": api.settings()})
-    api.status = 404
-    await shelf.add("Staff get ten days of leave.", "leave")
-    assert await shelf.find("leave") == ["leave", "Staff get ten days of leave."]
+async def test_questions_and_passages_get_their_own_prefixes(shelf, api):
+    shelf.configure(embedding=api.settings() | {"query_prefix": "ask: ", "passage_prefix": "text: "})
+    await shelf.add(CAR)
+    await shelf.index.catch_up()
+    await shelf.find("automobile")
+    assert api.embedded[-2:] == [f"text: {CAR}", "ask: automobile"]

@@ -18,8 +18,8 @@ app = typer.Typer()
 SAMPLE = Path(yizhan.__file__).with_name("sample")
 FIRST_CONFIG = """\
 # The demo's settings. `yizhan init` writes a fuller, commented config for a home of your own.
-embedding:
-  model: none   # keyword search only, so that nothing is downloaded
+# Two search models are downloaded at the first start. For keyword search alone:
+# embedding: {model: none}
 """
 
 

@@ -1,5 +1,7 @@
 """`yizhan kb`: the knowledge base."""
 
+import asyncio
+import logging
 import shlex
 import sys
 from collections import Counter
@@ -31,10 +33,12 @@ from yizhan.core.sources import Hit
 if TYPE_CHECKING:
     from yizhan.app.space import Space
     from yizhan.knowledge.library import Copy, Library, Progress, Report
+    from yizhan.search.index import Index
     from yizhan.store.documents import DocumentRow
 
 T = TypeVar("T")
 
+EMBEDDING_LINE_SECONDS = 10
 PROGRESS_LINE_EVERY = 200
 
 app = typer.Typer(help="Add, search, list and remove documents.", no_args_is_help=True)
@@ -80,9 +84,7 @@ def add(
             source = await library.source(path)
             _print_report(source, report, await library.documents(source))
             failed |= bool(report.failures) or report == Report()
-        if (waiting := (await space.index.status()).unembedded) > PROGRESS_LINE_EVERY:
-            _complain(f"Embedding {waiting} passages. Stopping now is safe: the server will do the rest.")
-        await space.index.catch_up()
+        await _embed(space.index)
         return failed
 
     if _with_library(home, space, work):
@@ -216,6 +218,15 @@ def _with_library(home: Path | None, space: str | None, work: Callable[["Space",
             return await work(space, library)
 
     return with_space(home, space, opened)
+
+
+async def _embed(index: "Index") -> None:
+    logging.getLogger("yizhan.search").setLevel(logging.INFO)  # That is where downloads report their progress.
+    catching_up = asyncio.create_task(index.catch_up())
+    while not (await asyncio.wait([catching_up], timeout=EMBEDDING_LINE_SECONDS))[0]:
+        if index.embedder.loaded and (left := (await index.status()).unembedded):
+            _complain(f"Embedding: {left} passages to go. Stopping now is safe: the server will do the rest.")
+    await catching_up
 
 
 @contextmanager

@@ -25,7 +25,7 @@ web:
 # Chat models, in failover order: any OpenAI-compatible API. With none, Yizhan quotes your documents.
 {models}
 
-# Search by meaning as well as by keyword. The default model is downloaded on first use.
+# Search by meaning as well as by keyword. The default models are downloaded on first use.
 # embedding:
 #   model: none
 

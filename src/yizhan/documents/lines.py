@@ -8,6 +8,21 @@ _ITEM = re.compile(
     r"|[QA问問答]\d*[:：])"
 )
 _CHAPTER = re.compile(r"第[\d一二三四五六七八九十百零]+([章节節])\s*[^。；，]{1,25}")
+_ARTICLE = re.compile(
+    r"^[ \t\u3000]*(?:第[\d一二三四五六七八九十百千零〇]+[条條](?![第的、和至规規所])"
+    r"|(?:Article|Section|Clause|Rule|§) ?\d[\d.]*[.:)]? +[^a-z]|[Q问問]\d*[:：])",
+    re.MULTILINE,
+)
+
+
+def starts_article(text: str) -> bool:
+    """A numbered article of a regulation, or a question in a list of them. A mention of an article is not one."""
+    return bool(_ARTICLE.match(text))
+
+
+def split_articles(text: str) -> list[str]:
+    starts = [0, *(found.start() for found in _ARTICLE.finditer(text) if found.start())]
+    return [text[start:end] for start, end in zip(starts, [*starts[1:], len(text)], strict=True)]
 
 
 def starts_item(line: str) -> bool:

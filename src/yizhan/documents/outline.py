@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from yizhan.documents.lines import split_articles, starts_article
 from yizhan.documents.passage import Passage
 from yizhan.documents.sentences import sentence_spans
 
@@ -44,8 +45,8 @@ class Outline:
 
     def paragraph(self, text: str, where: str = "", *, fallback: str = "") -> None:
         """`where` is a page or slide, which no passage crosses. Without it the heading serves, else `fallback`."""
-        for piece in _pieces(text.strip()):
-            last = self._passages[-1] if self._joinable else None
+        for piece in (piece for article in split_articles(text) for piece in _pieces(article.strip())):
+            last = self._passages[-1] if self._joinable and not starts_article(piece) else None
             if last and where in ("", last.where) and _belong_together(last.text, piece):
                 self._passages[-1] = Passage(f"{last.text}\n{piece}", last.where, last.headings)
             else:
@@ -76,6 +77,8 @@ class Outline:
 
 def _belong_together(first: str, second: str) -> bool:
     a, b = width(first), width(second)
+    if starts_article(first):
+        return a + b < _LONGEST_JOINED or (a < _SHORT and a + b < LONGEST)
     return a + b < LONGEST if a < _SHORT else b < _SHORT and a + b < _LONGEST_JOINED
 
 

@@ -16,6 +16,15 @@ _WANTS_A_PERSON = (
     rf"|get me|i (?:want|need)) (?:{_SOMEONE}|someone|somebody)(?:,? (?:please|now))*\W*$"
     r"|^\W*(?:a )?(?:human(?: agent)?|real person|live agent)(?:,? please)?\W*$"
 )
+_DISPUTES = (
+    r"\W*(?:(?:no|nope|hmm+|sorry|um)\W+)*"
+    r"(?:(?:(?:that|this|it|you|(?:that|this|the|your) answer)(?:['’]s|['’]re| is| are| was)? )?(?:just |totally |all )?"
+    r"(?:wrong(?: answer)?|incorrect|outdated|out of date|(?:not|isn['’]t) (?:right|correct|true|it|helpful"
+    r"|what i (?:asked|meant|wanted)(?: for)?)|(?:doesn|didn)['’]?t (?:help|answer my question))"
+    r"|(?:[你这那]个?)?(?:回答|答案|[说答]得?的?)?(?:好像|完全|根本)?(?:不对|不正确|不准确?|错了|有误|是错的)[吧啊呀哦]?"
+    r"|答非所问|(?:我问的)?不是(?:问)?这个)"
+    r"(?:[,.!，。！;；:：~]+\s*(?P<note>[^?？]*)|\W*)"
+)
 _ASKS = (
     r"[?？吗呢嘛几哪谁啥]|怎么|怎样|如何|什么|多少|多久|是否|有没有|能不能|能否|可不可以|不了|不上|[坏丢忘]了|失败|报错"
     r"|\b(?:what|when|where|who|which|why|how|need|can['’]?t|cannot|won['’]t|broken)\b"
@@ -31,6 +40,13 @@ _FIRST_PERSON = r"\b(?:i|me|my|mine|myself)\b|我|本人|俺"
 
 def wants_a_person(text: str) -> bool:
     return len(text) <= LONGEST_REQUEST and re.search(_WANTS_A_PERSON, text.lower(), re.MULTILINE) is not None
+
+
+def dispute_in(text: str) -> str | None:
+    """None unless it says that an answer was wrong, and asks nothing new. Otherwise whatever it adds."""
+    found = len(text) <= LONGEST_REQUEST and re.fullmatch(_DISPUTES, text.strip(), re.IGNORECASE)
+    note = (found["note"] or "").strip() if found else None
+    return None if note and is_phrased_as_question(note) else note
 
 
 def is_phrased_as_question(text: str) -> bool:

@@ -13,7 +13,8 @@ from yizhan.core.language import language_of
 from yizhan.core.readers import EVERYONE, Readers, groups_audience
 from yizhan.core.sources import Entry
 from yizhan.jobs.work import Work
-from yizhan.knowledge.answers import ANSWERS, Answers, citation
+from yizhan.knowledge.answers import ANSWERS, Answers
+from yizhan.knowledge.quoting import citation
 from yizhan.knowledge.shingling import words
 from yizhan.store import evaluations, messages, traces
 from yizhan.store.db import Db

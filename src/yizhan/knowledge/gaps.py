@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from yizhan.core.readers import ANYONE
-from yizhan.gate.handoff import is_personal, is_phrased_as_question, is_small_talk, wording
+from yizhan.gate.handoff import dispute_in, is_personal, is_phrased_as_question, is_small_talk, wording
 from yizhan.gate.intents import Intents
 from yizhan.knowledge.answers import Answers
 from yizhan.knowledge.question import LIGHT_WORD, understand
@@ -33,7 +33,12 @@ class Gap:
 
 def is_real_question(text: str, intents: Intents) -> bool:
     """Not a pleasantry, and not a stray word. It may load a dictionary, so keep it off the event loop."""
-    if intents.social(text) or is_small_talk(text) or len(set(wording(text).split())) < 2:
+    if (
+        intents.social(text)
+        or is_small_talk(text)
+        or dispute_in(text) is not None
+        or len(set(wording(text).split())) < 2
+    ):
         return False
     question = understand(text)
     return question.has_subject and (len(question.keys) > 1 or is_phrased_as_question(text))
@@ -57,7 +62,7 @@ async def rank_gaps(store: Store, answers: Answers, *, since: float, limit: int)
         if len(ranked) == limit:
             break
         quoted = await answers.quote(gap.question, ANYONE, "en")
-        if not any(source.at >= gap.last_asked for source in quoted.sources):
+        if quoted.verdict.kind != "answered" or all(source.at < gap.last_asked for source in quoted.sources):
             ranked.append(gap)
     return ranked
 

@@ -98,6 +98,8 @@ class Api:
 class ApiEmbedder:
     """Providers limit batches and texts differently and word their refusals freely, so limits are found by halving."""
 
+    prefixes = ("", "")
+
     def __init__(self, api: Api, dimensions: int) -> None:
         self._api = api
         self._dimensions = dimensions

@@ -14,12 +14,12 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import describe
 from yizhan.core.sources import Hit
 from yizhan.search.keyword_indexes import KeywordIndexes
-from yizhan.search.meaning import PATIENCE_SECONDS, Embedded, Meaning
+from yizhan.search.meaning import Embedded, Meaning
 from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
-from yizhan.search.ranking import best_of, fuse, reranked
+from yizhan.search.ranking import fused_order, match_score
 from yizhan.search.terms import phrasings, question_terms
-from yizhan.store import entries
+from yizhan.store import documents, entries
 from yizhan.store.entries import Head
 from yizhan.store.store import Store
 
@@ -31,7 +31,6 @@ __all__ = ["Index", "IndexStatus", "Query", "copy_index"]
 LONGEST_QUERY = 2000
 FEWEST_FUSED = 30
 """Candidates from each of keywords and vectors, when fewer hits than this are wanted."""
-RERANKED = 20
 WRITE_AFTER = 200
 """Changes that may wait in memory before the upkeep writes them to the files."""
 AFTER_FAILURE_SECONDS = 30
@@ -64,33 +63,38 @@ class Index:
         self._settings = settings
         self._to_write, self._to_embed = asyncio.Event(), asyncio.Event()
         self._keywords = KeywordIndexes(store, folder)
-        self._embedder = OptionalModel(
+        self.embedder = OptionalModel(
             "embedding model",
             lambda: settings().embedding,
             partial(open_embedder, http=http),
             models_folder,
+            http,
             self._to_embed.set,
         )
-        self._reranker: OptionalModel[Reranker] = OptionalModel(
-            "reranker", lambda: settings().search.reranker, partial(open_reranker, http=http), models_folder
+        self.reranker: OptionalModel[Reranker] = OptionalModel(
+            "reranker",
+            lambda: settings().search.reranker_beside(settings().embedding),
+            partial(open_reranker, http=http),
+            models_folder,
+            http,
         )
-        self._meaning = Meaning(store, folder, self._embedder)
+        self._meaning = Meaning(store, folder, self.embedder, settings)
 
     async def search(self, query: Query) -> list[Hit]:
         """The best `k` that the readers may see, best first, of all that any process has committed by now.
 
-        Scores run from 0 to 1. Polite filler is dropped and synonyms are tried. There is no need to `catch_up` first,
+        Their order fuses keywords and meaning; their scores are `match_score`, and need not fall.
+        Polite filler is dropped and synonyms are tried. There is no need to `catch_up` first,
         though an entry is found only by its words until it has been embedded.
         """
         positions = await self._positions(query.collections)
         text = query.text.strip()[:LONGEST_QUERY]
         if not positions or query.k < 1 or not text:
             return []
-        reranking = self._reranker.source is not None
-        wider = replace(query, text=text, k=max(query.k, RERANKED) if reranking else query.k)
         embedded = await self._meaning.embed_question(text)
-        hits = await self._keywords.use(positions, partial(self._search, wider, embedded, positions))
-        return (await self._rerank(text, hits) if reranking and hits else hits)[: query.k]
+        return await self._keywords.use(
+            positions, partial(self._search, replace(query, text=text), embedded, positions)
+        )
 
     def phrasings(self, question: str) -> list[str]:
         """The question, then the same in other words from `search.synonyms`."""
@@ -115,12 +119,13 @@ class Index:
         return await self._meaning.similarities(text, candidates)
 
     async def catch_up(self) -> None:
-        """Index and embed all that is committed. This waits for the embedding model, even for its download."""
+        """Index and embed all that is committed. This waits for the models, even for their download."""
         for collection, head in (await self._heads()).items():
             await self._keywords.write_up_to(collection, head.position)
         targets = await self._positions()
         while await self._meaning.embed_some(targets):
             continue
+        await self._fetch_reranker()
 
     async def keep_pace(self) -> None:
         """Call it after each batch of an import: the database can run ahead of the index, and searches would wait."""
@@ -135,11 +140,11 @@ class Index:
 
     async def status(self) -> IndexStatus:
         done = await self._meaning.progress()
-        targets = await self._positions() if self._embedder.source else {}
+        targets = await self._positions() if self.embedder.source else {}
         return IndexStatus(
             {name: head.size for name, head in (await self._heads()).items()},
             sum(max(0, position - done.get(name, 0)) for name, position in targets.items()),
-            tuple(filter(None, (self._embedder.problem, self._reranker.problem))),
+            tuple(filter(None, (self.embedder.problem, self.reranker.problem))),
         )
 
     def wake(self) -> None:
@@ -158,14 +163,20 @@ class Index:
 
     async def close(self) -> None:
         """After `run_forever` is cancelled, and before the store is closed."""
-        self._embedder.close()
-        self._reranker.close()
+        self.embedder.close()
+        self.reranker.close()
         await self._keywords.close()
 
     async def _embed_some(self) -> float | None:
-        if self._embedder.source is None:
-            return None
-        return 0 if await self._meaning.embed_some(await self._positions()) else self._embedder.retry_in
+        if self.embedder.source and await self._meaning.embed_some(await self._positions()):
+            return 0
+        await self._fetch_reranker()
+        return self.embedder.retry_in or self.reranker.retry_in
+
+    async def _fetch_reranker(self) -> None:
+        """Only documents are reranked, so a home with none does not download it."""
+        if self.reranker.source and await self._positions([documents.COLLECTION]):
+            await self.reranker.fetch()
 
     async def _heads(self) -> dict[str, Head]:
         return await self._store.glance(entries.heads)
@@ -188,20 +199,11 @@ class Index:
             if embedded:
                 vectors = self._meaning.vectors(embedded.model)
                 by_meaning |= vectors.search(collection, position, embedded.vectors[0], query, limit, found)
-        scores = fuse(by_words, by_meaning)
-        best = best_of(scores, query.k)
+        best = fused_order(by_words, by_meaning, query.k)
         # The database has the last word on what exists and who may see it.
         stored = self._store.read_here(entries.get_many, best)
-        return [Hit(stored[id_], scores[id_]) for id_ in best if id_ in stored and query.admits(stored[id_])]
-
-    async def _rerank(self, question: str, hits: list[Hit]) -> list[Hit]:
-        judged = [hit.entry for hit in hits[:RERANKED]]
-        contexts = await self._store.read(entries.contexts, [entry.id for entry in judged])
-        texts = [entries.searched_text(contexts.get(entry.id, ""), entry.text) for entry in judged]
-        relevance = await self._reranker.use(lambda model: model.relevance(question, texts), patience=PATIENCE_SECONDS)
-        # Entries may have been removed while the reranker worked.
-        alive = await self._store.read(entries.audiences, [hit.entry.id for hit in hits])
-        return [hit for hit in (reranked(hits, relevance) if relevance else hits) if hit.entry.id in alive]
+        found_now = [stored[id_] for id_ in best if id_ in stored and query.admits(stored[id_])]
+        return [Hit(entry, match_score(by_words.get(entry.id, 0), by_meaning.get(entry.id))) for entry in found_now]
 
 
 def copy_index(source_folder: Path, target_folder: Path) -> None:

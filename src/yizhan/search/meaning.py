@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from yizhan.config.search import ModelSource
+from yizhan.config.settings import CurrentSettings
 from yizhan.search.locks import POLL_SECONDS, held
 from yizhan.search.models import Embedder, OptionalModel
 from yizhan.search.query import Query
-from yizhan.search.terms import normalise, without_courtesy
+from yizhan.search.terms import model_input, without_courtesy
 from yizhan.search.vector_math import STORED_AS
 from yizhan.store import entries, vectors
 from yizhan.store.entries import Added
@@ -22,8 +23,6 @@ from yizhan.store.vectors import NewVector
 if TYPE_CHECKING:
     from yizhan.search.models import Vectors
 
-PATIENCE_SECONDS = 5.0
-"""How long a turn waits for a model, to load and then to answer."""
 BATCH = 32
 DROP_AT_ONCE = 500
 LONGEST_TEXT = 4000
@@ -59,7 +58,10 @@ class Embedded:
 
 
 class Meaning:
-    def __init__(self, store: Store, folder: Path, embedder: OptionalModel[Embedder]) -> None:
+    def __init__(
+        self, store: Store, folder: Path, embedder: OptionalModel[Embedder], settings: CurrentSettings
+    ) -> None:
+        self._settings = settings
         self._store = store
         self._lock = folder / "embedding.lock"
         self._embedder = embedder
@@ -70,9 +72,9 @@ class Meaning:
         """The last few are kept, as a turn puts one question to several collections."""
         embedder, source = self._embedder.loaded, self._embedder.source
         kept = self._questions.get(question)
-        if kept and embedder and source and kept.model == _name(source) + embedder.fingerprint:
+        if kept and embedder and source and kept.model == self._model_name(source, embedder):
             return kept
-        embedded = await self._embed(map(without_courtesy, [question]), PATIENCE_SECONDS)
+        embedded = await self._embed(map(without_courtesy, [question]), asked=True)
         if embedded and embedded.vectors.any():
             self._questions[question] = embedded
             if len(self._questions) > QUESTIONS_KEPT:
@@ -83,7 +85,7 @@ class Meaning:
         asked = await self.embed_question(question[:LONGEST_TEXT])
         if asked is None or not candidates:
             return None if asked is None else []
-        others = await self._embed(candidates, PATIENCE_SECONDS)
+        others = await self._embed(candidates)
         return list((others.vectors @ asked.vectors[0]).tolist()) if others and others.model == asked.model else None
 
     def vectors(self, model: str) -> VectorIndex:
@@ -100,7 +102,7 @@ class Meaning:
             return {}
         done = await self._store.read(vectors.positions)
         if embedder:
-            return done.get(_name(source) + embedder.fingerprint, {})
+            return done.get(self._model_name(source, embedder), {})
         # Going by the name alone spares an idle server from loading the model.
         return next((found for model, found in done.items() if model.startswith(_name(source))), {})
 
@@ -111,7 +113,7 @@ class Meaning:
         embedder, source = await self._embedder.ready(), self._embedder.source
         if embedder is None or source is None:
             return False
-        model = _name(source) + embedder.fingerprint
+        model = self._model_name(source, embedder)
         with contextlib.suppress(TimeoutError), held(self._lock):
             done = (await self._store.read(vectors.positions)).get(model, {})
             for collection, target in targets.items():
@@ -132,22 +134,39 @@ class Meaning:
         added = (await self._store.read(entries.changes_between, collection, after, until)).added
         new = {}
         if added:
-            embedded = await self._embed([entries.searched_text(one.context, one.entry.text) for one in added], None)
+            embedded = await self._embed(
+                (model_input(one.context, one.entry.text) for one in added), in_background=True
+            )
             if embedded is None or embedded.model != model:
                 return False
             new = _by_entry(added, embedded.vectors)
         await self._store.write(vectors.add, model, collection, new, until)
         return True
 
-    async def _embed(self, texts: Iterable[str], patience: float | None) -> Embedded | None:
+    async def _embed(
+        self, texts: Iterable[str], *, asked: bool = False, in_background: bool = False
+    ) -> Embedded | None:
         if (source := self._embedder.source) is None:
             return None
 
         async def embed(embedder: Embedder) -> Embedded:
-            found = await embedder.embed(map(_prepared, texts))
-            return Embedded(_name(source) + embedder.fingerprint, found)
+            prefix = self._prefixes(embedder)[0 if asked else 1]
+            # APIs refuse an empty text.
+            found = await embedder.embed(prefix + (text[:LONGEST_TEXT].strip() or ".") for text in texts)
+            return Embedded(self._model_name(source, embedder), found)
 
-        return await self._embedder.use(embed, patience=patience)
+        return await self._embedder.use(embed, in_background=in_background)
+
+    def _prefixes(self, embedder: Embedder) -> tuple[str, str]:
+        given, (query, passage) = self._settings().embedding, embedder.prefixes
+        return (
+            query if given.query_prefix is None else given.query_prefix,
+            passage if given.passage_prefix is None else given.passage_prefix,
+        )
+
+    def _model_name(self, source: ModelSource, embedder: Embedder) -> str:
+        """What vectors are stored under. Those made with another prefix cannot be mixed with these."""
+        return _name(source) + embedder.fingerprint + self._prefixes(embedder)[1]
 
     async def _drop_all_but(self, model: str) -> None:
         while others := (await self._store.read(vectors.positions)).keys() - {model}:
@@ -158,11 +177,6 @@ def _name(source: ModelSource) -> str:
     """Two servers may give one name to different models. An address can hold a secret, so it is not stored."""
     where = hashlib.sha256(source.base_url.encode()).hexdigest()[:8] if source.base_url else "local"
     return f"{source.model}@{where}#"
-
-
-def _prepared(text: str) -> str:
-    # APIs refuse an empty text.
-    return normalise(text[:LONGEST_TEXT]).strip() or "."
 
 
 def _by_entry(added: Sequence[Added], found: "Vectors") -> dict[int, NewVector]:

@@ -1,29 +1,39 @@
 """Embedding and reranking on this machine, with ONNX Runtime."""
 
 import asyncio
-import json
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from yizhan.core.errors import Problem
-from yizhan.search.model_files import CONFIG, POOLING, TOKENIZER, weights_in
+from yizhan.search.model_files import CONFIG, LENGTH, POOLING, PROMPTS, TOKENIZER, read_json, weights_in
+from yizhan.search.tokenizing import open_tokenizer
+from yizhan.search.vector_math import logistic, unit_rows
 
 if TYPE_CHECKING:
     from yizhan.search.models import Vectors
 
+T = TypeVar("T")
+
 MOST_TOKENS = 512
+POOLS: dict[str, Callable[[Any], Any]] = {
+    "cls": lambda tokens: tokens[0],
+    "lasttoken": lambda tokens: tokens[-1],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.mean(axis=0),
+}
 
 
 class _Network:
     def __init__(self, folder: Path) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
 
         weights = weights_in(folder)
         if weights is None or not (folder / TOKENIZER).is_file():
-            raise Problem(f"{folder} lacks the model's files.", next_step=f"It needs model.onnx and {TOKENIZER}.")
+            raise Problem(f"{folder} lacks the model's files.", next_step=f"It needs its weights and {TOKENIZER}.")
         options = onnxruntime.SessionOptions()
         # Chats keep half the cores, and an idle model keeps neither a core nor its working memory.
         options.intra_op_num_threads = max(1, min(8, (os.cpu_count() or 1) // 2))
@@ -32,46 +42,52 @@ class _Network:
         options.log_severity_level = 3
         try:
             self._session = onnxruntime.InferenceSession(str(weights), options, ["CPUExecutionProvider"])
-            tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            trained_on = read_json(folder, LENGTH).get("max_seq_length") or MOST_TOKENS
+            self._tokenize = open_tokenizer(folder, min(MOST_TOKENS, trained_on))
         except Exception as error:
             # ONNX Runtime's errors have no common base.
             raise Problem(
                 f"The model in {folder} could not be read ({error}).",
                 next_step="Replace its files, or delete the folder if it was downloaded.",
             ) from error
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(MOST_TOKENS)
-        self._tokenizer = tokenizer
         self._inputs = [given.name for given in self._session.get_inputs()]
+        # A thread of its own: a burst of questions queues here, and not in the pool that every chat shares.
+        self._thread = ThreadPoolExecutor(1, "model")
         self.size = weights.stat().st_size
+
+    async def on_its_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
 
     def run(self, text: str, pair: str | None = None) -> Any:
         """One text at a time: on a CPU, what a batch saves is spent on its padding."""
         import numpy
 
-        encoded = self._tokenizer.encode(text, pair)
-        given = {"input_ids": encoded.ids, "attention_mask": encoded.attention_mask, "token_type_ids": encoded.type_ids}
+        ids, kinds = self._tokenize(text, pair)
+        given = {"input_ids": ids, "attention_mask": [1] * len(ids), "token_type_ids": kinds}
         return self._session.run(None, {name: numpy.array([given[name]], numpy.int64) for name in self._inputs})[0][0]
 
 
 class OnnxEmbedder:
     def __init__(self, folder: Path) -> None:
         self._network = _Network(folder)
-        self._first_token = _pools_by_first_token(folder)
-        self.fingerprint = f"{self._network.size}-{'cls' if self._first_token else 'mean'}"
+        # ONNX exports often drop the files that say how a model is used, and then only its name tells.
+        name = f"{folder.name} {read_json(folder, CONFIG).get('_name_or_path', '')}".lower()
+        self._pooling = _pooling(read_json(folder, POOLING), name)
+        self.prefixes = _prefixes(read_json(folder, PROMPTS).get("prompts") or {}, name)
+        self.fingerprint = f"{self._network.size}-{self._pooling}"
 
     async def embed(self, texts: Iterable[str]) -> "Vectors":
-        return await asyncio.to_thread(self._embed, texts)
+        waiting, rows = iter(texts), []
 
-    def _embed(self, texts: Iterable[str]) -> "Vectors":
-        from yizhan.search.vector_math import unit_rows
+        def embed_next() -> Any:
+            text = next(waiting, None)
+            output = None if text is None else self._network.run(text)
+            return output if output is None or output.ndim == 1 else POOLS[self._pooling](output)
 
-        return unit_rows([self._pool(self._network.run(text)) for text in texts])
-
-    def _pool(self, output: Any) -> Any:
-        if output.ndim == 1:
-            return output
-        return output[0] if self._first_token else output.mean(axis=0)
+        # Text by text, so that a question does not wait for a whole batch of an import.
+        while (row := await self._network.on_its_thread(embed_next)) is not None:
+            rows.append(row)
+        return unit_rows(rows)
 
 
 class OnnxReranker:
@@ -79,20 +95,22 @@ class OnnxReranker:
         self._network = _Network(folder)
 
     async def relevance(self, question: str, texts: Sequence[str]) -> list[float]:
-        return await asyncio.to_thread(lambda: [self._relevance(question, text) for text in texts])
+        return await self._network.on_its_thread(lambda: [self._relevance(question, text) for text in texts])
 
     def _relevance(self, question: str, text: str) -> float:
-        from yizhan.search.vector_math import logistic
-
         output = self._network.run(question, text)
         if output.size != 1:
             raise Problem("It gives no single score for a pair of texts.", next_step="Name a cross-encoder.")
         return logistic(output.item())
 
 
-def _pools_by_first_token(folder: Path) -> bool:
-    """ONNX exports often drop the file that says so, and then only the name tells a BGE model from the rest."""
-    if (folder / POOLING).is_file():
-        return bool(json.loads((folder / POOLING).read_bytes()).get("pooling_mode_cls_token"))
-    config = json.loads((folder / CONFIG).read_bytes()) if (folder / CONFIG).is_file() else {}
-    return "bge" in f"{folder.name} {config.get('_name_or_path', '')}".lower()
+def _pooling(config: dict[str, Any], name: str) -> str:
+    chosen = [key.removeprefix("pooling_mode_") for key, on in config.items() if on is True]
+    said = [str(mode).partition("_")[0] for mode in (config.get("pooling_mode"), *chosen)]
+    return next((mode for mode in said if mode in POOLS), "cls" if "bge" in name and not config else "mean")
+
+
+def _prefixes(prompts: dict[str, str], name: str) -> tuple[str, str]:
+    if not any(prompts.values()) and re.search(r"\be5\b", name):
+        return "query: ", "passage: "
+    return prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""

@@ -1,38 +1,34 @@
-"""One score from keywords, vectors and the reranker."""
+"""One order, and one score, from keywords and vectors."""
 
-from collections.abc import Mapping, Sequence
-
-from yizhan.core.sources import Hit
+from collections.abc import Mapping
 
 VECTOR_SHARE = 0.25
+RANK_OFFSET = 6
+"""Reciprocal rank fusion's constant. It is small, so that being first in one list beats being middling in both."""
+KEYWORD_WEIGHT = 1.25
 
 
-def fuse(keywords: Mapping[int, float], cosines: Mapping[int, float]) -> dict[int, float]:
-    """By entry id, from 0 to 1.
+def fused_order(keywords: Mapping[int, float], cosines: Mapping[int, float], limit: int) -> list[int]:
+    """Reciprocal rank fusion, by entry id.
 
-    Scores are mixed, not ranks: a model that is weak in the documents' language gives all of them much the same
-    cosine, which then changes little, where its ranks would be noise at full strength.
+    Keywords weigh as much as their best match is good: an exact code leads, and one stray word in common does not.
     """
     if not cosines:
-        return dict(keywords)
-    fused = {id_: VECTOR_SHARE * cosine if cosine > 0 else 0.0 for id_, cosine in cosines.items()}
-    # An entry that is not embedded yet is taken to be as near as the other keyword matches are.
-    known = [fused[id_] for id_ in keywords if id_ in fused]
-    for id_, keyword in keywords.items():
-        if id_ not in fused:
-            fused[id_] = sum(known) / len(known) if known else VECTOR_SHARE * keyword
-        fused[id_] += (1 - VECTOR_SHARE) * keyword
-    return fused
+        return best_of(keywords, limit)
+    weight = KEYWORD_WEIGHT * max(keywords.values(), default=0)
+    fused = {id_: 1 / (RANK_OFFSET + rank) for rank, id_ in enumerate(best_of(cosines, len(cosines)))}
+    for rank, id_ in enumerate(best_of(keywords, len(keywords))):
+        # An entry that is not embedded yet is taken to rank in meaning as it does in words.
+        fused[id_] = fused.get(id_, 0) + (weight + (id_ not in cosines)) / (RANK_OFFSET + rank)
+    return best_of(fused, limit)
+
+
+def match_score(keyword: float, cosine: float | None) -> float:
+    """From 0 to 1, and mostly by keywords: a rank says nothing of whether anything matched, nor does a cosine."""
+    return keyword if cosine is None else (1 - VECTOR_SHARE) * keyword + VECTOR_SHARE * max(0, cosine)
 
 
 def best_of(scores: Mapping[int, float], limit: int) -> list[int]:
     """Of two that score alike, the newer comes first. None that scores 0 is among them."""
     newest_first = sorted(scores, reverse=True)
     return [id_ for id_ in sorted(newest_first, key=scores.__getitem__, reverse=True)[:limit] if scores[id_] > 0]
-
-
-def reranked(hits: Sequence[Hit], relevance: Sequence[float]) -> list[Hit]:
-    """`relevance` scores the first of the hits. The rest keep their order, below them."""
-    judged = [Hit(hit.entry, score) for hit, score in zip(hits, relevance, strict=False)]
-    judged.sort(key=lambda hit: -hit.score)
-    return judged + [Hit(hit.entry, hit.score * judged[-1].score) for hit in hits[len(judged) :]]

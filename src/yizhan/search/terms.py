@@ -24,6 +24,7 @@ _OTHER_UNSPACED = "\u0e00-\u0eff\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3"  
 _UNSPACED = _HAN + _OTHER_UNSPACED
 _OPENING = rf"(?:\W*+(?:[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]+)){{1,6}}"
 _SHORT_PREFIX = r"(?<![a-z])([a-z]{1,2})-([a-z]+)"  # e-mail and wi-fi are also written as one word
+_ADDRESS = r" ?\(https?://\S{1,500}\)"
 _INVISIBLE = "[\u00ad\u200b-\u200f\u2060\ufeff\ud800-\udfff]"
 
 
@@ -57,6 +58,14 @@ def without_courtesy(question: str) -> str:
     text = normalise(question)
     bare = _pattern(filler.COURTESY).sub(" ", text).lstrip(" ,.!;:?。、~").rstrip(" ,.!;:?。、~")
     return " ".join(bare.split()) or text
+
+
+def model_input(context: str, text: str) -> str:
+    """A text under its two nearest headings, as an embedder or a reranker reads it. Links' addresses only distract."""
+    *_, outer, inner = "", "", *context.splitlines()
+    # A file's name often repeats its title, and every token costs time.
+    headings = inner if inner in outer or not outer else f"{outer} > {inner}"
+    return _pattern(_INVISIBLE).sub("", f"{headings}\n{_pattern(_ADDRESS).sub('', text)}".strip())
 
 
 def question_terms(question: str) -> list[str]:

@@ -19,5 +19,10 @@ def unit_rows(rows: Sequence[Sequence[float]]) -> "Vectors":
     return matrix
 
 
-def logistic(logit: float) -> float:
-    return (1 + math.tanh(logit / 2)) / 2
+def logistic(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2
+
+
+def logit(probability: float) -> float:
+    probability = min(max(probability, 1e-9), 1 - 1e-9)
+    return math.log(probability / (1 - probability))

@@ -212,10 +212,6 @@ def removed_between(db: Db, collection: str, after: int, until: int) -> list[int
     return [row.entry for row in db.all(_REMOVED, collection=collection, after=after, until=until)]
 
 
-def searched_text(context: str, text: str) -> str:
-    return f"{context}\n{text}" if context else text
-
-
 def _log(db: Db, collection: str, ids: Sequence[int], *, added: bool) -> None:
     if not ids:
         return

@@ -13,8 +13,8 @@ from yizhan.store import steps, tool_calls
 from yizhan.store.db import Db
 
 WITHOUT_MODEL = Phrase(
-    "(The model is unavailable, so I looked in the documents without it.)",
-    "（模型暂时不可用，以上是直接查找文档的结果。）",
+    "(The model is unavailable, so I answered without it.)",
+    "（模型暂时不可用，以上回复没有用到模型。）",
 )
 ALREADY_RAN = Phrase(
     "(Before that I had already run {tools}. Check the result before you ask again.)",

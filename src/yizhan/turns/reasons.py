@@ -19,6 +19,8 @@ CHINESE = {
     "it asked to forget something": "要求忘掉一件事",
     "the model found no answer": "模型没有找到答案",
     "no passage matches the question well enough": "没有与问题足够相符的段落",
+    "nothing here can answer that": "这里没有能回答它的内容",
+    "it said that the last answer was wrong": "指出上一个回答不对",
     "memory has no answer": "记忆中没有答案",
     "a tool call waits for approval": "工具调用在等待审批",
     "they asked for a person": "要求转人工",

@@ -21,6 +21,7 @@ ORDER = (
     "ledger",
     "memory",
     "social",
+    "disputes",
     "knowledge",
     "tools",
     "skills",

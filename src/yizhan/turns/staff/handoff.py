@@ -74,12 +74,13 @@ class Handing:
         """What is said to a personal account is its owner's business."""
         return _from_a_person(turn) and not self.personal.holds(turn.chat.id)
 
+    def takes(self, db: Db, turn: Turn) -> bool:
+        return self.may_hand_off(turn) and handoffs.takes_more(db, self.settings(), turn.chat.id, turn.asker.identity)
+
     def hand_off(self, db: Db, turn: Turn) -> bool:
-        """For the model's tool."""
-        settings = self.settings()
-        if not (self.may_hand_off(turn) and handoffs.takes_more(db, settings, turn.chat.id, turn.asker.identity)):
+        if not self.takes(db, turn):
             return False
-        handoffs.hand_off(db, settings, asking_of(turn.messages[-1], turn.text), turn.language, turn.now)
+        handoffs.hand_off(db, self.settings(), asking_of(turn.messages[-1], turn.text), turn.language, turn.now)
         return True
 
     def on_arrival(self, db: Db, arrival: Arrival) -> None:
@@ -123,7 +124,7 @@ class Handing:
         if not is_real_question(turn.text, self._intents):
             return None, False
         settings, asking = self.settings(), asking_of(turn.messages[-1], turn.text)
-        if self.may_hand_off(turn) and handoffs.takes_more(db, settings, turn.chat.id, turn.asker.identity):
+        if self.takes(db, turn):
             return lambda db: handoffs.hand_off(db, settings, asking, turn.language, turn.now), True
         return lambda db: gaps.add(db, asking), False
 

@@ -9,11 +9,11 @@ from yizhan.conversation import outbox
 from yizhan.conversation.owners import tell_owners
 from yizhan.core.clock import Clock
 from yizhan.core.language import Language, Phrase
-from yizhan.core.readers import OPERATOR, Audience, Person, person_audience
+from yizhan.core.readers import Audience, Person, person_audience
 from yizhan.core.sources import Grounds
 from yizhan.jobs.job import Job
 from yizhan.knowledge import lessons as shelf
-from yizhan.knowledge.answers import Answers
+from yizhan.knowledge.answers import ANSWERS, Answers
 from yizhan.people.directory import person_of
 from yizhan.store import approvals, chats, gaps, lessons
 from yizhan.store.approvals import Approval
@@ -21,7 +21,6 @@ from yizhan.store.db import Db
 from yizhan.store.lessons import Lesson
 from yizhan.store.store import Store
 
-CANDIDATES = 6
 LISTED = 10
 
 OFFER = Phrase(
@@ -141,8 +140,8 @@ class Offers:
 
     async def offer(self, job: Job[OfferAnswer]) -> None:
         handoff = await self.store.read(approvals.get, job.work.approval)
-        hits = await self.answers.recall(matter_of(handoff).question, OPERATOR, k=CANDIDATES) if handoff else []
-        alike = [found for hit in hits if (found := shelf.handoff_behind(hit.entry))]
+        saved = await self.answers.matching(matter_of(handoff).question, ANSWERS) if handoff else []
+        alike = [found for entry in saved if (found := shelf.handoff_behind(entry))]
         await job.finish(self._offer, job.work.approval, alike)
 
     def _offer(self, db: Db, handoff_id: int, alike: list[int]) -> None:

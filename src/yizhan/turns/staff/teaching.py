@@ -13,7 +13,7 @@ from yizhan.conversation.turn import Outcome, Turn
 from yizhan.core.clock import Clock
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
-from yizhan.core.readers import ANYONE, EVERYONE, OPERATOR, Audience, person_audience
+from yizhan.core.readers import ANYONE, EVERYONE, Audience, person_audience
 from yizhan.core.sources import Entry
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job, Later
@@ -26,7 +26,6 @@ from yizhan.store.db import Db
 from yizhan.store.lessons import Lesson
 from yizhan.store.store import Store
 
-RELATED = 6
 LONGEST_REMINDER = 80
 REVIEW_AFTER = 1.0
 REVIEW_WITHIN = 10.0
@@ -118,11 +117,10 @@ class Teaching:
         return outcome
 
     async def _related(self, handoff: Approval) -> list[Entry]:
-        """Searched as the operator: staff may have answered from a document that the asker cannot see."""
+        """The passages that the answer rests on. Staff may have answered from a document that the asker cannot see."""
         matter = matter_of(handoff)
         texts = (matter.question, handoff.text or matter.earlier_answer)
-        found = [hit.entry for text in texts for hit in await self.answers.recall(text, OPERATOR, k=RELATED)]
-        return [entry for entry in found if entry.collection == DOCUMENTS]
+        return [entry for text in texts for entry in await self.answers.matching(text, DOCUMENTS)]
 
     def _answered(self, db: Db, handoff: Approval, related: list[Entry]) -> None:
         matter, now = matter_of(handoff), self.clock.now()

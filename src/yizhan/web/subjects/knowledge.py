@@ -231,7 +231,9 @@ async def try_search(visit: Owner, q: Words = "", reader: Words = "", language: 
     """What a question finds. `reader` is an identity, a group chat's id or `everyone`; with none, all is searched."""
     readers, answers = await visit.space.store.read(_readers, visit, reader.strip()), visit.space.answers
     hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, language)
-    return SearchTrial(bool(quoted.sources), to_html(quoted.text), [_passage(hit.entry, hit.score) for hit in hits])
+    return SearchTrial(
+        quoted.verdict.kind == "answered", to_html(quoted.text), [_passage(hit.entry, hit.score) for hit in hits]
+    )
 
 
 @router.get("/gaps")

@@ -70,6 +70,8 @@ class SystemHealth:
     channels: list[LinkHealth]
     models: list[LinkHealth]
     config_broken: bool
+    search: tuple[str, ...]
+    """Why keywords are answering in place of a search model."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,10 @@ async def report_health(visit: Owner) -> SystemHealth:
         LinkHealth(model.name, model.model, "down" if model.problem else "up", scrub(model.problem or ""))
         for model in visit.host.pool.health()
     ]
-    return SystemHealth(channels, models, config.problem is not None)
+    search = await visit.space.index.status() if await visit.space.answers.has_documents() else None
+    return SystemHealth(
+        channels, models, config.problem is not None, tuple(map(scrub, search.problems if search else ()))
+    )
 
 
 @router.get("/decisions")

@@ -1,0 +1,85 @@
+"""Downloads from a Hugging Face model repository. The hub's own client starts over after a restart; this resumes."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import aiohttp
+from pydantic import BaseModel, Field, ValidationError
+
+from yizhan.core.errors import Problem
+
+HUB = "https://huggingface.co"
+SILENCE = aiohttp.ClientTimeout(sock_connect=15, sock_read=120)
+CHUNK = 1 << 20
+MB = 1_000_000
+
+
+class _File(BaseModel):
+    rfilename: str
+
+
+class _Listing(BaseModel):
+    sha: str = Field(pattern=r"^\w+$")
+    siblings: list[_File]
+
+
+@dataclass(frozen=True)
+class Repository:
+    name: str
+    folder: Path
+    http: aiohttp.ClientSession
+    revision: str
+    files: frozenset[str]
+
+    @classmethod
+    async def find(cls, name: str, folder: Path, http: aiohttp.ClientSession) -> "Repository":
+        with _explained(folder):
+            async with _get(http, f"api/models/{name}", {}) as response:
+                response.raise_for_status()
+                listing = _Listing.model_validate_json(await response.read())
+        return cls(name, folder, http, listing.sha, frozenset(file.rfilename for file in listing.siblings))
+
+    async def fetch(self, file: str, report: Callable[[str], None]) -> None:
+        # The revision is in the name, so that the halves of two versions are never joined.
+        target, partial = self.folder / file, self.folder / f"{file}.{self.revision}.partial"
+        with _explained(self.folder):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with partial.open("ab") as kept:
+                # One byte is fetched again, since a server refuses a range that starts at the end of its file.
+                start = max(0, kept.tell() - 1)
+                headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+                async with _get(self.http, f"{self.name}/resolve/{self.revision}/{file}", headers) as response:
+                    response.raise_for_status()
+                    done = start if response.status == 206 else 0
+                    kept.truncate(done)
+                    size = done + (response.content_length or 0)
+                    async for chunk in response.content.iter_chunked(CHUNK):
+                        done += await asyncio.to_thread(kept.write, chunk)
+                        if done >= MB:
+                            report(f"downloading {file}, {done // MB} of {max(size, done) // MB} MB")
+            partial.replace(target)
+
+
+def _get(
+    http: aiohttp.ClientSession, path: str, headers: dict[str, str]
+) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+    token = {"Authorization": f"Bearer {os.environ['HF_TOKEN']}"} if os.environ.get("HF_TOKEN") else {}
+    endpoint = (os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
+    return http.get(f"{endpoint}/{path}", headers=headers | token, timeout=SILENCE)
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (aiohttp.ClientError, OSError, ValidationError) as error:
+        status = f"the hub answered {error.status}" if isinstance(error, aiohttp.ClientResponseError) else ""
+        cause = status or str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
+        raise Problem(
+            f"It could not be downloaded ({cause}).",
+            next_step=f"Check the name, set HF_ENDPOINT to a mirror, put its files in {folder}, or set `model: none`.",
+        ) from error
