@@ -35,7 +35,8 @@ FIGURES = {"throughput": "cpu_ms_per_answer", "latency": "p50_ms", "idle": "rss_
 async def fill(folder: Path, kind: str) -> None:
     home = Home(folder)
     home.create()
-    home.config_file.write_text(json.dumps({"embedding": {"model": EMBEDDING[kind]}}))
+    config = {"embedding": {"model": EMBEDDING[kind]}, "search": {"reranker": {"model": "none"}}}
+    home.config_file.write_text(json.dumps(config))
     async with open_runtime(home, Secrets()) as runtime:
         space = await runtime.space()
         if kind == "messages":

@@ -180,7 +180,8 @@ async def test_a_home_moves_to_postgresql_with_its_vectors_files_and_waiting_wor
         return {hit.entry.text: hit.score for hit in hits}
 
     async with EmbeddingServer() as embedder:
-        world = World(tmp_path / "home", clock, {"embedding": embedder.settings()})
+        config = {"embedding": embedder.settings(), "search": {"reranker": {"model": "none"}}}
+        world = World(tmp_path / "home", clock, config)
         await world.start()
         for name, text in (("leave.md", LEAVE), ("wifi.md", "The wifi is Guest-5G."), ("gone.md", "Old news.")):
             await world.add_document(name, text)

@@ -20,7 +20,7 @@ async def test_good_files_go_in_beside_a_damaged_one_though_the_embedder_takes_f
     (folder / "leave.DOCX").write_bytes(files.docx("# Leave", "Staff get 12 days of leave."))
     (folder / "broken.pdf").write_bytes(b"%PDF-1.7\n1 0 obj\n<< /Type /Cat")
     async with EmbeddingServer(largest_batch=10) as embedder:
-        product.configure(embedding=embedder.settings())
+        product.configure(embedding=embedder.settings(), search={"reranker": {"model": "none"}})
         added = await product.call("kb", "add", folder)
         found = await product.call("kb", "search", "--json", "-k", "1", "-", stdin="car\n\ndays of leave\n")
     assert (added.code, "2 added, 1 failed" in added.out) == (1, True)

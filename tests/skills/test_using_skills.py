@@ -77,7 +77,7 @@ async def test_a_near_miss_is_only_described_until_the_model_loads_it(world):
 
 async def test_a_skill_is_found_by_meaning_alone(world):
     async with EmbeddingServer() as embedder:
-        await world.configure(embedding=embedder.settings())
+        await world.configure(embedding=embedder.settings(), search={"reranker": {"model": "none"}})
         write_skill(world.home.path / "skills", "care", "Physician, vacation.")
         await world.ada.asks("/skill")
         await world.space.index.catch_up()

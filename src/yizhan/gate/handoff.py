@@ -18,8 +18,9 @@ _WANTS_A_PERSON = (
 )
 _DISPUTES = (
     r"\W*(?:(?:no|nope|hmm+|sorry|um)\W+)*"
-    r"(?:(?:(?:that|this|it|you|(?:that|this|the|your) answer)(?:['’]s|['’]re| is| are| was)? )?(?:just |totally |all )?"
-    r"(?:wrong(?: answer)?|incorrect|outdated|out of date|(?:not|isn['’]t) (?:right|correct|true|it|helpful"
+    r"(?:(?:(?:that|this|it|you|(?:that|this|the|your) answer)(?:['’]s|['’]re| is| are| was)? )?"
+    r"(?:just |totally |all )?(?:wrong(?: answer)?|incorrect|outdated|out of date"
+    r"|(?:not|isn['’]t) (?:right|correct|true|it|helpful"
     r"|what i (?:asked|meant|wanted)(?: for)?)|(?:doesn|didn)['’]?t (?:help|answer my question))"
     r"|(?:[你这那]个?)?(?:回答|答案|[说答]得?的?)?(?:好像|完全|根本)?(?:不对|不正确|不准确?|错了|有误|是错的)[吧啊呀哦]?"
     r"|答非所问|(?:我问的)?不是(?:问)?这个)"
