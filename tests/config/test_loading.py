@@ -122,13 +122,6 @@ def test_the_starter_configs_examples_are_valid_once_uncommented(load, with_vari
     assert settings.channels[0].id == "tg" and settings.models[0].name == "main" and settings.rules
 
 
-def test_a_cap_on_cost_needs_the_price_of_every_model_elsewhere(load):
-    config = "budget: {total: {cost: 5}}\nmodels: [{model: m, base_url: '%s'}]"
-    with pytest.raises(ConfigError, match="'main' has no `price`"):
-        load(config % "https://example.com")
-    assert load(config % "http://localhost:11434/v1")().models
-
-
 async def test_the_doctor_names_identities_that_match_nobody(product):
     product.configure(people={"groups": {"hr": ["web:Ada", "web:ada"]}}, screening={"block": [{"person": "web:eve"}]})
     await product.call("account", "add", "ada")

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.people.test_linking import link
 from tests.support.model_server import Fail, Say
+from yizhan.app.doctor import examine
 from yizhan.app.runtime import open_runtime
 from yizhan.app.simulation import simulate
 from yizhan.config.money import Cap
@@ -169,3 +170,23 @@ def test_whatever_is_granted_fits(tokens, cost, used, reserved, prompt):
     if isinstance(decision := decide(quote, [standing]), Grant):
         then = standing.spent + standing.reserved + quote.with_answer(decision.answer_tokens)
         assert then.tokens <= tokens and then.cost <= cost + 1e-12
+
+
+async def test_under_a_cap_on_cost_a_model_elsewhere_with_no_price_is_not_called(capped, monkeypatch):
+    world = await capped(total={"cost": 5})
+    await world.hana.asks("hello")
+    await world.space.model.complete(ASK)  # A model on this machine needs no price.
+    calls = len(world.model.requests)
+
+    monkeypatch.setattr("yizhan.config.settings.is_this_machine", lambda host: False)
+    for _ in range(2):
+        assert "A long answer." not in await world.ada.asks("describe a heron")
+    assert len(world.model.requests) == calls
+    assert sum("no price is not called: main" in text for text in world.hana.received) == 1
+    (finding,) = [finding async for finding in examine(world.runtime) if finding.subject == "model main"]
+    assert finding.state == "failed" and "no `price`" in finding.text
+
+    (model,) = world.runtime.settings().models
+    unpriced = {"base_url": model.base_url, "model": model.model, "api_keys": model.api_keys[0].get_secret_value()}
+    await world.configure(models=[unpriced, unpriced | {"name": "spare", "price": {"input": 1, "output": 1}}])
+    assert (await world.space.model.complete(ASK)).usage.cost > 0

@@ -90,6 +90,14 @@ class Settings(Section):
         """What a reload cannot change."""
         return self.database, self.web.host, self.web.port
 
+    @property
+    def unpriced_models(self) -> list[str]:
+        """The models that may not be called, since a cap on cost could not count what they spend."""
+        if all(cap.cost is None for cap in self.budget.caps):
+            return []
+        unpriced = (model for model in self.models if model.price is None)
+        return [model.name for model in unpriced if not is_this_machine(urlsplit(model.base_url).hostname or "")]
+
     def channel(self, channel_id: str) -> ChannelSettings | None:
         return next((channel for channel in self.channels if channel.id == channel_id), None)
 
@@ -121,17 +129,6 @@ class Settings(Section):
         for key, group in (("handoff.to", self.handoff.to), ("drafts.to", self.drafts.to)):
             if group is not None and group not in self.people.groups:
                 raise ValueError(f"{key} names the group {group!r}: add that under people.groups")
-        return self
-
-    @model_validator(mode="after")
-    def _capped_cost_is_known(self) -> Self:
-        if any(cap.cost is not None for cap in self.budget.caps):
-            for model in self.models:
-                if model.price is None and not is_this_machine(urlsplit(model.base_url).hostname or ""):
-                    raise ValueError(
-                        f"`budget` caps cost, but the model {model.name!r} has no `price`, so the cap would not hold:"
-                        " give it one ({input: 0, output: 0} if it is free), or cap tokens"
-                    )
         return self
 
 

@@ -31,6 +31,10 @@ WHAT_NOW = Phrase(
     "Until midnight, answers come from rules and documents with no model. To allow more, raise `budget.{scope}`.",
     "午夜前将只根据规则和文档回答，不再调用模型。如需更多，请调高 `budget.{scope}`。",
 )
+UNPRICED = Phrase(
+    "`budget` caps cost, so a model with no `price` is not called: {names}. Give it a `price`, or cap tokens instead.",
+    "`budget` 限制了费用，因此不会调用没有 `price` 的模型：{names}。请为它设置 `price`，或改为限制 token 数。",
+)
 
 
 def quote_for(request: ModelRequest, settings: Settings) -> Quote:
@@ -50,6 +54,8 @@ def reserve(
 ) -> Grant | Reached | Crowded:
     day = datetime.fromtimestamp(now, settings.zone).date()
     start, end = (datetime.combine(day + timedelta(n), time(), settings.zone).timestamp() for n in (0, 1))
+    if names := escape(", ".join(settings.unpriced_models)):
+        tell_owners(db, settings, lambda language: UNPRICED.say(language, names=names), now, cause=f"unpriced:{day}")
     person = account_of(request.person)
     caps, whose = _caps_on(request, settings), {"total": "", "chat": account_of(request.chat), "person": person}
     own = [Meter(scope, whose[scope], start, end) for scope in caps]

@@ -52,6 +52,8 @@ class ModelPool:
         providers = self._providers()
         if name not in providers:
             raise Problem(f"There is no model named {name!r}.", next_step="Add it under `models` in config.yaml.")
+        if name in self._settings().unpriced_models:
+            raise _unpriced([name])
         provider = providers[name]
         keys = provider.ring.keys
         for number, key in enumerate(keys, 1):
@@ -72,8 +74,12 @@ class ModelPool:
             raise ModelRefused("No model can see images.", next_step="Set `vision: true` on one that can.")
         if not able:
             raise ModelRefused("No model is configured.", next_step="Add one under `models` in config.yaml.")
+        unpriced = self._settings().unpriced_models
+        allowed = [provider for provider in able if provider.settings.name not in unpriced]
+        if not allowed:
+            raise _unpriced(unpriced)
         # A model that hangs should keep one request waiting, not all of them.
-        return sorted(able, key=lambda provider: (provider.on_trial, provider.settings.name != request.prefer))
+        return sorted(allowed, key=lambda provider: (provider.on_trial, provider.settings.name != request.prefer))
 
     def _providers(self) -> dict[str, Provider]:
         models = self._settings().models
@@ -85,6 +91,13 @@ class ModelPool:
     def _provider_for(self, model: ModelSettings) -> Provider:
         earlier = self._built.get(model.name)
         return earlier if earlier and earlier.settings == model else Provider(model, self._http, self._clock, earlier)
+
+
+def _unpriced(names: list[str]) -> ModelRefused:
+    return ModelRefused(
+        f"`budget` caps cost, so a model with no `price` is not called: {', '.join(names)}.",
+        next_step="Give it a `price` ({input: 0, output: 0} if it is free), or cap tokens instead.",
+    )
 
 
 def _error_for(failures: list[tuple[Provider, Failure]]) -> ModelError:
