@@ -25,7 +25,7 @@ class HubServer:
     async def __aenter__(self):
         app = web.Application()
         app.router.add_get("/api/models/{owner}/{name}", self._listing)
-        app.router.add_get(f"/{{owner}}/{{name}}/resolve/{REVISION}/{{file:.+}}", self._file)
+        app.router.add_get("/{owner}/{name}/resolve/main/{file:.+}", self._file)
         self._runner = web.AppRunner(app, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -45,11 +45,13 @@ class HubServer:
     async def _listing(self, request):
         folder = self._folder(request)
         files = [{"rfilename": str(path.relative_to(folder))} for path in folder.rglob("*") if path.is_file()]
-        return web.json_response({"sha": REVISION, "siblings": files})
+        return web.json_response({"sha": "an older one, as on a mirror", "siblings": files})
 
     async def _file(self, request):
         await self.answering.wait()
         path = self._folder(request) / request.match_info["file"]
+        if request.method == "HEAD":
+            return web.Response(status=200 if path.is_file() else 404, headers={"X-Repo-Commit": REVISION})
         self.fetched.append((request.match_info["file"], request.http_range.start or 0))
         if self.cut_after is None or path.stat().st_size <= self.cut_after:
             return web.FileResponse(path)

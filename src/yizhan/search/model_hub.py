@@ -2,13 +2,14 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import aiohttp
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from yizhan.core.errors import Problem
 
@@ -23,7 +24,6 @@ class _File(BaseModel):
 
 
 class _Listing(BaseModel):
-    sha: str = Field(pattern=r"^\w+$")
     siblings: list[_File]
 
 
@@ -32,27 +32,27 @@ class Repository:
     name: str
     folder: Path
     http: aiohttp.ClientSession
-    revision: str
     files: frozenset[str]
 
     @classmethod
     async def find(cls, name: str, folder: Path, http: aiohttp.ClientSession) -> "Repository":
         with _explained(folder):
-            async with _get(http, f"api/models/{name}", {}) as response:
+            async with _request(http, "GET", f"api/models/{name}", {}) as response:
                 response.raise_for_status()
                 listing = _Listing.model_validate_json(await response.read())
-        return cls(name, folder, http, listing.sha, frozenset(file.rfilename for file in listing.siblings))
+        return cls(name, folder, http, frozenset(file.rfilename for file in listing.siblings))
 
     async def fetch(self, file: str, report: Callable[[str], None]) -> None:
-        # The revision is in the name, so that the halves of two versions are never joined.
-        target, partial = self.folder / file, self.folder / f"{file}.{self.revision}.partial"
+        target, path = self.folder / file, f"{self.name}/resolve/main/{file}"
         with _explained(self.folder):
+            # The commit is in the name, so that the halves of two versions are never joined.
+            partial = self.folder / f"{file}.{await self._commit(path)}.partial"
             target.parent.mkdir(parents=True, exist_ok=True)
             with partial.open("ab") as kept:
                 # One byte is fetched again, since a server refuses a range that starts at the end of its file.
                 start = max(0, kept.tell() - 1)
                 headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
-                async with _get(self.http, f"{self.name}/resolve/{self.revision}/{file}", headers) as response:
+                async with _request(self.http, "GET", path, headers) as response:
                     response.raise_for_status()
                     done = start if response.status == 206 else 0
                     kept.truncate(done)
@@ -63,13 +63,20 @@ class Repository:
                             report(f"downloading {file}, {done // MB} of {max(size, done) // MB} MB")
             partial.replace(target)
 
+    async def _commit(self, path: str) -> str:
+        """The file itself is asked, since a mirror's listing can be older than its files."""
+        async with _request(self.http, "HEAD", path, {}) as response:
+            response.raise_for_status()
+            return re.sub(r"\W", "", response.headers.get("X-Repo-Commit", ""))
 
-def _get(
-    http: aiohttp.ClientSession, path: str, headers: dict[str, str]
+
+def _request(
+    http: aiohttp.ClientSession, method: str, path: str, headers: dict[str, str]
 ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
     token = {"Authorization": f"Bearer {os.environ['HF_TOKEN']}"} if os.environ.get("HF_TOKEN") else {}
     endpoint = (os.environ.get("HF_ENDPOINT") or HUB).rstrip("/")
-    return http.get(f"{endpoint}/{path}", headers=headers | token, timeout=SILENCE)
+    url = f"{endpoint}/{path}"
+    return http.request(method, url, headers=headers | token, timeout=SILENCE, allow_redirects=method == "GET")
 
 
 @contextmanager
