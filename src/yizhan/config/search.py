@@ -34,7 +34,7 @@ class RerankerSettings(ModelSource):
     @property
     def threshold(self) -> float:
         """The default model learnt from web search, and scores a handbook's right answers low."""
-        return self.answer_above or (0.052 if self.model == DEFAULT_RERANKER else 0.5)
+        return self.answer_above or (0.076 if self.model == DEFAULT_RERANKER else 0.5)
 
 
 class SearchSettings(Section):

@@ -31,7 +31,8 @@ TRACED = 3
 # These are log-odds, counted from `search.reranker.answer_above`.
 RANK_PRIOR = 0.5
 CLOSE_CALL = 2.0
-MAY_HELP = -4.0
+MAY_HELP, MAY_HELP_TOO = -4.5, -6.0
+"""For the best passage to be offered, and for others to go with it."""
 CLEAR_WINNER, FOR_EACH_UNREAD = 1.0, 0.3
 STAFF_FIRST, PUBLIC_FIRST = 1.5, 0.3
 
@@ -130,7 +131,7 @@ def judge(scored: Sequence[Scored]) -> Judgement:
     steps = tuple(map(_step, scored[:TRACED]))
     best = next((each for each in scored if each.margin >= 0), None)
     if best is None:
-        return Judgement(may_help=[each.quotation for each in scored if each.margin >= MAY_HELP], steps=steps)
+        return Judgement(may_help=[each.quotation for each in scored if each.margin >= MAY_HELP_TOO], steps=steps)
     if best.span.entry.collection != documents.COLLECTION:
         return Judgement([best.quotation], steps=steps)
     rivals = (each for each in scored if each is not best and each.span.entry.collection == documents.COLLECTION)
