@@ -40,5 +40,9 @@ ORDER = (
 """Screens, responders and reviewers are tried in this order."""
 
 
+def build_each(space: "Space") -> dict[str, Feature]:
+    return {name: import_module(f"{__name__}.{name}").build(space) for name in ORDER}
+
+
 def build_all(space: "Space") -> Feature:
-    return combine(import_module(f"{__name__}.{name}").build(space) for name in ORDER)
+    return combine(build_each(space).values())
