@@ -18,11 +18,11 @@ from yizhan.config.settings import Settings
 from yizhan.core.clock import SystemClock
 from yizhan.core.language import language_of
 from yizhan.core.readers import ANYONE
+from yizhan.db.store import Store
 from yizhan.documents.reader import Reader
-from yizhan.knowledge.answers import Answers
-from yizhan.knowledge.library import Library
+from yizhan.plugins.knowledge.answers import Answers
+from yizhan.plugins.knowledge.service import Library
 from yizhan.search.index import Index
-from yizhan.store.store import Store
 
 
 async def score(answers, paragraphs, kept):

@@ -26,34 +26,29 @@ from pathlib import Path
 
 import aiohttp
 
+from yizhan.agent.tables import routes
 from yizhan.app.runtime import open_runtime
 from yizhan.app.web import serve_web
+from yizhan.approvals import tables as approvals
 from yizhan.config.home import Home
 from yizhan.core.readers import chat_audience
 from yizhan.core.secrets import Secrets
-from yizhan.flows import runs
-from yizhan.flows.checking import graph_from
-from yizhan.memory.lines import entry_for
-from yizhan.store import (
-    approvals,
-    audit,
-    chats,
-    feedback,
-    gaps,
-    history,
-    hourly,
-    messages,
-    notes,
-    people,
-    routes,
-    tool_calls,
-    traces,
-)
-from yizhan.store.spending import spending
-from yizhan.store.tables import upsert
+from yizhan.db.columns import upsert
+from yizhan.db.tables import key_value
+from yizhan.identity.tables import audit, chats, people
+from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables.spending import spending
+from yizhan.plugins.handoff.tables import feedback
+from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.memory.lines import entry_for
+from yizhan.plugins.memory.tables import history
+from yizhan.plugins.rules.routes import BLOCKS
+from yizhan.plugins.workflows import service as runs
+from yizhan.plugins.workflows.validation import graph_from
+from yizhan.tools.tables import tool_calls
 from yizhan.web import access
-from yizhan.web.subjects import discover
-from yizhan.web.subjects.rules import BLOCKS
+from yizhan.web.routes import discover
+from yizhan.web.tables import hourly
 
 SMALL = 10_000
 MOST_TIMES = 3
@@ -135,7 +130,7 @@ def add_what_follows(db, trace: traces.Trace, question: str) -> None:
 
 async def fill(space, total: int) -> None:
     """As a server that had been running all month would have left it."""
-    if await space.store.read(notes.get, "bench", "filled"):
+    if await space.store.read(key_value.get, "bench", "filled"):
         return
     now = space.clock.now()
     for first in range(0, total, BATCH):
@@ -148,7 +143,7 @@ async def fill(space, total: int) -> None:
     shutil.copy(FLOW, space.home.path / "flows")
     graph, origin = graph_from(FLOW.read_text(), FLOW.name), runs.Origin("bench", OWN_CHAT, OWN_CHAT, "nothing")
     await space.store.write(runs.start, graph, {"amount": 860, "reason": "train"}, origin, now)
-    await space.store.write(notes.put, "bench", "filled", "yes")
+    await space.store.write(key_value.put, "bench", "filled", "yes")
 
 
 @asynccontextmanager

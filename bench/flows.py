@@ -19,11 +19,11 @@ from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server
 from yizhan.config.home import Home
 from yizhan.core.secrets import Secrets
-from yizhan.flows import runs
-from yizhan.flows.checking import graph_from
-from yizhan.flows.progress import CHANGED, LIVE
 from yizhan.jobs.stepping import settle
-from yizhan.store import flows
+from yizhan.plugins.workflows import service as runs
+from yizhan.plugins.workflows import tables as flows
+from yizhan.plugins.workflows.progress import CHANGED, LIVE
+from yizhan.plugins.workflows.validation import graph_from
 
 SMALL, LARGE, MOST_TIMES = 100, 1000, 12.0
 WAITING, MOST_GROWTH = 10_000, 1.10

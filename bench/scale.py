@@ -24,7 +24,7 @@ from drive import run
 from yizhan.app.runtime import open_runtime
 from yizhan.config.home import Home
 from yizhan.core.secrets import Secrets
-from yizhan.store import entries
+from yizhan.search.tables import entries
 
 MESSAGES, PASSAGES = 1_000_000, 10_000
 EMBEDDING = {"empty": "none", "messages": "none", "passages": "Xenova/all-MiniLM-L6-v2"}

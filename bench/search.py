@@ -24,11 +24,11 @@ from pathlib import Path
 
 from yizhan.config.settings import Settings
 from yizhan.core.readers import EVERYONE, Readers, groups_audience
+from yizhan.db.store import Store
 from yizhan.search.index import Index, Query
+from yizhan.search.tables import entries, vectors
+from yizhan.search.tables.entries import NewEntry
 from yizhan.search.terms import entry_terms, question_terms
-from yizhan.store import entries, vectors
-from yizhan.store.entries import NewEntry
-from yizhan.store.store import Store
 
 MOST_TIMES_BARE = 3
 MOST_GROWTH = 1.2

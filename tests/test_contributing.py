@@ -8,10 +8,10 @@ from types import ModuleType
 
 import pytest
 
-from tests.flows.graphs import end, graph, node, run
+from tests.plugins.workflows.graphs import end, graph, node, run
 from tests.support.tools import OWNER, call
-from yizhan.app import features
-from yizhan.flows import nodes
+from yizhan.app import wiring
+from yizhan.plugins.workflows import nodes
 
 PAGE = (Path(__file__).parents[1] / "CONTRIBUTING.md").read_text(encoding="utf-8")
 
@@ -23,9 +23,9 @@ def example(heading, name):
 
 
 async def test_the_tool_is_found_and_called(start_world, monkeypatch):
-    name = f"{features.__name__}.countdown"
+    name = f"{wiring.__name__}.countdown"
     monkeypatch.setitem(sys.modules, name, example("A tool", name))
-    monkeypatch.setattr(features, "ORDER", (*features.ORDER, "countdown"))
+    monkeypatch.setattr(wiring, "ORDER", wiring.ORDER | {"countdown": name})
     world = await start_world(model=True, config=OWNER)
 
     assert "days_until" in await call(world, world.ada, "find_tools", query="how many days until a date")

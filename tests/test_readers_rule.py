@@ -14,9 +14,9 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from tests.support.model_server import Call
-from yizhan.app.features import basics
+from yizhan.app.wiring import pipeline
+from yizhan.approvals import tables as approvals
 from yizhan.core.readers import groups_audience
-from yizhan.store import approvals
 from yizhan.tools.tool import Effect, Result, tool
 
 NAMES = ["ada", "bo", "cy", "di"]
@@ -177,9 +177,9 @@ async def decide_on_outside_calls(world, company, name):
 async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(
     start_world, monkeypatch, company, with_model
 ):
-    build = basics.build
+    build = pipeline.build
     monkeypatch.setattr(
-        basics, "build", lambda space: replace(made := build(space), tools=[*made.tools, *company.tools()])
+        pipeline, "build", lambda space: replace(made := build(space), tools=[*made.tools, *company.tools()])
     )
     rng = company.rng
     world = await start_world(model=with_model, config={"people": company.people, "agent": {"history_tokens": 900}})

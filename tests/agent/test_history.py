@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.support.model_server import ModelServer, Request, fault_in
 from yizhan.agent.prompt import END_OF_CONTEXT, Prompt, tokens_in
 from yizhan.core.sources import Grounds
-from yizhan.store.exchanges import Exchange
+from yizhan.pipeline.tables.exchanges import Exchange
 
 QUESTION = "Which of the twenty is best?"
 SMALLEST_PROMPT = 300

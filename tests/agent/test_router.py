@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.model_server import Fail, Say
 from tests.support.tools import call
-from yizhan.store import routes
+from yizhan.agent.tables import routes
 
 
 @pytest.fixture

@@ -9,11 +9,11 @@ import pytest
 from tests.support.model_server import Call as Calls
 from tests.support.tools import OWNER, call, calls, give
 from yizhan.agent.tasks import task_turn
-from yizhan.conversation import outbox
 from yizhan.core.model import ToolCall
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE, groups_audience
-from yizhan.store import tool_calls
+from yizhan.pipeline import outbox
+from yizhan.tools.tables import tool_calls
 from yizhan.tools.tool import Call, Direct, Effect, Result, Tool, Who, tool
 
 

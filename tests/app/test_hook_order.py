@@ -1,6 +1,6 @@
 """Where several features share a hook, their order decides what users see."""
 
-from yizhan.app import features
+from yizhan.app import wiring
 
 ORDER = {
     "on_arrival": "basics rules handoff handoff approvals manners people memory tools voice drafts sensors report",
@@ -16,5 +16,5 @@ ORDER = {
 
 
 async def test_hooks_run_in_their_recorded_order(world):
-    built = features.build_each(world.space)
+    built = wiring.build_each(world.space)
     assert {hook: " ".join(name for name in built for _ in getattr(built[name], hook)) for hook in ORDER} == ORDER

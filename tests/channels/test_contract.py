@@ -13,7 +13,7 @@ from tests.channels.wired import Wired
 from yizhan.channels.markup import length
 from yizhan.channels.registry import BUILT_IN
 from yizhan.core.errors import Problem
-from yizhan.store import messages
+from yizhan.pipeline.tables import messages
 
 STAND_INS = [
     stand_in

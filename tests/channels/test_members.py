@@ -8,7 +8,8 @@ from yizhan.app.relay import Elsewhere
 from yizhan.core.channel import Members
 from yizhan.core.readers import groups_audience
 from yizhan.core.sources import Grounds
-from yizhan.store import chats, messages
+from yizhan.identity.tables import chats
+from yizhan.pipeline.tables import messages
 
 STAND_INS = [telegram.TelegramPolling, onebot.OneBotForward, feishu.STAND_INS[0]]
 COLLEAGUES = [str(7_000_000 + number) for number in range(120)]

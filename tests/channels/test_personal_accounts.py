@@ -9,9 +9,9 @@ from tests.channels.contract import Surroundings
 from tests.channels.platforms.gewechat import GeWeChat
 from tests.channels.platforms.ilink import ILink
 from tests.channels.platforms.signed_in import FeishuUser
-from yizhan.conversation import outbox
 from yizhan.core.clock import SystemClock
-from yizhan.store import messages
+from yizhan.pipeline import outbox
+from yizhan.pipeline.tables import messages
 
 WECHAT = f"it:{ILink.user}"
 

@@ -8,7 +8,7 @@ from tests.channels.contract import Surroundings, until
 from tests.channels.platforms.onebot import OneBotForward, failed
 from tests.channels.platforms.telegram import TOKEN, TelegramPolling
 from tests.channels.wired import Wired
-from yizhan.store import messages
+from yizhan.pipeline.tables import messages
 
 
 @pytest.fixture

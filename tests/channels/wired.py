@@ -5,10 +5,10 @@ import itertools
 
 from tests.channels.contract import Surroundings, until
 from yizhan.app.channels import ChannelInbox
-from yizhan.approvals import drafts
-from yizhan.conversation import outbox
 from yizhan.core.channel import CallbackResponse
-from yizhan.store import messages
+from yizhan.pipeline import outbox
+from yizhan.pipeline.tables import messages
+from yizhan.plugins.handoff import drafts
 
 
 class Wired:

@@ -1,6 +1,6 @@
 import pytest
 
-from yizhan.store import cluster
+from yizhan.jobs.tables import cluster
 
 
 @pytest.fixture

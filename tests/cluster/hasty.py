@@ -1,8 +1,9 @@
 """`yizhan`, with the times after which a silent process is given up cut to a third."""
 
 from yizhan.cli.main import main
+from yizhan.db import postgres
 from yizhan.jobs import membership
-from yizhan.store import cluster, postgres
+from yizhan.jobs.tables import cluster
 
 for module, names in (
     (cluster, ("BEAT_EVERY", "LATE_AFTER", "DEAD_AFTER")),

@@ -9,20 +9,23 @@ from contextlib import closing
 import pytest
 
 from tests.support.embedder import EmbeddingServer
-from tests.support.world import World
 from yizhan.app import backup_files, backups, roles
 from yizhan.app.doctor import examine
 from yizhan.app.runtime import load_config
 from yizhan.app.simulation import simulate
 from yizhan.config.home import Home
-from yizhan.conversation import outbox
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.readers import ANYONE
 from yizhan.core.secrets import Secrets
+from yizhan.db import retention, schema
+from yizhan.db.store import Store
+from yizhan.db.tables import blobs, key_value
+from yizhan.pipeline import outbox
+from yizhan.pipeline.tables import messages, traces
 from yizhan.search.query import Query
-from yizhan.store import blobs, entries, messages, notes, retention, schema, traces
-from yizhan.store.store import Store
+from yizhan.search.tables import entries
+from yizhan.testing import World
 
 LEAVE = "# Leave\nStaff get 12 days of annual leave."
 
@@ -153,7 +156,7 @@ async def test_backups_keep_within_their_room_and_never_fill_the_disk(start_worl
 
 async def test_a_migration_takes_a_backup_first(database, tmp_path, monkeypatch):
     store = await Store.open(tmp_path / "main", database.get("database"))
-    await store.write(notes.put, "test", "a", "old")
+    await store.write(key_value.put, "test", "a", "old")
     await store.close()
     old = schema.VERSION
 
@@ -166,7 +169,7 @@ async def test_a_migration_takes_a_backup_first(database, tmp_path, monkeypatch)
     monkeypatch.setattr(schema, "VERSION", "9999")
     monkeypatch.setattr(schema, "migrate", migrate)
     store = await Store.open(tmp_path / "main", database.get("database"))
-    assert await store.read(notes.get, "test", "a") == "new"
+    assert await store.read(key_value.get, "test", "a") == "new"
     await store.close()
 
     copy = zipfile.ZipFile(tmp_path / f"main/before-upgrade-from-{old}.zip").extract("spaces/main/yizhan.db", tmp_path)

@@ -9,11 +9,11 @@ import pytest
 
 from tests.cluster.test_backups import back_up, restore, said
 from tests.support.stored import bytes_in, stored_bytes
-from tests.support.world import World
 from yizhan.app import backups
 from yizhan.app.runtime import load_config
 from yizhan.core.secrets import Secrets
-from yizhan.store import snapshot
+from yizhan.db import snapshot
+from yizhan.testing import World
 
 
 async def erase(world):
@@ -119,7 +119,7 @@ async def test_the_archive_of_an_upgrade_is_rewritten_only_for_someone_who_is_in
     folder = product.home / "spaces" / "main"
     folder.mkdir(parents=True)
     with closing(sqlite3.connect(folder / "yizhan.db")) as db:
-        db.executescript((Path(__file__).parents[1] / "store" / "homes" / "0001.sql").read_text(encoding="utf-8"))
+        db.executescript((Path(__file__).parents[1] / "db" / "homes" / "0001.sql").read_text(encoding="utf-8"))
         db.execute(
             "INSERT INTO messages (chat, key, role, sender, text, at, state, details)"
             " VALUES ('tg:7', 'k', 'user', 'tg:7', 'a quokka', 1, 'done', '{}')"

@@ -14,19 +14,21 @@ from tests.jobs.test_dispatcher import Errand
 from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, Readers
 from yizhan.core.secrets import Secrets
+from yizhan.db.connection import Prepared
+from yizhan.db.database import DatabaseDown
+from yizhan.db.signals import MAY_HAVE_MISSED
+from yizhan.db.store import Store
+from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
 from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.job import Handler
 from yizhan.jobs.stepping import settle
+from yizhan.jobs.tables import cluster
 from yizhan.search.faiss_index import FaissIndex
 from yizhan.search.pgvector_index import PgvectorIndex
 from yizhan.search.query import Query
+from yizhan.search.tables import entries, pgvector, vectors
 from yizhan.search.vector_math import STORED_AS, unit_rows
-from yizhan.store import cluster, entries, notes, points, vectors
-from yizhan.store.database import DatabaseDown
-from yizhan.store.db import Prepared
-from yizhan.store.signals import MAY_HAVE_MISSED
-from yizhan.store.store import Store
 
 
 @pytest.fixture
@@ -44,7 +46,7 @@ async def open_store(url, tmp_path):
 
 async def test_reading_then_writing_from_several_processes_loses_nothing(open_store):
     def count(db):
-        notes.put(db, "test", "count", str(int(notes.get(db, "test", "count") or 0) + 1))
+        key_value.put(db, "test", "count", str(int(key_value.get(db, "test", "count") or 0) + 1))
 
     async def keep_counting(store):
         for _ in range(30):
@@ -53,35 +55,35 @@ async def test_reading_then_writing_from_several_processes_loses_nothing(open_st
     stores = [await open_store() for _ in range(3)]
     await asyncio.gather(*map(keep_counting, stores))
 
-    assert await stores[0].read(notes.get, "test", "count") == "90"
+    assert await stores[0].read(key_value.get, "test", "count") == "90"
 
 
 async def test_a_writer_that_freezes_loses_its_turn_and_its_write(open_store, monkeypatch):
-    monkeypatch.setattr("yizhan.store.postgres.FROZEN_AFTER", 1)
+    monkeypatch.setattr("yizhan.db.postgres.FROZEN_AFTER", 1)
     frozen, other = await open_store(), await open_store()
     begun, thaw = threading.Event(), threading.Event()
 
     def freeze(db):
-        notes.put(db, "test", "by", "frozen")
+        key_value.put(db, "test", "by", "frozen")
         begun.set()
         thaw.wait(30)
 
     stuck = frozen.write(freeze)
     await asyncio.to_thread(begun.wait)
-    await other.write(notes.put, "test", "by", "other")
+    await other.write(key_value.put, "test", "by", "other")
     thaw.set()
 
     with pytest.raises(DatabaseDown):
         await stuck
-    assert await frozen.read(notes.get, "test", "by") == "other"
+    assert await frozen.read(key_value.get, "test", "by") == "other"
 
 
 async def test_broken_connections_are_replaced_unnoticed_and_signals_resume(open_store, postgres, url):
     listener, teller, heard = await open_store(), await open_store(), asyncio.Queue()
     listener.signals.listen(MAY_HAVE_MISSED, lambda _: heard.put_nowait("back"))
     listener.signals.listen("news", heard.put_nowait)
-    await teller.write(notes.put, "test", "a", "before")
-    await teller.read(notes.get, "test", "a")
+    await teller.write(key_value.put, "test", "a", "before")
+    await teller.read(key_value.get, "test", "a")
 
     others = "datname = current_database() AND pid <> pg_backend_pid()"
     postgres.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}", url)
@@ -89,7 +91,7 @@ async def test_broken_connections_are_replaced_unnoticed_and_signals_resume(open
     await teller.write(lambda db: db.signal("news", "again"))
 
     assert await heard.get() == "again"
-    assert await teller.read(notes.get, "test", "a") == "before"
+    assert await teller.read(key_value.get, "test", "a") == "before"
 
 
 @pytest.mark.parametrize("lost", ["claim", "finish"])
@@ -106,7 +108,7 @@ async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_i
     async def run(job):
         runs.append(job.row.id)
         store.database.commit = commit_and_break if lost == "finish" else commit
-        await job.finish(lambda db: notes.put(db, "test", "done", (notes.get(db, "test", "done") or "") + "x"))
+        await job.finish(lambda db: key_value.put(db, "test", "done", (key_value.get(db, "test", "done") or "") + "x"))
 
     dispatcher = Dispatcher("worker", [Handler(Errand, run)], store, clock, Secrets(), "me")
     await store.write(jobs.add, Errand("post"), clock.now())
@@ -117,7 +119,7 @@ async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_i
     await settle([dispatcher])
 
     assert len(runs) == 1
-    assert await store.read(notes.get, "test", "done") == "x"
+    assert await store.read(key_value.get, "test", "done") == "x"
 
 
 async def test_two_workers_share_a_backlog_evenly(open_store, clock):
@@ -138,16 +140,16 @@ async def test_two_workers_share_a_backlog_evenly(open_store, clock):
 
 async def test_spaces_see_nothing_of_each_other(open_store):
     main, other = await open_store(), await open_store("Sales-2")
-    await other.write(notes.put, "test", "a", "theirs")
-    assert await main.read(notes.get, "test", "a") is None
-    assert await other.read(notes.get, "test", "a") == "theirs"
+    await other.write(key_value.put, "test", "a", "theirs")
+    assert await main.read(key_value.get, "test", "a") is None
+    assert await other.read(key_value.get, "test", "a") == "theirs"
 
 
 async def test_sorting_and_sums_are_as_on_sqlite(open_store):
     store = await open_store()
     for name in ("b", "B", "a", "_", "好"):
-        await store.write(notes.put, "test", name, "xx")
-    names = await store.read(lambda db: db.all(select(notes.notes.c.name).order_by(notes.notes.c.name)))
+        await store.write(key_value.put, "test", name, "xx")
+    names = await store.read(lambda db: db.all(select(key_value.notes.c.name).order_by(key_value.notes.c.name)))
     await store.write(entries.add, "documents", "a", [entries.NewEntry("", "", "text", EVERYONE, 0)])
     total = await store.read(lambda db: db.value(select(func.sum(entries.collections.c.size))))
 
@@ -157,7 +159,7 @@ async def test_sorting_and_sums_are_as_on_sqlite(open_store):
 
 async def test_postgresql_can_plan_every_prebuilt_statement(open_store):
     store, refused = await open_store(), {}
-    modules = [module for name, module in sys.modules.items() if name.startswith("yizhan.store.")]
+    modules = [module for name, module in sys.modules.items() if name.startswith("yizhan.")]
     statements = {
         f"{module.__name__}.{name}": value
         for module in modules
@@ -183,7 +185,7 @@ async def test_postgresql_can_plan_every_prebuilt_statement(open_store):
 async def test_a_value_too_long_for_an_index_fails_alone_and_is_not_taken_for_an_outage(open_store):
     store, noise = await open_store(), numpy.random.default_rng(1).bytes(9000).hex()
     store.write_behind(lambda _: time.sleep(0.05))
-    bad, good = store.write(notes.put, "test", noise, "x"), store.write(notes.put, "test", "fine", "x")
+    bad, good = store.write(key_value.put, "test", noise, "x"), store.write(key_value.put, "test", "fine", "x")
 
     await good
     with pytest.raises(Exception, match="index row") as raised:
@@ -201,7 +203,7 @@ async def test_a_wrong_address_says_what_to_do(url, tmp_path, address, said):
 
 
 async def test_a_narrow_audience_is_not_starved_by_nearer_vectors_that_it_may_not_see(open_store, monkeypatch):
-    monkeypatch.setattr(points, "EXACT_UP_TO", 20)
+    monkeypatch.setattr(pgvector, "EXACT_UP_TO", 20)
     store, random = await open_store(), numpy.random.default_rng(2)
     question = unit_rows(random.normal(size=(1, 16)))[0]
 
@@ -231,7 +233,7 @@ async def test_a_narrow_audience_is_not_starved_by_nearer_vectors_that_it_may_no
 
     def uses_graph(db):
         before = db.value(uses.columns(column("scans")))
-        points.nearest(db, "model", "documents", question.tolist(), points.Among(None, None, None, None), 10)
+        pgvector.nearest(db, "model", "documents", question.tolist(), pgvector.Among(None, None, None, None), 10)
         return db.value(uses.columns(column("scans"))) > before
 
     assert await store.read(uses_graph)

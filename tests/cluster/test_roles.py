@@ -9,7 +9,6 @@ import pytest
 from tests.channels.contract import Surroundings, until
 from tests.channels.platforms.telegram import TelegramPolling, TelegramWebhook
 from tests.support.model_server import ModelServer
-from tests.support.world import DEFAULTS
 from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server
 from yizhan.app.supervision import cancel_all
@@ -20,7 +19,8 @@ from yizhan.core.clock import SystemClock
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.secrets import Secrets
-from yizhan.store import messages
+from yizhan.pipeline.tables import messages
+from yizhan.testing import DEFAULTS
 
 
 class Site:

@@ -1,7 +1,7 @@
 import pytest
 
 from yizhan.config.loading import ConfigError
-from yizhan.config.masking import mask, unmask
+from yizhan.config.redaction import mask, unmask
 from yizhan.config.template import starter_config
 from yizhan.core.secrets import Secrets
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from yizhan.ledger.currency import currency_in
-from yizhan.store.archives import write_archive
-from yizhan.store.database import FILE_NAME, Sqlite
+from yizhan.db.archives import write_archive
+from yizhan.db.database import FILE_NAME, Sqlite
+from yizhan.plugins.ledger.currency import currency_in
 
-FIRST_HOME = Path(__file__).parents[1] / "store/homes/0001.sql"
+FIRST_HOME = Path(__file__).parents[1] / "db/homes/0001.sql"
 NO_ZONE = "embedding: {model: none}\n"
 
 

@@ -12,8 +12,8 @@ import pytest
 from tests.channels.contract import until
 from yizhan.app.doctor import examine
 from yizhan.app.supervision import cancel_all
-from yizhan.store.database import DatabaseDamaged, DatabaseDown
-from yizhan.store.probe import check_recovered
+from yizhan.db.database import DatabaseDamaged, DatabaseDown
+from yizhan.db.tables.probe import check_recovered
 
 RULES = [{"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}]
 

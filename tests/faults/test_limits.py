@@ -14,7 +14,7 @@ from aiohttp import web
 from openpyxl import Workbook
 
 from tests.faults.peers import endless, hangs, sends, serving
-from tests.flows.graphs import checked, end, graph
+from tests.plugins.workflows.graphs import checked, end, graph
 from tests.support import files
 from yizhan.app.web import serve_web
 from yizhan.channels import wire
@@ -31,13 +31,13 @@ from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event
 from yizhan.documents.limits import MIB
 from yizhan.documents.sheets import ROWS_LIMITS, read_rows
-from yizhan.flows.checking import graph_from
-from yizhan.flows.templates import variables_of
-from yizhan.flows.values import checked_inputs
 from yizhan.media.transcription import transcribe
+from yizhan.plugins.skills.folder import read_skill_file
+from yizhan.plugins.skills.installing import install
+from yizhan.plugins.workflows.templates import variables_of
+from yizhan.plugins.workflows.validation import graph_from
+from yizhan.plugins.workflows.values import checked_inputs
 from yizhan.search.api_models import Api, _Embeddings
-from yizhan.tools.skills.folder import read_skill_file
-from yizhan.tools.skills.installing import install
 from yizhan.tools.web import Service
 from yizhan.web import access
 

@@ -7,10 +7,10 @@ import pytest
 
 from yizhan.config.loading import ConfigError, parse_yaml
 from yizhan.core.errors import Problem
-from yizhan.flows.templates import variables_of
-from yizhan.memory.importing import import_history
-from yizhan.store import messages
-from yizhan.tools.skills.format import parse
+from yizhan.pipeline.tables import messages
+from yizhan.plugins.memory.importing import import_history
+from yizhan.plugins.skills.format import parse
+from yizhan.plugins.workflows.templates import variables_of
 
 ESCAPE, DIRECTIVE = 'a: "\\U99999999"', "a: b\n%YAML 1.3\n--- "
 

@@ -12,7 +12,7 @@ from tests.faults.peers import breaks_off, endless, hangs, is_not_http, sends, s
 from tests.support.model_server import ModelServer
 from yizhan.app.doctor import examine
 from yizhan.core.events import Event
-from yizhan.store import messages
+from yizhan.pipeline.tables import messages
 
 pytestmark = pytest.mark.usefixtures("capped")
 

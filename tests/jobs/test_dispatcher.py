@@ -5,12 +5,12 @@ import pytest
 
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
+from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
 from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.job import Handler, Later, Superseded
 from yizhan.jobs.stepping import advance, settle
-from yizhan.store import jobs as rows
-from yizhan.store import notes
+from yizhan.jobs.tables import jobs as rows
 
 
 @dataclass(frozen=True)
@@ -96,10 +96,10 @@ async def test_a_problem_is_not_retried_and_does_not_block_its_lane(store, clock
 
     await store.write(jobs.add, Errand("bad", "high"), clock.now())
     await store.write(jobs.add, Errand("good", "high"), clock.now())
-    await settle(serve(run, on_dead=lambda db, work, error: notes.put(db, "dead", work.name, error)))
+    await settle(serve(run, on_dead=lambda db, work, error: key_value.put(db, "dead", work.name, error)))
 
     assert tries == ["bad", "good"]
-    assert await store.read(notes.get, "dead", "bad") == "No such street."
+    assert await store.read(key_value.get, "dead", "bad") == "No such street."
 
 
 async def test_a_worker_that_has_lost_its_job_cannot_commit(store, clock, serve):
@@ -118,12 +118,12 @@ async def test_a_worker_that_has_lost_its_job_cannot_commit(store, clock, serve)
 
     for write in (stale.commit, stale.finish):
         with pytest.raises(Superseded):
-            await write(notes.put, "errand", "by", "frozen")
-    assert await store.read(notes.get, "errand", "by") is None
-    await current.commit(notes.put, "errand", "by", "successor")
+            await write(key_value.put, "errand", "by", "frozen")
+    assert await store.read(key_value.get, "errand", "by") is None
+    await current.commit(key_value.put, "errand", "by", "successor")
     release.set()
     await settle([frozen, successor])
-    assert await store.read(notes.get, "errand", "by") == "successor"
+    assert await store.read(key_value.get, "errand", "by") == "successor"
 
 
 async def test_cancelling_a_running_job_aborts_it(store, clock, serve):

@@ -10,7 +10,7 @@ import pytest
 from tests.support.programs import missing, need_program
 from yizhan.channels.sensor.launching import PROGRAMS
 from yizhan.media import speech
-from yizhan.store import messages
+from yizhan.pipeline.tables import messages
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(600)]
 MODEL = "openai/whisper-tiny"

@@ -15,9 +15,9 @@ from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.model import Completion, ModelsDown, Usage
+from yizhan.db.tables import blobs
 from yizhan.media import speech
 from yizhan.media.media import MAX_CHARACTERS, Media
-from yizhan.store import blobs
 
 VOICE = b"OggS recording"
 

@@ -5,8 +5,8 @@ import asyncio
 from yizhan.config.settings import Settings
 from yizhan.core.readers import ANYONE, EVERYONE
 from yizhan.search.index import Index, Query
-from yizhan.store import entries
-from yizhan.store.entries import NewEntry
+from yizhan.search.tables import entries
+from yizhan.search.tables.entries import NewEntry
 
 WITHOUT_MODELS = {"embedding": {"model": "none"}, "search": {"reranker": {"model": "none"}}}
 

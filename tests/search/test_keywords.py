@@ -1,7 +1,7 @@
 import pytest
 
 from yizhan.core.readers import ANYONE, EVERYONE, OPERATOR, Readers, groups_audience
-from yizhan.store import entries
+from yizhan.search.tables import entries
 
 HR = groups_audience(["hr"])
 

@@ -9,7 +9,7 @@ from tests.search.shelf import until
 from tests.support.embedder import KEY, EmbeddingServer
 from yizhan.core.readers import EVERYONE, OPERATOR, Readers, groups_audience
 from yizhan.search import models
-from yizhan.store import entries, vectors
+from yizhan.search.tables import entries, vectors
 
 HR = groups_audience(["hr"])
 CAR = "Park your car downstairs."

@@ -55,7 +55,7 @@ def test_heavy_libraries_load_only_when_needed(tmp_path):
 import asyncio, sys
 from pathlib import Path
 from tests.search.shelf import Shelf
-from yizhan.store.store import Store
+from yizhan.db.store import Store
 
 def loaded():
     print(sorted({{"tantivy", "rjieba", "opencc", "numpy", "faiss", "onnxruntime"}} & set(sys.modules)))

@@ -9,18 +9,18 @@ import pytest
 
 from tests.search.shelf import Shelf, until
 from yizhan.core.errors import Problem
+from yizhan.db.snapshot import copy_to_sqlite
+from yizhan.db.store import Store
 from yizhan.search.index import copy_index
 from yizhan.search.keyword_files import Damaged, Snapshot
 from yizhan.search.locks import held
-from yizhan.store import entries
-from yizhan.store.snapshot import copy_to_sqlite
-from yizhan.store.store import Store
+from yizhan.search.tables import entries
 
 ADD_AND_INDEX = """
 import asyncio, sys
 from pathlib import Path
 from tests.search.shelf import Shelf
-from yizhan.store.store import Store
+from yizhan.db.store import Store
 
 async def main(home, name, url):
     shelf = Shelf(await Store.open(home / "space", url), home, None)

@@ -7,7 +7,7 @@ import re
 import sys
 from dataclasses import dataclass
 
-from tests.support.world import DEFAULTS
+from yizhan.testing import DEFAULTS
 
 
 @dataclass

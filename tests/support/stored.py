@@ -2,7 +2,7 @@
 
 import zipfile
 
-from yizhan.store.schema import all_tables
+from yizhan.db.schema import all_tables
 
 
 def bytes_in(folder):

@@ -1,6 +1,6 @@
 """Calling tools in a `World`, through a chat turn."""
 
-from yizhan.store import approvals
+from yizhan.approvals import tables as approvals
 
 OWNER = {"people": {"owners": ["sim:ada"]}}
 

@@ -2,7 +2,7 @@ import json
 
 from tests.support.tools import approved_call, call, calls
 from yizhan.core.readers import chat_audience
-from yizhan.store import entries
+from yizhan.search.tables import entries
 
 
 async def test_an_owner_gets_status_and_statistics_privately(world):

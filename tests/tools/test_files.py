@@ -3,8 +3,8 @@ import os
 import pytest
 
 from tests.support.tools import approved_call, call, calls
-from yizhan.app.features.tools import sandbox_of
-from yizhan.tools import paths
+from yizhan.app.wiring.tools import sandbox_of
+from yizhan.plugins.workspace import paths
 from yizhan.tools.tool import ToolError
 
 

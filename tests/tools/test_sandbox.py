@@ -13,8 +13,8 @@ from tests.support.programs import need_program
 from tests.support.tools import call, calls
 from yizhan.config.settings import Settings
 from yizhan.config.tools import SandboxSettings
-from yizhan.tools.sandbox import Sandbox
-from yizhan.tools.sandbox_commands import Cell, docker_command
+from yizhan.plugins.workspace.sandbox import Sandbox
+from yizhan.plugins.workspace.sandbox_commands import Cell, docker_command
 
 
 @pytest.fixture

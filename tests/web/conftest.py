@@ -7,7 +7,7 @@ import pytest
 from tests.support.browser import browser_at, chromium
 from yizhan.app.supervision import cancel_all
 from yizhan.app.web import serve_web
-from yizhan.store import accounts
+from yizhan.identity.tables import accounts
 from yizhan.web import access
 from yizhan.web.guard import COOKIE
 

@@ -7,13 +7,13 @@ import aiohttp
 import pytest
 from fastapi import APIRouter
 
-from yizhan.app.features import web
+from yizhan.app.wiring import web
 from yizhan.core.clock import DAY
-from yizhan.people.directory import person_of
+from yizhan.identity.directory import person_of
 from yizhan.web import access, application, hooks
 from yizhan.web.guard import COOKIE
 from yizhan.web.passwords import Passwords
-from yizhan.web.visits import needs_of
+from yizhan.web.request_context import needs_of
 
 PASSWORD = "correct horse battery"
 OPEN = {"/", "/healthz", "/static/{name:path}", "/hooks/{address:path}", "/api/session", "/api/session/link"}

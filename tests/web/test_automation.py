@@ -8,10 +8,12 @@ from pathlib import Path
 
 from aiohttp import FormData
 
-from tests.flows.graphs import PEOPLE, install
-from yizhan.store import flows, messages, skills
-from yizhan.web.subjects import discover
-from yizhan.web.visits import needs_of
+from tests.plugins.workflows.graphs import PEOPLE, install
+from yizhan.pipeline.tables import messages
+from yizhan.plugins.skills import tables as skills
+from yizhan.plugins.workflows import tables as flows
+from yizhan.web.request_context import needs_of
+from yizhan.web.routes import discover
 
 PAGES = ("rules", "tools", "skills", "flows", "quality", "style", "simulator", "rehearsal")
 WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}

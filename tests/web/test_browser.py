@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.support.browser import PHONE
 from tests.web.test_automation import ask
-from yizhan.web.subjects import discover
+from yizhan.web.routes import discover
 
 LEAVE = "# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
 

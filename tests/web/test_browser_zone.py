@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from yizhan.store import people
+from yizhan.identity.tables import people
 
 LUNCH = {"day": "2026-03-02", "item": "lunch", "amount": "12.50", "currency": "USD", "category": "food"}
 

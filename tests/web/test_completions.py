@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.model_server import Say
 from tests.support.tools import give
-from yizhan.store import conversations, messages
+from yizhan.pipeline.tables import conversations, messages
 from yizhan.tools.tool import Effect, tool
 
 NOTE = "remember that my safe code is zq91447"

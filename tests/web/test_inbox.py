@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from yizhan.approvals import desk
+from yizhan.approvals import service as desk
 from yizhan.channels.local import LocalChannel
 from yizhan.core.channel import Undeliverable
 from yizhan.core.readers import groups_audience

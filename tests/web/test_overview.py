@@ -5,9 +5,10 @@ import logging
 import pytest
 from playwright.async_api import expect
 
-from yizhan.store import hourly, jobs
-from yizhan.turns.background.report import Report
+from yizhan.jobs.tables import jobs
+from yizhan.plugins.reports.jobs import Report
 from yizhan.web.recent_log import LONGEST_LINE, MOST_LINES, recent_lines
+from yizhan.web.tables import hourly
 
 log = logging.getLogger("yizhan.test")
 

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from yizhan.config import membership
 from yizhan.core.errors import Problem
-from yizhan.store import people
+from yizhan.identity.tables import people
 
 LUNCH = {"day": "2026-02-03", "item": "=lunch", "amount": "0.10", "currency": "CNY", "category": "food"}
 

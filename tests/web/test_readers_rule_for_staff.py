@@ -11,7 +11,7 @@ import re
 import pytest
 
 from tests.test_readers_rule import CONFIDENCES, QUESTIONS, SECRET
-from yizhan.store import approvals
+from yizhan.approvals import tables as approvals
 
 NAMES = ["ada", "bo", "cy"]
 CONFIG = {

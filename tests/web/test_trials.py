@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.flows.graphs import PEOPLE, install
+from tests.plugins.workflows.graphs import PEOPLE, install
 from tests.support.browser import PHONE
 from tests.web.test_automation import WIFI, ask, do, every, upload
-from yizhan.store import traces
+from yizhan.pipeline.tables import traces
 
 
 @pytest.fixture

@@ -5,25 +5,26 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Protocol
 
-from yizhan.agent import sources
+from yizhan.agent import citations
+from yizhan.agent.awaiting_approval import Resume, held
+from yizhan.agent.chat_updates import news_for
 from yizhan.agent.compaction import Compact, history_budget
 from yizhan.agent.history import History, load_history
 from yizhan.agent.journal import Journal
 from yizhan.agent.loop import Loop, Run
-from yizhan.agent.news import news_for
-from yizhan.agent.parking import Resume, held
 from yizhan.agent.prompt import question_message, tokens_in
-from yizhan.conversation.turn import Outcome, Step, Turn, answered
 from yizhan.core.model import Completion, ModelRefused, OnText
 from yizhan.core.profile import Profile
 from yizhan.core.sources import Entry, Grounds
 from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
-from yizhan.store import entries, exchanges
-from yizhan.store.db import Db
-from yizhan.store.exchanges import Exchange
-from yizhan.store.store import Store
+from yizhan.pipeline.tables import exchanges
+from yizhan.pipeline.tables.exchanges import Exchange
+from yizhan.pipeline.turn import Outcome, Step, Turn, answered
+from yizhan.search.tables import entries
 from yizhan.tools.toolbox import Parked
 
 Recaller = Callable[[Turn], Awaitable[Sequence[Entry]]]
@@ -64,7 +65,7 @@ class Agent:
         history, journal = await self.store.glance(
             lambda db: (load_history(db, turn), Journal.load(db, key, job, turn.asker_readers))
         )
-        shelf = sources.Shelf({entry: label for past in history.exchanges for entry, label in past.shown.items()})
+        shelf = citations.Shelf({entry: label for past in history.exchanges for entry, label in past.shown.items()})
         recalled = [shelf.show(await recall(turn)) for recall in self.features().recallers]
         run = Run(
             turn,
@@ -76,7 +77,7 @@ class Agent:
             journal,
             history.grounds,
             partial(Resume, turn.chat.id, key),
-            on_text and (lambda text: on_text(sources.preview_of(text))),
+            on_text and (lambda text: on_text(citations.preview_of(text))),
         )
         if journal_key:
             # What was posted while it waited, such as the request for approval, is not news.
@@ -107,7 +108,7 @@ class Agent:
         """
         journal = await self.store.read(Journal.load, turn.key, job, turn.asker_readers)
         profile, instructions = journal.profile or profile or Profile(), await self._instructions(turn)
-        question, shelf = question_message(turn, (), ()), sources.Shelf({})
+        question, shelf = question_message(turn, (), ()), citations.Shelf({})
         run = Run(turn, profile, instructions, (), question, shelf, journal, grounds or Grounds(), resume)
         return await self._outcome(run, await self.loop.run(run))
 
@@ -121,7 +122,7 @@ class Agent:
         return [await instruct(turn) for instruct in self.features().instructions]
 
     async def _outcome(self, run: Run, completion: Completion) -> Outcome:
-        unknown, text = sources.UNKNOWN_MARK in completion.text, sources.without_marks(completion.text)
+        unknown, text = citations.UNKNOWN_MARK in completion.text, citations.without_marks(completion.text)
         if not text and not unknown and not run.files:
             raise ModelRefused("The model's answer was empty.")
         cited = [] if unknown else await self._cited(run.shelf, completion.text)
@@ -130,7 +131,9 @@ class Agent:
         grounds = run.grounds
         return Outcome(
             Verdict("unknown", "the model found no answer") if unknown else answered("the model answered"),
-            sources.with_sources(text or sources.NOT_KNOWN.say(run.turn.language) * unknown, cited, run.turn.language),
+            citations.with_sources(
+                text or citations.NOT_KNOWN.say(run.turn.language) * unknown, cited, run.turn.language
+            ),
             files=tuple(run.files),
             sources=tuple(cited),
             audiences=tuple(grounds.audiences),
@@ -138,7 +141,7 @@ class Agent:
             effects=(run.journal.close,),
             confidence=0.0 if unknown else 1.0 if cited else UNSOURCED_CONFIDENCE,
             steps=(
-                *(Step("shown", sources.place_of(entry), entry.audience) for entry in run.shelf.added),
+                *(Step("shown", citations.place_of(entry), entry.audience) for entry in run.shelf.added),
                 *run.steps,
                 Step("model", completion.model + (", cut short by its length limit" if completion.cut_short else "")),
             ),
@@ -146,12 +149,12 @@ class Agent:
             model_calls=run.model_calls,
         )
 
-    async def _cited(self, shelf: sources.Shelf, text: str) -> list[Entry]:
+    async def _cited(self, shelf: citations.Shelf, text: str) -> list[Entry]:
         ids = shelf.cited_in(text)
         if not ids:
-            return sources.drawn_from(text, shelf.added)
+            return citations.drawn_from(text, shelf.added)
         found = await self.store.read(entries.get_many, ids)
-        return [found[entry] for entry in ids if entry in found and found[entry].collection in sources.CITABLE]
+        return [found[entry] for entry in ids if entry in found and found[entry].collection in citations.CITABLE]
 
     def _remember(self, run: Run, history: History, completion: Completion, db: Db, reply: int) -> None:
         chat = run.turn.chat

@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
+from yizhan.agent.citations import as_data, without_marks
 from yizhan.agent.loop import Loop
 from yizhan.agent.prompt import tokens_in
-from yizhan.agent.sources import as_data, without_marks
 from yizhan.core.model import ContextOverflow, ModelError, ModelRequest
 from yizhan.core.sources import Grounds
+from yizhan.db.store import Store
 from yizhan.jobs.job import Job
 from yizhan.jobs.work import Work
-from yizhan.store import exchanges
-from yizhan.store.exchanges import Exchange
-from yizhan.store.store import Store
+from yizhan.pipeline.tables import exchanges
+from yizhan.pipeline.tables.exchanges import Exchange
 
 KEPT_SHARE = 0.3
 """Of the budget, for the newest exchanges, which stay word for word."""

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from yizhan.conversation.turn import Turn, parse_command
 from yizhan.core.sources import Grounds
-from yizhan.store import entries, exchanges, messages
-from yizhan.store.db import Db
-from yizhan.store.exchanges import Exchange
-from yizhan.store.messages import Message
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables import exchanges, messages
+from yizhan.pipeline.tables.exchanges import Exchange
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Turn, parse_command
+from yizhan.search.tables import entries
 
 MOST_UNSEEN = 20
 

@@ -9,9 +9,10 @@ from yizhan.core.model import Completion, ToolCall, Usage
 from yizhan.core.profile import Profile
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry, Grounds
+from yizhan.db.connection import Db
 from yizhan.jobs.job import Job
-from yizhan.store import entries, steps
-from yizhan.store.db import Db
+from yizhan.pipeline.tables import steps
+from yizhan.search.tables import entries
 from yizhan.tools.records import profile_from, profile_record, result_from, result_record
 from yizhan.tools.tool import Result
 

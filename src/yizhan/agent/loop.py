@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from yizhan.agent.chat_updates import news_for
+from yizhan.agent.citations import Shelf, as_data
 from yizhan.agent.journal import Journal
-from yizhan.agent.news import news_for
 from yizhan.agent.prompt import Prompt, system_message, tokens_in
-from yizhan.agent.sources import Shelf, as_data
 from yizhan.config.settings import CurrentSettings
-from yizhan.conversation.turn import Step, Turn
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.model import Completion, ContextOverflow, Model, ModelRefused, ModelRequest, OnText, ToolCall, Usage
@@ -17,7 +16,8 @@ from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Grounds
 from yizhan.jobs.work import Work
-from yizhan.store.exchanges import Exchange
+from yizhan.pipeline.tables.exchanges import Exchange
+from yizhan.pipeline.turn import Step, Turn
 from yizhan.tools.catalogue import unwrapped
 from yizhan.tools.output import first_part
 from yizhan.tools.tool import Call, Result

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from yizhan.config.profiles import ProfileSettings
 from yizhan.core.profile import Profile
-from yizhan.store.chats import Chat
+from yizhan.identity.tables.chats import Chat
 
 Profiles = Mapping[str, ProfileSettings]
 

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from yizhan.agent.sources import UNKNOWN_MARK, as_data
-from yizhan.conversation.turn import Turn
+from yizhan.agent.citations import UNKNOWN_MARK, as_data
 from yizhan.core.json import Json
 from yizhan.core.model import estimate_tokens
-from yizhan.store.exchanges import Exchange
-from yizhan.store.messages import Message
+from yizhan.pipeline.tables.exchanges import Exchange
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Turn
 
 SYSTEM = f"""\
 You are Yizhan, an assistant in a chat app. Reply in the language of the newest message, briefly, in simple Markdown.

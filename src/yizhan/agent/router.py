@@ -6,16 +6,16 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from yizhan.agent.citations import as_data
 from yizhan.agent.profiles import HELP, Profiles, is_confined, persona_of, profile_of, specialists
-from yizhan.agent.sources import as_data
+from yizhan.agent.tables import routes
+from yizhan.agent.tables.routes import Route
 from yizhan.config.settings import CurrentSettings
-from yizhan.conversation.turn import Command, Outcome, Step, Turn
 from yizhan.core.model import Model, ModelError, ModelRequest, Usage
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
-from yizhan.store import routes
-from yizhan.store.db import Db
-from yizhan.store.routes import Route
+from yizhan.db.connection import Db
+from yizhan.pipeline.turn import Command, Outcome, Step, Turn
 from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, tool
 
 LEAST_CONFIDENCE = 0.5

@@ -1,11 +1,11 @@
 """A turn for work that no message began: a subtask, a workflow's node, a call from another program."""
 
 from yizhan.config.settings import Settings
-from yizhan.conversation.turn import Turn
 from yizhan.core.language import language_of
-from yizhan.people.directory import person_of, readers_of
-from yizhan.store import chats
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.identity.directory import person_of, readers_of
+from yizhan.identity.tables import chats
+from yizhan.pipeline.turn import Turn
 
 
 def task_turn(db: Db, settings: Settings, key: str, identity: str, chat_id: str, text: str, now: float) -> Turn:

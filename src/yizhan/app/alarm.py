@@ -6,14 +6,14 @@ import logging
 import time
 
 from yizhan.app.space import Space
-from yizhan.conversation.outbox import reply_key
 from yizhan.core.errors import describe
 from yizhan.core.events import Reply
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
-from yizhan.store import chats
-from yizhan.store.database import DatabaseDown
-from yizhan.store.probe import check_recovered
+from yizhan.db.database import DatabaseDown
+from yizhan.db.tables.probe import check_recovered
+from yizhan.identity.tables import chats
+from yizhan.pipeline.outbox import reply_key
 
 LOOK_EVERY = 5.0
 REPEAT_AFTER = 3600.0

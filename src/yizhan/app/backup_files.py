@@ -13,9 +13,9 @@ from filelock import FileLock
 
 from yizhan.app.space import INDEX_FOLDER
 from yizhan.config.home import Home
+from yizhan.config.maintenance import BackupSettings
 from yizhan.config.settings import Settings
-from yizhan.config.upkeep import BackupSettings
-from yizhan.store.database import FILE_NAME
+from yizhan.db.database import FILE_NAME
 
 NAME = re.compile(r"yizhan-\d{8}-\d{6}\.zip")
 NAME_FORMAT = "yizhan-%Y%m%d-%H%M%S.zip"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from yizhan.app import backup_files, copies, erasure_log, roles
+from yizhan.app import backup_erasure, backup_files, erasure_log, roles
 from yizhan.app.backup_files import backups_folder, own_files, scratch_home
 from yizhan.app.runtime import load_config
 from yizhan.app.space import INDEX_FOLDER
@@ -14,9 +14,11 @@ from yizhan.config.live import LiveConfig
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
-from yizhan.store import cluster, personal, schema, snapshot
-from yizhan.store.archives import unpack, write_archive
-from yizhan.store.database import FILE_NAME, Database, DatabaseDown, Sqlite, locate
+from yizhan.db import schema, snapshot
+from yizhan.db.archives import unpack, write_archive
+from yizhan.db.database import FILE_NAME, Database, DatabaseDown, Sqlite, locate
+from yizhan.jobs.tables import cluster
+from yizhan.pipeline.tables import personal
 
 SPARE_BYTES = 200 << 20
 """What a backup leaves free, so that messages can still be stored while it is made."""
@@ -55,7 +57,7 @@ def _check_room(folder: Path, databases: list[Database], files: dict[str, Path])
 def erase_from_copies(home: Home, config: LiveConfig) -> None:
     """For every space. In a cluster, another machine may have dealt with an erasure, and only in its own home."""
     for name in _spaces(home, config()):
-        copies.Copies(home, config, _database(home, config(), name)).erase()
+        backup_erasure.Copies(home, config, _database(home, config(), name)).erase()
 
 
 def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> dict[str, int]:
@@ -78,7 +80,9 @@ def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> di
         erased = {}
         for target in targets:
             name = target.folder.name
-            erased[name] = copies.erase_in_scratch(home, config, unpacked, name, erasure_log.update(home, target))
+            erased[name] = backup_erasure.erase_in_scratch(
+                home, config, unpacked, name, erasure_log.update(home, target)
+            )
         for space, target in zip(spaces, targets, strict=True):
             _put(home, Sqlite(space.folder), target)
             erasure_log.update(home, target)
@@ -146,7 +150,7 @@ def _put(home: Home, source: Sqlite, target: Database) -> None:
         aside.mkdir(mode=0o700)
         for file in present:
             file.replace(aside / file.name)
-        erasure_log.write(aside / copies.MADE_BEFORE, erasure_log.read(home.erasures_file(target.folder.name)))
+        erasure_log.write(aside / backup_erasure.MADE_BEFORE, erasure_log.read(home.erasures_file(target.folder.name)))
     snapshot.copy_to_sqlite(source, target.folder)
 
 

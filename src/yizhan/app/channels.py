@@ -18,14 +18,14 @@ from yizhan.channels.registry import channel_type
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.settings import WEB_CHANNEL, CurrentSettings
-from yizhan.conversation.outbox import Send
 from yizhan.core.channel import Channel
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Event
 from yizhan.core.secrets import Secrets
-from yizhan.store import notes
-from yizhan.turns.arrival import notes_owner
+from yizhan.db.tables import key_value
+from yizhan.pipeline.ingest import notes_owner
+from yizhan.pipeline.outbox import Send
 
 HEALTH = "health"
 READ_AT_EACH_USE = {"allow", "sends_per_second"}
@@ -53,7 +53,7 @@ class ChannelInbox:
         await self._space.arrivals.accept(self._channel, sound, notes)
 
     async def note(self, name: str) -> str | None:
-        return await self._space.store.read(notes.get, notes_owner(self._channel), name)
+        return await self._space.store.read(key_value.get, notes_owner(self._channel), name)
 
     def connected(self) -> None:
         if self._error != "":
@@ -64,7 +64,7 @@ class ChannelInbox:
         if error != self._error:
             self._error = error
             health = {"error": self._space.secrets.scrub(error), "since": self._space.clock.now()}
-            self._space.store.write_behind(notes.put, HEALTH, self._channel, json.dumps(health))
+            self._space.store.write_behind(key_value.put, HEALTH, self._channel, json.dumps(health))
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Channels:
 
     async def health(self, settings: ChannelSettings) -> Health | None:
         """As its link was last seen, by whichever process held it."""
-        stored = await (await self._space(settings.space)).store.read(notes.get, HEALTH, settings.id)
+        stored = await (await self._space(settings.space)).store.read(key_value.get, HEALTH, settings.id)
         return Health(**json.loads(stored)) if stored else None
 
     async def follow_config(self, owned: Callable[[], Collection[str]]) -> None:

@@ -12,12 +12,16 @@ from yizhan.app.roles import is_taken
 from yizhan.app.runtime import Runtime
 from yizhan.config.channels import ChannelSettings
 from yizhan.core.errors import Problem, describe
-from yizhan.people.matching import unmatched
-from yizhan.store import chats, documents, entries, jobs, traces
-from yizhan.store.database import check_integrity
-from yizhan.store.probe import check_writable
-from yizhan.store.store import Store
-from yizhan.turns.screens import lists
+from yizhan.db.database import check_integrity
+from yizhan.db.store import Store
+from yizhan.db.tables.probe import check_writable
+from yizhan.identity.matching import unmatched
+from yizhan.identity.tables import chats
+from yizhan.jobs.tables import jobs
+from yizhan.pipeline.tables import traces
+from yizhan.plugins.knowledge.tables import documents
+from yizhan.plugins.rules import lists
+from yizhan.search.tables import entries
 
 CHECK_SECONDS = 30
 WRITE_SECONDS = 10

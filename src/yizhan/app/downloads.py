@@ -7,8 +7,8 @@ from yizhan.config.home import Home
 from yizhan.config.settings import TERMINAL_CHANNEL
 from yizhan.core.events import File
 from yizhan.core.json import Json
-from yizhan.store.db import Db
-from yizhan.turns.feature import PersonalData
+from yizhan.db.connection import Db
+from yizhan.pipeline.hooks import PersonalData
 
 
 def save_file(home: Home, key: str, file: File) -> Path:

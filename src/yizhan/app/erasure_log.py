@@ -7,9 +7,10 @@ from pathlib import Path
 
 from yizhan.config.home import Home
 from yizhan.core.errors import Problem
-from yizhan.store import erasures, schema
-from yizhan.store.database import Database, DatabaseDown, Sqlite
-from yizhan.store.erasures import Erasures
+from yizhan.db import schema
+from yizhan.db.database import Database, DatabaseDown, Sqlite
+from yizhan.db.tables import erasures
+from yizhan.db.tables.erasures import Erasures
 
 
 def update(home: Home, database: Database) -> Erasures:

@@ -8,16 +8,16 @@ from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+from yizhan.app import tables
 from yizhan.app.supervision import cancel_all
+from yizhan.app.tables import Parcel
 from yizhan.core.channel import Callback, CallbackResponse, Channel, Members, SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, Reply
 from yizhan.core.secrets import Secrets
-from yizhan.store import relayed
-from yizhan.store.db import Db
-from yizhan.store.relayed import Parcel
-from yizhan.store.store import Store
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
 
 SHOWN, ASKED, ANSWERED = "relay:shown", "relay:asked", "relay:answered"
 LONGEST_SIGNAL = 60_000
@@ -68,7 +68,7 @@ class Relay:
         await cancel_all(self._tasks)
 
     def _post(self, db: Db, channel: str, method: str, question: Parcel) -> int:
-        call = relayed.add(db, question, self._clock.now())
+        call = tables.add(db, question, self._clock.now())
         db.signal(ASKED, f"{channel} {method} {call}")
         return call
 
@@ -78,9 +78,9 @@ class Relay:
             for _ in range(int(ANSWERED_WITHIN / TAKEN_WITHIN)):
                 with contextlib.suppress(TimeoutError):
                     await asyncio.wait_for(answered.wait(), TAKEN_WITHIN)
-                if answer := await self._store.write(relayed.collect, call):
+                if answer := await self._store.write(tables.collect, call):
                     return answer
-                if await self._store.write(relayed.withdraw, call):
+                if await self._store.write(tables.withdraw, call):
                     break
         finally:
             del self._waiting[str(call)]
@@ -97,7 +97,7 @@ class Relay:
             self._spawn(self._answer(held, method, int(call)))
 
     async def _answer(self, channel: Channel, method: str, call: int) -> None:
-        if (question := await self._store.write(relayed.take, call)) is None:
+        if (question := await self._store.write(tables.take, call)) is None:
             return
         try:
             answer = await _perform(channel, method, *question)
@@ -105,7 +105,7 @@ class Relay:
             answer = {"problem": self._secrets.scrub(describe(error))}, b""
 
         def reply(db: Db) -> None:
-            relayed.answer(db, call, answer)
+            tables.answer(db, call, answer)
             db.signal(ANSWERED, str(call))
 
         await self._store.write(reply)

@@ -16,9 +16,9 @@ from yizhan.config.live import LiveConfig
 from yizhan.core.clock import Clock, SystemClock
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
+from yizhan.db.store import Store
+from yizhan.db.tables import key_value
 from yizhan.models.pool import ModelPool
-from yizhan.store import notes
-from yizhan.store.store import Store
 
 
 class Runtime:
@@ -53,7 +53,7 @@ class Runtime:
             )
         folder = (Home(self._scratch) if self._scratch else self.home).space_folder(name)
         store = await Store.open(folder, self._database.get_secret_value() if self._database else None, name)
-        if zone := await store.read(notes.get, *notes.DEFAULT_ZONE):
+        if zone := await store.read(key_value.get, *key_value.DEFAULT_ZONE):
             self.settings.set_default_zone(zone)
         return Space(
             name=name,

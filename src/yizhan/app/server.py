@@ -14,11 +14,11 @@ from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem
+from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.membership import Membership
 from yizhan.jobs.stepping import settle
 from yizhan.jobs.work import Queue
-from yizhan.store.database import DatabaseDamaged, DatabaseDown
 
 log = logging.getLogger(__name__)
 

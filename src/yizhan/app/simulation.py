@@ -18,16 +18,17 @@ from yizhan.channels.markup import render
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.settings import BUILT_IN_CHANNELS, SIM_CHANNEL
-from yizhan.conversation.inbox import TakeTurn
 from yizhan.core.clock import ManualClock
 from yizhan.core.events import Event, Reply
 from yizhan.core.model import Model
+from yizhan.db.connection import Db
+from yizhan.db.snapshot import copy_to_sqlite
 from yizhan.jobs import stepping, work
+from yizhan.jobs.tables import jobs
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables.traces import Trace
 from yizhan.search.index import copy_index
-from yizhan.store import jobs, messages, traces
-from yizhan.store.db import Db
-from yizhan.store.snapshot import copy_to_sqlite
-from yizhan.store.traces import Trace
 
 
 @dataclass(frozen=True)

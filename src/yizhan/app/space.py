@@ -9,20 +9,20 @@ from aiohttp import ClientSession
 
 from yizhan.agent.answering import Agent
 from yizhan.agent.loop import Loop
-from yizhan.app import features
+from yizhan.app import wiring
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
-from yizhan.conversation.links import Links
-from yizhan.conversation.metering import MeteredModel
 from yizhan.core.clock import Clock
 from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
-from yizhan.knowledge.answers import Answers
+from yizhan.db.store import Store
+from yizhan.pipeline.budget.metering import MeteredModel
+from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.ingest import Arrivals
+from yizhan.plugins.knowledge.answers import Answers
 from yizhan.search.index import Index
-from yizhan.store.store import Store
 from yizhan.tools.toolbox import Toolbox
-from yizhan.turns.arrival import Arrivals
-from yizhan.turns.feature import Feature
 
 if TYPE_CHECKING:
     from yizhan.media.media import Media
@@ -67,7 +67,7 @@ class Space:
 
     @cached_property
     def toolbox(self) -> Toolbox:
-        from yizhan.app.features.tools import build_toolbox
+        from yizhan.app.wiring.tools import build_toolbox
 
         return build_toolbox(self)
 
@@ -81,7 +81,7 @@ class Space:
 
     @cached_property
     def features(self) -> Feature:
-        return features.build_all(self)
+        return wiring.build_all(self)
 
     @cached_property
     def arrivals(self) -> Arrivals:

@@ -7,19 +7,19 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from yizhan.app import roles
+from yizhan.app.maintenance import Upkeep
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all
-from yizhan.app.upkeep import Upkeep
 from yizhan.channels.local import LocalChannel
 from yizhan.config.settings import TERMINAL_CHANNEL
-from yizhan.conversation.inbox import TakeTurn
-from yizhan.conversation.outbox import Send
-from yizhan.conversation.scrubbing import Scrub
 from yizhan.core.events import Event, Reply
 from yizhan.jobs import work as jobs
-from yizhan.store.jobs import lane_has_work
+from yizhan.jobs.tables.jobs import lane_has_work
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.outbox import Send
+from yizhan.pipeline.scrubbing import Scrub
 
 USER = "operator"
 CHAT = f"{TERMINAL_CHANNEL}:{USER}"

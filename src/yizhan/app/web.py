@@ -8,13 +8,14 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
-from yizhan.app.features.knowledge import open_library
 from yizhan.app.runtime import Runtime
 from yizhan.config.live import LOOK_EVERY, LiveConfig
 from yizhan.config.loading import read_text
 from yizhan.config.settings import WEB_CHANNEL
-from yizhan.store import accounts, notes
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.db.tables import key_value
+from yizhan.identity.tables import accounts
+from yizhan.plugins.knowledge.hooks import open_library
 from yizhan.web import access
 from yizhan.web.channel import WebChannel
 from yizhan.web.host import Host, Simulation
@@ -23,7 +24,7 @@ from yizhan.web.recent_log import keeping_log
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser
-    from yizhan.knowledge.library import Library
+    from yizhan.plugins.knowledge.service import Library
 
 ADDRESS_NOTE = (WEB_CHANNEL, "address")
 """Where the server last listened, for links that another process makes."""
@@ -59,7 +60,7 @@ async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
 
 def _open_up(db: Db, address: str, now: float) -> str | None:
     """Returns a link's code while no owner has a password."""
-    notes.put(db, *ADDRESS_NOTE, address)
+    key_value.put(db, *ADDRESS_NOTE, address)
     if any(owner.password for owner in accounts.owners(db)):
         return None
     return access.issue(db, access.first_owner(db, now), "link", now)

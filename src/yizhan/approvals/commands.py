@@ -2,13 +2,12 @@
 
 import re
 
-from yizhan.approvals import desk
+from yizhan.approvals import service, tables
 from yizhan.approvals.notices import notice
-from yizhan.conversation.turn import Outcome, Turn, answered
+from yizhan.approvals.tables import Approval, Series
 from yizhan.core.language import Phrase
-from yizhan.store import approvals
-from yizhan.store.approvals import Approval, Series
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.pipeline.turn import Outcome, Turn, answered
 
 LISTED = 10
 USAGE = Phrase(
@@ -41,16 +40,16 @@ def named_in(db: Db, turn: Turn, series: Series, arguments: str) -> tuple[Approv
     found = _NUMBERED.fullmatch(arguments)
     if found is None:
         raise Refused(USAGE.say(turn.language, name=turn.command[0] if turn.command else ""))
-    approval = approvals.numbered(db, series, int(found[1]))
-    if approval is None or not desk.may_decide(turn.asker, approval):
+    approval = tables.numbered(db, series, int(found[1]))
+    if approval is None or not service.may_decide(turn.asker, approval):
         raise Refused(NOT_YOURS.say(turn.language))
     return approval, found[2].strip()
 
 
 def decide(db: Db, turn: Turn, approval: Approval, *, approve: bool, text: str) -> Approval:
     try:
-        return desk.resolve(db, approval.id, turn.asker, turn.now, approve=approve, text=text)
-    except desk.AlreadyClosed as late:
+        return service.resolve(db, approval.id, turn.asker, turn.now, approve=approve, text=text)
+    except service.AlreadyClosed as late:
         state = STATES[late.state].say(turn.language, n=approval.number)
         raise Refused(TOO_LATE.say(turn.language, state=state)) from None
 
@@ -62,7 +61,7 @@ def approve_or_reject(db: Db, turn: Turn, arguments: str, *, approve: bool) -> O
 
 
 def pending(db: Db, turn: Turn, _: str) -> Outcome:
-    waiting = desk.inbox(db, turn.asker, limit=LISTED + 1)
+    waiting = service.inbox(db, turn.asker, limit=LISTED + 1)
     if not waiting:
         return Outcome(answered("the command /pending"), NOTHING.say(turn.language))
     listed = waiting[:LISTED]

@@ -3,16 +3,17 @@
 import logging
 from collections.abc import Callable
 
-from yizhan.approvals.desk import may_decide
+from yizhan.approvals import tables
+from yizhan.approvals.service import may_decide
+from yizhan.approvals.tables import Approval
 from yizhan.config.settings import TERMINAL_CHANNEL, Settings
-from yizhan.conversation import outbox
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Grounds
-from yizhan.people.directory import accounts_by_person, person_of
-from yizhan.store import approvals, chats
-from yizhan.store.approvals import Approval
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.identity.directory import accounts_by_person, person_of
+from yizhan.identity.tables import chats
+from yizhan.pipeline import outbox
 
 APPROVAL = Phrase(
     "**Approval {n}**\n\n{shown}\n\nReply /approve {n} or /reject {n}.",
@@ -42,7 +43,7 @@ def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -
     for kind, _, name in sorted(label.partition(":") for label in audience):
         named += settings.people.groups.get(name, ()) if kind == "group" else [name] if kind == "person" else []
     if owners:
-        named += [*settings.people.owners, *approvals.stored_owners(db)]
+        named += [*settings.people.owners, *tables.stored_owners(db)]
     return [person_of(db, settings, identity) for identity in dict.fromkeys(named)]
 
 

@@ -12,8 +12,9 @@ from yizhan.app.terminal import CHAT as OPERATOR
 from yizhan.app.web import ADDRESS_NOTE
 from yizhan.cli.common import HomeOption, JsonOption, print_json, print_text, with_space
 from yizhan.core.errors import Problem
-from yizhan.store import accounts, audit, notes
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.db.tables import key_value
+from yizhan.identity.tables import accounts, audit
 from yizhan.web import access
 from yizhan.web.listener import address_of
 from yizhan.web.passwords import Passwords
@@ -129,7 +130,7 @@ async def _change(space: Space, action: str, target: str, change: Callable[[Db, 
 
 async def _print_link(space: Space, name: str) -> None:
     web = space.settings().web
-    listening = address_of(web.host, web.port) if web.port else await space.store.read(notes.get, *ADDRESS_NOTE)
+    listening = address_of(web.host, web.port) if web.port else await space.store.read(key_value.get, *ADDRESS_NOTE)
     site = web.public_url or listening
     if site is None:
         raise Problem(

@@ -31,7 +31,7 @@ def move(
 def processes(home: HomeOption = None, space: SpaceOption = None) -> None:
     """List the processes of a cluster, with their roles and the channels that they own."""
     from yizhan.app.channels import lanes_of
-    from yizhan.store import cluster
+    from yizhan.jobs.tables import cluster
 
     async def show(opened: "Space") -> None:
         if not opened.store.database.shared:

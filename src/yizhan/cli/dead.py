@@ -8,11 +8,11 @@ import typer
 
 from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
-from yizhan.conversation.dead_letters import dead_letters
 from yizhan.core.errors import Problem
+from yizhan.db.connection import Db
 from yizhan.jobs import work
-from yizhan.store import jobs
-from yizhan.store.db import Db
+from yizhan.jobs.tables import jobs
+from yizhan.pipeline.dead_letters import dead_letters
 
 app = typer.Typer(help="List, replay or drop dead letters: replies and other work that failed.", no_args_is_help=True)
 

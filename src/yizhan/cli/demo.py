@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 import yizhan
-from yizhan.app.features.knowledge import open_library
 from yizhan.app.space import Space
 from yizhan.cli.common import with_space
 from yizhan.cli.run import run
 from yizhan.config.editing import edit_config, set_keys
 from yizhan.config.home import Home
+from yizhan.plugins.knowledge.hooks import open_library
 
 app = typer.Typer()
 

@@ -12,32 +12,32 @@ from typer.main import get_command
 
 from yizhan.core.errors import Problem
 
-COMMANDS = (
-    "demo",
-    "init",
-    "run",
-    "doctor",
-    "chat",
-    "tui",
-    "kb",
-    "simulate",
-    "rehearse",
-    "why",
-    "dead",
-    "login",
-    "account",
-    "rules",
-    "history",
-    "memory",
-    "person",
-    "style",
-    "skill",
-    "mcp",
-    "flow",
-    "backup",
-    "restore",
-    "db",
-)
+COMMANDS = {
+    "demo": "yizhan.cli.demo",
+    "init": "yizhan.cli.init",
+    "run": "yizhan.cli.run",
+    "doctor": "yizhan.cli.doctor",
+    "chat": "yizhan.cli.chat",
+    "tui": "yizhan.cli.tui",
+    "kb": "yizhan.plugins.knowledge.cli",
+    "simulate": "yizhan.cli.simulate",
+    "rehearse": "yizhan.cli.rehearse",
+    "why": "yizhan.cli.why",
+    "dead": "yizhan.cli.dead",
+    "login": "yizhan.cli.login",
+    "account": "yizhan.cli.account",
+    "rules": "yizhan.plugins.rules.cli",
+    "history": "yizhan.plugins.memory.history_cli",
+    "memory": "yizhan.plugins.memory.cli",
+    "person": "yizhan.cli.person",
+    "style": "yizhan.plugins.writing_style.cli",
+    "skill": "yizhan.plugins.skills.cli",
+    "mcp": "yizhan.plugins.mcp.cli",
+    "flow": "yizhan.plugins.workflows.cli",
+    "backup": "yizhan.cli.backup",
+    "restore": "yizhan.cli.restore",
+    "db": "yizhan.cli.db",
+}
 
 
 class LazyCommands(TyperGroup):
@@ -47,7 +47,7 @@ class LazyCommands(TyperGroup):
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name not in COMMANDS:
             return None
-        command = get_command(import_module(f"yizhan.cli.{cmd_name}").app)
+        command = get_command(import_module(COMMANDS[cmd_name]).app)
         command.name = cmd_name
         command.params = [param for param in command.params if not str(param.name).endswith("_completion")]
         return command

@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
-from yizhan.app.features.people import records_of
+from yizhan.app.maintenance import Upkeep
 from yizhan.app.space import Space
-from yizhan.app.upkeep import Upkeep
 from yizhan.cli.common import HomeOption, SpaceOption, print_text, printable, with_space
 from yizhan.core.errors import Problem
 from yizhan.core.readers import Person
-from yizhan.people.directory import person_of
-from yizhan.store import personal
+from yizhan.identity.directory import person_of
+from yizhan.pipeline.tables import personal
+from yizhan.plugins.accounts.hooks import records_of
 
 app = typer.Typer(help="Export or erase everything held on a person.", no_args_is_help=True)
 

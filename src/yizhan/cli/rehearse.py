@@ -89,7 +89,7 @@ async def _rehearse(real: "Space", plan: Plan, *, only_estimate: bool, as_json: 
 
 
 async def _edit_pins(real: "Space", chat: str | None, gone: int | None, *, as_json: bool) -> None:
-    from yizhan.store import pins
+    from yizhan.web.tables import pins
 
     if gone is not None:
         await real.store.write(pins.remove, gone)

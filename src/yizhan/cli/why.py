@@ -10,9 +10,9 @@ from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
 from yizhan.core.errors import Problem
 from yizhan.core.readers import OPERATOR
-from yizhan.store import messages, traces
-from yizhan.store.traces import Trace
-from yizhan.turns.why import explain
+from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables.traces import Trace
+from yizhan.pipeline.why import explain
 
 app = typer.Typer()
 

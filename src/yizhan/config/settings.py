@@ -9,32 +9,32 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from yizhan.config.agent import AgentSettings
 from yizhan.config.approvals import ApprovalSettings
+from yizhan.config.budget import BudgetSettings
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.chat import ChatSettings
-from yizhan.config.flows import FlowSettings
-from yizhan.config.handoff import DraftSettings, HandoffSettings
 from yizhan.config.home import MAIN_SPACE
-from yizhan.config.knowledge import KnowledgeSettings
-from yizhan.config.manners import MannersSettings
-from yizhan.config.mcp import McpServerSettings
+from yizhan.config.maintenance import BackupSettings, RetentionSettings
 from yizhan.config.media import MediaSettings
-from yizhan.config.memory import MemorySettings
 from yizhan.config.models import ModelSettings
-from yizhan.config.money import BudgetSettings
-from yizhan.config.office import OfficeSettings
 from yizhan.config.people import PeopleSettings
 from yizhan.config.profiles import ProfileSettings
-from yizhan.config.rules import RuleSettings, ScreeningSettings
 from yizhan.config.search import EmbeddingSettings, SearchSettings
 from yizhan.config.section import Section
-from yizhan.config.skills import SkillSettings
 from yizhan.config.tools import ToolSettings
-from yizhan.config.upkeep import BackupSettings, RetentionSettings
-from yizhan.config.voice import DigestSettings, PrivacySettings, StyleSettings
 from yizhan.config.web import WebSettings
 from yizhan.config.zones import is_zone, machine_zone
 from yizhan.core.language import Language
 from yizhan.core.proxy import is_this_machine
+from yizhan.plugins.groups.config import MannersSettings
+from yizhan.plugins.handoff.config import DraftSettings, HandoffSettings
+from yizhan.plugins.knowledge.config import KnowledgeSettings
+from yizhan.plugins.mcp.config import McpServerSettings
+from yizhan.plugins.memory.config import MemorySettings
+from yizhan.plugins.office.config import OfficeSettings
+from yizhan.plugins.rules.config import RuleSettings, ScreeningSettings
+from yizhan.plugins.skills.config import SkillSettings
+from yizhan.plugins.workflows.config import FlowSettings
+from yizhan.plugins.writing_style.config import DigestSettings, PrivacySettings, StyleSettings
 
 WEB_CHANNEL = "web"
 TERMINAL_CHANNEL = "terminal"

@@ -11,15 +11,15 @@ from functools import partial
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.secrets import Secrets
+from yizhan.db.connection import Db
+from yizhan.db.database import DatabaseDown
+from yizhan.db.signals import MAY_HAVE_MISSED
+from yizhan.db.store import Store
 from yizhan.jobs.backoff import backoff
 from yizhan.jobs.job import DATABASE_RETRY, AnyHandler, Job, Later, Superseded
+from yizhan.jobs.tables import cluster
+from yizhan.jobs.tables import jobs as rows
 from yizhan.jobs.work import ABORT, Queue, wake_topic
-from yizhan.store import cluster
-from yizhan.store import jobs as rows
-from yizhan.store.database import DatabaseDown
-from yizhan.store.db import Db
-from yizhan.store.signals import MAY_HAVE_MISSED
-from yizhan.store.store import Store
 
 MOST_RUNNING = 2000
 LONGEST_SLEEP = 30.0

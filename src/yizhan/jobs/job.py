@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
+from yizhan.db.connection import Db
+from yizhan.db.database import DatabaseDown
+from yizhan.db.store import Store
+from yizhan.jobs.tables import jobs as rows
 from yizhan.jobs.work import Work, wake_topic
-from yizhan.store import jobs as rows
-from yizhan.store.database import DatabaseDown
-from yizhan.store.db import Db
-from yizhan.store.store import Store
 
 P = ParamSpec("P")
 T = TypeVar("T")

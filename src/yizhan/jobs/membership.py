@@ -9,11 +9,11 @@ import socket
 from collections.abc import Awaitable, Callable, Collection
 from typing import get_args
 
+from yizhan.db.connection import Db
+from yizhan.db.database import DatabaseDown
+from yizhan.db.store import Store
+from yizhan.jobs.tables import cluster, jobs
 from yizhan.jobs.work import Queue, wake_topic
-from yizhan.store import cluster, jobs
-from yizhan.store.database import DatabaseDown
-from yizhan.store.db import Db
-from yizhan.store.store import Store
 
 LEFT = "cluster:left"
 RETRY_AFTER = 1.0

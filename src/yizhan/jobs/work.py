@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import ClassVar, Literal
 
-from yizhan.store import jobs as rows
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.jobs.tables import jobs as rows
 
 Queue = Literal["worker", "gateway", "memory", "terminal"]
 """Each is served by the process role of the same name."""

@@ -12,13 +12,13 @@ from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.model import Model, ModelError
+from yizhan.db.store import Store
+from yizhan.db.tables import blobs
 from yizhan.documents.limits import MIB, ReadLimits, in_mib, over_limit
 from yizhan.documents.names import FORMATS, suffix_of
 from yizhan.documents.passage import Document, Failure, as_markdown
 from yizhan.documents.reader import Reader
-from yizhan.media import speech, transcription, vision
-from yizhan.store import blobs, media
-from yizhan.store.store import Store
+from yizhan.media import speech, tables, transcription, vision
 
 if TYPE_CHECKING:
     import aiohttp
@@ -86,10 +86,10 @@ class Media:
 
     async def _once(self, digest: str, method: str, make: Callable[[], Coroutine[Any, Any, str]]) -> str:
         async def stored_or_made() -> str:
-            text = await self._store.read(media.get, digest, method)
+            text = await self._store.read(tables.get, digest, method)
             if text is None:
                 text = _bounded(await make())
-                await self._store.write(media.put, digest, method, text, self._clock.now())
+                await self._store.write(tables.put, digest, method, text, self._clock.now())
             return text
 
         def forget(task: asyncio.Task[str]) -> None:

@@ -8,12 +8,12 @@ import faiss
 import numpy
 
 from yizhan.core.readers import Audience
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
 from yizhan.search.query import Query
+from yizhan.search.tables import entries, vectors
+from yizhan.search.tables.vectors import StoredVector
 from yizhan.search.vector_math import STORED_AS
-from yizhan.store import entries, vectors
-from yizhan.store.db import Db
-from yizhan.store.store import Store
-from yizhan.store.vectors import StoredVector
 
 if TYPE_CHECKING:
     from yizhan.search.models import Vectors

@@ -13,15 +13,16 @@ from typing import TYPE_CHECKING
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import describe
 from yizhan.core.sources import Hit
+from yizhan.db.store import Store
+from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.keyword_indexes import KeywordIndexes
-from yizhan.search.meaning import Embedded, Meaning
 from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
 from yizhan.search.ranking import fused_order, match_score
+from yizhan.search.semantic import Embedded, Meaning
+from yizhan.search.tables import entries
+from yizhan.search.tables.entries import Head
 from yizhan.search.terms import phrasings, question_terms
-from yizhan.store import documents, entries
-from yizhan.store.entries import Head
-from yizhan.store.store import Store
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession

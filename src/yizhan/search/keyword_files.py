@@ -18,8 +18,8 @@ import tantivy
 from tantivy import FieldType, Occur
 
 from yizhan.search.query import Query
+from yizhan.search.tables.entries import Added, Changes
 from yizhan.search.terms import entry_terms
-from yizhan.store.entries import Added, Changes
 
 FORMAT = 3
 """Raise it when the fields or `entry_terms` change, and every index is rebuilt."""

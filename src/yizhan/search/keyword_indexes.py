@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import quote
 
+from yizhan.db.store import Store
 from yizhan.search.locks import POLL_SECONDS
-from yizhan.store.store import Store
 
 if TYPE_CHECKING:
     from yizhan.search.keywords import Keywords, KeywordView

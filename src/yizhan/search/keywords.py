@@ -15,15 +15,15 @@ from pathlib import Path
 
 from yizhan.core.errors import Problem
 from yizhan.core.sources import Entry
+from yizhan.db.store import Store
 from yizhan.search import keyword_files
 from yizhan.search.keyword_files import Damaged, Mark, Snapshot, idf
 from yizhan.search.locks import held
 from yizhan.search.query import Query
 from yizhan.search.ranking import best_of
+from yizhan.search.tables import entries
+from yizhan.search.tables.entries import Changes
 from yizhan.search.terms import entry_terms
-from yizhan.store import entries
-from yizhan.store.entries import Changes
-from yizhan.store.store import Store
 
 BATCH = 4000
 """Changes in one commit to the files."""

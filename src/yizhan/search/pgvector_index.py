@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
 from yizhan.search.query import Query
-from yizhan.store import points
-from yizhan.store.db import Db
-from yizhan.store.store import Store
+from yizhan.search.tables import pgvector
 
 if TYPE_CHECKING:
     from yizhan.search.models import Vectors
@@ -22,10 +22,10 @@ class PgvectorIndex:
         self, collection: str, position: int, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
     ) -> dict[int, float]:
         labels = None if query.readers.unrestricted else sorted(query.readers.labels)
-        among = points.Among(labels, None if query.parents is None else list(query.parents), query.since, query.until)
+        among = pgvector.Among(labels, None if query.parents is None else list(query.parents), query.since, query.until)
 
         def look(db: Db, point: list[float]) -> dict[int, float]:
-            found = points.nearest(db, self.model, collection, point, among, limit)
-            return found | points.cosines(db, self.model, collection, point, set(also).difference(found))
+            found = pgvector.nearest(db, self.model, collection, point, among, limit)
+            return found | pgvector.cosines(db, self.model, collection, point, set(also).difference(found))
 
         return self.store.read_here(look, vector.tolist())

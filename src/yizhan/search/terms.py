@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from yizhan.search import filler
+from yizhan.search import stopwords
 
 if TYPE_CHECKING:
     from tantivy import TextAnalyzer
@@ -56,7 +56,7 @@ def entry_terms(text: str, context: str = "") -> list[str]:
 def without_courtesy(question: str) -> str:
     """Normalised, and less its greetings, pleases and thanks. It is still a sentence."""
     text = normalise(question)
-    bare = _pattern(filler.COURTESY).sub(" ", text).lstrip(" ,.!;:?。、~").rstrip(" ,.!;:?。、~")
+    bare = _pattern(stopwords.COURTESY).sub(" ", text).lstrip(" ,.!;:?。、~").rstrip(" ,.!;:?。、~")
     return " ".join(bare.split()) or text
 
 
@@ -71,7 +71,7 @@ def model_input(context: str, text: str) -> str:
 def question_terms(question: str) -> list[str]:
     """The distinct `terms` that say what a question is about. One that is nothing but filler keeps its filler."""
     text = without_courtesy(question)
-    return list(dict.fromkeys(_terms(_pattern(filler.GRAMMAR).sub(" ", text)) or _terms(text)))
+    return list(dict.fromkeys(_terms(_pattern(stopwords.GRAMMAR).sub(" ", text)) or _terms(text)))
 
 
 def phrasings(question: str, synonyms: Iterable[Sequence[str]]) -> list[str]:

@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 
 from yizhan.config.tools import ToolSettings
 from yizhan.core.readers import Audience, Person, groups_audience, person_audience
-from yizhan.store import chats
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.identity.tables import chats
 from yizhan.tools.tool import Call, Tool, Who
 
 

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, JsonValue
 
 from yizhan.config.live import LiveConfig
+from yizhan.db.store import Store
+from yizhan.jobs.tables import jobs
 from yizhan.search.index import Index, Query
-from yizhan.store import jobs, tallies
-from yizhan.store.store import Store
+from yizhan.tools.tables import tallies
 from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, Who, sends_nothing, tool
 
 OPEN_SECTIONS = (

@@ -4,15 +4,15 @@ import json
 from collections.abc import Callable, Sequence
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.conversation.turn import Turn
 from yizhan.core.json import Json
 from yizhan.core.model import ToolCall
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE, OPERATOR, Audience
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Turn
 from yizhan.search.index import Index, Query
-from yizhan.store import entries
-from yizhan.store.db import Db
-from yizhan.store.store import Store
+from yizhan.search.tables import entries
 from yizhan.tools.access import matches, may_use
 from yizhan.tools.output import READ_MORE, read_more_tool
 from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, ToolSource, Who, tool

@@ -4,17 +4,18 @@ import json
 import re
 from dataclasses import replace
 
-from yizhan.approvals import desk
+from yizhan.approvals import service as desk
+from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import tell_approvers
+from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.model import ToolCall
 from yizhan.core.readers import EVERYONE, Audience
-from yizhan.store import approvals, entries
-from yizhan.store.approvals import Approval
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.search.tables import entries
 from yizhan.tools.access import named
 from yizhan.tools.tool import Call, ToolError
 

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from yizhan.conversation.turn import Turn
 from yizhan.core.json import Json
 from yizhan.core.readers import ANYONE
-from yizhan.store import conversations, entries, messages
-from yizhan.store.db import Db
-from yizhan.store.messages import Message
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables import conversations, messages
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Turn
+from yizhan.search.tables import entries
 from yizhan.tools.own_words import are_own_words, is_quoted
 from yizhan.tools.tool import Call, Outgoing, Tool
 

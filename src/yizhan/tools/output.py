@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from pydantic import NonNegativeInt
 
-from yizhan.store import tool_calls
-from yizhan.store.store import Store
+from yizhan.db.store import Store
 from yizhan.tools.records import result_from
+from yizhan.tools.tables import tool_calls
 from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
 
 PART = 6000

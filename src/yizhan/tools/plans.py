@@ -4,11 +4,11 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from yizhan.conversation.turn import Turn
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
-from yizhan.store import subtasks
-from yizhan.store.store import Store
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Turn
+from yizhan.tools.tables import subtasks
 from yizhan.tools.tool import Call, Effect, Result, Tool, tool
 
 

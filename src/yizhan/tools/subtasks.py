@@ -6,18 +6,19 @@ from typing import Annotated
 
 from pydantic import Field
 
-from yizhan.approvals import desk
-from yizhan.conversation.inbox import TakeTurn
-from yizhan.conversation.turn import Turn
+from yizhan.approvals import service as desk
 from yizhan.core.clock import Clock
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
 from yizhan.jobs import work as jobs
-from yizhan.store import steps, subtasks
-from yizhan.store.db import Db
-from yizhan.store.store import Store
-from yizhan.store.subtasks import Subtask
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import steps
+from yizhan.pipeline.turn import Turn
 from yizhan.tools.records import profile_record
+from yizhan.tools.tables import subtasks
+from yizhan.tools.tables.subtasks import Subtask
 from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, Who, tool
 
 MOST_RUNNING = 5

@@ -16,16 +16,16 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, get_type_hint
 
 from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
-from yizhan.conversation.turn import Turn
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.profile import Profile
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Entry, Grounds
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
 from yizhan.jobs.work import Work
-from yizhan.store.db import Db
-from yizhan.store.store import Store
+from yizhan.pipeline.turn import Turn
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -10,23 +10,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.model import ToolCall
 from yizhan.core.readers import EVERYONE
 from yizhan.core.secrets import Secrets
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
 from yizhan.jobs.job import Superseded
-from yizhan.store import entries, tool_calls
-from yizhan.store.approvals import Approval
-from yizhan.store.db import Db
-from yizhan.store.store import Store
-from yizhan.store.tool_calls import Logged
+from yizhan.search.tables import entries
 from yizhan.tools import access, consent, outgoing
 from yizhan.tools.catalogue import Catalogue, unwrapped
 from yizhan.tools.consent import Parked
 from yizhan.tools.output import LONGEST_KEPT, LONGEST_SHOWN
 from yizhan.tools.records import result_from, result_record
+from yizhan.tools.tables import tool_calls
+from yizhan.tools.tables.tool_calls import Logged
 from yizhan.tools.tool import Call, Direct, Effect, PublicError, Result, Tool, ToolError, ToolSource
 
 __all__ = ["UNKNOWN_OUTCOME", "Parked", "Toolbox"]

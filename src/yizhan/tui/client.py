@@ -13,14 +13,14 @@ from textual.events import Resize
 from textual.widgets import Button, Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from yizhan.approvals import desk
+from yizhan.approvals import service as desk
 from yizhan.config.settings import CurrentSettings
-from yizhan.conversation.outbox import POSTED
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
 from yizhan.core.language import Phrase
-from yizhan.store.messages import Message
-from yizhan.store.store import Store
+from yizhan.db.store import Store
+from yizhan.pipeline.outbox import POSTED
+from yizhan.pipeline.tables.messages import Message
 from yizhan.tui.drawing import Drawing
 from yizhan.tui.view import View, read_view
 

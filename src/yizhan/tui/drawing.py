@@ -9,9 +9,9 @@ from rich.text import Text
 
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
-from yizhan.store.conversations import Conversation
-from yizhan.store.messages import Message
-from yizhan.store.tool_calls import Logged
+from yizhan.pipeline.tables.conversations import Conversation
+from yizhan.pipeline.tables.messages import Message
+from yizhan.tools.tables.tool_calls import Logged
 
 UNTITLED = Phrase("New conversation", "新对话")
 BRANCH_OF = Phrase("branch of {n}", "{n} 的分支")

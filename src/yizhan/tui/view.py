@@ -2,15 +2,17 @@
 
 from dataclasses import dataclass
 
-from yizhan.approvals import desk
+from yizhan.approvals import service as desk
+from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
-from yizhan.people.directory import person_of
-from yizhan.store import chats, conversations, messages, tool_calls
-from yizhan.store.approvals import Approval
-from yizhan.store.conversations import Conversation
-from yizhan.store.db import Db
-from yizhan.store.messages import Message
-from yizhan.store.tool_calls import Logged
+from yizhan.db.connection import Db
+from yizhan.identity.directory import person_of
+from yizhan.identity.tables import chats
+from yizhan.pipeline.tables import conversations, messages
+from yizhan.pipeline.tables.conversations import Conversation
+from yizhan.pipeline.tables.messages import Message
+from yizhan.tools.tables import tool_calls
+from yizhan.tools.tables.tool_calls import Logged
 
 MOST_MESSAGES = 100
 MOST_CONVERSATIONS = 100

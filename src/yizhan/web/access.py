@@ -10,9 +10,10 @@ from typing import get_args
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
-from yizhan.store import accounts, notes, people
-from yizhan.store.accounts import Account, Credential, Kind, Role
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.db.tables import key_value
+from yizhan.identity.tables import accounts, people
+from yizhan.identity.tables.accounts import Account, Credential, Kind, Role
 
 LAST_TOKEN = "last token"
 NAME = r"^[a-z0-9][a-z0-9._-]{0,39}$"
@@ -89,11 +90,11 @@ def issue(db: Db, name: str, kind: Kind, now: float, label: str = "") -> str:
 
 def issue_token(db: Db, name: str, now: float, label: str, key: str) -> str:
     """Replaces the token last made if that had the same key, since its secret never arrived."""
-    last_key, _, last = (notes.get(db, LAST_TOKEN, name) or "").partition(" ")
+    last_key, _, last = (key_value.get(db, LAST_TOKEN, name) or "").partition(" ")
     if last_key == key:
         accounts.revoke(db, int(last), "token", name)
     secret = issue(db, name, "token", now, label)
-    notes.put(db, LAST_TOKEN, name, f"{key} {accounts.tokens(db, name, most=1)[0].id}")
+    key_value.put(db, LAST_TOKEN, name, f"{key} {accounts.tokens(db, name, most=1)[0].id}")
     return secret
 
 

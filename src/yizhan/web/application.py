@@ -11,9 +11,9 @@ from yizhan.web.errors import explain_errors
 from yizhan.web.guard import Guard
 from yizhan.web.host import Host
 from yizhan.web.passwords import Passwords
-from yizhan.web.perimeter import Perimeter
-from yizhan.web.subjects import discover
-from yizhan.web.visits import Site, needs_of
+from yizhan.web.request_context import Site, needs_of
+from yizhan.web.routes import discover
+from yizhan.web.security_middleware import Perimeter
 
 
 def build_app(host: Host) -> FastAPI:

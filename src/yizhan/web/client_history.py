@@ -8,16 +8,17 @@ from itertools import takewhile
 from typing import Literal
 
 from yizhan.agent.prompt import tokens_in
-from yizhan.conversation.turn import Turn, parse_command
 from yizhan.core.json import Json
 from yizhan.core.readers import person_audience
 from yizhan.core.sources import Grounds
-from yizhan.people.end_users import account_of
-from yizhan.store import chats, conversations, exchanges, messages, traces
-from yizhan.store.db import Db
-from yizhan.store.exchanges import Exchange
-from yizhan.store.messages import Message
-from yizhan.turns.why import VERDICTS
+from yizhan.db.connection import Db
+from yizhan.identity.end_users import account_of
+from yizhan.identity.tables import chats
+from yizhan.pipeline.tables import conversations, exchanges, messages, traces
+from yizhan.pipeline.tables.exchanges import Exchange
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Turn, parse_command
+from yizhan.pipeline.why import VERDICTS
 
 LOOK_BACK = 500
 """Messages. A history that ended longer ago begins a new conversation."""

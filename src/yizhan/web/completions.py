@@ -15,22 +15,22 @@ from pydantic import BaseModel, Field
 
 from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import WEB_CHANNEL
-from yizhan.conversation.inbox import TakeTurn
-from yizhan.conversation.outbox import POSTED
-from yizhan.conversation.turn import parse_command
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event, Reply
 from yizhan.core.json import Json
+from yizhan.db.connection import Db
+from yizhan.identity.end_users import end_user
 from yizhan.jobs import work as jobs
-from yizhan.people.end_users import end_user
-from yizhan.store import conversations, messages, traces
-from yizhan.store.db import Db
-from yizhan.store.jobs import lane_has_work
-from yizhan.store.traces import Trace
-from yizhan.turns.opening import LONGEST_TEXT
-from yizhan.turns.screens.lists import screen_lists
+from yizhan.jobs.tables.jobs import lane_has_work
+from yizhan.pipeline.build_turn import LONGEST_TEXT
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.outbox import POSTED
+from yizhan.pipeline.tables import conversations, messages, traces
+from yizhan.pipeline.tables.traces import Trace
+from yizhan.pipeline.turn import parse_command
+from yizhan.plugins.rules.lists import screen_lists
 from yizhan.web.client_history import Line, Transcript, begin_conversation, find_conversation, is_decision, reply_to
-from yizhan.web.visits import Member, Visit, unaudited
+from yizhan.web.request_context import Member, Visit, unaudited
 
 MODEL = "yizhan"
 LOOK_EVERY = 0.5

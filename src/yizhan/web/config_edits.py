@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 
 from yizhan.config.editing import edit_config
 from yizhan.config.loading import parse_yaml
-from yizhan.config.rules import Match, RuleSettings
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.web.visits import Visit
+from yizhan.plugins.rules.config import Match, RuleSettings
+from yizhan.web.request_context import Visit
 
 SEEN = "The values that the form was opened with. Changes made since are then kept, and a clash is refused."
 

@@ -15,7 +15,7 @@ from starlette.websockets import WebSocketClose
 
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
-from yizhan.store.database import DatabaseDown
+from yizhan.db.database import DatabaseDown
 from yizhan.web.passwords import Throttled
 
 

@@ -9,12 +9,12 @@ from fastapi import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from yizhan.store import audit
-from yizhan.store.accounts import Kind
+from yizhan.identity.tables import audit
+from yizhan.identity.tables.accounts import Kind
 from yizhan.web import access
 from yizhan.web.access import Caller
 from yizhan.web.host import Host
-from yizhan.web.visits import Needs
+from yizhan.web.request_context import Needs
 
 COOKIE = "yizhan_session"
 READING = ("GET", "HEAD")

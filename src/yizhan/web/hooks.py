@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from yizhan.core.channel import Callback, TakesCallbacks
 from yizhan.core.errors import describe
-from yizhan.web.visits import Anyone
+from yizhan.web.request_context import Anyone
 
 router = APIRouter(include_in_schema=False)
 log = logging.getLogger(__name__)

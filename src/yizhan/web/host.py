@@ -12,25 +12,25 @@ from aiohttp import ClientSession
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
-from yizhan.conversation.links import Links
 from yizhan.core.clock import Clock, ManualClock
 from yizhan.core.events import Event
 from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
-from yizhan.knowledge.answers import Answers
+from yizhan.db.store import Store
 from yizhan.models.pool import ModelPool
+from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.ingest import Arrivals
+from yizhan.pipeline.tables.traces import Trace
+from yizhan.plugins.knowledge.answers import Answers
 from yizhan.search.index import Index
-from yizhan.store.store import Store
-from yizhan.store.traces import Trace
 from yizhan.tools.toolbox import Toolbox
-from yizhan.turns.arrival import Arrivals
-from yizhan.turns.feature import Feature
 from yizhan.web.channel import WebChannel
 from yizhan.web.trials import Kept, Rehearsal, Simulator
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser
-    from yizhan.knowledge.library import Library
+    from yizhan.plugins.knowledge.service import Library
 
 
 class Space(Protocol):

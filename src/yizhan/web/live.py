@@ -6,14 +6,14 @@ from functools import partial
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
-from yizhan.conversation.outbox import POSTED
 from yizhan.core.events import Reply
-from yizhan.store import accounts
+from yizhan.identity.tables import accounts
+from yizhan.pipeline.outbox import POSTED
 from yizhan.web.guard import identify
 from yizhan.web.markdown import to_html
-from yizhan.web.subjects import discover
-from yizhan.web.subjects.chat import CHANGED
-from yizhan.web.visits import Member, Visit
+from yizhan.web.request_context import Member, Visit
+from yizhan.web.routes import discover
+from yizhan.web.routes.chat import CHANGED
 
 ACCESS_CHANGED = 4401
 LEAST_GAP = 0.05

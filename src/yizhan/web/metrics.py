@@ -9,9 +9,12 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, ProcessCollector, generate_latest
 
 from yizhan.core.cost import is_unknown
-from yizhan.store import entries, jobs, metrics, traces
-from yizhan.store.db import Db
-from yizhan.web.visits import Owner
+from yizhan.db.connection import Db
+from yizhan.jobs.tables import jobs
+from yizhan.pipeline.tables import traces
+from yizhan.search.tables import entries
+from yizhan.web.request_context import Owner
+from yizhan.web.tables import metrics
 
 RECENT = 300
 HELP = {

@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.json import Json
-from yizhan.store import accounts, audit
-from yizhan.store.accounts import Account
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.identity.tables import accounts, audit
+from yizhan.identity.tables.accounts import Account
 
 
 def export(db: Db, identities: frozenset[str]) -> list[Json]:

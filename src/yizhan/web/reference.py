@@ -9,8 +9,8 @@ from fastapi.routing import APIRoute
 
 from yizhan.core.json import Json
 from yizhan.web.errors import Reason, Refusal
+from yizhan.web.request_context import Member, needs_of
 from yizhan.web.shell import render_page
-from yizhan.web.visits import Member, needs_of
 
 SCHEMAS = "#/components/schemas/"
 

@@ -9,15 +9,15 @@ from pydantic import BaseModel, Field
 from yizhan.config.zones import is_zone
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
-from yizhan.ledger.currency import keep_currency
-from yizhan.store import accounts, audit, people
-from yizhan.store.accounts import Account, Role
-from yizhan.store.db import Db
+from yizhan.db.connection import Db
+from yizhan.identity.tables import accounts, audit, people
+from yizhan.identity.tables.accounts import Account, Role
+from yizhan.plugins.ledger.currency import keep_currency
 from yizhan.web import access
 from yizhan.web.guard import COOKIE, csrf_token, identify
 from yizhan.web.host import Host
-from yizhan.web.subjects import GROUPS, discover
-from yizhan.web.visits import Anyone, Member, unaudited
+from yizhan.web.request_context import Anyone, Member, unaudited
+from yizhan.web.routes import GROUPS, discover
 
 BY_LINK, BY_PASSWORD = "link", "password"
 

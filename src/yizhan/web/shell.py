@@ -8,9 +8,9 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
-from yizhan.store import accounts
+from yizhan.identity.tables import accounts
 from yizhan.web.access import digest
-from yizhan.web.visits import Anyone
+from yizhan.web.request_context import Anyone
 
 STATIC = Path(__file__).with_name("static")
 TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -20,7 +20,9 @@ router = APIRouter(include_in_schema=False)
 
 def render_page(template: str, **values: object) -> HTMLResponse:
     """Reads files, so it is for a thread."""
-    styles = sorted((name for name in _files() if name.endswith(".css")), key=lambda name: ("/" in name, name))
+    styles = sorted(
+        (name for name in _files() if name.endswith(".css")), key=lambda name: ("/" in name, Path(name).name)
+    )
     return HTMLResponse(_templates().get_template(template).render(styles=styles, **values))
 
 
@@ -49,8 +51,15 @@ async def health(site: Anyone) -> dict[str, str]:
 
 @cache
 def _files() -> dict[str, str]:
-    found = (path for path in STATIC.rglob("*") if path.suffix in TYPES)
-    return {path.relative_to(STATIC).as_posix(): path.read_text(encoding="utf-8") for path in found}
+    folders = {"": STATIC} | {
+        f"plugins/{each.parent.name}/": each for each in STATIC.parents[1].glob("plugins/*/static")
+    }
+    return {
+        prefix + path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
+        for prefix, folder in folders.items()
+        for path in folder.rglob("*")
+        if path.suffix in TYPES
+    }
 
 
 @cache

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from yizhan.core.errors import Problem, describe
 from yizhan.core.verdict import VerdictKind
-from yizhan.store import erasures
-from yizhan.store.signals import Signals
+from yizhan.db.signals import Signals
+from yizhan.db.tables import erasures
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Progress, Report

@@ -3,14 +3,14 @@
 import tempfile
 from pathlib import Path
 
-from yizhan.app.features.knowledge import open_library
 from yizhan.app.runtime import load_config
 from yizhan.app.space import Space
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.loading import ConfigError
 from yizhan.core.errors import Problem
-from yizhan.knowledge.shelving import unshelve
+from yizhan.plugins.knowledge.hooks import open_library
+from yizhan.plugins.knowledge.passage_writer import unshelve
 
 
 def candidate_config(real: Space, text: str | None) -> LiveConfig:

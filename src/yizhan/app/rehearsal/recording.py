@@ -2,16 +2,19 @@
 
 from dataclasses import dataclass
 
-from yizhan.conversation.inbox import turn_key
-from yizhan.conversation.outbox import reply_key
+from yizhan.app.rehearsal import rewind
+from yizhan.approvals import tables as approvals
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.rehearsal import Answer, Spend
-from yizhan.store import approvals, messages, pins, rewind, traces
-from yizhan.store.db import Db
-from yizhan.store.messages import Message
-from yizhan.store.traces import Trace
-from yizhan.turns.arrival import BACKLOG, OWN, STOPPED
+from yizhan.db.connection import Db
+from yizhan.pipeline.inbox import turn_key
+from yizhan.pipeline.ingest import BACKLOG, OWN, STOPPED
+from yizhan.pipeline.outbox import reply_key
+from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.tables.traces import Trace
+from yizhan.web.tables import pins
 
 MOST_TURNS = 20_000
 _NEVER_TAKEN_UP = {BACKLOG.reason, OWN.reason, STOPPED.reason}

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from yizhan.app.rehearsal import spending
+from yizhan.app.rehearsal import rewind, spending
 from yizhan.app.rehearsal.candidate import add_documents, candidate_config, check_documents
 from yizhan.app.rehearsal.comparing import change_between
 from yizhan.app.rehearsal.recording import Recorded, Scene, recorded, scenes
@@ -13,14 +13,14 @@ from yizhan.app.rehearsal.spending import CappedModel
 from yizhan.app.simulation import Simulation, simulate
 from yizhan.app.space import Space
 from yizhan.config.live import LiveConfig
-from yizhan.conversation.metering import MeteredModel
-from yizhan.conversation.turn import parse_command
 from yizhan.core.errors import Problem
 from yizhan.core.rehearsal import Answer, Comparison, Estimate, Plan, Progress, Report, Spend
-from yizhan.knowledge import lessons
+from yizhan.db.connection import Db
+from yizhan.identity.tables import chats
 from yizhan.models.pool import ModelPool
-from yizhan.store import chats, rewind
-from yizhan.store.db import Db
+from yizhan.pipeline.budget.metering import MeteredModel
+from yizhan.pipeline.turn import parse_command
+from yizhan.plugins.handoff import saved_answers
 
 FAILED = Answer("ignored", "the turn failed", "", private=False, documents=(), spend=Spend())
 
@@ -87,7 +87,7 @@ class Rehearsals:
 
 def _rewind(db: Db, time: float) -> None:
     for handoff in rewind.lessons_since(db, time):
-        lessons.remove(db, handoff)
+        saved_answers.remove(db, handoff)
     rewind.to(db, time)
 
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from yizhan.app.rehearsal.recording import Recorded
 from yizhan.config.settings import Settings
-from yizhan.conversation.turn import parse_command
 from yizhan.core.model import (
     Completion,
     ContextOverflow,
@@ -20,6 +19,7 @@ from yizhan.core.model import (
     estimate_tokens,
 )
 from yizhan.core.rehearsal import Estimate, Spend
+from yizhan.pipeline.turn import parse_command
 
 TYPICAL_PROMPT, TYPICAL_ANSWER = 3000, 300
 RETRY_PAUSES = (1.0, 5.0, 20.0)

@@ -7,16 +7,7 @@ from functools import partial
 from yizhan.channels.checking import skipping_nonsense
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.ilink import media
-from yizhan.channels.ilink.api import (
-    LOGIN_NOTE,
-    STALE_LOGIN,
-    WINDOW_SHUT,
-    ILinkSettings,
-    Login,
-    call,
-    code_of,
-    refusal,
-)
+from yizhan.channels.ilink.api import LOGIN_NOTE, STALE_LOGIN, WINDOW_SHUT, ILinkSettings, Login, call, code_of, refusal
 from yizhan.channels.ilink.incoming import FROM_BOT, event_of
 from yizhan.channels.markup import render
 from yizhan.channels.wire import CONNECT_SECONDS, NoAnswer

@@ -3,7 +3,7 @@ import { h, prose } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
 import { ask, badge, button, card, empty, heading, tabs, time, toast } from "../lib/ui.js";
 import { date, t } from "../lib/words.js";
-import { audienceFields } from "./knowledge/parts.js";
+import { audienceFields } from "../plugins/knowledge/parts.js";
 
 const SETTLE_MS = 700;
 const WORDS = { name: "text", type: "textarea", rows: 5, maxlength: 20000 };

@@ -2,7 +2,7 @@ import { api } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { badge, button, card, form, heading, randomId } from "../lib/ui.js";
 import { number, t } from "../lib/words.js";
-import { uploader } from "./knowledge/upload.js";
+import { uploader } from "../plugins/knowledge/upload.js";
 import { channelForm, configured, modelForm } from "./setup/forms.js";
 
 const go = (address) => location.assign(`#/${address}`);

@@ -4,7 +4,7 @@ import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { ask, card, field, form, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
-import { ruleFields } from "../rules/keywords.js";
+import { ruleFields } from "../../plugins/rules/keywords.js";
 import { spend } from "./report.js";
 
 const USUAL_CAP = 200000;

@@ -1,0 +1,93 @@
+"""A turn whose tool call waits for a person. The turn ends, so its chat is free, and a job takes the run up later."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from yizhan.agent.journal import PARKED
+from yizhan.agent.loop import Run
+from yizhan.agent.tasks import task_turn
+from yizhan.approvals import service as desk
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.tables import Approval
+from yizhan.config.settings import Settings
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.identity.directory import person_of
+from yizhan.jobs import work as jobs
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import messages, steps
+from yizhan.pipeline.turn import Outcome, Turn
+
+WAITING = Phrase(
+    "That needs approval (number {n}). I will carry on once it is decided.",
+    "这一步需要审批（{n} 号），有结果后我会继续。",
+)
+
+
+@dataclass(frozen=True)
+class Resume(jobs.Work):
+    kind = "resume-turn"
+    chat: str
+    run: str
+    approval: int
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return TakeTurn(self.chat).queue
+
+    @property
+    def lane(self) -> str:
+        return TakeTurn(self.chat).lane
+
+
+def held(run: Run, approval: Approval) -> Outcome:
+    turn = run.turn
+    record = {
+        "messages": [message.id for message in turn.messages],
+        "text": turn.text,
+        "rounds": len(run.rounds) + 1,
+    }
+    return Outcome(
+        Verdict("held", "a tool call waits for approval"),
+        WAITING.say(turn.language, n=approval.number),
+        effects=(lambda db: steps.put(db, run.journal.run, PARKED, record),),
+        # The notice is public, but the calls before it may not be.
+        steps=tuple(replace(step, audience=turn.asker.audience) for step in run.steps),
+        usage=run.usage,
+        model_calls=run.model_calls,
+    )
+
+
+def parked_turn(db: Db, settings: Settings, work: Resume, now: float) -> Turn | None:
+    """None if it was stopped, taken back or erased meanwhile."""
+    record = steps.of(db, work.run).get(PARKED)
+    if record is None or approvals.get(db, work.approval) is None:
+        return None
+    said = tuple(filter(None, (messages.get(db, message) for message in record["messages"])))
+    if len(said) < len(record["messages"]) or any(message.state == "recalled" for message in said):
+        return None
+    turn = task_turn(db, settings, f"{work.run}:after:{work.approval}", said[0].sender, work.chat, record["text"], now)
+    # It stays in the conversation where it was asked, though the chat may have begun another.
+    chat = replace(turn.chat, conversation=said[0].conversation or turn.chat.conversation)
+    return replace(turn, chat=chat, messages=said, asker=person_of(db, settings, said[0].sender, said[0].sender_name))
+
+
+def withdraw_held(db: Db, chat: str, asker: str, now: float, *, message: int | None = None) -> None:
+    """Ends this person's held turns here, or the one with this message, with nothing run and nothing more said."""
+    for approval in approvals.pending_in(db, chat, "tool"):
+        run = _held_run(approval) if approval.asker == asker else None
+        if run and (message is None or message in steps.of(db, run).get(PARKED, {}).get("messages", ())):
+            steps.clear(db, run)
+            desk.withdraw(db, approval.id, now)
+
+
+def forget_held(db: Db, asked: Iterable[Approval]) -> None:
+    """The journals of the turns that these held."""
+    for run in filter(None, map(_held_run, asked)):
+        steps.clear(db, run)
+
+
+def _held_run(approval: Approval) -> str | None:
+    parked = approval.parked
+    return str(parked["payload"]["run"]) if parked and parked["kind"] == Resume.kind else None

@@ -1,0 +1,22 @@
+"""What was posted to a chat while its turn ran: a subtask's report, a reminder, an alert."""
+
+from dataclasses import replace
+
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Turn
+from yizhan.search.tables import entries
+
+LOOKED_AT = 20
+LONGEST = 2000
+
+
+def news_for(db: Db, turn: Turn) -> list[Message]:
+    since = messages.latest(db, turn.chat.id, LOOKED_AT, after=turn.messages[-1].id)
+    # A request for approval is in no conversation, and the reply to a command is for the person alone.
+    ours = [m for m in since if m.role == "assistant" and m.conversation == turn.chat.conversation and not m.reply_to]
+    posted = [m for m in ours if m.at >= turn.now and m.text]
+    current = entries.audiences(db, sorted(Grounds.of(message.grounds for message in posted).entries))
+    return [replace(m, text=m.text[:LONGEST]) for m in posted if m.grounds.hold_for(turn.readers, current)]

@@ -1,0 +1,65 @@
+"""Takes up a held turn once its approval is decided, and ends it as any turn ends."""
+
+from dataclasses import dataclass
+
+from yizhan.agent.answering import Agent
+from yizhan.agent.awaiting_approval import Resume, parked_turn, withdraw_held
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.core.model import ModelError
+from yizhan.core.readers import Audience
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.jobs.job import Job
+from yizhan.pipeline.commit import record
+from yizhan.pipeline.fallback import wait_out
+from yizhan.pipeline.hooks import Arrival, Feature
+from yizhan.pipeline.tables import messages, steps
+from yizhan.pipeline.turn import Outcome, Step, Turn
+
+NO_MODEL = Phrase(
+    "The approval was decided, and the step was attempted only if it was approved. "
+    "The model is unavailable, so I cannot say how it went or carry on.",
+    "审批已有结果，这一步只在获得同意时才会执行。模型暂时不可用，我无法说明执行情况，也无法继续。",
+)
+
+
+@dataclass(frozen=True)
+class Resuming:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    features: Feature
+    agent: Agent
+
+    async def resume(self, job: Job[Resume]) -> None:
+        turn = await self.store.read(self._open, job.work)
+        if turn is None:
+            await job.finish(steps.clear, job.work.run)
+            return
+        outcome = await self.features.reviewed(turn, await self._answer(turn, job))
+        await job.finish(record, turn, outcome, self.features, self.clock.now())
+
+    def _open(self, db: Db, work: Resume) -> Turn | None:
+        """Someone who has been shut out since gets no more. Cooldowns and manners do not apply a second time."""
+        turn = parked_turn(db, self.settings(), work, self.clock.now())
+        return None if turn is None or self.features.shuts_out(db, turn) else turn
+
+    async def _answer(self, turn: Turn, job: Job[Resume]) -> Outcome:
+        try:
+            return await self.agent.answer(turn, job, journal_key=job.work.run)
+        except ModelError as error:
+            wait_out(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
+            return Outcome(
+                Verdict("unknown", "no model could be used after the approval"),
+                NO_MODEL.say(turn.language),
+                steps=(Step("model", str(error), Audience()),),
+                effects=(lambda db: steps.clear(db, job.work.run),),
+            )
+
+
+def withdraw_if_recalled(db: Db, arrival: Arrival) -> None:
+    if arrival.event.kind == "recall" and (recalled := messages.get(db, arrival.message)):
+        withdraw_held(db, arrival.chat, recalled.sender, arrival.now, message=recalled.id)

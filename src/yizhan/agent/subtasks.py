@@ -1,0 +1,88 @@
+"""Runs a subtask through the one loop, and reports to its chat as any turn does: reviewed, and with a trace."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from yizhan.agent.answering import Agent
+from yizhan.agent.tasks import task_turn
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.core.model import ModelsDown
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.identity.tables import chats
+from yizhan.jobs.job import Job
+from yizhan.pipeline import outbox
+from yizhan.pipeline.commit import record_outcome
+from yizhan.pipeline.fallback import wait_out
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.scheduled_access import shut_out
+from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.tools.outgoing import last_written
+from yizhan.tools.records import profile_from
+from yizhan.tools.subtasks import RunSubtask, forget_progress, stop
+from yizhan.tools.tables import subtasks
+from yizhan.tools.tables.subtasks import Subtask
+from yizhan.tools.toolbox import Parked
+
+MODEL_RETRY = 30.0
+MODEL_WAIT = 3600.0
+DONE = Phrase("Subtask {n} is done.\n\n{result}", "子任务 {n} 已完成。\n\n{result}")
+FAILED = Phrase(
+    "Subtask {n} could not be finished. Please ask again later, or in smaller steps.",
+    "子任务 {n} 没能完成。请稍后重新发起，或拆成更小的步骤。",
+)
+
+
+@dataclass(frozen=True)
+class Subtasks:
+    agent: Agent
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    features: Callable[[], Feature]
+
+    async def run(self, job: Job[RunSubtask]) -> None:
+        opened = await self.store.read(self._open, job.work)
+        if opened is None:
+            return
+        subtask, turn = opened
+        # The task is a model's wording, so blocked words do not count.
+        if await self.store.read(partial(shut_out, self.settings), subtask.person, subtask.chat, turn.now):
+            await job.finish(stop, subtask, turn.now)
+            return
+        profile, grounds = profile_from(subtask.profile), Grounds.from_json(subtask.grounds)
+        try:
+            outcome = await self.agent.work(turn, job, profile=profile, grounds=grounds, resume=lambda _: job.work)
+        except Parked as parked:
+            await job.finish(subtasks.wait_for, subtask.id, parked.approval.id)
+        except ModelsDown as error:
+            wait_out(error, job, self.clock.now(), longest=MODEL_WAIT, retry=MODEL_RETRY)
+            raise
+        else:
+            verdict = replace(outcome.verdict, reason=f"subtask {subtask.id} ended: {outcome.verdict.reason}")
+            text = DONE.say(turn.language, n=subtask.id, result=outcome.text)
+            outcome = await self.features().reviewed(turn, replace(outcome, verdict=verdict, text=text))
+            await job.finish(self._report, job.work, turn, outcome)
+
+    def give_up(self, db: Db, work: RunSubtask, _: str) -> None:
+        if (subtask := subtasks.get(db, work.subtask)) and subtasks.end(db, work.subtask, "failed"):
+            forget_progress(db, subtask.person, work)
+            text = FAILED.say(chats.get(db, work.chat).language or self.settings().language, n=work.subtask)
+            outbox.post(db, work.chat, text, self.clock.now(), cause=work.key)
+
+    def _open(self, db: Db, work: RunSubtask) -> tuple[Subtask, Turn] | None:
+        subtask = subtasks.get(db, work.subtask)
+        if subtask is None or subtask.state != "running":
+            return None
+        turn = task_turn(db, self.settings(), work.key, subtask.person, subtask.chat, subtask.task, self.clock.now())
+        asked = last_written(db, subtask.chat, subtask.person, subtask.created)
+        return subtask, replace(turn, own_words=asked, from_chat=True)
+
+    def _report(self, db: Db, work: RunSubtask, turn: Turn, outcome: Outcome) -> None:
+        forget_progress(db, turn.asker.identity, work)
+        if subtasks.end(db, work.subtask, "done"):
+            record_outcome(db, turn, outcome, self.clock.now())

@@ -1,0 +1,94 @@
+"""The router's choices, and what came of them. Who asked, and what, is in the trace and not here."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Column, ColumnElement, Double, Index, Table, Text, bindparam, case, delete, func, insert, select
+
+from yizhan.db.columns import Id, metadata
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables.messages import END
+from yizhan.plugins.handoff.tables.feedback import feedback
+
+KEPT_SECONDS = 90 * 86400
+
+routes = Table(
+    "routes",
+    metadata,
+    Column("trace", Id, primary_key=True, autoincrement=False),
+    Column("at", Double, nullable=False),
+    Column("specialist", Text, nullable=False),
+    Column("confidence", Double, nullable=False),
+    Column("fallback", Text, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("passed_to", Text, nullable=False),
+    Column("verdict", Text, nullable=False),
+    Index(None, "at"),
+)
+
+
+@dataclass(frozen=True)
+class Route:
+    at: float
+    specialist: str
+    """Empty if the router named none."""
+    confidence: float
+    fallback: Literal["", "unsure", "invalid", "failed"]
+    """Why the general agent took the turn instead."""
+    seconds: float = 0.0
+    passed_to: str = ""
+    """The specialist that it ended with, if that was not the router's choice."""
+    verdict: str = ""
+    trace: int = 0
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Of the turns for which the router named one specialist."""
+
+    specialist: str
+    turns: int
+    fallbacks: int
+    passed_on: int
+    unknown: int
+    good: int
+    bad: int
+    """Turns whose reply someone marked with `/bad`."""
+    mean_confidence: float
+    mean_seconds: float
+
+
+_ADD = insert(routes)
+_PRUNE = delete(routes).where(routes.c.at < bindparam("before"))
+
+
+def add(db: Db, route: Route) -> None:
+    db.run(_PRUNE, before=route.at - KEPT_SECONDS)
+    db.run(_ADD, **vars(route))
+
+
+def page(db: Db, *, before: int = END, limit: int = 50) -> list[Route]:
+    """Newest first. `before` is a trace's id."""
+    query = select(routes).where(routes.c.trace < before).order_by(routes.c.trace.desc()).limit(limit)
+    return [Route(**row._asdict()) for row in db.all(query)]
+
+
+def quality(db: Db, since: float) -> list[Quality]:
+    opinions = select(feedback.c.trace).where(feedback.c.trace == routes.c.trace)
+    query = select(
+        routes.c.specialist,
+        func.count(routes.c.trace).label("turns"),
+        _count("fallbacks", routes.c.fallback != ""),
+        _count("passed_on", routes.c.passed_to != ""),
+        _count("unknown", routes.c.verdict == "unknown"),
+        _count("good", opinions.where(feedback.c.good).exists()),
+        _count("bad", opinions.where(~feedback.c.good).exists()),
+        func.avg(routes.c.confidence).label("mean_confidence"),
+        func.avg(routes.c.seconds).label("mean_seconds"),
+    )
+    grouped = query.where(routes.c.at >= since).group_by(routes.c.specialist).order_by(routes.c.specialist)
+    return [Quality(*row) for row in db.all(grouped)]
+
+
+def _count(name: str, condition: ColumnElement[bool]) -> ColumnElement[Any]:
+    return func.count(case((condition, routes.c.trace))).label(name)

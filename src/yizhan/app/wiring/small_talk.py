@@ -1,0 +1,9 @@
+"""Greetings and thanks."""
+
+from yizhan.app.space import Space
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.small_talk import Social
+
+
+def build(space: Space) -> Feature:
+    return Feature(responders=[Social(space.store, space.settings).respond])

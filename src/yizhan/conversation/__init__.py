@@ -1,1 +1,0 @@
-"""What every feature that talks shares: a turn, its outcome, and the outbox."""

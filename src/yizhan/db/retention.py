@@ -1,0 +1,60 @@
+"""Removes old records, and files that nothing refers to."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+
+from sqlalchemy import Column, Table, Text, bindparam, delete, func, select, type_coerce
+
+from yizhan.db.connection import Db
+from yizhan.db.schema import all_tables
+from yizhan.db.tables.blobs import REF_PREFIX, blobs
+from yizhan.media.tables import media_texts
+
+AT_ONCE = 500
+
+_LARGE_AND_DERIVED = ("entry_changes", "vectors")
+_REFERENCE = re.compile(f"{REF_PREFIX}([0-9a-f]{{64}})")
+
+
+def remove_some(db: Db, table: str, before: float) -> bool:
+    """Whether more may be left."""
+    rows = all_tables().tables[table]
+    oldest = select(rows.c.id).where(rows.c.at < before).limit(AT_ONCE)
+    return db.run(delete(rows).where(rows.c.id.in_(oldest))) == AT_ONCE
+
+
+def unused_blobs(db: Db, before: float) -> tuple[list[str], dict[str, int]]:
+    """Of those stored before then. It reads every table, so also gives the last id that it saw in each."""
+    old = {row.hash for row in db.all(select(blobs.c.hash).where(blobs.c.at < before))}
+    if not old:
+        return [], {}
+    seen = {table.name: db.value(select(func.max(table.c.id))) or 0 for table in _tables() if _is_numbered(table)}
+    return sorted(old.difference(_references(db, {}))), seen
+
+
+def remove_blobs(db: Db, hashes: Collection[str], seen: Mapping[str, int], before: float) -> None:
+    """With the text read from them. Less any that has been stored again, or used, since `unused_blobs` looked."""
+    unused = [{"of": digest} for digest in set(hashes).difference(_references(db, seen))]
+    db.run_many(delete(blobs).where(blobs.c.hash == bindparam("of"), blobs.c.at < before), unused)
+    db.run_many(delete(media_texts).where(media_texts.c.hash == bindparam("of")), unused)
+
+
+def _references(db: Db, seen: Mapping[str, int]) -> Iterator[str]:
+    """Any text of any table may hold one, so that a new feature's files are safe without its saying so."""
+    for table in _tables():
+        for text in (type_coerce(column, Text).label("text") for column in table.c if _is_text(column)):
+            query = select(text).where(text.contains(REF_PREFIX))
+            for row in db.all(query.where(table.c.id > seen[table.name]) if table.name in seen else query):
+                yield from _REFERENCE.findall(row.text)
+
+
+def _tables() -> list[Table]:
+    return [table for table in all_tables().sorted_tables if table.name not in _LARGE_AND_DERIVED]
+
+
+def _is_numbered(table: Table) -> bool:
+    return bool(table.dialect_options["sqlite"]["autoincrement"])
+
+
+def _is_text(column: Column[object]) -> bool:
+    return isinstance(getattr(column.type, "impl_instance", column.type), Text)

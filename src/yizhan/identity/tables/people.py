@@ -1,0 +1,90 @@
+"""What is known of each account. Accounts that share a `person` are linked."""
+
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, false, select
+
+from yizhan.db.columns import metadata, upsert
+from yizhan.db.connection import Db
+
+Detail = Literal["name", "timezone", "browser_zone"]
+
+identities = Table(
+    "identities",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("person", Text, nullable=False),
+    Column("name", Text),
+    Column("timezone", Text),
+    Column("owner", Boolean, nullable=False, server_default=false()),
+    Column("browser_zone", Text),
+    Index(None, "person"),
+)
+
+
+@dataclass(frozen=True)
+class Account:
+    identity: str
+    person: str
+    name: str | None
+    timezone: str | None
+    owner: bool
+    """Made an owner in the console, rather than in the config."""
+    browser_zone: str | None
+    """What its browser last reported. `timezone`, which the person chose, comes first."""
+
+
+_own = identities.alias("own")
+_LINKED = select(identities).where(
+    identities.c.person == select(_own.c.person).where(_own.c.identity == bindparam("identity")).scalar_subquery()
+)
+
+
+def linked(db: Db, identity: str) -> list[Account]:
+    """This account and those linked to it; empty if nothing was ever noted of it."""
+    return [Account(*row) for row in db.all(_LINKED, identity=identity)]
+
+
+def set_owner(db: Db, identity: str, owner: bool) -> None:
+    _set(db, [identity], owner=owner)
+
+
+def set_detail(db: Db, accounts: Iterable[str], detail: Detail, value: str) -> None:
+    _set(db, accounts, **{detail: value})
+
+
+def link(db: Db, first: str, second: str) -> None:
+    """Join both, and all that either is linked to. Where both have a name or a time zone, the first's stays."""
+    known = [*linked(db, first), *linked(db, second)]
+    _set(
+        db,
+        {first, second, *(account.identity for account in known)},
+        person=_new_person(),
+        name=next((account.name for account in known if account.name), None),
+        timezone=next((account.timezone for account in known if account.timezone), None),
+    )
+
+
+def unlink(db: Db, identity: str) -> None:
+    _set(db, [identity], person=_new_person())
+
+
+def erase(db: Db, accounts: frozenset[str]) -> None:
+    """An owner stays one: otherwise the only owner could lock themselves out of the console."""
+    db.run(delete(identities).where(identities.c.identity.in_(accounts), ~identities.c.owner))
+    for row in db.all(select(identities.c.identity).where(identities.c.identity.in_(accounts))):
+        _set(db, [row.identity], person=_new_person(), name=None, timezone=None, browser_zone=None)
+
+
+def _set(db: Db, accounts: Iterable[str], **values: object) -> None:
+    for identity in sorted(accounts):
+        new = upsert(identities).values({"identity": identity, "person": _new_person(), **values})
+        db.run(new.on_conflict_do_update(index_elements=["identity"], set_=values))
+
+
+def _new_person() -> str:
+    """Never an identity, which would tie the others to an account that has left."""
+    return secrets.token_hex(12)

@@ -1,0 +1,41 @@
+"""Gathers the facts for the gate's first question: may this sender use this channel?"""
+
+import logging
+
+from yizhan.config.settings import BUILT_IN_CHANNELS, WEB_CHANNEL, CurrentSettings
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.identity.end_users import account_of
+from yizhan.identity.tables import accounts
+from yizhan.pipeline.access_policy import admit
+from yizhan.pipeline.turn import Turn
+from yizhan.plugins.rules.list_matching import admitted
+from yizhan.plugins.rules.lists import in_force
+
+ACCOUNT_REMOVED = Verdict("ignored", "the sender's account has been removed", shut_out=True)
+
+log = logging.getLogger(__name__)
+
+
+def screen_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
+    channel_id, _, name = account_of(turn.asker.identity).partition(":")
+    if channel_id == WEB_CHANNEL and accounts.is_removed(db, name):
+        return ACCOUNT_REMOVED
+    if turn.chat.channel in BUILT_IN_CHANNELS:
+        return None  # Their senders have signed in, or have the run of the machine.
+    channel = settings().channel(turn.chat.channel)
+    verdict = admit(turn.asker, turn.chat.id, channel.allow if channel else ())
+    if verdict and admitted(in_force(db, settings(), turn), turn.asker, turn.chat.id):
+        return None
+    if verdict and turn.messages and turn.called_on_us:
+        group = f" (or {turn.chat.platform_id!r}, for the whole group)" if turn.chat.is_group else ""
+        log.warning(
+            "Turned away %r (%s). To admit them, add %r%s to `allow` of the channel %s, or add %r to people.owners.",
+            turn.asker.name,
+            turn.asker.identity,
+            turn.asker.identity.partition(":")[2],
+            group,
+            turn.chat.channel,
+            turn.asker.identity,
+        )
+    return verdict

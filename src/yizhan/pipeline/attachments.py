@@ -1,0 +1,70 @@
+"""Turns a turn's images, voice and files into text, once it is known that the turn will be answered."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from yizhan.core.channel import Downloads
+from yizhan.core.errors import Problem
+from yizhan.core.events import Attachment
+from yizhan.core.language import Phrase, language_of
+from yizhan.core.readers import Audience
+from yizhan.core.verdict import Verdict
+from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.turn import Outcome, Step, Turn
+
+if TYPE_CHECKING:
+    from yizhan.media.media import Media
+
+MOST_ATTACHMENTS = 10
+UNREADABLE = Phrase(
+    "I could not read that. Please type your question, or send it in another format.",
+    "这条内容我没能读出来。请用文字提问，或换一种格式再发。",
+)
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Attachments:
+    media: Callable[[], "Media"]
+    """Called for the first attachment, so that a turn of text never imports the readers of files."""
+    links: Links
+    features: Feature
+
+    async def to_text(self, turn: Turn) -> tuple[Turn, Outcome | None]:
+        """Also gives the outcome, if nothing is left to answer."""
+        attachments = [each for message in turn.messages for each in message.attachments][:MOST_ATTACHMENTS]
+        if not attachments:
+            return turn, None if turn.text else Outcome(Verdict("ignored", "the message was empty"))
+        if not turn.text and all(each.kind == "sticker" for each in attachments):
+            return turn, Outcome(Verdict("ignored", "it was only a sticker"))
+        parts, problems = [], []
+        for attachment in attachments:
+            try:
+                parts.append(await self._read(turn, attachment))
+            except Problem as problem:
+                log.warning("A %s in %s could not be read: %s", attachment.kind, turn.chat.id, problem)
+                problems.append(Step("media", str(problem), Audience()))
+                parts.append(f"[{attachment.kind} that could not be read]")
+        if not turn.text and len(problems) == len(attachments):
+            verdict = Verdict("answered", "what was sent could not be read", counts_as="failed")
+            return turn, Outcome(verdict, UNREADABLE.say(turn.language), steps=tuple(problems))
+        text = self.features.masked("\n".join([turn.text, *parts]).strip())
+        spoken = "\n".join(part for part, each in zip(parts, attachments, strict=True) if each.kind == "voice")
+        return replace(turn, text=text, language=language_of(turn.text or spoken, turn.language)), None
+
+    async def _read(self, turn: Turn, attachment: Attachment) -> str:
+        download = partial(self._download, turn.chat.channel)
+        text = await self.media().to_text(attachment, download, chat=turn.chat.id, person=turn.asker.identity)
+        label = " ".join(filter(None, [attachment.kind, attachment.name if attachment.kind == "file" else ""]))
+        return text if attachment.kind == "voice" else f"[{label}]\n{text}"
+
+    async def _download(self, channel_id: str, attachment: Attachment, max_bytes: int) -> bytes:
+        channel = self.links.get(channel_id)
+        if not isinstance(channel, Downloads):
+            raise Problem(f"The channel {channel_id} cannot fetch files just now.")
+        return await channel.download(attachment, max_bytes=max_bytes)

@@ -1,0 +1,1 @@
+"""Daily caps on model calls."""

@@ -1,0 +1,111 @@
+"""Reserves the most that a model call can use, in the transaction that checks it against the day's caps."""
+
+import json
+from datetime import datetime, time, timedelta
+
+from yizhan.config.budget import Cap
+from yizhan.config.models import ModelSettings
+from yizhan.config.settings import Settings
+from yizhan.core.json import Json
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.model import ModelRequest, estimate_tokens
+from yizhan.db.connection import Db
+from yizhan.identity.end_users import account_of
+from yizhan.identity.tables import people
+from yizhan.pipeline.budget.caps import Amount, Crowded, Grant, Quote, Reached, Scope, Standing, decide
+from yizhan.pipeline.owners import tell_owners
+from yizhan.pipeline.tables import budget
+from yizhan.pipeline.tables.budget import Meter
+
+MARGIN = 1.25
+"""Over our estimate of a prompt, since every provider counts in its own way."""
+IMAGE_TOKENS = 2000
+SPARE_SECONDS = 60
+
+REACHED: dict[Scope, Phrase] = {
+    "total": Phrase("Today's model budget is used up.", "今天的模型预算已用完。"),
+    "chat": Phrase("The chat {who} has used up its model budget for today.", "会话 {who} 今天的模型预算已用完。"),
+    "person": Phrase("{who} has used up their model budget for today.", "{who} 今天的模型预算已用完。"),
+}
+WHAT_NOW = Phrase(
+    "Until midnight, answers come from rules and documents with no model. To allow more, raise `budget.{scope}`.",
+    "午夜前将只根据规则和文档回答，不再调用模型。如需更多，请调高 `budget.{scope}`。",
+)
+UNPRICED = Phrase(
+    "`budget` caps cost, so a model with no `price` is not called: {names}. Give it a `price`, or cap tokens instead.",
+    "`budget` 限制了费用，因此不会调用没有 `price` 的模型：{names}。请为它设置 `price`，或改为限制 token 数。",
+)
+
+
+def quote_for(request: ModelRequest, settings: Settings) -> Quote:
+    """At the dearest price, as any of the models may end up answering."""
+    prices = [model.price for model in settings.models if model.price]
+    prompt = sum(map(_tokens_in, request.messages)) + estimate_tokens(json.dumps(request.tools, ensure_ascii=False))
+    return Quote(
+        int(prompt * MARGIN),
+        request.max_tokens or min([settings.budget.answer_tokens, *_own_limits(settings.models)]),
+        max((price.input for price in prices), default=0) / 1e6,
+        max((price.output for price in prices), default=0) / 1e6,
+    )
+
+
+def reserve(
+    db: Db, settings: Settings, call: str, request: ModelRequest, quote: Quote, now: float
+) -> Grant | Reached | Crowded:
+    day = datetime.fromtimestamp(now, settings.zone).date()
+    start, end = (datetime.combine(day + timedelta(n), time(), settings.zone).timestamp() for n in (0, 1))
+    if names := escape(", ".join(settings.unpriced_models)):
+        tell_owners(db, settings, lambda language: UNPRICED.say(language, names=names), now, cause=f"unpriced:{day}")
+    person = account_of(request.person)
+    caps, whose = _caps_on(request, settings), {"total": "", "chat": account_of(request.chat), "person": person}
+    own = [Meter(scope, whose[scope], start, end) for scope in caps]
+    linked = people.linked(db, person) if "person" in caps else []
+    meters = {*own, *(Meter("person", account.identity, start, end) for account in linked)}
+    decision = decide(quote, _standings(db, caps, meters, now))
+    if isinstance(decision, Grant):
+        most = quote.with_answer(decision.answer_tokens)
+        budget.reserve(db, call, own, most.tokens, most.cost, now + _longest_call(settings))
+    elif isinstance(decision, Reached):
+        scope = decision.scope
+
+        def notice(language: Language) -> str:
+            return f"{REACHED[scope].say(language, who=escape(whose[scope]))} {WHAT_NOW.say(language, scope=scope)}"
+
+        tell_owners(db, settings, notice, now, cause=f"budget:{day}:{scope}")
+    return decision
+
+
+def _caps_on(request: ModelRequest, settings: Settings) -> dict[Scope, Cap]:
+    caps: dict[Scope, Cap | None] = {
+        "total": settings.budget.total,
+        "chat": settings.budget.chat if request.chat else None,
+        "person": settings.budget.person if request.person else None,
+    }
+    return {scope: cap for scope, cap in caps.items() if cap}
+
+
+def _standings(db: Db, caps: dict[Scope, Cap], meters: set[Meter], now: float) -> list[Standing]:
+    spent, reserved = dict.fromkeys(caps, Amount()), dict.fromkeys(caps, Amount())
+    for meter in meters:
+        spent[meter.scope] += Amount(*budget.spent(db, meter))
+        reserved[meter.scope] += Amount(*budget.reserved(db, meter, now))
+    return [Standing(scope, cap, spent[scope], reserved[scope]) for scope, cap in caps.items()]
+
+
+def _tokens_in(message: Json) -> int:
+    parts = message["content"] if isinstance(message.get("content"), list) else []
+    images = sum("text" not in part for part in parts)
+    shown = {**message, "content": [part.get("text") for part in parts]} if parts else message
+    return estimate_tokens(json.dumps(shown, ensure_ascii=False)) + images * IMAGE_TOKENS
+
+
+def _own_limits(models: tuple[ModelSettings, ...]) -> list[int]:
+    """A request's `max_tokens` replaces the operator's, and must not raise it."""
+    given = (model.extra_body.get(name) for model in models for name in ("max_tokens", "max_completion_tokens"))
+    return [limit for limit in given if isinstance(limit, int) and limit > 0]
+
+
+def _longest_call(settings: Settings) -> float:
+    """After this a reservation is taken to belong to a process that died."""
+    return sum(model.timeout * max(1, len(model.api_keys)) for model in settings.models) + SPARE_SECONDS

@@ -1,0 +1,66 @@
+"""Makes a turn from a chat's oldest waiting messages."""
+
+from collections.abc import Sequence
+
+from yizhan.config.settings import Settings
+from yizhan.core.language import language_of
+from yizhan.db.connection import Db
+from yizhan.identity.directory import person_of, readers_of
+from yizhan.identity.tables import chats
+from yizhan.identity.tables.chats import Chat
+from yizhan.pipeline.attachments import MOST_ATTACHMENTS
+from yizhan.pipeline.inbox import turn_key
+from yizhan.pipeline.tables import expectations, messages
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Expectation, Turn, parse_command
+
+FOLLOW_UP_SECONDS = 600
+FOLLOW_UP_MESSAGES = 6
+LONGEST_TEXT = 32_000
+
+
+def open_turn(db: Db, settings: Settings, chat_id: str, now: float) -> Turn | None:
+    waiting = messages.waiting(db, chat_id)
+    return turn_of(db, settings, _burst(waiting), now) if waiting else None
+
+
+def turn_of(db: Db, settings: Settings, burst: tuple[Message, ...], now: float) -> Turn:
+    chat = chats.get(db, burst[0].chat)
+    asker = person_of(db, settings, burst[0].sender, burst[0].sender_name)
+    text = text_of(burst)
+    expected = expectations.get(db, asker.identity, chat.id, now)
+    return Turn(
+        key=turn_key(burst[0].id),
+        chat=chat,
+        messages=burst,
+        text=text,
+        asker=asker,
+        readers=readers_of(settings, chat, asker),
+        language=language_of(text, chat.language or settings.language),
+        now=now,
+        expected=Expectation(*expected) if expected else None,
+        previous=_previous_question(db, chat, burst[0]),
+    )
+
+
+def text_of(burst: Sequence[Message]) -> str:
+    return "\n".join(filter(None, (message.text.strip() for message in burst)))[:LONGEST_TEXT]
+
+
+def _burst(waiting: list[Message]) -> tuple[Message, ...]:
+    """One person's messages in a row, as many as a turn can read. A command, or one that we made, stands alone."""
+    length = files = 0
+    for place, message in enumerate(waiting):
+        length, files = length + len(message.text) + 1, files + len(message.attachments)
+        alone = message.injected or parse_command(message.text)
+        full = length > LONGEST_TEXT or (message.attachments and files > MOST_ATTACHMENTS)
+        if alone or full or message.sender != waiting[0].sender:
+            return tuple(waiting[: place or 1])
+    return tuple(waiting)
+
+
+def _previous_question(db: Db, chat: Chat, first: Message) -> str:
+    since = first.at - FOLLOW_UP_SECONDS
+    said = messages.said_before(db, first, chat.conversation, most=FOLLOW_UP_MESSAGES, since=since)
+    # An API client may give the history itself.
+    return next((text for text in said if not parse_command(text)), str(first.details.get("previous", "")))

@@ -1,0 +1,114 @@
+"""The transaction that ends a turn: its effects, its trace, its reply and the job that sends it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from yizhan.core.json import Json
+from yizhan.core.readers import EVERYONE
+from yizhan.core.sources import Entry
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.identity.tables import chats
+from yizhan.jobs import work as jobs
+from yizhan.pipeline import outbox
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import expectations, messages, traces
+from yizhan.pipeline.tables.messages import State
+from yizhan.pipeline.tables.traces import Trace
+from yizhan.pipeline.turn import Outcome, Step, Turn
+
+PRIVATE = Step("readers", "the reply needs more than this group may see, so it went to the asker alone", EVERYONE)
+
+
+def record(db: Db, turn: Turn, outcome: Outcome, features: Feature, now: float) -> None:
+    trace = record_outcome(db, turn, outcome, now)
+    _carry_forward(db, turn, outcome, now)
+    for hook in features.after_turn:
+        hook(db, turn, outcome, trace)
+    # A turn that is already scheduled keeps its merge window.
+    if messages.waiting(db, turn.chat.id) and not jobs.is_scheduled(db, TakeTurn(turn.chat.id)):
+        jobs.add(db, TakeTurn(turn.chat.id), now)
+
+
+def record_outcome(db: Db, turn: Turn, outcome: Outcome, now: float) -> int:
+    """Returns the trace's id. A task, which has no messages, needs only this."""
+    for effect in outcome.effects:
+        effect(db)
+    if private := _is_private(turn, outcome):
+        outcome = replace(outcome, steps=(*outcome.steps, PRIVATE))
+    if turn.command and outcome.verdict.kind == "answered":
+        outcome = replace(outcome, verdict=replace(outcome.verdict, counts_as="other"))
+    began = turn.messages[-1].at if turn.messages else turn.now
+    trace = record_trace(db, turn.chat.id, turn.asker.identity, outcome, now, now - began)
+    state: State = "refused" if outcome.verdict.shut_out else "done"
+    for message in turn.messages:
+        messages.settle(db, message.id, state, trace=trace, conversation=turn.chat.conversation)
+    reply = outbox.answer(db, turn, outcome, now, trace=trace) if outcome.text or outcome.files else None
+    if reply is not None and not private:
+        for said in outcome.once_said:
+            said(db, reply)
+    elif reply is not None and turn.command:
+        # No prompt holds what a command printed, and in this chat there is no command to tell it by.
+        outbox.keep_out_of_prompts(db, reply, trace=trace)
+    return trace
+
+
+def record_silence(
+    db: Db, chat: str, sender: str, ids: Sequence[int], verdict: Verdict, now: float, state: State = "done"
+) -> None:
+    """For messages that get no turn."""
+    trace = record_trace(db, chat, sender, Outcome(verdict), now, 0.0)
+    conversation = chats.get(db, chat).conversation
+    for message in ids:
+        messages.settle(db, message, state, trace=trace, conversation=conversation)
+
+
+def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, seconds: float) -> int:
+    trace = Trace(
+        chat=chat,
+        asker=asker,
+        at=now,
+        seconds=seconds,
+        verdict=outcome.verdict.kind,
+        reason=outcome.verdict.reason,
+        sources=list(map(_cited, outcome.sources)),
+        steps=[
+            {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}
+            for s in outcome.steps
+        ],
+        grounds=outcome.grounds.to_json(),
+        model_calls=outcome.model_calls,
+        counts_as=outcome.verdict.counts_as,
+        **vars(outcome.usage),
+    )
+    return traces.add(db, trace)
+
+
+def _cited(source: Entry) -> Json:
+    """With enough to tell who may read it after the entry itself has been replaced."""
+    return {
+        "entry": source.id,
+        "document": source.title,
+        "where": source.where,
+        "audience": sorted(source.audience),
+        "parent": [source.collection, source.parent],
+    }
+
+
+def _is_private(turn: Turn, outcome: Outcome) -> bool:
+    return bool(outcome.text or outcome.files) and not turn.readers.may_see_all(outcome.needs)
+
+
+def _carry_forward(db: Db, turn: Turn, outcome: Outcome, now: float) -> None:
+    if outcome.verdict.kind == "ignored":
+        return
+    asker = turn.asker.identity
+    if turn.language != turn.chat.language:
+        chats.set_language(db, turn.chat.id, turn.language)
+    # Asking why, in the middle of a question, does not abandon it.
+    if turn.expected and turn.command != ("why", ""):
+        expectations.clear(db, asker, turn.chat.id)
+    if expects := outcome.expects:
+        for chat in {turn.chat.id, asker} if _is_private(turn, outcome) else {turn.chat.id}:
+            expectations.put(db, asker, chat, expects.topic, expects.data, now + expects.seconds)

@@ -1,0 +1,249 @@
+"""The send job: splits, paces and retries, in order within a chat."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import cast
+
+from yizhan.channels.markup import split
+from yizhan.channels.wire import NoAnswer
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.channel import Channel, Limits, MarksRead, SendLater, WindowShut
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem, describe
+from yizhan.core.events import Attachment, File, Reply
+from yizhan.core.language import Language, Phrase, language_of
+from yizhan.core.markdown import escape
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.db.tables import blobs
+from yizhan.identity.tables import chats
+from yizhan.identity.tables.chats import Chat
+from yizhan.jobs.job import Job, Later
+from yizhan.pipeline import outbox
+from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.outbox import Send
+from yizhan.pipeline.pacing import Pacer
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.tables.messages import Message
+
+POSSIBLE_REPEAT = Phrase("(possible repeat)", "（可能重复）")
+ROOM_FOR_MARK = 32
+LONG_TEXT = 2000
+"""Splitting more than this takes long enough to hold up other chats."""
+NO_FILES = Phrase("(This app cannot take the file {name}.)", "（此应用无法接收文件 {name}。）")
+LONGEST_IN_MESSAGES = 20_000
+"""A longer reply, unless one message can hold it, would flood the chat."""
+OPENING = 500
+AS_FILE = Phrase(
+    "This reply has {length:,} characters, so the whole of it is in the file.", "这条回复有 {length} 字，全文见文件。"
+)
+CUT_SHORT = Phrase(
+    "This reply has {length:,} characters and this app takes no files, so here is its start. Ask for it in parts.",
+    "这条回复有 {length} 字，而此应用无法接收文件，所以下面只有开头。请分几次提问。",
+)
+REPLY_FILE = "reply.md"
+KEYS_LAST = 3300.0
+"""Platforms forget an idempotency key after an hour."""
+SEND_DEADLINE = 120.0
+FALL_BACK_AFTER = 120.0
+LONGEST_RETRY = 60.0
+
+Part = str | Attachment | File
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    links: Links
+    features: Feature
+    pacer: Pacer = field(default_factory=Pacer)
+
+    async def send(self, job: Job[Send]) -> None:
+        """Sends the next part of a message. The job goes round again while parts remain."""
+        channel = self._ready_channel(job)
+        chat, message = await job.commit(_begin, job.work)
+        if message is None:
+            return
+        if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
+            await job.finish(outbox.call_off, message, reason)
+            return
+        cut = partial(_parts, message, channel, self._language(chat, message))
+        parts = cut() if len(message.text) < LONG_TEXT else await asyncio.to_thread(cut)
+        try:
+            if message.parts_sent < len(parts):
+                await self._send_part(channel, chat, message, parts[message.parts_sent])
+        except WindowShut:
+            await job.finish(self._hold, job.work, chat, message)
+            return
+        except SendLater as refusal:
+            if message.state != "sending":
+                await job.commit(messages.note_progress, message.id, "queued", message.parts_sent)
+            raise self._later(job, str(refusal), refusal.after) from None
+        except NoAnswer as unknown:
+            # A Problem would end the job, and this send may only have been cut off.
+            raise ConnectionError(str(unknown)) from None
+        if message.parts_sent + 1 < len(parts):
+            await job.commit(messages.note_progress, message.id, "queued", message.parts_sent + 1)
+            raise Later(self.clock.now())
+        await job.finish(self._delivered, job.work, message, len(parts))
+        await _mark_read(channel, chat, message)
+
+    def give_up(self, db: Db, work: Send, error: str) -> None:
+        """The job is now a dead letter. A reply that was called off meanwhile stays so."""
+        if (message := messages.get(db, work.message)) and message.state != "recalled":
+            messages.note_progress(db, message.id, "failed", message.parts_sent)
+            self._pass_on(db, work, message)
+
+    def _ready_channel(self, job: Job[Send]) -> Channel:
+        settings, now, channel_id = self.settings(), self.clock.now(), job.work.chat.partition(":")[0]
+        if job.work.expires and now - job.row.created > settings.chat.reply_expiry:
+            hours = (now - job.row.created) / 3600
+            raise Problem(
+                f"The reply to {job.work.chat} expired unsent after {hours:.1f} hours. {job.row.error}".strip(),
+                next_step="Replay it if it is still worth sending.",
+            )
+        channel = self.links.get(channel_id)
+        if channel is None:
+            raise self._later(job, f"The channel {channel_id} is not running.")
+        if self._paced(channel_id):
+            configured = settings.channel(channel_id)
+            rate = (configured and configured.sends_per_second) or channel.limits.sends_per_second
+            if (slot := self.pacer.slot(channel_id, job.work.chat, rate, now)) > now:
+                raise Later(slot, job.row.error)
+        return channel
+
+    def _paced(self, channel_id: str) -> bool:
+        configured = self.settings().channel(channel_id)
+        return configured is not None and configured.sends_per_second != 0
+
+    def _later(self, job: Job[Send], reason: str, after: float | None = None) -> Exception:
+        waited = self.clock.now() - job.row.created
+        if job.work.fallbacks and waited > FALL_BACK_AFTER:
+            return Problem(f"{reason} It was passed on to {job.work.fallbacks[0]}.")
+        return Later(self.clock.now() + (after or min(LONGEST_RETRY, max(1.0, waited / 2))), reason)
+
+    def _language(self, chat: Chat, message: Message) -> Language:
+        return language_of(message.text, chat.language or self.settings().language)
+
+    async def _veto(self, chat: Chat, message: Message) -> str | None:
+        for check in self.features.before_send:
+            if reason := await check(chat, message):
+                return reason
+        return None
+
+    async def _send_part(self, channel: Channel, chat: Chat, message: Message, part: Part) -> None:
+        reply = _reply_for(chat, message)
+        if message.parts_sent:
+            reply = replace(reply, key=outbox.reply_key(message.key, str(message.parts_sent)))
+        if isinstance(part, Attachment):
+            data = await self.store.read(blobs.get, part.ref)
+            if data is None:
+                raise Problem(f"The file {part.name} was erased before it could be sent.")
+            reply = replace(reply, file=File(part.kind, part.name, data))
+        elif isinstance(part, File):
+            reply = replace(reply, file=part)
+        elif message.state == "sending" and not (
+            channel.limits.idempotent and self.clock.now() - message.at < KEYS_LAST
+        ):
+            reply = replace(reply, text=f"{POSSIBLE_REPEAT.say(self._language(chat, message))}\n\n{part}")
+        else:
+            reply = replace(reply, text=part)
+        async with asyncio.timeout(SEND_DEADLINE):
+            await channel.send(reply)
+        if self._paced(chat.channel):
+            self.pacer.sent(chat.id, channel.limits, group=chat.is_group, now=self.clock.now())
+
+    def _delivered(self, db: Db, work: Send, message: Message, parts: int) -> None:
+        messages.note_progress(db, message.id, "sent", parts)
+        for other in filter(None, (messages.get(db, each) for each in work.instead_of)):
+            if other.state == "held":
+                outbox.call_off(db, other, f"delivered to {work.chat.partition(':')[0]} instead")
+        if work.report:
+            self._report(db, work.report[0], work.report[1], message)
+
+    def _hold(self, db: Db, work: Send, chat: Chat, message: Message) -> None:
+        log.info("The platform takes nothing for %s until they write again.", work.chat)
+        messages.note_progress(db, message.id, "held", message.parts_sent)
+        if chats.get(db, chat.id) == chat:
+            self._pass_on(db, work, message)
+        else:  # They wrote while this was being refused.
+            outbox.release_held(db, chat.id, self.clock.now())
+
+    def _pass_on(self, db: Db, work: Send, message: Message) -> None:
+        if work.fallbacks:
+            copy = outbox.post(
+                db,
+                work.fallbacks[0],
+                message.text,
+                self.clock.now(),
+                cause=f"fallback:{message.key}",
+                files=message.attachments,
+                trace=message.trace,
+                grounds=message.grounds,
+                fallbacks=work.fallbacks[1:],
+                report=work.report,
+                expires=work.expires,
+                instead_of=[*work.instead_of, message.id],
+                scheduled=outbox.Scheduled.of(message),
+            )
+            if copy and message.conversation is None:
+                outbox.keep_out_of_prompts(db, copy, trace=message.trace)
+        elif work.report:
+            self._report(db, work.report[0], work.report[2], message)
+
+    def _report(self, db: Db, chat: str, text: str, about: Message) -> None:
+        said = [] if about.trace is None else messages.of_trace(db, about.trace)
+        asked = next((message for message in said if message.role == "user"), None)
+        outbox.post(db, chat, text, self.clock.now(), cause=f"report:{about.key}", answering=asked, trace=about.trace)
+
+
+def _begin(db: Db, work: Send) -> tuple[Chat, Message | None]:
+    """Returns the message as it was. One that was already `sending` was cut off, with an unknown outcome."""
+    message = messages.get(db, work.message)
+    if message is None or message.state in ("sent", "recalled"):
+        return chats.get(db, work.chat), None
+    messages.note_progress(db, message.id, "sending", message.parts_sent)
+    return chats.get(db, work.chat), message
+
+
+def _parts(message: Message, channel: Channel, language: Language) -> list[Part]:
+    limits = channel.limits
+    files = [file if file.kind in limits.files else replace(file, kind="file") for file in message.attachments]
+    notices = [NO_FILES.say(language, name=escape(file.name)) for file in files if file.kind not in limits.files]
+    shown, whole = _shortened(message, limits, language)
+    text = "\n\n".join(filter(None, [*notices, shown] if shown != message.text else [shown, *notices]))
+    texts = split(text, replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)) if text else []
+    return [*texts, *whole, *(file for file in files if file.kind in limits.files)]
+
+
+def _shortened(message: Message, limits: Limits, language: Language) -> tuple[str, list[File]]:
+    """The notice comes first, because the cut may fall inside a block of code."""
+    text, length = message.text, len(message.text)
+    if length <= max(LONGEST_IN_MESSAGES, limits.max_length):
+        return text, []
+    if "file" in limits.files:
+        file = File("file", REPLY_FILE, text.encode(errors="replace"))
+        return f"{AS_FILE.say(language, length=length)}\n\n{text[:OPENING]}…", [file]
+    if message.conversation is None:
+        return text, []  # A request for approval must be seen whole.
+    return f"{CUT_SHORT.say(language, length=length)}\n\n{text[:LONGEST_IN_MESSAGES]}…", []
+
+
+def _reply_for(chat: Chat, message: Message) -> Reply:
+    route = message.route or chat.route or {}
+    return Reply(message.key, chat.platform_id, group=chat.is_group, route=route, reply_to=message.reply_to)
+
+
+async def _mark_read(channel: Channel, chat: Chat, message: Message) -> None:
+    if message.reply_to and hasattr(channel, "mark_read"):
+        try:
+            await cast(MarksRead, channel).mark_read(_reply_for(chat, message))
+        except Exception as error:  # noqa: BLE001 (a channel is supervised here)
+            log.debug("A message could not be marked as read: %s", describe(error))

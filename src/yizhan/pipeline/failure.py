@@ -1,0 +1,31 @@
+"""What becomes of a turn that keeps failing: the asker is told, and the chat moves on."""
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.jobs import work as jobs
+from yizhan.pipeline import outbox
+from yizhan.pipeline.access import screen_access
+from yizhan.pipeline.build_turn import open_turn
+from yizhan.pipeline.commit import record_silence
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import messages
+
+FAILED = Verdict("held", "the turn failed, and waits for the operator as a dead letter")
+SORRY = Phrase(
+    "Something went wrong on my side. Your message is kept, and the operator can see it.",
+    "我这边出了点问题。你的消息已经保存，管理员可以看到。",
+)
+
+
+def set_aside(settings: CurrentSettings, clock: Clock, db: Db, work: TakeTurn, error: str) -> None:
+    now = clock.now()
+    if turn := open_turn(db, settings(), work.chat, now):
+        record_silence(db, work.chat, turn.asker.identity, [m.id for m in turn.messages], FAILED, now, "failed")
+        if turn.called_on_us and not screen_access(settings, db, turn):
+            sorry = SORRY.say(turn.language)
+            outbox.post(db, work.chat, sorry, now, cause=f"failed:{turn.key}", answering=turn.messages[-1])
+    if messages.waiting(db, work.chat):
+        jobs.add(db, TakeTurn(work.chat), now)

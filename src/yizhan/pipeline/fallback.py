@@ -1,0 +1,44 @@
+"""When the model cannot be used: an outage is waited out for a while, and an answer quoted instead says so."""
+
+from dataclasses import replace
+from typing import Any
+
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.model import ModelError, ModelsDown
+from yizhan.core.readers import Audience
+from yizhan.db.connection import Db
+from yizhan.jobs.job import Job, Later
+from yizhan.pipeline.tables import steps
+from yizhan.pipeline.turn import Outcome, Step, Turn
+from yizhan.tools.tables import tool_calls
+
+WITHOUT_MODEL = Phrase(
+    "(The model is unavailable, so I answered without it.)",
+    "（模型暂时不可用，以上回复没有用到模型。）",
+)
+ALREADY_RAN = Phrase(
+    "(Before that I had already run {tools}. Check the result before you ask again.)",
+    "（在此之前已经执行了 {tools}，重试前请先确认结果。）",
+)
+OPERATOR_ONLY = Audience()
+
+
+def wait_out(error: ModelError, job: Job[Any], now: float, *, longest: float, retry: float = 2.0) -> None:
+    """Raises Later if the error may pass, unless the job has waited its longest."""
+    give_up = job.row.created + longest
+    if isinstance(error, ModelsDown) and now < give_up:
+        raise Later(min(give_up, now + (error.retry_after or retry)), str(error)) from None
+
+
+def without_model(db: Db, turn: Turn, quoted: Outcome, error: ModelError) -> Outcome:
+    paragraphs = [quoted.text, WITHOUT_MODEL.say(turn.language)]
+    if ran := tool_calls.writes_of(db, turn.asker.identity, turn.key):
+        paragraphs.append(ALREADY_RAN.say(turn.language, tools=escape(", ".join(ran))))
+    return replace(
+        quoted,
+        verdict=replace(quoted.verdict, reason=f"{quoted.verdict.reason}; no model could be used"),
+        text="\n\n".join(paragraphs),
+        steps=(*quoted.steps, Step("model", str(error), OPERATOR_ONLY)),
+        effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),
+    )

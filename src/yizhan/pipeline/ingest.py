@@ -1,0 +1,173 @@
+"""Stores what a channel received. One transaction deduplicates, stores and schedules; then the channel acknowledges."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.core.events import Event
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.db.tables import key_value
+from yizhan.identity.tables import chats
+from yizhan.jobs import work as jobs
+from yizhan.pipeline import outbox
+from yizhan.pipeline.build_turn import turn_of
+from yizhan.pipeline.commit import record_silence
+from yizhan.pipeline.hooks import Arrival, Feature
+from yizhan.pipeline.inbox import TakeTurn, turn_key
+from yizhan.pipeline.scrubbing import release_files
+from yizhan.pipeline.tables import exchanges, messages, steps, traces
+from yizhan.pipeline.tables.messages import Message, State
+from yizhan.pipeline.turn import parse_command
+
+BACKLOG = Verdict("ignored", "it was sent before Yizhan first ran")
+OWN = Verdict("ignored", "the account's owner wrote it")
+STOPPED = Verdict("ignored", "it was stopped with /stop", counts_as="failed")
+RECALLED = Verdict("ignored", "its sender took it back")
+
+
+def notes_owner(channel: str) -> str:
+    return f"channel:{channel}"
+
+
+@dataclass(frozen=True)
+class Arrivals:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    features: Feature
+
+    async def accept(self, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None) -> None:
+        if events or kept:
+            await self.store.write(self.store_events, channel, events, kept)
+
+    def store_events(
+        self, db: Db, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None
+    ) -> None:
+        now = self.clock.now()
+        for event in map(self._masked, events):
+            chat, sender = f"{channel}:{event.chat}", f"{channel}:{event.sender}"
+            if event.kind == "message":
+                message = self._store_new(db, event, chat, sender, now)
+            else:
+                message = self._amend(db, event, chat, now)
+            if message is not None:
+                for hook in self.features.on_arrival:
+                    hook(db, Arrival(event, chat, sender, message, now))
+        for name, value in (kept or {}).items():
+            key_value.put(db, notes_owner(channel), name, value)
+
+    def _masked(self, event: Event) -> Event:
+        mask = self.features.masked
+        text, quoted = mask(event.text), mask(event.quoted)
+        if (text, quoted) == (event.text, event.quoted) and not event.attachments:
+            return event
+        attachments = tuple(replace(each, transcript=mask(each.transcript)) for each in event.attachments)
+        return replace(event, text=text, quoted=quoted, attachments=attachments)
+
+    def _store_new(self, db: Db, event: Event, chat: str, sender: str, now: float) -> int | None:
+        """None for a message that we already have."""
+        at = now if event.at is None else min(event.at, now)
+        message = messages.add(
+            db,
+            chat=chat,
+            key=event.id,
+            role="owner" if event.own else "user",
+            sender=sender,
+            sender_name=event.sender_name,
+            text=event.text,
+            at=at,
+            state="waiting",
+            details=messages.details(
+                attachments=event.attachments,
+                route=event.route,
+                mentioned=event.mentioned,
+                bot=event.bot,
+                quoted=event.quoted,
+            ),
+        )
+        if message is None:
+            return None
+        name = event.group_name if event.group is not None else "" if event.own else event.sender_name
+        chats.touch(db, chat, is_group=event.group is not None, at=at, name=name, route=event.route)
+        if event.backlog or event.own:
+            state = self._state_unscreened(db, messages.get(db, message), now)
+            record_silence(db, chat, sender, [message], OWN if event.own else BACKLOG, now, state)
+        else:
+            outbox.release_held(db, chat, now)
+            self._schedule(db, event, chat, sender, message, now)
+        return message
+
+    def _schedule(self, db: Db, event: Event, chat: str, sender: str, message: int, now: float) -> None:
+        command, timing = parse_command(event.text), self.settings().chat
+        if command and command[0] == "stop":
+            theirs = [m for m in messages.waiting(db, chat) if m.sender == sender and m.id != message]
+            self._withdraw(db, chat, theirs, STOPPED, now)
+        wait = 0 if command else timing.merge_window
+        jobs.add(db, TakeTurn(chat), now, due=now + wait, latest=now + max(wait, timing.merge_limit))
+
+    def _amend(self, db: Db, event: Event, chat: str, now: float) -> int | None:
+        """Apply an edit or a recall. None if it changes nothing."""
+        message = messages.by_key(db, chat, event.id)
+        if message is None or message.state == "recalled" or (event.kind == "edit" and event.text == message.text):
+            return None
+        if message.state != "refused":
+            exchanges.drop_since_message(db, chat, message.id)
+        if event.kind == "recall":
+            self._recall(db, message, now)
+        else:
+            details = message.details | messages.details(mentioned=event.mentioned)
+            edited = replace(message, text=event.text, details=details)
+            state = self._state_unscreened(db, edited, now) if message.state == "done" else message.state
+            messages.rewrite(db, message.id, text=event.text, details=details, state=state)
+            if message.state == "waiting":
+                _restart_turn_on(db, chat, message.sender, now)
+        return message.id
+
+    def _recall(self, db: Db, message: Message, now: float) -> None:
+        if message.state == "waiting":
+            self._withdraw(db, message.chat, [message], RECALLED, now)
+        release_files(db, [message], now)
+        messages.rewrite(db, message.id, text="", details={}, state="recalled")
+        if message.state == "done":
+            _call_off_answer(db, message)
+            waiting = messages.waiting(db, message.chat)
+            if waiting and message.id < waiting[0].id:
+                # A turn under way has it in its prompt, and would store that for later turns.
+                jobs.restart(db, TakeTurn(message.chat), now)
+
+    def _withdraw(self, db: Db, chat: str, waiting: list[Message], verdict: Verdict, now: float) -> None:
+        if waiting:
+            sender = waiting[0].sender
+            _restart_turn_on(db, chat, sender, now)
+            states = {self._state_unscreened(db, message, now) for message in waiting}
+            state: State = "refused" if "refused" in states else "done"
+            record_silence(db, chat, sender, [message.id for message in waiting], verdict, now, state)
+            steps.clear(db, turn_key(waiting[0].id))
+
+    def _state_unscreened(self, db: Db, message: Message | None, now: float) -> State:
+        """For words that get no turn, and so would reach prompts and memory without meeting the gate."""
+        if message is None or message.role != "user":
+            return "done"
+        return "refused" if self.features.shuts_out(db, turn_of(db, self.settings(), (message,), now)) else "done"
+
+
+def _call_off_answer(db: Db, recalled: Message) -> None:
+    """Only mere words, to a question that is wholly gone. The report of something done is still owed."""
+    trace = None if recalled.trace is None else traces.get(db, recalled.trace)
+    if trace is None or not (trace.sources or trace.model_calls) or any(s["kind"] == "tool" for s in trace.steps):
+        return
+    said = messages.of_trace(db, trace.id)
+    if all(message.state == "recalled" for message in said if message.role == "user"):
+        for reply in said:
+            if reply.state in ("queued", "held") and not reply.parts_sent:
+                outbox.call_off(db, reply, RECALLED.reason)
+
+
+def _restart_turn_on(db: Db, chat: str, sender: str, now: float) -> None:
+    """A turn is always about the oldest waiting message, and somebody else's is left alone."""
+    if messages.waiting(db, chat)[0].sender == sender:
+        jobs.restart(db, TakeTurn(chat), now)
+        jobs.move(db, TakeTurn(chat), now)

@@ -1,0 +1,154 @@
+"""The one way to say something in a chat. What is posted is delivered, or becomes a dead letter."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from yizhan.config.settings import TERMINAL_CHANNEL
+from yizhan.core.errors import Problem
+from yizhan.core.events import Attachment
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.identity.tables import chats
+from yizhan.jobs import work as jobs
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Outcome, Turn
+
+POSTED = "messages:posted"
+"""Signalled with the chat's id."""
+
+SENT_PRIVATELY = Phrase("{name}, I have sent you the answer privately.", "{name}，我已私聊回复你。")
+MESSAGE_ME = Phrase("{name}, please message me first, and I will answer there.", "{name}，请先私聊我，我在那里回复你。")
+
+
+@dataclass(frozen=True)
+class Send(jobs.Work):
+    kind = "send"
+    chat: str
+    message: int
+    fallbacks: Sequence[str] = ()
+    """Other chats to try in turn if this one cannot be reached."""
+    report: Sequence[str] = ()
+    """A chat, what to tell it once this is delivered, and what to tell it if this is refused."""
+    expires: bool = True
+    instead_of: Sequence[int] = ()
+    """The same text, held in other chats. Once this is delivered they need not be."""
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return "terminal" if self.chat.startswith(f"{TERMINAL_CHANNEL}:") else "gateway"
+
+    @property
+    def lane(self) -> str:
+        return f"send:{self.chat}"
+
+
+@dataclass(frozen=True)
+class Scheduled:
+    """Marks a message that no turn's reviewers have seen: a reminder, or what a workflow or a sensor says."""
+
+    by: str
+    reminder: str = ""
+
+    @classmethod
+    def of(cls, message: Message) -> "Scheduled | None":
+        return cls(**message.details["scheduled"]) if "scheduled" in message.details else None
+
+
+def reply_key(chat: str, cause: str) -> str:
+    return hashlib.sha256(f"{chat}\n{cause}".encode(errors="replace")).hexdigest()[:32]
+
+
+def post(
+    db: Db,
+    chat: str,
+    text: str,
+    now: float,
+    *,
+    cause: str,
+    files: Sequence[Attachment] = (),
+    answering: Message | None = None,
+    trace: int | None = None,
+    grounds: Grounds | None = None,
+    fallbacks: Sequence[str] = (),
+    report: Sequence[str] = (),
+    expires: bool = True,
+    instead_of: Sequence[int] = (),
+    scheduled: Scheduled | None = None,
+) -> int | None:
+    """Queue Markdown for a chat, and return its message id. The caller has applied the readers rule.
+
+    `cause` names the occasion, such as `reminder:12:1772416800`: a chat is told once for each, and None means it was.
+    """
+    if answering and answering.injected:
+        answering = None
+    details = messages.details(
+        attachments=files,
+        route=answering.route if answering else None,
+        reply_to=answering.key if answering else None,
+        grounds=grounds and grounds.to_json(),
+        scheduled=scheduled and vars(scheduled),
+    )
+    message = messages.add(
+        db,
+        chat=chat,
+        key=reply_key(chat, cause),
+        role="assistant",
+        text=text,
+        at=now,
+        state="queued",
+        details=details,
+        conversation=chats.get(db, chat).conversation,
+        trace=trace,
+    )
+    if message is not None:
+        jobs.add(db, Send(chat, message, tuple(fallbacks), tuple(report), expires, tuple(instead_of)), now)
+        db.signal(POSTED, chat)
+    return message
+
+
+def answer(
+    db: Db, turn: Turn, outcome: Outcome, now: float, *, trace: int | None, scheduled: Scheduled | None = None
+) -> int | None:
+    """Post a turn's reply under the readers rule: where it was asked if those readers may see it, else to the asker."""
+    say = partial(
+        post,
+        db,
+        text=outcome.text,
+        now=now,
+        cause=turn.key,
+        files=outcome.files,
+        trace=trace,
+        grounds=outcome.grounds,
+        scheduled=scheduled,
+    )
+    if turn.readers.may_see_all(outcome.needs):
+        return say(turn.chat.id, answering=turn.messages[-1] if turn.messages else None)
+    if not turn.asker_readers.may_see_all(outcome.needs):
+        raise Problem("A reply rested on something that its asker may not see, and was not sent.")
+    name = escape(turn.asker.name)
+    report = (turn.chat.id, SENT_PRIVATELY.say(turn.language, name=name), MESSAGE_ME.say(turn.language, name=name))
+    return say(turn.asker.identity, report=report)
+
+
+def keep_out_of_prompts(db: Db, posted: int, *, trace: int | None = None) -> None:
+    """It is in no conversation, so the people in the chat read it and the model does not."""
+    messages.settle(db, posted, "queued", trace=trace, conversation=None)
+
+
+def call_off(db: Db, reply: Message, reason: str) -> None:
+    """It will not be sent after all, and its trace says why."""
+    messages.rewrite(db, reply.id, text=reply.text, details=reply.details | {"called_off": reason}, state="recalled")
+
+
+def release_held(db: Db, chat: str, now: float) -> None:
+    """The person has written, so the platform takes messages for them again."""
+    for message in messages.held(db, chat):
+        # Without its own route, which is stale, it takes the chat's latest.
+        details = {name: value for name, value in message.details.items() if name != "route"}
+        messages.rewrite(db, message.id, text=message.text, details=details, state="queued")
+        jobs.add(db, Send(chat, message.id), now)

@@ -1,0 +1,19 @@
+"""Tells the owners something, each in their own direct chat."""
+
+from collections.abc import Callable
+
+from yizhan.approvals import tables as approvals
+from yizhan.config.settings import Settings
+from yizhan.core.language import Language
+from yizhan.db.connection import Db
+from yizhan.identity.directory import accounts_by_person, person_of
+from yizhan.identity.tables import chats
+from yizhan.pipeline import outbox
+
+
+def tell_owners(db: Db, settings: Settings, say: Callable[[Language], str], now: float, *, cause: str) -> None:
+    """Once for each `cause`. A person with several accounts is told on the first that can be reached."""
+    owners = [person_of(db, settings, identity) for identity in (*settings.people.owners, *approvals.stored_owners(db))]
+    for first, *others in accounts_by_person(owners):
+        text = say(chats.get(db, first).language or settings.language)
+        outbox.post(db, first, text, now, cause=cause, fallbacks=others)

@@ -1,0 +1,162 @@
+"""Exports and erases everything held on a person: each feature's part, then the core's."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import get_args
+
+from yizhan.agent.awaiting_approval import forget_held
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.notices import notice
+from yizhan.approvals.tables import Approval
+from yizhan.core.clock import Clock
+from yizhan.core.events import Attachment
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.db.tables import blobs, erasures
+from yizhan.db.tables.erasures import Erasures
+from yizhan.identity.end_users import end_users_of
+from yizhan.identity.tables import people
+from yizhan.jobs import work as jobs
+from yizhan.jobs.job import AnyHandler, Handler
+from yizhan.pipeline import outbox, scrubbing
+from yizhan.pipeline.commands.delete_message import take_back
+from yizhan.pipeline.commands.immediate import AtOnce
+from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import attachments, expectations, messages, personal
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Command, Expectation, Outcome, Turn, answered
+from yizhan.plugins.accounts.chat import CONFIRMATIONS, DIRECT_ONLY
+from yizhan.plugins.handoff import repository as handoffs
+from yizhan.plugins.handoff.pausing import passed_on_start
+
+ASKED = Expectation("erase", seconds=300)
+
+EXPORTED = Phrase("Here is everything I hold on you.", "这是我保存的关于你的全部数据。")
+SURE = Phrase(
+    "This erases all that I hold on {accounts}: messages, files, memories, reminders and the ledger, from backups too. "
+    "It cannot be undone. For a copy, first send /export and save the file in a place of your own. "
+    "To go ahead, send `/erase confirm` within 5 minutes.",
+    "这会删除我保存的关于 {accounts} 的全部数据，包括消息、文件、记忆、提醒和账本，备份里的也会删除，且无法恢复。"
+    "如需留底，请先发送 /export 并把文件另存。如确定，请在 5 分钟内发送 `/erase 确认`。",
+)
+ERASED = Phrase("I have erased everything I held on you.", "关于你的数据已全部删除。")
+
+
+@dataclass(frozen=True)
+class Erase(jobs.Work):
+    kind = "erase"
+    message: int
+    """The one that confirmed it."""
+    language: Language
+    at_terminal: str = ""
+    """The chat, if it is a terminal's: that runs its own work, as there may be no server."""
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return "terminal" if self.at_terminal else "worker"
+
+    @property
+    def lane(self) -> str | None:
+        return TakeTurn(self.at_terminal).lane if self.at_terminal else None
+
+
+@dataclass(frozen=True)
+class Records:
+    store: Store
+    clock: Clock
+    features: Callable[[], Feature]
+
+    @property
+    def export_command(self) -> Command:
+        return Command("export", Phrase("get a copy of all I hold on you", "导出关于你的全部数据"), self._export)
+
+    @property
+    def erase_command(self) -> AtOnce:
+        return AtOnce("erase", Phrase("erase all I hold on you", "删除关于你的全部数据"), _ask_to_erase)
+
+    @property
+    def handlers(self) -> list[AnyHandler]:
+        return [Handler(Erase, lambda job: job.finish(self._erase_as_asked, job.work))]
+
+    def export(self, db: Db, identity: str) -> bytes:
+        """JSON, for this account and those linked to it."""
+        who = _accounts(db, identity)
+        held = personal.export(db, who) | {part.name: part.export(db, who) for part in self.features().personal_data}
+        return json.dumps(held, ensure_ascii=False, indent=1, default=str).encode(errors="replace")
+
+    def erase(self, db: Db, identity: str, keep: Message | None = None) -> frozenset[str]:
+        """Returns the accounts erased. Jobs then scrub the files, and erase them from the home's copies."""
+        who = _accounts(db, identity)
+        self.apply(db, erasures.dated(db, who, self.clock.now()), keep)
+        return who
+
+    def apply(self, db: Db, wanted: Erasures, keep: Message | None = None) -> None:
+        """Exactly these accounts: in an old copy they may be linked to one that was not erased."""
+        who, now = frozenset(wanted), self.clock.now()
+        # Whatever they asked of staff was copied into the chats of those who could decide it.
+        asked = approvals.asked_by(db, who)
+        notices = [text for each in asked for text in _notices_of(each)]
+        answers = personal.answers_typed_for(db, who)
+        forget_held(db, asked)
+        for part in self.features().personal_data:
+            part.erase(db, who)
+        found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices), *answers]
+        said = sorted(found, key=lambda message: message.id)
+        for chat in who:
+            jobs.cancel(db, TakeTurn(chat))
+        for chat in {message.chat for message in said} - who:
+            # A turn under way there has read their words, and would store them again with its prompt.
+            jobs.restart(db, TakeTurn(chat), now)
+        take_back(db, [message for message in said if message.chat not in who], self.features(), now)
+        personal.erase_jobs(db, who, said)
+        personal.erase(db, who, said, keep=keep)
+        personal.erase_files(db, said, now)
+        erasures.record(db, wanted)
+        scrubbing.schedule_scrub(db, now)
+        jobs.add(db, scrubbing.EraseFromCopies(), now)
+
+    async def _export(self, turn: Turn, _: str) -> Outcome:
+        data = await self.store.read(self.export, turn.asker.identity)
+        return Outcome(
+            answered("the command /export"),
+            EXPORTED.say(turn.language),
+            files=(Attachment("file", blobs.REF_PREFIX + hashlib.sha256(data).hexdigest(), attachments.EXPORT),),
+            audiences=(turn.asker.audience,),
+            effects=(partial(blobs.put, data=data, now=turn.now),),
+        )
+
+    def _erase_as_asked(self, db: Db, work: Erase) -> None:
+        if asked := messages.get(db, work.message):
+            self.erase(db, asked.sender, keep=asked)
+            done = ERASED.say(work.language)
+            outbox.post(db, asked.chat, done, self.clock.now(), cause=f"erased:{asked.id}", answering=asked)
+
+
+def _notices_of(approval: Approval) -> list[str]:
+    tellings = (notice, passed_on_start) if approval.kind == handoffs.KIND else (notice,)
+    return [tell(approval, language) for tell in tellings for language in get_args(Language)]
+
+
+def _accounts(db: Db, identity: str) -> frozenset[str]:
+    linked = frozenset({identity, *(account.identity for account in people.linked(db, identity))})
+    return linked | end_users_of(db, linked)
+
+
+def _ask_to_erase(db: Db, turn: Turn, typed: str) -> Outcome:
+    verdict, me = answered("the command /erase"), turn.asker.identity
+    if turn.chat.is_group:
+        return Outcome(verdict, DIRECT_ONLY.say(turn.language))
+    expected = expectations.get(db, me, turn.chat.id, turn.now)
+    if typed.casefold() in CONFIRMATIONS and expected and expected[0] == ASKED.topic:
+        at_terminal = turn.chat.id if TakeTurn(turn.chat.id).queue == "terminal" else ""
+        jobs.add(db, Erase(turn.messages[0].id, turn.language, at_terminal), turn.now)
+        return Outcome(verdict)
+    return Outcome(
+        verdict, SURE.say(turn.language, accounts=escape(", ".join(sorted(turn.asker.identities)))), expects=ASKED
+    )

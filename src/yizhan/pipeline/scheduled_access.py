@@ -1,0 +1,26 @@
+"""Whether someone who arranged work earlier is still let in when it falls due."""
+
+from yizhan.agent.tasks import task_turn
+from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.pipeline.access import screen_access
+from yizhan.plugins.rules.lists import screen_lists
+
+
+def shut_out(
+    settings: CurrentSettings,
+    db: Db,
+    identity: str,
+    chat: str,
+    now: float,
+    *,
+    words: str = "",
+    by_operator: bool = False,
+) -> Verdict | None:
+    """`words` are the person's own, if any. Work that the operator set up in their name needs no place on `allow`."""
+    turn = task_turn(db, settings(), "", identity, chat, words, now)
+    channel = turn.chat.channel
+    # A channel that has left the config turns nobody away: what was due there goes to their linked accounts.
+    has_door = channel in BUILT_IN_CHANNELS or (settings().channel(channel) is not None and not by_operator)
+    return (screen_access(settings, db, turn) if has_door else None) or screen_lists(settings, db, turn)

@@ -1,0 +1,55 @@
+"""Pleasantries, which need neither the documents nor staff, and seldom a model."""
+
+import re
+from dataclasses import dataclass
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.intents import ACKNOWLEDGE, GOODBYE, GREETING, THANKS, registry
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.turn import Outcome, Turn, parse_command
+
+COURTESY = Verdict("answered", "it was a pleasantry", counts_as="other")
+NO_REPLY_NEEDED = Verdict("ignored", "it was a pleasantry that needs no reply")
+REPLIES = {
+    GREETING: Phrase(
+        "Hello! Ask me a question, or send /help to see what I can do.",
+        "你好！可以直接向我提问，或发送 /help 看看我能做什么。",
+    ),
+    THANKS: Phrase("You're welcome.", "不客气。"),
+    GOODBYE: Phrase("Bye for now.", "再见。"),
+}
+LOOK_BACK = 20
+_INVITES_A_REPLY = r"(?i)\?(?!\w)|？|吗|是否|确认|如需|如果需要|告诉我|confirm|let me know|if you|shall i|would you"
+
+
+@dataclass(frozen=True)
+class Social:
+    store: Store
+    settings: CurrentSettings
+
+    async def respond(self, turn: Turn) -> Outcome | None:
+        settings = self.settings()
+        intent = registry(settings.screening.intents).social(turn.text)
+        if intent is None or any(message.attachments or message.injected for message in turn.messages):
+            return None
+        if settings.models and (intent not in (THANKS, ACKNOWLEDGE) or await self.store.read(_we_asked, turn)):
+            return None
+        # Answering each thanks in a row is how two polite programs never stop.
+        said_before = intent != GREETING and registry(settings.screening.intents).social(turn.previous) == intent
+        if intent not in REPLIES or said_before:
+            return Outcome(NO_REPLY_NEEDED)
+        return Outcome(COURTESY, REPLIES[intent].say(turn.language))
+
+
+def _we_asked(db: Db, turn: Turn) -> bool:
+    """Whether the message being replied to, or else our last, was a question or an offer. Then "ok" is an answer."""
+    recent = messages.latest(db, turn.chat.id, LOOK_BACK)
+    commands = {message.trace for message in recent if parse_command(message.text)} - {None}
+    ours = [message.text for message in recent if message.role == "assistant" and message.trace not in commands]
+    # In a group, our last message may have been for somebody else.
+    candidates = [turn.messages[-1].quoted, *ours[-3 if turn.chat.is_group else -1 :]]
+    return any(re.search(_INVITES_A_REPLY, text) for text in candidates)

@@ -1,0 +1,42 @@
+"""What each model call used, whether for a turn or in the background."""
+
+from sqlalchemy import Column, Double, Index, Integer, Text, func, insert, select
+
+from yizhan.core.model import Completion, ModelRequest
+from yizhan.db.columns import numbered_table
+from yizhan.db.connection import Db
+
+spending = numbered_table(
+    "spending",
+    Column("at", Double, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("purpose", Text, nullable=False),
+    Column("chat", Text, nullable=False),
+    Column("person", Text, nullable=False),
+    Column("prompt_tokens", Integer, nullable=False),
+    Column("completion_tokens", Integer, nullable=False),
+    Column("cached_tokens", Integer, nullable=False),
+    Column("cost", Double, nullable=False),
+    Column("unpriced_calls", Integer, nullable=False, server_default="0"),
+    Index(None, "at"),
+)
+
+_ADD = insert(spending)
+
+
+def add(db: Db, request: ModelRequest, completion: Completion, now: float) -> None:
+    whose = {"purpose": request.purpose, "chat": request.chat, "person": request.person}
+    db.run(_ADD, at=now, model=completion.model, **whose, **vars(completion.usage))
+
+
+def between(db: Db, start: float, end: float, *, chat: str = "", person: str = "") -> tuple[int, float]:
+    """Tokens and cost: in all, or of one chat or one account."""
+    query = select(func.sum(spending.c.prompt_tokens + spending.c.completion_tokens), func.sum(spending.c.cost))
+    whose = [column == value for column, value in ((spending.c.chat, chat), (spending.c.person, person)) if value]
+    ((tokens, cost),) = db.all(query.where(spending.c.at >= start, spending.c.at < end, *whose))
+    return int(tokens or 0), float(cost or 0)
+
+
+def unpriced_between(db: Db, start: float, end: float) -> int:
+    query = select(func.sum(spending.c.unpriced_calls)).where(spending.c.at >= start, spending.c.at < end)
+    return int(db.value(query) or 0)

@@ -1,0 +1,58 @@
+"""Tells the model and the sender when a message was not read whole."""
+
+from dataclasses import replace
+
+from yizhan.agent.loop import SHORTENED
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.pipeline.attachments import MOST_ATTACHMENTS
+from yizhan.pipeline.build_turn import LONGEST_TEXT
+from yizhan.pipeline.turn import Outcome, Turn
+
+TOO_LONG = Phrase(
+    "Your message is over {most:,} characters, and I read only that many. Send the rest separately.",
+    "你的消息超过了 {most} 字，我只读了前 {most} 字。其余部分请另外发送。",
+)
+TOO_LONG_FOR_MODEL = Phrase(
+    "Your message is too long for the model, which read only its start. Send it in shorter parts.",
+    "你的消息对模型来说太长，它只读了开头。请分成几段发送。",
+)
+TOO_MANY_FILES = Phrase(
+    "I read only the first {most} attachments. Send the rest separately.", "我只读了前 {most} 个附件，其余请另外发送。"
+)
+COMMAND_TOO_LONG = Phrase(
+    "A command can have {most:,} characters, so I did nothing. Please shorten it.",
+    "命令最多 {most} 字，所以我没有执行。请缩短后重发。",
+)
+
+
+def refuse_cut_command(turn: Turn) -> Outcome | None:
+    if not turn.command or not _is_cut(turn):
+        return None
+    verdict = Verdict("answered", "the command was too long", counts_as="failed")
+    return Outcome(verdict, COMMAND_TOO_LONG.say(turn.language, most=LONGEST_TEXT))
+
+
+def for_model(turn: Turn) -> Turn:
+    """The note comes first, where no further shortening removes it."""
+    missing = [f"the first {LONGEST_TEXT:,} characters"] * _is_cut(turn)
+    missing += [f"the first {MOST_ATTACHMENTS} attachments"] * _has_more_files(turn)
+    note = f"[This message was cut: you are given only {' and '.join(missing)}. Do not guess at the rest.]"
+    return replace(turn, text=f"{note}\n{turn.text}") if missing else turn
+
+
+def with_notice(turn: Turn, outcome: Outcome) -> Outcome:
+    notices = [TOO_MANY_FILES.say(turn.language, most=MOST_ATTACHMENTS)] * _has_more_files(turn)
+    if SHORTENED.kind in (step.kind for step in outcome.steps):
+        notices.append(TOO_LONG_FOR_MODEL.say(turn.language))
+    elif _is_cut(turn) and not turn.command:
+        notices.append(TOO_LONG.say(turn.language, most=LONGEST_TEXT))
+    return replace(outcome, text="\n\n".join([outcome.text, *notices])) if outcome.text and notices else outcome
+
+
+def _is_cut(turn: Turn) -> bool:
+    return any(len(message.text.strip()) > LONGEST_TEXT for message in turn.messages)
+
+
+def _has_more_files(turn: Turn) -> bool:
+    return sum(len(message.attachments) for message in turn.messages) > MOST_ATTACHMENTS

@@ -1,0 +1,158 @@
+"""A turn as a feature sees it, and what the feature hands back."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from yizhan.core.events import Attachment
+from yizhan.core.json import Json
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.model import Usage
+from yizhan.core.readers import Audience, Person, Readers
+from yizhan.core.sources import Entry, Grounds
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.identity.tables.chats import Chat
+from yizhan.pipeline.tables.messages import Message
+
+ASSUMED_ZONE = Phrase(
+    "Time zone: {zone}. If you are elsewhere, send /timezone and your city.",
+    "时区：{zone}。如果你在别处，请发送 /timezone 加城市名。",
+)
+
+_COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z_-]*)(?:\s+(.*))?", re.DOTALL)
+
+
+def parse_command(text: str) -> tuple[str, str] | None:
+    found = _COMMAND.fullmatch(text)
+    return (found[1].lower(), (found[2] or "").strip()) if found else None
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a feature wants to know when the asker next writes: the question it asked, or what `undo` would undo."""
+
+    topic: str
+    data: Json = field(default_factory=dict)
+    seconds: float = 1200
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One person's message, or their burst of them."""
+
+    key: str
+    """The same when the turn is run again after a crash."""
+    chat: Chat
+    messages: tuple[Message, ...]
+    text: str
+    """The messages, one to a line, with any media as text."""
+    asker: Person
+    readers: Readers
+    """Whoever reads this chat."""
+    language: Language
+    now: float
+    expected: Expectation | None = None
+    """Left by this asker's last turn here, if it has not expired."""
+    previous: str = ""
+    """What this asker last asked here, if that was recent."""
+    own_words: tuple[str, ...] = ()
+    """For a task: what a person wrote to ask for it. Its `text` may be a model's."""
+    from_chat: bool = False
+    """For a task: a model that had read this chat's talk began it."""
+
+    @property
+    def command(self) -> tuple[str, str] | None:
+        """The name and arguments, if this is a slash command."""
+        return parse_command(self.text)
+
+    @property
+    def called_on_us(self) -> bool:
+        """It was said in a direct chat, or with a mention."""
+        return not self.chat.is_group or any(message.mentioned for message in self.messages)
+
+    @property
+    def asker_readers(self) -> Readers:
+        """The asker alone. A reply that needs more than `readers` goes to their direct chat."""
+        return Readers(self.asker.readers.labels | self.readers.labels)
+
+    @property
+    def local_time(self) -> datetime:
+        """When the asker wrote, on their clock: "tomorrow" is read from here, even if the turn ran late."""
+        return datetime.fromtimestamp(self.messages[-1].at if self.messages else self.now, self.asker.timezone)
+
+    @property
+    def zone_note(self) -> str:
+        """For a confirmation that holds a date or a time. Empty once the asker's own zone is known."""
+        return (
+            "" if self.asker.timezone_known else ASSUMED_ZONE.say(self.language, zone=escape(self.asker.timezone.key))
+        )
+
+
+@dataclass(frozen=True)
+class Step:
+    """One line of a trace. `/why` shows it only to readers in its audience."""
+
+    kind: str
+    text: str
+    audience: Audience | None = None
+    """None is the audience of the reply."""
+
+
+Effect = Callable[[Db], object]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    text: str = ""
+    """Markdown; empty says nothing."""
+    files: tuple[Attachment, ...] = ()
+    """With `blob:` refs."""
+    sources: tuple[Entry, ...] = ()
+    """What the reply cites."""
+    audiences: tuple[Audience, ...] = ()
+    """Those of anything else it reveals. Give `turn.asker.audience` for personal data."""
+    rests_on: frozenset[int] = frozenset()
+    """The ids of entries that shaped it without being cited."""
+    effects: tuple[Effect, ...] = ()
+    """Run in the transaction that stores the reply, and so exactly once."""
+    once_said: tuple[Callable[[Db, int], object], ...] = ()
+    """Like effects, but only if the reply goes to the turn's own chat. Given the reply's message id."""
+    expects: Expectation | None = None
+    confidence: float = 1.0
+    repeats_asker: bool = False
+    """A command's reply that says words which the asker chose, and so is reviewed like any other reply."""
+    steps: tuple[Step, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    model_calls: int = 0
+
+    @property
+    def needs(self) -> tuple[Audience, ...]:
+        """A reader must be in every one of these."""
+        return tuple(dict.fromkeys([*self.audiences, *(source.audience for source in self.sources)]))
+
+    @property
+    def grounds(self) -> Grounds:
+        return Grounds(self.rests_on | {source.id for source in self.sources}, frozenset(self.audiences))
+
+
+def answered(reason: str) -> Verdict:
+    return Verdict("answered", reason)
+
+
+Responder = Callable[[Turn], Awaitable[Outcome | None]]
+"""Answers with no model, or passes with None. Every turn tries each, so passing must be quick and touch no database."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """A slash command. `run` is given the text after its name, and checks for itself who may use it."""
+
+    name: str
+    help: Phrase
+    run: Callable[[Turn, str], Awaitable[Outcome]]
+    listed_for: Callable[[Person], bool] = lambda _: True
+    repeats_asker: bool = False

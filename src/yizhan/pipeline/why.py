@@ -1,0 +1,73 @@
+"""Explains a turn, to whoever is reading: `/why` in a chat, and `yizhan why` for the operator."""
+
+from yizhan.core.cost import describe_cost
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.readers import Readers
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.reasons import worded
+from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables.traces import Trace
+from yizhan.pipeline.turn import Command, Outcome, Turn, answered, parse_command
+from yizhan.search.tables import entries
+
+LOOK_BACK = 50
+NOTHING_YET = Phrase("There is nothing to explain yet.", "还没有可以解释的消息。")
+VERDICTS = {
+    "answered": Phrase("Answered: {reason}", "已回答：{reason}"),
+    "unknown": Phrase("Not known: {reason}", "不知道：{reason}"),
+    "held": Phrase("Waiting for a person: {reason}", "等待人工处理：{reason}"),
+    "ignored": Phrase("Not answered: {reason}", "未回复：{reason}"),
+}
+SOURCE = Phrase("Source: {place}", "来源：{place}")
+HIDDEN = Phrase("The rest is not for this chat, or has been removed.", "其余内容不能在这里显示，或已被删除。")
+COST = Phrase(
+    "Model calls: {calls}; tokens: {prompt} in ({cached} cached), {completion} out; cost: {cost}",
+    "模型调用 {calls} 次；输入 {prompt} tokens（缓存 {cached}），输出 {completion}；费用 {cost}",
+)
+NO_MODEL = Phrase("No model was used.", "没有调用模型。")
+DELIVERY = Phrase("Delivery: {states}", "发送状态：{states}")
+
+
+def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[str]:
+    """Lines of plain text, holding only what these readers may see now."""
+    verdict = "ignored" if trace.category == "failed" else trace.verdict
+    lines = [VERDICTS[verdict].say(language, reason=worded(trace.reason, language))]
+    grounds = Grounds.from_json(trace.grounds)
+    if readers.unrestricted or grounds.hold_for(readers, entries.audiences(db, sorted(grounds.entries))):
+        places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
+        lines += [SOURCE.say(language, place=place) for place in places]
+        steps = (step for step in trace.steps if step["audience"] is None or readers.may_see(step["audience"]))
+        lines += [f"{step['kind']}: {step['text']}" for step in steps]
+    else:
+        lines.append(HIDDEN.say(language))
+    spent = {"prompt": trace.prompt_tokens, "cached": trace.cached_tokens, "completion": trace.completion_tokens}
+    cost = describe_cost(trace.cost, trace.unpriced_calls, language)
+    lines.append((COST if trace.model_calls else NO_MODEL).say(language, calls=trace.model_calls, cost=cost, **spent))
+    replies = [m for m in messages.of_trace(db, trace.id) if m.role == "assistant"]
+    if states := ", ".join(reply.details.get("called_off", reply.state) for reply in replies):
+        lines.append(DELIVERY.say(language, states=states))
+    return lines
+
+
+def why_command(store: Store) -> Command:
+    def explain_last(db: Db, turn: Turn) -> list[str]:
+        trace = _last_trace(db, turn)
+        return explain(db, trace, turn.readers, turn.language) if trace else [NOTHING_YET.say(turn.language)]
+
+    async def run(turn: Turn, _: str) -> Outcome:
+        lines = await store.read(explain_last, turn)
+        return Outcome(answered("the command /why"), "\n".join(map(escape, lines)))
+
+    return Command("why", Phrase("explain the last answer, or silence", "解释上一条消息为什么这样处理"), run)
+
+
+def _last_trace(db: Db, turn: Turn) -> Trace | None:
+    """The asker's own last turn here, else anyone's. Earlier uses of /why are passed over."""
+    recent = messages.latest(db, turn.chat.id, LOOK_BACK)
+    whys = {message.trace for message in recent if parse_command(message.text) == ("why", "")}
+    ids = dict.fromkeys(m.trace for m in reversed(recent) if m.trace is not None and m.trace not in whys)
+    found = [trace for trace in (traces.get(db, each) for each in ids) if trace]
+    return next((trace for trace in found if trace.asker in turn.asker.identities), found[0] if found else None)

@@ -1,0 +1,103 @@
+"""`/link` and `/unlink`."""
+
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.db.connection import Db
+from yizhan.identity import linking
+from yizhan.identity.tables import chats
+from yizhan.pipeline import outbox
+from yizhan.pipeline.commands.immediate import AtOnce
+from yizhan.pipeline.turn import Outcome, Turn, answered
+
+CONFIRMATIONS = ("confirm", "确认")
+
+DIRECT_ONLY = Phrase("Send me that in a direct chat.", "请私聊发送这个命令。")
+CODE_WAS_SEEN = Phrase(
+    "Linking works only in a direct chat. If that was a live code, it is now void: ask for another with /link.",
+    "只能在私聊中关联账号。如果刚才是有效的关联码，它已作废，请用 /link 重新获取。",
+)
+CODE = Phrase(
+    "Within 10 minutes, send me this from your other account:\n\n`/link {code}`\n\n"
+    "Give it to nobody else: whoever uses it becomes you.",
+    "请在 10 分钟内用你的另一个账号私聊发送：\n\n`/link {code}`\n\n不要告诉别人，使用它的人将拥有你的全部数据和权限。",
+)
+LINKED_NOW = Phrase("Already linked: {accounts}", "已关联：{accounts}")
+WRONG = Phrase(
+    "That code is wrong, used or expired. Send /link from your other account for a new one.",
+    "关联码不正确、已使用或已过期。请在另一个账号发送 /link 重新获取。",
+)
+TOO_MANY = Phrase("Too many attempts. Try again in an hour.", "尝试次数过多，请一小时后再试。")
+SAME_ACCOUNT = Phrase("Send that from your other account.", "请用你的另一个账号发送。")
+SURE = Phrase(
+    "This code is from {other}. Once linked, that account can read your ledger, reminders and memories, and has all "
+    "your rights. If it is your own, send `/link confirm`. If someone gave you the code, do not.",
+    "这个关联码来自 {other}。关联后，该账号可以查看你的账本、提醒和记忆，并拥有你的全部权限。"
+    "如果它是你本人的账号，请发送 `/link 确认`；如果是别人给你的，请不要确认。",
+)
+LINKED = Phrase(
+    "This account is now linked with {other}. To undo that, send /unlink {other}",
+    "本账号已与 {other} 关联。如需解除，请发送 /unlink {other}",
+)
+UNLINKED = Phrase(
+    "{account} is no longer linked. Each account keeps what was made on it.",
+    "已解除 {account} 的关联，各账号保留在自己那里产生的数据。",
+)
+NOT_LINKED = Phrase("This account is not linked with any other.", "本账号没有关联其他账号。")
+WHICH = Phrase("Name one of your linked accounts: {accounts}", "请指定一个已关联的账号：{accounts}")
+
+
+def link(db: Db, turn: Turn, typed: str) -> Outcome:
+    me = turn.asker.identity
+    if turn.chat.is_group:
+        if typed:
+            linking.void(db, typed)
+        return _said(turn, CODE_WAS_SEEN if typed else DIRECT_ONLY)
+    if not typed:
+        text = CODE.say(turn.language, code=linking.issue(db, me, turn.now))
+        if others := _others(turn):
+            text += f"\n\n{LINKED_NOW.say(turn.language, accounts=escape(others))}"
+        return Outcome(answered("the command /link"), text, audiences=(turn.asker.audience,))
+    if typed.casefold() in CONFIRMATIONS:
+        return _confirm(db, turn)
+    try:
+        issuer = linking.claim(db, me, typed, turn.now)
+    except linking.TooManyAttempts:
+        return _said(turn, TOO_MANY)
+    return _said(turn, WRONG if issuer is None else SAME_ACCOUNT if issuer == me else SURE, other=issuer or "")
+
+
+def unlink(db: Db, turn: Turn, named: str) -> Outcome:
+    if turn.chat.is_group:
+        return _said(turn, DIRECT_ONLY)
+    if not _others(turn):
+        return _said(turn, NOT_LINKED)
+    account = named or turn.asker.identity
+    if account not in turn.asker.identities:
+        return _said(turn, WHICH, accounts=_others(turn))
+    linking.unlink(db, account)
+    return _said(turn, UNLINKED, account=account)
+
+
+def commands() -> list[AtOnce]:
+    return [
+        AtOnce("link", Phrase("link your accounts in other apps", "关联你在其他应用的账号"), link),
+        AtOnce("unlink", Phrase("undo a link", "解除账号关联"), unlink),
+    ]
+
+
+def _confirm(db: Db, turn: Turn) -> Outcome:
+    issuer = linking.confirm(db, turn.asker.identity, turn.now)
+    if issuer is None:
+        return _said(turn, WRONG)
+    notice = LINKED.say(chats.get(db, issuer).language or turn.language, other=escape(turn.asker.identity))
+    outbox.post(db, issuer, notice, turn.now, cause=f"linked:{turn.key}")
+    return _said(turn, LINKED, other=issuer)
+
+
+def _others(turn: Turn) -> str:
+    return ", ".join(sorted(turn.asker.identities - {turn.asker.identity}))
+
+
+def _said(turn: Turn, phrase: Phrase, **slots: str) -> Outcome:
+    text = phrase.say(turn.language, **{name: escape(value) for name, value in slots.items()})
+    return Outcome(answered("a command about linked accounts"), text)

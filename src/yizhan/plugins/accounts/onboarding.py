@@ -1,0 +1,157 @@
+"""The first meeting, `/name` and `/timezone`. The meeting takes only what answers it: anything else ends it."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.verdict import Verdict
+from yizhan.identity.tables import people
+from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.commands.conversations import typed_by_a_person
+from yizhan.pipeline.intents import ACKNOWLEDGE, GREETING, Intents, words_of
+from yizhan.pipeline.turn import Command, Expectation, Outcome, Turn, answered
+from yizhan.plugins.accounts.names import LONGEST_NAME, clean_name, name_in
+from yizhan.plugins.accounts.zones import zone_named
+from yizhan.plugins.knowledge.answers import Answers
+
+ASKED_NAME = Expectation("meeting:name", seconds=600)
+ASKED_ZONE = Expectation("meeting:zone", seconds=600)
+SKIPS = ("skip", "later", "no thanks", "not now", "跳过", "跳過", "算了", "不用", "不用了", "以后再说")
+DENIALS = ("no", "nope", "wrong", "不", "不对", "不是")
+
+WELCOME = Phrase(
+    "Hello, I am Yizhan. I answer questions, set reminders and keep your accounts; /help lists the commands.\n\n"
+    'What should I call you? Say "skip", or just ask me something.',
+    "你好，我是驿站，可以回答问题、设提醒、记账，/help 可以查看命令。\n\n怎么称呼你？可以回复“跳过”，或直接提问。",
+)
+WHICH_ZONE = Phrase(
+    'Nice to meet you, {name}. Is it {time} where you are ({zone})? Say "yes", or name your city or time zone.',
+    "很高兴认识你，{name}。你那里现在是 {time}（{zone}）吗？回复“是的”，或告诉我你的城市或时区。",
+)
+NAME_THE_ZONE = Phrase("Which city or time zone are you in?", "你在哪个城市或时区？")
+READY = Phrase(
+    "All set. /name and /timezone change these at any time.", "好了。以后可以随时用 /name 和 /timezone 修改。"
+)
+NAME_IS = Phrase(
+    "I call you {name}. To change that, send /name and a name.", "我叫你{name}。发送 /name 加名字可以修改。"
+)
+NAME_SET = Phrase("I will call you {name}.", "好的，以后叫你{name}。")
+NAME_TOO_LONG = Phrase("A name can have 1 to {most} characters.", "名字需为 1 到 {most} 个字。")
+ZONE_IS = Phrase("Your time zone is {zone}, where it is {time}.", "你的时区是 {zone}，当地时间 {time}。")
+NO_SUCH_ZONE = Phrase(
+    "I do not know that time zone. Give a large city, a name such as Europe/Berlin, or an offset such as UTC+8.",
+    "我不认识这个时区。请给出一个大城市、Asia/Shanghai 这样的名称，或 UTC+8 这样的时差。",
+)
+
+
+@dataclass(frozen=True)
+class Meeting:
+    intents: Callable[[], Intents]
+    answers: Answers
+    links: Links
+
+    @property
+    def commands(self) -> list[Command]:
+        return [
+            Command("start", Phrase("introduce yourself", "互相认识一下"), _start),
+            Command("name", Phrase("set what I call you", "设置我对你的称呼"), _name),
+            Command("timezone", Phrase("set your time zone", "设置你的时区"), _timezone),
+        ]
+
+    async def respond(self, turn: Turn) -> Outcome | None:
+        topic = turn.expected and turn.expected.topic
+        if topic in (ASKED_NAME.topic, ASKED_ZONE.topic) and typed_by_a_person(turn):
+            if _is_one_of(turn, SKIPS):
+                return _said(turn, READY)
+            return await (self._hear_name(turn) if topic == ASKED_NAME.topic else self._hear_zone(turn))
+        return _welcome(turn) if self._is_first_greeting(turn) else None
+
+    def _is_first_greeting(self, turn: Turn) -> bool:
+        # A chat has no language until we have first answered in it.
+        if turn.chat.language or turn.chat.is_group or not typed_by_a_person(turn):
+            return False
+        if "?" in turn.text or "？" in turn.text:
+            return False
+        channel = self.links.get(turn.chat.channel)
+        return not (channel and channel.limits.as_person) and self.intents().social(turn.text) == GREETING
+
+    async def _hear_name(self, turn: Turn) -> Outcome | None:
+        found = name_in(turn.text)
+        if found is None:
+            return None
+        name, stated = found
+        if not stated and name.casefold() != turn.asker.name.casefold() and await self._means_more(turn, name):
+            return None
+        asked = _said(turn, WHICH_ZONE, name=name, **_zone_slots(turn, turn.asker.timezone.key))
+        return replace(_naming(turn, asked, name), expects=ASKED_ZONE)
+
+    async def _means_more(self, turn: Turn, word: str) -> bool:
+        """A word on its own, such as "parking", may be a question."""
+        if self.intents().of(word):
+            return True
+        return (await self.answers.quote(word, turn.asker_readers, turn.language)).verdict.kind == "answered"
+
+    async def _hear_zone(self, turn: Turn) -> Outcome | None:
+        if _is_one_of(turn, DENIALS):
+            return replace(_said(turn, NAME_THE_ZONE), expects=ASKED_ZONE)
+        agreed = _is_one_of(turn, ("是", "correct", "right")) or self.intents().social(turn.text) == ACKNOWLEDGE
+        zone = turn.asker.timezone.key if agreed else await asyncio.to_thread(zone_named, turn.text)
+        if zone is None:
+            return None
+        outcome = _zoning(turn, zone)
+        return replace(outcome, text=f"{outcome.text} {READY.say(turn.language)}")
+
+
+def _welcome(turn: Turn) -> Outcome:
+    verdict = Verdict("answered", "a first meeting", counts_as="other")
+    return Outcome(verdict, WELCOME.say(turn.language), expects=ASKED_NAME)
+
+
+async def _start(turn: Turn, _: str) -> Outcome:
+    outcome = _welcome(turn)
+    if turn.chat.is_group:
+        return Outcome(answered("the command /start"), outcome.text.partition("\n")[0])
+    return outcome
+
+
+async def _name(turn: Turn, given: str) -> Outcome:
+    if not given:
+        return _said(turn, NAME_IS, name=turn.asker.name)
+    if name := clean_name(given):
+        return _naming(turn, _said(turn, NAME_SET, name=name), name)
+    return _said(turn, NAME_TOO_LONG, most=str(LONGEST_NAME))
+
+
+async def _timezone(turn: Turn, given: str) -> Outcome:
+    if not given:
+        shown = _said(turn, ZONE_IS, **_zone_slots(turn, turn.asker.timezone.key))
+        return replace(shown, audiences=(turn.asker.audience,))
+    zone = await asyncio.to_thread(zone_named, given)
+    return _zoning(turn, zone) if zone else _said(turn, NO_SUCH_ZONE)
+
+
+def _naming(turn: Turn, outcome: Outcome, name: str) -> Outcome:
+    return replace(outcome, effects=(lambda db: people.set_detail(db, turn.asker.identities, "name", name),))
+
+
+def _zoning(turn: Turn, zone: str) -> Outcome:
+    outcome = _said(turn, ZONE_IS, **_zone_slots(turn, zone))
+    return replace(outcome, effects=(lambda db: people.set_detail(db, turn.asker.identities, "timezone", zone),))
+
+
+def _zone_slots(turn: Turn, zone: str) -> dict[str, str]:
+    local = datetime.fromtimestamp(turn.now, ZoneInfo(zone))
+    return {"zone": f"UTC{local:%z}"[:-2] if zone.startswith("Etc/") else zone, "time": f"{local:%H:%M}"}
+
+
+def _is_one_of(turn: Turn, phrases: tuple[str, ...]) -> bool:
+    return words_of(turn.text) in map(words_of, phrases)
+
+
+def _said(turn: Turn, phrase: Phrase, **slots: str) -> Outcome:
+    text = phrase.say(turn.language, **{name: escape(value) for name, value in slots.items()})
+    return Outcome(Verdict("answered", "about the asker's name or time zone", counts_as="other"), text)

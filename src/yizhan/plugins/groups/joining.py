@@ -1,0 +1,70 @@
+"""Whether, and how soon, to join talk that was not addressed to us."""
+
+from collections.abc import Iterable
+
+from yizhan.core.verdict import Verdict
+from yizhan.pipeline.intents import words_of
+from yizhan.plugins.groups.bot_loops import Partner
+from yizhan.plugins.groups.config import MannersSettings
+from yizhan.plugins.groups.group_state import Stream, energy_at, repeated
+from yizhan.plugins.groups.message_features import Remark, roll
+
+NAME = 0.6
+TOPIC = 0.5
+QUESTION = 0.2
+ACQUAINTANCE = 0.15
+WELL_KNOWN_AFTER = 10
+JUST_TALKED = 0.3
+JUST_TALKED_SECONDS = 120.0
+
+SOONEST_LOOK = 1.0
+LATEST_LOOK = 15.0
+STALE_SECONDS = 120.0
+MOVED_ON_AFTER = 5
+
+SAID_ENOUGH = Verdict("ignored", "it was not said to us, and we have had our share of the talk")
+MOVED_ON = Verdict("ignored", "it was not said to us, and the talk has moved on")
+BOTS_TALK = Verdict("ignored", "a bot said it, and not to us")
+NOTHING_TO_ADD = Verdict("ignored", "it was not said to us, and we had nothing to add")
+
+
+def interest_in(remark: Remark, partner: Partner, manners: MannersSettings) -> float:
+    """From 0 to 1."""
+    said = f" {_stems(remark.text)} "
+    just_talked = abs(remark.at - partner.answered_at) < JUST_TALKED_SECONDS and not remark.social
+    return min(
+        1.0,
+        NAME * _has(said, manners.names)
+        + TOPIC * _has(said, manners.topics)
+        + QUESTION * remark.asks
+        + ACQUAINTANCE * min(1.0, partner.answers / WELL_KNOWN_AFTER)
+        + JUST_TALKED * just_talked,
+    )
+
+
+def hold_back(stream: Stream, remark: Remark, interest: float, manners: MannersSettings, now: float) -> Verdict | None:
+    if remark.from_bot:
+        return BOTS_TALK
+    if interest < manners.threshold:
+        return Verdict(
+            "ignored", f"it was not said to us, and its interest of {interest:.2f} is under {manners.threshold:.2f}"
+        )
+    if now - remark.at > STALE_SECONDS:
+        return MOVED_ON
+    if round(stream.credit + manners.share, 6) < 1:
+        return SAID_ENOUGH
+    return repeated(stream, remark, addressed=False)
+
+
+def look_at(stream: Stream, remark: Remark) -> float:
+    """When to take a remark up. In a chat with little energy, people get the first chance to answer."""
+    wait = SOONEST_LOOK + (LATEST_LOOK - SOONEST_LOOK) * (1 - energy_at(stream, remark.at)) ** 2
+    return remark.at + wait * (0.8 + 0.4 * roll(remark.text))
+
+
+def _has(said: str, phrases: Iterable[str]) -> bool:
+    return any(stems and f" {stems} " in said for stems in map(_stems, phrases))
+
+
+def _stems(text: str) -> str:
+    return " ".join(word.removesuffix("s") or word for word in words_of(text))

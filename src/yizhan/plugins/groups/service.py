@@ -1,0 +1,118 @@
+"""Gathers the facts for group manners, and keeps each chat's stream up to date."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.jobs.job import Later
+from yizhan.pipeline.intents import registry
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugins.groups import bot_loops, joining, sleep, tables
+from yizhan.plugins.groups.addressing import Addressing
+from yizhan.plugins.groups.addressing_policy import NOT_TO_US
+from yizhan.plugins.groups.bot_loops import Partner
+from yizhan.plugins.groups.group_state import Stream, after_hearing, after_speaking, repeated
+from yizhan.plugins.groups.message_features import Remark, remark_of
+from yizhan.plugins.rules.service import BY_RULE
+
+SLEEPING = Phrase(
+    "I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.",
+    "我休息到 {end:%H:%M}。如果着急，请再叫我两次，或者私聊我。",
+)
+GLANCE = 2.0
+"""While a remark waits to be taken up it holds the chat, so this is the longest that it delays a mention."""
+
+
+@dataclass(frozen=True)
+class Manners:
+    settings: CurrentSettings
+    addressing: Addressing
+
+    def screen(self, db: Db, turn: Turn) -> Verdict | None:
+        addressed = self.addressing.to_us(turn)
+        if not self._concerns(turn, addressed):
+            return None if addressed else NOT_TO_US
+        stream, partner = load(db, turn.chat.id, turn.asker.identity)
+        remark = self._remark(turn)
+        if self._is_night(turn, addressed) and (verdict := sleep.sleeping(stream, remark.at, addressed=addressed)):
+            return verdict
+        if (remark.from_bot or not turn.asker.owner) and (verdict := bot_loops.looping(partner, remark)):
+            return verdict
+        if not addressed:
+            return self._consider_joining(db, turn, stream, partner, remark)
+        plain = turn.chat.is_group and not turn.expected and not any(m.attachments for m in turn.messages)
+        return repeated(stream, remark, addressed=True) if plain else None
+
+    def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
+        addressed, manners = self.addressing.to_us(turn), self.settings().manners
+        if outcome.verdict.shut_out or not self._concerns(turn, addressed):
+            return
+        stream, partner = load(db, turn.chat.id, turn.asker.identity)
+        remark = self._remark(turn)
+        interest = 1.0 if addressed else joining.interest_in(remark, partner, manners)
+        stream = after_hearing(
+            stream, remark.at, interest, 0 if remark.from_bot else manners.share * len(turn.messages)
+        )
+        # A model call that came to nothing uses up a share too, so that the share also caps the cost.
+        if outcome.text or outcome.files or outcome.model_calls:
+            stream = after_speaking(stream, remark if not addressed or _is_retort(turn, outcome) else None)
+        if addressed and self._is_night(turn, addressed):
+            stream = sleep.after_call(stream, remark.at, woken=outcome.verdict != sleep.ASLEEP)
+            if stream.calls == 1 and manners.sleep_hours:
+                self.addressing.explain_silence(
+                    db, turn, SLEEPING.say(turn.language, end=manners.sleep_hours[1]), trace
+                )
+        tables.put(db, turn.chat.id, tables.WHOLE_CHAT, vars(stream))
+        if outcome.verdict in (bot_loops.BOT_LOOP, bot_loops.LIKELY_LOOP):
+            tables.put(db, turn.chat.id, turn.asker.identity, vars(bot_loops.after_stop(partner, remark)))
+        elif outcome.verdict.kind != "ignored":
+            partner = bot_loops.after_answer(partner, remark, turn.now, errand=outcome.expects is not None)
+            tables.put(db, turn.chat.id, turn.asker.identity, vars(partner))
+
+    def _concerns(self, turn: Turn, addressed: bool) -> bool:
+        """Manners leave alone a person's direct chat, their commands, and turns that we started ourselves."""
+        if not addressed:
+            return not turn.command and self.settings().manners.joins(turn.chat.id)
+        in_talk = turn.chat.is_group and not turn.command
+        return any(message.from_bot or (in_talk and not message.injected) for message in turn.messages)
+
+    def _consider_joining(self, db: Db, turn: Turn, stream: Stream, partner: Partner, remark: Remark) -> Verdict | None:
+        manners = self.settings().manners
+        interest = joining.interest_in(remark, partner, manners)
+        if verdict := joining.hold_back(stream, remark, interest, manners, turn.now):
+            return verdict
+        since = messages.waiting(db, turn.chat.id)[len(turn.messages) :]
+        if len(since) >= joining.MOVED_ON_AFTER or self.addressing.calls_us(since, in_group=True):
+            return joining.MOVED_ON
+        if turn.now < (due := joining.look_at(stream, remark)):
+            raise Later(min(due, turn.now + GLANCE), "waiting to see whether somebody else answers")
+        return None
+
+    def _remark(self, turn: Turn) -> Remark:
+        """From the messages as they came, which read the same before and after their media became text."""
+        last = turn.messages[-1]
+        text = "\n".join(message.text for message in turn.messages)
+        intents = registry(self.settings().screening.intents)
+        return remark_of(text, last.at, intents, quotes=bool(last.quoted), from_bot=last.from_bot)
+
+    def _is_night(self, turn: Turn, addressed: bool) -> bool:
+        settings = self.settings()
+        hours = settings.manners.sleep_hours
+        if hours is None or not turn.chat.is_group or (addressed and turn.asker.owner):
+            return False
+        return sleep.is_night(hours, datetime.fromtimestamp(turn.messages[-1].at, settings.zone).time())
+
+
+def load(db: Db, chat: str, sender: str) -> tuple[Stream, Partner]:
+    stream, partner = tables.get(db, chat, sender)
+    return Stream(**stream), Partner(**partner)
+
+
+def _is_retort(turn: Turn, outcome: Outcome) -> bool:
+    """Mere words, which everyone has read. Two people who each log "lunch 25" must both be served."""
+    did_nothing = outcome.model_calls == 1 or outcome.verdict.kind == "unknown" or outcome.verdict == BY_RULE
+    return did_nothing and turn.readers.may_see_all(outcome.needs)

@@ -1,0 +1,97 @@
+"""`/good` and `/bad`, and the same said in words."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.language import Phrase
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Command, Outcome, Turn, answered, parse_command
+from yizhan.plugins.handoff.service import HANDED, Handing
+from yizhan.plugins.handoff.tables import feedback
+from yizhan.plugins.handoff.tables.feedback import Opinion
+from yizhan.plugins.handoff.triggers import dispute_in
+from yizhan.plugins.knowledge.gaps import asking_of
+from yizhan.plugins.knowledge.tables import gaps
+
+LOOK_BACK = 50
+LONGEST_NOTE = 2000
+THANKS = Phrase("Thank you, that is noted.", "谢谢反馈，已记录。")
+SORRY = Phrase("Sorry about that. I have noted that my answer was wrong.", "抱歉，已记下这个回答不对。")
+NOTHING = Phrase("I have not answered you here lately.", "最近我还没有在这里回答过你。")
+
+
+def feedback_commands(store: Store) -> list[Command]:
+    def command(name: str, help_: Phrase, *, good: bool) -> Command:
+        async def run(turn: Turn, note: str) -> Outcome:
+            asked = await store.read(_last_answered, turn)
+            if not asked or asked[-1].trace is None:
+                return Outcome(answered(f"/{name} had no reply to be about"), NOTHING.say(turn.language))
+            opinion = Opinion(asked[-1].trace, turn.asker.identity, good, note[:LONGEST_NOTE], turn.now)
+            effects = (lambda db: _note(db, opinion, asked),)
+            return Outcome(answered(f"the command /{name}"), THANKS.say(turn.language), effects=effects)
+
+        return Command(name, help_, run)
+
+    return [
+        command("good", Phrase("say that my last answer helped", "上一个回答有帮助"), good=True),
+        command("bad", Phrase("say that my last answer was wrong, and why", "上一个回答不对，可附上原因"), good=False),
+    ]
+
+
+@dataclass(frozen=True)
+class Disputes:
+    """ "That's wrong" after an answer is feedback on it, and not a new question."""
+
+    store: Store
+    settings: CurrentSettings
+    handing: Handing
+
+    async def respond(self, turn: Turn) -> Outcome | None:
+        """A chat model can try again. Without one, the question goes to staff if there are any."""
+        if self.settings().models or not (asked := await self._disputed(turn)):
+            return None
+        outcome = Outcome(answered("it said that the last answer was wrong"), SORRY.say(turn.language))
+        earlier = replace(turn, messages=tuple(asked), text="\n".join(message.text for message in asked))
+        if not await self.store.read(self._needs_staff, earlier):
+            return outcome
+        text = f"{outcome.text}\n\n{HANDED.say(turn.language)}"
+        return replace(outcome, text=text, effects=(lambda db: self.handing.hand_off(db, earlier),))
+
+    async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
+        asked = await self._disputed(turn)
+        if not asked or asked[-1].trace is None:
+            return outcome
+        opinion = Opinion(asked[-1].trace, turn.asker.identity, False, dispute_in(turn.text) or "", turn.now)
+        return replace(outcome, effects=(*outcome.effects, lambda db: _note(db, opinion, asked)))
+
+    async def _disputed(self, turn: Turn) -> list[Message]:
+        disputes = turn.messages and dispute_in(turn.text) is not None
+        return await self.store.read(_last_answered, turn) if disputes else []
+
+    def _needs_staff(self, db: Db, asked: Turn) -> bool:
+        trace = traces.get(db, asked.messages[-1].trace or 0)
+        looked_up = bool(trace and trace.sources) and gaps.handoff_of(db, asked.messages[-1].id) is None
+        return looked_up and self.handing.takes(db, asked)
+
+
+def _last_answered(db: Db, turn: Turn) -> list[Message]:
+    """The messages of the asker's last turn here that got a reply, commands apart."""
+    for message in reversed(messages.latest(db, turn.chat.id, LOOK_BACK)):
+        if message.sender == turn.asker.identity and message.trace and not parse_command(message.text):
+            if dispute_in(message.text) is not None:
+                continue
+            of_turn = messages.of_trace(db, message.trace)
+            if any(each.role == "assistant" for each in of_turn):
+                return [each for each in of_turn if each.role == "user"]
+    return []
+
+
+def _note(db: Db, opinion: Opinion, asked: list[Message]) -> None:
+    """A wrong answer from the documents is a gap in them too."""
+    feedback.put(db, opinion)
+    trace = traces.get(db, opinion.trace)
+    if not opinion.good and trace and trace.sources:
+        gaps.add(db, asking_of(asked[-1], "\n".join(message.text for message in asked)))

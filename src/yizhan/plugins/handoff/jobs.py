@@ -1,0 +1,257 @@
+"""What follows a handoff: the answer reaches those who asked and is saved, until a document under it changes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.notices import tell_deciders
+from yizhan.approvals.tables import Approval
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.readers import ANYONE, EVERYONE, Audience, person_audience
+from yizhan.core.sources import Entry
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.identity.directory import person_of, readers_of
+from yizhan.identity.tables import chats
+from yizhan.jobs import work as jobs
+from yizhan.jobs.job import Job, Later
+from yizhan.pipeline import outbox
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugins.handoff import repository
+from yizhan.plugins.handoff import saved_answers as shelf
+from yizhan.plugins.handoff.repository import Conclude, Matter, matter_of, quotation
+from yizhan.plugins.handoff.tables import pauses, saved_answers
+from yizhan.plugins.handoff.tables.saved_answers import Lesson
+from yizhan.plugins.knowledge.answers import DOCUMENTS, Answers
+from yizhan.plugins.knowledge.tables import gaps
+
+LONGEST_REMINDER = 80
+REVIEW_AFTER = 1.0
+REVIEW_WITHIN = 10.0
+
+ANSWER = Phrase("{name} answers “{question}”:\n\n{text}", "{name} 回答了“{question}”：\n\n{text}")
+SAYS = Phrase("{name}: {text}", "{name}：{text}")
+CLOSED = Phrase("A colleague has closed your request “{question}”. {text}", "同事已关闭你的请求“{question}”。{text}")
+LAPSED = Phrase(
+    "Sorry, nobody answered your request “{question}” in time.", "抱歉，你的请求“{question}”没有得到及时答复。"
+)
+TAKEN = Phrase("{name} has dealt with question {n}.", "{name} 已处理 {n} 号问题。")
+FOR_ASKER = Phrase(
+    "Answer {n} is saved for the asker only. If nothing in it is personal, give it to whoever asks later: "
+    "/share {n} everyone",
+    "{n} 号解答已保存，仅提问者可见。如果其中没有个人信息，可以让以后提问的人也得到它：/share {n} everyone",
+)
+SHARED = Phrase(
+    "Answer {n} is saved for the readers that you chose. /share {n} changes that.",
+    "{n} 号解答已按你选择的范围保存。可用 /share {n} 修改。",
+)
+RESTRICTED = Phrase("Take care: it touches a restricted document.", "请注意：它涉及受限文档。")
+OTHERS_WAIT = Phrase(
+    "Others asked the same, and now wait under their own numbers. Sharing it with them answers those too.",
+    "还有其他人问了同样的问题，现已各自另列编号。向他们公开这条解答即可一并回答。",
+)
+AS_BEFORE = Phrase(
+    "Answer {n} is saved for the same readers as before. /share {n} changes that.",
+    "{n} 号解答已保存，可见范围不变。可用 /share {n} 修改。",
+)
+NOT_SAVED = Phrase(
+    "Sent, and not saved. Write more with /answer {n}, and give the chat back with /resume {n}.",
+    "已发送，不会保存。可继续用 /answer {n} 回复，用 /resume {n} 交还给我。",
+)
+REVIEW = Phrase(
+    "A document has changed, so the saved answer to this is withdrawn:\n\n{question}\n\n{answer}",
+    "相关文档有变动，这个问题的解答已撤下待复核：\n\n{question}\n\n{answer}",
+)
+IT_WAS = Phrase(
+    "It was as follows. /answer with only the number keeps it.\n\n{words}",
+    "原解答如下，/answer 后只写编号即可保留。\n\n{words}",
+)
+
+
+@dataclass(frozen=True)
+class ReviewLessons(jobs.Work):
+    kind = "review-answers"
+
+    @property
+    def key(self) -> str:
+        return "all"
+
+
+@dataclass(frozen=True)
+class Teaching:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    answers: Answers
+
+    async def conclude(self, job: Job[Conclude]) -> None:
+        handoff = await self.store.read(approvals.get, job.work.approval)
+        if handoff is None or handoff.state == "withdrawn":
+            await job.finish(self._ask_again, job.work.approval, [handoff.asker] if handoff else [])
+        elif handoff.state != "approved" or not (handoff.text or matter_of(handoff).earlier_answer):
+            await job.finish(self._unanswered, handoff)
+        elif matter_of(handoff).purpose == "person":
+            await job.finish(self._converse, handoff)
+        elif matter_of(handoff).reuses:
+            await job.finish(self._reused, handoff)
+        else:
+            await job.finish(self._answered, handoff, await self._related(handoff))
+
+    def documents_changed(self, db: Db) -> None:
+        if saved_answers.any_rests_on_documents(db):
+            now = self.clock.now()
+            jobs.add(db, ReviewLessons(), now, due=now + REVIEW_AFTER, latest=now + REVIEW_WITHIN)
+
+    async def review_lessons(self, job: Job[ReviewLessons]) -> None:
+        await job.finish(self._withdraw_stale)
+
+    async def refuse_stale(self, turn: Turn, outcome: Outcome) -> Outcome:
+        """The review follows a change by a moment, and in that moment the old answer must not be given."""
+        cited = [handoff for handoff in map(shelf.handoff_behind, outcome.sources) if handoff]
+        if not cited:
+            return outcome
+        if await self.store.read(lambda db: any(saved_answers.is_stale(db, handoff) for handoff in cited)):
+            await self.store.write(self._withdraw_stale)
+            raise Later(self.clock.now())
+        return outcome
+
+    async def _related(self, handoff: Approval) -> list[Entry]:
+        """The passages that the answer rests on. Staff may have answered from a document that the asker cannot see."""
+        matter = matter_of(handoff)
+        texts = (matter.question, handoff.text or matter.earlier_answer)
+        return [entry for text in texts for entry in await self.answers.matching(text, DOCUMENTS)]
+
+    def _answered(self, db: Db, handoff: Approval, related: list[Entry]) -> None:
+        matter, now = matter_of(handoff), self.clock.now()
+        answer = handoff.text or matter.earlier_answer
+        audience, saved = _audience(handoff)
+        author = (handoff.decided_by, handoff.decided_name)
+        shelf.save(
+            db, Lesson(handoff.id, matter.question, answer, handoff.asker, *author, matter.language, audience, now)
+        )
+        saved_answers.rest_on(db, handoff.id, {entry.id for entry in related})
+        receipt = [saved]
+        if saved is FOR_ASKER and not ANYONE.may_see_all(entry.audience for entry in related):
+            receipt.append(RESTRICTED)
+        if matter.purpose != "review":
+            served = self._send_answer(db, handoff, audience)
+            if self._ask_again(db, handoff.id, served, offered=handoff.id):
+                receipt.append(OTHERS_WAIT)
+        self._tell_staff(db, handoff, *receipt)
+
+    def _reused(self, db: Db, handoff: Approval) -> None:
+        """Whoever shared the saved answer had their receipt then."""
+        self._ask_again(db, handoff.id, self._send_answer(db, handoff, frozenset(matter_of(handoff).shared_with)))
+        self._tell_staff(db, handoff)
+
+    def _send_answer(self, db: Db, handoff: Approval, audience: Audience) -> set[str]:
+        """To its asker, and to those who wait with them and are in the audience. Returns who they are."""
+        settings, matter, served = self.settings(), matter_of(handoff), set()
+        waiting = [(each.chat, each.asker, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
+        for chat, asker, message, question in [
+            (handoff.chat, handoff.asker, matter.message, matter.question),
+            *waiting,
+        ]:
+            asked = messages.get(db, message) if message else None
+            person = person_of(db, settings, asker, asked.sender_name if asked else "")
+            if handoff.asker not in person.identities and not person.readers.may_see(audience):
+                continue
+            served.add(asker)
+            text = _worded(ANSWER, matter.language, handoff, question, handoff.text)
+            post = partial(outbox.post, db, text=text, now=self.clock.now(), cause=f"handoff:{handoff.id}")
+            if chat == asker or readers_of(settings, chats.get(db, chat), person).may_see(audience):
+                post(chat, answering=asked)
+            else:
+                notes = (outbox.SENT_PRIVATELY, outbox.MESSAGE_ME)
+                post(asker, report=(chat, *(note.say(matter.language, name=escape(person.name)) for note in notes)))
+        return served
+
+    def _converse(self, db: Db, handoff: Approval) -> None:
+        """The first words of a conversation are seldom an answer, so they are not saved."""
+        text = _worded(SAYS, matter_of(handoff).language, handoff, "", handoff.text)
+        outbox.post(db, handoff.chat, text, self.clock.now(), cause=f"handoff:{handoff.id}")
+        self._tell_staff(db, handoff, NOT_SAVED)
+
+    def _unanswered(self, db: Db, handoff: Approval) -> None:
+        if matter_of(handoff).purpose == "review":
+            return
+        pause = pauses.in_force(db, handoff.chat, handoff.asker, self.clock.now())
+        if pause and pause.handoff == handoff.id:
+            pauses.lift(db, pause.chat, pause.person)
+        self._tell_askers(db, handoff, LAPSED if handoff.state == "expired" else CLOSED, handoff.text)
+
+    def _tell_askers(self, db: Db, handoff: Approval, phrase: Phrase, text: str) -> None:
+        """Each is reminded in their own words. A reason for closing is for the first asker only."""
+        matter, now = matter_of(handoff), self.clock.now()
+        waiting = [(each.chat, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
+        for chat, message, question in [(handoff.chat, matter.message, matter.question), *waiting]:
+            asked = messages.get(db, message) if message else None
+            said = text if chat == handoff.chat else ""
+            words = _worded(phrase, matter.language, handoff, question or (asked.text if asked else ""), said)
+            outbox.post(db, chat, words, now, cause=f"handoff:{handoff.id}", answering=asked)
+
+    def _tell_staff(self, db: Db, handoff: Approval, *receipt: Phrase) -> None:
+        """The author gets the receipt, and the others hear that it is taken."""
+        settings, now, cause = self.settings(), self.clock.now(), f"concluded:{handoff.id}"
+        if receipt:
+            language = chats.get(db, handoff.decided_by).language or matter_of(handoff).language
+            text = "\n\n".join(each.say(language, n=handoff.number) for each in receipt)
+            outbox.post(db, handoff.decided_by, text, now, cause=cause)
+        slots = {"name": escape(handoff.decided_name), "n": handoff.number}
+        taken = partial(TAKEN.say, **slots)
+        tell_deciders(db, settings, handoff, taken, now, cause=cause, but=handoff.decided_by)
+
+    def _ask_again(self, db: Db, handoff: int, served: Collection[str], offered: int | None = None) -> bool:
+        """Each who waited on a handoff whose answer will not reach them now gets their own. Whether there were any."""
+        settings, now = self.settings(), self.clock.now()
+        again: dict[str, int] = {}
+        for asking in gaps.waiting_on(db, handoff):
+            if asking.asker not in served:
+                if asking.asker not in again:
+                    language = chats.get(db, asking.chat).language or settings.language
+                    again[asking.asker] = repository.hand_over(db, settings, asking, language, now, offered)
+                gaps.link(db, asking.message, again[asking.asker])
+        return bool(again)
+
+    def _withdraw_stale(self, db: Db) -> None:
+        for lesson in saved_answers.stale(db):
+            shelf.remove(db, lesson.handoff)
+            # An answer for its asker alone has been delivered, and nobody else was ever to be given it.
+            if lesson.audience - person_audience(lesson.asker):
+                self._open_review(db, lesson)
+
+    def _open_review(self, db: Db, lesson: Lesson) -> None:
+        """Not all staff may read an answer that was not for everyone, so that one has to be written anew."""
+        earlier = lesson.answer if lesson.audience == EVERYONE else ""
+        it_was = IT_WAS.say(lesson.language, words=quotation(earlier)) if earlier else ""
+        repository.open_handoff(
+            db,
+            self.settings(),
+            Matter("review", lesson.question, lesson.language, None, earlier, tuple(sorted(lesson.audience))),
+            self.clock.now(),
+            cause=f"review:{lesson.handoff}",
+            chat="",
+            asker=lesson.asker,
+            shown=REVIEW.say(lesson.language, question=quotation(lesson.question), answer=it_was).strip(),
+        )
+
+
+def _audience(handoff: Approval) -> tuple[Audience, Phrase]:
+    """Only a person's choice widens it: nothing in the words can tell whether an answer is personal."""
+    matter = matter_of(handoff)
+    if matter.shared_with:
+        return frozenset(matter.shared_with), SHARED
+    if matter.purpose == "review":
+        return frozenset(matter.earlier_audience), AS_BEFORE
+    return person_audience(handoff.asker), FOR_ASKER
+
+
+def _worded(phrase: Phrase, language: Language, handoff: Approval, question: str, text: str) -> str:
+    short = " ".join(question.split())
+    short = short[:LONGEST_REMINDER] + "…" * (len(short) > LONGEST_REMINDER)
+    return phrase.say(language, name=escape(handoff.decided_name), question=escape(short), text=escape(text)).strip()

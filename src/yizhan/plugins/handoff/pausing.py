@@ -1,0 +1,115 @@
+"""While a person has a chat, Yizhan keeps quiet there and passes on what the asker writes."""
+
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.notices import tell_deciders
+from yizhan.approvals.tables import Approval
+from yizhan.config.settings import Settings
+from yizhan.core.language import Language, Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.jobs import work as jobs
+from yizhan.pipeline import outbox
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugins.handoff import repository
+from yizhan.plugins.handoff.repository import Matter, quotation, who_and_where
+from yizhan.plugins.handoff.tables import pauses
+from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
+from yizhan.plugins.knowledge.answers import ANSWERS, DOCUMENTS
+from yizhan.plugins.knowledge.tables import gaps
+
+PASSED_ON = Verdict("held", "a person has this chat, and the message was passed to them")
+PAUSED = Verdict("ignored", "Yizhan is paused in this chat")
+RECENT = 20
+
+WANTS_A_PERSON = Phrase(
+    "{who} asks for a person. I will keep quiet there, and pass on what they write.\n\n{words}",
+    "{who} 要求转人工。我会暂停回复，并转达对方的消息。\n\n{words}",
+)
+MORE = Phrase(
+    "**Question {n}**, {who} writes:\n\n{words}\n\nReply with /answer {n}, or give the chat back with /resume {n}.",
+    "**转人工 {n}**，{who} 说：\n\n{words}\n\n回复 /answer {n} 加上答案，或 /resume {n} 交还给我。",
+)
+
+
+def screen(db: Db, turn: Turn) -> Verdict | None:
+    """Commands still work, and so do someone's scheduled tasks, which are not for staff to read."""
+    if turn.command or turn.messages[0].injected:
+        return None
+    pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
+    if pause is None:
+        return None
+    return PASSED_ON if pause.handoff and turn.called_on_us else PAUSED
+
+
+def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
+    """In a group only the asker is left alone, so that one member cannot silence us for all."""
+    chat, asker = turn.chat.id, turn.asker.identity
+    theirs = (each for each in approvals.pending_in(db, chat, repository.KIND) if each.asker == asker)
+    handoff = next((each for each in theirs if repository.matter_of(each).purpose == "person"), None)
+    if handoff:
+        _pass_on(db, settings, turn, handoff.id)
+    else:
+        previous = _previous_question(db, turn)
+        question, since = (previous.text, previous.id) if previous else ("", None)
+        words = quotation("\n".join(filter(None, [question, turn.text])))
+        shown = WANTS_A_PERSON.say(turn.language, who=who_and_where(db, chat, asker, turn.asker.name), words=words)
+        matter = Matter(
+            "person", question[: repository.LONGEST_SHOWN], turn.language, turn.messages[-1].id, since=since
+        )
+        handoff = repository.open_handoff(
+            db, settings, matter, turn.now, cause=f"person:{turn.key}", chat=chat, asker=asker, shown=shown
+        )
+    pauses.put(db, Pause(chat, asker, turn.now + settings.handoff.pause, handoff.id))
+
+
+def after_turn(db: Db, settings: Settings, turn: Turn, outcome: Outcome) -> None:
+    if outcome.verdict == PASSED_ON:
+        pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
+        if pause and pause.handoff:
+            _pass_on(db, settings, turn, pause.handoff)
+        else:  # The chat was given back since the screen looked, so these are ours to answer after all.
+            for message in turn.messages:
+                messages.settle(db, message.id, "waiting", trace=None, conversation=None)
+
+
+def pause_now(db: Db, pause: Pause, now: float) -> None:
+    """Also stops a reply that is being written, or has not left yet."""
+    pauses.put(db, pause)
+    waiting = messages.waiting(db, pause.chat)
+    if waiting and pause.person in (EVERYBODY, waiting[0].sender):
+        jobs.restart(db, TakeTurn(pause.chat), now)
+    for reply in messages.latest(db, pause.chat, RECENT):
+        if reply.state == "queued" and reply.reply_to and reply.trace and not reply.parts_sent:
+            asked = messages.by_key(db, pause.chat, reply.reply_to)
+            if asked and pause.person in (EVERYBODY, asked.sender):
+                outbox.call_off(db, reply, PAUSED.reason)
+
+
+def passed_on_start(handoff: Approval, language: Language) -> str:
+    """How each message begins that passes its asker's words to staff."""
+    return MORE.say(language, n=handoff.number, who="\0", words="").partition("\0")[0]
+
+
+def _previous_question(db: Db, turn: Turn) -> Message | None:
+    """Only one that was put to the documents. A note or an expense just before the request is not for staff."""
+    recent = reversed(messages.latest(db, turn.chat.id, RECENT, before=turn.messages[0].id))
+    previous = next((m for m in recent if m.sender == turn.asker.identity and m.text == turn.previous), None)
+    trace = traces.get(db, previous.trace) if turn.previous and previous and previous.trace else None
+    if previous is None or trace is None:
+        return None
+    cited = any(source.get("parent", [""])[0] in (DOCUMENTS, ANSWERS) for source in trace.sources)
+    unanswered = trace.verdict == "unknown" or gaps.handoff_of(db, previous.id) is not None
+    return previous if cited or unanswered else None
+
+
+def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:
+    if handoff := approvals.get(db, handoff_id):
+        attached = [f"[{file.transcript or file.name or file.kind}]" for m in turn.messages for file in m.attachments]
+        who = who_and_where(db, turn.chat.id, turn.asker.identity, turn.asker.name)
+        slots = {"n": handoff.number, "who": who, "words": quotation("\n".join([turn.text, *attached]).strip())}
+        tell_deciders(
+            db, settings, handoff, lambda language: MORE.say(language, **slots), turn.now, cause=f"more:{turn.key}"
+        )

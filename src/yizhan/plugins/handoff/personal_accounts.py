@@ -1,0 +1,81 @@
+"""Personal accounts: channels that speak in their owner's name, and give way to them."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import cast
+
+from yizhan.channels.registry import channel_type
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.channel import KnowsReadState, Limits
+from yizhan.core.events import Reply
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.tables import key_value
+from yizhan.identity.tables.chats import Chat
+from yizhan.jobs import work as jobs
+from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.hooks import Arrival
+from yizhan.pipeline.inbox import TakeTurn
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugins.handoff import takeover
+
+OWNER_WROTE = "owner-wrote"
+
+
+@dataclass(frozen=True)
+class PersonalAccounts:
+    settings: CurrentSettings
+    links: Links
+
+    def holds(self, chat: str) -> bool:
+        """Whether what is said in this chat is said to somebody else, in the account owner's name."""
+        settings, channel_id = self.settings(), chat.partition(":")[0]
+        # The type is asked first, because a worker on its own and a simulation have no link to the platform.
+        configured = settings.channel(channel_id)
+        limits = (configured and _declared_limits(configured.type)) or getattr(
+            self.links.get(channel_id), "limits", None
+        )
+        return limits is not None and limits.as_person and chat not in settings.people.owners
+
+    def note_owner(self, db: Db, arrival: Arrival) -> None:
+        """The owner wrote. A turn in progress starts again, and this time the screen ends it."""
+        at = arrival.now if arrival.event.at is None else min(arrival.event.at, arrival.now)
+        key_value.put(db, OWNER_WROTE, arrival.chat, repr(max(at, owner_wrote(db, arrival.chat) or at)))
+        if messages.waiting(db, arrival.chat):
+            jobs.restart(db, TakeTurn(arrival.chat), arrival.now)
+
+    def screen(self, db: Db, turn: Turn) -> Verdict | None:
+        if not self.holds(turn.chat.id):
+            return None
+        if turn.command:
+            return takeover.NO_COMMANDS
+        return self.taken_over(db, turn.chat.id, turn.messages[-1].at, turn.now)
+
+    def taken_over(self, db: Db, chat: str, asked: float, now: float) -> Verdict | None:
+        active_for = self.settings().drafts.owner_active
+        return takeover.taken_over(asked=asked, owner_wrote=owner_wrote(db, chat), now=now, active_for=active_for)
+
+    async def unless_read(self, turn: Turn) -> Outcome | None:
+        """The last responder, so the platform is asked only when the model would be next."""
+        read = await self.has_read(turn.chat, turn.messages[-1])
+        return Outcome(takeover.HAS_READ) if read else None
+
+    async def has_read(self, chat: Chat, message: Message) -> bool:
+        channel = self.links.get(chat.channel) if self.settings().drafts.silent_when_read else None
+        if not hasattr(channel, "owner_has_read") or not self.holds(chat.id):
+            return False
+        about = Reply(message.key, chat.platform_id, group=chat.is_group, route=message.route or chat.route or {})
+        return bool(await cast(KnowsReadState, channel).owner_has_read(about))
+
+
+@cache
+def _declared_limits(type_name: str) -> Limits | None:
+    declared = getattr(channel_type(type_name).build, "limits", None)
+    return declared if isinstance(declared, Limits) else None
+
+
+def owner_wrote(db: Db, chat: str) -> float | None:
+    noted = key_value.get(db, OWNER_WROTE, chat)
+    return None if noted is None else float(noted)

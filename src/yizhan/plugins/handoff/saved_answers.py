@@ -1,0 +1,52 @@
+"""Keeps staff's answers where search finds them. These functions run inside the caller's transaction."""
+
+from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.core.sources import Entry
+from yizhan.db.connection import Db
+from yizhan.plugins.handoff.tables import saved_answers
+from yizhan.plugins.handoff.tables.saved_answers import Lesson
+from yizhan.plugins.knowledge.answers import ANSWERS
+from yizhan.search.tables import entries
+from yizhan.search.tables.entries import NewEntry
+
+BY = Phrase("an answer by {name}", "{name} 的解答")
+BY_STAFF = Phrase("an answer by staff", "人工解答")
+PARENT = "handoff:"
+
+
+def save(db: Db, lesson: Lesson) -> None:
+    """Replaces any earlier version."""
+    parent = f"{PARENT}{lesson.handoff}"
+    saved_answers.put(db, lesson)
+    entries.remove_parent(db, ANSWERS, parent)
+    if lesson.audience:
+        # A citation keeps only what follows a title's last slash.
+        title = (BY if lesson.author_name else BY_STAFF).say(lesson.language, name=lesson.author_name.replace("/", " "))
+        entries.add(
+            db, ANSWERS, parent, [NewEntry(title, "", lesson.answer, lesson.audience, lesson.at, lesson.question)]
+        )
+
+
+def remove(db: Db, handoff: int) -> None:
+    saved_answers.remove(db, handoff)
+    entries.remove_parent(db, ANSWERS, f"{PARENT}{handoff}")
+
+
+def handoff_behind(entry: Entry) -> int | None:
+    ours = entry.collection == ANSWERS and entry.parent.startswith(PARENT)
+    return int(entry.parent.removeprefix(PARENT)) if ours else None
+
+
+def export(db: Db, identities: frozenset[str]) -> list[Json]:
+    """An author gets their own words, and an asker their question."""
+    return [
+        {"answer": each.answer, "at": each.at} if each.author in identities else {"question": each.question}
+        for each in saved_answers.involving(db, identities)
+    ]
+
+
+def erase(db: Db, identities: frozenset[str]) -> None:
+    """A shared answer goes too: it holds its asker's question and its author's words."""
+    for lesson in saved_answers.involving(db, identities):
+        remove(db, lesson.handoff)

@@ -1,0 +1,142 @@
+"""The asker's side of a handoff: when a turn is handed to staff, and what the asker is told."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.approvals.tables import Approval
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.language import Phrase, language_of
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.identity.directory import person_of
+from yizhan.jobs import work as jobs
+from yizhan.pipeline import outbox
+from yizhan.pipeline.commit import record_silence
+from yizhan.pipeline.hooks import Arrival
+from yizhan.pipeline.inbox import TakeTurn, turn_key
+from yizhan.pipeline.intents import Intents, registry
+from yizhan.pipeline.tables import messages, steps
+from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.turn import Effect, Outcome, Turn, answered, parse_command
+from yizhan.plugins.handoff import pausing, repository
+from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
+from yizhan.plugins.handoff.triggers import wants_a_person
+from yizhan.plugins.knowledge.gaps import asking_of, is_real_question
+from yizhan.plugins.knowledge.tables import gaps
+
+STAFF_REPLIED = Verdict("ignored", "a member of staff replied first")
+HANDED_ON = Verdict("held", "a member of staff was replying, so it was handed to them")
+
+HANDED = Phrase(
+    "I have passed your question to a colleague, and will bring you the answer.",
+    "已把你的问题转给同事，有答复后我会告诉你。",
+)
+A_PERSON_WILL_REPLY = Phrase(
+    "I have asked a colleague to take over, and will pass on what you write. Send /resume to talk to me again.",
+    "已为你转人工，你的消息我会转达给同事。想继续问我，请发送 /resume。",
+)
+NOBODY = Phrase("Sorry, nobody has been set up here to take over from me.", "抱歉，这里还没有安排人工服务。")
+
+
+@dataclass(frozen=True)
+class Handing:
+    store: Store
+    settings: CurrentSettings
+    personal: PersonalAccounts
+
+    async def respond(self, turn: Turn) -> Outcome | None:
+        if not (wants_a_person(turn.text) and self.may_hand_off(turn)):
+            return None
+        if not await self.store.read(repository.is_staffed, self.settings()):
+            return Outcome(answered("they asked for a person, and nobody is set up"), NOBODY.say(turn.language))
+        return Outcome(
+            Verdict("held", "they asked for a person"),
+            A_PERSON_WILL_REPLY.say(turn.language),
+            effects=(lambda db: pausing.ask_for_a_person(db, self.settings(), turn),),
+        )
+
+    async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
+        """A real question that got no answer is noted as a gap, and goes to staff if there are any."""
+        if turn.command or not _from_a_person(turn):
+            return outcome
+        if await self._handed_by_tool(turn, outcome):
+            return replace(outcome, verdict=Verdict("held", "the model handed it to staff"))
+        if outcome.verdict.kind != "unknown":
+            return outcome
+        effect, handed = await self.store.read(self._plan, turn)
+        outcome = replace(outcome, effects=(*outcome.effects, effect)) if effect else outcome
+        if not handed:
+            return outcome
+        verdict = Verdict("held", f"{outcome.verdict.reason}, so it was handed to staff")
+        return replace(outcome, verdict=verdict, text=f"{outcome.text}\n\n{HANDED.say(turn.language)}".strip())
+
+    def may_hand_off(self, turn: Turn) -> bool:
+        """What is said to a personal account is its owner's business."""
+        return _from_a_person(turn) and not self.personal.holds(turn.chat.id)
+
+    def takes(self, db: Db, turn: Turn) -> bool:
+        return self.may_hand_off(turn) and repository.takes_more(db, self.settings(), turn.chat.id, turn.asker.identity)
+
+    def hand_off(self, db: Db, turn: Turn) -> bool:
+        if not self.takes(db, turn):
+            return False
+        repository.hand_off(db, self.settings(), asking_of(turn.messages[-1], turn.text), turn.language, turn.now)
+        return True
+
+    def on_arrival(self, db: Db, arrival: Arrival) -> None:
+        event = arrival.event
+        if event.kind == "recall":
+            repository.take_back(db, arrival.message, arrival.now)
+        elif event.quoted and event.group is not None and not (event.mentioned or event.bot or event.backlog):
+            quoted = [m for m in messages.waiting(db, arrival.chat) if m.text == event.quoted]
+            others = [message for message in quoted if message.sender != arrival.sender]
+            if others and repository.is_staff(self.settings(), person_of(db, self.settings(), arrival.sender)):
+                _stand_down(db, others[:1], STAFF_REPLIED, arrival.now)
+
+    def make_way(self, db: Db, handoff: Approval, now: float) -> None:
+        """Staff are replying, so we drop what we were writing to that asker. A new question in it goes to them."""
+        waiting = messages.waiting(db, handoff.chat)
+        theirs = [m for m in waiting if m.sender == handoff.asker and not (m.injected or parse_command(m.text))]
+        theirs = [m for m in theirs if m.mentioned or m.chat == m.sender]
+        if not theirs:
+            return
+        matter = repository.matter_of(handoff)
+        asking = asking_of(theirs[-1], "\n".join(message.text for message in theirs))
+        repeats = asking.wording == asking_of(theirs[-1], matter.question).wording
+        if repeats or self._intents.social(asking.question):
+            _stand_down(db, theirs, STAFF_REPLIED, now)
+        else:
+            _stand_down(db, theirs, HANDED_ON, now)
+            language = language_of(asking.question, matter.language)
+            repository.hand_over(db, self.settings(), asking, language, now)
+            outbox.post(db, asking.chat, HANDED.say(language), now, cause=f"handed:{asking.message}")
+
+    @property
+    def _intents(self) -> Intents:
+        return registry(self.settings().screening.intents)
+
+    async def _handed_by_tool(self, turn: Turn, outcome: Outcome) -> bool:
+        if not any(step.kind == "tool" and step.text.startswith("hand_off") for step in outcome.steps):
+            return False
+        return await self.store.read(gaps.handoff_of, turn.messages[-1].id) is not None
+
+    def _plan(self, db: Db, turn: Turn) -> tuple[Effect | None, bool]:
+        if not is_real_question(turn.text, self._intents):
+            return None, False
+        settings, asking = self.settings(), asking_of(turn.messages[-1], turn.text)
+        if self.takes(db, turn):
+            return lambda db: repository.hand_off(db, settings, asking, turn.language, turn.now), True
+        return lambda db: gaps.add(db, asking), False
+
+
+def _from_a_person(turn: Turn) -> bool:
+    typed = bool(turn.messages) and not any(message.from_bot or message.injected for message in turn.messages)
+    return typed and turn.called_on_us
+
+
+def _stand_down(db: Db, theirs: list[Message], verdict: Verdict, now: float) -> None:
+    first = theirs[0]
+    if messages.waiting(db, first.chat)[0].sender == first.sender:
+        jobs.restart(db, TakeTurn(first.chat), now)
+    record_silence(db, first.chat, first.sender, [message.id for message in theirs], verdict, now)
+    steps.clear(db, turn_key(first.id))

@@ -1,0 +1,176 @@
+"""A saved answer is its asker's alone until a person shares it."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.approvals import service as desk
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.tables import Approval
+from yizhan.config.settings import CurrentSettings, Settings
+from yizhan.core.clock import Clock
+from yizhan.core.language import Language, Phrase
+from yizhan.core.readers import Audience, Person, person_audience
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.identity.directory import person_of
+from yizhan.identity.tables import chats
+from yizhan.jobs.job import Job
+from yizhan.pipeline import outbox
+from yizhan.pipeline.owners import tell_owners
+from yizhan.plugins.handoff import repository
+from yizhan.plugins.handoff import saved_answers as shelf
+from yizhan.plugins.handoff.repository import OfferAnswer, matter_of, quotation
+from yizhan.plugins.handoff.tables import saved_answers
+from yizhan.plugins.handoff.tables.saved_answers import Lesson
+from yizhan.plugins.knowledge.answers import ANSWERS, Answers
+from yizhan.plugins.knowledge.tables import gaps
+
+LISTED = 10
+
+OFFER = Phrase(
+    "Question {n} is like one that you answered for someone else:\n\n{earlier}\n\n"
+    "If nothing in it is personal, /share {n} everyone sends that answer and gives it to whoever asks later.",
+    "{n} 号问题和你给别人回答过的一个问题相似：\n\n{earlier}\n\n"
+    "如果其中没有个人信息，发送 /share {n} everyone 即可用它回答，以后提问的人也会得到它。",
+)
+WITHHELD = Phrase(
+    "Saved answers that are withheld: {count}. An earlier version gave them to everyone without asking, and some may "
+    "be personal. /withheld lists them, and so does the console under Knowledge.",
+    "有 {count} 条保存的解答已暂停使用：旧版本未经确认就向所有人公开了它们，其中可能有个人信息。"
+    "可用 /withheld 或在控制台的知识库页面查看。",
+)
+WITHHELD_LIST = Phrase(
+    "Withheld answers: {count}. The newest:\n\n{listed}\n\n"
+    "Decide one with /share N everyone or /share N asker, or all with /share withheld everyone.",
+    "暂停使用的解答共 {count} 条，最新的如下：\n\n{listed}\n\n"
+    "逐条确认：/share N everyone 或 /share N asker；全部公开：/share withheld everyone",
+)
+NUMBERED = Phrase("**Answer {n}**", "**{n} 号解答**")
+UNNUMBERED = Phrase(
+    "**No number, as its asker was erased.** The console can decide it singly.",
+    "**提问者已被删除，没有编号。** 可在控制台单独处理。",
+)
+
+
+def may_manage(person: Person, lesson: Lesson) -> bool:
+    """Its author, owners and those who may read it. For anyone else, sharing it would be a way to read it."""
+    return person.owner or lesson.author in person.identities or person.readers.may_see(lesson.audience)
+
+
+def may_read_answer(db: Db, person: Person, handoff: Approval) -> bool:
+    """An answer is for its own readers, which need not be all of staff."""
+    if person.owner or handoff.decided_by in person.identities:
+        return True
+    if handoff.state != "approved" or matter_of(handoff).purpose == "person":
+        return True
+    lesson = saved_answers.get(db, handoff.id)
+    return person.readers.may_see(lesson.audience if lesson else matter_of(handoff).shared_with)
+
+
+def asker_alone(lesson: Lesson) -> Audience:
+    """Nobody, once the asker has been erased."""
+    return person_audience(*filter(None, [lesson.asker]))
+
+
+def offered_to(db: Db, person: Person, handoff: Approval) -> Lesson | None:
+    """The earlier answer that this person could share in reply to an open question."""
+    offered = matter_of(handoff).offered if handoff.kind == repository.KIND and handoff.state == "pending" else None
+    lesson = saved_answers.get(db, offered) if offered else None
+    return lesson if lesson and may_manage(person, lesson) else None
+
+
+def share(
+    db: Db,
+    settings: Settings,
+    by: Person,
+    lesson: Lesson,
+    audience: Audience,
+    now: float,
+    *,
+    answering: Approval | None = None,
+) -> list[int]:
+    """Sets its readers, and sends it to those of them who wait on the same words, or on `answering`.
+
+    Returns the numbers of the questions that this answered. One that is only alike needs a person to name it.
+    """
+    shelf.save(db, replace(lesson, audience=audience, withheld=False))
+    waiting = {*gaps.open_repeats(db, lesson.handoff), *([answering.id] if answering else [])}
+    answered = []
+    for handoff in filter(None, (approvals.get(db, each) for each in sorted(waiting))):
+        if now < handoff.expires and desk.may_decide(by, handoff) and admits(db, settings, audience, handoff):
+            repository.amend(db, handoff, replace(matter_of(handoff), shared_with=tuple(sorted(audience)), reuses=True))
+            answered.append(desk.resolve(db, handoff.id, by, now, approve=True, text=lesson.answer).number)
+    return answered
+
+
+def admits(db: Db, settings: Settings, audience: Audience, handoff: Approval) -> bool:
+    return person_of(db, settings, handoff.asker).readers.may_see(audience)
+
+
+def release_withheld(db: Db, settings: Settings, owner: Person, audience: Audience | None, now: float) -> int:
+    """All at once. With no audience each goes back to its asker. Returns how many there were."""
+    withheld = saved_answers.withheld(db)
+    for lesson in withheld:
+        share(db, settings, owner, lesson, asker_alone(lesson) if audience is None else audience, now)
+    return len(withheld)
+
+
+def announce_withheld(db: Db, settings: Settings, now: float) -> None:
+    if count := len(saved_answers.withheld(db)):
+        tell_owners(db, settings, lambda language: WITHHELD.say(language, count=count), now, cause="withheld-answers")
+
+
+def list_withheld(db: Db, owner: Person, language: Language, now: float, *, cause: str) -> bool:
+    """In the owner's direct chat. False if there are none."""
+    withheld, parts = saved_answers.withheld(db), []
+    for lesson in withheld[:LISTED]:
+        handoff = approvals.get(db, lesson.handoff)
+        title = NUMBERED.say(language, n=handoff.number) if handoff else UNNUMBERED.say(language)
+        parts.append(f"{title}\n\n{_quoted(lesson)}")
+    if parts:
+        text = WITHHELD_LIST.say(language, count=len(withheld), listed="\n\n".join(parts))
+        _show(db, owner.identity, text, withheld[:LISTED], now, cause)
+    return bool(parts)
+
+
+@dataclass(frozen=True)
+class Offers:
+    """When a question comes again, offers its earlier answer to whoever wrote that."""
+
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    answers: Answers
+
+    async def offer(self, job: Job[OfferAnswer]) -> None:
+        handoff = await self.store.read(approvals.get, job.work.approval)
+        saved = await self.answers.matching(matter_of(handoff).question, ANSWERS) if handoff else []
+        alike = [found for entry in saved if (found := shelf.handoff_behind(entry))]
+        await job.finish(self._offer, job.work.approval, alike)
+
+    def _offer(self, db: Db, handoff_id: int, alike: list[int]) -> None:
+        settings, handoff = self.settings(), approvals.get(db, handoff_id)
+        if handoff is None or handoff.state != "pending":
+            return
+        # Search does not hold a withheld answer, so the same words are looked up as well.
+        saved = filter(None, (saved_answers.get(db, each) for each in (*gaps.repeated_by(db, handoff.id), *alike)))
+        usable = (each for each in saved if each.audience or each.withheld)
+        lesson = next((each for each in usable if not admits(db, settings, each.audience, handoff)), None)
+        if lesson is None:
+            return
+        repository.amend(db, handoff, replace(matter_of(handoff), offered=lesson.handoff))
+        if lesson.author and desk.may_decide(person_of(db, settings, lesson.author), handoff):
+            language = chats.get(db, lesson.author).language or lesson.language
+            text = OFFER.say(language, n=handoff.number, earlier=_quoted(lesson))
+            _show(db, lesson.author, text, [lesson], self.clock.now(), f"offer:{handoff.id}")
+
+
+def _quoted(lesson: Lesson) -> str:
+    return f"{quotation(lesson.question)}\n\n{quotation(lesson.answer)}"
+
+
+def _show(db: Db, chat: str, text: str, quoted: list[Lesson], now: float, cause: str) -> None:
+    """The message is marked as the askers', so that erasing one of them erases it. No model reads it."""
+    grounds = Grounds(audiences=frozenset(filter(None, map(asker_alone, quoted))))
+    if posted := outbox.post(db, chat, text, now, cause=cause, grounds=grounds):
+        outbox.keep_out_of_prompts(db, posted)

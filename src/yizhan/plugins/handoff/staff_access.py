@@ -1,0 +1,113 @@
+"""What an owner or a member of staff may read of a chat, and how they step into it from the console."""
+
+from dataclasses import dataclass, replace
+
+from yizhan.approvals import service as desk
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.tables import Approval
+from yizhan.config.settings import Settings
+from yizhan.core.errors import Problem
+from yizhan.core.markdown import escape
+from yizhan.core.readers import OPERATOR, Person, Readers
+from yizhan.db.connection import Db
+from yizhan.identity.tables import chats
+from yizhan.identity.tables.chats import Chat
+from yizhan.pipeline import outbox
+from yizhan.pipeline.tables import messages
+from yizhan.pipeline.tables.messages import END, Message
+from yizhan.plugins.handoff import repository
+from yizhan.plugins.handoff.chat import RESUMED
+from yizhan.plugins.handoff.jobs import SAYS
+from yizhan.plugins.handoff.pausing import pause_now
+from yizhan.plugins.handoff.tables import pauses
+from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
+from yizhan.plugins.handoff.transcript import HandedPart, sign
+
+MOST_WAITING = 1000
+
+
+def handed_chats(db: Db, person: Person, now: float) -> set[str]:
+    """Those with a handoff that waits for this person, or that still holds the chat for them."""
+    found = [*approvals.page(db, "pending", limit=MOST_WAITING), *_holding(db, pauses.running(db, now))]
+    return {handoff.chat for handoff in found if handoff.chat and _is_theirs(handoff, person)}
+
+
+def _holding(db: Db, running: list[Pause]) -> list[Approval]:
+    return [handoff for pause in running if pause.handoff and (handoff := approvals.get(db, pause.handoff))]
+
+
+def _is_theirs(approval: Approval, person: Person) -> bool:
+    return approval.kind == repository.KIND and desk.may_decide(person, approval)
+
+
+@dataclass(frozen=True)
+class Oversight:
+    """One person's view of one chat, within one transaction."""
+
+    db: Db
+    person: Person
+    chat: Chat
+    now: float
+    handoff: Approval | None
+    """What lets staff in. An owner needs none."""
+    running: list[Pause]
+    handed: HandedPart | None = None
+    """None for an owner, who reads it all."""
+
+    @classmethod
+    def of(cls, db: Db, person: Person, chat_id: str, now: float) -> "Oversight | None":
+        """None if the chat is not theirs to see."""
+        running = [pause for pause in pauses.running(db, now) if pause.chat == chat_id]
+        view = cls(db, person, chats.get(db, chat_id), now, None, running)
+        if person.owner:
+            return view
+        found = [*_holding(db, running), *reversed(approvals.pending_in(db, chat_id, repository.KIND))]
+        theirs = [each for each in found if _is_theirs(each, person)]
+        return replace(view, handoff=theirs[0], handed=HandedPart(db, person, chat_id, theirs)) if theirs else None
+
+    @property
+    def readers(self) -> Readers:
+        return OPERATOR if self.person.owner else self.person.readers
+
+    @property
+    def own_pauses(self) -> list[Pause]:
+        """Those that this person may end."""
+        return [pause for pause in self.running if self.handoff is None or pause.person == self.handoff.asker]
+
+    def latest(self, most: int, before: int = END) -> list[Message]:
+        """Oldest first. Some may still not be theirs to read."""
+        if self.handed:
+            return self.handed.latest(most, before)
+        return messages.latest(self.db, self.chat.id, most, before=before)
+
+    def may_read(self, message: Message) -> bool:
+        return self.handed is None or self.handed.may_read(message)
+
+    def may_explain(self, message: Message) -> bool:
+        return self.handed is None or self.handed.may_explain(message)
+
+    def take_over(self, settings: Settings) -> None:
+        """Staff silence us for their asker, and an owner for the whole chat."""
+        if not self.chat.last_at:
+            raise Problem("Nobody has written to Yizhan in this chat.", next_step="Choose one from the list.")
+        whose = self.handoff.asker if self.handoff else EVERYBODY if self.chat.is_group else self.chat.id
+        earlier = next((pause for pause in self.running if pause.person == whose), None)
+        until = max(self.now + settings.handoff.pause, earlier.until if earlier else 0)
+        handoff = self.handoff.id if self.handoff else earlier.handoff if earlier else None
+        pause_now(self.db, Pause(self.chat.id, whose, until, handoff), self.now)
+
+    def give_back(self, settings: Settings) -> None:
+        for pause in self.own_pauses:
+            pauses.lift(self.db, pause.chat, pause.person)
+        for handoff in _holding(self.db, self.own_pauses):
+            if repository.matter_of(handoff).purpose == "person":
+                desk.withdraw(self.db, handoff.id, self.now)
+                back = RESUMED.say(self.chat.language or settings.language)
+                outbox.post(self.db, self.chat.id, back, self.now, cause=f"resumed:{handoff.id}")
+
+    def reply(self, settings: Settings, text: str, key: str) -> None:
+        """In their own name, taking the chat over. The same `key` is sent once."""
+        self.take_over(settings)
+        said = SAYS.say(self.chat.language or settings.language, name=escape(self.person.name), text=escape(text))
+        posted = outbox.post(self.db, self.chat.id, said, self.now, cause=f"console:{self.person.identity}:{key}")
+        sign(self.db, posted, self.person.name)

@@ -1,0 +1,51 @@
+"""What people thought of a reply: one opinion for each person and trace."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Boolean, Column, Double, Index, Table, Text, delete, select
+
+from yizhan.db.columns import Id, insert_or_replace, metadata
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables.messages import END
+
+feedback = Table(
+    "feedback",
+    metadata,
+    Column("trace", Id, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("good", Boolean, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Index(None, "person"),
+)
+
+
+@dataclass(frozen=True)
+class Opinion:
+    trace: int
+    person: str
+    good: bool
+    note: str
+    at: float
+
+
+_PUT = insert_or_replace(feedback)
+
+
+def put(db: Db, opinion: Opinion) -> None:
+    db.run(_PUT, **vars(opinion))
+
+
+def page(db: Db, *, before: int = END, limit: int = 50) -> list[Opinion]:
+    """The newest replies first. `before` is a trace's id."""
+    query = select(feedback).where(feedback.c.trace < before).order_by(feedback.c.trace.desc()).limit(limit)
+    return [Opinion(*row) for row in db.all(query)]
+
+
+def given_by(db: Db, identities: Iterable[str]) -> list[Opinion]:
+    return [Opinion(*row) for row in db.all(select(feedback).where(feedback.c.person.in_(sorted(identities))))]
+
+
+def erase(db: Db, identities: Iterable[str]) -> None:
+    db.run(delete(feedback).where(feedback.c.person.in_(sorted(identities))))

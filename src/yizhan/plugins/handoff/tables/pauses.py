@@ -1,0 +1,63 @@
+"""Chats that a person has taken over for a while."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Column, Double, Table, Text, bindparam, delete, select
+
+from yizhan.db.columns import Id, insert_or_replace, metadata
+from yizhan.db.connection import Db
+
+EVERYBODY = ""
+
+pauses = Table(
+    "pauses",
+    metadata,
+    Column("chat", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+    Column("handoff", Id),
+)
+
+
+@dataclass(frozen=True)
+class Pause:
+    chat: str
+    person: str
+    """Whose messages are left alone: one identity, or EVERYBODY."""
+    until: float
+    handoff: int | None
+    """The approval whose staff are passed those messages."""
+
+
+_PUT = insert_or_replace(pauses)
+_running = select(pauses).where(pauses.c.until > bindparam("now"))
+_IN_FORCE = _running.where(
+    pauses.c.chat == bindparam("chat"), (pauses.c.person == bindparam("person")) | (pauses.c.person == EVERYBODY)
+).order_by(pauses.c.person.desc())
+_LIFT = delete(pauses).where(pauses.c.chat == bindparam("chat"))
+_LIFT_ONE = _LIFT.where(pauses.c.person == bindparam("person"))
+
+
+def put(db: Db, pause: Pause) -> None:
+    db.run(_PUT, **vars(pause))
+
+
+def in_force(db: Db, chat: str, person: str, now: float) -> Pause | None:
+    """Their own pause, else the whole chat's."""
+    row = db.first(_IN_FORCE, chat=chat, person=person, now=now)
+    return Pause(*row) if row else None
+
+
+def running(db: Db, now: float) -> list[Pause]:
+    return [Pause(*row) for row in db.all(_running, now=now)]
+
+
+def lift(db: Db, chat: str, person: str | None = None) -> None:
+    """One person's pause, or with None all of the chat's."""
+    db.run(_LIFT if person is None else _LIFT_ONE, chat=chat, person=person)
+
+
+def erase(db: Db, identities: Iterable[str]) -> None:
+    theirs = sorted(identities)
+    db.run(delete(pauses).where(pauses.c.person.in_(theirs) | pauses.c.chat.in_(theirs)))

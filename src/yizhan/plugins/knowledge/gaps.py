@@ -1,0 +1,83 @@
+"""What people ask that the documents do not cover."""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from yizhan.core.readers import ANYONE
+from yizhan.db.store import Store
+from yizhan.pipeline.intents import Intents
+from yizhan.pipeline.tables.messages import Message
+from yizhan.plugins.handoff.triggers import dispute_in, is_personal, is_phrased_as_question, is_small_talk, wording
+from yizhan.plugins.knowledge.answers import Answers
+from yizhan.plugins.knowledge.question import LIGHT_WORD, understand
+from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.tables.gaps import Asking
+from yizhan.search.terms import without_courtesy
+
+LONGEST_KEPT = 2000
+MOST_READ = 5000
+SAME_TOPIC = 0.6
+
+
+@dataclass(frozen=True)
+class Gap:
+    question: str
+    """As it was last asked."""
+    people: int
+    times: int
+    last_asked: float
+
+
+def is_real_question(text: str, intents: Intents) -> bool:
+    """Not a pleasantry, and not a stray word. It may load a dictionary, so keep it off the event loop."""
+    if (
+        intents.social(text)
+        or is_small_talk(text)
+        or dispute_in(text) is not None
+        or len(set(wording(text).split())) < 2
+    ):
+        return False
+    question = understand(text)
+    return question.has_subject and (len(question.keys) > 1 or is_phrased_as_question(text))
+
+
+def asking_of(message: Message, text: str) -> Asking:
+    """Two people who ask about themselves in the same words have not asked the same thing."""
+    question = text[:LONGEST_KEPT]
+    words = f"{message.sender * is_personal(question)}\n{wording(without_courtesy(question))}"
+    digest = hashlib.sha256(words.encode(errors="replace")).hexdigest()[:32]
+    return Asking(message.id, message.chat, message.sender, question, digest, message.at)
+
+
+async def rank_gaps(store: Store, answers: Answers, *, since: float, limit: int) -> list[Gap]:
+    """Most people first. It quotes private chats, so it is for the operator and owners.
+
+    A topic drops out once everyone can be answered from something that was added after it was last asked.
+    """
+    ranked: list[Gap] = []
+    for gap in await asyncio.to_thread(_by_topic, await store.read(gaps.since, since, MOST_READ)):
+        if len(ranked) == limit:
+            break
+        quoted = await answers.quote(gap.question, ANYONE, "en")
+        if quoted.verdict.kind != "answered" or all(source.at < gap.last_asked for source in quoted.sources):
+            ranked.append(gap)
+    return ranked
+
+
+def _by_topic(newest_first: Sequence[Asking]) -> list[Gap]:
+    topics: dict[frozenset[str], list[Asking]] = {}
+    with_word: defaultdict[str, list[frozenset[str]]] = defaultdict(list)
+    for asking in newest_first:
+        keys = understand(asking.question).keys
+        words = frozenset(key.text for key in keys if key.importance > LIGHT_WORD) or frozenset({asking.wording})
+        near = (topic for word in sorted(words) for topic in with_word[word])
+        topic = next((topic for topic in near if len(topic & words) >= SAME_TOPIC * len(topic | words)), words)
+        if topic not in topics:
+            for word in topic:
+                with_word[word].append(topic)
+        topics.setdefault(topic, []).append(asking)
+    found = [Gap(all_[0].question, len({a.asker for a in all_}), len(all_), all_[0].at) for all_ in topics.values()]
+    return sorted(found, key=lambda gap: (gap.people, gap.times, gap.last_asked), reverse=True)

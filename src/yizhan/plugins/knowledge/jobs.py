@@ -1,0 +1,33 @@
+"""The job that keeps a watched folder current. There is one for each, and so none when nothing is watched."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from yizhan.db.connection import Db
+from yizhan.jobs import work
+from yizhan.jobs.work import Work
+from yizhan.plugins.knowledge.tables import documents
+
+
+@dataclass(frozen=True)
+class Watch(Work):
+    kind: ClassVar[str] = "watch_folder"
+    source: str
+
+    @property
+    def key(self) -> str:
+        return self.source
+
+
+def start(db: Db, source: str, now: float, due: float) -> None:
+    documents.set_place(db, source, watched=True)
+    work.cancel(db, Watch(source))
+    work.add(db, Watch(source), now, due=due)
+
+
+def stop_within(db: Db, top: str) -> bool:
+    watched = [place.source for place in documents.places_within(db, top) if place.watched]
+    for source in watched:
+        documents.set_place(db, source, watched=False, problem="")
+        work.cancel(db, Watch(source))
+    return bool(watched)

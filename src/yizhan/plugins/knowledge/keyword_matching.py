@@ -1,0 +1,108 @@
+"""Whether a passage answers a question, going by the words that they share. It serves while there is no reranker."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.readers import ANYONE
+from yizhan.core.sources import Entry, Hit
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Step
+from yizhan.plugins.knowledge.evidence import UNSEEN, Candidate, Evidence, Weighted, weigh
+from yizhan.plugins.knowledge.excerpt import excerpt
+from yizhan.plugins.knowledge.question import understand
+from yizhan.plugins.knowledge.quoting import MOST_QUOTED, Judgement, Quotation, citation
+from yizhan.plugins.knowledge.tables import documents
+from yizhan.search.index import Index
+from yizhan.search.tables import entries
+from yizhan.search.terms import phrasings
+
+ENOUGH_TO_QUOTE = 0.51
+ENOUGH_TO_OFFER = 0.3
+TRACED = 3
+REMEMBERED = 256
+
+
+@dataclass(frozen=True)
+class Findings:
+    ranked: Sequence[Evidence] = ()
+    before: Weighted | None = None
+
+    def judge(self) -> Judgement:
+        if not self.ranked:
+            return Judgement()
+        steps = tuple(map(_step, self.ranked[:TRACED]))
+        if self.ranked[0].score >= ENOUGH_TO_QUOTE:
+            return Judgement([self._quotation(self.ranked[0])], steps=steps)
+        if near := [found for found in self.ranked if found.score >= ENOUGH_TO_OFFER]:
+            return Judgement(may_help=[*map(self._quotation, near[:MOST_QUOTED])], steps=steps)
+        return Judgement(steps=(_shortfall(self.ranked[0]),))
+
+    def as_hits(self) -> list[Hit]:
+        top = max(map(_standing, self.ranked), default=0) or 1
+        return [Hit(found.hit.entry, self.ranked[0].hit.score * _standing(found) / top) for found in self.ranked]
+
+    def _quotation(self, found: Evidence) -> Quotation:
+        entry = found.hit.entry
+        text = excerpt(found, self.before) if entry.collection == documents.COLLECTION else entry.text
+        # A passage that holds the whole question in one sentence is no less sure for having rivals.
+        return Quotation(entry, text, min(1, max(found.score, 0.9 * found.in_sentence)))
+
+
+class KeywordMatching:
+    def __init__(self, index: Index, store: Store, settings: CurrentSettings) -> None:
+        self._index = index
+        self._store = store
+        self._settings = settings
+        self._candidates: dict[int, Candidate] = {}
+
+    async def weigh(self, text: str, hits: Sequence[Hit], previous: str = "") -> Findings:
+        if not hits:
+            return Findings()
+        questions = [understand(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
+        if not questions[0].has_subject:
+            return Findings()
+        earlier = [understand(previous)] if previous else []
+        wanted = {UNSEEN}
+        for question in (*questions, *earlier):
+            wanted.update(question.terms, *(key.terms for key in question.keys))
+        rarity = await self._index.weights(documents.COLLECTION, wanted)
+        before = Weighted(earlier[0], rarity) if earlier else None
+        found = await self._prepared(hits)
+        weighed = [each for question in questions for each in weigh(Weighted(question, rarity), found, before)]
+        best_of_each = {each.hit.entry.id: each for each in sorted(weighed, key=_standing)}
+        return Findings(sorted(best_of_each.values(), key=_standing, reverse=True), before)
+
+    async def _prepared(self, hits: Sequence[Hit]) -> list[tuple[Hit, Candidate]]:
+        """An entry never changes, so what was worked out for it can be kept."""
+        ready = {hit.entry.id: self._candidates.pop(hit.entry.id) for hit in hits if hit.entry.id in self._candidates}
+        self._candidates |= ready
+        if new := [hit.entry for hit in hits if hit.entry.id not in ready]:
+            ready |= await self._store.read(_prepare, new)
+            self._candidates |= ready
+            for oldest in list(self._candidates)[:-REMEMBERED]:
+                del self._candidates[oldest]
+        return [(hit, ready[hit.entry.id]) for hit in hits]
+
+
+def _prepare(db: Db, new: Sequence[Entry]) -> dict[int, Candidate]:
+    contexts = entries.contexts(db, [entry.id for entry in new])
+    return {entry.id: Candidate(entry.text, contexts.get(entry.id, "")) for entry in new}
+
+
+def _standing(found: Evidence) -> float:
+    """Between near equals, what staff approved comes first, and what can be said in any chat."""
+    entry = found.hit.entry
+    return found.rank + 0.3 * (entry.collection != documents.COLLECTION) + 0.05 * ANYONE.may_see(entry.audience)
+
+
+def _step(found: Evidence) -> Step:
+    entry = found.hit.entry
+    scores = f"passage {found.in_passage:.2f}, sentence {found.in_sentence:.2f}, lead {found.lead:.2f}"
+    return Step("search", f"{citation(entry)}: {found.score:.2f} by keywords ({scores})", entry.audience)
+
+
+def _shortfall(best: Evidence) -> Step:
+    text = f"by keywords the nearest passage scored {best.score:.2f}, and {ENOUGH_TO_QUOTE:.2f} is needed"
+    return Step("search", text, best.hit.entry.audience)

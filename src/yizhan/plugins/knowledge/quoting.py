@@ -1,0 +1,83 @@
+"""The three replies that need no chat model: an answer, passages that may help, or "I don't know"."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.readers import ANYONE
+from yizhan.core.sources import Entry
+from yizhan.core.verdict import Verdict
+from yizhan.pipeline.turn import Outcome, Step, answered
+
+MOST_QUOTED = 3
+LONGEST_ANSWER = 1200
+LONGEST_OFFER = 1700
+"""Characters. The best quotation is given whatever its length, and others while they fit."""
+
+_SOURCE = Phrase("Source: {source}", "来源：{source}")
+_MAY_HELP = Phrase("I am not sure; these may help:", "我不确定，以下内容可能有帮助：")
+_UNKNOWN = Phrase("I don't know: I found nothing on that in the documents.", "我不知道：资料里没有找到相关内容。")
+_NO_DOCUMENTS = Phrase(
+    "I don't know that. I can set reminders, keep a ledger and remember things for you. Send /help for more.",
+    "这个我不知道。我可以设提醒、记账、帮你记事，发送 /help 了解更多。",
+)
+
+
+@dataclass(frozen=True)
+class Quotation:
+    entry: Entry
+    text: str
+    score: float
+    """From 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What a question's passages are good for. Each list is best first."""
+
+    answers: Sequence[Quotation] = ()
+    """The best, and any that are too close to it to tell apart."""
+    may_help: Sequence[Quotation] = ()
+    steps: tuple[Step, ...] = ()
+
+
+def reply_to(judgement: Judgement, language: Language, *, has_documents: bool) -> Outcome:
+    if judgement.answers:
+        text, sources = _quoted(judgement.answers, language, LONGEST_ANSWER)
+        verdict, confidence = answered("a passage matches the question, and is quoted"), judgement.answers[0].score
+        return Outcome(verdict, text, sources=sources, confidence=confidence, steps=judgement.steps)
+    verdict = Verdict("unknown", "no passage matches the question well enough")
+    if judgement.may_help:
+        text, sources = _quoted(judgement.may_help, language, LONGEST_OFFER)
+        text = f"{_MAY_HELP.say(language)}\n\n{text}"
+        return Outcome(verdict, text, sources=sources, confidence=0, steps=judgement.steps)
+    if has_documents:
+        return Outcome(verdict, _UNKNOWN.say(language), confidence=0, steps=judgement.steps)
+    return Outcome(Verdict("unknown", "nothing here can answer that"), _NO_DOCUMENTS.say(language), confidence=0)
+
+
+def citation(entry: Entry) -> str:
+    """The file without its folders, and the place without the headings above it."""
+    name = entry.title if "://" in entry.title else entry.title.rpartition("/")[2]
+    return " · ".join(filter(None, [name, entry.where.rpartition(" > ")[2]]))
+
+
+def _quoted(found: Sequence[Quotation], language: Language, room: int) -> tuple[str, tuple[Entry, ...]]:
+    chosen = [found[0]]
+    for other in found[1:]:
+        # A runner-up must not make the reply private, or more private than the best one does.
+        harmless = ANYONE.may_see(other.entry.audience) or other.entry.audience == found[0].entry.audience
+        fresh = all(other.text != each.text for each in chosen)
+        if harmless and fresh and len(chosen) < MOST_QUOTED and len(_cited([*chosen, other], language)) <= room:
+            chosen.append(other)
+    return _cited(chosen, language), tuple(dict.fromkeys(each.entry for each in chosen))
+
+
+def _cited(quotations: Iterable[Quotation], language: Language) -> str:
+    by_source: dict[str, list[str]] = {}
+    for each in quotations:
+        by_source.setdefault(citation(each.entry), []).append(escape(each.text))
+    return "\n\n".join(
+        "\n\n".join([*texts, _SOURCE.say(language, source=escape(source))]) for source, texts in by_source.items()
+    )

@@ -1,0 +1,463 @@
+"""Adding to the knowledge base, keeping it true to its sources, and saying who may read what."""
+
+import asyncio
+import logging
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import Literal
+from urllib.parse import unquote
+
+from yizhan.config.settings import CurrentSettings, Settings
+from yizhan.core.audiences import covers, narrower
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem
+from yizhan.core.readers import EVERYONE, Audience, groups_audience
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.documents.limits import ReadLimits
+from yizhan.documents.passage import Document, Failure
+from yizhan.documents.reader import Reader
+from yizhan.jobs.job import Job, Later
+from yizhan.plugins.knowledge import jobs, passage_writer, quarantine
+from yizhan.plugins.knowledge.jobs import Watch
+from yizhan.plugins.knowledge.quarantine import CopyCheck
+from yizhan.plugins.knowledge.scanning import File, Scan, moved_restrictions, scan, source_of
+from yizhan.plugins.knowledge.tables import documents
+from yizhan.plugins.knowledge.tables.documents import DocumentRow, Place, Quarantine, levels
+from yizhan.search.index import Index
+
+Progress = Callable[[int, int, str], None]
+"""Given how many files are done, how many there are to read, and the one being read."""
+
+IfExists = Literal["refuse", "replace", "keep_both"]
+
+_EARLIER_KEPT = "Its earlier version is still in use."
+_UNMOUNTED = (
+    "The folder is empty and is not the one that was added, so its documents were kept. "
+    "Mount its drive, or drop them with `yizhan kb remove`."
+)
+
+log = logging.getLogger(__name__)
+
+
+class AlreadyThere(Problem):
+    """An upload would take the place of a different document."""
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A document or folder that repeats a restricted one, and keeps to its readers until it is released."""
+
+    source: str
+    original: str
+
+
+@dataclass
+class Report:
+    added: int = 0
+    """Files that are new or have changed."""
+    unchanged: int = 0
+    removed: int = 0
+    failures: list[Failure] = field(default_factory=list)
+    quarantined: list[Copy] = field(default_factory=list)
+
+
+def audience_named(names: Sequence[str], settings: Settings) -> Audience | None:
+    """From names in `people.groups`, or `everyone`. None for no names."""
+    groups = settings.people.groups
+    if set(names) == {"everyone"} and "everyone" not in groups:
+        return EVERYONE
+    for name in names:
+        if name not in groups:
+            known = f"Use {', '.join(sorted(groups))} or, by itself, everyone; or add" if groups else "Add"
+            raise Problem(f"There is no group {name!r}.", next_step=f"{known} it under people.groups in config.yaml.")
+    return groups_audience(names) or None
+
+
+def audience_names(audience: Audience) -> list[str]:
+    return sorted(label.removeprefix("group:") for label in audience)
+
+
+def is_url(given: str) -> bool:
+    return given.lower().startswith(("http://", "https://"))
+
+
+class Library:
+    """Wherever `audience` may be None, that keeps what applies already: the source's own, its folder's, or everyone."""
+
+    def __init__(self, store: Store, index: Index, reader: Reader, settings: CurrentSettings, clock: Clock) -> None:
+        self._store = store
+        self._index = index
+        self._reader = reader
+        self._settings = settings
+        self._clock = clock
+
+    async def add(
+        self,
+        given: str,
+        audience: Audience | None = None,
+        *,
+        restrict: Mapping[str, Audience] | None = None,
+        watch: bool = False,
+        progress: Progress | None = None,
+    ) -> Report:
+        """A file, folder, zip or URL. Files that have not changed are not read again, so an import resumes.
+
+        `restrict` gives audiences to paths inside a folder, before anything is read.
+        """
+        if is_url(given) and watch:
+            raise Problem("Only files and folders can be watched.", next_step="Add the address again to renew it.")
+        source = await self.source(given)
+        audiences = {await self.source_inside(given, part): readers for part, readers in (restrict or {}).items()}
+        audiences |= {} if audience is None else {source: audience}
+        newly_restricted = await self._store.write(_set_audiences, audiences)
+        report = Report(quarantined=await self.apply_audiences(source))
+        if is_url(given):
+            await self._add_url(given, report)
+        else:
+            path = await asyncio.to_thread(_resolved, given)
+            await self._sync(path, report, progress, retry=True)
+            if watch and await asyncio.to_thread(path.exists):
+                await self._store.write(jobs.start, source, self._clock.now(), self._next_look())
+        report.quarantined += await self._quarantine_copies_of(newly_restricted)
+        return report
+
+    async def put(
+        self,
+        source: str,
+        name: str,
+        data: bytes | str,
+        audience: Audience | None = None,
+        *,
+        if_exists: IfExists = "replace",
+    ) -> Report:
+        """A document that is not a file here, under a `source` such as `upload:leave.docx`.
+
+        `name` is what answers cite, and its extension gives the format. A good copy is replaced only by another.
+        """
+        if if_exists == "keep_both":
+            # With no audience of its own, the second must not be more public than the first.
+            audience = audience or await self._store.read(documents.audience_for, source)
+            source, name = await self._store.read(_unused, source, name)
+        results = await self._reader.read(name, data.encode(errors="replace") if isinstance(data, str) else data)
+        before = await self._store.read(documents.audience_for, source)
+        report, check = Report(), await CopyCheck.load(self._store)
+        await self._shelve(source, name, "", results, report, check, audience, may_replace=if_exists == "replace")
+        report.quarantined += await self.apply_audiences(source)
+        if audience not in (None, before, EVERYONE):
+            report.quarantined += await self._quarantine_copies_of([source])
+        return report
+
+    async def remove(self, given: str) -> int:
+        """A document, or a folder with all in it, which is then no longer watched. Returns how many documents went."""
+        source = await self.find(given)
+        for place in await self.places():
+            if place.watched and place.source != source and place.source in levels(source):
+                remedy = "Move it out of that folder, or remove the whole folder."
+                raise Problem(f"{source} would come back, because {place.source} is watched.", next_step=remedy)
+        await self._store.write(jobs.stop_within, source)
+        held = await self.documents(source)
+        for document in held:
+            await passage_writer.unshelve(self._store, self._index, document.source)
+        return len(held)
+
+    async def set_audience(self, given: str, audience: Audience) -> list[Copy]:
+        """Needs no file. Documents with a nearer audience keep it. Returns the copies that this has quarantined.
+
+        Naming one document is a decision on it, and ends its quarantine.
+        """
+        source = await self.find(given)
+        is_document = any(each.source == source for each in await self.documents(source))
+
+        def decide(db: Db) -> None:
+            documents.set_place(db, source, audience=audience)
+            if is_document:
+                quarantine.release(db, source)
+
+        await self._store.write(decide)
+        if is_document:
+            await passage_writer.relabel(self._store, self._index, source)
+        copies = await self.apply_audiences(source)
+        return copies + await self._quarantine_copies_of([source] if audience != EVERYONE else [])
+
+    async def release(self, given: str) -> list[str]:
+        """Gives the quarantined documents at and below a source their own readers. Returns them."""
+        released = await self._store.write(quarantine.release, await self.find(given))
+        for source in released:
+            await passage_writer.relabel(self._store, self._index, source)
+        return released
+
+    async def apply_audiences(self, top: str) -> list[Copy]:
+        """Comes before any reading, so that a restriction holds at once, and for files that then cannot be reached."""
+        narrowed, widened = await self._store.read(_mislabelled, top)
+        for source in narrowed:
+            await passage_writer.relabel(self._store, self._index, source)
+        found = await quarantine.copies_of(self._store, set(narrowed)) if narrowed else []
+        copies = await self._quarantine(found)
+        if widened:
+            copies += await self._quarantine(await quarantine.copies_among(self._store, set(widened)))
+        for source in widened:
+            await passage_writer.relabel(self._store, self._index, source)
+        return copies
+
+    async def documents(self, source: str = "") -> list[DocumentRow]:
+        return await self._store.read(documents.within, source)
+
+    async def quarantined(self) -> dict[str, str]:
+        """For each document that waits for a decision, the restricted source that it repeats."""
+        return await self._store.read(documents.quarantined)
+
+    async def is_new(self, given: str) -> bool:
+        """Whether nobody has said who may read it, and nothing of it is in yet."""
+        source = await self.source(given)
+        rules = await self._store.read(documents.audience_rules_over, source)
+        return not rules.given and not await self.documents(source)
+
+    async def places(self) -> list[Place]:
+        return await self._store.read(documents.places_within)
+
+    async def find(self, given: str) -> str:
+        """The source meant by a source, a path, or the end of just one document's source."""
+        held = await self.documents()
+        known = {level for document in held for level in levels(document.source)}
+        known |= {place.source for place in await self.places() if place.watched}
+        if given.strip():
+            for source in (given, await self.source(given)):
+                if source in known:
+                    return source
+        named = [each.source for each in held if given == each.title or each.source.endswith(f"/{given}")]
+        if len(named) > 1:
+            raise Problem(f"Several documents are called {given!r}.", next_step=f"Name one of: {', '.join(named)}.")
+        if not named:
+            raise Problem(f"{given!r} is not in the knowledge base.", next_step="`yizhan kb list` shows what is.")
+        return named[0]
+
+    async def source(self, given: str) -> str:
+        """The name under which `add` keeps a path or URL."""
+        return _url_source(given) if is_url(given) else source_of(await asyncio.to_thread(_resolved, given))
+
+    async def source_inside(self, folder: str, part: str) -> str:
+        """A mistyped name is refused, as it would leave the real subfolder open."""
+        top = await self.source(folder)
+        path = await asyncio.to_thread(_resolved, str(Path(folder, part)))
+        if (
+            is_url(folder)
+            or top not in levels(source_of(path))[1:]
+            or not await asyncio.to_thread(os.path.exists, path)
+        ):
+            raise Problem(f"There is no {part!r} inside {top}.", next_step="Name a subfolder or a file of that folder.")
+        return source_of(path)
+
+    async def look_again(self, job: Job[Watch]) -> None:
+        source, began = job.work.source, self._clock.now()
+        report = Report(quarantined=await self.apply_audiences(source))
+        await self._sync(Path(source), report, None, retry=False)
+        if report.added:
+            report.quarantined += await self._quarantine_early_copies(source, began)
+        if report.added or report.removed:
+            log.info("%s: %d files read, %d removed", source, report.added, report.removed)
+        for copy in report.quarantined:
+            log.warning("%s repeats the restricted %s, and waits for `yizhan kb release`.", copy.source, copy.original)
+        raise Later(self._next_look(), "the folder is watched")
+
+    def _next_look(self) -> float:
+        return self._clock.now() + self._settings().knowledge.watch_seconds
+
+    async def _quarantine_copies_of(self, tops: Sequence[str]) -> list[Copy]:
+        sources = {each.source for top in tops for each in await self.documents(top)}
+        return await self._quarantine(await quarantine.copies_of(self._store, sources)) if sources else []
+
+    async def _quarantine_early_copies(self, folder: str, began: float) -> list[Copy]:
+        """Watched folders are looked at in turn, so a copy in another may have been read just before its original."""
+        since, held = began - 2 * self._settings().knowledge.watch_seconds, await self.documents()
+        new = {each.source for each in held if each.updated >= began and folder in levels(each.source)}
+        recent = {each.source for each in held if each.updated >= since and folder not in levels(each.source)}
+        return await self._quarantine(await quarantine.copies_of(self._store, new, among=recent)) if recent else []
+
+    async def _quarantine(self, found: Sequence[Quarantine]) -> list[Copy]:
+        for each in found:
+            await self._store.write(documents.quarantine, each)
+            for document in await self.documents(each.source):
+                await passage_writer.relabel(self._store, self._index, document.source)
+        return [Copy(each.source, each.original) for each in found]
+
+    async def _add_url(self, url: str, report: Report) -> None:
+        from yizhan.documents.fetch import fetch
+
+        source = _url_source(url)
+        title = unquote(source.partition("?")[0])  # a query may hold a token
+        try:
+            allowed = self._settings().knowledge.allow_private
+            page = await fetch(url, allow_private=allowed, max_bytes=ReadLimits().max_bytes)
+        except Problem as problem:
+            results: list[Document | Failure] = [Failure(title, str(problem))]
+        else:
+            results = await self._reader.read(page.name, page.data)
+            results = [replace(each, name=title + each.name.removeprefix(page.name)) for each in results]
+        await self._shelve(source, title, "", results, report, await CopyCheck.load(self._store))
+
+    async def _sync(self, top: Path, report: Report, progress: Progress | None, *, retry: bool) -> None:
+        source = source_of(top)
+        held = {document.source: document for document in await self.documents(source)}
+        places = await self._store.read(documents.places_within, source)
+        found = await asyncio.to_thread(scan, top, was_folder=bool(held.keys() - {source}))
+        await self._note_state(source, found, places, had_files=bool(held))
+        present = {file.source for file in found.files}
+        gone = [
+            each for name, each in held.items() if name not in present and found.unreachable.isdisjoint(levels(name))
+        ]
+        due = [file for file in found.files if _needs_reading(file, held.get(file.source), retry=retry)]
+        report.unchanged, report.removed, report.failures = len(present) - len(due), len(gone), found.failures
+        if not gone and not due:
+            return
+        if gone:
+            await self._follow_moves(places, gone, [file for file in found.files if file.source not in held])
+        before = {each.source for each in await self.documents()}
+        check = await CopyCheck.load(self._store, before_removals=bool(gone and due))
+        for document in gone:
+            await passage_writer.unshelve(self._store, self._index, document.source)
+        rules = await self._store.read(documents.audience_rules)
+        for done, file in enumerate(await asyncio.to_thread(quarantine.in_reading_order, due, rules, before)):
+            if progress:
+                progress(done, len(due), file.title)
+            results = await self._reader.read(file.title, file.path)
+            if file.source in held and not await asyncio.to_thread(os.access, file.path, os.R_OK):
+                # It is not damaged: whoever took its permissions away has withdrawn it.
+                await passage_writer.unshelve(self._store, self._index, file.source)
+            copy = await self._shelve(file.source, file.title, file.fingerprint, results, report, check)
+            if copy is None:
+                continue
+            folder = await asyncio.to_thread(quarantine.copied_folder, copy, rules, before, present)
+            if folder and source in levels(folder)[1:]:
+                report.quarantined[-1:] = await self._quarantine([replace(copy, source=folder)])
+
+    async def _note_state(self, source: str, found: Scan, places: Iterable[Place], *, had_files: bool) -> None:
+        place = next((place for place in places if place.source == source), Place(source, None, False, "", ""))
+        if had_files and not found.files and found.identity not in ("", place.identity):
+            found.unreachable.add(source)
+            found.failures.append(Failure(source, _UNMOUNTED))
+        identity = found.identity if found.files else place.identity
+        problem = "\n".join(f"{failure.name}: {failure.problem}" for failure in found.failures) * place.watched
+        if problem and problem != place.problem:
+            log.warning("%s", problem)
+        if (identity, problem) != (place.identity, place.problem):
+            await self._store.write(documents.set_place, source, identity=identity, problem=problem)
+
+    async def _follow_moves(self, places: list[Place], gone: list[DocumentRow], new: list[File]) -> None:
+        given = {place.source for place in places if place.audience is not None}
+        moved = await asyncio.to_thread(lambda: dict(moved_restrictions(places, gone, new)))
+        for source in moved.keys() - given:
+            await self._store.write(documents.set_place, source, audience=moved[source])
+            await self.apply_audiences(source)
+
+    async def _shelve(
+        self,
+        source: str,
+        title: str,
+        fingerprint: str,
+        results: Sequence[Document | Failure],
+        report: Report,
+        check: CopyCheck,
+        audience: Audience | None = None,
+        *,
+        may_replace: bool = True,
+    ) -> Quarantine | None:
+        """`audience` comes into force with the new text, and so never opens the old."""
+        failures = [each for each in results if isinstance(each, Failure)]
+        read = [each for each in results if isinstance(each, Document) and each.passages]
+        kept = await self._store.read(passage_writer.earlier_version, source, title, failures) if failures else []
+        failures = [_noting_kept(failure, kept) for failure in failures]
+        report.failures += failures
+        if kept and not read:
+            await self._store.write(_keep_as_it_was, source, fingerprint, failures)
+            return None
+        rules = await self._store.read(documents.audience_rules_over, source)
+        if audience is not None and kept:
+            audience = narrower(audience, rules.intended(source))
+        readers = (rules if audience is None else replace(rules, given={source: audience})).audience(source)
+        contents = await asyncio.to_thread(passage_writer.Contents.of, [*read, *kept, *failures])
+        copy = await check.quarantine_for(source, readers, contents.shingles)
+        copy = copy and quarantine.within_any(copy, rules)
+
+        def prepare(db: Db) -> None:
+            held = documents.hold(db, source)
+            if (
+                held
+                and held.passages
+                and not may_replace
+                and (held.digest, held.audience) != (contents.digest, readers)
+            ):
+                raise AlreadyThere(
+                    f"There is already a document called {title!r}.", next_step="Replace it, or keep both."
+                )
+            if audience is not None:
+                documents.set_place(db, source, audience=audience)
+            if copy:
+                documents.quarantine(db, copy)
+
+        now = self._clock.now()
+        changed = await passage_writer.shelve(
+            self._store, self._index, source, title, fingerprint, contents, now, prepare
+        )
+        await check.note(source, narrower(readers, copy.audience) if copy else readers, contents.shingles)
+        report.quarantined += [Copy(source, copy.original)] if copy else []
+        if read:
+            report.added += changed
+            report.unchanged += not changed
+        return copy
+
+
+def _noting_kept(failure: Failure, kept: Iterable[Document]) -> Failure:
+    is_kept = any(failure.name in levels(document.name) for document in kept)
+    return replace(failure, problem=f"{failure.problem} {_EARLIER_KEPT}") if is_kept else failure
+
+
+def _keep_as_it_was(db: Db, source: str, fingerprint: str, failures: Iterable[Failure]) -> None:
+    """A file or address stays listed as failed. An upload that failed is gone, and its sender was told."""
+    if (held := documents.hold(db, source)) and (fingerprint or is_url(source)):
+        problems = tuple((each.name, each.problem) for each in failures)
+        documents.put(db, replace(held, fingerprint=fingerprint, failures=problems))
+
+
+def _set_audiences(db: Db, audiences: Mapping[str, Audience]) -> list[str]:
+    """Returns the sources that this newly restricts."""
+    given = documents.audience_rules(db).given
+    for source, audience in audiences.items():
+        documents.set_place(db, source, audience=audience)
+    return [source for source, audience in audiences.items() if audience not in (EVERYONE, given.get(source))]
+
+
+def _unused(db: Db, source: str, name: str) -> tuple[str, str]:
+    """The source and the name, numbered if they are taken."""
+    path, prefix = PurePosixPath(name), source.removesuffix(name)
+    names = (name if number == 1 else f"{path.stem} ({number}){path.suffix}" for number in count(1))
+    return next((prefix + each, each) for each in names if not documents.within(db, prefix + each))
+
+
+def _needs_reading(file: File, held: DocumentRow | None, *, retry: bool) -> bool:
+    return held is None or bool(held.writer) or held.fingerprint != file.fingerprint or (retry and bool(held.failures))
+
+
+def _mislabelled(db: Db, top: str) -> tuple[list[str], list[str]]:
+    """The documents that only lose readers, and those that may gain some."""
+    rules = documents.audience_rules(db)
+    stale = [each for each in documents.within(db, top) if each.audience != rules.audience(each.source)]
+    narrowed = {each.source: covers(each.audience, rules.audience(each.source)) for each in stale}
+    return [source for source in narrowed if narrowed[source]], [source for source in narrowed if not narrowed[source]]
+
+
+def _resolved(given: str) -> Path:
+    if not given.strip():
+        raise Problem("The path is empty.", next_step="Name a file, a folder or a web address.")
+    return Path(os.path.realpath(os.path.expanduser(given)))  # noqa: PTH111 (Path's own raise on odd names and loops)
+
+
+def _url_source(url: str) -> str:
+    """Less any password and fragment."""
+    scheme, _, rest = url.strip().partition("#")[0].partition("://")
+    host, path = re.split(r"(?=[/?])|$", rest, maxsplit=1)
+    return f"{scheme.lower()}://{host.rpartition('@')[2].lower()}{path}".rstrip("/")

@@ -1,0 +1,115 @@
+"""Each time that somebody asked what the documents did not cover."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select, update
+
+from yizhan.approvals.tables import approvals
+from yizhan.db.columns import Id, numbered_table, upsert
+from yizhan.db.connection import Db
+
+gaps = numbered_table(
+    "gaps",
+    Column("message", Id, nullable=False),
+    Column("chat", Text, nullable=False),
+    Column("asker", Text, nullable=False),
+    Column("question", Text, nullable=False),
+    Column("wording", Text, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("handoff", Id),
+    Index(None, "message", unique=True),
+    Index(None, "wording"),
+    Index(None, "handoff"),
+    Index(None, "asker"),
+    Index(None, "at"),
+)
+
+
+@dataclass(frozen=True)
+class Asking:
+    message: int
+    chat: str
+    asker: str
+    question: str
+    wording: str
+    """A digest, equal for questions in the same words."""
+    at: float
+
+
+_askings = select(*(column for column in gaps.c if column.name not in ("id", "handoff")))
+_this = gaps.c.message == bindparam("message")
+_ADD = upsert(gaps).on_conflict_do_nothing()
+_LINK = update(gaps).where(gaps.c.message == bindparam("asked")).values(handoff=bindparam("handoff"))
+_FORGET = delete(gaps).where(_this).returning(gaps.c.handoff)
+_HANDOFF_OF = select(gaps.c.handoff).where(_this)
+_WAITING_ON = _askings.where(gaps.c.handoff == bindparam("handoff")).order_by(gaps.c.id)
+_OPEN_HANDOFF = (
+    select(gaps.c.handoff)
+    .join_from(gaps, approvals, gaps.c.handoff == approvals.c.id)
+    .where(gaps.c.wording == bindparam("wording"), approvals.c.state == "pending")
+    .limit(1)
+)
+_twin = gaps.alias("twin")
+_SAME_WORDS = (
+    select(approvals.c.id)
+    .join_from(gaps, _twin, gaps.c.wording == _twin.c.wording)
+    .join(approvals, _twin.c.handoff == approvals.c.id)
+    .where(gaps.c.handoff == bindparam("handoff"), approvals.c.state == bindparam("state"))
+    .distinct()
+    .order_by(approvals.c.id.desc())
+)
+_SINCE = _askings.where(gaps.c.at >= bindparam("since")).order_by(gaps.c.at.desc()).limit(bindparam("most"))
+
+
+def add(db: Db, asking: Asking) -> None:
+    """Once for each message."""
+    db.run(_ADD, **vars(asking))
+
+
+def link(db: Db, message: int, handoff: int) -> None:
+    db.run(_LINK, asked=message, handoff=handoff)
+
+
+def forget(db: Db, message: int) -> int | None:
+    """Returns the handoff that it waited on."""
+    handoff: int | None = db.value(_FORGET, message=message)
+    return handoff
+
+
+def handoff_of(db: Db, message: int) -> int | None:
+    handoff: int | None = db.value(_HANDOFF_OF, message=message)
+    return handoff
+
+
+def waiting_on(db: Db, handoff: int) -> list[Asking]:
+    """Oldest first."""
+    return [Asking(*row) for row in db.all(_WAITING_ON, handoff=handoff)]
+
+
+def open_handoff(db: Db, wording: str) -> int | None:
+    handoff: int | None = db.value(_OPEN_HANDOFF, wording=wording)
+    return handoff
+
+
+def open_repeats(db: Db, handoff: int) -> list[int]:
+    """The open handoffs that ask what this one asked, in the same words."""
+    return [row.id for row in db.all(_SAME_WORDS, handoff=handoff, state="pending")]
+
+
+def repeated_by(db: Db, handoff: int) -> list[int]:
+    """The answered handoffs that asked what this one asks, in the same words. Newest first."""
+    return [row.id for row in db.all(_SAME_WORDS, handoff=handoff, state="approved")]
+
+
+def since(db: Db, time: float, most: int) -> list[Asking]:
+    """Newest first."""
+    return [Asking(*row) for row in db.all(_SINCE, since=time, most=most)]
+
+
+def asked_by(db: Db, identities: Iterable[str]) -> list[Asking]:
+    return [Asking(*row) for row in db.all(_askings.where(gaps.c.asker.in_(sorted(identities))))]
+
+
+def erase(db: Db, identities: Iterable[str]) -> None:
+    db.run(delete(gaps).where(gaps.c.asker.in_(sorted(identities))))

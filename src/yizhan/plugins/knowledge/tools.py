@@ -1,0 +1,15 @@
+"""Searching the documents."""
+
+from yizhan.core.readers import EVERYONE
+from yizhan.plugins.knowledge.answers import Answers
+from yizhan.tools.tool import Call, Effect, Result, Tool, tool
+
+
+def knowledge_tool(answers: Answers) -> Tool:
+    @tool(effect=Effect.READS)
+    async def search_knowledge(call: Call, query: str) -> Result:
+        """Search the organisation's documents. If the sources shown lack the answer, try other words or languages."""
+        hits = await answers.recall(query, call.turn.asker_readers)
+        return Result("" if hits else "Nothing was found.", tuple(hit.entry for hit in hits), EVERYONE)
+
+    return search_knowledge

@@ -1,0 +1,40 @@
+"""The currency of a person's amounts that name none."""
+
+from functools import cache
+
+from yizhan.core.json import decode
+from yizhan.core.readers import Person
+from yizhan.db.connection import Db
+from yizhan.db.tables import key_value
+from yizhan.plugins.ledger import tables
+
+FALLBACK = "USD"
+
+
+def currency_for(db: Db, person: Person) -> str:
+    """The one that they chose, or else their time zone's."""
+    if chosen := tables.currency(db, person.identities):
+        return chosen
+    zone = person.timezone.key
+    if stored := key_value.get(db, *key_value.DEFAULT_CURRENCIES):
+        by_place: dict[str, str] = decode(stored)
+        return next((by_place[place] for place in zone.split("/") if place in by_place), FALLBACK)
+    return currency_in(zone)
+
+
+def keep_currency(db: Db, before: Person, after: Person) -> None:
+    """When a zone changes unasked, as on a journey, a ledger that is in use stays in its currency."""
+    usual = currency_for(db, before)
+    if usual != currency_for(db, after) and tables.latest(db, before.identities, 1):
+        tables.set_currency(db, before.identities, usual)
+
+
+@cache
+def currency_in(zone: str) -> str:
+    """The first call reads the disk."""
+    from babel.core import get_global
+    from babel.numbers import get_territory_currencies
+
+    territories = get_global("zone_territories")
+    territory = territories.get(zone) or territories.get(get_global("zone_aliases").get(zone, zone), "")
+    return next(iter(get_territory_currencies(territory)), FALLBACK)

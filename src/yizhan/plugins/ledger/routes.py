@@ -1,0 +1,160 @@
+"""A person's ledger, a month at a time."""
+
+import asyncio
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Literal
+
+from fastapi import APIRouter, HTTPException, Response
+from pydantic import BaseModel, Field
+
+from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
+from yizhan.db.connection import Db
+from yizhan.plugins.ledger import categories, money, reports, sheets, tables
+from yizhan.plugins.ledger.categories import INCOME
+from yizhan.plugins.ledger.currency import currency_for
+from yizhan.plugins.ledger.tables import LedgerEntry
+from yizhan.web.idempotency import CreationKey
+from yizhan.web.months import Month, month_meant, today_of
+from yizhan.web.paging import Limit, Page, TextCursor, page_of
+from yizhan.web.request_context import Member, Visit
+from yizhan.web.routes import Subject
+from yizhan.web.target_person import Whose, person_meant
+
+router = APIRouter(prefix="/api/me/ledger", tags=["ledger"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Ledger", "账本"),
+    role="member",
+    group="you",
+    order=20,
+    icon="M6 3h12v18l-3-2-3 2-3-2-3 2zM9 8h6M9 12h6",
+)
+
+
+class NewLedgerEntry(BaseModel):
+    day: date
+    item: str = Field(max_length=100)
+    amount: str = Field(pattern=r"^[0-9]{1,10}(\.[0-9]{1,2})?$", examples=["12.50"])
+    currency: str = Field(pattern="^[A-Z]{3}$")
+    category: str = Field(max_length=40, examples=["food"])
+
+
+@dataclass(frozen=True)
+class LedgerTotals:
+    """In one currency, as different ones are never added together."""
+
+    currency: str
+    spent: Decimal
+    earned: Decimal
+    by_category: dict[str, Decimal]
+    by_day: list[Decimal]
+    """What was spent on each day of the month."""
+
+
+@dataclass(frozen=True)
+class LedgerMonth:
+    month: str
+    today: date
+    currency: str
+    """The person's usual one."""
+    categories: dict[str, Phrase]
+    totals: list[LedgerTotals]
+
+
+@router.get("")
+async def show_ledger(visit: Member, person: Whose = "", month: Month = "") -> LedgerMonth:
+    """A month's totals. Amounts are decimals written as text."""
+
+    def read(db: Db) -> LedgerMonth:
+        who = person_meant(db, visit, person)
+        days = month_meant(month, who, visit.now)
+        entries = tables.between(db, who.identities, days.first, days.last)
+        usual = currency_for(db, who)
+        used = sorted({entry.currency for entry in entries}, key=lambda code: (code != usual, code))
+        totals = [_totals([e for e in entries if e.currency == code], code, days.last.day) for code in used]
+        return LedgerMonth(f"{days.first:%Y-%m}", today_of(who, visit.now), usual, categories.NAMES, totals)
+
+    return await visit.space.store.read(read)
+
+
+@router.get("/entries")
+async def list_ledger_entries(
+    visit: Member, person: Whose = "", month: Month = "", cursor: TextCursor = "", limit: Limit = 50
+) -> Page[LedgerEntry]:
+    """A month's entries, newest first."""
+
+    def read(db: Db) -> list[LedgerEntry]:
+        who = person_meant(db, visit, person)
+        days = month_meant(month, who, visit.now)
+        entries = sorted(tables.between(db, who.identities, days.first, days.last), key=_place, reverse=True)
+        return [entry for entry in entries if not cursor or _place(entry) < cursor]
+
+    return page_of(await visit.space.store.read(read), limit, _place)
+
+
+@router.get("/export")
+async def export_ledger(visit: Member, month: Month = "", format: Literal["csv", "xlsx"] = "xlsx") -> Response:
+    """A month of your own ledger as a spreadsheet."""
+    who = await visit.space.store.read(visit.person)
+    days = month_meant(month, who, visit.now)
+    entries = await visit.space.store.read(tables.between, who.identities, days.first, days.last)
+    data = await asyncio.to_thread(sheets.to_csv if format == "csv" else sheets.to_xlsx, entries)
+    headers = {"Content-Disposition": f'attachment; filename="ledger-{days.first:%Y-%m}.{format}"'}
+    return Response(data, headers=headers, media_type="application/octet-stream")
+
+
+@router.post("/entries", status_code=201)
+async def add_ledger_entry(visit: Member, new: NewLedgerEntry, key: CreationKey) -> LedgerEntry:
+    """Record an expense, or income, which is the category `income`."""
+    entry = _entry(new, key, visit.caller.identity, visit.now)
+    await visit.space.store.write(tables.put, entry)
+    return entry
+
+
+@router.put("/entries/{key:path}", status_code=204)
+async def correct_ledger_entry(visit: Member, key: str, new: NewLedgerEntry) -> None:
+    """Replace one of your own."""
+
+    def correct(db: Db) -> None:
+        old = _own(db, visit, key)
+        tables.put(db, _entry(new, old.key, old.identity, old.created))
+
+    await visit.space.store.write(correct)
+
+
+@router.delete("/entries/{key:path}", status_code=204)
+async def delete_ledger_entry(visit: Member, key: str) -> None:
+    """Delete one of your own."""
+    await visit.space.store.write(lambda db: tables.remove(db, _own(db, visit, key).key))
+
+
+def _own(db: Db, visit: Visit, key: str) -> LedgerEntry:
+    if entry := tables.get(db, visit.person(db).identities, key):
+        return entry
+    raise HTTPException(404, "Your ledger has no such entry.")
+
+
+def _entry(new: NewLedgerEntry, key: str, identity: str, created: float) -> LedgerEntry:
+    if not money.is_valid(Decimal(new.amount)):
+        raise Problem(f"{new.amount} is not an amount.", next_step="Give more than zero.")
+    if new.category not in categories.NAMES:
+        raise Problem(f"There is no category {new.category!r}.", next_step=f"Use {', '.join(categories.NAMES)}.")
+    item = " ".join(new.item.split())
+    return LedgerEntry(key, identity, new.day, item, Decimal(new.amount), new.currency, new.category, created)
+
+
+def _place(entry: LedgerEntry) -> str:
+    return f"{entry.day} {entry.created:015.3f} {entry.key}"
+
+
+def _totals(entries: list[LedgerEntry], currency: str, days: int) -> LedgerTotals:
+    by_category = {name: sums[currency] for name, sums in reports.by_category(entries).items()}
+    earned, by_day = by_category.pop(INCOME, Decimal()), [Decimal()] * days
+    for entry in entries:
+        if entry.category != INCOME:
+            by_day[entry.day.day - 1] += entry.amount
+    return LedgerTotals(currency, sum(by_day, Decimal()), earned, by_category, by_day)

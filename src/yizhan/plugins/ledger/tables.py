@@ -1,0 +1,112 @@
+"""Ledger entries, under the identity that made each. Amounts are stored as text, because SQLite has no decimals."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from sqlalchemy import Column, Double, Index, Table, Text, bindparam, delete, select
+
+from yizhan.core.json import Json
+from yizhan.db.columns import insert_or_replace, metadata
+from yizhan.db.connection import Db
+
+ledger = Table(
+    "ledger",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("identity", Text, nullable=False),
+    Column("day", Text, nullable=False),
+    Column("item", Text, nullable=False),
+    Column("amount", Text, nullable=False),
+    Column("currency", Text, nullable=False),
+    Column("category", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Index(None, "identity", "day"),
+    Index(None, "identity", "created"),
+)
+
+currencies = Table(
+    "ledger_currencies",
+    metadata,
+    Column("identity", Text, primary_key=True),
+    Column("currency", Text, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class LedgerEntry:
+    key: str
+    identity: str
+    day: date
+    item: str
+    amount: Decimal
+    """Always positive: the category says whether it is income."""
+    currency: str
+    category: str
+    created: float
+
+    def to_json(self) -> Json:
+        return vars(self) | {"day": self.day.isoformat(), "amount": f"{self.amount:f}"}
+
+    @classmethod
+    def from_json(cls, data: Json) -> "LedgerEntry":
+        typed: Json = {"day": date.fromisoformat(data["day"]), "amount": Decimal(data["amount"])}
+        return cls(**data | typed)
+
+
+_theirs = ledger.c.identity.in_(bindparam("identities", expanding=True))
+_their_currency = currencies.c.identity.in_(bindparam("identities", expanding=True))
+_PUT = insert_or_replace(ledger)
+_GET = select(ledger).where(_theirs, ledger.c.key == bindparam("key"))
+_REMOVE = delete(ledger).where(ledger.c.key == bindparam("key"))
+_BETWEEN = (
+    select(ledger)
+    .where(_theirs, ledger.c.day.between(bindparam("first"), bindparam("last")))
+    .order_by(ledger.c.day, ledger.c.created, ledger.c.key)
+)
+_LATEST = select(ledger).where(_theirs).order_by(ledger.c.created.desc(), ledger.c.key.desc()).limit(bindparam("most"))
+_CURRENCY = select(currencies.c.currency).where(_their_currency).order_by(currencies.c.identity)
+
+
+def put(db: Db, entry: LedgerEntry) -> None:
+    db.run(_PUT, **entry.to_json())
+
+
+def get(db: Db, identities: Iterable[str], key: str) -> LedgerEntry | None:
+    row = db.first(_GET, identities=list(identities), key=key)
+    return LedgerEntry.from_json(row._asdict()) if row else None
+
+
+def remove(db: Db, key: str) -> None:
+    db.run(_REMOVE, key=key)
+
+
+def between(db: Db, identities: Iterable[str], first: date, last: date) -> list[LedgerEntry]:
+    """Oldest first, with both days included."""
+    rows = db.all(_BETWEEN, identities=list(identities), first=first.isoformat(), last=last.isoformat())
+    return [LedgerEntry.from_json(row._asdict()) for row in rows]
+
+
+def latest(db: Db, identities: Iterable[str], most: int) -> list[LedgerEntry]:
+    """The last recorded first."""
+    return [LedgerEntry.from_json(row._asdict()) for row in db.all(_LATEST, identities=list(identities), most=most)]
+
+
+def currency(db: Db, identities: Iterable[str]) -> str | None:
+    chosen: str | None = db.value(_CURRENCY, identities=list(identities))
+    return chosen
+
+
+def set_currency(db: Db, identities: Iterable[str], code: str) -> None:
+    db.run_many(insert_or_replace(currencies), [{"identity": identity, "currency": code} for identity in identities])
+
+
+def export(db: Db, identities: Iterable[str]) -> Json:
+    entries = between(db, identities, date.min, date.max)
+    return {"currency": currency(db, identities), "entries": [entry.to_json() for entry in entries]}
+
+
+def erase(db: Db, identities: Iterable[str]) -> None:
+    db.run(delete(ledger).where(_theirs), identities=list(identities))
+    db.run(delete(currencies).where(_their_currency), identities=list(identities))

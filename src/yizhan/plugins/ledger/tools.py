@@ -1,0 +1,116 @@
+"""The ledger, for whatever the grammar does not catch. The model writes no SQL, and reaches only the asker's rows."""
+
+from dataclasses import replace
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from yizhan.core.dates import Period
+from yizhan.core.wording import fold
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Outcome
+from yizhan.plugins.ledger import money, reports, tables
+from yizhan.plugins.ledger.grammar import Export, Side, Total
+from yizhan.plugins.ledger.service import CORRECTED, DELETED, Desk
+from yizhan.plugins.ledger.spending import Item
+from yizhan.tools.outcomes import carry_out
+from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
+
+Category = Literal[
+    "food",
+    "transport",
+    "shopping",
+    "home",
+    "entertainment",
+    "medical",
+    "education",
+    "travel",
+    "gifts",
+    "other",
+    "income",
+]
+Currency = Annotated[str, Field(pattern="^([A-Z]{3})?$")]
+MOST_ROWS = 30
+
+
+def ledger_tools(store: Store) -> list[Tool]:
+    return [_add_tool(store), _query_tool(store), _change_tool(store), _export_tool(store)]
+
+
+def _add_tool(store: Store) -> Tool:
+    @tool(effect=Effect.WRITES, listed=False)
+    async def ledger_add(
+        call: Call, item: str, amount: float, category: Category, currency: Currency = "", day: date | None = None
+    ) -> Result:
+        """Record one expense or income (记账) of the asker's. Ask first if the amount is doubtful."""
+        new = Item(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
+        return await carry_out(store, call, lambda db: Desk(db, call.turn, call.key).record([new]))
+
+    return ledger_add
+
+
+def _query_tool(store: Store) -> Tool:
+    @tool(effect=Effect.READS, listed=False)
+    async def ledger_query(
+        call: Call,
+        first: date,
+        last: date,
+        side: Side = "spent",
+        about: str = "",
+        rows: Literal["latest", "largest"] | None = None,
+    ) -> str:
+        """Total the asker's spending or income (账单). `about` is a category or item. `rows` lists entries."""
+        total = Total(Period(first, last), side, fold(about))
+        found = reports.select(await store.read(tables.between, call.turn.asker.identities, first, last), total)
+        listed = sorted(found, key=lambda entry: entry.amount) if rows == "largest" else found if rows else []
+        lines = [f"id {entry.key}: {reports.line(entry, 'en')}" for entry in reversed(listed[-MOST_ROWS:])]
+        return "\n".join([reports.summary(found, total, "en"), f"Entries: {len(found)}", *lines])
+
+    return ledger_query
+
+
+def _change_tool(store: Store) -> Tool:
+    @tool(effect=Effect.WRITES, listed=False)
+    async def ledger_change(
+        call: Call,
+        id: str,
+        amount: float | None = None,
+        category: Category | None = None,
+        day: date | None = None,
+        delete: bool = False,
+    ) -> Result:
+        """Correct or delete an expense (改账), by its id from ledger_query."""
+
+        def alter(db: Db) -> Outcome | None:
+            desk, old = Desk(db, call.turn, call.key), tables.get(db, call.turn.asker.identities, id)
+            if old is None:
+                return None
+            value = old.amount if amount is None else _exact(amount)
+            new = replace(old, amount=value, category=category or old.category, day=day or old.day)
+            return desk.change(DELETED, drop=[old]) if delete else desk.change(CORRECTED, put=[new])
+
+        return await carry_out(store, call, alter)
+
+    return ledger_change
+
+
+def _export_tool(store: Store) -> Tool:
+    @tool(effect=Effect.WRITES, listed=False)
+    async def ledger_export(call: Call, first: date, last: date, format: Literal["csv", "xlsx"] = "xlsx") -> Result:
+        """Send the asker their expenses as a spreadsheet (导出账单)."""
+        return await carry_out(
+            store, call, lambda db: Desk(db, call.turn, call.key).export(Export(Period(first, last), format))
+        )
+
+    return ledger_export
+
+
+def _exact(amount: float) -> Decimal:
+    """A float's shortest spelling is the decimal that the model wrote."""
+    value = Decimal(repr(amount))
+    if not money.is_valid(value):
+        raise ToolError(f"{amount} is not an amount.", next_step="Give a positive number with two decimals at most.")
+    return value

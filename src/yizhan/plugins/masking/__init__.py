@@ -1,0 +1,1 @@
+"""Hiding phone, ID and card numbers in what comes in."""

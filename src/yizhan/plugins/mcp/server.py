@@ -1,0 +1,77 @@
+"""Serves one person's knowledge, memory and reminders to another agent, over standard input and output."""
+
+import json
+import secrets
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+from mcp import types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from yizhan.agent.citations import place_of
+from yizhan.agent.tasks import task_turn
+from yizhan.app import wiring
+from yizhan.app.space import Space
+from yizhan.core.errors import Problem
+from yizhan.core.model import ToolCall
+from yizhan.core.profile import Profile
+from yizhan.pipeline.turn import Turn
+from yizhan.tools.tool import Call, Direct, Effect
+
+SERVED_FEATURES = ("basics", "memory", "reminders")
+
+
+@dataclass(frozen=True)
+class _Served:
+    space: Space
+    identity: str
+    profile: Profile
+
+    async def turn(self) -> Turn:
+        space, key, me = self.space, f"mcp:{secrets.token_hex(16)}", self.identity
+        # It may run for days, and must lose a permission when the person does.
+        space.settings.reload()
+        return await space.store.read(task_turn, space.settings(), key, me, me, "", space.clock.now())
+
+    async def list_tools(self, *_: Any) -> types.ListToolsResult:
+        own = await self.space.toolbox.catalogue.usable(await self.turn(), self.profile, with_sources=False)
+        return types.ListToolsResult(
+            tools=[
+                types.Tool(
+                    name=tool.name,
+                    description=tool.description,
+                    input_schema=tool.definition["function"]["parameters"],
+                    annotations=types.ToolAnnotations(read_only_hint=tool.effect is Effect.READS),
+                )
+                for tool in own
+            ]
+        )
+
+    async def call_tool(self, _: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
+        if asked.name not in (self.profile.tools or ()):
+            return _answer(f"Error: there is no tool named {asked.name!r}.", failed=True)
+        turn, wanted = await self.turn(), ToolCall("mcp", asked.name, json.dumps(asked.arguments or {}))
+        result = await self.space.toolbox.run(Call(turn.key, turn, Direct(self.space.store), self.profile), wanted)
+        passages = [f"({place_of(entry)}) {entry.text}" for entry in result.entries]
+        return _answer("\n\n".join(filter(None, [result.text, *passages])) or "Done.", failed=result.failed)
+
+
+async def serve(space: Space, identity: str) -> None:
+    modules = [wiring.ORDER[name] for name in SERVED_FEATURES]
+    names = frozenset(
+        tool.name for each in filter(find_spec, modules) for tool in import_module(each).build(space).tools
+    )
+    served = _Served(space, identity, Profile("mcp", tools=names))
+    if (await served.turn()).chat.is_group:
+        raise Problem(f"{identity} is a group chat.", next_step="Give a person's identity, such as tg:42.")
+    server = Server("yizhan", version=version("yizhan"), on_list_tools=served.list_tools, on_call_tool=served.call_tool)
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _answer(text: str, *, failed: bool) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

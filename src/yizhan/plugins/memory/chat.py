@@ -1,0 +1,192 @@
+"""What a person can say to memory in chat. None of it needs a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from yizhan.core.events import Attachment
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.model import Model
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.db.tables import blobs
+from yizhan.pipeline.tables import attachments
+from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.plugins.memory import profile, requests
+from yizhan.plugins.memory.claims import self_statements, told
+from yizhan.plugins.memory.forget_chat import Forgetter
+from yizhan.plugins.memory.graph import graph_page
+from yizhan.plugins.memory.learning import Source, learn
+from yizhan.plugins.memory.requests import Forget
+from yizhan.plugins.memory.retrieval import Recall, Scope
+from yizhan.plugins.memory.tables import facts
+from yizhan.plugins.memory.tables.facts import Fact
+
+LONGEST_NOTE = 1000
+MOST_LISTED = 60
+MOST_FOUND = 5
+
+NOTED = Phrase("I will remember that.", "好的，我记住了。")
+NOTE_TOO_LONG = Phrase(
+    "That is too long to remember as one note. Keep it under {most} characters.",
+    "这条太长了，请控制在 {most} 个字以内。",
+)
+NOTHING_KNOWN = Phrase(
+    'I know nothing about you yet. Tell me with "remember that…".', "我还不了解你。可以说“记住……”来告诉我。"
+)
+NOT_TOLD = Phrase("You have not told me that.", "你还没有告诉过我。")
+YOU_TOLD_ME = Phrase("I was told:", "我记得的是：")
+KNOWN = Phrase("What I know about you:", "我记得这些：")
+NO_LONGER = Phrase("No longer so:", "以前的情况：")
+UNTIL = Phrase("{text} (until {day})", "{text}（截至 {day}）")
+MORE = Phrase("These are the newest. /memory graph has them all.", "以上是最近的，全部内容见 /memory graph。")
+EMPTY_PROFILE = Phrase("Your profile is empty.", "你的个人档案还是空的。")
+HOW_TO_EDIT = Phrase(
+    "To change it, send /memory profile followed by the whole new list.",
+    "要修改，请发送 /memory profile 加上完整的新列表。",
+)
+PROFILE_SAVED = Phrase("Your profile is saved.", "个人档案已保存。")
+NOTHING_FOUND = Phrase("I found nothing on that.", "没有找到相关内容。")
+USAGE = Phrase(
+    "Use /memory, /memory search WORDS, /memory profile, /memory graph, /remember TEXT or /forget WORDS.",
+    "用法：/memory、/memory search 关键词、/memory profile、/memory graph、/remember 内容、/forget 关键词。",
+)
+
+
+@dataclass(frozen=True)
+class Talk:
+    store: Store
+    recall: Recall
+    model: Model
+
+    async def respond(self, turn: Turn) -> Outcome | None:
+        if turn.messages[-1].injected or turn.messages[-1].from_bot:
+            return None
+        if turn.expected and (outcome := await Forgetter(self.store).take_answer(turn)):
+            return outcome
+        if note := requests.to_remember(turn.text):
+            return await self.remember(turn, note)
+        if request := requests.to_forget(turn.text):
+            return await Forgetter(self.store).forget(turn, request)
+        if requests.asks_for_all(turn.text):
+            return await self._list(turn)
+        if self.model.configured:
+            return None
+        if self_statements(turn.text)[1]:
+            # Typed statements are learnt as the turn ends, whoever answers it. A voice message has no text there.
+            if any(message.attachments for message in turn.messages):
+                return await self.remember(turn, turn.text)
+            return Outcome(answered("it was a statement to remember"), NOTED.say(turn.language))
+        if topic := requests.recollected_topic(turn.text):
+            return await self._search(turn, topic)
+        return await self._answer(turn)
+
+    async def remember(self, turn: Turn, note: str) -> Outcome:
+        if not note or len(note) > LONGEST_NOTE:
+            problem = NOTE_TOO_LONG if note else USAGE
+            return Outcome(answered("it could not be remembered"), problem.say(turn.language, most=LONGEST_NOTE))
+        return Outcome(
+            answered("it asked to remember something"),
+            NOTED.say(turn.language),
+            # The note stays in later prompts as earlier talk, and must keep them from sending it outside.
+            audiences=(turn.chat.audience,),
+            effects=(lambda db: _keep_note(db, turn, note),),
+        )
+
+    async def forget(self, turn: Turn, what: str) -> Outcome:
+        outcome = await Forgetter(self.store).forget(turn, Forget(what, sure=True)) if what else None
+        return outcome or Outcome(answered("the command /forget"), USAGE.say(turn.language))
+
+    async def command(self, turn: Turn, arguments: str) -> Outcome:
+        action, rest = [*arguments.split(maxsplit=1), "", ""][:2]
+        match action.lower():
+            case "":
+                return await self._list(turn)
+            case "profile":
+                return await self._profile(turn, rest)
+            case "graph":
+                return await self._graph(turn)
+            case "search" if rest:
+                return await self._search(turn, rest)
+        return Outcome(answered("the command /memory"), USAGE.say(turn.language))
+
+    async def _answer(self, turn: Turn) -> Outcome | None:
+        found: list[Fact] = []
+        if relations := requests.relations_asked(turn.text):
+            known = await self.store.read(facts.of_people, turn.asker.identities)
+            found = [f for f in known if f.until is None and not f.subject and f.relation in relations]
+        if not found:
+            scope = Scope.of_asker(turn) if requests.mentions_self(turn.text) else Scope.of_chat(turn)
+            found = await self.recall.answering(turn.text, scope)
+        if not found:
+            unknown = Outcome(Verdict("unknown", "memory has no answer"), NOT_TOLD.say(turn.language))
+            return unknown if relations and requests.asks_for_a_fact(turn.text) else None
+        self.recall.note_use(found, turn.now)
+        return Outcome(
+            answered("memory had the answer"),
+            f"{YOU_TOLD_ME.say(turn.language)}\n\n{profile.as_markdown(found)}",
+            audiences=tuple(fact.audience for fact in found),
+            rests_on=_entries(found),
+        )
+
+    async def _list(self, turn: Turn) -> Outcome:
+        known = await self.store.read(facts.of_people, turn.asker.identities, most=MOST_LISTED)
+        current, language = [fact for fact in known if fact.until is None], turn.language
+        past = [
+            UNTIL.say(language, text=escape(f.text), day=datetime.fromtimestamp(f.until, turn.asker.timezone).date())
+            for f in known
+            if f.until is not None
+        ]
+        parts = [KNOWN.say(language), profile.as_markdown(current)] if current else [NOTHING_KNOWN.say(language)]
+        parts += [NO_LONGER.say(language), "\n".join(f"- {line}" for line in past)] if past else []
+        parts += [MORE.say(language)] if len(known) == MOST_LISTED else []
+        return _private(turn, "it asked what is remembered", "\n\n".join(parts), known)
+
+    async def _profile(self, turn: Turn, markdown: str) -> Outcome:
+        if markdown:
+            lines, source = profile.read_lines(markdown, turn.language), _source(turn)
+            saved = PROFILE_SAVED.say(turn.language)
+            return Outcome(
+                answered("the profile was edited"), saved, effects=(lambda db: profile.rewrite(db, lines, source),)
+            )
+        core = await self.store.read(facts.core, turn.asker.identities)
+        shown = profile.as_markdown(core) or EMPTY_PROFILE.say(turn.language)
+        return _private(turn, "it asked for the profile", f"{shown}\n\n{HOW_TO_EDIT.say(turn.language)}", core)
+
+    async def _graph(self, turn: Turn) -> Outcome:
+        def draw(db: Db) -> str:
+            known = facts.of_people(db, turn.asker.identities)
+            return graph_page(turn.asker.name, known, turn.asker.timezone, turn.language)
+
+        ref = await self.store.write(blobs.put, (await self.store.read(draw)).encode(), turn.now)
+        page = Attachment("file", ref, attachments.MEMORY_GRAPH)
+        return Outcome(answered("it asked for the memory graph"), files=(page,), audiences=(turn.asker.audience,))
+
+    async def _search(self, turn: Turn, words: str) -> Outcome:
+        said = await self.recall.search(turn, words, MOST_FOUND)
+        lines = [f"- {entry.where} {escape(' '.join(f'{entry.title}: {entry.text}'.split()))}" for entry in said]
+        return Outcome(
+            answered("history was searched"),
+            "\n".join(lines) or NOTHING_FOUND.say(turn.language),
+            audiences=tuple(entry.audience for entry in said),
+            rests_on=frozenset(entry.id for entry in said),
+        )
+
+
+def _keep_note(db: Db, turn: Turn, note: str) -> None:
+    for claim in told(note):
+        learn(db, claim, _source(turn))
+
+
+def _source(turn: Turn) -> Source:
+    return Source(turn.asker, turn.chat, turn.messages[-1].at, turn.messages[-1].id)
+
+
+def _entries(known: Sequence[Fact]) -> frozenset[int]:
+    return frozenset(fact.entry for fact in known if fact.entry)
+
+
+def _private(turn: Turn, reason: str, text: str, shown: Sequence[Fact]) -> Outcome:
+    return Outcome(answered(reason), text, audiences=(turn.asker.audience,), rests_on=_entries(shown))

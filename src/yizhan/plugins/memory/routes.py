@@ -1,0 +1,163 @@
+"""What is remembered about a person: the facts, their graph and the profile."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel, Field
+
+from yizhan.core.language import Language, Phrase
+from yizhan.db.connection import Db
+from yizhan.identity.tables.chats import Chat
+from yizhan.pipeline.tables.messages import END
+from yizhan.plugins.memory import forgetting, matching, profile
+from yizhan.plugins.memory.graph import MOST_DRAWN, layout
+from yizhan.plugins.memory.learning import Source
+from yizhan.plugins.memory.requests import Forget
+from yizhan.plugins.memory.tables import facts
+from yizhan.plugins.memory.tables.facts import key_of
+from yizhan.web.paging import Cursor, Limit, Page, page_of
+from yizhan.web.request_context import Member, Visit, unaudited
+from yizhan.web.routes import Subject
+from yizhan.web.target_person import Whose, WhoseField, person_meant
+
+router = APIRouter(prefix="/api/me/memory", tags=["memory"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Memory", "记忆"),
+    role="member",
+    group="you",
+    order=10,
+    icon="M9 17c0-3-3-4-3-8a6 6 0 1 1 12 0c0 4-3 5-3 8zM10 21h4",
+)
+
+
+class NewProfile(BaseModel):
+    person: WhoseField = ""
+    markdown: str = Field(max_length=10_000, description="One fact a line.")
+    language: Language = "en"
+
+
+class Forgetting(BaseModel):
+    person: WhoseField = ""
+    words: str | None = Field(default=None, max_length=1000, pattern=r"\S", description="As after `/forget`.")
+    fact: int | None = Field(default=None, description="A fact's id, in place of `words`.")
+    all: bool = Field(default=False, description="Forget every match of `words`, where it could mean several things.")
+
+
+@dataclass(frozen=True)
+class Memory:
+    id: int
+    text: str
+    core: bool
+    since: float
+    until: float | None
+    """When it was superseded."""
+    fades: float | None
+    """When it goes, unless it is used. Null if it is pinned."""
+
+
+@dataclass(frozen=True)
+class MemoryNode:
+    name: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class MemoryEdge:
+    start: int
+    """A place in `nodes`, of which the first is the person."""
+    end: int
+    relation: str
+    inferred: bool
+
+
+@dataclass(frozen=True)
+class MemorySummary:
+    profile: list[str]
+    nodes: list[MemoryNode]
+    edges: list[MemoryEdge]
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    facts: list[str]
+    messages: int
+
+
+@router.get("")
+async def show_memory(visit: Member, person: Whose = "") -> MemorySummary:
+    """The profile, and the newest current facts as a graph."""
+
+    def read(db: Db) -> MemorySummary:
+        who = person_meant(db, visit, person)
+        drawn = [fact for fact in facts.latest(db, who.identities, who.identity, MOST_DRAWN) if fact.object]
+        names = {key_of(end): end for fact in drawn for end in (fact.subject, fact.object)} | {"": who.name}
+        points = layout(drawn)
+        place = list(points).index
+        return MemorySummary(
+            list(dict.fromkeys(fact.text for fact in facts.core(db, who.identities))),
+            [MemoryNode(names[key], *point) for key, point in points.items()],
+            [MemoryEdge(place(key_of(f.subject)), place(key_of(f.object)), f.relation, bool(f.fades)) for f in drawn],
+        )
+
+    return await visit.space.store.read(read)
+
+
+@router.get("/facts")
+async def list_memories(visit: Member, person: Whose = "", cursor: Cursor = None, limit: Limit = 50) -> Page[Memory]:
+    """Newest first, and superseded ones too."""
+
+    def read(db: Db) -> list[Memory]:
+        found = facts.of_people(db, person_meant(db, visit, person).identities, before=cursor or END, most=limit + 1)
+        return [Memory(f.id, f.text, f.core, f.since, f.until, f.fades) for f in reversed(found)]
+
+    return page_of(await visit.space.store.read(read), limit, lambda memory: memory.id)
+
+
+@router.put("/profile", status_code=204)
+async def edit_profile(visit: Member, new: NewProfile) -> None:
+    """Replace the profile. A line that is left out becomes dated history."""
+    who = await visit.space.store.read(person_meant, visit, new.person)
+    lines = profile.read_lines(new.markdown, new.language)
+    await visit.space.store.write(profile.rewrite, lines, Source(who, Chat(who.identity, is_group=False), visit.now))
+    visit.note(who.identity)
+
+
+@router.post("/forget/preview")
+@unaudited
+async def preview_forgetting(visit: Member, asked: Forgetting) -> Forgotten:
+    """What forgetting this fact, or every match of these words, would remove."""
+    return _forgotten(await visit.space.store.read(_traces, visit, asked, every_match=True))
+
+
+@router.post("/forget")
+async def forget(visit: Member, asked: Forgetting) -> Forgotten:
+    """Remove a fact, and blank the person's messages that state it. 409 if the words could mean something else."""
+    traces = await visit.space.store.read(_traces, visit, asked, every_match=asked.all)
+    await visit.space.store.write(forgetting.wipe, traces, visit.now)
+    visit.note(asked.person or visit.caller.identity)
+    return _forgotten(traces)
+
+
+def _traces(db: Db, visit: Visit, asked: Forgetting, *, every_match: bool) -> forgetting.Traces:
+    who = person_meant(db, visit, asked.person).identities
+    if (asked.words is None) == (asked.fact is None):
+        raise HTTPException(422, "Give either `words` or `fact`.")
+    if asked.words is None:
+        chosen = [matching.Match(fact.text, [fact.id]) for fact in facts.of_people(db, who) if fact.id == asked.fact]
+        if not chosen:
+            raise HTTPException(404, "That fact is no longer remembered.")
+        return forgetting.of_matches(db, who, chosen, visit.now)
+    if Forget(asked.words, sure=True).everything:
+        return forgetting.of_everything(db, who, visit.now)
+    matches = matching.find(db, who, asked.words, visit.now)
+    if not (matches.certain or every_match):
+        listed = "; ".join(match.text for match in matches.found[:10])
+        raise HTTPException(409, f"Those words could mean: {listed}. Give one fact's id as `fact`, or set `all`.")
+    return forgetting.of_matches(db, who, matches.found, visit.now)
+
+
+def _forgotten(traces: forgetting.Traces) -> Forgotten:
+    return Forgotten([fact.text for fact in traces.facts], traces.theirs)

@@ -1,0 +1,52 @@
+"""The job that syncs a space's wikis. There is none while there is nothing to sync or to take away."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.jobs import work
+from yizhan.jobs.job import Job, Later
+from yizhan.plugins.office.config import SyncedSource
+
+
+@dataclass(frozen=True)
+class SyncWikis(work.Work):
+    kind: ClassVar[str] = "sync_wikis"
+
+    @property
+    def key(self) -> str:
+        return self.kind
+
+
+@dataclass
+class WikiSchedule:
+    space: str
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+    sync: Callable[[list[SyncedSource]], Awaitable[None]]
+    _followed: object = None
+
+    async def follow_config(self) -> None:
+        """Syncs at a start, and whenever a key that bears on it changes."""
+        settings, sources = self.settings(), self._sources()
+        bearing = (sources, settings.office, set(settings.people.groups)) if sources else ()
+        before, self._followed = self._followed, bearing
+        if bearing != before and (bearing or before or await self.store.read(work.is_scheduled, SyncWikis())):
+            await self.store.write(self._begin_again)
+
+    async def run(self, job: Job[SyncWikis]) -> None:
+        await self.sync(sources := self._sources())
+        if sources:
+            raise Later(self.clock.now() + self.settings().office.sync_hours * 3600, "the wikis are kept in sync")
+
+    def _sources(self) -> list[SyncedSource]:
+        return [source for source in self.settings().office.sync if source.space == self.space]
+
+    def _begin_again(self, db: Db) -> None:
+        work.cancel(db, SyncWikis())
+        work.add(db, SyncWikis(), self.clock.now())

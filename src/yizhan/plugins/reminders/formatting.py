@@ -1,0 +1,102 @@
+"""Reminders and their schedules in words, so that a person can see what was understood."""
+
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.plugins.reminders import workdays
+from yizhan.plugins.reminders.schedule import Schedule
+from yizhan.plugins.reminders.tables import Reminder
+
+NO_CALENDAR = Phrase(
+    "I have no official holiday calendar for {year}, so its make-up days are unknown and workdays are an estimate.",
+    "还没有 {year} 年的官方放假安排，调休未知，该年的工作日只是估算。",
+)
+_UNTITLED = Phrase("time is up", "时间到了")
+_WEEKDAYS = [
+    Phrase(en, f"周{zh}")
+    for en, zh in zip(
+        ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"), "一二三四五六日", strict=True
+    )
+]
+_UNITS = {
+    "second": Phrase("second", "秒"),
+    "minute": Phrase("minute", "分钟"),
+    "hour": Phrase("hour", "小时"),
+    "day": Phrase("day", "天"),
+    "week": Phrase("week", "周"),
+    "month": Phrase("month", "个月"),
+    "year": Phrase("year", "年"),
+}
+_EVERY = Phrase("every {}", "每{}")
+_DAY_KINDS = {
+    ("work", True): Phrase("Chinese workdays, with make-up days", "工作日（含调休）"),
+    ("rest", True): Phrase("Chinese days off", "休息日（含节假日）"),
+    ("work", False): Phrase("Monday to Friday", "周一至周五"),
+    ("rest", False): Phrase("weekends", "周末"),
+}
+_LAST_DAY, _MONTHDAY = Phrase("last day", "最后一天"), Phrase("day {n}", "{n}号")
+_LAST, _NTH = Phrase("the last of", "最后一个"), Phrase("number {n} of", "第{n}个")
+_UNTIL, _BEFORE = Phrase("until {day}", "到 {day} 为止"), Phrase("warning {lengths} before", "提前{lengths}预告")
+_TASK = Phrase("task", "定时任务")
+
+
+def subject(reminder: Reminder) -> str:
+    return escape(reminder.text) or _UNTITLED.say(reminder.language)
+
+
+def moment(schedule: Schedule, at: float, language: Language) -> str:
+    local = schedule.local(at)
+    return f"{local:%Y-%m-%d} {_WEEKDAYS[local.weekday()].say(language)} {local:%H:%M}"
+
+
+def length(seconds: int, language: Language) -> str:
+    parts = []
+    for unit, size in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
+        count, seconds = divmod(seconds, size)
+        parts += [_counted(count, unit, language)] if count else []
+    return ("" if language == "zh" else " ").join(parts)
+
+
+def line(reminder: Reminder, language: Language, own_zone: str) -> str:
+    """The next time, the subject, and whatever else there is to know."""
+    schedule = Schedule.from_json(reminder.schedule)
+    warnings = ", ".join(length(lead, language) for lead in reminder.warnings)
+    notes = [
+        _TASK.say(language) if reminder.is_task else "",
+        _repeat(schedule, language),
+        _UNTIL.say(language, day=schedule.local(schedule.until).date()) if schedule.until else "",
+        _BEFORE.say(language, lengths=warnings) if warnings else "",
+        escape(schedule.zone) if schedule.zone != own_zone else "",
+    ]
+    note = "; ".join(filter(None, notes))
+    when = moment(schedule, reminder.due or schedule.start, language)
+    return f"{when} · {subject(reminder)}" + (f" ({note})" if note else "")
+
+
+def _counted(count: int, unit: str, language: Language) -> str:
+    name = _UNITS[unit].say(language)
+    return f"{count}{name}" if language == "zh" else f"{count} {name}{'s' * (count > 1)}"
+
+
+def _repeat(schedule: Schedule, language: Language) -> str:
+    if schedule.unit in ("", "cron"):
+        return schedule.cron and f"cron {escape(schedule.cron)}"
+    every = _EVERY.zh if language == "zh" else _EVERY.en
+    if schedule.unit == "second":
+        return every.format(length(schedule.every, language))
+    step = (
+        _counted(schedule.every, schedule.unit, language) if schedule.every > 1 else _UNITS[schedule.unit].say(language)
+    )
+    times = [f"{minute // 60 % 24:02}:{minute % 60:02}" for minute in schedule.minutes]
+    parts = [
+        "" if schedule.day_kind and schedule.unit == "day" else every.format(step),
+        (_LAST if schedule.nth < 0 else _NTH).say(language, n=schedule.nth) if schedule.nth else "",
+        _DAY_KINDS[schedule.day_kind, schedule.zone in workdays.ZONES].say(language) if schedule.day_kind else "",
+        ", ".join(_WEEKDAYS[day].say(language) for day in schedule.weekdays),
+        ", ".join(
+            (_LAST_DAY if n < 0 else _MONTHDAY).say(language, n=n)
+            for n in schedule.monthdays
+            if schedule.unit != "year"
+        ),
+        ", ".join(times if len(times) <= 6 else [*times[:2], "…", times[-1]]),
+    ]
+    return " ".join(filter(None, parts))

@@ -1,0 +1,84 @@
+"""The job that rings a reminder. It calls no model, and after any downtime it rings once."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
+from yizhan.core.verdict import Verdict
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.identity.directory import person_of
+from yizhan.jobs.job import Job
+from yizhan.pipeline import inbox, outbox
+from yizhan.pipeline.turn import Effect
+from yizhan.plugins.reminders import formatting, repository, tables
+from yizhan.plugins.reminders.repository import Ring
+from yizhan.plugins.reminders.schedule import Schedule
+from yizhan.plugins.reminders.tables import Reminder
+
+LATE_AFTER = 60
+ON_TIME = Phrase("⏰ Reminder: {text}", "⏰ 提醒：{text}")
+LATE = Phrase("⏰ Reminder (late, it was due {when}): {text}", "⏰ 提醒（已延迟，原定 {when}）：{text}")
+WARNING = Phrase("⏰ Coming up in {length} ({when}): {text}", "⏰ 还有{length}（{when}）：{text}")
+LATE_TASK = Phrase("⏰ Running late, it was due {when}: {text}", "⏰ 定时任务已延迟，原定 {when}：{text}")
+
+
+ShutOut = Callable[[Db, Reminder], Verdict | None]
+"""Why a reminder's author may no longer be served in its chat, if so."""
+
+log = logging.getLogger(__name__)
+
+
+async def ring(store: Store, settings: CurrentSettings, clock: Clock, shut_out: ShutOut, job: Job[Ring]) -> None:
+    now = clock.now()
+
+    def look(db: Db) -> Effect | None:
+        reminder = tables.get(db, job.work.reminder)
+        if reminder is None or reminder.due is None:
+            return None
+        becomes, text = _announce(reminder, reminder.due, now)
+        if verdict := shut_out(db, reminder):
+            # Only this ring is dropped, so a repeating reminder goes on once a block is lifted.
+            log.info("A reminder of %s did not ring in %s: %s.", reminder.identity, reminder.chat, verdict.reason)
+            return partial(repository.save, reminder=replace(reminder, due=becomes.due), now=now)
+        accounts = person_of(db, settings(), reminder.identity).identities - {reminder.chat}
+        fallbacks = sorted(accounts, key=lambda account: (account != reminder.identity, account))
+        return partial(_post, was=reminder, becomes=becomes, text=text, fallbacks=fallbacks, now=now)
+
+    if effect := await store.read(look):
+        await job.finish(effect)
+
+
+def _announce(reminder: Reminder, due: float, now: float) -> tuple[Reminder, str]:
+    """The reminder as it will be afterwards, and what to say."""
+    schedule, language = Schedule.from_json(reminder.schedule), reminder.language
+    slots = {"text": formatting.subject(reminder), "when": formatting.moment(schedule, due, language)}
+    if now < due:
+        left = formatting.length(max(60, round((due - now) / 60) * 60), language)
+        return reminder, WARNING.say(language, length=left, **slots)
+    following = schedule.after(now)
+    late = now - due > LATE_AFTER
+    if reminder.is_task:
+        text = LATE_TASK.say(language, **slots) if late else ""
+    else:
+        text = (LATE if late else ON_TIME).say(language, **slots)
+    if text and following and schedule.lacks_calendar(following) and not schedule.lacks_calendar(due):
+        text += "\n\n" + formatting.NO_CALENDAR.say(language, year=schedule.local(following).year)
+    return replace(reminder, due=following, rang=now), text
+
+
+def _post(db: Db, was: Reminder, becomes: Reminder, text: str, fallbacks: list[str], now: float) -> None:
+    cause = f"reminder:{was.key}:{now}"
+    if text:
+        scheduled = outbox.Scheduled(was.identity, was.key)
+        message = outbox.post(
+            db, was.chat, text, now, cause=cause, fallbacks=fallbacks, expires=False, scheduled=scheduled
+        )
+        becomes = replace(becomes, message=message)
+    if was.is_task and becomes.due != was.due:
+        inbox.inject(db, was.chat, was.identity, was.text, now, cause=cause)
+    repository.save(db, becomes, now)

@@ -1,0 +1,74 @@
+"""Reminders, under the identity that made each. One that has rung for the last time stays, for snoozing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Boolean, Column, Double, Index, Table, Text, bindparam, delete, select
+
+from yizhan.core.json import Json
+from yizhan.core.language import Language
+from yizhan.db.columns import Id, JsonText, insert_or_replace, metadata
+from yizhan.db.connection import Db
+
+reminders = Table(
+    "reminders",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("identity", Text, nullable=False),
+    Column("chat", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("language", Text, nullable=False),
+    Column("schedule", JsonText, nullable=False),
+    Column("due", Double),
+    Column("created", Double, nullable=False),
+    Column("warnings", JsonText, nullable=False),
+    Column("is_task", Boolean, nullable=False),
+    Column("rang", Double),
+    Column("message", Id),
+    Index(None, "identity"),
+)
+
+
+@dataclass(frozen=True)
+class Reminder:
+    key: str
+    identity: str
+    chat: str
+    text: str
+    language: Language
+    schedule: Json
+    due: float | None
+    """None once it is over."""
+    created: float
+    warnings: list[int]
+    """Seconds before each time."""
+    is_task: bool = False
+    """Its text is put to the assistant, not repeated to the person."""
+    rang: float | None = None
+    message: int | None = None
+    """What it last posted, whose state says whether that was delivered."""
+
+
+_PUT = insert_or_replace(reminders)
+_GET = select(reminders).where(reminders.c.key == bindparam("key"))
+_REMOVE = delete(reminders).where(reminders.c.key == bindparam("key"))
+_OF = select(reminders).where(reminders.c.identity.in_(bindparam("identities", expanding=True)))
+
+
+def put(db: Db, reminder: Reminder) -> None:
+    db.run(_PUT, **vars(reminder))
+
+
+def get(db: Db, key: str) -> Reminder | None:
+    row = db.first(_GET, key=key)
+    return Reminder(*row) if row else None
+
+
+def remove(db: Db, key: str) -> None:
+    db.run(_REMOVE, key=key)
+
+
+def of(db: Db, identities: Iterable[str]) -> list[Reminder]:
+    """Oldest first, and those that are over as well."""
+    found = (Reminder(*row) for row in db.all(_OF, identities=list(identities)))
+    return sorted(found, key=lambda reminder: (reminder.created, reminder.key))

@@ -1,0 +1,83 @@
+"""Reminders, for whatever the grammar does not catch."""
+
+from dataclasses import replace
+from datetime import datetime
+
+from pydantic import PositiveInt
+
+from yizhan.core.json import Json
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Outcome
+from yizhan.plugins.reminders import tables
+from yizhan.plugins.reminders.grammar import Cancel, Change, read_target
+from yizhan.plugins.reminders.request_parser import Draft
+from yizhan.plugins.reminders.service import Desk
+from yizhan.plugins.reminders.time_phrases import only_time
+from yizhan.plugins.reminders.when import TimeOfDay, When
+from yizhan.tools.outcomes import carry_out
+from yizhan.tools.tool import Call, Effect, Outgoing, Result, Tool, ToolError, tool
+
+
+def reminder_tools(store: Store) -> list[Tool]:
+    @tool(effect=Effect.WRITES, listed=False, sends=_new_task)
+    async def set_reminder(
+        call: Call, text: str, when: str, warn_minutes_before: tuple[PositiveInt, ...] = (), task: bool = False
+    ) -> Result:
+        """Set a reminder (提醒) in this chat. `when` is a local ISO time, a cron line, or like "every workday at 9am".
+        With `task`, you are given `text` as a request at that time."""
+        if any(message.injected for message in call.turn.messages):
+            raise ToolError("A scheduled task cannot schedule more.", next_step="Do the task now.")
+
+        def create(db: Db) -> Outcome:
+            read = replace(_when(call, when), warnings=tuple(minutes * 60 for minutes in warn_minutes_before))
+            return _desk(db, call).create([Draft(text, read)], is_task=task)
+
+        return await carry_out(store, call, create)
+
+    @tool(effect=Effect.READS, listed=False)
+    async def list_reminders(call: Call) -> Result:
+        """List the asker's reminders (提醒) and scheduled tasks, numbered."""
+        return await carry_out(store, call, lambda db: _desk(db, call).show(When()))
+
+    @tool(effect=Effect.WRITES, listed=False, sends=_reworded_task)
+    async def change_reminder(call: Call, subject: str, when: str = "", text: str = "", cancel: bool = False) -> Result:
+        """Cancel, move or reword the reminder (提醒) whose text has `subject`, or whose list number it is."""
+        if cancel + bool(when) + bool(text) != 1 or not subject.strip():
+            raise ToolError("Name the reminder, and give exactly one of when, text and cancel.")
+        target = replace(read_target(subject), named=True)
+
+        def alter(db: Db) -> Outcome | None:
+            change = Change(target, _when(call, when) if when else None, text)
+            return _desk(db, call).handle(Cancel(target) if cancel else change)
+
+        return await carry_out(store, call, alter)
+
+    return [set_reminder, list_reminders, change_reminder]
+
+
+def _new_task(db: Db, call: Call, values: Json) -> Outgoing | None:
+    """A scheduled task runs as the asker's own words, so whatever its text holds could go outside then."""
+    return Outgoing([values["text"]], anywhere=True) if values["task"] else None
+
+
+def _reworded_task(db: Db, call: Call, values: Json) -> Outgoing | None:
+    has_tasks = any(each.is_task for each in tables.of(db, call.turn.asker.identities))
+    return Outgoing([values["text"]], anywhere=True) if has_tasks else None
+
+
+def _desk(db: Db, call: Call) -> Desk:
+    return Desk(db, call.turn, call.key, "")
+
+
+def _when(call: Call, text: str) -> When:
+    try:
+        at = datetime.fromisoformat(text)
+    except ValueError:
+        if when := only_time(text, call.turn.local_time.date()):
+            return when
+        raise ToolError(
+            f"{text!r} is not a time that I can read.", next_step="Use ISO 8601 or five cron fields."
+        ) from None
+    at = at.astimezone(call.turn.asker.timezone) if at.tzinfo else at
+    return When(dates=(at.date(),), times=(TimeOfDay(at.hour, at.minute, exact=True),) if ":" in text else ())

@@ -1,0 +1,1 @@
+"""The owners' daily digest, and the periodic usage report."""

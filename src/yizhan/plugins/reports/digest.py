@@ -1,0 +1,85 @@
+"""The daily digest. It holds only counts: owners may not read everyone's chats."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import DAY, Clock
+from yizhan.core.cost import describe_cost
+from yizhan.core.language import Language, Phrase
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.db.tables import key_value
+from yizhan.jobs import work as jobs
+from yizhan.jobs.job import Job
+from yizhan.pipeline.owners import tell_owners
+from yizhan.plugins.reports import queries
+from yizhan.plugins.reports.queries import Activity
+
+SCHEDULE = ("digest", "schedule")
+
+TURNS = Phrase(
+    "**The last 24 hours**\n\n- People: {people}\n- Answered: {answered}\n- Not known: {unknown}\n"
+    "- Passed to a person: {held}",
+    "**过去 24 小时**\n\n- 人数：{people}\n- 已回答：{answered}\n- 不知道：{unknown}\n- 转给人工：{held}",
+)
+EXTRAS = {
+    "failed": Phrase("- Stopped or unreadable: {failed}", "- 已停止或无法读取：{failed}"),
+    "tokens": Phrase("- Model tokens: {tokens:,}", "- 模型 token：{tokens:,}"),
+    "cost": Phrase("- Model cost: {cost}", "- 模型费用：{cost}"),
+    "waiting": Phrase("- Waiting for a decision: {waiting} (/pending)", "- 待处理：{waiting}（/pending）"),
+    "dead_letters": Phrase(
+        "- Failed work: {dead_letters} (`yizhan dead list`)", "- 失败的任务：{dead_letters}（`yizhan dead list`）"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class SendDigest(jobs.Work):
+    kind = "daily_digest"
+
+    @property
+    def key(self) -> str:
+        return "owners"
+
+
+@dataclass(frozen=True)
+class DailyDigest:
+    store: Store
+    settings: CurrentSettings
+    clock: Clock
+
+    async def follow_config(self) -> None:
+        if self.settings().digest.at is not None or await self.store.read(jobs.is_scheduled, SendDigest()):
+            await self.store.write(self._schedule)
+
+    async def send(self, job: Job[SendDigest]) -> None:
+        now = self.clock.now()
+        await job.finish(self._post, await self.store.read(queries.between, now - DAY, now), job.row.due)
+
+    def _post(self, db: Db, counts: Activity, due: float) -> None:
+        def text(language: Language) -> str:
+            cost = describe_cost(counts.cost, counts.unpriced_calls, language, ".4f")
+            slots = vars(counts) | {"cost": cost if counts.cost or counts.unpriced_calls else ""}
+            lines = [TURNS, *(line for name, line in EXTRAS.items() if slots[name])]
+            return "\n".join(line.say(language, **slots) for line in lines)
+
+        if self.settings().digest.at is not None and any(vars(counts).values()):
+            tell_owners(db, self.settings(), text, self.clock.now(), cause=f"digest:{due}")
+        self._schedule(db)
+
+    def _schedule(self, db: Db) -> None:
+        """One that fell due while we were down stays due, unless its time has been changed."""
+        settings, now = self.settings(), self.clock.now()
+        wanted = f"{settings.digest.at} {settings.timezone}"
+        if settings.digest.at is None:
+            jobs.cancel(db, SendDigest())
+        elif key_value.get(db, *SCHEDULE) != wanted or not jobs.is_scheduled(db, SendDigest()):
+            jobs.add(db, SendDigest(), now, due=_next(settings.digest.at, settings.zone, now))
+            key_value.put(db, *SCHEDULE, wanted)
+
+
+def _next(at: time, zone: ZoneInfo, now: float) -> float:
+    today = datetime.fromtimestamp(now, zone).date()
+    return next(due for n in range(3) if (due := datetime.combine(today + timedelta(n), at, zone).timestamp()) > now)

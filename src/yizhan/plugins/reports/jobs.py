@@ -1,0 +1,72 @@
+"""A while after activity, adds it to the hourly sums and writes one line about it to the log."""
+
+import logging
+from dataclasses import dataclass
+
+from yizhan.core.clock import Clock
+from yizhan.core.cost import describe_cost
+from yizhan.db.connection import Db
+from yizhan.jobs import work as jobs
+from yizhan.jobs.job import Job
+from yizhan.web.tables import hourly
+from yizhan.web.tables.hourly import Totals
+
+PERIOD = 600
+SETTLING = 60
+"""A row is dated a little before it commits, so the newest are left for the next time."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Report(jobs.Work):
+    kind = "report"
+
+    @property
+    def key(self) -> str:
+        return self.kind
+
+
+class Reporter:
+    def __init__(self, space: str, clock: Clock) -> None:
+        self._space, self._clock = space, clock
+        self._covered_until = 0.0
+
+    def stir(self, db: Db) -> None:
+        """Called for every message, and touches the database at most once a minute."""
+        if (now := self._clock.now()) >= self._covered_until:
+            self._covered_until = now + SETTLING
+            _schedule(db, now)
+
+    async def report(self, job: Job[Report]) -> None:
+        now, totals = self._clock.now(), Totals()
+        while added := await job.commit(hourly.sum_next_hour, now - SETTLING):
+            totals += added
+        await job.finish(_follow_up, now)
+        if totals != Totals():
+            log.info("Since the last report, in the space %s: %s.", self._space, in_words(totals))
+
+
+def in_words(totals: Totals) -> str:
+    counts = {"answered": totals.answered, "not known": totals.unknown, "held": totals.held, "ignored": totals.ignored}
+    rest = {"stopped or unreadable": totals.failed, "commands or courtesies": totals.other}
+    counts |= {name: count for name, count in rest.items() if count}
+    kinds = ", ".join(f"{count} {name}" for name, count in counts.items())
+    parts = [f"turns: {totals.turns} ({kinds})"]
+    if replied := totals.answered + totals.unknown:
+        parts.append(f"mean time to a reply: {totals.seconds / replied:.2f} s")
+    if totals.model_calls:
+        tokens = f"{totals.prompt_tokens} in ({totals.cached_tokens} cached), {totals.completion_tokens} out"
+        cost = describe_cost(totals.cost, totals.unpriced_calls)
+        parts += [f"model calls: {totals.model_calls}", f"tokens: {tokens}", f"cost: {cost}"]
+    return "; ".join(parts)
+
+
+def _follow_up(db: Db, now: float) -> None:
+    if hourly.is_behind(db):
+        _schedule(db, now)
+
+
+def _schedule(db: Db, now: float) -> None:
+    if not jobs.is_scheduled(db, Report()):
+        jobs.add(db, Report(), now, due=now + PERIOD)

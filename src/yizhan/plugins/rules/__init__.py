@@ -1,0 +1,1 @@
+"""Keyword rules, block and allow lists, and rate limits."""

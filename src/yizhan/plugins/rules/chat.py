@@ -1,0 +1,80 @@
+"""`/block`, `/allow` and `/unlist`, for owners."""
+
+import re
+from functools import partial
+
+from yizhan.approvals.commands import Refused
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.readers import Person
+from yizhan.db.connection import Db
+from yizhan.identity.matching import space_of
+from yizhan.pipeline.commands.immediate import AtOnce
+from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.plugins.rules import lists
+
+MOST_SHOWN = 100
+
+OWNERS_ONLY = Phrase("Only an owner can change these lists.", "只有管理员可以修改名单。")
+USAGE = Phrase(
+    "Write it as /block person tg:42 2h, /allow chat tg:-100 or /unlist keyword casino. The time is optional.",
+    "请这样写：/block person tg:42 2h、/allow chat tg:-100 或 /unlist keyword 赌博。时长可以省略。",
+)
+ADDED = Phrase("Added: {entry}", "已添加：{entry}")
+REMOVED = Phrase("Removed: {entry}", "已移除：{entry}")
+NOT_LISTED = Phrase(
+    "No command has listed that. An entry in config.yaml is removed there.",
+    "没有用命令添加过这一项。config.yaml 里的条目请在文件中删除。",
+)
+EMPTY = Phrase("The lists are empty.", "名单是空的。")
+CHANGED = answered("an owner changed the block and allow lists")
+
+
+def list_commands(settings: CurrentSettings) -> list[AtOnce]:
+    def owners(person: Person) -> bool:
+        return person.owner
+
+    block = Phrase("block a person, chat or keyword, or show the lists", "屏蔽某人、某个会话或关键词，或查看名单")
+    allow = Phrase("let a person or chat in, or spare a phrase", "允许某人或某个会话使用，或放行某个短语")
+    unlist = Phrase("undo /block or /allow", "撤销 /block 或 /allow")
+    return [
+        AtOnce("block", block, partial(_add, settings, blocked=True), owners),
+        AtOnce("allow", allow, partial(_add, settings, blocked=False), owners),
+        AtOnce("unlist", unlist, partial(_remove, settings), owners),
+    ]
+
+
+def _add(settings: CurrentSettings, db: Db, turn: Turn, typed: str, *, blocked: bool) -> Outcome:
+    if not typed and turn.asker.owner:
+        every = lists.check_all(db, settings(), space_of(settings(), turn.chat.id), turn.now, MOST_SHOWN)
+        shown = "\n".join(f"- {escape(lists.describe(each, settings(), turn.language))}" for each in every)
+        text = f"{shown or EMPTY.say(turn.language)}\n\n{USAGE.say(turn.language)}"
+        return Outcome(answered("an owner asked for the lists"), text, audiences=(turn.asker.audience,))
+    timed = re.search(rf"\s+(?:for\s+)?({lists.DURATION})$", typed, re.IGNORECASE)
+    kind, subject = _target(turn, typed[: timed.start()] if timed else typed)
+    try:
+        listing = lists.new_listing(settings(), kind, subject, timed[1] if timed else None, turn.now, blocked=blocked)
+    except Problem as problem:
+        raise Refused(escape(str(problem)) if turn.language == "en" else USAGE.say(turn.language)) from None
+    entry = lists.describe(lists.add(db, listing, turn.now), settings(), turn.language)
+    return Outcome(CHANGED, ADDED.say(turn.language, entry=escape(entry)))
+
+
+def _remove(settings: CurrentSettings, db: Db, turn: Turn, typed: str) -> Outcome:
+    if not (listing := lists.unlist(db, *_target(turn, typed))):
+        raise Refused(NOT_LISTED.say(turn.language))
+    return Outcome(CHANGED, REMOVED.say(turn.language, entry=escape(lists.describe(listing, settings()))))
+
+
+def _target(turn: Turn, typed: str) -> tuple[str, str]:
+    """`chat` alone is this chat, and an id alone is on this channel."""
+    if not turn.asker.owner:
+        raise Refused(OWNERS_ONLY.say(turn.language))
+    first, _, subject = " ".join(typed.split()).partition(" ")
+    kind = first.lower()
+    subject = subject or (turn.chat.id if kind == "chat" else "")
+    if kind not in lists.KINDS or not subject:
+        raise Refused(USAGE.say(turn.language))
+    return kind, subject if kind == "keyword" or ":" in subject else f"{turn.chat.channel}:{subject}"

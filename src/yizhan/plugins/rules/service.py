@@ -1,0 +1,81 @@
+"""Answers a turn from the keyword rules, and lists them with their hits."""
+
+import asyncio
+from dataclasses import dataclass
+from math import inf
+
+from yizhan.config.settings import CurrentSettings, Settings
+from yizhan.core.markdown import escape
+from yizhan.core.readers import Audience
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Outcome, Step, Turn, answered
+from yizhan.plugins.rules.config import RuleSettings
+from yizhan.plugins.rules.keywords import Rulebook
+from yizhan.plugins.rules.tables import rules
+from yizhan.search.terms import normalise
+
+BY_RULE = answered("a keyword rule matched")
+TRUSTED_FOR = 60.0
+"""Bounds the harm of a lost signal."""
+
+
+@dataclass(frozen=True)
+class RuleReport:
+    id: int | None
+    """None for a rule in the config."""
+    source: str
+    match: str
+    pattern: str
+    reply: str
+    hits: int
+    last_hit: float | None
+
+
+def report(db: Db, settings: Settings) -> list[RuleReport]:
+    hits = rules.hits(db)
+    every: list[tuple[int | None, str, RuleSettings]] = [(None, "config.yaml", rule) for rule in settings.rules]
+    every += [(each.id, each.source, each.rule) for each in rules.imported(db)]
+    return [
+        RuleReport(number, source, rule.match, rule.pattern, rule.reply, *hits.get(rules.key_of(rule), (0, None)))
+        for number, source, rule in every
+    ]
+
+
+class RuleAnswers:
+    """Holds the rules in memory, and reads them again when the config or an import changes them."""
+
+    def __init__(self, store: Store, settings: CurrentSettings) -> None:
+        self._store, self._settings = store, settings
+        self._configured: tuple[RuleSettings, ...] | None = None
+        self._rules: list[RuleSettings] = []
+        self._book: Rulebook | None = None
+        self._good_until = -inf
+        self._loading = asyncio.Lock()
+
+    async def respond(self, turn: Turn) -> Outcome | None:
+        async with self._loading:
+            if turn.now >= self._good_until or self._settings().rules is not self._configured:
+                await self._load(turn.now)
+        # On a thread: a sheet may hold thousands of rules, and the first Chinese text loads a dictionary.
+        rule = await asyncio.to_thread(self._book.find, turn.text) if self._book else None
+        if rule is None:
+            return None
+        return Outcome(
+            BY_RULE,
+            escape(rule.reply),
+            effects=(lambda db: rules.count_hit(db, rule, turn.now),),
+            steps=(Step("rule", rule.match), Step("pattern", rule.pattern, Audience())),
+        )
+
+    async def _load(self, now: float) -> None:
+        if self._good_until == -inf:
+            self._store.signals.listen(rules.CHANGED, self._expire)
+        configured, self._configured, self._good_until = self._settings().rules, None, now + TRUSTED_FOR
+        every = [*configured, *(each.rule for each in await self._store.read(rules.imported))]
+        if every != self._rules:
+            self._book = await asyncio.to_thread(Rulebook, every, normalise) if every else None
+        self._rules, self._configured = every, configured
+
+    def _expire(self, _: str) -> None:
+        self._good_until = 0.0

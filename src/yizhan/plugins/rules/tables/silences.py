@@ -1,0 +1,19 @@
+"""How often messages were ignored for a given reason."""
+
+from sqlalchemy import Index, bindparam, func, select, text
+
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables.traces import traces
+
+MOST_COUNTED = 1000
+"""A flood must not slow the page that shows it."""
+
+_IGNORED = text("verdict = 'ignored'")
+Index("ix_traces_ignored", traces.c.reason, traces.c.at, sqlite_where=_IGNORED, postgresql_where=_IGNORED)
+
+_then = (traces.c.reason == bindparam("why"), traces.c.at >= bindparam("start"), traces.c.at < bindparam("end"))
+_COUNT = select(func.count()).select_from(select(traces.c.at).where(_IGNORED, *_then).limit(MOST_COUNTED).subquery())
+
+
+def count(db: Db, reason: str, start: float, end: float) -> int:
+    return int(db.value(_COUNT, why=reason, start=start, end=end))

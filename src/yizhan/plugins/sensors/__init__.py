@@ -1,0 +1,1 @@
+"""Routing what sensors report."""

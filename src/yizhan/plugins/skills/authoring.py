@@ -1,0 +1,164 @@
+"""People's own skills. Every function runs inside the caller's transaction, and returns what to tell them."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from yizhan.approvals import service as desk
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.notices import tell_approvers
+from yizhan.config.settings import Settings
+from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
+from yizhan.db.connection import Db
+from yizhan.jobs.work import Work
+from yizhan.pipeline import outbox
+from yizhan.pipeline.turn import Turn
+from yizhan.plugins.skills import tables
+from yizhan.plugins.skills.format import LONGEST_DESCRIPTION, is_name, keep
+from yizhan.plugins.skills.tables import INSTALLED, Skill
+from yizhan.tools.access import named
+
+MOST_EACH = 50
+LONGEST_INSTRUCTIONS = 8000
+
+BAD_NAME = Phrase(
+    "A name is lower-case letters, digits and hyphens, as in weekly-report.",
+    "名称只能用小写字母、汉字、数字和连字符，例如 weekly-report 或 周报。",
+)
+BAD_LENGTH = Phrase(
+    "Say when to use it, in up to {description} characters, and give its instructions, in up to {instructions}.",
+    "请写明何时使用（最多 {description} 字）和具体做法（最多 {instructions} 字）。",
+)
+TOO_MANY = Phrase("You have {most} skills. Delete one first.", "你已经有 {most} 个技能了，请先删除一个。")
+NOT_YOURS = Phrase(
+    "You have no skill called {name}. /skill lists them.", "你没有叫 {name} 的技能，/skill 可以列出技能。"
+)
+SAVED = Phrase(
+    "{name} is saved, for you alone. /skill publish {name} shares it.",
+    "{name} 已保存，只有你能用。发送 /skill publish {name} 可以分享给所有人。",
+)
+TAKEN = Phrase(
+    "A published skill is already called {name}. Save yours under another name.",
+    "已经有叫 {name} 的公开技能了，请换一个名称保存。",
+)
+PUBLISHED = Phrase("{name} is published, for everyone.", "{name} 已发布，所有人都能用。")
+NOT_PUBLISHED = Phrase(
+    "{name} was not published: it was not approved, or has changed since.", "{name} 没有发布：未获批准，或之后有改动。"
+)
+WAITING = Phrase("{name} will be published once it is approved (number {n}).", "{name} 获批后就会发布（{n} 号）。")
+NO_APPROVER = Phrase(
+    "Publishing needs approval, and there is no owner to give it.", "发布需要审批，但目前没有可以审批的主人。"
+)
+REQUEST = Phrase(
+    "{who} would publish the skill **{name}**, which I would then follow in everyone's chats:\n\n{text}",
+    "{who} 想发布技能 **{name}**，发布后我在所有人的对话里都会照做：\n\n{text}",
+)
+CHANGED = {
+    "enable": Phrase("{name} is enabled.", "{name} 已启用。"),
+    "disable": Phrase("{name} is disabled.", "{name} 已停用。"),
+    "delete": Phrase("{name} is deleted.", "{name} 已删除。"),
+}
+
+
+class Declined(Exception):
+    """Its text is the reply."""
+
+
+@dataclass(frozen=True)
+class Publish(Work):
+    kind: ClassVar[str] = "publish_skill"
+    approval: int
+
+
+def save(db: Db, turn: Turn, written: Skill) -> str:
+    """An edit makes it private again, since what was approved was the text as it stood."""
+    language, theirs = turn.language, tables.by_authors(db, turn.asker.identities)
+    if not is_name(written.name):
+        raise Declined(BAD_NAME.say(language))
+    if not (
+        0 < len(written.description) <= LONGEST_DESCRIPTION and 0 < len(written.instructions) <= LONGEST_INSTRUCTIONS
+    ):
+        raise Declined(BAD_LENGTH.say(language, description=LONGEST_DESCRIPTION, instructions=LONGEST_INSTRUCTIONS))
+    held = next((skill for skill in theirs if skill.name == written.name), None)
+    if held is None and len(theirs) >= MOST_EACH:
+        raise Declined(TOO_MANY.say(language, most=MOST_EACH))
+    keep(db, replace(written, author=held.author if held else turn.asker.identity, published=False), turn.now)
+    return SAVED.say(language, name=written.name)
+
+
+def change(db: Db, turn: Turn, name: str, action: str) -> str:
+    """Owners may also switch anyone's published skill off and on."""
+    skill = _own(db, turn, name, or_published=turn.asker.owner and action != "delete")
+    if action == "delete":
+        tables.remove(db, skill)
+    else:
+        # It is unpublished too, or its author could simply undo what the owner did.
+        overruled = action == "disable" and skill.author not in (INSTALLED, *turn.asker.identities)
+        keep(db, replace(skill, enabled=action == "enable", published=skill.published and not overruled), turn.now)
+    return CHANGED[action].say(turn.language, name=escape(name))
+
+
+def publish(db: Db, settings: Settings, turn: Turn, name: str) -> str:
+    """A published skill steers everyone's turns, an owner's too. So anyone else's must be approved first."""
+    skill, asker = _own(db, turn, name), turn.asker
+    if _is_taken(db, skill):
+        raise Declined(TAKEN.say(turn.language, name=name))
+    if asker.owner:
+        keep(db, replace(skill, published=True, enabled=True), turn.now)
+        return PUBLISHED.say(turn.language, name=name)
+    text = as_written(skill)
+    for earlier in approvals.asked_by(db, asker.identities):
+        if (earlier.kind, earlier.state, earlier.arguments.get("name")) == ("skill", "pending", name):
+            if earlier.arguments["text"] == text:
+                return WAITING.say(turn.language, name=name, n=earlier.number)
+            desk.withdraw(db, earlier.id, turn.now)
+    request = desk.Request(
+        "skill",
+        f"skill:{skill.id}:{turn.key}",
+        turn.chat.id,
+        asker.identity,
+        REQUEST.say(turn.language, who=escape(f"{asker.name} ({asker.identity})"), name=name, text=text),
+        {"author": skill.author, "name": name, "text": text, "language": turn.language},
+        named(settings.tools.approvers),
+    )
+    approval = desk.open_approval(db, settings, request, Publish, turn.now)
+    if not tell_approvers(db, settings, approval, turn.now):
+        desk.withdraw(db, approval.id, turn.now)
+        return NO_APPROVER.say(turn.language)
+    return WAITING.say(turn.language, name=name, n=approval.number)
+
+
+def settle_publishing(db: Db, work: Publish, now: float) -> None:
+    approval = approvals.get(db, work.approval)
+    if approval is None or approval.state == "withdrawn":
+        return
+    asked, told = approval.arguments, NOT_PUBLISHED
+    skill = tables.get(db, asked["author"], asked["name"])
+    if approval.state == "approved" and skill and as_written(skill) == asked["text"]:
+        told = TAKEN if _is_taken(db, skill) else PUBLISHED
+        if told is PUBLISHED:
+            keep(db, replace(skill, published=True, enabled=True), now)
+    language: Language = asked["language"]
+    outbox.post(db, approval.asker, told.say(language, name=asked["name"]), now, cause=f"skill:{approval.id}")
+
+
+def as_written(skill: Skill) -> str:
+    """All that decides when it is used and what it does, in a code block, with invisible characters spelt out."""
+    triggers = [f"{key}: {', '.join(words)}" for key in ("keywords", "intents") if (words := getattr(skill, key))]
+    ranking = ["composable"] * skill.composable + [f"weight: {skill.weight:g}"] * (skill.weight != 1)
+    text = "\n".join([skill.description, *triggers, *ranking, "", skill.instructions])
+    text = "".join(each if each.isprintable() or each in "\n\t" else ascii(each)[1:-1] for each in text)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _own(db: Db, turn: Turn, name: str, *, or_published: bool = False) -> Skill:
+    for skill in tables.visible_to(db, turn.asker.identities):
+        if skill.name == name and (or_published or skill.author in turn.asker.identities):
+            return skill
+    raise Declined(NOT_YOURS.say(turn.language, name=escape(name[:80])))
+
+
+def _is_taken(db: Db, skill: Skill) -> bool:
+    return any(other.name == skill.name and other.id != skill.id for other in tables.visible_to(db, ()))

@@ -1,0 +1,116 @@
+"""Keeps the stored skills true to the skills folder. Turns do the looking, so an idle server does none."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Turn
+from yizhan.plugins.skills import tables
+from yizhan.plugins.skills.format import INTERPRETERS, SKILL_FILE, keep, parse
+from yizhan.plugins.skills.tables import INSTALLED, Skill
+from yizhan.plugins.workspace import paths
+
+LOOK_EVERY = 5.0
+LARGEST_SKILL_FILE = 2**20
+
+log = logging.getLogger(__name__)
+
+
+class SkillFolder:
+    def __init__(self, store: Store, settings: CurrentSettings, clock: Clock, home: Path) -> None:
+        self._store, self._settings, self._clock, self._home = store, settings, clock, home
+        self._looked = -inf
+        self._looking = asyncio.Lock()
+        self.has_skills = False
+        """Whether any skill was in use at the last `refresh`, installed or not."""
+
+    @property
+    def path(self) -> Path:
+        return self._home / self._settings().skills.folder.expanduser()
+
+    async def before_answering(self, turn: Turn) -> None:
+        """Comes before the history is loaded, so that a changed skill's old text is already withdrawn from it."""
+        if self._is_due() and self._settings().models and (self.has_skills or self.path.exists()):
+            await self.refresh()
+
+    async def refresh(self) -> bool:
+        """Gives `has_skills`. With no skills it costs one indexed statement, and now and then one `stat`."""
+        self.has_skills = await self._store.glance(tables.any_in_use)
+        async with self._looking:
+            if self._is_due():
+                if self.has_skills or self.path.exists():
+                    await self.sync()
+                    self.has_skills = await self._store.glance(tables.any_in_use)
+                self._looked = self._clock.now()
+        return self.has_skills
+
+    async def sync(self) -> None:
+        """Only what has changed is parsed."""
+        held = {skill.name: skill.fingerprint for skill in await self._store.read(tables.by_authors, [INSTALLED])}
+        present, changed = await asyncio.to_thread(_scan, self.path, held)
+        if changed or held.keys() - present:
+            await self._store.write(_apply, present, changed, self._clock.now())
+
+    def _is_due(self) -> bool:
+        return abs(self._clock.now() - self._looked) >= LOOK_EVERY
+
+
+def read_skill_file(data: bytes) -> Skill:
+    from yizhan.documents.decoding import decode_text
+
+    if len(data) > LARGEST_SKILL_FILE:
+        raise Problem(f"{SKILL_FILE} is larger than 1 MiB.", next_step="Move the details to files beside it.")
+    return parse(decode_text(data))
+
+
+def _scan(top: Path, held: Mapping[str, str]) -> tuple[set[str], list[Skill]]:
+    present, changed = set(), []
+    for folder in (top / name for name in _names_in(top)):
+        try:
+            facts = (folder / SKILL_FILE).lstat()
+        except OSError:
+            continue
+        scripts = tuple(name for name in _names_in(folder / "scripts") if _is_script(name))
+        fingerprint = repr((facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, scripts))
+        present.add(folder.name)
+        if held.get(folder.name) != fingerprint:
+            changed.append(replace(_read(folder), scripts=scripts, fingerprint=fingerprint, published=True))
+    return present, changed
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(each.name for each in folder.iterdir() if each.name.isprintable() and each.name[0] != ".")
+    except OSError:
+        return []
+
+
+def _is_script(name: str) -> bool:
+    return Path(name).suffix in INTERPRETERS and not name.startswith("_")
+
+
+def _read(folder: Path) -> Skill:
+    try:
+        skill = read_skill_file(paths.read(folder, SKILL_FILE))
+        if skill.name != folder.name:
+            raise Problem(f"Its name is {skill.name}, and its folder's is not.", next_step="Rename one of them.")
+    except Problem as problem:
+        log.warning("The skill in %s is left out: %s", folder, problem)
+        return Skill(folder.name, problem=str(problem))
+    return skill
+
+
+def _apply(db: Db, present: set[str], changed: list[Skill], now: float) -> None:
+    held = {skill.name: skill for skill in tables.by_authors(db, [INSTALLED])}
+    for name in held.keys() - present:
+        tables.remove(db, held[name])
+    for skill in changed:
+        keep(db, replace(skill, enabled=held.get(skill.name, skill).enabled), now)

@@ -1,0 +1,101 @@
+"""Installed skills, and those that people wrote in chat."""
+
+import asyncio
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, File, HTTPException, UploadFile
+from pydantic import BaseModel
+
+from yizhan.core.language import Phrase
+from yizhan.db.connection import Db
+from yizhan.plugins.skills import installing, tables
+from yizhan.plugins.skills.folder import SkillFolder
+from yizhan.plugins.skills.format import keep
+from yizhan.plugins.skills.tables import INSTALLED, Skill
+from yizhan.search.tables import entries
+from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
+from yizhan.web.request_context import Owner, Visit
+from yizhan.web.routes import Subject
+
+router = APIRouter(prefix="/api/skills", tags=["skills"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Skills", "技能"),
+    role="owner",
+    group="behave",
+    order=25,
+    icon="M13 3L5 14h6l-1 7 8-11h-6z",
+    topics=(entries.TOPIC,),
+)
+
+
+class SkillSwitch(BaseModel):
+    enabled: bool
+
+
+@router.get("")
+async def list_skills(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[Skill]:
+    """Everyone's, oldest first. An installed skill has no author."""
+    found = await visit.space.store.read(tables.page, after=cursor or 0, limit=limit + 1)
+    return page_of(found, limit, lambda skill: skill.id)
+
+
+@router.post("")
+async def install_skills(visit: Owner, file: Annotated[UploadFile, File()]) -> list[str]:
+    """Install every skill in a zip, for everyone, and give their names. One with the same name is replaced."""
+    folder = _folder(visit)
+    names = await asyncio.to_thread(_install, await file.read(), folder.path)
+    visit.note(", ".join(names))
+    await folder.sync()
+    return names
+
+
+@router.post("/scan", status_code=204)
+async def scan_skills(visit: Owner) -> None:
+    """Read the skills folder now, rather than at the next message."""
+    await _folder(visit).sync()
+
+
+@router.put("/{skill}", status_code=204)
+async def switch_skill(visit: Owner, skill: Number, switch: SkillSwitch) -> None:
+    """Switching off somebody else's skill also unpublishes it, or its author could undo that."""
+
+    def change(db: Db) -> None:
+        held = _skill(db, skill)
+        overruled = not switch.enabled and held.author not in (INSTALLED, *visit.person(db).identities)
+        keep(db, replace(held, enabled=switch.enabled, published=held.published and not overruled), visit.now)
+        visit.note(f"{held.name} {'on' if switch.enabled else 'off'}")
+
+    await visit.space.store.write(change)
+
+
+@router.delete("/{skill}", status_code=204)
+async def remove_skill(visit: Owner, skill: Number) -> None:
+    """An installed skill's folder is deleted."""
+    held, folder = await visit.space.store.read(_skill, skill), _folder(visit)
+    visit.note(held.name)
+    if held.author == INSTALLED:
+        await asyncio.to_thread(installing.uninstall, held.name, folder.path)
+    await visit.space.store.write(tables.remove, held)
+
+
+def _folder(visit: Visit) -> SkillFolder:
+    return SkillFolder(visit.space.store, visit.space.settings, visit.space.clock, visit.space.home.path)
+
+
+def _install(archive: bytes, top: Path) -> list[str]:
+    with tempfile.NamedTemporaryFile(prefix="yizhan-skill-", suffix=".zip") as file:
+        file.write(archive)
+        file.flush()
+        return installing.install(file.name, top)
+
+
+def _skill(db: Db, number: int) -> Skill:
+    for skill in tables.page(db, after=number - 1, limit=1):
+        if skill.id == number:
+            return skill
+    raise HTTPException(404, "That skill is no longer there. Reload the list.")

@@ -1,0 +1,154 @@
+"""`/flow`, and the tools with which the agent starts and inspects runs."""
+
+import asyncio
+import json
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from yizhan.config.home import Home
+from yizhan.config.settings import CurrentSettings
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.readers import EVERYONE
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.pipeline.turn import Command, Outcome, Turn, answered
+from yizhan.plugins.workflows import folder, service, tables, views
+from yizhan.plugins.workflows.graph import Graph
+from yizhan.plugins.workflows.progress import KEY_PREFIX, LIVE
+from yizhan.plugins.workflows.reports import as_lines
+from yizhan.plugins.workflows.values import checked_inputs
+from yizhan.search.tables import entries
+from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
+
+RECENT = 5
+HELP = Phrase(
+    "list or start workflows; show, cancel or resume run N", "列出或启动工作流；show、cancel、resume 第 N 次运行"
+)
+NONE = Phrase("There is no workflow that you may start.", "没有你可以启动的工作流。")
+YOUR_RUNS = Phrase("Your latest runs:", "你最近的运行：")
+STARTED = Phrase("Started {flow}. /flow lists your runs.", "已启动 {flow}。发送 /flow 可以查看运行情况。")
+RUN = Phrase("Run {n}, {flow}: {state}", "第 {n} 次运行，{flow}：{state}")
+FOR_APPROVAL = Phrase("{node} waits for approval {approval}.", "{node} 在等待 {approval} 号审批。")
+FOR_TIME = Phrase("{node} waits for its time.", "{node} 在等待预定的时间。")
+STATES = {
+    "running": Phrase("running", "运行中"),
+    "waiting": Phrase("waiting", "等待中"),
+    "completed": Phrase("completed", "已完成"),
+    "error": Phrase("failed", "失败"),
+    "cancelled": Phrase("cancelled", "已取消"),
+}
+
+
+@dataclass(frozen=True)
+class Talk:
+    home: Home
+    store: Store
+    settings: CurrentSettings
+
+    @property
+    def command(self) -> Command:
+        return Command("flow", HELP, self._answer)
+
+    async def _answer(self, turn: Turn, arguments: str) -> Outcome:
+        if arguments in ("", "list"):
+            return await self._list(turn)
+        if found := re.fullmatch(r"(show|cancel|resume)\s+#?(\d{1,15})", arguments):
+            return await self.store.write(self._steer, turn, found[1], int(found[2]))
+        name, *rest = arguments.split(maxsplit=1)
+        graph = await asyncio.to_thread(folder.load_for, turn.asker, self.home, name)
+        inputs = checked_inputs(graph, inputs_in("".join(rest), graph))
+        origin = service.Origin(f"turn:{turn.key}", turn.asker.identity, turn.chat.id, "result")
+        start = partial(service.start, graph=graph, inputs=inputs, origin=origin, now=turn.now)
+        text = STARTED.say(turn.language, flow=escape(graph.name))
+        return Outcome(answered("a workflow was started"), text, effects=(start,))
+
+    async def _list(self, turn: Turn) -> Outcome:
+        graphs = await asyncio.to_thread(folder.offered_to, turn.asker, self.home)
+        recent = await self.store.read(tables.page, starters=turn.asker.identities, limit=RECENT)
+        parts = ["\n".join(f"- {escape(_usage(graph))}" for graph in graphs) or NONE.say(turn.language)]
+        if recent:
+            parts += [YOUR_RUNS.say(turn.language), "\n".join(f"- {_headline(turn, run)}" for run in recent)]
+        return Outcome(answered("the command /flow"), "\n\n".join(parts), audiences=(turn.asker.audience,))
+
+    def _steer(self, db: Db, turn: Turn, verb: str, number: int) -> Outcome:
+        run = service.find(db, number, turn.asker)
+        if verb == "cancel" and run.state in LIVE:
+            run = service.cancel(db, self.settings(), run, turn.now)
+        elif verb == "resume":
+            run = service.resume(db, self.settings(), run, turn.now)
+        summary, grounds = _summary(db, turn, number)
+        lines = [_headline(turn, run), escape(summary.get("error", "")), *as_lines(summary["outputs"])]
+        for wait in summary.get("waiting", ()):
+            phrase = FOR_APPROVAL if "approval" in wait else FOR_TIME
+            lines.append(phrase.say(turn.language, **wait | {"node": escape(wait["node"])}))
+        audiences = (turn.asker.audience, *grounds.audiences)
+        text = "\n\n".join(filter(None, lines))
+        return Outcome(answered("the command /flow"), text, audiences=audiences, rests_on=grounds.entries)
+
+    @property
+    def tools(self) -> list[Tool]:
+        @tool(effect=Effect.READS, listed=False)
+        async def list_workflows(call: Call) -> str:
+            """List the workflows (工作流, 流程) that this person may start, their inputs and latest runs."""
+            graphs = await asyncio.to_thread(folder.offered_to, call.turn.asker, self.home)
+            recent = await self.store.read(tables.page, starters=call.turn.asker.identities, limit=RECENT)
+            offered = [{"name": g.name, "about": g.description, "inputs": list(map(vars, g.inputs))} for g in graphs]
+            latest = [{"run": run.id, "name": run.flow, "state": run.state} for run in recent]
+            return json.dumps({"workflows": offered, "runs": latest}, ensure_ascii=False)
+
+        @tool(effect=Effect.WRITES, listed=False, per_minute=10)
+        async def start_workflow(call: Call, name: str, inputs: dict[str, Any] | None = None) -> Result:
+            """Start a workflow (启动工作流) that list_workflows names. Its result is posted here when it ends."""
+            turn = call.turn
+            if call.key.startswith(KEY_PREFIX):
+                raise ToolError("One workflow cannot start another.")
+            graph = await asyncio.to_thread(folder.load_for, turn.asker, self.home, name)
+            origin = service.Origin(f"tool:{call.key}", turn.asker.identity, turn.chat.id, "result", call.grounds)
+            run = await call.job.commit(service.start, graph, inputs or {}, origin, turn.now)
+            return Result(f"Started as run {run.id}. Do not wait for it.", audience=EVERYONE)
+
+        @tool(effect=Effect.READS, listed=False)
+        async def show_workflow_run(call: Call, run: int) -> Result:
+            """The state of a workflow's run (工作流进度): what it waits for, its error or its outputs."""
+            summary, grounds = await self.store.read(_summary, call.turn, run)
+            # The entries travel with the result, so that the answer is withdrawn when one of them is.
+            rests_on = await self.store.read(entries.get_many, sorted(grounds.entries))
+            return Result(json.dumps(summary, ensure_ascii=False), tuple(rests_on.values()))
+
+        return [list_workflows, start_workflow, show_workflow_run]
+
+
+def inputs_in(text: str, graph: Graph) -> Json:
+    """From `amount=120 reason=taxi to the airport`. Only a declared name begins another value."""
+    names = [each.name for each in graph.inputs]
+    before, *pairs = re.split(rf"(?:^|\s)({'|'.join(map(re.escape, names)) or '(?!)'})\s*[=＝]", text)
+    given = [(name, value.strip()) for name, value in zip(pairs[::2], pairs[1::2], strict=True)]
+    if before.strip() and (pairs or len(names) != 1):
+        raise Problem(f"{before.strip()[:80]!r} is not an input of {graph.name}.", next_step=f"Use {_usage(graph)}")
+    if before.strip():
+        given = [(names[0], before.strip())]
+    return {name: value[1:-1] if re.fullmatch('["“][^"“”]*["”]', value) else value for name, value in given}
+
+
+def _summary(db: Db, turn: Turn, number: int) -> tuple[Json, Grounds]:
+    run = service.find(db, number, turn.asker)
+    summary, grounds = views.summary_of(db, run, turn.asker_readers)
+    if run.starter not in turn.asker.identities:
+        # An owner may steer anyone's run, but its inputs, results and errors are the starter's.
+        return {key: value for key, value in summary.items() if key != "error"} | {"outputs": {}}, Grounds()
+    return summary, grounds
+
+
+def _headline(turn: Turn, run: tables.Run) -> str:
+    return RUN.say(turn.language, n=run.id, flow=escape(run.flow), state=STATES[run.state].say(turn.language))
+
+
+def _usage(graph: Graph) -> str:
+    inputs = [f"{each.name}=…" if each.required else f"[{each.name}=…]" for each in graph.inputs]
+    return ": ".join(filter(None, [" ".join(["/flow", graph.name, *inputs]), graph.description]))

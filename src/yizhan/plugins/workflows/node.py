@@ -1,0 +1,173 @@
+"""A node type is one function. Its parameters are its config keys, and an edge into one replaces the config's value.
+
+An output that it leaves out is void. It may be cut off and run again, so whatever it writes must go by `step.key`.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
+
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.jobs.job import Job
+from yizhan.pipeline.turn import Effect, Turn
+from yizhan.plugins.workflows import tables
+from yizhan.plugins.workflows.progress import RunNode, key_of, node_of
+from yizhan.plugins.workflows.reports import starter_turn
+from yizhan.plugins.workflows.tables import NodeRow, Run
+from yizhan.plugins.workflows.values import as_text
+from yizhan.tools.outgoing import last_written, texts_in
+
+if TYPE_CHECKING:
+    from yizhan.plugins.workflows.runner import Runner
+
+STARTED_BY_AGENT = "tool:"
+"""Begins the cause of a run whose inputs a model wrote."""
+
+
+class Named(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str = Field(min_length=1)
+    value: Any = None
+    type: str = "any"
+    required: bool = False
+    description: str = ""
+    default: Any = None
+
+
+def _named(item: Any) -> Any:
+    if not isinstance(item, dict):
+        return {"name": item}
+    # YAML reads True and False as truth values, and they are common names for a port.
+    return {key: str(v) if key == "name" and isinstance(v, bool) else v for key, v in item.items() if v is not None}
+
+
+def _texts(value: Any) -> Any:
+    listed = value if isinstance(value, list) else as_text(value).splitlines()
+    return [as_text(each.get("name") if isinstance(each, dict) else each).strip() for each in listed if each]
+
+
+Text = Annotated[str, BeforeValidator(as_text)]
+Texts = Annotated[Sequence[str], BeforeValidator(_texts)]
+"""A list, or one to a line."""
+Names = Sequence[Annotated[Named, BeforeValidator(_named)]]
+
+
+class NotYet(Exception):
+    """Raised by a node: run it again at `due`, or once the approval is decided. Nothing stays in memory till then."""
+
+    def __init__(self, *, due: float | None = None, approval: int | None = None) -> None:
+        super().__init__()
+        self.due, self.approval = due, approval
+
+
+@dataclass
+class Step:
+    """One go at one node."""
+
+    runner: "Runner"
+    job: Job[RunNode]
+    run: Run
+    row: NodeRow
+    inputs: Json
+    """By port. Void ones are left out."""
+    read: Grounds
+    """What the run read on the way here. A node adds whatever it reads itself."""
+    effects: list[Effect] = field(default_factory=list)
+    """Run in the transaction that completes the node."""
+
+    @property
+    def key(self) -> str:
+        """The same after a crash, a retry or a resume, and new after a reset."""
+        return key_of(self.row)
+
+    @property
+    def grounds(self) -> Grounds:
+        return self.run.grounds | self.read
+
+    def resume(self, _approval: int) -> RunNode:
+        return RunNode(self.run.id, self.row.node)
+
+    async def turn(self, text: str = "") -> Turn:
+        """The starter, with the permissions that they have now."""
+        return await self.runner.store.read(self._turn, text)
+
+    def _turn(self, db: Db, text: str) -> Turn:
+        run, runner = self.run, self.runner
+        turn = starter_turn(db, runner.settings(), run, self.key, text, runner.clock.now())
+        if by_agent := run.cause.startswith(STARTED_BY_AGENT):
+            asked = last_written(db, run.chat, run.starter, run.created)
+        else:
+            asked = tuple(texts_in([each.value for each in tables.values_of(db, run.id, tables.START).values()]))
+        # The operator wrote the node's config, and the starter chose to run it.
+        written = texts_in(node_of(db, run, self.row.node).config)
+        return replace(turn, own_words=(*asked, *written), from_chat=by_agent)
+
+
+NodeFunction = Callable[..., Awaitable[Json]]
+Ports = Callable[[Json], Collection[str]]
+"""Given the node's checked config. Raises Problem if that makes no sense."""
+
+
+@dataclass(frozen=True)
+class NodeType:
+    function: NodeFunction
+    inputs: tuple[str, ...]
+    """The parameters that an edge may give."""
+    outputs: Ports
+    more_inputs: Callable[[Json], Collection[str] | None]
+    """Ports that the config names, which the function finds in `step.inputs`. None admits any name."""
+    needs: Ports
+    """Those that must be connected, besides parameters that have no value."""
+
+    @cached_property
+    def parameters(self) -> dict[str, TypeAdapter[Any]]:
+        hints = get_type_hints(self.function, include_extras=True)
+        return {name: TypeAdapter(hints[name]) for name in list(inspect.signature(self.function).parameters)[1:]}
+
+    @cached_property
+    def required(self) -> list[str]:
+        _, *parameters = inspect.signature(self.function).parameters.values()
+        return [each.name for each in parameters if each.default is each.empty]
+
+    def checked(self, values: Json) -> Json:
+        """Raises Problem."""
+        checked = {}
+        for name in self.parameters.keys() & values.keys():
+            try:
+                checked[name] = self.parameters[name].validate_python(values[name])
+            except ValidationError as invalid:
+                error = invalid.errors()[0]
+                raise Problem(f"{'.'.join(map(str, (name, *error['loc'])))}: {error['msg']}.") from None
+        return checked
+
+    async def run(self, step: Step, config: Json) -> Json:
+        values = config | {name: step.inputs[name] for name in self.inputs if step.inputs.get(name) is not None}
+        if missing := [name for name in self.required if name not in values]:
+            raise Problem(
+                f"Nothing came to its input {missing[0]}.",
+                next_step="Give that a value in `config`, or connect `when` so that the node is skipped.",
+            )
+        return await self.function(step, **self.checked(values))
+
+
+def node(
+    *,
+    inputs: tuple[str, ...] = (),
+    outputs: tuple[str, ...] | Ports = (),
+    more_inputs: Callable[[Json], Collection[str] | None] = lambda _: (),
+    needs: Ports = lambda _: (),
+) -> Callable[[NodeFunction], NodeType]:
+    ports = outputs if callable(outputs) else lambda _: outputs
+    return lambda function: NodeType(function, inputs, ports, more_inputs, needs)
+
+
+def listed_in(key: str, *also: str) -> Ports:
+    return lambda config: [*(each.name for each in config.get(key, ())), *also]

@@ -1,0 +1,161 @@
+"""Nodes that act through the toolbox and the agent, as the run's starter and under the same rules as in a chat."""
+
+import json
+import posixpath
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from yizhan.core.errors import Problem
+from yizhan.core.events import Attachment
+from yizhan.core.json import Json
+from yizhan.core.model import ToolCall
+from yizhan.core.profile import Profile
+from yizhan.core.readers import EVERYONE
+from yizhan.core.sources import Grounds
+from yizhan.db.tables import blobs
+from yizhan.plugins.workflows.node import Step, Text, Texts, node
+from yizhan.plugins.workflows.progress import AGAIN
+from yizhan.plugins.workflows.values import as_data, as_text
+from yizhan.plugins.workspace.sandbox_commands import WORKSPACE
+from yizhan.tools.output import LONGEST_KEPT
+from yizhan.tools.tool import Call, Result, ToolError
+from yizhan.tools.toolbox import UNKNOWN_OUTCOME
+
+EMPTY_FILE = "It is empty."
+"""What `read_file` says in place of no text."""
+
+
+async def use_tool(step: Step, name: str, arguments: Json, *, number: int = 0) -> Result:
+    """Raises Problem if it fails, and Parked while it waits for approval. `number` tells equal calls apart."""
+    turn = await step.turn()
+    call = Call(f"{step.key}:{number}", turn, step.job, grounds=step.grounds, resume=step.resume)
+    result = await step.runner.toolbox.run(call, ToolCall("flow", name, json.dumps(arguments, ensure_ascii=False)))
+    audience = turn.asker.audience if result.audience is None else result.audience
+    if not turn.asker_readers.may_see(audience):
+        raise Problem(f"{turn.asker.identity} may not see the result of {name}.")
+    if result.failed and UNKNOWN_OUTCOME.text in result.text:
+        raise Problem(
+            f"{name} was cut off, and may or may not have taken effect.",
+            next_step="Check, and reset this node if it did not.",
+        )
+    if result.failed:
+        raise Problem(result.text.removeprefix("Error: "))
+    if len(result.text) >= LONGEST_KEPT:
+        raise Problem(f"{name} gave more than {LONGEST_KEPT:,} characters.", next_step="Ask it for less.")
+    shown = tuple(entry for entry in result.entries if turn.asker_readers.may_see(entry.audience))
+    audiences = {audience, *(entry.audience for entry in shown)} - {EVERYONE}
+    step.read |= Grounds(frozenset(entry.id for entry in shown), frozenset(audiences))
+    return replace(result, entries=shown)
+
+
+@node(inputs=("arguments",), outputs=("result", "files"), more_inputs=lambda _: None)
+async def tool_call(step: Step, tool: Text, arguments: Annotated[Json | None, BeforeValidator(as_data)] = None) -> Json:
+    ports = {name: v for name, v in step.inputs.items() if name != "arguments" and v is not None}
+    result = await use_tool(step, tool, (arguments or {}) | ports)
+    passages = [f"{', '.join(filter(None, [each.title, each.where]))}:\n{each.text}" for each in result.entries]
+    return {"result": "\n\n".join(filter(None, [result.text, *passages])), "files": await _keep(step, result.files)}
+
+
+@node(inputs=("file_path",), outputs=("file_content",))
+async def text_file_reader(step: Step, file_path: Text) -> Json:
+    text = (await use_tool(step, "read_file", {"path": file_path})).text
+    return {"file_content": "" if text == EMPTY_FILE else text.removeprefix("\ufeff")}
+
+
+@node(inputs=("content", "file_path"), outputs=("absolute_path",))
+async def file_writer(step: Step, content: Text, file_path: Text) -> Json:
+    await use_tool(step, "write_file", {"path": file_path, "text": content})
+    return {"absolute_path": posixpath.normpath(posixpath.join(WORKSPACE, file_path))}
+
+
+@node(inputs=("prompt", "source_image"), outputs=("image_paths",), more_inputs=lambda _: ["api_key"])
+async def image_generator(
+    step: Step,
+    prompt: Text,
+    source_image: Texts = (),
+    size: Text = "auto",
+    quality: Text = "auto",
+    output_format: Text = "auto",
+    background: Text = "auto",
+    n: Annotated[int, Field(ge=1, le=4)] = 1,
+) -> Json:
+    """`source_image` may be another node's `image_paths`, and then the first is edited."""
+    options = {"size": size, "quality": quality, "output_format": output_format, "background": background}
+    arguments = {name: value for name, value in options.items() if value not in ("", "auto")} | {"prompt": prompt}
+    if source_image:
+        arguments["source"] = source_image[0]
+    made = [await use_tool(step, "generate_image", arguments, number=number) for number in range(n)]
+    return {"image_paths": await _keep(step, [file for result in made for file in result.files])}
+
+
+@node(inputs=("messages", "target_files", "task_done_info"), outputs=("messages", "summary"))
+async def agent_loop(
+    step: Step,
+    messages: Any,
+    target_files: Texts = (),
+    task_done_info: Text = "",
+    prompt: Text = "",
+    tools: Texts | None = None,
+    model: str | None = None,
+) -> Json:
+    said = [_message(each) for each in (messages if isinstance(messages, list) else [messages])]
+    system = [prompt, *(each["content"] for each in said if each["role"] == "system")]
+    profile = Profile("workflow", "\n\n".join(filter(None, system)), None if tools is None else frozenset(tools), model)
+    task = _task([each for each in said if each["role"] != "system"], target_files, task_done_info)
+    summary = await _work(step, step.key, task, profile)
+    if missing := await _missing(step, target_files):
+        again = f"{task}\n\nYou answered: {summary}\n\nBut these files do not exist: {', '.join(missing)}. Make them."
+        summary = await _work(step, step.key + AGAIN, again, profile)
+        if missing := await _missing(step, target_files):
+            raise Problem(f"The agent did not make {', '.join(missing)}.", next_step="Check that it may write files.")
+    return {"messages": [*said, {"role": "assistant", "content": summary}], "summary": summary}
+
+
+def _message(given: Any) -> Json:
+    if isinstance(given, dict) and "content" in given:
+        return {"role": as_text(given.get("role", "user")), "content": as_text(given["content"])}
+    return {"role": "user", "content": as_text(given)}
+
+
+def _task(said: Sequence[Json], files: Sequence[str], done: str) -> str:
+    parts = [f"You said earlier: {m['content']}" if m["role"] == "assistant" else m["content"] for m in said]
+    if files:
+        parts.append(f"These files must exist in the workspace when you finish: {', '.join(files)}")
+    if done:
+        parts.append(f"Your final answer must give: {done}")
+    return "\n\n".join(parts)
+
+
+async def _work(step: Step, key: str, task: str, profile: Profile) -> str:
+    agent = step.runner.agent
+    if not agent.loop.model.configured:
+        raise Problem("It needs a model, and none is configured.", next_step="Add one under `models` in config.yaml.")
+    turn = replace(await step.turn(task), key=key)
+    outcome = await agent.work(turn, step.job, profile=profile, grounds=step.grounds, resume=step.resume)
+    step.read |= Grounds(outcome.grounds.entries, frozenset(outcome.needs) - {EVERYONE})
+    step.effects.extend(outcome.effects)
+    return outcome.text
+
+
+async def _missing(step: Step, paths: Sequence[str]) -> list[str]:
+    missing = []
+    for path in paths:
+        try:
+            await step.runner.workspaces.read(Call(step.key, await step.turn(), step.job), path)
+        except ToolError:
+            missing.append(path)
+    return missing
+
+
+async def _keep(step: Step, files: Sequence[Attachment]) -> list[str]:
+    """Puts them in the starter's workspace, where later nodes can reach them by path."""
+    paths = []
+    for file in files:
+        digest = file.ref.removeprefix(blobs.REF_PREFIX)[:8]
+        paths.append(f"{WORKSPACE}/flows/{step.run.id}/{digest}-{posixpath.basename(file.name)}")
+        data = await step.runner.store.read(blobs.get, file.ref)
+        await step.runner.workspaces.write(Call(step.key, await step.turn(), step.job), paths[-1], data or b"")
+    return paths

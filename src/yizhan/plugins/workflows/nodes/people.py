@@ -1,0 +1,123 @@
+"""Nodes that speak to people, and wait for them."""
+
+from dataclasses import replace
+from itertools import count
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from yizhan.approvals import service as desk
+from yizhan.approvals import tables as approvals
+from yizhan.approvals.notices import tell_approvers
+from yizhan.approvals.tables import Approval
+from yizhan.config.section import Identity
+from yizhan.core.errors import Problem
+from yizhan.core.events import Attachment
+from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.core.readers import EVERYONE, Audience, person_audience
+from yizhan.db.connection import Db
+from yizhan.identity.directory import person_of, readers_of
+from yizhan.identity.tables import chats
+from yizhan.pipeline import outbox
+from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.plugins.workflows.node import NotYet, Step, Text, Texts, node
+from yizhan.plugins.workflows.nodes.acting import use_tool
+from yizhan.plugins.workflows.reports import may_read
+from yizhan.plugins.workflows.values import as_text
+from yizhan.tools import access
+from yizhan.tools.tool import Who
+
+WEEK = 7 * 86400.0
+LONGEST_SHOWN = 12_000
+ASKING = Phrase("{name} ({identity}) runs {flow}.", "{name}（{identity}）正在运行 {flow}。")
+
+
+@node(inputs=("context_data",), outputs=("human_reply", "context_data", "rejected", "decided_by"))
+async def human_intervention(
+    step: Step,
+    prompt_message: Text = "",
+    context_data: Any = None,
+    approvers: Texts = (),
+    expiry: Annotated[float, Field(gt=0, le=520 * WEEK)] = WEEK,
+) -> Json:
+    context = step.runner.secrets.scrub(as_text(context_data))
+    if len(context) > LONGEST_SHOWN:
+        raise Problem(f"Its context_data is over {LONGEST_SHOWN:,} characters.", next_step="Show the person less.")
+    turn, run = await step.turn(prompt_message), step.run
+    slots = {"name": escape(turn.asker.name), "identity": escape(run.starter), "flow": escape(run.flow)}
+    request = desk.Request(
+        "flow",
+        step.key,
+        run.chat,
+        run.starter,
+        "\n\n".join(filter(None, [ASKING.say(turn.language, **slots), prompt_message, escape(context)])),
+        {"run": run.id, "node": step.row.node},
+        access.named(approvers or [run.starter]),
+        needs=_needs(step, turn),
+        seconds=expiry,
+    )
+    approval = await step.job.commit(_ask, step, request, turn.now)
+    if approval.state == "pending":
+        raise NotYet(approval=approval.id)
+    if approval.state == "approved":
+        return {"human_reply": approval.text, "context_data": context_data, "decided_by": approval.decided_name}
+    return {"rejected": approval.text or approval.state, "decided_by": approval.decided_name}
+
+
+@node(inputs=("text", "chat", "files"))
+async def send_message(
+    step: Step, text: Text, chat: Identity | None = None, files: Texts = (), markdown: bool = False
+) -> Json:
+    turn, chat = await step.turn(text), chat or step.run.chat
+    theirs = chat == step.run.chat or chat in turn.asker.identities
+    if not theirs and not access.has_role(turn.asker, Who.TRUSTED, step.runner.settings().tools):
+        raise Problem(f"{step.run.starter} may not write to other chats.", next_step="Add them to tools.trusted.")
+    attached = [file for path in files for file in (await use_tool(step, "send_file", {"path": path})).files]
+    text = step.runner.secrets.scrub(text)
+    if text.strip() or attached:
+        await step.job.commit(_send, step, turn, chat, text if markdown else escape(text), tuple(attached))
+    return {}
+
+
+def _needs(step: Step, turn: Turn) -> tuple[Audience, ...]:
+    """The starter hands over what is their own in the inputs, and nothing that the run has read since."""
+    shared = EVERYONE | turn.chat.audience if turn.chat.is_group else EVERYONE
+    handed_over = shared | person_audience(*turn.asker.identities)
+    given = {each for each in step.run.grounds.audiences if each.isdisjoint(handed_over)}
+    return tuple(given | {each for each in step.read.audiences if each.isdisjoint(shared)})
+
+
+def _ask(db: Db, step: Step, request: desk.Request, now: float) -> Approval:
+    # One that was withdrawn as the run was stopped is asked again when it is resumed.
+    for cause in (f"{request.cause}:{number}" for number in count()):
+        earlier = approvals.by_cause(db, cause)
+        if earlier is None or earlier.state != "withdrawn":
+            break
+    if earlier is not None:
+        return earlier
+    settings = step.runner.settings()
+    approval = desk.open_approval(db, settings, replace(request, cause=cause), step.resume, now)
+    if not tell_approvers(db, settings, approval, now):
+        raise Problem(
+            "No approver may read all that it would show.",
+            next_step="Name one who may in `approvers`, and check people.groups.",
+        )
+    return approval
+
+
+def _send(db: Db, step: Step, turn: Turn, chat: str, text: str, files: tuple[Attachment, ...]) -> None:
+    settings, grounds, scheduled = step.runner.settings(), step.grounds, outbox.Scheduled(step.run.starter)
+    readers = readers_of(settings, chats.get(db, chat), person_of(db, settings, chat))
+    if may_read(db, turn.asker_readers if chat in turn.asker.identities else readers, grounds):
+        outbox.post(db, chat, text, turn.now, cause=step.key, files=files, grounds=grounds, scheduled=scheduled)
+    elif chat == turn.chat.id and may_read(db, turn.asker_readers, grounds):
+        # The shared rule takes it to the starter's direct chat instead.
+        outcome = Outcome(answered("a workflow"), text, files, (), tuple(grounds.audiences), grounds.entries)
+        outbox.answer(db, turn, outcome, turn.now, trace=None, scheduled=scheduled)
+    else:
+        raise Problem(
+            f"It was not sent: it draws on something that {chat} may not see, or that has since been deleted.",
+            next_step="Send it to the starter, or declare a group's members under people.chats.",
+        )

@@ -1,0 +1,132 @@
+"""Moves a run forward, inside the caller's transaction. A node's end costs only as much as its own edges."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import cast
+
+from yizhan.config.settings import Settings
+from yizhan.db.connection import Db
+from yizhan.jobs import work as jobs
+from yizhan.plugins.workflows import tables
+from yizhan.plugins.workflows.graph import Edge, Node
+from yizhan.plugins.workflows.reports import report_end
+from yizhan.plugins.workflows.tables import NodeRow, NodeState, Run, RunState
+
+CHANGED = "flows"
+"""Signalled with a run's id whenever it or one of its nodes changes state."""
+KEY_PREFIX = "flow:"
+AGAIN = ":again"
+"""Added to a node's key for an agent's second go."""
+LIVE: tuple[RunState, ...] = ("running", "waiting")
+ACTIVE: tuple[NodeState, ...] = ("ready", "running", "waiting")
+
+_STATES: dict[NodeState, RunState] = {"ready": "running", "running": "running", "waiting": "waiting", "error": "error"}
+"""A run is in the first of these that one of its nodes is in."""
+
+
+def queue_of(run: int, *, at_terminal: bool) -> jobs.Queue:
+    """A run at a terminal has a queue of its own, so that its command can serve it and nothing else."""
+    return cast(jobs.Queue, f"flow-{run}") if at_terminal else "worker"
+
+
+@dataclass(frozen=True)
+class RunNode(jobs.Work):
+    """Harmless if added once too often: it does nothing to a node that has ended, and one that waits waits on."""
+
+    kind = "flow-node"
+    run: int
+    node: str
+    at_terminal: bool = False
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return queue_of(self.run, at_terminal=self.at_terminal)
+
+    @property
+    def key(self) -> str:
+        return f"{KEY_PREFIX}{self.run}:{self.node}"
+
+    @property
+    def lane(self) -> str:
+        return self.key
+
+
+@dataclass(frozen=True)
+class Overdue(jobs.Work):
+    kind = "flow-deadline"
+    run: int
+    at_terminal: bool = False
+
+    @property
+    def queue(self) -> jobs.Queue:
+        return queue_of(self.run, at_terminal=self.at_terminal)
+
+    @property
+    def key(self) -> str:
+        return str(self.run)
+
+
+@dataclass(frozen=True)
+class Discard(jobs.Work):
+    """Removes a run that ended long ago."""
+
+    kind = "flow-discard"
+    run: int
+
+    @property
+    def key(self) -> str:
+        return str(self.run)
+
+
+def key_of(row: NodeRow) -> str:
+    return f"{KEY_PREFIX}{row.run}:{row.generation}:{row.place}"
+
+
+def node_of(db: Db, run: Run, node: str) -> Node:
+    return Node.from_json(tables.spec_of(db, run.graph, node))
+
+
+def schedule(db: Db, run: Run, row: NodeRow, now: float) -> None:
+    jobs.add(db, RunNode(run.id, tables.save_node(db, row).node, run.at_terminal), now, due=row.due)
+
+
+def release(db: Db, run: Run, settled: Iterable[NodeRow], now: float) -> None:
+    """These nodes' edges have all settled. Each is made ready, or is skipped, and then the skip spreads."""
+    rows = list(settled)
+    while rows:
+        row = rows.pop()
+        if row.fed:
+            schedule(db, run, replace(row, state="ready"), now)
+        else:
+            tables.save_node(db, replace(row, state="skipped", ended=now))
+            rows.extend(settle(db, run, node_of(db, run, row.node).outgoing, filled=()))
+
+
+def settle(db: Db, run: Run, edges: Iterable[Edge], *, filled: Collection[str]) -> Iterator[NodeRow]:
+    """Gives the targets that now have nothing left to wait for."""
+    for edge in edges:
+        target = tables.settle_edge(db, run.id, edge.target, feeds=edge.enables and edge.source_port in filled)
+        if target.unsettled == 0:
+            yield target
+
+
+def take_stock(db: Db, settings: Settings, run: Run, now: float) -> Run:
+    """Brings the run's state in line with its nodes'."""
+    db.signal(CHANGED, str(run.id))
+    found = next((each for each in _STATES if tables.has_node(db, run.id, each)), None)
+    state: RunState = _STATES[found] if found else "completed"
+    if state in LIVE:
+        return run if state == run.state else tables.save(db, replace(run, state=state))
+    errors = [f"Node {row.node}: {row.error}" for row in tables.nodes_of(db, run.id, "error")]
+    return end(db, settings, replace(run, state=state, error=errors[0] if errors else ""), now)
+
+
+def end(db: Db, settings: Settings, run: Run, now: float) -> Run:
+    run = tables.save(db, replace(run, ended=now))
+    if run.deadline is not None:
+        jobs.cancel(db, Overdue(run.id))
+    if (days := settings.retention.traces) is not None:
+        jobs.add(db, Discard(run.id), now, due=now + days * 86400)
+    report_end(db, settings, run, now)
+    db.signal(CHANGED, str(run.id))
+    return run

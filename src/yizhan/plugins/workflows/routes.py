@@ -1,0 +1,185 @@
+"""Workflows and their runs."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query
+from pydantic import BaseModel, Field
+
+from yizhan.config.home import Home
+from yizhan.core.errors import Problem
+from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.core.readers import OPERATOR
+from yizhan.core.secrets import Secrets
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables.messages import END
+from yizhan.plugins.workflows import folder, progress, service, tables, views
+from yizhan.plugins.workflows.graph import Input, Node
+from yizhan.plugins.workflows.tables import NodeRow, Run, RunState
+from yizhan.plugins.workflows.values import scrubbed
+from yizhan.web.idempotency import CreationKey
+from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
+from yizhan.web.request_context import Owner
+from yizhan.web.routes import Subject
+
+router = APIRouter(prefix="/api/flows", tags=["flows"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Workflows", "工作流"),
+    role="owner",
+    group="behave",
+    order=30,
+    icon="M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
+    topics=(progress.CHANGED,),
+)
+
+NodeId = Annotated[str, Field(max_length=500)]
+
+
+class NewRun(BaseModel):
+    flow: str = Field(max_length=255)
+    inputs: dict[str, Any] = {}
+
+
+class Resumption(BaseModel):
+    reset: list[NodeId] = Field([], max_length=100, description="These, and all after them, run afresh.")
+
+
+@dataclass(frozen=True)
+class ListedFlow:
+    name: str
+    description: str = ""
+    allow: tuple[str, ...] = ()
+    inputs: tuple[Input, ...] = ()
+    problem: str = ""
+    """Why its file cannot be used."""
+
+
+@dataclass(frozen=True)
+class Arrow:
+    target: str
+    source_port: str
+    target_port: str
+
+
+@dataclass(frozen=True)
+class DrawnNode:
+    """Without its config, which may hold secrets."""
+
+    id: str
+    name: str
+    type: str
+    outgoing: list[Arrow]
+    progress: NodeRow | None
+
+
+@dataclass(frozen=True)
+class DrawnFlow:
+    flow: ListedFlow
+    nodes: list[DrawnNode]
+
+
+@dataclass(frozen=True)
+class ListedRun:
+    id: int
+    flow: str
+    starter: str
+    state: RunState
+    created: float
+    ended: float | None
+    error: str
+
+
+@dataclass(frozen=True)
+class DrawnRun:
+    run: ListedRun
+    nodes: list[DrawnNode]
+
+
+@router.get("")
+async def list_flows(visit: Owner) -> list[ListedFlow]:
+    """The files in the home's `flows` folder."""
+    home, secrets = visit.space.home, visit.space.secrets
+    return await asyncio.to_thread(lambda: [_read(home, name, secrets).flow for name in folder.files_in(home)])
+
+
+@router.get("/files/{name}")
+async def draw_flow(visit: Owner, name: Annotated[str, Path(max_length=255)]) -> DrawnFlow:
+    """Its nodes and edges, or what is wrong with its file."""
+    return await asyncio.to_thread(_read, visit.space.home, name, visit.space.secrets)
+
+
+@router.get("/runs")
+async def list_runs(
+    visit: Owner, state: RunState | None = None, cursor: Cursor = None, limit: Limit = 25
+) -> Page[ListedRun]:
+    """Newest first."""
+    found = await visit.space.store.read(tables.page, state=state, before=cursor or END, limit=limit + 1)
+    return page_of(list(map(_listed, found)), limit, lambda run: run.id)
+
+
+@router.post("/runs", status_code=201)
+async def start_run(visit: Owner, new: NewRun, key: CreationKey) -> ListedRun:
+    """It runs with the caller's permissions, and its messages go to their web chat."""
+    graph, me = await asyncio.to_thread(folder.load, visit.space.home, new.flow), visit.caller.identity
+    origin = service.Origin(key, me, me, "nothing")
+    run = await visit.space.store.write(service.start, graph, new.inputs, origin, visit.now)
+    visit.note(f"{run.flow}, run {run.id}")
+    return _listed(run)
+
+
+@router.get("/runs/{run}")
+async def draw_run(visit: Owner, run: Number) -> DrawnRun:
+    """The graph as it was when the run began, with each node's state."""
+    view = await visit.space.store.read(lambda db: views.view_of(db, service.find(db, run)))
+    return DrawnRun(_listed(view.run), [_drawn(*each) for each in view.nodes])
+
+
+@router.get("/runs/{run}/values")
+async def read_run_values(visit: Owner, run: Number, node: Annotated[NodeId, Query()] = tables.START) -> Json:
+    """A node's outputs, or with no node the run's inputs."""
+
+    def read(db: Db) -> Json:
+        return views.values_of(db, service.find(db, run), node, OPERATOR, visit.space.secrets) or {}
+
+    return await visit.space.store.read(read)
+
+
+@router.post("/runs/{run}/cancel", status_code=204)
+async def cancel_run(visit: Owner, run: Number) -> None:
+    """A tool's write that has begun is left to finish."""
+    await visit.space.store.write(
+        lambda db: service.cancel(db, visit.space.settings(), service.find(db, run), visit.now)
+    )
+
+
+@router.post("/runs/{run}/resume", status_code=204)
+async def resume_run(visit: Owner, run: Number, how: Resumption) -> None:
+    """Tries failed and cancelled nodes again. Only nodes that are reset repeat their writes."""
+    settings = visit.space.settings()
+    if how.reset:
+        visit.note(f"reset {', '.join(how.reset)}")
+    await visit.space.store.write(
+        lambda db: service.resume(db, settings, service.find(db, run), visit.now, reset=how.reset)
+    )
+
+
+def _read(home: Home, name: str, secrets: Secrets) -> DrawnFlow:
+    try:
+        graph = folder.load(home, name)
+    except Problem as problem:
+        return DrawnFlow(ListedFlow(name, problem=secrets.scrub(str(problem))), [])
+    inputs = tuple(Input(**scrubbed(vars(each), secrets)) for each in graph.inputs)
+    return DrawnFlow(ListedFlow(name, graph.description, graph.allow, inputs), list(map(_drawn, graph.nodes)))
+
+
+def _drawn(node: Node, row: NodeRow | None = None) -> DrawnNode:
+    arrows = [Arrow(edge.target, edge.source_port, edge.target_port) for edge in node.outgoing]
+    return DrawnNode(node.id, node.name or node.id, node.type, arrows, row)
+
+
+def _listed(run: Run) -> ListedRun:
+    return ListedRun(run.id, run.flow, run.starter, run.state, run.created, run.ended, run.error)

@@ -1,0 +1,106 @@
+"""Starts workflows at the times that `flows.schedules` gives. Each schedule is one job, due at its next time."""
+
+import asyncio
+import json
+import logging
+from dataclasses import dataclass
+from datetime import datetime
+
+from yizhan.config.home import MAIN_SPACE, Home
+from yizhan.config.settings import CurrentSettings, Settings
+from yizhan.core.clock import Clock
+from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.db.connection import Db
+from yizhan.db.tables import key_value
+from yizhan.identity.tables import chats
+from yizhan.jobs import work as jobs
+from yizhan.jobs.job import Job
+from yizhan.pipeline import outbox
+from yizhan.plugins.workflows import folder, service
+from yizhan.plugins.workflows.config import ScheduleSettings
+from yizhan.plugins.workflows.graph import Graph
+from yizhan.plugins.workflows.values import checked_inputs
+
+NOTE = ("flows", "schedules")
+"""The times of each schedule that has a job."""
+NOT_STARTED = Phrase("The schedule {name} could not start its workflow. {why}", "定时任务 {name} 未能启动工作流。{why}")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tick(jobs.Work):
+    kind = "flow-schedule"
+    name: str
+    at: float = 0.0
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Schedules:
+    home: Home
+    space: str
+    settings: CurrentSettings
+    clock: Clock
+
+    def follow_config(self, db: Db) -> None:
+        """A schedule that has not changed keeps its job, so a time that passed while we were down is made up once."""
+        settings, stored = self.settings(), json.loads(key_value.get(db, *NOTE) or "{}")
+        wanted = {name: [each.cron, settings.timezone] for name, each in self._ours(settings).items()}
+        for name in stored:
+            if stored[name] != wanted.get(name):
+                jobs.cancel(db, Tick(name))
+        for name in wanted:
+            if not jobs.is_scheduled(db, Tick(name)):
+                self._add_next(db, settings, name)
+        if wanted != stored:
+            key_value.put(db, *NOTE, json.dumps(wanted))
+
+    async def tick(self, job: Job[Tick]) -> None:
+        settings = self.settings()
+        if (schedule := self._ours(settings).get(job.work.name)) is None:
+            return
+        try:
+            graph: Graph | Problem = await asyncio.to_thread(self._load, schedule)
+        except Problem as problem:
+            log.error("The schedule %s could not start its workflow: %s", job.work.name, problem)
+            graph = problem
+        await job.finish(self._start, settings, job.work, graph)
+
+    def _load(self, schedule: ScheduleSettings) -> Graph:
+        graph = folder.load(self.home, schedule.flow)
+        checked_inputs(graph, schedule.inputs)
+        return graph
+
+    def _start(self, db: Db, settings: Settings, tick: Tick, graph: Graph | Problem) -> None:
+        schedule, now = settings.flows.schedules[tick.name], self.clock.now()
+        origin = service.Origin(f"schedule:{tick.name}:{tick.at}", schedule.run_as, schedule.chat or schedule.run_as)
+        if isinstance(graph, Graph):
+            service.start(db, graph, schedule.inputs, origin, now)
+        else:
+            language = chats.get(db, origin.starter).language or settings.language
+            text = NOT_STARTED.say(language, name=escape(tick.name), why=escape(str(graph)))
+            outbox.post(db, origin.starter, text, now, cause=origin.cause)
+        self._add_next(db, settings, tick.name)
+
+    def _add_next(self, db: Db, settings: Settings, name: str) -> None:
+        from cronsim import CronSim
+
+        now = self.clock.now()
+        times = CronSim(settings.flows.schedules[name].cron, datetime.fromtimestamp(now, settings.zone))
+        if found := next(times, None):
+            jobs.add(db, Tick(name, found.timestamp()), now, due=found.timestamp())
+
+    def _ours(self, settings: Settings) -> dict[str, ScheduleSettings]:
+        schedules = settings.flows.schedules
+        return {name: each for name, each in schedules.items() if space_of(settings, each.run_as) == self.space}
+
+
+def space_of(settings: Settings, identity: str) -> str:
+    channel = settings.channel(identity.partition(":")[0])
+    return channel.space if channel else MAIN_SPACE

@@ -1,0 +1,222 @@
+"""Starting and steering runs. Every function runs inside the caller's transaction.
+
+run = start_named(db, settings, home, "digest", {"topic": "tea"}, Origin(cause, identity, chat), now)
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from yizhan.approvals import service as desk
+from yizhan.approvals import tables as approvals
+from yizhan.config.home import Home
+from yizhan.config.settings import Settings
+from yizhan.core.errors import Problem
+from yizhan.core.readers import Person
+from yizhan.core.sources import Grounds
+from yizhan.db.connection import Db
+from yizhan.identity.directory import person_of
+from yizhan.jobs import work as jobs
+from yizhan.pipeline.tables import steps
+from yizhan.pipeline.tables.messages import END
+from yizhan.plugins.workflows import folder, tables
+from yizhan.plugins.workflows.graph import Graph, Node
+from yizhan.plugins.workflows.progress import (
+    ACTIVE,
+    AGAIN,
+    CHANGED,
+    LIVE,
+    Discard,
+    Overdue,
+    RunNode,
+    end,
+    key_of,
+    release,
+    schedule,
+    take_stock,
+)
+from yizhan.plugins.workflows.tables import NodeRow, Report, Run
+from yizhan.plugins.workflows.values import checked_inputs
+
+
+@dataclass(frozen=True)
+class Origin:
+    cause: str
+    """Names the occasion. Starting with the same cause again gives the same run."""
+    starter: str
+    """The identity whose permissions the run has."""
+    chat: str
+    """Where its messages go: a group, or the starter's own chat."""
+    report: Report = "failure"
+    """`result` tells the chat how it ended. `failure` tells the starter, and only of a failure."""
+    grounds: Grounds = field(default_factory=Grounds)
+    """What the inputs may have been drawn from."""
+
+
+def start_named(
+    db: Db, settings: Settings, home: Home, name: str, inputs: Mapping[str, Any], origin: Origin, now: float
+) -> Run:
+    """Starts a workflow from the home's folder, if its `allow` admits the starter.
+
+    Raises Problem before anything is written, so the caller may catch that and keep its transaction.
+    """
+    if earlier := tables.by_cause(db, origin.cause):
+        return earlier
+    graph = folder.load_for(person_of(db, settings, origin.starter), home, name)
+    return start(db, graph, inputs, origin, now)
+
+
+def start(db: Db, graph: Graph, inputs: Mapping[str, Any], origin: Origin, now: float) -> Run:
+    """The caller has checked that the starter may. Raises Problem for bad inputs, before anything is written."""
+    if earlier := tables.by_cause(db, origin.cause):
+        return earlier
+    given = checked_inputs(graph, inputs)
+    tables.freeze(db, graph.digest, ((node.id, vars(node)) for node in graph.nodes))
+    run = tables.add(db, **vars(origin), flow=graph.name, graph=graph.digest, timeout=graph.timeout, created=now)
+    tables.put_values(db, run.id, tables.START, given, Grounds())
+    tables.add_nodes(db, run.id, ((node.id, node.type, len(node.incoming)) for node in graph.nodes))
+    release(db, run, [replace(row, fed=1) for row in tables.nodes_of(db, run.id) if not row.unsettled], now)
+    db.signal(CHANGED, str(run.id))
+    return _set_deadline(db, run, now)
+
+
+def find(db: Db, run: int, person: Person | None = None) -> Run:
+    """With a person, only if they started it or are an owner. Raises Problem."""
+    found = tables.get(db, run)
+    if found is None or (person and not person.owner and found.starter not in person.identities):
+        raise Problem(f"There is no run {run}.", next_step="List the runs to see their numbers.")
+    return found
+
+
+def cancel(db: Db, settings: Settings, run: Run, now: float) -> Run:
+    """A tool's write that has begun is left to finish."""
+    if run.state not in LIVE:
+        raise Problem(f"Run {run.id} has already ended: its state is {run.state}.")
+    for row in tables.nodes_of(db, run.id, *ACTIVE):
+        _halt(db, row, now)
+        tables.save_node(db, replace(row, state="cancelled", ended=now))
+    return end(db, settings, replace(run, state="cancelled"), now)
+
+
+def time_out(db: Db, settings: Settings, run_id: int, now: float) -> None:
+    if (run := tables.get(db, run_id)) and run.state in LIVE:
+        for row in tables.nodes_of(db, run.id, *ACTIVE):
+            _halt(db, row, now)
+            error = f"The run was not done within its timeout of {run.timeout:g} seconds."
+            tables.save_node(db, replace(row, state="error", ended=now, error=error))
+        take_stock(db, settings, run, now)
+
+
+def resume(db: Db, settings: Settings, run: Run, now: float, *, reset: Iterable[str] = ()) -> Run:
+    """Tries failed and cancelled nodes again, repeating none of their writes.
+
+    The nodes in `reset`, and all after them, are forgotten and run afresh, writes and all.
+    """
+    reset = list(reset)
+    if run.state == "completed" and not reset:
+        return run
+    if run.state not in LIVE:
+        jobs.cancel(db, Discard(run.id))
+        run = _set_deadline(db, tables.save(db, replace(run, state="running", ended=None, error="")), now)
+    if reset:
+        _reset(db, run, reset, now)
+    for row in tables.nodes_of(db, run.id, "error", "cancelled"):
+        schedule(db, run, replace(row, state="ready", failures=0, due=None, approval=None, ended=None, error=""), now)
+    return take_stock(db, settings, run, now)
+
+
+def decide(db: Db, run: Run, number: int, person: Person, now: float, *, approve: bool, text: str) -> None:
+    """Decides one of the run's approvals, by the number that people see."""
+    approval = approvals.numbered(db, "approval", number)
+    waiting = [row for row in tables.nodes_of(db, run.id, *ACTIVE) if approval and row.approval == approval.id]
+    if approval is None or not waiting:
+        raise Problem(
+            f"Run {run.id} does not wait for approval {number}.", next_step="Show the run to see what it does."
+        )
+    desk.resolve(db, approval.id, person, now, approve=approve, text=text)
+    if waiting[0].state == "waiting":
+        tables.save_node(db, replace(waiting[0], state="ready"))
+
+
+def hand_over(db: Db, run_id: int, now: float, *, to_terminal: bool) -> None:
+    """Moves the run's jobs between the server and a terminal. Whichever had them must have stopped."""
+    if (run := tables.get(db, run_id)) is None or not (to_terminal or run.at_terminal):
+        return
+    run = tables.save(db, replace(run, at_terminal=to_terminal))
+    for row in tables.nodes_of(db, run.id, *ACTIVE):
+        jobs.cancel(db, RunNode(run.id, row.node))
+        if row.due is not None:
+            schedule(db, run, row, now)
+        elif not _is_undecided(db, row, now):
+            schedule(db, run, replace(row, state="ready"), now)
+    if run.state in LIVE:
+        if tables.has_node(db, run.id, "ready"):
+            tables.save(db, replace(run, state="running"))
+        if run.deadline is not None:
+            jobs.cancel(db, Overdue(run.id))
+            jobs.add(db, Overdue(run.id, to_terminal), now, due=run.deadline)
+
+
+def remove(db: Db, run_id: int, now: float) -> None:
+    if (run := tables.get(db, run_id)) is None:
+        return
+    for row in tables.nodes_of(db, run.id):
+        _forget(db, row, now)
+    jobs.cancel(db, Overdue(run.id))
+    jobs.cancel(db, Discard(run.id))
+    tables.remove(db, run)
+    db.signal(CHANGED, str(run.id))
+
+
+def erase(db: Db, identities: frozenset[str], now: float) -> None:
+    for run in tables.page(db, starters=identities, limit=END):
+        remove(db, run.id, now)
+
+
+def _set_deadline(db: Db, run: Run, now: float) -> Run:
+    if run.timeout is None:
+        return run
+    jobs.add(db, Overdue(run.id, run.at_terminal), now, due=now + run.timeout)
+    return tables.save(db, replace(run, deadline=now + run.timeout))
+
+
+def _is_undecided(db: Db, row: NodeRow, now: float) -> bool:
+    approval = approvals.get(db, row.approval) if row.state == "waiting" and row.approval else None
+    return approval is not None and approval.state == "pending" and approval.expires > now
+
+
+def _halt(db: Db, row: NodeRow, now: float) -> None:
+    if row.approval is not None:
+        desk.withdraw(db, row.approval, now)
+    jobs.cancel(db, RunNode(row.run, row.node))
+
+
+def _forget(db: Db, row: NodeRow, now: float) -> None:
+    if row.state in ACTIVE:
+        _halt(db, row, now)
+    for journal in (key_of(row), key_of(row) + AGAIN):
+        steps.clear(db, journal)
+    tables.clear_values(db, row.run, row.node)
+
+
+def _reset(db: Db, run: Run, first: list[str], now: float) -> None:
+    nodes = {name: Node.from_json(spec) for name, spec in tables.specs_of(db, run.graph).items()}
+    if unknown := [name for name in first if name not in nodes]:
+        raise Problem(f"Run {run.id} has no node {unknown[0]!r}.", next_step="Show the run to see its nodes.")
+    affected, todo = set[str](), list(first)
+    while todo:
+        if (name := todo.pop()) not in affected:
+            affected.add(name)
+            todo += [edge.target for edge in nodes[name].outgoing]
+    rows = tables.nodes_of(db, run.id)
+    settled = {row.node for row in rows if row.state in ("completed", "skipped")} - affected
+    fresh = []
+    for row in (row for row in rows if row.node in affected):
+        _forget(db, row, now)
+        incoming = nodes[row.node].incoming
+        known = [edge for edge in incoming if edge.source in settled]
+        fed = sum(e.enables and tables.value(db, run.id, e.source, e.source_port) is not None for e in known)
+        blank = replace(row, state="pending", failures=0, due=None, approval=None, started=None, ended=None, error="")
+        counts = replace(blank, unsettled=len(incoming) - len(known), fed=fed if incoming else 1)
+        fresh.append(tables.save_node(db, replace(counts, generation=row.generation + 1)))
+    release(db, run, [row for row in fresh if not row.unsettled], now)

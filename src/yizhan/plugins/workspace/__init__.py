@@ -1,0 +1,1 @@
+"""Files, a shell and pictures in a person's sandboxed folder."""

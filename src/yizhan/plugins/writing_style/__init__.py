@@ -1,0 +1,1 @@
+"""Writing in the owner's style."""

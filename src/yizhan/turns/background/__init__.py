@@ -1,1 +1,0 @@
-"""Work that goes on with no new message from a person."""

@@ -1,1 +1,0 @@
-"""Replies that need neither a model nor the documents."""

@@ -1,0 +1,92 @@
+"""A route says who may use it by the type of one parameter: `Anyone`, `Member`, `Staff` or `Owner`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeVar, get_type_hints
+
+from fastapi import Depends, HTTPException, Query
+from starlette.requests import HTTPConnection
+
+from yizhan.config.home import MAIN_SPACE
+from yizhan.core.readers import Person
+from yizhan.db.connection import Db
+from yizhan.db.store import Store
+from yizhan.identity.directory import person_of
+from yizhan.identity.tables.accounts import Role
+from yizhan.web.access import Caller
+from yizhan.web.host import Host, Space
+from yizhan.web.passwords import Passwords
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Site:
+    """What every request shares."""
+
+    host: Host
+    passwords: Passwords
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request by somebody who has signed in."""
+
+    host: Host
+    passwords: Passwords
+    caller: Caller
+    space: Space
+    """The one chosen in the console, or by `?space=`."""
+    noted: list[str] = field(default_factory=list)
+
+    @property
+    def now(self) -> float:
+        return self.space.clock.now()
+
+    def person(self, db: Db) -> Person:
+        """The caller as chats know them, for the readers rule."""
+        return person_of(db, self.space.settings(), self.caller.identity)
+
+    async def store_of(self, space: str) -> Store:
+        return (await self.host.space(space)).store
+
+    def note(self, detail: str) -> None:
+        """Adds to this change's line in the audit log, which has the path already. Never a secret."""
+        self.noted.append(detail)
+
+
+@dataclass(frozen=True)
+class Needs:
+    role: Role | Literal["anyone"]
+
+
+async def _site(connection: HTTPConnection) -> Site:
+    site: Site = connection.app.state.site
+    return site
+
+
+async def _visit(connection: HTTPConnection, space: Annotated[str, Query(examples=[MAIN_SPACE])] = MAIN_SPACE) -> Visit:
+    site, caller = await _site(connection), connection.state.caller
+    if space != MAIN_SPACE and not caller.ranks_as("staff"):
+        raise HTTPException(403, "Members have only the main space.")
+    return Visit(site.host, site.passwords, caller, await site.host.space(space), connection.state.noted)
+
+
+Anyone = Annotated[Site, Needs("anyone"), Depends(_site)]
+Member = Annotated[Visit, Needs("member"), Depends(_visit)]
+Staff = Annotated[Visit, Needs("staff"), Depends(_visit)]
+Owner = Annotated[Visit, Needs("owner"), Depends(_visit)]
+
+
+def needs_of(endpoint: Callable[..., Any]) -> Needs:
+    hints = get_type_hints(endpoint, include_extras=True).values()
+    found = [mark for hint in hints for mark in getattr(hint, "__metadata__", ()) if isinstance(mark, Needs)]
+    if len(found) != 1:
+        raise TypeError(f"The route {endpoint.__name__} needs one parameter of type Anyone, Member, Staff or Owner.")
+    return found[0]
+
+
+def unaudited(endpoint: Endpoint) -> Endpoint:
+    """For a POST that is talk or a question, and not a change."""
+    vars(endpoint)["unaudited"] = True
+    return endpoint

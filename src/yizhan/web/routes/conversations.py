@@ -1,0 +1,274 @@
+"""Every chat: its messages, summaries and traces, and stepping in."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import BaseModel, Field, StringConstraints
+
+from yizhan.approvals import service as desk
+from yizhan.core.language import Language, Phrase
+from yizhan.core.readers import OPERATOR
+from yizhan.core.verdict import VerdictKind
+from yizhan.db.connection import Db
+from yizhan.identity.tables import chats
+from yizhan.identity.tables.chats import Chat
+from yizhan.jobs.work import wake_topic
+from yizhan.pipeline.build_turn import LONGEST_TEXT
+from yizhan.pipeline.outbox import POSTED
+from yizhan.pipeline.tables import chat_list, messages, traces
+from yizhan.pipeline.tables.messages import END, Message, Role, State
+from yizhan.pipeline.why import HIDDEN, explain
+from yizhan.plugins.handoff.staff_access import Oversight, handed_chats
+from yizhan.plugins.handoff.transcript import WRITTEN_BY
+from yizhan.plugins.memory.tables import history
+from yizhan.search.query import Query as Search
+from yizhan.web.markdown import to_html
+from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
+from yizhan.web.request_context import Staff, Visit
+from yizhan.web.routes import Subject
+
+CHANGED = "web:takeover"
+PREVIEW = 200
+MOST_SUMMARIES = 10
+AFTER_A_HIT = 10
+
+ChatId = Annotated[str, Query(max_length=500, description="Such as `tg:42`.")]
+
+router = APIRouter(prefix="/api/conversations", tags=["conversations"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Conversations", "会话"),
+    role="staff",
+    group="work",
+    order=25,
+    icon="M3 5h13v9H8l-5 3zM19 9h2v11l-4-3h-6",
+    topics=(POSTED, CHANGED, desk.CHANGED, wake_topic("worker")),
+)
+
+
+class Takeover(BaseModel):
+    chat: str = Field(max_length=500)
+    taken: bool
+
+
+class StaffReply(BaseModel):
+    chat: str = Field(max_length=500)
+    text: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_TEXT)]
+    key: str = Field(min_length=1, max_length=100, description="A request that repeats a key sends nothing more.")
+
+
+@dataclass(frozen=True)
+class ListedChat:
+    id: str
+    name: str
+    is_group: bool
+    last_at: float
+    latest: str
+    taken_over: bool
+
+
+@dataclass(frozen=True)
+class Summary:
+    at: float
+    text: str
+
+
+@dataclass(frozen=True)
+class ChatDetails:
+    id: str
+    name: str
+    is_group: bool
+    writable: bool
+    """False for history that was only imported."""
+    taken_until: float | None
+    summaries: list[Summary]
+
+
+@dataclass(frozen=True)
+class ChatLine:
+    id: int
+    at: float
+    role: Role
+    state: State
+    withheld: bool = False
+    """The caller may not read it, so the rest is empty."""
+    name: str = ""
+    text: str = ""
+    html: str = ""
+    """For a reply."""
+    files: tuple[str, ...] = ()
+    verdict: VerdictKind | None = None
+
+
+@dataclass(frozen=True)
+class FoundMessage:
+    message: int
+    chat: str
+    chat_name: str
+    speaker: str
+    text: str
+    at: float
+
+
+@dataclass(frozen=True)
+class TurnTrace:
+    chat: str
+    trace: int
+    seconds: float
+    lines: list[str]
+
+
+@router.get("")
+async def list_chats(visit: Staff, cursor: TextCursor = "", limit: Limit = 30) -> Page[ListedChat]:
+    """Latest first. Staff get those that are handed to them."""
+    at, _, chat = cursor.partition(" ")
+    try:
+        before = (float(at or END), chat)
+    except ValueError:
+        raise HTTPException(422, "That is not a cursor. Pass the `next` of the page before.") from None
+
+    def read(db: Db) -> list[ListedChat]:
+        person = visit.person(db)
+        if person.owner:
+            found = chat_list.recent(db, before, limit + 1)
+        else:
+            theirs = (chats.get(db, each) for each in handed_chats(db, person, visit.now))
+            found = sorted((each for each in theirs if _order(each) < before), key=_order, reverse=True)[: limit + 1]
+        return [_listed(view) for each in found if (view := Oversight.of(db, person, each.id, visit.now))]
+
+    return page_of(await visit.space.store.read(read), limit, lambda each: f"{each.last_at!r} {each.id}")
+
+
+@router.get("/search")
+async def search_messages(
+    visit: Staff, q: Annotated[str, Query(max_length=500)], limit: Limit = 30
+) -> list[FoundMessage]:
+    """Best first. A message can be found once its chat has been quiet for `memory.quiet_minutes`."""
+    store = visit.space.store
+    person = await store.read(visit.person)
+    within = None if person.owner else tuple(await store.read(handed_chats, person, visit.now))
+    hits = (
+        [] if within == () else await visit.space.index.search(Search(q, (history.HISTORY,), OPERATOR, limit, within))
+    )
+
+    def read(db: Db) -> list[FoundMessage]:
+        ids = {line.entry.id: line.message for line in history.of_entries(db, [hit.entry.id for hit in hits])}
+        found = []
+        for entry in (hit.entry for hit in hits if hit.entry.id in ids):
+            view, message = Oversight.of(db, person, entry.parent, visit.now), messages.get(db, ids[entry.id])
+            if view and message and view.may_read(message):
+                text = entry.text[: 2 * PREVIEW]
+                found.append(FoundMessage(message.id, view.chat.id, view.chat.name, entry.title, text, entry.at))
+        return found
+
+    return await store.read(read)
+
+
+@router.get("/chat")
+async def describe_chat(visit: Staff, chat: ChatId) -> ChatDetails:
+    """Whether it is taken over, and those of its latest summaries that the caller may read."""
+
+    def read(db: Db) -> ChatDetails:
+        view = _view(db, visit, chat)
+        written = (entry for entry, _ in history.latest_summaries(db, chat, MOST_SUMMARIES))
+        summaries = [Summary(entry.at, entry.text) for entry in written if view.readers.may_see(entry.audience)]
+        until = max((pause.until for pause in view.own_pauses), default=None)
+        return ChatDetails(chat, view.chat.name, view.chat.is_group, bool(view.chat.last_at), until, summaries)
+
+    return await visit.space.store.read(read)
+
+
+@router.get("/messages")
+async def list_chat_lines(
+    visit: Staff,
+    chat: ChatId,
+    cursor: Cursor = None,
+    limit: Limit = 40,
+    around: Annotated[int | None, Query(ge=0, le=END, description="Begin a little after this message.")] = None,
+) -> Page[ChatLine]:
+    """Newest first. Staff get the handed question and what follows it."""
+
+    def read(db: Db) -> list[ChatLine]:
+        view, before = _view(db, visit, chat), cursor
+        if before is None and around is not None:
+            later = messages.following(db, chat, around, AFTER_A_HIT)
+            before = later[-1].id if len(later) == AFTER_A_HIT else None
+        found = view.latest(limit + 1, END if before is None else before)
+        return [_line(view, message) for message in reversed(found)]
+
+    return page_of(await visit.space.store.read(read), limit, lambda line: line.id)
+
+
+@router.get("/messages/{message}/trace")
+async def explain_message(visit: Staff, message: Number, language: Language = "en") -> TurnTrace:
+    """Why this message's turn ended as it did."""
+
+    def read(db: Db) -> TurnTrace:
+        found = messages.get(db, message)
+        view = Oversight.of(db, visit.person(db), found.chat, visit.now) if found else None
+        trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
+        if trace is None or view is None or found is None:
+            raise HTTPException(404, "That message has no trace that you may see.")
+        lines = explain(db, trace, view.readers, language)
+        shown = lines if view.may_explain(found) else [lines[0], HIDDEN.say(language)]
+        return TurnTrace(trace.chat, trace.id, trace.seconds, shown)
+
+    return await visit.space.store.read(read)
+
+
+@router.put("/takeover", status_code=204)
+async def set_takeover(visit: Staff, change: Takeover) -> None:
+    """Keep Yizhan quiet in a chat for `handoff.pause`, or give the chat back."""
+
+    def write(db: Db) -> None:
+        view = _view(db, visit, change.chat)
+        (view.take_over if change.taken else view.give_back)(visit.space.settings())
+        db.signal(CHANGED)
+
+    await visit.space.store.write(write)
+    visit.note(f"{change.chat} {'taken over' if change.taken else 'given back'}")
+
+
+@router.post("/replies", status_code=204)
+async def reply_as_staff(visit: Staff, reply: StaffReply) -> None:
+    """Send plain text under the caller's name. This takes the chat over."""
+    settings = visit.space.settings()
+    await visit.space.store.write(lambda db: _view(db, visit, reply.chat).reply(settings, reply.text, reply.key))
+    visit.note(reply.chat)
+
+
+def _view(db: Db, visit: Visit, chat: str) -> Oversight:
+    view = Oversight.of(db, visit.person(db), chat, visit.now)
+    if view is None:
+        raise HTTPException(404, "No such chat is handed to you. It may have been given back.")
+    return view
+
+
+def _order(chat: Chat) -> tuple[float, str]:
+    return chat.last_at, chat.id
+
+
+def _listed(view: Oversight) -> ListedChat:
+    chat, recent = view.chat, reversed(view.latest(4))
+    latest = next((each.text for each in recent if each.role != "assistant" and view.may_read(each)), "")
+    return ListedChat(chat.id, chat.name, chat.is_group, chat.last_at, latest[:PREVIEW], bool(view.running))
+
+
+def _line(view: Oversight, message: Message) -> ChatLine:
+    if not view.may_read(message):
+        return ChatLine(message.id, message.at, message.role, message.state, withheld=True)
+    trace = traces.get(view.db, message.trace) if message.trace else None
+    ours = message.role == "assistant"
+    return ChatLine(
+        message.id,
+        message.at,
+        message.role,
+        message.state,
+        name=message.details.get(WRITTEN_BY, "") if ours else message.sender_name or message.sender,
+        text=message.text,
+        html=to_html(message.text) if ours else "",
+        files=tuple(file.name or file.kind for file in message.attachments),
+        verdict=trace.verdict if trace else None,
+    )

@@ -1,0 +1,84 @@
+"""The caller's own password and tokens."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from pydantic import BaseModel, Field
+
+from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
+from yizhan.identity.tables import accounts
+from yizhan.identity.tables.accounts import Credential
+from yizhan.web import access, sessions
+from yizhan.web.idempotency import CreationKey
+from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
+from yizhan.web.request_context import Member, Visit
+from yizhan.web.routes import Subject
+
+router = APIRouter(prefix="/api/me", tags=["me"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("My account", "我的账号"),
+    role="member",
+    group="you",
+    order=50,
+    icon="M8 8a4 4 0 1 0 8 0 4 4 0 1 0-8 0M4 21c0-4 3.5-6 8-6s8 2 8 6",
+    topics=(accounts.TOPIC,),
+)
+
+
+class NewPassword(BaseModel):
+    current: str = Field(default="", max_length=1000, description="Not needed after signing in by a link.")
+    password: str = Field(max_length=1000)
+
+
+class NewToken(BaseModel):
+    label: str = Field(min_length=1, max_length=80)
+
+
+@dataclass(frozen=True)
+class Token:
+    token: str
+
+
+@router.put("/password", status_code=204)
+async def change_password(visit: Member, new: NewPassword, request: Request, response: Response) -> None:
+    """Set a password, and sign out of every other browser. Not for API tokens."""
+    _need_a_browser(visit)
+    account, store = visit.caller.account, visit.host.main.store
+    if not sessions.came_by_link(visit.caller):
+        address = sessions.address_of(request)
+        if not await visit.passwords.check(account.password, new.current, account=account.name, address=address):
+            raise Problem("That is not your current password.", next_step="If it is lost, ask an owner for a link.")
+    await store.write(access.set_password, account.name, await visit.passwords.hash(new.password))
+    secret = await store.write(access.issue, account.name, "session", visit.now, sessions.BY_PASSWORD)
+    sessions.set_cookie(visit.host, request, response, secret)
+
+
+@router.get("/tokens")
+async def list_own_tokens(visit: Member, cursor: Cursor = None, limit: Limit = 50) -> Page[Credential]:
+    """Newest first."""
+    found = await visit.host.main.store.read(accounts.tokens, visit.caller.account.name, cursor, limit + 1)
+    return page_of(found, limit, lambda token: token.id)
+
+
+@router.post("/tokens", status_code=201)
+async def make_token(visit: Member, new: NewToken, key: CreationKey) -> Token:
+    """It has its account's role, and is shown only now. Not for API tokens."""
+    _need_a_browser(visit)
+    visit.note(new.label)
+    name = visit.caller.account.name
+    return Token(await visit.host.main.store.write(access.issue_token, name, visit.now, new.label, key))
+
+
+@router.delete("/tokens/{token}", status_code=204)
+async def revoke_own_token(visit: Member, token: Number) -> None:
+    """It stops working at once."""
+    await visit.host.main.store.write(access.revoke_token, token, visit.caller.account.name)
+
+
+def _need_a_browser(visit: Visit) -> None:
+    """Or a leaked token could outlive its revocation."""
+    if visit.caller.credential.kind != "session":
+        raise HTTPException(403, "An API token cannot do this. Sign in, or use `yizhan account`.")

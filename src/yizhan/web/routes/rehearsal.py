@@ -1,0 +1,238 @@
+"""Trying a rule, a config or documents on real history, and the conversations pinned as regression cases."""
+
+import asyncio
+import tempfile
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, File, Form, HTTPException, UploadFile
+from pydantic import BaseModel, Field, ValidationError
+
+from yizhan.config.loading import LARGEST_FILE, read_text
+from yizhan.config.redaction import mask, unmask
+from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
+from yizhan.core.rehearsal import (
+    DEFAULT_MAX_TOKENS,
+    Change,
+    Comparison,
+    Estimate,
+    Plan,
+    Progress,
+    Rehearser,
+    Report,
+    Spend,
+)
+from yizhan.db.connection import Db
+from yizhan.pipeline.tables import messages
+from yizhan.web.access import digest
+from yizhan.web.config_edits import RuleDraft, with_rule
+from yizhan.web.markdown import to_html
+from yizhan.web.paging import Cursor, Limit, Number, Page
+from yizhan.web.request_context import Owner, Visit, unaudited
+from yizhan.web.routes import Subject
+from yizhan.web.tables import pins
+from yizhan.web.tables.pins import Pin
+from yizhan.web.trials import Key, Rehearsal
+
+PROGRESS = "rehearsal"
+
+router = APIRouter(prefix="/api/rehearsal", tags=["rehearsal"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Rehearsal", "预演"),
+    role="owner",
+    group="behave",
+    order=70,
+    icon="M4 12a8 8 0 1 0 2.5-5.8L4 8.5M4 4v4.5h4.5M10.5 9l4.5 3-4.5 3z",
+    topics=(PROGRESS,),
+)
+
+
+class CandidateConfig(BaseModel):
+    text: str = Field(max_length=LARGEST_FILE // 4, description="A marker such as `<secret-1>` keeps its value.")
+    version: str = Field(max_length=100, description="Of the config that it was edited from.")
+
+
+class Proposal(BaseModel):
+    hours: int | None = Field(168, ge=1, le=24 * 366, description="Of history. Null replays the pins.")
+    rule: RuleDraft | None = None
+    config: CandidateConfig | None = None
+    max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=0, le=10**10)
+
+
+class NewPin(BaseModel):
+    chat: str = Field(max_length=500)
+    trace: int = Field(0, ge=0, le=2**62, description="A turn of the conversation. 0 is the chat's current one.")
+
+
+@dataclass(frozen=True)
+class Findings:
+    counts: dict[Change, int]
+    before: Spend
+    after: Spend
+    spent: Spend
+    left_out: int
+    stopped: str
+    broken_pins: tuple[int, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RehearsalState:
+    state: Literal["none", "running", "done", "failed"]
+    done: int = 0
+    total: int = 0
+    problem: str = ""
+    findings: Findings | None = None
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    turn: Comparison
+    before_html: str
+    after_html: str
+
+
+@router.get("")
+async def read_rehearsal(visit: Owner) -> RehearsalState:
+    """The caller's latest, which is kept in memory until nobody has asked for it in an hour."""
+    if (own := visit.host.rehearsals.get(_key(visit))) is None:
+        return RehearsalState("none")
+    if own.report:
+        return RehearsalState("done", own.done, own.total, findings=_findings(own.report))
+    problem = visit.space.secrets.scrub(own.problem)
+    return RehearsalState("failed" if problem else "running", own.done, own.total, problem)
+
+
+@router.get("/config")
+async def read_candidate_config(visit: Owner) -> CandidateConfig:
+    """config.yaml with its secrets hidden, to edit into a candidate."""
+    shown = await asyncio.to_thread(lambda: mask(read_text(visit.space.settings.path), visit.space.secrets).text)
+    return CandidateConfig.model_construct(text=shown, version=digest(shown))
+
+
+@router.post("/estimate")
+@unaudited
+async def estimate_rehearsal(visit: Owner, proposal: Proposal) -> Estimate:
+    """Checks the candidate. It calls no model and copies nothing."""
+    plan = await asyncio.to_thread(_plan, visit, proposal)
+    return await (await visit.host.rehearser(visit.space.name)).estimate(plan)
+
+
+@router.post("", status_code=202)
+async def start_rehearsal(
+    visit: Owner,
+    proposal: Annotated[str, Form(description="What `estimate` takes, as JSON.", examples=["{}"])],
+    documents: Annotated[list[UploadFile] | None, File(description="Candidate documents.")] = None,
+) -> None:
+    """It goes on in the background, in place of the caller's last one."""
+    try:
+        asked = Proposal.model_validate_json(proposal)
+    except ValidationError:
+        raise HTTPException(422, "proposal: write it as the JSON that /api/rehearsal/estimate takes.") from None
+    plan, rehearser = await asyncio.to_thread(_plan, visit, asked), await visit.host.rehearser(visit.space.name)
+    files = [(each.filename or "", await each.read()) for each in documents or ()]
+    if (last := visit.host.rehearsals.get(_key(visit))) and last.running:
+        raise HTTPException(409, "A rehearsal is running. Wait for it, or stop it.")
+    changed = partial(visit.space.store.signals.tell_here, [(PROGRESS, "")])
+    visit.host.rehearsals.put(
+        _key(visit), Rehearsal(partial(_run, rehearser, plan, files), changed), visit.space.store.signals
+    )
+    visit.note(f"{f'{asked.hours} hours' if asked.hours else 'the pins'}, at most {asked.max_tokens} tokens")
+
+
+@router.delete("", status_code=204)
+async def discard_rehearsal(visit: Owner) -> None:
+    """Stops it if it is running."""
+    visit.host.rehearsals.drop(_key(visit))
+
+
+@router.get("/turns")
+async def list_rehearsed_turns(
+    visit: Owner, change: Change | None = None, cursor: Cursor = None, limit: Limit = 20
+) -> Page[SideBySide]:
+    """In the order they were replayed. With no `change`, all that are not the same word for word."""
+    own = visit.host.rehearsals.get(_key(visit))
+    every = enumerate(own.report.comparisons if own and own.report else (), 1)
+    wanted = ((place, each) for place, each in every if (each.change == change if change else each.change != "same"))
+    found = [(place, each) for place, each in wanted if place > (cursor or 0)]
+    items = await asyncio.to_thread(
+        lambda: [SideBySide(each, to_html(each.before.text), to_html(each.after.text)) for _, each in found[:limit]]
+    )
+    return Page(items=items, next=found[limit - 1][0] if len(found) > limit else None)
+
+
+@router.get("/pins")
+async def list_pins(visit: Owner) -> list[Pin]:
+    """Oldest first."""
+    return await visit.space.store.read(pins.every)
+
+
+@router.post("/pins", status_code=201)
+async def pin_conversation(visit: Owner, new: NewPin) -> Pin:
+    """Keeps its answers as a regression case."""
+
+    def pin(db: Db) -> Pin:
+        said = [each for each in messages.of_trace(db, new.trace) if each.chat == new.chat]
+        if new.trace and not said:
+            raise HTTPException(404, "That turn is no longer in that chat.")
+        return pins.add(db, new.chat.strip(), visit.now, said[0].conversation if said else None)
+
+    visit.note(new.chat)
+    return await visit.space.store.write(pin)
+
+
+@router.delete("/pins/{pin}", status_code=204)
+async def remove_pin(visit: Owner, pin: Number) -> None:
+    """The conversation itself stays."""
+    await visit.space.store.write(pins.remove, pin)
+
+
+def _key(visit: Visit) -> Key:
+    return visit.caller.account.name, visit.space.name
+
+
+def _plan(visit: Visit, proposal: Proposal) -> Plan:
+    """Blocks."""
+    stored, secrets, text = read_text(visit.space.settings.path), visit.space.secrets, None
+    if proposal.config:
+        masked = mask(stored, secrets)
+        # Its markers are numbered, and would stand for other secrets now.
+        if digest(masked.text) != proposal.config.version:
+            raise HTTPException(409, "config.yaml has changed since you opened it. Copy your edits, and reload.")
+        text = unmask(proposal.config.text, masked, secrets)
+    if proposal.rule:
+        text = with_rule(stored if text is None else text, proposal.rule.checked())
+    since = max(0.0, visit.now - 3600 * proposal.hours) if proposal.hours else None
+    return Plan(since, text, max_tokens=proposal.max_tokens)
+
+
+async def _run(rehearser: Rehearser, plan: Plan, files: list[tuple[str, bytes]], progress: Progress) -> Report:
+    if not files:
+        return await rehearser.run(plan, progress)
+    with tempfile.TemporaryDirectory(prefix="yizhan-candidates-") as folder:
+        await asyncio.to_thread(_write, Path(folder), files)
+        return await rehearser.run(replace(plan, documents=Path(folder)), progress)
+
+
+def _write(folder: Path, files: list[tuple[str, bytes]]) -> None:
+    for name, data in files:
+        path = folder.joinpath(*(part for part in name.replace("\\", "/").split("/") if part != ".."))
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("xb") as file:
+                file.write(data)
+        except (OSError, ValueError):
+            what = f"The file {name[:80]!r} could not be kept."
+            raise Problem(what, next_step="Give each file a plain name of its own, and check the free space.") from None
+
+
+def _findings(report: Report) -> Findings:
+    counts = Counter(each.change for each in report.comparisons)
+    spend = (report.before, report.after, report.spent)
+    return Findings(dict(counts), *spend, report.left_out, report.stopped, report.broken_pins, report.warnings)

@@ -1,0 +1,217 @@
+"""The first run, and trying, adding and removing models and channels."""
+
+import asyncio
+import json
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Path
+from pydantic import BaseModel, Field
+
+from yizhan.channels.registry import BUILT_IN
+from yizhan.config.loading import ConfigError, read_text
+from yizhan.config.settings import Settings
+from yizhan.core.errors import Problem, describe
+from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.db.tables import key_value
+from yizhan.models.pool import ModelPool
+from yizhan.models.presets import PRESETS, preset_named
+from yizhan.search.tables import entries
+from yizhan.web import config_edits
+from yizhan.web.channel_forms import ChannelField, fields_of
+from yizhan.web.request_context import Owner, Visit
+from yizhan.web.routes import Subject
+
+PROGRESS = ("web", "first run")
+CHECK_SECONDS = 30
+REACHES_OUTSIDE = {"x-reaches-outside": True}
+
+Text = Annotated[str, Field(max_length=2000)]
+Name = Annotated[str, Path(max_length=200)]
+ListKey = Literal["models", "channels"]
+
+router = APIRouter(prefix="/api/setup", tags=["setup"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Get started", "开始使用"),
+    role="owner",
+    group="home",
+    order=0,
+    icon="M6 21V4M6 5h12l-3 4 3 4H6",
+)
+
+
+class SetupProgress(BaseModel):
+    progress: Literal["begun", "done"]
+
+
+class NewModel(BaseModel):
+    preset: Text | None = None
+    name: Text = "main"
+    base_url: Text
+    model: Text
+    api_key: Text = ""
+
+    def item(self) -> Json:
+        keys = {"api_keys": [self.api_key]} if self.api_key else {}
+        options = preset_named(self.preset).options if self.preset else {}
+        return {"name": self.name, "base_url": self.base_url, "model": self.model, **keys, **options}
+
+
+class NewChannel(BaseModel):
+    id: Text
+    type: Text
+    allow: list[Text] = Field(default=[], max_length=1000)
+    keys: dict[Text, bool | int | float | Text] = Field(default={}, max_length=50, description="The type's own.")
+
+    def item(self) -> Json:
+        common = {"id": self.id, "type": self.type}
+        return common | self.keys | common | ({"allow": self.allow} if self.allow else {})
+
+
+@dataclass(frozen=True)
+class ModelPreset:
+    name: str
+    title: str
+    base_url: str
+    model: str
+    key_variable: str | None
+
+
+@dataclass(frozen=True)
+class Configured:
+    name: str
+    kind: str
+    """A channel's type, or a model's name at its provider."""
+
+
+@dataclass(frozen=True)
+class SetupState:
+    progress: str | None
+    passages: int
+    models: list[Configured]
+    channels: list[Configured]
+    presets: list[ModelPreset]
+    channel_types: list[str]
+
+
+@dataclass(frozen=True)
+class Checked:
+    found: str
+
+
+@router.get("")
+async def read_setup(visit: Owner) -> SetupState:
+    """What is set up, and what can be."""
+    settings = visit.space.settings()
+    documents = (await visit.space.store.read(entries.heads)).get("documents")
+    return SetupState(
+        progress=await visit.host.main.store.read(key_value.get, *PROGRESS),
+        passages=documents.size if documents else 0,
+        models=[Configured(model.name, model.model) for model in settings.models],
+        channels=[Configured(channel.id, channel.type) for channel in settings.channels],
+        presets=[ModelPreset(p.name, p.title, p.base_url, p.model, p.key_variable) for p in PRESETS.values()],
+        channel_types=[name for name in BUILT_IN if name != "sensor"],
+    )
+
+
+@router.put("", status_code=204)
+async def mark_first_run(visit: Owner, change: SetupProgress) -> None:
+    """Once it is done, the console opens on the overview."""
+    await visit.host.main.store.write(key_value.put, *PROGRESS, change.progress)
+    visit.note(change.progress)
+
+
+@router.post("/models/test", openapi_extra=REACHES_OUTSIDE)
+async def try_model(visit: Owner, new: NewModel) -> Checked:
+    """Make one tiny request of a model that is not saved."""
+    settings = await _alone(visit, "models", new.item())
+    pool = ModelPool(lambda: settings, visit.space.http, visit.space.clock)
+    return await _checked(visit, lambda: pool.check(settings.models[0].name))
+
+
+@router.post("/models", status_code=204)
+async def add_model(visit: Owner, new: NewModel) -> None:
+    """It goes last in the failover order."""
+    await _add(visit, "models", new.item())
+    visit.note(new.name)
+
+
+@router.delete("/models/{name:path}", status_code=204)
+async def remove_model(visit: Owner, name: Name) -> None:
+    """Take it out of config.yaml."""
+    await _remove(visit, "models", name, lambda settings: [model.name for model in settings.models])
+
+
+@router.get("/channel-types/{name}")
+async def describe_channel_type(visit: Owner, name: Name) -> list[ChannelField]:
+    """The keys that this type adds."""
+    return await asyncio.to_thread(fields_of, name)
+
+
+@router.post("/channels/test", openapi_extra=REACHES_OUTSIDE)
+async def try_channel(visit: Owner, new: NewChannel) -> Checked:
+    """Try the credentials of a channel that is not saved. Nothing is sent."""
+    settings = await _alone(visit, "channels", new.item())
+    return await _checked(visit, lambda: visit.host.channels.check(settings.channels[0]))
+
+
+@router.post("/channels", status_code=204, openapi_extra=REACHES_OUTSIDE)
+async def add_channel(visit: Owner, new: NewChannel) -> None:
+    """It connects at once."""
+    await _add(visit, "channels", new.item())
+    visit.note(f"{new.id} ({new.type})")
+
+
+@router.delete("/channels/{name}", status_code=204)
+async def remove_channel(visit: Owner, name: Name) -> None:
+    """Take it out of config.yaml. Its chats are kept."""
+    await _remove(visit, "channels", name, lambda settings: [channel.id for channel in settings.channels])
+
+
+async def _alone(visit: Visit, key: ListKey, item: Json) -> Settings:
+    """A config of nothing but this item. Its mistakes name the form's fields, and no file or line."""
+    try:
+        return await asyncio.to_thread(visit.space.settings.parse, json.dumps({key: [item]}, ensure_ascii=False))
+    except ConfigError as problem:
+        raise Problem(re.sub(rf"(?m)^.*?: {key}\.0[.:] ?", "", str(problem))) from None
+
+
+async def _checked(visit: Visit, check: Callable[[], Awaitable[str]]) -> Checked:
+    try:
+        async with asyncio.timeout(CHECK_SECONDS):
+            return Checked(visit.space.secrets.scrub(await check()))
+    except TimeoutError:
+        next_step = "Check the address, the network and any proxy."
+        raise Problem(f"There was no answer in {CHECK_SECONDS} seconds.", next_step=next_step) from None
+    except Exception as error:  # noqa: BLE001 (a channel or a model is supervised here)
+        raise Problem(describe(error)) from None
+
+
+async def _add(visit: Visit, key: ListKey, item: Json) -> None:
+    def append(document: Any) -> None:
+        if not isinstance(document.get(key), list):
+            document[key] = []
+        document[key].append(item)
+
+    await _alone(visit, key, item)
+    await config_edits.edit(visit, append)
+
+
+async def _remove(visit: Visit, key: ListKey, name: str, names_in: Callable[[Settings], list[str]]) -> None:
+    config = visit.space.settings
+
+    def drop(document: Any) -> None:
+        # From the file as it is now, which may be ahead of what is in force.
+        names = names_in(config.parse(read_text(config.path)))
+        if name not in names:
+            raise Problem(f"There is no {name!r} among the {key}.", next_step="Reload the page.")
+        del document[key][names.index(name)]
+        if not document[key]:
+            del document[key]
+
+    await config_edits.edit(visit, drop)

@@ -1,0 +1,112 @@
+"""A conversation on a scratch copy, as any sender or group. Nothing is sent or kept."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from yizhan.config.settings import BUILT_IN_CHANNELS, SIM_CHANNEL
+from yizhan.core.errors import Problem
+from yizhan.core.events import Event
+from yizhan.core.language import Language, Phrase
+from yizhan.core.readers import OPERATOR
+from yizhan.pipeline.why import explain
+from yizhan.web.host import Simulation
+from yizhan.web.request_context import Owner, Visit, unaudited
+from yizhan.web.routes import Subject
+from yizhan.web.trials import SimulatedReply, SimulatedTurn, Simulator
+
+MOST_SHOWN = 200
+LONGEST_WAIT = 7 * 86400
+
+router = APIRouter(prefix="/api/simulator", tags=["simulator"])
+
+SUBJECT = Subject(
+    router,
+    title=Phrase("Simulator", "模拟器"),
+    role="owner",
+    group="behave",
+    order=60,
+    icon="M9 3h6M10 3v6l-5 10a1.5 1.5 0 0 0 1.3 2h11.4a1.5 1.5 0 0 0 1.3-2L14 9V3M7.5 15h9",
+)
+
+
+class SimulatedMessage(BaseModel):
+    sender: str = Field(max_length=200, pattern=r"\S", description="An identity such as tg:42, or any name.")
+    text: str = Field(max_length=20_000, pattern=r"\S")
+    group: str = Field("", max_length=200, description="A group on the sender's channel. Empty is their direct chat.")
+    mention: bool = False
+    language: Language = Field("en", description="Of the trace.")
+
+
+class Wait(BaseModel):
+    seconds: int = Field(ge=1, le=LONGEST_WAIT)
+
+
+@router.get("")
+async def read_simulation(visit: Owner) -> list[SimulatedTurn]:
+    """The last 200 turns of the caller's own simulation, oldest first."""
+    simulator = visit.host.simulators.get((visit.caller.account.name, visit.space.name))
+    return simulator.turns if simulator else []
+
+
+@router.post("/messages")
+@unaudited
+async def simulate_message(visit: Owner, said: SimulatedMessage) -> SimulatedTurn:
+    """The first one copies the space. Models are really called."""
+    channel, sender = _sender(visit, said.sender.strip())
+    group, simulator = said.group.strip().removeprefix(f"{channel}:"), _simulator(visit)
+    if group == sender:
+        raise Problem("The group has the sender's own id.", next_step="Leave it empty for their direct chat.")
+    async with simulator.in_use() as simulation:
+        at, key, store = simulation.clock.now(), simulation.new_id(), simulation.space.store
+        name = sender if channel == SIM_CHANNEL else ""
+        event = Event(key, sender, said.text, group or None, sender_name=name, mentioned=said.mention and bool(group))
+        trace = await simulation.play(event, channel)
+        lines = await store.read(explain, trace, OPERATOR, said.language) if trace else []
+        who, chat, verdict = f"{channel}:{sender}", f"{channel}:{event.chat}", trace.verdict if trace else None
+        return _keep(simulator, SimulatedTurn(at, _replies(simulation), who, chat, said.text, verdict, lines))
+
+
+@router.post("/time")
+@unaudited
+async def simulate_waiting(visit: Owner, wait: Wait) -> SimulatedTurn:
+    """Moves the virtual clock on, running whatever falls due."""
+    simulator = _simulator(visit)
+    async with simulator.in_use() as simulation:
+        await simulation.move_to(simulation.clock.now() + wait.seconds)
+        return _keep(simulator, SimulatedTurn(simulation.clock.now(), _replies(simulation)))
+
+
+@router.delete("", status_code=204)
+@unaudited
+async def end_simulation(visit: Owner) -> None:
+    """Throws the scratch copy away."""
+    visit.host.simulators.drop((visit.caller.account.name, visit.space.name))
+
+
+def _simulator(visit: Visit) -> Simulator:
+    host, key = visit.host, (visit.caller.account.name, visit.space.name)
+    return host.simulators.get(key) or host.simulators.put(
+        key, Simulator(lambda: host.simulate(visit.space.name, visit.now, None)), visit.space.store.signals
+    )
+
+
+def _sender(visit: Visit, typed: str) -> tuple[str, str]:
+    if ":" not in typed:
+        return SIM_CHANNEL, typed
+    channel, _, sender = typed.partition(":")
+    configured = (each.id for each in visit.space.settings().channels if each.space == visit.space.name)
+    if channel not in (known := [*configured, *BUILT_IN_CHANNELS]) or not sender:
+        raise Problem(
+            f"{typed!r} is nobody on a channel of this space.",
+            next_step=f"Write any name, or <channel id>:<user id> with one of: {', '.join(known)}.",
+        )
+    return channel, sender
+
+
+def _replies(simulation: Simulation) -> list[SimulatedReply]:
+    return [SimulatedReply(sent.chat, sent.text, sent.at) for sent in simulation.take_sent()]
+
+
+def _keep(simulator: Simulator, turn: SimulatedTurn) -> SimulatedTurn:
+    simulator.turns = [*simulator.turns, turn][-MOST_SHOWN:]
+    return turn

@@ -1,0 +1,1 @@
+"""Tables, and the statements on them. The caller owns the transaction."""

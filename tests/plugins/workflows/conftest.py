@@ -1,0 +1,9 @@
+import pytest
+
+from tests.plugins.workflows.graphs import PEOPLE
+
+
+@pytest.fixture
+async def office(start_world):
+    """Ada is an owner, Hana is in finance, and Bo is neither."""
+    return await start_world(model=True, config=PEOPLE)
