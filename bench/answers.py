@@ -19,8 +19,8 @@ from yizhan.core.clock import SystemClock
 from yizhan.core.language import language_of
 from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
-from yizhan.documents.reader import Reader
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.documents.reader import DocumentReader
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.service import Library
 from yizhan.search.index import Index
 
@@ -48,13 +48,13 @@ async def main(options, folder):
     kept = set(random.Random(options.seed).sample(range(len(paragraphs)), len(paragraphs) * 7 // 10))
     settings = Settings.model_validate({"embedding": {"model": options.embedding}})
     store = await Store.open(folder)
-    async with aiohttp.ClientSession() as http, Reader() as reader:
+    async with aiohttp.ClientSession() as http, DocumentReader() as reader:
         index = Index(store, folder / "index", lambda: settings, http, models_folder=folder / "models")
         library = Library(store, index, reader, lambda: settings, SystemClock())
         for number in kept:
             await library.put(str(number), "page.txt", paragraphs[number]["context"])
         await index.catch_up()
-        await score(Answers(index, store, lambda: settings), paragraphs, kept)
+        await score(KnowledgeAnswers(index, store, lambda: settings), paragraphs, kept)
         await index.close()
     await store.close()
 

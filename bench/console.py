@@ -115,7 +115,7 @@ def add_batch(db, first: int, total: int, now: float) -> None:
 def add_what_follows(db, trace: traces.Trace, question: str) -> None:
     number, chat, at = trace.id, trace.chat, trace.at
     if trace.verdict == "unknown":
-        gaps.add(db, gaps.Asking(number, chat, chat, question, str(number), at))
+        gaps.add(db, gaps.UnansweredQuestion(number, chat, chat, question, str(number), at))
     if trace.verdict == "held":
         asked = {"kind": "tool", "cause": str(number), "chat": chat, "asker": chat, "shown": question, "arguments": {}}
         state = {"state": "pending" if number % 20 == 1 else "approved", "decided_at": at}
@@ -123,9 +123,9 @@ def add_what_follows(db, trace: traces.Trace, question: str) -> None:
         approvals.add(db, "approval", (), **asked, **state, **rest)
         audit.add(db, OWN_CHAT, "decide", str(number), at)
     if number % 10 == 1:
-        tool_calls.add(db, tool_calls.Logged(None, at, chat, chat, "read_plan", "{}", "done"))
+        tool_calls.add(db, tool_calls.LoggedToolCall(None, at, chat, chat, "read_plan", "{}", "done"))
     if number % 50 == 1:
-        feedback.put(db, feedback.Opinion(number, chat, number % 100 == 1, "", at))
+        feedback.put(db, feedback.Rating(number, chat, number % 100 == 1, "", at))
 
 
 async def fill(space, total: int) -> None:
@@ -135,7 +135,7 @@ async def fill(space, total: int) -> None:
     now = space.clock.now()
     for first in range(0, total, BATCH):
         await space.store.write(add_batch, first, total, now)
-        await space.index.keep_pace()
+        await space.index.wait_for_indexing()
     await space.index.catch_up()
     while await space.store.write(hourly.sum_next_hour, now - 600):
         continue

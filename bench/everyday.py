@@ -26,8 +26,8 @@ from yizhan.core.clock import SystemClock
 from yizhan.core.language import language_of
 from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
-from yizhan.documents.reader import Reader
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.documents.reader import DocumentReader
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.service import Library
 from yizhan.search.index import Index
 
@@ -68,13 +68,13 @@ async def longest_wait_in_a_burst(answers, store, questions):
 
 async def measure(docs, questions, models, folder, seconds):
     settings, counts, store = Settings(), Counter(), await Store.open(folder)
-    async with aiohttp.ClientSession() as http, Reader() as reader:
+    async with aiohttp.ClientSession() as http, DocumentReader() as reader:
         index = Index(store, folder / "index", lambda: settings, http, models_folder=models)
         await Library(store, index, reader, lambda: settings, SystemClock()).add(str(docs), None)
         await index.catch_up()
         if problems := (await index.status()).problems:
             raise SystemExit("\n".join(problems))
-        answers = Answers(index, store, lambda: settings)
+        answers = KnowledgeAnswers(index, store, lambda: settings)
         for question in questions:
             await ask(answers, question, counts, seconds)
         wait, total = await longest_wait_in_a_burst(answers, store, questions)

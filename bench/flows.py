@@ -19,7 +19,7 @@ from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server
 from yizhan.config.home import Home
 from yizhan.core.secrets import Secrets
-from yizhan.jobs.stepping import settle
+from yizhan.jobs.stepping import run_due_jobs
 from yizhan.plugins.workflows import service as runs
 from yizhan.plugins.workflows import tables as flows
 from yizhan.plugins.workflows.progress import CHANGED, LIVE
@@ -41,7 +41,7 @@ async def worker(folder, *, stepped=False):
     (folder / "config.yaml").write_text("{embedding: {model: none}, web: {port: 0}}")
     async with open_runtime(Home(folder), Secrets()) as runtime:
         server = Server(runtime, ["worker"], stepped=stepped)
-        await server.follow_config()
+        await server.apply_config()
         try:
             yield await runtime.space(), server
         finally:
@@ -95,7 +95,7 @@ async def fill(folder, count):
     async with worker(folder, stepped=True) as (space, server):
         for first in range(0, count, 500):
             await space.store.write(start, range(first, min(count, first + 500)))
-            await settle(server.dispatchers)
+            await run_due_jobs(server.dispatchers)
         assert len(await space.store.read(flows.page, state="waiting", limit=count + 1)) == count
 
 

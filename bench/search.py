@@ -115,10 +115,10 @@ class Bare:
         self._vectors = faiss.IndexScalarQuantizer(
             DIMENSIONS, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
         )
-        [model] = store.read_here(vectors.positions)
+        [model] = store.read_blocking(vectors.positions)
         writer, admitted, position = self._keywords.writer(500_000_000, 1), [], 0
-        while rows := store.read_here(vectors.after, model, "documents", position, 2000):
-            for entry in store.read_here(entries.get_many, [row.entry for row in rows]).values():
+        while rows := store.read_blocking(vectors.after, model, "documents", position, 2000):
+            for entry in store.read_blocking(entries.get_many, [row.entry for row in rows]).values():
                 document = tantivy.Document(terms=" ".join(entry_terms(entry.text)), audience=[*entry.audience])
                 document.add_bytes("text", entry.text.encode())
                 writer.add_document(document)
@@ -173,7 +173,7 @@ async def import_all(store: Store, index: Index, size: int, corpus: Corpus) -> d
     while documents:
         document = documents.pop()
         await store.write(entries.add, "documents", document[0].title, document)
-        await index.keep_pace()
+        await index.wait_for_indexing()
     await index.catch_up()
     seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
     for task in tasks:

@@ -56,7 +56,7 @@ def pytest_xdist_auto_num_workers():
 @pytest.fixture(scope="session")
 def empty_sqlite(tmp_path_factory):
     """Copying it takes a fraction of the time that creating the tables does."""
-    return schema.bring_up_to_date(locate(tmp_path_factory.mktemp("template"), None, "main")).file
+    return schema.upgrade_schema(locate(tmp_path_factory.mktemp("template"), None, "main")).file
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +66,7 @@ def postgres(tmp_path_factory):
         if not server.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
             missing(reason)
         server.execute("CREATE DATABASE with_tables")
-        schema.bring_up_to_date(locate(tmp_path_factory.mktemp("template"), server.url("with_tables"), "main"))
+        schema.upgrade_schema(locate(tmp_path_factory.mktemp("template"), server.url("with_tables"), "main"))
         yield server
 
 

@@ -24,7 +24,7 @@ from yizhan.core.events import Attachment, Event
 from yizhan.core.readers import EVERYONE, groups_audience
 from yizhan.core.secrets import Secrets
 from yizhan.db.tables import blobs
-from yizhan.documents.reader import Reader
+from yizhan.documents.reader import DocumentReader
 from yizhan.jobs import stepping
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.tables import messages, traces
@@ -54,7 +54,7 @@ class World:
         self.runtime.channels.attach("sim", sim)
         self.server = Server(self.runtime, ROLES, stepped=True)
         self._stack.push_async_callback(self.server.stop)
-        await self.server.follow_config()
+        await self.server.apply_config()
         self.space = await self.runtime.space()
         self.store = self.space.store
 
@@ -77,11 +77,11 @@ class World:
         self._write_config()
         self.runtime.settings.reload()
         assert self.runtime.settings.problem is None
-        await self.server.follow_config()
+        await self.server.apply_config()
 
     async def settle(self):
         """Run every job that is due, and return when the next will be."""
-        return await stepping.settle(self.server.dispatchers)
+        return await stepping.run_due_jobs(self.server.dispatchers)
 
     async def advance(self, seconds=0, *, minutes=0, hours=0, days=0):
         to = self.clock.now() + seconds + 60 * (minutes + 60 * (hours + 24 * days))
@@ -112,7 +112,7 @@ class World:
 
     async def add_document(self, name, text, *groups):
         """Straight into search, for tests that are not about importing. A second call replaces the first."""
-        async with Reader() as reader:
+        async with DocumentReader() as reader:
             (document,) = await reader.read(name, text.encode())
         audience, now = groups_audience(groups) or EVERYONE, self.clock.now()
         new = [entries.NewEntry(name, p.where, p.text, audience, now, "\n".join(p.headings)) for p in document.passages]

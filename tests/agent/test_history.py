@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.model_server import ModelServer, Request, fault_in
 from yizhan.agent.prompt import END_OF_CONTEXT, Prompt, tokens_in
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.pipeline.tables.exchanges import Exchange
 
 QUESTION = "Which of the twenty is best?"
@@ -25,7 +25,7 @@ def tool_round(number):
 
 async def test_trimming_at_every_size_keeps_calls_with_their_results_and_keeps_the_question():
     said = [{"role": "user", "content": "Earlier."}, *tool_round(98), {"role": "assistant", "content": "Done."}]
-    past = [Exchange(1, 2, said, tokens_in(said), {}, Grounds())]
+    past = [Exchange(1, 2, said, tokens_in(said), {}, Provenance())]
     question = {"role": "user", "content": f"{'a source ' * 40}\n\n{QUESTION}"}
     prompt, rounds = Prompt({"role": "system", "content": "Help."}, past, question), list(map(tool_round, range(20)))
     whole = tokens_in(prompt.fit(rounds, 10**6))
@@ -60,7 +60,7 @@ def test_any_history_trimmed_to_any_size_is_well_formed_and_loses_only_its_oldes
     for n, (text, its_results) in enumerate(earlier):
         said = [{"role": "user", "content": f"{n} {text}"}, *chain(*rounds_with(its_results, f"past{n}"))]
         said.append({"role": "assistant", "content": "Done."})
-        past.append(Exchange(n, n, said, tokens_in(said), {}, Grounds()))
+        past.append(Exchange(n, n, said, tokens_in(said), {}, Provenance()))
     system, rounds = {"role": "system", "content": "Help."}, rounds_with(results, "now")
     question = {"role": "user", "content": f"{source.replace(END_OF_CONTEXT, '')}{END_OF_CONTEXT}{QUESTION}"}
     whole = [system, *chain(*(each.messages for each in past)), question, *chain(*rounds)]

@@ -6,7 +6,7 @@ from tests.support.model_server import Call, Fail, Say
 from yizhan.app.rehearsal.replay import Rehearsals
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
-from yizhan.core.rehearsal import Plan
+from yizhan.core.rehearsal import RehearsalPlan
 from yizhan.db.schema import all_tables
 from yizhan.pipeline.tables import spending
 from yizhan.plugins.knowledge.hooks import open_library
@@ -19,7 +19,7 @@ QUESTION = "How many days of annual leave do staff get?"
 
 async def rehearse(world, since, *, changes=None, **options):
     config = None if changes is None else json.dumps(world.config | changes)
-    return await Rehearsals(world.space).run(Plan(since, config, **options))
+    return await Rehearsals(world.space).run(RehearsalPlan(since, config, **options))
 
 
 def changes(report):
@@ -29,7 +29,7 @@ def changes(report):
 def contents(world):
     # A process's heartbeat moves on real time, whatever the test does.
     tables = {name: table for name, table in all_tables().tables.items() if name != "processes"}
-    return world.store.read_here(lambda db: {name: db.all(table.select()) for name, table in tables.items()})
+    return world.store.read_blocking(lambda db: {name: db.all(table.select()) for name, table in tables.items()})
 
 
 async def test_with_no_change_everything_comes_out_as_it_did_and_nothing_real_is_touched(start_world):
@@ -64,7 +64,7 @@ async def test_with_no_change_everything_comes_out_as_it_did_and_nothing_real_is
     await world.ada.asks("nice weather", group="team", mentioned=False)
     before, sent, steps = contents(world), len(world.replies), []
 
-    report = await Rehearsals(world.space).run(Plan(since), lambda *step: steps.append(step))
+    report = await Rehearsals(world.space).run(RehearsalPlan(since), lambda *step: steps.append(step))
 
     assert [(each.before, each.after) for each in report.comparisons if each.change != "same"] == []
     answers = [each.after for each in report.comparisons]
@@ -203,9 +203,9 @@ async def test_a_pin_breaks_when_its_answer_changes_or_its_words_are_gone(start_
 
 async def test_a_plan_that_cannot_work_says_why(world, tmp_path):
     for plan, cause in (
-        (Plan(0, "rulez: []"), "The candidate config, line 1: rulez"),
-        (Plan(0, documents=tmp_path / "nowhere"), "There is no"),
-        (Plan(None), "No conversation is pinned"),
+        (RehearsalPlan(0, "rulez: []"), "The candidate config, line 1: rulez"),
+        (RehearsalPlan(0, documents=tmp_path / "nowhere"), "There is no"),
+        (RehearsalPlan(None), "No conversation is pinned"),
     ):
         with pytest.raises(Problem, match=cause):
             await Rehearsals(world.space).estimate(plan)

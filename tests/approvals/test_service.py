@@ -4,12 +4,12 @@ import pytest
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import tell_approvers
+from yizhan.approvals.notices import notify_approvers
 from yizhan.core.events import Event
 from yizhan.core.readers import groups_audience
 from yizhan.identity.directory import person_of
 from yizhan.pipeline.inbox import inject
-from yizhan.pipeline.outbox import Send, post
+from yizhan.pipeline.outbox import SendMessageJob, post
 from yizhan.pipeline.tables import messages
 
 STAFF = {"people": {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana", "gone:hana"], "pay": ["sim:olga"]}}}
@@ -22,9 +22,9 @@ async def ask(world, cause="first", **fields):
         now, settings = world.clock.now(), world.space.settings()
         row = {"role": "assistant", "text": "closed", "at": now, "state": "queued", "details": {}}
         message = messages.add(db, chat="sim:ada", key=cause, **row)
-        request = desk.Request("test", cause, "sim:ada", "sim:ada", "Wipe the disk?", {"disk": 2}, **fields)
-        approval = desk.open_approval(db, settings, request, lambda _: Send("sim:ada", message), now)
-        tell_approvers(db, settings, approval, now)
+        request = desk.ApprovalRequest("test", cause, "sim:ada", "sim:ada", "Wipe the disk?", {"disk": 2}, **fields)
+        approval = desk.open_approval(db, settings, request, lambda _: SendMessageJob("sim:ada", message), now)
+        notify_approvers(db, settings, approval, now)
         return approval
 
     approval = await world.store.write(open_it)

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from yizhan.channels.markup import defuse, length, render, split
+from yizhan.channels.markup import escape_mentions, length, render, split
 from yizhan.channels.markup.dialects import STYLES, write
 from yizhan.channels.markup.inert import JOINER
 from yizhan.channels.markup.parsing import parse
@@ -91,8 +91,8 @@ def test_telegram_html_is_well_formed_and_mentions_nobody(text):
 
 @pytest.mark.parametrize("text", ["请@所有人", "x@all", "<AT id=all>", "https://a.b/@all", "@manager01"])
 def test_defusing_breaks_a_mention_and_changes_nothing_visible(text):
-    assert text != defuse(text) == defuse(defuse(text))
-    assert defuse(text).replace(JOINER, "") == text
+    assert text != escape_mentions(text) == escape_mentions(escape_mentions(text))
+    assert escape_mentions(text).replace(JOINER, "") == text
 
 
 def test_plain_words_need_no_parser():

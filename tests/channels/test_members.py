@@ -4,16 +4,16 @@ import pytest
 
 from tests.channels.platforms import feishu, onebot, telegram
 from tests.channels.wired import Wired
-from yizhan.app.relay import Elsewhere
+from yizhan.app.relay import RemoteChannel
 from yizhan.core.channel import Members
 from yizhan.core.readers import groups_audience
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.identity.tables import chats
 from yizhan.pipeline.tables import messages
 
 STAND_INS = [telegram.TelegramPolling, onebot.OneBotForward, feishu.STAND_INS[0]]
 COLLEAGUES = [str(7_000_000 + number) for number in range(120)]
-FOR_HR = Grounds(audiences=frozenset({groups_audience(["hr"])}))
+FOR_HR = Provenance(audiences=frozenset({groups_audience(["hr"])}))
 
 
 @pytest.fixture(params=STAND_INS, ids=lambda stand_in: stand_in.name)
@@ -67,7 +67,7 @@ async def test_a_message_that_waited_is_checked_when_it_is_sent(it):
 
 async def test_a_worker_asks_the_process_that_holds_the_channel(it):
     elsewhere = it.world.runtime.channels._elsewhere["it"]
-    assert isinstance(elsewhere, Elsewhere)
+    assert isinstance(elsewhere, RemoteChannel)
     it.platform.members = [it.platform.user]
     assert await elsewhere.members(it.platform.group, [it.platform.user]) == Members([it.platform.user], complete=True)
 

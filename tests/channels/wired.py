@@ -76,7 +76,7 @@ class Wired:
 
         def reviewed(db):
             message = outbox.post(db, chat, text, now, cause=cause, **options)
-            drafts.clear(db, message, "reviewed")
+            drafts.permit_send(db, message, "reviewed")
             return message
 
         return await self.world.store.write(reviewed)

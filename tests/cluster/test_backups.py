@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.embedder import EmbeddingServer
 from yizhan.app import backup_files, backups, roles
-from yizhan.app.doctor import examine
+from yizhan.app.doctor import run_checks
 from yizhan.app.runtime import load_config
 from yizhan.app.simulation import simulate
 from yizhan.config.home import Home
@@ -114,7 +114,7 @@ async def test_a_ruined_database_can_be_restored_over_and_a_new_home_gets_the_co
 
 async def test_backups_are_daily_unless_told_otherwise_and_the_newest_stay_across_restarts(start_world):
     async def doctor():
-        return next(found for found in [each async for each in examine(world.runtime)] if found.subject == "backup")
+        return next(found for found in [each async for each in run_checks(world.runtime)] if found.subject == "backup")
 
     world = await start_world(config={"backup": {"keep": 2}})
     assert "None yet" in (await doctor()).text
@@ -150,7 +150,7 @@ async def test_backups_keep_within_their_room_and_never_fill_the_disk(start_worl
     with pytest.raises(Problem, match="MiB free"):
         await after(1)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=4_000_000))
-    backup_files.thin_out(max(world.home.path.glob("backups/*")), world.runtime.settings().backup)
+    backup_files.prune_backups(max(world.home.path.glob("backups/*")), world.runtime.settings().backup)
     assert len(list(world.home.path.glob("backups/*"))) == 1
 
 

@@ -21,8 +21,8 @@ from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
 from yizhan.jobs.dispatcher import Dispatcher
-from yizhan.jobs.job import Handler
-from yizhan.jobs.stepping import settle
+from yizhan.jobs.job import JobHandler
+from yizhan.jobs.stepping import run_due_jobs
 from yizhan.jobs.tables import cluster
 from yizhan.search.faiss_index import FaissIndex
 from yizhan.search.pgvector_index import PgvectorIndex
@@ -110,13 +110,13 @@ async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_i
         store.database.commit = commit_and_break if lost == "finish" else commit
         await job.finish(lambda db: key_value.put(db, "test", "done", (key_value.get(db, "test", "done") or "") + "x"))
 
-    dispatcher = Dispatcher("worker", [Handler(Errand, run)], store, clock, Secrets(), "me")
+    dispatcher = Dispatcher("worker", [JobHandler(Errand, run)], store, clock, Secrets(), "me")
     await store.write(jobs.add, Errand("post"), clock.now())
     if lost == "claim":
         store.database.commit = commit_and_break
         with pytest.raises(DatabaseDown):
             await dispatcher.start_due()
-    await settle([dispatcher])
+    await run_due_jobs([dispatcher])
 
     assert len(runs) == 1
     assert await store.read(key_value.get, "test", "done") == "x"
@@ -124,10 +124,10 @@ async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_i
 
 async def test_two_workers_share_a_backlog_evenly(open_store, clock):
     store, release = await open_store(), asyncio.Event()
-    handlers = [Handler(Errand, lambda job: release.wait())]
+    handlers = [JobHandler(Errand, lambda job: release.wait())]
     workers = [Dispatcher("worker", handlers, store, clock, Secrets(), name) for name in "ab"]
     for name in "ab":
-        await store.write(cluster.beat, name, ["worker"])
+        await store.write(cluster.heartbeat, name, ["worker"])
     await store.write(lambda db: [jobs.add(db, Errand(str(n)), clock.now()) for n in range(20)])
 
     for worker in (workers[0], *workers):
@@ -135,7 +135,7 @@ async def test_two_workers_share_a_backlog_evenly(open_store, clock):
 
     assert [len(worker.tasks) for worker in workers] == [10, 10]
     release.set()
-    await settle(workers)
+    await run_due_jobs(workers)
 
 
 async def test_spaces_see_nothing_of_each_other(open_store):
@@ -233,7 +233,7 @@ async def test_a_narrow_audience_is_not_starved_by_nearer_vectors_that_it_may_no
 
     def uses_graph(db):
         before = db.value(uses.columns(column("scans")))
-        pgvector.nearest(db, "model", "documents", question.tolist(), pgvector.Among(None, None, None, None), 10)
+        pgvector.nearest(db, "model", "documents", question.tolist(), pgvector.VectorFilter(None, None, None, None), 10)
         return db.value(uses.columns(column("scans"))) > before
 
     assert await store.read(uses_graph)

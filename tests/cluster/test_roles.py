@@ -41,7 +41,7 @@ class Site:
         runtime = await self.stack.enter_async_context(open_runtime(self.home, Secrets()))
         server = Server(runtime, roles)
         self.stack.push_async_callback(server.stop)
-        await server.follow_config()
+        await server.apply_config()
         return runtime, server
 
     def answers(self):

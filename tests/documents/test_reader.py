@@ -11,7 +11,7 @@ import pytest
 from tests.support import files
 from yizhan.documents.limits import MIB, ReadLimits
 from yizhan.documents.passage import Document, Failure, Passage
-from yizhan.documents.reader import Reader, is_passed_over
+from yizhan.documents.reader import DocumentReader, is_ignored
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc and at Linux's limits")
 HELLO = Document("a.txt", (Passage("hello", "line 1"),))
@@ -57,7 +57,7 @@ async def test_each_bad_file_fails_with_its_cause_and_the_rest_are_read(tmp_path
         ("a.txt", tmp_path / "gone.txt", "No such file"),
     ]
     (tmp_path / "a.txt").write_text("hello")
-    async with Reader() as reader:
+    async with DocumentReader() as reader:
         for name, data, cause in bad:
             [failure] = await reader.read(name, data)
             assert failure.name == name and cause in failure.problem
@@ -73,7 +73,7 @@ async def test_a_zip_gives_each_file_under_its_own_name():
         "../旧.doc": b"x",
         "in.zip": inner,
     }
-    async with Reader() as reader:
+    async with DocumentReader() as reader:
         for encoding in ("gbk", "utf-8"):
             results = await reader.read("a.zip", files.zip_of(members, encoding))
             assert [(type(result), result.name) for result in results] == [
@@ -97,7 +97,7 @@ async def test_limits_on_size_and_expansion_are_stated():
         ("a.zip", nested, "nested"),
         ("a.txt", b"x" * 2000, "1,000 characters"),
     ]
-    async with Reader(
+    async with DocumentReader(
         ReadLimits(max_bytes=MIB, max_expanded_bytes=2 * MIB, max_members=5, max_characters=1000)
     ) as reader:
         for name, data, cause in over:
@@ -105,7 +105,7 @@ async def test_limits_on_size_and_expansion_are_stated():
 
 
 async def test_a_file_that_hangs_fails_alone_even_inside_a_zip():
-    async with Reader(ReadLimits(seconds=3)) as reader:
+    async with DocumentReader(ReadLimits(seconds=3)) as reader:
         first, slow, last = await reader.read("a.zip", files.zip_of({"1.txt": b"x", "2.md": SLOW, "3.txt": b"y"}))
 
     assert slow.name == "a.zip/2.md" and "more than 3 seconds" in slow.problem
@@ -115,14 +115,14 @@ async def test_a_file_that_hangs_fails_alone_even_inside_a_zip():
 @linux
 async def test_a_file_that_needs_too_much_memory_fails_alone():
     corners = files.xlsx([["a"], *[[]] * 20_000, [None] * 2_000 + ["z"]])
-    async with Reader(ReadLimits(max_memory_bytes=100 * MIB)) as reader:
+    async with DocumentReader(ReadLimits(max_memory_bytes=100 * MIB)) as reader:
         for name, data in (("a.txt", b"ab\n" * 5 * MIB), ("a.xlsx", corners)):
             assert "100 MiB of memory" in (await reader.read(name, data))[0].problem
         assert await reader.read("a.txt", b"hello") == [HELLO]
 
 
 async def test_a_cancelled_read_does_not_leave_its_answer_for_the_next():
-    async with Reader() as reader:
+    async with DocumentReader() as reader:
         await reader.read("a.txt", b"warm")
         slow = asyncio.create_task(reader.read("b.md", SLOW[:200_000]))
         await asyncio.sleep(0.01)
@@ -133,7 +133,7 @@ async def test_a_cancelled_read_does_not_leave_its_answer_for_the_next():
 @linux
 async def test_one_child_serves_many_files_and_goes_when_idle():
     before = set(readers_of(os.getpid()))
-    async with Reader(idle_seconds=0.2) as reader:
+    async with DocumentReader(idle_seconds=0.2) as reader:
         results = await asyncio.gather(*(reader.read(f"{n}.txt", b"%d" % n) for n in range(200)))
         [child] = set(readers_of(os.getpid())) - before
         assert [result.passages[0].text for [result] in results] == [str(n) for n in range(200)]
@@ -159,4 +159,4 @@ asyncio.run(Reader().read("a.md", pathlib.Path(sys.argv[1])))"""
 
 def test_lock_files_and_hidden_files_are_passed_over():
     clutter = ["~$leave.docx", ".~lock.a.xlsx#", "hr/.DS_Store", ".git/a.md", "Thumbs.db", "~WRL0001.tmp"]
-    assert list(filter(is_passed_over, [*clutter, "hr/leave.docx", "../a.md", "./a.md", "1~2.txt"])) == clutter
+    assert list(filter(is_ignored, [*clutter, "hr/leave.docx", "../a.md", "./a.md", "1~2.txt"])) == clutter

@@ -6,7 +6,7 @@ import pytest
 
 from tests.channels.contract import until
 from tests.support.model_server import Fail
-from yizhan.app.doctor import examine
+from yizhan.app.doctor import run_checks
 from yizhan.app.supervision import cancel_all
 
 YEAR = 365 * 86400
@@ -30,7 +30,7 @@ async def test_a_message_that_was_waiting_is_answered_at_once(start_world, clock
 async def test_a_reminder_keeps_its_time_and_doctor_notices_the_jump(world, clock):
     await world.ada.asks("remind me at 3pm to call Bo")
     clock.time -= 3600
-    assert ["gone back" in f.text async for f in examine(world.runtime) if f.subject == "clock main"] == [True]
+    assert ["gone back" in f.text async for f in run_checks(world.runtime) if f.subject == "clock main"] == [True]
     await world.advance(hours=5, minutes=59)
     assert len(world.ada.received) == 1
     await world.advance(minutes=2)

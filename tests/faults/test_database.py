@@ -10,7 +10,7 @@ import aiohttp
 import pytest
 
 from tests.channels.contract import until
-from yizhan.app.doctor import examine
+from yizhan.app.doctor import run_checks
 from yizhan.app.supervision import cancel_all
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.db.tables.probe import check_recovered
@@ -32,7 +32,7 @@ def outside(world):
 
 
 async def failures(world):
-    return {found.subject: found.text async for found in examine(world.runtime) if found.state == "failed"}
+    return {found.subject: found.text async for found in run_checks(world.runtime) if found.state == "failed"}
 
 
 async def test_with_no_room_nothing_is_acknowledged_and_the_owner_is_told(world, telegram):

@@ -188,9 +188,9 @@ def test_parts_of_feishu_events_that_are_never_finished_are_forgotten():
         return frames.Frame(frames.DATA, 1, {"message_id": message, "seq": str(number), "sum": str(total)}, bytes(size))
 
     with pytest.raises(ValueError, match="too many parts"):
-        frames.Joiner().add(part("a", 0, total=1001))
+        frames.FrameAssembler().add(part("a", 0, total=1001))
     for others, size in ((64, 1), (3, 20 * MIB)):
-        joiner = frames.Joiner()
+        joiner = frames.FrameAssembler()
         for message in range(others + 1):
             joiner.add(part(str(message), 0, size=size))
         assert joiner.add(part(str(others), 1)) == bytes(size + 1)

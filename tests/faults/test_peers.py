@@ -10,7 +10,7 @@ from aiohttp import web
 from tests.channels.contract import until
 from tests.faults.peers import breaks_off, endless, hangs, is_not_http, sends, serving
 from tests.support.model_server import ModelServer
-from yizhan.app.doctor import examine
+from yizhan.app.doctor import run_checks
 from yizhan.core.events import Event
 from yizhan.pipeline.tables import messages
 
@@ -71,7 +71,7 @@ async def between():
 
 
 async def failures(world):
-    return {found.subject: found.text async for found in examine(world.runtime) if found.state == "failed"}
+    return {found.subject: found.text async for found in run_checks(world.runtime) if found.state == "failed"}
 
 
 @pytest.mark.parametrize("fault", MODELS.values(), ids=MODELS)
@@ -153,7 +153,7 @@ async def test_a_platform_that_never_recovers_leaves_a_dead_letter_that_doctor_p
     await office.advance(hours=7)
     (letter,) = await office.dead_letters()
     assert "Telegram gave no readable answer" in letter.error
-    assert any(["yizhan dead list" in found.text async for found in examine(office.runtime)])
+    assert any(["yizhan dead list" in found.text async for found in run_checks(office.runtime)])
 
 
 async def test_a_flooded_chat_takes_one_place_at_the_model_and_loses_nothing(start_world):

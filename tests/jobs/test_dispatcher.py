@@ -8,13 +8,13 @@ from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
 from yizhan.jobs.dispatcher import Dispatcher
-from yizhan.jobs.job import Handler, Later, Superseded
-from yizhan.jobs.stepping import advance, settle
+from yizhan.jobs.job import JobHandler, RetryAt, Superseded
+from yizhan.jobs.stepping import advance, run_due_jobs
 from yizhan.jobs.tables import jobs as rows
 
 
 @dataclass(frozen=True)
-class Errand(jobs.Work):
+class Errand(jobs.JobSpec):
     kind = "errand"
     name: str
     street: str | None = None
@@ -31,7 +31,7 @@ class Errand(jobs.Work):
 @pytest.fixture
 def serve(store, clock):
     def build(run, secrets=None, **options):
-        return [Dispatcher("worker", [Handler(Errand, run, **options)], store, clock, secrets or Secrets())]
+        return [Dispatcher("worker", [JobHandler(Errand, run, **options)], store, clock, secrets or Secrets())]
 
     return build
 
@@ -41,7 +41,7 @@ async def test_a_lane_keeps_its_order_while_its_head_waits_and_other_lanes_go_on
 
     async def run(job):
         if job.work.name == "first" and clock.now() < start + 10:
-            raise Later(start + 10)
+            raise RetryAt(start + 10)
         done.append((job.work.name, clock.now() - start))
 
     for errand in (Errand("first", "high"), Errand("second", "high"), Errand("other", "low")):
@@ -81,7 +81,7 @@ async def test_a_failing_job_is_retried_then_kept_without_its_secret_and_can_be_
     assert dead.error == "OSError: no route with [secret]"
 
     assert await store.write(jobs.replay, dead.id, clock.now())
-    await settle(dispatchers)
+    await run_due_jobs(dispatchers)
     assert tries == [False, False, False, True]
     assert await store.read(rows.dead_letters) == []
 
@@ -96,7 +96,7 @@ async def test_a_problem_is_not_retried_and_does_not_block_its_lane(store, clock
 
     await store.write(jobs.add, Errand("bad", "high"), clock.now())
     await store.write(jobs.add, Errand("good", "high"), clock.now())
-    await settle(serve(run, on_dead=lambda db, work, error: key_value.put(db, "dead", work.name, error)))
+    await run_due_jobs(serve(run, on_dead=lambda db, work, error: key_value.put(db, "dead", work.name, error)))
 
     assert tries == ["bad", "good"]
     assert await store.read(key_value.get, "dead", "bad") == "No such street."
@@ -122,7 +122,7 @@ async def test_a_worker_that_has_lost_its_job_cannot_commit(store, clock, serve)
     assert await store.read(key_value.get, "errand", "by") is None
     await current.commit(key_value.put, "errand", "by", "successor")
     release.set()
-    await settle([frozen, successor])
+    await run_due_jobs([frozen, successor])
     assert await store.read(key_value.get, "errand", "by") == "successor"
 
 
@@ -133,7 +133,7 @@ async def test_cancelling_a_running_job_aborts_it(store, clock, serve):
     (task,) = dispatcher.tasks
 
     await store.write(jobs.cancel, Errand("post"))
-    await settle([dispatcher])
+    await run_due_jobs([dispatcher])
 
     assert task.cancelled()
     assert await store.read(rows.counts) == {}

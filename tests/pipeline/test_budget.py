@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.plugins.accounts.test_linking import link
 from tests.support.model_server import Fail, Say
-from yizhan.app.doctor import examine
+from yizhan.app.doctor import run_checks
 from yizhan.app.runtime import open_runtime
 from yizhan.app.simulation import simulate
 from yizhan.config.budget import Cap
@@ -15,7 +15,7 @@ from yizhan.core.events import Event
 from yizhan.core.model import ModelError, ModelRefused, ModelRequest, ModelsDown, estimate_tokens
 from yizhan.core.secrets import Secrets
 from yizhan.pipeline.budget import reservations
-from yizhan.pipeline.budget.caps import Amount, Grant, Quote, Standing, decide
+from yizhan.pipeline.budget.caps import Amount, BudgetUsage, CostEstimate, Grant, decide
 from yizhan.pipeline.tables import spending
 
 ASK = ModelRequest([{"role": "user", "content": "Go on."}], chat="sim:ada", person="sim:ada")
@@ -128,7 +128,7 @@ async def test_a_dead_process_s_reservation_lapses_and_a_failure_costs_nothing(c
     world = await capped(total={"tokens": 1000})
     settings = world.space.settings()
     await world.store.write(
-        reservations.reserve, settings, "lost", ASK, reservations.quote_for(ASK, settings), world.clock.now()
+        reservations.reserve, settings, "lost", ASK, reservations.estimate_max_cost(ASK, settings), world.clock.now()
     )
     with pytest.raises(ModelsDown):
         await world.space.model.complete(ASK)
@@ -167,8 +167,8 @@ async def test_a_simulation_counts_only_what_was_spent_earlier_on_its_own_day(ca
 
 @given(st.integers(0, 9000), st.floats(0, 0.1), st.integers(0, 5000), st.integers(0, 5000), st.integers(1, 5000))
 def test_whatever_is_granted_fits(tokens, cost, used, reserved, prompt):
-    quote = Quote(prompt, 1000, 1e-6, 1e-5)
-    standing = Standing("total", Cap(tokens=tokens, cost=cost), Amount(used, used * 5e-6), Amount(reserved, 0.001))
+    quote = CostEstimate(prompt, 1000, 1e-6, 1e-5)
+    standing = BudgetUsage("total", Cap(tokens=tokens, cost=cost), Amount(used, used * 5e-6), Amount(reserved, 0.001))
     if isinstance(decision := decide(quote, [standing]), Grant):
         then = standing.spent + standing.reserved + quote.with_answer(decision.answer_tokens)
         assert then.tokens <= tokens and then.cost <= cost + 1e-12
@@ -185,7 +185,7 @@ async def test_under_a_cap_on_cost_a_model_elsewhere_with_no_price_is_not_called
         assert "A long answer." not in await world.ada.asks("describe a heron")
     assert len(world.model.requests) == calls
     assert sum("no price is not called: main" in text for text in world.hana.received) == 1
-    (finding,) = [finding async for finding in examine(world.runtime) if finding.subject == "model main"]
+    (finding,) = [finding async for finding in run_checks(world.runtime) if finding.subject == "model main"]
     assert finding.state == "failed" and "no `price`" in finding.text
 
     (model,) = world.runtime.settings().models

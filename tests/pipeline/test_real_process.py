@@ -17,9 +17,9 @@ MARK = "(possible repeat)"
 
 # Where it dies, and what the person then sees. Only a send that was cut off is marked.
 BOUNDARIES = [
-    ("yizhan.pipeline.ingest:Arrivals.accept", "before", [""]),
-    ("yizhan.pipeline.ingest:Arrivals.accept", "after", [""]),
-    ("yizhan.pipeline.turn_pipeline:Path.take_turn", "before", [""]),
+    ("yizhan.pipeline.ingest:MessageIntake.accept", "before", [""]),
+    ("yizhan.pipeline.ingest:MessageIntake.accept", "after", [""]),
+    ("yizhan.pipeline.turn_pipeline:TurnPipeline.take_turn", "before", [""]),
     ("yizhan.models.pool:ModelPool.complete", "after", [""]),
     ("yizhan.pipeline.delivery:Delivery.send", "before", [""]),
     ("yizhan.pipeline.delivery:Delivery._send_part", "before", [MARK]),

@@ -12,9 +12,9 @@ async def test_why_gives_its_reason_in_the_chats_language(world):
 
 def test_a_reason_with_a_sequel_is_translated_whole_or_not_at_all():
     handed = "the model found no answer, so it was handed to staff"
-    assert reasons.worded(handed, "zh") == "模型没有找到答案，已转给同事"
-    assert reasons.worded(handed, "en") == handed
-    assert reasons.worded("a whim, so it was handed to staff", "zh") == "a whim, so it was handed to staff"
+    assert reasons.translate_reason(handed, "zh") == "模型没有找到答案，已转给同事"
+    assert reasons.translate_reason(handed, "en") == handed
+    assert reasons.translate_reason("a whim, so it was handed to staff", "zh") == "a whim, so it was handed to staff"
 
 
 def test_every_translated_reason_is_still_given_somewhere():

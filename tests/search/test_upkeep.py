@@ -12,7 +12,7 @@ from yizhan.core.errors import Problem
 from yizhan.db.snapshot import copy_to_sqlite
 from yizhan.db.store import Store
 from yizhan.search.index import copy_index
-from yizhan.search.keyword_files import Damaged, Snapshot
+from yizhan.search.keyword_files import IndexDamaged, Snapshot
 from yizhan.search.locks import held
 from yizhan.search.tables import entries
 
@@ -34,7 +34,7 @@ asyncio.run(main(Path(sys.argv[1]), *sys.argv[2:]))
 
 def on_disk(folder, word):
     """The files' dictionaries have the words of deleted entries too."""
-    with suppress(Damaged):
+    with suppress(IndexDamaged):
         return Snapshot(folder / "documents").having([word])[word] > 0
     return False
 
@@ -168,7 +168,7 @@ async def test_the_upkeep_writes_what_piles_up(shelf):
 async def test_an_import_that_keeps_pace_leaves_searches_nothing_to_wait_for(shelf):
     for batch in range(6):
         await shelf.add(*(f"item{batch}x{n}" for n in range(200)))
-        await shelf.index.keep_pace()
+        await shelf.index.wait_for_indexing()
     with held(shelf.folder / "documents.lock"):
         assert await asyncio.wait_for(shelf.find("item5x199"), 20) == ["item5x199"]
 

@@ -14,7 +14,7 @@ from tests.support.tools import call, calls
 from yizhan.config.settings import Settings
 from yizhan.config.tools import SandboxSettings
 from yizhan.plugins.workspace.sandbox import Sandbox
-from yizhan.plugins.workspace.sandbox_commands import Cell, docker_command
+from yizhan.plugins.workspace.sandbox_commands import SandboxSpec, docker_command
 
 
 @pytest.fixture
@@ -149,7 +149,7 @@ async def test_a_simulation_runs_nothing_that_reaches_outside(product):
 
 def test_docker_is_given_the_same_limits():
     limits = SandboxSettings(memory_mb=256, processes=32, seconds=10)
-    cell = Cell("one", Path("/w"), {"/skill": Path("/s")}, Path("/h"), limits, network=False, uid=1000, gid=100)
+    cell = SandboxSpec("one", Path("/w"), {"/skill": Path("/s")}, Path("/h"), limits, network=False, uid=1000, gid=100)
     words = docker_command(cell, ["sh", "-c", "--privileged"])
     options, command = words[: words.index(limits.image)], words[words.index(limits.image) + 1 :]
     assert {"--network=none", "--memory=256m", "--pids-limit=32", "--cap-drop=ALL", "--user=1000:100"} < set(options)

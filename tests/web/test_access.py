@@ -13,7 +13,7 @@ from yizhan.identity.directory import person_of
 from yizhan.web import access, application, hooks
 from yizhan.web.guard import COOKIE
 from yizhan.web.passwords import Passwords
-from yizhan.web.request_context import needs_of
+from yizhan.web.request_context import required_role
 
 PASSWORD = "correct horse battery"
 OPEN = {"/", "/healthz", "/static/{name:path}", "/hooks/{address:path}", "/api/session", "/api/session/link"}
@@ -42,7 +42,7 @@ async def test_every_route_refuses_whoever_ranks_below_it(site):
     assert len(routes) > 20
     tokens = {name: await site.bearer(name) for name in below["owner"]}
     for route in routes:
-        role, path = needs_of(route.endpoint).role, re.sub(r"{.*?}", "1", route.path)
+        role, path = required_role(route.endpoint).role, re.sub(r"{.*?}", "1", route.path)
         assert role != "anyone" or route.path in OPEN, route.path
         assert role != "member" or route.path.startswith(MEMBERS), route.path
         assert role == "owner" or not route.path.startswith(OWNERS), route.path

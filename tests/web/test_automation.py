@@ -12,7 +12,7 @@ from tests.plugins.workflows.graphs import PEOPLE, install
 from yizhan.pipeline.tables import messages
 from yizhan.plugins.skills import tables as skills
 from yizhan.plugins.workflows import tables as flows
-from yizhan.web.request_context import needs_of
+from yizhan.web.request_context import required_role
 from yizhan.web.routes import discover
 
 PAGES = ("rules", "tools", "skills", "flows", "quality", "style", "simulator", "rehearsal")
@@ -50,13 +50,13 @@ async def ask(site, name, text):
         trace = messages.by_key(db, f"sim:{name}", event.id).trace
         return trace and all(m.state == "sent" for m in messages.of_trace(db, trace) if m.role == "assistant")
 
-    await world.until(lambda: world.store.read_here(dealt_with))
+    await world.until(lambda: world.store.read_blocking(dealt_with))
     return "\n".join(world.received(name)[before:])
 
 
 def test_these_pages_are_for_owners_alone():
     subjects = [discover()[name] for name in PAGES]
-    assert {needs_of(route.endpoint).role for each in subjects for route in each.router.routes} == {"owner"}
+    assert {required_role(route.endpoint).role for each in subjects for route in each.router.routes} == {"owner"}
 
 
 async def test_rules_are_added_imported_edited_and_removed(site):
@@ -192,7 +192,7 @@ async def test_a_run_is_started_cancelled_resumed_and_reset(start_site):
     ]
 
     async def once_waiting():
-        await world.until(lambda: world.store.read_here(flows.get, run).state == "waiting")
+        await world.until(lambda: world.store.read_blocking(flows.get, run).state == "waiting")
         return {each["id"]: each["progress"] for each in (await do(site, "GET", f"flows/runs/{run}"))["nodes"]}
 
     assert (await once_waiting())["finance"]["state"] == "waiting"

@@ -27,10 +27,10 @@ async def test_staff_see_and_decide_only_what_is_handed_to_them_and_only_once(st
     await world.ada.says(PARKING)
     await world.until(lambda: world.hana.received)
     (question,) = await waiting(site, "staff")
-    tool = desk.Request("tool", "tool", "sim:bo", "sim:bo", "Run it?")
-    secret = desk.Request("flow", "flow", "sim:bo", "sim:bo", "Merge?", needs=(groups_audience(["board"]),))
+    tool = desk.ApprovalRequest("tool", "tool", "sim:bo", "sim:bo", "Run it?")
+    secret = desk.ApprovalRequest("flow", "flow", "sim:bo", "sim:bo", "Merge?", needs=(groups_audience(["board"]),))
     for request in (tool, secret):
-        await world.store.write(desk.open_approval, world.runtime.settings(), request, desk.Expire, now)
+        await world.store.write(desk.open_approval, world.runtime.settings(), request, desk.ExpireApproval, now)
     await site.secret("other", role="staff")
 
     assert [each["kind"] for each in await waiting(site, "owner")] == ["tool", "handoff"]

@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from yizhan.jobs.tables import jobs
-from yizhan.plugins.reports.jobs import Report
+from yizhan.plugins.reports.jobs import UsageReport
 from yizhan.web.recent_log import LONGEST_LINE, MOST_LINES, recent_lines
 from yizhan.web.tables import hourly
 
@@ -77,7 +77,7 @@ async def test_a_cost_with_no_price_is_not_known_and_a_price_of_nothing_is_0(sta
 async def test_a_report_follows_activity_once_and_an_idle_server_has_none_waiting(start_world, caplog):
     caplog.set_level(logging.INFO, "yizhan")
     world = await start_world(model=True, config={"memory": {"digest": False}})
-    assert not await world.store.read(jobs.is_waiting, Report.kind, Report.kind)
+    assert not await world.store.read(jobs.is_waiting, UsageReport.kind, UsageReport.kind)
     world.model.will_say("Paris.")
     await world.ada.asks("What is the capital of France?")
     await world.restart()
@@ -85,7 +85,7 @@ async def test_a_report_follows_activity_once_and_an_idle_server_has_none_waitin
     (report,) = [line for line in caplog.messages if "last report" in line]
     assert "turns: 1 (" in report
     assert "model calls: 1;" in report
-    assert not await world.store.read(jobs.is_waiting, Report.kind, Report.kind)
+    assert not await world.store.read(jobs.is_waiting, UsageReport.kind, UsageReport.kind)
 
 
 async def test_the_log_is_scrubbed_bounded_filtered_and_paged(site):

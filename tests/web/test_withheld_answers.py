@@ -10,7 +10,7 @@ from playwright.async_api import expect
 
 from yizhan.db.database import FILE_NAME
 from yizhan.plugins.handoff.tables import saved_answers
-from yizhan.plugins.handoff.tables.saved_answers import Lesson
+from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.testing import World
 
 RELEASED = Path(__file__).parents[1] / "db" / "homes" / "0001.sql"
@@ -66,7 +66,7 @@ async def test_an_answer_that_was_shared_on_purpose_stays_shared(upgraded):
 
 async def test_an_owner_confirms_one_and_then_the_rest_in_a_browser(site, browser):
     for number, question in enumerate([BUS, "Was the claim paid?"], 1):
-        held = Lesson(number, question, "Yes.", "sim:ada", "sim:hana", "hana", "en", frozenset(), 0, withheld=True)
+        held = SavedAnswer(number, question, "Yes.", "sim:ada", "sim:hana", "hana", "en", frozenset(), 0, withheld=True)
         await site.world.store.write(saved_answers.put, held)
     page = await site.open(browser, "owner", "knowledge/answers")
     await expect(page.get_by_text("Withheld answers: 2")).to_be_visible()

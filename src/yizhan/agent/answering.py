@@ -6,16 +6,16 @@ from functools import partial
 from typing import Any, Protocol
 
 from yizhan.agent import citations
-from yizhan.agent.awaiting_approval import Resume, held
-from yizhan.agent.chat_updates import news_for
-from yizhan.agent.compaction import Compact, history_budget
+from yizhan.agent.awaiting_approval import ResumeTurn, awaiting_approval
+from yizhan.agent.chat_updates import messages_during_turn
+from yizhan.agent.compaction import CompactHistory, history_budget
 from yizhan.agent.history import History, load_history
 from yizhan.agent.journal import Journal
-from yizhan.agent.loop import Loop, Run
+from yizhan.agent.loop import AgentLoop, AgentRun
 from yizhan.agent.prompt import question_message, tokens_in
 from yizhan.core.model import Completion, ModelRefused, OnText
 from yizhan.core.profile import Profile
-from yizhan.core.sources import Entry, Grounds
+from yizhan.core.sources import Entry, Provenance
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -23,51 +23,53 @@ from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
 from yizhan.pipeline.tables import exchanges
 from yizhan.pipeline.tables.exchanges import Exchange
-from yizhan.pipeline.turn import Outcome, Step, Turn, answered
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn, answered
 from yizhan.search.tables import entries
-from yizhan.tools.toolbox import Parked
+from yizhan.tools.toolbox import AwaitingApproval
 
-Recaller = Callable[[Turn], Awaitable[Sequence[Entry]]]
+Retriever = Callable[[Turn], Awaitable[Sequence[Entry]]]
 """Finds what should travel with the newest message. Anything beyond `turn.readers` makes the reply private."""
 
 ProfilePicker = Callable[[Turn], Awaitable[Profile | None]]
 
-Instructor = Callable[[Turn], Awaitable[str]]
+InstructionSource = Callable[[Turn], Awaitable[str]]
 """Adds to the system prompt. It must be the same from one turn of a chat to the next, and safe for any reader."""
 
 UNSOURCED_CONFIDENCE = 0.5
 
 
-class Contributions(Protocol):
+class PromptHooks(Protocol):
     """What features add to a prompt."""
 
     @property
-    def recallers(self) -> Sequence[Recaller]: ...
+    def recallers(self) -> Sequence[Retriever]: ...
 
     @property
     def profiles(self) -> Sequence[ProfilePicker]: ...
 
     @property
-    def instructions(self) -> Sequence[Instructor]: ...
+    def instructions(self) -> Sequence[InstructionSource]: ...
 
 
 @dataclass(frozen=True)
 class Agent:
-    loop: Loop
+    loop: AgentLoop
     store: Store
-    features: Callable[[], Contributions]
+    features: Callable[[], PromptHooks]
 
     async def answer(
         self, turn: Turn, job: Job[Any], on_text: OnText | None = None, *, journal_key: str | None = None
     ) -> Outcome:
         """Raises ModelError. `journal_key` is that of a held turn, which this one goes on with."""
         key = journal_key or turn.key
-        history, journal = await self.store.glance(
+        history, journal = await self.store.read_inline(
             lambda db: (load_history(db, turn), Journal.load(db, key, job, turn.asker_readers))
         )
-        shelf = citations.Shelf({entry: label for past in history.exchanges for entry, label in past.shown.items()})
+        shelf = citations.CitationLabels(
+            {entry: label for past in history.exchanges for entry, label in past.shown.items()}
+        )
         recalled = [shelf.show(await recall(turn)) for recall in self.features().recallers]
-        run = Run(
+        run = AgentRun(
             turn,
             journal.profile or await self._profile(turn),
             await self._instructions(turn),
@@ -76,20 +78,20 @@ class Agent:
             shelf,
             journal,
             history.grounds,
-            partial(Resume, turn.chat.id, key),
+            partial(ResumeTurn, turn.chat.id, key),
             on_text and (lambda text: on_text(citations.preview_of(text))),
         )
         if journal_key:
             # What was posted while it waited, such as the request for approval, is not news.
-            run.heard.update(message.id for message in await self.store.read(news_for, turn))
+            run.heard.update(message.id for message in await self.store.read(messages_during_turn, turn))
         try:
             completion = await self.loop.run(run)
-        except Parked as parked:
-            return held(run, parked.approval)
+        except AwaitingApproval as parked:
+            return awaiting_approval(run, parked.approval)
         outcome = await self._outcome(run, completion)
         if run.profile.documents_only and not outcome.sources:
             return outcome  # The model's own words were withheld, so it must not be shown them as said.
-        return replace(outcome, once_said=(partial(self._remember, run, history, completion),))
+        return replace(outcome, once_said=(partial(self._save_exchange, run, history, completion),))
 
     async def work(
         self,
@@ -97,8 +99,8 @@ class Agent:
         job: Job[Any],
         *,
         profile: Profile | None = None,
-        grounds: Grounds | None = None,
-        resume: Callable[[int], jobs.Work] | None = None,
+        grounds: Provenance | None = None,
+        resume: Callable[[int], jobs.JobSpec] | None = None,
     ) -> Outcome:
         """Does the task in `turn.text` (see `tasks.task_turn`), with no history, and says nothing to anyone.
 
@@ -108,8 +110,8 @@ class Agent:
         """
         journal = await self.store.read(Journal.load, turn.key, job, turn.asker_readers)
         profile, instructions = journal.profile or profile or Profile(), await self._instructions(turn)
-        question, shelf = question_message(turn, (), ()), citations.Shelf({})
-        run = Run(turn, profile, instructions, (), question, shelf, journal, grounds or Grounds(), resume)
+        question, shelf = question_message(turn, (), ()), citations.CitationLabels({})
+        run = AgentRun(turn, profile, instructions, (), question, shelf, journal, grounds or Provenance(), resume)
         return await self._outcome(run, await self.loop.run(run))
 
     async def _profile(self, turn: Turn) -> Profile:
@@ -121,8 +123,8 @@ class Agent:
     async def _instructions(self, turn: Turn) -> list[str]:
         return [await instruct(turn) for instruct in self.features().instructions]
 
-    async def _outcome(self, run: Run, completion: Completion) -> Outcome:
-        unknown, text = citations.UNKNOWN_MARK in completion.text, citations.without_marks(completion.text)
+    async def _outcome(self, run: AgentRun, completion: Completion) -> Outcome:
+        unknown, text = citations.UNKNOWN_MARK in completion.text, citations.strip_citations(completion.text)
         if not text and not unknown and not run.files:
             raise ModelRefused("The model's answer was empty.")
         cited = [] if unknown else await self._cited(run.shelf, completion.text)
@@ -141,26 +143,28 @@ class Agent:
             effects=(run.journal.close,),
             confidence=0.0 if unknown else 1.0 if cited else UNSOURCED_CONFIDENCE,
             steps=(
-                *(Step("shown", citations.place_of(entry), entry.audience) for entry in run.shelf.added),
+                *(TraceStep("shown", citations.source_location(entry), entry.audience) for entry in run.shelf.added),
                 *run.steps,
-                Step("model", completion.model + (", cut short by its length limit" if completion.cut_short else "")),
+                TraceStep(
+                    "model", completion.model + (", cut short by its length limit" if completion.cut_short else "")
+                ),
             ),
             usage=run.usage,
             model_calls=run.model_calls,
         )
 
-    async def _cited(self, shelf: citations.Shelf, text: str) -> list[Entry]:
+    async def _cited(self, shelf: citations.CitationLabels, text: str) -> list[Entry]:
         ids = shelf.cited_in(text)
         if not ids:
-            return citations.drawn_from(text, shelf.added)
+            return citations.infer_sources(text, shelf.added)
         found = await self.store.read(entries.get_many, ids)
         return [found[entry] for entry in ids if entry in found and found[entry].collection in citations.CITABLE]
 
-    def _remember(self, run: Run, history: History, completion: Completion, db: Db, reply: int) -> None:
+    def _save_exchange(self, run: AgentRun, history: History, completion: Completion, db: Db, reply: int) -> None:
         chat = run.turn.chat
         said = [run.question, *(message for round_ in run.rounds for message in round_), completion.message]
         shown = {entry.id: run.shelf.labels[entry.id] for entry in run.shelf.added}
-        grounds = Grounds(frozenset(shown)) | run.gathered | history.unseen_grounds
+        grounds = Provenance(frozenset(shown)) | run.gathered | history.unseen_grounds
         # A turn that was held ends after turns that began later.
         upto = max([run.turn.messages[-1].id, *(past.upto for past in history.exchanges[-1:])])
         exchange = Exchange(upto, reply, said, tokens_in(said), shown, grounds)
@@ -168,4 +172,4 @@ class Agent:
             exchanges.drop_from(db, chat.id, chat.conversation, history.withdrawn_from)
         exchanges.add(db, chat.id, chat.conversation, exchange)
         if sum(past.tokens for past in history.exchanges) + exchange.tokens > history_budget(self.loop):
-            jobs.add(db, Compact(chat.id, chat.conversation), run.turn.now)
+            jobs.add(db, CompactHistory(chat.id, chat.conversation), run.turn.now)

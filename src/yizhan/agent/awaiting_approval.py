@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from yizhan.agent.journal import PARKED
-from yizhan.agent.loop import Run
+from yizhan.agent.loop import AgentRun
 from yizhan.agent.tasks import task_turn
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
@@ -26,7 +26,7 @@ WAITING = Phrase(
 
 
 @dataclass(frozen=True)
-class Resume(jobs.Work):
+class ResumeTurn(jobs.JobSpec):
     kind = "resume-turn"
     chat: str
     run: str
@@ -41,7 +41,7 @@ class Resume(jobs.Work):
         return TakeTurn(self.chat).lane
 
 
-def held(run: Run, approval: Approval) -> Outcome:
+def awaiting_approval(run: AgentRun, approval: Approval) -> Outcome:
     turn = run.turn
     record = {
         "messages": [message.id for message in turn.messages],
@@ -59,7 +59,7 @@ def held(run: Run, approval: Approval) -> Outcome:
     )
 
 
-def parked_turn(db: Db, settings: Settings, work: Resume, now: float) -> Turn | None:
+def suspended_turn(db: Db, settings: Settings, work: ResumeTurn, now: float) -> Turn | None:
     """None if it was stopped, taken back or erased meanwhile."""
     record = steps.of(db, work.run).get(PARKED)
     if record is None or approvals.get(db, work.approval) is None:
@@ -73,7 +73,7 @@ def parked_turn(db: Db, settings: Settings, work: Resume, now: float) -> Turn | 
     return replace(turn, chat=chat, messages=said, asker=person_of(db, settings, said[0].sender, said[0].sender_name))
 
 
-def withdraw_held(db: Db, chat: str, asker: str, now: float, *, message: int | None = None) -> None:
+def cancel_suspended(db: Db, chat: str, asker: str, now: float, *, message: int | None = None) -> None:
     """Ends this person's held turns here, or the one with this message, with nothing run and nothing more said."""
     for approval in approvals.pending_in(db, chat, "tool"):
         run = _held_run(approval) if approval.asker == asker else None
@@ -82,7 +82,7 @@ def withdraw_held(db: Db, chat: str, asker: str, now: float, *, message: int | N
             desk.withdraw(db, approval.id, now)
 
 
-def forget_held(db: Db, asked: Iterable[Approval]) -> None:
+def delete_journals(db: Db, asked: Iterable[Approval]) -> None:
     """The journals of the turns that these held."""
     for run in filter(None, map(_held_run, asked)):
         steps.clear(db, run)
@@ -90,4 +90,4 @@ def forget_held(db: Db, asked: Iterable[Approval]) -> None:
 
 def _held_run(approval: Approval) -> str | None:
     parked = approval.parked
-    return str(parked["payload"]["run"]) if parked and parked["kind"] == Resume.kind else None
+    return str(parked["payload"]["run"]) if parked and parked["kind"] == ResumeTurn.kind else None

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
@@ -13,10 +13,10 @@ LOOKED_AT = 20
 LONGEST = 2000
 
 
-def news_for(db: Db, turn: Turn) -> list[Message]:
+def messages_during_turn(db: Db, turn: Turn) -> list[Message]:
     since = messages.latest(db, turn.chat.id, LOOKED_AT, after=turn.messages[-1].id)
     # A request for approval is in no conversation, and the reply to a command is for the person alone.
     ours = [m for m in since if m.role == "assistant" and m.conversation == turn.chat.conversation and not m.reply_to]
     posted = [m for m in ours if m.at >= turn.now and m.text]
-    current = entries.audiences(db, sorted(Grounds.of(message.grounds for message in posted).entries))
-    return [replace(m, text=m.text[:LONGEST]) for m in posted if m.grounds.hold_for(turn.readers, current)]
+    current = entries.audiences(db, sorted(Provenance.of(message.grounds for message in posted).entries))
+    return [replace(m, text=m.text[:LONGEST]) for m in posted if m.grounds.is_visible_to(turn.readers, current)]

@@ -24,7 +24,7 @@ def as_data(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-class Shelf:
+class CitationLabels:
     """The entries in one prompt. Each is shown once, and keeps its label for the rest of the conversation."""
 
     def __init__(self, held: Mapping[int, int]) -> None:
@@ -52,14 +52,14 @@ class Shelf:
         kind = (
             f"Source S{self.labels[entry.id]}" if entry.collection in CITABLE else f"Recalled from {entry.collection}"
         )
-        return f"{kind} ({' '.join(place_of(entry).split())}): {as_data(entry.text)}"
+        return f"{kind} ({' '.join(source_location(entry).split())}): {as_data(entry.text)}"
 
 
-def place_of(entry: Entry) -> str:
+def source_location(entry: Entry) -> str:
     return ", ".join(filter(None, [entry.title.rpartition("/")[2], entry.where]))
 
 
-def without_marks(text: str) -> str:
+def strip_citations(text: str) -> str:
     """Leaves code alone, where `[S1]` may mean something else."""
     pieces = text.replace(UNKNOWN_MARK, "").split("`")
     pieces[::2] = [_LABELS.sub("", piece) for piece in pieces[::2]]
@@ -67,10 +67,10 @@ def without_marks(text: str) -> str:
 
 
 def preview_of(text: str) -> str:
-    return without_marks(_HALF_WRITTEN.sub("", text))
+    return strip_citations(_HALF_WRITTEN.sub("", text))
 
 
-def drawn_from(text: str, entries: Sequence[Entry]) -> list[Entry]:
+def infer_sources(text: str, entries: Sequence[Entry]) -> list[Entry]:
     """Small models forget to cite. The source that holds most of a reply's words is where it came from."""
     citable = [entry for entry in entries if entry.collection in CITABLE]
     if not citable or not (said := _units(text)):
@@ -80,7 +80,7 @@ def drawn_from(text: str, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def with_sources(text: str, sources: Sequence[Entry], language: Language) -> str:
-    places = "; ".join(dict.fromkeys(escape(place_of(source)) for source in sources))
+    places = "; ".join(dict.fromkeys(escape(source_location(source)) for source in sources))
     return f"{text}\n\n{SOURCES.say(language, places=places)}" if places else text
 
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from yizhan.agent.citations import as_data, without_marks
-from yizhan.agent.loop import Loop
+from yizhan.agent.citations import as_data, strip_citations
+from yizhan.agent.loop import AgentLoop
 from yizhan.agent.prompt import tokens_in
 from yizhan.core.model import ContextOverflow, ModelError, ModelRequest
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.store import Store
 from yizhan.jobs.job import Job
-from yizhan.jobs.work import Work
+from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.tables import exchanges
 from yizhan.pipeline.tables.exchanges import Exchange
 
@@ -24,7 +24,7 @@ INSTRUCTION = (
 
 
 @dataclass(frozen=True)
-class Compact(Work):
+class CompactHistory(JobSpec):
     kind = "compact"
     chat: str
     conversation: int
@@ -38,11 +38,11 @@ class Compact(Work):
         return f"{self.chat}:{self.conversation}"
 
 
-def history_budget(loop: Loop) -> int:
+def history_budget(loop: AgentLoop) -> int:
     return min(loop.settings().agent.history_tokens, loop.model.context_tokens // 2)
 
 
-async def compact(loop: Loop, store: Store, job: Job[Compact]) -> None:
+async def compact(loop: AgentLoop, store: Store, job: Job[CompactHistory]) -> None:
     budget = history_budget(loop)
     stored = await store.read(exchanges.of, job.work.chat, job.work.conversation)
     if sum(exchange.tokens for exchange in stored) <= budget:
@@ -56,7 +56,7 @@ async def compact(loop: Loop, store: Store, job: Job[Compact]) -> None:
         {"role": "user", "content": f"Summary of our conversation so far: {as_data(text)}"},
         {"role": "assistant", "content": "Noted."},
     ]
-    grounds = Grounds.of(exchange.grounds for exchange in older)
+    grounds = Provenance.of(exchange.grounds for exchange in older)
     summary = Exchange(older[-1].upto, older[-1].reply, said, tokens_in(said), {}, grounds, is_summary=True)
     await job.finish(exchanges.replace_with_summary, [exchange.id for exchange in older], summary)
 
@@ -73,7 +73,7 @@ def _transcript(older: list[Exchange]) -> str:
     return "\n".join(f"{message['role']}: {str(message['content'])[-LONGEST_LINE:]}" for message in said)
 
 
-async def _summarise(loop: Loop, chat: str, transcript: str) -> str:
+async def _summarise(loop: AgentLoop, chat: str, transcript: str) -> str:
     messages = [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": transcript}]
     try:
         completion = await loop.model.complete(ModelRequest(messages, chat=chat, purpose="summary", background=True))
@@ -85,4 +85,4 @@ async def _summarise(loop: Loop, chat: str, transcript: str) -> str:
         return await _summarise(loop, chat, f"{transcript[:quarter]}\n[…]\n{transcript[-quarter:]}")
     if not completion.text.strip():
         raise ModelError("The summary was empty.")
-    return without_marks(completion.text)
+    return strip_citations(completion.text)

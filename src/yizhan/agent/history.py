@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from itertools import takewhile
 
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables import exchanges, messages
 from yizhan.pipeline.tables.exchanges import Exchange
@@ -23,18 +23,18 @@ class History:
     """The first exchange that rests on something now deleted or forbidden. Later ones may repeat it, so they go too."""
 
     @property
-    def grounds(self) -> Grounds:
-        return Grounds.of([*(exchange.grounds for exchange in self.exchanges), self.unseen_grounds])
+    def grounds(self) -> Provenance:
+        return Provenance.of([*(exchange.grounds for exchange in self.exchanges), self.unseen_grounds])
 
     @property
-    def unseen_grounds(self) -> Grounds:
-        return Grounds.of(message.grounds for message in self.unseen)
+    def unseen_grounds(self) -> Provenance:
+        return Provenance.of(message.grounds for message in self.unseen)
 
 
 def load_history(db: Db, turn: Turn) -> History:
     stored = exchanges.of(db, turn.chat.id, turn.chat.conversation)
     current = _current_audiences(db, [exchange.grounds for exchange in stored])
-    kept = list(takewhile(lambda exchange: exchange.grounds.hold_for(turn.readers, current), stored))
+    kept = list(takewhile(lambda exchange: exchange.grounds.is_visible_to(turn.readers, current), stored))
     withdrawn_from = stored[len(kept)].id if len(kept) < len(stored) else None
 
     said = messages.latest(
@@ -50,9 +50,9 @@ def load_history(db: Db, turn: Turn) -> History:
     commands = {message.trace for message in said if parse_command(message.text)}
     said = [message for message in said if message.id not in in_prompt and message.trace not in commands - {None}]
     current = _current_audiences(db, [message.grounds for message in said])
-    return History(kept, [m for m in said if m.grounds.hold_for(turn.readers, current)], withdrawn_from)
+    return History(kept, [m for m in said if m.grounds.is_visible_to(turn.readers, current)], withdrawn_from)
 
 
-def _current_audiences(db: Db, grounds: list[Grounds]) -> dict[int, frozenset[str]]:
-    ids = Grounds.of(grounds).entries
+def _current_audiences(db: Db, grounds: list[Provenance]) -> dict[int, frozenset[str]]:
+    ids = Provenance.of(grounds).entries
     return entries.audiences(db, sorted(ids)) if ids else {}

@@ -8,7 +8,7 @@ from yizhan.core.json import Json
 from yizhan.core.model import Completion, ToolCall, Usage
 from yizhan.core.profile import Profile
 from yizhan.core.readers import Readers
-from yizhan.core.sources import Entry, Grounds
+from yizhan.core.sources import Entry, Provenance
 from yizhan.db.connection import Db
 from yizhan.jobs.job import Job
 from yizhan.pipeline.tables import steps
@@ -47,26 +47,26 @@ class Journal:
         """Those whose cost is in the trace of the turn that was held."""
         return int(self._records.get(PARKED, {}).get("rounds", 0))
 
-    def completion(self, name: str) -> tuple[Completion, Grounds] | None:
+    def completion(self, name: str) -> tuple[Completion, Provenance] | None:
         """With all that the model had been shown when it wrote this."""
         if (record := self._records.get(name)) is None:
             return None
         said = record["completion"]
         calls = tuple(ToolCall(**call) for call in said["tool_calls"])
         completion = Completion(**{**said, "tool_calls": calls, "usage": Usage(**said["usage"])})
-        return completion, Grounds.from_json(record["grounds"])
+        return completion, Provenance.from_json(record["grounds"])
 
     def result(self, name: str) -> Result | None:
         return result_from(self._records[name], self._found) if name in self._records else None
 
-    def is_overtaken(self, name: str, question: str) -> bool:
+    def is_superseded(self, name: str, question: str) -> bool:
         """Whether this call had yet to begin when the question was changed. Writes run in order, so it can be told."""
         round_, _, place = name.partition(".")
         waited = place != "0" and f"{round_}.{int(place) - 1}" not in self._at_start
         return waited and self._records[round_]["question"] != _digest(question)
 
     async def note_completion(
-        self, name: str, completion: Completion, profile: Profile, grounds: Grounds, question: str
+        self, name: str, completion: Completion, profile: Profile, grounds: Provenance, question: str
     ) -> None:
         record = {"completion": asdict(completion), "profile": profile_record(profile), "grounds": grounds.to_json()}
         await self._note(name, record | {"question": _digest(question)})

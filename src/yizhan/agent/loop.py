@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from yizhan.agent.chat_updates import news_for
-from yizhan.agent.citations import Shelf, as_data
+from yizhan.agent.chat_updates import messages_during_turn
+from yizhan.agent.citations import CitationLabels, as_data
 from yizhan.agent.journal import Journal
 from yizhan.agent.prompt import Prompt, system_message, tokens_in
 from yizhan.config.settings import CurrentSettings
@@ -14,14 +14,14 @@ from yizhan.core.json import Json
 from yizhan.core.model import Completion, ContextOverflow, Model, ModelRefused, ModelRequest, OnText, ToolCall, Usage
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
-from yizhan.core.sources import Grounds
-from yizhan.jobs.work import Work
+from yizhan.core.sources import Provenance
+from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.tables.exchanges import Exchange
-from yizhan.pipeline.turn import Step, Turn
+from yizhan.pipeline.turn import TraceStep, Turn
 from yizhan.tools.catalogue import unwrapped
 from yizhan.tools.output import first_part
 from yizhan.tools.tool import Call, Result
-from yizhan.tools.toolbox import Parked, Toolbox
+from yizhan.tools.toolbox import AwaitingApproval, Toolbox
 
 PROMPT_SHARE = 0.75
 """Of the context window. The rest is for tool definitions and the answer."""
@@ -38,12 +38,12 @@ OVERTAKEN = Result(
     failed=True,
 )
 TOO_MANY = Result(f"Error: not run, as one round takes at most {MOST_CALLS} calls.", audience=EVERYONE, failed=True)
-SHORTENED = Step("cut", "the message was too long for the model, which read only its start")
+SHORTENED = TraceStep("cut", "the message was too long for the model, which read only its start")
 SHORTENED_NOTE = "\n[The rest of this message did not fit. Do not guess at it.]"
 
 
 @dataclass
-class Run:
+class AgentRun:
     """One run's inputs, and what it gathers on the way."""
 
     turn: Turn
@@ -51,26 +51,26 @@ class Run:
     instructions: Sequence[str]
     past: Sequence[Exchange]
     question: Json
-    shelf: Shelf
+    shelf: CitationLabels
     journal: Journal
-    given: Grounds
+    given: Provenance
     """What the past and the question rest on."""
-    resume: Callable[[int], Work] | None
+    resume: Callable[[int], JobSpec] | None
     on_text: OnText | None = None
     rounds: list[list[Json]] = field(default_factory=list)
-    gathered: Grounds = field(default_factory=Grounds)
+    gathered: Provenance = field(default_factory=Provenance)
     """What the rounds rest on, besides the shelf."""
     files: list[Attachment] = field(default_factory=list)
-    steps: list[Step] = field(default_factory=list)
+    steps: list[TraceStep] = field(default_factory=list)
     heard: set[int] = field(default_factory=set)
     """Messages that were pushed in between steps."""
     usage: Usage = field(default_factory=Usage)
     model_calls: int = 0
 
     @property
-    def grounds(self) -> Grounds:
+    def grounds(self) -> Provenance:
         shown = self.shelf.added
-        on_shelf = Grounds(frozenset(entry.id for entry in shown), frozenset(entry.audience for entry in shown))
+        on_shelf = Provenance(frozenset(entry.id for entry in shown), frozenset(entry.audience for entry in shown))
         return self.given | self.gathered | on_shelf
 
     def call(self, name: str) -> Call:
@@ -78,12 +78,12 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Loop:
+class AgentLoop:
     model: Model
     toolbox: Toolbox
     settings: CurrentSettings
 
-    async def run(self, run: Run) -> Completion:
+    async def run(self, run: AgentRun) -> Completion:
         """Returns the final answer. Raises ModelError, or Parked while a call waits for a person."""
         agent = self.settings().agent
         times = 1 if run.turn.messages else TASK_FACTOR
@@ -93,10 +93,10 @@ class Loop:
         except TimeoutError:
             raise ModelRefused(f"There was no answer within {agent.deadline * times:g} seconds.") from None
 
-    async def _rounds(self, run: Run, most: int) -> Completion:
+    async def _rounds(self, run: AgentRun, most: int) -> Completion:
         for number in range(most + 1):
             journalled = run.journal.completion(str(number))
-            completion, grounds = journalled or (await self._ask(run), Grounds())
+            completion, grounds = journalled or (await self._ask(run), Provenance())
             run.gathered |= grounds
             if number >= run.journal.rounds_traced:
                 run.usage, run.model_calls = run.usage + completion.usage, run.model_calls + 1
@@ -106,11 +106,11 @@ class Loop:
                 if not journalled:
                     await run.journal.note_completion(str(number), completion, run.profile, run.grounds, run.turn.text)
                 results = await self._call_all(run, number, completion.tool_calls)
-                results[-1]["content"] += await self._news(run) + LAST_ROUND * (number == most - 1)
+                results[-1]["content"] += await self._new_messages(run) + LAST_ROUND * (number == most - 1)
                 run.rounds.append([completion.message, *results])
         raise ModelRefused(f"The model was still calling tools after {most} rounds.")
 
-    async def _ask(self, run: Run) -> Completion:
+    async def _ask(self, run: AgentRun) -> Completion:
         turn, profile = run.turn, run.profile
         additions = [self.settings().agent.prompt, profile.prompt, DOCUMENTS_ONLY * profile.documents_only]
         prompt = Prompt(system_message(*additions, *run.instructions), run.past, run.question)
@@ -133,7 +133,7 @@ class Loop:
                 budget = min(budget, tokens_in(messages)) // 2
         return await self.model.complete(replace(request, messages=_fitted(prompt, run, 0)), on_text)
 
-    async def _call_all(self, run: Run, number: int, calls: tuple[ToolCall, ...]) -> list[Json]:
+    async def _call_all(self, run: AgentRun, number: int, calls: tuple[ToolCall, ...]) -> list[Json]:
         """Reads run together. A write makes the whole round run in the order given."""
         named = [(f"{number}.{place}", call) for place, call in enumerate(calls[:MOST_CALLS])]
         if len(named) == 1 or any([await self.toolbox.runs_alone(run.call(name), call) for name, call in named]):
@@ -147,43 +147,45 @@ class Loop:
         results += [TOO_MANY] * (len(calls) - len(named))
         return [self._show(run, call, result) for call, result in zip(calls, results, strict=True)]
 
-    async def _call(self, run: Run, name: str, wanted: ToolCall) -> Result:
+    async def _call(self, run: AgentRun, name: str, wanted: ToolCall) -> Result:
         if (journalled := run.journal.result(name)) is not None:
             return journalled
         try:
-            overtaken = run.journal.is_overtaken(name, run.turn.text)
+            overtaken = run.journal.is_superseded(name, run.turn.text)
             result = OVERTAKEN if overtaken else first_part(await self.toolbox.run(run.call(name), wanted))
-        except Parked:
-            run.steps.append(Step("tool", f"{unwrapped(wanted).name} waits for approval", run.turn.asker.audience))
+        except AwaitingApproval:
+            run.steps.append(TraceStep("tool", f"{unwrapped(wanted).name} waits for approval", run.turn.asker.audience))
             raise
         await run.journal.note_result(name, result)
         return result
 
-    def _show(self, run: Run, call: ToolCall, result: Result) -> Json:
+    def _show(self, run: AgentRun, call: ToolCall, result: Result) -> Json:
         audience = run.turn.asker.audience if result.audience is None else result.audience
         if not run.turn.asker_readers.may_see(audience):
             result = Result("Error: this person may not see the result.", failed=True)
         elif audience != EVERYONE:
-            run.gathered |= Grounds(audiences=frozenset({audience}))
+            run.gathered |= Provenance(audiences=frozenset({audience}))
         run.files.extend(result.files)
         run.profile = result.pass_to or run.profile
         made = unwrapped(call)
         arguments = self.toolbox.secrets.scrub(made.arguments)[:200]
-        run.steps.append(Step("tool", f"{made.name} {arguments}{' (failed)' * result.failed}"))
+        run.steps.append(TraceStep("tool", f"{made.name} {arguments}{' (failed)' * result.failed}"))
         entries = [entry for entry in result.entries if run.turn.asker_readers.may_see(entry.audience)]
         content = "\n".join(filter(None, [result.text, run.shelf.show(entries, name_held=True)]))
         return {"role": "tool", "tool_call_id": call.id, "content": content or "Done."}
 
-    async def _news(self, run: Run) -> str:
+    async def _new_messages(self, run: AgentRun) -> str:
         if not run.turn.messages:
             return ""
-        fresh = [each for each in await self.toolbox.store.read(news_for, run.turn) if each.id not in run.heard]
+        fresh = [
+            each for each in await self.toolbox.store.read(messages_during_turn, run.turn) if each.id not in run.heard
+        ]
         run.heard.update(each.id for each in fresh)
-        run.gathered |= Grounds.of(each.grounds for each in fresh)
+        run.gathered |= Provenance.of(each.grounds for each in fresh)
         return "".join(f"\n\nMeanwhile this was posted to the chat: {as_data(each.text)}" for each in fresh)
 
 
-def _fitted(prompt: Prompt, run: Run, budget: int) -> list[Json]:
+def _fitted(prompt: Prompt, run: AgentRun, budget: int) -> list[Json]:
     """Notes it, for the model and for the asker, if even the asker's own text had to be cut."""
     messages = prompt.fit(run.rounds, budget)
     place = max(place for place, message in enumerate(messages) if message["role"] == "user")

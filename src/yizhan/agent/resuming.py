@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from yizhan.agent.answering import Agent
-from yizhan.agent.awaiting_approval import Resume, parked_turn, withdraw_held
+from yizhan.agent.awaiting_approval import ResumeTurn, cancel_suspended, suspended_turn
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.language import Phrase
@@ -14,10 +14,10 @@ from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.jobs.job import Job
 from yizhan.pipeline.commit import record
-from yizhan.pipeline.fallback import wait_out
+from yizhan.pipeline.fallback import retry_during_outage
 from yizhan.pipeline.hooks import Arrival, Feature
 from yizhan.pipeline.tables import messages, steps
-from yizhan.pipeline.turn import Outcome, Step, Turn
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
 NO_MODEL = Phrase(
     "The approval was decided, and the step was attempted only if it was approved. "
@@ -27,14 +27,14 @@ NO_MODEL = Phrase(
 
 
 @dataclass(frozen=True)
-class Resuming:
+class TurnResumer:
     store: Store
     settings: CurrentSettings
     clock: Clock
     features: Feature
     agent: Agent
 
-    async def resume(self, job: Job[Resume]) -> None:
+    async def resume(self, job: Job[ResumeTurn]) -> None:
         turn = await self.store.read(self._open, job.work)
         if turn is None:
             await job.finish(steps.clear, job.work.run)
@@ -42,24 +42,24 @@ class Resuming:
         outcome = await self.features.reviewed(turn, await self._answer(turn, job))
         await job.finish(record, turn, outcome, self.features, self.clock.now())
 
-    def _open(self, db: Db, work: Resume) -> Turn | None:
+    def _open(self, db: Db, work: ResumeTurn) -> Turn | None:
         """Someone who has been shut out since gets no more. Cooldowns and manners do not apply a second time."""
-        turn = parked_turn(db, self.settings(), work, self.clock.now())
+        turn = suspended_turn(db, self.settings(), work, self.clock.now())
         return None if turn is None or self.features.shuts_out(db, turn) else turn
 
-    async def _answer(self, turn: Turn, job: Job[Resume]) -> Outcome:
+    async def _answer(self, turn: Turn, job: Job[ResumeTurn]) -> Outcome:
         try:
             return await self.agent.answer(turn, job, journal_key=job.work.run)
         except ModelError as error:
-            wait_out(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
+            retry_during_outage(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
             return Outcome(
                 Verdict("unknown", "no model could be used after the approval"),
                 NO_MODEL.say(turn.language),
-                steps=(Step("model", str(error), Audience()),),
+                steps=(TraceStep("model", str(error), Audience()),),
                 effects=(lambda db: steps.clear(db, job.work.run),),
             )
 
 
-def withdraw_if_recalled(db: Db, arrival: Arrival) -> None:
+def withdraw_if_unsent(db: Db, arrival: Arrival) -> None:
     if arrival.event.kind == "recall" and (recalled := messages.get(db, arrival.message)):
-        withdraw_held(db, arrival.chat, recalled.sender, arrival.now, message=recalled.id)
+        cancel_suspended(db, arrival.chat, recalled.sender, arrival.now, message=recalled.id)

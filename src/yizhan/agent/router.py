@@ -15,7 +15,7 @@ from yizhan.core.model import Model, ModelError, ModelRequest, Usage
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
 from yizhan.db.connection import Db
-from yizhan.pipeline.turn import Command, Outcome, Step, Turn
+from yizhan.pipeline.turn import Command, Outcome, TraceStep, Turn
 from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, tool
 
 LEAST_CONFIDENCE = 0.5
@@ -64,7 +64,7 @@ class Router:
         told = WHY_NOT.get(route.fallback) or f"{route.specialist}, with confidence {route.confidence:.2f}"
         return replace(
             outcome,
-            steps=(Step("route", told), *outcome.steps),
+            steps=(TraceStep("route", told), *outcome.steps),
             usage=outcome.usage + (routing.usage or Usage()),
             model_calls=outcome.model_calls + (routing.usage is not None),
         )

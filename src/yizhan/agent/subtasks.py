@@ -10,23 +10,23 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.language import Phrase
 from yizhan.core.model import ModelsDown
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.tables import chats
 from yizhan.jobs.job import Job
 from yizhan.pipeline import outbox
 from yizhan.pipeline.commit import record_outcome
-from yizhan.pipeline.fallback import wait_out
+from yizhan.pipeline.fallback import retry_during_outage
 from yizhan.pipeline.hooks import Feature
-from yizhan.pipeline.scheduled_access import shut_out
+from yizhan.pipeline.scheduled_access import access_denied
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.tools.outgoing import last_written
 from yizhan.tools.records import profile_from
 from yizhan.tools.subtasks import RunSubtask, forget_progress, stop
 from yizhan.tools.tables import subtasks
 from yizhan.tools.tables.subtasks import Subtask
-from yizhan.tools.toolbox import Parked
+from yizhan.tools.toolbox import AwaitingApproval
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
@@ -51,16 +51,16 @@ class Subtasks:
             return
         subtask, turn = opened
         # The task is a model's wording, so blocked words do not count.
-        if await self.store.read(partial(shut_out, self.settings), subtask.person, subtask.chat, turn.now):
+        if await self.store.read(partial(access_denied, self.settings), subtask.person, subtask.chat, turn.now):
             await job.finish(stop, subtask, turn.now)
             return
-        profile, grounds = profile_from(subtask.profile), Grounds.from_json(subtask.grounds)
+        profile, grounds = profile_from(subtask.profile), Provenance.from_json(subtask.grounds)
         try:
             outcome = await self.agent.work(turn, job, profile=profile, grounds=grounds, resume=lambda _: job.work)
-        except Parked as parked:
+        except AwaitingApproval as parked:
             await job.finish(subtasks.wait_for, subtask.id, parked.approval.id)
         except ModelsDown as error:
-            wait_out(error, job, self.clock.now(), longest=MODEL_WAIT, retry=MODEL_RETRY)
+            retry_during_outage(error, job, self.clock.now(), longest=MODEL_WAIT, retry=MODEL_RETRY)
             raise
         else:
             verdict = replace(outcome.verdict, reason=f"subtask {subtask.id} ended: {outcome.verdict.reason}")

@@ -46,7 +46,7 @@ def erase_in_scratch(home: Home, config: LiveConfig, scratch: Home, space: str, 
 
 
 @dataclass(frozen=True)
-class Copies:
+class BackupEraser:
     home: Home
     config: LiveConfig
     database: Database

@@ -50,7 +50,7 @@ def lock(home: Home) -> FileLock:
     return FileLock(home.run_folder / "backups.lock")
 
 
-def thin_out(newest: Path, settings: BackupSettings) -> None:
+def prune_backups(newest: Path, settings: BackupSettings) -> None:
     """The newest stays, whatever its size."""
     others = [file for file in backups_in(newest.parent) if file != newest]
     used = sum(file.stat().st_size for file in (newest, *others))

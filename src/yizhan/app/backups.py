@@ -38,7 +38,7 @@ def back_up(home: Home, settings: Settings, now: float, to: Path | None = None) 
         _check_room(path.parent, databases, files)
         write_archive(path, filter(schema.version_of, databases), files)
         if to is None:
-            backup_files.thin_out(path, settings.backup)
+            backup_files.prune_backups(path, settings.backup)
     return path
 
 
@@ -57,7 +57,7 @@ def _check_room(folder: Path, databases: list[Database], files: dict[str, Path])
 def erase_from_copies(home: Home, config: LiveConfig) -> None:
     """For every space. In a cluster, another machine may have dealt with an erasure, and only in its own home."""
     for name in _spaces(home, config()):
-        backup_erasure.Copies(home, config, _database(home, config(), name)).erase()
+        backup_erasure.BackupEraser(home, config, _database(home, config(), name)).erase()
 
 
 def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> dict[str, int]:
@@ -71,7 +71,7 @@ def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> di
         backup_files.lock(home),
         scratch_home(home) as unpacked,
     ):
-        spaces = [schema.bring_up_to_date(space) for space in unpack(archive, unpacked)]
+        spaces = [schema.upgrade_schema(space) for space in unpack(archive, unpacked)]
         keeps_config = home.config_file.exists()
         config = load_config(home if keeps_config else unpacked, secrets)
         targets = [_database(home, config(), space.folder.name) for space in spaces]
@@ -105,7 +105,7 @@ def move_to_postgres(home: Home, settings: Settings, *, replace: bool) -> dict[s
         targets = {source: _database(home, settings, source.folder.name) for source in sources}
         for source, target in targets.items():
             _refuse_if_needed(target, replace=replace)
-            schema.bring_up_to_date(source)
+            schema.upgrade_schema(source)
         return {old.folder.name: sum(snapshot.replace_with(new, old).values()) for old, new in targets.items()}
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from aiohttp import ClientSession
 
-from yizhan.app.relay import Elsewhere, Relay, WebElsewhere
+from yizhan.app.relay import ChannelRelay, RemoteChannel, RemoteWebChannel
 from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
-from yizhan.channels.checking import expecting_sense, storable
+from yizhan.channels.checking import reject_malformed, storable
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.local import LocalChannel
 from yizhan.channels.registry import channel_type
@@ -25,7 +25,7 @@ from yizhan.core.events import Event
 from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
 from yizhan.pipeline.ingest import notes_owner
-from yizhan.pipeline.outbox import Send
+from yizhan.pipeline.outbox import SendMessageJob
 
 HEALTH = "health"
 READ_AT_EACH_USE = {"allow", "sends_per_second"}
@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 def lanes_of(channel: str) -> str:
     """What the lanes of its sends begin with. Whoever reserves them owns the channel."""
-    return Send(f"{channel}:", 0).lane
+    return SendMessageJob(f"{channel}:", 0).lane
 
 
 class ChannelInbox:
@@ -68,7 +68,7 @@ class ChannelInbox:
 
 
 @dataclass(frozen=True)
-class Health:
+class ChannelHealth:
     error: str
     """Empty while connected."""
     since: float
@@ -81,7 +81,7 @@ class _Running:
     task: "asyncio.Task[None]"
 
 
-class Channels:
+class ChannelManager:
     def __init__(
         self,
         settings: CurrentSettings,
@@ -93,8 +93,8 @@ class Channels:
         self._settings, self._space, self._http, self._clock, self._secrets = settings, space, http, clock, secrets
         self._running: dict[str, _Running] = {}
         self._attached: dict[str, Channel] = {}
-        self._elsewhere: dict[str, Elsewhere] = {}
-        self._relay: Relay | None = None
+        self._elsewhere: dict[str, RemoteChannel] = {}
+        self._relay: ChannelRelay | None = None
         self._many_webs = False
         self._changing = asyncio.Lock()
 
@@ -123,15 +123,15 @@ class Channels:
     async def check(self, settings: ChannelSettings) -> str:
         """Tries its credentials, without starting it."""
         channel, _ = await self.build(settings)
-        with expecting_sense():
+        with reject_malformed():
             return await channel.check()
 
-    async def health(self, settings: ChannelSettings) -> Health | None:
+    async def health(self, settings: ChannelSettings) -> ChannelHealth | None:
         """As its link was last seen, by whichever process held it."""
         stored = await (await self._space(settings.space)).store.read(key_value.get, HEALTH, settings.id)
-        return Health(**json.loads(stored)) if stored else None
+        return ChannelHealth(**json.loads(stored)) if stored else None
 
-    async def follow_config(self, owned: Callable[[], Collection[str]]) -> None:
+    async def apply_config(self, owned: Callable[[], Collection[str]]) -> None:
         """Run the channels whose lanes are `owned`, and no others."""
         async with self._changing:
             relay = await self._open_relay()
@@ -146,7 +146,7 @@ class Channels:
                 if settings.id not in self._running:
                     await self._start(settings, relay, owned)
 
-    def let_go(self, space: str) -> None:
+    def release_all(self, space: str) -> None:
         """At once, as another process may own this space's channels by now."""
         for running in self._running.values():
             if running.settings.space == space:
@@ -159,27 +159,29 @@ class Channels:
             self._relay = None
             await relay.close()
 
-    async def _open_relay(self) -> Relay:
+    async def _open_relay(self) -> ChannelRelay:
         if self._relay is None:
             store = (await self._space(MAIN_SPACE)).store
-            self._relay = Relay(store, self._clock, self._secrets, self._held)
+            self._relay = ChannelRelay(store, self._clock, self._secrets, self._held)
             twin = LocalChannel(on_reply=lambda _: None, on_preview=lambda _: None)
-            self._elsewhere[WEB_CHANNEL] = WebElsewhere(WEB_CHANNEL, twin, self._relay)
+            self._elsewhere[WEB_CHANNEL] = RemoteWebChannel(WEB_CHANNEL, twin, self._relay)
             self._many_webs = store.database.shared
         return self._relay
 
-    async def _start(self, settings: ChannelSettings, relay: Relay, owned: Callable[[], Collection[str]]) -> None:
+    async def _start(
+        self, settings: ChannelSettings, relay: ChannelRelay, owned: Callable[[], Collection[str]]
+    ) -> None:
         try:
             channel, inbox = await self.build(settings)
         except Exception as error:  # noqa: BLE001 (a channel is supervised here)
             log.error("The channel %s could not be started: %s", settings.id, describe(error))
             return
-        self._elsewhere[settings.id] = Elsewhere(settings.id, channel, relay)
+        self._elsewhere[settings.id] = RemoteChannel(settings.id, channel, relay)
         if lanes_of(settings.id) not in owned():
             return
 
         async def listen() -> None:
-            with expecting_sense():
+            with reject_malformed():
                 await channel.listen()
             raise Problem("The link was closed.")
 

@@ -36,7 +36,7 @@ class Finding:
     text: str
 
 
-async def examine(runtime: Runtime) -> AsyncIterator[Finding]:
+async def run_checks(runtime: Runtime) -> AsyncIterator[Finding]:
     """The config has loaded, or there would be no runtime."""
     settings, home = runtime.settings(), runtime.home
     if home.config_file.exists():

@@ -13,14 +13,14 @@ from yizhan.db import retention
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs, key_value
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline import scrubbing
-from yizhan.pipeline.scrubbing import NOTES, Chore, EraseFromCopies, Scrub, SweepFiles
+from yizhan.pipeline.scrubbing import NOTES, CleanupJob, EraseFromCopies, Scrub, SweepFiles
 from yizhan.pipeline.tables import personal
 from yizhan.search.tables import entries
 
 if TYPE_CHECKING:
-    from yizhan.app.backup_erasure import Copies
+    from yizhan.app.backup_erasure import BackupEraser
 
 UNUSED_FILES_KEPT = 7 * DAY
 FILES_AT_ONCE = 50
@@ -32,21 +32,21 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class BackUp(Chore):
+class BackUp(CleanupJob):
     kind = "backup"
 
 
 @dataclass(frozen=True)
-class Prune(Chore):
+class Prune(CleanupJob):
     kind = "prune"
 
 
 @dataclass
-class Upkeep:
+class Maintenance:
     space: Space
     _prune_after: float = 0.0
 
-    async def follow_config(self) -> None:
+    async def apply_config(self) -> None:
         if self.space.name == MAIN_SPACE and self.space.settings().backup.every_hours:
             await self.space.store.write(self._schedule_backup)
 
@@ -78,7 +78,7 @@ class Upkeep:
     async def scrub_as_asked(self, job: Job[Scrub]) -> None:
         await job.commit(scrubbing.note_run, job.work, self.space.clock.now())
         if not self.space.simulated and not await self.scrub():
-            raise Later(self.space.clock.now() + SCRUB_RETRY, "The database's log is in use.")
+            raise RetryAt(self.space.clock.now() + SCRUB_RETRY, "The database's log is in use.")
 
     async def sweep_files(self, _: Job[SweepFiles]) -> None:
         await self._remove_files(blobs.RELEASED + 1)
@@ -89,14 +89,14 @@ class Upkeep:
         await asyncio.to_thread(lambda: self.copies().record())
         now, due = self.space.clock.now(), await self.space.store.read(scrubbing.allowed_from, job.work)
         if now < due <= now + scrubbing.INTERVAL:
-            raise Later(due, "The copies were rewritten a moment ago.")
+            raise RetryAt(due, "The copies were rewritten a moment ago.")
         await job.commit(scrubbing.note_run, job.work, now)
         await asyncio.to_thread(self.copies().erase)
 
-    def copies(self) -> "Copies":
-        from yizhan.app.backup_erasure import Copies
+    def copies(self) -> "BackupEraser":
+        from yizhan.app.backup_erasure import BackupEraser
 
-        return Copies(self.space.home, self.space.settings, self.space.store.database)
+        return BackupEraser(self.space.home, self.space.settings, self.space.store.database)
 
     def prune_daily(self, db: Db, *_: object) -> None:
         """After each turn, so that a home where nothing happens does no work."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from yizhan.app import tables
 from yizhan.app.supervision import cancel_all
-from yizhan.app.tables import Parcel
+from yizhan.app.tables import RelayPayload
 from yizhan.core.channel import Callback, CallbackResponse, Channel, Members, SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
@@ -31,7 +31,7 @@ PREVIEW_INTERVAL = 0.25
 log = logging.getLogger(__name__)
 
 
-class Relay:
+class ChannelRelay:
     def __init__(self, store: Store, clock: Clock, secrets: Secrets, held: Callable[[str], Channel | None]) -> None:
         """`held` gives a channel if it is in this process."""
         self._store, self._clock, self._secrets, self._held = store, clock, secrets, held
@@ -50,7 +50,7 @@ class Relay:
         if len(json.dumps(detail)) <= LONGEST_SIGNAL:
             await self._store.write(Db.signal, SHOWN, detail)
 
-    async def ask(self, channel: str, method: str, question: Parcel) -> Parcel:
+    async def ask(self, channel: str, method: str, question: RelayPayload) -> RelayPayload:
         if self._asking >= MOST_WAITING:
             raise Problem(f"Too many requests are waiting for the channel {channel}.")
         self._asking += 1
@@ -67,12 +67,12 @@ class Relay:
             stop()
         await cancel_all(self._tasks)
 
-    def _post(self, db: Db, channel: str, method: str, question: Parcel) -> int:
+    def _post(self, db: Db, channel: str, method: str, question: RelayPayload) -> int:
         call = tables.add(db, question, self._clock.now())
         db.signal(ASKED, f"{channel} {method} {call}")
         return call
 
-    async def _wait(self, channel: str, call: int) -> Parcel:
+    async def _wait(self, channel: str, call: int) -> RelayPayload:
         answered = self._waiting[str(call)] = asyncio.Event()
         try:
             for _ in range(int(ANSWERED_WITHIN / TAKEN_WITHIN)):
@@ -121,7 +121,7 @@ class Relay:
             log.debug("A relayed call failed: %s", describe(error))
 
 
-async def _perform(channel: Any, method: str, fields: Any, body: bytes) -> Parcel:
+async def _perform(channel: Any, method: str, fields: Any, body: bytes) -> RelayPayload:
     if method == "callback":
         response: CallbackResponse = await channel.callback(Callback(**fields | {"body": bytes(body)}))
         return {"status": response.status, "content_type": response.content_type}, response.body
@@ -132,10 +132,10 @@ async def _perform(channel: Any, method: str, fields: Any, body: bytes) -> Parce
     return {"read": await channel.owner_has_read(Reply(**fields))}, b""
 
 
-class Elsewhere:
+class RemoteChannel:
     """Stands for a channel in another process. It can do what `twin`, an unstarted copy, can, except send."""
 
-    def __init__(self, channel: str, twin: Channel, relay: Relay) -> None:
+    def __init__(self, channel: str, twin: Channel, relay: ChannelRelay) -> None:
         self._id, self._relay, self._twin = channel, relay, twin
         self.limits = twin.limits
         interval = getattr(twin, "preview_interval", None)
@@ -180,6 +180,6 @@ class Elsewhere:
         return read
 
 
-class WebElsewhere(Elsewhere):
+class RemoteWebChannel(RemoteChannel):
     async def send(self, reply: Reply) -> None:
         """Web pages read replies from the database, so a stored one is delivered."""

@@ -28,7 +28,7 @@ async def run_until_stopped(runtime: Runtime, roles: Collection[str]) -> None:
         stack.push_async_callback(server.stop)
         if "web" in roles:
             await stack.enter_async_context(serve_web(runtime))
-        await server.follow_config()
+        await server.apply_config()
         stack.push_async_callback(cancel_all, [asyncio.create_task(server.watch_config())])
         gc.freeze()
         gc.set_threshold(COLLECT_AFTER)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import aiohttp
 
-from yizhan.app.channels import Channels
+from yizhan.app.channels import ChannelManager
 from yizhan.app.http import new_session
 from yizhan.app.space import Space
 from yizhan.channels.registry import channel_type
@@ -33,7 +33,7 @@ class Runtime:
     ) -> None:
         self.home, self.settings, self.secrets, self.http, self.clock = home, settings, secrets, http, clock
         self.pool = ModelPool(settings, http, clock)
-        self.channels = Channels(settings, self.space, http, clock, secrets)
+        self.channels = ChannelManager(settings, self.space, http, clock, secrets)
         self.spaces: dict[str, Space] = {}
         self._scratch = scratch
         self._database = None if scratch else settings().database

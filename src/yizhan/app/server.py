@@ -16,8 +16,8 @@ from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.jobs.dispatcher import Dispatcher
-from yizhan.jobs.membership import Membership
-from yizhan.jobs.stepping import settle
+from yizhan.jobs.membership import ClusterMembership
+from yizhan.jobs.stepping import run_due_jobs
 from yizhan.jobs.work import Queue
 
 log = logging.getLogger(__name__)
@@ -29,12 +29,12 @@ class Server:
         self.dispatchers: list[Dispatcher] = []
         self._runtime, self._roles, self._stepped = runtime, roles, stepped
         self._served: dict[str, Space] = {}
-        self._members: dict[str, Membership] = {}
+        self._members: dict[str, ClusterMembership] = {}
         self._dispatchers_of: dict[str, list[Dispatcher]] = {}
         self._claiming: dict[Dispatcher, asyncio.Task[None]] = {}
         self._services: list[asyncio.Task[None]] = []
 
-    async def follow_config(self) -> None:
+    async def apply_config(self) -> None:
         """Starts everything the first time, and after that whatever the config has added."""
         for name in self._runtime.settings().spaces:
             try:
@@ -58,7 +58,7 @@ class Server:
                 await apply()
 
     async def watch_config(self) -> None:
-        await keep_running("Applying the config", lambda: self._runtime.settings.watch(self.follow_config))
+        await keep_running("Applying the config", lambda: self._runtime.settings.watch(self.apply_config))
 
     async def serve(self, space: Space) -> None:
         if space.name in self._served:
@@ -86,11 +86,11 @@ class Server:
             member.roles = [role for role in self._roles if role == "gateway"]
         with contextlib.suppress(TimeoutError, Problem):
             async with asyncio.timeout(self._runtime.settings().chat.drain):
-                due = await settle(self.dispatchers)
+                due = await run_due_jobs(self.dispatchers)
                 # A reply that is only waiting for its pace is worth waiting for.
                 while due is not None and (pause := due - self._runtime.clock.now()) < 3:
                     await asyncio.sleep(pause)
-                    due = await settle(senders)
+                    due = await run_due_jobs(senders)
 
     async def stop(self) -> None:
         await cancel_all([*self._claiming.values(), *self._services])
@@ -101,8 +101,8 @@ class Server:
             await self._members.popitem()[1].leave()
 
     async def _join(self, space: Space) -> str:
-        wanted, lapse = partial(self._channel_lanes, space.name), partial(self._let_go, space.name)
-        member = Membership(space.store, self._roles, wanted, self._follow_channels, lapse)
+        wanted, lapse = partial(self._channel_lanes, space.name), partial(self._release_lanes, space.name)
+        member = ClusterMembership(space.store, self._roles, wanted, self._follow_channels, lapse)
         await member.beat()
         self._members[space.name] = member
         self._services.append(asyncio.create_task(keep_running("The heartbeat", member.run_forever)))
@@ -119,9 +119,9 @@ class Server:
         return set().union(*owned)
 
     async def _follow_channels(self) -> None:
-        await self._runtime.channels.follow_config(self._owned_lanes)
+        await self._runtime.channels.apply_config(self._owned_lanes)
 
-    def _let_go(self, space: str) -> None:
-        self._runtime.channels.let_go(space)
+    def _release_lanes(self, space: str) -> None:
+        self._runtime.channels.release_all(space)
         for dispatcher in self._dispatchers_of.get(space, ()):
             dispatcher.abandon()

@@ -49,7 +49,7 @@ class Simulation:
 
     async def start(self) -> None:
         for channel in (*BUILT_IN_CHANNELS, *(channel.id for channel in self.space.settings().channels)):
-            self._channels.attach(channel, await self._stand_in(channel))
+            self._channels.attach(channel, await self._fake_channel(channel))
         # The real home's jobs belong to real time.
         await self.space.store.write(jobs.remove_all)
         await self._server.serve(self.space)
@@ -76,7 +76,7 @@ class Simulation:
 
     async def _outcome(self, event: Event, channel: str) -> Trace | None:
         while True:
-            due = await stepping.settle(self._server.dispatchers)
+            due = await stepping.run_due_jobs(self._server.dispatchers)
             trace = await self.space.store.read(_trace_of, f"{channel}:{event.chat}", event.id)
             if trace is not None or due is None:
                 return trace
@@ -87,7 +87,7 @@ class Simulation:
         sent, self._sent = self._sent, []
         return sent
 
-    async def _stand_in(self, channel: str) -> LocalChannel:
+    async def _fake_channel(self, channel: str) -> LocalChannel:
         """It sends nothing, but speaks in a person's name if the real channel does."""
         local, settings = LocalChannel(partial(self._note, channel)), self.space.settings().channel(channel)
         if settings is None or settings.space != self.space.name:

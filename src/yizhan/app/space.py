@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from aiohttp import ClientSession
 
 from yizhan.agent.answering import Agent
-from yizhan.agent.loop import Loop
+from yizhan.agent.loop import AgentLoop
 from yizhan.app import wiring
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
@@ -17,10 +17,10 @@ from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
 from yizhan.db.store import Store
 from yizhan.pipeline.budget.metering import MeteredModel
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import Feature
-from yizhan.pipeline.ingest import Arrivals
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.pipeline.ingest import MessageIntake
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.search.index import Index
 from yizhan.tools.toolbox import Toolbox
 
@@ -41,7 +41,7 @@ class Space:
     clock: Clock
     http: ClientSession
     secrets: Secrets
-    links: Links
+    links: ChannelRegistry
     pool: Model
     simulated: bool
     """Nothing may be sent, and nothing outside `folder` changed."""
@@ -56,8 +56,8 @@ class Space:
         return Index(self.store, self.folder / INDEX_FOLDER, self.settings, self.http, models_folder=models)
 
     @cached_property
-    def answers(self) -> Answers:
-        return Answers(self.index, self.store, self.settings)
+    def answers(self) -> KnowledgeAnswers:
+        return KnowledgeAnswers(self.index, self.store, self.settings)
 
     @cached_property
     def media(self) -> "Media":
@@ -72,8 +72,8 @@ class Space:
         return build_toolbox(self)
 
     @cached_property
-    def loop(self) -> Loop:
-        return Loop(self.model, self.toolbox, self.settings)
+    def loop(self) -> AgentLoop:
+        return AgentLoop(self.model, self.toolbox, self.settings)
 
     @cached_property
     def agent(self) -> Agent:
@@ -84,8 +84,8 @@ class Space:
         return wiring.build_all(self)
 
     @cached_property
-    def arrivals(self) -> Arrivals:
-        return Arrivals(self.store, self.settings, self.clock, self.features)
+    def arrivals(self) -> MessageIntake:
+        return MessageIntake(self.store, self.settings, self.clock, self.features)
 
     async def close(self) -> None:
         for close in self.features.closers if "features" in vars(self) else ():

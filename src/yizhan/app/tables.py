@@ -17,7 +17,7 @@ calls = numbered_table(
     Column("body", LargeBinary, nullable=False),
 )
 
-Parcel = tuple[Json, bytes]
+RelayPayload = tuple[Json, bytes]
 """The question, and later the answer."""
 
 _this = calls.c.id == bindparam("call")
@@ -30,21 +30,21 @@ _COLLECT = delete(calls).where(_this, calls.c.answered).returning(*_parcel)
 _WITHDRAW = delete(calls).where(_this, ~calls.c.taken)
 
 
-def add(db: Db, question: Parcel, now: float) -> int:
+def add(db: Db, question: RelayPayload, now: float) -> int:
     db.run(_TIDY, before=now - FORGOTTEN_AFTER)
     return int(db.value(_ADD, at=now, fields=question[0], body=question[1]))
 
 
-def take(db: Db, call: int) -> Parcel | None:
+def take(db: Db, call: int) -> RelayPayload | None:
     """Only one taker gets it."""
     return db.first(_TAKE, call=call)
 
 
-def answer(db: Db, call: int, parcel: Parcel) -> None:
+def answer(db: Db, call: int, parcel: RelayPayload) -> None:
     db.run(_ANSWER, call=call, said=parcel[0], data=parcel[1])
 
 
-def collect(db: Db, call: int) -> Parcel | None:
+def collect(db: Db, call: int) -> RelayPayload | None:
     return db.first(_COLLECT, call=call)
 
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from yizhan.app import roles
-from yizhan.app.maintenance import Upkeep
+from yizhan.app.maintenance import Maintenance
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
 from yizhan.app.space import Space
@@ -18,7 +18,7 @@ from yizhan.core.events import Event, Reply
 from yizhan.jobs import work as jobs
 from yizhan.jobs.tables.jobs import lane_has_work
 from yizhan.pipeline.inbox import TakeTurn
-from yizhan.pipeline.outbox import Send
+from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.scrubbing import Scrub
 
 USER = "operator"
@@ -36,7 +36,7 @@ class Terminal:
         await self.space.store.write(jobs.move, TakeTurn(CHAT), self.space.clock.now())
 
     async def until_answered(self) -> None:
-        lanes = (TakeTurn(CHAT).lane, Send(CHAT, 0).lane)
+        lanes = (TakeTurn(CHAT).lane, SendMessageJob(CHAT, 0).lane)
         while await self.space.store.read(lambda db: any(lane_has_work(db, lane) for lane in lanes)):  # noqa: ASYNC110
             await asyncio.sleep(LOOK_EVERY)
 
@@ -48,7 +48,7 @@ async def open_terminal(
     with roles.holding(runtime.home, ["terminal"]):
         runtime.channels.attach(TERMINAL_CHANNEL, LocalChannel(on_reply, on_preview))
         server = Server(runtime, ["terminal"])
-        await server.follow_config()
+        await server.apply_config()
         watching = asyncio.create_task(server.watch_config())
         try:
             yield Terminal(opened := await runtime.space(space))
@@ -63,6 +63,6 @@ async def _scrub_if_asked(space: Space) -> None:
     if space.store.database.shared or not await space.store.read(jobs.is_scheduled, Scrub()):
         return
     if not await asyncio.to_thread(roles.is_taken, space.home, "worker"):
-        if await (upkeep := Upkeep(space)).scrub():
+        if await (upkeep := Maintenance(space)).scrub():
             await space.store.write(jobs.cancel, Scrub())
         await asyncio.to_thread(upkeep.copies().erase)

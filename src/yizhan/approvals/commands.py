@@ -31,18 +31,18 @@ MORE = Phrase("Older ones are waiting too.", "还有更早的事项在等待。"
 _NUMBERED = re.compile(r"#?(\d{1,9})(?:[\s:：,，]+|(?=[\u3400-\u9fff])|$)(.*)", re.DOTALL)
 
 
-class Refused(Exception):
+class CommandRefused(Exception):
     """A command cannot be carried out. Its text is the reply."""
 
 
-def named_in(db: Db, turn: Turn, series: Series, arguments: str) -> tuple[Approval, str]:
+def approval_named_in(db: Db, turn: Turn, series: Series, arguments: str) -> tuple[Approval, str]:
     """The approval whose number the arguments begin with, if it is the asker's to decide, and the text after it."""
     found = _NUMBERED.fullmatch(arguments)
     if found is None:
-        raise Refused(USAGE.say(turn.language, name=turn.command[0] if turn.command else ""))
+        raise CommandRefused(USAGE.say(turn.language, name=turn.command[0] if turn.command else ""))
     approval = tables.numbered(db, series, int(found[1]))
     if approval is None or not service.may_decide(turn.asker, approval):
-        raise Refused(NOT_YOURS.say(turn.language))
+        raise CommandRefused(NOT_YOURS.say(turn.language))
     return approval, found[2].strip()
 
 
@@ -51,11 +51,11 @@ def decide(db: Db, turn: Turn, approval: Approval, *, approve: bool, text: str) 
         return service.resolve(db, approval.id, turn.asker, turn.now, approve=approve, text=text)
     except service.AlreadyClosed as late:
         state = STATES[late.state].say(turn.language, n=approval.number)
-        raise Refused(TOO_LATE.say(turn.language, state=state)) from None
+        raise CommandRefused(TOO_LATE.say(turn.language, state=state)) from None
 
 
 def approve_or_reject(db: Db, turn: Turn, arguments: str, *, approve: bool) -> Outcome:
-    approval, text = named_in(db, turn, "approval", arguments)
+    approval, text = approval_named_in(db, turn, "approval", arguments)
     closed = decide(db, turn, approval, approve=approve, text=text)
     return Outcome(answered("an approval was decided"), STATES[closed.state].say(turn.language, n=closed.number))
 

@@ -9,7 +9,7 @@ from yizhan.approvals.tables import Approval
 from yizhan.config.settings import TERMINAL_CHANNEL, Settings
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import Audience, Person
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.identity.directory import accounts_by_person, person_of
 from yizhan.identity.tables import chats
@@ -47,9 +47,9 @@ def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -
     return [person_of(db, settings, identity) for identity in dict.fromkeys(named)]
 
 
-def tell_approvers(db: Db, settings: Settings, approval: Approval, now: float) -> list[str]:
+def notify_approvers(db: Db, settings: Settings, approval: Approval, now: float) -> list[str]:
     """Safe to repeat. Returns who was told: nobody, if no approver may read it, and then it can only expire."""
-    told = tell_deciders(
+    told = notify_deciders(
         db, settings, approval, lambda language: notice(approval, language), now, cause=f"approval:{approval.id}"
     )
     if not told:
@@ -61,7 +61,7 @@ def tell_approvers(db: Db, settings: Settings, approval: Approval, now: float) -
     return told
 
 
-def tell_deciders(
+def notify_deciders(
     db: Db,
     settings: Settings,
     approval: Approval,
@@ -83,7 +83,7 @@ def tell_deciders(
     accounts = accounts_by_person(
         person for person in people if may_decide(person, approval) and but not in person.identities
     )
-    grounds = Grounds(audiences=frozenset(approval.needs))
+    grounds = Provenance(audiences=frozenset(approval.needs))
     for first, *others in accounts:
         text = say(chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language)
         if posted := outbox.post(db, first, text, now, cause=cause, grounds=grounds, fallbacks=others):

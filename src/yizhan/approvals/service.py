@@ -34,7 +34,7 @@ CHANGED = "approvals"
 
 
 @dataclass(frozen=True)
-class Request:
+class ApprovalRequest:
     kind: str
     """`tool`, `flow`, `draft` and so on."""
     cause: str
@@ -56,7 +56,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Expire(jobs.Work):
+class ExpireApproval(jobs.JobSpec):
     kind = "approval-expiry"
     approval: int
 
@@ -65,7 +65,7 @@ class Expire(jobs.Work):
         return str(self.approval)
 
 
-class NotYours(Problem):
+class ApprovalNotFound(Problem):
     """Says the same whether or not the approval exists."""
 
     def __init__(self) -> None:
@@ -79,7 +79,7 @@ class AlreadyClosed(Problem):
 
 
 def open_approval(
-    db: Db, settings: Settings, request: Request, then: Callable[[int], jobs.Work], now: float
+    db: Db, settings: Settings, request: ApprovalRequest, then: Callable[[int], jobs.JobSpec], now: float
 ) -> Approval:
     """`then` is given the approval's id, and makes the job to park. Nobody is told: see `notices.tell_approvers`."""
     if existing := tables.by_cause(db, request.cause):
@@ -87,11 +87,11 @@ def open_approval(
     expires = now + (settings.approvals.expiry if request.seconds is None else request.seconds)
     columns = {name: value for name, value in vars(request).items() if name != "seconds"}
     approval = tables.add(db, **columns, created=now, expires=expires)
-    jobs.add(db, Expire(approval), now, due=expires)
+    jobs.add(db, ExpireApproval(approval), now, due=expires)
     db.signal(CHANGED, str(approval))
     work = then(approval)
     parked = {"kind": work.kind, "payload": vars(work), "queue": work.queue, "lane": work.lane, "key": work.key}
-    return tables.park(db, approval, parked)
+    return tables.add_waiting(db, approval, parked)
 
 
 def may_decide(person: Person, approval: Approval) -> bool:
@@ -106,7 +106,7 @@ def resolve(db: Db, approval_id: int, person: Person, now: float, *, approve: bo
     """
     approval = tables.get(db, approval_id)
     if approval is None or not may_decide(person, approval):
-        raise NotYours
+        raise ApprovalNotFound
     if approval.state == "pending" and now >= approval.expires:
         raise AlreadyClosed("expired")
     closed = _close(db, approval_id, "approved" if approve else "rejected", now, person, text)
@@ -153,7 +153,7 @@ def _close(db: Db, approval_id: int, state: State, now: float, by: Person | None
     identity, name = (by.identity, by.name) if by else ("", "")
     closed = tables.close(db, approval_id, state, now, by=identity, name=name, text=text)
     if closed and closed.parked:
-        jobs.cancel(db, Expire(approval_id))
+        jobs.cancel(db, ExpireApproval(approval_id))
         job_rows.add(db, **closed.parked, due=now, latest=inf, now=now)
         db.signal(jobs.wake_topic(closed.parked["queue"]))
         db.signal(CHANGED, str(approval_id))

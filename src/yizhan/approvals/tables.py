@@ -113,7 +113,7 @@ def add(db: Db, series: Series, needs: Iterable[Audience], **columns: object) ->
     return int(db.value(_ADD, series=series, number=number, needs=sorted(map(sorted, needs)), **columns))
 
 
-def park(db: Db, approval: int, job: Json) -> Approval:
+def add_waiting(db: Db, approval: int, job: Json) -> Approval:
     return _approval(db.first(_PARK, approval=approval, parked=job))
 
 

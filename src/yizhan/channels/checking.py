@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 @contextmanager
-def expecting_sense() -> Iterator[None]:
+def reject_malformed() -> Iterator[None]:
     """A channel trusts the shape of its platform's answers, so one of another shape ends as one of these errors."""
     try:
         yield
@@ -33,7 +33,7 @@ def expecting_sense() -> Iterator[None]:
 
 
 @contextmanager
-def skipping_nonsense(channel: str) -> Iterator[None]:
+def skip_malformed(channel: str) -> Iterator[None]:
     """Around the reading of one message."""
     try:
         yield

@@ -2,7 +2,7 @@
 
 import typer
 
-from yizhan.app.doctor import examine
+from yizhan.app.doctor import run_checks
 from yizhan.app.runtime import Runtime
 from yizhan.cli.common import HomeOption, with_runtime
 
@@ -17,7 +17,7 @@ def doctor(home: HomeOption = None) -> None:
 
     async def report(runtime: Runtime) -> bool:
         failed = False
-        async for finding in examine(runtime):
+        async for finding in run_checks(runtime):
             failed |= finding.state == "failed"
             state = typer.style(f"{finding.state:6}", fg=COLOURS[finding.state])
             typer.echo(f"{state} {finding.subject}: {runtime.secrets.scrub(finding.text)}")

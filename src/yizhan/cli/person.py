@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from yizhan.app.maintenance import Upkeep
+from yizhan.app.maintenance import Maintenance
 from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, SpaceOption, print_text, printable, with_space
 from yizhan.core.errors import Problem
@@ -53,7 +53,7 @@ def erase(
         typer.confirm(f"Erase everything held on {accounts}? It cannot be undone.", abort=True)
 
     async def run(opened: Space) -> bool:
-        upkeep = Upkeep(opened)
+        upkeep = Maintenance(opened)
         await opened.store.write(records_of(opened).erase, identity)
         scrubbed = await upkeep.scrub()
         try:
@@ -70,7 +70,7 @@ def erase(
 
 async def _known(space: Space, identity: str, *, in_copies: bool = False) -> Person:
     known = ":" in identity and await space.store.read(personal.is_known, identity)
-    if not known and not (in_copies and await asyncio.to_thread(Upkeep(space).copies().know, identity)):
+    if not known and not (in_copies and await asyncio.to_thread(Maintenance(space).copies().know, identity)):
         raise Problem(
             f"Nothing is held on {identity!r} in the space {space.name}.",
             next_step="Write the account as <channel id>:<platform user id>, such as tg:42.",

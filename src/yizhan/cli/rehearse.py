@@ -13,7 +13,7 @@ import typer
 
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, printable, with_space
 from yizhan.core.errors import Problem
-from yizhan.core.rehearsal import DEFAULT_MAX_TOKENS, Answer, Change, Comparison, Plan, Report, Spend
+from yizhan.core.rehearsal import DEFAULT_MAX_TOKENS, Answer, Change, Comparison, RehearsalPlan, RehearsalReport, Spend
 
 if TYPE_CHECKING:
     from yizhan.app.space import Space
@@ -58,14 +58,14 @@ def rehearse(
             await _edit_pins(real, pin, unpin, as_json=as_json)
             return True
         start = None if pinned else _start_of(since or DEFAULT_PERIOD, real.clock.now(), real.settings().zone)
-        plan = Plan(start, _read(config) if config else None, documents, max_tokens)
+        plan = RehearsalPlan(start, _read(config) if config else None, documents, max_tokens)
         return await _rehearse(real, plan, only_estimate=estimate, as_json=as_json)
 
     if not with_space(home, space, work):
         raise typer.Exit(1)
 
 
-async def _rehearse(real: "Space", plan: Plan, *, only_estimate: bool, as_json: bool) -> bool:
+async def _rehearse(real: "Space", plan: RehearsalPlan, *, only_estimate: bool, as_json: bool) -> bool:
     from rich.console import Console
 
     from yizhan.app.rehearsal.replay import Rehearsals
@@ -121,7 +121,7 @@ def _read(config: Path) -> str:
     return read_text(config)
 
 
-def _show(report: Report, zone: ZoneInfo) -> None:
+def _show(report: RehearsalReport, zone: ZoneInfo) -> None:
     for each in report.comparisons:
         if each.change != "same":
             _side_by_side(each, zone)

@@ -18,8 +18,8 @@ from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 
 M = TypeVar("M", bound=BaseModel)
-Place = tuple[str | int, ...]
-Mistake = tuple[Place, str]
+KeyPath = tuple[str | int, ...]
+ConfigMistake = tuple[KeyPath, str]
 ChannelSchema = Callable[[str], type[ChannelSettings]]
 """Gives the settings class for a type of channel, or raises Problem."""
 
@@ -114,10 +114,10 @@ class _Plain:
     """Turns the parsed document into plain values, with variables filled in and keys that have no value left out."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
-        self.mistakes: list[Mistake] = []
+        self.mistakes: list[ConfigMistake] = []
         self._environ = environ
 
-    def of(self, node: Any, place: Place) -> Any:
+    def of(self, node: Any, place: KeyPath) -> Any:
         if isinstance(node, dict):
             if any(value is None and ":" in str(key) for key, value in node.items()):
                 # `{token:abc}` is one key with no value. It is not quoted, as half of it may be a secret.
@@ -131,14 +131,14 @@ class _Plain:
             return _VARIABLE.sub(lambda found: self._variable(found[1], found[2], place), str(node))
         return node
 
-    def _variable(self, name: str, default: str | None, place: Place) -> str:
+    def _variable(self, name: str, default: str | None, place: KeyPath) -> str:
         value = self._environ.get(name) or default
         if value is None:
             self.mistakes.append((place, f"the environment variable {name} is not set. Set it, or write the value"))
         return "unset" if value is None else value
 
 
-def _channel(raw: Any, place: Place, schema: ChannelSchema, mistakes: list[Mistake]) -> BaseModel | None:
+def _channel(raw: Any, place: KeyPath, schema: ChannelSchema, mistakes: list[ConfigMistake]) -> BaseModel | None:
     if not isinstance(raw, dict) or "type" not in raw:
         mistakes.append((place, "a channel needs an `id` and a `type`"))
         return None
@@ -149,7 +149,7 @@ def _channel(raw: Any, place: Place, schema: ChannelSchema, mistakes: list[Mista
         return None
 
 
-def _validate(model: type[M], values: Any, place: Place, mistakes: list[Mistake]) -> M | None:
+def _validate(model: type[M], values: Any, place: KeyPath, mistakes: list[ConfigMistake]) -> M | None:
     try:
         return model.model_validate(values)
     except ValidationError as invalid:
@@ -175,7 +175,7 @@ def _unknown_key(key: str, known: list[str]) -> str:
     return f"there is no such key. {advice}"
 
 
-def _keys_at(model: type[BaseModel], place: Place) -> list[str]:
+def _keys_at(model: type[BaseModel], place: KeyPath) -> list[str]:
     for step in place:
         if step in model.model_fields:
             model = next(_models_in(model.model_fields[str(step)].annotation), model)
@@ -189,7 +189,7 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield annotation
 
 
-def _locate(node: Any, name: str, place: Place, what: str) -> str:
+def _locate(node: Any, name: str, place: KeyPath, what: str) -> str:
     line = None
     for step in place:
         try:

@@ -25,7 +25,7 @@ from yizhan.config.web import WebSettings
 from yizhan.config.zones import is_zone, machine_zone
 from yizhan.core.language import Language
 from yizhan.core.proxy import is_this_machine
-from yizhan.plugins.groups.config import MannersSettings
+from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.handoff.config import DraftSettings, HandoffSettings
 from yizhan.plugins.knowledge.config import KnowledgeSettings
 from yizhan.plugins.mcp.config import McpServerSettings
@@ -59,7 +59,7 @@ class Settings(Section):
     channels: tuple[ChannelSettings, ...] = ()
     rules: tuple[RuleSettings, ...] = ()
     screening: ScreeningSettings = ScreeningSettings()
-    manners: MannersSettings = MannersSettings()
+    manners: GroupChatSettings = GroupChatSettings()
     handoff: HandoffSettings = HandoffSettings()
     drafts: DraftSettings = DraftSettings()
     approvals: ApprovalSettings = ApprovalSettings()

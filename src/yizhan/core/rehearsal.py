@@ -14,7 +14,7 @@ Change = Literal["same", "reworded", "changed", "silenced", "woken"]
 
 
 @dataclass(frozen=True)
-class Plan:
+class RehearsalPlan:
     since: float | None
     """The time from which history is replayed. None replays the pinned conversations."""
     config: str | None = field(default=None, repr=False)
@@ -71,7 +71,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Report:
+class RehearsalReport:
     """It quotes every chat, so it is for owners alone."""
 
     estimate: Estimate
@@ -102,7 +102,7 @@ Progress = Callable[[int, int], None]
 class Rehearser(Protocol):
     """Both raise Problem for a plan that cannot be carried out. Cancelling a run removes its scratch copy."""
 
-    async def estimate(self, plan: Plan) -> Estimate:
+    async def estimate(self, plan: RehearsalPlan) -> Estimate:
         """Calls no model and copies nothing."""
 
-    async def run(self, plan: Plan, progress: Progress | None = None) -> Report: ...
+    async def run(self, plan: RehearsalPlan, progress: Progress | None = None) -> RehearsalReport: ...

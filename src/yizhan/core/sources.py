@@ -31,22 +31,22 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Grounds:
+class Provenance:
     """All that went into a piece of our own text, so that it can be withdrawn when any of that is."""
 
     entries: frozenset[int] = frozenset()
     audiences: frozenset[Audience] = frozenset()
     """Those of anything that is not an entry, such as a tool's result."""
 
-    def __or__(self, other: "Grounds") -> "Grounds":
-        return Grounds(self.entries | other.entries, self.audiences | other.audiences)
+    def __or__(self, other: "Provenance") -> "Provenance":
+        return Provenance(self.entries | other.entries, self.audiences | other.audiences)
 
     @classmethod
-    def of(cls, many: Iterable["Grounds"]) -> "Grounds":
+    def of(cls, many: Iterable["Provenance"]) -> "Provenance":
         every = list(many)
         return cls(frozenset().union(*(g.entries for g in every)), frozenset().union(*(g.audiences for g in every)))
 
-    def hold_for(self, readers: Readers, current: Mapping[int, Audience]) -> bool:
+    def is_visible_to(self, readers: Readers, current: Mapping[int, Audience]) -> bool:
         """`current` gives the audience of each entry that still exists."""
         entries_hold = all(entry in current and readers.may_see(current[entry]) for entry in self.entries)
         return entries_hold and readers.may_see_all(self.audiences)
@@ -57,7 +57,7 @@ class Grounds:
         return {"entries": sorted(self.entries), "audiences": sorted(map(sorted, self.audiences))}
 
     @classmethod
-    def from_json(cls, stored: Json | None) -> "Grounds":
+    def from_json(cls, stored: Json | None) -> "Provenance":
         if stored is None:
             return cls()
         return cls(frozenset(stored["entries"]), frozenset(map(frozenset, stored["audiences"])))

@@ -65,7 +65,7 @@ class Notifications(Signals):
                 with contextlib.suppress(psycopg.Error):
                     connection = await self._connect()
             log.info("The database is back.")
-            self.tell_here([(MAY_HAVE_MISSED, "")])
+            self.notify_local([(MAY_HAVE_MISSED, "")])
 
     async def _pass_on(self, connection: "psycopg.AsyncConnection[Any]") -> None:
         pieces: list[str] = []
@@ -75,5 +75,5 @@ class Notifications(Signals):
                 pieces.append(piece)
                 if to_come == "0":
                     # Apart from this task, which a listener's error must not end.
-                    asyncio.get_running_loop().call_soon(self.tell_here, json.loads("".join(pieces)))
+                    asyncio.get_running_loop().call_soon(self.notify_local, json.loads("".join(pieces)))
                     pieces.clear()

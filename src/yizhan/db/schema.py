@@ -30,7 +30,7 @@ def all_tables() -> MetaData:
     return metadata
 
 
-def bring_up_to_date(database: Database) -> Database:
+def upgrade_schema(database: Database) -> Database:
     if version_of(database) == VERSION:
         return database
     with database.explaining(), database.changing_schema() as connection:

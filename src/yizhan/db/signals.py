@@ -37,12 +37,12 @@ class Signals:
         self._listeners.setdefault(topic, []).append(listener)
         return lambda: self._listeners[topic].remove(listener)
 
-    def tell_here(self, signals: Iterable[Signal]) -> None:
+    def notify_local(self, signals: Iterable[Signal]) -> None:
         for topic, detail in signals:
             for listener in tuple(self._listeners.get(topic, ())):
                 listener(detail)
 
-    def tell_others(self, signals: Iterable[Signal]) -> None:
+    def notify_others(self, signals: Iterable[Signal]) -> None:
         """After the commit, unless the commit itself has told them."""
 
     async def start(self) -> None: ...
@@ -68,7 +68,7 @@ class SocketSignals(Signals):
             self._bound = True
         return super().listen(topic, listener)
 
-    def tell_others(self, signals: Iterable[Signal]) -> None:
+    def notify_others(self, signals: Iterable[Signal]) -> None:
         """Touches the file system, so it is for the writer's thread."""
         with contextlib.suppress(OSError):
             for name in os.listdir(self._folder):  # noqa: PTH208 (runs at every commit, and Path objects cost more)
@@ -93,7 +93,7 @@ class SocketSignals(Signals):
     def _receive(self) -> None:
         with contextlib.suppress(BlockingIOError):
             topic, detail = json.loads(self._socket.recv(65536))
-            self.tell_here([(topic, detail)])
+            self.notify_local([(topic, detail)])
 
 
 def _socket_folder(folder: Path) -> Path:

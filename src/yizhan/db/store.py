@@ -65,7 +65,7 @@ class Store:
     @classmethod
     async def open(cls, folder: Path, url: str | None = None, space: str = MAIN_SPACE) -> "Store":
         """Creates or upgrades the database: the space's schema at `url`, else a SQLite file in `folder`."""
-        store = cls(await asyncio.to_thread(lambda: schema.bring_up_to_date(locate(folder, url, space))))
+        store = cls(await asyncio.to_thread(lambda: schema.upgrade_schema(locate(folder, url, space))))
         with store.database.explaining():
             await store.signals.start()
         return store
@@ -81,7 +81,7 @@ class Store:
         self._waiting.append(_Write(lambda db: work(db, *args, **kwargs), done))
         if not self._writing:
             self._writing = True
-            self._loop.call_soon(self._hand_over)
+            self._loop.call_soon(self._submit)
         return done
 
     def write_behind(self, work: Callable[Concatenate[Db, P], object], /, *args: P.args, **kwargs: P.kwargs) -> None:
@@ -90,16 +90,16 @@ class Store:
 
     async def read(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` on one consistent view of the database."""
-        return await self._loop.run_in_executor(self._readers, partial(self.read_here, work, *args, **kwargs))
+        return await self._loop.run_in_executor(self._readers, partial(self.read_blocking, work, *args, **kwargs))
 
-    async def glance(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    async def read_inline(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`read`, for a few rows found by key."""
         if self.database.shared:
             return await self.read(work, *args, **kwargs)
         # SQLite gives them faster than a thread can be woken, and its readers never wait for a writer.
-        return self.read_here(work, *args, **kwargs)
+        return self.read_blocking(work, *args, **kwargs)
 
-    def read_here(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def read_blocking(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """`read`, for code that is already on a long-lived worker thread."""
         db = None
         try:
@@ -158,7 +158,7 @@ class Store:
         except db.dialect.loaded_dbapi.Error:
             self._connections.pop(threading.get_ident()).connection.close()
 
-    def _hand_over(self) -> None:
+    def _submit(self) -> None:
         """Gives the writer one group at a time, and on SQLite lets it have the interpreter to itself for a moment.
 
         The driver drops the interpreter's lock around every call, so two busy threads swap it dozens of times in a
@@ -176,7 +176,7 @@ class Store:
             signals = self._commit(group.writes, group.ran)
             self._loop.call_soon_threadsafe(self._announce, group.writes, signals)
             if signals:
-                self.signals.tell_others(signals)
+                self.signals.notify_others(signals)
 
     def _commit(self, group: list[_Write], ran: threading.Event) -> list[Signal]:
         db = None
@@ -187,7 +187,7 @@ class Store:
                 group[0].result = group[0].work(db)
             else:
                 for write in group:
-                    self._run_apart(db, write)
+                    self._run_separately(db, write)
             signals = list(dict.fromkeys(db.signals))
             ran.set()
             self.database.commit(db, signals)
@@ -200,7 +200,7 @@ class Store:
                 write.error = write.error or error
             return []
 
-    def _run_apart(self, db: Db, write: _Write) -> None:
+    def _run_separately(self, db: Db, write: _Write) -> None:
         """One caller's failure must not undo the others in its group."""
         signalled = len(db.signals)
         db.control("SAVEPOINT one")
@@ -224,8 +224,8 @@ class Store:
                 write.done.set_exception(self._failed(write.error))
             else:
                 write.done.set_exception(write.error)
-        self._loop.call_soon(self._hand_over)
-        self.signals.tell_here(signals)
+        self._loop.call_soon(self._submit)
+        self.signals.notify_local(signals)
 
 
 def _log_failure(done: "asyncio.Future[Any]") -> None:

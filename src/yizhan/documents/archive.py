@@ -11,7 +11,7 @@ from yizhan.core.errors import Problem
 from yizhan.documents.containers import encrypted, too_expanded
 from yizhan.documents.decoding import encoding_of
 from yizhan.documents.limits import ReadLimits, over_limit
-from yizhan.documents.names import is_passed_over
+from yizhan.documents.names import is_ignored
 
 Load = Callable[[], bytes]
 
@@ -31,7 +31,7 @@ def members(data: bytes, limits: ReadLimits, *, spent_bytes: int = 0) -> tuple[l
     encoding = encoding_of(b"\n".join(map(_raw_name, entries)))
     named = {_clean(_name(entry, encoding)): entry for entry in entries if not entry.filename.endswith("/")}
     found: list[tuple[str, Load]] = [
-        (name, partial(_load, archive, entry, limits)) for name, entry in named.items() if not is_passed_over(name)
+        (name, partial(_load, archive, entry, limits)) for name, entry in named.items() if not is_ignored(name)
     ]
     if not found:
         raise Problem("The zip has no files to read.", next_step="Check that it was saved in full, or remove it.")

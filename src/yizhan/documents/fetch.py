@@ -46,7 +46,7 @@ class Fetched:
     url: str
     """After any redirects, and without a password."""
     name: str
-    """A file name whose extension tells `Reader` the format."""
+    """A file name whose extension tells `DocumentReader` the format."""
     content_type: str
     data: bytes = field(repr=False)
 

@@ -9,7 +9,7 @@ from statistics import median
 
 from yizhan.documents.lines import chapter_level, may_be_heading, rejoin, starts_item
 from yizhan.documents.outline import Outline, width
-from yizhan.documents.page import Line, Page, Span, Table, with_soft_hyphens, without_furniture
+from yizhan.documents.page import Line, Page, Span, Table, strip_headers_footers, with_soft_hyphens
 from yizhan.documents.tables import EMPTY, Cell, Grid, add_table, cell
 
 _BOLD_LEVEL = 20
@@ -32,7 +32,7 @@ class _Rows:
 
 
 def add_pages(pages: list[Page], outline: Outline) -> None:
-    pages = with_soft_hyphens(without_furniture(pages))
+    pages = with_soft_hyphens(strip_headers_footers(pages))
     sizes: Counter[float] = Counter()
     for page in pages:
         for line in page.lines:

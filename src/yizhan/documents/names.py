@@ -22,7 +22,7 @@ def suffix_of(name: str) -> str:
     return PurePath(name).suffix.lower().strip()
 
 
-def is_passed_over(path: PurePath | str) -> bool:
+def is_ignored(path: PurePath | str) -> bool:
     """Lock files, hidden files and what is in hidden folders. Give the path from the folder being read."""
     parts = [part.lower() for part in PurePath(path).parts if part != ".."]
     return any(part.startswith((".", "~$")) or part.endswith(("~", ".tmp")) or part in _CLUTTER for part in parts)

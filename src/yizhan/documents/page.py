@@ -76,7 +76,7 @@ def spans_of(pieces: list[Span], gap: float) -> tuple[Span, ...]:
     return tuple(spans)
 
 
-def without_furniture(pages: list[Page]) -> list[Page]:
+def strip_headers_footers(pages: list[Page]) -> list[Page]:
     """Drops page numbers, and running headers and footers except on the first page."""
     if len(pages) < 2:
         return pages

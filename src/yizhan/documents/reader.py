@@ -14,15 +14,15 @@ from typing import Self
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.documents.limits import MIB, ReadLimits, in_mib, over_limit
-from yizhan.documents.names import is_passed_over
+from yizhan.documents.names import is_ignored
 from yizhan.documents.passage import Document, Failure, Passage
 
-__all__ = ["ReadLimits", "Reader", "is_passed_over"]
+__all__ = ["DocumentReader", "ReadLimits", "is_ignored"]
 
 _LONGEST_LINE = 4 * MIB
 
 
-class Reader:
+class DocumentReader:
     def __init__(self, limits: ReadLimits | None = None, *, idle_seconds: float = 30) -> None:
         self._limits = limits or ReadLimits()
         self._idle_seconds = idle_seconds
@@ -54,7 +54,7 @@ class Reader:
                 # Its unread answer would be taken for the next file's.
                 await self._stop()
                 raise
-            self._idle = asyncio.get_running_loop().call_later(self._idle_seconds, self._let_go)
+            self._idle = asyncio.get_running_loop().call_later(self._idle_seconds, self._release_child)
             return results
 
     async def close(self) -> None:
@@ -71,7 +71,7 @@ class Reader:
                 child.kill()
             await child.communicate()
 
-    def _let_go(self) -> None:
+    def _release_child(self) -> None:
         if self._child and self._child.stdin:
             self._child.stdin.close()
 
@@ -128,7 +128,7 @@ class Reader:
         return self._child
 
 
-def rows_by_child(data: bytes, limits: ReadLimits) -> list[list[str]]:
+def read_rows_in_child(data: bytes, limits: ReadLimits) -> list[list[str]]:
     """A workbook's first sheet, from a child of its own. Blocks."""
     request = json.dumps({"rows": True, "size": len(data)}).encode() + b"\n" + data
     try:

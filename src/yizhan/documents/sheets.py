@@ -14,7 +14,7 @@ from yizhan.documents.delimited import delimited_rows
 from yizhan.documents.limits import MIB, ReadLimits
 from yizhan.documents.names import FORMATS, suffix_of
 from yizhan.documents.outline import Outline
-from yizhan.documents.reader import rows_by_child
+from yizhan.documents.reader import read_rows_in_child
 from yizhan.documents.tables import add_table, cell, place
 
 Position = tuple[int, int]
@@ -54,7 +54,7 @@ def read_rows(name: str, data: bytes) -> list[list[str]]:
         raise Problem(f"{name} is not a spreadsheet.", next_step="Save it as .xlsx or .csv.")
     ROWS_LIMITS.check_size(len(data))
     # One stray cell in a workbook's far corner makes the library ask for more memory than there is, and abort.
-    return rows_by_child(data, ROWS_LIMITS) if data.startswith((ZIP_MARK, OLE_MARK)) else delimited_rows(data)
+    return read_rows_in_child(data, ROWS_LIMITS) if data.startswith((ZIP_MARK, OLE_MARK)) else delimited_rows(data)
 
 
 def first_rows(data: bytes, limits: ReadLimits) -> list[list[str]]:

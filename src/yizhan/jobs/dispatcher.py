@@ -16,7 +16,7 @@ from yizhan.db.database import DatabaseDown
 from yizhan.db.signals import MAY_HAVE_MISSED
 from yizhan.db.store import Store
 from yizhan.jobs.backoff import backoff
-from yizhan.jobs.job import DATABASE_RETRY, AnyHandler, Job, Later, Superseded
+from yizhan.jobs.job import DATABASE_RETRY, AnyJobHandler, Job, RetryAt, Superseded
 from yizhan.jobs.tables import cluster
 from yizhan.jobs.tables import jobs as rows
 from yizhan.jobs.work import ABORT, Queue, wake_topic
@@ -38,7 +38,7 @@ class Dispatcher:
     def __init__(
         self,
         queue: Queue,
-        handlers: Iterable[AnyHandler],
+        handlers: Iterable[AnyJobHandler],
         store: Store,
         clock: Clock,
         secrets: Secrets,
@@ -99,7 +99,7 @@ class Dispatcher:
             self._doubts = doubts = self._doubts + 1
             now = self._clock.now()
             if now < self._last_claim - JUMP:
-                await self._store.write(rows.bring_back, self.queue, now, JUMP)
+                await self._store.write(rows.shift_due_times, self.queue, now, JUMP)
             self._last_claim = now
             claimed, due = await self._store.write(self._claim, now, len(self._running), known)
             self._doubts -= doubts
@@ -174,21 +174,21 @@ class Dispatcher:
             # The job stays claimed until its failure is on record, however long the database is away.
             while True:
                 with contextlib.suppress(DatabaseDown):
-                    return await self._store.write(self._put_down, row, error)
+                    return await self._store.write(self._release_job, row, error)
                 await asyncio.sleep(DATABASE_RETRY)
 
-    def _put_down(self, db: Db, row: rows.JobRow, error: Exception) -> None:
+    def _release_job(self, db: Db, row: rows.JobRow, error: Exception) -> None:
         now, handler = self._clock.now(), self._handlers.get(row.kind)
-        reason = self._secrets.scrub(str(error) if isinstance(error, Later) else describe(error))
+        reason = self._secrets.scrub(str(error) if isinstance(error, RetryAt) else describe(error))
         failures = row.failures + 1
         db.signal(wake_topic(self.queue))
-        if isinstance(error, Later | DatabaseDown):
-            due = error.due if isinstance(error, Later) else now + DATABASE_RETRY
-            rows.put_down(db, row, "waiting", due=due, failures=row.failures, error=reason)
+        if isinstance(error, RetryAt | DatabaseDown):
+            due = error.due if isinstance(error, RetryAt) else now + DATABASE_RETRY
+            rows.release_job(db, row, "waiting", due=due, failures=row.failures, error=reason)
         elif handler and not isinstance(error, Problem) and failures < handler.attempts:
             log.warning("Job %d (%s) failed and will be tried again: %s", row.id, row.kind, reason, exc_info=error)
-            rows.put_down(db, row, "waiting", due=now + backoff(failures), failures=failures, error=reason)
-        elif rows.put_down(db, row, "failed", due=now, failures=failures, error=reason):
+            rows.release_job(db, row, "waiting", due=now + backoff(failures), failures=failures, error=reason)
+        elif rows.release_job(db, row, "failed", due=now, failures=failures, error=reason):
             log.error("Job %d (%s) is a dead letter: %s See `yizhan dead list`.", row.id, row.kind, reason)
             if handler and handler.on_dead:
                 handler.on_dead(db, handler.work(**row.payload), reason)

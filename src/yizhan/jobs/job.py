@@ -9,16 +9,16 @@ from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDown
 from yizhan.db.store import Store
 from yizhan.jobs.tables import jobs as rows
-from yizhan.jobs.work import Work, wake_topic
+from yizhan.jobs.work import JobSpec, wake_topic
 
 P = ParamSpec("P")
 T = TypeVar("T")
-W = TypeVar("W", bound=Work)
+W = TypeVar("W", bound=JobSpec)
 
 DATABASE_RETRY = 2.0
 
 
-class Later(Exception):
+class RetryAt(Exception):
     """Raised by a handler: run this job again at `due`. It keeps its place in its lane."""
 
     def __init__(self, due: float, reason: str = "") -> None:
@@ -69,7 +69,7 @@ class Job(Generic[W]):
 
 
 @dataclass(frozen=True)
-class Handler(Generic[W]):
+class JobHandler(Generic[W]):
     """How one kind of job is run. `run` may be cut off anywhere and run again.
 
     If it raises a Problem the job is a dead letter at once; any other error is retried `attempts` times first.
@@ -82,4 +82,4 @@ class Handler(Generic[W]):
     """Runs in the transaction that makes the job a dead letter, and is given the error."""
 
 
-AnyHandler = Handler[Any]
+AnyJobHandler = JobHandler[Any]

@@ -23,7 +23,7 @@ MARGIN = 2.0
 log = logging.getLogger(__name__)
 
 
-class Membership:
+class ClusterMembership:
     def __init__(
         self,
         store: Store,
@@ -49,11 +49,11 @@ class Membership:
         """With `judge`, also take the jobs of those who have fallen silent."""
         loop = asyncio.get_running_loop()
         good_until = loop.time() + cluster.DEAD_AFTER - MARGIN
-        held = await self._store.write(self._beat, self._wanted(), judge)
+        held = await self._store.write(self._heartbeat, self._wanted(), judge)
         if loop.time() < good_until:
             if self._lapse:
                 self._lapse.cancel()
-            self._lapse, self.held = loop.call_later(good_until - loop.time(), self._let_go), held
+            self._lapse, self.held = loop.call_later(good_until - loop.time(), self._release_work), held
         if self.held != self._told:
             self._told = self.held
             await self._on_change()
@@ -80,14 +80,14 @@ class Membership:
         with contextlib.suppress(DatabaseDown):
             await self._store.write(self._leave)
 
-    def _let_go(self) -> None:
+    def _release_work(self) -> None:
         log.warning("This process has been out of touch with the database for too long, so others may have its work.")
         self.held = self._told = set()
         self._on_lapse()
 
-    def _beat(self, db: Db, wanted: Collection[str], judge: bool) -> set[str]:
-        cluster.beat(db, self.id, self.roles)
-        if judge and (dead := cluster.bury_the_dead(db)):
+    def _heartbeat(self, db: Db, wanted: Collection[str], judge: bool) -> set[str]:
+        cluster.heartbeat(db, self.id, self.roles)
+        if judge and (dead := cluster.expire_dead_processes(db)):
             log.warning("Taking over from processes that have fallen silent: %d.", dead)
             db.signal(LEFT)
         _release_abandoned(db)

@@ -7,7 +7,7 @@ from yizhan.core.clock import ManualClock
 from yizhan.jobs.dispatcher import Dispatcher
 
 
-async def settle(dispatchers: Sequence[Dispatcher]) -> float | None:
+async def run_due_jobs(dispatchers: Sequence[Dispatcher]) -> float | None:
     """Run jobs until none is due, and return when the next will be."""
     while True:
         # A job that ends while the queues are being asked may have added work to one that was asked already.
@@ -23,6 +23,6 @@ async def settle(dispatchers: Sequence[Dispatcher]) -> float | None:
 
 async def advance(dispatchers: Sequence[Dispatcher], clock: ManualClock, to: float) -> None:
     """Move the clock, running each job at its own due time."""
-    while (due := await settle(dispatchers)) is not None and due <= to:
+    while (due := await run_due_jobs(dispatchers)) is not None and due <= to:
         clock.move_to(due)
     clock.move_to(to)

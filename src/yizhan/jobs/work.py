@@ -18,7 +18,7 @@ def wake_topic(queue: str) -> str:
 
 
 @dataclass(frozen=True)
-class Work:
+class JobSpec:
     """A subclass is a kind of job, and its fields (plain JSON values) are the payload."""
 
     kind: ClassVar[str]
@@ -38,36 +38,36 @@ class Work:
         return None
 
 
-def add(db: Db, work: Work, now: float, *, due: float | None = None, latest: float = inf) -> None:
+def add(db: Db, work: JobSpec, now: float, *, due: float | None = None, latest: float = inf) -> None:
     """`latest` bounds how far later additions with the same key can put the job off."""
     due = now if due is None else due
     rows.add(db, work.kind, vars(work), queue=work.queue, lane=work.lane, key=work.key, due=due, latest=latest, now=now)
     db.signal(wake_topic(work.queue))
 
 
-def is_scheduled(db: Db, work: Work) -> bool:
+def is_scheduled(db: Db, work: JobSpec) -> bool:
     """Whether a job with this key is waiting."""
     return rows.is_waiting(db, work.kind, work.key or "")
 
 
-def cancel(db: Db, work: Work) -> bool:
+def cancel(db: Db, work: JobSpec) -> bool:
     """Drop the jobs with this key. One that is running is aborted, and can commit nothing more."""
     return _changed(db, rows.cancel(db, work.kind, work.key or ""), abort=True)
 
 
-def move(db: Db, work: Work, due: float) -> bool:
+def move(db: Db, work: JobSpec, due: float) -> bool:
     """Give the waiting jobs with this key a new due time."""
     return _changed(db, rows.move(db, work.kind, work.key or "", due), abort=False)
 
 
-def restart(db: Db, work: Work, due: float) -> bool:
+def restart(db: Db, work: JobSpec, due: float) -> bool:
     """Abort the running job with this key, and run it again from its start."""
     return _changed(db, rows.restart(db, work.kind, work.key or "", due), abort=True)
 
 
 def replay(db: Db, job: int, now: float) -> bool:
     """Give a dead letter a fresh start."""
-    revived = rows.revive(db, job, now)
+    revived = rows.requeue_dead(db, job, now)
     return _changed(db, [revived] if revived else [], abort=False)
 
 

@@ -17,7 +17,7 @@ from yizhan.db.tables import blobs
 from yizhan.documents.limits import MIB, ReadLimits, in_mib, over_limit
 from yizhan.documents.names import FORMATS, suffix_of
 from yizhan.documents.passage import Document, Failure, as_markdown
-from yizhan.documents.reader import Reader
+from yizhan.documents.reader import DocumentReader
 from yizhan.media import speech, tables, transcription, vision
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Media:
         self._settings = settings
         self._http = http
         self._clock = clock
-        self._reader = Reader(_LIMITS)
+        self._reader = DocumentReader(_LIMITS)
         self._whisper = asyncio.Lock()
         self._running: dict[tuple[str, str], asyncio.Task[str]] = {}
 
@@ -59,12 +59,12 @@ class Media:
         digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
         suffix = suffix_of(attachment.name)
         if attachment.kind == "voice" or suffix in _AUDIO:
-            text = await self._once(digest, "speech", partial(self._hear, data))
+            text = await self._once(digest, "speech", partial(self._transcribe, data))
             if not text:
                 raise Problem("No speech was heard in the recording.", next_step="Say it again, or type it.")
             return text
         if attachment.kind in ("image", "sticker") or FORMATS.get(suffix) == "ocr":
-            return await self._see(digest, data, chat, person)
+            return await self._describe_image(digest, data, chat, person)
         return await self._once(digest, f"file{suffix}", partial(self._read, suffix, data))
 
     async def close(self) -> None:
@@ -103,7 +103,7 @@ class Media:
         # An interrupted turn must not cancel the work for the others, or for its own next attempt.
         return await asyncio.shield(self._running[digest, method])
 
-    async def _see(self, digest: str, data: bytes, chat: str, person: str) -> str:
+    async def _describe_image(self, digest: str, data: bytes, chat: str, person: str) -> str:
         # The two are stored apart, so that one outage does not leave a picture with the poorer text for ever.
         ocr = partial(self._once, digest, "ocr", partial(self._read, ".png", data))
         if not self._model.sees_images:
@@ -118,7 +118,7 @@ class Media:
                 what = f"The vision model gave no answer. {problem.what}"
                 raise Problem(what, next_step=problem.next_step) from error
 
-    async def _hear(self, data: bytes) -> str:
+    async def _transcribe(self, data: bytes) -> str:
         settings = self._settings().media
         if settings.transcription:
             try:

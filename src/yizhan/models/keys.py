@@ -15,7 +15,7 @@ CHATS_REMEMBERED = 20_000
 
 
 @dataclass
-class Rest:
+class Cooldown:
     """Time off for a model or a key that has failed."""
 
     until: float = 0.0
@@ -45,7 +45,7 @@ class Key:
     """Empty for a server that needs none."""
     fingerprint: str
     busy: int = 0
-    rest: Rest = field(default_factory=Rest)
+    rest: Cooldown = field(default_factory=Cooldown)
 
 
 class KeyRing:

@@ -79,7 +79,7 @@ class ModelPool:
         if not allowed:
             raise _unpriced(unpriced)
         # A model that hangs should keep one request waiting, not all of them.
-        return sorted(allowed, key=lambda provider: (provider.on_trial, provider.settings.name != request.prefer))
+        return sorted(allowed, key=lambda provider: (provider.is_probing, provider.settings.name != request.prefer))
 
     def _providers(self) -> dict[str, Provider]:
         models = self._settings().models

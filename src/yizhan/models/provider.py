@@ -14,9 +14,9 @@ from yizhan.models.body import request_body
 from yizhan.models.endpoint import Endpoint
 from yizhan.models.failures import Cause, Failure
 from yizhan.models.history import Origin, fingerprint
-from yizhan.models.keys import Key, KeyRing, Rest
+from yizhan.models.keys import Cooldown, Key, KeyRing
 from yizhan.models.quirks import Quirks, suggested_by
-from yizhan.models.slots import Slots
+from yizhan.models.slots import PrioritySemaphore
 
 log = logging.getLogger(__name__)
 
@@ -49,14 +49,14 @@ class Provider:
         self._quirks: Quirks = frozenset(settings.quirks)
         secrets = [key.get_secret_value() for key in settings.api_keys]
         self.ring: KeyRing = KeyRing(secrets, earlier.ring if earlier else None)
-        self._slots: Slots = earlier._slots if earlier else Slots(settings.max_concurrency)
+        self._slots: PrioritySemaphore = earlier._slots if earlier else PrioritySemaphore(settings.max_concurrency)
         self._slots.resize(settings.max_concurrency)
-        self._rest = Rest()
+        self._rest = Cooldown()
         self._background_after = 0.0
         self._noted_at = 0.0
 
     @property
-    def on_trial(self) -> bool:
+    def is_probing(self) -> bool:
         """It was down, and some request is already finding out whether it is back."""
         return self._rest.failures > 0 and self._slots.busy > 0
 

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 
-class Slots:
+class PrioritySemaphore:
     """Background work takes at most half the slots, so a live request seldom finds them all taken by it."""
 
     def __init__(self, limit: int) -> None:

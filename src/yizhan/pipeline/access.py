@@ -17,7 +17,7 @@ ACCOUNT_REMOVED = Verdict("ignored", "the sender's account has been removed", sh
 log = logging.getLogger(__name__)
 
 
-def screen_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
+def filter_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
     channel_id, _, name = account_of(turn.asker.identity).partition(":")
     if channel_id == WEB_CHANNEL and accounts.is_removed(db, name):
         return ACCOUNT_REMOVED
@@ -27,7 +27,7 @@ def screen_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | No
     verdict = admit(turn.asker, turn.chat.id, channel.allow if channel else ())
     if verdict and admitted(in_force(db, settings(), turn), turn.asker, turn.chat.id):
         return None
-    if verdict and turn.messages and turn.called_on_us:
+    if verdict and turn.messages and turn.addressed_to_us:
         group = f" (or {turn.chat.platform_id!r}, for the whole group)" if turn.chat.is_group else ""
         log.warning(
             "Turned away %r (%s). To admit them, add %r%s to `allow` of the channel %s, or add %r to people.owners.",

@@ -12,9 +12,9 @@ from yizhan.core.events import Attachment
 from yizhan.core.language import Phrase, language_of
 from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import Feature
-from yizhan.pipeline.turn import Outcome, Step, Turn
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
 if TYPE_CHECKING:
     from yizhan.media.media import Media
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 class Attachments:
     media: Callable[[], "Media"]
     """Called for the first attachment, so that a turn of text never imports the readers of files."""
-    links: Links
+    links: ChannelRegistry
     features: Feature
 
     async def to_text(self, turn: Turn) -> tuple[Turn, Outcome | None]:
@@ -48,7 +48,7 @@ class Attachments:
                 parts.append(await self._read(turn, attachment))
             except Problem as problem:
                 log.warning("A %s in %s could not be read: %s", attachment.kind, turn.chat.id, problem)
-                problems.append(Step("media", str(problem), Audience()))
+                problems.append(TraceStep("media", str(problem), Audience()))
                 parts.append(f"[{attachment.kind} that could not be read]")
         if not turn.text and len(problems) == len(attachments):
             verdict = Verdict("answered", "what was sent could not be read", counts_as="failed")

@@ -12,14 +12,14 @@ from yizhan.pipeline.attachments import MOST_ATTACHMENTS
 from yizhan.pipeline.inbox import turn_key
 from yizhan.pipeline.tables import expectations, messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Expectation, Turn, parse_command
+from yizhan.pipeline.turn import ExpectedReply, Turn, parse_command
 
 FOLLOW_UP_SECONDS = 600
 FOLLOW_UP_MESSAGES = 6
 LONGEST_TEXT = 32_000
 
 
-def open_turn(db: Db, settings: Settings, chat_id: str, now: float) -> Turn | None:
+def build_turn(db: Db, settings: Settings, chat_id: str, now: float) -> Turn | None:
     waiting = messages.waiting(db, chat_id)
     return turn_of(db, settings, _burst(waiting), now) if waiting else None
 
@@ -38,7 +38,7 @@ def turn_of(db: Db, settings: Settings, burst: tuple[Message, ...], now: float) 
         readers=readers_of(settings, chat, asker),
         language=language_of(text, chat.language or settings.language),
         now=now,
-        expected=Expectation(*expected) if expected else None,
+        expected=ExpectedReply(*expected) if expected else None,
         previous=_previous_question(db, chat, burst[0]),
     )
 

@@ -5,5 +5,5 @@ from typing import Protocol
 from yizhan.core.channel import Channel
 
 
-class Links(Protocol):
+class ChannelRegistry(Protocol):
     def get(self, channel: str, /) -> Channel | None: ...

@@ -16,9 +16,9 @@ from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import expectations, messages, traces
 from yizhan.pipeline.tables.messages import State
 from yizhan.pipeline.tables.traces import Trace
-from yizhan.pipeline.turn import Outcome, Step, Turn
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
-PRIVATE = Step("readers", "the reply needs more than this group may see, so it went to the asker alone", EVERYONE)
+PRIVATE = TraceStep("readers", "the reply needs more than this group may see, so it went to the asker alone", EVERYONE)
 
 
 def record(db: Db, turn: Turn, outcome: Outcome, features: Feature, now: float) -> None:
@@ -43,7 +43,7 @@ def record_outcome(db: Db, turn: Turn, outcome: Outcome, now: float) -> int:
     trace = record_trace(db, turn.chat.id, turn.asker.identity, outcome, now, now - began)
     state: State = "refused" if outcome.verdict.shut_out else "done"
     for message in turn.messages:
-        messages.settle(db, message.id, state, trace=trace, conversation=turn.chat.conversation)
+        messages.set_state(db, message.id, state, trace=trace, conversation=turn.chat.conversation)
     reply = outbox.answer(db, turn, outcome, now, trace=trace) if outcome.text or outcome.files else None
     if reply is not None and not private:
         for said in outcome.once_said:
@@ -61,7 +61,7 @@ def record_silence(
     trace = record_trace(db, chat, sender, Outcome(verdict), now, 0.0)
     conversation = chats.get(db, chat).conversation
     for message in ids:
-        messages.settle(db, message, state, trace=trace, conversation=conversation)
+        messages.set_state(db, message, state, trace=trace, conversation=conversation)
 
 
 def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, seconds: float) -> int:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from yizhan.db.connection import Db
 from yizhan.jobs.tables import jobs
-from yizhan.pipeline.outbox import Send
+from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.tables import messages
 
 
@@ -23,7 +23,7 @@ def dead_letters(db: Db, *, before: int | None = None, limit: int = 100) -> list
     """Newest first."""
     letters = []
     for job in jobs.dead_letters(db, before=before, limit=limit):
-        reply = messages.get(db, job.payload["message"]) if job.kind == Send.kind else None
+        reply = messages.get(db, job.payload["message"]) if job.kind == SendMessageJob.kind else None
         chat = str(job.payload.get("chat", ""))
         letters.append(DeadLetter(job.id, job.kind, chat, job.due, job.error, reply.text if reply else ""))
     return letters

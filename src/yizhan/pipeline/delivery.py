@@ -20,12 +20,12 @@ from yizhan.db.store import Store
 from yizhan.db.tables import blobs
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline import outbox
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import Feature
-from yizhan.pipeline.outbox import Send
-from yizhan.pipeline.pacing import Pacer
+from yizhan.pipeline.outbox import SendMessageJob
+from yizhan.pipeline.pacing import SendRateLimiter
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 
@@ -61,18 +61,18 @@ class Delivery:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    links: Links
+    links: ChannelRegistry
     features: Feature
-    pacer: Pacer = field(default_factory=Pacer)
+    pacer: SendRateLimiter = field(default_factory=SendRateLimiter)
 
-    async def send(self, job: Job[Send]) -> None:
+    async def send(self, job: Job[SendMessageJob]) -> None:
         """Sends the next part of a message. The job goes round again while parts remain."""
         channel = self._ready_channel(job)
         chat, message = await job.commit(_begin, job.work)
         if message is None:
             return
         if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
-            await job.finish(outbox.call_off, message, reason)
+            await job.finish(outbox.cancel_reply, message, reason)
             return
         cut = partial(_parts, message, channel, self._language(chat, message))
         parts = cut() if len(message.text) < LONG_TEXT else await asyncio.to_thread(cut)
@@ -85,23 +85,23 @@ class Delivery:
         except SendLater as refusal:
             if message.state != "sending":
                 await job.commit(messages.note_progress, message.id, "queued", message.parts_sent)
-            raise self._later(job, str(refusal), refusal.after) from None
+            raise self._retry_at(job, str(refusal), refusal.after) from None
         except NoAnswer as unknown:
             # A Problem would end the job, and this send may only have been cut off.
             raise ConnectionError(str(unknown)) from None
         if message.parts_sent + 1 < len(parts):
             await job.commit(messages.note_progress, message.id, "queued", message.parts_sent + 1)
-            raise Later(self.clock.now())
+            raise RetryAt(self.clock.now())
         await job.finish(self._delivered, job.work, message, len(parts))
         await _mark_read(channel, chat, message)
 
-    def give_up(self, db: Db, work: Send, error: str) -> None:
+    def give_up(self, db: Db, work: SendMessageJob, error: str) -> None:
         """The job is now a dead letter. A reply that was called off meanwhile stays so."""
         if (message := messages.get(db, work.message)) and message.state != "recalled":
             messages.note_progress(db, message.id, "failed", message.parts_sent)
-            self._pass_on(db, work, message)
+            self._forward(db, work, message)
 
-    def _ready_channel(self, job: Job[Send]) -> Channel:
+    def _ready_channel(self, job: Job[SendMessageJob]) -> Channel:
         settings, now, channel_id = self.settings(), self.clock.now(), job.work.chat.partition(":")[0]
         if job.work.expires and now - job.row.created > settings.chat.reply_expiry:
             hours = (now - job.row.created) / 3600
@@ -111,23 +111,23 @@ class Delivery:
             )
         channel = self.links.get(channel_id)
         if channel is None:
-            raise self._later(job, f"The channel {channel_id} is not running.")
+            raise self._retry_at(job, f"The channel {channel_id} is not running.")
         if self._paced(channel_id):
             configured = settings.channel(channel_id)
             rate = (configured and configured.sends_per_second) or channel.limits.sends_per_second
             if (slot := self.pacer.slot(channel_id, job.work.chat, rate, now)) > now:
-                raise Later(slot, job.row.error)
+                raise RetryAt(slot, job.row.error)
         return channel
 
     def _paced(self, channel_id: str) -> bool:
         configured = self.settings().channel(channel_id)
         return configured is not None and configured.sends_per_second != 0
 
-    def _later(self, job: Job[Send], reason: str, after: float | None = None) -> Exception:
+    def _retry_at(self, job: Job[SendMessageJob], reason: str, after: float | None = None) -> Exception:
         waited = self.clock.now() - job.row.created
         if job.work.fallbacks and waited > FALL_BACK_AFTER:
             return Problem(f"{reason} It was passed on to {job.work.fallbacks[0]}.")
-        return Later(self.clock.now() + (after or min(LONGEST_RETRY, max(1.0, waited / 2))), reason)
+        return RetryAt(self.clock.now() + (after or min(LONGEST_RETRY, max(1.0, waited / 2))), reason)
 
     def _language(self, chat: Chat, message: Message) -> Language:
         return language_of(message.text, chat.language or self.settings().language)
@@ -160,23 +160,23 @@ class Delivery:
         if self._paced(chat.channel):
             self.pacer.sent(chat.id, channel.limits, group=chat.is_group, now=self.clock.now())
 
-    def _delivered(self, db: Db, work: Send, message: Message, parts: int) -> None:
+    def _delivered(self, db: Db, work: SendMessageJob, message: Message, parts: int) -> None:
         messages.note_progress(db, message.id, "sent", parts)
         for other in filter(None, (messages.get(db, each) for each in work.instead_of)):
             if other.state == "held":
-                outbox.call_off(db, other, f"delivered to {work.chat.partition(':')[0]} instead")
+                outbox.cancel_reply(db, other, f"delivered to {work.chat.partition(':')[0]} instead")
         if work.report:
             self._report(db, work.report[0], work.report[1], message)
 
-    def _hold(self, db: Db, work: Send, chat: Chat, message: Message) -> None:
+    def _hold(self, db: Db, work: SendMessageJob, chat: Chat, message: Message) -> None:
         log.info("The platform takes nothing for %s until they write again.", work.chat)
         messages.note_progress(db, message.id, "held", message.parts_sent)
         if chats.get(db, chat.id) == chat:
-            self._pass_on(db, work, message)
+            self._forward(db, work, message)
         else:  # They wrote while this was being refused.
             outbox.release_held(db, chat.id, self.clock.now())
 
-    def _pass_on(self, db: Db, work: Send, message: Message) -> None:
+    def _forward(self, db: Db, work: SendMessageJob, message: Message) -> None:
         if work.fallbacks:
             copy = outbox.post(
                 db,
@@ -204,7 +204,7 @@ class Delivery:
         outbox.post(db, chat, text, self.clock.now(), cause=f"report:{about.key}", answering=asked, trace=about.trace)
 
 
-def _begin(db: Db, work: Send) -> tuple[Chat, Message | None]:
+def _begin(db: Db, work: SendMessageJob) -> tuple[Chat, Message | None]:
     """Returns the message as it was. One that was already `sending` was cut off, with an unknown outcome."""
     message = messages.get(db, work.message)
     if message is None or message.state in ("sent", "recalled"):

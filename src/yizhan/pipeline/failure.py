@@ -7,8 +7,8 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
-from yizhan.pipeline.access import screen_access
-from yizhan.pipeline.build_turn import open_turn
+from yizhan.pipeline.access import filter_access
+from yizhan.pipeline.build_turn import build_turn
 from yizhan.pipeline.commit import record_silence
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages
@@ -20,11 +20,11 @@ SORRY = Phrase(
 )
 
 
-def set_aside(settings: CurrentSettings, clock: Clock, db: Db, work: TakeTurn, error: str) -> None:
+def fail_turn(settings: CurrentSettings, clock: Clock, db: Db, work: TakeTurn, error: str) -> None:
     now = clock.now()
-    if turn := open_turn(db, settings(), work.chat, now):
+    if turn := build_turn(db, settings(), work.chat, now):
         record_silence(db, work.chat, turn.asker.identity, [m.id for m in turn.messages], FAILED, now, "failed")
-        if turn.called_on_us and not screen_access(settings, db, turn):
+        if turn.addressed_to_us and not filter_access(settings, db, turn):
             sorry = SORRY.say(turn.language)
             outbox.post(db, work.chat, sorry, now, cause=f"failed:{turn.key}", answering=turn.messages[-1])
     if messages.waiting(db, work.chat):

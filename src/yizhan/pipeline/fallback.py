@@ -8,9 +8,9 @@ from yizhan.core.markdown import escape
 from yizhan.core.model import ModelError, ModelsDown
 from yizhan.core.readers import Audience
 from yizhan.db.connection import Db
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline.tables import steps
-from yizhan.pipeline.turn import Outcome, Step, Turn
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 from yizhan.tools.tables import tool_calls
 
 WITHOUT_MODEL = Phrase(
@@ -24,11 +24,11 @@ ALREADY_RAN = Phrase(
 OPERATOR_ONLY = Audience()
 
 
-def wait_out(error: ModelError, job: Job[Any], now: float, *, longest: float, retry: float = 2.0) -> None:
+def retry_during_outage(error: ModelError, job: Job[Any], now: float, *, longest: float, retry: float = 2.0) -> None:
     """Raises Later if the error may pass, unless the job has waited its longest."""
     give_up = job.row.created + longest
     if isinstance(error, ModelsDown) and now < give_up:
-        raise Later(min(give_up, now + (error.retry_after or retry)), str(error)) from None
+        raise RetryAt(min(give_up, now + (error.retry_after or retry)), str(error)) from None
 
 
 def without_model(db: Db, turn: Turn, quoted: Outcome, error: ModelError) -> Outcome:
@@ -39,6 +39,6 @@ def without_model(db: Db, turn: Turn, quoted: Outcome, error: ModelError) -> Out
         quoted,
         verdict=replace(quoted.verdict, reason=f"{quoted.verdict.reason}; no model could be used"),
         text="\n\n".join(paragraphs),
-        steps=(*quoted.steps, Step("model", str(error), OPERATOR_ONLY)),
+        steps=(*quoted.steps, TraceStep("model", str(error), OPERATOR_ONLY)),
         effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),
     )

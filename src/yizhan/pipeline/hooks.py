@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Any
 
-from yizhan.agent.answering import Instructor, ProfilePicker, Recaller
+from yizhan.agent.answering import InstructionSource, ProfilePicker, Retriever
 from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
-from yizhan.jobs.job import AnyHandler, Later
+from yizhan.jobs.job import AnyJobHandler, RetryAt
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Command, Outcome, Responder, Turn
 from yizhan.tools.tool import Tool
@@ -48,10 +48,10 @@ class Feature:
     """May correct a turn that passed the gate, with what only a platform can tell."""
     commands: Sequence[Command] = ()
     responders: Sequence[Responder] = ()
-    recallers: Sequence[Recaller] = ()
+    recallers: Sequence[Retriever] = ()
     profiles: Sequence[ProfilePicker] = ()
     """The first that gives a profile decides."""
-    instructions: Sequence[Instructor] = ()
+    instructions: Sequence[InstructionSource] = ()
     tools: Sequence[Tool] = ()
     withholds: Sequence[Callable[[Turn], bool]] = ()
     """Whether a reviewer might hold this turn's reply back, in which case it is not streamed."""
@@ -63,7 +63,7 @@ class Feature:
     """A reason not to send this reply after all."""
     webhooks: Sequence[tuple[str, TakesCallbacks]] = ()
     """Each is served at `/hooks/<name>/`."""
-    jobs: Sequence[AnyHandler] = ()
+    jobs: Sequence[AnyJobHandler] = ()
     on_config: Sequence[Callable[[], Awaitable[None]]] = ()
     """When a worker starts, and after each reload."""
     services: Sequence[Callable[[], Awaitable[None]]] = ()
@@ -89,7 +89,7 @@ class Feature:
     def shuts_out(self, db: Db, turn: Turn) -> bool:
         """For what does not pass the whole gate. Allow and block lists hold there; cooldowns and manners do not."""
         for screen in self.screens:
-            with suppress(Later):
+            with suppress(RetryAt):
                 if (verdict := screen(db, turn)) and verdict.shut_out:
                     return True
         return False

@@ -10,7 +10,7 @@ from yizhan.pipeline.tables import messages
 
 
 @dataclass(frozen=True)
-class TakeTurn(jobs.Work):
+class TakeTurn(jobs.JobSpec):
     """Deal with the chat's oldest waiting messages."""
 
     kind = "turn"

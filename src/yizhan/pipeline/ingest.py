@@ -33,7 +33,7 @@ def notes_owner(channel: str) -> str:
 
 
 @dataclass(frozen=True)
-class Arrivals:
+class MessageIntake:
     store: Store
     settings: CurrentSettings
     clock: Clock
@@ -116,7 +116,7 @@ class Arrivals:
         if message.state != "refused":
             exchanges.drop_since_message(db, chat, message.id)
         if event.kind == "recall":
-            self._recall(db, message, now)
+            self._unsend(db, message, now)
         else:
             details = message.details | messages.details(mentioned=event.mentioned)
             edited = replace(message, text=event.text, details=details)
@@ -126,7 +126,7 @@ class Arrivals:
                 _restart_turn_on(db, chat, message.sender, now)
         return message.id
 
-    def _recall(self, db: Db, message: Message, now: float) -> None:
+    def _unsend(self, db: Db, message: Message, now: float) -> None:
         if message.state == "waiting":
             self._withdraw(db, message.chat, [message], RECALLED, now)
         release_files(db, [message], now)
@@ -163,7 +163,7 @@ def _call_off_answer(db: Db, recalled: Message) -> None:
     if all(message.state == "recalled" for message in said if message.role == "user"):
         for reply in said:
             if reply.state in ("queued", "held") and not reply.parts_sent:
-                outbox.call_off(db, reply, RECALLED.reason)
+                outbox.cancel_reply(db, reply, RECALLED.reason)
 
 
 def _restart_turn_on(db: Db, chat: str, sender: str, now: float) -> None:

@@ -10,7 +10,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
@@ -26,7 +26,7 @@ MESSAGE_ME = Phrase("{name}, please message me first, and I will answer there.",
 
 
 @dataclass(frozen=True)
-class Send(jobs.Work):
+class SendMessageJob(jobs.JobSpec):
     kind = "send"
     chat: str
     message: int
@@ -73,7 +73,7 @@ def post(
     files: Sequence[Attachment] = (),
     answering: Message | None = None,
     trace: int | None = None,
-    grounds: Grounds | None = None,
+    grounds: Provenance | None = None,
     fallbacks: Sequence[str] = (),
     report: Sequence[str] = (),
     expires: bool = True,
@@ -106,7 +106,7 @@ def post(
         trace=trace,
     )
     if message is not None:
-        jobs.add(db, Send(chat, message, tuple(fallbacks), tuple(report), expires, tuple(instead_of)), now)
+        jobs.add(db, SendMessageJob(chat, message, tuple(fallbacks), tuple(report), expires, tuple(instead_of)), now)
         db.signal(POSTED, chat)
     return message
 
@@ -137,10 +137,10 @@ def answer(
 
 def keep_out_of_prompts(db: Db, posted: int, *, trace: int | None = None) -> None:
     """It is in no conversation, so the people in the chat read it and the model does not."""
-    messages.settle(db, posted, "queued", trace=trace, conversation=None)
+    messages.set_state(db, posted, "queued", trace=trace, conversation=None)
 
 
-def call_off(db: Db, reply: Message, reason: str) -> None:
+def cancel_reply(db: Db, reply: Message, reason: str) -> None:
     """It will not be sent after all, and its trace says why."""
     messages.rewrite(db, reply.id, text=reply.text, details=reply.details | {"called_off": reason}, state="recalled")
 
@@ -151,4 +151,4 @@ def release_held(db: Db, chat: str, now: float) -> None:
         # Without its own route, which is stale, it takes the chat's latest.
         details = {name: value for name, value in message.details.items() if name != "route"}
         messages.rewrite(db, message.id, text=message.text, details=details, state="queued")
-        jobs.add(db, Send(chat, message.id), now)
+        jobs.add(db, SendMessageJob(chat, message.id), now)

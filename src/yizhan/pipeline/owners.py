@@ -11,7 +11,7 @@ from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
 
 
-def tell_owners(db: Db, settings: Settings, say: Callable[[Language], str], now: float, *, cause: str) -> None:
+def notify_owners(db: Db, settings: Settings, say: Callable[[Language], str], now: float, *, cause: str) -> None:
     """Once for each `cause`. A person with several accounts is told on the first that can be reached."""
     owners = [person_of(db, settings, identity) for identity in (*settings.people.owners, *approvals.stored_owners(db))]
     for first, *others in accounts_by_person(owners):

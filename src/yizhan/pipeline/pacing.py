@@ -7,7 +7,7 @@ from yizhan.core.channel import Limits
 TIDY_ABOVE = 10_000
 
 
-class Pacer:
+class SendRateLimiter:
     def __init__(self) -> None:
         self._channel_free: dict[str, float] = defaultdict(float)
         self._chat_free: dict[str, float] = {}

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import get_args
 
-from yizhan.agent.awaiting_approval import forget_held
+from yizhan.agent.awaiting_approval import delete_journals
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notice
 from yizhan.approvals.tables import Approval
@@ -22,20 +22,20 @@ from yizhan.db.tables.erasures import Erasures
 from yizhan.identity.end_users import end_users_of
 from yizhan.identity.tables import people
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import AnyHandler, Handler
+from yizhan.jobs.job import AnyJobHandler, JobHandler
 from yizhan.pipeline import outbox, scrubbing
-from yizhan.pipeline.commands.delete_message import take_back
-from yizhan.pipeline.commands.immediate import AtOnce
+from yizhan.pipeline.commands.delete_message import delete_message
+from yizhan.pipeline.commands.immediate import ImmediateCommand
 from yizhan.pipeline.hooks import Feature
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import attachments, expectations, messages, personal
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Command, Expectation, Outcome, Turn, answered
+from yizhan.pipeline.turn import Command, ExpectedReply, Outcome, Turn, answered
 from yizhan.plugins.accounts.chat import CONFIRMATIONS, DIRECT_ONLY
 from yizhan.plugins.handoff import repository as handoffs
 from yizhan.plugins.handoff.pausing import passed_on_start
 
-ASKED = Expectation("erase", seconds=300)
+ASKED = ExpectedReply("erase", seconds=300)
 
 EXPORTED = Phrase("Here is everything I hold on you.", "这是我保存的关于你的全部数据。")
 SURE = Phrase(
@@ -49,7 +49,7 @@ ERASED = Phrase("I have erased everything I held on you.", "关于你的数据�
 
 
 @dataclass(frozen=True)
-class Erase(jobs.Work):
+class ErasePerson(jobs.JobSpec):
     kind = "erase"
     message: int
     """The one that confirmed it."""
@@ -67,7 +67,7 @@ class Erase(jobs.Work):
 
 
 @dataclass(frozen=True)
-class Records:
+class PersonalDataService:
     store: Store
     clock: Clock
     features: Callable[[], Feature]
@@ -77,12 +77,12 @@ class Records:
         return Command("export", Phrase("get a copy of all I hold on you", "导出关于你的全部数据"), self._export)
 
     @property
-    def erase_command(self) -> AtOnce:
-        return AtOnce("erase", Phrase("erase all I hold on you", "删除关于你的全部数据"), _ask_to_erase)
+    def erase_command(self) -> ImmediateCommand:
+        return ImmediateCommand("erase", Phrase("erase all I hold on you", "删除关于你的全部数据"), _ask_to_erase)
 
     @property
-    def handlers(self) -> list[AnyHandler]:
-        return [Handler(Erase, lambda job: job.finish(self._erase_as_asked, job.work))]
+    def handlers(self) -> list[AnyJobHandler]:
+        return [JobHandler(ErasePerson, lambda job: job.finish(self._erase_as_asked, job.work))]
 
     def export(self, db: Db, identity: str) -> bytes:
         """JSON, for this account and those linked to it."""
@@ -103,7 +103,7 @@ class Records:
         asked = approvals.asked_by(db, who)
         notices = [text for each in asked for text in _notices_of(each)]
         answers = personal.answers_typed_for(db, who)
-        forget_held(db, asked)
+        delete_journals(db, asked)
         for part in self.features().personal_data:
             part.erase(db, who)
         found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices), *answers]
@@ -113,7 +113,7 @@ class Records:
         for chat in {message.chat for message in said} - who:
             # A turn under way there has read their words, and would store them again with its prompt.
             jobs.restart(db, TakeTurn(chat), now)
-        take_back(db, [message for message in said if message.chat not in who], self.features(), now)
+        delete_message(db, [message for message in said if message.chat not in who], self.features(), now)
         personal.erase_jobs(db, who, said)
         personal.erase(db, who, said, keep=keep)
         personal.erase_files(db, said, now)
@@ -131,7 +131,7 @@ class Records:
             effects=(partial(blobs.put, data=data, now=turn.now),),
         )
 
-    def _erase_as_asked(self, db: Db, work: Erase) -> None:
+    def _erase_as_asked(self, db: Db, work: ErasePerson) -> None:
         if asked := messages.get(db, work.message):
             self.erase(db, asked.sender, keep=asked)
             done = ERASED.say(work.language)
@@ -155,7 +155,7 @@ def _ask_to_erase(db: Db, turn: Turn, typed: str) -> Outcome:
     expected = expectations.get(db, me, turn.chat.id, turn.now)
     if typed.casefold() in CONFIRMATIONS and expected and expected[0] == ASKED.topic:
         at_terminal = turn.chat.id if TakeTurn(turn.chat.id).queue == "terminal" else ""
-        jobs.add(db, Erase(turn.messages[0].id, turn.language, at_terminal), turn.now)
+        jobs.add(db, ErasePerson(turn.messages[0].id, turn.language, at_terminal), turn.now)
         return Outcome(verdict)
     return Outcome(
         verdict, SURE.say(turn.language, accounts=escape(", ".join(sorted(turn.asker.identities)))), expects=ASKED

@@ -20,7 +20,7 @@ TYPING_LASTS = 4.5
 log = logging.getLogger(__name__)
 
 
-class Presence:
+class TypingIndicator:
     def __init__(self, channel: Channel | None, turn: Turn, features: Feature) -> None:
         self._turn = turn
         self._channel = None if any(withholds(turn) for withholds in features.withholds) else channel

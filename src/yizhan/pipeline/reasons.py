@@ -51,7 +51,7 @@ SEQUELS = {", so it was handed to staff": "，已转给同事", "; no model coul
 """What the path adds to the end of a reason."""
 
 
-def worded(reason: str, language: Language) -> str:
+def translate_reason(reason: str, language: Language) -> str:
     return (_in_chinese(reason) if language == "zh" else None) or reason
 
 

@@ -4,11 +4,11 @@ from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
-from yizhan.pipeline.access import screen_access
-from yizhan.plugins.rules.lists import screen_lists
+from yizhan.pipeline.access import filter_access
+from yizhan.plugins.rules.lists import filter_lists
 
 
-def shut_out(
+def access_denied(
     settings: CurrentSettings,
     db: Db,
     identity: str,
@@ -23,4 +23,4 @@ def shut_out(
     channel = turn.chat.channel
     # A channel that has left the config turns nobody away: what was due there goes to their linked accounts.
     has_door = channel in BUILT_IN_CHANNELS or (settings().channel(channel) is not None and not by_operator)
-    return (screen_access(settings, db, turn) if has_door else None) or screen_lists(settings, db, turn)
+    return (filter_access(settings, db, turn) if has_door else None) or filter_lists(settings, db, turn)

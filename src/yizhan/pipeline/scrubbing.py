@@ -16,38 +16,38 @@ NOTES = "upkeep"
 
 
 @dataclass(frozen=True)
-class Chore(jobs.Work):
+class CleanupJob(jobs.JobSpec):
     @property
     def key(self) -> str:
         return self.kind
 
 
 @dataclass(frozen=True)
-class Scrub(Chore):
+class Scrub(CleanupJob):
     """Take deleted words out of the database's file and the search indexes."""
 
     kind = "scrub"
 
 
 @dataclass(frozen=True)
-class SweepFiles(Chore):
+class SweepFiles(CleanupJob):
     """Remove the files of deleted messages."""
 
     kind = "sweep-files"
 
 
 @dataclass(frozen=True)
-class EraseFromCopies(Chore):
+class EraseFromCopies(CleanupJob):
     """Repeat the erasures in backups, and in data that was set aside."""
 
     kind = "erase-from-copies"
 
 
-def allowed_from(db: Db, chore: Chore) -> float:
+def allowed_from(db: Db, chore: CleanupJob) -> float:
     return float(key_value.get(db, NOTES, chore.kind) or 0) + INTERVAL
 
 
-def note_run(db: Db, chore: Chore, now: float) -> None:
+def note_run(db: Db, chore: CleanupJob, now: float) -> None:
     key_value.put(db, NOTES, chore.kind, repr(now))
 
 

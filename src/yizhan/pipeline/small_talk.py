@@ -27,7 +27,7 @@ _INVITES_A_REPLY = r"(?i)\?(?!\w)|？|吗|是否|确认|如需|如果需要|告�
 
 
 @dataclass(frozen=True)
-class Social:
+class SmallTalk:
     store: Store
     settings: CurrentSettings
 

@@ -17,7 +17,7 @@ from yizhan.pipeline.turn import Responder, Turn
 from yizhan.plugins.handoff.triggers import is_phrased_as_question
 
 
-async def first_part(turn: Turn, respond: Responder, intents: Intents) -> Turn:
+async def split_burst(turn: Turn, respond: Responder, intents: Intents) -> Turn:
     said = turn.messages
     if any(message.attachments for message in said) or (turn.chat.is_group and not said[0].mentioned):
         return turn

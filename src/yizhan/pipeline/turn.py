@@ -11,7 +11,7 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.model import Usage
 from yizhan.core.readers import Audience, Person, Readers
-from yizhan.core.sources import Entry, Grounds
+from yizhan.core.sources import Entry, Provenance
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
@@ -31,7 +31,7 @@ def parse_command(text: str) -> tuple[str, str] | None:
 
 
 @dataclass(frozen=True)
-class Expectation:
+class ExpectedReply:
     """What a feature wants to know when the asker next writes: the question it asked, or what `undo` would undo."""
 
     topic: str
@@ -54,7 +54,7 @@ class Turn:
     """Whoever reads this chat."""
     language: Language
     now: float
-    expected: Expectation | None = None
+    expected: ExpectedReply | None = None
     """Left by this asker's last turn here, if it has not expired."""
     previous: str = ""
     """What this asker last asked here, if that was recent."""
@@ -69,7 +69,7 @@ class Turn:
         return parse_command(self.text)
 
     @property
-    def called_on_us(self) -> bool:
+    def addressed_to_us(self) -> bool:
         """It was said in a direct chat, or with a mention."""
         return not self.chat.is_group or any(message.mentioned for message in self.messages)
 
@@ -92,7 +92,7 @@ class Turn:
 
 
 @dataclass(frozen=True)
-class Step:
+class TraceStep:
     """One line of a trace. `/why` shows it only to readers in its audience."""
 
     kind: str
@@ -101,7 +101,7 @@ class Step:
     """None is the audience of the reply."""
 
 
-Effect = Callable[[Db], object]
+PendingWrite = Callable[[Db], object]
 
 
 @dataclass(frozen=True)
@@ -117,15 +117,15 @@ class Outcome:
     """Those of anything else it reveals. Give `turn.asker.audience` for personal data."""
     rests_on: frozenset[int] = frozenset()
     """The ids of entries that shaped it without being cited."""
-    effects: tuple[Effect, ...] = ()
+    effects: tuple[PendingWrite, ...] = ()
     """Run in the transaction that stores the reply, and so exactly once."""
     once_said: tuple[Callable[[Db, int], object], ...] = ()
     """Like effects, but only if the reply goes to the turn's own chat. Given the reply's message id."""
-    expects: Expectation | None = None
+    expects: ExpectedReply | None = None
     confidence: float = 1.0
     repeats_asker: bool = False
     """A command's reply that says words which the asker chose, and so is reviewed like any other reply."""
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TraceStep, ...] = ()
     usage: Usage = field(default_factory=Usage)
     model_calls: int = 0
 
@@ -135,8 +135,8 @@ class Outcome:
         return tuple(dict.fromkeys([*self.audiences, *(source.audience for source in self.sources)]))
 
     @property
-    def grounds(self) -> Grounds:
-        return Grounds(self.rests_on | {source.id for source in self.sources}, frozenset(self.audiences))
+    def grounds(self) -> Provenance:
+        return Provenance(self.rests_on | {source.id for source in self.sources}, frozenset(self.audiences))
 
 
 def answered(reason: str) -> Verdict:

@@ -13,38 +13,38 @@ from yizhan.db.store import Store
 from yizhan.jobs.job import Job
 from yizhan.pipeline import truncation
 from yizhan.pipeline.attachments import Attachments
-from yizhan.pipeline.build_turn import open_turn
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.build_turn import build_turn
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.commands.dispatch import run_command
 from yizhan.pipeline.commit import record
-from yizhan.pipeline.fallback import wait_out, without_model
+from yizhan.pipeline.fallback import retry_during_outage, without_model
 from yizhan.pipeline.hooks import Feature
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.intents import registry
-from yizhan.pipeline.presence import Presence
-from yizhan.pipeline.split_burst import first_part, keep_addressed
+from yizhan.pipeline.presence import TypingIndicator
+from yizhan.pipeline.split_burst import keep_addressed, split_burst
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import Outcome, Turn
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Path:
+class TurnPipeline:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    links: Links
+    links: ChannelRegistry
     features: Feature
     attachments: Attachments
     agent: Agent
-    answers: Answers
+    answers: KnowledgeAnswers
 
     async def take_turn(self, job: Job[TakeTurn]) -> None:
         if job.row.replayed:
             await job.commit(messages.requeue_failed, job.work.chat)
-        turn, silence = await self.store.glance(self._open_and_screen, job.work.chat)
+        turn, silence = await self.store.read_inline(self._build_and_filter, job.work.chat)
         if turn is None:
             return
         if silence:
@@ -52,21 +52,21 @@ class Path:
         else:
             turn = await self.features.prepared(turn)
             if len(turn.messages) > 1:
-                turn = await self._first_part(turn, job)
-            with Presence(self.links.get(turn.chat.channel), turn, self.features) as presence:
+                turn = await self._split_burst(turn, job)
+            with TypingIndicator(self.links.get(turn.chat.channel), turn, self.features) as presence:
                 turn, nothing_to_answer = await self.attachments.to_text(turn)
                 outcome = nothing_to_answer or await self._respond(turn) or await self._answer(turn, job, presence)
             outcome = truncation.with_notice(turn, await self.features.reviewed(turn, outcome))
         await job.finish(record, turn, outcome, self.features, self.clock.now())
 
-    def _open_and_screen(self, db: Db, chat: str) -> tuple[Turn | None, Verdict | None]:
-        turn = open_turn(db, self.settings(), chat, self.clock.now())
+    def _build_and_filter(self, db: Db, chat: str) -> tuple[Turn | None, Verdict | None]:
+        turn = build_turn(db, self.settings(), chat, self.clock.now())
         if turn is None:
             return None, None
         return turn, next(filter(None, (screen(db, turn) for screen in self.features.screens)), None)
 
-    async def _first_part(self, burst: Turn, job: Job[TakeTurn]) -> Turn:
-        turn = await first_part(burst, self._respond, registry(self.settings().screening.intents))
+    async def _split_burst(self, burst: Turn, job: Job[TakeTurn]) -> Turn:
+        turn = await split_burst(burst, self._respond, registry(self.settings().screening.intents))
         if turn.chat.is_group and (rest := burst.messages[len(turn.messages) :]):
             await job.commit(keep_addressed, rest)
         return turn
@@ -81,13 +81,13 @@ class Path:
                 return outcome
         return None
 
-    async def _answer(self, turn: Turn, job: Job[TakeTurn], presence: Presence) -> Outcome:
+    async def _answer(self, turn: Turn, job: Job[TakeTurn], presence: TypingIndicator) -> Outcome:
         if not self.agent.loop.model.configured:
             return await self._quote(turn)
         try:
             return await self.agent.answer(truncation.for_model(turn), job, presence.on_text)
         except ModelError as error:
-            wait_out(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
+            retry_during_outage(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
             log.warning("Answering in %s without a model: %s", turn.chat.id, error)
             return await self.store.read(without_model, turn, await self._quote(turn), error)
 

@@ -4,10 +4,10 @@ from yizhan.core.cost import describe_cost
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import Readers
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.reasons import worded
+from yizhan.pipeline.reasons import translate_reason
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.turn import Command, Outcome, Turn, answered, parse_command
@@ -34,9 +34,9 @@ DELIVERY = Phrase("Delivery: {states}", "发送状态：{states}")
 def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[str]:
     """Lines of plain text, holding only what these readers may see now."""
     verdict = "ignored" if trace.category == "failed" else trace.verdict
-    lines = [VERDICTS[verdict].say(language, reason=worded(trace.reason, language))]
-    grounds = Grounds.from_json(trace.grounds)
-    if readers.unrestricted or grounds.hold_for(readers, entries.audiences(db, sorted(grounds.entries))):
+    lines = [VERDICTS[verdict].say(language, reason=translate_reason(trace.reason, language))]
+    grounds = Provenance.from_json(trace.grounds)
+    if readers.unrestricted or grounds.is_visible_to(readers, entries.audiences(db, sorted(grounds.entries))):
         places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
         lines += [SOURCE.say(language, place=place) for place in places]
         steps = (step for step in trace.steps if step["audience"] is None or readers.may_see(step["audience"]))

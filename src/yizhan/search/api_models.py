@@ -30,7 +30,7 @@ REFUSALS = (400, 413, 422, 500)
 PASSING = (429, 502, 503, 504)
 
 
-class Refused(Problem):
+class RequestRefused(Problem):
     """Perhaps only for what this request held."""
 
 
@@ -66,7 +66,7 @@ class Api:
         if status != 200:
             said = " ".join(data.decode(errors="replace").split())
             said = said.replace(self._key, "[secret]") if self._key else said
-            raise (Refused if status in REFUSALS else Problem)(
+            raise (RequestRefused if status in REFUSALS else Problem)(
                 f"Its API answered {status}: {said[:200]}", next_step="Check `base_url`, `model` and `api_key`."
             )
         try:
@@ -123,7 +123,7 @@ class ApiEmbedder:
         """The vectors, and whether each text was acceptable as it stood."""
         try:
             return await _request(self._api, texts), True
-        except Refused:
+        except RequestRefused:
             if len(texts) == 1:
                 return [await self._shortened(texts[0])], False
         half = (len(texts) + 1) // 2
@@ -137,7 +137,7 @@ class ApiEmbedder:
         while len(text := text[: len(text) // 2]) >= SHORTEST_CUT:
             try:
                 return (await _request(self._api, [text]))[0]
-            except Refused:
+            except RequestRefused:
                 continue
         # If this is refused as well, the fault is not the text's, and it must not be passed over.
         await _request(self._api, [PROBE])

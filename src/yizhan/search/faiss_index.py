@@ -101,7 +101,7 @@ class FaissIndex:
         self, collection: str, position: int, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
     ) -> dict[int, float]:
         with self._guard:
-            rows = self._store.read_here(self._follow, collection, position, len(vector))
+            rows = self._store.read_blocking(self._follow, collection, position, len(vector))
             if not rows.row_of:
                 return {}
             # One query gains nothing from more threads, and they would spin afterwards. The setting is this thread's.

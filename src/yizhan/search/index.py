@@ -19,7 +19,7 @@ from yizhan.search.keyword_indexes import KeywordIndexes
 from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
 from yizhan.search.ranking import fused_order, match_score
-from yizhan.search.semantic import Embedded, Meaning
+from yizhan.search.semantic import Embedded, SemanticSearch
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import Head
 from yizhan.search.terms import phrasings, question_terms
@@ -79,7 +79,7 @@ class Index:
             models_folder,
             http,
         )
-        self._meaning = Meaning(store, folder, self.embedder, settings)
+        self._meaning = SemanticSearch(store, folder, self.embedder, settings)
 
     async def search(self, query: Query) -> list[Hit]:
         """The best `k` that the readers may see, best first, of all that any process has committed by now.
@@ -128,7 +128,7 @@ class Index:
             continue
         await self._fetch_reranker()
 
-    async def keep_pace(self) -> None:
+    async def wait_for_indexing(self) -> None:
         """Call it after each batch of an import: the database can run ahead of the index, and searches would wait."""
         for collection, position in (await self._positions()).items():
             if position > WRITE_AFTER:
@@ -157,7 +157,7 @@ class Index:
         stop_listening = self._store.signals.listen(entries.TOPIC, lambda _: self.wake())
         try:
             async with asyncio.TaskGroup() as group:
-                group.create_task(_keep_up(self.keep_pace, self._to_write))
+                group.create_task(_keep_up(self.wait_for_indexing, self._to_write))
                 group.create_task(_keep_up(self._embed_some, self._to_embed))
         finally:
             stop_listening()
@@ -180,7 +180,7 @@ class Index:
             await self.reranker.fetch()
 
     async def _heads(self) -> dict[str, Head]:
-        return await self._store.glance(entries.heads)
+        return await self._store.read_inline(entries.heads)
 
     async def _positions(self, collections: Iterable[str] | None = None) -> dict[str, int]:
         """Where the logs end, of those collections that have entries."""
@@ -202,7 +202,7 @@ class Index:
                 by_meaning |= vectors.search(collection, position, embedded.vectors[0], query, limit, found)
         best = fused_order(by_words, by_meaning, query.k)
         # The database has the last word on what exists and who may see it.
-        stored = self._store.read_here(entries.get_many, best)
+        stored = self._store.read_blocking(entries.get_many, best)
         found_now = [stored[id_] for id_ in best if id_ in stored and query.admits(stored[id_])]
         return [Hit(entry, match_score(by_words.get(entry.id, 0), by_meaning.get(entry.id))) for entry in found_now]
 

@@ -27,7 +27,7 @@ FORMAT = 3
 WRITER_BYTES = 50_000_000
 
 
-class Damaged(Exception):
+class IndexDamaged(Exception):
     """The files cannot be trusted."""
 
 
@@ -59,7 +59,7 @@ class Snapshot:
             self._documents = sum(self._searcher.doc_freq("kind", kind) for kind in ("entry", "mark"))
             self.size = self._searcher.doc_freq("kind", "entry")
         if self.mark.format != FORMAT:
-            raise Damaged("it is from another version")
+            raise IndexDamaged("it is from another version")
 
     def having(self, terms: Iterable[str]) -> dict[str, int]:
         """How many documents have each term."""
@@ -111,10 +111,10 @@ def verify(folder: Path) -> None:
                 data = memoryview(path.read_bytes())
                 footer = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
                 if zlib.crc32(data[:footer]) != json.loads(bytes(data[footer:-8]))["crc"]:
-                    raise Damaged(f"{path.name} fails its checksum")
+                    raise IndexDamaged(f"{path.name} fails its checksum")
 
 
-def start_afresh(folder: Path) -> None:
+def reset_index(folder: Path) -> None:
     """Needs the lock."""
     if folder.exists():
         shutil.rmtree(folder)
@@ -176,9 +176,9 @@ def _distrusting() -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise Damaged(str(error)) from error
+        raise IndexDamaged(str(error)) from error
     except BaseException as error:
         # A panic in Rust arrives as a class that cannot be imported.
         if type(error).__name__ != "PanicException":
             raise
-        raise Damaged(str(error)) from None
+        raise IndexDamaged(str(error)) from None

@@ -32,9 +32,9 @@ class KeywordIndexes:
 
     async def use(self, positions: Mapping[str, int], work: Callable[[], T]) -> T:
         """Run `work` on a worker thread, where it can `view` these collections as of these positions in their logs."""
-        from yizhan.search.keyword_files import Damaged
+        from yizhan.search.keyword_files import IndexDamaged
 
-        with contextlib.suppress(Damaged):
+        with contextlib.suppress(IndexDamaged):
             return await self._use(positions, work)
         return await self._use(positions, work)
 

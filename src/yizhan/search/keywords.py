@@ -17,7 +17,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
 from yizhan.search import keyword_files
-from yizhan.search.keyword_files import Damaged, Mark, Snapshot, idf
+from yizhan.search.keyword_files import IndexDamaged, Mark, Snapshot, idf
 from yizhan.search.locks import held
 from yizhan.search.query import Query
 from yizhan.search.ranking import best_of
@@ -123,18 +123,18 @@ class Keywords:
 
     @contextmanager
     def view(self, position: int) -> Iterator[KeywordView]:
-        """Has the log up to `position` at least. Raises `Damaged` when `write_some` must be called first."""
+        """Has the log up to `position` at least. Raises `IndexDamaged` when `write_some` must be called first."""
         with self._guard:
             if self._view is None:
-                raise Damaged("it is not open")
+                raise IndexDamaged("it is not open")
             recent = self._view.recent
             if recent.position < position:
                 recent.apply(
-                    self._store.read_here(entries.changes_between, self._collection, recent.position, position)
+                    self._store.read_blocking(entries.changes_between, self._collection, recent.position, position)
                 )
             try:
                 yield self._view
-            except Damaged:
+            except IndexDamaged:
                 self._view, self._verified = None, False
                 raise
 
@@ -145,20 +145,20 @@ class Keywords:
         with self._locked():
             mark = self._sound_files().mark
             if mark.position < position:
-                head = self._store.read_here(entries.heads)[self._collection].position
+                head = self._store.read_blocking(entries.heads)[self._collection].position
                 self._write(mark, min(head, mark.position + BATCH))
 
     def rewrite(self) -> None:
         """Replace every file, so that none keeps a removed entry's words. Searches carry on meanwhile."""
         with self._locked():
             self._sound_files()
-            self._write(Mark(), self._store.read_here(entries.heads)[self._collection].position)
+            self._write(Mark(), self._store.read_blocking(entries.heads)[self._collection].position)
 
     def _reached(self, position: int) -> bool:
         """Perhaps through another process's work, which can be seen without the lock."""
         try:
             files = self._open()
-        except Damaged:
+        except IndexDamaged:
             return False
         self._use(files)
         return files.mark.position >= position
@@ -166,10 +166,10 @@ class Keywords:
     def _sound_files(self) -> Snapshot:
         try:
             files = self._open()
-        except Damaged as error:
+        except IndexDamaged as error:
             if self._folder.exists():
                 log.warning("Rebuilding the search index of %s from the database: %s", self._collection, error)
-            keyword_files.start_afresh(self._folder)
+            keyword_files.reset_index(self._folder)
             files = Snapshot(self._folder)
         self._use(files)
         return files
@@ -179,16 +179,18 @@ class Keywords:
             keyword_files.verify(self._folder)
             self._verified = True
         files = Snapshot(self._folder)
-        if files.mark.stamp != self._store.read_here(entries.stamp, self._collection, files.mark.position):
-            raise Damaged("it was built from another database")
+        if files.mark.stamp != self._store.read_blocking(entries.stamp, self._collection, files.mark.position):
+            raise IndexDamaged("it was built from another database")
         return files
 
     def _write(self, start: Mark, until: int) -> None:
         batches = (
-            self._store.read_here(entries.changes_between, self._collection, after, min(after + READ_AT_ONCE, until))
+            self._store.read_blocking(
+                entries.changes_between, self._collection, after, min(after + READ_AT_ONCE, until)
+            )
             for after in range(start.position, until, READ_AT_ONCE)
         )
-        end = replace(start, position=until, stamp=self._store.read_here(entries.stamp, self._collection, until))
+        end = replace(start, position=until, stamp=self._store.read_blocking(entries.stamp, self._collection, until))
         keyword_files.write(self._folder, batches, end, replace=start.position == 0)
         self._use(Snapshot(self._folder))
 
@@ -204,7 +206,7 @@ class Keywords:
                 yield
         except TimeoutError:
             raise
-        except (OSError, ValueError, Damaged) as error:
+        except (OSError, ValueError, IndexDamaged) as error:
             self._verified = False
             raise Problem(
                 f"The search index in {self._folder} could not be written: {error}.",

@@ -22,10 +22,12 @@ class PgvectorIndex:
         self, collection: str, position: int, vector: "Vectors", query: Query, limit: int, also: Iterable[int]
     ) -> dict[int, float]:
         labels = None if query.readers.unrestricted else sorted(query.readers.labels)
-        among = pgvector.Among(labels, None if query.parents is None else list(query.parents), query.since, query.until)
+        among = pgvector.VectorFilter(
+            labels, None if query.parents is None else list(query.parents), query.since, query.until
+        )
 
         def look(db: Db, point: list[float]) -> dict[int, float]:
             found = pgvector.nearest(db, self.model, collection, point, among, limit)
             return found | pgvector.cosines(db, self.model, collection, point, set(also).difference(found))
 
-        return self.store.read_here(look, vector.tolist())
+        return self.store.read_blocking(look, vector.tolist())

@@ -17,7 +17,7 @@ from yizhan.search.query import Query
 from yizhan.search.tables import entries, vectors
 from yizhan.search.tables.entries import Added
 from yizhan.search.tables.vectors import NewVector
-from yizhan.search.terms import model_input, without_courtesy
+from yizhan.search.terms import model_input, strip_greetings
 from yizhan.search.vector_math import STORED_AS
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Embedded:
     vectors: "Vectors"
 
 
-class Meaning:
+class SemanticSearch:
     def __init__(
         self, store: Store, folder: Path, embedder: OptionalModel[Embedder], settings: CurrentSettings
     ) -> None:
@@ -74,7 +74,7 @@ class Meaning:
         kept = self._questions.get(question)
         if kept and embedder and source and kept.model == self._model_name(source, embedder):
             return kept
-        embedded = await self._embed(map(without_courtesy, [question]), asked=True)
+        embedded = await self._embed(map(strip_greetings, [question]), asked=True)
         if embedded and embedded.vectors.any():
             self._questions[question] = embedded
             if len(self._questions) > QUESTIONS_KEPT:

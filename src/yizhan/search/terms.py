@@ -53,7 +53,7 @@ def entry_terms(text: str, context: str = "") -> list[str]:
     return _terms(" ".join(parts)) + 2 * _terms(" ".join(openings))
 
 
-def without_courtesy(question: str) -> str:
+def strip_greetings(question: str) -> str:
     """Normalised, and less its greetings, pleases and thanks. It is still a sentence."""
     text = normalise(question)
     bare = _pattern(stopwords.COURTESY).sub(" ", text).lstrip(" ,.!;:?。、~").rstrip(" ,.!;:?。、~")
@@ -70,7 +70,7 @@ def model_input(context: str, text: str) -> str:
 
 def question_terms(question: str) -> list[str]:
     """The distinct `terms` that say what a question is about. One that is nothing but filler keeps its filler."""
-    text = without_courtesy(question)
+    text = strip_greetings(question)
     return list(dict.fromkeys(_terms(_pattern(stopwords.GRAMMAR).sub(" ", text)) or _terms(text)))
 
 

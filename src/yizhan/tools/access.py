@@ -30,7 +30,7 @@ def has_role(person: Person, who: Who, settings: ToolSettings) -> bool:
     return who is Who.TRUSTED and bool(settings.trusted) and person.readers.may_see(named(settings.trusted))
 
 
-def knows_too_much(call: Call) -> bool:
+def may_hold_private_data(call: Call) -> bool:
     """Whether its arguments may hold something that the chat's readers must not see."""
     return call.turn.chat.is_group and not call.turn.readers.may_see_all(call.grounds.audiences)
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import tell_approvers
+from yizhan.approvals.notices import notify_approvers
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.core.json import Json
@@ -31,7 +31,7 @@ SENDS_OUT = Phrase(
 )
 
 
-class Parked(Exception):
+class AwaitingApproval(Exception):
     """The call waits for this approval. `Call.resume`'s job is added once that is decided, or expires."""
 
     def __init__(self, approval: Approval) -> None:
@@ -47,7 +47,7 @@ def approval_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: 
     return _open(db, settings, call, wanted, now, f"tool:{key}", SHOWN, _approvers(settings))
 
 
-def leave_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: str, now: float) -> Approval:
+def outgoing_approval_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: str, now: float) -> Approval:
     """The same for a call that could carry private text out, which is the asker's to decide."""
     turn, channel = call.turn, settings.channel(call.turn.chat.channel)
     # A program cannot be asked, and one that passes on strangers' text could be made to say yes.
@@ -57,7 +57,7 @@ def leave_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: str
     return _open(db, settings, call, wanted, now, _leave_cause(key), SENDS_OUT, deciders)
 
 
-def was_leave_asked(db: Db, key: str) -> bool:
+def was_approval_asked(db: Db, key: str) -> bool:
     return approvals.by_cause(db, _leave_cause(key)) is not None
 
 
@@ -81,7 +81,7 @@ def _open(
         raise ToolError("The arguments are too long for a person to check.", next_step="Do it in smaller steps.")
     arguments = json.loads(wanted.arguments.strip() or "{}")
     slots = {"name": escape(turn.asker.name), "identity": escape(turn.asker.identity), "tool": escape(wanted.name)}
-    request = desk.Request(
+    request = desk.ApprovalRequest(
         "tool",
         cause,
         turn.chat.id,
@@ -92,7 +92,7 @@ def _open(
         **deciders,
     )
     approval = desk.open_approval(db, settings, request, call.resume, now)
-    if not tell_approvers(db, settings, approval, now):
+    if not notify_approvers(db, settings, approval, now):
         raise ToolError(
             f"{wanted.name} needs approval, and no approver may read all that this request draws on.",
             next_step="The operator can name one in tools.approvers."

@@ -8,7 +8,7 @@ from yizhan.pipeline.turn import Outcome
 from yizhan.tools.tool import Call, Result, ToolError
 
 
-async def carry_out(store: Store, call: Call, decide: Callable[[Db], Outcome | None]) -> Result:
+async def run_as_tool(store: Store, call: Call, decide: Callable[[Db], Outcome | None]) -> Result:
     outcome = await store.read(decide)
     if outcome is None:
         raise ToolError("Nothing fits that.", next_step="List what there is first.")

@@ -25,7 +25,7 @@ def may_leak(db: Db, tool: Tool, call: Call, arguments: str) -> bool:
     written = _written(call.turn)
     if all(is_quoted(text, written) for text in sent.texts) if sent.verbatim else are_own_words(sent.texts, written):
         return False
-    public = call.grounds.hold_for(ANYONE, entries.audiences(db, sorted(call.grounds.entries)))
+    public = call.grounds.is_visible_to(ANYONE, entries.audiences(db, sorted(call.grounds.entries)))
     return sent.with_files or not public or _has_private_talk(db, call.turn, sent)
 
 

@@ -9,7 +9,7 @@ from pydantic import Field
 from yizhan.approvals import service as desk
 from yizhan.core.clock import Clock
 from yizhan.core.readers import EVERYONE
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.jobs import work as jobs
@@ -27,7 +27,7 @@ KEY_PREFIX = "subtask:"
 
 
 @dataclass(frozen=True)
-class RunSubtask(jobs.Work):
+class RunSubtask(jobs.JobSpec):
     kind = "subtask"
     chat: str
     subtask: int
@@ -103,7 +103,7 @@ def _start(db: Db, call: Call, task: str) -> int:
     if not turn.chat.is_group:
         # It may have been moved here from a group, whose own talk a direct chat's reader is not known to share.
         kept = {each if turn.asker.readers.may_see(each) else turn.asker.audience for each in grounds.audiences}
-        grounds = Grounds(grounds.entries, frozenset(kept))
+        grounds = Provenance(grounds.entries, frozenset(kept))
     new = Subtask(turn.chat.id, turn.asker.identity, task, profile_record(call.profile), grounds.to_json(), turn.now)
     number = subtasks.add(db, new)
     jobs.add(db, RunSubtask(turn.chat.id, number), turn.now)

@@ -21,10 +21,10 @@ from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.profile import Profile
 from yizhan.core.readers import Audience, Person
-from yizhan.core.sources import Entry, Grounds
+from yizhan.core.sources import Entry, Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.jobs.work import Work
+from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.turn import Turn
 
 P = ParamSpec("P")
@@ -83,9 +83,9 @@ class Call:
     job: Commits
     """Write through `job.commit`."""
     profile: Profile = field(default_factory=Profile)
-    grounds: Grounds = field(default_factory=Grounds)
+    grounds: Provenance = field(default_factory=Provenance)
     """All that the arguments may have been drawn from."""
-    resume: Callable[[int], Work] | None = None
+    resume: Callable[[int], JobSpec] | None = None
     """Given an approval's id, the job that makes this call again once it is decided. Without it, risky calls fail."""
 
 

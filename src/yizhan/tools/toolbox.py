@@ -23,14 +23,14 @@ from yizhan.jobs.job import Superseded
 from yizhan.search.tables import entries
 from yizhan.tools import access, consent, outgoing
 from yizhan.tools.catalogue import Catalogue, unwrapped
-from yizhan.tools.consent import Parked
+from yizhan.tools.consent import AwaitingApproval
 from yizhan.tools.output import LONGEST_KEPT, LONGEST_SHOWN
 from yizhan.tools.records import result_from, result_record
 from yizhan.tools.tables import tool_calls
-from yizhan.tools.tables.tool_calls import Logged
+from yizhan.tools.tables.tool_calls import LoggedToolCall
 from yizhan.tools.tool import Call, Direct, Effect, PublicError, Result, Tool, ToolError, ToolSource
 
-__all__ = ["UNKNOWN_OUTCOME", "Parked", "Toolbox"]
+__all__ = ["UNKNOWN_OUTCOME", "AwaitingApproval", "Toolbox"]
 
 T = TypeVar("T")
 
@@ -69,7 +69,9 @@ class Toolbox:
         except ToolError:
             return False
         return (
-            tool.effect is not Effect.READS or self.needs_approval(tool) or await self._needs_leave(tool, call, wanted)
+            tool.effect is not Effect.READS
+            or self.needs_approval(tool)
+            or await self._needs_outgoing_approval(tool, call, wanted)
         )
 
     async def run(self, call: Call, wanted: ToolCall) -> Result:
@@ -82,8 +84,8 @@ class Toolbox:
         try:
             tool = await self._permitted(call, wanted)
             writes = tool.effect is not Effect.READS
-            if await self._needs_leave(tool, call, wanted):
-                await self._approved(consent.leave_for, call, self._without_secrets(wanted), key)
+            if await self._needs_outgoing_approval(tool, call, wanted):
+                await self._approved(consent.outgoing_approval_for, call, self._without_secrets(wanted), key)
             if self.needs_approval(tool):
                 await self._approved(consent.approval_for, call, wanted, key)
             if tool.outside and self.simulated:
@@ -109,11 +111,11 @@ class Toolbox:
             raise ToolError(f"The arguments of {tool.name} could not be checked ({type(error).__name__}).") from None
         return tool
 
-    async def _needs_leave(self, tool: Tool, call: Call, wanted: ToolCall) -> bool:
+    async def _needs_outgoing_approval(self, tool: Tool, call: Call, wanted: ToolCall) -> bool:
         """Once the asker has been asked, their answer holds, whatever has become public since."""
 
         def look(db: Db) -> bool:
-            asked = consent.was_leave_asked(db, _key_of(call, wanted))
+            asked = consent.was_approval_asked(db, _key_of(call, wanted))
             return asked or outgoing.may_leak(db, tool, call, wanted.arguments)
 
         return (tool.outside or tool.sends is not None) and await self.store.read(look)
@@ -134,7 +136,7 @@ class Toolbox:
     async def _approved(self, ask: Callable[..., Approval], call: Call, wanted: ToolCall, key: str) -> None:
         approval = await call.job.commit(ask, self.settings(), call, wanted, key, self.clock.now())
         if approval.state == "pending":
-            raise Parked(approval)
+            raise AwaitingApproval(approval)
         if approval.state != "approved":
             raise consent.refusal(approval)
 
@@ -142,7 +144,7 @@ class Toolbox:
         begun = await call.job.commit(self._begin, tool, call, self._logged(call, wanted, write_key, "started"))
         if isinstance(begun, Result):
             return begun
-        moved = write_key is not None and access.knows_too_much(call)
+        moved = write_key is not None and access.may_hold_private_data(call)
         if moved:
             call = await self.store.read(access.in_private, call)
         if write_key:
@@ -157,7 +159,7 @@ class Toolbox:
         await self.store.write(tool_calls.end, begun, time.monotonic() - started, error, kept)
         return result
 
-    def _begin(self, db: Db, tool: Tool, call: Call, logged: Logged) -> int | Result:
+    def _begin(self, db: Db, tool: Tool, call: Call, logged: LoggedToolCall) -> int | Result:
         """The call's number in the log, or what came of it if it is a write that was begun before."""
         if logged.key and (earlier := tool_calls.by_key(db, logged.key)):
             if earlier.result is None:
@@ -188,11 +190,13 @@ class Toolbox:
 
     def _logged(
         self, call: Call, wanted: ToolCall, key: str | None, state: tool_calls.State, error: str = ""
-    ) -> Logged:
+    ) -> LoggedToolCall:
         turn, scrub = call.turn, self.secrets.scrub
         arguments = scrub(wanted.arguments)[:LONGEST_LOGGED]
         now = self.clock.now()
-        return Logged(key, now, turn.chat.id, turn.asker.identity, wanted.name[:100], arguments, state, scrub(error))
+        return LoggedToolCall(
+            key, now, turn.chat.id, turn.asker.identity, wanted.name[:100], arguments, state, scrub(error)
+        )
 
 
 def _key_of(call: Call, wanted: ToolCall) -> str:

@@ -71,12 +71,12 @@ def fetch_tool(settings: CurrentSettings) -> Tool:
         from yizhan.documents.fetch import fetch
         from yizhan.documents.limits import ReadLimits
         from yizhan.documents.passage import Failure, as_markdown
-        from yizhan.documents.reader import Reader
+        from yizhan.documents.reader import DocumentReader
 
         private = settings().tools.allow_private
         page = await fetch(url, allow_private=private, max_bytes=LARGEST_DOWNLOAD, seconds=30)
         limits = ReadLimits(max_expanded_bytes=10 * LARGEST_DOWNLOAD, max_members=50, seconds=50)
-        async with Reader(limits) as reader:
+        async with DocumentReader(limits) as reader:
             read = await reader.read(page.name, page.data)
         text = "\n\n".join(each.problem if isinstance(each, Failure) else as_markdown(each.passages) for each in read)
         # Where private hosts are allowed, any address may have been redirected to one.

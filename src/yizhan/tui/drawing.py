@@ -11,7 +11,7 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.pipeline.tables.conversations import Conversation
 from yizhan.pipeline.tables.messages import Message
-from yizhan.tools.tables.tool_calls import Logged
+from yizhan.tools.tables.tool_calls import LoggedToolCall
 
 UNTITLED = Phrase("New conversation", "新对话")
 BRANCH_OF = Phrase("branch of {n}", "{n} 的分支")
@@ -38,7 +38,7 @@ class Drawing:
         line = Text(f"{each.number} {title}", "bold" if each.current else "")
         return line.append(f"\n  ↳ {BRANCH_OF.say(self.language, n=each.parent)}", "dim") if each.parent else line
 
-    def calls(self, calls: Sequence[Logged]) -> Text:
+    def calls(self, calls: Sequence[LoggedToolCall]) -> Text:
         return Text("\n").join(
             Text.assemble(
                 MARKS[call.state],

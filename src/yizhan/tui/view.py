@@ -12,7 +12,7 @@ from yizhan.pipeline.tables import conversations, messages
 from yizhan.pipeline.tables.conversations import Conversation
 from yizhan.pipeline.tables.messages import Message
 from yizhan.tools.tables import tool_calls
-from yizhan.tools.tables.tool_calls import Logged
+from yizhan.tools.tables.tool_calls import LoggedToolCall
 
 MOST_MESSAGES = 100
 MOST_CONVERSATIONS = 100
@@ -24,7 +24,7 @@ CALLS_LOOKED_AT = 200
 class View:
     conversations: list[Conversation]
     messages: list[Message]
-    calls: list[Logged]
+    calls: list[LoggedToolCall]
     """Newest first."""
     approvals: list[Approval]
     """Oldest first."""

@@ -84,7 +84,7 @@ def issue(db: Db, name: str, kind: Kind, now: float, label: str = "") -> str:
     if kind == "link":
         accounts.revoke_all(db, name, "link")
     secret, lifetime = f"yz_{secrets.token_urlsafe(32)}", LIFETIMES[kind]
-    accounts.add_credential(db, digest(secret), name, kind, label, now, lifetime and now + lifetime)
+    accounts.add_credential(db, hash_secret(secret), name, kind, label, now, lifetime and now + lifetime)
     return secret
 
 
@@ -104,7 +104,7 @@ def revoke_token(db: Db, token: int, account: str | None = None) -> None:
 
 
 def caller_of(db: Db, secret: str, kind: Kind, now: float) -> Caller | None:
-    credential = accounts.find_credential(db, digest(secret), kind, now)
+    credential = accounts.find_credential(db, hash_secret(secret), kind, now)
     account = accounts.get(db, credential.account) if credential else None
     return Caller(account, credential) if account and credential else None
 
@@ -124,6 +124,6 @@ def link_to(site: str, code: str) -> str:
     return f"{site}/#/welcome/{code}"
 
 
-def digest(secret: str) -> str:
+def hash_secret(secret: str) -> str:
     # These secrets are long and random, so a slow hash would add nothing.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -8,18 +8,18 @@ from fastapi.routing import APIRoute, APIWebSocketRoute
 
 from yizhan.web import completions, hooks, live, metrics, reference, sessions, shell
 from yizhan.web.errors import explain_errors
-from yizhan.web.guard import Guard
+from yizhan.web.guard import GuardedRoute
 from yizhan.web.host import Host
 from yizhan.web.passwords import Passwords
-from yizhan.web.request_context import Site, needs_of
+from yizhan.web.request_context import AppContext, required_role
 from yizhan.web.routes import discover
-from yizhan.web.security_middleware import Perimeter
+from yizhan.web.security_middleware import SecurityMiddleware
 
 
 def build_app(host: Host) -> FastAPI:
     # FastAPI's own documentation pages would need no sign-in, and load scripts from outside.
     app = FastAPI(title="Yizhan", version=version("yizhan"), openapi_url=None, redirect_slashes=False)
-    app.state.site = Site(host, Passwords(host.main.clock))
+    app.state.site = AppContext(host, Passwords(host.main.clock))
     routers = [module.router for module in (hooks, shell, sessions, live, completions, metrics, reference)]
     for router in (*routers, *(subject.router for subject in discover().values())):
         for route in router.routes:
@@ -27,12 +27,12 @@ def build_app(host: Host) -> FastAPI:
                 raise TypeError(f"{route} cannot be guarded: declare routes on the subject's own router.")
             app.router.routes.append(_guarded(route, host))
     explain_errors(app, host.main.secrets)
-    app.add_middleware(Perimeter, settings=host.main.settings)
+    app.add_middleware(SecurityMiddleware, settings=host.main.settings)
     return app
 
 
 def _guarded(route: APIRoute | APIWebSocketRoute, host: Host) -> APIRoute | APIWebSocketRoute:
     """A copy, as the module's own route serves every server in this process."""
     guarded = copy(route)
-    guarded.app = Guard(route.app, route.endpoint, needs_of(route.endpoint), host)
+    guarded.app = GuardedRoute(route.app, route.endpoint, required_role(route.endpoint), host)
     return guarded

@@ -10,7 +10,7 @@ from typing import Literal
 from yizhan.agent.prompt import tokens_in
 from yizhan.core.json import Json
 from yizhan.core.readers import person_audience
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.identity.end_users import account_of
 from yizhan.identity.tables import chats
@@ -74,7 +74,7 @@ def begin_conversation(db: Db, chat: str, history: Sequence[Line], upto: int, no
     if conversations.messages_of(db, chat, chats.get(db, chat).conversation, 1):
         conversations.start(db, chat, now)
     # Whatever the earlier answers rested on is not known, so they count as private.
-    grounds, parts = Grounds(audiences=frozenset({person_audience(chat)})), list[list[Json]]()
+    grounds, parts = Provenance(audiences=frozenset({person_audience(chat)})), list[list[Json]]()
     for line in history:
         if not parts or (line.role == "user" and parts[-1][-1]["role"] == "assistant"):
             parts.append([])

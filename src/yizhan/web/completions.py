@@ -28,9 +28,9 @@ from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import conversations, messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.turn import parse_command
-from yizhan.plugins.rules.lists import screen_lists
+from yizhan.plugins.rules.lists import filter_lists
 from yizhan.web.client_history import Line, Transcript, begin_conversation, find_conversation, is_decision, reply_to
-from yizhan.web.request_context import Member, Visit, unaudited
+from yizhan.web.request_context import Member, RequestContext, unaudited
 
 MODEL = "yizhan"
 LOOK_EVERY = 0.5
@@ -80,7 +80,7 @@ class Progress:
 
 
 @router.get("/models")
-async def list_models(visit: Member) -> Json:
+async def list_models(ctx: Member) -> Json:
     """The one model, `yizhan`."""
     return {"object": "list", "data": [{"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}]}
 
@@ -88,23 +88,23 @@ async def list_models(visit: Member) -> Json:
 @router.post("/chat/completions")
 @unaudited
 async def complete_chat(
-    visit: Member,
+    ctx: Member,
     request: ChatRequest,
     x_openwebui_user_id: Annotated[str | None, Header(max_length=LONGEST_USER)] = None,
 ) -> Response:
     """Answer the last message, given those before it. Each `user` has a history and a memory of their own."""
-    account, user = visit.caller.account.name, request.user or request.safety_identifier or x_openwebui_user_id
-    transcript = await asyncio.to_thread(_transcript, request.messages, visit.host.main.features.masked)
-    if transcript.instructions and not visit.host.main.model.configured:
+    account, user = ctx.caller.account.name, request.user or request.safety_identifier or x_openwebui_user_id
+    transcript = await asyncio.to_thread(_transcript, request.messages, ctx.host.main.features.masked)
+    if transcript.instructions and not ctx.host.main.model.configured:
         raise Problem("A system message needs a model, and none is configured.", next_step="Leave it out.")
     if request.conversation and transcript.history:
         raise Problem("The current conversation has its own history.", next_step="Send only the new message.")
     event = Event(uuid.uuid4().hex, end_user(account, user) if user else account, transcript.question)
     stays = bool(request.conversation or (parse_command(event.text) and not transcript.history))
-    answering = _ask(visit, event, partial(_store, visit, event, transcript, stays))
+    answering = _ask(ctx, event, partial(_store, ctx, event, transcript, stays))
     # The first step stores the question, so that a refusal has its own status even in a stream.
     answer = await anext(answering)
-    head = {"id": f"chatcmpl-{event.id}", "created": int(visit.now), "model": MODEL}
+    head = {"id": f"chatcmpl-{event.id}", "created": int(ctx.now), "model": MODEL}
     if request.stream:
         counted = bool(request.stream_options and request.stream_options.include_usage)
         chunks = _chunks(_starting_with(answer, answering), head, counted)
@@ -142,9 +142,9 @@ def _text_of(said: Said) -> str:
     return "\n".join(part.text for part in parts).strip()
 
 
-def _store(visit: Visit, event: Event, transcript: Transcript, stays: bool, db: Db) -> bool:
+def _store(ctx: RequestContext, event: Event, transcript: Transcript, stays: bool, db: Db) -> bool:
     """Puts the question in its conversation. False while an earlier message, which would move with it, still waits."""
-    main, chat, now = visit.host.main, f"{WEB_CHANNEL}:{event.chat}", visit.now
+    main, chat, now = ctx.host.main, f"{WEB_CHANNEL}:{event.chat}", ctx.now
     if messages.waiting(db, chat) and not stays:
         return False
     known = None if stays else find_conversation(db, chat, transcript.history)
@@ -152,7 +152,7 @@ def _store(visit: Visit, event: Event, transcript: Transcript, stays: bool, db: 
     unscreened = [transcript.instructions, *(line.text for line in transcript.history if not goes_on)]
     if text := "\n".join(filter(None, unscreened)):
         turn = task_turn(db, main.settings(), event.id, chat, chat, text, now)
-        if screen_lists(main.settings, db, turn):
+        if filter_lists(main.settings, db, turn):
             raise Problem("This user, or a word in the earlier messages, is blocked.", next_step="Ask an owner.")
     main.arrivals.store_events(db, WEB_CHANNEL, [event])
     if asked := messages.by_key(db, chat, event.id):
@@ -163,8 +163,8 @@ def _store(visit: Visit, event: Event, transcript: Transcript, stays: bool, db: 
     return True
 
 
-async def _ask(visit: Visit, event: Event, store: Callable[[Db], bool]) -> AsyncIterator[Progress]:
-    main, chat, woken, latest = visit.host.main, f"{WEB_CHANNEL}:{event.chat}", asyncio.Event(), ""
+async def _ask(ctx: RequestContext, event: Event, store: Callable[[Db], bool]) -> AsyncIterator[Progress]:
+    main, chat, woken, latest = ctx.host.main, f"{WEB_CHANNEL}:{event.chat}", asyncio.Event(), ""
 
     def previewed(reply: Reply) -> None:
         nonlocal latest
@@ -173,15 +173,15 @@ async def _ask(visit: Visit, event: Event, store: Callable[[Db], bool]) -> Async
             woken.set()
 
     # Two requests at once would be merged into one turn, as a burst is.
-    async with visit.host.chat.turn_of(event.sender):
-        with visit.host.chat.watching(event.sender, previewed), ExitStack() as stack:
+    async with ctx.host.chat.turn_of(event.sender):
+        with ctx.host.chat.watching(event.sender, previewed), ExitStack() as stack:
             stack.callback(main.store.signals.listen(POSTED, lambda posted: woken.set() if posted == chat else None))
-            give_up, stored = visit.now + LONGEST_WAIT, False
+            give_up, stored = ctx.now + LONGEST_WAIT, False
             while True:
                 stored = stored or await main.store.write(store)
                 if stored and (answer := await main.store.read(_answer, chat, event.id)):
                     break
-                if visit.now > give_up:
+                if ctx.now > give_up:
                     raise Problem("No answer came in time.", next_step="Send /stop, and then ask again.")
                 yield Progress(latest)
                 with suppress(TimeoutError):

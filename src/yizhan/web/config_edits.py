@@ -14,12 +14,12 @@ from yizhan.config.loading import parse_yaml
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.plugins.rules.config import Match, RuleSettings
-from yizhan.web.request_context import Visit
+from yizhan.web.request_context import RequestContext
 
 SEEN = "The values that the form was opened with. Changes made since are then kept, and a clash is refused."
 
 
-class RuleDraft(BaseModel):
+class RuleForm(BaseModel):
     match: Match = "contains"
     pattern: str = Field(max_length=2000, pattern=r"\S")
     reply: str = Field(max_length=20_000, pattern=r"\S")
@@ -32,10 +32,10 @@ class RuleDraft(BaseModel):
             raise Problem(f"That rule cannot be used: {cause}.") from None
 
 
-async def edit(visit: Visit, change: Callable[[Any], object]) -> None:
+async def edit(ctx: RequestContext, change: Callable[[Any], object]) -> None:
     """Returns once the change is in force."""
-    await asyncio.to_thread(edit_config, visit.space.settings, change)
-    await visit.host.reload_config()
+    await asyncio.to_thread(edit_config, ctx.space.settings, change)
+    await ctx.host.reload_config()
 
 
 def changed_fields(new: Json, seen: Json | None, stored: Json) -> Json:

@@ -14,7 +14,7 @@ from yizhan.identity.tables.accounts import Kind
 from yizhan.web import access
 from yizhan.web.access import Caller
 from yizhan.web.host import Host
-from yizhan.web.request_context import Needs
+from yizhan.web.request_context import RequiredRole
 
 COOKIE = "yizhan_session"
 READING = ("GET", "HEAD")
@@ -23,10 +23,10 @@ LARGEST_BODY = 64 * 2**20
 
 
 @dataclass(frozen=True)
-class Guard:
+class GuardedRoute:
     app: ASGIApp
     endpoint: Callable[..., Any]
-    needs: Needs
+    needs: RequiredRole
     host: Host
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -67,7 +67,7 @@ async def identify(host: Host, connection: HTTPConnection) -> Caller | None:
 
 
 def csrf_token(session: str) -> str:
-    return access.digest(f"csrf:{session}")
+    return access.hash_secret(f"csrf:{session}")
 
 
 def _check_csrf(connection: HTTPConnection) -> None:

@@ -18,15 +18,15 @@ from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
 from yizhan.db.store import Store
 from yizhan.models.pool import ModelPool
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import Feature
-from yizhan.pipeline.ingest import Arrivals
+from yizhan.pipeline.ingest import MessageIntake
 from yizhan.pipeline.tables.traces import Trace
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.search.index import Index
 from yizhan.tools.toolbox import Toolbox
 from yizhan.web.channel import WebChannel
-from yizhan.web.trials import Kept, Rehearsal, Simulator
+from yizhan.web.trials import IdleCache, Rehearsal, Simulator
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser
@@ -42,20 +42,20 @@ class Space(Protocol):
     clock: Clock
     http: ClientSession
     secrets: Secrets
-    links: Links
+    links: ChannelRegistry
 
     @property
     def model(self) -> Model: ...
     @property
     def index(self) -> Index: ...
     @property
-    def answers(self) -> Answers: ...
+    def answers(self) -> KnowledgeAnswers: ...
     @property
     def toolbox(self) -> Toolbox: ...
     @property
     def features(self) -> Feature: ...
     @property
-    def arrivals(self) -> Arrivals: ...
+    def arrivals(self) -> MessageIntake: ...
 
 
 class Health(Protocol):
@@ -67,7 +67,7 @@ class Health(Protocol):
     def since(self) -> float: ...
 
 
-class Channels(Links, Protocol):
+class Channels(ChannelRegistry, Protocol):
     async def health(self, settings: ChannelSettings) -> Health | None: ...
 
     async def check(self, settings: ChannelSettings) -> str: ...
@@ -111,8 +111,8 @@ class Host:
     """Given a space's name."""
     address: str
     """Where the server listens, as a URL."""
-    simulators: Kept[Simulator] = field(default_factory=Kept)
-    rehearsals: Kept[Rehearsal] = field(default_factory=Kept)
+    simulators: IdleCache[Simulator] = field(default_factory=IdleCache)
+    rehearsals: IdleCache[Rehearsal] = field(default_factory=IdleCache)
     stopping: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property

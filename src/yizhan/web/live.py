@@ -11,7 +11,7 @@ from yizhan.identity.tables import accounts
 from yizhan.pipeline.outbox import POSTED
 from yizhan.web.guard import identify
 from yizhan.web.markdown import to_html
-from yizhan.web.request_context import Member, Visit
+from yizhan.web.request_context import Member, RequestContext
 from yizhan.web.routes import discover
 from yizhan.web.routes.chat import CHANGED
 
@@ -25,17 +25,17 @@ router = APIRouter()
 class Feed:
     """Keeps only the latest of each thing, so that a slow browser costs no memory."""
 
-    def __init__(self, visit: Visit, socket: WebSocket) -> None:
-        self._visit, self._socket = visit, socket
+    def __init__(self, ctx: RequestContext, socket: WebSocket) -> None:
+        self._ctx, self._socket = ctx, socket
         self._woken = asyncio.Event()
         self._topics: set[str] = set()
         self._preview: Reply | None = None
         self._doubted = True
 
     def subscribe(self, stack: ExitStack) -> None:
-        caller, host = self._visit.caller, self._visit.host
+        caller, host = self._ctx.caller, self._ctx.host
         for topic in {topic for each in discover().values() if caller.ranks_as(each.role) for topic in each.topics}:
-            for signals in {host.main.store.signals, self._visit.space.store.signals}:
+            for signals in {host.main.store.signals, self._ctx.space.store.signals}:
                 stack.callback(signals.listen(topic, partial(self._changed, topic)))
         for topic in (POSTED, CHANGED):
             stack.callback(host.main.store.signals.listen(topic, self._chat_changed))
@@ -58,8 +58,8 @@ class Feed:
         if not self._doubted:
             return True
         self._doubted = False
-        caller = await identify(self._visit.host, self._socket)
-        return caller is not None and caller.account.role == self._visit.caller.account.role
+        caller = await identify(self._ctx.host, self._socket)
+        return caller is not None and caller.account.role == self._ctx.caller.account.role
 
     async def _flush(self) -> None:
         preview, self._preview, topics, self._topics = self._preview, None, self._topics, set()
@@ -74,7 +74,7 @@ class Feed:
         self._woken.set()
 
     def _chat_changed(self, chat: str) -> None:
-        if chat == self._visit.caller.identity:
+        if chat == self._ctx.caller.identity:
             self._changed("chat")
 
     def _previewed(self, reply: Reply) -> None:
@@ -87,8 +87,8 @@ class Feed:
 
 
 @router.websocket("/api/live")
-async def follow_changes(visit: Member, socket: WebSocket) -> None:
-    feed = Feed(visit, socket)
+async def follow_changes(ctx: Member, socket: WebSocket) -> None:
+    feed = Feed(ctx, socket)
     with ExitStack() as stack:
         feed.subscribe(stack)
         await socket.accept()

@@ -48,10 +48,10 @@ class Readings:
 
 
 @router.get("/metrics")
-async def scrape(visit: Owner) -> Response:
-    host, settings, readings = visit.host, visit.space.settings(), Readings()
+async def scrape(ctx: Owner) -> Response:
+    host, settings, readings = ctx.host, ctx.space.settings(), Readings()
     for name in settings.spaces:
-        await (await host.space(name)).store.read(_read_space, readings, name, visit.now - RECENT)
+        await (await host.space(name)).store.read(_read_space, readings, name, ctx.now - RECENT)
     for channel in (channel for channel in settings.channels if channel.enabled):
         health = await host.channels.health(channel)
         readings.add("channel_up", health is not None and not health.error, channel=channel.id)

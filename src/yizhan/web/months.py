@@ -13,7 +13,7 @@ Month = Annotated[
 ]
 
 
-def month_meant(month: str, person: Person, now: float) -> Period:
+def resolve_month(month: str, person: Person, now: float) -> Period:
     return month_of(date.fromisoformat(f"{month}-01") if month else today_of(person, now))
 
 

@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute
 
 from yizhan.core.json import Json
 from yizhan.web.errors import Reason, Refusal
-from yizhan.web.request_context import Member, needs_of
+from yizhan.web.request_context import Member, required_role
 from yizhan.web.shell import render_page
 
 SCHEMAS = "#/components/schemas/"
@@ -18,12 +18,12 @@ router = APIRouter(prefix="/api", include_in_schema=False)
 
 
 @router.get("/openapi.json")
-async def openapi(visit: Member, request: Request) -> Json:
+async def openapi(ctx: Member, request: Request) -> Json:
     return await asyncio.to_thread(_describe, request.app)
 
 
 @router.get("/docs")
-async def reference_page(visit: Member, request: Request) -> HTMLResponse:
+async def reference_page(ctx: Member, request: Request) -> HTMLResponse:
     described = await asyncio.to_thread(_describe, request.app)
     return await asyncio.to_thread(render_page, "reference.html", api=described, type_of=_type_of)
 
@@ -41,7 +41,7 @@ def _describe(app: FastAPI) -> Json:
     refused = {"description": "Refused", "content": {"application/json": {"schema": {"$ref": f"{SCHEMAS}Refusal"}}}}
     for route in (route for route in app.routes if isinstance(route, APIRoute) and route.include_in_schema):
         for method in route.methods or ():
-            operation, role = described["paths"][route.path_format][method.lower()], needs_of(route.endpoint).role
+            operation, role = described["paths"][route.path_format][method.lower()], required_role(route.endpoint).role
             operation |= {"x-role": role, "security": [] if role == "anyone" else [{"token": []}]}
             operation["responses"].pop("422", None)
             operation["responses"]["4XX"] = refused

@@ -21,7 +21,7 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
-class Site:
+class AppContext:
     """What every request shares."""
 
     host: Host
@@ -29,7 +29,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Visit:
+class RequestContext:
     """One request by somebody who has signed in."""
 
     host: Host
@@ -56,31 +56,33 @@ class Visit:
 
 
 @dataclass(frozen=True)
-class Needs:
+class RequiredRole:
     role: Role | Literal["anyone"]
 
 
-async def _site(connection: HTTPConnection) -> Site:
-    site: Site = connection.app.state.site
+async def _site(connection: HTTPConnection) -> AppContext:
+    site: AppContext = connection.app.state.site
     return site
 
 
-async def _visit(connection: HTTPConnection, space: Annotated[str, Query(examples=[MAIN_SPACE])] = MAIN_SPACE) -> Visit:
+async def _ctx(
+    connection: HTTPConnection, space: Annotated[str, Query(examples=[MAIN_SPACE])] = MAIN_SPACE
+) -> RequestContext:
     site, caller = await _site(connection), connection.state.caller
     if space != MAIN_SPACE and not caller.ranks_as("staff"):
         raise HTTPException(403, "Members have only the main space.")
-    return Visit(site.host, site.passwords, caller, await site.host.space(space), connection.state.noted)
+    return RequestContext(site.host, site.passwords, caller, await site.host.space(space), connection.state.noted)
 
 
-Anyone = Annotated[Site, Needs("anyone"), Depends(_site)]
-Member = Annotated[Visit, Needs("member"), Depends(_visit)]
-Staff = Annotated[Visit, Needs("staff"), Depends(_visit)]
-Owner = Annotated[Visit, Needs("owner"), Depends(_visit)]
+Anyone = Annotated[AppContext, RequiredRole("anyone"), Depends(_site)]
+Member = Annotated[RequestContext, RequiredRole("member"), Depends(_ctx)]
+Staff = Annotated[RequestContext, RequiredRole("staff"), Depends(_ctx)]
+Owner = Annotated[RequestContext, RequiredRole("owner"), Depends(_ctx)]
 
 
-def needs_of(endpoint: Callable[..., Any]) -> Needs:
+def required_role(endpoint: Callable[..., Any]) -> RequiredRole:
     hints = get_type_hints(endpoint, include_extras=True).values()
-    found = [mark for hint in hints for mark in getattr(hint, "__metadata__", ()) if isinstance(mark, Needs)]
+    found = [mark for hint in hints for mark in getattr(hint, "__metadata__", ()) if isinstance(mark, RequiredRole)]
     if len(found) != 1:
         raise TypeError(f"The route {endpoint.__name__} needs one parameter of type Anyone, Member, Staff or Owner.")
     return found[0]

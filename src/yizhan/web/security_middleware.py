@@ -30,7 +30,7 @@ HEADERS = {
 
 
 @dataclass(frozen=True)
-class Perimeter:
+class SecurityMiddleware:
     app: ASGIApp
     settings: CurrentSettings
 

@@ -98,26 +98,26 @@ async def sign_in_by_link(site: Anyone, link: Link, request: Request, response: 
 
 
 @router.delete("", status_code=204)
-async def sign_out(visit: Member, response: Response) -> None:
+async def sign_out(ctx: Member, response: Response) -> None:
     """End this browser's session."""
-    await visit.host.main.store.write(accounts.revoke, visit.caller.credential.id, "session")
+    await ctx.host.main.store.write(accounts.revoke, ctx.caller.credential.id, "session")
     response.delete_cookie(COOKIE)
 
 
 @router.put("/timezone", status_code=204)
 @unaudited
-async def report_browser_zone(visit: Member, browser: BrowserZone) -> None:
+async def report_browser_zone(ctx: Member, browser: BrowserZone) -> None:
     """The account's time zone, unless its holder has chosen one with `/timezone`."""
     if not await asyncio.to_thread(is_zone, browser.zone):
         raise Problem(f"There is no time zone {browser.zone!r}.", next_step="Use a name such as Europe/Berlin.")
 
     def save(db: Db) -> None:
-        before = visit.person(db)
+        before = ctx.person(db)
         people.set_detail(db, [before.identity], "browser_zone", browser.zone)
-        keep_currency(db, before, visit.person(db))
+        keep_currency(db, before, ctx.person(db))
 
-    store = visit.host.main.store
-    person = await store.read(visit.person)
+    store = ctx.host.main.store
+    person = await store.read(ctx.person)
     if not person.timezone_known or person.timezone.key != browser.zone:
         await store.write(save)
 

@@ -9,7 +9,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
 from yizhan.identity.tables import accounts
-from yizhan.web.access import digest
+from yizhan.web.access import hash_secret
 from yizhan.web.request_context import Anyone
 
 STATIC = Path(__file__).with_name("static")
@@ -36,7 +36,7 @@ async def static_file(site: Anyone, name: str, request: Request) -> Response:
     text = (await asyncio.to_thread(_files)).get(name)
     if text is None:
         raise HTTPException(404, "There is no such file.")
-    headers = {"ETag": f'"{digest(text)[:20]}"', "Cache-Control": "no-cache"}
+    headers = {"ETag": f'"{hash_secret(text)[:20]}"', "Cache-Control": "no-cache"}
     if request.headers.get("if-none-match") == headers["ETag"]:
         return Response(status_code=304, headers=headers)
     return Response(text, headers=headers, media_type=TYPES[Path(name).suffix])

@@ -11,26 +11,26 @@ from yizhan.core.readers import Person
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
-from yizhan.web.request_context import Visit
+from yizhan.web.request_context import RequestContext
 
 _ABOUT = "An identity. Only owners may name somebody else."
-Whose = Annotated[str, Query(max_length=300, description=_ABOUT)]
-WhoseField = Annotated[str, Field(max_length=300, description=_ABOUT)]
+PersonParam = Annotated[str, Query(max_length=300, description=_ABOUT)]
+PersonField = Annotated[str, Field(max_length=300, description=_ABOUT)]
 
 
-def caller_in(db: Db, visit: Visit) -> Person:
+def caller_in(db: Db, ctx: RequestContext) -> Person:
     """Only the main space records that an account is an owner's, and it is one in every space."""
-    person = visit.person(db)
-    return replace(person, owner=person.owner or visit.caller.ranks_as("owner"))
+    person = ctx.person(db)
+    return replace(person, owner=person.owner or ctx.caller.ranks_as("owner"))
 
 
-def person_meant(db: Db, visit: Visit, identity: str) -> Person:
+def resolve_person(db: Db, ctx: RequestContext, identity: str) -> Person:
     """The caller, if `identity` is empty."""
-    caller = caller_in(db, visit)
+    caller = caller_in(db, ctx)
     if identity in ("", caller.identity):
         return caller
-    if not visit.caller.ranks_as("owner"):
+    if not ctx.caller.ranks_as("owner"):
         raise HTTPException(403, "Only an owner can see another person's data.")
     if ":" not in identity:
         raise Problem(f"{identity!r} is not an identity.", next_step="Write it as <channel id>:<user id>, like tg:42.")
-    return person_of(db, visit.space.settings(), identity, chats.get(db, identity).name)
+    return person_of(db, ctx.space.settings(), identity, chats.get(db, identity).name)

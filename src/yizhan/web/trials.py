@@ -13,7 +13,7 @@ from yizhan.db.signals import Signals
 from yizhan.db.tables import erasures
 
 if TYPE_CHECKING:
-    from yizhan.core.rehearsal import Progress, Report
+    from yizhan.core.rehearsal import Progress, RehearsalReport
     from yizhan.web.host import Simulation
 
 IDLE_SECONDS = 3600.0
@@ -68,9 +68,9 @@ class Simulator:
 class Rehearsal:
     """Starts at once. `changed` is called as it goes."""
 
-    def __init__(self, run: Callable[["Progress"], Awaitable["Report"]], changed: Callable[[], None]) -> None:
+    def __init__(self, run: Callable[["Progress"], Awaitable["RehearsalReport"]], changed: Callable[[], None]) -> None:
         self.done = self.total = 0
-        self.report: Report | None = None
+        self.report: RehearsalReport | None = None
         self.problem = ""
         self._changed = changed
         self._task = asyncio.create_task(self._supervise(run))
@@ -83,7 +83,7 @@ class Rehearsal:
         self._task.cancel()
         await asyncio.gather(self._task, return_exceptions=True)
 
-    async def _supervise(self, run: Callable[["Progress"], Awaitable["Report"]]) -> None:
+    async def _supervise(self, run: Callable[["Progress"], Awaitable["RehearsalReport"]]) -> None:
         try:
             self.report = await run(self._note)
         except Exception as error:
@@ -97,16 +97,16 @@ class Rehearsal:
         self._changed()
 
 
-class Closes(Protocol):
+class Closable(Protocol):
     async def close(self) -> None: ...
 
 
-T = TypeVar("T", bound=Closes)
+T = TypeVar("T", bound=Closable)
 Key = tuple[str, str]
 """An account's name and a space's."""
 
 
-class Kept(Generic[T]):
+class IdleCache(Generic[T]):
     """Closes whatever nobody has asked for in an hour, and any copy of a space in which someone is erased."""
 
     def __init__(self) -> None:

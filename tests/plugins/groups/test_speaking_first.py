@@ -4,8 +4,8 @@ import pytest
 
 from yizhan.agent.citations import UNKNOWN_MARK
 from yizhan.plugins.groups import openers
-from yizhan.plugins.groups.config import MannersSettings
-from yizhan.plugins.groups.group_state import Stream
+from yizhan.plugins.groups.config import GroupChatSettings
+from yizhan.plugins.groups.group_state import GroupState
 
 OPENER = "How did the interview go?"
 NEWS = "the interview is at ten"
@@ -100,7 +100,7 @@ async def test_a_bar_that_comes_during_the_lull_holds(world):
 )
 def test_the_limits(hour, quiet_minutes, credit, tried_hours_ago, verdict):
     now = datetime(2026, 3, 2, hour, tzinfo=UTC)
-    stream = Stream(credit=credit)
+    stream = GroupState(credit=credit)
     for hours in tried_hours_ago:
-        stream = Stream(credit=credit, opened=openers.after_trying(stream, now.timestamp() - hours * 3600).opened)
-    assert openers.hold_back(stream, MannersSettings(), now.timestamp() - quiet_minutes * 60, now) == verdict
+        stream = GroupState(credit=credit, opened=openers.after_attempt(stream, now.timestamp() - hours * 3600).opened)
+    assert openers.reason_not_to_open(stream, GroupChatSettings(), now.timestamp() - quiet_minutes * 60, now) == verdict

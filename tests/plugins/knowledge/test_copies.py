@@ -17,7 +17,7 @@ from sqlalchemy import delete
 from yizhan.core.audiences import NOBODY
 from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, groups_audience
-from yizhan.plugins.knowledge.service import Copy
+from yizhan.plugins.knowledge.service import RestrictedCopy
 from yizhan.plugins.knowledge.tables import shingles
 
 HR, IT = groups_audience(["hr"]), groups_audience(["it"])
@@ -116,7 +116,7 @@ async def test_a_restricted_file_is_known_again_after_it_was_gone_for_a_while(sh
     (share.path / "pay/bands.md").unlink()
     await share.add()
     share.write("2027.md", "\n\n".join([*PAY, "Agreed on Monday."]))
-    assert (await share.add()).quarantined == [Copy(f"{share.path}/2027.md", f"{share.path}/pay/bands.md")]
+    assert (await share.add()).quarantined == [RestrictedCopy(f"{share.path}/2027.md", f"{share.path}/pay/bands.md")]
     assert await share.find("quince", ANYONE) == []
 
 

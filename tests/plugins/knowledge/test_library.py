@@ -10,7 +10,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, groups_audience
 from yizhan.jobs.tables import jobs
 from yizhan.plugins.knowledge import scanning
-from yizhan.plugins.knowledge.service import AlreadyThere, Report
+from yizhan.plugins.knowledge.service import DocumentExists, ImportReport
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.tables import entries
 
@@ -35,12 +35,12 @@ async def test_adding_again_replaces_what_changed_and_drops_what_is_gone(drive):
     gone = drive.write("old/coffee.md", "Coffee costs 9 yuan.")
     drive.write("~$tea.md", "A lock file costs nobody.")
     drive.write(".git/config.txt", "Hidden costs.")
-    assert await drive.add() == Report(added=3)
+    assert await drive.add() == ImportReport(added=3)
     kept = await passages(drive, "same.md")
 
     drive.write("tea.md", "Tea costs 4 yuan.")
     gone.unlink()
-    assert await drive.add() == Report(added=1, unchanged=1, removed=1)
+    assert await drive.add() == ImportReport(added=1, unchanged=1, removed=1)
     assert sorted(await drive.find("costs")) == ["Milk costs nothing.", "Tea costs 4 yuan."]
     assert await passages(drive, "same.md") == kept
 
@@ -54,7 +54,7 @@ async def test_a_file_that_turns_unreadable_keeps_its_text_and_is_listed_as_fail
     assert await drive.find("tea") == ["Tea costs 3 yuan."]
     assert (await drive.library.documents())[0].failures == (("tea.md", failure.problem),)
     drive.write("tea.md", "Tea costs 3 yuan.")
-    assert await drive.add() == Report(unchanged=1)
+    assert await drive.add() == ImportReport(unchanged=1)
     assert (await drive.library.documents())[0].failures == ()
 
 
@@ -71,8 +71,8 @@ async def test_one_of_two_simultaneous_uploads_with_one_name_is_refused(drive):
         drive.library.put("upload:a.md", "a.md", f"{word} costs 3.", if_exists="refuse") for word in ("Tea", "Milk")
     )
     first, second = await asyncio.gather(*puts, return_exceptions=True)
-    assert {type(first), type(second)} == {Report, AlreadyThere}
-    assert await drive.find("costs") == ["Tea costs 3." if isinstance(first, Report) else "Milk costs 3."]
+    assert {type(first), type(second)} == {ImportReport, DocumentExists}
+    assert await drive.find("costs") == ["Tea costs 3." if isinstance(first, ImportReport) else "Milk costs 3."]
 
 
 async def test_a_replacement_that_is_cut_off_leaves_the_old_text_whole_and_restricted(drive):
@@ -248,7 +248,7 @@ async def test_a_page_on_a_private_address_needs_the_operators_leave(drive):
         url = f"http://me:hunter2@{address}?token=abc123"
         assert "private address" in (await drive.library.add(url)).failures[0].problem
         await drive.world.configure(knowledge={"allow_private": ["127.0.0.1"]})
-        assert await drive.library.add(url) == Report(added=1)
+        assert await drive.library.add(url) == ImportReport(added=1)
     reply = await drive.world.ada.asks("what does tea cost?")
     assert "3 yuan" in reply
     assert address in reply

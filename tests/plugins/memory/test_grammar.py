@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from yizhan.plugins.memory.claims import self_statements, told
+from yizhan.plugins.memory.claims import explicit_claims, self_statements
 from yizhan.plugins.memory.periods import period_in
 from yizhan.plugins.memory.requests import asks_for_all, relations_asked, to_forget, to_remember
 
@@ -153,7 +153,7 @@ def test_questions_about_oneself():
 
 def test_only_what_can_have_one_value_is_replaced():
     def clash(one, other):
-        return told(one)[0].slot == told(other)[0].slot
+        return explicit_claims(one)[0].slot == explicit_claims(other)[0].slot
 
     assert clash("my locker code is 4417", "My locker code is 9921")
     assert clash("我的车位是B12", "我的车位是C3")

@@ -101,7 +101,7 @@ async def test_a_memory_worker_killed_in_mid_batch_loses_and_doubles_nothing(wor
         model.release()
         await product.serve("--role", "memory")
         await model.wait_for_request(2, timeout=90)
-        await world.until(lambda: world.store.read_here(facts.of_people, ["sim:ada"]))
+        await world.until(lambda: world.store.read_blocking(facts.of_people, ["sim:ada"]))
 
     sizes = {name: head.size for name, head in (await world.store.read(entries.heads)).items()}
     assert sizes == {"history": 3, "facts": 1, "summaries": 1}

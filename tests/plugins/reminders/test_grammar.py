@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from yizhan.plugins.reminders import grammar
 from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Show, Snooze, Target
-from yizhan.plugins.reminders.planning import Unclear, plan
+from yizhan.plugins.reminders.planning import AmbiguousTime, plan
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 NOW = datetime(2026, 3, 2, 10, tzinfo=SHANGHAI)
@@ -42,7 +42,7 @@ def test_a_request_is_understood(text, subject, expected):
 
 @pytest.mark.parametrize("text", [row[0] for row in ROWS if row[1:] == ["ask"]])
 def test_an_unclear_time_is_asked_about(text):
-    with pytest.raises(Unclear):
+    with pytest.raises(AmbiguousTime):
         times(text, 1)
 
 
@@ -184,7 +184,7 @@ def test_any_delay_is_read_back(hours, minutes, wording):
     st.sampled_from(["{}晚上12点", "{}起每天9点", "每天9点直到{}", "{} 23:00 pst", "{}起每9999年", "{}起每99个月"]),
 )
 def test_any_date_gives_a_future_time_or_a_question(year, day, wording):
-    with suppress(Unclear):
+    with suppress(AmbiguousTime):
         assert times("提醒我" + wording.format(f"{year:04}-{day}") + "喝水", 2)[0] > NOW
 
 
@@ -208,7 +208,7 @@ def test_any_jumble_gives_a_future_time_a_question_or_nothing(jumbles):
         for draft in request.drafts if isinstance(request, Create) else ():
             try:
                 plans = plan(draft.when, NOW)
-            except Unclear:
+            except AmbiguousTime:
                 continue
             assert plans
             assert all(each.due > NOW.timestamp() for each in plans)

@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from yizhan.jobs.work import is_scheduled
-from yizhan.plugins.reports.digest import SendDigest
+from yizhan.plugins.reports.digest import SendDailyDigest
 from yizhan.plugins.writing_style.config import DigestSettings
 
 CONFIG = {"digest": {"at": "18:30"}, "people": {"owners": ["sim:hana"]}}
@@ -34,7 +34,7 @@ async def test_one_missed_while_down_arrives_and_none_is_scheduled_while_it_is_o
     assert len(world.hana.received) == 2
 
     await world.configure(digest={})
-    assert not await world.store.read(is_scheduled, SendDigest())
+    assert not await world.store.read(is_scheduled, SendDailyDigest())
 
 
 @pytest.mark.parametrize("at", [1110, "25:00", "soon", True])

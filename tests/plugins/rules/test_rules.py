@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from yizhan.core.errors import Problem
 from yizhan.documents.sheets import read_rows
 from yizhan.plugins.rules.config import RuleSettings
-from yizhan.plugins.rules.keywords import Rulebook
+from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.rule_sheet import rules_in
 from yizhan.plugins.rules.service import report
 from yizhan.search.terms import normalise
@@ -33,7 +33,7 @@ from yizhan.search.terms import normalise
     ids=lambda value: str(value)[:20],
 )
 def test_matching(match, pattern, text, matches):
-    book = Rulebook([RuleSettings(match=match, pattern=pattern, reply="x")], normalise)
+    book = RuleMatcher([RuleSettings(match=match, pattern=pattern, reply="x")], normalise)
     assert (book.find(text) is not None) == matches
 
 

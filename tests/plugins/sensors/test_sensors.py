@@ -55,11 +55,11 @@ def start(start_world, caplog):
 
 
 def said(world, chat="probe:sensor"):
-    return [each.text for each in world.store.read_here(messages.latest, chat, 1000) if each.role == "user"]
+    return [each.text for each in world.store.read_blocking(messages.latest, chat, 1000) if each.role == "user"]
 
 
 def state(world):
-    return json.loads(world.store.read_here(key_value.get, "channel:probe", "state") or "null")
+    return json.loads(world.store.read_blocking(key_value.get, "channel:probe", "state") or "null")
 
 
 def is_alive(pid):
@@ -88,7 +88,7 @@ async def test_a_reply_goes_only_to_the_sensor_and_the_person_that_asked(start, 
     await world.settle()
 
     assert caplog.text.count(": got ") == 1 and said(world) == []
-    assert world.store.read_here(messages.latest, "probe:ada", 1)[0].state == "sent"
+    assert world.store.read_blocking(messages.latest, "probe:ada", 1)[0].state == "sent"
 
 
 async def test_lines_without_ids_are_taken_from_any_language_among_stray_output(start, caplog):
@@ -214,7 +214,7 @@ async def test_the_answers_of_an_observer_go_to_its_chat_under_the_readers_rule(
     await world.advance(days=2)
 
     assert sorted(world.ada.received) == ["*Smoke* in the hall", "Guest-5G", "What is the director bonus?"]
-    assert "9000" in world.store.read_here(messages.latest, "probe:c", 1)[0].text
+    assert "9000" in world.store.read_blocking(messages.latest, "probe:c", 1)[0].text
     assert await world.dead_letters() == []
 
 

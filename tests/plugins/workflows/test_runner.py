@@ -265,7 +265,7 @@ async def test_a_run_is_kept_as_long_as_traces_are_from_its_last_end(office):
 
 async def test_a_server_that_starts_takes_over_a_run_whose_command_was_killed(world):
     number = await start(world, graph([node("a", "wait"), node("b", "wait")], ["a -> b"]))
-    await world.store.write(runs.hand_over, number, world.clock.now(), to_terminal=True)
+    await world.store.write(runs.move_jobs, number, world.clock.now(), to_terminal=True)
     await world.settle()
     assert await states(world, number) == {"a": "ready", "b": "pending"}
     await world.restart()

@@ -13,7 +13,7 @@ from tests.plugins.workflows.graphs import PEOPLE, end, graph, install, node, ru
 from yizhan.core.channel import Callback
 from yizhan.jobs.work import is_scheduled
 from yizhan.plugins.workflows import tables as flows
-from yizhan.plugins.workflows.schedules import Tick
+from yizhan.plugins.workflows.schedules import StartScheduledFlow
 
 SECRET = "a-secret-of-some-length"
 PICTURE = b"\x89PNG a horse"
@@ -68,7 +68,7 @@ async def test_the_morning_digest_comes_on_its_schedule(office, services):
     await office.settle()
     assert len(office.ada.received) == 2
     await office.configure(flows={})
-    assert not await office.store.read(is_scheduled, Tick("morning"))
+    assert not await office.store.read(is_scheduled, StartScheduledFlow("morning"))
 
 
 async def test_a_schedule_that_cannot_start_says_so_and_stays(office):

@@ -4,10 +4,10 @@ from tests.support.process import Product
 from yizhan.core.errors import Problem
 from yizhan.core.readers import OPERATOR
 from yizhan.plugins.writing_style import tables as style
-from yizhan.plugins.writing_style.analysis import likeness
+from yizhan.plugins.writing_style.analysis import style_similarity
 from yizhan.plugins.writing_style.learning import learn, roll_back
-from yizhan.plugins.writing_style.scoring import Scorer
-from yizhan.plugins.writing_style.service import Voice
+from yizhan.plugins.writing_style.scoring import StyleScorer
+from yizhan.plugins.writing_style.service import WritingStyle
 
 
 async def exchange(world, speaker, question, reply, **where):
@@ -75,7 +75,7 @@ async def test_examples_stay_in_the_chat_that_they_were_written_in(world):
 
 async def test_an_example_goes_with_its_message_and_with_the_person_it_answered(world):
     await relearn(world)
-    voice = Voice(world.store, world.space.index, world.space.settings)
+    voice = WritingStyle(world.store, world.space.index, world.space.settings)
     event = await exchange(world, world.bo, "where is the key?", "under the mat")
     await exchange(world, world.ada, "who has the key?", "the porter", group="team")
     assert len(await voice.examples("key", OPERATOR)) == 2
@@ -96,7 +96,9 @@ async def test_the_style_is_used_only_on_its_channels(world):
 async def test_scoring_never_shows_the_model_the_reply_that_it_is_scored_against(world):
     await relearn(world)
     space = world.space
-    scorer = Scorer(world.store, space.model, Voice(world.store, space.index, space.settings), space.settings())
+    scorer = StyleScorer(
+        world.store, space.model, WritingStyle(world.store, space.index, space.settings), space.settings()
+    )
 
     score = await scorer.score(20, world.clock.now())
 
@@ -126,5 +128,10 @@ async def test_too_little_to_learn_from_is_explained(start_world):
 
 def test_likeness_ranks_manner_above_its_absence():
     real = "好嘞，稍等哈~"
-    assert likeness(real, real) == 1 > likeness("好嘞，马上哈~", real) > likeness("您好，我们将尽快为您处理。", real)
-    assert likeness("", real) == 0
+    assert (
+        style_similarity(real, real)
+        == 1
+        > style_similarity("好嘞，马上哈~", real)
+        > style_similarity("您好，我们将尽快为您处理。", real)
+    )
+    assert style_similarity("", real) == 0

@@ -10,7 +10,7 @@ from yizhan.config.live import LiveConfig
 from yizhan.config.loading import ConfigError
 from yizhan.core.errors import Problem
 from yizhan.plugins.knowledge.hooks import open_library
-from yizhan.plugins.knowledge.passage_writer import unshelve
+from yizhan.plugins.knowledge.passage_writer import remove_passages
 
 
 def candidate_config(real: Space, text: str | None) -> LiveConfig:
@@ -46,7 +46,7 @@ async def add_documents(scratch: Space, path: Path) -> list[str]:
             alike = [each for each in others if each.source.endswith((f"/{name}", f":{name}"))]
             if len(alike) == 1:
                 await library.set_audience(new.source, alike[0].audience)
-                await unshelve(scratch.store, scratch.index, alike[0].source)
+                await remove_passages(scratch.store, scratch.index, alike[0].source)
             elif alike:
                 warnings.append(f"{name} replaced nothing, as {len(alike)} documents have that name. Add its folder.")
     await scratch.index.catch_up()

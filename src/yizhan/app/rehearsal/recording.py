@@ -21,7 +21,7 @@ _NEVER_TAKEN_UP = {BACKLOG.reason, OWN.reason, STOPPED.reason}
 
 
 @dataclass(frozen=True)
-class Recorded:
+class RecordedTurn:
     trace: Trace
     said: tuple[Message, ...]
     answer: Answer
@@ -64,38 +64,38 @@ class Recorded:
 
 
 @dataclass(frozen=True)
-class Scene:
+class ReplayBatch:
     """Turns that are replayed in order, on one copy taken back to `start`."""
 
     start: float
-    turns: list[Recorded]
+    turns: list[RecordedTurn]
     pin: pins.Pin | None = None
 
 
-def scenes(db: Db, since: float | None) -> list[Scene]:
+def replay_batches(db: Db, since: float | None) -> list[ReplayBatch]:
     if since is None:
         return _pinned(db)
     ids = rewind.traces_since(db, since, MOST_TURNS + 1)
     if len(ids) > MOST_TURNS:
         raise Problem(f"That period holds over {MOST_TURNS:,} turns.", next_step="Choose a shorter one.")
-    return [Scene(since, _turns(db, ids))]
+    return [ReplayBatch(since, _turns(db, ids))]
 
 
-def recorded(db: Db, trace_id: int) -> Recorded | None:
+def recorded(db: Db, trace_id: int) -> RecordedTurn | None:
     """None for a turn that nobody's message started, such as a scheduled task's."""
     trace = traces.get(db, trace_id)
     said = tuple(each for each in messages.of_trace(db, trace_id) if each.role != "assistant" and not each.injected)
-    return Recorded(trace, said, _answer(db, trace, turn_key(said[0].id))) if trace and said else None
+    return RecordedTurn(trace, said, _answer(db, trace, turn_key(said[0].id))) if trace and said else None
 
 
-def _pinned(db: Db) -> list[Scene]:
+def _pinned(db: Db) -> list[ReplayBatch]:
     if not (every := pins.every(db)):
         raise Problem("No conversation is pinned.", next_step="Pin one with `yizhan rehearse --pin CHAT`.")
     found = [(pin, _turns(db, pin.traces)) for pin in every]
-    return [Scene(min((turn.said[0].at for turn in turns), default=pin.at), turns, pin) for pin, turns in found]
+    return [ReplayBatch(min((turn.said[0].at for turn in turns), default=pin.at), turns, pin) for pin, turns in found]
 
 
-def _turns(db: Db, ids: list[int]) -> list[Recorded]:
+def _turns(db: Db, ids: list[int]) -> list[RecordedTurn]:
     return [turn for trace in ids if (turn := recorded(db, trace))]
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from yizhan.app.rehearsal import rewind, spending
 from yizhan.app.rehearsal.candidate import add_documents, candidate_config, check_documents
 from yizhan.app.rehearsal.comparing import change_between
-from yizhan.app.rehearsal.recording import Recorded, Scene, recorded, scenes
+from yizhan.app.rehearsal.recording import RecordedTurn, ReplayBatch, recorded, replay_batches
 from yizhan.app.rehearsal.spending import CappedModel
 from yizhan.app.simulation import Simulation, simulate
 from yizhan.app.space import Space
 from yizhan.config.live import LiveConfig
 from yizhan.core.errors import Problem
-from yizhan.core.rehearsal import Answer, Comparison, Estimate, Plan, Progress, Report, Spend
+from yizhan.core.rehearsal import Answer, Comparison, Estimate, Progress, RehearsalPlan, RehearsalReport, Spend
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.models.pool import ModelPool
@@ -31,10 +31,10 @@ class Rehearsals:
 
     real: Space
 
-    async def estimate(self, plan: Plan) -> Estimate:
+    async def estimate(self, plan: RehearsalPlan) -> Estimate:
         return (await self._prepare(plan))[2]
 
-    async def run(self, plan: Plan, progress: Progress | None = None) -> Report:
+    async def run(self, plan: RehearsalPlan, progress: Progress | None = None) -> RehearsalReport:
         settings, every, estimate = await self._prepare(plan)
         if estimate.spend.tokens > plan.max_tokens:
             raise Problem(
@@ -61,12 +61,12 @@ class Rehearsals:
         left_out = sum(turn.had_a_turn and not turn.replayable for scene in every for turn in scene.turns)
         broken = tuple(scene.pin.id for scene in every if scene.pin and _is_broken(scene, done))
         stopped = self.real.secrets.scrub(model.stopped)
-        return Report(estimate, tuple(done), left_out, model.spent, stopped, broken, tuple(warnings))
+        return RehearsalReport(estimate, tuple(done), left_out, model.spent, stopped, broken, tuple(warnings))
 
-    async def _prepare(self, plan: Plan) -> tuple[LiveConfig, list[Scene], Estimate]:
+    async def _prepare(self, plan: RehearsalPlan) -> tuple[LiveConfig, list[ReplayBatch], Estimate]:
         settings = await asyncio.to_thread(candidate_config, self.real, plan.config)
         await asyncio.to_thread(check_documents, plan.documents)
-        every = await self.real.store.read(scenes, plan.since)
+        every = await self.real.store.read(replay_batches, plan.since)
         turns = [turn for scene in every for turn in scene.turns if turn.replayable]
         return settings, every, spending.estimate(turns, settings())
 
@@ -79,19 +79,19 @@ class Rehearsals:
         )
 
     @asynccontextmanager
-    async def _stage(self, scene: Scene, settings: LiveConfig, model: CappedModel) -> AsyncIterator[Simulation]:
+    async def _stage(self, scene: ReplayBatch, settings: LiveConfig, model: CappedModel) -> AsyncIterator[Simulation]:
         async with simulate(self.real, scene.start, settings=settings, model=model) as simulation:
             await simulation.space.store.write(_rewind, scene.start)
             yield simulation
 
 
 def _rewind(db: Db, time: float) -> None:
-    for handoff in rewind.lessons_since(db, time):
+    for handoff in rewind.saved_answers_since(db, time):
         saved_answers.remove(db, handoff)
     rewind.to(db, time)
 
 
-async def _replay(simulation: Simulation, turn: Recorded) -> Answer:
+async def _replay(simulation: Simulation, turn: RecordedTurn) -> Answer:
     store, last = simulation.space.store, turn.said[-1]
     await simulation.move_to(last.at)
     # The console switches conversations without a message. A command's own is the one that it led to.
@@ -102,13 +102,13 @@ async def _replay(simulation: Simulation, turn: Recorded) -> Answer:
     return replayed.answer if replayed else FAILED
 
 
-def _compare(scene: Scene, turn: Recorded, after: Answer) -> Comparison:
+def _compare(scene: ReplayBatch, turn: RecordedTurn, after: Answer) -> Comparison:
     trace, before, pin = turn.trace, turn.answer, scene.pin.id if scene.pin else None
     change = change_between(before, after)
     return Comparison(trace.id, trace.chat, trace.asker, turn.said[-1].at, turn.question, before, after, change, pin)
 
 
-def _is_broken(scene: Scene, done: list[Comparison]) -> bool:
+def _is_broken(scene: ReplayBatch, done: list[Comparison]) -> bool:
     """A pin that has lost its turns must not pass for one that holds."""
     own = [each for each in done if scene.pin and each.pin == scene.pin.id]
     lost = scene.pin is not None and len(scene.turns) < len(scene.pin.traces)

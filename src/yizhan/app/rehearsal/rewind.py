@@ -41,7 +41,7 @@ def traces_since(db: Db, time: float, most: int) -> list[int]:
     return sorted(row.id for row in db.all(select(traces.c.id).where(traces.c.at >= time).limit(most)))
 
 
-def lessons_since(db: Db, time: float) -> list[int]:
+def saved_answers_since(db: Db, time: float) -> list[int]:
     return [row.handoff for row in db.all(select(lessons.c.handoff).where(lessons.c.at >= time))]
 
 

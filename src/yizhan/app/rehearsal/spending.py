@@ -5,7 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from yizhan.app.rehearsal.recording import Recorded
+from yizhan.app.rehearsal.recording import RecordedTurn
 from yizhan.config.settings import Settings
 from yizhan.core.model import (
     Completion,
@@ -25,7 +25,7 @@ TYPICAL_PROMPT, TYPICAL_ANSWER = 3000, 300
 RETRY_PAUSES = (1.0, 5.0, 20.0)
 
 
-def estimate(turns: Sequence[Recorded], settings: Settings) -> Estimate:
+def estimate(turns: Sequence[RecordedTurn], settings: Settings) -> Estimate:
     """What these turns really used, at the candidate's price. If none used a model, a typical call for each answer."""
     if not settings.models:
         return Estimate(len(turns), Spend())

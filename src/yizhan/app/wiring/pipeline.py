@@ -2,21 +2,21 @@
 
 from functools import cache, partial
 
-from yizhan.agent.compaction import Compact, compact
-from yizhan.agent.resuming import withdraw_if_recalled
+from yizhan.agent.compaction import CompactHistory, compact
+from yizhan.agent.resuming import withdraw_if_unsent
 from yizhan.app.space import Space
 from yizhan.core.sources import Entry
-from yizhan.jobs.job import Handler
-from yizhan.pipeline.access import screen_access
+from yizhan.jobs.job import JobHandler
+from yizhan.pipeline.access import filter_access
 from yizhan.pipeline.attachments import Attachments
 from yizhan.pipeline.commands.dispatch import help_command, stop_command
 from yizhan.pipeline.delivery import Delivery
-from yizhan.pipeline.failure import set_aside
+from yizhan.pipeline.failure import fail_turn
 from yizhan.pipeline.hooks import Feature
 from yizhan.pipeline.inbox import TakeTurn
-from yizhan.pipeline.outbox import Send
+from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.turn import Turn
-from yizhan.pipeline.turn_pipeline import Path
+from yizhan.pipeline.turn_pipeline import TurnPipeline
 from yizhan.pipeline.why import why_command
 from yizhan.plugins.knowledge.tools import knowledge_tool
 
@@ -24,9 +24,9 @@ from yizhan.plugins.knowledge.tools import knowledge_tool
 def build(space: Space) -> Feature:
     # These two need every feature, this one included, so they are built when their first job runs.
     @cache
-    def path() -> Path:
+    def path() -> TurnPipeline:
         attachments = Attachments(lambda: space.media, space.links, space.features)
-        return Path(
+        return TurnPipeline(
             space.store,
             space.settings,
             space.clock,
@@ -48,17 +48,19 @@ def build(space: Space) -> Feature:
         space.index.wake()
 
     return Feature(
-        on_arrival=[withdraw_if_recalled],
-        screens=[partial(screen_access, space.settings)],
+        on_arrival=[withdraw_if_unsent],
+        screens=[partial(filter_access, space.settings)],
         commands=[help_command(lambda: space.features.commands), why_command(space.store), stop_command()],
         recallers=[recall_passages],
         tools=[knowledge_tool(space.answers)],
         jobs=[
-            Handler(
-                TakeTurn, lambda job: path().take_turn(job), on_dead=partial(set_aside, space.settings, space.clock)
+            JobHandler(
+                TakeTurn, lambda job: path().take_turn(job), on_dead=partial(fail_turn, space.settings, space.clock)
             ),
-            Handler(Send, lambda job: delivery().send(job), on_dead=lambda *failed: delivery().give_up(*failed)),
-            Handler(Compact, partial(compact, space.loop, space.store)),
+            JobHandler(
+                SendMessageJob, lambda job: delivery().send(job), on_dead=lambda *failed: delivery().give_up(*failed)
+            ),
+            JobHandler(CompactHistory, partial(compact, space.loop, space.store)),
         ],
         on_config=[follow_embedding_model],
         services=[space.index.run_forever],

@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from yizhan.agent.awaiting_approval import Resume, withdraw_held
-from yizhan.agent.resuming import Resuming
+from yizhan.agent.awaiting_approval import ResumeTurn, cancel_suspended
+from yizhan.agent.resuming import TurnResumer
 from yizhan.agent.subtasks import Subtasks
 from yizhan.app.space import Space
 from yizhan.db.connection import Db
-from yizhan.jobs.job import Handler, Job
+from yizhan.jobs.job import Job, JobHandler
 from yizhan.pipeline.hooks import Arrival, Feature, PersonalData
 from yizhan.pipeline.turn import parse_command
 from yizhan.plugins.mcp.service import McpServers
@@ -34,12 +34,12 @@ def sandbox_of(space: Space) -> Sandbox:
 
 
 def build(space: Space) -> Feature:
-    async def resume(job: Job[Resume]) -> None:
-        await Resuming(space.store, space.settings, space.clock, space.features, space.agent).resume(job)
+    async def resume(job: Job[ResumeTurn]) -> None:
+        await TurnResumer(space.store, space.settings, space.clock, space.features, space.agent).resume(job)
 
     def on_stop(db: Db, arrival: Arrival) -> None:
         if (command := parse_command(arrival.event.text)) and command[0] == "stop":
-            withdraw_held(db, arrival.chat, arrival.sender, arrival.now)
+            cancel_suspended(db, arrival.chat, arrival.sender, arrival.now)
 
     sandbox = sandbox_of(space)
     background = Subtasks(space.agent, space.store, space.settings, space.clock, lambda: space.features)
@@ -48,8 +48,8 @@ def build(space: Space) -> Feature:
     return Feature(
         on_arrival=[on_stop],
         tools=_native_tools(space, sandbox),
-        jobs=[Handler(Resume, resume), Handler(RunSubtask, background.run, on_dead=background.give_up)],
-        on_config=[servers.follow_config],
+        jobs=[JobHandler(ResumeTurn, resume), JobHandler(RunSubtask, background.run, on_dead=background.give_up)],
+        on_config=[servers.apply_config],
         closers=[servers.close],
         personal_data=[
             PersonalData("tool_calls", tool_calls.export, tool_calls.erase),

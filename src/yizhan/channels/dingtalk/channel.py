@@ -9,7 +9,7 @@ from yizhan.channels.dingtalk import stream
 from yizhan.channels.dingtalk.ai_cards import AiCards
 from yizhan.channels.dingtalk.api import PLATFORM, RATE_WAIT_SECONDS, Api
 from yizhan.channels.dingtalk.settings import DingTalkSettings
-from yizhan.channels.markup import defuse, render
+from yizhan.channels.markup import escape_mentions, render
 from yizhan.channels.uploads import EVERY_KIND, is_native
 from yizhan.core.channel import Limits, SendLater, Undeliverable, WindowShut
 from yizhan.core.events import Attachment, File, Reply
@@ -108,4 +108,4 @@ def _is_outsider(reply: Reply) -> bool:
 
 def _title(markdown: str) -> str:
     """What the chat list and notifications show."""
-    return defuse(" ".join(render(markdown, "plain").split())[:TITLE_LENGTH]) or "…"
+    return escape_mentions(" ".join(render(markdown, "plain").split())[:TITLE_LENGTH]) or "…"

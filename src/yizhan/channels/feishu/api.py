@@ -23,7 +23,7 @@ _NEXT_STEPS = {
 }
 
 
-class Refused(Undeliverable):
+class FeishuError(Undeliverable):
     def __init__(self, answer: wire.Answer) -> None:
         self.code: int = answer.body.get("code", -1)
         super().__init__(f"Feishu refused: {_reason(answer)}.", next_step=_NEXT_STEPS.get(self.code, ""))
@@ -98,7 +98,7 @@ def _accepted(answer: wire.Answer) -> Json:
             f"Feishu cannot take this now: {_reason(answer)}.", after=float(wait) if wait.isdecimal() else None
         )
     if answer.body.get("code") != 0:
-        raise Refused(answer)
+        raise FeishuError(answer)
     return answer.body
 
 

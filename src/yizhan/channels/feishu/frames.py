@@ -58,7 +58,7 @@ def decode(data: bytes) -> Frame:
     )
 
 
-class Joiner:
+class FrameAssembler:
     """Puts together an event that was cut into several frames, which may come in any order."""
 
     def __init__(self) -> None:

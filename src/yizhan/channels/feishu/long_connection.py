@@ -24,7 +24,7 @@ async def listen(api: Api, inbound: Inbound, context: ChannelContext) -> None:
     endpoint = await api.endpoint()
     service = int(parse_qs(urlsplit(endpoint["URL"]).query)["service_id"][0])
     interval = min(PING_SECONDS, (endpoint.get("ClientConfig") or {}).get("PingInterval") or PING_SECONDS)
-    joiner = frames.Joiner()
+    joiner = frames.FrameAssembler()
     async with wire.websocket(context.http, endpoint["URL"], platform=PLATFORM) as socket:
         context.inbox.connected()
         with heartbeat(partial(socket.send_bytes, ping(service)), seconds=interval):

@@ -1,7 +1,7 @@
 """Sends Feishu messages: Markdown as a card, or as text if the card is refused, and files."""
 
-from yizhan.channels.feishu.api import PLATFORM, Api, Refused, message_path
-from yizhan.channels.markup import defuse, render
+from yizhan.channels.feishu.api import PLATFORM, Api, FeishuError, message_path
+from yizhan.channels.markup import escape_mentions, render
 from yizhan.channels.uploads import Upload, is_native, uploading
 from yizhan.core.events import File, Reply
 from yizhan.core.json import Json, encode
@@ -14,7 +14,7 @@ _ORIGINAL_GONE = (230011, 231003)
 
 
 def card(markdown: str, *, streaming: bool = False) -> Json:
-    summary = defuse(" ".join(render(markdown, "plain").split())[:SUMMARY_LENGTH])
+    summary = escape_mentions(" ".join(render(markdown, "plain").split())[:SUMMARY_LENGTH])
     return {
         "schema": "2.0",
         "config": {"streaming_mode": streaming, "summary": {"content": summary}},
@@ -25,10 +25,10 @@ def card(markdown: str, *, streaming: bool = False) -> Json:
 async def send_text(api: Api, reply: Reply) -> str:
     try:
         return await post(api, reply, "interactive", card(reply.text), key=reply.key)
-    except Refused as refusal:
+    except FeishuError as refusal:
         if refusal.code not in _BAD_CARD:
             raise
-    return await post(api, reply, "text", {"text": defuse(render(reply.text, "plain"))}, key=reply.key)
+    return await post(api, reply, "text", {"text": escape_mentions(render(reply.text, "plain"))}, key=reply.key)
 
 
 async def send_file(api: Api, reply: Reply, file: File) -> str:
@@ -51,7 +51,7 @@ async def post(api: Api, reply: Reply, message_type: str, content: Json, *, key:
         try:
             path = f"{message_path(reply.reply_to)}/reply"
             return _id_of(await api.call("POST", path, {**message, "reply_in_thread": in_thread}))
-        except Refused as refusal:
+        except FeishuError as refusal:
             if refusal.code not in _ORIGINAL_GONE:
                 raise
     params = {"receive_id_type": "chat_id" if reply.group else "open_id"}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from yizhan.channels.cards import Card, Cards
 from yizhan.channels.feishu import outbound
-from yizhan.channels.feishu.api import Api, Refused, message_path
+from yizhan.channels.feishu.api import Api, FeishuError, message_path
 from yizhan.channels.markup import render
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
@@ -42,7 +42,7 @@ class StreamingCards:
             # Replacing the whole card also ends streaming, and still works once streaming has timed out.
             whole = {"card": _as_data(outbound.card(reply.text))}
             return await self._posted(reply, await self._update(reply, replace(card, finished=True), "", whole))
-        except Refused:
+        except FeishuError:
             if card.message:
                 with suppress(Problem):
                     await self._api.call("DELETE", message_path(card.message))

@@ -9,7 +9,7 @@ from pydantic import SecretStr, field_validator
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.gewechat.incoming import event_of
 from yizhan.channels.markup import render
-from yizhan.channels.signed_in.echoes import Echoes
+from yizhan.channels.signed_in.echoes import EchoFilter
 from yizhan.channels.wire import call_json, download, same_secret
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
@@ -49,7 +49,7 @@ class GeWeChat:
     def __init__(self, settings: GeWeChatSettings, context: ChannelContext) -> None:
         self._settings = settings
         self._context = context
-        self._echoes = Echoes(context.inbox)
+        self._echoes = EchoFilter(context.inbox)
 
     async def listen(self) -> None:
         settings = self._settings

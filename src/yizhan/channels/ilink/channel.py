@@ -4,7 +4,7 @@ import asyncio
 import json
 from functools import partial
 
-from yizhan.channels.checking import skipping_nonsense
+from yizhan.channels.checking import skip_malformed
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.ilink import media
 from yizhan.channels.ilink.api import LOGIN_NOTE, STALE_LOGIN, WINDOW_SHUT, ILinkSettings, Login, call, code_of, refusal
@@ -48,7 +48,7 @@ class ILink:
             messages = answer.get("msgs") or ()
             notes, events = {}, []
             for message in messages:
-                with skipping_nonsense(self._settings.id):
+                with skip_malformed(self._settings.id):
                     if message.get("context_token") and message.get("from_user_id"):
                         notes[f"context:{message['from_user_id']}"] = str(message["context_token"])
                     if event := event_of(message):

@@ -16,7 +16,7 @@ MOST_SILENCES = 10
 PAUSE = 1.0
 
 
-class Person(Protocol):
+class LoginPrompt(Protocol):
     """Whoever holds the phone."""
 
     def show_code(self, link: str) -> None: ...
@@ -25,7 +25,7 @@ class Person(Protocol):
         """The number that WeChat shows on the phone after the scan."""
 
 
-async def log_in(http: aiohttp.ClientSession, base_url: str, person: Person) -> Login:
+async def log_in(http: aiohttp.ClientSession, base_url: str, person: LoginPrompt) -> Login:
     url = f"{base_url}/ilink/bot/get_bot_qrcode?bot_type=3"
     for _ in range(MOST_CODES):
         answer = await call_json(http, "POST", url, platform=PLATFORM, json={"local_token_list": []}, headers=headers())
@@ -37,7 +37,7 @@ async def log_in(http: aiohttp.ClientSession, base_url: str, person: Person) -> 
     raise Problem(f"{MOST_CODES} codes expired without being confirmed.", next_step="Run the command again.")
 
 
-async def _await_scan(http: aiohttp.ClientSession, base_url: str, code: str, person: Person) -> Login | None:
+async def _await_scan(http: aiohttp.ClientSession, base_url: str, code: str, person: LoginPrompt) -> Login | None:
     """None if the code expired."""
     query = {"qrcode": code}
     while True:

@@ -55,7 +55,7 @@ def text_of(spans: Iterable[Span]) -> str:
     return "".join(span.text for span in spans)
 
 
-def side_by_side(cells: Iterable[Spans]) -> Spans:
+def row_as_text(cells: Iterable[Spans]) -> Spans:
     """A table's row as a line of text."""
     return tuple(span for cell in cells for span in (Span(" | "), *cell))[1:]
 

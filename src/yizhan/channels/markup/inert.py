@@ -11,13 +11,13 @@ _ALWAYS = re.compile(rf"{_EVERYONE}|<(?=@|/?(?i:at|person|think)\b)")
 _IN_PROSE = re.compile(r"(https?://[\w.~:/?#@%&=+-]+)|(?<![A-Za-z0-9])@(?![\s\u2060])|<(?![\s\d=\u2060])", re.ASCII)
 
 
-def defuse(text: str) -> str:
+def escape_mentions(text: str) -> str:
     """`render` does this for every dialect but `plain`. Call it where a platform reads mentions in plain text."""
     if "@" not in text and "<" not in text:
         return text
-    return _IN_PROSE.sub(lambda found: found[1] or found[0] + JOINER, defuse_code(text))
+    return _IN_PROSE.sub(lambda found: found[1] or found[0] + JOINER, escape_code_mentions(text))
 
 
-def defuse_code(code: str) -> str:
+def escape_code_mentions(code: str) -> str:
     """Code gets copied, so only what is known to be live is touched."""
     return _ALWAYS.sub(rf"\g<0>{JOINER}", code)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from yizhan.channels.markup.dialects import STYLES, write
-from yizhan.channels.markup.document import Block, Span, Spans, read, side_by_side
+from yizhan.channels.markup.document import Block, Span, Spans, read, row_as_text
 from yizhan.channels.markup.styles import Markdown
 from yizhan.core.channel import Limits
 
@@ -119,6 +119,6 @@ def _bare(block: Block) -> Block:
     """The same words with no structure, for a table row or a link that is too long by itself."""
     spans: Spans = block.spans
     if block.kind == "row":
-        spans = (*side_by_side(block.inside[-1].header), Span("\n"), *side_by_side(block.cells))
+        spans = (*row_as_text(block.inside[-1].header), Span("\n"), *row_as_text(block.cells))
     text = write([Block("text", spans)], STYLES["plain"])
     return Block("text", (Span(text),), blank_lines=block.blank_lines)

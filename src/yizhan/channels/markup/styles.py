@@ -8,7 +8,7 @@ from typing import Protocol
 from urllib.parse import unquote
 
 from yizhan.channels.markup.document import Mark
-from yizhan.channels.markup.inert import defuse, defuse_code
+from yizhan.channels.markup.inert import escape_code_mentions, escape_mentions
 
 _TAGS = {"strong": "b", "em": "i", "s": "s"}
 _DELIMITERS = {"strong": "**", "em": "*", "s": "~~"}
@@ -88,7 +88,7 @@ class TelegramHtml(Plain):
     """Telegram lays text out as it is written, and looks for no mentions in code."""
 
     def text(self, text: str, *, in_link: bool) -> str:
-        return defuse(html.escape(text, quote=False))
+        return escape_mentions(html.escape(text, quote=False))
 
     def code(self, code: str) -> str:
         return f"<code>{html.escape(code, quote=False)}</code>"
@@ -125,17 +125,19 @@ class Markdown(Plain):
         text = _SPECIAL.sub(r"\\\g<0>", text)
         if in_link:
             text = text.replace("[", r"\[").replace("]", r"\]")
-        return defuse(text) if self.inert else text.replace("<", r"\<")
+        return escape_mentions(text) if self.inert else text.replace("<", r"\<")
 
     def code(self, code: str) -> str:
         ticks = _longer_than_any_run(code, 1)
         pad = " " if code.strip() and (code[0] in "` " or code[-1] in "` ") else ""
-        return f"{ticks}{pad}{defuse_code(code) if self.inert else code}{pad}{ticks}"
+        return f"{ticks}{pad}{escape_code_mentions(code) if self.inert else code}{pad}{ticks}"
 
     def marked(self, mark: Mark, written: str, text: str) -> str:
         if mark.address:
             address = mark.address.replace("(", "%28").replace(")", "%29")
-            return f"[{written}]({address if defuse_code(address) == address else address.replace('@', '%40')})"
+            return (
+                f"[{written}]({address if escape_code_mentions(address) == address else address.replace('@', '%40')})"
+            )
         if not (core := written.strip()):
             return written
         return written.replace(core, f"{_DELIMITERS[mark.kind]}{core}{_DELIMITERS[mark.kind]}", 1)
@@ -157,7 +159,7 @@ class Markdown(Plain):
 
     def code_block(self, language: str, code: str) -> str:
         fence = _longer_than_any_run(code, 3)
-        return f"{fence}{language}\n{defuse_code(code) if self.inert else code}\n{fence}"
+        return f"{fence}{language}\n{escape_code_mentions(code) if self.inert else code}\n{fence}"
 
     def table(self, rows: Sequence[Sequence[str]]) -> str:
         if not self.tables:

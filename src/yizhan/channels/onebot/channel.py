@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from yizhan.channels import wire
-from yizhan.channels.checking import skipping_nonsense
+from yizhan.channels.checking import skip_malformed
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render
 from yizhan.channels.onebot.inbound import GROUP_PREFIX, event_id, events_of, message_id, replied_to
 from yizhan.channels.onebot.link import PLATFORM
 from yizhan.channels.onebot.settings import OneBotSettings
-from yizhan.channels.onebot.transports import Forward, HttpApi, Transport, data_of
+from yizhan.channels.onebot.transports import ForwardWebSocket, HttpApi, Transport, data_of
 from yizhan.core.bodies import object_in
 from yizhan.core.channel import Callback, CallbackResponse, Limits, Members, Undeliverable
 from yizhan.core.errors import Problem
@@ -138,7 +138,7 @@ class OneBot:
         del self._unstored[: len(reports)]
 
     async def _events(self, report: Json) -> list[Event]:
-        with skipping_nonsense(self._settings.id):
+        with skip_malformed(self._settings.id):
             earlier: Json = {}
             if quoted := replied_to(report):
                 with suppress(Problem, ValueError):
@@ -150,7 +150,7 @@ class OneBot:
 def _transport(settings: OneBotSettings, context: ChannelContext) -> Transport:
     token = settings.token.get_secret_value()
     if settings.mode == "reverse":
-        from yizhan.channels.onebot.reverse import Reverse  # Only this mode needs aiohttp's server.
+        from yizhan.channels.onebot.reverse import ReverseWebSocket  # Only this mode needs aiohttp's server.
 
-        return Reverse(settings.host, settings.port, token)
-    return (Forward if settings.mode == "forward" else HttpApi)(context.http, settings.address, token)
+        return ReverseWebSocket(settings.host, settings.port, token)
+    return (ForwardWebSocket if settings.mode == "forward" else HttpApi)(context.http, settings.address, token)

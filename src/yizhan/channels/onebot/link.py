@@ -17,7 +17,7 @@ PING_SECONDS = 30
 WRONG_TOKEN = "OneBot refused the token. Set `token` to the one in OneBot's network settings."
 
 
-class Link:
+class OneBotConnection:
     def __init__(self, socket: wire.Socket) -> None:
         self.socket = socket
         self.open = True

@@ -8,16 +8,16 @@ from aiohttp import web
 
 from yizhan.channels import wire
 from yizhan.channels.onebot import link
-from yizhan.channels.onebot.link import Link
+from yizhan.channels.onebot.link import OneBotConnection
 from yizhan.channels.onebot.transports import OnEvent, call_over
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 
 
-class Reverse:
+class ReverseWebSocket:
     def __init__(self, host: str, port: int, token: str) -> None:
         self._host, self._port, self._token = host, port, token
-        self._link: Link | None = None
+        self._link: OneBotConnection | None = None
         self._account: str | None = None
 
     async def run(self, on_event: OnEvent, on_connected: Callable[[], None]) -> None:
@@ -51,7 +51,7 @@ class Reverse:
         socket = web.WebSocketResponse(heartbeat=link.PING_SECONDS, max_msg_size=wire.MAX_FRAME_BYTES, timeout=1)
         await socket.prepare(request)
         # OneBot may notice a dead link before we do, so the newer one wins.
-        older, newer = self._link, Link(socket)
+        older, newer = self._link, OneBotConnection(socket)
         self._link, self._account = newer, request.headers.get("X-Self-ID")
         on_connected()
         if older and older.open:

@@ -10,7 +10,7 @@ import aiohttp
 
 from yizhan.channels import wire
 from yizhan.channels.onebot import link
-from yizhan.channels.onebot.link import PLATFORM, WRONG_TOKEN, Link
+from yizhan.channels.onebot.link import PLATFORM, WRONG_TOKEN, OneBotConnection
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.json import Json
 
@@ -40,7 +40,7 @@ def data_of(result: Json) -> Json:
     raise Undeliverable(f"OneBot refused: {reason}.")
 
 
-async def call_over(live: Link | None, action: str, params: Json, seconds: float) -> Json:
+async def call_over(live: OneBotConnection | None, action: str, params: Json, seconds: float) -> Json:
     if live is None or not live.open:
         raise SendLater("OneBot is not connected.")
     return await live.call(action, params, seconds)
@@ -51,10 +51,10 @@ def _account(result: Json) -> str:
     return f"{account.get('nickname', '')} (QQ {account.get('user_id')})"
 
 
-class Forward:
+class ForwardWebSocket:
     def __init__(self, http: aiohttp.ClientSession, url: str, token: str) -> None:
         self._http, self._url, self._headers = http, url, {"Authorization": f"Bearer {token}"}
-        self._link: Link | None = None
+        self._link: OneBotConnection | None = None
 
     async def run(self, on_event: OnEvent, on_connected: Callable[[], None]) -> None:
         def heard(event: Json) -> None:
@@ -64,7 +64,7 @@ class Forward:
             on_event(event)
 
         async with self._connect(self._url) as socket:
-            self._link = Link(socket)
+            self._link = OneBotConnection(socket)
             await self._link.read(heard)
 
     async def call(self, action: str, params: Json, seconds: float) -> Json:
@@ -74,7 +74,7 @@ class Forward:
         """`/api` carries no events, so it takes none from a running server."""
         url = urlsplit(self._url)
         async with self._connect(url._replace(path=url.path or "/api").geturl()) as socket:
-            calls = Link(socket)
+            calls = OneBotConnection(socket)
             reading = asyncio.create_task(calls.read(lambda event: None))
             try:
                 return _account(await calls.call("get_login_info", {}, CHECK_SECONDS))

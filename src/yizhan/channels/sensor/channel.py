@@ -3,7 +3,7 @@
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render
 from yizhan.channels.sensor import launching
-from yizhan.channels.sensor.link import Link, Throttles
+from yizhan.channels.sensor.link import SensorConnection, Throttles
 from yizhan.channels.sensor.settings import SensorSettings
 from yizhan.core.channel import Limits, SendLater, Undeliverable
 from yizhan.core.events import Reply
@@ -15,12 +15,12 @@ class Sensor:
     def __init__(self, settings: SensorSettings, context: ChannelContext) -> None:
         self._settings, self._inbox = settings, context.inbox
         self._throttles = Throttles()
-        self._link: Link | None = None
+        self._link: SensorConnection | None = None
 
     async def listen(self) -> None:
         command = await launching.command_for(self._settings)
         async with launching.started(command, launching.environment(self._settings)) as process:
-            self._link = Link(self._settings.id, process, self._inbox, self._throttles)
+            self._link = SensorConnection(self._settings.id, process, self._inbox, self._throttles)
             try:
                 await self._link.serve()
             finally:

@@ -44,7 +44,7 @@ class Throttles:
     lines: Throttle = field(default_factory=lambda: Throttle(500, 10))
 
 
-class Link:
+class SensorConnection:
     def __init__(self, name: str, process: asyncio.subprocess.Process, inbox: Inbox, throttles: Throttles) -> None:
         self._name, self._process, self._inbox, self._throttles = name, process, inbox, throttles
         self._input = cast(asyncio.StreamWriter, process.stdin)
@@ -136,9 +136,9 @@ class Link:
 
     async def _answer(self, line: Line) -> None:
         try:
-            outcome = await self._carry_out(line.method, line.params or {})
+            outcome = await self._execute(line.method, line.params or {})
         except ValidationError as invalid:
-            outcome = self._error(line, protocol.BAD_PARAMS, protocol.mistake_in(invalid))
+            outcome = self._error(line, protocol.BAD_PARAMS, protocol.describe_invalid(invalid))
         except Problem as problem:
             outcome = self._error(line, protocol.REFUSED, str(problem))
         outcome = outcome or self._error(line, protocol.NO_SUCH_METHOD, "There is no such method.")
@@ -152,7 +152,7 @@ class Link:
             except ConnectionError:
                 return  # It has gone, and what it wrote before that is still to be read.
 
-    async def _carry_out(self, method: str | None, params: object) -> dict[str, object] | None:
+    async def _execute(self, method: str | None, params: object) -> dict[str, object] | None:
         match method:
             case "observe" | "launch_task":
                 seen = (protocol.Observe if method == "observe" else protocol.LaunchTask).model_validate(params)

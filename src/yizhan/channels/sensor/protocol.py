@@ -86,7 +86,7 @@ def read_line(text: str) -> tuple[str, Line | None]:
     return text, None
 
 
-def mistake_in(invalid: ValidationError) -> str:
+def describe_invalid(invalid: ValidationError) -> str:
     error = invalid.errors()[0]
     return f"{'.'.join(map(str, error['loc'])) or 'params'}: {error['msg']}"
 

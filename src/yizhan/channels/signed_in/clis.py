@@ -12,7 +12,7 @@ from yizhan.core.json import Json
 BEIJING = timezone(timedelta(hours=8))
 
 
-class Refused(Problem):
+class CliRefused(Problem):
     """The program or its platform said no, so nothing was done. Any other Problem leaves the outcome unknown."""
 
     def __init__(self, what: str, *, passing: bool, next_step: str = "") -> None:
@@ -37,10 +37,10 @@ class Dws:
         error = _error(body)
         what = f"`dws {command}` failed: {error.get('message') or _excerpt(output)}"
         if output.code == self._AUTH:
-            raise Refused(what, passing=True, next_step="Sign in with `dws auth login`.")
+            raise CliRefused(what, passing=True, next_step="Sign in with `dws auth login`.")
         if output.code in (0, self._API, self._INPUT, self._PERMISSION, self._DISCOVERY):
             passing = bool(error.get("retryable")) or output.code == self._DISCOVERY
-            raise Refused(what, passing=passing, next_step=str(error.get("hint") or ""))
+            raise CliRefused(what, passing=passing, next_step=str(error.get("hint") or ""))
         raise Problem(what)
 
 
@@ -61,9 +61,11 @@ class LarkCli:
         error = _error(body)
         what = f"`lark-cli {command}` failed: {error.get('message') or _excerpt(output)}"
         if output.code == self._AUTH:
-            raise Refused(what, passing=True, next_step="Sign in with `lark-cli auth login --recommend`.")
+            raise CliRefused(what, passing=True, next_step="Sign in with `lark-cli auth login --recommend`.")
         if output.code in (0, self._API, self._INPUT):
-            raise Refused(what, passing=error.get("code") in self._RATE_LIMITS, next_step=str(error.get("hint") or ""))
+            raise CliRefused(
+                what, passing=error.get("code") in self._RATE_LIMITS, next_step=str(error.get("hint") or "")
+            )
         raise Problem(what)
 
 
@@ -88,13 +90,13 @@ class WecomCli:
         message = printed.get("errmsg") or _error(printed).get("message") or _excerpt(output)
         what = f"`wecom-cli {command}` failed: {message} ({code})."
         if code in self._SIGNED_OUT:
-            raise Refused(what, passing=True, next_step="Sign in with `wecom-cli auth init`, and allow messages.")
+            raise CliRefused(what, passing=True, next_step="Sign in with `wecom-cli auth init`, and allow messages.")
         if code == self._NOT_FOR_THIS_COMPANY:
-            raise Refused(
+            raise CliRefused(
                 what, passing=False, next_step="WeCom does not offer this to your company: use a bot channel."
             )
         if printed.get("errcode") or code in self._RATE_LIMITS or output.code == self._USAGE:
-            raise Refused(what, passing=code in self._RATE_LIMITS)
+            raise CliRefused(what, passing=code in self._RATE_LIMITS)
         raise Problem(what, next_step="See whether `wecom-cli auth show --status` prints `authorized`.")
 
 
@@ -106,7 +108,7 @@ def iso_text(at: float) -> str:
     return datetime.fromtimestamp(at, BEIJING).isoformat(timespec="seconds")
 
 
-def moment(text: str, zone: timezone) -> float:
+def parse_time(text: str, zone: timezone) -> float:
     parsed = datetime.fromisoformat(text)
     return parsed.replace(tzinfo=parsed.tzinfo or zone).timestamp()
 

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from yizhan.channels.context import ChannelContext, ChannelType
-from yizhan.channels.signed_in.clis import BEIJING, Dws, beijing_text, iso_text, moment
-from yizhan.channels.signed_in.poller import SignedIn, pages
+from yizhan.channels.signed_in.clis import BEIJING, Dws, beijing_text, iso_text, parse_time
+from yizhan.channels.signed_in.poller import SignedInChannel, pages
 from yizhan.channels.signed_in.posts import Owner, Post
 from yizhan.channels.signed_in.program import Flags, Verbatim
 from yizhan.channels.signed_in.settings import Contact, SignedInSettings
@@ -25,7 +25,7 @@ _KINDS: dict[str, MediaKind] = {"图片": "image", "语音": "voice", "视频": 
 _MEDIA = r"\[(图片|语音|视频)消息\]\(mediaId=([@$]?[\w-]+)\)(?:\s*注意：如需下载使用dws[a-z -]+命令下载)?"
 
 
-class DingTalkUser(SignedIn):
+class DingTalkUser(SignedInChannel):
     limits = Limits(4000, dialect="dingtalk", sends_per_second=1, idempotent=True, as_person=True)
 
     def __init__(self, settings: SignedInSettings, context: ChannelContext) -> None:
@@ -125,7 +125,7 @@ def _post(chat: Json, message: Json) -> Post:
         direct=bool(chat.get("singleChat")),
         author=message.get("senderOpenDingTalkId") or "unknown",
         text=re.sub(_MEDIA, "", content).strip(),
-        at=moment(message["createTime"], BEIJING),
+        at=parse_time(message["createTime"], BEIJING),
         author_name=message.get("sender") or "",
         room_name=chat.get("title") or "",
         bot=not message.get("senderOpenDingTalkId"),

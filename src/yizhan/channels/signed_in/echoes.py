@@ -14,21 +14,21 @@ GIST = 48
 
 
 @dataclass(frozen=True)
-class Sent:
+class SentReply:
     """Matched by text, because only one of the programs gives a message's id, and a crash can lose that."""
 
     chat: str
     gist: str
     at: float
 
-    def came_back_as(self, event: Event) -> bool:
+    def matches_echo(self, event: Event) -> bool:
         if event.chat != self.chat or abs((event.at or 0) - self.at) > SLACK:
             return False
         said = _letters(event.text)
         return self.gist in said if len(self.gist) == GIST else self.gist == said
 
 
-class Echoes:
+class EchoFilter:
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
         self._lock = asyncio.Lock()
@@ -37,15 +37,15 @@ class Echoes:
         """Call before sending. What is older than `unread_from` will not be listed again, and is forgotten."""
         async with self._lock:
             kept = [sent for sent in await self.recent() if sent.at + SLACK >= unread_from]
-            kept.append(Sent(chat, _letters(text)[:GIST], now))
+            kept.append(SentReply(chat, _letters(text)[:GIST], now))
             await self._inbox.accept([], notes={NOTE: json.dumps([astuple(sent) for sent in kept])})
 
-    async def recent(self) -> list[Sent]:
-        return [Sent(*fields) for fields in json.loads(await self._inbox.note(NOTE) or "[]")]
+    async def recent(self) -> list[SentReply]:
+        return [SentReply(*fields) for fields in json.loads(await self._inbox.note(NOTE) or "[]")]
 
     async def remove_from(self, events: list[Event]) -> list[Event]:
         recent = await self.recent() if any(event.own for event in events) else []
-        return [event for event in events if not (event.own and any(sent.came_back_as(event) for sent in recent))]
+        return [event for event in events if not (event.own and any(sent.matches_echo(event) for sent in recent))]
 
 
 def _letters(text: str) -> str:

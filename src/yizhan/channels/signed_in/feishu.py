@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from yizhan.channels.context import ChannelContext, ChannelType
-from yizhan.channels.markup import defuse
-from yizhan.channels.signed_in.clis import LarkCli, iso_text, moment
-from yizhan.channels.signed_in.poller import SignedIn, pages
+from yizhan.channels.markup import escape_mentions
+from yizhan.channels.signed_in.clis import LarkCli, iso_text, parse_time
+from yizhan.channels.signed_in.poller import SignedInChannel, pages
 from yizhan.channels.signed_in.posts import Owner, Post
 from yizhan.channels.signed_in.program import Flags
 from yizhan.channels.signed_in.settings import SignedInSettings
@@ -24,7 +24,7 @@ PAGE = 50
 _KINDS: dict[str, MediaKind] = {"image": "image", "post": "image", "file": "file", "audio": "voice", "media": "video"}
 
 
-class FeishuUser(SignedIn):
+class FeishuUser(SignedInChannel):
     # Plain, because `--markdown` makes this machine download every image address in the text.
     limits = Limits(4000, dialect="plain", sends_per_second=4, idempotent=True, as_person=True)
 
@@ -55,7 +55,10 @@ class FeishuUser(SignedIn):
             room = self.room_of(reply)
             command, target = "im +messages-send", {"chat-id": room} if room else {"user-id": reply.chat}
         # Tags such as <at> are live even in plain text.
-        sent = await self._lark.call(command, {**target, "text": defuse(text), "idempotency-key": reply.key}) or {}
+        sent = (
+            await self._lark.call(command, {**target, "text": escape_mentions(text), "idempotency-key": reply.key})
+            or {}
+        )
         return sent.get("message_id") or None
 
     async def save(self, attachment: Attachment, folder: Path) -> None:
@@ -90,7 +93,7 @@ def _post(owner: Owner, room: str, message: Json) -> Post:
         direct=message.get("chat_type") == "p2p",
         author=sender.get("id") or "unknown",
         text=content,
-        at=moment(message["create_time"], UTC),
+        at=parse_time(message["create_time"], UTC),
         partner=(message.get("chat_partner") or {}).get("open_id") or "",
         author_name=sender.get("name") or "",
         room_name=message.get("chat_name") or "",

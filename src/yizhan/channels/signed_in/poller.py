@@ -11,9 +11,9 @@ from pathlib import Path
 from yizhan.channels.checking import MALFORMED
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render
-from yizhan.channels.signed_in.clis import Refused
-from yizhan.channels.signed_in.echoes import Echoes
-from yizhan.channels.signed_in.posts import Owner, Placing, Post
+from yizhan.channels.signed_in.clis import CliRefused
+from yizhan.channels.signed_in.echoes import EchoFilter
+from yizhan.channels.signed_in.posts import EventBuilder, Owner, Post
 from yizhan.channels.signed_in.program import NotStarted
 from yizhan.channels.signed_in.settings import SignedInSettings
 from yizhan.channels.wire import too_large
@@ -33,14 +33,14 @@ BATCH = 50
 log = logging.getLogger(__name__)
 
 
-class SignedIn(ABC):
+class SignedInChannel(ABC):
     """A platform supplies `limits`, `whoami`, `read`, `write` and `save`."""
 
     limits: Limits
 
     def __init__(self, settings: SignedInSettings, context: ChannelContext) -> None:
         self.settings = settings
-        self.echoes = Echoes(context.inbox)
+        self.echoes = EchoFilter(context.inbox)
         self._inbox = context.inbox
         self._clock = context.clock
         self._unreadable: list[str] = []
@@ -92,7 +92,7 @@ class SignedIn(ABC):
             return await self.write(reply, text)
         except NotStarted as error:
             raise SendLater(str(error)) from None
-        except Refused as error:
+        except CliRefused as error:
             raise (SendLater if error.passing else Undeliverable)(str(error)) from None
 
     async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:
@@ -136,7 +136,7 @@ class SignedIn(ABC):
         return now, now - DAY
 
     async def _store(self, owner: Owner, posts: list[Post], began: float) -> None:
-        placing = Placing(self._inbox, owner, self.settings.contacts)
+        placing = EventBuilder(self._inbox, owner, self.settings.contacts)
         events = await self.echoes.remove_from([event for post in posts for event in await placing.events(post)])
         # A whole minute, because Feishu's times are cut to the minute, which makes a new message look old.
         old_before = (began - SKEW) // 60 * 60

@@ -50,7 +50,7 @@ class Post:
     recalled: bool = False
 
 
-class Placing:
+class EventBuilder:
     """Turns one poll's posts into events. `notes` must be stored together with them."""
 
     def __init__(self, inbox: Inbox, owner: Owner, contacts: Sequence[Contact]) -> None:

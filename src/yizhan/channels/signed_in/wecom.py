@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from yizhan.channels.context import ChannelContext, ChannelType
-from yizhan.channels.signed_in.clis import BEIJING, WecomCli, beijing_text, moment
-from yizhan.channels.signed_in.poller import SignedIn, pages
+from yizhan.channels.signed_in.clis import BEIJING, WecomCli, beijing_text, parse_time
+from yizhan.channels.signed_in.poller import SignedInChannel, pages
 from yizhan.channels.signed_in.posts import Owner, Post
 from yizhan.channels.signed_in.settings import SignedInSettings
 from yizhan.core.channel import Limits
@@ -21,7 +21,7 @@ from yizhan.core.json import Json
 _KINDS: tuple[MediaKind, ...] = ("image", "voice", "video", "file")
 
 
-class WeComUser(SignedIn):
+class WeComUser(SignedInChannel):
     limits = Limits(2048, unit="bytes", dialect="plain", sends_per_second=1, as_person=True)
 
     def __init__(self, settings: SignedInSettings, context: ChannelContext) -> None:
@@ -90,7 +90,7 @@ def _post(room: str, group_name: str | None, seen: Counter[str], message: Json) 
         direct=group_name is None,
         author=message.get("userid") or "unknown",
         text=text,
-        at=moment(message["send_time"], BEIJING),
+        at=parse_time(message["send_time"], BEIJING),
         partner=room if group_name is None else "",
         author_name=message.get("user_name") or "",
         room_name=group_name or "",

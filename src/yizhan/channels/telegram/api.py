@@ -11,7 +11,7 @@ from yizhan.core.json import Json
 PLATFORM = "Telegram"
 
 
-class Refused(Undeliverable):
+class TelegramError(Undeliverable):
     def __init__(self, code: int, body: Json) -> None:
         self.code = code
         self.description = str(body.get("description") or f"HTTP {code}")
@@ -43,7 +43,7 @@ class BotApi:
         if code in (401, 404):
             # Replies wait, rather than fail, while the operator puts it right.
             raise SendLater("Telegram does not know this bot. Check `token` against @BotFather, and `base_url`.")
-        raise Refused(code, answer.body)
+        raise TelegramError(code, answer.body)
 
     async def download(self, file_id: str, *, max_bytes: int) -> bytes:
         file = await self.call("getFile", {"file_id": file_id})

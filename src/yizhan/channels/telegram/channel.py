@@ -5,11 +5,11 @@ import hmac
 from collections.abc import Sequence
 
 from yizhan.channels import wire
-from yizhan.channels.checking import skipping_nonsense
+from yizhan.channels.checking import skip_malformed
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render, split
 from yizhan.channels.telegram import outbound
-from yizhan.channels.telegram.api import BotApi, Refused
+from yizhan.channels.telegram.api import BotApi, TelegramError
 from yizhan.channels.telegram.inbound import Bot, event_of
 from yizhan.channels.telegram.members import find_members
 from yizhan.channels.telegram.settings import TelegramSettings
@@ -78,7 +78,7 @@ class Telegram:
     async def send(self, reply: Reply) -> str:
         try:
             return await outbound.deliver(self._api, reply, await self._chat_of(reply))
-        except Refused as refusal:
+        except TelegramError as refusal:
             if not refusal.moved_to:
                 raise
             await self._supergroups.moved(reply.chat, refusal.moved_to)
@@ -124,7 +124,7 @@ class Telegram:
         seconds = request["timeout"] + POLL_GRACE_SECONDS
         try:
             updates: list[Json] = await self._api.call("getUpdates", request, seconds=seconds)
-        except Refused as refusal:
+        except TelegramError as refusal:
             if refusal.code != 409:
                 raise
             if "deleteWebhook" not in refusal.description:
@@ -138,7 +138,7 @@ class Telegram:
         bot = await self._identity()
         events = []
         for update in updates:
-            with skipping_nonsense(self._settings.id):
+            with skip_malformed(self._settings.id):
                 if event := await self._event(update, bot):
                     events.append(event)
         if events:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from yizhan.channels.telegram.api import BotApi, Refused
+from yizhan.channels.telegram.api import BotApi, TelegramError
 from yizhan.core.channel import Members
 
 AT_ONCE = 10
@@ -14,7 +14,9 @@ async def find_members(api: BotApi, chat: str, expected: Sequence[str], *, bot: 
     async def is_present(user: str) -> bool:
         try:
             found = await api.call("getChatMember", {"chat_id": chat, "user_id": int(user)})
-        except Refused:  # Telegram refuses for someone it has never seen. If they are here, the count will show it.
+        except (
+            TelegramError
+        ):  # Telegram refuses for someone it has never seen. If they are here, the count will show it.
             return False
         return found["status"] in PRESENT or (found["status"] == "restricted" and found["is_member"])
 

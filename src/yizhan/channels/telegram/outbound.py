@@ -4,8 +4,8 @@ import json
 
 import aiohttp
 
-from yizhan.channels.markup import defuse, render
-from yizhan.channels.telegram.api import BotApi, Refused
+from yizhan.channels.markup import escape_mentions, render
+from yizhan.channels.telegram.api import BotApi, TelegramError
 from yizhan.channels.telegram.inbound import event_id, message_number
 from yizhan.core.events import File, MediaKind, Reply
 from yizhan.core.json import Json
@@ -36,12 +36,12 @@ async def deliver(api: BotApi, reply: Reply, chat: str) -> str:
         if reply.file:
             return await _upload(api, fields, reply.file, FIELDS[reply.file.kind])
         return await _write(api, fields | {"text": render(reply.text, "telegram"), "parse_mode": "HTML"})
-    except Refused as refusal:
+    except TelegramError as refusal:
         if refusal.code != 400 or refusal.moved_to:
             raise
     if reply.file:
         return await _upload(api, fields, reply.file, "document")
-    return await _write(api, fields | {"text": defuse(render(reply.text, "plain"))})
+    return await _write(api, fields | {"text": escape_mentions(render(reply.text, "plain"))})
 
 
 async def _write(api: BotApi, fields: Json) -> str:

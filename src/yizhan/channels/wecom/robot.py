@@ -14,7 +14,7 @@ from yizhan.channels.markup import length, render
 from yizhan.channels.uploads import EVERY_KIND, uploading
 from yizhan.channels.wecom import crypto
 from yizhan.channels.wecom.robot_inbound import event_from
-from yizhan.channels.wecom.robot_link import Link, new_request
+from yizhan.channels.wecom.robot_link import RobotConnection, new_request
 from yizhan.channels.wecom.rules import CHAT_INTERVAL, FILE_MIB, PLATFORM, media_type, reason
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
@@ -52,7 +52,7 @@ class Robot:
 
     def __init__(self, settings: RobotSettings, context: ChannelContext) -> None:
         self._settings, self._context = settings, context
-        self._link: Link | None = None
+        self._link: RobotConnection | None = None
         self._giving_way_until = 0.0
 
     async def listen(self) -> None:
@@ -60,7 +60,7 @@ class Robot:
         if self._context.clock.now() < self._giving_way_until:
             raise _evicted()
         async with wire.websocket(self._context.http, self._settings.base_url, platform=PLATFORM) as socket:
-            link, subscription = Link(socket), new_request("aibot_subscribe")
+            link, subscription = RobotConnection(socket), new_request("aibot_subscribe")
             credentials = {"bot_id": self._settings.bot_id, "secret": self._settings.secret.get_secret_value()}
             await link.tell("aibot_subscribe", subscription, credentials)
             try:
@@ -116,7 +116,7 @@ class Robot:
             raise wire.too_large(max_bytes)
         return data
 
-    async def _handle(self, frame: Json, link: Link, subscription: str) -> None:
+    async def _handle(self, frame: Json, link: RobotConnection, subscription: str) -> None:
         request, body = str((frame.get("headers") or {}).get("req_id")), frame.get("body") or {}
         if frame.get("cmd") == "aibot_msg_callback":
             await self._store(body, request)
@@ -141,7 +141,7 @@ class Robot:
         if event:
             await self._context.inbox.accept([event])
 
-    def _linked(self) -> Link:
+    def _linked(self) -> RobotConnection:
         if self._link is None:
             raise SendLater("The link to WeCom is down.")
         return self._link
@@ -156,7 +156,7 @@ def _stream(reply: Reply, text: str, *, finish: bool) -> Json:
     return {"msgtype": "stream", "stream": {"id": reply.key, "content": text, "finish": finish}}
 
 
-async def _uploaded(link: Link, file: File) -> Json:
+async def _uploaded(link: RobotConnection, file: File) -> Json:
     """The message that shows this file."""
     kind, starts = media_type(file), range(0, len(file.data), CHUNK_BYTES)
     with uploading(file, platform=PLATFORM, mib=FILE_MIB):

@@ -17,7 +17,7 @@ def new_request(command: str) -> str:
     return f"{command}_{uuid.uuid4().hex}"
 
 
-class Link:
+class RobotConnection:
     def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
         self._socket = socket
         self._unanswered: dict[str, asyncio.Future[Json | None]] = {}

@@ -45,11 +45,11 @@ _SERVING = select(func.count()).where(
 )
 
 
-def beat(db: Db, process: str, roles: Collection[str]) -> None:
+def heartbeat(db: Db, process: str, roles: Collection[str]) -> None:
     db.run(_BEAT, id=process, roles=" ".join(roles), seen=db.value(_NOW))
 
 
-def bury_the_dead(db: Db) -> int:
+def expire_dead_processes(db: Db) -> int:
     return db.run(_BURY, before=db.value(_NOW) - DEAD_AFTER)
 
 

@@ -184,7 +184,7 @@ def remove(db: Db, job: JobRow) -> bool:
     return bool(db.run(_REMOVE, job=job.id, claim=job.epoch))
 
 
-def put_down(db: Db, job: JobRow, state: str, *, due: float, failures: int, error: str) -> bool:
+def release_job(db: Db, job: JobRow, state: str, *, due: float, failures: int, error: str) -> bool:
     return bool(db.run(_PUT_DOWN, job=job.id, claim=job.epoch, state=state, due=due, failures=failures, error=error))
 
 
@@ -208,7 +208,7 @@ def restart(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
     return [JobRow(*row) for row in db.all(_RESTART, of=kind, named=key, due=due)]
 
 
-def bring_back(db: Db, queue: str, now: float, margin: float) -> int:
+def shift_due_times(db: Db, queue: str, now: float, margin: float) -> int:
     """After the clock went back: what was queued at a time that is now ahead keeps its delay, not its date.
 
     Only jobs in a lane, which hold up those behind them. The others, such as reminders, are for a date.
@@ -241,7 +241,7 @@ def dead_letters(db: Db, *, before: int | None = None, limit: int = 100) -> list
     return [JobRow(*row) for row in db.all(query if before is None else query.where(jobs.c.id < before))]
 
 
-def revive(db: Db, job: int, now: float) -> JobRow | None:
+def requeue_dead(db: Db, job: int, now: float) -> JobRow | None:
     fresh = {"state": "waiting", "due": now, "created": now, "failures": 0, "replayed": True}
     row = db.first(update(jobs).where(jobs.c.id == job, jobs.c.state == "failed").values(fresh).returning(jobs))
     return JobRow(*row) if row else None

@@ -23,7 +23,7 @@ class Amount:
 
 
 @dataclass(frozen=True)
-class Quote:
+class CostEstimate:
     """The most that a call can use."""
 
     prompt_tokens: int
@@ -37,7 +37,7 @@ class Quote:
 
 
 @dataclass(frozen=True)
-class Standing:
+class BudgetUsage:
     scope: Scope
     cap: Cap
     spent: Amount
@@ -51,27 +51,27 @@ class Grant:
 
 
 @dataclass(frozen=True)
-class Reached:
+class CapReached:
     scope: Scope
 
 
 @dataclass(frozen=True)
-class Crowded:
+class BudgetContended:
     """It fits only if calls under way use less than they reserved, as they mostly do."""
 
 
-def decide(quote: Quote, standings: Sequence[Standing]) -> Grant | Reached | Crowded:
+def decide(quote: CostEstimate, standings: Sequence[BudgetUsage]) -> Grant | CapReached | BudgetContended:
     answer = float(quote.answer_tokens)
     for standing in standings:
         answer = min(answer, _room(quote, standing.cap, standing.spent))
         if answer < min(quote.answer_tokens, SHORTEST_ANSWER):
-            return Reached(standing.scope)
+            return CapReached(standing.scope)
     if any(_room(quote, each.cap, each.spent + each.reserved) < int(answer) for each in standings):
-        return Crowded()
+        return BudgetContended()
     return Grant(int(answer))
 
 
-def _room(quote: Quote, cap: Cap, used: Amount) -> float:
+def _room(quote: CostEstimate, cap: Cap, used: Amount) -> float:
     """How many tokens of answer fit after the prompt."""
     then = used + quote.with_answer(0)
     by_tokens = inf if cap.tokens is None else cap.tokens - then.tokens

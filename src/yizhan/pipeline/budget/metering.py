@@ -9,8 +9,8 @@ from yizhan.core.clock import Clock
 from yizhan.core.model import Completion, Model, ModelRefused, ModelRequest, ModelsDown, OnText
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.budget.caps import Amount, Crowded, Quote, Reached
-from yizhan.pipeline.budget.reservations import quote_for, reserve
+from yizhan.pipeline.budget.caps import Amount, BudgetContended, CapReached, CostEstimate
+from yizhan.pipeline.budget.reservations import estimate_max_cost, reserve
 from yizhan.pipeline.tables import budget, spending
 
 CROWDED_RETRY = 1.0
@@ -43,7 +43,7 @@ class MeteredModel:
         return completion
 
     async def _within_caps(self, request: ModelRequest, on_text: OnText | None) -> Completion:
-        call, quote, now = secrets.token_hex(12), quote_for(request, self.settings()), self.clock.now()
+        call, quote, now = secrets.token_hex(12), estimate_max_cost(request, self.settings()), self.clock.now()
         try:
             bounded = replace(request, max_tokens=await self._reserve(call, request, quote, now))
             completion = await self.model.complete(bounded, on_text)
@@ -55,12 +55,12 @@ class MeteredModel:
         self.store.write_behind(_settle, call, request, completion, now)
         return completion
 
-    async def _reserve(self, call: str, request: ModelRequest, quote: Quote, now: float) -> int:
+    async def _reserve(self, call: str, request: ModelRequest, quote: CostEstimate, now: float) -> int:
         """Returns the longest answer allowed."""
         decision = await self.store.write(reserve, self.settings(), call, request, quote, now)
-        if isinstance(decision, Reached):
+        if isinstance(decision, CapReached):
             raise ModelRefused("Today's budget is used up.", next_step=f"Raise `budget.{decision.scope}`, or wait.")
-        if isinstance(decision, Crowded):
+        if isinstance(decision, BudgetContended):
             raise ModelsDown("The rest of today's budget is reserved by calls under way.", retry_after=CROWDED_RETRY)
         return decision.answer_tokens
 

@@ -13,8 +13,17 @@ from yizhan.core.model import ModelRequest, estimate_tokens
 from yizhan.db.connection import Db
 from yizhan.identity.end_users import account_of
 from yizhan.identity.tables import people
-from yizhan.pipeline.budget.caps import Amount, Crowded, Grant, Quote, Reached, Scope, Standing, decide
-from yizhan.pipeline.owners import tell_owners
+from yizhan.pipeline.budget.caps import (
+    Amount,
+    BudgetContended,
+    BudgetUsage,
+    CapReached,
+    CostEstimate,
+    Grant,
+    Scope,
+    decide,
+)
+from yizhan.pipeline.owners import notify_owners
 from yizhan.pipeline.tables import budget
 from yizhan.pipeline.tables.budget import Meter
 
@@ -38,11 +47,11 @@ UNPRICED = Phrase(
 )
 
 
-def quote_for(request: ModelRequest, settings: Settings) -> Quote:
+def estimate_max_cost(request: ModelRequest, settings: Settings) -> CostEstimate:
     """At the dearest price, as any of the models may end up answering."""
     prices = [model.price for model in settings.models if model.price]
     prompt = sum(map(_tokens_in, request.messages)) + estimate_tokens(json.dumps(request.tools, ensure_ascii=False))
-    return Quote(
+    return CostEstimate(
         int(prompt * MARGIN),
         request.max_tokens or min([settings.budget.answer_tokens, *_own_limits(settings.models)]),
         max((price.input for price in prices), default=0) / 1e6,
@@ -51,12 +60,12 @@ def quote_for(request: ModelRequest, settings: Settings) -> Quote:
 
 
 def reserve(
-    db: Db, settings: Settings, call: str, request: ModelRequest, quote: Quote, now: float
-) -> Grant | Reached | Crowded:
+    db: Db, settings: Settings, call: str, request: ModelRequest, quote: CostEstimate, now: float
+) -> Grant | CapReached | BudgetContended:
     day = datetime.fromtimestamp(now, settings.zone).date()
     start, end = (datetime.combine(day + timedelta(n), time(), settings.zone).timestamp() for n in (0, 1))
     if names := escape(", ".join(settings.unpriced_models)):
-        tell_owners(db, settings, lambda language: UNPRICED.say(language, names=names), now, cause=f"unpriced:{day}")
+        notify_owners(db, settings, lambda language: UNPRICED.say(language, names=names), now, cause=f"unpriced:{day}")
     person = account_of(request.person)
     caps, whose = _caps_on(request, settings), {"total": "", "chat": account_of(request.chat), "person": person}
     own = [Meter(scope, whose[scope], start, end) for scope in caps]
@@ -66,13 +75,13 @@ def reserve(
     if isinstance(decision, Grant):
         most = quote.with_answer(decision.answer_tokens)
         budget.reserve(db, call, own, most.tokens, most.cost, now + _longest_call(settings))
-    elif isinstance(decision, Reached):
+    elif isinstance(decision, CapReached):
         scope = decision.scope
 
         def notice(language: Language) -> str:
             return f"{REACHED[scope].say(language, who=escape(whose[scope]))} {WHAT_NOW.say(language, scope=scope)}"
 
-        tell_owners(db, settings, notice, now, cause=f"budget:{day}:{scope}")
+        notify_owners(db, settings, notice, now, cause=f"budget:{day}:{scope}")
     return decision
 
 
@@ -85,12 +94,12 @@ def _caps_on(request: ModelRequest, settings: Settings) -> dict[Scope, Cap]:
     return {scope: cap for scope, cap in caps.items() if cap}
 
 
-def _standings(db: Db, caps: dict[Scope, Cap], meters: set[Meter], now: float) -> list[Standing]:
+def _standings(db: Db, caps: dict[Scope, Cap], meters: set[Meter], now: float) -> list[BudgetUsage]:
     spent, reserved = dict.fromkeys(caps, Amount()), dict.fromkeys(caps, Amount())
     for meter in meters:
         spent[meter.scope] += Amount(*budget.spent(db, meter))
         reserved[meter.scope] += Amount(*budget.reserved(db, meter, now))
-    return [Standing(scope, cap, spent[scope], reserved[scope]) for scope, cap in caps.items()]
+    return [BudgetUsage(scope, cap, spent[scope], reserved[scope]) for scope, cap in caps.items()]
 
 
 def _tokens_in(message: Json) -> int:

@@ -9,12 +9,12 @@ from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.commands.delete_message import take_back
+from yizhan.pipeline.commands.delete_message import delete_message
 from yizhan.pipeline.commands.immediate import TYPE_IT
 from yizhan.pipeline.hooks import Feature
 from yizhan.pipeline.tables import conversations
 from yizhan.pipeline.tables.conversations import Conversation
-from yizhan.pipeline.turn import Command, Effect, Outcome, Turn, answered
+from yizhan.pipeline.turn import Command, Outcome, PendingWrite, Turn, answered
 
 PAGE = 15
 
@@ -102,7 +102,9 @@ class Conversations:
             return found
 
         def delete(db: Db) -> None:
-            take_back(db, conversations.remove(db, turn.chat.id, found.number, turn.now), self.features(), turn.now)
+            delete_message(
+                db, conversations.remove(db, turn.chat.id, found.number, turn.now), self.features(), turn.now
+            )
 
         text = DELETED.say(turn.language, n=found.number)
         if branches := await self.store.read(conversations.branches_of, turn.chat.id, found.number):
@@ -135,7 +137,7 @@ def _said(turn: Turn, text: str) -> Outcome:
     return Outcome(answered("a command about conversations"), text)
 
 
-def _changed(turn: Turn, text: str, change: Effect) -> Outcome:
+def _changed(turn: Turn, text: str, change: PendingWrite) -> Outcome:
     """The command goes where its reply does, so that prompts can tell that reply for a command's and leave it out."""
     return Outcome(
         answered("a command about conversations"),

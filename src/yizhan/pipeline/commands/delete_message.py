@@ -11,7 +11,7 @@ from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 
 
-def take_back(db: Db, said: Sequence[Message], features: Feature, now: float) -> None:
+def delete_message(db: Db, said: Sequence[Message], features: Feature, now: float) -> None:
     """The rows stay, blank, so that a platform which delivers one again is not answered again."""
     release_files(db, said, now)
     for message in said:

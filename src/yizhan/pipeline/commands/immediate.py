@@ -7,7 +7,7 @@ we made ourselves reach the ordinary path, where these commands do nothing.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from yizhan.approvals.commands import Refused
+from yizhan.approvals.commands import CommandRefused
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.language import Phrase, language_of
 from yizhan.core.readers import Person
@@ -26,7 +26,7 @@ TYPE_IT = Phrase(
 
 
 @dataclass(frozen=True)
-class AtOnce:
+class ImmediateCommand:
     name: str
     help: Phrase
     act: Callable[[Db, Turn, str], Outcome]
@@ -40,10 +40,10 @@ class AtOnce:
 
 
 @dataclass(frozen=True)
-class Interceptor:
+class ImmediateCommandRunner:
     settings: CurrentSettings
     features: Callable[[], Feature]
-    commands: Sequence[AtOnce]
+    commands: Sequence[ImmediateCommand]
 
     def on_arrival(self, db: Db, arrival: Arrival) -> None:
         event, typed = arrival.event, parse_command(arrival.event.text)
@@ -58,7 +58,7 @@ class Interceptor:
             return
         try:
             outcome = command.act(db, turn, typed[1])
-        except Refused as refusal:
+        except CommandRefused as refusal:
             outcome = Outcome(answered(f"/{command.name} could not be done"), str(refusal))
         record(db, turn, outcome, self.features(), arrival.now)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import Boolean, Column, Index, Integer, Text, bindparam, delete, false, insert, select, update
 
 from yizhan.core.json import Json
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, numbered_table
 from yizhan.db.connection import Db
 from yizhan.search.tables import entries
@@ -38,7 +38,7 @@ class Exchange:
     tokens: int
     shown: dict[int, int]
     """The label number of each entry whose text it holds, by entry id."""
-    grounds: Grounds
+    grounds: Provenance
     is_summary: bool = False
     id: int = 0
 
@@ -67,7 +67,9 @@ def add(db: Db, chat: str, conversation: int, exchange: Exchange) -> None:
 
 def of(db: Db, chat: str, conversation: int) -> list[Exchange]:
     return [
-        Exchange(r.upto, r.reply, r.messages, r.tokens, dict(r.shown), Grounds.from_json(r.grounds), r.is_summary, r.id)
+        Exchange(
+            r.upto, r.reply, r.messages, r.tokens, dict(r.shown), Provenance.from_json(r.grounds), r.is_summary, r.id
+        )
         for r in db.all(_ALL, chat=chat, conversation=conversation)
     ]
 
@@ -84,7 +86,7 @@ def drop_since_message(db: Db, chat: str, message: int) -> None:
 def drop_withdrawn(db: Db, chat: str) -> None:
     """Those that rest on a removed entry, and all after them. No prompt would show them, but they hold its text."""
     query = select(exchanges.c.id, exchanges.c.conversation, exchanges.c.grounds).where(exchanges.c.chat == chat)
-    rests_on = [(row.id, row.conversation, Grounds.from_json(row.grounds).entries) for row in db.all(query)]
+    rests_on = [(row.id, row.conversation, Provenance.from_json(row.grounds).entries) for row in db.all(query)]
     alive = entries.audiences(db, {entry for _, _, ids in rests_on for entry in ids}).keys()
     for exchange, conversation, ids in rests_on:
         if not ids <= alive:

@@ -8,7 +8,7 @@ from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, select, 
 
 from yizhan.core.events import Attachment, Route
 from yizhan.core.json import Json
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, numbered_table, upsert
 from yizhan.db.connection import Db
 
@@ -93,9 +93,9 @@ class Message:
         return self.details.get("reply_to")
 
     @property
-    def grounds(self) -> Grounds:
+    def grounds(self) -> Provenance:
         """What one of our replies rests on."""
-        return Grounds.from_json(self.details.get("grounds"))
+        return Provenance.from_json(self.details.get("grounds"))
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:
@@ -206,7 +206,7 @@ def following(db: Db, chat: str, after: int, most: int) -> list[Message]:
     return [Message(*row) for row in db.all(_EARLIEST, chat=chat, after=after, before=END, most=most)]
 
 
-def settle(db: Db, message: int, state: State, *, trace: int | None, conversation: int | None) -> None:
+def set_state(db: Db, message: int, state: State, *, trace: int | None, conversation: int | None) -> None:
     db.run(_SETTLE, message=message, state=state, trace=trace, conversation=conversation)
 
 

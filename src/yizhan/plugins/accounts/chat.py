@@ -6,7 +6,7 @@ from yizhan.db.connection import Db
 from yizhan.identity import linking
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
-from yizhan.pipeline.commands.immediate import AtOnce
+from yizhan.pipeline.commands.immediate import ImmediateCommand
 from yizhan.pipeline.turn import Outcome, Turn, answered
 
 CONFIRMATIONS = ("confirm", "确认")
@@ -78,10 +78,10 @@ def unlink(db: Db, turn: Turn, named: str) -> Outcome:
     return _said(turn, UNLINKED, account=account)
 
 
-def commands() -> list[AtOnce]:
+def commands() -> list[ImmediateCommand]:
     return [
-        AtOnce("link", Phrase("link your accounts in other apps", "关联你在其他应用的账号"), link),
-        AtOnce("unlink", Phrase("undo a link", "解除账号关联"), unlink),
+        ImmediateCommand("link", Phrase("link your accounts in other apps", "关联你在其他应用的账号"), link),
+        ImmediateCommand("unlink", Phrase("undo a link", "解除账号关联"), unlink),
     ]
 
 

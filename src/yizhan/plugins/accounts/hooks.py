@@ -4,24 +4,24 @@ from yizhan.app.downloads import personal_downloads
 from yizhan.app.space import Space
 from yizhan.config.home import Home
 from yizhan.pipeline.commands.conversations import Conversations
-from yizhan.pipeline.commands.immediate import Interceptor
+from yizhan.pipeline.commands.immediate import ImmediateCommandRunner
 from yizhan.pipeline.hooks import Feature
 from yizhan.pipeline.intents import registry
-from yizhan.pipeline.personal_data import Records
+from yizhan.pipeline.personal_data import PersonalDataService
 from yizhan.plugins.accounts import chat
-from yizhan.plugins.accounts.onboarding import Meeting
+from yizhan.plugins.accounts.onboarding import Onboarding
 
 
-def records_of(space: Space) -> Records:
-    return Records(space.store, space.clock, lambda: space.features)
+def records_of(space: Space) -> PersonalDataService:
+    return PersonalDataService(space.store, space.clock, lambda: space.features)
 
 
 def build(space: Space) -> Feature:
     records = records_of(space)
-    meeting = Meeting(lambda: registry(space.settings().screening.intents), space.answers, space.links)
+    meeting = Onboarding(lambda: registry(space.settings().screening.intents), space.answers, space.links)
     at_once = [*chat.commands(), records.erase_command]
     return Feature(
-        on_arrival=[Interceptor(space.settings, lambda: space.features, at_once).on_arrival],
+        on_arrival=[ImmediateCommandRunner(space.settings, lambda: space.features, at_once).on_arrival],
         commands=[
             *Conversations(space.store, lambda: space.features).commands,
             *meeting.commands,

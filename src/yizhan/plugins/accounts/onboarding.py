@@ -10,16 +10,16 @@ from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.verdict import Verdict
 from yizhan.identity.tables import people
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.commands.conversations import typed_by_a_person
 from yizhan.pipeline.intents import ACKNOWLEDGE, GREETING, Intents, words_of
-from yizhan.pipeline.turn import Command, Expectation, Outcome, Turn, answered
+from yizhan.pipeline.turn import Command, ExpectedReply, Outcome, Turn, answered
 from yizhan.plugins.accounts.names import LONGEST_NAME, clean_name, name_in
 from yizhan.plugins.accounts.zones import zone_named
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 
-ASKED_NAME = Expectation("meeting:name", seconds=600)
-ASKED_ZONE = Expectation("meeting:zone", seconds=600)
+ASKED_NAME = ExpectedReply("meeting:name", seconds=600)
+ASKED_ZONE = ExpectedReply("meeting:zone", seconds=600)
 SKIPS = ("skip", "later", "no thanks", "not now", "跳过", "跳過", "算了", "不用", "不用了", "以后再说")
 DENIALS = ("no", "nope", "wrong", "不", "不对", "不是")
 
@@ -49,10 +49,10 @@ NO_SUCH_ZONE = Phrase(
 
 
 @dataclass(frozen=True)
-class Meeting:
+class Onboarding:
     intents: Callable[[], Intents]
-    answers: Answers
-    links: Links
+    answers: KnowledgeAnswers
+    links: ChannelRegistry
 
     @property
     def commands(self) -> list[Command]:
@@ -67,7 +67,7 @@ class Meeting:
         if topic in (ASKED_NAME.topic, ASKED_ZONE.topic) and typed_by_a_person(turn):
             if _is_one_of(turn, SKIPS):
                 return _said(turn, READY)
-            return await (self._hear_name(turn) if topic == ASKED_NAME.topic else self._hear_zone(turn))
+            return await (self._read_name(turn) if topic == ASKED_NAME.topic else self._read_zone(turn))
         return _welcome(turn) if self._is_first_greeting(turn) else None
 
     def _is_first_greeting(self, turn: Turn) -> bool:
@@ -79,7 +79,7 @@ class Meeting:
         channel = self.links.get(turn.chat.channel)
         return not (channel and channel.limits.as_person) and self.intents().social(turn.text) == GREETING
 
-    async def _hear_name(self, turn: Turn) -> Outcome | None:
+    async def _read_name(self, turn: Turn) -> Outcome | None:
         found = name_in(turn.text)
         if found is None:
             return None
@@ -95,7 +95,7 @@ class Meeting:
             return True
         return (await self.answers.quote(word, turn.asker_readers, turn.language)).verdict.kind == "answered"
 
-    async def _hear_zone(self, turn: Turn) -> Outcome | None:
+    async def _read_zone(self, turn: Turn) -> Outcome | None:
         if _is_one_of(turn, DENIALS):
             return replace(_said(turn, NAME_THE_ZONE), expects=ASKED_ZONE)
         agreed = _is_one_of(turn, ("是", "correct", "right")) or self.intents().social(turn.text) == ACKNOWLEDGE

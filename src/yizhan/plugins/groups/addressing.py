@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from yizhan.db.connection import Db
 from yizhan.pipeline import outbox
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import Feature
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Turn, parse_command
@@ -15,13 +15,13 @@ from yizhan.plugins.groups.addressing_policy import addressed
 @dataclass(frozen=True)
 class Addressing:
     features: Callable[[], Feature]
-    links: Links
+    links: ChannelRegistry
 
     def to_us(self, turn: Turn) -> bool:
         """A task, which has no messages, is ours too."""
-        return not turn.messages or self.calls_us(turn.messages, in_group=turn.chat.is_group)
+        return not turn.messages or self.mentions_us(turn.messages, in_group=turn.chat.is_group)
 
-    def calls_us(self, said: Sequence[Message], *, in_group: bool) -> bool:
+    def mentions_us(self, said: Sequence[Message], *, in_group: bool) -> bool:
         typed = {command[0] for message in said if (command := parse_command(message.text))}
         return addressed(
             in_group=in_group,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from yizhan.core.verdict import Verdict
-from yizhan.plugins.groups.message_features import Remark, likeness
+from yizhan.plugins.groups.message_features import MessageFeatures, similarity
 
 BOT_LOOP = Verdict("ignored", "the sender is a bot, and has had five answers in a row")
 LIKELY_LOOP = Verdict(
@@ -26,7 +26,7 @@ LEAST_JITTER = 1.2
 
 
 @dataclass(frozen=True)
-class Partner:
+class BotLoopState:
     """How our talk with one sender in one chat has gone."""
 
     answers: int = 0
@@ -46,7 +46,7 @@ class Partner:
     gist: Sequence[int] = ()
 
 
-def looping(partner: Partner, remark: Remark) -> Verdict | None:
+def looping(partner: BotLoopState, remark: MessageFeatures) -> Verdict | None:
     partner = _current(partner, remark)
     if remark.from_bot:
         return BOT_LOOP if partner.run >= MOST_EXCHANGES else None
@@ -57,12 +57,12 @@ def looping(partner: Partner, remark: Remark) -> Verdict | None:
     return LIKELY_LOOP if endless or (mechanical and partner.run >= MOST_EXCHANGES) else None
 
 
-def after_answer(partner: Partner, remark: Remark, now: float, *, errand: bool) -> Partner:
+def after_answer(partner: BotLoopState, remark: MessageFeatures, now: float, *, errand: bool) -> BotLoopState:
     """An `errand` got something done, as each of a row of ledger entries does, and so is no sign of a bot."""
     partner = _current(partner, remark)
     if partner.stopped:
-        partner = Partner(partner.answers)
-    return Partner(
+        partner = BotLoopState(partner.answers)
+    return BotLoopState(
         answers=partner.answers + 1,
         run=partner.run + 1,
         signs=partner.signs + 1 if partner.run and not errand and _mechanical(partner, remark) else 0,
@@ -75,21 +75,21 @@ def after_answer(partner: Partner, remark: Remark, now: float, *, errand: bool) 
     )
 
 
-def after_stop(partner: Partner, remark: Remark) -> Partner:
+def after_stop(partner: BotLoopState, remark: MessageFeatures) -> BotLoopState:
     return replace(partner, stopped=True, wrote_at=remark.at)
 
 
-def _current(partner: Partner, remark: Remark) -> Partner:
+def _current(partner: BotLoopState, remark: MessageFeatures) -> BotLoopState:
     paused = abs(remark.at - partner.wrote_at) > (BOTS_PAUSE if remark.from_bot else PAUSE)
-    return Partner(partner.answers) if paused else partner
+    return BotLoopState(partner.answers) if paused else partner
 
 
-def _fresh_question(partner: Partner, remark: Remark) -> bool:
-    return remark.asks and not remark.quotes and likeness(remark.gist, partner.gist) < 1
+def _fresh_question(partner: BotLoopState, remark: MessageFeatures) -> bool:
+    return remark.asks and not remark.quotes and similarity(remark.gist, partner.gist) < 1
 
 
-def _mechanical(partner: Partner, remark: Remark) -> bool:
-    if likeness(remark.gist, partner.gist) == 1:
+def _mechanical(partner: BotLoopState, remark: MessageFeatures) -> bool:
+    if similarity(remark.gist, partner.gist) == 1:
         return True
     delay, interval = remark.at - partner.answered_at, remark.at - partner.wrote_at
     too_quick = delay < max(QUICKEST_REPLY, len(remark.text.encode(errors="replace")) / FASTEST_TYPING)

@@ -10,7 +10,7 @@ from yizhan.config.section import Identity, Section
 _HOURS = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*[-–~]\s*([01]?\d|2[0-3]):([0-5]\d)\s*")
 
 
-class MannersSettings(Section):
+class GroupChatSettings(Section):
     join: tuple[Identity, ...] = ()
     """Groups in which to speak without being addressed. `tg:*` is every group of a channel."""
     names: tuple[str, ...] = ("Yizhan", "驿站")

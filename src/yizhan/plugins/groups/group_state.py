@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from yizhan.core.verdict import Verdict
-from yizhan.plugins.groups.message_features import Remark, likeness
+from yizhan.plugins.groups.message_features import MessageFeatures, similarity
 
 REPEAT = Verdict("ignored", "much the same remark has just been answered")
 
@@ -19,7 +19,7 @@ ALIKE = 0.5
 
 
 @dataclass(frozen=True)
-class Stream:
+class GroupState:
     credit: float = 0.0
     """Each message that we hear earns our share of one, and each that we say costs one."""
     energy: float = 0.0
@@ -37,11 +37,11 @@ class Stream:
     """When we lately tried to break a silence."""
 
 
-def energy_at(stream: Stream, at: float) -> float:
+def energy_at(stream: GroupState, at: float) -> float:
     return float(stream.energy * 0.5 ** (max(at - stream.heard_at, 0) / ENERGY_HALF_LIFE))
 
 
-def after_hearing(stream: Stream, at: float, interest: float, earned: float) -> Stream:
+def after_message(stream: GroupState, at: float, interest: float, earned: float) -> GroupState:
     energy = energy_at(stream, at)
     return replace(
         stream,
@@ -51,15 +51,15 @@ def after_hearing(stream: Stream, at: float, interest: float, earned: float) -> 
     )
 
 
-def after_speaking(stream: Stream, retort_to: Remark | None) -> Stream:
+def after_reply(stream: GroupState, retort_to: MessageFeatures | None) -> GroupState:
     answered = [*stream.answered, (retort_to.at, sorted(retort_to.gist))] if retort_to else stream.answered
     return replace(stream, credit=max(0.0, stream.credit - 1), answered=answered[-REMEMBERED:])
 
 
-def repeated(stream: Stream, remark: Remark, *, addressed: bool) -> Verdict | None:
+def repeated(stream: GroupState, remark: MessageFeatures, *, addressed: bool) -> Verdict | None:
     """Of what is said to us, only the very same remark within seconds is passed over, and never a question."""
     if addressed and (remark.asks or remark.social):
         return None
     seconds, alike = (CHORUS_SECONDS, 1.0) if addressed else (TOPIC_SECONDS, ALIKE)
     recent = (gist for at, gist in stream.answered if abs(remark.at - at) <= seconds)
-    return REPEAT if any(likeness(remark.gist, gist) >= alike for gist in recent) else None
+    return REPEAT if any(similarity(remark.gist, gist) >= alike for gist in recent) else None

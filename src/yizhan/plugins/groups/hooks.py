@@ -3,20 +3,20 @@
 from functools import partial
 
 from yizhan.app.space import Space
-from yizhan.jobs.job import Handler
+from yizhan.jobs.job import JobHandler
 from yizhan.pipeline.hooks import Feature, PersonalData
 from yizhan.plugins.groups import tables
 from yizhan.plugins.groups.addressing import Addressing
 from yizhan.plugins.groups.interruption import interrupt
-from yizhan.plugins.groups.service import Manners
-from yizhan.plugins.groups.speaking_first import SpeakFirst, SpeakingFirst
-from yizhan.plugins.groups.uninvited import Uninvited
+from yizhan.plugins.groups.service import GroupBehaviour
+from yizhan.plugins.groups.speaking_first import ConversationStarter, StartConversation
+from yizhan.plugins.groups.uninvited import UnpromptedReplies
 
 
 def build(space: Space) -> Feature:
     addressing = Addressing(lambda: space.features, space.links)
-    manners, uninvited = Manners(space.settings, addressing), Uninvited(addressing)
-    first = SpeakingFirst(space.store, space.settings, space.clock, space.model, lambda: space.features)
+    manners, uninvited = GroupBehaviour(space.settings, addressing), UnpromptedReplies(addressing)
+    first = ConversationStarter(space.store, space.settings, space.clock, space.model, lambda: space.features)
     return Feature(
         on_arrival=[partial(interrupt, space.settings)],
         screens=[manners.screen],
@@ -24,6 +24,6 @@ def build(space: Space) -> Feature:
         withholds=[uninvited.applies],
         reviewers=[uninvited.review],
         after_turn=[manners.after_turn, first.after_turn],
-        jobs=[Handler(SpeakFirst, first.speak)],
+        jobs=[JobHandler(StartConversation, first.speak)],
         personal_data=[PersonalData("manners", tables.export, tables.erase)],
     )

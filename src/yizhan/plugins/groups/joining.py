@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from yizhan.core.verdict import Verdict
 from yizhan.pipeline.intents import words_of
-from yizhan.plugins.groups.bot_loops import Partner
-from yizhan.plugins.groups.config import MannersSettings
-from yizhan.plugins.groups.group_state import Stream, energy_at, repeated
-from yizhan.plugins.groups.message_features import Remark, roll
+from yizhan.plugins.groups.bot_loops import BotLoopState
+from yizhan.plugins.groups.config import GroupChatSettings
+from yizhan.plugins.groups.group_state import GroupState, energy_at, repeated
+from yizhan.plugins.groups.message_features import MessageFeatures, stable_random
 
 NAME = 0.6
 TOPIC = 0.5
@@ -28,7 +28,7 @@ BOTS_TALK = Verdict("ignored", "a bot said it, and not to us")
 NOTHING_TO_ADD = Verdict("ignored", "it was not said to us, and we had nothing to add")
 
 
-def interest_in(remark: Remark, partner: Partner, manners: MannersSettings) -> float:
+def interest_in(remark: MessageFeatures, partner: BotLoopState, manners: GroupChatSettings) -> float:
     """From 0 to 1."""
     said = f" {_stems(remark.text)} "
     just_talked = abs(remark.at - partner.answered_at) < JUST_TALKED_SECONDS and not remark.social
@@ -42,7 +42,9 @@ def interest_in(remark: Remark, partner: Partner, manners: MannersSettings) -> f
     )
 
 
-def hold_back(stream: Stream, remark: Remark, interest: float, manners: MannersSettings, now: float) -> Verdict | None:
+def reason_not_to_join(
+    stream: GroupState, remark: MessageFeatures, interest: float, manners: GroupChatSettings, now: float
+) -> Verdict | None:
     if remark.from_bot:
         return BOTS_TALK
     if interest < manners.threshold:
@@ -56,10 +58,10 @@ def hold_back(stream: Stream, remark: Remark, interest: float, manners: MannersS
     return repeated(stream, remark, addressed=False)
 
 
-def look_at(stream: Stream, remark: Remark) -> float:
+def join_time(stream: GroupState, remark: MessageFeatures) -> float:
     """When to take a remark up. In a chat with little energy, people get the first chance to answer."""
     wait = SOONEST_LOOK + (LATEST_LOOK - SOONEST_LOOK) * (1 - energy_at(stream, remark.at)) ** 2
-    return remark.at + wait * (0.8 + 0.4 * roll(remark.text))
+    return remark.at + wait * (0.8 + 0.4 * stable_random(remark.text))
 
 
 def _has(said: str, phrases: Iterable[str]) -> bool:

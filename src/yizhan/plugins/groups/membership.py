@@ -16,7 +16,7 @@ from yizhan.identity.tables import chats, people
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work
 from yizhan.jobs.job import Job
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Turn
 from yizhan.search.tables import entries
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Recheck(work.Work):
+class RecheckMembers(work.JobSpec):
     """So that a chat in which nobody writes gets its groups back."""
 
     kind: ClassVar[str] = "recheck_members"
@@ -43,11 +43,11 @@ class Recheck(work.Work):
 
 
 @dataclass(frozen=True)
-class Membership:
+class GroupMembership:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    links: Links
+    links: ChannelRegistry
     _recent: dict[str, tuple[float, Members]] = field(default_factory=dict)
 
     async def confirm_readers(self, turn: Turn) -> Turn:
@@ -62,15 +62,15 @@ class Membership:
             return None
         grounds = message.grounds
         current = await self.store.read(entries.audiences, sorted(grounds.entries))
-        if grounds.hold_for(group_chat_readers(chat, ()), current):
+        if grounds.is_visible_to(group_chat_readers(chat, ()), current):
             return None
         chat = await self._check(chat)
         confirmed = set(self.settings().people.chats.get(chat.id, ())) - chat.unconfirmed
-        if not chat.unconfirmed or grounds.hold_for(group_chat_readers(chat, confirmed), current):
+        if not chat.unconfirmed or grounds.is_visible_to(group_chat_readers(chat, confirmed), current):
             return None
         return f"the platform did not confirm that everyone in the chat is in {', '.join(sorted(chat.unconfirmed))}"
 
-    async def recheck(self, job: Job[Recheck]) -> None:
+    async def recheck(self, job: Job[RecheckMembers]) -> None:
         if self._is_listed(chat := await self.store.read(chats.get, job.work.chat)):
             await self._check(chat)
 
@@ -126,4 +126,4 @@ def _doubt(chat: Chat, members: Members, in_group: set[str]) -> str:
 def _record(db: Db, chat: str, unconfirmed: frozenset[str], now: float) -> None:
     chats.set_unconfirmed(db, chat, unconfirmed)
     if unconfirmed:
-        work.add(db, Recheck(chat), now, due=now + RECHECK_SECONDS)
+        work.add(db, RecheckMembers(chat), now, due=now + RECHECK_SECONDS)

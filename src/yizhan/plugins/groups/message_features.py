@@ -13,7 +13,7 @@ LONGEST = 2000
 
 
 @dataclass(frozen=True)
-class Remark:
+class MessageFeatures:
     text: str
     at: float
     gist: frozenset[int]
@@ -25,22 +25,24 @@ class Remark:
     from_bot: bool
 
 
-def remark_of(text: str, at: float, intents: Intents, *, quotes: bool = False, from_bot: bool = False) -> Remark:
+def features_of(
+    text: str, at: float, intents: Intents, *, quotes: bool = False, from_bot: bool = False
+) -> MessageFeatures:
     text = text[:LONGEST]
     kinds = {name.partition(".")[0] for name in intents.of(text)}
     asks = "social" not in kinds and ("action" in kinds or any(sign in text for sign in _ASKING))
-    return Remark(text, at, gist_of(text), asks, "social" in kinds, quotes, from_bot)
+    return MessageFeatures(text, at, fingerprint_of(text), asks, "social" in kinds, quotes, from_bot)
 
 
-def gist_of(text: str) -> frozenset[int]:
+def fingerprint_of(text: str) -> frozenset[int]:
     return frozenset(crc32(word.encode(errors="replace")) for word in words_of(text) if word not in _EMPHASIS)
 
 
-def likeness(one: frozenset[int], other: Collection[int]) -> float:
+def similarity(one: frozenset[int], other: Collection[int]) -> float:
     """From 0 to 1."""
     return len(one.intersection(other)) / (len(one.union(other)) or 1)
 
 
-def roll(*seed: object) -> float:
+def stable_random(*seed: object) -> float:
     """Chance, from 0 to 1, that falls the same way whenever the same conversation is played."""
     return int.from_bytes(hashlib.sha256(ascii(seed).encode()).digest()[:4]) / 2**32

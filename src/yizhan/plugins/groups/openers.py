@@ -5,8 +5,8 @@ from datetime import datetime, time
 
 from yizhan.core.clock import DAY
 from yizhan.core.verdict import Verdict
-from yizhan.plugins.groups.config import MannersSettings
-from yizhan.plugins.groups.group_state import Stream, after_speaking
+from yizhan.plugins.groups.config import GroupChatSettings
+from yizhan.plugins.groups.group_state import GroupState, after_reply
 from yizhan.plugins.groups.sleep import is_night
 
 NIGHT = (time(23), time(7))
@@ -21,7 +21,9 @@ NO_SHARE = Verdict("ignored", "the chat has gone quiet, but we have had our shar
 ENOUGH_TODAY = Verdict("ignored", "we have spoken first often enough today")
 
 
-def hold_back(stream: Stream, manners: MannersSettings, last_said: float, now: datetime) -> Verdict | None:
+def reason_not_to_open(
+    stream: GroupState, manners: GroupChatSettings, last_said: float, now: datetime
+) -> Verdict | None:
     """`now` is on the chat's own clock."""
     lull = manners.lull_minutes * 60
     if not lull / 2 <= now.timestamp() - last_said <= lull * 2:
@@ -33,10 +35,10 @@ def hold_back(stream: Stream, manners: MannersSettings, last_said: float, now: d
     return ENOUGH_TODAY if len(_within_a_day(stream, now.timestamp())) >= manners.openers_a_day else None
 
 
-def after_trying(stream: Stream, now: float) -> Stream:
+def after_attempt(stream: GroupState, now: float) -> GroupState:
     """A try that came to nothing counts too, so that the caps also cap the cost."""
-    return replace(after_speaking(stream, None), opened=[*_within_a_day(stream, now), now])
+    return replace(after_reply(stream, None), opened=[*_within_a_day(stream, now), now])
 
 
-def _within_a_day(stream: Stream, now: float) -> list[float]:
+def _within_a_day(stream: GroupState, now: float) -> list[float]:
     return [at for at in stream.opened if now - at < DAY]

@@ -7,16 +7,16 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
-from yizhan.jobs.job import Later
+from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.intents import registry
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.plugins.groups import bot_loops, joining, sleep, tables
 from yizhan.plugins.groups.addressing import Addressing
 from yizhan.plugins.groups.addressing_policy import NOT_TO_US
-from yizhan.plugins.groups.bot_loops import Partner
-from yizhan.plugins.groups.group_state import Stream, after_hearing, after_speaking, repeated
-from yizhan.plugins.groups.message_features import Remark, remark_of
+from yizhan.plugins.groups.bot_loops import BotLoopState
+from yizhan.plugins.groups.group_state import GroupState, after_message, after_reply, repeated
+from yizhan.plugins.groups.message_features import MessageFeatures, features_of
 from yizhan.plugins.rules.service import BY_RULE
 
 SLEEPING = Phrase(
@@ -28,7 +28,7 @@ GLANCE = 2.0
 
 
 @dataclass(frozen=True)
-class Manners:
+class GroupBehaviour:
     settings: CurrentSettings
     addressing: Addressing
 
@@ -54,12 +54,12 @@ class Manners:
         stream, partner = load(db, turn.chat.id, turn.asker.identity)
         remark = self._remark(turn)
         interest = 1.0 if addressed else joining.interest_in(remark, partner, manners)
-        stream = after_hearing(
+        stream = after_message(
             stream, remark.at, interest, 0 if remark.from_bot else manners.share * len(turn.messages)
         )
         # A model call that came to nothing uses up a share too, so that the share also caps the cost.
         if outcome.text or outcome.files or outcome.model_calls:
-            stream = after_speaking(stream, remark if not addressed or _is_retort(turn, outcome) else None)
+            stream = after_reply(stream, remark if not addressed or _is_retort(turn, outcome) else None)
         if addressed and self._is_night(turn, addressed):
             stream = sleep.after_call(stream, remark.at, woken=outcome.verdict != sleep.ASLEEP)
             if stream.calls == 1 and manners.sleep_hours:
@@ -80,24 +80,26 @@ class Manners:
         in_talk = turn.chat.is_group and not turn.command
         return any(message.from_bot or (in_talk and not message.injected) for message in turn.messages)
 
-    def _consider_joining(self, db: Db, turn: Turn, stream: Stream, partner: Partner, remark: Remark) -> Verdict | None:
+    def _consider_joining(
+        self, db: Db, turn: Turn, stream: GroupState, partner: BotLoopState, remark: MessageFeatures
+    ) -> Verdict | None:
         manners = self.settings().manners
         interest = joining.interest_in(remark, partner, manners)
-        if verdict := joining.hold_back(stream, remark, interest, manners, turn.now):
+        if verdict := joining.reason_not_to_join(stream, remark, interest, manners, turn.now):
             return verdict
         since = messages.waiting(db, turn.chat.id)[len(turn.messages) :]
-        if len(since) >= joining.MOVED_ON_AFTER or self.addressing.calls_us(since, in_group=True):
+        if len(since) >= joining.MOVED_ON_AFTER or self.addressing.mentions_us(since, in_group=True):
             return joining.MOVED_ON
-        if turn.now < (due := joining.look_at(stream, remark)):
-            raise Later(min(due, turn.now + GLANCE), "waiting to see whether somebody else answers")
+        if turn.now < (due := joining.join_time(stream, remark)):
+            raise RetryAt(min(due, turn.now + GLANCE), "waiting to see whether somebody else answers")
         return None
 
-    def _remark(self, turn: Turn) -> Remark:
+    def _remark(self, turn: Turn) -> MessageFeatures:
         """From the messages as they came, which read the same before and after their media became text."""
         last = turn.messages[-1]
         text = "\n".join(message.text for message in turn.messages)
         intents = registry(self.settings().screening.intents)
-        return remark_of(text, last.at, intents, quotes=bool(last.quoted), from_bot=last.from_bot)
+        return features_of(text, last.at, intents, quotes=bool(last.quoted), from_bot=last.from_bot)
 
     def _is_night(self, turn: Turn, addressed: bool) -> bool:
         settings = self.settings()
@@ -107,9 +109,9 @@ class Manners:
         return sleep.is_night(hours, datetime.fromtimestamp(turn.messages[-1].at, settings.zone).time())
 
 
-def load(db: Db, chat: str, sender: str) -> tuple[Stream, Partner]:
+def load(db: Db, chat: str, sender: str) -> tuple[GroupState, BotLoopState]:
     stream, partner = tables.get(db, chat, sender)
-    return Stream(**stream), Partner(**partner)
+    return GroupState(**stream), BotLoopState(**partner)
 
 
 def _is_retort(turn: Turn, outcome: Outcome) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import time
 
 from yizhan.core.verdict import Verdict
-from yizhan.plugins.groups.group_state import Stream
+from yizhan.plugins.groups.group_state import GroupState
 
 ASLEEP = Verdict("ignored", "it was said during sleeping hours")
 CALLS_TO_WAKE = 3
@@ -17,17 +17,17 @@ def is_night(hours: tuple[time, time], clock: time) -> bool:
     return start <= clock < end if start <= end else clock >= start or clock < end
 
 
-def sleeping(stream: Stream, at: float, *, addressed: bool) -> Verdict | None:
+def sleeping(stream: GroupState, at: float, *, addressed: bool) -> Verdict | None:
     """For a message that comes at night. Being woken is for answering, and never for joining in."""
     woken = 0 < stream.awake_until - at <= PATIENCE or _calls(stream, at) + 1 >= CALLS_TO_WAKE
     return None if addressed and woken else ASLEEP
 
 
-def after_call(stream: Stream, at: float, *, woken: bool) -> Stream:
+def after_call(stream: GroupState, at: float, *, woken: bool) -> GroupState:
     if woken:
         return replace(stream, calls=0, awake_until=at + PATIENCE)
     return replace(stream, calls=_calls(stream, at) + 1, called_at=at)
 
 
-def _calls(stream: Stream, at: float) -> int:
+def _calls(stream: GroupState, at: float) -> int:
     return stream.calls if abs(at - stream.called_at) < PATIENCE else 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from yizhan.agent.citations import UNKNOWN_MARK, without_marks
+from yizhan.agent.citations import UNKNOWN_MARK, strip_citations
 from yizhan.agent.history import History, load_history
 from yizhan.agent.loop import PROMPT_SHARE
 from yizhan.agent.profiles import persona_of
@@ -27,7 +27,7 @@ from yizhan.pipeline.tables import expectations, messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.plugins.groups import openers, tables
-from yizhan.plugins.groups.group_state import after_hearing
+from yizhan.plugins.groups.group_state import after_message
 from yizhan.plugins.groups.service import load
 from yizhan.plugins.handoff.tables import pauses
 
@@ -42,7 +42,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class SpeakFirst(jobs.Work):
+class StartConversation(jobs.JobSpec):
     kind = "speak_first"
     chat: str
     after: int
@@ -54,14 +54,14 @@ class SpeakFirst(jobs.Work):
 
 
 @dataclass(frozen=True)
-class _Lull:
+class _Silence:
     turn: Turn
     history: History
     persona: Profile
 
 
 @dataclass(frozen=True)
-class SpeakingFirst:
+class ConversationStarter:
     store: Store
     settings: CurrentSettings
     clock: Clock
@@ -74,15 +74,15 @@ class SpeakingFirst:
             return
         if outcome.verdict.shut_out or last.from_bot or last.injected or turn.command or not self.model.configured:
             return
-        if not turn.chat.is_group:  # A group's share is earned in `Manners`.
+        if not turn.chat.is_group:  # A group's share is earned in `GroupBehaviour`.
             stream, _ = load(db, turn.chat.id, turn.asker.identity)
-            stream = after_hearing(stream, last.at, 0, manners.share * len(turn.messages))
+            stream = after_message(stream, last.at, 0, manners.share * len(turn.messages))
             tables.put(db, turn.chat.id, tables.WHOLE_CHAT, vars(stream))
         now = self.clock.now()
-        jobs.add(db, SpeakFirst(turn.chat.id, last.id), now, due=now + manners.lull_minutes * 60)
+        jobs.add(db, StartConversation(turn.chat.id, last.id), now, due=now + manners.lull_minutes * 60)
 
-    async def speak(self, job: Job[SpeakFirst]) -> None:
-        if (lull := await self.store.read(self._lull, job.work)) is None:
+    async def speak(self, job: Job[StartConversation]) -> None:
+        if (lull := await self.store.read(self._silence, job.work)) is None:
             return
         try:
             completion = await self.model.complete(await self._request(lull))
@@ -91,7 +91,7 @@ class SpeakingFirst:
             return
         await job.finish(self._record, job.work, lull, completion)
 
-    def _lull(self, db: Db, work: SpeakFirst) -> _Lull | None:
+    def _silence(self, db: Db, work: StartConversation) -> _Silence | None:
         """None unless all is clear for us to speak."""
         settings, now, last = self.settings(), self.clock.now(), messages.get(db, work.after)
         if last is None or not settings.manners.speaks_first(work.chat) or messages.waiting(db, work.chat):
@@ -103,10 +103,10 @@ class SpeakingFirst:
             return None
         (stream, _), (latest,) = load(db, work.chat, last.sender), messages.latest(db, work.chat, 1)
         local = datetime.fromtimestamp(now, self._zone(turn))
-        if verdict := openers.hold_back(stream, settings.manners, latest.at, local):
+        if verdict := openers.reason_not_to_open(stream, settings.manners, latest.at, local):
             log.debug("Not speaking first in %s: %s", work.chat, verdict.reason)
             return None
-        return _Lull(turn, load_history(db, turn), persona)
+        return _Silence(turn, load_history(db, turn), persona)
 
     def _is_barred(self, db: Db, turn: Turn) -> bool:
         chat, speaker, features = turn.chat.id, turn.asker.identity, self.features()
@@ -121,7 +121,7 @@ class SpeakingFirst:
     def _zone(self, turn: Turn) -> ZoneInfo:
         return self.settings().zone if turn.chat.is_group else turn.asker.timezone
 
-    async def _request(self, lull: _Lull) -> ModelRequest:
+    async def _request(self, lull: _Silence) -> ModelRequest:
         turn, persona = lull.turn, lull.persona
         instructions = [await instruct(turn) for instruct in self.features().instructions]
         system = system_message(self.settings().agent.prompt, persona.prompt, *instructions)
@@ -136,14 +136,14 @@ class SpeakingFirst:
             prefer=persona.model,
         )
 
-    def _record(self, db: Db, work: SpeakFirst, lull: _Lull, completion: Completion) -> None:
+    def _record(self, db: Db, work: StartConversation, lull: _Silence, completion: Completion) -> None:
         if messages.get(db, work.after) is None:
             return  # They were erased meanwhile, and a trace would name them.
         turn, grounds, now = lull.turn, lull.history.grounds, self.clock.now()
-        text = "" if UNKNOWN_MARK in completion.text else without_marks(completion.text)
+        text = "" if UNKNOWN_MARK in completion.text else strip_citations(completion.text)
         verdict = openers.SPOKE if text else openers.NOTHING_TO_SAY
         # Somebody may have written, paused the chat or had something forgotten while the model worked.
-        if (still := self._lull(db, work)) is None or still.history != lull.history:
+        if (still := self._silence(db, work)) is None or still.history != lull.history:
             verdict = openers.OVERTAKEN
         why = Outcome(
             verdict,
@@ -154,7 +154,7 @@ class SpeakingFirst:
         )
         trace = record_trace(db, work.chat, turn.asker.identity, why, now, now - turn.now)
         stream, _ = load(db, work.chat, turn.asker.identity)
-        tables.put(db, work.chat, tables.WHOLE_CHAT, vars(openers.after_trying(stream, now)))
+        tables.put(db, work.chat, tables.WHOLE_CHAT, vars(openers.after_attempt(stream, now)))
         if verdict == openers.SPOKE:
             outbox.post(db, work.chat, text, now, cause=turn.key, trace=trace, grounds=grounds)
 

@@ -6,7 +6,7 @@ from yizhan.agent.citations import UNKNOWN_MARK
 from yizhan.core.profile import Profile
 from yizhan.pipeline.small_talk import COURTESY
 from yizhan.pipeline.tables import steps
-from yizhan.pipeline.turn import Outcome, Step, Turn
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 from yizhan.plugins.groups.addressing import Addressing
 from yizhan.plugins.groups.joining import NOTHING_TO_ADD
 from yizhan.plugins.rules.service import BY_RULE
@@ -15,11 +15,13 @@ OVERHEARD = (
     "The newest message was said to the group and not to you. Add a sentence or two if you have something useful or "
     f"fitting to say. If not, reply with only {UNKNOWN_MARK}."
 )
-JOINED = Step("manners", "it was not said to us, but its interest reached the threshold and we had a share of the talk")
+JOINED = TraceStep(
+    "manners", "it was not said to us, but its interest reached the threshold and we had a share of the talk"
+)
 
 
 @dataclass(frozen=True)
-class Uninvited:
+class UnpromptedReplies:
     addressing: Addressing
 
     def applies(self, turn: Turn) -> bool:

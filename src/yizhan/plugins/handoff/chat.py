@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.commands import Refused, decide, named_in
+from yizhan.approvals.commands import CommandRefused, approval_named_in, decide
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.language import Phrase
@@ -13,17 +13,17 @@ from yizhan.core.readers import EVERYONE, Audience, Person, groups_audience
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
-from yizhan.pipeline.commands.immediate import AtOnce
+from yizhan.pipeline.commands.immediate import ImmediateCommand
 from yizhan.pipeline.turn import Outcome, Turn, answered
 from yizhan.plugins.handoff import repository, sharing
 from yizhan.plugins.handoff import saved_answers as shelf
 from yizhan.plugins.handoff.jobs import SAYS
 from yizhan.plugins.handoff.pausing import pause_now
-from yizhan.plugins.handoff.repository import matter_of
-from yizhan.plugins.handoff.service import Handing
+from yizhan.plugins.handoff.repository import request_of
+from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import pauses, saved_answers
 from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
-from yizhan.plugins.handoff.tables.saved_answers import Lesson
+from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.handoff.transcript import sign
 
 NEEDS_TEXT = Phrase("Write the answer after the number.", "请在编号后面写上答案。")
@@ -67,55 +67,59 @@ _IN_CHINESE = {"所有人": "everyone", "提问者": "asker", "无人": "nobody"
 @dataclass(frozen=True)
 class StaffCommands:
     settings: CurrentSettings
-    handing: Handing
+    handing: HandoffService
 
     @property
-    def all(self) -> list[AtOnce]:
+    def all(self) -> list[ImmediateCommand]:
         staff = self._is_staff
         return [
-            AtOnce("answer", Phrase("answer question N", "回答第 N 号问题"), self.answer, staff),
-            AtOnce("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
-            AtOnce("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
-            AtOnce("share", Phrase("set who is given saved answer N", "设置第 N 号解答的可见范围"), self.share, staff),
-            AtOnce(
+            ImmediateCommand("answer", Phrase("answer question N", "回答第 N 号问题"), self.answer, staff),
+            ImmediateCommand("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
+            ImmediateCommand("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
+            ImmediateCommand(
+                "share", Phrase("set who is given saved answer N", "设置第 N 号解答的可见范围"), self.share, staff
+            ),
+            ImmediateCommand(
                 "withheld",
                 Phrase("list saved answers that await your confirmation", "列出待你确认的解答"),
                 self.withheld,
                 lambda person: person.owner,
             ),
-            AtOnce("pause", Phrase("keep me quiet in one chat", "在某个会话中暂停我的回复"), self.pause, staff),
-            AtOnce("resume", Phrase("let me answer again", "恢复我的回复"), self.resume),
+            ImmediateCommand(
+                "pause", Phrase("keep me quiet in one chat", "在某个会话中暂停我的回复"), self.pause, staff
+            ),
+            ImmediateCommand("resume", Phrase("let me answer again", "恢复我的回复"), self.resume),
         ]
 
     def answer(self, db: Db, turn: Turn, arguments: str) -> Outcome:
-        handoff, text = named_in(db, turn, "handoff", arguments)
-        if not (text or matter_of(handoff).earlier_answer):
-            raise Refused(NEEDS_TEXT.say(turn.language))
+        handoff, text = approval_named_in(db, turn, "handoff", arguments)
+        if not (text or request_of(handoff).earlier_answer):
+            raise CommandRefused(NEEDS_TEXT.say(turn.language))
         pause = pauses.in_force(db, handoff.chat, handoff.asker, turn.now)
         talking = pause if pause and pause.handoff else None
         if handoff.state == "pending" or not talking:
             self._decide(db, turn, handoff, text)
             outcome = Outcome(answered("a handoff was answered"))  # Its receipt follows, once the answer is saved.
         else:
-            said = SAYS.say(matter_of(handoff).language, name=escape(turn.asker.name), text=escape(text))
+            said = SAYS.say(request_of(handoff).language, name=escape(turn.asker.name), text=escape(text))
             sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker.name)
             outcome = Outcome(answered("it was passed to the asker"), SENT.say(turn.language))
         if talking:
             pauses.put(db, replace(talking, until=max(talking.until, turn.now + self.settings().handoff.pause)))
         else:
-            self.handing.make_way(db, handoff, turn.now)
+            self.handing.cancel_for_staff(db, handoff, turn.now)
         return outcome
 
     def close(self, db: Db, turn: Turn, arguments: str) -> Outcome:
-        handoff, why = named_in(db, turn, "handoff", arguments)
+        handoff, why = approval_named_in(db, turn, "handoff", arguments)
         decide(db, turn, handoff, approve=False, text=why)
         return Outcome(answered("a handoff was closed"), CLOSED.say(turn.language, n=handoff.number))
 
     def revise(self, db: Db, turn: Turn, arguments: str) -> Outcome:
-        handoff, text = named_in(db, turn, "handoff", arguments)
+        handoff, text = approval_named_in(db, turn, "handoff", arguments)
         lesson, author = _lesson_of(db, turn, handoff), turn.asker
         if not text:
-            raise Refused(NEEDS_TEXT.say(turn.language))
+            raise CommandRefused(NEEDS_TEXT.say(turn.language))
         shelf.save(db, replace(lesson, answer=text, author=author.identity, author_name=author.name, at=turn.now))
         return Outcome(answered("a saved answer was changed"), REVISED.say(turn.language, n=handoff.number))
 
@@ -124,14 +128,14 @@ class StaffCommands:
         settings, (which, _, whom) = self.settings(), arguments.partition(" ")
         if which == "withheld":
             return self._share_withheld(db, turn, whom.strip())
-        handoff, whom = named_in(db, turn, "handoff", arguments)
+        handoff, whom = approval_named_in(db, turn, "handoff", arguments)
         offered = sharing.offered_to(db, turn.asker, handoff)
         lesson = offered or _lesson_of(db, turn, handoff)
         audience = self._audience_named(turn, whom)
         if audience is None:
             audience = sharing.asker_alone(lesson)
         if offered and not sharing.admits(db, settings, audience, handoff):
-            raise Refused(NOT_AMONG_THEM.say(turn.language, n=handoff.number))
+            raise CommandRefused(NOT_AMONG_THEM.say(turn.language, n=handoff.number))
         answering = handoff if offered else None
         sent = sharing.share(db, settings, turn.asker, lesson, audience, turn.now, answering=answering)
         said = [(EARLIER_SHARED if offered else SHARED).say(turn.language, n=handoff.number, whom=escape(whom))]
@@ -141,9 +145,9 @@ class StaffCommands:
 
     def withheld(self, db: Db, turn: Turn, _: str) -> Outcome:
         if not turn.asker.owner:
-            raise Refused(OWNERS_ONLY.say(turn.language))
+            raise CommandRefused(OWNERS_ONLY.say(turn.language))
         if not sharing.list_withheld(db, turn.asker, turn.language, turn.now, cause=f"withheld:{turn.key}"):
-            raise Refused(NONE_WITHHELD.say(turn.language))
+            raise CommandRefused(NONE_WITHHELD.say(turn.language))
         told = outbox.SENT_PRIVATELY.say(turn.language, name=escape(turn.asker.name))
         return Outcome(answered("the command /withheld"), told if turn.chat.is_group else "")
 
@@ -160,10 +164,10 @@ class StaffCommands:
         elif own or arguments:
             chat, person, _ = self._place(db, turn, arguments)
         else:
-            raise Refused(NOT_PAUSED.say(turn.language))
+            raise CommandRefused(NOT_PAUSED.say(turn.language))
         pause = pauses.in_force(db, chat, person, turn.now)
         if pause is None:
-            raise Refused(NOT_PAUSED.say(turn.language))
+            raise CommandRefused(NOT_PAUSED.say(turn.language))
         if pause.handoff and self._asked_for(db, pause):
             desk.withdraw(db, pause.handoff, turn.now)
         pauses.lift(db, chat, pause.person)
@@ -174,10 +178,10 @@ class StaffCommands:
 
     def _share_withheld(self, db: Db, turn: Turn, whom: str) -> Outcome:
         if not turn.asker.owner:
-            raise Refused(OWNERS_ONLY.say(turn.language))
+            raise CommandRefused(OWNERS_ONLY.say(turn.language))
         count = sharing.release_withheld(db, self.settings(), turn.asker, self._audience_named(turn, whom), turn.now)
         if not count:
-            raise Refused(NONE_WITHHELD.say(turn.language))
+            raise CommandRefused(NONE_WITHHELD.say(turn.language))
         said = RELEASED.say(turn.language, count=count, whom=escape(whom))
         return Outcome(answered("the withheld answers were given readers"), said)
 
@@ -187,38 +191,40 @@ class StaffCommands:
         choices |= {"everyone": EVERYONE, "asker": None, "nobody": frozenset()}
         name = whom if whom in choices else _IN_CHINESE.get(whom, whom.lower())
         if name not in choices:
-            raise Refused(SHARE_WITH.say(turn.language, choices=escape(", ".join(choices))))
+            raise CommandRefused(SHARE_WITH.say(turn.language, choices=escape(", ".join(choices))))
         return choices[name]
 
     def _decide(self, db: Db, turn: Turn, handoff: Approval, text: str) -> None:
         if handoff.state == "approved":
-            raise Refused(ALREADY_ANSWERED.say(turn.language, name=escape(handoff.decided_name), n=handoff.number))
+            raise CommandRefused(
+                ALREADY_ANSWERED.say(turn.language, name=escape(handoff.decided_name), n=handoff.number)
+            )
         decide(db, turn, handoff, approve=True, text=text)
 
     def _place(self, db: Db, turn: Turn, arguments: str) -> tuple[str, str, int | None]:
         """The chat, whose messages, and the handoff. Staff name a chat that was handed to them; owners, any chat."""
         if not self._is_staff(turn.asker):
-            raise Refused(STAFF_ONLY.say(turn.language))
+            raise CommandRefused(STAFF_ONLY.say(turn.language))
         if turn.asker.owner and ":" in arguments and chats.get(db, arguments).last_at:
             chat = chats.get(db, arguments)
             return chat.id, EVERYBODY if chat.is_group else chat.id, None
         if not arguments and turn.chat.is_group:
             return turn.chat.id, EVERYBODY, None
-        handoff = named_in(db, turn, "handoff", arguments)[0] if arguments else None
+        handoff = approval_named_in(db, turn, "handoff", arguments)[0] if arguments else None
         if handoff is None or not handoff.chat:
-            raise Refused(WHICH_CHAT.say(turn.language))
+            raise CommandRefused(WHICH_CHAT.say(turn.language))
         return handoff.chat, handoff.asker, handoff.id
 
     def _asked_for(self, db: Db, pause: Pause) -> bool:
         handoff = approvals.get(db, pause.handoff) if pause.handoff else None
-        return handoff is not None and matter_of(handoff).purpose == "person"
+        return handoff is not None and request_of(handoff).purpose == "person"
 
     def _is_staff(self, person: Person) -> bool:
         return repository.is_staff(self.settings(), person)
 
 
-def _lesson_of(db: Db, turn: Turn, handoff: Approval) -> Lesson:
+def _lesson_of(db: Db, turn: Turn, handoff: Approval) -> SavedAnswer:
     lesson = saved_answers.get(db, handoff.id)
     if lesson is None or not sharing.may_manage(turn.asker, lesson):
-        raise Refused(NO_LESSON.say(turn.language))
+        raise CommandRefused(NO_LESSON.say(turn.language))
     return lesson

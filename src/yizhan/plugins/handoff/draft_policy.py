@@ -6,7 +6,7 @@ from yizhan.plugins.handoff.config import DraftMode, DraftSettings
 
 
 @dataclass(frozen=True)
-class Proposed:
+class ProposedReply:
     confidence: float
     command: bool
     plain_answer: bool
@@ -18,7 +18,7 @@ def mode_for(settings: DraftSettings, chat: str, *, as_person: bool) -> DraftMod
     return settings.chats.get(chat, by_channel)
 
 
-def why_held(reply: Proposed, mode: DraftMode, unsure_below: float, *, as_person: bool) -> str | None:
+def review_reason(reply: ProposedReply, mode: DraftMode, unsure_below: float, *, as_person: bool) -> str | None:
     if as_person and not reply.plain_answer:
         return "only a plain answer is sent in a person's name without review"
     if reply.command:

@@ -19,8 +19,8 @@ from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.plugins.handoff import drafts, scheduled_drafts, takeover
 from yizhan.plugins.handoff.config import DraftMode
-from yizhan.plugins.handoff.draft_policy import Proposed, mode_for, why_held
-from yizhan.plugins.handoff.drafts import Draft
+from yizhan.plugins.handoff.draft_policy import ProposedReply, mode_for, review_reason
+from yizhan.plugins.handoff.drafts import ReplyDraft
 from yizhan.plugins.handoff.personal_accounts import PersonalAccounts, owner_wrote
 from yizhan.plugins.handoff.service import HANDED
 
@@ -30,7 +30,7 @@ CHANGED = "the message that it answered was changed"
 
 
 @dataclass(frozen=True)
-class Drafting:
+class DraftReview:
     store: Store
     settings: CurrentSettings
     clock: Clock
@@ -45,10 +45,10 @@ class Drafting:
         if (mode == "direct" and not as_person) or not (outcome.text or outcome.files):
             return outcome
         exempt = turn.command is not None and not outcome.repeats_asker
-        proposed = Proposed(outcome.confidence, exempt, _is_plain_answer(turn, outcome))
-        reason = why_held(proposed, mode, self.settings().drafts.unsure_below, as_person=as_person)
+        proposed = ProposedReply(outcome.confidence, exempt, _is_plain_answer(turn, outcome))
+        reason = review_reason(proposed, mode, self.settings().drafts.unsure_below, as_person=as_person)
         if reason is None:
-            cleared = (partial(drafts.clear, clearance="answer"),) if as_person else ()
+            cleared = (partial(drafts.permit_send, clearance="answer"),) if as_person else ()
             return replace(outcome, once_said=(*outcome.once_said, *cleared))
         if outcome.verdict.kind == "held" and not as_person:
             return _only_the_notice(turn, outcome)
@@ -82,7 +82,7 @@ class Drafting:
 
     def _hold(self, db: Db, *, turn: Turn, outcome: Outcome, as_person: bool) -> None:
         chat, asker = turn.chat.id, turn.asker.identity
-        draft = Draft(
+        draft = ReplyDraft(
             to=chat if turn.readers.may_see_all(outcome.needs) else asker,
             text=outcome.text,
             files=[vars(file) for file in outcome.files],
@@ -94,7 +94,7 @@ class Drafting:
         now, cause = self.clock.now(), f"draft:{turn.key}"
         question = turn.text if turn.messages else ""
         drafts.open_draft(db, self.settings(), draft, now, cause=cause, chat=chat, asker=asker, question=question)
-        if turn.messages and turn.called_on_us and not as_person:
+        if turn.messages and turn.addressed_to_us and not as_person:
             outbox.post(db, chat, BEING_CHECKED.say(turn.language), now, cause=cause, answering=turn.messages[-1])
 
     def _check(self, db: Db, chat: Chat, message: Message) -> str | None:
@@ -111,7 +111,7 @@ class Drafting:
             return None
         files = [vars(file) for file in message.attachments]
         language, answers = chat.language or settings.language, [asked.id] if asked else []
-        draft = Draft(chat.id, message.text, files, message.grounds.to_json(), answers, language, as_person=True)
+        draft = ReplyDraft(chat.id, message.text, files, message.grounds.to_json(), answers, language, as_person=True)
         asker, question = (asked.sender, asked.text) if asked else (chat.id, "")
         drafts.open_draft(
             db, settings, draft, now, cause=f"unsent:{message.id}", chat=chat.id, asker=asker, question=question

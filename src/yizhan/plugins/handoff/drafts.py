@@ -5,7 +5,7 @@ from typing import Literal
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import tell_approvers
+from yizhan.approvals.notices import notify_approvers
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.core.events import Attachment
@@ -13,18 +13,18 @@ from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import Audience, Readers, groups_audience
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
-from yizhan.jobs.work import Work
+from yizhan.jobs.work import JobSpec
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
-from yizhan.plugins.handoff.repository import quotation, who_and_where
+from yizhan.plugins.handoff.repository import describe_asker, quotation
 from yizhan.search.tables import entries
 
 KIND = "draft"
-Clearance = Literal["reviewed", "answer"]
+SendPermit = Literal["reviewed", "answer"]
 
 WROTE = Phrase(
     "{who} wrote:\n\n{words}\n\nI would reply:\n\n{reply}", "{who} 说：\n\n{words}\n\n我准备回复：\n\n{reply}"
@@ -37,7 +37,7 @@ NO_REPLY = Phrase("Sorry, I have no reply that I can send to that.", "抱歉，�
 
 
 @dataclass(frozen=True)
-class Draft:
+class ReplyDraft:
     """An approval's frozen arguments."""
 
     to: str
@@ -52,32 +52,32 @@ class Draft:
 
 
 @dataclass(frozen=True)
-class SendDraft(Work):
+class SendDraft(JobSpec):
     kind = "draft"
     approval: int
 
 
 def open_draft(
-    db: Db, settings: Settings, draft: Draft, now: float, *, cause: str, chat: str, asker: str, question: str = ""
+    db: Db, settings: Settings, draft: ReplyDraft, now: float, *, cause: str, chat: str, asker: str, question: str = ""
 ) -> None:
     """Drafting a chat hands that chat to its reviewers. Anything else in the reply they must be allowed to read."""
-    grounds, handed = Grounds.from_json(draft.grounds), chats.get(db, chat)
+    grounds, handed = Provenance.from_json(draft.grounds), chats.get(db, chat)
     needs: set[Audience] = {*grounds.audiences, *entries.audiences(db, sorted(grounds.entries)).values()}
     needs -= {handed.audience}
     last = messages.get(db, draft.answers[-1]) if draft.answers else None
-    who = who_and_where(db, chat, asker, last.sender_name if last else "")
+    who = describe_asker(db, chat, asker, last.sender_name if last else "")
     reply = "\n\n".join([draft.text, *(escape(f"[{file['name'] or file['kind']}]") for file in draft.files)])
     quoted = "\n".join(f"> {line}" for line in reply.splitlines())
     shown = (WROTE if question else UNPROMPTED).say(draft.language, who=who, words=quotation(question), reply=quoted)
     reviewers = groups_audience(filter(None, [None if draft.as_person else settings.drafts.to]))
-    request = desk.Request(KIND, cause, chat, asker, shown, vars(draft), reviewers, needs=tuple(needs))
-    tell_approvers(db, settings, desk.open_approval(db, settings, request, SendDraft, now), now)
+    request = desk.ApprovalRequest(KIND, cause, chat, asker, shown, vars(draft), reviewers, needs=tuple(needs))
+    notify_approvers(db, settings, desk.open_approval(db, settings, request, SendDraft, now), now)
 
 
 def withdraw_drafts(db: Db, chat: str, now: float, why: str, *, message: int | None = None) -> None:
     """Those that reply to this message, or all of the chat's."""
     for approval in approvals.pending_in(db, chat, KIND):
-        if message is None or message in Draft(**approval.arguments).answers:
+        if message is None or message in ReplyDraft(**approval.arguments).answers:
             desk.withdraw(db, approval.id, now, why)
 
 
@@ -85,7 +85,7 @@ def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
     approval = approvals.get(db, approval_id)
     if approval is None or approval.state == "withdrawn":
         return
-    draft, cause = Draft(**approval.arguments), f"draft:{approval.id}"
+    draft, cause = ReplyDraft(**approval.arguments), f"draft:{approval.id}"
     if approval.state == "approved":
         if approval.text or _still_holds(db, settings, approval, draft):
             _send(db, approval, draft, now)
@@ -99,32 +99,32 @@ def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
         outbox.post(db, approval.chat, NO_REPLY.say(draft.language), now, cause=f"no-{cause}", answering=asked)
 
 
-def was_not_sent(db: Db, approval: Approval) -> bool:
+def mark_not_sent(db: Db, approval: Approval) -> bool:
     """Approved, yet called off or refused by the platform. Earlier versions left an outdated draft as approved, too."""
     if approval.kind != KIND or approval.state != "approved":
         return False
-    to, cause = Draft(**approval.arguments).to, f"draft:{approval.id}"
+    to, cause = ReplyDraft(**approval.arguments).to, f"draft:{approval.id}"
     if sent := messages.by_key(db, to, outbox.reply_key(to, cause)):
         return sent.state == "failed" or "called_off" in sent.details
     return messages.by_key(db, approval.decided_by, outbox.reply_key(approval.decided_by, cause)) is not None
 
 
-def clear(db: Db, message_id: int, clearance: Clearance) -> None:
+def permit_send(db: Db, message_id: int, clearance: SendPermit) -> None:
     """Mark a queued message as one that may be sent in a person's name."""
     if message := messages.get(db, message_id):
         details = message.details | {"cleared": clearance}
         messages.rewrite(db, message.id, text=message.text, details=details, state=message.state)
 
 
-def _still_holds(db: Db, settings: Settings, approval: Approval, draft: Draft) -> bool:
-    asker, grounds = person_of(db, settings, approval.asker), Grounds.from_json(draft.grounds)
+def _still_holds(db: Db, settings: Settings, approval: Approval, draft: ReplyDraft) -> bool:
+    asker, grounds = person_of(db, settings, approval.asker), Provenance.from_json(draft.grounds)
     readers = readers_of(settings, chats.get(db, approval.chat), asker)
     if draft.to != approval.chat:
         readers = Readers(readers.labels | asker.readers.labels)
-    return grounds.hold_for(readers, entries.audiences(db, sorted(grounds.entries)))
+    return grounds.is_visible_to(readers, entries.audiences(db, sorted(grounds.entries)))
 
 
-def _send(db: Db, approval: Approval, draft: Draft, now: float) -> None:
+def _send(db: Db, approval: Approval, draft: ReplyDraft, now: float) -> None:
     asked = messages.get(db, draft.answers[-1]) if draft.answers else None
     sent = outbox.post(
         db,
@@ -135,7 +135,7 @@ def _send(db: Db, approval: Approval, draft: Draft, now: float) -> None:
         files=[] if approval.text else [Attachment(**file) for file in draft.files],
         answering=asked if draft.to == approval.chat else None,
         trace=asked.trace if asked else None,
-        grounds=Grounds.from_json(draft.grounds),
+        grounds=Provenance.from_json(draft.grounds),
     )
     if sent is not None:
-        clear(db, sent, "reviewed")
+        permit_send(db, sent, "reviewed")

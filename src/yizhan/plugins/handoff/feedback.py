@@ -9,11 +9,11 @@ from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Command, Outcome, Turn, answered, parse_command
-from yizhan.plugins.handoff.service import HANDED, Handing
+from yizhan.plugins.handoff.service import HANDED, HandoffService
 from yizhan.plugins.handoff.tables import feedback
-from yizhan.plugins.handoff.tables.feedback import Opinion
+from yizhan.plugins.handoff.tables.feedback import Rating
 from yizhan.plugins.handoff.triggers import dispute_in
-from yizhan.plugins.knowledge.gaps import asking_of
+from yizhan.plugins.knowledge.gaps import unanswered_question
 from yizhan.plugins.knowledge.tables import gaps
 
 LOOK_BACK = 50
@@ -29,7 +29,7 @@ def feedback_commands(store: Store) -> list[Command]:
             asked = await store.read(_last_answered, turn)
             if not asked or asked[-1].trace is None:
                 return Outcome(answered(f"/{name} had no reply to be about"), NOTHING.say(turn.language))
-            opinion = Opinion(asked[-1].trace, turn.asker.identity, good, note[:LONGEST_NOTE], turn.now)
+            opinion = Rating(asked[-1].trace, turn.asker.identity, good, note[:LONGEST_NOTE], turn.now)
             effects = (lambda db: _note(db, opinion, asked),)
             return Outcome(answered(f"the command /{name}"), THANKS.say(turn.language), effects=effects)
 
@@ -47,7 +47,7 @@ class Disputes:
 
     store: Store
     settings: CurrentSettings
-    handing: Handing
+    handing: HandoffService
 
     async def respond(self, turn: Turn) -> Outcome | None:
         """A chat model can try again. Without one, the question goes to staff if there are any."""
@@ -64,7 +64,7 @@ class Disputes:
         asked = await self._disputed(turn)
         if not asked or asked[-1].trace is None:
             return outcome
-        opinion = Opinion(asked[-1].trace, turn.asker.identity, False, dispute_in(turn.text) or "", turn.now)
+        opinion = Rating(asked[-1].trace, turn.asker.identity, False, dispute_in(turn.text) or "", turn.now)
         return replace(outcome, effects=(*outcome.effects, lambda db: _note(db, opinion, asked)))
 
     async def _disputed(self, turn: Turn) -> list[Message]:
@@ -89,9 +89,9 @@ def _last_answered(db: Db, turn: Turn) -> list[Message]:
     return []
 
 
-def _note(db: Db, opinion: Opinion, asked: list[Message]) -> None:
+def _note(db: Db, opinion: Rating, asked: list[Message]) -> None:
     """A wrong answer from the documents is a gap in them too."""
     feedback.put(db, opinion)
     trace = traces.get(db, opinion.trace)
     if not opinion.good and trace and trace.sources:
-        gaps.add(db, asking_of(asked[-1], "\n".join(message.text for message in asked)))
+        gaps.add(db, unanswered_question(asked[-1], "\n".join(message.text for message in asked)))

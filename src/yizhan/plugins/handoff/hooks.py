@@ -3,16 +3,16 @@
 from functools import cache
 
 from yizhan.app.space import Space
-from yizhan.jobs.job import Handler
-from yizhan.pipeline.commands.immediate import Interceptor
+from yizhan.jobs.job import JobHandler
+from yizhan.pipeline.commands.immediate import ImmediateCommandRunner
 from yizhan.pipeline.hooks import Feature, PersonalData
 from yizhan.plugins.handoff import pausing, saved_answers, sharing
 from yizhan.plugins.handoff.chat import StaffCommands
 from yizhan.plugins.handoff.feedback import feedback_commands
-from yizhan.plugins.handoff.jobs import ReviewLessons, Teaching
+from yizhan.plugins.handoff.jobs import HandoffResolver, ReviewSavedAnswers
 from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
-from yizhan.plugins.handoff.repository import Conclude, OfferAnswer
-from yizhan.plugins.handoff.service import Handing
+from yizhan.plugins.handoff.repository import ConcludeHandoff, OfferAnswer
+from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import feedback, pauses
 from yizhan.plugins.handoff.tables.saved_answers import withheld
 from yizhan.plugins.handoff.tools import handoff_tool
@@ -29,9 +29,9 @@ PERSONAL_DATA = (
 
 
 def build(space: Space) -> Feature:
-    handing = Handing(space.store, space.settings, PersonalAccounts(space.settings, space.links))
-    teaching = Teaching(space.store, space.settings, space.clock, space.answers)
-    offers = sharing.Offers(space.store, space.settings, space.clock, space.answers)
+    handing = HandoffService(space.store, space.settings, PersonalAccounts(space.settings, space.links))
+    teaching = HandoffResolver(space.store, space.settings, space.clock, space.answers)
+    offers = sharing.AnswerOffers(space.store, space.settings, space.clock, space.answers)
     staff = StaffCommands(space.settings, handing).all
 
     def on_change(collection: str) -> None:
@@ -52,7 +52,10 @@ def build(space: Space) -> Feature:
             await space.store.write(sharing.announce_withheld, space.settings(), space.clock.now())
 
     return Feature(
-        on_arrival=[Interceptor(space.settings, lambda: space.features, staff).on_arrival, handing.on_arrival],
+        on_arrival=[
+            ImmediateCommandRunner(space.settings, lambda: space.features, staff).on_arrival,
+            handing.on_arrival,
+        ],
         screens=[pausing.screen],
         commands=[*(each.command for each in staff), *feedback_commands(space.store)],
         responders=[handing.respond],
@@ -60,9 +63,9 @@ def build(space: Space) -> Feature:
         reviewers=[teaching.refuse_stale, handing.review],
         after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, space.settings(), turn, outcome)],
         jobs=[
-            Handler(Conclude, teaching.conclude),
-            Handler(ReviewLessons, teaching.review_lessons),
-            Handler(OfferAnswer, offers.offer),
+            JobHandler(ConcludeHandoff, teaching.conclude),
+            JobHandler(ReviewSavedAnswers, teaching.review_saved_answers),
+            JobHandler(OfferAnswer, offers.offer),
         ],
         on_config=[watch_documents, announce_withheld],
         personal_data=PERSONAL_DATA,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import tell_deciders
+from yizhan.approvals.notices import notify_deciders
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
@@ -18,16 +18,16 @@ from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff import saved_answers as shelf
-from yizhan.plugins.handoff.repository import Conclude, Matter, matter_of, quotation
+from yizhan.plugins.handoff.repository import ConcludeHandoff, HandoffRequest, quotation, request_of
 from yizhan.plugins.handoff.tables import pauses, saved_answers
-from yizhan.plugins.handoff.tables.saved_answers import Lesson
-from yizhan.plugins.knowledge.answers import DOCUMENTS, Answers
+from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
+from yizhan.plugins.knowledge.answers import DOCUMENTS, KnowledgeAnswers
 from yizhan.plugins.knowledge.tables import gaps
 
 LONGEST_REMINDER = 80
@@ -74,7 +74,7 @@ IT_WAS = Phrase(
 
 
 @dataclass(frozen=True)
-class ReviewLessons(jobs.Work):
+class ReviewSavedAnswers(jobs.JobSpec):
     kind = "review-answers"
 
     @property
@@ -83,58 +83,58 @@ class ReviewLessons(jobs.Work):
 
 
 @dataclass(frozen=True)
-class Teaching:
+class HandoffResolver:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    answers: Answers
+    answers: KnowledgeAnswers
 
-    async def conclude(self, job: Job[Conclude]) -> None:
+    async def conclude(self, job: Job[ConcludeHandoff]) -> None:
         handoff = await self.store.read(approvals.get, job.work.approval)
         if handoff is None or handoff.state == "withdrawn":
             await job.finish(self._ask_again, job.work.approval, [handoff.asker] if handoff else [])
-        elif handoff.state != "approved" or not (handoff.text or matter_of(handoff).earlier_answer):
+        elif handoff.state != "approved" or not (handoff.text or request_of(handoff).earlier_answer):
             await job.finish(self._unanswered, handoff)
-        elif matter_of(handoff).purpose == "person":
+        elif request_of(handoff).purpose == "person":
             await job.finish(self._converse, handoff)
-        elif matter_of(handoff).reuses:
+        elif request_of(handoff).reuses:
             await job.finish(self._reused, handoff)
         else:
             await job.finish(self._answered, handoff, await self._related(handoff))
 
     def documents_changed(self, db: Db) -> None:
-        if saved_answers.any_rests_on_documents(db):
+        if saved_answers.any_cites_documents(db):
             now = self.clock.now()
-            jobs.add(db, ReviewLessons(), now, due=now + REVIEW_AFTER, latest=now + REVIEW_WITHIN)
+            jobs.add(db, ReviewSavedAnswers(), now, due=now + REVIEW_AFTER, latest=now + REVIEW_WITHIN)
 
-    async def review_lessons(self, job: Job[ReviewLessons]) -> None:
+    async def review_saved_answers(self, job: Job[ReviewSavedAnswers]) -> None:
         await job.finish(self._withdraw_stale)
 
     async def refuse_stale(self, turn: Turn, outcome: Outcome) -> Outcome:
         """The review follows a change by a moment, and in that moment the old answer must not be given."""
-        cited = [handoff for handoff in map(shelf.handoff_behind, outcome.sources) if handoff]
+        cited = [handoff for handoff in map(shelf.source_handoff, outcome.sources) if handoff]
         if not cited:
             return outcome
         if await self.store.read(lambda db: any(saved_answers.is_stale(db, handoff) for handoff in cited)):
             await self.store.write(self._withdraw_stale)
-            raise Later(self.clock.now())
+            raise RetryAt(self.clock.now())
         return outcome
 
     async def _related(self, handoff: Approval) -> list[Entry]:
         """The passages that the answer rests on. Staff may have answered from a document that the asker cannot see."""
-        matter = matter_of(handoff)
+        matter = request_of(handoff)
         texts = (matter.question, handoff.text or matter.earlier_answer)
         return [entry for text in texts for entry in await self.answers.matching(text, DOCUMENTS)]
 
     def _answered(self, db: Db, handoff: Approval, related: list[Entry]) -> None:
-        matter, now = matter_of(handoff), self.clock.now()
+        matter, now = request_of(handoff), self.clock.now()
         answer = handoff.text or matter.earlier_answer
         audience, saved = _audience(handoff)
         author = (handoff.decided_by, handoff.decided_name)
         shelf.save(
-            db, Lesson(handoff.id, matter.question, answer, handoff.asker, *author, matter.language, audience, now)
+            db, SavedAnswer(handoff.id, matter.question, answer, handoff.asker, *author, matter.language, audience, now)
         )
-        saved_answers.rest_on(db, handoff.id, {entry.id for entry in related})
+        saved_answers.set_sources(db, handoff.id, {entry.id for entry in related})
         receipt = [saved]
         if saved is FOR_ASKER and not ANYONE.may_see_all(entry.audience for entry in related):
             receipt.append(RESTRICTED)
@@ -142,16 +142,16 @@ class Teaching:
             served = self._send_answer(db, handoff, audience)
             if self._ask_again(db, handoff.id, served, offered=handoff.id):
                 receipt.append(OTHERS_WAIT)
-        self._tell_staff(db, handoff, *receipt)
+        self._notify_staff(db, handoff, *receipt)
 
     def _reused(self, db: Db, handoff: Approval) -> None:
         """Whoever shared the saved answer had their receipt then."""
-        self._ask_again(db, handoff.id, self._send_answer(db, handoff, frozenset(matter_of(handoff).shared_with)))
-        self._tell_staff(db, handoff)
+        self._ask_again(db, handoff.id, self._send_answer(db, handoff, frozenset(request_of(handoff).shared_with)))
+        self._notify_staff(db, handoff)
 
     def _send_answer(self, db: Db, handoff: Approval, audience: Audience) -> set[str]:
         """To its asker, and to those who wait with them and are in the audience. Returns who they are."""
-        settings, matter, served = self.settings(), matter_of(handoff), set()
+        settings, matter, served = self.settings(), request_of(handoff), set()
         waiting = [(each.chat, each.asker, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
         for chat, asker, message, question in [
             (handoff.chat, handoff.asker, matter.message, matter.question),
@@ -173,21 +173,21 @@ class Teaching:
 
     def _converse(self, db: Db, handoff: Approval) -> None:
         """The first words of a conversation are seldom an answer, so they are not saved."""
-        text = _worded(SAYS, matter_of(handoff).language, handoff, "", handoff.text)
+        text = _worded(SAYS, request_of(handoff).language, handoff, "", handoff.text)
         outbox.post(db, handoff.chat, text, self.clock.now(), cause=f"handoff:{handoff.id}")
-        self._tell_staff(db, handoff, NOT_SAVED)
+        self._notify_staff(db, handoff, NOT_SAVED)
 
     def _unanswered(self, db: Db, handoff: Approval) -> None:
-        if matter_of(handoff).purpose == "review":
+        if request_of(handoff).purpose == "review":
             return
         pause = pauses.in_force(db, handoff.chat, handoff.asker, self.clock.now())
         if pause and pause.handoff == handoff.id:
             pauses.lift(db, pause.chat, pause.person)
-        self._tell_askers(db, handoff, LAPSED if handoff.state == "expired" else CLOSED, handoff.text)
+        self._notify_askers(db, handoff, LAPSED if handoff.state == "expired" else CLOSED, handoff.text)
 
-    def _tell_askers(self, db: Db, handoff: Approval, phrase: Phrase, text: str) -> None:
+    def _notify_askers(self, db: Db, handoff: Approval, phrase: Phrase, text: str) -> None:
         """Each is reminded in their own words. A reason for closing is for the first asker only."""
-        matter, now = matter_of(handoff), self.clock.now()
+        matter, now = request_of(handoff), self.clock.now()
         waiting = [(each.chat, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
         for chat, message, question in [(handoff.chat, matter.message, matter.question), *waiting]:
             asked = messages.get(db, message) if message else None
@@ -195,16 +195,16 @@ class Teaching:
             words = _worded(phrase, matter.language, handoff, question or (asked.text if asked else ""), said)
             outbox.post(db, chat, words, now, cause=f"handoff:{handoff.id}", answering=asked)
 
-    def _tell_staff(self, db: Db, handoff: Approval, *receipt: Phrase) -> None:
+    def _notify_staff(self, db: Db, handoff: Approval, *receipt: Phrase) -> None:
         """The author gets the receipt, and the others hear that it is taken."""
         settings, now, cause = self.settings(), self.clock.now(), f"concluded:{handoff.id}"
         if receipt:
-            language = chats.get(db, handoff.decided_by).language or matter_of(handoff).language
+            language = chats.get(db, handoff.decided_by).language or request_of(handoff).language
             text = "\n\n".join(each.say(language, n=handoff.number) for each in receipt)
             outbox.post(db, handoff.decided_by, text, now, cause=cause)
         slots = {"name": escape(handoff.decided_name), "n": handoff.number}
         taken = partial(TAKEN.say, **slots)
-        tell_deciders(db, settings, handoff, taken, now, cause=cause, but=handoff.decided_by)
+        notify_deciders(db, settings, handoff, taken, now, cause=cause, but=handoff.decided_by)
 
     def _ask_again(self, db: Db, handoff: int, served: Collection[str], offered: int | None = None) -> bool:
         """Each who waited on a handoff whose answer will not reach them now gets their own. Whether there were any."""
@@ -214,7 +214,7 @@ class Teaching:
             if asking.asker not in served:
                 if asking.asker not in again:
                     language = chats.get(db, asking.chat).language or settings.language
-                    again[asking.asker] = repository.hand_over(db, settings, asking, language, now, offered)
+                    again[asking.asker] = repository.open_takeover(db, settings, asking, language, now, offered)
                 gaps.link(db, asking.message, again[asking.asker])
         return bool(again)
 
@@ -225,14 +225,14 @@ class Teaching:
             if lesson.audience - person_audience(lesson.asker):
                 self._open_review(db, lesson)
 
-    def _open_review(self, db: Db, lesson: Lesson) -> None:
+    def _open_review(self, db: Db, lesson: SavedAnswer) -> None:
         """Not all staff may read an answer that was not for everyone, so that one has to be written anew."""
         earlier = lesson.answer if lesson.audience == EVERYONE else ""
         it_was = IT_WAS.say(lesson.language, words=quotation(earlier)) if earlier else ""
         repository.open_handoff(
             db,
             self.settings(),
-            Matter("review", lesson.question, lesson.language, None, earlier, tuple(sorted(lesson.audience))),
+            HandoffRequest("review", lesson.question, lesson.language, None, earlier, tuple(sorted(lesson.audience))),
             self.clock.now(),
             cause=f"review:{lesson.handoff}",
             chat="",
@@ -243,7 +243,7 @@ class Teaching:
 
 def _audience(handoff: Approval) -> tuple[Audience, Phrase]:
     """Only a person's choice widens it: nothing in the words can tell whether an answer is personal."""
-    matter = matter_of(handoff)
+    matter = request_of(handoff)
     if matter.shared_with:
         return frozenset(matter.shared_with), SHARED
     if matter.purpose == "review":

@@ -1,7 +1,7 @@
 """While a person has a chat, Yizhan keeps quiet there and passes on what the asker writes."""
 
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import tell_deciders
+from yizhan.approvals.notices import notify_deciders
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.core.language import Language, Phrase
@@ -14,7 +14,7 @@ from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.plugins.handoff import repository
-from yizhan.plugins.handoff.repository import Matter, quotation, who_and_where
+from yizhan.plugins.handoff.repository import HandoffRequest, describe_asker, quotation
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
 from yizhan.plugins.knowledge.answers import ANSWERS, DOCUMENTS
@@ -41,22 +41,22 @@ def screen(db: Db, turn: Turn) -> Verdict | None:
     pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
     if pause is None:
         return None
-    return PASSED_ON if pause.handoff and turn.called_on_us else PAUSED
+    return PASSED_ON if pause.handoff and turn.addressed_to_us else PAUSED
 
 
 def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
     """In a group only the asker is left alone, so that one member cannot silence us for all."""
     chat, asker = turn.chat.id, turn.asker.identity
     theirs = (each for each in approvals.pending_in(db, chat, repository.KIND) if each.asker == asker)
-    handoff = next((each for each in theirs if repository.matter_of(each).purpose == "person"), None)
+    handoff = next((each for each in theirs if repository.request_of(each).purpose == "person"), None)
     if handoff:
         _pass_on(db, settings, turn, handoff.id)
     else:
         previous = _previous_question(db, turn)
         question, since = (previous.text, previous.id) if previous else ("", None)
         words = quotation("\n".join(filter(None, [question, turn.text])))
-        shown = WANTS_A_PERSON.say(turn.language, who=who_and_where(db, chat, asker, turn.asker.name), words=words)
-        matter = Matter(
+        shown = WANTS_A_PERSON.say(turn.language, who=describe_asker(db, chat, asker, turn.asker.name), words=words)
+        matter = HandoffRequest(
             "person", question[: repository.LONGEST_SHOWN], turn.language, turn.messages[-1].id, since=since
         )
         handoff = repository.open_handoff(
@@ -72,7 +72,7 @@ def after_turn(db: Db, settings: Settings, turn: Turn, outcome: Outcome) -> None
             _pass_on(db, settings, turn, pause.handoff)
         else:  # The chat was given back since the screen looked, so these are ours to answer after all.
             for message in turn.messages:
-                messages.settle(db, message.id, "waiting", trace=None, conversation=None)
+                messages.set_state(db, message.id, "waiting", trace=None, conversation=None)
 
 
 def pause_now(db: Db, pause: Pause, now: float) -> None:
@@ -85,7 +85,7 @@ def pause_now(db: Db, pause: Pause, now: float) -> None:
         if reply.state == "queued" and reply.reply_to and reply.trace and not reply.parts_sent:
             asked = messages.by_key(db, pause.chat, reply.reply_to)
             if asked and pause.person in (EVERYBODY, asked.sender):
-                outbox.call_off(db, reply, PAUSED.reason)
+                outbox.cancel_reply(db, reply, PAUSED.reason)
 
 
 def passed_on_start(handoff: Approval, language: Language) -> str:
@@ -108,8 +108,8 @@ def _previous_question(db: Db, turn: Turn) -> Message | None:
 def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:
     if handoff := approvals.get(db, handoff_id):
         attached = [f"[{file.transcript or file.name or file.kind}]" for m in turn.messages for file in m.attachments]
-        who = who_and_where(db, turn.chat.id, turn.asker.identity, turn.asker.name)
+        who = describe_asker(db, turn.chat.id, turn.asker.identity, turn.asker.name)
         slots = {"n": handoff.number, "who": who, "words": quotation("\n".join([turn.text, *attached]).strip())}
-        tell_deciders(
+        notify_deciders(
             db, settings, handoff, lambda language: MORE.say(language, **slots), turn.now, cause=f"more:{turn.key}"
         )

@@ -13,7 +13,7 @@ from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages
@@ -27,7 +27,7 @@ OWNER_WROTE = "owner-wrote"
 @dataclass(frozen=True)
 class PersonalAccounts:
     settings: CurrentSettings
-    links: Links
+    links: ChannelRegistry
 
     def holds(self, chat: str) -> bool:
         """Whether what is said in this chat is said to somebody else, in the account owner's name."""

@@ -6,7 +6,7 @@ from typing import Final, Literal
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import people_in, tell_approvers
+from yizhan.approvals.notices import notify_approvers, people_in
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.core.language import Language, Phrase
@@ -15,10 +15,10 @@ from yizhan.core.readers import Audience, Person, groups_audience
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
-from yizhan.jobs.work import Work
+from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.tables import messages
 from yizhan.plugins.knowledge.tables import gaps
-from yizhan.plugins.knowledge.tables.gaps import Asking
+from yizhan.plugins.knowledge.tables.gaps import UnansweredQuestion
 
 KIND: Final = "handoff"
 MOST_OPEN = 10
@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Matter:
+class HandoffRequest:
     """A handoff's arguments."""
 
     purpose: Literal["question", "person", "review"]
@@ -52,22 +52,22 @@ class Matter:
 
 
 @dataclass(frozen=True)
-class Conclude(Work):
+class ConcludeHandoff(JobSpec):
     kind = "handoff"
     approval: int
 
 
 @dataclass(frozen=True)
-class OfferAnswer(Work):
+class OfferAnswer(JobSpec):
     kind = "offer-answer"
     approval: int
 
 
-def matter_of(handoff: Approval) -> Matter:
-    return Matter(**handoff.arguments)
+def request_of(handoff: Approval) -> HandoffRequest:
+    return HandoffRequest(**handoff.arguments)
 
 
-def amend(db: Db, handoff: Approval, matter: Matter) -> None:
+def amend(db: Db, handoff: Approval, matter: HandoffRequest) -> None:
     approvals.set_arguments(db, handoff.id, vars(matter))
 
 
@@ -93,45 +93,45 @@ def quotation(text: str) -> str:
     return "\n".join(f"> {line}" for line in escape(shown).splitlines())
 
 
-def who_and_where(db: Db, chat_id: str, identity: str, name: str) -> str:
+def describe_asker(db: Db, chat_id: str, identity: str, name: str) -> str:
     chat = chats.get(db, chat_id)
     return escape(" ".join(f"{name} ({identity}){f' · {chat.name or chat.id}' * chat.is_group}".split()))
 
 
 def open_handoff(
-    db: Db, settings: Settings, matter: Matter, now: float, *, cause: str, chat: str, asker: str, shown: str
+    db: Db, settings: Settings, matter: HandoffRequest, now: float, *, cause: str, chat: str, asker: str, shown: str
 ) -> Approval:
-    request = desk.Request(
+    request = desk.ApprovalRequest(
         KIND, cause, chat, asker, shown, vars(matter), staff(settings), seconds=settings.handoff.expiry, series=KIND
     )
-    handoff = desk.open_approval(db, settings, request, Conclude, now)
-    tell_approvers(db, settings, handoff, now)
+    handoff = desk.open_approval(db, settings, request, ConcludeHandoff, now)
+    notify_approvers(db, settings, handoff, now)
     return handoff
 
 
-def takes_more(db: Db, settings: Settings, chat: str, asker: str) -> bool:
+def accepts_follow_up(db: Db, settings: Settings, chat: str, asker: str) -> bool:
     theirs = sum(handoff.asker == asker for handoff in approvals.pending_in(db, chat, KIND))
     return theirs < MOST_OPEN and is_staffed(db, settings)
 
 
-def hand_off(db: Db, settings: Settings, asking: Asking, language: Language, now: float) -> None:
+def hand_off(db: Db, settings: Settings, asking: UnansweredQuestion, language: Language, now: float) -> None:
     """Staff hear of an open question once. Whoever else asks it waits for the same answer."""
     gaps.add(db, asking)
     gaps.link(
-        db, asking.message, gaps.open_handoff(db, asking.wording) or hand_over(db, settings, asking, language, now)
+        db, asking.message, gaps.open_handoff(db, asking.wording) or open_takeover(db, settings, asking, language, now)
     )
 
 
-def hand_over(
-    db: Db, settings: Settings, asking: Asking, language: Language, now: float, offered: int | None = None
+def open_takeover(
+    db: Db, settings: Settings, asking: UnansweredQuestion, language: Language, now: float, offered: int | None = None
 ) -> int:
     """As a handoff of its own. Returns its id. Unless an earlier answer is `offered`, a job looks for one."""
     message = messages.get(db, asking.message)
-    who = who_and_where(db, asking.chat, asking.asker, message.sender_name if message else "")
+    who = describe_asker(db, asking.chat, asking.asker, message.sender_name if message else "")
     handoff = open_handoff(
         db,
         settings,
-        Matter("question", asking.question, language, asking.message, offered=offered),
+        HandoffRequest("question", asking.question, language, asking.message, offered=offered),
         now,
         cause=f"handoff:{asking.message}:{gaps.handoff_of(db, asking.message)}",
         chat=asking.chat,
@@ -143,9 +143,9 @@ def hand_over(
     return handoff.id
 
 
-def take_back(db: Db, message: int, now: float) -> None:
+def retract_question(db: Db, message: int, now: float) -> None:
     """Its sender recalled it."""
     handoff = gaps.forget(db, message)
     found = approvals.get(db, handoff) if handoff else None
-    if found and matter_of(found).message == message:
+    if found and request_of(found).message == message:
         desk.withdraw(db, found.id, now)

@@ -5,7 +5,7 @@ from yizhan.core.language import Phrase
 from yizhan.core.sources import Entry
 from yizhan.db.connection import Db
 from yizhan.plugins.handoff.tables import saved_answers
-from yizhan.plugins.handoff.tables.saved_answers import Lesson
+from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.answers import ANSWERS
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
@@ -15,7 +15,7 @@ BY_STAFF = Phrase("an answer by staff", "人工解答")
 PARENT = "handoff:"
 
 
-def save(db: Db, lesson: Lesson) -> None:
+def save(db: Db, lesson: SavedAnswer) -> None:
     """Replaces any earlier version."""
     parent = f"{PARENT}{lesson.handoff}"
     saved_answers.put(db, lesson)
@@ -33,7 +33,7 @@ def remove(db: Db, handoff: int) -> None:
     entries.remove_parent(db, ANSWERS, f"{PARENT}{handoff}")
 
 
-def handoff_behind(entry: Entry) -> int | None:
+def source_handoff(entry: Entry) -> int | None:
     ours = entry.collection == ANSWERS and entry.parent.startswith(PARENT)
     return int(entry.parent.removeprefix(PARENT)) if ours else None
 

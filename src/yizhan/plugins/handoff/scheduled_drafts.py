@@ -14,7 +14,7 @@ from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.outbox import Scheduled
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugins.handoff import drafts
-from yizhan.plugins.handoff.drafts import Draft
+from yizhan.plugins.handoff.drafts import ReplyDraft
 from yizhan.plugins.reminders import formatting
 from yizhan.plugins.reminders import repository as book
 from yizhan.plugins.reminders import tables as reminders
@@ -48,7 +48,7 @@ def hold(db: Db, settings: Settings, chat: Chat, message: Message, scheduled: Sc
             desk.withdraw(db, earlier[-1].id, now)
         cause = f"{series}:{len(earlier)}"
     files, language = [vars(file) for file in message.attachments], chat.language or settings.language
-    draft = Draft(chat.id, message.text, files, message.grounds.to_json(), [], language, as_person=False)
+    draft = ReplyDraft(chat.id, message.text, files, message.grounds.to_json(), [], language, as_person=False)
     drafts.open_draft(db, settings, draft, now, cause=cause, chat=chat.id, asker=scheduled.by)
     return HELD
 
@@ -57,4 +57,4 @@ def _confirmation(db: Db, reminder: Reminder) -> Approval | None:
     """The draft of the reply that confirmed it, if that showed its words. A reminder's key begins with its turn's."""
     turn = re.match(r"turn:\d+", reminder.key)
     found = approvals.by_cause(db, f"draft:{turn[0]}") if turn else None
-    return found if found and formatting.subject(reminder) in Draft(**found.arguments).text else None
+    return found if found and formatting.subject(reminder) in ReplyDraft(**found.arguments).text else None

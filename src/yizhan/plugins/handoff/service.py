@@ -17,11 +17,11 @@ from yizhan.pipeline.inbox import TakeTurn, turn_key
 from yizhan.pipeline.intents import Intents, registry
 from yizhan.pipeline.tables import messages, steps
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Effect, Outcome, Turn, answered, parse_command
+from yizhan.pipeline.turn import Outcome, PendingWrite, Turn, answered, parse_command
 from yizhan.plugins.handoff import pausing, repository
 from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
 from yizhan.plugins.handoff.triggers import wants_a_person
-from yizhan.plugins.knowledge.gaps import asking_of, is_real_question
+from yizhan.plugins.knowledge.gaps import is_real_question, unanswered_question
 from yizhan.plugins.knowledge.tables import gaps
 
 STAFF_REPLIED = Verdict("ignored", "a member of staff replied first")
@@ -39,7 +39,7 @@ NOBODY = Phrase("Sorry, nobody has been set up here to take over from me.", "抱
 
 
 @dataclass(frozen=True)
-class Handing:
+class HandoffService:
     store: Store
     settings: CurrentSettings
     personal: PersonalAccounts
@@ -75,40 +75,44 @@ class Handing:
         return _from_a_person(turn) and not self.personal.holds(turn.chat.id)
 
     def takes(self, db: Db, turn: Turn) -> bool:
-        return self.may_hand_off(turn) and repository.takes_more(db, self.settings(), turn.chat.id, turn.asker.identity)
+        return self.may_hand_off(turn) and repository.accepts_follow_up(
+            db, self.settings(), turn.chat.id, turn.asker.identity
+        )
 
     def hand_off(self, db: Db, turn: Turn) -> bool:
         if not self.takes(db, turn):
             return False
-        repository.hand_off(db, self.settings(), asking_of(turn.messages[-1], turn.text), turn.language, turn.now)
+        repository.hand_off(
+            db, self.settings(), unanswered_question(turn.messages[-1], turn.text), turn.language, turn.now
+        )
         return True
 
     def on_arrival(self, db: Db, arrival: Arrival) -> None:
         event = arrival.event
         if event.kind == "recall":
-            repository.take_back(db, arrival.message, arrival.now)
+            repository.retract_question(db, arrival.message, arrival.now)
         elif event.quoted and event.group is not None and not (event.mentioned or event.bot or event.backlog):
             quoted = [m for m in messages.waiting(db, arrival.chat) if m.text == event.quoted]
             others = [message for message in quoted if message.sender != arrival.sender]
             if others and repository.is_staff(self.settings(), person_of(db, self.settings(), arrival.sender)):
                 _stand_down(db, others[:1], STAFF_REPLIED, arrival.now)
 
-    def make_way(self, db: Db, handoff: Approval, now: float) -> None:
+    def cancel_for_staff(self, db: Db, handoff: Approval, now: float) -> None:
         """Staff are replying, so we drop what we were writing to that asker. A new question in it goes to them."""
         waiting = messages.waiting(db, handoff.chat)
         theirs = [m for m in waiting if m.sender == handoff.asker and not (m.injected or parse_command(m.text))]
         theirs = [m for m in theirs if m.mentioned or m.chat == m.sender]
         if not theirs:
             return
-        matter = repository.matter_of(handoff)
-        asking = asking_of(theirs[-1], "\n".join(message.text for message in theirs))
-        repeats = asking.wording == asking_of(theirs[-1], matter.question).wording
+        matter = repository.request_of(handoff)
+        asking = unanswered_question(theirs[-1], "\n".join(message.text for message in theirs))
+        repeats = asking.wording == unanswered_question(theirs[-1], matter.question).wording
         if repeats or self._intents.social(asking.question):
             _stand_down(db, theirs, STAFF_REPLIED, now)
         else:
             _stand_down(db, theirs, HANDED_ON, now)
             language = language_of(asking.question, matter.language)
-            repository.hand_over(db, self.settings(), asking, language, now)
+            repository.open_takeover(db, self.settings(), asking, language, now)
             outbox.post(db, asking.chat, HANDED.say(language), now, cause=f"handed:{asking.message}")
 
     @property
@@ -120,10 +124,10 @@ class Handing:
             return False
         return await self.store.read(gaps.handoff_of, turn.messages[-1].id) is not None
 
-    def _plan(self, db: Db, turn: Turn) -> tuple[Effect | None, bool]:
+    def _plan(self, db: Db, turn: Turn) -> tuple[PendingWrite | None, bool]:
         if not is_real_question(turn.text, self._intents):
             return None, False
-        settings, asking = self.settings(), asking_of(turn.messages[-1], turn.text)
+        settings, asking = self.settings(), unanswered_question(turn.messages[-1], turn.text)
         if self.takes(db, turn):
             return lambda db: repository.hand_off(db, settings, asking, turn.language, turn.now), True
         return lambda db: gaps.add(db, asking), False
@@ -131,7 +135,7 @@ class Handing:
 
 def _from_a_person(turn: Turn) -> bool:
     typed = bool(turn.messages) and not any(message.from_bot or message.injected for message in turn.messages)
-    return typed and turn.called_on_us
+    return typed and turn.addressed_to_us
 
 
 def _stand_down(db: Db, theirs: list[Message], verdict: Verdict, now: float) -> None:

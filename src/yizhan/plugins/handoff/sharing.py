@@ -9,20 +9,20 @@ from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import Audience, Person, person_audience
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
 from yizhan.jobs.job import Job
 from yizhan.pipeline import outbox
-from yizhan.pipeline.owners import tell_owners
+from yizhan.pipeline.owners import notify_owners
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff import saved_answers as shelf
-from yizhan.plugins.handoff.repository import OfferAnswer, matter_of, quotation
+from yizhan.plugins.handoff.repository import OfferAnswer, quotation, request_of
 from yizhan.plugins.handoff.tables import saved_answers
-from yizhan.plugins.handoff.tables.saved_answers import Lesson
-from yizhan.plugins.knowledge.answers import ANSWERS, Answers
+from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
+from yizhan.plugins.knowledge.answers import ANSWERS, KnowledgeAnswers
 from yizhan.plugins.knowledge.tables import gaps
 
 LISTED = 10
@@ -52,7 +52,7 @@ UNNUMBERED = Phrase(
 )
 
 
-def may_manage(person: Person, lesson: Lesson) -> bool:
+def may_manage(person: Person, lesson: SavedAnswer) -> bool:
     """Its author, owners and those who may read it. For anyone else, sharing it would be a way to read it."""
     return person.owner or lesson.author in person.identities or person.readers.may_see(lesson.audience)
 
@@ -61,20 +61,20 @@ def may_read_answer(db: Db, person: Person, handoff: Approval) -> bool:
     """An answer is for its own readers, which need not be all of staff."""
     if person.owner or handoff.decided_by in person.identities:
         return True
-    if handoff.state != "approved" or matter_of(handoff).purpose == "person":
+    if handoff.state != "approved" or request_of(handoff).purpose == "person":
         return True
     lesson = saved_answers.get(db, handoff.id)
-    return person.readers.may_see(lesson.audience if lesson else matter_of(handoff).shared_with)
+    return person.readers.may_see(lesson.audience if lesson else request_of(handoff).shared_with)
 
 
-def asker_alone(lesson: Lesson) -> Audience:
+def asker_alone(lesson: SavedAnswer) -> Audience:
     """Nobody, once the asker has been erased."""
     return person_audience(*filter(None, [lesson.asker]))
 
 
-def offered_to(db: Db, person: Person, handoff: Approval) -> Lesson | None:
+def offered_to(db: Db, person: Person, handoff: Approval) -> SavedAnswer | None:
     """The earlier answer that this person could share in reply to an open question."""
-    offered = matter_of(handoff).offered if handoff.kind == repository.KIND and handoff.state == "pending" else None
+    offered = request_of(handoff).offered if handoff.kind == repository.KIND and handoff.state == "pending" else None
     lesson = saved_answers.get(db, offered) if offered else None
     return lesson if lesson and may_manage(person, lesson) else None
 
@@ -83,7 +83,7 @@ def share(
     db: Db,
     settings: Settings,
     by: Person,
-    lesson: Lesson,
+    lesson: SavedAnswer,
     audience: Audience,
     now: float,
     *,
@@ -98,7 +98,9 @@ def share(
     answered = []
     for handoff in filter(None, (approvals.get(db, each) for each in sorted(waiting))):
         if now < handoff.expires and desk.may_decide(by, handoff) and admits(db, settings, audience, handoff):
-            repository.amend(db, handoff, replace(matter_of(handoff), shared_with=tuple(sorted(audience)), reuses=True))
+            repository.amend(
+                db, handoff, replace(request_of(handoff), shared_with=tuple(sorted(audience)), reuses=True)
+            )
             answered.append(desk.resolve(db, handoff.id, by, now, approve=True, text=lesson.answer).number)
     return answered
 
@@ -117,7 +119,7 @@ def release_withheld(db: Db, settings: Settings, owner: Person, audience: Audien
 
 def announce_withheld(db: Db, settings: Settings, now: float) -> None:
     if count := len(saved_answers.withheld(db)):
-        tell_owners(db, settings, lambda language: WITHHELD.say(language, count=count), now, cause="withheld-answers")
+        notify_owners(db, settings, lambda language: WITHHELD.say(language, count=count), now, cause="withheld-answers")
 
 
 def list_withheld(db: Db, owner: Person, language: Language, now: float, *, cause: str) -> bool:
@@ -134,18 +136,18 @@ def list_withheld(db: Db, owner: Person, language: Language, now: float, *, caus
 
 
 @dataclass(frozen=True)
-class Offers:
+class AnswerOffers:
     """When a question comes again, offers its earlier answer to whoever wrote that."""
 
     store: Store
     settings: CurrentSettings
     clock: Clock
-    answers: Answers
+    answers: KnowledgeAnswers
 
     async def offer(self, job: Job[OfferAnswer]) -> None:
         handoff = await self.store.read(approvals.get, job.work.approval)
-        saved = await self.answers.matching(matter_of(handoff).question, ANSWERS) if handoff else []
-        alike = [found for entry in saved if (found := shelf.handoff_behind(entry))]
+        saved = await self.answers.matching(request_of(handoff).question, ANSWERS) if handoff else []
+        alike = [found for entry in saved if (found := shelf.source_handoff(entry))]
         await job.finish(self._offer, job.work.approval, alike)
 
     def _offer(self, db: Db, handoff_id: int, alike: list[int]) -> None:
@@ -158,19 +160,19 @@ class Offers:
         lesson = next((each for each in usable if not admits(db, settings, each.audience, handoff)), None)
         if lesson is None:
             return
-        repository.amend(db, handoff, replace(matter_of(handoff), offered=lesson.handoff))
+        repository.amend(db, handoff, replace(request_of(handoff), offered=lesson.handoff))
         if lesson.author and desk.may_decide(person_of(db, settings, lesson.author), handoff):
             language = chats.get(db, lesson.author).language or lesson.language
             text = OFFER.say(language, n=handoff.number, earlier=_quoted(lesson))
             _show(db, lesson.author, text, [lesson], self.clock.now(), f"offer:{handoff.id}")
 
 
-def _quoted(lesson: Lesson) -> str:
+def _quoted(lesson: SavedAnswer) -> str:
     return f"{quotation(lesson.question)}\n\n{quotation(lesson.answer)}"
 
 
-def _show(db: Db, chat: str, text: str, quoted: list[Lesson], now: float, cause: str) -> None:
+def _show(db: Db, chat: str, text: str, quoted: list[SavedAnswer], now: float, cause: str) -> None:
     """The message is marked as the askers', so that erasing one of them erases it. No model reads it."""
-    grounds = Grounds(audiences=frozenset(filter(None, map(asker_alone, quoted))))
+    grounds = Provenance(audiences=frozenset(filter(None, map(asker_alone, quoted))))
     if posted := outbox.post(db, chat, text, now, cause=cause, grounds=grounds):
         outbox.keep_out_of_prompts(db, posted)

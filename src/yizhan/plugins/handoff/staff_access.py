@@ -21,12 +21,12 @@ from yizhan.plugins.handoff.jobs import SAYS
 from yizhan.plugins.handoff.pausing import pause_now
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
-from yizhan.plugins.handoff.transcript import HandedPart, sign
+from yizhan.plugins.handoff.transcript import HandoffScope, sign
 
 MOST_WAITING = 1000
 
 
-def handed_chats(db: Db, person: Person, now: float) -> set[str]:
+def handoff_chats(db: Db, person: Person, now: float) -> set[str]:
     """Those with a handoff that waits for this person, or that still holds the chat for them."""
     found = [*approvals.page(db, "pending", limit=MOST_WAITING), *_holding(db, pauses.running(db, now))]
     return {handoff.chat for handoff in found if handoff.chat and _is_theirs(handoff, person)}
@@ -41,7 +41,7 @@ def _is_theirs(approval: Approval, person: Person) -> bool:
 
 
 @dataclass(frozen=True)
-class Oversight:
+class StaffAccess:
     """One person's view of one chat, within one transaction."""
 
     db: Db
@@ -51,11 +51,11 @@ class Oversight:
     handoff: Approval | None
     """What lets staff in. An owner needs none."""
     running: list[Pause]
-    handed: HandedPart | None = None
+    handed: HandoffScope | None = None
     """None for an owner, who reads it all."""
 
     @classmethod
-    def of(cls, db: Db, person: Person, chat_id: str, now: float) -> "Oversight | None":
+    def of(cls, db: Db, person: Person, chat_id: str, now: float) -> "StaffAccess | None":
         """None if the chat is not theirs to see."""
         running = [pause for pause in pauses.running(db, now) if pause.chat == chat_id]
         view = cls(db, person, chats.get(db, chat_id), now, None, running)
@@ -63,7 +63,7 @@ class Oversight:
             return view
         found = [*_holding(db, running), *reversed(approvals.pending_in(db, chat_id, repository.KIND))]
         theirs = [each for each in found if _is_theirs(each, person)]
-        return replace(view, handoff=theirs[0], handed=HandedPart(db, person, chat_id, theirs)) if theirs else None
+        return replace(view, handoff=theirs[0], handed=HandoffScope(db, person, chat_id, theirs)) if theirs else None
 
     @property
     def readers(self) -> Readers:
@@ -96,11 +96,11 @@ class Oversight:
         handoff = self.handoff.id if self.handoff else earlier.handoff if earlier else None
         pause_now(self.db, Pause(self.chat.id, whose, until, handoff), self.now)
 
-    def give_back(self, settings: Settings) -> None:
+    def end_takeover(self, settings: Settings) -> None:
         for pause in self.own_pauses:
             pauses.lift(self.db, pause.chat, pause.person)
         for handoff in _holding(self.db, self.own_pauses):
-            if repository.matter_of(handoff).purpose == "person":
+            if repository.request_of(handoff).purpose == "person":
                 desk.withdraw(self.db, handoff.id, self.now)
                 back = RESUMED.say(self.chat.language or settings.language)
                 outbox.post(self.db, self.chat.id, back, self.now, cause=f"resumed:{handoff.id}")

@@ -29,7 +29,7 @@ def sign(db: Db, posted: int | None, name: str) -> None:
         messages.rewrite(db, message.id, text=message.text, details=details, state=message.state)
 
 
-class HandedPart:
+class HandoffScope:
     """For one member of staff and one chat, within one transaction."""
 
     def __init__(self, db: Db, person: Person, chat: str, theirs: Sequence[Approval]) -> None:
@@ -122,7 +122,7 @@ class HandedPart:
 
 def _first_message(db: Db, handoff: Approval) -> int:
     """A question may have been several messages in a row."""
-    matter = repository.matter_of(handoff)
+    matter = repository.request_of(handoff)
     first = matter.since or matter.message
     asked = messages.get(db, first) if first else None
     burst = messages.of_trace(db, asked.trace) if asked and asked.trace else []

@@ -64,6 +64,6 @@ def is_personal(question: str) -> bool:
     return bool(re.search(_FIRST_PERSON, re.sub(_ANYONE_COULD_ASK, " ", question[:LONGEST_READ].lower())))
 
 
-def wording(text: str) -> str:
+def question_key(text: str) -> str:
     """Equal for two messages that differ only in case, width and punctuation."""
     return " ".join(words_of(text[:LONGEST_READ]))

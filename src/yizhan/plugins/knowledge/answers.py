@@ -11,7 +11,7 @@ from yizhan.db.store import Store
 from yizhan.pipeline.turn import Outcome
 from yizhan.plugins.knowledge import reranking
 from yizhan.plugins.knowledge.keyword_matching import Findings, KeywordMatching
-from yizhan.plugins.knowledge.question import LONGEST_QUESTION, understand
+from yizhan.plugins.knowledge.question import LONGEST_QUESTION, parse_question
 from yizhan.plugins.knowledge.quoting import Judgement, reply_to
 from yizhan.plugins.knowledge.reranking import RERANKED, Reranking
 from yizhan.plugins.knowledge.tables import documents
@@ -31,7 +31,7 @@ ABOUT_THE_SAME = 0.5
 """The share of a text's words that a passage on its subject holds."""
 
 
-class Answers:
+class KnowledgeAnswers:
     def __init__(self, index: Index, store: Store, settings: CurrentSettings) -> None:
         self._index = index
         self._store = store
@@ -82,7 +82,7 @@ class Answers:
         return [found.hit.entry for found in ranked if found.in_passage >= ABOUT_THE_SAME and not found.thin]
 
     async def has_documents(self) -> bool:
-        head = (await self._store.glance(entries.heads)).get(DOCUMENTS)
+        head = (await self._store.read_inline(entries.heads)).get(DOCUMENTS)
         return bool(head and head.size)
 
     @property
@@ -90,7 +90,7 @@ class Answers:
         return RERANKED if self._index.reranker.source else WEIGHED
 
     async def _judge(self, question: str, hits: Sequence[Hit], previous: str) -> Judgement:
-        if not hits or not understand(question).keys:
+        if not hits or not parse_question(question).keys:
             return Judgement()
         # A follow-up such as "and Singapore?" is too bare for a reranker, which cannot weigh the question before.
         if previous and (by_words := (await self._keywords.weigh(question, hits, previous)).judge()).answers:
@@ -115,7 +115,7 @@ class Answers:
         """With the question before, if this one follows on from it."""
         # Searching comes first, as it loads the dictionaries off the event loop and costs nothing on an empty base.
         hits = await self._hits(text, readers, k)
-        if not (hits and previous and understand(text).follows_on):
+        if not (hits and previous and parse_question(text).follows_on):
             return hits, ""
         more = await self._hits(f"{text[: LONGEST_QUESTION // 2]} {previous[: LONGEST_QUESTION // 2]}", readers, k)
         own = {hit.entry.id: hit for hit in hits}

@@ -22,7 +22,7 @@ STRETCH, STRETCH_SHARE = 100, 0.8
 Hashes = NDArray[np.uint32]
 
 
-class Originals:
+class RestrictedTexts:
     """Restricted texts, to compare many others with."""
 
     def __init__(self, originals: Iterable[Shingles]) -> None:
@@ -46,7 +46,7 @@ class Originals:
         ]
 
 
-class Published:
+class PublishedTexts:
     """What each audience can read already. Repeating that tells it nothing, wherever else the text is kept."""
 
     def __init__(self, documents: Sequence[Shingles]) -> None:

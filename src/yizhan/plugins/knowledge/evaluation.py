@@ -13,10 +13,10 @@ from yizhan.core.readers import EVERYONE, Readers, groups_audience
 from yizhan.core.sources import Entry
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.jobs.work import Work
+from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.turn import Outcome, parse_command
-from yizhan.plugins.knowledge.answers import ANSWERS, Answers
+from yizhan.plugins.knowledge.answers import ANSWERS, KnowledgeAnswers
 from yizhan.plugins.knowledge.quoting import citation
 from yizhan.plugins.knowledge.shingling import words
 from yizhan.plugins.knowledge.tables import evaluations
@@ -30,7 +30,7 @@ _MERIT: dict[Result, int] = {"wrong": 0, "missed": 1, "offered": 2, "right": 3, 
 
 
 @dataclass(frozen=True)
-class Evaluate(Work):
+class Evaluate(JobSpec):
     kind: ClassVar[str] = "evaluate"
 
     @property
@@ -50,7 +50,7 @@ class Added:
 
 
 @dataclass(frozen=True)
-class Asked:
+class AskedQuestion:
     """A question from a real conversation."""
 
     trace: int
@@ -101,7 +101,7 @@ def from_turn(db: Db, trace: int) -> Case:
     return Case(question, asker=found.asker)
 
 
-def recently_asked(db: Db, turns: int) -> list[Asked]:
+def recently_asked(db: Db, turns: int) -> list[AskedQuestion]:
     """Of the latest turns, those that cited a document or found none, unless the test set has their question."""
     seen, found = set(map(identity_of, evaluations.cases(db))), []
     for trace in traces.latest(db, turns):
@@ -109,12 +109,16 @@ def recently_asked(db: Db, turns: int) -> list[Asked]:
         if (key := identity_of(Case(question))) and key not in seen and not parse_command(question):
             seen.add(key)
             source = trace.sources[0]["document"] if trace.sources else ""
-            found.append(Asked(trace.id, question[:LONGEST_FIELD], trace.verdict == "answered", source))
+            found.append(AskedQuestion(trace.id, question[:LONGEST_FIELD], trace.verdict == "answered", source))
     return found
 
 
 async def evaluate(
-    store: Store, answers: Answers, settings: Settings, now: float, on_case: Callable[[], object] = lambda: None
+    store: Store,
+    answers: KnowledgeAnswers,
+    settings: Settings,
+    now: float,
+    on_case: Callable[[], object] = lambda: None,
 ) -> None:
     """As a member of every group, who is given all the documents but nobody's personal answers."""
     readers, results = Readers(EVERYONE | groups_audience(settings.people.groups)), {}

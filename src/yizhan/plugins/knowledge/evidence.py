@@ -8,7 +8,7 @@ from operator import mul
 
 from yizhan.core.sources import Hit
 from yizhan.documents.sentences import split_sentences
-from yizhan.plugins.knowledge.question import KIND_ASKED_FOR, LIGHT_WORD, NAME, Key, Question, stems
+from yizhan.plugins.knowledge.question import KIND_ASKED_FOR, LIGHT_WORD, NAME, Keyword, Question, stems
 from yizhan.search.terms import normalise
 
 UNSEEN = "\0"
@@ -35,7 +35,7 @@ class Text:
     def count(self, term: str) -> int:
         return self._stems[term] if term.isascii() else self.normalised.count(term)
 
-    def holds(self, key: Key) -> float:
+    def holds(self, key: Keyword) -> float:
         """From 0 to 1: part of a word counts for part."""
         if self.count(key.text):
             return 1

@@ -10,12 +10,12 @@ from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
 from yizhan.pipeline.intents import Intents
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugins.handoff.triggers import dispute_in, is_personal, is_phrased_as_question, is_small_talk, wording
-from yizhan.plugins.knowledge.answers import Answers
-from yizhan.plugins.knowledge.question import LIGHT_WORD, understand
+from yizhan.plugins.handoff.triggers import dispute_in, is_personal, is_phrased_as_question, is_small_talk, question_key
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
+from yizhan.plugins.knowledge.question import LIGHT_WORD, parse_question
 from yizhan.plugins.knowledge.tables import gaps
-from yizhan.plugins.knowledge.tables.gaps import Asking
-from yizhan.search.terms import without_courtesy
+from yizhan.plugins.knowledge.tables.gaps import UnansweredQuestion
+from yizhan.search.terms import strip_greetings
 
 LONGEST_KEPT = 2000
 MOST_READ = 5000
@@ -37,22 +37,22 @@ def is_real_question(text: str, intents: Intents) -> bool:
         intents.social(text)
         or is_small_talk(text)
         or dispute_in(text) is not None
-        or len(set(wording(text).split())) < 2
+        or len(set(question_key(text).split())) < 2
     ):
         return False
-    question = understand(text)
+    question = parse_question(text)
     return question.has_subject and (len(question.keys) > 1 or is_phrased_as_question(text))
 
 
-def asking_of(message: Message, text: str) -> Asking:
+def unanswered_question(message: Message, text: str) -> UnansweredQuestion:
     """Two people who ask about themselves in the same words have not asked the same thing."""
     question = text[:LONGEST_KEPT]
-    words = f"{message.sender * is_personal(question)}\n{wording(without_courtesy(question))}"
+    words = f"{message.sender * is_personal(question)}\n{question_key(strip_greetings(question))}"
     digest = hashlib.sha256(words.encode(errors="replace")).hexdigest()[:32]
-    return Asking(message.id, message.chat, message.sender, question, digest, message.at)
+    return UnansweredQuestion(message.id, message.chat, message.sender, question, digest, message.at)
 
 
-async def rank_gaps(store: Store, answers: Answers, *, since: float, limit: int) -> list[Gap]:
+async def rank_gaps(store: Store, answers: KnowledgeAnswers, *, since: float, limit: int) -> list[Gap]:
     """Most people first. It quotes private chats, so it is for the operator and owners.
 
     A topic drops out once everyone can be answered from something that was added after it was last asked.
@@ -67,11 +67,11 @@ async def rank_gaps(store: Store, answers: Answers, *, since: float, limit: int)
     return ranked
 
 
-def _by_topic(newest_first: Sequence[Asking]) -> list[Gap]:
-    topics: dict[frozenset[str], list[Asking]] = {}
+def _by_topic(newest_first: Sequence[UnansweredQuestion]) -> list[Gap]:
+    topics: dict[frozenset[str], list[UnansweredQuestion]] = {}
     with_word: defaultdict[str, list[frozenset[str]]] = defaultdict(list)
     for asking in newest_first:
-        keys = understand(asking.question).keys
+        keys = parse_question(asking.question).keys
         words = frozenset(key.text for key in keys if key.importance > LIGHT_WORD) or frozenset({asking.wording})
         near = (topic for word in sorted(words) for topic in with_word[word])
         topic = next((topic for topic in near if len(topic & words) >= SAME_TOPIC * len(topic | words)), words)

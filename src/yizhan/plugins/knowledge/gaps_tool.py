@@ -8,11 +8,11 @@ from pydantic import Field
 
 from yizhan.core.clock import DAY
 from yizhan.db.store import Store
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.tools.tool import Call, Effect, Tool, Who, tool
 
 
-def gaps_tool(store: Store, answers: Callable[[], Answers]) -> Tool:
+def gaps_tool(store: Store, answers: Callable[[], KnowledgeAnswers]) -> Tool:
     @tool(effect=Effect.READS, who=Who.OWNERS, listed=False, seconds=120)
     async def unanswered_questions(
         call: Call, days: Annotated[int, Field(ge=1, le=3650)] = 7, limit: Annotated[int, Field(ge=1, le=100)] = 20

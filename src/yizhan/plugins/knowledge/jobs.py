@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from yizhan.db.connection import Db
 from yizhan.jobs import work
-from yizhan.jobs.work import Work
+from yizhan.jobs.work import JobSpec
 from yizhan.plugins.knowledge.tables import documents
 
 
 @dataclass(frozen=True)
-class Watch(Work):
+class WatchFolder(JobSpec):
     kind: ClassVar[str] = "watch_folder"
     source: str
 
@@ -20,14 +20,14 @@ class Watch(Work):
 
 
 def start(db: Db, source: str, now: float, due: float) -> None:
-    documents.set_place(db, source, watched=True)
-    work.cancel(db, Watch(source))
-    work.add(db, Watch(source), now, due=due)
+    documents.set_root(db, source, watched=True)
+    work.cancel(db, WatchFolder(source))
+    work.add(db, WatchFolder(source), now, due=due)
 
 
 def stop_within(db: Db, top: str) -> bool:
-    watched = [place.source for place in documents.places_within(db, top) if place.watched]
+    watched = [place.source for place in documents.roots_within(db, top) if place.watched]
     for source in watched:
-        documents.set_place(db, source, watched=False, problem="")
-        work.cancel(db, Watch(source))
+        documents.set_root(db, source, watched=False, problem="")
+        work.cancel(db, WatchFolder(source))
     return bool(watched)

@@ -8,10 +8,10 @@ from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry, Hit
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Step
+from yizhan.pipeline.turn import TraceStep
 from yizhan.plugins.knowledge.evidence import UNSEEN, Candidate, Evidence, Weighted, weigh
 from yizhan.plugins.knowledge.excerpt import excerpt
-from yizhan.plugins.knowledge.question import understand
+from yizhan.plugins.knowledge.question import parse_question
 from yizhan.plugins.knowledge.quoting import MOST_QUOTED, Judgement, Quotation, citation
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.index import Index
@@ -60,10 +60,10 @@ class KeywordMatching:
     async def weigh(self, text: str, hits: Sequence[Hit], previous: str = "") -> Findings:
         if not hits:
             return Findings()
-        questions = [understand(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
+        questions = [parse_question(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
         if not questions[0].has_subject:
             return Findings()
-        earlier = [understand(previous)] if previous else []
+        earlier = [parse_question(previous)] if previous else []
         wanted = {UNSEEN}
         for question in (*questions, *earlier):
             wanted.update(question.terms, *(key.terms for key in question.keys))
@@ -97,12 +97,12 @@ def _standing(found: Evidence) -> float:
     return found.rank + 0.3 * (entry.collection != documents.COLLECTION) + 0.05 * ANYONE.may_see(entry.audience)
 
 
-def _step(found: Evidence) -> Step:
+def _step(found: Evidence) -> TraceStep:
     entry = found.hit.entry
     scores = f"passage {found.in_passage:.2f}, sentence {found.in_sentence:.2f}, lead {found.lead:.2f}"
-    return Step("search", f"{citation(entry)}: {found.score:.2f} by keywords ({scores})", entry.audience)
+    return TraceStep("search", f"{citation(entry)}: {found.score:.2f} by keywords ({scores})", entry.audience)
 
 
-def _shortfall(best: Evidence) -> Step:
+def _shortfall(best: Evidence) -> TraceStep:
     text = f"by keywords the nearest passage scored {best.score:.2f}, and {ENOUGH_TO_QUOTE:.2f} is needed"
-    return Step("search", text, best.hit.entry.audience)
+    return TraceStep("search", text, best.hit.entry.audience)

@@ -29,7 +29,7 @@ MIXED: Audience = frozenset()
 
 
 @dataclass(frozen=True)
-class Contents:
+class SourceContents:
     """All that was read from one source."""
 
     passages: Sequence[tuple[str, Passage]]
@@ -39,7 +39,7 @@ class Contents:
     shingles: Mapping[str, bytes]
 
     @classmethod
-    def of(cls, results: Sequence[Document | Failure]) -> "Contents":
+    def of(cls, results: Sequence[Document | Failure]) -> "SourceContents":
         passages = [(each.name, part) for each in results if isinstance(each, Document) for part in each.passages]
         failures = tuple((each.name, each.problem) for each in results if isinstance(each, Failure))
         digest = hashlib.sha256()
@@ -49,13 +49,13 @@ class Contents:
         return cls(passages, failures, digest.hexdigest(), texts)
 
 
-async def shelve(
+async def write_passages(
     store: Store,
     index: Index,
     source: str,
     title: str,
     fingerprint: str,
-    contents: Contents,
+    contents: SourceContents,
     now: float,
     prepare: Callable[[Db], None],
 ) -> bool:
@@ -71,7 +71,7 @@ async def shelve(
 
     def step(db: Db) -> bool:
         nonlocal begun, at
-        held = documents.hold(db, source)
+        held = documents.lock_row(db, source)
         if not begun:
             prepare(db)
             if held and not held.writer and held.digest == done.digest:
@@ -111,9 +111,9 @@ def earlier_version(db: Db, source: str, title: str, failures: Sequence[Failure]
     return [Document(name, tuple(passages)) for name, passages in found.items()]
 
 
-async def unshelve(store: Store, index: Index, source: str) -> None:
+async def remove_passages(store: Store, index: Index, source: str) -> None:
     def step(db: Db) -> bool:
-        held = documents.hold(db, source)
+        held = documents.lock_row(db, source)
         if finished := _remove_some(db, documents.passage_ids(db, source, BATCH)):
             documents.forget(db, source)
             documents.end_quarantine(db, source)
@@ -129,7 +129,7 @@ async def relabel(store: Store, index: Index, source: str) -> None:
     """Give its passages the audience that now applies. Entries never change, so they are replaced."""
 
     def step(db: Db) -> bool:
-        held, audience = documents.hold(db, source), documents.audience_for(db, source)
+        held, audience = documents.lock_row(db, source), documents.audience_for(db, source)
         stale = documents.passages_for_others(db, source, audience, BATCH)
         entries.remove(db, stale)
         entries.add(db, COLLECTION, source, stale.values())
@@ -144,9 +144,9 @@ async def relabel(store: Store, index: Index, source: str) -> None:
 
 async def _in_steps(store: Store, index: Index, step: Callable[[Db], bool]) -> None:
     while not await store.write(step):
-        await index.keep_pace()
+        await index.wait_for_indexing()
         await asyncio.sleep(PAUSE_SECONDS)
-    await index.keep_pace()
+    await index.wait_for_indexing()
 
 
 def _remove_some(db: Db, ids: Sequence[int]) -> bool:

@@ -17,7 +17,7 @@ from yizhan.plugins.knowledge.tables.documents import AudienceRules, Quarantine,
 from yizhan.plugins.knowledge.tables.shingles import Shingles
 
 if TYPE_CHECKING:
-    from yizhan.plugins.knowledge.copies import Originals, Published
+    from yizhan.plugins.knowledge.copies import PublishedTexts, RestrictedTexts
 
 
 class CopyCheck:
@@ -25,8 +25,8 @@ class CopyCheck:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._originals: Originals | None = None
-        self._published: Published | None = None
+        self._originals: RestrictedTexts | None = None
+        self._published: PublishedTexts | None = None
 
     @classmethod
     async def load(cls, store: Store, *, before_removals: bool = False) -> "CopyCheck":
@@ -57,10 +57,10 @@ class CopyCheck:
             for title, hashes in texts.items():
                 self._originals.add(Shingles(source, title, audience, hashes))
 
-    async def _load_published(self) -> "Published":
-        from yizhan.plugins.knowledge.copies import Published
+    async def _load_published(self) -> "PublishedTexts":
+        from yizhan.plugins.knowledge.copies import PublishedTexts
 
-        return Published(await self._store.read(shingles.current))
+        return PublishedTexts(await self._store.read(shingles.current))
 
 
 async def copies_of(store: Store, sources: Collection[str], among: Collection[str] | None = None) -> list[Quarantine]:
@@ -143,7 +143,7 @@ def within_any(new: Quarantine, rules: AudienceRules) -> Quarantine:
 
 async def _fill_in_shingles(store: Store) -> None:
     def put(db: Db, source: str, digest: str, texts: Mapping[str, bytes]) -> None:
-        if (held := documents.hold(db, source)) and held.digest == digest:
+        if (held := documents.lock_row(db, source)) and held.digest == digest:
             shingles.put(db, source, held.audience, texts)
 
     for source in await store.read(shingles.missing):
@@ -153,10 +153,10 @@ async def _fill_in_shingles(store: Store) -> None:
             await store.write(put, document.source, document.digest, texts)
 
 
-def _originals(restricted: Iterable[Shingles]) -> "Originals":
-    from yizhan.plugins.knowledge.copies import Originals
+def _originals(restricted: Iterable[Shingles]) -> "RestrictedTexts":
+    from yizhan.plugins.knowledge.copies import RestrictedTexts
 
-    return Originals(restricted)
+    return RestrictedTexts(restricted)
 
 
 def _quarantine(source: str, repeated: Sequence[Shingles]) -> Quarantine:

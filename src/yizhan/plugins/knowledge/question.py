@@ -27,7 +27,7 @@ _PREFIX_HYPHEN = r"-(?:(?<=\b[a-z]-)|(?<=\b[a-z]{2}-))(?=[a-z])"  # e-mail, wi-f
 
 
 @dataclass(frozen=True)
-class Key:
+class Keyword:
     text: str
     """A stem, or Chinese as it is written."""
     chinese: bool
@@ -42,7 +42,7 @@ class Key:
 
 @dataclass(frozen=True)
 class Question:
-    keys: tuple[Key, ...]
+    keys: tuple[Keyword, ...]
     terms: tuple[str, ...]
     """As search has them. Their pairs of characters run across words, and so tell one long name from another."""
     wants_number: bool
@@ -55,7 +55,7 @@ class Question:
         return sum(key.importance for key in self.keys) > LIGHT_WORD
 
 
-def understand(text: str) -> Question:
+def parse_question(text: str) -> Question:
     text = text[:LONGEST_QUESTION]
     bare = re.sub(stopwords.COURTESY, " ", normalise(text))
     subject, numbers = re.subn(vocabulary.ASKS_FOR_A_NUMBER, " ", bare)
@@ -76,7 +76,7 @@ def stems(normalised: str) -> list[str]:
     ]
 
 
-def _spelled_keys(subject: str, as_typed: str) -> Iterator[Key]:
+def _spelled_keys(subject: str, as_typed: str) -> Iterator[Keyword]:
     """A passage may put a verb or an adverb in other words, but hardly a name."""
     importance: dict[str, float] = {}
     for pattern, weight in ((r"\w{3,}ed\b", VERB), (r"\w{4,}ly\b", LIGHT_WORD), (r"(?<=[^.?!] )[A-Z]\w+|\d\w*", NAME)):
@@ -84,10 +84,10 @@ def _spelled_keys(subject: str, as_typed: str) -> Iterator[Key]:
     empty, light = _listed(vocabulary.EMPTY), _listed(vocabulary.LIGHT)
     for stem in stems(subject):
         if stem not in empty:
-            yield Key(stem, False, LIGHT_WORD if stem in light else importance.get(stem, 1))
+            yield Keyword(stem, False, LIGHT_WORD if stem in light else importance.get(stem, 1))
 
 
-def _chinese_keys(subject: str) -> Iterator[Key]:
+def _chinese_keys(subject: str) -> Iterator[Keyword]:
     """What the dictionary lacks, such as 年假 or a name, comes out in single characters and is put together again."""
     empty, light = _listed(vocabulary.EMPTY), _listed(vocabulary.LIGHT)
     for which, run in re.findall(f"({_WHICH}?)({HAN})", subject):
@@ -102,7 +102,7 @@ def _chinese_keys(subject: str) -> Iterator[Key]:
             if which and tag != "q":
                 # Asked which newspaper, a passage names one, and need not call it a newspaper.
                 importance, which = min(importance, KIND_ASKED_FOR), ""
-            yield Key(word, True, importance)
+            yield Keyword(word, True, importance)
 
 
 def _rejoined(characters: list[tuple[str, str]]) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ from yizhan.core.markdown import escape
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
-from yizhan.pipeline.turn import Outcome, Step, answered
+from yizhan.pipeline.turn import Outcome, TraceStep, answered
 
 MOST_QUOTED = 3
 LONGEST_ANSWER = 1200
@@ -39,7 +39,7 @@ class Judgement:
     answers: Sequence[Quotation] = ()
     """The best, and any that are too close to it to tell apart."""
     may_help: Sequence[Quotation] = ()
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TraceStep, ...] = ()
 
 
 def reply_to(judgement: Judgement, language: Language, *, has_documents: bool) -> Outcome:

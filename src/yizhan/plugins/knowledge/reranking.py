@@ -11,13 +11,13 @@ from yizhan.core.sources import Entry, Hit
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.documents.outline import width
-from yizhan.pipeline.turn import Step
+from yizhan.pipeline.turn import TraceStep
 from yizhan.plugins.knowledge.quoting import Judgement, Quotation, citation
 from yizhan.plugins.knowledge.spans import spans_of
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.index import Index
 from yizhan.search.tables import entries
-from yizhan.search.terms import model_input, without_courtesy
+from yizhan.search.terms import model_input, strip_greetings
 from yizhan.search.vector_math import logistic, logit
 
 RERANKED = 10
@@ -80,7 +80,7 @@ class Reranking:
         if source is None or self._waiting >= MOST_WAITING:
             return None
         spans = await self._store.read(_spans, [hit.entry for hit in hits[:RERANKED]])
-        question = without_courtesy(question)
+        question = strip_greetings(question)
         if source.base_url:
             scored = await self._score_together(question, spans)
         else:
@@ -162,11 +162,11 @@ def _spans(db: Db, found: Sequence[Entry]) -> list[Span]:
     ]
 
 
-def _step(found: Scored) -> Step:
+def _step(found: Scored) -> TraceStep:
     entry = found.span.entry
-    return Step("search", f"{citation(entry)}: {logistic(found.margin):.2f} by the reranker", entry.audience)
+    return TraceStep("search", f"{citation(entry)}: {logistic(found.margin):.2f} by the reranker", entry.audience)
 
 
-def _shortfall(best: Scored) -> Step:
+def _shortfall(best: Scored) -> TraceStep:
     text = f"the reranker gave the nearest passage {logistic(best.margin):.2f}, and 0.50 is needed"
-    return Step("search", text, best.span.entry.audience)
+    return TraceStep("search", text, best.span.entry.audience)

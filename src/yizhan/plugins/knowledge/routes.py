@@ -20,16 +20,23 @@ from yizhan.pipeline.tables.messages import END
 from yizhan.plugins.handoff import saved_answers as shelf
 from yizhan.plugins.handoff import sharing
 from yizhan.plugins.handoff.tables import saved_answers
-from yizhan.plugins.handoff.tables.saved_answers import Lesson
+from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.gaps import Gap, rank_gaps
-from yizhan.plugins.knowledge.service import AlreadyThere, Copy, IfExists, Report, audience_named, is_url
+from yizhan.plugins.knowledge.service import (
+    DocumentExists,
+    IfExists,
+    ImportReport,
+    RestrictedCopy,
+    audience_named,
+    is_url,
+)
 from yizhan.plugins.knowledge.tables import catalogue, documents, gaps
 from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
 from yizhan.search.tables import entries
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
-from yizhan.web.request_context import Owner, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.routes import ConsoleSection
 
 LONGEST_NAME = 255
 MOST_HITS = 8
@@ -39,7 +46,7 @@ LATEST_ASKINGS = 500
 
 router = APIRouter(prefix="/api/knowledge", tags=["knowledge"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Knowledge", "知识库"),
     role="owner",
@@ -132,39 +139,39 @@ class ApprovedAnswer:
 
 
 @router.get("")
-async def describe_library(visit: Owner) -> LibrarySummary:
+async def describe_library(ctx: Owner) -> LibrarySummary:
     """The groups that a document can be kept to, and the folders that are watched."""
-    places = await visit.space.store.read(documents.places_within)
+    places = await ctx.space.store.read(documents.roots_within)
     watched = [WatchedFolder(place.source, place.problem) for place in places if place.watched]
-    return LibrarySummary(sorted(visit.space.settings().people.groups), watched)
+    return LibrarySummary(sorted(ctx.space.settings().people.groups), watched)
 
 
 @router.get("/documents")
 async def list_documents(
-    visit: Owner, name: Words = "", failed: bool = False, cursor: TextCursor = "", limit: Limit = 50
+    ctx: Owner, name: Words = "", failed: bool = False, cursor: TextCursor = "", limit: Limit = 50
 ) -> Page[ListedDocument]:
     """By source. `name` is any part of a title, and `failed` keeps those that were not read in full."""
-    read = visit.space.store.read
+    read = ctx.space.store.read
     found = await read(catalogue.find_documents, after=cursor, most=limit + 1, named=name, failed=failed)
     rules = await read(documents.audience_rules)
     return page_of([_listed(each, rules) for each in found], limit, lambda document: document.source)
 
 
 @router.get("/quarantined")
-async def list_quarantined(visit: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[Copy]:
+async def list_quarantined(ctx: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[RestrictedCopy]:
     """The documents that repeat restricted text, and wait for a decision."""
-    waiting = await visit.space.store.read(documents.quarantined)
-    found = [Copy(source, waiting[source]) for source in sorted(waiting) if source > cursor]
+    waiting = await ctx.space.store.read(documents.quarantined)
+    found = [RestrictedCopy(source, waiting[source]) for source in sorted(waiting) if source > cursor]
     return page_of(found[: limit + 1], limit, lambda copy: copy.source)
 
 
 @router.post("/documents")
 async def upload_document(
-    visit: Owner,
+    ctx: Owner,
     file: Annotated[UploadFile, File()],
     audience: Annotated[Sequence[str], Form()] = (),
     if_exists: Annotated[IfExists, Form()] = "refuse",
-) -> Report:
+) -> ImportReport:
     """Add a file or a zip. With no audience it has that of an upload of the same name, or is public.
 
     If that upload has other text or readers, the answer is 409 unless `if_exists` says what to do.
@@ -173,66 +180,66 @@ async def upload_document(
     name = "".join(each if each.isprintable() else " " for each in name)
     if not 0 < len(name) <= LONGEST_NAME:
         raise Problem(f"A file's name must have 1 to {LONGEST_NAME} characters.", next_step="Rename it.")
-    readers = audience_named(audience, visit.space.settings())
-    visit.note(name + (f" for {', '.join(audience)}" if audience else ""))
-    async with visit.host.library(visit.space.name) as library:
+    readers = audience_named(audience, ctx.space.settings())
+    ctx.note(name + (f" for {', '.join(audience)}" if audience else ""))
+    async with ctx.host.library(ctx.space.name) as library:
         try:
             return await library.put(f"upload:{name}", name, await file.read(), readers, if_exists=if_exists)
-        except AlreadyThere as clash:
+        except DocumentExists as clash:
             raise HTTPException(409, f"{clash.what} Send it again with if_exists=replace or keep_both.") from None
 
 
 @router.post("/addresses", openapi_extra={"x-reaches-outside": True})
-async def add_address(visit: Owner, new: Address) -> Report:
+async def add_address(ctx: Owner, new: Address) -> ImportReport:
     """Fetch one web page or file, and add it."""
     if not is_url(new.url):
         raise Problem("That is not a web address.", next_step="Begin it with https://.")
-    async with visit.host.library(visit.space.name) as library:
-        visit.note((await library.source(new.url)).partition("?")[0])
-        return await library.add(new.url, audience_named(new.audience, visit.space.settings()))
+    async with ctx.host.library(ctx.space.name) as library:
+        ctx.note((await library.source(new.url)).partition("?")[0])
+        return await library.add(new.url, audience_named(new.audience, ctx.space.settings()))
 
 
 @router.put("/documents/audience", status_code=204)
-async def restrict_document(visit: Owner, change: Restriction) -> None:
+async def restrict_document(ctx: Owner, change: Restriction) -> None:
     """Set who may read a document."""
-    document, readers = await _held(visit, change.source), audience_named(change.audience, visit.space.settings())
+    document, readers = await _held(ctx, change.source), audience_named(change.audience, ctx.space.settings())
     assert readers is not None
-    visit.note(f"{document.title} for {', '.join(change.audience)}")
-    async with visit.host.library(visit.space.name) as library:
+    ctx.note(f"{document.title} for {', '.join(change.audience)}")
+    async with ctx.host.library(ctx.space.name) as library:
         await library.set_audience(document.source, readers)
 
 
 @router.post("/documents/release", status_code=204)
-async def release_document(visit: Owner, named: Named) -> None:
+async def release_document(ctx: Owner, named: Named) -> None:
     """Give a quarantined document the readers that it was meant for."""
-    document = await _held(visit, named.source)
-    visit.note(document.title)
-    async with visit.host.library(visit.space.name) as library:
+    document = await _held(ctx, named.source)
+    ctx.note(document.title)
+    async with ctx.host.library(ctx.space.name) as library:
         await library.release(document.source)
 
 
 @router.post("/documents/remove", status_code=204)
-async def remove_document(visit: Owner, named: Named) -> None:
+async def remove_document(ctx: Owner, named: Named) -> None:
     """Take a document out of the knowledge base. A file on the server is not touched."""
-    document = await _held(visit, named.source)
-    visit.note(document.title)
-    async with visit.host.library(visit.space.name) as library:
+    document = await _held(ctx, named.source)
+    ctx.note(document.title)
+    async with ctx.host.library(ctx.space.name) as library:
         await library.remove(document.source)
 
 
 @router.get("/passages")
 async def list_passages(
-    visit: Owner, source: Words = "", cursor: Cursor = None, limit: Limit = 20
+    ctx: Owner, source: Words = "", cursor: Cursor = None, limit: Limit = 20
 ) -> Page[ListedPassage]:
     """What was read from a document, in order."""
-    found = await visit.space.store.read(catalogue.passages, source, after=cursor or 0, most=limit + 1)
+    found = await ctx.space.store.read(catalogue.passages, source, after=cursor or 0, most=limit + 1)
     return page_of(list(map(_passage, found)), limit, lambda passage: passage.id)
 
 
 @router.get("/search")
-async def try_search(visit: Owner, q: Words = "", reader: Words = "", language: Language = "en") -> SearchTrial:
+async def try_search(ctx: Owner, q: Words = "", reader: Words = "", language: Language = "en") -> SearchTrial:
     """What a question finds. `reader` is an identity, a group chat's id or `everyone`; with none, all is searched."""
-    readers, answers = await visit.space.store.read(_readers, visit, reader.strip()), visit.space.answers
+    readers, answers = await ctx.space.store.read(_readers, ctx, reader.strip()), ctx.space.answers
     hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, language)
     return SearchTrial(
         quoted.verdict.kind == "answered", to_html(quoted.text), [_passage(hit.entry, hit.score) for hit in hits]
@@ -240,17 +247,17 @@ async def try_search(visit: Owner, q: Words = "", reader: Words = "", language: 
 
 
 @router.get("/gaps")
-async def list_gaps(visit: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30) -> list[Gap]:
+async def list_gaps(ctx: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30) -> list[Gap]:
     """What people asked that the documents do not cover, most people first, of the latest 500 such questions."""
-    latest = await visit.space.store.read(gaps.since, visit.now - days * DAY, LATEST_ASKINGS)
-    since = latest[-1].at if latest else visit.now
-    return await rank_gaps(visit.space.store, visit.space.answers, since=since, limit=MOST_GAPS)
+    latest = await ctx.space.store.read(gaps.since, ctx.now - days * DAY, LATEST_ASKINGS)
+    since = latest[-1].at if latest else ctx.now
+    return await rank_gaps(ctx.space.store, ctx.space.answers, since=since, limit=MOST_GAPS)
 
 
 @router.get("/answers")
-async def list_approved_answers(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[ApprovedAnswer]:
+async def list_approved_answers(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[ApprovedAnswer]:
     """What staff answered, newest first."""
-    found = await visit.space.store.read(saved_answers.page, before=cursor or END, limit=limit + 1)
+    found = await ctx.space.store.read(saved_answers.page, before=cursor or END, limit=limit + 1)
     listed = [
         ApprovedAnswer(a.handoff, a.question, a.answer, a.author_name, sorted(a.audience), a.at, a.withheld)
         for a in found
@@ -259,48 +266,46 @@ async def list_approved_answers(visit: Owner, cursor: Cursor = None, limit: Limi
 
 
 @router.get("/answers/withheld")
-async def count_withheld_answers(visit: Owner) -> int:
+async def count_withheld_answers(ctx: Owner) -> int:
     """How many saved answers wait for an owner to set their readers."""
-    return len(await visit.space.store.read(saved_answers.withheld))
+    return len(await ctx.space.store.read(saved_answers.withheld))
 
 
 @router.post("/answers/withheld", status_code=204)
-async def confirm_withheld_answers(visit: Owner, change: Confirmation) -> None:
+async def confirm_withheld_answers(ctx: Owner, change: Confirmation) -> None:
     """Set the readers of all the withheld answers at once."""
-    settings = visit.space.settings()
+    settings = ctx.space.settings()
     readers = audience_named(change.audience, settings)
-    count = await visit.space.store.write(
-        lambda db: sharing.release_withheld(db, settings, visit.person(db), readers, visit.now)
+    count = await ctx.space.store.write(
+        lambda db: sharing.release_withheld(db, settings, ctx.person(db), readers, ctx.now)
     )
-    visit.note(f"{count} for {', '.join(change.audience) or 'their askers'}")
+    ctx.note(f"{count} for {', '.join(change.audience) or 'their askers'}")
 
 
 @router.patch("/answers/{answer}", status_code=204)
-async def revise_answer(visit: Owner, answer: Number, change: Revision) -> None:
+async def revise_answer(ctx: Owner, answer: Number, change: Revision) -> None:
     """Change its words, its readers or both."""
 
     def revise(db: Db) -> None:
-        lesson, author = _lesson(db, answer), visit.person(db)
+        lesson, author = _lesson(db, answer), ctx.person(db)
         if change.answer is not None:
-            lesson = replace(
-                lesson, answer=change.answer, author=author.identity, author_name=author.name, at=visit.now
-            )
+            lesson = replace(lesson, answer=change.answer, author=author.identity, author_name=author.name, at=ctx.now)
         if change.audience is None:
             shelf.save(db, lesson)
         else:
-            settings = visit.space.settings()
+            settings = ctx.space.settings()
             readers = audience_named(change.audience, settings) or sharing.asker_alone(lesson)
-            sharing.share(db, settings, author, lesson, readers, visit.now)
+            sharing.share(db, settings, author, lesson, readers, ctx.now)
 
-    await visit.space.store.write(revise)
+    await ctx.space.store.write(revise)
     if change.audience is not None:
-        visit.note(f"for {', '.join(change.audience) or 'the asker'}")
+        ctx.note(f"for {', '.join(change.audience) or 'the asker'}")
 
 
 @router.delete("/answers/{answer}", status_code=204)
-async def remove_answer(visit: Owner, answer: Number) -> None:
+async def remove_answer(ctx: Owner, answer: Number) -> None:
     """It is given to nobody again."""
-    await visit.space.store.write(lambda db: shelf.remove(db, _lesson(db, answer).handoff))
+    await ctx.space.store.write(lambda db: shelf.remove(db, _lesson(db, answer).handoff))
 
 
 def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
@@ -313,24 +318,24 @@ def _passage(entry: Entry, score: float | None = None) -> ListedPassage:
     return ListedPassage(entry.id, entry.title, entry.where, entry.text, sorted(entry.audience), score)
 
 
-async def _held(visit: Visit, source: str) -> DocumentRow:
+async def _held(ctx: RequestContext, source: str) -> DocumentRow:
     """By its exact source, so that a slip cannot name a whole folder."""
-    for document in await visit.space.store.read(documents.within, source):
+    for document in await ctx.space.store.read(documents.within, source):
         if document.source == source:
             return document
     raise HTTPException(404, "That document is no longer in the knowledge base.")
 
 
-def _lesson(db: Db, answer: int) -> Lesson:
+def _lesson(db: Db, answer: int) -> SavedAnswer:
     if lesson := saved_answers.get(db, answer):
         return lesson
     raise HTTPException(404, "That answer is no longer saved.")
 
 
-def _readers(db: Db, visit: Visit, reader: str) -> Readers:
+def _readers(db: Db, ctx: RequestContext, reader: str) -> Readers:
     if reader in ("", "everyone"):
         return ANYONE if reader else OPERATOR
     if ":" not in reader:
         raise Problem(f"{reader!r} is not an identity.", next_step="Write it as <channel id>:<user id>, like tg:42.")
-    settings = visit.space.settings()
+    settings = ctx.space.settings()
     return readers_of(settings, chats.get(db, reader), person_of(db, settings, reader))

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from yizhan.core.readers import Audience
-from yizhan.documents.names import is_passed_over
+from yizhan.documents.names import is_ignored
 from yizhan.documents.passage import Failure
-from yizhan.plugins.knowledge.tables.documents import DocumentRow, Place, levels
+from yizhan.plugins.knowledge.tables.documents import DocumentRow, SourceRoot, levels
 
 COARSEST_FILE_TIME = 2
 """Seconds. A file this fresh could change again and keep its time."""
@@ -58,7 +58,7 @@ def scan(top: Path, *, was_folder: bool) -> Scan:
 
 
 def moved_restrictions(
-    places: Iterable[Place], gone: Iterable[DocumentRow], new: Iterable[File]
+    places: Iterable[SourceRoot], gone: Iterable[DocumentRow], new: Iterable[File]
 ) -> Iterator[tuple[str, Audience]]:
     """A restricted file or folder that was renamed keeps its audience. Its files are known by size and time."""
     vanished = {place.source: place.audience for place in places if not os.path.lexists(place.source)}
@@ -79,7 +79,7 @@ def _walk(top: Path, found: Scan) -> None:
         folder = folders.pop()
         try:
             with os.scandir(folder) as listing:
-                names = sorted(entry.name for entry in listing if not is_passed_over(entry.name))
+                names = sorted(entry.name for entry in listing if not is_ignored(entry.name))
         except OSError as error:
             found.failures.append(_failure(folder, error))
             if folder == top or not isinstance(error, PermissionError):

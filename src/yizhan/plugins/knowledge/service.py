@@ -20,14 +20,14 @@ from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.documents.limits import ReadLimits
 from yizhan.documents.passage import Document, Failure
-from yizhan.documents.reader import Reader
-from yizhan.jobs.job import Job, Later
+from yizhan.documents.reader import DocumentReader
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.plugins.knowledge import jobs, passage_writer, quarantine
-from yizhan.plugins.knowledge.jobs import Watch
+from yizhan.plugins.knowledge.jobs import WatchFolder
 from yizhan.plugins.knowledge.quarantine import CopyCheck
 from yizhan.plugins.knowledge.scanning import File, Scan, moved_restrictions, scan, source_of
 from yizhan.plugins.knowledge.tables import documents
-from yizhan.plugins.knowledge.tables.documents import DocumentRow, Place, Quarantine, levels
+from yizhan.plugins.knowledge.tables.documents import DocumentRow, Quarantine, SourceRoot, levels
 from yizhan.search.index import Index
 
 Progress = Callable[[int, int, str], None]
@@ -44,12 +44,12 @@ _UNMOUNTED = (
 log = logging.getLogger(__name__)
 
 
-class AlreadyThere(Problem):
+class DocumentExists(Problem):
     """An upload would take the place of a different document."""
 
 
 @dataclass(frozen=True)
-class Copy:
+class RestrictedCopy:
     """A document or folder that repeats a restricted one, and keeps to its readers until it is released."""
 
     source: str
@@ -57,13 +57,13 @@ class Copy:
 
 
 @dataclass
-class Report:
+class ImportReport:
     added: int = 0
     """Files that are new or have changed."""
     unchanged: int = 0
     removed: int = 0
     failures: list[Failure] = field(default_factory=list)
-    quarantined: list[Copy] = field(default_factory=list)
+    quarantined: list[RestrictedCopy] = field(default_factory=list)
 
 
 def audience_named(names: Sequence[str], settings: Settings) -> Audience | None:
@@ -89,7 +89,9 @@ def is_url(given: str) -> bool:
 class Library:
     """Wherever `audience` may be None, that keeps what applies already: the source's own, its folder's, or everyone."""
 
-    def __init__(self, store: Store, index: Index, reader: Reader, settings: CurrentSettings, clock: Clock) -> None:
+    def __init__(
+        self, store: Store, index: Index, reader: DocumentReader, settings: CurrentSettings, clock: Clock
+    ) -> None:
         self._store = store
         self._index = index
         self._reader = reader
@@ -104,7 +106,7 @@ class Library:
         restrict: Mapping[str, Audience] | None = None,
         watch: bool = False,
         progress: Progress | None = None,
-    ) -> Report:
+    ) -> ImportReport:
         """A file, folder, zip or URL. Files that have not changed are not read again, so an import resumes.
 
         `restrict` gives audiences to paths inside a folder, before anything is read.
@@ -115,14 +117,14 @@ class Library:
         audiences = {await self.source_inside(given, part): readers for part, readers in (restrict or {}).items()}
         audiences |= {} if audience is None else {source: audience}
         newly_restricted = await self._store.write(_set_audiences, audiences)
-        report = Report(quarantined=await self.apply_audiences(source))
+        report = ImportReport(quarantined=await self.apply_audiences(source))
         if is_url(given):
             await self._add_url(given, report)
         else:
             path = await asyncio.to_thread(_resolved, given)
             await self._sync(path, report, progress, retry=True)
             if watch and await asyncio.to_thread(path.exists):
-                await self._store.write(jobs.start, source, self._clock.now(), self._next_look())
+                await self._store.write(jobs.start, source, self._clock.now(), self._next_scan())
         report.quarantined += await self._quarantine_copies_of(newly_restricted)
         return report
 
@@ -134,7 +136,7 @@ class Library:
         audience: Audience | None = None,
         *,
         if_exists: IfExists = "replace",
-    ) -> Report:
+    ) -> ImportReport:
         """A document that is not a file here, under a `source` such as `upload:leave.docx`.
 
         `name` is what answers cite, and its extension gives the format. A good copy is replaced only by another.
@@ -145,8 +147,10 @@ class Library:
             source, name = await self._store.read(_unused, source, name)
         results = await self._reader.read(name, data.encode(errors="replace") if isinstance(data, str) else data)
         before = await self._store.read(documents.audience_for, source)
-        report, check = Report(), await CopyCheck.load(self._store)
-        await self._shelve(source, name, "", results, report, check, audience, may_replace=if_exists == "replace")
+        report, check = ImportReport(), await CopyCheck.load(self._store)
+        await self._write_passages(
+            source, name, "", results, report, check, audience, may_replace=if_exists == "replace"
+        )
         report.quarantined += await self.apply_audiences(source)
         if audience not in (None, before, EVERYONE):
             report.quarantined += await self._quarantine_copies_of([source])
@@ -162,10 +166,10 @@ class Library:
         await self._store.write(jobs.stop_within, source)
         held = await self.documents(source)
         for document in held:
-            await passage_writer.unshelve(self._store, self._index, document.source)
+            await passage_writer.remove_passages(self._store, self._index, document.source)
         return len(held)
 
-    async def set_audience(self, given: str, audience: Audience) -> list[Copy]:
+    async def set_audience(self, given: str, audience: Audience) -> list[RestrictedCopy]:
         """Needs no file. Documents with a nearer audience keep it. Returns the copies that this has quarantined.
 
         Naming one document is a decision on it, and ends its quarantine.
@@ -174,7 +178,7 @@ class Library:
         is_document = any(each.source == source for each in await self.documents(source))
 
         def decide(db: Db) -> None:
-            documents.set_place(db, source, audience=audience)
+            documents.set_root(db, source, audience=audience)
             if is_document:
                 quarantine.release(db, source)
 
@@ -191,7 +195,7 @@ class Library:
             await passage_writer.relabel(self._store, self._index, source)
         return released
 
-    async def apply_audiences(self, top: str) -> list[Copy]:
+    async def apply_audiences(self, top: str) -> list[RestrictedCopy]:
         """Comes before any reading, so that a restriction holds at once, and for files that then cannot be reached."""
         narrowed, widened = await self._store.read(_mislabelled, top)
         for source in narrowed:
@@ -217,8 +221,8 @@ class Library:
         rules = await self._store.read(documents.audience_rules_over, source)
         return not rules.given and not await self.documents(source)
 
-    async def places(self) -> list[Place]:
-        return await self._store.read(documents.places_within)
+    async def places(self) -> list[SourceRoot]:
+        return await self._store.read(documents.roots_within)
 
     async def find(self, given: str) -> str:
         """The source meant by a source, a path, or the end of just one document's source."""
@@ -252,9 +256,9 @@ class Library:
             raise Problem(f"There is no {part!r} inside {top}.", next_step="Name a subfolder or a file of that folder.")
         return source_of(path)
 
-    async def look_again(self, job: Job[Watch]) -> None:
+    async def rescan(self, job: Job[WatchFolder]) -> None:
         source, began = job.work.source, self._clock.now()
-        report = Report(quarantined=await self.apply_audiences(source))
+        report = ImportReport(quarantined=await self.apply_audiences(source))
         await self._sync(Path(source), report, None, retry=False)
         if report.added:
             report.quarantined += await self._quarantine_early_copies(source, began)
@@ -262,30 +266,30 @@ class Library:
             log.info("%s: %d files read, %d removed", source, report.added, report.removed)
         for copy in report.quarantined:
             log.warning("%s repeats the restricted %s, and waits for `yizhan kb release`.", copy.source, copy.original)
-        raise Later(self._next_look(), "the folder is watched")
+        raise RetryAt(self._next_scan(), "the folder is watched")
 
-    def _next_look(self) -> float:
+    def _next_scan(self) -> float:
         return self._clock.now() + self._settings().knowledge.watch_seconds
 
-    async def _quarantine_copies_of(self, tops: Sequence[str]) -> list[Copy]:
+    async def _quarantine_copies_of(self, tops: Sequence[str]) -> list[RestrictedCopy]:
         sources = {each.source for top in tops for each in await self.documents(top)}
         return await self._quarantine(await quarantine.copies_of(self._store, sources)) if sources else []
 
-    async def _quarantine_early_copies(self, folder: str, began: float) -> list[Copy]:
+    async def _quarantine_early_copies(self, folder: str, began: float) -> list[RestrictedCopy]:
         """Watched folders are looked at in turn, so a copy in another may have been read just before its original."""
         since, held = began - 2 * self._settings().knowledge.watch_seconds, await self.documents()
         new = {each.source for each in held if each.updated >= began and folder in levels(each.source)}
         recent = {each.source for each in held if each.updated >= since and folder not in levels(each.source)}
         return await self._quarantine(await quarantine.copies_of(self._store, new, among=recent)) if recent else []
 
-    async def _quarantine(self, found: Sequence[Quarantine]) -> list[Copy]:
+    async def _quarantine(self, found: Sequence[Quarantine]) -> list[RestrictedCopy]:
         for each in found:
             await self._store.write(documents.quarantine, each)
             for document in await self.documents(each.source):
                 await passage_writer.relabel(self._store, self._index, document.source)
-        return [Copy(each.source, each.original) for each in found]
+        return [RestrictedCopy(each.source, each.original) for each in found]
 
-    async def _add_url(self, url: str, report: Report) -> None:
+    async def _add_url(self, url: str, report: ImportReport) -> None:
         from yizhan.documents.fetch import fetch
 
         source = _url_source(url)
@@ -298,12 +302,12 @@ class Library:
         else:
             results = await self._reader.read(page.name, page.data)
             results = [replace(each, name=title + each.name.removeprefix(page.name)) for each in results]
-        await self._shelve(source, title, "", results, report, await CopyCheck.load(self._store))
+        await self._write_passages(source, title, "", results, report, await CopyCheck.load(self._store))
 
-    async def _sync(self, top: Path, report: Report, progress: Progress | None, *, retry: bool) -> None:
+    async def _sync(self, top: Path, report: ImportReport, progress: Progress | None, *, retry: bool) -> None:
         source = source_of(top)
         held = {document.source: document for document in await self.documents(source)}
-        places = await self._store.read(documents.places_within, source)
+        places = await self._store.read(documents.roots_within, source)
         found = await asyncio.to_thread(scan, top, was_folder=bool(held.keys() - {source}))
         await self._note_state(source, found, places, had_files=bool(held))
         present = {file.source for file in found.files}
@@ -319,7 +323,7 @@ class Library:
         before = {each.source for each in await self.documents()}
         check = await CopyCheck.load(self._store, before_removals=bool(gone and due))
         for document in gone:
-            await passage_writer.unshelve(self._store, self._index, document.source)
+            await passage_writer.remove_passages(self._store, self._index, document.source)
         rules = await self._store.read(documents.audience_rules)
         for done, file in enumerate(await asyncio.to_thread(quarantine.in_reading_order, due, rules, before)):
             if progress:
@@ -327,16 +331,16 @@ class Library:
             results = await self._reader.read(file.title, file.path)
             if file.source in held and not await asyncio.to_thread(os.access, file.path, os.R_OK):
                 # It is not damaged: whoever took its permissions away has withdrawn it.
-                await passage_writer.unshelve(self._store, self._index, file.source)
-            copy = await self._shelve(file.source, file.title, file.fingerprint, results, report, check)
+                await passage_writer.remove_passages(self._store, self._index, file.source)
+            copy = await self._write_passages(file.source, file.title, file.fingerprint, results, report, check)
             if copy is None:
                 continue
             folder = await asyncio.to_thread(quarantine.copied_folder, copy, rules, before, present)
             if folder and source in levels(folder)[1:]:
                 report.quarantined[-1:] = await self._quarantine([replace(copy, source=folder)])
 
-    async def _note_state(self, source: str, found: Scan, places: Iterable[Place], *, had_files: bool) -> None:
-        place = next((place for place in places if place.source == source), Place(source, None, False, "", ""))
+    async def _note_state(self, source: str, found: Scan, places: Iterable[SourceRoot], *, had_files: bool) -> None:
+        place = next((place for place in places if place.source == source), SourceRoot(source, None, False, "", ""))
         if had_files and not found.files and found.identity not in ("", place.identity):
             found.unreachable.add(source)
             found.failures.append(Failure(source, _UNMOUNTED))
@@ -345,22 +349,22 @@ class Library:
         if problem and problem != place.problem:
             log.warning("%s", problem)
         if (identity, problem) != (place.identity, place.problem):
-            await self._store.write(documents.set_place, source, identity=identity, problem=problem)
+            await self._store.write(documents.set_root, source, identity=identity, problem=problem)
 
-    async def _follow_moves(self, places: list[Place], gone: list[DocumentRow], new: list[File]) -> None:
+    async def _follow_moves(self, places: list[SourceRoot], gone: list[DocumentRow], new: list[File]) -> None:
         given = {place.source for place in places if place.audience is not None}
         moved = await asyncio.to_thread(lambda: dict(moved_restrictions(places, gone, new)))
         for source in moved.keys() - given:
-            await self._store.write(documents.set_place, source, audience=moved[source])
+            await self._store.write(documents.set_root, source, audience=moved[source])
             await self.apply_audiences(source)
 
-    async def _shelve(
+    async def _write_passages(
         self,
         source: str,
         title: str,
         fingerprint: str,
         results: Sequence[Document | Failure],
-        report: Report,
+        report: ImportReport,
         check: CopyCheck,
         audience: Audience | None = None,
         *,
@@ -379,32 +383,32 @@ class Library:
         if audience is not None and kept:
             audience = narrower(audience, rules.intended(source))
         readers = (rules if audience is None else replace(rules, given={source: audience})).audience(source)
-        contents = await asyncio.to_thread(passage_writer.Contents.of, [*read, *kept, *failures])
+        contents = await asyncio.to_thread(passage_writer.SourceContents.of, [*read, *kept, *failures])
         copy = await check.quarantine_for(source, readers, contents.shingles)
         copy = copy and quarantine.within_any(copy, rules)
 
         def prepare(db: Db) -> None:
-            held = documents.hold(db, source)
+            held = documents.lock_row(db, source)
             if (
                 held
                 and held.passages
                 and not may_replace
                 and (held.digest, held.audience) != (contents.digest, readers)
             ):
-                raise AlreadyThere(
+                raise DocumentExists(
                     f"There is already a document called {title!r}.", next_step="Replace it, or keep both."
                 )
             if audience is not None:
-                documents.set_place(db, source, audience=audience)
+                documents.set_root(db, source, audience=audience)
             if copy:
                 documents.quarantine(db, copy)
 
         now = self._clock.now()
-        changed = await passage_writer.shelve(
+        changed = await passage_writer.write_passages(
             self._store, self._index, source, title, fingerprint, contents, now, prepare
         )
         await check.note(source, narrower(readers, copy.audience) if copy else readers, contents.shingles)
-        report.quarantined += [Copy(source, copy.original)] if copy else []
+        report.quarantined += [RestrictedCopy(source, copy.original)] if copy else []
         if read:
             report.added += changed
             report.unchanged += not changed
@@ -418,7 +422,7 @@ def _noting_kept(failure: Failure, kept: Iterable[Document]) -> Failure:
 
 def _keep_as_it_was(db: Db, source: str, fingerprint: str, failures: Iterable[Failure]) -> None:
     """A file or address stays listed as failed. An upload that failed is gone, and its sender was told."""
-    if (held := documents.hold(db, source)) and (fingerprint or is_url(source)):
+    if (held := documents.lock_row(db, source)) and (fingerprint or is_url(source)):
         problems = tuple((each.name, each.problem) for each in failures)
         documents.put(db, replace(held, fingerprint=fingerprint, failures=problems))
 
@@ -427,7 +431,7 @@ def _set_audiences(db: Db, audiences: Mapping[str, Audience]) -> list[str]:
     """Returns the sources that this newly restricts."""
     given = documents.audience_rules(db).given
     for source, audience in audiences.items():
-        documents.set_place(db, source, audience=audience)
+        documents.set_root(db, source, audience=audience)
     return [source for source, audience in audiences.items() if audience not in (EVERYONE, given.get(source))]
 
 

@@ -1,11 +1,11 @@
 """Searching the documents."""
 
 from yizhan.core.readers import EVERYONE
-from yizhan.plugins.knowledge.answers import Answers
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.tools.tool import Call, Effect, Result, Tool, tool
 
 
-def knowledge_tool(answers: Answers) -> Tool:
+def knowledge_tool(answers: KnowledgeAnswers) -> Tool:
     @tool(effect=Effect.READS)
     async def search_knowledge(call: Call, query: str) -> Result:
         """Search the organisation's documents. If the sources shown lack the answer, try other words or languages."""

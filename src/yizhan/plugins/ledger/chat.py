@@ -12,7 +12,7 @@ from yizhan.pipeline.turn import Command, Outcome, Turn, answered
 from yizhan.plugins.ledger import grammar, money, tables
 from yizhan.plugins.ledger.grammar import Record, Request
 from yizhan.plugins.ledger.receipts import Receipt, read_receipt
-from yizhan.plugins.ledger.service import DELETED, RECORDED, TOPIC, Desk, entries_of
+from yizhan.plugins.ledger.service import DELETED, RECORDED, TOPIC, LedgerService, entries_of
 from yizhan.plugins.ledger.spending import Item, read_items
 
 SPEND = Phrase("Record an expense or income: /spend lunch 12.50", "记一笔账：/spend 午饭 35")
@@ -49,8 +49,8 @@ def _expected(turn: Turn) -> Json:
     return turn.expected.data if turn.expected and turn.expected.topic == TOPIC else {}
 
 
-def _desk(db: Db, turn: Turn) -> Desk:
-    return Desk(db, turn, turn.key, _expected(turn).get("undo"))
+def _desk(db: Db, turn: Turn) -> LedgerService:
+    return LedgerService(db, turn, turn.key, _expected(turn).get("undo"))
 
 
 def _handle(db: Db, turn: Turn, request: Request) -> Outcome | None:

@@ -17,15 +17,15 @@ from yizhan.plugins.ledger.categories import INCOME
 from yizhan.plugins.ledger.currency import currency_for
 from yizhan.plugins.ledger.tables import LedgerEntry
 from yizhan.web.idempotency import CreationKey
-from yizhan.web.months import Month, month_meant, today_of
+from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
-from yizhan.web.request_context import Member, Visit
-from yizhan.web.routes import Subject
-from yizhan.web.target_person import Whose, person_meant
+from yizhan.web.request_context import Member, RequestContext
+from yizhan.web.routes import ConsoleSection
+from yizhan.web.target_person import PersonParam, resolve_person
 
 router = APIRouter(prefix="/api/me/ledger", tags=["ledger"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Ledger", "账本"),
     role="member",
@@ -66,74 +66,74 @@ class LedgerMonth:
 
 
 @router.get("")
-async def show_ledger(visit: Member, person: Whose = "", month: Month = "") -> LedgerMonth:
+async def show_ledger(ctx: Member, person: PersonParam = "", month: Month = "") -> LedgerMonth:
     """A month's totals. Amounts are decimals written as text."""
 
     def read(db: Db) -> LedgerMonth:
-        who = person_meant(db, visit, person)
-        days = month_meant(month, who, visit.now)
+        who = resolve_person(db, ctx, person)
+        days = resolve_month(month, who, ctx.now)
         entries = tables.between(db, who.identities, days.first, days.last)
         usual = currency_for(db, who)
         used = sorted({entry.currency for entry in entries}, key=lambda code: (code != usual, code))
         totals = [_totals([e for e in entries if e.currency == code], code, days.last.day) for code in used]
-        return LedgerMonth(f"{days.first:%Y-%m}", today_of(who, visit.now), usual, categories.NAMES, totals)
+        return LedgerMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), usual, categories.NAMES, totals)
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.get("/entries")
 async def list_ledger_entries(
-    visit: Member, person: Whose = "", month: Month = "", cursor: TextCursor = "", limit: Limit = 50
+    ctx: Member, person: PersonParam = "", month: Month = "", cursor: TextCursor = "", limit: Limit = 50
 ) -> Page[LedgerEntry]:
     """A month's entries, newest first."""
 
     def read(db: Db) -> list[LedgerEntry]:
-        who = person_meant(db, visit, person)
-        days = month_meant(month, who, visit.now)
+        who = resolve_person(db, ctx, person)
+        days = resolve_month(month, who, ctx.now)
         entries = sorted(tables.between(db, who.identities, days.first, days.last), key=_place, reverse=True)
         return [entry for entry in entries if not cursor or _place(entry) < cursor]
 
-    return page_of(await visit.space.store.read(read), limit, _place)
+    return page_of(await ctx.space.store.read(read), limit, _place)
 
 
 @router.get("/export")
-async def export_ledger(visit: Member, month: Month = "", format: Literal["csv", "xlsx"] = "xlsx") -> Response:
+async def export_ledger(ctx: Member, month: Month = "", format: Literal["csv", "xlsx"] = "xlsx") -> Response:
     """A month of your own ledger as a spreadsheet."""
-    who = await visit.space.store.read(visit.person)
-    days = month_meant(month, who, visit.now)
-    entries = await visit.space.store.read(tables.between, who.identities, days.first, days.last)
+    who = await ctx.space.store.read(ctx.person)
+    days = resolve_month(month, who, ctx.now)
+    entries = await ctx.space.store.read(tables.between, who.identities, days.first, days.last)
     data = await asyncio.to_thread(sheets.to_csv if format == "csv" else sheets.to_xlsx, entries)
     headers = {"Content-Disposition": f'attachment; filename="ledger-{days.first:%Y-%m}.{format}"'}
     return Response(data, headers=headers, media_type="application/octet-stream")
 
 
 @router.post("/entries", status_code=201)
-async def add_ledger_entry(visit: Member, new: NewLedgerEntry, key: CreationKey) -> LedgerEntry:
+async def add_ledger_entry(ctx: Member, new: NewLedgerEntry, key: CreationKey) -> LedgerEntry:
     """Record an expense, or income, which is the category `income`."""
-    entry = _entry(new, key, visit.caller.identity, visit.now)
-    await visit.space.store.write(tables.put, entry)
+    entry = _entry(new, key, ctx.caller.identity, ctx.now)
+    await ctx.space.store.write(tables.put, entry)
     return entry
 
 
 @router.put("/entries/{key:path}", status_code=204)
-async def correct_ledger_entry(visit: Member, key: str, new: NewLedgerEntry) -> None:
+async def correct_ledger_entry(ctx: Member, key: str, new: NewLedgerEntry) -> None:
     """Replace one of your own."""
 
     def correct(db: Db) -> None:
-        old = _own(db, visit, key)
+        old = _own(db, ctx, key)
         tables.put(db, _entry(new, old.key, old.identity, old.created))
 
-    await visit.space.store.write(correct)
+    await ctx.space.store.write(correct)
 
 
 @router.delete("/entries/{key:path}", status_code=204)
-async def delete_ledger_entry(visit: Member, key: str) -> None:
+async def delete_ledger_entry(ctx: Member, key: str) -> None:
     """Delete one of your own."""
-    await visit.space.store.write(lambda db: tables.remove(db, _own(db, visit, key).key))
+    await ctx.space.store.write(lambda db: tables.remove(db, _own(db, ctx, key).key))
 
 
-def _own(db: Db, visit: Visit, key: str) -> LedgerEntry:
-    if entry := tables.get(db, visit.person(db).identities, key):
+def _own(db: Db, ctx: RequestContext, key: str) -> LedgerEntry:
+    if entry := tables.get(db, ctx.person(db).identities, key):
         return entry
     raise HTTPException(404, "Your ledger has no such entry.")
 

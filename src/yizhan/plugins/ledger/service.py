@@ -9,7 +9,7 @@ from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs
-from yizhan.pipeline.turn import Effect, Expectation, Outcome, Turn, answered
+from yizhan.pipeline.turn import ExpectedReply, Outcome, PendingWrite, Turn, answered
 from yizhan.plugins.ledger import money, reports, sheets, tables
 from yizhan.plugins.ledger.currency import currency_for
 from yizhan.plugins.ledger.grammar import Correct, Delete, Export, Record, Request, Target, Total, Undo
@@ -39,7 +39,7 @@ EXPORTED = Phrase("Here is your ledger.", "这是你的账单。")
 
 
 @dataclass(frozen=True)
-class Desk:
+class LedgerService:
     db: Db
     turn: Turn
     key: str
@@ -115,7 +115,7 @@ class Desk:
         )
 
     def says(self, text: str, reason: str, *, offer: Json | None = None) -> Outcome:
-        expects = Expectation(TOPIC, {"undo": self.undo, "offer": offer})
+        expects = ExpectedReply(TOPIC, {"undo": self.undo, "offer": offer})
         return Outcome(answered(reason), text, audiences=(self.turn.asker.audience,), expects=expects)
 
     def _undo(self) -> Outcome | None:
@@ -166,7 +166,7 @@ def _change(put: Sequence[LedgerEntry], drop: Sequence[LedgerEntry]) -> Json:
     return {"put": [entry.to_json() for entry in put], "drop": [entry.to_json() for entry in drop]}
 
 
-def _effects(put: Sequence[LedgerEntry], drop: Sequence[LedgerEntry]) -> tuple[Effect, ...]:
+def _effects(put: Sequence[LedgerEntry], drop: Sequence[LedgerEntry]) -> tuple[PendingWrite, ...]:
     return (
         *(partial(tables.put, entry=entry) for entry in put),
         *(partial(tables.remove, key=entry.key) for entry in drop),

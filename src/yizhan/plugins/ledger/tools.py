@@ -14,9 +14,9 @@ from yizhan.db.store import Store
 from yizhan.pipeline.turn import Outcome
 from yizhan.plugins.ledger import money, reports, tables
 from yizhan.plugins.ledger.grammar import Export, Side, Total
-from yizhan.plugins.ledger.service import CORRECTED, DELETED, Desk
+from yizhan.plugins.ledger.service import CORRECTED, DELETED, LedgerService
 from yizhan.plugins.ledger.spending import Item
-from yizhan.tools.outcomes import carry_out
+from yizhan.tools.outcomes import run_as_tool
 from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
 
 Category = Literal[
@@ -47,7 +47,7 @@ def _add_tool(store: Store) -> Tool:
     ) -> Result:
         """Record one expense or income (记账) of the asker's. Ask first if the amount is doubtful."""
         new = Item(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
-        return await carry_out(store, call, lambda db: Desk(db, call.turn, call.key).record([new]))
+        return await run_as_tool(store, call, lambda db: LedgerService(db, call.turn, call.key).record([new]))
 
     return ledger_add
 
@@ -85,14 +85,14 @@ def _change_tool(store: Store) -> Tool:
         """Correct or delete an expense (改账), by its id from ledger_query."""
 
         def alter(db: Db) -> Outcome | None:
-            desk, old = Desk(db, call.turn, call.key), tables.get(db, call.turn.asker.identities, id)
+            desk, old = LedgerService(db, call.turn, call.key), tables.get(db, call.turn.asker.identities, id)
             if old is None:
                 return None
             value = old.amount if amount is None else _exact(amount)
             new = replace(old, amount=value, category=category or old.category, day=day or old.day)
             return desk.change(DELETED, drop=[old]) if delete else desk.change(CORRECTED, put=[new])
 
-        return await carry_out(store, call, alter)
+        return await run_as_tool(store, call, alter)
 
     return ledger_change
 
@@ -101,8 +101,8 @@ def _export_tool(store: Store) -> Tool:
     @tool(effect=Effect.WRITES, listed=False)
     async def ledger_export(call: Call, first: date, last: date, format: Literal["csv", "xlsx"] = "xlsx") -> Result:
         """Send the asker their expenses as a spreadsheet (导出账单)."""
-        return await carry_out(
-            store, call, lambda db: Desk(db, call.turn, call.key).export(Export(Period(first, last), format))
+        return await run_as_tool(
+            store, call, lambda db: LedgerService(db, call.turn, call.key).export(Export(Period(first, last), format))
         )
 
     return ledger_export

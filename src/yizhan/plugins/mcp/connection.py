@@ -20,7 +20,7 @@ MOST_PAGES = 50
 log = logging.getLogger(__name__)
 
 
-class Link:
+class McpConnection:
     def __init__(self, name: str, settings: McpServerSettings, on_listed: Callable[[list[Json]], Awaitable[None]]):
         self._name, self._settings, self._on_listed = name, settings, on_listed
         self._client: Client | None = None

@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
-from yizhan.agent.citations import place_of
+from yizhan.agent.citations import source_location
 from yizhan.agent.tasks import task_turn
 from yizhan.app import wiring
 from yizhan.app.space import Space
@@ -56,7 +56,7 @@ class _Served:
             return _answer(f"Error: there is no tool named {asked.name!r}.", failed=True)
         turn, wanted = await self.turn(), ToolCall("mcp", asked.name, json.dumps(asked.arguments or {}))
         result = await self.space.toolbox.run(Call(turn.key, turn, Direct(self.space.store), self.profile), wanted)
-        passages = [f"({place_of(entry)}) {entry.text}" for entry in result.entries]
+        passages = [f"({source_location(entry)}) {entry.text}" for entry in result.entries]
         return _answer("\n\n".join(filter(None, [result.text, *passages])) or "Done.", failed=result.failed)
 
 

@@ -28,7 +28,7 @@ from yizhan.tools.tool import Call, Effect, Result, Tool, Who, sends_nothing
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
 
-    from yizhan.plugins.mcp.connection import Link
+    from yizhan.plugins.mcp.connection import McpConnection
 
 NOTES = "mcp"
 LISTING_SECONDS = 30.0
@@ -45,7 +45,7 @@ class _Server:
     settings: McpServerSettings
     listed: list[Json] | None = None
     tools: list[Tool] = field(default_factory=list)
-    link: "Link | None" = None
+    link: "McpConnection | None" = None
     rests_until: float = 0.0
 
     @property
@@ -61,13 +61,13 @@ class McpServers:
         self._servers: dict[str, _Server] = {}
 
     async def tools(self, turn: Turn) -> list[Tool]:
-        await self.follow_config()
+        await self.apply_config()
         rules = self._settings().tools
         theirs = [each for each in self._servers.values() if has_role(turn.asker, Who(each.settings.who), rules)]
         await asyncio.gather(*(self._learn(server) for server in theirs if server.listed is None))
         return [tool for server in theirs for tool in server.tools]
 
-    async def follow_config(self) -> None:
+    async def apply_config(self) -> None:
         wanted = {name: each for name, each in self._settings().mcp_servers.items() if not each.disabled}
         stale = [self._servers.pop(n) for n, each in list(self._servers.items()) if wanted.get(n) != each.settings]
         self._servers |= {name: _Server(name, each) for name, each in wanted.items() if name not in self._servers}
@@ -88,10 +88,12 @@ class McpServers:
                 server.rests_until = self._clock.now() + REST_SECONDS
                 log.warning("The MCP server %s did not list its tools: %s", server.name, describe(error))
 
-    async def _link(self, server: _Server) -> "Link":
+    async def _link(self, server: _Server) -> "McpConnection":
         # Importing the SDK takes over a second.
         module = await asyncio.to_thread(import_module, "yizhan.plugins.mcp.connection")
-        link: Link = server.link or module.Link(server.name, server.settings, partial(self._note_listing, server))
+        link: McpConnection = server.link or module.McpConnection(
+            server.name, server.settings, partial(self._note_listing, server)
+        )
         server.link = link
         return link
 

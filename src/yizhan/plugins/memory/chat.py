@@ -15,12 +15,12 @@ from yizhan.db.tables import blobs
 from yizhan.pipeline.tables import attachments
 from yizhan.pipeline.turn import Outcome, Turn, answered
 from yizhan.plugins.memory import profile, requests
-from yizhan.plugins.memory.claims import self_statements, told
+from yizhan.plugins.memory.claims import explicit_claims, self_statements
 from yizhan.plugins.memory.forget_chat import Forgetter
 from yizhan.plugins.memory.graph import graph_page
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.requests import Forget
-from yizhan.plugins.memory.retrieval import Recall, Scope
+from yizhan.plugins.memory.retrieval import MemoryRetriever, Scope
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import Fact
 
@@ -56,9 +56,9 @@ USAGE = Phrase(
 
 
 @dataclass(frozen=True)
-class Talk:
+class MemoryChat:
     store: Store
-    recall: Recall
+    recall: MemoryRetriever
     model: Model
 
     async def respond(self, turn: Turn) -> Outcome | None:
@@ -176,7 +176,7 @@ class Talk:
 
 
 def _keep_note(db: Db, turn: Turn, note: str) -> None:
-    for claim in told(note):
+    for claim in explicit_claims(note):
         learn(db, claim, _source(turn))
 
 

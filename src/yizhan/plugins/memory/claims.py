@@ -139,7 +139,7 @@ def self_statements(text: str) -> tuple[list[Claim], bool]:
     return claims, bool(claims) and all(read)
 
 
-def told(text: str) -> list[Claim]:
+def explicit_claims(text: str) -> list[Claim]:
     """Something to remember. All of it is kept, as a relation where it can be read as one."""
     claims, whole = self_statements(text)
     if whole:

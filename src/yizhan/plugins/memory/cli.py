@@ -84,9 +84,9 @@ def forget(
 
     what = " ".join(words)
 
-    async def traces_of(space: "Space", who: frozenset[str], now: float) -> forgetting.Traces:
+    async def traces_of(space: "Space", who: frozenset[str], now: float) -> forgetting.ForgetTargets:
         if Forget(what, sure=True).everything:
-            return await space.store.read(forgetting.of_everything, who, now)
+            return await space.store.read(forgetting.all_targets, who, now)
         matches = await space.store.read(matching.find, who, what, now)
         listed = dict(enumerate(matches.found, 1))
         for number, match in listed.items():
@@ -96,16 +96,16 @@ def forget(
         if yes and not (matches.certain or pick or all_):
             raise Problem("It is not certain what is meant.", next_step="Add --pick with a number, or --all.")
         chosen = [listed[number] for number in pick or listed]
-        found = await space.store.read(forgetting.of_matches, who, chosen, now)
-        return await space.store.read(forgetting.of_matches, who, [*chosen, *found.mentions], now) if all_ else found
+        found = await space.store.read(forgetting.targets_of, who, chosen, now)
+        return await space.store.read(forgetting.targets_of, who, [*chosen, *found.mentions], now) if all_ else found
 
     async def work(space: "Space") -> None:
         found = await traces_of(space, (await _person(space, who)).identities, space.clock.now())
         if yes:
-            from yizhan.app.maintenance import Upkeep
+            from yizhan.app.maintenance import Maintenance
 
             await space.store.write(forgetting.wipe, found, space.clock.now())
-            await Upkeep(space).scrub()
+            await Maintenance(space).scrub()
         counts = f"{len(found.facts)} facts and {found.theirs} messages"
         print_text(f"Forgot {counts}." if yes else f"This would forget {counts}. Add --yes to do it.")
         if found.mentions:

@@ -12,7 +12,7 @@ from yizhan.db.store import Store
 from yizhan.plugins.memory.periods import Period, period_in
 from yizhan.plugins.memory.requests import mentions_self
 from yizhan.plugins.memory.tables import history
-from yizhan.plugins.memory.tables.history import HISTORY, Line
+from yizhan.plugins.memory.tables.history import HISTORY, HistoryLine
 from yizhan.search.index import Index, Query
 from yizhan.search.terms import normalise
 
@@ -39,15 +39,15 @@ PERIOD_ALONE = 0.1
 
 
 @dataclass(frozen=True)
-class Found:
-    line: Line
+class HistoryHit:
+    line: HistoryLine
     score: float
     match: float
     """From 0 to 1: how well the line, or the question that it answers, fits the words or their meaning."""
 
 
 @dataclass(frozen=True)
-class Asked:
+class HistoryQuery:
     topic: str
     """The question, less the names and dates that are matched in other ways."""
     speakers: frozenset[str]
@@ -56,9 +56,9 @@ class Asked:
 
 async def search_history(
     index: Index, store: Store, text: str, chats: Sequence[str], readers: Readers, k: int, now: datetime
-) -> list[Found]:
+) -> list[HistoryHit]:
     """The best `k` single messages of these chats, best first."""
-    asked = await store.glance(_read_question, text, chats, now)
+    asked = await store.read_inline(_read_question, text, chats, now)
     query = Query(asked.topic, (HISTORY,), readers, min(MOST_CANDIDATES, max(k, 3) * CANDIDATES_PER_HIT), tuple(chats))
     hits = await index.search(query)
     if asked.period:
@@ -69,7 +69,7 @@ async def search_history(
     return (await store.read(_ranked, asked, matches, query))[:k]
 
 
-def _read_question(db: Db, text: str, chats: Sequence[str], now: datetime) -> Asked:
+def _read_question(db: Db, text: str, chats: Sequence[str], now: datetime) -> HistoryQuery:
     topic = whole = normalise(text)
     period = period_in(topic, now)
     if period:
@@ -82,14 +82,14 @@ def _read_question(db: Db, text: str, chats: Sequence[str], now: datetime) -> As
                 if called in whole and re.search(pattern, whole):
                     named.add(sender)
                     topic = re.sub(pattern, " ", topic)
-    return Asked(topic if re.search(r"\w", topic) else whole, frozenset(named), period)
+    return HistoryQuery(topic if re.search(r"\w", topic) else whole, frozenset(named), period)
 
 
 def _ways_to_call(name: str) -> list[str]:
     return [called for called in dict.fromkeys([name, name.partition(" ")[0]]) if len(called) > 1]
 
 
-def _ranked(db: Db, asked: Asked, matches: Mapping[int, float], query: Query) -> list[Found]:
+def _ranked(db: Db, asked: HistoryQuery, matches: Mapping[int, float], query: Query) -> list[HistoryHit]:
     lines = {(line.entry.parent, line.place): line for line in history.of_entries(db, matches)}
     matches = dict(matches)
     for chat in query.parents or ():
@@ -105,12 +105,14 @@ def _ranked(db: Db, asked: Asked, matches: Mapping[int, float], query: Query) ->
     for line in lines.values():
         if query.admits(line.entry):
             score, match = _with_neighbours(line, lines, matches)
-            found.append(Found(line, (score + SITTING * _best_near(line, best) ** 2) * _favour(line, asked), match))
+            found.append(
+                HistoryHit(line, (score + SITTING * _best_near(line, best) ** 2) * _favour(line, asked), match)
+            )
     return sorted((one for one in found if one.score > 0), key=lambda one: (-one.score, -one.line.entry.at))
 
 
 def _with_neighbours(
-    line: Line, lines: Mapping[tuple[str, int], Line], matches: Mapping[int, float]
+    line: HistoryLine, lines: Mapping[tuple[str, int], HistoryLine], matches: Mapping[int, float]
 ) -> tuple[float, float]:
     """Its score and its match. Matches are squared, so that several weak neighbours do not outweigh a good line."""
     entry = line.entry
@@ -126,13 +128,13 @@ def _with_neighbours(
     return score, match
 
 
-def _best_near(line: Line, matches_by_time: Sequence[tuple[float, float]]) -> float:
+def _best_near(line: HistoryLine, matches_by_time: Sequence[tuple[float, float]]) -> float:
     first = bisect_left(matches_by_time, (line.entry.at - SITTING_SECONDS, 0))
     end = bisect_right(matches_by_time, (line.entry.at + SITTING_SECONDS, 1))
     return max((match for _, match in matches_by_time[first:end]), default=0)
 
 
-def _favour(line: Line, asked: Asked) -> float:
+def _favour(line: HistoryLine, asked: HistoryQuery) -> float:
     favour = (NAMED_SPEAKER if line.sender in asked.speakers else 1) * (
         FIRST_PERSON if mentions_self(line.entry.text) else 1
     )

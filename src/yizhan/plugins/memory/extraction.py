@@ -20,12 +20,12 @@ from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugins.memory.claims import LONGEST_STATEMENT, Claim, self_statements
-from yizhan.plugins.memory.learning import Source, learn, schedule_fading
-from yizhan.plugins.memory.lines import is_talk, speaker_of
+from yizhan.plugins.memory.learning import Source, learn, schedule_expiry
+from yizhan.plugins.memory.lines import is_user_message, speaker_of
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.facts import Fact
 from yizhan.plugins.memory.tables.history import DIGESTED, INDEXED
@@ -59,7 +59,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Digest(jobs.Work):
+class ExtractMemories(jobs.JobSpec):
     kind = "digest"
     chat: str
 
@@ -76,7 +76,7 @@ class Digest(jobs.Work):
         return self.chat
 
 
-class _Drawn(BaseModel):
+class _Extracted(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True, defer_build=True)
 
     message: int
@@ -97,20 +97,20 @@ class _Batch:
 
 
 @dataclass(frozen=True)
-class Digester:
+class MemoryExtractor:
     store: Store
     settings: CurrentSettings
     clock: Clock
     model: Model
 
-    async def digest(self, job: Job[Digest]) -> None:
+    async def digest(self, job: Job[ExtractMemories]) -> None:
         batch, answer = await self.store.read(self._next_batch, job.work.chat), ""
         if self.model.configured and self.settings().memory.digest and _is_worth_a_call(batch.said):
             try:
                 answer = (await self.model.complete(self._request(batch))).text
             except ModelError as error:
                 if self.clock.now() < job.row.created + GIVE_UP_SECONDS:
-                    raise Later(self.clock.now() + RETRY_SECONDS, str(error)) from None
+                    raise RetryAt(self.clock.now() + RETRY_SECONDS, str(error)) from None
                 log.warning("No facts were drawn from a batch of %s: %s", batch.chat.id, error)
         await job.finish(self._keep, batch, *_parse(answer, batch.chat.id))
 
@@ -122,7 +122,7 @@ class Digester:
         following = [message for message in messages.following(db, chat_id, end, BATCH) if message.id <= indexed]
         for message in following:
             # Imported messages belong to no conversation, and nobody asked to pay for digesting them.
-            if is_talk(message) and message.role == "user" and message.conversation and not message.from_bot:
+            if is_user_message(message) and message.role == "user" and message.conversation and not message.from_bot:
                 room -= estimate_tokens(message.text[:LONGEST_LINE])
                 if said and (room < 0 or message.conversation != said[0].conversation):
                     break
@@ -147,13 +147,13 @@ class Digester:
         prompt = [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": "\n".join(lines)}]
         return ModelRequest(prompt, chat=batch.chat.id, purpose="memory", background=True, json_object=True)
 
-    def _keep(self, db: Db, batch: _Batch, summary: str, drawn: Sequence[_Drawn]) -> None:
+    def _keep(self, db: Db, batch: _Batch, summary: str, drawn: Sequence[_Extracted]) -> None:
         now, chat = self.clock.now(), batch.chat
         stored = [messages.get(db, message.id) for message in batch.said]
         still_known = facts.of_entries(db, [fact.entry for fact in batch.known if fact.entry])
         if [m and m.text for m in stored] != [m.text for m in batch.said] or len(still_known) < len(batch.known):
             # Something was forgotten, edited or erased while the model worked, so its answer may repeat that.
-            jobs.add(db, Digest(chat.id), now)
+            jobs.add(db, ExtractMemories(chat.id), now)
             return
         for one in sorted(drawn, key=lambda one: one.message):
             if 1 <= one.message <= len(batch.said):
@@ -162,12 +162,12 @@ class Digester:
             first, last = batch.said[0], batch.said[-1]
             history.add_summary(db, first, last, NewEntry("an earlier talk", "", summary, chat.audience, last.at))
         if drawn:
-            schedule_fading(db, now)
+            schedule_expiry(db, now)
         history.move_cursor(db, chat.id, DIGESTED, batch.end)
         if batch.more:
-            jobs.add(db, Digest(chat.id), now)
+            jobs.add(db, ExtractMemories(chat.id), now)
 
-    def _learn(self, db: Db, batch: _Batch, drawn: _Drawn, message: Message) -> None:
+    def _learn(self, db: Db, batch: _Batch, drawn: _Extracted, message: Message) -> None:
         # A fact must rest on the message that it names, or one speaker could put words in another's mouth.
         if not any(word in message.text.casefold() for word in _stems(drawn.object)):
             return
@@ -192,7 +192,7 @@ def _is_worth_a_call(said: Sequence[Message]) -> bool:
     return sum(map(estimate_tokens, telling)) >= ENOUGH_ABOUT_SELF or sum(map(estimate_tokens, unread)) >= ENOUGH_TALK
 
 
-def _parse(answer: str, chat: str) -> tuple[str, list[_Drawn]]:
+def _parse(answer: str, chat: str) -> tuple[str, list[_Extracted]]:
     """Keeps whatever is well formed."""
     if not answer:
         return "", []
@@ -206,9 +206,9 @@ def _parse(answer: str, chat: str) -> tuple[str, list[_Drawn]]:
     return summary.strip()[:LONGEST_SUMMARY] if isinstance(summary, str) else "", list(filter(None, drawn))
 
 
-def _validated(item: Any) -> _Drawn | None:
+def _validated(item: Any) -> _Extracted | None:
     try:
-        return _Drawn.model_validate(item)
+        return _Extracted.model_validate(item)
     except ValidationError:
         return None
 

@@ -10,9 +10,9 @@ from yizhan.core.wording import fold
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import Expectation, Outcome, Turn, answered
+from yizhan.pipeline.turn import ExpectedReply, Outcome, Turn, answered
 from yizhan.plugins.memory import forgetting, matching
-from yizhan.plugins.memory.forgetting import Traces
+from yizhan.plugins.memory.forgetting import ForgetTargets
 from yizhan.plugins.memory.matching import Match
 from yizhan.plugins.memory.requests import Forget
 
@@ -57,9 +57,9 @@ class Forgetter:
     async def forget(self, turn: Turn, request: Forget) -> Outcome | None:
         who = turn.asker.identities
         if request.everything:
-            found = await self.store.read(forgetting.of_everything, who, turn.now)
+            found = await self.store.read(forgetting.all_targets, who, turn.now)
             return _said(
-                turn, "forgetting that much needs a yes", _counted(CONFIRM, turn, found), Expectation(EVERYTHING)
+                turn, "forgetting that much needs a yes", _counted(CONFIRM, turn, found), ExpectedReply(EVERYTHING)
             )
         matches = await self.store.read(matching.find, who, request.what, turn.now)
         unsure = not request.sure and not any(match.facts for match in matches.found)
@@ -70,7 +70,7 @@ class Forgetter:
             return _blanking(turn, _said(turn, "it asked to forget something", NOTHING_TO_FORGET.say(turn.language)))
         if unsure or not matches.certain:
             return _blanking(turn, _ask(turn, matches.found))
-        found = await self.store.read(forgetting.of_matches, who, matches.found, turn.now)
+        found = await self.store.read(forgetting.targets_of, who, matches.found, turn.now)
         if found.theirs > WIPED_UNASKED:
             expects = _choice(CHOOSING, turn, matches.found)
             return _blanking(
@@ -89,7 +89,7 @@ class Forgetter:
         if topic == EVERYTHING:
             if not re.fullmatch(_YES, answer):
                 return None
-            return _forgotten(turn, await self.store.read(forgetting.of_everything, who, turn.now))
+            return _forgotten(turn, await self.store.read(forgetting.all_targets, who, turn.now))
         offered = [Match("", *ids) for ids in data["matches"]]
         if topic == OFFERED and re.fullmatch(_SHOW, answer):
             return _ask(turn, await self.store.read(_with_texts, offered))
@@ -114,7 +114,7 @@ def _ask(turn: Turn, found: Sequence[Match]) -> Outcome:
     return _said(turn, "it is not certain what to forget", text, _choice(CHOOSING, turn, found))
 
 
-def _forgotten(turn: Turn, found: Traces) -> Outcome:
+def _forgotten(turn: Turn, found: ForgetTargets) -> Outcome:
     text, expects = _counted(FORGOTTEN, turn, found), None
     if found.mentions:
         text += "\n\n" + MENTIONS.say(turn.language, n=len(found.mentions))
@@ -123,17 +123,17 @@ def _forgotten(turn: Turn, found: Traces) -> Outcome:
     return replace(outcome, effects=(lambda db: forgetting.wipe(db, found, turn.now),))
 
 
-def _choice(topic: str, turn: Turn, found: Sequence[Match]) -> Expectation:
+def _choice(topic: str, turn: Turn, found: Sequence[Match]) -> ExpectedReply:
     """Ids only, so that it holds none of the words."""
     ids = [[list(match.facts), list(match.messages)] for match in found]
-    return Expectation(topic, {"matches": ids, "asked": turn.messages[-1].id})
+    return ExpectedReply(topic, {"matches": ids, "asked": turn.messages[-1].id})
 
 
-def _said(turn: Turn, reason: str, text: str, expects: Expectation | None = None) -> Outcome:
+def _said(turn: Turn, reason: str, text: str, expects: ExpectedReply | None = None) -> Outcome:
     return Outcome(answered(reason), text, audiences=(turn.asker.audience,), expects=expects)
 
 
-def _counted(phrase: Phrase, turn: Turn, found: Traces) -> str:
+def _counted(phrase: Phrase, turn: Turn, found: ForgetTargets) -> str:
     return phrase.say(turn.language, facts=len(found.facts), messages=found.theirs)
 
 
@@ -155,8 +155,8 @@ def _turn_of(db: Db, message: int) -> list[messages.Message]:
     return messages.of_trace(db, asked.trace) if asked and asked.trace else []
 
 
-def _traces_after_asking(db: Db, who: frozenset[str], chosen: Sequence[Match], asked: int, now: float) -> Traces:
-    found, listing = forgetting.of_matches(db, who, chosen, now), {message.id for message in _turn_of(db, asked)}
+def _traces_after_asking(db: Db, who: frozenset[str], chosen: Sequence[Match], asked: int, now: float) -> ForgetTargets:
+    found, listing = forgetting.targets_of(db, who, chosen, now), {message.id for message in _turn_of(db, asked)}
     return replace(found, mentions=[each for each in found.mentions if not listing.issuperset(each.messages)])
 
 

@@ -10,7 +10,7 @@ from yizhan.pipeline.tables import attachments, exchanges, messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugins.knowledge.tables import gaps
 from yizhan.plugins.memory import matching
-from yizhan.plugins.memory.claims import self_statements, told
+from yizhan.plugins.memory.claims import explicit_claims, self_statements
 from yizhan.plugins.memory.matching import Match
 from yizhan.plugins.memory.requests import to_remember
 from yizhan.plugins.memory.tables import facts, history
@@ -24,7 +24,7 @@ _UNSENT = ("queued", "sending", "held")
 
 
 @dataclass(frozen=True)
-class Traces:
+class ForgetTargets:
     identities: frozenset[str]
     facts: Sequence[Fact]
     messages: Sequence[Message]
@@ -38,14 +38,14 @@ class Traces:
         return sum(message.role != "assistant" for message in self.messages)
 
 
-def of_everything(db: Db, identities: frozenset[str], now: float) -> Traces:
+def all_targets(db: Db, identities: frozenset[str], now: float) -> ForgetTargets:
     known = facts.of_people(db, identities)
     said = [each for each in matching.said_by(db, identities, now, {f.chat for f in known}) if _has_words(each)]
     summaries = [entry.id for chat in identities for entry in entries.of_parent(db, SUMMARIES, chat)]
-    return Traces(identities, known, _with_replies(db, said), summaries)
+    return ForgetTargets(identities, known, _with_replies(db, said), summaries)
 
 
-def of_matches(db: Db, identities: frozenset[str], chosen: Sequence[Match], now: float) -> Traces:
+def targets_of(db: Db, identities: frozenset[str], chosen: Sequence[Match], now: float) -> ForgetTargets:
     """Reads through all that the person has said, so it belongs in a read and not in a write."""
     known = facts.of_people(db, identities)
     fact_ids, message_ids = {id_ for m in chosen for id_ in m.facts}, {id_ for m in chosen for id_ in m.messages}
@@ -67,10 +67,10 @@ def of_matches(db: Db, identities: frozenset[str], chosen: Sequence[Match], now:
     statements = [topic_of(fact.text) for fact in gone]
     chats = identities | {fact.chat for fact in gone}
     summaries = [it.id for chat in chats for it in entries.of_parent(db, SUMMARIES, chat) if says(it.text, *statements)]
-    return Traces(identities, gone, said, summaries, matching.as_matches(rest))
+    return ForgetTargets(identities, gone, said, summaries, matching.as_matches(rest))
 
 
-def wipe(db: Db, found: Traces, now: float) -> None:
+def wipe(db: Db, found: ForgetTargets, now: float) -> None:
     if not (found.facts or found.messages or found.summaries):
         return
     ids = {fact.id for fact in found.facts}
@@ -117,7 +117,7 @@ def _states(message: Message, gone: Sequence[Fact]) -> bool:
     if message.role == "assistant":
         return any(fact.entry in message.grounds.entries or matching.repeats(message, fact.text) for fact in gone)
     note = to_remember(message.text.removeprefix("/")) or message.text.removeprefix("/remember ")
-    claims = [*self_statements(message.text)[0], *told(note)]
+    claims = [*self_statements(message.text)[0], *explicit_claims(note)]
     return any(matching.agrees(fact, claim) for fact in gone for claim in claims)
 
 

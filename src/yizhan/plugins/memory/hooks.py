@@ -2,23 +2,23 @@
 
 from yizhan.app.space import Space
 from yizhan.core.language import Phrase
-from yizhan.jobs.job import Handler
+from yizhan.jobs.job import JobHandler
 from yizhan.pipeline.hooks import Feature, PersonalData
 from yizhan.pipeline.turn import Command
 from yizhan.plugins.memory import personal_data
-from yizhan.plugins.memory.chat import Talk
-from yizhan.plugins.memory.extraction import Digest, Digester
+from yizhan.plugins.memory.chat import MemoryChat
+from yizhan.plugins.memory.extraction import ExtractMemories, MemoryExtractor
 from yizhan.plugins.memory.indexing import IndexChat, Indexer
-from yizhan.plugins.memory.learning import Fade, fade
-from yizhan.plugins.memory.retrieval import Recall
+from yizhan.plugins.memory.learning import ExpireFacts, expire_facts
+from yizhan.plugins.memory.retrieval import MemoryRetriever
 from yizhan.plugins.memory.tools import memory_tools
 
 
 def build(space: Space) -> Feature:
-    recall = Recall(space.store, space.index, space.settings)
-    talk = Talk(space.store, recall, space.model)
+    recall = MemoryRetriever(space.store, space.index, space.settings)
+    talk = MemoryChat(space.store, recall, space.model)
     indexer = Indexer(space.store, space.settings, space.clock, space.model)
-    digester = Digester(space.store, space.settings, space.clock, space.model)
+    digester = MemoryExtractor(space.store, space.settings, space.clock, space.model)
     return Feature(
         on_arrival=[lambda db, came: indexer.on_arrival(db, came.event, came.chat, came.message, came.now)],
         commands=[
@@ -31,9 +31,9 @@ def build(space: Space) -> Feature:
         tools=memory_tools(recall),
         after_turn=[indexer.after_turn],
         jobs=[
-            Handler(IndexChat, indexer.index),
-            Handler(Digest, digester.digest),
-            Handler(Fade, lambda job: fade(job, space.clock.now())),
+            JobHandler(IndexChat, indexer.index),
+            JobHandler(ExtractMemories, digester.digest),
+            JobHandler(ExpireFacts, lambda job: expire_facts(job, space.clock.now())),
         ],
         personal_data=[PersonalData("memory", personal_data.export, personal_data.erase)],
     )

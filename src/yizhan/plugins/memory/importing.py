@@ -31,7 +31,7 @@ _LINE = re.compile(r"\S[^\n]*")
 
 
 @dataclass(frozen=True)
-class Said:
+class ImportedMessage:
     number: int
     """Its line in the file."""
     key: str
@@ -54,7 +54,7 @@ def chat_named(name: str) -> str:
     return name if ":" in name else f"{SIM_CHANNEL}:{name}"
 
 
-def those_in(chat: str) -> Audience:
+def chat_members(chat: str) -> Audience:
     """A file does not say whether a chat is a group. No group shares its id with a person, so both labels are safe."""
     return chat_audience(chat, group=True) | chat_audience(chat, group=False)
 
@@ -65,12 +65,12 @@ async def import_history(store: Store, index: Index, text: str, zone: ZoneInfo, 
     good = sorted((replace(said, text=mask(said.text)) for said in good), key=lambda said: (said.chat, said.at))
     for start in range(0, len(good), BATCH):
         await store.write(_store, good[start : start + BATCH], result)
-        await index.keep_pace()
+        await index.wait_for_indexing()
     return result
 
 
-def _read_all(text: str, zone: ZoneInfo, bad: dict[int, str]) -> list[Said]:
-    good: list[Said] = []
+def _read_all(text: str, zone: ZoneInfo, bad: dict[int, str]) -> list[ImportedMessage]:
+    good: list[ImportedMessage] = []
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     number, counted_to = 1, 0
     for line in _LINE.finditer(text):
@@ -88,7 +88,7 @@ def _read_all(text: str, zone: ZoneInfo, bad: dict[int, str]) -> list[Said]:
     return good
 
 
-def _read(number: int, line: str, zone: ZoneInfo) -> Said:
+def _read(number: int, line: str, zone: ZoneInfo) -> ImportedMessage:
     try:
         fields = json.loads(line.lstrip("\ufeff"))
     except (ValueError, RecursionError):
@@ -102,7 +102,9 @@ def _read(number: int, line: str, zone: ZoneInfo) -> Said:
         if name != "text" and not str(value).strip():
             raise Problem(f'"{name}" is empty.', next_step="Fill it in.")
     key, chat, sender = (_id(fields[name]) for name in FIELDS[:3])
-    return Said(number, key, chat_named(chat), sender, str(fields["text"]), _time(str(fields["at"]).strip(), zone))
+    return ImportedMessage(
+        number, key, chat_named(chat), sender, str(fields["text"]), _time(str(fields["at"]).strip(), zone)
+    )
 
 
 def _id(value: str | float) -> str:
@@ -124,7 +126,7 @@ def _time(written: str, zone: ZoneInfo) -> float:
     return seconds
 
 
-def _store(db: Db, batch: Sequence[Said], result: Imported) -> None:
+def _store(db: Db, batch: Sequence[ImportedMessage], result: Imported) -> None:
     for chat, of_chat in groupby(batch, lambda said: said.chat):
         prefix, new = chat.partition(":")[0] + ":", []
         for said in of_chat:
@@ -144,7 +146,7 @@ def _store(db: Db, batch: Sequence[Said], result: Imported) -> None:
             stored = messages.by_key(db, chat, said.key)
             if stored and added:
                 result.added += 1
-                new += [(stored, entry_for(stored, those_in(chat)))] if said.text.strip() else []
+                new += [(stored, entry_for(stored, chat_members(chat)))] if said.text.strip() else []
             elif stored and stored.at != said.at and stored.text not in ("", said.text):
                 result.bad[said.number] = "Another message of this chat has the same id. Give it one of its own."
             else:

@@ -15,14 +15,14 @@ from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.plugins.memory.claims import self_statements
-from yizhan.plugins.memory.extraction import Digest
+from yizhan.plugins.memory.extraction import ExtractMemories
 from yizhan.plugins.memory.learning import Source, learn
-from yizhan.plugins.memory.lines import entry_for, is_talk, is_worth_keeping
+from yizhan.plugins.memory.lines import entry_for, is_user_message, should_index
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.history import DIGESTED, INDEXED
 
@@ -32,7 +32,7 @@ BUSY_CHAT_WAIT = 6
 
 
 @dataclass(frozen=True)
-class IndexChat(jobs.Work):
+class IndexChat(jobs.JobSpec):
     kind = "index-chat"
     chat: str
 
@@ -71,7 +71,7 @@ class Indexer:
         chat = await self.store.read(chats.get, job.work.chat)
         due = min(chat.last_at + quiet, job.row.created + BUSY_CHAT_WAIT * quiet)
         if due > self.clock.now():
-            raise Later(due, "the chat is not quiet yet")
+            raise RetryAt(due, "the chat is not quiet yet")
         while await job.commit(self._index_batch, chat):
             continue
 
@@ -92,7 +92,7 @@ class Indexer:
         _add(db, chat, [message for message in batch if history.place_of(db, message.id) is None])
         history.move_cursor(db, chat.id, INDEXED, batch[-1].id)
         if self.model.configured and self.settings().memory.digest:
-            jobs.add(db, Digest(chat.id), self.clock.now())
+            jobs.add(db, ExtractMemories(chat.id), self.clock.now())
         else:
             history.move_cursor(db, chat.id, DIGESTED, batch[-1].id)
         return len(batch) == BATCH
@@ -106,12 +106,12 @@ class Indexer:
         facts.remove(db, facts.of_message(db, message.id))
         if place is not None:
             _add(db, chat, [message], place)
-        if is_talk(message):
+        if is_user_message(message):
             _learn_statements(db, message, person_of(db, self.settings(), message.sender, message.sender_name), chat)
 
 
 def _add(db: Db, chat: Chat, said: Sequence[Message], place: int | None = None) -> None:
-    kept = [(message, entry_for(message, chat.audience)) for message in said if is_worth_keeping(db, message)]
+    kept = [(message, entry_for(message, chat.audience)) for message in said if should_index(db, message)]
     history.add(db, chat.id, kept, place=place)
 
 

@@ -30,7 +30,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Fade(jobs.Work):
+class ExpireFacts(jobs.JobSpec):
     kind = "fade"
 
     @property
@@ -89,15 +89,15 @@ def note_use(db: Db, entries: Iterable[int], now: float, fade_days: float) -> No
             facts.strengthen(db, _stronger(fact, now, fade_days))
 
 
-def schedule_fading(db: Db, now: float) -> None:
-    if (due := facts.next_fade(db)) is not None:
-        jobs.add(db, Fade(), now, due=max(due, now))
+def schedule_expiry(db: Db, now: float) -> None:
+    if (due := facts.next_expiry(db)) is not None:
+        jobs.add(db, ExpireFacts(), now, due=max(due, now))
 
 
-async def fade(job: Job[Fade], now: float) -> None:
+async def expire_facts(job: Job[ExpireFacts], now: float) -> None:
     def remove_faded(db: Db) -> None:
-        facts.remove(db, facts.faded(db, now, FADED_AT_ONCE))
-        schedule_fading(db, now)
+        facts.remove(db, facts.expired(db, now, FADED_AT_ONCE))
+        schedule_expiry(db, now)
 
     await job.finish(remove_faded)
 

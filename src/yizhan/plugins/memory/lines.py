@@ -11,16 +11,16 @@ LONGEST_ENTRY = 8000
 OUR_NAME = "Yizhan"
 
 
-def is_talk(message: Message) -> bool:
+def is_user_message(message: Message) -> bool:
     """Something that a person who was let in said, other than a command."""
     said = message.role != "assistant" and message.state == "done" and not message.injected
     return said and bool(message.text.strip()) and not parse_command(message.text)
 
 
-def is_worth_keeping(db: Db, message: Message) -> bool:
+def should_index(db: Db, message: Message) -> bool:
     """Of our own replies, only a model's own words: one with grounds could outlive what it repeats."""
     if message.role != "assistant":
-        return is_talk(message)
+        return is_user_message(message)
     if message.state == "failed" or not message.text or message.trace is None or message.grounds.to_json():
         return False
     trace = traces.get(db, message.trace)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugins.memory.claims import Claim, told
+from yizhan.plugins.memory.claims import Claim, explicit_claims
 from yizhan.plugins.memory.requests import mentions_self, relations_asked
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.facts import Fact, key_of
@@ -38,7 +38,7 @@ class Matches:
 
 def find(db: Db, identities: frozenset[str], what: str, now: float) -> Matches:
     """Facts come first. Messages are matched only if no fact is."""
-    known, claims, topic = facts.of_people(db, identities), told(what), topic_of(what)
+    known, claims, topic = facts.of_people(db, identities), explicit_claims(what), topic_of(what)
     relations = relations_asked(what)
     # "Where I live" stands for a value. Its own words would match far too much.
     exact = [fact for fact in known if (not fact.subject and fact.relation in relations) or _is(fact, what, claims)]

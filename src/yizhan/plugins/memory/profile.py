@@ -7,7 +7,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
-from yizhan.plugins.memory.claims import told
+from yizhan.plugins.memory.claims import explicit_claims
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import Fact, key_of
@@ -39,5 +39,5 @@ def rewrite(db: Db, lines: Sequence[str], source: Source) -> None:
     kept = {key_of(fact.text) for fact in before} & wanted
     facts.supersede(db, [fact for fact in before if key_of(fact.text) not in wanted], source.at)
     for line in lines:
-        for claim in told(line) if key_of(line) not in kept else ():
+        for claim in explicit_claims(line) if key_of(line) not in kept else ():
             learn(db, claim, source, core=True)

@@ -14,7 +14,7 @@ from yizhan.db.store import Store
 from yizhan.pipeline.tables import exchanges, messages
 from yizhan.pipeline.turn import Turn
 from yizhan.plugins.memory import requests
-from yizhan.plugins.memory.episodes import Found, search_history
+from yizhan.plugins.memory.episodes import HistoryHit, search_history
 from yizhan.plugins.memory.learning import note_use
 from yizhan.plugins.memory.periods import is_only_a_date
 from yizhan.plugins.memory.tables import facts, history
@@ -58,7 +58,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class Recall:
+class MemoryRetriever:
     store: Store
     index: Index
     settings: CurrentSettings
@@ -71,7 +71,7 @@ class Recall:
         known = await self.facts(turn.text, scope) if has_facts else []
         self.note_use(known, turn.now)
         said = await self.lines(turn.text, scope, turn.local_time, LINES_CONSIDERED) if has_history else []
-        chosen = await self.store.glance(_choose, turn, scope, known, said)
+        chosen = await self.store.read_inline(_choose, turn, scope, known, said)
         return [_dated(entry, turn) for entry in chosen]
 
     async def search(self, turn: Turn, text: str, most_lines: int) -> list[Entry]:
@@ -89,10 +89,10 @@ class Recall:
         """Whether there is any history, and whether there are any facts."""
 
         def look(db: Db) -> tuple[bool, bool]:
-            found = [facts.holdings(db, chat) for chat in scope.chats]
+            found = [facts.has_memories(db, chat) for chat in scope.chats]
             return any(lines for lines, _ in found), any(known for _, known in found)
 
-        return await self.store.glance(look)
+        return await self.store.read_inline(look)
 
     async def facts(self, text: str, scope: Scope) -> list[Fact]:
         """Those that match by words or meaning, best first, then those that share a name with one of them."""
@@ -100,7 +100,7 @@ class Recall:
         matching = [hit.entry.id for hit in hits if hit.score >= LEAST_MATCH]
         return await self.store.read(_with_neighbours, matching, scope) if matching else []
 
-    async def lines(self, text: str, scope: Scope, now: datetime, k: int) -> list[Found]:
+    async def lines(self, text: str, scope: Scope, now: datetime, k: int) -> list[HistoryHit]:
         found = await search_history(self.index, self.store, text, scope.chats, scope.readers, k, now)
         # A question such as "what did we talk about yesterday?" has no words for a line to match.
         by_date = requests.asks_what_was_said(text) or is_only_a_date(text, now)
@@ -160,7 +160,7 @@ def _covering(question: str, known: Sequence[Fact], scope: Scope) -> list[Fact]:
     return []
 
 
-def _choose(db: Db, turn: Turn, scope: Scope, known: Sequence[Fact], said: Sequence[Found]) -> list[Entry]:
+def _choose(db: Db, turn: Turn, scope: Scope, known: Sequence[Fact], said: Sequence[HistoryHit]) -> list[Entry]:
     core = [fact for fact in facts.core(db, turn.asker.identities) if scope.readers.may_see(fact.audience)]
     held = _InPrompt.load(db, turn) if core or known or said else _InPrompt("", frozenset())
     wanted = {fact.text: fact for fact in (*core, *known) if not held.has(db, fact.message)}

@@ -16,13 +16,13 @@ from yizhan.plugins.memory.requests import Forget
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import key_of
 from yizhan.web.paging import Cursor, Limit, Page, page_of
-from yizhan.web.request_context import Member, Visit, unaudited
-from yizhan.web.routes import Subject
-from yizhan.web.target_person import Whose, WhoseField, person_meant
+from yizhan.web.request_context import Member, RequestContext, unaudited
+from yizhan.web.routes import ConsoleSection
+from yizhan.web.target_person import PersonField, PersonParam, resolve_person
 
 router = APIRouter(prefix="/api/me/memory", tags=["memory"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Memory", "记忆"),
     role="member",
@@ -33,13 +33,13 @@ SUBJECT = Subject(
 
 
 class NewProfile(BaseModel):
-    person: WhoseField = ""
+    person: PersonField = ""
     markdown: str = Field(max_length=10_000, description="One fact a line.")
     language: Language = "en"
 
 
 class Forgetting(BaseModel):
-    person: WhoseField = ""
+    person: PersonField = ""
     words: str | None = Field(default=None, max_length=1000, pattern=r"\S", description="As after `/forget`.")
     fact: int | None = Field(default=None, description="A fact's id, in place of `words`.")
     all: bool = Field(default=False, description="Forget every match of `words`, where it could mean several things.")
@@ -87,11 +87,11 @@ class Forgotten:
 
 
 @router.get("")
-async def show_memory(visit: Member, person: Whose = "") -> MemorySummary:
+async def show_memory(ctx: Member, person: PersonParam = "") -> MemorySummary:
     """The profile, and the newest current facts as a graph."""
 
     def read(db: Db) -> MemorySummary:
-        who = person_meant(db, visit, person)
+        who = resolve_person(db, ctx, person)
         drawn = [fact for fact in facts.latest(db, who.identities, who.identity, MOST_DRAWN) if fact.object]
         names = {key_of(end): end for fact in drawn for end in (fact.subject, fact.object)} | {"": who.name}
         points = layout(drawn)
@@ -102,62 +102,64 @@ async def show_memory(visit: Member, person: Whose = "") -> MemorySummary:
             [MemoryEdge(place(key_of(f.subject)), place(key_of(f.object)), f.relation, bool(f.fades)) for f in drawn],
         )
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.get("/facts")
-async def list_memories(visit: Member, person: Whose = "", cursor: Cursor = None, limit: Limit = 50) -> Page[Memory]:
+async def list_memories(
+    ctx: Member, person: PersonParam = "", cursor: Cursor = None, limit: Limit = 50
+) -> Page[Memory]:
     """Newest first, and superseded ones too."""
 
     def read(db: Db) -> list[Memory]:
-        found = facts.of_people(db, person_meant(db, visit, person).identities, before=cursor or END, most=limit + 1)
+        found = facts.of_people(db, resolve_person(db, ctx, person).identities, before=cursor or END, most=limit + 1)
         return [Memory(f.id, f.text, f.core, f.since, f.until, f.fades) for f in reversed(found)]
 
-    return page_of(await visit.space.store.read(read), limit, lambda memory: memory.id)
+    return page_of(await ctx.space.store.read(read), limit, lambda memory: memory.id)
 
 
 @router.put("/profile", status_code=204)
-async def edit_profile(visit: Member, new: NewProfile) -> None:
+async def edit_profile(ctx: Member, new: NewProfile) -> None:
     """Replace the profile. A line that is left out becomes dated history."""
-    who = await visit.space.store.read(person_meant, visit, new.person)
+    who = await ctx.space.store.read(resolve_person, ctx, new.person)
     lines = profile.read_lines(new.markdown, new.language)
-    await visit.space.store.write(profile.rewrite, lines, Source(who, Chat(who.identity, is_group=False), visit.now))
-    visit.note(who.identity)
+    await ctx.space.store.write(profile.rewrite, lines, Source(who, Chat(who.identity, is_group=False), ctx.now))
+    ctx.note(who.identity)
 
 
 @router.post("/forget/preview")
 @unaudited
-async def preview_forgetting(visit: Member, asked: Forgetting) -> Forgotten:
+async def preview_forgetting(ctx: Member, asked: Forgetting) -> Forgotten:
     """What forgetting this fact, or every match of these words, would remove."""
-    return _forgotten(await visit.space.store.read(_traces, visit, asked, every_match=True))
+    return _forgotten(await ctx.space.store.read(_traces, ctx, asked, every_match=True))
 
 
 @router.post("/forget")
-async def forget(visit: Member, asked: Forgetting) -> Forgotten:
+async def forget(ctx: Member, asked: Forgetting) -> Forgotten:
     """Remove a fact, and blank the person's messages that state it. 409 if the words could mean something else."""
-    traces = await visit.space.store.read(_traces, visit, asked, every_match=asked.all)
-    await visit.space.store.write(forgetting.wipe, traces, visit.now)
-    visit.note(asked.person or visit.caller.identity)
+    traces = await ctx.space.store.read(_traces, ctx, asked, every_match=asked.all)
+    await ctx.space.store.write(forgetting.wipe, traces, ctx.now)
+    ctx.note(asked.person or ctx.caller.identity)
     return _forgotten(traces)
 
 
-def _traces(db: Db, visit: Visit, asked: Forgetting, *, every_match: bool) -> forgetting.Traces:
-    who = person_meant(db, visit, asked.person).identities
+def _traces(db: Db, ctx: RequestContext, asked: Forgetting, *, every_match: bool) -> forgetting.ForgetTargets:
+    who = resolve_person(db, ctx, asked.person).identities
     if (asked.words is None) == (asked.fact is None):
         raise HTTPException(422, "Give either `words` or `fact`.")
     if asked.words is None:
         chosen = [matching.Match(fact.text, [fact.id]) for fact in facts.of_people(db, who) if fact.id == asked.fact]
         if not chosen:
             raise HTTPException(404, "That fact is no longer remembered.")
-        return forgetting.of_matches(db, who, chosen, visit.now)
+        return forgetting.targets_of(db, who, chosen, ctx.now)
     if Forget(asked.words, sure=True).everything:
-        return forgetting.of_everything(db, who, visit.now)
-    matches = matching.find(db, who, asked.words, visit.now)
+        return forgetting.all_targets(db, who, ctx.now)
+    matches = matching.find(db, who, asked.words, ctx.now)
     if not (matches.certain or every_match):
         listed = "; ".join(match.text for match in matches.found[:10])
         raise HTTPException(409, f"Those words could mean: {listed}. Give one fact's id as `fact`, or set `all`.")
-    return forgetting.of_matches(db, who, matches.found, visit.now)
+    return forgetting.targets_of(db, who, matches.found, ctx.now)
 
 
-def _forgotten(traces: forgetting.Traces) -> Forgotten:
+def _forgotten(traces: forgetting.ForgetTargets) -> Forgotten:
     return Forgotten([fact.text for fact in traces.facts], traces.theirs)

@@ -7,15 +7,15 @@ from pydantic import Field
 from yizhan.core.readers import EVERYONE
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
-from yizhan.plugins.memory.claims import LONGEST_STATEMENT, told
+from yizhan.plugins.memory.claims import LONGEST_STATEMENT, explicit_claims
 from yizhan.plugins.memory.learning import Source, learn
-from yizhan.plugins.memory.retrieval import Recall
+from yizhan.plugins.memory.retrieval import MemoryRetriever
 from yizhan.tools.tool import Call, Effect, Result, Tool, tool
 
 MOST_LINES = 8
 
 
-def memory_tools(recall: Recall) -> list[Tool]:
+def memory_tools(recall: MemoryRetriever) -> list[Tool]:
     @tool(effect=Effect.READS)
     async def recall_memory(call: Call, query: str) -> Result:
         """Search remembered facts and this chat's old messages. The query may name a speaker or a date."""
@@ -33,7 +33,7 @@ def memory_tools(recall: Recall) -> list[Tool]:
         source = Source(turn.asker, direct, turn.now, turn.messages[-1].id if turn.messages else None)
 
         def keep(db: Db) -> None:
-            for claim in told(fact):
+            for claim in explicit_claims(fact):
                 learn(db, claim, source)
 
         await call.job.commit(keep)

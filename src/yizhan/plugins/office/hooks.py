@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from yizhan.app.space import Space
 from yizhan.app.wiring.tools import sandbox_of
-from yizhan.jobs.job import Handler
+from yizhan.jobs.job import JobHandler
 from yizhan.pipeline.hooks import Feature
 from yizhan.pipeline.turn import Turn
 from yizhan.plugins.knowledge.hooks import open_library
@@ -35,4 +35,4 @@ def build(space: Space) -> Feature:
     if space.simulated:
         return Feature()
     schedule = WikiSchedule(space.name, space.store, space.settings, space.clock, sync)
-    return Feature(jobs=[Handler(SyncWikis, schedule.run)], on_config=[schedule.follow_config])
+    return Feature(jobs=[JobHandler(SyncWikis, schedule.run)], on_config=[schedule.apply_config])

@@ -9,12 +9,12 @@ from yizhan.core.clock import Clock
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.jobs import work
-from yizhan.jobs.job import Job, Later
+from yizhan.jobs.job import Job, RetryAt
 from yizhan.plugins.office.config import SyncedSource
 
 
 @dataclass(frozen=True)
-class SyncWikis(work.Work):
+class SyncWikis(work.JobSpec):
     kind: ClassVar[str] = "sync_wikis"
 
     @property
@@ -31,7 +31,7 @@ class WikiSchedule:
     sync: Callable[[list[SyncedSource]], Awaitable[None]]
     _followed: object = None
 
-    async def follow_config(self) -> None:
+    async def apply_config(self) -> None:
         """Syncs at a start, and whenever a key that bears on it changes."""
         settings, sources = self.settings(), self._sources()
         bearing = (sources, settings.office, set(settings.people.groups)) if sources else ()
@@ -42,7 +42,7 @@ class WikiSchedule:
     async def run(self, job: Job[SyncWikis]) -> None:
         await self.sync(sources := self._sources())
         if sources:
-            raise Later(self.clock.now() + self.settings().office.sync_hours * 3600, "the wikis are kept in sync")
+            raise RetryAt(self.clock.now() + self.settings().office.sync_hours * 3600, "the wikis are kept in sync")
 
     def _sources(self) -> list[SyncedSource]:
         return [source for source in self.settings().office.sync if source.space == self.space]

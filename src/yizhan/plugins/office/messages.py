@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from yizhan.channels.markup.inert import defuse
+from yizhan.channels.markup.inert import escape_mentions
 from yizhan.channels.signed_in.clis import Dws, LarkCli, WecomCli, beijing_text
 from yizhan.plugins.office.action import Action, Id, Period, Search, Text, Write, as_json
 from yizhan.tools.tool import ToolError
@@ -21,10 +21,10 @@ class SendMessage(Write):
 
     async def dingtalk(self, dws: Dws) -> object:
         target = "open-dingtalk-id" if self.kind == "user" else "conversation-id"
-        return await dws.call("chat message send", {target: self.to, "content": defuse(self.text)})
+        return await dws.call("chat message send", {target: self.to, "content": escape_mentions(self.text)})
 
     async def feishu(self, lark: LarkCli) -> object:
-        return await lark.call("im +messages-send", {f"{self.kind}-id": self.to, "text": defuse(self.text)})
+        return await lark.call("im +messages-send", {f"{self.kind}-id": self.to, "text": escape_mentions(self.text)})
 
     async def wecom(self, wecom: WecomCli) -> object:
         if len(self.text.encode(errors="replace")) > WECOM_BYTES:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from yizhan.channels.signed_in.clis import Dws, LarkCli, Refused, WecomCli
+from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli, WecomCli
 from yizhan.channels.signed_in.program import NotStarted
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
@@ -96,7 +96,7 @@ async def _run(kind: type[Action], programs: Mapping[Platform, str], files: Work
         try:
             result = await getattr(action, platform)(_OPENERS[platform](programs[platform]))
         except Problem as problem:
-            if kind.writes and not isinstance(problem, Refused | NotStarted | ToolError):
+            if kind.writes and not isinstance(problem, CliRefused | NotStarted | ToolError):
                 raise ToolError(problem.what, next_step=UNSURE) from None
             raise
     return "Done." if result is None else json.dumps(result, ensure_ascii=False, separators=(",", ":"))

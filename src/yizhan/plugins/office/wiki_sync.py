@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from yizhan.channels.signed_in.clis import Dws, LarkCli, Refused
+from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 from yizhan.core.readers import Audience
@@ -45,7 +45,7 @@ class WikiSync:
         except Problem as problem:
             log.error("Nobody may read %s for now: %s", _top(source), problem)
             audience = Audience()
-        await self.store.write(documents.set_place, _top(source), audience=audience)
+        await self.store.write(documents.set_root, _top(source), audience=audience)
         await self.library.apply_audiences(_top(source))
 
     async def _sync(self, source: SyncedSource) -> None:
@@ -64,7 +64,7 @@ class WikiSync:
             place = f"{_top(source)}/{document}"
             try:
                 title, text = await wiki.read(document)
-            except Refused as refusal:
+            except CliRefused as refusal:
                 if refusal.passing:
                     raise
                 log.warning("%s can no longer be read, and is left out: %s", place, refusal)

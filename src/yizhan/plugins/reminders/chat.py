@@ -15,10 +15,10 @@ from yizhan.identity.directory import person_of
 from yizhan.pipeline.turn import Command, Outcome, Turn, answered
 from yizhan.plugins.reminders import formatting, grammar, repository
 from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Request, Target
-from yizhan.plugins.reminders.request_parser import Draft, read_drafts
-from yizhan.plugins.reminders.service import CANCELLED, TOPIC, Desk
+from yizhan.plugins.reminders.request_parser import ParsedReminder, parse_reminders
+from yizhan.plugins.reminders.service import CANCELLED, TOPIC, ReminderService
 from yizhan.plugins.reminders.time_phrases import only_time, time_phrases
-from yizhan.plugins.reminders.when import When
+from yizhan.plugins.reminders.when import TimeSpec
 
 REMIND = Phrase("Set a reminder: /remind tomorrow 3pm call Mum", "设置提醒：/remind 明天下午3点 开会")
 REMINDERS = Phrase("List your reminders, or /reminders cancel 2", "查看提醒，或 /reminders cancel 2 取消")
@@ -47,7 +47,7 @@ async def respond(store: Store, turn: Turn) -> Outcome | None:
 
 def _respond(db: Db, turn: Turn, expected: Json) -> Outcome | None:
     today, text = turn.local_time.date(), turn.text
-    desk = Desk(db, turn, turn.key, text, expected.get("keys", ()))
+    desk = ReminderService(db, turn, turn.key, text, expected.get("keys", ()))
     if earlier := expected.get("asked") or expected.get("choosing"):
         if pattern(r"(?:算了|不用了?|取消|不要了|cancel|never ?mind|forget it|no)[.。! ]*").fullmatch(fold(text)):
             return Outcome(answered("a request was dropped"), DROPPED.say(turn.language))
@@ -63,8 +63,8 @@ def _respond(db: Db, turn: Turn, expected: Json) -> Outcome | None:
     return desk.handle(request) if request else None
 
 
-def _added_warning(text: str, today: date) -> When | None:
-    drafts = read_drafts(text, today)
+def _added_warning(text: str, today: date) -> TimeSpec | None:
+    drafts = parse_reminders(text, today)
     return (
         drafts[0].when
         if drafts and drafts[0].when.warnings and not (drafts[0].when.is_said or drafts[0].subject)
@@ -77,7 +77,7 @@ def _completed(earlier: str, answer: str, today: date) -> Request | None:
     if isinstance(request, Cancel | Change):
         chosen = grammar.read_target(answer)
         return replace(request, target=replace(chosen, named=True)) if chosen.place else None
-    repeated = read_drafts(answer, today)
+    repeated = parse_reminders(answer, today)
     when = repeated[0].when if repeated and not repeated[0].subject else only_time(answer, today)
     if not isinstance(request, Create) or when is None:
         return None
@@ -85,7 +85,7 @@ def _completed(earlier: str, answer: str, today: date) -> Request | None:
     if not (said.impossible or said.unread or when.delay or when.unit):
         said = replace(said, weekdays=()) if when.dates else replace(said, dates=()) if when.has_day else said
         when = replace(said, **{name: value for name, value in vars(when).items() if value})
-    return Create((Draft(request.drafts[0].subject, when),))
+    return Create((ParsedReminder(request.drafts[0].subject, when),))
 
 
 def commands(store: Store, settings: CurrentSettings) -> list[Command]:
@@ -109,10 +109,10 @@ def commands(store: Store, settings: CurrentSettings) -> list[Command]:
 
 def _remind(db: Db, turn: Turn, text: str) -> Outcome:
     worded = "remind me " + trim(text, r"me\b|提醒我", "。")
-    drafts = read_drafts(worded, turn.local_time.date()) if text else []
+    drafts = parse_reminders(worded, turn.local_time.date()) if text else []
     if not drafts or turn.messages[-1].injected:
         return _usage(turn, REMIND)
-    return Desk(db, turn, turn.key, worded).create(drafts)
+    return ReminderService(db, turn, turn.key, worded).create(drafts)
 
 
 def _schedule(db: Db, turn: Turn, text: str) -> Outcome:
@@ -121,7 +121,7 @@ def _schedule(db: Db, turn: Turn, text: str) -> Outcome:
     task = text[phrases[0].end :].lstrip(" ,:，：") if phrases and phrases[0].start == 0 else ""
     if not task or turn.messages[-1].injected:
         return _usage(turn, SCHEDULE)
-    return Desk(db, turn, turn.key, text).create([Draft(task, phrases[0].when)], is_task=True)
+    return ReminderService(db, turn, turn.key, text).create([ParsedReminder(task, phrases[0].when)], is_task=True)
 
 
 def _usage(turn: Turn, usage: Phrase) -> Outcome:
@@ -151,9 +151,9 @@ def _manage_for(db: Db, settings: Settings, turn: Turn, identity: str, request: 
 
 def _manage(db: Db, turn: Turn, text: str) -> Outcome:
     recent = turn.expected.data.get("keys", ()) if turn.expected and turn.expected.topic == TOPIC else ()
-    desk = Desk(db, turn, turn.key, text, recent)
+    desk = ReminderService(db, turn, turn.key, text, recent)
     if not text:
-        return desk.show(When())
+        return desk.show(TimeSpec())
     request = grammar.read(text[: grammar.LONGEST], turn.local_time.date())
     if isinstance(request, Cancel | Change):
         request = replace(request, target=replace(request.target, named=True))

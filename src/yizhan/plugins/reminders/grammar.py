@@ -5,10 +5,10 @@ from datetime import date
 
 from yizhan.core.numerals import ZH_COUNT, whole
 from yizhan.core.wording import POLITE_ENDING, fold, pattern, trim
-from yizhan.plugins.reminders.request_parser import Draft, read_drafts
+from yizhan.plugins.reminders.request_parser import ParsedReminder, parse_reminders
 from yizhan.plugins.reminders.time_phrases import only_time
 from yizhan.plugins.reminders.unparsed_words import A_WHILE, SKIPPED_DAYS
-from yizhan.plugins.reminders.when import Span, When
+from yizhan.plugins.reminders.when import Span, TimeSpec
 
 LONGEST = 500
 DEFAULT_SNOOZE = Span(seconds=600)
@@ -73,12 +73,12 @@ class Target:
 
 @dataclass(frozen=True)
 class Create:
-    drafts: tuple[Draft, ...]
+    drafts: tuple[ParsedReminder, ...]
 
 
 @dataclass(frozen=True)
 class Show:
-    when: When
+    when: TimeSpec
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class Cancel:
 @dataclass(frozen=True)
 class Change:
     target: Target
-    when: When | None = None
+    when: TimeSpec | None = None
     subject: str = ""
     shift: int = 0
     """Seconds by which to move the next time."""
@@ -97,7 +97,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Snooze:
-    when: When
+    when: TimeSpec
     sure: bool = True
     """False for "five more minutes", which is a snooze only just after a ring."""
 
@@ -116,7 +116,7 @@ def read(text: str, today: date) -> Request | None:
         if request := reader(plain, today):
             return request
     change = _change(plain, today)
-    drafts = read_drafts(text, today)
+    drafts = parse_reminders(text, today)
     if change and not (drafts and pattern("提醒我|叫我|remind me").search(fold(text))):
         return change
     return Create(tuple(drafts)) if drafts else None
@@ -156,14 +156,14 @@ def _show(text: str, today: date) -> Show | None:
         return None
     ours = r"我的?|设置?了?|定了|还|所有|全部|现在|目前|当前|待办|未完成|已设置?|的|\bfor\b"
     days = trim(found["zh"] or found["en"] or "", ours, ours)
-    when = only_time(days, today) if days else When()
+    when = only_time(days, today) if days else TimeSpec()
     return Show(when) if when and not (when.has_time or when.unit) else None
 
 
 def _snooze(text: str, today: date) -> Snooze | Change | None:
     if parts := _parts(_AGAIN, text):
         length = trim(parts[0], A_WHILE, A_WHILE)
-        when = only_time(length, today) if length else When(delay=DEFAULT_SNOOZE)
+        when = only_time(length, today) if length else TimeSpec(delay=DEFAULT_SNOOZE)
         return Snooze(when) if when and when.is_said else None
     if (parts := _parts(_LONGER, text)) and (when := only_time(parts[0], today)) and when.delay:
         return Snooze(when, sure=False)
@@ -175,7 +175,7 @@ def _snooze(text: str, today: date) -> Snooze | Change | None:
         else (fold(parts[0]), parts[1], "".join(parts[2:]))
     )
     length = f"{length} min" if length.strip().isdigit() and not pattern("until|till").search(text) else length
-    when = only_time(length.removeprefix("到"), today) if length.strip("一下 ") else When(delay=DEFAULT_SNOOZE)
+    when = only_time(length.removeprefix("到"), today) if length.strip("一下 ") else TimeSpec(delay=DEFAULT_SNOOZE)
     target = read_target(words)
     if when is None or (verb == "提前" and (not length or "提醒我" in words)):
         return None

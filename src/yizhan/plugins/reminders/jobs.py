@@ -14,9 +14,9 @@ from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.jobs.job import Job
 from yizhan.pipeline import inbox, outbox
-from yizhan.pipeline.turn import Effect
+from yizhan.pipeline.turn import PendingWrite
 from yizhan.plugins.reminders import formatting, repository, tables
-from yizhan.plugins.reminders.repository import Ring
+from yizhan.plugins.reminders.repository import FireReminder
 from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
 
@@ -27,16 +27,18 @@ WARNING = Phrase("⏰ Coming up in {length} ({when}): {text}", "⏰ 还有{lengt
 LATE_TASK = Phrase("⏰ Running late, it was due {when}: {text}", "⏰ 定时任务已延迟，原定 {when}：{text}")
 
 
-ShutOut = Callable[[Db, Reminder], Verdict | None]
+AccessCheck = Callable[[Db, Reminder], Verdict | None]
 """Why a reminder's author may no longer be served in its chat, if so."""
 
 log = logging.getLogger(__name__)
 
 
-async def ring(store: Store, settings: CurrentSettings, clock: Clock, shut_out: ShutOut, job: Job[Ring]) -> None:
+async def fire_reminder(
+    store: Store, settings: CurrentSettings, clock: Clock, shut_out: AccessCheck, job: Job[FireReminder]
+) -> None:
     now = clock.now()
 
-    def look(db: Db) -> Effect | None:
+    def look(db: Db) -> PendingWrite | None:
         reminder = tables.get(db, job.work.reminder)
         if reminder is None or reminder.due is None:
             return None

@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo
 from yizhan.core.dates import add_months
 from yizhan.core.wording import fold, pattern
 from yizhan.plugins.reminders.schedule import Schedule, moment
-from yizhan.plugins.reminders.when import MINUTES_A_DAY, Part, Span, TimeOfDay, When
+from yizhan.plugins.reminders.when import MINUTES_A_DAY, Part, Span, TimeOfDay, TimeSpec
 
-Doubt = Literal["no time", "which day", "passed", "impossible", "unread", "too often"]
+Ambiguity = Literal["no time", "which day", "passed", "impossible", "unread", "too often"]
 
 SHORTEST_INTERVAL = 60
 _USUAL_HOUR: dict[Part, int] = {"": 9, "dawn": 5, "morning": 9, "noon": 12, "afternoon": 15, "evening": 18, "night": 20}
@@ -18,30 +18,30 @@ _MORNING_THINGS = r"起床|叫醒|早[饭餐]|晨|上班|\b(?:wake|get up|breakf
 _EVENING_THINGS = r"睡觉|晚[饭餐]|下班|夜宵|\b(?:bed|sleep|dinner|supper)\b"
 
 
-class Unclear(Exception):
-    def __init__(self, doubt: Doubt) -> None:
+class AmbiguousTime(Exception):
+    def __init__(self, doubt: Ambiguity) -> None:
         super().__init__(doubt)
         self.doubt = doubt
 
 
 @dataclass(frozen=True)
-class Plan:
+class ReminderPlan:
     schedule: Schedule
     due: float
     assumed: bool = False
     """The hour, or its half of the day, was not said."""
 
 
-def plan(when: When, now: datetime, subject: str = "") -> list[Plan]:
+def plan(when: TimeSpec, now: datetime, subject: str = "") -> list[ReminderPlan]:
     """One plan, or one for each of several single times. Raises Unclear. `now` is on the person's clock."""
     if when.impossible or when.is_too_far(now.date()):
-        raise Unclear("impossible")
+        raise AmbiguousTime("impossible")
     if len(when.times) == 1 and when.part in ("dawn", "morning") and 12 < when.times[0].hour < 24:
-        raise Unclear("impossible")
+        raise AmbiguousTime("impossible")
     if when.unread:
-        raise Unclear("unread")
+        raise AmbiguousTime("unread")
     if not when.is_said:
-        raise Unclear("no time")
+        raise AmbiguousTime("no time")
     zone = ZoneInfo(when.zone or str(now.tzinfo))
     now = now.astimezone(zone)
     if when.delay and not (when.delay.seconds or when.times or when.part or when.unit or when.weekdays):
@@ -61,10 +61,10 @@ def plan(when: When, now: datetime, subject: str = "") -> list[Plan]:
     return [replace(each, assumed=assumed) for each in plans]
 
 
-def replan(old: Schedule, due: float, when: When, now: datetime) -> Plan:
+def replan(old: Schedule, due: float, when: TimeSpec, now: datetime) -> ReminderPlan:
     """A change keeps whatever it does not mention: "to 4" keeps the day, and "to Friday" keeps the time."""
     if when.impossible or when.is_too_far(now.date()):
-        raise Unclear("impossible")
+        raise AmbiguousTime("impossible")
     was = old.local(due)
     if when.times:
         minute = was.hour * 60 + was.minute
@@ -77,13 +77,13 @@ def replan(old: Schedule, due: float, when: When, now: datetime) -> Plan:
         return _first(schedule, now)
     if old.unit and not when.unit:
         if not ((old.unit == "week" and when.weekdays) or (old.unit == "month" and when.monthdays)):
-            raise Unclear("which day")
+            raise AmbiguousTime("which day")
         when = replace(when, unit=old.unit, every=old.every)
     if not (when.has_day or when.delay):
         when = replace(when, dates=(was.date(),))
     first, *others = plan(replace(when, zone=when.zone or old.zone), now)
     if others:
-        raise Unclear("which day")
+        raise AmbiguousTime("which day")
     return first
 
 
@@ -97,22 +97,22 @@ def _later(now: datetime, span: Span) -> datetime:
     return datetime.fromtimestamp(base.timestamp() + span.seconds, now.tzinfo)
 
 
-def _once(at: datetime, now: datetime) -> Plan:
+def _once(at: datetime, now: datetime) -> ReminderPlan:
     return _first(Schedule(str(now.tzinfo), at.timestamp()), now)
 
 
-def _first(schedule: Schedule, now: datetime) -> Plan:
+def _first(schedule: Schedule, now: datetime) -> ReminderPlan:
     due = schedule.after(now.timestamp())
     if due is None:
-        raise Unclear("passed")
-    return Plan(schedule, due)
+        raise AmbiguousTime("passed")
+    return ReminderPlan(schedule, due)
 
 
 def _in_part(time: TimeOfDay, part: Part) -> TimeOfDay:
     return replace(time, part=time.part or part)
 
 
-def _with_hint(when: When, subject: str) -> When:
+def _with_hint(when: TimeSpec, subject: str) -> TimeSpec:
     hint: Part = ""
     if pattern(_MORNING_THINGS).search(subject) and when.has_day:
         hint = "morning"
@@ -125,7 +125,7 @@ def _with_hint(when: When, subject: str) -> When:
     )
 
 
-def _times(when: When) -> tuple[TimeOfDay, ...]:
+def _times(when: TimeSpec) -> tuple[TimeOfDay, ...]:
     return when.times or (TimeOfDay(_USUAL_HOUR[when.part], exact=True),)
 
 
@@ -145,7 +145,7 @@ def _readings(time: TimeOfDay) -> list[int]:
     return [each * 60 + time.minute for each in hours]
 
 
-def _single_times(when: When, now: datetime, zone: ZoneInfo) -> list[Plan]:
+def _single_times(when: TimeSpec, now: datetime, zone: ZoneInfo) -> list[ReminderPlan]:
     plans = []
     for days in _day_choices(when, now.date(), zone):
         for time in _times(when):
@@ -160,19 +160,19 @@ def _single_times(when: When, now: datetime, zone: ZoneInfo) -> list[Plan]:
                 if (due := moment(day, minute, zone)) > now.timestamp()
             ]
             if not choices:
-                raise Unclear("passed" if when.times else "no time")
-            plans.append(Plan(Schedule(zone.key, min(choices)), min(choices)))
+                raise AmbiguousTime("passed" if when.times else "no time")
+            plans.append(ReminderPlan(Schedule(zone.key, min(choices)), min(choices)))
     return sorted(set(plans), key=lambda each: each.due)
 
 
-def _day_choices(when: When, today: date, zone: ZoneInfo) -> list[list[date]]:
+def _day_choices(when: TimeSpec, today: date, zone: ZoneInfo) -> list[list[date]]:
     """For each day that was named, the dates that it could be."""
     if when.dates:
         if when.weekdays and when.dates[0].weekday() not in when.weekdays:
-            raise Unclear("which day")
+            raise AmbiguousTime("which day")
         others = [[day.replace(day=n)] for day in when.dates[:1] for n in when.monthdays if 0 < n <= 28]
         if len(others) < len(when.monthdays):
-            raise Unclear("which day")
+            raise AmbiguousTime("which day")
         return [[day] for day in when.dates] + others
     if not when.has_day:
         return [[today + timedelta(n) for n in (-1, 0, 1)]]
@@ -181,7 +181,7 @@ def _day_choices(when: When, today: date, zone: ZoneInfo) -> list[list[date]]:
         replace(rule, monthdays=(n,)) for n in when.monthdays
     ]
     if (not rules and not when.day_kind) or (when.weekdays and when.monthdays):
-        raise Unclear("which day")
+        raise AmbiguousTime("which day")
     first, last = when.within or (today, today + timedelta(62))
     days = [first + timedelta(n) for n in range((last - first).days + 1)]
     return [
@@ -190,7 +190,7 @@ def _day_choices(when: When, today: date, zone: ZoneInfo) -> list[list[date]]:
     ]
 
 
-def _repeating(when: When, now: datetime, zone: ZoneInfo) -> Plan:
+def _repeating(when: TimeSpec, now: datetime, zone: ZoneInfo) -> ReminderPlan:
     first = when.dates[0] if when.dates else when.within[0] if when.within else now.date()
     if when.unit == "cron":
         return _cron(when.cron, now, zone)
@@ -209,22 +209,22 @@ def _repeating(when: When, now: datetime, zone: ZoneInfo) -> Plan:
     return _first(schedule, now)
 
 
-def _cron(expression: str, now: datetime, zone: ZoneInfo) -> Plan:
+def _cron(expression: str, now: datetime, zone: ZoneInfo) -> ReminderPlan:
     from cronsim import CronSimError
 
     try:
         return _first(Schedule(zone.key, now.timestamp(), "cron", cron=expression), now)
     except CronSimError:
-        raise Unclear("impossible") from None
+        raise AmbiguousTime("impossible") from None
 
 
-def _on_days(when: When, zone: ZoneInfo, first: date) -> Schedule:
+def _on_days(when: TimeSpec, zone: ZoneInfo, first: date) -> Schedule:
     unit = when.unit or "day"
     open_day = not (when.weekdays or when.monthdays or when.day_kind)
     if unit == "year" and not (open_day and len(when.dates) == 1):
-        raise Unclear("which day")
+        raise AmbiguousTime("which day")
     if open_day and unit != "day" and not when.dates:
-        raise Unclear("which day")
+        raise AmbiguousTime("which day")
     return Schedule(
         zone.key,
         moment(first, 0, zone),
@@ -238,14 +238,14 @@ def _on_days(when: When, zone: ZoneInfo, first: date) -> Schedule:
     )
 
 
-def _interval(when: When, now: datetime, zone: ZoneInfo, first: date) -> Schedule:
+def _interval(when: TimeSpec, now: datetime, zone: ZoneInfo, first: date) -> Schedule:
     if when.every < SHORTEST_INTERVAL:
-        raise Unclear("too often")
+        raise AmbiguousTime("too often")
     if when.times and when.closes:
         opens = _readings(when.times[0])[0]
         closes = min((minute for minute in _readings(when.closes) if minute > opens), default=None)
         if closes is None or when.every % 60:
-            raise Unclear("impossible")
+            raise AmbiguousTime("impossible")
         days = _on_days(replace(when, unit="day", every=1), zone, first)
         until = moment(first, closes, zone) if when.dates else None
         return replace(days, minutes=tuple(range(opens, closes + 1, when.every // 60)), until=until)
@@ -256,7 +256,7 @@ def _interval(when: When, now: datetime, zone: ZoneInfo, first: date) -> Schedul
         or (when.part and not when.times)
         or (when.dates and not when.times)
     ):
-        raise Unclear("no time")
+        raise AmbiguousTime("no time")
     if when.times:
         start = _single_times(replace(when, unit=""), now, zone)[0].due
     else:

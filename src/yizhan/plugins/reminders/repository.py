@@ -14,7 +14,7 @@ MOST_SHOWN_EACH = 100
 
 
 @dataclass(frozen=True)
-class Ring(jobs.Work):
+class FireReminder(jobs.JobSpec):
     kind = "reminder"
     reminder: str
 
@@ -25,14 +25,14 @@ class Ring(jobs.Work):
 
 def save(db: Db, reminder: Reminder, now: float) -> None:
     tables.put(db, reminder)
-    jobs.cancel(db, Ring(reminder.key))
+    jobs.cancel(db, FireReminder(reminder.key))
     if (due := reminder.due) is not None:
         first = min((due - lead for lead in reminder.warnings if due - lead > now), default=due)
-        jobs.add(db, Ring(reminder.key), now, due=first)
+        jobs.add(db, FireReminder(reminder.key), now, due=first)
 
 
 def cancel(db: Db, key: str) -> None:
-    jobs.cancel(db, Ring(key))
+    jobs.cancel(db, FireReminder(key))
     tables.remove(db, key)
 
 

@@ -7,7 +7,7 @@ from datetime import date
 from yizhan.core.wording import blank, fold, pattern, trim
 from yizhan.plugins.reminders import unparsed_words
 from yizhan.plugins.reminders.time_phrases import UNTIL, TimePhrase, time_phrases
-from yizhan.plugins.reminders.when import When
+from yizhan.plugins.reminders.when import TimeSpec
 
 _ASKS = (
     r"(?P<plain>提醒一?下?(?:我们|我|大家|咱们|俺)(?![的过了])(?:一下|一声|一次|下(?![午周个星礼班下月楼单载课雨]))?"
@@ -56,14 +56,14 @@ _SUBJECT_CLOSING = (
 
 
 @dataclass(frozen=True)
-class Draft:
+class ParsedReminder:
     subject: str
-    when: When
+    when: TimeSpec
 
 
-def read_drafts(text: str, today: date) -> list[Draft]:
+def parse_reminders(text: str, today: date) -> list[ParsedReminder]:
     """Empty unless the whole text asks for reminders. A draft's time may still be missing."""
-    drafts: list[Draft] = []
+    drafts: list[ParsedReminder] = []
     for sentence in _sentences(text):
         draft = _draft(sentence, today)
         if draft is None:
@@ -77,12 +77,14 @@ def read_drafts(text: str, today: date) -> list[Draft]:
                 drafts[-1].when, times=draft.when.times, part=draft.when.part, warnings=draft.when.warnings
             )
             drafts.append(
-                Draft(draft.subject or drafts[-1].subject, earlier if carried and earlier.has_day else draft.when)
+                ParsedReminder(
+                    draft.subject or drafts[-1].subject, earlier if carried and earlier.has_day else draft.when
+                )
             )
         else:
             drafts.append(draft)
     if len(drafts) == 2 and not drafts[0].subject and not drafts[1].when.is_said:
-        return [Draft(drafts[1].subject, drafts[0].when)]
+        return [ParsedReminder(drafts[1].subject, drafts[0].when)]
     return drafts
 
 
@@ -99,7 +101,7 @@ def _sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True)]
 
 
-def _draft(text: str, today: date) -> Draft | None:
+def _draft(text: str, today: date) -> ParsedReminder | None:
     folded = fold(text)
     ask = pattern(_ASKS).search(folded)
     if ask is None or pattern(_ABOUT_REMINDERS).search(folded[: ask.start()]):
@@ -108,7 +110,7 @@ def _draft(text: str, today: date) -> Draft | None:
     phrases = time_phrases(folded[: ask.start()] + "|" * len(ask[0]) + folded[ask.end() :], today, alone=timer)
     when, used = _choose(phrases, folded, ask)
     if timer and when.lasting and not when.is_said:
-        when = When(delay=when.lasting)
+        when = TimeSpec(delay=when.lasting)
     for phrase in used:
         text = blank(text, phrase.start, phrase.end)
     before = trim(text[: ask.start()], f"{_HESITATION}|{_POLITE}|{_MAKE}|的", f"{_POLITE}|{_MAKE}")
@@ -120,7 +122,7 @@ def _draft(text: str, today: date) -> Draft | None:
     if not _is_request(folded, ask, when, fold(text[: ask.start()]), fold(before), fold(after)):
         return None
     if qualified or unparsed_words.stands_for_a_time(fold(text[ask.end() :]), fold(before), when):
-        when = When(unread=True)
+        when = TimeSpec(unread=True)
     if (
         before
         and after
@@ -128,10 +130,10 @@ def _draft(text: str, today: date) -> Draft | None:
     ):
         before = ""  # A remark that came before the request began.
     waking = "起床" if "叫醒" in ask[0] else "wake up" if "wake" in ask[0] else ""
-    return Draft("，".join(filter(None, (before, after))) or waking, when)
+    return ParsedReminder("，".join(filter(None, (before, after))) or waking, when)
 
 
-def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: str, after: str) -> bool:
+def _is_request(folded: str, ask: re.Match[str], when: TimeSpec, head: str, before: str, after: str) -> bool:
     polite = pattern(r"能|可以|好吗|行吗|\b(?:can|could|would|will) (?:you|u)\b").search(folded)
     if pattern(r"(?:[吗呢]|(?<![什怎])么|了没有?)[?。! ]*$").search(folded) and not polite:
         return False
@@ -165,7 +167,7 @@ def _is_request(folded: str, ask: re.Match[str], when: When, head: str, before: 
     )
 
 
-def _choose(phrases: list[TimePhrase], folded: str, ask: re.Match[str]) -> tuple[When, list[TimePhrase]]:
+def _choose(phrases: list[TimePhrase], folded: str, ask: re.Match[str]) -> tuple[TimeSpec, list[TimePhrase]]:
     """The phrases next to the asking set the time. Others only fill its gaps, and otherwise belong to the subject."""
 
     def distance(phrase: TimePhrase) -> int:
@@ -174,7 +176,7 @@ def _choose(phrases: list[TimePhrase], folded: str, ask: re.Match[str]) -> tuple
             return 0 if phrase.start < ask.start() else 1
         return 2 if phrase.start < ask.start() else 3 if _is_last(phrase, folded) else 4
 
-    when, used = When(), []
+    when, used = TimeSpec(), []
     for phrase in sorted(
         phrases, key=lambda phrase: (distance(phrase), not phrase.when.has_time and distance(phrase) > 2)
     ):
@@ -188,7 +190,7 @@ def _is_last(phrase: TimePhrase, folded: str) -> bool:
     return not trim(folded[phrase.end :], _SUBJECT_CLOSING, _SUBJECT_CLOSING) or folded[phrase.end] in ",;。"
 
 
-def _belongs(phrase: TimePhrase, distance: int, so_far: When, folded: str, ask: re.Match[str]) -> bool:
+def _belongs(phrase: TimePhrase, distance: int, so_far: TimeSpec, folded: str, ask: re.Match[str]) -> bool:
     said, preceding, following = phrase.when, folded[: phrase.start], folded[phrase.end :]
     if said.impossible and pattern(UNTIL).match(folded, phrase.start):
         return True

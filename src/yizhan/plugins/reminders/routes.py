@@ -11,21 +11,21 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import Person
 from yizhan.db.connection import Db
 from yizhan.plugins.reminders import formatting, repository, tables
-from yizhan.plugins.reminders.planning import Unclear, plan
+from yizhan.plugins.reminders.planning import AmbiguousTime, plan
 from yizhan.plugins.reminders.schedule import moment
 from yizhan.plugins.reminders.service import DOUBTS, FULL, MOST_PENDING
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.plugins.reminders.time_phrases import only_time
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.markdown import to_html
-from yizhan.web.months import Month, month_meant, today_of
+from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.request_context import Member
-from yizhan.web.routes import Subject
-from yizhan.web.target_person import Whose, caller_in, person_meant
+from yizhan.web.routes import ConsoleSection
+from yizhan.web.target_person import PersonParam, caller_in, resolve_person
 
 router = APIRouter(prefix="/api/me/reminders", tags=["calendar"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Calendar", "日历"),
     role="member",
@@ -69,63 +69,63 @@ class CalendarMonth:
 
 @router.get("")
 async def show_calendar(
-    visit: Member, person: Whose = "", month: Month = "", language: Language = "en"
+    ctx: Member, person: PersonParam = "", month: Month = "", language: Language = "en"
 ) -> CalendarMonth:
     """Each reminder's last ring and its coming ones in a month."""
 
     def read(db: Db) -> CalendarMonth:
-        who = person_meant(db, visit, person)
-        days, zone = month_meant(month, who, visit.now), who.timezone
+        who = resolve_person(db, ctx, person)
+        days, zone = resolve_month(month, who, ctx.now), who.timezone
         found = repository.between(
             db, who.identities, moment(days.first, 0, zone), moment(days.last + timedelta(1), 0, zone)
         )
         local = [(datetime.fromtimestamp(at, zone), reminder.text) for at, reminder in found]
         rings = [Ringing(at.date(), f"{at:%H:%M}", text) for at, text in local]
         pending = [_pending(each, who, language) for each in repository.pending(db, who.identities)]
-        return CalendarMonth(f"{days.first:%Y-%m}", today_of(who, visit.now), zone.key, rings, pending)
+        return CalendarMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), zone.key, rings, pending)
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.post("", status_code=201)
-async def add_reminder(visit: Member, new: NewReminder, key: CreationKey) -> list[PendingReminder]:
+async def add_reminder(ctx: Member, new: NewReminder, key: CreationKey) -> list[PendingReminder]:
     """It rings in your web chat. Several single times make a reminder each."""
-    if visit.space.name != visit.host.main.name:
+    if ctx.space.name != ctx.host.main.name:
         raise Problem("Web chat, where it would ring, is in the main space.", next_step="Set it there.")
 
     def earlier(db: Db) -> list[Reminder]:
-        return [each for each in tables.of(db, [visit.caller.identity]) if each.key.startswith(f"{key}:")]
+        return [each for each in tables.of(db, [ctx.caller.identity]) if each.key.startswith(f"{key}:")]
 
     def prepare(db: Db) -> tuple[list[Reminder], list[PendingReminder]]:
-        who = visit.person(db)
-        made = earlier(db) or _planned(new, key, who, visit.now)
+        who = ctx.person(db)
+        made = earlier(db) or _planned(new, key, who, ctx.now)
         return made, [_pending(each, who, new.language) for each in made]
 
     def save(db: Db) -> None:
         if earlier(db):
             return
-        if len(repository.pending(db, visit.person(db).identities)) + len(made) > MOST_PENDING:
+        if len(repository.pending(db, ctx.person(db).identities)) + len(made) > MOST_PENDING:
             raise Problem(FULL.say(new.language, most=MOST_PENDING))
         for reminder in made:
-            repository.save(db, reminder, visit.now)
+            repository.save(db, reminder, ctx.now)
 
     # Planning may load a calendar of holidays, which must not hold up other writes.
-    made, described = await visit.space.store.read(prepare)
-    await visit.space.store.write(save)
+    made, described = await ctx.space.store.read(prepare)
+    await ctx.space.store.write(save)
     return described
 
 
 @router.delete("/{key:path}", status_code=204)
-async def cancel_reminder(visit: Member, key: str) -> None:
+async def cancel_reminder(ctx: Member, key: str) -> None:
     """Cancel one of your own. An owner may cancel anyone's."""
 
     def cancel(db: Db) -> None:
-        reminder, caller = tables.get(db, key), caller_in(db, visit)
+        reminder, caller = tables.get(db, key), caller_in(db, ctx)
         if reminder is None or not (caller.owner or reminder.identity in caller.identities):
             raise HTTPException(404, "You have no such reminder.")
         repository.cancel(db, reminder.key)
 
-    await visit.space.store.write(cancel)
+    await ctx.space.store.write(cancel)
 
 
 def _planned(new: NewReminder, key: str, who: Person, now: float) -> list[Reminder]:
@@ -135,7 +135,7 @@ def _planned(new: NewReminder, key: str, who: Person, now: float) -> list[Remind
         raise Problem(DOUBTS["no time"].say(new.language))
     try:
         plans = plan(when, local, text)
-    except Unclear as unclear:
+    except AmbiguousTime as unclear:
         raise Problem(DOUBTS[unclear.doubt].say(new.language)) from None
     warnings = sorted(set(filter(None, when.warnings)), reverse=True)
     return [

@@ -9,15 +9,15 @@ from yizhan.core.language import Phrase
 from yizhan.core.wording import fold
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import Expectation, Outcome, Turn, answered
+from yizhan.pipeline.turn import ExpectedReply, Outcome, Turn, answered
 from yizhan.plugins.reminders import formatting, repository, tables
 from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Request, Show, Snooze, Target
-from yizhan.plugins.reminders.planning import Doubt, Plan, Unclear, plan, replan
-from yizhan.plugins.reminders.request_parser import Draft
+from yizhan.plugins.reminders.planning import Ambiguity, AmbiguousTime, ReminderPlan, plan, replan
+from yizhan.plugins.reminders.request_parser import ParsedReminder
 from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.plugins.reminders.time_phrases import time_phrases
-from yizhan.plugins.reminders.when import When
+from yizhan.plugins.reminders.when import TimeSpec
 
 TOPIC = "reminders"
 """Its data is `keys`, the reminders just spoken of, and any of `new`, `assumed`, `asked` and `choosing`."""
@@ -41,7 +41,7 @@ ASSUMED = Phrase(
     "I assumed that time of day. Reply with another to change it.", "具体时间是我推测的，如需更改，直接回复时间即可。"
 )
 UNDELIVERED = Phrase("Not delivered to its own chat: {text} ({when})", "未能送达原会话：{text}（{when}）")
-DOUBTS: dict[Doubt, Phrase] = {
+DOUBTS: dict[Ambiguity, Phrase] = {
     "no time": Phrase("When should I remind you? For example: tomorrow at 3pm.", "什么时候提醒你？例如：明天下午3点。"),
     "which day": Phrase("Which day do you mean? For example: Friday at 3pm.", "具体是哪一天？例如：周五下午3点。"),
     "passed": Phrase("That time has passed. When should I remind you?", "这个时间已经过了。要什么时候提醒你？"),
@@ -55,7 +55,7 @@ DOUBTS: dict[Doubt, Phrase] = {
 
 
 @dataclass(frozen=True)
-class Desk:
+class ReminderService:
     db: Db
     turn: Turn
     key: str
@@ -76,24 +76,24 @@ class Desk:
             case Cancel() | Change():
                 return self._alter(request)
 
-    def create(self, drafts: Sequence[Draft], *, is_task: bool = False) -> Outcome:
+    def create(self, drafts: Sequence[ParsedReminder], *, is_task: bool = False) -> Outcome:
         try:
             plans = [(draft, each) for draft in drafts for each in plan(draft.when, self._now, draft.subject)]
-        except Unclear as unclear:
-            asked = Expectation(TOPIC, {"asked": self.text}) if len(drafts) == 1 and not is_task else None
+        except AmbiguousTime as unclear:
+            asked = ExpectedReply(TOPIC, {"asked": self.text}) if len(drafts) == 1 and not is_task else None
             return self._says(DOUBTS[unclear.doubt], "a reminder's time was unclear", expects=asked)
         if len(self._pending()) + len(plans) > MOST_PENDING:
             return self._says(FULL, "there are too many reminders")
         made = [self._new(n, draft, each, is_task) for n, (draft, each) in enumerate(plans)]
         return self._saved(SET, made, assumed=len(plans) == 1 and plans[0][1].assumed)
 
-    def show(self, when: When) -> Outcome:
+    def show(self, when: TimeSpec) -> Outcome:
         everything = tables.of(self.db, self.turn.asker.identities)
         found = [each for each in self._pending() if self._fits_time(each, when)]
         outcome = self._listing(LISTED, found) if found else self._private(NONE_THEN if when.is_said else NONE)
         return replace(outcome, text="\n\n".join([outcome.text, *filter(None, map(self._undelivered, everything))]))
 
-    def snooze(self, when: When, *, sure: bool = True) -> Outcome | None:
+    def snooze(self, when: TimeSpec, *, sure: bool = True) -> Outcome | None:
         everything = tables.of(self.db, self.turn.asker.identities)
         rung = [each for each in everything if (each.rang or 0) > self.turn.now - SNOOZE_WITHIN and not each.is_task]
         last = max(rung, key=lambda each: each.rang or 0, default=None)
@@ -110,8 +110,8 @@ class Desk:
                 else None
             )
         try:
-            again = self._new(0, Draft(last.text, when), plan(when, self._now)[0], is_task=False)
-        except Unclear as unclear:
+            again = self._new(0, ParsedReminder(last.text, when), plan(when, self._now)[0], is_task=False)
+        except AmbiguousTime as unclear:
             return self._says(DOUBTS[unclear.doubt], "a reminder's time was unclear")
         return self._saved(SET, [replace(again, chat=last.chat)])
 
@@ -130,8 +130,8 @@ class Desk:
             return replace(self._about(CANCELLED, found, "a reminder was cancelled"), effects=effects)
         try:
             return self._saved(CHANGED, [self._changed(found[0], request)])
-        except Unclear as unclear:
-            retry = Expectation(TOPIC, {"keys": [found[0].key], "assumed": True})
+        except AmbiguousTime as unclear:
+            retry = ExpectedReply(TOPIC, {"keys": [found[0].key], "assumed": True})
             return self._says(DOUBTS[unclear.doubt], "a reminder's time was unclear", expects=retry)
 
     def _changed(self, reminder: Reminder, change: Change) -> Reminder:
@@ -141,7 +141,7 @@ class Desk:
         if change.when is None:
             due += change.shift
             if due <= self.turn.now:
-                raise Unclear("passed")
+                raise AmbiguousTime("passed")
             return replace(reminder, due=due, schedule=vars(old if old.unit else replace(old, start=due)))
         warnings = list(change.when.warnings) or reminder.warnings
         if not change.when.is_said:
@@ -163,7 +163,7 @@ class Desk:
             return [each for each in _containing(pending, rest) if self._fits_time(each, phrase.when)]
         return [each for each in pending if len(each.text) > 1 and fold(each.text) in target.words]
 
-    def _fits_time(self, reminder: Reminder, when: When) -> bool:
+    def _fits_time(self, reminder: Reminder, when: TimeSpec) -> bool:
         schedule = Schedule.from_json(reminder.schedule)
         due = schedule.local(reminder.due or 0)
         first, last = when.within or (min(when.dates, default=None), max(when.dates, default=None))
@@ -189,7 +189,7 @@ class Desk:
     def _pending(self) -> list[Reminder]:
         return repository.pending(self.db, self.turn.asker.identities)
 
-    def _new(self, place: int, draft: Draft, planned: Plan, is_task: bool) -> Reminder:
+    def _new(self, place: int, draft: ParsedReminder, planned: ReminderPlan, is_task: bool) -> Reminder:
         turn, warnings = self.turn, sorted(set(filter(None, draft.when.warnings)), reverse=True)
         key, schedule = f"{self.key}:{place}", vars(planned.schedule)
         return Reminder(
@@ -226,13 +226,13 @@ class Desk:
             outcome,
             text="\n\n".join(filter(None, [outcome.text, *notes])),
             effects=tuple(partial(repository.save, reminder=each, now=self.turn.now) for each in saved),
-            expects=Expectation(
+            expects=ExpectedReply(
                 TOPIC, {"keys": [each.key for each in saved], "assumed": assumed, "new": phrase is SET}
             ),
         )
 
     def _listing(self, phrase: Phrase, found: list[Reminder], *, choosing: str = "") -> Outcome:
-        expects = Expectation(TOPIC, {"keys": [each.key for each in found], "choosing": choosing})
+        expects = ExpectedReply(TOPIC, {"keys": [each.key for each in found], "choosing": choosing})
         outcome = self._about(phrase, found, "reminders were listed", numbered=True)
         return replace(outcome, audiences=(self.turn.asker.audience,), expects=expects)
 
@@ -248,7 +248,7 @@ class Desk:
     def _private(self, phrase: Phrase) -> Outcome:
         return replace(self._says(phrase, "no reminder fitted"), audiences=(self.turn.asker.audience,))
 
-    def _says(self, phrase: Phrase, reason: str, *, expects: Expectation | None = None) -> Outcome:
+    def _says(self, phrase: Phrase, reason: str, *, expects: ExpectedReply | None = None) -> Outcome:
         return Outcome(answered(reason), phrase.say(self.turn.language, most=MOST_PENDING), expects=expects)
 
 

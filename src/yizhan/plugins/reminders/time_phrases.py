@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from yizhan.core.dates import Calendar
 from yizhan.core.wording import fold, pattern, trim
 from yizhan.plugins.reminders.time_words import ALONE, RULES, Rule, weekdays_between
-from yizhan.plugins.reminders.when import When
+from yizhan.plugins.reminders.when import TimeSpec
 
 _GLUE = (
     r"(?:[ ,、的在于从起()@]|开始|\b(?:at|on|of|the|this|coming|from|starting|beginning|around|about|by|in|between"
@@ -30,7 +30,7 @@ _AFTER = (
 class TimePhrase:
     start: int
     end: int
-    when: When
+    when: TimeSpec
 
 
 def time_phrases(text: str, today: date, *, alone: bool = False) -> list[TimePhrase]:
@@ -51,7 +51,7 @@ def time_phrases(text: str, today: date, *, alone: bool = False) -> list[TimePhr
         if so_far and (joined := _up_to(so_far, word.when, today) if ending else _join(so_far, word.when, gap)):
             phrases[-1] = TimePhrase(phrases[-1].start, word.end, joined)
         elif (word.when.dates or word.when.impossible) and (last := pattern(f"{UNTIL}$").search(gap)):
-            until = When(until=word.when.dates[0]) if word.when.dates else word.when
+            until = TimeSpec(until=word.when.dates[0]) if word.when.dates else word.when
             phrases.append(TimePhrase(since + last.start(), word.end, until))
         else:
             opening = pattern(_BEFORE).search(gap)
@@ -59,7 +59,7 @@ def time_phrases(text: str, today: date, *, alone: bool = False) -> list[TimePhr
     return [replace(phrase, end=_closing(text, phrase.end)) for phrase in phrases]
 
 
-def only_time(text: str, today: date) -> When | None:
+def only_time(text: str, today: date) -> TimeSpec | None:
     """The time, if the text says nothing else."""
     text = trim(
         fold(text),
@@ -89,15 +89,15 @@ def _words(text: str, calendar: Calendar, rules: Sequence[Rule]) -> Iterator[Tim
         try:
             when = read(match, calendar)
         except (ValueError, OverflowError):
-            when = When(impossible=True)
+            when = TimeSpec(impossible=True)
         if when.is_too_far(calendar.today):
-            when = When(impossible=True)
-        if when != When():
+            when = TimeSpec(impossible=True)
+        if when != TimeSpec():
             yield TimePhrase(place, match.end(), when)
         place = match.end()
 
 
-def _join(so_far: When, word: When, gap: str) -> When | None:
+def _join(so_far: TimeSpec, word: TimeSpec, gap: str) -> TimeSpec | None:
     if not pattern(f"{_GLUE}(?:(?:{_AND}){_GLUE})?").fullmatch(gap):
         return None
     if word.times and so_far.part:
@@ -111,7 +111,7 @@ def _join(so_far: When, word: When, gap: str) -> When | None:
     return so_far.plus(word, listed=listed)
 
 
-def _up_to(so_far: When, word: When, today: date) -> When | None:
+def _up_to(so_far: TimeSpec, word: TimeSpec, today: date) -> TimeSpec | None:
     if word.weekdays and so_far.weekdays:
         return replace(
             so_far, unit="week", weekdays=so_far.weekdays[:-1] + weekdays_between(so_far.weekdays[-1], word.weekdays[0])

@@ -11,11 +11,11 @@ from yizhan.db.store import Store
 from yizhan.pipeline.turn import Outcome
 from yizhan.plugins.reminders import tables
 from yizhan.plugins.reminders.grammar import Cancel, Change, read_target
-from yizhan.plugins.reminders.request_parser import Draft
-from yizhan.plugins.reminders.service import Desk
+from yizhan.plugins.reminders.request_parser import ParsedReminder
+from yizhan.plugins.reminders.service import ReminderService
 from yizhan.plugins.reminders.time_phrases import only_time
-from yizhan.plugins.reminders.when import TimeOfDay, When
-from yizhan.tools.outcomes import carry_out
+from yizhan.plugins.reminders.when import TimeOfDay, TimeSpec
+from yizhan.tools.outcomes import run_as_tool
 from yizhan.tools.tool import Call, Effect, Outgoing, Result, Tool, ToolError, tool
 
 
@@ -31,14 +31,14 @@ def reminder_tools(store: Store) -> list[Tool]:
 
         def create(db: Db) -> Outcome:
             read = replace(_when(call, when), warnings=tuple(minutes * 60 for minutes in warn_minutes_before))
-            return _desk(db, call).create([Draft(text, read)], is_task=task)
+            return _desk(db, call).create([ParsedReminder(text, read)], is_task=task)
 
-        return await carry_out(store, call, create)
+        return await run_as_tool(store, call, create)
 
     @tool(effect=Effect.READS, listed=False)
     async def list_reminders(call: Call) -> Result:
         """List the asker's reminders (提醒) and scheduled tasks, numbered."""
-        return await carry_out(store, call, lambda db: _desk(db, call).show(When()))
+        return await run_as_tool(store, call, lambda db: _desk(db, call).show(TimeSpec()))
 
     @tool(effect=Effect.WRITES, listed=False, sends=_reworded_task)
     async def change_reminder(call: Call, subject: str, when: str = "", text: str = "", cancel: bool = False) -> Result:
@@ -51,7 +51,7 @@ def reminder_tools(store: Store) -> list[Tool]:
             change = Change(target, _when(call, when) if when else None, text)
             return _desk(db, call).handle(Cancel(target) if cancel else change)
 
-        return await carry_out(store, call, alter)
+        return await run_as_tool(store, call, alter)
 
     return [set_reminder, list_reminders, change_reminder]
 
@@ -66,11 +66,11 @@ def _reworded_task(db: Db, call: Call, values: Json) -> Outgoing | None:
     return Outgoing([values["text"]], anywhere=True) if has_tasks else None
 
 
-def _desk(db: Db, call: Call) -> Desk:
-    return Desk(db, call.turn, call.key, "")
+def _desk(db: Db, call: Call) -> ReminderService:
+    return ReminderService(db, call.turn, call.key, "")
 
 
-def _when(call: Call, text: str) -> When:
+def _when(call: Call, text: str) -> TimeSpec:
     try:
         at = datetime.fromisoformat(text)
     except ValueError:
@@ -80,4 +80,4 @@ def _when(call: Call, text: str) -> When:
             f"{text!r} is not a time that I can read.", next_step="Use ISO 8601 or five cron fields."
         ) from None
     at = at.astimezone(call.turn.asker.timezone) if at.tzinfo else at
-    return When(dates=(at.date(),), times=(TimeOfDay(at.hour, at.minute, exact=True),) if ":" in text else ())
+    return TimeSpec(dates=(at.date(),), times=(TimeOfDay(at.hour, at.minute, exact=True),) if ":" in text else ())

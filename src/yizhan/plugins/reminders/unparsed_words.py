@@ -6,7 +6,7 @@ from yizhan.core.dates import EN_WEEKDAY, ZH_WEEK
 from yizhan.core.numerals import EN_SMALL, ZH_COUNT
 from yizhan.core.wording import blank, pattern
 from yizhan.plugins.reminders.time_phrases import TimePhrase
-from yizhan.plugins.reminders.when import When
+from yizhan.plugins.reminders.when import TimeSpec
 
 SKIPPED_DAYS = (
     rf"(?:周末|假日|休息日|{ZH_WEEK}[一二三四五六日天]{{1,2}})就?(?:不用|不要|不提醒|别|跳过)"
@@ -35,7 +35,7 @@ _COUNTED = rf"(?:共|重复|连续|提醒){ZH_COUNT}次|, ?(?:\d+|{EN_SMALL}) ti
 _OPENING = r"[ ,]*(?:on|in|at|every|each|next|after|before|until|when|once|twice|(?:and )?\d[\d:.]* to)\b"
 
 
-def qualifies_the_time(folded: str, used: Sequence[TimePhrase], when: When) -> bool:
+def qualifies_the_time(folded: str, used: Sequence[TimePhrase], when: TimeSpec) -> bool:
     """A choice, an exception, a count, another calendar or an unknown time zone."""
     rest = folded
     for phrase in used:
@@ -47,7 +47,7 @@ def qualifies_the_time(folded: str, used: Sequence[TimePhrase], when: When) -> b
     return any(_is_qualified(folded, phrase, when) for phrase in used)
 
 
-def _is_qualified(folded: str, phrase: TimePhrase, when: When) -> bool:
+def _is_qualified(folded: str, phrase: TimePhrase, when: TimeSpec) -> bool:
     preceding = folded[max(0, phrase.start - 30) : phrase.start]
     if pattern(f"{_JUST_BEFORE}|{_REPEAT_BEFORE}").search(preceding) or pattern(_JUST_AFTER).match(folded, phrase.end):
         return True
@@ -58,7 +58,7 @@ def _is_qualified(folded: str, phrase: TimePhrase, when: When) -> bool:
     )
 
 
-def stands_for_a_time(tail: str, before: str, when: When) -> bool:
+def stands_for_a_time(tail: str, before: str, when: TimeSpec) -> bool:
     """Whether words that we cannot read stand where a time would: "on Easter", 下班后."""
     return bool(pattern(_OPENING).match(tail)) or bool(
         not when.has_time and pattern(rf"(?:[前后时]|时候|{A_WHILE})$").search(before)

@@ -36,7 +36,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class When:
+class TimeSpec:
     """Whatever was not said is empty."""
 
     dates: tuple[date, ...] = ()
@@ -84,7 +84,7 @@ class When:
         lengths += [abs((day - today).days) * _UNIT_SECONDS["day"] for day in self.dates]
         return max(lengths) > FURTHEST_YEARS * _UNIT_SECONDS["year"]
 
-    def plus(self, other: "When", *, listed: bool = False) -> "When | None":
+    def plus(self, other: "TimeSpec", *, listed: bool = False) -> "TimeSpec | None":
         """Both together, or None if they say the same kind of thing. `listed` means that "and" came between."""
         if (self.delay and other.dates) or (other.delay and (self.dates or (self.times and other.delay.seconds))):
             return None
@@ -100,4 +100,4 @@ class When:
                 merged[name] = value
             elif not (name == "unit" and value == "day") and not (name == "part" and value == "dawn"):
                 return None
-        return When(**merged)
+        return TimeSpec(**merged)

@@ -13,7 +13,7 @@ from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
-from yizhan.pipeline.owners import tell_owners
+from yizhan.pipeline.owners import notify_owners
 from yizhan.plugins.reports import queries
 from yizhan.plugins.reports.queries import Activity
 
@@ -36,7 +36,7 @@ EXTRAS = {
 
 
 @dataclass(frozen=True)
-class SendDigest(jobs.Work):
+class SendDailyDigest(jobs.JobSpec):
     kind = "daily_digest"
 
     @property
@@ -50,11 +50,11 @@ class DailyDigest:
     settings: CurrentSettings
     clock: Clock
 
-    async def follow_config(self) -> None:
-        if self.settings().digest.at is not None or await self.store.read(jobs.is_scheduled, SendDigest()):
+    async def apply_config(self) -> None:
+        if self.settings().digest.at is not None or await self.store.read(jobs.is_scheduled, SendDailyDigest()):
             await self.store.write(self._schedule)
 
-    async def send(self, job: Job[SendDigest]) -> None:
+    async def send(self, job: Job[SendDailyDigest]) -> None:
         now = self.clock.now()
         await job.finish(self._post, await self.store.read(queries.between, now - DAY, now), job.row.due)
 
@@ -66,7 +66,7 @@ class DailyDigest:
             return "\n".join(line.say(language, **slots) for line in lines)
 
         if self.settings().digest.at is not None and any(vars(counts).values()):
-            tell_owners(db, self.settings(), text, self.clock.now(), cause=f"digest:{due}")
+            notify_owners(db, self.settings(), text, self.clock.now(), cause=f"digest:{due}")
         self._schedule(db)
 
     def _schedule(self, db: Db) -> None:
@@ -74,9 +74,9 @@ class DailyDigest:
         settings, now = self.settings(), self.clock.now()
         wanted = f"{settings.digest.at} {settings.timezone}"
         if settings.digest.at is None:
-            jobs.cancel(db, SendDigest())
-        elif key_value.get(db, *SCHEDULE) != wanted or not jobs.is_scheduled(db, SendDigest()):
-            jobs.add(db, SendDigest(), now, due=_next(settings.digest.at, settings.zone, now))
+            jobs.cancel(db, SendDailyDigest())
+        elif key_value.get(db, *SCHEDULE) != wanted or not jobs.is_scheduled(db, SendDailyDigest()):
+            jobs.add(db, SendDailyDigest(), now, due=_next(settings.digest.at, settings.zone, now))
             key_value.put(db, *SCHEDULE, wanted)
 
 

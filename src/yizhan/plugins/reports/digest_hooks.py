@@ -1,11 +1,11 @@
 """The owners' daily digest."""
 
 from yizhan.app.space import Space
-from yizhan.jobs.job import Handler
+from yizhan.jobs.job import JobHandler
 from yizhan.pipeline.hooks import Feature
-from yizhan.plugins.reports.digest import DailyDigest, SendDigest
+from yizhan.plugins.reports.digest import DailyDigest, SendDailyDigest
 
 
 def build(space: Space) -> Feature:
     digest = DailyDigest(space.store, space.settings, space.clock)
-    return Feature(jobs=[Handler(SendDigest, digest.send)], on_config=[digest.follow_config])
+    return Feature(jobs=[JobHandler(SendDailyDigest, digest.send)], on_config=[digest.apply_config])

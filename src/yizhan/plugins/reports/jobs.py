@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Report(jobs.Work):
+class UsageReport(jobs.JobSpec):
     kind = "report"
 
     @property
@@ -27,27 +27,27 @@ class Report(jobs.Work):
         return self.kind
 
 
-class Reporter:
+class UsageReporter:
     def __init__(self, space: str, clock: Clock) -> None:
         self._space, self._clock = space, clock
         self._covered_until = 0.0
 
-    def stir(self, db: Db) -> None:
+    def note_activity(self, db: Db) -> None:
         """Called for every message, and touches the database at most once a minute."""
         if (now := self._clock.now()) >= self._covered_until:
             self._covered_until = now + SETTLING
             _schedule(db, now)
 
-    async def report(self, job: Job[Report]) -> None:
+    async def report(self, job: Job[UsageReport]) -> None:
         now, totals = self._clock.now(), Totals()
         while added := await job.commit(hourly.sum_next_hour, now - SETTLING):
             totals += added
         await job.finish(_follow_up, now)
         if totals != Totals():
-            log.info("Since the last report, in the space %s: %s.", self._space, in_words(totals))
+            log.info("Since the last report, in the space %s: %s.", self._space, format_report(totals))
 
 
-def in_words(totals: Totals) -> str:
+def format_report(totals: Totals) -> str:
     counts = {"answered": totals.answered, "not known": totals.unknown, "held": totals.held, "ignored": totals.ignored}
     rest = {"stopped or unreadable": totals.failed, "commands or courtesies": totals.other}
     counts |= {name: count for name, count in rest.items() if count}
@@ -68,5 +68,5 @@ def _follow_up(db: Db, now: float) -> None:
 
 
 def _schedule(db: Db, now: float) -> None:
-    if not jobs.is_scheduled(db, Report()):
-        jobs.add(db, Report(), now, due=now + PERIOD)
+    if not jobs.is_scheduled(db, UsageReport()):
+        jobs.add(db, UsageReport(), now, due=now + PERIOD)

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from yizhan.approvals.commands import Refused
+from yizhan.approvals.commands import CommandRefused
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
@@ -11,7 +11,7 @@ from yizhan.core.markdown import escape
 from yizhan.core.readers import Person
 from yizhan.db.connection import Db
 from yizhan.identity.matching import space_of
-from yizhan.pipeline.commands.immediate import AtOnce
+from yizhan.pipeline.commands.immediate import ImmediateCommand
 from yizhan.pipeline.turn import Outcome, Turn, answered
 from yizhan.plugins.rules import lists
 
@@ -32,7 +32,7 @@ EMPTY = Phrase("The lists are empty.", "名单是空的。")
 CHANGED = answered("an owner changed the block and allow lists")
 
 
-def list_commands(settings: CurrentSettings) -> list[AtOnce]:
+def list_commands(settings: CurrentSettings) -> list[ImmediateCommand]:
     def owners(person: Person) -> bool:
         return person.owner
 
@@ -40,9 +40,9 @@ def list_commands(settings: CurrentSettings) -> list[AtOnce]:
     allow = Phrase("let a person or chat in, or spare a phrase", "允许某人或某个会话使用，或放行某个短语")
     unlist = Phrase("undo /block or /allow", "撤销 /block 或 /allow")
     return [
-        AtOnce("block", block, partial(_add, settings, blocked=True), owners),
-        AtOnce("allow", allow, partial(_add, settings, blocked=False), owners),
-        AtOnce("unlist", unlist, partial(_remove, settings), owners),
+        ImmediateCommand("block", block, partial(_add, settings, blocked=True), owners),
+        ImmediateCommand("allow", allow, partial(_add, settings, blocked=False), owners),
+        ImmediateCommand("unlist", unlist, partial(_remove, settings), owners),
     ]
 
 
@@ -57,24 +57,24 @@ def _add(settings: CurrentSettings, db: Db, turn: Turn, typed: str, *, blocked: 
     try:
         listing = lists.new_listing(settings(), kind, subject, timed[1] if timed else None, turn.now, blocked=blocked)
     except Problem as problem:
-        raise Refused(escape(str(problem)) if turn.language == "en" else USAGE.say(turn.language)) from None
+        raise CommandRefused(escape(str(problem)) if turn.language == "en" else USAGE.say(turn.language)) from None
     entry = lists.describe(lists.add(db, listing, turn.now), settings(), turn.language)
     return Outcome(CHANGED, ADDED.say(turn.language, entry=escape(entry)))
 
 
 def _remove(settings: CurrentSettings, db: Db, turn: Turn, typed: str) -> Outcome:
     if not (listing := lists.unlist(db, *_target(turn, typed))):
-        raise Refused(NOT_LISTED.say(turn.language))
+        raise CommandRefused(NOT_LISTED.say(turn.language))
     return Outcome(CHANGED, REMOVED.say(turn.language, entry=escape(lists.describe(listing, settings()))))
 
 
 def _target(turn: Turn, typed: str) -> tuple[str, str]:
     """`chat` alone is this chat, and an id alone is on this channel."""
     if not turn.asker.owner:
-        raise Refused(OWNERS_ONLY.say(turn.language))
+        raise CommandRefused(OWNERS_ONLY.say(turn.language))
     first, _, subject = " ".join(typed.split()).partition(" ")
     kind = first.lower()
     subject = subject or (turn.chat.id if kind == "chat" else "")
     if kind not in lists.KINDS or not subject:
-        raise Refused(USAGE.say(turn.language))
+        raise CommandRefused(USAGE.say(turn.language))
     return kind, subject if kind == "keyword" or ":" in subject else f"{turn.chat.channel}:{subject}"

@@ -3,7 +3,7 @@
 from functools import partial
 
 from yizhan.app.space import Space
-from yizhan.pipeline.commands.immediate import Interceptor
+from yizhan.pipeline.commands.immediate import ImmediateCommandRunner
 from yizhan.pipeline.hooks import Feature, PersonalData
 from yizhan.plugins.groups.addressing import Addressing
 from yizhan.plugins.rules import limits, lists
@@ -13,14 +13,14 @@ from yizhan.plugins.rules.tables import rate_limits
 
 
 def build(space: Space) -> Feature:
-    pace = limits.Limits(space.settings, Addressing(lambda: space.features, space.links))
+    pace = limits.RateLimits(space.settings, Addressing(lambda: space.features, space.links))
     commands = list_commands(space.settings)
     return Feature(
-        on_arrival=[Interceptor(space.settings, lambda: space.features, commands).on_arrival],
-        screens=[partial(lists.screen_lists, space.settings), pace.screen],
+        on_arrival=[ImmediateCommandRunner(space.settings, lambda: space.features, commands).on_arrival],
+        screens=[partial(lists.filter_lists, space.settings), pace.screen],
         commands=[each.command for each in commands],
         responders=[
-            partial(lists.screen_media, space.store, space.settings),
+            partial(lists.filter_media, space.store, space.settings),
             RuleAnswers(space.store, space.settings).respond,
         ],
         after_turn=[pace.after_turn],

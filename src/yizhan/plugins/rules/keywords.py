@@ -19,7 +19,7 @@ CHARACTERS_FOR_A_TYPO = 8
 """One character is often the whole difference: 年假有多少天 and 病假有多少天 want different answers."""
 
 
-class Rulebook:
+class RuleMatcher:
     """An exact rule wins, then `contains` and `regex` in their order, then the fuzzy rule with the most words."""
 
     def __init__(self, rules: Sequence[RuleSettings], fold: Fold) -> None:

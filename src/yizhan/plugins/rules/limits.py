@@ -9,12 +9,12 @@ from yizhan.core.markdown import escape
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.end_users import account_of
-from yizhan.jobs.job import Later
+from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.plugins.groups.addressing import Addressing
 from yizhan.plugins.rules import token_bucket
 from yizhan.plugins.rules.tables import rate_limits
-from yizhan.plugins.rules.tables.rate_limits import Pace
+from yizhan.plugins.rules.tables.rate_limits import RateLimitState
 
 SLOW_DOWN = Phrase(
     "{name}, that is more than I can take at once, so I am skipping some. Wait a minute, then ask again.",
@@ -23,7 +23,7 @@ SLOW_DOWN = Phrase(
 
 
 @dataclass(frozen=True)
-class Limits:
+class RateLimits:
     settings: CurrentSettings
     addressing: Addressing
 
@@ -39,7 +39,7 @@ class Limits:
         if limits.cooldown and not command:
             ends = rate_limits.get(db, "chat", turn.chat.id).free_at
             if turn.now < ends <= turn.now + limits.cooldown:
-                raise Later(ends, "the chat is cooling down")
+                raise RetryAt(ends, "the chat is cooling down")
         return None
 
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
@@ -52,10 +52,13 @@ class Limits:
             pace, at = rate_limits.get(db, "person", _account(turn)), turn.messages[-1].at
             still_flooding = pace.told and at < pace.free_at
             rate_limits.put(
-                db, "person", _account(turn), Pace(token_bucket.charged(pace.free_at, at, limits), still_flooding)
+                db,
+                "person",
+                _account(turn),
+                RateLimitState(token_bucket.charged(pace.free_at, at, limits), still_flooding),
             )
         if limits.cooldown and not turn.command:
-            rate_limits.put(db, "chat", turn.chat.id, Pace(turn.now + limits.cooldown))
+            rate_limits.put(db, "chat", turn.chat.id, RateLimitState(turn.now + limits.cooldown))
 
     def _is_limited(self, turn: Turn) -> bool:
         typed = any(not message.injected for message in turn.messages)
@@ -64,7 +67,7 @@ class Limits:
     def _tell_once(self, db: Db, turn: Turn, trace: int) -> None:
         pace = rate_limits.get(db, "person", _account(turn))
         if not pace.told:
-            rate_limits.put(db, "person", _account(turn), Pace(pace.free_at, told=True))
+            rate_limits.put(db, "person", _account(turn), RateLimitState(pace.free_at, told=True))
             self.addressing.explain_silence(db, turn, SLOW_DOWN.say(turn.language, name=escape(turn.asker.name)), trace)
 
 

@@ -54,17 +54,17 @@ def _listed_as(turn: Turn) -> Person:
     return asker if account == asker.identity else replace(asker, identities=asker.identities | {account})
 
 
-def screen_lists(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
+def filter_lists(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
     if listings := in_force(db, settings(), turn):
         return barred(listings, _listed_as(turn), turn.chat.id, turn.text, normalise, command=turn.command is not None)
     return None
 
 
-async def screen_media(store: Store, settings: CurrentSettings, turn: Turn) -> Outcome | None:
+async def filter_media(store: Store, settings: CurrentSettings, turn: Turn) -> Outcome | None:
     """The words of a recording or a picture are known only after the gate."""
     if not any(message.attachments for message in turn.messages):
         return None
-    verdict = await store.read(lambda db: screen_lists(settings, db, turn))
+    verdict = await store.read(lambda db: filter_lists(settings, db, turn))
     return Outcome(verdict) if verdict else None
 
 

@@ -20,7 +20,7 @@ from yizhan.pipeline.intents import registry
 from yizhan.pipeline.outbox import POSTED
 from yizhan.plugins.rules import lists
 from yizhan.plugins.rules.config import RuleSettings
-from yizhan.plugins.rules.keywords import Rulebook
+from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.list_matching import CHAT_BLOCKED, PERSON_BLOCKED, WORD_BLOCKED
 from yizhan.plugins.rules.lists import CheckedListing
 from yizhan.plugins.rules.rule_sheet import rules_in
@@ -28,10 +28,10 @@ from yizhan.plugins.rules.service import RuleReport, report
 from yizhan.plugins.rules.tables import blocks, rule_pages, rules, silences
 from yizhan.plugins.rules.tables.blocks import Listing
 from yizhan.search.terms import normalise
-from yizhan.web.config_edits import SEEN, RuleDraft, changed_fields, check_literal, edit, put_rule
+from yizhan.web.config_edits import SEEN, RuleForm, changed_fields, check_literal, edit, put_rule
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
-from yizhan.web.request_context import Owner, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.routes import ConsoleSection
 
 TREND_DAYS = 14
 AFTER_THE_CONFIG = 10**6
@@ -41,7 +41,7 @@ GONE = "That rule is no longer there. Reload the list."
 
 router = APIRouter(prefix="/api/rules", tags=["rules"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Rules", "规则"),
     role="owner",
@@ -65,8 +65,8 @@ class NewListEntry(ListEntry):
     duration: str | None = Field(None, max_length=20, description="Such as 30m, 2h, 7d or 1w. None is for ever.")
 
 
-class EditedRule(RuleDraft):
-    seen: RuleDraft | None = Field(None, description=SEEN)
+class EditedRule(RuleForm):
+    seen: RuleForm | None = Field(None, description=SEEN)
 
 
 class IntentPhrases(BaseModel):
@@ -110,55 +110,55 @@ class MessageTrial:
 
 
 @router.get("")
-async def list_rules(visit: Owner, q: Words = "", cursor: Cursor = None, limit: Limit = 50) -> Page[ListedRule]:
+async def list_rules(ctx: Owner, q: Words = "", cursor: Cursor = None, limit: Limit = 50) -> Page[ListedRule]:
     """Those in config.yaml, then the imported ones. `q` is any part of a pattern, a reply or a file's name."""
 
     def find(db: Db) -> Page[ListedRule]:
-        every = enumerate(report(db, visit.space.settings()), 1)
+        every = enumerate(report(db, ctx.space.settings()), 1)
         placed = ((place if each.id is None else AFTER_THE_CONFIG + each.id, each) for place, each in every)
         found = [(place, each) for place, each in placed if place > (cursor or 0) and _mentions(each, q)]
         following = found[limit - 1][0] if len(found) > limit else None
         return Page(items=[_listed(each) for _, each in found[:limit]], next=following)
 
-    return await visit.space.store.read(find)
+    return await ctx.space.store.read(find)
 
 
 @router.post("", status_code=204)
-async def add_rule(visit: Owner, new: RuleDraft) -> None:
+async def add_rule(ctx: Owner, new: RuleForm) -> None:
     """Into config.yaml. A rule there with the same match and pattern takes the new reply."""
-    visit.note(new.pattern)
-    await edit(visit, partial(put_rule, rule=new.checked()))
+    ctx.note(new.pattern)
+    await edit(ctx, partial(put_rule, rule=new.checked()))
 
 
 @router.put("/configured/{key}", status_code=204)
-async def change_configured_rule(visit: Owner, key: Key, draft: EditedRule) -> None:
+async def change_configured_rule(ctx: Owner, key: Key, draft: EditedRule) -> None:
     """Writes only the parts that differ."""
     new = draft.checked()
 
     def change(document: Any) -> None:
-        place, old = _configured(visit, key)
+        place, old = _configured(ctx, key)
         changes = changed_fields(dict(new), dict(draft.seen) if draft.seen else None, dict(old))
         check_literal(changes.values())
         document["rules"][place].update(changes)
 
-    visit.note(new.pattern)
-    await edit(visit, change)
+    ctx.note(new.pattern)
+    await edit(ctx, change)
 
 
 @router.delete("/configured/{key}", status_code=204)
-async def remove_configured_rule(visit: Owner, key: Key) -> None:
+async def remove_configured_rule(ctx: Owner, key: Key) -> None:
     """Takes it out of config.yaml."""
 
     def remove(document: Any) -> None:
-        place, old = _configured(visit, key)
-        visit.note(old.pattern)
+        place, old = _configured(ctx, key)
+        ctx.note(old.pattern)
         del document["rules"][place]
 
-    await edit(visit, remove)
+    await edit(ctx, remove)
 
 
 @router.post("/imported")
-async def import_rules(visit: Owner, file: Annotated[UploadFile, File()]) -> ImportedRules:
+async def import_rules(ctx: Owner, file: Annotated[UploadFile, File()]) -> ImportedRules:
     """A spreadsheet's rules replace those from an earlier file of the same name. One bad row refuses them all."""
     from yizhan.documents.sheets import read_rows
 
@@ -167,80 +167,80 @@ async def import_rules(visit: Owner, file: Annotated[UploadFile, File()]) -> Imp
         found = await asyncio.to_thread(lambda: rules_in(read_rows(name, data), normalise))
     except Problem as problem:
         raise Problem("Nothing was imported.", next_step=str(problem)) from None
-    visit.note(name)
-    return ImportedRules(len(found), await visit.space.store.write(rules.replace_source, name, found))
+    ctx.note(name)
+    return ImportedRules(len(found), await ctx.space.store.write(rules.replace_source, name, found))
 
 
 @router.put("/imported/{rule}", status_code=204)
-async def change_imported_rule(visit: Owner, rule: Number, new: RuleDraft) -> None:
+async def change_imported_rule(ctx: Owner, rule: Number, new: RuleForm) -> None:
     """The change lasts until its file is imported again."""
-    visit.note(new.pattern)
-    if not await visit.space.store.write(rule_pages.change_rule, rule, new.checked()):
+    ctx.note(new.pattern)
+    if not await ctx.space.store.write(rule_pages.change_rule, rule, new.checked()):
         raise HTTPException(404, GONE)
 
 
 @router.delete("/imported/{rule}", status_code=204)
-async def remove_imported_rule(visit: Owner, rule: Number) -> None:
+async def remove_imported_rule(ctx: Owner, rule: Number) -> None:
     """It comes back if its file is imported again."""
-    if not await visit.space.store.write(rules.remove, rule):
+    if not await ctx.space.store.write(rules.remove, rule):
         raise HTTPException(404, GONE)
 
 
 @router.get("/lists")
-async def describe_lists(visit: Owner) -> ListsSummary:
+async def describe_lists(ctx: Owner) -> ListsSummary:
     """The entries in config.yaml, and how many turns the blocks stopped on each of the last 14 days."""
-    settings = visit.space.settings()
-    today = datetime.fromtimestamp(visit.now, settings.zone).date()
+    settings = ctx.space.settings()
+    today = datetime.fromtimestamp(ctx.now, settings.zone).date()
     days = [today + timedelta(offset) for offset in range(1 - TREND_DAYS, 2)]
     spans = list(pairwise(datetime.combine(day, time(), settings.zone).timestamp() for day in days))
-    stopped = await visit.space.store.read(
+    stopped = await ctx.space.store.read(
         lambda db: {kind: [silences.count(db, why.reason, *span) for span in spans] for kind, why in BLOCKS.items()}
     )
-    configured = await lists.check_configured(settings, visit.now, visit.store_of)
+    configured = await lists.check_configured(settings, ctx.now, ctx.store_of)
     return ListsSummary(configured, [day.isoformat() for day in days[:-1]], stopped, silences.MOST_COUNTED)
 
 
 @router.get("/lists/entries")
-async def list_listings(visit: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[CheckedListing]:
+async def list_listings(ctx: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[CheckedListing]:
     """Those made here or by command, by kind and subject."""
     kind, _, subject = cursor[1:].partition(":")
     after = Listing(kind, subject, cursor.startswith("1"))
-    found = await visit.space.store.read(rule_pages.listings_after, after, visit.now, limit + 1)
-    checked = await visit.space.store.read(lambda db: [lists.check(db, each) for each in found])
+    found = await ctx.space.store.read(rule_pages.listings_after, after, ctx.now, limit + 1)
+    checked = await ctx.space.store.read(lambda db: [lists.check(db, each) for each in found])
     return page_of(checked, limit, lambda each: f"{each.blocked:d}{each.kind}:{each.subject}")
 
 
 @router.post("/lists/entries", status_code=204)
-async def add_listing(visit: Owner, new: NewListEntry) -> None:
+async def add_listing(ctx: Owner, new: NewListEntry) -> None:
     """Block or allow a person, a chat or a keyword."""
-    settings = visit.space.settings()
-    listing = lists.new_listing(settings, new.kind, new.subject, new.duration, visit.now, blocked=new.blocked)
-    added = await visit.space.store.write(lists.add, listing, visit.now)
-    visit.note(lists.describe(added, settings))
+    settings = ctx.space.settings()
+    listing = lists.new_listing(settings, new.kind, new.subject, new.duration, ctx.now, blocked=new.blocked)
+    added = await ctx.space.store.write(lists.add, listing, ctx.now)
+    ctx.note(lists.describe(added, settings))
 
 
 @router.post("/lists/entries/remove", status_code=204)
-async def remove_listing(visit: Owner, old: ListEntry) -> None:
+async def remove_listing(ctx: Owner, old: ListEntry) -> None:
     """An entry in config.yaml is removed there."""
     subject = lists.subject_of(old.kind, old.subject)
-    visit.note(lists.describe(Listing(old.kind, subject, old.blocked), visit.space.settings()))
-    if not await visit.space.store.write(blocks.remove, old.kind, subject, blocked=old.blocked):
+    ctx.note(lists.describe(Listing(old.kind, subject, old.blocked), ctx.space.settings()))
+    if not await ctx.space.store.write(blocks.remove, old.kind, subject, blocked=old.blocked):
         raise HTTPException(404, "That entry is no longer there. Reload the list.")
 
 
 @router.get("/intents")
-async def list_intents(visit: Owner) -> list[ListedIntent]:
+async def list_intents(ctx: Owner) -> list[ListedIntent]:
     """With the built-in phrases, and those from `screening.intents`."""
-    added = visit.space.settings().screening.intents
+    added = ctx.space.settings().screening.intents
     built_in = {name: [each.strip() for each in words.split(",")] for name, words in intent_words.WORDS.items()}
     return [ListedIntent(name, built_in.get(name, []), list(added.get(name, ()))) for name in {**built_in, **added}]
 
 
 @router.put("/intents", status_code=204)
-async def set_intent_phrases(visit: Owner, new: IntentPhrases) -> None:
+async def set_intent_phrases(ctx: Owner, new: IntentPhrases) -> None:
     """Replaces the phrases that were added to an intent. With none, an intent that is not built in goes."""
     check_literal(new.phrases)
-    config = visit.space.settings
+    config = ctx.space.settings
 
     def change(document: Any) -> None:
         stored = list(config.parse(read_text(config.path)).screening.intents.get(new.name, ()))
@@ -254,17 +254,17 @@ async def set_intent_phrases(visit: Owner, new: IntentPhrases) -> None:
             del intents[new.name]
         set_keys(document, {"screening.intents": intents or None})
 
-    visit.note(new.name)
-    await edit(visit, change)
+    ctx.note(new.name)
+    await edit(ctx, change)
 
 
 @router.get("/trial")
-async def try_message(visit: Owner, q: Words = "") -> MessageTrial:
+async def try_message(ctx: Owner, q: Words = "") -> MessageTrial:
     """A message's intents, and the rule that would answer it. No hit is counted."""
-    settings = visit.space.settings()
-    every = [*settings.rules, *(each.rule for each in await visit.space.store.read(rules.imported))]
+    settings = ctx.space.settings()
+    every = [*settings.rules, *(each.rule for each in await ctx.space.store.read(rules.imported))]
     return await asyncio.to_thread(
-        lambda: MessageTrial(sorted(registry(settings.screening.intents).of(q)), Rulebook(every, normalise).find(q))
+        lambda: MessageTrial(sorted(registry(settings.screening.intents).of(q)), RuleMatcher(every, normalise).find(q))
     )
 
 
@@ -276,9 +276,9 @@ def _listed(rule: RuleReport) -> ListedRule:
     return ListedRule(**vars(rule), key=rules.key_of(RuleSettings.model_construct(**vars(rule))))
 
 
-def _configured(visit: Visit, key: str) -> tuple[int, RuleSettings]:
+def _configured(ctx: RequestContext, key: str) -> tuple[int, RuleSettings]:
     """From the file as it stands, which may be ahead of the config in force. Blocks."""
-    config = visit.space.settings
+    config = ctx.space.settings
     for place, rule in enumerate(config.parse(read_text(config.path)).rules):
         if rules.key_of(rule) == key:
             return place, rule

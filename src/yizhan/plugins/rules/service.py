@@ -9,9 +9,9 @@ from yizhan.core.markdown import escape
 from yizhan.core.readers import Audience
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Outcome, Step, Turn, answered
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn, answered
 from yizhan.plugins.rules.config import RuleSettings
-from yizhan.plugins.rules.keywords import Rulebook
+from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.tables import rules
 from yizhan.search.terms import normalise
 
@@ -49,7 +49,7 @@ class RuleAnswers:
         self._store, self._settings = store, settings
         self._configured: tuple[RuleSettings, ...] | None = None
         self._rules: list[RuleSettings] = []
-        self._book: Rulebook | None = None
+        self._book: RuleMatcher | None = None
         self._good_until = -inf
         self._loading = asyncio.Lock()
 
@@ -65,7 +65,7 @@ class RuleAnswers:
             BY_RULE,
             escape(rule.reply),
             effects=(lambda db: rules.count_hit(db, rule, turn.now),),
-            steps=(Step("rule", rule.match), Step("pattern", rule.pattern, Audience())),
+            steps=(TraceStep("rule", rule.match), TraceStep("pattern", rule.pattern, Audience())),
         )
 
     async def _load(self, now: float) -> None:
@@ -74,7 +74,7 @@ class RuleAnswers:
         configured, self._configured, self._good_until = self._settings().rules, None, now + TRUSTED_FOR
         every = [*configured, *(each.rule for each in await self._store.read(rules.imported))]
         if every != self._rules:
-            self._book = await asyncio.to_thread(Rulebook, every, normalise) if every else None
+            self._book = await asyncio.to_thread(RuleMatcher, every, normalise) if every else None
         self._rules, self._configured = every, configured
 
     def _expire(self, _: str) -> None:

@@ -2,11 +2,11 @@
 
 from yizhan.app.space import Space
 from yizhan.pipeline.hooks import Feature
-from yizhan.plugins.sensors.service import Sensing
+from yizhan.plugins.sensors.service import SensorRouter
 
 
 def build(space: Space) -> Feature:
-    sensing = Sensing(space.home, space.store, space.settings)
+    sensing = SensorRouter(space.home, space.store, space.settings)
     return Feature(
         on_arrival=[sensing.launch],
         reviewers=[sensing.explain],

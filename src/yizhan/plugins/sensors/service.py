@@ -28,7 +28,7 @@ ONLY_OBSERVES = "the sensor only observes"
 
 
 @dataclass(frozen=True)
-class Sensing:
+class SensorRouter:
     home: Home
     store: Store
     settings: CurrentSettings

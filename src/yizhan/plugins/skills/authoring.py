@@ -6,12 +6,12 @@ from typing import ClassVar
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import tell_approvers
+from yizhan.approvals.notices import notify_approvers
 from yizhan.config.settings import Settings
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
-from yizhan.jobs.work import Work
+from yizhan.jobs.work import JobSpec
 from yizhan.pipeline import outbox
 from yizhan.pipeline.turn import Turn
 from yizhan.plugins.skills import tables
@@ -66,7 +66,7 @@ class Declined(Exception):
 
 
 @dataclass(frozen=True)
-class Publish(Work):
+class Publish(JobSpec):
     kind: ClassVar[str] = "publish_skill"
     approval: int
 
@@ -113,7 +113,7 @@ def publish(db: Db, settings: Settings, turn: Turn, name: str) -> str:
             if earlier.arguments["text"] == text:
                 return WAITING.say(turn.language, name=name, n=earlier.number)
             desk.withdraw(db, earlier.id, turn.now)
-    request = desk.Request(
+    request = desk.ApprovalRequest(
         "skill",
         f"skill:{skill.id}:{turn.key}",
         turn.chat.id,
@@ -123,7 +123,7 @@ def publish(db: Db, settings: Settings, turn: Turn, name: str) -> str:
         named(settings.tools.approvers),
     )
     approval = desk.open_approval(db, settings, request, Publish, turn.now)
-    if not tell_approvers(db, settings, approval, turn.now):
+    if not notify_approvers(db, settings, approval, turn.now):
         desk.withdraw(db, approval.id, turn.now)
         return NO_APPROVER.say(turn.language)
     return WAITING.say(turn.language, name=name, n=approval.number)

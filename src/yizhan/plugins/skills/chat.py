@@ -32,7 +32,7 @@ DONE = answered("the command /skill")
 
 
 @dataclass(frozen=True)
-class SkillTalk:
+class SkillChat:
     store: Store
     settings: CurrentSettings
     folder: SkillFolder

@@ -43,12 +43,12 @@ class SkillFolder:
 
     async def refresh(self) -> bool:
         """Gives `has_skills`. With no skills it costs one indexed statement, and now and then one `stat`."""
-        self.has_skills = await self._store.glance(tables.any_in_use)
+        self.has_skills = await self._store.read_inline(tables.any_in_use)
         async with self._looking:
             if self._is_due():
                 if self.has_skills or self.path.exists():
                     await self.sync()
-                    self.has_skills = await self._store.glance(tables.any_in_use)
+                    self.has_skills = await self._store.read_inline(tables.any_in_use)
                 self._looked = self._clock.now()
         return self.has_skills
 

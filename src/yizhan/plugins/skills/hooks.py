@@ -2,13 +2,13 @@
 
 from yizhan.app.space import Space
 from yizhan.app.wiring.tools import sandbox_of
-from yizhan.jobs.job import Handler, Job
+from yizhan.jobs.job import Job, JobHandler
 from yizhan.pipeline.hooks import Feature, PersonalData
 from yizhan.plugins.skills import tables
 from yizhan.plugins.skills.authoring import Publish, settle_publishing
-from yizhan.plugins.skills.chat import SkillTalk
+from yizhan.plugins.skills.chat import SkillChat
 from yizhan.plugins.skills.folder import SkillFolder
-from yizhan.plugins.skills.retrieval import SkillRecall
+from yizhan.plugins.skills.retrieval import SkillRetriever
 from yizhan.plugins.skills.tools import SkillTools
 
 
@@ -21,15 +21,15 @@ def build(space: Space) -> Feature:
         await job.finish(settle_publishing, job.work, space.clock.now())
 
     folder = folder_of(space)
-    recall = SkillRecall(space.store, space.index, space.settings, folder)
+    recall = SkillRetriever(space.store, space.index, space.settings, folder)
     tools = SkillTools(space.store, folder, sandbox_of(space))
     space.toolbox.add_source(tools.scripts)
     return Feature(
-        commands=[SkillTalk(space.store, space.settings, folder).command],
+        commands=[SkillChat(space.store, space.settings, folder).command],
         responders=[folder.before_answering],
         recallers=[recall.for_turn],
         instructions=[recall.instruct],
         tools=[*tools.reading(), *tools.writing()],
-        jobs=[Handler(Publish, publish)],
+        jobs=[JobHandler(Publish, publish)],
         personal_data=[PersonalData("skills", tables.export, tables.erase)],
     )

@@ -32,7 +32,7 @@ FULL_LEAD = 0.6
 
 
 @dataclass(frozen=True)
-class SkillRecall:
+class SkillRetriever:
     store: Store
     index: Index
     settings: CurrentSettings
@@ -60,14 +60,14 @@ class SkillRecall:
         text, by_parent = turn.text[:OPENING], {str(skill.id): skill for skill in usable}
         hits = await self.index.search(Query(text, (tables.CARDS,), turn.readers, SEARCHED, (*by_parent,)))
         found = [by_parent[hit.entry.parent] for hit in hits]
-        meaning = await self._meaning(text, found[:COMPARED])
+        meaning = await self._semantic_scores(text, found[:COMPARED])
         found += [skill for skill in usable if skill.intents and skill not in found]
         if not found:
             return []
         added = self.settings().screening.intents
         return await asyncio.to_thread(lambda: choosing.matches(text, found, meaning, registry(added)))
 
-    async def _meaning(self, text: str, found: Sequence[Skill]) -> dict[int, float]:
+    async def _semantic_scores(self, text: str, found: Sequence[Skill]) -> dict[int, float]:
         cosines = await self.index.similarities(text, [*(s.card for s in found), *EVERYDAY]) if found else None
         if not cosines or (floor := max(cosines[len(found) :])) >= 1:
             return {}

@@ -17,12 +17,12 @@ from yizhan.plugins.skills.format import keep
 from yizhan.plugins.skills.tables import INSTALLED, Skill
 from yizhan.search.tables import entries
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
-from yizhan.web.request_context import Owner, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/skills", tags=["skills"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Skills", "技能"),
     role="owner",
@@ -38,53 +38,53 @@ class SkillSwitch(BaseModel):
 
 
 @router.get("")
-async def list_skills(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[Skill]:
+async def list_skills(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[Skill]:
     """Everyone's, oldest first. An installed skill has no author."""
-    found = await visit.space.store.read(tables.page, after=cursor or 0, limit=limit + 1)
+    found = await ctx.space.store.read(tables.page, after=cursor or 0, limit=limit + 1)
     return page_of(found, limit, lambda skill: skill.id)
 
 
 @router.post("")
-async def install_skills(visit: Owner, file: Annotated[UploadFile, File()]) -> list[str]:
+async def install_skills(ctx: Owner, file: Annotated[UploadFile, File()]) -> list[str]:
     """Install every skill in a zip, for everyone, and give their names. One with the same name is replaced."""
-    folder = _folder(visit)
+    folder = _folder(ctx)
     names = await asyncio.to_thread(_install, await file.read(), folder.path)
-    visit.note(", ".join(names))
+    ctx.note(", ".join(names))
     await folder.sync()
     return names
 
 
 @router.post("/scan", status_code=204)
-async def scan_skills(visit: Owner) -> None:
+async def scan_skills(ctx: Owner) -> None:
     """Read the skills folder now, rather than at the next message."""
-    await _folder(visit).sync()
+    await _folder(ctx).sync()
 
 
 @router.put("/{skill}", status_code=204)
-async def switch_skill(visit: Owner, skill: Number, switch: SkillSwitch) -> None:
+async def switch_skill(ctx: Owner, skill: Number, switch: SkillSwitch) -> None:
     """Switching off somebody else's skill also unpublishes it, or its author could undo that."""
 
     def change(db: Db) -> None:
         held = _skill(db, skill)
-        overruled = not switch.enabled and held.author not in (INSTALLED, *visit.person(db).identities)
-        keep(db, replace(held, enabled=switch.enabled, published=held.published and not overruled), visit.now)
-        visit.note(f"{held.name} {'on' if switch.enabled else 'off'}")
+        overruled = not switch.enabled and held.author not in (INSTALLED, *ctx.person(db).identities)
+        keep(db, replace(held, enabled=switch.enabled, published=held.published and not overruled), ctx.now)
+        ctx.note(f"{held.name} {'on' if switch.enabled else 'off'}")
 
-    await visit.space.store.write(change)
+    await ctx.space.store.write(change)
 
 
 @router.delete("/{skill}", status_code=204)
-async def remove_skill(visit: Owner, skill: Number) -> None:
+async def remove_skill(ctx: Owner, skill: Number) -> None:
     """An installed skill's folder is deleted."""
-    held, folder = await visit.space.store.read(_skill, skill), _folder(visit)
-    visit.note(held.name)
+    held, folder = await ctx.space.store.read(_skill, skill), _folder(ctx)
+    ctx.note(held.name)
     if held.author == INSTALLED:
         await asyncio.to_thread(installing.uninstall, held.name, folder.path)
-    await visit.space.store.write(tables.remove, held)
+    await ctx.space.store.write(tables.remove, held)
 
 
-def _folder(visit: Visit) -> SkillFolder:
-    return SkillFolder(visit.space.store, visit.space.settings, visit.space.clock, visit.space.home.path)
+def _folder(ctx: RequestContext) -> SkillFolder:
+    return SkillFolder(ctx.space.store, ctx.space.settings, ctx.space.clock, ctx.space.home.path)
 
 
 def _install(archive: bytes, top: Path) -> list[str]:

@@ -14,7 +14,7 @@ from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import EVERYONE
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.turn import Command, Outcome, Turn, answered
@@ -46,7 +46,7 @@ STATES = {
 
 
 @dataclass(frozen=True)
-class Talk:
+class FlowChat:
     home: Home
     store: Store
     settings: CurrentSettings
@@ -136,12 +136,12 @@ def inputs_in(text: str, graph: Graph) -> Json:
     return {name: value[1:-1] if re.fullmatch('["“][^"“”]*["”]', value) else value for name, value in given}
 
 
-def _summary(db: Db, turn: Turn, number: int) -> tuple[Json, Grounds]:
+def _summary(db: Db, turn: Turn, number: int) -> tuple[Json, Provenance]:
     run = service.find(db, number, turn.asker)
     summary, grounds = views.summary_of(db, run, turn.asker_readers)
     if run.starter not in turn.asker.identities:
         # An owner may steer anyone's run, but its inputs, results and errors are the starter's.
-        return {key: value for key, value in summary.items() if key != "error"} | {"outputs": {}}, Grounds()
+        return {key: value for key, value in summary.items() if key != "error"} | {"outputs": {}}, Provenance()
     return summary, grounds
 
 

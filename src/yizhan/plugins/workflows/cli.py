@@ -171,9 +171,9 @@ def _graph(flow: str, home: Home) -> "Graph":
 
 async def _follow(space: "Space", number: int) -> Json:
     from yizhan.plugins.workflows import service, views
-    from yizhan.plugins.workflows.terminal import see_through
+    from yizhan.plugins.workflows.terminal import run_in_terminal
 
-    await see_through(space, number)
+    await run_in_terminal(space, number)
     return _with_times(
         space, await space.store.read(lambda db: views.summary_of(db, service.find(db, number), OPERATOR)[0])
     )

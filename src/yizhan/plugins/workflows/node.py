@@ -13,10 +13,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.jobs.job import Job
-from yizhan.pipeline.turn import Effect, Turn
+from yizhan.pipeline.turn import PendingWrite, Turn
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.progress import RunNode, key_of, node_of
 from yizhan.plugins.workflows.reports import starter_turn
@@ -25,7 +25,7 @@ from yizhan.plugins.workflows.values import as_text
 from yizhan.tools.outgoing import last_written, texts_in
 
 if TYPE_CHECKING:
-    from yizhan.plugins.workflows.runner import Runner
+    from yizhan.plugins.workflows.runner import NodeRunner
 
 STARTED_BY_AGENT = "tool:"
 """Begins the cause of a run whose inputs a model wrote."""
@@ -60,7 +60,7 @@ Texts = Annotated[Sequence[str], BeforeValidator(_texts)]
 Names = Sequence[Annotated[Named, BeforeValidator(_named)]]
 
 
-class NotYet(Exception):
+class NodeWaiting(Exception):
     """Raised by a node: run it again at `due`, or once the approval is decided. Nothing stays in memory till then."""
 
     def __init__(self, *, due: float | None = None, approval: int | None = None) -> None:
@@ -69,18 +69,18 @@ class NotYet(Exception):
 
 
 @dataclass
-class Step:
+class NodeContext:
     """One go at one node."""
 
-    runner: "Runner"
+    runner: "NodeRunner"
     job: Job[RunNode]
     run: Run
     row: NodeRow
     inputs: Json
     """By port. Void ones are left out."""
-    read: Grounds
+    read: Provenance
     """What the run read on the way here. A node adds whatever it reads itself."""
-    effects: list[Effect] = field(default_factory=list)
+    effects: list[PendingWrite] = field(default_factory=list)
     """Run in the transaction that completes the node."""
 
     @property
@@ -89,7 +89,7 @@ class Step:
         return key_of(self.row)
 
     @property
-    def grounds(self) -> Grounds:
+    def grounds(self) -> Provenance:
         return self.run.grounds | self.read
 
     def resume(self, _approval: int) -> RunNode:
@@ -148,7 +148,7 @@ class NodeType:
                 raise Problem(f"{'.'.join(map(str, (name, *error['loc'])))}: {error['msg']}.") from None
         return checked
 
-    async def run(self, step: Step, config: Json) -> Json:
+    async def run(self, step: NodeContext, config: Json) -> Json:
         values = config | {name: step.inputs[name] for name in self.inputs if step.inputs.get(name) is not None}
         if missing := [name for name in self.required if name not in values]:
             raise Problem(

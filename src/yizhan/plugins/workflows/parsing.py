@@ -35,7 +35,7 @@ def misspelt(keys: Iterable[str], known: Collection[str]) -> str | None:
     return None
 
 
-class Written(BaseModel):
+class FileModel(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -48,7 +48,7 @@ class Written(BaseModel):
         return {key: value for key, value in given.items() if value not in (None, "")}
 
 
-class WrittenNode(Written):
+class NodeModel(FileModel):
     id: Word
     type: Word
     name: str = ""
@@ -57,7 +57,7 @@ class WrittenNode(Written):
     timeout: Seconds | None = None
 
 
-class WrittenEdge(Written):
+class EdgeModel(FileModel):
     source: Word
     source_port: Word = Field(default=DEFAULT_PORT, alias="sourceHandle")
     target: Word
@@ -84,14 +84,14 @@ def _declared(given: Any, *, required: bool) -> Any:
     return [{"required": required} | (each if isinstance(each, dict) else {"name": each}) for each in given]
 
 
-class WrittenGraph(Written):
+class GraphModel(FileModel):
     description: str = ""
     allow: Texts = ()
     timeout: Seconds | None = None
     global_schema: Annotated[Names, BeforeValidator(lambda given: _declared(given, required=False))] = ()
     required_inputs: Annotated[Names, BeforeValidator(lambda given: _declared(given, required=True))] = ()
-    nodes: list[WrittenNode] = Field(min_length=1)
-    edges: list[Annotated[WrittenEdge, BeforeValidator(_edge)]] = []
+    nodes: list[NodeModel] = Field(min_length=1)
+    edges: list[Annotated[EdgeModel, BeforeValidator(_edge)]] = []
 
 
 def text_of(path: Path) -> str:
@@ -102,10 +102,10 @@ def text_of(path: Path) -> str:
     return text
 
 
-def parse(text: str, name: str) -> WrittenGraph:
+def parse(text: str, name: str) -> GraphModel:
     document = _from_json(text, name) if name.lower().endswith(".json") else parse_yaml(text, name)
     try:
-        return WrittenGraph.model_validate(_plain(document, name, 0))
+        return GraphModel.model_validate(_plain(document, name, 0))
     except ValidationError as invalid:
         lines = [
             ": ".join(filter(None, [name, _place(error["loc"]), error["msg"].removeprefix("Value error, ") + "."]))

@@ -30,7 +30,7 @@ def queue_of(run: int, *, at_terminal: bool) -> jobs.Queue:
 
 
 @dataclass(frozen=True)
-class RunNode(jobs.Work):
+class RunNode(jobs.JobSpec):
     """Harmless if added once too often: it does nothing to a node that has ended, and one that waits waits on."""
 
     kind = "flow-node"
@@ -52,7 +52,7 @@ class RunNode(jobs.Work):
 
 
 @dataclass(frozen=True)
-class Overdue(jobs.Work):
+class TimeOutRun(jobs.JobSpec):
     kind = "flow-deadline"
     run: int
     at_terminal: bool = False
@@ -67,7 +67,7 @@ class Overdue(jobs.Work):
 
 
 @dataclass(frozen=True)
-class Discard(jobs.Work):
+class DiscardRun(jobs.JobSpec):
     """Removes a run that ended long ago."""
 
     kind = "flow-discard"
@@ -110,7 +110,7 @@ def settle(db: Db, run: Run, edges: Iterable[Edge], *, filled: Collection[str]) 
             yield target
 
 
-def take_stock(db: Db, settings: Settings, run: Run, now: float) -> Run:
+def update_run_state(db: Db, settings: Settings, run: Run, now: float) -> Run:
     """Brings the run's state in line with its nodes'."""
     db.signal(CHANGED, str(run.id))
     found = next((each for each in _STATES if tables.has_node(db, run.id, each)), None)
@@ -124,9 +124,9 @@ def take_stock(db: Db, settings: Settings, run: Run, now: float) -> Run:
 def end(db: Db, settings: Settings, run: Run, now: float) -> Run:
     run = tables.save(db, replace(run, ended=now))
     if run.deadline is not None:
-        jobs.cancel(db, Overdue(run.id))
+        jobs.cancel(db, TimeOutRun(run.id))
     if (days := settings.retention.traces) is not None:
-        jobs.add(db, Discard(run.id), now, due=now + days * 86400)
+        jobs.add(db, DiscardRun(run.id), now, due=now + days * 86400)
     report_end(db, settings, run, now)
     db.signal(CHANGED, str(run.id))
     return run

@@ -9,7 +9,7 @@ from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import Readers
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.pipeline import outbox
 from yizhan.pipeline.turn import Outcome, Turn, answered
@@ -31,9 +31,9 @@ WITHHELD = Phrase(
 )
 
 
-def may_read(db: Db, readers: Readers, grounds: Grounds) -> bool:
+def may_read(db: Db, readers: Readers, grounds: Provenance) -> bool:
     current = entries.audiences(db, sorted(grounds.entries)) if grounds.entries else {}
-    return readers.unrestricted or grounds.hold_for(readers, current)
+    return readers.unrestricted or grounds.is_visible_to(readers, current)
 
 
 def starter_turn(db: Db, settings: Settings, run: Run, key: str, text: str, now: float) -> Turn:
@@ -44,11 +44,11 @@ def starter_turn(db: Db, settings: Settings, run: Run, key: str, text: str, now:
     return task_turn(db, settings, key, run.starter, run.starter, text, now)
 
 
-def outputs_of(db: Db, run: Run) -> tuple[Json, Grounds]:
+def outputs_of(db: Db, run: Run) -> tuple[Json, Provenance]:
     """Those of its `task_output` nodes so far, with all that they rest on."""
     ends = [row.node for row in tables.nodes_of(db, run.id, "completed") if row.type == "task_output"]
     found = {port: each for node in ends for port, each in tables.values_of(db, run.id, node).items() if port != DONE}
-    grounds = Grounds.of([run.grounds, *(each.grounds for each in found.values())])
+    grounds = Provenance.of([run.grounds, *(each.grounds for each in found.values())])
     return {port: found[port].value for port in sorted(found)}, grounds
 
 
@@ -68,12 +68,12 @@ def report_end(db: Db, settings: Settings, run: Run, now: float) -> None:
     slots = {"flow": escape(run.flow), "n": run.id}
     if run.state == "error":
         lines = [FAILED.say(turn.language, **slots, error=escape(run.error))]
-        grounds = Grounds(audiences=frozenset({turn.asker.audience}))
+        grounds = Provenance(audiences=frozenset({turn.asker.audience}))
     else:
         outputs, grounds = outputs_of(db, run)
         lines = [COMPLETED.say(turn.language, **slots), *as_lines(outputs)]
         if not may_read(db, turn.asker_readers, grounds):
-            lines, grounds = [lines[0], WITHHELD.say(turn.language)], Grounds()
+            lines, grounds = [lines[0], WITHHELD.say(turn.language)], Provenance()
     text, audiences = "\n\n".join(lines), tuple(grounds.audiences)
     outcome = Outcome(answered("a workflow ended"), text, audiences=audiences, rests_on=grounds.entries)
     outbox.answer(db, turn, outcome, now, trace=None, scheduled=outbox.Scheduled(run.starter))

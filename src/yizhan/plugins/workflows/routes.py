@@ -22,11 +22,11 @@ from yizhan.plugins.workflows.values import scrubbed
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import Subject
+from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/flows", tags=["flows"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Workflows", "工作流"),
     role="owner",
@@ -100,70 +100,68 @@ class DrawnRun:
 
 
 @router.get("")
-async def list_flows(visit: Owner) -> list[ListedFlow]:
+async def list_flows(ctx: Owner) -> list[ListedFlow]:
     """The files in the home's `flows` folder."""
-    home, secrets = visit.space.home, visit.space.secrets
+    home, secrets = ctx.space.home, ctx.space.secrets
     return await asyncio.to_thread(lambda: [_read(home, name, secrets).flow for name in folder.files_in(home)])
 
 
 @router.get("/files/{name}")
-async def draw_flow(visit: Owner, name: Annotated[str, Path(max_length=255)]) -> DrawnFlow:
+async def draw_flow(ctx: Owner, name: Annotated[str, Path(max_length=255)]) -> DrawnFlow:
     """Its nodes and edges, or what is wrong with its file."""
-    return await asyncio.to_thread(_read, visit.space.home, name, visit.space.secrets)
+    return await asyncio.to_thread(_read, ctx.space.home, name, ctx.space.secrets)
 
 
 @router.get("/runs")
 async def list_runs(
-    visit: Owner, state: RunState | None = None, cursor: Cursor = None, limit: Limit = 25
+    ctx: Owner, state: RunState | None = None, cursor: Cursor = None, limit: Limit = 25
 ) -> Page[ListedRun]:
     """Newest first."""
-    found = await visit.space.store.read(tables.page, state=state, before=cursor or END, limit=limit + 1)
+    found = await ctx.space.store.read(tables.page, state=state, before=cursor or END, limit=limit + 1)
     return page_of(list(map(_listed, found)), limit, lambda run: run.id)
 
 
 @router.post("/runs", status_code=201)
-async def start_run(visit: Owner, new: NewRun, key: CreationKey) -> ListedRun:
+async def start_run(ctx: Owner, new: NewRun, key: CreationKey) -> ListedRun:
     """It runs with the caller's permissions, and its messages go to their web chat."""
-    graph, me = await asyncio.to_thread(folder.load, visit.space.home, new.flow), visit.caller.identity
+    graph, me = await asyncio.to_thread(folder.load, ctx.space.home, new.flow), ctx.caller.identity
     origin = service.Origin(key, me, me, "nothing")
-    run = await visit.space.store.write(service.start, graph, new.inputs, origin, visit.now)
-    visit.note(f"{run.flow}, run {run.id}")
+    run = await ctx.space.store.write(service.start, graph, new.inputs, origin, ctx.now)
+    ctx.note(f"{run.flow}, run {run.id}")
     return _listed(run)
 
 
 @router.get("/runs/{run}")
-async def draw_run(visit: Owner, run: Number) -> DrawnRun:
+async def draw_run(ctx: Owner, run: Number) -> DrawnRun:
     """The graph as it was when the run began, with each node's state."""
-    view = await visit.space.store.read(lambda db: views.view_of(db, service.find(db, run)))
+    view = await ctx.space.store.read(lambda db: views.view_of(db, service.find(db, run)))
     return DrawnRun(_listed(view.run), [_drawn(*each) for each in view.nodes])
 
 
 @router.get("/runs/{run}/values")
-async def read_run_values(visit: Owner, run: Number, node: Annotated[NodeId, Query()] = tables.START) -> Json:
+async def read_run_values(ctx: Owner, run: Number, node: Annotated[NodeId, Query()] = tables.START) -> Json:
     """A node's outputs, or with no node the run's inputs."""
 
     def read(db: Db) -> Json:
-        return views.values_of(db, service.find(db, run), node, OPERATOR, visit.space.secrets) or {}
+        return views.values_of(db, service.find(db, run), node, OPERATOR, ctx.space.secrets) or {}
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.post("/runs/{run}/cancel", status_code=204)
-async def cancel_run(visit: Owner, run: Number) -> None:
+async def cancel_run(ctx: Owner, run: Number) -> None:
     """A tool's write that has begun is left to finish."""
-    await visit.space.store.write(
-        lambda db: service.cancel(db, visit.space.settings(), service.find(db, run), visit.now)
-    )
+    await ctx.space.store.write(lambda db: service.cancel(db, ctx.space.settings(), service.find(db, run), ctx.now))
 
 
 @router.post("/runs/{run}/resume", status_code=204)
-async def resume_run(visit: Owner, run: Number, how: Resumption) -> None:
+async def resume_run(ctx: Owner, run: Number, how: Resumption) -> None:
     """Tries failed and cancelled nodes again. Only nodes that are reset repeat their writes."""
-    settings = visit.space.settings()
+    settings = ctx.space.settings()
     if how.reset:
-        visit.note(f"reset {', '.join(how.reset)}")
-    await visit.space.store.write(
-        lambda db: service.resume(db, settings, service.find(db, run), visit.now, reset=how.reset)
+        ctx.note(f"reset {', '.join(how.reset)}")
+    await ctx.space.store.write(
+        lambda db: service.resume(db, settings, service.find(db, run), ctx.now, reset=how.reset)
     )
 
 

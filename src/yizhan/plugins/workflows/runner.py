@@ -13,7 +13,7 @@ from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
 from yizhan.core.secrets import Secrets
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDown
@@ -22,25 +22,25 @@ from yizhan.jobs.backoff import backoff
 from yizhan.jobs.job import Job, Superseded
 from yizhan.plugins.workflows import progress, service, tables
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, WHEN, Node
-from yizhan.plugins.workflows.node import NotYet, Step
+from yizhan.plugins.workflows.node import NodeContext, NodeWaiting
 from yizhan.plugins.workflows.nodes import node_types
 from yizhan.plugins.workflows.progress import ACTIVE, RunNode
 from yizhan.plugins.workflows.tables import NodeRow, Run
 from yizhan.plugins.workflows.templates import Templates
 from yizhan.plugins.workflows.values import check_size
 from yizhan.plugins.workspace.tools import Workspaces
-from yizhan.tools.toolbox import Parked, Toolbox
+from yizhan.tools.toolbox import AwaitingApproval, Toolbox
 
 FIRST_RETRY = 5.0
 LONGEST_ERROR = 1000
 
 log = logging.getLogger(__name__)
 
-Ending = Callable[[Db, Run, NodeRow, float], object]
+NodeResult = Callable[[Db, Run, NodeRow, float], object]
 
 
 @dataclass(frozen=True)
-class Runner:
+class NodeRunner:
     store: Store
     settings: CurrentSettings
     clock: Clock
@@ -60,7 +60,7 @@ class Runner:
         """The job is a dead letter, so its run must not seem to be going on."""
         self._end(db, work, _failed(error, retries=0))
 
-    def _begin(self, db: Db, job: Job[RunNode]) -> tuple[Step, Node] | None:
+    def _begin(self, db: Db, job: Job[RunNode]) -> tuple[NodeContext, Node] | None:
         run, row, now = tables.get(db, job.work.run), tables.node(db, job.work.run, job.work.node), self.clock.now()
         if run is None or row is None or row.state not in ACTIVE:
             return None
@@ -82,17 +82,17 @@ class Runner:
         if run.state != "running":
             run = tables.save(db, replace(run, state="running"))
         db.signal(progress.CHANGED, str(run.id))
-        return Step(self, job, run, row, inputs, Grounds.of(read)), node
+        return NodeContext(self, job, run, row, inputs, Provenance.of(read)), node
 
-    async def _attempt(self, step: Step, node: Node) -> Ending:
+    async def _attempt(self, step: NodeContext, node: Node) -> NodeResult:
         deadline = asyncio.timeout(node.timeout)
         try:
             async with deadline:
                 outputs = await node_types()[node.type].run(step, node.config)
             check_size(outputs, "Its outputs")
-        except NotYet as waiting:
+        except NodeWaiting as waiting:
             return _waiting(waiting.due, waiting.approval)
-        except Parked as parked:
+        except AwaitingApproval as parked:
             return _waiting(None, parked.approval.id)
         except (Superseded, DatabaseDown):
             raise
@@ -104,14 +104,14 @@ class Runner:
             return _failed(self.secrets.scrub(describe(error))[:LONGEST_ERROR], node.retries)
         return _completed(step, node, outputs)
 
-    def _end(self, db: Db, work: RunNode, ending: Ending) -> None:
+    def _end(self, db: Db, work: RunNode, ending: NodeResult) -> None:
         run, row, now = tables.get(db, work.run), tables.node(db, work.run, work.node), self.clock.now()
         if run and row and row.state in ACTIVE:
             ending(db, run, row, now)
-            progress.take_stock(db, self.settings(), run, now)
+            progress.update_run_state(db, self.settings(), run, now)
 
 
-def _completed(step: Step, node: Node, outputs: Json) -> Ending:
+def _completed(step: NodeContext, node: Node, outputs: Json) -> NodeResult:
     def ending(db: Db, run: Run, row: NodeRow, now: float) -> None:
         for effect in step.effects:
             effect(db)
@@ -123,7 +123,7 @@ def _completed(step: Step, node: Node, outputs: Json) -> Ending:
     return ending
 
 
-def _waiting(due: float | None, approval: int | None) -> Ending:
+def _waiting(due: float | None, approval: int | None) -> NodeResult:
     def ending(db: Db, run: Run, row: NodeRow, now: float) -> None:
         row = replace(row, state="waiting", due=due, approval=approval)
         if due is None:
@@ -134,7 +134,7 @@ def _waiting(due: float | None, approval: int | None) -> Ending:
     return ending
 
 
-def _failed(error: str, retries: int) -> Ending:
+def _failed(error: str, retries: int) -> NodeResult:
     def ending(db: Db, run: Run, row: NodeRow, now: float) -> None:
         row = replace(row, failures=row.failures + 1, error=error)
         if row.failures > retries:

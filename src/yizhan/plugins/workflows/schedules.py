@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Tick(jobs.Work):
+class StartScheduledFlow(jobs.JobSpec):
     kind = "flow-schedule"
     name: str
     at: float = 0.0
@@ -48,20 +48,20 @@ class Schedules:
     settings: CurrentSettings
     clock: Clock
 
-    def follow_config(self, db: Db) -> None:
+    def apply_config(self, db: Db) -> None:
         """A schedule that has not changed keeps its job, so a time that passed while we were down is made up once."""
         settings, stored = self.settings(), json.loads(key_value.get(db, *NOTE) or "{}")
         wanted = {name: [each.cron, settings.timezone] for name, each in self._ours(settings).items()}
         for name in stored:
             if stored[name] != wanted.get(name):
-                jobs.cancel(db, Tick(name))
+                jobs.cancel(db, StartScheduledFlow(name))
         for name in wanted:
-            if not jobs.is_scheduled(db, Tick(name)):
+            if not jobs.is_scheduled(db, StartScheduledFlow(name)):
                 self._add_next(db, settings, name)
         if wanted != stored:
             key_value.put(db, *NOTE, json.dumps(wanted))
 
-    async def tick(self, job: Job[Tick]) -> None:
+    async def tick(self, job: Job[StartScheduledFlow]) -> None:
         settings = self.settings()
         if (schedule := self._ours(settings).get(job.work.name)) is None:
             return
@@ -77,7 +77,7 @@ class Schedules:
         checked_inputs(graph, schedule.inputs)
         return graph
 
-    def _start(self, db: Db, settings: Settings, tick: Tick, graph: Graph | Problem) -> None:
+    def _start(self, db: Db, settings: Settings, tick: StartScheduledFlow, graph: Graph | Problem) -> None:
         schedule, now = settings.flows.schedules[tick.name], self.clock.now()
         origin = service.Origin(f"schedule:{tick.name}:{tick.at}", schedule.run_as, schedule.chat or schedule.run_as)
         if isinstance(graph, Graph):
@@ -94,7 +94,7 @@ class Schedules:
         now = self.clock.now()
         times = CronSim(settings.flows.schedules[name].cron, datetime.fromtimestamp(now, settings.zone))
         if found := next(times, None):
-            jobs.add(db, Tick(name, found.timestamp()), now, due=found.timestamp())
+            jobs.add(db, StartScheduledFlow(name, found.timestamp()), now, due=found.timestamp())
 
     def _ours(self, settings: Settings) -> dict[str, ScheduleSettings]:
         schedules = settings.flows.schedules

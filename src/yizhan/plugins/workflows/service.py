@@ -13,7 +13,7 @@ from yizhan.config.home import Home
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 from yizhan.core.readers import Person
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
@@ -26,14 +26,14 @@ from yizhan.plugins.workflows.progress import (
     AGAIN,
     CHANGED,
     LIVE,
-    Discard,
-    Overdue,
+    DiscardRun,
     RunNode,
+    TimeOutRun,
     end,
     key_of,
     release,
     schedule,
-    take_stock,
+    update_run_state,
 )
 from yizhan.plugins.workflows.tables import NodeRow, Report, Run
 from yizhan.plugins.workflows.values import checked_inputs
@@ -49,7 +49,7 @@ class Origin:
     """Where its messages go: a group, or the starter's own chat."""
     report: Report = "failure"
     """`result` tells the chat how it ended. `failure` tells the starter, and only of a failure."""
-    grounds: Grounds = field(default_factory=Grounds)
+    grounds: Provenance = field(default_factory=Provenance)
     """What the inputs may have been drawn from."""
 
 
@@ -73,7 +73,7 @@ def start(db: Db, graph: Graph, inputs: Mapping[str, Any], origin: Origin, now: 
     given = checked_inputs(graph, inputs)
     tables.freeze(db, graph.digest, ((node.id, vars(node)) for node in graph.nodes))
     run = tables.add(db, **vars(origin), flow=graph.name, graph=graph.digest, timeout=graph.timeout, created=now)
-    tables.put_values(db, run.id, tables.START, given, Grounds())
+    tables.put_values(db, run.id, tables.START, given, Provenance())
     tables.add_nodes(db, run.id, ((node.id, node.type, len(node.incoming)) for node in graph.nodes))
     release(db, run, [replace(row, fed=1) for row in tables.nodes_of(db, run.id) if not row.unsettled], now)
     db.signal(CHANGED, str(run.id))
@@ -104,7 +104,7 @@ def time_out(db: Db, settings: Settings, run_id: int, now: float) -> None:
             _halt(db, row, now)
             error = f"The run was not done within its timeout of {run.timeout:g} seconds."
             tables.save_node(db, replace(row, state="error", ended=now, error=error))
-        take_stock(db, settings, run, now)
+        update_run_state(db, settings, run, now)
 
 
 def resume(db: Db, settings: Settings, run: Run, now: float, *, reset: Iterable[str] = ()) -> Run:
@@ -116,13 +116,13 @@ def resume(db: Db, settings: Settings, run: Run, now: float, *, reset: Iterable[
     if run.state == "completed" and not reset:
         return run
     if run.state not in LIVE:
-        jobs.cancel(db, Discard(run.id))
+        jobs.cancel(db, DiscardRun(run.id))
         run = _set_deadline(db, tables.save(db, replace(run, state="running", ended=None, error="")), now)
     if reset:
         _reset(db, run, reset, now)
     for row in tables.nodes_of(db, run.id, "error", "cancelled"):
         schedule(db, run, replace(row, state="ready", failures=0, due=None, approval=None, ended=None, error=""), now)
-    return take_stock(db, settings, run, now)
+    return update_run_state(db, settings, run, now)
 
 
 def decide(db: Db, run: Run, number: int, person: Person, now: float, *, approve: bool, text: str) -> None:
@@ -138,7 +138,7 @@ def decide(db: Db, run: Run, number: int, person: Person, now: float, *, approve
         tables.save_node(db, replace(waiting[0], state="ready"))
 
 
-def hand_over(db: Db, run_id: int, now: float, *, to_terminal: bool) -> None:
+def move_jobs(db: Db, run_id: int, now: float, *, to_terminal: bool) -> None:
     """Moves the run's jobs between the server and a terminal. Whichever had them must have stopped."""
     if (run := tables.get(db, run_id)) is None or not (to_terminal or run.at_terminal):
         return
@@ -153,8 +153,8 @@ def hand_over(db: Db, run_id: int, now: float, *, to_terminal: bool) -> None:
         if tables.has_node(db, run.id, "ready"):
             tables.save(db, replace(run, state="running"))
         if run.deadline is not None:
-            jobs.cancel(db, Overdue(run.id))
-            jobs.add(db, Overdue(run.id, to_terminal), now, due=run.deadline)
+            jobs.cancel(db, TimeOutRun(run.id))
+            jobs.add(db, TimeOutRun(run.id, to_terminal), now, due=run.deadline)
 
 
 def remove(db: Db, run_id: int, now: float) -> None:
@@ -162,8 +162,8 @@ def remove(db: Db, run_id: int, now: float) -> None:
         return
     for row in tables.nodes_of(db, run.id):
         _forget(db, row, now)
-    jobs.cancel(db, Overdue(run.id))
-    jobs.cancel(db, Discard(run.id))
+    jobs.cancel(db, TimeOutRun(run.id))
+    jobs.cancel(db, DiscardRun(run.id))
     tables.remove(db, run)
     db.signal(CHANGED, str(run.id))
 
@@ -176,7 +176,7 @@ def erase(db: Db, identities: frozenset[str], now: float) -> None:
 def _set_deadline(db: Db, run: Run, now: float) -> Run:
     if run.timeout is None:
         return run
-    jobs.add(db, Overdue(run.id, run.at_terminal), now, due=now + run.timeout)
+    jobs.add(db, TimeOutRun(run.id, run.at_terminal), now, due=now + run.timeout)
     return tables.save(db, replace(run, deadline=now + run.timeout))
 
 

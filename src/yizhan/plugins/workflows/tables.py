@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 
 from yizhan.core.json import Json
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, insert_or_replace, metadata, numbered_table
 from yizhan.db.connection import Db, Row
 from yizhan.pipeline.tables.messages import END
@@ -105,7 +105,7 @@ class Run:
     """The digest under which its nodes' specs are frozen."""
     starter: str
     chat: str
-    grounds: Grounds
+    grounds: Provenance
     """What its inputs may have been drawn from."""
     report: Report
     """What its chat is told when it ends."""
@@ -143,7 +143,7 @@ class NodeRow:
 @dataclass(frozen=True)
 class Value:
     value: Any
-    grounds: Grounds
+    grounds: Provenance
     """What the run had read on the way to it."""
 
 
@@ -196,7 +196,7 @@ def specs_of(db: Db, graph: str) -> dict[str, Json]:
     return dict(db.all(_SPECS, graph=graph))
 
 
-def add(db: Db, grounds: Grounds, **columns: object) -> Run:
+def add(db: Db, grounds: Provenance, **columns: object) -> Run:
     return _run(db.first(_ADD, grounds=grounds.to_json(), **columns))
 
 
@@ -271,7 +271,7 @@ def settle_edge(db: Db, run: int, target: str, *, feeds: bool) -> NodeRow:
     return NodeRow(*row)
 
 
-def put_values(db: Db, run: int, named: str, by_port: Mapping[str, Any], grounds: Grounds) -> None:
+def put_values(db: Db, run: int, named: str, by_port: Mapping[str, Any], grounds: Provenance) -> None:
     shared = {"run": run, "node": named, "grounds": grounds.to_json()}
     db.run_many(_PUT_VALUE, (shared | {"port": port, "value": value} for port, value in by_port.items()))
 
@@ -279,11 +279,13 @@ def put_values(db: Db, run: int, named: str, by_port: Mapping[str, Any], grounds
 def value(db: Db, run: int, named: str, port: str) -> Value | None:
     """None if the port is void."""
     row = db.first(_VALUE, of=run, named=named, port=port)
-    return Value(row.value, Grounds.from_json(row.grounds)) if row else None
+    return Value(row.value, Provenance.from_json(row.grounds)) if row else None
 
 
 def values_of(db: Db, run: int, named: str) -> dict[str, Value]:
-    return {row.port: Value(row.value, Grounds.from_json(row.grounds)) for row in db.all(_VALUES, of=run, named=named)}
+    return {
+        row.port: Value(row.value, Provenance.from_json(row.grounds)) for row in db.all(_VALUES, of=run, named=named)
+    }
 
 
 def clear_values(db: Db, run: int, named: str) -> None:
@@ -291,4 +293,4 @@ def clear_values(db: Db, run: int, named: str) -> None:
 
 
 def _run(row: Row) -> Run:
-    return Run(**row._asdict() | {"grounds": Grounds.from_json(row.grounds)})
+    return Run(**row._asdict() | {"grounds": Provenance.from_json(row.grounds)})

@@ -19,12 +19,12 @@ PATIENCE = 60.0
 LOOK_EVERY = 2.0
 
 
-async def see_through(space: Space, run: int) -> None:
+async def run_in_terminal(space: Space, run: int) -> None:
     """Returns once the run has ended, or has nothing to do but wait."""
     try:
         with _lock(space, run):
             while await has_server(space):
-                await space.store.write(service.hand_over, run, space.clock.now(), to_terminal=False)
+                await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=False)
                 with suppress(TimeoutError):
                     return await asyncio.wait_for(_until_quiet(space, run), LOOK_EVERY)
             await _serve(space, run)
@@ -41,20 +41,20 @@ async def has_server(space: Space) -> bool:
 async def adopt(space: Space, run: int) -> None:
     """For a server: take over a run whose command was killed."""
     with suppress(Timeout), _lock(space, run):
-        await space.store.write(service.hand_over, run, space.clock.now(), to_terminal=False)
+        await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=False)
 
 
 async def _serve(space: Space, run: int) -> None:
     queue = queue_of(run, at_terminal=True)
     dispatcher = Dispatcher(queue, space.features.jobs, space.store, space.clock, space.secrets)
-    await space.store.write(service.hand_over, run, space.clock.now(), to_terminal=True)
+    await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=True)
     claiming = asyncio.create_task(dispatcher.run_forever())
     try:
         await _until_quiet(space, run)
     finally:
         await cancel_all([claiming])
         await dispatcher.stop()
-        await space.store.write(service.hand_over, run, space.clock.now(), to_terminal=False)
+        await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=False)
 
 
 async def _until_quiet(space: Space, run: int) -> None:

@@ -16,9 +16,9 @@ from yizhan.plugins.workflows.node import Named
 from yizhan.plugins.workflows.nodes import node_types
 from yizhan.plugins.workflows.parsing import (
     DEFAULT_PORT,
-    WrittenEdge,
-    WrittenGraph,
-    WrittenNode,
+    EdgeModel,
+    GraphModel,
+    NodeModel,
     misspelt,
     parse,
     text_of,
@@ -35,7 +35,7 @@ class BadGraph(Problem):
 
 
 @dataclass(frozen=True)
-class Shape:
+class NodeShape:
     """What one node's type and config make of it."""
 
     config: Json
@@ -73,9 +73,9 @@ def graph_from(text: str, file: str) -> Graph:
     return Graph(Path(file).stem, written.description.strip(), tuple(written.allow), written.timeout, inputs, nodes)
 
 
-def _shapes(written: WrittenGraph, fed: dict[str, set[str]], mistakes: list[str]) -> dict[str, Shape | None]:
+def _shapes(written: GraphModel, fed: dict[str, set[str]], mistakes: list[str]) -> dict[str, NodeShape | None]:
     """None for a node that is itself mistaken, so that its edges are not blamed as well."""
-    shapes: dict[str, Shape | None] = {}
+    shapes: dict[str, NodeShape | None] = {}
     for node in written.nodes:
         try:
             if node.id in shapes:
@@ -87,7 +87,7 @@ def _shapes(written: WrittenGraph, fed: dict[str, set[str]], mistakes: list[str]
     return shapes
 
 
-def _shape(node: WrittenNode, written: WrittenGraph, fed: set[str]) -> Shape:
+def _shape(node: NodeModel, written: GraphModel, fed: set[str]) -> NodeShape:
     if (kind := node_types().get(node.type)) is None:
         raise Problem(f"there is no type {node.type!r}.", next_step=_advice(node.type, sorted(node_types())))
     if mistake := misspelt(node.config, [*kind.parameters, *EDITORS_KEYS]):
@@ -104,10 +104,10 @@ def _shape(node: WrittenNode, written: WrittenGraph, fed: set[str]) -> Shape:
     more = kind.more_inputs(checked)
     inputs = None if more is None else dict.fromkeys([*kind.inputs, *more, TRIGGER, WHEN])
     outputs = dict.fromkeys(kind.outputs(checked))
-    return Shape(config, checked.get("global_vars", ()), inputs, outputs, [*unset, *kind.needs(checked)])
+    return NodeShape(config, checked.get("global_vars", ()), inputs, outputs, [*unset, *kind.needs(checked)])
 
 
-def _edge(written: WrittenEdge, shapes: dict[str, Shape | None], *, gated: bool) -> Edge:
+def _edge(written: EdgeModel, shapes: dict[str, NodeShape | None], *, gated: bool) -> Edge:
     for end in (written.source, written.target):
         if end not in shapes:
             raise Problem(f"there is no node {end!r}.", next_step=_advice(end, shapes))
@@ -142,7 +142,7 @@ def _cycle(edges: list[Edge]) -> Iterator[str]:
         yield f"these edges make a cycle: {', '.join(told)}. Remove one."
 
 
-def _inputs(written: WrittenGraph, shapes: dict[str, Shape]) -> tuple[Input, ...]:
+def _inputs(written: GraphModel, shapes: dict[str, NodeShape]) -> tuple[Input, ...]:
     facts: dict[str, Json] = defaultdict(dict)
     in_nodes = [each for shape in shapes.values() for each in shape.declares]
     for each in (*in_nodes, *written.required_inputs, *written.global_schema):
@@ -151,7 +151,7 @@ def _inputs(written: WrittenGraph, shapes: dict[str, Shape]) -> tuple[Input, ...
     return tuple(Input(n.name, n.type.strip().lower(), n.required, n.description, n.default) for n in merged)
 
 
-def _nodes(written: WrittenGraph, shapes: dict[str, Shape], edges: list[Edge]) -> tuple[Node, ...]:
+def _nodes(written: GraphModel, shapes: dict[str, NodeShape], edges: list[Edge]) -> tuple[Node, ...]:
     incoming: dict[str, list[Edge]] = defaultdict(list)
     outgoing: dict[str, list[Edge]] = defaultdict(list)
     for edge in edges:

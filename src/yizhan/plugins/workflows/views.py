@@ -8,7 +8,7 @@ from yizhan.approvals import tables as approvals
 from yizhan.core.json import Json
 from yizhan.core.readers import Readers
 from yizhan.core.secrets import Secrets
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugins.workflows import tables
@@ -44,16 +44,16 @@ def view_of(db: Db, run: Run) -> RunView:
 def values_of(db: Db, run: Run, node: str, readers: Readers, secrets: Secrets) -> Json | None:
     """A node's outputs, or with `flows.START` the run's inputs. None if these readers may not see them."""
     found = tables.values_of(db, run.id, node)
-    if not may_read(db, readers, Grounds.of([run.grounds, *(each.grounds for each in found.values())])):
+    if not may_read(db, readers, Provenance.of([run.grounds, *(each.grounds for each in found.values())])):
         return None
     return {port: scrubbed(each.value, secrets) for port, each in found.items() if port != DONE}
 
 
-def summary_of(db: Db, run: Run, readers: Readers) -> tuple[Json, Grounds]:
+def summary_of(db: Db, run: Run, readers: Readers) -> tuple[Json, Provenance]:
     """With what it rests on. Outputs that these readers may not see are left out."""
     outputs, grounds = outputs_of(db, run)
     if not may_read(db, readers, grounds):
-        outputs, grounds = {}, Grounds()
+        outputs, grounds = {}, Provenance()
     summary: Json = {"state": run.state, "outputs": outputs}
     if run.state != "completed":
         summary["run"] = run.id

@@ -8,7 +8,7 @@ from yizhan.core.events import Attachment
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
-from yizhan.pipeline.channel_registry import Links
+from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import Turn
 from yizhan.plugins.workspace.paths import LARGEST_FILE
@@ -21,7 +21,7 @@ MOST_FILES = 10
 LONGEST_NAME = 60
 
 
-def receiving_tool(files: Workspaces, store: Store, links: Links) -> Tool:
+def receiving_tool(files: Workspaces, store: Store, links: ChannelRegistry) -> Tool:
     async def content_of(file: Attachment, channel_id: str) -> bytes:
         channel, data = links.get(channel_id), None
         if file.ref.startswith(blobs.REF_PREFIX):

@@ -19,7 +19,7 @@ from yizhan.plugins.workspace.sandbox_commands import (
     LARGEST_FILE,
     MIB,
     NOBODY,
-    Cell,
+    SandboxSpec,
     bubblewrap_command,
     docker_command,
 )
@@ -34,7 +34,7 @@ LONGEST_RUN = 250.0
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     code: int
     output: str
     """Standard output and standard error, as they came."""
@@ -101,7 +101,7 @@ class Sandbox:
 
     async def run(
         self, identity: str, command: Sequence[str], *, mounts: Mapping[str, Path] | None = None, stdin: bytes = b""
-    ) -> Ran:
+    ) -> CommandResult:
         """Runs in `/workspace`. `mounts` shows more folders, read-only, at absolute paths. Raises ToolError."""
         if self._kind is None:
             raise ToolError("There is no sandbox.", next_step="The operator can install bubblewrap or Docker.")
@@ -112,7 +112,9 @@ class Sandbox:
         # In a full workspace a command can write nothing, but it can still delete.
         room = await asyncio.to_thread(self.room, identity)
         largest = max(0, min(room, LARGEST_FILE))
-        cell = Cell(name, workspace, mounts or {}, self.home, limits, network, os.geteuid(), os.getegid(), largest)
+        cell = SandboxSpec(
+            name, workspace, mounts or {}, self.home, limits, network, os.geteuid(), os.getegid(), largest
+        )
         program, docker = self._programs[self._kind], self._kind == "docker"
         words = (docker_command if docker else bubblewrap_command)(cell, command)
         # A sandboxed command can read bubblewrap's own environment. Docker's client stays outside, and needs ours.
@@ -169,7 +171,7 @@ async def _start(words: list[str], environment: dict[str, str] | None) -> asynci
         raise ToolError(f"The sandbox could not be started: {error.strerror}.") from None
 
 
-async def _watch(process: asyncio.subprocess.Process, stdin: bytes, seconds: float) -> Ran:
+async def _watch(process: asyncio.subprocess.Process, stdin: bytes, seconds: float) -> CommandResult:
     output, stopped = bytearray(), f"it printed more than {MOST_OUTPUT // 1024} KiB"
     if process.stdin:
         process.stdin.write(stdin)
@@ -179,7 +181,7 @@ async def _watch(process: asyncio.subprocess.Process, stdin: bytes, seconds: flo
             while len(output) <= MOST_OUTPUT and process.stdout and (chunk := await process.stdout.read(2**16)):
                 output += chunk
             if len(output) <= MOST_OUTPUT:
-                return Ran(await process.wait(), output.decode(errors="replace"))
+                return CommandResult(await process.wait(), output.decode(errors="replace"))
     except TimeoutError:
         stopped = f"it ran for more than {seconds:g} seconds"
-    return Ran(-1, output[:MOST_OUTPUT].decode(errors="replace"), stopped)
+    return CommandResult(-1, output[:MOST_OUTPUT].decode(errors="replace"), stopped)

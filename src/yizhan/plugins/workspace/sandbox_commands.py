@@ -19,7 +19,7 @@ _SCRATCH_FOLDERS = ("/tmp", "/dev/shm")
 
 
 @dataclass(frozen=True)
-class Cell:
+class SandboxSpec:
     name: str
     workspace: Path
     mounts: Mapping[str, Path]
@@ -31,7 +31,7 @@ class Cell:
     largest_file: int = LARGEST_FILE
 
 
-def bubblewrap_command(cell: Cell, command: Sequence[str]) -> list[str]:
+def bubblewrap_command(cell: SandboxSpec, command: Sequence[str]) -> list[str]:
     root, limits = cell.uid == 0, cell.limits
     words = ["--die-with-parent", "--new-session", "--unshare-pid", "--unshare-ipc", "--unshare-uts"]
     words += ["--unshare-cgroup-try", "--hostname", "sandbox", "--cap-drop", "ALL"]
@@ -47,7 +47,7 @@ def bubblewrap_command(cell: Cell, command: Sequence[str]) -> list[str]:
     return [*words, f"--fsize={cell.largest_file}", "--core=0", "--", *command]
 
 
-def _bubblewrap_mounts(cell: Cell) -> list[str]:
+def _bubblewrap_mounts(cell: SandboxSpec) -> list[str]:
     words = ["--proc", "/proc", "--dev", "/dev", "--dir", "/etc", "--dir", "/etc/ssl"]
     for path in (*SYSTEM, *FOR_NETWORK) if cell.network else SYSTEM:
         words += ["--ro-bind-try", path, path]
@@ -63,7 +63,7 @@ def _bubblewrap_mounts(cell: Cell) -> list[str]:
     return [*words, "--remount-ro", "/dev", "--remount-ro", "/"]
 
 
-def docker_command(cell: Cell, command: Sequence[str]) -> list[str]:
+def docker_command(cell: SandboxSpec, command: Sequence[str]) -> list[str]:
     limits = cell.limits
     user = f"{NOBODY}:{NOBODY}" if cell.uid == 0 else f"{cell.uid}:{cell.gid}"
     words = ["run", "--rm", "--interactive", "--init", f"--name={cell.name}", f"--user={user}", "--read-only"]

@@ -26,7 +26,7 @@ MOST_WORDS = 8
 
 
 @dataclass(frozen=True)
-class Traits:
+class StyleTraits:
     length: int
     """Of the middle message, in characters."""
     habits: dict[str, float]
@@ -35,17 +35,17 @@ class Traits:
     """Those of the listed ones that they use, the commonest first."""
 
 
-def traits_of(texts: Sequence[str]) -> Traits:
+def traits_of(texts: Sequence[str]) -> StyleTraits:
     shown = Counter(habit for text in texts for habit in _habits_in(text))
     used = Counter(word for text in texts for word in _words_in(text))
-    return Traits(
+    return StyleTraits(
         round(median(map(len, texts))),
         {habit: round(shown[habit] / len(texts), 3) for habit in HABITS},
         [word for word, count in used.most_common(MOST_WORDS) if count >= max(2, SELDOM * len(texts))],
     )
 
 
-def paragraph(traits: Traits) -> str:
+def paragraph(traits: StyleTraits) -> str:
     by_rate: dict[str, list[str]] = {}
     for habit, share in traits.habits.items():
         rate = (
@@ -62,7 +62,7 @@ def paragraph(traits: Traits) -> str:
     return " ".join(filter(None, sentences))
 
 
-def likeness(written: str, real: str) -> float:
+def style_similarity(written: str, real: str) -> float:
     """From 0 to 1: the mean of how alike the two are in length, in habits and listed words, and in wording."""
     if not written or not real:
         return 0.0

@@ -9,9 +9,9 @@ import typer
 from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, with_space
 from yizhan.plugins.writing_style import learning, tables
-from yizhan.plugins.writing_style.analysis import Traits, paragraph
-from yizhan.plugins.writing_style.scoring import Scorer
-from yizhan.plugins.writing_style.service import Voice
+from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph
+from yizhan.plugins.writing_style.scoring import StyleScorer
+from yizhan.plugins.writing_style.service import WritingStyle
 from yizhan.plugins.writing_style.tables import Score
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app = typer.Typer(
 def learn(home: HomeOption = None, space: SpaceOption = None) -> None:
     """Make a new version from the owner's latest messages, and use it."""
     version = with_space(home, space, lambda it: learning.learn(it.store, it.index, it.clock.now()))
-    print(f"Version {version.id}, from {version.learned_from} messages:\n{paragraph(Traits(**version.traits))}")
+    print(f"Version {version.id}, from {version.learned_from} messages:\n{paragraph(StyleTraits(**version.traits))}")
 
 
 @app.command()
@@ -41,7 +41,11 @@ def show(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOptio
             for score in (score for score in scores if score.version == version.id):
                 print(f"    {_line(score)}")
         current = next((version for version in versions if version.active), None)
-        print(paragraph(Traits(**current.traits)) if current else "No style is in use. `yizhan style learn` makes one.")
+        print(
+            paragraph(StyleTraits(**current.traits))
+            if current
+            else "No style is in use. `yizhan style learn` makes one."
+        )
 
     with_space(home, space, run)
 
@@ -69,7 +73,7 @@ def evaluate(
     """Score the model's likeness to replies of the owner's that were held out of learning."""
 
     async def run(it: Space) -> list[Score]:
-        await Scorer(it.store, it.model, Voice(it.store, it.index, it.settings), it.settings()).score(
+        await StyleScorer(it.store, it.model, WritingStyle(it.store, it.index, it.settings), it.settings()).score(
             replies, it.clock.now()
         )
         return await it.store.read(tables.all_scores)

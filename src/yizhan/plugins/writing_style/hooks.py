@@ -3,15 +3,15 @@
 from yizhan.app.space import Space
 from yizhan.pipeline.hooks import Feature, PersonalData
 from yizhan.plugins.writing_style import tables
-from yizhan.plugins.writing_style.learning import follow
-from yizhan.plugins.writing_style.service import Voice
+from yizhan.plugins.writing_style.learning import sync_examples
+from yizhan.plugins.writing_style.service import WritingStyle
 
 
 def build(space: Space) -> Feature:
-    voice = Voice(space.store, space.index, space.settings)
+    voice = WritingStyle(space.store, space.index, space.settings)
     return Feature(
         on_arrival=[
-            lambda db, came: follow(db, came.message, own=came.event.own, amended=came.event.kind != "message")
+            lambda db, came: sync_examples(db, came.message, own=came.event.own, amended=came.event.kind != "message")
         ],
         recallers=[voice.recall],
         instructions=[voice.instruct],

@@ -43,7 +43,7 @@ def question_before(db: Db, reply: Message) -> Message | None:
     return last if is_prose(last) and 0 <= reply.at - last.at <= REPLY_SECONDS else None
 
 
-def keep_example(db: Db, reply: Message) -> None:
+def save_example(db: Db, reply: Message) -> None:
     if is_prose(reply) and not tables.has_example(db, reply.id) and (question := question_before(db, reply)):
         audience = chats.get(db, reply.chat).audience
         tables.add_example(
@@ -51,12 +51,12 @@ def keep_example(db: Db, reply: Message) -> None:
         )
 
 
-def follow(db: Db, message_id: int, *, own: bool, amended: bool) -> None:
+def sync_examples(db: Db, message_id: int, *, own: bool, amended: bool) -> None:
     """Keep the examples in step with a message that has arrived, been edited or been taken back."""
     if amended:
         tables.remove_examples(db, message_id)
     if own and tables.active(db) and (message := messages.get(db, message_id)):
-        keep_example(db, message)
+        save_example(db, message)
 
 
 async def learn(store: Store, index: Index, now: float) -> Version:
@@ -70,7 +70,7 @@ async def learn(store: Store, index: Index, now: float) -> Version:
     traits = await asyncio.to_thread(traits_of, [message.text for message in studied])
     for start in range(0, len(written), BATCH):
         await store.write(_keep_examples, [message.id for message in written[start : start + BATCH]])
-        await index.keep_pace()
+        await index.wait_for_indexing()
     channels = {message.chat.partition(":")[0] for message in studied}
     return await store.write(tables.add_version, vars(traits), channels, len(studied), now)
 
@@ -91,4 +91,4 @@ def roll_back(db: Db, to: int | None = None) -> int:
 def _keep_examples(db: Db, ids: list[int]) -> None:
     # Read again, as one may have been taken back or erased meanwhile.
     for message in filter(None, (messages.get(db, each) for each in ids)):
-        keep_example(db, message)
+        save_example(db, message)

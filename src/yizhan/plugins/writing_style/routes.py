@@ -8,20 +8,20 @@ from pydantic import BaseModel, Field
 from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
 from yizhan.plugins.writing_style import learning, tables
-from yizhan.plugins.writing_style.analysis import Traits, paragraph
-from yizhan.plugins.writing_style.scoring import Scorer
-from yizhan.plugins.writing_style.service import Voice
+from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph
+from yizhan.plugins.writing_style.scoring import StyleScorer
+from yizhan.plugins.writing_style.service import WritingStyle
 from yizhan.plugins.writing_style.tables import Score, Version
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Page, page_of
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import Subject
+from yizhan.web.routes import ConsoleSection
 
 LAST_REQUEST = ("style", "last request")
 
 router = APIRouter(prefix="/api/style", tags=["style"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Style", "文风"),
     role="owner",
@@ -55,42 +55,44 @@ class ScoredVersion:
 
 
 @router.get("")
-async def read_style(visit: Owner) -> StyleInUse | None:
+async def read_style(ctx: Owner) -> StyleInUse | None:
     """Null if none is in use."""
-    version = await visit.space.store.read(tables.active)
-    return StyleInUse(version, paragraph(Traits(**version.traits))) if version else None
+    version = await ctx.space.store.read(tables.active)
+    return StyleInUse(version, paragraph(StyleTraits(**version.traits))) if version else None
 
 
 @router.get("/versions")
-async def list_style_versions(visit: Owner, cursor: Cursor = None, limit: Limit = 20) -> Page[ScoredVersion]:
+async def list_style_versions(ctx: Owner, cursor: Cursor = None, limit: Limit = 20) -> Page[ScoredVersion]:
     """Newest first."""
-    versions, scores = await visit.space.store.read(lambda db: (tables.all_versions(db), tables.all_scores(db)))
+    versions, scores = await ctx.space.store.read(lambda db: (tables.all_versions(db), tables.all_scores(db)))
     latest = {score.version: score for score in scores}
     found = [ScoredVersion(each, latest.get(each.id)) for each in reversed(versions) if not cursor or each.id < cursor]
     return page_of(found, limit, lambda each: each.version.id)
 
 
 @router.post("/versions", status_code=201)
-async def learn_style(visit: Owner, key: CreationKey) -> Version:
+async def learn_style(ctx: Owner, key: CreationKey) -> Version:
     """Make a new version from the owner's latest messages, and use it."""
-    store = visit.space.store
+    store = ctx.space.store
     if await store.read(key_value.get, *LAST_REQUEST) == key and (learned := await store.read(tables.active)):
         return learned
-    version = await learning.learn(store, visit.space.index, visit.now)
+    version = await learning.learn(store, ctx.space.index, ctx.now)
     await store.write(key_value.put, *LAST_REQUEST, key)
     return version
 
 
 @router.put("", status_code=204)
-async def use_style_version(visit: Owner, chosen: ChosenVersion) -> None:
+async def use_style_version(ctx: Owner, chosen: ChosenVersion) -> None:
     """Roll back, or forward."""
-    visit.note(f"version {chosen.version}")
-    await visit.space.store.write(learning.roll_back, chosen.version)
+    ctx.note(f"version {chosen.version}")
+    await ctx.space.store.write(learning.roll_back, chosen.version)
 
 
 @router.post("/scores", status_code=201)
-async def score_style(visit: Owner, asked: Scoring) -> Score:
+async def score_style(ctx: Owner, asked: Scoring) -> Score:
     """Compare the model's answers with replies of the owner's that were held out of learning."""
-    space = visit.space
-    scorer = Scorer(space.store, space.model, Voice(space.store, space.index, space.settings), space.settings())
-    return await scorer.score(asked.replies, visit.now)
+    space = ctx.space
+    scorer = StyleScorer(
+        space.store, space.model, WritingStyle(space.store, space.index, space.settings), space.settings()
+    )
+    return await scorer.score(asked.replies, ctx.now)

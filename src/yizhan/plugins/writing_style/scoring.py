@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
 
-from yizhan.agent.citations import Shelf, without_marks
+from yizhan.agent.citations import CitationLabels, strip_citations
 from yizhan.agent.prompt import question_message, system_message
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
@@ -16,19 +16,19 @@ from yizhan.identity.tables import chats
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Turn
 from yizhan.plugins.writing_style import tables
-from yizhan.plugins.writing_style.analysis import Traits, likeness, paragraph
+from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph, style_similarity
 from yizhan.plugins.writing_style.learning import MOST_MESSAGES, is_held_out, is_prose, question_before
-from yizhan.plugins.writing_style.service import Voice
+from yizhan.plugins.writing_style.service import WritingStyle
 from yizhan.plugins.writing_style.tables import Score
 
 INSTANT = 0.001
 
 
 @dataclass(frozen=True)
-class Scorer:
+class StyleScorer:
     store: Store
     model: Model
-    voice: Voice
+    voice: WritingStyle
     settings: Settings
 
     async def score(self, most: int, now: float) -> Score:
@@ -41,12 +41,14 @@ class Scorer:
         cases = await self.store.read(self._held_out, most)
         if not cases:
             raise Problem("None of the owner's replies is held out yet.", next_step="Try when they have written more.")
-        manner, styled, plain = paragraph(Traits(**version.traits)), [], []
+        manner, styled, plain = paragraph(StyleTraits(**version.traits)), [], []
         for turn, real in cases:
             # Only what was written before it, or the real reply would be its own example.
             examples = await self.voice.examples(turn.text, turn.readers, until=real.at - INSTANT)
-            styled.append(likeness(await self._answer(turn, manner, Shelf({}).show(examples)), real.text))
-            plain.append(likeness(await self._answer(turn, "", ""), real.text))
+            styled.append(
+                style_similarity(await self._answer(turn, manner, CitationLabels({}).show(examples)), real.text)
+            )
+            plain.append(style_similarity(await self._answer(turn, "", ""), real.text))
         return await self.store.write(tables.add_score, version.id, len(cases), fmean(styled), fmean(plain), now)
 
     def _held_out(self, db: Db, most: int) -> list[tuple[Turn, Message]]:
@@ -61,4 +63,4 @@ class Scorer:
 
     async def _answer(self, turn: Turn, manner: str, examples: str) -> str:
         prompt = [system_message(self.settings.agent.prompt, manner), question_message(turn, (), [examples])]
-        return without_marks((await self.model.complete(ModelRequest(prompt, purpose="style"))).text)
+        return strip_citations((await self.model.complete(ModelRequest(prompt, purpose="style"))).text)

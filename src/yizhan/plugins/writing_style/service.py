@@ -6,7 +6,7 @@ from yizhan.core.sources import Entry
 from yizhan.db.store import Store
 from yizhan.pipeline.turn import Turn
 from yizhan.plugins.writing_style import tables
-from yizhan.plugins.writing_style.analysis import Traits, paragraph
+from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph
 from yizhan.plugins.writing_style.tables import Version
 from yizhan.search.index import Index
 from yizhan.search.query import Query
@@ -15,7 +15,7 @@ REREAD_SECONDS = 60
 """A signal may be lost."""
 
 
-class Voice:
+class WritingStyle:
     def __init__(self, store: Store, index: Index, settings: CurrentSettings) -> None:
         self._store, self._index, self._settings = store, index, settings
         self._version: Version | None = None
@@ -24,7 +24,7 @@ class Voice:
 
     async def instruct(self, turn: Turn) -> str:
         version = await self._version_for(turn)
-        return paragraph(Traits(**version.traits)) if version else ""
+        return paragraph(StyleTraits(**version.traits)) if version else ""
 
     async def recall(self, turn: Turn) -> list[Entry]:
         # The chat's readers, not the asker's: an example is no reason to answer privately.

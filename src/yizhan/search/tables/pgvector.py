@@ -56,7 +56,7 @@ _CONDITIONS = {
 
 
 @dataclass(frozen=True)
-class Among:
+class VectorFilter:
     """None admits all."""
 
     labels: list[str] | None
@@ -95,7 +95,9 @@ def add_all(db: Db) -> None:
         _index(db, model, collection, dimensions)
 
 
-def nearest(db: Db, model: str, collection: str, vector: Sequence[float], among: Among, limit: int) -> dict[int, float]:
+def nearest(
+    db: Db, model: str, collection: str, vector: Sequence[float], among: VectorFilter, limit: int
+) -> dict[int, float]:
     """Cosines by entry id. There are `limit` of them whenever the filter admits that many."""
     filters: dict[str, Any] = {name: value for name, value in vars(among).items() if value is not None}
     count, indexed, exact = _searches(_family(model, collection), len(vector), tuple(filters))

@@ -35,7 +35,7 @@ tool_calls = numbered_table(
 
 
 @dataclass(frozen=True)
-class Logged:
+class LoggedToolCall:
     key: str | None
     """Only a write has one."""
     at: float
@@ -71,7 +71,7 @@ _END = (
 _without_result = select(*(column for column in _calls if column.name != "result"))
 
 
-def add(db: Db, call: Logged) -> int:
+def add(db: Db, call: LoggedToolCall) -> int:
     db.run(_PRUNE, before=call.at - KEPT_SECONDS)
     return int(db.value(_ADD, **{name: value for name, value in vars(call).items() if name != "id"}))
 
@@ -81,14 +81,14 @@ def end(db: Db, call: int, seconds: float, error: str | None, result: Json | Non
     db.run(_END, call=call, new_state=state, new_seconds=seconds, new_error=error or "", new_result=result)
 
 
-def get(db: Db, call: int) -> Logged | None:
+def get(db: Db, call: int) -> LoggedToolCall | None:
     row = db.first(_GET, call=call)
-    return Logged(**row._asdict()) if row else None
+    return LoggedToolCall(**row._asdict()) if row else None
 
 
-def by_key(db: Db, key: str) -> Logged | None:
+def by_key(db: Db, key: str) -> LoggedToolCall | None:
     row = db.first(_BY_KEY, key=key)
-    return Logged(**row._asdict()) if row else None
+    return LoggedToolCall(**row._asdict()) if row else None
 
 
 def writes_of(db: Db, person: str, run: str) -> list[str]:
@@ -108,10 +108,10 @@ def count_since(db: Db, person: str, tool: str, since: float) -> int:
     return int(db.value(_COUNT, person=person, tool=tool, since=since))
 
 
-def page(db: Db, *, before: int = END, limit: int = 50) -> list[Logged]:
+def page(db: Db, *, before: int = END, limit: int = 50) -> list[LoggedToolCall]:
     """Newest first, without their results."""
     query = _without_result.where(_calls.id < before).order_by(_calls.id.desc()).limit(limit)
-    return [Logged(**row._asdict()) for row in db.all(query)]
+    return [LoggedToolCall(**row._asdict()) for row in db.all(query)]
 
 
 def blank(db: Db, person: str, chat: str, *, since: float, until: float) -> None:

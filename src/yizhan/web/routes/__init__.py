@@ -1,4 +1,4 @@
-"""The console's subjects. Each module here exports `SUBJECT`, and has its page in static/pages/ by the same name."""
+"""The console's subjects. Each module here exports `SECTION`, and has its page in static/pages/ by the same name."""
 
 import pkgutil
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ PLUGIN_PAGES = {
 
 
 @dataclass(frozen=True)
-class Subject:
+class ConsoleSection:
     router: APIRouter
     title: Phrase
     role: Role
@@ -49,8 +49,8 @@ class Subject:
 
 
 @cache
-def discover() -> dict[str, Subject]:
+def discover() -> dict[str, ConsoleSection]:
     """By name, in the order of the navigation."""
-    found = {each.name: import_module(f"{__name__}.{each.name}").SUBJECT for each in pkgutil.iter_modules(__path__)}
-    found |= {page: import_module(f"yizhan.plugins.{name}.routes").SUBJECT for page, name in PLUGIN_PAGES.items()}
+    found = {each.name: import_module(f"{__name__}.{each.name}").SECTION for each in pkgutil.iter_modules(__path__)}
+    found |= {page: import_module(f"yizhan.plugins.{name}.routes").SECTION for page, name in PLUGIN_PAGES.items()}
     return dict(sorted(found.items(), key=lambda named: (list(GROUPS).index(named[1].group), named[1].order)))

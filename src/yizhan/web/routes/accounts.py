@@ -11,11 +11,11 @@ from yizhan.identity.tables.accounts import Credential, Role
 from yizhan.web import access
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import Subject
+from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api", tags=["accounts"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Accounts", "账号"),
     role="owner",
@@ -49,55 +49,55 @@ class SignInLink:
 
 
 @router.get("/accounts")
-async def list_accounts(visit: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[ListedAccount]:
+async def list_accounts(ctx: Owner, cursor: TextCursor = "", limit: Limit = 50) -> Page[ListedAccount]:
     """By name."""
-    found = await visit.host.main.store.read(accounts.page, cursor, limit + 1)
+    found = await ctx.host.main.store.read(accounts.page, cursor, limit + 1)
     listed = [ListedAccount(each.name, each.role, each.password is not None, each.created) for each in found]
     return page_of(listed, limit, lambda account: account.name)
 
 
 @router.post("/accounts", status_code=201)
-async def add_account(visit: Owner, new: NewAccount) -> SignInLink:
+async def add_account(ctx: Owner, new: NewAccount) -> SignInLink:
     """Add an account, and get the one-time link with which its holder signs in."""
-    await visit.host.main.store.write(access.add, new.name, new.role, visit.now)
-    visit.note(f"{new.name} as {new.role}")
-    return await make_link(visit, new.name)
+    await ctx.host.main.store.write(access.add, new.name, new.role, ctx.now)
+    ctx.note(f"{new.name} as {new.role}")
+    return await make_link(ctx, new.name)
 
 
 @router.patch("/accounts/{name}", status_code=204)
-async def change_role(visit: Owner, name: str, change: NewRole) -> None:
+async def change_role(ctx: Owner, name: str, change: NewRole) -> None:
     """It takes effect at once. The last owner stays an owner."""
-    await visit.host.main.store.write(access.set_role, name, change.role)
-    visit.note(f"to {change.role}")
+    await ctx.host.main.store.write(access.set_role, name, change.role)
+    ctx.note(f"to {change.role}")
 
 
 @router.delete("/accounts/{name}", status_code=204)
-async def remove_account(visit: Owner, name: str) -> None:
+async def remove_account(ctx: Owner, name: str) -> None:
     """End its sessions and tokens. Its chats are kept, and its name cannot be used again."""
-    await visit.host.main.store.write(access.remove, name)
+    await ctx.host.main.store.write(access.remove, name)
 
 
 @router.post("/accounts/{name}/link", status_code=201)
-async def make_link(visit: Owner, name: str) -> SignInLink:
+async def make_link(ctx: Owner, name: str) -> SignInLink:
     """A one-time link, as for a forgotten password. It lasts a day."""
-    code = await visit.host.main.store.write(access.issue, name, "link", visit.now)
-    return SignInLink(access.link_to(visit.host.url, code))
+    code = await ctx.host.main.store.write(access.issue, name, "link", ctx.now)
+    return SignInLink(access.link_to(ctx.host.url, code))
 
 
 @router.get("/tokens")
-async def list_tokens(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[Credential]:
+async def list_tokens(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[Credential]:
     """Everyone's API tokens, newest first."""
-    found = await visit.host.main.store.read(accounts.tokens, None, cursor, limit + 1)
+    found = await ctx.host.main.store.read(accounts.tokens, None, cursor, limit + 1)
     return page_of(found, limit, lambda token: token.id)
 
 
 @router.delete("/tokens/{token}", status_code=204)
-async def revoke_token(visit: Owner, token: Number) -> None:
+async def revoke_token(ctx: Owner, token: Number) -> None:
     """Revoke anyone's token."""
-    await visit.host.main.store.write(access.revoke_token, token)
+    await ctx.host.main.store.write(access.revoke_token, token)
 
 
 @router.get("/audit")
-async def list_changes(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[audit.Change]:
+async def list_changes(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[audit.Change]:
     """The audit log, newest first."""
-    return page_of(await visit.host.main.store.read(audit.latest, cursor, limit + 1), limit, lambda change: change.id)
+    return page_of(await ctx.host.main.store.read(audit.latest, cursor, limit + 1), limit, lambda change: change.id)

@@ -28,8 +28,8 @@ from yizhan.pipeline.why import explain
 from yizhan.search.tables import entries
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
-from yizhan.web.request_context import Member, Visit, unaudited
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Member, RequestContext, unaudited
+from yizhan.web.routes import ConsoleSection
 
 CHANGED = "web:chat"
 """Signalled with the chat's id, for its other open pages."""
@@ -42,7 +42,7 @@ SOURCE_LINES = (SOURCES.say("en", places=""), SOURCES.say("zh", places=""))
 
 router = APIRouter(prefix="/api/chat", tags=["chat"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Chat", "聊天"),
     role="member",
@@ -99,161 +99,161 @@ class ConversationChange(BaseModel):
 
 @router.get("/conversations")
 async def list_conversations(
-    visit: Member, cursor: Annotated[int, Query(ge=0, le=LAST_CONVERSATION)] = LAST_CONVERSATION, limit: Limit = 30
+    ctx: Member, cursor: Annotated[int, Query(ge=0, le=LAST_CONVERSATION)] = LAST_CONVERSATION, limit: Limit = 30
 ) -> Conversations:
     """Newest first. To delete one, send the message `/delete N`."""
-    chat = visit.caller.identity
+    chat = ctx.caller.identity
 
     def read(db: Db) -> Conversations:
         page = page_of(conversations.of_chat(db, chat, before=cursor, limit=limit + 1), limit, lambda each: each.number)
         current = conversations.get(db, chat, chats.get(db, chat).conversation)
         return Conversations(items=page.items, next=page.next, current=current)
 
-    return await visit.host.main.store.read(read)
+    return await ctx.host.main.store.read(read)
 
 
 @router.post("/conversations", status_code=204)
 @unaudited
-async def start_conversation(visit: Member, new: NewConversation) -> None:
+async def start_conversation(ctx: Member, new: NewConversation) -> None:
     """Start one and switch to it, unless the current one is still empty."""
-    chat = visit.caller.identity
+    chat = ctx.caller.identity
 
     def write(db: Db) -> None:
-        _refuse_while_answering(db, visit)
+        _refuse_while_answering(db, ctx)
         if conversations.messages_of(db, chat, chats.get(db, chat).conversation, 1):
-            (conversations.branch if new.branch else conversations.start)(db, chat, visit.now)
+            (conversations.branch if new.branch else conversations.start)(db, chat, ctx.now)
         db.signal(CHANGED, chat)
 
-    await visit.host.main.store.write(write)
+    await ctx.host.main.store.write(write)
 
 
 @router.patch("/conversations/{number}", status_code=204)
 @unaudited
 async def change_conversation(
-    visit: Member, number: Annotated[int, Path(ge=0, le=LAST_CONVERSATION)], change: ConversationChange
+    ctx: Member, number: Annotated[int, Path(ge=0, le=LAST_CONVERSATION)], change: ConversationChange
 ) -> None:
     """Rename one, or switch to it."""
-    chat = visit.caller.identity
+    chat = ctx.caller.identity
 
     def write(db: Db) -> None:
         found = conversations.get(db, chat, number)
         if found is None:
             raise HTTPException(404, "You have no such conversation.")
         if change.title is not None:
-            conversations.rename(db, chat, number, change.title, visit.now)
+            conversations.rename(db, chat, number, change.title, ctx.now)
         if change.current and not found.current:
-            _refuse_while_answering(db, visit)
-            conversations.switch(db, chat, number, visit.now)
+            _refuse_while_answering(db, ctx)
+            conversations.switch(db, chat, number, ctx.now)
         db.signal(CHANGED, chat)
 
-    await visit.host.main.store.write(write)
+    await ctx.host.main.store.write(write)
 
 
 @router.get("/messages")
-async def list_messages(visit: Member, cursor: Cursor = None, limit: Limit = 40) -> Page[ChatMessage]:
+async def list_messages(ctx: Member, cursor: Cursor = None, limit: Limit = 40) -> Page[ChatMessage]:
     """The current conversation, newest first."""
-    chat, before = visit.caller.identity, cursor or messages.END
+    chat, before = ctx.caller.identity, cursor or messages.END
 
     def read(db: Db) -> Page[ChatMessage]:
         found = conversations.messages_of(db, chat, chats.get(db, chat).conversation, limit + 1, before=before)
         found += [message for message in messages.waiting(db, chat) if message.id < before]
         newest = sorted({message.id: message for message in found}.items(), reverse=True)[: limit + 1]
-        return page_of([_shown(db, visit, message) for _, message in newest], limit, lambda each: each.id)
+        return page_of([_shown(db, ctx, message) for _, message in newest], limit, lambda each: each.id)
 
-    return await visit.host.main.store.read(read)
+    return await ctx.host.main.store.read(read)
 
 
 @router.post("/messages", status_code=204)
 @unaudited
 async def send_message(
-    visit: Member,
+    ctx: Member,
     key: Annotated[str, Form(pattern=r"^[A-Za-z0-9-]{1,64}$", description="Sending the same key again does nothing.")],
     text: Annotated[str, Form(max_length=LONGEST_TEXT)] = "",
     files: Annotated[Sequence[UploadFile], File()] = (),
 ) -> None:
     """Say something. It is stored by the time this returns."""
-    main, name = visit.host.main, visit.caller.account.name
+    main, name = ctx.host.main, ctx.caller.account.name
     if not text.strip() and not files:
         raise Problem("The message is empty.", next_step="Write something, or attach a file.")
     if len(files) > MOST_ATTACHMENTS or any((file.size or 0) > LARGEST_FILE for file in files):
         raise HTTPException(413, f"Send at most {MOST_ATTACHMENTS} files, of up to {LARGEST_FILE // 2**20} MB each.")
-    attachments = tuple([await _keep(visit, file) for file in files])
+    attachments = tuple([await _keep(ctx, file) for file in files])
     event = Event(key, name, text.replace("\r\n", "\n"), sender_name=name, attachments=attachments)
     await main.arrivals.accept(WEB_CHANNEL, [event])
-    await main.store.write(Db.signal, CHANGED, visit.caller.identity)
+    await main.store.write(Db.signal, CHANGED, ctx.caller.identity)
 
 
 @router.get("/messages/{message}/why")
-async def explain_message(visit: Member, message: Number, language: Language = "en") -> list[str]:
+async def explain_message(ctx: Member, message: Number, language: Language = "en") -> list[str]:
     """What `/why` would say of this message's turn."""
 
     def read(db: Db) -> list[str]:
-        trace = _trace_of(db, visit, _own(db, visit, message))
+        trace = _trace_of(db, ctx, _own(db, ctx, message))
         if trace is None:
             raise HTTPException(404, "There is nothing to explain about this message.")
-        return explain(db, trace, visit.person(db).readers, language)
+        return explain(db, trace, ctx.person(db).readers, language)
 
-    return await visit.host.main.store.read(read)
+    return await ctx.host.main.store.read(read)
 
 
 @router.get("/messages/{message}/sources/{place}")
-async def open_source(visit: Member, message: Number, place: Number) -> Passage:
+async def open_source(ctx: Member, message: Number, place: Number) -> Passage:
     """A passage that a reply cites, counted from 0, if you may still read it."""
 
     def read(db: Db) -> Passage:
-        trace = _trace_of(db, visit, _own(db, visit, message))
+        trace = _trace_of(db, ctx, _own(db, ctx, message))
         cited = [source["entry"] for source in (trace.sources[place : place + 1] if trace else ())]
         for entry in entries.get_many(db, cited).values():
-            if entry.collection in CITABLE and visit.person(db).readers.may_see(entry.audience):
+            if entry.collection in CITABLE and ctx.person(db).readers.may_see(entry.audience):
                 return Passage(entry.title.rpartition("/")[2], entry.where, entry.text)
         raise HTTPException(404, "That passage has been changed or removed, or is no longer yours to read.")
 
-    return await visit.host.main.store.read(read)
+    return await ctx.host.main.store.read(read)
 
 
 @router.get("/messages/{message}/files/{place}", response_class=Response)
-async def download_file(visit: Member, message: Number, place: Number) -> Response:
+async def download_file(ctx: Member, message: Number, place: Number) -> Response:
     """A message's file, counted from 0."""
 
     def read(db: Db) -> tuple[str, bytes]:
-        for file in _own(db, visit, message).attachments[place : place + 1]:
+        for file in _own(db, ctx, message).attachments[place : place + 1]:
             if (data := blobs.get(db, file.ref)) is not None:
                 return file.name, data
         raise HTTPException(404, "There is no such file, or it has been erased.")
 
-    name, data = await visit.host.main.store.read(read)
+    name, data = await ctx.host.main.store.read(read)
     # Never as a page, which would run with the console's own rights.
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
     return Response(data, headers=headers, media_type=_picture_type(name) or "application/octet-stream")
 
 
-def _refuse_while_answering(db: Db, visit: Visit) -> None:
+def _refuse_while_answering(db: Db, ctx: RequestContext) -> None:
     """A reply goes to whichever conversation is current, so it would be parted from its question."""
-    if messages.waiting(db, visit.caller.identity):
-        raise HTTPException(409, STILL_ANSWERING.say(chats.get(db, visit.caller.identity).language or "en"))
+    if messages.waiting(db, ctx.caller.identity):
+        raise HTTPException(409, STILL_ANSWERING.say(chats.get(db, ctx.caller.identity).language or "en"))
 
 
-async def _keep(visit: Visit, file: UploadFile) -> Attachment:
+async def _keep(ctx: RequestContext, file: UploadFile) -> Attachment:
     name = (file.filename or "file").replace("\\", "/").rpartition("/")[2][-200:]
     kind = KINDS.get((file.content_type or "").partition("/")[0], "file")
-    return Attachment(kind, await visit.host.main.store.write(blobs.put, await file.read(), visit.now), name)
+    return Attachment(kind, await ctx.host.main.store.write(blobs.put, await file.read(), ctx.now), name)
 
 
-def _own(db: Db, visit: Visit, number: int) -> Message:
+def _own(db: Db, ctx: RequestContext, number: int) -> Message:
     message = messages.get(db, number)
-    if message is None or message.chat != visit.caller.identity or message.state == "recalled":
+    if message is None or message.chat != ctx.caller.identity or message.state == "recalled":
         raise HTTPException(404, "You have no such message.")
     return message
 
 
-def _trace_of(db: Db, visit: Visit, message: Message) -> Trace | None:
+def _trace_of(db: Db, ctx: RequestContext, message: Message) -> Trace | None:
     """A notice to staff may carry the trace of somebody else's turn, which is not theirs to read."""
     trace = traces.get(db, message.trace) if message.trace else None
-    return trace if trace and trace.asker == visit.caller.identity else None
+    return trace if trace and trace.asker == ctx.caller.identity else None
 
 
-def _shown(db: Db, visit: Visit, message: Message) -> ChatMessage:
-    trace, mine = _trace_of(db, visit, message), message.role != "assistant"
+def _shown(db: Db, ctx: RequestContext, message: Message) -> ChatMessage:
+    trace, mine = _trace_of(db, ctx, message), message.role != "assistant"
     paragraphs = message.text.split("\n\n")
     prose = [each for each in paragraphs if "\n" in each or not each.startswith(SOURCE_LINES)]
     cited = trace.sources if trace and not mine and prose != paragraphs else []

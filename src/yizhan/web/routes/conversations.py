@@ -19,14 +19,14 @@ from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import chat_list, messages, traces
 from yizhan.pipeline.tables.messages import END, Message, Role, State
 from yizhan.pipeline.why import HIDDEN, explain
-from yizhan.plugins.handoff.staff_access import Oversight, handed_chats
+from yizhan.plugins.handoff.staff_access import StaffAccess, handoff_chats
 from yizhan.plugins.handoff.transcript import WRITTEN_BY
 from yizhan.plugins.memory.tables import history
 from yizhan.search.query import Query as Search
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
-from yizhan.web.request_context import Staff, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import RequestContext, Staff
+from yizhan.web.routes import ConsoleSection
 
 CHANGED = "web:takeover"
 PREVIEW = 200
@@ -37,7 +37,7 @@ ChatId = Annotated[str, Query(max_length=500, description="Such as `tg:42`.")]
 
 router = APIRouter(prefix="/api/conversations", tags=["conversations"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Conversations", "会话"),
     role="staff",
@@ -121,7 +121,7 @@ class TurnTrace:
 
 
 @router.get("")
-async def list_chats(visit: Staff, cursor: TextCursor = "", limit: Limit = 30) -> Page[ListedChat]:
+async def list_chats(ctx: Staff, cursor: TextCursor = "", limit: Limit = 30) -> Page[ListedChat]:
     """Latest first. Staff get those that are handed to them."""
     at, _, chat = cursor.partition(" ")
     try:
@@ -130,34 +130,32 @@ async def list_chats(visit: Staff, cursor: TextCursor = "", limit: Limit = 30) -
         raise HTTPException(422, "That is not a cursor. Pass the `next` of the page before.") from None
 
     def read(db: Db) -> list[ListedChat]:
-        person = visit.person(db)
+        person = ctx.person(db)
         if person.owner:
             found = chat_list.recent(db, before, limit + 1)
         else:
-            theirs = (chats.get(db, each) for each in handed_chats(db, person, visit.now))
+            theirs = (chats.get(db, each) for each in handoff_chats(db, person, ctx.now))
             found = sorted((each for each in theirs if _order(each) < before), key=_order, reverse=True)[: limit + 1]
-        return [_listed(view) for each in found if (view := Oversight.of(db, person, each.id, visit.now))]
+        return [_listed(view) for each in found if (view := StaffAccess.of(db, person, each.id, ctx.now))]
 
-    return page_of(await visit.space.store.read(read), limit, lambda each: f"{each.last_at!r} {each.id}")
+    return page_of(await ctx.space.store.read(read), limit, lambda each: f"{each.last_at!r} {each.id}")
 
 
 @router.get("/search")
 async def search_messages(
-    visit: Staff, q: Annotated[str, Query(max_length=500)], limit: Limit = 30
+    ctx: Staff, q: Annotated[str, Query(max_length=500)], limit: Limit = 30
 ) -> list[FoundMessage]:
     """Best first. A message can be found once its chat has been quiet for `memory.quiet_minutes`."""
-    store = visit.space.store
-    person = await store.read(visit.person)
-    within = None if person.owner else tuple(await store.read(handed_chats, person, visit.now))
-    hits = (
-        [] if within == () else await visit.space.index.search(Search(q, (history.HISTORY,), OPERATOR, limit, within))
-    )
+    store = ctx.space.store
+    person = await store.read(ctx.person)
+    within = None if person.owner else tuple(await store.read(handoff_chats, person, ctx.now))
+    hits = [] if within == () else await ctx.space.index.search(Search(q, (history.HISTORY,), OPERATOR, limit, within))
 
     def read(db: Db) -> list[FoundMessage]:
         ids = {line.entry.id: line.message for line in history.of_entries(db, [hit.entry.id for hit in hits])}
         found = []
         for entry in (hit.entry for hit in hits if hit.entry.id in ids):
-            view, message = Oversight.of(db, person, entry.parent, visit.now), messages.get(db, ids[entry.id])
+            view, message = StaffAccess.of(db, person, entry.parent, ctx.now), messages.get(db, ids[entry.id])
             if view and message and view.may_read(message):
                 text = entry.text[: 2 * PREVIEW]
                 found.append(FoundMessage(message.id, view.chat.id, view.chat.name, entry.title, text, entry.at))
@@ -167,22 +165,22 @@ async def search_messages(
 
 
 @router.get("/chat")
-async def describe_chat(visit: Staff, chat: ChatId) -> ChatDetails:
+async def describe_chat(ctx: Staff, chat: ChatId) -> ChatDetails:
     """Whether it is taken over, and those of its latest summaries that the caller may read."""
 
     def read(db: Db) -> ChatDetails:
-        view = _view(db, visit, chat)
+        view = _view(db, ctx, chat)
         written = (entry for entry, _ in history.latest_summaries(db, chat, MOST_SUMMARIES))
         summaries = [Summary(entry.at, entry.text) for entry in written if view.readers.may_see(entry.audience)]
         until = max((pause.until for pause in view.own_pauses), default=None)
         return ChatDetails(chat, view.chat.name, view.chat.is_group, bool(view.chat.last_at), until, summaries)
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.get("/messages")
 async def list_chat_lines(
-    visit: Staff,
+    ctx: Staff,
     chat: ChatId,
     cursor: Cursor = None,
     limit: Limit = 40,
@@ -191,23 +189,23 @@ async def list_chat_lines(
     """Newest first. Staff get the handed question and what follows it."""
 
     def read(db: Db) -> list[ChatLine]:
-        view, before = _view(db, visit, chat), cursor
+        view, before = _view(db, ctx, chat), cursor
         if before is None and around is not None:
             later = messages.following(db, chat, around, AFTER_A_HIT)
             before = later[-1].id if len(later) == AFTER_A_HIT else None
         found = view.latest(limit + 1, END if before is None else before)
         return [_line(view, message) for message in reversed(found)]
 
-    return page_of(await visit.space.store.read(read), limit, lambda line: line.id)
+    return page_of(await ctx.space.store.read(read), limit, lambda line: line.id)
 
 
 @router.get("/messages/{message}/trace")
-async def explain_message(visit: Staff, message: Number, language: Language = "en") -> TurnTrace:
+async def explain_message(ctx: Staff, message: Number, language: Language = "en") -> TurnTrace:
     """Why this message's turn ended as it did."""
 
     def read(db: Db) -> TurnTrace:
         found = messages.get(db, message)
-        view = Oversight.of(db, visit.person(db), found.chat, visit.now) if found else None
+        view = StaffAccess.of(db, ctx.person(db), found.chat, ctx.now) if found else None
         trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
         if trace is None or view is None or found is None:
             raise HTTPException(404, "That message has no trace that you may see.")
@@ -215,32 +213,32 @@ async def explain_message(visit: Staff, message: Number, language: Language = "e
         shown = lines if view.may_explain(found) else [lines[0], HIDDEN.say(language)]
         return TurnTrace(trace.chat, trace.id, trace.seconds, shown)
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.put("/takeover", status_code=204)
-async def set_takeover(visit: Staff, change: Takeover) -> None:
+async def set_takeover(ctx: Staff, change: Takeover) -> None:
     """Keep Yizhan quiet in a chat for `handoff.pause`, or give the chat back."""
 
     def write(db: Db) -> None:
-        view = _view(db, visit, change.chat)
-        (view.take_over if change.taken else view.give_back)(visit.space.settings())
+        view = _view(db, ctx, change.chat)
+        (view.take_over if change.taken else view.end_takeover)(ctx.space.settings())
         db.signal(CHANGED)
 
-    await visit.space.store.write(write)
-    visit.note(f"{change.chat} {'taken over' if change.taken else 'given back'}")
+    await ctx.space.store.write(write)
+    ctx.note(f"{change.chat} {'taken over' if change.taken else 'given back'}")
 
 
 @router.post("/replies", status_code=204)
-async def reply_as_staff(visit: Staff, reply: StaffReply) -> None:
+async def reply_as_staff(ctx: Staff, reply: StaffReply) -> None:
     """Send plain text under the caller's name. This takes the chat over."""
-    settings = visit.space.settings()
-    await visit.space.store.write(lambda db: _view(db, visit, reply.chat).reply(settings, reply.text, reply.key))
-    visit.note(reply.chat)
+    settings = ctx.space.settings()
+    await ctx.space.store.write(lambda db: _view(db, ctx, reply.chat).reply(settings, reply.text, reply.key))
+    ctx.note(reply.chat)
 
 
-def _view(db: Db, visit: Visit, chat: str) -> Oversight:
-    view = Oversight.of(db, visit.person(db), chat, visit.now)
+def _view(db: Db, ctx: RequestContext, chat: str) -> StaffAccess:
+    view = StaffAccess.of(db, ctx.person(db), chat, ctx.now)
     if view is None:
         raise HTTPException(404, "No such chat is handed to you. It may have been given back.")
     return view
@@ -250,13 +248,13 @@ def _order(chat: Chat) -> tuple[float, str]:
     return chat.last_at, chat.id
 
 
-def _listed(view: Oversight) -> ListedChat:
+def _listed(view: StaffAccess) -> ListedChat:
     chat, recent = view.chat, reversed(view.latest(4))
     latest = next((each.text for each in recent if each.role != "assistant" and view.may_read(each)), "")
     return ListedChat(chat.id, chat.name, chat.is_group, chat.last_at, latest[:PREVIEW], bool(view.running))
 
 
-def _line(view: Oversight, message: Message) -> ChatLine:
+def _line(view: StaffAccess, message: Message) -> ChatLine:
     if not view.may_read(message):
         return ChatLine(message.id, message.at, message.role, message.state, withheld=True)
     trace = traces.get(view.db, message.trace) if message.trace else None

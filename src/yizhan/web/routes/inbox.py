@@ -21,13 +21,13 @@ from yizhan.pipeline.tables.messages import END
 from yizhan.plugins.handoff import drafts, sharing
 from yizhan.plugins.handoff import repository as handoffs
 from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
-from yizhan.plugins.handoff.service import Handing
+from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.knowledge.service import audience_named
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
-from yizhan.web.request_context import Owner, Staff, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext, Staff
+from yizhan.web.routes import ConsoleSection
 from yizhan.web.target_person import caller_in
 
 MOST_BATCHES = 20
@@ -35,7 +35,7 @@ MOST_BATCHES = 20
 
 router = APIRouter(prefix="/api/inbox", tags=["inbox"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Inbox", "收件箱"),
     role="staff",
@@ -90,22 +90,22 @@ class InboxItem:
 
 
 @router.get("")
-async def list_waiting(visit: Staff, cursor: Cursor = None, limit: Limit = 20) -> Page[InboxItem]:
+async def list_waiting(ctx: Staff, cursor: Cursor = None, limit: Limit = 20) -> Page[InboxItem]:
     """What you may decide, newest first."""
 
     def read(db: Db) -> list[InboxItem]:
-        person = caller_in(db, visit)
+        person = caller_in(db, ctx)
         return [_item(db, person, each) for each in desk.inbox(db, person, before=cursor or END, limit=limit + 1)]
 
-    return page_of(await visit.space.store.read(read), limit, lambda item: item.id)
+    return page_of(await ctx.space.store.read(read), limit, lambda item: item.id)
 
 
 @router.get("/closed")
-async def list_closed(visit: Staff, cursor: Cursor = None, limit: Limit = 20) -> Page[InboxItem]:
+async def list_closed(ctx: Staff, cursor: Cursor = None, limit: Limit = 20) -> Page[InboxItem]:
     """What no longer waits, newest first. A page may be short though more follow."""
 
     def read(db: Db) -> Page[InboxItem]:
-        person, before = caller_in(db, visit), cursor or END
+        person, before = caller_in(db, ctx), cursor or END
         found: list[Approval] = []
         for _ in range(MOST_BATCHES):
             batch = approvals.page(db, None, before=before, limit=limit + 1)
@@ -115,64 +115,64 @@ async def list_closed(visit: Staff, cursor: Cursor = None, limit: Limit = 20) ->
             before = batch[-1].id
         return Page(items=[_item(db, person, each) for each in found], next=before)
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.post("/{item}/decision", status_code=204)
-async def decide(visit: Staff, item: Number, decision: Decision) -> None:
+async def decide(ctx: Staff, item: Number, decision: Decision) -> None:
     """Approve or reject. To approve a handoff is to answer it."""
     try:
-        closed = await visit.space.store.write(_decide, visit, item, decision)
-    except desk.NotYours as refusal:
+        closed = await ctx.space.store.write(_decide, ctx, item, decision)
+    except desk.ApprovalNotFound as refusal:
         raise HTTPException(404, f"{refusal.what} Reload the list.") from None
     except desk.AlreadyClosed as refusal:
         raise HTTPException(409, f"{refusal.what} Nothing was changed.") from None
     shared = f" for {', '.join(decision.audience)}" if decision.audience else ""
-    visit.note(f"{closed.kind} {closed.number} {closed.state}{shared}")
+    ctx.note(f"{closed.kind} {closed.number} {closed.state}{shared}")
 
 
 @router.post("/{item}/share", status_code=204)
-async def share_earlier_answer(visit: Staff, item: Number, choice: Sharing) -> None:
+async def share_earlier_answer(ctx: Staff, item: Number, choice: Sharing) -> None:
     """Answer a question with the earlier answer offered for it, which this audience is given from now on."""
 
     def write(db: Db) -> int:
-        settings, person, handoff = visit.space.settings(), caller_in(db, visit), approvals.get(db, item)
+        settings, person, handoff = ctx.space.settings(), caller_in(db, ctx), approvals.get(db, item)
         lesson = sharing.offered_to(db, person, handoff) if handoff and desk.may_decide(person, handoff) else None
         if handoff is None or lesson is None:
             raise HTTPException(404, "No earlier answer is on offer for that. Reload the list.")
         audience = audience_named(choice.audience, settings) or frozenset()
         if not sharing.admits(db, settings, audience, handoff):
             raise Problem("The asker is not among those readers.", next_step="Choose others, or write an answer.")
-        sharing.share(db, settings, person, lesson, audience, visit.now, answering=handoff)
+        sharing.share(db, settings, person, lesson, audience, ctx.now, answering=handoff)
         return handoff.number
 
-    visit.note(f"handoff {await visit.space.store.write(write)} for {', '.join(choice.audience)}")
+    ctx.note(f"handoff {await ctx.space.store.write(write)} for {', '.join(choice.audience)}")
 
 
 @router.get("/groups")
-async def list_audience_groups(visit: Staff) -> list[str]:
+async def list_audience_groups(ctx: Staff) -> list[str]:
     """The groups that an answer can be shared with."""
-    return sorted(visit.space.settings().people.groups)
+    return sorted(ctx.space.settings().people.groups)
 
 
 @router.get("/dead")
-async def list_dead_letters(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[DeadLetter]:
+async def list_dead_letters(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[DeadLetter]:
     """Replies and other work that failed for good, newest first."""
-    found = await visit.space.store.read(dead_letters, before=cursor, limit=limit + 1)
+    found = await ctx.space.store.read(dead_letters, before=cursor, limit=limit + 1)
     return page_of(found, limit, lambda letter: letter.id)
 
 
 @router.post("/dead/{job}/replay", status_code=204)
-async def replay_dead_letter(visit: Owner, job: Number) -> None:
+async def replay_dead_letter(ctx: Owner, job: Number) -> None:
     """Try it again now."""
-    if not await visit.space.store.write(work.replay, job, visit.now):
+    if not await ctx.space.store.write(work.replay, job, ctx.now):
         raise _no_dead_letter(job)
 
 
 @router.delete("/dead/{job}", status_code=204)
-async def discard_dead_letter(visit: Owner, job: Number) -> None:
+async def discard_dead_letter(ctx: Owner, job: Number) -> None:
     """Give up on it for good."""
-    if not await visit.space.store.write(jobs.discard, job):
+    if not await ctx.space.store.write(jobs.discard, job):
         raise _no_dead_letter(job)
 
 
@@ -180,39 +180,41 @@ def _no_dead_letter(job: int) -> HTTPException:
     return HTTPException(404, f"There is no dead letter {job}. Reload the list.")
 
 
-def _decide(db: Db, visit: Visit, item: int, decision: Decision) -> Approval:
+def _decide(db: Db, ctx: RequestContext, item: int, decision: Decision) -> Approval:
     approve, text = decision.approve, decision.text.strip()
-    closed = desk.resolve(db, item, caller_in(db, visit), visit.now, approve=approve, text=text)
-    if audience := audience_named(decision.audience, visit.space.settings()):
+    closed = desk.resolve(db, item, caller_in(db, ctx), ctx.now, approve=approve, text=text)
+    if audience := audience_named(decision.audience, ctx.space.settings()):
         if not (approve and _is_shareable(closed)):
             raise Problem("Only the answer to a question can be shared.", next_step="Leave the audience out.")
-        handoffs.amend(db, closed, replace(handoffs.matter_of(closed), shared_with=tuple(sorted(audience))))
+        handoffs.amend(db, closed, replace(handoffs.request_of(closed), shared_with=tuple(sorted(audience))))
     if approve and closed.kind == handoffs.KIND:
         if not (text or _proposed(closed)):
             # Raising undoes the decision.
             raise Problem("The answer is empty.", next_step="Write one, or close the question.")
-        _keep_out_of_the_way(db, visit, closed)
+        _keep_out_of_the_way(db, ctx, closed)
     return closed
 
 
-def _keep_out_of_the_way(db: Db, visit: Visit, handoff: Approval) -> None:
+def _keep_out_of_the_way(db: Db, ctx: RequestContext, handoff: Approval) -> None:
     """As after `/answer`: a conversation with staff goes on, and a reply that we were writing is dropped."""
-    space, now = visit.space, visit.now
+    space, now = ctx.space, ctx.now
     pause = pauses.in_force(db, handoff.chat, handoff.asker, now)
     if pause and pause.handoff:
         pauses.put(db, replace(pause, until=max(pause.until, now + space.settings().handoff.pause)))
     else:
-        Handing(space.store, space.settings, PersonalAccounts(space.settings, space.links)).make_way(db, handoff, now)
+        HandoffService(space.store, space.settings, PersonalAccounts(space.settings, space.links)).cancel_for_staff(
+            db, handoff, now
+        )
 
 
 def _proposed(approval: Approval) -> str:
     if approval.kind == drafts.KIND:
-        return render(drafts.Draft(**approval.arguments).text, "plain")
-    return handoffs.matter_of(approval).earlier_answer if approval.kind == handoffs.KIND else ""
+        return render(drafts.ReplyDraft(**approval.arguments).text, "plain")
+    return handoffs.request_of(approval).earlier_answer if approval.kind == handoffs.KIND else ""
 
 
 def _is_shareable(approval: Approval) -> bool:
-    return approval.kind == handoffs.KIND and handoffs.matter_of(approval).purpose != "person"
+    return approval.kind == handoffs.KIND and handoffs.request_of(approval).purpose != "person"
 
 
 def _item(db: Db, person: Person, approval: Approval) -> InboxItem:
@@ -228,7 +230,7 @@ def _item(db: Db, person: Person, approval: Approval) -> InboxItem:
         created=approval.created,
         expires=approval.expires,
         state=approval.state,
-        unsent=drafts.was_not_sent(db, approval),
+        unsent=drafts.mark_not_sent(db, approval),
         decided_by=approval.decided_name,
         decided_at=approval.decided_at,
         text=approval.text if readable else "",

@@ -10,11 +10,11 @@ from yizhan.core.language import Phrase
 from yizhan.web.paging import Cursor, Limit, Page, page_of
 from yizhan.web.recent_log import LogLine, recent_lines
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import Subject
+from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/logs", tags=["logs"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Logs", "日志"),
     role="owner",
@@ -26,7 +26,7 @@ SUBJECT = Subject(
 
 @router.get("")
 async def list_log_lines(
-    visit: Owner,
+    ctx: Owner,
     level: Annotated[int, Query(ge=0, le=50, description="The lowest level wanted.")] = 0,
     q: Annotated[str, Query(max_length=200, description="Text that a line must hold.")] = "",
     cursor: Cursor = None,
@@ -35,6 +35,6 @@ async def list_log_lines(
     """Newest first, of the last 1,000 lines that the web server's process wrote."""
     earlier = (line for line in recent_lines() if cursor is None or line.id < cursor)
     # Again, for a secret that became known only after its line was written.
-    clean = (replace(line, text=visit.space.secrets.scrub(line.text)) for line in earlier if line.level >= level)
+    clean = (replace(line, text=ctx.space.secrets.scrub(line.text)) for line in earlier if line.level >= level)
     found = islice((line for line in clean if q.casefold() in line.text.casefold()), limit + 1)
     return page_of(list(found), limit, lambda line: line.id)

@@ -12,12 +12,12 @@ from yizhan.identity.tables.accounts import Credential
 from yizhan.web import access, sessions
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
-from yizhan.web.request_context import Member, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Member, RequestContext
+from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/me", tags=["me"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("My account", "我的账号"),
     role="member",
@@ -43,42 +43,42 @@ class Token:
 
 
 @router.put("/password", status_code=204)
-async def change_password(visit: Member, new: NewPassword, request: Request, response: Response) -> None:
+async def change_password(ctx: Member, new: NewPassword, request: Request, response: Response) -> None:
     """Set a password, and sign out of every other browser. Not for API tokens."""
-    _need_a_browser(visit)
-    account, store = visit.caller.account, visit.host.main.store
-    if not sessions.came_by_link(visit.caller):
+    _need_a_browser(ctx)
+    account, store = ctx.caller.account, ctx.host.main.store
+    if not sessions.came_by_link(ctx.caller):
         address = sessions.address_of(request)
-        if not await visit.passwords.check(account.password, new.current, account=account.name, address=address):
+        if not await ctx.passwords.check(account.password, new.current, account=account.name, address=address):
             raise Problem("That is not your current password.", next_step="If it is lost, ask an owner for a link.")
-    await store.write(access.set_password, account.name, await visit.passwords.hash(new.password))
-    secret = await store.write(access.issue, account.name, "session", visit.now, sessions.BY_PASSWORD)
-    sessions.set_cookie(visit.host, request, response, secret)
+    await store.write(access.set_password, account.name, await ctx.passwords.hash(new.password))
+    secret = await store.write(access.issue, account.name, "session", ctx.now, sessions.BY_PASSWORD)
+    sessions.set_cookie(ctx.host, request, response, secret)
 
 
 @router.get("/tokens")
-async def list_own_tokens(visit: Member, cursor: Cursor = None, limit: Limit = 50) -> Page[Credential]:
+async def list_own_tokens(ctx: Member, cursor: Cursor = None, limit: Limit = 50) -> Page[Credential]:
     """Newest first."""
-    found = await visit.host.main.store.read(accounts.tokens, visit.caller.account.name, cursor, limit + 1)
+    found = await ctx.host.main.store.read(accounts.tokens, ctx.caller.account.name, cursor, limit + 1)
     return page_of(found, limit, lambda token: token.id)
 
 
 @router.post("/tokens", status_code=201)
-async def make_token(visit: Member, new: NewToken, key: CreationKey) -> Token:
+async def make_token(ctx: Member, new: NewToken, key: CreationKey) -> Token:
     """It has its account's role, and is shown only now. Not for API tokens."""
-    _need_a_browser(visit)
-    visit.note(new.label)
-    name = visit.caller.account.name
-    return Token(await visit.host.main.store.write(access.issue_token, name, visit.now, new.label, key))
+    _need_a_browser(ctx)
+    ctx.note(new.label)
+    name = ctx.caller.account.name
+    return Token(await ctx.host.main.store.write(access.issue_token, name, ctx.now, new.label, key))
 
 
 @router.delete("/tokens/{token}", status_code=204)
-async def revoke_own_token(visit: Member, token: Number) -> None:
+async def revoke_own_token(ctx: Member, token: Number) -> None:
     """It stops working at once."""
-    await visit.host.main.store.write(access.revoke_token, token, visit.caller.account.name)
+    await ctx.host.main.store.write(access.revoke_token, token, ctx.caller.account.name)
 
 
-def _need_a_browser(visit: Visit) -> None:
+def _need_a_browser(ctx: RequestContext) -> None:
     """Or a leaked token could outlive its revocation."""
-    if visit.caller.credential.kind != "session":
+    if ctx.caller.credential.kind != "session":
         raise HTTPException(403, "An API token cannot do this. Sign in, or use `yizhan account`.")

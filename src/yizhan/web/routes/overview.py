@@ -14,12 +14,12 @@ from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.pipeline.outbox import POSTED
-from yizhan.pipeline.reasons import worded
+from yizhan.pipeline.reasons import translate_reason
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.web.paging import Limit
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import Subject
+from yizhan.web.routes import ConsoleSection
 from yizhan.web.tables import hourly
 from yizhan.web.tables.hourly import HOUR, Totals
 
@@ -29,7 +29,7 @@ PREVIEW = 160
 
 router = APIRouter(prefix="/api/overview", tags=["overview"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Overview", "概览"),
     role="owner",
@@ -89,9 +89,9 @@ class RecentDecision:
 
 
 @router.get("/activity")
-async def sum_activity(visit: Owner, span: Span = "week") -> Activity:
+async def sum_activity(ctx: Owner, span: Span = "week") -> Activity:
     """The last 24 hours by the hour, or 7 or 30 days by the day in the config's time zone."""
-    starts = _starts(span, visit.now, visit.space.settings().zone)
+    starts = _starts(span, ctx.now, ctx.space.settings().zone)
 
     def read(db: Db) -> Activity:
         sums = [Totals()] * len(starts)
@@ -100,33 +100,33 @@ async def sum_activity(visit: Owner, span: Span = "week") -> Activity:
         periods = [Period(start, _figures(each)) for start, each in zip(starts, sums, strict=True)]
         return Activity(periods, _figures(sum(sums, Totals())))
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.get("/health")
-async def report_health(visit: Owner) -> SystemHealth:
+async def report_health(ctx: Owner) -> SystemHealth:
     """Channels as last seen by any process, and models as seen by this one. Makes no request."""
-    config, scrub, channels = visit.space.settings, visit.space.secrets.scrub, []
+    config, scrub, channels = ctx.space.settings, ctx.space.secrets.scrub, []
     for channel in config().channels:
-        seen = await visit.host.channels.health(channel) if channel.enabled else None
+        seen = await ctx.host.channels.health(channel) if channel.enabled else None
         if seen is None:
             channels.append(LinkHealth(channel.id, channel.type, "unknown" if channel.enabled else "off", ""))
         else:
             channels.append(LinkHealth(channel.id, channel.type, "down" if seen.error else "up", scrub(seen.error)))
     models = [
         LinkHealth(model.name, model.model, "down" if model.problem else "up", scrub(model.problem or ""))
-        for model in visit.host.pool.health()
+        for model in ctx.host.pool.health()
     ]
-    search = await visit.space.index.status() if await visit.space.answers.has_documents() else None
+    search = await ctx.space.index.status() if await ctx.space.answers.has_documents() else None
     return SystemHealth(
         channels, models, config.problem is not None, tuple(map(scrub, search.problems if search else ()))
     )
 
 
 @router.get("/decisions")
-async def list_recent_decisions(visit: Owner, limit: Limit = 8, language: Language = "en") -> list[RecentDecision]:
+async def list_recent_decisions(ctx: Owner, limit: Limit = 8, language: Language = "en") -> list[RecentDecision]:
     """The latest turns, silent ones too."""
-    return await visit.space.store.read(lambda db: [_decision(db, each, language) for each in traces.latest(db, limit)])
+    return await ctx.space.store.read(lambda db: [_decision(db, each, language) for each in traces.latest(db, limit)])
 
 
 def _figures(totals: Totals) -> Figures:
@@ -145,5 +145,5 @@ def _decision(db: Db, trace: Trace, language: Language) -> RecentDecision:
     asked = next((message for message in messages.of_trace(db, trace.id) if message.role != "assistant"), None)
     message, text = (asked.id, asked.text[:PREVIEW]) if asked else (None, "")
     name = chats.get(db, trace.chat).name
-    reason = worded(trace.reason, language)
+    reason = translate_reason(trace.reason, language)
     return RecentDecision(trace.at, trace.chat, name, message, text, trace.verdict, trace.category, reason)

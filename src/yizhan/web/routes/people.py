@@ -16,17 +16,17 @@ from yizhan.identity import linking, matching
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats, people, roster
 from yizhan.identity.tables.chats import Chat
-from yizhan.pipeline.personal_data import Records
+from yizhan.pipeline.personal_data import PersonalDataService
 from yizhan.pipeline.tables import personal
 from yizhan.web import config_edits
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
-from yizhan.web.request_context import Owner, Visit
-from yizhan.web.routes import Subject
-from yizhan.web.target_person import Whose, person_meant
+from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.routes import ConsoleSection
+from yizhan.web.target_person import PersonParam, resolve_person
 
 router = APIRouter(prefix="/api/people", tags=["people"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("People", "人员"),
     role="owner",
@@ -66,7 +66,7 @@ class PeopleGroups:
 
 @router.get("")
 async def list_people(
-    visit: Owner, name: Annotated[str, Query(max_length=300)] = "", cursor: TextCursor = "", limit: Limit = 50
+    ctx: Owner, name: Annotated[str, Query(max_length=300)] = "", cursor: TextCursor = "", limit: Limit = 50
 ) -> Page[ListedPerson]:
     """Those with a direct chat, the last to write first. `name` is any part of a name or an identity."""
     at, _, identity = cursor.partition(" ")
@@ -76,23 +76,23 @@ async def list_people(
         raise Problem("That cursor is not from this list.", next_step="Start again without one.") from None
 
     def read(db: Db) -> list[ListedPerson]:
-        return [_listed(db, visit, chat) for chat in roster.latest(db, before=before, most=limit + 1, named=name)]
+        return [_listed(db, ctx, chat) for chat in roster.latest(db, before=before, most=limit + 1, named=name)]
 
-    return page_of(await visit.space.store.read(read), limit, lambda person: f"{person.last_at or 0} {person.identity}")
+    return page_of(await ctx.space.store.read(read), limit, lambda person: f"{person.last_at or 0} {person.identity}")
 
 
 @router.get("/person")
-async def show_person(visit: Owner, person: Whose = "") -> ListedPerson:
+async def show_person(ctx: Owner, person: PersonParam = "") -> ListedPerson:
     """Anyone, even if they have written only in groups."""
 
     def read(db: Db) -> ListedPerson:
-        return _listed(db, visit, chats.get(db, person_meant(db, visit, person).identity))
+        return _listed(db, ctx, chats.get(db, resolve_person(db, ctx, person).identity))
 
-    return await visit.space.store.read(read)
+    return await ctx.space.store.read(read)
 
 
 @router.post("/unlink", status_code=204)
-async def unlink_account(visit: Owner, who: Somebody) -> None:
+async def unlink_account(ctx: Owner, who: Somebody) -> None:
     """Part this account from those that it is linked to. What it said and stored stays its own."""
 
     def unlink(db: Db) -> None:
@@ -100,58 +100,58 @@ async def unlink_account(visit: Owner, who: Somebody) -> None:
             raise HTTPException(404, "That account is not linked to another.")
         linking.unlink(db, who.identity)
 
-    await visit.space.store.write(unlink)
-    visit.note(who.identity)
+    await ctx.space.store.write(unlink)
+    ctx.note(who.identity)
 
 
 @router.post("/export")
-async def export_person(visit: Owner, who: Somebody) -> Response:
+async def export_person(ctx: Owner, who: Somebody) -> Response:
     """All that is held on this account and those linked to it, as JSON. It is a POST so that it is audited."""
-    records = await _records_on(visit, who.identity)
-    return Response(await visit.space.store.read(records.export, who.identity), media_type="application/json")
+    records = await _records_on(ctx, who.identity)
+    return Response(await ctx.space.store.read(records.export, who.identity), media_type="application/json")
 
 
 @router.post("/erase", status_code=204)
-async def erase_person(visit: Owner, who: Somebody) -> None:
+async def erase_person(ctx: Owner, who: Somebody) -> None:
     """Erase, for good, all that is held on this account and those linked to it."""
-    await visit.space.store.write((await _records_on(visit, who.identity)).erase, who.identity)
+    await ctx.space.store.write((await _records_on(ctx, who.identity)).erase, who.identity)
 
 
 @router.get("/groups")
-async def list_groups(visit: Owner) -> PeopleGroups:
+async def list_groups(ctx: Owner) -> PeopleGroups:
     """As in `people` in config.yaml, which every space shares."""
-    settings = visit.space.settings()
+    settings = ctx.space.settings()
     groups = {name: list(each) for name, each in settings.people.groups.items()}
-    nobody = await matching.unmatched(settings.people.identities, settings, visit.store_of)
+    nobody = await matching.unmatched(settings.people.identities, settings, ctx.store_of)
     return PeopleGroups(list(settings.people.owners), groups, nobody)
 
 
 @router.post("/groups/join", status_code=204)
-async def join_group(visit: Owner, new: Membership) -> None:
+async def join_group(ctx: Owner, new: Membership) -> None:
     """A group is made with its first member."""
-    settings, (channel, _, user) = visit.space.settings(), new.identity.partition(":")
+    settings, (channel, _, user) = ctx.space.settings(), new.identity.partition(":")
     channels = [*(each.id for each in settings.channels), *BUILT_IN_CHANNELS]
     if channel not in channels or not _is_plain(user):
         hint = f"Write it as <channel id>:<user id>. The channels are: {', '.join(channels)}."
         raise Problem(f"{new.identity!r} is not an identity.", next_step=hint)
     if new.group and new.group not in settings.people.groups and (new.group == "everyone" or not _is_plain(new.group)):
         raise Problem(f"A group cannot be called {new.group!r}.", next_step="Use one word, such as hr.")
-    identity = await visit.host.main.store.read(matching.as_stored, new.identity)
-    visit.note(f"{identity} to {new.group or 'the owners'}")
-    await config_edits.edit(visit, partial(membership.add_member, group=new.group, identity=identity))
+    identity = await ctx.host.main.store.read(matching.as_stored, new.identity)
+    ctx.note(f"{identity} to {new.group or 'the owners'}")
+    await config_edits.edit(ctx, partial(membership.add_member, group=new.group, identity=identity))
 
 
 @router.post("/groups/leave", status_code=204)
-async def leave_group(visit: Owner, old: Membership) -> None:
+async def leave_group(ctx: Owner, old: Membership) -> None:
     """They lose what the group may read at once."""
-    visit.note(f"{old.identity} from {old.group or 'the owners'}")
-    await config_edits.edit(visit, partial(membership.remove_member, group=old.group, identity=old.identity))
+    ctx.note(f"{old.identity} from {old.group or 'the owners'}")
+    await config_edits.edit(ctx, partial(membership.remove_member, group=old.group, identity=old.identity))
 
 
 @router.delete("/groups/{group:path}", status_code=204)
-async def remove_group(visit: Owner, group: str) -> None:
+async def remove_group(ctx: Owner, group: str) -> None:
     """Refused while another setting names it. Documents that were kept to it stay closed."""
-    await config_edits.edit(visit, partial(membership.remove_group, group=group))
+    await config_edits.edit(ctx, partial(membership.remove_group, group=group))
 
 
 def _is_plain(word: str) -> bool:
@@ -159,15 +159,15 @@ def _is_plain(word: str) -> bool:
     return word.isprintable() and word.split() == [word] and "${" not in word
 
 
-async def _records_on(visit: Visit, identity: str) -> Records:
-    space = visit.space
+async def _records_on(ctx: RequestContext, identity: str) -> PersonalDataService:
+    space = ctx.space
     if ":" not in identity or not await space.store.read(personal.is_known, identity):
         raise HTTPException(404, "Nothing is held on that account in this space.")
-    visit.note(identity)
-    return Records(space.store, space.clock, lambda: space.features)
+    ctx.note(identity)
+    return PersonalDataService(space.store, space.clock, lambda: space.features)
 
 
-def _listed(db: Db, visit: Visit, chat: Chat) -> ListedPerson:
-    person = person_of(db, visit.space.settings(), chat.id, chat.name)
+def _listed(db: Db, ctx: RequestContext, chat: Chat) -> ListedPerson:
+    person = person_of(db, ctx.space.settings(), chat.id, chat.name)
     linked, groups = sorted(person.identities - {chat.id}), sorted(person.groups)
     return ListedPerson(chat.id, person.name, linked, groups, person.owner, person.timezone.key, chat.last_at or None)

@@ -20,20 +20,20 @@ from yizhan.core.rehearsal import (
     Change,
     Comparison,
     Estimate,
-    Plan,
     Progress,
+    RehearsalPlan,
+    RehearsalReport,
     Rehearser,
-    Report,
     Spend,
 )
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables import messages
-from yizhan.web.access import digest
-from yizhan.web.config_edits import RuleDraft, with_rule
+from yizhan.web.access import hash_secret
+from yizhan.web.config_edits import RuleForm, with_rule
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page
-from yizhan.web.request_context import Owner, Visit, unaudited
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext, unaudited
+from yizhan.web.routes import ConsoleSection
 from yizhan.web.tables import pins
 from yizhan.web.tables.pins import Pin
 from yizhan.web.trials import Key, Rehearsal
@@ -42,7 +42,7 @@ PROGRESS = "rehearsal"
 
 router = APIRouter(prefix="/api/rehearsal", tags=["rehearsal"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Rehearsal", "预演"),
     role="owner",
@@ -60,7 +60,7 @@ class CandidateConfig(BaseModel):
 
 class Proposal(BaseModel):
     hours: int | None = Field(168, ge=1, le=24 * 366, description="Of history. Null replays the pins.")
-    rule: RuleDraft | None = None
+    rule: RuleForm | None = None
     config: CandidateConfig | None = None
     max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=0, le=10**10)
 
@@ -99,34 +99,34 @@ class SideBySide:
 
 
 @router.get("")
-async def read_rehearsal(visit: Owner) -> RehearsalState:
+async def read_rehearsal(ctx: Owner) -> RehearsalState:
     """The caller's latest, which is kept in memory until nobody has asked for it in an hour."""
-    if (own := visit.host.rehearsals.get(_key(visit))) is None:
+    if (own := ctx.host.rehearsals.get(_key(ctx))) is None:
         return RehearsalState("none")
     if own.report:
         return RehearsalState("done", own.done, own.total, findings=_findings(own.report))
-    problem = visit.space.secrets.scrub(own.problem)
+    problem = ctx.space.secrets.scrub(own.problem)
     return RehearsalState("failed" if problem else "running", own.done, own.total, problem)
 
 
 @router.get("/config")
-async def read_candidate_config(visit: Owner) -> CandidateConfig:
+async def read_candidate_config(ctx: Owner) -> CandidateConfig:
     """config.yaml with its secrets hidden, to edit into a candidate."""
-    shown = await asyncio.to_thread(lambda: mask(read_text(visit.space.settings.path), visit.space.secrets).text)
-    return CandidateConfig.model_construct(text=shown, version=digest(shown))
+    shown = await asyncio.to_thread(lambda: mask(read_text(ctx.space.settings.path), ctx.space.secrets).text)
+    return CandidateConfig.model_construct(text=shown, version=hash_secret(shown))
 
 
 @router.post("/estimate")
 @unaudited
-async def estimate_rehearsal(visit: Owner, proposal: Proposal) -> Estimate:
+async def estimate_rehearsal(ctx: Owner, proposal: Proposal) -> Estimate:
     """Checks the candidate. It calls no model and copies nothing."""
-    plan = await asyncio.to_thread(_plan, visit, proposal)
-    return await (await visit.host.rehearser(visit.space.name)).estimate(plan)
+    plan = await asyncio.to_thread(_plan, ctx, proposal)
+    return await (await ctx.host.rehearser(ctx.space.name)).estimate(plan)
 
 
 @router.post("", status_code=202)
 async def start_rehearsal(
-    visit: Owner,
+    ctx: Owner,
     proposal: Annotated[str, Form(description="What `estimate` takes, as JSON.", examples=["{}"])],
     documents: Annotated[list[UploadFile] | None, File(description="Candidate documents.")] = None,
 ) -> None:
@@ -135,29 +135,29 @@ async def start_rehearsal(
         asked = Proposal.model_validate_json(proposal)
     except ValidationError:
         raise HTTPException(422, "proposal: write it as the JSON that /api/rehearsal/estimate takes.") from None
-    plan, rehearser = await asyncio.to_thread(_plan, visit, asked), await visit.host.rehearser(visit.space.name)
+    plan, rehearser = await asyncio.to_thread(_plan, ctx, asked), await ctx.host.rehearser(ctx.space.name)
     files = [(each.filename or "", await each.read()) for each in documents or ()]
-    if (last := visit.host.rehearsals.get(_key(visit))) and last.running:
+    if (last := ctx.host.rehearsals.get(_key(ctx))) and last.running:
         raise HTTPException(409, "A rehearsal is running. Wait for it, or stop it.")
-    changed = partial(visit.space.store.signals.tell_here, [(PROGRESS, "")])
-    visit.host.rehearsals.put(
-        _key(visit), Rehearsal(partial(_run, rehearser, plan, files), changed), visit.space.store.signals
+    changed = partial(ctx.space.store.signals.notify_local, [(PROGRESS, "")])
+    ctx.host.rehearsals.put(
+        _key(ctx), Rehearsal(partial(_run, rehearser, plan, files), changed), ctx.space.store.signals
     )
-    visit.note(f"{f'{asked.hours} hours' if asked.hours else 'the pins'}, at most {asked.max_tokens} tokens")
+    ctx.note(f"{f'{asked.hours} hours' if asked.hours else 'the pins'}, at most {asked.max_tokens} tokens")
 
 
 @router.delete("", status_code=204)
-async def discard_rehearsal(visit: Owner) -> None:
+async def discard_rehearsal(ctx: Owner) -> None:
     """Stops it if it is running."""
-    visit.host.rehearsals.drop(_key(visit))
+    ctx.host.rehearsals.drop(_key(ctx))
 
 
 @router.get("/turns")
 async def list_rehearsed_turns(
-    visit: Owner, change: Change | None = None, cursor: Cursor = None, limit: Limit = 20
+    ctx: Owner, change: Change | None = None, cursor: Cursor = None, limit: Limit = 20
 ) -> Page[SideBySide]:
     """In the order they were replayed. With no `change`, all that are not the same word for word."""
-    own = visit.host.rehearsals.get(_key(visit))
+    own = ctx.host.rehearsals.get(_key(ctx))
     every = enumerate(own.report.comparisons if own and own.report else (), 1)
     wanted = ((place, each) for place, each in every if (each.change == change if change else each.change != "same"))
     found = [(place, each) for place, each in wanted if place > (cursor or 0)]
@@ -168,51 +168,53 @@ async def list_rehearsed_turns(
 
 
 @router.get("/pins")
-async def list_pins(visit: Owner) -> list[Pin]:
+async def list_pins(ctx: Owner) -> list[Pin]:
     """Oldest first."""
-    return await visit.space.store.read(pins.every)
+    return await ctx.space.store.read(pins.every)
 
 
 @router.post("/pins", status_code=201)
-async def pin_conversation(visit: Owner, new: NewPin) -> Pin:
+async def pin_conversation(ctx: Owner, new: NewPin) -> Pin:
     """Keeps its answers as a regression case."""
 
     def pin(db: Db) -> Pin:
         said = [each for each in messages.of_trace(db, new.trace) if each.chat == new.chat]
         if new.trace and not said:
             raise HTTPException(404, "That turn is no longer in that chat.")
-        return pins.add(db, new.chat.strip(), visit.now, said[0].conversation if said else None)
+        return pins.add(db, new.chat.strip(), ctx.now, said[0].conversation if said else None)
 
-    visit.note(new.chat)
-    return await visit.space.store.write(pin)
+    ctx.note(new.chat)
+    return await ctx.space.store.write(pin)
 
 
 @router.delete("/pins/{pin}", status_code=204)
-async def remove_pin(visit: Owner, pin: Number) -> None:
+async def remove_pin(ctx: Owner, pin: Number) -> None:
     """The conversation itself stays."""
-    await visit.space.store.write(pins.remove, pin)
+    await ctx.space.store.write(pins.remove, pin)
 
 
-def _key(visit: Visit) -> Key:
-    return visit.caller.account.name, visit.space.name
+def _key(ctx: RequestContext) -> Key:
+    return ctx.caller.account.name, ctx.space.name
 
 
-def _plan(visit: Visit, proposal: Proposal) -> Plan:
+def _plan(ctx: RequestContext, proposal: Proposal) -> RehearsalPlan:
     """Blocks."""
-    stored, secrets, text = read_text(visit.space.settings.path), visit.space.secrets, None
+    stored, secrets, text = read_text(ctx.space.settings.path), ctx.space.secrets, None
     if proposal.config:
         masked = mask(stored, secrets)
         # Its markers are numbered, and would stand for other secrets now.
-        if digest(masked.text) != proposal.config.version:
+        if hash_secret(masked.text) != proposal.config.version:
             raise HTTPException(409, "config.yaml has changed since you opened it. Copy your edits, and reload.")
         text = unmask(proposal.config.text, masked, secrets)
     if proposal.rule:
         text = with_rule(stored if text is None else text, proposal.rule.checked())
-    since = max(0.0, visit.now - 3600 * proposal.hours) if proposal.hours else None
-    return Plan(since, text, max_tokens=proposal.max_tokens)
+    since = max(0.0, ctx.now - 3600 * proposal.hours) if proposal.hours else None
+    return RehearsalPlan(since, text, max_tokens=proposal.max_tokens)
 
 
-async def _run(rehearser: Rehearser, plan: Plan, files: list[tuple[str, bytes]], progress: Progress) -> Report:
+async def _run(
+    rehearser: Rehearser, plan: RehearsalPlan, files: list[tuple[str, bytes]], progress: Progress
+) -> RehearsalReport:
     if not files:
         return await rehearser.run(plan, progress)
     with tempfile.TemporaryDirectory(prefix="yizhan-candidates-") as folder:
@@ -232,7 +234,7 @@ def _write(folder: Path, files: list[tuple[str, bytes]]) -> None:
             raise Problem(what, next_step="Give each file a plain name of its own, and check the free space.") from None
 
 
-def _findings(report: Report) -> Findings:
+def _findings(report: RehearsalReport) -> Findings:
     counts = Counter(each.change for each in report.comparisons)
     spend = (report.before, report.after, report.spent)
     return Findings(dict(counts), *spend, report.left_out, report.stopped, report.broken_pins, report.warnings)

@@ -18,7 +18,7 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.secrets import Secrets
 from yizhan.web import config_edits
 from yizhan.web.request_context import Owner, unaudited
-from yizhan.web.routes import Subject
+from yizhan.web.routes import ConsoleSection
 
 KEYS = {
     "timezone": "timezone",
@@ -29,7 +29,7 @@ KEYS = {
 
 router = APIRouter(prefix="/api/settings", tags=["settings"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Settings", "设置"),
     role="owner",
@@ -70,15 +70,15 @@ class SavedConfig:
 
 
 @router.get("/general")
-async def read_general_settings(visit: Owner) -> GeneralSettings:
+async def read_general_settings(ctx: Owner) -> GeneralSettings:
     """The keys that most owners change."""
-    return _general(visit.space.settings())
+    return _general(ctx.space.settings())
 
 
 @router.put("/general", status_code=204)
-async def change_general_settings(visit: Owner, new: EditedGeneralSettings) -> None:
+async def change_general_settings(ctx: Owner, new: EditedGeneralSettings) -> None:
     """Writes only the keys that differ."""
-    config = visit.space.settings
+    config = ctx.space.settings
 
     def change(document: Any) -> None:
         # From the file as it is now, which may be ahead of what is in force.
@@ -86,34 +86,34 @@ async def change_general_settings(visit: Owner, new: EditedGeneralSettings) -> N
         edited = new.model_dump(exclude={"seen"})
         changes = config_edits.changed_fields(edited, dict(new.seen) if new.seen else None, dict(stored))
         set_keys(document, {KEYS[name]: value for name, value in changes.items()})
-        visit.note(", ".join(KEYS[name] for name in changes))
+        ctx.note(", ".join(KEYS[name] for name in changes))
 
-    await config_edits.edit(visit, change)
+    await config_edits.edit(ctx, change)
 
 
 @router.get("/file")
-async def read_config_file(visit: Owner) -> ConfigFile:
+async def read_config_file(ctx: Owner) -> ConfigFile:
     """Each secret is replaced by a marker such as `<secret-1>`, which keeps its value when saved."""
-    return await asyncio.to_thread(_shown, visit.space.settings, visit.space.secrets)
+    return await asyncio.to_thread(_shown, ctx.space.settings, ctx.space.secrets)
 
 
 @router.post("/file/check", status_code=204)
 @unaudited
-async def check_config_file(visit: Owner, edited: EditedConfig) -> None:
+async def check_config_file(ctx: Owner, edited: EditedConfig) -> None:
     """Refuses what saving would, with each mistake's line."""
-    config, secrets = visit.space.settings, visit.space.secrets
+    config, secrets = ctx.space.settings, ctx.space.secrets
     await asyncio.to_thread(lambda: _restored(config, secrets, edited, read_text(config.path)))
 
 
 @router.put("/file")
-async def save_config_file(visit: Owner, edited: EditedConfig) -> SavedConfig:
+async def save_config_file(ctx: Owner, edited: EditedConfig) -> SavedConfig:
     """Nothing is written unless it is valid, and the file is still the version that was edited."""
-    config = visit.space.settings
+    config = ctx.space.settings
     before = config()
-    await asyncio.to_thread(rewrite_config, config, partial(_restored, config, visit.space.secrets, edited))
-    await visit.host.reload_config()
+    await asyncio.to_thread(rewrite_config, config, partial(_restored, config, ctx.space.secrets, edited))
+    await ctx.host.reload_config()
     after = config()
-    visit.note(", ".join(name for name, value in after if value != getattr(before, name)))
+    ctx.note(", ".join(name for name, value in after if value != getattr(before, name)))
     return SavedConfig(needs_restart=after.fixed_at_start != before.fixed_at_start)
 
 

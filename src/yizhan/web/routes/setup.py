@@ -22,8 +22,8 @@ from yizhan.models.presets import PRESETS, preset_named
 from yizhan.search.tables import entries
 from yizhan.web import config_edits
 from yizhan.web.channel_forms import ChannelField, fields_of
-from yizhan.web.request_context import Owner, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.routes import ConsoleSection
 
 PROGRESS = ("web", "first run")
 CHECK_SECONDS = 30
@@ -35,7 +35,7 @@ ListKey = Literal["models", "channels"]
 
 router = APIRouter(prefix="/api/setup", tags=["setup"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Get started", "开始使用"),
     role="owner",
@@ -105,12 +105,12 @@ class Checked:
 
 
 @router.get("")
-async def read_setup(visit: Owner) -> SetupState:
+async def read_setup(ctx: Owner) -> SetupState:
     """What is set up, and what can be."""
-    settings = visit.space.settings()
-    documents = (await visit.space.store.read(entries.heads)).get("documents")
+    settings = ctx.space.settings()
+    documents = (await ctx.space.store.read(entries.heads)).get("documents")
     return SetupState(
-        progress=await visit.host.main.store.read(key_value.get, *PROGRESS),
+        progress=await ctx.host.main.store.read(key_value.get, *PROGRESS),
         passages=documents.size if documents else 0,
         models=[Configured(model.name, model.model) for model in settings.models],
         channels=[Configured(channel.id, channel.type) for channel in settings.channels],
@@ -120,71 +120,71 @@ async def read_setup(visit: Owner) -> SetupState:
 
 
 @router.put("", status_code=204)
-async def mark_first_run(visit: Owner, change: SetupProgress) -> None:
+async def mark_first_run(ctx: Owner, change: SetupProgress) -> None:
     """Once it is done, the console opens on the overview."""
-    await visit.host.main.store.write(key_value.put, *PROGRESS, change.progress)
-    visit.note(change.progress)
+    await ctx.host.main.store.write(key_value.put, *PROGRESS, change.progress)
+    ctx.note(change.progress)
 
 
 @router.post("/models/test", openapi_extra=REACHES_OUTSIDE)
-async def try_model(visit: Owner, new: NewModel) -> Checked:
+async def try_model(ctx: Owner, new: NewModel) -> Checked:
     """Make one tiny request of a model that is not saved."""
-    settings = await _alone(visit, "models", new.item())
-    pool = ModelPool(lambda: settings, visit.space.http, visit.space.clock)
-    return await _checked(visit, lambda: pool.check(settings.models[0].name))
+    settings = await _alone(ctx, "models", new.item())
+    pool = ModelPool(lambda: settings, ctx.space.http, ctx.space.clock)
+    return await _checked(ctx, lambda: pool.check(settings.models[0].name))
 
 
 @router.post("/models", status_code=204)
-async def add_model(visit: Owner, new: NewModel) -> None:
+async def add_model(ctx: Owner, new: NewModel) -> None:
     """It goes last in the failover order."""
-    await _add(visit, "models", new.item())
-    visit.note(new.name)
+    await _add(ctx, "models", new.item())
+    ctx.note(new.name)
 
 
 @router.delete("/models/{name:path}", status_code=204)
-async def remove_model(visit: Owner, name: Name) -> None:
+async def remove_model(ctx: Owner, name: Name) -> None:
     """Take it out of config.yaml."""
-    await _remove(visit, "models", name, lambda settings: [model.name for model in settings.models])
+    await _remove(ctx, "models", name, lambda settings: [model.name for model in settings.models])
 
 
 @router.get("/channel-types/{name}")
-async def describe_channel_type(visit: Owner, name: Name) -> list[ChannelField]:
+async def describe_channel_type(ctx: Owner, name: Name) -> list[ChannelField]:
     """The keys that this type adds."""
     return await asyncio.to_thread(fields_of, name)
 
 
 @router.post("/channels/test", openapi_extra=REACHES_OUTSIDE)
-async def try_channel(visit: Owner, new: NewChannel) -> Checked:
+async def try_channel(ctx: Owner, new: NewChannel) -> Checked:
     """Try the credentials of a channel that is not saved. Nothing is sent."""
-    settings = await _alone(visit, "channels", new.item())
-    return await _checked(visit, lambda: visit.host.channels.check(settings.channels[0]))
+    settings = await _alone(ctx, "channels", new.item())
+    return await _checked(ctx, lambda: ctx.host.channels.check(settings.channels[0]))
 
 
 @router.post("/channels", status_code=204, openapi_extra=REACHES_OUTSIDE)
-async def add_channel(visit: Owner, new: NewChannel) -> None:
+async def add_channel(ctx: Owner, new: NewChannel) -> None:
     """It connects at once."""
-    await _add(visit, "channels", new.item())
-    visit.note(f"{new.id} ({new.type})")
+    await _add(ctx, "channels", new.item())
+    ctx.note(f"{new.id} ({new.type})")
 
 
 @router.delete("/channels/{name}", status_code=204)
-async def remove_channel(visit: Owner, name: Name) -> None:
+async def remove_channel(ctx: Owner, name: Name) -> None:
     """Take it out of config.yaml. Its chats are kept."""
-    await _remove(visit, "channels", name, lambda settings: [channel.id for channel in settings.channels])
+    await _remove(ctx, "channels", name, lambda settings: [channel.id for channel in settings.channels])
 
 
-async def _alone(visit: Visit, key: ListKey, item: Json) -> Settings:
+async def _alone(ctx: RequestContext, key: ListKey, item: Json) -> Settings:
     """A config of nothing but this item. Its mistakes name the form's fields, and no file or line."""
     try:
-        return await asyncio.to_thread(visit.space.settings.parse, json.dumps({key: [item]}, ensure_ascii=False))
+        return await asyncio.to_thread(ctx.space.settings.parse, json.dumps({key: [item]}, ensure_ascii=False))
     except ConfigError as problem:
         raise Problem(re.sub(rf"(?m)^.*?: {key}\.0[.:] ?", "", str(problem))) from None
 
 
-async def _checked(visit: Visit, check: Callable[[], Awaitable[str]]) -> Checked:
+async def _checked(ctx: RequestContext, check: Callable[[], Awaitable[str]]) -> Checked:
     try:
         async with asyncio.timeout(CHECK_SECONDS):
-            return Checked(visit.space.secrets.scrub(await check()))
+            return Checked(ctx.space.secrets.scrub(await check()))
     except TimeoutError:
         next_step = "Check the address, the network and any proxy."
         raise Problem(f"There was no answer in {CHECK_SECONDS} seconds.", next_step=next_step) from None
@@ -192,18 +192,18 @@ async def _checked(visit: Visit, check: Callable[[], Awaitable[str]]) -> Checked
         raise Problem(describe(error)) from None
 
 
-async def _add(visit: Visit, key: ListKey, item: Json) -> None:
+async def _add(ctx: RequestContext, key: ListKey, item: Json) -> None:
     def append(document: Any) -> None:
         if not isinstance(document.get(key), list):
             document[key] = []
         document[key].append(item)
 
-    await _alone(visit, key, item)
-    await config_edits.edit(visit, append)
+    await _alone(ctx, key, item)
+    await config_edits.edit(ctx, append)
 
 
-async def _remove(visit: Visit, key: ListKey, name: str, names_in: Callable[[Settings], list[str]]) -> None:
-    config = visit.space.settings
+async def _remove(ctx: RequestContext, key: ListKey, name: str, names_in: Callable[[Settings], list[str]]) -> None:
+    config = ctx.space.settings
 
     def drop(document: Any) -> None:
         # From the file as it is now, which may be ahead of what is in force.
@@ -214,4 +214,4 @@ async def _remove(visit: Visit, key: ListKey, name: str, names_in: Callable[[Set
         if not document[key]:
             del document[key]
 
-    await config_edits.edit(visit, drop)
+    await config_edits.edit(ctx, drop)

@@ -10,8 +10,8 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import OPERATOR
 from yizhan.pipeline.why import explain
 from yizhan.web.host import Simulation
-from yizhan.web.request_context import Owner, Visit, unaudited
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext, unaudited
+from yizhan.web.routes import ConsoleSection
 from yizhan.web.trials import SimulatedReply, SimulatedTurn, Simulator
 
 MOST_SHOWN = 200
@@ -19,7 +19,7 @@ LONGEST_WAIT = 7 * 86400
 
 router = APIRouter(prefix="/api/simulator", tags=["simulator"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Simulator", "模拟器"),
     role="owner",
@@ -42,18 +42,18 @@ class Wait(BaseModel):
 
 
 @router.get("")
-async def read_simulation(visit: Owner) -> list[SimulatedTurn]:
+async def read_simulation(ctx: Owner) -> list[SimulatedTurn]:
     """The last 200 turns of the caller's own simulation, oldest first."""
-    simulator = visit.host.simulators.get((visit.caller.account.name, visit.space.name))
+    simulator = ctx.host.simulators.get((ctx.caller.account.name, ctx.space.name))
     return simulator.turns if simulator else []
 
 
 @router.post("/messages")
 @unaudited
-async def simulate_message(visit: Owner, said: SimulatedMessage) -> SimulatedTurn:
+async def simulate_message(ctx: Owner, said: SimulatedMessage) -> SimulatedTurn:
     """The first one copies the space. Models are really called."""
-    channel, sender = _sender(visit, said.sender.strip())
-    group, simulator = said.group.strip().removeprefix(f"{channel}:"), _simulator(visit)
+    channel, sender = _sender(ctx, said.sender.strip())
+    group, simulator = said.group.strip().removeprefix(f"{channel}:"), _simulator(ctx)
     if group == sender:
         raise Problem("The group has the sender's own id.", next_step="Leave it empty for their direct chat.")
     async with simulator.in_use() as simulation:
@@ -68,9 +68,9 @@ async def simulate_message(visit: Owner, said: SimulatedMessage) -> SimulatedTur
 
 @router.post("/time")
 @unaudited
-async def simulate_waiting(visit: Owner, wait: Wait) -> SimulatedTurn:
+async def simulate_waiting(ctx: Owner, wait: Wait) -> SimulatedTurn:
     """Moves the virtual clock on, running whatever falls due."""
-    simulator = _simulator(visit)
+    simulator = _simulator(ctx)
     async with simulator.in_use() as simulation:
         await simulation.move_to(simulation.clock.now() + wait.seconds)
         return _keep(simulator, SimulatedTurn(simulation.clock.now(), _replies(simulation)))
@@ -78,23 +78,23 @@ async def simulate_waiting(visit: Owner, wait: Wait) -> SimulatedTurn:
 
 @router.delete("", status_code=204)
 @unaudited
-async def end_simulation(visit: Owner) -> None:
+async def end_simulation(ctx: Owner) -> None:
     """Throws the scratch copy away."""
-    visit.host.simulators.drop((visit.caller.account.name, visit.space.name))
+    ctx.host.simulators.drop((ctx.caller.account.name, ctx.space.name))
 
 
-def _simulator(visit: Visit) -> Simulator:
-    host, key = visit.host, (visit.caller.account.name, visit.space.name)
+def _simulator(ctx: RequestContext) -> Simulator:
+    host, key = ctx.host, (ctx.caller.account.name, ctx.space.name)
     return host.simulators.get(key) or host.simulators.put(
-        key, Simulator(lambda: host.simulate(visit.space.name, visit.now, None)), visit.space.store.signals
+        key, Simulator(lambda: host.simulate(ctx.space.name, ctx.now, None)), ctx.space.store.signals
     )
 
 
-def _sender(visit: Visit, typed: str) -> tuple[str, str]:
+def _sender(ctx: RequestContext, typed: str) -> tuple[str, str]:
     if ":" not in typed:
         return SIM_CHANNEL, typed
     channel, _, sender = typed.partition(":")
-    configured = (each.id for each in visit.space.settings().channels if each.space == visit.space.name)
+    configured = (each.id for each in ctx.space.settings().channels if each.space == ctx.space.name)
     if channel not in (known := [*configured, *BUILT_IN_CHANNELS]) or not sender:
         raise Problem(
             f"{typed!r} is nobody on a channel of this space.",

@@ -25,12 +25,12 @@ from yizhan.tools.tables.tool_calls import State
 from yizhan.tools.tool import Effect, Tool, Who
 from yizhan.web.config_edits import edit
 from yizhan.web.paging import Cursor, Limit, Page, page_of
-from yizhan.web.request_context import Owner, Visit
-from yizhan.web.routes import Subject
+from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/tools", tags=["tools"])
 
-SUBJECT = Subject(
+SECTION = ConsoleSection(
     router,
     title=Phrase("Tools", "工具"),
     role="owner",
@@ -84,19 +84,19 @@ class ListedServer:
 
 
 @router.get("")
-async def list_tools(visit: Owner) -> list[ListedTool]:
+async def list_tools(ctx: Owner) -> list[ListedTool]:
     """The built-in ones, by name."""
-    every = sorted(visit.space.features.tools, key=lambda each: each.name)
-    return await asyncio.to_thread(lambda: [_listed(visit, each) for each in every])
+    every = sorted(ctx.space.features.tools, key=lambda each: each.name)
+    return await asyncio.to_thread(lambda: [_listed(ctx, each) for each in every])
 
 
 @router.put("/named/{name}", status_code=204)
-async def switch_tool(visit: Owner, name: Name, switch: Switch) -> None:
+async def switch_tool(ctx: Owner, name: Name, switch: Switch) -> None:
     """Adds it to `tools.disabled`, or takes it out."""
-    of_servers = [each.name for server in await list_mcp_servers(visit) for each in server.tools]
-    if name not in [*(each.name for each in visit.space.features.tools), *of_servers]:
+    of_servers = [each.name for server in await list_mcp_servers(ctx) for each in server.tools]
+    if name not in [*(each.name for each in ctx.space.features.tools), *of_servers]:
         raise HTTPException(404, "There is no such tool. Reload the list.")
-    patterns = [each for each in visit.space.settings().tools.disabled if each != name and matches(name, [each])]
+    patterns = [each for each in ctx.space.settings().tools.disabled if each != name and matches(name, [each])]
     if switch.enabled and patterns:
         raise Problem(f"`tools.disabled` has {patterns[0]!r}, which covers it.", next_step="Change that in Settings.")
 
@@ -104,15 +104,15 @@ async def switch_tool(visit: Owner, name: Name, switch: Switch) -> None:
         others = [each for each in (document.get("tools") or {}).get("disabled") or () if each != name]
         set_keys(document, {"tools.disabled": (others or None) if switch.enabled else [*others, name]})
 
-    visit.note("on" if switch.enabled else "off")
-    await edit(visit, change)
+    ctx.note("on" if switch.enabled else "off")
+    await edit(ctx, change)
 
 
 @router.get("/calls")
-async def list_tool_calls(visit: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[LoggedCall]:
+async def list_tool_calls(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[LoggedCall]:
     """Newest first, for the last 30 days."""
-    found = await visit.space.store.read(tool_calls.page, before=cursor or END, limit=limit + 1)
-    scrub = visit.space.secrets.scrub
+    found = await ctx.space.store.read(tool_calls.page, before=cursor or END, limit=limit + 1)
+    scrub = ctx.space.secrets.scrub
     calls = [
         LoggedCall(c.id, c.at, c.chat, c.person, c.tool, scrub(c.arguments), c.state, scrub(c.error), c.seconds)
         for c in found
@@ -121,35 +121,37 @@ async def list_tool_calls(visit: Owner, cursor: Cursor = None, limit: Limit = 50
 
 
 @router.get("/servers")
-async def list_mcp_servers(visit: Owner) -> list[ListedServer]:
+async def list_mcp_servers(ctx: Owner) -> list[ListedServer]:
     """No server is started. Commands and addresses are left out, as they may hold secrets."""
-    return [await _server(visit, name, each) for name, each in visit.space.settings().mcp_servers.items()]
+    return [await _server(ctx, name, each) for name, each in ctx.space.settings().mcp_servers.items()]
 
 
 @router.put("/servers/{name:path}", status_code=204)
-async def switch_mcp_server(visit: Owner, name: Name, switch: Switch) -> None:
+async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
     """Sets its `disabled` in config.yaml."""
-    _settings_of(visit, name)
+    _settings_of(ctx, name)
 
     def change(document: Any) -> None:
         if (written := (document.get("mcpServers") or {}).get(name)) is None:
             raise Problem("That server is no longer in config.yaml.", next_step="Reload the list.")
         set_keys(written, {"disabled": None if switch.enabled else True})
 
-    visit.note("on" if switch.enabled else "off")
-    await edit(visit, change)
+    ctx.note("on" if switch.enabled else "off")
+    await edit(ctx, change)
 
 
 @router.post("/servers/{name:path}/check", openapi_extra={"x-reaches-outside": True})
-async def check_mcp_server(visit: Owner, name: Name) -> list[str]:
+async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
     """Connects afresh, and gives the names of its tools."""
-    settings, names = _settings_of(visit, name), list[str]()
+    settings, names = _settings_of(ctx, name), list[str]()
 
     async def note(listed: list[Json]) -> None:
         names.extend(each["name"] for each in listed)
 
     # Importing the SDK takes over a second.
-    link = (await asyncio.to_thread(partial(import_module, "yizhan.plugins.mcp.connection"))).Link(name, settings, note)
+    link = (await asyncio.to_thread(partial(import_module, "yizhan.plugins.mcp.connection"))).McpConnection(
+        name, settings, note
+    )
     try:
         async with asyncio.timeout(min(LISTING_SECONDS, settings.timeout)):
             await link.live()
@@ -161,23 +163,23 @@ async def check_mcp_server(visit: Owner, name: Name) -> list[str]:
     return names
 
 
-def _listed(visit: Visit, tool: Tool) -> ListedTool:
-    who, asks = tool.who if isinstance(tool.who, Who) else None, visit.space.toolbox.needs_approval(tool)
-    enabled = not matches(tool.name, visit.space.settings().tools.disabled)
+def _listed(ctx: RequestContext, tool: Tool) -> ListedTool:
+    who, asks = tool.who if isinstance(tool.who, Who) else None, ctx.space.toolbox.needs_approval(tool)
+    enabled = not matches(tool.name, ctx.space.settings().tools.disabled)
     return ListedTool(tool.name, tool.description, tool.effect, who, asks, tool.available(), enabled)
 
 
-def _settings_of(visit: Visit, name: str) -> McpServerSettings:
-    if found := visit.space.settings().mcp_servers.get(name):
+def _settings_of(ctx: RequestContext, name: str) -> McpServerSettings:
+    if found := ctx.space.settings().mcp_servers.get(name):
         return found
     raise HTTPException(404, "There is no such server. Reload the list.")
 
 
-async def _server(visit: Visit, name: str, own: McpServerSettings) -> ListedServer:
-    space, me = visit.space, visit.caller.identity
+async def _server(ctx: RequestContext, name: str, own: McpServerSettings) -> ListedServer:
+    space, me = ctx.space, ctx.caller.identity
     alone = space.settings().model_copy(update={"mcp_servers": {name: own}})
-    turn = await visit.host.main.store.read(task_turn, alone, "console", me, me, "", visit.now)
+    turn = await ctx.host.main.store.read(task_turn, alone, "console", me, me, "", ctx.now)
     # As in a simulation, which reads the stored listing and connects to nothing.
     known = await McpServers(lambda: alone, space.store, space.clock, simulated=True).tools(turn)
-    tools = [_listed(visit, each) for each in known]
+    tools = [_listed(ctx, each) for each in known]
     return ListedServer(name, "stdio" if own.command else "http", Who(own.who), not own.disabled, tools)

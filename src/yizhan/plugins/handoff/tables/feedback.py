@@ -22,7 +22,7 @@ feedback = Table(
 
 
 @dataclass(frozen=True)
-class Opinion:
+class Rating:
     trace: int
     person: str
     good: bool
@@ -33,18 +33,18 @@ class Opinion:
 _PUT = insert_or_replace(feedback)
 
 
-def put(db: Db, opinion: Opinion) -> None:
+def put(db: Db, opinion: Rating) -> None:
     db.run(_PUT, **vars(opinion))
 
 
-def page(db: Db, *, before: int = END, limit: int = 50) -> list[Opinion]:
+def page(db: Db, *, before: int = END, limit: int = 50) -> list[Rating]:
     """The newest replies first. `before` is a trace's id."""
     query = select(feedback).where(feedback.c.trace < before).order_by(feedback.c.trace.desc()).limit(limit)
-    return [Opinion(*row) for row in db.all(query)]
+    return [Rating(*row) for row in db.all(query)]
 
 
-def given_by(db: Db, identities: Iterable[str]) -> list[Opinion]:
-    return [Opinion(*row) for row in db.all(select(feedback).where(feedback.c.person.in_(sorted(identities))))]
+def given_by(db: Db, identities: Iterable[str]) -> list[Rating]:
+    return [Rating(*row) for row in db.all(select(feedback).where(feedback.c.person.in_(sorted(identities))))]
 
 
 def erase(db: Db, identities: Iterable[str]) -> None:

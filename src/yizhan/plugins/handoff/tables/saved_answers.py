@@ -38,7 +38,7 @@ grounds = Table(
 
 
 @dataclass(frozen=True)
-class Lesson:
+class SavedAnswer:
     handoff: int
     """The id of the approval that it answered."""
     question: str
@@ -66,18 +66,18 @@ _WITHHELD = select(lessons).where(lessons.c.withheld).order_by(lessons.c.handoff
 _IS_STALE = _undermined.where(grounds.c.handoff == bindparam("handoff")).limit(1)
 
 
-def put(db: Db, lesson: Lesson) -> None:
+def put(db: Db, lesson: SavedAnswer) -> None:
     db.run(_PUT, **vars(lesson))
 
 
-def rest_on(db: Db, handoff: int, passages: Iterable[int]) -> None:
+def set_sources(db: Db, handoff: int, passages: Iterable[int]) -> None:
     db.run(_UNREST, handoff=handoff)
     db.run_many(_REST, ({"handoff": handoff, "entry": entry} for entry in passages))
 
 
-def get(db: Db, handoff: int) -> Lesson | None:
+def get(db: Db, handoff: int) -> SavedAnswer | None:
     row = db.first(_GET, handoff=handoff)
-    return Lesson(*row) if row else None
+    return SavedAnswer(*row) if row else None
 
 
 def remove(db: Db, handoff: int) -> None:
@@ -85,31 +85,31 @@ def remove(db: Db, handoff: int) -> None:
     db.run(_REMOVE, handoff=handoff)
 
 
-def any_rests_on_documents(db: Db) -> bool:
+def any_cites_documents(db: Db) -> bool:
     return db.value(_ANY_GROUNDS) is not None
 
 
-def stale(db: Db) -> list[Lesson]:
+def stale(db: Db) -> list[SavedAnswer]:
     """Those that rest on a passage which has been replaced or removed. A withheld one waits until it is shared."""
-    return [Lesson(*row) for row in db.all(_STALE)]
+    return [SavedAnswer(*row) for row in db.all(_STALE)]
 
 
 def is_stale(db: Db, handoff: int) -> bool:
     return db.value(_IS_STALE, handoff=handoff) is not None
 
 
-def withheld(db: Db) -> list[Lesson]:
+def withheld(db: Db) -> list[SavedAnswer]:
     """Newest first."""
-    return [Lesson(*row) for row in db.all(_WITHHELD)]
+    return [SavedAnswer(*row) for row in db.all(_WITHHELD)]
 
 
-def page(db: Db, *, before: int = END, limit: int = 50) -> list[Lesson]:
+def page(db: Db, *, before: int = END, limit: int = 50) -> list[SavedAnswer]:
     """Newest first. `before` is a `handoff`."""
     query = select(lessons).where(lessons.c.handoff < before).order_by(lessons.c.handoff.desc()).limit(limit)
-    return [Lesson(*row) for row in db.all(query)]
+    return [SavedAnswer(*row) for row in db.all(query)]
 
 
-def involving(db: Db, identities: Iterable[str]) -> list[Lesson]:
+def involving(db: Db, identities: Iterable[str]) -> list[SavedAnswer]:
     theirs = sorted(identities)
     query = select(lessons).where(lessons.c.asker.in_(theirs) | lessons.c.author.in_(theirs))
-    return [Lesson(*row) for row in db.all(query)]
+    return [SavedAnswer(*row) for row in db.all(query)]

@@ -32,7 +32,7 @@ from yizhan.plugins.knowledge.cli.gaps import gaps
 
 if TYPE_CHECKING:
     from yizhan.app.space import Space
-    from yizhan.plugins.knowledge.service import Copy, Library, Progress, Report
+    from yizhan.plugins.knowledge.service import ImportReport, Library, Progress, RestrictedCopy
     from yizhan.plugins.knowledge.tables.documents import DocumentRow
     from yizhan.search.index import Index
 
@@ -65,7 +65,7 @@ def add(
 ) -> None:
     """Add documents, or replace those that have changed. Exits with 1 if any failed; the rest are kept."""
     from yizhan.plugins.knowledge.cli.audience import Choice, ask_about_new_sources, restrictions
-    from yizhan.plugins.knowledge.service import Report, audience_named
+    from yizhan.plugins.knowledge.service import ImportReport, audience_named
 
     async def work(space: "Space", library: "Library") -> bool:
         given = Choice(audience_named(audience or (), space.settings()), restrictions(restrict or (), space.settings()))
@@ -83,7 +83,7 @@ def add(
                 continue
             source = await library.source(path)
             _print_report(source, report, await library.documents(source))
-            failed |= bool(report.failures) or report == Report()
+            failed |= bool(report.failures) or report == ImportReport()
         await _embed(space.index)
         return failed
 
@@ -249,7 +249,7 @@ def _progress() -> Iterator["Progress"]:
         yield lambda done, total, name: bar.update(task, completed=done, total=total, description=escape(name[-40:]))
 
 
-def _print_report(source: str, report: "Report", held: list["DocumentRow"]) -> None:
+def _print_report(source: str, report: "ImportReport", held: list["DocumentRow"]) -> None:
     for failure in report.failures:
         _complain(f"Failed: {failure.name}: {failure.problem}")
     _print_copies(report.quarantined)
@@ -261,7 +261,7 @@ def _print_report(source: str, report: "Report", held: list["DocumentRow"]) -> N
     )
 
 
-def _print_copies(copies: Iterable["Copy"]) -> None:
+def _print_copies(copies: Iterable["RestrictedCopy"]) -> None:
     for copy in copies:
         _complain(
             f"Quarantined: {copy.source} repeats the restricted {copy.original}, so it has no further readers. "

@@ -86,7 +86,7 @@ class DocumentRow:
 
 
 @dataclass(frozen=True)
-class Place:
+class SourceRoot:
     """A folder or file that the operator named. It outlives its documents, so that a restriction is not lost."""
 
     source: str
@@ -172,7 +172,7 @@ def put(db: Db, document: DocumentRow) -> None:
     db.run(_PUT, **vars(document))
 
 
-def hold(db: Db, source: str) -> DocumentRow | None:
+def lock_row(db: Db, source: str) -> DocumentRow | None:
     """For a write: the row is locked until the transaction ends."""
     row = db.first(_GET, source=source)
     return _document(row) if row else None
@@ -187,11 +187,11 @@ def within(db: Db, top: str = "") -> list[DocumentRow]:
     return [_document(row) for row in db.all(_DOCUMENTS_WITHIN, **_bounds(top))]
 
 
-def places_within(db: Db, top: str = "") -> list[Place]:
-    return [Place(*row) for row in db.all(_PLACES_WITHIN, **_bounds(top))]
+def roots_within(db: Db, top: str = "") -> list[SourceRoot]:
+    return [SourceRoot(*row) for row in db.all(_PLACES_WITHIN, **_bounds(top))]
 
 
-def set_place(db: Db, /, source: str, **values: Audience | str | bool) -> None:
+def set_root(db: Db, /, source: str, **values: Audience | str | bool) -> None:
     db.run(upsert(places).on_conflict_do_nothing(), source=source)
     db.run(update(places).where(places.c.source == source).values(values))
 
@@ -207,7 +207,7 @@ def audience_for(db: Db, source: str) -> Audience:
 
 
 def audience_rules(db: Db) -> AudienceRules:
-    given = {place.source: place.audience for place in places_within(db) if place.audience is not None}
+    given = {place.source: place.audience for place in roots_within(db) if place.audience is not None}
     return AudienceRules(given, {each.source: each for each in quarantines_within(db)})
 
 

@@ -27,7 +27,7 @@ gaps = numbered_table(
 
 
 @dataclass(frozen=True)
-class Asking:
+class UnansweredQuestion:
     message: int
     chat: str
     asker: str
@@ -62,7 +62,7 @@ _SAME_WORDS = (
 _SINCE = _askings.where(gaps.c.at >= bindparam("since")).order_by(gaps.c.at.desc()).limit(bindparam("most"))
 
 
-def add(db: Db, asking: Asking) -> None:
+def add(db: Db, asking: UnansweredQuestion) -> None:
     """Once for each message."""
     db.run(_ADD, **vars(asking))
 
@@ -82,9 +82,9 @@ def handoff_of(db: Db, message: int) -> int | None:
     return handoff
 
 
-def waiting_on(db: Db, handoff: int) -> list[Asking]:
+def waiting_on(db: Db, handoff: int) -> list[UnansweredQuestion]:
     """Oldest first."""
-    return [Asking(*row) for row in db.all(_WAITING_ON, handoff=handoff)]
+    return [UnansweredQuestion(*row) for row in db.all(_WAITING_ON, handoff=handoff)]
 
 
 def open_handoff(db: Db, wording: str) -> int | None:
@@ -102,13 +102,13 @@ def repeated_by(db: Db, handoff: int) -> list[int]:
     return [row.id for row in db.all(_SAME_WORDS, handoff=handoff, state="approved")]
 
 
-def since(db: Db, time: float, most: int) -> list[Asking]:
+def since(db: Db, time: float, most: int) -> list[UnansweredQuestion]:
     """Newest first."""
-    return [Asking(*row) for row in db.all(_SINCE, since=time, most=most)]
+    return [UnansweredQuestion(*row) for row in db.all(_SINCE, since=time, most=most)]
 
 
-def asked_by(db: Db, identities: Iterable[str]) -> list[Asking]:
-    return [Asking(*row) for row in db.all(_askings.where(gaps.c.asker.in_(sorted(identities))))]
+def asked_by(db: Db, identities: Iterable[str]) -> list[UnansweredQuestion]:
+    return [UnansweredQuestion(*row) for row in db.all(_askings.where(gaps.c.asker.in_(sorted(identities))))]
 
 
 def erase(db: Db, identities: Iterable[str]) -> None:

@@ -141,7 +141,7 @@ def remove(db: Db, gone: Sequence[Fact]) -> None:
     entries.remove(db, [fact.entry for fact in gone if fact.entry])
 
 
-def holdings(db: Db, chat: str) -> tuple[bool, bool]:
+def has_memories(db: Db, chat: str) -> tuple[bool, bool]:
     """Whether this chat, or the person whose direct chat it is, has any history and any facts."""
     has_history, has_facts = db.all(_HOLDINGS, of=chat)[0]
     return bool(has_history), bool(has_facts)
@@ -181,11 +181,11 @@ def touching(db: Db, owners: Collection[str], chat: str, names: Collection[str],
     return _facts(db.all(_TOUCHING, owners=list(owners), of_chat=chat, keys=keys, most=most)) if keys else []
 
 
-def faded(db: Db, now: float, most: int) -> list[Fact]:
+def expired(db: Db, now: float, most: int) -> list[Fact]:
     return _facts(db.all(_FADED, now=now, most=most))
 
 
-def next_fade(db: Db) -> float | None:
+def next_expiry(db: Db) -> float | None:
     due: float | None = db.value(_NEXT_FADE)
     return due
 

@@ -75,7 +75,7 @@ summaries = Table(
 
 
 @dataclass(frozen=True)
-class Line:
+class HistoryLine:
     """A searchable message."""
 
     entry: Entry
@@ -163,15 +163,15 @@ def remove_person(db: Db, identities: frozenset[str]) -> None:
     db.run(delete(speakers).where(speakers.c.sender.in_(identities)))
 
 
-def of_entries(db: Db, ids: Iterable[int]) -> list[Line]:
+def of_entries(db: Db, ids: Iterable[int]) -> list[HistoryLine]:
     return [_as_line(row) for some in _in_batches(ids) for row in db.all(_OF_ENTRIES, wanted=some)]
 
 
-def at_places(db: Db, chat: str, places: Iterable[int]) -> list[Line]:
+def at_places(db: Db, chat: str, places: Iterable[int]) -> list[HistoryLine]:
     return [_as_line(row) for some in _in_batches(places) for row in db.all(_AT_PLACES, chat=chat, wanted=some)]
 
 
-def during(db: Db, chat: str, since: float, until: float, most: int) -> list[Line]:
+def during(db: Db, chat: str, since: float, until: float, most: int) -> list[HistoryLine]:
     """Newest first."""
     return [_as_line(row) for row in db.all(_DURING, chat=chat, since=since, until=until, most=most)]
 
@@ -222,8 +222,8 @@ def remove_summaries(db: Db, ids: Sequence[int]) -> None:
     entries.remove(db, ids)
 
 
-def _as_line(row: Row) -> Line:
-    return Line(Entry(*row[:-4]), *row[-4:])
+def _as_line(row: Row) -> HistoryLine:
+    return HistoryLine(Entry(*row[:-4]), *row[-4:])
 
 
 def _in_batches(values: Iterable[int]) -> Iterable[list[int]]:

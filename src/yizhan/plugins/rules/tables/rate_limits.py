@@ -22,7 +22,7 @@ paces = Table(
 
 
 @dataclass(frozen=True)
-class Pace:
+class RateLimitState:
     free_at: float = 0.0
     told: bool = False
     """The person has been told about this flood."""
@@ -35,11 +35,11 @@ _GET = select(paces.c.free_at, paces.c.told).where(
 _ERASE = delete(paces).where(paces.c.subject == bindparam("named"))
 
 
-def get(db: Db, kind: Kind, subject: str) -> Pace:
-    return Pace(*db.first(_GET, of=kind, named=subject) or ())
+def get(db: Db, kind: Kind, subject: str) -> RateLimitState:
+    return RateLimitState(*db.first(_GET, of=kind, named=subject) or ())
 
 
-def put(db: Db, kind: Kind, subject: str, pace: Pace) -> None:
+def put(db: Db, kind: Kind, subject: str, pace: RateLimitState) -> None:
     db.run(_PUT, kind=kind, subject=subject, free_at=pace.free_at, told=pace.told)
 
 

@@ -14,9 +14,9 @@ from yizhan.core.json import Json
 from yizhan.core.model import ToolCall
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
-from yizhan.core.sources import Grounds
+from yizhan.core.sources import Provenance
 from yizhan.db.tables import blobs
-from yizhan.plugins.workflows.node import Step, Text, Texts, node
+from yizhan.plugins.workflows.node import NodeContext, Text, Texts, node
 from yizhan.plugins.workflows.progress import AGAIN
 from yizhan.plugins.workflows.values import as_data, as_text
 from yizhan.plugins.workspace.sandbox_commands import WORKSPACE
@@ -28,7 +28,7 @@ EMPTY_FILE = "It is empty."
 """What `read_file` says in place of no text."""
 
 
-async def use_tool(step: Step, name: str, arguments: Json, *, number: int = 0) -> Result:
+async def use_tool(step: NodeContext, name: str, arguments: Json, *, number: int = 0) -> Result:
     """Raises Problem if it fails, and Parked while it waits for approval. `number` tells equal calls apart."""
     turn = await step.turn()
     call = Call(f"{step.key}:{number}", turn, step.job, grounds=step.grounds, resume=step.resume)
@@ -47,12 +47,14 @@ async def use_tool(step: Step, name: str, arguments: Json, *, number: int = 0) -
         raise Problem(f"{name} gave more than {LONGEST_KEPT:,} characters.", next_step="Ask it for less.")
     shown = tuple(entry for entry in result.entries if turn.asker_readers.may_see(entry.audience))
     audiences = {audience, *(entry.audience for entry in shown)} - {EVERYONE}
-    step.read |= Grounds(frozenset(entry.id for entry in shown), frozenset(audiences))
+    step.read |= Provenance(frozenset(entry.id for entry in shown), frozenset(audiences))
     return replace(result, entries=shown)
 
 
 @node(inputs=("arguments",), outputs=("result", "files"), more_inputs=lambda _: None)
-async def tool_call(step: Step, tool: Text, arguments: Annotated[Json | None, BeforeValidator(as_data)] = None) -> Json:
+async def tool_call(
+    step: NodeContext, tool: Text, arguments: Annotated[Json | None, BeforeValidator(as_data)] = None
+) -> Json:
     ports = {name: v for name, v in step.inputs.items() if name != "arguments" and v is not None}
     result = await use_tool(step, tool, (arguments or {}) | ports)
     passages = [f"{', '.join(filter(None, [each.title, each.where]))}:\n{each.text}" for each in result.entries]
@@ -60,20 +62,20 @@ async def tool_call(step: Step, tool: Text, arguments: Annotated[Json | None, Be
 
 
 @node(inputs=("file_path",), outputs=("file_content",))
-async def text_file_reader(step: Step, file_path: Text) -> Json:
+async def text_file_reader(step: NodeContext, file_path: Text) -> Json:
     text = (await use_tool(step, "read_file", {"path": file_path})).text
     return {"file_content": "" if text == EMPTY_FILE else text.removeprefix("\ufeff")}
 
 
 @node(inputs=("content", "file_path"), outputs=("absolute_path",))
-async def file_writer(step: Step, content: Text, file_path: Text) -> Json:
+async def file_writer(step: NodeContext, content: Text, file_path: Text) -> Json:
     await use_tool(step, "write_file", {"path": file_path, "text": content})
     return {"absolute_path": posixpath.normpath(posixpath.join(WORKSPACE, file_path))}
 
 
 @node(inputs=("prompt", "source_image"), outputs=("image_paths",), more_inputs=lambda _: ["api_key"])
 async def image_generator(
-    step: Step,
+    step: NodeContext,
     prompt: Text,
     source_image: Texts = (),
     size: Text = "auto",
@@ -93,7 +95,7 @@ async def image_generator(
 
 @node(inputs=("messages", "target_files", "task_done_info"), outputs=("messages", "summary"))
 async def agent_loop(
-    step: Step,
+    step: NodeContext,
     messages: Any,
     target_files: Texts = (),
     task_done_info: Text = "",
@@ -129,18 +131,18 @@ def _task(said: Sequence[Json], files: Sequence[str], done: str) -> str:
     return "\n\n".join(parts)
 
 
-async def _work(step: Step, key: str, task: str, profile: Profile) -> str:
+async def _work(step: NodeContext, key: str, task: str, profile: Profile) -> str:
     agent = step.runner.agent
     if not agent.loop.model.configured:
         raise Problem("It needs a model, and none is configured.", next_step="Add one under `models` in config.yaml.")
     turn = replace(await step.turn(task), key=key)
     outcome = await agent.work(turn, step.job, profile=profile, grounds=step.grounds, resume=step.resume)
-    step.read |= Grounds(outcome.grounds.entries, frozenset(outcome.needs) - {EVERYONE})
+    step.read |= Provenance(outcome.grounds.entries, frozenset(outcome.needs) - {EVERYONE})
     step.effects.extend(outcome.effects)
     return outcome.text
 
 
-async def _missing(step: Step, paths: Sequence[str]) -> list[str]:
+async def _missing(step: NodeContext, paths: Sequence[str]) -> list[str]:
     missing = []
     for path in paths:
         try:
@@ -150,7 +152,7 @@ async def _missing(step: Step, paths: Sequence[str]) -> list[str]:
     return missing
 
 
-async def _keep(step: Step, files: Sequence[Attachment]) -> list[str]:
+async def _keep(step: NodeContext, files: Sequence[Attachment]) -> list[str]:
     """Puts them in the starter's workspace, where later nodes can reach them by path."""
     paths = []
     for file in files:

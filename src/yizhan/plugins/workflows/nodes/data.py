@@ -6,26 +6,26 @@ from typing import Any, Literal
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.plugins.workflows import tables
-from yizhan.plugins.workflows.node import Names, Step, Text, listed_in, node
+from yizhan.plugins.workflows.node import Names, NodeContext, Text, listed_in, node
 from yizhan.plugins.workflows.values import as_data, scrubbed
 
 _ABSENT = object()
 
 
 @node(outputs=listed_in("global_vars"))
-async def task_input(step: Step, global_vars: Names = ()) -> Json:
+async def task_input(step: NodeContext, global_vars: Names = ()) -> Json:
     given = await step.runner.store.read(tables.values_of, step.run.id, tables.START)
     return {each.name: given[each.name].value for each in global_vars}
 
 
 @node(more_inputs=listed_in("target_vars"), needs=listed_in("target_vars"))
-async def task_output(step: Step, target_vars: Names = ()) -> Json:
+async def task_output(step: NodeContext, target_vars: Names = ()) -> Json:
     filled = [each.name for each in target_vars if each.name in step.inputs]
     return {name: scrubbed(step.inputs[name], step.runner.secrets) for name in filled}
 
 
 @node(outputs=listed_in("exposed_keys"))
-async def env_loader(step: Step, exposed_keys: Names) -> Json:
+async def env_loader(step: NodeContext, exposed_keys: Names) -> Json:
     listed = step.runner.settings().flows.env
     if missing := [each.name for each in exposed_keys if each.name not in listed]:
         raise Problem(f"{missing[0]} is not listed under flows.env.", next_step="Add it there in config.yaml.")
@@ -33,7 +33,7 @@ async def env_loader(step: Step, exposed_keys: Names) -> Json:
 
 
 @node(inputs=("base_list", "append_list"), outputs=("merged_list",))
-async def appender(step: Step, base_list: Any = None, append_list: Any = None) -> Json:
+async def appender(step: NodeContext, base_list: Any = None, append_list: Any = None) -> Json:
     return {"merged_list": [*_as_list(base_list), *_as_list(append_list)]}
 
 
@@ -42,13 +42,13 @@ def _pairs_without_value(config: Json) -> list[str]:
 
 
 @node(outputs=("json_string",), more_inputs=listed_in("kv_pairs"), needs=_pairs_without_value)
-async def json_builder(step: Step, kv_pairs: Names = ()) -> Json:
+async def json_builder(step: NodeContext, kv_pairs: Names = ()) -> Json:
     built = {pair.name: step.inputs.get(pair.name, pair.value) for pair in kv_pairs}
     return {"json_string": json.dumps(built, ensure_ascii=False)}
 
 
 @node(inputs=("data",), outputs=listed_in("extract_keys"))
-async def json_extractor(step: Step, data: Any, extract_keys: Names) -> Json:
+async def json_extractor(step: NodeContext, data: Any, extract_keys: Names) -> Json:
     if not isinstance(data := as_data(data), dict | list):
         raise Problem("Its data is not a JSON object or list.", next_step="Look at the output of the node before it.")
     return {key.name: found for key in extract_keys if (found := _at(data, key.name)) is not _ABSENT}
@@ -56,7 +56,7 @@ async def json_extractor(step: Step, data: Any, extract_keys: Names) -> Json:
 
 @node(inputs=("content", "role"), outputs=("message_list",))
 async def message_card_builder(
-    step: Step, content: Text, role: Literal["user", "system", "assistant"] = "user"
+    step: NodeContext, content: Text, role: Literal["user", "system", "assistant"] = "user"
 ) -> Json:
     return {"message_list": [{"role": role, "content": content}]}
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import tell_approvers
+from yizhan.approvals.notices import notify_approvers
 from yizhan.approvals.tables import Approval
 from yizhan.config.section import Identity
 from yizhan.core.errors import Problem
@@ -22,7 +22,7 @@ from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
 from yizhan.pipeline.turn import Outcome, Turn, answered
-from yizhan.plugins.workflows.node import NotYet, Step, Text, Texts, node
+from yizhan.plugins.workflows.node import NodeContext, NodeWaiting, Text, Texts, node
 from yizhan.plugins.workflows.nodes.acting import use_tool
 from yizhan.plugins.workflows.reports import may_read
 from yizhan.plugins.workflows.values import as_text
@@ -36,7 +36,7 @@ ASKING = Phrase("{name} ({identity}) runs {flow}.", "{name}（{identity}）正�
 
 @node(inputs=("context_data",), outputs=("human_reply", "context_data", "rejected", "decided_by"))
 async def human_intervention(
-    step: Step,
+    step: NodeContext,
     prompt_message: Text = "",
     context_data: Any = None,
     approvers: Texts = (),
@@ -47,7 +47,7 @@ async def human_intervention(
         raise Problem(f"Its context_data is over {LONGEST_SHOWN:,} characters.", next_step="Show the person less.")
     turn, run = await step.turn(prompt_message), step.run
     slots = {"name": escape(turn.asker.name), "identity": escape(run.starter), "flow": escape(run.flow)}
-    request = desk.Request(
+    request = desk.ApprovalRequest(
         "flow",
         step.key,
         run.chat,
@@ -60,7 +60,7 @@ async def human_intervention(
     )
     approval = await step.job.commit(_ask, step, request, turn.now)
     if approval.state == "pending":
-        raise NotYet(approval=approval.id)
+        raise NodeWaiting(approval=approval.id)
     if approval.state == "approved":
         return {"human_reply": approval.text, "context_data": context_data, "decided_by": approval.decided_name}
     return {"rejected": approval.text or approval.state, "decided_by": approval.decided_name}
@@ -68,7 +68,7 @@ async def human_intervention(
 
 @node(inputs=("text", "chat", "files"))
 async def send_message(
-    step: Step, text: Text, chat: Identity | None = None, files: Texts = (), markdown: bool = False
+    step: NodeContext, text: Text, chat: Identity | None = None, files: Texts = (), markdown: bool = False
 ) -> Json:
     turn, chat = await step.turn(text), chat or step.run.chat
     theirs = chat == step.run.chat or chat in turn.asker.identities
@@ -81,7 +81,7 @@ async def send_message(
     return {}
 
 
-def _needs(step: Step, turn: Turn) -> tuple[Audience, ...]:
+def _needs(step: NodeContext, turn: Turn) -> tuple[Audience, ...]:
     """The starter hands over what is their own in the inputs, and nothing that the run has read since."""
     shared = EVERYONE | turn.chat.audience if turn.chat.is_group else EVERYONE
     handed_over = shared | person_audience(*turn.asker.identities)
@@ -89,7 +89,7 @@ def _needs(step: Step, turn: Turn) -> tuple[Audience, ...]:
     return tuple(given | {each for each in step.read.audiences if each.isdisjoint(shared)})
 
 
-def _ask(db: Db, step: Step, request: desk.Request, now: float) -> Approval:
+def _ask(db: Db, step: NodeContext, request: desk.ApprovalRequest, now: float) -> Approval:
     # One that was withdrawn as the run was stopped is asked again when it is resumed.
     for cause in (f"{request.cause}:{number}" for number in count()):
         earlier = approvals.by_cause(db, cause)
@@ -99,7 +99,7 @@ def _ask(db: Db, step: Step, request: desk.Request, now: float) -> Approval:
         return earlier
     settings = step.runner.settings()
     approval = desk.open_approval(db, settings, replace(request, cause=cause), step.resume, now)
-    if not tell_approvers(db, settings, approval, now):
+    if not notify_approvers(db, settings, approval, now):
         raise Problem(
             "No approver may read all that it would show.",
             next_step="Name one who may in `approvers`, and check people.groups.",
@@ -107,7 +107,7 @@ def _ask(db: Db, step: Step, request: desk.Request, now: float) -> Approval:
     return approval
 
 
-def _send(db: Db, step: Step, turn: Turn, chat: str, text: str, files: tuple[Attachment, ...]) -> None:
+def _send(db: Db, step: NodeContext, turn: Turn, chat: str, text: str, files: tuple[Attachment, ...]) -> None:
     settings, grounds, scheduled = step.runner.settings(), step.grounds, outbox.Scheduled(step.run.starter)
     readers = readers_of(settings, chats.get(db, chat), person_of(db, settings, chat))
     if may_read(db, turn.asker_readers if chat in turn.asker.identities else readers, grounds):

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.plugins.workflows.node import Names, NotYet, Step, listed_in, node
+from yizhan.plugins.workflows.node import Names, NodeContext, NodeWaiting, listed_in, node
 from yizhan.plugins.workflows.values import as_number, as_text
 
 Operator = Literal[
@@ -42,7 +42,7 @@ def _operands(config: Json) -> list[str]:
 
 
 @node(inputs=("var_a", "var_b"), outputs=("True", "False"), needs=_operands)
-async def if_else_router(step: Step, var_a: Any = None, var_b: Any = None, operator: Operator = "==") -> Json:
+async def if_else_router(step: NodeContext, var_a: Any = None, var_b: Any = None, operator: Operator = "==") -> Json:
     if operator == "regex_match":
         holds = await asyncio.to_thread(lambda: _pattern(as_text(var_b)).search(as_text(var_a)) is not None)
     else:
@@ -51,20 +51,20 @@ async def if_else_router(step: Step, var_a: Any = None, var_b: Any = None, opera
 
 
 @node(inputs=("match_value",), outputs=listed_in("cases", "default"), needs=lambda _: ["match_value"])
-async def switch_router(step: Step, cases: Names, match_value: Any = None) -> Json:
+async def switch_router(step: NodeContext, cases: Names, match_value: Any = None) -> Json:
     wanted = as_text(match_value)
     matching = (case.name for case in cases if as_text(case.name if case.value is None else case.value) == wanted)
     return {next(matching, "default"): match_value}
 
 
 @node(inputs=("seconds", "until", "value"), outputs=("value",))
-async def wait(step: Step, seconds: Seconds = 0, until: Moment | None = None, value: Any = None) -> Json:
+async def wait(step: NodeContext, seconds: Seconds = 0, until: Moment | None = None, value: Any = None) -> Json:
     now = step.runner.clock.now()
     due = (step.row.started or now) + seconds
     if until is not None:
         due = max(due, until.replace(tzinfo=until.tzinfo or (await step.turn()).asker.timezone).timestamp())
     if due > now:
-        raise NotYet(due=due)
+        raise NodeWaiting(due=due)
     return {"value": value}
 
 

@@ -5,7 +5,7 @@ import html
 from datetime import datetime
 
 from yizhan.core.json import Json
-from yizhan.plugins.workflows.node import Step, Text, node
+from yizhan.plugins.workflows.node import NodeContext, Text, node
 from yizhan.plugins.workflows.templates import variables_of
 
 PAGE = """<!doctype html>
@@ -23,14 +23,14 @@ PAGE = """<!doctype html>
     more_inputs=lambda config: variables_of(config["template"]).used if "template" in config else None,
     needs=lambda config: variables_of(config.get("template", "")).needed,
 )
-async def template_renderer(step: Step, template: Text) -> Json:
+async def template_renderer(step: NodeContext, template: Text) -> Json:
     now = datetime.fromtimestamp(step.runner.clock.now(), step.runner.settings().zone)
     run = {"id": step.run.id, "flow": step.run.flow, "starter": step.run.starter, "date": f"{now:%F}"}
     return {"rendered_text": await step.runner.templates.render(template, {"run": run} | step.inputs)}
 
 
 @node(inputs=("content",), outputs=("html_source",))
-async def html_viewer(step: Step, content: Text, title: Text = "") -> Json:
+async def html_viewer(step: NodeContext, content: Text, title: Text = "") -> Json:
     body = await asyncio.to_thread(_to_html, content)
     return {"html_source": PAGE.format(title=html.escape(title or step.run.flow), body=body)}
 
