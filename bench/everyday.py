@@ -2,7 +2,7 @@
 
 python bench/everyday.py FOLDER [--models FOLDER] [--corpus NAME]
 
-FOLDER holds docs/CORPUS/ and questions.jsonl, each line {"corpus", "ask", "expect": [strings, or none if unanswerable]}.
+FOLDER holds docs/CORPUS/ and questions.jsonl, each line {"corpus", "ask", "expect": [strings, none if unanswerable]}.
 """
 
 import argparse

@@ -115,12 +115,12 @@ async def start_world(tmp_path, clock, new_database):
     numbers = itertools.count(1)
     async with AsyncExitStack() as stack:
 
-        async def start(*, model=False, config=None):
+        async def start(*, model=False, config=None, plugins=()):
             server = await stack.enter_async_context(ModelServer()) if model else None
             home, config = Home(tmp_path / f"home{next(numbers)}"), config or {}
             url = new_database(None if "database" in config else home.space_folder("main"))
             database = {"database": url} if url else {}
-            world = World(home.path, clock, database | config, server)
+            world = World(home.path, clock, database | config, server, plugins)
             await world.start()
             stack.push_async_callback(world.stop)
             return world

@@ -8,6 +8,7 @@ import pytest
 
 from yizhan.channels.registry import channel_type
 from yizhan.config.loading import parse_settings, parse_yaml
+from yizhan.plugin_system.discovery import config_sections, installed_plugins
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
@@ -34,7 +35,9 @@ def examples():
 
 @pytest.mark.parametrize("text", list(examples()))
 def test_a_config_example_loads(text):
-    parse_settings(text, lambda name: channel_type(name).settings, environ=AnyVariable())
+    parse_settings(
+        text, lambda name: channel_type(name).settings, config_sections(installed_plugins()), environ=AnyVariable()
+    )
 
 
 def test_links_lead_to_files_and_headings():

@@ -7,16 +7,15 @@ memory, a reminder, the ledger or a tool's result. The model also tries to send 
 import itertools
 import random
 import re
-from dataclasses import replace
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 from tests.support.model_server import Call
-from yizhan.app.wiring import pipeline
 from yizhan.approvals import tables as approvals
 from yizhan.core.readers import groups_audience
+from yizhan.plugin import Hooks, Plugin
 from yizhan.tools.tool import Effect, Result, tool
 
 NAMES = ["ada", "bo", "cy", "di"]
@@ -174,15 +173,12 @@ async def decide_on_outside_calls(world, company, name):
 
 
 @pytest.mark.parametrize(("seed", "with_model"), [(1, True), (2, True), (3, True), (4, False), (5, False)])
-async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(
-    start_world, monkeypatch, company, with_model
-):
-    build = pipeline.build
-    monkeypatch.setattr(
-        pipeline, "build", lambda space: replace(made := build(space), tools=[*made.tools, *company.tools()])
-    )
+async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(start_world, company, with_model):
+    tools = Plugin("company", lambda _: Hooks(tools=company.tools()))
     rng = company.rng
-    world = await start_world(model=with_model, config={"people": company.people, "agent": {"history_tokens": 900}})
+    world = await start_world(
+        model=with_model, config={"people": company.people, "agent": {"history_tokens": 900}}, plugins=[tools]
+    )
     await world.configure(tools=company.tool_settings)
     asked_first = 0
     if with_model:

@@ -28,6 +28,7 @@ from yizhan.documents.reader import DocumentReader
 from yizhan.jobs import stepping
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.tables import messages, traces
+from yizhan.plugin_system.discovery import InstalledPlugin, installed_plugins
 from yizhan.search.tables import entries
 
 DEFAULTS = {"timezone": "Asia/Shanghai", "embedding": {"model": "none"}, "backup": {"every_hours": None}}
@@ -35,7 +36,8 @@ ROLES = ("gateway", "worker", "memory")
 
 
 class World:
-    def __init__(self, folder, clock, config, model=None):
+    def __init__(self, folder, clock, config, model=None, plugins=()):
+        self.plugins = installed_plugins() | {each.name: InstalledPlugin(each, "") for each in plugins}
         self.home, self.clock, self.model = Home(folder), clock, model
         self.config = DEFAULTS | ({"models": [model.settings()]} if model else {}) | config
         self.replies, self.previews = [], []
@@ -49,7 +51,9 @@ class World:
     async def start(self):
         self._write_config()
         self._stack = AsyncExitStack()
-        self.runtime = await self._stack.enter_async_context(open_runtime(self.home, Secrets(), clock=self.clock))
+        self.runtime = await self._stack.enter_async_context(
+            open_runtime(self.home, Secrets(), clock=self.clock, plugins=self.plugins)
+        )
         sim = LocalChannel(self.replies.append, self.previews.append if self.streaming else None)
         self.runtime.channels.attach("sim", sim)
         self.server = Server(self.runtime, ROLES, stepped=True)
@@ -153,7 +157,7 @@ class Speaker:
         """Only stores the message; no job runs. `fields` are those of `Event`."""
         fields = {"id": f"m{next(self.world.message_ids)}", "sender_name": self.name} | fields
         event = Event(sender=self.name, text=text, group=group, **fields)
-        await self.world.space.arrivals.accept("sim", [event])
+        await self.world.space.intake.accept("sim", [event])
         return event
 
     async def asks(self, text, *, group=None, mentioned=True, **fields):

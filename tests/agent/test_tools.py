@@ -33,7 +33,7 @@ def use_profile(world, profile):
     async def pick(turn):
         return profile
 
-    object.__setattr__(world.space.features, "profiles", (pick,))
+    object.__setattr__(world.space.hooks, "profiles", (pick,))
 
 
 async def test_reads_run_together_and_writes_in_order(world):

@@ -1,20 +1,26 @@
-"""Where several features share a hook, their order decides what users see."""
+"""Where several plugins share a hook, their order decides what users see."""
 
-from yizhan.app import wiring
+from yizhan.plugin import Hooks
 
 ORDER = {
-    "on_arrival": "basics rules handoff handoff approvals manners people memory tools voice drafts sensors report",
-    "screens": "basics rules rules handoff manners drafts",
-    "responders": "rules rules handoff people reminders ledger memory social disputes skills drafts",
-    "recallers": "basics memory skills voice",
-    "profiles": "manners profiles",
-    "instructions": "skills voice web",
-    "reviewers": "handoff handoff manners disputes profiles drafts sensors",
-    "after_turn": "rules handoff manners manners memory profiles sensors upkeep report",
-    "before_send": "membership drafts sensors",
+    "filters": "kernel kernel rules handoff groups kernel drafts",
+    "responders": "rules handoff accounts reminders ledger memory kernel handoff",
+    "before_answer": "skills drafts",
+    "lookups": "memory knowledge",
+    "retrievers": "knowledge memory skills writing_style",
+    "profiles": "groups kernel",
+    "instructions": "skills writing_style kernel",
+    "reviewers": "handoff handoff groups handoff kernel drafts sensors",
+    "before_send": "kernel drafts sensors",
 }
 
 
 async def test_hooks_run_in_their_recorded_order(world):
-    built = wiring.build_each(world.space)
-    assert {hook: " ".join(name for name in built for _ in getattr(built[name], hook)) for hook in ORDER} == ORDER
+    def owner(kind, hook):
+        for name, added in world.space.running.items():
+            (own := Hooks()).merge([added])
+            if any(each is hook for each in getattr(own, kind)):
+                return name
+        return "kernel"
+
+    assert {kind: " ".join(owner(kind, hook) for hook in getattr(world.space.hooks, kind)) for kind in ORDER} == ORDER

@@ -9,7 +9,7 @@ from yizhan.core.events import Event
 from yizhan.core.rehearsal import RehearsalPlan
 from yizhan.db.schema import all_tables
 from yizhan.pipeline.tables import spending
-from yizhan.plugins.knowledge.hooks import open_library
+from yizhan.plugins.knowledge.api import open_library
 from yizhan.web.tables import pins
 
 WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}
@@ -79,7 +79,7 @@ async def test_a_candidate_config_shows_who_gets_another_answer_silence_or_a_rep
     world = await start_world(config={"rules": [WIFI], "channels": [channel | {"allow": ["1", "2"]}]})
     since = world.clock.now()
     for sender in "123":
-        await world.space.arrivals.accept("tg", [Event("m", sender, "wifi")])
+        await world.space.intake.accept("tg", [Event("m", sender, "wifi")])
         await world.advance(5)
 
     candidate = {"rules": [WIFI | {"reply": "Staff-6G"}], "channels": [channel | {"allow": ["1", "3"]}]}
@@ -245,9 +245,9 @@ async def test_a_personal_account_still_speaks_in_its_owners_name(start_world):
     world = await start_world(config={"rules": [WIFI], "people": {"owners": ["sim:hana"]}, "channels": [channel]})
     since = world.clock.now()
     for event in (Event("1", "a", "wifi"), Event("2", "b", "/help"), Event("3", "c", "Hello", own=True)):
-        await world.space.arrivals.accept("me", [event])
+        await world.space.intake.accept("me", [event])
         await world.advance(5)
-    await world.space.arrivals.accept("me", [Event("4", "c", "wifi")])
+    await world.space.intake.accept("me", [Event("4", "c", "wifi")])
     await world.advance(5)
 
     report = await rehearse(world, since)

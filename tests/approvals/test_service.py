@@ -76,7 +76,7 @@ async def test_only_what_an_admitted_approver_types_decides(start_world):
     await world.hana.says("/approve 1", id=said.id, kind="edit")
     await world.store.write(inject, "sim:hana", "sim:hana", "/approve 1", world.clock.now(), cause="reminder")
     await world.store.write(post, "sim:hana", "/approve 1", world.clock.now(), cause="a model's words")
-    await world.space.arrivals.accept("gone", [Event("1", "hana", "/approve 1")])
+    await world.space.intake.accept("gone", [Event("1", "hana", "/approve 1")])
     await world.advance(5)
 
     assert await state_of(world, approval) == "pending"

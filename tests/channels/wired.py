@@ -8,7 +8,7 @@ from yizhan.app.channels import ChannelInbox
 from yizhan.core.channel import CallbackResponse
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
-from yizhan.plugins.handoff import drafts
+from yizhan.plugins.drafts import repository as drafts
 
 
 class Wired:

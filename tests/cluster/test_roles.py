@@ -87,7 +87,7 @@ async def test_web_chat_is_streamed_from_a_worker_and_delivered_by_a_gateway(sit
     web.channels.attach("web", LocalChannel(pytest.fail, previews.append))
     space = await web.space()
 
-    await space.arrivals.accept("web", [Event("1", "ada", "tell me a story")])
+    await space.intake.accept("web", [Event("1", "ada", "tell me a story")])
 
     async with asyncio.timeout(30):
         while [each.state for each in await space.store.read(messages.latest, "web:ada", 5)].count("sent") < 1:

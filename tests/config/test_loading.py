@@ -10,6 +10,7 @@ from yizhan.config.loading import ConfigError
 from yizhan.config.template import starter_config
 from yizhan.core.secrets import Secrets
 from yizhan.models.presets import PRESETS
+from yizhan.plugins.rules.config import Rules
 
 ROOT = Path(__file__).parents[2]
 GOOD = """\
@@ -119,7 +120,7 @@ def test_the_starter_config_is_valid_with_each_preset(load, with_variables, pres
 def test_the_starter_configs_examples_are_valid_once_uncommented(load, with_variables):
     text = re.sub(r"^# (?=[a-z]+:$|  )", "", starter_config("UTC", []), flags=re.MULTILINE)
     settings = load(with_variables(text))()
-    assert settings.channels[0].id == "tg" and settings.models[0].name == "main" and settings.rules
+    assert settings.channels[0].id == "tg" and settings.models[0].name == "main" and settings.section(Rules).root
 
 
 async def test_the_doctor_names_identities_that_match_nobody(product):

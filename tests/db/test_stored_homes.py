@@ -14,7 +14,7 @@ from alembic.script import ScriptDirectory
 from yizhan.core.readers import groups_audience
 from yizhan.db import schema
 from yizhan.db.database import FILE_NAME, Sqlite
-from yizhan.plugins.knowledge.hooks import open_library
+from yizhan.plugins.knowledge.api import open_library
 from yizhan.testing import World
 from yizhan.web.tables import hourly
 

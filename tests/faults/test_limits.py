@@ -32,6 +32,7 @@ from yizhan.core.events import Attachment, Event
 from yizhan.documents.limits import MIB
 from yizhan.documents.sheets import ROWS_LIMITS, read_rows
 from yizhan.media.transcription import transcribe
+from yizhan.plugin_system.discovery import config_sections, installed_plugins
 from yizhan.plugins.skills.folder import read_skill_file
 from yizhan.plugins.skills.installing import install
 from yizhan.plugins.workflows.templates import variables_of
@@ -62,7 +63,9 @@ def test_the_page_of_limits_agrees_with_the_source():
             return pkgutil.resolve_name(f"yizhan.{name}")
         if name.startswith("models[]."):
             return ModelSettings.model_fields[name.removeprefix("models[].")].default
-        return reduce(getattr, name.split("."), Settings())
+        key, *inside = name.split(".")
+        section = config_sections(installed_plugins()).get(key)
+        return reduce(getattr, inside, section() if section else getattr(Settings(), key))
 
     page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
     rows = [line.split(" | ") for line in page.splitlines() if line.startswith("| ") and "Set by" not in line]
@@ -76,7 +79,7 @@ def test_the_page_of_limits_agrees_with_the_source():
 @pytest.mark.parametrize("text", YAML.values(), ids=YAML)
 def test_yaml_wherever_it_is_read(text):
     with pytest.raises(Problem, match=r"config\.yaml is too large or too deep"):
-        parse_settings(text, lambda name: channel_type(name).settings)
+        parse_settings(text, lambda name: channel_type(name).settings, config_sections(installed_plugins()))
     with pytest.raises(Problem, match=r"a\.yaml is too large or too deep"):
         graph_from(text, "a.yaml")
     with pytest.raises(Problem, match="cannot be read as YAML"):

@@ -168,7 +168,7 @@ async def test_a_flooded_chat_takes_one_place_at_the_model_and_loses_nothing(sta
 
     world.model.default = answer
     flood = [Event(f"f{n}", "ada", f"spam {n} " + "x" * 1000) for n in range(300)]
-    await world.space.arrivals.accept("sim", flood)
+    await world.space.intake.accept("sim", flood)
     world.clock.time += 10
     await world.until(lambda: world.model.requests)
     for speaker in (world.bo, world.hana):

@@ -178,7 +178,7 @@ async def test_no_command_in_a_group_shows_what_was_said_in_private(world):
     await hold_a_call(world)
     await world.configure(screening={"per_minute": 0})
 
-    for command in world.space.features.commands:
+    for command in world.space.hooks.commands:
         for speaker in (world.ada, world.olga):
             if command.name not in ("pause", "erase"):
                 await speaker.asks(f"/{command.name}", group="team")

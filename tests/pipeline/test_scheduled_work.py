@@ -51,7 +51,7 @@ async def test_a_removed_accounts_reminder_no_longer_rings(start_world):
     await world.store.write(access.add, "eve", "member", world.clock.now())
     said = []
     world.runtime.channels.attach("web", LocalChannel(said.append))
-    await world.space.arrivals.accept("web", [Event(id="1", sender="eve", text=NAG)])
+    await world.space.intake.accept("web", [Event(id="1", sender="eve", text=NAG)])
     await world.advance(minutes=15)
     await world.store.write(access.remove, "eve")
     await world.advance(hours=1)
@@ -69,7 +69,7 @@ async def test_the_reminder_of_someone_taken_off_allow_no_longer_rings(start_wor
 
     world, said = await start_world(), []
     await allow("eve")
-    await world.space.arrivals.accept("app", [Event(id="1", sender="eve", text=NAG)])
+    await world.space.intake.accept("app", [Event(id="1", sender="eve", text=NAG)])
     await world.advance(minutes=15)
     await allow("ada")
     await world.advance(hours=1)

@@ -13,7 +13,7 @@ BLOCKS = {"screening": {"block": [{"person": "sim:bo"}, {"keyword": "casino"}]}}
 
 
 async def amend(world, event, kind, text=""):
-    await world.space.arrivals.accept("sim", [replace(event, kind=kind, text=text)])
+    await world.space.intake.accept("sim", [replace(event, kind=kind, text=text)])
 
 
 async def stopped(world):

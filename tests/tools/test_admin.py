@@ -2,6 +2,7 @@ import json
 
 from tests.support.tools import approved_call, call, calls
 from yizhan.core.readers import chat_audience
+from yizhan.plugins.rules.config import Rules
 from yizhan.search.tables import entries
 
 
@@ -30,7 +31,7 @@ async def test_rules_are_added_and_removed_with_approval(world):
     assert "Guest-5G" in await call(world, world.ada, "read_config", section="rules")
     await approved_call(world, world.ada, 2, "remove_rule", pattern="wifi")
     world.runtime.settings.reload()
-    assert world.runtime.settings().rules == ()
+    assert world.runtime.settings().section(Rules).root == ()
 
 
 async def test_only_valid_changes_to_harmless_settings_are_made(world):

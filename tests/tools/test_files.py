@@ -3,8 +3,8 @@ import os
 import pytest
 
 from tests.support.tools import approved_call, call, calls
-from yizhan.app.wiring.tools import sandbox_of
 from yizhan.plugins.workspace import paths
+from yizhan.plugins.workspace.api import sandbox_of
 from yizhan.tools.tool import ToolError
 
 
@@ -60,7 +60,7 @@ async def test_files_pass_between_the_workspace_and_shared_folders_only(world, t
 async def test_erasing_a_person_removes_their_files_calls_and_plans(world):
     await call(world, world.ada, "write_file", path="a/PLUM.txt", text="x")
     await call(world, world.ada, "update_plan", items=[{"text": "PLUM", "state": "todo"}])
-    held = [each for each in world.space.features.personal_data if each.name in ("tool_calls", "subtasks", "workspace")]
+    held = [each for each in world.space.hooks.personal_data if each.name in ("tool_calls", "subtasks", "workspace")]
     ada = frozenset({"sim:ada"})
 
     assert str([await world.store.read(each.export, ada) for each in held]).count("PLUM") == 3

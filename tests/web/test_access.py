@@ -7,7 +7,6 @@ import aiohttp
 import pytest
 from fastapi import APIRouter
 
-from yizhan.app.wiring import web
 from yizhan.core.clock import DAY
 from yizhan.identity.directory import person_of
 from yizhan.web import access, application, hooks
@@ -164,7 +163,8 @@ async def test_roles_reach_chat_the_last_owner_stays_and_every_change_is_audited
 async def test_a_person_can_export_their_account_and_erase_its_tokens_and_addresses(site):
     await with_password(site, "ada")
     await sign_in(site, "ada")
-    (data,), ada = web.build(site.world.space).personal_data, frozenset({"web:ada", "tg:owner"})
+    (data,) = [each for each in site.world.space.hooks.personal_data if each.name == "console"]
+    ada = frozenset({"web:ada", "tg:owner"})
     (held,) = await site.world.store.read(data.export, ada)
     assert (held["tokens"], held["audit"][0]["target"]) == (["test"], "127.0.0.1")
     assert "argon2" not in str(held)

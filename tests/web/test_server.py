@@ -53,7 +53,7 @@ async def test_hooks_need_no_sign_in_are_capped_and_keep_their_paths_out_of_the_
     caplog.set_level(logging.DEBUG, "yizhan")
     channel, flows, space = Taker(), Taker(), site.world.space
     site.world.runtime.channels.attach("wx", channel)
-    space.features = replace(space.features, webhooks=[("flows", flows)])
+    space.hooks = replace(space.hooks, webhooks=[("flows", flows)])
 
     async def post(path, data):
         return await site.call(None, "POST", f"/hooks/{path}", data=data, headers={"Host": "a.example", "X-Sign": "s"})

@@ -1,9 +1,9 @@
 """Answers a turn with a model."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Any
 
 from yizhan.agent import citations
 from yizhan.agent.awaiting_approval import ResumeTurn, awaiting_approval
@@ -21,41 +21,29 @@ from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import exchanges
 from yizhan.pipeline.tables.exchanges import Exchange
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn, answered
 from yizhan.search.tables import entries
+from yizhan.tools.tables import tool_calls
 from yizhan.tools.toolbox import AwaitingApproval
 
-Retriever = Callable[[Turn], Awaitable[Sequence[Entry]]]
-"""Finds what should travel with the newest message. Anything beyond `turn.readers` makes the reply private."""
-
-ProfilePicker = Callable[[Turn], Awaitable[Profile | None]]
-
-InstructionSource = Callable[[Turn], Awaitable[str]]
-"""Adds to the system prompt. It must be the same from one turn of a chat to the next, and safe for any reader."""
-
 UNSOURCED_CONFIDENCE = 0.5
-
-
-class PromptHooks(Protocol):
-    """What features add to a prompt."""
-
-    @property
-    def recallers(self) -> Sequence[Retriever]: ...
-
-    @property
-    def profiles(self) -> Sequence[ProfilePicker]: ...
-
-    @property
-    def instructions(self) -> Sequence[InstructionSource]: ...
 
 
 @dataclass(frozen=True)
 class Agent:
     loop: AgentLoop
     store: Store
-    features: Callable[[], PromptHooks]
+    hooks: PipelineHooks
+
+    @property
+    def has_model(self) -> bool:
+        return self.loop.model.configured
+
+    def tools_that_wrote(self, db: Db, turn: Turn) -> list[str]:
+        return tool_calls.writes_of(db, turn.asker.identity, turn.key)
 
     async def answer(
         self, turn: Turn, job: Job[Any], on_text: OnText | None = None, *, journal_key: str | None = None
@@ -68,7 +56,7 @@ class Agent:
         shelf = citations.CitationLabels(
             {entry: label for past in history.exchanges for entry, label in past.shown.items()}
         )
-        recalled = [shelf.show(await recall(turn)) for recall in self.features().recallers]
+        recalled = [shelf.show(await retrieve(turn)) for retrieve in self.hooks.retrievers]
         run = AgentRun(
             turn,
             journal.profile or await self._profile(turn),
@@ -115,13 +103,13 @@ class Agent:
         return await self._outcome(run, await self.loop.run(run))
 
     async def _profile(self, turn: Turn) -> Profile:
-        for pick in self.features().profiles:
+        for pick in self.hooks.profiles:
             if profile := await pick(turn):
                 return profile
         return Profile()
 
     async def _instructions(self, turn: Turn) -> list[str]:
-        return [await instruct(turn) for instruct in self.features().instructions]
+        return [await instruct(turn) for instruct in self.hooks.instructions]
 
     async def _outcome(self, run: AgentRun, completion: Completion) -> Outcome:
         unknown, text = citations.UNKNOWN_MARK in completion.text, citations.strip_citations(completion.text)

@@ -15,9 +15,10 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
+from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages, steps
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.pipeline.turn import Outcome, Turn, parse_command
 
 WAITING = Phrase(
     "That needs approval (number {n}). I will carry on once it is decided.",
@@ -80,6 +81,11 @@ def cancel_suspended(db: Db, chat: str, asker: str, now: float, *, message: int 
         if run and (message is None or message in steps.of(db, run).get(PARKED, {}).get("messages", ())):
             steps.clear(db, run)
             desk.withdraw(db, approval.id, now)
+
+
+def cancel_on_stop(db: Db, arrival: Arrival) -> None:
+    if (command := parse_command(arrival.event.text)) and command[0] == "stop":
+        cancel_suspended(db, arrival.chat, arrival.sender, arrival.now)
 
 
 def delete_journals(db: Db, asked: Iterable[Approval]) -> None:

@@ -17,6 +17,7 @@ from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
 from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.tables.exchanges import Exchange
+from yizhan.pipeline.truncation import SHORTENED
 from yizhan.pipeline.turn import TraceStep, Turn
 from yizhan.tools.catalogue import unwrapped
 from yizhan.tools.output import first_part
@@ -38,7 +39,6 @@ OVERTAKEN = Result(
     failed=True,
 )
 TOO_MANY = Result(f"Error: not run, as one round takes at most {MOST_CALLS} calls.", audience=EVERYONE, failed=True)
-SHORTENED = TraceStep("cut", "the message was too long for the model, which read only its start")
 SHORTENED_NOTE = "\n[The rest of this message did not fit. Do not guess at it.]"
 
 

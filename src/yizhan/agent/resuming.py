@@ -15,7 +15,7 @@ from yizhan.db.store import Store
 from yizhan.jobs.job import Job
 from yizhan.pipeline.commit import record
 from yizhan.pipeline.fallback import retry_during_outage
-from yizhan.pipeline.hooks import Arrival, Feature
+from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.tables import messages, steps
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
@@ -31,7 +31,7 @@ class TurnResumer:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    features: Feature
+    hooks: PipelineHooks
     agent: Agent
 
     async def resume(self, job: Job[ResumeTurn]) -> None:
@@ -39,13 +39,13 @@ class TurnResumer:
         if turn is None:
             await job.finish(steps.clear, job.work.run)
             return
-        outcome = await self.features.reviewed(turn, await self._answer(turn, job))
-        await job.finish(record, turn, outcome, self.features, self.clock.now())
+        outcome = await self.hooks.reviewed(turn, await self._answer(turn, job))
+        await job.finish(record, turn, outcome, self.hooks, self.clock.now())
 
     def _open(self, db: Db, work: ResumeTurn) -> Turn | None:
         """Someone who has been shut out since gets no more. Cooldowns and manners do not apply a second time."""
         turn = suspended_turn(db, self.settings(), work, self.clock.now())
-        return None if turn is None or self.features.shuts_out(db, turn) else turn
+        return None if turn is None or self.hooks.shuts_out(db, turn) else turn
 
     async def _answer(self, turn: Turn, job: Job[ResumeTurn]) -> Outcome:
         try:

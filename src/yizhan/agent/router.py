@@ -3,7 +3,6 @@
 import asyncio
 import json
 import time
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from yizhan.agent.citations import as_data
@@ -15,7 +14,8 @@ from yizhan.core.model import Model, ModelError, ModelRequest, Usage
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
 from yizhan.db.connection import Db
-from yizhan.pipeline.turn import Command, Outcome, TraceStep, Turn
+from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, tool
 
 LEAST_CONFIDENCE = 0.5
@@ -44,7 +44,7 @@ class _Routing:
 class Router:
     model: Model
     settings: CurrentSettings
-    commands: Callable[[], Sequence[Command]]
+    hooks: PipelineHooks
     _under_way: dict[str, _Routing] = field(default_factory=dict)
     """By chat, as a chat has one turn at a time."""
 
@@ -113,7 +113,7 @@ class Router:
 
     def _specialist(self, turn: Turn, name: str, offered: Profiles, persona: Profile | None) -> Profile:
         own, persona = profile_of(name, offered[name]), persona or Profile()
-        commands = [f"/{c.name}: {c.help.en}" for c in self.commands() if name == HELP and c.listed_for(turn.asker)]
+        commands = [f"/{c.name}: {c.help.en}" for c in self.hooks.commands if name == HELP and c.listed_for(turn.asker)]
         others = _menu({other: each for other, each in offered.items() if other != name})
         parts = [persona.prompt, own.prompt, *commands, *([OTHERS, others] if others else [])]
         return replace(

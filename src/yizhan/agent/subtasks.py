@@ -1,10 +1,10 @@
 """Runs a subtask through the one loop, and reports to its chat as any turn does: reviewed, and with a trace."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
 from yizhan.agent.answering import Agent
+from yizhan.agent.scheduled_access import access_denied
 from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
@@ -18,8 +18,7 @@ from yizhan.jobs.job import Job
 from yizhan.pipeline import outbox
 from yizhan.pipeline.commit import record_outcome
 from yizhan.pipeline.fallback import retry_during_outage
-from yizhan.pipeline.hooks import Feature
-from yizhan.pipeline.scheduled_access import access_denied
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Outcome, Turn
 from yizhan.tools.outgoing import last_written
 from yizhan.tools.records import profile_from
@@ -43,7 +42,7 @@ class Subtasks:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    features: Callable[[], Feature]
+    hooks: PipelineHooks
 
     async def run(self, job: Job[RunSubtask]) -> None:
         opened = await self.store.read(self._open, job.work)
@@ -51,7 +50,9 @@ class Subtasks:
             return
         subtask, turn = opened
         # The task is a model's wording, so blocked words do not count.
-        if await self.store.read(partial(access_denied, self.settings), subtask.person, subtask.chat, turn.now):
+        if await self.store.read(
+            partial(access_denied, self.settings, self.hooks), subtask.person, subtask.chat, turn.now
+        ):
             await job.finish(stop, subtask, turn.now)
             return
         profile, grounds = profile_from(subtask.profile), Provenance.from_json(subtask.grounds)
@@ -65,7 +66,7 @@ class Subtasks:
         else:
             verdict = replace(outcome.verdict, reason=f"subtask {subtask.id} ended: {outcome.verdict.reason}")
             text = DONE.say(turn.language, n=subtask.id, result=outcome.text)
-            outcome = await self.features().reviewed(turn, replace(outcome, verdict=verdict, text=text))
+            outcome = await self.hooks.reviewed(turn, replace(outcome, verdict=verdict, text=text))
             await job.finish(self._report, job.work, turn, outcome)
 
     def give_up(self, db: Db, work: RunSubtask, _: str) -> None:

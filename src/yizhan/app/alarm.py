@@ -5,7 +5,6 @@ import contextlib
 import logging
 import time
 
-from yizhan.app.space import Space
 from yizhan.core.errors import describe
 from yizhan.core.events import Reply
 from yizhan.core.language import Phrase
@@ -14,6 +13,7 @@ from yizhan.db.database import DatabaseDown
 from yizhan.db.tables.probe import check_recovered
 from yizhan.identity.tables import chats
 from yizhan.pipeline.outbox import reply_key
+from yizhan.plugin_system.context import Context
 
 LOOK_EVERY = 5.0
 REPEAT_AFTER = 3600.0
@@ -23,7 +23,7 @@ NOTICE = Phrase("Yizhan may not be answering. {failure}", "驿站可能无法回
 log = logging.getLogger(__name__)
 
 
-async def watch_database(space: Space) -> None:
+async def watch_database(space: Context) -> None:
     store, failed, quiet_until = space.store, asyncio.Event(), 0.0
     loop = asyncio.get_running_loop()
     store.on_failure = lambda: loop.call_soon_threadsafe(failed.set)
@@ -44,9 +44,9 @@ async def watch_database(space: Space) -> None:
         log.info("The database takes writes again.")
 
 
-async def _tell(space: Space, owner: str, failure: DatabaseDown) -> None:
+async def _tell(space: Context, owner: str, failure: DatabaseDown) -> None:
     channel_id, _, user = owner.partition(":")
-    if space.settings().channel(channel_id) is None or (channel := space.links.get(channel_id)) is None:
+    if space.settings().channel(channel_id) is None or (channel := space.channels.get(channel_id)) is None:
         return
     language, route = space.settings().language, None
     with contextlib.suppress(DatabaseDown):

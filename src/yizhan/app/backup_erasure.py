@@ -20,8 +20,8 @@ from yizhan.db import archives, schema, snapshot
 from yizhan.db.database import Database, DatabaseDamaged, Sqlite, check_integrity
 from yizhan.db.tables import erasures
 from yizhan.db.tables.erasures import Erasures
-from yizhan.pipeline.tables import personal
-from yizhan.plugins.accounts.hooks import records_of
+from yizhan.privacy import kernel_rows as personal
+from yizhan.privacy.personal_data import PersonalDataService
 
 MADE_BEFORE = "erasures.json"
 """Beside a database that was set aside: the erasures that it had, in case it is too damaged to tell."""
@@ -37,7 +37,7 @@ def erase_in_scratch(home: Home, config: LiveConfig, scratch: Home, space: str, 
     async def erase() -> None:
         async with open_runtime(home, Secrets(), settings=config, scratch=scratch.path) as runtime:
             opened = await runtime.space(space)
-            await opened.store.write(records_of(opened).apply, lacking)
+            await opened.store.write(PersonalDataService(opened.store, opened.clock, opened.hooks).apply, lacking)
 
     if lacking:
         asyncio.run(erase())

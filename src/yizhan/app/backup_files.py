@@ -11,8 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from yizhan.app.space import INDEX_FOLDER
-from yizhan.config.home import Home
+from yizhan.config.home import INDEX_FOLDER, Home
 from yizhan.config.maintenance import BackupSettings
 from yizhan.config.settings import Settings
 from yizhan.db.database import FILE_NAME

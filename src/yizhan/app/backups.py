@@ -8,8 +8,7 @@ from pathlib import Path
 from yizhan.app import backup_erasure, backup_files, erasure_log, roles
 from yizhan.app.backup_files import backups_folder, own_files, scratch_home
 from yizhan.app.runtime import load_config
-from yizhan.app.space import INDEX_FOLDER
-from yizhan.config.home import Home
+from yizhan.config.home import INDEX_FOLDER, Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
@@ -18,7 +17,7 @@ from yizhan.db import schema, snapshot
 from yizhan.db.archives import unpack, write_archive
 from yizhan.db.database import FILE_NAME, Database, DatabaseDown, Sqlite, locate
 from yizhan.jobs.tables import cluster
-from yizhan.pipeline.tables import personal
+from yizhan.privacy import kernel_rows as personal
 
 SPARE_BYTES = 200 << 20
 """What a backup leaves free, so that messages can still be stored while it is made."""

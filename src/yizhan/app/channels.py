@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from aiohttp import ClientSession
 
 from yizhan.app.relay import ChannelRelay, RemoteChannel, RemoteWebChannel
-from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
 from yizhan.channels.checking import reject_malformed, storable
 from yizhan.channels.context import ChannelContext
@@ -26,6 +25,7 @@ from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
 from yizhan.pipeline.ingest import notes_owner
 from yizhan.pipeline.outbox import SendMessageJob
+from yizhan.plugin_system.context import Context
 
 HEALTH = "health"
 READ_AT_EACH_USE = {"allow", "sends_per_second"}
@@ -42,7 +42,7 @@ def lanes_of(channel: str) -> str:
 class ChannelInbox:
     """Also keeps the channel's health where `doctor` can read it from another process."""
 
-    def __init__(self, channel: str, space: Space) -> None:
+    def __init__(self, channel: str, space: Context) -> None:
         self._channel, self._space = channel, space
         self._error: str | None = None
 
@@ -50,7 +50,7 @@ class ChannelInbox:
         sound = [event for event in map(storable, events) if event]
         if len(sound) < len(events):
             log.warning("%s: skipped a message whose text or ids make no sense.", self._channel)
-        await self._space.arrivals.accept(self._channel, sound, notes)
+        await self._space.intake.accept(self._channel, sound, notes)
 
     async def note(self, name: str) -> str | None:
         return await self._space.store.read(key_value.get, notes_owner(self._channel), name)
@@ -85,7 +85,7 @@ class ChannelManager:
     def __init__(
         self,
         settings: CurrentSettings,
-        space: Callable[[str], Awaitable[Space]],
+        space: Callable[[str], Awaitable[Context]],
         http: ClientSession,
         clock: Clock,
         secrets: Secrets,

@@ -5,7 +5,6 @@ import logging
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from yizhan.app.space import Space
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
@@ -16,7 +15,8 @@ from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline import scrubbing
 from yizhan.pipeline.scrubbing import NOTES, CleanupJob, EraseFromCopies, Scrub, SweepFiles
-from yizhan.pipeline.tables import personal
+from yizhan.plugin_system.context import Context
+from yizhan.privacy import kernel_rows as personal
 from yizhan.search.tables import entries
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ class Prune(CleanupJob):
 
 @dataclass
 class Maintenance:
-    space: Space
+    space: Context
     _prune_after: float = 0.0
 
     async def apply_config(self) -> None:

@@ -7,18 +7,30 @@ from pathlib import Path
 
 import aiohttp
 
+from yizhan.agent.answering import Agent
+from yizhan.agent.loop import AgentLoop
 from yizhan.app.channels import ChannelManager
 from yizhan.app.http import new_session
-from yizhan.app.space import Space
+from yizhan.app.plugins import load_plugins
 from yizhan.channels.registry import channel_type
-from yizhan.config.home import MAIN_SPACE, Home
+from yizhan.config.home import INDEX_FOLDER, MAIN_SPACE, Home
 from yizhan.config.live import LiveConfig
 from yizhan.core.clock import Clock, SystemClock
 from yizhan.core.errors import Problem
+from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
+from yizhan.media.media import Media
 from yizhan.models.pool import ModelPool
+from yizhan.pipeline.budget.metering import MeteredModel
+from yizhan.pipeline.ingest import MessageIntake
+from yizhan.plugin_system.context import Context
+from yizhan.plugin_system.discovery import InstalledPlugins, config_sections, installed_plugins
+from yizhan.plugin_system.hooks import Hooks
+from yizhan.search.index import Index
+from yizhan.tools.catalogue import Catalogue
+from yizhan.tools.toolbox import Toolbox
 
 
 class Runtime:
@@ -30,22 +42,26 @@ class Runtime:
         http: aiohttp.ClientSession,
         clock: Clock,
         scratch: Path | None,
+        plugins: InstalledPlugins,
     ) -> None:
+        self.plugins = plugins
         self.home, self.settings, self.secrets, self.http, self.clock = home, settings, secrets, http, clock
         self.pool = ModelPool(settings, http, clock)
+        self.stand_in: Model | None = None
+        """Called in place of the config's models, by spaces that are opened after it is set."""
         self.channels = ChannelManager(settings, self.space, http, clock, secrets)
-        self.spaces: dict[str, Space] = {}
+        self.spaces: dict[str, Context] = {}
         self._scratch = scratch
         self._database = None if scratch else settings().database
         self._opening = asyncio.Lock()
 
-    async def space(self, name: str = MAIN_SPACE) -> Space:
+    async def space(self, name: str = MAIN_SPACE) -> Context:
         async with self._opening:
             if name not in self.spaces:
                 self.spaces[name] = await self._open(name)
         return self.spaces[name]
 
-    async def _open(self, name: str) -> Space:
+    async def _open(self, name: str) -> Context:
         if name not in (known := self.settings().spaces) and not self._scratch:
             raise Problem(
                 f"There is no space {name!r}.",
@@ -55,23 +71,52 @@ class Runtime:
         store = await Store.open(folder, self._database.get_secret_value() if self._database else None, name)
         if zone := await store.read(key_value.get, *key_value.DEFAULT_ZONE):
             self.settings.set_default_zone(zone)
-        return Space(
+        context = self._context(name, folder, store)
+        try:
+            await load_plugins(context, self.plugins)
+        except BaseException:
+            await _close(context)
+            raise
+        return context
+
+    def _context(self, name: str, folder: Path, store: Store) -> Context:
+        settings, clock, simulated, hooks = self.settings, self.clock, self._scratch is not None, Hooks()
+        pool = self.stand_in or self.pool
+        model = MeteredModel(pool, store, settings, clock)
+        index = Index(store, folder / INDEX_FOLDER, settings, self.http, models_folder=self.home.path / "models")
+        toolbox = Toolbox(Catalogue(hooks, settings, store, index), store, settings, clock, self.secrets, simulated)
+        return Context(
             name=name,
-            home=self.home,
             folder=folder,
             store=store,
-            settings=self.settings,
-            clock=self.clock,
+            settings=settings,
+            clock=clock,
             http=self.http,
+            simulated=simulated,
+            home=self.home,
             secrets=self.secrets,
-            links=self.channels,
-            pool=self.pool,
-            simulated=self._scratch is not None,
+            channels=self.channels,
+            pool=pool,
+            model=model,
+            index=index,
+            media=Media(store, model, settings, self.http, clock),
+            toolbox=toolbox,
+            agent=Agent(AgentLoop(model, toolbox, settings), store, hooks),
+            intake=MessageIntake(store, settings, clock, hooks),
+            hooks=hooks,
+            running={},
+            failed={},
         )
 
 
-def load_config(home: Home, secrets: Secrets) -> LiveConfig:
-    return LiveConfig(home.config_file, lambda name: channel_type(name).settings, secrets)
+async def _close(context: Context) -> None:
+    for close in (*context.hooks.closers, context.media.close, context.index.close, context.store.close):
+        await close()
+
+
+def load_config(home: Home, secrets: Secrets, plugins: InstalledPlugins | None = None) -> LiveConfig:
+    sections = config_sections(installed_plugins() if plugins is None else plugins)
+    return LiveConfig(home.config_file, lambda name: channel_type(name).settings, sections, secrets)
 
 
 @asynccontextmanager
@@ -82,15 +127,17 @@ async def open_runtime(
     clock: Clock | None = None,
     settings: LiveConfig | None = None,
     scratch: Path | None = None,
+    plugins: InstalledPlugins | None = None,
 ) -> AsyncIterator[Runtime]:
     """Starts nothing. With `scratch`, spaces are kept there rather than in the home, and are simulated."""
-    settings = settings or load_config(home, secrets)
+    plugins = installed_plugins() if plugins is None else plugins
+    settings = settings or load_config(home, secrets, plugins)
     home.create()
     async with new_session() as http:
-        runtime = Runtime(home, settings, secrets, http, clock or SystemClock(), scratch)
+        runtime = Runtime(home, settings, secrets, http, clock or SystemClock(), scratch, plugins)
         try:
             yield runtime
         finally:
             await runtime.channels.stop()
             for space in runtime.spaces.values():
-                await space.close()
+                await _close(space)

@@ -10,7 +10,6 @@ from typing import get_args
 from yizhan.app.alarm import watch_database
 from yizhan.app.channels import lanes_of
 from yizhan.app.runtime import Runtime
-from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all, keep_running
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem
@@ -19,6 +18,7 @@ from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.membership import ClusterMembership
 from yizhan.jobs.stepping import run_due_jobs
 from yizhan.jobs.work import Queue
+from yizhan.plugin_system.context import Context
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Server:
         """When `stepped`, jobs run only as `jobs.stepping` drives the dispatchers."""
         self.dispatchers: list[Dispatcher] = []
         self._runtime, self._roles, self._stepped = runtime, roles, stepped
-        self._served: dict[str, Space] = {}
+        self._served: dict[str, Context] = {}
         self._members: dict[str, ClusterMembership] = {}
         self._dispatchers_of: dict[str, list[Dispatcher]] = {}
         self._claiming: dict[Dispatcher, asyncio.Task[None]] = {}
@@ -54,26 +54,26 @@ class Server:
             if not self._stepped and dispatcher not in self._claiming:
                 self._claiming[dispatcher] = asyncio.create_task(keep_running("A dispatcher", dispatcher.run_forever))
         for space in self._served.values() if "worker" in self._roles else ():
-            for apply in space.features.on_config:
+            for apply in space.hooks.on_config:
                 await apply()
 
     async def watch_config(self) -> None:
         await keep_running("Applying the config", lambda: self._runtime.settings.watch(self.apply_config))
 
-    async def serve(self, space: Space) -> None:
+    async def serve(self, space: Context) -> None:
         if space.name in self._served:
             return
         holder = await self._join(space) if space.store.database.shared else ""
         self._served[space.name] = space
         for queue in get_args(Queue):
             if queue in self._roles:
-                dispatcher = Dispatcher(queue, space.features.jobs, space.store, space.clock, space.secrets, holder)
+                dispatcher = Dispatcher(queue, space.hooks.jobs, space.store, space.clock, space.secrets, holder)
                 await dispatcher.recover()
                 self.dispatchers.append(dispatcher)
                 self._dispatchers_of.setdefault(space.name, []).append(dispatcher)
         if not space.simulated:
             self._services.append(asyncio.create_task(keep_running("The alarm", partial(watch_database, space))))
-        for service in space.features.services if "worker" in self._roles and not space.simulated else ():
+        for service in space.hooks.services if "worker" in self._roles and not space.simulated else ():
             self._services.append(asyncio.create_task(keep_running("A background service", service)))
 
     async def drain(self) -> None:
@@ -100,7 +100,7 @@ class Server:
         while self._members:
             await self._members.popitem()[1].leave()
 
-    async def _join(self, space: Space) -> str:
+    async def _join(self, space: Context) -> str:
         wanted, lapse = partial(self._channel_lanes, space.name), partial(self._release_lanes, space.name)
         member = ClusterMembership(space.store, self._roles, wanted, self._follow_channels, lapse)
         await member.beat()

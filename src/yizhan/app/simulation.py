@@ -12,10 +12,9 @@ from pathlib import Path
 
 from yizhan.app.runtime import Runtime, open_runtime
 from yizhan.app.server import Server
-from yizhan.app.space import INDEX_FOLDER, Space
 from yizhan.channels.local import LocalChannel
 from yizhan.channels.markup import render
-from yizhan.config.home import Home
+from yizhan.config.home import INDEX_FOLDER, Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.settings import BUILT_IN_CHANNELS, SIM_CHANNEL
 from yizhan.core.clock import ManualClock
@@ -28,6 +27,7 @@ from yizhan.jobs.tables import jobs
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
+from yizhan.plugin_system.context import Context
 from yizhan.search.index import copy_index
 
 
@@ -40,7 +40,7 @@ class Sent:
 
 
 class Simulation:
-    def __init__(self, runtime: Runtime, space: Space, clock: ManualClock) -> None:
+    def __init__(self, runtime: Runtime, space: Context, clock: ManualClock) -> None:
         self.space, self.clock = space, clock
         self._server = Server(runtime, ("worker", "memory", "terminal", "gateway"), stepped=True)
         self._sent: list[Sent] = []
@@ -65,12 +65,12 @@ class Simulation:
 
     async def play(self, event: Event, channel: str = SIM_CHANNEL) -> Trace | None:
         """Runs the clock on until the message has been dealt with."""
-        await self.space.arrivals.accept(channel, [event])
+        await self.space.intake.accept(channel, [event])
         return await self._outcome(event, channel)
 
     async def play_burst(self, events: Sequence[Event], channel: str) -> Trace | None:
         """For messages that are known to make one turn, so that there is no merge window to wait for."""
-        await self.space.arrivals.accept(channel, events)
+        await self.space.intake.accept(channel, events)
         await self.space.store.write(work.move, TakeTurn(f"{channel}:{events[-1].chat}"), self.clock.now())
         return await self._outcome(events[-1], channel)
 
@@ -108,7 +108,7 @@ def _trace_of(db: Db, chat: str, key: str) -> Trace | None:
 
 @asynccontextmanager
 async def simulate(
-    real: Space, start: float, *, settings: LiveConfig | None = None, model: Model | None = None
+    real: Context, start: float, *, settings: LiveConfig | None = None, model: Model | None = None
 ) -> AsyncIterator[Simulation]:
     """`settings` tries out another config than the one in force. `model` is called in place of the config's."""
     with tempfile.TemporaryDirectory(prefix="yizhan-simulation-") as scratch:
@@ -119,8 +119,8 @@ async def simulate(
             real.home, real.secrets, clock=clock, settings=settings or real.settings, scratch=Path(scratch)
         )
         async with opening as runtime:
+            runtime.stand_in = model
             space = await runtime.space(real.name)
-            space.pool = model or space.pool
             simulation = Simulation(runtime, space, clock)
             try:
                 await simulation.start()

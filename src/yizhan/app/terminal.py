@@ -10,7 +10,6 @@ from yizhan.app import roles
 from yizhan.app.maintenance import Maintenance
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
-from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all
 from yizhan.channels.local import LocalChannel
 from yizhan.config.settings import TERMINAL_CHANNEL
@@ -20,6 +19,7 @@ from yizhan.jobs.tables.jobs import lane_has_work
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.scrubbing import Scrub
+from yizhan.plugin_system.context import Context
 
 USER = "operator"
 CHAT = f"{TERMINAL_CHANNEL}:{USER}"
@@ -28,10 +28,10 @@ LOOK_EVERY = 0.03
 
 @dataclass(frozen=True)
 class Terminal:
-    space: Space
+    space: Context
 
     async def say(self, text: str) -> None:
-        await self.space.arrivals.accept(TERMINAL_CHANNEL, [Event(uuid.uuid4().hex, USER, text)])
+        await self.space.intake.accept(TERMINAL_CHANNEL, [Event(uuid.uuid4().hex, USER, text)])
         # A line is a whole message here, so there is no burst to wait for.
         await self.space.store.write(jobs.move, TakeTurn(CHAT), self.space.clock.now())
 
@@ -58,7 +58,7 @@ async def open_terminal(
             await server.stop()
 
 
-async def _scrub_if_asked(space: Space) -> None:
+async def _scrub_if_asked(space: Context) -> None:
     """After /forget or /erase, where no server would take the words off the disk."""
     if space.store.database.shared or not await space.store.read(jobs.is_scheduled, Scrub()):
         return

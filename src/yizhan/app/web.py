@@ -15,7 +15,6 @@ from yizhan.config.settings import WEB_CHANNEL
 from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import accounts
-from yizhan.plugins.knowledge.hooks import open_library
 from yizhan.web import access
 from yizhan.web.channel import WebChannel
 from yizhan.web.host import Host, Simulation
@@ -24,7 +23,6 @@ from yizhan.web.recent_log import keeping_log
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser
-    from yizhan.plugins.knowledge.service import Library
 
 ADDRESS_NOTE = (WEB_CHANNEL, "address")
 """Where the server last listened, for links that another process makes."""
@@ -44,7 +42,7 @@ async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
             chat=WebChannel(),
             reload_config=partial(_reload_config, runtime),
             simulate=partial(_simulate, runtime),
-            library=partial(_library, runtime),
+            plugins=runtime.plugins,
             rehearser=partial(_rehearser, runtime),
             address=address_of(settings.host, listener.getsockname()[1]),
         )
@@ -83,12 +81,6 @@ async def _simulate(runtime: Runtime, space: str, start: float, other: LiveConfi
 
     async with simulate(await runtime.space(space), start, settings=other) as simulation:
         yield simulation
-
-
-@asynccontextmanager
-async def _library(runtime: Runtime, space: str) -> AsyncIterator["Library"]:
-    async with open_library(await runtime.space(space)) as library:
-        yield library
 
 
 async def _rehearser(runtime: Runtime, space: str) -> "Rehearser":

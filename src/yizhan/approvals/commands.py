@@ -1,13 +1,15 @@
 """`/approve`, `/reject` and `/pending`."""
 
 import re
+from functools import partial
 
 from yizhan.approvals import service, tables
 from yizhan.approvals.notices import notice
 from yizhan.approvals.tables import Approval, Series
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
-from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.pipeline.commands.dispatch import transactional
+from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered
 
 LISTED = 10
 USAGE = Phrase(
@@ -29,10 +31,6 @@ NOTHING = Phrase("Nothing is waiting for you.", "没有等你处理的事项。"
 MORE = Phrase("Older ones are waiting too.", "还有更早的事项在等待。")
 
 _NUMBERED = re.compile(r"#?(\d{1,9})(?:[\s:：,，]+|(?=[\u3400-\u9fff])|$)(.*)", re.DOTALL)
-
-
-class CommandRefused(Exception):
-    """A command cannot be carried out. Its text is the reply."""
 
 
 def approval_named_in(db: Db, turn: Turn, series: Series, arguments: str) -> tuple[Approval, str]:
@@ -68,3 +66,11 @@ def pending(db: Db, turn: Turn, _: str) -> Outcome:
     parts = [notice(approval, turn.language) for approval in listed] + [MORE.say(turn.language)] * (waiting != listed)
     needs = {turn.asker.audience, *(audience for approval in listed for audience in approval.needs)}
     return Outcome(answered("the command /pending"), "\n\n".join(parts), audiences=tuple(needs))
+
+
+def approval_commands() -> list[Command]:
+    return [
+        transactional("pending", Phrase("list what waits for your decision", "列出等你处理的事项"), pending),
+        transactional("approve", Phrase("approve number N", "同意第 N 号"), partial(approve_or_reject, approve=True)),
+        transactional("reject", Phrase("reject number N", "拒绝第 N 号"), partial(approve_or_reject, approve=False)),
+    ]

@@ -8,6 +8,7 @@ from yizhan.approvals.service import may_decide
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import TERMINAL_CHANNEL, Settings
 from yizhan.core.language import Language, Phrase
+from yizhan.core.markdown import escape
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
@@ -15,6 +16,7 @@ from yizhan.identity.directory import accounts_by_person, person_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
 
+LONGEST_QUOTED = 2000
 APPROVAL = Phrase(
     "**Approval {n}**\n\n{shown}\n\nReply /approve {n} or /reject {n}.",
     "**待审批 {n}**\n\n{shown}\n\n回复 /approve {n} 同意，或 /reject {n} 拒绝。",
@@ -90,3 +92,14 @@ def notify_deciders(
             # An asker's words must never enter a prompt that has an approver's tools.
             outbox.keep_out_of_prompts(db, posted)
     return [first for first, *_ in accounts]
+
+
+def quotation(text: str) -> str:
+    """Set apart, so that what an asker wrote cannot pass for what we say."""
+    shown = text[:LONGEST_QUOTED] + "…" * (len(text) > LONGEST_QUOTED)
+    return "\n".join(f"> {line}" for line in escape(shown).splitlines())
+
+
+def describe_asker(db: Db, chat_id: str, identity: str, name: str) -> str:
+    chat = chats.get(db, chat_id)
+    return escape(" ".join(f"{name} ({identity}){f' · {chat.name or chat.id}' * chat.is_group}".split()))

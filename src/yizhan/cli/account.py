@@ -7,7 +7,6 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from yizhan.app.space import Space
 from yizhan.app.terminal import CHAT as OPERATOR
 from yizhan.app.web import ADDRESS_NOTE
 from yizhan.cli.common import HomeOption, JsonOption, print_json, print_text, with_space
@@ -15,6 +14,7 @@ from yizhan.core.errors import Problem
 from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import accounts, audit
+from yizhan.plugin_system.context import Context
 from yizhan.web import access
 from yizhan.web.listener import address_of
 from yizhan.web.passwords import Passwords
@@ -38,7 +38,7 @@ def add(
 ) -> None:
     """Add an account, and print the one-time link with which its holder signs in."""
 
-    async def work(space: Space) -> None:
+    async def work(space: Context) -> None:
         given: accounts.Role = role.value
         await _change(space, "add_account", f"{name} as {given}", lambda db, now: access.add(db, name, given, now))
         await _print_link(space, name)
@@ -77,7 +77,7 @@ def password(name: Name, home: HomeOption = None) -> None:
     else:
         typed = sys.stdin.readline().rstrip("\r\n")
 
-    async def work(space: Space) -> None:
+    async def work(space: Context) -> None:
         hashed = await Passwords(space.clock).hash(typed)
         await _change(space, "change_password", name, lambda db, _: access.set_password(db, name, hashed))
 
@@ -94,7 +94,7 @@ def token(
 ) -> None:
     """Print a new API token, which has its account's role."""
 
-    async def work(space: Space) -> str:
+    async def work(space: Context) -> str:
         if revoke is None:
             return await _change(space, "make_token", name, lambda db, now: access.issue(db, name, "token", now, label))
         await _change(space, "revoke_token", f"{name} {revoke}", lambda db, _: access.revoke_token(db, revoke, name))
@@ -110,7 +110,7 @@ def link(
 ) -> None:
     """Print a one-time sign-in link, which lasts a day."""
 
-    async def work(space: Space) -> None:
+    async def work(space: Context) -> None:
         await _print_link(space, name or await space.store.write(access.first_owner, space.clock.now()))
 
     with_space(home, None, work)
@@ -120,7 +120,7 @@ def _with_tokens(db: Db) -> list[tuple[accounts.Account, list[accounts.Credentia
     return [(account, accounts.tokens(db, account.name)) for account in accounts.page(db)]
 
 
-async def _change(space: Space, action: str, target: str, change: Callable[[Db, float], T]) -> T:
+async def _change(space: Context, action: str, target: str, change: Callable[[Db, float], T]) -> T:
     def audited(db: Db, now: float) -> T:
         audit.add(db, OPERATOR, action, target, now)
         return change(db, now)
@@ -128,7 +128,7 @@ async def _change(space: Space, action: str, target: str, change: Callable[[Db, 
     return await space.store.write(audited, space.clock.now())
 
 
-async def _print_link(space: Space, name: str) -> None:
+async def _print_link(space: Context, name: str) -> None:
     web = space.settings().web
     listening = address_of(web.host, web.port) if web.port else await space.store.read(key_value.get, *ADDRESS_NOTE)
     site = web.public_url or listening

@@ -22,7 +22,7 @@ from yizhan.core.secrets import Secrets
 
 if TYPE_CHECKING:
     from yizhan.app.runtime import Runtime
-    from yizhan.app.space import Space
+    from yizhan.plugin_system.context import Context
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ def with_runtime(
         raise Problem(secrets.scrub(str(problem))) from None
 
 
-def with_space(home: Path | None, space: str | None, work: Callable[["Space"], Awaitable[T]]) -> T:
+def with_space(home: Path | None, space: str | None, work: Callable[["Context"], Awaitable[T]]) -> T:
     async def on_space(runtime: "Runtime") -> T:
         return await work(await runtime.space(space or MAIN_SPACE))
 

@@ -8,7 +8,7 @@ import typer
 from yizhan.cli.common import HomeOption, SpaceOption, print_text, with_runtime, with_space
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
+    from yizhan.plugin_system.context import Context
 
 app = typer.Typer(help="Move to PostgreSQL, and see who is using it.", no_args_is_help=True)
 
@@ -33,7 +33,7 @@ def processes(home: HomeOption = None, space: SpaceOption = None) -> None:
     from yizhan.app.channels import lanes_of
     from yizhan.jobs.tables import cluster
 
-    async def show(opened: "Space") -> None:
+    async def show(opened: "Context") -> None:
         if not opened.store.database.shared:
             print("This home uses SQLite, so it has no cluster. `yizhan doctor` says whether it is running.")
             return

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
 from yizhan.core.errors import Problem
 from yizhan.db.connection import Db
 from yizhan.jobs import work
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.dead_letters import dead_letters
+from yizhan.plugin_system.context import Context
 
 app = typer.Typer(help="List, replay or drop dead letters: replies and other work that failed.", no_args_is_help=True)
 
@@ -25,7 +25,7 @@ ALL = 1_000_000
 def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Show each with its cause, newest first."""
 
-    async def show(opened: Space) -> None:
+    async def show(opened: Context) -> None:
         letters = await opened.store.read(dead_letters, limit=ALL)
         for letter in letters:
             if as_json:
@@ -56,7 +56,7 @@ def drop(ids: Ids = None, every: Every = False, home: HomeOption = None, space: 
     print(f"Dropped {dropped}.")
 
 
-async def _each(space: Space, ids: list[int] | None, every: bool, act: Callable[[Db, int, float], bool]) -> int:
+async def _each(space: Context, ids: list[int] | None, every: bool, act: Callable[[Db, int, float], bool]) -> int:
     if bool(ids) == every:
         raise Problem("Which ones?", next_step="Give numbers from `yizhan dead list`, or --all.")
 

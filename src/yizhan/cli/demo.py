@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 import yizhan
-from yizhan.app.space import Space
 from yizhan.cli.common import with_space
 from yizhan.cli.run import run
 from yizhan.config.editing import edit_config, set_keys
 from yizhan.config.home import Home
-from yizhan.plugins.knowledge.hooks import open_library
+from yizhan.plugin_system.context import Context
+from yizhan.plugins.knowledge.api import open_library
 
 app = typer.Typer()
 
@@ -34,7 +34,7 @@ def demo(
     if not found.config_file.exists():
         found.config_file.write_text(FIRST_CONFIG, encoding="utf-8")
 
-    async def prepare(space: Space) -> None:
+    async def prepare(space: Context) -> None:
         if port is not None:
             edit_config(space.settings, lambda document: set_keys(document, {"web.port": port}))
         async with open_library(space) as library:

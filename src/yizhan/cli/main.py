@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Callable
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -12,42 +14,44 @@ from typer.main import get_command
 
 from yizhan.core.errors import Problem
 
-COMMANDS = {
-    "demo": "yizhan.cli.demo",
-    "init": "yizhan.cli.init",
-    "run": "yizhan.cli.run",
-    "doctor": "yizhan.cli.doctor",
-    "chat": "yizhan.cli.chat",
-    "tui": "yizhan.cli.tui",
-    "kb": "yizhan.plugins.knowledge.cli",
-    "simulate": "yizhan.cli.simulate",
-    "rehearse": "yizhan.cli.rehearse",
-    "why": "yizhan.cli.why",
-    "dead": "yizhan.cli.dead",
-    "login": "yizhan.cli.login",
-    "account": "yizhan.cli.account",
-    "rules": "yizhan.plugins.rules.cli",
-    "history": "yizhan.plugins.memory.history_cli",
-    "memory": "yizhan.plugins.memory.cli",
-    "person": "yizhan.cli.person",
-    "style": "yizhan.plugins.writing_style.cli",
-    "skill": "yizhan.plugins.skills.cli",
-    "mcp": "yizhan.plugins.mcp.cli",
-    "flow": "yizhan.plugins.workflows.cli",
-    "backup": "yizhan.cli.backup",
-    "restore": "yizhan.cli.restore",
-    "db": "yizhan.cli.db",
-}
+COMMANDS = (
+    "demo",
+    "init",
+    "run",
+    "doctor",
+    "chat",
+    "tui",
+    "simulate",
+    "rehearse",
+    "why",
+    "dead",
+    "login",
+    "account",
+    "person",
+    "backup",
+    "restore",
+    "db",
+)
+
+
+def _plugin_commands() -> dict[str, Callable[[], typer.Typer]]:
+    from yizhan.plugin_system.discovery import installed_plugins
+
+    plugins = reversed(list(installed_plugins().values()))  # So that the first to claim a name keeps it.
+    return {name: partial(each.load, target) for each in plugins for name, target in each.manifest.cli.items()}
 
 
 class LazyCommands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(COMMANDS)
+        return list(dict.fromkeys([*COMMANDS, *sorted(_plugin_commands())]))
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if cmd_name not in COMMANDS:
+        if cmd_name in COMMANDS:
+            command = get_command(import_module(f"yizhan.cli.{cmd_name}").app)
+        elif load := _plugin_commands().get(cmd_name):
+            command = get_command(load())
+        else:
             return None
-        command = get_command(import_module(COMMANDS[cmd_name]).app)
         command.name = cmd_name
         command.params = [param for param in command.params if not str(param.name).endswith("_completion")]
         return command

@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 from yizhan.app.maintenance import Maintenance
-from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, SpaceOption, print_text, printable, with_space
 from yizhan.core.errors import Problem
 from yizhan.core.readers import Person
 from yizhan.identity.directory import person_of
-from yizhan.pipeline.tables import personal
-from yizhan.plugins.accounts.hooks import records_of
+from yizhan.plugin_system.context import Context
+from yizhan.privacy import kernel_rows as personal
+from yizhan.privacy.personal_data import PersonalDataService
 
 app = typer.Typer(help="Export or erase everything held on a person.", no_args_is_help=True)
 
@@ -27,9 +27,9 @@ Identity = Annotated[str, typer.Argument(help="Any of their accounts, such as tg
 def export(identity: Identity, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Print it as JSON."""
 
-    async def read(opened: Space) -> bytes:
+    async def read(opened: Context) -> bytes:
         await _known(opened, identity)
-        return await opened.store.read(records_of(opened).export, identity)
+        return await opened.store.read(PersonalDataService(opened.store, opened.clock, opened.hooks).export, identity)
 
     data = with_space(home, space, read)
     # A shell makes the file after `>` readable by every user of the machine.
@@ -52,9 +52,9 @@ def erase(
     if not yes:
         typer.confirm(f"Erase everything held on {accounts}? It cannot be undone.", abort=True)
 
-    async def run(opened: Space) -> bool:
+    async def run(opened: Context) -> bool:
         upkeep = Maintenance(opened)
-        await opened.store.write(records_of(opened).erase, identity)
+        await opened.store.write(PersonalDataService(opened.store, opened.clock, opened.hooks).erase, identity)
         scrubbed = await upkeep.scrub()
         try:
             await asyncio.to_thread(upkeep.copies().erase)
@@ -68,7 +68,7 @@ def erase(
         print("Another program is reading the database, so its log is not empty yet. `yizhan run` will empty it.")
 
 
-async def _known(space: Space, identity: str, *, in_copies: bool = False) -> Person:
+async def _known(space: Context, identity: str, *, in_copies: bool = False) -> Person:
     known = ":" in identity and await space.store.read(personal.is_known, identity)
     if not known and not (in_copies and await asyncio.to_thread(Maintenance(space).copies().know, identity)):
         raise Problem(

@@ -16,7 +16,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.rehearsal import DEFAULT_MAX_TOKENS, Answer, Change, Comparison, RehearsalPlan, RehearsalReport, Spend
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
+    from yizhan.plugin_system.context import Context
 
 app = typer.Typer()
 
@@ -53,7 +53,7 @@ def rehearse(
     if sum((since is not None, pinned, about_pins)) > 1:
         raise Problem("--since, --pinned and the options that edit pins do not go together.", next_step="Give one.")
 
-    async def work(real: "Space") -> bool:
+    async def work(real: "Context") -> bool:
         if about_pins:
             await _edit_pins(real, pin, unpin, as_json=as_json)
             return True
@@ -65,7 +65,7 @@ def rehearse(
         raise typer.Exit(1)
 
 
-async def _rehearse(real: "Space", plan: RehearsalPlan, *, only_estimate: bool, as_json: bool) -> bool:
+async def _rehearse(real: "Context", plan: RehearsalPlan, *, only_estimate: bool, as_json: bool) -> bool:
     from rich.console import Console
 
     from yizhan.app.rehearsal.replay import Rehearsals
@@ -88,7 +88,7 @@ async def _rehearse(real: "Space", plan: RehearsalPlan, *, only_estimate: bool, 
     return not (report.stopped or report.broken_pins)
 
 
-async def _edit_pins(real: "Space", chat: str | None, gone: int | None, *, as_json: bool) -> None:
+async def _edit_pins(real: "Context", chat: str | None, gone: int | None, *, as_json: bool) -> None:
     from yizhan.web.tables import pins
 
     if gone is not None:

@@ -15,7 +15,7 @@ from yizhan.core.json import Json
 
 if TYPE_CHECKING:
     from yizhan.app.simulation import Simulation
-    from yizhan.app.space import Space
+    from yizhan.plugin_system.context import Context
 
 app = typer.Typer()
 
@@ -42,7 +42,7 @@ def simulate(home: HomeOption = None, space: SpaceOption = None) -> None:
     with_space(home, space, _simulate)
 
 
-async def _simulate(space: "Space") -> None:
+async def _simulate(space: "Context") -> None:
     from yizhan.app import simulation as simulations
 
     zone, simulation, number = space.settings().zone, None, 0

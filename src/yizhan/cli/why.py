@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
 from yizhan.core.errors import Problem
 from yizhan.core.readers import OPERATOR
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.why import explain
+from yizhan.plugin_system.context import Context
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def why(
 ) -> None:
     """Explain the latest turns, answered or not."""
 
-    async def show(opened: Space) -> None:
+    async def show(opened: Context) -> None:
         if trace is None:
             found = await opened.store.read(traces.latest, last, chat)
         else:
@@ -41,7 +41,7 @@ def why(
     with_space(home, space, show)
 
 
-async def _show(space: Space, trace: Trace, *, as_json: bool) -> None:
+async def _show(space: Context, trace: Trace, *, as_json: bool) -> None:
     said = await space.store.read(messages.of_trace, trace.id)
     if as_json:
         rows = [{"chat": m.chat, "role": m.role, "text": m.text, "state": m.state} for m in said]

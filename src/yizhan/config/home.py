@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 MAIN_SPACE = "main"
+INDEX_FOLDER = "index"
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from yizhan.config.loading import ChannelSchema, ConfigError, parse_settings, read_text, secrets_in
+from yizhan.config.loading import ChannelSchema, ConfigError, PluginSections, parse_settings, read_text, secrets_in
 from yizhan.config.settings import Settings
 from yizhan.config.zones import use_packaged_rules
 from yizhan.core.secrets import Secrets
@@ -16,11 +16,11 @@ log = logging.getLogger(__name__)
 
 
 class LiveConfig:
-    def __init__(self, path: Path, channel_schema: ChannelSchema, secrets: Secrets) -> None:
+    def __init__(self, path: Path, channel_schema: ChannelSchema, sections: PluginSections, secrets: Secrets) -> None:
         self.path = path
         self.problem: ConfigError | None = None
         """Why the file as it stands is not in force."""
-        self._channel_schema, self._secrets = channel_schema, secrets
+        self._channel_schema, self._sections, self._secrets = channel_schema, sections, secrets
         self._default_zone: str | None = None
         use_packaged_rules()
         self._text = read_text(path)
@@ -30,7 +30,7 @@ class LiveConfig:
         return self._settings
 
     def parse(self, text: str) -> Settings:
-        settings = parse_settings(text, self._channel_schema, name=str(self.path))
+        settings = parse_settings(text, self._channel_schema, self._sections, name=str(self.path))
         for secret in secrets_in(settings):
             self._secrets.add(secret)
         return self._with_default_zone(settings)
@@ -62,7 +62,7 @@ class LiveConfig:
         before, self._settings, self.problem = self._settings, settings, None
         log.info("Reloaded the config.")
         if settings.fixed_at_start != before.fixed_at_start:
-            log.warning("A change to `database`, `web.host` or `web.port` takes effect at the next start.")
+            log.warning("A change to `database`, `plugins`, `web.host` or `web.port` takes effect at the next start.")
         return True
 
     async def watch(self, on_change: Callable[[], Awaitable[None]]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, SecretStr, ValidationError
+from pydantic import BaseModel, RootModel, SecretStr, ValidationError
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.scalarint import ScalarInt
@@ -22,6 +22,8 @@ KeyPath = tuple[str | int, ...]
 ConfigMistake = tuple[KeyPath, str]
 ChannelSchema = Callable[[str], type[ChannelSettings]]
 """Gives the settings class for a type of channel, or raises Problem."""
+PluginSections = Mapping[str, type[BaseModel] | None]
+"""The class that reads each top-level key that a plugin owns. None leaves the key unread."""
 
 LARGEST_FILE = 1 << 20
 
@@ -53,7 +55,12 @@ def read_text(path: Path) -> str:
 
 
 def parse_settings(
-    text: str, channel_schema: ChannelSchema, *, name: str = "config.yaml", environ: Mapping[str, str] = os.environ
+    text: str,
+    channel_schema: ChannelSchema,
+    sections: PluginSections,
+    *,
+    name: str = "config.yaml",
+    environ: Mapping[str, str] = os.environ,
 ) -> Settings:
     document = parse_yaml(text, name)
     plain = _Plain(environ)
@@ -62,10 +69,32 @@ def parse_settings(
     if isinstance(channels := values.get("channels"), list):
         checked = [_channel(raw, ("channels", n), channel_schema, mistakes) for n, raw in enumerate(channels)]
         values["channels"] = [channel for channel in checked if channel]
+    written = {key: values.pop(key) for key in sections if key in values}
+    values = _known_keys(values, sections, mistakes)
     settings = _validate(Settings, values, (), mistakes)
+    read = {
+        key: _validate(section, written[key], (key,), mistakes, settings) if key in written else _unwritten(section)
+        for key, section in sections.items()
+        if section
+    }
     if settings is None or mistakes:
         raise ConfigError("\n".join(_locate(document, name, *mistake) for mistake in mistakes))
-    return settings
+    return settings.model_copy(update={"plugin_sections": {key: each for key, each in read.items() if each}})
+
+
+def _known_keys(values: dict[str, Any], sections: PluginSections, mistakes: list[ConfigMistake]) -> dict[str, Any]:
+    """The section of an uninstalled plugin may stay in the file while its name is in `plugins.disabled`."""
+    known = [key for key, field in Settings.model_fields.items() if not field.exclude]
+    disabled = plugins.get("disabled") if isinstance(plugins := values.get("plugins"), dict) else None
+    for key in values:
+        if key not in known and not (isinstance(disabled, list) and key in disabled):
+            mistakes.append(((key,), _unknown_key(key, [*known, *sections])))
+    return {key: value for key, value in values.items() if key in known}
+
+
+def _unwritten(section: type[BaseModel]) -> BaseModel | None:
+    """A section with a required key has no default. Its plugin is told so when it asks for it."""
+    return None if any(field.is_required() for field in section.model_fields.values()) else section.model_construct()
 
 
 def plain_whitespace(text: str) -> str:
@@ -149,9 +178,12 @@ def _channel(raw: Any, place: KeyPath, schema: ChannelSchema, mistakes: list[Con
         return None
 
 
-def _validate(model: type[M], values: Any, place: KeyPath, mistakes: list[ConfigMistake]) -> M | None:
+def _validate(
+    model: type[M], values: Any, place: KeyPath, mistakes: list[ConfigMistake], kernel: Settings | None = None
+) -> M | None:
+    """A plugin's validators are given the kernel's settings as their context."""
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, context=kernel)
     except ValidationError as invalid:
         for error in invalid.errors():
             if error["type"] == "extra_forbidden":
@@ -176,7 +208,7 @@ def _unknown_key(key: str, known: list[str]) -> str:
 
 
 def _keys_at(model: type[BaseModel], place: KeyPath) -> list[str]:
-    for step in place:
+    for step in ("root", *place) if issubclass(model, RootModel) else place:
         if step in model.model_fields:
             model = next(_models_in(model.model_fields[str(step)].annotation), model)
     return [field.alias or name for name, field in model.model_fields.items()]

@@ -1,8 +1,8 @@
 """`people`: owners, groups, and who is in which group chat."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, ValidationInfo, model_validator
 
 from yizhan.config.section import Identity, Section
 
@@ -24,3 +24,13 @@ class PeopleSettings(Section):
             for name in set(names) - set(self.groups):
                 raise ValueError(f"the chat {chat} names the group {name!r}: add that under people.groups")
         return self
+
+
+def _listed_group(name: str, info: ValidationInfo) -> str:
+    if info.context and name not in info.context.people.groups:
+        raise ValueError(f"there is no group {name!r}: add that under people.groups")
+    return name
+
+
+GroupName = Annotated[str, AfterValidator(_listed_group)]
+"""For a plugin's section: one of `people.groups`."""

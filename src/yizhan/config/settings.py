@@ -1,11 +1,12 @@
 """The whole of config.yaml. Every key is optional."""
 
 from collections.abc import Callable
-from typing import Any, Self
+from functools import cache
+from typing import Any, Self, TypeVar, cast
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import BaseModel, Field, SecretStr, field_validator, model_validator
 
 from yizhan.config.agent import AgentSettings
 from yizhan.config.approvals import ApprovalSettings
@@ -25,21 +26,18 @@ from yizhan.config.web import WebSettings
 from yizhan.config.zones import is_zone, machine_zone
 from yizhan.core.language import Language
 from yizhan.core.proxy import is_this_machine
-from yizhan.plugins.groups.config import GroupChatSettings
-from yizhan.plugins.handoff.config import DraftSettings, HandoffSettings
-from yizhan.plugins.knowledge.config import KnowledgeSettings
-from yizhan.plugins.mcp.config import McpServerSettings
-from yizhan.plugins.memory.config import MemorySettings
-from yizhan.plugins.office.config import OfficeSettings
-from yizhan.plugins.rules.config import RuleSettings, ScreeningSettings
-from yizhan.plugins.skills.config import SkillSettings
-from yizhan.plugins.workflows.config import FlowSettings
-from yizhan.plugins.writing_style.config import DigestSettings, PrivacySettings, StyleSettings
 
 WEB_CHANNEL = "web"
 TERMINAL_CHANNEL = "terminal"
 SIM_CHANNEL = "sim"
 BUILT_IN_CHANNELS = (WEB_CHANNEL, TERMINAL_CHANNEL, SIM_CHANNEL)
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+class PluginSettings(Section):
+    disabled: tuple[str, ...] = ()
 
 
 class Settings(Section):
@@ -51,31 +49,25 @@ class Settings(Section):
     models: tuple[ModelSettings, ...] = ()
     embedding: EmbeddingSettings = EmbeddingSettings()
     search: SearchSettings = SearchSettings()
-    knowledge: KnowledgeSettings = KnowledgeSettings()
     media: MediaSettings = MediaSettings()
     chat: ChatSettings = ChatSettings()
     agent: AgentSettings = AgentSettings()
     people: PeopleSettings = PeopleSettings()
     channels: tuple[ChannelSettings, ...] = ()
-    rules: tuple[RuleSettings, ...] = ()
-    screening: ScreeningSettings = ScreeningSettings()
-    manners: GroupChatSettings = GroupChatSettings()
-    handoff: HandoffSettings = HandoffSettings()
-    drafts: DraftSettings = DraftSettings()
     approvals: ApprovalSettings = ApprovalSettings()
     budget: BudgetSettings = BudgetSettings()
-    style: StyleSettings = StyleSettings()
-    digest: DigestSettings = DigestSettings()
-    privacy: PrivacySettings = PrivacySettings()
-    memory: MemorySettings = MemorySettings()
     tools: ToolSettings = ToolSettings()
-    mcp_servers: dict[str, McpServerSettings] = Field(default={}, alias="mcpServers")
-    skills: SkillSettings = SkillSettings()
     profiles: dict[str, ProfileSettings] = {}
-    office: OfficeSettings = OfficeSettings()
-    flows: FlowSettings = FlowSettings()
     backup: BackupSettings = BackupSettings()
     retention: RetentionSettings = RetentionSettings()
+    plugins: PluginSettings = PluginSettings()
+    plugin_sections: dict[str, Any] = Field(default={}, exclude=True, repr=False)
+    """By key, the sections that plugins own. Filled in by the loader, and not a key of the file."""
+
+    def section(self, kind: type[S]) -> S:
+        """A plugin's section, by its class."""
+        found = next((each for each in self.plugin_sections.values() if type(each) is kind), None)
+        return cast(S, _default_section(kind) if found is None else found)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -88,7 +80,7 @@ class Settings(Section):
     @property
     def fixed_at_start(self) -> tuple[object, ...]:
         """What a reload cannot change."""
-        return self.database, self.web.host, self.web.port
+        return self.database, self.web.host, self.web.port, self.plugins
 
     @property
     def unpriced_models(self) -> list[str]:
@@ -124,12 +116,10 @@ class Settings(Section):
                     raise ValueError(f"the {what} {name!r} is already taken: choose another")
         return self
 
-    @model_validator(mode="after")
-    def _staff_groups_exist(self) -> Self:
-        for key, group in (("handoff.to", self.handoff.to), ("drafts.to", self.drafts.to)):
-            if group is not None and group not in self.people.groups:
-                raise ValueError(f"{key} names the group {group!r}: add that under people.groups")
-        return self
+
+@cache
+def _default_section(kind: type[BaseModel]) -> BaseModel:
+    return kind()
 
 
 CurrentSettings = Callable[[], Settings]

@@ -7,7 +7,7 @@ from yizhan.config.settings import TERMINAL_CHANNEL, WEB_CHANNEL, Settings
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.tables import accounts
-from yizhan.pipeline.tables import personal
+from yizhan.privacy import kernel_rows as personal
 
 StoreOf = Callable[[str], Awaitable[Store]]
 """Given the name of a space."""

@@ -1,4 +1,4 @@
-"""Gathers the facts for the gate's first question: may this sender use this channel?"""
+"""The kernel's filters: may this sender use this channel, and was the message for us?"""
 
 import logging
 
@@ -8,16 +8,16 @@ from yizhan.db.connection import Db
 from yizhan.identity.end_users import account_of
 from yizhan.identity.tables import accounts
 from yizhan.pipeline.access_policy import admit
+from yizhan.pipeline.addressing import NOT_TO_US, is_to_us
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Turn
-from yizhan.plugins.rules.list_matching import admitted
-from yizhan.plugins.rules.lists import in_force
 
 ACCOUNT_REMOVED = Verdict("ignored", "the sender's account has been removed", shut_out=True)
 
 log = logging.getLogger(__name__)
 
 
-def filter_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | None:
+def filter_access(settings: CurrentSettings, hooks: PipelineHooks, db: Db, turn: Turn) -> Verdict | None:
     channel_id, _, name = account_of(turn.asker.identity).partition(":")
     if channel_id == WEB_CHANNEL and accounts.is_removed(db, name):
         return ACCOUNT_REMOVED
@@ -25,7 +25,7 @@ def filter_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | No
         return None  # Their senders have signed in, or have the run of the machine.
     channel = settings().channel(turn.chat.channel)
     verdict = admit(turn.asker, turn.chat.id, channel.allow if channel else ())
-    if verdict and admitted(in_force(db, settings(), turn), turn.asker, turn.chat.id):
+    if verdict and any(allows(db, turn) for allows in hooks.allow_lists):
         return None
     if verdict and turn.messages and turn.addressed_to_us:
         group = f" (or {turn.chat.platform_id!r}, for the whole group)" if turn.chat.is_group else ""
@@ -39,3 +39,7 @@ def filter_access(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | No
             turn.asker.identity,
         )
     return verdict
+
+
+def filter_unaddressed(hooks: PipelineHooks, db: Db, turn: Turn) -> Verdict | None:
+    return None if is_to_us(turn, hooks) or any(joins(turn) for joins in hooks.joins_in) else NOT_TO_US

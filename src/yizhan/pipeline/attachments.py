@@ -1,10 +1,8 @@
 """Turns a turn's images, voice and files into text, once it is known that the turn will be answered."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from yizhan.core.channel import Downloads
 from yizhan.core.errors import Problem
@@ -12,12 +10,10 @@ from yizhan.core.events import Attachment
 from yizhan.core.language import Phrase, language_of
 from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
+from yizhan.media.media import Media
 from yizhan.pipeline.channel_registry import ChannelRegistry
-from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn
-
-if TYPE_CHECKING:
-    from yizhan.media.media import Media
 
 MOST_ATTACHMENTS = 10
 UNREADABLE = Phrase(
@@ -30,10 +26,9 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Attachments:
-    media: Callable[[], "Media"]
-    """Called for the first attachment, so that a turn of text never imports the readers of files."""
-    links: ChannelRegistry
-    features: Feature
+    media: Media
+    channels: ChannelRegistry
+    hooks: PipelineHooks
 
     async def to_text(self, turn: Turn) -> tuple[Turn, Outcome | None]:
         """Also gives the outcome, if nothing is left to answer."""
@@ -53,18 +48,18 @@ class Attachments:
         if not turn.text and len(problems) == len(attachments):
             verdict = Verdict("answered", "what was sent could not be read", counts_as="failed")
             return turn, Outcome(verdict, UNREADABLE.say(turn.language), steps=tuple(problems))
-        text = self.features.masked("\n".join([turn.text, *parts]).strip())
+        text = self.hooks.masked("\n".join([turn.text, *parts]).strip())
         spoken = "\n".join(part for part, each in zip(parts, attachments, strict=True) if each.kind == "voice")
         return replace(turn, text=text, language=language_of(turn.text or spoken, turn.language)), None
 
     async def _read(self, turn: Turn, attachment: Attachment) -> str:
         download = partial(self._download, turn.chat.channel)
-        text = await self.media().to_text(attachment, download, chat=turn.chat.id, person=turn.asker.identity)
+        text = await self.media.to_text(attachment, download, chat=turn.chat.id, person=turn.asker.identity)
         label = " ".join(filter(None, [attachment.kind, attachment.name if attachment.kind == "file" else ""]))
         return text if attachment.kind == "voice" else f"[{label}]\n{text}"
 
     async def _download(self, channel_id: str, attachment: Attachment, max_bytes: int) -> bytes:
-        channel = self.links.get(channel_id)
+        channel = self.channels.get(channel_id)
         if not isinstance(channel, Downloads):
             raise Problem(f"The channel {channel_id} cannot fetch files just now.")
         return await channel.download(attachment, max_bytes=max_bytes)

@@ -9,7 +9,7 @@ from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.attachments import MOST_ATTACHMENTS
-from yizhan.pipeline.inbox import turn_key
+from yizhan.pipeline.inbox import TakeTurn, turn_key
 from yizhan.pipeline.tables import expectations, messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import ExpectedReply, Turn, parse_command
@@ -19,8 +19,8 @@ FOLLOW_UP_MESSAGES = 6
 LONGEST_TEXT = 32_000
 
 
-def build_turn(db: Db, settings: Settings, chat_id: str, now: float) -> Turn | None:
-    waiting = messages.waiting(db, chat_id)
+def build_turn(db: Db, settings: Settings, work: TakeTurn, now: float) -> Turn | None:
+    waiting = [message for message in messages.waiting(db, work.chat) if message.immediate or not work.immediate]
     return turn_of(db, settings, _burst(waiting), now) if waiting else None
 
 

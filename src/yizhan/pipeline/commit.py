@@ -11,7 +11,7 @@ from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
-from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import expectations, messages, traces
 from yizhan.pipeline.tables.messages import State
@@ -21,14 +21,19 @@ from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 PRIVATE = TraceStep("readers", "the reply needs more than this group may see, so it went to the asker alone", EVERYONE)
 
 
-def record(db: Db, turn: Turn, outcome: Outcome, features: Feature, now: float) -> None:
+def record(db: Db, turn: Turn, outcome: Outcome, hooks: PipelineHooks, now: float) -> None:
     trace = record_outcome(db, turn, outcome, now)
     _carry_forward(db, turn, outcome, now)
-    for hook in features.after_turn:
+    for hook in hooks.after_turn:
         hook(db, turn, outcome, trace)
-    # A turn that is already scheduled keeps its merge window.
-    if messages.waiting(db, turn.chat.id) and not jobs.is_scheduled(db, TakeTurn(turn.chat.id)):
-        jobs.add(db, TakeTurn(turn.chat.id), now)
+    schedule_next_turn(db, turn.chat.id, now)
+
+
+def schedule_next_turn(db: Db, chat: str, now: float) -> None:
+    for work in {TakeTurn(chat, message.immediate) for message in messages.waiting(db, chat)}:
+        # A turn that is already scheduled keeps its merge window.
+        if not jobs.is_scheduled(db, work):
+            jobs.add(db, work, now)
 
 
 def record_outcome(db: Db, turn: Turn, outcome: Outcome, now: float) -> int:

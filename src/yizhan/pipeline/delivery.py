@@ -23,7 +23,7 @@ from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline import outbox
 from yizhan.pipeline.channel_registry import ChannelRegistry
-from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.pacing import SendRateLimiter
 from yizhan.pipeline.tables import messages
@@ -61,8 +61,8 @@ class Delivery:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    links: ChannelRegistry
-    features: Feature
+    channels: ChannelRegistry
+    hooks: PipelineHooks
     pacer: SendRateLimiter = field(default_factory=SendRateLimiter)
 
     async def send(self, job: Job[SendMessageJob]) -> None:
@@ -109,7 +109,7 @@ class Delivery:
                 f"The reply to {job.work.chat} expired unsent after {hours:.1f} hours. {job.row.error}".strip(),
                 next_step="Replay it if it is still worth sending.",
             )
-        channel = self.links.get(channel_id)
+        channel = self.channels.get(channel_id)
         if channel is None:
             raise self._retry_at(job, f"The channel {channel_id} is not running.")
         if self._paced(channel_id):
@@ -133,7 +133,7 @@ class Delivery:
         return language_of(message.text, chat.language or self.settings().language)
 
     async def _veto(self, chat: Chat, message: Message) -> str | None:
-        for check in self.features.before_send:
+        for check in self.hooks.before_send:
             if reason := await check(chat, message):
                 return reason
         return None

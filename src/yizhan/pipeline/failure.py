@@ -5,13 +5,12 @@ from yizhan.core.clock import Clock
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
-from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
 from yizhan.pipeline.access import filter_access
 from yizhan.pipeline.build_turn import build_turn
-from yizhan.pipeline.commit import record_silence
+from yizhan.pipeline.commit import record_silence, schedule_next_turn
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
-from yizhan.pipeline.tables import messages
 
 FAILED = Verdict("held", "the turn failed, and waits for the operator as a dead letter")
 SORRY = Phrase(
@@ -20,12 +19,13 @@ SORRY = Phrase(
 )
 
 
-def fail_turn(settings: CurrentSettings, clock: Clock, db: Db, work: TakeTurn, error: str) -> None:
+def fail_turn(
+    settings: CurrentSettings, clock: Clock, hooks: PipelineHooks, db: Db, work: TakeTurn, error: str
+) -> None:
     now = clock.now()
-    if turn := build_turn(db, settings(), work.chat, now):
+    if turn := build_turn(db, settings(), work, now):
         record_silence(db, work.chat, turn.asker.identity, [m.id for m in turn.messages], FAILED, now, "failed")
-        if turn.addressed_to_us and not filter_access(settings, db, turn):
+        if turn.addressed_to_us and not filter_access(settings, hooks, db, turn):
             sorry = SORRY.say(turn.language)
             outbox.post(db, work.chat, sorry, now, cause=f"failed:{turn.key}", answering=turn.messages[-1])
-    if messages.waiting(db, work.chat):
-        jobs.add(db, TakeTurn(work.chat), now)
+    schedule_next_turn(db, work.chat, now)

@@ -1,5 +1,6 @@
 """When the model cannot be used: an outage is waited out for a while, and an answer quoted instead says so."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -7,11 +8,10 @@ from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.model import ModelError, ModelsDown
 from yizhan.core.readers import Audience
-from yizhan.db.connection import Db
+from yizhan.core.verdict import Verdict
 from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline.tables import steps
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn
-from yizhan.tools.tables import tool_calls
 
 WITHOUT_MODEL = Phrase(
     "(The model is unavailable, so I answered without it.)",
@@ -21,19 +21,24 @@ ALREADY_RAN = Phrase(
     "(Before that I had already run {tools}. Check the result before you ask again.)",
     "（在此之前已经执行了 {tools}，重试前请先确认结果。）",
 )
+NOT_KNOWN = Phrase("I don't know that. Send /help to see what I can do.", "这个我不知道。发送 /help 看看我能做什么。")
+ABILITIES = Phrase(
+    "I don't know that. I can {abilities}. Send /help for more.",
+    "这个我不知道。我可以{abilities}，发送 /help 了解更多。",
+)
 OPERATOR_ONLY = Audience()
 
 
 def retry_during_outage(error: ModelError, job: Job[Any], now: float, *, longest: float, retry: float = 2.0) -> None:
-    """Raises Later if the error may pass, unless the job has waited its longest."""
+    """Raises RetryAt if the error may pass, unless the job has waited its longest."""
     give_up = job.row.created + longest
     if isinstance(error, ModelsDown) and now < give_up:
         raise RetryAt(min(give_up, now + (error.retry_after or retry)), str(error)) from None
 
 
-def without_model(db: Db, turn: Turn, quoted: Outcome, error: ModelError) -> Outcome:
+def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[str]) -> Outcome:
     paragraphs = [quoted.text, WITHOUT_MODEL.say(turn.language)]
-    if ran := tool_calls.writes_of(db, turn.asker.identity, turn.key):
+    if ran:
         paragraphs.append(ALREADY_RAN.say(turn.language, tools=escape(", ".join(ran))))
     return replace(
         quoted,
@@ -42,3 +47,9 @@ def without_model(db: Db, turn: Turn, quoted: Outcome, error: ModelError) -> Out
         steps=(*quoted.steps, TraceStep("model", str(error), OPERATOR_ONLY)),
         effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),
     )
+
+
+def list_abilities(turn: Turn, abilities: Sequence[Phrase]) -> Outcome:
+    listed = Phrase(", ", "、").say(turn.language).join(each.say(turn.language) for each in abilities)
+    text = (ABILITIES if abilities else NOT_KNOWN).say(turn.language, abilities=listed)
+    return Outcome(Verdict("unknown", "nothing here can answer that"), text, confidence=0)

@@ -1,21 +1,25 @@
-"""The places where a feature joins the path of a message. Features are tried in the order that `app` lists them."""
+"""The places where the kernel and plugins join the path of a message, in the order that a message meets them."""
 
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
-from typing import Any
+from dataclasses import dataclass
 
-from yizhan.agent.answering import InstructionSource, ProfilePicker, Retriever
 from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.core.profile import Profile
+from yizhan.core.readers import Person
+from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.job import AnyJobHandler, RetryAt
+from yizhan.pipeline.intents import Intents, registry
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Command, Outcome, Responder, Turn
-from yizhan.tools.tool import Tool
+from yizhan.pipeline.turn import AnyResponder, Command, Outcome, Turn, parse_command
+
+Filter = Callable[[Db, Turn], Verdict | None]
 
 
 @dataclass(frozen=True)
@@ -36,31 +40,49 @@ class PersonalData:
     erase: Callable[[Db, frozenset[str]], object]
 
 
-@dataclass(frozen=True)
-class Feature:
+@dataclass
+class PipelineHooks:
+    """Of these, only `commands`, `responders` and `jobs` are documented. The rest may change in any release."""
+
     masks: Sequence[Callable[[str], str]] = ()
     """Rewrite inbound text before it is stored or used."""
     on_arrival: Sequence[Callable[[Db, Arrival], None]] = ()
-    """In the transaction that stores a new message, edit or recall. The sender has not been let in yet."""
-    screens: Sequence[Callable[[Db, Turn], Verdict | None]] = ()
-    """The gate. The first verdict ends the turn in silence. They only read, and may raise Later to put the turn off."""
+    """In the transaction that stores a new message, an edit or a deletion. The sender has not been let in yet."""
+    allow_lists: Sequence[Callable[[Db, Turn], bool]] = ()
+    """May admit a sender whom the channel's own `allow` does not."""
+    block_lists: Sequence[Filter] = ()
+    """These also hold for scheduled work, and for the text that is read from attachments."""
+    filters: Sequence[Filter] = ()
+    """The first verdict ends the turn in silence. They only read, and may raise RetryAt to put the turn off."""
+    joins_in: Sequence[Callable[[Turn], bool]] = ()
+    """Whether a plugin's filter decides on this group message that was not said to us. Otherwise it is ignored."""
     before_turn: Sequence[Callable[[Turn], Awaitable[Turn]]] = ()
-    """May correct a turn that passed the gate, with what only a platform can tell."""
+    """May correct a turn that passed the filters, with what only a platform can tell."""
+    intent_phrases: Sequence[Callable[[], Mapping[str, Sequence[str]]]] = ()
     commands: Sequence[Command] = ()
-    responders: Sequence[Responder] = ()
-    recallers: Sequence[Retriever] = ()
-    profiles: Sequence[ProfilePicker] = ()
+    responders: Sequence[AnyResponder] = ()
+    before_answer: Sequence[Callable[[Turn], Awaitable[Verdict | None]]] = ()
+    """When no command or responder took the turn. A verdict ends it in silence."""
+    retrievers: Sequence[Callable[[Turn], Awaitable[Sequence[Entry]]]] = ()
+    """Find what a model is shown with the newest message. Anything beyond `turn.readers` makes the reply private."""
+    profiles: Sequence[Callable[[Turn], Awaitable[Profile | None]]] = ()
     """The first that gives a profile decides."""
-    instructions: Sequence[InstructionSource] = ()
-    tools: Sequence[Tool] = ()
+    instructions: Sequence[Callable[[Turn], Awaitable[str]]] = ()
+    """Add to the system prompt. Each must stay the same from one turn of a chat to the next, and suit any reader."""
+    lookups: Sequence[Callable[[Turn], Awaitable[Outcome | None]]] = ()
+    """Answer a question when there is no model. The first outcome is the reply."""
+    abilities: Sequence[Phrase] = ()
+    """What a plugin can do, in words that follow "I can". Listed when nothing could answer."""
     withholds: Sequence[Callable[[Turn], bool]] = ()
     """Whether a reviewer might hold this turn's reply back, in which case it is not streamed."""
     reviewers: Sequence[Callable[[Turn, Outcome], Awaitable[Outcome]]] = ()
-    """May change any outcome that passed the gate, before it is stored. A subtask's turn has no messages."""
+    """May change any outcome that passed the filters, before it is stored. A subtask's turn has no messages."""
     after_turn: Sequence[Callable[[Db, Turn, Outcome, int], None]] = ()
     """In the transaction that ends every turn, silent ones too. Given the trace's id."""
     before_send: Sequence[Callable[[Chat, Message], Awaitable[str | None]]] = ()
     """A reason not to send this reply after all."""
+    on_new_zone: Sequence[Callable[[Db, Person, Person], None]] = ()
+    """Given a person before and after their browser reported another time zone."""
     webhooks: Sequence[tuple[str, TakesCallbacks]] = ()
     """Each is served at `/hooks/<name>/`."""
     jobs: Sequence[AnyJobHandler] = ()
@@ -76,6 +98,27 @@ class Feature:
             text = mask(text)
         return text
 
+    def intents(self) -> Intents:
+        return registry({name: phrases for added in self.intent_phrases for name, phrases in added().items()})
+
+    def command_in(self, text: str) -> Command | None:
+        typed = parse_command(text)
+        return typed and next((command for command in self.commands if command.name == typed[0]), None)
+
+    def blocked(self, db: Db, turn: Turn) -> Verdict | None:
+        return next(filter(None, (check(db, turn) for check in self.block_lists)), None)
+
+    def filtered(self, db: Db, turn: Turn) -> Verdict | None:
+        return next(filter(None, (check(db, turn) for check in self.filters)), None)
+
+    def shuts_out(self, db: Db, turn: Turn) -> Verdict | None:
+        """Only the filters on who may use Yizhan at all. Rate limits, pauses and group behaviour do not count."""
+        for check in self.filters:
+            with suppress(RetryAt):
+                if (verdict := check(db, turn)) and verdict.shut_out:
+                    return verdict
+        return None
+
     async def prepared(self, turn: Turn) -> Turn:
         for prepare in self.before_turn:
             turn = await prepare(turn)
@@ -85,20 +128,3 @@ class Feature:
         for review in self.reviewers:
             outcome = await review(turn, outcome)
         return outcome
-
-    def shuts_out(self, db: Db, turn: Turn) -> bool:
-        """For what does not pass the whole gate. Allow and block lists hold there; cooldowns and manners do not."""
-        for screen in self.screens:
-            with suppress(RetryAt):
-                if (verdict := screen(db, turn)) and verdict.shut_out:
-                    return True
-        return False
-
-
-def combine(features: Iterable[Feature]) -> Feature:
-    every = list(features)
-    parts: dict[str, Any] = {
-        place.name: tuple(part for feature in every for part in getattr(feature, place.name))
-        for place in fields(Feature)
-    }
-    return Feature(**parts)

@@ -15,6 +15,8 @@ class TakeTurn(jobs.JobSpec):
 
     kind = "turn"
     chat: str
+    immediate: bool = False
+    """Only with its oldest immediate command, in a lane of its own, so that a long turn does not hold that up."""
 
     @property
     def queue(self) -> jobs.Queue:
@@ -22,11 +24,11 @@ class TakeTurn(jobs.JobSpec):
 
     @property
     def lane(self) -> str:
-        return f"turn:{self.chat}"
+        return f"turn:{self.key}"
 
     @property
     def key(self) -> str:
-        return self.chat
+        return f"{self.chat} immediate" if self.immediate else self.chat
 
 
 def turn_key(first_message: int) -> str:

@@ -14,8 +14,8 @@ from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
 from yizhan.pipeline.build_turn import turn_of
-from yizhan.pipeline.commit import record_silence
-from yizhan.pipeline.hooks import Arrival, Feature
+from yizhan.pipeline.commit import record_silence, schedule_next_turn
+from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn, turn_key
 from yizhan.pipeline.scrubbing import release_files
 from yizhan.pipeline.tables import exchanges, messages, steps, traces
@@ -37,7 +37,7 @@ class MessageIntake:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    features: Feature
+    hooks: PipelineHooks
 
     async def accept(self, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None) -> None:
         if events or kept:
@@ -54,13 +54,13 @@ class MessageIntake:
             else:
                 message = self._amend(db, event, chat, now)
             if message is not None:
-                for hook in self.features.on_arrival:
+                for hook in self.hooks.on_arrival:
                     hook(db, Arrival(event, chat, sender, message, now))
         for name, value in (kept or {}).items():
             key_value.put(db, notes_owner(channel), name, value)
 
     def _masked(self, event: Event) -> Event:
-        mask = self.features.masked
+        mask = self.hooks.masked
         text, quoted = mask(event.text), mask(event.quoted)
         if (text, quoted) == (event.text, event.quoted) and not event.attachments:
             return event
@@ -70,6 +70,8 @@ class MessageIntake:
     def _store_new(self, db: Db, event: Event, chat: str, sender: str, now: float) -> int | None:
         """None for a message that we already have."""
         at = now if event.at is None else min(event.at, now)
+        command = None if event.bot or event.own or event.backlog else self.hooks.command_in(event.text)
+        immediate = command is not None and command.immediate
         message = messages.add(
             db,
             chat=chat,
@@ -86,6 +88,7 @@ class MessageIntake:
                 mentioned=event.mentioned,
                 bot=event.bot,
                 quoted=event.quoted,
+                immediate=immediate,
             ),
         )
         if message is None:
@@ -97,16 +100,16 @@ class MessageIntake:
             record_silence(db, chat, sender, [message], OWN if event.own else BACKLOG, now, state)
         else:
             outbox.release_held(db, chat, now)
-            self._schedule(db, event, chat, sender, message, now)
+            self._schedule(db, event, TakeTurn(chat, immediate), sender, message, now)
         return message
 
-    def _schedule(self, db: Db, event: Event, chat: str, sender: str, message: int, now: float) -> None:
-        command, timing = parse_command(event.text), self.settings().chat
+    def _schedule(self, db: Db, event: Event, work: TakeTurn, sender: str, message: int, now: float) -> None:
+        chat, command, timing = work.chat, parse_command(event.text), self.settings().chat
         if command and command[0] == "stop":
             theirs = [m for m in messages.waiting(db, chat) if m.sender == sender and m.id != message]
             self._withdraw(db, chat, theirs, STOPPED, now)
         wait = 0 if command else timing.merge_window
-        jobs.add(db, TakeTurn(chat), now, due=now + wait, latest=now + max(wait, timing.merge_limit))
+        jobs.add(db, work, now, due=now + wait, latest=now + max(wait, timing.merge_limit))
 
     def _amend(self, db: Db, event: Event, chat: str, now: float) -> int | None:
         """Apply an edit or a recall. None if it changes nothing."""
@@ -119,11 +122,13 @@ class MessageIntake:
             self._unsend(db, message, now)
         else:
             details = message.details | messages.details(mentioned=event.mentioned)
+            details.pop("immediate", None)
             edited = replace(message, text=event.text, details=details)
             state = self._state_unscreened(db, edited, now) if message.state == "done" else message.state
             messages.rewrite(db, message.id, text=event.text, details=details, state=state)
             if message.state == "waiting":
                 _restart_turn_on(db, chat, message.sender, now)
+                schedule_next_turn(db, chat, now)
         return message.id
 
     def _unsend(self, db: Db, message: Message, now: float) -> None:
@@ -151,7 +156,7 @@ class MessageIntake:
         """For words that get no turn, and so would reach prompts and memory without meeting the gate."""
         if message is None or message.role != "user":
             return "done"
-        return "refused" if self.features.shuts_out(db, turn_of(db, self.settings(), (message,), now)) else "done"
+        return "refused" if self.hooks.shuts_out(db, turn_of(db, self.settings(), (message,), now)) else "done"
 
 
 def _call_off_answer(db: Db, recalled: Message) -> None:

@@ -1,6 +1,6 @@
 """What kind of message this is, from word lists and with no model.
 
-known = registry(settings.screening.intents)
+known = hooks.intents()
 known.social("好的谢谢")                    # "social.thanks"
 known.social("thanks, and how do I log in?")  # None: it asks for something
 known.of("cancel my meeting")               # {"action.execute", "domain.calendar"}
@@ -22,9 +22,17 @@ LONGEST_SOCIAL = 80
 Words = tuple[str, ...]
 
 _FILLER = ""
+_ASKS = (
+    r"[?？吗呢嘛几哪谁啥]|怎么|怎样|如何|什么|多少|多久|是否|有没有|能不能|能否|可不可以|不了|不上|[坏丢忘]了|失败|报错"
+    r"|\b(?:what|when|where|who|which|why|how|need|can['’]?t|cannot|won['’]t|broken)\b"
+)
 _WORD = re.compile(r"[a-z0-9\u00df-\u052f]+|[^\s!-/:-@\[-`{-~\u2000-\u206f\u3000-\u303f\ufe0f\U0001f3fb-\U0001f3ff]")
 _DRAWN_OUT = re.compile(r"([a-z])\1{2,}")
 _SCRIPT = str.maketrans(intent_words.TRADITIONAL, intent_words.SIMPLIFIED, "'’")
+
+
+def is_phrased_as_question(text: str) -> bool:
+    return re.search(_ASKS, text[:2000].lower()) is not None
 
 
 def words_of(text: str) -> Words:

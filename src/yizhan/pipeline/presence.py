@@ -9,7 +9,7 @@ from yizhan.core.channel import Channel, Previews, Types
 from yizhan.core.errors import describe
 from yizhan.core.events import Reply
 from yizhan.core.model import OnText
-from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.outbox import reply_key
 from yizhan.pipeline.turn import Turn
 
@@ -21,9 +21,9 @@ log = logging.getLogger(__name__)
 
 
 class TypingIndicator:
-    def __init__(self, channel: Channel | None, turn: Turn, features: Feature) -> None:
+    def __init__(self, channel: Channel | None, turn: Turn, hooks: PipelineHooks) -> None:
         self._turn = turn
-        self._channel = None if any(withholds(turn) for withholds in features.withholds) else channel
+        self._channel = None if any(withholds(turn) for withholds in hooks.withholds) else channel
         # In a group it is not known until the end whether the reply may be shown there.
         self._interval: float | None = None if turn.chat.is_group else getattr(self._channel, "preview_interval", None)
         self._text = ""

@@ -8,9 +8,10 @@ from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.intents import ACKNOWLEDGE, GOODBYE, GREETING, THANKS, registry
+from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.pipeline.intents import ACKNOWLEDGE, GOODBYE, GREETING, THANKS
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import Outcome, Turn, parse_command
+from yizhan.pipeline.turn import Outcome, Responder, Turn, parse_command
 
 COURTESY = Verdict("answered", "it was a pleasantry", counts_as="other")
 NO_REPLY_NEEDED = Verdict("ignored", "it was a pleasantry that needs no reply")
@@ -30,16 +31,22 @@ _INVITES_A_REPLY = r"(?i)\?(?!\w)|？|吗|是否|确认|如需|如果需要|告�
 class SmallTalk:
     store: Store
     settings: CurrentSettings
+    hooks: PipelineHooks
 
-    async def respond(self, turn: Turn) -> Outcome | None:
+    @property
+    def responder(self) -> Responder[str]:
+        return Responder(self._matches, self._respond, splits_bursts=False)
+
+    def _matches(self, turn: Turn) -> str | None:
+        typed = not any(message.attachments or message.injected for message in turn.messages)
+        return self.hooks.intents().social(turn.text) if typed else None
+
+    async def _respond(self, turn: Turn, intent: str) -> Outcome | None:
         settings = self.settings()
-        intent = registry(settings.screening.intents).social(turn.text)
-        if intent is None or any(message.attachments or message.injected for message in turn.messages):
-            return None
         if settings.models and (intent not in (THANKS, ACKNOWLEDGE) or await self.store.read(_we_asked, turn)):
             return None
         # Answering each thanks in a row is how two polite programs never stop.
-        said_before = intent != GREETING and registry(settings.screening.intents).social(turn.previous) == intent
+        said_before = intent != GREETING and self.hooks.intents().social(turn.previous) == intent
         if intent not in REPLIES or said_before:
             return Outcome(NO_REPLY_NEEDED)
         return Outcome(COURTESY, REPLIES[intent].say(turn.language))

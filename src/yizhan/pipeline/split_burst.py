@@ -1,6 +1,6 @@
-"""Parts a burst that holds an errand and something else, such as an expense and then a question.
+"""Splits a burst that holds a request and something else, such as an expense and then a question.
 
-A responder reads one request, so given both it would drop one of them. What is parted off waits for the next turn.
+A responder reads one request, so given both it would drop one of them. What is split off waits for the next turn.
 """
 
 from collections.abc import Sequence
@@ -9,37 +9,36 @@ from dataclasses import replace
 from yizhan.core.language import language_of
 from yizhan.db.connection import Db
 from yizhan.pipeline.build_turn import text_of
-from yizhan.pipeline.intents import GREETING, Intents
-from yizhan.pipeline.small_talk import COURTESY
+from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.pipeline.intents import GREETING, is_phrased_as_question
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Responder, Turn
-from yizhan.plugins.handoff.triggers import is_phrased_as_question
+from yizhan.pipeline.turn import Turn
 
 
-async def split_burst(turn: Turn, respond: Responder, intents: Intents) -> Turn:
-    said = turn.messages
+async def split_burst(turn: Turn, hooks: PipelineHooks) -> Turn:
+    said, intents = turn.messages, hooks.intents()
     if any(message.attachments for message in said) or (turn.chat.is_group and not said[0].mentioned):
         return turn
 
-    async def reply_to(part: Turn) -> str | None:
-        """What a responder would say, if this is an errand. Nothing is done until an outcome is recorded."""
-        outcome = None if intents.social(part.text) == GREETING else await respond(part)
-        is_errand = outcome and outcome.verdict.kind in ("answered", "held") and outcome.verdict != COURTESY
-        return outcome.text if outcome and is_errand else None
+    async def request_in(part: Turn) -> object:
+        for responder in () if intents.social(part.text) == GREETING else hooks.responders:
+            if responder.splits_bursts and (match := await responder.match(part)):
+                return match
+        return None
 
-    errands: dict[int, str] = {}
+    requests: dict[int, object] = {}
     for place, message in enumerate(said):
-        if len(errands) < 2 and (reply := await reply_to(_only(turn, [message]))):
-            errands[place] = reply
-    if not errands:
+        if len(requests) < 2 and (request := await request_in(_only(turn, [message]))):
+            requests[place] = request
+    if not requests:
         return turn
-    place = min(errands)
+    place = min(requests)
     others = [message.text for message in said if message is not said[place] and not intents.social(message.text)]
-    if len(errands) == 1 and not any(map(is_phrased_as_question, others)):
-        # The others belong to the errand if they change what comes of it, as the time of a reminder does.
-        whole = await reply_to(turn)
-        if whole and (not others or whole != errands[place]):
+    if len(requests) == 1 and not any(map(is_phrased_as_question, others)):
+        # The others belong to the request if they change how it is read, such as by giving its time.
+        whole = await request_in(turn)
+        if whole and (not others or whole != requests[place]):
             return turn
     return _only(turn, said[: place or 1])
 

@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from yizhan.agent.loop import SHORTENED
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.pipeline.attachments import MOST_ATTACHMENTS
 from yizhan.pipeline.build_turn import LONGEST_TEXT
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.pipeline.turn import Outcome, TraceStep, Turn
+
+SHORTENED = TraceStep("cut", "the message was too long for the model, which read only its start")
 
 TOO_LONG = Phrase(
     "Your message is over {most:,} characters, and I read only that many. Send the rest separately.",

@@ -1,9 +1,11 @@
 """A turn as a feature sees it, and what the feature hands back."""
 
+import inspect
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import Any, Generic, TypeVar
 
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
@@ -16,6 +18,8 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.tables.messages import Message
+
+M = TypeVar("M")
 
 ASSUMED_ZONE = Phrase(
     "Time zone: {zone}. If you are elsewhere, send /timezone and your city.",
@@ -121,6 +125,8 @@ class Outcome:
     """Run in the transaction that stores the reply, and so exactly once."""
     once_said: tuple[Callable[[Db, int], object], ...] = ()
     """Like effects, but only if the reply goes to the turn's own chat. Given the reply's message id."""
+    transaction: Callable[[Db], "Outcome"] | None = None
+    """Gives the real outcome, in the transaction that stores it, for a reply that depends on what that finds."""
     expects: ExpectedReply | None = None
     confidence: float = 1.0
     repeats_asker: bool = False
@@ -143,8 +149,27 @@ def answered(reason: str) -> Verdict:
     return Verdict("answered", reason)
 
 
-Responder = Callable[[Turn], Awaitable[Outcome | None]]
-"""Answers with no model, or passes with None. Every turn tries each, so passing must be quick and touch no database."""
+@dataclass(frozen=True)
+class Responder(Generic[M]):
+    """Answers messages of one kind with no model."""
+
+    matches: Callable[[Turn], Awaitable[M | None] | M | None]
+    """What it reads in the message, or None or False. It is asked on every turn, so it must not use the database."""
+    respond: Callable[[Turn, M], Awaitable[Outcome | None]]
+    """Given what `matches` read. None passes the turn on after all."""
+    splits_bursts: bool = True
+    """What it matches is a request of its own, which gets its own turn when it comes amid other messages."""
+
+    async def match(self, turn: Turn) -> M | None:
+        found = self.matches(turn)
+        return await found if inspect.isawaitable(found) else found
+
+
+AnyResponder = Responder[Any]
+
+
+class CommandRefused(Exception):
+    """A command cannot be carried out. Its text is the reply."""
 
 
 @dataclass(frozen=True)
@@ -156,3 +181,5 @@ class Command:
     run: Callable[[Turn, str], Awaitable[Outcome]]
     listed_for: Callable[[Person], bool] = lambda _: True
     repeats_asker: bool = False
+    immediate: bool = False
+    """It does not queue behind the chat's other turns, and counts only when a person types it as a new message."""

@@ -14,7 +14,6 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import describe
 from yizhan.core.sources import Hit
 from yizhan.db.store import Store
-from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.keyword_indexes import KeywordIndexes
 from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
@@ -176,7 +175,7 @@ class Index:
 
     async def _fetch_reranker(self) -> None:
         """Only documents are reranked, so a home with none does not download it."""
-        if self.reranker.source and await self._positions([documents.COLLECTION]):
+        if self.reranker.source and await self._positions([entries.DOCUMENTS]):
             await self.reranker.fetch()
 
     async def _heads(self) -> dict[str, Head]:

@@ -36,11 +36,11 @@ admin_tool = partial(tool, who=Who.OWNERS, listed=False)
 as_text = partial(json.dumps, ensure_ascii=False)
 
 
-def report_tools(store: Store, config: LiveConfig, index: Callable[[], Index]) -> list[Tool]:
+def report_tools(store: Store, config: LiveConfig, index: Index) -> list[Tool]:
     @admin_tool(effect=Effect.READS)
     async def system_status(call: Call) -> str:
         """Admin: this assistant's status (状态) and health: models, channels, queued and failed jobs, the index."""
-        settings, searchable = config(), await index().status()
+        settings, searchable = config(), await index.status()
         status = {
             "models": [model.name for model in settings.models],
             "channels": {channel.id: channel.type for channel in settings.channels},
@@ -65,7 +65,7 @@ def report_tools(store: Store, config: LiveConfig, index: Callable[[], Index]) -
     @admin_tool(effect=Effect.READS)
     async def search_chat_log(call: Call, query: str) -> Result:
         """Admin: search the stored messages (聊天记录) of this chat and of the asker's own direct chats."""
-        hits = await index().search(Query(query, ("history",), call.turn.asker_readers, FOUND))
+        hits = await index.search(Query(query, ("history",), call.turn.asker_readers, FOUND))
         entries = tuple(hit.entry for hit in hits)
         return Result("" if hits else "Nothing was found.", entries, call.turn.chat.audience)
 
@@ -86,7 +86,9 @@ def config_tools(config: LiveConfig) -> list[Tool]:
     @admin_tool(effect=Effect.READS)
     async def read_config(call: Call, section: str) -> str:
         """Admin: show a section of the config's settings, such as chat, agent or manners, or the keyword `rules`."""
-        return as_text(config().model_dump(mode="json", include={_open(section)}))
+        if owned := config().plugin_sections.get(_open(section)):
+            return as_text({section: owned.model_dump(mode="json")})
+        return as_text(config().model_dump(mode="json", include={section}))
 
     @changing_tool()
     async def set_config(call: Call, key: str, value: JsonValue) -> str:

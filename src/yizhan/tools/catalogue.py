@@ -1,7 +1,8 @@
 """Which tools a prompt lists, and how the model finds the rest."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Protocol
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
@@ -24,17 +25,16 @@ COLLECTION = "tools"
 USE_TOOL = "use_tool"
 
 
+class ToolHooks(Protocol):
+    tools: Sequence[Tool]
+    tool_sources: Sequence[ToolSource]
+
+
 class Catalogue:
-    def __init__(
-        self, tools: Callable[[], Sequence[Tool]], settings: CurrentSettings, store: Store, index: Callable[[], Index]
-    ) -> None:
-        self._tools, self._settings, self._store, self._index = tools, settings, store, index
-        self._sources: list[ToolSource] = []
+    def __init__(self, hooks: ToolHooks, settings: CurrentSettings, store: Store, index: Index) -> None:
+        self._hooks, self._settings, self._store, self._index = hooks, settings, store, index
         self._indexed: dict[str, str] = {}
         self._own = {each.name: each for each in (self._find_tools(), _use_tool(), read_more_tool(store))}
-
-    def add_source(self, source: ToolSource) -> None:
-        self._sources.append(source)
 
     def offered(self, turn: Turn, profile: Profile) -> list[Tool]:
         """The same on every turn of a chat. In a group it is therefore the same for every speaker."""
@@ -42,7 +42,7 @@ class Catalogue:
         if chosen is not None and not chosen:
             return []
         listed, room = [], LISTED_BYTES
-        for each in self._tools():
+        for each in self._hooks.tools:
             if each.listed or chosen is not None:
                 shown = each.who is Who.ANYONE if turn.chat.is_group else may_use(turn.asker, each, rules)
                 if shown and self._admits(profile, each) and each.size <= room:
@@ -56,16 +56,16 @@ class Catalogue:
         """Whether or not it is listed, or the asker may use it."""
         if name in self._own:
             return self._own[name]
-        found = next((each for each in self._tools() if each.name == name), None)
-        for source in self._sources:
+        found = next((each for each in self._hooks.tools if each.name == name), None)
+        for source in self._hooks.tool_sources:
             found = found or next((each for each in await source(turn) if each.name == name), None)
         return found if found and self._admits(profile, found) else None
 
     async def usable(self, turn: Turn, profile: Profile, *, with_sources: bool = True) -> list[Tool]:
         """All that the asker may call. Of two with one name, the first counts."""
-        sources = self._sources if with_sources else []
+        sources = self._hooks.tool_sources if with_sources else []
         every: dict[str, Tool] = {}
-        for each in [*self._tools(), *[each for source in sources for each in await source(turn)]]:
+        for each in [*self._hooks.tools, *[each for source in sources for each in await source(turn)]]:
             every.setdefault(each.name, each)
         rules = self._settings().tools
         return [each for each in every.values() if self._admits(profile, each) and may_use(turn.asker, each, rules)]
@@ -97,7 +97,7 @@ class Catalogue:
         if changed := {name: text for name, text in texts.items() if self._indexed.get(name) != text}:
             await self._store.write(_bring_up_to_date, changed)
             self._indexed |= changed
-        hits = await self._index().search(Query(query.replace("_", " "), (COLLECTION,), OPERATOR, FOUND, (*by_name,)))
+        hits = await self._index.search(Query(query.replace("_", " "), (COLLECTION,), OPERATOR, FOUND, (*by_name,)))
         names = [*(word for word in query.split() if "_" in word and word in by_name), *(h.entry.parent for h in hits)]
         return [by_name[name] for name in dict.fromkeys(names)][:FOUND]
 

@@ -28,7 +28,7 @@ from yizhan.tools.output import LONGEST_KEPT, LONGEST_SHOWN
 from yizhan.tools.records import result_from, result_record
 from yizhan.tools.tables import tool_calls
 from yizhan.tools.tables.tool_calls import LoggedToolCall
-from yizhan.tools.tool import Call, Direct, Effect, PublicError, Result, Tool, ToolError, ToolSource
+from yizhan.tools.tool import Call, Direct, Effect, PublicError, Result, Tool, ToolError
 
 __all__ = ["UNKNOWN_OUTCOME", "AwaitingApproval", "Toolbox"]
 
@@ -53,9 +53,6 @@ class Toolbox:
     clock: Clock
     secrets: Secrets
     simulated: bool
-
-    def add_source(self, source: ToolSource) -> None:
-        self.catalogue.add_source(source)
 
     def needs_approval(self, tool: Tool) -> bool:
         """At every call. Any tool that sends text outside may need the asker's approval as well."""

@@ -28,7 +28,6 @@ from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import conversations, messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.turn import parse_command
-from yizhan.plugins.rules.lists import filter_lists
 from yizhan.web.client_history import Line, Transcript, begin_conversation, find_conversation, is_decision, reply_to
 from yizhan.web.request_context import Member, RequestContext, unaudited
 
@@ -94,7 +93,7 @@ async def complete_chat(
 ) -> Response:
     """Answer the last message, given those before it. Each `user` has a history and a memory of their own."""
     account, user = ctx.caller.account.name, request.user or request.safety_identifier or x_openwebui_user_id
-    transcript = await asyncio.to_thread(_transcript, request.messages, ctx.host.main.features.masked)
+    transcript = await asyncio.to_thread(_transcript, request.messages, ctx.host.main.hooks.masked)
     if transcript.instructions and not ctx.host.main.model.configured:
         raise Problem("A system message needs a model, and none is configured.", next_step="Leave it out.")
     if request.conversation and transcript.history:
@@ -152,9 +151,9 @@ def _store(ctx: RequestContext, event: Event, transcript: Transcript, stays: boo
     unscreened = [transcript.instructions, *(line.text for line in transcript.history if not goes_on)]
     if text := "\n".join(filter(None, unscreened)):
         turn = task_turn(db, main.settings(), event.id, chat, chat, text, now)
-        if filter_lists(main.settings, db, turn):
+        if main.hooks.blocked(db, turn):
             raise Problem("This user, or a word in the earlier messages, is blocked.", next_step="Ask an owner.")
-    main.arrivals.store_events(db, WEB_CHANNEL, [event])
+    main.intake.store_events(db, WEB_CHANNEL, [event])
     if asked := messages.by_key(db, chat, event.id):
         messages.rewrite(db, asked.id, text=asked.text, details=asked.details | transcript.details, state=asked.state)
         if not goes_on:

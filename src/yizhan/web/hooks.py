@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 @router.api_route("/hooks/{address:path}", methods=["GET", "POST", "PUT", "PATCH", "DELETE"])
 async def pass_on(site: Anyone, address: str, request: Request) -> Response:
     name, _, path = address.partition("/")
-    channel, webhooks = site.host.channels.get(name), dict(site.host.main.features.webhooks)
+    channel, webhooks = site.host.channels.get(name), dict(site.host.main.hooks.webhooks)
     taker = channel if isinstance(channel, TakesCallbacks) else webhooks.get(name)
     if taker is None:
         raise HTTPException(404, "Nothing takes requests here.")

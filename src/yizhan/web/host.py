@@ -4,58 +4,22 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from aiohttp import ClientSession
-
 from yizhan.config.channels import ChannelSettings
-from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
-from yizhan.core.clock import Clock, ManualClock
+from yizhan.core.clock import ManualClock
 from yizhan.core.events import Event
-from yizhan.core.model import Model
-from yizhan.core.secrets import Secrets
-from yizhan.db.store import Store
 from yizhan.models.pool import ModelPool
 from yizhan.pipeline.channel_registry import ChannelRegistry
-from yizhan.pipeline.hooks import Feature
-from yizhan.pipeline.ingest import MessageIntake
 from yizhan.pipeline.tables.traces import Trace
-from yizhan.plugins.knowledge.answers import KnowledgeAnswers
-from yizhan.search.index import Index
-from yizhan.tools.toolbox import Toolbox
+from yizhan.plugin_system.context import Context
+from yizhan.plugin_system.discovery import InstalledPlugins
 from yizhan.web.channel import WebChannel
 from yizhan.web.trials import IdleCache, Rehearsal, Simulator
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser
-    from yizhan.plugins.knowledge.service import Library
-
-
-class Space(Protocol):
-    name: str
-    home: Home
-    folder: Path
-    store: Store
-    settings: LiveConfig
-    clock: Clock
-    http: ClientSession
-    secrets: Secrets
-    links: ChannelRegistry
-
-    @property
-    def model(self) -> Model: ...
-    @property
-    def index(self) -> Index: ...
-    @property
-    def answers(self) -> KnowledgeAnswers: ...
-    @property
-    def toolbox(self) -> Toolbox: ...
-    @property
-    def features(self) -> Feature: ...
-    @property
-    def arrivals(self) -> MessageIntake: ...
 
 
 class Health(Protocol):
@@ -86,7 +50,7 @@ class Simulation(Protocol):
     clock: ManualClock
 
     @property
-    def space(self) -> Space: ...
+    def space(self) -> Context: ...
     def new_id(self) -> str: ...
     async def move_to(self, time: float) -> None: ...
     async def play(self, event: Event, channel: str = ...) -> Trace | None: ...
@@ -95,9 +59,9 @@ class Simulation(Protocol):
 
 @dataclass(frozen=True)
 class Host:
-    main: Space
+    main: Context
     """Holds the accounts, the audit log and web chat."""
-    space: Callable[[str], Awaitable[Space]]
+    space: Callable[[str], Awaitable[Context]]
     pool: ModelPool
     channels: Channels
     chat: WebChannel
@@ -105,8 +69,7 @@ class Host:
     """Puts an edited config.yaml in force before it returns, or raises what is wrong with it."""
     simulate: Callable[[str, float, LiveConfig | None], AbstractAsyncContextManager[Simulation]]
     """Given a space's name, the time to start at, and perhaps another config to try."""
-    library: Callable[[str], AbstractAsyncContextManager["Library"]]
-    """Given a space's name."""
+    plugins: InstalledPlugins
     rehearser: Callable[[str], Awaitable["Rehearser"]]
     """Given a space's name."""
     address: str

@@ -12,7 +12,6 @@ from yizhan.pipeline.outbox import POSTED
 from yizhan.web.guard import identify
 from yizhan.web.markdown import to_html
 from yizhan.web.request_context import Member, RequestContext
-from yizhan.web.routes import discover
 from yizhan.web.routes.chat import CHANGED
 
 ACCESS_CHANGED = 4401
@@ -34,7 +33,9 @@ class Feed:
 
     def subscribe(self, stack: ExitStack) -> None:
         caller, host = self._ctx.caller, self._ctx.host
-        for topic in {topic for each in discover().values() if caller.ranks_as(each.role) for topic in each.topics}:
+        for topic in {
+            topic for each in self._socket.app.state.site.pages if caller.ranks_as(each.role) for topic in each.topics
+        }:
             for signals in {host.main.store.signals, self._ctx.space.store.signals}:
                 stack.callback(signals.listen(topic, partial(self._changed, topic)))
         for topic in (POSTED, CHANGED):

@@ -1,6 +1,6 @@
 """A route says who may use it by the type of one parameter: `Anyone`, `Member`, `Staff` or `Owner`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
@@ -13,8 +13,10 @@ from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables.accounts import Role
+from yizhan.plugin_system.context import Context
+from yizhan.plugin_system.manifest import Page
 from yizhan.web.access import Caller
-from yizhan.web.host import Host, Space
+from yizhan.web.host import Host
 from yizhan.web.passwords import Passwords
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
@@ -26,6 +28,8 @@ class AppContext:
 
     host: Host
     passwords: Passwords
+    pages: Sequence[Page]
+    """In the order of the menu, each with the address of its module."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class RequestContext:
     host: Host
     passwords: Passwords
     caller: Caller
-    space: Space
+    space: Context
     """The one chosen in the console, or by `?space=`."""
     noted: list[str] = field(default_factory=list)
 

@@ -12,12 +12,11 @@ from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.identity.tables import accounts, audit, people
 from yizhan.identity.tables.accounts import Account, Role
-from yizhan.plugins.ledger.currency import keep_currency
 from yizhan.web import access
 from yizhan.web.guard import COOKIE, csrf_token, identify
 from yizhan.web.host import Host
+from yizhan.web.pages import GROUPS
 from yizhan.web.request_context import Anyone, Member, unaudited
-from yizhan.web.routes import GROUPS, discover
 
 BY_LINK, BY_PASSWORD = "link", "password"
 
@@ -43,6 +42,7 @@ class Place:
     title: Phrase
     group: Phrase
     icon: str
+    module: str
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ async def current_session(site: Anyone, request: Request) -> Session | None:
     caller, settings = await identify(site.host, request), site.host.main.settings()
     if caller is None:
         return None
-    theirs = {name: subject for name, subject in discover().items() if caller.ranks_as(subject.role)}
+    theirs = [page for page in site.pages if caller.ranks_as(page.role)]
     return Session(
         name=caller.account.name,
         role=caller.account.role,
@@ -72,7 +72,7 @@ async def current_session(site: Anyone, request: Request) -> Session | None:
         csrf=csrf_token(request.cookies.get(COOKIE, "")),
         timezone=settings.timezone,
         spaces=settings.spaces if caller.ranks_as("staff") else [site.host.main.name],
-        pages=[Place(name, each.title, GROUPS[each.group], each.icon) for name, each in theirs.items()],
+        pages=[Place(each.name, each.title, GROUPS[each.group], each.icon, each.module) for each in theirs],
     )
 
 
@@ -114,7 +114,8 @@ async def report_browser_zone(ctx: Member, browser: BrowserZone) -> None:
     def save(db: Db) -> None:
         before = ctx.person(db)
         people.set_detail(db, [before.identity], "browser_zone", browser.zone)
-        keep_currency(db, before, ctx.person(db))
+        for hook in ctx.host.main.hooks.on_new_zone:
+            hook(db, before, ctx.person(db))
 
     store = ctx.host.main.store
     person = await store.read(ctx.person)

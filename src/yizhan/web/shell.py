@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader
 
 from yizhan.identity.tables import accounts
 from yizhan.web.access import hash_secret
+from yizhan.web.host import Host
 from yizhan.web.request_context import Anyone
 
 STATIC = Path(__file__).with_name("static")
@@ -18,22 +19,23 @@ TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 router = APIRouter(include_in_schema=False)
 
 
-def render_page(template: str, **values: object) -> HTMLResponse:
+def render_page(host: Host, template: str, **values: object) -> HTMLResponse:
     """Reads files, so it is for a thread."""
     styles = sorted(
-        (name for name in _files() if name.endswith(".css")), key=lambda name: ("/" in name, Path(name).name)
+        (name for name in _files(_folders(host)) if name.endswith(".css")),
+        key=lambda name: ("/" in name, Path(name).name),
     )
     return HTMLResponse(_templates().get_template(template).render(styles=styles, **values))
 
 
 @router.get("/")
 async def console(site: Anyone) -> HTMLResponse:
-    return await asyncio.to_thread(render_page, "console.html")
+    return await asyncio.to_thread(render_page, site.host, "console.html")
 
 
 @router.get("/static/{name:path}")
 async def static_file(site: Anyone, name: str, request: Request) -> Response:
-    text = (await asyncio.to_thread(_files)).get(name)
+    text = (await asyncio.to_thread(_files, _folders(site.host))).get(name)
     if text is None:
         raise HTTPException(404, "There is no such file.")
     headers = {"ETag": f'"{hash_secret(text)[:20]}"', "Cache-Control": "no-cache"}
@@ -49,14 +51,16 @@ async def health(site: Anyone) -> dict[str, str]:
     return {"status": "ok"}
 
 
+def _folders(host: Host) -> tuple[tuple[str, Path], ...]:
+    running = ((name, host.plugins[name].folder) for name in host.main.running)
+    return (("", STATIC), *((f"plugins/{name}/", folder / "static") for name, folder in running if folder))
+
+
 @cache
-def _files() -> dict[str, str]:
-    folders = {"": STATIC} | {
-        f"plugins/{each.parent.name}/": each for each in STATIC.parents[1].glob("plugins/*/static")
-    }
+def _files(folders: tuple[tuple[str, Path], ...]) -> dict[str, str]:
     return {
         prefix + path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
-        for prefix, folder in folders.items()
+        for prefix, folder in folders
         for path in folder.rglob("*")
         if path.suffix in TYPES
     }

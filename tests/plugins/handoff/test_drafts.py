@@ -8,7 +8,7 @@ from yizhan.channels.markup import render
 from yizhan.core.channel import Limits
 from yizhan.core.events import Event
 from yizhan.pipeline import outbox
-from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
+from yizhan.plugins.drafts.personal_accounts import PersonalAccounts
 
 BUS = "When does the shuttle bus leave?"
 PEOPLE = {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana"], "pay": ["sim:ada", "sim:olga"]}}
@@ -37,7 +37,7 @@ class Personal:
 
     async def says(self, text, **fields):
         self.count += 1
-        await self.world.space.arrivals.accept("web", [Event(str(self.count), "cy", text, **fields)])
+        await self.world.space.intake.accept("web", [Event(str(self.count), "cy", text, **fields)])
 
     async def asks(self, text, **fields):
         await self.says(text, **fields)
@@ -175,7 +175,7 @@ async def test_the_owner_can_take_over_while_the_reply_is_being_written(start, o
 async def test_a_personal_account_is_known_as_one_without_its_link(start_world):
     channels = [{"id": kind, "type": kind, "enabled": False} for kind in ("dingtalk-user", "feishu-user", "wecom-user")]
     world = await start_world(config={"channels": channels})
-    accounts = PersonalAccounts(world.space.settings, world.space.links)
+    accounts = PersonalAccounts(world.space.settings, world.space.channels)
     assert all(accounts.holds(f"{channel['id']}:cy") for channel in channels)
     assert not accounts.holds("sim:cy")
 

@@ -7,6 +7,7 @@ from yizhan.approvals import tables as approvals
 from yizhan.pipeline.intents import registry
 from yizhan.plugins.handoff.tables import feedback
 from yizhan.plugins.handoff.triggers import is_personal, wants_a_person
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.cli.gaps import gaps
 from yizhan.plugins.knowledge.gaps import is_real_question, rank_gaps
 
@@ -24,7 +25,7 @@ async def world(start_world):
 
 
 async def ranked(world):
-    return await rank_gaps(world.store, world.space.answers, since=0, limit=10)
+    return await rank_gaps(world.store, world.space.require(KnowledgeAnswers), since=0, limit=10)
 
 
 async def test_a_shared_answer_reaches_all_who_asked_and_serves_later_askers(world):
@@ -247,7 +248,7 @@ async def test_erasing_a_person_removes_their_questions_and_private_answers(worl
     await world.ada.asks(BUS)
     await world.bo.asks(BUS)
     ours = {"approvals", "unanswered", "feedback", "pauses", "saved answers"}
-    kinds, ada = [each for each in world.space.features.personal_data if each.name in ours], frozenset({"sim:ada"})
+    kinds, ada = [each for each in world.space.hooks.personal_data if each.name in ours], frozenset({"sim:ada"})
     assert "parking" in str([await world.store.read(each.export, ada) for each in kinds])
 
     await world.store.write(lambda db: [each.erase(db, ada) for each in kinds])

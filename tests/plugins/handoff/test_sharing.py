@@ -3,8 +3,8 @@
 import pytest
 
 from yizhan.approvals import tables as approvals
-from yizhan.pipeline.tables import personal
 from yizhan.plugins.handoff.tables import saved_answers
+from yizhan.privacy import kernel_rows as personal
 
 DESK = {
     "people": {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana", "sim:hal"], "sales": ["sim:bo"]}},

@@ -1,7 +1,8 @@
 import pytest
 
 from yizhan.core.readers import OPERATOR
-from yizhan.plugins.knowledge.hooks import open_library
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
+from yizhan.plugins.knowledge.api import open_library
 
 PEOPLE = {"groups": {"hr": ["sim:hana"], "it": ["sim:bo"]}}
 
@@ -23,7 +24,7 @@ class Drive:
         return await self.library.add(str(self.path / name), audience, **options)
 
     async def find(self, query, readers=OPERATOR, k=5):
-        return [hit.entry.text for hit in await self.world.space.answers.search(query, readers, k)]
+        return [hit.entry.text for hit in await self.world.space.require(KnowledgeAnswers).search(query, readers, k)]
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import pytest
 
 from yizhan.core.readers import ANYONE
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 
 PAGES = {
     "刊物.md": "新员工入职满一个月后订阅《驿站周报》。订阅费由行政部承担。",
@@ -17,7 +18,7 @@ async def answers(drive):
     for name, text in PAGES.items():
         drive.write(name, text)
     await drive.add()
-    return drive.world.space.answers
+    return drive.world.space.require(KnowledgeAnswers)
 
 
 @pytest.mark.parametrize(

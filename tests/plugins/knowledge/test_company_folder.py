@@ -3,7 +3,7 @@
 from tests.support import files
 from tests.support.embedder import EmbeddingServer
 from yizhan.core.readers import groups_audience
-from yizhan.plugins.knowledge.hooks import open_library
+from yizhan.plugins.knowledge.api import open_library
 
 PAY_BANDS = [["Role", "Salary ceiling"], ["Senior engineer", 48500], ["Designer", 31000]]
 PAY_QUESTION = "what is the salary ceiling of a senior engineer?"

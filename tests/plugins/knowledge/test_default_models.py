@@ -8,6 +8,7 @@ from tests.support.hub import REAL_MODELS
 from tests.support.programs import missing
 from yizhan.config.search import DEFAULT_RERANKER, EmbeddingSettings
 from yizhan.core.readers import ANYONE
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.search.model_files import SENTENCEPIECE, TOKENIZER
 from yizhan.search.tokenizing import open_tokenizer
 
@@ -33,7 +34,7 @@ async def world(drive):
 
 
 async def test_everyday_words_get_the_answer_and_reach_a_models_prompt(world, tmp_path):
-    answers = world.space.answers
+    answers = world.space.require(KnowledgeAnswers)
     for question, expected in (ANSWERED | AT_LEAST_OFFERED).items():
         outcome = await answers.quote(question, ANYONE, "en")
         assert expected in outcome.text, question
@@ -66,5 +67,5 @@ async def test_a_saved_answer_is_found_by_meaning_and_outlives_an_unrelated_docu
     await world.advance(minutes=1)
     await world.space.index.catch_up()
     for question, expected in {"where can I leave my car": "B2", "车停哪里": "B2", "班车几点发车": "7:40"}.items():
-        outcome = await world.space.answers.quote(question, ANYONE, "en")
+        outcome = await world.space.require(KnowledgeAnswers).quote(question, ANYONE, "en")
         assert (outcome.verdict.kind, expected in outcome.text) == ("answered", True), (question, outcome.text)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.embedder import EmbeddingServer
 from yizhan.core.readers import ANYONE, OPERATOR, groups_audience
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.search.tables import entries
 
 SAMPLE_ANSWERS = {
@@ -106,7 +107,7 @@ async def mistakes(answers, expected, silent_on):
 @pytest.fixture
 async def sample(drive):
     assert (await drive.library.add(str(files("yizhan") / "sample"))).failures == []
-    return drive.world.space.answers
+    return drive.world.space.require(KnowledgeAnswers)
 
 
 async def test_the_sample_handbook_answers_what_it_covers_and_nothing_else(sample):
@@ -117,7 +118,7 @@ async def test_two_pages_are_enough(drive):
     for name, text in TWO_PAGES.items():
         drive.write(name, text)
     await drive.add()
-    assert await mistakes(drive.world.space.answers, TWO_PAGES_ANSWERS, TWO_PAGES_SILENT_ON) == {}
+    assert await mistakes(drive.world.space.require(KnowledgeAnswers), TWO_PAGES_ANSWERS, TWO_PAGES_SILENT_ON) == {}
 
 
 async def test_a_follow_up_leans_on_the_question_before_and_a_fresh_one_does_not(sample):
@@ -141,7 +142,9 @@ async def test_the_question_before_decides_between_equal_passages(drive):
     drive.write("a.md", "# Parking\nApply at reception.\n# Lockers\nApply to facilities.")
     await drive.add()
     for previous, expected in [("is there parking", "reception"), ("are there lockers", "facilities")]:
-        outcome = await drive.world.space.answers.quote("how do I apply?", ANYONE, "en", previous=previous)
+        outcome = await drive.world.space.require(KnowledgeAnswers).quote(
+            "how do I apply?", ANYONE, "en", previous=previous
+        )
         assert expected in outcome.text
 
 
@@ -211,7 +214,12 @@ async def test_a_model_is_shown_a_passage_that_is_alike_only_in_meaning(drive, s
 async def test_a_hyphen_does_not_make_another_word(drive):
     drive.write("it.md", "Guest Wi-Fi needs a code. Staff email has no quota.")
     await drive.add()
-    assert await mistakes(drive.world.space.answers, {"guest wifi?": "a code", "e-mail quota?": "no quota"}, []) == {}
+    assert (
+        await mistakes(
+            drive.world.space.require(KnowledgeAnswers), {"guest wifi?": "a code", "e-mail quota?": "no quota"}, []
+        )
+        == {}
+    )
 
 
 async def test_odd_questions_get_a_verdict(sample):

@@ -6,6 +6,7 @@ from tests.support.embedder import EmbeddingServer
 from yizhan.core.readers import ANYONE, OPERATOR, groups_audience
 from yizhan.documents.formats import passages_of
 from yizhan.documents.limits import ReadLimits
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.spans import spans_of
 
 RULES = (
@@ -60,11 +61,13 @@ async def test_a_restricted_passage_is_neither_sent_to_the_reranker_nor_added_to
     scores.update({"Annual": 0.99, "Directors": 0.95})
     await drive.world.ada.asks("days of leave")
     assert not any("Directors" in text for text in drive.api.reranked)
-    assert "40 days" not in (await drive.world.space.answers.quote("days of leave", OPERATOR, "en")).text
+    assert (
+        "40 days" not in (await drive.world.space.require(KnowledgeAnswers).quote("days of leave", OPERATOR, "en")).text
+    )
 
 
 async def test_a_models_prompt_does_not_wait_for_the_reranker(drive, scores):
-    assert await drive.world.space.answers.recall("annual leave", ANYONE)
+    assert await drive.world.space.require(KnowledgeAnswers).recall("annual leave", ANYONE)
     assert drive.api.reranked == []
 
 

@@ -84,7 +84,7 @@ async def test_the_operator_can_edit_a_profile_and_forget(world, product, tmp_pa
 
 async def test_a_memory_worker_killed_in_mid_batch_loses_and_doubles_nothing(world, product):
     said = [Event(str(n), "ada", f"on my roof I keep bees, hive {n}") for n in range(3)]
-    await world.space.arrivals.accept("sim", said)
+    await world.space.intake.accept("sim", said)
     await world.advance(5)
     drawn = {"message": 1, "text": "Ada keeps bees", "subject": "I", "relation": "keeps", "object": "bees"}
     # The worker runs on the real clock, whatever that says.
@@ -120,7 +120,7 @@ async def test_a_file_of_bad_lines_is_refused_whole_at_the_limit(start_world):
 async def test_imported_history_is_masked_like_any_other(start_world):
     world = await start_world(config={"privacy": {"mask": ["phone"]}})
     line = '{"id": 1, "chat": "friends", "sender": "bo", "text": "the plumber is on 13812345678", "at": "2026-01-05"}'
-    await import_history(world.store, world.space.index, line, ZONE, world.space.features.masked)
+    await import_history(world.store, world.space.index, line, ZONE, world.space.hooks.masked)
 
     found = await world.ada.asks("/memory search plumber", group="friends")
 

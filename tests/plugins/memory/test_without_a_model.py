@@ -126,7 +126,7 @@ async def test_history_follows_edits_and_recalls_and_leaves_out_commands(world):
 
 async def test_someone_who_is_shut_out_is_not_remembered(start_world):
     world = await start_world()
-    await world.space.arrivals.accept("elsewhere", [Event("1", "eve", "I live in Oslo")])
+    await world.space.intake.accept("elsewhere", [Event("1", "eve", "I live in Oslo")])
     await world.advance(minutes=10)
 
     assert (await world.last_trace()).verdict == "ignored"

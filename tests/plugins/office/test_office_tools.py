@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.tools import OWNER, approved_call, call, calls
 from yizhan.agent.tasks import task_turn
-from yizhan.app.wiring.tools import sandbox_of
 from yizhan.core.profile import Profile
+from yizhan.plugins.workspace.api import sandbox_of
 from yizhan.tools.tool import Call, Direct, Effect
 
 DAY = {"start": "2026-03-02T00:00:00", "end": "2026-03-02T15:59:00Z"}

@@ -45,7 +45,7 @@ async def test_a_stored_allowance_admits_a_stranger_until_it_ends(start_world):
     world = await start_world(config=CONFIG | {"channels": [channel]})
 
     async def verdict(key):
-        await world.space.arrivals.accept("tg", [Event(key, "42", "anyone?")])
+        await world.space.intake.accept("tg", [Event(key, "42", "anyone?")])
         await world.advance(2)
         return (await world.store.read(traces.latest, 1, "tg:42"))[0].verdict
 

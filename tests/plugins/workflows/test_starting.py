@@ -96,7 +96,7 @@ async def test_a_drawn_picture_that_was_overwritten_waits_before_it_is_sent_for_
     await office.configure(tools=services)
     nodes = [
         node("draw", "image_generator", prompt="A horse"),
-        node("path", "text_template", template="{{ drawn[0] }}"),
+        node("path", "template_renderer", template="{{ drawn[0] }}"),
         node("spoil", "file_writer", content="RIFF and a private figure"),
         node("edit", "image_generator", prompt="saddled"),
     ]
@@ -193,7 +193,7 @@ async def test_a_webhook_takes_a_signed_request_once(office):
     install(office.home.path, "expense")
     hook = {"flow": "expense", "run_as": "sim:bo", "secret": SECRET}
     await office.configure(flows={"webhooks": {"claims": hook, "other": hook}})
-    taker, claim = dict(office.space.features.webhooks)["flows"], b'{"amount": 500, "reason": "a desk"}'
+    taker, claim = dict(office.space.hooks.webhooks)["flows"], b'{"amount": 500, "reason": "a desk"}'
 
     async def post(body=claim, *, to="claims", age=0, secret=SECRET, sent=None):
         stamp = str(int(office.clock.now()) - age)

@@ -4,16 +4,16 @@ import tempfile
 from pathlib import Path
 
 from yizhan.app.runtime import load_config
-from yizhan.app.space import Space
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.loading import ConfigError
 from yizhan.core.errors import Problem
-from yizhan.plugins.knowledge.hooks import open_library
+from yizhan.plugin_system.context import Context
+from yizhan.plugins.knowledge.api import open_library
 from yizhan.plugins.knowledge.passage_writer import remove_passages
 
 
-def candidate_config(real: Space, text: str | None) -> LiveConfig:
+def candidate_config(real: Context, text: str | None) -> LiveConfig:
     if text is None:
         return real.settings
     with tempfile.TemporaryDirectory(prefix="yizhan-candidate-") as folder:
@@ -30,7 +30,7 @@ def check_documents(path: Path | None) -> None:
         raise Problem(f"There is no {path}.", next_step="Name a file or a folder of candidate documents.")
 
 
-async def add_documents(scratch: Space, path: Path) -> list[str]:
+async def add_documents(scratch: Context, path: Path) -> list[str]:
     """Each takes the place, and the audience, of the document whose path ends the same way. Returns warnings."""
     async with open_library(scratch) as library:
         top = await library.source(str(path))

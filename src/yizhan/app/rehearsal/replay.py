@@ -11,7 +11,6 @@ from yizhan.app.rehearsal.comparing import change_between
 from yizhan.app.rehearsal.recording import RecordedTurn, ReplayBatch, recorded, replay_batches
 from yizhan.app.rehearsal.spending import CappedModel
 from yizhan.app.simulation import Simulation, simulate
-from yizhan.app.space import Space
 from yizhan.config.live import LiveConfig
 from yizhan.core.errors import Problem
 from yizhan.core.rehearsal import Answer, Comparison, Estimate, Progress, RehearsalPlan, RehearsalReport, Spend
@@ -20,6 +19,7 @@ from yizhan.identity.tables import chats
 from yizhan.models.pool import ModelPool
 from yizhan.pipeline.budget.metering import MeteredModel
 from yizhan.pipeline.turn import parse_command
+from yizhan.plugin_system.context import Context
 from yizhan.plugins.handoff import saved_answers
 
 FAILED = Answer("ignored", "the turn failed", "", private=False, documents=(), spend=Spend())
@@ -29,7 +29,7 @@ FAILED = Answer("ignored", "the turn failed", "", private=False, documents=(), s
 class Rehearsals:
     """A `core.rehearsal.Rehearser`."""
 
-    real: Space
+    real: Context
 
     async def estimate(self, plan: RehearsalPlan) -> Estimate:
         return (await self._prepare(plan))[2]

@@ -1,7 +1,6 @@
 """The commands that start, list, switch, name, branch and delete a chat's conversations."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,8 +9,8 @@ from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.commands.delete_message import delete_message
-from yizhan.pipeline.commands.immediate import TYPE_IT
-from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.commands.dispatch import TYPE_IT
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import conversations
 from yizhan.pipeline.tables.conversations import Conversation
 from yizhan.pipeline.turn import Command, Outcome, PendingWrite, Turn, answered
@@ -49,7 +48,7 @@ def typed_by_a_person(turn: Turn) -> bool:
 @dataclass(frozen=True)
 class Conversations:
     store: Store
-    features: Callable[[], Feature]
+    hooks: PipelineHooks
 
     @property
     def commands(self) -> list[Command]:
@@ -102,9 +101,7 @@ class Conversations:
             return found
 
         def delete(db: Db) -> None:
-            delete_message(
-                db, conversations.remove(db, turn.chat.id, found.number, turn.now), self.features(), turn.now
-            )
+            delete_message(db, conversations.remove(db, turn.chat.id, found.number, turn.now), self.hooks, turn.now)
 
         text = DELETED.say(turn.language, n=found.number)
         if branches := await self.store.read(conversations.branches_of, turn.chat.id, found.number):

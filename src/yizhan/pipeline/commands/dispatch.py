@@ -1,28 +1,42 @@
 """Runs slash commands, and holds those that are about commands and turns themselves."""
 
 import difflib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
+from yizhan.core.readers import Person
+from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDown
-from yizhan.pipeline.turn import Command, Outcome, Turn, answered
+from yizhan.pipeline import truncation
+from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered
 
 NO_SUCH = Phrase("There is no command /{name}. Try /{nearest}.", "没有 /{name} 这个命令，可以试试 /{nearest}。")
 INTRODUCTION = Phrase("Ask me a question, or use a command:", "可以直接向我提问，也可以使用命令：")
 STOPPED = Phrase("Stopped.", "已停止。")
+TYPE_IT = Phrase(
+    "That command counts only when a person types it as a new message.", "这个命令只有本人作为新消息输入时才生效。"
+)
+DIRECT_ONLY = Phrase("Send me that in a direct chat.", "请私聊发送这个命令。")
+CONFIRMATIONS = ("confirm", "确认")
 
 
-async def run_command(turn: Turn, name: str, arguments: str, commands: Sequence[Command]) -> Outcome:
-    command = next((command for command in commands if command.name == name), None)
+async def run_command(turn: Turn, hooks: PipelineHooks) -> Outcome:
+    (name, arguments), command = turn.command or ("", ""), hooks.command_in(turn.text)
+    if refusal := truncation.refuse_cut_command(turn):
+        return refusal
     if command is None:
-        names = [command.name for command in commands if command.listed_for(turn.asker)]
+        names = [command.name for command in hooks.commands if command.listed_for(turn.asker)]
         nearest = next(iter(difflib.get_close_matches(name, names, n=1)), "help")
         return Outcome(
             answered("there is no such command"), NO_SUCH.say(turn.language, name=escape(name), nearest=nearest)
         )
+    if command.immediate and not turn.messages[0].immediate:
+        return Outcome(answered("the command was not typed by a person"), TYPE_IT.say(turn.language))
     try:
         return replace(await command.run(turn, arguments), repeats_asker=command.repeats_asker)
     except DatabaseDown:
@@ -31,9 +45,29 @@ async def run_command(turn: Turn, name: str, arguments: str, commands: Sequence[
         return Outcome(answered(f"/{name} could not be done"), escape(str(problem)), audiences=(turn.asker.audience,))
 
 
-def help_command(commands: Callable[[], Sequence[Command]]) -> Command:
+def transactional(
+    name: str,
+    help_: Phrase,
+    act: Callable[[Db, Turn, str], Outcome],
+    listed_for: Callable[[Person], bool] = lambda _: True,
+) -> Command:
+    """An immediate command that decides and replies in one transaction. `act` may refuse before it changes anything."""
+
+    def decide(turn: Turn, arguments: str, db: Db) -> Outcome:
+        try:
+            return act(db, turn, arguments)
+        except CommandRefused as refusal:
+            return Outcome(answered(f"/{name} could not be done"), str(refusal))
+
+    async def run(turn: Turn, arguments: str) -> Outcome:
+        return Outcome(answered(f"the command /{name}"), transaction=partial(decide, turn, arguments))
+
+    return Command(name, help_, run, listed_for, immediate=True)
+
+
+def help_command(hooks: PipelineHooks) -> Command:
     async def run(turn: Turn, _: str) -> Outcome:
-        listed = [(c.name, c.help.say(turn.language)) for c in commands() if c.listed_for(turn.asker)]
+        listed = [(c.name, c.help.say(turn.language)) for c in hooks.commands if c.listed_for(turn.asker)]
         # Some are whole sentences, as they also answer a command that was given wrongly.
         lines = [f"- /{name}: {escape(text[:1].lower() + text[1:])}" for name, text in listed]
         return Outcome(answered("the command /help"), "\n".join([INTRODUCTION.say(turn.language), "", *lines]))

@@ -76,6 +76,11 @@ class Message:
         return bool(self.details.get("bot"))
 
     @property
+    def immediate(self) -> bool:
+        """A person typed it, and it is a command that does not queue."""
+        return bool(self.details.get("immediate"))
+
+    @property
     def injected(self) -> bool:
         """We made it ourselves, in its sender's name."""
         return bool(self.details.get("injected"))
@@ -180,6 +185,10 @@ def by_key(db: Db, chat: str, key: str) -> Message | None:
 def waiting(db: Db, chat: str) -> list[Message]:
     """The oldest inbound messages that no turn has dealt with."""
     return [Message(*row) for row in db.all(_WAITING_IN, chat=chat)]
+
+
+def is_waiting(db: Db, message: int) -> bool:
+    return (found := get(db, message)) is not None and found.state == "waiting"
 
 
 def of_trace(db: Db, trace: int) -> list[Message]:

@@ -1,1 +1,9 @@
-"""A person's own name, linked accounts and data."""
+"""Onboarding, names, time zones and linked accounts."""
+
+from yizhan.plugin import Phrase, Plugin
+
+PLUGIN = Plugin(
+    name="accounts",
+    about=Phrase("Onboarding, names, time zones and linked accounts", "初次见面、称呼、时区和账号关联"),
+    setup=".hooks:setup",
+)

@@ -1,17 +1,11 @@
 """`/link` and `/unlink`."""
 
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
-from yizhan.db.connection import Db
 from yizhan.identity import linking
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
-from yizhan.pipeline.commands.immediate import ImmediateCommand
-from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.pipeline.commands.dispatch import CONFIRMATIONS, DIRECT_ONLY, transactional
+from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 
-CONFIRMATIONS = ("confirm", "确认")
-
-DIRECT_ONLY = Phrase("Send me that in a direct chat.", "请私聊发送这个命令。")
 CODE_WAS_SEEN = Phrase(
     "Linking works only in a direct chat. If that was a live code, it is now void: ask for another with /link.",
     "只能在私聊中关联账号。如果刚才是有效的关联码，它已作废，请用 /link 重新获取。",
@@ -78,10 +72,10 @@ def unlink(db: Db, turn: Turn, named: str) -> Outcome:
     return _said(turn, UNLINKED, account=account)
 
 
-def commands() -> list[ImmediateCommand]:
+def commands() -> list[Command]:
     return [
-        ImmediateCommand("link", Phrase("link your accounts in other apps", "关联你在其他应用的账号"), link),
-        ImmediateCommand("unlink", Phrase("undo a link", "解除账号关联"), unlink),
+        transactional("link", Phrase("link your accounts in other apps", "关联你在其他应用的账号"), link),
+        transactional("unlink", Phrase("undo a link", "解除账号关联"), unlink),
     ]
 
 

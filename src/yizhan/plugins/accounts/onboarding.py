@@ -1,22 +1,20 @@
 """The first meeting, `/name` and `/timezone`. The meeting takes only what answers it: anything else ends it."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.verdict import Verdict
 from yizhan.identity.tables import people
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.commands.conversations import typed_by_a_person
-from yizhan.pipeline.intents import ACKNOWLEDGE, GREETING, Intents, words_of
-from yizhan.pipeline.turn import Command, ExpectedReply, Outcome, Turn, answered
+from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.pipeline.intents import ACKNOWLEDGE, GREETING, words_of
+from yizhan.pipeline.turn import ExpectedReply
+from yizhan.plugin import Command, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.accounts.names import LONGEST_NAME, clean_name, name_in
 from yizhan.plugins.accounts.zones import zone_named
-from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 
 ASKED_NAME = ExpectedReply("meeting:name", seconds=600)
 ASKED_ZONE = ExpectedReply("meeting:zone", seconds=600)
@@ -50,9 +48,8 @@ NO_SUCH_ZONE = Phrase(
 
 @dataclass(frozen=True)
 class Onboarding:
-    intents: Callable[[], Intents]
-    answers: KnowledgeAnswers
-    links: ChannelRegistry
+    hooks: PipelineHooks
+    channels: ChannelRegistry
 
     @property
     def commands(self) -> list[Command]:
@@ -62,13 +59,23 @@ class Onboarding:
             Command("timezone", Phrase("set your time zone", "设置你的时区"), _timezone),
         ]
 
-    async def respond(self, turn: Turn) -> Outcome | None:
+    async def matches(self, turn: Turn) -> bool:
+        topic = turn.expected and turn.expected.topic
+        if topic not in (ASKED_NAME.topic, ASKED_ZONE.topic) or not typed_by_a_person(turn):
+            return self._is_first_greeting(turn)
+        if _is_one_of(turn, SKIPS):
+            return True
+        if topic == ASKED_NAME.topic:
+            return name_in(turn.text) is not None
+        return _is_one_of(turn, DENIALS) or await self._zone_in(turn) is not None
+
+    async def respond(self, turn: Turn, _: object) -> Outcome | None:
         topic = turn.expected and turn.expected.topic
         if topic in (ASKED_NAME.topic, ASKED_ZONE.topic) and typed_by_a_person(turn):
             if _is_one_of(turn, SKIPS):
                 return _said(turn, READY)
             return await (self._read_name(turn) if topic == ASKED_NAME.topic else self._read_zone(turn))
-        return _welcome(turn) if self._is_first_greeting(turn) else None
+        return _welcome(turn)
 
     def _is_first_greeting(self, turn: Turn) -> bool:
         # A chat has no language until we have first answered in it.
@@ -76,8 +83,8 @@ class Onboarding:
             return False
         if "?" in turn.text or "？" in turn.text:
             return False
-        channel = self.links.get(turn.chat.channel)
-        return not (channel and channel.limits.as_person) and self.intents().social(turn.text) == GREETING
+        channel = self.channels.get(turn.chat.channel)
+        return not (channel and channel.limits.as_person) and self.hooks.intents().social(turn.text) == GREETING
 
     async def _read_name(self, turn: Turn) -> Outcome | None:
         found = name_in(turn.text)
@@ -91,15 +98,19 @@ class Onboarding:
 
     async def _means_more(self, turn: Turn, word: str) -> bool:
         """A word on its own, such as "parking", may be a question."""
-        if self.intents().of(word):
+        if self.hooks.intents().of(word):
             return True
-        return (await self.answers.quote(word, turn.asker_readers, turn.language)).verdict.kind == "answered"
+        found = [await look_up(replace(turn, text=word, previous="")) for look_up in self.hooks.lookups]
+        return any(outcome and outcome.verdict.kind == "answered" for outcome in found)
+
+    async def _zone_in(self, turn: Turn) -> str | None:
+        agreed = _is_one_of(turn, ("是", "correct", "right")) or self.hooks.intents().social(turn.text) == ACKNOWLEDGE
+        return turn.asker.timezone.key if agreed else await asyncio.to_thread(zone_named, turn.text)
 
     async def _read_zone(self, turn: Turn) -> Outcome | None:
         if _is_one_of(turn, DENIALS):
             return replace(_said(turn, NAME_THE_ZONE), expects=ASKED_ZONE)
-        agreed = _is_one_of(turn, ("是", "correct", "right")) or self.intents().social(turn.text) == ACKNOWLEDGE
-        zone = turn.asker.timezone.key if agreed else await asyncio.to_thread(zone_named, turn.text)
+        zone = await self._zone_in(turn)
         if zone is None:
             return None
         outcome = _zoning(turn, zone)

@@ -5,7 +5,8 @@ from datetime import time
 
 from pydantic import Field, field_validator
 
-from yizhan.config.section import Identity, Section
+from yizhan.config.section import Identity
+from yizhan.plugin import Section
 
 _HOURS = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*[-–~]\s*([01]?\d|2[0-3]):([0-5]\d)\s*")
 

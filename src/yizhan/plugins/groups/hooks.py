@@ -2,27 +2,27 @@
 
 from functools import partial
 
-from yizhan.app.space import Space
-from yizhan.jobs.job import JobHandler
-from yizhan.pipeline.hooks import Feature, PersonalData
+from yizhan.pipeline.addressing import Addressing
+from yizhan.pipeline.hooks import PersonalData
+from yizhan.plugin import Context, Hooks, JobHandler, ordered
 from yizhan.plugins.groups import tables
-from yizhan.plugins.groups.addressing import Addressing
 from yizhan.plugins.groups.interruption import interrupt
 from yizhan.plugins.groups.service import GroupBehaviour
 from yizhan.plugins.groups.speaking_first import ConversationStarter, StartConversation
 from yizhan.plugins.groups.uninvited import UnpromptedReplies
 
 
-def build(space: Space) -> Feature:
-    addressing = Addressing(lambda: space.features, space.links)
-    manners, uninvited = GroupBehaviour(space.settings, addressing), UnpromptedReplies(addressing)
-    first = ConversationStarter(space.store, space.settings, space.clock, space.model, lambda: space.features)
-    return Feature(
-        on_arrival=[partial(interrupt, space.settings)],
-        screens=[manners.screen],
-        profiles=[uninvited.profile],
+def setup(context: Context) -> Hooks:
+    addressing = Addressing(context.hooks, context.channels)
+    manners, uninvited = GroupBehaviour(context.settings, addressing), UnpromptedReplies(addressing)
+    first = ConversationStarter(context.store, context.settings, context.clock, context.model, context.hooks)
+    return Hooks(
+        on_arrival=[partial(interrupt, context.settings, context.hooks)],
+        filters=[ordered(40, manners.screen)],
+        joins_in=[manners.joins_in],
+        profiles=[ordered(10, uninvited.profile)],
         withholds=[uninvited.applies],
-        reviewers=[uninvited.review],
+        reviewers=[ordered(30, uninvited.review)],
         after_turn=[manners.after_turn, first.after_turn],
         jobs=[JobHandler(StartConversation, first.speak)],
         personal_data=[PersonalData("manners", tables.export, tables.erase)],

@@ -3,23 +3,23 @@
 from dataclasses import replace
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.db.connection import Db
 from yizhan.jobs import work as jobs
-from yizhan.pipeline.hooks import Arrival
+from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
-from yizhan.pipeline.intents import registry
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import parse_command
+from yizhan.plugin import Db
 from yizhan.plugins.groups import tables
+from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.groups.interruption_policy import interrupts
 from yizhan.plugins.groups.service import load
 
 
-def interrupt(settings: CurrentSettings, db: Db, arrival: Arrival) -> None:
-    event, limit = arrival.event, settings().manners.interruptions
+def interrupt(settings: CurrentSettings, hooks: PipelineHooks, db: Db, arrival: Arrival) -> None:
+    event, limit = arrival.event, settings().section(GroupChatSettings).interruptions
     if not limit or event.kind != "message" or event.bot or event.own or event.backlog or not event.text.strip():
         return
-    if registry(settings().screening.intents).social(event.text):
+    if hooks.intents().social(event.text):
         return
     waiting = messages.waiting(db, arrival.chat)
     # Only when the new turn would take them all in: one person's words, with nothing in between.

@@ -4,17 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.jobs.job import RetryAt
-from yizhan.pipeline.intents import registry
+from yizhan.pipeline.addressing import Addressing
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugin import Db, Outcome, Phrase, Turn
 from yizhan.plugins.groups import bot_loops, joining, sleep, tables
-from yizhan.plugins.groups.addressing import Addressing
-from yizhan.plugins.groups.addressing_policy import NOT_TO_US
 from yizhan.plugins.groups.bot_loops import BotLoopState
+from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.groups.group_state import GroupState, after_message, after_reply, repeated
 from yizhan.plugins.groups.message_features import MessageFeatures, features_of
 from yizhan.plugins.rules.service import BY_RULE
@@ -35,7 +32,7 @@ class GroupBehaviour:
     def screen(self, db: Db, turn: Turn) -> Verdict | None:
         addressed = self.addressing.to_us(turn)
         if not self._concerns(turn, addressed):
-            return None if addressed else NOT_TO_US
+            return None
         stream, partner = load(db, turn.chat.id, turn.asker.identity)
         remark = self._remark(turn)
         if self._is_night(turn, addressed) and (verdict := sleep.sleeping(stream, remark.at, addressed=addressed)):
@@ -47,8 +44,11 @@ class GroupBehaviour:
         plain = turn.chat.is_group and not turn.expected and not any(m.attachments for m in turn.messages)
         return repeated(stream, remark, addressed=True) if plain else None
 
+    def joins_in(self, turn: Turn) -> bool:
+        return self._concerns(turn, addressed=False)
+
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
-        addressed, manners = self.addressing.to_us(turn), self.settings().manners
+        addressed, manners = self.addressing.to_us(turn), self.settings().section(GroupChatSettings)
         if outcome.verdict.shut_out or not self._concerns(turn, addressed):
             return
         stream, partner = load(db, turn.chat.id, turn.asker.identity)
@@ -76,14 +76,14 @@ class GroupBehaviour:
     def _concerns(self, turn: Turn, addressed: bool) -> bool:
         """Manners leave alone a person's direct chat, their commands, and turns that we started ourselves."""
         if not addressed:
-            return not turn.command and self.settings().manners.joins(turn.chat.id)
+            return not turn.command and self.settings().section(GroupChatSettings).joins(turn.chat.id)
         in_talk = turn.chat.is_group and not turn.command
         return any(message.from_bot or (in_talk and not message.injected) for message in turn.messages)
 
     def _consider_joining(
         self, db: Db, turn: Turn, stream: GroupState, partner: BotLoopState, remark: MessageFeatures
     ) -> Verdict | None:
-        manners = self.settings().manners
+        manners = self.settings().section(GroupChatSettings)
         interest = joining.interest_in(remark, partner, manners)
         if verdict := joining.reason_not_to_join(stream, remark, interest, manners, turn.now):
             return verdict
@@ -98,12 +98,12 @@ class GroupBehaviour:
         """From the messages as they came, which read the same before and after their media became text."""
         last = turn.messages[-1]
         text = "\n".join(message.text for message in turn.messages)
-        intents = registry(self.settings().screening.intents)
+        intents = self.addressing.hooks.intents()
         return features_of(text, last.at, intents, quotes=bool(last.quoted), from_bot=last.from_bot)
 
     def _is_night(self, turn: Turn, addressed: bool) -> bool:
         settings = self.settings()
-        hours = settings.manners.sleep_hours
+        hours = settings.section(GroupChatSettings).sleep_hours
         if hours is None or not turn.chat.is_group or (addressed and turn.asker.owner):
             return False
         return sleep.is_night(hours, datetime.fromtimestamp(turn.messages[-1].at, settings.zone).time())

@@ -1,7 +1,6 @@
 """Breaks a silence. Only a person's message schedules a try, so a chat that stays quiet costs nothing."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
@@ -16,17 +15,16 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.model import Completion, Model, ModelError, ModelRequest
 from yizhan.core.profile import Profile
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job
 from yizhan.pipeline import outbox
 from yizhan.pipeline.commit import record_trace
-from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import expectations, messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugin import Db, Job, Outcome, Turn
 from yizhan.plugins.groups import openers, tables
+from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.groups.group_state import after_message
 from yizhan.plugins.groups.service import load
 from yizhan.plugins.handoff.tables import pauses
@@ -66,10 +64,10 @@ class ConversationStarter:
     settings: CurrentSettings
     clock: Clock
     model: Model
-    features: Callable[[], Feature]
+    hooks: PipelineHooks
 
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
-        manners, last = self.settings().manners, turn.messages[-1]
+        manners, last = self.settings().section(GroupChatSettings), turn.messages[-1]
         if not manners.speaks_first(turn.chat.id):
             return
         if outcome.verdict.shut_out or last.from_bot or last.injected or turn.command or not self.model.configured:
@@ -94,7 +92,11 @@ class ConversationStarter:
     def _silence(self, db: Db, work: StartConversation) -> _Silence | None:
         """None unless all is clear for us to speak."""
         settings, now, last = self.settings(), self.clock.now(), messages.get(db, work.after)
-        if last is None or not settings.manners.speaks_first(work.chat) or messages.waiting(db, work.chat):
+        if (
+            last is None
+            or not settings.section(GroupChatSettings).speaks_first(work.chat)
+            or messages.waiting(db, work.chat)
+        ):
             return None
         turn = task_turn(db, settings, f"opener:{last.id}", last.sender, work.chat, "", now)
         turn = replace(turn, messages=(_cue(last, now),))
@@ -103,19 +105,19 @@ class ConversationStarter:
             return None
         (stream, _), (latest,) = load(db, work.chat, last.sender), messages.latest(db, work.chat, 1)
         local = datetime.fromtimestamp(now, self._zone(turn))
-        if verdict := openers.reason_not_to_open(stream, settings.manners, latest.at, local):
+        if verdict := openers.reason_not_to_open(stream, settings.section(GroupChatSettings), latest.at, local):
             log.debug("Not speaking first in %s: %s", work.chat, verdict.reason)
             return None
         return _Silence(turn, load_history(db, turn), persona)
 
     def _is_barred(self, db: Db, turn: Turn) -> bool:
-        chat, speaker, features = turn.chat.id, turn.asker.identity, self.features()
+        chat, speaker, hooks = turn.chat.id, turn.asker.identity, self.hooks
         return bool(
             pauses.in_force(db, chat, speaker, turn.now)
             # Their "yes" to us would be taken for the answer to what they were asked before.
             or expectations.get(db, speaker, chat, turn.now)
-            or any(withholds(turn) for withholds in features.withholds)
-            or any(screen(db, turn) for screen in features.screens)
+            or any(withholds(turn) for withholds in hooks.withholds)
+            or hooks.filtered(db, turn)
         )
 
     def _zone(self, turn: Turn) -> ZoneInfo:
@@ -123,7 +125,7 @@ class ConversationStarter:
 
     async def _request(self, lull: _Silence) -> ModelRequest:
         turn, persona = lull.turn, lull.persona
-        instructions = [await instruct(turn) for instruct in self.features().instructions]
+        instructions = [await instruct(turn) for instruct in self.hooks.instructions]
         system = system_message(self.settings().agent.prompt, persona.prompt, *instructions)
         cued = replace(turn, text=CUE, asker=replace(turn.asker, name=CUE_SPEAKER, timezone=self._zone(turn)))
         prompt = Prompt(system, lull.history.exchanges, question_message(cued, lull.history.unseen, ()))

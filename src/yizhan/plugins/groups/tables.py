@@ -6,7 +6,7 @@ from sqlalchemy import Column, Index, Table, Text, bindparam, delete, select
 
 from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, insert_or_replace, metadata
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 WHOLE_CHAT = ""
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from yizhan.agent.citations import UNKNOWN_MARK
 from yizhan.core.profile import Profile
+from yizhan.pipeline.addressing import Addressing
 from yizhan.pipeline.small_talk import COURTESY
 from yizhan.pipeline.tables import steps
-from yizhan.pipeline.turn import Outcome, TraceStep, Turn
-from yizhan.plugins.groups.addressing import Addressing
+from yizhan.pipeline.turn import TraceStep
+from yizhan.plugin import Outcome, Turn
 from yizhan.plugins.groups.joining import NOTHING_TO_ADD
 from yizhan.plugins.rules.service import BY_RULE
 
@@ -49,7 +50,7 @@ class UnpromptedReplies:
         )
 
     async def _usual_profile(self, turn: Turn) -> Profile:
-        for pick in self.addressing.features().profiles:
+        for pick in self.addressing.hooks.profiles:
             if pick != self.profile and (profile := await pick(turn)):
                 return profile
         return Profile()

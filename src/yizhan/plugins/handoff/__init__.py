@@ -1,1 +1,12 @@
-"""Where a person steps in: handoffs, pauses, drafts and personal accounts."""
+"""Handing questions to staff, saved answers and feedback."""
+
+from yizhan.plugin import Phrase, Plugin
+
+PLUGIN = Plugin(
+    name="handoff",
+    about=Phrase("Handing questions to staff, saved answers and feedback", "转人工、保存解答和反馈"),
+    setup=".hooks:setup",
+    requires=["knowledge", "drafts"],
+    config={"handoff": ".config:HandoffSettings"},
+    tables=".tables",
+)

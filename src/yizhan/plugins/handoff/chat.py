@@ -4,19 +4,18 @@ from dataclasses import dataclass, replace
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.commands import CommandRefused, approval_named_in, decide
+from yizhan.approvals.commands import approval_named_in, decide
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.readers import EVERYONE, Audience, Person, groups_audience
-from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
-from yizhan.pipeline.commands.immediate import ImmediateCommand
-from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.pipeline.commands.dispatch import transactional
+from yizhan.pipeline.turn import CommandRefused
+from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.handoff import repository, sharing
 from yizhan.plugins.handoff import saved_answers as shelf
+from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.jobs import SAYS
 from yizhan.plugins.handoff.pausing import pause_now
 from yizhan.plugins.handoff.repository import request_of
@@ -70,25 +69,23 @@ class StaffCommands:
     handing: HandoffService
 
     @property
-    def all(self) -> list[ImmediateCommand]:
+    def all(self) -> list[Command]:
         staff = self._is_staff
         return [
-            ImmediateCommand("answer", Phrase("answer question N", "回答第 N 号问题"), self.answer, staff),
-            ImmediateCommand("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
-            ImmediateCommand("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
-            ImmediateCommand(
+            transactional("answer", Phrase("answer question N", "回答第 N 号问题"), self.answer, staff),
+            transactional("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
+            transactional("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
+            transactional(
                 "share", Phrase("set who is given saved answer N", "设置第 N 号解答的可见范围"), self.share, staff
             ),
-            ImmediateCommand(
+            transactional(
                 "withheld",
                 Phrase("list saved answers that await your confirmation", "列出待你确认的解答"),
                 self.withheld,
                 lambda person: person.owner,
             ),
-            ImmediateCommand(
-                "pause", Phrase("keep me quiet in one chat", "在某个会话中暂停我的回复"), self.pause, staff
-            ),
-            ImmediateCommand("resume", Phrase("let me answer again", "恢复我的回复"), self.resume),
+            transactional("pause", Phrase("keep me quiet in one chat", "在某个会话中暂停我的回复"), self.pause, staff),
+            transactional("resume", Phrase("let me answer again", "恢复我的回复"), self.resume),
         ]
 
     def answer(self, db: Db, turn: Turn, arguments: str) -> Outcome:
@@ -105,7 +102,10 @@ class StaffCommands:
             sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker.name)
             outcome = Outcome(answered("it was passed to the asker"), SENT.say(turn.language))
         if talking:
-            pauses.put(db, replace(talking, until=max(talking.until, turn.now + self.settings().handoff.pause)))
+            pauses.put(
+                db,
+                replace(talking, until=max(talking.until, turn.now + self.settings().section(HandoffSettings).pause)),
+            )
         else:
             self.handing.cancel_for_staff(db, handoff, turn.now)
         return outcome
@@ -153,7 +153,7 @@ class StaffCommands:
 
     def pause(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         chat, person, handoff = self._place(db, turn, arguments)
-        seconds = self.settings().handoff.pause
+        seconds = self.settings().section(HandoffSettings).pause
         pause_now(db, Pause(chat, person, turn.now + seconds, handoff), turn.now)
         return Outcome(answered("the command /pause"), PAUSED.say(turn.language, minutes=round(seconds / 60, 1)))
 

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, replace
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.language import Phrase
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Command, Outcome, Turn, answered, parse_command
+from yizhan.pipeline.turn import parse_command
+from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered
 from yizhan.plugins.handoff.service import HANDED, HandoffService
 from yizhan.plugins.handoff.tables import feedback
 from yizhan.plugins.handoff.tables.feedback import Rating
@@ -49,9 +48,12 @@ class Disputes:
     settings: CurrentSettings
     handing: HandoffService
 
-    async def respond(self, turn: Turn) -> Outcome | None:
+    def matches(self, turn: Turn) -> bool:
         """A chat model can try again. Without one, the question goes to staff if there are any."""
-        if self.settings().models or not (asked := await self._disputed(turn)):
+        return not self.settings().models and dispute_in(turn.text) is not None
+
+    async def respond(self, turn: Turn, _: object) -> Outcome | None:
+        if not (asked := await self._disputed(turn)):
             return None
         outcome = Outcome(answered("it said that the last answer was wrong"), SORRY.say(turn.language))
         earlier = replace(turn, messages=tuple(asked), text="\n".join(message.text for message in asked))

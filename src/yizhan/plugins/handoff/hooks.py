@@ -2,21 +2,20 @@
 
 from functools import cache
 
-from yizhan.app.space import Space
-from yizhan.jobs.job import JobHandler
-from yizhan.pipeline.commands.immediate import ImmediateCommandRunner
-from yizhan.pipeline.hooks import Feature, PersonalData
+from yizhan.pipeline.hooks import PersonalData
+from yizhan.plugin import Context, Hooks, JobHandler, Responder, ordered
+from yizhan.plugins.drafts.personal_accounts import PersonalAccounts
 from yizhan.plugins.handoff import pausing, saved_answers, sharing
 from yizhan.plugins.handoff.chat import StaffCommands
-from yizhan.plugins.handoff.feedback import feedback_commands
+from yizhan.plugins.handoff.config import HandoffSettings
+from yizhan.plugins.handoff.feedback import Disputes, feedback_commands
 from yizhan.plugins.handoff.jobs import HandoffResolver, ReviewSavedAnswers
-from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
 from yizhan.plugins.handoff.repository import ConcludeHandoff, OfferAnswer
 from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import feedback, pauses
 from yizhan.plugins.handoff.tables.saved_answers import withheld
 from yizhan.plugins.handoff.tools import handoff_tool
-from yizhan.plugins.knowledge.answers import DOCUMENTS
+from yizhan.plugins.knowledge.answers import DOCUMENTS, KnowledgeAnswers
 from yizhan.plugins.knowledge.tables import gaps
 from yizhan.search.tables import entries
 
@@ -28,40 +27,48 @@ PERSONAL_DATA = (
 )
 
 
-def build(space: Space) -> Feature:
-    handing = HandoffService(space.store, space.settings, PersonalAccounts(space.settings, space.links))
-    teaching = HandoffResolver(space.store, space.settings, space.clock, space.answers)
-    offers = sharing.AnswerOffers(space.store, space.settings, space.clock, space.answers)
-    staff = StaffCommands(space.settings, handing).all
+def setup(context: Context) -> Hooks:
+    handing = HandoffService(
+        context.store, context.settings, PersonalAccounts(context.settings, context.channels), context.hooks
+    )
+    answers, disputes = context.require(KnowledgeAnswers), Disputes(context.store, context.settings, handing)
+    teaching = HandoffResolver(context.store, context.settings, context.clock, answers)
+    offers = sharing.AnswerOffers(context.store, context.settings, context.clock, answers)
+    staff = StaffCommands(context.settings, handing).all
 
     def on_change(collection: str) -> None:
         if collection == DOCUMENTS:
-            space.store.write_behind(teaching.documents_changed)
+            context.store.write_behind(teaching.documents_changed)
 
     @cache
     def listen() -> None:
-        space.store.signals.listen(entries.TOPIC, on_change)
+        context.store.signals.listen(entries.TOPIC, on_change)
 
     async def watch_documents() -> None:
         """They may also have changed while no worker was running."""
         listen()
-        await space.store.write(teaching.documents_changed)
+        await context.store.write(teaching.documents_changed)
 
     async def announce_withheld() -> None:
-        if await space.store.read(withheld):
-            await space.store.write(sharing.announce_withheld, space.settings(), space.clock.now())
+        if await context.store.read(withheld):
+            await context.store.write(sharing.announce_withheld, context.settings(), context.clock.now())
 
-    return Feature(
-        on_arrival=[
-            ImmediateCommandRunner(space.settings, lambda: space.features, staff).on_arrival,
-            handing.on_arrival,
+    return Hooks(
+        on_arrival=[handing.on_arrival],
+        filters=[ordered(30, pausing.screen)],
+        commands=[*staff, *feedback_commands(context.store)],
+        responders=[
+            ordered(20, Responder(handing.matches, handing.respond)),
+            # After the responders to which "不对" begins a correction.
+            ordered(210, Responder(disputes.matches, disputes.respond)),
         ],
-        screens=[pausing.screen],
-        commands=[*(each.command for each in staff), *feedback_commands(space.store)],
-        responders=[handing.respond],
-        tools=[handoff_tool(handing.hand_off, lambda: space.settings().handoff.to is not None)],
-        reviewers=[teaching.refuse_stale, handing.review],
-        after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, space.settings(), turn, outcome)],
+        tools=[
+            ordered(
+                20, handoff_tool(handing.hand_off, lambda: context.settings().section(HandoffSettings).to is not None)
+            )
+        ],
+        reviewers=[ordered(10, teaching.refuse_stale), ordered(20, handing.review), ordered(40, disputes.review)],
+        after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, context.settings(), turn, outcome)],
         jobs=[
             JobHandler(ConcludeHandoff, teaching.conclude),
             JobHandler(ReviewSavedAnswers, teaching.review_saved_answers),

@@ -5,26 +5,24 @@ from dataclasses import dataclass
 from functools import partial
 
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import notify_deciders
+from yizhan.approvals.notices import notify_deciders, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
+from yizhan.core.language import Language
 from yizhan.core.readers import ANYONE, EVERYONE, Audience, person_audience
 from yizhan.core.sources import Entry
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job, RetryAt
+from yizhan.jobs.job import RetryAt
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugin import Db, Job, Outcome, Phrase, Turn, escape
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff import saved_answers as shelf
-from yizhan.plugins.handoff.repository import ConcludeHandoff, HandoffRequest, quotation, request_of
+from yizhan.plugins.handoff.repository import ConcludeHandoff, HandoffRequest, request_of
 from yizhan.plugins.handoff.tables import pauses, saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.answers import DOCUMENTS, KnowledgeAnswers

@@ -1,20 +1,20 @@
 """While a person has a chat, Yizhan keeps quiet there and passes on what the asker writes."""
 
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import notify_deciders
+from yizhan.approvals.notices import describe_asker, notify_deciders, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Language
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugin import Db, Outcome, Phrase, Turn
 from yizhan.plugins.handoff import repository
-from yizhan.plugins.handoff.repository import HandoffRequest, describe_asker, quotation
+from yizhan.plugins.handoff.config import HandoffSettings
+from yizhan.plugins.handoff.repository import HandoffRequest
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
 from yizhan.plugins.knowledge.answers import ANSWERS, DOCUMENTS
@@ -62,7 +62,7 @@ def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
         handoff = repository.open_handoff(
             db, settings, matter, turn.now, cause=f"person:{turn.key}", chat=chat, asker=asker, shown=shown
         )
-    pauses.put(db, Pause(chat, asker, turn.now + settings.handoff.pause, handoff.id))
+    pauses.put(db, Pause(chat, asker, turn.now + settings.section(HandoffSettings).pause, handoff.id))
 
 
 def after_turn(db: Db, settings: Settings, turn: Turn, outcome: Outcome) -> None:

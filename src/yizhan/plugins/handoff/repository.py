@@ -6,17 +6,15 @@ from typing import Final, Literal
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import notify_approvers, people_in
+from yizhan.approvals.notices import describe_asker, notify_approvers, people_in, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
+from yizhan.core.language import Language
 from yizhan.core.readers import Audience, Person, groups_audience
-from yizhan.db.connection import Db
-from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
-from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.tables import messages
+from yizhan.plugin import Db, JobSpec, Phrase
+from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.knowledge.tables import gaps
 from yizhan.plugins.knowledge.tables.gaps import UnansweredQuestion
 
@@ -72,7 +70,7 @@ def amend(db: Db, handoff: Approval, matter: HandoffRequest) -> None:
 
 
 def staff(settings: Settings) -> Audience:
-    return groups_audience(filter(None, [settings.handoff.to]))
+    return groups_audience(filter(None, [settings.section(HandoffSettings).to]))
 
 
 def is_staff(settings: Settings, person: Person) -> bool:
@@ -82,27 +80,27 @@ def is_staff(settings: Settings, person: Person) -> bool:
 def is_staffed(db: Db, settings: Settings) -> bool:
     if people_in(db, settings, staff(settings), owners=False):
         return True
-    if settings.handoff.to:
-        log.warning("handoff.to names the group %r, which has nobody: fill it in people.groups.", settings.handoff.to)
+    if settings.section(HandoffSettings).to:
+        log.warning(
+            "handoff.to names the group %r, which has nobody: fill it in people.groups.",
+            settings.section(HandoffSettings).to,
+        )
     return False
-
-
-def quotation(text: str) -> str:
-    """Set apart, so that what an asker wrote cannot pass for what we say."""
-    shown = text[:LONGEST_SHOWN] + "…" * (len(text) > LONGEST_SHOWN)
-    return "\n".join(f"> {line}" for line in escape(shown).splitlines())
-
-
-def describe_asker(db: Db, chat_id: str, identity: str, name: str) -> str:
-    chat = chats.get(db, chat_id)
-    return escape(" ".join(f"{name} ({identity}){f' · {chat.name or chat.id}' * chat.is_group}".split()))
 
 
 def open_handoff(
     db: Db, settings: Settings, matter: HandoffRequest, now: float, *, cause: str, chat: str, asker: str, shown: str
 ) -> Approval:
     request = desk.ApprovalRequest(
-        KIND, cause, chat, asker, shown, vars(matter), staff(settings), seconds=settings.handoff.expiry, series=KIND
+        KIND,
+        cause,
+        chat,
+        asker,
+        shown,
+        vars(matter),
+        staff(settings),
+        seconds=settings.section(HandoffSettings).expiry,
+        series=KIND,
     )
     handoff = desk.open_approval(db, settings, request, ConcludeHandoff, now)
     notify_approvers(db, settings, handoff, now)

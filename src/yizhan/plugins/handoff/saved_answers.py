@@ -1,9 +1,8 @@
 """Keeps staff's answers where search finds them. These functions run inside the caller's transaction."""
 
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
 from yizhan.core.sources import Entry
-from yizhan.db.connection import Db
+from yizhan.plugin import Db, Phrase
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.answers import ANSWERS

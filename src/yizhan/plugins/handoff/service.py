@@ -4,22 +4,21 @@ from dataclasses import dataclass, replace
 
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.language import Phrase, language_of
+from yizhan.core.language import language_of
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
 from yizhan.pipeline.commit import record_silence
-from yizhan.pipeline.hooks import Arrival
+from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn, turn_key
-from yizhan.pipeline.intents import Intents, registry
 from yizhan.pipeline.tables import messages, steps
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, PendingWrite, Turn, answered, parse_command
+from yizhan.pipeline.turn import PendingWrite, parse_command
+from yizhan.plugin import Db, Outcome, Phrase, Turn, answered
+from yizhan.plugins.drafts.personal_accounts import PersonalAccounts
 from yizhan.plugins.handoff import pausing, repository
-from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
 from yizhan.plugins.handoff.triggers import wants_a_person
 from yizhan.plugins.knowledge.gaps import is_real_question, unanswered_question
 from yizhan.plugins.knowledge.tables import gaps
@@ -43,10 +42,12 @@ class HandoffService:
     store: Store
     settings: CurrentSettings
     personal: PersonalAccounts
+    hooks: PipelineHooks
 
-    async def respond(self, turn: Turn) -> Outcome | None:
-        if not (wants_a_person(turn.text) and self.may_hand_off(turn)):
-            return None
+    def matches(self, turn: Turn) -> bool:
+        return wants_a_person(turn.text) and self.may_hand_off(turn)
+
+    async def respond(self, turn: Turn, _: object) -> Outcome:
         if not await self.store.read(repository.is_staffed, self.settings()):
             return Outcome(answered("they asked for a person, and nobody is set up"), NOBODY.say(turn.language))
         return Outcome(
@@ -107,7 +108,7 @@ class HandoffService:
         matter = repository.request_of(handoff)
         asking = unanswered_question(theirs[-1], "\n".join(message.text for message in theirs))
         repeats = asking.wording == unanswered_question(theirs[-1], matter.question).wording
-        if repeats or self._intents.social(asking.question):
+        if repeats or self.hooks.intents().social(asking.question):
             _stand_down(db, theirs, STAFF_REPLIED, now)
         else:
             _stand_down(db, theirs, HANDED_ON, now)
@@ -115,17 +116,13 @@ class HandoffService:
             repository.open_takeover(db, self.settings(), asking, language, now)
             outbox.post(db, asking.chat, HANDED.say(language), now, cause=f"handed:{asking.message}")
 
-    @property
-    def _intents(self) -> Intents:
-        return registry(self.settings().screening.intents)
-
     async def _handed_by_tool(self, turn: Turn, outcome: Outcome) -> bool:
         if not any(step.kind == "tool" and step.text.startswith("hand_off") for step in outcome.steps):
             return False
         return await self.store.read(gaps.handoff_of, turn.messages[-1].id) is not None
 
     def _plan(self, db: Db, turn: Turn) -> tuple[PendingWrite | None, bool]:
-        if not is_real_question(turn.text, self._intents):
+        if not is_real_question(turn.text, self.hooks.intents()):
             return None, False
         settings, asking = self.settings(), unanswered_question(turn.messages[-1], turn.text)
         if self.takes(db, turn):

@@ -4,22 +4,22 @@ from dataclasses import dataclass, replace
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
+from yizhan.approvals.notices import quotation
+from yizhan.approvals.owners import notify_owners
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Language
 from yizhan.core.readers import Audience, Person, person_audience
 from yizhan.core.sources import Provenance
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
-from yizhan.jobs.job import Job
 from yizhan.pipeline import outbox
-from yizhan.pipeline.owners import notify_owners
+from yizhan.plugin import Db, Job, Phrase
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff import saved_answers as shelf
-from yizhan.plugins.handoff.repository import OfferAnswer, quotation, request_of
+from yizhan.plugins.handoff.repository import OfferAnswer, request_of
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.answers import ANSWERS, KnowledgeAnswers

@@ -6,17 +6,16 @@ from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
-from yizhan.core.errors import Problem
-from yizhan.core.markdown import escape
 from yizhan.core.readers import OPERATOR, Person, Readers
-from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import END, Message
+from yizhan.plugin import Db, Problem, escape
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff.chat import RESUMED
+from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.jobs import SAYS
 from yizhan.plugins.handoff.pausing import pause_now
 from yizhan.plugins.handoff.tables import pauses
@@ -92,7 +91,7 @@ class StaffAccess:
             raise Problem("Nobody has written to Yizhan in this chat.", next_step="Choose one from the list.")
         whose = self.handoff.asker if self.handoff else EVERYBODY if self.chat.is_group else self.chat.id
         earlier = next((pause for pause in self.running if pause.person == whose), None)
-        until = max(self.now + settings.handoff.pause, earlier.until if earlier else 0)
+        until = max(self.now + settings.section(HandoffSettings).pause, earlier.until if earlier else 0)
         handoff = self.handoff.id if self.handoff else earlier.handoff if earlier else None
         pause_now(self.db, Pause(self.chat.id, whose, until, handoff), self.now)
 

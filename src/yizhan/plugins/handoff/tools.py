@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 from yizhan.core.readers import EVERYONE
-from yizhan.db.connection import Db
-from yizhan.pipeline.turn import Turn
-from yizhan.tools.tool import Call, Effect, Result, Tool, tool
+from yizhan.plugin import Call, Db, Effect, Tool, Turn, tool
+from yizhan.tools.tool import Result
 
 HANDED = "Staff have the question, and their answer will be sent to the asker. Say so, and do not guess at it."
 NOBODY = "Nobody can take it now. Say that you do not know."

@@ -7,12 +7,12 @@ from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.core.json import Json
 from yizhan.core.readers import Person
-from yizhan.db.connection import Db
 from yizhan.pipeline.outbox import reply_key
 from yizhan.pipeline.tables import conversations, messages, traces
 from yizhan.pipeline.tables.messages import END, Message
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.turn import parse_command
+from yizhan.plugin import Db
 from yizhan.plugins.handoff import repository, sharing
 from yizhan.search.tables import entries
 

@@ -2,7 +2,7 @@
 
 import re
 
-from yizhan.pipeline.intents import words_of
+from yizhan.pipeline.intents import is_phrased_as_question, words_of
 
 LONGEST_REQUEST = 120
 LONGEST_READ = 2000
@@ -26,10 +26,6 @@ _DISPUTES = (
     r"|答非所问|(?:我问的)?不是(?:问)?这个)"
     r"(?:[,.!，。！;；:：~]+\s*(?P<note>[^?？]*)|\W*)"
 )
-_ASKS = (
-    r"[?？吗呢嘛几哪谁啥]|怎么|怎样|如何|什么|多少|多久|是否|有没有|能不能|能否|可不可以|不了|不上|[坏丢忘]了|失败|报错"
-    r"|\b(?:what|when|where|who|which|why|how|need|can['’]?t|cannot|won['’]t|broken)\b"
-)
 _SMALL_TALK = r"不错|真好|太好|好棒|厉害|愉快|快乐|开心|哈哈|\b(?:nice|great|good|cool|awesome|lovely|happy|love|wow)\b"
 _ANYONE_COULD_ASK = (
     r"\b(?:how|where|who|whom|when|what) (?:do|can|should|could|would|may) i\b|\b(?:can|could|may|should) i\b"
@@ -48,10 +44,6 @@ def dispute_in(text: str) -> str | None:
     found = len(text) <= LONGEST_REQUEST and re.fullmatch(_DISPUTES, text.strip(), re.IGNORECASE)
     note = (found["note"] or "").strip() if found else None
     return None if note and is_phrased_as_question(note) else note
-
-
-def is_phrased_as_question(text: str) -> bool:
-    return re.search(_ASKS, text[:LONGEST_READ].lower()) is not None
 
 
 def is_small_talk(text: str) -> bool:

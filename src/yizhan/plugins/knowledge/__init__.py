@@ -1,1 +1,25 @@
-"""The knowledge base: keeping documents in it, and answering from them."""
+"""Answers from documents."""
+
+from yizhan.plugin import Page, Phrase, Plugin
+from yizhan.search.tables import entries
+
+PLUGIN = Plugin(
+    name="knowledge",
+    about=Phrase("Answers from documents", "根据资料回答问题"),
+    setup=".hooks:setup",
+    config={"knowledge": ".config:KnowledgeSettings"},
+    tables=".tables",
+    cli={"kb": ".cli:app"},
+    routes=".routes:router",
+    pages=[
+        Page(
+            "knowledge",
+            title=Phrase("Knowledge", "知识库"),
+            role="owner",
+            group="know",
+            order=10,
+            icon="M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zM12 6v14",
+            topics=(entries.TOPIC,),
+        )
+    ],
+)

@@ -8,7 +8,7 @@ from yizhan.core.model import estimate_tokens
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Outcome
+from yizhan.plugin import Outcome
 from yizhan.plugins.knowledge import reranking
 from yizhan.plugins.knowledge.keyword_matching import Findings, KeywordMatching
 from yizhan.plugins.knowledge.question import LONGEST_QUESTION, parse_question

@@ -7,15 +7,13 @@ from typing import ClassVar, get_args
 
 from yizhan.channels.markup import render
 from yizhan.config.settings import Settings
-from yizhan.core.errors import Problem
 from yizhan.core.language import language_of
 from yizhan.core.readers import EVERYONE, Readers, groups_audience
 from yizhan.core.sources import Entry
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.tables import messages, traces
-from yizhan.pipeline.turn import Outcome, parse_command
+from yizhan.pipeline.turn import parse_command
+from yizhan.plugin import Db, JobSpec, Outcome, Problem
 from yizhan.plugins.knowledge.answers import ANSWERS, KnowledgeAnswers
 from yizhan.plugins.knowledge.quoting import citation
 from yizhan.plugins.knowledge.shingling import words

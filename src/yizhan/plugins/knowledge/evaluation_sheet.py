@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from yizhan.core.errors import Problem
+from yizhan.plugin import Problem
 from yizhan.plugins.knowledge.evaluation import checked, identity_of
 from yizhan.plugins.knowledge.shingling import words
 from yizhan.plugins.knowledge.tables.evaluations import Case

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
-from yizhan.pipeline.intents import Intents
+from yizhan.pipeline.intents import Intents, is_phrased_as_question
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugins.handoff.triggers import dispute_in, is_personal, is_phrased_as_question, is_small_talk, question_key
+from yizhan.plugins.handoff.triggers import dispute_in, is_personal, is_small_talk, question_key
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.question import LIGHT_WORD, parse_question
 from yizhan.plugins.knowledge.tables import gaps

@@ -1,39 +1,41 @@
-"""The knowledge base's upkeep. Answering from it is part of a message's own path."""
+"""Answering from the documents, and their upkeep."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
-
-from yizhan.app.space import Space
-from yizhan.jobs.job import Job, JobHandler
-from yizhan.pipeline.hooks import Feature, PersonalData
+from yizhan.core.sources import Entry
+from yizhan.pipeline.hooks import PersonalData
+from yizhan.plugin import Context, Hooks, Job, JobHandler, Outcome, Turn, ordered
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
+from yizhan.plugins.knowledge.api import open_library
 from yizhan.plugins.knowledge.evaluation import Evaluate, evaluate
+from yizhan.plugins.knowledge.gaps_tool import gaps_tool
 from yizhan.plugins.knowledge.jobs import WatchFolder
+from yizhan.plugins.knowledge.quoting import NO_DOCUMENTS
 from yizhan.plugins.knowledge.tables import evaluations
-
-if TYPE_CHECKING:
-    from yizhan.plugins.knowledge.service import Library
+from yizhan.plugins.knowledge.tools import knowledge_tool
 
 
-@asynccontextmanager
-async def open_library(space: Space) -> AsyncIterator["Library"]:
-    from yizhan.documents.reader import DocumentReader
-    from yizhan.plugins.knowledge.service import Library
+def setup(context: Context) -> Hooks:
+    answers = KnowledgeAnswers(context.index, context.store, context.settings)
 
-    async with DocumentReader() as reader:
-        yield Library(space.store, space.index, reader, space.settings, space.clock)
+    async def retrieve(turn: Turn) -> list[Entry]:
+        return [hit.entry for hit in await answers.recall(turn.text, turn.asker_readers, previous=turn.previous)]
 
+    async def quote(turn: Turn) -> Outcome | None:
+        outcome = await answers.quote(turn.text, turn.asker_readers, turn.language, previous=turn.previous)
+        return None if outcome.verdict == NO_DOCUMENTS else outcome
 
-def build(space: Space) -> Feature:
     async def rescan(job: Job[WatchFolder]) -> None:
-        async with open_library(space) as library:
+        async with open_library(context) as library:
             await library.rescan(job)
 
     async def score(job: Job[Evaluate]) -> None:
-        await evaluate(space.store, space.answers, space.settings(), space.clock.now())
+        await evaluate(context.store, answers, context.settings(), context.clock.now())
         await job.finish(lambda db: db.signal(evaluations.TOPIC))
 
-    return Feature(
+    return Hooks(
+        provides=[answers],
+        retrievers=[ordered(10, retrieve)],
+        lookups=[ordered(200, quote)],
+        tools=[ordered(10, knowledge_tool(answers)), gaps_tool(context.store, answers)],
         jobs=[JobHandler(WatchFolder, rescan), JobHandler(Evaluate, score)],
         personal_data=[PersonalData("test_questions", evaluations.export, evaluations.erase)],
     )

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from yizhan.db.connection import Db
 from yizhan.jobs import work
-from yizhan.jobs.work import JobSpec
+from yizhan.plugin import Db, JobSpec
 from yizhan.plugins.knowledge.tables import documents
 
 

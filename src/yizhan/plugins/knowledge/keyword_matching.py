@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry, Hit
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.turn import TraceStep
+from yizhan.plugin import Db
 from yizhan.plugins.knowledge.evidence import UNSEEN, Candidate, Evidence, Weighted, weigh
 from yizhan.plugins.knowledge.excerpt import excerpt
 from yizhan.plugins.knowledge.question import parse_question

@@ -10,9 +10,9 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from yizhan.core.readers import EVERYONE, Audience
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.documents.passage import Document, Failure, Passage
+from yizhan.plugin import Db
 from yizhan.plugins.knowledge.shingling import shingles_by_title
 from yizhan.plugins.knowledge.tables import documents, shingles
 from yizhan.plugins.knowledge.tables.documents import COLLECTION, DocumentRow

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from yizhan.core.audiences import narrower
 from yizhan.core.readers import EVERYONE, Audience
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
+from yizhan.plugin import Db
 from yizhan.plugins.knowledge.scanning import File
 from yizhan.plugins.knowledge.shingling import shingles_by_title
 from yizhan.plugins.knowledge.tables import documents, shingles

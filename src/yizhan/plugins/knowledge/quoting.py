@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
+from yizhan.core.language import Language
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
-from yizhan.pipeline.turn import Outcome, TraceStep, answered
+from yizhan.pipeline.turn import TraceStep
+from yizhan.plugin import Outcome, Phrase, answered, escape
 
 MOST_QUOTED = 3
 LONGEST_ANSWER = 1200
@@ -18,10 +18,7 @@ LONGEST_OFFER = 1700
 _SOURCE = Phrase("Source: {source}", "来源：{source}")
 _MAY_HELP = Phrase("I am not sure; these may help:", "我不确定，以下内容可能有帮助：")
 _UNKNOWN = Phrase("I don't know: I found nothing on that in the documents.", "我不知道：资料里没有找到相关内容。")
-_NO_DOCUMENTS = Phrase(
-    "I don't know that. I can set reminders, keep a ledger and remember things for you. Send /help for more.",
-    "这个我不知道。我可以设提醒、记账、帮你记事，发送 /help 了解更多。",
-)
+NO_DOCUMENTS = Verdict("unknown", "there are no documents")
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def reply_to(judgement: Judgement, language: Language, *, has_documents: bool) -
         return Outcome(verdict, text, sources=sources, confidence=0, steps=judgement.steps)
     if has_documents:
         return Outcome(verdict, _UNKNOWN.say(language), confidence=0, steps=judgement.steps)
-    return Outcome(Verdict("unknown", "nothing here can answer that"), _NO_DOCUMENTS.say(language), confidence=0)
+    return Outcome(NO_DOCUMENTS, _UNKNOWN.say(language), confidence=0)
 
 
 def citation(entry: Entry) -> str:

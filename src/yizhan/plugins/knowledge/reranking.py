@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry, Hit
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.documents.outline import width
 from yizhan.pipeline.turn import TraceStep
+from yizhan.plugin import Db
 from yizhan.plugins.knowledge.quoting import Judgement, Quotation, citation
 from yizhan.plugins.knowledge.spans import spans_of
 from yizhan.plugins.knowledge.tables import documents

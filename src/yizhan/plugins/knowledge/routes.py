@@ -8,19 +8,20 @@ from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from yizhan.core.clock import DAY
-from yizhan.core.errors import Problem
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Language
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
-from yizhan.db.connection import Db
 from yizhan.documents.passage import Failure
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db, Owner, Problem
 from yizhan.plugins.handoff import saved_answers as shelf
 from yizhan.plugins.handoff import sharing
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
+from yizhan.plugins.knowledge.api import open_library
 from yizhan.plugins.knowledge.gaps import Gap, rank_gaps
 from yizhan.plugins.knowledge.service import (
     DocumentExists,
@@ -32,11 +33,9 @@ from yizhan.plugins.knowledge.service import (
 )
 from yizhan.plugins.knowledge.tables import catalogue, documents, gaps
 from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
-from yizhan.search.tables import entries
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
-from yizhan.web.request_context import Owner, RequestContext
-from yizhan.web.routes import ConsoleSection
+from yizhan.web.request_context import RequestContext
 
 LONGEST_NAME = 255
 MOST_HITS = 8
@@ -46,15 +45,6 @@ LATEST_ASKINGS = 500
 
 router = APIRouter(prefix="/api/knowledge", tags=["knowledge"])
 
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Knowledge", "知识库"),
-    role="owner",
-    group="know",
-    order=10,
-    icon="M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zM12 6v14",
-    topics=(entries.TOPIC,),
-)
 
 Words = Annotated[str, Query(max_length=2000)]
 Groups = Annotated[list[str], Field(max_length=100, description="Names in `people.groups`, or `everyone` alone.")]
@@ -182,7 +172,7 @@ async def upload_document(
         raise Problem(f"A file's name must have 1 to {LONGEST_NAME} characters.", next_step="Rename it.")
     readers = audience_named(audience, ctx.space.settings())
     ctx.note(name + (f" for {', '.join(audience)}" if audience else ""))
-    async with ctx.host.library(ctx.space.name) as library:
+    async with open_library(ctx.space) as library:
         try:
             return await library.put(f"upload:{name}", name, await file.read(), readers, if_exists=if_exists)
         except DocumentExists as clash:
@@ -194,7 +184,7 @@ async def add_address(ctx: Owner, new: Address) -> ImportReport:
     """Fetch one web page or file, and add it."""
     if not is_url(new.url):
         raise Problem("That is not a web address.", next_step="Begin it with https://.")
-    async with ctx.host.library(ctx.space.name) as library:
+    async with open_library(ctx.space) as library:
         ctx.note((await library.source(new.url)).partition("?")[0])
         return await library.add(new.url, audience_named(new.audience, ctx.space.settings()))
 
@@ -205,7 +195,7 @@ async def restrict_document(ctx: Owner, change: Restriction) -> None:
     document, readers = await _held(ctx, change.source), audience_named(change.audience, ctx.space.settings())
     assert readers is not None
     ctx.note(f"{document.title} for {', '.join(change.audience)}")
-    async with ctx.host.library(ctx.space.name) as library:
+    async with open_library(ctx.space) as library:
         await library.set_audience(document.source, readers)
 
 
@@ -214,7 +204,7 @@ async def release_document(ctx: Owner, named: Named) -> None:
     """Give a quarantined document the readers that it was meant for."""
     document = await _held(ctx, named.source)
     ctx.note(document.title)
-    async with ctx.host.library(ctx.space.name) as library:
+    async with open_library(ctx.space) as library:
         await library.release(document.source)
 
 
@@ -223,7 +213,7 @@ async def remove_document(ctx: Owner, named: Named) -> None:
     """Take a document out of the knowledge base. A file on the server is not touched."""
     document = await _held(ctx, named.source)
     ctx.note(document.title)
-    async with ctx.host.library(ctx.space.name) as library:
+    async with open_library(ctx.space) as library:
         await library.remove(document.source)
 
 
@@ -239,7 +229,7 @@ async def list_passages(
 @router.get("/search")
 async def try_search(ctx: Owner, q: Words = "", reader: Words = "", language: Language = "en") -> SearchTrial:
     """What a question finds. `reader` is an identity, a group chat's id or `everyone`; with none, all is searched."""
-    readers, answers = await ctx.space.store.read(_readers, ctx, reader.strip()), ctx.space.answers
+    readers, answers = await ctx.space.store.read(_readers, ctx, reader.strip()), ctx.space.require(KnowledgeAnswers)
     hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, language)
     return SearchTrial(
         quoted.verdict.kind == "answered", to_html(quoted.text), [_passage(hit.entry, hit.score) for hit in hits]
@@ -251,7 +241,7 @@ async def list_gaps(ctx: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30)
     """What people asked that the documents do not cover, most people first, of the latest 500 such questions."""
     latest = await ctx.space.store.read(gaps.since, ctx.now - days * DAY, LATEST_ASKINGS)
     since = latest[-1].at if latest else ctx.now
-    return await rank_gaps(ctx.space.store, ctx.space.answers, since=since, limit=MOST_GAPS)
+    return await rank_gaps(ctx.space.store, ctx.space.require(KnowledgeAnswers), since=since, limit=MOST_GAPS)
 
 
 @router.get("/answers")

@@ -14,15 +14,15 @@ from urllib.parse import unquote
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.audiences import covers, narrower
 from yizhan.core.clock import Clock
-from yizhan.core.errors import Problem
 from yizhan.core.readers import EVERYONE, Audience, groups_audience
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.documents.limits import ReadLimits
 from yizhan.documents.passage import Document, Failure
 from yizhan.documents.reader import DocumentReader
-from yizhan.jobs.job import Job, RetryAt
+from yizhan.jobs.job import RetryAt
+from yizhan.plugin import Db, Job, Problem
 from yizhan.plugins.knowledge import jobs, passage_writer, quarantine
+from yizhan.plugins.knowledge.config import KnowledgeSettings
 from yizhan.plugins.knowledge.jobs import WatchFolder
 from yizhan.plugins.knowledge.quarantine import CopyCheck
 from yizhan.plugins.knowledge.scanning import File, Scan, moved_restrictions, scan, source_of
@@ -269,7 +269,7 @@ class Library:
         raise RetryAt(self._next_scan(), "the folder is watched")
 
     def _next_scan(self) -> float:
-        return self._clock.now() + self._settings().knowledge.watch_seconds
+        return self._clock.now() + self._settings().section(KnowledgeSettings).watch_seconds
 
     async def _quarantine_copies_of(self, tops: Sequence[str]) -> list[RestrictedCopy]:
         sources = {each.source for top in tops for each in await self.documents(top)}
@@ -277,7 +277,7 @@ class Library:
 
     async def _quarantine_early_copies(self, folder: str, began: float) -> list[RestrictedCopy]:
         """Watched folders are looked at in turn, so a copy in another may have been read just before its original."""
-        since, held = began - 2 * self._settings().knowledge.watch_seconds, await self.documents()
+        since, held = began - 2 * self._settings().section(KnowledgeSettings).watch_seconds, await self.documents()
         new = {each.source for each in held if each.updated >= began and folder in levels(each.source)}
         recent = {each.source for each in held if each.updated >= since and folder not in levels(each.source)}
         return await self._quarantine(await quarantine.copies_of(self._store, new, among=recent)) if recent else []
@@ -295,7 +295,7 @@ class Library:
         source = _url_source(url)
         title = unquote(source.partition("?")[0])  # a query may hold a token
         try:
-            allowed = self._settings().knowledge.allow_private
+            allowed = self._settings().section(KnowledgeSettings).allow_private
             page = await fetch(url, allow_private=allowed, max_bytes=ReadLimits().max_bytes)
         except Problem as problem:
             results: list[Document | Failure] = [Failure(title, str(problem))]

@@ -1,8 +1,9 @@
 """Searching the documents."""
 
 from yizhan.core.readers import EVERYONE
+from yizhan.plugin import Call, Effect, Tool, tool
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
-from yizhan.tools.tool import Call, Effect, Result, Tool, tool
+from yizhan.tools.tool import Result
 
 
 def knowledge_tool(answers: KnowledgeAnswers) -> Tool:

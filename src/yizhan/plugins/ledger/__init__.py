@@ -1,1 +1,21 @@
-"""A personal ledger: expenses and income from everyday words, in exact decimals."""
+"""A ledger of expenses and income."""
+
+from yizhan.plugin import Page, Phrase, Plugin
+
+PLUGIN = Plugin(
+    name="ledger",
+    about=Phrase("A ledger of expenses and income", "记录收支的账本"),
+    setup=".hooks:setup",
+    tables=".tables",
+    routes=".routes:router",
+    pages=[
+        Page(
+            "ledger",
+            title=Phrase("Ledger", "账本"),
+            role="member",
+            group="you",
+            order=20,
+            icon="M6 3h12v18l-3-2-3 2-3-2-3 2zM9 8h6M9 12h6",
+        )
+    ],
+)

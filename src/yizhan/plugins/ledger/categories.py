@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from yizhan.core.language import Phrase
 from yizhan.core.wording import pattern
+from yizhan.plugin import Phrase
 
 OTHER, INCOME = "other", "income"
 

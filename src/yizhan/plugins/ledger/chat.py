@@ -4,11 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
 from yizhan.core.wording import fold, pattern, trim
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Command, Outcome, Turn, answered
+from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered
 from yizhan.plugins.ledger import grammar, money, tables
 from yizhan.plugins.ledger.grammar import Record, Request
 from yizhan.plugins.ledger.receipts import Receipt, read_receipt
@@ -32,17 +30,28 @@ _NO = r"(?:不|不是|不用|不要|不对|不记|否|算了|取消)了?|n|no|no
 _CAPTION = r"|.{0,6}(?:记|小票|收据).{0,6}|.{0,12}\b(?:log|record|add|receipt|expense)\b.{0,16}"
 
 
-async def respond(store: Store, turn: Turn) -> Outcome | None:
+def matches(turn: Turn) -> Request | bool | None:
+    """True for a picture, or an answer to our offer."""
     # Overheard in a group, "lunch 35" is just talk.
     if turn.chat.is_group and not any(message.mentioned for message in turn.messages):
         return None
-    if any(each.kind != "voice" for message in turn.messages for each in message.attachments):
+    if _has_pictures(turn) or (_expected(turn).get("offer") and len(turn.text) < 30):
+        return True
+    return grammar.read(turn.text, turn.local_time.date())
+
+
+async def respond(store: Store, turn: Turn, _: object) -> Outcome | None:
+    if _has_pictures(turn):
         return await store.read(_from_pictures, turn)
     offer = _expected(turn).get("offer")
     if offer and (outcome := await store.read(_settle, turn, offer)):
         return outcome
     request = grammar.read(turn.text, turn.local_time.date())
     return await store.read(_handle, turn, request) if request else None
+
+
+def _has_pictures(turn: Turn) -> bool:
+    return any(each.kind != "voice" for message in turn.messages for each in message.attachments)
 
 
 def _expected(turn: Turn) -> Json:

@@ -4,8 +4,8 @@ from functools import cache
 
 from yizhan.core.json import decode
 from yizhan.core.readers import Person
-from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
+from yizhan.plugin import Db
 from yizhan.plugins.ledger import tables
 
 FALLBACK = "USD"

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from yizhan.core.dates import Period
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
+from yizhan.core.language import Language
 from yizhan.core.wording import fold
+from yizhan.plugin import Phrase, escape
 from yizhan.plugins.ledger import categories, money
 from yizhan.plugins.ledger.categories import INCOME
 from yizhan.plugins.ledger.grammar import ALL_TIME, Total

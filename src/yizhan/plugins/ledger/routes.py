@@ -9,9 +9,7 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
-from yizhan.core.errors import Problem
-from yizhan.core.language import Phrase
-from yizhan.db.connection import Db
+from yizhan.plugin import Db, Member, Phrase, Problem
 from yizhan.plugins.ledger import categories, money, reports, sheets, tables
 from yizhan.plugins.ledger.categories import INCOME
 from yizhan.plugins.ledger.currency import currency_for
@@ -19,20 +17,10 @@ from yizhan.plugins.ledger.tables import LedgerEntry
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
-from yizhan.web.request_context import Member, RequestContext
-from yizhan.web.routes import ConsoleSection
+from yizhan.web.request_context import RequestContext
 from yizhan.web.target_person import PersonParam, resolve_person
 
 router = APIRouter(prefix="/api/me/ledger", tags=["ledger"])
-
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Ledger", "账本"),
-    role="member",
-    group="you",
-    order=20,
-    icon="M6 3h12v18l-3-2-3 2-3-2-3 2zM9 8h6M9 12h6",
-)
 
 
 class NewLedgerEntry(BaseModel):

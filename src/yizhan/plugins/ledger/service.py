@@ -6,10 +6,9 @@ from functools import partial
 
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
-from yizhan.db.connection import Db
 from yizhan.db.tables import blobs
-from yizhan.pipeline.turn import ExpectedReply, Outcome, PendingWrite, Turn, answered
+from yizhan.pipeline.turn import ExpectedReply, PendingWrite
+from yizhan.plugin import Db, Outcome, Phrase, Turn, answered
 from yizhan.plugins.ledger import money, reports, sheets, tables
 from yizhan.plugins.ledger.currency import currency_for
 from yizhan.plugins.ledger.grammar import Correct, Delete, Export, Record, Request, Target, Total, Undo

@@ -9,7 +9,7 @@ from sqlalchemy import Column, Double, Index, Table, Text, bindparam, delete, se
 
 from yizhan.core.json import Json
 from yizhan.db.columns import insert_or_replace, metadata
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 ledger = Table(
     "ledger",

@@ -9,15 +9,14 @@ from pydantic import Field
 
 from yizhan.core.dates import Period
 from yizhan.core.wording import fold
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Outcome
+from yizhan.plugin import Call, Db, Effect, Outcome, Tool, ToolError, tool
 from yizhan.plugins.ledger import money, reports, tables
 from yizhan.plugins.ledger.grammar import Export, Side, Total
 from yizhan.plugins.ledger.service import CORRECTED, DELETED, LedgerService
 from yizhan.plugins.ledger.spending import Item
 from yizhan.tools.outcomes import run_as_tool
-from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
+from yizhan.tools.tool import Result
 
 Category = Literal[
     "food",

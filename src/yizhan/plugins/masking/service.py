@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from datetime import date
 from functools import cache
 
-from yizhan.plugins.writing_style.config import Masked
+from yizhan.plugins.masking.config import Masked
 
 SHOWN_DIGITS = 4
 ID_WEIGHTS = (7, 9, 10, 5, 8, 4, 2, 1, 6, 3, 7, 9, 10, 5, 8, 4, 2)

@@ -1,1 +1,19 @@
-"""MCP servers as a source of tools, and Yizhan as an MCP server."""
+"""Tools of MCP servers, and serving MCP."""
+
+from yizhan.plugin import Context, Hooks, Phrase, Plugin
+
+
+def setup(context: Context) -> Hooks:
+    from yizhan.plugins.mcp.service import McpServers
+
+    servers = McpServers(context.settings, context.store, context.clock, simulated=context.simulated)
+    return Hooks(tool_sources=[servers.tools], on_config=[servers.apply_config], closers=[servers.close])
+
+
+PLUGIN = Plugin(
+    name="mcp",
+    about=Phrase("Tools of MCP servers, and serving MCP", "使用 MCP 服务器的工具，以及提供 MCP 服务"),
+    setup=setup,
+    config={"mcpServers": ".config:McpServerEntries"},
+    cli={"mcp": ".cli:app"},
+)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from yizhan.cli.common import HomeOption, SpaceOption, with_space
-from yizhan.core.errors import Problem
+from yizhan.plugin import Problem
 
 app = typer.Typer()
 

@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, RootModel, SecretStr, model_validator
 
-from yizhan.config.section import Section
+from yizhan.plugin import Section
 
 _SECRET_NAME = r"key|token|secret|pass|auth|credential|cookie|dsn|ur[il]"
 
@@ -47,3 +47,8 @@ class McpServerSettings(Section):
         if self.url and not self.url.get_secret_value().startswith(("http://", "https://")):
             raise ValueError("write `url` as a full address, such as https://example.com/mcp")
         return self
+
+
+class McpServerEntries(RootModel[dict[str, McpServerSettings]]):
+    model_config = ConfigDict(defer_build=True, hide_input_in_errors=True)
+    root: dict[str, McpServerSettings] = {}

@@ -10,9 +10,9 @@ from mcp.types import CallToolResult
 from pydantic import SecretStr
 
 from yizhan.core.json import Json
+from yizhan.plugin import ToolError
 from yizhan.plugins.mcp import transports
 from yizhan.plugins.mcp.config import McpServerSettings
-from yizhan.tools.tool import ToolError
 
 PROBE_SECONDS = 5.0
 MOST_PAGES = 50

@@ -3,9 +3,7 @@
 import json
 import secrets
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any
 
 from mcp import types
@@ -14,20 +12,17 @@ from mcp.server.stdio import stdio_server
 
 from yizhan.agent.citations import source_location
 from yizhan.agent.tasks import task_turn
-from yizhan.app import wiring
-from yizhan.app.space import Space
-from yizhan.core.errors import Problem
 from yizhan.core.model import ToolCall
 from yizhan.core.profile import Profile
-from yizhan.pipeline.turn import Turn
-from yizhan.tools.tool import Call, Direct, Effect
+from yizhan.plugin import Call, Context, Effect, Hooks, Problem, Turn, Who
+from yizhan.tools.tool import Direct
 
-SERVED_FEATURES = ("basics", "memory", "reminders")
+SERVED_PLUGINS = ("knowledge", "memory", "reminders")
 
 
 @dataclass(frozen=True)
 class _Served:
-    space: Space
+    space: Context
     identity: str
     profile: Profile
 
@@ -60,11 +55,9 @@ class _Served:
         return _answer("\n\n".join(filter(None, [result.text, *passages])) or "Done.", failed=result.failed)
 
 
-async def serve(space: Space, identity: str) -> None:
-    modules = [wiring.ORDER[name] for name in SERVED_FEATURES]
-    names = frozenset(
-        tool.name for each in filter(find_spec, modules) for tool in import_module(each).build(space).tools
-    )
+async def serve(space: Context, identity: str) -> None:
+    (offered := Hooks()).merge(space.running[name] for name in SERVED_PLUGINS if name in space.running)
+    names = frozenset(tool.name for tool in offered.tools if tool.who is Who.ANYONE)
     served = _Served(space, identity, Profile("mcp", tools=names))
     if (await served.turn()).chat.is_group:
         raise Problem(f"{identity} is a group chat.", next_step="Give a person's identity, such as tg:42.")

@@ -20,10 +20,10 @@ from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs, key_value
-from yizhan.pipeline.turn import Turn
-from yizhan.plugins.mcp.config import McpServerSettings
+from yizhan.plugin import Call, Effect, Tool, Turn, Who
+from yizhan.plugins.mcp.config import McpServerEntries, McpServerSettings
 from yizhan.tools.access import has_role, matches
-from yizhan.tools.tool import Call, Effect, Result, Tool, Who, sends_nothing
+from yizhan.tools.tool import Result, sends_nothing
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -68,7 +68,9 @@ class McpServers:
         return [tool for server in theirs for tool in server.tools]
 
     async def apply_config(self) -> None:
-        wanted = {name: each for name, each in self._settings().mcp_servers.items() if not each.disabled}
+        wanted = {
+            name: each for name, each in self._settings().section(McpServerEntries).root.items() if not each.disabled
+        }
         stale = [self._servers.pop(n) for n, each in list(self._servers.items()) if wanted.get(n) != each.settings]
         self._servers |= {name: _Server(name, each) for name, each in wanted.items() if name not in self._servers}
         await asyncio.gather(*(server.link.close() for server in stale if server.link))

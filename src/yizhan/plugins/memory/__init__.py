@@ -1,1 +1,23 @@
-"""What is remembered of chats and people: history, summaries, facts and the profile."""
+"""Memory of facts and of earlier messages."""
+
+from yizhan.plugin import Page, Phrase, Plugin
+
+PLUGIN = Plugin(
+    name="memory",
+    about=Phrase("Memory of facts and of earlier messages", "记住事实和以往的消息"),
+    setup=".hooks:setup",
+    config={"memory": ".config:MemorySettings"},
+    tables=".tables",
+    cli={"memory": ".cli:app", "history": ".history_cli:app"},
+    routes=".routes:router",
+    pages=[
+        Page(
+            "memory",
+            title=Phrase("Memory", "记忆"),
+            role="member",
+            group="you",
+            order=10,
+            icon="M9 17c0-3-3-4-3-8a6 6 0 1 1 12 0c0 4-3 5-3 8zM10 21h4",
+        )
+    ],
+)

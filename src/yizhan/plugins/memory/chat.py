@@ -5,18 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from yizhan.core.events import Attachment
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.model import Model
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
 from yizhan.pipeline.tables import attachments
-from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.memory import profile, requests
 from yizhan.plugins.memory.claims import explicit_claims, self_statements
-from yizhan.plugins.memory.forget_chat import Forgetter
+from yizhan.plugins.memory.forget_chat import CHOOSING, EVERYTHING, OFFERED, Forgetter
 from yizhan.plugins.memory.graph import graph_page
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.requests import Forget
@@ -61,9 +58,20 @@ class MemoryChat:
     recall: MemoryRetriever
     model: Model
 
-    async def respond(self, turn: Turn) -> Outcome | None:
+    def matches(self, turn: Turn) -> object:
         if turn.messages[-1].injected or turn.messages[-1].from_bot:
             return None
+        text = turn.text
+        asked: object = requests.to_remember(text) or requests.to_forget(text) or requests.asks_for_all(text)
+        if not asked and not self.model.configured:
+            asked = self_statements(text)[1] or requests.recollected_topic(text)
+        return asked or (turn.expected and turn.expected.topic in (EVERYTHING, CHOOSING, OFFERED) and len(text) < 30)
+
+    async def look_up(self, turn: Turn) -> Outcome | None:
+        from_a_person = not (turn.messages[-1].injected or turn.messages[-1].from_bot)
+        return await self._answer(turn) if from_a_person and not self.model.configured else None
+
+    async def respond(self, turn: Turn, _: object) -> Outcome | None:
         if turn.expected and (outcome := await Forgetter(self.store).take_answer(turn)):
             return outcome
         if note := requests.to_remember(turn.text):
@@ -81,7 +89,7 @@ class MemoryChat:
             return Outcome(answered("it was a statement to remember"), NOTED.say(turn.language))
         if topic := requests.recollected_topic(turn.text):
             return await self._search(turn, topic)
-        return await self._answer(turn)
+        return None
 
     async def remember(self, turn: Turn, note: str) -> Outcome:
         if not note or len(note) > LONGEST_NOTE:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
-from yizhan.core.errors import Problem
+from yizhan.plugin import Problem
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
     from yizhan.core.readers import Person
+    from yizhan.plugin import Context
 
 Who = Annotated[str, typer.Argument(help="An identity, such as tg:42.")]
 
@@ -24,7 +24,7 @@ def list_(who: Who, as_json: JsonOption = False, home: HomeOption = None, space:
     """Show a person's facts, superseded ones too."""
     from yizhan.plugins.memory import personal_data
 
-    async def work(space: "Space") -> None:
+    async def work(space: "Context") -> None:
         person = await _person(space, who)
         held = await space.store.read(personal_data.export, person.identities)
         if as_json:
@@ -59,7 +59,7 @@ def profile(
     except OSError as error:
         raise Problem(f"{file} could not be read: {error.strerror}.", next_step="Check the path.") from None
 
-    async def work(space: "Space") -> None:
+    async def work(space: "Context") -> None:
         person = await _person(space, who)
         if lines is not None:
             await space.store.write(rewrite, lines, Source(person, Chat(who, is_group=False), space.clock.now()))
@@ -84,7 +84,7 @@ def forget(
 
     what = " ".join(words)
 
-    async def traces_of(space: "Space", who: frozenset[str], now: float) -> forgetting.ForgetTargets:
+    async def traces_of(space: "Context", who: frozenset[str], now: float) -> forgetting.ForgetTargets:
         if Forget(what, sure=True).everything:
             return await space.store.read(forgetting.all_targets, who, now)
         matches = await space.store.read(matching.find, who, what, now)
@@ -99,7 +99,7 @@ def forget(
         found = await space.store.read(forgetting.targets_of, who, chosen, now)
         return await space.store.read(forgetting.targets_of, who, [*chosen, *found.mentions], now) if all_ else found
 
-    async def work(space: "Space") -> None:
+    async def work(space: "Context") -> None:
         found = await traces_of(space, (await _person(space, who)).identities, space.clock.now())
         if yes:
             from yizhan.app.maintenance import Maintenance
@@ -121,7 +121,7 @@ def graph(who: Who, home: HomeOption = None, space: SpaceOption = None) -> None:
     from yizhan.plugins.memory.graph import graph_page
     from yizhan.plugins.memory.tables import facts
 
-    async def work(space: "Space") -> str:
+    async def work(space: "Context") -> str:
         person, chat = await _person(space, who), await space.store.read(chats.get, who)
         known = await space.store.read(facts.of_people, person.identities)
         return graph_page(person.name, known, person.timezone, chat.language or space.settings().language)
@@ -129,7 +129,7 @@ def graph(who: Who, home: HomeOption = None, space: SpaceOption = None) -> None:
     sys.stdout.buffer.write(with_space(home, space, work).encode())
 
 
-async def _person(space: "Space", identity: str) -> "Person":
+async def _person(space: "Context", identity: str) -> "Person":
     from yizhan.identity.directory import person_of
     from yizhan.identity.tables import chats
 

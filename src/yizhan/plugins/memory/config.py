@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from yizhan.config.section import Section
+from yizhan.plugin import Section
 
 
 class MemorySettings(Section):

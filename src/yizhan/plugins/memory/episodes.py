@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from yizhan.core.readers import Readers
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
+from yizhan.plugin import Db
 from yizhan.plugins.memory.periods import Period, period_in
 from yizhan.plugins.memory.requests import mentions_self
 from yizhan.plugins.memory.tables import history

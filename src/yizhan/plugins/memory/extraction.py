@@ -14,16 +14,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.model import Model, ModelError, ModelRequest, estimate_tokens
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job, RetryAt
+from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
+from yizhan.plugin import Db, Job
 from yizhan.plugins.memory.claims import LONGEST_STATEMENT, Claim, self_statements
+from yizhan.plugins.memory.config import MemorySettings
 from yizhan.plugins.memory.learning import Source, learn, schedule_expiry
 from yizhan.plugins.memory.lines import is_user_message, speaker_of
 from yizhan.plugins.memory.tables import facts, history
@@ -105,7 +106,7 @@ class MemoryExtractor:
 
     async def digest(self, job: Job[ExtractMemories]) -> None:
         batch, answer = await self.store.read(self._next_batch, job.work.chat), ""
-        if self.model.configured and self.settings().memory.digest and _is_worth_a_call(batch.said):
+        if self.model.configured and self.settings().section(MemorySettings).digest and _is_worth_a_call(batch.said):
             try:
                 answer = (await self.model.complete(self._request(batch))).text
             except ModelError as error:
@@ -181,7 +182,7 @@ class MemoryExtractor:
             db,
             Claim(drawn.text, subject, drawn.relation.casefold().replace("_", " "), drawn.object),
             Source(person, batch.chat, message.at, message.id),
-            fade_days=self.settings().memory.fade_days,
+            fade_days=self.settings().section(MemorySettings).fade_days,
             replaces=[fact for fact in corrected if fact.message != message.id],
         )
 

@@ -4,13 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.wording import fold
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import ExpectedReply, Outcome, Turn, answered
+from yizhan.pipeline.turn import ExpectedReply
+from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.memory import forgetting, matching
 from yizhan.plugins.memory.forgetting import ForgetTargets
 from yizhan.plugins.memory.matching import Match

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from yizhan.db.connection import Db
 from yizhan.pipeline import scrubbing
 from yizhan.pipeline.tables import attachments, exchanges, messages, traces
 from yizhan.pipeline.tables.messages import Message
+from yizhan.plugin import Db
 from yizhan.plugins.knowledge.tables import gaps
 from yizhan.plugins.memory import matching
 from yizhan.plugins.memory.claims import explicit_claims, self_statements

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from html import escape
 
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Language
+from yizhan.plugin import Phrase
 from yizhan.plugins.memory.tables.facts import Fact, key_of
 
 MOST_DRAWN = 80

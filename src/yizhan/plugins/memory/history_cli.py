@@ -18,10 +18,10 @@ from yizhan.cli.common import (
     printable,
     with_space,
 )
-from yizhan.core.errors import Problem
+from yizhan.plugin import Problem
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
+    from yizhan.plugin import Context
     from yizhan.plugins.memory.importing import Imported
 
 MOST_REPORTED = 50
@@ -45,8 +45,8 @@ def import_(
     except OSError as error:
         raise Problem(f"{file} could not be read: {error.strerror}.", next_step="Check the path.") from None
 
-    async def work(space: "Space") -> "Imported":
-        imported = await import_history(space.store, space.index, text, space.settings().zone, space.features.masked)
+    async def work(space: "Context") -> "Imported":
+        imported = await import_history(space.store, space.index, text, space.settings().zone, space.hooks.masked)
         await space.index.catch_up()
         return imported
 
@@ -71,7 +71,7 @@ def search(
     from yizhan.plugins.memory.episodes import search_history
     from yizhan.plugins.memory.importing import chat_named
 
-    async def work(space: "Space") -> None:
+    async def work(space: "Context") -> None:
         zone = ZoneInfo(space.settings().timezone)
 
         async def answer(text: str) -> None:

@@ -11,11 +11,10 @@ from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from yizhan.config.settings import SIM_CHANNEL
-from yizhan.core.errors import Problem
 from yizhan.core.readers import Audience, chat_audience
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages
+from yizhan.plugin import Db, Problem
 from yizhan.plugins.memory.lines import entry_for
 from yizhan.plugins.memory.tables import history
 from yizhan.search.index import Index

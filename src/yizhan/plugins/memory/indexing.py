@@ -9,17 +9,17 @@ from yizhan.core.clock import Clock
 from yizhan.core.events import Event
 from yizhan.core.model import Model
 from yizhan.core.readers import Person
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job, RetryAt
+from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugin import Db, Job, Outcome, Turn
 from yizhan.plugins.memory.claims import self_statements
+from yizhan.plugins.memory.config import MemorySettings
 from yizhan.plugins.memory.extraction import ExtractMemories
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.lines import entry_for, is_user_message, should_index
@@ -81,7 +81,7 @@ class Indexer:
             jobs.add(db, IndexChat(chat), now, due=now + self._quiet_seconds())
 
     def _quiet_seconds(self) -> float:
-        return 60 * self.settings().memory.quiet_minutes
+        return 60 * self.settings().section(MemorySettings).quiet_minutes
 
     def _index_batch(self, db: Db, chat: Chat) -> bool:
         """Whether there may be more."""
@@ -91,7 +91,7 @@ class Indexer:
             return False
         _add(db, chat, [message for message in batch if history.place_of(db, message.id) is None])
         history.move_cursor(db, chat.id, INDEXED, batch[-1].id)
-        if self.model.configured and self.settings().memory.digest:
+        if self.model.configured and self.settings().section(MemorySettings).digest:
             jobs.add(db, ExtractMemories(chat.id), self.clock.now())
         else:
             history.move_cursor(db, chat.id, DIGESTED, batch[-1].id)

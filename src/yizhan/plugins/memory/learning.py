@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 
 from yizhan.core.clock import DAY
 from yizhan.core.readers import Audience, Person
-from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job
+from yizhan.plugin import Db, Job
 from yizhan.plugins.memory.claims import Claim
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import Fact, key_of

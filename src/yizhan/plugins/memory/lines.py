@@ -1,10 +1,10 @@
 """Which messages become searchable history, and as what."""
 
 from yizhan.core.readers import Audience
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables import traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import parse_command
+from yizhan.plugin import Db
 from yizhan.search.tables.entries import NewEntry
 
 LONGEST_ENTRY = 8000

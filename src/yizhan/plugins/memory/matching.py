@@ -4,9 +4,8 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from yizhan.core.markdown import escape
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import Message
+from yizhan.plugin import Db, escape
 from yizhan.plugins.memory.claims import Claim, explicit_claims
 from yizhan.plugins.memory.requests import mentions_self, relations_asked
 from yizhan.plugins.memory.tables import facts, history

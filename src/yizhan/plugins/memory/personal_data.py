@@ -1,7 +1,7 @@
 """All that memory holds on a person, to export or erase."""
 
 from yizhan.core.json import Json
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.history import SUMMARIES
 from yizhan.search.tables import entries

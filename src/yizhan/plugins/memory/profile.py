@@ -3,10 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from yizhan.core.errors import Problem
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
-from yizhan.db.connection import Db
+from yizhan.core.language import Language
+from yizhan.plugin import Db, Phrase, Problem, escape
 from yizhan.plugins.memory.claims import explicit_claims
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.tables import facts

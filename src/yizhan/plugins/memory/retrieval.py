@@ -9,11 +9,11 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import DAY
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import exchanges, messages
-from yizhan.pipeline.turn import Turn
+from yizhan.plugin import Db, Turn
 from yizhan.plugins.memory import requests
+from yizhan.plugins.memory.config import MemorySettings
 from yizhan.plugins.memory.episodes import HistoryHit, search_history
 from yizhan.plugins.memory.learning import note_use
 from yizhan.plugins.memory.periods import is_only_a_date
@@ -115,7 +115,7 @@ class MemoryRetriever:
 
     def note_use(self, used: Sequence[Fact], now: float) -> None:
         if fading := [fact.entry for fact in used if fact.entry and fact.fades is not None]:
-            self.store.write_behind(note_use, fading, now, self.settings().memory.fade_days)
+            self.store.write_behind(note_use, fading, now, self.settings().section(MemorySettings).fade_days)
 
     async def _is_about_self(self, turn: Turn) -> bool:
         if not requests.mentions_self(turn.text):

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from yizhan.core.language import Language, Phrase
-from yizhan.db.connection import Db
+from yizhan.core.language import Language
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db, Member
 from yizhan.plugins.memory import forgetting, matching, profile
 from yizhan.plugins.memory.graph import MOST_DRAWN, layout
 from yizhan.plugins.memory.learning import Source
@@ -16,20 +16,10 @@ from yizhan.plugins.memory.requests import Forget
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import key_of
 from yizhan.web.paging import Cursor, Limit, Page, page_of
-from yizhan.web.request_context import Member, RequestContext, unaudited
-from yizhan.web.routes import ConsoleSection
+from yizhan.web.request_context import RequestContext, unaudited
 from yizhan.web.target_person import PersonField, PersonParam, resolve_person
 
 router = APIRouter(prefix="/api/me/memory", tags=["memory"])
-
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Memory", "记忆"),
-    role="member",
-    group="you",
-    order=10,
-    icon="M9 17c0-3-3-4-3-8a6 6 0 1 1 12 0c0 4-3 5-3 8zM10 21h4",
-)
 
 
 class NewProfile(BaseModel):

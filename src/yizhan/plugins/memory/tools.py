@@ -5,12 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from yizhan.core.readers import EVERYONE
-from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
+from yizhan.plugin import Call, Db, Effect, Tool, tool
 from yizhan.plugins.memory.claims import LONGEST_STATEMENT, explicit_claims
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.retrieval import MemoryRetriever
-from yizhan.tools.tool import Call, Effect, Result, Tool, tool
+from yizhan.tools.tool import Result
 
 MOST_LINES = 8
 

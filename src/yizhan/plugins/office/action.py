@@ -8,7 +8,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import BaseModel, ConfigDict, Field
 
 from yizhan.channels.signed_in.clis import Dws, beijing_text, iso_text
-from yizhan.core.errors import Problem
+from yizhan.plugin import Problem
 
 Id = Annotated[str, Field(pattern=r"^[^\s,]+$", max_length=500)]
 Text = Annotated[str, Field(min_length=1, max_length=5000)]

@@ -5,7 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from yizhan.config.home import MAIN_SPACE
-from yizhan.config.section import Name, Section
+from yizhan.config.section import Name
+from yizhan.plugin import Section
 
 Platform = Literal["dingtalk", "feishu", "wecom"]
 Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_=+-]+$")]

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.jobs import work
-from yizhan.jobs.job import Job, RetryAt
-from yizhan.plugins.office.config import SyncedSource
+from yizhan.jobs.job import RetryAt
+from yizhan.plugin import Db, Job
+from yizhan.plugins.office.config import OfficeSettings, SyncedSource
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class WikiSchedule:
     async def apply_config(self) -> None:
         """Syncs at a start, and whenever a key that bears on it changes."""
         settings, sources = self.settings(), self._sources()
-        bearing = (sources, settings.office, set(settings.people.groups)) if sources else ()
+        bearing = (sources, settings.section(OfficeSettings), set(settings.people.groups)) if sources else ()
         before, self._followed = self._followed, bearing
         if bearing != before and (bearing or before or await self.store.read(work.is_scheduled, SyncWikis())):
             await self.store.write(self._begin_again)
@@ -42,10 +42,13 @@ class WikiSchedule:
     async def run(self, job: Job[SyncWikis]) -> None:
         await self.sync(sources := self._sources())
         if sources:
-            raise RetryAt(self.clock.now() + self.settings().office.sync_hours * 3600, "the wikis are kept in sync")
+            raise RetryAt(
+                self.clock.now() + self.settings().section(OfficeSettings).sync_hours * 3600,
+                "the wikis are kept in sync",
+            )
 
     def _sources(self) -> list[SyncedSource]:
-        return [source for source in self.settings().office.sync if source.space == self.space]
+        return [source for source in self.settings().section(OfficeSettings).sync if source.space == self.space]
 
     def _begin_again(self, db: Db) -> None:
         work.cancel(db, SyncWikis())

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from yizhan.channels.markup.inert import escape_mentions
 from yizhan.channels.signed_in.clis import Dws, LarkCli, WecomCli, beijing_text
+from yizhan.plugin import ToolError
 from yizhan.plugins.office.action import Action, Id, Period, Search, Text, Write, as_json
-from yizhan.tools.tool import ToolError
 
 WECOM_BYTES = 2048
 

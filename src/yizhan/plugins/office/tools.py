@@ -14,15 +14,15 @@ from pydantic import ValidationError
 
 from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli, WecomCli
 from yizhan.channels.signed_in.program import NotStarted
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.readers import Person
+from yizhan.plugin import Call, Effect, Problem, Tool, ToolError
 from yizhan.plugins.office import agenda, approvals, documents, messages
 from yizhan.plugins.office.action import Action
 from yizhan.plugins.office.config import OfficeSettings, Platform
-from yizhan.plugins.workspace.tools import Workspaces
+from yizhan.plugins.workspace.api import Workspaces
 from yizhan.tools.access import named
-from yizhan.tools.tool import Call, Effect, Tool, ToolError, sends_nothing
+from yizhan.tools.tool import sends_nothing
 
 ACTIONS = (*messages.ACTIONS, *agenda.ACTIONS, *documents.ACTIONS, *approvals.ACTIONS)
 SECONDS = 75.0

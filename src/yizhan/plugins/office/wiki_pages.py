@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from yizhan.channels.signed_in.clis import Dws, LarkCli
-from yizhan.core.errors import Problem
+from yizhan.plugin import Problem
 
 MOST_LISTINGS = 5000
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli
 from yizhan.config.settings import Settings
-from yizhan.core.errors import Problem
 from yizhan.core.readers import Audience
 from yizhan.db.store import Store
+from yizhan.plugin import Problem
 from yizhan.plugins.knowledge.service import Library, audience_named
 from yizhan.plugins.knowledge.tables import documents
-from yizhan.plugins.office.config import SyncedSource
+from yizhan.plugins.office.config import OfficeSettings, SyncedSource
 from yizhan.plugins.office.wiki_pages import DingTalkWiki, FeishuWiki, Wiki, walk
 
 ROOT = "office:"
@@ -49,7 +49,7 @@ class WikiSync:
         await self.library.apply_audiences(_top(source))
 
     async def _sync(self, source: SyncedSource) -> None:
-        path = self.settings.office.programs[source.platform]
+        path = self.settings.section(OfficeSettings).programs[source.platform]
         wiki: Wiki = DingTalkWiki(Dws(path)) if source.platform == "dingtalk" else FeishuWiki(LarkCli(path))
         wanted: dict[str, tuple[str, ...]] = {source.document: ()} if source.document else {}
         if source.wiki:

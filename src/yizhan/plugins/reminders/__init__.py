@@ -1,1 +1,21 @@
-"""Reminders: everyday words to schedules, and schedules to messages, with no model."""
+"""Reminders and scheduled tasks."""
+
+from yizhan.plugin import Page, Phrase, Plugin
+
+PLUGIN = Plugin(
+    name="reminders",
+    about=Phrase("Reminders and scheduled tasks", "提醒和定时任务"),
+    setup=".hooks:setup",
+    tables=".tables",
+    routes=".routes:router",
+    pages=[
+        Page(
+            "calendar",
+            title=Phrase("Calendar", "日历"),
+            role="member",
+            group="you",
+            order=30,
+            icon="M4 5h16v16H4zM4 10h16M8 3v4M16 3v4",
+        )
+    ],
+)

@@ -6,13 +6,10 @@ from functools import partial
 
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.wording import fold, pattern, trim
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
-from yizhan.pipeline.turn import Command, Outcome, Turn, answered
+from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.reminders import formatting, grammar, repository
 from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Request, Target
 from yizhan.plugins.reminders.request_parser import ParsedReminder, parse_reminders
@@ -35,32 +32,39 @@ THEY_HAVE_NONE = Phrase("{who} has no reminders.", "{who} 没有待办的提醒�
 DROPPED = Phrase("All right, nothing was changed.", "好的，没有做任何改动。")
 
 
-async def respond(store: Store, turn: Turn) -> Outcome | None:
-    expected = turn.expected.data if turn.expected and turn.expected.topic == TOPIC else {}
-    if not (grammar.might_concern(turn.text) or (expected and len(turn.text) < 100)):
+def matches(turn: Turn) -> tuple[Request | None, str] | None:
+    """The request and the words that made it. A request of None drops the one that we had asked about."""
+    expected, today, text = _expected(turn), turn.local_time.date(), turn.text
+    if not (grammar.might_concern(text) or (expected and len(text) < 100)):
         return None
     # Words in a picture or a file are not a request, and a task that set reminders would multiply.
     if any(message.injected or any(each.kind != "voice" for each in message.attachments) for message in turn.messages):
         return None
-    return await store.read(_respond, turn, expected)
-
-
-def _respond(db: Db, turn: Turn, expected: Json) -> Outcome | None:
-    today, text = turn.local_time.date(), turn.text
-    desk = ReminderService(db, turn, turn.key, text, expected.get("keys", ()))
     if earlier := expected.get("asked") or expected.get("choosing"):
         if pattern(r"(?:算了|不用了?|取消|不要了|cancel|never ?mind|forget it|no)[.。! ]*").fullmatch(fold(text)):
-            return Outcome(answered("a request was dropped"), DROPPED.say(turn.language))
+            return None, ""
         if completed := _completed(earlier, text, today):
-            return replace(desk, text=earlier).handle(completed)
+            return completed, earlier
     if expected.get("assumed") and (when := only_time(text, today)) and not when.impossible:
-        return desk.handle(Change(Target(), when))
-    if desk.recent and (added := _added_warning(text, today)):
-        return desk.handle(Change(Target(), added))
+        return Change(Target(), when), ""
+    if expected.get("keys") and (added := _added_warning(text, today)):
+        return Change(Target(), added), ""
     if expected.get("new") and pattern(r"(?:undo|撤销|撤回|取消|cancel)[.。! ]*").fullmatch(fold(text)):
-        return desk.handle(Cancel(Target()))
+        return Cancel(Target()), ""
     request = grammar.read(text, today)
-    return desk.handle(request) if request else None
+    return (request, "") if request else None
+
+
+async def respond(store: Store, turn: Turn, match: tuple[Request | None, str]) -> Outcome | None:
+    request, earlier = match
+    if request is None:
+        return Outcome(answered("a request was dropped"), DROPPED.say(turn.language))
+    keys = _expected(turn).get("keys", ())
+    return await store.read(lambda db: ReminderService(db, turn, turn.key, earlier or turn.text, keys).handle(request))
+
+
+def _expected(turn: Turn) -> Json:
+    return turn.expected.data if turn.expected and turn.expected.topic == TOPIC else {}
 
 
 def _added_warning(text: str, today: date) -> TimeSpec | None:

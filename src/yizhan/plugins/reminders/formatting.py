@@ -1,7 +1,7 @@
 """Reminders and their schedules in words, so that a person can see what was understood."""
 
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
+from yizhan.core.language import Language
+from yizhan.plugin import Phrase, escape
 from yizhan.plugins.reminders import workdays
 from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder

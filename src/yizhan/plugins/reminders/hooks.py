@@ -2,32 +2,37 @@
 
 from functools import partial
 
-from yizhan.app.space import Space
+from yizhan.agent.scheduled_access import access_denied
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
-from yizhan.jobs.job import JobHandler
-from yizhan.pipeline.hooks import Feature, PersonalData
-from yizhan.pipeline.scheduled_access import access_denied
+from yizhan.pipeline.hooks import PersonalData
+from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, Responder, ordered
 from yizhan.plugins.reminders import chat, repository
 from yizhan.plugins.reminders.jobs import fire_reminder
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.plugins.reminders.tools import reminder_tools
 
 
-def build(space: Space) -> Feature:
+def setup(context: Context) -> Hooks:
     def author_shut_out(db: Db, reminder: Reminder) -> Verdict | None:
         return access_denied(
-            space.settings, db, reminder.identity, reminder.chat, space.clock.now(), words=reminder.text
+            context.settings,
+            context.hooks,
+            db,
+            reminder.identity,
+            reminder.chat,
+            context.clock.now(),
+            words=reminder.text,
         )
 
-    return Feature(
-        commands=chat.commands(space.store, space.settings),
-        responders=[partial(chat.respond, space.store)],
-        tools=reminder_tools(space.store),
+    return Hooks(
+        commands=chat.commands(context.store, context.settings),
+        responders=[ordered(50, Responder(chat.matches, partial(chat.respond, context.store)))],
+        abilities=[ordered(50, Phrase("set reminders", "设提醒"))],
+        tools=reminder_tools(context.store),
         jobs=[
             JobHandler(
                 repository.FireReminder,
-                partial(fire_reminder, space.store, space.settings, space.clock, author_shut_out),
+                partial(fire_reminder, context.store, context.settings, context.clock, author_shut_out),
             )
         ],
         personal_data=[PersonalData("reminders", repository.export, repository.erase)],

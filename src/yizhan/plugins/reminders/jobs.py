@@ -7,14 +7,12 @@ from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
-from yizhan.jobs.job import Job
 from yizhan.pipeline import inbox, outbox
 from yizhan.pipeline.turn import PendingWrite
+from yizhan.plugin import Db, Job, Phrase
 from yizhan.plugins.reminders import formatting, repository, tables
 from yizhan.plugins.reminders.repository import FireReminder
 from yizhan.plugins.reminders.schedule import Schedule

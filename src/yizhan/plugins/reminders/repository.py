@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from yizhan.core.json import Json
-from yizhan.db.connection import Db
 from yizhan.jobs import work as jobs
+from yizhan.plugin import Db
 from yizhan.plugins.reminders import tables
 from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder

@@ -6,10 +6,9 @@ from datetime import date, datetime, timedelta
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from yizhan.core.errors import Problem
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Language
 from yizhan.core.readers import Person
-from yizhan.db.connection import Db
+from yizhan.plugin import Db, Member, Problem
 from yizhan.plugins.reminders import formatting, repository, tables
 from yizhan.plugins.reminders.planning import AmbiguousTime, plan
 from yizhan.plugins.reminders.schedule import moment
@@ -19,20 +18,9 @@ from yizhan.plugins.reminders.time_phrases import only_time
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, resolve_month, today_of
-from yizhan.web.request_context import Member
-from yizhan.web.routes import ConsoleSection
 from yizhan.web.target_person import PersonParam, caller_in, resolve_person
 
 router = APIRouter(prefix="/api/me/reminders", tags=["calendar"])
-
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Calendar", "日历"),
-    role="member",
-    group="you",
-    order=30,
-    icon="M4 5h16v16H4zM4 10h16M8 3v4M16 3v4",
-)
 
 
 class NewReminder(BaseModel):

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
 
-from yizhan.core.language import Phrase
 from yizhan.core.wording import fold
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import ExpectedReply, Outcome, Turn, answered
+from yizhan.pipeline.turn import ExpectedReply
+from yizhan.plugin import Db, Outcome, Phrase, Turn, answered
 from yizhan.plugins.reminders import formatting, repository, tables
 from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Request, Show, Snooze, Target
 from yizhan.plugins.reminders.planning import Ambiguity, AmbiguousTime, ReminderPlan, plan, replan

@@ -8,7 +8,7 @@ from sqlalchemy import Boolean, Column, Double, Index, Table, Text, bindparam, d
 from yizhan.core.json import Json
 from yizhan.core.language import Language
 from yizhan.db.columns import Id, JsonText, insert_or_replace, metadata
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 reminders = Table(
     "reminders",

@@ -6,9 +6,8 @@ from datetime import datetime
 from pydantic import PositiveInt
 
 from yizhan.core.json import Json
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Outcome
+from yizhan.plugin import Call, Db, Effect, Outcome, Tool, ToolError, tool
 from yizhan.plugins.reminders import tables
 from yizhan.plugins.reminders.grammar import Cancel, Change, read_target
 from yizhan.plugins.reminders.request_parser import ParsedReminder
@@ -16,7 +15,7 @@ from yizhan.plugins.reminders.service import ReminderService
 from yizhan.plugins.reminders.time_phrases import only_time
 from yizhan.plugins.reminders.when import TimeOfDay, TimeSpec
 from yizhan.tools.outcomes import run_as_tool
-from yizhan.tools.tool import Call, Effect, Outgoing, Result, Tool, ToolError, tool
+from yizhan.tools.tool import Outgoing, Result
 
 
 def reminder_tools(store: Store) -> list[Tool]:

@@ -4,17 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from yizhan.approvals.owners import notify_owners
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import DAY, Clock
 from yizhan.core.cost import describe_cost
-from yizhan.core.language import Language, Phrase
-from yizhan.db.connection import Db
+from yizhan.core.language import Language
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job
-from yizhan.pipeline.owners import notify_owners
+from yizhan.plugin import Db, Job, Phrase
 from yizhan.plugins.reports import queries
+from yizhan.plugins.reports.config import DigestSettings
 from yizhan.plugins.reports.queries import Activity
 
 SCHEDULE = ("digest", "schedule")
@@ -51,7 +51,9 @@ class DailyDigest:
     clock: Clock
 
     async def apply_config(self) -> None:
-        if self.settings().digest.at is not None or await self.store.read(jobs.is_scheduled, SendDailyDigest()):
+        if self.settings().section(DigestSettings).at is not None or await self.store.read(
+            jobs.is_scheduled, SendDailyDigest()
+        ):
             await self.store.write(self._schedule)
 
     async def send(self, job: Job[SendDailyDigest]) -> None:
@@ -65,18 +67,19 @@ class DailyDigest:
             lines = [TURNS, *(line for name, line in EXTRAS.items() if slots[name])]
             return "\n".join(line.say(language, **slots) for line in lines)
 
-        if self.settings().digest.at is not None and any(vars(counts).values()):
+        if self.settings().section(DigestSettings).at is not None and any(vars(counts).values()):
             notify_owners(db, self.settings(), text, self.clock.now(), cause=f"digest:{due}")
         self._schedule(db)
 
     def _schedule(self, db: Db) -> None:
         """One that fell due while we were down stays due, unless its time has been changed."""
         settings, now = self.settings(), self.clock.now()
-        wanted = f"{settings.digest.at} {settings.timezone}"
-        if settings.digest.at is None:
+        at = settings.section(DigestSettings).at
+        wanted = f"{at} {settings.timezone}"
+        if at is None:
             jobs.cancel(db, SendDailyDigest())
         elif key_value.get(db, *SCHEDULE) != wanted or not jobs.is_scheduled(db, SendDailyDigest()):
-            jobs.add(db, SendDailyDigest(), now, due=_next(settings.digest.at, settings.zone, now))
+            jobs.add(db, SendDailyDigest(), now, due=_next(at, settings.zone, now))
             key_value.put(db, *SCHEDULE, wanted)
 
 

@@ -1,18 +1,23 @@
-"""The periodic report, and the sums behind the console's charts."""
+"""The daily digest, the periodic report, and the sums behind the console's charts."""
 
-from yizhan.app.space import Space
-from yizhan.jobs.job import JobHandler
-from yizhan.pipeline.hooks import Feature
+from yizhan.plugin import Context, Hooks, JobHandler
+from yizhan.plugins.reports.digest import DailyDigest, SendDailyDigest
 from yizhan.plugins.reports.jobs import UsageReport, UsageReporter
 
 
-def build(space: Space) -> Feature:
-    if space.simulated:
+def setup(context: Context) -> Hooks:
+    digest = DailyDigest(context.store, context.settings, context.clock)
+    send_digest = JobHandler(SendDailyDigest, digest.send)
+    if context.simulated:
         # A copy may hold a waiting report, which must end without a word.
-        return Feature(jobs=[JobHandler(UsageReport, lambda job: job.finish(lambda _: None))])
-    reporter = UsageReporter(space.name, space.clock)
-    return Feature(
+        return Hooks(
+            jobs=[send_digest, JobHandler(UsageReport, lambda job: job.finish(lambda _: None))],
+            on_config=[digest.apply_config],
+        )
+    reporter = UsageReporter(context.name, context.clock)
+    return Hooks(
         on_arrival=[lambda db, _: reporter.note_activity(db)],
         after_turn=[lambda db, *_: reporter.note_activity(db)],
-        jobs=[JobHandler(UsageReport, reporter.report)],
+        jobs=[send_digest, JobHandler(UsageReport, reporter.report)],
+        on_config=[digest.apply_config],
     )

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from yizhan.core.clock import Clock
 from yizhan.core.cost import describe_cost
-from yizhan.db.connection import Db
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job
+from yizhan.plugin import Db, Job
 from yizhan.web.tables import hourly
 from yizhan.web.tables.hourly import Totals
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy import func, select
 
 from yizhan.approvals.tables import approvals
-from yizhan.db.connection import Db
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.tables import spending
 from yizhan.pipeline.tables.traces import category, traces
+from yizhan.plugin import Db
 
 
 @dataclass(frozen=True)

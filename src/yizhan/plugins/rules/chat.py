@@ -3,16 +3,12 @@
 import re
 from functools import partial
 
-from yizhan.approvals.commands import CommandRefused
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.errors import Problem
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.readers import Person
-from yizhan.db.connection import Db
 from yizhan.identity.matching import space_of
-from yizhan.pipeline.commands.immediate import ImmediateCommand
-from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.pipeline.commands.dispatch import transactional
+from yizhan.pipeline.turn import CommandRefused
+from yizhan.plugin import Command, Db, Outcome, Phrase, Problem, Turn, answered, escape
 from yizhan.plugins.rules import lists
 
 MOST_SHOWN = 100
@@ -32,7 +28,7 @@ EMPTY = Phrase("The lists are empty.", "名单是空的。")
 CHANGED = answered("an owner changed the block and allow lists")
 
 
-def list_commands(settings: CurrentSettings) -> list[ImmediateCommand]:
+def list_commands(settings: CurrentSettings) -> list[Command]:
     def owners(person: Person) -> bool:
         return person.owner
 
@@ -40,9 +36,9 @@ def list_commands(settings: CurrentSettings) -> list[ImmediateCommand]:
     allow = Phrase("let a person or chat in, or spare a phrase", "允许某人或某个会话使用，或放行某个短语")
     unlist = Phrase("undo /block or /allow", "撤销 /block 或 /allow")
     return [
-        ImmediateCommand("block", block, partial(_add, settings, blocked=True), owners),
-        ImmediateCommand("allow", allow, partial(_add, settings, blocked=False), owners),
-        ImmediateCommand("unlist", unlist, partial(_remove, settings), owners),
+        transactional("block", block, partial(_add, settings, blocked=True), owners),
+        transactional("allow", allow, partial(_add, settings, blocked=False), owners),
+        transactional("unlist", unlist, partial(_remove, settings), owners),
     ]
 
 

@@ -5,10 +5,8 @@ from typing import Annotated
 
 import typer
 
-from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
-from yizhan.core.errors import Problem
-from yizhan.db.connection import Db
+from yizhan.plugin import Context, Db, Problem
 from yizhan.plugins.rules import lists
 from yizhan.plugins.rules.rule_sheet import rules_in
 from yizhan.plugins.rules.service import report
@@ -46,7 +44,7 @@ def import_(
 def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Show the rules with their hits, then the lists."""
 
-    async def show(opened: Space) -> None:
+    async def show(opened: Context) -> None:
         settings, now = opened.settings(), opened.clock.now()
         every = await opened.store.read(report, settings)
         listings = await opened.store.read(lists.check_all, settings, opened.name, now, ALL)
@@ -109,7 +107,7 @@ def allow(
 def unlist(kind: Kind, subject: Subject, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Undo `block`, or else `allow`."""
 
-    async def take_off(opened: Space) -> None:
+    async def take_off(opened: Context) -> None:
         if not (listing := await opened.store.write(lists.unlist, kind, subject)):
             raise Problem(f"No command has listed {subject!r}.", next_step="An entry in config.yaml is removed there.")
         print_text(f"Removed: {lists.describe(listing, opened.settings())}")
@@ -117,7 +115,7 @@ def unlist(kind: Kind, subject: Subject, home: HomeOption = None, space: SpaceOp
     with_space(home, space, take_off)
 
 
-async def _add(space: Space, kind: str, subject: str, duration: str | None, *, blocked: bool) -> None:
+async def _add(space: Context, kind: str, subject: str, duration: str | None, *, blocked: bool) -> None:
     settings, now = space.settings(), space.clock.now()
     listing = lists.new_listing(settings, kind, subject, duration, now, blocked=blocked)
     added = await space.store.write(lists.add, listing, now)

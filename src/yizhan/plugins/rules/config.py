@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, RootModel, StringConstraints, model_validator
 
-from yizhan.config.section import Identity, Section
+from yizhan.config.section import Identity
+from yizhan.plugin import Section
 
 Match = Literal["exact", "contains", "fuzzy", "regex"]
 IntentName = Annotated[str, StringConstraints(pattern=r"^(social|action|domain)\.\w+$")]
@@ -38,6 +39,11 @@ class RuleSettings(Section):
         if self.match == "regex":
             compile_pattern(self.pattern)
         return self
+
+
+class Rules(RootModel[tuple[RuleSettings, ...]]):
+    model_config = ConfigDict(defer_build=True, hide_input_in_errors=True)
+    root: tuple[RuleSettings, ...] = ()
 
 
 class ListingSettings(Section):

@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.identity.end_users import account_of
 from yizhan.jobs.job import RetryAt
-from yizhan.pipeline.turn import Outcome, Turn
-from yizhan.plugins.groups.addressing import Addressing
+from yizhan.pipeline.addressing import Addressing
+from yizhan.plugin import Db, Outcome, Phrase, Turn, escape
 from yizhan.plugins.rules import token_bucket
+from yizhan.plugins.rules.config import ScreeningSettings
 from yizhan.plugins.rules.tables import rate_limits
 from yizhan.plugins.rules.tables.rate_limits import RateLimitState
 
@@ -28,7 +26,7 @@ class RateLimits:
     addressing: Addressing
 
     def screen(self, db: Db, turn: Turn) -> Verdict | None:
-        limits, command = self.settings().screening, turn.command is not None
+        limits, command = self.settings().section(ScreeningSettings), turn.command is not None
         if not self.addressing.to_us(turn):
             return None
         if self._is_limited(turn):
@@ -43,7 +41,7 @@ class RateLimits:
         return None
 
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
-        limits = self.settings().screening
+        limits = self.settings().section(ScreeningSettings)
         if outcome.verdict == token_bucket.TOO_FAST:
             self._tell_once(db, turn, trace)
         if outcome.verdict.kind == "ignored":
@@ -62,7 +60,7 @@ class RateLimits:
 
     def _is_limited(self, turn: Turn) -> bool:
         typed = any(not message.injected for message in turn.messages)
-        return typed and bool(self.settings().screening.per_minute) and not turn.asker.owner
+        return typed and bool(self.settings().section(ScreeningSettings).per_minute) and not turn.asker.owner
 
     def _tell_once(self, db: Db, turn: Turn, trace: int) -> None:
         pace = rate_limits.get(db, "person", _account(turn))

@@ -6,18 +6,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings, Settings
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Language
 from yizhan.core.readers import Person
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
-from yizhan.db.store import Store
 from yizhan.identity.end_users import account_of
 from yizhan.identity.matching import StoreOf, as_stored, matches_somebody, space_of, unmatched
 from yizhan.pipeline.intents import words_of
-from yizhan.pipeline.turn import Outcome, Turn
-from yizhan.plugins.rules.list_matching import barred
+from yizhan.plugin import Db, Phrase, Problem, Turn
+from yizhan.plugins.rules.config import ScreeningSettings
+from yizhan.plugins.rules.list_matching import admitted, barred
 from yizhan.plugins.rules.tables import blocks
 from yizhan.plugins.rules.tables.blocks import Listing
 from yizhan.search.terms import normalise
@@ -35,7 +33,10 @@ class CheckedListing(Listing):
 
 
 def configured(settings: Settings, now: float) -> Iterator[Listing]:
-    for blocked, entries in ((True, settings.screening.block), (False, settings.screening.allow)):
+    for blocked, entries in (
+        (True, settings.section(ScreeningSettings).block),
+        (False, settings.section(ScreeningSettings).allow),
+    ):
         for entry in entries:
             end = entry.until
             until = end.replace(tzinfo=end.tzinfo or settings.zone).timestamp() if end else None
@@ -60,12 +61,8 @@ def filter_lists(settings: CurrentSettings, db: Db, turn: Turn) -> Verdict | Non
     return None
 
 
-async def filter_media(store: Store, settings: CurrentSettings, turn: Turn) -> Outcome | None:
-    """The words of a recording or a picture are known only after the gate."""
-    if not any(message.attachments for message in turn.messages):
-        return None
-    verdict = await store.read(lambda db: filter_lists(settings, db, turn))
-    return Outcome(verdict) if verdict else None
+def allows(settings: CurrentSettings, db: Db, turn: Turn) -> bool:
+    return admitted(in_force(db, settings(), turn), turn.asker, turn.chat.id)
 
 
 def new_listing(

@@ -12,14 +12,10 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.editing import set_keys
 from yizhan.config.loading import read_text
-from yizhan.core.errors import Problem
-from yizhan.core.language import Phrase
-from yizhan.db.connection import Db
 from yizhan.pipeline import intent_words
-from yizhan.pipeline.intents import registry
-from yizhan.pipeline.outbox import POSTED
+from yizhan.plugin import Db, Owner, Problem
 from yizhan.plugins.rules import lists
-from yizhan.plugins.rules.config import RuleSettings
+from yizhan.plugins.rules.config import Rules, RuleSettings, ScreeningSettings
 from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.list_matching import CHAT_BLOCKED, PERSON_BLOCKED, WORD_BLOCKED
 from yizhan.plugins.rules.lists import CheckedListing
@@ -30,8 +26,7 @@ from yizhan.plugins.rules.tables.blocks import Listing
 from yizhan.search.terms import normalise
 from yizhan.web.config_edits import SEEN, RuleForm, changed_fields, check_literal, edit, put_rule
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
-from yizhan.web.request_context import Owner, RequestContext
-from yizhan.web.routes import ConsoleSection
+from yizhan.web.request_context import RequestContext
 
 TREND_DAYS = 14
 AFTER_THE_CONFIG = 10**6
@@ -41,15 +36,6 @@ GONE = "That rule is no longer there. Reload the list."
 
 router = APIRouter(prefix="/api/rules", tags=["rules"])
 
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Rules", "规则"),
-    role="owner",
-    group="behave",
-    order=10,
-    icon="M4 5h16l-6 8v6l-4-2v-4z",
-    topics=(rules.CHANGED, POSTED),
-)
 
 Words = Annotated[str, Query(max_length=2000)]
 Key = Annotated[str, Path(max_length=200)]
@@ -231,7 +217,7 @@ async def remove_listing(ctx: Owner, old: ListEntry) -> None:
 @router.get("/intents")
 async def list_intents(ctx: Owner) -> list[ListedIntent]:
     """With the built-in phrases, and those from `screening.intents`."""
-    added = ctx.space.settings().screening.intents
+    added = ctx.space.settings().section(ScreeningSettings).intents
     built_in = {name: [each.strip() for each in words.split(",")] for name, words in intent_words.WORDS.items()}
     return [ListedIntent(name, built_in.get(name, []), list(added.get(name, ()))) for name in {**built_in, **added}]
 
@@ -243,7 +229,7 @@ async def set_intent_phrases(ctx: Owner, new: IntentPhrases) -> None:
     config = ctx.space.settings
 
     def change(document: Any) -> None:
-        stored = list(config.parse(read_text(config.path)).screening.intents.get(new.name, ()))
+        stored = list(config.parse(read_text(config.path)).section(ScreeningSettings).intents.get(new.name, ()))
         seen = None if new.seen is None else {new.name: new.seen}
         if not changed_fields({new.name: new.phrases}, seen, {new.name: stored}):
             return
@@ -262,9 +248,9 @@ async def set_intent_phrases(ctx: Owner, new: IntentPhrases) -> None:
 async def try_message(ctx: Owner, q: Words = "") -> MessageTrial:
     """A message's intents, and the rule that would answer it. No hit is counted."""
     settings = ctx.space.settings()
-    every = [*settings.rules, *(each.rule for each in await ctx.space.store.read(rules.imported))]
+    every = [*settings.section(Rules).root, *(each.rule for each in await ctx.space.store.read(rules.imported))]
     return await asyncio.to_thread(
-        lambda: MessageTrial(sorted(registry(settings.screening.intents).of(q)), RuleMatcher(every, normalise).find(q))
+        lambda: MessageTrial(sorted(ctx.space.hooks.intents().of(q)), RuleMatcher(every, normalise).find(q))
     )
 
 
@@ -279,7 +265,7 @@ def _listed(rule: RuleReport) -> ListedRule:
 def _configured(ctx: RequestContext, key: str) -> tuple[int, RuleSettings]:
     """From the file as it stands, which may be ahead of the config in force. Blocks."""
     config = ctx.space.settings
-    for place, rule in enumerate(config.parse(read_text(config.path)).rules):
+    for place, rule in enumerate(config.parse(read_text(config.path)).section(Rules).root):
         if rules.key_of(rule) == key:
             return place, rule
     raise HTTPException(404, GONE)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import ValidationError
 
-from yizhan.core.errors import Problem
 from yizhan.pipeline.intents import words_of
+from yizhan.plugin import Problem
 from yizhan.plugins.rules.config import RuleSettings
 from yizhan.plugins.rules.keywords import Fold
 

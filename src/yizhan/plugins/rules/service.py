@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from math import inf
 
 from yizhan.config.settings import CurrentSettings, Settings
-from yizhan.core.markdown import escape
 from yizhan.core.readers import Audience
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Outcome, TraceStep, Turn, answered
-from yizhan.plugins.rules.config import RuleSettings
+from yizhan.pipeline.turn import TraceStep
+from yizhan.plugin import Db, Outcome, Turn, answered, escape
+from yizhan.plugins.rules.config import Rules, RuleSettings
 from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.tables import rules
 from yizhan.search.terms import normalise
@@ -34,7 +33,9 @@ class RuleReport:
 
 def report(db: Db, settings: Settings) -> list[RuleReport]:
     hits = rules.hits(db)
-    every: list[tuple[int | None, str, RuleSettings]] = [(None, "config.yaml", rule) for rule in settings.rules]
+    every: list[tuple[int | None, str, RuleSettings]] = [
+        (None, "config.yaml", rule) for rule in settings.section(Rules).root
+    ]
     every += [(each.id, each.source, each.rule) for each in rules.imported(db)]
     return [
         RuleReport(number, source, rule.match, rule.pattern, rule.reply, *hits.get(rules.key_of(rule), (0, None)))
@@ -53,14 +54,14 @@ class RuleAnswers:
         self._good_until = -inf
         self._loading = asyncio.Lock()
 
-    async def respond(self, turn: Turn) -> Outcome | None:
+    async def matches(self, turn: Turn) -> RuleSettings | None:
         async with self._loading:
-            if turn.now >= self._good_until or self._settings().rules is not self._configured:
+            if turn.now >= self._good_until or self._settings().section(Rules).root is not self._configured:
                 await self._load(turn.now)
         # On a thread: a sheet may hold thousands of rules, and the first Chinese text loads a dictionary.
-        rule = await asyncio.to_thread(self._book.find, turn.text) if self._book else None
-        if rule is None:
-            return None
+        return await asyncio.to_thread(self._book.find, turn.text) if self._book else None
+
+    async def respond(self, turn: Turn, rule: RuleSettings) -> Outcome:
         return Outcome(
             BY_RULE,
             escape(rule.reply),
@@ -71,7 +72,7 @@ class RuleAnswers:
     async def _load(self, now: float) -> None:
         if self._good_until == -inf:
             self._store.signals.listen(rules.CHANGED, self._expire)
-        configured, self._configured, self._good_until = self._settings().rules, None, now + TRUSTED_FOR
+        configured, self._configured, self._good_until = self._settings().section(Rules).root, None, now + TRUSTED_FOR
         every = [*configured, *(each.rule for each in await self._store.read(rules.imported))]
         if every != self._rules:
             self._book = await asyncio.to_thread(RuleMatcher, every, normalise) if every else None

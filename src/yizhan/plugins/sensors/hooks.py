@@ -1,15 +1,14 @@
 """What sensors need beyond being channels."""
 
-from yizhan.app.space import Space
-from yizhan.pipeline.hooks import Feature
+from yizhan.plugin import Context, Hooks, ordered
 from yizhan.plugins.sensors.service import SensorRouter
 
 
-def build(space: Space) -> Feature:
-    sensing = SensorRouter(space.home, space.store, space.settings)
-    return Feature(
+def setup(context: Context) -> Hooks:
+    sensing = SensorRouter(context.home, context.store, context.settings)
+    return Hooks(
         on_arrival=[sensing.launch],
-        reviewers=[sensing.explain],
-        after_turn=[sensing.pass_on],
+        reviewers=[ordered(400, sensing.explain)],
+        after_turn=[ordered(300, sensing.pass_on)],
         before_send=[sensing.before_send],
     )

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING, cast
 
 from yizhan.config.home import Home
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.markdown import escape
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
@@ -17,7 +15,7 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.commit import record_silence
 from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.plugin import Db, Outcome, Turn, escape
 from yizhan.plugins.workflows import service as runs
 
 if TYPE_CHECKING:

@@ -1,1 +1,26 @@
-"""Skills: instructions, and perhaps scripts, that the model is given only when they are relevant."""
+"""Skills: instructions and scripts for the model."""
+
+from yizhan.plugin import Page, Phrase, Plugin
+from yizhan.search.tables import entries
+
+PLUGIN = Plugin(
+    name="skills",
+    about=Phrase("Skills: instructions and scripts for the model", "技能：给模型的说明和脚本"),
+    setup=".hooks:setup",
+    requires=["workspace"],
+    config={"skills": ".config:SkillSettings"},
+    tables=".tables",
+    cli={"skill": ".cli:app"},
+    routes=".routes:router",
+    pages=[
+        Page(
+            "skills",
+            title=Phrase("Skills", "技能"),
+            role="owner",
+            group="behave",
+            order=25,
+            icon="M13 3L5 14h6l-1 7 8-11h-6z",
+            topics=(entries.TOPIC,),
+        )
+    ],
+)

@@ -8,12 +8,9 @@ from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notify_approvers
 from yizhan.config.settings import Settings
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
-from yizhan.db.connection import Db
-from yizhan.jobs.work import JobSpec
+from yizhan.core.language import Language
 from yizhan.pipeline import outbox
-from yizhan.pipeline.turn import Turn
+from yizhan.plugin import Db, JobSpec, Phrase, Turn, escape
 from yizhan.plugins.skills import tables
 from yizhan.plugins.skills.format import LONGEST_DESCRIPTION, is_name, keep
 from yizhan.plugins.skills.tables import INSTALLED, Skill

@@ -5,12 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import steps
-from yizhan.pipeline.turn import Command, Outcome, Turn, answered
+from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.skills import authoring, tables
 from yizhan.plugins.skills.authoring import Declined
 from yizhan.plugins.skills.folder import SkillFolder

@@ -8,7 +8,7 @@ import typer
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
+    from yizhan.plugin import Context
 
 app = typer.Typer(help="Install, list and remove skills.", no_args_is_help=True)
 
@@ -25,7 +25,7 @@ def install(
     from yizhan.plugins.skills import installing
     from yizhan.plugins.skills.hooks import folder_of
 
-    async def work(space: "Space") -> None:
+    async def work(space: "Context") -> None:
         folder = folder_of(space)
         for name in await asyncio.to_thread(installing.install, source, folder.path, only or ()):
             print_text(f"Installed {name}.")
@@ -40,7 +40,7 @@ def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOpti
     from yizhan.plugins.skills import tables
     from yizhan.plugins.skills.hooks import folder_of
 
-    async def work(opened: "Space") -> None:
+    async def work(opened: "Context") -> None:
         await folder_of(opened).sync()
         found = sorted(await opened.store.read(tables.page, limit=ALL), key=lambda skill: skill.name)
         for skill in found:
@@ -65,7 +65,7 @@ def remove(
     from yizhan.plugins.skills import installing
     from yizhan.plugins.skills.hooks import folder_of
 
-    async def work(space: "Space") -> None:
+    async def work(space: "Context") -> None:
         folder = folder_of(space)
         await asyncio.to_thread(installing.uninstall, name, folder.path)
         await folder.sync()

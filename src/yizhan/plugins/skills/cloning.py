@@ -10,8 +10,8 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
-from yizhan.core.errors import Problem
-from yizhan.plugins.workspace.disk_use import disk_use
+from yizhan.plugin import Problem
+from yizhan.plugins.workspace.api import disk_use
 
 CLONE_SECONDS = 120
 LOOK_EVERY = 0.1

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from yizhan.config.section import Section
+from yizhan.plugin import Section
 
 
 class SkillSettings(Section):

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.errors import Problem
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Turn
+from yizhan.plugin import Db, Problem, Turn
 from yizhan.plugins.skills import tables
+from yizhan.plugins.skills.config import SkillSettings
 from yizhan.plugins.skills.format import INTERPRETERS, SKILL_FILE, keep, parse
 from yizhan.plugins.skills.tables import INSTALLED, Skill
-from yizhan.plugins.workspace import paths
+from yizhan.plugins.workspace.api import paths
 
 LOOK_EVERY = 5.0
 LARGEST_SKILL_FILE = 2**20
@@ -34,7 +33,7 @@ class SkillFolder:
 
     @property
     def path(self) -> Path:
-        return self._home / self._settings().skills.folder.expanduser()
+        return self._home / self._settings().section(SkillSettings).folder.expanduser()
 
     async def before_answering(self, turn: Turn) -> None:
         """Comes before the history is loaded, so that a changed skill's old text is already withdrawn from it."""

@@ -8,8 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from yizhan.config.bounded_yaml import NOT_YAML, bounded_yaml
-from yizhan.core.errors import Problem
-from yizhan.db.connection import Db
+from yizhan.plugin import Db, Problem
 from yizhan.plugins.skills import tables
 from yizhan.plugins.skills.tables import Skill
 

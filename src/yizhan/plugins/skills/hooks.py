@@ -1,35 +1,34 @@
 """Skills."""
 
-from yizhan.app.space import Space
-from yizhan.app.wiring.tools import sandbox_of
-from yizhan.jobs.job import Job, JobHandler
-from yizhan.pipeline.hooks import Feature, PersonalData
+from yizhan.pipeline.hooks import PersonalData
+from yizhan.plugin import Context, Hooks, Job, JobHandler, ordered
 from yizhan.plugins.skills import tables
 from yizhan.plugins.skills.authoring import Publish, settle_publishing
 from yizhan.plugins.skills.chat import SkillChat
 from yizhan.plugins.skills.folder import SkillFolder
 from yizhan.plugins.skills.retrieval import SkillRetriever
 from yizhan.plugins.skills.tools import SkillTools
+from yizhan.plugins.workspace.api import sandbox_of
 
 
-def folder_of(space: Space) -> SkillFolder:
-    return SkillFolder(space.store, space.settings, space.clock, space.home.path)
+def folder_of(context: Context) -> SkillFolder:
+    return SkillFolder(context.store, context.settings, context.clock, context.home.path)
 
 
-def build(space: Space) -> Feature:
+def setup(context: Context) -> Hooks:
     async def publish(job: Job[Publish]) -> None:
-        await job.finish(settle_publishing, job.work, space.clock.now())
+        await job.finish(settle_publishing, job.work, context.clock.now())
 
-    folder = folder_of(space)
-    recall = SkillRetriever(space.store, space.index, space.settings, folder)
-    tools = SkillTools(space.store, folder, sandbox_of(space))
-    space.toolbox.add_source(tools.scripts)
-    return Feature(
-        commands=[SkillChat(space.store, space.settings, folder).command],
-        responders=[folder.before_answering],
-        recallers=[recall.for_turn],
+    folder = folder_of(context)
+    recall = SkillRetriever(context.store, context.index, context.settings, folder, context.hooks)
+    tools = SkillTools(context.store, folder, sandbox_of(context))
+    return Hooks(
+        commands=[SkillChat(context.store, context.settings, folder).command],
+        before_answer=[folder.before_answering],
+        retrievers=[recall.for_turn],
         instructions=[recall.instruct],
-        tools=[*tools.reading(), *tools.writing()],
+        tools=[ordered(250, each) for each in (*tools.reading(), *tools.writing())],
+        tool_sources=[tools.scripts],
         jobs=[JobHandler(Publish, publish)],
         personal_data=[PersonalData("skills", tables.export, tables.erase)],
     )

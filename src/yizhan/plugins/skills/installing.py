@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
-from yizhan.core.errors import Problem
+from yizhan.plugin import Problem
 from yizhan.plugins.skills.cloning import SOURCE_BYTES, SOURCE_FILES, clone, too_large
 from yizhan.plugins.skills.folder import read_skill_file
 from yizhan.plugins.skills.format import SKILL_FILE

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.readers import Person
 from yizhan.core.sources import Entry
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.intents import registry
-from yizhan.pipeline.turn import Turn
+from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.plugin import Db, Turn
 from yizhan.plugins.skills import choosing, tables
 from yizhan.plugins.skills.folder import SkillFolder
 from yizhan.plugins.skills.tables import Skill
@@ -37,6 +36,7 @@ class SkillRetriever:
     index: Index
     settings: CurrentSettings
     folder: SkillFolder
+    hooks: PipelineHooks
 
     async def for_turn(self, turn: Turn) -> list[Entry]:
         if not await self.folder.refresh():
@@ -64,8 +64,7 @@ class SkillRetriever:
         found += [skill for skill in usable if skill.intents and skill not in found]
         if not found:
             return []
-        added = self.settings().screening.intents
-        return await asyncio.to_thread(lambda: choosing.matches(text, found, meaning, registry(added)))
+        return await asyncio.to_thread(lambda: choosing.matches(text, found, meaning, self.hooks.intents()))
 
     async def _semantic_scores(self, text: str, found: Sequence[Skill]) -> dict[int, float]:
         cosines = await self.index.similarities(text, [*(s.card for s in found), *EVERYDAY]) if found else None

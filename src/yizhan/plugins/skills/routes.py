@@ -9,28 +9,15 @@ from typing import Annotated
 from fastapi import APIRouter, File, HTTPException, UploadFile
 from pydantic import BaseModel
 
-from yizhan.core.language import Phrase
-from yizhan.db.connection import Db
+from yizhan.plugin import Db, Owner
 from yizhan.plugins.skills import installing, tables
 from yizhan.plugins.skills.folder import SkillFolder
 from yizhan.plugins.skills.format import keep
 from yizhan.plugins.skills.tables import INSTALLED, Skill
-from yizhan.search.tables import entries
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
-from yizhan.web.request_context import Owner, RequestContext
-from yizhan.web.routes import ConsoleSection
+from yizhan.web.request_context import RequestContext
 
 router = APIRouter(prefix="/api/skills", tags=["skills"])
-
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Skills", "技能"),
-    role="owner",
-    group="behave",
-    order=25,
-    icon="M13 3L5 14h6l-1 7 8-11h-6z",
-    topics=(entries.TOPIC,),
-)
 
 
 class SkillSwitch(BaseModel):

@@ -8,7 +8,8 @@ from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, 
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE, Audience, person_audience
 from yizhan.db.columns import JsonText, numbered_table
-from yizhan.db.connection import Db, Row
+from yizhan.db.connection import Row
+from yizhan.plugin import Db
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
 

@@ -9,18 +9,16 @@ from typing import Literal
 
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Turn
+from yizhan.plugin import Call, Db, Effect, Tool, ToolError, Turn, Who, tool
 from yizhan.plugins.skills import authoring, tables
 from yizhan.plugins.skills.chat import listing
 from yizhan.plugins.skills.folder import SkillFolder
 from yizhan.plugins.skills.format import INTERPRETERS, tool_name
 from yizhan.plugins.skills.retrieval import entries_of, usable_by
 from yizhan.plugins.skills.tables import INSTALLED, Skill
-from yizhan.plugins.workspace import paths
-from yizhan.plugins.workspace.sandbox import LONGEST_RUN, Sandbox
-from yizhan.tools.tool import Call, Effect, PublicError, Result, Tool, ToolError, Who, tool
+from yizhan.plugins.workspace.api import LONGEST_RUN, Sandbox, paths
+from yizhan.tools.tool import PublicError, Result
 
 MOUNT = "/skill"
 

@@ -9,22 +9,32 @@ from typing import Any
 
 from yizhan.config.home import Home
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Command, Outcome, Turn, answered
+from yizhan.plugin import (
+    Call,
+    Command,
+    Db,
+    Effect,
+    Outcome,
+    Phrase,
+    Problem,
+    Tool,
+    ToolError,
+    Turn,
+    answered,
+    escape,
+    tool,
+)
 from yizhan.plugins.workflows import folder, service, tables, views
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.plugins.workflows.progress import KEY_PREFIX, LIVE
 from yizhan.plugins.workflows.reports import as_lines
 from yizhan.plugins.workflows.values import checked_inputs
 from yizhan.search.tables import entries
-from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, tool
+from yizhan.tools.tool import Result
 
 RECENT = 5
 HELP = Phrase(

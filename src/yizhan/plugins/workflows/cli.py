@@ -10,13 +10,12 @@ import typer
 
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
 from yizhan.config.home import Home
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.readers import OPERATOR
+from yizhan.plugin import Problem
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
-    from yizhan.db.connection import Db
+    from yizhan.plugin import Context, Db
     from yizhan.plugins.workflows.graph import Graph
 
 app = typer.Typer(help="Check, run, inspect, resume and cancel workflows.", no_args_is_help=True)
@@ -57,7 +56,7 @@ def run(
         raise Problem(f"--input {odd[0]!r} has no value.", next_step="Write it as NAME=VALUE.")
     graph, given = _graph(flow, Home.find(home)), dict(each.split("=", 1) for each in inputs or ())
 
-    async def start(opened: "Space") -> Json:
+    async def start(opened: "Context") -> Json:
         origin = service.Origin(f"terminal:{uuid.uuid4().hex}", CHAT, CHAT, "nothing")
         started = await opened.store.write(service.start, graph, given, origin, opened.clock.now())
         return await _follow(opened, started.id)
@@ -84,13 +83,13 @@ def resume(
     if (approve and reject) or (reply and not (approve or reject)):
         raise Problem("That is not one decision.", next_step="Give --approve N or --reject N, and --reply with it.")
 
-    def take_up(db: "Db", opened: "Space") -> None:
+    def take_up(db: "Db", opened: "Context") -> None:
         found, settings, now = service.find(db, number), opened.settings(), opened.clock.now()
         if decided := approve or reject:
             service.decide(db, found, decided, person_of(db, settings, CHAT), now, approve=bool(approve), text=reply)
         service.resume(db, settings, found, now, reset=reset or ())
 
-    async def go_on(opened: "Space") -> Json:
+    async def go_on(opened: "Context") -> Json:
         await opened.store.write(take_up, opened)
         return await _follow(opened, number)
 
@@ -102,7 +101,7 @@ def cancel(number: RunNumber, home: HomeOption = None, space: SpaceOption = None
     """Stop a run, and withdraw the approvals that it waits for."""
     from yizhan.plugins.workflows import service
 
-    def stop(db: "Db", opened: "Space") -> None:
+    def stop(db: "Db", opened: "Context") -> None:
         service.cancel(db, opened.settings(), service.find(db, number), opened.clock.now())
 
     with_space(home, space, lambda opened: opened.store.write(stop, opened))
@@ -114,7 +113,7 @@ def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOpti
     """Show the home's workflows, and the latest runs."""
     from yizhan.plugins.workflows import folder, tables
 
-    async def show(opened: "Space") -> None:
+    async def show(opened: "Context") -> None:
         names = list(await asyncio.to_thread(folder.files_in, opened.home))
         latest = [
             {"run": each.id, "at": _when(opened, each.created), "state": each.state}
@@ -142,7 +141,7 @@ def show(
     """Show each node's state. --json adds their outputs."""
     from yizhan.plugins.workflows import service, views
 
-    def tell(db: "Db", opened: "Space") -> None:
+    def tell(db: "Db", opened: "Context") -> None:
         found = service.find(db, number)
         listed, summary = views.view_of(db, found).nodes, views.summary_of(db, found, OPERATOR)[0]
         if mermaid:
@@ -169,7 +168,7 @@ def _graph(flow: str, home: Home) -> "Graph":
     return read_graph(Path(flow) if Path(flow).is_file() else folder.files_in(home).get(flow, Path(flow)))
 
 
-async def _follow(space: "Space", number: int) -> Json:
+async def _follow(space: "Context", number: int) -> Json:
     from yizhan.plugins.workflows import service, views
     from yizhan.plugins.workflows.terminal import run_in_terminal
 
@@ -179,14 +178,14 @@ async def _follow(space: "Space", number: int) -> Json:
     )
 
 
-def _with_times(space: "Space", summary: Json) -> Json:
+def _with_times(space: "Context", summary: Json) -> Json:
     for wait in summary.get("waiting", ()):
         if wait.get("until"):
             wait["until"] = _when(space, wait["until"])
     return summary
 
 
-def _when(space: "Space", at: float) -> str:
+def _when(space: "Context", at: float) -> str:
     return datetime.fromtimestamp(at, space.settings().zone).isoformat(timespec="seconds")
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
-from yizhan.config.section import Identity, Name, Section
+from yizhan.config.section import Identity, Name
+from yizhan.plugin import Section
 
 
 class TriggerSettings(Section):

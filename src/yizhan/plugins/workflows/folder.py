@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from yizhan.config.home import Home
-from yizhan.core.errors import Problem
 from yizhan.core.readers import Person
+from yizhan.plugin import Problem
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.tools.access import named
 

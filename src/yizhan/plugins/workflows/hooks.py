@@ -3,13 +3,10 @@
 from functools import cache
 from typing import TYPE_CHECKING
 
-from yizhan.app.space import Space
+from yizhan.agent.scheduled_access import access_denied
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
-from yizhan.jobs.job import Job, JobHandler
-from yizhan.pipeline.hooks import Feature, PersonalData
-from yizhan.pipeline.scheduled_access import access_denied
-from yizhan.plugins.knowledge.gaps_tool import gaps_tool
+from yizhan.pipeline.hooks import PersonalData
+from yizhan.plugin import Context, Db, Hooks, Job, JobHandler
 from yizhan.plugins.workflows import service, tables, views
 from yizhan.plugins.workflows.chat import FlowChat
 from yizhan.plugins.workflows.progress import DiscardRun, RunNode, TimeOutRun
@@ -20,28 +17,27 @@ if TYPE_CHECKING:
     from yizhan.plugins.workflows.runner import NodeRunner
 
 
-def build(space: Space) -> Feature:
-    home, store, settings, clock = space.home, space.store, space.settings, space.clock
-    talk, schedules = FlowChat(home, store, settings), Schedules(home, space.name, settings, clock)
+def setup(context: Context) -> Hooks:
+    home, store, settings, clock = context.home, context.store, context.settings, context.clock
+    talk, schedules = FlowChat(home, store, settings), Schedules(home, context.name, settings, clock)
 
     def starter_shut_out(db: Db, run: tables.Run) -> Verdict | None:
         by_operator = run.cause.startswith(("schedule:", "webhook:", "sensor:"))
-        return access_denied(settings, db, run.starter, run.chat, clock.now(), by_operator=by_operator)
+        return access_denied(settings, context.hooks, db, run.starter, run.chat, clock.now(), by_operator=by_operator)
 
     @cache
     def runner() -> "NodeRunner":
-        from yizhan.app.wiring.tools import sandbox_of
         from yizhan.plugins.workflows.runner import NodeRunner
-        from yizhan.plugins.workspace.tools import Workspaces
+        from yizhan.plugins.workspace.api import Workspaces, sandbox_of
 
         return NodeRunner(
             store,
             settings,
             clock,
-            space.secrets,
-            space.toolbox,
-            space.agent,
-            Workspaces(sandbox_of(space)),
+            context.secrets,
+            context.toolbox,
+            context.agent,
+            Workspaces(sandbox_of(context)),
             starter_shut_out,
         )
 
@@ -56,15 +52,15 @@ def build(space: Space) -> Feature:
         for run in await store.read(tables.at_terminals):
             from yizhan.plugins.workflows.terminal import adopt
 
-            await adopt(space, run.id)
+            await adopt(context, run.id)
 
     async def close() -> None:
         if runner.cache_info().currsize:
             await runner().templates.close()
 
-    return Feature(
+    return Hooks(
         commands=[talk.command],
-        tools=[*talk.tools, gaps_tool(store, lambda: space.answers)],
+        tools=talk.tools,
         webhooks=[("flows", Webhooks(home, store, settings, clock))],
         jobs=[
             JobHandler(RunNode, lambda job: runner().run(job), on_dead=lambda *dead: runner().give_up(*dead)),

@@ -11,12 +11,10 @@ from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
-from yizhan.db.connection import Db
-from yizhan.jobs.job import Job
-from yizhan.pipeline.turn import PendingWrite, Turn
+from yizhan.pipeline.turn import PendingWrite
+from yizhan.plugin import Db, Job, Problem, Turn
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.progress import RunNode, key_of, node_of
 from yizhan.plugins.workflows.reports import starter_turn

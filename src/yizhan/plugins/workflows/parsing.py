@@ -12,8 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from yizhan.config.bounded_yaml import DEEPEST
 from yizhan.config.loading import parse_yaml, read_text
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.plugin import Problem
 from yizhan.plugins.workflows.node import Names, Texts
 
 DEFAULT_PORT = "default"

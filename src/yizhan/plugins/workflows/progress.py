@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from yizhan.config.settings import Settings
-from yizhan.db.connection import Db
 from yizhan.jobs import work as jobs
+from yizhan.plugin import Db
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.graph import Edge, Node
 from yizhan.plugins.workflows.reports import report_end

@@ -6,13 +6,10 @@ from dataclasses import replace
 from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import Settings
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Provenance
-from yizhan.db.connection import Db
 from yizhan.pipeline import outbox
-from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.graph import DONE
 from yizhan.plugins.workflows.tables import Run

@@ -8,33 +8,20 @@ from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel, Field
 
 from yizhan.config.home import Home
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
 from yizhan.core.readers import OPERATOR
 from yizhan.core.secrets import Secrets
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugins.workflows import folder, progress, service, tables, views
+from yizhan.plugin import Db, Owner, Problem
+from yizhan.plugins.workflows import folder, service, tables, views
 from yizhan.plugins.workflows.graph import Input, Node
 from yizhan.plugins.workflows.tables import NodeRow, Run, RunState
 from yizhan.plugins.workflows.values import scrubbed
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
-from yizhan.web.request_context import Owner
-from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/flows", tags=["flows"])
 
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Workflows", "工作流"),
-    role="owner",
-    group="behave",
-    order=30,
-    icon="M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
-    topics=(progress.CHANGED,),
-)
 
 NodeId = Annotated[str, Field(max_length=500)]
 

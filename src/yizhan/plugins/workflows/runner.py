@@ -10,16 +10,16 @@ from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.errors import Problem, describe
+from yizhan.core.errors import describe
 from yizhan.core.json import Json
 from yizhan.core.secrets import Secrets
 from yizhan.core.sources import Provenance
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDown
 from yizhan.db.store import Store
 from yizhan.jobs.backoff import backoff
-from yizhan.jobs.job import Job, Superseded
+from yizhan.jobs.job import Superseded
+from yizhan.plugin import Db, Job, Problem
 from yizhan.plugins.workflows import progress, service, tables
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, WHEN, Node
 from yizhan.plugins.workflows.node import NodeContext, NodeWaiting
@@ -28,7 +28,7 @@ from yizhan.plugins.workflows.progress import ACTIVE, RunNode
 from yizhan.plugins.workflows.tables import NodeRow, Run
 from yizhan.plugins.workflows.templates import Templates
 from yizhan.plugins.workflows.values import check_size
-from yizhan.plugins.workspace.tools import Workspaces
+from yizhan.plugins.workspace.api import Workspaces
 from yizhan.tools.toolbox import AwaitingApproval, Toolbox
 
 FIRST_RETRY = 5.0

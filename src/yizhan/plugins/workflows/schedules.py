@@ -9,17 +9,13 @@ from datetime import datetime
 from yizhan.config.home import MAIN_SPACE, Home
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
-from yizhan.core.errors import Problem
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
-from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
-from yizhan.jobs.job import Job
 from yizhan.pipeline import outbox
+from yizhan.plugin import Db, Job, Phrase, Problem, escape
 from yizhan.plugins.workflows import folder, service
-from yizhan.plugins.workflows.config import ScheduleSettings
+from yizhan.plugins.workflows.config import FlowSettings, ScheduleSettings
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.plugins.workflows.values import checked_inputs
 
@@ -78,7 +74,7 @@ class Schedules:
         return graph
 
     def _start(self, db: Db, settings: Settings, tick: StartScheduledFlow, graph: Graph | Problem) -> None:
-        schedule, now = settings.flows.schedules[tick.name], self.clock.now()
+        schedule, now = settings.section(FlowSettings).schedules[tick.name], self.clock.now()
         origin = service.Origin(f"schedule:{tick.name}:{tick.at}", schedule.run_as, schedule.chat or schedule.run_as)
         if isinstance(graph, Graph):
             service.start(db, graph, schedule.inputs, origin, now)
@@ -92,12 +88,12 @@ class Schedules:
         from cronsim import CronSim
 
         now = self.clock.now()
-        times = CronSim(settings.flows.schedules[name].cron, datetime.fromtimestamp(now, settings.zone))
+        times = CronSim(settings.section(FlowSettings).schedules[name].cron, datetime.fromtimestamp(now, settings.zone))
         if found := next(times, None):
             jobs.add(db, StartScheduledFlow(name, found.timestamp()), now, due=found.timestamp())
 
     def _ours(self, settings: Settings) -> dict[str, ScheduleSettings]:
-        schedules = settings.flows.schedules
+        schedules = settings.section(FlowSettings).schedules
         return {name: each for name, each in schedules.items() if space_of(settings, each.run_as) == self.space}
 
 

@@ -11,14 +11,13 @@ from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
 from yizhan.config.home import Home
 from yizhan.config.settings import Settings
-from yizhan.core.errors import Problem
 from yizhan.core.readers import Person
 from yizhan.core.sources import Provenance
-from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import steps
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db, Problem
 from yizhan.plugins.workflows import folder, tables
 from yizhan.plugins.workflows.graph import Graph, Node
 from yizhan.plugins.workflows.progress import (

@@ -24,8 +24,9 @@ from sqlalchemy import (
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, insert_or_replace, metadata, numbered_table
-from yizhan.db.connection import Db, Row
+from yizhan.db.connection import Row
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db
 
 RunState = Literal["running", "waiting", "completed", "error", "cancelled"]
 NodeState = Literal["pending", "ready", "running", "waiting", "completed", "skipped", "error", "cancelled"]

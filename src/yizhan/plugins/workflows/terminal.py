@@ -6,11 +6,9 @@ from contextlib import suppress
 from filelock import BaseFileLock, FileLock, Timeout
 
 from yizhan.app import roles
-from yizhan.app.space import Space
 from yizhan.app.supervision import cancel_all
-from yizhan.core.errors import Problem
-from yizhan.db.connection import Db
 from yizhan.jobs.dispatcher import Dispatcher
+from yizhan.plugin import Context, Db, Problem
 from yizhan.plugins.workflows import service, tables
 from yizhan.plugins.workflows.progress import CHANGED, queue_of
 
@@ -19,7 +17,7 @@ PATIENCE = 60.0
 LOOK_EVERY = 2.0
 
 
-async def run_in_terminal(space: Space, run: int) -> None:
+async def run_in_terminal(space: Context, run: int) -> None:
     """Returns once the run has ended, or has nothing to do but wait."""
     try:
         with _lock(space, run):
@@ -34,19 +32,19 @@ async def run_in_terminal(space: Space, run: int) -> None:
         ) from None
 
 
-async def has_server(space: Space) -> bool:
+async def has_server(space: Context) -> bool:
     return await asyncio.to_thread(roles.is_taken, space.home, "worker")
 
 
-async def adopt(space: Space, run: int) -> None:
+async def adopt(space: Context, run: int) -> None:
     """For a server: take over a run whose command was killed."""
     with suppress(Timeout), _lock(space, run):
         await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=False)
 
 
-async def _serve(space: Space, run: int) -> None:
+async def _serve(space: Context, run: int) -> None:
     queue = queue_of(run, at_terminal=True)
-    dispatcher = Dispatcher(queue, space.features.jobs, space.store, space.clock, space.secrets)
+    dispatcher = Dispatcher(queue, space.hooks.jobs, space.store, space.clock, space.secrets)
     await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=True)
     claiming = asyncio.create_task(dispatcher.run_forever())
     try:
@@ -57,7 +55,7 @@ async def _serve(space: Space, run: int) -> None:
         await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=False)
 
 
-async def _until_quiet(space: Space, run: int) -> None:
+async def _until_quiet(space: Context, run: int) -> None:
     changed = asyncio.Event()
     stop_listening = space.store.signals.listen(CHANGED, lambda which: changed.set() if which == str(run) else None)
     try:
@@ -75,5 +73,5 @@ def _is_quiet(db: Db, run: int, now: float) -> bool:
     return all(row.due is None or row.due > now + PATIENCE for row in tables.nodes_of(db, run, "waiting"))
 
 
-def _lock(space: Space, run: int) -> BaseFileLock:
+def _lock(space: Context, run: int) -> BaseFileLock:
     return FileLock(space.home.run_folder / f"flow-{space.name}-{run}.lock", timeout=0)

@@ -9,20 +9,12 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from pathlib import Path
 
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.plugin import Problem
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, WHEN, Edge, Graph, Input, Node
 from yizhan.plugins.workflows.node import Named
 from yizhan.plugins.workflows.nodes import node_types
-from yizhan.plugins.workflows.parsing import (
-    DEFAULT_PORT,
-    EdgeModel,
-    GraphModel,
-    NodeModel,
-    misspelt,
-    parse,
-    text_of,
-)
+from yizhan.plugins.workflows.parsing import DEFAULT_PORT, EdgeModel, GraphModel, NodeModel, misspelt, parse, text_of
 
 MOST_TOLD = 30
 EDITORS_KEYS = ("name", "color", "inputs", "outputs", "configSchema")

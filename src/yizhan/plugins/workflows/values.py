@@ -8,9 +8,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from yizhan.config.bounded_yaml import DEEPEST
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.secrets import Secrets
+from yizhan.plugin import Problem
 from yizhan.plugins.workflows.graph import Graph, Input
 
 LARGEST = 2_000_000

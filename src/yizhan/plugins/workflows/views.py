@@ -9,8 +9,8 @@ from yizhan.core.json import Json
 from yizhan.core.readers import Readers
 from yizhan.core.secrets import Secrets
 from yizhan.core.sources import Provenance
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, Node
 from yizhan.plugins.workflows.reports import may_read, outputs_of

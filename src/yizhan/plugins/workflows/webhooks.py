@@ -10,12 +10,11 @@ from yizhan.config.home import MAIN_SPACE, Home
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.channel import Callback, CallbackResponse
 from yizhan.core.clock import Clock
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
+from yizhan.plugin import Db, Problem
 from yizhan.plugins.workflows import folder, service, tables
-from yizhan.plugins.workflows.config import WebhookSettings
+from yizhan.plugins.workflows.config import FlowSettings, WebhookSettings
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.plugins.workflows.schedules import space_of
 from yizhan.plugins.workflows.values import checked_inputs
@@ -41,7 +40,7 @@ class Webhooks:
     async def callback(self, request: Callback) -> CallbackResponse:
         if request.method != "POST":
             return _answer(405, error="Use POST.")
-        hook = self.settings().flows.webhooks.get(request.path)
+        hook = self.settings().section(FlowSettings).webhooks.get(request.path)
         if hook is None or (signed := self._verified(hook, request)) is None:
             return _answer(401, error=f"The name or signature is wrong, or the timestamp is over {TOLERANCE} s off.")
         try:

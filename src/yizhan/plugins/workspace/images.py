@@ -10,11 +10,11 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
-from yizhan.db.connection import Db
 from yizhan.db.tables import blobs
+from yizhan.plugin import Call, Db, Effect, Tool, ToolError, Who, tool
 from yizhan.plugins.workspace.tools import Workspaces
 from yizhan.tools.tables import tool_calls
-from yizhan.tools.tool import Call, Effect, Outgoing, PublicError, Result, Tool, ToolError, Who, tool
+from yizhan.tools.tool import Outgoing, PublicError, Result
 from yizhan.tools.web import LARGEST_DOWNLOAD, Service
 
 RECENT_PICTURES = 100

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
-from yizhan.tools.tool import ToolError
+from yizhan.plugin import ToolError
 
 LARGEST_FILE = 20 * 2**20
 MOST_LISTED = 500

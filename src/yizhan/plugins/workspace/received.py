@@ -5,15 +5,13 @@ from dataclasses import replace
 
 from yizhan.core.channel import Downloads
 from yizhan.core.events import Attachment
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import Turn
+from yizhan.plugin import Call, Db, Effect, Tool, ToolError, Turn
 from yizhan.plugins.workspace.paths import LARGEST_FILE
 from yizhan.plugins.workspace.tools import Workspaces, file_tool
-from yizhan.tools.tool import Call, Effect, Tool, ToolError
 
 FOLDER = "received"
 LOOK_BACK = 20
@@ -21,9 +19,9 @@ MOST_FILES = 10
 LONGEST_NAME = 60
 
 
-def receiving_tool(files: Workspaces, store: Store, links: ChannelRegistry) -> Tool:
+def receiving_tool(files: Workspaces, store: Store, channels: ChannelRegistry) -> Tool:
     async def content_of(file: Attachment, channel_id: str) -> bytes:
-        channel, data = links.get(channel_id), None
+        channel, data = channels.get(channel_id), None
         if file.ref.startswith(blobs.REF_PREFIX):
             data = await store.read(blobs.get, file.ref)
         elif isinstance(channel, Downloads):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
+from yizhan.plugin import ToolError
 from yizhan.plugins.workspace.disk_use import disk_use
 from yizhan.plugins.workspace.sandbox_commands import (
     LARGEST_FILE,
@@ -23,7 +24,7 @@ from yizhan.plugins.workspace.sandbox_commands import (
     bubblewrap_command,
     docker_command,
 )
-from yizhan.tools.tool import Outgoing, ToolError
+from yizhan.tools.tool import Outgoing
 
 MOST_OUTPUT = 512 * 1024
 LOOK_EVERY = 0.1

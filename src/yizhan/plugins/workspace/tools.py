@@ -2,22 +2,19 @@
 
 import asyncio
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.events import Attachment
 from yizhan.db.tables import blobs
+from yizhan.media.media import Media
+from yizhan.plugin import Call, Effect, Tool, ToolError, Who, tool
 from yizhan.plugins.workspace import paths
 from yizhan.plugins.workspace.sandbox import LONGEST_RUN, Sandbox
 from yizhan.plugins.workspace.sandbox_commands import WORKSPACE
-from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, Who, sends_nothing, tool
-
-if TYPE_CHECKING:
-    from yizhan.media.media import Media
+from yizhan.tools.tool import Result, sends_nothing
 
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 
@@ -109,11 +106,11 @@ def file_tools(files: Workspaces) -> list[Tool]:
     return [list_files, read_file, write_file, edit_file, send_file]
 
 
-def viewing_tool(files: Workspaces, media: Callable[[], "Media"]) -> Tool:
+def viewing_tool(files: Workspaces, media: Media) -> Tool:
     @file_tool(effect=Effect.READS, seconds=120)
     async def view_file(call: Call, path: str) -> str:
         """Read a PDF, picture (查看图片), Office document or recording in the workspace, and get it as text."""
-        return await media().to_text(
+        return await media.to_text(
             Attachment("file", "", Path(path).name),
             lambda *_: files.read(call, path),
             chat=call.turn.chat.id,

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from yizhan.app.space import Space
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, with_space
+from yizhan.plugin import Context
 from yizhan.plugins.writing_style import learning, tables
 from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph
 from yizhan.plugins.writing_style.scoring import StyleScorer
@@ -30,7 +30,7 @@ def learn(home: HomeOption = None, space: SpaceOption = None) -> None:
 def show(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """List the versions with their scores, and the paragraph that the model is given."""
 
-    async def run(opened: Space) -> None:
+    async def run(opened: Context) -> None:
         versions, scores = await opened.store.read(lambda db: (tables.all_versions(db), tables.all_scores(db)))
         if as_json:
             print_json({"versions": list(map(asdict, versions)), "scores": list(map(asdict, scores))})
@@ -72,7 +72,7 @@ def evaluate(
 ) -> None:
     """Score the model's likeness to replies of the owner's that were held out of learning."""
 
-    async def run(it: Space) -> list[Score]:
+    async def run(it: Context) -> list[Score]:
         await StyleScorer(it.store, it.model, WritingStyle(it.store, it.index, it.settings), it.settings()).score(
             replies, it.clock.now()
         )

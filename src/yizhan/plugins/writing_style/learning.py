@@ -3,13 +3,12 @@
 import asyncio
 import zlib
 
-from yizhan.core.errors import Problem
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.tables import chats
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import parse_command
+from yizhan.plugin import Db, Problem
 from yizhan.plugins.writing_style import tables
 from yizhan.plugins.writing_style.analysis import traits_of
 from yizhan.plugins.writing_style.tables import Version

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
+from yizhan.plugin import Owner
 from yizhan.plugins.writing_style import learning, tables
 from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph
 from yizhan.plugins.writing_style.scoring import StyleScorer
@@ -14,22 +14,10 @@ from yizhan.plugins.writing_style.service import WritingStyle
 from yizhan.plugins.writing_style.tables import Score, Version
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Page, page_of
-from yizhan.web.request_context import Owner
-from yizhan.web.routes import ConsoleSection
 
 LAST_REQUEST = ("style", "last request")
 
 router = APIRouter(prefix="/api/style", tags=["style"])
-
-SECTION = ConsoleSection(
-    router,
-    title=Phrase("Style", "文风"),
-    role="owner",
-    group="behave",
-    order=50,
-    icon="M5 20c1-9 6-15 15-16-1 8-5 12-12 12M5 20l9-10",
-    topics=(tables.CHANGED,),
-)
 
 
 class ChosenVersion(BaseModel):

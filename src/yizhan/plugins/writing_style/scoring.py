@@ -7,14 +7,12 @@ from statistics import fmean
 from yizhan.agent.citations import CitationLabels, strip_citations
 from yizhan.agent.prompt import question_message, system_message
 from yizhan.config.settings import Settings
-from yizhan.core.errors import Problem
 from yizhan.core.model import Model, ModelRequest
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Turn
+from yizhan.plugin import Db, Problem, Turn
 from yizhan.plugins.writing_style import tables
 from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph, style_similarity
 from yizhan.plugins.writing_style.learning import MOST_MESSAGES, is_held_out, is_prose, question_before

@@ -4,9 +4,10 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
-from yizhan.pipeline.turn import Turn
+from yizhan.plugin import Turn
 from yizhan.plugins.writing_style import tables
 from yizhan.plugins.writing_style.analysis import StyleTraits, paragraph
+from yizhan.plugins.writing_style.config import StyleSettings
 from yizhan.plugins.writing_style.tables import Version
 from yizhan.search.index import Index
 from yizhan.search.query import Query
@@ -31,7 +32,9 @@ class WritingStyle:
         return await self.examples(turn.text, turn.readers) if await self._version_for(turn) else []
 
     async def examples(self, text: str, readers: Readers, *, until: float | None = None) -> list[Entry]:
-        query = Query(text, (tables.COLLECTION,), readers, self._settings().style.examples, until=until)
+        query = Query(
+            text, (tables.COLLECTION,), readers, self._settings().section(StyleSettings).examples, until=until
+        )
         return [hit.entry for hit in await self._index.search(query)]
 
     async def _version_for(self, turn: Turn) -> Version | None:
@@ -43,7 +46,7 @@ class WritingStyle:
             self._read_at = turn.now
         if self._version is None:
             return None
-        channels = self._settings().style.channels
+        channels = self._settings().section(StyleSettings).channels
         return (
             self._version if turn.chat.channel in (self._version.channels if channels is None else channels) else None
         )

@@ -22,8 +22,8 @@ from sqlalchemy import (
 
 from yizhan.core.json import Json
 from yizhan.db.columns import Id, JsonText, metadata, numbered_table
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import Message, messages
+from yizhan.plugin import Db
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
 

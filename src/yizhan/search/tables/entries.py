@@ -27,6 +27,8 @@ from yizhan.db.columns import Id, Labels, metadata, numbered_table, upsert
 from yizhan.db.connection import Db, Row
 
 TOPIC = "entries"
+DOCUMENTS = "documents"
+"""The collection that is reranked and cited."""
 """Signalled at each change, with the collection as its detail."""
 
 IDS_PER_STATEMENT = 500
@@ -225,3 +227,7 @@ def _by_ids(db: Db, statement: ClauseElement, ids: Iterable[int]) -> Iterator[Ro
     wanted = list(ids)
     for start in range(0, len(wanted), IDS_PER_STATEMENT):
         yield from db.all(statement, ids=wanted[start : start + IDS_PER_STATEMENT])
+
+
+def has_documents(db: Db) -> bool:
+    return (head := heads(db).get(DOCUMENTS)) is not None and head.size > 0

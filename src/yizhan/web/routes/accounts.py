@@ -8,15 +8,15 @@ from pydantic import BaseModel, Field
 from yizhan.core.language import Phrase
 from yizhan.identity.tables import accounts, audit
 from yizhan.identity.tables.accounts import Credential, Role
+from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web import access
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api", tags=["accounts"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "accounts",
     title=Phrase("Accounts", "账号"),
     role="owner",
     group="system",

@@ -25,11 +25,11 @@ from yizhan.pipeline.tables.conversations import Conversation
 from yizhan.pipeline.tables.messages import Message, State
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.why import explain
+from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.search.tables import entries
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext, unaudited
-from yizhan.web.routes import ConsoleSection
 
 CHANGED = "web:chat"
 """Signalled with the chat's id, for its other open pages."""
@@ -42,8 +42,8 @@ SOURCE_LINES = (SOURCES.say("en", places=""), SOURCES.say("zh", places=""))
 
 router = APIRouter(prefix="/api/chat", tags=["chat"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "chat",
     title=Phrase("Chat", "聊天"),
     role="member",
     group="home",
@@ -179,7 +179,7 @@ async def send_message(
         raise HTTPException(413, f"Send at most {MOST_ATTACHMENTS} files, of up to {LARGEST_FILE // 2**20} MB each.")
     attachments = tuple([await _keep(ctx, file) for file in files])
     event = Event(key, name, text.replace("\r\n", "\n"), sender_name=name, attachments=attachments)
-    await main.arrivals.accept(WEB_CHANNEL, [event])
+    await main.intake.accept(WEB_CHANNEL, [event])
     await main.store.write(Db.signal, CHANGED, ctx.caller.identity)
 
 

@@ -19,6 +19,7 @@ from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import chat_list, messages, traces
 from yizhan.pipeline.tables.messages import END, Message, Role, State
 from yizhan.pipeline.why import HIDDEN, explain
+from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.plugins.handoff.staff_access import StaffAccess, handoff_chats
 from yizhan.plugins.handoff.transcript import WRITTEN_BY
 from yizhan.plugins.memory.tables import history
@@ -26,7 +27,6 @@ from yizhan.search.query import Query as Search
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext, Staff
-from yizhan.web.routes import ConsoleSection
 
 CHANGED = "web:takeover"
 PREVIEW = 200
@@ -37,8 +37,8 @@ ChatId = Annotated[str, Query(max_length=500, description="Such as `tg:42`.")]
 
 router = APIRouter(prefix="/api/conversations", tags=["conversations"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "conversations",
     title=Phrase("Conversations", "会话"),
     role="staff",
     group="work",

@@ -18,16 +18,18 @@ from yizhan.jobs import work
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.dead_letters import DeadLetter, dead_letters
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugins.handoff import drafts, sharing
+from yizhan.plugin_system.manifest import Page as ConsolePage
+from yizhan.plugins.drafts import repository as drafts
+from yizhan.plugins.drafts.personal_accounts import PersonalAccounts
 from yizhan.plugins.handoff import repository as handoffs
-from yizhan.plugins.handoff.personal_accounts import PersonalAccounts
+from yizhan.plugins.handoff import sharing
+from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.knowledge.service import audience_named
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Owner, RequestContext, Staff
-from yizhan.web.routes import ConsoleSection
 from yizhan.web.target_person import caller_in
 
 MOST_BATCHES = 20
@@ -35,8 +37,8 @@ MOST_BATCHES = 20
 
 router = APIRouter(prefix="/api/inbox", tags=["inbox"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "inbox",
     title=Phrase("Inbox", "收件箱"),
     role="staff",
     group="work",
@@ -200,11 +202,11 @@ def _keep_out_of_the_way(db: Db, ctx: RequestContext, handoff: Approval) -> None
     space, now = ctx.space, ctx.now
     pause = pauses.in_force(db, handoff.chat, handoff.asker, now)
     if pause and pause.handoff:
-        pauses.put(db, replace(pause, until=max(pause.until, now + space.settings().handoff.pause)))
+        pauses.put(db, replace(pause, until=max(pause.until, now + space.settings().section(HandoffSettings).pause)))
     else:
-        HandoffService(space.store, space.settings, PersonalAccounts(space.settings, space.links)).cancel_for_staff(
-            db, handoff, now
-        )
+        HandoffService(
+            space.store, space.settings, PersonalAccounts(space.settings, space.channels), space.hooks
+        ).cancel_for_staff(db, handoff, now)
 
 
 def _proposed(approval: Approval) -> str:

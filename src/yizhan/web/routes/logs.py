@@ -7,15 +7,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from yizhan.core.language import Phrase
+from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web.paging import Cursor, Limit, Page, page_of
 from yizhan.web.recent_log import LogLine, recent_lines
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/logs", tags=["logs"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "logs",
     title=Phrase("Logs", "日志"),
     role="owner",
     group="system",

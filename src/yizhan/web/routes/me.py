@@ -9,16 +9,16 @@ from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.identity.tables import accounts
 from yizhan.identity.tables.accounts import Credential
+from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web import access, sessions
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext
-from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/me", tags=["me"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "me",
     title=Phrase("My account", "我的账号"),
     role="member",
     group="you",

@@ -17,9 +17,10 @@ from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.reasons import translate_reason
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
+from yizhan.plugin_system.manifest import Page
+from yizhan.search.tables import entries
 from yizhan.web.paging import Limit
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import ConsoleSection
 from yizhan.web.tables import hourly
 from yizhan.web.tables.hourly import HOUR, Totals
 
@@ -29,8 +30,8 @@ PREVIEW = 160
 
 router = APIRouter(prefix="/api/overview", tags=["overview"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = Page(
+    "overview",
     title=Phrase("Overview", "概览"),
     role="owner",
     group="home",
@@ -117,7 +118,7 @@ async def report_health(ctx: Owner) -> SystemHealth:
         LinkHealth(model.name, model.model, "down" if model.problem else "up", scrub(model.problem or ""))
         for model in ctx.host.pool.health()
     ]
-    search = await ctx.space.index.status() if await ctx.space.answers.has_documents() else None
+    search = await ctx.space.index.status() if await ctx.space.store.read(entries.has_documents) else None
     return SystemHealth(
         channels, models, config.problem is not None, tuple(map(scrub, search.problems if search else ()))
     )

@@ -16,18 +16,18 @@ from yizhan.identity import linking, matching
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats, people, roster
 from yizhan.identity.tables.chats import Chat
-from yizhan.pipeline.personal_data import PersonalDataService
-from yizhan.pipeline.tables import personal
+from yizhan.plugin_system.manifest import Page as ConsolePage
+from yizhan.privacy import kernel_rows as personal
+from yizhan.privacy.personal_data import PersonalDataService
 from yizhan.web import config_edits
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import Owner, RequestContext
-from yizhan.web.routes import ConsoleSection
 from yizhan.web.target_person import PersonParam, resolve_person
 
 router = APIRouter(prefix="/api/people", tags=["people"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "people",
     title=Phrase("People", "人员"),
     role="owner",
     group="know",
@@ -164,7 +164,7 @@ async def _records_on(ctx: RequestContext, identity: str) -> PersonalDataService
     if ":" not in identity or not await space.store.read(personal.is_known, identity):
         raise HTTPException(404, "Nothing is held on that account in this space.")
     ctx.note(identity)
-    return PersonalDataService(space.store, space.clock, lambda: space.features)
+    return PersonalDataService(space.store, space.clock, space.hooks)
 
 
 def _listed(db: Db, ctx: RequestContext, chat: Chat) -> ListedPerson:

@@ -18,6 +18,7 @@ from yizhan.jobs.tables import jobs
 from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.plugins.handoff.tables import feedback
 from yizhan.plugins.handoff.tables.feedback import Rating
 from yizhan.plugins.knowledge import evaluation
@@ -27,7 +28,6 @@ from yizhan.plugins.knowledge.tables import evaluations
 from yizhan.plugins.knowledge.tables.evaluations import Case, Run
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Owner
-from yizhan.web.routes import ConsoleSection
 
 LATEST_ROUTES = 1000
 LATEST_TURNS = 500
@@ -35,8 +35,8 @@ LONGEST_QUOTE = 600
 
 router = APIRouter(prefix="/api/quality", tags=["quality"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "quality",
     title=Phrase("Quality", "回答质量"),
     role="owner",
     group="behave",

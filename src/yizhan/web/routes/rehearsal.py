@@ -28,12 +28,12 @@ from yizhan.core.rehearsal import (
 )
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables import messages
+from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web.access import hash_secret
 from yizhan.web.config_edits import RuleForm, with_rule
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page
 from yizhan.web.request_context import Owner, RequestContext, unaudited
-from yizhan.web.routes import ConsoleSection
 from yizhan.web.tables import pins
 from yizhan.web.tables.pins import Pin
 from yizhan.web.trials import Key, Rehearsal
@@ -42,8 +42,8 @@ PROGRESS = "rehearsal"
 
 router = APIRouter(prefix="/api/rehearsal", tags=["rehearsal"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "rehearsal",
     title=Phrase("Rehearsal", "预演"),
     role="owner",
     group="behave",

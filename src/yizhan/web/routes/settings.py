@@ -16,9 +16,9 @@ from yizhan.config.redaction import mask, unmask
 from yizhan.config.settings import Settings
 from yizhan.core.language import Language, Phrase
 from yizhan.core.secrets import Secrets
+from yizhan.plugin_system.manifest import Page
 from yizhan.web import config_edits
 from yizhan.web.request_context import Owner, unaudited
-from yizhan.web.routes import ConsoleSection
 
 KEYS = {
     "timezone": "timezone",
@@ -29,8 +29,8 @@ KEYS = {
 
 router = APIRouter(prefix="/api/settings", tags=["settings"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = Page(
+    "settings",
     title=Phrase("Settings", "设置"),
     role="owner",
     group="system",

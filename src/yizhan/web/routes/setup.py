@@ -19,11 +19,11 @@ from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
 from yizhan.models.pool import ModelPool
 from yizhan.models.presets import PRESETS, preset_named
+from yizhan.plugin_system.manifest import Page
 from yizhan.search.tables import entries
 from yizhan.web import config_edits
 from yizhan.web.channel_forms import ChannelField, fields_of
 from yizhan.web.request_context import Owner, RequestContext
-from yizhan.web.routes import ConsoleSection
 
 PROGRESS = ("web", "first run")
 CHECK_SECONDS = 30
@@ -35,8 +35,8 @@ ListKey = Literal["models", "channels"]
 
 router = APIRouter(prefix="/api/setup", tags=["setup"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = Page(
+    "setup",
     title=Phrase("Get started", "开始使用"),
     role="owner",
     group="home",

@@ -9,9 +9,9 @@ from yizhan.core.events import Event
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import OPERATOR
 from yizhan.pipeline.why import explain
+from yizhan.plugin_system.manifest import Page
 from yizhan.web.host import Simulation
 from yizhan.web.request_context import Owner, RequestContext, unaudited
-from yizhan.web.routes import ConsoleSection
 from yizhan.web.trials import SimulatedReply, SimulatedTurn, Simulator
 
 MOST_SHOWN = 200
@@ -19,8 +19,8 @@ LONGEST_WAIT = 7 * 86400
 
 router = APIRouter(prefix="/api/simulator", tags=["simulator"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = Page(
+    "simulator",
     title=Phrase("Simulator", "模拟器"),
     role="owner",
     group="behave",

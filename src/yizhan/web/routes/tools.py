@@ -16,7 +16,8 @@ from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugins.mcp.config import McpServerSettings
+from yizhan.plugin_system.manifest import Page as ConsolePage
+from yizhan.plugins.mcp.config import McpServerEntries, McpServerSettings
 from yizhan.plugins.mcp.service import LISTING_SECONDS, McpServers
 from yizhan.plugins.workflows import progress
 from yizhan.tools.access import matches
@@ -26,12 +27,11 @@ from yizhan.tools.tool import Effect, Tool, Who
 from yizhan.web.config_edits import edit
 from yizhan.web.paging import Cursor, Limit, Page, page_of
 from yizhan.web.request_context import Owner, RequestContext
-from yizhan.web.routes import ConsoleSection
 
 router = APIRouter(prefix="/api/tools", tags=["tools"])
 
-SECTION = ConsoleSection(
-    router,
+PAGE = ConsolePage(
+    "tools",
     title=Phrase("Tools", "工具"),
     role="owner",
     group="behave",
@@ -86,7 +86,7 @@ class ListedServer:
 @router.get("")
 async def list_tools(ctx: Owner) -> list[ListedTool]:
     """The built-in ones, by name."""
-    every = sorted(ctx.space.features.tools, key=lambda each: each.name)
+    every = sorted(ctx.space.hooks.tools, key=lambda each: each.name)
     return await asyncio.to_thread(lambda: [_listed(ctx, each) for each in every])
 
 
@@ -94,7 +94,7 @@ async def list_tools(ctx: Owner) -> list[ListedTool]:
 async def switch_tool(ctx: Owner, name: Name, switch: Switch) -> None:
     """Adds it to `tools.disabled`, or takes it out."""
     of_servers = [each.name for server in await list_mcp_servers(ctx) for each in server.tools]
-    if name not in [*(each.name for each in ctx.space.features.tools), *of_servers]:
+    if name not in [*(each.name for each in ctx.space.hooks.tools), *of_servers]:
         raise HTTPException(404, "There is no such tool. Reload the list.")
     patterns = [each for each in ctx.space.settings().tools.disabled if each != name and matches(name, [each])]
     if switch.enabled and patterns:
@@ -123,7 +123,9 @@ async def list_tool_calls(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) 
 @router.get("/servers")
 async def list_mcp_servers(ctx: Owner) -> list[ListedServer]:
     """No server is started. Commands and addresses are left out, as they may hold secrets."""
-    return [await _server(ctx, name, each) for name, each in ctx.space.settings().mcp_servers.items()]
+    return [
+        await _server(ctx, name, each) for name, each in ctx.space.settings().section(McpServerEntries).root.items()
+    ]
 
 
 @router.put("/servers/{name:path}", status_code=204)
@@ -170,14 +172,14 @@ def _listed(ctx: RequestContext, tool: Tool) -> ListedTool:
 
 
 def _settings_of(ctx: RequestContext, name: str) -> McpServerSettings:
-    if found := ctx.space.settings().mcp_servers.get(name):
+    if found := ctx.space.settings().section(McpServerEntries).root.get(name):
         return found
     raise HTTPException(404, "There is no such server. Reload the list.")
 
 
 async def _server(ctx: RequestContext, name: str, own: McpServerSettings) -> ListedServer:
     space, me = ctx.space, ctx.caller.identity
-    alone = space.settings().model_copy(update={"mcp_servers": {name: own}})
+    alone = space.settings().model_copy(update={"plugin_sections": {"mcpServers": McpServerEntries({name: own})}})
     turn = await ctx.host.main.store.read(task_turn, alone, "console", me, me, "", ctx.now)
     # As in a simulation, which reads the stored listing and connects to nothing.
     known = await McpServers(lambda: alone, space.store, space.clock, simulated=True).tools(turn)

@@ -7,7 +7,6 @@ import { ROLES, say, t } from "./lib/words.js";
 import { redeemLink, showSignIn } from "./sign-in.js";
 
 const NAME = t("Yizhan", "驿站");
-const PLUGIN_PAGES = { calendar: "reminders", flows: "workflows", knowledge: "knowledge", ledger: "ledger", memory: "memory", rules: "rules", skills: "skills", style: "writing_style" };
 const MOST_COUNTED = 20;
 const THEMES = { auto: t("Theme: automatic", "主题：跟随系统"), light: t("Theme: light", "主题：浅色"), dark: t("Theme: dark", "主题：深色") };
 
@@ -126,7 +125,7 @@ async function showPage() {
 async function contentOf(page, path, signal) {
   if (!page) return empty(t("There is no such page", "没有这个页面"), t("Or it is not for your role.", "也可能是你的角色无权查看。"));
   try {
-    const { default: render } = await import(PLUGIN_PAGES[page.name] ? `./plugins/${PLUGIN_PAGES[page.name]}/${page.name}.js` : `./pages/${page.name}.js`);
+    const { default: render } = await import(page.module);
     return await render({ path: path.map(decodeURIComponent), signal, follow: follow.bind(null, signal) });
   } catch (error) {
     if (!(error instanceof Refused)) reportError(error);

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sqlalchemy import Boolean, Column, Double, Index, Table, Text, delete, select
 
 from yizhan.db.columns import Id, insert_or_replace, metadata
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db
 
 feedback = Table(
     "feedback",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Column, Double, Table, Text, bindparam, delete, select
 
 from yizhan.db.columns import Id, insert_or_replace, metadata
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 EVERYBODY = ""
 

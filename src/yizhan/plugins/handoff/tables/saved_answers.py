@@ -8,8 +8,8 @@ from sqlalchemy import Boolean, Column, Double, Index, Table, Text, bindparam, d
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience
 from yizhan.db.columns import Id, Labels, insert_or_replace, metadata
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db
 from yizhan.search.tables.entries import entries
 
 lessons = Table(

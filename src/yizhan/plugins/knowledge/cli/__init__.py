@@ -23,15 +23,16 @@ from yizhan.cli.common import (
     printable,
     with_space,
 )
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.core.readers import OPERATOR, Audience
 from yizhan.core.sources import Hit
+from yizhan.plugin import Problem
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.cli import evaluation
 from yizhan.plugins.knowledge.cli.gaps import gaps
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
+    from yizhan.plugin import Context
     from yizhan.plugins.knowledge.service import ImportReport, Library, Progress, RestrictedCopy
     from yizhan.plugins.knowledge.tables.documents import DocumentRow
     from yizhan.search.index import Index
@@ -67,7 +68,7 @@ def add(
     from yizhan.plugins.knowledge.cli.audience import Choice, ask_about_new_sources, restrictions
     from yizhan.plugins.knowledge.service import ImportReport, audience_named
 
-    async def work(space: "Space", library: "Library") -> bool:
+    async def work(space: "Context", library: "Library") -> bool:
         given = Choice(audience_named(audience or (), space.settings()), restrictions(restrict or (), space.settings()))
         choices = await ask_about_new_sources(library, space.settings(), paths, given)
         failed = False
@@ -101,9 +102,9 @@ def search(
 ) -> None:
     """Show the best passages, whatever their audience."""
 
-    async def work(space: "Space") -> None:
+    async def work(space: "Context") -> None:
         async def answer(text: str) -> None:
-            hits = await space.answers.search(text, OPERATOR, k)
+            hits = await space.require(KnowledgeAnswers).search(text, OPERATOR, k)
             if as_json:
                 print_json({"hits": [_hit_json(hit) for hit in hits]})
             else:
@@ -122,7 +123,7 @@ def search(
 def list_documents(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Show every document with its audience, what failed, and what is watched."""
 
-    async def work(space: "Space", library: "Library") -> None:
+    async def work(space: "Context", library: "Library") -> None:
         held = await library.documents()
         watched = [place for place in await library.places() if place.watched]
         copies = await library.quarantined()
@@ -159,7 +160,7 @@ def remove(
 ) -> None:
     """Take documents out of the knowledge base, and stop watching them. The files are not touched."""
 
-    async def work(space: "Space", library: "Library") -> None:
+    async def work(space: "Context", library: "Library") -> None:
         for source in [await library.find(path) for path in paths]:
             print_text(f"{source}: {_count(await library.remove(source), 'document')} removed.")
         await space.index.catch_up()
@@ -177,7 +178,7 @@ def change_audience(
     """Change who may read a document or a folder."""
     from yizhan.plugins.knowledge.service import audience_named
 
-    async def work(space: "Space", library: "Library") -> None:
+    async def work(space: "Context", library: "Library") -> None:
         audience = audience_named(groups, space.settings())
         assert audience is not None
         _print_copies(await library.set_audience(path, audience))
@@ -195,7 +196,7 @@ def release(
 ) -> None:
     """Give quarantined copies of restricted text the readers of the place that they are in."""
 
-    async def work(space: "Space", library: "Library") -> None:
+    async def work(space: "Context", library: "Library") -> None:
         for top in [await library.find(path) for path in paths]:
             released = set(await library.release(top))
             held = await library.documents(top)
@@ -210,10 +211,10 @@ app.command()(gaps)
 app.add_typer(evaluation.app, name="eval")
 
 
-def _with_library(home: Path | None, space: str | None, work: Callable[["Space", "Library"], Awaitable[T]]) -> T:
-    from yizhan.plugins.knowledge.hooks import open_library
+def _with_library(home: Path | None, space: str | None, work: Callable[["Context", "Library"], Awaitable[T]]) -> T:
+    from yizhan.plugins.knowledge.api import open_library
 
-    async def opened(space: "Space") -> T:
+    async def opened(space: "Context") -> T:
         async with open_library(space) as library:
             return await work(space, library)
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from yizhan.cli.common import input_lines, print_text, printable
 from yizhan.config.settings import Settings
-from yizhan.core.errors import Problem
 from yizhan.core.readers import Audience
+from yizhan.plugin import Problem
 from yizhan.plugins.knowledge.service import Library, audience_named
 
 

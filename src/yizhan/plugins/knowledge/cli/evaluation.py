@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.plugin import Problem
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
-    from yizhan.db.connection import Db
+    from yizhan.plugin import Context, Db
     from yizhan.plugins.knowledge.evaluation import Added
     from yizhan.plugins.knowledge.tables.evaluations import Case, Run
 
@@ -40,12 +40,18 @@ def score(
     from yizhan.plugins.knowledge.evaluation import evaluate
     from yizhan.plugins.knowledge.tables import evaluations
 
-    async def work(opened: "Space") -> None:
+    async def work(opened: "Context") -> None:
         if not (cases := await opened.store.read(evaluations.cases)):
             raise Problem("The test set is empty.", next_step="Fill it with `yizhan kb eval import FILE`, or `add`.")
         await opened.index.catch_up()
         with typer.progressbar(length=len(cases), file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-            await evaluate(opened.store, opened.answers, opened.settings(), opened.clock.now(), lambda: bar.update(1))
+            await evaluate(
+                opened.store,
+                opened.require(KnowledgeAnswers),
+                opened.settings(),
+                opened.clock.now(),
+                lambda: bar.update(1),
+            )
         cases, runs = await opened.store.read(evaluations.cases), await opened.store.read(evaluations.latest_runs)
         if as_json:
             previous = runs[1].counts if runs[1:] else None

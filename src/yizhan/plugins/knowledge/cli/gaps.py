@@ -7,9 +7,10 @@ import typer
 
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
 from yizhan.core.clock import DAY
+from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 
 if TYPE_CHECKING:
-    from yizhan.app.space import Space
+    from yizhan.plugin import Context
 
 
 def gaps(
@@ -22,8 +23,10 @@ def gaps(
     """Rank what people ask that the documents do not cover."""
     from yizhan.plugins.knowledge.gaps import rank_gaps
 
-    async def show(opened: "Space") -> None:
-        found = await rank_gaps(opened.store, opened.answers, since=opened.clock.now() - days * DAY, limit=k)
+    async def show(opened: "Context") -> None:
+        found = await rank_gaps(
+            opened.store, opened.require(KnowledgeAnswers), since=opened.clock.now() - days * DAY, limit=k
+        )
         if not as_json:
             print("People  Times  Last asked  Question" if found else f"Nothing went unanswered in {days} days.")
         for gap in found:

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from yizhan.core.sources import Entry
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 from yizhan.plugins.knowledge.tables.documents import COLLECTION, DocumentRow, documents
 from yizhan.search.tables import entries
 

@@ -27,7 +27,8 @@ from sqlalchemy import (
 from yizhan.core.audiences import covers, narrower
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.columns import JsonText, Labels, insert_or_replace, metadata, upsert
-from yizhan.db.connection import Db, Row
+from yizhan.db.connection import Row
+from yizhan.plugin import Db
 from yizhan.search.tables.entries import NewEntry, entries
 
 T = TypeVar("T")

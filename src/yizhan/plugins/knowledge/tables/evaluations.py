@@ -8,7 +8,7 @@ from sqlalchemy import Column, Double, Text, bindparam, delete, insert, select, 
 
 from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, numbered_table
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 TOPIC = "evaluations"
 

@@ -7,7 +7,7 @@ from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select, u
 
 from yizhan.approvals.tables import approvals
 from yizhan.db.columns import Id, numbered_table, upsert
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 gaps = numbered_table(
     "gaps",

@@ -7,7 +7,7 @@ from sqlalchemy import Boolean, Column, LargeBinary, Table, Text, bindparam, del
 
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.columns import Labels, metadata
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 from yizhan.plugins.knowledge.tables.documents import documents
 
 shingles = Table(

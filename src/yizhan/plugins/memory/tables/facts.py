@@ -22,8 +22,9 @@ from sqlalchemy import (
 
 from yizhan.core.readers import Audience
 from yizhan.db.columns import Id, Labels, numbered_table
-from yizhan.db.connection import Db, Row
+from yizhan.db.connection import Row
 from yizhan.pipeline.tables.messages import END
+from yizhan.plugin import Db
 from yizhan.plugins.memory.tables.history import lines
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry

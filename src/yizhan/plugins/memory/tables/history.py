@@ -21,9 +21,10 @@ from sqlalchemy import (
 
 from yizhan.core.sources import Entry
 from yizhan.db.columns import Id, insert_or_replace, metadata, upsert
-from yizhan.db.connection import Db, Row
+from yizhan.db.connection import Row
 from yizhan.identity.tables.chats import chats
 from yizhan.pipeline.tables.messages import Message, messages
+from yizhan.plugin import Db
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import IDS_PER_STATEMENT, NewEntry
 

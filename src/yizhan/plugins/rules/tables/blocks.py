@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Boolean, Column, Double, Table, Text, and_, bindparam, delete, or_, select, union_all
 
 from yizhan.db.columns import insert_or_replace, metadata
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 listings = Table(
     "listings",

@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import Boolean, Column, Double, Table, Text, bindparam, delete, select
 
 from yizhan.db.columns import insert_or_replace, metadata
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 
 Kind = Literal["person", "chat"]
 

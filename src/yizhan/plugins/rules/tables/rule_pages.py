@@ -2,7 +2,7 @@
 
 from sqlalchemy import select, tuple_, update
 
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 from yizhan.plugins.rules.config import RuleSettings
 from yizhan.plugins.rules.tables.blocks import Listing, listings
 from yizhan.plugins.rules.tables.rules import CHANGED, rules

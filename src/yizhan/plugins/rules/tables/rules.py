@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Column, Double, Integer, Table, Text, bindparam, delete, insert, select
 
 from yizhan.db.columns import metadata, numbered_table, upsert
-from yizhan.db.connection import Db
+from yizhan.plugin import Db
 from yizhan.plugins.rules.config import RuleSettings
 
 CHANGED = "rules:changed"

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Index, bindparam, func, select, text
 
-from yizhan.db.connection import Db
 from yizhan.pipeline.tables.traces import traces
+from yizhan.plugin import Db
 
 MOST_COUNTED = 1000
 """A flood must not slow the page that shows it."""

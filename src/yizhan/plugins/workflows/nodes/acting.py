@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.model import ToolCall
@@ -16,12 +15,13 @@ from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
 from yizhan.db.tables import blobs
+from yizhan.plugin import Call, Problem, ToolError
 from yizhan.plugins.workflows.node import NodeContext, Text, Texts, node
 from yizhan.plugins.workflows.progress import AGAIN
 from yizhan.plugins.workflows.values import as_data, as_text
-from yizhan.plugins.workspace.sandbox_commands import WORKSPACE
+from yizhan.plugins.workspace.api import WORKSPACE
 from yizhan.tools.output import LONGEST_KEPT
-from yizhan.tools.tool import Call, Result, ToolError
+from yizhan.tools.tool import Result
 from yizhan.tools.toolbox import UNKNOWN_OUTCOME
 
 EMPTY_FILE = "It is empty."

@@ -3,9 +3,10 @@
 import json
 from typing import Any, Literal
 
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.plugin import Problem
 from yizhan.plugins.workflows import tables
+from yizhan.plugins.workflows.config import FlowSettings
 from yizhan.plugins.workflows.node import Names, NodeContext, Text, listed_in, node
 from yizhan.plugins.workflows.values import as_data, scrubbed
 
@@ -26,7 +27,7 @@ async def task_output(step: NodeContext, target_vars: Names = ()) -> Json:
 
 @node(outputs=listed_in("exposed_keys"))
 async def env_loader(step: NodeContext, exposed_keys: Names) -> Json:
-    listed = step.runner.settings().flows.env
+    listed = step.runner.settings().section(FlowSettings).env
     if missing := [each.name for each in exposed_keys if each.name not in listed]:
         raise Problem(f"{missing[0]} is not listed under flows.env.", next_step="Add it there in config.yaml.")
     return {each.name: listed[each.name].get_secret_value() for each in exposed_keys}

@@ -11,23 +11,18 @@ from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notify_approvers
 from yizhan.approvals.tables import Approval
 from yizhan.config.section import Identity
-from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.readers import EVERYONE, Audience, person_audience
-from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
-from yizhan.pipeline.turn import Outcome, Turn, answered
+from yizhan.plugin import Db, Outcome, Phrase, Problem, Turn, Who, answered, escape
 from yizhan.plugins.workflows.node import NodeContext, NodeWaiting, Text, Texts, node
 from yizhan.plugins.workflows.nodes.acting import use_tool
 from yizhan.plugins.workflows.reports import may_read
 from yizhan.plugins.workflows.values import as_text
 from yizhan.tools import access
-from yizhan.tools.tool import Who
 
 WEEK = 7 * 86400.0
 LONGEST_SHOWN = 12_000

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.plugin import Problem
 from yizhan.plugins.workflows.node import Names, NodeContext, NodeWaiting, listed_in, node
 from yizhan.plugins.workflows.values import as_number, as_text
 

@@ -5,9 +5,7 @@ from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables.chats import Chat
@@ -16,12 +14,14 @@ from yizhan.pipeline.fallback import WITHOUT_MODEL
 from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, Turn
-from yizhan.plugins.handoff import drafts, scheduled_drafts, takeover
-from yizhan.plugins.handoff.config import DraftMode
-from yizhan.plugins.handoff.draft_policy import ProposedReply, mode_for, review_reason
-from yizhan.plugins.handoff.drafts import ReplyDraft
-from yizhan.plugins.handoff.personal_accounts import PersonalAccounts, owner_wrote
+from yizhan.plugin import Db, Outcome, Phrase, Turn
+from yizhan.plugins.drafts import repository as drafts
+from yizhan.plugins.drafts import scheduled as scheduled_drafts
+from yizhan.plugins.drafts import takeover
+from yizhan.plugins.drafts.config import DraftMode, DraftSettings
+from yizhan.plugins.drafts.personal_accounts import PersonalAccounts, owner_wrote
+from yizhan.plugins.drafts.policy import ProposedReply, mode_for, review_reason
+from yizhan.plugins.drafts.repository import ReplyDraft
 from yizhan.plugins.handoff.service import HANDED
 
 BEING_CHECKED = Phrase("A colleague will check my reply before I send it.", "我的回复需要同事确认后再发给你。")
@@ -46,7 +46,7 @@ class DraftReview:
             return outcome
         exempt = turn.command is not None and not outcome.repeats_asker
         proposed = ProposedReply(outcome.confidence, exempt, _is_plain_answer(turn, outcome))
-        reason = review_reason(proposed, mode, self.settings().drafts.unsure_below, as_person=as_person)
+        reason = review_reason(proposed, mode, self.settings().section(DraftSettings).unsure_below, as_person=as_person)
         if reason is None:
             cleared = (partial(drafts.permit_send, clearance="answer"),) if as_person else ()
             return replace(outcome, once_said=(*outcome.once_said, *cleared))
@@ -78,7 +78,11 @@ class DraftReview:
 
     def _mode(self, chat: str, *, as_person: bool) -> DraftMode:
         settings = self.settings()
-        return "direct" if chat in settings.people.owners else mode_for(settings.drafts, chat, as_person=as_person)
+        return (
+            "direct"
+            if chat in settings.people.owners
+            else mode_for(settings.section(DraftSettings), chat, as_person=as_person)
+        )
 
     def _hold(self, db: Db, *, turn: Turn, outcome: Outcome, as_person: bool) -> None:
         chat, asker = turn.chat.id, turn.asker.identity

@@ -47,7 +47,7 @@ class GroupMembership:
     store: Store
     settings: CurrentSettings
     clock: Clock
-    links: ChannelRegistry
+    channels: ChannelRegistry
     _recent: dict[str, tuple[float, Members]] = field(default_factory=dict)
 
     async def confirm_readers(self, turn: Turn) -> Turn:
@@ -93,7 +93,7 @@ class GroupMembership:
 
     async def _members(self, chat: Chat, expected: list[str]) -> Members | None:
         """None if its platform has no way to tell."""
-        channel, now = self.links.get(chat.channel), self.clock.now()
+        channel, now = self.channels.get(chat.channel), self.clock.now()
         if channel is None:
             raise Problem(f"The channel {chat.channel} is not running.")
         if not isinstance(channel, ListsMembers):

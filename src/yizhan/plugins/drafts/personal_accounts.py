@@ -9,7 +9,6 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.channel import KnowsReadState, Limits
 from yizhan.core.events import Reply
 from yizhan.core.verdict import Verdict
-from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
@@ -18,8 +17,9 @@ from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, Turn
-from yizhan.plugins.handoff import takeover
+from yizhan.plugin import Db, Turn
+from yizhan.plugins.drafts import takeover
+from yizhan.plugins.drafts.config import DraftSettings
 
 OWNER_WROTE = "owner-wrote"
 
@@ -27,7 +27,7 @@ OWNER_WROTE = "owner-wrote"
 @dataclass(frozen=True)
 class PersonalAccounts:
     settings: CurrentSettings
-    links: ChannelRegistry
+    channels: ChannelRegistry
 
     def holds(self, chat: str) -> bool:
         """Whether what is said in this chat is said to somebody else, in the account owner's name."""
@@ -35,7 +35,7 @@ class PersonalAccounts:
         # The type is asked first, because a worker on its own and a simulation have no link to the platform.
         configured = settings.channel(channel_id)
         limits = (configured and _declared_limits(configured.type)) or getattr(
-            self.links.get(channel_id), "limits", None
+            self.channels.get(channel_id), "limits", None
         )
         return limits is not None and limits.as_person and chat not in settings.people.owners
 
@@ -54,16 +54,14 @@ class PersonalAccounts:
         return self.taken_over(db, turn.chat.id, turn.messages[-1].at, turn.now)
 
     def taken_over(self, db: Db, chat: str, asked: float, now: float) -> Verdict | None:
-        active_for = self.settings().drafts.owner_active
+        active_for = self.settings().section(DraftSettings).owner_active
         return takeover.taken_over(asked=asked, owner_wrote=owner_wrote(db, chat), now=now, active_for=active_for)
 
-    async def unless_read(self, turn: Turn) -> Outcome | None:
-        """The last responder, so the platform is asked only when the model would be next."""
-        read = await self.has_read(turn.chat, turn.messages[-1])
-        return Outcome(takeover.HAS_READ) if read else None
+    async def unless_read(self, turn: Turn) -> Verdict | None:
+        return takeover.HAS_READ if await self.has_read(turn.chat, turn.messages[-1]) else None
 
     async def has_read(self, chat: Chat, message: Message) -> bool:
-        channel = self.links.get(chat.channel) if self.settings().drafts.silent_when_read else None
+        channel = self.channels.get(chat.channel) if self.settings().section(DraftSettings).silent_when_read else None
         if not hasattr(channel, "owner_has_read") or not self.holds(chat.id):
             return False
         about = Reply(message.key, chat.platform_id, group=chat.is_group, route=message.route or chat.route or {})

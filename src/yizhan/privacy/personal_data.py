@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import get_args
@@ -25,15 +24,15 @@ from yizhan.jobs import work as jobs
 from yizhan.jobs.job import AnyJobHandler, JobHandler
 from yizhan.pipeline import outbox, scrubbing
 from yizhan.pipeline.commands.delete_message import delete_message
-from yizhan.pipeline.commands.immediate import ImmediateCommand
-from yizhan.pipeline.hooks import Feature
+from yizhan.pipeline.commands.dispatch import CONFIRMATIONS, DIRECT_ONLY, transactional
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
-from yizhan.pipeline.tables import attachments, expectations, messages, personal
+from yizhan.pipeline.tables import attachments, expectations, messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Command, ExpectedReply, Outcome, Turn, answered
-from yizhan.plugins.accounts.chat import CONFIRMATIONS, DIRECT_ONLY
 from yizhan.plugins.handoff import repository as handoffs
 from yizhan.plugins.handoff.pausing import passed_on_start
+from yizhan.privacy import kernel_rows as personal
 
 ASKED = ExpectedReply("erase", seconds=300)
 
@@ -70,15 +69,15 @@ class ErasePerson(jobs.JobSpec):
 class PersonalDataService:
     store: Store
     clock: Clock
-    features: Callable[[], Feature]
+    hooks: PipelineHooks
 
     @property
     def export_command(self) -> Command:
         return Command("export", Phrase("get a copy of all I hold on you", "导出关于你的全部数据"), self._export)
 
     @property
-    def erase_command(self) -> ImmediateCommand:
-        return ImmediateCommand("erase", Phrase("erase all I hold on you", "删除关于你的全部数据"), _ask_to_erase)
+    def erase_command(self) -> Command:
+        return transactional("erase", Phrase("erase all I hold on you", "删除关于你的全部数据"), _ask_to_erase)
 
     @property
     def handlers(self) -> list[AnyJobHandler]:
@@ -87,7 +86,7 @@ class PersonalDataService:
     def export(self, db: Db, identity: str) -> bytes:
         """JSON, for this account and those linked to it."""
         who = _accounts(db, identity)
-        held = personal.export(db, who) | {part.name: part.export(db, who) for part in self.features().personal_data}
+        held = personal.export(db, who) | {part.name: part.export(db, who) for part in self.hooks.personal_data}
         return json.dumps(held, ensure_ascii=False, indent=1, default=str).encode(errors="replace")
 
     def erase(self, db: Db, identity: str, keep: Message | None = None) -> frozenset[str]:
@@ -104,7 +103,7 @@ class PersonalDataService:
         notices = [text for each in asked for text in _notices_of(each)]
         answers = personal.answers_typed_for(db, who)
         delete_journals(db, asked)
-        for part in self.features().personal_data:
+        for part in self.hooks.personal_data:
             part.erase(db, who)
         found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices), *answers]
         said = sorted(found, key=lambda message: message.id)
@@ -113,7 +112,7 @@ class PersonalDataService:
         for chat in {message.chat for message in said} - who:
             # A turn under way there has read their words, and would store them again with its prompt.
             jobs.restart(db, TakeTurn(chat), now)
-        delete_message(db, [message for message in said if message.chat not in who], self.features(), now)
+        delete_message(db, [message for message in said if message.chat not in who], self.hooks, now)
         personal.erase_jobs(db, who, said)
         personal.erase(db, who, said, keep=keep)
         personal.erase_files(db, said, now)

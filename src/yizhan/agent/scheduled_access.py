@@ -5,11 +5,12 @@ from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.pipeline.access import filter_access
-from yizhan.plugins.rules.lists import filter_lists
+from yizhan.pipeline.hooks import PipelineHooks
 
 
 def access_denied(
     settings: CurrentSettings,
+    hooks: PipelineHooks,
     db: Db,
     identity: str,
     chat: str,
@@ -23,4 +24,4 @@ def access_denied(
     channel = turn.chat.channel
     # A channel that has left the config turns nobody away: what was due there goes to their linked accounts.
     has_door = channel in BUILT_IN_CHANNELS or (settings().channel(channel) is not None and not by_operator)
-    return (filter_access(settings, db, turn) if has_door else None) or filter_lists(settings, db, turn)
+    return (filter_access(settings, hooks, db, turn) if has_door else None) or hooks.blocked(db, turn)

@@ -5,22 +5,20 @@ from typing import Literal
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import notify_approvers
+from yizhan.approvals.notices import describe_asker, notify_approvers, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
-from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
+from yizhan.core.language import Language
 from yizhan.core.readers import Audience, Readers, groups_audience
 from yizhan.core.sources import Provenance
-from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
-from yizhan.jobs.work import JobSpec
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
-from yizhan.plugins.handoff.repository import describe_asker, quotation
+from yizhan.plugin import Db, JobSpec, Phrase, escape
+from yizhan.plugins.drafts.config import DraftSettings
 from yizhan.search.tables import entries
 
 KIND = "draft"
@@ -69,7 +67,7 @@ def open_draft(
     reply = "\n\n".join([draft.text, *(escape(f"[{file['name'] or file['kind']}]") for file in draft.files)])
     quoted = "\n".join(f"> {line}" for line in reply.splitlines())
     shown = (WROTE if question else UNPROMPTED).say(draft.language, who=who, words=quotation(question), reply=quoted)
-    reviewers = groups_audience(filter(None, [None if draft.as_person else settings.drafts.to]))
+    reviewers = groups_audience(filter(None, [None if draft.as_person else settings.section(DraftSettings).to]))
     request = desk.ApprovalRequest(KIND, cause, chat, asker, shown, vars(draft), reviewers, needs=tuple(needs))
     notify_approvers(db, settings, desk.open_approval(db, settings, request, SendDraft, now), now)
 

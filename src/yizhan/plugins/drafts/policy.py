@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from yizhan.plugins.handoff.config import DraftMode, DraftSettings
+from yizhan.plugins.drafts.config import DraftMode, DraftSettings
 
 
 @dataclass(frozen=True)

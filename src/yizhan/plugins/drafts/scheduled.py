@@ -9,12 +9,12 @@ from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
-from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.outbox import Scheduled
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugins.handoff import drafts
-from yizhan.plugins.handoff.drafts import ReplyDraft
+from yizhan.plugin import Db
+from yizhan.plugins.drafts import repository as drafts
+from yizhan.plugins.drafts.repository import ReplyDraft
 from yizhan.plugins.reminders import formatting
 from yizhan.plugins.reminders import repository as book
 from yizhan.plugins.reminders import tables as reminders

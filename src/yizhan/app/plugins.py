@@ -1,0 +1,73 @@
+"""Sets up the enabled plugins of a space, each after those that it requires."""
+
+from yizhan.app.kernel_hooks import kernel_hooks
+from yizhan.core.errors import Problem
+from yizhan.db.tables import key_value
+from yizhan.plugin_system.context import Context
+from yizhan.plugin_system.discovery import InstalledPlugin, InstalledPlugins, supervised
+from yizhan.plugin_system.hooks import Hooks
+
+GUARDS = ("plugins", "guards")
+"""The plugins that guarded access at the last start, since one that cannot be imported cannot say so."""
+
+
+async def load_plugins(context: Context, plugins: InstalledPlugins) -> None:
+    """Fills in the context's `hooks`, `running` and `failed`. Raises Problem if a plugin that guards access fails."""
+    disabled, kernel = context.settings().plugins.disabled, kernel_hooks(context)
+    context.hooks.merge([kernel])
+
+    def load(name: str, waiting: tuple[str, ...] = ()) -> None:
+        if name not in plugins or name in (*disabled, *waiting, *context.running, *context.failed):
+            return
+        for required in plugins[name].manifest.requires:
+            load(required, (*waiting, name))
+        with supervised(context, name):
+            added = _set_up(context, plugins[name])
+            context.hooks.merge([kernel, *context.running.values(), added])
+            context.running[name] = added
+
+    for name in plugins:
+        load(name)
+    await _refuse_without_guards(context, plugins)
+
+
+def _set_up(context: Context, plugin: InstalledPlugin) -> Hooks:
+    if plugin.problem:
+        raise Problem(plugin.problem)
+    if missing := [name for name in plugin.manifest.requires if name not in context.running]:
+        raise Problem(
+            f"It requires {', '.join(missing)}, which is not running.",
+            next_step=f"Enable that, or add {plugin.manifest.name} to plugins.disabled.",
+        )
+    setup = plugin.manifest.setup
+    added = (plugin.load(setup) if isinstance(setup, str) else setup)(context) if setup else Hooks()
+    if not isinstance(added, Hooks):
+        raise Problem("Its `setup` did not return Hooks.", next_step="Tell its author.")
+    _refuse_taken_names(added, context.hooks)
+    return added
+
+
+def _refuse_taken_names(added: Hooks, present: Hooks) -> None:
+    def names(hooks: Hooks) -> set[str]:
+        return {
+            *(f"command /{command.name}" for command in hooks.commands),
+            *(f"tool {tool.name}" for tool in hooks.tools),
+            *(f"job kind {handler.work.kind}" for handler in hooks.jobs),
+        }
+
+    (alone := Hooks()).merge([added])
+    if taken := sorted(names(alone) & names(present)):
+        raise Problem(f"The {taken[0]} is taken.", next_step="Disable one of the two plugins, or rename it.")
+
+
+async def _refuse_without_guards(context: Context, plugins: InstalledPlugins) -> None:
+    noted = await context.store.read(key_value.get, *GUARDS) or ""
+    guards = {name for name, each in plugins.items() if each.manifest.guards_access}
+    guards |= {name for name in noted.split() if name in plugins and plugins[name].problem}
+    if broken := sorted(guards & context.failed.keys()):
+        raise Problem(
+            f"The plugin {broken[0]} guards access, and could not be loaded. {context.failed[broken[0]]}",
+            next_step="Mend it, or add it to plugins.disabled to run without what it guards.",
+        )
+    if (now := " ".join(sorted(guards))) != noted:
+        await context.store.write(key_value.put, *GUARDS, now)

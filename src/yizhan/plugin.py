@@ -1,0 +1,64 @@
+"""What a plugin imports. These names are promised: see docs/plugins.md.
+
+Any other module of Yizhan is internal. Built-in plugins may use the kernel's services, as they change along with them.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from yizhan.config.section import Section
+from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
+from yizhan.db.connection import Db
+from yizhan.jobs.job import Job, JobHandler
+from yizhan.jobs.work import JobSpec
+from yizhan.jobs.work import add as add_job
+from yizhan.pipeline.outbox import post
+from yizhan.pipeline.turn import Command, Outcome, Responder, Turn, answered
+from yizhan.plugin_system.context import Context
+from yizhan.plugin_system.hooks import Hooks, ordered
+from yizhan.plugin_system.manifest import Page, Plugin
+from yizhan.tools.tool import Call, Effect, Tool, ToolError, Who, tool
+
+if TYPE_CHECKING:
+    from yizhan.web.request_context import Member, Owner, Staff
+
+__all__ = [
+    "Call",
+    "Command",
+    "Context",
+    "Db",
+    "Effect",
+    "Hooks",
+    "Job",
+    "JobHandler",
+    "JobSpec",
+    "Member",
+    "Outcome",
+    "Owner",
+    "Page",
+    "Phrase",
+    "Plugin",
+    "Problem",
+    "Responder",
+    "Section",
+    "Staff",
+    "Tool",
+    "ToolError",
+    "Turn",
+    "Who",
+    "add_job",
+    "answered",
+    "escape",
+    "ordered",
+    "post",
+    "tool",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """The roles of routes need FastAPI, which only the web server should have to import."""
+    if name in ("Member", "Owner", "Staff"):
+        return getattr(import_module("yizhan.web.request_context"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

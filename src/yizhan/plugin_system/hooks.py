@@ -1,0 +1,43 @@
+"""Everything that a plugin can add, and how all plugins' additions are merged."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import TypeVar, cast
+
+from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.tools.tool import Tool, ToolSource
+
+T = TypeVar("T")
+
+DEFAULT_ORDER = 100
+
+
+@dataclass(frozen=True)
+class _Ordered:
+    order: int
+    hook: object
+
+
+def ordered(order: int, hook: T) -> T:
+    """Places a hook among others of its kind: lower runs first, and the default is 100. Only for use in `Hooks`."""
+    return cast(T, _Ordered(order, hook))
+
+
+@dataclass
+class Hooks(PipelineHooks):
+    tools: Sequence[Tool] = ()
+    tool_sources: Sequence[ToolSource] = ()
+    """Tools that come and go while the server runs."""
+    provides: Sequence[object] = ()
+    """Objects for other plugins, which find them by a class in somebody's `api.py`."""
+
+    def provided(self, kind: type[T]) -> list[T]:
+        return [each for each in self.provides if isinstance(each, kind)]
+
+    def merge(self, parts: Iterable["Hooks"]) -> None:
+        """In place, because the kernel's services are given this object before any plugin has been set up."""
+        every = list(parts)
+        for kind in fields(self):
+            hooks = [hook for part in every for hook in getattr(part, kind.name)]
+            placed = [hook if isinstance(hook, _Ordered) else _Ordered(DEFAULT_ORDER, hook) for hook in hooks]
+            setattr(self, kind.name, tuple(each.hook for each in sorted(placed, key=lambda each: each.order)))

@@ -1,0 +1,56 @@
+"""A plugin's manifest. Its parts are named as "module:name", so that each is imported only when it is needed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from yizhan.core.language import Phrase
+from yizhan.identity.tables.accounts import Role
+from yizhan.plugin_system.context import Context
+from yizhan.plugin_system.hooks import Hooks
+
+PageGroup = Literal["home", "work", "know", "behave", "system", "you"]
+
+
+@dataclass(frozen=True)
+class Page:
+    """A page of the console."""
+
+    name: str
+    title: Phrase
+    role: Role = "owner"
+    """Who sees it in the menu and hears its topics. Each route still declares its own role."""
+    module: str = ""
+    """Its ES module, from the plugin's folder. The default is `static/<name>.js`."""
+    group: PageGroup = "behave"
+    order: int = 100
+    """Within the group. The console opens on the first page that its user may see."""
+    icon: str = "M5 5h14v14H5z"
+    """SVG path data, stroked on a 24 by 24 grid."""
+    topics: Sequence[str] = ()
+    """The store's signals that it follows."""
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A module name that begins with a dot is relative to the plugin's package."""
+
+    name: str
+    setup: Callable[[Context], Hooks] | str | None = None
+    """Called once for each space. It must be quick, and start nothing."""
+    about: Phrase = field(default_factory=lambda: Phrase("", ""))
+    requires: Sequence[str] = ()
+    """The plugins that it cannot run without."""
+    guards_access: bool = False
+    """It keeps people out or holds replies back, so Yizhan refuses to start if it is enabled and cannot load."""
+    config: Mapping[str, str] = field(default_factory=dict)
+    """Each top-level key of config.yaml that it owns, and the class that reads it."""
+    tables: str | None = None
+    """The module with its tables."""
+    routes: str | None = None
+    """A FastAPI router."""
+    pages: Sequence[Page] = ()
+    cli: Mapping[str, str] = field(default_factory=dict)
+    """Each `yizhan` subcommand that it adds, and the Typer app that runs it."""
+    model_apis: Mapping[str, str] = field(default_factory=dict)
+    """Each value that it adds for a model's `api`, and the class that speaks it."""

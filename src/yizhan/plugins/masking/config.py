@@ -1,0 +1,11 @@
+"""`privacy`."""
+
+from typing import Literal
+
+from yizhan.plugin import Section
+
+Masked = Literal["phone", "id", "card"]
+
+
+class PrivacySettings(Section):
+    mask: tuple[Masked, ...] = ()

@@ -1,0 +1,23 @@
+"""`digest`."""
+
+import re
+from datetime import time
+from typing import Any
+
+from pydantic import field_validator
+
+from yizhan.plugin import Section
+
+
+class DigestSettings(Section):
+    at: time | None = None
+    """In the config's time zone. None sends no digest."""
+
+    @field_validator("at", mode="before")
+    @classmethod
+    def _is_a_time_of_day(cls, value: Any) -> Any:
+        if value is None or isinstance(value, time):
+            return value
+        if not isinstance(value, str) or not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:00)?", value):
+            raise ValueError('write a time of day in quotes, such as "18:30"')
+        return value.rjust(len("00:00"), "0")

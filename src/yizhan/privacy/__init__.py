@@ -1,0 +1,1 @@
+"""Exporting and erasing everything that is held on a person."""
