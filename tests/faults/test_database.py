@@ -21,7 +21,7 @@ RULES = [{"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}]
 @pytest.fixture
 async def world(start_world, telegram, monkeypatch):
     """Its owner is on Telegram."""
-    for name in ("jobs.job.DATABASE_RETRY", "app.alarm.LOOK_EVERY", "store.database.LOCK_WAIT_SECONDS"):
+    for name in ("jobs.job.DATABASE_RETRY", "app.alarm.LOOK_EVERY", "db.database.LOCK_WAIT_SECONDS"):
         monkeypatch.setattr(f"yizhan.{name}", 0.02)
     people = {"owners": [f"tg:{telegram.user}"]}
     return await start_world(config={"database": None, "rules": RULES, "channels": [telegram.config], "people": people})

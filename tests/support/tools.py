@@ -11,7 +11,7 @@ def give(world, *tools):
     async def source(turn):
         return tools
 
-    world.space.toolbox.add_source(source)
+    world.space.hooks.tool_sources += (source,)
 
 
 async def calls(world, speaker, *wanted, group=None):

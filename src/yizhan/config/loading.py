@@ -93,8 +93,11 @@ def _known_keys(values: dict[str, Any], sections: PluginSections, mistakes: list
 
 
 def _unwritten(section: type[BaseModel]) -> BaseModel | None:
-    """A section with a required key has no default. Its plugin is told so when it asks for it."""
-    return None if any(field.is_required() for field in section.model_fields.values()) else section.model_construct()
+    """None for one with a required key. The defaults are not validated, since building a validator is slow."""
+    if any(field.is_required() for field in section.model_fields.values()):
+        return None
+    defaults = {name: field.get_default(call_default_factory=True) for name, field in section.model_fields.items()}
+    return section.model_construct(**defaults)
 
 
 def plain_whitespace(text: str) -> str:

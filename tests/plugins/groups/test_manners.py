@@ -199,7 +199,7 @@ async def test_an_interruption_does_not_repeat_what_was_already_done(start_world
     async def source(turn):
         return [book]
 
-    world.space.toolbox.add_source(source)
+    world.space.hooks.tool_sources += (source,)
     world.model.will_call(("use_tool", {"name": "book"}))
     world.model.will_say("Booked, by the window.")
     await world.ada.says("a table")
