@@ -92,12 +92,14 @@ async def test_an_approver_must_be_allowed_to_read_it(start_world):
     assert "Wipe" in world.received("olga")[-1]
 
 
-async def test_a_decision_needs_no_turn_and_two_at_once_make_one(start_world):
+async def test_a_decision_does_not_queue_and_two_at_once_make_one(start_world):
     world = await start_world(config=STAFF)
     first, second = await ask(world), await ask(world, "second")
     await world.person("olga").says("a slow question")
     await world.person("olga").says("/reject 1")
+    await world.settle()
     assert await state_of(world, first) == "rejected"
+    assert world.received("olga")[-1] == "Number 1 is rejected.", "the question is still in its merge window"
 
     olga = await world.store.read(person_of, world.space.settings(), "sim:olga")
     assert await world.store.read(desk.inbox, olga, state=None, limit=1) == [second]

@@ -12,8 +12,8 @@ from tests.plugins.workflows.graphs import PEOPLE, install
 from yizhan.pipeline.tables import messages
 from yizhan.plugins.skills import tables as skills
 from yizhan.plugins.workflows import tables as flows
+from yizhan.web.application import build_app
 from yizhan.web.request_context import required_role
-from yizhan.web.routes import discover
 
 PAGES = ("rules", "tools", "skills", "flows", "quality", "style", "simulator", "rehearsal")
 WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}
@@ -54,9 +54,10 @@ async def ask(site, name, text):
     return "\n".join(world.received(name)[before:])
 
 
-def test_these_pages_are_for_owners_alone():
-    subjects = [discover()[name] for name in PAGES]
-    assert {required_role(route.endpoint).role for each in subjects for route in each.router.routes} == {"owner"}
+async def test_these_pages_are_for_owners_alone(site):
+    routes = [route for route in build_app(site.host).routes if set(getattr(route, "tags", ())) & set(PAGES)]
+    assert {tag for route in routes for tag in route.tags} >= set(PAGES)
+    assert {required_role(route.endpoint).role for route in routes} == {"owner"}
 
 
 async def test_rules_are_added_imported_edited_and_removed(site):

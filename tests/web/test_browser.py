@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.support.browser import PHONE
 from tests.web.test_automation import ask
-from yizhan.web.routes import discover
+from yizhan.web.application import build_app
 
 LEAVE = "# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
 
@@ -155,8 +155,8 @@ async def test_every_page_and_tab_opens_in_both_languages_and_fits_a_phone(site,
         await page.locator("main:not([aria-busy]) .page").wait_for()
         seen = await page.evaluate(VISIT_EVERY_TAB)
         assert {"#/inbox/dead", "#/settings/file", "#/setup/channel"} <= seen.keys()
-        for name, subject in discover().items():
-            assert seen[f"#/{name}"]["title"].startswith(subject.title.say(language))
+        for listed in build_app(site.host).state.site.pages:
+            assert seen[f"#/{listed.name}"]["title"].startswith(listed.title.say(language))
         for address, shown in seen.items():
             assert shown["fits"] and shown["text"], address
             assert not re.search(r"could not be loaded|加载失败|undefined|NaN|\[object", shown["text"]), address

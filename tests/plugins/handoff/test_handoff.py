@@ -5,6 +5,7 @@ import pytest
 
 from yizhan.approvals import tables as approvals
 from yizhan.pipeline.intents import registry
+from yizhan.pipeline.tables import messages
 from yizhan.plugins.handoff.tables import feedback
 from yizhan.plugins.handoff.triggers import is_personal, wants_a_person
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
@@ -167,7 +168,8 @@ async def test_staff_stepping_in_cancels_the_reply_being_written(start_world, st
     asking = world.in_background(world.ada.asks("And where does the shuttle stop?"))
     await world.model.wait_for_request(2)
 
-    await world.hana.says(staff_does)
+    command = await world.hana.says(staff_does)
+    await world.until(lambda: world.store.read_blocking(messages.by_key, "sim:hana", command.id).state == "done")
     world.model.release()
     await asyncio.wait_for(asking, 20)
     await world.advance(5)
