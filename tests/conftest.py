@@ -12,12 +12,12 @@ from tests.support.model_server import ModelServer
 from tests.support.postgres import PostgresServer, find_programs
 from tests.support.process import Product
 from tests.support.programs import missing
+from tests.support.world import World
 from yizhan.config.home import Home
 from yizhan.core.clock import ManualClock
 from yizhan.db import schema
 from yizhan.db.database import locate
 from yizhan.db.store import Store
-from yizhan.testing import World
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")

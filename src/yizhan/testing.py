@@ -1,141 +1,108 @@
-"""The whole product in this process, on a manual clock.
+"""The whole product in this process, on a manual clock, so that a test reads as a chat. See docs/plugins.md.
 
-    world = await start_world(model=True, config={"people": {"groups": {"hr": ["sim:hana"]}}})
-    await world.add_document("leave.md", "# Leave\\nStaff get 12 days.")
-    world.model.will_say("Twelve days [S1].")
-    assert "Twelve" in await world.ada.asks("how much leave?")
-
-People and groups are on the channel `sim`. Channels in the config run for real, but jobs run only in `asks`, `settle`
-and `advance`.
+async with start_world(tmp_path, plugins=[yizhan_dice]) as world:
+    assert "rolled" in await world.person("ada").asks("/dice")
 """
 
-import asyncio
 import itertools
 import json
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+from uuid import uuid4
 
+from yizhan.agent.tasks import task_turn
 from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server
 from yizhan.channels.local import LocalChannel
 from yizhan.channels.markup import render
 from yizhan.config.home import Home
-from yizhan.core.events import Attachment, Event
-from yizhan.core.readers import EVERYONE, groups_audience
+from yizhan.core.clock import ManualClock
+from yizhan.core.errors import Problem
+from yizhan.core.events import Event, Reply
+from yizhan.core.json import Json
+from yizhan.core.model import ToolCall
 from yizhan.core.secrets import Secrets
-from yizhan.db.tables import blobs
-from yizhan.documents.reader import DocumentReader
 from yizhan.jobs import stepping
-from yizhan.jobs.tables import jobs
-from yizhan.pipeline.tables import messages, traces
-from yizhan.plugin_system.discovery import InstalledPlugin, installed_plugins
-from yizhan.search.tables import entries
+from yizhan.pipeline.tables import messages
+from yizhan.plugin_system.discovery import InstalledPlugin, import_plugin, installed_plugins
+from yizhan.plugin_system.manifest import Plugin
+from yizhan.tools.tool import Call, Direct
 
-DEFAULTS = {"timezone": "Asia/Shanghai", "embedding": {"model": "none"}, "backup": {"every_hours": None}}
+DEFAULTS: Json = {"timezone": "Asia/Shanghai", "embedding": {"model": "none"}, "backup": {"every_hours": None}}
+START = 1772416800.0  # Monday 2026-03-02, 10:00 in Shanghai
 ROLES = ("gateway", "worker", "memory")
 
 
 class World:
-    def __init__(self, folder, clock, config, model=None, plugins=()):
-        self.plugins = installed_plugins() | {each.name: InstalledPlugin(each, "") for each in plugins}
-        self.home, self.clock, self.model = Home(folder), clock, model
-        self.config = DEFAULTS | ({"models": [model.settings()]} if model else {}) | config
-        self.replies, self.previews = [], []
-        """Every `Reply` that the channel `sim` was given."""
-        self.streaming = False
-        """Set it, then restart, for previews."""
-        self.ada, self.bo, self.hana = map(self.person, ("ada", "bo", "hana"))
+    """People and groups are on the channel `sim`. Jobs run only in `asks`, `settle` and `advance`."""
+
+    def __init__(self, folder: Path, clock: ManualClock, config: Json, plugins: Iterable[Plugin | ModuleType] = ()):
+        self.home, self.clock, self.config = Home(folder), clock, DEFAULTS | config
+        self.plugins = dict(installed_plugins())
+        for given in plugins:
+            if isinstance(given, Plugin):
+                self.plugins[given.name] = InstalledPlugin(given, "").with_sections()
+            else:
+                name = given.PLUGIN.name
+                self.plugins.pop(name, None)
+                self.plugins[name] = import_plugin(name, f"{given.__name__}:PLUGIN", self.plugins)
+        self.replies: list[Reply] = []
         self.message_ids = itertools.count(1)
-        self._background = []
 
-    async def start(self):
+    def channel(self) -> LocalChannel:
+        return LocalChannel(self.replies.append)
+
+    async def start(self) -> None:
         self._write_config()
-        self._stack = AsyncExitStack()
-        self.runtime = await self._stack.enter_async_context(
-            open_runtime(self.home, Secrets(), clock=self.clock, plugins=self.plugins)
-        )
-        sim = LocalChannel(self.replies.append, self.previews.append if self.streaming else None)
-        self.runtime.channels.attach("sim", sim)
-        self.server = Server(self.runtime, ROLES, stepped=True)
-        self._stack.push_async_callback(self.server.stop)
-        await self.server.apply_config()
-        self.space = await self.runtime.space()
-        self.store = self.space.store
+        async with AsyncExitStack() as stack:
+            self.runtime = await stack.enter_async_context(
+                open_runtime(self.home, Secrets(), clock=self.clock, plugins=self.plugins)
+            )
+            self.runtime.channels.attach("sim", self.channel())
+            self.server = Server(self.runtime, ROLES, stepped=True)
+            stack.push_async_callback(self.server.stop)
+            await self.server.apply_config()
+            self.space = await self.runtime.space()
+            self.store, self._stack = self.space.store, stack.pop_all()
 
-    async def stop(self):
+    async def stop(self) -> None:
         """Cuts off whatever is running, as a crash would."""
-        for task in self._background:
-            task.cancel()
-        await asyncio.gather(*self._background, return_exceptions=True)
-        self._background.clear()
         await self._stack.aclose()
 
-    async def restart(self, *, down_for=0):
+    async def restart(self, *, down_for: float = 0) -> None:
         await self.stop()
         self.clock.move_to(self.clock.now() + down_for)
         await self.start()
 
-    async def configure(self, **sections):
+    async def configure(self, **sections: object) -> None:
         """Replace these sections of the config, and reload."""
         self.config |= sections
         self._write_config()
         self.runtime.settings.reload()
-        assert self.runtime.settings.problem is None
+        if problem := self.runtime.settings.problem:
+            raise problem
         await self.server.apply_config()
 
-    async def settle(self):
+    async def settle(self) -> float | None:
         """Run every job that is due, and return when the next will be."""
         return await stepping.run_due_jobs(self.server.dispatchers)
 
-    async def advance(self, seconds=0, *, minutes=0, hours=0, days=0):
+    async def advance(self, seconds: float = 0, *, minutes: float = 0, hours: float = 0, days: float = 0) -> None:
         to = self.clock.now() + seconds + 60 * (minutes + 60 * (hours + 24 * days))
         await stepping.advance(self.server.dispatchers, self.clock, to)
 
-    def in_background(self, work):
-        """For `advance` or `asks` while the model is held. `stop` cancels it."""
-        self._background.append(asyncio.create_task(work))
-        return self._background[-1]
-
-    async def until(self, condition, seconds=30):
-        """Waits in real time, running jobs as they fall due, for something that another task or process does."""
-        async with asyncio.timeout(seconds):
-            while not condition():
-                for dispatcher in self.server.dispatchers:
-                    await dispatcher.start_due()
-                await asyncio.sleep(0.01)
-
-    def person(self, name):
+    def person(self, name: str) -> "Speaker":
         return Speaker(self, name)
 
-    def received(self, chat):
+    def received(self, chat: str) -> list[str]:
         """The texts sent to a person or a group, as they would read them."""
         return [render(reply.text, "plain") for reply in self.replies if reply.chat == chat and not reply.file]
 
-    def files(self, chat):
-        return [reply.file for reply in self.replies if reply.chat == chat and reply.file]
-
-    async def add_document(self, name, text, *groups):
-        """Straight into search, for tests that are not about importing. A second call replaces the first."""
-        async with DocumentReader() as reader:
-            (document,) = await reader.read(name, text.encode())
-        audience, now = groups_audience(groups) or EVERYONE, self.clock.now()
-        new = [entries.NewEntry(name, p.where, p.text, audience, now, "\n".join(p.headings)) for p in document.passages]
-        await self.remove_document(name)
-        await self.store.write(entries.add, "documents", name, new)
-
-    async def remove_document(self, name):
-        await self.store.write(entries.remove_parent, "documents", name)
-
-    async def attachment(self, kind, data, name=""):
-        return Attachment(kind, await self.store.write(blobs.put, data, self.clock.now()), name)
-
-    async def last_trace(self):
-        return (await self.store.read(traces.latest, 1))[0]
-
-    async def dead_letters(self):
-        return await self.store.read(jobs.dead_letters)
-
-    def _write_config(self):
+    def _write_config(self) -> None:
         self.home.create()
         self.home.config_file.write_text(json.dumps(self.config, ensure_ascii=False, indent=1), encoding="utf-8")
 
@@ -146,21 +113,21 @@ class Speaker:
     name: str
 
     @property
-    def identity(self):
+    def identity(self) -> str:
         return f"sim:{self.name}"
 
     @property
-    def received(self):
+    def received(self) -> list[str]:
         return self.world.received(self.name)
 
-    async def says(self, text, *, group=None, **fields):
+    async def says(self, text: str, *, group: str | None = None, **fields: Any) -> Event:
         """Only stores the message; no job runs. `fields` are those of `Event`."""
         fields = {"id": f"m{next(self.world.message_ids)}", "sender_name": self.name} | fields
         event = Event(sender=self.name, text=text, group=group, **fields)
         await self.world.space.intake.accept("sim", [event])
         return event
 
-    async def asks(self, text, *, group=None, mentioned=True, **fields):
+    async def asks(self, text: str, *, group: str | None = None, mentioned: bool = True, **fields: Any) -> str:
         """Runs the clock until the message is dealt with, and returns what that chat was sent meanwhile."""
         world, chat = self.world, group or self.name
         before = len(world.received(chat))
@@ -171,3 +138,25 @@ class Speaker:
             if due is None or stored is None or stored.state != "waiting":
                 return "\n".join(world.received(chat)[before:])
             world.clock.move_to(due)
+
+    async def calls(self, tool: str, /, **arguments: object) -> str:
+        """What a model would be told if it called this tool in this person's direct chat."""
+        space, key, who = self.world.space, uuid4().hex, self.identity
+        turn = await space.store.read(task_turn, space.settings(), key, who, who, "", space.clock.now())
+        wanted = ToolCall(key, tool, json.dumps(arguments))
+        return (await space.toolbox.run(Call(key, turn, Direct(space.store)), wanted)).text
+
+
+@asynccontextmanager
+async def start_world(
+    folder: Path, *, config: Json | None = None, plugins: Iterable[Plugin | ModuleType] = ()
+) -> AsyncIterator[World]:
+    """Runs the installed plugins and those given, in an empty folder. Raises Problem if one cannot be loaded."""
+    world = World(folder, ManualClock(START), config or {}, plugins)
+    await world.start()
+    try:
+        for name, why in world.space.failed.items():
+            raise Problem(f"The plugin {name} could not be loaded. {why}")
+        yield world
+    finally:
+        await world.stop()

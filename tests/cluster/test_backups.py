@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.embedder import EmbeddingServer
+from tests.support.world import World
 from yizhan.app import backup_files, backups, roles
 from yizhan.app.doctor import run_checks
 from yizhan.app.runtime import load_config
@@ -25,7 +26,6 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages, traces
 from yizhan.search.query import Query
 from yizhan.search.tables import entries
-from yizhan.testing import World
 
 LEAVE = "# Leave\nStaff get 12 days of annual leave."
 

@@ -9,11 +9,11 @@ import pytest
 
 from tests.cluster.test_backups import back_up, restore, said
 from tests.support.stored import bytes_in, stored_bytes
+from tests.support.world import World
 from yizhan.app import backups
 from yizhan.app.runtime import load_config
 from yizhan.core.secrets import Secrets
 from yizhan.db import snapshot
-from yizhan.testing import World
 
 
 async def erase(world):

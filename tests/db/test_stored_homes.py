@@ -11,11 +11,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
+from tests.support.world import World
 from yizhan.core.readers import groups_audience
 from yizhan.db import schema
 from yizhan.db.database import FILE_NAME, Sqlite
 from yizhan.plugins.knowledge.api import open_library
-from yizhan.testing import World
 from yizhan.web.tables import hourly
 
 HOMES = Path(__file__).with_name("homes")

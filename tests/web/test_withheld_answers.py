@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
+from tests.support.world import World
 from yizhan.db.database import FILE_NAME
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
-from yizhan.testing import World
 
 RELEASED = Path(__file__).parents[1] / "db" / "homes" / "0001.sql"
 CONFIG = {"people": {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}}

@@ -42,6 +42,9 @@ class InstalledPlugin:
         loaded = import_module(module, self.package)
         return getattr(loaded, name) if name else loaded
 
+    def with_sections(self) -> "InstalledPlugin":
+        return replace(self, sections={key: self.load(each) for key, each in self.manifest.config.items()})
+
 
 InstalledPlugins = Mapping[str, InstalledPlugin]
 
@@ -73,7 +76,7 @@ def import_plugin(name: str, target: str, others: InstalledPlugins) -> Installed
             unkeyed = replace(plugin, manifest=replace(manifest, config={}))
             return replace(unkeyed, problem=f"The config key `{clashes[0]}` is taken. Its author must choose another.")
         plugin = replace(plugin, manifest=manifest)
-        return replace(plugin, sections={key: plugin.load(each) for key, each in manifest.config.items()})
+        return plugin.with_sections()
     except Exception as error:  # noqa: BLE001 (a plugin is supervised here)
         return replace(plugin, problem=explain(error))
 

@@ -1,0 +1,75 @@
+"""The test kit's world, with what only Yizhan's own tests need.
+
+world = await start_world(model=True, config={"people": {"groups": {"hr": ["sim:hana"]}}})
+await world.add_document("leave.md", "# Leave\\nStaff get 12 days.")
+world.model.will_say("Twelve days [S1].")
+assert "Twelve" in await world.ada.asks("how much leave?")
+"""
+
+import asyncio
+
+from yizhan import testing
+from yizhan.channels.local import LocalChannel
+from yizhan.core.events import Attachment
+from yizhan.core.readers import EVERYONE, groups_audience
+from yizhan.db.tables import blobs
+from yizhan.documents.reader import DocumentReader
+from yizhan.jobs.tables import jobs
+from yizhan.pipeline.tables import traces
+from yizhan.search.tables import entries
+
+
+class World(testing.World):
+    def __init__(self, folder, clock, config, model=None, plugins=()):
+        super().__init__(folder, clock, ({"models": [model.settings()]} if model else {}) | config, plugins)
+        self.model, self.previews, self._background = model, [], []
+        self.streaming = False
+        """Set it, then restart, for previews."""
+        self.ada, self.bo, self.hana = map(self.person, ("ada", "bo", "hana"))
+
+    def channel(self):
+        return LocalChannel(self.replies.append, self.previews.append if self.streaming else None)
+
+    async def stop(self):
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+        self._background.clear()
+        await super().stop()
+
+    def in_background(self, work):
+        """For `advance` or `asks` while the model is held. `stop` cancels it."""
+        self._background.append(asyncio.create_task(work))
+        return self._background[-1]
+
+    async def until(self, condition, seconds=30):
+        """Waits in real time, running jobs as they fall due, for something that another task or process does."""
+        async with asyncio.timeout(seconds):
+            while not condition():
+                for dispatcher in self.server.dispatchers:
+                    await dispatcher.start_due()
+                await asyncio.sleep(0.01)
+
+    def files(self, chat):
+        return [reply.file for reply in self.replies if reply.chat == chat and reply.file]
+
+    async def add_document(self, name, text, *groups):
+        """Straight into search, for tests that are not about importing. A second call replaces the first."""
+        async with DocumentReader() as reader:
+            (document,) = await reader.read(name, text.encode())
+        audience, now = groups_audience(groups) or EVERYONE, self.clock.now()
+        new = [entries.NewEntry(name, p.where, p.text, audience, now, "\n".join(p.headings)) for p in document.passages]
+        await self.remove_document(name)
+        await self.store.write(entries.add, "documents", name, new)
+
+    async def remove_document(self, name):
+        await self.store.write(entries.remove_parent, "documents", name)
+
+    async def attachment(self, kind, data, name=""):
+        return Attachment(kind, await self.store.write(blobs.put, data, self.clock.now()), name)
+
+    async def last_trace(self):
+        return (await self.store.read(traces.latest, 1))[0]
+
+    async def dead_letters(self):
+        return await self.store.read(jobs.dead_letters)
