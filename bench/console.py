@@ -74,7 +74,7 @@ ALSO = {
     "setup": ["/api/setup/channel-types/telegram"],
     "flows": ["/api/flows/files/expense"],
 }
-SILENCES = ["it was not addressed to us", *(why.reason for why in BLOCKS.values())]
+SILENCES = ["not_addressed", *(why.code for why in BLOCKS.values())]
 
 
 def add_batch(db, first: int, total: int, now: float) -> None:
@@ -92,8 +92,10 @@ def add_batch(db, first: int, total: int, now: float) -> None:
             )
             verdict = chance.choices(["answered", "unknown", "held", "ignored"], [14, 2, 1, 3])[0]
             used = {"prompt_tokens": 900, "completion_tokens": 60, "cached_tokens": 600, "cost": 0.001}
-            reason = chance.choices(SILENCES, [97, 1, 1, 1])[0] if verdict == "ignored" else "a reason"
-            trace = traces.Trace(chat, chat, at, chance.random(), verdict, reason, [], [], None, 1, id=number, **used)
+            code = chance.choices(SILENCES, [97, 1, 1, 1])[0] if verdict == "ignored" else "model_answered"
+            trace = traces.Trace(
+                chat, chat, at, chance.random(), verdict, code, [], [], None, 1, id=number, code=code, **used
+            )
             decided.append(vars(trace))
             if not ours:
                 add_what_follows(db, trace, text)

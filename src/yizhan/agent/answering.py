@@ -13,6 +13,7 @@ from yizhan.agent.history import History, load_history
 from yizhan.agent.journal import Journal
 from yizhan.agent.loop import AgentLoop, AgentRun
 from yizhan.agent.prompt import question_message, tokens_in
+from yizhan.core.language import Phrase
 from yizhan.core.model import Completion, ModelRefused, OnText
 from yizhan.core.profile import Profile
 from yizhan.core.sources import Entry, Provenance
@@ -30,6 +31,9 @@ from yizhan.tools.tables import tool_calls
 from yizhan.tools.toolbox import AwaitingApproval
 
 UNSOURCED_CONFIDENCE = 0.5
+
+MODEL_HAD_NO_ANSWER = Verdict("unknown", "model_had_no_answer", Phrase("the model found no answer", "模型没有找到答案"))
+MODEL_ANSWERED = answered("model_answered", Phrase("the model answered", "由模型回答"))
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,7 @@ class Agent:
             unknown, text = True, ""
         grounds = run.grounds
         return Outcome(
-            Verdict("unknown", "the model found no answer") if unknown else answered("the model answered"),
+            MODEL_HAD_NO_ANSWER if unknown else MODEL_ANSWERED,
             citations.with_sources(
                 text or citations.NOT_KNOWN.say(run.turn.language) * unknown, cited, run.turn.language
             ),

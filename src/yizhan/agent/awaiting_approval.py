@@ -25,6 +25,8 @@ WAITING = Phrase(
     "这一步需要审批（{n} 号），有结果后我会继续。",
 )
 
+AWAITING_APPROVAL = Verdict("held", "awaiting_approval", Phrase("a tool call waits for approval", "工具调用在等待审批"))
+
 
 @dataclass(frozen=True)
 class ResumeTurn(jobs.JobSpec):
@@ -50,7 +52,7 @@ def awaiting_approval(run: AgentRun, approval: Approval) -> Outcome:
         "rounds": len(run.rounds) + 1,
     }
     return Outcome(
-        Verdict("held", "a tool call waits for approval"),
+        AWAITING_APPROVAL,
         WAITING.say(turn.language, n=approval.number),
         effects=(lambda db: steps.put(db, run.journal.run, PARKED, record),),
         # The notice is public, but the calls before it may not be.

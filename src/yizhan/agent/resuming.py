@@ -25,6 +25,10 @@ NO_MODEL = Phrase(
     "审批已有结果，这一步只在获得同意时才会执行。模型暂时不可用，我无法说明执行情况，也无法继续。",
 )
 
+NO_MODEL_AFTER_APPROVAL = Verdict(
+    "unknown", "no_model_after_approval", Phrase("no model could be used after the approval", "审批之后模型不可用")
+)
+
 
 @dataclass(frozen=True)
 class TurnResumer:
@@ -53,7 +57,7 @@ class TurnResumer:
         except ModelError as error:
             retry_during_outage(error, job, self.clock.now(), longest=self.settings().chat.model_wait)
             return Outcome(
-                Verdict("unknown", "no model could be used after the approval"),
+                NO_MODEL_AFTER_APPROVAL,
                 NO_MODEL.say(turn.language),
                 steps=(TraceStep("model", str(error), Audience()),),
                 effects=(lambda db: steps.clear(db, job.work.run),),

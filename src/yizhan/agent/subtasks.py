@@ -29,6 +29,7 @@ from yizhan.tools.toolbox import AwaitingApproval
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
+ENDED = Phrase("subtask {n} ended: {reason}", "子任务 {n} 已结束：{reason}")
 DONE = Phrase("Subtask {n} is done.\n\n{result}", "子任务 {n} 已完成。\n\n{result}")
 FAILED = Phrase(
     "Subtask {n} could not be finished. Please ask again later, or in smaller steps.",
@@ -64,7 +65,7 @@ class Subtasks:
             retry_during_outage(error, job, self.clock.now(), longest=MODEL_WAIT, retry=MODEL_RETRY)
             raise
         else:
-            verdict = replace(outcome.verdict, reason=f"subtask {subtask.id} ended: {outcome.verdict.reason}")
+            verdict = outcome.verdict.amended(ENDED, n=subtask.id)
             text = DONE.say(turn.language, n=subtask.id, result=outcome.text)
             outcome = await self.hooks.reviewed(turn, replace(outcome, verdict=verdict, text=text))
             await job.finish(self._report, job.work, turn, outcome)

@@ -9,7 +9,7 @@ from yizhan.approvals.tables import Approval, Series
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.pipeline.commands.dispatch import transactional
-from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered
+from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered, command_ran
 
 LISTED = 10
 USAGE = Phrase(
@@ -31,6 +31,8 @@ NOTHING = Phrase("Nothing is waiting for you.", "没有等你处理的事项。"
 MORE = Phrase("Older ones are waiting too.", "还有更早的事项在等待。")
 
 _NUMBERED = re.compile(r"#?(\d{1,9})(?:[\s:：,，]+|(?=[\u3400-\u9fff])|$)(.*)", re.DOTALL)
+
+APPROVAL_DECIDED = answered("approval_decided", Phrase("an approval was decided", "审批已有结果"))
 
 
 def approval_named_in(db: Db, turn: Turn, series: Series, arguments: str) -> tuple[Approval, str]:
@@ -55,17 +57,17 @@ def decide(db: Db, turn: Turn, approval: Approval, *, approve: bool, text: str) 
 def approve_or_reject(db: Db, turn: Turn, arguments: str, *, approve: bool) -> Outcome:
     approval, text = approval_named_in(db, turn, "approval", arguments)
     closed = decide(db, turn, approval, approve=approve, text=text)
-    return Outcome(answered("an approval was decided"), STATES[closed.state].say(turn.language, n=closed.number))
+    return Outcome(APPROVAL_DECIDED, STATES[closed.state].say(turn.language, n=closed.number))
 
 
 def pending(db: Db, turn: Turn, _: str) -> Outcome:
     waiting = service.inbox(db, turn.asker, limit=LISTED + 1)
     if not waiting:
-        return Outcome(answered("the command /pending"), NOTHING.say(turn.language))
+        return Outcome(command_ran("pending"), NOTHING.say(turn.language))
     listed = waiting[:LISTED]
     parts = [notice(approval, turn.language) for approval in listed] + [MORE.say(turn.language)] * (waiting != listed)
     needs = {turn.asker.audience, *(audience for approval in listed for audience in approval.needs)}
-    return Outcome(answered("the command /pending"), "\n\n".join(parts), audiences=tuple(needs))
+    return Outcome(command_ran("pending"), "\n\n".join(parts), audiences=tuple(needs))
 
 
 def approval_commands() -> list[Command]:

@@ -85,6 +85,7 @@ async def _play(simulation: "Simulation", line: Line, zone: ZoneInfo) -> Json:
         trace = await simulation.play(event)
     return {
         "verdict": trace and trace.verdict,
+        "code": trace.code if trace else "",
         "reason": trace.reason if trace else "",
         "model_calls": trace.model_calls if trace else 0,
         "sources": [{"document": s["document"], "where": s["where"]} for s in trace.sources] if trace else [],

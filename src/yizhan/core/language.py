@@ -29,3 +29,9 @@ class Phrase:
 
     def say(self, language: Language, /, **slots: object) -> str:
         return (self.zh if language == "zh" else self.en).format(**slots)
+
+    def filled(self, **slots: object) -> "Phrase":
+        """Both texts with their slots filled. A slot that is itself a Phrase gives each text its own language."""
+        en = {name: slot.en if isinstance(slot, Phrase) else slot for name, slot in slots.items()}
+        zh = {name: slot.zh if isinstance(slot, Phrase) else slot for name, slot in slots.items()}
+        return Phrase(self.say("en", **en), self.say("zh", **zh))

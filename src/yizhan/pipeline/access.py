@@ -3,6 +3,7 @@
 import logging
 
 from yizhan.config.settings import BUILT_IN_CHANNELS, WEB_CHANNEL, CurrentSettings
+from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.end_users import account_of
@@ -12,7 +13,9 @@ from yizhan.pipeline.addressing import NOT_TO_US, is_to_us
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Turn
 
-ACCOUNT_REMOVED = Verdict("ignored", "the sender's account has been removed", shut_out=True)
+ACCOUNT_REMOVED = Verdict(
+    "ignored", "account_removed", Phrase("the sender's account has been removed", "发送者的账号已被删除"), shut_out=True
+)
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,16 @@
 
 from collections.abc import Collection
 
+from yizhan.core.language import Phrase
 from yizhan.core.readers import Person
 from yizhan.core.verdict import Verdict
+
+NOT_ALLOWED = Verdict(
+    "ignored",
+    "not_allowed",
+    Phrase("the sender is not on this channel's allow list", "发送者不在这个渠道的允许名单中"),
+    shut_out=True,
+)
 
 
 def admit(asker: Person, chat: str, allow: Collection[str]) -> Verdict | None:
@@ -11,4 +19,4 @@ def admit(asker: Person, chat: str, allow: Collection[str]) -> Verdict | None:
     names = {"*", asker.identity, asker.identity.partition(":")[2], chat, chat.partition(":")[2]}
     if asker.owner or not names.isdisjoint(allow):
         return None
-    return Verdict("ignored", "the sender is not on this channel's allow list", shut_out=True)
+    return NOT_ALLOWED

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.pipeline import outbox
@@ -11,7 +12,9 @@ from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Turn
 
-NOT_TO_US = Verdict("ignored", "it was said in a group, and not to us")
+NOT_TO_US = Verdict(
+    "ignored", "not_addressed", Phrase("it was said in a group, and not to us", "群里的这条消息不是对我说的")
+)
 
 
 def is_to_us(turn: Turn, hooks: PipelineHooks) -> bool:

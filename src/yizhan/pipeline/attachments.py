@@ -23,6 +23,15 @@ UNREADABLE = Phrase(
 
 log = logging.getLogger(__name__)
 
+UNREADABLE_ATTACHMENT = Verdict(
+    "answered",
+    "unreadable_attachment",
+    Phrase("what was sent could not be read", "发来的内容无法读取"),
+    counts_as="failed",
+)
+ONLY_STICKER = Verdict("ignored", "only_sticker", Phrase("it was only a sticker", "只是一个表情"))
+EMPTY_MESSAGE = Verdict("ignored", "empty_message", Phrase("the message was empty", "消息是空的"))
+
 
 @dataclass(frozen=True)
 class Attachments:
@@ -34,9 +43,9 @@ class Attachments:
         """Also gives the outcome, if nothing is left to answer."""
         attachments = [each for message in turn.messages for each in message.attachments][:MOST_ATTACHMENTS]
         if not attachments:
-            return turn, None if turn.text else Outcome(Verdict("ignored", "the message was empty"))
+            return turn, None if turn.text else Outcome(EMPTY_MESSAGE)
         if not turn.text and all(each.kind == "sticker" for each in attachments):
-            return turn, Outcome(Verdict("ignored", "it was only a sticker"))
+            return turn, Outcome(ONLY_STICKER)
         parts, problems = [], []
         for attachment in attachments:
             try:
@@ -46,7 +55,7 @@ class Attachments:
                 problems.append(TraceStep("media", str(problem), Audience()))
                 parts.append(f"[{attachment.kind} that could not be read]")
         if not turn.text and len(problems) == len(attachments):
-            verdict = Verdict("answered", "what was sent could not be read", counts_as="failed")
+            verdict = UNREADABLE_ATTACHMENT
             return turn, Outcome(verdict, UNREADABLE.say(turn.language), steps=tuple(problems))
         text = self.hooks.masked("\n".join([turn.text, *parts]).strip())
         spoken = "\n".join(part for part, each in zip(parts, attachments, strict=True) if each.kind == "voice")

@@ -76,7 +76,9 @@ def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, se
         at=now,
         seconds=seconds,
         verdict=outcome.verdict.kind,
-        reason=outcome.verdict.reason,
+        code=outcome.verdict.code,
+        reason=outcome.verdict.reason.en,
+        reason_zh=outcome.verdict.reason.zh,
         sources=list(map(_cited, outcome.sources)),
         steps=[
             {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}

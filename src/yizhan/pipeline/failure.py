@@ -12,7 +12,11 @@ from yizhan.pipeline.commit import record_silence, schedule_next_turn
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
 
-FAILED = Verdict("held", "the turn failed, and waits for the operator as a dead letter")
+FAILED = Verdict(
+    "held",
+    "turn_failed",
+    Phrase("the turn failed, and waits for the operator as a dead letter", "处理失败，等待管理员查看"),
+)
 SORRY = Phrase(
     "Something went wrong on my side. Your message is kept, and the operator can see it.",
     "我这边出了点问题。你的消息已经保存，管理员可以看到。",

@@ -28,6 +28,8 @@ ABILITIES = Phrase(
 )
 OPERATOR_ONLY = Audience()
 
+NO_ANSWER = Verdict("unknown", "no_answer", Phrase("nothing here can answer that", "这里没有能回答它的内容"))
+
 
 def retry_during_outage(error: ModelError, job: Job[Any], now: float, *, longest: float, retry: float = 2.0) -> None:
     """Raises RetryAt if the error may pass, unless the job has waited its longest."""
@@ -42,7 +44,7 @@ def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[
         paragraphs.append(ALREADY_RAN.say(turn.language, tools=escape(", ".join(ran))))
     return replace(
         quoted,
-        verdict=replace(quoted.verdict, reason=f"{quoted.verdict.reason}; no model could be used"),
+        verdict=quoted.verdict.amended(Phrase("{reason}; no model could be used", "{reason}；模型不可用")),
         text="\n\n".join(paragraphs),
         steps=(*quoted.steps, TraceStep("model", str(error), OPERATOR_ONLY)),
         effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),
@@ -52,4 +54,4 @@ def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[
 def list_abilities(turn: Turn, abilities: Sequence[Phrase]) -> Outcome:
     listed = Phrase(", ", "、").say(turn.language).join(each.say(turn.language) for each in abilities)
     text = (ABILITIES if abilities else NOT_KNOWN).say(turn.language, abilities=listed)
-    return Outcome(Verdict("unknown", "nothing here can answer that"), text, confidence=0)
+    return Outcome(NO_ANSWER, text, confidence=0)

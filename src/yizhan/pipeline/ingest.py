@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.events import Event
+from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -22,10 +23,10 @@ from yizhan.pipeline.tables import exchanges, messages, steps, traces
 from yizhan.pipeline.tables.messages import Message, State
 from yizhan.pipeline.turn import parse_command
 
-BACKLOG = Verdict("ignored", "it was sent before Yizhan first ran")
-OWN = Verdict("ignored", "the account's owner wrote it")
-STOPPED = Verdict("ignored", "it was stopped with /stop", counts_as="failed")
-RECALLED = Verdict("ignored", "its sender took it back")
+BACKLOG = Verdict("ignored", "backlog", Phrase("it was sent before Yizhan first ran", "消息发送于驿站首次运行之前"))
+OWN = Verdict("ignored", "own_message", Phrase("the account's owner wrote it", "这是账号主人自己写的"))
+STOPPED = Verdict("ignored", "stopped", Phrase("it was stopped with /stop", "已用 /stop 停止"), counts_as="failed")
+RECALLED = Verdict("ignored", "unsent", Phrase("its sender took it back", "消息已被撤回"))
 
 
 def notes_owner(channel: str) -> str:
@@ -168,7 +169,7 @@ def _call_off_answer(db: Db, recalled: Message) -> None:
     if all(message.state == "recalled" for message in said if message.role == "user"):
         for reply in said:
             if reply.state in ("queued", "held") and not reply.parts_sent:
-                outbox.cancel_reply(db, reply, RECALLED.reason)
+                outbox.cancel_reply(db, reply, RECALLED.reason.en)
 
 
 def _restart_turn_on(db: Db, chat: str, sender: str, now: float) -> None:

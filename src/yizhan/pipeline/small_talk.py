@@ -13,8 +13,10 @@ from yizhan.pipeline.intents import ACKNOWLEDGE, GOODBYE, GREETING, THANKS
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import Outcome, Responder, Turn, parse_command
 
-COURTESY = Verdict("answered", "it was a pleasantry", counts_as="other")
-NO_REPLY_NEEDED = Verdict("ignored", "it was a pleasantry that needs no reply")
+COURTESY = Verdict("answered", "small_talk", Phrase("it was a pleasantry", "这是一句问候或客套话"), counts_as="other")
+NO_REPLY_NEEDED = Verdict(
+    "ignored", "small_talk_ignored", Phrase("it was a pleasantry that needs no reply", "这是一句不需要回复的客套话")
+)
 REPLIES = {
     GREETING: Phrase(
         "Hello! Ask me a question, or send /help to see what I can do.",

@@ -26,11 +26,15 @@ COMMAND_TOO_LONG = Phrase(
     "命令最多 {most} 字，所以我没有执行。请缩短后重发。",
 )
 
+COMMAND_REFUSED = Verdict(
+    "answered", "command_too_long", Phrase("the command was too long", "命令太长"), counts_as="failed"
+)
+
 
 def refuse_cut_command(turn: Turn) -> Outcome | None:
     if not turn.command or not _is_cut(turn):
         return None
-    verdict = Verdict("answered", "the command was too long", counts_as="failed")
+    verdict = COMMAND_REFUSED
     return Outcome(verdict, COMMAND_TOO_LONG.say(turn.language, most=LONGEST_TEXT))
 
 

@@ -145,8 +145,17 @@ class Outcome:
         return Provenance(self.rests_on | {source.id for source in self.sources}, frozenset(self.audiences))
 
 
-def answered(reason: str) -> Verdict:
-    return Verdict("answered", reason)
+def answered(code: str, reason: Phrase | None = None) -> Verdict:
+    """`/why` shows the reason, or the code if there is none."""
+    return Verdict("answered", code, reason or Phrase(code, code))
+
+
+def command_ran(name: str) -> Verdict:
+    return answered("command", Phrase(f"the command /{name}", f"命令 /{name}"))
+
+
+def command_failed(name: str) -> Verdict:
+    return answered("command_failed", Phrase(f"/{name} could not be done", f"/{name} 无法完成"))
 
 
 @dataclass(frozen=True)

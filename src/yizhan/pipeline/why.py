@@ -7,10 +7,9 @@ from yizhan.core.readers import Readers
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.pipeline.reasons import translate_reason
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
-from yizhan.pipeline.turn import Command, Outcome, Turn, answered, parse_command
+from yizhan.pipeline.turn import Command, Outcome, Turn, command_ran, parse_command
 from yizhan.search.tables import entries
 
 LOOK_BACK = 50
@@ -34,7 +33,7 @@ DELIVERY = Phrase("Delivery: {states}", "发送状态：{states}")
 def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[str]:
     """Lines of plain text, holding only what these readers may see now."""
     verdict = "ignored" if trace.category == "failed" else trace.verdict
-    lines = [VERDICTS[verdict].say(language, reason=translate_reason(trace.reason, language))]
+    lines = [VERDICTS[verdict].say(language, reason=trace.reason_in(language))]
     grounds = Provenance.from_json(trace.grounds)
     if readers.unrestricted or grounds.is_visible_to(readers, entries.audiences(db, sorted(grounds.entries))):
         places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
@@ -59,7 +58,7 @@ def why_command(store: Store) -> Command:
 
     async def run(turn: Turn, _: str) -> Outcome:
         lines = await store.read(explain_last, turn)
-        return Outcome(answered("the command /why"), "\n".join(map(escape, lines)))
+        return Outcome(command_ran("why"), "\n".join(map(escape, lines)))
 
     return Command("why", Phrase("explain the last answer, or silence", "解释上一条消息为什么这样处理"), run)
 

@@ -29,7 +29,7 @@ from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import attachments, expectations, messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Command, ExpectedReply, Outcome, Turn, answered
+from yizhan.pipeline.turn import Command, ExpectedReply, Outcome, Turn, command_ran
 from yizhan.plugins.handoff import repository as handoffs
 from yizhan.plugins.handoff.pausing import passed_on_start
 from yizhan.privacy import kernel_rows as personal
@@ -123,7 +123,7 @@ class PersonalDataService:
     async def _export(self, turn: Turn, _: str) -> Outcome:
         data = await self.store.read(self.export, turn.asker.identity)
         return Outcome(
-            answered("the command /export"),
+            command_ran("export"),
             EXPORTED.say(turn.language),
             files=(Attachment("file", blobs.REF_PREFIX + hashlib.sha256(data).hexdigest(), attachments.EXPORT),),
             audiences=(turn.asker.audience,),
@@ -148,7 +148,7 @@ def _accounts(db: Db, identity: str) -> frozenset[str]:
 
 
 def _ask_to_erase(db: Db, turn: Turn, typed: str) -> Outcome:
-    verdict, me = answered("the command /erase"), turn.asker.identity
+    verdict, me = command_ran("erase"), turn.asker.identity
     if turn.chat.is_group:
         return Outcome(verdict, DIRECT_ONLY.say(turn.language))
     expected = expectations.get(db, me, turn.chat.id, turn.now)

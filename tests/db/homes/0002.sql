@@ -739,16 +739,18 @@ CREATE TABLE traces (
 	cached_tokens INTEGER NOT NULL, 
 	cost DOUBLE NOT NULL, 
 	unpriced_calls INTEGER DEFAULT '0' NOT NULL, 
-	counts_as TEXT
+	counts_as TEXT, 
+	code TEXT DEFAULT '' NOT NULL, 
+	reason_zh TEXT DEFAULT '' NOT NULL
 );
-INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假"}]','[{"kind":"search","text":"leave.md · 年假: 0.86 (passage 1.00, sentence 1.00, lead 0.09)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0,0,NULL);
-INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL);
-INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
-INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
-INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"the nearest passage scored 0.11, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL);
-INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other');
-INSERT INTO "traces" VALUES(7,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a saved answer''s readers were changed','[]','[]',NULL,0,0,0,0,0.0,0,'other');
-INSERT INTO "traces" VALUES(8,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL);
+INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假"}]','[{"kind":"search","text":"leave.md · 年假: 0.86 (passage 1.00, sentence 1.00, lead 0.09)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0,0,NULL,'','');
+INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'','');
+INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'','');
+INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'','');
+INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"the nearest passage scored 0.11, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL,'','');
+INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other','','');
+INSERT INTO "traces" VALUES(7,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a saved answer''s readers were changed','[]','[]',NULL,0,0,0,0,0.0,0,'other','','');
+INSERT INTO "traces" VALUES(8,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'','');
 CREATE TABLE vector_progress (
 	model TEXT NOT NULL, 
 	collection TEXT NOT NULL, 
@@ -790,7 +792,7 @@ CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
-CREATE INDEX ix_traces_ignored ON traces (reason, at) WHERE verdict = 'ignored';
+CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
 CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);

@@ -17,7 +17,7 @@ from yizhan.pipeline.tables.traces import Trace
 from yizhan.web.tables import pins
 
 MOST_TURNS = 20_000
-_NEVER_TAKEN_UP = {BACKLOG.reason, OWN.reason, STOPPED.reason}
+_NEVER_TAKEN_UP = {BACKLOG.code, OWN.code, STOPPED.code}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class RecordedTurn:
 
     @property
     def had_a_turn(self) -> bool:
-        return self.trace.reason not in _NEVER_TAKEN_UP
+        return self.trace.code not in _NEVER_TAKEN_UP
 
     @property
     def replayable(self) -> bool:
@@ -56,7 +56,7 @@ class RecordedTurn:
                 quoted=message.quoted,
                 attachments=message.attachments,
                 route=message.route,
-                backlog=not self.replayable and self.trace.reason != OWN.reason,
+                backlog=not self.replayable and self.trace.code != OWN.code,
                 own=message.role == "owner",
             )
             for message in self.said
@@ -107,4 +107,4 @@ def _answer(db: Db, trace: Trace, key: str) -> Answer:
         chat, text = next(((reply.chat, reply.text) for reply in replies if reply), (trace.chat, ""))
     documents = tuple(sorted({source["document"] for source in trace.sources}))
     spend = Spend(trace.model_calls, trace.prompt_tokens + trace.completion_tokens, trace.cost)
-    return Answer(trace.verdict, trace.reason, text, chat != trace.chat, documents, spend)
+    return Answer(trace.verdict, trace.reason, text, chat != trace.chat, documents, spend, trace.reason_in("zh"))

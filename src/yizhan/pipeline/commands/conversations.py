@@ -40,6 +40,8 @@ NO_SUCH = Phrase("There is no conversation {n} here. See /history.", "这里没�
 WHAT_TITLE = Phrase("Give the title too, as in /rename Trip to Xi'an.", "请加上标题，例如 /rename 西安之行。")
 OWNERS_ONLY = Phrase("Only an owner can delete a group's conversation.", "只有管理员可以删除群里的对话。")
 
+CONVERSATION_COMMAND = answered("conversation_command", Phrase("a command about conversations", "管理对话的命令"))
+
 
 def typed_by_a_person(turn: Turn) -> bool:
     return not any(message.injected or message.from_bot or message.attachments for message in turn.messages)
@@ -131,13 +133,13 @@ def _line(turn: Turn, conversation: Conversation) -> str:
 
 
 def _said(turn: Turn, text: str) -> Outcome:
-    return Outcome(answered("a command about conversations"), text)
+    return Outcome(CONVERSATION_COMMAND, text)
 
 
 def _changed(turn: Turn, text: str, change: PendingWrite) -> Outcome:
     """The command goes where its reply does, so that prompts can tell that reply for a command's and leave it out."""
     return Outcome(
-        answered("a command about conversations"),
+        CONVERSATION_COMMAND,
         text,
         effects=(change,),
         once_said=(lambda db, _: conversations.move_message(db, turn.chat.id, turn.messages[0].id),),

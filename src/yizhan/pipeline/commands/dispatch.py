@@ -13,7 +13,7 @@ from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDown
 from yizhan.pipeline import truncation
 from yizhan.pipeline.hooks import PipelineHooks
-from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered
+from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered, command_failed, command_ran
 
 NO_SUCH = Phrase("There is no command /{name}. Try /{nearest}.", "没有 /{name} 这个命令，可以试试 /{nearest}。")
 INTRODUCTION = Phrase("Ask me a question, or use a command:", "可以直接向我提问，也可以使用命令：")
@@ -24,6 +24,9 @@ TYPE_IT = Phrase(
 DIRECT_ONLY = Phrase("Send me that in a direct chat.", "请私聊发送这个命令。")
 CONFIRMATIONS = ("confirm", "确认")
 
+UNKNOWN_COMMAND = answered("unknown_command", Phrase("there is no such command", "没有这个命令"))
+COMMAND_NOT_TYPED = answered("command_not_typed", Phrase("the command was not typed by a person", "命令不是由人输入的"))
+
 
 async def run_command(turn: Turn, hooks: PipelineHooks) -> Outcome:
     (name, arguments), command = turn.command or ("", ""), hooks.command_in(turn.text)
@@ -32,17 +35,15 @@ async def run_command(turn: Turn, hooks: PipelineHooks) -> Outcome:
     if command is None:
         names = [command.name for command in hooks.commands if command.listed_for(turn.asker)]
         nearest = next(iter(difflib.get_close_matches(name, names, n=1)), "help")
-        return Outcome(
-            answered("there is no such command"), NO_SUCH.say(turn.language, name=escape(name), nearest=nearest)
-        )
+        return Outcome(UNKNOWN_COMMAND, NO_SUCH.say(turn.language, name=escape(name), nearest=nearest))
     if command.immediate and not turn.messages[0].immediate:
-        return Outcome(answered("the command was not typed by a person"), TYPE_IT.say(turn.language))
+        return Outcome(COMMAND_NOT_TYPED, TYPE_IT.say(turn.language))
     try:
         return replace(await command.run(turn, arguments), repeats_asker=command.repeats_asker)
     except DatabaseDown:
         raise
     except Problem as problem:
-        return Outcome(answered(f"/{name} could not be done"), escape(str(problem)), audiences=(turn.asker.audience,))
+        return Outcome(command_failed(name), escape(str(problem)), audiences=(turn.asker.audience,))
 
 
 def transactional(
@@ -57,10 +58,10 @@ def transactional(
         try:
             return act(db, turn, arguments)
         except CommandRefused as refusal:
-            return Outcome(answered(f"/{name} could not be done"), str(refusal))
+            return Outcome(command_failed(name), str(refusal))
 
     async def run(turn: Turn, arguments: str) -> Outcome:
-        return Outcome(answered(f"the command /{name}"), transaction=partial(decide, turn, arguments))
+        return Outcome(command_ran(name), transaction=partial(decide, turn, arguments))
 
     return Command(name, help_, run, listed_for, immediate=True)
 
@@ -70,7 +71,7 @@ def help_command(hooks: PipelineHooks) -> Command:
         listed = [(c.name, c.help.say(turn.language)) for c in hooks.commands if c.listed_for(turn.asker)]
         # Some are whole sentences, as they also answer a command that was given wrongly.
         lines = [f"- /{name}: {escape(text[:1].lower() + text[1:])}" for name, text in listed]
-        return Outcome(answered("the command /help"), "\n".join([INTRODUCTION.say(turn.language), "", *lines]))
+        return Outcome(command_ran("help"), "\n".join([INTRODUCTION.say(turn.language), "", *lines]))
 
     return Command("help", Phrase("list the commands", "列出所有命令"), run)
 
@@ -78,6 +79,6 @@ def help_command(hooks: PipelineHooks) -> Command:
 def stop_command() -> Command:
     async def run(turn: Turn, _: str) -> Outcome:
         """The stopping itself was done as the message arrived."""
-        return Outcome(answered("the command /stop"), STOPPED.say(turn.language))
+        return Outcome(command_ran("stop"), STOPPED.say(turn.language))
 
     return Command("stop", Phrase("stop working on your last message", "停止处理你的上一条消息"), run)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, insert, select
 
 from yizhan.core.json import Json
+from yizhan.core.language import Language
 from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.columns import JsonText, numbered_table
 from yizhan.db.connection import Db
@@ -27,6 +28,8 @@ traces = numbered_table(
     Column("cost", Double, nullable=False),
     Column("unpriced_calls", Integer, nullable=False, server_default="0"),
     Column("counts_as", Text),
+    Column("code", Text, nullable=False, server_default=""),
+    Column("reason_zh", Text, nullable=False, server_default=""),
     Index(None, "chat", "id"),
     Index(None, "at"),
 )
@@ -55,6 +58,12 @@ class Trace:
     unpriced_calls: int = 0
     counts_as: Category | None = None
     id: int = 0
+    code: str = ""
+    reason_zh: str = ""
+    """This and `code` may be empty in a trace that an older release stored."""
+
+    def reason_in(self, language: Language) -> str:
+        return self.reason_zh if language == "zh" and self.reason_zh else self.reason
 
     @property
     def category(self) -> Category:

@@ -4,6 +4,7 @@ from yizhan.identity import linking
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
 from yizhan.pipeline.commands.dispatch import CONFIRMATIONS, DIRECT_ONLY, transactional
+from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 
 CODE_WAS_SEEN = Phrase(
@@ -39,6 +40,8 @@ UNLINKED = Phrase(
 NOT_LINKED = Phrase("This account is not linked with any other.", "本账号没有关联其他账号。")
 WHICH = Phrase("Name one of your linked accounts: {accounts}", "请指定一个已关联的账号：{accounts}")
 
+ACCOUNT_COMMAND = answered("account_command", Phrase("a command about linked accounts", "管理关联账号的命令"))
+
 
 def link(db: Db, turn: Turn, typed: str) -> Outcome:
     me = turn.asker.identity
@@ -50,7 +53,7 @@ def link(db: Db, turn: Turn, typed: str) -> Outcome:
         text = CODE.say(turn.language, code=linking.issue(db, me, turn.now))
         if others := _others(turn):
             text += f"\n\n{LINKED_NOW.say(turn.language, accounts=escape(others))}"
-        return Outcome(answered("the command /link"), text, audiences=(turn.asker.audience,))
+        return Outcome(command_ran("link"), text, audiences=(turn.asker.audience,))
     if typed.casefold() in CONFIRMATIONS:
         return _confirm(db, turn)
     try:
@@ -94,4 +97,4 @@ def _others(turn: Turn) -> str:
 
 def _said(turn: Turn, phrase: Phrase, **slots: str) -> Outcome:
     text = phrase.say(turn.language, **{name: escape(value) for name, value in slots.items()})
-    return Outcome(answered("a command about linked accounts"), text)
+    return Outcome(ACCOUNT_COMMAND, text)

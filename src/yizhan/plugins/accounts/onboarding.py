@@ -11,8 +11,8 @@ from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.commands.conversations import typed_by_a_person
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.intents import ACKNOWLEDGE, GREETING, words_of
-from yizhan.pipeline.turn import ExpectedReply
-from yizhan.plugin import Command, Outcome, Phrase, Turn, answered, escape
+from yizhan.pipeline.turn import ExpectedReply, command_ran
+from yizhan.plugin import Command, Outcome, Phrase, Turn, escape
 from yizhan.plugins.accounts.names import LONGEST_NAME, clean_name, name_in
 from yizhan.plugins.accounts.zones import zone_named
 
@@ -43,6 +43,14 @@ ZONE_IS = Phrase("Your time zone is {zone}, where it is {time}.", "你的时区�
 NO_SUCH_ZONE = Phrase(
     "I do not know that time zone. Give a large city, a name such as Europe/Berlin, or an offset such as UTC+8.",
     "我不认识这个时区。请给出一个大城市、Asia/Shanghai 这样的名称，或 UTC+8 这样的时差。",
+)
+
+ONBOARDING = Verdict("answered", "onboarding", Phrase("a first meeting", "初次见面"), counts_as="other")
+NAME_OR_TIME_ZONE = Verdict(
+    "answered",
+    "name_or_time_zone",
+    Phrase("about the asker's name or time zone", "关于提问者的名字或时区"),
+    counts_as="other",
 )
 
 
@@ -118,14 +126,14 @@ class Onboarding:
 
 
 def _welcome(turn: Turn) -> Outcome:
-    verdict = Verdict("answered", "a first meeting", counts_as="other")
+    verdict = ONBOARDING
     return Outcome(verdict, WELCOME.say(turn.language), expects=ASKED_NAME)
 
 
 async def _start(turn: Turn, _: str) -> Outcome:
     outcome = _welcome(turn)
     if turn.chat.is_group:
-        return Outcome(answered("the command /start"), outcome.text.partition("\n")[0])
+        return Outcome(command_ran("start"), outcome.text.partition("\n")[0])
     return outcome
 
 
@@ -165,4 +173,4 @@ def _is_one_of(turn: Turn, phrases: tuple[str, ...]) -> bool:
 
 def _said(turn: Turn, phrase: Phrase, **slots: str) -> Outcome:
     text = phrase.say(turn.language, **{name: escape(value) for name, value in slots.items()})
-    return Outcome(Verdict("answered", "about the asker's name or time zone", counts_as="other"), text)
+    return Outcome(NAME_OR_TIME_ZONE, text)

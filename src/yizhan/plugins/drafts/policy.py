@@ -2,7 +2,18 @@
 
 from dataclasses import dataclass
 
+from yizhan.core.verdict import Verdict
+from yizhan.plugin import Phrase
 from yizhan.plugins.drafts.config import DraftMode, DraftSettings
+
+IN_OWNERS_NAME = Phrase(
+    "only a plain answer is sent in a person's name without review", "以本人名义发出的回复，只有普通回答可以不经审核"
+)
+ALWAYS = Phrase("every reply in this chat is reviewed first", "这个会话的回复都要先经审核")
+UNSURE = Phrase(
+    "the reply's confidence is {score:.2f}, and below {least:.2f} it is reviewed first",
+    "回复的置信度为 {score:.2f}，低于 {least:.2f} 时要先经审核",
+)
 
 
 @dataclass(frozen=True)
@@ -18,13 +29,13 @@ def mode_for(settings: DraftSettings, chat: str, *, as_person: bool) -> DraftMod
     return settings.chats.get(chat, by_channel)
 
 
-def review_reason(reply: ProposedReply, mode: DraftMode, unsure_below: float, *, as_person: bool) -> str | None:
+def review_verdict(reply: ProposedReply, mode: DraftMode, unsure_below: float, *, as_person: bool) -> Verdict | None:
     if as_person and not reply.plain_answer:
-        return "only a plain answer is sent in a person's name without review"
+        return Verdict("held", "draft_in_owners_name", IN_OWNERS_NAME)
     if reply.command:
         return None
     if mode == "always":
-        return "every reply in this chat is reviewed first"
+        return Verdict("held", "draft_always", ALWAYS)
     if mode == "unsure" and reply.confidence < unsure_below:
-        return f"the reply's confidence is {reply.confidence:.2f}, and below {unsure_below:.2f} it is reviewed first"
+        return Verdict("held", "draft_unsure", UNSURE.filled(score=reply.confidence, least=unsure_below))
     return None

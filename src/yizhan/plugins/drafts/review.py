@@ -5,7 +5,6 @@ from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables.chats import Chat
@@ -20,7 +19,7 @@ from yizhan.plugins.drafts import scheduled as scheduled_drafts
 from yizhan.plugins.drafts import takeover
 from yizhan.plugins.drafts.config import DraftMode, DraftSettings
 from yizhan.plugins.drafts.personal_accounts import PersonalAccounts, owner_wrote
-from yizhan.plugins.drafts.policy import ProposedReply, mode_for, review_reason
+from yizhan.plugins.drafts.policy import ProposedReply, mode_for, review_verdict
 from yizhan.plugins.drafts.repository import ReplyDraft
 from yizhan.plugins.handoff.service import HANDED
 
@@ -46,14 +45,16 @@ class DraftReview:
             return outcome
         exempt = turn.command is not None and not outcome.repeats_asker
         proposed = ProposedReply(outcome.confidence, exempt, _is_plain_answer(turn, outcome))
-        reason = review_reason(proposed, mode, self.settings().section(DraftSettings).unsure_below, as_person=as_person)
-        if reason is None:
+        verdict = review_verdict(
+            proposed, mode, self.settings().section(DraftSettings).unsure_below, as_person=as_person
+        )
+        if verdict is None:
             cleared = (partial(drafts.permit_send, clearance="answer"),) if as_person else ()
             return replace(outcome, once_said=(*outcome.once_said, *cleared))
         if outcome.verdict.kind == "held" and not as_person:
             return _only_the_notice(turn, outcome)
         hold = partial(self._hold, turn=turn, outcome=outcome, as_person=as_person)
-        return replace(outcome, verdict=Verdict("held", reason), text="", files=(), effects=(*outcome.effects, hold))
+        return replace(outcome, verdict=verdict, text="", files=(), effects=(*outcome.effects, hold))
 
     def on_arrival(self, db: Db, arrival: Arrival) -> None:
         event = arrival.event
@@ -62,7 +63,7 @@ class DraftReview:
         elif event.own:
             self.personal.note_owner(db, arrival)
             if not event.backlog:
-                drafts.withdraw_drafts(db, arrival.chat, arrival.now, takeover.REPLIED.reason)
+                drafts.withdraw_drafts(db, arrival.chat, arrival.now, takeover.REPLIED.reason.en)
 
     async def before_send(self, chat: Chat, message: Message) -> str | None:
         if not self.personal.holds(chat.id):
@@ -74,7 +75,7 @@ class DraftReview:
         if reason := await self.store.write(self._check, chat, message):
             return reason
         unreviewed = message.details.get("cleared") == "answer"
-        return takeover.HAS_READ.reason if unreviewed and await self.personal.has_read(chat, message) else None
+        return takeover.HAS_READ.reason.en if unreviewed and await self.personal.has_read(chat, message) else None
 
     def _mode(self, chat: str, *, as_person: bool) -> DraftMode:
         settings = self.settings()
@@ -106,10 +107,10 @@ class DraftReview:
         asked = messages.by_key(db, chat.id, message.reply_to) if message.reply_to else None
         if cleared == "answer":
             verdict = self.personal.taken_over(db, chat.id, asked.at if asked else message.at, now)
-            return verdict.reason if verdict else None
+            return verdict.reason.en if verdict else None
         if cleared == "reviewed":
             wrote = owner_wrote(db, chat.id)
-            return takeover.REPLIED.reason if wrote is not None and wrote >= message.at else None
+            return takeover.REPLIED.reason.en if wrote is not None and wrote >= message.at else None
         unprompted = message.reply_to is None and message.trace is None
         if person_of(db, settings, chat.id).owner or (unprompted and self._mode(chat.id, as_person=True) == "direct"):
             return None

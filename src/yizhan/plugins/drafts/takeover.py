@@ -1,11 +1,21 @@
 """On a person's own account, Yizhan keeps out of a chat that they are looking after themselves."""
 
 from yizhan.core.verdict import Verdict
+from yizhan.plugin import Phrase
 
-REPLIED = Verdict("ignored", "the account's owner has replied")
-ACTIVE = Verdict("ignored", "the account's owner is active in this chat")
-HAS_READ = Verdict("ignored", "the account's owner has read this chat")
-NO_COMMANDS = Verdict("ignored", "a personal account takes no commands from its contacts", shut_out=True)
+REPLIED = Verdict("ignored", "owner_replied", Phrase("the account's owner has replied", "账号主人已经回复"))
+ACTIVE = Verdict(
+    "ignored", "owner_active", Phrase("the account's owner is active in this chat", "账号主人正在这个会话中")
+)
+HAS_READ = Verdict(
+    "ignored", "owner_has_read", Phrase("the account's owner has read this chat", "账号主人已读这个会话")
+)
+NO_COMMANDS = Verdict(
+    "ignored",
+    "contact_command",
+    Phrase("a personal account takes no commands from its contacts", "个人账号不接受联系人的命令"),
+    shut_out=True,
+)
 
 
 def taken_over(*, asked: float, owner_wrote: float | None, now: float, active_for: float) -> Verdict | None:

@@ -4,11 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from yizhan.core.verdict import Verdict
+from yizhan.plugin import Phrase
 from yizhan.plugins.groups.message_features import MessageFeatures, similarity
 
-BOT_LOOP = Verdict("ignored", "the sender is a bot, and has had five answers in a row")
+BOT_LOOP = Verdict(
+    "ignored",
+    "bot_loop",
+    Phrase("the sender is a bot, and has had five answers in a row", "发送者是机器人，且已连续得到五次回答"),
+)
 LIKELY_LOOP = Verdict(
-    "ignored", "the sender keeps answering us like a bot; a new question that quotes nothing will be answered"
+    "ignored",
+    "likely_bot_loop",
+    Phrase(
+        "the sender keeps answering us like a bot; a new question that quotes nothing will be answered",
+        "发送者像机器人一样不停接话；不带引用的新问题仍会得到回答",
+    ),
 )
 
 MOST_EXCHANGES = 5

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from yizhan.core.verdict import Verdict
+from yizhan.plugin import Phrase
 from yizhan.plugins.groups.message_features import MessageFeatures, similarity
 
-REPEAT = Verdict("ignored", "much the same remark has just been answered")
+REPEAT = Verdict(
+    "ignored", "repeated_message", Phrase("much the same remark has just been answered", "刚刚回复过相似的话")
+)
 
 ENERGY_HALF_LIFE = 300.0
 ENERGY_GAIN = 0.5

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from yizhan.core.verdict import Verdict
 from yizhan.pipeline.intents import words_of
+from yizhan.plugin import Phrase
 from yizhan.plugins.groups.bot_loops import BotLoopState
 from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.groups.group_state import GroupState, energy_at, repeated
@@ -22,10 +23,26 @@ LATEST_LOOK = 15.0
 STALE_SECONDS = 120.0
 MOVED_ON_AFTER = 5
 
-SAID_ENOUGH = Verdict("ignored", "it was not said to us, and we have had our share of the talk")
-MOVED_ON = Verdict("ignored", "it was not said to us, and the talk has moved on")
-BOTS_TALK = Verdict("ignored", "a bot said it, and not to us")
-NOTHING_TO_ADD = Verdict("ignored", "it was not said to us, and we had nothing to add")
+LOW_INTEREST = Phrase(
+    "it was not said to us, and its interest of {score:.2f} is under {least:.2f}",
+    "不是对我说的，而且兴趣度 {score:.2f} 低于 {least:.2f}",
+)
+SAID_ENOUGH = Verdict(
+    "ignored",
+    "share_used",
+    Phrase("it was not said to us, and we have had our share of the talk", "不是对我说的，而且我已经说得够多了"),
+)
+MOVED_ON = Verdict(
+    "ignored",
+    "topic_moved_on",
+    Phrase("it was not said to us, and the talk has moved on", "不是对我说的，而且话题已经过去"),
+)
+BOTS_TALK = Verdict("ignored", "from_bot", Phrase("a bot said it, and not to us", "这是机器人说的，而且不是对我说的"))
+NOTHING_TO_ADD = Verdict(
+    "ignored",
+    "nothing_to_add",
+    Phrase("it was not said to us, and we had nothing to add", "不是对我说的，我也没有要补充的"),
+)
 
 
 def interest_in(remark: MessageFeatures, partner: BotLoopState, manners: GroupChatSettings) -> float:
@@ -48,9 +65,7 @@ def reason_not_to_join(
     if remark.from_bot:
         return BOTS_TALK
     if interest < manners.threshold:
-        return Verdict(
-            "ignored", f"it was not said to us, and its interest of {interest:.2f} is under {manners.threshold:.2f}"
-        )
+        return Verdict("ignored", "low_interest", LOW_INTEREST.filled(score=interest, least=manners.threshold))
     if now - remark.at > STALE_SECONDS:
         return MOVED_ON
     if round(stream.credit + manners.share, 6) < 1:

@@ -106,7 +106,7 @@ class ConversationStarter:
         (stream, _), (latest,) = load(db, work.chat, last.sender), messages.latest(db, work.chat, 1)
         local = datetime.fromtimestamp(now, self._zone(turn))
         if verdict := openers.reason_not_to_open(stream, settings.section(GroupChatSettings), latest.at, local):
-            log.debug("Not speaking first in %s: %s", work.chat, verdict.reason)
+            log.debug("Not speaking first in %s: %s", work.chat, verdict.reason.en)
             return None
         return _Silence(turn, load_history(db, turn), persona)
 

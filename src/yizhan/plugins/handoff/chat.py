@@ -11,7 +11,7 @@ from yizhan.core.readers import EVERYONE, Audience, Person, groups_audience
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
 from yizhan.pipeline.commands.dispatch import transactional
-from yizhan.pipeline.turn import CommandRefused
+from yizhan.pipeline.turn import CommandRefused, command_ran
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.handoff import repository, sharing
 from yizhan.plugins.handoff import saved_answers as shelf
@@ -62,6 +62,17 @@ NOT_PAUSED = Phrase("I am not paused there.", "那里没有暂停。")
 
 _IN_CHINESE = {"所有人": "everyone", "提问者": "asker", "无人": "nobody"}
 
+HANDOFF_CLOSED = answered("handoff_closed", Phrase("a handoff was closed", "转人工的问题已关闭"))
+SAVED_ANSWER_CHANGED = answered("saved_answer_changed", Phrase("a saved answer was changed", "修改了已保存的解答"))
+SAVED_ANSWER_SHARED = answered(
+    "saved_answer_shared", Phrase("a saved answer's readers were changed", "修改了已保存解答的可见范围")
+)
+WITHHELD_ANSWERS_SHARED = answered(
+    "withheld_answers_shared", Phrase("the withheld answers were given readers", "为暂不公开的解答设置了可见范围")
+)
+HANDOFF_ANSWERED = answered("handoff_answered", Phrase("a handoff was answered", "转人工的问题已得到解答"))
+RELAYED_TO_ASKER = answered("relayed_to_asker", Phrase("it was passed to the asker", "已转达给提问者"))
+
 
 @dataclass(frozen=True)
 class StaffCommands:
@@ -96,11 +107,11 @@ class StaffCommands:
         talking = pause if pause and pause.handoff else None
         if handoff.state == "pending" or not talking:
             self._decide(db, turn, handoff, text)
-            outcome = Outcome(answered("a handoff was answered"))  # Its receipt follows, once the answer is saved.
+            outcome = Outcome(HANDOFF_ANSWERED)  # Its receipt follows, once the answer is saved.
         else:
             said = SAYS.say(request_of(handoff).language, name=escape(turn.asker.name), text=escape(text))
             sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker.name)
-            outcome = Outcome(answered("it was passed to the asker"), SENT.say(turn.language))
+            outcome = Outcome(RELAYED_TO_ASKER, SENT.say(turn.language))
         if talking:
             pauses.put(
                 db,
@@ -113,7 +124,7 @@ class StaffCommands:
     def close(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         handoff, why = approval_named_in(db, turn, "handoff", arguments)
         decide(db, turn, handoff, approve=False, text=why)
-        return Outcome(answered("a handoff was closed"), CLOSED.say(turn.language, n=handoff.number))
+        return Outcome(HANDOFF_CLOSED, CLOSED.say(turn.language, n=handoff.number))
 
     def revise(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         handoff, text = approval_named_in(db, turn, "handoff", arguments)
@@ -121,7 +132,7 @@ class StaffCommands:
         if not text:
             raise CommandRefused(NEEDS_TEXT.say(turn.language))
         shelf.save(db, replace(lesson, answer=text, author=author.identity, author_name=author.name, at=turn.now))
-        return Outcome(answered("a saved answer was changed"), REVISED.say(turn.language, n=handoff.number))
+        return Outcome(SAVED_ANSWER_CHANGED, REVISED.say(turn.language, n=handoff.number))
 
     def share(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         """The number is a saved answer's, or that of an open question for which an earlier answer was offered."""
@@ -141,7 +152,7 @@ class StaffCommands:
         said = [(EARLIER_SHARED if offered else SHARED).say(turn.language, n=handoff.number, whom=escape(whom))]
         if sent:
             said.append(ALSO_SENT.say(turn.language, numbers=", ".join(map(str, sent))))
-        return Outcome(answered("a saved answer's readers were changed"), " ".join(said))
+        return Outcome(SAVED_ANSWER_SHARED, " ".join(said))
 
     def withheld(self, db: Db, turn: Turn, _: str) -> Outcome:
         if not turn.asker.owner:
@@ -149,13 +160,13 @@ class StaffCommands:
         if not sharing.list_withheld(db, turn.asker, turn.language, turn.now, cause=f"withheld:{turn.key}"):
             raise CommandRefused(NONE_WITHHELD.say(turn.language))
         told = outbox.SENT_PRIVATELY.say(turn.language, name=escape(turn.asker.name))
-        return Outcome(answered("the command /withheld"), told if turn.chat.is_group else "")
+        return Outcome(command_ran("withheld"), told if turn.chat.is_group else "")
 
     def pause(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         chat, person, handoff = self._place(db, turn, arguments)
         seconds = self.settings().section(HandoffSettings).pause
         pause_now(db, Pause(chat, person, turn.now + seconds, handoff), turn.now)
-        return Outcome(answered("the command /pause"), PAUSED.say(turn.language, minutes=round(seconds / 60, 1)))
+        return Outcome(command_ran("pause"), PAUSED.say(turn.language, minutes=round(seconds / 60, 1)))
 
     def resume(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         own = None if arguments else pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
@@ -174,7 +185,7 @@ class StaffCommands:
         if pause.handoff and chat != turn.chat.id:
             back = RESUMED.say(chats.get(db, chat).language or turn.language)
             outbox.post(db, chat, back, turn.now, cause=turn.key)
-        return Outcome(answered("the command /resume"), RESUMED.say(turn.language))
+        return Outcome(command_ran("resume"), RESUMED.say(turn.language))
 
     def _share_withheld(self, db: Db, turn: Turn, whom: str) -> Outcome:
         if not turn.asker.owner:
@@ -183,7 +194,7 @@ class StaffCommands:
         if not count:
             raise CommandRefused(NONE_WITHHELD.say(turn.language))
         said = RELEASED.say(turn.language, count=count, whom=escape(whom))
-        return Outcome(answered("the withheld answers were given readers"), said)
+        return Outcome(WITHHELD_ANSWERS_SHARED, said)
 
     def _audience_named(self, turn: Turn, whom: str) -> Audience | None:
         """None is the answer's own asker."""

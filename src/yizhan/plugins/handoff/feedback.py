@@ -6,7 +6,7 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import parse_command
+from yizhan.pipeline.turn import command_ran, parse_command
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered
 from yizhan.plugins.handoff.service import HANDED, HandoffService
 from yizhan.plugins.handoff.tables import feedback
@@ -19,7 +19,10 @@ LOOK_BACK = 50
 LONGEST_NOTE = 2000
 THANKS = Phrase("Thank you, that is noted.", "谢谢反馈，已记录。")
 SORRY = Phrase("Sorry about that. I have noted that my answer was wrong.", "抱歉，已记下这个回答不对。")
+NO_REPLY = Phrase("/{name} had no reply to be about", "/{name} 没有可以评价的回复")
 NOTHING = Phrase("I have not answered you here lately.", "最近我还没有在这里回答过你。")
+
+ANSWER_DISPUTED = answered("answer_disputed", Phrase("it said that the last answer was wrong", "指出上一个回答不对"))
 
 
 def feedback_commands(store: Store) -> list[Command]:
@@ -27,10 +30,10 @@ def feedback_commands(store: Store) -> list[Command]:
         async def run(turn: Turn, note: str) -> Outcome:
             asked = await store.read(_last_answered, turn)
             if not asked or asked[-1].trace is None:
-                return Outcome(answered(f"/{name} had no reply to be about"), NOTHING.say(turn.language))
+                return Outcome(answered("nothing_to_rate", NO_REPLY.filled(name=name)), NOTHING.say(turn.language))
             opinion = Rating(asked[-1].trace, turn.asker.identity, good, note[:LONGEST_NOTE], turn.now)
             effects = (lambda db: _note(db, opinion, asked),)
-            return Outcome(answered(f"the command /{name}"), THANKS.say(turn.language), effects=effects)
+            return Outcome(command_ran(name), THANKS.say(turn.language), effects=effects)
 
         return Command(name, help_, run)
 
@@ -55,7 +58,7 @@ class Disputes:
     async def respond(self, turn: Turn, _: object) -> Outcome | None:
         if not (asked := await self._disputed(turn)):
             return None
-        outcome = Outcome(answered("it said that the last answer was wrong"), SORRY.say(turn.language))
+        outcome = Outcome(ANSWER_DISPUTED, SORRY.say(turn.language))
         earlier = replace(turn, messages=tuple(asked), text="\n".join(message.text for message in asked))
         if not await self.store.read(self._needs_staff, earlier):
             return outcome

@@ -20,8 +20,12 @@ from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
 from yizhan.plugins.knowledge.answers import ANSWERS, DOCUMENTS
 from yizhan.plugins.knowledge.tables import gaps
 
-PASSED_ON = Verdict("held", "a person has this chat, and the message was passed to them")
-PAUSED = Verdict("ignored", "Yizhan is paused in this chat")
+PASSED_ON = Verdict(
+    "held",
+    "relayed_to_staff",
+    Phrase("a person has this chat, and the message was passed to them", "会话已由人工接手，消息已转达"),
+)
+PAUSED = Verdict("ignored", "paused", Phrase("Yizhan is paused in this chat", "驿站在这个会话中已暂停"))
 RECENT = 20
 
 WANTS_A_PERSON = Phrase(
@@ -85,7 +89,7 @@ def pause_now(db: Db, pause: Pause, now: float) -> None:
         if reply.state == "queued" and reply.reply_to and reply.trace and not reply.parts_sent:
             asked = messages.by_key(db, pause.chat, reply.reply_to)
             if asked and pause.person in (EVERYBODY, asked.sender):
-                outbox.cancel_reply(db, reply, PAUSED.reason)
+                outbox.cancel_reply(db, reply, PAUSED.reason.en)
 
 
 def passed_on_start(handoff: Approval, language: Language) -> str:

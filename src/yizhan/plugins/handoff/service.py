@@ -23,8 +23,13 @@ from yizhan.plugins.handoff.triggers import wants_a_person
 from yizhan.plugins.knowledge.gaps import is_real_question, unanswered_question
 from yizhan.plugins.knowledge.tables import gaps
 
-STAFF_REPLIED = Verdict("ignored", "a member of staff replied first")
-HANDED_ON = Verdict("held", "a member of staff was replying, so it was handed to them")
+SO_HANDED_OFF = Phrase("{reason}, so it was handed to staff", "{reason}，已转给同事")
+STAFF_REPLIED = Verdict("ignored", "staff_replied", Phrase("a member of staff replied first", "同事已经先回复了"))
+HANDED_ON = Verdict(
+    "held",
+    "staff_replying",
+    Phrase("a member of staff was replying, so it was handed to them", "同事正在回复，已转给对方"),
+)
 
 HANDED = Phrase(
     "I have passed your question to a colleague, and will bring you the answer.",
@@ -35,6 +40,12 @@ A_PERSON_WILL_REPLY = Phrase(
     "已为你转人工，你的消息我会转达给同事。想继续问我，请发送 /resume。",
 )
 NOBODY = Phrase("Sorry, nobody has been set up here to take over from me.", "抱歉，这里还没有安排人工服务。")
+
+HANDOFF_REQUESTED = Verdict("held", "handoff_requested", Phrase("they asked for a person", "要求转人工"))
+NO_STAFF = answered(
+    "no_staff", Phrase("they asked for a person, and nobody is set up", "要求转人工，但还没有安排人工服务")
+)
+HANDOFF_BY_MODEL = Verdict("held", "handoff_by_model", Phrase("the model handed it to staff", "模型把问题转给了同事"))
 
 
 @dataclass(frozen=True)
@@ -49,9 +60,9 @@ class HandoffService:
 
     async def respond(self, turn: Turn, _: object) -> Outcome:
         if not await self.store.read(repository.is_staffed, self.settings()):
-            return Outcome(answered("they asked for a person, and nobody is set up"), NOBODY.say(turn.language))
+            return Outcome(NO_STAFF, NOBODY.say(turn.language))
         return Outcome(
-            Verdict("held", "they asked for a person"),
+            HANDOFF_REQUESTED,
             A_PERSON_WILL_REPLY.say(turn.language),
             effects=(lambda db: pausing.ask_for_a_person(db, self.settings(), turn),),
         )
@@ -61,14 +72,14 @@ class HandoffService:
         if turn.command or not _from_a_person(turn):
             return outcome
         if await self._handed_by_tool(turn, outcome):
-            return replace(outcome, verdict=Verdict("held", "the model handed it to staff"))
+            return replace(outcome, verdict=HANDOFF_BY_MODEL)
         if outcome.verdict.kind != "unknown":
             return outcome
         effect, handed = await self.store.read(self._plan, turn)
         outcome = replace(outcome, effects=(*outcome.effects, effect)) if effect else outcome
         if not handed:
             return outcome
-        verdict = Verdict("held", f"{outcome.verdict.reason}, so it was handed to staff")
+        verdict = Verdict("held", "handoff_unanswered", SO_HANDED_OFF.filled(reason=outcome.verdict.reason))
         return replace(outcome, verdict=verdict, text=f"{outcome.text}\n\n{HANDED.say(turn.language)}".strip())
 
     def may_hand_off(self, turn: Turn) -> bool:

@@ -19,7 +19,8 @@ from yizhan.search.tables import entries
 WRITTEN_BY = "staff"
 """The detail that names the member of staff who wrote a reply."""
 MOST_CHECKED = 200
-FIXED_REPLIES = ("it was a pleasantry", "a keyword rule matched")
+FIXED_REPLIES = ("small_talk", "keyword_rule")
+"""The codes of verdicts whose reply is the same for everyone."""
 
 
 def sign(db: Db, posted: int | None, name: str) -> None:
@@ -94,7 +95,7 @@ class HandoffScope:
         asked = [each for each in messages.of_trace(self._db, trace.id) if each.role != "assistant"]
         # Our own features answer from what the asker stored earlier, such as a reminder that is being cancelled.
         notice = trace.verdict != "answered" and "cleared" not in message.details
-        impersonal = bool(trace.sources or trace.model_calls) or notice or trace.reason in FIXED_REPLIES
+        impersonal = bool(trace.sources or trace.model_calls) or notice or trace.code in FIXED_REPLIES
         return bool(asked) and all(map(self._is_handed, asked)) and impersonal and self._may_see_grounds(message, trace)
 
     def _may_see_grounds(self, reply: Message, trace: Trace) -> bool:

@@ -18,7 +18,14 @@ LONGEST_OFFER = 1700
 _SOURCE = Phrase("Source: {source}", "来源：{source}")
 _MAY_HELP = Phrase("I am not sure; these may help:", "我不确定，以下内容可能有帮助：")
 _UNKNOWN = Phrase("I don't know: I found nothing on that in the documents.", "我不知道：资料里没有找到相关内容。")
-NO_DOCUMENTS = Verdict("unknown", "there are no documents")
+NO_DOCUMENTS = Verdict("unknown", "no_documents", Phrase("there are no documents", "还没有文档"))
+
+NO_PASSAGE = Verdict(
+    "unknown", "no_passage", Phrase("no passage matches the question well enough", "没有与问题足够相符的段落")
+)
+PASSAGE_QUOTED = answered(
+    "passage_quoted", Phrase("a passage matches the question, and is quoted", "引用了与问题相符的段落")
+)
 
 
 @dataclass(frozen=True)
@@ -42,9 +49,9 @@ class Judgement:
 def reply_to(judgement: Judgement, language: Language, *, has_documents: bool) -> Outcome:
     if judgement.answers:
         text, sources = _quoted(judgement.answers, language, LONGEST_ANSWER)
-        verdict, confidence = answered("a passage matches the question, and is quoted"), judgement.answers[0].score
+        verdict, confidence = PASSAGE_QUOTED, judgement.answers[0].score
         return Outcome(verdict, text, sources=sources, confidence=confidence, steps=judgement.steps)
-    verdict = Verdict("unknown", "no passage matches the question well enough")
+    verdict = NO_PASSAGE
     if judgement.may_help:
         text, sources = _quoted(judgement.may_help, language, LONGEST_OFFER)
         text = f"{_MAY_HELP.say(language)}\n\n{text}"

@@ -29,6 +29,10 @@ _YES = (
 _NO = r"(?:不|不是|不用|不要|不对|不记|否|算了|取消)了?|n|no|nope|cancel|never ?mind|no,? thanks"
 _CAPTION = r"|.{0,6}(?:记|小票|收据).{0,6}|.{0,12}\b(?:log|record|add|receipt|expense)\b.{0,16}"
 
+REQUEST_DROPPED = answered("request_dropped", Phrase("a request was dropped", "请求已取消"))
+CURRENCY_SET = answered("currency_set", Phrase("the ledger's currency was set", "设置了账本的币种"))
+USAGE_SHOWN = answered("usage_shown", Phrase("a command was explained", "说明了命令的用法"))
+
 
 def matches(turn: Turn) -> Request | bool | None:
     """True for a picture, or an answer to our offer."""
@@ -70,7 +74,7 @@ def _settle(db: Db, turn: Turn, offer: Json) -> Outcome | None:
     desk, (put, drop) = _desk(db, turn), entries_of(offer)
     answer = trim(fold(turn.text[:100]), "。", "。")
     if pattern(_NO).fullmatch(answer):
-        return desk.says(DROPPED.say(turn.language), "a request was dropped")
+        return desk.says(DROPPED.say(turn.language), REQUEST_DROPPED)
     if pattern(_YES).fullmatch(answer):
         return desk.change(RECORDED if put else DELETED, put=put, drop=drop)
     amount = money.only_amount(trim(answer, r"不对|不是|应该是|是|改成|\b(?:no|it's|it was)\b", "。"))
@@ -106,11 +110,11 @@ def commands(store: Store) -> list[Command]:
     async def spend(turn: Turn, text: str) -> Outcome:
         items = read_items(text[: grammar.LONGEST], turn.local_time.date(), asked=True)
         outcome = await store.read(_handle, turn, Record(tuple(items))) if items else None
-        return outcome or Outcome(answered("a command was explained"), SPEND.say(turn.language))
+        return outcome or Outcome(USAGE_SHOWN, SPEND.say(turn.language))
 
     async def show(turn: Turn, text: str) -> Outcome:
         outcome = await store.read(_manage, turn, fold(text))
-        return outcome or Outcome(answered("a command was explained"), LEDGER.say(turn.language))
+        return outcome or Outcome(USAGE_SHOWN, LEDGER.say(turn.language))
 
     return [Command("spend", SPEND, spend), Command("ledger", LEDGER, show)]
 
@@ -118,7 +122,7 @@ def commands(store: Store) -> list[Command]:
 def _manage(db: Db, turn: Turn, text: str) -> Outcome | None:
     desk = _desk(db, turn)
     if found := pattern(r"currency ([a-z]{3})").fullmatch(text):
-        outcome = desk.says(CURRENCY.say(turn.language, code=found[1].upper()), "the ledger's currency was set")
+        outcome = desk.says(CURRENCY.say(turn.language, code=found[1].upper()), CURRENCY_SET)
         return replace(
             outcome, effects=(partial(tables.set_currency, identities=turn.asker.identities, code=found[1].upper()),)
         )

@@ -6,6 +6,7 @@ from functools import partial
 
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
+from yizhan.core.verdict import Verdict
 from yizhan.db.tables import blobs
 from yizhan.pipeline.turn import ExpectedReply, PendingWrite
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered
@@ -35,6 +36,15 @@ DELETE_IT = Phrase(
 NO_MATCH = Phrase("No entry fits that. /ledger shows this month's.", "没有找到这笔账。发送 /ledger 可查看本月账单。")
 NO_UNDO = Phrase("There is nothing more to undo.", "没有可以撤销的记账了。")
 EXPORTED = Phrase("Here is your ledger.", "这是你的账单。")
+
+CHANGE_UNDONE = answered("change_undone", Phrase("a change was undone", "撤销了一次改动"))
+ENTRY_UNCONFIRMED = answered("entry_unconfirmed", Phrase("an entry was doubtful", "这笔账需要确认"))
+LEDGER_CHANGED = answered("ledger_changed", Phrase("the ledger was changed", "账本已更新"))
+LEDGER_TOTALLED = answered("ledger_totalled", Phrase("the ledger was totalled", "汇总了账本"))
+LEDGER_EXPORTED = answered("ledger_exported", Phrase("the ledger was exported", "导出了账本"))
+NOTHING_TO_UNDO = answered("nothing_to_undo", Phrase("there was nothing to undo", "没有可以撤销的内容"))
+UNDO_UNCONFIRMED = answered("undo_unconfirmed", Phrase("an undo was doubtful", "撤销需要确认"))
+NO_SUCH_ENTRY = answered("no_such_entry", Phrase("no entry fitted", "没有相符的账目"))
 
 
 @dataclass(frozen=True)
@@ -80,7 +90,7 @@ class LedgerService:
             for n, item in enumerate(items)
         ]
         if any(item.doubtful for item in items):
-            return self.says(self._about(RECORD_IT, entries), "an entry was doubtful", offer=_change(entries, []))
+            return self.says(self._about(RECORD_IT, entries), ENTRY_UNCONFIRMED, offer=_change(entries, []))
         outcome = self.change(RECORDED, put=entries)
         total = self.total(then, entries) if then else None
         return replace(outcome, text=f"{outcome.text}\n\n{total.text}") if total else outcome
@@ -92,14 +102,14 @@ class LedgerService:
         text = self._about(phrase, put or drop)
         if phrase is RECORDED and (note := self.turn.zone_note):
             text += f"\n\n{note}"
-        return replace(desk.says(text, "the ledger was changed"), effects=_effects(put, drop))
+        return replace(desk.says(text, LEDGER_CHANGED), effects=_effects(put, drop))
 
     def total(self, total: Total, unsaved: Sequence[LedgerEntry] = ()) -> Outcome | None:
         entries = tables.between(self.db, self.turn.asker.identities, total.period.first, total.period.last)
         entries += [entry for entry in unsaved if total.period.first <= entry.day <= total.period.last]
         found = reports.select(entries, total)
         return (
-            self.says(reports.summary(found, total, self.turn.language), "the ledger was totalled")
+            self.says(reports.summary(found, total, self.turn.language), LEDGER_TOTALLED)
             if found or total.sure
             else None
         )
@@ -108,28 +118,24 @@ class LedgerService:
         entries = tables.between(self.db, self.turn.asker.identities, request.period.first, request.period.last)
         data = (sheets.to_csv if request.format == "csv" else sheets.to_xlsx)(entries)
         return replace(
-            self.says(EXPORTED.say(self.turn.language), "the ledger was exported"),
+            self.says(EXPORTED.say(self.turn.language), LEDGER_EXPORTED),
             files=(Attachment("file", blobs.ref_of(data), f"ledger.{request.format}"),),
             effects=(partial(blobs.put, data=data, now=self.turn.now),),
         )
 
-    def says(self, text: str, reason: str, *, offer: Json | None = None) -> Outcome:
+    def says(self, text: str, verdict: Verdict, *, offer: Json | None = None) -> Outcome:
         expects = ExpectedReply(TOPIC, {"undo": self.undo, "offer": offer})
-        return Outcome(answered(reason), text, audiences=(self.turn.asker.audience,), expects=expects)
+        return Outcome(verdict, text, audiences=(self.turn.asker.audience,), expects=expects)
 
     def _undo(self) -> Outcome | None:
         if self.undo is None:
             last = [entry for entry in self._latest(1) if entry.created > self.turn.now - UNDO_WITHIN]
-            return (
-                self.says(self._about(DELETE_IT, last), "an undo was doubtful", offer=_change([], last))
-                if last
-                else None
-            )
+            return self.says(self._about(DELETE_IT, last), UNDO_UNCONFIRMED, offer=_change([], last)) if last else None
         if not self.undo:
-            return self.says(NO_UNDO.say(self.turn.language), "there was nothing to undo")
+            return self.says(NO_UNDO.say(self.turn.language), NOTHING_TO_UNDO)
         put, drop = entries_of(self.undo[-1])
         outcome = replace(self, undo=self.undo[:-1]).says(
-            self._about(RESTORED if put else DELETED, put or drop), "a change was undone"
+            self._about(RESTORED if put else DELETED, put or drop), CHANGE_UNDONE
         )
         return replace(outcome, effects=_effects(put, drop))
 
@@ -140,7 +146,7 @@ class LedgerService:
             return None
         entry = next((entry for entry in self._latest(SEARCHED) if _fits(entry, target)), None)
         if entry is None:
-            return self.says(NO_MATCH.say(self.turn.language), "no entry fitted") if target.named else None
+            return self.says(NO_MATCH.say(self.turn.language), NO_SUCH_ENTRY) if target.named else None
         if isinstance(request, Delete):
             return self.change(DELETED, drop=[entry])
         if amount := request.amount:

@@ -10,6 +10,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
 from yizhan.pipeline.tables import attachments
+from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.memory import profile, requests
 from yizhan.plugins.memory.claims import explicit_claims, self_statements
@@ -51,6 +52,17 @@ USAGE = Phrase(
     "用法：/memory、/memory search 关键词、/memory profile、/memory graph、/remember 内容、/forget 关键词。",
 )
 
+MEMORIES_LISTED = answered("memories_listed", Phrase("it asked what is remembered", "询问记住了什么"))
+PROFILE_SHOWN = answered("profile_shown", Phrase("it asked for the profile", "要求查看个人档案"))
+REMEMBERED = answered("remembered", Phrase("it asked to remember something", "要求记住一件事"))
+FOUND_IN_MEMORY = answered("found_in_memory", Phrase("memory had the answer", "记忆中有答案"))
+GRAPH_SHOWN = answered("graph_shown", Phrase("it asked for the memory graph", "要求查看记忆图谱"))
+HISTORY_SEARCHED = answered("history_searched", Phrase("history was searched", "搜索了聊天记录"))
+STATEMENT_NOTED = answered("statement_noted", Phrase("it was a statement to remember", "这是一条要记住的信息"))
+NOT_REMEMBERED = answered("not_remembered", Phrase("it could not be remembered", "这条内容无法记住"))
+NOT_IN_MEMORY = Verdict("unknown", "not_in_memory", Phrase("memory has no answer", "记忆中没有答案"))
+PROFILE_EDITED = answered("profile_edited", Phrase("the profile was edited", "修改了个人档案"))
+
 
 @dataclass(frozen=True)
 class MemoryChat:
@@ -86,7 +98,7 @@ class MemoryChat:
             # Typed statements are learnt as the turn ends, whoever answers it. A voice message has no text there.
             if any(message.attachments for message in turn.messages):
                 return await self.remember(turn, turn.text)
-            return Outcome(answered("it was a statement to remember"), NOTED.say(turn.language))
+            return Outcome(STATEMENT_NOTED, NOTED.say(turn.language))
         if topic := requests.recollected_topic(turn.text):
             return await self._search(turn, topic)
         return None
@@ -94,9 +106,9 @@ class MemoryChat:
     async def remember(self, turn: Turn, note: str) -> Outcome:
         if not note or len(note) > LONGEST_NOTE:
             problem = NOTE_TOO_LONG if note else USAGE
-            return Outcome(answered("it could not be remembered"), problem.say(turn.language, most=LONGEST_NOTE))
+            return Outcome(NOT_REMEMBERED, problem.say(turn.language, most=LONGEST_NOTE))
         return Outcome(
-            answered("it asked to remember something"),
+            REMEMBERED,
             NOTED.say(turn.language),
             # The note stays in later prompts as earlier talk, and must keep them from sending it outside.
             audiences=(turn.chat.audience,),
@@ -105,7 +117,7 @@ class MemoryChat:
 
     async def forget(self, turn: Turn, what: str) -> Outcome:
         outcome = await Forgetter(self.store).forget(turn, Forget(what, sure=True)) if what else None
-        return outcome or Outcome(answered("the command /forget"), USAGE.say(turn.language))
+        return outcome or Outcome(command_ran("forget"), USAGE.say(turn.language))
 
     async def command(self, turn: Turn, arguments: str) -> Outcome:
         action, rest = [*arguments.split(maxsplit=1), "", ""][:2]
@@ -118,7 +130,7 @@ class MemoryChat:
                 return await self._graph(turn)
             case "search" if rest:
                 return await self._search(turn, rest)
-        return Outcome(answered("the command /memory"), USAGE.say(turn.language))
+        return Outcome(command_ran("memory"), USAGE.say(turn.language))
 
     async def _answer(self, turn: Turn) -> Outcome | None:
         found: list[Fact] = []
@@ -129,11 +141,11 @@ class MemoryChat:
             scope = Scope.of_asker(turn) if requests.mentions_self(turn.text) else Scope.of_chat(turn)
             found = await self.recall.answering(turn.text, scope)
         if not found:
-            unknown = Outcome(Verdict("unknown", "memory has no answer"), NOT_TOLD.say(turn.language))
+            unknown = Outcome(NOT_IN_MEMORY, NOT_TOLD.say(turn.language))
             return unknown if relations and requests.asks_for_a_fact(turn.text) else None
         self.recall.note_use(found, turn.now)
         return Outcome(
-            answered("memory had the answer"),
+            FOUND_IN_MEMORY,
             f"{YOU_TOLD_ME.say(turn.language)}\n\n{profile.as_markdown(found)}",
             audiences=tuple(fact.audience for fact in found),
             rests_on=_entries(found),
@@ -150,18 +162,16 @@ class MemoryChat:
         parts = [KNOWN.say(language), profile.as_markdown(current)] if current else [NOTHING_KNOWN.say(language)]
         parts += [NO_LONGER.say(language), "\n".join(f"- {line}" for line in past)] if past else []
         parts += [MORE.say(language)] if len(known) == MOST_LISTED else []
-        return _private(turn, "it asked what is remembered", "\n\n".join(parts), known)
+        return _private(turn, MEMORIES_LISTED, "\n\n".join(parts), known)
 
     async def _profile(self, turn: Turn, markdown: str) -> Outcome:
         if markdown:
             lines, source = profile.read_lines(markdown, turn.language), _source(turn)
             saved = PROFILE_SAVED.say(turn.language)
-            return Outcome(
-                answered("the profile was edited"), saved, effects=(lambda db: profile.rewrite(db, lines, source),)
-            )
+            return Outcome(PROFILE_EDITED, saved, effects=(lambda db: profile.rewrite(db, lines, source),))
         core = await self.store.read(facts.core, turn.asker.identities)
         shown = profile.as_markdown(core) or EMPTY_PROFILE.say(turn.language)
-        return _private(turn, "it asked for the profile", f"{shown}\n\n{HOW_TO_EDIT.say(turn.language)}", core)
+        return _private(turn, PROFILE_SHOWN, f"{shown}\n\n{HOW_TO_EDIT.say(turn.language)}", core)
 
     async def _graph(self, turn: Turn) -> Outcome:
         def draw(db: Db) -> str:
@@ -170,13 +180,13 @@ class MemoryChat:
 
         ref = await self.store.write(blobs.put, (await self.store.read(draw)).encode(), turn.now)
         page = Attachment("file", ref, attachments.MEMORY_GRAPH)
-        return Outcome(answered("it asked for the memory graph"), files=(page,), audiences=(turn.asker.audience,))
+        return Outcome(GRAPH_SHOWN, files=(page,), audiences=(turn.asker.audience,))
 
     async def _search(self, turn: Turn, words: str) -> Outcome:
         said = await self.recall.search(turn, words, MOST_FOUND)
         lines = [f"- {entry.where} {escape(' '.join(f'{entry.title}: {entry.text}'.split()))}" for entry in said]
         return Outcome(
-            answered("history was searched"),
+            HISTORY_SEARCHED,
             "\n".join(lines) or NOTHING_FOUND.say(turn.language),
             audiences=tuple(entry.audience for entry in said),
             rests_on=frozenset(entry.id for entry in said),
@@ -196,5 +206,5 @@ def _entries(known: Sequence[Fact]) -> frozenset[int]:
     return frozenset(fact.entry for fact in known if fact.entry)
 
 
-def _private(turn: Turn, reason: str, text: str, shown: Sequence[Fact]) -> Outcome:
-    return Outcome(answered(reason), text, audiences=(turn.asker.audience,), rests_on=_entries(shown))
+def _private(turn: Turn, verdict: Verdict, text: str, shown: Sequence[Fact]) -> Outcome:
+    return Outcome(verdict, text, audiences=(turn.asker.audience,), rests_on=_entries(shown))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from yizhan.core.verdict import Verdict
 from yizhan.core.wording import fold
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages
@@ -47,6 +48,14 @@ MORE = Phrase("…and {n} more, which “all” includes.", "……还有 {n} �
 OUT_OF_RANGE = Phrase('Send numbers from 1 to {n}, "all" or "none".', "请回复 1 到 {n} 之间的编号、“全部”或“取消”。")
 KEPT = Phrase("All right, I have kept it all.", "好的，都还保留着。")
 
+FORGET_AMBIGUOUS = answered("forget_ambiguous", Phrase("it is not certain what to forget", "不确定要忘掉哪一条"))
+FORGET_REQUESTED = answered("forget_requested", Phrase("it asked to forget something", "要求忘掉一件事"))
+FORGET_UNCONFIRMED = answered(
+    "forget_unconfirmed", Phrase("forgetting that much needs a yes", "要忘掉这么多内容，需要先确认")
+)
+FORGET_CANCELLED = answered("forget_cancelled", Phrase("forgetting was called off", "已取消忘记"))
+NOT_A_LISTED_ITEM = answered("not_a_listed_item", Phrase("it named no listed item", "所选的不在列表中"))
+
 
 @dataclass(frozen=True)
 class Forgetter:
@@ -56,24 +65,20 @@ class Forgetter:
         who = turn.asker.identities
         if request.everything:
             found = await self.store.read(forgetting.all_targets, who, turn.now)
-            return _said(
-                turn, "forgetting that much needs a yes", _counted(CONFIRM, turn, found), ExpectedReply(EVERYTHING)
-            )
+            return _said(turn, FORGET_UNCONFIRMED, _counted(CONFIRM, turn, found), ExpectedReply(EVERYTHING))
         matches = await self.store.read(matching.find, who, request.what, turn.now)
         unsure = not request.sure and not any(match.facts for match in matches.found)
         # "Forget password" is how many people report a forgotten one.
         if unsure and (not matches.found or re.search("pass|pin", request.what)):
             return None
         if not matches.found:
-            return _blanking(turn, _said(turn, "it asked to forget something", NOTHING_TO_FORGET.say(turn.language)))
+            return _blanking(turn, _said(turn, FORGET_REQUESTED, NOTHING_TO_FORGET.say(turn.language)))
         if unsure or not matches.certain:
             return _blanking(turn, _ask(turn, matches.found))
         found = await self.store.read(forgetting.targets_of, who, matches.found, turn.now)
         if found.theirs > WIPED_UNASKED:
             expects = _choice(CHOOSING, turn, matches.found)
-            return _blanking(
-                turn, _said(turn, "forgetting that much needs a yes", _counted(CONFIRM, turn, found), expects)
-            )
+            return _blanking(turn, _said(turn, FORGET_UNCONFIRMED, _counted(CONFIRM, turn, found), expects))
         return _blanking(turn, _forgotten(turn, found))
 
     async def take_answer(self, turn: Turn) -> Outcome | None:
@@ -83,7 +88,7 @@ class Forgetter:
         topic, data, who = turn.expected.topic, turn.expected.data, turn.asker.identities
         answer = fold(turn.text).strip(" .!。！").lower()
         if re.fullmatch(_NO, answer):
-            return _dropping_list(turn, _said(turn, "forgetting was called off", KEPT.say(turn.language)))
+            return _dropping_list(turn, _said(turn, FORGET_CANCELLED, KEPT.say(turn.language)))
         if topic == EVERYTHING:
             if not re.fullmatch(_YES, answer):
                 return None
@@ -97,7 +102,7 @@ class Forgetter:
         elif topic == CHOOSING and re.fullmatch(f"{_NUMBERS}|{_YES}", answer):
             numbers = {int(number) for number in re.findall(r"\d+", answer)}
             if not numbers or not all(1 <= number <= shown for number in numbers):
-                return _said(turn, "it named no listed item", OUT_OF_RANGE.say(turn.language, n=shown), turn.expected)
+                return _said(turn, NOT_A_LISTED_ITEM, OUT_OF_RANGE.say(turn.language, n=shown), turn.expected)
             chosen = [offered[number - 1] for number in numbers]
         else:
             return None
@@ -109,7 +114,7 @@ def _ask(turn: Turn, found: Sequence[Match]) -> Outcome:
     lines = "\n".join(f"{number}. {escape(match.text)}" for number, match in enumerate(found[:MOST_LISTED], 1))
     more = MORE.say(turn.language, n=len(found) - MOST_LISTED) if len(found) > MOST_LISTED else ""
     text = "\n\n".join(filter(None, [(THIS_ONE if len(found) == 1 else WHICH).say(turn.language), lines, more]))
-    return _said(turn, "it is not certain what to forget", text, _choice(CHOOSING, turn, found))
+    return _said(turn, FORGET_AMBIGUOUS, text, _choice(CHOOSING, turn, found))
 
 
 def _forgotten(turn: Turn, found: ForgetTargets) -> Outcome:
@@ -117,7 +122,7 @@ def _forgotten(turn: Turn, found: ForgetTargets) -> Outcome:
     if found.mentions:
         text += "\n\n" + MENTIONS.say(turn.language, n=len(found.mentions))
         expects = _choice(OFFERED, turn, found.mentions)
-    outcome = _said(turn, "it asked to forget something", text, expects)
+    outcome = _said(turn, FORGET_REQUESTED, text, expects)
     return replace(outcome, effects=(lambda db: forgetting.wipe(db, found, turn.now),))
 
 
@@ -127,8 +132,8 @@ def _choice(topic: str, turn: Turn, found: Sequence[Match]) -> ExpectedReply:
     return ExpectedReply(topic, {"matches": ids, "asked": turn.messages[-1].id})
 
 
-def _said(turn: Turn, reason: str, text: str, expects: ExpectedReply | None = None) -> Outcome:
-    return Outcome(answered(reason), text, audiences=(turn.asker.audience,), expects=expects)
+def _said(turn: Turn, verdict: Verdict, text: str, expects: ExpectedReply | None = None) -> Outcome:
+    return Outcome(verdict, text, audiences=(turn.asker.audience,), expects=expects)
 
 
 def _counted(phrase: Phrase, turn: Turn, found: ForgetTargets) -> str:

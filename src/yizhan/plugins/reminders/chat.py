@@ -9,6 +9,7 @@ from yizhan.core.json import Json
 from yizhan.core.wording import fold, pattern, trim
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
+from yizhan.pipeline.turn import command_failed
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.reminders import formatting, grammar, repository
 from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Request, Target
@@ -30,6 +31,11 @@ THEIRS = Phrase(
 )
 THEY_HAVE_NONE = Phrase("{who} has no reminders.", "{who} 没有待办的提醒。")
 DROPPED = Phrase("All right, nothing was changed.", "好的，没有做任何改动。")
+
+USAGE_SHOWN = answered("usage_shown", Phrase("a command was explained", "说明了命令的用法"))
+REMINDER_CANCELLED = answered("reminder_cancelled", Phrase("a reminder was cancelled", "取消了提醒"))
+REQUEST_DROPPED = answered("request_dropped", Phrase("a request was dropped", "请求已取消"))
+REMINDERS_LISTED = answered("reminders_listed", Phrase("reminders were listed", "列出了提醒"))
 
 
 def matches(turn: Turn) -> tuple[Request | None, str] | None:
@@ -58,7 +64,7 @@ def matches(turn: Turn) -> tuple[Request | None, str] | None:
 async def respond(store: Store, turn: Turn, match: tuple[Request | None, str]) -> Outcome | None:
     request, earlier = match
     if request is None:
-        return Outcome(answered("a request was dropped"), DROPPED.say(turn.language))
+        return Outcome(REQUEST_DROPPED, DROPPED.say(turn.language))
     keys = _expected(turn).get("keys", ())
     return await store.read(lambda db: ReminderService(db, turn, turn.key, earlier or turn.text, keys).handle(request))
 
@@ -129,14 +135,14 @@ def _schedule(db: Db, turn: Turn, text: str) -> Outcome:
 
 
 def _usage(turn: Turn, usage: Phrase) -> Outcome:
-    return Outcome(answered("a command was explained"), usage.say(turn.language))
+    return Outcome(USAGE_SHOWN, usage.say(turn.language))
 
 
 def _manage_for(db: Db, settings: Settings, turn: Turn, identity: str, request: str) -> Outcome:
     """An owner lists or cancels somebody else's."""
     language, private = turn.language, (turn.asker.audience,)
     if not turn.asker.owner:
-        return Outcome(answered("/reminders could not be done"), OWNERS_ONLY.say(language))
+        return Outcome(command_failed("reminders"), OWNERS_ONLY.say(language))
     pending = repository.pending(db, person_of(db, settings, identity).identities)
     which = pattern(r"(?:cancel|取消)\s*(\d+|all|全部)").fullmatch(fold(request))
     numbered = list(enumerate(pending, 1))
@@ -147,10 +153,10 @@ def _manage_for(db: Db, settings: Settings, turn: Turn, identity: str, request: 
     )
     if not chosen:
         text = (THEIRS if pending else THEY_HAVE_NONE).say(language, who=escape(identity), lines=lines)
-        return Outcome(answered("reminders were listed"), text, audiences=private)
+        return Outcome(REMINDERS_LISTED, text, audiences=private)
     effects = tuple(partial(repository.cancel, key=each.key) for _, each in chosen)
     text = CANCELLED.say(language, lines=f"\n\n{lines}")
-    return Outcome(answered("a reminder was cancelled"), text, audiences=private, effects=effects)
+    return Outcome(REMINDER_CANCELLED, text, audiences=private, effects=effects)
 
 
 def _manage(db: Db, turn: Turn, text: str) -> Outcome:

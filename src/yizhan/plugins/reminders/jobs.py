@@ -43,7 +43,7 @@ async def fire_reminder(
         becomes, text = _announce(reminder, reminder.due, now)
         if verdict := shut_out(db, reminder):
             # Only this ring is dropped, so a repeating reminder goes on once a block is lifted.
-            log.info("A reminder of %s did not ring in %s: %s.", reminder.identity, reminder.chat, verdict.reason)
+            log.info("A reminder of %s did not ring in %s: %s.", reminder.identity, reminder.chat, verdict.reason.en)
             return partial(repository.save, reminder=replace(reminder, due=becomes.due), now=now)
         accounts = person_of(db, settings(), reminder.identity).identities - {reminder.chat}
         fallbacks = sorted(accounts, key=lambda account: (account != reminder.identity, account))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
 
+from yizhan.core.verdict import Verdict
 from yizhan.core.wording import fold
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import ExpectedReply
@@ -52,6 +53,13 @@ DOUBTS: dict[Ambiguity, Phrase] = {
     "too often": Phrase("I can repeat once a minute at most. How often?", "最快每分钟提醒一次。要多久一次？"),
 }
 
+REMINDERS_LISTED = answered("reminders_listed", Phrase("reminders were listed", "列出了提醒"))
+TOO_MANY_REMINDERS = answered("too_many_reminders", Phrase("there are too many reminders", "提醒太多了"))
+REMINDER_SAVED = answered("reminder_saved", Phrase("a reminder was saved", "保存了提醒"))
+NO_SUCH_REMINDER = answered("no_such_reminder", Phrase("no reminder fitted", "没有相符的提醒"))
+TIME_UNCLEAR = answered("time_unclear", Phrase("a reminder's time was unclear", "提醒的时间不明确"))
+REMINDER_CANCELLED = answered("reminder_cancelled", Phrase("a reminder was cancelled", "取消了提醒"))
+
 
 @dataclass(frozen=True)
 class ReminderService:
@@ -80,9 +88,9 @@ class ReminderService:
             plans = [(draft, each) for draft in drafts for each in plan(draft.when, self._now, draft.subject)]
         except AmbiguousTime as unclear:
             asked = ExpectedReply(TOPIC, {"asked": self.text}) if len(drafts) == 1 and not is_task else None
-            return self._says(DOUBTS[unclear.doubt], "a reminder's time was unclear", expects=asked)
+            return self._says(DOUBTS[unclear.doubt], TIME_UNCLEAR, expects=asked)
         if len(self._pending()) + len(plans) > MOST_PENDING:
-            return self._says(FULL, "there are too many reminders")
+            return self._says(FULL, TOO_MANY_REMINDERS)
         made = [self._new(n, draft, each, is_task) for n, (draft, each) in enumerate(plans)]
         return self._saved(SET, made, assumed=len(plans) == 1 and plans[0][1].assumed)
 
@@ -111,7 +119,7 @@ class ReminderService:
         try:
             again = self._new(0, ParsedReminder(last.text, when), plan(when, self._now)[0], is_task=False)
         except AmbiguousTime as unclear:
-            return self._says(DOUBTS[unclear.doubt], "a reminder's time was unclear")
+            return self._says(DOUBTS[unclear.doubt], TIME_UNCLEAR)
         return self._saved(SET, [replace(again, chat=last.chat)])
 
     def _alter(self, request: Cancel | Change) -> Outcome | None:
@@ -126,12 +134,12 @@ class ReminderService:
             return self._listing(WHICH, found, choosing=self.text)
         if isinstance(request, Cancel):
             effects = tuple(partial(repository.cancel, key=each.key) for each in found)
-            return replace(self._about(CANCELLED, found, "a reminder was cancelled"), effects=effects)
+            return replace(self._about(CANCELLED, found, REMINDER_CANCELLED), effects=effects)
         try:
             return self._saved(CHANGED, [self._changed(found[0], request)])
         except AmbiguousTime as unclear:
             retry = ExpectedReply(TOPIC, {"keys": [found[0].key], "assumed": True})
-            return self._says(DOUBTS[unclear.doubt], "a reminder's time was unclear", expects=retry)
+            return self._says(DOUBTS[unclear.doubt], TIME_UNCLEAR, expects=retry)
 
     def _changed(self, reminder: Reminder, change: Change) -> Reminder:
         old, due = Schedule.from_json(reminder.schedule), reminder.due or self.turn.now
@@ -213,7 +221,7 @@ class ReminderService:
         return UNDELIVERED.say(self.turn.language, text=formatting.subject(reminder), when=when)
 
     def _saved(self, phrase: Phrase, saved: list[Reminder], *, assumed: bool = False) -> Outcome:
-        outcome, language = self._about(phrase, saved, "a reminder was saved"), self.turn.language
+        outcome, language = self._about(phrase, saved, REMINDER_SAVED), self.turn.language
         notes = [ASSUMED.say(language)] if assumed else []
         for each in saved:
             if (schedule := Schedule.from_json(each.schedule)).lacks_calendar(each.due or 0):
@@ -232,23 +240,23 @@ class ReminderService:
 
     def _listing(self, phrase: Phrase, found: list[Reminder], *, choosing: str = "") -> Outcome:
         expects = ExpectedReply(TOPIC, {"keys": [each.key for each in found], "choosing": choosing})
-        outcome = self._about(phrase, found, "reminders were listed", numbered=True)
+        outcome = self._about(phrase, found, REMINDERS_LISTED, numbered=True)
         return replace(outcome, audiences=(self.turn.asker.audience,), expects=expects)
 
-    def _about(self, phrase: Phrase, found: list[Reminder], reason: str, *, numbered: bool = False) -> Outcome:
+    def _about(self, phrase: Phrase, found: list[Reminder], verdict: Verdict, *, numbered: bool = False) -> Outcome:
         turn = self.turn
         lines = [formatting.line(each, turn.language, turn.asker.timezone.key) for each in found]
         listed = "\n\n" + "\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1))
         text = phrase.say(turn.language, lines=listed if numbered or len(lines) > 1 else lines[0])
         # What was set in this chat was said in this chat.
         elsewhere = any(each.chat != turn.chat.id for each in found)
-        return Outcome(answered(reason), text, audiences=(turn.asker.audience,) if elsewhere else ())
+        return Outcome(verdict, text, audiences=(turn.asker.audience,) if elsewhere else ())
 
     def _private(self, phrase: Phrase) -> Outcome:
-        return replace(self._says(phrase, "no reminder fitted"), audiences=(self.turn.asker.audience,))
+        return replace(self._says(phrase, NO_SUCH_REMINDER), audiences=(self.turn.asker.audience,))
 
-    def _says(self, phrase: Phrase, reason: str, *, expects: ExpectedReply | None = None) -> Outcome:
-        return Outcome(answered(reason), phrase.say(self.turn.language, most=MOST_PENDING), expects=expects)
+    def _says(self, phrase: Phrase, verdict: Verdict, *, expects: ExpectedReply | None = None) -> Outcome:
+        return Outcome(verdict, phrase.say(self.turn.language, most=MOST_PENDING), expects=expects)
 
 
 def _containing(pending: list[Reminder], words: str) -> list[Reminder]:

@@ -25,7 +25,9 @@ NOT_LISTED = Phrase(
     "没有用命令添加过这一项。config.yaml 里的条目请在文件中删除。",
 )
 EMPTY = Phrase("The lists are empty.", "名单是空的。")
-CHANGED = answered("an owner changed the block and allow lists")
+CHANGED = answered("lists_changed", Phrase("an owner changed the block and allow lists", "管理员修改了屏蔽和允许名单"))
+
+LISTS_SHOWN = answered("lists_shown", Phrase("an owner asked for the lists", "管理员查看了名单"))
 
 
 def list_commands(settings: CurrentSettings) -> list[Command]:
@@ -47,7 +49,7 @@ def _add(settings: CurrentSettings, db: Db, turn: Turn, typed: str, *, blocked: 
         every = lists.check_all(db, settings(), space_of(settings(), turn.chat.id), turn.now, MOST_SHOWN)
         shown = "\n".join(f"- {escape(lists.describe(each, settings(), turn.language))}" for each in every)
         text = f"{shown or EMPTY.say(turn.language)}\n\n{USAGE.say(turn.language)}"
-        return Outcome(answered("an owner asked for the lists"), text, audiences=(turn.asker.audience,))
+        return Outcome(LISTS_SHOWN, text, audiences=(turn.asker.audience,))
     timed = re.search(rf"\s+(?:for\s+)?({lists.DURATION})$", typed, re.IGNORECASE)
     kind, subject = _target(turn, typed[: timed.start()] if timed else typed)
     try:

@@ -180,7 +180,7 @@ async def describe_lists(ctx: Owner) -> ListsSummary:
     days = [today + timedelta(offset) for offset in range(1 - TREND_DAYS, 2)]
     spans = list(pairwise(datetime.combine(day, time(), settings.zone).timestamp() for day in days))
     stopped = await ctx.space.store.read(
-        lambda db: {kind: [silences.count(db, why.reason, *span) for span in spans] for kind, why in BLOCKS.items()}
+        lambda db: {kind: [silences.count(db, why.code, *span) for span in spans] for kind, why in BLOCKS.items()}
     )
     configured = await lists.check_configured(settings, ctx.now, ctx.store_of)
     return ListsSummary(configured, [day.isoformat() for day in days[:-1]], stopped, silences.MOST_COUNTED)

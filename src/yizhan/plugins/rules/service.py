@@ -8,13 +8,13 @@ from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.readers import Audience
 from yizhan.db.store import Store
 from yizhan.pipeline.turn import TraceStep
-from yizhan.plugin import Db, Outcome, Turn, answered, escape
+from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.rules.config import Rules, RuleSettings
 from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.tables import rules
 from yizhan.search.terms import normalise
 
-BY_RULE = answered("a keyword rule matched")
+BY_RULE = answered("keyword_rule", Phrase("a keyword rule matched", "命中了关键词规则"))
 TRUSTED_FOR = 60.0
 """Bounds the harm of a lost signal."""
 

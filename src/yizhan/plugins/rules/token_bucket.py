@@ -1,9 +1,12 @@
 """A person's rate limit, kept as one time: when their allowance will be whole again."""
 
 from yizhan.core.verdict import Verdict
+from yizhan.plugin import Phrase
 from yizhan.plugins.rules.config import ScreeningSettings
 
-TOO_FAST = Verdict("ignored", "the sender wrote faster than the rate limit allows")
+TOO_FAST = Verdict(
+    "ignored", "rate_limited", Phrase("the sender wrote faster than the rate limit allows", "发送速度超过了限制")
+)
 SPARE_FOR_COMMANDS = 10
 """So that someone over the limit can still ask /why."""
 

@@ -15,14 +15,22 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.commit import record_silence
 from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugin import Db, Outcome, Turn, escape
+from yizhan.plugin import Db, Outcome, Phrase, Turn, escape
 from yizhan.plugins.workflows import service as runs
 
 if TYPE_CHECKING:
     from yizhan.channels.sensor.settings import SensorSettings
 
-LAUNCHED = Verdict("ignored", "it started a workflow")
-ONLY_OBSERVES = "the sensor only observes"
+LAUNCHED = Verdict("ignored", "sensor_started_workflow", Phrase("it started a workflow", "启动了一个工作流"))
+ONLY_OBSERVES = Phrase("the sensor only observes", "传感器只负责观察")
+OBSERVED = Phrase("{reason}; {observes}, and {fate}", "{reason}；{observes}，{fate}")
+NO_TARGET = Phrase("nothing was sent, as it has no `to`", "没有设置 `to`，所以没有发送")
+OTHER_SPACE = Phrase("nothing was sent, as its `to` is in another space", "`to` 在另一个空间，所以没有发送")
+ANSWER_SENT = Phrase("the answer went to its `to` chat", "回答已发往 `to` 会话")
+EVENT_SENT = Phrase(
+    "the event itself went to its `to` chat, as there is no answer that may be read there",
+    "没有可以在 `to` 会话显示的回答，所以发去的是事件本身",
+)
 
 
 @dataclass(frozen=True)
@@ -51,13 +59,12 @@ class SensorRouter:
         if sensor is None or sensor.express or outcome.verdict.kind == "ignored" or not turn.messages:
             return outcome
         if problem := self._why_nowhere(sensor):
-            fate = f"nothing was sent, as {problem}"
+            fate = problem
         elif await self.store.read(self._answer_may_go, sensor.to or "", turn, outcome):
-            fate = "the answer went to its `to` chat"
+            fate = ANSWER_SENT
         else:
-            fate = "the event itself went to its `to` chat, as there is no answer that may be read there"
-        reason = f"{outcome.verdict.reason}; {ONLY_OBSERVES}, and {fate}"
-        return replace(outcome, verdict=replace(outcome.verdict, reason=reason))
+            fate = EVENT_SENT
+        return replace(outcome, verdict=outcome.verdict.amended(OBSERVED, observes=ONLY_OBSERVES, fate=fate))
 
     def pass_on(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
         sensor = self.sensor(turn.chat.id)
@@ -79,13 +86,13 @@ class SensorRouter:
 
     async def before_send(self, chat: Chat, _: Message) -> str | None:
         sensor = self.sensor(chat.id)
-        return ONLY_OBSERVES if sensor and not sensor.express else None
+        return ONLY_OBSERVES.en if sensor and not sensor.express else None
 
-    def _why_nowhere(self, sensor: "SensorSettings") -> str | None:
+    def _why_nowhere(self, sensor: "SensorSettings") -> Phrase | None:
         if sensor.to is None:
-            return "it has no `to`"
+            return NO_TARGET
         target = self.settings().channel(sensor.to.partition(":")[0])
-        return "its `to` is in another space" if target and target.space != sensor.space else None
+        return OTHER_SPACE if target and target.space != sensor.space else None
 
     def _answer_may_go(self, db: Db, to: str, turn: Turn, outcome: Outcome) -> bool:
         settings = self.settings()

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from yizhan.config.settings import CurrentSettings
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import steps
-from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
+from yizhan.pipeline.turn import command_failed, command_ran
+from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, escape
 from yizhan.plugins.skills import authoring, tables
 from yizhan.plugins.skills.authoring import Declined
 from yizhan.plugins.skills.folder import SkillFolder
@@ -25,7 +26,7 @@ NONE = Phrase("There are no skills yet.", "还没有技能。")
 NO_SUCH = Phrase("There is no skill called {name}. /skill lists them.", "没有叫 {name} 的技能，/skill 可以列出技能。")
 EXISTS = Phrase("You already have {name}. /skill edit replaces it.", "你已经有 {name} 了，/skill edit 可以改写它。")
 PRIVATE, DISABLED = Phrase(" (private)", "（私有）"), Phrase(" (disabled)", "（已停用）")
-DONE = answered("the command /skill")
+DONE = command_ran("skill")
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class SkillChat:
         try:
             return Outcome(DONE, await self.store.write(once), effects=(lambda db: steps.clear(db, turn.key),))
         except Declined as declined:
-            return Outcome(answered("/skill could not be done"), str(declined))
+            return Outcome(command_failed("skill"), str(declined))
 
 
 def listing(db: Db, turn: Turn) -> Outcome:

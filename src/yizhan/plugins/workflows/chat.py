@@ -13,6 +13,7 @@ from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
 from yizhan.db.store import Store
+from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import (
     Call,
     Command,
@@ -54,6 +55,8 @@ STATES = {
     "cancelled": Phrase("cancelled", "已取消"),
 }
 
+WORKFLOW_STARTED = answered("workflow_started", Phrase("a workflow was started", "工作流已启动"))
+
 
 @dataclass(frozen=True)
 class FlowChat:
@@ -76,7 +79,7 @@ class FlowChat:
         origin = service.Origin(f"turn:{turn.key}", turn.asker.identity, turn.chat.id, "result")
         start = partial(service.start, graph=graph, inputs=inputs, origin=origin, now=turn.now)
         text = STARTED.say(turn.language, flow=escape(graph.name))
-        return Outcome(answered("a workflow was started"), text, effects=(start,))
+        return Outcome(WORKFLOW_STARTED, text, effects=(start,))
 
     async def _list(self, turn: Turn) -> Outcome:
         graphs = await asyncio.to_thread(folder.offered_to, turn.asker, self.home)
@@ -84,7 +87,7 @@ class FlowChat:
         parts = ["\n".join(f"- {escape(_usage(graph))}" for graph in graphs) or NONE.say(turn.language)]
         if recent:
             parts += [YOUR_RUNS.say(turn.language), "\n".join(f"- {_headline(turn, run)}" for run in recent)]
-        return Outcome(answered("the command /flow"), "\n\n".join(parts), audiences=(turn.asker.audience,))
+        return Outcome(command_ran("flow"), "\n\n".join(parts), audiences=(turn.asker.audience,))
 
     def _steer(self, db: Db, turn: Turn, verb: str, number: int) -> Outcome:
         run = service.find(db, number, turn.asker)
@@ -99,7 +102,7 @@ class FlowChat:
             lines.append(phrase.say(turn.language, **wait | {"node": escape(wait["node"])}))
         audiences = (turn.asker.audience, *grounds.audiences)
         text = "\n\n".join(filter(None, lines))
-        return Outcome(answered("the command /flow"), text, audiences=audiences, rests_on=grounds.entries)
+        return Outcome(command_ran("flow"), text, audiences=audiences, rests_on=grounds.entries)
 
     @property
     def tools(self) -> list[Tool]:

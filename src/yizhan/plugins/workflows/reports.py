@@ -27,6 +27,8 @@ WITHHELD = Phrase(
     "结果用到的内容已被删除，或你已无权查看。",
 )
 
+WORKFLOW_ENDED = answered("workflow_ended", Phrase("a workflow ended", "工作流已结束"))
+
 
 def may_read(db: Db, readers: Readers, grounds: Provenance) -> bool:
     current = entries.audiences(db, sorted(grounds.entries)) if grounds.entries else {}
@@ -72,5 +74,5 @@ def report_end(db: Db, settings: Settings, run: Run, now: float) -> None:
         if not may_read(db, turn.asker_readers, grounds):
             lines, grounds = [lines[0], WITHHELD.say(turn.language)], Provenance()
     text, audiences = "\n\n".join(lines), tuple(grounds.audiences)
-    outcome = Outcome(answered("a workflow ended"), text, audiences=audiences, rests_on=grounds.entries)
+    outcome = Outcome(WORKFLOW_ENDED, text, audiences=audiences, rests_on=grounds.entries)
     outbox.answer(db, turn, outcome, now, trace=None, scheduled=outbox.Scheduled(run.starter))

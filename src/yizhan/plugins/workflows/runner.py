@@ -65,7 +65,7 @@ class NodeRunner:
         if run is None or row is None or row.state not in ACTIVE:
             return None
         if verdict := self.shut_out(db, run):
-            log.warning("Run %d of %s was cancelled: %s.", run.id, run.flow, verdict.reason)
+            log.warning("Run %d of %s was cancelled: %s.", run.id, run.flow, verdict.reason.en)
             service.cancel(db, self.settings(), run, now)
             return None
         # With no server, nothing else would let it lapse.

@@ -14,7 +14,6 @@ from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.pipeline.outbox import POSTED
-from yizhan.pipeline.reasons import translate_reason
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.plugin_system.manifest import Page
@@ -87,6 +86,7 @@ class RecentDecision:
     verdict: VerdictKind
     counts_as: Category
     reason: str
+    code: str
 
 
 @router.get("/activity")
@@ -146,5 +146,5 @@ def _decision(db: Db, trace: Trace, language: Language) -> RecentDecision:
     asked = next((message for message in messages.of_trace(db, trace.id) if message.role != "assistant"), None)
     message, text = (asked.id, asked.text[:PREVIEW]) if asked else (None, "")
     name = chats.get(db, trace.chat).name
-    reason = translate_reason(trace.reason, language)
-    return RecentDecision(trace.at, trace.chat, name, message, text, trace.verdict, trace.category, reason)
+    reason = trace.reason_in(language)
+    return RecentDecision(trace.at, trace.chat, name, message, text, trace.verdict, trace.category, reason, trace.code)

@@ -17,6 +17,7 @@ def upgrade() -> None:
     _keep_default_currencies()
     op.add_column("identities", sa.Column("browser_zone", sa.Text))
     _recount_activity()
+    _add_verdict_codes()
     _add_copy_detection()
     _add_evaluations()
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
@@ -87,6 +88,26 @@ def _keep_default_currencies() -> None:
     by_place = json.dumps({place: code for code, names in places.items() for place in names.split()})
     add = sa.text("INSERT INTO notes (owner, name, value) VALUES ('defaults', 'currencies', :value)")
     op.execute(add.bindparams(value=by_place))
+
+
+def _add_verdict_codes() -> None:
+    """Old traces keep their English reason. Those that are looked up by code are given theirs."""
+    for name in ("code", "reason_zh"):
+        op.add_column("traces", sa.Column(name, sa.Text, nullable=False, server_default=""))
+    codes = {
+        "it was sent before Yizhan first ran": "backlog",
+        "the account's owner wrote it": "own_message",
+        "it was stopped with /stop": "stopped",
+        "it was a pleasantry": "small_talk",
+        "the sender is blocked": "sender_blocked",
+        "this chat is blocked": "chat_blocked",
+        "the message has a blocked word": "word_blocked",
+        "a keyword rule matched": "keyword_rule",
+    }
+    traces = sa.table("traces", sa.column("reason"), sa.column("code"))
+    op.execute(traces.update().where(traces.c.reason.in_(codes)).values(code=sa.case(codes, value=traces.c.reason)))
+    op.drop_index("ix_traces_ignored", "traces")
+    op.execute(sa.text("CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored'"))
 
 
 def _recount_activity() -> None:

@@ -1,4 +1,4 @@
-"""How often messages were ignored for a given reason."""
+"""How often messages were ignored with a given verdict code."""
 
 from sqlalchemy import Index, bindparam, func, select, text
 
@@ -9,11 +9,11 @@ MOST_COUNTED = 1000
 """A flood must not slow the page that shows it."""
 
 _IGNORED = text("verdict = 'ignored'")
-Index("ix_traces_ignored", traces.c.reason, traces.c.at, sqlite_where=_IGNORED, postgresql_where=_IGNORED)
+Index("ix_traces_ignored", traces.c.code, traces.c.at, sqlite_where=_IGNORED, postgresql_where=_IGNORED)
 
-_then = (traces.c.reason == bindparam("why"), traces.c.at >= bindparam("start"), traces.c.at < bindparam("end"))
+_then = (traces.c.code == bindparam("why"), traces.c.at >= bindparam("start"), traces.c.at < bindparam("end"))
 _COUNT = select(func.count()).select_from(select(traces.c.at).where(_IGNORED, *_then).limit(MOST_COUNTED).subquery())
 
 
-def count(db: Db, reason: str, start: float, end: float) -> int:
-    return int(db.value(_COUNT, why=reason, start=start, end=end))
+def count(db: Db, code: str, start: float, end: float) -> int:
+    return int(db.value(_COUNT, why=code, start=start, end=end))

@@ -28,6 +28,8 @@ WEEK = 7 * 86400.0
 LONGEST_SHOWN = 12_000
 ASKING = Phrase("{name} ({identity}) runs {flow}.", "{name}（{identity}）正在运行 {flow}。")
 
+WORKFLOW_MESSAGE = answered("workflow_message", Phrase("a workflow", "由工作流发出"))
+
 
 @node(inputs=("context_data",), outputs=("human_reply", "context_data", "rejected", "decided_by"))
 async def human_intervention(
@@ -109,7 +111,7 @@ def _send(db: Db, step: NodeContext, turn: Turn, chat: str, text: str, files: tu
         outbox.post(db, chat, text, turn.now, cause=step.key, files=files, grounds=grounds, scheduled=scheduled)
     elif chat == turn.chat.id and may_read(db, turn.asker_readers, grounds):
         # The shared rule takes it to the starter's direct chat instead.
-        outcome = Outcome(answered("a workflow"), text, files, (), tuple(grounds.audiences), grounds.entries)
+        outcome = Outcome(WORKFLOW_MESSAGE, text, files, (), tuple(grounds.audiences), grounds.entries)
         outbox.answer(db, turn, outcome, turn.now, trace=None, scheduled=scheduled)
     else:
         raise Problem(

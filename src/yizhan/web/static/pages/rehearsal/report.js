@@ -26,7 +26,7 @@ const side = (title, answer, html) =>
     ".rehearsal-side",
     h(".row", h("h3", title), answer.private && badge(t("In private", "私聊回复")), badge(...VERDICTS[answer.verdict])),
     prose(html),
-    h("small.muted", answer.reason),
+    h("small.muted", t(answer.reason, answer.reason_zh)),
   );
 
 function comparison({ turn, before_html: before, after_html: after }) {
