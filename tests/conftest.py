@@ -16,7 +16,7 @@ from tests.support.world import World
 from yizhan.config.home import Home
 from yizhan.core.clock import ManualClock
 from yizhan.db import schema
-from yizhan.db.database import locate
+from yizhan.db.locate import locate
 from yizhan.db.store import Store
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)

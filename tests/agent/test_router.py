@@ -48,7 +48,7 @@ async def test_one_specialist_passes_on_to_another_and_the_quality_is_recorded(w
     assert "no tool named" in refused and "There are: ledger, schedule" in unknown and "Error" not in listed
     assert '"anything I should not let slip?"' in world.model.requests[-2].user_text
     assert [route.passed_to for route in await world.store.read(routes.page)] == ["", "schedule"]
-    (ledger,) = await world.store.read(routes.quality, 0)
+    (ledger,) = await world.store.read(routes.quality, 0, world.space.hooks.ratings)
     assert (ledger.specialist, ledger.turns, ledger.passed_on, ledger.good, ledger.bad) == ("ledger", 2, 1, 0, 1)
     assert ledger.mean_confidence == pytest.approx(0.8)
 

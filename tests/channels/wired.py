@@ -21,7 +21,7 @@ class Wired:
         """While this is an unset event, the inbox stores but never returns."""
         self._connections = 0
         self._causes = itertools.count()
-        monkeypatch.setattr("yizhan.app.supervision.backoff", lambda *_, **__: 0.02)
+        monkeypatch.setattr("yizhan.jobs.supervision.backoff", lambda *_, **__: 0.02)
         self._watch_inbox(monkeypatch)
 
     @property

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.embedder import EmbeddingServer
 from tests.support.world import World
-from yizhan.app import backup_files, backups, roles
+from yizhan.app import backup_files, backups
 from yizhan.app.doctor import run_checks
 from yizhan.app.runtime import load_config
 from yizhan.app.simulation import simulate
@@ -22,6 +22,7 @@ from yizhan.core.secrets import Secrets
 from yizhan.db import retention, schema
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs, key_value
+from yizhan.jobs import roles
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages, traces
 from yizhan.search.query import Query

@@ -11,7 +11,6 @@ from tests.channels.platforms.telegram import TelegramPolling, TelegramWebhook
 from tests.support.model_server import ModelServer
 from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server
-from yizhan.app.supervision import cancel_all
 from yizhan.channels.local import LocalChannel
 from yizhan.config.home import Home
 from yizhan.core.channel import Callback
@@ -19,6 +18,7 @@ from yizhan.core.clock import SystemClock
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.secrets import Secrets
+from yizhan.jobs.supervision import cancel_all
 from yizhan.pipeline.tables import messages
 from yizhan.testing import DEFAULTS
 

@@ -7,7 +7,7 @@ import pytest
 from tests.channels.contract import until
 from tests.support.model_server import Fail
 from yizhan.app.doctor import run_checks
-from yizhan.app.supervision import cancel_all
+from yizhan.jobs.supervision import cancel_all
 
 YEAR = 365 * 86400
 

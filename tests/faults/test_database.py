@@ -11,9 +11,9 @@ import pytest
 
 from tests.channels.contract import until
 from yizhan.app.doctor import run_checks
-from yizhan.app.supervision import cancel_all
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.db.tables.probe import check_recovered
+from yizhan.jobs.supervision import cancel_all
 
 RULES = [{"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}]
 

@@ -5,9 +5,9 @@ import aiohttp
 import pytest
 
 from tests.support.browser import browser_at, chromium
-from yizhan.app.supervision import cancel_all
 from yizhan.app.web import serve_web
 from yizhan.identity.tables import accounts
+from yizhan.jobs.supervision import cancel_all
 from yizhan.web import access
 from yizhan.web.guard import COOKIE
 

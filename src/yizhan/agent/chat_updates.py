@@ -1,4 +1,4 @@
-"""What was posted to a chat while its turn ran: a subtask's report, a reminder, an alert."""
+"""What was posted to a chat while its turn ran: a subtask's report, a scheduled message, an alert."""
 
 from dataclasses import replace
 

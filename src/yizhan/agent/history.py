@@ -18,7 +18,7 @@ MOST_UNSEEN = 20
 class History:
     exchanges: list[Exchange]
     unseen: list[Message]
-    """Said since the last exchange without the model: group talk, commands, reminders."""
+    """Said since the last exchange without the model: group talk, commands, scheduled messages."""
     withdrawn_from: int | None
     """The first exchange that rests on something now deleted or forbidden. Later ones may repeat it, so they go too."""
 

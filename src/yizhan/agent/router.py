@@ -94,7 +94,7 @@ class Router:
     def _offered(self, persona: Profile | None) -> Profiles:
         settings = self.settings()
         routed = settings.agent.mode == "router" and not (persona and is_confined(persona))
-        return specialists(settings.profiles) if routed else {}
+        return specialists(self.hooks.specialists, settings.profiles) if routed else {}
 
     def _routing_of(self, turn: Turn) -> _Routing | None:
         routing = self._under_way.get(turn.chat.id)
@@ -114,8 +114,9 @@ class Router:
     def _specialist(self, turn: Turn, name: str, offered: Profiles, persona: Profile | None) -> Profile:
         own, persona = profile_of(name, offered[name]), persona or Profile()
         commands = [f"/{c.name}: {c.help.en}" for c in self.hooks.commands if name == HELP and c.listed_for(turn.asker)]
+        abilities = [f"It can {each.en}." for each in self.hooks.abilities if name == HELP]
         others = _menu({other: each for other, each in offered.items() if other != name})
-        parts = [persona.prompt, own.prompt, *commands, *([OTHERS, others] if others else [])]
+        parts = [persona.prompt, own.prompt, *abilities, *commands, *([OTHERS, others] if others else [])]
         return replace(
             own,
             prompt="\n".join(dict.fromkeys(filter(None, parts))),

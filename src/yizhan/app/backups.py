@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from yizhan.app import backup_erasure, backup_files, erasure_log, roles
+from yizhan.app import backup_erasure, backup_files, erasure_log
 from yizhan.app.backup_files import backups_folder, own_files, scratch_home
 from yizhan.app.runtime import load_config
 from yizhan.config.home import INDEX_FOLDER, Home
@@ -15,7 +15,9 @@ from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
 from yizhan.db import schema, snapshot
 from yizhan.db.archives import unpack, write_archive
-from yizhan.db.database import FILE_NAME, Database, DatabaseDown, Sqlite, locate
+from yizhan.db.database import FILE_NAME, Database, DatabaseDown, Sqlite
+from yizhan.db.locate import locate
+from yizhan.jobs import roles
 from yizhan.jobs.tables import cluster
 from yizhan.privacy import kernel_rows as personal
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from aiohttp import ClientSession
 
 from yizhan.app.relay import ChannelRelay, RemoteChannel, RemoteWebChannel
-from yizhan.app.supervision import cancel_all, keep_running
 from yizhan.channels.checking import reject_malformed, storable
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.local import LocalChannel
@@ -23,6 +22,7 @@ from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Event
 from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
+from yizhan.jobs.supervision import cancel_all, keep_running
 from yizhan.pipeline.ingest import notes_owner
 from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.plugin_system.context import Context

@@ -3,37 +3,27 @@
 import asyncio
 import shutil
 from collections.abc import AsyncIterator, Awaitable
-from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
 
 from yizhan.app.backup_files import backups_folder, backups_in, time_of
-from yizhan.app.roles import is_taken
 from yizhan.app.runtime import Runtime
 from yizhan.config.channels import ChannelSettings
+from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem, describe
+from yizhan.core.finding import Finding
 from yizhan.db.database import check_integrity
 from yizhan.db.store import Store
 from yizhan.db.tables.probe import check_writable
-from yizhan.identity.matching import unmatched
 from yizhan.identity.tables import chats
+from yizhan.jobs.roles import is_taken
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.tables import traces
-from yizhan.plugins.knowledge.tables import documents
-from yizhan.plugins.rules import lists
-from yizhan.search.tables import entries
+from yizhan.privacy.known_people import unmatched
 
 CHECK_SECONDS = 30
 WRITE_SECONDS = 10
 CLOCK_SLACK = 300
 LOW_DISK = 200 << 20
-
-
-@dataclass(frozen=True)
-class Finding:
-    subject: str
-    state: Literal["ok", "note", "failed"]
-    text: str
 
 
 async def run_checks(runtime: Runtime) -> AsyncIterator[Finding]:
@@ -110,14 +100,9 @@ async def _space(runtime: Runtime, name: str) -> AsyncIterator[Finding]:
             if groups := ", ".join(sorted((await store.read(chats.get, listed)).unconfirmed)):
                 what = f"Not all of its members could be confirmed to be in {groups}, so they are answered privately."
                 yield Finding(f"chat {listed}", "note", f"{what} The log says why.")
-        if copies := await store.read(documents.quarantined):
-            what = f"Documents that repeat restricted text and wait for a decision: {len(copies)}."
-            yield Finding(f"copies {name}", "note", f"{what} See `yizhan kb list --space {name}`.")
-        passages = (await store.read(entries.heads)).get("documents")
-        if passages and passages.size:
-            yield Finding(f"knowledge {name}", "ok", f"{passages.size} passages")
-        else:
-            yield Finding(f"knowledge {name}", "note", "No documents yet. Add some with `yizhan kb add FOLDER`.")
+        for check in (await runtime.space(name)).hooks.checks:
+            async for finding in check():
+                yield finding
 
 
 async def _unmatched(runtime: Runtime) -> list[str]:
@@ -125,8 +110,8 @@ async def _unmatched(runtime: Runtime) -> list[str]:
         return (await runtime.space(space)).store
 
     settings = runtime.settings()
-    listed = (each.subject for each in lists.configured(settings, runtime.clock.now()) if each.kind != "keyword")
     try:
+        listed = [each for find in (await runtime.space(MAIN_SPACE)).hooks.listed_identities for each in find()]
         return await unmatched([*settings.people.identities, *listed], settings, store_of)
     except Problem:
         return []  # The database's own check has reported it.

@@ -4,13 +4,15 @@ from functools import partial
 
 from yizhan.agent.awaiting_approval import ResumeTurn, cancel_on_stop
 from yizhan.agent.compaction import CompactHistory, compact
+from yizhan.agent.profiles import CHAT_SPECIALIST, COMPLEX_SPECIALIST, HELP_SPECIALIST
 from yizhan.agent.resuming import TurnResumer, withdraw_if_unsent
 from yizhan.agent.router import Router
 from yizhan.agent.subtasks import Subtasks
 from yizhan.app.downloads import personal_downloads
-from yizhan.app.maintenance import BackUp, Maintenance, Prune
+from yizhan.app.maintenance import Maintenance, Prune
 from yizhan.approvals import service as approvals
 from yizhan.approvals.commands import approval_commands
+from yizhan.approvals.kinds import ApprovalKind
 from yizhan.config.home import Home
 from yizhan.jobs.job import Job, JobHandler
 from yizhan.pipeline.access import filter_access, filter_unaddressed
@@ -23,7 +25,7 @@ from yizhan.pipeline.hooks import PersonalData
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.membership import GroupMembership, RecheckMembers
 from yizhan.pipeline.outbox import SendMessageJob
-from yizhan.pipeline.scrubbing import EraseFromCopies, Scrub, SweepFiles
+from yizhan.pipeline.scrubbing import Scrub, SweepFiles
 from yizhan.pipeline.small_talk import SmallTalk
 from yizhan.pipeline.tables import budget
 from yizhan.pipeline.turn_pipeline import TurnPipeline
@@ -89,6 +91,8 @@ def _agent(context: Context) -> Hooks:
     return Hooks(
         on_arrival=[withdraw_if_unsent, cancel_on_stop],
         profiles=[ordered(200, router.profile)],
+        approval_kinds=[ApprovalKind("tool")],
+        specialists=[CHAT_SPECIALIST, ordered(200, HELP_SPECIALIST), ordered(200, COMPLEX_SPECIALIST)],
         instructions=[ordered(200, client_instructions)],
         tools=[
             *(
@@ -145,11 +149,9 @@ def _maintenance(context: Context) -> Hooks:
     maintenance = Maintenance(context)
     return Hooks(
         jobs=[
-            JobHandler(BackUp, maintenance.back_up),
             JobHandler(Prune, maintenance.prune),
             JobHandler(Scrub, maintenance.scrub_as_asked),
             JobHandler(SweepFiles, maintenance.sweep_files),
-            JobHandler(EraseFromCopies, maintenance.erase_from_copies),
         ],
         after_turn=[maintenance.prune_daily],
         on_config=[follow_config, maintenance.apply_config],

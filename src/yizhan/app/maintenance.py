@@ -1,34 +1,26 @@
-"""The jobs that look after a home: scheduled backups, and the removal of old and deleted records."""
+"""The jobs that look after a home: the schedule of backups, and the removal of old and deleted records."""
 
 import asyncio
-import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.clock import DAY
-from yizhan.core.errors import Problem
 from yizhan.db import retention
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs, key_value
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline import scrubbing
-from yizhan.pipeline.scrubbing import NOTES, CleanupJob, EraseFromCopies, Scrub, SweepFiles
+from yizhan.pipeline.scrubbing import NOTES, CleanupJob, Scrub, SweepFiles
 from yizhan.plugin_system.context import Context
 from yizhan.privacy import kernel_rows as personal
 from yizhan.search.tables import entries
-
-if TYPE_CHECKING:
-    from yizhan.app.backup_erasure import BackupEraser
 
 UNUSED_FILES_KEPT = 7 * DAY
 FILES_AT_ONCE = 50
 FIRST_BACKUP_AFTER = 3600
 """A new home has nothing to keep yet."""
 SCRUB_RETRY = 30
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,24 +40,7 @@ class Maintenance:
 
     async def apply_config(self) -> None:
         if self.space.name == MAIN_SPACE and self.space.settings().backup.every_hours:
-            await self.space.store.write(self._schedule_backup)
-
-    async def back_up(self, job: Job[BackUp]) -> None:
-        from yizhan.app.backups import back_up, erase_from_copies
-
-        settings, now = self.space.settings(), self.space.clock.now()
-        if not settings.backup.every_hours:
-            return
-        # The next is scheduled first, so that a dead letter does not end the series.
-        await job.commit(key_value.put, NOTES, job.work.kind, repr(now))
-        await job.commit(self._schedule_backup)
-        try:
-            path = await asyncio.to_thread(back_up, self.space.home, settings, now)
-        except Problem as problem:
-            # As DatabaseDown, a damaged database would be copied again every two seconds.
-            raise Problem(str(problem)) from None
-        log.info("Backed up to %s.", path)
-        await asyncio.to_thread(erase_from_copies, self.space.home, self.space.settings)
+            await self.space.store.write(self.schedule_backup)
 
     async def scrub(self) -> bool:
         """False if something was reading the database all the while, so that its log could not be emptied."""
@@ -82,21 +57,6 @@ class Maintenance:
 
     async def sweep_files(self, _: Job[SweepFiles]) -> None:
         await self._remove_files(blobs.RELEASED + 1)
-
-    async def erase_from_copies(self, job: Job[EraseFromCopies]) -> None:
-        if self.space.simulated:
-            return
-        await asyncio.to_thread(lambda: self.copies().record())
-        now, due = self.space.clock.now(), await self.space.store.read(scrubbing.allowed_from, job.work)
-        if now < due <= now + scrubbing.INTERVAL:
-            raise RetryAt(due, "The copies were rewritten a moment ago.")
-        await job.commit(scrubbing.note_run, job.work, now)
-        await asyncio.to_thread(self.copies().erase)
-
-    def copies(self) -> "BackupEraser":
-        from yizhan.app.backup_erasure import BackupEraser
-
-        return BackupEraser(self.space.home, self.space.settings, self.space.store.database)
 
     def prune_daily(self, db: Db, *_: object) -> None:
         """After each turn, so that a home where nothing happens does no work."""
@@ -123,7 +83,7 @@ class Maintenance:
         for start in range(0, len(unused), FILES_AT_ONCE):
             await self.space.store.write(retention.remove_blobs, unused[start : start + FILES_AT_ONCE], seen, before)
 
-    def _schedule_backup(self, db: Db) -> None:
+    def schedule_backup(self, db: Db) -> None:
         now, last = self.space.clock.now(), key_value.get(db, NOTES, BackUp.kind)
         if hours := self.space.settings().backup.every_hours:
             if last is not None:

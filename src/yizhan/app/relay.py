@@ -9,7 +9,6 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from yizhan.app import tables
-from yizhan.app.supervision import cancel_all
 from yizhan.app.tables import RelayPayload
 from yizhan.core.channel import Callback, CallbackResponse, Channel, Members, SendLater
 from yizhan.core.clock import Clock
@@ -18,6 +17,7 @@ from yizhan.core.events import Attachment, Reply
 from yizhan.core.secrets import Secrets
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
+from yizhan.jobs.supervision import cancel_all
 
 SHOWN, ASKED, ANSWERED = "relay:shown", "relay:asked", "relay:answered"
 LONGEST_SIGNAL = 60_000

@@ -9,8 +9,8 @@ from contextlib import AsyncExitStack
 
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
-from yizhan.app.supervision import cancel_all
 from yizhan.app.web import serve_web
+from yizhan.jobs.supervision import cancel_all
 
 COLLECT_AFTER = 20_000
 """New objects between collections. At the default, turns in flight are walked again and again for nothing."""

@@ -8,15 +8,16 @@ from functools import partial
 from typing import get_args
 
 from yizhan.app.alarm import watch_database
+from yizhan.app.backup_jobs import job_handlers
 from yizhan.app.channels import lanes_of
 from yizhan.app.runtime import Runtime
-from yizhan.app.supervision import cancel_all, keep_running
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.membership import ClusterMembership
 from yizhan.jobs.stepping import run_due_jobs
+from yizhan.jobs.supervision import cancel_all, keep_running
 from yizhan.jobs.work import Queue
 from yizhan.plugin_system.context import Context
 
@@ -67,7 +68,7 @@ class Server:
         self._served[space.name] = space
         for queue in get_args(Queue):
             if queue in self._roles:
-                dispatcher = Dispatcher(queue, space.hooks.jobs, space.store, space.clock, space.secrets, holder)
+                dispatcher = Dispatcher(queue, job_handlers(space), space.store, space.clock, space.secrets, holder)
                 await dispatcher.recover()
                 self.dispatchers.append(dispatcher)
                 self._dispatchers_of.setdefault(space.name, []).append(dispatcher)

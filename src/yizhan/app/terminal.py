@@ -6,23 +6,22 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from yizhan.app import roles
+from yizhan.app.backup_jobs import BackupJobs
 from yizhan.app.maintenance import Maintenance
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
-from yizhan.app.supervision import cancel_all
 from yizhan.channels.local import LocalChannel
-from yizhan.config.settings import TERMINAL_CHANNEL
+from yizhan.config.settings import TERMINAL_CHANNEL, TERMINAL_CHAT
 from yizhan.core.events import Event, Reply
+from yizhan.jobs import roles
 from yizhan.jobs import work as jobs
+from yizhan.jobs.supervision import cancel_all
 from yizhan.jobs.tables.jobs import lane_has_work
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.scrubbing import Scrub
 from yizhan.plugin_system.context import Context
 
-USER = "operator"
-CHAT = f"{TERMINAL_CHANNEL}:{USER}"
 LOOK_EVERY = 0.03
 
 
@@ -31,12 +30,14 @@ class Terminal:
     space: Context
 
     async def say(self, text: str) -> None:
-        await self.space.intake.accept(TERMINAL_CHANNEL, [Event(uuid.uuid4().hex, USER, text)])
+        await self.space.intake.accept(
+            TERMINAL_CHANNEL, [Event(uuid.uuid4().hex, TERMINAL_CHAT.partition(":")[2], text)]
+        )
         # A line is a whole message here, so there is no burst to wait for.
-        await self.space.store.write(jobs.move, TakeTurn(CHAT), self.space.clock.now())
+        await self.space.store.write(jobs.move, TakeTurn(TERMINAL_CHAT), self.space.clock.now())
 
     async def until_answered(self) -> None:
-        lanes = (TakeTurn(CHAT).lane, SendMessageJob(CHAT, 0).lane)
+        lanes = (TakeTurn(TERMINAL_CHAT).lane, SendMessageJob(TERMINAL_CHAT, 0).lane)
         while await self.space.store.read(lambda db: any(lane_has_work(db, lane) for lane in lanes)):  # noqa: ASYNC110
             await asyncio.sleep(LOOK_EVERY)
 
@@ -63,6 +64,6 @@ async def _scrub_if_asked(space: Context) -> None:
     if space.store.database.shared or not await space.store.read(jobs.is_scheduled, Scrub()):
         return
     if not await asyncio.to_thread(roles.is_taken, space.home, "worker"):
-        if await (upkeep := Maintenance(space)).scrub():
+        if await Maintenance(space).scrub():
             await space.store.write(jobs.cancel, Scrub())
-        await asyncio.to_thread(upkeep.copies().erase)
+        await asyncio.to_thread(BackupJobs(space).copies().erase)

@@ -17,9 +17,10 @@ from yizhan.db.tables import key_value
 from yizhan.identity.tables import accounts
 from yizhan.web import access
 from yizhan.web.channel import WebChannel
-from yizhan.web.host import Host, Simulation
+from yizhan.web.host import Host
 from yizhan.web.listener import address_of, bind, serving
 from yizhan.web.recent_log import keeping_log
+from yizhan.web.trials import Simulation
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser

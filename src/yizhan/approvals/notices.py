@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable
 
-from yizhan.approvals import tables
 from yizhan.approvals.service import may_decide
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import TERMINAL_CHANNEL, Settings
@@ -14,9 +13,14 @@ from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.identity.directory import accounts_by_person, person_of
 from yizhan.identity.tables import chats
+from yizhan.identity.tables.people import stored_owners
 from yizhan.pipeline import outbox
 
 LONGEST_QUOTED = 2000
+HANDED = Phrase(
+    "I have passed your question to a colleague, and will bring you the answer.",
+    "已把你的问题转给同事，有答复后我会告诉你。",
+)
 APPROVAL = Phrase(
     "**Approval {n}**\n\n{shown}\n\nReply /approve {n} or /reject {n}.",
     "**待审批 {n}**\n\n{shown}\n\n回复 /approve {n} 同意，或 /reject {n} 拒绝。",
@@ -45,7 +49,7 @@ def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -
     for kind, _, name in sorted(label.partition(":") for label in audience):
         named += settings.people.groups.get(name, ()) if kind == "group" else [name] if kind == "person" else []
     if owners:
-        named += [*settings.people.owners, *tables.stored_owners(db)]
+        named += [*settings.people.owners, *stored_owners(db)]
     return [person_of(db, settings, identity) for identity in dict.fromkeys(named)]
 
 

@@ -10,7 +10,6 @@ from yizhan.core.json import Json
 from yizhan.core.readers import Audience
 from yizhan.db.columns import JsonText, Labels, metadata, numbered_table, upsert
 from yizhan.db.connection import Db, Row
-from yizhan.identity.tables.people import identities
 from yizhan.pipeline.tables.messages import END
 
 State = Literal["pending", "approved", "rejected", "expired", "withdrawn", "outdated"]
@@ -105,7 +104,6 @@ _CLOSE = (
     .values({name: bindparam(f"new_{name}") for name in ("state", "decided_by", "decided_name", "decided_at", "text")})
     .returning(approvals)
 )
-_OWNERS = select(identities.c.identity).where(identities.c.owner)
 
 
 def add(db: Db, series: Series, needs: Iterable[Audience], **columns: object) -> int:
@@ -170,10 +168,6 @@ def erase(db: Db, people: Iterable[str]) -> None:
     theirs = sorted(people)
     db.run(delete(approvals).where(approvals.c.asker.in_(theirs)))
     db.run(update(approvals).where(approvals.c.decided_by.in_(theirs)).values(decided_by="", decided_name=""))
-
-
-def stored_owners(db: Db) -> list[str]:
-    return [row.identity for row in db.all(_OWNERS)]
 
 
 def _first(rows: list[Row]) -> Approval | None:

@@ -7,9 +7,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from yizhan.app.terminal import CHAT as OPERATOR
 from yizhan.app.web import ADDRESS_NOTE
 from yizhan.cli.common import HomeOption, JsonOption, print_json, print_text, with_space
+from yizhan.config.settings import TERMINAL_CHAT
 from yizhan.core.errors import Problem
 from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
@@ -122,7 +122,7 @@ def _with_tokens(db: Db) -> list[tuple[accounts.Account, list[accounts.Credentia
 
 async def _change(space: Context, action: str, target: str, change: Callable[[Db, float], T]) -> T:
     def audited(db: Db, now: float) -> T:
-        audit.add(db, OPERATOR, action, target, now)
+        audit.add(db, TERMINAL_CHAT, action, target, now)
         return change(db, now)
 
     return await space.store.write(audited, space.clock.now())

@@ -15,7 +15,6 @@ from typer.main import get_command
 from yizhan.core.errors import Problem
 
 COMMANDS = (
-    "demo",
     "init",
     "run",
     "doctor",

@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from yizhan.app.backup_jobs import BackupJobs
 from yizhan.app.maintenance import Maintenance
 from yizhan.cli.common import HomeOption, SpaceOption, print_text, printable, with_space
 from yizhan.core.errors import Problem
@@ -53,11 +54,10 @@ def erase(
         typer.confirm(f"Erase everything held on {accounts}? It cannot be undone.", abort=True)
 
     async def run(opened: Context) -> bool:
-        upkeep = Maintenance(opened)
         await opened.store.write(PersonalDataService(opened.store, opened.clock, opened.hooks).erase, identity)
-        scrubbed = await upkeep.scrub()
+        scrubbed = await Maintenance(opened).scrub()
         try:
-            await asyncio.to_thread(upkeep.copies().erase)
+            await asyncio.to_thread(BackupJobs(opened).copies().erase)
         except Problem as problem:
             raise Problem(f"Erased {accounts} from the data in use. {problem}") from None
         return scrubbed
@@ -70,7 +70,7 @@ def erase(
 
 async def _known(space: Context, identity: str, *, in_copies: bool = False) -> Person:
     known = ":" in identity and await space.store.read(personal.is_known, identity)
-    if not known and not (in_copies and await asyncio.to_thread(Maintenance(space).copies().know, identity)):
+    if not known and not (in_copies and await asyncio.to_thread(BackupJobs(space).copies().know, identity)):
         raise Problem(
             f"Nothing is held on {identity!r} in the space {space.name}.",
             next_step="Write the account as <channel id>:<platform user id>, such as tg:42.",

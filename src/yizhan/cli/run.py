@@ -31,9 +31,9 @@ def run(
     # Start-up makes many objects and frees few, so collecting during it only delays the first reply.
     # The server turns collection on again once it is up.
     gc.disable()
-    from yizhan.app import roles
     from yizhan.app.allocator import keep_heaps_small
     from yizhan.app.run import run_until_stopped
+    from yizhan.jobs import roles
 
     keep_heaps_small()
 

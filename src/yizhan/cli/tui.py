@@ -39,11 +39,12 @@ def tui(home: HomeOption = None, space: SpaceOption = None) -> None:
 @asynccontextmanager
 async def open_client(runtime: "Runtime", space: str) -> AsyncIterator["Client"]:
     from yizhan.app.downloads import save_file
-    from yizhan.app.terminal import CHAT, Terminal, open_terminal
+    from yizhan.app.terminal import Terminal, open_terminal
+    from yizhan.config.settings import TERMINAL_CHAT
     from yizhan.tui.client import Client, Session
 
     terminal = Terminal(await runtime.space(space))
-    client = Client(Session(CHAT, terminal.space.store, runtime.settings, terminal.say, printable))
+    client = Client(Session(TERMINAL_CHAT, terminal.space.store, runtime.settings, terminal.say, printable))
 
     def keep_file(reply: Reply) -> None:
         if reply.file:

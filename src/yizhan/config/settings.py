@@ -29,6 +29,7 @@ from yizhan.core.proxy import is_this_machine
 
 WEB_CHANNEL = "web"
 TERMINAL_CHANNEL = "terminal"
+TERMINAL_CHAT = f"{TERMINAL_CHANNEL}:operator"
 SIM_CHANNEL = "sim"
 BUILT_IN_CHANNELS = (WEB_CHANNEL, TERMINAL_CHANNEL, SIM_CHANNEL)
 

@@ -72,5 +72,5 @@ class Reply:
     route: Route = field(default_factory=dict)
     """That of the message being answered, else the chat's latest. Empty if the chat never wrote to us."""
     reply_to: str | None = None
-    """The id of the message being answered. None when we speak first, as for a reminder."""
+    """The id of the message being answered. None when we speak first, as for a scheduled message."""
     file: File | None = None

@@ -13,3 +13,13 @@ class Profile:
     """The configured model to try first."""
     documents_only: bool = False
     """It says that it does not know, rather than answer without a source."""
+
+
+@dataclass(frozen=True)
+class Specialist:
+    """A profile that the router may choose. Without a description, it only adds tools to the one of its name."""
+
+    name: str
+    tools: tuple[str, ...] | None
+    description: str = ""
+    prompt: str = ""

@@ -15,7 +15,8 @@ from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import describe
 from yizhan.db import schema
 from yizhan.db.connection import Db
-from yizhan.db.database import Database, DatabaseDamaged, DatabaseDown, locate
+from yizhan.db.database import Database, DatabaseDamaged, DatabaseDown
+from yizhan.db.locate import locate
 from yizhan.db.signals import Signal
 
 P = ParamSpec("P")

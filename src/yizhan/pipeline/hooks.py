@@ -8,7 +8,7 @@ from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
-from yizhan.core.profile import Profile
+from yizhan.core.profile import Profile, Specialist
 from yizhan.core.readers import Person
 from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
@@ -16,6 +16,7 @@ from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.job import AnyJobHandler, RetryAt
 from yizhan.pipeline.intents import Intents, registry
+from yizhan.pipeline.outbox import Series
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import AnyResponder, Command, Outcome, Turn, parse_command
 
@@ -54,6 +55,8 @@ class PipelineHooks:
     """These also hold for scheduled work, and for the text that is read from attachments."""
     filters: Sequence[Filter] = ()
     """The first verdict ends the turn in silence. They only read, and may raise RetryAt to put the turn off."""
+    paused: Sequence[Callable[[Db, Turn], bool]] = ()
+    """Whether a person has taken this chat over, so that we must not begin talking there."""
     joins_in: Sequence[Callable[[Turn], bool]] = ()
     """Whether a plugin's filter decides on this group message that was not said to us. Otherwise it is ignored."""
     before_turn: Sequence[Callable[[Turn], Awaitable[Turn]]] = ()
@@ -67,6 +70,8 @@ class PipelineHooks:
     """Find what a model is shown with the newest message. Anything beyond `turn.readers` makes the reply private."""
     profiles: Sequence[Callable[[Turn], Awaitable[Profile | None]]] = ()
     """The first that gives a profile decides."""
+    specialists: Sequence[Specialist] = ()
+    """For the router. Those with one name share their tools."""
     instructions: Sequence[Callable[[Turn], Awaitable[str]]] = ()
     """Add to the system prompt. Each must stay the same from one turn of a chat to the next, and suit any reader."""
     lookups: Sequence[Callable[[Turn], Awaitable[Outcome | None]]] = ()
@@ -81,6 +86,10 @@ class PipelineHooks:
     """In the transaction that ends every turn, silent ones too. Given the trace's id."""
     before_send: Sequence[Callable[[Chat, Message], Awaitable[str | None]]] = ()
     """A reason not to send this reply after all."""
+    series: Sequence[Callable[[Db, str], Series | None]] = ()
+    """Finds what a `Scheduled` message names as its series."""
+    on_forget: Sequence[Callable[[Db, Message], None]] = ()
+    """A message's words were erased on request, and so must any copy of them be."""
     on_new_zone: Sequence[Callable[[Db, Person, Person], None]] = ()
     """Given a person before and after their browser reported another time zone."""
     webhooks: Sequence[tuple[str, TakesCallbacks]] = ()
@@ -99,7 +108,7 @@ class PipelineHooks:
         return text
 
     def intents(self) -> Intents:
-        return registry({name: phrases for added in self.intent_phrases for name, phrases in added().items()})
+        return registry(each for added in self.intent_phrases for each in added().items())
 
     def command_in(self, text: str) -> Command | None:
         typed = parse_command(text)

@@ -28,14 +28,12 @@ WORDS = {
     "domain.web": "news, website, online, google, 新闻, 网页, 网站, 上网",
     "domain.calendar": "calendar, meeting, appointment, agenda, schedule, 日程, 日历, 会议, 开会",
     "domain.todo": "todo, to do list, task, deadline, 待办, 任务, 截止",
-    "domain.reminder": "remind, reminder, alarm, 提醒, 闹钟",
     "domain.contacts": "contact, phone number, colleague, department, 联系人, 通讯录, 同事, 部门, 组织架构",
     "domain.documents": "document, doc, wiki, handbook, policy, spreadsheet, 文档, 知识库, 手册, 制度, 表格",
     "domain.approval": "approval, approve, reimbursement, 审批, 报销",
     "domain.attendance": "attendance, clock in, overtime, annual leave, sick leave, 考勤, 打卡, 加班, 请假, 年假",
     "domain.messages": "unread, chat history, message, 未读, 聊天记录, 消息",
     "domain.minutes": "meeting notes, meeting minutes, transcript, 纪要, 会议记录",
-    "domain.money": "spent, expense, budget, ledger, income, 记账, 花了, 支出, 收入, 预算, 账单",
     "domain.stocks": "stock, share price, 股票, 股价, 行情",
 }
 

@@ -43,8 +43,8 @@ def words_of(text: str) -> Words:
 class Intents:
     """An intent's name begins with `social.`, `action.` or `domain.`."""
 
-    def __init__(self, phrases: Mapping[str, Iterable[str]]) -> None:
-        self.names = tuple(phrases)
+    def __init__(self, phrases: Mapping[str, Sequence[str]]) -> None:
+        self.phrases = phrases
         self._social = dict.fromkeys(map(words_of, intent_words.FILLER.split(",")), _FILLER)
         self._others: dict[Words, set[str]] = {}
         for name, listed in phrases.items():
@@ -70,7 +70,7 @@ class Intents:
         found = reached.get(len(words), frozenset())
         if "?" in text or "？" in text:
             found &= {GREETING}
-        return next((name for name in self.names if name in found), None)
+        return next((name for name in self.phrases if name in found), None)
 
     def of(self, text: str) -> frozenset[str]:
         """Either one social intent, or every action and domain that the text has a phrase of."""
@@ -87,14 +87,14 @@ class Intents:
         )
 
 
-def registry(added: Mapping[str, Sequence[str]]) -> Intents:
-    """The built-in intents, and the operator's phrases for those or for new ones. Cheap to call at each use."""
-    return _registry(tuple((name, tuple(phrases)) for name, phrases in added.items()))
+def registry(added: Iterable[tuple[str, Sequence[str]]] = ()) -> Intents:
+    """The built-in intents, and added phrases for those or for new ones. Cheap to call at each use."""
+    return _registry(tuple((name, tuple(phrases)) for name, phrases in added))
 
 
 @lru_cache(maxsize=4)
 def _registry(added: tuple[tuple[str, tuple[str, ...]], ...]) -> Intents:
-    phrases = {name: listed.split(",") for name, listed in intent_words.WORDS.items()}
+    phrases = {name: [each.strip() for each in listed.split(",")] for name, listed in intent_words.WORDS.items()}
     for name, more in added:
         phrases.setdefault(name, []).extend(more)
     return Intents(phrases)

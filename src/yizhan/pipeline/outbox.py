@@ -16,7 +16,7 @@ from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Outcome, Turn
+from yizhan.pipeline.turn import Outcome, PendingWrite, Turn
 
 POSTED = "messages:posted"
 """Signalled with the chat's id."""
@@ -49,14 +49,33 @@ class SendMessageJob(jobs.JobSpec):
 
 @dataclass(frozen=True)
 class Scheduled:
-    """Marks a message that no turn's reviewers have seen: a reminder, or what a workflow or a sensor says."""
+    """Marks a message that no turn's reviewers have seen, because a clock or an event caused it."""
 
     by: str
-    reminder: str = ""
+    series: str = ""
+    """The key of its `Series`, if it has one."""
 
     @classmethod
     def of(cls, message: Message) -> "Scheduled | None":
-        return cls(**message.details["scheduled"]) if "scheduled" in message.details else None
+        # Earlier versions stored the series under another name.
+        stored = dict(message.details.get("scheduled", {}))
+        return cls(stored.pop("by"), *stored.values()) if stored else None
+
+
+@dataclass(frozen=True)
+class Series:
+    """Words that somebody asked to have sent later, perhaps many times."""
+
+    id: str
+    """It changes when the words do."""
+    words: str
+    """As each message shows them."""
+    turn: str
+    """The key of the turn that asked for it, if one did."""
+    goes_on: bool
+    cancel: PendingWrite
+    note_held: PendingWrite
+    """Its latest message waits for a person, and so has not failed to arrive."""
 
 
 def reply_key(chat: str, cause: str) -> str:
@@ -82,7 +101,7 @@ def post(
 ) -> int | None:
     """Queue Markdown for a chat, and return its message id. The caller has applied the readers rule.
 
-    `cause` names the occasion, such as `reminder:12:1772416800`: a chat is told once for each, and None means it was.
+    `cause` names the occasion, such as `digest:2026-03-02`: a chat is told once for each, and None means it was.
     """
     if answering and answering.injected:
         answering = None

@@ -129,6 +129,8 @@ class Outcome:
     """Gives the real outcome, in the transaction that stores it, for a reply that depends on what that finds."""
     expects: ExpectedReply | None = None
     confidence: float = 1.0
+    fixed_reply: bool = False
+    """Words that the operator wrote beforehand. Nothing was looked up or done."""
     repeats_asker: bool = False
     """A command's reply that says words which the asker chose, and so is reviewed like any other reply."""
     steps: tuple[TraceStep, ...] = ()

@@ -1,9 +1,16 @@
 """Everything that a plugin can add, and how all plugins' additions are merged."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
+from pathlib import Path
 from typing import TypeVar, cast
 
+from sqlalchemy import Table
+
+from yizhan.approvals.kinds import ApprovalKind
+from yizhan.core.finding import Finding
+from yizhan.core.json import Json
+from yizhan.pipeline.chat_view import ChatAccess, ChatHistory
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.tools.tool import Tool, ToolSource
 
@@ -30,6 +37,23 @@ class Hooks(PipelineHooks):
     """Tools that come and go while the server runs."""
     provides: Sequence[object] = ()
     """Objects for other plugins, which find them by a class in somebody's `api.py`."""
+
+    # The rest are internal: what the console, `doctor` and rehearsal ask of built-in plugins.
+    approval_kinds: Sequence[ApprovalKind] = ()
+    chat_access: Sequence[ChatAccess] = ()
+    """The first decides who may read and take over a chat in the console."""
+    chat_history: Sequence[ChatHistory] = ()
+    ratings: Sequence[Table] = ()
+    """What people thought of replies, in the columns `trace` and `good`."""
+    known_tools: Sequence[ToolSource] = ()
+    """What `tool_sources` gave last. Nothing is connected to."""
+    checks: Sequence[Callable[[], AsyncIterator[Finding]]] = ()
+    listed_identities: Sequence[Callable[[], Iterable[str]]] = ()
+    """Those in a plugin's config. `doctor` reports any that match nobody."""
+    candidate_rule: Sequence[Callable[[str, Json], str]] = ()
+    """Adds a rule to a config's text."""
+    candidate_documents: Sequence[Callable[[Path], Awaitable[list[str]]]] = ()
+    """Adds documents to a rehearsal's scratch copy, and returns warnings."""
 
     def provided(self, kind: type[T]) -> list[T]:
         return [each for each in self.provides if isinstance(each, kind)]

@@ -29,6 +29,8 @@ class Page:
     """SVG path data, stroked on a 24 by 24 grid."""
     topics: Sequence[str] = ()
     """The store's signals that it follows."""
+    by_person: bool = False
+    """It shows one person's data at `#/<name>/<identity>`, so their page under People links to it."""
 
 
 @dataclass(frozen=True)

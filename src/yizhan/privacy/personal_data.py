@@ -38,10 +38,10 @@ ASKED = ExpectedReply("erase", seconds=300)
 
 EXPORTED = Phrase("Here is everything I hold on you.", "这是我保存的关于你的全部数据。")
 SURE = Phrase(
-    "This erases all that I hold on {accounts}: messages, files, memories, reminders and the ledger, from backups too. "
+    "This erases all that I hold on {accounts}: messages, files and everything else kept for you, from backups too. "
     "It cannot be undone. For a copy, first send /export and save the file in a place of your own. "
     "To go ahead, send `/erase confirm` within 5 minutes.",
-    "这会删除我保存的关于 {accounts} 的全部数据，包括消息、文件、记忆、提醒和账本，备份里的也会删除，且无法恢复。"
+    "这会删除我保存的关于 {accounts} 的全部数据，包括消息、文件和为你保存的其他一切，备份里的也会删除，且无法恢复。"
     "如需留底，请先发送 /export 并把文件另存。如确定，请在 5 分钟内发送 `/erase 确认`。",
 )
 ERASED = Phrase("I have erased everything I held on you.", "关于你的数据已全部删除。")

@@ -14,7 +14,7 @@ from yizhan.core.errors import Problem
 from yizhan.search.vector_math import logistic, unit_rows
 
 if TYPE_CHECKING:
-    from yizhan.search.models import Vectors
+    from yizhan.search.vector_math import Vectors
 
 A = TypeVar("A", bound=BaseModel)
 

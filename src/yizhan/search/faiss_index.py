@@ -16,7 +16,7 @@ from yizhan.search.tables.vectors import StoredVector
 from yizhan.search.vector_math import STORED_AS
 
 if TYPE_CHECKING:
-    from yizhan.search.models import Vectors
+    from yizhan.search.vector_math import Vectors
 
 READ_AT_ONCE = 2000
 

@@ -15,10 +15,8 @@ from yizhan.search import model_files
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
-    from numpy import float32
-    from numpy.typing import NDArray
 
-    Vectors = NDArray[float32]
+    from yizhan.search.vector_math import Vectors
 
 M = TypeVar("M")
 T = TypeVar("T")

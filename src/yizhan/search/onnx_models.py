@@ -14,7 +14,7 @@ from yizhan.search.tokenizing import open_tokenizer
 from yizhan.search.vector_math import logistic, unit_rows
 
 if TYPE_CHECKING:
-    from yizhan.search.models import Vectors
+    from yizhan.search.vector_math import Vectors
 
 T = TypeVar("T")
 

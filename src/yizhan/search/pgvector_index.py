@@ -10,7 +10,7 @@ from yizhan.search.query import Query
 from yizhan.search.tables import pgvector
 
 if TYPE_CHECKING:
-    from yizhan.search.models import Vectors
+    from yizhan.search.vector_math import Vectors
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from yizhan.search.terms import model_input, strip_greetings
 from yizhan.search.vector_math import STORED_AS
 
 if TYPE_CHECKING:
-    from yizhan.search.models import Vectors
+    from yizhan.search.vector_math import Vectors
 
 BATCH = 32
 DROP_AT_ONCE = 500

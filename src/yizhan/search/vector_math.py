@@ -5,7 +5,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from yizhan.search.models import Vectors
+    from numpy import float32
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[float32]
 
 STORED_AS = "<f2"
 

@@ -79,7 +79,7 @@ def _has_private_talk(db: Db, turn: Turn, sent: Outgoing) -> bool:
 
 def _is_not_theirs(message: Message, turn: Turn) -> bool:
     if message.role == "assistant":
-        # A reply has grounds. A reminder or a notice, which no turn made, has none.
+        # A reply has grounds. A scheduled message or a notice, which no turn made, has none.
         return message.trace is None
     from_others = message.role != "user" or message.sender not in turn.asker.identities
     return from_others or bool(message.quoted) or _has_files(message)

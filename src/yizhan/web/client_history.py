@@ -104,7 +104,7 @@ def reply_to(db: Db, asked: Message) -> str:
 
 
 def _missed(db: Db, asked: Message) -> list[str]:
-    """An end user has no web chat, so what came since their last answer, such as a reminder, comes with this one."""
+    """An end user has no web chat, so what came since their last answer, such as an alert, comes with this one."""
     if account_of(asked.chat) == asked.chat:
         return []
     said = messages.latest(db, asked.chat, MOST_MISSED, before=asked.id)

@@ -1,22 +1,19 @@
 """What the web server needs from the process that it runs in. `app` hands it over."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.live import LiveConfig
-from yizhan.core.clock import ManualClock
-from yizhan.core.events import Event
 from yizhan.models.pool import ModelPool
 from yizhan.pipeline.channel_registry import ChannelRegistry
-from yizhan.pipeline.tables.traces import Trace
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.discovery import InstalledPlugins
 from yizhan.web.channel import WebChannel
-from yizhan.web.trials import IdleCache, Rehearsal, Simulator
+from yizhan.web.trials import IdleCache, Rehearsal, Simulation, Simulator
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Rehearser
@@ -35,26 +32,6 @@ class Channels(ChannelRegistry, Protocol):
     async def health(self, settings: ChannelSettings) -> Health | None: ...
 
     async def check(self, settings: ChannelSettings) -> str: ...
-
-
-class Sent(Protocol):
-    @property
-    def chat(self) -> str: ...
-    @property
-    def text(self) -> str: ...
-    @property
-    def at(self) -> float: ...
-
-
-class Simulation(Protocol):
-    clock: ManualClock
-
-    @property
-    def space(self) -> Context: ...
-    def new_id(self) -> str: ...
-    async def move_to(self, time: float) -> None: ...
-    async def play(self, event: Event, channel: str = ...) -> Trace | None: ...
-    def take_sent(self) -> Sequence[Sent]: ...
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,7 @@ class Place:
     group: Phrase
     icon: str
     module: str
+    by_person: bool
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ class Session:
     timezone: str
     spaces: list[str]
     pages: list[Place]
+    plugins: list[str]
+    """Those that are running."""
 
 
 @router.get("")
@@ -72,7 +75,10 @@ async def current_session(site: Anyone, request: Request) -> Session | None:
         csrf=csrf_token(request.cookies.get(COOKIE, "")),
         timezone=settings.timezone,
         spaces=settings.spaces if caller.ranks_as("staff") else [site.host.main.name],
-        pages=[Place(each.name, each.title, GROUPS[each.group], each.icon, each.module) for each in theirs],
+        pages=[
+            Place(each.name, each.title, GROUPS[each.group], each.icon, each.module, each.by_person) for each in theirs
+        ],
+        plugins=list(site.host.main.running),
     )
 
 

@@ -2,24 +2,47 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
+from yizhan.core.clock import ManualClock
 from yizhan.core.errors import Problem, describe
+from yizhan.core.events import Event
 from yizhan.core.verdict import VerdictKind
 from yizhan.db.signals import Signals
 from yizhan.db.tables import erasures
+from yizhan.pipeline.tables.traces import Trace
+from yizhan.plugin_system.context import Context
 
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Progress, RehearsalReport
-    from yizhan.web.host import Simulation
 
 IDLE_SECONDS = 3600.0
 """A scratch copy takes space, and a report quotes people who may since have been erased."""
 
 log = logging.getLogger(__name__)
+
+
+class Sent(Protocol):
+    @property
+    def chat(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def at(self) -> float: ...
+
+
+class Simulation(Protocol):
+    clock: ManualClock
+
+    @property
+    def space(self) -> Context: ...
+    def new_id(self) -> str: ...
+    async def move_to(self, time: float) -> None: ...
+    async def play(self, event: Event, channel: str = ...) -> Trace | None: ...
+    def take_sent(self) -> Sequence[Sent]: ...
 
 
 @dataclass(frozen=True)
@@ -45,14 +68,14 @@ class SimulatedTurn:
 class Simulator:
     """The scratch copy is made at its first use."""
 
-    def __init__(self, opening: Callable[[], AbstractAsyncContextManager["Simulation"]]) -> None:
+    def __init__(self, opening: Callable[[], AbstractAsyncContextManager[Simulation]]) -> None:
         self.turns: list[SimulatedTurn] = []
         self._opening = opening
         self._simulation: Simulation | None = None
         self._stack, self._lock, self._closed = AsyncExitStack(), asyncio.Lock(), False
 
     @asynccontextmanager
-    async def in_use(self) -> AsyncIterator["Simulation"]:
+    async def in_use(self) -> AsyncIterator[Simulation]:
         async with self._lock:
             if self._closed:
                 raise Problem("That simulation has ended.", next_step="Send it again to begin another.")

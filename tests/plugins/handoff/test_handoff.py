@@ -7,10 +7,11 @@ from yizhan.approvals import tables as approvals
 from yizhan.pipeline.intents import registry
 from yizhan.pipeline.tables import messages
 from yizhan.plugins.handoff.tables import feedback
-from yizhan.plugins.handoff.triggers import is_personal, wants_a_person
+from yizhan.plugins.handoff.triggers import wants_a_person
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.cli.gaps import gaps
 from yizhan.plugins.knowledge.gaps import is_real_question, rank_gaps
+from yizhan.plugins.knowledge.message_kinds import is_personal
 
 DESK = {
     "people": {"groups": {"hr": ["sim:hana", "sim:hal"]}},

@@ -1,14 +1,29 @@
 """The router's choices, and what came of them. Who asked, and what, is in the trace and not here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Column, ColumnElement, Double, Index, Table, Text, bindparam, case, delete, func, insert, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Double,
+    Index,
+    Table,
+    Text,
+    bindparam,
+    case,
+    delete,
+    false,
+    func,
+    insert,
+    or_,
+    select,
+)
 
 from yizhan.db.columns import Id, metadata
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugins.handoff.tables.feedback import feedback
 
 KEPT_SECONDS = 90 * 86400
 
@@ -73,16 +88,25 @@ def page(db: Db, *, before: int = END, limit: int = 50) -> list[Route]:
     return [Route(**row._asdict()) for row in db.all(query)]
 
 
-def quality(db: Db, since: float) -> list[Quality]:
-    opinions = select(feedback.c.trace).where(feedback.c.trace == routes.c.trace)
+def start_of_latest(db: Db, most: int) -> float:
+    """Bounds the figures, so that they cost the same however busy the router has been."""
+    latest = select(routes.c.at).order_by(routes.c.at.desc()).limit(most).subquery()
+    return float(db.value(select(func.min(latest.c.at))) or 0)
+
+
+def quality(db: Db, since: float, ratings: Sequence[Table]) -> list[Quality]:
+    def rated(good: bool) -> ColumnElement[bool]:
+        found = (select(each.c.trace).where(each.c.trace == routes.c.trace, each.c.good == good) for each in ratings)
+        return or_(false(), *(each.exists() for each in found))
+
     query = select(
         routes.c.specialist,
         func.count(routes.c.trace).label("turns"),
         _count("fallbacks", routes.c.fallback != ""),
         _count("passed_on", routes.c.passed_to != ""),
         _count("unknown", routes.c.verdict == "unknown"),
-        _count("good", opinions.where(feedback.c.good).exists()),
-        _count("bad", opinions.where(~feedback.c.good).exists()),
+        _count("good", rated(True)),
+        _count("bad", rated(False)),
         func.avg(routes.c.confidence).label("mean_confidence"),
         func.avg(routes.c.seconds).label("mean_seconds"),
     )

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from yizhan.channels.markup.document import Block, Container, Span, read, text_of
+from yizhan.channels.markup.document import Block, Container, Span, text_of
+from yizhan.channels.markup.reading import read
 from yizhan.channels.markup.styles import Markdown, Plain, Style, TelegramHtml
 from yizhan.core.channel import Dialect
 

@@ -5,9 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-_MARKUP = re.compile(
-    r"[\\`*\r\0]|~~|\]\(|<[^\s<>]+>|&#?\w+;|(?<![^\W_])_|^(?:[#>+=|:-]|[^\S\n]|\d+[.)])|[^\S\n]$", re.MULTILINE
-)
 _PARAGRAPH = re.compile(r"(\n*)([^\n]+(?:\n[^\n]+)*)")
 
 
@@ -62,12 +59,3 @@ def row_as_text(cells: Iterable[Spans]) -> Spans:
 
 def paragraphs(text: str) -> list[Block]:
     return [Block("text", (Span(body),), blank_lines=max(len(gap) - 1, 0)) for gap, body in _PARAGRAPH.findall(text)]
-
-
-def read(markdown: str) -> list[Block]:
-    if not _MARKUP.search(markdown):
-        return paragraphs(markdown)
-    # Most replies have no markup, and need neither the parser's import nor its time.
-    from yizhan.channels.markup.parsing import parse
-
-    return parse(markdown)

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import lru_cache
 
 from yizhan.channels.markup.dialects import STYLES, write
-from yizhan.channels.markup.document import Block, Span, Spans, read, row_as_text
+from yizhan.channels.markup.document import Block, Span, Spans, row_as_text
+from yizhan.channels.markup.reading import read
 from yizhan.channels.markup.styles import Markdown
 from yizhan.core.channel import Limits
 

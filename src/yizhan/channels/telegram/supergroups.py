@@ -1,4 +1,4 @@
-"""A group that becomes a supergroup gets a new id. We keep the first, so its history, access and reminders stay."""
+"""A group that becomes a supergroup gets a new id. We keep the first, so its history, access and schedules stay."""
 
 import json
 

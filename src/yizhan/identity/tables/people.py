@@ -88,3 +88,7 @@ def _set(db: Db, accounts: Iterable[str], **values: object) -> None:
 def _new_person() -> str:
     """Never an identity, which would tie the others to an account that has left."""
     return secrets.token_hex(12)
+
+
+def stored_owners(db: Db) -> list[str]:
+    return [row.identity for row in db.all(select(identities.c.identity).where(identities.c.owner))]

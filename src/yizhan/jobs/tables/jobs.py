@@ -211,7 +211,7 @@ def restart(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
 def shift_due_times(db: Db, queue: str, now: float, margin: float) -> int:
     """After the clock went back: what was queued at a time that is now ahead keeps its delay, not its date.
 
-    Only jobs in a lane, which hold up those behind them. The others, such as reminders, are for a date.
+    Only jobs in a lane, which hold up those behind them. The others are for a date.
     """
     ahead = (
         jobs.c.queue == bindparam("of"),

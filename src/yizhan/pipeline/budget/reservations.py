@@ -3,7 +3,6 @@
 import json
 from datetime import datetime, time, timedelta
 
-from yizhan.approvals.owners import notify_owners
 from yizhan.config.budget import Cap
 from yizhan.config.models import ModelSettings
 from yizhan.config.settings import Settings
@@ -24,6 +23,7 @@ from yizhan.pipeline.budget.caps import (
     Scope,
     decide,
 )
+from yizhan.pipeline.owners import notify_owners
 from yizhan.pipeline.tables import budget
 from yizhan.pipeline.tables.budget import Meter
 

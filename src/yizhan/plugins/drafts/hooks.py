@@ -1,5 +1,6 @@
 """Drafts, and giving way to the owner of a personal account."""
 
+from yizhan.approvals.kinds import ApprovalKind
 from yizhan.plugin import Context, Hooks, Job, JobHandler, ordered
 from yizhan.plugins.drafts import repository as drafts
 from yizhan.plugins.drafts.personal_accounts import PersonalAccounts
@@ -8,7 +9,7 @@ from yizhan.plugins.drafts.review import DraftReview
 
 def setup(context: Context) -> Hooks:
     personal = PersonalAccounts(context.settings, context.channels)
-    drafting = DraftReview(context.store, context.settings, context.clock, personal)
+    drafting = DraftReview(context.store, context.settings, context.clock, personal, context.hooks)
 
     async def conclude(job: Job[drafts.SendDraft]) -> None:
         await job.finish(drafts.conclude, context.settings(), job.work.approval, context.clock.now())
@@ -21,4 +22,5 @@ def setup(context: Context) -> Hooks:
         reviewers=[ordered(300, drafting.review)],
         before_send=[ordered(50, drafting.before_send)],
         jobs=[JobHandler(drafts.SendDraft, conclude)],
+        approval_kinds=[ApprovalKind(drafts.KIND, drafts.describe)],
     )

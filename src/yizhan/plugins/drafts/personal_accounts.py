@@ -1,18 +1,16 @@
 """Personal accounts: channels that speak in their owner's name, and give way to them."""
 
 from dataclasses import dataclass
-from functools import cache
 from typing import cast
 
-from yizhan.channels.registry import channel_type
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.channel import KnowsReadState, Limits
+from yizhan.core.channel import KnowsReadState
 from yizhan.core.events import Reply
 from yizhan.core.verdict import Verdict
 from yizhan.db.tables import key_value
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
-from yizhan.pipeline.channel_registry import ChannelRegistry
+from yizhan.pipeline.channel_registry import ChannelRegistry, speaks_as_person
 from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages
@@ -30,14 +28,7 @@ class PersonalAccounts:
     channels: ChannelRegistry
 
     def holds(self, chat: str) -> bool:
-        """Whether what is said in this chat is said to somebody else, in the account owner's name."""
-        settings, channel_id = self.settings(), chat.partition(":")[0]
-        # The type is asked first, because a worker on its own and a simulation have no link to the platform.
-        configured = settings.channel(channel_id)
-        limits = (configured and _declared_limits(configured.type)) or getattr(
-            self.channels.get(channel_id), "limits", None
-        )
-        return limits is not None and limits.as_person and chat not in settings.people.owners
+        return speaks_as_person(self.settings(), self.channels, chat)
 
     def note_owner(self, db: Db, arrival: Arrival) -> None:
         """The owner wrote. A turn in progress starts again, and this time the screen ends it."""
@@ -66,12 +57,6 @@ class PersonalAccounts:
             return False
         about = Reply(message.key, chat.platform_id, group=chat.is_group, route=message.route or chat.route or {})
         return bool(await cast(KnowsReadState, channel).owner_has_read(about))
-
-
-@cache
-def _declared_limits(type_name: str) -> Limits | None:
-    declared = getattr(channel_type(type_name).build, "limits", None)
-    return declared if isinstance(declared, Limits) else None
 
 
 def owner_wrote(db: Db, chat: str) -> float | None:

@@ -5,13 +5,15 @@ from typing import Literal
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
+from yizhan.approvals.kinds import ApprovalDetails
 from yizhan.approvals.notices import describe_asker, notify_approvers, quotation
 from yizhan.approvals.tables import Approval
+from yizhan.channels.markup import render
 from yizhan.config.settings import Settings
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.language import Language
-from yizhan.core.readers import Audience, Readers, groups_audience
+from yizhan.core.readers import Audience, Person, Readers, groups_audience
 from yizhan.core.sources import Provenance
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
@@ -97,9 +99,9 @@ def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
         outbox.post(db, approval.chat, NO_REPLY.say(draft.language), now, cause=f"no-{cause}", answering=asked)
 
 
-def mark_not_sent(db: Db, approval: Approval) -> bool:
+def _was_not_sent(db: Db, approval: Approval) -> bool:
     """Approved, yet called off or refused by the platform. Earlier versions left an outdated draft as approved, too."""
-    if approval.kind != KIND or approval.state != "approved":
+    if approval.state != "approved":
         return False
     to, cause = ReplyDraft(**approval.arguments).to, f"draft:{approval.id}"
     if sent := messages.by_key(db, to, outbox.reply_key(to, cause)):
@@ -137,3 +139,7 @@ def _send(db: Db, approval: Approval, draft: ReplyDraft, now: float) -> None:
     )
     if sent is not None:
         permit_send(db, sent, "reviewed")
+
+
+def describe(db: Db, _: Person, approval: Approval) -> ApprovalDetails:
+    return ApprovalDetails(render(ReplyDraft(**approval.arguments).text, "plain"), unsent=_was_not_sent(db, approval))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from yizhan.approvals.notices import HANDED
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.db.store import Store
@@ -10,7 +11,7 @@ from yizhan.identity.directory import person_of
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline import outbox
 from yizhan.pipeline.fallback import WITHOUT_MODEL
-from yizhan.pipeline.hooks import Arrival
+from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, Outcome, Phrase, Turn
@@ -21,7 +22,6 @@ from yizhan.plugins.drafts.config import DraftMode, DraftSettings
 from yizhan.plugins.drafts.personal_accounts import PersonalAccounts, owner_wrote
 from yizhan.plugins.drafts.policy import ProposedReply, mode_for, review_verdict
 from yizhan.plugins.drafts.repository import ReplyDraft
-from yizhan.plugins.handoff.service import HANDED
 
 BEING_CHECKED = Phrase("A colleague will check my reply before I send it.", "我的回复需要同事确认后再发给你。")
 MADE_A_DRAFT = "it would have been sent in a person's name, so it became a draft"
@@ -34,6 +34,7 @@ class DraftReview:
     settings: CurrentSettings
     clock: Clock
     personal: PersonalAccounts
+    hooks: PipelineHooks
 
     def withholds(self, turn: Turn) -> bool:
         return self.personal.holds(turn.chat.id) or self._mode(turn.chat.id, as_person=False) != "direct"
@@ -71,7 +72,9 @@ class DraftReview:
             if scheduled is None or self._mode(chat.id, as_person=False) != "always":
                 return None
             now = self.clock.now()
-            return await self.store.write(scheduled_drafts.hold, self.settings(), chat, message, scheduled, now)
+            return await self.store.write(
+                scheduled_drafts.hold, self.settings(), chat, message, scheduled, self.hooks, now
+            )
         if reason := await self.store.write(self._check, chat, message):
             return reason
         unreviewed = message.details.get("cleared") == "answer"

@@ -14,7 +14,6 @@ from yizhan.plugins.groups.bot_loops import BotLoopState
 from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.groups.group_state import GroupState, after_message, after_reply, repeated
 from yizhan.plugins.groups.message_features import MessageFeatures, features_of
-from yizhan.plugins.rules.service import BY_RULE
 
 SLEEPING = Phrase(
     "I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.",
@@ -116,5 +115,6 @@ def load(db: Db, chat: str, sender: str) -> tuple[GroupState, BotLoopState]:
 
 def _is_retort(turn: Turn, outcome: Outcome) -> bool:
     """Mere words, which everyone has read. Two people who each log "lunch 25" must both be served."""
-    did_nothing = outcome.model_calls == 1 or outcome.verdict.kind == "unknown" or outcome.verdict == BY_RULE
+    kind = outcome.verdict.kind
+    did_nothing = outcome.model_calls == 1 or kind == "unknown" or (outcome.fixed_reply and kind == "answered")
     return did_nothing and turn.readers.may_see_all(outcome.needs)

@@ -27,7 +27,6 @@ from yizhan.plugins.groups import openers, tables
 from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.groups.group_state import after_message
 from yizhan.plugins.groups.service import load
-from yizhan.plugins.handoff.tables import pauses
 
 CUE = (
     "Nobody sent this: the chat has gone quiet. If something said earlier is worth following up, write one short, "
@@ -113,7 +112,7 @@ class ConversationStarter:
     def _is_barred(self, db: Db, turn: Turn) -> bool:
         chat, speaker, hooks = turn.chat.id, turn.asker.identity, self.hooks
         return bool(
-            pauses.in_force(db, chat, speaker, turn.now)
+            any(paused(db, turn) for paused in hooks.paused)
             # Their "yes" to us would be taken for the answer to what they were asked before.
             or expectations.get(db, speaker, chat, turn.now)
             or any(withholds(turn) for withholds in hooks.withholds)

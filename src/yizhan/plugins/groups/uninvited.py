@@ -10,7 +10,6 @@ from yizhan.pipeline.tables import steps
 from yizhan.pipeline.turn import TraceStep
 from yizhan.plugin import Outcome, Turn
 from yizhan.plugins.groups.joining import NOTHING_TO_ADD
-from yizhan.plugins.rules.service import BY_RULE
 
 OVERHEARD = (
     "The newest message was said to the group and not to you. Add a sentence or two if you have something useful or "
@@ -39,7 +38,7 @@ class UnpromptedReplies:
         """Silence takes the outcome's effects with it, such as a handoff or a ledger row."""
         if not self.applies(turn) or outcome.verdict.kind == "ignored":
             return outcome
-        is_answer = outcome.model_calls or outcome.sources or outcome.verdict in (BY_RULE, COURTESY)
+        is_answer = outcome.model_calls or outcome.sources or outcome.fixed_reply or outcome.verdict == COURTESY
         if outcome.verdict.kind == "answered" and is_answer and turn.readers.may_see_all(outcome.needs):
             return replace(outcome, steps=(JOINED, *outcome.steps))
         return Outcome(

@@ -6,7 +6,8 @@ PLUGIN = Plugin(
     name="handoff",
     about=Phrase("Handing questions to staff, saved answers and feedback", "转人工、保存解答和反馈"),
     setup=".hooks:setup",
-    requires=["knowledge", "drafts"],
+    requires=["knowledge"],
     config={"handoff": ".config:HandoffSettings"},
     tables=".tables",
+    routes=".routes:router",
 )

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, replace
 
+from yizhan.approvals.notices import HANDED
 from yizhan.config.settings import CurrentSettings
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import command_ran, parse_command
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered
-from yizhan.plugins.handoff.service import HANDED, HandoffService
+from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import feedback
 from yizhan.plugins.handoff.tables.feedback import Rating
-from yizhan.plugins.handoff.triggers import dispute_in
-from yizhan.plugins.knowledge.gaps import unanswered_question
-from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.api import dispute_in, gaps, unanswered_question
 
 LOOK_BACK = 50
 LONGEST_NOTE = 2000

@@ -1,22 +1,24 @@
 """Handing questions to staff, learning from their answers, pausing, gaps and feedback."""
 
-from functools import cache
+from functools import cache, partial
 
+from yizhan.approvals.kinds import ApprovalKind
+from yizhan.core.profile import Specialist
+from yizhan.pipeline.chat_view import ChatAccess
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, JobHandler, Responder, ordered
-from yizhan.plugins.drafts.personal_accounts import PersonalAccounts
-from yizhan.plugins.handoff import pausing, saved_answers, sharing
+from yizhan.plugins.handoff import inbox, pausing, saved_answers, sharing
 from yizhan.plugins.handoff.chat import StaffCommands
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.feedback import Disputes, feedback_commands
 from yizhan.plugins.handoff.jobs import HandoffResolver, ReviewSavedAnswers
-from yizhan.plugins.handoff.repository import ConcludeHandoff, OfferAnswer
+from yizhan.plugins.handoff.repository import KIND, ConcludeHandoff, OfferAnswer
 from yizhan.plugins.handoff.service import HandoffService
+from yizhan.plugins.handoff.staff_access import StaffAccess, handoff_chats
 from yizhan.plugins.handoff.tables import feedback, pauses
 from yizhan.plugins.handoff.tables.saved_answers import withheld
 from yizhan.plugins.handoff.tools import handoff_tool
-from yizhan.plugins.knowledge.answers import DOCUMENTS, KnowledgeAnswers
-from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers, gaps
 from yizhan.search.tables import entries
 
 PERSONAL_DATA = (
@@ -28,9 +30,7 @@ PERSONAL_DATA = (
 
 
 def setup(context: Context) -> Hooks:
-    handing = HandoffService(
-        context.store, context.settings, PersonalAccounts(context.settings, context.channels), context.hooks
-    )
+    handing = HandoffService(context.store, context.settings, context.channels, context.hooks)
     answers, disputes = context.require(KnowledgeAnswers), Disputes(context.store, context.settings, handing)
     teaching = HandoffResolver(context.store, context.settings, context.clock, answers)
     offers = sharing.AnswerOffers(context.store, context.settings, context.clock, answers)
@@ -76,4 +76,9 @@ def setup(context: Context) -> Hooks:
         ],
         on_config=[watch_documents, announce_withheld],
         personal_data=PERSONAL_DATA,
+        specialists=[Specialist(name, ("hand_off",)) for name in ("chat", "help")],
+        paused=[lambda db, turn: pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now) is not None],
+        approval_kinds=[ApprovalKind(KIND, inbox.describe, partial(inbox.on_answered, handing))],
+        chat_access=[ChatAccess(StaffAccess.of, handoff_chats)],
+        ratings=[feedback.feedback],
     )

@@ -25,8 +25,7 @@ from yizhan.plugins.handoff import saved_answers as shelf
 from yizhan.plugins.handoff.repository import ConcludeHandoff, HandoffRequest, request_of
 from yizhan.plugins.handoff.tables import pauses, saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
-from yizhan.plugins.knowledge.answers import DOCUMENTS, KnowledgeAnswers
-from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers, gaps
 
 LONGEST_REMINDER = 80
 REVIEW_AFTER = 1.0

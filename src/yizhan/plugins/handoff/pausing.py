@@ -17,8 +17,7 @@ from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.repository import HandoffRequest
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
-from yizhan.plugins.knowledge.answers import ANSWERS, DOCUMENTS
-from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.api import ANSWERS, DOCUMENTS, gaps
 
 PASSED_ON = Verdict(
     "held",

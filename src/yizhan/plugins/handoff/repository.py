@@ -15,8 +15,7 @@ from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import messages
 from yizhan.plugin import Db, JobSpec, Phrase
 from yizhan.plugins.handoff.config import HandoffSettings
-from yizhan.plugins.knowledge.tables import gaps
-from yizhan.plugins.knowledge.tables.gaps import UnansweredQuestion
+from yizhan.plugins.knowledge.api import UnansweredQuestion, gaps
 
 KIND: Final = "handoff"
 MOST_OPEN = 10

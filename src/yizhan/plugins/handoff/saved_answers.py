@@ -5,7 +5,7 @@ from yizhan.core.sources import Entry
 from yizhan.plugin import Db, Phrase
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
-from yizhan.plugins.knowledge.answers import ANSWERS
+from yizhan.plugins.knowledge.api import ANSWERS
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
 

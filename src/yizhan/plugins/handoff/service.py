@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from yizhan.approvals.notices import HANDED
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.language import language_of
@@ -10,6 +11,7 @@ from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
+from yizhan.pipeline.channel_registry import ChannelRegistry, speaks_as_person
 from yizhan.pipeline.commit import record_silence
 from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn, turn_key
@@ -17,11 +19,9 @@ from yizhan.pipeline.tables import messages, steps
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import PendingWrite, parse_command
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered
-from yizhan.plugins.drafts.personal_accounts import PersonalAccounts
 from yizhan.plugins.handoff import pausing, repository
 from yizhan.plugins.handoff.triggers import wants_a_person
-from yizhan.plugins.knowledge.gaps import is_real_question, unanswered_question
-from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.api import gaps, is_real_question, unanswered_question
 
 SO_HANDED_OFF = Phrase("{reason}, so it was handed to staff", "{reason}，已转给同事")
 STAFF_REPLIED = Verdict("ignored", "staff_replied", Phrase("a member of staff replied first", "同事已经先回复了"))
@@ -31,10 +31,6 @@ HANDED_ON = Verdict(
     Phrase("a member of staff was replying, so it was handed to them", "同事正在回复，已转给对方"),
 )
 
-HANDED = Phrase(
-    "I have passed your question to a colleague, and will bring you the answer.",
-    "已把你的问题转给同事，有答复后我会告诉你。",
-)
 A_PERSON_WILL_REPLY = Phrase(
     "I have asked a colleague to take over, and will pass on what you write. Send /resume to talk to me again.",
     "已为你转人工，你的消息我会转达给同事。想继续问我，请发送 /resume。",
@@ -52,7 +48,7 @@ HANDOFF_BY_MODEL = Verdict("held", "handoff_by_model", Phrase("the model handed 
 class HandoffService:
     store: Store
     settings: CurrentSettings
-    personal: PersonalAccounts
+    channels: ChannelRegistry
     hooks: PipelineHooks
 
     def matches(self, turn: Turn) -> bool:
@@ -84,7 +80,7 @@ class HandoffService:
 
     def may_hand_off(self, turn: Turn) -> bool:
         """What is said to a personal account is its owner's business."""
-        return _from_a_person(turn) and not self.personal.holds(turn.chat.id)
+        return _from_a_person(turn) and not speaks_as_person(self.settings(), self.channels, turn.chat.id)
 
     def takes(self, db: Db, turn: Turn) -> bool:
         return self.may_hand_off(turn) and repository.accepts_follow_up(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import quotation
-from yizhan.approvals.owners import notify_owners
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
@@ -16,14 +15,14 @@ from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
+from yizhan.pipeline.owners import notify_owners
 from yizhan.plugin import Db, Job, Phrase
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff import saved_answers as shelf
 from yizhan.plugins.handoff.repository import OfferAnswer, request_of
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
-from yizhan.plugins.knowledge.answers import ANSWERS, KnowledgeAnswers
-from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.api import ANSWERS, KnowledgeAnswers, gaps
 
 LISTED = 10
 

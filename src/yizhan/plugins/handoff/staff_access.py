@@ -6,11 +6,10 @@ from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
-from yizhan.core.readers import OPERATOR, Person, Readers
+from yizhan.core.readers import Person
 from yizhan.identity.tables import chats
-from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline import outbox
-from yizhan.pipeline.tables import messages
+from yizhan.pipeline.chat_view import ChatView
 from yizhan.pipeline.tables.messages import END, Message
 from yizhan.plugin import Db, Problem, escape
 from yizhan.plugins.handoff import repository
@@ -40,13 +39,7 @@ def _is_theirs(approval: Approval, person: Person) -> bool:
 
 
 @dataclass(frozen=True)
-class StaffAccess:
-    """One person's view of one chat, within one transaction."""
-
-    db: Db
-    person: Person
-    chat: Chat
-    now: float
+class StaffAccess(ChatView):
     handoff: Approval | None
     """What lets staff in. An owner needs none."""
     running: list[Pause]
@@ -65,19 +58,20 @@ class StaffAccess:
         return replace(view, handoff=theirs[0], handed=HandoffScope(db, person, chat_id, theirs)) if theirs else None
 
     @property
-    def readers(self) -> Readers:
-        return OPERATOR if self.person.owner else self.person.readers
-
-    @property
     def own_pauses(self) -> list[Pause]:
         """Those that this person may end."""
         return [pause for pause in self.running if self.handoff is None or pause.person == self.handoff.asker]
 
+    @property
+    def taken_over(self) -> bool:
+        return bool(self.running)
+
+    @property
+    def taken_until(self) -> float | None:
+        return max((pause.until for pause in self.own_pauses), default=None)
+
     def latest(self, most: int, before: int = END) -> list[Message]:
-        """Oldest first. Some may still not be theirs to read."""
-        if self.handed:
-            return self.handed.latest(most, before)
-        return messages.latest(self.db, self.chat.id, most, before=before)
+        return self.handed.latest(most, before) if self.handed else super().latest(most, before)
 
     def may_read(self, message: Message) -> bool:
         return self.handed is None or self.handed.may_read(message)

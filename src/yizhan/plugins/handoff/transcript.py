@@ -7,6 +7,7 @@ from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.core.json import Json
 from yizhan.core.readers import Person
+from yizhan.pipeline.chat_view import WRITTEN_BY
 from yizhan.pipeline.outbox import reply_key
 from yizhan.pipeline.tables import conversations, messages, traces
 from yizhan.pipeline.tables.messages import END, Message
@@ -16,8 +17,6 @@ from yizhan.plugin import Db
 from yizhan.plugins.handoff import repository, sharing
 from yizhan.search.tables import entries
 
-WRITTEN_BY = "staff"
-"""The detail that names the member of staff who wrote a reply."""
 MOST_CHECKED = 200
 FIXED_REPLIES = ("small_talk", "keyword_rule")
 """The codes of verdicts whose reply is the same for everyone."""
@@ -48,7 +47,7 @@ class HandoffScope:
         return [*sorted(earlier, key=lambda each: each.id), *since][-most:]
 
     def may_read(self, message: Message) -> bool:
-        """Not commands, notices, reminders, other people's talk, or replies drawn from anything else."""
+        """Not commands, notices, scheduled messages, other people's talk, or replies drawn from anything else."""
         if not self._is_handed(message):
             return False
         trace = self._trace(message) if message.role == "assistant" else None

@@ -9,7 +9,7 @@ PLUGIN = Plugin(
     setup=".hooks:setup",
     config={"knowledge": ".config:KnowledgeSettings"},
     tables=".tables",
-    cli={"kb": ".cli:app"},
+    cli={"kb": ".cli:app", "demo": ".cli.demo:app"},
     routes=".routes:router",
     pages=[
         Page(
@@ -19,7 +19,7 @@ PLUGIN = Plugin(
             group="know",
             order=10,
             icon="M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zM12 6v14",
-            topics=(entries.TOPIC,),
+            topics=(entries.TOPIC, "evaluations"),
         )
     ],
 )

@@ -1,22 +1,22 @@
-"""What other plugins may use of the knowledge base."""
+"""What other plugins may use of the knowledge base. Only `DocumentSource` is promised to other packages."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from yizhan.plugins.knowledge.answers import ANSWERS, DOCUMENTS, KnowledgeAnswers
+from yizhan.plugins.knowledge.gaps import is_real_question, unanswered_question
+from yizhan.plugins.knowledge.message_kinds import dispute_in
+from yizhan.plugins.knowledge.service import DocumentSource, Library, open_library
+from yizhan.plugins.knowledge.tables import gaps
+from yizhan.plugins.knowledge.tables.gaps import UnansweredQuestion
 
-from yizhan.plugin import Context
-from yizhan.plugins.knowledge.answers import KnowledgeAnswers
-
-if TYPE_CHECKING:
-    from yizhan.plugins.knowledge.service import Library
-
-__all__ = ["KnowledgeAnswers", "open_library"]
-
-
-@asynccontextmanager
-async def open_library(context: Context) -> AsyncIterator["Library"]:
-    from yizhan.documents.reader import DocumentReader
-    from yizhan.plugins.knowledge.service import Library
-
-    async with DocumentReader() as reader:
-        yield Library(context.store, context.index, reader, context.settings, context.clock)
+__all__ = [
+    "ANSWERS",
+    "DOCUMENTS",
+    "DocumentSource",
+    "KnowledgeAnswers",
+    "Library",
+    "UnansweredQuestion",
+    "dispute_in",
+    "gaps",
+    "is_real_question",
+    "open_library",
+    "unanswered_question",
+]

@@ -10,8 +10,8 @@ from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
 from yizhan.pipeline.intents import Intents, is_phrased_as_question
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugins.handoff.triggers import dispute_in, is_personal, is_small_talk, question_key
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
+from yizhan.plugins.knowledge.message_kinds import dispute_in, is_personal, is_small_talk, question_key
 from yizhan.plugins.knowledge.question import LIGHT_WORD, parse_question
 from yizhan.plugins.knowledge.tables import gaps
 from yizhan.plugins.knowledge.tables.gaps import UnansweredQuestion

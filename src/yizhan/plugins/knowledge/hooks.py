@@ -1,15 +1,20 @@
 """Answering from the documents, and their upkeep."""
 
+from functools import partial
+
+from yizhan.core.profile import Specialist
 from yizhan.core.sources import Entry
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Job, JobHandler, Outcome, Turn, ordered
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
-from yizhan.plugins.knowledge.api import open_library
+from yizhan.plugins.knowledge.candidates import add_documents
+from yizhan.plugins.knowledge.doctor import check_library
 from yizhan.plugins.knowledge.evaluation import Evaluate, evaluate
 from yizhan.plugins.knowledge.gaps_tool import gaps_tool
 from yizhan.plugins.knowledge.jobs import WatchFolder
 from yizhan.plugins.knowledge.quoting import NO_DOCUMENTS
-from yizhan.plugins.knowledge.tables import evaluations
+from yizhan.plugins.knowledge.service import open_library
+from yizhan.plugins.knowledge.tables import evaluations, gaps
 from yizhan.plugins.knowledge.tools import knowledge_tool
 
 
@@ -38,4 +43,8 @@ def setup(context: Context) -> Hooks:
         tools=[ordered(10, knowledge_tool(answers)), gaps_tool(context.store, answers)],
         jobs=[JobHandler(WatchFolder, rescan), JobHandler(Evaluate, score)],
         personal_data=[PersonalData("test_questions", evaluations.export, evaluations.erase)],
+        specialists=[Specialist("chat", ("search_knowledge",))],
+        on_forget=[lambda db, message: gaps.forget_unless_handed(db, message.id)],
+        checks=[partial(check_library, context)],
+        candidate_documents=[partial(add_documents, context)],
     )

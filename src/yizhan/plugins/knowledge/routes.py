@@ -1,7 +1,7 @@
-"""Documents and who may read them, a search tester, gaps, and the answers that staff gave."""
+"""Documents and who may read them, a search tester, and gaps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
@@ -12,29 +12,25 @@ from yizhan.core.language import Language
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
 from yizhan.documents.passage import Failure
+from yizhan.identity.audiences import audience_named
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
-from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Owner, Problem
-from yizhan.plugins.handoff import saved_answers as shelf
-from yizhan.plugins.handoff import sharing
-from yizhan.plugins.handoff.tables import saved_answers
-from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
+from yizhan.plugins.knowledge import evaluation_routes
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
-from yizhan.plugins.knowledge.api import open_library
 from yizhan.plugins.knowledge.gaps import Gap, rank_gaps
 from yizhan.plugins.knowledge.service import (
     DocumentExists,
     IfExists,
     ImportReport,
     RestrictedCopy,
-    audience_named,
     is_url,
+    open_library,
 )
 from yizhan.plugins.knowledge.tables import catalogue, documents, gaps
 from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
 from yizhan.web.markdown import to_html
-from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
+from yizhan.web.paging import Cursor, Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext
 
 LONGEST_NAME = 255
@@ -44,6 +40,7 @@ LATEST_ASKINGS = 500
 """Grouping compares questions with each other, so a flood of them must not all be read."""
 
 router = APIRouter(prefix="/api/knowledge", tags=["knowledge"])
+router.routes += evaluation_routes.router.routes
 
 
 Words = Annotated[str, Query(max_length=2000)]
@@ -61,15 +58,6 @@ class Named(BaseModel):
 
 class Restriction(Named):
     audience: Groups = Field(min_length=1)
-
-
-class Confirmation(BaseModel):
-    audience: Groups = Field(description="Groups, or `everyone` alone, or none for each one's asker.")
-
-
-class Revision(BaseModel):
-    answer: str | None = Field(None, max_length=20_000, pattern=r"\S")
-    audience: Groups | None = Field(None, description="Groups, or `everyone` alone, or none for the asker only.")
 
 
 @dataclass(frozen=True)
@@ -114,18 +102,6 @@ class SearchTrial:
     html: str
     """The reply that would be given with no model."""
     hits: list[ListedPassage]
-
-
-@dataclass(frozen=True)
-class ApprovedAnswer:
-    id: int
-    question: str
-    answer: str
-    author: str
-    audience: list[str]
-    at: float
-    withheld: bool
-    """An earlier version gave it to everyone unasked. It is given to nobody until its readers are set."""
 
 
 @router.get("")
@@ -244,60 +220,6 @@ async def list_gaps(ctx: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30)
     return await rank_gaps(ctx.space.store, ctx.space.require(KnowledgeAnswers), since=since, limit=MOST_GAPS)
 
 
-@router.get("/answers")
-async def list_approved_answers(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[ApprovedAnswer]:
-    """What staff answered, newest first."""
-    found = await ctx.space.store.read(saved_answers.page, before=cursor or END, limit=limit + 1)
-    listed = [
-        ApprovedAnswer(a.handoff, a.question, a.answer, a.author_name, sorted(a.audience), a.at, a.withheld)
-        for a in found
-    ]
-    return page_of(listed, limit, lambda answer: answer.id)
-
-
-@router.get("/answers/withheld")
-async def count_withheld_answers(ctx: Owner) -> int:
-    """How many saved answers wait for an owner to set their readers."""
-    return len(await ctx.space.store.read(saved_answers.withheld))
-
-
-@router.post("/answers/withheld", status_code=204)
-async def confirm_withheld_answers(ctx: Owner, change: Confirmation) -> None:
-    """Set the readers of all the withheld answers at once."""
-    settings = ctx.space.settings()
-    readers = audience_named(change.audience, settings)
-    count = await ctx.space.store.write(
-        lambda db: sharing.release_withheld(db, settings, ctx.person(db), readers, ctx.now)
-    )
-    ctx.note(f"{count} for {', '.join(change.audience) or 'their askers'}")
-
-
-@router.patch("/answers/{answer}", status_code=204)
-async def revise_answer(ctx: Owner, answer: Number, change: Revision) -> None:
-    """Change its words, its readers or both."""
-
-    def revise(db: Db) -> None:
-        lesson, author = _lesson(db, answer), ctx.person(db)
-        if change.answer is not None:
-            lesson = replace(lesson, answer=change.answer, author=author.identity, author_name=author.name, at=ctx.now)
-        if change.audience is None:
-            shelf.save(db, lesson)
-        else:
-            settings = ctx.space.settings()
-            readers = audience_named(change.audience, settings) or sharing.asker_alone(lesson)
-            sharing.share(db, settings, author, lesson, readers, ctx.now)
-
-    await ctx.space.store.write(revise)
-    if change.audience is not None:
-        ctx.note(f"for {', '.join(change.audience) or 'the asker'}")
-
-
-@router.delete("/answers/{answer}", status_code=204)
-async def remove_answer(ctx: Owner, answer: Number) -> None:
-    """It is given to nobody again."""
-    await ctx.space.store.write(lambda db: shelf.remove(db, _lesson(db, answer).handoff))
-
-
 def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
     failures, copy = [Failure(*failure) for failure in row.failures], rules.quarantine(row.source)
     audience, repeats = sorted(row.audience), copy.original if copy else None
@@ -314,12 +236,6 @@ async def _held(ctx: RequestContext, source: str) -> DocumentRow:
         if document.source == source:
             return document
     raise HTTPException(404, "That document is no longer in the knowledge base.")
-
-
-def _lesson(db: Db, answer: int) -> SavedAnswer:
-    if lesson := saved_answers.get(db, answer):
-        return lesson
-    raise HTTPException(404, "That answer is no longer saved.")
 
 
 def _readers(db: Db, ctx: RequestContext, reader: str) -> Readers:

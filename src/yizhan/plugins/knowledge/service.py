@@ -4,23 +4,24 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import Literal
 from urllib.parse import unquote
 
-from yizhan.config.settings import CurrentSettings, Settings
+from yizhan.config.settings import CurrentSettings
 from yizhan.core.audiences import covers, narrower
 from yizhan.core.clock import Clock
-from yizhan.core.readers import EVERYONE, Audience, groups_audience
+from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.store import Store
 from yizhan.documents.limits import ReadLimits
 from yizhan.documents.passage import Document, Failure
 from yizhan.documents.reader import DocumentReader
 from yizhan.jobs.job import RetryAt
-from yizhan.plugin import Db, Job, Problem
+from yizhan.plugin import Context, Db, Job, Problem
 from yizhan.plugins.knowledge import jobs, passage_writer, quarantine
 from yizhan.plugins.knowledge.config import KnowledgeSettings
 from yizhan.plugins.knowledge.jobs import WatchFolder
@@ -66,16 +67,13 @@ class ImportReport:
     quarantined: list[RestrictedCopy] = field(default_factory=list)
 
 
-def audience_named(names: Sequence[str], settings: Settings) -> Audience | None:
-    """From names in `people.groups`, or `everyone`. None for no names."""
-    groups = settings.people.groups
-    if set(names) == {"everyone"} and "everyone" not in groups:
-        return EVERYONE
-    for name in names:
-        if name not in groups:
-            known = f"Use {', '.join(sorted(groups))} or, by itself, everyone; or add" if groups else "Add"
-            raise Problem(f"There is no group {name!r}.", next_step=f"{known} it under people.groups in config.yaml.")
-    return groups_audience(names) or None
+@dataclass(frozen=True)
+class DocumentSource:
+    """Makes `yizhan kb add` accept addresses that begin with `<scheme>://`."""
+
+    scheme: str
+    read: Callable[[str], AsyncIterator[tuple[str, bytes | str]]]
+    """Given an address, yields each document's name, whose extension gives its format, and its contents."""
 
 
 def audience_names(audience: Audience) -> list[str]:
@@ -90,13 +88,20 @@ class Library:
     """Wherever `audience` may be None, that keeps what applies already: the source's own, its folder's, or everyone."""
 
     def __init__(
-        self, store: Store, index: Index, reader: DocumentReader, settings: CurrentSettings, clock: Clock
+        self,
+        store: Store,
+        index: Index,
+        reader: DocumentReader,
+        settings: CurrentSettings,
+        clock: Clock,
+        sources: Sequence[DocumentSource] = (),
     ) -> None:
         self._store = store
         self._index = index
         self._reader = reader
         self._settings = settings
         self._clock = clock
+        self._sources = sources
 
     async def add(
         self,
@@ -111,7 +116,7 @@ class Library:
 
         `restrict` gives audiences to paths inside a folder, before anything is read.
         """
-        if is_url(given) and watch:
+        if self._is_address(given) and watch:
             raise Problem("Only files and folders can be watched.", next_step="Add the address again to renew it.")
         source = await self.source(given)
         audiences = {await self.source_inside(given, part): readers for part, readers in (restrict or {}).items()}
@@ -120,6 +125,8 @@ class Library:
         report = ImportReport(quarantined=await self.apply_audiences(source))
         if is_url(given):
             await self._add_url(given, report)
+        elif added := self._source_for(given):
+            await self._add_from(added, given, report)
         else:
             path = await asyncio.to_thread(_resolved, given)
             await self._sync(path, report, progress, retry=True)
@@ -145,7 +152,7 @@ class Library:
             # With no audience of its own, the second must not be more public than the first.
             audience = audience or await self._store.read(documents.audience_for, source)
             source, name = await self._store.read(_unused, source, name)
-        results = await self._reader.read(name, data.encode(errors="replace") if isinstance(data, str) else data)
+        results = await self._read(name, data)
         before = await self._store.read(documents.audience_for, source)
         report, check = ImportReport(), await CopyCheck.load(self._store)
         await self._write_passages(
@@ -187,6 +194,11 @@ class Library:
             await passage_writer.relabel(self._store, self._index, source)
         copies = await self.apply_audiences(source)
         return copies + await self._quarantine_copies_of([source] if audience != EVERYONE else [])
+
+    async def restrict(self, top: str, audience: Audience) -> None:
+        """For a source that may hold no documents yet."""
+        await self._store.write(documents.set_root, top, audience=audience)
+        await self.apply_audiences(top)
 
     async def release(self, given: str) -> list[str]:
         """Gives the quarantined documents at and below a source their own readers. Returns them."""
@@ -242,14 +254,14 @@ class Library:
 
     async def source(self, given: str) -> str:
         """The name under which `add` keeps a path or URL."""
-        return _url_source(given) if is_url(given) else source_of(await asyncio.to_thread(_resolved, given))
+        return _url_source(given) if self._is_address(given) else source_of(await asyncio.to_thread(_resolved, given))
 
     async def source_inside(self, folder: str, part: str) -> str:
         """A mistyped name is refused, as it would leave the real subfolder open."""
         top = await self.source(folder)
         path = await asyncio.to_thread(_resolved, str(Path(folder, part)))
         if (
-            is_url(folder)
+            self._is_address(folder)
             or top not in levels(source_of(path))[1:]
             or not await asyncio.to_thread(os.path.exists, path)
         ):
@@ -288,6 +300,25 @@ class Library:
             for document in await self.documents(each.source):
                 await passage_writer.relabel(self._store, self._index, document.source)
         return [RestrictedCopy(each.source, each.original) for each in found]
+
+    def _source_for(self, given: str) -> DocumentSource | None:
+        return next((each for each in self._sources if given.lower().startswith(f"{each.scheme.lower()}://")), None)
+
+    def _is_address(self, given: str) -> bool:
+        return is_url(given) or self._source_for(given) is not None
+
+    async def _add_from(self, added: DocumentSource, address: str, report: ImportReport) -> None:
+        top, check = _url_source(address), await CopyCheck.load(self._store)
+        gone = {each.source for each in await self.documents(top)}
+        async for name, data in added.read(address):
+            gone.discard(source := f"{top}/{name}")
+            await self._write_passages(source, name, "", await self._read(name, data), report, check)
+        for source in gone:
+            await passage_writer.remove_passages(self._store, self._index, source)
+        report.removed = len(gone)
+
+    async def _read(self, name: str, data: bytes | str) -> list[Document | Failure]:
+        return await self._reader.read(name, data.encode(errors="replace") if isinstance(data, str) else data)
 
     async def _add_url(self, url: str, report: ImportReport) -> None:
         from yizhan.documents.fetch import fetch
@@ -413,6 +444,13 @@ class Library:
             report.added += changed
             report.unchanged += not changed
         return copy
+
+
+@asynccontextmanager
+async def open_library(context: Context) -> AsyncIterator[Library]:
+    async with DocumentReader() as reader:
+        sources = context.hooks.provided(DocumentSource)
+        yield Library(context.store, context.index, reader, context.settings, context.clock, sources)
 
 
 def _noting_kept(failure: Failure, kept: Iterable[Document]) -> Failure:

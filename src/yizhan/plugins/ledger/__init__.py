@@ -14,6 +14,7 @@ PLUGIN = Plugin(
             title=Phrase("Ledger", "账本"),
             role="member",
             group="you",
+            by_person=True,
             order=20,
             icon="M6 3h12v18l-3-2-3 2-3-2-3 2zM9 8h6M9 12h6",
         )

@@ -2,11 +2,20 @@
 
 from functools import partial
 
+from yizhan.core.profile import Specialist
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Phrase, Responder, ordered
 from yizhan.plugins.ledger import chat, tables
 from yizhan.plugins.ledger.currency import keep_currency
 from yizhan.plugins.ledger.tools import ledger_tools
+
+INTENT_PHRASES = ("spent", "expense", "budget", "ledger", "income", "记账", "花了", "支出", "收入", "预算", "账单")
+SPECIALIST = Specialist(
+    "ledger",
+    ("ledger_*",),
+    "recording, correcting or totalling the person's own spending and income, and their receipts",
+    "You keep this person's ledger. Take every figure from the tools, and ask when an amount is unclear.",
+)
 
 
 def setup(context: Context) -> Hooks:
@@ -17,4 +26,6 @@ def setup(context: Context) -> Hooks:
         tools=ledger_tools(context.store),
         on_new_zone=[keep_currency],
         personal_data=[PersonalData("ledger", tables.export, tables.erase)],
+        intent_phrases=[lambda: {"domain.money": INTENT_PHRASES}],
+        specialists=[ordered(10, SPECIALIST)],
     )

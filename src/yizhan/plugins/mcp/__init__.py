@@ -7,7 +7,13 @@ def setup(context: Context) -> Hooks:
     from yizhan.plugins.mcp.service import McpServers
 
     servers = McpServers(context.settings, context.store, context.clock, simulated=context.simulated)
-    return Hooks(tool_sources=[servers.tools], on_config=[servers.apply_config], closers=[servers.close])
+    stored = McpServers(context.settings, context.store, context.clock, simulated=True)
+    return Hooks(
+        tool_sources=[servers.tools],
+        known_tools=[stored.tools],
+        on_config=[servers.apply_config],
+        closers=[servers.close],
+    )
 
 
 PLUGIN = Plugin(
@@ -15,5 +21,6 @@ PLUGIN = Plugin(
     about=Phrase("Tools of MCP servers, and serving MCP", "使用 MCP 服务器的工具，以及提供 MCP 服务"),
     setup=setup,
     config={"mcpServers": ".config:McpServerEntries"},
+    routes=".routes:router",
     cli={"mcp": ".cli:app"},
 )

@@ -9,6 +9,7 @@ from yizhan.core.model import Model
 from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import attachments
 from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
@@ -67,6 +68,7 @@ PROFILE_EDITED = answered("profile_edited", Phrase("the profile was edited", "ä¿
 @dataclass(frozen=True)
 class MemoryChat:
     store: Store
+    hooks: PipelineHooks
     recall: MemoryRetriever
     model: Model
 
@@ -84,12 +86,12 @@ class MemoryChat:
         return await self._answer(turn) if from_a_person and not self.model.configured else None
 
     async def respond(self, turn: Turn, _: object) -> Outcome | None:
-        if turn.expected and (outcome := await Forgetter(self.store).take_answer(turn)):
+        if turn.expected and (outcome := await Forgetter(self.store, self.hooks).take_answer(turn)):
             return outcome
         if note := requests.to_remember(turn.text):
             return await self.remember(turn, note)
         if request := requests.to_forget(turn.text):
-            return await Forgetter(self.store).forget(turn, request)
+            return await Forgetter(self.store, self.hooks).forget(turn, request)
         if requests.asks_for_all(turn.text):
             return await self._list(turn)
         if self.model.configured:
@@ -116,7 +118,7 @@ class MemoryChat:
         )
 
     async def forget(self, turn: Turn, what: str) -> Outcome:
-        outcome = await Forgetter(self.store).forget(turn, Forget(what, sure=True)) if what else None
+        outcome = await Forgetter(self.store, self.hooks).forget(turn, Forget(what, sure=True)) if what else None
         return outcome or Outcome(command_ran("forget"), USAGE.say(turn.language))
 
     async def command(self, turn: Turn, arguments: str) -> Outcome:

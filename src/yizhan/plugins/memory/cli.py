@@ -104,7 +104,7 @@ def forget(
         if yes:
             from yizhan.app.maintenance import Maintenance
 
-            await space.store.write(forgetting.wipe, found, space.clock.now())
+            await space.store.write(forgetting.wipe, space.hooks, found, space.clock.now())
             await Maintenance(space).scrub()
         counts = f"{len(found.facts)} facts and {found.theirs} messages"
         print_text(f"Forgot {counts}." if yes else f"This would forget {counts}. Add --yes to do it.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from yizhan.core.verdict import Verdict
 from yizhan.core.wording import fold
 from yizhan.db.store import Store
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import ExpectedReply
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
@@ -60,6 +61,7 @@ NOT_A_LISTED_ITEM = answered("not_a_listed_item", Phrase("it named no listed ite
 @dataclass(frozen=True)
 class Forgetter:
     store: Store
+    hooks: PipelineHooks
 
     async def forget(self, turn: Turn, request: Forget) -> Outcome | None:
         who = turn.asker.identities
@@ -72,14 +74,14 @@ class Forgetter:
         if unsure and (not matches.found or re.search("pass|pin", request.what)):
             return None
         if not matches.found:
-            return _blanking(turn, _said(turn, FORGET_REQUESTED, NOTHING_TO_FORGET.say(turn.language)))
+            return _blanking(self.hooks, turn, _said(turn, FORGET_REQUESTED, NOTHING_TO_FORGET.say(turn.language)))
         if unsure or not matches.certain:
-            return _blanking(turn, _ask(turn, matches.found))
+            return _blanking(self.hooks, turn, _ask(turn, matches.found))
         found = await self.store.read(forgetting.targets_of, who, matches.found, turn.now)
         if found.theirs > WIPED_UNASKED:
             expects = _choice(CHOOSING, turn, matches.found)
-            return _blanking(turn, _said(turn, FORGET_UNCONFIRMED, _counted(CONFIRM, turn, found), expects))
-        return _blanking(turn, _forgotten(turn, found))
+            return _blanking(self.hooks, turn, _said(turn, FORGET_UNCONFIRMED, _counted(CONFIRM, turn, found), expects))
+        return _blanking(self.hooks, turn, _forgotten(self.hooks, turn, found))
 
     async def take_answer(self, turn: Turn) -> Outcome | None:
         """None if no question of ours is open, or this does not answer it."""
@@ -88,11 +90,11 @@ class Forgetter:
         topic, data, who = turn.expected.topic, turn.expected.data, turn.asker.identities
         answer = fold(turn.text).strip(" .!。！").lower()
         if re.fullmatch(_NO, answer):
-            return _dropping_list(turn, _said(turn, FORGET_CANCELLED, KEPT.say(turn.language)))
+            return _dropping_list(self.hooks, turn, _said(turn, FORGET_CANCELLED, KEPT.say(turn.language)))
         if topic == EVERYTHING:
             if not re.fullmatch(_YES, answer):
                 return None
-            return _forgotten(turn, await self.store.read(forgetting.all_targets, who, turn.now))
+            return _forgotten(self.hooks, turn, await self.store.read(forgetting.all_targets, who, turn.now))
         offered = [Match("", *ids) for ids in data["matches"]]
         if topic == OFFERED and re.fullmatch(_SHOW, answer):
             return _ask(turn, await self.store.read(_with_texts, offered))
@@ -107,7 +109,7 @@ class Forgetter:
         else:
             return None
         found = await self.store.read(_traces_after_asking, who, chosen, data["asked"], turn.now)
-        return _dropping_list(turn, _forgotten(turn, found))
+        return _dropping_list(self.hooks, turn, _forgotten(self.hooks, turn, found))
 
 
 def _ask(turn: Turn, found: Sequence[Match]) -> Outcome:
@@ -117,13 +119,13 @@ def _ask(turn: Turn, found: Sequence[Match]) -> Outcome:
     return _said(turn, FORGET_AMBIGUOUS, text, _choice(CHOOSING, turn, found))
 
 
-def _forgotten(turn: Turn, found: ForgetTargets) -> Outcome:
+def _forgotten(hooks: PipelineHooks, turn: Turn, found: ForgetTargets) -> Outcome:
     text, expects = _counted(FORGOTTEN, turn, found), None
     if found.mentions:
         text += "\n\n" + MENTIONS.say(turn.language, n=len(found.mentions))
         expects = _choice(OFFERED, turn, found.mentions)
     outcome = _said(turn, FORGET_REQUESTED, text, expects)
-    return replace(outcome, effects=(lambda db: forgetting.wipe(db, found, turn.now),))
+    return replace(outcome, effects=(lambda db: forgetting.wipe(db, hooks, found, turn.now),))
 
 
 def _choice(topic: str, turn: Turn, found: Sequence[Match]) -> ExpectedReply:
@@ -140,17 +142,19 @@ def _counted(phrase: Phrase, turn: Turn, found: ForgetTargets) -> str:
     return phrase.say(turn.language, facts=len(found.facts), messages=found.theirs)
 
 
-def _blanking(turn: Turn, outcome: Outcome) -> Outcome:
+def _blanking(hooks: PipelineHooks, turn: Turn, outcome: Outcome) -> Outcome:
     """The request itself has the words."""
-    return replace(outcome, effects=(*outcome.effects, lambda db: forgetting.blank(db, turn.messages, turn.now)))
+    return replace(outcome, effects=(*outcome.effects, lambda db: forgetting.blank(db, hooks, turn.messages, turn.now)))
 
 
-def _dropping_list(turn: Turn, outcome: Outcome) -> Outcome:
+def _dropping_list(hooks: PipelineHooks, turn: Turn, outcome: Outcome) -> Outcome:
     """So has the list that we answered it with."""
     if turn.expected is None or turn.expected.topic != CHOOSING:
         return outcome
     asked = turn.expected.data["asked"]
-    return replace(outcome, effects=(*outcome.effects, lambda db: forgetting.blank(db, _turn_of(db, asked), turn.now)))
+    return replace(
+        outcome, effects=(*outcome.effects, lambda db: forgetting.blank(db, hooks, _turn_of(db, asked), turn.now))
+    )
 
 
 def _turn_of(db: Db, message: int) -> list[messages.Message]:

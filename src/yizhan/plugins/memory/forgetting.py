@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from yizhan.pipeline import scrubbing
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import attachments, exchanges, messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db
-from yizhan.plugins.knowledge.tables import gaps
 from yizhan.plugins.memory import matching
 from yizhan.plugins.memory.claims import explicit_claims, self_statements
 from yizhan.plugins.memory.matching import Match
@@ -70,27 +70,27 @@ def targets_of(db: Db, identities: frozenset[str], chosen: Sequence[Match], now:
     return ForgetTargets(identities, gone, said, summaries, matching.as_matches(rest))
 
 
-def wipe(db: Db, found: ForgetTargets, now: float) -> None:
+def wipe(db: Db, hooks: PipelineHooks, found: ForgetTargets, now: float) -> None:
     if not (found.facts or found.messages or found.summaries):
         return
     ids = {fact.id for fact in found.facts}
     facts.remove(db, [fact for fact in facts.of_people(db, found.identities) if fact.id in ids])
     history.remove_summaries(db, found.summaries)
     attachments.remove_exports(db, found.identities)
-    blank(db, found.messages, now)
+    blank(db, hooks, found.messages, now)
     for chat in found.identities | {fact.chat for fact in found.facts}:
         exchanges.drop_withdrawn(db, chat)
     scrubbing.schedule_scrub(db, now)
 
 
-def blank(db: Db, said: Sequence[Message], now: float) -> None:
+def blank(db: Db, hooks: PipelineHooks, said: Sequence[Message], now: float) -> None:
     """The rows stay, so that a platform's redelivery or a second import does not bring the words back."""
     current = [stored for each in said if (stored := messages.get(db, each.id)) and stored.state not in _UNSENT]
     scrubbing.release_files(db, current, now)
     for message in current:
         kept = {name: value for name, value in message.details.items() if name not in ("quoted", "attachments")}
         messages.rewrite(db, message.id, text="", details=kept, state=message.state)
-        _blank_records(db, message)
+        _blank_records(db, hooks, message)
     for chat, group in groupby(sorted(current, key=lambda m: (m.chat, m.id)), lambda message: message.chat):
         first, *later = group
         history.remove(db, chat, [message.id for message in (first, *later)])
@@ -99,10 +99,10 @@ def blank(db: Db, said: Sequence[Message], now: float) -> None:
         exchanges.drop_since_message(db, chat, min(question.id, first.id))
 
 
-def _blank_records(db: Db, message: Message) -> None:
-    """Its turn may have copied its words. A question that staff were handed is still theirs to answer."""
-    if gaps.handoff_of(db, message.id) is None:
-        gaps.forget(db, message.id)
+def _blank_records(db: Db, hooks: PipelineHooks, message: Message) -> None:
+    """Its turn may have copied its words."""
+    for forget in hooks.on_forget:
+        forget(db, message)
     if message.role == "user" and message.trace and (trace := traces.get(db, message.trace)):
         traces.clear_steps(db, trace.id)
         tool_calls.blank(db, message.sender, message.chat, since=message.at, until=trace.at)

@@ -1,5 +1,7 @@
 """Memory: history, summaries, facts and the profile."""
 
+from yizhan.core.profile import Specialist
+from yizhan.pipeline.chat_view import ChatHistory
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Command, Context, Hooks, JobHandler, Phrase, Responder, ordered
 from yizhan.plugins.memory import personal_data
@@ -8,12 +10,19 @@ from yizhan.plugins.memory.extraction import ExtractMemories, MemoryExtractor
 from yizhan.plugins.memory.indexing import IndexChat, Indexer
 from yizhan.plugins.memory.learning import ExpireFacts, expire_facts
 from yizhan.plugins.memory.retrieval import MemoryRetriever
+from yizhan.plugins.memory.tables import history
 from yizhan.plugins.memory.tools import memory_tools
+
+CHAT_HISTORY = ChatHistory(
+    history.HISTORY,
+    message_ids=lambda db, entries: {line.entry.id: line.message for line in history.of_entries(db, entries)},
+    summaries=lambda db, chat, most: [entry for entry, _ in history.latest_summaries(db, chat, most)],
+)
 
 
 def setup(context: Context) -> Hooks:
     recall = MemoryRetriever(context.store, context.index, context.settings)
-    talk = MemoryChat(context.store, recall, context.model)
+    talk = MemoryChat(context.store, context.hooks, recall, context.model)
     indexer = Indexer(context.store, context.settings, context.clock, context.model)
     digester = MemoryExtractor(context.store, context.settings, context.clock, context.model)
     return Hooks(
@@ -35,4 +44,6 @@ def setup(context: Context) -> Hooks:
             JobHandler(ExpireFacts, lambda job: expire_facts(job, context.clock.now())),
         ],
         personal_data=[PersonalData("memory", personal_data.export, personal_data.erase)],
+        specialists=[Specialist("chat", ("*_memory",))],
+        chat_history=[CHAT_HISTORY],
     )

@@ -128,7 +128,7 @@ async def preview_forgetting(ctx: Member, asked: Forgetting) -> Forgotten:
 async def forget(ctx: Member, asked: Forgetting) -> Forgotten:
     """Remove a fact, and blank the person's messages that state it. 409 if the words could mean something else."""
     traces = await ctx.space.store.read(_traces, ctx, asked, every_match=asked.all)
-    await ctx.space.store.write(forgetting.wipe, traces, ctx.now)
+    await ctx.space.store.write(forgetting.wipe, ctx.space.hooks, traces, ctx.now)
     ctx.note(asked.person or ctx.caller.identity)
     return _forgotten(traces)
 

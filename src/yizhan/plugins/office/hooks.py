@@ -24,7 +24,7 @@ def setup(context: Context) -> Hooks:
         from yizhan.plugins.office.wiki_sync import WikiSync
 
         async with open_library(context) as library:
-            await WikiSync(library, context.store, context.settings()).run(sources)
+            await WikiSync(library, context.settings()).run(sources)
 
     if context.simulated:
         return Hooks(tool_sources=[tools])

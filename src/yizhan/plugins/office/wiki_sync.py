@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli
 from yizhan.config.settings import Settings
 from yizhan.core.readers import Audience
-from yizhan.db.store import Store
+from yizhan.identity.audiences import audience_named
 from yizhan.plugin import Problem
-from yizhan.plugins.knowledge.service import Library, audience_named
-from yizhan.plugins.knowledge.tables import documents
+from yizhan.plugins.knowledge.api import Library
 from yizhan.plugins.office.config import OfficeSettings, SyncedSource
 from yizhan.plugins.office.wiki_pages import DingTalkWiki, FeishuWiki, Wiki, walk
 
@@ -22,7 +21,6 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class WikiSync:
     library: Library
-    store: Store
     settings: Settings
 
     async def run(self, sources: Sequence[SyncedSource]) -> None:
@@ -45,8 +43,7 @@ class WikiSync:
         except Problem as problem:
             log.error("Nobody may read %s for now: %s", _top(source), problem)
             audience = Audience()
-        await self.store.write(documents.set_root, _top(source), audience=audience)
-        await self.library.apply_audiences(_top(source))
+        await self.library.restrict(_top(source), audience)
 
     async def _sync(self, source: SyncedSource) -> None:
         path = self.settings.section(OfficeSettings).programs[source.platform]

@@ -3,13 +3,22 @@
 from functools import partial
 
 from yizhan.agent.scheduled_access import access_denied
+from yizhan.core.profile import Specialist
 from yizhan.core.verdict import Verdict
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, Responder, ordered
 from yizhan.plugins.reminders import chat, repository
 from yizhan.plugins.reminders.jobs import fire_reminder
+from yizhan.plugins.reminders.series import series_of
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.plugins.reminders.tools import reminder_tools
+
+SPECIALIST = Specialist(
+    "schedule",
+    ("*_reminder*", "*_calendar_event*", "*_todo*"),
+    "setting, changing or listing reminders, calendar events and to-dos",
+    "You look after reminders and the calendar. Repeat back the date and time of whatever you set.",
+)
 
 
 def setup(context: Context) -> Hooks:
@@ -36,4 +45,7 @@ def setup(context: Context) -> Hooks:
             )
         ],
         personal_data=[PersonalData("reminders", repository.export, repository.erase)],
+        intent_phrases=[lambda: {"domain.reminder": ["remind", "reminder", "alarm", "提醒", "闹钟"]}],
+        specialists=[ordered(20, SPECIALIST)],
+        series=[series_of],
     )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from yizhan.approvals.owners import notify_owners
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import DAY, Clock
 from yizhan.core.cost import describe_cost
@@ -12,6 +11,7 @@ from yizhan.core.language import Language
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
+from yizhan.pipeline.owners import notify_owners
 from yizhan.plugin import Db, Job, Phrase
 from yizhan.plugins.reports import queries
 from yizhan.plugins.reports.config import DigestSettings

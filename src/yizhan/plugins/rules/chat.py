@@ -5,11 +5,11 @@ from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.readers import Person
-from yizhan.identity.matching import space_of
 from yizhan.pipeline.commands.dispatch import transactional
 from yizhan.pipeline.turn import CommandRefused
 from yizhan.plugin import Command, Db, Outcome, Phrase, Problem, Turn, answered, escape
 from yizhan.plugins.rules import lists
+from yizhan.privacy.known_people import space_of
 
 MOST_SHOWN = 100
 

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from yizhan.core.json import Json
 from yizhan.pipeline.addressing import Addressing
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Responder, ordered
@@ -15,11 +16,16 @@ from yizhan.plugins.rules.tables import rate_limits
 def setup(context: Context) -> Hooks:
     pace = limits.RateLimits(context.settings, Addressing(context.hooks, context.channels))
     answers = RuleAnswers(context.store, context.settings)
+
+    def listed() -> list[str]:
+        configured = lists.configured(context.settings(), context.clock.now())
+        return [each.subject for each in configured if each.kind != "keyword"]
+
     return Hooks(
         allow_lists=[partial(lists.allows, context.settings)],
         block_lists=[partial(lists.filter_lists, context.settings)],
         filters=[ordered(20, pace.screen)],
-        intent_phrases=[lambda: context.settings().section(ScreeningSettings).intents],
+        intent_phrases=[ordered(300, lambda: context.settings().section(ScreeningSettings).intents)],
         commands=list_commands(context.settings),
         responders=[ordered(10, Responder(answers.matches, answers.respond))],
         after_turn=[pace.after_turn],
@@ -27,4 +33,12 @@ def setup(context: Context) -> Hooks:
             PersonalData("lists", lists.export, lists.erase),
             PersonalData("rate_limit", limits.export, rate_limits.erase),
         ],
+        candidate_rule=[_with_rule],
+        listed_identities=[listed],
     )
+
+
+def _with_rule(config: str, form: Json) -> str:
+    from yizhan.plugins.rules.editing import with_rule  # Only the web server imports FastAPI.
+
+    return with_rule(config, form)

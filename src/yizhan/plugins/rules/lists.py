@@ -11,13 +11,13 @@ from yizhan.core.language import Language
 from yizhan.core.readers import Person
 from yizhan.core.verdict import Verdict
 from yizhan.identity.end_users import account_of
-from yizhan.identity.matching import StoreOf, as_stored, matches_somebody, space_of, unmatched
 from yizhan.pipeline.intents import words_of
 from yizhan.plugin import Db, Phrase, Problem, Turn
 from yizhan.plugins.rules.config import ScreeningSettings
 from yizhan.plugins.rules.list_matching import admitted, barred
 from yizhan.plugins.rules.tables import blocks
 from yizhan.plugins.rules.tables.blocks import Listing
+from yizhan.privacy.known_people import StoreOf, as_stored, matches_somebody, space_of, unmatched
 from yizhan.search.terms import normalise
 
 KINDS = ("person", "chat", "keyword")

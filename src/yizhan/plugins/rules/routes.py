@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.editing import set_keys
 from yizhan.config.loading import read_text
-from yizhan.pipeline import intent_words
 from yizhan.plugin import Db, Owner, Problem
 from yizhan.plugins.rules import lists
 from yizhan.plugins.rules.config import Rules, RuleSettings, ScreeningSettings
+from yizhan.plugins.rules.editing import RuleForm, put_rule
 from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.list_matching import CHAT_BLOCKED, PERSON_BLOCKED, WORD_BLOCKED
 from yizhan.plugins.rules.lists import CheckedListing
@@ -24,7 +24,7 @@ from yizhan.plugins.rules.service import RuleReport, report
 from yizhan.plugins.rules.tables import blocks, rule_pages, rules, silences
 from yizhan.plugins.rules.tables.blocks import Listing
 from yizhan.search.terms import normalise
-from yizhan.web.config_edits import SEEN, RuleForm, changed_fields, check_literal, edit, put_rule
+from yizhan.web.config_edits import SEEN, changed_fields, check_literal, edit
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext
 
@@ -218,8 +218,11 @@ async def remove_listing(ctx: Owner, old: ListEntry) -> None:
 async def list_intents(ctx: Owner) -> list[ListedIntent]:
     """With the built-in phrases, and those from `screening.intents`."""
     added = ctx.space.settings().section(ScreeningSettings).intents
-    built_in = {name: [each.strip() for each in words.split(",")] for name, words in intent_words.WORDS.items()}
-    return [ListedIntent(name, built_in.get(name, []), list(added.get(name, ()))) for name in {**built_in, **added}]
+    listed = []
+    for name, phrases in ctx.space.hooks.intents().phrases.items():
+        theirs = list(added.get(name, ()))
+        listed.append(ListedIntent(name, list(phrases[: len(phrases) - len(theirs)]), theirs))
+    return listed
 
 
 @router.put("/intents", status_code=204)

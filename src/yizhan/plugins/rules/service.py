@@ -65,6 +65,7 @@ class RuleAnswers:
         return Outcome(
             BY_RULE,
             escape(rule.reply),
+            fixed_reply=True,
             effects=(lambda db: rules.count_hit(db, rule, turn.now),),
             steps=(TraceStep("rule", rule.match), TraceStep("pattern", rule.pattern, Audience())),
         )

@@ -2,10 +2,11 @@
 
 from yizhan.plugin import Context, Hooks, ordered
 from yizhan.plugins.sensors.service import SensorRouter
+from yizhan.plugins.workflows.api import FlowFolder
 
 
 def setup(context: Context) -> Hooks:
-    sensing = SensorRouter(context.home, context.store, context.settings)
+    sensing = SensorRouter(FlowFolder(context), context.store, context.settings)
     return Hooks(
         on_arrival=[sensing.launch],
         reviewers=[ordered(400, sensing.explain)],

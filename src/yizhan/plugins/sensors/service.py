@@ -4,7 +4,6 @@ import json
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
-from yizhan.config.home import Home
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
@@ -16,7 +15,7 @@ from yizhan.pipeline.commit import record_silence
 from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, Outcome, Phrase, Turn, escape
-from yizhan.plugins.workflows import service as runs
+from yizhan.plugins.workflows.api import FlowFolder, Origin, start_named
 
 if TYPE_CHECKING:
     from yizhan.channels.sensor.settings import SensorSettings
@@ -35,7 +34,7 @@ EVENT_SENT = Phrase(
 
 @dataclass(frozen=True)
 class SensorRouter:
-    home: Home
+    flows: FlowFolder
     store: Store
     settings: CurrentSettings
 
@@ -50,8 +49,8 @@ class SensorRouter:
             return
         from yizhan.channels.sensor.protocol import FLOW, INPUTS
 
-        origin = runs.Origin(f"sensor:{arrival.message}", arrival.sender, arrival.chat)
-        runs.start_named(db, self.settings(), self.home, route[FLOW], json.loads(route[INPUTS]), origin, arrival.now)
+        origin = Origin(f"sensor:{arrival.message}", arrival.sender, arrival.chat)
+        start_named(db, self.settings(), self.flows, route[FLOW], json.loads(route[INPUTS]), origin, arrival.now)
         record_silence(db, arrival.chat, arrival.sender, [arrival.message], LAUNCHED, arrival.now)
 
     async def explain(self, turn: Turn, outcome: Outcome) -> Outcome:

@@ -1,5 +1,7 @@
 """Skills."""
 
+from yizhan.approvals.kinds import ApprovalKind
+from yizhan.core.profile import Specialist
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Job, JobHandler, ordered
 from yizhan.plugins.skills import tables
@@ -9,6 +11,13 @@ from yizhan.plugins.skills.folder import SkillFolder
 from yizhan.plugins.skills.retrieval import SkillRetriever
 from yizhan.plugins.skills.tools import SkillTools
 from yizhan.plugins.workspace.api import sandbox_of
+
+SPECIALIST = Specialist(
+    "skills",
+    ("*_skill", "list_skills"),
+    "creating, editing, publishing, disabling or listing the person's own skills",
+    "You help this person write skills. Only they can publish one, by sending /skill publish NAME.",
+)
 
 
 def folder_of(context: Context) -> SkillFolder:
@@ -31,4 +40,6 @@ def setup(context: Context) -> Hooks:
         tool_sources=[tools.scripts],
         jobs=[JobHandler(Publish, publish)],
         personal_data=[PersonalData("skills", tables.export, tables.erase)],
+        specialists=[Specialist("chat", ("read_skill", "skill_*")), SPECIALIST],
+        approval_kinds=[ApprovalKind("skill")],
     )

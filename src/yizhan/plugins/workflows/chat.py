@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from yizhan.config.home import Home
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
@@ -29,7 +28,8 @@ from yizhan.plugin import (
     escape,
     tool,
 )
-from yizhan.plugins.workflows import folder, service, tables, views
+from yizhan.plugins.workflows import service, tables, views
+from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.plugins.workflows.progress import KEY_PREFIX, LIVE
 from yizhan.plugins.workflows.reports import as_lines
@@ -60,7 +60,7 @@ WORKFLOW_STARTED = answered("workflow_started", Phrase("a workflow was started",
 
 @dataclass(frozen=True)
 class FlowChat:
-    home: Home
+    flows: FlowFolder
     store: Store
     settings: CurrentSettings
 
@@ -74,7 +74,7 @@ class FlowChat:
         if found := re.fullmatch(r"(show|cancel|resume)\s+#?(\d{1,15})", arguments):
             return await self.store.write(self._steer, turn, found[1], int(found[2]))
         name, *rest = arguments.split(maxsplit=1)
-        graph = await asyncio.to_thread(folder.load_for, turn.asker, self.home, name)
+        graph = await asyncio.to_thread(self.flows.load_for, turn.asker, name)
         inputs = checked_inputs(graph, inputs_in("".join(rest), graph))
         origin = service.Origin(f"turn:{turn.key}", turn.asker.identity, turn.chat.id, "result")
         start = partial(service.start, graph=graph, inputs=inputs, origin=origin, now=turn.now)
@@ -82,7 +82,7 @@ class FlowChat:
         return Outcome(WORKFLOW_STARTED, text, effects=(start,))
 
     async def _list(self, turn: Turn) -> Outcome:
-        graphs = await asyncio.to_thread(folder.offered_to, turn.asker, self.home)
+        graphs = await asyncio.to_thread(self.flows.offered_to, turn.asker)
         recent = await self.store.read(tables.page, starters=turn.asker.identities, limit=RECENT)
         parts = ["\n".join(f"- {escape(_usage(graph))}" for graph in graphs) or NONE.say(turn.language)]
         if recent:
@@ -109,7 +109,7 @@ class FlowChat:
         @tool(effect=Effect.READS, listed=False)
         async def list_workflows(call: Call) -> str:
             """List the workflows (工作流, 流程) that this person may start, their inputs and latest runs."""
-            graphs = await asyncio.to_thread(folder.offered_to, call.turn.asker, self.home)
+            graphs = await asyncio.to_thread(self.flows.offered_to, call.turn.asker)
             recent = await self.store.read(tables.page, starters=call.turn.asker.identities, limit=RECENT)
             offered = [{"name": g.name, "about": g.description, "inputs": list(map(vars, g.inputs))} for g in graphs]
             latest = [{"run": run.id, "name": run.flow, "state": run.state} for run in recent]
@@ -121,7 +121,7 @@ class FlowChat:
             turn = call.turn
             if call.key.startswith(KEY_PREFIX):
                 raise ToolError("One workflow cannot start another.")
-            graph = await asyncio.to_thread(folder.load_for, turn.asker, self.home, name)
+            graph = await asyncio.to_thread(self.flows.load_for, turn.asker, name)
             origin = service.Origin(f"tool:{call.key}", turn.asker.identity, turn.chat.id, "result", call.grounds)
             run = await call.job.commit(service.start, graph, inputs or {}, origin, turn.now)
             return Result(f"Started as run {run.id}. Do not wait for it.", audience=EVERYONE)

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from yizhan.cli.common import HomeOption, JsonOption, SpaceOption, print_json, print_text, with_space
-from yizhan.config.home import Home
+from yizhan.config.settings import TERMINAL_CHAT
 from yizhan.core.json import Json
 from yizhan.core.readers import OPERATOR
 from yizhan.plugin import Problem
+from yizhan.plugins.workflows.folder import FlowFolder
 
 if TYPE_CHECKING:
     from yizhan.plugin import Context, Db
@@ -31,7 +32,7 @@ def check(flow: Flow, mermaid: Mermaid = False, home: HomeOption = None) -> None
     """Name every mistake that can be seen before it runs."""
     from yizhan.plugins.workflows import views
 
-    graph = _graph(flow, Home.find(home))
+    graph = with_space(home, None, lambda opened: _graph(flow, opened))
     edges = sum(len(node.outgoing) for node in graph.nodes)
     inputs = ", ".join(each.name + " (optional)" * (not each.required) for each in graph.inputs) or "none"
     verdict = f"No mistakes. Nodes: {len(graph.nodes)}. Edges: {edges}. Inputs: {inputs}."
@@ -49,15 +50,15 @@ def run(
     space: SpaceOption = None,
 ) -> None:
     """Run it as the operator, until it ends or has to wait. Exits 1 if it fails."""
-    from yizhan.app.terminal import CHAT
     from yizhan.plugins.workflows import service
 
     if odd := [each for each in inputs or () if "=" not in each]:
         raise Problem(f"--input {odd[0]!r} has no value.", next_step="Write it as NAME=VALUE.")
-    graph, given = _graph(flow, Home.find(home)), dict(each.split("=", 1) for each in inputs or ())
+    given = dict(each.split("=", 1) for each in inputs or ())
 
     async def start(opened: "Context") -> Json:
-        origin = service.Origin(f"terminal:{uuid.uuid4().hex}", CHAT, CHAT, "nothing")
+        graph = await _graph(flow, opened)
+        origin = service.Origin(f"terminal:{uuid.uuid4().hex}", TERMINAL_CHAT, TERMINAL_CHAT, "nothing")
         started = await opened.store.write(service.start, graph, given, origin, opened.clock.now())
         return await _follow(opened, started.id)
 
@@ -76,7 +77,6 @@ def resume(
     space: SpaceOption = None,
 ) -> None:
     """Go on with a run that was cut off, waits, failed or was cancelled."""
-    from yizhan.app.terminal import CHAT
     from yizhan.identity.directory import person_of
     from yizhan.plugins.workflows import service
 
@@ -86,7 +86,9 @@ def resume(
     def take_up(db: "Db", opened: "Context") -> None:
         found, settings, now = service.find(db, number), opened.settings(), opened.clock.now()
         if decided := approve or reject:
-            service.decide(db, found, decided, person_of(db, settings, CHAT), now, approve=bool(approve), text=reply)
+            service.decide(
+                db, found, decided, person_of(db, settings, TERMINAL_CHAT), now, approve=bool(approve), text=reply
+            )
         service.resume(db, settings, found, now, reset=reset or ())
 
     async def go_on(opened: "Context") -> Json:
@@ -111,10 +113,10 @@ def cancel(number: RunNumber, home: HomeOption = None, space: SpaceOption = None
 @app.command("list")
 def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Show the home's workflows, and the latest runs."""
-    from yizhan.plugins.workflows import folder, tables
+    from yizhan.plugins.workflows import tables
 
     async def show(opened: "Context") -> None:
-        names = list(await asyncio.to_thread(folder.files_in, opened.home))
+        names = list(await asyncio.to_thread(FlowFolder(opened).files))
         latest = [
             {"run": each.id, "at": _when(opened, each.created), "state": each.state}
             | {"flow": each.flow, "starter": each.starter}
@@ -161,11 +163,11 @@ def show(
     with_space(home, space, lambda opened: opened.store.read(tell, opened))
 
 
-def _graph(flow: str, home: Home) -> "Graph":
-    from yizhan.plugins.workflows import folder
-    from yizhan.plugins.workflows.validation import read_graph
-
-    return read_graph(Path(flow) if Path(flow).is_file() else folder.files_in(home).get(flow, Path(flow)))
+async def _graph(flow: str, space: "Context") -> "Graph":
+    flows = FlowFolder(space)
+    return await asyncio.to_thread(
+        lambda: flows.read(Path(flow) if Path(flow).is_file() else flows.files().get(flow, Path(flow)))
+    )
 
 
 async def _follow(space: "Context", number: int) -> Json:

@@ -1,10 +1,11 @@
 """The workflows in `<home>/flows`, by name. Everything here blocks."""
 
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from yizhan.config.home import Home
 from yizhan.core.readers import Person
-from yizhan.plugin import Problem
+from yizhan.plugin import Context, Problem
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.tools.access import named
 
@@ -21,39 +22,47 @@ class NoSuchFlow(Problem):
         )
 
 
-def files_in(home: Home) -> dict[str, Path]:
-    found = sorted((home.path / "flows").glob("[!.]*"), reverse=True)
-    return dict(sorted({path.stem: path for path in found if path.suffix.lower() in SUFFIXES}.items()))
+@dataclass(frozen=True)
+class FlowFolder:
+    context: Context
 
+    @property
+    def path(self) -> Path:
+        return self.context.home.path / "flows"
 
-def load(home: Home, name: str) -> Graph:
-    """For the operator, who may start any. Raises Problem."""
-    from yizhan.plugins.workflows.validation import read_graph
+    def files(self) -> dict[str, Path]:
+        found = sorted(self.path.glob("[!.]*"), reverse=True)
+        return dict(sorted({path.stem: path for path in found if path.suffix.lower() in SUFFIXES}.items()))
 
-    if (path := files_in(home).get(name)) is None:
-        raise Problem(f"There is no workflow {name[:80]!r}.", next_step=f"Put its file in {home.path / 'flows'}.")
-    return read_graph(path)
+    def read(self, path: Path) -> Graph:
+        """Any file. Raises Problem."""
+        from yizhan.plugins.workflows.node import NodeType
+        from yizhan.plugins.workflows.validation import read_graph
 
+        return read_graph(path, tuple(self.context.hooks.provided(NodeType)))
 
-def load_for(person: Person, home: Home, name: str) -> Graph:
-    """Only an owner is told what is wrong with a file. Raises Problem."""
-    try:
-        graph = load(home, name)
-    except Problem:
-        if person.owner:
-            raise
-        raise NoSuchFlow(name) from None
-    if not (person.owner or "*" in graph.allow or person.readers.may_see(named(graph.allow))):
-        raise NoSuchFlow(name)
-    return graph
+    def load(self, name: str) -> Graph:
+        """For the operator, who may start any. Raises Problem."""
+        if (path := self.files().get(name)) is None:
+            raise Problem(f"There is no workflow {name[:80]!r}.", next_step=f"Put its file in {self.path}.")
+        return self.read(path)
 
-
-def offered_to(person: Person, home: Home) -> list[Graph]:
-    """Files with mistakes are left out."""
-    graphs = []
-    for name in files_in(home):
+    def load_for(self, person: Person, name: str) -> Graph:
+        """Only an owner is told what is wrong with a file. Raises Problem."""
         try:
-            graphs.append(load_for(person, home, name))
+            graph = self.load(name)
         except Problem:
-            continue
-    return graphs
+            if person.owner:
+                raise
+            raise NoSuchFlow(name) from None
+        if not (person.owner or "*" in graph.allow or person.readers.may_see(named(graph.allow))):
+            raise NoSuchFlow(name)
+        return graph
+
+    def offered_to(self, person: Person) -> list[Graph]:
+        """Files with mistakes are left out."""
+        graphs = []
+        for name in self.files():
+            with suppress(Problem):
+                graphs.append(self.load_for(person, name))
+        return graphs

@@ -4,11 +4,13 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from yizhan.agent.scheduled_access import access_denied
+from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.verdict import Verdict
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Db, Hooks, Job, JobHandler
 from yizhan.plugins.workflows import service, tables, views
 from yizhan.plugins.workflows.chat import FlowChat
+from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.progress import DiscardRun, RunNode, TimeOutRun
 from yizhan.plugins.workflows.schedules import Schedules, StartScheduledFlow
 from yizhan.plugins.workflows.webhooks import Webhooks
@@ -18,8 +20,8 @@ if TYPE_CHECKING:
 
 
 def setup(context: Context) -> Hooks:
-    home, store, settings, clock = context.home, context.store, context.settings, context.clock
-    talk, schedules = FlowChat(home, store, settings), Schedules(home, context.name, settings, clock)
+    flows, store, settings, clock = FlowFolder(context), context.store, context.settings, context.clock
+    talk, schedules = FlowChat(flows, store, settings), Schedules(flows, context.name, settings, clock)
 
     def starter_shut_out(db: Db, run: tables.Run) -> Verdict | None:
         by_operator = run.cause.startswith(("schedule:", "webhook:", "sensor:"))
@@ -30,16 +32,7 @@ def setup(context: Context) -> Hooks:
         from yizhan.plugins.workflows.runner import NodeRunner
         from yizhan.plugins.workspace.api import Workspaces, sandbox_of
 
-        return NodeRunner(
-            store,
-            settings,
-            clock,
-            context.secrets,
-            context.toolbox,
-            context.agent,
-            Workspaces(sandbox_of(context)),
-            starter_shut_out,
-        )
+        return NodeRunner(context, Workspaces(sandbox_of(context)), starter_shut_out)
 
     async def time_out(job: Job[TimeOutRun]) -> None:
         await job.finish(service.time_out, settings(), job.work.run, clock.now())
@@ -61,7 +54,7 @@ def setup(context: Context) -> Hooks:
     return Hooks(
         commands=[talk.command],
         tools=talk.tools,
-        webhooks=[("flows", Webhooks(home, store, settings, clock))],
+        webhooks=[("flows", Webhooks(flows, store, settings, clock))],
         jobs=[
             JobHandler(RunNode, lambda job: runner().run(job), on_dead=lambda *dead: runner().give_up(*dead)),
             JobHandler(TimeOutRun, time_out),
@@ -73,4 +66,5 @@ def setup(context: Context) -> Hooks:
         personal_data=[
             PersonalData("workflow_runs", views.export, lambda db, who: service.erase(db, who, clock.now()))
         ],
+        approval_kinds=[ApprovalKind("flow")],
     )

@@ -7,23 +7,22 @@ import inspect
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, get_type_hints
+from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.pipeline.turn import PendingWrite
-from yizhan.plugin import Db, Job, Problem, Turn
+from yizhan.plugin import Context, Db, Job, Problem, Turn
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.progress import RunNode, key_of, node_of
 from yizhan.plugins.workflows.reports import starter_turn
 from yizhan.plugins.workflows.tables import NodeRow, Run
+from yizhan.plugins.workflows.templates import Templates
 from yizhan.plugins.workflows.values import as_text
+from yizhan.plugins.workspace.api import Workspaces
 from yizhan.tools.outgoing import last_written, texts_in
-
-if TYPE_CHECKING:
-    from yizhan.plugins.workflows.runner import NodeRunner
 
 STARTED_BY_AGENT = "tool:"
 """Begins the cause of a run whose inputs a model wrote."""
@@ -70,7 +69,9 @@ class NodeWaiting(Exception):
 class NodeContext:
     """One go at one node."""
 
-    runner: "NodeRunner"
+    context: Context
+    workspaces: Workspaces
+    templates: Templates
     job: Job[RunNode]
     run: Run
     row: NodeRow
@@ -95,11 +96,11 @@ class NodeContext:
 
     async def turn(self, text: str = "") -> Turn:
         """The starter, with the permissions that they have now."""
-        return await self.runner.store.read(self._turn, text)
+        return await self.context.store.read(self._turn, text)
 
     def _turn(self, db: Db, text: str) -> Turn:
-        run, runner = self.run, self.runner
-        turn = starter_turn(db, runner.settings(), run, self.key, text, runner.clock.now())
+        run, context = self.run, self.context
+        turn = starter_turn(db, context.settings(), run, self.key, text, context.clock.now())
         if by_agent := run.cause.startswith(STARTED_BY_AGENT):
             asked = last_written(db, run.chat, run.starter, run.created)
         else:

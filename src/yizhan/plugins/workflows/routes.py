@@ -7,13 +7,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Path, Query
 from pydantic import BaseModel, Field
 
-from yizhan.config.home import Home
 from yizhan.core.json import Json
 from yizhan.core.readers import OPERATOR
 from yizhan.core.secrets import Secrets
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Owner, Problem
-from yizhan.plugins.workflows import folder, service, tables, views
+from yizhan.plugins.workflows import service, tables, views
+from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.graph import Input, Node
 from yizhan.plugins.workflows.tables import NodeRow, Run, RunState
 from yizhan.plugins.workflows.values import scrubbed
@@ -89,14 +89,14 @@ class DrawnRun:
 @router.get("")
 async def list_flows(ctx: Owner) -> list[ListedFlow]:
     """The files in the home's `flows` folder."""
-    home, secrets = ctx.space.home, ctx.space.secrets
-    return await asyncio.to_thread(lambda: [_read(home, name, secrets).flow for name in folder.files_in(home)])
+    flows, secrets = FlowFolder(ctx.space), ctx.space.secrets
+    return await asyncio.to_thread(lambda: [_read(flows, name, secrets).flow for name in flows.files()])
 
 
 @router.get("/files/{name}")
 async def draw_flow(ctx: Owner, name: Annotated[str, Path(max_length=255)]) -> DrawnFlow:
     """Its nodes and edges, or what is wrong with its file."""
-    return await asyncio.to_thread(_read, ctx.space.home, name, ctx.space.secrets)
+    return await asyncio.to_thread(_read, FlowFolder(ctx.space), name, ctx.space.secrets)
 
 
 @router.get("/runs")
@@ -111,7 +111,7 @@ async def list_runs(
 @router.post("/runs", status_code=201)
 async def start_run(ctx: Owner, new: NewRun, key: CreationKey) -> ListedRun:
     """It runs with the caller's permissions, and its messages go to their web chat."""
-    graph, me = await asyncio.to_thread(folder.load, ctx.space.home, new.flow), ctx.caller.identity
+    graph, me = await asyncio.to_thread(FlowFolder(ctx.space).load, new.flow), ctx.caller.identity
     origin = service.Origin(key, me, me, "nothing")
     run = await ctx.space.store.write(service.start, graph, new.inputs, origin, ctx.now)
     ctx.note(f"{run.flow}, run {run.id}")
@@ -152,9 +152,9 @@ async def resume_run(ctx: Owner, run: Number, how: Resumption) -> None:
     )
 
 
-def _read(home: Home, name: str, secrets: Secrets) -> DrawnFlow:
+def _read(flows: FlowFolder, name: str, secrets: Secrets) -> DrawnFlow:
     try:
-        graph = folder.load(home, name)
+        graph = flows.load(name)
     except Problem as problem:
         return DrawnFlow(ListedFlow(name, problem=secrets.scrub(str(problem))), [])
     inputs = tuple(Input(**scrubbed(vars(each), secrets)) for each in graph.inputs)

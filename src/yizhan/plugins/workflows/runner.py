@@ -5,31 +5,26 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from yizhan.agent.answering import Agent
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.config.settings import CurrentSettings
-from yizhan.core.clock import Clock
 from yizhan.core.errors import describe
 from yizhan.core.json import Json
-from yizhan.core.secrets import Secrets
 from yizhan.core.sources import Provenance
 from yizhan.core.verdict import Verdict
 from yizhan.db.database import DatabaseDown
-from yizhan.db.store import Store
 from yizhan.jobs.backoff import backoff
 from yizhan.jobs.job import Superseded
-from yizhan.plugin import Db, Job, Problem
+from yizhan.plugin import Context, Db, Job, Problem
 from yizhan.plugins.workflows import progress, service, tables
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, WHEN, Node
-from yizhan.plugins.workflows.node import NodeContext, NodeWaiting
+from yizhan.plugins.workflows.node import NodeContext, NodeType, NodeWaiting
 from yizhan.plugins.workflows.nodes import node_types
 from yizhan.plugins.workflows.progress import ACTIVE, RunNode
 from yizhan.plugins.workflows.tables import NodeRow, Run
 from yizhan.plugins.workflows.templates import Templates
 from yizhan.plugins.workflows.values import check_size
 from yizhan.plugins.workspace.api import Workspaces
-from yizhan.tools.toolbox import AwaitingApproval, Toolbox
+from yizhan.tools.toolbox import AwaitingApproval
 
 FIRST_RETRY = 5.0
 LONGEST_ERROR = 1000
@@ -41,12 +36,7 @@ NodeResult = Callable[[Db, Run, NodeRow, float], object]
 
 @dataclass(frozen=True)
 class NodeRunner:
-    store: Store
-    settings: CurrentSettings
-    clock: Clock
-    secrets: Secrets
-    toolbox: Toolbox
-    agent: Agent
+    context: Context
     workspaces: Workspaces
     shut_out: Callable[[Db, Run], Verdict | None]
     """Why a run's starter may no longer be served in its chat, if so."""
@@ -61,12 +51,16 @@ class NodeRunner:
         self._end(db, work, _failed(error, retries=0))
 
     def _begin(self, db: Db, job: Job[RunNode]) -> tuple[NodeContext, Node] | None:
-        run, row, now = tables.get(db, job.work.run), tables.node(db, job.work.run, job.work.node), self.clock.now()
+        run, row, now = (
+            tables.get(db, job.work.run),
+            tables.node(db, job.work.run, job.work.node),
+            self.context.clock.now(),
+        )
         if run is None or row is None or row.state not in ACTIVE:
             return None
         if verdict := self.shut_out(db, run):
             log.warning("Run %d of %s was cancelled: %s.", run.id, run.flow, verdict.reason.en)
-            service.cancel(db, self.settings(), run, now)
+            service.cancel(db, self.context.settings(), run, now)
             return None
         # With no server, nothing else would let it lapse.
         if row.approval and (approval := approvals.get(db, row.approval)) and approval.expires <= now:
@@ -82,13 +76,17 @@ class NodeRunner:
         if run.state != "running":
             run = tables.save(db, replace(run, state="running"))
         db.signal(progress.CHANGED, str(run.id))
-        return NodeContext(self, job, run, row, inputs, Provenance.of(read)), node
+        return NodeContext(
+            self.context, self.workspaces, self.templates, job, run, row, inputs, Provenance.of(read)
+        ), node
 
     async def _attempt(self, step: NodeContext, node: Node) -> NodeResult:
         deadline = asyncio.timeout(node.timeout)
         try:
+            if (kind := node_types(self.context.hooks.provided(NodeType)).get(node.type)) is None:
+                raise Problem(f"No running plugin has the type {node.type!r}.", next_step="See `yizhan plugin list`.")
             async with deadline:
-                outputs = await node_types()[node.type].run(step, node.config)
+                outputs = await kind.run(step, node.config)
             check_size(outputs, "Its outputs")
         except NodeWaiting as waiting:
             return _waiting(waiting.due, waiting.approval)
@@ -101,14 +99,14 @@ class NodeRunner:
                 return _failed(f"It was not done within its timeout of {node.timeout:g} seconds.", node.retries)
             if not isinstance(error, Problem):
                 log.exception("Node %s of run %d failed.", node.id, step.run.id)
-            return _failed(self.secrets.scrub(describe(error))[:LONGEST_ERROR], node.retries)
+            return _failed(self.context.secrets.scrub(describe(error))[:LONGEST_ERROR], node.retries)
         return _completed(step, node, outputs)
 
     def _end(self, db: Db, work: RunNode, ending: NodeResult) -> None:
-        run, row, now = tables.get(db, work.run), tables.node(db, work.run, work.node), self.clock.now()
+        run, row, now = tables.get(db, work.run), tables.node(db, work.run, work.node), self.context.clock.now()
         if run and row and row.state in ACTIVE:
             ending(db, run, row, now)
-            progress.update_run_state(db, self.settings(), run, now)
+            progress.update_run_state(db, self.context.settings(), run, now)
 
 
 def _completed(step: NodeContext, node: Node, outputs: Json) -> NodeResult:

@@ -6,7 +6,7 @@ import logging
 from dataclasses import dataclass
 from datetime import datetime
 
-from yizhan.config.home import MAIN_SPACE, Home
+from yizhan.config.home import MAIN_SPACE
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
 from yizhan.db.tables import key_value
@@ -14,8 +14,9 @@ from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
 from yizhan.plugin import Db, Job, Phrase, Problem, escape
-from yizhan.plugins.workflows import folder, service
+from yizhan.plugins.workflows import service
 from yizhan.plugins.workflows.config import FlowSettings, ScheduleSettings
+from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.plugins.workflows.values import checked_inputs
 
@@ -39,7 +40,7 @@ class StartScheduledFlow(jobs.JobSpec):
 
 @dataclass(frozen=True)
 class Schedules:
-    home: Home
+    flows: FlowFolder
     space: str
     settings: CurrentSettings
     clock: Clock
@@ -69,7 +70,7 @@ class Schedules:
         await job.finish(self._start, settings, job.work, graph)
 
     def _load(self, schedule: ScheduleSettings) -> Graph:
-        graph = folder.load(self.home, schedule.flow)
+        graph = self.flows.load(schedule.flow)
         checked_inputs(graph, schedule.inputs)
         return graph
 

@@ -1,6 +1,6 @@
 """Starting and steering runs. Every function runs inside the caller's transaction.
 
-run = start_named(db, settings, home, "digest", {"topic": "tea"}, Origin(cause, identity, chat), now)
+run = start_named(db, settings, flows, "digest", {"topic": "tea"}, Origin(cause, identity, chat), now)
 """
 
 from collections.abc import Iterable, Mapping
@@ -9,7 +9,6 @@ from typing import Any
 
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
-from yizhan.config.home import Home
 from yizhan.config.settings import Settings
 from yizhan.core.readers import Person
 from yizhan.core.sources import Provenance
@@ -18,7 +17,8 @@ from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import steps
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Problem
-from yizhan.plugins.workflows import folder, tables
+from yizhan.plugins.workflows import tables
+from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.graph import Graph, Node
 from yizhan.plugins.workflows.progress import (
     ACTIVE,
@@ -53,7 +53,7 @@ class Origin:
 
 
 def start_named(
-    db: Db, settings: Settings, home: Home, name: str, inputs: Mapping[str, Any], origin: Origin, now: float
+    db: Db, settings: Settings, flows: FlowFolder, name: str, inputs: Mapping[str, Any], origin: Origin, now: float
 ) -> Run:
     """Starts a workflow from the home's folder, if its `allow` admits the starter.
 
@@ -61,7 +61,7 @@ def start_named(
     """
     if earlier := tables.by_cause(db, origin.cause):
         return earlier
-    graph = folder.load_for(person_of(db, settings, origin.starter), home, name)
+    graph = flows.load_for(person_of(db, settings, origin.starter), name)
     return start(db, graph, inputs, origin, now)
 
 

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from yizhan.app import roles
-from yizhan.app.supervision import cancel_all
+from yizhan.app.backup_jobs import job_handlers
+from yizhan.jobs import roles
 from yizhan.jobs.dispatcher import Dispatcher
+from yizhan.jobs.supervision import cancel_all
 from yizhan.plugin import Context, Db, Problem
 from yizhan.plugins.workflows import service, tables
 from yizhan.plugins.workflows.progress import CHANGED, queue_of
@@ -44,7 +45,7 @@ async def adopt(space: Context, run: int) -> None:
 
 async def _serve(space: Context, run: int) -> None:
     queue = queue_of(run, at_terminal=True)
-    dispatcher = Dispatcher(queue, space.hooks.jobs, space.store, space.clock, space.secrets)
+    dispatcher = Dispatcher(queue, job_handlers(space), space.store, space.clock, space.secrets)
     await space.store.write(service.move_jobs, run, space.clock.now(), to_terminal=True)
     claiming = asyncio.create_task(dispatcher.run_forever())
     try:

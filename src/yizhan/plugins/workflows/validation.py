@@ -12,7 +12,7 @@ from pathlib import Path
 from yizhan.core.json import Json
 from yizhan.plugin import Problem
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, WHEN, Edge, Graph, Input, Node
-from yizhan.plugins.workflows.node import Named
+from yizhan.plugins.workflows.node import Named, NodeType
 from yizhan.plugins.workflows.nodes import node_types
 from yizhan.plugins.workflows.parsing import DEFAULT_PORT, EdgeModel, GraphModel, NodeModel, misspelt, parse, text_of
 
@@ -37,18 +37,18 @@ class NodeShape:
     needs: Collection[str]
 
 
-def read_graph(path: Path) -> Graph:
+def read_graph(path: Path, added: tuple[NodeType, ...] = ()) -> Graph:
     """Blocks. Raises Problem."""
-    return graph_from(text_of(path), path.name)
+    return graph_from(text_of(path), path.name, added)
 
 
 @lru_cache(maxsize=32)
-def graph_from(text: str, file: str) -> Graph:
+def graph_from(text: str, file: str, added: tuple[NodeType, ...] = ()) -> Graph:
     written, mistakes = parse(text, file), list[str]()
     fed: dict[str, set[str]] = defaultdict(set)
     for each in written.edges:
         fed[each.target].add(each.target_port)
-    shapes = _shapes(written, fed, mistakes)
+    shapes = _shapes(written, node_types(added), fed, mistakes)
     edges = []
     for each in written.edges:
         try:
@@ -65,23 +65,25 @@ def graph_from(text: str, file: str) -> Graph:
     return Graph(Path(file).stem, written.description.strip(), tuple(written.allow), written.timeout, inputs, nodes)
 
 
-def _shapes(written: GraphModel, fed: dict[str, set[str]], mistakes: list[str]) -> dict[str, NodeShape | None]:
+def _shapes(
+    written: GraphModel, types: dict[str, NodeType], fed: dict[str, set[str]], mistakes: list[str]
+) -> dict[str, NodeShape | None]:
     """None for a node that is itself mistaken, so that its edges are not blamed as well."""
     shapes: dict[str, NodeShape | None] = {}
     for node in written.nodes:
         try:
             if node.id in shapes:
                 raise Problem("two nodes have this id.", next_step="Rename one.")
-            shapes[node.id] = _shape(node, written, fed[node.id])
+            shapes[node.id] = _shape(node, types, written, fed[node.id])
         except Problem as problem:
             shapes[node.id] = None
             mistakes.append(f"node {node.id}: {problem}")
     return shapes
 
 
-def _shape(node: NodeModel, written: GraphModel, fed: set[str]) -> NodeShape:
-    if (kind := node_types().get(node.type)) is None:
-        raise Problem(f"there is no type {node.type!r}.", next_step=_advice(node.type, sorted(node_types())))
+def _shape(node: NodeModel, types: dict[str, NodeType], written: GraphModel, fed: set[str]) -> NodeShape:
+    if (kind := types.get(node.type)) is None:
+        raise Problem(f"there is no type {node.type!r}.", next_step=_advice(node.type, sorted(types)))
     if mistake := misspelt(node.config, [*kind.parameters, *EDITORS_KEYS]):
         raise Problem(f"in its config, {mistake}.")
     # Editors save an empty text for whatever was left blank, but comparing with one means something.

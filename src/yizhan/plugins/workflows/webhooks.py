@@ -6,15 +6,16 @@ import json
 import logging
 from dataclasses import dataclass
 
-from yizhan.config.home import MAIN_SPACE, Home
+from yizhan.config.home import MAIN_SPACE
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.channel import Callback, CallbackResponse
 from yizhan.core.clock import Clock
 from yizhan.core.json import Json
 from yizhan.db.store import Store
 from yizhan.plugin import Db, Problem
-from yizhan.plugins.workflows import folder, service, tables
+from yizhan.plugins.workflows import service, tables
 from yizhan.plugins.workflows.config import FlowSettings, WebhookSettings
+from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.plugins.workflows.schedules import space_of
 from yizhan.plugins.workflows.values import checked_inputs
@@ -32,7 +33,7 @@ def signature(secret: str, name: str, timestamp: str, body: bytes) -> str:
 
 @dataclass(frozen=True)
 class Webhooks:
-    home: Home
+    flows: FlowFolder
     store: Store
     settings: CurrentSettings
     clock: Clock
@@ -65,7 +66,7 @@ class Webhooks:
     def _load(self, hook: WebhookSettings) -> Graph:
         if space_of(self.settings(), hook.run_as) != MAIN_SPACE:
             raise Problem(f"{hook.run_as} is not in the main space.", next_step="Change its `run_as`.")
-        return folder.load(self.home, hook.flow)
+        return self.flows.load(hook.flow)
 
     def _start(self, db: Db, graph: Graph, inputs: Json, origin: service.Origin) -> CallbackResponse:
         if tables.by_cause(db, origin.cause):

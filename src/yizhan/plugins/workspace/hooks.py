@@ -1,5 +1,6 @@
 """The workspace's tools."""
 
+from yizhan.core.profile import Specialist
 from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, ordered
 from yizhan.plugins.workspace import tools
@@ -23,4 +24,5 @@ def setup(context: Context) -> Hooks:
         personal_data=[
             PersonalData("workspace", lambda _, who: sandbox.export(who), lambda _, who: sandbox.erase(who))
         ],
+        specialists=[Specialist("chat", ("generate_image",))],
     )

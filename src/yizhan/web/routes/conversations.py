@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field, StringConstraints
 
 from yizhan.approvals import service as desk
+from yizhan.core.errors import Problem
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import OPERATOR
 from yizhan.core.verdict import VerdictKind
@@ -15,14 +16,12 @@ from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.work import wake_topic
 from yizhan.pipeline.build_turn import LONGEST_TEXT
+from yizhan.pipeline.chat_view import WRITTEN_BY, ChatAccess, ChatView
 from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import chat_list, messages, traces
 from yizhan.pipeline.tables.messages import END, Message, Role, State
 from yizhan.pipeline.why import HIDDEN, explain
 from yizhan.plugin_system.manifest import Page as ConsolePage
-from yizhan.plugins.handoff.staff_access import StaffAccess, handoff_chats
-from yizhan.plugins.handoff.transcript import WRITTEN_BY
-from yizhan.plugins.memory.tables import history
 from yizhan.search.query import Query as Search
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
@@ -134,9 +133,9 @@ async def list_chats(ctx: Staff, cursor: TextCursor = "", limit: Limit = 30) -> 
         if person.owner:
             found = chat_list.recent(db, before, limit + 1)
         else:
-            theirs = (chats.get(db, each) for each in handoff_chats(db, person, ctx.now))
+            theirs = (chats.get(db, each) for each in _access(ctx).staff_chats(db, person, ctx.now))
             found = sorted((each for each in theirs if _order(each) < before), key=_order, reverse=True)[: limit + 1]
-        return [_listed(view) for each in found if (view := StaffAccess.of(db, person, each.id, ctx.now))]
+        return [_listed(view) for each in found if (view := _access(ctx).view(db, person, each.id, ctx.now))]
 
     return page_of(await ctx.space.store.read(read), limit, lambda each: f"{each.last_at!r} {each.id}")
 
@@ -146,16 +145,20 @@ async def search_messages(
     ctx: Staff, q: Annotated[str, Query(max_length=500)], limit: Limit = 30
 ) -> list[FoundMessage]:
     """Best first. A message can be found once its chat has been quiet for `memory.quiet_minutes`."""
-    store = ctx.space.store
+    if not ctx.space.hooks.chat_history:
+        raise Problem("Searching needs the memory plugin, which is not running.", next_step="See `yizhan plugin list`.")
+    store, history = ctx.space.store, ctx.space.hooks.chat_history[0]
     person = await store.read(ctx.person)
-    within = None if person.owner else tuple(await store.read(handoff_chats, person, ctx.now))
-    hits = [] if within == () else await ctx.space.index.search(Search(q, (history.HISTORY,), OPERATOR, limit, within))
+    within = None if person.owner else tuple(await store.read(_access(ctx).staff_chats, person, ctx.now))
+    hits = (
+        [] if within == () else await ctx.space.index.search(Search(q, (history.collection,), OPERATOR, limit, within))
+    )
 
     def read(db: Db) -> list[FoundMessage]:
-        ids = {line.entry.id: line.message for line in history.of_entries(db, [hit.entry.id for hit in hits])}
+        ids = history.message_ids(db, [hit.entry.id for hit in hits])
         found = []
         for entry in (hit.entry for hit in hits if hit.entry.id in ids):
-            view, message = StaffAccess.of(db, person, entry.parent, ctx.now), messages.get(db, ids[entry.id])
+            view, message = _access(ctx).view(db, person, entry.parent, ctx.now), messages.get(db, ids[entry.id])
             if view and message and view.may_read(message):
                 text = entry.text[: 2 * PREVIEW]
                 found.append(FoundMessage(message.id, view.chat.id, view.chat.name, entry.title, text, entry.at))
@@ -170,10 +173,11 @@ async def describe_chat(ctx: Staff, chat: ChatId) -> ChatDetails:
 
     def read(db: Db) -> ChatDetails:
         view = _view(db, ctx, chat)
-        written = (entry for entry, _ in history.latest_summaries(db, chat, MOST_SUMMARIES))
+        written = (entry for each in ctx.space.hooks.chat_history for entry in each.summaries(db, chat, MOST_SUMMARIES))
         summaries = [Summary(entry.at, entry.text) for entry in written if view.readers.may_see(entry.audience)]
-        until = max((pause.until for pause in view.own_pauses), default=None)
-        return ChatDetails(chat, view.chat.name, view.chat.is_group, bool(view.chat.last_at), until, summaries)
+        return ChatDetails(
+            chat, view.chat.name, view.chat.is_group, bool(view.chat.last_at), view.taken_until, summaries
+        )
 
     return await ctx.space.store.read(read)
 
@@ -205,7 +209,7 @@ async def explain_message(ctx: Staff, message: Number, language: Language = "en"
 
     def read(db: Db) -> TurnTrace:
         found = messages.get(db, message)
-        view = StaffAccess.of(db, ctx.person(db), found.chat, ctx.now) if found else None
+        view = _access(ctx).view(db, ctx.person(db), found.chat, ctx.now) if found else None
         trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
         if trace is None or view is None or found is None:
             raise HTTPException(404, "That message has no trace that you may see.")
@@ -237,8 +241,12 @@ async def reply_as_staff(ctx: Staff, reply: StaffReply) -> None:
     ctx.note(reply.chat)
 
 
-def _view(db: Db, ctx: RequestContext, chat: str) -> StaffAccess:
-    view = StaffAccess.of(db, ctx.person(db), chat, ctx.now)
+def _access(ctx: RequestContext) -> ChatAccess:
+    return next(iter(ctx.space.hooks.chat_access), ChatAccess())
+
+
+def _view(db: Db, ctx: RequestContext, chat: str) -> ChatView:
+    view = _access(ctx).view(db, ctx.person(db), chat, ctx.now)
     if view is None:
         raise HTTPException(404, "No such chat is handed to you. It may have been given back.")
     return view
@@ -248,13 +256,13 @@ def _order(chat: Chat) -> tuple[float, str]:
     return chat.last_at, chat.id
 
 
-def _listed(view: StaffAccess) -> ListedChat:
+def _listed(view: ChatView) -> ListedChat:
     chat, recent = view.chat, reversed(view.latest(4))
     latest = next((each.text for each in recent if each.role != "assistant" and view.may_read(each)), "")
-    return ListedChat(chat.id, chat.name, chat.is_group, chat.last_at, latest[:PREVIEW], bool(view.running))
+    return ListedChat(chat.id, chat.name, chat.is_group, chat.last_at, latest[:PREVIEW], view.taken_over)
 
 
-def _line(view: StaffAccess, message: Message) -> ChatLine:
+def _line(view: ChatView, message: Message) -> ChatLine:
     if not view.may_read(message):
         return ChatLine(message.id, message.at, message.role, message.state, withheld=True)
     trace = traces.get(view.db, message.trace) if message.trace else None

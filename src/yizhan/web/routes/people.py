@@ -12,12 +12,13 @@ from yizhan.config.settings import BUILT_IN_CHANNELS
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
-from yizhan.identity import linking, matching
+from yizhan.identity import linking
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats, people, roster
 from yizhan.identity.tables.chats import Chat
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.privacy import kernel_rows as personal
+from yizhan.privacy import known_people
 from yizhan.privacy.personal_data import PersonalDataService
 from yizhan.web import config_edits
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
@@ -122,7 +123,7 @@ async def list_groups(ctx: Owner) -> PeopleGroups:
     """As in `people` in config.yaml, which every space shares."""
     settings = ctx.space.settings()
     groups = {name: list(each) for name, each in settings.people.groups.items()}
-    nobody = await matching.unmatched(settings.people.identities, settings, ctx.store_of)
+    nobody = await known_people.unmatched(settings.people.identities, settings, ctx.store_of)
     return PeopleGroups(list(settings.people.owners), groups, nobody)
 
 
@@ -136,7 +137,7 @@ async def join_group(ctx: Owner, new: Membership) -> None:
         raise Problem(f"{new.identity!r} is not an identity.", next_step=hint)
     if new.group and new.group not in settings.people.groups and (new.group == "everyone" or not _is_plain(new.group)):
         raise Problem(f"A group cannot be called {new.group!r}.", next_step="Use one word, such as hr.")
-    identity = await ctx.host.main.store.read(matching.as_stored, new.identity)
+    identity = await ctx.host.main.store.read(known_people.as_stored, new.identity)
     ctx.note(f"{identity} to {new.group or 'the owners'}")
     await config_edits.edit(ctx, partial(membership.add_member, group=new.group, identity=identity))
 

@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from yizhan.config.loading import LARGEST_FILE, read_text
 from yizhan.config.redaction import mask, unmask
 from yizhan.core.errors import Problem
+from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.rehearsal import (
     DEFAULT_MAX_TOKENS,
@@ -30,7 +31,6 @@ from yizhan.db.connection import Db
 from yizhan.pipeline.tables import messages
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web.access import hash_secret
-from yizhan.web.config_edits import RuleForm, with_rule
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page
 from yizhan.web.request_context import Owner, RequestContext, unaudited
@@ -60,7 +60,7 @@ class CandidateConfig(BaseModel):
 
 class Proposal(BaseModel):
     hours: int | None = Field(168, ge=1, le=24 * 366, description="Of history. Null replays the pins.")
-    rule: RuleForm | None = None
+    rule: Json | None = Field(None, description="A keyword rule, with `match`, `pattern` and `reply`.")
     config: CandidateConfig | None = None
     max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=0, le=10**10)
 
@@ -206,8 +206,10 @@ def _plan(ctx: RequestContext, proposal: Proposal) -> RehearsalPlan:
         if hash_secret(masked.text) != proposal.config.version:
             raise HTTPException(409, "config.yaml has changed since you opened it. Copy your edits, and reload.")
         text = unmask(proposal.config.text, masked, secrets)
-    if proposal.rule:
-        text = with_rule(stored if text is None else text, proposal.rule.checked())
+    if proposal.rule is not None:
+        if not ctx.space.hooks.candidate_rule:
+            raise Problem("Rules need the rules plugin, which is not running.", next_step="See `yizhan plugin list`.")
+        text = ctx.space.hooks.candidate_rule[0](stored if text is None else text, proposal.rule)
     since = max(0.0, ctx.now - 3600 * proposal.hours) if proposal.hours else None
     return RehearsalPlan(since, text, max_tokens=proposal.max_tokens)
 

@@ -10,9 +10,8 @@ from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import OPERATOR
 from yizhan.pipeline.why import explain
 from yizhan.plugin_system.manifest import Page
-from yizhan.web.host import Simulation
 from yizhan.web.request_context import Owner, RequestContext, unaudited
-from yizhan.web.trials import SimulatedReply, SimulatedTurn, Simulator
+from yizhan.web.trials import SimulatedReply, SimulatedTurn, Simulation, Simulator
 
 MOST_SHOWN = 200
 LONGEST_WAIT = 7 * 86400

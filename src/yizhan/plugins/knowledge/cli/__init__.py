@@ -65,8 +65,9 @@ def add(
     space: SpaceOption = None,
 ) -> None:
     """Add documents, or replace those that have changed. Exits with 1 if any failed; the rest are kept."""
+    from yizhan.identity.audiences import audience_named
     from yizhan.plugins.knowledge.cli.audience import Choice, ask_about_new_sources, restrictions
-    from yizhan.plugins.knowledge.service import ImportReport, audience_named
+    from yizhan.plugins.knowledge.service import ImportReport
 
     async def work(space: "Context", library: "Library") -> bool:
         given = Choice(audience_named(audience or (), space.settings()), restrictions(restrict or (), space.settings()))
@@ -176,7 +177,7 @@ def change_audience(
     space: SpaceOption = None,
 ) -> None:
     """Change who may read a document or a folder."""
-    from yizhan.plugins.knowledge.service import audience_named
+    from yizhan.identity.audiences import audience_named
 
     async def work(space: "Context", library: "Library") -> None:
         audience = audience_named(groups, space.settings())
@@ -212,7 +213,7 @@ app.add_typer(evaluation.app, name="eval")
 
 
 def _with_library(home: Path | None, space: str | None, work: Callable[["Context", "Library"], Awaitable[T]]) -> T:
-    from yizhan.plugins.knowledge.api import open_library
+    from yizhan.plugins.knowledge.service import open_library
 
     async def opened(space: "Context") -> T:
         async with open_library(space) as library:

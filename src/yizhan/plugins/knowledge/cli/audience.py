@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from yizhan.cli.common import input_lines, print_text, printable
 from yizhan.config.settings import Settings
 from yizhan.core.readers import Audience
+from yizhan.identity.audiences import audience_named
 from yizhan.plugin import Problem
-from yizhan.plugins.knowledge.service import Library, audience_named
+from yizhan.plugins.knowledge.service import Library
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 // What went unanswered, and what staff have answered.
 
 import { api } from "../../lib/api.js";
+import { audienceFields } from "../../lib/audience.js";
 import { fill, h } from "../../lib/dom.js";
 import { pagedTable } from "../../lib/table.js";
 import { ask, badge, button, card, empty, input, time, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
-import { audience, audienceFields } from "./parts.js";
+import { audience } from "./parts.js";
 import { remarks, upload } from "./upload.js";
 
 const ANSWER = { name: "answer", type: "textarea", label: t("Answer", "答案"), required: true, rows: 6 };

@@ -1,9 +1,10 @@
 import { api, Refused } from "../../lib/api.js";
+import { audienceFields } from "../../lib/audience.js";
 import { h } from "../../lib/dom.js";
 import { pagedTable, table } from "../../lib/table.js";
 import { ask, badge, button, card, dialog, empty, input, time, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
-import { audience, audienceFields, passage, READERS_HINT, shortName } from "./parts.js";
+import { audience, passage, READERS_HINT, shortName } from "./parts.js";
 import { remarks, uploader } from "./upload.js";
 
 async function showPassages({ source, title }) {

@@ -1,4 +1,4 @@
-import { api } from "../../lib/api.js";
+import { api, isRunning } from "../../lib/api.js";
 import { heading, tabs } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
 import { answers, gaps } from "./answers.js";
@@ -13,7 +13,7 @@ export default async function render({ path, follow }) {
       { href: "#/knowledge", label: t("Documents", "文档") },
       { href: "#/knowledge/search", label: t("Try a search", "检索测试") },
       { href: "#/knowledge/gaps", label: t("Gaps", "知识缺口") },
-      { href: "#/knowledge/answers", label: t("Approved answers", "人工解答") },
+      ...(isRunning("handoff") ? [{ href: "#/knowledge/answers", label: t("Approved answers", "人工解答") }] : []),
     ]),
     await view({ ...(await api.get("/api/knowledge")), follow }),
   ];

@@ -1,10 +1,11 @@
 // Uploads, one file at a time, each with its progress and its result.
 
 import { address, api, Refused, session } from "../../lib/api.js";
+import { audienceFields } from "../../lib/audience.js";
 import { fill, h, icon } from "../../lib/dom.js";
 import { ask, badge, button } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
-import { audienceFields, READERS_HINT, shortName } from "./parts.js";
+import { READERS_HINT, shortName } from "./parts.js";
 
 const LARGEST_MB = 63;
 

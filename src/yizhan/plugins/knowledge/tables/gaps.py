@@ -77,6 +77,12 @@ def forget(db: Db, message: int) -> int | None:
     return handoff
 
 
+def forget_unless_handed(db: Db, message: int) -> None:
+    """A question that staff were handed is still theirs to answer."""
+    if handoff_of(db, message) is None:
+        forget(db, message)
+
+
 def handoff_of(db: Db, message: int) -> int | None:
     handoff: int | None = db.value(_HANDOFF_OF, message=message)
     return handoff

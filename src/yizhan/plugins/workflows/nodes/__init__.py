@@ -1,12 +1,12 @@
 """The node types. Each is known by its function's name."""
 
-from functools import cache
+from collections.abc import Iterable
 
 from yizhan.plugins.workflows.node import NodeType
 from yizhan.plugins.workflows.nodes import acting, data, people, routing, text
 
 
-@cache
-def node_types() -> dict[str, NodeType]:
-    modules = (acting, data, people, routing, text)
-    return {name: each for module in modules for name, each in vars(module).items() if isinstance(each, NodeType)}
+def node_types(added: Iterable[NodeType] = ()) -> dict[str, NodeType]:
+    """A built-in type keeps its name."""
+    every = [*added, *(each for module in (acting, data, people, routing, text) for each in vars(module).values())]
+    return {each.function.__name__: each for each in every if isinstance(each, NodeType)}

@@ -32,7 +32,7 @@ async def use_tool(step: NodeContext, name: str, arguments: Json, *, number: int
     """Raises Problem if it fails, and Parked while it waits for approval. `number` tells equal calls apart."""
     turn = await step.turn()
     call = Call(f"{step.key}:{number}", turn, step.job, grounds=step.grounds, resume=step.resume)
-    result = await step.runner.toolbox.run(call, ToolCall("flow", name, json.dumps(arguments, ensure_ascii=False)))
+    result = await step.context.toolbox.run(call, ToolCall("flow", name, json.dumps(arguments, ensure_ascii=False)))
     audience = turn.asker.audience if result.audience is None else result.audience
     if not turn.asker_readers.may_see(audience):
         raise Problem(f"{turn.asker.identity} may not see the result of {name}.")
@@ -132,7 +132,7 @@ def _task(said: Sequence[Json], files: Sequence[str], done: str) -> str:
 
 
 async def _work(step: NodeContext, key: str, task: str, profile: Profile) -> str:
-    agent = step.runner.agent
+    agent = step.context.agent
     if not agent.loop.model.configured:
         raise Problem("It needs a model, and none is configured.", next_step="Add one under `models` in config.yaml.")
     turn = replace(await step.turn(task), key=key)
@@ -146,7 +146,7 @@ async def _missing(step: NodeContext, paths: Sequence[str]) -> list[str]:
     missing = []
     for path in paths:
         try:
-            await step.runner.workspaces.read(Call(step.key, await step.turn(), step.job), path)
+            await step.workspaces.read(Call(step.key, await step.turn(), step.job), path)
         except ToolError:
             missing.append(path)
     return missing
@@ -158,6 +158,6 @@ async def _keep(step: NodeContext, files: Sequence[Attachment]) -> list[str]:
     for file in files:
         digest = file.ref.removeprefix(blobs.REF_PREFIX)[:8]
         paths.append(f"{WORKSPACE}/flows/{step.run.id}/{digest}-{posixpath.basename(file.name)}")
-        data = await step.runner.store.read(blobs.get, file.ref)
-        await step.runner.workspaces.write(Call(step.key, await step.turn(), step.job), paths[-1], data or b"")
+        data = await step.context.store.read(blobs.get, file.ref)
+        await step.workspaces.write(Call(step.key, await step.turn(), step.job), paths[-1], data or b"")
     return paths

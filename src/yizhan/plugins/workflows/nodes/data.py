@@ -15,19 +15,19 @@ _ABSENT = object()
 
 @node(outputs=listed_in("global_vars"))
 async def task_input(step: NodeContext, global_vars: Names = ()) -> Json:
-    given = await step.runner.store.read(tables.values_of, step.run.id, tables.START)
+    given = await step.context.store.read(tables.values_of, step.run.id, tables.START)
     return {each.name: given[each.name].value for each in global_vars}
 
 
 @node(more_inputs=listed_in("target_vars"), needs=listed_in("target_vars"))
 async def task_output(step: NodeContext, target_vars: Names = ()) -> Json:
     filled = [each.name for each in target_vars if each.name in step.inputs]
-    return {name: scrubbed(step.inputs[name], step.runner.secrets) for name in filled}
+    return {name: scrubbed(step.inputs[name], step.context.secrets) for name in filled}
 
 
 @node(outputs=listed_in("exposed_keys"))
 async def env_loader(step: NodeContext, exposed_keys: Names) -> Json:
-    listed = step.runner.settings().section(FlowSettings).env
+    listed = step.context.settings().section(FlowSettings).env
     if missing := [each.name for each in exposed_keys if each.name not in listed]:
         raise Problem(f"{missing[0]} is not listed under flows.env.", next_step="Add it there in config.yaml.")
     return {each.name: listed[each.name].get_secret_value() for each in exposed_keys}

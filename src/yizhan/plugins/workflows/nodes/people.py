@@ -39,7 +39,7 @@ async def human_intervention(
     approvers: Texts = (),
     expiry: Annotated[float, Field(gt=0, le=520 * WEEK)] = WEEK,
 ) -> Json:
-    context = step.runner.secrets.scrub(as_text(context_data))
+    context = step.context.secrets.scrub(as_text(context_data))
     if len(context) > LONGEST_SHOWN:
         raise Problem(f"Its context_data is over {LONGEST_SHOWN:,} characters.", next_step="Show the person less.")
     turn, run = await step.turn(prompt_message), step.run
@@ -69,10 +69,10 @@ async def send_message(
 ) -> Json:
     turn, chat = await step.turn(text), chat or step.run.chat
     theirs = chat == step.run.chat or chat in turn.asker.identities
-    if not theirs and not access.has_role(turn.asker, Who.TRUSTED, step.runner.settings().tools):
+    if not theirs and not access.has_role(turn.asker, Who.TRUSTED, step.context.settings().tools):
         raise Problem(f"{step.run.starter} may not write to other chats.", next_step="Add them to tools.trusted.")
     attached = [file for path in files for file in (await use_tool(step, "send_file", {"path": path})).files]
-    text = step.runner.secrets.scrub(text)
+    text = step.context.secrets.scrub(text)
     if text.strip() or attached:
         await step.job.commit(_send, step, turn, chat, text if markdown else escape(text), tuple(attached))
     return {}
@@ -94,7 +94,7 @@ def _ask(db: Db, step: NodeContext, request: desk.ApprovalRequest, now: float) -
             break
     if earlier is not None:
         return earlier
-    settings = step.runner.settings()
+    settings = step.context.settings()
     approval = desk.open_approval(db, settings, replace(request, cause=cause), step.resume, now)
     if not notify_approvers(db, settings, approval, now):
         raise Problem(
@@ -105,7 +105,7 @@ def _ask(db: Db, step: NodeContext, request: desk.ApprovalRequest, now: float) -
 
 
 def _send(db: Db, step: NodeContext, turn: Turn, chat: str, text: str, files: tuple[Attachment, ...]) -> None:
-    settings, grounds, scheduled = step.runner.settings(), step.grounds, outbox.Scheduled(step.run.starter)
+    settings, grounds, scheduled = step.context.settings(), step.grounds, outbox.Scheduled(step.run.starter)
     readers = readers_of(settings, chats.get(db, chat), person_of(db, settings, chat))
     if may_read(db, turn.asker_readers if chat in turn.asker.identities else readers, grounds):
         outbox.post(db, chat, text, turn.now, cause=step.key, files=files, grounds=grounds, scheduled=scheduled)

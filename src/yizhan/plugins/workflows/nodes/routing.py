@@ -59,7 +59,7 @@ async def switch_router(step: NodeContext, cases: Names, match_value: Any = None
 
 @node(inputs=("seconds", "until", "value"), outputs=("value",))
 async def wait(step: NodeContext, seconds: Seconds = 0, until: Moment | None = None, value: Any = None) -> Json:
-    now = step.runner.clock.now()
+    now = step.context.clock.now()
     due = (step.row.started or now) + seconds
     if until is not None:
         due = max(due, until.replace(tzinfo=until.tzinfo or (await step.turn()).asker.timezone).timestamp())

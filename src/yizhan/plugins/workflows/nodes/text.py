@@ -24,9 +24,9 @@ PAGE = """<!doctype html>
     needs=lambda config: variables_of(config.get("template", "")).needed,
 )
 async def template_renderer(step: NodeContext, template: Text) -> Json:
-    now = datetime.fromtimestamp(step.runner.clock.now(), step.runner.settings().zone)
+    now = datetime.fromtimestamp(step.context.clock.now(), step.context.settings().zone)
     run = {"id": step.run.id, "flow": step.run.flow, "starter": step.run.starter, "date": f"{now:%F}"}
-    return {"rendered_text": await step.runner.templates.render(template, {"run": run} | step.inputs)}
+    return {"rendered_text": await step.templates.render(template, {"run": run} | step.inputs)}
 
 
 @node(inputs=("content",), outputs=("html_source",))

@@ -15,6 +15,8 @@ export class Refused extends Error {
 /** What /api/session gave, and the chosen space. */
 export const session = {};
 
+export const isRunning = (plugin) => session.plugins.includes(plugin);
+
 export async function loadSession() {
   const found = await call("GET", "/api/session");
   const chosen = sessionStorage.getItem("space");

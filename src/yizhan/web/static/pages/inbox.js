@@ -1,9 +1,9 @@
 import { api, Refused, session } from "../lib/api.js";
+import { audienceFields } from "../lib/audience.js";
 import { h, prose } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
 import { ask, badge, button, card, empty, heading, tabs, time, toast } from "../lib/ui.js";
 import { date, t } from "../lib/words.js";
-import { audienceFields } from "../plugins/knowledge/parts.js";
 
 const SETTLE_MS = 700;
 const WORDS = { name: "text", type: "textarea", rows: 5, maxlength: 20000 };

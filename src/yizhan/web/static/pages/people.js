@@ -1,8 +1,8 @@
-import { api, Refused } from "../lib/api.js";
+import { api, Refused, session } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
 import { ask, badge, button, card, empty, facts, heading, input, tabs, time, toast } from "../lib/ui.js";
-import { ROLES, t } from "../lib/words.js";
+import { ROLES, say, t } from "../lib/words.js";
 import { groups } from "./people/groups.js";
 
 const pageOf = (identity) => `#/people/person/${encodeURIComponent(identity)}`;
@@ -40,7 +40,7 @@ function erase({ identity, linked }) {
   const accounts = [identity, ...linked].join(", ");
   ask({
     title: t("Erase this person's data?", "删除此人的全部数据？"),
-    about: t(`Messages, memories, reminders and the ledger of ${accounts} go for good.`, `${accounts} 的消息、记忆、提醒和账本将被永久删除。`),
+    about: t(`The messages of ${accounts}, and everything else kept for them, go for good.`, `${accounts} 的消息和为其保存的其他全部数据将被永久删除。`),
     fields: [{ name: "typed", label: t(`Type ${identity} to confirm`, `输入 ${identity} 以确认`), required: true, autocomplete: "off", autocapitalize: "none" }],
     submit: t("Erase", "删除"),
     danger: true,
@@ -66,7 +66,7 @@ async function person(identity) {
   async function show() {
     const found = await api.get("/api/people/person", { person: identity });
     const linked = (other) => h(".row", h("a", { href: pageOf(other) }, other), button(t("Unlink", "解除关联"), () => unlink(other, show), { kind: "small" }));
-    const theirs = (page, label) => h("a.button", { href: `#/${page}/${encodeURIComponent(identity)}` }, label);
+    const theirs = ({ name, title }) => h("a.button", { href: `#/${name}/${encodeURIComponent(identity)}` }, say(title));
     const about = [
       [t("Groups", "分组"), standing(found)],
       [t("Time zone", "时区"), found.timezone],
@@ -76,7 +76,7 @@ async function person(identity) {
     fill(
       node,
       heading(found.name, identity, h("a.button.quiet", { href: "#/people" }, t("All people", "全部人员"))),
-      card({}, facts(about), h(".row", theirs("memory", t("Memories", "记忆")), theirs("ledger", t("Ledger", "账本")), theirs("calendar", t("Calendar", "日历")))),
+      card({}, facts(about), h(".row", session.pages.filter((page) => page.by_person).map(theirs))),
       card(
         { title: t("Their data", "个人数据"), about: t("Everything held on them in this space, linked accounts included.", "本空间中关于此人的全部数据，包括关联账号。") },
         h(".row", button(t("Export", "导出"), () => download(identity)), button(t("Erase", "删除"), () => erase(found), { kind: "danger" })),

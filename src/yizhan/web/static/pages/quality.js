@@ -1,9 +1,10 @@
-import { api } from "../lib/api.js";
+import { api, isRunning } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
 import { badge, button, card, empty, heading, tabs, time } from "../lib/ui.js";
 import { number, t } from "../lib/words.js";
-import { addQuestion, tests } from "./quality/tests.js";
+
+const testSet = isRunning("knowledge") && (await import("../plugins/knowledge/test_set.js"));
 
 const NOBODY = t("Nobody named", "未选出");
 const FALLBACKS = { unsure: t("Unsure", "没把握"), invalid: NOBODY, failed: t("Failed", "路由失败") };
@@ -19,7 +20,7 @@ async function feedback(follow) {
       { label: t("Opinion", "评价"), cell: ({ opinion }) => (opinion.good ? badge(t("Helpful", "有帮助"), "good") : badge(t("Wrong", "不对"), "bad")) },
       { label: t("From", "来自"), cell: ({ opinion }) => opinion.person },
       { label: t("When", "时间"), cell: ({ opinion }) => time(opinion.at) },
-      { kind: "actions", cell: ({ question, opinion }) => question && button(t("Add to the test set", "加入测试集"), () => addQuestion({ question, trace: opinion.trace }), { kind: "quiet", icon: "add", iconOnly: true }) },
+      { kind: "actions", cell: ({ question, opinion }) => testSet && question && button(t("Add to the test set", "加入测试集"), () => testSet.addQuestion({ question, trace: opinion.trace }), { kind: "quiet", icon: "add", iconOnly: true }) },
     ],
   });
   follow("messages:posted", list.refresh, 2000);
@@ -69,13 +70,14 @@ async function routing(follow) {
 }
 
 export default async function render({ path, follow }) {
+  const shown = [
+    isRunning("handoff") && { name: "feedback", label: t("Feedback", "反馈"), view: feedback },
+    testSet && { name: "tests", label: t("Test set", "测试集"), view: testSet.tests },
+    { name: "routing", label: t("Routing", "路由"), view: routing },
+  ].filter(Boolean);
   return [
     heading(t("Quality", "回答质量"), t("What people thought of the answers, how your test questions score, and how well the router chose.", "大家对回答的评价、测试问题的得分，以及路由选得准不准。")),
-    tabs([
-      { href: "#/quality", label: t("Feedback", "反馈") },
-      { href: "#/quality/tests", label: t("Test set", "测试集") },
-      { href: "#/quality/routing", label: t("Routing", "路由") },
-    ]),
-    await ({ routing, tests }[path[0]] ?? feedback)(follow),
+    tabs(shown.map(({ name, label }, at) => ({ href: at ? `#/quality/${name}` : "#/quality", label }))),
+    await (shown.find(({ name }) => name === path[0]) ?? shown[0]).view(follow),
   ];
 }

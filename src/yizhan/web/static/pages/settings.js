@@ -9,7 +9,7 @@ import { channelForm, modelForm } from "./setup/forms.js";
 async function general() {
   let seen = await api.get("/api/settings/general");
   const fields = [
-    { name: "timezone", label: t("Time zone", "时区"), required: true, list: "settings-zones", hint: t("For reminders, quiet hours and the days of charts.", "用于提醒、免打扰时段和图表的日期。") },
+    { name: "timezone", label: t("Time zone", "时区"), required: true, list: "settings-zones", hint: t("For schedules, quiet hours and the days of charts.", "用于定时任务、免打扰时段和图表的日期。") },
     { name: "language", label: t("Default language", "默认语言"), options: { en: "English", zh: "中文" }, hint: t("Until a chat's own language is known.", "在判断出会话的语言之前使用。") },
     { name: "merge_window", label: t("Seconds to wait for the rest of a burst", "等待连续消息的秒数"), type: "number", min: 0, step: "any", required: true },
     { name: "public_url", label: t("Public address", "公开地址"), type: "url", placeholder: "https://yizhan.example.com", hint: t("Only if people reach the console by name, as through a proxy.", "仅在通过域名（如反向代理）访问控制台时需要。") },

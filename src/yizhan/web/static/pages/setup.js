@@ -1,18 +1,20 @@
-import { api } from "../lib/api.js";
+import { api, isRunning } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { badge, button, card, form, heading, randomId } from "../lib/ui.js";
 import { number, t } from "../lib/words.js";
-import { uploader } from "../plugins/knowledge/upload.js";
 import { channelForm, configured, modelForm } from "./setup/forms.js";
+
+const knowledge = isRunning("knowledge") && (await import("../plugins/knowledge/upload.js"));
 
 const go = (address) => location.assign(`#/${address}`);
 const finish = (address) => api.put("/api/setup", { progress: "done" }).then(() => go(address));
 
 function documents(state) {
+  if (!knowledge) return h("p.muted", t("The knowledge plugin is not running, so documents cannot be added.", "知识库插件未运行，无法添加文档。"));
   const count = h("p.muted");
   const show = ({ passages }) => fill(count, passages > 0 && t(`Passages ready to search: ${number(passages)}`, `可供检索的段落：${number(passages)}`));
   show(state);
-  return [uploader({ done: () => api.get("/api/setup").then(show) }), count];
+  return [knowledge.uploader({ done: () => api.get("/api/setup").then(show) }), count];
 }
 
 function question() {

@@ -1,4 +1,4 @@
-import { api } from "../lib/api.js";
+import { api, isRunning } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { pagedTable, table } from "../lib/table.js";
 import { badge, button, card, dialog, empty, facts, heading, input, tabs, time } from "../lib/ui.js";
@@ -91,7 +91,7 @@ export default async function render({ path, follow }) {
     tabs([
       { href: "#/tools", label: t("Built in", "内置工具") },
       { href: "#/tools/calls", label: t("Call log", "调用记录") },
-      { href: "#/tools/servers", label: t("MCP servers", "MCP 服务器") },
+      ...(isRunning("mcp") ? [{ href: "#/tools/servers", label: t("MCP servers", "MCP 服务器") }] : []),
     ]),
     await ({ calls, servers }[path[0]] ?? builtIn)(follow),
   ];

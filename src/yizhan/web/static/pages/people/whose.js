@@ -1,4 +1,4 @@
-// What Memory, Ledger and Calendar share. Their address is #/PAGE/PERSON/MONTH, where an empty person is oneself.
+// What the pages of one person's data share. Their address is #/PAGE/PERSON/MONTH, where an empty person is oneself.
 
 import { h, icon } from "../../lib/dom.js";
 import { date, t } from "../../lib/words.js";

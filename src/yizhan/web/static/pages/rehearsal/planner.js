@@ -1,18 +1,18 @@
 // Choosing a change and a period, then the estimate and the cap.
 
-import { api } from "../../lib/api.js";
+import { api, isRunning } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { ask, card, field, form, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
-import { ruleFields } from "../../plugins/rules/keywords.js";
 import { spend } from "./report.js";
+
+const rules = isRunning("rules") && (await import("../../plugins/rules/keywords.js"));
 
 const USUAL_CAP = 200000;
 const CHANGES = {
-  rule: t("A keyword rule", "一条关键词规则"),
+  ...(rules && { rule: t("A keyword rule", "一条关键词规则") }),
   config: t("An edited config", "修改后的配置"),
-  files: t("New documents", "新的文档"),
-  folder: t("A folder of documents", "一个文档文件夹"),
+  ...(isRunning("knowledge") && { files: t("New documents", "新的文档"), folder: t("A folder of documents", "一个文档文件夹") }),
   none: t("Nothing: today's setup", "不改动，用现在的设置"),
 };
 const PERIOD = {
@@ -24,7 +24,7 @@ const PERIOD = {
 
 /** Each gives its fields, and how their values join the proposal. */
 async function candidate(kind) {
-  if (kind === "rule") return { fields: ruleFields(), read: (rule) => ({ rule }) };
+  if (kind === "rule") return { fields: rules.ruleFields(), read: (rule) => ({ rule }) };
   if (kind === "none") return { fields: [], read: () => ({}) };
   if (kind === "config") {
     const { text: value, version } = await api.get("/api/rehearsal/config");
@@ -67,6 +67,6 @@ export function planner(started) {
     }
     fill(body, form({ fields: [...fields, PERIOD], submit: t("Estimate", "估算"), send }));
   }
-  show("rule");
+  show(Object.keys(CHANGES)[0]);
   return card({}, h(".rehearsal-plan", field({ label: t("What to try", "要试的改动"), options: CHANGES, onchange: ({ target }) => show(target.value) }), body));
 }

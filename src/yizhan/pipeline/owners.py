@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 
-from yizhan.approvals import tables as approvals
 from yizhan.config.settings import Settings
 from yizhan.core.language import Language
 from yizhan.db.connection import Db
 from yizhan.identity.directory import accounts_by_person, person_of
-from yizhan.identity.tables import chats
+from yizhan.identity.tables import chats, people
 from yizhan.pipeline import outbox
 
 
 def notify_owners(db: Db, settings: Settings, say: Callable[[Language], str], now: float, *, cause: str) -> None:
     """Once for each `cause`. A person with several accounts is told on the first that can be reached."""
-    owners = [person_of(db, settings, identity) for identity in (*settings.people.owners, *approvals.stored_owners(db))]
+    owners = [person_of(db, settings, identity) for identity in (*settings.people.owners, *people.stored_owners(db))]
     for first, *others in accounts_by_person(owners):
         text = say(chats.get(db, first).language or settings.language)
         outbox.post(db, first, text, now, cause=cause, fallbacks=others)

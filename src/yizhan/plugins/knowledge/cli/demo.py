@@ -11,7 +11,7 @@ from yizhan.cli.run import run
 from yizhan.config.editing import edit_config, set_keys
 from yizhan.config.home import Home
 from yizhan.plugin_system.context import Context
-from yizhan.plugins.knowledge.api import open_library
+from yizhan.plugins.knowledge.service import open_library
 
 app = typer.Typer()
 

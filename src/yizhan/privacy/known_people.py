@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Iterable
 
 from yizhan.config.home import MAIN_SPACE
-from yizhan.config.settings import TERMINAL_CHANNEL, WEB_CHANNEL, Settings
+from yizhan.config.settings import TERMINAL_CHAT, WEB_CHANNEL, Settings
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.tables import accounts
@@ -15,7 +15,7 @@ StoreOf = Callable[[str], Awaitable[Store]]
 
 def matches_somebody(db: Db, identity: str) -> bool:
     """It is an account of the console, or a person or a chat that has written in this space."""
-    return identity == f"{TERMINAL_CHANNEL}:operator" or _is_account(db, identity) or personal.is_known(db, identity)
+    return identity == TERMINAL_CHAT or _is_account(db, identity) or personal.is_known(db, identity)
 
 
 def as_stored(db: Db, identity: str) -> str:

@@ -1,0 +1,34 @@
+"""What the inbox needs from whoever opens a kind of approval."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from yizhan.approvals.tables import Approval
+from yizhan.core.readers import Audience, Person
+from yizhan.db.connection import Db
+
+
+@dataclass(frozen=True)
+class EarlierAnswer:
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class ApprovalDetails:
+    """For one person who may decide it."""
+
+    proposed: str = ""
+    unsent: bool = False
+    readable: bool = True
+    """They may read the text that it was decided with."""
+    shareable: bool = False
+    earlier: EarlierAnswer | None = None
+
+
+@dataclass(frozen=True)
+class ApprovalKind:
+    name: str
+    describe: Callable[[Db, Person, Approval], ApprovalDetails] = lambda *_: ApprovalDetails()
+    on_approved: Callable[[Db, Approval, Audience | None, float], None] = lambda *_: None
+    """In the transaction of a decision in the console, with the audience chosen. Raising undoes the decision."""

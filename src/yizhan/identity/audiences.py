@@ -1,0 +1,19 @@
+"""Audiences as people write them."""
+
+from collections.abc import Sequence
+
+from yizhan.config.settings import Settings
+from yizhan.core.errors import Problem
+from yizhan.core.readers import EVERYONE, Audience, groups_audience
+
+
+def audience_named(names: Sequence[str], settings: Settings) -> Audience | None:
+    """From names in `people.groups`, or `everyone`. None for no names."""
+    groups = settings.people.groups
+    if set(names) == {"everyone"} and "everyone" not in groups:
+        return EVERYONE
+    for name in names:
+        if name not in groups:
+            known = f"Use {', '.join(sorted(groups))} or, by itself, everyone; or add" if groups else "Add"
+            raise Problem(f"There is no group {name!r}.", next_step=f"{known} it under people.groups in config.yaml.")
+    return groups_audience(names) or None

@@ -1,0 +1,36 @@
+"""Handoffs in the console's inbox."""
+
+from dataclasses import replace
+
+from yizhan.approvals.kinds import ApprovalDetails, EarlierAnswer
+from yizhan.approvals.tables import Approval
+from yizhan.core.readers import Audience, Person
+from yizhan.plugin import Db, Problem
+from yizhan.plugins.handoff import repository, sharing
+from yizhan.plugins.handoff.config import HandoffSettings
+from yizhan.plugins.handoff.service import HandoffService
+from yizhan.plugins.handoff.tables import pauses
+
+
+def describe(db: Db, person: Person, handoff: Approval) -> ApprovalDetails:
+    request, offered = repository.request_of(handoff), sharing.offered_to(db, person, handoff)
+    return ApprovalDetails(
+        proposed=request.earlier_answer,
+        readable=sharing.may_read_answer(db, person, handoff),
+        shareable=request.purpose != "person",
+        earlier=EarlierAnswer(offered.question, offered.answer) if offered else None,
+    )
+
+
+def on_answered(service: HandoffService, db: Db, handoff: Approval, audience: Audience | None, now: float) -> None:
+    """As after `/answer`: a conversation with staff goes on, and a reply that we were writing is dropped."""
+    request = repository.request_of(handoff)
+    if not (handoff.text or request.earlier_answer):
+        raise Problem("The answer is empty.", next_step="Write one, or close the question.")
+    if audience:
+        repository.amend(db, handoff, replace(request, shared_with=tuple(sorted(audience))))
+    pause = pauses.in_force(db, handoff.chat, handoff.asker, now)
+    if pause and pause.handoff:
+        pauses.put(db, replace(pause, until=max(pause.until, now + service.settings().section(HandoffSettings).pause)))
+    else:
+        service.cancel_for_staff(db, handoff, now)

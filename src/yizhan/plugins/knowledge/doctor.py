@@ -1,0 +1,20 @@
+"""What `yizhan doctor` says of the knowledge base."""
+
+from collections.abc import AsyncIterator
+
+from yizhan.core.finding import Finding
+from yizhan.plugin import Context
+from yizhan.plugins.knowledge.tables import documents
+from yizhan.search.tables import entries
+
+
+async def check_library(context: Context) -> AsyncIterator[Finding]:
+    store, name = context.store, context.name
+    if copies := await store.read(documents.quarantined):
+        what = f"Documents that repeat restricted text and wait for a decision: {len(copies)}."
+        yield Finding(f"copies {name}", "note", f"{what} See `yizhan kb list --space {name}`.")
+    passages = (await store.read(entries.heads)).get("documents")
+    if passages and passages.size:
+        yield Finding(f"knowledge {name}", "ok", f"{passages.size} passages")
+    else:
+        yield Finding(f"knowledge {name}", "note", "No documents yet. Add some with `yizhan kb add FOLDER`.")

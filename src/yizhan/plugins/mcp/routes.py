@@ -1,0 +1,91 @@
+"""MCP servers, on the Tools page."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any, Literal
+
+from fastapi import APIRouter, HTTPException
+
+from yizhan.config.editing import set_keys
+from yizhan.core.errors import Problem, describe
+from yizhan.core.json import Json
+from yizhan.plugins.mcp.config import McpServerEntries, McpServerSettings
+from yizhan.plugins.mcp.service import LISTING_SECONDS, McpServers
+from yizhan.tools.tool import Who
+from yizhan.web.config_edits import edit
+from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.routes.tools import ListedTool, Name, Switch, console_turn, listed_tool
+
+router = APIRouter(prefix="/api/tools", tags=["tools"])
+
+
+@dataclass(frozen=True)
+class ListedServer:
+    name: str
+    transport: Literal["stdio", "http"]
+    who: Who
+    enabled: bool
+    tools: list[ListedTool]
+    """As it listed them when it was last used."""
+
+
+@router.get("/servers")
+async def list_mcp_servers(ctx: Owner) -> list[ListedServer]:
+    """No server is started. Commands and addresses are left out, as they may hold secrets."""
+    return [
+        await _server(ctx, name, each) for name, each in ctx.space.settings().section(McpServerEntries).root.items()
+    ]
+
+
+@router.put("/servers/{name:path}", status_code=204)
+async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
+    """Sets its `disabled` in config.yaml."""
+    _settings_of(ctx, name)
+
+    def change(document: Any) -> None:
+        if (written := (document.get("mcpServers") or {}).get(name)) is None:
+            raise Problem("That server is no longer in config.yaml.", next_step="Reload the list.")
+        set_keys(written, {"disabled": None if switch.enabled else True})
+
+    ctx.note("on" if switch.enabled else "off")
+    await edit(ctx, change)
+
+
+@router.post("/servers/{name:path}/check", openapi_extra={"x-reaches-outside": True})
+async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
+    """Connects afresh, and gives the names of its tools."""
+    settings, names = _settings_of(ctx, name), list[str]()
+
+    async def note(listed: list[Json]) -> None:
+        names.extend(each["name"] for each in listed)
+
+    # Importing the SDK takes over a second.
+    link = (await asyncio.to_thread(partial(import_module, "yizhan.plugins.mcp.connection"))).McpConnection(
+        name, settings, note
+    )
+    try:
+        async with asyncio.timeout(min(LISTING_SECONDS, settings.timeout)):
+            await link.live()
+    except Exception as error:  # noqa: BLE001 (a tool's server is supervised here)
+        what = f"{name} did not list its tools ({describe(error)})."
+        raise Problem(what, next_step="Check its command or address in Settings.") from None
+    finally:
+        await link.close()
+    return names
+
+
+def _settings_of(ctx: RequestContext, name: str) -> McpServerSettings:
+    if found := ctx.space.settings().section(McpServerEntries).root.get(name):
+        return found
+    raise HTTPException(404, "There is no such server. Reload the list.")
+
+
+async def _server(ctx: RequestContext, name: str, own: McpServerSettings) -> ListedServer:
+    space = ctx.space
+    alone = space.settings().model_copy(update={"plugin_sections": {"mcpServers": McpServerEntries({name: own})}})
+    # As in a simulation, which reads the stored listing and connects to nothing.
+    known = await McpServers(lambda: alone, space.store, space.clock, simulated=True).tools(await console_turn(ctx))
+    tools = [listed_tool(ctx, each) for each in known]
+    return ListedServer(name, "stdio" if own.command else "http", Who(own.who), not own.disabled, tools)
