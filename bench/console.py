@@ -14,6 +14,7 @@ from __future__ import annotations
 import argparse
 import asyncio
 import itertools
+import pkgutil
 import random
 import shutil
 import statistics
@@ -22,6 +23,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack, asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 
 import aiohttp
@@ -38,6 +40,7 @@ from yizhan.db.tables import key_value
 from yizhan.identity.tables import audit, chats, people
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.spending import spending
+from yizhan.plugin_system.discovery import installed_plugins
 from yizhan.plugins.handoff.tables import feedback
 from yizhan.plugins.knowledge.tables import gaps
 from yizhan.plugins.memory.lines import entry_for
@@ -47,7 +50,7 @@ from yizhan.plugins.workflows import service as runs
 from yizhan.plugins.workflows.validation import graph_from
 from yizhan.tools.tables import tool_calls
 from yizhan.web import access
-from yizhan.web.routes import discover
+from yizhan.web import routes as kernel_pages
 from yizhan.web.tables import hourly
 
 SMALL = 10_000
@@ -164,11 +167,22 @@ async def serving(folder: Path, total: int):
                 yield client
 
 
+def routers() -> dict:
+    """By the name of their page."""
+    own = [
+        import_module(f"{kernel_pages.__name__}.{each.name}") for each in pkgutil.iter_modules(kernel_pages.__path__)
+    ]
+    plugins = [each for each in installed_plugins().values() if each.manifest.routes and each.manifest.pages]
+    return {module.PAGE.name: module.router for module in own} | {
+        each.manifest.pages[0].name: each.load(each.manifest.routes) for each in plugins
+    }
+
+
 def addresses(described: dict) -> list[tuple[str, str]]:
     """Each page's GET routes, with their required parameters filled in."""
     found = []
-    for page, subject in discover().items():
-        for route in subject.router.routes:
+    for page, router in routers().items():
+        for route in router.routes:
             if operation := "GET" in getattr(route, "methods", ()) and described["paths"].get(route.path_format):
                 wanted = [
                     each
@@ -211,7 +225,7 @@ async def compare(folder: Path, large: int) -> bool:
             show(address, *pages[page][-1])
     print("\nPages, as the sum of their routes")
     ratios = [show(page, *map(sum, zip(*times, strict=True))) for page, times in pages.items()]
-    if missed := sorted(discover().keys() - pages.keys()):
+    if missed := sorted(routers().keys() - pages.keys()):
         print("Not timed:", ", ".join(missed))
     return sound and not missed and max(ratios) <= MOST_TIMES
 

@@ -51,9 +51,9 @@ async def start_site(start_world, monkeypatch):
     monkeypatch.setattr("yizhan.app.web.LOOK_EVERY", 0)
     async with AsyncExitStack() as stack:
 
-        async def start(*, model=False, config=None):
+        async def start(*, model=False, config=None, plugins=()):
             config = {"web": {"port": 0}, "chat": {"merge_window": 0}} | (config or {})
-            world = await start_world(model=model, config=config)
+            world = await start_world(model=model, config=config, plugins=plugins)
             host = await stack.enter_async_context(serve_web(world.runtime))
             running = [asyncio.create_task(dispatcher.run_forever()) for dispatcher in world.server.dispatchers]
             stack.push_async_callback(cancel_all, running)

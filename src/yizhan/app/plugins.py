@@ -3,17 +3,19 @@
 from yizhan.app.kernel_hooks import kernel_hooks
 from yizhan.core.errors import Problem
 from yizhan.db.tables import key_value
+from yizhan.pipeline.turn import parse_command
 from yizhan.plugin_system.context import Context
-from yizhan.plugin_system.discovery import InstalledPlugin, InstalledPlugins, supervised
+from yizhan.plugin_system.discovery import InstalledPlugin, InstalledPlugins
 from yizhan.plugin_system.hooks import Hooks
+from yizhan.plugin_system.status import GuardFailed, supervised, switched_off
 
 GUARDS = ("plugins", "guards")
 """The plugins that guarded access at the last start, since one that cannot be imported cannot say so."""
 
 
 async def load_plugins(context: Context, plugins: InstalledPlugins) -> None:
-    """Fills in the context's `hooks`, `running` and `failed`. Raises Problem if a plugin that guards access fails."""
-    disabled, kernel = context.settings().plugins.disabled, kernel_hooks(context)
+    """Fills in the context's `hooks`, `running` and `failed`. Raises GuardFailed if a guard of access fails."""
+    disabled, kernel = switched_off(plugins, context.settings().plugins.disabled), kernel_hooks(context)
     context.hooks.merge([kernel])
 
     def load(name: str, waiting: tuple[str, ...] = ()) -> None:
@@ -37,13 +39,21 @@ def _set_up(context: Context, plugin: InstalledPlugin) -> Hooks:
     if missing := [name for name in plugin.manifest.requires if name not in context.running]:
         raise Problem(
             f"It requires {', '.join(missing)}, which is not running.",
-            next_step=f"Enable that, or add {plugin.manifest.name} to plugins.disabled.",
+            next_step="Install, enable or mend that one.",
         )
+    for key in plugin.sections.keys() - context.settings().plugin_sections.keys():
+        needed = [f"`{key}.{name}`" for name, field in plugin.sections[key].model_fields.items() if field.is_required()]
+        raise Problem(f"It needs {', '.join(needed)}.", next_step="Add that to config.yaml, and start again.")
     setup = plugin.manifest.setup
     added = (plugin.load(setup) if isinstance(setup, str) else setup)(context) if setup else Hooks()
     if not isinstance(added, Hooks):
         raise Problem("Its `setup` did not return Hooks.", next_step="Tell its author.")
-    _refuse_taken_names(added, context.hooks)
+    (alone := Hooks()).merge([added])
+    for name in (each.name for each in alone.commands if parse_command(f"/{each.name}") != (each.name, "")):
+        raise Problem(f"Nobody could type the command {name!r}.", next_step="Use a-z, then digits, - or _ too.")
+    for tool in () if plugin.built_in else alone.tools:
+        _ = tool.definition  # A signature with no schema would otherwise fail every turn that goes to a model.
+    _refuse_taken_names(alone, context.hooks)
     return added
 
 
@@ -55,8 +65,7 @@ def _refuse_taken_names(added: Hooks, present: Hooks) -> None:
             *(f"job kind {handler.work.kind}" for handler in hooks.jobs),
         }
 
-    (alone := Hooks()).merge([added])
-    if taken := sorted(names(alone) & names(present)):
+    if taken := sorted(names(added) & names(present)):
         raise Problem(f"The {taken[0]} is taken.", next_step="Disable one of the two plugins, or rename it.")
 
 
@@ -65,9 +74,6 @@ async def _refuse_without_guards(context: Context, plugins: InstalledPlugins) ->
     guards = {name for name, each in plugins.items() if each.manifest.guards_access}
     guards |= {name for name in noted.split() if name in plugins and plugins[name].problem}
     if broken := sorted(guards & context.failed.keys()):
-        raise Problem(
-            f"The plugin {broken[0]} guards access, and could not be loaded. {context.failed[broken[0]]}",
-            next_step="Mend it, or add it to plugins.disabled to run without what it guards.",
-        )
+        raise GuardFailed(broken[0], context.failed)
     if (now := " ".join(sorted(guards))) != noted:
         await context.store.write(key_value.put, *GUARDS, now)

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
+from yizhan.cli.main import MEND, SUBCOMMAND_OWNER
 from yizhan.config.home import MAIN_SPACE, Home
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
@@ -54,12 +55,16 @@ def with_runtime(
 ) -> T:
     from yizhan.app.logs import log_to_stderr
     from yizhan.app.runtime import open_runtime
+    from yizhan.plugin_system.status import switched_off
 
     secrets = Secrets()
     log_to_stderr(secrets, logging.DEBUG if os.environ.get("YIZHAN_DEBUG") else log_level)
 
     async def opened() -> T:
         async with open_runtime(Home.find(home), secrets) as runtime:
+            owner = SUBCOMMAND_OWNER.get()
+            if why := switched_off(runtime.plugins, runtime.settings().plugins.disabled).get(owner):
+                raise Problem(f"The plugin {owner} is off. {why}", next_step="Take that out of config.yaml to use it.")
             return await work(runtime)
 
     try:
@@ -70,7 +75,10 @@ def with_runtime(
 
 def with_space(home: Path | None, space: str | None, work: Callable[["Context"], Awaitable[T]]) -> T:
     async def on_space(runtime: "Runtime") -> T:
-        return await work(await runtime.space(space or MAIN_SPACE))
+        context, owner = await runtime.space(space or MAIN_SPACE), SUBCOMMAND_OWNER.get()
+        if owner in context.failed:
+            raise Problem(f"This command needs the plugin {owner}, which is not running.", next_step=MEND)
+        return await work(context)
 
     return with_runtime(home, on_space)
 

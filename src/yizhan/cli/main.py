@@ -2,17 +2,19 @@
 
 import io
 import sys
-from collections.abc import Callable
-from functools import partial
+from contextvars import ContextVar
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 from typer.main import get_command
 
-from yizhan.core.errors import Problem
+from yizhan.core.errors import Problem, describe
+
+if TYPE_CHECKING:
+    from yizhan.plugin_system.discovery import InstalledPlugin
 
 COMMANDS = (
     "init",
@@ -30,25 +32,49 @@ COMMANDS = (
     "backup",
     "restore",
     "db",
+    "plugin",
 )
+SUBCOMMAND_OWNER = ContextVar("owner", default="")
+"""The plugin whose subcommand is being run."""
+MEND = "Upgrade or mend it; `yizhan doctor` checks every plugin."
 
 
-def _plugin_commands() -> dict[str, Callable[[], typer.Typer]]:
+def plugin_commands() -> dict[str, "InstalledPlugin"]:
+    """The first to claim a subcommand keeps it. A plugin that cannot be imported stands under its own name."""
     from yizhan.plugin_system.discovery import installed_plugins
 
-    plugins = reversed(list(installed_plugins().values()))  # So that the first to claim a name keeps it.
-    return {name: partial(each.load, target) for each in plugins for name, target in each.manifest.cli.items()}
+    claims = reversed(list(installed_plugins().items()))
+    broken = {name: each for name, each in installed_plugins().items() if each.problem}
+    owners = broken | {command: each for _, each in claims for command in each.manifest.cli}
+    return {command: each for command, each in owners.items() if command not in COMMANDS}
+
+
+def _plugin_command(name: str, plugin: "InstalledPlugin") -> Any:
+    why = plugin.problem
+    try:
+        if not why:
+            return get_command(plugin.load(plugin.manifest.cli[name]))
+    except Exception as error:  # noqa: BLE001 (a plugin is supervised here)
+        why = describe(error)
+    broken = typer.Typer()
+
+    @broken.command(add_help_option=False, context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+    def refuse() -> None:
+        """Could not be loaded. Run it to see why."""
+        raise Problem(f"The plugin {plugin.manifest.name} could not be loaded. {why}", next_step=MEND)
+
+    return get_command(broken)
 
 
 class LazyCommands(TyperGroup):
     def list_commands(self, ctx: Any) -> list[str]:
-        return list(dict.fromkeys([*COMMANDS, *sorted(_plugin_commands())]))
+        return [*COMMANDS, *sorted(plugin_commands())]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in COMMANDS:
             command = get_command(import_module(f"yizhan.cli.{cmd_name}").app)
-        elif load := _plugin_commands().get(cmd_name):
-            command = get_command(load())
+        elif plugin := plugin_commands().get(cmd_name):
+            command = _plugin_command(cmd_name, plugin)
         else:
             return None
         command.name = cmd_name
@@ -79,6 +105,8 @@ def options(
     """Yizhan: an assistant that lives in the chat apps people already use."""
     # These two may come before the command as well as after it.
     context.meta.update(home=home, space=space)
+    plugin = None if context.invoked_subcommand in COMMANDS else plugin_commands().get(str(context.invoked_subcommand))
+    SUBCOMMAND_OWNER.set(plugin.manifest.name if plugin else "")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """A turn as a feature sees it, and what the feature hands back."""
 
 import inspect
+import logging
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -16,17 +17,20 @@ from yizhan.core.readers import Audience, Person, Readers
 from yizhan.core.sources import Entry, Provenance
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
+from yizhan.db.database import DatabaseDown
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.tables.messages import Message
 
 M = TypeVar("M")
+
+log = logging.getLogger(__name__)
 
 ASSUMED_ZONE = Phrase(
     "Time zone: {zone}. If you are elsewhere, send /timezone and your city.",
     "时区：{zone}。如果你在别处，请发送 /timezone 加城市名。",
 )
 
-_COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z_-]*)(?:\s+(.*))?", re.DOTALL)
+_COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z0-9_-]*)(?:\s+(.*))?", re.DOTALL)
 
 
 def parse_command(text: str) -> tuple[str, str] | None:
@@ -172,8 +176,15 @@ class Responder(Generic[M]):
     """What it matches is a request of its own, which gets its own turn when it comes amid other messages."""
 
     async def match(self, turn: Turn) -> M | None:
-        found = self.matches(turn)
-        return await found if inspect.isawaitable(found) else found
+        try:
+            found = self.matches(turn)
+            return await found if inspect.isawaitable(found) else found
+        except DatabaseDown:
+            raise
+        except Exception:
+            # It sees every message, so one plugin's mistake would otherwise fail every chat.
+            log.exception("A responder could not read a message, and is passed over.")
+            return None
 
 
 AnyResponder = Responder[Any]

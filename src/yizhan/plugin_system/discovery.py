@@ -1,9 +1,7 @@
 """Finds the installed plugins: the folders in `yizhan.plugins`, and the entry points in the group of that name."""
 
-import logging
 import pkgutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
@@ -17,13 +15,9 @@ from pydantic import BaseModel
 from yizhan.config.loading import PluginSections
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem, describe
-from yizhan.db.database import DatabaseDown
-from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.manifest import Plugin
 
 GROUP = "yizhan.plugins"
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,11 @@ class InstalledPlugin:
     """The classes that `manifest.config` names."""
     problem: str = ""
 
+    @property
+    def built_in(self) -> bool:
+        """Their schemas are tested, so building them waits for their first use. Any other's are built as it loads."""
+        return self.package.startswith(f"{GROUP}.")
+
     def load(self, target: str) -> Any:
         """Imports "module:name", or a whole module."""
         module, _, name = target.partition(":")
@@ -43,7 +42,10 @@ class InstalledPlugin:
         return getattr(loaded, name) if name else loaded
 
     def with_sections(self) -> "InstalledPlugin":
-        return replace(self, sections={key: self.load(each) for key, each in self.manifest.config.items()})
+        sections = {key: self.load(each) for key, each in self.manifest.config.items()}
+        for section in () if self.built_in else sections.values():
+            section.model_rebuild()
+        return replace(self, sections=sections)
 
 
 InstalledPlugins = Mapping[str, InstalledPlugin]
@@ -53,12 +55,14 @@ InstalledPlugins = Mapping[str, InstalledPlugin]
 def installed_plugins() -> InstalledPlugins:
     """The built-in ones come first, and keep their names."""
     built_in = pkgutil.iter_modules([str(Path(__file__).parents[1] / "plugins")])
-    targets = {each.name: f"{GROUP}.{each.name}:PLUGIN" for each in built_in if each.ispkg}
-    for point in sorted(entry_points(group=GROUP), key=lambda point: point.name):
-        targets.setdefault(point.name, f"{point.module}:{point.attr or 'PLUGIN'}")
+    targets = [(each.name, f"{GROUP}.{each.name}:PLUGIN") for each in built_in if each.ispkg]
+    targets += sorted({(each.name, f"{each.module}:{each.attr or 'PLUGIN'}") for each in entry_points(group=GROUP)})
     found: dict[str, InstalledPlugin] = {}
-    for name, target in targets.items():
-        found[name] = import_plugin(name, target, found)
+    for name, target in targets:
+        if name in found:
+            found[target] = InstalledPlugin(Plugin(target), "", problem=f"The name {name} is taken. Uninstall it.")
+        else:
+            found[name] = import_plugin(name, target, found)
     return found
 
 
@@ -77,24 +81,8 @@ def import_plugin(name: str, target: str, others: InstalledPlugins) -> Installed
             return replace(unkeyed, problem=f"The config key `{clashes[0]}` is taken. Its author must choose another.")
         plugin = replace(plugin, manifest=manifest)
         return plugin.with_sections()
-    except Exception as error:  # noqa: BLE001 (a plugin is supervised here)
-        return replace(plugin, problem=explain(error))
-
-
-@contextmanager
-def supervised(context: Context, name: str) -> Iterator[None]:
-    try:
-        yield
-    except DatabaseDown:
-        raise
-    except Exception as error:
-        context.failed[name] = context.secrets.scrub(explain(error))
-        log.warning("The plugin %s could not be loaded. %s", name, context.failed[name])
-        log.debug("Where it failed:", exc_info=True)
-
-
-def explain(error: Exception) -> str:
-    return str(error) if isinstance(error, Problem) else describe(error)
+    except (Exception, SystemExit) as error:  # noqa: BLE001 (a plugin is supervised here)
+        return replace(plugin, problem=describe(error))
 
 
 def config_sections(plugins: InstalledPlugins) -> PluginSections:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from yizhan.core.language import Phrase
 from yizhan.identity.tables.accounts import Role
@@ -31,6 +31,11 @@ class Page:
     """The store's signals that it follows."""
     by_person: bool = False
     """It shows one person's data at `#/<name>/<identity>`, so their page under People links to it."""
+
+    def __post_init__(self) -> None:
+        for value, choices in ((self.role, get_args(Role)), (self.group, get_args(PageGroup))):
+            if value not in choices:
+                raise ValueError(f"The page {self.name} has {value!r} in place of one of: {', '.join(choices)}.")
 
 
 @dataclass(frozen=True)

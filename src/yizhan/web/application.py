@@ -1,51 +1,80 @@
 """Gathers every route behind its guard."""
 
 import pkgutil
+from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 from fastapi.routing import APIRoute, APIWebSocketRoute
-from starlette.routing import BaseRoute
 
-from yizhan.plugin_system.discovery import supervised
+from yizhan.core.errors import Problem
+from yizhan.plugin_system.context import Context
+from yizhan.plugin_system.discovery import InstalledPlugins
+from yizhan.plugin_system.manifest import Page
+from yizhan.plugin_system.status import GuardFailed, supervised
 from yizhan.web import completions, hooks, live, metrics, reference, routes, sessions, shell
 from yizhan.web.errors import explain_errors
 from yizhan.web.guard import GuardedRoute
 from yizhan.web.host import Host
-from yizhan.web.pages import menu
+from yizhan.web.pages import GROUPS
 from yizhan.web.passwords import Passwords
 from yizhan.web.request_context import AppContext, required_role
 from yizhan.web.security_middleware import SecurityMiddleware
+
+Route = APIRoute | APIWebSocketRoute
 
 
 def build_app(host: Host) -> FastAPI:
     # FastAPI's own documentation pages would need no sign-in, and load scripts from outside.
     app = FastAPI(title="Yizhan", version=version("yizhan"), openapi_url=None, redirect_slashes=False)
-    own = [import_module(f"{routes.__name__}.{each.name}") for each in pkgutil.iter_modules(routes.__path__)]
-    for module in (hooks, shell, sessions, live, completions, metrics, reference, *own):
-        app.router.routes += _guarded_routes(module.router, host)
-    served = []
-    for plugin in (host.plugins[name] for name in host.main.running):
-        with supervised(host.main, plugin.manifest.name):
-            if plugin.manifest.routes:
-                app.router.routes += _guarded_routes(plugin.load(plugin.manifest.routes), host)
-            served.append(plugin.manifest)
-    app.state.site = AppContext(host, Passwords(host.main.clock), menu((module.PAGE for module in own), served))
+    served, pages = gather_routes(host.main, host.plugins)
+    app.router.routes += [_guarded(route, host) for route in served]
+    app.state.site = AppContext(host, Passwords(host.main.clock), pages)
     explain_errors(app, host.main.secrets)
     app.add_middleware(SecurityMiddleware, settings=host.main.settings)
     return app
 
 
-def _guarded_routes(router: APIRouter, host: Host) -> list[BaseRoute]:
-    return [_guarded(route, host) for route in router.routes]
+def gather_routes(main: Context, plugins: InstalledPlugins) -> tuple[list[Route], list[Page]]:
+    """A plugin whose routes or pages cannot be served is noted in `main.failed`, and keeps its other hooks."""
+    own = [import_module(f"{routes.__name__}.{each.name}") for each in pkgutil.iter_modules(routes.__path__)]
+    modules = (hooks, shell, sessions, live, completions, metrics, reference, *own)
+    served = [route for module in modules for route in _checked(module.router, ())]
+    pages = [replace(module.PAGE, module=f"/static/pages/{module.PAGE.name}.js") for module in own]
+    for name in main.running:
+        manifest = plugins[name].manifest
+        with supervised(main, name, "Its routes and pages are left out."):
+            for taken in {page.name for page in pages} & {page.name for page in manifest.pages}:
+                raise Problem(f"The page {taken} is taken.", next_step="Rename it.")
+            served += _checked(plugins[name].load(manifest.routes), served) if manifest.routes else []
+            for page in manifest.pages:
+                file = page.module.removeprefix("static/") or f"{page.name}.js"
+                pages.append(replace(page, module=f"/static/plugins/{name}/{file}"))
+        if manifest.guards_access and name in main.failed:
+            raise GuardFailed(name, main.failed)
+    return served, sorted(pages, key=lambda page: (list(GROUPS).index(page.group), page.order))
 
 
-def _guarded(route: BaseRoute, host: Host) -> BaseRoute:
+def _checked(router: APIRouter, earlier: Sequence[Route]) -> list[Route]:
+    checked = []
+    for route in router.routes:
+        if not isinstance(route, Route):
+            raise TypeError(f"{route} cannot be guarded: declare each route on the router itself.")
+        required_role(route.endpoint)
+        for other in earlier:
+            if other.path_regex.match(route.path) and getattr(route, "methods", {""}) & getattr(other, "methods", {""}):
+                raise Problem(
+                    f"The route {route.path} is taken.", next_step="Begin it with /api/ and the plugin's name."
+                )
+        checked.append(route)
+    return checked
+
+
+def _guarded(route: Route, host: Host) -> Route:
     """A copy, as the module's own route serves every server in this process."""
-    if not isinstance(route, APIRoute | APIWebSocketRoute):
-        raise TypeError(f"{route} cannot be guarded: declare each route on the router itself.")
     guarded = copy(route)
     guarded.app = GuardedRoute(route.app, route.endpoint, required_role(route.endpoint), host)
     return guarded

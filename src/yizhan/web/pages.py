@@ -1,10 +1,7 @@
-"""The console's menu."""
-
-from collections.abc import Iterable
-from dataclasses import replace
+"""The groups of the console's menu, in order."""
 
 from yizhan.core.language import Phrase
-from yizhan.plugin_system.manifest import Page, PageGroup, Plugin
+from yizhan.plugin_system.manifest import PageGroup
 
 GROUPS: dict[PageGroup, Phrase] = {
     "home": Phrase("", ""),
@@ -14,12 +11,3 @@ GROUPS: dict[PageGroup, Phrase] = {
     "system": Phrase("System", "系统"),
     "you": Phrase("You", "个人"),
 }
-
-
-def menu(own: Iterable[Page], plugins: Iterable[Plugin]) -> list[Page]:
-    pages = {page.name: replace(page, module=f"/static/pages/{page.name}.js") for page in own}
-    for plugin in plugins:
-        for page in plugin.pages:
-            file = page.module.removeprefix("static/") or f"{page.name}.js"
-            pages.setdefault(page.name, replace(page, module=f"/static/plugins/{plugin.name}/{file}"))
-    return sorted(pages.values(), key=lambda page: (list(GROUPS).index(page.group), page.order))

@@ -59,7 +59,7 @@ def _folders(host: Host) -> tuple[tuple[str, Path], ...]:
 @cache
 def _files(folders: tuple[tuple[str, Path], ...]) -> dict[str, str]:
     return {
-        prefix + path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8")
+        prefix + path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8", errors="replace")
         for prefix, folder in folders
         for path in folder.rglob("*")
         if path.suffix in TYPES

@@ -74,6 +74,8 @@ class SystemHealth:
     config_broken: bool
     search: tuple[str, ...]
     """Why keywords are answering in place of a search model."""
+    plugins: dict[str, str]
+    """Why each plugin that failed could not be loaded."""
 
 
 @dataclass(frozen=True)
@@ -119,9 +121,8 @@ async def report_health(ctx: Owner) -> SystemHealth:
         for model in ctx.host.pool.health()
     ]
     search = await ctx.space.index.status() if await ctx.space.store.read(entries.has_documents) else None
-    return SystemHealth(
-        channels, models, config.problem is not None, tuple(map(scrub, search.problems if search else ()))
-    )
+    problems, failed = tuple(map(scrub, search.problems if search else ())), ctx.host.main.failed | ctx.space.failed
+    return SystemHealth(channels, models, config.problem is not None, problems, failed)
 
 
 @router.get("/decisions")

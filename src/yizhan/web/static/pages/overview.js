@@ -87,7 +87,8 @@ function links(title, list, items, states, none) {
   return card({ title, actions }, items.length ? items.map(line) : h("p.muted", none));
 }
 
-const health = ({ channels, models, config_broken, search }) => [
+const health = ({ channels, models, config_broken, search, plugins }) => [
+  Object.entries(plugins).map(([name, why]) => h("p.problem", t(`The plugin ${name} could not be loaded. `, `插件 ${name} 加载失败。`), why)),
   search.length > 0 && h("p.problem", t("Answers go by keywords for now. ", "目前只按关键词回答。"), search.join(" ")),
   config_broken && h("a.problem", { href: "#/settings/file" }, t("config.yaml has a mistake, so its last good version is in force.", "config.yaml 有错误，当前仍在使用上一个正确的版本。")),
   h(
