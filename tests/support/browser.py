@@ -66,3 +66,19 @@ async def browser_at(address):
         yield browser
         await connection.close()
     assert not browser.errors, "\n".join(browser.errors)
+
+
+VISIT_EVERY_TAB = """async () => {
+  const main = document.querySelector("main"), seen = {};
+  const links = (within) => [...document.querySelectorAll(`${within} a`)].map((link) => link.hash);
+  const addresses = new Set(links(".sidebar nav"));
+  for (const address of addresses) {
+    await new Promise((shown) => {
+      new MutationObserver(() => main.ariaBusy || shown()).observe(main, { attributeFilter: ["aria-busy"] });
+      location.assign(address);
+    });
+    seen[address] = { title: document.title, text: main.innerText, fits: main.scrollWidth <= main.clientWidth };
+    for (const tab of links(":is(.tabs, .setup-steps)")) addresses.add(tab);
+  }
+  return seen;
+}"""

@@ -4,7 +4,7 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import PHONE
+from tests.support.browser import PHONE, VISIT_EVERY_TAB
 from tests.web.test_automation import ask
 from yizhan.web.application import build_app
 
@@ -130,20 +130,6 @@ async def test_an_owner_invites_a_member_and_removing_them_closes_their_open_pag
 
 
 # Run in the page, as a round trip for each step would take several times as long.
-VISIT_EVERY_TAB = """async () => {
-  const main = document.querySelector("main"), seen = {};
-  const links = (within) => [...document.querySelectorAll(`${within} a`)].map((link) => link.hash);
-  const addresses = new Set(links(".sidebar nav"));
-  for (const address of addresses) {
-    await new Promise((shown) => {
-      new MutationObserver(() => main.ariaBusy || shown()).observe(main, { attributeFilter: ["aria-busy"] });
-      location.assign(address);
-    });
-    seen[address] = { title: document.title, text: main.innerText, fits: main.scrollWidth <= main.clientWidth };
-    for (const tab of links(":is(.tabs, .setup-steps)")) addresses.add(tab);
-  }
-  return seen;
-}"""
 
 
 async def test_every_page_and_tab_opens_in_both_languages_and_fits_a_phone(site, browser):

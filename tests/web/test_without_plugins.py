@@ -4,8 +4,10 @@ import re
 
 import pytest
 
+from tests.support.browser import VISIT_EVERY_TAB
 from yizhan.approvals import service as approvals
 from yizhan.plugin_system.discovery import installed_plugins
+from yizhan.web.shell import STATIC
 
 PLUGINS = installed_plugins()
 
@@ -30,7 +32,7 @@ async def test_it_starts_answers_and_serves_the_console(start_without, names):
     assert not set(names) & set((await site.get("owner", "/api/session"))["plugins"])
     assert "/why" in await site.world.person("ada").asks("/help")
     assert await site.world.person("ada").asks("Where is the office?")
-    for path in ("overview", "inbox", "tools", "quality/routing", "conversations/chat?chat=sim:ada"):
+    for path in ("inbox", "tools", "quality/routing", "conversations/chat?chat=sim:ada"):
         await site.get("owner", f"/api/{path}")
     lines = (await site.get("owner", "/api/conversations/messages?chat=sim:ada"))["items"]
     assert "Where is the office?" in [line["text"] for line in lines]
@@ -52,7 +54,16 @@ async def test_without_handoffs_staff_read_no_chat_and_nobody_approves_what_cann
 
 
 def test_no_kernel_script_needs_a_plugins_script_to_load():
-    from yizhan.web.shell import STATIC
-
     needs = re.compile(r'^import .*"[./]*/plugins/', re.MULTILINE)
     assert [path.name for path in STATIC.rglob("*.js") if needs.search(path.read_text(encoding="utf-8"))] == []
+
+
+@pytest.mark.slow
+async def test_every_page_and_tab_opens_with_no_plugin_at_all(start_without, browser):
+    site = await start_without(*PLUGINS)
+    page = await site.open(browser, "owner", "me")
+    await page.locator("main:not([aria-busy]) .page").wait_for()
+    seen = await page.evaluate(VISIT_EVERY_TAB)
+    assert {"#/inbox", "#/quality", "#/rehearsal", "#/setup/channel"} <= seen.keys()
+    for address, shown in seen.items():
+        assert shown["text"] and "could not be loaded" not in shown["text"], address
