@@ -4,7 +4,6 @@ import asyncio
 import logging
 import re
 import socket
-from dataclasses import replace
 
 import aiohttp
 import pytest
@@ -17,6 +16,7 @@ from yizhan.config.loading import ConfigError
 from yizhan.core.channel import CallbackResponse
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
+from yizhan.plugins.knowledge.api import open_library
 
 
 class Taker:
@@ -53,7 +53,7 @@ async def test_hooks_need_no_sign_in_are_capped_and_keep_their_paths_out_of_the_
     caplog.set_level(logging.DEBUG, "yizhan")
     channel, flows, space = Taker(), Taker(), site.world.space
     site.world.runtime.channels.attach("wx", channel)
-    space.hooks = replace(space.hooks, webhooks=[("flows", flows)])
+    space.hooks.webhooks = [("flows", flows)]
 
     async def post(path, data):
         return await site.call(None, "POST", f"/hooks/{path}", data=data, headers={"Host": "a.example", "X-Sign": "s"})
@@ -100,7 +100,7 @@ async def test_metrics_count_turns(site):
 
 
 async def test_pages_can_simulate_use_the_library_and_learn_of_a_bad_config(site):
-    async with site.host.library("main") as library:
+    async with open_library(site.host.main) as library:
         await library.put("upload:tea.md", "tea.md", b"# Tea\n\nThe kettle is in the kitchen.")
     async with site.host.simulate("main", site.world.clock.now(), None) as simulation:
         await simulation.play(Event("1", "ada", "Where is the kettle?"))

@@ -32,7 +32,7 @@ async def test_it_starts_answers_and_serves_the_console(start_without, names):
     assert not set(names) & set((await site.get("owner", "/api/session"))["plugins"])
     assert "/why" in await site.world.person("ada").asks("/help")
     assert await site.world.person("ada").asks("Where is the office?")
-    for path in ("inbox", "tools", "quality/routing", "conversations/chat?chat=sim:ada"):
+    for path in ("overview/health", "inbox", "tools", "quality/routing", "conversations/chat?chat=sim:ada"):
         await site.get("owner", f"/api/{path}")
     lines = (await site.get("owner", "/api/conversations/messages?chat=sim:ada"))["items"]
     assert "Where is the office?" in [line["text"] for line in lines]

@@ -61,7 +61,7 @@ class Pushing(Platform):
         await socket.prepare(request)
         self.sockets.append(socket)
         self.links_opened += 1
-        self.most_links = max(self.most_links, self.channels)
+        self.most_links = max(self.most_links, self.links)
         try:
             async for message in socket:
                 if socket in self._silent:

@@ -117,7 +117,7 @@ class TelegramPolling(Platform):
         self.pending = [update for update in self.pending if update["update_id"] >= params.get("offset", 0)]
         if params["timeout"] and not self.pending:
             self.links_opened += self._poll is None or self._poll.protocol is not request.protocol
-            self.channels, self._poll = self.channels + 1, request
+            self.links, self._poll = self.links + 1, request
             self._arrived.clear()
             try:
                 with suppress(TimeoutError):
@@ -125,7 +125,7 @@ class TelegramPolling(Platform):
                 if self._muted is request:
                     await asyncio.Event().wait()
             finally:
-                self.channels -= 1
+                self.links -= 1
         return [update for update in self.pending if update["update_id"] >= params.get("offset", 0)][:100]
 
     def _answer(self, method, params):
