@@ -20,6 +20,8 @@ from yizhan.core.language import language_of
 from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
 from yizhan.documents.reader import DocumentReader
+from yizhan.plugin_system.discovery import installed_plugins
+from yizhan.plugin_system.storage import schemas_of
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.service import Library
 from yizhan.search.index import Index
@@ -47,7 +49,7 @@ async def main(options, folder):
     paragraphs = [paragraph for article in articles for paragraph in article["paragraphs"]]
     kept = set(random.Random(options.seed).sample(range(len(paragraphs)), len(paragraphs) * 7 // 10))
     settings = Settings.model_validate({"embedding": {"model": options.embedding}})
-    store = await Store.open(folder)
+    store = await Store.open(folder, plugins=schemas_of(installed_plugins()))
     async with aiohttp.ClientSession() as http, DocumentReader() as reader:
         index = Index(store, folder / "index", lambda: settings, http, models_folder=folder / "models")
         library = Library(store, index, reader, lambda: settings, SystemClock())

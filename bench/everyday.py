@@ -27,6 +27,8 @@ from yizhan.core.language import language_of
 from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
 from yizhan.documents.reader import DocumentReader
+from yizhan.plugin_system.discovery import installed_plugins
+from yizhan.plugin_system.storage import schemas_of
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.service import Library
 from yizhan.search.index import Index
@@ -67,7 +69,7 @@ async def longest_wait_in_a_burst(answers, store, questions):
 
 
 async def measure(docs, questions, models, folder, seconds):
-    settings, counts, store = Settings(), Counter(), await Store.open(folder)
+    settings, counts, store = Settings(), Counter(), await Store.open(folder, plugins=schemas_of(installed_plugins()))
     async with aiohttp.ClientSession() as http, DocumentReader() as reader:
         index = Index(store, folder / "index", lambda: settings, http, models_folder=models)
         await Library(store, index, reader, lambda: settings, SystemClock()).add(str(docs), None)

@@ -15,9 +15,11 @@ from tests.support.programs import missing
 from tests.support.world import World
 from yizhan.config.home import Home
 from yizhan.core.clock import ManualClock
-from yizhan.db import schema
 from yizhan.db.locate import locate
 from yizhan.db.store import Store
+from yizhan.db.upgrade import upgrade_schema
+from yizhan.plugin_system.discovery import installed_plugins
+from yizhan.plugin_system.storage import schemas_of
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -56,7 +58,13 @@ def pytest_xdist_auto_num_workers():
 @pytest.fixture(scope="session")
 def empty_sqlite(tmp_path_factory):
     """Copying it takes a fraction of the time that creating the tables does."""
-    return schema.upgrade_schema(locate(tmp_path_factory.mktemp("template"), None, "main")).file
+    return with_tables(tmp_path_factory.mktemp("template"), None).file
+
+
+def with_tables(folder, url):
+    database = locate(folder, url, "main")
+    assert upgrade_schema(database, schemas_of(installed_plugins())) == {}
+    return database
 
 
 @pytest.fixture(scope="session")
@@ -66,7 +74,7 @@ def postgres(tmp_path_factory):
         if not server.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
             missing(reason)
         server.execute("CREATE DATABASE with_tables")
-        schema.upgrade_schema(locate(tmp_path_factory.mktemp("template"), server.url("with_tables"), "main"))
+        with_tables(tmp_path_factory.mktemp("template"), server.url("with_tables"))
         yield server
 
 

@@ -10,7 +10,11 @@ from yizhan.config.section import Section
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
+from yizhan.db.columns import JsonText
 from yizhan.db.connection import Db
+from yizhan.db.declaration import table
+from yizhan.db.tables.blobs import get as get_file
+from yizhan.db.tables.blobs import put as put_file
 from yizhan.jobs.job import Job, JobHandler
 from yizhan.jobs.work import JobSpec
 from yizhan.jobs.work import add as add_job
@@ -34,6 +38,7 @@ __all__ = [
     "Job",
     "JobHandler",
     "JobSpec",
+    "JsonText",
     "Member",
     "Outcome",
     "Owner",
@@ -51,8 +56,11 @@ __all__ = [
     "add_job",
     "answered",
     "escape",
+    "get_file",
     "ordered",
     "post",
+    "put_file",
+    "table",
     "tool",
 ]
 

@@ -28,7 +28,7 @@ def changes(report):
 
 def contents(world):
     # A process's heartbeat moves on real time, whatever the test does.
-    tables = {name: table for name, table in all_tables().tables.items() if name != "processes"}
+    tables = {table.name: table for table in world.store.read_blocking(all_tables) if table.name != "processes"}
     return world.store.read_blocking(lambda db: {name: db.all(table.select()) for name, table in tables.items()})
 
 

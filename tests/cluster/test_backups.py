@@ -19,12 +19,13 @@ from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.readers import ANYONE
 from yizhan.core.secrets import Secrets
-from yizhan.db import retention, schema
+from yizhan.db import schema
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs, key_value
 from yizhan.jobs import roles
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages, traces
+from yizhan.privacy import retention
 from yizhan.search.query import Query
 from yizhan.search.tables import entries
 

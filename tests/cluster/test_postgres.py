@@ -14,6 +14,7 @@ from tests.jobs.test_dispatcher import Errand
 from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, Readers
 from yizhan.core.secrets import Secrets
+from yizhan.db import pgvector
 from yizhan.db.connection import Prepared
 from yizhan.db.database import DatabaseDown
 from yizhan.db.signals import MAY_HAVE_MISSED
@@ -27,7 +28,7 @@ from yizhan.jobs.tables import cluster
 from yizhan.search.faiss_index import FaissIndex
 from yizhan.search.pgvector_index import PgvectorIndex
 from yizhan.search.query import Query
-from yizhan.search.tables import entries, pgvector, vectors
+from yizhan.search.tables import entries, vectors
 from yizhan.search.vector_math import STORED_AS, unit_rows
 
 

@@ -15,6 +15,7 @@ from tests.support.world import World
 from yizhan.core.readers import groups_audience
 from yizhan.db import schema
 from yizhan.db.database import FILE_NAME, Sqlite
+from yizhan.plugin_system.storage import schemas_of
 from yizhan.plugins.knowledge.api import open_library
 from yizhan.web.tables import hourly
 
@@ -72,7 +73,9 @@ async def test_a_stored_home_opens_whole(home_at, dump):
     world = await home_at(dump)
     with world.store.database.engine.connect() as connection:
         schema.migrate(connection)
-        assert compare_metadata(MigrationContext.configure(connection), schema.all_tables()) == []
+        declared = [table.metadata for plugin in schemas_of(world.plugins) for table in plugin.tables]
+        assert compare_metadata(MigrationContext.configure(connection), [schema.kernel_tables(), *declared]) == []
+    assert world.space.failed == {}
 
     await world.advance(hours=1)
     assert "12天" in world.received("cy")[0]

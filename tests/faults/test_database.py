@@ -12,7 +12,7 @@ import pytest
 from tests.channels.contract import until
 from yizhan.app.doctor import run_checks
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
-from yizhan.db.tables.probe import check_recovered
+from yizhan.db.probe import check_recovered
 from yizhan.jobs.supervision import cancel_all
 
 RULES = [{"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}]

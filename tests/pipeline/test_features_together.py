@@ -59,7 +59,7 @@ async def erase(world):
 
 
 async def tables_with(world, word):
-    tables = all_tables().tables
+    tables = {table.name: table for table in await world.store.read(all_tables)}
     return await world.store.read(lambda db: [name for name in tables if word in str(db.all(tables[name].select()))])
 
 

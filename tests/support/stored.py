@@ -18,5 +18,5 @@ def bytes_in(folder):
 
 async def stored_bytes(world):
     """With every row: PostgreSQL's files are not in the home."""
-    rows = await world.store.read(lambda db: [db.all(table.select()) for table in all_tables().tables.values()])
+    rows = await world.store.read(lambda db: [db.all(table.select()) for table in all_tables(db)])
     return str(rows).encode() + bytes_in(world.home.path)

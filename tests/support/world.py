@@ -7,6 +7,7 @@ assert "Twelve" in await world.ada.asks("how much leave?")
 """
 
 import asyncio
+import json
 
 from yizhan import testing
 from yizhan.channels.local import LocalChannel
@@ -16,6 +17,7 @@ from yizhan.db.tables import blobs
 from yizhan.documents.reader import DocumentReader
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.tables import traces
+from yizhan.privacy.personal_data import PersonalDataService
 from yizhan.search.tables import entries
 
 
@@ -36,6 +38,15 @@ class World(testing.World):
         await asyncio.gather(*self._background, return_exceptions=True)
         self._background.clear()
         await super().stop()
+
+    async def export(self, identity):
+        return json.loads(await self.store.read(self._personal_data().export, identity))
+
+    async def erase(self, identity):
+        await self.store.write(self._personal_data().erase, identity)
+
+    def _personal_data(self):
+        return PersonalDataService(self.store, self.clock, self.space.hooks)
 
     def in_background(self, work):
         """For `advance` or `asks` while the model is held. `stop` cancels it."""

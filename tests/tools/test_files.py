@@ -60,11 +60,9 @@ async def test_files_pass_between_the_workspace_and_shared_folders_only(world, t
 async def test_erasing_a_person_removes_their_files_calls_and_plans(world):
     await call(world, world.ada, "write_file", path="a/PLUM.txt", text="x")
     await call(world, world.ada, "update_plan", items=[{"text": "PLUM", "state": "todo"}])
-    held = [each for each in world.space.hooks.personal_data if each.name in ("tool_calls", "subtasks", "workspace")]
-    ada = frozenset({"sim:ada"})
+    held = await world.export("sim:ada")
 
-    assert str([await world.store.read(each.export, ada) for each in held]).count("PLUM") == 3
-    for each in held:
-        await world.store.write(each.erase, ada)
-    assert "PLUM" not in str([await world.store.read(each.export, ada) for each in held])
+    assert str([held[part] for part in ("tool_calls", "subtasks", "workspace")]).count("PLUM") == 3
+    await world.erase("sim:ada")
+    assert "PLUM" not in str(await world.export("sim:ada"))
     assert not sandbox_of(world.space).workspace_path("sim:ada").exists()

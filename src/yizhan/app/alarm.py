@@ -10,7 +10,7 @@ from yizhan.core.events import Reply
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.database import DatabaseDown
-from yizhan.db.tables.probe import check_recovered
+from yizhan.db.probe import check_recovered
 from yizhan.identity.tables import chats
 from yizhan.pipeline.outbox import reply_key
 from yizhan.plugin_system.context import Context

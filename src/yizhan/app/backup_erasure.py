@@ -16,10 +16,13 @@ from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.core.errors import Problem, describe
 from yizhan.core.secrets import Secrets
-from yizhan.db import archives, schema, snapshot
+from yizhan.db import archives, snapshot
 from yizhan.db.database import Database, DatabaseDamaged, Sqlite, check_integrity
 from yizhan.db.tables import erasures
 from yizhan.db.tables.erasures import Erasures
+from yizhan.db.upgrade import is_current
+from yizhan.plugin_system.discovery import installed_plugins
+from yizhan.plugin_system.storage import schemas_of
 from yizhan.privacy import kernel_rows as personal
 from yizhan.privacy.personal_data import PersonalDataService
 
@@ -113,7 +116,8 @@ class BackupEraser:
         with backup_files.scratch_home(self.home) as scratch:
             spaces, copy = archives.unpack(path, scratch), Sqlite(scratch.space_folder(self._space))
             # Erasing upgrades it, and an older version could then no longer restore it.
-            if schema.version_of(copy) != schema.VERSION and not any(_may_know(copy, each) for each in lacking):
+            current = is_current(copy, schemas_of(installed_plugins()))
+            if not current and not any(_may_know(copy, each) for each in lacking):
                 return
             erase_in_scratch(self.home, self.config, scratch, self._space, wanted)
             archives.write_archive(path, spaces, dict(backup_files.own_files(scratch, scratch.path)))

@@ -17,6 +17,7 @@ from yizhan.db import schema, snapshot
 from yizhan.db.archives import unpack, write_archive
 from yizhan.db.database import FILE_NAME, Database, DatabaseDown, Sqlite
 from yizhan.db.locate import locate
+from yizhan.db.upgrade import upgrade_schema
 from yizhan.jobs import roles
 from yizhan.jobs.tables import cluster
 from yizhan.privacy import kernel_rows as personal
@@ -72,7 +73,8 @@ def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> di
         backup_files.lock(home),
         scratch_home(home) as unpacked,
     ):
-        spaces = [schema.upgrade_schema(space) for space in unpack(archive, unpacked)]
+        for space in (spaces := unpack(archive, unpacked)):
+            upgrade_schema(space)
         keeps_config = home.config_file.exists()
         config = load_config(home if keeps_config else unpacked, secrets)
         targets = [_database(home, config(), space.folder.name) for space in spaces]
@@ -106,7 +108,7 @@ def move_to_postgres(home: Home, settings: Settings, *, replace: bool) -> dict[s
         targets = {source: _database(home, settings, source.folder.name) for source in sources}
         for source, target in targets.items():
             _refuse_if_needed(target, replace=replace)
-            schema.upgrade_schema(source)
+            upgrade_schema(source)
         return {old.folder.name: sum(snapshot.replace_with(new, old).values()) for old, new in targets.items()}
 
 

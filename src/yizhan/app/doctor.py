@@ -12,8 +12,8 @@ from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem, describe
 from yizhan.core.finding import Finding
 from yizhan.db.database import check_integrity
+from yizhan.db.probe import check_writable
 from yizhan.db.store import Store
-from yizhan.db.tables.probe import check_writable
 from yizhan.identity.tables import chats
 from yizhan.jobs.roles import is_taken
 from yizhan.jobs.tables import jobs

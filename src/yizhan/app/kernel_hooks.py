@@ -14,6 +14,7 @@ from yizhan.approvals import service as approvals
 from yizhan.approvals.commands import approval_commands
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.config.home import Home
+from yizhan.db.connection import Db
 from yizhan.jobs.job import Job, JobHandler
 from yizhan.pipeline.access import filter_access, filter_unaddressed
 from yizhan.pipeline.attachments import Attachments
@@ -21,17 +22,18 @@ from yizhan.pipeline.commands.conversations import Conversations
 from yizhan.pipeline.commands.dispatch import help_command, stop_command
 from yizhan.pipeline.delivery import Delivery
 from yizhan.pipeline.failure import fail_turn
-from yizhan.pipeline.hooks import PersonalData
+from yizhan.pipeline.hooks import Arrival, PersonalData
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.membership import GroupMembership, RecheckMembers
 from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.scrubbing import Scrub, SweepFiles
 from yizhan.pipeline.small_talk import SmallTalk
-from yizhan.pipeline.tables import budget
+from yizhan.pipeline.tables import budget, messages
 from yizhan.pipeline.turn_pipeline import TurnPipeline
 from yizhan.pipeline.why import why_command
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.hooks import Hooks, ordered
+from yizhan.privacy import plugin_rows
 from yizhan.privacy.personal_data import PersonalDataService
 from yizhan.tools import admin, web
 from yizhan.tools.plans import plan_tools
@@ -125,7 +127,14 @@ def _agent(context: Context) -> Hooks:
 
 def _privacy(context: Context) -> Hooks:
     service = PersonalDataService(context.store, context.clock, context.hooks)
+
+    def forget_for_absent_plugins(db: Db, came: Arrival) -> None:
+        """Those that are running see the edit or the deletion themselves."""
+        if came.event.kind != "message" and (message := messages.get(db, came.message)):
+            plugin_rows.forget(db, [message], context.hooks.data_hooks, but=context.running)
+
     return Hooks(
+        on_arrival=[forget_for_absent_plugins],
         commands=[service.export_command, service.erase_command],
         jobs=service.handlers,
         personal_data=[

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.clock import DAY
-from yizhan.db import retention
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs, key_value
 from yizhan.jobs import work as jobs
@@ -14,6 +13,7 @@ from yizhan.pipeline import scrubbing
 from yizhan.pipeline.scrubbing import NOTES, CleanupJob, Scrub, SweepFiles
 from yizhan.plugin_system.context import Context
 from yizhan.privacy import kernel_rows as personal
+from yizhan.privacy import retention
 from yizhan.search.tables import entries
 
 UNUSED_FILES_KEPT = 7 * DAY

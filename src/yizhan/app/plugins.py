@@ -1,13 +1,17 @@
 """Sets up the enabled plugins of a space, each after those that it requires."""
 
+from collections.abc import Iterable
+
 from yizhan.app.kernel_hooks import kernel_hooks
 from yizhan.core.errors import Problem
 from yizhan.db.tables import key_value
+from yizhan.pipeline.hooks import DataHooks
 from yizhan.pipeline.turn import parse_command
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.discovery import InstalledPlugin, InstalledPlugins
 from yizhan.plugin_system.hooks import Hooks
 from yizhan.plugin_system.status import GuardFailed, supervised, switched_off
+from yizhan.plugin_system.storage import data_hooks_of
 
 GUARDS = ("plugins", "guards")
 """The plugins that guarded access at the last start, since one that cannot be imported cannot say so."""
@@ -16,6 +20,7 @@ GUARDS = ("plugins", "guards")
 async def load_plugins(context: Context, plugins: InstalledPlugins) -> None:
     """Fills in the context's `hooks`, `running` and `failed`. Raises GuardFailed if a guard of access fails."""
     disabled, kernel = switched_off(plugins, context.settings().plugins.disabled), kernel_hooks(context)
+    kernel.data_hooks = _data_hooks(context, plugins, disabled)
     context.hooks.merge([kernel])
 
     def load(name: str, waiting: tuple[str, ...] = ()) -> None:
@@ -31,6 +36,20 @@ async def load_plugins(context: Context, plugins: InstalledPlugins) -> None:
     for name in plugins:
         load(name)
     await _refuse_without_guards(context, plugins)
+
+
+def _data_hooks(context: Context, plugins: InstalledPlugins, disabled: Iterable[str]) -> list[DataHooks]:
+    """Those of disabled plugins too. A plugin whose data could not be looked after is marked as failed."""
+    found = []
+    for name, plugin in plugins.items():
+        with supervised(context, name):
+            if name in context.store.not_upgraded:
+                raise context.store.not_upgraded[name]
+            if plugin.manifest.data_hooks and not plugin.problem:
+                found.append(data_hooks_of(context, plugin, plugin.manifest.data_hooks))
+    for name in disabled:
+        context.failed.pop(name, None)
+    return found
 
 
 def _set_up(context: Context, plugin: InstalledPlugin) -> Hooks:

@@ -28,6 +28,7 @@ from yizhan.pipeline.ingest import MessageIntake
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.discovery import InstalledPlugins, config_sections, installed_plugins
 from yizhan.plugin_system.hooks import Hooks
+from yizhan.plugin_system.storage import schemas_of
 from yizhan.search.index import Index
 from yizhan.tools.catalogue import Catalogue
 from yizhan.tools.toolbox import Toolbox
@@ -68,7 +69,10 @@ class Runtime:
                 next_step=f"Use one of: {', '.join(known)}; or give a channel `space: {name}` in the config.",
             )
         folder = (Home(self._scratch) if self._scratch else self.home).space_folder(name)
-        store = await Store.open(folder, self._database.get_secret_value() if self._database else None, name)
+        url = self._database.get_secret_value() if self._database else None
+        unreadable: dict[str, Exception] = {}
+        store = await Store.open(folder, url, name, schemas_of(self.plugins, unreadable))
+        store.not_upgraded |= unreadable
         if zone := await store.read(key_value.get, *key_value.DEFAULT_ZONE):
             self.settings.set_default_zone(zone)
         context = self._context(name, folder, store)

@@ -10,6 +10,7 @@ from sqlalchemy import BigInteger, Column, Dialect, Insert, Integer, MetaData, T
 
 # PostgreSQL's ON CONFLICT construct compiles on SQLite as well, so one statement serves both.
 from sqlalchemy.dialects.postgresql import insert as upsert
+from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
 
 from yizhan.core.json import decode, encode
 
@@ -54,3 +55,13 @@ class Labels(TypeDecorator[frozenset[str]]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> frozenset[str] | None:
         return None if value is None else frozenset(decode(value))
+
+
+class PostgresDefinitions(PGDDLCompiler):
+    """Columns behave as on SQLite: text sorts by code point, and integers have 64 bits."""
+
+    def get_column_specification(self, column: Any, **options: Any) -> str:
+        written: str = super().get_column_specification(column, **options)  # type: ignore[no-untyped-call]
+        if isinstance(getattr(column.type, "impl_instance", column.type), Text):
+            return written.replace(" TEXT", ' TEXT COLLATE "C"', 1)
+        return written.replace(" INTEGER", " BIGINT", 1)

@@ -11,12 +11,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Integer, NullPool, Text, create_engine, event, make_url, text
-from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
+from sqlalchemy import URL, Connection, Integer, NullPool, create_engine, event, make_url, text
 from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
 from sqlalchemy.exc import ArgumentError
 
 from yizhan.core.errors import Problem, missing_extra
+from yizhan.db.columns import PostgresDefinitions
 from yizhan.db.connection import Db
 from yizhan.db.database import Database
 from yizhan.db.signals import Signal, Signals
@@ -58,7 +58,7 @@ class Postgres(Database):
         self.schema = f"{prefix}_{space}"
         self._url, self._space = url, space
         self.engine = create_engine(_address(url), poolclass=NullPool, use_native_hstore=False)
-        self.engine.dialect.ddl_compiler, self.engine.dialect.statement_compiler = _Definitions, _Statements
+        self.engine.dialect.ddl_compiler, self.engine.dialect.statement_compiler = PostgresDefinitions, _Statements
         event.listen(self.engine, "connect", lambda connection, _: self._set_up(connection), insert=True)
         self._lock = f"SELECT pg_advisory_xact_lock({number_for(self.schema)})"
         self.begin_write = (
@@ -126,16 +126,6 @@ def _address(url: str) -> URL:
             next_step="Write postgresql://user:password@host/name, or leave it out to use SQLite.",
         )
     return address.set(drivername="postgresql+psycopg", query=CONNECTING | dict(address.query))
-
-
-class _Definitions(PGDDLCompiler):
-    """Columns behave as on SQLite: text sorts by code point, and integers have 64 bits."""
-
-    def get_column_specification(self, column: Any, **options: Any) -> str:
-        written: str = super().get_column_specification(column, **options)  # type: ignore[no-untyped-call]
-        if isinstance(getattr(column.type, "impl_instance", column.type), Text):
-            return written.replace(" TEXT", ' TEXT COLLATE "C"', 1)
-        return written.replace(" INTEGER", " BIGINT", 1)
 
 
 class _Statements(PGCompiler_psycopg):

@@ -1,51 +1,42 @@
-"""Creates a new database, and migrates an older one."""
+"""The kernel's tables: their version, and how they are created and migrated."""
 
 import importlib
-import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection, MetaData, inspect, text
+from sqlalchemy import Connection, MetaData, Table, inspect, text
 
 from yizhan.core.errors import Problem
+from yizhan.db import pgvector, plugin_tables
 from yizhan.db.columns import metadata
-from yizhan.db.database import FILE_NAME, Database
+from yizhan.db.connection import Db
+from yizhan.db.database import Database
+from yizhan.db.plugin_tables import RecordedTable
 
 if TYPE_CHECKING:
     from alembic.config import Config
+    from alembic.operations import Operations
 
 VERSION = "0002"
 """The newest revision in migrations/versions."""
 
 
-log = logging.getLogger(__name__)
-
-
-def all_tables() -> MetaData:
+def kernel_tables() -> MetaData:
     """A package keeps its tables in `tables.py`, or in the modules of `tables/`."""
     root = Path(__file__).parents[1]
-    for path in sorted([*root.glob("**/tables.py"), *root.glob("**/tables/[!_]*.py")]):
+    for path in sorted([*root.glob("*/tables.py"), *root.glob("*/tables/[!_]*.py")]):
         if path.parent.name != "documents":
             importlib.import_module(".".join(path.relative_to(root.parent).with_suffix("").parts))
     return metadata
 
 
-def upgrade_schema(database: Database) -> Database:
-    if version_of(database) == VERSION:
-        return database
-    with database.explaining(), database.changing_schema() as connection:
-        version = stored_version(connection, database.schema)
-        if version is None:
-            create(connection, database.schema)
-            if database.schema and (database.folder / FILE_NAME).exists():
-                log.warning("The PostgreSQL database is new and empty. `yizhan db move` brings your SQLite data over.")
-        elif version != VERSION:
-            refuse_newer(version, "This database")
-            from yizhan.db.archives import write_archive
+def all_tables(db: Db) -> list[Table]:
+    """With those of every plugin that this database has known."""
+    return [*kernel_tables().sorted_tables, *(each.table for each in plugin_tables.recorded(db))]
 
-            write_archive(database.folder / f"before-upgrade-from-{version}.zip", [database])
-            migrate(connection)
-    return database
+
+def recorded_in(connection: Connection) -> list[RecordedTable]:
+    return plugin_tables.recorded(Db(connection.connection.driver_connection, connection.dialect))
 
 
 def refuse_newer(version: str, what: str) -> None:
@@ -74,6 +65,13 @@ def migrate(connection: Connection, to: str = "head") -> None:
     upgrade(alembic_config(connection), to)
 
 
+def operations(connection: Connection) -> "Operations":
+    from alembic.migration import MigrationContext
+    from alembic.operations import Operations
+
+    return Operations(MigrationContext.configure(connection))
+
+
 def alembic_config(connection: Connection) -> "Config":
     from alembic.config import Config
 
@@ -86,10 +84,8 @@ def create(connection: Connection, schema: str | None) -> None:
     """Gives what the migrations would, without the time and memory that importing Alembic takes."""
     if schema and not inspect(connection).has_schema(schema):
         connection.exec_driver_sql(f'CREATE SCHEMA "{schema}"')
-    all_tables().create_all(connection, checkfirst=False)
+    kernel_tables().create_all(connection, checkfirst=False)
     if schema:
-        from yizhan.search.tables import pgvector
-
         pgvector.create(connection)
     connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)"))
     connection.execute(text("INSERT INTO alembic_version VALUES (:version)"), {"version": VERSION})

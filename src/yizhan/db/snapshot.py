@@ -7,12 +7,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, MetaData, Table, insert, select, text
+from sqlalchemy import Connection, MetaData, Table, insert, inspect, select, text
 
 from yizhan.core.errors import Problem
-from yizhan.db import schema
+from yizhan.db import pgvector, schema
 from yizhan.db.connection import Db
 from yizhan.db.database import FILE_NAME, Database, Sqlite
+from yizhan.db.plugin_tables import plugin_tables
 
 MOMENTARY = ("processes", "leases", "relayed_calls", "alembic_version")
 """Tables whose rows are not copied."""
@@ -31,10 +32,15 @@ def copy_to_sqlite(database: Database, folder: Path) -> None:
         version = schema.stored_version(source, database.schema)
         if version in (None, schema.VERSION):
             schema.create(target, None)
-            tables = schema.all_tables()
+            tables = schema.kernel_tables().sorted_tables
         else:
             schema.migrate(target, str(version))
-            (tables := MetaData()).reflect(target)
+            if inspect(target).has_table(plugin_tables.name):
+                # The migrations made the released plugins' tables as they were then.
+                for each in schema.recorded_in(target):
+                    each.table.drop(target)
+            (reflected := MetaData()).reflect(target)
+            tables = reflected.sorted_tables
         if version:
             _copy(tables, source, target)
 
@@ -44,8 +50,6 @@ def replace_with(database: Database, source: Sqlite, *, keep_old: bool = True) -
 
     It is all one transaction. With `keep_old`, what the space held is set aside until the next time.
     """
-    from yizhan.search.tables import pgvector
-
     with database.explaining(), _reading(source) as old, database.changing_schema() as new:
         if not keep_old:
             new.exec_driver_sql(f'DROP SCHEMA IF EXISTS "{database.schema}" CASCADE')
@@ -54,15 +58,15 @@ def replace_with(database: Database, source: Sqlite, *, keep_old: bool = True) -
             new.exec_driver_sql(f'DROP SCHEMA IF EXISTS "{aside}" CASCADE')
             new.exec_driver_sql(f'ALTER SCHEMA "{database.schema}" RENAME TO "{aside}"')
         schema.create(new, database.schema)
-        counts = _copy(schema.all_tables(), old, new)
-        for table in _lasting(schema.all_tables()):
+        counts = _copy(schema.kernel_tables().sorted_tables, old, new)
+        for table in counts:
             if _digest(old, table) != _digest(new, table):
                 raise Problem(
                     f"The copy of the table {table.name} differs from the original, so nothing was changed.",
                     next_step="Run `yizhan doctor` on the original.",
                 )
         pgvector.add_all(Db(new.connection.driver_connection, new.dialect))
-        return counts
+        return {table.name: count for table, count in counts.items()}
 
 
 def is_in_use(database: Database) -> bool:
@@ -81,10 +85,6 @@ def _reading(database: Database) -> Iterator[Connection]:
         yield connection
 
 
-def _lasting(tables: MetaData) -> list[Table]:
-    return [table for table in tables.sorted_tables if table.name not in MOMENTARY]
-
-
 def _batches(connection: Connection, table: Table, *order: Any) -> Iterator[list[dict[str, Any]]]:
     size = FILES_AT_ONCE if table.name == "blobs" else ROWS_AT_ONCE
     with connection.execute(select(table).order_by(*order).execution_options(yield_per=size)) as rows:
@@ -92,13 +92,19 @@ def _batches(connection: Connection, table: Table, *order: Any) -> Iterator[list
             yield [dict(row) for row in batch]
 
 
-def _copy(tables: MetaData, source: Connection, target: Connection) -> dict[str, int]:
-    counts = {}
-    for table in _lasting(tables):
-        counts[table.name] = 0
+def _copy(kernel: list[Table], source: Connection, target: Connection) -> dict[Table, int]:
+    """The target has the kernel's tables already. Those of plugins are made from the source's record of them."""
+    counts = {table: 0 for table in kernel if table.name not in MOMENTARY}
+    for each in schema.recorded_in(source) if any(table.name == plugin_tables.name for table in kernel) else ():
+        for statement in each.ddl[target.dialect.name]:
+            target.exec_driver_sql(statement)
+        counts[each.table] = 0
+    for table in counts:
+        # A migration may have put rows there.
+        target.execute(table.delete())
         for batch in _batches(source, table, *table.primary_key):
             target.execute(insert(table), batch)
-            counts[table.name] += len(batch)
+            counts[table] += len(batch)
     for name, last in _last_ids(source).items():
         _set_last_id(target, name, last)
     return counts

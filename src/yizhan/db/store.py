@@ -4,7 +4,7 @@ import asyncio
 import logging
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,11 +13,12 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import describe
-from yizhan.db import schema
 from yizhan.db.connection import Db
 from yizhan.db.database import Database, DatabaseDamaged, DatabaseDown
+from yizhan.db.declaration import PluginSchema
 from yizhan.db.locate import locate
 from yizhan.db.signals import Signal
+from yizhan.db.upgrade import upgrade_schema
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -49,6 +50,8 @@ class Store:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.signals = database.signals()
+        self.not_upgraded: dict[str, Exception] = {}
+        """By plugin, why its tables cannot be used."""
         self.failure: DatabaseDown | None = None
         """The latest, until `probe.check_recovered` finds it over."""
         self.on_failure: Callable[[], object] = lambda: None
@@ -64,9 +67,14 @@ class Store:
         self._writer.start()
 
     @classmethod
-    async def open(cls, folder: Path, url: str | None = None, space: str = MAIN_SPACE) -> "Store":
+    async def open(
+        cls, folder: Path, url: str | None = None, space: str = MAIN_SPACE, plugins: Sequence[PluginSchema] = ()
+    ) -> "Store":
         """Creates or upgrades the database: the space's schema at `url`, else a SQLite file in `folder`."""
-        store = cls(await asyncio.to_thread(lambda: schema.upgrade_schema(locate(folder, url, space))))
+        database = await asyncio.to_thread(locate, folder, url, space)
+        not_upgraded = await asyncio.to_thread(upgrade_schema, database, plugins)
+        store = cls(database)
+        store.not_upgraded = not_upgraded
         with store.database.explaining():
             await store.signals.start()
         return store

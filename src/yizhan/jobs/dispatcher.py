@@ -114,14 +114,15 @@ class Dispatcher:
     def _claim(self, db: Db, now: float, busy: int, known: list[int] | None) -> tuple[list[rows.JobRow], float | None]:
         if known is not None:
             rows.release_unknown(db, self.queue, self._holder, known)
-        room, due = MOST_RUNNING - busy, rows.next_due(db, self.queue, now)
+        kinds = list(self._handlers)
+        room, due = MOST_RUNNING - busy, rows.next_due(db, self.queue, kinds, now)
         # A gateway's share is the channels that it owns.
         if self._holder and self.queue != "gateway" and (processes := cluster.serving(db, self.queue)) > 1:
-            ready, running = rows.load(db, self.queue, now, self._holder)
+            ready, running = rows.load(db, self.queue, kinds, now, self._holder)
             room = min(room, ready, math.ceil((ready + running) / processes) - busy)
             if ready > max(room, 0):
                 due = min(due or math.inf, now + LOOK_AGAIN)
-        return rows.claim(db, self.queue, now, room, self._holder) if room > 0 else [], due
+        return rows.claim(db, self.queue, kinds, now, room, self._holder) if room > 0 else [], due
 
     def abandon(self) -> None:
         """Cut off what is running, which another process may have been given. What is still ours runs again."""
@@ -161,8 +162,6 @@ class Dispatcher:
 
     async def _run(self, row: rows.JobRow) -> None:
         try:
-            if row.kind not in self._handlers:
-                raise Problem(f"Nothing here runs {row.kind!r} jobs.", next_step="Upgrade Yizhan, then replay it.")
             handler = self._handlers[row.kind]
             job = Job(handler.work(**row.payload), row, self._store)
             await handler.run(job)
@@ -178,17 +177,17 @@ class Dispatcher:
                 await asyncio.sleep(DATABASE_RETRY)
 
     def _release_job(self, db: Db, row: rows.JobRow, error: Exception) -> None:
-        now, handler = self._clock.now(), self._handlers.get(row.kind)
+        now, handler = self._clock.now(), self._handlers[row.kind]
         reason = self._secrets.scrub(str(error) if isinstance(error, RetryAt) else describe(error))
         failures = row.failures + 1
         db.signal(wake_topic(self.queue))
         if isinstance(error, RetryAt | DatabaseDown):
             due = error.due if isinstance(error, RetryAt) else now + DATABASE_RETRY
             rows.release_job(db, row, "waiting", due=due, failures=row.failures, error=reason)
-        elif handler and not isinstance(error, Problem) and failures < handler.attempts:
+        elif not isinstance(error, Problem) and failures < handler.attempts:
             log.warning("Job %d (%s) failed and will be tried again: %s", row.id, row.kind, reason, exc_info=error)
             rows.release_job(db, row, "waiting", due=now + backoff(failures), failures=failures, error=reason)
         elif rows.release_job(db, row, "failed", due=now, failures=failures, error=reason):
             log.error("Job %d (%s) is a dead letter: %s See `yizhan dead list`.", row.id, row.kind, reason)
-            if handler and handler.on_dead:
+            if handler.on_dead:
                 handler.on_dead(db, handler.work(**row.payload), reason)

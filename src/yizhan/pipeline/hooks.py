@@ -34,11 +34,26 @@ class Arrival:
 
 @dataclass(frozen=True)
 class PersonalData:
-    """How a feature gives up, or erases, what it holds on a person. Both are given all their identities."""
+    """How a part of the kernel gives up, or erases, what it holds on a person. Both are given all their identities."""
 
     name: str
     export: Callable[[Db, frozenset[str]], Json | list[Json]]
     erase: Callable[[Db, frozenset[str]], object]
+
+
+@dataclass(frozen=True)
+class DataHooks:
+    """A plugin's own code for its data. It runs even while the plugin is disabled, before the declared rows go."""
+
+    plugin: str
+    export: Callable[[Db, frozenset[str]], Json] | None = None
+    """Its keys take the place of the plugin's tables."""
+    erase: Callable[[Db, frozenset[str]], object] | None = None
+    rewind: Callable[[Db, float], object] | None = None
+    forget: Callable[[Db, Sequence[Message]], object] | None = None
+    """Internal. Removes what was made from these messages."""
+    copies: Callable[[Db, frozenset[str]], Sequence[Message]] | None = None
+    """Internal. Other people's messages that are to be erased with this person."""
 
 
 @dataclass
@@ -101,6 +116,7 @@ class PipelineHooks:
     """Run in a worker for as long as it does, and started again if they raise."""
     closers: Sequence[Callable[[], Awaitable[None]]] = ()
     personal_data: Sequence[PersonalData] = ()
+    data_hooks: Sequence[DataHooks] = ()
 
     def masked(self, text: str) -> str:
         for mask in self.masks:

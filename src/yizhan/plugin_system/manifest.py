@@ -53,7 +53,9 @@ class Plugin:
     config: Mapping[str, str] = field(default_factory=dict)
     """Each top-level key of config.yaml that it owns, and the class that reads it."""
     tables: str | None = None
-    """The module with its tables."""
+    """The module or package that calls `table`. Migrations are `migrations/NNNN_name.py` in the plugin's folder."""
+    data_hooks: str | None = None
+    """A module with any of `export`, `erase` and `rewind`, for what its tables' declarations do not cover."""
     routes: str | None = None
     """A FastAPI router."""
     pages: Sequence[Page] = ()

@@ -1,14 +1,12 @@
-"""What the core's own tables hold on a person. Features answer for theirs through `PersonalData`."""
+"""What the kernel's own tables hold on a person."""
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 from sqlalchemy import (
     ClauseElement,
     ColumnElement,
-    Index,
     Text,
     bindparam,
     column,
@@ -20,10 +18,8 @@ from sqlalchemy import (
     update,
 )
 
-from yizhan.approvals import tables as approvals
 from yizhan.core.json import Json
 from yizhan.core.readers import person_audience
-from yizhan.db import retention
 from yizhan.db.connection import Db
 from yizhan.db.database import Database
 from yizhan.identity.tables import link_codes, people
@@ -37,7 +33,7 @@ from yizhan.pipeline.tables.messages import Message, messages
 from yizhan.pipeline.tables.spending import spending
 from yizhan.pipeline.tables.steps import steps
 from yizhan.pipeline.tables.traces import traces
-from yizhan.plugins.handoff.tables import saved_answers
+from yizhan.privacy import retention
 from yizhan.search.tables import entries
 
 PASSAGES_PER_SCAN = 100
@@ -45,15 +41,8 @@ LONGEST_PASSAGE = 300
 UPLOAD_SECONDS = 3600
 """A file this new may be waiting for the message that will refer to it."""
 
-Index("ix_messages_sender", messages.c.sender)
 
 _details = type_coerce(messages.c.details, Text)
-
-
-def is_known(db: Db, identity: str) -> bool:
-    wrote = select(messages.c.id).where(_involves(frozenset({identity}))).limit(1)
-    noted = select(people.identities.c.identity).where(people.identities.c.identity == identity)
-    return bool(db.first(noted) or db.first(wrote))
 
 
 def export(db: Db, who: frozenset[str]) -> Json:
@@ -86,17 +75,6 @@ def messages_to_erase(db: Db, who: frozenset[str]) -> list[Message]:
     only_theirs = [_details.contains(f"[{_quoted(label)}]", autoescape=True) for label in person_audience(*who)]
     query = select(messages).where(or_(_involves(who), answers, *only_theirs)).order_by(messages.c.id)
     return [Message(*row) for row in db.all(query)]
-
-
-def answers_typed_for(db: Db, who: frozenset[str]) -> list[Message]:
-    """The commands with which staff gave them an answer that was saved."""
-    found: list[Message] = []
-    for lesson in saved_answers.involving(db, who):
-        if lesson.asker in who and lesson.author and (handoff := approvals.get(db, lesson.handoff)):
-            holds = messages.c.text.contains(lesson.answer[:LONGEST_PASSAGE], autoescape=True)
-            typed = (Message(*row) for row in db.all(select(messages).where(messages.c.sender == lesson.author, holds)))
-            found += [each for each in typed if re.match(rf"\s*[/／]\S+\s+#?{handoff.number}\b", each.text)]
-    return found
 
 
 def replies_holding(db: Db, passages: Sequence[str]) -> list[Message]:
@@ -133,13 +111,19 @@ def erase(db: Db, who: frozenset[str], said: list[Message], *, keep: Message | N
     people.erase(db, who)
 
 
+def is_known(db: Db, identity: str) -> bool:
+    wrote = select(messages.c.id).where(_involves(frozenset({identity}))).limit(1)
+    noted = select(people.identities.c.identity).where(people.identities.c.identity == identity)
+    return bool(db.first(noted) or db.first(wrote))
+
+
 def erase_jobs(db: Db, who: frozenset[str], said: Iterable[Message]) -> None:
-    """Those about their chats or these messages, dead letters too. One that is running can commit nothing more."""
+    """Those that name them or these messages, dead letters too. One that is running can commit nothing more."""
     ids = {message.id for message in said}
     doomed = [
         {"gone": job.id}
         for job in db.all(select(jobs.c.id, jobs.c.kind, jobs.c.payload))
-        if str(job.payload.get("chat")) in who or (job.kind == "send" and job.payload["message"] in ids)
+        if not who.isdisjoint(map(str, job.payload.values())) or (job.kind == "send" and job.payload["message"] in ids)
     ]
     db.run_many(delete(jobs).where(jobs.c.id == bindparam("gone")), doomed)
 

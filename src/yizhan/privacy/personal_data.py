@@ -1,4 +1,4 @@
-"""Exports and erases everything held on a person: each feature's part, then the core's."""
+"""Exports and erases everything held on a person: each plugin's part, then the kernel's."""
 
 import hashlib
 import json
@@ -9,7 +9,6 @@ from typing import get_args
 from yizhan.agent.awaiting_approval import delete_journals
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notice
-from yizhan.approvals.tables import Approval
 from yizhan.core.clock import Clock
 from yizhan.core.events import Attachment
 from yizhan.core.language import Language, Phrase
@@ -30,9 +29,8 @@ from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import attachments, expectations, messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Command, ExpectedReply, Outcome, Turn, command_ran
-from yizhan.plugins.handoff import repository as handoffs
-from yizhan.plugins.handoff.pausing import passed_on_start
 from yizhan.privacy import kernel_rows as personal
+from yizhan.privacy import plugin_rows
 
 ASKED = ExpectedReply("erase", seconds=300)
 
@@ -87,6 +85,7 @@ class PersonalDataService:
         """JSON, for this account and those linked to it."""
         who = _accounts(db, identity)
         held = personal.export(db, who) | {part.name: part.export(db, who) for part in self.hooks.personal_data}
+        held |= plugin_rows.export(db, who, self.hooks.data_hooks)
         return json.dumps(held, ensure_ascii=False, indent=1, default=str).encode(errors="replace")
 
     def erase(self, db: Db, identity: str, keep: Message | None = None) -> frozenset[str]:
@@ -100,12 +99,13 @@ class PersonalDataService:
         who, now = frozenset(wanted), self.clock.now()
         # Whatever they asked of staff was copied into the chats of those who could decide it.
         asked = approvals.asked_by(db, who)
-        notices = [text for each in asked for text in _notices_of(each)]
-        answers = personal.answers_typed_for(db, who)
+        notices = [notice(each, language) for each in asked for language in get_args(Language)]
+        copies = [message for own in self.hooks.data_hooks if own.copies for message in own.copies(db, who)]
         delete_journals(db, asked)
         for part in self.hooks.personal_data:
             part.erase(db, who)
-        found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices), *answers]
+        plugin_rows.erase(db, who, self.hooks.data_hooks)
+        found = [*personal.messages_to_erase(db, who), *personal.replies_holding(db, notices), *copies]
         said = sorted(found, key=lambda message: message.id)
         for chat in who:
             jobs.cancel(db, TakeTurn(chat))
@@ -113,6 +113,7 @@ class PersonalDataService:
             # A turn under way there has read their words, and would store them again with its prompt.
             jobs.restart(db, TakeTurn(chat), now)
         delete_message(db, [message for message in said if message.chat not in who], self.hooks, now)
+        plugin_rows.forget(db, said, self.hooks.data_hooks)
         personal.erase_jobs(db, who, said)
         personal.erase(db, who, said, keep=keep)
         personal.erase_files(db, said, now)
@@ -135,11 +136,6 @@ class PersonalDataService:
             self.erase(db, asked.sender, keep=asked)
             done = ERASED.say(work.language)
             outbox.post(db, asked.chat, done, self.clock.now(), cause=f"erased:{asked.id}", answering=asked)
-
-
-def _notices_of(approval: Approval) -> list[str]:
-    tellings = (notice, passed_on_start) if approval.kind == handoffs.KIND else (notice,)
-    return [tell(approval, language) for tell in tellings for language in get_args(Language)]
 
 
 def _accounts(db: Db, identity: str) -> frozenset[str]:

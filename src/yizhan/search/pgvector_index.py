@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from yizhan.db import pgvector
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.search.query import Query
-from yizhan.search.tables import pgvector
 
 if TYPE_CHECKING:
     from yizhan.search.vector_math import Vectors

@@ -56,10 +56,10 @@ CREATE TABLE approvals (
 );
 INSERT INTO "approvals" VALUES(1,'handoff',1,'handoff','handoff:9:None','sim:bo','sim:bo','bo (sim:bo) asks:
 
-> When does the shuttle bus leave?','[]','{"purpose":"question","question":"When does the shuttle bus leave?","language":"en","message":9,"earlier_answer":"","earlier_audience":[],"offered":null,"shared_with":[],"reuses":false}','["group:hr"]',1,1772416805.0,1773021605.0,'{"kind":"handoff","payload":{"approval":1},"queue":"worker","lane":null,"key":null}','approved','sim:hana','hana',1772416805.0,'The shuttle bus leaves at 7:40.');
+> When does the shuttle bus leave?','[]','{"purpose":"question","question":"When does the shuttle bus leave?","language":"en","message":9,"earlier_answer":"","earlier_audience":[],"since":null,"offered":null,"shared_with":[],"reuses":false}','["group:hr"]',1,1772416805.0,1773021605.0,'{"kind":"handoff","payload":{"approval":1},"queue":"worker","lane":null,"key":null}','approved','sim:hana','hana',1772416805.0,'The shuttle bus leaves at 7:40.');
 INSERT INTO "approvals" VALUES(2,'handoff',2,'handoff','handoff:18:None','sim:bo','sim:bo','bo (sim:bo) asks:
 
-> Where can I park a bicycle?','[]','{"purpose":"question","question":"Where can I park a bicycle?","language":"en","message":18,"earlier_answer":"","earlier_audience":[],"offered":null,"shared_with":[],"reuses":false}','["group:hr"]',1,1772416806.0,1773021606.0,'{"kind":"handoff","payload":{"approval":2},"queue":"worker","lane":null,"key":null}','pending','','',NULL,'');
+> Where can I park a bicycle?','[]','{"purpose":"question","question":"Where can I park a bicycle?","language":"en","message":18,"earlier_answer":"","earlier_audience":[],"since":null,"offered":null,"shared_with":[],"reuses":false}','["group:hr"]',1,1772416806.0,1773021606.0,'{"kind":"handoff","payload":{"approval":2},"queue":"worker","lane":null,"key":null}','pending','','',NULL,'');
 CREATE TABLE audit (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	at DOUBLE NOT NULL, 
@@ -146,6 +146,8 @@ CREATE TABLE document_shingles (
 	hashes BLOB NOT NULL, 
 	PRIMARY KEY (source, current, title)
 );
+INSERT INTO "document_shingles" VALUES('upload:leave.md',1,'leave.md','["everyone"]',X'10298054EA0D2BE0B5B22602BA6A92EB330BBA7FDC2B037501E47E3CC5B39A2F');
+INSERT INTO "document_shingles" VALUES('upload:pay.md',1,'pay.md','["group:hr"]',X'BE924B3D6C0FC6DFB5775392');
 CREATE TABLE documents (
 	source TEXT NOT NULL, 
 	title TEXT NOT NULL, 
@@ -194,18 +196,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,1265773190);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,1006360790);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,2012029455);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,1857490750);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,1717756779);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,1968002772);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,863527360);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,863527360);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,863527360);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,863527360);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,488329494);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,488329494);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,67259425);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,509834143);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,905267105);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,1348520033);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,2048695345);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,134906873);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,1410475826);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,1410475826);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,1410475826);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,1410475826);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,1839669315);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,1839669315);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -409,10 +411,11 @@ CREATE TABLE jobs (
 	error TEXT DEFAULT '' NOT NULL, 
 	holder TEXT DEFAULT '' NOT NULL
 );
-INSERT INTO "jobs" VALUES(8,'reminder','worker',NULL,'turn:5:0','{"reminder":"turn:5:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(26,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(30,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy"}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(31,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(1,'backup','worker',NULL,'backup','{}','waiting',1772420400.0,9e999,1772416800.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(9,'reminder','worker',NULL,'turn:5:0','{"reminder":"turn:5:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(27,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(31,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy","immediate":false}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(32,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
 CREATE TABLE leases (
 	lanes TEXT NOT NULL, 
 	holder TEXT NOT NULL, 
@@ -440,7 +443,6 @@ CREATE TABLE lesson_grounds (
 	entry INTEGER NOT NULL, 
 	PRIMARY KEY (handoff, entry)
 );
-INSERT INTO "lesson_grounds" VALUES(1,1);
 CREATE TABLE lessons (
 	handoff INTEGER NOT NULL, 
 	question TEXT NOT NULL, 
@@ -514,7 +516,7 @@ INSERT INTO "messages" VALUES(6,'sim:ada','f6ff652af3c19afedadc1189007acc06','as
 
 时区：Asia/Shanghai。如果你在别处，请发送 /timezone 加城市名。',1772416803.0,'sent','{"reply_to":"m3"}',1,3,1);
 INSERT INTO "messages" VALUES(7,'sim:ada','m4','user','sim:ada','ada','remember that my locker is number 214',1772416803.0,'done','{}',1,4,0);
-INSERT INTO "messages" VALUES(8,'sim:ada','34e4b87e554ad09a847c3a7ec691a07e','assistant','','','I will remember that.',1772416804.0,'sent','{"reply_to":"m4"}',1,4,1);
+INSERT INTO "messages" VALUES(8,'sim:ada','34e4b87e554ad09a847c3a7ec691a07e','assistant','','','I will remember that.',1772416804.0,'sent','{"reply_to":"m4","grounds":{"entries":[],"audiences":[["person:sim:ada"]]}}',1,4,1);
 INSERT INTO "messages" VALUES(9,'sim:bo','m5','user','sim:bo','bo','When does the shuttle bus leave?',1772416804.0,'done','{}',1,5,0);
 INSERT INTO "messages" VALUES(10,'sim:hana','942ab0132c7ba37d17db5d08597d874d','assistant','','','**Question 1**
 
@@ -526,13 +528,13 @@ Reply /answer 1 with your answer, or /close 1.',1772416805.0,'sent','{}',NULL,NU
 INSERT INTO "messages" VALUES(11,'sim:bo','0b69c91dfb1a4c97283ff1eb125957ea','assistant','','','I don''t know: I found nothing on that in the documents.
 
 I have passed your question to a colleague, and will bring you the answer.',1772416805.0,'sent','{"reply_to":"m5"}',1,5,1);
-INSERT INTO "messages" VALUES(12,'sim:hana','m6','user','sim:hana','hana','/answer 1 The shuttle bus leaves at 7:40.',1772416805.0,'done','{}',1,6,0);
+INSERT INTO "messages" VALUES(12,'sim:hana','m6','user','sim:hana','hana','/answer 1 The shuttle bus leaves at 7:40.',1772416805.0,'done','{"immediate":true}',1,6,0);
 INSERT INTO "messages" VALUES(13,'sim:bo','897a579f8b9cde683927d9365a64e48a','assistant','','','hana answers “When does the shuttle bus leave?”:
 
 The shuttle bus leaves at 7:40.',1772416805.0,'sent','{"reply_to":"m5"}',1,NULL,1);
 INSERT INTO "messages" VALUES(15,'sim:hana','0439799748493150e2af42ccb80cce7a','assistant','','','Answer 1 is saved for the asker only. If nothing in it is personal, give it to whoever asks later: /share 1 everyone',1772416805.0,'sent','{}',1,NULL,1);
-INSERT INTO "messages" VALUES(16,'sim:hana','m7','user','sim:hana','hana','/share 1 everyone',1772416805.0,'done','{}',1,7,0);
-INSERT INTO "messages" VALUES(17,'sim:hana','5d550f57c1fb7f2b6ed560c264e4fb4c','assistant','','','Answer 1 is now for: everyone.',1772416805.0,'sent','{"reply_to":"m7"}',1,7,1);
+INSERT INTO "messages" VALUES(16,'sim:hana','m7','user','sim:hana','hana','/share 1 everyone',1772416805.0,'done','{"immediate":true}',1,7,0);
+INSERT INTO "messages" VALUES(17,'sim:hana','bb5af7e272e63f58536126c49f4e5629','assistant','','','Answer 1 is now for: everyone.',1772416805.0,'sent','{"reply_to":"m7"}',1,7,1);
 INSERT INTO "messages" VALUES(18,'sim:bo','m8','user','sim:bo','bo','Where can I park a bicycle?',1772416805.0,'done','{}',1,8,0);
 INSERT INTO "messages" VALUES(19,'sim:hana','a5fad4061b3570a70a6278da0165334b','assistant','','','**Question 2**
 
@@ -551,6 +553,7 @@ CREATE TABLE notes (
 	value TEXT NOT NULL, 
 	PRIMARY KEY (owner, name)
 );
+INSERT INTO "notes" VALUES('plugins','guards','drafts masking rules');
 INSERT INTO "notes" VALUES('upkeep','prune','1772416801.0');
 INSERT INTO "notes" VALUES('activity','summed until','1772417340.0');
 CREATE TABLE paces (
@@ -581,6 +584,47 @@ CREATE TABLE plans (
 	items TEXT NOT NULL, 
 	PRIMARY KEY (person, scope)
 );
+CREATE TABLE plugin_tables (
+	name TEXT NOT NULL, 
+	plugin TEXT NOT NULL, 
+	version INTEGER NOT NULL, 
+	columns TEXT NOT NULL, 
+	policy TEXT NOT NULL, 
+	ddl TEXT NOT NULL, 
+	PRIMARY KEY (name)
+);
+INSERT INTO "plugin_tables" VALUES('streams','groups',0,'{"chat":"text","sender":"text","state":"json"}','{"person":["sender","chat"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE streams (chat TEXT NOT NULL, sender TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_streams_sender ON streams (sender)"],"postgresql":["CREATE TABLE streams (chat TEXT COLLATE \"C\" NOT NULL, sender TEXT COLLATE \"C\" NOT NULL, state TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_streams_sender ON streams (sender)"]}');
+INSERT INTO "plugin_tables" VALUES('feedback','handoff',1,'{"trace":"integer","person":"text","good":"boolean","note":"text","at":"float"}','{"person":["person"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE feedback (trace INTEGER NOT NULL, person TEXT NOT NULL, good BOOLEAN NOT NULL, note TEXT NOT NULL, at DOUBLE NOT NULL, PRIMARY KEY (trace, person)\n)","CREATE INDEX ix_feedback_person ON feedback (person)"],"postgresql":["CREATE TABLE feedback (trace BIGINT NOT NULL, person TEXT COLLATE \"C\" NOT NULL, good BOOLEAN NOT NULL, note TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, PRIMARY KEY (trace, person)\n)","CREATE INDEX ix_feedback_person ON feedback (person)"]}');
+INSERT INTO "plugin_tables" VALUES('pauses','handoff',1,'{"chat":"text","person":"text","until":"float","handoff":"integer"}','{"person":["person","chat"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE pauses (chat TEXT NOT NULL, person TEXT NOT NULL, until DOUBLE NOT NULL, handoff INTEGER, PRIMARY KEY (chat, person)\n)"],"postgresql":["CREATE TABLE pauses (chat TEXT COLLATE \"C\" NOT NULL, person TEXT COLLATE \"C\" NOT NULL, until DOUBLE PRECISION NOT NULL, handoff BIGINT, PRIMARY KEY (chat, person)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('lessons','handoff',1,'{"handoff":"integer","question":"text","answer":"text","asker":"text","author":"text","author_name":"text","language":"text","audience":"text","at":"float","withheld":"boolean"}','{"person":["asker","author"],"rewind":"at","parents":{},"entry":"","entry_parents":{"answers":"handoff:{handoff}"},"unless":""}','{"sqlite":["CREATE TABLE lessons (handoff INTEGER NOT NULL, question TEXT NOT NULL, answer TEXT NOT NULL, asker TEXT NOT NULL, author TEXT NOT NULL, author_name TEXT NOT NULL, language TEXT NOT NULL, audience TEXT NOT NULL, at DOUBLE NOT NULL, withheld BOOLEAN DEFAULT 0 NOT NULL, PRIMARY KEY (handoff)\n)","CREATE INDEX ix_lessons_asker ON lessons (asker)","CREATE INDEX ix_lessons_author ON lessons (author)"],"postgresql":["CREATE TABLE lessons (handoff BIGINT NOT NULL, question TEXT COLLATE \"C\" NOT NULL, answer TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, author TEXT COLLATE \"C\" NOT NULL, author_name TEXT COLLATE \"C\" NOT NULL, language TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, withheld BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (handoff)\n)","CREATE INDEX ix_lessons_asker ON lessons (asker)","CREATE INDEX ix_lessons_author ON lessons (author)"]}');
+INSERT INTO "plugin_tables" VALUES('lesson_grounds','handoff',1,'{"handoff":"integer","entry":"integer"}','{"person":[],"rewind":"kept","parents":{"handoff":"lessons.handoff"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE lesson_grounds (handoff INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (handoff, entry)\n)"],"postgresql":["CREATE TABLE lesson_grounds (handoff BIGINT NOT NULL, entry BIGINT NOT NULL, PRIMARY KEY (handoff, entry)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('documents','knowledge',0,'{"source":"text","title":"text","audience":"text","passages":"integer","failures":"json","fingerprint":"text","digest":"text","writer":"text","updated":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE documents (source TEXT NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, passages INTEGER NOT NULL, failures TEXT NOT NULL, fingerprint TEXT NOT NULL, digest TEXT NOT NULL, writer TEXT NOT NULL, updated DOUBLE NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE documents (source TEXT COLLATE \"C\" NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, passages BIGINT NOT NULL, failures TEXT COLLATE \"C\" NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, digest TEXT COLLATE \"C\" NOT NULL, writer TEXT COLLATE \"C\" NOT NULL, updated DOUBLE PRECISION NOT NULL, PRIMARY KEY (source)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('document_places','knowledge',0,'{"source":"text","audience":"text","watched":"boolean","identity":"text","problem":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_places (source TEXT NOT NULL, audience TEXT, watched BOOLEAN DEFAULT 0 NOT NULL, identity TEXT DEFAULT '''' NOT NULL, problem TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_places (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\", watched BOOLEAN DEFAULT false NOT NULL, identity TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, problem TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('document_quarantines','knowledge',0,'{"source":"text","audience":"text","original":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_quarantines (source TEXT NOT NULL, audience TEXT NOT NULL, original TEXT NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_quarantines (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, original TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (source)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('evaluation_questions','knowledge',0,'{"id":"id","question":"text","expected":"text","source":"text","asker":"text","result":"text","previous":"text","cited":"text"}','{"person":["asker"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE evaluation_questions (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, question TEXT NOT NULL, expected TEXT NOT NULL, source TEXT NOT NULL, asker TEXT NOT NULL, result TEXT, previous TEXT, cited TEXT DEFAULT '''' NOT NULL\n)"],"postgresql":["CREATE TABLE evaluation_questions (id BIGSERIAL NOT NULL, question TEXT COLLATE \"C\" NOT NULL, expected TEXT COLLATE \"C\" NOT NULL, source TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, result TEXT COLLATE \"C\", previous TEXT COLLATE \"C\", cited TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (id)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('evaluation_runs','knowledge',0,'{"id":"id","at":"float","counts":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE evaluation_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, counts TEXT NOT NULL\n)"],"postgresql":["CREATE TABLE evaluation_runs (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, counts TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('gaps','knowledge',0,'{"id":"id","message":"integer","chat":"text","asker":"text","question":"text","wording":"text","at":"float","handoff":"integer"}','{"person":["asker"],"rewind":"at","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE gaps (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, message INTEGER NOT NULL, chat TEXT NOT NULL, asker TEXT NOT NULL, question TEXT NOT NULL, wording TEXT NOT NULL, at DOUBLE NOT NULL, handoff INTEGER\n)","CREATE INDEX ix_gaps_asker ON gaps (asker)","CREATE INDEX ix_gaps_at ON gaps (at)","CREATE INDEX ix_gaps_handoff ON gaps (handoff)","CREATE UNIQUE INDEX ix_gaps_message ON gaps (message)","CREATE INDEX ix_gaps_wording ON gaps (wording)"],"postgresql":["CREATE TABLE gaps (id BIGSERIAL NOT NULL, message BIGINT NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, question TEXT COLLATE \"C\" NOT NULL, wording TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, handoff BIGINT, PRIMARY KEY (id)\n)","CREATE INDEX ix_gaps_asker ON gaps (asker)","CREATE INDEX ix_gaps_at ON gaps (at)","CREATE INDEX ix_gaps_handoff ON gaps (handoff)","CREATE UNIQUE INDEX ix_gaps_message ON gaps (message)","CREATE INDEX ix_gaps_wording ON gaps (wording)"]}');
+INSERT INTO "plugin_tables" VALUES('document_shingles','knowledge',0,'{"source":"text","current":"boolean","title":"text","audience":"text","hashes":"bytes"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_shingles (source TEXT NOT NULL, current BOOLEAN NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, hashes BLOB NOT NULL, PRIMARY KEY (source, current, title)\n)"],"postgresql":["CREATE TABLE document_shingles (source TEXT COLLATE \"C\" NOT NULL, current BOOLEAN NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, hashes BYTEA NOT NULL, PRIMARY KEY (source, current, title)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('ledger','ledger',1,'{"key":"text","identity":"text","day":"text","item":"text","amount":"text","currency":"text","category":"text","created":"float"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger (\"key\" TEXT NOT NULL, identity TEXT NOT NULL, day TEXT NOT NULL, item TEXT NOT NULL, amount TEXT NOT NULL, currency TEXT NOT NULL, category TEXT NOT NULL, created DOUBLE NOT NULL, PRIMARY KEY (\"key\")\n)","CREATE INDEX ix_ledger_identity_created ON ledger (identity, created)","CREATE INDEX ix_ledger_identity_day ON ledger (identity, day)"],"postgresql":["CREATE TABLE ledger (key TEXT COLLATE \"C\" NOT NULL, identity TEXT COLLATE \"C\" NOT NULL, day TEXT COLLATE \"C\" NOT NULL, item TEXT COLLATE \"C\" NOT NULL, amount TEXT COLLATE \"C\" NOT NULL, currency TEXT COLLATE \"C\" NOT NULL, category TEXT COLLATE \"C\" NOT NULL, created DOUBLE PRECISION NOT NULL, PRIMARY KEY (key)\n)","CREATE INDEX ix_ledger_identity_created ON ledger (identity, created)","CREATE INDEX ix_ledger_identity_day ON ledger (identity, day)"]}');
+INSERT INTO "plugin_tables" VALUES('ledger_currencies','ledger',1,'{"identity":"text","currency":"text"}','{"person":["identity"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger_currencies (identity TEXT NOT NULL, currency TEXT NOT NULL, PRIMARY KEY (identity)\n)"],"postgresql":["CREATE TABLE ledger_currencies (identity TEXT COLLATE \"C\" NOT NULL, currency TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (identity)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('facts','memory',0,'{"id":"id","owner":"text","chat":"text","message":"integer","audience":"text","text":"text","subject":"text","relation":"text","object":"text","slot":"text","core":"boolean","since":"float","used":"float","strength":"float","fades":"float","until":"float","entry":"integer","subject_key":"text","object_key":"text"}','{"person":["owner"],"rewind":"since","parents":{"message":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE facts (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, chat TEXT NOT NULL, message INTEGER, audience TEXT NOT NULL, text TEXT NOT NULL, subject TEXT NOT NULL, relation TEXT NOT NULL, object TEXT NOT NULL, slot TEXT NOT NULL, core BOOLEAN NOT NULL, since DOUBLE NOT NULL, used DOUBLE NOT NULL, strength DOUBLE NOT NULL, fades DOUBLE, until DOUBLE, entry INTEGER, subject_key TEXT NOT NULL, object_key TEXT NOT NULL\n)","CREATE INDEX ix_facts_chat ON facts (chat)","CREATE INDEX ix_facts_entry ON facts (entry)","CREATE INDEX ix_facts_fades ON facts (fades)","CREATE INDEX ix_facts_message ON facts (message)","CREATE INDEX ix_facts_owner_slot ON facts (owner, slot)"],"postgresql":["CREATE TABLE facts (id BIGSERIAL NOT NULL, owner TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, message BIGINT, audience TEXT COLLATE \"C\" NOT NULL, text TEXT COLLATE \"C\" NOT NULL, subject TEXT COLLATE \"C\" NOT NULL, relation TEXT COLLATE \"C\" NOT NULL, object TEXT COLLATE \"C\" NOT NULL, slot TEXT COLLATE \"C\" NOT NULL, core BOOLEAN NOT NULL, since DOUBLE PRECISION NOT NULL, used DOUBLE PRECISION NOT NULL, strength DOUBLE PRECISION NOT NULL, fades DOUBLE PRECISION, until DOUBLE PRECISION, entry BIGINT, subject_key TEXT COLLATE \"C\" NOT NULL, object_key TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_facts_chat ON facts (chat)","CREATE INDEX ix_facts_entry ON facts (entry)","CREATE INDEX ix_facts_fades ON facts (fades)","CREATE INDEX ix_facts_message ON facts (message)","CREATE INDEX ix_facts_owner_slot ON facts (owner, slot)"]}');
+INSERT INTO "plugin_tables" VALUES('history_lines','memory',0,'{"message":"integer","entry":"integer","chat":"text","place":"integer","at":"float"}','{"person":["chat"],"rewind":"at","parents":{"message":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_lines (message INTEGER NOT NULL, entry INTEGER NOT NULL, chat TEXT NOT NULL, place INTEGER NOT NULL, at DOUBLE NOT NULL, PRIMARY KEY (message)\n)","CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at)","CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place)","CREATE INDEX ix_history_lines_entry ON history_lines (entry)"],"postgresql":["CREATE TABLE history_lines (message BIGINT NOT NULL, entry BIGINT NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, place BIGINT NOT NULL, at DOUBLE PRECISION NOT NULL, PRIMARY KEY (message)\n)","CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at)","CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place)","CREATE INDEX ix_history_lines_entry ON history_lines (entry)"]}');
+INSERT INTO "plugin_tables" VALUES('history_speakers','memory',0,'{"chat":"text","sender":"text","name":"text"}','{"person":["sender","chat"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_speakers (chat TEXT NOT NULL, sender TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_history_speakers_sender ON history_speakers (sender)"],"postgresql":["CREATE TABLE history_speakers (chat TEXT COLLATE \"C\" NOT NULL, sender TEXT COLLATE \"C\" NOT NULL, name TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_history_speakers_sender ON history_speakers (sender)"]}');
+INSERT INTO "plugin_tables" VALUES('history_cursors','memory',0,'{"chat":"text","task":"text","message":"integer"}','{"person":["chat"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_cursors (chat TEXT NOT NULL, task TEXT NOT NULL, message INTEGER NOT NULL, PRIMARY KEY (chat, task)\n)"],"postgresql":["CREATE TABLE history_cursors (chat TEXT COLLATE \"C\" NOT NULL, task TEXT COLLATE \"C\" NOT NULL, message BIGINT NOT NULL, PRIMARY KEY (chat, task)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('history_summaries','memory',0,'{"entry":"integer","chat":"text","conversation":"integer","first":"integer","last":"integer"}','{"person":["chat"],"rewind":"kept","parents":{"first":"messages.id","last":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_summaries (entry INTEGER NOT NULL, chat TEXT NOT NULL, conversation INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, PRIMARY KEY (entry)\n)","CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last)"],"postgresql":["CREATE TABLE history_summaries (entry BIGINT NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, conversation BIGINT NOT NULL, first BIGINT NOT NULL, last BIGINT NOT NULL, PRIMARY KEY (entry)\n)","CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last)"]}');
+INSERT INTO "plugin_tables" VALUES('reminders','reminders',0,'{"key":"text","identity":"text","chat":"text","text":"text","language":"text","schedule":"json","due":"float","created":"float","warnings":"json","is_task":"boolean","rang":"float","message":"integer"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE reminders (\"key\" TEXT NOT NULL, identity TEXT NOT NULL, chat TEXT NOT NULL, text TEXT NOT NULL, language TEXT NOT NULL, schedule TEXT NOT NULL, due DOUBLE, created DOUBLE NOT NULL, warnings TEXT NOT NULL, is_task BOOLEAN NOT NULL, rang DOUBLE, message INTEGER, PRIMARY KEY (\"key\")\n)","CREATE INDEX ix_reminders_identity ON reminders (identity)"],"postgresql":["CREATE TABLE reminders (key TEXT COLLATE \"C\" NOT NULL, identity TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, text TEXT COLLATE \"C\" NOT NULL, language TEXT COLLATE \"C\" NOT NULL, schedule TEXT COLLATE \"C\" NOT NULL, due DOUBLE PRECISION, created DOUBLE PRECISION NOT NULL, warnings TEXT COLLATE \"C\" NOT NULL, is_task BOOLEAN NOT NULL, rang DOUBLE PRECISION, message BIGINT, PRIMARY KEY (key)\n)","CREATE INDEX ix_reminders_identity ON reminders (identity)"]}');
+INSERT INTO "plugin_tables" VALUES('listings','rules',0,'{"kind":"text","subject":"text","blocked":"boolean","until":"float"}','{"person":["subject"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":"blocked"}','{"sqlite":["CREATE TABLE listings (kind TEXT NOT NULL, subject TEXT NOT NULL, blocked BOOLEAN NOT NULL, until DOUBLE, PRIMARY KEY (kind, subject, blocked)\n)"],"postgresql":["CREATE TABLE listings (kind TEXT COLLATE \"C\" NOT NULL, subject TEXT COLLATE \"C\" NOT NULL, blocked BOOLEAN NOT NULL, until DOUBLE PRECISION, PRIMARY KEY (kind, subject, blocked)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('paces','rules',0,'{"subject":"text","kind":"text","free_at":"float","told":"boolean"}','{"person":["subject"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE paces (subject TEXT NOT NULL, kind TEXT NOT NULL, free_at DOUBLE NOT NULL, told BOOLEAN NOT NULL, PRIMARY KEY (subject, kind)\n)"],"postgresql":["CREATE TABLE paces (subject TEXT COLLATE \"C\" NOT NULL, kind TEXT COLLATE \"C\" NOT NULL, free_at DOUBLE PRECISION NOT NULL, told BOOLEAN NOT NULL, PRIMARY KEY (subject, kind)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('rules','rules',0,'{"id":"id","source":"text","match":"text","pattern":"text","reply":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE rules (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, \"match\" TEXT NOT NULL, pattern TEXT NOT NULL, reply TEXT NOT NULL\n)"],"postgresql":["CREATE TABLE rules (id BIGSERIAL NOT NULL, source TEXT COLLATE \"C\" NOT NULL, match TEXT COLLATE \"C\" NOT NULL, pattern TEXT COLLATE \"C\" NOT NULL, reply TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('rule_hits','rules',0,'{"rule":"text","hits":"integer","last_at":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE rule_hits (rule TEXT NOT NULL, hits INTEGER NOT NULL, last_at DOUBLE NOT NULL, PRIMARY KEY (rule)\n)"],"postgresql":["CREATE TABLE rule_hits (rule TEXT COLLATE \"C\" NOT NULL, hits BIGINT NOT NULL, last_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (rule)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('skills','skills',0,'{"id":"id","author":"text","name":"text","description":"text","instructions":"text","keywords":"json","intents":"json","composable":"boolean","weight":"float","scripts":"json","published":"boolean","enabled":"boolean","fingerprint":"text","problem":"text"}','{"person":["author"],"rewind":"kept","parents":{},"entry":"","entry_parents":{"skills":"{id}","skill_cards":"{id}"},"unless":""}','{"sqlite":["CREATE TABLE skills (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, author TEXT NOT NULL, name TEXT NOT NULL, description TEXT NOT NULL, instructions TEXT NOT NULL, keywords TEXT NOT NULL, intents TEXT NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE NOT NULL, scripts TEXT NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT NOT NULL, problem TEXT NOT NULL\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"],"postgresql":["CREATE TABLE skills (id BIGSERIAL NOT NULL, author TEXT COLLATE \"C\" NOT NULL, name TEXT COLLATE \"C\" NOT NULL, description TEXT COLLATE \"C\" NOT NULL, instructions TEXT COLLATE \"C\" NOT NULL, keywords TEXT COLLATE \"C\" NOT NULL, intents TEXT COLLATE \"C\" NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE PRECISION NOT NULL, scripts TEXT COLLATE \"C\" NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, problem TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_specs','workflows',0,'{"graph":"text","node":"text","spec":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_specs (graph TEXT NOT NULL, node TEXT NOT NULL, spec TEXT NOT NULL, PRIMARY KEY (graph, node)\n)"],"postgresql":["CREATE TABLE flow_specs (graph TEXT COLLATE \"C\" NOT NULL, node TEXT COLLATE \"C\" NOT NULL, spec TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (graph, node)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_runs','workflows',0,'{"id":"id","cause":"text","flow":"text","graph":"text","starter":"text","chat":"text","grounds":"json","report":"text","timeout":"float","deadline":"float","created":"float","at_terminal":"boolean","state":"text","ended":"float","error":"text"}','{"person":["starter"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, cause TEXT NOT NULL, flow TEXT NOT NULL, graph TEXT NOT NULL, starter TEXT NOT NULL, chat TEXT NOT NULL, grounds TEXT, report TEXT NOT NULL, timeout DOUBLE, deadline DOUBLE, created DOUBLE NOT NULL, at_terminal BOOLEAN DEFAULT 0 NOT NULL, state TEXT DEFAULT ''running'' NOT NULL, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"],"postgresql":["CREATE TABLE flow_runs (id BIGSERIAL NOT NULL, cause TEXT COLLATE \"C\" NOT NULL, flow TEXT COLLATE \"C\" NOT NULL, graph TEXT COLLATE \"C\" NOT NULL, starter TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, grounds TEXT COLLATE \"C\", report TEXT COLLATE \"C\" NOT NULL, timeout DOUBLE PRECISION, deadline DOUBLE PRECISION, created DOUBLE PRECISION NOT NULL, at_terminal BOOLEAN DEFAULT false NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''running'' NOT NULL, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_nodes','workflows',0,'{"run":"integer","node":"text","place":"integer","type":"text","unsettled":"integer","fed":"integer","state":"text","generation":"integer","failures":"integer","due":"float","approval":"integer","started":"float","ended":"float","error":"text"}','{"person":[],"rewind":"kept","parents":{"run":"flow_runs.id"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_nodes (run INTEGER NOT NULL, node TEXT NOT NULL, place INTEGER NOT NULL, type TEXT NOT NULL, unsettled INTEGER NOT NULL, fed INTEGER DEFAULT ''0'' NOT NULL, state TEXT DEFAULT ''pending'' NOT NULL, generation INTEGER DEFAULT ''0'' NOT NULL, failures INTEGER DEFAULT ''0'' NOT NULL, due DOUBLE, approval INTEGER, started DOUBLE, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"],"postgresql":["CREATE TABLE flow_nodes (run BIGINT NOT NULL, node TEXT COLLATE \"C\" NOT NULL, place BIGINT NOT NULL, type TEXT COLLATE \"C\" NOT NULL, unsettled BIGINT NOT NULL, fed BIGINT DEFAULT ''0'' NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''pending'' NOT NULL, generation BIGINT DEFAULT ''0'' NOT NULL, failures BIGINT DEFAULT ''0'' NOT NULL, due DOUBLE PRECISION, approval BIGINT, started DOUBLE PRECISION, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_values','workflows',0,'{"run":"integer","node":"text","port":"text","value":"json","grounds":"json"}','{"person":[],"rewind":"kept","parents":{"run":"flow_runs.id"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_values (run INTEGER NOT NULL, node TEXT NOT NULL, port TEXT NOT NULL, value TEXT, grounds TEXT, PRIMARY KEY (run, node, port)\n)"],"postgresql":["CREATE TABLE flow_values (run BIGINT NOT NULL, node TEXT COLLATE \"C\" NOT NULL, port TEXT COLLATE \"C\" NOT NULL, value TEXT COLLATE \"C\", grounds TEXT COLLATE \"C\", PRIMARY KEY (run, node, port)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('style_versions','writing_style',0,'{"id":"id","at":"float","learned_from":"integer","channels":"json","traits":"json","active":"boolean"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_versions (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, learned_from INTEGER NOT NULL, channels TEXT NOT NULL, traits TEXT NOT NULL, active BOOLEAN DEFAULT 0 NOT NULL\n)"],"postgresql":["CREATE TABLE style_versions (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, learned_from BIGINT NOT NULL, channels TEXT COLLATE \"C\" NOT NULL, traits TEXT COLLATE \"C\" NOT NULL, active BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (id)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('style_scores','writing_style',0,'{"id":"id","at":"float","version":"integer","replies":"integer","likeness":"float","baseline":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_scores (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, version INTEGER NOT NULL, replies INTEGER NOT NULL, likeness DOUBLE NOT NULL, baseline DOUBLE NOT NULL\n)"],"postgresql":["CREATE TABLE style_scores (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, version BIGINT NOT NULL, replies BIGINT NOT NULL, likeness DOUBLE PRECISION NOT NULL, baseline DOUBLE PRECISION NOT NULL, PRIMARY KEY (id)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('style_examples','writing_style',0,'{"reply":"integer","question":"integer","entry":"integer"}','{"person":[],"rewind":"kept","parents":{"reply":"messages.id","question":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_examples (reply INTEGER NOT NULL, question INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (reply)\n)","CREATE INDEX ix_style_examples_question ON style_examples (question)"],"postgresql":["CREATE TABLE style_examples (reply BIGINT NOT NULL, question BIGINT NOT NULL, entry BIGINT NOT NULL, PRIMARY KEY (reply)\n)","CREATE INDEX ix_style_examples_question ON style_examples (question)"]}');
 CREATE TABLE processes (
 	id TEXT NOT NULL, 
 	roles TEXT NOT NULL, 
@@ -743,14 +787,14 @@ CREATE TABLE traces (
 	code TEXT DEFAULT '' NOT NULL, 
 	reason_zh TEXT DEFAULT '' NOT NULL
 );
-INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假"}]','[{"kind":"search","text":"leave.md · 年假: 0.86 (passage 1.00, sentence 1.00, lead 0.09)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0,0,NULL,'','');
-INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'','');
-INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'','');
-INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'','');
-INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"the nearest passage scored 0.11, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL,'','');
-INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other','','');
-INSERT INTO "traces" VALUES(7,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a saved answer''s readers were changed','[]','[]',NULL,0,0,0,0,0.0,0,'other','','');
-INSERT INTO "traces" VALUES(8,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'','');
+INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假","audience":["everyone"],"parent":["documents","upload:leave.md"]}]','[{"kind":"search","text":"leave.md · 年假: 0.97 by keywords (passage 1.00, sentence 1.00, lead 0.55)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0,0,NULL,'passage_quoted','引用了与问题相符的段落');
+INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'ledger_changed','账本已更新');
+INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'reminder_saved','保存了提醒');
+INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'remembered','要求记住一件事');
+INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"by keywords the nearest passage scored 0.16, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL,'handoff_unanswered','没有与问题足够相符的段落，已转给同事');
+INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other','handoff_answered','转人工的问题已得到解答');
+INSERT INTO "traces" VALUES(7,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a saved answer''s readers were changed','[]','[]',NULL,0,0,0,0,0.0,0,'other','saved_answer_shared','修改了已保存解答的可见范围');
+INSERT INTO "traces" VALUES(8,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'handoff_unanswered','没有与问题足够相符的段落，已转给同事');
 CREATE TABLE vector_progress (
 	model TEXT NOT NULL, 
 	collection TEXT NOT NULL, 
@@ -766,75 +810,75 @@ CREATE TABLE vectors (
 	PRIMARY KEY (model, collection, position), 
 	FOREIGN KEY(entry) REFERENCES entries (id) ON DELETE CASCADE
 );
-CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
-CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
-CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
-CREATE INDEX ix_jobs_key ON jobs ("key");
-CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
+CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
+CREATE INDEX ix_messages_chat_id ON messages (chat, id);
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_trace ON messages (trace);
-CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
-CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
-CREATE INDEX ix_messages_chat_id ON messages (chat, id);
+CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
+CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
+CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
+CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
-CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
-CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
-CREATE INDEX ix_identities_person ON identities (person);
-CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
-CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
+CREATE INDEX ix_tool_calls_at ON tool_calls (at);
+CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
-CREATE INDEX ix_spending_at ON spending (at);
-CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
-CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
-CREATE INDEX ix_traces_at ON traces (at);
+CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
+CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
+CREATE INDEX ix_traces_at ON traces (at);
+CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
 CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
-CREATE INDEX ix_history_lines_entry ON history_lines (entry);
-CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
-CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
-CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
-CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
-CREATE INDEX ix_facts_entry ON facts (entry);
-CREATE INDEX ix_facts_fades ON facts (fades);
-CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
-CREATE INDEX ix_facts_chat ON facts (chat);
-CREATE INDEX ix_facts_message ON facts (message);
+CREATE INDEX ix_routes_at ON routes (at);
+CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
+CREATE INDEX ix_spending_at ON spending (at);
+CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
+CREATE INDEX ix_vectors_entry ON vectors (entry);
+CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
-CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
-CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
-CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
-CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
-CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
-CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
-CREATE INDEX ix_gaps_asker ON gaps (asker);
+CREATE INDEX ix_lessons_asker ON lessons (asker);
+CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_gaps_at ON gaps (at);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
 CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
-CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
+CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
-CREATE INDEX ix_lessons_author ON lessons (author);
-CREATE INDEX ix_lessons_asker ON lessons (asker);
+CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
+CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
+CREATE INDEX ix_facts_chat ON facts (chat);
+CREATE INDEX ix_facts_message ON facts (message);
+CREATE INDEX ix_facts_entry ON facts (entry);
+CREATE INDEX ix_facts_fades ON facts (fades);
+CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
+CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
+CREATE INDEX ix_history_lines_entry ON history_lines (entry);
+CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
+CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
-CREATE INDEX ix_streams_sender ON streams (sender);
-CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
-CREATE INDEX ix_routes_at ON routes (at);
-CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
+CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
+CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
+CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
+CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
+CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
+CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
+CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
-CREATE INDEX ix_vectors_entry ON vectors (entry);
 DELETE FROM "sqlite_sequence";
+INSERT INTO "sqlite_sequence" VALUES('jobs',32);
 INSERT INTO "sqlite_sequence" VALUES('entries',11);
 INSERT INTO "sqlite_sequence" VALUES('messages',21);
-INSERT INTO "sqlite_sequence" VALUES('jobs',31);
 INSERT INTO "sqlite_sequence" VALUES('traces',8);
 INSERT INTO "sqlite_sequence" VALUES('facts',1);
 INSERT INTO "sqlite_sequence" VALUES('gaps',2);

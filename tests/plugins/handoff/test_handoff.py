@@ -251,13 +251,12 @@ async def test_erasing_a_person_removes_their_questions_and_private_answers(worl
     await world.ada.asks(BUS)
     await world.bo.asks(BUS)
     ours = {"approvals", "unanswered", "feedback", "pauses", "saved answers"}
-    kinds, ada = [each for each in world.space.hooks.personal_data if each.name in ours], frozenset({"sim:ada"})
-    assert "parking" in str([await world.store.read(each.export, ada) for each in kinds])
+    assert "parking" in str((await world.export("sim:ada"))["saved answers"])
 
-    await world.store.write(lambda db: [each.erase(db, ada) for each in kinds])
+    await world.erase("sim:ada")
     await world.settle()
 
-    assert not any([await world.store.read(each.export, ada) for each in kinds])
+    assert not any(map((await world.export("sim:ada")).__getitem__, ours))
     assert [each.asker for each in await world.store.read(approvals.page, None)] == ["sim:bo"]
     assert "9 May" not in await world.ada.asks("When does my parking permit expire?")
 

@@ -98,6 +98,5 @@ async def test_a_real_question_is_added_and_is_erased_with_its_asker(world):
     await world.store.write(lambda db: evaluation.add(db, [evaluation.from_turn(db, asked.trace), Case("Mine?", "x")]))
     assert await world.store.read(evaluation.recently_asked, 10) == []
 
-    for data in world.space.hooks.personal_data:
-        await world.store.write(data.erase, frozenset({"sim:ada"}))
+    await world.erase("sim:ada")
     assert [case.question for case in await world.store.read(evaluations.cases)] == ["Mine?"]

@@ -1,7 +1,6 @@
 import re
 
 from yizhan.core.events import Event
-from yizhan.plugins.memory import personal_data
 from yizhan.search.tables import entries
 
 
@@ -148,10 +147,9 @@ async def test_erasing_takes_a_person_out_of_memory_and_leaves_the_others(world)
     await world.ada.asks("I live in Oslo", group="team")
     await world.bo.asks("I live in Rome", group="team")
     await world.advance(minutes=10)
-    ada = frozenset({"sim:ada"})
-    assert len((await world.store.read(personal_data.export, ada))["facts"]) == 2
+    assert len((await world.export("sim:ada"))["memory"]["facts"]) == 2
 
-    await world.store.write(personal_data.erase, ada)
+    await world.erase("sim:ada")
 
     left = await world.store.read(entries.get_many, range(100))
     assert [entry.text for entry in left.values()] == ["I live in Rome"] * 2

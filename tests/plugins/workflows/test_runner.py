@@ -245,11 +245,9 @@ async def test_a_cause_starts_one_run_and_a_watcher_sees_each_change(office):
 async def test_erasing_a_person_ends_and_removes_their_runs(office):
     written = graph([node("nap", "wait", seconds=60), node("say", "send_message", text="Hi.")], ["nap -> say"])
     await run(office, written | {"required_inputs": ["note"]}, {"note": "mine"}, by="sim:bo")
-    (data,) = [each for each in office.space.hooks.personal_data if each.name == "workflow_runs"]
-    bo = frozenset({"sim:bo"})
 
-    assert (await office.store.read(data.export, bo))[0]["inputs"] == {"note": "mine"}
-    await office.store.write(data.erase, bo)
+    assert (await office.export("sim:bo"))["workflow_runs"][0]["inputs"] == {"note": "mine"}
+    await office.erase("sim:bo")
     await office.advance(minutes=2)
     assert (office.bo.received, await office.store.read(flows.page)) == ([], [])
     assert await office.store.read(flows.values_of, 1, flows.START) == {}

@@ -14,13 +14,11 @@ from yizhan.app.simulation import Simulation, simulate
 from yizhan.config.live import LiveConfig
 from yizhan.core.errors import Problem
 from yizhan.core.rehearsal import Answer, Comparison, Estimate, Progress, RehearsalPlan, RehearsalReport, Spend
-from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.models.pool import ModelPool
 from yizhan.pipeline.budget.metering import MeteredModel
 from yizhan.pipeline.turn import parse_command
 from yizhan.plugin_system.context import Context
-from yizhan.plugins.handoff import saved_answers
 
 FAILED = Answer("ignored", "the turn failed", "", private=False, documents=(), spend=Spend())
 
@@ -81,14 +79,8 @@ class Rehearsals:
     @asynccontextmanager
     async def _stage(self, scene: ReplayBatch, settings: LiveConfig, model: CappedModel) -> AsyncIterator[Simulation]:
         async with simulate(self.real, scene.start, settings=settings, model=model) as simulation:
-            await simulation.space.store.write(_rewind, scene.start)
+            await simulation.space.store.write(rewind.to, scene.start, simulation.space.hooks.data_hooks)
             yield simulation
-
-
-def _rewind(db: Db, time: float) -> None:
-    for handoff in rewind.saved_answers_since(db, time):
-        saved_answers.remove(db, handoff)
-    rewind.to(db, time)
 
 
 async def _replay(simulation: Simulation, turn: RecordedTurn) -> Answer:

@@ -6,7 +6,6 @@ from yizhan.db.columns import insert_or_replace, metadata
 from yizhan.db.connection import Db
 
 DEFAULT_ZONE = ("defaults", "timezone")
-DEFAULT_CURRENCIES = ("defaults", "currencies")
 """A migration leaves these in a space that is older than today's defaults."""
 
 notes = Table(

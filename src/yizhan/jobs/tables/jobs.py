@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from sqlalchemy import (
+    BindParameter,
     Boolean,
     Column,
     Double,
@@ -85,6 +86,7 @@ _ADD = _new.on_conflict_do_update(
     },
 )
 
+_kinds: BindParameter[str] = bindparam("kinds", expanding=True)
 _candidate, _other = jobs.alias("candidate"), jobs.alias("other")
 _lane_is_taken = exists().where(
     _other.c.lane == _candidate.c.lane,
@@ -98,6 +100,7 @@ _lane_is_reserved = exists().where(
 _ready = select(_candidate.c.id).where(
     _candidate.c.queue == bindparam("of"),
     _candidate.c.state == "waiting",
+    _candidate.c.kind.in_(_kinds),
     _candidate.c.due <= bindparam("now"),
     ~_lane_is_taken,
     ~_lane_is_reserved,
@@ -125,7 +128,7 @@ _RELEASE_UNKNOWN = _release.where(
     *_is_running, jobs.c.holder == bindparam("process"), jobs.c.id.not_in(bindparam("known", expanding=True))
 )
 _NEXT_DUE = select(func.min(jobs.c.due)).where(
-    jobs.c.queue == bindparam("of"), jobs.c.state == "waiting", jobs.c.due > bindparam("now")
+    jobs.c.queue == bindparam("of"), jobs.c.state == "waiting", jobs.c.due > bindparam("now"), jobs.c.kind.in_(_kinds)
 )
 
 _ours = (jobs.c.id == bindparam("job"), jobs.c.epoch == bindparam("claim"), jobs.c.state == "running")
@@ -161,18 +164,19 @@ def add(
     db.run(_ADD, kind=kind, queue=queue, lane=lane, key=key, payload=payload, due=due, latest=latest, created=now)
 
 
-def claim(db: Db, queue: str, now: float, most: int, holder: str = "") -> list[JobRow]:
-    return [JobRow(*row) for row in db.all(_CLAIM, of=queue, now=now, most=most, process=holder)]
+def claim(db: Db, queue: str, kinds: list[str], now: float, most: int, holder: str = "") -> list[JobRow]:
+    """Jobs of other kinds wait untouched: their plugin may be back."""
+    return [JobRow(*row) for row in db.all(_CLAIM, of=queue, kinds=kinds, now=now, most=most, process=holder)]
 
 
-def load(db: Db, queue: str, now: float, holder: str) -> tuple[int, int]:
+def load(db: Db, queue: str, kinds: list[str], now: float, holder: str) -> tuple[int, int]:
     """How many jobs this process could claim, and how many are running anywhere."""
-    ready, running = db.all(_LOAD, of=queue, now=now, process=holder)[0]
+    ready, running = db.all(_LOAD, of=queue, kinds=kinds, now=now, process=holder)[0]
     return ready, running
 
 
-def next_due(db: Db, queue: str, now: float) -> float | None:
-    due: float | None = db.value(_NEXT_DUE, of=queue, now=now)
+def next_due(db: Db, queue: str, kinds: list[str], now: float) -> float | None:
+    due: float | None = db.value(_NEXT_DUE, of=queue, kinds=kinds, now=now)
     return due
 
 

@@ -24,6 +24,7 @@ Outbound: queued, sending, or held until the person writes again; then sent or f
 # Literals, because neither database uses a partial index for a bound value.
 _WAITING = text("state = 'waiting'")
 _HELD = text("state = 'held'")
+_OWNER = text("role = 'owner'")
 
 messages = numbered_table(
     "messages",
@@ -42,6 +43,8 @@ messages = numbered_table(
     Index(None, "chat", "key", unique=True),
     Index(None, "chat", "id"),
     Index(None, "trace"),
+    Index(None, "sender"),
+    Index("ix_messages_owner", "id", sqlite_where=_OWNER, postgresql_where=_OWNER),
     Index("ix_messages_waiting", "chat", "id", sqlite_where=_WAITING, postgresql_where=_WAITING),
     Index("ix_messages_held", "chat", "id", sqlite_where=_HELD, postgresql_where=_HELD),
 )

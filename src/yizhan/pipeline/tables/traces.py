@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, insert, select
+from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, insert, select, text
 
 from yizhan.core.json import Json
 from yizhan.core.language import Language
 from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.columns import JsonText, numbered_table
 from yizhan.db.connection import Db
+
+_IGNORED = text("verdict = 'ignored'")
 
 traces = numbered_table(
     "traces",
@@ -32,6 +34,7 @@ traces = numbered_table(
     Column("reason_zh", Text, nullable=False, server_default=""),
     Index(None, "chat", "id"),
     Index(None, "at"),
+    Index("ix_traces_ignored", "code", "at", sqlite_where=_IGNORED, postgresql_where=_IGNORED),
 )
 category = func.coalesce(traces.c.counts_as, traces.c.verdict).label("category")
 

@@ -8,4 +8,5 @@ PLUGIN = Plugin(
     setup=".hooks:setup",
     config={"manners": ".config:GroupChatSettings"},
     tables=".tables",
+    data_hooks=".data_hooks",
 )

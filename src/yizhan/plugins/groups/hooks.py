@@ -3,9 +3,7 @@
 from functools import partial
 
 from yizhan.pipeline.addressing import Addressing
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, JobHandler, ordered
-from yizhan.plugins.groups import tables
 from yizhan.plugins.groups.interruption import interrupt
 from yizhan.plugins.groups.service import GroupBehaviour
 from yizhan.plugins.groups.speaking_first import ConversationStarter, StartConversation
@@ -25,5 +23,4 @@ def setup(context: Context) -> Hooks:
         reviewers=[ordered(30, uninvited.review)],
         after_turn=[manners.after_turn, first.after_turn],
         jobs=[JobHandler(StartConversation, first.speak)],
-        personal_data=[PersonalData("manners", tables.export, tables.erase)],
     )

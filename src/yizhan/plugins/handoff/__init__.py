@@ -10,4 +10,5 @@ PLUGIN = Plugin(
     config={"handoff": ".config:HandoffSettings"},
     tables=".tables",
     routes=".routes:router",
+    data_hooks=".data_hooks",
 )

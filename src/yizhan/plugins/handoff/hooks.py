@@ -5,9 +5,8 @@ from functools import cache, partial
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.profile import Specialist
 from yizhan.pipeline.chat_view import ChatAccess
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, JobHandler, Responder, ordered
-from yizhan.plugins.handoff import inbox, pausing, saved_answers, sharing
+from yizhan.plugins.handoff import inbox, pausing, sharing
 from yizhan.plugins.handoff.chat import StaffCommands
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.feedback import Disputes, feedback_commands
@@ -18,15 +17,8 @@ from yizhan.plugins.handoff.staff_access import StaffAccess, handoff_chats
 from yizhan.plugins.handoff.tables import feedback, pauses
 from yizhan.plugins.handoff.tables.saved_answers import withheld
 from yizhan.plugins.handoff.tools import handoff_tool
-from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers, gaps
+from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers
 from yizhan.search.tables import entries
-
-PERSONAL_DATA = (
-    PersonalData("unanswered", lambda db, who: [vars(each) for each in gaps.asked_by(db, who)], gaps.erase),
-    PersonalData("feedback", lambda db, who: [vars(each) for each in feedback.given_by(db, who)], feedback.erase),
-    PersonalData("pauses", lambda db, who: [vars(p) for p in pauses.running(db, 0) if p.person in who], pauses.erase),
-    PersonalData("saved answers", saved_answers.export, saved_answers.erase),
-)
 
 
 def setup(context: Context) -> Hooks:
@@ -75,7 +67,6 @@ def setup(context: Context) -> Hooks:
             JobHandler(OfferAnswer, offers.offer),
         ],
         on_config=[watch_documents, announce_withheld],
-        personal_data=PERSONAL_DATA,
         specialists=[Specialist(name, ("hand_off",)) for name in ("chat", "help")],
         paused=[lambda db, turn: pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now) is not None],
         approval_kinds=[ApprovalKind(KIND, inbox.describe, partial(inbox.on_answered, handing))],

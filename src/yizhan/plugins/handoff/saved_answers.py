@@ -1,6 +1,5 @@
 """Keeps staff's answers where search finds them. These functions run inside the caller's transaction."""
 
-from yizhan.core.json import Json
 from yizhan.core.sources import Entry
 from yizhan.plugin import Db, Phrase
 from yizhan.plugins.handoff.tables import saved_answers
@@ -35,17 +34,3 @@ def remove(db: Db, handoff: int) -> None:
 def source_handoff(entry: Entry) -> int | None:
     ours = entry.collection == ANSWERS and entry.parent.startswith(PARENT)
     return int(entry.parent.removeprefix(PARENT)) if ours else None
-
-
-def export(db: Db, identities: frozenset[str]) -> list[Json]:
-    """An author gets their own words, and an asker their question."""
-    return [
-        {"answer": each.answer, "at": each.at} if each.author in identities else {"question": each.question}
-        for each in saved_answers.involving(db, identities)
-    ]
-
-
-def erase(db: Db, identities: frozenset[str]) -> None:
-    """A shared answer goes too: it holds its asker's question and its author's words."""
-    for lesson in saved_answers.involving(db, identities):
-        remove(db, lesson.handoff)

@@ -10,6 +10,7 @@ PLUGIN = Plugin(
     config={"knowledge": ".config:KnowledgeSettings"},
     tables=".tables",
     cli={"kb": ".cli:app", "demo": ".cli.demo:app"},
+    data_hooks=".data_hooks",
     routes=".routes:router",
     pages=[
         Page(

@@ -4,7 +4,6 @@ from functools import partial
 
 from yizhan.core.profile import Specialist
 from yizhan.core.sources import Entry
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Job, JobHandler, Outcome, Turn, ordered
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.candidates import add_documents
@@ -42,7 +41,6 @@ def setup(context: Context) -> Hooks:
         lookups=[ordered(200, quote)],
         tools=[ordered(10, knowledge_tool(answers)), gaps_tool(context.store, answers)],
         jobs=[JobHandler(WatchFolder, rescan), JobHandler(Evaluate, score)],
-        personal_data=[PersonalData("test_questions", evaluations.export, evaluations.erase)],
         specialists=[Specialist("chat", ("search_knowledge",))],
         on_forget=[lambda db, message: gaps.forget_unless_handed(db, message.id)],
         checks=[partial(check_library, context)],

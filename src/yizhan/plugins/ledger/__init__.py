@@ -7,6 +7,7 @@ PLUGIN = Plugin(
     about=Phrase("A ledger of expenses and income", "记录收支的账本"),
     setup=".hooks:setup",
     tables=".tables",
+    data_hooks=".data_hooks",
     routes=".routes:router",
     pages=[
         Page(

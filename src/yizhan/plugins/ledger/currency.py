@@ -16,7 +16,7 @@ def currency_for(db: Db, person: Person) -> str:
     if chosen := tables.currency(db, person.identities):
         return chosen
     zone = person.timezone.key
-    if stored := key_value.get(db, *key_value.DEFAULT_CURRENCIES):
+    if stored := key_value.get(db, "defaults", "currencies"):
         by_place: dict[str, str] = decode(stored)
         return next((by_place[place] for place in zone.split("/") if place in by_place), FALLBACK)
     return currency_in(zone)

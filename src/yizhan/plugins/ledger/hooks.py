@@ -3,9 +3,8 @@
 from functools import partial
 
 from yizhan.core.profile import Specialist
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Phrase, Responder, ordered
-from yizhan.plugins.ledger import chat, tables
+from yizhan.plugins.ledger import chat
 from yizhan.plugins.ledger.currency import keep_currency
 from yizhan.plugins.ledger.tools import ledger_tools
 
@@ -25,7 +24,6 @@ def setup(context: Context) -> Hooks:
         abilities=[Phrase("keep a ledger", "记账")],
         tools=ledger_tools(context.store),
         on_new_zone=[keep_currency],
-        personal_data=[PersonalData("ledger", tables.export, tables.erase)],
         intent_phrases=[lambda: {"domain.money": INTENT_PHRASES}],
         specialists=[ordered(10, SPECIALIST)],
     )

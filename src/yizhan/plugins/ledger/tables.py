@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from sqlalchemy import Column, Double, Index, Table, Text, bindparam, delete, select
+from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select
 
 from yizhan.core.json import Json
-from yizhan.db.columns import insert_or_replace, metadata
-from yizhan.plugin import Db
+from yizhan.db.columns import insert_or_replace
+from yizhan.plugin import Db, table
 
-ledger = Table(
+ledger = table(
     "ledger",
-    metadata,
     Column("key", Text, primary_key=True),
     Column("identity", Text, nullable=False),
     Column("day", Text, nullable=False),
@@ -24,13 +23,16 @@ ledger = Table(
     Column("created", Double, nullable=False),
     Index(None, "identity", "day"),
     Index(None, "identity", "created"),
+    person="identity",
+    rewind="created",
 )
 
-currencies = Table(
+currencies = table(
     "ledger_currencies",
-    metadata,
     Column("identity", Text, primary_key=True),
     Column("currency", Text, nullable=False),
+    person="identity",
+    rewind="kept",
 )
 
 
@@ -100,13 +102,3 @@ def currency(db: Db, identities: Iterable[str]) -> str | None:
 
 def set_currency(db: Db, identities: Iterable[str], code: str) -> None:
     db.run_many(insert_or_replace(currencies), [{"identity": identity, "currency": code} for identity in identities])
-
-
-def export(db: Db, identities: Iterable[str]) -> Json:
-    entries = between(db, identities, date.min, date.max)
-    return {"currency": currency(db, identities), "entries": [entry.to_json() for entry in entries]}
-
-
-def erase(db: Db, identities: Iterable[str]) -> None:
-    db.run(delete(ledger).where(_theirs), identities=list(identities))
-    db.run(delete(currencies).where(_their_currency), identities=list(identities))

@@ -8,6 +8,7 @@ PLUGIN = Plugin(
     setup=".hooks:setup",
     config={"memory": ".config:MemorySettings"},
     tables=".tables",
+    data_hooks=".data_hooks",
     cli={"memory": ".cli:app", "history": ".history_cli:app"},
     routes=".routes:router",
     pages=[

@@ -22,11 +22,11 @@ app = typer.Typer(help="See and change what is remembered about a person.", no_a
 @app.command("list")
 def list_(who: Who, as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Show a person's facts, superseded ones too."""
-    from yizhan.plugins.memory import personal_data
+    from yizhan.plugins.memory import data_hooks
 
     async def work(space: "Context") -> None:
         person = await _person(space, who)
-        held = await space.store.read(personal_data.export, person.identities)
+        held = (await space.store.read(lambda db: data_hooks.export(space, db, person.identities)))["memory"]
         if as_json:
             print_json(held)
             return

@@ -2,9 +2,7 @@
 
 from yizhan.core.profile import Specialist
 from yizhan.pipeline.chat_view import ChatHistory
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Command, Context, Hooks, JobHandler, Phrase, Responder, ordered
-from yizhan.plugins.memory import personal_data
 from yizhan.plugins.memory.chat import MemoryChat
 from yizhan.plugins.memory.extraction import ExtractMemories, MemoryExtractor
 from yizhan.plugins.memory.indexing import IndexChat, Indexer
@@ -43,7 +41,6 @@ def setup(context: Context) -> Hooks:
             JobHandler(ExtractMemories, digester.digest),
             JobHandler(ExpireFacts, lambda job: expire_facts(job, context.clock.now())),
         ],
-        personal_data=[PersonalData("memory", personal_data.export, personal_data.erase)],
         specialists=[Specialist("chat", ("*_memory",))],
         chat_history=[CHAT_HISTORY],
     )

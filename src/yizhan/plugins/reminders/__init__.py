@@ -7,6 +7,7 @@ PLUGIN = Plugin(
     about=Phrase("Reminders and scheduled tasks", "提醒和定时任务"),
     setup=".hooks:setup",
     tables=".tables",
+    data_hooks=".data_hooks",
     routes=".routes:router",
     pages=[
         Page(

@@ -5,7 +5,6 @@ from functools import partial
 from yizhan.agent.scheduled_access import access_denied
 from yizhan.core.profile import Specialist
 from yizhan.core.verdict import Verdict
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, Responder, ordered
 from yizhan.plugins.reminders import chat, repository
 from yizhan.plugins.reminders.jobs import fire_reminder
@@ -44,7 +43,6 @@ def setup(context: Context) -> Hooks:
                 partial(fire_reminder, context.store, context.settings, context.clock, author_shut_out),
             )
         ],
-        personal_data=[PersonalData("reminders", repository.export, repository.erase)],
         intent_phrases=[lambda: {"domain.reminder": ["remind", "reminder", "alarm", "提醒", "闹钟"]}],
         specialists=[ordered(20, SPECIALIST)],
         series=[series_of],

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from yizhan.core.json import Json
 from yizhan.jobs import work as jobs
 from yizhan.plugin import Db
 from yizhan.plugins.reminders import tables
@@ -56,12 +55,3 @@ def between(db: Db, identities: Iterable[str], start: float, end: float) -> list
             found.append((due, reminder))
             due = schedule.after(due)
     return sorted(found, key=lambda pair: pair[0])
-
-
-def export(db: Db, identities: Iterable[str]) -> list[Json]:
-    return [vars(reminder) for reminder in tables.of(db, identities)]
-
-
-def erase(db: Db, identities: Iterable[str]) -> None:
-    for reminder in tables.of(db, identities):
-        cancel(db, reminder.key)

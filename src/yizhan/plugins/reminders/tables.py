@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Boolean, Column, Double, Index, Table, Text, bindparam, delete, select
+from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, select
 
 from yizhan.core.json import Json
 from yizhan.core.language import Language
-from yizhan.db.columns import Id, JsonText, insert_or_replace, metadata
-from yizhan.plugin import Db
+from yizhan.db.columns import Id, JsonText, insert_or_replace
+from yizhan.plugin import Db, table
 
-reminders = Table(
+reminders = table(
     "reminders",
-    metadata,
     Column("key", Text, primary_key=True),
     Column("identity", Text, nullable=False),
     Column("chat", Text, nullable=False),
@@ -26,6 +25,8 @@ reminders = Table(
     Column("rang", Double),
     Column("message", Id),
     Index(None, "identity"),
+    person="identity",
+    rewind="created",
 )
 
 

@@ -10,6 +10,7 @@ PLUGIN = Plugin(
     guards_access=True,
     config={"rules": ".config:Rules", "screening": ".config:ScreeningSettings"},
     tables=".tables",
+    data_hooks=".data_hooks",
     cli={"rules": ".cli:app"},
     routes=".routes:router",
     pages=[

@@ -4,13 +4,11 @@ from functools import partial
 
 from yizhan.core.json import Json
 from yizhan.pipeline.addressing import Addressing
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Responder, ordered
 from yizhan.plugins.rules import limits, lists
 from yizhan.plugins.rules.chat import list_commands
 from yizhan.plugins.rules.config import ScreeningSettings
 from yizhan.plugins.rules.service import RuleAnswers
-from yizhan.plugins.rules.tables import rate_limits
 
 
 def setup(context: Context) -> Hooks:
@@ -29,10 +27,6 @@ def setup(context: Context) -> Hooks:
         commands=list_commands(context.settings),
         responders=[ordered(10, Responder(answers.matches, answers.respond))],
         after_turn=[pace.after_turn],
-        personal_data=[
-            PersonalData("lists", lists.export, lists.erase),
-            PersonalData("rate_limit", limits.export, rate_limits.erase),
-        ],
         candidate_rule=[_with_rule],
         listed_identities=[listed],
     )

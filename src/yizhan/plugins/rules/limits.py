@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
 from yizhan.identity.end_users import account_of
 from yizhan.jobs.job import RetryAt
@@ -67,10 +66,6 @@ class RateLimits:
         if not pace.told:
             rate_limits.put(db, "person", _account(turn), RateLimitState(pace.free_at, told=True))
             self.addressing.explain_silence(db, turn, SLOW_DOWN.say(turn.language, name=escape(turn.asker.name)), trace)
-
-
-def export(db: Db, identities: frozenset[str]) -> Json:
-    return vars(rate_limits.get(db, "person", min(identities)))
 
 
 def _account(turn: Turn) -> str:

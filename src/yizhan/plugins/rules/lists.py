@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from yizhan.config.settings import BUILT_IN_CHANNELS, CurrentSettings, Settings
-from yizhan.core.json import Json
 from yizhan.core.language import Language
 from yizhan.core.readers import Person
 from yizhan.core.verdict import Verdict
@@ -130,13 +129,3 @@ def describe(listing: Listing, settings: Settings, language: Language = "en") ->
     ends = f" (→ {datetime.fromtimestamp(listing.until, settings.zone):%F %R})" if listing.until else ""
     doubt = f" ({UNMATCHED.say(language)})" if isinstance(listing, CheckedListing) and listing.unmatched else ""
     return f"{'block' if listing.blocked else 'allow'} {listing.kind} {listing.subject}{ends}{doubt}"
-
-
-def export(db: Db, identities: frozenset[str]) -> list[Json]:
-    return [vars(listing) for listing in blocks.of_person(db, identities)]
-
-
-def erase(db: Db, identities: frozenset[str]) -> None:
-    """A block stays: asking to be forgotten must not lift it."""
-    for identity in identities:
-        blocks.remove(db, "person", identity, blocked=False)

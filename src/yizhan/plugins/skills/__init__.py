@@ -10,6 +10,7 @@ PLUGIN = Plugin(
     requires=["workspace"],
     config={"skills": ".config:SkillSettings"},
     tables=".tables",
+    data_hooks=".data_hooks",
     cli={"skill": ".cli:app"},
     routes=".routes:router",
     pages=[

@@ -2,9 +2,7 @@
 
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.profile import Specialist
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, Job, JobHandler, ordered
-from yizhan.plugins.skills import tables
 from yizhan.plugins.skills.authoring import Publish, settle_publishing
 from yizhan.plugins.skills.chat import SkillChat
 from yizhan.plugins.skills.folder import SkillFolder
@@ -39,7 +37,6 @@ def setup(context: Context) -> Hooks:
         tools=[ordered(250, each) for each in (*tools.reading(), *tools.writing())],
         tool_sources=[tools.scripts],
         jobs=[JobHandler(Publish, publish)],
-        personal_data=[PersonalData("skills", tables.export, tables.erase)],
         specialists=[Specialist("chat", ("read_skill", "skill_*")), SPECIALIST],
         approval_kinds=[ApprovalKind("skill")],
     )

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, insert, or_, select, update
 
-from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE, Audience, person_audience
-from yizhan.db.columns import JsonText, numbered_table
+from yizhan.db.columns import Id, JsonText
 from yizhan.db.connection import Row
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
 
@@ -20,8 +19,9 @@ CARDS = "skill_cards"
 INSTALLED = ""
 """The author of a skill from the folder."""
 
-skills = numbered_table(
+skills = table(
     "skills",
+    Column("id", Id, primary_key=True),
     Column("author", Text, nullable=False),
     Column("name", Text, nullable=False),
     Column("description", Text, nullable=False),
@@ -37,6 +37,9 @@ skills = numbered_table(
     Column("problem", Text, nullable=False),
     Index(None, "author", "name", unique=True),
     Index(None, "published", "name"),
+    person="author",
+    rewind="kept",
+    entry_parents={COLLECTION: "{id}", CARDS: "{id}"},
 )
 
 
@@ -118,16 +121,6 @@ def visible_to(db: Db, authors: Iterable[str]) -> list[Skill]:
 def page(db: Db, *, after: int = 0, limit: int = 50) -> list[Skill]:
     """Everyone's, oldest first. `after` is a skill's id."""
     return [_skill(row) for row in db.all(select(skills).where(skills.c.id > after).order_by(skills.c.id).limit(limit))]
-
-
-def export(db: Db, people: Iterable[str]) -> list[Json]:
-    keys = ("name", "description", "instructions", "published", "enabled")
-    return [{key: getattr(skill, key) for key in keys} for skill in by_authors(db, people)]
-
-
-def erase(db: Db, people: Iterable[str]) -> None:
-    for skill in by_authors(db, people):
-        remove(db, skill)
 
 
 def _withdraw(db: Db, skill: Skill) -> None:

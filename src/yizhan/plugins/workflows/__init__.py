@@ -9,6 +9,7 @@ PLUGIN = Plugin(
     requires=["workspace"],
     config={"flows": ".config:FlowSettings"},
     tables=".tables",
+    data_hooks=".data_hooks",
     cli={"flow": ".cli:app"},
     routes=".routes:router",
     pages=[

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 from yizhan.agent.scheduled_access import access_denied
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.verdict import Verdict
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Db, Hooks, Job, JobHandler
-from yizhan.plugins.workflows import service, tables, views
+from yizhan.plugins.workflows import service, tables
 from yizhan.plugins.workflows.chat import FlowChat
 from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.progress import DiscardRun, RunNode, TimeOutRun
@@ -63,8 +62,5 @@ def setup(context: Context) -> Hooks:
         ],
         on_config=[apply_config],
         closers=[close],
-        personal_data=[
-            PersonalData("workflow_runs", views.export, lambda db, who: service.erase(db, who, clock.now()))
-        ],
         approval_kinds=[ApprovalKind("flow")],
     )

@@ -15,7 +15,6 @@ from yizhan.core.sources import Provenance
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import steps
-from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Problem
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.folder import FlowFolder
@@ -165,11 +164,6 @@ def remove(db: Db, run_id: int, now: float) -> None:
     jobs.cancel(db, DiscardRun(run.id))
     tables.remove(db, run)
     db.signal(CHANGED, str(run.id))
-
-
-def erase(db: Db, identities: frozenset[str], now: float) -> None:
-    for run in tables.page(db, starters=identities, limit=END):
-        remove(db, run.id, now)
 
 
 def _set_deadline(db: Db, run: Run, now: float) -> Run:

@@ -10,7 +10,6 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
-    Table,
     Text,
     bindparam,
     delete,
@@ -23,10 +22,10 @@ from sqlalchemy import (
 
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
-from yizhan.db.columns import Id, JsonText, insert_or_replace, metadata, numbered_table
+from yizhan.db.columns import Id, JsonText, insert_or_replace
 from yizhan.db.connection import Row
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 
 RunState = Literal["running", "waiting", "completed", "error", "cancelled"]
 NodeState = Literal["pending", "ready", "running", "waiting", "completed", "skipped", "error", "cancelled"]
@@ -35,16 +34,18 @@ Report = Literal["result", "failure", "nothing"]
 START = ""
 """Stands for a node, whose values are the run's inputs."""
 
-specs = Table(
+specs = table(
     "flow_specs",
-    metadata,
     Column("graph", Text, primary_key=True),
     Column("node", Text, primary_key=True),
     Column("spec", JsonText, nullable=False),
+    person=None,
+    rewind="kept",
 )
 
-runs = numbered_table(
+runs = table(
     "flow_runs",
+    Column("id", Id, primary_key=True),
     Column("cause", Text, nullable=False),
     Column("flow", Text, nullable=False),
     Column("graph", Text, nullable=False),
@@ -64,11 +65,12 @@ runs = numbered_table(
     Index(None, "state", "id"),
     Index(None, "at_terminal"),
     Index(None, "graph"),
+    person="starter",
+    rewind="kept",
 )
 
-nodes = Table(
+nodes = table(
     "flow_nodes",
-    metadata,
     Column("run", Id, primary_key=True),
     Column("node", Text, primary_key=True),
     Column("place", Integer, nullable=False),
@@ -84,16 +86,21 @@ nodes = Table(
     Column("ended", Double),
     Column("error", Text, nullable=False, server_default=""),
     Index(None, "run", "state"),
+    person=None,
+    rewind="kept",
+    parents={"run": "flow_runs.id"},
 )
 
-values = Table(
+values = table(
     "flow_values",
-    metadata,
     Column("run", Id, primary_key=True),
     Column("node", Text, primary_key=True),
     Column("port", Text, primary_key=True),
     Column("value", JsonText),
     Column("grounds", JsonText),
+    person=None,
+    rewind="kept",
+    parents={"run": "flow_runs.id"},
 )
 
 

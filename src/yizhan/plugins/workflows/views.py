@@ -9,7 +9,6 @@ from yizhan.core.json import Json
 from yizhan.core.readers import Readers
 from yizhan.core.secrets import Secrets
 from yizhan.core.sources import Provenance
-from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db
 from yizhan.plugins.workflows import tables
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, Node
@@ -62,15 +61,6 @@ def summary_of(db: Db, run: Run, readers: Readers) -> tuple[Json, Provenance]:
     if waiting := tables.nodes_of(db, run.id, "waiting"):
         summary["waiting"] = [_wait_of(db, row) for row in waiting]
     return summary, grounds
-
-
-def export(db: Db, identities: frozenset[str]) -> list[Json]:
-    """Without what the runs read, which may be more than their starter is still allowed to."""
-    return [
-        {"run": run.id, "flow": run.flow, "chat": run.chat, "at": run.created, "state": run.state}
-        | {"inputs": {name: each.value for name, each in tables.values_of(db, run.id, tables.START).items()}}
-        for run in tables.page(db, starters=identities, limit=END)
-    ]
 
 
 def mermaid(nodes: Iterable[Node], states: Mapping[str, str] | None = None) -> str:

@@ -1,7 +1,6 @@
 """The workspace's tools."""
 
 from yizhan.core.profile import Specialist
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks, ordered
 from yizhan.plugins.workspace import tools
 from yizhan.plugins.workspace.api import sandbox_of
@@ -21,8 +20,5 @@ def setup(context: Context) -> Hooks:
     ]
     return Hooks(
         tools=[ordered(200, each) for each in every],
-        personal_data=[
-            PersonalData("workspace", lambda _, who: sandbox.export(who), lambda _, who: sandbox.erase(who))
-        ],
         specialists=[Specialist("chat", ("generate_image",))],
     )

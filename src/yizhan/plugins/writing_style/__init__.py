@@ -8,6 +8,7 @@ PLUGIN = Plugin(
     setup=".hooks:setup",
     config={"style": ".config:StyleSettings"},
     tables=".tables",
+    data_hooks=".data_hooks",
     cli={"style": ".cli:app"},
     routes=".routes:router",
     pages=[

@@ -1,8 +1,6 @@
 """The owner's style."""
 
-from yizhan.pipeline.hooks import PersonalData
 from yizhan.plugin import Context, Hooks
-from yizhan.plugins.writing_style import tables
 from yizhan.plugins.writing_style.learning import sync_examples
 from yizhan.plugins.writing_style.service import WritingStyle
 
@@ -15,5 +13,4 @@ def setup(context: Context) -> Hooks:
         ],
         retrievers=[voice.recall],
         instructions=[voice.instruct],
-        personal_data=[PersonalData("style_examples", tables.export, tables.erase)],
     )

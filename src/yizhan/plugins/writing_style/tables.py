@@ -9,7 +9,6 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
-    Table,
     bindparam,
     delete,
     false,
@@ -21,44 +20,52 @@ from sqlalchemy import (
 )
 
 from yizhan.core.json import Json
-from yizhan.db.columns import Id, JsonText, metadata, numbered_table
+from yizhan.db.columns import Id, JsonText
 from yizhan.pipeline.tables.messages import Message, messages
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
 
 COLLECTION = "style"
 CHANGED = "style:changed"
 
-versions = numbered_table(
+versions = table(
     "style_versions",
+    Column("id", Id, primary_key=True),
     Column("at", Double, nullable=False),
     Column("learned_from", Integer, nullable=False),
     Column("channels", JsonText, nullable=False),
     Column("traits", JsonText, nullable=False),
     Column("active", Boolean, nullable=False, server_default=false()),
+    person=None,
+    rewind="kept",
 )
 
-scores = numbered_table(
+scores = table(
     "style_scores",
+    Column("id", Id, primary_key=True),
     Column("at", Double, nullable=False),
     Column("version", Id, nullable=False),
     Column("replies", Integer, nullable=False),
     Column("likeness", Double, nullable=False),
     Column("baseline", Double, nullable=False),
+    person=None,
+    rewind="kept",
 )
 
-examples = Table(
+examples = table(
     "style_examples",
-    metadata,
     Column("reply", Id, primary_key=True, autoincrement=False),
     Column("question", Id, nullable=False),
     Column("entry", Id, nullable=False),
     Index(None, "question"),
+    person=None,
+    rewind="kept",
+    parents={"reply": "messages.id", "question": "messages.id"},
+    entry="entry",
 )
 
 _OWNERS = text("role = 'owner'")
-Index("ix_messages_owner", messages.c.id, sqlite_where=_OWNERS, postgresql_where=_OWNERS)
 
 
 @dataclass(frozen=True)
@@ -144,15 +151,3 @@ def add_example(db: Db, question: Message, reply: Message, new: NewEntry) -> Non
 def remove_examples(db: Db, message: int) -> None:
     """Those in which this message is either the question or the reply."""
     entries.remove(db, [row.entry for row in db.all(_REMOVE_EXAMPLES, message=message)])
-
-
-def erase(db: Db, identities: frozenset[str]) -> None:
-    theirs = select(messages.c.id).where(messages.c.sender.in_(identities))
-    gone = delete(examples).where(examples.c.reply.in_(theirs) | examples.c.question.in_(theirs))
-    entries.remove(db, [row.entry for row in db.all(gone.returning(examples.c.entry))])
-
-
-def export(db: Db, identities: frozenset[str]) -> list[Json]:
-    """Which of their messages are kept beside an example."""
-    theirs = select(messages.c.chat, messages.c.at, messages.c.text).where(messages.c.sender.in_(identities))
-    return [row._asdict() for row in db.all(theirs.join(examples, examples.c.question == messages.c.id))]

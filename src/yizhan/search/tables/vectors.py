@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Column, ForeignKey, Index, LargeBinary, Table, Text, bindparam, delete, select, tuple_
 
 from yizhan.core.readers import Audience
+from yizhan.db import pgvector
 from yizhan.db.columns import Id, insert_or_replace, metadata, upsert
 from yizhan.db.connection import Db
 from yizhan.search.tables.entries import entries
@@ -81,8 +82,6 @@ def add(db: Db, model: str, collection: str, new: Mapping[int, NewVector], posit
     shared = {"model": model, "collection": collection}
     db.run_many(_ADD, ({"entry": id_, "position": new[id_].position, "data": new[id_].data, **shared} for id_ in alive))
     if db.dialect.name == "postgresql":
-        from yizhan.search.tables import pgvector
-
         pgvector.add(db, model, collection, [(id_, new[id_].position, new[id_].data) for id_ in alive])
     db.run(_SET_PROGRESS, position=position, **shared)
 

@@ -1,8 +1,7 @@
 """What the safer defaults store, and what keeps an older home as it was."""
 
 import json
-import re
-import secrets
+from pathlib import Path
 
 import sqlalchemy as sa
 from alembic import op
@@ -13,13 +12,10 @@ down_revision = "0001"
 
 def upgrade() -> None:
     _keep_default_zone()
-    _withhold_guessed_answers()
-    _keep_default_currencies()
+    _record_released_tables()
     op.add_column("identities", sa.Column("browser_zone", sa.Text))
     _recount_activity()
     _add_verdict_codes()
-    _add_copy_detection()
-    _add_evaluations()
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
 
 
@@ -28,66 +24,18 @@ def _keep_default_zone() -> None:
     op.execute(sa.text("INSERT INTO notes (owner, name, value) VALUES ('defaults', 'timezone', 'Asia/Shanghai')"))
 
 
-def _add_copy_detection() -> None:
-    op.create_table(
-        "document_shingles",
-        sa.Column("source", sa.Text, primary_key=True),
-        sa.Column("current", sa.Boolean, primary_key=True),
-        sa.Column("title", sa.Text, primary_key=True),
-        sa.Column("audience", sa.Text, nullable=False),
-        sa.Column("hashes", sa.LargeBinary, nullable=False),
+def _record_released_tables() -> None:
+    """Their plugins may be gone before this runs, so what is known of them is frozen here."""
+    record = op.create_table(
+        "plugin_tables",
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("plugin", sa.Text, nullable=False),
+        sa.Column("version", sa.Integer, nullable=False),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("columns", "policy", "ddl")),
     )
-    op.create_table(
-        "document_quarantines",
-        sa.Column("source", sa.Text, primary_key=True),
-        sa.Column("audience", sa.Text, nullable=False),
-        sa.Column("original", sa.Text, nullable=False),
-    )
-
-
-def _add_evaluations() -> None:
-    number = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-    op.create_table(
-        "evaluation_questions",
-        sa.Column("id", number, primary_key=True),
-        *(sa.Column(name, sa.Text, nullable=False) for name in ("question", "expected", "source", "asker")),
-        sa.Column("result", sa.Text),
-        sa.Column("previous", sa.Text),
-        sa.Column("cited", sa.Text, nullable=False, server_default=""),
-        sqlite_autoincrement=True,
-    )
-    op.create_table(
-        "evaluation_runs",
-        sa.Column("id", number, primary_key=True),
-        sa.Column("at", sa.Double, nullable=False),
-        sa.Column("counts", sa.Text, nullable=False),
-        sqlite_autoincrement=True,
-    )
-
-
-def _keep_default_currencies() -> None:
-    """Only these places had a currency of their own, and everywhere else had USD."""
-    places = {
-        "CNY": "Shanghai Urumqi Chongqing Harbin PRC",
-        "HKD": "Hong_Kong",
-        "MOP": "Macau",
-        "TWD": "Taipei",
-        "JPY": "Tokyo",
-        "KRW": "Seoul",
-        "SGD": "Singapore",
-        "THB": "Bangkok",
-        "MYR": "Kuala_Lumpur",
-        "INR": "Kolkata",
-        "GBP": "London",
-        "CHF": "Zurich",
-        "EUR": "Paris Berlin Madrid Rome Amsterdam Brussels Vienna Dublin Lisbon Helsinki Athens",
-        "AUD": "Australia",
-        "NZD": "Auckland",
-        "CAD": "Toronto Vancouver Edmonton Winnipeg Halifax",
-    }
-    by_place = json.dumps({place: code for code, names in places.items() for place in names.split()})
-    add = sa.text("INSERT INTO notes (owner, name, value) VALUES ('defaults', 'currencies', :value)")
-    op.execute(add.bindparams(value=by_place))
+    released = json.loads(Path(__file__).with_name("0002_released_tables.json").read_text(encoding="utf-8"))
+    rows = [each | {part: json.dumps(each[part]) for part in ("columns", "policy", "ddl")} for each in released]
+    op.bulk_insert(record, [row | {"version": 0} for row in rows])
 
 
 def _add_verdict_codes() -> None:
@@ -139,44 +87,3 @@ def _recount_activity() -> None:
             seconds = seconds - (SELECT coalesce(sum(traces.seconds), 0) {moved} AND verdict = 'answered')""",
     ):
         op.execute(sa.text(statement))
-
-
-def _withhold_guessed_answers() -> None:
-    """Staff's answers used to be saved for everyone unless they looked personal. Those shared on purpose stay so."""
-    op.add_column("lessons", sa.Column("withheld", sa.Boolean, nullable=False, server_default=sa.false()))
-    db = op.get_bind()
-    receipts = sa.text(
-        "SELECT m.text FROM messages m JOIN traces t ON t.id = m.trace "
-        "WHERE m.role = 'assistant' AND t.reason = :reason"
-    )
-    said = db.scalars(receipts, {"reason": "a saved answer's readers were changed"})
-    chosen = {int(found[0]) for text in said if (found := re.search(r"\d+", text))}
-    public = sa.text(
-        "SELECT l.handoff, a.number FROM lessons l LEFT JOIN approvals a ON a.id = l.handoff WHERE l.audience = :all"
-    )
-    withhold = sa.text("UPDATE lessons SET withheld = true, audience = '[]' WHERE handoff = :handoff")
-    for handoff, number in db.execute(public, {"all": '["everyone"]'}).all():
-        if number not in chosen:
-            db.execute(withhold, {"handoff": handoff})
-            _remove_saved_answer_from_search(db, handoff)
-    # An answer that is up for review would get its guessed audience back when staff keep it.
-    reviews = "SELECT id, asker, arguments FROM approvals WHERE kind = 'handoff' AND state IN ('pending', 'approved')"
-    for approval, asker, stored in db.execute(sa.text(reviews)).all():
-        if (arguments := json.loads(stored)).get("earlier_audience") == ["everyone"]:
-            narrowed = json.dumps(arguments | {"earlier_audience": [f"person:{asker}"] if asker else []})
-            db.execute(sa.text("UPDATE approvals SET arguments = :a WHERE id = :id"), {"a": narrowed, "id": approval})
-
-
-def _remove_saved_answer_from_search(db: sa.Connection, handoff: int) -> None:
-    """The indexes follow the log of changes, so the removal is written there."""
-    remove = sa.text("DELETE FROM entries WHERE collection = 'answers' AND parent = :parent RETURNING id")
-    advance = sa.text(
-        "UPDATE entry_collections SET position = position + 1, size = size - 1 "
-        "WHERE name = 'answers' RETURNING position"
-    )
-    log = sa.text(
-        "INSERT INTO entry_changes (collection, position, entry, added, stamp) "
-        "VALUES ('answers', :position, :entry, false, :stamp)"
-    )
-    for entry in db.scalars(remove, {"parent": f"handoff:{handoff}"}).all():
-        db.execute(log, {"position": db.scalars(advance).one(), "entry": entry, "stamp": secrets.randbits(31)})

@@ -3,21 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Boolean, Column, Double, Index, Table, Text, delete, select
+from sqlalchemy import Boolean, Column, Double, Index, Text, select
 
-from yizhan.db.columns import Id, insert_or_replace, metadata
+from yizhan.db.columns import Id, insert_or_replace
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 
-feedback = Table(
+feedback = table(
     "feedback",
-    metadata,
     Column("trace", Id, primary_key=True),
     Column("person", Text, primary_key=True),
     Column("good", Boolean, nullable=False),
     Column("note", Text, nullable=False),
     Column("at", Double, nullable=False),
     Index(None, "person"),
+    person="person",
+    rewind="kept",
 )
 
 
@@ -45,7 +46,3 @@ def page(db: Db, *, before: int = END, limit: int = 50) -> list[Rating]:
 
 def given_by(db: Db, identities: Iterable[str]) -> list[Rating]:
     return [Rating(*row) for row in db.all(select(feedback).where(feedback.c.person.in_(sorted(identities))))]
-
-
-def erase(db: Db, identities: Iterable[str]) -> None:
-    db.run(delete(feedback).where(feedback.c.person.in_(sorted(identities))))

@@ -1,22 +1,22 @@
 """Chats that a person has taken over for a while."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Double, Table, Text, bindparam, delete, select
+from sqlalchemy import Column, Double, Text, bindparam, delete, select
 
-from yizhan.db.columns import Id, insert_or_replace, metadata
-from yizhan.plugin import Db
+from yizhan.db.columns import Id, insert_or_replace
+from yizhan.plugin import Db, table
 
 EVERYBODY = ""
 
-pauses = Table(
+pauses = table(
     "pauses",
-    metadata,
     Column("chat", Text, primary_key=True),
     Column("person", Text, primary_key=True),
     Column("until", Double, nullable=False),
     Column("handoff", Id),
+    person=["person", "chat"],
+    rewind="momentary",
 )
 
 
@@ -56,8 +56,3 @@ def running(db: Db, now: float) -> list[Pause]:
 def lift(db: Db, chat: str, person: str | None = None) -> None:
     """One person's pause, or with None all of the chat's."""
     db.run(_LIFT if person is None else _LIFT_ONE, chat=chat, person=person)
-
-
-def erase(db: Db, identities: Iterable[str]) -> None:
-    theirs = sorted(identities)
-    db.run(delete(pauses).where(pauses.c.person.in_(theirs) | pauses.c.chat.in_(theirs)))

@@ -3,18 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Boolean, Column, Double, Index, Table, Text, bindparam, delete, exists, false, insert, select
+from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, exists, false, insert, select
 
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience
-from yizhan.db.columns import Id, Labels, insert_or_replace, metadata
+from yizhan.db.columns import Id, Labels, insert_or_replace
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 from yizhan.search.tables.entries import entries
 
-lessons = Table(
+lessons = table(
     "lessons",
-    metadata,
     Column("handoff", Id, primary_key=True, autoincrement=False),
     Column("question", Text, nullable=False),
     Column("answer", Text, nullable=False),
@@ -27,13 +26,19 @@ lessons = Table(
     Column("withheld", Boolean, nullable=False, server_default=false()),
     Index(None, "asker"),
     Index(None, "author"),
+    # A shared answer goes too: it holds its asker's question and its author's words.
+    person=["asker", "author"],
+    rewind="at",
+    entry_parents={"answers": "handoff:{handoff}"},
 )
 
-grounds = Table(
+grounds = table(
     "lesson_grounds",
-    metadata,
     Column("handoff", Id, primary_key=True),
     Column("entry", Id, primary_key=True),
+    person=None,
+    rewind="kept",
+    parents={"handoff": "lessons.handoff"},
 )
 
 

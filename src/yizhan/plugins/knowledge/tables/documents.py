@@ -26,9 +26,9 @@ from sqlalchemy import (
 
 from yizhan.core.audiences import covers, narrower
 from yizhan.core.readers import EVERYONE, Audience
-from yizhan.db.columns import JsonText, Labels, insert_or_replace, metadata, upsert
+from yizhan.db.columns import JsonText, Labels, insert_or_replace, upsert
 from yizhan.db.connection import Row
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 from yizhan.search.tables.entries import NewEntry, entries
 
 T = TypeVar("T")
@@ -36,9 +36,8 @@ D = TypeVar("D")
 
 COLLECTION = "documents"
 
-documents = Table(
+documents = table(
     "documents",
-    metadata,
     Column("source", Text, primary_key=True),
     Column("title", Text, nullable=False),
     Column("audience", Labels, nullable=False),
@@ -48,24 +47,28 @@ documents = Table(
     Column("digest", Text, nullable=False),
     Column("writer", Text, nullable=False),
     Column("updated", Double, nullable=False),
+    person=None,
+    rewind="kept",
 )
 
-places = Table(
+places = table(
     "document_places",
-    metadata,
     Column("source", Text, primary_key=True),
     Column("audience", Labels),
     Column("watched", Boolean, nullable=False, server_default=false()),
     Column("identity", Text, nullable=False, server_default=""),
     Column("problem", Text, nullable=False, server_default=""),
+    person=None,
+    rewind="kept",
 )
 
-quarantines = Table(
+quarantines = table(
     "document_quarantines",
-    metadata,
     Column("source", Text, primary_key=True),
     Column("audience", Labels, nullable=False),
     Column("original", Text, nullable=False),
+    person=None,
+    rewind="kept",
 )
 
 

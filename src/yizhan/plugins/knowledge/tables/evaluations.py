@@ -1,21 +1,21 @@
 """The owner's test questions, how each last fared, and the totals of each run."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Column, Double, Text, bindparam, delete, insert, select, update
 
-from yizhan.core.json import Json
-from yizhan.db.columns import JsonText, numbered_table
-from yizhan.plugin import Db
+from yizhan.db.columns import Id, JsonText
+from yizhan.plugin import Db, table
 
 TOPIC = "evaluations"
 
 Result = Literal["right", "wrong", "offered", "missed", "declined"]
 
-questions = numbered_table(
+questions = table(
     "evaluation_questions",
+    Column("id", Id, primary_key=True),
     Column("question", Text, nullable=False),
     Column("expected", Text, nullable=False),
     Column("source", Text, nullable=False),
@@ -23,10 +23,17 @@ questions = numbered_table(
     Column("result", Text),
     Column("previous", Text),
     Column("cited", Text, nullable=False, server_default=""),
+    person="asker",
+    rewind="kept",
 )
 
-runs = numbered_table(
-    "evaluation_runs", Column("at", Double, nullable=False), Column("counts", JsonText, nullable=False)
+runs = table(
+    "evaluation_runs",
+    Column("id", Id, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("counts", JsonText, nullable=False),
+    person=None,
+    rewind="kept",
 )
 
 
@@ -100,12 +107,3 @@ def record(db: Db, run: Run, results: Mapping[int, tuple[Result, str]]) -> None:
 def latest_runs(db: Db) -> list[Run]:
     """The last run and the one before it."""
     return [Run(*row) for row in db.all(_LATEST)]
-
-
-def export(db: Db, identities: Iterable[str]) -> list[Json]:
-    rows = db.all(select(questions.c.question).where(questions.c.asker.in_(sorted(identities))))
-    return [{"question": row.question} for row in rows]
-
-
-def erase(db: Db, identities: Iterable[str]) -> None:
-    db.run(delete(questions).where(questions.c.asker.in_(sorted(identities))))

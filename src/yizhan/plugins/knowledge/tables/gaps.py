@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select, update
 
 from yizhan.approvals.tables import approvals
-from yizhan.db.columns import Id, numbered_table, upsert
-from yizhan.plugin import Db
+from yizhan.db.columns import Id, upsert
+from yizhan.plugin import Db, table
 
-gaps = numbered_table(
+gaps = table(
     "gaps",
+    Column("id", Id, primary_key=True),
     Column("message", Id, nullable=False),
     Column("chat", Text, nullable=False),
     Column("asker", Text, nullable=False),
@@ -23,6 +24,8 @@ gaps = numbered_table(
     Index(None, "handoff"),
     Index(None, "asker"),
     Index(None, "at"),
+    person="asker",
+    rewind="at",
 )
 
 
@@ -115,7 +118,3 @@ def since(db: Db, time: float, most: int) -> list[UnansweredQuestion]:
 
 def asked_by(db: Db, identities: Iterable[str]) -> list[UnansweredQuestion]:
     return [UnansweredQuestion(*row) for row in db.all(_askings.where(gaps.c.asker.in_(sorted(identities))))]
-
-
-def erase(db: Db, identities: Iterable[str]) -> None:
-    db.run(delete(gaps).where(gaps.c.asker.in_(sorted(identities))))

@@ -3,21 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Boolean, Column, LargeBinary, Table, Text, bindparam, delete, exists, insert, select, update
+from sqlalchemy import Boolean, Column, LargeBinary, Text, bindparam, delete, exists, insert, select, update
 
 from yizhan.core.readers import EVERYONE, Audience
-from yizhan.db.columns import Labels, metadata
-from yizhan.plugin import Db
+from yizhan.db.columns import Labels
+from yizhan.plugin import Db, table
 from yizhan.plugins.knowledge.tables.documents import documents
 
-shingles = Table(
+shingles = table(
     "document_shingles",
-    metadata,
     Column("source", Text, primary_key=True),
     Column("current", Boolean, primary_key=True),
     Column("title", Text, primary_key=True),
     Column("audience", Labels, nullable=False),
     Column("hashes", LargeBinary, nullable=False),
+    person=None,
+    rewind="kept",
 )
 
 

@@ -21,18 +21,19 @@ from sqlalchemy import (
 )
 
 from yizhan.core.readers import Audience
-from yizhan.db.columns import Id, Labels, numbered_table
+from yizhan.db.columns import Id, Labels
 from yizhan.db.connection import Row
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 from yizhan.plugins.memory.tables.history import lines
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
 
 FACTS = "facts"
 
-facts = numbered_table(
+facts = table(
     "facts",
+    Column("id", Id, primary_key=True),
     Column("owner", Text, nullable=False),
     Column("chat", Text, nullable=False),
     Column("message", Id),
@@ -56,6 +57,10 @@ facts = numbered_table(
     Index(None, "message"),
     Index(None, "entry"),
     Index(None, "fades"),
+    person="owner",
+    rewind="since",
+    parents={"message": "messages.id"},
+    entry="entry",
 )
 
 

@@ -10,7 +10,6 @@ from sqlalchemy import (
     Double,
     Index,
     Integer,
-    Table,
     Text,
     bindparam,
     delete,
@@ -20,11 +19,11 @@ from sqlalchemy import (
 )
 
 from yizhan.core.sources import Entry
-from yizhan.db.columns import Id, insert_or_replace, metadata, upsert
+from yizhan.db.columns import Id, insert_or_replace, upsert
 from yizhan.db.connection import Row
 from yizhan.identity.tables.chats import chats
 from yizhan.pipeline.tables.messages import Message, messages
-from yizhan.plugin import Db
+from yizhan.plugin import Db, table
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import IDS_PER_STATEMENT, NewEntry
 
@@ -33,9 +32,8 @@ SUMMARIES = "summaries"
 INDEXED, DIGESTED = "indexed", "digested"
 """The tasks that keep a cursor in each chat."""
 
-lines = Table(
+lines = table(
     "history_lines",
-    metadata,
     Column("message", Id, primary_key=True, autoincrement=False),
     Column("entry", Id, nullable=False),
     Column("chat", Text, nullable=False),
@@ -44,34 +42,43 @@ lines = Table(
     Index(None, "entry"),
     Index(None, "chat", "place"),
     Index(None, "chat", "at"),
+    person="chat",
+    rewind="at",
+    parents={"message": "messages.id"},
+    entry="entry",
 )
 
-speakers = Table(
+speakers = table(
     "history_speakers",
-    metadata,
     Column("chat", Text, primary_key=True),
     Column("sender", Text, primary_key=True),
     Column("name", Text, nullable=False),
     Index(None, "sender"),
+    person=["sender", "chat"],
+    rewind="kept",
 )
 
-cursors = Table(
+cursors = table(
     "history_cursors",
-    metadata,
     Column("chat", Text, primary_key=True),
     Column("task", Text, primary_key=True),
     Column("message", Id, nullable=False),
+    person="chat",
+    rewind="kept",
 )
 
-summaries = Table(
+summaries = table(
     "history_summaries",
-    metadata,
     Column("entry", Id, primary_key=True, autoincrement=False),
     Column("chat", Text, nullable=False),
     Column("conversation", Integer, nullable=False),
     Column("first", Id, nullable=False),
     Column("last", Id, nullable=False),
     Index(None, "chat", "last"),
+    person="chat",
+    rewind="kept",
+    parents={"first": "messages.id", "last": "messages.id"},
+    entry="entry",
 )
 
 
@@ -149,19 +156,6 @@ def remove(db: Db, chat: str, message_ids: Iterable[int]) -> None:
     for message in message_ids:
         gone += db.all(_REMOVE_LINE, message=message) + db.all(_REMOVE_COVERING, chat=chat, message=message)
     entries.remove(db, [row.entry for row in gone])
-
-
-def remove_person(db: Db, identities: frozenset[str]) -> None:
-    """All of their direct chats, and their own lines in groups."""
-    for chat in chats_of(db, identities) - identities:
-        theirs = select(messages.c.id).where(messages.c.chat == chat, messages.c.sender.in_(identities))
-        remove(db, chat, [row.id for row in db.all(theirs)])
-    for chat in identities:
-        entries.remove_parent(db, HISTORY, chat)
-        entries.remove_parent(db, SUMMARIES, chat)
-    for table in (lines, speakers, cursors, summaries):
-        db.run(delete(table).where(table.c.chat.in_(identities)))
-    db.run(delete(speakers).where(speakers.c.sender.in_(identities)))
 
 
 def of_entries(db: Db, ids: Iterable[int]) -> list[HistoryLine]:

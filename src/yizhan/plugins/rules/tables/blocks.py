@@ -3,18 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Boolean, Column, Double, Table, Text, and_, bindparam, delete, or_, select, union_all
+from sqlalchemy import Boolean, Column, Double, Text, and_, bindparam, delete, or_, select, union_all
 
-from yizhan.db.columns import insert_or_replace, metadata
-from yizhan.plugin import Db
+from yizhan.db.columns import insert_or_replace
+from yizhan.plugin import Db, table
 
-listings = Table(
+listings = table(
     "listings",
-    metadata,
     Column("kind", Text, primary_key=True),
     Column("subject", Text, primary_key=True),
     Column("blocked", Boolean, primary_key=True),
     Column("until", Double),
+    person="subject",
+    rewind="kept",
+    # Asking to be forgotten must not lift a block.
+    unless="blocked",
 )
 
 

@@ -1,23 +1,23 @@
 """When a person's allowance is whole again, and when a chat's cooldown ends."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Boolean, Column, Double, Table, Text, bindparam, delete, select
+from sqlalchemy import Boolean, Column, Double, Text, bindparam, select
 
-from yizhan.db.columns import insert_or_replace, metadata
-from yizhan.plugin import Db
+from yizhan.db.columns import insert_or_replace
+from yizhan.plugin import Db, table
 
 Kind = Literal["person", "chat"]
 
-paces = Table(
+paces = table(
     "paces",
-    metadata,
     Column("subject", Text, primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("free_at", Double, nullable=False),
     Column("told", Boolean, nullable=False),
+    person="subject",
+    rewind="momentary",
 )
 
 
@@ -32,7 +32,6 @@ _PUT = insert_or_replace(paces)
 _GET = select(paces.c.free_at, paces.c.told).where(
     paces.c.subject == bindparam("named"), paces.c.kind == bindparam("of")
 )
-_ERASE = delete(paces).where(paces.c.subject == bindparam("named"))
 
 
 def get(db: Db, kind: Kind, subject: str) -> RateLimitState:
@@ -41,7 +40,3 @@ def get(db: Db, kind: Kind, subject: str) -> RateLimitState:
 
 def put(db: Db, kind: Kind, subject: str, pace: RateLimitState) -> None:
     db.run(_PUT, kind=kind, subject=subject, free_at=pace.free_at, told=pace.told)
-
-
-def erase(db: Db, identities: Iterable[str]) -> None:
-    db.run_many(_ERASE, ({"named": identity} for identity in identities))

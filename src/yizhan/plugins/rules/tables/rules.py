@@ -4,27 +4,31 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Double, Integer, Table, Text, bindparam, delete, insert, select
+from sqlalchemy import Column, Double, Integer, Text, bindparam, delete, insert, select
 
-from yizhan.db.columns import metadata, numbered_table, upsert
-from yizhan.plugin import Db
+from yizhan.db.columns import Id, upsert
+from yizhan.plugin import Db, table
 from yizhan.plugins.rules.config import RuleSettings
 
 CHANGED = "rules:changed"
 
-rules = numbered_table(
+rules = table(
     "rules",
+    Column("id", Id, primary_key=True),
     Column("source", Text, nullable=False),
     Column("match", Text, nullable=False),
     Column("pattern", Text, nullable=False),
     Column("reply", Text, nullable=False),
+    person=None,
+    rewind="kept",
 )
-rule_hits = Table(
+rule_hits = table(
     "rule_hits",
-    metadata,
     Column("rule", Text, primary_key=True),
     Column("hits", Integer, nullable=False),
     Column("last_at", Double, nullable=False),
+    person=None,
+    rewind="kept",
 )
 
 

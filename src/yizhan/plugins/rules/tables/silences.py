@@ -1,6 +1,6 @@
 """How often messages were ignored with a given verdict code."""
 
-from sqlalchemy import Index, bindparam, func, select, text
+from sqlalchemy import bindparam, func, select, text
 
 from yizhan.pipeline.tables.traces import traces
 from yizhan.plugin import Db
@@ -9,7 +9,7 @@ MOST_COUNTED = 1000
 """A flood must not slow the page that shows it."""
 
 _IGNORED = text("verdict = 'ignored'")
-Index("ix_traces_ignored", traces.c.code, traces.c.at, sqlite_where=_IGNORED, postgresql_where=_IGNORED)
+
 
 _then = (traces.c.code == bindparam("why"), traces.c.at >= bindparam("start"), traces.c.at < bindparam("end"))
 _COUNT = select(func.count()).select_from(select(traces.c.at).where(_IGNORED, *_then).limit(MOST_COUNTED).subquery())

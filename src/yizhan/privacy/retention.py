@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from sqlalchemy import Column, Table, Text, bindparam, delete, func, select, type_coerce
 
 from yizhan.db.connection import Db
-from yizhan.db.schema import all_tables
+from yizhan.db.schema import all_tables, kernel_tables
 from yizhan.db.tables.blobs import REF_PREFIX, blobs
 from yizhan.media.tables import media_texts
 
@@ -18,7 +18,7 @@ _REFERENCE = re.compile(f"{REF_PREFIX}([0-9a-f]{{64}})")
 
 def remove_some(db: Db, table: str, before: float) -> bool:
     """Whether more may be left."""
-    rows = all_tables().tables[table]
+    rows = kernel_tables().tables[table]
     oldest = select(rows.c.id).where(rows.c.at < before).limit(AT_ONCE)
     return db.run(delete(rows).where(rows.c.id.in_(oldest))) == AT_ONCE
 
@@ -28,7 +28,7 @@ def unused_blobs(db: Db, before: float) -> tuple[list[str], dict[str, int]]:
     old = {row.hash for row in db.all(select(blobs.c.hash).where(blobs.c.at < before))}
     if not old:
         return [], {}
-    seen = {table.name: db.value(select(func.max(table.c.id))) or 0 for table in _tables() if _is_numbered(table)}
+    seen = {table.name: db.value(select(func.max(table.c.id))) or 0 for table in _tables(db) if _is_numbered(table)}
     return sorted(old.difference(_references(db, {}))), seen
 
 
@@ -41,15 +41,15 @@ def remove_blobs(db: Db, hashes: Collection[str], seen: Mapping[str, int], befor
 
 def _references(db: Db, seen: Mapping[str, int]) -> Iterator[str]:
     """Any text of any table may hold one, so that a new feature's files are safe without its saying so."""
-    for table in _tables():
+    for table in _tables(db):
         for text in (type_coerce(column, Text).label("text") for column in table.c if _is_text(column)):
             query = select(text).where(text.contains(REF_PREFIX))
             for row in db.all(query.where(table.c.id > seen[table.name]) if table.name in seen else query):
                 yield from _REFERENCE.findall(row.text)
 
 
-def _tables() -> list[Table]:
-    return [table for table in all_tables().sorted_tables if table.name not in _LARGE_AND_DERIVED]
+def _tables(db: Db) -> list[Table]:
+    return [table for table in all_tables(db) if table.name not in _LARGE_AND_DERIVED]
 
 
 def _is_numbered(table: Table) -> bool:

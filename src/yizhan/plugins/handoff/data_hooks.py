@@ -1,0 +1,45 @@
+"""What handoffs keep on a person, and the copies of their words in staff's chats."""
+
+import re
+from typing import get_args
+
+from sqlalchemy import select
+
+from yizhan.approvals import tables as approvals
+from yizhan.core.json import Json
+from yizhan.core.language import Language
+from yizhan.pipeline.tables.messages import Message, messages
+from yizhan.plugin import Context, Db
+from yizhan.plugins.handoff.pausing import passed_on_start
+from yizhan.plugins.handoff.repository import KIND
+from yizhan.plugins.handoff.tables import feedback, pauses, saved_answers
+from yizhan.privacy.kernel_rows import LONGEST_PASSAGE, replies_holding
+
+
+def export(_: Context, db: Db, identities: frozenset[str]) -> Json:
+    return {
+        "feedback": [vars(each) for each in feedback.given_by(db, identities)],
+        "pauses": [vars(each) for each in pauses.running(db, 0) if each.person in identities],
+        # An author gets their own words, and an asker their question.
+        "saved answers": [
+            {"answer": each.answer, "at": each.at} if each.author in identities else {"question": each.question}
+            for each in saved_answers.involving(db, identities)
+        ],
+    }
+
+
+def copies(_: Context, db: Db, identities: frozenset[str]) -> list[Message]:
+    asked = [each for each in approvals.asked_by(db, identities) if each.kind == KIND]
+    passed_on = [passed_on_start(each, language) for each in asked for language in get_args(Language)]
+    return [*replies_holding(db, passed_on), *_answers_typed_for(db, identities)]
+
+
+def _answers_typed_for(db: Db, who: frozenset[str]) -> list[Message]:
+    """The commands with which staff gave them an answer that was saved."""
+    found: list[Message] = []
+    for lesson in saved_answers.involving(db, who):
+        if lesson.asker in who and lesson.author and (handoff := approvals.get(db, lesson.handoff)):
+            holds = messages.c.text.contains(lesson.answer[:LONGEST_PASSAGE], autoescape=True)
+            typed = (Message(*row) for row in db.all(select(messages).where(messages.c.sender == lesson.author, holds)))
+            found += [each for each in typed if re.match(rf"\s*[/／]\S+\s+#?{handoff.number}\b", each.text)]
+    return found
