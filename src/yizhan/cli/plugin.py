@@ -12,12 +12,12 @@ from string import Template
 import typer
 from typer.main import get_command
 
-from yizhan.app.doctor import Finding
 from yizhan.app.runtime import Runtime
 from yizhan.cli.common import HomeOption, JsonOption, print_json, print_text, with_runtime
 from yizhan.cli.main import plugin_commands
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
+from yizhan.core.finding import Finding
 from yizhan.plugin_system.discovery import config_sections
 from yizhan.plugin_system.status import GuardFailed, supervised, switched_off
 
