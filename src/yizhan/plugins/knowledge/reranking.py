@@ -20,9 +20,9 @@ from yizhan.search.tables import entries
 from yizhan.search.terms import model_input, strip_greetings
 from yizhan.search.vector_math import logistic, logit
 
-RERANKED = 10
+RERANKED = 16
 ALWAYS_READ = 3
-MOST_COLUMNS = 6000
+MOST_COLUMNS = 9000
 """Of text for one question, which bounds its CPU time."""
 MOST_WAITING = 50
 """Questions in line for a local reranker. Keywords answer any more, at once."""
@@ -34,7 +34,7 @@ RANK_PRIOR = 0.5
 CLOSE_CALL = 2.0
 MAY_HELP, MAY_HELP_TOO = -4.5, -6.0
 """For the best passage to be offered, and for others to go with it."""
-CLEAR_WINNER, FOR_EACH_UNREAD = 1.0, 0.3
+CLEAR_WINNER, FOR_EACH_UNREAD = 1.0, 0.2
 STAFF_FIRST, PUBLIC_FIRST = 1.5, 0.3
 
 
