@@ -58,7 +58,8 @@ def table(name: str, *items: SchemaItem, person: str | Sequence[str] | None, rew
 def ddl_of(declared: Table) -> dict[str, list[str]]:
     postgres = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
     postgres.ddl_compiler = PostgresDefinitions
-    statements = [CreateTable(declared), *map(CreateIndex, sorted(declared.indexes, key=lambda each: str(each.name)))]
+    indexes = sorted(declared.indexes, key=lambda each: str(each.name))
+    statements: list[CreateTable | CreateIndex] = [CreateTable(declared), *map(CreateIndex, indexes)]
     return {
         dialect.name: [str(each.compile(dialect=dialect)).replace("\n\t", "").strip() for each in statements]
         for dialect in (sqlite.dialect(), postgres)
