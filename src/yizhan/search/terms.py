@@ -60,6 +60,12 @@ def strip_greetings(question: str) -> str:
     return " ".join(bare.split()) or text
 
 
+def subject_of(question: str) -> str:
+    """Normalised, and less the words that make it a question: "Where do I park?" is about "park"."""
+    text = strip_greetings(question)
+    return " ".join(_pattern(stopwords.GRAMMAR).sub(" ", text).split()) or text
+
+
 def model_input(context: str, text: str) -> str:
     """A text under its two nearest headings, as an embedder or a reranker reads it. Links' addresses only distract."""
     *_, outer, inner = "", "", *context.splitlines()

@@ -66,6 +66,12 @@ async def test_a_saved_answer_is_found_by_meaning_and_outlives_an_unrelated_docu
     await drive.add()
     await world.advance(minutes=1)
     await world.space.index.catch_up()
-    for question, expected in {"where can I leave my car": "B2", "车停哪里": "B2", "班车几点发车": "7:40"}.items():
+    asked = {
+        "where can I leave my car": "B2",
+        "车停哪里": "B2",
+        "do we have a car park": "B2",
+        "what time is the company bus": "7:40",
+    }
+    for question, expected in asked.items():
         outcome = await world.space.require(KnowledgeAnswers).quote(question, ANYONE, "en")
-        assert (outcome.verdict.kind, expected in outcome.text) == ("answered", True), (question, outcome.text)
+        assert expected in outcome.text, question

@@ -17,7 +17,7 @@ from yizhan.plugins.knowledge.spans import spans_of
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.index import Index
 from yizhan.search.tables import entries
-from yizhan.search.terms import model_input, strip_greetings
+from yizhan.search.terms import model_input, strip_greetings, subject_of
 from yizhan.search.vector_math import logistic, logit
 
 RERANKED = 16
@@ -31,7 +31,10 @@ TRACED = 3
 
 # These are log-odds, counted from `search.reranker.answer_above`.
 RANK_PRIOR = 0.5
+UNSURE_RANK_PRIOR = 1.0
+"""Added when nothing answers: a reranker orders such passages poorly, so the order of the search counts for more."""
 CLOSE_CALL = 2.0
+JUST_OFFERED = -1.0
 MAY_HELP, MAY_HELP_TOO = -4.5, -6.0
 """For the best passage to be offered, and for others to go with it."""
 CLEAR_WINNER, FOR_EACH_UNREAD = 1.0, 0.2
@@ -45,6 +48,8 @@ class Span:
     """Its passage's place in the search, from 0."""
     text: str
     model_input: str
+    ceiling: float = math.inf
+    """The highest margin that it can get."""
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,7 @@ class Reranking:
                 del self._relevance[next(iter(self._relevance))]
         needed = logit(settings.threshold)
         return [
-            Scored(span, logit(known[key]) - needed - RANK_PRIOR * math.log(1 + span.rank))
+            Scored(span, min(span.ceiling, logit(known[key]) - needed - RANK_PRIOR * math.log(1 + span.rank)))
             for span, key in zip(spans, keys, strict=True)
         ]
 
@@ -132,7 +137,9 @@ def judge(scored: Sequence[Scored]) -> Judgement:
     steps = tuple(map(_step, scored[:TRACED]))
     best = next((each for each in scored if each.margin >= 0), None)
     if best is None:
-        return Judgement(may_help=[each.quotation for each in scored if each.margin >= MAY_HELP_TOO], steps=steps)
+        near = [each for each in scored if each.margin >= MAY_HELP_TOO]
+        near.sort(key=lambda each: UNSURE_RANK_PRIOR * math.log(1 + each.span.rank) - each.standing)
+        return Judgement(may_help=[each.quotation for each in near], steps=steps)
     if best.span.entry.collection != documents.COLLECTION:
         return Judgement([best.quotation], steps=steps)
     rivals = (each for each in scored if each is not best and each.span.entry.collection == documents.COLLECTION)
@@ -153,13 +160,19 @@ def _is_decided(scored: Sequence[Scored], unread: int) -> bool:
 
 
 def _spans(db: Db, found: Sequence[Entry]) -> list[Span]:
-    """A saved answer is one span, since it is quoted whole."""
+    """A saved answer is not split, since it is quoted whole."""
     contexts = entries.contexts(db, [entry.id for entry in found])
-    return [
-        Span(entry, rank, text, model_input(contexts.get(entry.id, ""), text))
-        for rank, entry in enumerate(found)
-        for text in (spans_of(entry.text) if entry.collection == documents.COLLECTION else [entry.text])
-    ]
+    spans = []
+    for rank, entry in enumerate(found):
+        context = contexts.get(entry.id, "")
+        if entry.collection == documents.COLLECTION:
+            spans += (Span(entry, rank, text, model_input(context, text)) for text in spans_of(entry.text))
+            continue
+        spans.append(Span(entry, rank, entry.text, model_input(context, entry.text)))
+        # A reranker scores a text that opens with a question too low. Under the question's subject alone it is
+        # found, but so are near misses, so this second reading may only be offered.
+        spans.append(Span(entry, rank, entry.text, model_input(subject_of(context), entry.text), JUST_OFFERED))
+    return spans
 
 
 def _step(found: Scored) -> TraceStep:
