@@ -1,7 +1,7 @@
-import aiohttp
 import pytest
 
 from tests.support.model_server import ModelServer
+from yizhan.app.http import new_session
 from yizhan.config.settings import Settings
 from yizhan.core.model import ModelRequest
 from yizhan.models.pool import ModelPool
@@ -9,10 +9,11 @@ from yizhan.models.pool import ModelPool
 
 class ConfigurablePool(ModelPool):
     def __init__(self, http, clock):
-        super().__init__(lambda: self.settings, http, clock)
+        self.apis = {}
+        super().__init__(lambda: self.settings, http, clock, self.apis)
 
-    def configure(self, *models):
-        self.settings = Settings.model_validate({"models": models})
+    def configure(self, *models, **others):
+        self.settings = Settings.model_validate({"models": models, **others})
 
     async def ask(self, text="hello", *, on_text=None, **options):
         messages = [{"role": "user", "content": text}] if isinstance(text, str) else text
@@ -35,7 +36,7 @@ async def backup():
 
 @pytest.fixture
 async def pool(server, clock):
-    async with aiohttp.ClientSession() as http:
+    async with new_session() as http:
         configurable = ConfigurablePool(http, clock)
         configurable.configure(server.settings())
         yield configurable

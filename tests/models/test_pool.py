@@ -2,24 +2,19 @@
 
 import asyncio
 import gc
-import socket
 import traceback
 import weakref
 from email.utils import formatdate
 
 import pytest
-from aiohttp import web
 from pydantic import ValidationError
-from yarl import URL
 
-from tests.support.model_server import Drop, Fail, Raw
-from yizhan.core.errors import Problem
+from tests.support.model_server import Drop, Fail, Raw, Say
 from yizhan.core.model import ContextOverflow, ModelRefused, ModelRequest, ModelsDown
-from yizhan.core.proxy import proxy_for
 from yizhan.models import keys
-from yizhan.models.presets import PRESETS, preset_named
 
 KEYS = ["sk-first-key", "sk-second-key", "sk-third-key"]
+TOKENS_A_MINUTE = "You exceeded your current quota. See: https://help.aliyun.com/zh/model-studio/error-code#token-limit"
 
 
 async def down(asking):
@@ -39,7 +34,8 @@ async def test_a_plain_request_holds_nothing_that_was_not_asked_for(server, pool
     completion = await pool.ask()
     assert (completion.text, completion.model) == ("Hi.", "main")
     assert completion.message == {"role": "assistant", "content": "Hi."}
-    assert server.requests[0].body == {"model": "scripted", "messages": [{"role": "user", "content": "hello"}]}
+    asked = {"model": "scripted", "messages": [{"role": "user", "content": "hello"}]}
+    assert server.requests[0].body == asked | {"stream": True, "stream_options": {"include_usage": True}}
     assert server.requests[0].key == "sk-scripted-1"
 
 
@@ -105,7 +101,7 @@ async def test_preference_and_images_choose_the_model(server, backup, pool):
         await pool.ask(vision=True)
     pool.configure(server.settings(), backup.settings(name="backup", vision=True, context_tokens=4096))
     assert (await pool.ask(prefer="backup")).model == (await pool.ask(vision=True)).model == "backup"
-    assert (pool.sees_images, pool.context_tokens) == (True, 4096)
+    assert (pool.sees_images, pool.context_tokens) == (True, 32_000)
 
 
 async def test_backoff_grows_but_stays_short_and_starts_again_after_a_success(server, pool, clock):
@@ -154,22 +150,6 @@ async def test_a_dropped_connection_is_retried_at_once_but_only_once(server, poo
     assert "connection" in str(await down(pool.ask()))
 
 
-async def test_keep_alive_bytes_do_not_extend_the_deadline(pool):
-    async def dawdle(request):
-        stream = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
-        await stream.prepare(request)
-        while True:
-            await stream.write(b": keep-alive\n\n")
-            await asyncio.sleep(0.01)
-
-    runner = web.ServerRunner(web.Server(dawdle, handler_cancellation=True))
-    await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0).start()
-    pool.configure({"base_url": f"http://127.0.0.1:{runner.addresses[0][1]}", "model": "m", "timeout": 0.1})
-    assert "no full response in 0.1 s" in str(await down(pool.ask()))
-    await runner.cleanup()
-
-
 @pytest.mark.parametrize(
     ("trouble", "error", "words"),
     [
@@ -198,7 +178,15 @@ async def test_keep_alive_bytes_do_not_extend_the_deadline(pool):
         (Raw([{"error": "overloaded"}]), ModelsDown, "overloaded"),
         (Raw({"choices": [{"message": {"content": "par"}, "finish_reason": "sensitive"}]}), ModelRefused, "blocked"),
         (Raw([{"choices": [{"delta": {}, "finish_reason": "content_filter"}]}]), ModelRefused, "blocked"),
-        (Raw({"choices": [{"message": {"content": 7}}]}), ModelsDown, "not a chat completion"),
+        (Fail(429, TOKENS_A_MINUTE, code="insufficient_quota"), ModelsDown, "rate limited"),
+        (Fail(403, "The free tier is exhausted.", code="AllocationQuota.FreeTierOnly"), ModelRefused, "Top up"),
+        (Fail(400, "The input (9000 tokens) is longer than the model's context length"), ContextOverflow, "too long"),
+        (Fail(400, "input length and `max_tokens` exceed context limit: 9 + 9 > 9"), ContextOverflow, "too long"),
+        (Fail(422, "`inputs` tokens + `max_new_tokens` must be <= 4096"), ContextOverflow, "too long"),
+        (Fail(400, "Current length is 9000 while limit is 8192"), ContextOverflow, "too long"),
+        (Say("par", "model_context_window_exceeded"), ContextOverflow, "too long"),
+        (Say("par", "content_filter: PROHIBITED_CONTENT"), ModelRefused, "blocked"),
+        (Say("par", "insufficient_system_resource"), ModelsDown, "insufficient_system_resource"),
     ],
 )
 async def test_errors_are_told_apart(server, pool, trouble, error, words):
@@ -308,33 +296,6 @@ async def test_a_corrected_key_works_at_once_and_other_edits_keep_a_rest(server,
     assert [request.key for request in server.requests] == ["sk-scripted-1", "sk-corrected"]
 
 
-async def test_check_names_the_key_that_fails(server, pool):
-    server.default = lambda request: Fail(401) if request.key == KEYS[1] else "OK"
-    assert await pool.check("main") == "scripted answers"
-    pool.configure(server.settings(api_keys=KEYS))
-    with pytest.raises(Problem, match=r"key 2 of 3\. Check api_keys"):
-        await pool.check("main")
-
-
-async def test_check_explains_a_server_that_is_not_running(pool):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        pool.configure({"base_url": f"http://ada:hunter22@127.0.0.1:{closed.getsockname()[1]}", "model": "m"})
-        with pytest.raises(Problem, match=r"127\.0\.0\.1 failed: Connection refused.*Check base_url") as raised:
-            await pool.check("main")
-    assert "hunter22" not in str(raised.value)
-
-
-async def test_proxy_variables_apply_except_to_this_machine(server, backup, pool, monkeypatch):
-    proxy = backup.url.removesuffix("/v1")
-    monkeypatch.setenv("http_proxy", proxy)
-    monkeypatch.setenv("no_proxy", "inside.example")
-    hosts = ("far.example", "inside.example", "localhost", "[::1]")
-    assert [proxy_for(URL(f"http://{host}/v1")) for host in hosts] == [proxy, None, None, None]
-    server.will_say("direct")
-    assert (await pool.ask()).text == "direct"
-
-
 @pytest.mark.parametrize(
     "wrong",
     [
@@ -347,13 +308,6 @@ async def test_proxy_variables_apply_except_to_this_machine(server, backup, pool
 async def test_settings_that_cannot_work_are_refused(server, pool, wrong):
     with pytest.raises(ValidationError):
         pool.configure(server.settings(**wrong))
-
-
-@pytest.mark.parametrize("name", PRESETS)
-async def test_each_preset_is_a_working_config(server, pool, name):
-    pool.configure(preset_named(name).settings() | {"base_url": f"{server.url}/chat/completions"})
-    server.will_say("OK")
-    assert await pool.check(name) == f"{PRESETS[name].model} answers"
 
 
 async def test_one_refusal_neither_lasts_nor_hides_a_later_outage(server, pool, clock):

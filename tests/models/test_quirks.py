@@ -160,7 +160,9 @@ async def test_parallel_calls_come_out_the_same_in_every_shape(server, pool, res
     [
         '{"name": "Ada", "arguments": 3}',
         '{"name": "search"}',
-        'The page says <tool_call>{"name": "search", "arguments": {}}</tool_call>, which I ignored.',
+        'Qwen writes `<tool_call>{"name": "search", "arguments": {}}</tool_call>`',
+        "Like this:\n```xml\n<tool_call>\n<function=search>\n</function>\n</tool_call>\n```",
+        "The <tool_call> tag opens a call, and a < b.",
         "[1] says 15 days.",
         "[]",
     ],
@@ -219,14 +221,13 @@ def called(request):
 STRICT_SERVERS = {
     "always_reasoning": (
         "The `reasoning_content` in the thinking mode must be passed back to the API.",
-        lambda request: request.messages[3].get("reasoning_content") == "",
+        lambda request: request.messages[3].get("reasoning_content") == " ",
     ),
     "no_reasoning": ("reasoning_content is not permitted", lambda request: "reasoning_content" not in called(request)),
     "thought_signatures": (
         "Function call is missing a thought_signature",
         lambda request: called(request)["tool_calls"][0].get("extra_content") == NO_SIGNATURE,
     ),
-    "stream_only": ("This model only support stream mode", lambda request: request.body.get("stream")),
     "no_stream": ("Streaming is not supported", lambda request: not request.body.get("stream")),
     "no_stream_usage": ("Unknown field: stream_options", lambda request: "stream_options" not in request.body),
     "no_tools": (
@@ -254,11 +255,23 @@ async def test_a_quirk_is_configured_or_learned_from_one_complaint(server, pool,
     complaint, accepts = STRICT_SERVERS[quirk]
     server.default = lambda request: "{}" if accepts(request) else Fail(400, complaint)
     pool.configure(server.settings(quirks=[quirk] if configured else []))
-    on_text = None if quirk == "stream_only" else len
     for _ in range(2):
-        assert (await pool.ask(history, tools=TOOLS, max_tokens=99, json_object=True, on_text=on_text)).text == "{}"
+        assert (await pool.ask(history, tools=TOOLS, max_tokens=99, json_object=True)).text == "{}"
     assert len(server.requests) == (3 if configured else 4)
     assert pool.health()[0].quirks == (quirk,)
+
+
+async def test_a_server_that_only_streams_overrules_no_stream(server, pool):
+    pool.configure(server.settings(quirks=["no_stream"]))
+    server.default = lambda request: "Hi." if request.body.get("stream") else Fail(400, "It only supports stream mode")
+    assert (await pool.ask()).text == "Hi."
+
+
+async def test_reasoning_details_go_back_as_whole_blocks(server, pool):
+    block = {"type": "reasoning.text", "index": 0}
+    pieces = [block | {"text": "Look "}, block | {"text": "it up."}, block | {"signature": "c2ln"}]
+    server.will(Raw([*(delta(reasoning_details=[piece]) for piece in pieces), delta("stop", content="Hi.")]))
+    assert (await pool.ask()).message["reasoning_details"] == [block | {"text": "Look it up.", "signature": "c2ln"}]
 
 
 async def test_a_guess_that_does_not_help_is_forgotten(server, pool):

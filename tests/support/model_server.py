@@ -1,4 +1,4 @@
-"""A scripted OpenAI-compatible server on loopback that is as strict as the strictest real ones.
+"""A scripted model server on loopback that speaks each built-in API, and is as strict as the strictest real ones.
 
 async with ModelServer() as server:
     server.will_call(("search", {"query": "leave"}))
@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
+from tests.support.model_wires import WIRES, Said, pieces
 from yizhan.core.model import estimate_tokens
 
 
@@ -25,7 +26,7 @@ class Say:
     text: str
     finish_reason: str = "stop"
     fields: dict = field(default_factory=dict)
-    """More of the assistant message, such as `reasoning_content`."""
+    """More of the assistant message, such as `reasoning_content`, which other APIs render in their own way."""
     usage: dict | None = None
     ends_after: Callable | None = None
     """Awaited in a stream, after its text."""
@@ -55,6 +56,7 @@ class Raw:
 
     body: dict | list | bytes
     status: int = 200
+    framing: str = "text/event-stream"
 
 
 class Drop:
@@ -64,7 +66,11 @@ class Drop:
 @dataclass
 class Request:
     body: dict
+    """In the shape of Chat Completions, whichever API it came by."""
     key: str | None
+    api: str = "chat"
+    sent: dict | None = None
+    """The body as it came."""
 
     @property
     def messages(self):
@@ -105,6 +111,7 @@ class ModelServer:
         self.requests = []
         self.rejections = []
         """Why each malformed or overlong request got a 400."""
+        self.listed = [{"id": "scripted", "object": "model", "created": 1, "owned_by": "tests"}]
         self._script = deque()
         self._mistakes = []
         self._call_numbers = itertools.count(1)
@@ -114,7 +121,9 @@ class ModelServer:
 
     async def __aenter__(self):
         app = web.Application(client_max_size=64 << 20)
-        app.router.add_post("/v1/chat/completions", self._handle)
+        for path in ("/v1/chat/completions", *WIRES):
+            app.router.add_post(path, self._handle)
+        app.router.add_get("/v1/models", self._list)
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0, backlog=1024).start()
@@ -156,18 +165,23 @@ class ModelServer:
             await self._arrived.wait_for(lambda: len(self.requests) >= number)
         return self.requests[number - 1]
 
+    async def _list(self, http):
+        return web.json_response({"object": "list", "data": self.listed}, status=200 if _key_in(http) else 401)
+
     async def _handle(self, http):
-        request = Request(await http.json(), http.headers.get("Authorization", "").removeprefix("Bearer ") or None)
+        sent, wire = await http.json(), WIRES.get(http.path)
+        fault = wire and wire.fault(sent, http.headers)
+        request = Request(wire.as_chat(sent) if wire else sent, _key_in(http), wire.name if wire else "chat", sent)
         self.requests.append(request)
-        response = self._rejection(request) or (self._script.popleft() if self._script else self.default)
+        response = self._rejection(request, fault) or (self._script.popleft() if self._script else self.default)
         async with self._arrived:
             self._arrived.notify_all()
         response = await self._resolve(response, request)
         await self._released.wait()
-        return await _send(http, self._rendered(response, request))
+        return await _send(http, self._rendered(response, request, wire))
 
-    def _rejection(self, request):
-        fault = fault_in(request)
+    def _rejection(self, request, fault):
+        fault = fault or fault_in(request)
         if not fault and self.context_limit and estimate_tokens(request.text) > self.context_limit:
             fault = f"This model's maximum context length is {self.context_limit} tokens."
         if fault:
@@ -187,7 +201,7 @@ class ModelServer:
             return Fail(400, "The test has no response for this request.")
         return Say(response) if isinstance(response, str) else response
 
-    def _rendered(self, response, request):
+    def _rendered(self, response, request, wire):
         if not isinstance(response, Say | Call):
             return response
         message = {"role": "assistant", "content": response.text, **response.fields}
@@ -196,6 +210,9 @@ class ModelServer:
         prompt, completion = estimate_tokens(request.text), estimate_tokens(_text_of(message))
         counted = {"prompt_tokens": prompt, "completion_tokens": completion, "total_tokens": prompt + completion}
         usage = response.usage or counted
+        if wire:
+            whole, events = wire.render(Said(request.body["model"], message, response.finish_reason, usage))
+            return Raw(events, framing=wire.framing) if request.body.get("stream") else Raw(whole)
         head = {"id": f"chatcmpl-{len(self.requests)}", "created": 1, "model": request.body["model"]}
         if not request.body.get("stream"):
             choice = {"index": 0, "message": message, "finish_reason": response.finish_reason}
@@ -225,29 +242,33 @@ async def _send(http, response):
         return web.json_response(response.body, status=response.status)
     if isinstance(response.body, bytes):
         return web.Response(body=response.body, status=response.status)
-    stream = web.StreamResponse(status=response.status, headers={"Content-Type": "text/event-stream"})
+    stream = web.StreamResponse(status=response.status, headers={"Content-Type": response.framing})
     await stream.prepare(http)
     for event in response.body:
         if callable(event):
             await event()
             continue
-        data = json.dumps(event, ensure_ascii=False) if isinstance(event, dict) else event
-        await stream.write(data if isinstance(data, bytes) else f"data: {data}\n\n".encode())
+        await stream.write(event if isinstance(event, bytes) else _framed(event, response.framing).encode())
         await asyncio.sleep(0)
     return stream
 
 
-def _pieces(text):
-    size = max(5, len(text) // 40)
-    return [text[start : start + size] for start in range(0, len(text), size)]
+def _framed(event, framing):
+    data = json.dumps(event, ensure_ascii=False) if isinstance(event, dict) else event
+    name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
+    return f"{data}\n" if "ndjson" in framing else f"{name}data: {data}\n\n"
+
+
+def _key_in(http):
+    return http.headers.get("x-api-key") or http.headers.get("Authorization", "").removeprefix("Bearer ") or None
 
 
 def _deltas(message):
     yield {**message, "content": "", "tool_calls": None}
-    yield from ({"content": piece} for piece in _pieces(message["content"] or ""))
+    yield from ({"content": piece} for piece in pieces(message["content"] or ""))
     for index, call in enumerate(message.get("tool_calls", ())):
         yield {"tool_calls": [{**call, "index": index, "function": {**call["function"], "arguments": ""}}]}
-        for piece in _pieces(call["function"]["arguments"]):
+        for piece in pieces(call["function"]["arguments"]):
             yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
 
 

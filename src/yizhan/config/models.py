@@ -7,6 +7,8 @@ from pydantic import Field, JsonValue, SecretStr, field_validator
 
 from yizhan.config.section import Section, Url
 
+DEFAULT_TIMEOUT = 90.0
+
 Quirk = Literal[
     "always_reasoning",
     "no_reasoning",
@@ -28,18 +30,21 @@ class Price(Section):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cached_input: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
 
 class ModelSettings(Section):
     name: str = "main"
     base_url: Url
     model: str
+    api: str = "chat"
+    """chat, responses, anthropic, ollama, or one that a plugin adds."""
     api_keys: tuple[SecretStr, ...] = ()
     max_concurrency: int = Field(default=64, ge=1)
     context_tokens: int = Field(default=32_000, ge=512)
     vision: bool = False
-    timeout: float = Field(default=90.0, gt=0)
-    """Seconds for one whole response. Keep-alive bytes do not extend it."""
+    timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0)
+    """Seconds for which the model may produce nothing. Keep-alive bytes do not extend it."""
     price: Price | None = None
     quirks: tuple[Quirk, ...] = ()
     extra_body: dict[str, JsonValue] = {}
@@ -73,6 +78,6 @@ class ModelSettings(Section):
     @field_validator("extra_body")
     @classmethod
     def _leaves_our_fields_alone(cls, body: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        for name in body.keys() & {"model", "messages", "tools", "stream"}:
+        for name in body.keys() & {"model", "messages", "input", "tools", "stream"}:
             raise ValueError(f"Yizhan sets {name!r} itself: remove it (`quirks` turns streaming and tools on or off)")
         return body

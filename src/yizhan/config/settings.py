@@ -91,6 +91,11 @@ class Settings(Section):
         unpriced = (model for model in self.models if model.price is None)
         return [model.name for model in unpriced if not is_this_machine(urlsplit(model.base_url).hostname or "")]
 
+    def context_tokens(self, prefer: str | None = None) -> int:
+        """The context window of the model that is asked first."""
+        first = min(self.models, key=lambda model: model.name != prefer, default=None)
+        return first.context_tokens if first else 0
+
     def channel(self, channel_id: str) -> ChannelSettings | None:
         return next((channel for channel in self.channels if channel.id == channel_id), None)
 

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from yizhan.core.errors import Problem
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
+
+LONGEST_CALL = 900.0
+"""Seconds after which even a stream that keeps producing is given up."""
+PROMPT_SHARE = 0.75
+"""Of a context window, for the messages and the tools. The rest is for reasoning and the answer."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,10 @@ class ModelRequest:
     """It holds images, so only models that can see will do."""
     json_object: bool = False
     max_tokens: int | None = None
+    shorten: Callable[[int], Sequence[Json]] | None = None
+    """Gives the messages in this many tokens, for a model with a smaller window. Without it, that one is skipped."""
+    waited: float = 0.0
+    """Seconds of `chat.model_wait` that earlier tries have used up."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +91,10 @@ class ModelRefused(ModelError):
     """Waiting will not help: a bad key, no money, a spent budget, moderation, a rejected request."""
 
 
+class NoRoomToAnswer(ModelRefused):
+    """The limit on its output was reached before any of the answer came."""
+
+
 class ContextOverflow(ModelError):
     """The prompt is too long."""
 
@@ -99,13 +112,18 @@ class Model(Protocol):
 
     @property
     def context_tokens(self) -> int:
-        """The smallest context window among the configured models."""
+        """The context window of the first model."""
 
     async def complete(self, request: ModelRequest, on_text: OnText | None = None) -> Completion:
-        """Try each model and key at most once, without sleeping. Streams if `on_text` is given. Raises ModelError."""
+        """Try each model and key in turn, without sleeping. Raises ModelError."""
 
 
 def estimate_tokens(text: str) -> int:
     """A little high for most tokenizers: 3.5 ASCII characters, or one other character, to a token."""
     ascii_count = len(text) if text.isascii() else len(text.encode("ascii", "ignore"))
     return int(ascii_count / 3.5) + len(text) - ascii_count + 1
+
+
+def room_for_messages(context_tokens: int, tools: Sequence[Json] = ()) -> int:
+    """The tokens that a prompt's messages may take in a window of this size."""
+    return max(0, int(context_tokens * PROMPT_SHARE) - estimate_tokens(encode(tools).decode()))

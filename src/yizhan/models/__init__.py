@@ -1,1 +1,1 @@
-"""Chat models behind OpenAI-compatible APIs. `pool.ModelPool` is the way in."""
+"""Chat models. `pool.ModelPool` is the way in, and `api.ModelApi` is what each provider's API implements."""

@@ -5,8 +5,13 @@ import re
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
 from enum import Enum
+from typing import Any, TypeVar
+
+Part = TypeVar("Part", str, list[Any])
 
 LONGEST_RETRY_AFTER = 120.0
+LONGEST_TEXT = 500_000
+"""Of the answer, of the reasoning, and of each call's arguments."""
 LONGEST_ERROR = 2000
 """Some servers quote the whole request, and every pattern for errors would be run over it."""
 
@@ -20,6 +25,7 @@ class Cause(Enum):
     NO_MONEY = ("is out of credit", "Top up the account with the provider.")
     NOT_FOUND = ("was not found", "Check model and base_url: some addresses end in /v1 and some do not.")
     REJECTED = ("rejected the request", "Check model, extra_body and quirks against the provider's manual.")
+    UNUSABLE = ("gave an unusable answer", "Check that base_url is the API's address, and that `api` is its kind.")
     OVERFLOW = ("found the prompt too long", "Lower context_tokens to the model's real window.")
     MODERATED = ("blocked the content", "Reword the message.")
 
@@ -44,8 +50,10 @@ class Failure(Exception):
 
 _NO_MONEY = (
     r"insufficient[_ ](user_|account )?(quota|balance|credit|fund)|arrearage|exceeded_current_quota"
-    r"|balance is (too low|insufficient|not enough)|billing_hard_limit|余额不足|欠费"
+    r"|balance is (too low|insufficient|not enough)|billing_hard_limit|FreeTierOnly|余额不足|欠费"
 )
+# DashScope words its limit on tokens a minute as OpenAI words an empty account. Only the link differs.
+_TOKENS_A_MINUTE = r"error-code#token-limit|Throttling\.AllocationQuota"
 _RATE_LIMIT = r"rate[_ ]limit|too many requests|throttl"
 _BAD_KEY = r"api[_ ]key[_ ](not valid|invalid|expired)|valid[_ ]api[_ ]key|incorrect api key"
 _MODERATED = r"content_filter|data_?inspection_?failed|content exists risk|content_policy|high risk|\b1301\b.*敏感"
@@ -53,7 +61,16 @@ _OVERFLOW = (
     r"maximum context length|exceeds? the context window|context_length_exceeded|range of input length should be"
     r"|exceeded model token limit|prompt (is )?too long|prompt exceeds max length|\bcode 1261\b"
     r"|input token count.*exceeds the maximum|exceed_context_size|exceeds the available context size"
+    r"|longer than the model's context length|exceed context limit|maximum context limit|current length is.*limit is"
+    r"|`inputs` tokens \+ `max_new_tokens` must be|input tokens exceed the configured limit|maximum input length is"
 )
+_CUT_SHORT = ("length", "max_tokens", "max_output_tokens", "model_length")
+_BAD_ENDINGS = {
+    Cause.UNUSABLE: r"function_call_filter|malformed|unexpected_tool_call|schema_enforcement_failed",
+    Cause.MODERATED: r"content_filter|sensitive|refusal|safety|prohibited_content|recitation|blocklist",
+    Cause.OVERFLOW: r"model_context_window_exceeded",
+    Cause.OUTAGE: r"error|network_error|insufficient_system_resource|abort",
+}
 
 
 def cause_of(status: int, detail: str) -> Cause:
@@ -62,8 +79,8 @@ def cause_of(status: int, detail: str) -> Cause:
 
     # In this order: an empty account can be a 429 or a 403, and a rate limit's text can mention tokens.
     clues = (
-        (Cause.NO_MONEY, status == 402 or says(_NO_MONEY)),
-        (Cause.RATE_LIMIT, status == 429 or says(_RATE_LIMIT)),
+        (Cause.NO_MONEY, status == 402 or (says(_NO_MONEY) and not says(_TOKENS_A_MINUTE))),
+        (Cause.RATE_LIMIT, status == 429 or says(_RATE_LIMIT) or says(_TOKENS_A_MINUTE)),
         (Cause.OVERFLOW, status == 413 or says(_OVERFLOW)),
         (Cause.MODERATED, says(_MODERATED)),
         (Cause.BAD_KEY, status in (401, 403) or says(_BAD_KEY)),
@@ -94,8 +111,24 @@ def failure_in_success(error: object) -> Failure:
     return Failure(cause_of(int(code) if re.fullmatch(r"[45]\d\d", code) else implied, detail), detail)
 
 
+def check_ending(reason: str) -> bool:
+    """Whether this reason for stopping means cut short. Raises Failure if it means that there is no answer."""
+    for cause, pattern in _BAD_ENDINGS.items():
+        # Gemini adds its own word, as in "content_filter: PROHIBITED_CONTENT".
+        if re.match(pattern, reason, re.IGNORECASE):
+            raise Failure(cause, f"it stopped with {reason[:100]!r}")
+    return reason.lower() in _CUT_SHORT
+
+
 def too_long() -> Failure:
-    return Failure(Cause.OUTAGE, "the response is far longer than any answer")
+    return Failure(Cause.UNUSABLE, "the response is far longer than any answer")
+
+
+def joined(first: Part, more: Part) -> Part:
+    """For a text that a stream keeps adding to. Raises Failure once it is too long."""
+    if len(first) + len(more) > LONGEST_TEXT:
+        raise too_long()
+    return first + more
 
 
 def retry_after(headers: Mapping[str, str], now: float) -> float | None:

@@ -1,24 +1,51 @@
 """The configured models, in failover order, as one `Model`."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import aiohttp
 
 from yizhan.config.models import ModelSettings
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
-from yizhan.core.model import Completion, ContextOverflow, ModelError, ModelRefused, ModelRequest, ModelsDown, OnText
+from yizhan.core.model import (
+    Completion,
+    ContextOverflow,
+    ModelError,
+    ModelRefused,
+    ModelRequest,
+    ModelsDown,
+    OnText,
+    estimate_tokens,
+    room_for_messages,
+)
+from yizhan.models.api import ListedModel, ModelApi, text_of
+from yizhan.models.apis import BUILT_IN
 from yizhan.models.failures import Cause, Failure
+from yizhan.models.patience import Patience
+from yizhan.models.probe import ProbeResult, probe
 from yizhan.models.provider import ModelHealth, Provider
 
-_PROBE = ModelRequest([{"role": "user", "content": "Reply with OK."}], purpose="check", max_tokens=16)
+UNUSABLE_PAUSE = 20.0
+"""Seconds between retries while one model is down and another gives unusable answers, which are paid for."""
+
+Failures = dict[Provider, Failure]
 
 
 class ModelPool:
-    def __init__(self, settings: CurrentSettings, http: aiohttp.ClientSession, clock: Clock) -> None:
-        """`http` should have no connection limit of its own, and `trust_env` off: proxies are chosen here."""
+    def __init__(
+        self,
+        settings: CurrentSettings,
+        http: aiohttp.ClientSession,
+        clock: Clock,
+        apis: Mapping[str, type[ModelApi]] | None = None,
+    ) -> None:
+        """`http` should have no connection limit of its own. `apis` are by name, besides the built-in ones."""
         self._settings = settings
         self._http = http
         self._clock = clock
+        self._apis = {} if apis is None else apis
         self._built_from: tuple[ModelSettings, ...] = ()
         self._built: dict[str, Provider] = {}
 
@@ -32,44 +59,81 @@ class ModelPool:
 
     @property
     def context_tokens(self) -> int:
-        return min((model.context_tokens for model in self._settings().models), default=0)
+        return self._settings().context_tokens()
 
     async def complete(self, request: ModelRequest, on_text: OnText | None = None) -> Completion:
-        failures: list[tuple[Provider, Failure]] = []
-        for provider in self._in_order(request):
+        patience, failures = Patience(request, self._settings()), Failures()
+        completion = await self._first_answer(self._in_order(request), request, on_text, patience, failures)
+        if not completion and not any(failure.cause.passes for failure in failures.values()):
+            # Each unusable answer is paid for, so it gets one more try, and is not waited out like an outage.
+            again = [provider for provider, failure in failures.items() if failure.cause is Cause.UNUSABLE]
+            completion = await self._first_answer(again, request, on_text, patience, failures)
+        if not completion:
+            raise _error_for(failures)
+        return completion
+
+    async def check(self, name: str) -> ProbeResult:
+        """Make a real tool call, and try each of the model's keys. Raises Problem."""
+        provider = self._named(name)
+        if name in self._settings().unpriced_models:
+            raise _unpriced([name])
+        return await probe(provider)
+
+    async def listed(self, name: str) -> list[ListedModel]:
+        """The models that this one's provider offers, by name. Raises Problem."""
+        provider = self._named(name)
+        try:
+            return sorted(await provider.listed(), key=lambda model: model.name)
+        except Failure as failure:
+            what = f"The provider's list of models could not be read ({failure.detail})."
+            raise Problem(what, next_step=f"{failure.cause.value[1]} Or type the model's name.") from None
+
+    def health(self) -> list[ModelHealth]:
+        """What this process has seen of each model. Makes no request."""
+        providers = self._providers()
+        return [
+            providers[model.name].health()
+            if model.name in providers
+            else ModelHealth(model.name, model.model, str(self._unknown_api(model)), busy=0, waiting=0, quirks=())
+            for model in self._built_from
+        ]
+
+    async def _first_answer(
+        self,
+        providers: list[Provider],
+        request: ModelRequest,
+        on_text: OnText | None,
+        patience: Patience,
+        failures: Failures,
+    ) -> Completion | None:
+        for provider in providers:
+            if (fitted := self._fitted(request, provider.settings)) is None:
+                failures[provider] = Failure(Cause.OVERFLOW, "by its context_tokens")
+                continue
             try:
-                return await provider.complete(request, on_text)
+                return await provider.complete(fitted, on_text, patience)
             except Failure as failure:
-                failures.append((provider, failure.copy()))
+                failures[provider] = failure.copy()
                 # These are about the prompt, which the caller has to change.
                 if failure.cause in (Cause.OVERFLOW, Cause.MODERATED):
                     kind = ContextOverflow if failure.cause is Cause.OVERFLOW else ModelRefused
                     raise kind(provider.describe(failure), next_step=failure.cause.value[1]) from None
-        raise _error_for(failures)
+        return None
 
-    async def check(self, name: str) -> str:
-        """Make one tiny request with each of a model's keys. Returns what works, or raises Problem."""
-        providers = self._providers()
-        if name not in providers:
-            raise Problem(f"There is no model named {name!r}.", next_step="Add it under `models` in config.yaml.")
-        if name in self._settings().unpriced_models:
-            raise _unpriced([name])
-        provider = providers[name]
-        keys = provider.ring.keys
-        for number, key in enumerate(keys, 1):
-            try:
-                await provider.attempt(_PROBE, key)
-            except Failure as failure:
-                which = f" That was key {number} of {len(keys)}." if len(keys) > 1 else ""
-                raise Problem(provider.describe(failure) + which, next_step=failure.cause.value[1]) from None
-        return f"{provider.settings.model} answers" + (f" with all {len(keys)} keys" if len(keys) > 1 else "")
-
-    def health(self) -> list[ModelHealth]:
-        """What this process has seen of each model. Makes no request."""
-        return [provider.health() for provider in self._providers().values()]
+    def _fitted(self, request: ModelRequest, model: ModelSettings) -> ModelRequest | None:
+        """The caller wrote it for its first choice. Ollama would drop what a smaller window cannot hold, unasked."""
+        if model.context_tokens >= self._settings().context_tokens(request.prefer):
+            return request
+        room = room_for_messages(model.context_tokens, request.tools)
+        if _tokens_in(request) <= room:
+            return request
+        return replace(request, messages=request.shorten(room)) if request.shorten else None
 
     def _in_order(self, request: ModelRequest) -> list[Provider]:
-        able = [provider for provider in self._providers().values() if provider.settings.vision or not request.vision]
+        providers = self._providers()
+        if self._built_from and not providers:
+            raise self._unknown_api(self._built_from[0])
+        able = [provider for provider in providers.values() if provider.settings.vision or not request.vision]
         if not able and request.vision:
             raise ModelRefused("No model can see images.", next_step="Set `vision: true` on one that can.")
         if not able:
@@ -81,16 +145,39 @@ class ModelPool:
         # A model that hangs should keep one request waiting, not all of them.
         return sorted(allowed, key=lambda provider: (provider.is_probing, provider.settings.name != request.prefer))
 
+    def _named(self, name: str) -> Provider:
+        if provider := self._providers().get(name):
+            return provider
+        for model in self._built_from:
+            if model.name == name:
+                raise self._unknown_api(model)
+        raise Problem(f"There is no model named {name!r}.", next_step="Add it under `models` in config.yaml.")
+
     def _providers(self) -> dict[str, Provider]:
+        """Leaves out a model whose API is unknown."""
         models = self._settings().models
         if models is not self._built_from:
-            self._built = {model.name: self._provider_for(model) for model in models}
+            apis = [(model, BUILT_IN.get(model.api) or self._apis.get(model.api)) for model in models]
+            self._built = {model.name: self._provider_for(model, api) for model, api in apis if api}
             self._built_from = models
         return self._built
 
-    def _provider_for(self, model: ModelSettings) -> Provider:
+    def _provider_for(self, model: ModelSettings, api: type[ModelApi]) -> Provider:
         earlier = self._built.get(model.name)
-        return earlier if earlier and earlier.settings == model else Provider(model, self._http, self._clock, earlier)
+        if earlier and earlier.settings == model:
+            return earlier
+        return Provider(model, api, self._http, self._clock, earlier)
+
+    def _unknown_api(self, model: ModelSettings) -> ModelRefused:
+        return ModelRefused(
+            f"The model {model.name!r} has `api: {model.api}`, which is not known.",
+            next_step=f"Use one of {', '.join([*BUILT_IN, *self._apis])}, or install the plugin that adds it.",
+        )
+
+
+def _tokens_in(request: ModelRequest) -> int:
+    said = (text_of(message.get("content")) + str(message.get("tool_calls") or "") for message in request.messages)
+    return sum(map(estimate_tokens, said))
 
 
 def _unpriced(names: list[str]) -> ModelRefused:
@@ -100,8 +187,9 @@ def _unpriced(names: list[str]) -> ModelRefused:
     )
 
 
-def _error_for(failures: list[tuple[Provider, Failure]]) -> ModelError:
-    what = " ".join(provider.describe(failure) for provider, failure in failures)
-    if waits := [failure.retry_after or 0.0 for _, failure in failures if failure.cause.passes]:
-        return ModelsDown(what, retry_after=min(waits))
-    return ModelRefused(what, next_step=failures[0][1].cause.value[1])
+def _error_for(failures: Failures) -> ModelError:
+    what = " ".join(provider.describe(failure) for provider, failure in failures.items())
+    causes = [failure.cause for failure in failures.values()]
+    if waits := [failure.retry_after or 0.0 for failure in failures.values() if failure.cause.passes]:
+        return ModelsDown(what, retry_after=max(min(waits), UNUSABLE_PAUSE if Cause.UNUSABLE in causes else 0.0))
+    return ModelRefused(what, next_step=causes[0].value[1])

@@ -29,20 +29,47 @@ _PRESETS = (
         "https://api.deepseek.com",
         "deepseek-flash",
         "DEEPSEEK_API_KEY",
-        {"quirks": ["always_reasoning"]},
+        {"context_tokens": 1_000_000, "quirks": ["always_reasoning"]},
     ),
-    Preset("qwen", "Qwen", "https://dashscope.aliyuncs.com/compatible-mode/v1", "qwen-plus", "DASHSCOPE_API_KEY"),
     Preset(
-        "kimi", "Kimi", "https://api.moonshot.cn/v1", "kimi-k2.6", "MOONSHOT_API_KEY", {"quirks": ["always_reasoning"]}
+        "qwen",
+        "Qwen",
+        "https://dashscope.aliyuncs.com/compatible-mode/v1",
+        "qwen3.7-plus",
+        "DASHSCOPE_API_KEY",
+        {"context_tokens": 990_000, "vision": True},
     ),
-    Preset("glm", "GLM", "https://open.bigmodel.cn/api/paas/v4", "glm-5.3", "ZHIPUAI_API_KEY"),
+    Preset(
+        "kimi",
+        "Kimi",
+        "https://api.moonshot.cn/v1",
+        "kimi-k2.6",
+        "MOONSHOT_API_KEY",
+        {"context_tokens": 262_000, "quirks": ["always_reasoning"]},
+    ),
+    Preset(
+        "glm",
+        "GLM",
+        "https://open.bigmodel.cn/api/paas/v4",
+        "glm-5.3",
+        "ZHIPUAI_API_KEY",
+        {"context_tokens": 1_000_000},
+    ),
     Preset(
         "openai",
         "OpenAI",
         "https://api.openai.com/v1",
         "gpt-5.4-mini",
         "OPENAI_API_KEY",
-        {"vision": True, "quirks": ["max_completion_tokens"]},
+        {"api": "responses", "context_tokens": 272_000, "vision": True},
+    ),
+    Preset(
+        "anthropic",
+        "Anthropic",
+        "https://api.anthropic.com/v1",
+        "claude-sonnet-5-5",
+        "ANTHROPIC_API_KEY",
+        {"api": "anthropic", "context_tokens": 1_000_000, "vision": True},
     ),
     Preset(
         "gemini",
@@ -50,16 +77,25 @@ _PRESETS = (
         "https://generativelanguage.googleapis.com/v1beta/openai",
         "gemini-flash-latest",
         "GEMINI_API_KEY",
-        {"vision": True, "quirks": ["thought_signatures"]},
+        {"context_tokens": 1_000_000, "vision": True, "quirks": ["thought_signatures"]},
     ),
-    # Ollama's default window is small, and it drops old messages without a word when a prompt exceeds it.
+    # Its router picks among many models, so this window is one that most of them have.
+    Preset(
+        "openrouter",
+        "OpenRouter",
+        "https://openrouter.ai/api/v1",
+        "openrouter/auto",
+        "OPENROUTER_API_KEY",
+        {"context_tokens": 128_000},
+    ),
+    # Ollama sets memory aside for the whole window, so this is far less than the model could take.
     Preset(
         "ollama",
         "Ollama",
-        "http://localhost:11434/v1",
+        "http://localhost:11434",
         "qwen3:8b",
         None,
-        {"context_tokens": 4096, "max_concurrency": 2, "timeout": 300},
+        {"api": "ollama", "context_tokens": 16_384, "max_concurrency": 2, "timeout": 300},
     ),
 )
 PRESETS = {preset.name: preset for preset in _PRESETS}

@@ -1,7 +1,9 @@
 """One configured model: its keys, its concurrency limit, its quirks and whether it is resting."""
 
 import logging
+import math
 import re
+import time
 from dataclasses import dataclass
 
 import aiohttp
@@ -10,12 +12,12 @@ from yizhan.config.models import ModelSettings
 from yizhan.core.clock import Clock
 from yizhan.core.model import Completion, ModelRequest, OnText
 from yizhan.core.secrets import Secrets
-from yizhan.models.body import request_body
+from yizhan.models.api import ListedModel, ModelApi
+from yizhan.models.dialect import Dialect
 from yizhan.models.endpoint import Endpoint
 from yizhan.models.failures import Cause, Failure
-from yizhan.models.history import Origin, fingerprint
 from yizhan.models.keys import Cooldown, Key, KeyRing
-from yizhan.models.quirks import Quirks, suggested_by
+from yizhan.models.patience import Patience
 from yizhan.models.slots import PrioritySemaphore
 
 log = logging.getLogger(__name__)
@@ -39,14 +41,17 @@ class ModelHealth:
 
 class Provider:
     def __init__(
-        self, settings: ModelSettings, http: aiohttp.ClientSession, clock: Clock, earlier: "Provider | None"
+        self,
+        settings: ModelSettings,
+        api: type[ModelApi],
+        http: aiohttp.ClientSession,
+        clock: Clock,
+        earlier: "Provider | None",
     ) -> None:
         """`earlier` is this model before a config reload, whose requests may still be running."""
         self.settings = settings
         self._clock = clock
-        self._endpoint = Endpoint(settings, http, clock)
-        self._fingerprint = fingerprint(f"{settings.base_url} {settings.model}")
-        self._quirks: Quirks = frozenset(settings.quirks)
+        self.dialect = Dialect(settings, api, Endpoint(settings.base_url, http, clock))
         secrets = [key.get_secret_value() for key in settings.api_keys]
         self.ring: KeyRing = KeyRing(secrets, earlier.ring if earlier else None)
         self._slots: PrioritySemaphore = earlier._slots if earlier else PrioritySemaphore(settings.max_concurrency)
@@ -60,7 +65,7 @@ class Provider:
         """It was down, and some request is already finding out whether it is back."""
         return self._rest.failures > 0 and self._slots.busy > 0
 
-    async def complete(self, request: ModelRequest, on_text: OnText | None) -> Completion:
+    async def complete(self, request: ModelRequest, on_text: OnText | None, patience: Patience) -> Completion:
         """Try each key at most once. Raises Failure, with the time left to wait."""
         untried = list(self.ring.keys)
         self._usable(untried, request)
@@ -68,19 +73,23 @@ class Provider:
             while True:
                 key = self.ring.choose(request.chat, self._usable(untried, request))
                 untried.remove(key)
+                began = time.monotonic()
                 try:
-                    return await self.attempt(request, key, on_text)
+                    return await self.attempt(request, key, on_text, patience.left)
                 except Failure as failure:
+                    patience.spend(time.monotonic() - began)
                     if failure.cause is not Cause.OUTAGE and failure.cause not in _KEY_CAUSES:
                         raise
                     if failure.cause is Cause.OUTAGE:
                         untried.clear()
 
-    async def attempt(self, request: ModelRequest, key: Key, on_text: OnText | None = None) -> Completion:
+    async def attempt(
+        self, request: ModelRequest, key: Key, on_text: OnText | None = None, patience: float = math.inf
+    ) -> Completion:
         """Ask with this key, resting or not, and note how it went."""
         key.busy += 1
         try:
-            completion = await self._ask_adapting(request, key, on_text)
+            completion = await self.dialect.ask(request, key, on_text, min(patience, self.settings.timeout))
         except Failure as raw:
             failure = Failure(raw.cause, self._scrubbed(raw.detail), raw.retry_after)
         else:
@@ -91,6 +100,14 @@ class Provider:
             key.busy -= 1
         self._note(failure, key)
         raise failure.copy()  # Outside the `except`, so that no traceback shows the unscrubbed one.
+
+    async def listed(self) -> list[ListedModel]:
+        """Raises Failure."""
+        try:
+            return await self.dialect.listed(self.ring.keys[0])
+        except Failure as raw:
+            failure = Failure(raw.cause, self._scrubbed(raw.detail))
+        raise failure
 
     def describe(self, failure: Failure) -> str:
         return f"The model {self.settings.name!r} {failure.cause.value[0]} ({failure.detail})."
@@ -104,7 +121,7 @@ class Provider:
             problem=f"{self.describe(reason)} {reason.cause.value[1]}" if reason else None,
             busy=self._slots.busy,
             waiting=self._slots.waiting,
-            quirks=tuple(sorted(self._quirks)),
+            quirks=tuple(sorted(self.dialect.quirks)),
         )
 
     def _usable(self, untried: list[Key], request: ModelRequest) -> list[Key]:
@@ -133,32 +150,10 @@ class Provider:
             log.warning("%s %s", self.describe(failure), failure.cause.value[1])
         if rest:
             rest.begin(failure, now)
+        if failure.cause is Cause.UNUSABLE and now >= self._rest.until:
+            self._rest.reason = failure  # For `health`. No rest follows, as one prompt can be the cause.
         if failure.cause is Cause.RATE_LIMIT:
             self._background_after = now + BACKGROUND_PAUSE
-
-    async def _ask_adapting(self, request: ModelRequest, key: Key, on_text: OnText | None) -> Completion:
-        """Ask again in another form while the server's complaint suggests one. Each quirk is tried once at most."""
-        origin, quirks = Origin(self._fingerprint, key.fingerprint), self._quirks
-        watched = on_text is not None
-        body = request_body(request, self.settings, origin, quirks, watched=watched)
-        while True:
-            try:
-                response = await self._endpoint.ask(body, key.secret, on_text)
-                break
-            except Failure as failure:
-                # llama.cpp complains with a 500, and some gateways with a 404.
-                complains = failure.cause in (Cause.REJECTED, Cause.NOT_FOUND) or "--jinja" in failure.detail
-                for quirk in suggested_by(failure.detail) if complains else ():
-                    reworded = request_body(request, self.settings, origin, quirks | {quirk}, watched=watched)
-                    if reworded != body:
-                        body, quirks = reworded, quirks | {quirk}
-                        break
-                else:
-                    raise
-        if learned := quirks - self._quirks:
-            self._quirks |= learned
-            log.warning("The model %r needs the quirks %s, now in use.", self.settings.name, sorted(learned))
-        return response.completion(body, self.settings, origin)
 
     def _scrubbed(self, detail: str) -> str:
         secrets = Secrets()
