@@ -1,5 +1,6 @@
 """Which proxy, if any, a request goes through."""
 
+import re
 from ipaddress import ip_address
 from urllib.request import getproxies_environment, proxy_bypass
 
@@ -15,8 +16,13 @@ def is_this_machine(host: str) -> bool:
 
 def proxy_for(url: URL) -> str | None:
     """The proxy that the environment names, but never for this machine, whatever NO_PROXY leaves out."""
-    host = url.host or ""
-    proxy = None if is_this_machine(host) else getproxies_environment().get(url.scheme.replace("ws", "http"))
-    if not proxy or proxy_bypass(host):
+    host, named = url.host or "", getproxies_environment()
+    proxy = named.get(url.scheme.replace("ws", "http")) or named.get("all")
+    if not proxy or is_this_machine(host) or proxy_bypass(host):
         return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    # Names are always resolved at a SOCKS proxy: where one is needed, the local DNS often cannot be trusted.
+    return re.sub(r"^socks(5h)?://", "socks5://", proxy) if "://" in proxy else f"http://{proxy}"
+
+
+def is_socks(proxy: str) -> bool:
+    return proxy.startswith("socks")
