@@ -1,7 +1,13 @@
-"""Tells kinds of recording apart by their first bytes, since platforms give voice no file name."""
+"""Decodes recordings. Their kind is told by their first bytes, since platforms give voice no file name."""
+
+import wave
+from io import BytesIO
+from typing import Any
 
 from yizhan.core.errors import Problem
 
+LONGEST_MINUTES = 10
+RATE = 16_000
 _MARKS = (
     (0, b"OggS", "ogg"),
     (0, b"RIFF", "wav"),
@@ -24,6 +30,36 @@ def audio_format(data: bytes) -> str:
     if b"#!SILK" in data[:10]:
         raise Problem("The recording is in SILK format, which cannot be decoded.", next_step="Type the message.")
     raise unreadable_recording()
+
+
+def decoded(data: bytes) -> Any:
+    """Mono samples at `RATE`, as an array of floats. Needs PyAV, and blocks. Raises Problem."""
+    import av
+    import numpy
+
+    resampler = av.AudioResampler(format="flt", layout="mono", rate=RATE)
+    parts, count = [numpy.zeros(0, "float32")], 0
+    try:
+        # Left to guess the format, FFmpeg would follow a playlist to other files and hosts.
+        with av.open(BytesIO(data), "r", format=audio_format(data)) as container:
+            for frame in container.decode(audio=0):
+                for part in resampler.resample(frame):
+                    parts.append(part.to_ndarray()[0])
+                    count += part.samples
+                if count > LONGEST_MINUTES * 60 * RATE:
+                    what = f"The recording is longer than {LONGEST_MINUTES} minutes."
+                    raise Problem(what, next_step="Send it in parts.")
+    except (av.FFmpegError, IndexError, ValueError):
+        raise unreadable_recording() from None
+    return numpy.concatenate(parts)
+
+
+def as_wav(data: bytes) -> bytes:
+    samples, output = decoded(data), BytesIO()
+    with wave.open(output, "wb") as wav:
+        wav.setparams((1, 2, RATE, 0, "NONE", ""))
+        wav.writeframes((samples.clip(-1, 1) * 32767).astype("int16").tobytes())
+    return output.getvalue()
 
 
 def unreadable_recording() -> Problem:

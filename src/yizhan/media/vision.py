@@ -26,8 +26,9 @@ async def describe(model: Model, data: bytes, chat: str, person: str) -> str:
     ]
     messages = [{"role": "user", "content": content}]
     request = ModelRequest(messages, chat=chat, person=person, purpose="vision", vision=True, max_tokens=1200)
-    if text := (await model.complete(request)).text.strip():
-        return text
+    completion = await model.complete(request)
+    if text := completion.text.strip():
+        return text + "\n\n[The rest was too long to include.]" * completion.cut_short
     raise ModelError("The model's description was empty.")
 
 
