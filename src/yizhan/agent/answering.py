@@ -14,7 +14,7 @@ from yizhan.agent.journal import Journal
 from yizhan.agent.loop import AgentLoop, AgentRun
 from yizhan.agent.prompt import question_message, tokens_in
 from yizhan.core.language import Phrase
-from yizhan.core.model import Completion, ModelRefused, OnText
+from yizhan.core.model import Completion, ModelRefused, NoRoomToAnswer, OnText
 from yizhan.core.profile import Profile
 from yizhan.core.sources import Entry, Provenance
 from yizhan.core.verdict import Verdict
@@ -25,12 +25,16 @@ from yizhan.jobs.job import Job
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import exchanges
 from yizhan.pipeline.tables.exchanges import Exchange
-from yizhan.pipeline.turn import Outcome, TraceStep, Turn, answered
+from yizhan.pipeline.turn import CUT_SHORT, Outcome, TraceStep, Turn, answered
 from yizhan.search.tables import entries
 from yizhan.tools.tables import tool_calls
 from yizhan.tools.toolbox import AwaitingApproval
 
 UNSOURCED_CONFIDENCE = 0.5
+CUT_OFF = Phrase(
+    "(The answer was cut off here by the model's length limit. Ask me to go on for the rest.)",
+    "（回答在这里被模型的长度上限截断了，可以让我接着说。）",
+)
 
 MODEL_HAD_NO_ANSWER = Verdict("unknown", "model_had_no_answer", Phrase("the model found no answer", "模型没有找到答案"))
 MODEL_ANSWERED = answered("model_answered", Phrase("the model answered", "由模型回答"))
@@ -118,10 +122,15 @@ class Agent:
     async def _outcome(self, run: AgentRun, completion: Completion) -> Outcome:
         unknown, text = citations.UNKNOWN_MARK in completion.text, citations.strip_citations(completion.text)
         if not text and not unknown and not run.files:
+            if completion.cut_short:
+                raise NoRoomToAnswer("The model used up its output on reasoning.", next_step="Raise its `max_tokens`.")
             raise ModelRefused("The model's answer was empty.")
         cited = [] if unknown else await self._cited(run.shelf, completion.text)
         if run.profile.documents_only and not cited:
             unknown, text = True, ""
+        if cut_short := completion.cut_short and bool(text):
+            open_code_block = text.count("```") % 2
+            text += "\n```" * open_code_block + "\n\n" + CUT_OFF.say(run.turn.language)
         grounds = run.grounds
         return Outcome(
             MODEL_HAD_NO_ANSWER if unknown else MODEL_ANSWERED,
@@ -137,9 +146,7 @@ class Agent:
             steps=(
                 *(TraceStep("shown", citations.source_location(entry), entry.audience) for entry in run.shelf.added),
                 *run.steps,
-                TraceStep(
-                    "model", completion.model + (", cut short by its length limit" if completion.cut_short else "")
-                ),
+                TraceStep("model", completion.model + CUT_SHORT * cut_short),
             ),
             usage=run.usage,
             model_calls=run.model_calls,

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from yizhan.agent.chat_updates import messages_during_turn
 from yizhan.agent.citations import CitationLabels, as_data
@@ -11,11 +12,22 @@ from yizhan.agent.prompt import Prompt, system_message, tokens_in
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
-from yizhan.core.model import Completion, ContextOverflow, Model, ModelRefused, ModelRequest, OnText, ToolCall, Usage
+from yizhan.core.model import (
+    Completion,
+    ContextOverflow,
+    Model,
+    ModelRefused,
+    ModelRequest,
+    OnText,
+    ToolCall,
+    Usage,
+    room_for_messages,
+)
 from yizhan.core.profile import Profile
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
 from yizhan.jobs.work import JobSpec
+from yizhan.pipeline.fallback import time_waited
 from yizhan.pipeline.tables.exchanges import Exchange
 from yizhan.pipeline.truncation import SHORTENED
 from yizhan.pipeline.turn import TraceStep, Turn
@@ -24,8 +36,6 @@ from yizhan.tools.output import first_part
 from yizhan.tools.tool import Call, Result
 from yizhan.tools.toolbox import AwaitingApproval, Toolbox
 
-PROMPT_SHARE = 0.75
-"""Of the context window. The rest is for tool definitions and the answer."""
 OVERFLOW_RETRIES = 3
 TASK_FACTOR = 5
 """Nobody waits for a task, so it gets this many times a turn's rounds and time."""
@@ -94,9 +104,11 @@ class AgentLoop:
             raise ModelRefused(f"There was no answer within {agent.deadline * times:g} seconds.") from None
 
     async def _rounds(self, run: AgentRun, most: int) -> Completion:
+        asked = False
         for number in range(most + 1):
             journalled = run.journal.completion(str(number))
-            completion, grounds = journalled or (await self._ask(run), Provenance())
+            completion, grounds = journalled or (await self._ask(run, first=not asked), Provenance())
+            asked |= not journalled
             run.gathered |= grounds
             if number >= run.journal.rounds_traced:
                 run.usage, run.model_calls = run.usage + completion.usage, run.model_calls + 1
@@ -110,7 +122,7 @@ class AgentLoop:
                 run.rounds.append([completion.message, *results])
         raise ModelRefused(f"The model was still calling tools after {most} rounds.")
 
-    async def _ask(self, run: AgentRun) -> Completion:
+    async def _ask(self, run: AgentRun, *, first: bool) -> Completion:
         turn, profile = run.turn, run.profile
         additions = [self.settings().agent.prompt, profile.prompt, DOCUMENTS_ONLY * profile.documents_only]
         prompt = Prompt(system_message(*additions, *run.instructions), run.past, run.question)
@@ -121,10 +133,12 @@ class AgentLoop:
             person=turn.asker.identity,
             purpose="answer" if turn.messages else "task",
             prefer=profile.model,
+            shorten=partial(_fitted, prompt, run),
+            waited=time_waited(run.journal.job, turn, self.settings().chat.model_wait) if first else 0.0,
         )
         # An answer with no source is withheld, and that is known only at its end.
         on_text = None if profile.documents_only else run.on_text
-        budget = int(self.model.context_tokens * PROMPT_SHARE)
+        budget = room_for_messages(self.settings().context_tokens(profile.model), request.tools)
         for _ in range(OVERFLOW_RETRIES):
             messages = _fitted(prompt, run, budget)
             try:

@@ -6,7 +6,7 @@ from typing import Any
 
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
-from yizhan.core.model import ModelError, ModelsDown
+from yizhan.core.model import ModelError, ModelsDown, NoRoomToAnswer
 from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
 from yizhan.jobs.job import Job, RetryAt
@@ -16,6 +16,10 @@ from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 WITHOUT_MODEL = Phrase(
     "(The model is unavailable, so I answered without it.)",
     "（模型暂时不可用，以上回复没有用到模型。）",
+)
+NO_ROOM = Phrase(
+    "(The model reached its length limit before it began to answer, so I answered without it.)",
+    "（模型还没开始回答就达到了长度上限，以上回复没有用到模型。）",
 )
 ALREADY_RAN = Phrase(
     "(Before that I had already run {tools}. Check the result before you ask again.)",
@@ -27,6 +31,8 @@ ABILITIES = Phrase(
     "这个我不知道。我可以{abilities}，发送 /help 了解更多。",
 )
 OPERATOR_ONLY = Audience()
+LATEST_RETRY = 30.0
+"""Seconds past the deadline. A job that runs later still was held up by us, not by the model."""
 
 NO_ANSWER = Verdict("unknown", "no_answer", Phrase("nothing here can answer that", "这里没有能回答它的内容"))
 
@@ -38,8 +44,14 @@ def retry_during_outage(error: ModelError, job: Job[Any], now: float, *, longest
         raise RetryAt(min(give_up, now + (error.retry_after or retry)), str(error)) from None
 
 
+def time_waited(job: Job[Any], turn: Turn, longest: float) -> float:
+    """How much of `chat.model_wait` a turn has used up, if this is a retry."""
+    waited = turn.now - job.row.created
+    return waited if turn.messages and job.row.error and 0 < waited < longest + LATEST_RETRY else 0.0
+
+
 def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[str]) -> Outcome:
-    paragraphs = [quoted.text, WITHOUT_MODEL.say(turn.language)]
+    paragraphs = [quoted.text, (NO_ROOM if isinstance(error, NoRoomToAnswer) else WITHOUT_MODEL).say(turn.language)]
     if ran:
         paragraphs.append(ALREADY_RAN.say(turn.language, tools=escape(", ".join(ran))))
     return replace(

@@ -109,6 +109,9 @@ class TraceStep:
     """None is the audience of the reply."""
 
 
+CUT_SHORT = ", cut short by its length limit"
+"""Ends the trace's `model` step."""
+
 PendingWrite = Callable[[Db], object]
 
 

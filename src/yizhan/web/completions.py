@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Response
+from fastapi import APIRouter, Header, HTTPException, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from pydantic import BaseModel, Field
 
@@ -27,11 +27,12 @@ from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import conversations, messages, traces
 from yizhan.pipeline.tables.traces import Trace
-from yizhan.pipeline.turn import parse_command
+from yizhan.pipeline.turn import CUT_SHORT, parse_command
 from yizhan.web.client_history import Line, Transcript, begin_conversation, find_conversation, is_decision, reply_to
 from yizhan.web.request_context import Member, RequestContext, unaudited
 
 MODEL = "yizhan"
+MODEL_OBJECT = {"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}
 LOOK_EVERY = 0.5
 """A turn that ends in silence gives no signal."""
 LONGEST_WAIT = 600
@@ -76,12 +77,21 @@ class Progress:
     """All of it so far."""
     usage: Json | None = None
     """Given at the end."""
+    finish_reason: str = "stop"
 
 
 @router.get("/models")
 async def list_models(ctx: Member) -> Json:
     """The one model, `yizhan`."""
-    return {"object": "list", "data": [{"id": MODEL, "object": "model", "created": 0, "owned_by": MODEL}]}
+    return {"object": "list", "data": [MODEL_OBJECT]}
+
+
+@router.get("/models/{name}")
+async def read_model(ctx: Member, name: str) -> Json:
+    """The one model, `yizhan`."""
+    if name != MODEL:
+        raise HTTPException(404, f"There is no such model. The only one is {MODEL}.")
+    return MODEL_OBJECT
 
 
 @router.post("/chat/completions")
@@ -110,7 +120,8 @@ async def complete_chat(
         return StreamingResponse(chunks, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
     async for progress in answering:
         answer = progress
-    choice = {"index": 0, "message": {"role": "assistant", "content": answer.text}, "finish_reason": "stop"}
+    message = {"role": "assistant", "content": answer.text}
+    choice = {"index": 0, "message": message, "finish_reason": answer.finish_reason}
     return JSONResponse(head | {"object": "chat.completion", "choices": [choice], "usage": answer.usage})
 
 
@@ -203,7 +214,8 @@ def _answer(db: Db, chat: str, key: str) -> Progress | None:
     trace = traces.get(db, asked.trace) if asked and asked.trace else None
     if asked is None or trace is None:
         raise Problem("The message was withdrawn before it was answered.", next_step="Send it again.")
-    return Progress(reply_to(db, asked), _usage(trace))
+    cut_short = any(step["kind"] == "model" and step["text"].endswith(CUT_SHORT) for step in trace.steps)
+    return Progress(reply_to(db, asked), _usage(trace), "length" if cut_short else "stop")
 
 
 def _usage(trace: Trace) -> Json:
@@ -230,7 +242,7 @@ async def _chunks(answering: AsyncIterator[Progress], head: Json, counted: bool)
     except Problem as problem:
         yield chunk(error={"message": str(problem)})
         return
-    yield delta("stop")
+    yield delta(progress.finish_reason)
     if counted:
         yield chunk(choices=[], usage=progress.usage)
     yield "data: [DONE]\n\n"

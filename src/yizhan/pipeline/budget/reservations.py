@@ -9,7 +9,7 @@ from yizhan.config.settings import Settings
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
-from yizhan.core.model import ModelRequest, estimate_tokens
+from yizhan.core.model import LONGEST_CALL, ModelRequest, estimate_tokens
 from yizhan.db.connection import Db
 from yizhan.identity.end_users import account_of
 from yizhan.identity.tables import people
@@ -111,10 +111,11 @@ def _tokens_in(message: Json) -> int:
 
 def _own_limits(models: tuple[ModelSettings, ...]) -> list[int]:
     """A request's `max_tokens` replaces the operator's, and must not raise it."""
-    given = (model.extra_body.get(name) for model in models for name in ("max_tokens", "max_completion_tokens"))
+    names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+    given = (model.extra_body.get(name) for model in models for name in names)
     return [limit for limit in given if isinstance(limit, int) and limit > 0]
 
 
 def _longest_call(settings: Settings) -> float:
     """After this a reservation is taken to belong to a process that died."""
-    return sum(model.timeout * max(1, len(model.api_keys)) for model in settings.models) + SPARE_SECONDS
+    return sum(model.timeout * max(1, len(model.api_keys)) for model in settings.models) + LONGEST_CALL + SPARE_SECONDS

@@ -7,13 +7,12 @@ from zoneinfo import ZoneInfo
 
 from yizhan.agent.citations import UNKNOWN_MARK, strip_citations
 from yizhan.agent.history import History, load_history
-from yizhan.agent.loop import PROMPT_SHARE
 from yizhan.agent.profiles import persona_of
 from yizhan.agent.prompt import Prompt, question_message, system_message
 from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.model import Completion, Model, ModelError, ModelRequest
+from yizhan.core.model import Completion, Model, ModelError, ModelRequest, room_for_messages
 from yizhan.core.profile import Profile
 from yizhan.db.store import Store
 from yizhan.jobs import work as jobs
@@ -129,7 +128,7 @@ class ConversationStarter:
         cued = replace(turn, text=CUE, asker=replace(turn.asker, name=CUE_SPEAKER, timezone=self._zone(turn)))
         prompt = Prompt(system, lull.history.exchanges, question_message(cued, lull.history.unseen, ()))
         return ModelRequest(
-            prompt.fit((), int(self.model.context_tokens * PROMPT_SHARE)),
+            prompt.fit((), room_for_messages(self.settings().context_tokens(persona.model))),
             chat=turn.chat.id,
             person="" if turn.chat.is_group else turn.asker.identity,
             purpose="opener",
@@ -141,7 +140,7 @@ class ConversationStarter:
         if messages.get(db, work.after) is None:
             return  # They were erased meanwhile, and a trace would name them.
         turn, grounds, now = lull.turn, lull.history.grounds, self.clock.now()
-        text = "" if UNKNOWN_MARK in completion.text else strip_citations(completion.text)
+        text = "" if UNKNOWN_MARK in completion.text or completion.cut_short else strip_citations(completion.text)
         verdict = openers.SPOKE if text else openers.NOTHING_TO_SAY
         # Somebody may have written, paused the chat or had something forgotten while the model worked.
         if (still := self._silence(db, work)) is None or still.history != lull.history:
