@@ -51,7 +51,7 @@ async def run_checks(runtime: Runtime) -> AsyncIterator[Finding]:
     if not settings.channels:
         yield Finding("channels", "note", "None besides the web and the terminal. Add one under `channels`.")
     checks = [
-        *(_attempt(f"model {model.name}", runtime.pool.check(model.name)) for model in settings.models),
+        *(_model(runtime, model.name) for model in settings.models),
         *(_channel(runtime, channel, running=running) for channel in settings.channels if channel.enabled),
     ]
     for finding in await asyncio.gather(*checks):
@@ -115,6 +115,15 @@ async def _unmatched(runtime: Runtime) -> list[str]:
         return await unmatched([*settings.people.identities, *listed], settings, store_of)
     except Problem:
         return []  # The database's own check has reported it.
+
+
+async def _model(runtime: Runtime, name: str) -> Finding:
+    """The model's own `timeout` applies, since a local one may first have to be loaded."""
+    try:
+        result = await runtime.pool.check(name)
+    except Exception as error:  # noqa: BLE001 (one failed check must not hide the others)
+        return Finding(f"model {name}", "failed", describe(error))
+    return Finding(f"model {name}", "ok" if result.calls_tools else "note", result.text)
 
 
 async def _channel(runtime: Runtime, settings: ChannelSettings, *, running: bool) -> Finding:

@@ -17,6 +17,7 @@ from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
+from yizhan.models.api import ListedModel
 from yizhan.models.pool import ModelPool
 from yizhan.models.presets import PRESETS, preset_named
 from yizhan.plugin_system.manifest import Page
@@ -55,11 +56,14 @@ class NewModel(BaseModel):
     base_url: Text
     model: Text
     api_key: Text = ""
+    api: Text | None = None
+    context_tokens: int | None = Field(default=None, description="If the provider's list gives it.")
 
     def item(self) -> Json:
         keys = {"api_keys": [self.api_key]} if self.api_key else {}
         options = preset_named(self.preset).options if self.preset else {}
-        return {"name": self.name, "base_url": self.base_url, "model": self.model, **keys, **options}
+        chosen = self.model_dump(include={"api", "context_tokens"}, exclude_none=True)
+        return {"name": self.name, "base_url": self.base_url, "model": self.model, **keys, **options, **chosen}
 
 
 class NewChannel(BaseModel):
@@ -128,10 +132,15 @@ async def mark_first_run(ctx: Owner, change: SetupProgress) -> None:
 
 @router.post("/models/test", openapi_extra=REACHES_OUTSIDE)
 async def try_model(ctx: Owner, new: NewModel) -> Checked:
-    """Make one tiny request of a model that is not saved."""
-    settings = await _alone(ctx, "models", new.item())
-    pool = ModelPool(lambda: settings, ctx.space.http, ctx.space.clock)
-    return await _checked(ctx, lambda: pool.check(settings.models[0].name))
+    """Have a model that is not saved make a tool call."""
+    pool = await _pool_of(ctx, new)
+    return Checked(ctx.space.secrets.scrub((await pool.check(new.name)).text))
+
+
+@router.post("/models/offered", openapi_extra=REACHES_OUTSIDE)
+async def list_offered_models(ctx: Owner, new: NewModel) -> list[ListedModel]:
+    """The provider's own list of models. `model` is ignored."""
+    return await (await _pool_of(ctx, new)).listed(new.name)
 
 
 @router.post("/models", status_code=204)
@@ -173,6 +182,11 @@ async def remove_channel(ctx: Owner, name: Name) -> None:
     await _remove(ctx, "channels", name, lambda settings: [channel.id for channel in settings.channels])
 
 
+async def _pool_of(ctx: RequestContext, new: NewModel) -> ModelPool:
+    settings = await _alone(ctx, "models", new.item())
+    return ModelPool(lambda: settings, ctx.space.http, ctx.space.clock)
+
+
 async def _alone(ctx: RequestContext, key: ListKey, item: Json) -> Settings:
     """A config of nothing but this item. Its mistakes name the form's fields, and no file or line."""
     try:
@@ -188,7 +202,7 @@ async def _checked(ctx: RequestContext, check: Callable[[], Awaitable[str]]) -> 
     except TimeoutError:
         next_step = "Check the address, the network and any proxy."
         raise Problem(f"There was no answer in {CHECK_SECONDS} seconds.", next_step=next_step) from None
-    except Exception as error:  # noqa: BLE001 (a channel or a model is supervised here)
+    except Exception as error:  # noqa: BLE001 (a channel is supervised here)
         raise Problem(describe(error)) from None
 
 
