@@ -45,5 +45,5 @@ $(VENV)/.test: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
 	@touch $@ $(VENV)/.run
 
 $(VENV)/.live: $(VENV)/.test
-	$(INSTALL) --editable '.[speech]' 'torch==2.13.0' 'transformers[serving]==5.27.1'
+	$(INSTALL) --editable '.[speech]' 'torch==2.13.0' 'transformers==5.27.1'
 	@touch $@

@@ -18,6 +18,8 @@ from yizhan.db.tables.blobs import put as put_file
 from yizhan.jobs.job import Job, JobHandler
 from yizhan.jobs.work import JobSpec
 from yizhan.jobs.work import add as add_job
+from yizhan.models.api import AnswerCall, ApiRequest, ModelApi, Tokens
+from yizhan.models.failures import reported_failure
 from yizhan.pipeline.outbox import post
 from yizhan.pipeline.turn import Command, Outcome, Responder, Turn, answered
 from yizhan.plugin_system.context import Context
@@ -29,6 +31,8 @@ if TYPE_CHECKING:
     from yizhan.web.request_context import Member, Owner, Staff
 
 __all__ = [
+    "AnswerCall",
+    "ApiRequest",
     "Call",
     "Command",
     "Context",
@@ -40,6 +44,7 @@ __all__ = [
     "JobSpec",
     "JsonText",
     "Member",
+    "ModelApi",
     "Outcome",
     "Owner",
     "Page",
@@ -49,6 +54,7 @@ __all__ = [
     "Responder",
     "Section",
     "Staff",
+    "Tokens",
     "Tool",
     "ToolError",
     "Turn",
@@ -60,6 +66,7 @@ __all__ = [
     "ordered",
     "post",
     "put_file",
+    "reported_failure",
     "table",
     "tool",
 ]

@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import wave
 from importlib.util import find_spec
 from io import BytesIO
 
@@ -16,10 +17,12 @@ from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.model import Completion, ModelsDown, Usage
 from yizhan.db.tables import blobs
-from yizhan.media import speech
+from yizhan.media import speech, transcription
 from yizhan.media.media import MAX_CHARACTERS, Media
 
 VOICE = b"OggS recording"
+AMR = b"#!AMR\n" + (b"\x3c" + bytes(31)) * 100
+"""A frame at 12.2 kbit/s lasts 20 ms."""
 
 
 class Eyes:
@@ -71,6 +74,11 @@ async def service():
         server.calls += 1
         if request.headers["Authorization"] != "Bearer right-key":
             return web.json_response({"error": f"Bad key {request.headers['Authorization']}"}, status=401)
+        if form["file"].filename == "voice.wav":
+            with wave.open(form["file"].file, "rb") as wav:
+                return web.json_response({"text": f"{wav.getnframes() / wav.getframerate():.0f} seconds"})
+        if form["file"].filename.endswith((".amr", ".aac")):
+            return web.json_response({"error": "Invalid file format."}, status=400)
         if (form["model"], form["file"].filename, form["file"].file.read()) != ("asr", "voice.ogg", VOICE):
             return web.json_response({"error": "Unknown model"})
         return web.json_response({"text": " 年假有几天 "})
@@ -134,6 +142,14 @@ async def test_ocr_serves_without_a_model_and_while_it_is_down(start, eyes):
 
 async def test_the_platforms_transcript_needs_no_download(start):
     assert await text_of(start(), "voice", None, transcript="你好") == "你好"
+
+
+async def test_amr_is_converted_or_the_error_names_the_extra(start, service, without_whisper, monkeypatch):
+    media = start(transcription=service.settings)
+    with monkeypatch.context() as patch, pytest.raises(Problem, match=r"refused AMR.*\[audio\]"):
+        patch.setattr(transcription, "find_spec", lambda name: None)
+        await text_of(media, "voice", AMR)
+    assert await text_of(media, "voice", AMR) == "2 seconds"
 
 
 async def test_voice_goes_to_the_transcription_service_once(start, service):

@@ -9,8 +9,7 @@ from yizhan.models.pool import ModelPool
 
 class ConfigurablePool(ModelPool):
     def __init__(self, http, clock):
-        self.apis = {}
-        super().__init__(lambda: self.settings, http, clock, self.apis)
+        super().__init__(lambda: self.settings, http, clock)
 
     def configure(self, *models, **others):
         self.settings = Settings.model_validate({"models": models, **others})

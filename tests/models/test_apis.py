@@ -1,4 +1,4 @@
-"""The same conversations on each built-in API, and one that a plugin adds."""
+"""The same conversations on each built-in API."""
 
 import json
 
@@ -10,7 +10,7 @@ from tests.support.model_server import Call, Fail, Raw, Request, Say, fault_in
 from tests.support.model_wires import WIRES
 from yizhan.config.models import ModelSettings
 from yizhan.core.model import ContextOverflow, ModelRefused, ModelsDown, Usage
-from yizhan.models.api import ApiRequest, ModelApi
+from yizhan.models.api import ApiRequest
 from yizhan.models.apis import BUILT_IN
 from yizhan.models.history import Origin, history_for
 
@@ -236,25 +236,6 @@ async def test_a_gateway_without_responses_is_reported_by_its_first_complaint(se
     server.default = lambda request: Fail(400, NO_TOOLS_HERE) if request.api == "chat" else Fail(404)
     with pytest.raises(ModelRefused, match="set reasoning_effort to 'none'"):
         await pool.ask(tools=TOOLS)
-
-
-class ShoutingApi(ModelApi):
-    path = "/chat/completions"
-
-    def body(self, request):
-        return {"model": request.settings.model, "messages": request.messages}
-
-    def read(self, event):
-        self.answer.text, self.answer.ended = event["choices"][0]["message"]["content"].upper(), True
-        return True
-
-
-async def test_an_api_can_be_added(server, pool):
-    pool.apis["shouting"] = ShoutingApi
-    pool.configure(server.settings(api="shouting"))
-    server.will_say("hello")
-    completion = await pool.ask()
-    assert (completion.text, completion.usage.prompt_tokens > 0) == ("HELLO", True)
 
 
 async def test_an_unknown_api_is_named_and_does_not_stop_other_models(server, backup, pool):

@@ -133,7 +133,7 @@ async def test_a_dead_process_s_reservation_lapses_and_a_failure_costs_nothing(c
     with pytest.raises(ModelsDown):
         await world.space.model.complete(ASK)
 
-    await world.advance(minutes=5)
+    await world.advance(minutes=20)
     world.model.will(Fail(400))
     with pytest.raises(ModelError):
         await world.space.model.complete(ASK)

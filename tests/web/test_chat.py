@@ -6,6 +6,7 @@ import aiohttp
 import openai
 import pytest
 
+from tests.support.model_server import Say
 from yizhan.core.events import Reply
 from yizhan.web.markdown import to_html
 
@@ -112,6 +113,9 @@ async def test_the_openai_client_chats_streamed_and_not(start_site):
     question = [{"role": "user", "content": "What is the salary band for engineers?"}]
     async with openai.AsyncOpenAI(base_url=f"{site.url}/v1", api_key=await site.secret("ada"), max_retries=0) as client:
         assert [model.id async for model in client.models.list()] == ["yizhan"]
+        assert (await client.models.retrieve("yizhan")).id == "yizhan"
+        with pytest.raises(openai.NotFoundError):
+            await client.models.retrieve("other")
 
         site.world.model.will_say("It is 30 to 45 thousand [S1].")
         whole = await client.chat.completions.create(model="yizhan", messages=question)
@@ -123,6 +127,11 @@ async def test_the_openai_client_chats_streamed_and_not(start_site):
         *chunks, last = [c async for c in await client.chat.completions.create(model="x", messages=question, **options)]
         assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks) == whole.choices[0].message.content
         assert (chunks[-1].choices[0].finish_reason, last.usage.total_tokens > 0) == ("stop", True)
+
+        site.world.model.default = Say("It is 30 to", finish_reason="length")
+        cut = await client.chat.completions.create(model="x", messages=question)
+        *_, end = [c async for c in await client.chat.completions.create(model="x", messages=question, stream=True)]
+        assert (cut.choices[0].finish_reason, end.choices[0].finish_reason) == ("length", "length")
 
         site.world.model.default = lambda request: "left" if request.user_text.endswith("left") else "right"
         asking = (

@@ -90,15 +90,22 @@ async def test_from_the_first_run_to_a_cited_answer(product, browser, clock, tmp
         return page.get_by_role("button", name=name, exact=True).click()
 
     async with ModelServer(default="Fifteen days [S1].") as model:
-        await page.get_by_label("Provider").select_option("other")
+        await page.get_by_label("Provider", exact=True).select_option("other")
         await page.get_by_label("Address").fill(model.url)
-        await page.get_by_label("Model name").fill("scripted")
+        await page.get_by_label("Kind of API").select_option("anthropic")
+        await press("List the provider's models")
+        await expect(page.get_by_text("HTTP 401")).to_be_visible()
         await page.get_by_label("API key").fill("sk-scripted-1")
+        model.listed = [{"id": "other"}, {"id": "scripted", "max_input_tokens": 200_000}]
+        await press("List the provider's models")
+        await page.get_by_label("On offer").select_option("scripted")
         await press("Test")
         await expect(page.locator(".setup-found")).to_contain_text("scripted answers")
         await press("Save")
 
         await page.get_by_text("More keys").click()
+        assert model.requests[0].api == "anthropic"
+        assert "context_tokens: 200000" in (product.home / "config.yaml").read_text()
         await page.get_by_label("base_url").fill((await telegram.start())["base_url"])
         await page.get_by_label("token").fill("123456:revoked")
         await press("Test")

@@ -1,10 +1,14 @@
 """Sets up the enabled plugins of a space, each after those that it requires."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from inspect import isabstract
 
 from yizhan.app.kernel_hooks import kernel_hooks
 from yizhan.core.errors import Problem
 from yizhan.db.tables import key_value
+from yizhan.models.api import ModelApi
+from yizhan.models.apis import BUILT_IN
 from yizhan.pipeline.hooks import DataHooks
 from yizhan.pipeline.turn import parse_command
 from yizhan.plugin_system.context import Context
@@ -52,6 +56,25 @@ def _data_hooks(context: Context, plugins: InstalledPlugins, disabled: Iterable[
     return found
 
 
+def model_apis(plugins: InstalledPlugins, disabled: Collection[str]) -> dict[str, type[ModelApi]]:
+    """Those that the enabled plugins add. They are needed before any space is opened."""
+    apis: dict[str, type[ModelApi]] = {}
+    for name, plugin in plugins.items():
+        if name not in disabled and not plugin.problem:
+            with suppress(Exception):  # The plugin's set-up meets the same error, and reports it.
+                apis = _model_apis_of(plugin) | apis
+    return apis
+
+
+def _model_apis_of(plugin: InstalledPlugin) -> dict[str, type[ModelApi]]:
+    apis = {name: plugin.load(target) for name, target in plugin.manifest.model_apis.items()}
+    for name, api in apis.items():
+        if not (isinstance(api, type) and issubclass(api, ModelApi)) or isabstract(api) or not hasattr(api, "path"):
+            what = f"Its model API {name!r} is not a ModelApi with `path`, `body` and `read`."
+            raise Problem(what, next_step="Tell its author.")
+    return apis
+
+
 def _set_up(context: Context, plugin: InstalledPlugin) -> Hooks:
     if plugin.problem:
         raise Problem(plugin.problem)
@@ -63,6 +86,9 @@ def _set_up(context: Context, plugin: InstalledPlugin) -> Hooks:
     for key in plugin.sections.keys() - context.settings().plugin_sections.keys():
         needed = [f"`{key}.{name}`" for name, field in plugin.sections[key].model_fields.items() if field.is_required()]
         raise Problem(f"It needs {', '.join(needed)}.", next_step="Add that to config.yaml, and start again.")
+    for name, api in _model_apis_of(plugin).items():
+        if name in BUILT_IN or context.model_apis.get(name, api) is not api:
+            raise Problem(f"The model API {name!r} is taken.", next_step="Disable the plugin, or rename its API.")
     setup = plugin.manifest.setup
     added = (plugin.load(setup) if isinstance(setup, str) else setup)(context) if setup else Hooks()
     if not isinstance(added, Hooks):

@@ -11,7 +11,7 @@ from yizhan.agent.answering import Agent
 from yizhan.agent.loop import AgentLoop
 from yizhan.app.channels import ChannelManager
 from yizhan.app.http import new_session
-from yizhan.app.plugins import load_plugins
+from yizhan.app.plugins import load_plugins, model_apis
 from yizhan.channels.registry import channel_type
 from yizhan.config.home import INDEX_FOLDER, MAIN_SPACE, Home
 from yizhan.config.live import LiveConfig
@@ -47,7 +47,8 @@ class Runtime:
     ) -> None:
         self.plugins = plugins
         self.home, self.settings, self.secrets, self.http, self.clock = home, settings, secrets, http, clock
-        self.pool = ModelPool(settings, http, clock)
+        self._model_apis = model_apis(plugins, settings().plugins.disabled)
+        self.pool = ModelPool(settings, http, clock, self._model_apis)
         self.stand_in: Model | None = None
         """Called in place of the config's models, by spaces that are opened after it is set."""
         self.channels = ChannelManager(settings, self.space, http, clock, secrets)
@@ -101,6 +102,7 @@ class Runtime:
             secrets=self.secrets,
             channels=self.channels,
             pool=pool,
+            model_apis=self._model_apis,
             model=model,
             index=index,
             media=Media(store, model, settings, self.http, clock),

@@ -87,7 +87,7 @@ class ModelApi(ABC):
     def read(self, event: Json) -> bool:
         """Add a whole response, or one event of a stream, to `self.answer`. False if it only keeps the line open.
 
-        Raise Failure for an error that the server reports. A KeyError or the like means an unusable response.
+        Raise `reported_failure` for the server's own error. A KeyError or the like means an unusable response.
         """
 
     @classmethod

@@ -103,7 +103,7 @@ def error_text(body: object) -> str:
     return f"{error_text(message)} [{labels}]" if labels else error_text(message)
 
 
-def failure_in_success(error: object) -> Failure:
+def reported_failure(error: object) -> Failure:
     """For an error that came with HTTP 200. Some gateways put the real status in its code."""
     code = str(error.get("code")) if isinstance(error, dict) else ""
     detail = error_text(error)[:LONGEST_ERROR]

@@ -45,7 +45,7 @@ class ModelPool:
         self._settings = settings
         self._http = http
         self._clock = clock
-        self._apis = {} if apis is None else apis
+        self._apis = apis or {}
         self._built_from: tuple[ModelSettings, ...] = ()
         self._built: dict[str, Provider] = {}
 

@@ -1,5 +1,6 @@
 """The kernel's services for one space. A space is one database, with its own indexes and channels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -15,6 +16,7 @@ from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
 from yizhan.db.store import Store
 from yizhan.media.media import Media
+from yizhan.models.api import ModelApi
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.ingest import MessageIntake
 from yizhan.plugin_system.hooks import Hooks
@@ -42,6 +44,8 @@ class Context:
     home: Home
     secrets: Secrets
     channels: ChannelRegistry
+    model_apis: Mapping[str, type[ModelApi]]
+    """Those that plugins add, for a pool of other models than the config's."""
     pool: Model
     model: Model
     """The pool, metered against this space's budget."""

@@ -72,9 +72,8 @@ class Rehearsals:
         """The candidate's models, on the real clock, counted in the real database and held to the real budget."""
         real = self.real
         settings = real.settings().model_copy(update={"models": candidate().models})
-        return MeteredModel(
-            ModelPool(lambda: settings, real.http, real.clock), real.store, lambda: settings, real.clock
-        )
+        pool = ModelPool(lambda: settings, real.http, real.clock, real.model_apis)
+        return MeteredModel(pool, real.store, lambda: settings, real.clock)
 
     @asynccontextmanager
     async def _stage(self, scene: ReplayBatch, settings: LiveConfig, model: CappedModel) -> AsyncIterator[Simulation]:

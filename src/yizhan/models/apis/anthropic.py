@@ -6,7 +6,7 @@ from itertools import takewhile
 from yizhan.core.bodies import object_in
 from yizhan.core.json import Json
 from yizhan.models.api import NATIVE, AnswerCall, ApiRequest, ModelApi, Tokens, arguments_text, count, parts_of, text_of
-from yizhan.models.failures import check_ending, failure_in_success, joined
+from yizhan.models.failures import check_ending, joined, reported_failure
 from yizhan.models.history import with_portable_ids
 
 VERSION = "2023-06-01"
@@ -59,7 +59,7 @@ class AnthropicApi(ModelApi):
     def read(self, event: Json) -> bool:
         kind = event.get("type")
         if event.get("error"):
-            raise failure_in_success(event["error"])
+            raise reported_failure(event["error"])
         if kind == "message":
             self._blocks = dict(enumerate(event["content"]))
             self._finish(event["stop_reason"], event.get("usage"))

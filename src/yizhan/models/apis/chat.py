@@ -4,7 +4,7 @@ from typing import Any
 
 from yizhan.core.json import Json
 from yizhan.models.api import AnswerCall, ApiRequest, ModelApi, Tokens, arguments_text, count, text_of
-from yizhan.models.failures import check_ending, failure_in_success, joined
+from yizhan.models.failures import check_ending, joined, reported_failure
 
 
 class ChatApi(ModelApi):
@@ -33,7 +33,7 @@ class ChatApi(ModelApi):
 
     def read(self, event: Json) -> bool:
         if event.get("error") or ("choices" not in event and event.get("code")):
-            raise failure_in_success(event.get("error") or event)
+            raise reported_failure(event.get("error") or event)
         answer, choice = self.answer, (event.get("choices") or [{}])[0]
         if usage := event.get("usage") or choice.get("usage"):
             answer.tokens = _tokens(usage)

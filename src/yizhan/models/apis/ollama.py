@@ -13,7 +13,7 @@ from yizhan.models.api import (
     parts_of,
     text_of,
 )
-from yizhan.models.failures import check_ending, failure_in_success, joined
+from yizhan.models.failures import check_ending, joined, reported_failure
 
 
 class OllamaApi(ModelApi):
@@ -46,7 +46,7 @@ class OllamaApi(ModelApi):
 
     def read(self, event: Json) -> bool:
         if event.get("error"):
-            raise failure_in_success(event["error"])
+            raise reported_failure(event["error"])
         answer, message = self.answer, event["message"]
         answer.text = joined(answer.text, message.get("content") or "")
         if thinking := message.get("thinking"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from yizhan.core.json import Json
 from yizhan.models.api import NATIVE, AnswerCall, ApiRequest, ModelApi, Tokens, count, text_of
-from yizhan.models.failures import check_ending, failure_in_success, joined
+from yizhan.models.failures import check_ending, joined, reported_failure
 from yizhan.models.history import with_portable_ids
 
 FEWEST_OUTPUT_TOKENS = 16
@@ -43,7 +43,7 @@ class ResponsesApi(ModelApi):
     def read(self, event: Json) -> bool:
         kind = event.get("type")
         if kind == "error" or event.get("error"):
-            raise failure_in_success(event.get("error") or event)
+            raise reported_failure(event.get("error") or event)
         if kind is None or kind in _LAST_EVENTS:
             self._finish(event["response"] if kind else event)
         elif kind in ("response.output_text.delta", "response.refusal.delta"):
@@ -60,7 +60,7 @@ class ResponsesApi(ModelApi):
 
     def _finish(self, response: Json) -> None:
         if response.get("error") or response.get("status") in ("failed", "cancelled"):
-            raise failure_in_success(response.get("error") or f"the response {response['status']}")
+            raise reported_failure(response.get("error") or f"the response {response['status']}")
         # Some gateways leave the items out of the last event, having sent each before.
         answer, items = self.answer, response["output"] or self._items
         if response.get("status") == "incomplete":

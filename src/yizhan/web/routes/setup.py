@@ -17,6 +17,7 @@ from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
+from yizhan.models import apis
 from yizhan.models.api import ListedModel
 from yizhan.models.pool import ModelPool
 from yizhan.models.presets import PRESETS, preset_named
@@ -100,6 +101,7 @@ class SetupState:
     models: list[Configured]
     channels: list[Configured]
     presets: list[ModelPreset]
+    model_apis: list[str]
     channel_types: list[str]
 
 
@@ -119,6 +121,7 @@ async def read_setup(ctx: Owner) -> SetupState:
         models=[Configured(model.name, model.model) for model in settings.models],
         channels=[Configured(channel.id, channel.type) for channel in settings.channels],
         presets=[ModelPreset(p.name, p.title, p.base_url, p.model, p.key_variable) for p in PRESETS.values()],
+        model_apis=[*apis.BUILT_IN, *ctx.space.model_apis],
         channel_types=[name for name in BUILT_IN if name != "sensor"],
     )
 
@@ -184,7 +187,7 @@ async def remove_channel(ctx: Owner, name: Name) -> None:
 
 async def _pool_of(ctx: RequestContext, new: NewModel) -> ModelPool:
     settings = await _alone(ctx, "models", new.item())
-    return ModelPool(lambda: settings, ctx.space.http, ctx.space.clock)
+    return ModelPool(lambda: settings, ctx.space.http, ctx.space.clock, ctx.space.model_apis)
 
 
 async def _alone(ctx: RequestContext, key: ListKey, item: Json) -> Settings:

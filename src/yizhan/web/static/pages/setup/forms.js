@@ -2,7 +2,7 @@
 
 import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { badge, field, form, toast } from "../../lib/ui.js";
+import { badge, button, field, form, toast } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
 
 const PLATFORMS = {
@@ -19,6 +19,7 @@ const PLATFORMS = {
   "feishu-user": t("Feishu, as you", "飞书（本人账号）"),
   "wecom-user": t("WeCom, as you", "企业微信（本人账号）"),
 };
+const MODEL_APIS = { chat: t("OpenAI-compatible", "OpenAI 兼容"), responses: "OpenAI Responses", anthropic: "Anthropic Messages", ollama: "Ollama" };
 const INPUTS = { text: "text", secret: "password", number: "number", switch: "checkbox" };
 const SECRET = { type: "password", autocomplete: "new-password" };
 
@@ -60,18 +61,37 @@ async function chooser(label, options, formFor) {
   return h(".form", menu, below);
 }
 
-export function modelForm({ presets, models }, saved) {
-  const options = { ...Object.fromEntries(presets.map(({ name, title }) => [name, title])), other: t("Another OpenAI-compatible API", "其他 OpenAI 兼容接口") };
+/** A button that asks the provider for its models, and then a menu of them which fills in the model's name. */
+function offeredModels(node, itemOf, windows) {
+  const place = h("div"), name = node.elements.namedItem("model");
+  async function list() {
+    const offered = await api.post("/api/setup/models/offered", itemOf(Object.fromEntries(new FormData(node))));
+    for (const model of offered) windows.set(model.name, model.context_tokens);
+    if (!offered.length) return fill(place, h("p.muted", t("The provider lists no models.", "服务商没有列出任何模型。")));
+    const options = { "": t("Choose one", "请选择"), ...Object.fromEntries(offered.map((model) => [model.name, model.name])) };
+    const onchange = ({ target }) => (name.value = target.value || name.value);
+    fill(place, field({ label: t("On offer", "可选模型"), options, value: name.value, onchange }));
+  }
+  name.closest(".field").after(h(".row", button(t("List the provider's models", "列出服务商的模型"), list, { kind: "small" })), place);
+}
+
+export function modelForm({ presets, models, model_apis: apis }, saved) {
+  const options = { ...Object.fromEntries(presets.map(({ name, title }) => [name, title])), other: t("Another provider", "其他服务商") };
   return chooser(t("Provider", "服务商"), options, (choice) => {
     const preset = presets.find(({ name }) => name === choice), variable = `\${${preset?.key_variable ?? "MODEL_API_KEY"}}`;
     const hint = t(`It is kept in config.yaml. To use an environment variable, write ${variable}.`, `密钥会保存在 config.yaml。若要使用环境变量，请填写 ${variable}。`);
+    const kind = { name: "api", label: t("Kind of API", "接口类型"), options: Object.fromEntries(apis.map((name) => [name, MODEL_APIS[name] ?? name])) };
     const fields = [
+      ...(preset ? [] : [kind]),
       { name: "base_url", label: t("Address", "接口地址"), value: preset?.base_url, required: true, placeholder: "https://api.example.com/v1" },
-      { name: "model", label: t("Model name", "模型名称"), value: preset?.model, required: true },
       { name: "api_key", label: t("API key", "API 密钥"), required: Boolean(preset?.key_variable), hint, ...SECRET },
+      { name: "model", label: t("Model name", "模型名称"), value: preset?.model, required: true },
     ];
-    const itemOf = (values) => ({ ...values, preset: preset?.name, name: unusedName(preset?.name ?? "main", models) });
-    return tryThenSave({ list: "models", fields, itemOf, saved });
+    const windows = new Map();
+    const itemOf = (values) => ({ ...values, preset: preset?.name, name: unusedName(preset?.name ?? "main", models), context_tokens: windows.get(values.model) });
+    const node = tryThenSave({ list: "models", fields, itemOf, saved });
+    offeredModels(node, itemOf, windows);
+    return node;
   });
 }
 
