@@ -27,7 +27,7 @@ PluginSections = Mapping[str, type[BaseModel] | None]
 
 LARGEST_FILE = 1 << 20
 
-_VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _ODD_INDENT = re.compile("^[ \t\u00a0\u3000]+", re.MULTILINE)
 
 

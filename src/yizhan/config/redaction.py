@@ -22,7 +22,7 @@ _ASSIGNMENT = re.compile(
 )
 _LOADED_URL = re.compile(r"://[^\s/]*@|://\S*\?\S*=")
 _LONG_WORD = re.compile(r"[A-Za-z0-9_-]{20,}")
-_VARIABLE = re.compile(r"\$\{\w+\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?\w+\}")
 _ANCHOR_OR_TAG = re.compile(r"(?:[&!]\S*\s+)*")
 _COMMENT = re.compile(r"#[ \t]*(.*)")
 _MARKER = re.compile(r"<secret-(\d{1,9})>(\n*)")

@@ -6,8 +6,8 @@ from yizhan.plugin import Context, Hooks, Phrase, Plugin
 def setup(context: Context) -> Hooks:
     from yizhan.plugins.mcp.service import McpServers
 
-    servers = McpServers(context.settings, context.store, context.clock, simulated=context.simulated)
-    stored = McpServers(context.settings, context.store, context.clock, simulated=True)
+    servers = McpServers(context, context.settings, simulated=context.simulated)
+    stored = McpServers(context, context.settings, simulated=True)
     return Hooks(
         tool_sources=[servers.tools],
         known_tools=[stored.tools],

@@ -1,13 +1,34 @@
-"""`mcpServers`, in the shape that other MCP clients use."""
+"""`mcpServers`, in the shapes that other MCP clients use."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, RootModel, SecretStr, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, RootModel, SecretStr, field_validator, model_validator
 
 from yizhan.plugin import Section
 
 _SECRET_NAME = r"key|token|secret|pass|auth|credential|cookie|dsn|ur[il]"
+_OTHER_NAMES = {
+    "alwaysAllow": "autoApprove",
+    "auth": "oauth",
+    "baseUrl": "url",
+    "enabledTools": "includeTools",
+    "environment": "env",
+    "excludeTools": "disabledTools",
+    "httpUrl": "url",
+    "serverUrl": "url",
+    "tools": "includeTools",
+    "transport": "type",
+    "transportType": "type",
+    "CLIENT_ID": "clientId",
+    "CLIENT_SECRET": "clientSecret",
+    "scope": "scopes",
+}
+_DISPLAY_ONLY = ("description", "gallery", "icon", "id", "name", "note", "source", "tags", "title", "version")
+# `trust` would skip every approval, which here is not the choice of one person at their own desk.
+_IGNORED = (*_DISPLAY_ONLY, "trust", "watchPaths")
+MILLISECONDS_FROM = 5000
+"""Some clients give `timeout` in seconds and some in milliseconds."""
 
 
 def _secrets_marked(values: dict[str, str | SecretStr]) -> dict[str, str | SecretStr]:
@@ -21,18 +42,55 @@ def _secrets_marked(values: dict[str, str | SecretStr]) -> dict[str, str | Secre
 Values = Annotated[dict[str, str | SecretStr], AfterValidator(_secrets_marked)]
 
 
+def _with_our_names(given: dict[str, Any]) -> dict[str, Any]:
+    """Of two names for one setting, ours counts."""
+    kept = {name: value for name, value in given.items() if name not in _IGNORED and value not in (None, "")}
+    renamed = {_OTHER_NAMES[name]: kept.pop(name) for name in list(kept) if name in _OTHER_NAMES}
+    return renamed | kept
+
+
+class OAuthSettings(Section):
+    """Only for an authorization server that does not register clients by itself."""
+
+    client_id: str | None = Field(default=None, alias="clientId")
+    client_secret: SecretStr | None = Field(default=None, alias="clientSecret")
+    scopes: tuple[str, ...] | None = None
+    callback_port: int | None = Field(default=None, alias="callbackPort", ge=1, le=65535)
+    grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_pasted(cls, given: Any) -> Any:
+        if isinstance(given, bool):
+            return {}
+        if isinstance(given, dict):
+            given = _with_our_names({name: value for name, value in given.items() if name != "enabled"})
+            if isinstance(given.get("scopes"), str):
+                given["scopes"] = given["scopes"].split()
+        return given
+
+    @model_validator(mode="after")
+    def _has_credentials(self) -> Self:
+        if self.grant == "client_credentials" and not (self.client_id and self.client_secret):
+            raise ValueError("give `clientId` and `clientSecret` for this grant")
+        return self
+
+
 class McpServerSettings(Section):
-    type: Literal["stdio", "http", "streamable-http", "streamableHttp"] | None = None
-    """Accepted because other clients write it. `command` or `url` decides."""
+    type: str | None = None
+    """Only `sse` matters. Otherwise `command` or `url` decides."""
     command: str | None = None
     args: tuple[str, ...] = ()
     env: Values = {}
     cwd: str | None = None
     url: SecretStr | None = None
     headers: Values = {}
+    oauth: OAuthSettings = OAuthSettings()
     disabled: bool = False
     auto_approve: tuple[str, ...] = Field(default=(), alias="autoApprove")
     """Names or glob patterns of tools that may write without approval."""
+    include_tools: tuple[str, ...] = Field(default=("*",), alias="includeTools")
+    disabled_tools: tuple[str, ...] = Field(default=(), alias="disabledTools")
     timeout: float = Field(default=60.0, gt=0)
     who: Literal["anyone", "trusted", "owners"] = "trusted"
     public: bool = False
@@ -40,11 +98,45 @@ class McpServerSettings(Section):
     internal: bool = False
     """It keeps what it is sent inside the organisation, so private text may go to it unasked."""
 
+    @property
+    def address(self) -> str:
+        return self.url.get_secret_value() if self.url else ""
+
+    @property
+    def uses_sse(self) -> bool:
+        return self.type == "sse" or (self.type in (None, "remote") and self.address.split("?")[0].endswith("/sse"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_pasted(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        entry = _with_our_names(given)
+        if False in [entry.pop(name, True) for name in ("enabled", "isActive")]:
+            entry["disabled"] = True
+        if isinstance(words := entry.get("command"), list) and words:
+            entry |= {"command": words[0], "args": [*words[1:], *entry.get("args", ())]}
+        if isinstance(env := entry.get("env"), dict):
+            entry["env"] = {name: str(each).lower() if isinstance(each, bool) else each for name, each in env.items()}
+        return entry
+
+    @field_validator("type")
+    @classmethod
+    def _is_known(cls, kind: str | None) -> str | None:
+        if kind and not re.fullmatch(r"stdio|local|remote|sse|(streamable[-_]?)?http", kind := kind.lower()):
+            raise ValueError("use stdio, http or sse")
+        return kind
+
+    @field_validator("timeout")
+    @classmethod
+    def _in_seconds(cls, timeout: float) -> float:
+        return timeout / 1000 if timeout >= MILLISECONDS_FROM else timeout
+
     @model_validator(mode="after")
     def _has_one_transport(self) -> Self:
         if bool(self.command) == bool(self.url):
             raise ValueError("give either `command`, to start a program, or `url`")
-        if self.url and not self.url.get_secret_value().startswith(("http://", "https://")):
+        if self.url and not self.address.startswith(("http://", "https://")):
             raise ValueError("write `url` as a full address, such as https://example.com/mcp")
         return self
 

@@ -2,37 +2,48 @@
 
 import asyncio
 import logging
+import shlex
+import shutil
 from collections.abc import Awaitable, Callable, Mapping
+from importlib.metadata import version
 from typing import Any
 
 from mcp import Client, MCPError
-from mcp.types import CallToolResult
+from mcp.client.oauth import AuthorizationRequiredError, OAuthError
+from mcp.types import CallToolResult, Implementation
 from pydantic import SecretStr
+from yarl import URL
 
 from yizhan.core.json import Json
-from yizhan.plugin import ToolError
-from yizhan.plugins.mcp import transports
+from yizhan.plugin import Context, ToolError
+from yizhan.plugins.mcp import listing, transports
 from yizhan.plugins.mcp.config import McpServerSettings
+from yizhan.plugins.mcp.oauth import SignIn, SignInNeeded
 
 PROBE_SECONDS = 5.0
-MOST_PAGES = 50
+CLIENT = Implementation(name="yizhan", version=version("yizhan"))
 
 log = logging.getLogger(__name__)
 
 
 class McpConnection:
-    def __init__(self, name: str, settings: McpServerSettings, on_listed: Callable[[list[Json]], Awaitable[None]]):
+    def __init__(
+        self, space: Context, name: str, settings: McpServerSettings, on_listed: Callable[[list[Json]], Awaitable[None]]
+    ) -> None:
+        self._sign_in = SignIn(space, settings)
         self._name, self._settings, self._on_listed = name, settings, on_listed
         self._client: Client | None = None
         self._holders: set[asyncio.Task[None]] = set()
         self._lock = asyncio.Lock()
         self._calls = self._overflows = 0
 
-    async def call(self, tool: str, arguments: Json) -> CallToolResult:
+    async def call(self, tool: Json, arguments: Json) -> CallToolResult:
         client, overflows = await self.live(), self._overflows
         self._calls += 1
         try:
-            return await client.call_tool(tool, arguments)
+            return await listing.call(client, tool, arguments)
+        except OAuthError as error:
+            raise await self._explained(error) from None
         except MCPError as error:
             too_large = f"its answer is over {transports.LARGEST_MESSAGE >> 20} MiB, so ask it for less"
             what = f"The MCP server {self._name} gave no result: {too_large if self._overflows > overflows else error}."
@@ -54,8 +65,10 @@ class McpConnection:
             try:
                 client = await opened
                 await self._list(client)
-            except BaseException:
+            except BaseException as error:
                 self._drop()
+                if isinstance(error, OAuthError):
+                    raise await self._explained(error) from None
                 raise
             self._client = client
             return client
@@ -81,34 +94,19 @@ class McpConnection:
         return True
 
     async def _list(self, client: Client) -> None:
-        listed: list[Json] = []
-        cursor = None
-        for _ in range(MOST_PAGES):
-            page = await client.list_tools(cursor=cursor)
-            listed += [
-                {
-                    "name": tool.name,
-                    "description": tool.description or tool.title or "",
-                    "schema": tool.input_schema,
-                    "reads": bool(tool.annotations and tool.annotations.read_only_hint),
-                    "closed": bool(tool.annotations and tool.annotations.open_world_hint is False),
-                }
-                for tool in page.tools
-            ]
-            if not (cursor := page.next_cursor):
-                break
-        await self._on_listed(listed)
+        await self._on_listed(await listing.offered(client))
 
     async def _hold(self, opened: "asyncio.Future[Client]") -> None:
         """The SDK must be entered and left by one task."""
         try:
-            async with Client(self._transport(), cache=None) as client:
+            async with Client(self._transport(), cache=None, client_info=CLIENT) as client:
                 opened.set_result(client)
                 await asyncio.Event().wait()
         except Exception as error:  # noqa: BLE001 (a tool's server is supervised here)
             if not opened.done():
-                what = f"The MCP server {self._name} could not be reached ({_cause(error)})."
-                opened.set_exception(ToolError(what, next_step="The operator can check its entry in mcpServers."))
+                explained = await self._explained(error)
+                if not opened.done():
+                    opened.set_exception(explained)
         finally:
             if not opened.done():
                 opened.set_exception(ToolError(f"The MCP server {self._name} was cut off while it was being reached."))
@@ -116,9 +114,21 @@ class McpConnection:
     def _transport(self) -> Any:
         server = self._settings
         if server.url is None:
-            command = [server.command or "", *server.args]
-            return transports.stdio(command, _revealed(server.env), server.cwd, self._on_too_large)
-        return transports.http(server.url.get_secret_value(), _revealed(server.headers), self._on_too_large)
+            return transports.stdio(_words(server), _revealed(server.env), server.cwd, self._on_too_large)
+        has_own = URL(server.address).user or any(name.lower() == "authorization" for name in server.headers)
+        auth, headers = None if has_own else self._sign_in.auth, _revealed(server.headers)
+        return transports.http(server.address, headers, auth, self._on_too_large, sse=server.uses_sse)
+
+    async def _explained(self, error: BaseException) -> ToolError:
+        """Without the error's own text, which may hold an address with a token in it."""
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, AuthorizationRequiredError):
+            await self._sign_in.note_refusal(error)
+            return SignInNeeded(self._name)
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+        what = f"The MCP server {self._name} could not be reached ({cause})."
+        return ToolError(what, next_step="The operator can check its entry in mcpServers.")
 
     def _on_too_large(self) -> None:
         """Ending the connection fails the calls that wait on it."""
@@ -130,8 +140,7 @@ def _revealed(values: Mapping[str, str | SecretStr]) -> dict[str, str]:
     return {name: value if isinstance(value, str) else value.get_secret_value() for name, value in values.items()}
 
 
-def _cause(error: BaseException) -> str:
-    """Without the error's own text, which may hold an address with a token in it."""
-    if isinstance(error, BaseExceptionGroup):
-        return _cause(error.exceptions[0])
-    return error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
+def _words(server: McpServerSettings) -> list[str]:
+    """Some clients take a whole command line as `command`. A path may have spaces too."""
+    command = server.command or ""
+    return [command, *server.args] if server.args or shutil.which(command) else shlex.split(command)

@@ -1,24 +1,25 @@
-"""MCP servers, on the Tools page."""
+"""MCP servers, on the Tools page, and our own."""
 
 import asyncio
 from dataclasses import dataclass
-from functools import partial
-from importlib import import_module
 from typing import Any, Literal
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Response
+from starlette.types import Receive, Scope, Send
 
+from yizhan.agent.scheduled_access import access_denied
 from yizhan.config.editing import set_keys
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
+from yizhan.plugin import Context
 from yizhan.plugins.mcp.config import McpServerEntries, McpServerSettings
-from yizhan.plugins.mcp.service import LISTING_SECONDS, McpServers
+from yizhan.plugins.mcp.service import LISTING_SECONDS, McpServers, import_sdk
 from yizhan.tools.tool import Who
 from yizhan.web.config_edits import edit
-from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.request_context import Member, Owner, RequestContext, unaudited
 from yizhan.web.routes.tools import ListedTool, Name, Switch, console_turn, listed_tool
 
-router = APIRouter(prefix="/api/tools", tags=["tools"])
+router = APIRouter(tags=["tools"])
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,31 @@ class ListedServer:
     """As it listed them when it was last used."""
 
 
-@router.get("/servers")
+class _McpResponse(Response):
+    """Hands the request, its body still unread, to the SDK."""
+
+    def __init__(self, space: Context, identity: str) -> None:
+        super().__init__()
+        self._space, self._identity = space, identity
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        from yizhan.plugins.mcp.server import serve_request
+
+        await serve_request(self._space, self._identity, scope, receive, send)
+
+
+@router.post("/mcp", include_in_schema=False)
+@unaudited
+async def serve_mcp(ctx: Member) -> Response:
+    """MCP over HTTP, as the account whose API token is sent."""
+    space, me = ctx.space, ctx.caller.identity
+    if await space.store.read(lambda db: access_denied(space.settings, space.hooks, db, me, me, ctx.now)):
+        raise HTTPException(403, "This account is blocked. Ask an owner.")
+    await import_sdk("server")
+    return _McpResponse(space, me)
+
+
+@router.get("/api/tools/servers")
 async def list_mcp_servers(ctx: Owner) -> list[ListedServer]:
     """No server is started. Commands and addresses are left out, as they may hold secrets."""
     return [
@@ -39,7 +64,7 @@ async def list_mcp_servers(ctx: Owner) -> list[ListedServer]:
     ]
 
 
-@router.put("/servers/{name:path}", status_code=204)
+@router.put("/api/tools/servers/{name:path}", status_code=204)
 async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
     """Sets its `disabled` in config.yaml."""
     _settings_of(ctx, name)
@@ -47,13 +72,13 @@ async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
     def change(document: Any) -> None:
         if (written := (document.get("mcpServers") or {}).get(name)) is None:
             raise Problem("That server is no longer in config.yaml.", next_step="Reload the list.")
-        set_keys(written, {"disabled": None if switch.enabled else True})
+        set_keys(written, {"disabled": None if switch.enabled else True, "enabled": None, "isActive": None})
 
     ctx.note("on" if switch.enabled else "off")
     await edit(ctx, change)
 
 
-@router.post("/servers/{name:path}/check", openapi_extra={"x-reaches-outside": True})
+@router.post("/api/tools/servers/{name:path}/check", openapi_extra={"x-reaches-outside": True})
 async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
     """Connects afresh, and gives the names of its tools."""
     settings, names = _settings_of(ctx, name), list[str]()
@@ -61,10 +86,7 @@ async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
     async def note(listed: list[Json]) -> None:
         names.extend(each["name"] for each in listed)
 
-    # Importing the SDK takes over a second.
-    link = (await asyncio.to_thread(partial(import_module, "yizhan.plugins.mcp.connection"))).McpConnection(
-        name, settings, note
-    )
+    link = (await import_sdk("connection")).McpConnection(ctx.space, name, settings, note)
     try:
         async with asyncio.timeout(min(LISTING_SECONDS, settings.timeout)):
             await link.live()
@@ -86,6 +108,6 @@ async def _server(ctx: RequestContext, name: str, own: McpServerSettings) -> Lis
     space = ctx.space
     alone = space.settings().model_copy(update={"plugin_sections": {"mcpServers": McpServerEntries({name: own})}})
     # As in a simulation, which reads the stored listing and connects to nothing.
-    known = await McpServers(lambda: alone, space.store, space.clock, simulated=True).tools(await console_turn(ctx))
+    known = await McpServers(space, lambda: alone, simulated=True).tools(await console_turn(ctx))
     tools = [listed_tool(ctx, each) for each in known]
     return ListedServer(name, "stdio" if own.command else "http", Who(own.who), not own.disabled, tools)

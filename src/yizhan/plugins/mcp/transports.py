@@ -1,4 +1,4 @@
-"""The two ways to an MCP server, with a limit on each message. The SDK's own hold whatever a server sends."""
+"""The ways to an MCP server, with a limit on each message. The SDK's own hold whatever a server sends."""
 
 import asyncio
 import os
@@ -9,6 +9,7 @@ from typing import Any
 
 import anyio
 import httpx2
+from mcp.client.sse import sse_client
 from mcp.client.stdio import get_default_environment
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
@@ -85,22 +86,31 @@ async def _end(process: asyncio.subprocess.Process) -> None:
 
 
 @asynccontextmanager
-async def http(url: str, headers: Mapping[str, str], on_too_large: Callable[[], None]) -> AsyncIterator[Any]:
+async def http(
+    url: str, headers: Mapping[str, str], auth: httpx2.Auth | None, on_too_large: Callable[[], None], *, sse: bool
+) -> AsyncIterator[Any]:
     async def limit(response: httpx2.Response) -> None:
         if response.headers.get("Content-Encoding", "identity") != "identity":
             raise httpx2.DecodingError("It compressed its answer, though asked not to.", request=response.request)
-        if isinstance(response.stream, httpx2.AsyncByteStream):
+        # The older transport has one stream for all its messages, so there the SDK limits each event.
+        if isinstance(response.stream, httpx2.AsyncByteStream) and not (sse and response.request.method == "GET"):
             response.stream = _Limited(response.stream, on_too_large)
 
     # Loading certificates blocks. With its own transport, the client leaves the choice of proxy to us.
     wire = await asyncio.to_thread(httpx2.AsyncHTTPTransport, proxy=proxy_for(URL(url)))
     # A few compressed bytes can stand for any number.
     plain, hooks = {**headers, "Accept-Encoding": "identity"}, {"response": [limit]}
-    async with (
-        httpx2.AsyncClient(headers=plain, timeout=None, transport=wire, event_hooks=hooks) as client,
-        streamable_http_client(url, http_client=client, max_sse_event_size=None) as streams,
-    ):
-        yield streams
+    client = httpx2.AsyncClient(headers=plain, auth=auth, timeout=None, transport=wire, event_hooks=hooks)
+    if sse:
+
+        def ours(headers: Any = None, timeout: Any = None, auth: Any = None) -> httpx2.AsyncClient:
+            return client
+
+        async with sse_client(url, httpx_client_factory=ours, max_sse_event_size=LARGEST_MESSAGE) as streams:
+            yield streams
+    else:
+        async with client, streamable_http_client(url, http_client=client, max_sse_event_size=None) as streams:
+            yield streams
 
 
 class _Limited(httpx2.AsyncByteStream):

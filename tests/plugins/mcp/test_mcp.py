@@ -8,7 +8,12 @@ from pathlib import Path
 import pytest
 
 from tests.support.programs import missing
-from tests.support.tools import approved_call, call
+from tests.support.tools import OWNER, approved_call, call
+
+
+@pytest.fixture
+async def world(start_world):
+    return await start_world(model=True, config=OWNER)
 
 
 @pytest.fixture
