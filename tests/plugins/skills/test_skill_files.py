@@ -44,13 +44,19 @@ def test_skill_md_is_read_however_it_was_saved(data):
         (skill_text("../up"), "cannot be a skill's name"),
         (skill_text("Two--Words"), "cannot be a skill's name"),
         (skill_text("[a, b]"), "not text"),
-        (skill_text("a", "x" * 1025), "missing or too long"),
+        ("---\nname: a\n---\n", "description of a is missing"),
+        (skill_text("a", "x" * 20_000), "far too long"),
         (skill_text("a", weight="nan"), "not a number"),
     ],
 )
 def test_a_bad_skill_md_says_what_is_wrong(text, complaint):
     with pytest.raises(Problem, match=complaint):
         read_skill_file(text.encode())
+
+
+def test_a_description_longer_than_the_format_allows_is_kept_whole():
+    description = "Use it for spreadsheets. " * 80 + "Never for slides."
+    assert read_skill_file(skill_text("sheets", description).encode()).description == description
 
 
 def test_scripts_get_distinct_names_that_providers_accept():

@@ -42,11 +42,9 @@ def parse(text: str) -> Skill:
             f"{name[:80]!r} cannot be a skill's name.",
             next_step=f"Use up to {LONGEST_NAME} lower-case letters, digits and single hyphens, as in weekly-report.",
         )
-    if not 0 < len(description) <= LONGEST_DESCRIPTION:
-        raise Problem(
-            f"The description of {name} is missing or too long.",
-            next_step=f"Say what it does and when to use it, in up to {LONGEST_DESCRIPTION} characters.",
-        )
+    # The format allows 1,024 characters, but published skills go beyond that. The header's limit bounds it.
+    if not description:
+        raise Problem(f"The description of {name} is missing.", next_step="Say what it does and when to use it.")
     composable = _text(ours, "composable").lower() in ("true", "yes")
     return Skill(
         name,
