@@ -12,6 +12,7 @@ def setup(context: Context) -> Hooks:
     files = tools.Workspaces(sandbox := sandbox_of(context))
     every = [
         tools.shell_tool(sandbox),
+        tools.python_tool(sandbox),
         image_tool(context.settings, context.http, files),
         *tools.file_tools(files),
         tools.viewing_tool(files, context.media),

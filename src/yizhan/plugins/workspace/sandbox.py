@@ -15,6 +15,7 @@ from pathlib import Path
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
 from yizhan.plugin import ToolError
+from yizhan.plugins.workspace import own_python
 from yizhan.plugins.workspace.disk_use import disk_use
 from yizhan.plugins.workspace.sandbox_commands import (
     LARGEST_FILE,
@@ -60,6 +61,10 @@ class Sandbox:
 
     def available(self) -> bool:
         return self._kind is not None
+
+    @property
+    def python(self) -> str:
+        return "python3" if self._kind == "docker" else own_python.PYTHON
 
     def workspace_path(self, identity: str) -> Path:
         return self.folder / hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:24]

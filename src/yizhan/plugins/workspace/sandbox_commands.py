@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from yizhan.config.tools import SandboxSettings
+from yizhan.plugins.workspace import own_python
 
 NOBODY = 65534
 """Whom root's commands run as: the kernel applies no limit on processes to root."""
@@ -38,7 +39,9 @@ def bubblewrap_command(cell: SandboxSpec, command: Sequence[str]) -> list[str]:
     words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"] if root else ["--unshare-user"]
     words += [] if cell.network else ["--unshare-net"]
     words += _bubblewrap_mounts(cell)
-    for name, value in ENVIRONMENT.items():
+    # Last on PATH, so that a script which relies on the system's Python packages still finds them.
+    path = {"PATH": f"{ENVIRONMENT['PATH']}:{own_python.PREFIX}/bin"}
+    for name, value in (ENVIRONMENT | own_python.ENVIRONMENT | path).items():
         words += ["--setenv", name, value]
     words += ["--chdir", WORKSPACE, "--"]
     if root:
@@ -49,18 +52,29 @@ def bubblewrap_command(cell: SandboxSpec, command: Sequence[str]) -> list[str]:
 
 def _bubblewrap_mounts(cell: SandboxSpec) -> list[str]:
     words = ["--proc", "/proc", "--dev", "/dev", "--dir", "/etc", "--dir", "/etc/ssl"]
-    for path in (*SYSTEM, *FOR_NETWORK) if cell.network else SYSTEM:
-        words += ["--ro-bind-try", path, path]
-        if cell.hidden.is_relative_to(real := Path(path).resolve()):
-            place = str(path / cell.hidden.relative_to(real))
-            words += ["--tmpfs", place, "--remount-ro", place]
     for path in _SCRATCH_FOLDERS:
         words += ["--perms", "1777", "--size", str(SCRATCH), "--tmpfs", path]
+    shown = {path: Path(path) for path in ((*SYSTEM, *FOR_NETWORK) if cell.network else SYSTEM)}
+    lent = {path: source for path, source in own_python.mounts().items() if not _is_in_system(path)}
+    # Folders that bubblewrap makes along the way are closed to others.
+    for folder in sorted({str(parent) for path in (*lent, own_python.PYTHON) for parent in Path(path).parents[:-1]}):
+        words += ["--dir", folder]
+    for name in ("python", "python3"):
+        words += ["--symlink", str(own_python.program()), f"{own_python.PREFIX}/bin/{name}"]
+    for path, source in (shown | lent).items():
+        words += ["--ro-bind-try", str(source), path]
+        if cell.hidden.is_relative_to(real := source.resolve()):
+            place = str(path / cell.hidden.relative_to(real))
+            words += ["--tmpfs", place, "--remount-ro", place]
     words += ["--bind", str(cell.workspace), WORKSPACE]
     for place, folder in cell.mounts.items():
         words += ["--dir", place, "--ro-bind", str(folder), place]
     # Both are in memory, and have no size limit.
     return [*words, "--remount-ro", "/dev", "--remount-ro", "/"]
+
+
+def _is_in_system(path: str) -> bool:
+    return any(Path(path).is_relative_to(folder) for folder in SYSTEM)
 
 
 def docker_command(cell: SandboxSpec, command: Sequence[str]) -> list[str]:

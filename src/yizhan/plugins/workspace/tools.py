@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.errors import missing_extra
 from yizhan.core.events import Attachment
 from yizhan.db.tables import blobs
 from yizhan.media.media import Media
@@ -68,6 +69,27 @@ def shell_tool(sandbox: Sandbox) -> Tool:
         return Result(ran.report, failed=ran.code != 0)
 
     return shell
+
+
+def python_tool(sandbox: Sandbox) -> Tool:
+    @file_tool(
+        effect=Effect.WRITES,
+        seconds=LONGEST_RUN,
+        per_minute=30,
+        available=sandbox.available,
+        sends=lambda _db, call, values: sandbox.outgoing(call.turn.asker.identity, [values["code"]]),
+    )
+    async def run_python(call: Call, code: str) -> Result:
+        """Run Python in the sandbox, to analyse data or to read, edit or make a spreadsheet (Excel, CSV, 表格), Word
+        document (文档), slides (PowerPoint, PPT), PDF or chart (plot, graph, 图表). It has openpyxl, python_calamine,
+        docx, pptx, pdfplumber, PIL, numpy and matplotlib. openpyxl does not work out formulas, so compute values
+        yourself. Get the person's files with save_received_files, and deliver yours with send_file."""
+        words = [sandbox.python, "-u", "-"]
+        ran = await sandbox.run(call.turn.asker.identity, words, stdin=code.encode(errors="replace"))
+        hint = f"\n{missing_extra('Drawing charts', 'charts')}" if "No module named 'matplotlib'" in ran.output else ""
+        return Result(ran.report + hint, failed=ran.code != 0)
+
+    return run_python
 
 
 def file_tools(files: Workspaces) -> list[Tool]:
