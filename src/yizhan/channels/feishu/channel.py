@@ -29,6 +29,7 @@ class Feishu:
         group_interval=0.2,
         idempotent=True,
         files=EVERY_KIND,
+        voice_format="opus",
     )
 
     def __init__(self, settings: FeishuSettings, context: ChannelContext) -> None:
