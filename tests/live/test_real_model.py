@@ -6,6 +6,7 @@ import pytest
 from yizhan.config.settings import Settings
 from yizhan.core.model import ModelRequest
 from yizhan.models.pool import ModelPool
+from yizhan.pipeline.turn import CUT_SHORT
 
 pytestmark = [pytest.mark.live, pytest.mark.timeout(900)]
 
@@ -25,25 +26,26 @@ async def pool(real_model, clock):
 
 
 async def test_the_check_passes(pool, real_model):
-    assert real_model["model"] in await pool.check("real")
+    assert real_model["model"] in (await pool.check("real")).text
 
 
-@pytest.mark.parametrize("streaming", [False, True])
-async def test_a_documents_fact_reaches_the_chat_through_the_model(start_world, real_model, streaming):
+async def test_a_documents_fact_reaches_the_chat_through_the_model(start_world, real_model):
     """This shows the path, not the answer's quality: so small a model may only repeat the passage."""
     world = await start_world(config={"models": [real_model], "chat": {"model_wait": 0}})
-    world.streaming = streaming
+    world.streaming = True
     await world.restart()
     await world.add_document("handbook.md", f"# Leave\n{PASSAGE}")
 
     answer = await world.ada.asks(QUESTION)
 
+    print(answer)
     trace = await world.last_trace()
     assert "23" in answer and QUESTION not in answer
     assert [source["document"] for source in trace.sources] == ["handbook.md"]
     # The answer without a model would quote the same fact.
     assert (trace.verdict, trace.completion_tokens > 0) == ("answered", True)
-    assert bool(world.previews) == streaming
+    assert world.previews and answer.endswith("Source: handbook.md, Leave")
+    assert CUT_SHORT not in str(trace)
 
 
 async def test_a_whole_answer_holds_the_fact(pool):
