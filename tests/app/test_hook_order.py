@@ -10,7 +10,7 @@ ORDER = {
     "retrievers": "knowledge memory skills writing_style",
     "profiles": "groups kernel",
     "instructions": "skills writing_style kernel",
-    "reviewers": "handoff handoff groups handoff kernel drafts sensors",
+    "reviewers": "handoff handoff groups handoff kernel drafts sensors tts",
     "before_send": "kernel drafts sensors",
 }
 

@@ -10,6 +10,8 @@ from types import ModuleType
 
 import aiohttp
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 
 from tests.plugins.workflows.graphs import PEOPLE, end, graph, install, node
 from tests.support.browser import browser_at, chromium
@@ -26,7 +28,7 @@ def python(*args, cwd):
 
 
 def example(heading):
-    module = ModuleType("example")
+    module = sys.modules["guide_example"] = ModuleType("guide_example")
     exec(re.search(rf"### {heading}\n.*?```python\n(.*?)```", GUIDE, re.DOTALL)[1], vars(module))
     return module.PLUGIN
 
@@ -101,6 +103,21 @@ async def test_the_sources_document_answers(start_world):
     async with open_library(world.space) as library:
         await library.add("wiki://office")
     assert "level 3" in await world.ada.asks("where do visitors park?")
+
+
+async def test_the_model_api_makes_a_tool_round_trip(start_world):
+    async def generate(request):
+        last = (await request.json())["turns"][-1]
+        call = {"id": "c1", "name": "list_reminders", "json": "{}"}
+        answer = {"text": f"Result of {last['tool_call_id']}."} if last["role"] == "tool" else {"calls": [call]}
+        return web.json_response(answer | {"used": {"in": 9, "out": 2}})
+
+    app = web.Application()
+    app.router.add_post("/generate", generate)
+    async with TestServer(app) as server:
+        model = {"api": "acme", "base_url": str(server.make_url("")), "model": "one"}
+        world = await start_world(config={"models": [model]}, plugins=[example("A model API")])
+        assert await world.ada.asks("Where does the heron stand?") == "Result of c1."
 
 
 def test_the_promised_names_exist_and_are_all_that_the_facade_has():
