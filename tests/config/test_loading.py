@@ -127,3 +127,8 @@ async def test_the_doctor_names_identities_that_match_nobody(product):
     product.configure(people={"groups": {"hr": ["web:Ada", "web:ada"]}}, screening={"block": [{"person": "web:eve"}]})
     await product.call("account", "add", "ada")
     assert "web:Ada, web:eve." in " ".join((await product.call("doctor")).out.split())
+
+
+def test_a_zero_reaches_a_provider_as_a_number(load):
+    settings = load("models: [{base_url: 'http://localhost/v1', model: m, extra_body: {temperature: 0, seed: 7}}]")()
+    assert settings.models[0].extra_body == {"temperature": 0, "seed": 7}

@@ -16,7 +16,7 @@ import pytest
 
 from tests.support.programs import need_program
 
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 WINDOW = 4096
 LONGEST_START = 300
 OWN_SERVER = os.environ.get("YIZHAN_LIVE_URL")
@@ -42,11 +42,13 @@ def ollama(tmp_path_factory):
     program, folder, address = need_program("ollama"), tmp_path_factory.mktemp("ollama"), _free_address()
     # Ollama follows no link out of the folder that it imports.
     snapshot_download(SMALL_MODEL, allow_patterns=["*.json", "*.safetensors"], local_dir=folder / "weights")
-    (folder / "Modelfile").write_text("FROM ./weights\nPARAMETER num_thread 1\n")
+    # Its usual penalty keeps so small a model from repeating a passage's figure.
+    (folder / "Modelfile").write_text("FROM ./weights\nPARAMETER num_thread 1\nPARAMETER repeat_penalty 1\n")
     env = os.environ | {"OLLAMA_HOST": address, "HOME": str(folder), "OLLAMA_NO_CLOUD": "1"}
     env.pop("OLLAMA_MODELS", None)
     with _running([program, "serve"], address, folder, env):
-        subprocess.run([program, "create", "small"], cwd=folder, env=env, check=True)
+        made = subprocess.run([program, "create", "small"], cwd=folder, env=env, capture_output=True, text=True)
+        assert made.returncode == 0, made.stderr[-1000:]
         yield address
 
 

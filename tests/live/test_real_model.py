@@ -38,10 +38,9 @@ async def test_a_documents_fact_reaches_the_chat_through_the_model(start_world, 
 
     answer = await world.ada.asks(QUESTION)
 
-    print(answer)
     trace = await world.last_trace()
     assert "23" in answer and QUESTION not in answer
-    assert [source["document"] for source in trace.sources] == ["handbook.md"]
+    assert [source["document"] for source in trace.sources] == ["handbook.md"], answer
     # The answer without a model would quote the same fact.
     assert (trace.verdict, trace.completion_tokens > 0) == ("answered", True)
     assert world.previews and answer.endswith("Source: handbook.md, Leave")

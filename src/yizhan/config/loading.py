@@ -157,7 +157,7 @@ class _Plain:
             return {str(key): self.of(value, (*place, key)) for key, value in node.items() if value is not None}
         if isinstance(node, list):
             return [self.of(value, (*place, n)) for n, value in enumerate(node)]
-        if isinstance(node, ScalarInt) and (width := getattr(node, "_width", None)):
+        if isinstance(node, ScalarInt) and (width := getattr(node, "_width", None) or 0) > 1:
             return f"{int(node):0{width}}"  # An id such as 0123 keeps its zero.
         if isinstance(node, str):
             return _VARIABLE.sub(lambda found: self._variable(found[1], found[2], place), str(node))

@@ -88,9 +88,9 @@ class Session:
         if not await self.page.go_back(wait_until="domcontentloaded") and len(self._context.pages) > 1:
             await self.page.close()
 
-    async def fill(self, ref: str, value: str) -> None:
+    async def fill(self, ref: str, value: str, *, approved: bool = False) -> None:
         field = self._element(ref)
-        self._may_send, self._approved, self.is_personal = False, False, True
+        self._may_send, self._approved, self.is_personal = approved, approved, True
         kind = await field.evaluate("e => e.tagName == 'SELECT' ? 'select' : e.getAttribute('role') || e.type")
         if kind == "select":
             await field.select_option(value)

@@ -117,7 +117,7 @@ def _acting(browser: Browser) -> list[Tool]:
             await session.snapshot()
             _check_is_what_was_approved(session, site, fields, button)
             for field in fields:
-                await session.fill(field.ref, field.value)
+                await session.fill(field.ref, field.value, approved=True)
             await session.click(button.ref, approved=True)
             return await _shown(browser, call, session)
 

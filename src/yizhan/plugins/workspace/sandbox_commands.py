@@ -57,14 +57,14 @@ def _bubblewrap_mounts(cell: SandboxSpec) -> list[str]:
     shown = {path: Path(path) for path in ((*SYSTEM, *FOR_NETWORK) if cell.network else SYSTEM)}
     lent = {path: source for path, source in own_python.mounts().items() if not _is_in_system(path)}
     # Folders that bubblewrap makes along the way are closed to others.
-    for folder in sorted({str(parent) for path in (*lent, own_python.PYTHON) for parent in Path(path).parents[:-1]}):
+    for folder in sorted({str(parent) for each in (*lent, own_python.PYTHON) for parent in Path(each).parents[:-1]}):
         words += ["--dir", folder]
     for name in ("python", "python3"):
         words += ["--symlink", str(own_python.program()), f"{own_python.PREFIX}/bin/{name}"]
     for path, source in (shown | lent).items():
         words += ["--ro-bind-try", str(source), path]
         if cell.hidden.is_relative_to(real := source.resolve()):
-            place = str(path / cell.hidden.relative_to(real))
+            place = str(Path(path) / cell.hidden.relative_to(real))
             words += ["--tmpfs", place, "--remount-ro", place]
     words += ["--bind", str(cell.workspace), WORKSPACE]
     for place, folder in cell.mounts.items():
