@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from yizhan.documents.lines import split_articles, starts_article
+from yizhan.documents.omissions import MOST_PLACES, LeftOut, Omission
 from yizhan.documents.passage import Passage
 from yizhan.documents.sentences import sentence_spans
 
@@ -23,6 +24,7 @@ class Outline:
         self._path: list[tuple[int, str]] = []
         self._bare_heading: Passage | None = None
         self._joinable = False
+        self._omissions: dict[LeftOut, Omission] = {}
         self.tables = 0
 
     def heading(self, level: int, text: str, where: str = "") -> None:
@@ -56,6 +58,16 @@ class Outline:
     def row(self, text: str, where: str, titles: tuple[str, ...] = ()) -> None:
         self._passages += [self._passage(piece, where, titles) for piece in _pieces(text.strip())]
         self._joinable, self._bare_heading = False, None
+
+    def leave_out(self, what: LeftOut, where: str = "", count: int = 1) -> None:
+        """Record something that is in the file and in no passage. Without `where`, the current heading serves."""
+        known = self._omissions.get(what, Omission(what.value, 0))
+        places = tuple(dict.fromkeys(filter(None, [*known.places, where or self.section])))
+        if count:
+            self._omissions[what] = Omission(known.what, known.count + count, places[:MOST_PLACES])
+
+    def omissions(self) -> tuple[Omission, ...]:
+        return tuple(self._omissions.values())
 
     @property
     def section(self) -> str:
