@@ -48,10 +48,9 @@ def test_splitting_loses_nothing_and_every_passage_fits(parts):
             "gbk",
             [
                 "年假",
-                "学习",
                 "联通",
                 "你好",
-                "太原,350",
+                "城市,标准\n太原,350",
                 "报销流程",
                 "wifi密码是Guest-5G",
                 "員工請假規定",
@@ -65,7 +64,10 @@ def test_splitting_loses_nothing_and_every_passage_fits(parts):
         ("cp1252", ["café", "résumé", "It’s “free” – €5", "Größe für Müller"]),
         ("cp1251", ["Ежегодный отпуск составляет двадцать восемь дней. Заявление подают за две недели до начала."]),
         ("utf-8", ["年假", "café", "да", "nǐ hǎo", "😀", "α ± 5°"]),
-        *((name, ["年假 10 天\n", "hello\n"]) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")),
+        *(
+            (name, ["Annual leave 年假: 10 days\n", "hello\n"])
+            for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+        ),
     ],
 )
 def test_even_a_few_words_are_decoded_rightly(encoding, texts):

@@ -12,7 +12,6 @@ from yizhan.documents.tables import Grid, add_numbered_table, cell, place
 
 Element = Any
 
-_DECLARED = re.compile(rb"""<meta[^>]+charset=["']?([\w-]+)""", re.IGNORECASE)
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCK = re.compile(
     r"p|div|section|article|main|header|footer|aside|blockquote|[uod]l|li|d[td]|pre|h[1-6]|table|t[rdh]|caption"
@@ -30,8 +29,7 @@ _CAPTION_LEVEL = 7
 
 
 def read(data: bytes, outline: Outline) -> None:
-    declared = match[1].decode() if (match := _DECLARED.search(data[:4096])) else None
-    add_html(decode_text(data, declared), outline)
+    add_html(decode_text(data), outline)
 
 
 def add_html(text: str, outline: Outline) -> None:
