@@ -1,25 +1,39 @@
-"""The files inside a zip. Nothing is written to disk."""
+"""The files inside a zip or attached to a message. Nothing is written to disk."""
 
+import re
 import struct
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
-from zipfile import ZipFile, ZipInfo
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from yizhan.core.errors import Problem
 from yizhan.documents.containers import encrypted, too_expanded
 from yizhan.documents.decoding import encoding_of
 from yizhan.documents.limits import ReadLimits, over_limit
-from yizhan.documents.names import is_ignored
-
-Load = Callable[[], bytes]
+from yizhan.documents.names import FORMATS, is_ignored, suffix_of
 
 _ENCRYPTED, _UTF8_NAME, _UNICODE_PATH = 0x1, 0x800, 0x7075
+_NOT_FOR_READERS = (".js", ".map", ".svg", ".otf", ".webmanifest", ".thmx")
+_ADDRESS = re.compile(r"""(?:src=["']?|\]\()([^"'<>()?#\n]{1,500})""", re.IGNORECASE)
+_LARGEST_ICON = 2048
 
 
-def members(data: bytes, limits: ReadLimits, *, spent_bytes: int = 0) -> tuple[list[tuple[str, Load]], int]:
-    """Each file's path and how to get it, and their size in all. `spent_bytes` is what outer zips have unpacked."""
+@dataclass(frozen=True)
+class Member:
+    path: str
+    load: Callable[[], bytes]
+    in_page: bool = False
+    """A picture that a page in the same zip shows, and lists as left out. It is no failure if it cannot be read."""
+
+
+def members(data: bytes, limits: ReadLimits, *, spent_bytes: int = 0) -> tuple[list[Member], int]:
+    """The files, and their size in all. `spent_bytes` is what outer zips have unpacked."""
     archive = ZipFile(BytesIO(data))
     entries = archive.infolist()
     if len(entries) > limits.max_members:
@@ -30,12 +44,37 @@ def members(data: bytes, limits: ReadLimits, *, spent_bytes: int = 0) -> tuple[l
     # Windows writes names in the local code page and does not say which. Together they give more to go on.
     encoding = encoding_of(b"\n".join(map(_raw_name, entries)))
     named = {_clean(_name(entry, encoding)): entry for entry in entries if not entry.filename.endswith("/")}
-    found: list[tuple[str, Load]] = [
-        (name, partial(_load, archive, entry, limits)) for name, entry in named.items() if not is_ignored(name)
+    found = [
+        Member(name, partial(_load, archive, entry, limits)) for name, entry in named.items() if not is_ignored(name)
     ]
+    if pages := [member for member in found if FORMATS.get(suffix_of(member.path)) in ("html", "markdown")]:
+        found = list(_without_assets(found, pages, named))
     if not found:
         raise Problem("The zip has no files to read.", next_step="Check that it was saved in full, or remove it.")
     return found, size
+
+
+def attached(files: Iterable[tuple[str, bytes]]) -> tuple[list[Member], int]:
+    named: dict[str, bytes] = {}
+    for name, data in files:
+        name = _clean(name) or "attachment"
+        named[f"{len(named) + 1}/{name}" if name in named else name] = data
+    return [Member(name, partial(bytes, data)) for name, data in named.items()], sum(map(len, named.values()))
+
+
+def _without_assets(found: list[Member], pages: list[Member], entries: dict[str, ZipInfo]) -> Iterator[Member]:
+    """A wiki's export also holds the scripts and icons of its pages."""
+    shown: set[str] = set()
+    for page in pages:
+        with suppress(Problem, BadZipFile, zlib.error, EOFError):  # It fails when its own turn comes.
+            addresses = _ADDRESS.findall(page.load().decode(errors="replace"))
+            shown.update(PurePosixPath(unquote(address.strip())).name for address in addresses)
+    for member in found:
+        path = PurePosixPath(member.path)
+        is_picture = FORMATS.get(suffix_of(path.name)) == "ocr"
+        is_icon = is_picture and (entries[member.path].file_size <= _LARGEST_ICON or "icons" in path.parts)
+        if not is_icon and suffix_of(path.name) not in _NOT_FOR_READERS:
+            yield Member(member.path, member.load, in_page=is_picture and path.name in shown)
 
 
 def _raw_name(entry: ZipInfo) -> bytes:

@@ -1,7 +1,7 @@
 """The process that parses files, so that a bad one can neither hang nor kill the server.
 
 A request is a line of JSON and then the file's bytes. For each file in it the child writes `begin`, any `passages`,
-and `end` with the problem if there was one; then an empty object. It is JSON because the parent does not trust it.
+and `end` with the problem or with what was left out; then an empty object. It is JSON because the parent does not trust it.
 A request for `rows` gets a workbook's first sheet as it stands, or `end`.
 """
 
@@ -13,26 +13,33 @@ import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
-from yizhan.documents.archive import Load, members
-from yizhan.documents.containers import damaged
-from yizhan.documents.formats import check_supported, passages_of
+from yizhan.documents.archive import Member, attached, members
+from yizhan.documents.containers import damaged, too_deep
+from yizhan.documents.detection import check_supported
+from yizhan.documents.formats import checked_format, passages_of
 from yizhan.documents.limits import ReadLimits, in_mib, over_limit
 from yizhan.documents.names import suffix_of
+from yizhan.documents.outline import Outline
 
 _PR_SET_PDEATHSIG = 1
 _DEEPEST_ZIP = 3
 _BATCH = 100
+_DEEPEST_CALL = 5000
+"""Old pages leave hundreds of tags open, each inside the last."""
 
 
 def main() -> None:
     limits = ReadLimits(**json.loads(sys.argv[1]))
     _confine(limits)
+    sys.setrecursionlimit(_DEEPEST_CALL)
     # Libraries print, and that must not reach the parent as a result.
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -44,7 +51,8 @@ def main() -> None:
             reading.read_rows(data)
         else:
             path = request["path"]
-            reading.read(request["name"], partial(_load, Path(path), limits) if path else partial(bytes, data))
+            load = partial(_load, Path(path), limits) if path else partial(bytes, data)
+            reading.read(request["name"], Member(request["name"], load))
         _send(output, {})
         _give_up_after(0)
 
@@ -92,16 +100,23 @@ class _Request:
         self._done = done
         self._files = self._bytes = self._characters = 0
 
-    def read(self, name: str, load: Load, depth: int = 0) -> None:
+    def read(self, name: str, member: Member, depth: int = 0) -> None:
         if name in self._done:
             return
         self._send({"begin": name})
-        with self._reporting():
-            check_supported(name)
-            if suffix_of(name) == ".zip":
-                self._read_zip(name, load, depth)
-            else:
-                self._read_document(name, load)
+        with self._reporting(quietly=member.in_page):
+            check_supported(suffix_of(name))
+            data = member.load()
+            found = checked_format(name, data, self._limits)
+            if found == "archive":
+                self._read_members(name, *members(data, self._limits, spent_bytes=self._bytes), depth)
+                return
+            if found in ("mail", "outlook"):
+                # First, so that the message is still to be read if one of them stops this process.
+                self._read_members(name, *attached(import_module(f"yizhan.documents.{found}").attachments(data)), depth)
+                self._send({"begin": name})
+                _give_up_after(self._limits.seconds + 5)
+            self._read_document(name, data)
 
     def read_rows(self, data: bytes) -> None:
         from yizhan.documents.sheets import first_rows
@@ -112,41 +127,44 @@ class _Request:
             self._send({"rows": rows})
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def _reporting(self, *, quietly: bool = False) -> Iterator[None]:
         _give_up_after(self._limits.seconds + 5)
         try:
             yield
-        except Problem as problem:
-            self._send({"end": str(problem)})
-        except MemoryError:
-            what = f"Reading it needs more than {in_mib(self._limits.max_memory_bytes)} of memory."
-            self._send({"end": str(over_limit(what))})
         except Exception as error:  # noqa: BLE001 (parsers raise anything at all on damaged input)
-            self._send({"end": str(damaged(describe(error)))})
+            if not quietly:
+                self._send({"end": str(_explained(error, self._limits))})
 
-    def _read_zip(self, name: str, load: Load, depth: int) -> None:
-        if depth == _DEEPEST_ZIP:
+    def _read_members(self, name: str, found: list[Member], size: int, depth: int) -> None:
+        if depth == _DEEPEST_ZIP and found:
             raise Problem(f"Zips are nested more than {_DEEPEST_ZIP} deep.", next_step="Unpack the outer ones first.")
-        found, size = members(load(), self._limits, spent_bytes=self._bytes)
         if self._files + len(found) > self._limits.max_members:
             raise over_limit(f"The zip holds more than {self._limits.max_members:,} files.")
         self._files += len(found)
         self._bytes += size
-        for path, load_member in found:
-            self.read(f"{name}/{path}", load_member, depth + 1)
+        for member in found:
+            self.read(f"{name}/{member.path}", member, depth + 1)
 
-    def _read_document(self, name: str, load: Load) -> None:
-        passages = passages_of(name, load(), self._limits)
+    def _read_document(self, name: str, data: bytes) -> None:
+        outline = Outline(self._limits)
+        passages = passages_of(name, data, self._limits, outline)
         self._count(sum(len(p.text) + len(p.where) + sum(map(len, p.headings)) for p in passages))
         # In batches, so that the parent's event loop is never held for long.
         for start in range(0, len(passages), _BATCH):
             self._send({"passages": [(p.text, p.where, p.headings) for p in passages[start : start + _BATCH]]})
-        self._send({"end": None})
+        self._send({"end": None, "omissions": [astuple(omission) for omission in outline.omissions()]})
 
     def _count(self, size: int) -> None:
-        if self._characters + size > self._limits.max_characters:
-            raise over_limit(f"It comes to more than {self._limits.max_characters:,} characters of text.")
+        self._limits.check_characters(self._characters + size)
         self._characters += size
+
+
+def _explained(error: Exception, limits: ReadLimits) -> Problem:
+    if isinstance(error, MemoryError):
+        return over_limit(f"Reading it needs more than {in_mib(limits.max_memory_bytes)} of memory.")
+    if isinstance(error, RecursionError):
+        return too_deep()
+    return error if isinstance(error, Problem) else damaged(describe(error))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Checks on the wrappers that Office files come in, before any parser opens them."""
 
 from io import BytesIO
+from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from yizhan.core.errors import Problem
@@ -20,6 +21,20 @@ def encrypted() -> Problem:
 
 def too_expanded(limits: ReadLimits) -> Problem:
     return over_limit(f"It unpacks to more than {in_mib(limits.max_expanded_bytes)}.")
+
+
+def too_deep() -> Problem:
+    return Problem("Its parts are nested too deeply.", next_step="Open it, save a fresh copy and use that.")
+
+
+def ole_file(data: bytes) -> Any:
+    """The container of Office's formats before 2007."""
+    import olefile
+
+    try:
+        return olefile.OleFileIO(BytesIO(data))
+    except (OSError, ValueError):
+        raise damaged("it is cut short") from None
 
 
 def check_container(data: bytes, limits: ReadLimits) -> None:

@@ -8,14 +8,25 @@ from itertools import islice
 
 from yizhan.core.errors import Problem
 from yizhan.documents.decoding import decode_text
+from yizhan.documents.outline import Outline
+from yizhan.documents.tables import add_table, cell
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _KEPT_AS_TEXT = re.compile(r'="(.*)"')
 _SAMPLE = 65536
 
 
-def delimited_rows(data: bytes) -> list[list[str]]:
+def read(data: bytes, outline: Outline) -> None:
     text = decode_text(data)
+    outline.expect(len(text))
+    add_table(outline, [[cell(value) for value in row] for row in _rows(text)], lambda row: f"row {row}")
+
+
+def delimited_rows(data: bytes) -> list[list[str]]:
+    return _rows(decode_text(data))
+
+
+def _rows(text: str) -> list[list[str]]:
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], hint[1]
     else:

@@ -1,53 +1,58 @@
-"""Picks the reader for a file, and says why when there is none."""
+"""Hands a file to the reader of its format."""
 
 from importlib import import_module
 
 from yizhan.core.errors import Problem
-from yizhan.documents.containers import OLE_MARK, ZIP_MARK, check_container, damaged
+from yizhan.documents.containers import check_container
+from yizhan.documents.detection import CONVERTED, check_supported, format_of
 from yizhan.documents.limits import ReadLimits
-from yizhan.documents.names import FORMATS, suffix_of
+from yizhan.documents.names import suffix_of
+from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
+from yizhan.documents.package import Package, zipped
 from yizhan.documents.passage import Passage
 
-_SAVE_AS = {
-    **dict.fromkeys([".doc", ".wps", ".rtf", ".odt", ".pages", ".docm"], "Save it as .docx or PDF."),
-    **dict.fromkeys([".ppt", ".dps", ".odp", ".key"], "Save it as .pptx or PDF."),
-    **dict.fromkeys([".et", ".numbers"], "Save it as .xlsx."),
-    **dict.fromkeys([".rar", ".7z", ".tar", ".gz", ".tgz"], "Unpack it, or pack it as .zip."),
-    **dict.fromkeys([".heic", ".heif", ".svg"], "Save it as JPEG or PNG."),
-}
+_CONVERTING = 0.8
+"""The share of a file's time that LibreOffice may take."""
 
 
-def check_supported(name: str) -> None:
-    if (suffix := suffix_of(name)) not in FORMATS:
-        remedy = _SAVE_AS.get(suffix, "Save it as PDF, .docx, .pptx, .xlsx, HTML or text.")
-        raise Problem(f"{suffix} files are not supported.", next_step=remedy)
-
-
-def passages_of(name: str, data: bytes, limits: ReadLimits) -> tuple[Passage, ...]:
+def checked_format(name: str, data: bytes, limits: ReadLimits) -> str:
+    check_supported(suffix_of(name))
     if not data:
         raise Problem("The file is empty.", next_step="Check that it was saved in full, or remove it.")
     check_container(data, limits)
-    outline = Outline()
-    # Each format's libraries are imported only once such a file turns up.
-    import_module(f"yizhan.documents.{_format_of(suffix_of(name), data)}").read(data, outline)
-    if not (passages := outline.passages()):
-        raise Problem("The file has no text in it.", next_step="If its words are in pictures, save it as PDF.")
-    return passages
+    return format_of(suffix_of(name), data)
 
 
-def _format_of(suffix: str, data: bytes) -> str:
-    named = FORMATS[suffix]
-    if data.startswith(b"%PDF-"):
-        return "pdf"
-    if named in ("word", "slides") and not data.startswith(ZIP_MARK):
-        if data.startswith(OLE_MARK):
-            what = f"It is an old Office file that was renamed to {suffix}."
-            raise Problem(what, next_step=f"Open it and save it as {suffix}.")
-        raise damaged(f"it is not a {suffix} file inside")
-    # Business systems export web pages and call them spreadsheets.
-    if suffix == ".xls" and data[:200].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<"):
-        return "html"
-    if suffix in (".xlsx", ".xlsm", ".ods") and not data.startswith((ZIP_MARK, OLE_MARK)):
-        raise damaged(f"it is not a {suffix} file inside")
-    return named
+def passages_of(name: str, data: bytes, limits: ReadLimits, outline: Outline | None = None) -> tuple[Passage, ...]:
+    """Give an `outline` to learn what was left out."""
+    outline = outline or Outline(limits)
+    _read(name, data, outline)
+    if passages := outline.passages():
+        return passages
+    left_out = f" Left out: {', '.join(map(str, outline.omissions()))}." if outline.omissions() else ""
+    raise Problem(f"The file has no text in it.{left_out}", next_step="If its words are in pictures, save it as PDF.")
+
+
+def read_embedded(package: Package, part: str, outline: Outline) -> None:
+    """A whole file that a document shows as part of itself."""
+    try:
+        _read(part, package.read(part), outline)
+    except Problem:
+        outline.leave_out(LeftOut.OBJECTS)
+
+
+def _read(name: str, data: bytes, outline: Outline) -> None:
+    found = checked_format(name, data, outline.limits)
+    if found in CONVERTED:
+        from yizhan.documents.libreoffice import converted
+
+        suffix = CONVERTED[found]
+        _read(f"converted{suffix}", converted(data, suffix, outline.limits.seconds * _CONVERTING), outline)
+    elif found == "flat package":
+        _read("package.docx", zipped(data), outline)
+    elif found == "archive":
+        raise Problem("It is a zip.", next_step="Unpack it first.")
+    else:
+        # Each format's libraries are imported only once such a file turns up.
+        import_module(f"yizhan.documents.{found}").read(data, outline)

@@ -24,6 +24,10 @@ class ReadLimits:
         if size > self.max_bytes:
             raise over_limit(f"The file is larger than {in_mib(self.max_bytes)}.")
 
+    def check_characters(self, count: int) -> None:
+        if count > self.max_characters:
+            raise over_limit(f"It comes to more than {self.max_characters:,} characters of text.")
+
     def read(self, path: Path) -> bytes:
         """A pipe has no size to ask for, so the reading is bounded too."""
         self.check_size(path.stat().st_size)

@@ -1,6 +1,7 @@
 """What a line's wording shows, and how to rejoin lines that were broken only to fit a page."""
 
 import re
+from collections.abc import Iterable
 
 _ITEM = re.compile(
     r"\s*(?:[-*+–]\s|[•·●○■□◆▪►※①-⑳\uf000-\uf0ff]|\(?\d{1,2}(?:\.\d{1,2})*[.)]\s|\d{1,2}[、．）]|\d{1,2}\.[^\x00-\x7f]"
@@ -46,6 +47,17 @@ def rejoin(first: str, second: str) -> str:
     return first + second if tight else f"{first} {second}"
 
 
+def rejoin_all(lines: Iterable[str]) -> str:
+    """Only the end of the text so far decides a join, so only that is carried along."""
+    done, end = [], ""
+    for line in lines:
+        if line.strip():
+            joined = rejoin(end, line).rstrip()
+            done.append(joined[:-2])
+            end = joined[-2:]
+    return "".join(done) + end
+
+
 def is_unspaced(character: str) -> bool:
     return "\u2e80" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
 
@@ -57,4 +69,7 @@ def may_be_heading(line: str) -> bool:
 
 def with_address(text: str, address: str) -> str:
     """Where a link leads is often the very answer."""
-    return f"{text} ({address})" if text and address.startswith(("http:", "https:")) and address not in text else text
+    if not text or not address.startswith(("http:", "https:", "mailto:")):
+        return text
+    address = address[7:].partition("?")[0] if address.startswith("mailto:") else address
+    return text if address.rstrip("/") in text else f"{text} ({address})"

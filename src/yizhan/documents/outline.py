@@ -1,7 +1,9 @@
 """Collects a document's headings, paragraphs and table rows, in reading order, into passages."""
 
+import re
 from collections.abc import Iterator
 
+from yizhan.documents.limits import ReadLimits
 from yizhan.documents.lines import split_articles, starts_article
 from yizhan.documents.omissions import MOST_PLACES, LeftOut, Omission
 from yizhan.documents.passage import Passage
@@ -12,6 +14,7 @@ LONGEST = 2000
 _SHORT = 240
 _LONGEST_HEADING = 200
 _LONGEST_JOINED = 1000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def width(text: str) -> int:
@@ -19,7 +22,9 @@ def width(text: str) -> int:
 
 
 class Outline:
-    def __init__(self) -> None:
+    def __init__(self, limits: ReadLimits | None = None) -> None:
+        self.limits = limits or ReadLimits()
+        self._characters = 0
         self._passages: list[Passage] = []
         self._path: list[tuple[int, str]] = []
         self._bare_heading: Passage | None = None
@@ -27,8 +32,12 @@ class Outline:
         self._omissions: dict[LeftOut, Omission] = {}
         self.tables = 0
 
+    def expect(self, characters: int) -> None:
+        """Refuses a file as soon as it is known that this much more text would take it past the limit."""
+        self.limits.check_characters(self._characters + characters)
+
     def heading(self, level: int, text: str, where: str = "") -> None:
-        if not (text := " ".join(text.split())):
+        if not (text := " ".join(_storable(text).split())):
             return
         if width(text) > _LONGEST_HEADING:
             # Body text in a heading's style.
@@ -47,7 +56,7 @@ class Outline:
 
     def paragraph(self, text: str, where: str = "", *, fallback: str = "") -> None:
         """`where` is a page or slide, which no passage crosses. Without it the heading serves, else `fallback`."""
-        for piece in (piece for article in split_articles(text) for piece in _pieces(article.strip())):
+        for piece in (piece for article in split_articles(self._taken(text)) for piece in _pieces(article.strip())):
             last = self._passages[-1] if self._joinable and not starts_article(piece) else None
             if last and where in ("", last.where) and _belong_together(last.text, piece):
                 self._passages[-1] = Passage(f"{last.text}\n{piece}", last.where, last.headings)
@@ -56,13 +65,15 @@ class Outline:
             self._joinable, self._bare_heading = True, None
 
     def row(self, text: str, where: str, titles: tuple[str, ...] = ()) -> None:
-        self._passages += [self._passage(piece, where, titles) for piece in _pieces(text.strip())]
+        self._passages += [self._passage(piece, where, titles) for piece in _pieces(self._taken(text).strip())]
         self._joinable, self._bare_heading = False, None
 
     def leave_out(self, what: LeftOut, where: str = "", count: int = 1) -> None:
         """Record something that is in the file and in no passage. Without `where`, the current heading serves."""
         known = self._omissions.get(what, Omission(what.value, 0))
-        places = tuple(dict.fromkeys(filter(None, [*known.places, where or self.section])))
+        places = tuple(
+            dict.fromkeys(filter(None, [*known.places, _storable(where or self.section)[:_LONGEST_HEADING]]))
+        )
         if count:
             self._omissions[what] = Omission(known.what, known.count + count, places[:MOST_PLACES])
 
@@ -77,6 +88,11 @@ class Outline:
         self._keep_bare_heading()
         return tuple(self._passages)
 
+    def _taken(self, text: str) -> str:
+        self.expect(len(text))
+        self._characters += len(text)
+        return _storable(text)
+
     def _keep_bare_heading(self) -> None:
         """A heading with nothing under it would otherwise be in no passage at all."""
         if self._bare_heading:
@@ -84,7 +100,14 @@ class Outline:
         self._bare_heading = None
 
     def _passage(self, text: str, where: str, titles: tuple[str, ...] = ()) -> Passage:
-        return Passage(text, where, (*(heading for _, heading in self._path), *titles))
+        return Passage(text, _storable(where), (*(heading for _, heading in self._path), *map(_storable, titles)))
+
+
+def _storable(text: str) -> str:
+    """Escapes can spell a null, or a character in two halves. A database takes neither."""
+    if not _UNSTORABLE.search(text):
+        return text
+    return text.replace("\0", "").encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _belong_together(first: str, second: str) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from yizhan.documents.omissions import Omission
+
 
 @dataclass(frozen=True)
 class Passage:
@@ -18,6 +20,7 @@ class Passage:
 class Document:
     name: str
     passages: tuple[Passage, ...]
+    omissions: tuple[Omission, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from yizhan.documents.decoding import decode_text
-from yizhan.documents.lines import chapter_level, rejoin, starts_item
+from yizhan.documents.lines import chapter_level, rejoin_all, starts_item
 from yizhan.documents.outline import Outline, width
 
 _UNDERLINE = re.compile(r"\s*([=-])\1{2,}\s*")
@@ -13,8 +14,12 @@ _NARROWEST_WRAP, _WIDEST_WRAP = 36, 170
 
 
 def read(data: bytes, outline: Outline) -> None:
-    lines = decode_text(data).split("\n")
-    for start, block in _blocks(lines):
+    add_text(decode_text(data), outline)
+
+
+def add_text(whole: str, outline: Outline) -> None:
+    outline.expect(len(whole))
+    for start, block in _blocks(whole.split("\n")):
         if len(block) > 1 and width(block[0]) < 80 and (rule := _UNDERLINE.fullmatch(block[1])):
             outline.heading(1 if rule[1] == "=" else 2, block[0])
             start, block = start + 2, block[2:]
@@ -37,13 +42,12 @@ def _blocks(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
 def unwrap(lines: list[str]) -> list[tuple[int, str]]:
     """The paragraphs in a run of lines, each with the index of its first line."""
     margin = max((width(line.rstrip()) for line in lines), default=0)
-    paragraphs: list[tuple[int, str]] = []
+    starts: list[int] = []
     for number, line in enumerate(lines):
-        if number and _was_wrapped(lines[number - 1].rstrip(), line, margin, paragraphs[-1][0] < number - 1):
-            paragraphs[-1] = paragraphs[-1][0], rejoin(paragraphs[-1][1], line)
-        else:
-            paragraphs.append((number, line))
-    return paragraphs
+        if not number or not _was_wrapped(lines[number - 1].rstrip(), line, margin, starts[-1] < number - 1):
+            starts.append(number)
+    spans = pairwise([*starts, len(lines)])
+    return [(start, rejoin_all(lines[start:end]) if end > start + 1 else lines[start]) for start, end in spans]
 
 
 def _was_wrapped(line: str, following: str, margin: int, after_wrap: bool) -> bool:

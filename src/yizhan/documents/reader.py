@@ -15,6 +15,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.documents.limits import MIB, ReadLimits, in_mib, over_limit
 from yizhan.documents.names import is_ignored
+from yizhan.documents.omissions import Omission
 from yizhan.documents.passage import Document, Failure, Passage
 
 __all__ = ["DocumentReader", "ReadLimits", "is_ignored"]
@@ -37,7 +38,7 @@ class DocumentReader:
         await self.close()
 
     async def read(self, name: str, data: bytes | Path) -> list[Document | Failure]:
-        """One result, or one for each file in a zip. The extension of `name` gives the format."""
+        """One result, and one for each attachment of an email, or else one for each file in a zip."""
         if isinstance(data, bytes):
             try:
                 self._limits.check_size(len(data))
@@ -91,8 +92,9 @@ class DocumentReader:
                 elif "passages" in message:
                     passages += [Passage(text, where, tuple(path)) for text, where, path in message["passages"]]
                 else:
-                    problem = message["end"]
-                    results.append(Failure(current, problem) if problem else Document(current, tuple(passages)))
+                    omissions = tuple(Omission(what, n, tuple(at)) for what, n, at in message.get("omissions", ()))
+                    read = Document(current, tuple(passages), omissions)
+                    results.append(Failure(current, message["end"]) if message["end"] else read)
                     current = name
         except Problem as stopped:
             await self._stop()

@@ -44,7 +44,9 @@ def _trimmed(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 def _past_own_quotes(text: str, start: int, mark: re.Match[str]) -> int:
     """Chinese puts no space between sentences, so a straight quote after the stop may open the next one."""
     opens_next = not mark[0].isascii() and mark[0].endswith('"') and text.count('"', start, mark.end()) == 1
-    return mark.end() - (opens_next and text[mark.end() : mark.end() + 1].isalnum() and '"' not in text[:start][-200:])
+    return mark.end() - (
+        opens_next and text[mark.end() : mark.end() + 1].isalnum() and '"' not in text[max(start - 200, 0) : start]
+    )
 
 
 def _ends_sentence(text: str, start: int, mark: re.Match[str]) -> bool:

@@ -1,49 +1,104 @@
 """PowerPoint presentations, with their speaker's notes."""
 
 from collections.abc import Iterator
-from io import BytesIO
-from typing import Any
+from functools import cache
+from xml.etree.ElementTree import Element
 
-from pptx import Presentation
-from pptx.enum.shapes import PP_PLACEHOLDER
-from pptx.shapes.group import GroupShape
-
+from yizhan.documents.drawings import Drawings, is_hidden
+from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
-from yizhan.documents.tables import Grid, add_table, cell, place
+from yizhan.documents.package import Package
+from yizhan.documents.prose import add_margins
+from yizhan.documents.reading_order import Box, in_reading_order
+from yizhan.documents.xml_tree import attribute, integer, outermost
 
-_FURNITURE = (PP_PLACEHOLDER.SLIDE_NUMBER, PP_PLACEHOLDER.FOOTER, PP_PLACEHOLDER.DATE)
+_SHAPES = ("sp", "pic", "grpSp", "graphicFrame")
+_TITLES = ("title", "ctrTitle")
 
 
 def read(data: bytes, outline: Outline) -> None:
-    for number, slide in enumerate(Presentation(BytesIO(data)).slides, 1):
-        _add_slide(slide, f"slide {number}", outline)
-
-
-def _add_slide(slide: Any, where: str, outline: Outline) -> None:
+    package = Package(data)
+    root = package.xml(package.main)
+    deck = _Deck(package, outline, root)
+    for number, entry in enumerate(root.findall("sldIdLst/sldId"), 1):
+        outline.close_headings(1)
+        deck.add_slide(package.target(package.main, entry.get("r:id")), f"slide {number}")
     outline.close_headings(1)
-    title = slide.shapes.title
-    if title is not None and title.has_text_frame:
-        outline.heading(1, title.text_frame.text, where)
-    for shape in _in_reading_order(slide.shapes):
-        if shape == title or (shape.is_placeholder and shape.placeholder_format.type in _FURNITURE):
-            continue
-        if shape.has_text_frame:
-            outline.paragraph(shape.text_frame.text.replace("\v", "\n"), where)
-        elif getattr(shape, "has_table", False):
-            add_table(outline, _grid(shape.table), lambda row: f"{where}, row {row}")
-    if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
-        outline.paragraph(notes.text.replace("\v", "\n"), f"{where}, notes")
+    add_margins(outline, deck.footers, "footer")
 
 
-def _in_reading_order(shapes: Any) -> Iterator[Any]:
-    for shape in sorted(shapes, key=lambda shape: (shape.top or 0, shape.left or 0)):
-        yield from _in_reading_order(shape.shapes) if isinstance(shape, GroupShape) else [shape]
+class _Deck:
+    def __init__(self, package: Package, outline: Outline, root: Element) -> None:
+        self._package, self._outline = package, outline
+        self._size = [integer(attribute(root, "sldSz", name)) for name in ("cx", "cy")]
+        self._template = cache(package.optional_xml)
+        self.footers: list[str] = []
+
+    def add_slide(self, part: str, where: str) -> None:
+        package, outline = self._package, self._outline
+        slide = package.optional_xml(part)
+        if not slide.tag or slide.get("show") in ("0", "false"):
+            outline.leave_out(LeftOut.HIDDEN_SLIDES if slide.tag else LeftOut.DAMAGED_PARTS, where)
+            return
+        drawings = Drawings(package, part, outline, where)
+        shapes = list(self._in_order(slide, part, where))
+        title = next((shape for shape in shapes if _role(shape) in _TITLES and not is_hidden(shape)), None)
+        if title is not None:
+            outline.heading(1, drawings.text(title), where)
+        for shape in shapes:
+            if _role(shape) == "ftr" and not is_hidden(shape):
+                self.footers.append(drawings.text(shape))
+            elif shape is not title and _role(shape) not in ("sldNum", "dt"):
+                drawings.add(shape)
+        notes = package.related(part, "notesSlide")
+        for shape in package.optional_xml(notes).iter("sp"):
+            if _role(shape) == "body":
+                Drawings(package, notes, outline, f"{where}, notes").add(shape)
+        outline.leave_out(LeftOut.COMMENTS, where, len(package.optional_xml(package.related(part, "comments"))))
+
+    def _in_order(self, group: Element, part: str, where: str) -> Iterator[Element]:
+        boxes = []
+        for shape in outermost(group, *_SHAPES):
+            box = self._box(shape, part)
+            if shape.tag == "pic":
+                yield shape
+            elif shape.tag == "sp" and not any(text.text for text in shape.iter("t")):
+                continue
+            elif group.tag != "grpSp" and self._is_off_slide(box):
+                self._outline.leave_out(LeftOut.HIDDEN_TEXT, where)
+            else:
+                boxes.append(box)
+        for shape in in_reading_order(boxes):
+            yield from self._in_order(shape, part, where) if shape.tag == "grpSp" and not is_hidden(shape) else [shape]
+
+    def _is_off_slide(self, box: Box[Element]) -> bool:
+        width, height = self._size
+        beyond = box.left >= width or box.top >= height or box.left + box.width < 0 or box.top + box.height < 0
+        return beyond and width > 0 < height
+
+    def _box(self, shape: Element, part: str) -> Box[Element]:
+        frame = next((frame for each in self._lineage(shape, part) for frame in _frames(each)), None)
+        left, top, width, height = (
+            integer(attribute(frame, path, name))
+            for path, name in (("off", "x"), ("off", "y"), ("ext", "cx"), ("ext", "cy"))
+        )
+        return Box(left, top, width, height, shape)
+
+    def _lineage(self, shape: Element, part: str) -> Iterator[Element]:
+        """A placeholder that was never moved stands where its layout or the master has it."""
+        yield shape
+        if (role := _role(shape)) is None:
+            return
+        layout = self._package.related(part, "slideLayout")
+        index = attribute(shape, "*/nvPr/ph", "idx")
+        yield from (each for each in self._template(layout).iter("sp") if attribute(each, "*/nvPr/ph", "idx") == index)
+        master = self._template(self._package.related(layout, "slideMaster"))
+        yield from (each for each in master.iter("sp") if _role(each) == ("title" if role in _TITLES else "body"))
 
 
-def _grid(table: Any) -> Grid:
-    grid: Grid = []
-    for top, row in enumerate(table.rows):
-        for left, box in enumerate(row.cells):
-            if not box.is_spanned:
-                place(grid, cell(box.text), range(top, top + box.span_height), range(left, left + box.span_width))
-    return grid
+def _frames(shape: Element) -> list[Element]:
+    return shape.findall("xfrm") or shape.findall("spPr/xfrm") or shape.findall("grpSpPr/xfrm")
+
+
+def _role(shape: Element) -> str | None:
+    return attribute(shape, "nvSpPr/nvPr/ph", "type")

@@ -1,15 +1,20 @@
 """Tables from any format: finds the titles and headers, and writes each row with its column headers."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property
 from itertools import groupby, pairwise
 from statistics import median_high
 
+from yizhan.documents.forms import form_text, is_form
+from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline, width
 
-_NUMBER = re.compile(r"[-+(]?[¥￥$€£]?\s?\d[\d,.'\s]*\)?\s?(?:%|元|天|€|days?)?")
+MOST_COLUMNS = 16_384
+
+_NUMBER = re.compile(r"[-+(]?(?:[A-Z]{0,3}[¥￥$€£])?\(?\s?\d[\d,.'\s]*\)?\s?(?:%|元|天|€|days?)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NO_VALUE = frozenset({"-", "—", "/", "N/A", "n/a", "TBD", "无", "待定"})
 _VALUE = re.compile(r"(?<![\dQH])(?!(?:19|20)\d\d\b)\d|@|://|[。.]$|.{40}")
@@ -23,20 +28,19 @@ class Cell:
     """A merged cell is one object, which stands in every position that it covers."""
 
     text: str
+    stressed: bool = False
+    """Bold or shaded, as labels and headers are."""
 
 
 EMPTY = Cell("")
 Grid = list[list[Cell]]
 
 
-def cell(text: str) -> Cell:
+def cell(text: str, *, stressed: bool = False) -> Cell:
     """Its lines were parted by whoever typed them, as two names are, so a space keeps them apart."""
-    text = reduce(_join_lines, filter(None, map(str.strip, text.splitlines())), "")
-    return Cell(text) if text else EMPTY
-
-
-def _join_lines(first: str, second: str) -> str:
-    return first + second if not first or first[-1] in "，。、；：！？" else f"{first} {second}"
+    lines = filter(None, map(str.strip, text.splitlines()))
+    text = "".join([line if line[-1] in "，。、；：！？" else f"{line} " for line in lines]).rstrip()
+    return Cell(text, stressed) if text else EMPTY
 
 
 def place(grid: Grid, value: Cell, rows: range, columns: range) -> None:
@@ -53,19 +57,19 @@ class _Row:
     cells: list[Cell]
     after_gap: bool
 
-    @property
+    @cached_property
     def texts(self) -> list[str]:
         return [cell.text for cell in self.cells]
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         return [cell.text for cell in dict.fromkeys(self.cells) if cell.text]
 
-    @property
+    @cached_property
     def columns(self) -> set[int]:
         return {column for column, cell in enumerate(self.cells) if cell.text}
 
-    @property
+    @cached_property
     def numeric(self) -> set[int]:
         """The columns that hold amounts. Years and a run such as 1, 2, 3 are as likely to be headers."""
         found = {n: text for n, text in enumerate(self.texts) if _NUMBER.fullmatch(text)}
@@ -76,9 +80,10 @@ class _Row:
 
 def add_table(outline: Outline, grid: Grid, where: Callable[[int], str], *, marked_header: bool = False) -> None:
     """`where` is given a row's number, from 1. `marked_header` says that the format itself shows there is a header."""
-    for rows in _separate_tables(_rows(grid)):
-        for row, text, titles in _describe(rows, marked_header):
-            outline.row(text, where(row.index + 1), titles)
+    for part in _side_by_side(grid):
+        for rows in _separate_tables(_rows(part)):
+            for row, text, titles in _describe(rows, marked_header):
+                outline.row(text, where(row.index + 1), titles)
 
 
 def add_numbered_table(outline: Outline, grid: Grid, *, marked_header: bool = False) -> None:
@@ -86,6 +91,43 @@ def add_numbered_table(outline: Outline, grid: Grid, *, marked_header: bool = Fa
     outline.tables += 1
     name = ", ".join(filter(None, [outline.section, f"table {outline.tables}"]))
     add_table(outline, grid, lambda row: f"{name}, row {row}", marked_header=marked_header)
+
+
+def add_chart(outline: Outline, titles: list[str], rows: list[tuple[str, list[tuple[str, str]]]], where: str) -> None:
+    """A row is a category, with the name and the value of each series there."""
+    where = ", ".join(filter(None, [where or outline.section, "chart"]))
+    named = tuple(dict.fromkeys(filter(None, (" ".join(title.split()) for title in titles))))
+    for category, values in rows:
+        fields = [f"{name}: {value}" if name else value for name, value in values if value]
+        outline.row("; ".join(filter(None, [category, *fields])), where, named)
+    if not rows:
+        outline.leave_out(LeftOut.OBJECTS, where)
+
+
+def _side_by_side(grid: Grid) -> Iterator[Grid]:
+    """An empty column may part two tables, or only space out the columns of one."""
+    used = sorted({n for cells in grid if len({*cells, EMPTY}) > 2 for n, cell in enumerate(cells) if cell.text})
+    starts = [0, *(index for index in range(1, len(used)) if used[index] > used[index - 1] + 1), len(used)]
+    left = 0
+    for before, start, after in zip(starts, starts[1:], starts[2:], strict=False):
+        if start - before > 1 < after - start and _are_two(grid, used[before:start], used[start:after]):
+            yield [cells[left : used[start]] for cells in grid]
+            left = used[start]
+    yield [cells[left:] for cells in grid] if left else grid
+
+
+def _are_two(grid: Grid, *sides: list[int]) -> bool:
+    left, right = (_rows([cells[columns[0] : columns[-1] + 1] for cells in grid]) for columns in sides)
+    wide = [[row for row in rows if len(row.filled) > 1] for rows in (left, right)]
+    if min(map(len, wide)) < 2:
+        return False
+    titled = all(len(rows[0].filled) == 1 for rows in (left, right)) and left[0].filled != right[0].filled
+    # Amounts with no names of their own belong to the names on the left.
+    named = sum(0 not in row.numeric and bool(row.cells[0].text) for row in wide[1][1:]) * 2 > len(wide[1]) - 1
+    same_header = wide[0][0].texts[0] == wide[1][0].texts[0]
+    other_rows = (wide[0][0].index, left[-1].index) != (wide[1][0].index, right[-1].index)
+    amounts = all(any(row.numeric - {0} for row in rows[1:4]) for rows in wide)
+    return named and (same_header or titled or other_rows or amounts or is_form([row.cells for row in right]))
 
 
 def _rows(grid: Grid) -> list[_Row]:
@@ -121,8 +163,10 @@ def _starts_table(before: _Row, rows: list[_Row]) -> bool:
 
 
 def _describe(rows: list[_Row], marked_header: bool) -> Iterator[tuple[_Row, str, tuple[str, ...]]]:
-    start = _header_start(rows)
-    end = _header_end(rows, start, marked_header)
+    start = next((number for number, row in enumerate(rows) if len(row.filled) > 1), 0)
+    form = not marked_header and is_form([row.cells for row in rows[start : start + 30]])
+    start = start if form else _header_start(rows)
+    end = start if form else _header_end(rows, start, marked_header)
     titles: tuple[str, ...] = ()
     for row in rows[:start]:
         text = " ".join(row.filled)
@@ -132,13 +176,15 @@ def _describe(rows: list[_Row], marked_header: bool) -> Iterator[tuple[_Row, str
         titles += (text,) if is_title else ()
     labels = _labels(rows[start:end])
     headers = [row.texts for row in rows[start:end]]
+    period = _period(labels)
     band: tuple[str, ...] = ()
     for row, following in zip(rows[end:], [*rows[end + 1 :], None], strict=False):
         if len(row.filled) == 1 and _NOTE.match(row.filled[0]):
             yield row, row.filled[0], titles
         elif not _is_band(row):
             if row.texts not in headers:
-                yield row, _labelled(row, labels), titles + band
+                texts = [form_text(row.cells)] if form else _records(row, labels, period)
+                yield from ((row, text, titles + band) for text in texts)
         elif following and not _is_band(following) and width(row.filled[0]) <= _LONGEST_TITLE / 2:
             band = (row.filled[0],)
         else:
@@ -215,7 +261,8 @@ def _continues_header(row: _Row, below: _Row) -> bool:
     gaps = below.columns - row.columns
     spans_gap = any(gap - 1 in row.columns & below.columns for gap in gaps)
     # Under a header with just one wide cell, text beneath the narrow ones too is the first row of data.
-    narrow = [(a, b) for a, b in zip(row.cells, below.cells, strict=True) if a.text and row.cells.count(a) == 1]
+    widths = Counter(row.cells)
+    narrow = [(a, b) for a, b in zip(row.cells, below.cells, strict=True) if a.text and widths[a] == 1]
     only_splits = _splits(row, below) and all(b.text in ("", a.text) for a, b in narrow)
     return only_splits or (spans_gap and (0 not in row.columns or 0 not in below.columns))
 
@@ -237,12 +284,25 @@ def _heads_amounts(row: _Row, below: _Row, data: _Row) -> bool:
 
 
 def _labels(header: list[_Row]) -> list[str]:
-    levels = [row.texts for row in header]
+    levels = [list(row.texts) for row in header]
     for upper, lower in pairwise(levels):
         for column in range(1, len(upper)):
             if not upper[column] and lower[column] and lower[column - 1]:
                 upper[column] = upper[column - 1]
     return [" ".join(dict.fromkeys(filter(None, parts))) for parts in zip(*levels, strict=True)]
+
+
+def _period(labels: list[str]) -> int:
+    """A long list is often folded into two or three, side by side under the same headers."""
+    size = labels.index(labels[0], 1) if labels and labels[0] and labels[0] in labels[1:] else 0
+    return size if size > 1 and labels == labels[:size] * (len(labels) // size) else len(labels)
+
+
+def _records(row: _Row, labels: list[str], period: int) -> list[str]:
+    if period == len(labels):
+        return [_labelled(row, labels)]
+    parts = (_Row(row.index, row.cells[start : start + period], False) for start in range(0, len(labels), period))
+    return [_labelled(part, labels[:period]) for part in parts]
 
 
 def _labelled(row: _Row, labels: Sequence[str]) -> str:

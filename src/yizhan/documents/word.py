@@ -1,144 +1,229 @@
 """Word documents, as they read with every tracked change accepted."""
 
-import re
 from collections.abc import Iterator
-from io import BytesIO
-from typing import Any
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
 
-import docx
-from docx.oxml import parse_xml
-from docx.oxml.ns import qn
-
-from yizhan.documents.lines import chapter_level, may_be_heading, with_address
+from yizhan.documents.drawings import Drawings
+from yizhan.documents.equations import equation_text
+from yizhan.documents.formats import read_embedded
+from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
-from yizhan.documents.tables import EMPTY, Grid, add_numbered_table, cell
+from yizhan.documents.package import Package
+from yizhan.documents.prose import Prose, add_margins, field_address, field_text, labelled
+from yizhan.documents.runs import PLAIN, Look, Run, address_after, is_bold, shown, tick_box
+from yizhan.documents.tables import EMPTY, MOST_COLUMNS, Cell, Grid, add_numbered_table, cell
+from yizhan.documents.word_styles import Numbering, Styles
+from yizhan.documents.xml_tree import attribute, integer, is_on, outermost
 
-Element = Any
-
-_NAMESPACES = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
-_SIGNS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-_UNSEEN = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "txbxContent", "rt"})
-_HEADING_STYLE = re.compile(r"(?:heading|标题|標題) ?(\d)")
-_BOLD_LEVEL = 20
+_SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_UNSEEN = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"})
+_FLOATING = frozenset({"drawing", "pict", "object"})
+_NO_FILL = (None, "", "auto", "FFFFFF", "ffffff")
 
 
 def read(data: bytes, outline: Outline) -> None:
-    document = docx.Document(BytesIO(data))
-    _Walk(document, outline).add(document.element.body)
+    package = Package(data)
+    root = package.xml(package.main)
+    walk = _Walk(package, outline)
+    walk.add(root)
+    outline.close_headings(0)
+    for where in ("header", "footer"):
+        add_margins(outline, [walk.margin(part) for part in _margins(package, root, where)], where)
+
+
+def _margins(package: Package, root: Element, kind: str) -> list[str]:
+    """A document keeps the header of its first page, and of even pages, after they are switched off."""
+    even = attribute(package.optional_xml(package.related(package.main, "settings")), "evenAndOddHeaders")
+    parts = []
+    for section in root.iter("sectPr"):
+        used = {"first": is_on(attribute(section, "titlePg")), "even": is_on(even)}
+        references = [each for each in section.findall(f"{kind}Reference") if used.get(each.get("type", ""), True)]
+        parts += [package.target(package.main, each.get("r:id")) for each in references]
+    return list(dict.fromkeys(parts))
+
+
+@dataclass
+class _Field:
+    start: int
+    code: str = ""
 
 
 class _Walk:
-    def __init__(self, document: Any, outline: Outline) -> None:
-        self._outline = outline
-        self._styles = {style.get(qn("w:styleId")): style for style in document.styles.element}
-        relations = document.part.rels
-        self._links = {key: relation.target_ref for key, relation in relations.items() if relation.is_external}
+    def __init__(self, package: Package, outline: Outline) -> None:
+        self._package, self._outline, self._prose = package, outline, Prose(outline)
+        self._part = main = package.main
+        self._styles = Styles(package.optional_xml(package.related(main, "styles")))
+        self._numbering = Numbering(package.optional_xml(package.related(main, "numbering")), self._styles)
         self._notes = {
-            (_tag(note), note.get(qn("w:id"))): note
-            for relation in relations.values()
-            if relation.reltype.endswith(("/footnotes", "/endnotes"))
-            for note in parse_xml(relation.target_part.blob)
+            (note.tag, note.get("id")): (part, note)
+            for part in (package.related(main, "footnotes"), package.related(main, "endnotes"))
+            for note in package.optional_xml(part)
         }
-        self._paragraphs = 0
+        self._fields: list[_Field] = []
+        self._floating: list[Element] = []
 
     def add(self, container: Element) -> None:
-        for block in _find(container, "p", "tbl"):
-            if _tag(block) == "tbl":
+        for block in outermost(container, "p", "tbl", "altChunk"):
+            if block.tag == "tbl":
                 self._table(block)
-                continue
-            self._paragraph(block)
-            for box in _find(block, "txbxContent"):
+            elif block.tag == "altChunk":
+                read_embedded(self._package, self._package.target(self._part, block.get("r:id")), self._outline)
+            elif not self._styles.is_contents_entry(block):
+                label, runs = self._label(block), self._runs(block)
+                level = self._styles.heading_level(block)
+                self._prose.add(shown(runs, self._outline), label=label, level=level, bold=is_bold(runs))
+            for box in self._text_boxes():
                 self.add(box)
 
-    def _paragraph(self, paragraph: Element) -> None:
-        style = _value(paragraph, "w:pPr/w:pStyle")
-        text = self._text(paragraph).strip()
-        if not text or self._style_name(style).startswith("toc "):
-            return
-        self._paragraphs += 1
-        level = self._level(paragraph, style, text)
-        if level is not None:
-            self._outline.heading(level, text)
-        else:
-            self._outline.paragraph(text, fallback=f"paragraph {self._paragraphs}")
+    def margin(self, part: str) -> str:
+        return self._text_in(part, self._package.optional_xml(part))
 
-    def _level(self, paragraph: Element, style: str | None, text: str) -> int | None:
-        level = _value(paragraph, "w:pPr/w:outlineLvl")
-        seen = set()
-        while level is None and style in self._styles and style not in seen:
-            seen.add(style)
-            if self._style_name(style) == "title":
-                return 0
-            if match := _HEADING_STYLE.fullmatch(self._style_name(style)):
-                return int(match[1])
-            level, style = _value(self._styles[style], "w:pPr/w:outlineLvl"), _value(self._styles[style], "w:basedOn")
-        if level is not None and level != "9":
-            return int(level) + 1
-        # Many people never use styles, and make a heading by making it bold.
-        bold = may_be_heading(text) and all(
-            _is_on(run, "b") for run in _find(paragraph, "r") if self._text(run).strip()
-        )
-        return chapter_level(text) or (_BOLD_LEVEL if bold else None)
+    def _text_in(self, part: str, container: Element) -> str:
+        outer, self._part = self._part, part
+        text = self._flattened(container)[0]
+        self._part = outer
+        return text
 
-    def _style_name(self, style: str | None) -> str:
-        return (_value(self._styles[style], "w:name") or "").lower() if style in self._styles else ""
+    def _flattened(self, container: Element) -> tuple[str, bool]:
+        """The text of a cell, note or header, and whether it is all bold."""
+        lines, every_run = [], []
+        waiting, self._floating = self._floating, []
+        for block in outermost(container, "p", "tr"):
+            if block.tag == "p":
+                label, runs = self._label(block), self._runs(block)
+                lines.append(labelled(label, shown(runs, self._outline)))
+                lines += [self._flattened(box)[0] for box in self._text_boxes()]
+                every_run += runs
+            elif self._is_shown(block):
+                lines.append(" | ".join(filter(None, (self._flattened(box)[0] for box in outermost(block, "tc")))))
+        self._floating = waiting
+        return "\n".join(lines).strip(), is_bold(every_run)
 
-    def _text(self, element: Element) -> str:
-        tag = _tag(element)
-        if tag in _UNSEEN or (tag == "r" and (_is_on(element, "vanish") or _is_on(element, "strike"))):
+    def _text_boxes(self) -> Iterator[Element]:
+        """Of the paragraph just read. Its charts and pictures are dealt with on the way."""
+        floating, self._floating = self._floating, []
+        drawings = Drawings(self._package, self._part, self._outline)
+        for drawing in floating:
+            if attribute(drawing, "*/docPr", "hidden") in ("1", "true"):
+                self._outline.leave_out(LeftOut.HIDDEN_TEXT)
+            elif drawing.tag == "object":
+                self._outline.leave_out(LeftOut.OBJECTS)
+            else:
+                for each in outermost(drawing, "txbxContent", "pic", "imagedata", "chart", "relIds"):
+                    if each.tag == "txbxContent":
+                        yield each
+                    else:
+                        drawings.add(each)
+
+    def _label(self, paragraph: Element) -> str:
+        mark = paragraph.find("pPr/rPr")
+        if mark is not None and (mark.find("del") is not None or mark.find("moveFrom") is not None):
             return ""
-        if tag == "t":
-            return element.text or ""
-        if tag in ("footnoteReference", "endnoteReference"):
-            note = self._notes.pop((tag.removesuffix("Reference"), element.get(qn("w:id"))), None)
-            return "" if note is None else f" ({self._text(note).strip()})"
-        text = _SIGNS.get(tag) or "".join(map(self._text, element))
-        if tag == "hyperlink":
-            return with_address(text, self._links.get(element.get(qn("r:id")), ""))
-        return text + "\n" if tag == "p" else text
+        hidden = self._styles.run_look(self._styles.paragraph_look(paragraph), mark).hidden
+        return "" if hidden else self._numbering.next_label(paragraph)
+
+    def _runs(self, paragraph: Element) -> list[Run]:
+        runs: list[Run] = []
+        outer, self._fields = self._fields, []
+        self._collect(paragraph, self._styles.paragraph_look(paragraph), runs)
+        self._fields = outer
+        return runs
+
+    def _collect(self, parent: Element, look: Look, runs: list[Run]) -> None:
+        for element in parent:
+            tag, start = element.tag, len(runs)
+            if tag == "t":
+                runs.append((element.text or "", look))
+            elif tag == "r":
+                self._collect(element, self._styles.run_look(look, element.find("rPr")), runs)
+            elif tag in ("fldChar", "instrText"):
+                self._field(element, look, runs)
+            elif tag not in _UNSEEN and not self._special(element, look, runs):
+                self._collect(element, look, runs)
+                if tag == "hyperlink":
+                    runs += address_after(runs[start:], self._package.target(self._part, element.get("r:id")))
+                elif tag == "fldSimple":
+                    _end_field(_Field(start, element.get("instr", "")), look, runs)
+
+    def _special(self, element: Element, look: Look, runs: list[Run]) -> bool:
+        """False for a mere wrapper around runs."""
+        tag = element.tag
+        if tag in _SIGNS:
+            runs.append((_SIGNS[tag], look))
+        elif tag == "sym":
+            runs.append((chr(int(element.get("char", "20"), 16)), look._replace(font=element.get("font", ""))))
+        elif tag == "oMath":
+            runs.append((equation_text(element), look))
+        elif tag in ("footnoteReference", "endnoteReference"):
+            if note := self._notes.pop((tag.removesuffix("Reference"), element.get("id")), None):
+                runs.append((f" ({self._text_in(*note)})", Look(look.hidden, look.struck)))
+        elif tag == "commentReference":
+            self._outline.leave_out(LeftOut.COMMENTS)
+        elif tag in _FLOATING:
+            if look.hidden:
+                self._outline.leave_out(LeftOut.HIDDEN_TEXT)
+            else:
+                self._floating.append(element)
+        else:
+            # An unfilled control shows a prompt, such as "Choose an item".
+            return tag == "sdt" and is_on(attribute(element, "sdtPr/showingPlcHdr"))
+        return True
+
+    def _field(self, element: Element, look: Look, runs: list[Run]) -> None:
+        kind = element.get("fldCharType")
+        if kind == "begin":
+            self._fields.append(_Field(len(runs)))
+            runs.append((_form_value(element), look._replace(font="")))
+        elif self._fields and kind == "end":
+            _end_field(self._fields.pop(), look, runs)
+        elif self._fields and element.tag == "instrText":
+            self._fields[-1].code += element.text or ""
+
+    def _is_shown(self, row: Element) -> bool:
+        if hidden := is_on(attribute(row, "trPr/hidden")):
+            self._outline.leave_out(LeftOut.HIDDEN_ROWS)
+        return not hidden and row.find("trPr/del") is None
 
     def _table(self, table: Element) -> None:
-        rows = [row for row in _find(table, "tr") if row.find("w:trPr/w:del", _NAMESPACES) is None]
-        if all(len(list(_find(row, "tc"))) == 1 for row in rows):
+        rows = list(filter(self._is_shown, outermost(table, "tr")))
+        boxes = [list(outermost(row, "tc")) for row in rows]
+        if all(len(row) <= 1 for row in boxes):
             # A frame around ordinary text.
-            self.add(table)
+            for row in rows:
+                self.add(row)
             return
         grid: Grid = []
-        for row in rows:
+        for row, row_boxes in zip(rows, boxes, strict=True):
             above = grid[-1] if grid else []
-            cells = [EMPTY] * int(_value(row, "w:trPr/w:gridBefore") or 0)
-            for box in _find(row, "tc"):
+            cells = [EMPTY] * min(integer(attribute(row, "trPr/gridBefore")), MOST_COLUMNS)
+            for box in row_boxes:
                 if _continues(box, "vMerge") and len(cells) < len(above):
                     value = above[len(cells)]
                 else:
-                    value = cells[-1] if cells and _continues(box, "hMerge") else cell(self._text(box))
-                cells += [value] * int(_value(box, "w:tcPr/w:gridSpan") or 1)
+                    value = cells[-1] if cells and _continues(box, "hMerge") else self._cell(box)
+                cells += [value] * min(max(integer(attribute(box, "tcPr/gridSpan")), 1), MOST_COLUMNS)
             grid.append(cells)
-        marked = rows[0].find("w:trPr/w:tblHeader", _NAMESPACES) is not None
-        add_numbered_table(self._outline, grid, marked_header=marked)
+        add_numbered_table(self._outline, grid, marked_header=is_on(attribute(rows[0], "trPr/tblHeader")))
+
+    def _cell(self, box: Element) -> Cell:
+        text, bold = self._flattened(box)
+        return cell(text, stressed=bold or attribute(box, "tcPr/shd", "fill") not in _NO_FILL)
 
 
-def _tag(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
+def _end_field(field: _Field, look: Look, runs: list[Run]) -> None:
+    if (text := field_text(field.code)) is not None:
+        runs[field.start :] = [(text, PLAIN._replace(hidden=look.hidden, struck=look.struck))]
+    runs += address_after(runs[field.start :], field_address(field.code))
 
 
-def _find(element: Element, *tags: str) -> Iterator[Element]:
-    """The outermost of these, through content controls and other wrappers."""
-    for child in element:
-        if _tag(child) in tags:
-            yield child
-        elif _tag(child) not in _UNSEEN:
-            yield from _find(child, *tags)
-
-
-def _value(element: Element, path: str) -> str | None:
-    found = element.find(path, _NAMESPACES)
-    return None if found is None else str(found.get(qn("w:val"), ""))
-
-
-def _is_on(run: Element, name: str) -> bool:
-    return _value(run, f"w:rPr/w:{name}") not in (None, "0", "false", "off")
+def _form_value(start: Element) -> str:
+    if (box := start.find("ffData/checkBox")) is not None:
+        checked = attribute(box, "checked")
+        return tick_box(is_on(attribute(box, "default") if checked is None else checked))
+    choices = [entry.get("val", "") for entry in start.findall("ffData/ddList/listEntry")]
+    return "".join(choices[integer(attribute(start, "ffData/ddList/result")) :][:1])
 
 
 def _continues(box: Element, merge: str) -> bool:
-    return _value(box, f"w:tcPr/w:{merge}") not in (None, "restart")
+    return attribute(box, f"tcPr/{merge}") not in (None, "restart")

@@ -1,0 +1,85 @@
+"""The parts of a zipped document, and the relationships between those of an Office file."""
+
+import posixpath
+from dataclasses import dataclass
+from io import BytesIO
+from urllib.parse import unquote
+from xml.etree.ElementTree import Element
+from zipfile import ZipFile
+
+from yizhan.documents.containers import damaged, encrypted
+from yizhan.documents.xml_tree import Handlers, parse_xml
+
+
+@dataclass(frozen=True)
+class Relationship:
+    kind: str
+    target: str
+    """A part's name, or an address outside the file."""
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        self._archive = ZipFile(BytesIO(data))
+        self._entries = {entry.filename.replace("\\", "/").lower(): entry for entry in self._archive.infolist()}
+        self._relationships: dict[str, dict[str, Relationship]] = {}
+
+    def __contains__(self, part: str) -> bool:
+        return part.lower() in self._entries
+
+    def read(self, part: str) -> bytes:
+        if part not in self:
+            raise damaged(f"{part or 'its main part'} is missing")
+        entry = self._entries[part.lower()]
+        if entry.flag_bits & 1:
+            raise encrypted()
+        with self._archive.open(entry) as member:
+            return member.read(entry.file_size)
+
+    def xml(self, part: str, each: Handlers | None = None) -> Element:
+        return parse_xml(self.read(part), each)
+
+    def optional_xml(self, part: str) -> Element:
+        """Empty if the part is absent, as office programs take it."""
+        return self.xml(part) if part in self else Element("")
+
+    def relationships(self, part: str) -> dict[str, Relationship]:
+        if part not in self._relationships:
+            folder, name = posixpath.split(part)
+            found = self._relationships[part] = {}
+            for each in self.optional_xml(posixpath.join(folder, "_rels", f"{name}.rels")):
+                target = each.get("Target", "")
+                target = target if each.get("TargetMode") == "External" else resolve(part, target)
+                found[each.get("Id", "")] = Relationship(each.get("Type", "").rpartition("/")[2], target)
+        return self._relationships[part]
+
+    def target(self, part: str, key: str | None) -> str:
+        found = self.relationships(part).get(key or "")
+        return found.target if found else ""
+
+    def all_related(self, part: str, kind: str) -> list[str]:
+        return [each.target for each in self.relationships(part).values() if each.kind == kind]
+
+    def related(self, part: str, kind: str) -> str:
+        return next(iter(self.all_related(part, kind)), "")
+
+    @property
+    def main(self) -> str:
+        return self.related("", "officeDocument")
+
+
+def resolve(part: str, reference: str) -> str:
+    path = posixpath.join("/", posixpath.dirname(part), unquote(reference).replace("\\", "/"))
+    return posixpath.normpath(path).lstrip("/")
+
+
+def zipped(flat: bytes) -> bytes:
+    """A package that Word saved as one XML file, in the usual form."""
+    from lxml import etree
+
+    root = etree.fromstring(flat, etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True))
+    with ZipFile(output := BytesIO(), "w") as archive:
+        for part in root.iterfind("{*}part"):
+            name = "".join(part.xpath("@*[local-name() = 'name']")).lstrip("/")
+            archive.writestr(name, b"".join(map(etree.tostring, part.iterfind("{*}xmlData/*"))))
+    return output.getvalue()
