@@ -1,8 +1,8 @@
 """The process that parses files, so that a bad one can neither hang nor kill the server.
 
 A request is a line of JSON and then the file's bytes. For each file in it the child writes `begin`, any `passages`,
-and `end` with the problem or with what was left out; then an empty object. It is JSON because the parent does not trust it.
-A request for `rows` gets a workbook's first sheet as it stands, or `end`.
+and `end` with the problem or with what was left out; then an empty object. It is JSON because the parent does not
+trust it. A request for `rows` gets a workbook's first sheet as it stands, or `end`.
 """
 
 import json

@@ -48,10 +48,13 @@ def read(data: bytes, outline: Outline) -> None:
 def _prepare(token: Token, closed: set[str]) -> None:
     if token.type == "link_open" and token.markup == "autolink":
         token.attrs = {}
-    elif token.type in ("html_inline", "html_block"):
-        # What only looks like a tag, such as <your name>, is the author's text.
-        if not _NEEDS_NO_END.search(token.content) and closed.isdisjoint(_TAG.findall(token.content.lower())):
-            token.type = "text" if token.type == "html_inline" else "code_block"
+    elif token.type in ("html_inline", "html_block") and not _is_markup(token.content, closed):
+        token.type = "text" if token.type == "html_inline" else "code_block"
+
+
+def _is_markup(text: str, closed: set[str]) -> bool:
+    """What only looks like a tag, such as <your name>, is the author's text."""
+    return bool(_NEEDS_NO_END.search(text)) or not closed.isdisjoint(_TAG.findall(text.lower()))
 
 
 def _keep_line_breaks(tokens: list[Token]) -> None:

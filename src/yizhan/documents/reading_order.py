@@ -59,7 +59,7 @@ def _split(boxes: Sequence[Box[T]], *, across: bool) -> list[list[Box[T]]]:
 
 def _lines_up(first: list[Box[T]], band: list[Box[T]]) -> bool:
     columns = len(_split(first, across=True))
-    return len(_split(band, across=True)) > 1 and len(_split(first + band, across=True)) == columns
+    return len(_split(band, across=True)) > 1 < columns == len(_split(first + band, across=True))
 
 
 def _are_cards(bands: list[list[Box[T]]], columns: list[list[Box[T]]]) -> bool:
