@@ -46,10 +46,12 @@ async def test_each_bad_file_fails_with_its_cause_and_the_rest_are_read(tmp_path
         ("a.pdf", files.pdf("Ten days.")[:300], "damaged"),
         ("a.pdf", files.pdf("Ten days.", password="x"), "without the password"),
         ("a.xlsx", OLE + "EncryptedPackage".encode("utf-16-le"), "without the password"),
-        ("a.docx", OLE, "old Office file"),
+        ("a.docx", OLE, "damaged"),
         ("a.docx", files.docx("Ten days.")[:900], "damaged"),
         ("a.docx", files.zip_of({"x": b"y"}), "damaged"),
-        ("a.doc", OLE, "Save it as .docx"),
+        ("a.pages", OLE, "Save it as .docx"),
+        ("a.docx.bak", files.docx("Five days."), "not supported"),
+        ("a.json", b"[" * 100_000, "nested too deeply"),
         ("a.png", b"no picture", "damaged"),
         ("a.zip", b"no zip", "damaged"),
         ("a.txt", b"", "empty"),
@@ -70,7 +72,7 @@ async def test_a_zip_gives_each_file_under_its_own_name():
         "制度/年假.TXT": b"x",
         "制度/~$年假.docx": b"x",
         "__MACOSX/a.txt": b"x",
-        "../旧.doc": b"x",
+        "../旧.key": b"x",
         "in.zip": inner,
     }
     async with DocumentReader() as reader:
@@ -78,7 +80,7 @@ async def test_a_zip_gives_each_file_under_its_own_name():
             results = await reader.read("a.zip", files.zip_of(members, encoding))
             assert [(type(result), result.name) for result in results] == [
                 (Document, "a.zip/制度/年假.TXT"),
-                (Failure, "a.zip/旧.doc"),
+                (Failure, "a.zip/旧.key"),
                 (Document, "a.zip/in.zip/請假規定.txt"),
             ]
 
@@ -114,10 +116,8 @@ async def test_a_file_that_hangs_fails_alone_even_inside_a_zip():
 
 @linux
 async def test_a_file_that_needs_too_much_memory_fails_alone():
-    corners = files.xlsx([["a"], *[[]] * 20_000, [None] * 2_000 + ["z"]])
     async with DocumentReader(ReadLimits(max_memory_bytes=100 * MIB)) as reader:
-        for name, data in (("a.txt", b"ab\n" * 5 * MIB), ("a.xlsx", corners)):
-            assert "100 MiB of memory" in (await reader.read(name, data))[0].problem
+        assert "100 MiB of memory" in (await reader.read("a.txt", b"ab\n" * 5 * MIB))[0].problem
         assert await reader.read("a.txt", b"hello") == [HELLO]
 
 
@@ -146,8 +146,8 @@ async def test_one_child_serves_many_files_and_goes_when_idle():
 async def test_a_busy_child_dies_with_its_parent(tmp_path):
     (tmp_path / "a.md").write_bytes(SLOW)
     script = """import asyncio, pathlib, sys
-from yizhan.documents.reader import Reader
-asyncio.run(Reader().read("a.md", pathlib.Path(sys.argv[1])))"""
+from yizhan.documents.reader import DocumentReader
+asyncio.run(DocumentReader().read("a.md", pathlib.Path(sys.argv[1])))"""
     with subprocess.Popen([sys.executable, "-c", script, tmp_path / "a.md"]) as parent:
         try:
             [child] = await until(lambda: readers_of(parent.pid))

@@ -120,7 +120,7 @@ def test_cells_read_as_they_are_shown_and_hidden_sheets_are_left_out(read):
 
     assert read_rows("a.xlsx", data)[1:] == [
         ["", "15%", "00042", "¥350", "5天", "13800138000", "0.3"],
-        ["2026-03-02", "09:30", "TRUE", "", "", "", ""],
+        ["2026-03-02", "09:30", "TRUE"],
     ]
     assert "secret" not in str(read("a.xlsx", data))
 

@@ -111,8 +111,8 @@ def test_a_workflow_its_templates_and_its_inputs():
 def test_a_rule_file_with_a_cell_in_its_far_corner():
     book = Workbook()
     book.active["A1"], book.active["XFD6000"] = "pattern", "stray"
-    with pytest.raises(Problem, match="memory"):
-        read_rows("rules.xlsx", files.saved(book.save))
+    rows = read_rows("rules.xlsx", files.saved(book.save))
+    assert (rows[0], len(rows), rows[-1][-1]) == (["pattern"], 6000, "stray")
 
 
 @pytest.mark.parametrize(

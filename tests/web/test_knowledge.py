@@ -30,7 +30,7 @@ async def test_uploads_are_listed_searched_as_a_reader_restricted_and_removed(st
 
     assert (await upload(site, "pay.md", PAY, "nobody"))[0] == 400
     assert (await upload(site, "../薪酬 100%.md", PAY, "hr"))[1]["added"] == 1
-    assert "docx" in (await upload(site, "old.doc", "x"))[1]["failures"][0]["problem"]
+    assert "docx" in (await upload(site, "old.pages", "x"))[1]["failures"][0]["problem"]
     assert [await finds(reader) for reader in ("", "sim:hana", "sim:ada", "everyone")] == [True, True, False, False]
     assert (await upload(site, "薪酬 100%.md", PAY, "hr"))[1]["unchanged"] == 1
     assert (await upload(site, "薪酬 100%.md", PAY, "everyone"))[0] == 409
@@ -94,7 +94,7 @@ async def test_an_approved_answer_is_revised_kept_to_its_asker_and_removed(start
 
 async def test_files_are_uploaded_read_and_tried_in_a_browser(site, browser):
     page = await site.open(browser, "owner", "knowledge")
-    files = {"<b>leave.md": LEAVE.encode(), "old.doc": b"x"}
+    files = {"<b>leave.md": LEAVE.encode(), "old.pages": b"x"}
     await page.locator("input[type=file]").set_input_files(
         [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
     )

@@ -12,9 +12,6 @@ from yizhan.documents.outline import Outline
 from yizhan.documents.package import Package, zipped
 from yizhan.documents.passage import Passage
 
-_CONVERTING = 0.8
-"""The share of a file's time that LibreOffice may take."""
-
 
 def checked_format(name: str, data: bytes, limits: ReadLimits) -> str:
     check_supported(suffix_of(name))
@@ -48,7 +45,7 @@ def _read(name: str, data: bytes, outline: Outline) -> None:
         from yizhan.documents.libreoffice import converted
 
         suffix = CONVERTED[found]
-        _read(f"converted{suffix}", converted(data, suffix, outline.limits.seconds * _CONVERTING), outline)
+        _read(f"converted{suffix}", converted(data, suffix, outline.limits), outline)
     elif found == "flat package":
         _read("package.docx", zipped(data), outline)
     elif found == "archive":

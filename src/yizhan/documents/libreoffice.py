@@ -11,10 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from yizhan.core.errors import Problem
-from yizhan.documents.containers import damaged
-from yizhan.documents.limits import over_limit
+from yizhan.documents.containers import check_container, damaged
+from yizhan.documents.limits import ReadLimits, over_limit
 
 _PROGRAMS = ("soffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
+_SHARE_OF_TIME = 0.8
 _PACKAGES = {".docx": "libreoffice-writer", ".pptx": "libreoffice-impress", ".xlsx": "libreoffice-calc"}
 # Anyone in a chat can send a file, so it may neither run macros nor fetch what it links to.
 _SETTINGS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
@@ -24,7 +25,8 @@ _SETTINGS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
 </item></oor:items>"""
 
 
-def converted(data: bytes, suffix: str, seconds: float) -> bytes:
+def converted(data: bytes, suffix: str, limits: ReadLimits) -> bytes:
+    seconds = limits.seconds * _SHARE_OF_TIME
     install = "brew install --cask libreoffice" if sys.platform == "darwin" else f"apt install {_PACKAGES[suffix]}"
     if (program := next(filter(None, map(shutil.which, _PROGRAMS)), None)) is None:
         remedy = f"Save it as {suffix}, or run `{install}` and add it again."
@@ -38,7 +40,9 @@ def converted(data: bytes, suffix: str, seconds: float) -> bytes:
         _run([program, profile, "--headless", "--norestore", "--convert-to", suffix[1:], "file"], folder, seconds)
         if not (result := folder / f"file{suffix}").exists():
             raise damaged(f"LibreOffice could not open it; it may have a password, or need `{install}`")
-        return result.read_bytes()
+        saved = limits.read(result)
+    check_container(saved, limits)
+    return saved
 
 
 def _run(command: list[str], folder: Path, seconds: float) -> None:
@@ -48,6 +52,7 @@ def _run(command: list[str], folder: Path, seconds: float) -> None:
         env={"PATH": os.environ.get("PATH", ""), "HOME": str(folder), "TMPDIR": str(folder), "LANG": "C.UTF-8"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
         start_new_session=True,
         preexec_fn=partial(_limit_processor_time, seconds),
     ) as process:

@@ -13,6 +13,7 @@ from zipfile import ZipFile
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]', re.IGNORECASE)
 _BARE_SIGN = re.compile(r'("[^"]*"|[\\_*].|\[[^\]]*\])|([^\x00-\x7f]+)')
 _DATE_PART = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|;.*|(y+|m+|d+|a{3,})', re.IGNORECASE)
+_NEGATIVE_ZERO = re.compile(r"^-(?=[^1-9]*0[^1-9]*$)")
 _BATCH = 20_000
 _SECONDS_A_DAY = 86_400
 _LAST_DAY = 2_950_000
@@ -102,7 +103,7 @@ def _rendered(values: Sequence[tuple[str | float, str]]) -> list[str]:
     for row in table.grid:
         blocks = row[1].cell.blocks if len(row) > 1 and row[1].cell else []
         texts.append(" ".join("".join(part.text or "" for block in blocks for part in block.content or []).split()))
-    return texts
+    return [_NEGATIVE_ZERO.sub("", text) for text in texts]
 
 
 @lru_cache(1024)

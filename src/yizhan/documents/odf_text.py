@@ -174,10 +174,9 @@ class OpenDocument:
         return True
 
     def _object(self, shape: Element) -> Element:
-        holder = shape.find("object")
-        if holder is None or len(holder) or not self._package:
-            return Element("") if holder is None or not len(holder) else holder[-1]
-        return self._package.optional_xml(resolve("", f"{holder.get('href', '')}/content.xml"))
+        if self._package and (address := attribute(shape, "object", "href")):
+            return self._package.optional_xml(resolve("", f"{address}/content.xml"))
+        return next(iter(shape.findall("object/document") + shape.findall("object/math")), Element(""))
 
     def _add_chart(self, chart: Element, where: str) -> None:
         table = [

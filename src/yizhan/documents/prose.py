@@ -46,7 +46,8 @@ def style_level(name: str) -> int | None:
 def add_margins(outline: Outline, texts: Iterable[str], where: str) -> None:
     """Page headers or footers, each once. Give them without their page numbers."""
     lines = dict.fromkeys(" ".join(line.split()) for text in texts for line in text.split("\n"))
-    outline.row("\n".join(line for line in lines if not _AROUND_PAGE_NUMBER.fullmatch(line)), where)
+    if text := "\n".join(line for line in lines if not _AROUND_PAGE_NUMBER.fullmatch(line)):
+        outline.row(text, where)
 
 
 def field_address(code: str) -> str:

@@ -176,13 +176,14 @@ def _describe(rows: list[_Row], marked_header: bool) -> Iterator[tuple[_Row, str
         titles += (text,) if is_title else ()
     labels = _labels(rows[start:end])
     headers = [row.texts for row in rows[start:end]]
+    repeated = headers if any(row.texts not in headers for row in rows[end:]) else []
     period = _period(labels)
     band: tuple[str, ...] = ()
     for row, following in zip(rows[end:], [*rows[end + 1 :], None], strict=False):
         if len(row.filled) == 1 and _NOTE.match(row.filled[0]):
             yield row, row.filled[0], titles
         elif not _is_band(row):
-            if row.texts not in headers:
+            if row.texts not in repeated:
                 texts = [form_text(row.cells)] if form else _records(row, labels, period)
                 yield from ((row, text, titles + band) for text in texts)
         elif following and not _is_band(following) and width(row.filled[0]) <= _LONGEST_TITLE / 2:

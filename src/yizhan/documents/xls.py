@@ -9,7 +9,9 @@ from typing import Any
 
 import xlrd
 
-from yizhan.documents.containers import damaged, encrypted, ole_file
+from yizhan.documents import xlsx
+from yizhan.documents.containers import encrypted, ole_file
+from yizhan.documents.libreoffice import converted
 from yizhan.documents.number_formats import BUILT_IN
 from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
@@ -27,8 +29,12 @@ def sheets(data: bytes, outline: Outline) -> Iterator[Sheet]:
     stream = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
     try:
         book = xlrd.open_workbook(file_contents=stream, formatting_info=True, ragged_rows=True, logfile=StringIO())
-    except xlrd.XLRDError as error:
-        raise encrypted() if "encrypted" in str(error) else damaged(str(error)) from None
+    except (xlrd.XLRDError, xlrd.formula.FormulaError, AssertionError, struct.error) as error:
+        if "encrypted" in str(error):
+            raise encrypted() from None
+        # The library is stricter than the programs that write these files.
+        yield from xlsx.sheets(converted(data, ".xlsx", outline.limits), outline)
+        return
     fonts = {index: _look(font) for index, font in enumerate(book.font_list)}
     styles = {n: (fonts.get(xf.font_index, PLAIN), _code(book, xf.format_key)) for n, xf in enumerate(book.xf_list)}
     starts = [body for kind, body in _records(stream, 0) if kind == _BOUNDSHEET and body[5:6] == b"\0"]
