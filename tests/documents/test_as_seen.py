@@ -321,6 +321,7 @@ def test_cards_are_read_down_and_an_agenda_across():
         ("Make:,Ford,Fuel:,Gas\nHue:,Red,Size:,Big", "Make: Ford; Fuel: Gas\nHue: Red; Size: Big"),
         ("Project,Falcon\nOwner,Ada", "Project: Falcon\nOwner: Ada"),
         ("Name,Desk,Role,Shift\nAda,East,Manager,Day", "Name: Ada; Desk: East; Role: Manager; Shift: Day"),
+        ("Role,Cap\nManager,9\nTeam lead,7", "Role: Manager; Cap: 9\nRole: Team lead; Cap: 7"),
         ("City,Cap,,Meal,Limit\nOslo,9,,Lunch,3", "City: Oslo; Cap: 9\nMeal: Lunch; Limit: 3"),
         ("City,Cap,City,Cap\nOslo,9,Rome,7", "City: Oslo; Cap: 9\nCity: Rome; Cap: 7"),
         ("City,Cap,,Q1,Q2\nOslo,9,,4,3", "City: Oslo; Cap: 9; Q1: 4; Q2: 3"),

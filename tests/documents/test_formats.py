@@ -1,8 +1,10 @@
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from io import BytesIO
 from zipfile import ZipFile
 
+import docx
 import pytest
 
 from tests.support import files, formats
@@ -59,6 +61,13 @@ def test_strict_and_flat_word_files_and_dangling_relationships_are_read(read):
         assert read("a.doc", data) == (Passage("Ten days.", "paragraph 1"),)
 
 
+def test_word_2003_xml_is_read(read):
+    text = formats.run("10") + formats.run("5", '<w:vertAlign w:val="superscript"/>') + formats.run("0", "<w:strike/>")
+    note = f"<w:r><w:footnote>{formats.paragraph('a litre')}</w:footnote></w:r>"
+    body = formats.paragraph(text + note, '<w:listPr><w:t w:val="12."/></w:listPr>')
+    assert read("a.doc", formats.element("w:wordDocument", f"<w:body>{body}</w:body>"))[0].text == "12. 10⁵ (a litre)"
+
+
 @pytest.mark.parametrize(
     ("name", "text", "passages"),
     [
@@ -106,7 +115,18 @@ def test_an_old_format_names_the_program_that_it_needs(read, monkeypatch):
         read("a.wps", formats.ole({"WordDocument": b""}))
 
 
-def test_an_old_word_file_is_converted_without_fetching_what_it_links_to(read):
+def test_an_old_word_file_is_read_through_libreoffice(read, tmp_path):
+    document = docx.Document()
+    line = document.add_paragraph("10")
+    line.add_run("5").font.superscript = line.add_run("old").font.strike = True
+    document.save(tmp_path / "a.docx")
+    command = [need_program("soffice"), f"-env:UserInstallation={tmp_path.as_uri()}", "--convert-to", "doc", "a.docx"]
+    subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
+
+    assert [passage.text for passage in read("a.wps", (tmp_path / "a.doc").read_bytes())] == ["10⁵"]
+
+
+def test_libreoffice_does_not_fetch_what_a_file_links_to():
     need_program("soffice")
     asked = []
 
@@ -117,20 +137,14 @@ def test_an_old_word_file_is_converted_without_fetching_what_it_links_to(read):
 
     with HTTPServer(("127.0.0.1", 0), Pictures) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        picture = f'<v:shape style="width:9pt;height:9pt"><v:imagedata src="http://127.0.0.1:{server.server_port}/a.png"/></v:shape>'
-        body = (
-            formats.run("10")
-            + formats.run("5", '<w:vertAlign w:val="superscript"/>')
-            + formats.run("old", "<w:strike/>")
-        )
-        body += f"<w:r><w:pict>{picture}</w:pict></w:r>"
-        namespaces = (
-            'xmlns:w="http://schemas.microsoft.com/office/word/2003/wordml" xmlns:v="urn:schemas-microsoft-com:vml"'
-        )
-        start = '<?xml version="1.0"?><?mso-application progid="Word.Document"?>'
-        data = f"{start}<w:wordDocument {namespaces}><w:body><w:p>{body}</w:p></w:body></w:wordDocument>"
+        picture = f'<draw:image xlink:href="http://127.0.0.1:{server.server_port}/a.png" xlink:type="simple"/>'
+        body = f'<office:text><text:p>Logo<draw:frame svg:width="1cm" svg:height="1cm">{picture}</draw:frame></text:p>'
+        kind = 'office:mimetype="application/vnd.oasis.opendocument.text"'
+        flat = f"<office:document {formats.XMLNS} {kind}><office:body>{body}</office:text></office:body>"
         try:
-            assert [passage.text for passage in read("a.doc", data)] == ["10⁵"]
+            saved = libreoffice.converted(
+                f'<?xml version="1.0"?>{flat}</office:document>'.encode(), ".docx", ReadLimits()
+            )
         finally:
             server.shutdown()
-    assert not asked
+    assert b"Logo" in parts_of(saved)["word/document.xml"] and not asked

@@ -176,9 +176,9 @@ async def test_a_stored_file_is_read_and_a_long_one_is_cut_between_rows(start, s
 
 
 async def test_a_zip_shows_its_members_but_never_the_senders_name_for_it(start):
-    data = files.zip_of({"a.md": b"# Leave\nTen days.", "b.doc": b"x"})
+    data = files.zip_of({"a.md": b"# Leave\nTen days.", "b.pages": b"x"})
     assert await text_of(start(), "file", data, "my resignation.zip") == (
-        "[a.md]\n# Leave\n\nTen days.\n\n[b.doc]\n.doc files are not supported. Save it as .docx or PDF."
+        "[a.md]\n# Leave\n\nTen days.\n\n[b.pages]\n.pages files are not supported. Save it as .docx or PDF."
     )
 
 
@@ -188,7 +188,7 @@ async def test_a_zip_shows_its_members_but_never_the_senders_name_for_it(start):
         ("video", None, {}, "Send a screenshot"),
         ("voice", VOICE, {}, r"media\.transcription.*\[speech\]"),
         ("image", b"no picture", {}, "JPEG or PNG"),
-        ("file", b"x", {"name": "a.doc"}, "Save it as .docx"),
+        ("file", b"x", {"name": "a.pages"}, "Save it as .docx"),
         ("file", None, {"ref": "blob:0"}, "Send it again"),
     ],
 )

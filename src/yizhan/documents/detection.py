@@ -29,8 +29,7 @@ _STREAMS = {
 }
 _MARKUP = {
     re.compile(rb"<(?:\w+:)?Workbook\b[^>]*urn:schemas-microsoft-com:office:spreadsheet"): "sheets",
-    re.compile(rb"<pkg:package\b"): "flat package",
-    re.compile(rb"<w:wordDocument\b"): "old word",
+    re.compile(rb"<(?:pkg:package|w:wordDocument)\b"): "flat word",
     re.compile(rb"<office:document\b"): "odf",
     re.compile(rb"<(?:!doctype html|html|head|body|table|meta)\b", re.IGNORECASE): "html",
 }
@@ -51,7 +50,7 @@ def _unsupported(suffix: str) -> Problem:
 
 
 def format_of(suffix: str, data: bytes) -> str:
-    """The module that reads it, or else a key of `CONVERTED`, "flat package" or "archive"."""
+    """The module that reads it, or else a key of `CONVERTED`, "flat word" or "archive"."""
     named = FORMATS.get(suffix)
     if found := _by_signature(suffix, data) or _by_markup(suffix, data):
         return found

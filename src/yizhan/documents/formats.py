@@ -5,11 +5,12 @@ from importlib import import_module
 from yizhan.core.errors import Problem
 from yizhan.documents.containers import check_container
 from yizhan.documents.detection import CONVERTED, check_supported, format_of
+from yizhan.documents.flat_word import zipped
 from yizhan.documents.limits import ReadLimits
 from yizhan.documents.names import suffix_of
 from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
-from yizhan.documents.package import Package, zipped
+from yizhan.documents.package import Package
 from yizhan.documents.passage import Passage
 
 
@@ -46,7 +47,7 @@ def _read(name: str, data: bytes, outline: Outline) -> None:
 
         suffix = CONVERTED[found]
         _read(f"converted{suffix}", converted(data, suffix, outline.limits), outline)
-    elif found == "flat package":
+    elif found == "flat word":
         _read("package.docx", zipped(data), outline)
     elif found == "archive":
         raise Problem("It is a zip.", next_step="Unpack it first.")

@@ -17,8 +17,10 @@ _FIELD_NAME = re.compile(
     r"|(?:[负負][责責]|[申][请請]|[联聯][系繫絡]|[审審][批核]|[经經][办辦]|批准|编制|法)人)$",
     re.IGNORECASE,
 )
+_AMOUNT = re.compile(r"\D{0,3}\d[\d,.]*\D{0,8}")
 _LONGEST_LABEL = 40
 _SAMPLE = 30
+_ENOUGH = 12
 
 
 class Box(Protocol):
@@ -43,9 +45,18 @@ def is_form(rows: Sequence[Sequence[Box]]) -> bool:
         return False
     if not any(map(_is_marked, values)) and all(map(_is_marked, [*paired[0][::2], *later])):
         return True
-    labels = [*paired[0][::2], *later]
-    named = 2 * sum(map(_is_named, later)) >= len(later) and 2 * sum(map(_is_named, labels)) > len(labels)
+    # Words alone are weaker evidence, and amounts all down a column show that the word above them is a header.
+    below = [[box.text for boxes in paired[1:] for box in boxes[n : n + 1]] for n in range(1, len(paired[0]), 2)]
+    for first, texts in zip(values, below, strict=True):
+        if len(texts) > 1 and all(map(_AMOUNT.fullmatch, texts)) and not _AMOUNT.fullmatch(first.text):
+            return False
+    named = all(map(_are_named, (paired[0][::2], [boxes[0] for boxes in paired[1:]], later)))
     return named and not any(_is_named(box) or _is_marked(box) for box in values)
+
+
+def _are_named(boxes: Sequence[Box]) -> bool:
+    """Labels differ from each other, where "Sales team" and "Design team" are data."""
+    return 2 * len(set(filter(None, map(_field_name, boxes)))) >= min(len(boxes), _ENOUGH)
 
 
 def form_text(row: Sequence[Box]) -> str:
@@ -73,5 +84,10 @@ def _is_marked(box: Box) -> bool:
 
 
 def _is_named(box: Box) -> bool:
+    return bool(_field_name(box))
+
+
+def _field_name(box: Box) -> str:
     text = box.text.rstrip(":： *")
-    return len(text) <= _LONGEST_LABEL and bool(_FIELD_NAME.search(text if text.isascii() else text.replace(" ", "")))
+    found = len(text) <= _LONGEST_LABEL and _FIELD_NAME.search(text if text.isascii() else "".join(text.split()))
+    return found[0].lower() if found else ""

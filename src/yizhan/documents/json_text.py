@@ -9,7 +9,7 @@ from yizhan.documents.decoding import decode_text
 from yizhan.documents.outline import Outline
 from yizhan.documents.plain import add_text
 
-_ESCAPE = re.compile(r"\\\\|\\u([0-9a-fA-F]{4})|\\\n *\\?")
+_ESCAPE = re.compile(r"\\\\|\\u([0-9a-fA-F]{4})|\\\n *(?:\\(?= ))?")
 _MOST_FIELDS = 20
 _LONGEST_TITLE = 60
 

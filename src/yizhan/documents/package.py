@@ -71,15 +71,3 @@ class Package:
 def resolve(part: str, reference: str) -> str:
     path = posixpath.join("/", posixpath.dirname(part), unquote(reference).replace("\\", "/"))
     return posixpath.normpath(path).lstrip("/")
-
-
-def zipped(flat: bytes) -> bytes:
-    """A package that Word saved as one XML file, in the usual form."""
-    from lxml import etree
-
-    root = etree.fromstring(flat, etree.XMLParser(resolve_entities=False, huge_tree=True, remove_comments=True))
-    with ZipFile(output := BytesIO(), "w") as archive:
-        for part in root.iterfind("{*}part"):
-            name = "".join(part.xpath("@*[local-name() = 'name']")).lstrip("/")
-            archive.writestr(name, b"".join(map(etree.tostring, part.iterfind("{*}xmlData/*"))))
-    return output.getvalue()

@@ -98,8 +98,8 @@ async def test_a_zip_is_replaced_whole_and_its_bad_members_are_listed(drive):
                 archive.writestr(name, text)
         drive.write("all.zip", packed.getvalue())
 
-    pack({"茶/tea.md": "Tea costs 3 yuan.", "coffee.md": "Coffee costs 9 yuan.", "old.doc": "x"})
-    assert [failure.name for failure in (await drive.add()).failures] == ["all.zip/old.doc"]
+    pack({"茶/tea.md": "Tea costs 3 yuan.", "coffee.md": "Coffee costs 9 yuan.", "old.pages": "x"})
+    assert [failure.name for failure in (await drive.add()).failures] == ["all.zip/old.pages"]
     assert "Source: tea.md" in await drive.world.ada.asks("what does tea cost")
     pack({"茶/tea.md": "Tea costs 4 yuan."})
     await drive.add()
