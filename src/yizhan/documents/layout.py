@@ -1,147 +1,202 @@
-"""Recovers paragraphs, headings and tables from where text sits on a page. For PDFs and OCR alike."""
+"""Recovers paragraphs, headings and tables from where text sits on pages. For PDFs and OCR alike."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import reduce
-from itertools import groupby
-from statistics import median
+from dataclasses import dataclass
 
+from yizhan.documents.columns import arrange
 from yizhan.documents.lines import chapter_level, may_be_heading, rejoin, starts_item
-from yizhan.documents.outline import Outline, width
-from yizhan.documents.page import Line, Page, Span, Table, strip_headers_footers, with_soft_hyphens
-from yizhan.documents.tables import EMPTY, Cell, Grid, add_table, cell
+from yizhan.documents.outline import Outline
+from yizhan.documents.page import Page, Span, Table, rows_of
+from yizhan.documents.page_tables import is_amount
+from yizhan.documents.tables import add_table, cell
+from yizhan.documents.typesetting import mark_soft_hyphens, take_running_text
 
 _BOLD_LEVEL = 20
+_MARGIN = 0.08
+_CONTINUED = re.compile(r"(?i)\bcont(?:inued|['’]?d)\b|续表|[（(]续[）)]|[接转][上下]页")
+_STOPS = tuple(".!?。！？:：")
 
 
 @dataclass
 class _Text:
-    text: str
+    lines: list[str]
     where: str
     level: int | None
-    last: Line
-    unfinished: bool
+    last: Span
+    unfinished: bool = False
     """Its last line runs to the margin."""
 
+    @property
+    def text(self) -> str:
+        parts = self.lines[:1]
+        for line in self.lines[1:]:
+            # Only the end is passed, so that a long paragraph is not copied for each line.
+            parts[-1:] = parts[-1][:-2], rejoin(parts[-1][-2:], line)
+        return "".join(parts)
 
-@dataclass
+
+@dataclass(eq=False)
 class _Rows:
-    grid: Grid
+    table: Table
     wheres: list[str]
 
 
 def add_pages(pages: list[Page], outline: Outline) -> None:
-    pages = with_soft_hyphens(strip_headers_footers(pages))
-    sizes: Counter[float] = Counter()
+    sizes: Counter[int] = Counter()
     for page in pages:
-        for line in page.lines:
-            sizes[round(line.size)] += len(line.text)
+        for span in page.spans:
+            sizes[round(span.size)] += len(span.text)
     body_size = max(sizes, key=lambda size: sizes[size], default=0)
-    blocks: list[_Text | _Rows] = []
-    for page in pages:
-        _extend(blocks, replace(page, items=list(_with_unruled_tables(page.items))), body_size)
-    for block in blocks:
+    running = take_running_text(pages, body_size)
+    arranged = [arrange(page) for page in pages]
+    mark_soft_hyphens([item for items in arranged for item in items if isinstance(item, Span)])
+    blocks = _Blocks(body_size)
+    for index, (page, items) in enumerate(zip(pages, arranged, strict=True)):
+        blocks.add_page(page, items, running.get(index, []))
+    for block in blocks.blocks:
         _add(block, outline)
 
 
 def _add(block: _Text | _Rows, outline: Outline) -> None:
     if isinstance(block, _Rows):
         wheres = block.wheres
-        add_table(outline, block.grid, lambda row: wheres[row - 1])
+        add_table(outline, block.table.grid, lambda row: wheres[row - 1], marked_header=block.table.bold_header)
     elif block.level is not None:
         outline.heading(block.level, block.text, block.where)
     else:
         outline.paragraph(block.text, block.where)
 
 
-def _extend(blocks: list[_Text | _Rows], page: Page, body_size: float) -> None:
-    lines = page.lines
-    for number, item in enumerate(page.items):
-        last = blocks[-1] if blocks else None
-        if isinstance(item, Table):
-            wheres = [page.where] * len(item.grid)
-            if number == 0 and isinstance(last, _Rows) and len(last.grid[0]) == len(item.grid[0]):
-                last.grid += item.grid
-                last.wheres += wheres
-            else:
-                blocks.append(_Rows(list(item.grid), wheres))
-            continue
-        level, unfinished = _level(item, body_size), _reaches_margin(item, lines, page.width)
-        if isinstance(last, _Text) and _runs_on(last, item, level):
-            last.text, last.last, last.unfinished = rejoin(last.text, item.text), item, unfinished
+class _Blocks:
+    def __init__(self, body_size: float) -> None:
+        self.blocks: list[_Text | _Rows] = []
+        self._body_size = body_size
+        self._text: _Text | None = None
+        """The paragraph that the next line may continue."""
+        self._open: list[_Rows] = []
+        """The tables that ended the page before."""
+
+    def add_page(self, page: Page, items: list[Span | Table], running: list[Span]) -> None:
+        """`running` is header and footer text that has not been seen before."""
+        self.blocks += [_Text([span.text], page.where, self._running_level(span), span) for span in running]
+        if page.aside:
+            aside = _Blocks(float("inf"))
+            aside._add_items(page, items)
+            self.blocks += aside.blocks
         else:
-            blocks.append(
-                _Text(item.text, page.where, None if unfinished and level == _BOLD_LEVEL else level, item, unfinished)
+            self._add_items(page, items)
+
+    def _running_level(self, span: Span) -> int | None:
+        """Slides repeat their titles."""
+        return self._level(span) if span.size > 1.15 * self._body_size else None
+
+    def _add_items(self, page: Page, items: list[Span | Table]) -> None:
+        margins = _Margins([item for item in items if isinstance(item, Span)], page.width)
+        before, self._open = self._open, []
+        if len(before) == 1:
+            items = _with_last_rows(before[0], page, items)
+        for item in items:
+            if isinstance(item, Table):
+                self._add_table(item, page.where, before)
+                continue
+            if (before or self._open) and not self._is_incidental(item, page, before or self._open):
+                before, self._open = [], [rows for rows in self._open if rows.table.y > item.y]
+            self._add_line(item, page.where, margins.is_reached(item))
+
+    def _is_incidental(self, line: Span, page: Page, tables: list[_Rows]) -> bool:
+        """A footnote, a header or "(continued)" between two parts of a table does not end it."""
+        if _CONTINUED.search(line.text):
+            return True
+        is_small = line.size < 0.95 * tables[-1].table.size and line.y > 0.75 * page.height
+        return is_small or (not _MARGIN < line.y / page.height < 1 - _MARGIN and not self._stands_out(line, tables))
+
+    def _stands_out(self, line: Span, tables: list[_Rows]) -> bool:
+        return line.bold or line.size > 1.15 * tables[-1].table.size
+
+    def _add_table(self, table: Table, where: str, before: list[_Rows]) -> None:
+        rows = next((rows for rows in before if _continues(rows.table, table)), None)
+        if rows:
+            before.remove(rows)
+            rows.table.grid += table.grid
+            rows.table.y = table.y
+        else:
+            self.blocks.append(rows := _Rows(table, []))
+        rows.wheres += [where] * len(table.grid)
+        beside = [other for other in self._open if other.table.right <= table.left + 1]
+        self._open, self._text = [*beside, rows], None
+
+    def _add_line(self, line: Span, where: str, unfinished: bool) -> None:
+        level, text = self._level(line), self._text
+        if text and _runs_on(text, line, level):
+            text.lines.append(line.text)
+            text.last, text.unfinished = line, unfinished
+        else:
+            self._text = _Text(
+                [line.text], where, None if unfinished and level == _BOLD_LEVEL else level, line, unfinished
             )
+            self.blocks.append(self._text)
+
+    def _level(self, line: Span) -> int | None:
+        """Larger type ranks higher, and any of it outranks a heading that shows only in its wording or weight."""
+        if line.size > 1.15 * self._body_size and not line.text.endswith(("。", ".")):
+            return -round(line.size)
+        return chapter_level(line.text) or (_BOLD_LEVEL if line.bold and may_be_heading(line.text) else None)
 
 
-def _level(line: Line, body_size: float) -> int | None:
-    """Larger type ranks higher, and any of it outranks a heading that shows only in its wording or weight."""
-    if line.size > 1.15 * body_size and not line.text.endswith(("。", ".")):
-        return -round(line.size)
-    return chapter_level(line.text) or (_BOLD_LEVEL if line.bold and may_be_heading(line.text) else None)
+def _continues(table: Table, more: Table) -> bool:
+    """A table of the same shape goes on, unless it brings a header of its own."""
+    if len(table.grid[0]) != len(more.grid[0]) or more.left >= table.right or table.left >= more.right:
+        return False
+    first = [value.text for value in more.grid[0]]
+    if any(first == [value.text for value in row] for row in table.grid[:4]):
+        return True
+    figures = [n for n in range(len(first)) if all(is_amount(row[n].text) for row in table.grid[-2:])]
+    words_for_figures = bool(figures) and all(len(first[n]) > 1 and not re.search(r"\d|N/A", first[n]) for n in figures)
+    return not more.bold_header and not words_for_figures
 
 
-def _reaches_margin(line: Line, lines: list[Line], page_width: float) -> bool:
-    margin = max(other.right for other in lines if abs(other.left - line.left) < 4 * line.size or other is line)
-    slack = max(3 * line.size, 0.2 * (margin - line.left) if line.text.isascii() else 0)
-    return line.right > margin - slack and line.right - line.left > max(page_width / 4, 10 * line.size)
+def _with_last_rows(rows: _Rows, page: Page, items: list[Span | Table]) -> list[Span | Table]:
+    """One or two rows of an unruled table at the top of a page are too few to be found as a table themselves."""
+    table, grid = rows.table, []
+    for item, row in zip(items[:2], rows_of(page.spans), strict=False):
+        fits = len(row) == len(table.grid[0]) > 1 and row[0].left > table.left - 3 * table.size
+        if not fits or not isinstance(item, Span) or item.text != " ".join(span.text for span in row):
+            break
+        grid.append([cell(span.text) for span in row])
+    if not grid:
+        return items
+    more = Table(grid, table.left, table.right, items[0].y, table.size, 0)
+    return [more, *items[len(grid) :]] if _continues(table, more) else items
 
 
-def _runs_on(block: _Text, line: Line, level: int | None) -> bool:
+class _Margins:
+    """The right margin for a line is the furthest that lines reach which start about where it does."""
+
+    def __init__(self, lines: list[Span], page_width: float) -> None:
+        self._shortest = page_width / 4
+        self._rights: dict[int, float] = {}
+        for line in sorted(lines, key=lambda line: line.right):
+            self._rights[round(line.left / 2)] = line.right
+
+    def is_reached(self, line: Span) -> bool:
+        if line.right - line.left <= max(self._shortest, 10 * line.size):
+            return False
+        near = 4 * line.size + 1
+        margin = max(right for left, right in self._rights.items() if abs(2 * left - line.left) <= near)
+        return line.right > margin - max(3 * line.size, 0.2 * (margin - line.left) if line.text.isascii() else 0)
+
+
+def _runs_on(block: _Text, line: Span, level: int | None) -> bool:
     last = block.last
     if not block.unfinished or starts_item(line.text) or abs(last.size - line.size) > 0.1 * line.size:
         return False
     if level is not None and block.level is None and not last.bold:
         return False
-    stopped = block.text.endswith(tuple(".!?。！？:："))
-    if line.top < last.top:
+    stopped = last.text.endswith(_STOPS)
+    if line.y < last.y:
         # The top of the next column or page.
         return not stopped
-    return line.top - last.top < (1.7 if stopped else 2.4) * line.size and not (
+    return line.y - last.y < (1.7 if stopped else 2.4) * line.size and not (
         stopped and line.left > last.left + line.size
     )
-
-
-def _with_unruled_tables(items: list[Line | Table]) -> Iterator[Line | Table]:
-    for gapped, group in groupby(items, key=lambda item: isinstance(item, Line) and len(item.spans) > 1):
-        run = list(group)
-        lines = [item for item in run if isinstance(item, Line)]
-        if not gapped or len(lines) < 3:
-            yield from run
-            continue
-        columns = max(lines, key=lambda line: len(line.spans)).spans
-        if all(median(width(span.text) for span in column) > 28 for column in _by_column(lines, columns)):
-            yield from _column_by_column(lines, columns)
-        else:
-            yield Table([_cells(line, columns) for line in lines], lines[0].top)
-
-
-def _covered(span: Span, columns: tuple[Span, ...]) -> list[int]:
-    overlapped = [n for n, column in enumerate(columns) if span.left < column.right and column.left < span.right]
-    distances = [max(column.left - span.right, span.left - column.right) for column in columns]
-    return overlapped or [distances.index(min(distances))]
-
-
-def _by_column(lines: list[Line], columns: tuple[Span, ...]) -> Iterator[list[Span]]:
-    for number in range(len(columns)):
-        yield [span for line in lines for span in line.spans if _covered(span, columns)[0] == number]
-
-
-def _column_by_column(lines: list[Line], columns: tuple[Span, ...]) -> Iterator[Line]:
-    """Prose that was read across its columns."""
-    for number in range(len(columns)):
-        for line in lines:
-            if spans := tuple(span for span in line.spans if _covered(span, columns)[0] == number):
-                yield replace(line, spans=spans)
-
-
-def _cells(line: Line, columns: tuple[Span, ...]) -> list[Cell]:
-    cells = [EMPTY] * len(columns)
-    for span in line.spans:
-        covered = _covered(span, columns)
-        value = cell(reduce(rejoin, dict.fromkeys([*(cells[column].text for column in covered), span.text])))
-        for column in covered:
-            cells[column] = value
-    return cells

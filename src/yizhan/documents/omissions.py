@@ -18,6 +18,7 @@ class LeftOut(StrEnum):
     HIDDEN_ROWS = "hidden rows"
     HIDDEN_COLUMNS = "hidden columns"
     HIDDEN_SLIDES = "hidden slides"
+    WATERMARKS = "watermarks"
     COMMENTS = "comments"
     OBJECTS = "embedded objects"
     FORMULAS = "formulas saved without a result"

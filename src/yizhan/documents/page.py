@@ -1,116 +1,94 @@
-"""Text as it sits on a page, and how to undo what typesetting added to it."""
+"""Text as it sits on a page, measured from the top left corner. For PDFs and OCR alike."""
 
-import re
-from collections import Counter
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
-from yizhan.documents.lines import starts_item
-from yizhan.documents.outline import width
 from yizhan.documents.tables import Grid
 
-_PAGE_NUMBER = re.compile(r"(?i)[-–— ]*(?:page|第)? ?\d{1,4} ?页? ?(?:(?:/|of|[,，]? ?共) ?\d+ ?页?)?[-–— ]*")
-_MARGIN = 0.08
-_COUNTER = re.compile(r"^\d+ | \d+$|\d+(?= ?(?:/|of|页))")
-_WORD = re.compile(r"[a-z]+(?:-[a-z]+)*")
-_BROKEN_WORD = re.compile(r"([A-Za-z]+)-\n([a-z]+)")
+Box = list[float]
+"""Left, top, right and bottom."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Span:
+    """Text on one line with no wide gap in it."""
+
     text: str
     left: float
     right: float
-
-
-@dataclass(frozen=True)
-class Line:
-    spans: tuple[Span, ...]
-    """Runs of text with wide gaps between them."""
-    top: float
+    y: float
+    """Of its baseline."""
     size: float
     bold: bool = False
-
-    @property
-    def text(self) -> str:
-        return " ".join(span.text for span in self.spans)
-
-    @property
-    def left(self) -> float:
-        return self.spans[0].left
-
-    @property
-    def right(self) -> float:
-        return self.spans[-1].right
+    order: float = 0
+    """When it was drawn, which follows the columns where position alone would not."""
 
 
-@dataclass(frozen=True)
+Row = list[Span]
+"""The spans at one height, from left to right."""
+
+
+@dataclass(eq=False)
 class Table:
     grid: Grid
-    top: float
+    left: float
+    right: float
+    y: float
+    """Of its first line."""
+    size: float
+    order: float
+    bold_header: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Page:
     where: str
     width: float
     height: float
-    items: list[Line | Table]
-    """In reading order."""
+    spans: list[Span]
+    """Those that are in no table."""
+    number: int = 1
+    tables: list[Table] = field(default_factory=list)
+    rules: list[Box] = field(default_factory=list)
+    """Level lines."""
+    panels: list[Box] = field(default_factory=list)
+    aside: bool = False
+    """It holds the text that runs in another direction than most of its page."""
+    is_mirrored: bool = False
 
-    @property
-    def lines(self) -> list[Line]:
-        return [item for item in self.items if isinstance(item, Line)]
+    def mirrored(self) -> "Page":
+        """A page that is read from the right, laid out as one that is read from the left."""
+        width = self.width
+        return replace(
+            self,
+            is_mirrored=True,
+            spans=[replace(span, left=width - span.right, right=width - span.left) for span in self.spans],
+            tables=[
+                replace(
+                    table, grid=[row[::-1] for row in table.grid], left=width - table.right, right=width - table.left
+                )
+                for table in self.tables
+            ],
+            rules=[[width - right, top, width - left, bottom] for left, top, right, bottom in self.rules],
+            panels=[[width - right, top, width - left, bottom] for left, top, right, bottom in self.panels],
+        )
 
 
-def spans_of(pieces: list[Span], gap: float) -> tuple[Span, ...]:
-    """Join a line's pieces, left to right, except across gaps wider than `gap`. A bullet stays with its text."""
-    spans = pieces[:1]
-    for piece in pieces[1:]:
-        last = spans[-1]
-        is_bullet = len(spans) == 1 and len(last.text) < 5 and starts_item(last.text + " ")
-        if is_bullet or piece.left - last.right < gap:
-            spans[-1] = Span(f"{last.text} {piece.text}", last.left, piece.right)
+def rows_of(spans: Iterable[Span]) -> list[Row]:
+    rows: list[Row] = []
+    for span in sorted(spans, key=attrgetter("y")):
+        if rows and span.y - rows[-1][0].y < 0.45 * min(span.size, rows[-1][0].size):
+            rows[-1].append(span)
         else:
-            spans.append(piece)
-    return tuple(spans)
+            rows.append([span])
+    return [row if len(row) == 1 else sorted(row, key=attrgetter("left")) for row in rows]
 
 
-def strip_headers_footers(pages: list[Page]) -> list[Page]:
-    """Drops page numbers, and running headers and footers except on the first page."""
-    if len(pages) < 2:
-        return pages
-    marks = [
-        {line: _COUNTER.sub("", line.text) for line in page.lines if not _MARGIN < line.top / page.height < 1 - _MARGIN}
-        for page in pages
-    ]
-    pages_with = Counter(mark for found in marks for mark in set(found.values()) if width(mark) < 80)
-    kept = []
-    for number, (page, found) in enumerate(zip(pages, marks, strict=True)):
-        foot = [line for line in page.lines[-1:] if line.top > 0.8 * page.height]
-        dropped = [line for line in [*found, *foot] if _PAGE_NUMBER.fullmatch(line.text)]
-        dropped += [line for line, mark in found.items() if number and pages_with[mark] > 1]
-        kept.append(replace(page, items=[item for item in page.items if item not in dropped]))
-    return kept
-
-
-def with_soft_hyphens(pages: list[Page]) -> list[Page]:
-    """Marks the hyphens that only break a word, which the document's other words tell from those in "full-time"."""
-    lines = [line for page in pages for line in page.lines]
-    breaks = {
-        line: (match[1].lower(), match[2])
-        for line, below in pairwise(lines)
-        if line.text.endswith("-") and (match := _BROKEN_WORD.search(f"{line.text}\n{below.text}"))
-    }
-    words = set(_WORD.findall(_BROKEN_WORD.sub("", "\n".join(line.text for line in lines)).lower()))
-    if not any(head + tail in words for head, tail in breaks.values()):
-        return pages
-    soft = {
-        line: replace(line, spans=(*line.spans[:-1], replace(line.spans[-1], text=line.spans[-1].text[:-1] + "\xad")))
-        for line, (head, tail) in breaks.items()
-        if head + tail in words or (f"{head}-{tail}" not in words and not {head, tail} <= words)
-    }
-    return [
-        replace(page, items=[soft.get(item, item) if isinstance(item, Line) else item for item in page.items])
-        for page in pages
-    ]
+def joined(row: Row) -> Span:
+    if len(row) == 1:
+        return row[0]
+    longest = max(row, key=lambda span: len(span.text))
+    text, bold = " ".join(span.text for span in row), all(span.bold for span in row)
+    right, order = max(span.right for span in row), min(span.order for span in row)
+    return Span(text, row[0].left, right, longest.y, longest.size, bold, order)
