@@ -24,7 +24,7 @@ from yizhan.documents.outline import Outline
 
 MOST_TIMES, MOST_GROWTH = 3, 12
 WORDS = (
-    "staff may claim the cost of travel and meals within thirty days if a manager has approved it in writing".split()
+    ["staff", "may", "claim", "the", "cost", "of", "travel", "and", "meals", "within", "thirty", "days", "if", "a", "manager", "has", "approved", "it", "in", "writing"]
 )
 
 

@@ -1,3 +1,6 @@
+import os
+import random
+import re
 from importlib.util import find_spec
 from io import BytesIO
 
@@ -12,8 +15,10 @@ from tests.support import files
 from tests.support.programs import missing
 from yizhan.core.errors import Problem
 from yizhan.documents import ocr, pdf
+from yizhan.documents.limits import MIB, ReadLimits
 from yizhan.documents.outline import Outline
-from yizhan.documents.passage import Passage
+from yizhan.documents.passage import Failure, Passage
+from yizhan.documents.reader import DocumentReader
 
 ENGLISH = ("Staff who have served a full year get ten days of paid leave. Unused days lapse in March. " * 4).strip()
 CHINESE = "员工工作满1年后，每年享有10天带薪年假。未休完的年假在次年三月底作废，请在OA系统申请。" * 4
@@ -135,7 +140,7 @@ def test_a_scan_without_ocr_names_the_extra(read, monkeypatch):
         ("Up to 10<super>5</super> cells.", "Up to 10⁵ cells."),
         ("It costs $40<super>2</super> a month.", "It costs $40² a month."),
         ("Under 10<super>-3</super> g.", "Under 10⁻³ g."),
-        ("On the 1<super>st</super>, CO<sub>2</sub> is 101<sub>2</sub>.", "On the 1st, CO2 is 101₂."),
+        ("On the 1<super>st</super>, CO<sub>2</sub> is 101<sub>2</sub>.", "On the 1st, CO₂ is 101₂."),
         ("Add 1<super>1</super>/<sub>2</sub> cups.", "Add 1 1/2 cups."),
         ("Now <strike>$50</strike> $40, <u>today only</u>.", "Now $40, today only."),
         ("Now <strike>50</strike>40 a day.", "Now 40 a day."),
@@ -357,7 +362,7 @@ def test_a_form_of_labels_and_values_has_no_header():
         canvas.setFont("Helvetica-Bold", 10)
         put(canvas, [["Name", "", "Team"], ["Office", "", "Manager"]])
 
-    assert texts(drawn(page)) == ["Name: Ada", "Team: Finance", "Office: Leeds", "Manager: Bo Li"]
+    assert texts(drawn(page)) == ["Name: Ada; Team: Finance", "Office: Leeds; Manager: Bo Li"]
 
 
 def test_dots_that_lead_to_a_price_are_dropped():
@@ -440,7 +445,20 @@ def test_a_scan_is_read_whichever_way_up_it_lay(read, with_ocr, degrees):
     scan = Image.open(BytesIO(files.picture("Visitors must ring the night bell", "and then wait for the guard")))
     turned = scan.rotate(degrees + 2, Image.Resampling.BICUBIC, expand=True, fillcolor="white")
     [passage] = read("a.png", files.saved(lambda to: turned.save(to, "PNG")))
-    assert passage.text.split() == "Visitors must ring the night bell and then wait for the guard".split()
+    assert passage.text.split() == [
+        "Visitors",
+        "must",
+        "ring",
+        "the",
+        "night",
+        "bell",
+        "and",
+        "then",
+        "wait",
+        "for",
+        "the",
+        "guard",
+    ]
 
 
 def test_pages_and_pictures_that_are_not_read_are_reported(monkeypatch):
@@ -453,3 +471,73 @@ def test_pages_and_pictures_that_are_not_read_are_reported(monkeypatch):
 
     data = drawn(illustrated, lambda canvas: canvas.drawImage(picture, 0, 0, 595, 842), illustrated)
     assert left_out(data) == ["pictures: 2 (p. 1; p. 3)", "scanned pages (they need the ocr extra): 1 (p. 2)"]
+
+
+async def test_the_reader_tells_of_each_page():
+    told = []
+    async with DocumentReader() as reader:
+        await reader.read("a.pdf", files.pdf("One.", None, "Two."), lambda *pages: told.append(pages))
+    assert told == [(1, 2), (2, 2)]
+
+
+def test_too_much_text_is_refused_before_the_last_page():
+    told = []
+    with pytest.raises(Problem, match="more than 500 characters"):
+        pdf.read(files.pdf(*[ENGLISH, None] * 5), Outline(ReadLimits(max_characters=500), lambda *n: told.append(n)))
+    assert len(told) == 1
+
+
+def random_page(chance):
+    """Well-formed, with any mixture of text, rules, shapes and fields, and now and then an absurd number."""
+
+    def number(low, high):
+        return chance.choice([0, -1, 0.001, 30000, -9e6]) if chance.random() < 0.03 else chance.randrange(low, high)
+
+    def place():
+        return f"{50 * number(1, 8)} {700 - chance.choice([6, 12, 20]) * number(0, 10)}"
+
+    def text():
+        words = ["12", "3.50", "Name:", "and so on", "a-", "-", "1.", "/", "Page 1", "......", "____", " ", "\x80\x81"]
+        turn = chance.choice(["1 0 0 1"] * 9 + ["0 1 -1 0", "-1 0 0 -1", ".7 .7 -.7 .7", "0 0 0 0", "1 0 0 -1"])
+        state = chance.choice([""] * 9 + ["3 Tr", "1 g", "4 Ts", "2 Tc", "/F 6 Tf", f"/F {number(1, 40)} Tf"])
+        shown = " ".join(chance.choices(words, k=chance.choice([1, 1, 1, 5])))
+        return f"q BT /F 10 Tf {state} {turn} {place()} Tm ({shown}) Tj ET Q"
+
+    def shape():
+        ending = chance.choice(["S", "S", "S", "f", "W n"])
+        return f"{place()} {50 * number(0, 4)} {20 * number(0, 4)} re {ending}"
+
+    kinds = ["/Widget /FT /Tx /V (Mira)", "/FreeText /Contents (Note)", "/StrikeOut", "/Square"]
+    notes = "".join(f"<< /Subtype /{kind[1:]} /Rect [{place()} {place()}] >>" for kind in chance.sample(kinds, 1))
+    letters = chance.choice(["/uni05D0 /uni05D1", "/uni5E74 /uni5047"])
+    font = f"/Font << /F << /Subtype /Type1 /BaseFont /Helvetica /Encoding << /Differences [128 {letters}] >> >> >>"
+    content = "\n".join(chance.choice([text] * 5 + [shape])() for _ in range(chance.randrange(80)))
+    return written(content, font, f"/Annots [{notes}] /CropBox [0 0 {number(300, 600)} {number(600, 850)}]")
+
+
+def mutated(chance, data):
+    data = bytearray(data)
+    for _ in range(chance.randint(1, 6)):
+        start = chance.randrange(len(data))
+        data[start : start + chance.choice([0, 1, 1, 30])] = chance.choice([b"", b"9999", b"-", b"0", b"\xff", b">>"])
+    return bytes(data)
+
+
+def fuzzed(seed):
+    chance = random.Random(seed)
+    if seed % 3:
+        return random_page(chance)
+    table = drawn(*[lambda canvas: (put(canvas, RATES), canvas.grid([72, 162, 252, 342], [700, 680, 660, 640]))] * 2)
+    return mutated(chance, chance.choice([table, written(**HIDDEN["group in a layer"]), random_page(chance)]))
+
+
+async def test_any_pdf_ends_in_text_or_a_clear_refusal(monkeypatch, tmp_path):
+    # In the child, which caps memory and time. Without OCR, which would take the pages that have no text left.
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['rapidocr'] = None")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    async with DocumentReader(ReadLimits(max_memory_bytes=512 * MIB, seconds=30)) as reader:
+        results = [result for seed in range(300) for result in await reader.read(f"{seed}.pdf", fuzzed(seed))]
+    clear = re.compile(r"no text in it|does not open as a PDF|none of its pages opens|is a scan")
+    refused = [result for result in results if isinstance(result, Failure)]
+    assert [result for result in refused if not clear.search(result.problem)] == []
+    assert len(refused) < 100

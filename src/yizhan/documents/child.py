@@ -1,8 +1,8 @@
 """The process that parses files, so that a bad one can neither hang nor kill the server.
 
-A request is a line of JSON and then the file's bytes. For each file in it the child writes `begin`, any `passages`,
-and `end` with the problem or with what was left out; then an empty object. It is JSON because the parent does not
-trust it. A request for `rows` gets a workbook's first sheet as it stands, or `end`.
+A request is a line of JSON and then the file's bytes. For each file in it the child writes `begin`, any `pages` and
+`passages`, and `end` with the problem or with what was left out; then an empty object. It is JSON because the parent
+does not trust it. A request for `rows` gets a workbook's first sheet as it stands, or `end`.
 """
 
 import json
@@ -146,7 +146,7 @@ class _Request:
             self.read(f"{name}/{member.path}", member, depth + 1)
 
     def _read_document(self, name: str, data: bytes) -> None:
-        outline = Outline(self._limits)
+        outline = Outline(self._limits, lambda done, total: self._send({"pages": [done, total]}))
         passages = passages_of(name, data, self._limits, outline)
         self._count(sum(len(p.text) + len(p.where) + sum(map(len, p.headings)) for p in passages))
         # In batches, so that the parent's event loop is never held for long.

@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from yizhan.documents.lines import is_unspaced, starts_item
 from yizhan.documents.page import Page, Row, Span, Table, joined, rows_of
-from yizhan.documents.page_tables import aligned_tables, is_amount, table_parts
+from yizhan.documents.page_tables import aligned_table, is_amount, table_parts
 
 Item = Span | Table
 Gutter = tuple[float, float]
@@ -112,7 +112,8 @@ def _with_tables(rows: list[Row], page: Page, splits: int) -> Iterator[Item]:
             for label, value in (pair for row in band for pair in pairwise(row)):
                 if label.text.endswith(_LABEL_ENDS) and len(band) < 3:
                     value.order = label.order
-            yield from aligned_tables(band, page.rules) or (span for row in band for span in row)
+            table = aligned_table(band, page.rules)
+            yield from [table] if table else (span for row in band for span in row)
 
 
 def _bands(rows: list[Row]) -> Iterator[tuple[list[Row], list[Gutter]]]:

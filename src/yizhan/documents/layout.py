@@ -5,10 +5,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from yizhan.documents.columns import arrange
-from yizhan.documents.lines import chapter_level, may_be_heading, rejoin, starts_item
+from yizhan.documents.lines import chapter_level, may_be_heading, rejoin_all, starts_item
 from yizhan.documents.outline import Outline
 from yizhan.documents.page import Page, Span, Table, rows_of
-from yizhan.documents.page_tables import is_amount
+from yizhan.documents.page_tables import has_bold_header, is_amount
 from yizhan.documents.tables import add_table, cell
 from yizhan.documents.typesetting import mark_soft_hyphens, take_running_text
 
@@ -26,14 +26,6 @@ class _Text:
     last: Span
     unfinished: bool = False
     """Its last line runs to the margin."""
-
-    @property
-    def text(self) -> str:
-        parts = self.lines[:1]
-        for line in self.lines[1:]:
-            # Only the end is passed, so that a long paragraph is not copied for each line.
-            parts[-1:] = parts[-1][:-2], rejoin(parts[-1][-2:], line)
-        return "".join(parts)
 
 
 @dataclass(eq=False)
@@ -61,11 +53,13 @@ def add_pages(pages: list[Page], outline: Outline) -> None:
 def _add(block: _Text | _Rows, outline: Outline) -> None:
     if isinstance(block, _Rows):
         wheres = block.wheres
-        add_table(outline, block.table.grid, lambda row: wheres[row - 1], marked_header=block.table.bold_header)
+        add_table(
+            outline, block.table.grid, lambda row: wheres[row - 1], marked_header=has_bold_header(block.table.grid)
+        )
     elif block.level is not None:
-        outline.heading(block.level, block.text, block.where)
+        outline.heading(block.level, rejoin_all(block.lines), block.where)
     else:
-        outline.paragraph(block.text, block.where)
+        outline.paragraph(rejoin_all(block.lines), block.where)
 
 
 class _Blocks:
@@ -153,7 +147,7 @@ def _continues(table: Table, more: Table) -> bool:
         return True
     figures = [n for n in range(len(first)) if all(is_amount(row[n].text) for row in table.grid[-2:])]
     words_for_figures = bool(figures) and all(len(first[n]) > 1 and not re.search(r"\d|N/A", first[n]) for n in figures)
-    return not more.bold_header and not words_for_figures
+    return not has_bold_header(more.grid) and not words_for_figures
 
 
 def _with_last_rows(rows: _Rows, page: Page, items: list[Span | Table]) -> list[Span | Table]:
@@ -163,7 +157,7 @@ def _with_last_rows(rows: _Rows, page: Page, items: list[Span | Table]) -> list[
         fits = len(row) == len(table.grid[0]) > 1 and row[0].left > table.left - 3 * table.size
         if not fits or not isinstance(item, Span) or item.text != " ".join(span.text for span in row):
             break
-        grid.append([cell(span.text) for span in row])
+        grid.append([cell(span.text, stressed=span.bold) for span in row])
     if not grid:
         return items
     more = Table(grid, table.left, table.right, items[0].y, table.size, 0)

@@ -13,6 +13,7 @@ from PIL import Image, ImageSequence
 
 from yizhan.core.errors import Problem, missing_extra
 from yizhan.documents.layout import add_pages
+from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
 from yizhan.documents.page import Page, Span, rows_of
 from yizhan.documents.pictures import flatten, open_picture
@@ -40,8 +41,11 @@ def is_installed() -> bool:
 def read(data: bytes, outline: Outline) -> None:
     with open_picture(data) as picture:
         if picture.format == "TIFF":
-            frames = enumerate(ImageSequence.Iterator(picture), 1)
-            pages = [recognise(flatten(frame), f"p. {number}", number) for number, frame in frames]
+            pages, count = [], getattr(picture, "n_frames", 1)
+            for number, frame in enumerate(ImageSequence.Iterator(picture), 1):
+                pages.append(recognise(flatten(frame), f"p. {number}", number))
+                outline.leave_out(LeftOut.UNREADABLE_PAGES, f"p. {number}", int(not pages[-1].spans))
+                outline.on_page(number, count)
         else:
             pages = [recognise(flatten(picture), "image")]
     if not any(page.spans for page in pages):

@@ -1,13 +1,16 @@
 """Collects a document's headings, paragraphs and table rows, in reading order, into passages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from yizhan.documents.limits import ReadLimits
 from yizhan.documents.lines import split_articles, starts_article
 from yizhan.documents.omissions import MOST_PLACES, LeftOut, Omission
 from yizhan.documents.passage import Passage
 from yizhan.documents.sentences import sentence_spans
+
+OnPage = Callable[[int, int], None]
+"""Is told how many of a file's pages have been read, and how many it has."""
 
 LONGEST = 2000
 """In columns, where a Chinese character takes two."""
@@ -22,7 +25,8 @@ def width(text: str) -> int:
 
 
 class Outline:
-    def __init__(self, limits: ReadLimits | None = None) -> None:
+    def __init__(self, limits: ReadLimits | None = None, on_page: OnPage = lambda done, total: None) -> None:
+        self.on_page = on_page
         self.limits = limits or ReadLimits()
         self._characters = 0
         self._passages: list[Passage] = []

@@ -38,7 +38,6 @@ class Table:
     """Of its first line."""
     size: float
     order: float
-    bold_header: bool = False
 
 
 @dataclass

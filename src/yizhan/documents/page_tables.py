@@ -1,34 +1,38 @@
 """Makes tables of a page's spans, from the cells of a ruled grid or from how the spans line up."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import reduce
-from itertools import groupby, pairwise
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from statistics import median
 
-from yizhan.documents.lines import rejoin
+from yizhan.documents.lines import rejoin_all
 from yizhan.documents.page import Box, Row, Span, Table, rows_of
 from yizhan.documents.tables import EMPTY, Cell, Grid, cell
 
 _AMOUNT = re.compile(r"[-+−(]?(?:[A-Z]{0,3}[¥￥$€£])?\s?\d[\d,.:'\s]*\)?\s?(?:%|元|天|€)?")
-_LABEL_ENDS = (":", "：")
 
 
 def is_amount(text: str) -> bool:
     return bool(_AMOUNT.fullmatch(text))
 
 
-def ruled_tables(cells: list[list[int]], xs: list[float], spans_in: Mapping[int, list[Span]]) -> list[Table]:
+def has_bold_header(grid: Grid) -> bool:
+    first, last = ([value for value in row if value.text] for row in (grid[0], grid[-1]))
+    has_amounts = any(is_amount(value.text) and len(value.text) != 4 for value in first[1:])
+    return all(value.stressed for value in first) and not all(value.stressed for value in last) and not has_amounts
+
+
+def ruled_table(cells: list[list[int]], xs: list[float], spans_in: Mapping[int, list[Span]]) -> Table | None:
     """`cells` numbers the positions between the rules at `xs`. Nothing is returned if the rules do not show a table."""
     contents = {number: spans_in[number] for row in cells for number in row if spans_in.get(number)}
     lines = {number: rows_of(spans) for number, spans in contents.items()}
     if len(contents) < 2 or (len(cells) == 1 and max(map(len, lines.values())) > 3):
-        return []
+        return None
     if _lacks_rules(cells, lines):
-        return []
+        return None
     values = {number: _cell(spans) for number, spans in contents.items()}
     grid = [[values.get(number, EMPTY) for number in row] for row in cells]
-    return list(_tables(grid, xs, {values[number]: spans for number, spans in contents.items()}))
+    return _table(grid, xs[0], xs[-1], [span for spans in contents.values() for span in spans])
 
 
 def _lacks_rules(cells: list[list[int]], lines: Mapping[int, list[Row]]) -> bool:
@@ -55,63 +59,27 @@ def _is_list(names: list[Row], beside: list[Row]) -> bool:
 
 def _cell(spans: list[Span]) -> Cell:
     if len(spans) == 1:
-        return Cell(spans[0].text)
-    return cell(reduce(rejoin, (" ".join(span.text for span in row) for row in rows_of(spans))))
+        return Cell(spans[0].text, spans[0].bold)
+    text = rejoin_all(" ".join(span.text for span in row) for row in rows_of(spans))
+    return cell(text, stressed=all(span.bold for span in spans))
 
 
-def _tables(grid: Grid, xs: Sequence[float], contents: Mapping[Cell, list[Span]]) -> Iterator[Table]:
-    bold = {value for value, spans in contents.items() if spans and all(span.bold for span in spans)}
+def _table(grid: Grid, left: float, right: float, spans: list[Span]) -> Table:
     grid = [row for row in grid if any(value.text for value in row)]
-    for start, end in _side_by_side(grid):
-        part = [row[start:end] for row in grid if any(value.text for value in row[start:end])]
-        spans = [span for row in part for value in row for span in contents.get(value, ())]
-        headed = all(value in bold for value in part[0] if value.text) and not bold >= set(part[-1]) - {EMPTY}
-        headed = headed and not any(is_amount(value.text) and len(value.text) != 4 for value in part[0][1:])
-        top, order = min(span.y for span in spans), min(span.order for span in spans)
-        yield Table(_as_form(part, bold) or part, xs[start], xs[end], top, spans[-1].size, order, headed)
+    top, order = min(span.y for span in spans), min(span.order for span in spans)
+    return Table(grid, left, right, top, spans[-1].size, order)
 
 
-def _side_by_side(grid: Grid) -> list[tuple[int, int]]:
-    """Tables that stand side by side show in an empty column between them, or in a header that starts again."""
-    count = len(grid[0])
-    if len(grid) < 3 or count < 4:
-        return [(0, count)]
-    used = [any(row[column].text for row in grid) for column in range(count)]
-    runs = [list(run) for filled, run in groupby(range(count), key=used.__getitem__) if filled]
-    if len(runs) > 1 and all(len(run) > 1 and not is_amount(grid[-1][run[0]].text) for run in runs):
-        return [(run[0], run[-1] + 1) for run in runs]
-    header = [value.text for value in grid[0]]
-    for period in range(2, count // 2 + 1):
-        if all(header) and len(set(header)) == period and header == header[:period] * (count // period):
-            return [(start, start + period) for start in range(0, count, period)]
-    return [(0, count)]
-
-
-def _as_form(grid: Grid, bold: set[Cell]) -> Grid:
-    """Labels and their values as rows of two, if every other cell is bold or ends in a colon. Otherwise nothing."""
-    rows = [[value for value, _ in groupby(row, key=lambda value: value)] for row in grid]
-    pairs = [
-        pair for row in rows for pair in zip(row[::2], [*row[1::2], EMPTY], strict=False) if pair[0] is not pair[1]
-    ]
-    filled = [(label, value) for label, value in pairs if value.text]
-    if len(filled) < 2 or not all(
-        label.text.endswith(_LABEL_ENDS) or (label in bold and value not in bold) for label, value in filled
-    ):
-        return []
-    return [[Cell(label.text.rstrip(":：") + ":" * bool(value.text)), value] for label, value in pairs]
-
-
-def aligned_tables(rows: list[Row], rules: list[Box]) -> list[Table]:
+def aligned_table(rows: list[Row], rules: list[Box]) -> Table | None:
     """Nothing is returned if the rows, which have gaps in common, do not make a table."""
     wide = [row for row in rows if len(row) > 1]
     if not _is_table(rows, wide, rules):
-        return []
+        return None
     columns = _columns(wide)
     _widen_group_headers(rows, columns)
-    cells = [_cells(record, columns) for record in _records(rows, columns, rules)]
-    grid = [[value for value, _ in row] for row in cells]
-    xs = [*(left for left, _ in columns), columns[-1][1]]
-    return list(_tables(grid, xs, dict(pair for row in cells for pair in row))) if len(grid) > 1 else []
+    grid = [_cells(record, columns) for record in _records(rows, columns, rules)]
+    spans = [span for row in rows for span in row]
+    return _table(grid, columns[0][0], columns[-1][1], spans) if len(grid) > 1 else None
 
 
 def _is_table(rows: list[Row], wide: list[Row], rules: list[Box]) -> bool:
@@ -247,13 +215,13 @@ def _wraps(above: Row, row: Row, columns: list[tuple[float, float]], stands_out:
     return row[0].text[0].islower() and (stands_out or not above[0].text[0].islower())
 
 
-def _cells(record: list[Span], columns: list[tuple[float, float]]) -> list[tuple[Cell, list[Span]]]:
+def _cells(record: list[Span], columns: list[tuple[float, float]]) -> list[Cell]:
     """A span that reaches over several columns is a merged cell, unless they have text of their own."""
     places = [(span, _covered(span, columns)) for span in record]
     own: dict[int, list[Span]] = {}
     for span, covered in places:
         own.setdefault(covered[0], []).append(span)
-    values = [(_cell(own[number]), own[number]) if number in own else (EMPTY, []) for number in range(len(columns))]
+    values = [_cell(own[number]) if number in own else EMPTY for number in range(len(columns))]
     for _, covered in places:
         for number in covered[1:]:
             if number not in own:

@@ -16,6 +16,7 @@ from yizhan.core.json import Json
 from yizhan.documents.limits import MIB, ReadLimits, in_mib, over_limit
 from yizhan.documents.names import is_ignored
 from yizhan.documents.omissions import Omission
+from yizhan.documents.outline import OnPage
 from yizhan.documents.passage import Document, Failure, Passage
 
 __all__ = ["DocumentReader", "ReadLimits", "is_ignored"]
@@ -37,7 +38,7 @@ class DocumentReader:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def read(self, name: str, data: bytes | Path) -> list[Document | Failure]:
+    async def read(self, name: str, data: bytes | Path, on_page: OnPage | None = None) -> list[Document | Failure]:
         """One result, and one for each attachment of an email, or else one for each file in a zip."""
         if isinstance(data, bytes):
             try:
@@ -49,7 +50,7 @@ class DocumentReader:
                 self._idle.cancel()
             results: list[Document | Failure] = []
             try:
-                while not await self._ask(name, data, results):
+                while not await self._ask(name, data, results, on_page):
                     pass
             except BaseException:
                 # Its unread answer would be taken for the next file's.
@@ -76,7 +77,9 @@ class DocumentReader:
         if self._child and self._child.stdin:
             self._child.stdin.close()
 
-    async def _ask(self, name: str, data: bytes | Path, results: list[Document | Failure]) -> bool:
+    async def _ask(
+        self, name: str, data: bytes | Path, results: list[Document | Failure], on_page: OnPage | None
+    ) -> bool:
         """Add to `results`. False means that one member of a zip stopped the child, and the rest are still to read."""
         child = await self._started()
         assert child.stdin
@@ -86,7 +89,7 @@ class DocumentReader:
         passages: list[Passage] = []
         try:
             child.stdin.write(json.dumps(request).encode() + b"\n" + body)
-            while message := await self._receive(child):
+            while message := await self._receive(child, on_page):
                 if "begin" in message:
                     current, passages = message["begin"], []
                 elif "passages" in message:
@@ -102,12 +105,15 @@ class DocumentReader:
             return current == name
         return True
 
-    async def _receive(self, child: Process) -> Json:
+    async def _receive(self, child: Process, on_page: OnPage | None) -> Json:
         assert child.stdout
         try:
+            # News of progress does not give a file more time.
             async with asyncio.timeout(self._limits.seconds):
-                line = await child.stdout.readline()
-            message: Json = json.loads(line)
+                message: Json
+                while "pages" in (message := json.loads(await child.stdout.readline())):
+                    if on_page:
+                        on_page(*message["pages"])
         except TimeoutError:
             raise _too_slow(self._limits) from None
         except ValueError:

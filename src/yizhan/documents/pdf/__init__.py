@@ -39,31 +39,41 @@ def _pages(document: pypdfium2.PdfDocument, outline: Outline, *, has_layers: boo
         raise Problem(what, next_step="Open it there and print it to a new PDF.")
     document.init_forms()
     pages: list[Page] = []
-    scans = broken = 0
+    scans = broken = characters = 0
     for number in range(1, count + 1):
-        where = f"p. {number}"
         try:
             with closing(document[number - 1]) as page:
                 reader = PageReader(page, number, document.formenv, has_layers=has_layers)
-                if reader.needs_ocr and ocr.is_installed():
-                    picture = page.render(scale=_SCAN_PIXELS / max(page.get_size())).to_pil()
-                    pages.append(ocr.recognise(picture, where, number))
-                    outline.leave_out(LeftOut.UNREADABLE_PAGES, where, not pages[-1].spans)
-                elif reader.needs_ocr:
-                    scans += 1
-                    pages += reader.read()
-                    outline.leave_out(LeftOut.SCANNED_PAGES, where)
-                else:
-                    pages += reader.read()
-                    outline.leave_out(LeftOut.PICTURES, where, reader.pictures)
-            for what, times in reader.left_out.items():
-                outline.leave_out(what, where, times)
+                pages += _read_page(page, reader, outline)
         except pypdfium2.PdfiumError:
             broken += 1
-            outline.leave_out(LeftOut.UNREADABLE_PAGES, where)
+            outline.leave_out(LeftOut.UNREADABLE_PAGES, f"p. {number}")
+            continue
+        scans += reader.needs_ocr and not ocr.is_installed()
         # A cover or a full-page figure should not keep the rest out.
         if scans > count / 3:
             raise missing_extra("The PDF is a scan, and reading it", "ocr")
+        characters += reader.characters
+        outline.expect(characters)
+        outline.on_page(number, count)
     if broken == count:
         raise damaged("none of its pages opens")
+    return pages
+
+
+def _read_page(page: pypdfium2.PdfPage, reader: PageReader, outline: Outline) -> list[Page]:
+    where = f"p. {reader.number}"
+    if reader.needs_ocr and ocr.is_installed():
+        picture = page.render(scale=_SCAN_PIXELS / max(page.get_size())).to_pil()
+        scanned = ocr.recognise(picture, where, reader.number)
+        outline.leave_out(LeftOut.UNREADABLE_PAGES, where, int(not scanned.spans))
+        pages = [scanned] if scanned.spans else list(reader.read())
+    else:
+        pages = list(reader.read())
+        if reader.needs_ocr:
+            outline.leave_out(LeftOut.SCANNED_PAGES, where)
+        else:
+            outline.leave_out(LeftOut.PICTURES, where, reader.pictures)
+    for what, count in reader.left_out.items():
+        outline.leave_out(what, where, count)
     return pages

@@ -8,13 +8,15 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
+from yizhan.documents.runs import tick_box
+
 Box = tuple[float, float, float, float]
 
 _NOT_SHOWN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _COVERING = (raw.FPDF_ANNOT_SQUARE, raw.FPDF_ANNOT_CIRCLE, raw.FPDF_ANNOT_POLYGON, raw.FPDF_ANNOT_INK)
 _COVERING_WITH_TEXT = (raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
 _PASSWORD_FIELD = 1 << 13
-TICKED, UNTICKED = "☑", "☐"
+TICKED, UNTICKED = tick_box(True), tick_box(False)
 
 
 @dataclass

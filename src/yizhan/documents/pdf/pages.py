@@ -11,7 +11,7 @@ from pypdfium2 import raw
 
 from yizhan.documents.omissions import LeftOut
 from yizhan.documents.page import Page, Span
-from yizhan.documents.page_tables import ruled_tables
+from yizhan.documents.page_tables import ruled_table
 from yizhan.documents.pdf.annotations import read_annotations
 from yizhan.documents.pdf.characters import Characters, is_ideographic, read_characters
 from yizhan.documents.pdf.drawing import read_drawing
@@ -31,7 +31,7 @@ _ICON_SHARE = 0.02
 class PageReader:
     def __init__(self, page: pypdfium2.PdfPage, number: int, form: Any, *, has_layers: bool) -> None:
         self.left_out: Counter[LeftOut] = Counter()
-        self._number = number
+        self.number = number
         # The text's own direction says which way is up. The page's rotation only upsets PDFium's order of lines.
         self._rotation = page.get_rotation()
         page.set_rotation(0)
@@ -54,9 +54,10 @@ class PageReader:
         self._garbled = _is_garbled(self._characters)
         if self._garbled:
             self._characters = self._characters[~self._characters.unmapped]
+        self.characters = len(self._characters)
+        self.needs_ocr = self._is_scan()
 
-    @property
-    def needs_ocr(self) -> bool:
+    def _is_scan(self) -> bool:
         if self._garbled:
             return True
         if len(self._characters) or self._annotations.values:
@@ -67,11 +68,13 @@ class PageReader:
     @property
     def pictures(self) -> int:
         """Without icons, and without the pictures that lie behind text."""
-        pictures = self._drawing.pictures
+        if not len(pictures := self._drawing.pictures):
+            return 0
         large = np.prod(pictures[:, 2:] - pictures[:, :2], axis=1) > _ICON_SHARE * np.prod(
             self._box[2:] - self._box[:2]
         )
-        return sum(centres_within(self._characters.boxes, box[None]).sum() < _STAMP for box in pictures[large])
+        behind = (centres_within(self._characters.boxes, box[None]).sum() >= _STAMP for box in pictures[large])
+        return int(large.sum() - sum(behind))
 
     def read(self) -> Iterator[Page]:
         """A page for each direction of text, the commonest first."""
@@ -104,7 +107,7 @@ class PageReader:
 
     def _view(self, angle: int, unread: Mask, *, is_main: bool) -> Page:
         view, characters = View.of(self._box, angle), self._characters
-        page = Page(f"p. {self._number}", view.width, view.height, [], number=self._number, aside=not is_main)
+        page = Page(f"p. {self.number}", view.width, view.height, [], number=self.number, aside=not is_main)
         own = unread & (characters.angles == angle)
         lattices: list[Lattice] = []
         cells = np.full(len(characters), -1)
@@ -128,8 +131,8 @@ class PageReader:
             add_values(texts, view.boxes(_boxes(boxes)), in_cell, lattices)
         page.spans = in_cell.pop(-1, [])
         for lattice in lattices:
-            if tables := ruled_tables(lattice.cells.tolist(), lattice.xs.tolist(), in_cell):
-                page.tables += tables
+            if table := ruled_table(lattice.cells.tolist(), lattice.xs.tolist(), in_cell):
+                page.tables.append(table)
             else:
                 page.spans += [span for cell in np.unique(lattice.cells).tolist() for span in in_cell.pop(cell, [])]
         return page.mirrored() if reads_leftwards("".join(s.text for s in _every_span(page, in_cell))) else page

@@ -13,13 +13,14 @@ from yizhan.documents.page import Span
 from yizhan.documents.pdf.characters import Characters, is_ideographic
 from yizhan.documents.pdf.native import Floats, Integers, Mask, results
 from yizhan.documents.pdf.right_to_left import in_reading_order, is_right_to_left
-from yizhan.documents.symbols import lowered, raised
+from yizhan.documents.runs import shifted
 
 _WORD_GAP, _IDEOGRAPH_GAP, _COLUMN_GAP, _IDEOGRAPH_COLUMN_GAP = 0.15, 0.6, 0.8, 1.15
 """In sizes of the type. Justified Chinese has gaps between its characters, which mean nothing."""
 _NARROW_GAP = 0.22
 _GLYPH_FORMS = re.compile("[\u2f00-\u2fd5\ufb00-\ufdff\ufe70-\ufefc]")
 """Ligatures, Arabic letters' joined shapes, and the radicals that some fonts give for characters that look the same."""
+_WORD = re.compile(r"[^\W\d]{4}|[\u2e80-\u9fff]{2}")
 _ALEFS = (0x622, 0x623, 0x625, 0x627)
 _SURROGATES = re.compile("[\ud800-\udfff]+")
 
@@ -243,17 +244,17 @@ def _joined(run: list[Span]) -> Span:
         space = piece.text[: -len(words)]
         rise = (line.y - piece.y) / line.size
         is_small = piece.size < 0.9 * line.size
-        is_short = len(words) <= 12
+        is_short = len(words) <= 12 and not _WORD.search(words)
         following = run[number + 1].text.lstrip() if number + 1 < len(run) else ""
         if rise > (0.15 if is_small else 0.25) and is_short:
             if words.isdigit() and following.startswith(("/", "⁄")) and len(following) < 4:
                 space = " "  # A numerator, which must not join the whole number before it.
             elif text or not following:
-                words = raised(words)
+                words = shifted(words, 1)
             else:
-                words = raised(words) + " " * (run[number + 1].text[0].isalnum() and not is_unspaced(following[0]))
-        elif rise < -0.08 and is_small and is_short and text[-1:].isdigit() and not space:
-            words = lowered(words)
+                words = shifted(words, 1) + " " * (run[number + 1].text[0].isalnum() and not is_unspaced(following[0]))
+        elif rise < -0.08 and is_small and is_short and text and not space:
+            words = shifted(words, -1)
         elif text[-1:].isdigit() and words[0].isdigit() and abs(piece.size / run[number - 1].size - 1) > 0.2:
             space = " "
         text += space + words

@@ -52,7 +52,9 @@ class Visibility:
             suspect &= ~self._text_layer(characters, unpainted)
         if suspect.any():
             unseen = np.zeros_like(lost)
-            unseen[suspect] = self._unseen(characters[suspect], colours[owner_of[suspect], :3], unpainted[suspect], owners)
+            unseen[suspect] = self._unseen(
+                characters[suspect], colours[owner_of[suspect], :3], unpainted[suspect], owners
+            )
             lost |= np.where(doubtful, unseen, throughout(unseen))
         return lost
 
