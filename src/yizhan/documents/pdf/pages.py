@@ -36,6 +36,8 @@ class PageReader:
         self._rotation = page.get_rotation()
         page.set_rotation(0)
         self._box = np.array(page.get_bbox())
+        if not (self._box[2:] > self._box[:2]).all():
+            raise pypdfium2.PdfiumError("The page has no area.")
         self._text = page.get_textpage()
         self._drawing = read_drawing(page, has_layers=has_layers)
         self._annotations = read_annotations(page, form)

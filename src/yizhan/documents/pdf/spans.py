@@ -253,7 +253,7 @@ def _joined(run: list[Span]) -> Span:
                 words = shifted(words, 1)
             else:
                 words = shifted(words, 1) + " " * (run[number + 1].text[0].isalnum() and not is_unspaced(following[0]))
-        elif rise < -0.08 and is_small and is_short and text and not space:
+        elif rise < -0.08 and is_small and is_short and text and not space and text[-1] not in "/⁄":
             words = shifted(words, -1)
         elif text[-1:].isdigit() and words[0].isdigit() and abs(piece.size / run[number - 1].size - 1) > 0.2:
             space = " "
