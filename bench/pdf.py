@@ -23,9 +23,8 @@ from yizhan.documents import pdf
 from yizhan.documents.outline import Outline
 
 MOST_TIMES, MOST_GROWTH = 3, 12
-WORDS = (
-    ["staff", "may", "claim", "the", "cost", "of", "travel", "and", "meals", "within", "thirty", "days", "if", "a", "manager", "has", "approved", "it", "in", "writing"]
-)
+SENTENCE = "staff may claim the cost of travel and meals within thirty days if a manager has approved it in writing"
+WORDS = SENTENCE.split()
 
 
 def handbook(pages: int) -> bytes:

@@ -4,7 +4,7 @@ import os
 import random
 import re
 from io import BytesIO
-from zipfile import ZipFile, is_zipfile
+from zipfile import ZipFile
 
 import pytest
 
@@ -22,13 +22,17 @@ NOT_A_REFUSAL = re.compile(r"crashed|of memory|seconds|Error\b")
 
 
 def mutated(data, chance):
-    if data.startswith(b"PK") and is_zipfile(BytesIO(data)) and chance.random() < 0.9:
-        # Mostly inside the zip, where no checksum stops it at the door.
-        with ZipFile(BytesIO(data)) as archive:
-            parts = {name: archive.read(name) for name in archive.namelist() if not re.search("theme|docProps", name)}
-        name = chance.choice(list(parts))
-        parts[name] = mutated(parts[name], chance)
-        return files.zip_of({key: value for key, value in parts.items() if key != name or chance.random() < 0.95})
+    if not data.startswith(b"PK") or chance.random() < 0.1:
+        return edited(edited(data, chance), chance)
+    # Mostly inside the zip, where no checksum stops it at the door.
+    with ZipFile(BytesIO(data)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist() if not re.search("theme|docProps", name)}
+    for name in chance.choices(list(parts), k=2):
+        parts[name] = edited(parts[name], chance)
+    return files.zip_of({key: value for key, value in parts.items() if key != name or chance.random() < 0.9})
+
+
+def edited(data, chance):
     numbers = list(re.finditer(rb'(?<=[">a-z])\d+(?=["<\\ ])', data))
     elements = list(re.finditer(rb"<[^<>]*/>|<([\w:]+)[^<>]*>[^<]*</\1>|\{[^{}]*\}|\\\w+| [\w:]+=\"[^\"]*\"", data))
     way = chance.randrange(6)
@@ -58,7 +62,7 @@ async def test_a_mutated_file_ends_in_text_or_a_clear_refusal(monkeypatch):
         for number, (name, data) in enumerate(seeds()):
             for turn in range(ROUNDS):
                 chance = random.Random(f"{number} {turn}")
-                results = await reader.read(name, mutated(mutated(data, chance), chance))
+                results = await reader.read(name, mutated(data, chance))
                 assert results
                 for result in results:
                     if not isinstance(result, Failure):

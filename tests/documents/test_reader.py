@@ -16,7 +16,7 @@ from yizhan.documents.reader import DocumentReader, is_ignored
 linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc and at Linux's limits")
 HELLO = Document("a.txt", (Passage("hello", "line 1"),))
 OLE = b"\xd0\xcf\x11\xe0"
-SLOW = ("*a **b " * 20 + "\n\n").encode() * 200_000
+SLOW = ("*a **b " * 20 + "\n\n").encode() * 120_000
 """Markdown that takes minutes to parse."""
 
 

@@ -18,9 +18,11 @@ def zipped(data: bytes) -> bytes:
         parts = {
             "_rels/.rels": _RELATIONSHIP.format("officeDocument", "word/document.xml"),
             "word/_rels/document.xml.rels": _RELATIONSHIP.format("styles", "styles.xml"),
-            **{"word/document.xml": _xml(_modernised(body)) for body in root.findall("body")},
-            **{"word/styles.xml": _xml(styles) for styles in root.findall("styles")},
         }
+        if (body := root.find("body")) is not None:
+            parts["word/document.xml"] = _xml(_modernised(body))
+        if (styles := root.find("styles")) is not None:
+            parts["word/styles.xml"] = _xml(styles)
     with ZipFile(output := BytesIO(), "w") as archive:
         for name, xml in parts.items():
             archive.writestr(name.lstrip("/"), xml)
