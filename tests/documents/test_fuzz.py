@@ -49,7 +49,8 @@ def edited(data, chance):
 
 def seeds():
     yield from ((name, build(3)) for name, build in SAMPLES.items())
-    yield from ((name, build()) for name, build in MARKED.items())
+    for name, build in MARKED.items():
+        yield name, data.encode() if isinstance(data := build(), str) else data
     yield from (("a.xls", build()) for build in (hiding_xlsx, hiding_xls, hiding_xml, hiding_ods))
 
 

@@ -18,6 +18,8 @@ _FIELD_NAME = re.compile(
     re.IGNORECASE,
 )
 _AMOUNT = re.compile(r"\D{0,3}\d[\d,.]*\D{0,8}")
+_FIGURE = re.compile(r"(?<![\dQH])\d[\d,.]*")
+_WORDS, _SENTENCE, _BARE_NUMBER = "words", "sentence", "9"
 _LONGEST_LABEL = 40
 _SAMPLE = 30
 _ENOUGH = 12
@@ -50,8 +52,32 @@ def is_form(rows: Sequence[Sequence[Box]]) -> bool:
     for first, texts in zip(values, below, strict=True):
         if len(texts) > 1 and all(map(_AMOUNT.fullmatch, texts)) and not _AMOUNT.fullmatch(first.text):
             return False
+    if any(_is_named(box) or _is_marked(box) for box in values):
+        return False
     named = all(map(_are_named, (paired[0][::2], [boxes[0] for boxes in paired[1:]], later)))
-    return named and not any(_is_named(box) or _is_marked(box) for box in values)
+    return named or (len(rows) < _SAMPLE and _has_mixed_values(paired, below))
+
+
+def _has_mixed_values(paired: Sequence[Sequence[Box]], below: Sequence[Sequence[str]]) -> bool:
+    """Whatever the labels say, a table's column holds one kind of thing, and a form's holds names, dates and sums."""
+    labels = [box.text for boxes in paired for box in boxes[::2]]
+    if len(set(labels)) < len(labels) or not all(_kind(text) == _WORDS for text in labels):
+        return False
+    kinds = [[_kind(text) for text in texts if text] for texts in below]
+    if len(kinds) == 1:
+        # Read as a form by mistake, a table of two columns still pairs each name with its value.
+        return len(set(kinds[0]) - {_SENTENCE}) > 1 and _BARE_NUMBER not in kinds[0]
+    has_data_on_top = any(_kind(box.text) != _WORDS for box in paired[0][1::2])
+    has_label_below = any(_is_named(box) for boxes in paired[1:] for box in boxes[::2])
+    is_mixed = any(len(set(column)) > 1 for column in kinds)
+    return has_data_on_top + has_label_below + is_mixed > 1
+
+
+def _kind(text: str) -> str:
+    """For what has a figure in it, its shape: "37kW" and "5.5kW" are both "9kW"."""
+    if len(text) > _LONGEST_LABEL:
+        return _SENTENCE
+    return _FIGURE.sub(_BARE_NUMBER, text).removesuffix("s") if _FIGURE.search(text) else _WORDS
 
 
 def _are_named(boxes: Sequence[Box]) -> bool:

@@ -82,6 +82,8 @@ def _rendered(values: Sequence[tuple[str | float, str]]) -> list[str]:
     codes = {code: index for index, code in enumerate(dict.fromkeys(code for _, code in values))}
     # It wants quotes around signs such as ¥ and 元, which office programs leave bare.
     quoted = (_BARE_SIGN.sub(lambda match: match[1] or f'"{match[2]}"', code) for code in codes)
+    # Chinese programs escape with "!", as in 0!.0,"万".
+    quoted = (code.replace("!.", "\\.") for code in quoted)
     formats = "".join(f'<numFmt numFmtId="{200 + n}" formatCode={quoteattr(code)}/>' for n, code in enumerate(quoted))
     styles = "".join(f'<xf numFmtId="{200 + index}"/>' for index in codes.values())
     rows = "".join(f'<row><c><v>1</v></c><c s="{codes[code]}"><v>{float(v)!r}</v></c></row>' for v, code in values)

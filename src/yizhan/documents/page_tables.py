@@ -75,7 +75,7 @@ def aligned_table(rows: list[Row], rules: list[Box]) -> Table | None:
     wide = [row for row in rows if len(row) > 1]
     if not _is_table(rows, wide, rules):
         return None
-    columns = _columns(wide)
+    columns = _with_headers_joined(_columns(wide), wide)
     _widen_group_headers(rows, columns)
     grid = [_cells(record, columns) for record in _records(rows, columns, rules)]
     spans = [span for row in rows for span in row]
@@ -169,6 +169,19 @@ def _columns(rows: list[Row]) -> list[tuple[float, float]]:
                 columns[covered[0]] = min(left, span.left), max(right, span.right)
         columns = sorted(columns + added)
     return columns
+
+
+def _with_headers_joined(columns: list[tuple[float, float]], rows: list[Row]) -> list[tuple[float, float]]:
+    """A spreadsheet sets a header to the left of its column, and the figures under it to the right."""
+    used = [{number for span in row for number in _covered(span, columns)} for row in rows]
+    joined = columns[:1]
+    for number, column in enumerate(columns[1:], 1):
+        is_headless = number > 1 and number not in used[0] and number - 1 in used[0]
+        if is_headless and 10 * sum({number - 1, number} <= each for each in used) < len(used):
+            joined[-1] = joined[-1][0], column[1]
+        else:
+            joined.append(column)
+    return joined
 
 
 def _covered(span: Span, columns: list[tuple[float, float]]) -> list[int]:

@@ -30,6 +30,14 @@ class Failure:
     """The cause and the remedy."""
 
 
+@dataclass(frozen=True)
+class Incomplete:
+    """A file, or a member of a zip, with parts that are in no passage."""
+
+    name: str
+    omissions: tuple[Omission, ...]
+
+
 def as_markdown(passages: Iterable[Passage]) -> str:
     """The passages as one text under their headings, for a model to read."""
     parts: list[str] = []

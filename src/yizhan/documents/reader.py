@@ -19,7 +19,10 @@ from yizhan.documents.omissions import Omission
 from yizhan.documents.outline import OnPage
 from yizhan.documents.passage import Document, Failure, Passage
 
-__all__ = ["DocumentReader", "ReadLimits", "is_ignored"]
+__all__ = ["READER_VERSION", "DocumentReader", "ReadLimits", "is_ignored"]
+
+READER_VERSION = 1
+"""Raise it when files would read differently enough that stored documents should be read again."""
 
 _LONGEST_LINE = 4 * MIB
 

@@ -177,7 +177,7 @@ async def test_an_import_that_was_cut_off_resumes(drive, monkeypatch):
     assert [bool(each.writer) for each in await drive.library.documents()] == [False, True]
 
     read = []
-    await drive.add(progress=lambda done, total, name: read.append((done, total, name)))
+    await drive.add(progress=lambda at: read.append((at.files_read, at.files, at.reading.title)))
     assert read == [(0, 1, "b.csv")]
     assert len(await passages(drive, "b.csv")) == 500
 

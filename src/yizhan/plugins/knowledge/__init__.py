@@ -20,7 +20,7 @@ PLUGIN = Plugin(
             group="know",
             order=10,
             icon="M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zM12 6v14",
-            topics=(entries.TOPIC, "evaluations"),
+            topics=(entries.TOPIC, "evaluations", "readings"),
         )
     ],
 )

@@ -4,16 +4,17 @@ from functools import partial
 
 from yizhan.core.profile import Specialist
 from yizhan.core.sources import Entry
+from yizhan.jobs import work
 from yizhan.plugin import Context, Hooks, Job, JobHandler, Outcome, Turn, ordered
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.candidates import add_documents
 from yizhan.plugins.knowledge.doctor import check_library
 from yizhan.plugins.knowledge.evaluation import Evaluate, evaluate
 from yizhan.plugins.knowledge.gaps_tool import gaps_tool
-from yizhan.plugins.knowledge.jobs import WatchFolder
+from yizhan.plugins.knowledge.jobs import RereadFiles, WatchFolder
 from yizhan.plugins.knowledge.quoting import NO_DOCUMENTS
 from yizhan.plugins.knowledge.service import open_library
-from yizhan.plugins.knowledge.tables import evaluations, gaps
+from yizhan.plugins.knowledge.tables import documents, evaluations, gaps
 from yizhan.plugins.knowledge.tools import knowledge_tool
 
 
@@ -31,6 +32,14 @@ def setup(context: Context) -> Hooks:
         async with open_library(context) as library:
             await library.rescan(job)
 
+    async def notice_outdated() -> None:
+        if await context.store.read(documents.outdated):
+            await context.store.write(work.add, RereadFiles(), context.clock.now())
+
+    async def reread(_: Job[RereadFiles]) -> None:
+        async with open_library(context) as library:
+            await library.reread_outdated()
+
     async def score(job: Job[Evaluate]) -> None:
         await evaluate(context.store, answers, context.settings(), context.clock.now())
         await job.finish(lambda db: db.signal(evaluations.TOPIC))
@@ -40,7 +49,8 @@ def setup(context: Context) -> Hooks:
         retrievers=[ordered(10, retrieve)],
         lookups=[ordered(200, quote)],
         tools=[ordered(10, knowledge_tool(answers)), gaps_tool(context.store, answers)],
-        jobs=[JobHandler(WatchFolder, rescan), JobHandler(Evaluate, score)],
+        jobs=[JobHandler(WatchFolder, rescan), JobHandler(RereadFiles, reread), JobHandler(Evaluate, score)],
+        on_config=[notice_outdated],
         specialists=[Specialist("chat", ("search_knowledge",))],
         on_forget=[lambda db, message: gaps.forget_unless_handed(db, message.id)],
         checks=[partial(check_library, context)],

@@ -1,4 +1,4 @@
-"""The job that keeps a watched folder current. There is one for each, and so none when nothing is watched."""
+"""The jobs that keep documents current. There is one for each watched folder, and so none when nothing is watched."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -16,6 +16,21 @@ class WatchFolder(JobSpec):
     @property
     def key(self) -> str:
         return self.source
+
+
+@dataclass(frozen=True)
+class RereadFiles(JobSpec):
+    """After an upgrade that changed how files are read."""
+
+    kind: ClassVar[str] = "reread_files"
+
+    @property
+    def lane(self) -> str:
+        return self.kind
+
+    @property
+    def key(self) -> str:
+        return self.kind
 
 
 def start(db: Db, source: str, now: float, due: float) -> None:

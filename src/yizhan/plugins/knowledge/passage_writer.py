@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.store import Store
-from yizhan.documents.passage import Document, Failure, Passage
+from yizhan.documents.passage import Document, Failure, Incomplete, Passage
 from yizhan.plugin import Db
 from yizhan.plugins.knowledge.shingling import shingles_by_title
 from yizhan.plugins.knowledge.tables import documents, shingles
@@ -24,6 +24,7 @@ BATCH = 200
 PAUSE_SECONDS = 0.01
 """SQLite's lock is not fair: another process gets it only by finding it free."""
 INSTANT = 0.001
+REMOVAL = "removal"
 MIXED: Audience = frozenset()
 """For a document whose passages differ. No place has this audience, so the change is sure to be taken up again."""
 
@@ -37,6 +38,7 @@ class SourceContents:
     failures: tuple[tuple[str, str], ...]
     digest: str
     shingles: Mapping[str, bytes]
+    left_out: tuple[Incomplete, ...]
 
     @classmethod
     def of(cls, results: Sequence[Document | Failure]) -> "SourceContents":
@@ -46,7 +48,8 @@ class SourceContents:
         for passage in passages:
             digest.update(repr(passage).encode())
         texts = shingles_by_title((title, passage.text) for title, passage in passages)
-        return cls(passages, failures, digest.hexdigest(), texts)
+        left_out = [Incomplete(each.name, each.omissions) for each in results if isinstance(each, Document)]
+        return cls(passages, failures, digest.hexdigest(), texts, tuple(each for each in left_out if each.omissions))
 
 
 async def write_passages(
@@ -64,7 +67,9 @@ async def write_passages(
     `prepare` runs in the first transaction, and may raise to leave everything as it was.
     """
     size, writer = len(contents.passages), secrets.token_hex(8)
-    done = DocumentRow(source, title, EVERYONE, size, contents.failures, fingerprint, contents.digest, "", now)
+    done = DocumentRow(
+        source, title, EVERYONE, size, contents.failures, fingerprint, contents.digest, "", now, contents.left_out
+    )
     waiting, at = iter(contents.passages), now
     begun = False
     written_for: set[Audience] = set()
@@ -108,7 +113,8 @@ def earlier_version(db: Db, source: str, title: str, failures: Sequence[Failure]
         name = title + old.title.removeprefix(held.title)
         if not failed.isdisjoint(documents.levels(name)):
             found.setdefault(name, []).append(Passage(old.text, old.where, tuple(old.context.splitlines())))
-    return [Document(name, tuple(passages)) for name, passages in found.items()]
+    omissions = {title + each.name.removeprefix(held.title): each.omissions for each in held.left_out}
+    return [Document(name, tuple(passages), omissions.get(name, ())) for name, passages in found.items()]
 
 
 async def remove_passages(store: Store, index: Index, source: str) -> None:
@@ -119,7 +125,7 @@ async def remove_passages(store: Store, index: Index, source: str) -> None:
             documents.end_quarantine(db, source)
             shingles.retire(db, source)
         elif held:
-            documents.put(db, replace(held, writer="removal"))
+            documents.put(db, replace(held, writer=REMOVAL))
         return finished
 
     await _in_steps(store, index, step)

@@ -11,7 +11,7 @@ from yizhan.core.clock import DAY
 from yizhan.core.language import Language
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
-from yizhan.documents.passage import Failure
+from yizhan.documents.passage import Failure, Incomplete
 from yizhan.identity.audiences import audience_named
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
@@ -27,8 +27,9 @@ from yizhan.plugins.knowledge.service import (
     is_url,
     open_library,
 )
-from yizhan.plugins.knowledge.tables import catalogue, documents, gaps
+from yizhan.plugins.knowledge.tables import catalogue, documents, gaps, readings
 from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
+from yizhan.plugins.knowledge.tables.readings import Reading
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext
@@ -72,6 +73,9 @@ class ListedDocument:
     updated: float
     repeats: str | None
     """If it is quarantined, the restricted source whose text it repeats."""
+    left_out: list[Incomplete]
+    outdated: bool
+    """An earlier version's readers read it."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +125,12 @@ async def list_documents(
     found = await read(catalogue.find_documents, after=cursor, most=limit + 1, named=name, failed=failed)
     rules = await read(documents.audience_rules)
     return page_of([_listed(each, rules) for each in found], limit, lambda document: document.source)
+
+
+@router.get("/readings")
+async def list_readings(ctx: Owner) -> list[Reading]:
+    """The files that have been in reading for over a second, whoever is adding them, and how far each has got."""
+    return await ctx.space.store.read(readings.current, ctx.now)
 
 
 @router.get("/quarantined")
@@ -223,7 +233,18 @@ async def list_gaps(ctx: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30)
 def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
     failures, copy = [Failure(*failure) for failure in row.failures], rules.quarantine(row.source)
     audience, repeats = sorted(row.audience), copy.original if copy else None
-    return ListedDocument(row.source, row.title, audience, row.passages, not row.writer, failures, row.updated, repeats)
+    return ListedDocument(
+        row.source,
+        row.title,
+        audience,
+        row.passages,
+        not row.writer,
+        failures,
+        row.updated,
+        repeats,
+        list(row.left_out),
+        row.outdated,
+    )
 
 
 def _passage(entry: Entry, score: float | None = None) -> ListedPassage:

@@ -4,7 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from yizhan.core.readers import Audience
@@ -55,6 +55,18 @@ def scan(top: Path, *, was_folder: bool) -> Scan:
     else:
         found.failures.append(Failure(source_of(top), "It is neither a file nor a folder. Save its text as a file."))
     return found
+
+
+def unchanged_files(documents: Iterable[DocumentRow]) -> list[File]:
+    """Those still on disk with the size and time that they were added with."""
+    found = [
+        replace(file, title=document.title)
+        for document in documents
+        if os.path.isfile(document.source)  # noqa: PTH113 (Path.is_file may raise)
+        for file in scan(Path(document.source), was_folder=False).files
+        if _lasting(file.fingerprint) == _lasting(document.fingerprint)
+    ]
+    return [file for file in found if os.access(file.path, os.R_OK)]
 
 
 def moved_restrictions(

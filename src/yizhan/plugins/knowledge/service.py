@@ -4,8 +4,8 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path, PurePosixPath
@@ -18,21 +18,21 @@ from yizhan.core.clock import Clock
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.store import Store
 from yizhan.documents.limits import ReadLimits
-from yizhan.documents.passage import Document, Failure
-from yizhan.documents.reader import DocumentReader
+from yizhan.documents.outline import OnPage
+from yizhan.documents.passage import Document, Failure, Incomplete
+from yizhan.documents.reader import READER_VERSION, DocumentReader
 from yizhan.jobs.job import RetryAt
 from yizhan.plugin import Context, Db, Job, Problem
 from yizhan.plugins.knowledge import jobs, passage_writer, quarantine
 from yizhan.plugins.knowledge.config import KnowledgeSettings
 from yizhan.plugins.knowledge.jobs import WatchFolder
+from yizhan.plugins.knowledge.progress import OnProgress, Progress, reporting
 from yizhan.plugins.knowledge.quarantine import CopyCheck
-from yizhan.plugins.knowledge.scanning import File, Scan, moved_restrictions, scan, source_of
+from yizhan.plugins.knowledge.scanning import File, Scan, moved_restrictions, scan, source_of, unchanged_files
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.plugins.knowledge.tables.documents import DocumentRow, Quarantine, SourceRoot, levels
+from yizhan.plugins.knowledge.tables.readings import Reading
 from yizhan.search.index import Index
-
-Progress = Callable[[int, int, str], None]
-"""Given how many files are done, how many there are to read, and the one being read."""
 
 IfExists = Literal["refuse", "replace", "keep_both"]
 
@@ -47,6 +47,10 @@ log = logging.getLogger(__name__)
 
 class DocumentExists(Problem):
     """An upload would take the place of a different document."""
+
+
+class _Overtaken(Exception):
+    """A document was removed or replaced while its file was being read again."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,7 @@ class ImportReport:
     removed: int = 0
     failures: list[Failure] = field(default_factory=list)
     quarantined: list[RestrictedCopy] = field(default_factory=list)
+    left_out: list[Incomplete] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -110,7 +115,7 @@ class Library:
         *,
         restrict: Mapping[str, Audience] | None = None,
         watch: bool = False,
-        progress: Progress | None = None,
+        progress: OnProgress | None = None,
     ) -> ImportReport:
         """A file, folder, zip or URL. Files that have not changed are not read again, so an import resumes.
 
@@ -124,7 +129,7 @@ class Library:
         newly_restricted = await self._store.write(_set_audiences, audiences)
         report = ImportReport(quarantined=await self.apply_audiences(source))
         if is_url(given):
-            await self._add_url(given, report)
+            await self._add_url(given, report, progress)
         elif added := self._source_for(given):
             await self._add_from(added, given, report)
         else:
@@ -152,12 +157,13 @@ class Library:
             # With no audience of its own, the second must not be more public than the first.
             audience = audience or await self._store.read(documents.audience_for, source)
             source, name = await self._store.read(_unused, source, name)
-        results = await self._read(name, data)
-        before = await self._store.read(documents.audience_for, source)
-        report, check = ImportReport(), await CopyCheck.load(self._store)
-        await self._write_passages(
-            source, name, "", results, report, check, audience, may_replace=if_exists == "replace"
-        )
+        async with reporting(self._store, self._clock, Progress(Reading(source, name)), None) as on_page:
+            results = await self._read(name, data, on_page)
+            before = await self._store.read(documents.audience_for, source)
+            report, check = ImportReport(), await CopyCheck.load(self._store)
+            await self._write_passages(
+                source, name, "", results, report, check, audience, may_replace=if_exists == "replace"
+            )
         report.quarantined += await self.apply_audiences(source)
         if audience not in (None, before, EVERYONE):
             report.quarantined += await self._quarantine_copies_of([source])
@@ -276,9 +282,26 @@ class Library:
             report.quarantined += await self._quarantine_early_copies(source, began)
         if report.added or report.removed:
             log.info("%s: %d files read, %d removed", source, report.added, report.removed)
-        for copy in report.quarantined:
-            log.warning("%s repeats the restricted %s, and waits for `yizhan kb release`.", copy.source, copy.original)
+        _log_copies(report)
         raise RetryAt(self._next_scan(), "the folder is watched")
+
+    async def reread_outdated(self) -> None:
+        """A file that has changed since is left alone, as nobody has said that its new text may be served."""
+        files = await asyncio.to_thread(unchanged_files, await self._store.read(documents.outdated))
+        if not files:
+            return
+        report, check = ImportReport(), await CopyCheck.load(self._store)
+        rules = await self._store.read(documents.audience_rules)
+        for file in await asyncio.to_thread(quarantine.in_reading_order, files, rules, ()):
+            start = Progress(Reading(file.source, file.title))
+            with suppress(_Overtaken):
+                async with reporting(self._store, self._clock, start, None) as on_page:
+                    results = await self._reader.read(file.title, file.path, on_page)
+                    await self._write_passages(
+                        file.source, file.title, file.fingerprint, results, report, check, only_outdated=True
+                    )
+        log.info("%d files were read again after an upgrade, and %d now read differently.", len(files), report.added)
+        _log_copies(report)
 
     def _next_scan(self) -> float:
         return self._clock.now() + self._settings().section(KnowledgeSettings).watch_seconds
@@ -317,10 +340,10 @@ class Library:
             await passage_writer.remove_passages(self._store, self._index, source)
         report.removed = len(gone)
 
-    async def _read(self, name: str, data: bytes | str) -> list[Document | Failure]:
-        return await self._reader.read(name, data.encode(errors="replace") if isinstance(data, str) else data)
+    async def _read(self, name: str, data: bytes | str, on_page: OnPage | None = None) -> list[Document | Failure]:
+        return await self._reader.read(name, data.encode(errors="replace") if isinstance(data, str) else data, on_page)
 
-    async def _add_url(self, url: str, report: ImportReport) -> None:
+    async def _add_url(self, url: str, report: ImportReport, progress: OnProgress | None) -> None:
         from yizhan.documents.fetch import fetch
 
         source = _url_source(url)
@@ -331,11 +354,12 @@ class Library:
         except Problem as problem:
             results: list[Document | Failure] = [Failure(title, str(problem))]
         else:
-            results = await self._reader.read(page.name, page.data)
+            async with reporting(self._store, self._clock, Progress(Reading(source, title)), progress) as on_page:
+                results = await self._reader.read(page.name, page.data, on_page)
             results = [replace(each, name=title + each.name.removeprefix(page.name)) for each in results]
         await self._write_passages(source, title, "", results, report, await CopyCheck.load(self._store))
 
-    async def _sync(self, top: Path, report: ImportReport, progress: Progress | None, *, retry: bool) -> None:
+    async def _sync(self, top: Path, report: ImportReport, progress: OnProgress | None, *, retry: bool) -> None:
         source = source_of(top)
         held = {document.source: document for document in await self.documents(source)}
         places = await self._store.read(documents.roots_within, source)
@@ -357,13 +381,13 @@ class Library:
             await passage_writer.remove_passages(self._store, self._index, document.source)
         rules = await self._store.read(documents.audience_rules)
         for done, file in enumerate(await asyncio.to_thread(quarantine.in_reading_order, due, rules, before)):
-            if progress:
-                progress(done, len(due), file.title)
-            results = await self._reader.read(file.title, file.path)
-            if file.source in held and not await asyncio.to_thread(os.access, file.path, os.R_OK):
-                # It is not damaged: whoever took its permissions away has withdrawn it.
-                await passage_writer.remove_passages(self._store, self._index, file.source)
-            copy = await self._write_passages(file.source, file.title, file.fingerprint, results, report, check)
+            start = Progress(Reading(file.source, file.title), done, len(due))
+            async with reporting(self._store, self._clock, start, progress) as on_page:
+                results = await self._reader.read(file.title, file.path, on_page)
+                if file.source in held and not await asyncio.to_thread(os.access, file.path, os.R_OK):
+                    # It is not damaged: whoever took its permissions away has withdrawn it.
+                    await passage_writer.remove_passages(self._store, self._index, file.source)
+                copy = await self._write_passages(file.source, file.title, file.fingerprint, results, report, check)
             if copy is None:
                 continue
             folder = await asyncio.to_thread(quarantine.copied_folder, copy, rules, before, present)
@@ -400,6 +424,7 @@ class Library:
         audience: Audience | None = None,
         *,
         may_replace: bool = True,
+        only_outdated: bool = False,
     ) -> Quarantine | None:
         """`audience` comes into force with the new text, and so never opens the old."""
         failures = [each for each in results if isinstance(each, Failure)]
@@ -420,6 +445,8 @@ class Library:
 
         def prepare(db: Db) -> None:
             held = documents.lock_row(db, source)
+            if only_outdated and not (held and held.outdated and held.writer != passage_writer.REMOVAL):
+                raise _Overtaken
             if (
                 held
                 and held.passages
@@ -440,6 +467,7 @@ class Library:
         )
         await check.note(source, narrower(readers, copy.audience) if copy else readers, contents.shingles)
         report.quarantined += [RestrictedCopy(source, copy.original)] if copy else []
+        report.left_out += contents.left_out
         if read:
             report.added += changed
             report.unchanged += not changed
@@ -453,6 +481,11 @@ async def open_library(context: Context) -> AsyncIterator[Library]:
         yield Library(context.store, context.index, reader, context.settings, context.clock, sources)
 
 
+def _log_copies(report: ImportReport) -> None:
+    for copy in report.quarantined:
+        log.warning("%s repeats the restricted %s, and waits for `yizhan kb release`.", copy.source, copy.original)
+
+
 def _noting_kept(failure: Failure, kept: Iterable[Document]) -> Failure:
     is_kept = any(failure.name in levels(document.name) for document in kept)
     return replace(failure, problem=f"{failure.problem} {_EARLIER_KEPT}") if is_kept else failure
@@ -462,7 +495,7 @@ def _keep_as_it_was(db: Db, source: str, fingerprint: str, failures: Iterable[Fa
     """A file or address stays listed as failed. An upload that failed is gone, and its sender was told."""
     if (held := documents.lock_row(db, source)) and (fingerprint or is_url(source)):
         problems = tuple((each.name, each.problem) for each in failures)
-        documents.put(db, replace(held, fingerprint=fingerprint, failures=problems))
+        documents.put(db, replace(held, fingerprint=fingerprint, failures=problems, reader_version=READER_VERSION))
 
 
 def _set_audiences(db: Db, audiences: Mapping[str, Audience]) -> list[str]:
@@ -481,7 +514,9 @@ def _unused(db: Db, source: str, name: str) -> tuple[str, str]:
 
 
 def _needs_reading(file: File, held: DocumentRow | None, *, retry: bool) -> bool:
-    return held is None or bool(held.writer) or held.fingerprint != file.fingerprint or (retry and bool(held.failures))
+    if held is None or held.writer or held.fingerprint != file.fingerprint:
+        return True
+    return retry and (bool(held.failures) or held.outdated)
 
 
 def _mislabelled(db: Db, top: str) -> tuple[list[str], list[str]]:

@@ -6,7 +6,6 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
@@ -32,17 +31,18 @@ from yizhan.plugins.knowledge.cli import evaluation
 from yizhan.plugins.knowledge.cli.gaps import gaps
 
 if TYPE_CHECKING:
+    from yizhan.documents.passage import Incomplete
     from yizhan.plugin import Context
-    from yizhan.plugins.knowledge.service import ImportReport, Library, Progress, RestrictedCopy
+    from yizhan.plugins.knowledge.service import ImportReport, Library, RestrictedCopy
     from yizhan.plugins.knowledge.tables.documents import DocumentRow
     from yizhan.search.index import Index
 
 T = TypeVar("T")
 
 EMBEDDING_LINE_SECONDS = 10
-PROGRESS_LINE_EVERY = 200
+MOST_INCOMPLETE_SHOWN = 20
 
-app = typer.Typer(help="Add, search, list and remove documents.", no_args_is_help=True)
+app = typer.Typer(help="Add, search, list, show and remove documents.", no_args_is_help=True)
 
 
 @app.command()
@@ -67,6 +67,7 @@ def add(
     """Add documents, or replace those that have changed. Exits with 1 if any failed; the rest are kept."""
     from yizhan.identity.audiences import audience_named
     from yizhan.plugins.knowledge.cli.audience import Choice, ask_about_new_sources, restrictions
+    from yizhan.plugins.knowledge.cli.progress import shown_progress
     from yizhan.plugins.knowledge.service import ImportReport
 
     async def work(space: "Context", library: "Library") -> bool:
@@ -75,7 +76,7 @@ def add(
         failed = False
         for path, choice in zip(paths, choices, strict=True):
             try:
-                with _progress() as progress:
+                with shown_progress() as progress:
                     report = await library.add(
                         path, choice.audience, restrict=choice.restrict, watch=watch, progress=progress
                     )
@@ -122,7 +123,7 @@ def search(
 
 @app.command("list")
 def list_documents(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
-    """Show every document with its audience, what failed, and what is watched."""
+    """Show every document with its audience, what failed or was left out, and what is watched."""
 
     async def work(space: "Context", library: "Library") -> None:
         held = await library.documents()
@@ -141,14 +142,40 @@ def list_documents(as_json: JsonOption = False, home: HomeOption = None, space: 
         for document in held:
             state = "unfinished: add it again" if document.writer else _count(document.passages, "passage")
             print_text(f"{document.source}  ({state}; for {_named(document.audience)})")
-            for name, problem in document.failures:
-                print_text(f"  Failed: {name}: {problem}")
+            for remark in _remarks(document):
+                print_text(f"  {remark}")
             if original := copies.get(document.source):
                 print_text(f"  Quarantined: it repeats the restricted {original}. `yizhan kb release` opens it.")
         for place in watched:
             print_text("\n  ".join([f"Watching {place.source}", *place.problem.splitlines()]))
         if not held and not watched:
             print_text("The knowledge base is empty. Fill it with `yizhan kb add PATH`.")
+
+    _with_library(home, space, work)
+
+
+@app.command()
+def show(
+    path: Annotated[str, typer.Argument(help="A document or a folder, by path or name.")],
+    as_json: JsonOption = False,
+    home: HomeOption = None,
+    space: SpaceOption = None,
+) -> None:
+    """Show a document's passages as they were read, and what was left out of it."""
+    from yizhan.plugins.knowledge.tables import documents
+
+    async def work(space: "Context", library: "Library") -> None:
+        for document in await library.documents(await library.find(path)):
+            passages = await space.store.read(documents.passages, document.source)
+            if as_json:
+                listed = _document_json(document, datetime.fromtimestamp(document.updated, space.settings().zone))
+                read = [{"document": each.title, "where": each.where, "text": each.text} for each in passages]
+                print_json(listed | {"passages": read})
+                continue
+            print_text("\n  ".join([document.source, *_remarks(document)]))
+            for each in passages:
+                place = each.where if each.title == document.title else f"{each.title} · {each.where}"
+                print_text(f"\n[{place}]\n{each.text}")
 
     _with_library(home, space, work)
 
@@ -231,29 +258,13 @@ async def _embed(index: "Index") -> None:
     await catching_up
 
 
-@contextmanager
-def _progress() -> Iterator["Progress"]:
-    """On a terminal a bar, and in a log a line now and then."""
-    if not sys.stderr.isatty():
-
-        def note(done: int, total: int, _: str) -> None:
-            if done and not done % PROGRESS_LINE_EVERY:
-                _complain(f"{done} of {total} files read")
-
-        yield note
-        return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress as Bar
-
-    with Bar(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Looking", total=None)
-        yield lambda done, total, name: bar.update(task, completed=done, total=total, description=escape(name[-40:]))
-
-
 def _print_report(source: str, report: "ImportReport", held: list["DocumentRow"]) -> None:
     for failure in report.failures:
         _complain(f"Failed: {failure.name}: {failure.problem}")
+    for each in report.left_out[:MOST_INCOMPLETE_SHOWN]:
+        _complain(_left_out(each))
+    if (more := len(report.left_out) - MOST_INCOMPLETE_SHOWN) > 0:
+        _complain(f"Parts of {_count(more, 'more file')} were left out too. `yizhan kb list` shows them.")
     _print_copies(report.quarantined)
     counts = {"added": report.added, "unchanged": report.unchanged, "removed": report.removed}
     done = [f"{count} {what}" for what, count in (counts | {"failed": len(report.failures)}).items() if count]
@@ -261,6 +272,17 @@ def _print_report(source: str, report: "ImportReport", held: list["DocumentRow"]
     print_text(
         f"{source}: {', '.join(done) or 'there are no files in it'}." + (f" Now {readable}." if readable else "")
     )
+
+
+def _remarks(document: "DocumentRow") -> Iterator[str]:
+    yield from (f"Failed: {name}: {problem}" for name, problem in document.failures)
+    yield from map(_left_out, document.left_out)
+    if document.outdated:
+        yield "An earlier version read it, and may have misread it. Add it again."
+
+
+def _left_out(file: "Incomplete") -> str:
+    return f"Left out of {file.name}: {', '.join(map(str, file.omissions))}."
 
 
 def _print_copies(copies: Iterable["RestrictedCopy"]) -> None:
@@ -305,6 +327,8 @@ def _document_json(document: "DocumentRow", updated: datetime) -> Json:
         "passages": document.passages,
         "finished": not document.writer,
         "failures": [{"document": name, "problem": problem} for name, problem in document.failures],
+        "left_out": [{"document": file.name, **vars(each)} for file in document.left_out for each in file.omissions],
+        "outdated": document.outdated,
         "updated": updated.isoformat(timespec="seconds"),
     }
 

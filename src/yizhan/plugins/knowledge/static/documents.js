@@ -1,19 +1,26 @@
 import { api, Refused } from "../../lib/api.js";
 import { audienceFields } from "../../lib/audience.js";
-import { h } from "../../lib/dom.js";
+import { fill, h } from "../../lib/dom.js";
 import { pagedTable, table } from "../../lib/table.js";
 import { ask, badge, button, card, dialog, empty, input, time, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
-import { audience, passage, READERS_HINT, shortName } from "./parts.js";
+import { audience, leftOut, omission, passage, READERS_HINT, shortName } from "./parts.js";
 import { remarks, uploader } from "./upload.js";
 
-async function showPassages({ source, title }) {
+function omissions({ title, left_out: files }) {
+  const line = (file) => (each) =>
+    h("li", file.name !== title && `${file.name} · `, omission(each), each.places.length > 0 && h("span.muted.verbatim", ` (${each.places.join("; ")})`));
+  return files.length > 0 && card({ title: t("Left out", "未收录的内容") }, h("ul.knowledge-omissions", files.flatMap((file) => file.omissions.map(line(file)))));
+}
+
+async function showPassages(held) {
+  const { source, title } = held;
   const list = await pagedTable({
     load: (cursor) => api.get("/api/knowledge/passages", { source, cursor }),
     empty: empty(t("Nothing could be read from it", "没有解析出任何内容")),
     columns: [{ cell: passage }],
   });
-  dialog(title, h(".knowledge-list", list)).classList.add("knowledge-wide");
+  dialog(title, h(".stack", omissions(held), h(".knowledge-list", list))).classList.add("knowledge-wide");
 }
 
 function restrict(held, groups, done) {
@@ -58,7 +65,24 @@ const name = (held) =>
     h("button.knowledge-link", { type: "button", title: held.source, onclick: () => showPassages(held) }, held.title),
     held.repeats && badge(t("Quarantined", "待确认"), "warn"),
     held.failures.map((each) => h("small.knowledge-failure", each.name === held.title ? each.problem : `${each.name}: ${each.problem}`)),
+    held.left_out.length > 0 && h("small.muted", leftOut(held.left_out)),
+    held.outdated && h("small.muted", t("An earlier version read it, and may have misread it. Add it again.", "由旧版本解析，可能有误。请重新添加。")),
   );
+
+/** Long files that are being read now, from here, a terminal or a watched folder. */
+async function readings(follow) {
+  const node = h("ul.knowledge-uploads");
+  function row({ title, pages_read: read, pages }) {
+    const paging = read < pages;
+    const other = pages ? t("Indexing", "建立索引中") : t("Reading", "解析中");
+    const label = paging ? t(`Page ${number(read)} of ${number(pages)}`, `第 ${number(read)} 页，共 ${number(pages)} 页`) : other;
+    return h("li", h(".row", h("strong", title), h("span.muted", label), h("progress", { value: paging ? read / pages : null, "aria-label": label })));
+  }
+  const refresh = async () => fill(node, (await api.get("/api/knowledge/readings")).map(row));
+  follow("readings", refresh, 500);
+  await refresh();
+  return node;
+}
 
 function size({ finished, passages }) {
   if (!finished) return badge(t("Unfinished", "未完成"), "warn");
@@ -135,6 +159,7 @@ export async function documents({ groups, watched, follow }) {
   const extras = button(t("Add a web page", "添加网页"), () => addAddress(groups, refresh));
   return [
     uploader({ done: refresh, extras }),
+    await readings(follow),
     copies,
     card({}, h(".row", search, h("label.row", failed, t("Only failures", "只看失败的"))), list),
     watched.length > 0 && watching(watched),

@@ -5,7 +5,7 @@ import { audienceFields } from "../../lib/audience.js";
 import { fill, h, icon } from "../../lib/dom.js";
 import { ask, badge, button } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
-import { READERS_HINT, shortName } from "./parts.js";
+import { leftOut, READERS_HINT, shortName } from "./parts.js";
 
 const LARGEST_MB = 63;
 
@@ -49,7 +49,7 @@ function outcome({ added, unchanged }, ifExists) {
 }
 
 function queued(file, audience, done) {
-  const state = h("span.row", badge(t("Waiting", "等待中"))), problem = h("p.problem");
+  const state = h("span.row", badge(t("Waiting", "等待中"))), problem = h("p.problem"), omitted = h("small.muted");
   function onprogress(share) {
     const label = share < 1 ? t("Sending", "上传中") : t("Reading", "解析中");
     fill(state, h("span.muted", label), h("progress", { value: share < 1 ? share : null, "aria-label": label }));
@@ -67,9 +67,10 @@ function queued(file, audience, done) {
     if (!report) return askToReplace();
     fill(state, outcome(report, ifExists));
     fill(problem, remarks(report, file.name));
+    fill(omitted, leftOut(report.left_out ?? []));
     done();
   }
-  return { send, node: h("li", h(".row", h("strong", file.name), state), problem) };
+  return { send, node: h("li", h(".row", h("strong", file.name), state), problem, omitted) };
 }
 
 /** A place to drop files. Where there are groups it asks who may read them. `done` is called after each. */
@@ -102,7 +103,7 @@ export function uploader({ done, extras }) {
     ".knowledge-drop",
     { ondragover: over(true), ondragleave: over(false), ondrop: over(false) },
     icon("file"),
-    h("p.muted", t("Drop PDF, Word, PowerPoint, Excel, Markdown, text or zip files here.", "把 PDF、Word、PPT、Excel、Markdown、文本或 zip 文件拖到这里。")),
+    h("p.muted", t("Drop PDF, Word, PowerPoint, Excel, email, Markdown, text or zip files here.", "把 PDF、Word、PPT、Excel、邮件、Markdown、文本或 zip 文件拖到这里。")),
     h(".row", button(t("Choose files", "选择文件"), () => picker.click(), { kind: "primary", icon: "add" }), extras),
     picker,
   );

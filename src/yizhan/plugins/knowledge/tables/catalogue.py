@@ -4,7 +4,7 @@ from sqlalchemy import select
 
 from yizhan.core.sources import Entry
 from yizhan.plugin import Db
-from yizhan.plugins.knowledge.tables.documents import COLLECTION, DocumentRow, documents
+from yizhan.plugins.knowledge.tables.documents import COLLECTION, DocumentRow, document_of, documents
 from yizhan.search.tables import entries
 
 
@@ -15,7 +15,7 @@ def find_documents(db: Db, *, after: str, most: int, named: str = "", failed: bo
         query = query.where(documents.c.title.icontains(named, autoescape=True))
     if failed:
         query = query.where((documents.c.failures != []) | (documents.c.writer != ""))
-    return [DocumentRow(*row._replace(failures=tuple(map(tuple, row.failures)))) for row in db.all(query)]
+    return [document_of(row) for row in db.all(query)]
 
 
 def passages(db: Db, source: str, *, after: int, most: int) -> list[Entry]:

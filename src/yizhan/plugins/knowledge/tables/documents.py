@@ -4,7 +4,7 @@ A source is an absolute path, a URL, or any other name with `/` between its leve
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import TypeVar
 
 from sqlalchemy import (
@@ -28,6 +28,9 @@ from yizhan.core.audiences import covers, narrower
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.columns import JsonText, Labels, insert_or_replace, upsert
 from yizhan.db.connection import Row
+from yizhan.documents.omissions import Omission
+from yizhan.documents.passage import Incomplete
+from yizhan.documents.reader import READER_VERSION
 from yizhan.plugin import Db, table
 from yizhan.search.tables.entries import NewEntry, entries
 
@@ -47,6 +50,8 @@ documents = table(
     Column("digest", Text, nullable=False),
     Column("writer", Text, nullable=False),
     Column("updated", Double, nullable=False),
+    Column("left_out", JsonText, nullable=False, server_default="[]"),
+    Column("reader_version", Integer, nullable=False, server_default="0"),
     person=None,
     rewind="kept",
 )
@@ -87,6 +92,13 @@ class DocumentRow:
     writer: str
     """Names the import that is writing its passages, or was when it was cut off. Empty once they are all in."""
     updated: float
+    left_out: tuple[Incomplete, ...] = ()
+    reader_version: int = READER_VERSION
+
+    @property
+    def outdated(self) -> bool:
+        """An earlier version's readers read it."""
+        return self.reader_version < READER_VERSION
 
 
 @dataclass(frozen=True)
@@ -173,13 +185,13 @@ _PASSAGES_FOR_OTHERS = (
 
 
 def put(db: Db, document: DocumentRow) -> None:
-    db.run(_PUT, **vars(document))
+    db.run(_PUT, **vars(document) | {"left_out": [astuple(each) for each in document.left_out]})
 
 
 def lock_row(db: Db, source: str) -> DocumentRow | None:
     """For a write: the row is locked until the transaction ends."""
     row = db.first(_GET, source=source)
-    return _document(row) if row else None
+    return document_of(row) if row else None
 
 
 def forget(db: Db, source: str) -> None:
@@ -188,7 +200,13 @@ def forget(db: Db, source: str) -> None:
 
 def within(db: Db, top: str = "") -> list[DocumentRow]:
     """The document `top` and all below it, or every document."""
-    return [_document(row) for row in db.all(_DOCUMENTS_WITHIN, **_bounds(top))]
+    return [document_of(row) for row in db.all(_DOCUMENTS_WITHIN, **_bounds(top))]
+
+
+def outdated(db: Db) -> list[DocumentRow]:
+    """The files on disk that an earlier version's readers read."""
+    query = select(documents).where(documents.c.reader_version < READER_VERSION, documents.c.fingerprint != "")
+    return [document_of(row) for row in db.all(query.order_by(documents.c.source))]
 
 
 def roots_within(db: Db, top: str = "") -> list[SourceRoot]:
@@ -271,5 +289,9 @@ def _bounds(top: str) -> dict[str, str | int]:
     return {"top": top, "prefix": prefix, "length": len(prefix)}
 
 
-def _document(row: Row) -> DocumentRow:
-    return DocumentRow(*row._replace(failures=tuple(map(tuple, row.failures))))
+def document_of(row: Row) -> DocumentRow:
+    left_out = tuple(
+        Incomplete(name, tuple(Omission(what, count, tuple(places)) for what, count, places in omissions))
+        for name, omissions in row.left_out
+    )
+    return DocumentRow(*row._replace(failures=tuple(map(tuple, row.failures)), left_out=left_out))
