@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from yizhan.documents.lines import rejoin_all
@@ -205,6 +205,7 @@ def _records(rows: list[Row], columns: list[tuple[float, float]], rules: list[Bo
     tangled = [before > after for before, after in zip(latest, earliest[1:], strict=False)]
     if all(tangled[1:]) and sum(len(row) > 1 and is_amount(row[-1].text) for row in rows) > 1:
         tangled = [False] * len(tangled)
+    tangled = _without_redrawn(rows, columns, tangled)
     widest = max(row[0].y - above[0].y for above, row in pairwise(rows))
     records = [list(rows[0])]
     for (above, row), is_ruled, is_tangled in zip(pairwise(rows), ruled, tangled, strict=True):
@@ -215,6 +216,19 @@ def _records(rows: list[Row], columns: list[tuple[float, float]], rules: list[Bo
         else:
             records.append(list(row))
     return records
+
+
+def _without_redrawn(rows: list[Row], columns: list[tuple[float, float]], tangled: list[bool]) -> list[bool]:
+    """Some programs draw certain cells in a later pass. Unlike the lines of one row, those come back to a column."""
+    kept: list[bool] = []
+    for is_tangled, run in groupby(tangled):
+        size = len(list(run))
+        lines = rows[len(kept) : len(kept) + size + 1] if is_tangled else []
+        drawn = sorted((span.order, _covered(span, columns)[0]) for row in lines for span in row)
+        visits = [column for column, _ in groupby(column for _, column in drawn)]
+        whole_rows = sum(len(row) > 1 and _covered(row[0], columns)[0] == 0 for row in lines)
+        kept += [is_tangled and (len(visits) == len(set(visits)) or whole_rows < 2)] * size
+    return kept
 
 
 def _wraps(above: Row, row: Row, columns: list[tuple[float, float]], stands_out: bool) -> bool:

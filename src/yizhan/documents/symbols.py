@@ -18,6 +18,8 @@ _FONTS = {
     "wingdings 3": _table("fghipqtu", "←→↑↓▲▼◀▶"),
     "webdings": _table("arcgn=", "✓✗☐■●●"),
     "marlett": _table("abr", "✓✓✗"),
+    # LibreOffice draws the others' signs with this one. Only these mean the same whichever font they came from.
+    "opensymbol": {0xF000 + ord(a): b for a, b in zip("\xfc\xfb\xfe\xfd\xa8R\xa7\xb7", "✓✗☑☒☐☑▪•", strict=True)},
     "symbol": {code + 0xF000: chr(code) for code in range(0x20, 0x7F)}
     | _table(
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIKLMNOPQRSTUWXYZ-\xa3\xb3\xb9\xbb\xb1\xb4\xb8\xb0\xd6\xb7\xac\xae\xad\xaf"
@@ -34,4 +36,4 @@ def from_symbol_font(text: str, font: str) -> str:
     if name not in _FONTS:
         return text
     text = text.replace("\uf020", " ").translate(_FONTS[name])
-    return text if name == "symbol" else _UNKNOWN_SIGN.sub("•", text)
+    return text if name.endswith("symbol") else _UNKNOWN_SIGN.sub("•", text)

@@ -14,7 +14,7 @@ from yizhan.documents.pdf.native import Floats, Integers, Mask, address, functio
 from yizhan.documents.symbols import from_symbol_font
 
 _BOLD = re.compile(r"(?i)bold|black|heavy|demi|-medi$|cmbx|sfbx")
-_SYMBOL_FONT = re.compile(r"(?:^|\+)(Wingdings|Webdings|Marlett|Symbol)[ -]?([23])?(?:MT|[-,].*)?$")
+_SYMBOL_FONT = re.compile(r"(?:^|\+)(Wingdings|Webdings|Marlett|OpenSymbol|Symbol)[ -]?([23])?(?:MT|[-,].*)?$")
 _BLANK = np.zeros(0x10001, bool)
 _BLANK[[*range(0x21), 0x7F, 0xA0, *range(0x2000, 0x2010), *range(0x2028, 0x2030), 0x3000, 0xFEFF, 0xFFFF]] = True
 _IS_SPACE = np.isin(np.arange(0x10001), (0x20, 0x09, 0xA0, 0x3000))
@@ -78,7 +78,7 @@ def read_characters(text: pypdfium2.PdfTextPage, drawing: Drawing) -> Characters
         own = font_of_character == number
         if family := _SYMBOL_FONT.search(name):
             # PDFium has already mapped the Symbol font's characters, except those in the private use area.
-            own &= (codes >= 0xF000) | unmapped | (family[1] != "Symbol")
+            own &= (codes >= 0xF000) | unmapped | (not family[1].endswith("Symbol"))
             font = f"{family[1]} {family[2] or ''}".strip()
             codes[own] = [ord(from_symbol_font(chr(code), font)) for code in codes[own].tolist()]
             unmapped[own] = False
