@@ -5,7 +5,7 @@ import pytest
 import xlwt
 from openpyxl.cell.rich_text import CellRichText, TextBlock
 from openpyxl.cell.text import InlineFont
-from openpyxl.styles import Font
+from openpyxl.styles import Font, PatternFill
 from pptx import Presentation
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
@@ -161,6 +161,7 @@ def test_hidden_text_is_left_out_and_listed(name, data):
         (46083, 'm"月"d"日"', "3月2日"),
         (46083, "dddd", "Monday"),
         (1.5, "[h]:mm", "36:00"),
+        (123456, '0!.0,"万"', "12.3万"),
     ],
 )
 def test_a_number_reads_by_its_format(value, code, text):
@@ -321,6 +322,13 @@ def test_cards_are_read_down_and_an_agenda_across():
         ("Make:,Ford,Fuel:,Gas\nHue:,Red,Size:,Big", "Make: Ford; Fuel: Gas\nHue: Red; Size: Big"),
         ("Project,Falcon\nOwner,Ada", "Project: Falcon\nOwner: Ada"),
         ("Name,Desk,Role,Shift\nAda,East,Manager,Day", "Name: Ada; Desk: East; Role: Manager; Shift: Day"),
+        ("设备,空压机\n厂家,北方\n功率,37kW", "设备: 空压机\n厂家: 北方\n功率: 37kW"),
+        ("Van,Ford,Load,800 kg\nFuel,Gas,Driver name,Ada", "Van: Ford; Load: 800 kg\nFuel: Gas; Driver name: Ada"),
+        ("Van,Load\nFord,800 kg\nFiat,950 kg", "Van: Ford; Load: 800 kg\nVan: Fiat; Load: 950 kg"),
+        (
+            "Hat,Size,Hue,Fit\nCap,XL,Red,Snug\nFez,42,Tan,Wide",
+            "Hat: Cap; Size: XL; Hue: Red; Fit: Snug\nHat: Fez; Size: 42; Hue: Tan; Fit: Wide",
+        ),
         ("Role,Cap\nManager,9\nTeam lead,7", "Role: Manager; Cap: 9\nRole: Team lead; Cap: 7"),
         ("City,Cap,,Meal,Limit\nOslo,9,,Lunch,3", "City: Oslo; Cap: 9\nMeal: Lunch; Limit: 3"),
         ("City,Cap,City,Cap\nOslo,9,Rome,7", "City: Oslo; Cap: 9\nCity: Rome; Cap: 7"),
@@ -335,3 +343,16 @@ def test_forms_and_tables_side_by_side_are_told_from_one_table(rows, text):
 def test_bold_labels_make_a_form():
     rows = [["<b>Make", "Ford", "<b>Fuel", "Gas"], ["<b>Hue", "Red", "<b>Size", "Big"]]
     assert seen("a.html", formats.html_table(rows))[0] == "Make: Ford; Fuel: Gas\nHue: Red; Size: Big"
+
+
+def test_white_text_is_hidden_unless_something_may_lie_behind_it():
+    white = '<w:color w:val="FFFFFF"/>'
+    line = paragraph(run("Price 95", "") + run(" cost 40", white))
+    assert seen("a.docx", formats.docx(line)) == ("Price 95", {"hidden text": 1})
+    assert seen("a.docx", formats.docx(paragraph(run("Banner", f'{white}<w:shd w:fill="000080"/>'))))[0] == "Banner"
+
+    book = openpyxl.Workbook()
+    book.active.append(["Banner", "cost 40"])
+    book.active["A1"].font = book.active["B1"].font = Font(color="FFFFFF")
+    book.active["A1"].fill = PatternFill("solid", fgColor="000080")
+    assert seen("a.xlsx", files.saved(book.save)) == ("Banner", {"hidden text": 1})

@@ -541,3 +541,22 @@ async def test_any_pdf_ends_in_text_or_a_clear_refusal(monkeypatch, tmp_path):
     refused = [result for result in results if isinstance(result, Failure)]
     assert [result for result in refused if not clear.search(result.problem)] == []
     assert len(refused) < 100
+
+
+def test_a_printed_sheet_keeps_headers_on_the_left_over_figures_on_the_right():
+    def draw(canvas):
+        put(canvas, [["City", "Hotel"], ["Oslo"], ["Rome"], ["Lima"]])
+        for y, figure in enumerate(["200", "150", "90"], 1):
+            canvas.drawRightString(280, 686 - 20 * y, figure)
+
+    assert texts(drawn(draw)) == ["City: Oslo; Hotel: 200", "City: Rome; Hotel: 150", "City: Lima; Hotel: 90"]
+
+
+def test_cells_that_are_drawn_in_a_later_pass_stay_in_their_rows():
+    rows = [["City", "Hotel", "Meals"], ["Oslo", "", "45"], ["Rome", "150", "38"], ["Lima", "90", "20"]]
+
+    def draw(canvas):
+        put(canvas, rows)
+        put(canvas, [[], ["", "200"]])
+
+    assert texts(drawn(draw)) == [*RATE_ROWS, "City: Lima; Hotel: 90; Meals: 20"]

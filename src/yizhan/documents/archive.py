@@ -10,15 +10,15 @@ from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
 from urllib.parse import unquote
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import ZipFile, ZipInfo
 
 from yizhan.core.errors import Problem
-from yizhan.documents.containers import encrypted, too_expanded
+from yizhan.documents.containers import too_expanded, unpacked
 from yizhan.documents.decoding import encoding_of
 from yizhan.documents.limits import ReadLimits, over_limit
 from yizhan.documents.names import FORMATS, is_ignored, suffix_of
 
-_ENCRYPTED, _UTF8_NAME, _UNICODE_PATH = 0x1, 0x800, 0x7075
+_UTF8_NAME, _UNICODE_PATH = 0x800, 0x7075
 _NOT_FOR_READERS = (".js", ".map", ".svg", ".otf", ".webmanifest", ".thmx")
 _ADDRESS = re.compile(r"""(?:src=["']?|\]\()([^"'<>()?#\n]{1,500})""", re.IGNORECASE)
 _LARGEST_ICON = 2048
@@ -66,7 +66,7 @@ def _without_assets(found: list[Member], pages: list[Member], entries: dict[str,
     """A wiki's export also holds the scripts and icons of its pages."""
     shown: set[str] = set()
     for page in pages:
-        with suppress(Problem, BadZipFile, zlib.error, EOFError):  # It fails when its own turn comes.
+        with suppress(Problem):  # It fails when its own turn comes.
             addresses = _ADDRESS.findall(page.load().decode(errors="replace"))
             shown.update(PurePosixPath(unquote(address.strip())).name for address in addresses)
     for member in found:
@@ -102,11 +102,5 @@ def _clean(name: str) -> str:
 
 
 def _load(archive: ZipFile, entry: ZipInfo, limits: ReadLimits) -> bytes:
-    if entry.flag_bits & _ENCRYPTED:
-        raise encrypted()
     limits.check_size(entry.file_size)
-    try:
-        with archive.open(entry) as member:
-            return member.read(entry.file_size)
-    except NotImplementedError:
-        raise Problem("Its compression method is not supported.", next_step="Unpack the zip first.") from None
+    return unpacked(archive, entry)

@@ -1,14 +1,16 @@
 """Checks on the wrappers that Office files come in, before any parser opens them."""
 
+import zlib
 from io import BytesIO
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from yizhan.core.errors import Problem
 from yizhan.documents.limits import ReadLimits, in_mib, over_limit
 
 ZIP_MARK = b"PK\x03\x04"
 OLE_MARK = b"\xd0\xcf\x11\xe0"
+_ENCRYPTED = 0x1
 
 
 def damaged(cause: str) -> Problem:
@@ -37,6 +39,18 @@ def ole_file(data: bytes) -> Any:
         raise damaged("it is cut short") from None
 
 
+def unpacked(archive: ZipFile, entry: ZipInfo) -> bytes:
+    if entry.flag_bits & _ENCRYPTED:
+        raise encrypted()
+    try:
+        with archive.open(entry) as member:
+            return member.read(entry.file_size)
+    except NotImplementedError:
+        raise Problem("Its compression method is not supported.", next_step="Unpack the zip first.") from None
+    except (BadZipFile, zlib.error, EOFError, OSError, ValueError):
+        raise damaged("a part of it does not unpack") from None
+
+
 def check_container(data: bytes, limits: ReadLimits) -> None:
     if data.startswith(OLE_MARK) and "EncryptedPackage".encode("utf-16-le") in data:
         raise encrypted()
@@ -44,7 +58,7 @@ def check_container(data: bytes, limits: ReadLimits) -> None:
         try:
             with ZipFile(BytesIO(data)) as archive:
                 expanded = sum(member.file_size for member in archive.infolist())
-        except BadZipFile:
+        except (BadZipFile, NotImplementedError, ValueError):
             raise damaged("it is cut short") from None
         if expanded > limits.max_expanded_bytes:
             raise too_expanded(limits)

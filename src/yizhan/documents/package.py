@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
-from yizhan.documents.containers import damaged, encrypted
+from yizhan.documents.containers import damaged, unpacked
 from yizhan.documents.xml_tree import Handlers, parse_xml
 
 
@@ -30,11 +30,7 @@ class Package:
     def read(self, part: str) -> bytes:
         if part not in self:
             raise damaged(f"{part or 'its main part'} is missing")
-        entry = self._entries[part.lower()]
-        if entry.flag_bits & 1:
-            raise encrypted()
-        with self._archive.open(entry) as member:
-            return member.read(entry.file_size)
+        return unpacked(self._archive, self._entries[part.lower()])
 
     def xml(self, part: str, each: Handlers | None = None) -> Element:
         return parse_xml(self.read(part), each)

@@ -25,6 +25,8 @@ class Look(NamedTuple):
     """1 for a superscript, -1 for a subscript."""
     bold: bool = False
     font: str = ""
+    white: bool = False
+    """It is seen only if something lies behind it, which the reader of each format must judge."""
 
 
 PLAIN = Look()

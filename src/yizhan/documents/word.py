@@ -19,16 +19,17 @@ from yizhan.documents.xml_tree import attribute, integer, is_on, outermost
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = frozenset({"del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"})
 _FLOATING = frozenset({"drawing", "pict", "object"})
+_MARGINS = ("header", "footer")
 _NO_FILL = (None, "", "auto", "FFFFFF", "ffffff")
 
 
 def read(data: bytes, outline: Outline) -> None:
     package = Package(data)
     root = package.xml(package.main)
-    walk = _Walk(package, outline)
+    walk = _Walk(package, outline, _on_bare_paper(package, root))
     walk.add(root)
     outline.close_headings(0)
-    for where in ("header", "footer"):
+    for where in _MARGINS:
         add_margins(outline, [walk.margin(part) for part in _margins(package, root, where)], where)
 
 
@@ -43,6 +44,14 @@ def _margins(package: Package, root: Element, kind: str) -> list[str]:
     return list(dict.fromkeys(parts))
 
 
+def _on_bare_paper(package: Package, root: Element) -> set[Element]:
+    """The paragraphs that no table, page colour or floating shape can lie behind."""
+    parts = [root, *(package.optional_xml(part) for kind in _MARGINS for part in _margins(package, root, kind))]
+    if any(next(part.iter(tag), None) is not None for part in parts for tag in ("background", "anchor", "pict")):
+        return set()
+    return set(root.findall("body/p"))
+
+
 @dataclass
 class _Field:
     start: int
@@ -50,7 +59,8 @@ class _Field:
 
 
 class _Walk:
-    def __init__(self, package: Package, outline: Outline) -> None:
+    def __init__(self, package: Package, outline: Outline, unshaded: set[Element]) -> None:
+        self._unshaded = unshaded
         self._package, self._outline, self._prose = package, outline, Prose(outline)
         self._part = main = package.main
         self._styles = Styles(package.optional_xml(package.related(main, "styles")))
@@ -71,10 +81,17 @@ class _Walk:
                 read_embedded(self._package, self._package.target(self._part, block.get("r:id")), self._outline)
             elif not self._styles.is_contents_entry(block):
                 label, runs = self._label(block), self._runs(block)
+                if block in self._unshaded and any(look.white for _, look in runs) and not self._is_shaded(block):
+                    runs = [(text, look._replace(hidden=look.hidden or look.white)) for text, look in runs]
                 level = self._styles.heading_level(block)
                 self._prose.add(shown(runs, self._outline), label=label, level=level, bold=is_bold(runs))
             for box in self._text_boxes():
                 self.add(box)
+
+    def _is_shaded(self, paragraph: Element) -> bool:
+        named = [style for each in paragraph.iter("rStyle") for style in self._styles.chain(each.get("val"))]
+        holders = [paragraph, *self._styles.of(paragraph), *named]
+        return any(each.tag in ("shd", "highlight") for holder in holders for each in holder.iter())
 
     def margin(self, part: str) -> str:
         return self._text_in(part, self._package.optional_xml(part))

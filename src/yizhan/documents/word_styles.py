@@ -72,6 +72,7 @@ def _applied(look: Look, properties: Element | None) -> Look:
         shift=shift,
         bold=is_on(given["b"]) if "b" in given else look.bold,
         font=attribute(properties, "rFonts", "ascii") or look.font,
+        white=given["color"].upper() == "FFFFFF" if "color" in given else look.white,
     )
 
 

@@ -34,6 +34,8 @@ class Sheet:
     hidden_rows: set[int] = field(default_factory=set)
     """Not those that a filter hides, which are still data."""
     hidden_columns: set[int] = field(default_factory=set)
+    white: set[Position] = field(default_factory=set)
+    """The cells with white text on no fill."""
     drawings: list[Callable[[], None]] = field(default_factory=list)
     """Each adds a text box or a chart to the outline."""
     margins: dict[str, list[str]] = field(default_factory=lambda: {"header": [], "footer": []})
@@ -66,6 +68,8 @@ class Sheet:
         self.outline.expect(self._size)
         if look.bold:
             self._bold.add(at)
+        if look.white:
+            self.white.add(at)
 
     def put_margin(self, where: str, coded: str) -> None:
         """A page header or footer, with Excel's codes for fonts and page numbers in it."""
@@ -90,6 +94,9 @@ class Sheet:
             at: cell(with_address(text, self.links[at]) if at in self.links else text, stressed=at in self._bold)
             for at, text in self.texts().items()
         }
+        for at in sorted(self.white & cells.keys()):
+            outline.leave_out(LeftOut.HIDDEN_TEXT, self.where(at[0]))
+            del cells[at]
         filled_rows, filled_columns = {row for row, _ in cells}, {column for _, column in cells}
         for row in sorted(filled_rows & self.hidden_rows):
             outline.leave_out(LeftOut.HIDDEN_ROWS, self.where(row))

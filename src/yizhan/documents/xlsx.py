@@ -46,10 +46,11 @@ def sheets(data: bytes, outline: Outline) -> Iterator[Sheet]:
 def _styles(root: Element) -> dict[str | None, tuple[Look, str]]:
     codes = BUILT_IN | {integer(each.get("numFmtId")): each.get("formatCode", "") for each in root.findall("numFmts/*")}
     fonts = dict(enumerate(map(_look, root.findall("fonts/*"))))
-    styles: dict[str | None, tuple[Look, str]] = {
-        str(index): (fonts.get(integer(each.get("fontId")), PLAIN), codes.get(integer(each.get("numFmtId")), ""))
-        for index, each in enumerate(root.findall("cellXfs/*"))
-    }
+    styles: dict[str | None, tuple[Look, str]] = {}
+    for index, each in enumerate(root.findall("cellXfs/*")):
+        look = fonts.get(integer(each.get("fontId")), PLAIN)
+        look = look._replace(white=look.white and not integer(each.get("fillId")))
+        styles[str(index)] = look, codes.get(integer(each.get("numFmtId")), "")
     return styles | {None: styles.get("0", (PLAIN, ""))}
 
 
@@ -59,7 +60,14 @@ def _look(font: Element) -> Look:
         shift={"superscript": 1, "subscript": -1}.get(attribute(font, "vertAlign") or "", 0),
         bold=is_on(attribute(font, "b")),
         font=attribute(font, "name") or attribute(font, "rFont") or "",
+        white=any(map(_is_white, font.findall("color"))),
     )
+
+
+def _is_white(colour: Element) -> bool:
+    """The first colour of a theme is the paper's."""
+    is_paper = colour.get("theme") == "0" and not colour.get("tint")
+    return is_paper or colour.get("rgb", "").upper().endswith("FFFFFF")
 
 
 def _text(item: Element) -> _Text:
@@ -123,6 +131,8 @@ def _add_surroundings(sheet: Sheet, root: Element, package: Package, part: str) 
             first, last = max(integer(each.get("min")), 1), min(integer(each.get("max")), MOST_COLUMNS)
             sheet.hidden_columns.update(range(first - 1, last))
     tables = [package.optional_xml(table) for table in package.all_related(part, "table")]
+    if tables or any(root.find(tag) is not None for tag in ("conditionalFormatting", "picture", "extLst")):
+        sheet.white.clear()  # These can colour a cell that has no fill of its own.
     filtering = is_true(attribute(root, "sheetPr", "filterMode"))
     for each in (each for holder in (root, *tables) for each in holder.findall("autoFilter")):
         if filtering or each.find("filterColumn/*") is not None:

@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 
 import pytest
+from playwright.async_api import expect
 
 from tests.support import files
 from yizhan.core.readers import ANYONE, groups_audience
@@ -30,6 +31,31 @@ async def test_what_was_left_out_is_reported_and_kept_for_as_long_as_the_text(dr
     drive.write("all.zip", files.zip_of({"prices.md": b"# Prices\n\nA desk costs $95."}))
     await drive.add()
     assert [each.left_out for each in await drive.library.documents()] == [()]
+
+
+async def test_the_command_line_shows_a_document_as_it_was_read(product, tmp_path):
+    (tmp_path / "prices.md").write_text(PRICES)
+    remark = "Left out of prices.md: struck-out text: 1 (Prices)."
+    assert remark in (await product.call("kb", "add", tmp_path / "prices.md")).err
+    assert f"{remark}\n\n[Prices]\nA desk costs $95." in (await product.call("kb", "show", "prices.md")).out
+
+    (shown,) = (await product.call("kb", "show", "--json", "prices.md")).lines
+    assert shown["passages"] == [{"document": "prices.md", "where": "Prices", "text": "A desk costs $95."}]
+    assert shown["left_out"] == [{"document": "prices.md", "what": "struck-out text", "count": 1, "places": ["Prices"]}]
+
+
+@pytest.mark.slow
+async def test_the_console_shows_a_document_as_it_was_read(product, browser):
+    server = await product.serve()
+    page = await browser.open((await server.logs(r"(http://127.0.0.1:\d+/#/welcome/\S+)"))[1])
+    await page.get_by_role("link", name="Knowledge").click()
+    upload = {"name": "prices.md", "mimeType": "text/markdown", "buffer": PRICES.encode()}
+    await page.locator(".knowledge-drop input").set_input_files(upload)
+
+    await expect(page.locator(".knowledge-name")).to_contain_text("Left out: struck-out text: 1")
+    await page.get_by_role("button", name="prices.md").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("struck-out text: 1 (Prices)")
+    await expect(page.get_by_role("dialog")).to_contain_text("A desk costs $95.")
 
 
 async def test_the_caller_is_told_of_each_page(drive):
