@@ -7,6 +7,8 @@ takes over 3 times the CPU of bare pypdfium2, or over 12 times that of a tenth a
 """
 
 import argparse
+import asyncio
+import os
 import random
 import re
 import sys
@@ -21,6 +23,8 @@ from reportlab.pdfgen.canvas import Canvas
 
 from yizhan.documents import pdf
 from yizhan.documents.outline import Outline
+from yizhan.documents.passage import Document
+from yizhan.documents.reader import DocumentReader
 
 MOST_TIMES, MOST_GROWTH = 3, 12
 SENTENCE = "staff may claim the cost of travel and meals within thirty days if a manager has approved it in writing"
@@ -75,10 +79,29 @@ def cpu_seconds(work: Callable[[bytes], None], data: bytes) -> float:
     return time.process_time() - start
 
 
-def compare(name: str, data: bytes) -> tuple[float, float]:
-    floor, ours = cpu_seconds(bare, data), cpu_seconds(read, data)
+async def read_with_progress(data: bytes) -> None:
+    def show(done: int, total: int) -> None:
+        if not done % 250:
+            print(f"  page {done:,} of {total:,}", flush=True)
+
+    async with DocumentReader() as reader:
+        (result,) = await reader.read("a.pdf", data, show)
+    assert isinstance(result, Document), result
+
+
+def compare(name: str, data: bytes) -> float:
+    """As an import reads it: in a new child process, whose start and whose messages count too."""
+    floor, start = cpu_seconds(bare, data), sum(os.times()[:4])
+    asyncio.run(read_with_progress(data))
+    ours = sum(os.times()[:4]) - start
     print(f"{name}: {ours:.2f} s, against {floor:.2f} s for bare pypdfium2: {ours / floor:.2f} times.", flush=True)
-    return floor, ours
+    return ours / floor
+
+
+def growth(small: bytes, large: bytes) -> float:
+    """Both sides of a round take about as long, so a busy machine slows them alike."""
+    rounds = [(sum(cpu_seconds(read, small) for _ in range(10)) / 10, cpu_seconds(read, large)) for _ in range(2)]
+    return min(long for _, long in rounds) / min(short for short, _ in rounds)
 
 
 def main() -> int:
@@ -86,15 +109,15 @@ def main() -> int:
     parser.add_argument("files", nargs="*", type=Path)
     parser.add_argument("--pages", type=int, default=1000)
     options = parser.parse_args()
-    read(handbook(10))
     for file in options.files:
         compare(file.name, file.read_bytes())
     if options.files:
         return 0
-    _, tenth = compare(f"{options.pages // 10:,} pages", handbook(options.pages // 10))
-    floor, ours = compare(f"{options.pages:,} pages", handbook(options.pages))
-    print(f"Ten times the pages took {ours / tenth:.1f} times as long.")
-    return int(ours > MOST_TIMES * floor or ours > MOST_GROWTH * tenth)
+    large = handbook(options.pages)
+    times = compare(f"{options.pages:,} pages", large)
+    grown = growth(handbook(options.pages // 10), large)
+    print(f"Ten times the pages took {grown:.1f} times as long.")
+    return int(times > MOST_TIMES or grown > MOST_GROWTH)
 
 
 if __name__ == "__main__":
