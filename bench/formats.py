@@ -1,8 +1,9 @@
-"""Fail if ten times the input takes over twelve times as long to read, in any format but PDF."""
+"""Fail if ten times the input takes over twelve times as long to read, in any format but PDF, which has pdf.py."""
 
 from __future__ import annotations
 
 import argparse
+import gc
 import sys
 import time
 from pathlib import Path
@@ -12,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.formats import SAMPLES
 from yizhan.core.errors import Problem
 from yizhan.documents.archive import members
+from yizhan.documents.child import collect_seldom
 from yizhan.documents.formats import passages_of
 from yizhan.documents.limits import ReadLimits
 
@@ -28,6 +30,7 @@ def read(name: str, data: bytes) -> None:
 
 
 def seconds(name: str, data: bytes, times: int) -> float:
+    gc.collect()
     start = time.process_time()
     for _ in range(times):
         read(name, data)
@@ -51,6 +54,7 @@ def main() -> int:
     parser.add_argument("--size", type=int, default=1000, help="paragraphs or rows in the smaller file")
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
+    collect_seldom()
     worst = 0.0
     for name in args.names or SAMPLES:
         small, large = SAMPLES[name](args.size), SAMPLES[name](10 * args.size)

@@ -356,3 +356,8 @@ def test_white_text_is_hidden_unless_something_may_lie_behind_it():
     book.active["A1"].font = book.active["B1"].font = Font(color="FFFFFF")
     book.active["A1"].fill = PatternFill("solid", fgColor="000080")
     assert seen("a.xlsx", files.saved(book.save)) == ("Banner", {"hidden text": 1})
+
+
+def test_what_is_struck_out_across_the_lines_of_a_very_long_paragraph_stays_out():
+    text, left_out = seen("a.md", "Price 95.\n" * 199 + "~~Cost 40.\nCost 41.~~\n" + "Price 96.\n" * 300)
+    assert ("Cost" in text, text.count("Price 9"), left_out) == (False, 499, {"struck-out text": 1})

@@ -5,6 +5,7 @@ A request is a line of JSON and then the file's bytes. For each file in it the c
 does not trust it. A request for `rows` gets a workbook's first sheet as it stands, or `end`.
 """
 
+import gc
 import json
 import math
 import os
@@ -32,6 +33,7 @@ from yizhan.documents.outline import Outline
 _PR_SET_PDEATHSIG = 1
 _DEEPEST_ZIP = 3
 _BATCH = 100
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 _DEEPEST_CALL = 5000
 """Old pages leave hundreds of tags open, each inside the last."""
 
@@ -40,6 +42,7 @@ def main() -> None:
     limits = ReadLimits(**json.loads(sys.argv[1]))
     _confine(limits)
     sys.setrecursionlimit(_DEEPEST_CALL)
+    collect_seldom()
     # Libraries print, and that must not reach the parent as a result.
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -55,6 +58,11 @@ def main() -> None:
             reading.read(request["name"], Member(request["name"], load))
         _send(output, {})
         _give_up_after(0)
+
+
+def collect_seldom() -> None:
+    """A parsed file is millions of objects that all live on, and the collector would go over them again and again."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _confine(limits: ReadLimits) -> None:

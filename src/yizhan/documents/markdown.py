@@ -6,6 +6,7 @@ from functools import cache
 
 from lxml.html.defs import tags
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from yizhan.documents.decoding import decode_text
@@ -18,12 +19,38 @@ _TITLE = re.compile(r"""^title:\s*["']?(.+?)["']?\s*$""", re.MULTILINE)
 _TAG = re.compile(r"</?(\w+|!--)")
 _CLOSING_TAG = re.compile(r"</(\w+)>")
 _NEEDS_NO_END = re.compile(r"<(?:!--|img|br|hr|div|p\b|input\s+\w+=)", re.IGNORECASE)
+_MOST_LINES = 200
 _BREAKS = ("softbreak", "hardbreak")
 
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])
+    parser.core.ruler.at("inline", _parse_inline)
+    return parser
+
+
+def _parse_inline(state: StateCore) -> None:
+    """The library copies the rest of a paragraph at each tag and entity, so a very long one is given in parts."""
+    for token in state.tokens:
+        if token.type == "inline":
+            token.children = []
+            for number, part in enumerate(_parts(token.content)):
+                token.children += [Token("softbreak", "br", 0)] if number else []
+                token.children += state.md.inline.parse(part, state.md, state.env, [])
+
+
+def _parts(text: str) -> Iterator[str]:
+    """Cut at the ends of lines, and never inside what is struck out."""
+    lines: list[str] = []
+    marks = 0
+    for line in text.split("\n"):
+        if len(lines) >= _MOST_LINES and not marks % 2:
+            yield "\n".join(lines)
+            lines = []
+        lines.append(line)
+        marks += line.count("~~")
+    yield "\n".join(lines)
 
 
 def read(data: bytes, outline: Outline) -> None:

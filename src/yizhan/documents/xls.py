@@ -29,7 +29,7 @@ def sheets(data: bytes, outline: Outline) -> Iterator[Sheet]:
     stream = container.openstream("Workbook" if container.exists("Workbook") else "Book").read()
     try:
         book = xlrd.open_workbook(file_contents=stream, formatting_info=True, ragged_rows=True, logfile=StringIO())
-    except (xlrd.XLRDError, xlrd.formula.FormulaError, AssertionError, struct.error) as error:
+    except (xlrd.XLRDError, xlrd.formula.FormulaError, AssertionError, struct.error, LookupError, ValueError) as error:
         if "encrypted" in str(error):
             raise encrypted() from None
         # The library is stricter than the programs that write these files.

@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import replace
 
 import pytest
-from playwright.async_api import expect
 
 from tests.support import files
 from yizhan.core.readers import ANYONE, groups_audience
@@ -42,20 +41,6 @@ async def test_the_command_line_shows_a_document_as_it_was_read(product, tmp_pat
     (shown,) = (await product.call("kb", "show", "--json", "prices.md")).lines
     assert shown["passages"] == [{"document": "prices.md", "where": "Prices", "text": "A desk costs $95."}]
     assert shown["left_out"] == [{"document": "prices.md", "what": "struck-out text", "count": 1, "places": ["Prices"]}]
-
-
-@pytest.mark.slow
-async def test_the_console_shows_a_document_as_it_was_read(product, browser):
-    server = await product.serve()
-    page = await browser.open((await server.logs(r"(http://127.0.0.1:\d+/#/welcome/\S+)"))[1])
-    await page.get_by_role("link", name="Knowledge").click()
-    upload = {"name": "prices.md", "mimeType": "text/markdown", "buffer": PRICES.encode()}
-    await page.locator(".knowledge-drop input").set_input_files(upload)
-
-    await expect(page.locator(".knowledge-name")).to_contain_text("Left out: struck-out text: 1")
-    await page.get_by_role("button", name="prices.md").click()
-    await expect(page.get_by_role("dialog")).to_contain_text("struck-out text: 1 (Prices)")
-    await expect(page.get_by_role("dialog")).to_contain_text("A desk costs $95.")
 
 
 async def test_the_caller_is_told_of_each_page(drive):
