@@ -138,6 +138,14 @@ CREATE TABLE document_quarantines (
 	original TEXT NOT NULL, 
 	PRIMARY KEY (source)
 );
+CREATE TABLE document_readings (
+	source TEXT NOT NULL, 
+	title TEXT NOT NULL, 
+	pages_read INTEGER NOT NULL, 
+	pages INTEGER NOT NULL, 
+	at DOUBLE NOT NULL, 
+	PRIMARY KEY (source)
+);
 CREATE TABLE document_shingles (
 	source TEXT NOT NULL, 
 	current BOOLEAN NOT NULL, 
@@ -158,10 +166,12 @@ CREATE TABLE documents (
 	digest TEXT NOT NULL, 
 	writer TEXT NOT NULL, 
 	updated DOUBLE NOT NULL, 
+	left_out TEXT DEFAULT '[]' NOT NULL, 
+	reader_version INTEGER DEFAULT '0' NOT NULL, 
 	PRIMARY KEY (source)
 );
-INSERT INTO "documents" VALUES('upload:leave.md','leave.md','["everyone"]',1,'[]','','13e9ec131f796ef757ddf57ee1467e86665ae98993010928ecf9fff2bc9f187c','',1772416800.0);
-INSERT INTO "documents" VALUES('upload:pay.md','pay.md','["group:hr"]',1,'[]','','b087114b30cca4fc73fa54a6a43ca66b18b3df58feb1d0e57919268bd86973a5','',1772416800.0);
+INSERT INTO "documents" VALUES('upload:leave.md','leave.md','["everyone"]',1,'[]','','13e9ec131f796ef757ddf57ee1467e86665ae98993010928ecf9fff2bc9f187c','',1772416800.0,'[]',1);
+INSERT INTO "documents" VALUES('upload:pay.md','pay.md','["group:hr"]',1,'[]','','b087114b30cca4fc73fa54a6a43ca66b18b3df58feb1d0e57919268bd86973a5','',1772416800.0,'[]',1);
 CREATE TABLE entries (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	collection TEXT NOT NULL, 
@@ -196,18 +206,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,67259425);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,509834143);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,905267105);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,1348520033);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,2048695345);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,134906873);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,1410475826);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,1410475826);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,1410475826);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,1410475826);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,1839669315);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,1839669315);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,584650712);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,355473774);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,1751989977);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,723525276);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,1350358559);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,1966795519);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,1375490638);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,1375490638);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,1375490638);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,1375490638);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,2146028082);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,2146028082);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -598,13 +608,14 @@ INSERT INTO "plugin_tables" VALUES('feedback','handoff',1,'{"trace":"integer","p
 INSERT INTO "plugin_tables" VALUES('pauses','handoff',1,'{"chat":"text","person":"text","until":"float","handoff":"integer"}','{"person":["person","chat"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE pauses (chat TEXT NOT NULL, person TEXT NOT NULL, until DOUBLE NOT NULL, handoff INTEGER, PRIMARY KEY (chat, person)\n)"],"postgresql":["CREATE TABLE pauses (chat TEXT COLLATE \"C\" NOT NULL, person TEXT COLLATE \"C\" NOT NULL, until DOUBLE PRECISION NOT NULL, handoff BIGINT, PRIMARY KEY (chat, person)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('lessons','handoff',1,'{"handoff":"integer","question":"text","answer":"text","asker":"text","author":"text","author_name":"text","language":"text","audience":"text","at":"float","withheld":"boolean"}','{"person":["asker","author"],"rewind":"at","parents":{},"entry":"","entry_parents":{"answers":"handoff:{handoff}"},"unless":""}','{"sqlite":["CREATE TABLE lessons (handoff INTEGER NOT NULL, question TEXT NOT NULL, answer TEXT NOT NULL, asker TEXT NOT NULL, author TEXT NOT NULL, author_name TEXT NOT NULL, language TEXT NOT NULL, audience TEXT NOT NULL, at DOUBLE NOT NULL, withheld BOOLEAN DEFAULT 0 NOT NULL, PRIMARY KEY (handoff)\n)","CREATE INDEX ix_lessons_asker ON lessons (asker)","CREATE INDEX ix_lessons_author ON lessons (author)"],"postgresql":["CREATE TABLE lessons (handoff BIGINT NOT NULL, question TEXT COLLATE \"C\" NOT NULL, answer TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, author TEXT COLLATE \"C\" NOT NULL, author_name TEXT COLLATE \"C\" NOT NULL, language TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, withheld BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (handoff)\n)","CREATE INDEX ix_lessons_asker ON lessons (asker)","CREATE INDEX ix_lessons_author ON lessons (author)"]}');
 INSERT INTO "plugin_tables" VALUES('lesson_grounds','handoff',1,'{"handoff":"integer","entry":"integer"}','{"person":[],"rewind":"kept","parents":{"handoff":"lessons.handoff"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE lesson_grounds (handoff INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (handoff, entry)\n)"],"postgresql":["CREATE TABLE lesson_grounds (handoff BIGINT NOT NULL, entry BIGINT NOT NULL, PRIMARY KEY (handoff, entry)\n)"]}');
-INSERT INTO "plugin_tables" VALUES('documents','knowledge',0,'{"source":"text","title":"text","audience":"text","passages":"integer","failures":"json","fingerprint":"text","digest":"text","writer":"text","updated":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE documents (source TEXT NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, passages INTEGER NOT NULL, failures TEXT NOT NULL, fingerprint TEXT NOT NULL, digest TEXT NOT NULL, writer TEXT NOT NULL, updated DOUBLE NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE documents (source TEXT COLLATE \"C\" NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, passages BIGINT NOT NULL, failures TEXT COLLATE \"C\" NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, digest TEXT COLLATE \"C\" NOT NULL, writer TEXT COLLATE \"C\" NOT NULL, updated DOUBLE PRECISION NOT NULL, PRIMARY KEY (source)\n)"]}');
-INSERT INTO "plugin_tables" VALUES('document_places','knowledge',0,'{"source":"text","audience":"text","watched":"boolean","identity":"text","problem":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_places (source TEXT NOT NULL, audience TEXT, watched BOOLEAN DEFAULT 0 NOT NULL, identity TEXT DEFAULT '''' NOT NULL, problem TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_places (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\", watched BOOLEAN DEFAULT false NOT NULL, identity TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, problem TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"]}');
-INSERT INTO "plugin_tables" VALUES('document_quarantines','knowledge',0,'{"source":"text","audience":"text","original":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_quarantines (source TEXT NOT NULL, audience TEXT NOT NULL, original TEXT NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_quarantines (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, original TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (source)\n)"]}');
-INSERT INTO "plugin_tables" VALUES('evaluation_questions','knowledge',0,'{"id":"id","question":"text","expected":"text","source":"text","asker":"text","result":"text","previous":"text","cited":"text"}','{"person":["asker"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE evaluation_questions (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, question TEXT NOT NULL, expected TEXT NOT NULL, source TEXT NOT NULL, asker TEXT NOT NULL, result TEXT, previous TEXT, cited TEXT DEFAULT '''' NOT NULL\n)"],"postgresql":["CREATE TABLE evaluation_questions (id BIGSERIAL NOT NULL, question TEXT COLLATE \"C\" NOT NULL, expected TEXT COLLATE \"C\" NOT NULL, source TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, result TEXT COLLATE \"C\", previous TEXT COLLATE \"C\", cited TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (id)\n)"]}');
-INSERT INTO "plugin_tables" VALUES('evaluation_runs','knowledge',0,'{"id":"id","at":"float","counts":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE evaluation_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, counts TEXT NOT NULL\n)"],"postgresql":["CREATE TABLE evaluation_runs (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, counts TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)"]}');
-INSERT INTO "plugin_tables" VALUES('gaps','knowledge',0,'{"id":"id","message":"integer","chat":"text","asker":"text","question":"text","wording":"text","at":"float","handoff":"integer"}','{"person":["asker"],"rewind":"at","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE gaps (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, message INTEGER NOT NULL, chat TEXT NOT NULL, asker TEXT NOT NULL, question TEXT NOT NULL, wording TEXT NOT NULL, at DOUBLE NOT NULL, handoff INTEGER\n)","CREATE INDEX ix_gaps_asker ON gaps (asker)","CREATE INDEX ix_gaps_at ON gaps (at)","CREATE INDEX ix_gaps_handoff ON gaps (handoff)","CREATE UNIQUE INDEX ix_gaps_message ON gaps (message)","CREATE INDEX ix_gaps_wording ON gaps (wording)"],"postgresql":["CREATE TABLE gaps (id BIGSERIAL NOT NULL, message BIGINT NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, question TEXT COLLATE \"C\" NOT NULL, wording TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, handoff BIGINT, PRIMARY KEY (id)\n)","CREATE INDEX ix_gaps_asker ON gaps (asker)","CREATE INDEX ix_gaps_at ON gaps (at)","CREATE INDEX ix_gaps_handoff ON gaps (handoff)","CREATE UNIQUE INDEX ix_gaps_message ON gaps (message)","CREATE INDEX ix_gaps_wording ON gaps (wording)"]}');
-INSERT INTO "plugin_tables" VALUES('document_shingles','knowledge',0,'{"source":"text","current":"boolean","title":"text","audience":"text","hashes":"bytes"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_shingles (source TEXT NOT NULL, current BOOLEAN NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, hashes BLOB NOT NULL, PRIMARY KEY (source, current, title)\n)"],"postgresql":["CREATE TABLE document_shingles (source TEXT COLLATE \"C\" NOT NULL, current BOOLEAN NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, hashes BYTEA NOT NULL, PRIMARY KEY (source, current, title)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('documents','knowledge',1,'{"source":"text","title":"text","audience":"text","passages":"integer","failures":"json","fingerprint":"text","digest":"text","writer":"text","updated":"float","left_out":"json","reader_version":"integer"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE documents (source TEXT NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, passages INTEGER NOT NULL, failures TEXT NOT NULL, fingerprint TEXT NOT NULL, digest TEXT NOT NULL, writer TEXT NOT NULL, updated DOUBLE NOT NULL, left_out TEXT DEFAULT ''[]'' NOT NULL, reader_version INTEGER DEFAULT ''0'' NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE documents (source TEXT COLLATE \"C\" NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, passages BIGINT NOT NULL, failures TEXT COLLATE \"C\" NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, digest TEXT COLLATE \"C\" NOT NULL, writer TEXT COLLATE \"C\" NOT NULL, updated DOUBLE PRECISION NOT NULL, left_out TEXT COLLATE \"C\" DEFAULT ''[]'' NOT NULL, reader_version BIGINT DEFAULT ''0'' NOT NULL, PRIMARY KEY (source)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('document_places','knowledge',1,'{"source":"text","audience":"text","watched":"boolean","identity":"text","problem":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_places (source TEXT NOT NULL, audience TEXT, watched BOOLEAN DEFAULT 0 NOT NULL, identity TEXT DEFAULT '''' NOT NULL, problem TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_places (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\", watched BOOLEAN DEFAULT false NOT NULL, identity TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, problem TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('document_quarantines','knowledge',1,'{"source":"text","audience":"text","original":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_quarantines (source TEXT NOT NULL, audience TEXT NOT NULL, original TEXT NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_quarantines (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, original TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (source)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('evaluation_questions','knowledge',1,'{"id":"id","question":"text","expected":"text","source":"text","asker":"text","result":"text","previous":"text","cited":"text"}','{"person":["asker"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE evaluation_questions (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, question TEXT NOT NULL, expected TEXT NOT NULL, source TEXT NOT NULL, asker TEXT NOT NULL, result TEXT, previous TEXT, cited TEXT DEFAULT '''' NOT NULL\n)"],"postgresql":["CREATE TABLE evaluation_questions (id BIGSERIAL NOT NULL, question TEXT COLLATE \"C\" NOT NULL, expected TEXT COLLATE \"C\" NOT NULL, source TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, result TEXT COLLATE \"C\", previous TEXT COLLATE \"C\", cited TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (id)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('evaluation_runs','knowledge',1,'{"id":"id","at":"float","counts":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE evaluation_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, counts TEXT NOT NULL\n)"],"postgresql":["CREATE TABLE evaluation_runs (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, counts TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('gaps','knowledge',1,'{"id":"id","message":"integer","chat":"text","asker":"text","question":"text","wording":"text","at":"float","handoff":"integer"}','{"person":["asker"],"rewind":"at","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE gaps (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, message INTEGER NOT NULL, chat TEXT NOT NULL, asker TEXT NOT NULL, question TEXT NOT NULL, wording TEXT NOT NULL, at DOUBLE NOT NULL, handoff INTEGER\n)","CREATE INDEX ix_gaps_asker ON gaps (asker)","CREATE INDEX ix_gaps_at ON gaps (at)","CREATE INDEX ix_gaps_handoff ON gaps (handoff)","CREATE UNIQUE INDEX ix_gaps_message ON gaps (message)","CREATE INDEX ix_gaps_wording ON gaps (wording)"],"postgresql":["CREATE TABLE gaps (id BIGSERIAL NOT NULL, message BIGINT NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, question TEXT COLLATE \"C\" NOT NULL, wording TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, handoff BIGINT, PRIMARY KEY (id)\n)","CREATE INDEX ix_gaps_asker ON gaps (asker)","CREATE INDEX ix_gaps_at ON gaps (at)","CREATE INDEX ix_gaps_handoff ON gaps (handoff)","CREATE UNIQUE INDEX ix_gaps_message ON gaps (message)","CREATE INDEX ix_gaps_wording ON gaps (wording)"]}');
+INSERT INTO "plugin_tables" VALUES('document_readings','knowledge',1,'{"source":"text","title":"text","pages_read":"integer","pages":"integer","at":"float"}','{"person":[],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_readings (source TEXT NOT NULL, title TEXT NOT NULL, pages_read INTEGER NOT NULL, pages INTEGER NOT NULL, at DOUBLE NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_readings (source TEXT COLLATE \"C\" NOT NULL, title TEXT COLLATE \"C\" NOT NULL, pages_read BIGINT NOT NULL, pages BIGINT NOT NULL, at DOUBLE PRECISION NOT NULL, PRIMARY KEY (source)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('document_shingles','knowledge',1,'{"source":"text","current":"boolean","title":"text","audience":"text","hashes":"bytes"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_shingles (source TEXT NOT NULL, current BOOLEAN NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, hashes BLOB NOT NULL, PRIMARY KEY (source, current, title)\n)"],"postgresql":["CREATE TABLE document_shingles (source TEXT COLLATE \"C\" NOT NULL, current BOOLEAN NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, hashes BYTEA NOT NULL, PRIMARY KEY (source, current, title)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('ledger','ledger',1,'{"key":"text","identity":"text","day":"text","item":"text","amount":"text","currency":"text","category":"text","created":"float"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger (\"key\" TEXT NOT NULL, identity TEXT NOT NULL, day TEXT NOT NULL, item TEXT NOT NULL, amount TEXT NOT NULL, currency TEXT NOT NULL, category TEXT NOT NULL, created DOUBLE NOT NULL, PRIMARY KEY (\"key\")\n)","CREATE INDEX ix_ledger_identity_created ON ledger (identity, created)","CREATE INDEX ix_ledger_identity_day ON ledger (identity, day)"],"postgresql":["CREATE TABLE ledger (key TEXT COLLATE \"C\" NOT NULL, identity TEXT COLLATE \"C\" NOT NULL, day TEXT COLLATE \"C\" NOT NULL, item TEXT COLLATE \"C\" NOT NULL, amount TEXT COLLATE \"C\" NOT NULL, currency TEXT COLLATE \"C\" NOT NULL, category TEXT COLLATE \"C\" NOT NULL, created DOUBLE PRECISION NOT NULL, PRIMARY KEY (key)\n)","CREATE INDEX ix_ledger_identity_created ON ledger (identity, created)","CREATE INDEX ix_ledger_identity_day ON ledger (identity, day)"]}');
 INSERT INTO "plugin_tables" VALUES('ledger_currencies','ledger',1,'{"identity":"text","currency":"text"}','{"person":["identity"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger_currencies (identity TEXT NOT NULL, currency TEXT NOT NULL, PRIMARY KEY (identity)\n)"],"postgresql":["CREATE TABLE ledger_currencies (identity TEXT COLLATE \"C\" NOT NULL, currency TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (identity)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('facts','memory',0,'{"id":"id","owner":"text","chat":"text","message":"integer","audience":"text","text":"text","subject":"text","relation":"text","object":"text","slot":"text","core":"boolean","since":"float","used":"float","strength":"float","fades":"float","until":"float","entry":"integer","subject_key":"text","object_key":"text"}','{"person":["owner"],"rewind":"since","parents":{"message":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE facts (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, chat TEXT NOT NULL, message INTEGER, audience TEXT NOT NULL, text TEXT NOT NULL, subject TEXT NOT NULL, relation TEXT NOT NULL, object TEXT NOT NULL, slot TEXT NOT NULL, core BOOLEAN NOT NULL, since DOUBLE NOT NULL, used DOUBLE NOT NULL, strength DOUBLE NOT NULL, fades DOUBLE, until DOUBLE, entry INTEGER, subject_key TEXT NOT NULL, object_key TEXT NOT NULL\n)","CREATE INDEX ix_facts_chat ON facts (chat)","CREATE INDEX ix_facts_entry ON facts (entry)","CREATE INDEX ix_facts_fades ON facts (fades)","CREATE INDEX ix_facts_message ON facts (message)","CREATE INDEX ix_facts_owner_slot ON facts (owner, slot)"],"postgresql":["CREATE TABLE facts (id BIGSERIAL NOT NULL, owner TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, message BIGINT, audience TEXT COLLATE \"C\" NOT NULL, text TEXT COLLATE \"C\" NOT NULL, subject TEXT COLLATE \"C\" NOT NULL, relation TEXT COLLATE \"C\" NOT NULL, object TEXT COLLATE \"C\" NOT NULL, slot TEXT COLLATE \"C\" NOT NULL, core BOOLEAN NOT NULL, since DOUBLE PRECISION NOT NULL, used DOUBLE PRECISION NOT NULL, strength DOUBLE PRECISION NOT NULL, fades DOUBLE PRECISION, until DOUBLE PRECISION, entry BIGINT, subject_key TEXT COLLATE \"C\" NOT NULL, object_key TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_facts_chat ON facts (chat)","CREATE INDEX ix_facts_entry ON facts (entry)","CREATE INDEX ix_facts_fades ON facts (fades)","CREATE INDEX ix_facts_message ON facts (message)","CREATE INDEX ix_facts_owner_slot ON facts (owner, slot)"]}');
@@ -812,67 +823,67 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_chat_id ON messages (chat, id);
-CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
-CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE INDEX ix_messages_chat_id ON messages (chat, id);
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
+CREATE INDEX ix_messages_trace ON messages (trace);
 CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
+CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
-CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
+CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
-CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
-CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_traces_at ON traces (at);
+CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
-CREATE INDEX ix_credentials_account_id ON credentials (account, id);
-CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_routes_at ON routes (at);
+CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
+CREATE INDEX ix_credentials_account_id ON credentials (account, id);
 CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
-CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_lessons_author ON lessons (author);
+CREATE INDEX ix_lessons_asker ON lessons (asker);
+CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
 CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
-CREATE INDEX ix_gaps_asker ON gaps (asker);
-CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
+CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
 CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
-CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
+CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
-CREATE INDEX ix_skills_published_name ON skills (published, name);
 CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
-CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
-CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
+CREATE INDEX ix_skills_published_name ON skills (published, name);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
+CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
+CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";
