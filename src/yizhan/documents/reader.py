@@ -113,15 +113,16 @@ class DocumentReader:
         try:
             # News of progress does not give a file more time.
             async with asyncio.timeout(self._limits.seconds):
-                message: Json
-                while "pages" in (message := json.loads(await child.stdout.readline())):
+                while True:
+                    message: Json = json.loads(await child.stdout.readline())
+                    if "pages" not in message:
+                        return message
                     if on_page:
                         on_page(*message["pages"])
         except TimeoutError:
             raise _too_slow(self._limits) from None
         except ValueError:
             raise _crashed(self._limits) from None
-        return message
 
     async def _started(self) -> Process:
         child = self._child

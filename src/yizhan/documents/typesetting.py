@@ -97,6 +97,6 @@ def mark_soft_hyphens(lines: list[Span]) -> None:
     whole = "".join(line.text + ("\0" if line in breaks else " ") for line in lines)
     words = set(" ".join(set(whole.lower().split())).translate(_NOT_A_WORD).split())
     if any(head + tail in words for head, tail in breaks.values()):
-        for line, (head, tail) in breaks.items():
-            if head + tail in words or (f"{head}-{tail}" not in words and not {head, tail} <= words):
+        for line, (start, end) in breaks.items():
+            if start + end in words or (f"{start}-{end}" not in words and not {start, end} <= words):
                 line.text = line.text[:-1] + "\xad"

@@ -33,13 +33,15 @@ class Drawing:
 
     @property
     def pictures(self) -> Floats:
-        return self.boxes[self.kinds == raw.FPDF_PAGEOBJ_IMAGE]
+        found: Floats = self.boxes[self.kinds == raw.FPDF_PAGEOBJ_IMAGE]
+        return found
 
     @property
     def panels(self) -> Floats:
         """Shapes that are large enough to hold a few lines of text."""
         large = (self.boxes[:, 2:] - self.boxes[:, :2] > 30).all(1)
-        return self.boxes[large & (self.kinds == raw.FPDF_PAGEOBJ_PATH)]
+        found: Floats = self.boxes[large & (self.kinds == raw.FPDF_PAGEOBJ_PATH)]
+        return found
 
 
 class _Run(NamedTuple):

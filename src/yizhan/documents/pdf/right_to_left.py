@@ -17,7 +17,8 @@ _MIRRORED = str.maketrans("()[]", ")(][")
 
 
 def is_right_to_left(codes: Integers) -> Mask:
-    return ((codes >= 0x590) & (codes <= 0x8FF)) | ((codes >= 0xFB1D) & (codes <= 0xFDFF)) | (codes >> 7 == 0xFE80 >> 7)
+    letters = (codes >= 0x590) & (codes <= 0x8FF)
+    return letters | ((codes >= 0xFB1D) & (codes <= 0xFDFF)) | ((codes >= 0xFE80) & (codes <= 0xFEFF))
 
 
 def reads_leftwards(text: str) -> bool:

@@ -83,7 +83,7 @@ class Visibility:
             boxes = self.drawing.boxes[pictures]
             largest = pictures[np.prod(boxes[:, 2:] - boxes[:, :2], axis=1).argmax()]
             layer = centres_within(characters.boxes, boxes) & (unpainted | (characters.owners < largest))
-        return layer & (layer.mean() > 0.7)
+        return layer if layer.mean() > 0.7 else np.zeros_like(layer)
 
     def _unseen(self, characters: Characters, colours: Floats, unpainted: Mask, read: Integers) -> Mask:
         """`read` has the owners of all the page's characters."""
@@ -157,9 +157,10 @@ class _Camera:
 
     def shares(self, marked: Mask) -> Floats:
         """How much of each box is marked."""
-        return np.array(
+        shares: Floats = np.array(
             [np.count_nonzero(marked[top:bottom, left:right]) for left, top, right, bottom in self.windows.tolist()]
         ) / np.prod(self.windows[:, 2:] - self.windows[:, :2], axis=1)
+        return shares
 
 
 def _difference(first: Integers, second: Integers) -> Integers:

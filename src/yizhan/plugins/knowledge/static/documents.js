@@ -5,7 +5,7 @@ import { pagedTable, table } from "../../lib/table.js";
 import { ask, badge, button, card, dialog, empty, input, time, toast } from "../../lib/ui.js";
 import { number, t } from "../../lib/words.js";
 import { audience, leftOut, omission, passage, READERS_HINT, shortName } from "./parts.js";
-import { remarks, uploader } from "./upload.js";
+import { readingState, remarks, showInUpload, uploader } from "./upload.js";
 
 function omissions({ title, left_out: files }) {
   const line = (file) => (each) =>
@@ -72,13 +72,8 @@ const name = (held) =>
 /** Long files that are being read now, from here, a terminal or a watched folder. */
 async function readings(follow) {
   const node = h("ul.knowledge-uploads");
-  function row({ title, pages_read: read, pages }) {
-    const paging = read < pages;
-    const other = pages ? t("Indexing", "建立索引中") : t("Reading", "解析中");
-    const label = paging ? t(`Page ${number(read)} of ${number(pages)}`, `第 ${number(read)} 页，共 ${number(pages)} 页`) : other;
-    return h("li", h(".row", h("strong", title), h("span.muted", label), h("progress", { value: paging ? read / pages : null, "aria-label": label })));
-  }
-  const refresh = async () => fill(node, (await api.get("/api/knowledge/readings")).map(row));
+  const row = (reading) => h("li", h(".row", h("strong", reading.title), readingState(reading)));
+  const refresh = async () => fill(node, (await api.get("/api/knowledge/readings")).filter((each) => !showInUpload(each)).map(row));
   follow("readings", refresh, 500);
   await refresh();
   return node;

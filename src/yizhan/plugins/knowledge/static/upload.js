@@ -4,7 +4,7 @@ import { address, api, Refused, session } from "../../lib/api.js";
 import { audienceFields } from "../../lib/audience.js";
 import { fill, h, icon } from "../../lib/dom.js";
 import { ask, badge, button } from "../../lib/ui.js";
-import { t } from "../../lib/words.js";
+import { number, t } from "../../lib/words.js";
 import { leftOut, READERS_HINT, shortName } from "./parts.js";
 
 const LARGEST_MB = 63;
@@ -48,6 +48,22 @@ function outcome({ added, unchanged }, ifExists) {
   return unchanged ? badge(t("Unchanged", "没有变化")) : badge(t("Failed", "失败"), "bad");
 }
 
+export function readingState({ pages_read: read, pages }) {
+  const paging = read < pages, other = pages ? t("Indexing", "建立索引中") : t("Reading", "解析中");
+  const label = paging ? t(`Page ${number(read)} of ${number(pages)}`, `第 ${number(read)} 页，共 ${number(pages)} 页`) : other;
+  return [h("span.muted", label), h("progress", { value: paging ? read / pages : null, "aria-label": label })];
+}
+
+/** By source, where each upload under way shows its state. */
+const underWay = new Map();
+
+/** False if the file that is being read is not an upload on this page. */
+export function showInUpload(reading) {
+  const state = underWay.get(reading.source);
+  if (state?.isConnected) fill(state, readingState(reading));
+  return Boolean(state?.isConnected);
+}
+
 function queued(file, audience, done) {
   const state = h("span.row", badge(t("Waiting", "等待中"))), problem = h("p.problem"), omitted = h("small.muted");
   function onprogress(share) {
@@ -63,7 +79,9 @@ function queued(file, audience, done) {
   async function send(ifExists) {
     onprogress(0);
     const failed = ({ status, message }) => (status === 409 ? null : { failures: [{ name: file.name, problem: message }] });
+    underWay.set(`upload:${file.name}`, state);
     const report = await upload(file, audience, ifExists, onprogress).catch(failed);
+    underWay.delete(`upload:${file.name}`);
     if (!report) return askToReplace();
     fill(state, outcome(report, ifExists));
     fill(problem, remarks(report, file.name));
