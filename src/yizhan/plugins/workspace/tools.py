@@ -81,8 +81,8 @@ def python_tool(sandbox: Sandbox) -> Tool:
     )
     async def run_python(call: Call, code: str) -> Result:
         """Run Python in the sandbox, to analyse data or to read, edit or make a spreadsheet (Excel, CSV, 表格), Word
-        document (文档), slides (PowerPoint, PPT), PDF or chart (plot, graph, 图表). It has openpyxl, python_calamine,
-        docx, pptx, pdfplumber, PIL, numpy and matplotlib. openpyxl does not work out formulas, so compute values
+        document (文档), slides (PowerPoint, PPT), PDF or chart (plot, graph, 图表). It has openpyxl, xlrd,
+        docx, pptx, pypdfium2, PIL, numpy and matplotlib. openpyxl does not work out formulas, so compute values
         yourself. Get the person's files with save_received_files, and deliver yours with send_file."""
         words = [sandbox.python, "-u", "-"]
         ran = await sandbox.run(call.turn.asker.identity, words, stdin=code.encode(errors="replace"))
