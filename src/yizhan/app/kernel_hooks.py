@@ -26,9 +26,11 @@ from yizhan.pipeline.hooks import Arrival, PersonalData
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.membership import GroupMembership, RecheckMembers
 from yizhan.pipeline.outbox import SendMessageJob
+from yizhan.pipeline.requests import Requests
 from yizhan.pipeline.scrubbing import Scrub, SweepFiles
 from yizhan.pipeline.small_talk import SmallTalk
-from yizhan.pipeline.tables import budget, messages
+from yizhan.pipeline.tables import budget, changes, messages
+from yizhan.pipeline.turn import Responder
 from yizhan.pipeline.turn_pipeline import TurnPipeline
 from yizhan.pipeline.why import why_command
 from yizhan.plugin_system.context import Context
@@ -56,6 +58,7 @@ def _pipeline(context: Context) -> Hooks:
     pipeline = TurnPipeline(store, settings, clock, channels, hooks, attachments, context.agent)
     delivery = Delivery(store, settings, clock, channels, hooks)
     membership = GroupMembership(store, settings, clock, channels)
+    requests = Requests(store, lambda: hooks.clause_readers, lambda: context.agent.has_model)
     return Hooks(
         filters=[
             ordered(0, partial(filter_access, settings, hooks)),
@@ -64,7 +67,11 @@ def _pipeline(context: Context) -> Hooks:
         ],
         before_turn=[membership.confirm_readers],
         commands=[help_command(hooks), why_command(store), stop_command(), *Conversations(store, hooks).commands],
-        responders=[ordered(200, SmallTalk(store, settings, hooks).responder)],
+        responders=[
+            ordered(50, Responder(requests.matches, requests.respond, lambda heard: heard.likely)),
+            ordered(200, SmallTalk(store, settings, hooks).responder),
+        ],
+        personal_data=[PersonalData("changes", changes.export, changes.erase)],
         before_send=[ordered(0, membership.veto)],
         jobs=[
             JobHandler(TakeTurn, pipeline.take_turn, on_dead=partial(fail_turn, settings, clock, hooks)),

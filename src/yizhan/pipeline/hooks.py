@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
@@ -17,6 +18,7 @@ from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.job import AnyJobHandler, RetryAt
 from yizhan.pipeline.intents import Intents, registry
 from yizhan.pipeline.outbox import Series
+from yizhan.pipeline.requests import ClauseReader
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import AnyResponder, Command, Outcome, Turn, parse_command
 
@@ -79,6 +81,8 @@ class PipelineHooks:
     intent_phrases: Sequence[Callable[[], Mapping[str, Sequence[str]]]] = ()
     commands: Sequence[Command] = ()
     responders: Sequence[AnyResponder] = ()
+    clause_readers: Sequence[ClauseReader[Any]] = ()
+    """Share the clauses of an everyday message. One responder of the kernel's acts on what they read."""
     before_answer: Sequence[Callable[[Turn], Awaitable[Verdict | None]]] = ()
     """When no command or responder took the turn. A verdict ends it in silence."""
     retrievers: Sequence[Callable[[Turn], Awaitable[Sequence[Entry]]]] = ()

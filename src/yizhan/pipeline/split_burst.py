@@ -23,7 +23,7 @@ async def split_burst(turn: Turn, hooks: PipelineHooks) -> Turn:
 
     async def request_in(part: Turn) -> object:
         for responder in () if intents.social(part.text) == GREETING else hooks.responders:
-            if responder.splits_bursts and (match := await responder.match(part)):
+            if responder.splits_bursts and (match := await responder.match(part)) and responder.stands_alone(match):
                 return match
         return None
 

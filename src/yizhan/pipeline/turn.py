@@ -175,8 +175,11 @@ class Responder(Generic[M]):
     """What it reads in the message, or None or False. It is asked on every turn, so it must not use the database."""
     respond: Callable[[Turn, M], Awaitable[Outcome | None]]
     """Given what `matches` read. None passes the turn on after all."""
-    splits_bursts: bool = True
+    splits_bursts: bool | Callable[[M], bool] = True
     """What it matches is a request of its own, which gets its own turn when it comes amid other messages."""
+
+    def stands_alone(self, match: M) -> bool:
+        return self.splits_bursts(match) if callable(self.splits_bursts) else self.splits_bursts
 
     async def match(self, turn: Turn) -> M | None:
         try:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from fastapi import Query
 
-from yizhan.core.dates import Period, month_of
 from yizhan.core.readers import Person
+from yizhan.grammar.dates import Period, month_of
 
 Month = Annotated[
     str, Query(pattern=r"^(2[0-9]{3}-(0[1-9]|1[0-2]))?$", description="Such as 2026-03. The default is this month.")

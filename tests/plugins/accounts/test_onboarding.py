@@ -1,8 +1,8 @@
 import pytest
 
 from tests.plugins.accounts.test_linking import person
+from yizhan.grammar.zones import zone_named
 from yizhan.plugins.accounts.names import name_in
-from yizhan.plugins.accounts.zones import zone_named
 
 
 async def test_a_first_greeting_leads_to_a_name_and_a_time_zone(world):

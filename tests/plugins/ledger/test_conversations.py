@@ -42,8 +42,8 @@ async def test_an_undo_out_of_the_blue_and_a_doubtful_number_are_confirmed(world
     await world.ada.asks("bus 142")
     assert await amounts(world) == []
     await world.ada.asks("2")
-    await world.ada.asks("what is the leave policy")
-    assert "Shall I delete" in await world.ada.asks("undo")
+    await world.advance(hours=1)
+    assert "Shall I do this" in await world.ada.asks("undo")
     assert await amounts(world) == [2]
     await world.ada.asks("yes")
     assert await amounts(world) == []

@@ -6,36 +6,40 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from yizhan.core.numerals import number
+from tests.support.grammar import requests_in, understood
 from yizhan.plugins.ledger import categories
-from yizhan.plugins.ledger.grammar import Correct, Delete, Export, Record, Target, Total, Undo, read
-from yizhan.plugins.ledger.money import is_valid
 from yizhan.plugins.ledger.receipts import read_receipt
+from yizhan.plugins.ledger.requests import Correct, Delete, Export, Target, Total
 
 TODAY = date(2026, 3, 2)
 LINES = Path(__file__).with_name("phrasings.txt").read_text(encoding="utf-8").splitlines()
 ROWS = [line.split(" | ") for line in LINES if not line.startswith("#")]
 
 
+def read(text):
+    (request,) = requests_in(text, "ledger")
+    return request
+
+
 @pytest.mark.parametrize(("text", "expected"), [row for row in ROWS if row[1] not in ("ask", "pass")])
 def test_a_statement_is_understood(text, expected):
-    for item, entry in zip(read(text, TODAY).items, expected.split("; "), strict=True):
+    for item, entry in zip(requests_in(text, "ledger"), expected.split("; "), strict=True):
         value, *rest = entry.split()
         category = next((word for word in rest if word in categories.NAMES), item.category)
         day = next((word for word in rest if "-" in word), "03-02")
         mark = next((word for word in rest if word not in (category, day)), "")
         assert (item.value, item.mark, item.category, f"{item.day:%m-%d}") == (Decimal(value), mark, category, day)
-        assert not item.doubtful
+    assert understood(text, "ledger").sure
 
 
 @pytest.mark.parametrize("text", [text for text, expected in ROWS if expected == "ask"])
 def test_a_doubtful_number_is_asked_about(text):
-    assert read(text, TODAY).items[0].doubtful
+    assert not understood(text, "ledger").sure
 
 
 @pytest.mark.parametrize("text", [text for text, expected in ROWS if expected == "pass"])
 def test_other_talk_is_passed_on(text):
-    assert read(text, TODAY) is None
+    assert requests_in(text, "ledger") == []
 
 
 @pytest.mark.parametrize(
@@ -74,10 +78,10 @@ def test_other_talk_is_passed_on(text):
     ],
 )
 def test_a_question_names_its_period_and_subject(text, first, last, side, about):
-    total = read(text, TODAY)
+    total = read(text)
     assert isinstance(total, Total)
     assert (f"{total.period.first:%m-%d}", f"{total.period.last:%m-%d}") == (first, last)
-    assert (total.side, total.about, total.sure) == (side, about, True)
+    assert (total.side, "".join(total.about), total.named) == (side, about, True)
 
 
 @pytest.mark.parametrize(
@@ -100,7 +104,7 @@ def test_a_question_names_its_period_and_subject(text, first, last, side, about)
     ],
 )
 def test_a_correction(text, words, value):
-    request = read(text, TODAY)
+    request = read(text)
     assert isinstance(request, Correct)
     assert (request.target.words, request.amount.value) == (words, value)
 
@@ -108,9 +112,6 @@ def test_a_correction(text, words, value):
 @pytest.mark.parametrize(
     ("text", "request_"),
     [
-        ("撤销", Undo()),
-        ("Undo that.", Undo()),
-        ("scratch that", Undo()),
         ("删除上一笔", Delete(Target(named=True))),
         ("把奶茶那笔删了", Delete(Target("奶茶", named=True))),
         ("删掉昨天的打车22", Delete(Target("打车", Decimal(22), date(2026, 3, 1)))),
@@ -121,14 +122,14 @@ def test_a_correction(text, words, value):
     ],
 )
 def test_deleting_and_moving(text, request_):
-    assert read(text, TODAY) == request_
+    assert read(text) == request_
 
 
 @pytest.mark.parametrize(
     ("text", "format_"), [("导出账单", "xlsx"), ("导出本月账单csv", "csv"), ("export my expenses as CSV", "csv")]
 )
 def test_export(text, format_):
-    request = read(text, TODAY)
+    request = read(text)
     assert isinstance(request, Export)
     assert request.format == format_
 
@@ -166,8 +167,7 @@ def in_chinese(value):
 
 @given(st.integers(1, 99_999))
 def test_any_chinese_number_is_read_back(value):
-    assert number(in_chinese(value)) == value
-    assert read(f"午饭{in_chinese(value)}元", TODAY).items[0].value == value
+    assert requests_in(f"午饭{in_chinese(value)}元", "ledger")[0].value == value
 
 
 @given(
@@ -183,25 +183,4 @@ def test_any_chinese_number_is_read_back(value):
 )
 def test_any_list_of_amounts_is_read_exactly(entries):
     text = "，".join(thing + style.format(Decimal(cents).scaleb(-2)) for thing, cents, style in entries)
-    assert [item.value * 100 for item in read(text, TODAY).items] == [cents for _, cents, _ in entries]
-
-
-@pytest.mark.parametrize("piece", ["9", "万", "一百", "1,", "1.", "不是", "午饭1", "and 1 ", "one hundred ", "哈"])
-def test_the_longest_run_of_one_word_is_passed_on(piece):
-    """A pattern that backtracked exponentially would never come back."""
-    assert read(f"spent {piece * (580 // len(piece))}x", TODAY) is None
-
-
-WORDS = (
-    "午饭 花了 spent on taxi 块 毛 元 $ 万 十 三 零 点 0 5 31 9999 . , - 月 号 昨天 前 天 改成 删除 多少 最近 年 "
-    "k and 不是 是"
-)
-
-
-@given(st.lists(st.lists(st.sampled_from([*WORDS.split(), " "]), max_size=8).map("".join), min_size=15, max_size=15))
-def test_any_jumble_gives_valid_entries_or_none(jumbles):
-    for jumble in jumbles:
-        request = read(jumble, TODAY)
-        for item in request.items if isinstance(request, Record) else ():
-            assert is_valid(item.value)
-            assert item.day <= TODAY
+    assert [item.value * 100 for item in requests_in(text, "ledger")] == [cents for _, cents, _ in entries]

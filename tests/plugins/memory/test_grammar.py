@@ -3,15 +3,18 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from yizhan.plugins.memory.claims import explicit_claims, self_statements
-from yizhan.plugins.memory.periods import period_in
-from yizhan.plugins.memory.requests import asks_for_all, relations_asked, to_forget, to_remember
+from yizhan.grammar.clauses import split
+from yizhan.grammar.past import period_in
+from yizhan.grammar.tokens import Text
+from yizhan.plugins.memory.reading import Remember, read
+from yizhan.plugins.memory.requests import asks_for_all, relations_asked, to_forget
+from yizhan.plugins.memory.statements import explicit_claims, self_statements
 
 ZONE = ZoneInfo("Asia/Shanghai")
 
 
 @pytest.mark.parametrize(
-    ("text", "read"),
+    ("text", "relations"),
     [
         ("I live in Beijing", "lives in=Beijing"),
         ("i live in beijing", "lives in=beijing"),
@@ -34,9 +37,9 @@ ZONE = ZoneInfo("Asia/Shanghai")
         ("我对花生过敏", "is allergic to=花生"),
     ],
 )
-def test_plain_statements_are_read(text, read):
+def test_plain_statements_are_read(text, relations):
     claims, whole = self_statements(text)
-    assert whole and " ".join(f"{claim.relation}={claim.object}" for claim in claims) == read
+    assert whole and " ".join(f"{claim.relation}={claim.object}" for claim in claims) == relations
 
 
 @pytest.mark.parametrize(
@@ -102,13 +105,13 @@ def test_other_talk_is_not_taken_for_a_fact(text):
         ("remember my name?", None),
         ("don't forget to call Bo", None),
         ("记得提醒我开会", None),
-        ("记一下午饭30元", None),
         ("记住了吗", None),
         ("记住密码功能怎么关", None),
     ],
 )
 def test_requests_to_remember(text, note):
-    assert to_remember(text) == note
+    notes = [each.claim.text for each in read(split(Text(text))).requests if isinstance(each, Remember)]
+    assert notes == ([note] if note else [])
 
 
 @pytest.mark.parametrize(
@@ -153,7 +156,7 @@ def test_questions_about_oneself():
 
 def test_only_what_can_have_one_value_is_replaced():
     def clash(one, other):
-        return explicit_claims(one)[0].slot == explicit_claims(other)[0].slot
+        return explicit_claims(other)[0].replaces(explicit_claims(one)[0])
 
     assert clash("my locker code is 4417", "My locker code is 9921")
     assert clash("我的车位是B12", "我的车位是C3")

@@ -179,7 +179,7 @@ async def test_a_calendar_an_export_and_erasure(world):
 
 async def test_a_time_that_is_only_partly_read_is_asked_about_and_cancels_nothing(world):
     await world.ada.asks("今晚8点提醒我跑步")
-    assert "没有完全看懂" in await world.ada.asks("每天8点提醒我跑步 周末不用")
+    assert "没有完全看懂" in await world.ada.asks("每天8点或9点提醒我跑步")
     assert "2026-03-03 周二 08:00" in await world.ada.asks("工作日早上8点")
     assert len(await world.store.read(book.pending, {"sim:ada"})) == 2
 

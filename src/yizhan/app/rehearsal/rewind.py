@@ -8,6 +8,7 @@ from yizhan.approvals.tables import approvals, counters
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import chats
 from yizhan.pipeline.hooks import DataHooks
+from yizhan.pipeline.tables.changes import changes
 from yizhan.pipeline.tables.conversations import conversations
 from yizhan.pipeline.tables.exchanges import exchanges
 from yizhan.pipeline.tables.expectations import expectations
@@ -17,7 +18,7 @@ from yizhan.privacy import plugin_rows
 from yizhan.tools.tables.subtasks import subtasks
 from yizhan.tools.tables.tool_calls import tool_calls
 
-_MADE_AT = (traces.c.at, conversations.c.at, approvals.c.created, subtasks.c.created, tool_calls.c.at)
+_MADE_AT = (traces.c.at, conversations.c.at, approvals.c.created, changes.c.at, subtasks.c.created, tool_calls.c.at)
 
 
 def traces_since(db: Db, time: float, most: int) -> list[int]:

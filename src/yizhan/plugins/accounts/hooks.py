@@ -1,7 +1,7 @@
 """The hooks of onboarding and of linked accounts."""
 
 from yizhan.plugin import Context, Hooks, Responder, ordered
-from yizhan.plugins.accounts import chat
+from yizhan.plugins.accounts import chat, time_zone
 from yizhan.plugins.accounts.onboarding import Onboarding
 
 
@@ -9,5 +9,6 @@ def setup(context: Context) -> Hooks:
     onboarding = Onboarding(context.hooks, context.channels)
     return Hooks(
         commands=[*onboarding.commands, *chat.commands()],
+        clause_readers=[time_zone.READER],
         responders=[ordered(30, Responder(onboarding.matches, onboarding.respond))],
     )

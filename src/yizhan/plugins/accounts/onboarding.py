@@ -2,10 +2,9 @@
 
 import asyncio
 from dataclasses import dataclass, replace
-from datetime import datetime
-from zoneinfo import ZoneInfo
 
 from yizhan.core.verdict import Verdict
+from yizhan.grammar.zones import zone_named
 from yizhan.identity.tables import people
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.commands.conversations import typed_by_a_person
@@ -14,7 +13,7 @@ from yizhan.pipeline.intents import ACKNOWLEDGE, GREETING, words_of
 from yizhan.pipeline.turn import ExpectedReply, command_ran
 from yizhan.plugin import Command, Outcome, Phrase, Turn, escape
 from yizhan.plugins.accounts.names import LONGEST_NAME, clean_name, name_in
-from yizhan.plugins.accounts.zones import zone_named
+from yizhan.plugins.accounts.time_zone import NAME_OR_TIME_ZONE, zone_slots
 
 ASKED_NAME = ExpectedReply("meeting:name", seconds=600)
 ASKED_ZONE = ExpectedReply("meeting:zone", seconds=600)
@@ -46,12 +45,6 @@ NO_SUCH_ZONE = Phrase(
 )
 
 ONBOARDING = Verdict("answered", "onboarding", Phrase("a first meeting", "初次见面"), counts_as="other")
-NAME_OR_TIME_ZONE = Verdict(
-    "answered",
-    "name_or_time_zone",
-    Phrase("about the asker's name or time zone", "关于提问者的名字或时区"),
-    counts_as="other",
-)
 
 
 @dataclass(frozen=True)
@@ -101,7 +94,7 @@ class Onboarding:
         name, stated = found
         if not stated and name.casefold() != turn.asker.name.casefold() and await self._means_more(turn, name):
             return None
-        asked = _said(turn, WHICH_ZONE, name=name, **_zone_slots(turn, turn.asker.timezone.key))
+        asked = _said(turn, WHICH_ZONE, name=name, **zone_slots(turn, turn.asker.timezone.key))
         return replace(_naming(turn, asked, name), expects=ASKED_ZONE)
 
     async def _means_more(self, turn: Turn, word: str) -> bool:
@@ -147,7 +140,7 @@ async def _name(turn: Turn, given: str) -> Outcome:
 
 async def _timezone(turn: Turn, given: str) -> Outcome:
     if not given:
-        shown = _said(turn, ZONE_IS, **_zone_slots(turn, turn.asker.timezone.key))
+        shown = _said(turn, ZONE_IS, **zone_slots(turn, turn.asker.timezone.key))
         return replace(shown, audiences=(turn.asker.audience,))
     zone = await asyncio.to_thread(zone_named, given)
     return _zoning(turn, zone) if zone else _said(turn, NO_SUCH_ZONE)
@@ -158,13 +151,8 @@ def _naming(turn: Turn, outcome: Outcome, name: str) -> Outcome:
 
 
 def _zoning(turn: Turn, zone: str) -> Outcome:
-    outcome = _said(turn, ZONE_IS, **_zone_slots(turn, zone))
+    outcome = _said(turn, ZONE_IS, **zone_slots(turn, zone))
     return replace(outcome, effects=(lambda db: people.set_detail(db, turn.asker.identities, "timezone", zone),))
-
-
-def _zone_slots(turn: Turn, zone: str) -> dict[str, str]:
-    local = datetime.fromtimestamp(turn.now, ZoneInfo(zone))
-    return {"zone": f"UTC{local:%z}"[:-2] if zone.startswith("Etc/") else zone, "time": f"{local:%H:%M}"}
 
 
 def _is_one_of(turn: Turn, phrases: tuple[str, ...]) -> bool:

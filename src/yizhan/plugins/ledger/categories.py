@@ -37,6 +37,10 @@ _THINGS = {
         馒头 饺子 馄饨 油条 火锅 烧烤 串 麻辣烫 香锅 小吃 快餐 便当 汉堡 披萨 寿司 日料 沙拉 三明治 蛋 蛋糕
         甜品 点心 冰淇淋 雪糕 巧克力 糖 坚果 肉 鸡 鸭 鱼 虾 排骨
         牛排 海鲜 大米 食用油 调料 食材 苹果 香蕉 西瓜 草莓 橙子 橘子 葡萄 榴莲 芒果 瓜子 薯片 薯条 请客
+        早饭 午饭 晚饭 中饭 早餐 午餐 晚餐 中餐 聚餐 聚会 下午茶 奶茶 酸奶 牛奶 啤酒 拉面 炒面 泡面 方便面 凉皮 煎饼
+        烤肉 炸鸡 月饼
+        粽子 蔬菜 鸡蛋 豆腐 土豆 西红柿 梨 桃 橘 樱桃 车厘子 蓝莓 米 伙食 零嘴 喜茶 全家
+        oranges orange grapes berries pastry cookie sweets candy wrap falafel dumpling pho pint lager tequila whisky
         自助 星巴克 瑞幸 麦当劳 肯德基 必胜客 海底捞 蜜雪冰城 盒马 饿了么 美团
         breakfast lunch dinner brunch supper meal food snack coffee latte cappuccino espresso americano tea
         boba drink beer wine cocktail juice soda coke
@@ -47,6 +51,7 @@ _THINGS = {
         cafe bakery pub bar canteen starbucks mcdonald's mcdonalds kfc doordash ice_cream uber_eats""",
     "transport": """打车 打的 的士 车 车费 车票 滴滴 地铁 公交 公交卡 交通卡 巴士 大巴 高铁 高铁票 动车
         火车票 机票 飞机 船票 轮渡 加油 油费 汽油 充电 停车 过路费 高速 路费 代驾 保养 车险
+        地铁票 出租车 计程车 网约车 单车 共享单车 摩的 洗车 修车 停车费 高速费 车位费 捷运 etc
         taxi cab uber lyft didi bus metro subway tube tram train ferry flight airfare fare fuel gas petrol
         diesel parking toll bike scooter ride
         train_ticket bus_ticket plane_ticket car_wash""",
@@ -54,13 +59,20 @@ _THINGS = {
         袜子 帽子 围巾 衬衫 t恤 羽绒服 包 化妆品 护肤品 口红 面膜 香水 手机 手机壳 电脑 耳机 键盘
         鼠标 充电器 充电宝 数据线 电池 手表 眼镜 伞 玩具 烟 鲜花 买花 猫粮 狗粮 猫砂 尿不湿 奶粉 理发 剪头发
         剪发 美甲 美容 快递 快递费 运费 邮费
+        买东西 东西 帽 袜 衫 靴 卫衣 毛衣 内衣 背包 书包 行李箱 平板 相机 显示器 音箱 鼠标垫 杯子 水杯 台灯 洗面奶 花
+        粮 宠物 剪头 烫头
+        染发 拖鞋 香烟 快递 周边 首饰 项链
+        sweater hoodie skirt trousers shorts scarf gloves backpack watch tablet camera monitor speaker lamp stamp
+        diapers nappies manicure salon aldi lidl sainsburys shopping stuff
         supermarket amazon walmart costco target tesco ikea clothes clothing shoe sneaker boot shirt t-shirt
         jeans pants dress jacket coat sock hat bag
         makeup cosmetics perfume phone laptop headphone keyboard mouse charger cable battery batteries
         glasses umbrella toy flower cigarette haircut barber postage shipping""",
-    "home": """保险 房租 租金 房贷 水费 电费 水电 燃气 煤气 燃气费 煤气费 暖气费 取暖费 物业 物业费 网费
+    "home": """押金 deposit 保险 房租 租金 房贷 水费 电费 水电 燃气 煤气 燃气费 煤气费 暖气费 取暖费 物业 物业费 网费
         宽带 话费 流量 日用品 用品 纸巾 卫生纸 洗衣液 洗发水 沐浴露 牙膏 牙刷 家具 家电 保洁 家政 维修 干洗 洗衣
         装修
+        电话费 手机费 水电费 宽带费 社保 税 锅 被子 枕头 床 桌子 椅子 沙发 冰箱 洗衣机 空调 毛巾 垃圾袋 塑料袋 抽纸
+        tax wifi sofa desk chair mattress towel soap electric heating daycare childcare
         insurance rent mortgage electricity utilities internet broadband laundry cleaning cleaner furniture
         repair plumber detergent shampoo toothpaste toiletries
         bill water_bill gas_bill phone_bill toilet_paper""",
@@ -69,16 +81,49 @@ _THINGS = {
         movie cinema film concert theatre theater museum game netflix spotify subscription gym yoga swimming
         bowling karaoke massage ticket""",
     "medical": (
-        "药 药店 看病 医院 挂号 挂号费 门诊 体检 看牙 洗牙 补牙 牙医 疫苗 口罩 维生素 药费 medicine medication "
+        "药 看牙医 拔牙 药店 看病 医院 挂号 挂号费 门诊 体检 看牙 洗牙 补牙 牙医 疫苗 口罩 维生素 药费 medicine"
+        " medication "
         "meds pharmacy prescription doctor dentist hospital clinic vitamin checkup therapy"
     ),
     "education": (
-        "书 书本 书籍 教材 学费 课程 网课 培训费 补习 报名费 文具 笔 本子 打印 复印 book textbook tuition course "
+        "书 课 补课 书本 书籍 教材 学费 课程 网课 培训费 补习 报名费 文具 笔 本子 打印 复印 book textbook tuition"
+        " course "
         "lesson stationery notebook pen printing"
     ),
     "travel": "酒店 住宿 住宿费 民宿 宾馆 房费 签证 纪念品 hotel hostel airbnb motel visa souvenir",
     "gifts": "红包 礼物 礼品 礼金 份子钱 随礼 捐款 压岁钱 小费 gift present donation charity tip",
 }
+
+
+NUMBERED = frozenset(
+    [
+        "公交",
+        "巴士",
+        "大巴",
+        "高铁",
+        "动车",
+        "飞机",
+        "游戏",
+        "会员",
+        "课程",
+        "bus",
+        "tram",
+        "train",
+        "flight",
+        "ticket",
+        "game",
+        "lesson",
+        "course",
+        "book",
+        "bill",
+    ]
+)
+"""Things that go by a number, which is then no price."""
+
+
+@cache
+def nouns() -> frozenset[str]:
+    return frozenset(_things())
 
 
 @cache

@@ -1,5 +1,6 @@
-"""The currency of a person's amounts that name none."""
+"""Currencies: how an amount is shown, and which one an amount that names none is in."""
 
+from decimal import Decimal
 from functools import cache
 
 from yizhan.core.json import decode
@@ -9,6 +10,18 @@ from yizhan.plugin import Db
 from yizhan.plugins.ledger import tables
 
 FALLBACK = "USD"
+_DOLLARS = ("USD", "HKD", "TWD", "SGD", "AUD", "CAD", "NZD")
+_SHARED = {"$": _DOLLARS, "¥": ("CNY", "JPY"), "元": ("CNY", *_DOLLARS[1:4], "MOP")}
+"""Marks that several currencies use: the person's own if it is among them, else the first."""
+
+
+def currency_of(mark: str, own: str) -> str:
+    choices = _SHARED.get(mark, (mark or own,))
+    return own if own in choices else choices[0]
+
+
+def show(value: Decimal, currency: str) -> str:
+    return f"{value:,.{0 if currency in ('JPY', 'KRW', 'VND') and not value % 1 else 2}f} {currency}"
 
 
 def currency_for(db: Db, person: Person) -> str:

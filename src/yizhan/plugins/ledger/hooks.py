@@ -20,7 +20,8 @@ SPECIALIST = Specialist(
 def setup(context: Context) -> Hooks:
     return Hooks(
         commands=chat.commands(context.store),
-        responders=[ordered(60, Responder(chat.matches, partial(chat.respond, context.store)))],
+        clause_readers=[ordered(60, chat.READER)],
+        responders=[ordered(60, Responder(chat.has_pictures, partial(chat.read_pictures, context.store)))],
         abilities=[Phrase("keep a ledger", "记账")],
         tools=ledger_tools(context.store),
         on_new_zone=[keep_currency],

@@ -5,8 +5,10 @@ from datetime import date
 from decimal import Decimal
 
 from yizhan.core.wording import fold, pattern
+from yizhan.grammar.amounts import AMOUNT
+from yizhan.grammar.tokens import Text
 from yizhan.plugins.ledger import categories
-from yizhan.plugins.ledger.money import Amount, amounts, is_valid
+from yizhan.plugins.ledger.requests import is_valid
 
 MOST_CHOICES = 5
 
@@ -31,12 +33,31 @@ class Receipt:
     sure: bool
 
 
+@dataclass(frozen=True)
+class _Figure:
+    start: int
+    end: int
+    value: Decimal
+    mark: str
+
+
+def _figures(folded: str) -> list[_Figure]:
+    found = []
+    for line in pattern(r"[^\n]+").finditer(folded):
+        text = Text(line[0])
+        for each in AMOUNT.scan(text.whole):
+            start, end = line.start() + text[each.span.start].start, line.start() + text[each.span.end - 1].end
+            found.append(_Figure(start, end, each.value.value, each.value.mark))
+    return found
+
+
 def read_receipt(text: str, today: date) -> Receipt | None:
-    lines = [line.strip() for line in text.splitlines() if line.strip()][:200]
+    lines = [line.strip()[:200] for line in text.splitlines() if line.strip()][:200]
     folded = fold("\n".join(lines))
-    final, total = _labelled(folded, _FINAL), _labelled(folded, _TOTAL)
+    figures = _figures(folded)
+    final, total = _labelled(folded, figures, _FINAL), _labelled(folded, figures, _TOTAL)
     signs = {found[0] for found in pattern(_RECEIPT).finditer(folded)}
-    priced = sorted(_prices(folded), key=lambda amount: -amount.value)
+    priced = sorted(_prices(folded, figures), key=lambda amount: -amount.value)
     if not signs or not (final or total or (priced and pattern("支付成功|付款成功|小票|receipt").search(folded))):
         return None
     best = final or total
@@ -55,7 +76,7 @@ def read_receipt(text: str, today: date) -> Receipt | None:
     )
 
 
-def _adds_up(total: Decimal, priced: list[Amount]) -> bool:
+def _adds_up(total: Decimal, priced: list[_Figure]) -> bool:
     """A total above all the other figures together has been misread."""
     others = [amount.value for amount in priced]
     if total in others:
@@ -63,24 +84,24 @@ def _adds_up(total: Decimal, priced: list[Amount]) -> bool:
     return not others or total <= sum(others)
 
 
-def _prices(folded: str) -> list[Amount]:
+def _prices(folded: str, figures: list[_Figure]) -> list[_Figure]:
     return [
         amount
-        for amount in amounts(folded)
+        for amount in figures
         if is_valid(amount.value)
         and (amount.mark or pattern(r"\.\d\d$").search(folded[amount.start : amount.end]))
         and not pattern(r"\.\d").match(folded, amount.end)
     ]
 
 
-def _labelled(folded: str, label: str) -> list[Amount]:
+def _labelled(folded: str, figures: list[_Figure], label: str) -> list[_Figure]:
     """The figure after each label, which OCR often puts on the next line."""
     found = []
     for match in pattern(rf"(?:{label})([^\d\n]{{0,16}}\n?[^\d\n]{{0,4}})(?=\d)").finditer(folded):
         if not pattern(_NOT_THE_TOTAL).search(
             folded, max(folded.rfind("\n", 0, match.start()), match.start() - 2, 0), match.end()
         ):
-            after = (amount for amount in amounts(folded) if amount.start <= match.end() < amount.end)
+            after = (amount for amount in figures if amount.start <= match.end() < amount.end)
             found += [
                 amount
                 for amount in after

@@ -4,18 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
-from yizhan.core.dates import Period
 from yizhan.core.language import Language
 from yizhan.core.wording import fold
+from yizhan.grammar.dates import Period
 from yizhan.plugin import Phrase, escape
-from yizhan.plugins.ledger import categories, money
+from yizhan.plugins.ledger import categories
 from yizhan.plugins.ledger.categories import INCOME
-from yizhan.plugins.ledger.grammar import ALL_TIME, Total
+from yizhan.plugins.ledger.currency import show
+from yizhan.plugins.ledger.requests import ALL_TIME, Total
 from yizhan.plugins.ledger.tables import LedgerEntry
 
 MOST_LISTED = 40
 
 _SPENT, _EARNED = Phrase("spent {sums}", "支出 {sums}"), Phrase("earned {sums}", "收入 {sums}")
+_LARGEST, _SMALLEST = Phrase("the largest", "最大的一笔"), Phrase("the smallest", "最小的一笔")
+_WITHOUT, _REFUND = Phrase("except {words}", "不含{words}"), Phrase("refund", "退款")
+_NO_ENTRIES = Phrase("There are no entries.", "没有记录。")
+_NOTHING_ABOUT = Phrase("No entry mentions “{words}”.", "没有关于“{words}”的记录。")
 _ALL_TIME = Phrase("All time", "全部")
 _MORE = Phrase(
     "Only the latest are shown; /ledger export has them all.", "只列出了最近的记录，完整账单请用 /ledger export。"
@@ -46,25 +51,50 @@ def select(entries: Iterable[LedgerEntry], total: Total) -> list[LedgerEntry]:
     wanted = (
         entry for entry in entries if total.side == "both" or (entry.category == INCOME) == (total.side == "earned")
     )
-    return [entry for entry in wanted if is_about(entry, total.about)]
+    return [
+        entry
+        for entry in wanted
+        if any(is_about(entry, words) for words in total.about or [""])
+        and not any(is_about(entry, words) for words in total.without)
+    ]
 
 
 def line(entry: LedgerEntry, language: Language) -> str:
-    parts = (entry.day.isoformat(), escape(entry.item), money.show(entry.amount, entry.currency))
-    return f"{' · '.join(filter(None, parts))} ({categories.NAMES[entry.category].say(language)})"
+    parts = (entry.day.isoformat(), escape(entry.item), show(entry.amount, entry.currency))
+    notes = [categories.NAMES[entry.category], *([_REFUND] if entry.amount < 0 else [])]
+    return f"{' · '.join(filter(None, parts))} ({', '.join(note.say(language) for note in notes)})"
 
 
 def lines(entries: Sequence[LedgerEntry], language: Language) -> str:
     return "\n".join(f"- {line(entry, language)}" for entry in entries)
 
 
-def summary(entries: Sequence[LedgerEntry], total: Total, language: Language) -> str:
+def summary(within: Sequence[LedgerEntry], total: Total, language: Language) -> str:
+    """`within` are all the entries of the period. A word that names none of them is pointed out, and not counted as
+    0."""
+    entries, period = select(within, total), _period(total.period, language)
+    unknown = [words for words in (*total.about, *total.without) if not any(is_about(entry, words) for entry in within)]
+    note = _NOTHING_ABOUT.say(language, words=escape(", ".join(unknown))) if unknown else ""
+    if not entries and (note or total.show in ("largest", "smallest")):
+        return f"{period} · {note or _NO_ENTRIES.say(language)}"
+    if total.show in ("largest", "smallest"):
+        heading, pick = (_LARGEST, max) if total.show == "largest" else (_SMALLEST, min)
+        paid = [[each for each in entries if each.currency == code and each.amount > 0] for code in totals(entries)]
+        found = [pick(some, key=lambda entry: entry.amount) for some in paid if some]
+        return "\n\n".join(filter(None, (f"{period} · {heading.say(language)}", lines(found, language), note)))
+    return "\n\n".join(filter(None, (_sum_up(entries, total, language), note)))
+
+
+def _sum_up(entries: Sequence[LedgerEntry], total: Total, language: Language) -> str:
     spent = [entry for entry in entries if entry.category != INCOME]
     sides = [_SPENT.say(language, sums=_sums(totals(spent)))] if total.side != "earned" else []
     if total.side != "spent":
         sides.append(_EARNED.say(language, sums=_sums(totals(entry for entry in entries if entry.category == INCOME))))
-    heading = " · ".join(filter(None, (_period(total.period, language), escape(total.about), *sides)))
-    if total.listed:
+    without = _WITHOUT.say(language, words=escape(", ".join(total.without))) if total.without else ""
+    heading = " · ".join(
+        filter(None, (_period(total.period, language), escape(" + ".join(total.about)), without, *sides))
+    )
+    if total.show == "entries":
         more = _MORE.say(language) if len(entries) > MOST_LISTED else ""
         return "\n\n".join(filter(None, (heading, lines(entries[-MOST_LISTED:], language), more)))
     parts = [f"- {categories.NAMES[name].say(language)} {_sums(sums)}" for name, sums in by_category(spent).items()]
@@ -72,7 +102,7 @@ def summary(entries: Sequence[LedgerEntry], total: Total, language: Language) ->
 
 
 def _sums(sums: dict[str, Decimal]) -> str:
-    return " + ".join(money.show(value, currency) for currency, value in sums.items()) or "0"
+    return " + ".join(show(value, currency) for currency, value in sums.items()) or "0"
 
 
 def _period(period: Period, language: Language) -> str:

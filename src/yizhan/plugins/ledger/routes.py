@@ -10,9 +10,10 @@ from fastapi import APIRouter, HTTPException, Response
 from pydantic import BaseModel, Field
 
 from yizhan.plugin import Db, Member, Phrase, Problem
-from yizhan.plugins.ledger import categories, money, reports, sheets, tables
+from yizhan.plugins.ledger import categories, reports, sheets, tables
 from yizhan.plugins.ledger.categories import INCOME
 from yizhan.plugins.ledger.currency import currency_for
+from yizhan.plugins.ledger.requests import is_valid
 from yizhan.plugins.ledger.tables import LedgerEntry
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.months import Month, resolve_month, today_of
@@ -127,7 +128,7 @@ def _own(db: Db, ctx: RequestContext, key: str) -> LedgerEntry:
 
 
 def _entry(new: NewLedgerEntry, key: str, identity: str, created: float) -> LedgerEntry:
-    if not money.is_valid(Decimal(new.amount)):
+    if not is_valid(Decimal(new.amount)):
         raise Problem(f"{new.amount} is not an amount.", next_step="Give more than zero.")
     if new.category not in categories.NAMES:
         raise Problem(f"There is no category {new.category!r}.", next_step=f"Use {', '.join(categories.NAMES)}.")

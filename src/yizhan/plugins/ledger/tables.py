@@ -43,7 +43,7 @@ class LedgerEntry:
     day: date
     item: str
     amount: Decimal
-    """Always positive: the category says whether it is income."""
+    """Negative only for a refund: the category says whether it is income."""
     currency: str
     category: str
     created: float

@@ -1,20 +1,19 @@
 """The ledger, for whatever the grammar does not catch. The model writes no SQL, and reaches only the asker's rows."""
 
-from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from yizhan.core.dates import Period
 from yizhan.core.wording import fold
 from yizhan.db.store import Store
+from yizhan.grammar.amounts import Amount
+from yizhan.grammar.dates import Period
 from yizhan.plugin import Call, Db, Effect, Outcome, Tool, ToolError, tool
-from yizhan.plugins.ledger import money, reports, tables
-from yizhan.plugins.ledger.grammar import Export, Side, Total
-from yizhan.plugins.ledger.service import CORRECTED, DELETED, LedgerService
-from yizhan.plugins.ledger.spending import Item
+from yizhan.plugins.ledger import reports, tables
+from yizhan.plugins.ledger.requests import Correct, Export, Record, Side, Target, Total, is_valid
+from yizhan.plugins.ledger.service import LedgerService
 from yizhan.tools.outcomes import run_as_tool
 from yizhan.tools.tool import Result
 
@@ -45,8 +44,10 @@ def _add_tool(store: Store) -> Tool:
         call: Call, item: str, amount: float, category: Category, currency: Currency = "", day: date | None = None
     ) -> Result:
         """Record one expense or income (记账) of the asker's. Ask first if the amount is doubtful."""
-        new = Item(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
-        return await run_as_tool(store, call, lambda db: LedgerService(db, call.turn, call.key).record([new]))
+        new = Record(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
+        return await run_as_tool(
+            store, call, lambda db: LedgerService(db, call.turn, call.key).record(new).outcome(call.turn)
+        )
 
     return ledger_add
 
@@ -62,7 +63,7 @@ def _query_tool(store: Store) -> Tool:
         rows: Literal["latest", "largest"] | None = None,
     ) -> str:
         """Total the asker's spending or income (账单). `about` is a category or item. `rows` lists entries."""
-        total = Total(Period(first, last), side, fold(about))
+        total = Total(Period(first, last), side, (fold(about),) if about else ())
         found = reports.select(await store.read(tables.between, call.turn.asker.identities, first, last), total)
         listed = sorted(found, key=lambda entry: entry.amount) if rows == "largest" else found if rows else []
         lines = [f"id {entry.key}: {reports.line(entry, 'en')}" for entry in reversed(listed[-MOST_ROWS:])]
@@ -84,12 +85,11 @@ def _change_tool(store: Store) -> Tool:
         """Correct or delete an expense (改账), by its id from ledger_query."""
 
         def alter(db: Db) -> Outcome | None:
-            desk, old = LedgerService(db, call.turn, call.key), tables.get(db, call.turn.asker.identities, id)
+            service, old = LedgerService(db, call.turn, call.key), tables.get(db, call.turn.asker.identities, id)
             if old is None:
                 return None
-            value = old.amount if amount is None else _exact(amount)
-            new = replace(old, amount=value, category=category or old.category, day=day or old.day)
-            return desk.change(DELETED, drop=[old]) if delete else desk.change(CORRECTED, put=[new])
+            change = Correct(Target(), None if amount is None else Amount(_exact(amount)), category or "", day)
+            return (service.delete(old) if delete else service.correct(old, change)).outcome(call.turn)
 
         return await run_as_tool(store, call, alter)
 
@@ -101,7 +101,11 @@ def _export_tool(store: Store) -> Tool:
     async def ledger_export(call: Call, first: date, last: date, format: Literal["csv", "xlsx"] = "xlsx") -> Result:
         """Send the asker their expenses as a spreadsheet (导出账单)."""
         return await run_as_tool(
-            store, call, lambda db: LedgerService(db, call.turn, call.key).export(Export(Period(first, last), format))
+            store,
+            call,
+            lambda db: (
+                LedgerService(db, call.turn, call.key).export(Export(Period(first, last), format)).outcome(call.turn)
+            ),
         )
 
     return ledger_export
@@ -110,6 +114,6 @@ def _export_tool(store: Store) -> Tool:
 def _exact(amount: float) -> Decimal:
     """A float's shortest spelling is the decimal that the model wrote."""
     value = Decimal(repr(amount))
-    if not money.is_valid(value):
+    if not is_valid(value):
         raise ToolError(f"{amount} is not an amount.", next_step="Give a positive number with two decimals at most.")
     return value

@@ -7,31 +7,30 @@ from datetime import datetime
 from yizhan.core.events import Attachment
 from yizhan.core.model import Model
 from yizhan.core.verdict import Verdict
+from yizhan.core.wording import fold
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
+from yizhan.grammar.clauses import LONGEST, Clause
+from yizhan.grammar.reading import Reading
+from yizhan.pipeline.edits import Plan
 from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.pipeline.requests import ClauseReader, Situation, conclude
 from yizhan.pipeline.tables import attachments
 from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
-from yizhan.plugins.memory import profile, requests
-from yizhan.plugins.memory.claims import explicit_claims, self_statements
+from yizhan.plugins.memory import profile, reading, requests, service
 from yizhan.plugins.memory.forget_chat import CHOOSING, EVERYTHING, OFFERED, Forgetter
 from yizhan.plugins.memory.graph import graph_page
-from yizhan.plugins.memory.learning import Source, learn
+from yizhan.plugins.memory.learning import Source
 from yizhan.plugins.memory.requests import Forget
 from yizhan.plugins.memory.retrieval import MemoryRetriever, Scope
+from yizhan.plugins.memory.statements import explicit_claims
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import Fact
 
-LONGEST_NOTE = 1000
 MOST_LISTED = 60
 MOST_FOUND = 5
 
-NOTED = Phrase("I will remember that.", "好的，我记住了。")
-NOTE_TOO_LONG = Phrase(
-    "That is too long to remember as one note. Keep it under {most} characters.",
-    "这条太长了，请控制在 {most} 个字以内。",
-)
 NOTHING_KNOWN = Phrase(
     'I know nothing about you yet. Tell me with "remember that…".', "我还不了解你。可以说“记住……”来告诉我。"
 )
@@ -55,12 +54,9 @@ USAGE = Phrase(
 
 MEMORIES_LISTED = answered("memories_listed", Phrase("it asked what is remembered", "询问记住了什么"))
 PROFILE_SHOWN = answered("profile_shown", Phrase("it asked for the profile", "要求查看个人档案"))
-REMEMBERED = answered("remembered", Phrase("it asked to remember something", "要求记住一件事"))
 FOUND_IN_MEMORY = answered("found_in_memory", Phrase("memory had the answer", "记忆中有答案"))
 GRAPH_SHOWN = answered("graph_shown", Phrase("it asked for the memory graph", "要求查看记忆图谱"))
 HISTORY_SEARCHED = answered("history_searched", Phrase("history was searched", "搜索了聊天记录"))
-STATEMENT_NOTED = answered("statement_noted", Phrase("it was a statement to remember", "这是一条要记住的信息"))
-NOT_REMEMBERED = answered("not_remembered", Phrase("it could not be remembered", "这条内容无法记住"))
 NOT_IN_MEMORY = Verdict("unknown", "not_in_memory", Phrase("memory has no answer", "记忆中没有答案"))
 PROFILE_EDITED = answered("profile_edited", Phrase("the profile was edited", "修改了个人档案"))
 
@@ -72,50 +68,50 @@ class MemoryChat:
     recall: MemoryRetriever
     model: Model
 
+    @property
+    def reader(self) -> ClauseReader[reading.Request]:
+        def plan(db: Db, turn: Turn, asked: Sequence[reading.Request], situation: Situation) -> Plan | None:
+            return service.plan(db, turn, asked, situation.about) if _is_from_a_person(turn) else None
+
+        def read(clauses: Sequence[Clause]) -> Reading[reading.Request]:
+            return reading.read(clauses, statements_too=not self.model.configured)
+
+        return ClauseReader(service.FACTS, reading.CUE, read, plan)
+
     def matches(self, turn: Turn) -> object:
-        if turn.messages[-1].injected or turn.messages[-1].from_bot:
+        if not _is_from_a_person(turn):
             return None
         text = turn.text
-        asked: object = requests.to_remember(text) or requests.to_forget(text) or requests.asks_for_all(text)
+        asked: object = requests.to_forget(text) or requests.asks_for_all(text) or _is_long_note(text)
         if not asked and not self.model.configured:
-            asked = self_statements(text)[1] or requests.recollected_topic(text)
+            asked = requests.recollected_topic(text)
         return asked or (turn.expected and turn.expected.topic in (EVERYTHING, CHOOSING, OFFERED) and len(text) < 30)
 
     async def look_up(self, turn: Turn) -> Outcome | None:
-        from_a_person = not (turn.messages[-1].injected or turn.messages[-1].from_bot)
-        return await self._answer(turn) if from_a_person and not self.model.configured else None
+        return await self._answer(turn) if _is_from_a_person(turn) and not self.model.configured else None
 
     async def respond(self, turn: Turn, _: object) -> Outcome | None:
         if turn.expected and (outcome := await Forgetter(self.store, self.hooks).take_answer(turn)):
             return outcome
-        if note := requests.to_remember(turn.text):
-            return await self.remember(turn, note)
+        if _is_long_note(turn.text):
+            return service.too_long(turn).outcome(turn)
         if request := requests.to_forget(turn.text):
             return await Forgetter(self.store, self.hooks).forget(turn, request)
         if requests.asks_for_all(turn.text):
             return await self._list(turn)
         if self.model.configured:
             return None
-        if self_statements(turn.text)[1]:
-            # Typed statements are learnt as the turn ends, whoever answers it. A voice message has no text there.
-            if any(message.attachments for message in turn.messages):
-                return await self.remember(turn, turn.text)
-            return Outcome(STATEMENT_NOTED, NOTED.say(turn.language))
         if topic := requests.recollected_topic(turn.text):
             return await self._search(turn, topic)
         return None
 
     async def remember(self, turn: Turn, note: str) -> Outcome:
-        if not note or len(note) > LONGEST_NOTE:
-            problem = NOTE_TOO_LONG if note else USAGE
-            return Outcome(NOT_REMEMBERED, problem.say(turn.language, most=LONGEST_NOTE))
-        return Outcome(
-            REMEMBERED,
-            NOTED.say(turn.language),
-            # The note stays in later prompts as earlier talk, and must keep them from sending it outside.
-            audiences=(turn.chat.audience,),
-            effects=(lambda db: _keep_note(db, turn, note),),
-        )
+        def keep(db: Db) -> Plan | None:
+            return service.plan(db, turn, [reading.Remember(claim) for claim in explicit_claims(note)])
+
+        if note and (plan := await self.store.read(keep)):
+            return conclude(turn, {service.FACTS.name: plan})
+        return Outcome(service.NOT_REMEMBERED, USAGE.say(turn.language))
 
     async def forget(self, turn: Turn, what: str) -> Outcome:
         outcome = await Forgetter(self.store, self.hooks).forget(turn, Forget(what, sure=True)) if what else None
@@ -195,9 +191,13 @@ class MemoryChat:
         )
 
 
-def _keep_note(db: Db, turn: Turn, note: str) -> None:
-    for claim in explicit_claims(note):
-        learn(db, claim, _source(turn))
+def _is_from_a_person(turn: Turn) -> bool:
+    return not (turn.messages[-1].injected or turn.messages[-1].from_bot)
+
+
+def _is_long_note(text: str) -> bool:
+    """It is too long to be read clause by clause, so the person would not hear that it was not kept."""
+    return len(text) > LONGEST and fold(text).startswith(("remember that", "please remember", "记住", "请记住"))
 
 
 def _source(turn: Turn) -> Source:

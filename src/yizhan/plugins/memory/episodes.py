@@ -8,8 +8,8 @@ from datetime import datetime
 
 from yizhan.core.readers import Readers
 from yizhan.db.store import Store
+from yizhan.grammar.past import PastPeriod, period_in
 from yizhan.plugin import Db
-from yizhan.plugins.memory.periods import Period, period_in
 from yizhan.plugins.memory.requests import mentions_self
 from yizhan.plugins.memory.tables import history
 from yizhan.plugins.memory.tables.history import HISTORY, HistoryLine
@@ -51,14 +51,14 @@ class HistoryQuery:
     topic: str
     """The question, less the names and dates that are matched in other ways."""
     speakers: frozenset[str]
-    period: Period | None
+    period: PastPeriod | None
 
 
 async def search_history(
     index: Index, store: Store, text: str, chats: Sequence[str], readers: Readers, k: int, now: datetime
 ) -> list[HistoryHit]:
     """The best `k` single messages of these chats, best first."""
-    asked = await store.read_inline(_read_question, text, chats, now)
+    asked = await store.read(_read_question, text, chats, now)
     query = Query(asked.topic, (HISTORY,), readers, min(MOST_CANDIDATES, max(k, 3) * CANDIDATES_PER_HIT), tuple(chats))
     hits = await index.search(query)
     if asked.period:

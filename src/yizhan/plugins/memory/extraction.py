@@ -23,10 +23,11 @@ from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, Job
-from yizhan.plugins.memory.claims import LONGEST_STATEMENT, Claim, self_statements
+from yizhan.plugins.memory.claims import LONGEST_STATEMENT, Claim
 from yizhan.plugins.memory.config import MemorySettings
 from yizhan.plugins.memory.learning import Source, learn, schedule_expiry
 from yizhan.plugins.memory.lines import is_user_message, speaker_of
+from yizhan.plugins.memory.statements import self_statements
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.facts import Fact
 from yizhan.plugins.memory.tables.history import DIGESTED, INDEXED

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from yizhan.grammar.clauses import LONGEST
 from yizhan.pipeline import scrubbing
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import attachments, exchanges, messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db
 from yizhan.plugins.memory import matching
-from yizhan.plugins.memory.claims import explicit_claims, self_statements
 from yizhan.plugins.memory.matching import Match
-from yizhan.plugins.memory.requests import to_remember
+from yizhan.plugins.memory.reading import claims_in
+from yizhan.plugins.memory.statements import explicit_claims
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.facts import Fact
 from yizhan.plugins.memory.tables.history import SUMMARIES
@@ -116,8 +117,8 @@ def _states(message: Message, gone: Sequence[Fact]) -> bool:
     """As opposed to merely having the same word: "coffee 18" does not say that I like coffee."""
     if message.role == "assistant":
         return any(fact.entry in message.grounds.entries or matching.repeats(message, fact.text) for fact in gone)
-    note = to_remember(message.text.removeprefix("/")) or message.text.removeprefix("/remember ")
-    claims = [*self_statements(message.text)[0], *explicit_claims(note)]
+    text = message.text.removeprefix("/")[:LONGEST]
+    claims = [*claims_in(text), *explicit_claims(text.removeprefix("remember "))]
     return any(matching.agrees(fact, claim) for fact in gone for claim in claims)
 
 

@@ -30,6 +30,7 @@ def setup(context: Context) -> Hooks:
             Command("remember", Phrase("have me remember something", "让我记住一件事"), talk.remember),
             Command("forget", Phrase("have me forget something", "让我忘掉一件事"), talk.forget),
         ],
+        clause_readers=[ordered(70, talk.reader)],
         responders=[ordered(70, Responder(talk.matches, talk.respond))],
         lookups=[talk.look_up],
         abilities=[Phrase("remember things for you", "帮你记事")],

@@ -18,11 +18,11 @@ from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, Job, Outcome, Turn
-from yizhan.plugins.memory.claims import self_statements
 from yizhan.plugins.memory.config import MemorySettings
 from yizhan.plugins.memory.extraction import ExtractMemories
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.lines import entry_for, is_user_message, should_index
+from yizhan.plugins.memory.statements import self_statements
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.history import DIGESTED, INDEXED
 

@@ -10,7 +10,7 @@ from yizhan.jobs import work as jobs
 from yizhan.plugin import Db, Job
 from yizhan.plugins.memory.claims import Claim
 from yizhan.plugins.memory.tables import facts
-from yizhan.plugins.memory.tables.facts import Fact, key_of
+from yizhan.plugins.memory.tables.facts import Fact
 
 FADED_AT_ONCE = 200
 
@@ -52,6 +52,9 @@ def learn(
 ) -> None:
     """`fade_days` is for an inferred fact. Without it the fact is pinned."""
     known = facts.in_slot(db, source.person.identities, claim.slot)
+    if fade_days is None:
+        theirs = facts.of_people(db, source.person.identities)
+        known += [f for f in theirs if f not in known and (_agrees(f, claim) or claim.replaces(Claim.of(f)))]
     if source.message and any(fact.message == source.message and _agrees(fact, claim) for fact in known):
         return
     current = [fact for fact in known if fact.until is None]
@@ -70,7 +73,8 @@ def learn(
         chat=source.chat.id,
         message=source.message,
         audience=source.audience,
-        slot=claim.slot,
+        # A fact is forgotten together with its earlier values, which are found by their slot.
+        slot=rivals[0].slot if rivals and fade_days is None else claim.slot,
         core=core,
         since=source.at,
         used=source.at,
@@ -79,6 +83,14 @@ def learn(
         **vars(claim),
     )
     facts.add(db, new, source.person.name)
+
+
+def unlearn(db: Db, fact: Fact, person: Person) -> None:
+    """What it superseded is current again, unless it has been superseded itself."""
+    replaced = [old for old in facts.of_people(db, person.identities) if old.until == fact.since and old.id != fact.id]
+    facts.remove(db, [fact, *replaced])
+    for old in replaced:
+        facts.add(db, replace(old, until=fact.until), person.name)
 
 
 def note_use(db: Db, entries: Iterable[int], now: float, fade_days: float) -> None:
@@ -109,5 +121,4 @@ def _stronger(fact: Fact, now: float, fade_days: float | None) -> Fact:
 
 
 def _agrees(fact: Fact, claim: Claim) -> bool:
-    same_value = (key_of(fact.relation), key_of(fact.object)) == (key_of(claim.relation), key_of(claim.object))
-    return fact.slot == claim.slot and same_value
+    return claim.repeats(Claim.of(fact))

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, escape
-from yizhan.plugins.memory.claims import Claim, explicit_claims
+from yizhan.plugins.memory.claims import Claim
 from yizhan.plugins.memory.requests import mentions_self, relations_asked
+from yizhan.plugins.memory.statements import explicit_claims
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.facts import Fact, key_of
 from yizhan.plugins.memory.tables.history import INDEXED

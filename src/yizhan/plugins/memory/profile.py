@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from yizhan.core.language import Language
 from yizhan.plugin import Db, Phrase, Problem, escape
-from yizhan.plugins.memory.claims import explicit_claims
 from yizhan.plugins.memory.learning import Source, learn
+from yizhan.plugins.memory.statements import explicit_claims
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import Fact, key_of
 

@@ -1,4 +1,4 @@
-"""Tells, with no model, whether a message asks to remember, to forget, or what is remembered."""
+"""Tells, with no model, whether a message asks to forget, or what is remembered."""
 
 import re
 from dataclasses import dataclass
@@ -8,17 +8,10 @@ from yizhan.plugins.memory.claims import ALLERGY, BIRTHDAY, DISLIKES, EMPLOYER, 
 
 LONGEST_QUESTION = 120
 
-_CUE = re.compile(r"remember|keep in mind|forget|memor|[记記忘]", re.IGNORECASE)
+_CUE = re.compile(r"forget|memor|[记記忘]", re.IGNORECASE)
 _SELF = re.compile(r"\b(?:i|me|my|myself)\b|我", re.IGNORECASE)
 _POLITE = r"(?:(?:please|pls|can you|could you|i want you to|just|now)[ ,]+)*"
 _HAN_POLITE = "(?:请|麻烦|你|帮我|给我|要)*"
-_REMEMBER = (
-    rf"{_POLITE}(?:remember|keep in mind|don't forget)"
-    r"(?: that(?! (?:time|day|one|night)\b)[:,]? |(?: this)?[:,] ?| (?=(?:i|my|our|the)\b))(?!to )(?P<what>.+)",
-    rf"{_HAN_POLITE}(?:记住(?!了|密码(?![是为:]))(?:一下)?"
-    r"|记(?:一?下|着|好|(?<=[要请]记)得(?!.*(?:提醒|[叫喊]我)))(?=[,: ]*我))[,: ]*"
-    r"(?P<what>.{2,})",
-)
 _IS_QUESTION = r"[?？]\W*$|[吗嗎么麼呢]\W*$|了[没沒]有?\W*$|怎[么麼]|如何|咋"
 _FORGET = (
     rf"{_POLITE}forget (?P<sure>(?:all |everything )?about |that |the fact that |"
@@ -86,14 +79,6 @@ class Forget:
     @property
     def everything(self) -> bool:
         return bool(re.fullmatch(_EVERYTHING, fold(_plain(self.what))))
-
-
-def to_remember(text: str) -> str | None:
-    if not _CUE.search(text) or (re.search(_IS_QUESTION, text) and not re.match("(?i)(?:can|could) you", text)):
-        return None
-    text = text.strip().replace("’", "'").rstrip("?")
-    found = next(filter(None, (re.fullmatch(p, fold(text), re.DOTALL) for p in _REMEMBER)), None)
-    return text[slice(*found.span("what"))].strip() if found else None
 
 
 def to_forget(text: str) -> Forget | None:

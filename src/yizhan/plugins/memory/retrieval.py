@@ -10,13 +10,14 @@ from yizhan.core.clock import DAY
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
+from yizhan.grammar.past import is_only_a_date
 from yizhan.pipeline.tables import exchanges, messages
 from yizhan.plugin import Db, Turn
 from yizhan.plugins.memory import requests
+from yizhan.plugins.memory.claims import IS, IS_IN
 from yizhan.plugins.memory.config import MemorySettings
 from yizhan.plugins.memory.episodes import HistoryHit, search_history
 from yizhan.plugins.memory.learning import note_use
-from yizhan.plugins.memory.periods import is_only_a_date
 from yizhan.plugins.memory.tables import facts, history
 from yizhan.plugins.memory.tables.facts import FACTS, Fact
 from yizhan.plugins.memory.words import says, topic_of
@@ -144,7 +145,8 @@ def _covering(question: str, known: Sequence[Fact], scope: Scope) -> list[Fact]:
     topic, about_self = topic_of(question), requests.mentions_self(question)
 
     def is_own(fact: Fact) -> bool:
-        return fact.owner in scope.owners and (requests.mentions_self(fact.text) or not fact.subject)
+        unnamed = not fact.subject or (fact.relation in (IS, IS_IN) and topic_of(fact.subject) == topic)
+        return fact.owner in scope.owners and (requests.mentions_self(fact.text) or unnamed)
 
     def stated(*some: Fact) -> bool:
         return says(" ".join(f"{fact.text} {fact.relation}" for fact in some), topic)

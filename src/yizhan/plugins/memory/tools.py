@@ -7,9 +7,10 @@ from pydantic import Field
 from yizhan.core.readers import EVERYONE
 from yizhan.identity.tables.chats import Chat
 from yizhan.plugin import Call, Db, Effect, Tool, tool
-from yizhan.plugins.memory.claims import LONGEST_STATEMENT, explicit_claims
+from yizhan.plugins.memory.claims import LONGEST_STATEMENT
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.retrieval import MemoryRetriever
+from yizhan.plugins.memory.statements import explicit_claims
 from yizhan.tools.tool import Result
 
 MOST_LINES = 8

@@ -1,25 +1,29 @@
 """Reminders in a conversation: everyday requests, answers to our questions, and the slash commands."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date
 from functools import partial
 
 from yizhan.config.settings import CurrentSettings, Settings
-from yizhan.core.json import Json
-from yizhan.core.wording import fold, pattern, trim
+from yizhan.core.wording import fold, pattern
 from yizhan.db.store import Store
+from yizhan.grammar.clauses import LONGEST, split
+from yizhan.grammar.reading import understand
+from yizhan.grammar.times import WHEN
+from yizhan.grammar.tokens import Text
+from yizhan.grammar.when import When
 from yizhan.identity.directory import person_of
+from yizhan.pipeline.edits import Plan
+from yizhan.pipeline.requests import ClauseReader, Situation, conclude, spoken_of
 from yizhan.pipeline.turn import command_failed
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
-from yizhan.plugins.reminders import formatting, grammar, repository
-from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Request, Target
-from yizhan.plugins.reminders.request_parser import ParsedReminder, parse_reminders
-from yizhan.plugins.reminders.service import CANCELLED, TOPIC, ReminderService
-from yizhan.plugins.reminders.time_phrases import only_time, time_phrases
-from yizhan.plugins.reminders.when import TimeSpec
+from yizhan.plugins.reminders import formatting, reading, repository
+from yizhan.plugins.reminders.managing import read_managing
+from yizhan.plugins.reminders.requests import Answer, Cancel, Change, Create, Done, Request, Show
+from yizhan.plugins.reminders.service import REMINDER_CANCELLED, REMINDERS, REMINDERS_LISTED, ReminderService
 
 REMIND = Phrase("Set a reminder: /remind tomorrow 3pm call Mum", "设置提醒：/remind 明天下午3点 开会")
-REMINDERS = Phrase("List your reminders, or /reminders cancel 2", "查看提醒，或 /reminders cancel 2 取消")
+LIST = Phrase("List your reminders, or /reminders cancel 2", "查看提醒，或 /reminders cancel 2 取消")
 SCHEDULE = Phrase(
     "Have me do something later: /schedule every day at 9pm how much did I spend today",
     "定时让我做事：/schedule 每天晚上9点 今天花了多少",
@@ -30,77 +34,59 @@ THEIRS = Phrase(
     "{who} 的提醒：\n\n{lines}\n\n取消：/reminders of {who} cancel 1，或 cancel all。",
 )
 THEY_HAVE_NONE = Phrase("{who} has no reminders.", "{who} 没有待办的提醒。")
-DROPPED = Phrase("All right, nothing was changed.", "好的，没有做任何改动。")
+
+_CUE = (
+    r"提醒|[叫喊催戳]一?下?醒?我|通知我|告诉我|我说一|闹[钟铃]|计时|定时|记得|[别要]忘|取消|删|关[掉闭]|停|跳过|不[用要]|[改挪移调推延换]|提[前早]"
+    r"|再|安排|日程|待办|计划|[什啥]么?事|有事|要[做干]|完|搞定|[好过吃喝做办交买打]了"
+    r"|remi?n?d|alarm|timer|forget|remember|make sure|snooze|another|more min|skip|pause|cancel|delete|remove|stop"
+    r"|done|finished"
+    r"|did it|complete|move|change|reschedule|push|postpone|delay|make it|agenda|schedule|calendar|anything|coming up"
+    r"|\b(?:wake|ping"
+    r"|nudge|alert|notify|buzz|poke|tell|text|message|give) me|what(?:'?s| is) (?:on|my|planned)|what (?:do|have|am) i"
+)
 
 USAGE_SHOWN = answered("usage_shown", Phrase("a command was explained", "说明了命令的用法"))
-REMINDER_CANCELLED = answered("reminder_cancelled", Phrase("a reminder was cancelled", "取消了提醒"))
-REQUEST_DROPPED = answered("request_dropped", Phrase("a request was dropped", "请求已取消"))
-REMINDERS_LISTED = answered("reminders_listed", Phrase("reminders were listed", "列出了提醒"))
 
 
-def matches(turn: Turn) -> tuple[Request | None, str] | None:
-    """The request and the words that made it. A request of None drops the one that we had asked about."""
-    expected, today, text = _expected(turn), turn.local_time.date(), turn.text
-    if not (grammar.might_concern(text) or (expected and len(text) < 100)):
+def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation) -> Plan | None:
+    # A task that set reminders would multiply.
+    if turn.messages[-1].injected and not all(isinstance(request, Show) for request in requests):
         return None
-    # Words in a picture or a file are not a request, and a task that set reminders would multiply.
-    if any(message.injected or any(each.kind != "voice" for each in message.attachments) for message in turn.messages):
-        return None
-    if earlier := expected.get("asked") or expected.get("choosing"):
-        if pattern(r"(?:算了|不用了?|取消|不要了|cancel|never ?mind|forget it|no)[.。! ]*").fullmatch(fold(text)):
-            return None, ""
-        if completed := _completed(earlier, text, today):
-            return completed, earlier
-    if expected.get("assumed") and (when := only_time(text, today)) and not when.impossible:
-        return Change(Target(), when), ""
-    if expected.get("keys") and (added := _added_warning(text, today)):
-        return Change(Target(), added), ""
-    if expected.get("new") and pattern(r"(?:undo|撤销|撤回|取消|cancel)[.。! ]*").fullmatch(fold(text)):
-        return Cancel(Target()), ""
-    request = grammar.read(text, today)
-    return (request, "") if request else None
-
-
-async def respond(store: Store, turn: Turn, match: tuple[Request | None, str]) -> Outcome | None:
-    request, earlier = match
-    if request is None:
-        return Outcome(REQUEST_DROPPED, DROPPED.say(turn.language))
-    keys = _expected(turn).get("keys", ())
-    return await store.read(lambda db: ReminderService(db, turn, turn.key, earlier or turn.text, keys).handle(request))
-
-
-def _expected(turn: Turn) -> Json:
-    return turn.expected.data if turn.expected and turn.expected.topic == TOPIC else {}
-
-
-def _added_warning(text: str, today: date) -> TimeSpec | None:
-    drafts = parse_reminders(text, today)
-    return (
-        drafts[0].when
-        if drafts and drafts[0].when.warnings and not (drafts[0].when.is_said or drafts[0].subject)
-        else None
+    service = ReminderService(db, turn, turn.key, situation.about)
+    if situation.answer is None:
+        return service.plan(requests)
+    unclear = [n for n, request in enumerate(requests) if (plan := service.plan([request])) and plan.asks]
+    place = unclear[0] if unclear else 0 if len(requests) == 1 else None
+    completed = (
+        None if place is None else _completed(requests[place], situation.answer, choosing=len(situation.about) > 1)
     )
+    return completed and service.plan([completed if n == place else request for n, request in enumerate(requests)])
 
 
-def _completed(earlier: str, answer: str, today: date) -> Request | None:
-    request = grammar.read(earlier, today)
-    if isinstance(request, Cancel | Change):
-        chosen = grammar.read_target(answer)
-        return replace(request, target=replace(chosen, named=True)) if chosen.place else None
-    repeated = parse_reminders(answer, today)
-    when = repeated[0].when if repeated and not repeated[0].subject else only_time(answer, today)
-    if not isinstance(request, Create) or when is None:
+def _completed(request: Request, answer: Answer, *, choosing: bool) -> Request | None:
+    if isinstance(request, Cancel | Change | Done) and choosing and (answer.place or answer.every):
+        chosen = (
+            replace(request.target, every=True)
+            if answer.every
+            else replace(request.target, words="", place=answer.place)
+        )
+        return replace(request, target=replace(chosen, named=True))
+    if answer.when is None or not isinstance(request, Create | Change):
         return None
-    said = request.drafts[0].when
-    if not (said.impossible or said.unread or when.delay or when.unit):
-        said = replace(said, weekdays=()) if when.dates else replace(said, dates=()) if when.has_day else said
-        when = replace(said, **{name: value for name, value in vars(when).items() if value})
-    return Create((ParsedReminder(request.drafts[0].subject, when),))
+    if isinstance(request, Change):
+        return replace(request, when=answer.when, shift=0)
+    said, new = request.when, answer.when
+    if said.impossible or new.delay or new.unit:
+        return replace(request, when=replace(new, warnings=new.warnings or said.warnings))
+    return replace(request, when=replace(said, unread=False, doubtful=False, times_a_day=0).amended(new))
+
+
+READER = ClauseReader(REMINDERS, _CUE, reading.read, _plan, reading.read_answer)
 
 
 def commands(store: Store, settings: CurrentSettings) -> list[Command]:
     async def remind(turn: Turn, text: str) -> Outcome:
-        return await store.read(_remind, turn, text[: grammar.LONGEST])
+        return await store.read(_remind, turn, text)
 
     async def schedule(turn: Turn, text: str) -> Outcome:
         return await store.read(_schedule, turn, text)
@@ -112,26 +98,38 @@ def commands(store: Store, settings: CurrentSettings) -> list[Command]:
 
     return [
         Command("remind", REMIND, remind, repeats_asker=True),
-        Command("reminders", REMINDERS, listing, repeats_asker=True),
+        Command("reminders", LIST, listing, repeats_asker=True),
         Command("schedule", SCHEDULE, schedule, repeats_asker=True),
     ]
 
 
-def _remind(db: Db, turn: Turn, text: str) -> Outcome:
-    worded = "remind me " + trim(text, r"me\b|提醒我", "。")
-    drafts = parse_reminders(worded, turn.local_time.date()) if text else []
-    if not drafts or turn.messages[-1].injected:
+def _remind(db: Db, turn: Turn, said: str) -> Outcome:
+    text = Text("remind me " + pattern(r"(?i)^(?:me\b|提醒我)").sub("", said), turn.local_time)
+    if not said or len(said) > LONGEST or turn.messages[-1].injected:
         return _usage(turn, REMIND)
-    return ReminderService(db, turn, turn.key, worded).create(drafts)
+    understood = understand(split(text), {REMINDERS.name: reading.read})
+    if understood is None and not WHEN.scan(text.whole):
+        text = Text(f"remind me to {said}", turn.local_time)
+        understood = understand(split(text), {REMINDERS.name: reading.read})
+    plan = understood and ReminderService(db, turn, turn.key).plan(understood.readings[REMINDERS.name].requests)
+    if not (understood and plan):
+        return _usage(turn, REMIND)
+    asked = {"text": text.said, "at": text.now.timestamp(), "by": [REMINDERS.name]}
+    return conclude(turn, {REMINDERS.name: replace(plan, sure=plan.sure and understood.sure)}, asked=asked)
 
 
-def _schedule(db: Db, turn: Turn, text: str) -> Outcome:
+def _schedule(db: Db, turn: Turn, said: str) -> Outcome:
     """The time comes first, and all the rest is the task, whatever days it names."""
-    phrases = time_phrases(fold(text[: grammar.LONGEST]), turn.local_time.date())
-    task = text[phrases[0].end :].lstrip(" ,:，：") if phrases and phrases[0].start == 0 else ""
+    text = Text(said[:LONGEST], turn.local_time)
+    ends = [(end, when) for end, when in WHEN.at(text, 0) if when.is_said]
+    # In 晚上9点 今天花了多少 the day belongs to the task.
+    timed = [(end, when) for end, when in ends if when.has_time and text[end].is_han and not text[end].glued]
+    end, when = next(iter(timed[-1:] or ends), (0, When()))
+    task = said[text[end - 1].end :].lstrip(" ,:，：") if end else ""
     if not task or turn.messages[-1].injected:
         return _usage(turn, SCHEDULE)
-    return ReminderService(db, turn, turn.key, text).create([ParsedReminder(task, phrases[0].when)], is_task=True)
+    plan = ReminderService(db, turn, turn.key).plan([Create(task, when, is_task=True)])
+    return conclude(turn, {REMINDERS.name: plan}) if plan else _usage(turn, SCHEDULE)
 
 
 def _usage(turn: Turn, usage: Phrase) -> Outcome:
@@ -155,17 +153,15 @@ def _manage_for(db: Db, settings: Settings, turn: Turn, identity: str, request: 
         text = (THEIRS if pending else THEY_HAVE_NONE).say(language, who=escape(identity), lines=lines)
         return Outcome(REMINDERS_LISTED, text, audiences=private)
     effects = tuple(partial(repository.cancel, key=each.key) for _, each in chosen)
-    text = CANCELLED.say(language, lines=f"\n\n{lines}")
+    text = REMINDERS.headings[2].say(language, lines=f"\n\n{lines}")
     return Outcome(REMINDER_CANCELLED, text, audiences=private, effects=effects)
 
 
-def _manage(db: Db, turn: Turn, text: str) -> Outcome:
-    recent = turn.expected.data.get("keys", ()) if turn.expected and turn.expected.topic == TOPIC else ()
-    desk = ReminderService(db, turn, turn.key, text, recent)
-    if not text:
-        return desk.show(TimeSpec())
-    request = grammar.read(text[: grammar.LONGEST], turn.local_time.date())
-    if isinstance(request, Cancel | Change):
+def _manage(db: Db, turn: Turn, said: str) -> Outcome:
+    text = Text(said[:LONGEST], turn.local_time)
+    request = Show(when) if (when := WHEN.whole(text.whole)) or not said else read_managing(text.whole)
+    if isinstance(request, Cancel | Change | Done):
         request = replace(request, target=replace(request.target, named=True))
-    outcome = desk.handle(request) if request and not isinstance(request, Create) else None
-    return outcome or _usage(turn, REMINDERS)
+    plan = request and ReminderService(db, turn, turn.key, spoken_of(turn, REMINDERS)).plan([request])
+    asked = {"text": f"{said} reminder", "at": text.now.timestamp(), "by": [REMINDERS.name]}
+    return conclude(turn, {REMINDERS.name: plan}, asked=asked) if plan else _usage(turn, LIST)

@@ -36,6 +36,9 @@ _DAY_KINDS = {
 _LAST_DAY, _MONTHDAY = Phrase("last day", "最后一天"), Phrase("day {n}", "{n}号")
 _LAST, _NTH = Phrase("the last of", "最后一个"), Phrase("number {n} of", "第{n}个")
 _UNTIL, _BEFORE = Phrase("until {day}", "到 {day} 为止"), Phrase("warning {lengths} before", "提前{lengths}预告")
+_SKIPS = Phrase("not on {rings}", "跳过 {rings}")
+_LUNAR = Phrase("lunar {month}-{day}", "农历{month}月{day}日")
+_LUNAR_DAY = Phrase("lunar day {day}", "农历{day}日")
 _TASK = Phrase("task", "定时任务")
 
 
@@ -64,12 +67,32 @@ def line(reminder: Reminder, language: Language, own_zone: str) -> str:
         _TASK.say(language) if reminder.is_task else "",
         _repeat(schedule, language),
         _UNTIL.say(language, day=schedule.local(schedule.until).date()) if schedule.until else "",
+        _SKIPS.say(language, rings=_skipped(schedule)) if schedule.skipped else "",
         _BEFORE.say(language, lengths=warnings) if warnings else "",
         escape(schedule.zone) if schedule.zone != own_zone else "",
     ]
     note = "; ".join(filter(None, notes))
     when = moment(schedule, reminder.due or schedule.start, language)
     return f"{when} · {subject(reminder)}" + (f" ({note})" if note else "")
+
+
+def _skipped(schedule: Schedule) -> str:
+    stretches = [(schedule.local(first), schedule.local(last)) for first, last in schedule.skipped]
+    return ", ".join(
+        f"{first:%m-%d %H:%M}"
+        if first == last
+        else f"{first:%m-%d}"
+        if (last - first).days < 1
+        else f"{first:%m-%d} – {last:%m-%d}"
+        for first, last in stretches
+    )
+
+
+def _festival(key: str, language: Language) -> str:
+    """Only a lunar date needs saying: the next date shows the others."""
+    kind, _, date = key.partition(" ")
+    month, _, day = date.partition("-")
+    return "" if kind != "lunar" else (_LUNAR_DAY if month == "0" else _LUNAR).say(language, month=month, day=day)
 
 
 def _counted(count: int, unit: str, language: Language) -> str:
@@ -89,6 +112,7 @@ def _repeat(schedule: Schedule, language: Language) -> str:
     times = [f"{minute // 60 % 24:02}:{minute % 60:02}" for minute in schedule.minutes]
     parts = [
         "" if schedule.day_kind and schedule.unit == "day" else every.format(step),
+        _festival(schedule.festival, language),
         (_LAST if schedule.nth < 0 else _NTH).say(language, n=schedule.nth) if schedule.nth else "",
         _DAY_KINDS[schedule.day_kind, schedule.zone in workdays.ZONES].say(language) if schedule.day_kind else "",
         ", ".join(_WEEKDAYS[day].say(language) for day in schedule.weekdays),

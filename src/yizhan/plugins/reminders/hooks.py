@@ -5,7 +5,7 @@ from functools import partial
 from yizhan.agent.scheduled_access import access_denied
 from yizhan.core.profile import Specialist
 from yizhan.core.verdict import Verdict
-from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, Responder, ordered
+from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, ordered
 from yizhan.plugins.reminders import chat, repository
 from yizhan.plugins.reminders.jobs import fire_reminder
 from yizhan.plugins.reminders.series import series_of
@@ -34,7 +34,7 @@ def setup(context: Context) -> Hooks:
 
     return Hooks(
         commands=chat.commands(context.store, context.settings),
-        responders=[ordered(50, Responder(chat.matches, partial(chat.respond, context.store)))],
+        clause_readers=[ordered(50, chat.READER)],
         abilities=[ordered(50, Phrase("set reminders", "设提醒"))],
         tools=reminder_tools(context.store),
         jobs=[

@@ -5,14 +5,15 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from yizhan.core.dates import add_months
 from yizhan.core.wording import fold, pattern
+from yizhan.grammar.dates import add_months
+from yizhan.grammar.when import MINUTES_A_DAY, Duration, Part, TimeOfDay, When
 from yizhan.plugins.reminders.schedule import Schedule, moment
-from yizhan.plugins.reminders.when import MINUTES_A_DAY, Part, Span, TimeOfDay, TimeSpec
 
 Ambiguity = Literal["no time", "which day", "passed", "impossible", "unread", "too often"]
 
 SHORTEST_INTERVAL = 60
+MOST_COUNTED = 400
 _USUAL_HOUR: dict[Part, int] = {"": 9, "dawn": 5, "morning": 9, "noon": 12, "afternoon": 15, "evening": 18, "night": 20}
 _MORNING_THINGS = r"起床|叫醒|早[饭餐]|晨|上班|\b(?:wake|get up|breakfast)\b"
 _EVENING_THINGS = r"睡觉|晚[饭餐]|下班|夜宵|\b(?:bed|sleep|dinner|supper)\b"
@@ -32,16 +33,18 @@ class ReminderPlan:
     """The hour, or its half of the day, was not said."""
 
 
-def plan(when: TimeSpec, now: datetime, subject: str = "") -> list[ReminderPlan]:
-    """One plan, or one for each of several single times. Raises Unclear. `now` is on the person's clock."""
+def plan(when: When, now: datetime, subject: str = "") -> list[ReminderPlan]:
+    """One plan, or one for each of several single times. Raises AmbiguousTime. `now` is on the person's clock."""
     if when.impossible or when.is_too_far(now.date()):
         raise AmbiguousTime("impossible")
-    if len(when.times) == 1 and when.part in ("dawn", "morning") and 12 < when.times[0].hour < 24:
+    if any(time.part in ("dawn", "morning") and 12 < time.hour < 24 for time in when.times):
         raise AmbiguousTime("impossible")
-    if when.unread:
-        raise AmbiguousTime("unread")
-    if not when.is_said:
+    if not when.is_said or (when.times_a_day and when.times_a_day != len(when.times)):
         raise AmbiguousTime("no time")
+    if when.unread or (when.limits_series and not (when.unit or when.until or when.lasting or when.within)):
+        raise AmbiguousTime("unread")
+    if when.offset and (when.unit or not when.names_day):
+        raise AmbiguousTime("which day")
     zone = ZoneInfo(when.zone or str(now.tzinfo))
     now = now.astimezone(zone)
     if when.delay and not (when.delay.seconds or when.times or when.part or when.unit or when.weekdays):
@@ -51,8 +54,10 @@ def plan(when: TimeSpec, now: datetime, subject: str = "") -> list[ReminderPlan]
         in_week = when.weekdays and day + timedelta(when.weekdays[0] - day.weekday())
         when = replace(when, delay=None, dates=(in_week or day,))
     hinted = _with_hint(when, fold(subject))
-    assumed = not when.has_time or any(len(_readings(time)) > 1 for time in when.times)
-    if when.unit or when.until or (when.lasting and when.lasting.days > 1 and not when.has_day):
+    assumed = not when.has_time or any(len(time.readings) > 1 for time in when.times)
+    if when.unit == "day" and len(when.dates) > 1 and not when.limits_series:
+        plans = _single_times(replace(hinted, unit=""), now, zone)
+    elif when.unit or when.limits_series or (when.starts and not when.day_kind):
         plans = [_repeating(hinted, now, zone)]
     elif when.delay:
         plans = [_once(_later(now, when.delay), now)]
@@ -61,19 +66,21 @@ def plan(when: TimeSpec, now: datetime, subject: str = "") -> list[ReminderPlan]
     return [replace(each, assumed=assumed) for each in plans]
 
 
-def replan(old: Schedule, due: float, when: TimeSpec, now: datetime) -> ReminderPlan:
+def replan(old: Schedule, due: float, when: When, now: datetime) -> ReminderPlan:
     """A change keeps whatever it does not mention: "to 4" keeps the day, and "to Friday" keeps the time."""
     if when.impossible or when.is_too_far(now.date()):
         raise AmbiguousTime("impossible")
+    if when.unread:
+        raise AmbiguousTime("unread")
     was = old.local(due)
-    if when.times:
-        minute = was.hour * 60 + was.minute
-        nearest = (min(_readings(_in_part(time, when.part)), key=lambda m: abs(m - minute)) for time in when.times)
-        when = replace(when, times=tuple(map(_exactly, nearest)), part="")
-    elif not (when.part or when.delay or when.has_time):
-        when = replace(when, times=tuple(map(_exactly, old.minutes or (was.hour * 60 + was.minute,))))
+    if when.limits_series and not when.is_said:
+        if not old.unit:
+            raise AmbiguousTime("which day")
+        return _first(limited(old, when, due, now), now)
+    old = replace(old, zone=when.zone or old.zone)
+    when = _with_times(when, old, was)
     if old.unit in ("day", "week", "month", "year") and not (when.has_day or when.delay):
-        schedule = replace(old, minutes=tuple(sorted(_readings(time)[0] for time in _times(when))))
+        schedule = replace(old, minutes=tuple(sorted(time.readings[0] for time in _times(when))))
         return _first(schedule, now)
     if old.unit and not when.unit:
         if not ((old.unit == "week" and when.weekdays) or (old.unit == "month" and when.monthdays)):
@@ -84,14 +91,23 @@ def replan(old: Schedule, due: float, when: TimeSpec, now: datetime) -> Reminder
     first, *others = plan(replace(when, zone=when.zone or old.zone), now)
     if others:
         raise AmbiguousTime("which day")
+    if first.schedule.unit and not when.limits_series:
+        return _first(replace(first.schedule, until=old.until, skipped=old.skipped), now)
     return first
 
 
-def _exactly(minute: int) -> TimeOfDay:
-    return TimeOfDay(*divmod(minute, 60), exact=True)
+def _with_times(when: When, old: Schedule, was: datetime) -> When:
+    """A new hour is in the half of the day nearest to the old one, and with none the old times stay."""
+    minute = was.hour * 60 + was.minute
+    if when.times:
+        nearest = (min(_in_part(time, when.part).readings, key=lambda m: abs(m - minute)) for time in when.times)
+        return replace(when, times=tuple(map(TimeOfDay.at, nearest)), part="")
+    if when.part or when.delay or when.has_time:
+        return when
+    return replace(when, times=tuple(map(TimeOfDay.at, old.minutes or (minute,))))
 
 
-def _later(now: datetime, span: Span) -> datetime:
+def _later(now: datetime, span: Duration) -> datetime:
     day = add_months(now.date(), span.months) + timedelta(span.days)
     base = datetime.combine(day, now.timetz())
     return datetime.fromtimestamp(base.timestamp() + span.seconds, now.tzinfo)
@@ -112,7 +128,7 @@ def _in_part(time: TimeOfDay, part: Part) -> TimeOfDay:
     return replace(time, part=time.part or part)
 
 
-def _with_hint(when: TimeSpec, subject: str) -> TimeSpec:
+def _with_hint(when: When, subject: str) -> When:
     hint: Part = ""
     if pattern(_MORNING_THINGS).search(subject) and when.has_day:
         hint = "morning"
@@ -125,31 +141,16 @@ def _with_hint(when: TimeSpec, subject: str) -> TimeSpec:
     )
 
 
-def _times(when: TimeSpec) -> tuple[TimeOfDay, ...]:
+def _times(when: When) -> tuple[TimeOfDay, ...]:
     return when.times or (TimeOfDay(_USUAL_HOUR[when.part], exact=True),)
 
 
-def _readings(time: TimeOfDay) -> list[int]:
-    """Minutes from the named day's midnight, the likeliest first."""
-    hour = time.hour
-    if time.part in ("night", "evening") and (hour < 5 or (hour == 12 and not time.exact)):
-        hours = [hour % 12 + 24]
-    elif time.exact or time.part == "morning":
-        hours = [hour]
-    elif time.part == "dawn":
-        hours = [hour % 12]
-    elif time.part:
-        hours = [hour if hour == 12 or (time.part == "noon" and hour > 9) else hour + 12]
-    else:
-        hours = [hour + 12, hour] if hour < 7 else [hour, hour + 12]
-    return [each * 60 + time.minute for each in hours]
-
-
-def _single_times(when: TimeSpec, now: datetime, zone: ZoneInfo) -> list[ReminderPlan]:
+def _single_times(when: When, now: datetime, zone: ZoneInfo) -> list[ReminderPlan]:
     plans = []
-    for days in _day_choices(when, now.date(), zone):
+    for named in _day_choices(when, now.date(), zone):
+        days = [day + timedelta(when.offset) for day in named]
         for time in _times(when):
-            readings = _readings(time)
+            readings = time.readings
             # Only today can the less likely half of the day be meant, and not the small hours unless they are near.
             choices = [
                 due
@@ -165,13 +166,15 @@ def _single_times(when: TimeSpec, now: datetime, zone: ZoneInfo) -> list[Reminde
     return sorted(set(plans), key=lambda each: each.due)
 
 
-def _day_choices(when: TimeSpec, today: date, zone: ZoneInfo) -> list[list[date]]:
+def _day_choices(when: When, today: date, zone: ZoneInfo) -> list[list[date]]:
     """For each day that was named, the dates that it could be."""
     if when.dates:
         if when.weekdays and when.dates[0].weekday() not in when.weekdays:
             raise AmbiguousTime("which day")
         others = [[day.replace(day=n)] for day in when.dates[:1] for n in when.monthdays if 0 < n <= 28]
         if len(others) < len(when.monthdays):
+            raise AmbiguousTime("which day")
+        if when.within and when.dates[0] not in when.within:
             raise AmbiguousTime("which day")
         return [[day] for day in when.dates] + others
     if not when.has_day:
@@ -182,31 +185,55 @@ def _day_choices(when: TimeSpec, today: date, zone: ZoneInfo) -> list[list[date]
     ]
     if (not rules and not when.day_kind) or (when.weekdays and when.monthdays):
         raise AmbiguousTime("which day")
-    first, last = when.within or (today, today + timedelta(62))
-    days = [first + timedelta(n) for n in range((last - first).days + 1)]
+    first = when.within.first if when.within else when.starts or today
+    last = when.within.last if when.within else first + timedelta(62)
+    days = [first + timedelta(n) for n in range(min((last - first).days + 1, 366))]
     return [
         [day for day in days if each.falls_on(day) and day.day >= max(each.monthdays, default=0)]
         for each in rules or [rule]
     ]
 
 
-def _repeating(when: TimeSpec, now: datetime, zone: ZoneInfo) -> ReminderPlan:
-    first = when.dates[0] if when.dates else when.within[0] if when.within else now.date()
+def _repeating(when: When, now: datetime, zone: ZoneInfo) -> ReminderPlan:
+    first = when.starts or (when.dates[0] if when.dates else when.within.first if when.within else now.date())
+    if not when.unit and when.weekdays and when.lasting:
+        raise AmbiguousTime("which day")
     if when.unit == "cron":
-        return _cron(when.cron, now, zone)
+        planned = _cron(when.cron, now, zone)
+        return _first(limited(planned.schedule, when, planned.due, now), now)
     schedule = _interval(when, now, zone, first) if when.unit == "second" else _on_days(when, zone, first)
     due = _first(replace(schedule, every=1), now).due if schedule.minutes else schedule.start
     if schedule.minutes and schedule.every > 1 and schedule.unit != "year":
         # "Every other Friday" counts from the first Friday that is still to come.
         first = schedule.local(due - schedule.minutes[0] // MINUTES_A_DAY * 86400).date()
         schedule = replace(schedule, start=moment(first, 0, zone))
-    if when.until:
-        schedule = replace(schedule, until=moment(when.until, MINUTES_A_DAY, zone) - 1)
-    elif when.lasting and (when.lasting.days or when.lasting.months):
-        schedule = replace(schedule, until=_later(schedule.local(due), when.lasting).timestamp() - 1)
-    elif when.lasting and schedule.unit == "second":
-        schedule = replace(schedule, until=now.timestamp() + when.lasting.seconds)
-    return _first(schedule, now)
+    return _first(limited(schedule, when, due, now), now)
+
+
+def limited(schedule: Schedule, when: When, due: float, now: datetime) -> Schedule:
+    """With the exceptions and the end that were said. `due` is its first time."""
+    zone = ZoneInfo(schedule.zone)
+    if when.except_weekdays:
+        left = tuple(day for day in schedule.weekdays or range(7) if day not in when.except_weekdays)
+        if not left or schedule.unit in ("second", "cron") or schedule.nth:
+            raise AmbiguousTime("which day")
+        weekly = schedule.unit == "day" and schedule.every == 1
+        schedule = replace(schedule, weekdays=left, unit="week" if weekly else schedule.unit)
+    for days in when.except_days:
+        schedule = schedule.skipping(*schedule.span_of(days))
+    if when.except_weekdays or when.except_days:
+        due = _first(schedule, now).due
+    if last := when.until or (when.within and when.within.last):
+        return replace(schedule, until=moment(last, MINUTES_A_DAY, zone) - 1)
+    if when.lasting and (when.lasting.days or when.lasting.months):
+        return replace(schedule, until=_later(schedule.local(due), when.lasting).timestamp() - 1)
+    if when.lasting and schedule.unit == "second":
+        return replace(schedule, until=now.timestamp() + when.lasting.seconds)
+    if when.lasting or when.count > MOST_COUNTED:
+        raise AmbiguousTime("unread")
+    for _ in range(when.count - 1):
+        due = schedule.after(due) or due
+    return replace(schedule, until=due) if when.count else schedule
 
 
 def _cron(expression: str, now: datetime, zone: ZoneInfo) -> ReminderPlan:
@@ -218,19 +245,22 @@ def _cron(expression: str, now: datetime, zone: ZoneInfo) -> ReminderPlan:
         raise AmbiguousTime("impossible") from None
 
 
-def _on_days(when: TimeSpec, zone: ZoneInfo, first: date) -> Schedule:
+def _on_days(when: When, zone: ZoneInfo, first: date) -> Schedule:
     unit = when.unit or "day"
+    if when.festival and when.unit in ("year", "month"):
+        minutes = tuple(sorted({time.readings[0] for time in _times(when)}))
+        return Schedule(zone.key, moment(first, 0, zone), when.unit, minutes=minutes, festival=when.festival)
     open_day = not (when.weekdays or when.monthdays or when.day_kind)
     if unit == "year" and not (open_day and len(when.dates) == 1):
         raise AmbiguousTime("which day")
-    if open_day and unit != "day" and not when.dates:
+    if open_day and unit != "day" and not (when.dates or when.starts):
         raise AmbiguousTime("which day")
     return Schedule(
         zone.key,
         moment(first, 0, zone),
         "week" if unit == "day" and when.weekdays else unit,
         when.every or 1,
-        tuple(sorted({_readings(time)[0] for time in _times(when)})),
+        tuple(sorted({time.readings[0] for time in _times(when)})),
         tuple(sorted(set(when.weekdays))) or ((first.weekday(),) if open_day and unit == "week" else ()),
         when.monthdays or ((first.day,) if open_day and unit in ("month", "year") else ()),
         when.nth,
@@ -238,12 +268,15 @@ def _on_days(when: TimeSpec, zone: ZoneInfo, first: date) -> Schedule:
     )
 
 
-def _interval(when: TimeSpec, now: datetime, zone: ZoneInfo, first: date) -> Schedule:
+def _interval(when: When, now: datetime, zone: ZoneInfo, first: date) -> Schedule:
     if when.every < SHORTEST_INTERVAL:
         raise AmbiguousTime("too often")
+    if when.closes and not when.times:
+        ends = _single_times(When(times=(when.closes,)), now, zone)[0].due
+        return Schedule(zone.key, now.timestamp() + when.every, "second", when.every, until=ends)
     if when.times and when.closes:
-        opens = _readings(when.times[0])[0]
-        closes = min((minute for minute in _readings(when.closes) if minute > opens), default=None)
+        opens = when.times[0].readings[0]
+        closes = min((minute for minute in when.closes.readings if minute > opens), default=None)
         if closes is None or when.every % 60:
             raise AmbiguousTime("impossible")
         days = _on_days(replace(when, unit="day", every=1), zone, first)
@@ -254,11 +287,13 @@ def _interval(when: TimeSpec, now: datetime, zone: ZoneInfo, first: date) -> Sch
         or when.monthdays
         or when.day_kind
         or (when.part and not when.times)
-        or (when.dates and not when.times)
+        or ((when.dates or when.starts) and not when.times)
     ):
         raise AmbiguousTime("no time")
     if when.times:
-        start = _single_times(replace(when, unit=""), now, zone)[0].due
+        start = _single_times(
+            replace(when, unit="", starts=None, dates=when.dates or tuple(filter(None, [when.starts]))), now, zone
+        )[0].due
     else:
         start = now.timestamp() + (when.delay.length if when.delay else when.every)
     return Schedule(zone.key, start, "second", when.every)

@@ -8,13 +8,14 @@ from pydantic import BaseModel, Field
 
 from yizhan.core.language import Language
 from yizhan.core.readers import Person
+from yizhan.grammar.times import read_time
+from yizhan.grammar.tokens import Text
 from yizhan.plugin import Db, Member, Problem
 from yizhan.plugins.reminders import formatting, repository, tables
 from yizhan.plugins.reminders.planning import AmbiguousTime, plan
 from yizhan.plugins.reminders.schedule import moment
 from yizhan.plugins.reminders.service import DOUBTS, FULL, MOST_PENDING
 from yizhan.plugins.reminders.tables import Reminder
-from yizhan.plugins.reminders.time_phrases import only_time
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, resolve_month, today_of
@@ -118,7 +119,7 @@ async def cancel_reminder(ctx: Member, key: str) -> None:
 
 def _planned(new: NewReminder, key: str, who: Person, now: float) -> list[Reminder]:
     local, text, me = datetime.fromtimestamp(now, who.timezone), " ".join(new.text.split()), who.identity
-    when = only_time(new.when, local.date())
+    when = read_time(Text(new.when, local))
     if when is None:
         raise Problem(DOUBTS["no time"].say(new.language))
     try:

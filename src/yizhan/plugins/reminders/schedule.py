@@ -1,13 +1,14 @@
 """When a reminder falls due. Times of day are on its own zone's wall clock, whatever that clock does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from yizhan.core.dates import monday, month_end
 from yizhan.core.json import Json
+from yizhan.grammar.dates import Period, monday, month_end
+from yizhan.grammar.festivals import days_of
+from yizhan.grammar.when import DayKind, Unit
 from yizhan.plugins.reminders import workdays
-from yizhan.plugins.reminders.when import DayKind, Unit
 
 _LONGEST_WAIT = 366 * 11
 
@@ -32,11 +33,24 @@ class Schedule:
     day_kind: DayKind = ""
     cron: str = ""
     until: float | None = None
+    festival: str = ""
+    """The key of the day that it repeats on, if that moves through the calendar."""
+    skipped: tuple[tuple[float, float], ...] = ()
+    """The first and last moments of each stretch in which it does not ring, in order."""
 
     @classmethod
     def from_json(cls, data: Json) -> "Schedule":
         fields: Json = {name: tuple(value) if isinstance(value, list) else value for name, value in data.items()}
+        fields["skipped"] = tuple(map(tuple, data.get("skipped", ())))
         return cls(**fields)
+
+    def skipping(self, first: float, last: float) -> "Schedule":
+        return replace(self, skipped=tuple(sorted({*self.skipped, (first, last)})))
+
+    def span_of(self, days: Period) -> tuple[float, float]:
+        """The first and last moments of these days. The small hours of a night belong to the day before."""
+        zone, late = ZoneInfo(self.zone), max(0, max(self.minutes, default=0) - 1439)
+        return moment(days.first, late, zone), moment(days.last, 1440 + late, zone) - 1
 
     def local(self, at: float) -> datetime:
         return datetime.fromtimestamp(at, ZoneInfo(self.zone))
@@ -44,6 +58,9 @@ class Schedule:
     def after(self, at: float) -> float | None:
         """The first time later than `at`. It may load a calendar, so call it off the event loop."""
         due = self._after(at)
+        for first, last in self.skipped:
+            if due is not None and first <= due <= last:
+                due = self._after(last)
         return None if due is None or (self.until is not None and due > self.until) else due
 
     def _after(self, at: float) -> float | None:
@@ -69,6 +86,8 @@ class Schedule:
         return None
 
     def _in_step(self, day: date, first: date) -> bool:
+        if self.festival:
+            return day in days_of(self.festival, day.year)
         if self.unit == "day":
             return (day - first).days % self.every == 0
         if self.unit == "week":

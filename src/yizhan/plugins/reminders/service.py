@@ -1,38 +1,32 @@
-"""Carries out a request. It only reads: what it would change comes back as the outcome's effects."""
+"""What each request about reminders would do. It only reads: the changes come back as a plan's edits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
-from functools import partial
 
-from yizhan.core.verdict import Verdict
+from yizhan.core.json import Json
 from yizhan.core.wording import fold
+from yizhan.grammar.when import When
+from yizhan.pipeline.edits import Edit, Plan, Records, combined
 from yizhan.pipeline.tables import messages
-from yizhan.pipeline.turn import ExpectedReply
-from yizhan.plugin import Db, Outcome, Phrase, Turn, answered
-from yizhan.plugins.reminders import formatting, repository, tables
-from yizhan.plugins.reminders.grammar import Cancel, Change, Create, Request, Show, Snooze, Target
-from yizhan.plugins.reminders.planning import Ambiguity, AmbiguousTime, ReminderPlan, plan, replan
-from yizhan.plugins.reminders.request_parser import ParsedReminder
+from yizhan.plugin import Db, Phrase, Turn, answered
+from yizhan.plugins.reminders import finding, formatting, repository, tables
+from yizhan.plugins.reminders.planning import Ambiguity, AmbiguousTime, plan, replan
+from yizhan.plugins.reminders.requests import Cancel, Change, Create, Done, Request, Show, Snooze, Target
 from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
-from yizhan.plugins.reminders.time_phrases import time_phrases
-from yizhan.plugins.reminders.when import TimeSpec
 
-TOPIC = "reminders"
-"""Its data is `keys`, the reminders just spoken of, and any of `new`, `assumed`, `asked` and `choosing`."""
 MOST_PENDING = 200
 SNOOZE_WITHIN = 86400
 JUST_RUNG = 600
+DONE_WITHIN = 4 * 3600
 
-SET = Phrase("Reminder set: {lines}", "已设置提醒：{lines}")
-CHANGED = Phrase("Reminder changed: {lines}", "已修改提醒：{lines}")
-CANCELLED = Phrase("Reminder cancelled: {lines}", "已取消提醒：{lines}")
 LISTED = Phrase("Your reminders: {lines}", "你的提醒：{lines}")
 WHICH = Phrase("Which one? Reply with its number. {lines}", "是哪一个？请回复序号。{lines}")
 NO_MATCH = Phrase("No reminder fits that. Yours are: {lines}", "没有找到这个提醒。现有的是：{lines}")
 NONE = Phrase("You have no reminders.", "你没有待办的提醒。")
 NONE_THEN = Phrase("You have no reminders then.", "那段时间没有提醒。")
+FINISHED = Phrase("Good, that is done: {text}", "好的，已完成：{text}")
 NOTHING_RANG = Phrase(
     "No reminder has rung in the last day, so there is none to snooze.", "最近一天没有响过的提醒，无法推迟。"
 )
@@ -58,7 +52,46 @@ TOO_MANY_REMINDERS = answered("too_many_reminders", Phrase("there are too many r
 REMINDER_SAVED = answered("reminder_saved", Phrase("a reminder was saved", "保存了提醒"))
 NO_SUCH_REMINDER = answered("no_such_reminder", Phrase("no reminder fitted", "没有相符的提醒"))
 TIME_UNCLEAR = answered("time_unclear", Phrase("a reminder's time was unclear", "提醒的时间不明确"))
+REMINDER_DONE = answered("reminder_done", Phrase("a reminder was done", "提醒的事已完成"))
 REMINDER_CANCELLED = answered("reminder_cancelled", Phrase("a reminder was cancelled", "取消了提醒"))
+
+
+def _get(db: Db, turn: Turn, key: str) -> Json | None:
+    reminder = tables.get(db, key)
+    return vars(reminder) if reminder and reminder.identity in turn.asker.identities else None
+
+
+def _put(db: Db, turn: Turn, key: str, row: Json | None) -> None:
+    if row is None:
+        repository.cancel(db, key)
+        return
+    reminder, schedule = Reminder(**row), Schedule.from_json(row["schedule"])
+    # A series that is put back does not make up the rings that it missed.
+    if schedule.unit and reminder.due and reminder.due < turn.now:
+        reminder = replace(reminder, due=schedule.after(turn.now))
+    repository.save(db, reminder, turn.now)
+
+
+REMINDERS = Records(
+    "reminders",
+    Phrase("reminder", "提醒"),
+    (
+        Phrase("Reminder set: {lines}", "已设置提醒：{lines}"),
+        Phrase("Reminder changed: {lines}", "已修改提醒：{lines}"),
+        Phrase("Reminder cancelled: {lines}", "已取消提醒：{lines}"),
+    ),
+    line=lambda row, turn: formatting.line(Reminder(**row), turn.language, turn.asker.timezone.key),
+    # What was set in this chat was said in this chat.
+    audiences=lambda row, turn: () if row["chat"] == turn.chat.id else (turn.asker.audience,),
+    get=_get,
+    put=_put,
+)
+
+
+def editing(old: Reminder | None, new: Reminder | None) -> Edit:
+    """A reminder with no ring left is removed."""
+    key = next(each.key for each in (old, new) if each)
+    return Edit(REMINDERS, key, vars(old) if old else None, vars(new) if new and new.due else None)
 
 
 @dataclass(frozen=True)
@@ -67,150 +100,227 @@ class ReminderService:
     turn: Turn
     key: str
     """Names what this request creates."""
-    text: str
-    """The request in words, kept so that an answer to our question can complete it."""
-    recent: Sequence[str] = ()
+    about: Sequence[str] = ()
+    """The keys of the reminders just spoken of."""
 
-    def handle(self, request: Request) -> Outcome | None:
-        """None if it turns out to be about something else."""
+    def plan(self, requests: Sequence[Request]) -> Plan | None:
+        """None if one of them turns out to be about something else."""
+        try:
+            plans = [replace(self, key=f"{self.key}:{n}")._plan(request) for n, request in enumerate(requests)]
+        except AmbiguousTime as unclear:
+            question = DOUBTS[unclear.doubt].say(self.turn.language)
+            return Plan(TIME_UNCLEAR, text=question, asks=True, sure=unclear.doubt != "unread")
+        if None in plans:
+            return None
+        whole = combined([each for each in plans if each])
+        added = sum(edit.before is None for edit in whole.edits)
+        if added and len(self._pending()) + added > MOST_PENDING:
+            return Plan(TOO_MANY_REMINDERS, text=FULL.say(self.turn.language, most=MOST_PENDING), asks=True)
+        return whole
+
+    def _plan(self, request: Request) -> Plan | None:
         match request:
             case Create():
-                return self.create(request.drafts)
+                return self.create(request)
             case Show():
                 return self.show(request.when)
             case Snooze():
-                return self.snooze(request.when, sure=request.sure)
-            case Cancel() | Change():
+                return self._snooze(request)
+            case Done() if request.target == Target() and (rung := self._last_rung(DONE_WITHIN)):
+                return self._finish(rung)
+            case _:
                 return self._alter(request)
 
-    def create(self, drafts: Sequence[ParsedReminder], *, is_task: bool = False) -> Outcome:
-        try:
-            plans = [(draft, each) for draft in drafts for each in plan(draft.when, self._now, draft.subject)]
-        except AmbiguousTime as unclear:
-            asked = ExpectedReply(TOPIC, {"asked": self.text}) if len(drafts) == 1 and not is_task else None
-            return self._says(DOUBTS[unclear.doubt], TIME_UNCLEAR, expects=asked)
-        if len(self._pending()) + len(plans) > MOST_PENDING:
-            return self._says(FULL, TOO_MANY_REMINDERS)
-        made = [self._new(n, draft, each, is_task) for n, (draft, each) in enumerate(plans)]
-        return self._saved(SET, made, assumed=len(plans) == 1 and plans[0][1].assumed)
-
-    def show(self, when: TimeSpec) -> Outcome:
-        everything = tables.of(self.db, self.turn.asker.identities)
-        found = [each for each in self._pending() if self._fits_time(each, when)]
-        outcome = self._listing(LISTED, found) if found else self._private(NONE_THEN if when.is_said else NONE)
-        return replace(outcome, text="\n\n".join([outcome.text, *filter(None, map(self._undelivered, everything))]))
-
-    def snooze(self, when: TimeSpec, *, sure: bool = True) -> Outcome | None:
-        everything = tables.of(self.db, self.turn.asker.identities)
-        rung = [each for each in everything if (each.rang or 0) > self.turn.now - SNOOZE_WITHIN and not each.is_task]
-        last = max(rung, key=lambda each: each.rang or 0, default=None)
-        # Just after setting a reminder, "put it off" means that one, unless another has rung since.
-        rang = (last.rang or 0) if last else 0
-        if not sure and rang < self.turn.now - JUST_RUNG:
-            return None
-        if sure and when.delay and any(each.key in self.recent and each.created > rang for each in everything):
-            return self._alter(Change(Target(), shift=when.delay.length))
-        if last is None:
-            return (
-                self._private(NOTHING_RANG)
-                if any(word in fold(self.text) for word in ("snooze", "提醒", "remind"))
-                else None
+    def create(self, new: Create) -> Plan:
+        """Raises AmbiguousTime, as do the other changes."""
+        turn, plans = self.turn, plan(new.when, self._now, new.subject)
+        warnings = sorted(set(filter(None, new.when.warnings)), reverse=True)
+        made = [
+            Reminder(
+                f"{self.key}:{n}",
+                turn.asker.identity,
+                turn.chat.id,
+                new.subject,
+                turn.language,
+                vars(each.schedule),
+                each.due,
+                turn.now,
+                warnings,
+                new.is_task,
             )
-        try:
-            again = self._new(0, ParsedReminder(last.text, when), plan(when, self._now)[0], is_task=False)
-        except AmbiguousTime as unclear:
-            return self._says(DOUBTS[unclear.doubt], TIME_UNCLEAR)
-        return self._saved(SET, [replace(again, chat=last.chat)])
+            for n, each in enumerate(plans)
+        ]
+        return self._saving(
+            [editing(None, each) for each in made], assumed=plans[0].assumed, sure=not new.when.doubtful
+        )
 
-    def _alter(self, request: Cancel | Change) -> Outcome | None:
-        target, pending = request.target, self._pending()
-        found = self._meant(target, pending)
-        # Without the word "reminder", "cancel the dentist" is ours only while reminders are the topic.
-        if not target.named and not (found and (self.recent or (target.words and isinstance(request, Change)))):
-            return None
-        if not found:
-            return self._listing(NO_MATCH, pending) if pending else self._private(NONE)
-        if len(found) > 1 and not (target.every and isinstance(request, Cancel)):
-            return self._listing(WHICH, found, choosing=self.text)
-        if isinstance(request, Cancel):
-            effects = tuple(partial(repository.cancel, key=each.key) for each in found)
-            return replace(self._about(CANCELLED, found, REMINDER_CANCELLED), effects=effects)
-        try:
-            return self._saved(CHANGED, [self._changed(found[0], request)])
-        except AmbiguousTime as unclear:
-            retry = ExpectedReply(TOPIC, {"keys": [found[0].key], "assumed": True})
-            return self._says(DOUBTS[unclear.doubt], TIME_UNCLEAR, expects=retry)
+    def show(self, when: When | None = None) -> Plan:
+        found = [each for each in self._pending() if when is None or finding.fits(each, when, self._today)]
+        if when and finding.days_named(when, self._today):
+            found = [replace(each, due=finding.rings(each, when, self._today)[0]) for each in found]
+            found.sort(key=lambda each: each.due or 0)
+        listing = self._listing(LISTED, found) if found else self._says(NONE_THEN if when else NONE)
+        undelivered = filter(None, map(self._undelivered, tables.of(self.db, self.turn.asker.identities)))
+        return replace(listing, text="\n\n".join([listing.text, *undelivered]))
+
+    def cancel(self, reminder: Reminder, target: Target) -> Plan:
+        """The whole reminder, or only the rings of a series that the target names."""
+        schedule, when = Schedule.from_json(reminder.schedule), target.when or When()
+        days, sure = finding.days_named(when, self._today), not when.doubtful
+        if not schedule.unit or not (days or target.once or when.weekdays or when.times or when.part):
+            return Plan(REMINDER_CANCELLED, (editing(reminder, None),), sure=sure)
+        if days and when.starts and not when.until:
+            schedule = replace(schedule, until=schedule.span_of(days[0])[0] - 1)
+        elif days and not (when.times or when.part):
+            for each in days:
+                schedule = schedule.skipping(*schedule.span_of(each))
+            # "The Friday reminder" may be the name of the whole series.
+            sure &= not (when.weekdays and schedule.weekdays == when.weekdays and not target.once)
+        elif days or target.once:
+            for due in finding.rings(reminder, when, self._today) if days else [reminder.due or 0]:
+                schedule = schedule.skipping(due, due)
+        elif when.weekdays and (left := tuple(set(schedule.weekdays or range(7)) - set(when.weekdays))):
+            schedule = replace(schedule, weekdays=tuple(sorted(left)))
+        elif not when.weekdays and (left := tuple(set(schedule.minutes) - set(finding.minutes_named(schedule, when)))):
+            schedule = replace(schedule, minutes=tuple(sorted(left)))
+        else:
+            return Plan(REMINDER_CANCELLED, (editing(reminder, None),), sure=sure)
+        return Plan(REMINDER_SAVED, (editing(reminder, self._on(reminder, schedule)),), sure=sure)
+
+    def change(self, reminder: Reminder, change: Change) -> Plan:
+        """The whole reminder, or only the ring of a series that the target names."""
+        schedule, named, when = Schedule.from_json(reminder.schedule), change.target.when or When(), change.when
+        sure = not (when and when.doubtful)
+        if schedule.unit and not change.subject and not (when and (when.unit or not when.is_said)):
+            rings = finding.rings(reminder, named, self._today) or ([reminder.due or 0] if change.target.once else [])
+            if not rings and when and (when.dates or when.delay) and not when.starts:
+                # "Move it to 9 tomorrow" moves one ring: that day's if it has one, and otherwise the next.
+                rings = finding.rings(reminder, when.day, self._today)
+                rings, sure = rings or [reminder.due or 0], sure and bool(rings)
+            if rings:
+                moved = self.move_one(reminder, rings[0], change)
+                return replace(moved, sure=sure and len(rings) == 1)
+            if when and when.times and len(schedule.minutes) > len(when.times):
+                kept = set(schedule.minutes) - set(finding.minutes_named(schedule, named))
+                planned = replan(replace(schedule, minutes=()), reminder.due or 0, when, self._now).schedule
+                schedule = replace(schedule, minutes=tuple(sorted(kept | set(planned.minutes))))
+                return self._saving([editing(reminder, self._on(reminder, schedule))], sure=sure and bool(kept))
+        return self._saving([editing(reminder, self._changed(reminder, change))], sure=sure)
+
+    def move_one(self, series: Reminder, ring: float, change: Change) -> Plan:
+        schedule = Schedule.from_json(series.schedule)
+        single = replace(
+            series, key=self.key, schedule=vars(Schedule(schedule.zone, ring)), due=ring, created=self.turn.now
+        )
+        rest = self._on(series, schedule.skipping(ring, ring))
+        return self._saving(
+            [editing(None, self._changed(replace(single, rang=None, message=None), change)), editing(series, rest)]
+        )
+
+    def _on(self, reminder: Reminder, schedule: Schedule) -> Reminder:
+        now = self.turn.now
+        schedule = replace(schedule, skipped=tuple(stretch for stretch in schedule.skipped if stretch[1] > now))
+        return replace(reminder, schedule=vars(schedule), due=schedule.after(now))
 
     def _changed(self, reminder: Reminder, change: Change) -> Reminder:
         old, due = Schedule.from_json(reminder.schedule), reminder.due or self.turn.now
         if change.subject:
             return replace(reminder, text=change.subject)
         if change.when is None:
+            if When(warnings=(abs(change.shift),)).is_too_far(self._today):
+                raise AmbiguousTime("impossible")
             due += change.shift
             if due <= self.turn.now:
                 raise AmbiguousTime("passed")
             return replace(reminder, due=due, schedule=vars(old if old.unit else replace(old, start=due)))
         warnings = list(change.when.warnings) or reminder.warnings
-        if not change.when.is_said:
+        if change.when == When(warnings=change.when.warnings):
             return replace(reminder, warnings=warnings)
         new = replan(old, due, change.when, self._now)
         return replace(reminder, due=new.due, schedule=vars(new.schedule), warnings=warnings)
 
-    def _meant(self, target: Target, pending: list[Reminder]) -> list[Reminder]:
-        by_key = {each.key: each for each in pending}
-        if target.place:
-            order = self.recent if len(self.recent) > 1 else list(by_key)
-            return [by_key[key] for place, key in enumerate(order, 1) if place == target.place and key in by_key]
-        if not target.words:
-            return pending if target.every or not self.recent else [by_key[key] for key in self.recent if key in by_key]
-        if same := [each for each in pending if fold(each.text) == target.words] or _containing(pending, target.words):
-            return same
-        for phrase in time_phrases(target.words, self._now.date())[:1]:
-            rest = f"{target.words[: phrase.start]} {target.words[phrase.end :]}".replace("的", " ").replace("'s", " ")
-            return [each for each in _containing(pending, rest) if self._fits_time(each, phrase.when)]
-        return [each for each in pending if len(each.text) > 1 and fold(each.text) in target.words]
-
-    def _fits_time(self, reminder: Reminder, when: TimeSpec) -> bool:
-        schedule = Schedule.from_json(reminder.schedule)
-        due = schedule.local(reminder.due or 0)
-        first, last = when.within or (min(when.dates, default=None), max(when.dates, default=None))
-        if first and due.date() < first:
-            due = schedule.local(
-                schedule.after(datetime.combine(first, datetime.min.time(), due.tzinfo).timestamp() - 1) or 0
-            )
-        return (
-            (first or date.min) <= due.date() <= (last or date.max)
-            and (not when.weekdays or bool({due.weekday(), *schedule.weekdays} & set(when.weekdays)))
-            and (not when.monthdays or due.day in when.monthdays)
-            and (not when.unit or bool(schedule.unit))
-            and (
-                not when.times
-                or any((time.hour % 12, time.minute) == (due.hour % 12, due.minute) for time in when.times)
-            )
+    def _alter(self, request: Cancel | Change | Done) -> Plan | None:
+        target, pending = request.target, self._pending()
+        if isinstance(request, Change) and request.when and request.when.is_too_far(self._today):
+            request = replace(request, when=When(impossible=True))
+        found, exact = finding.meant(target, pending, self.about, self._today)
+        if isinstance(request, Change) and not found and not target.words and self._last_rung(JUST_RUNG):
+            return self._snooze(Snooze(request.when)) if request.when and request.when.is_said else None
+        if not target.named and not (found and self._is_ours(request, exact=exact)):
+            return None
+        if not found:
+            return replace(self._listing(NO_MATCH, pending) if pending else self._says(NONE), asks=True)
+        several = isinstance(request, Cancel) and (
+            target.every or bool(target.when and target.when.names_day and not target.words)
         )
+        if len(found) > 1 and not several:
+            return replace(self._listing(WHICH, found), asks=True)
+        if isinstance(request, Change):
+            whole = self.change(found[0], request)
+        else:
+            today = When(dates=(self._today,))
+            only = replace(target, when=target.when or today, once=True) if isinstance(request, Done) else target
+            whole = combined([self.cancel(each, only) for each in found])
+        # With no words and nothing just spoken of, even a person's only reminder is a guess.
+        guessed = (
+            not exact
+            or (len(found) > 1 and not target.every)
+            or not (target.named or self.about or isinstance(request, Change))
+        )
+        return replace(whole, sure=whole.sure and not guessed)
+
+    def _is_ours(self, request: Cancel | Change | Done, *, exact: bool) -> bool:
+        """Without the word "reminder", it must name one of ours, or follow talk of one."""
+        target = request.target
+        if target.words:
+            return exact
+        return (bool(self.about) and not isinstance(request, Done)) or bool(
+            target.when and (target.once or isinstance(request, Change))
+        )
+
+    def _last_rung(self, within: float) -> Reminder | None:
+        """The one whose ring is quoted, or else the last to have rung."""
+        rung = [each for each in tables.of(self.db, self.turn.asker.identities) if each.rang and not each.is_task]
+        if quoted := fold(self.turn.messages[-1].quoted if self.turn.messages else ""):
+            rung = [each for each in rung if "⏰" in quoted and quoted.rstrip().endswith(fold(each.text))]
+        else:
+            rung = [each for each in rung if (each.rang or 0) > self.turn.now - within]
+        return max(rung, key=lambda each: each.rang or 0, default=None)
+
+    def _snooze(self, request: Snooze) -> Plan | None:
+        last, when = self._last_rung(SNOOZE_WITHIN if request.named else JUST_RUNG), request.when
+        rang = (last.rang or 0) if last else 0
+        # Just after setting a reminder, "put it off" means that one, unless another has rung since.
+        if (
+            when.delay
+            and request.postpones
+            and any(each.key in self.about and each.created > rang for each in self._pending())
+        ):
+            return self._alter(Change(Target(), shift=when.delay.length))
+        if last is None:
+            return self._says(NOTHING_RANG) if request.named else None
+        again = self.create(Create(last.text, when))
+        return replace(
+            again, edits=tuple(replace(edit, after=edit.shown | {"chat": last.chat}) for edit in again.edits)
+        )
+
+    def _finish(self, rung: Reminder) -> Plan:
+        """A snooze of it that is still to come is dropped, and a series goes on."""
+        snoozes = [each for each in self._pending() if each.text == rung.text and each.created >= (rung.rang or 0)]
+        edits = tuple(editing(each, None) for each in snoozes if not each.schedule["unit"])
+        text = FINISHED.say(self.turn.language, text=formatting.subject(rung))
+        return Plan(REMINDER_DONE, edits, text, audiences=REMINDERS.audiences(vars(rung), self.turn))
 
     @property
     def _now(self) -> datetime:
         return self.turn.local_time
 
+    @property
+    def _today(self) -> date:
+        return self._now.date()
+
     def _pending(self) -> list[Reminder]:
         return repository.pending(self.db, self.turn.asker.identities)
-
-    def _new(self, place: int, draft: ParsedReminder, planned: ReminderPlan, is_task: bool) -> Reminder:
-        turn, warnings = self.turn, sorted(set(filter(None, draft.when.warnings)), reverse=True)
-        key, schedule = f"{self.key}:{place}", vars(planned.schedule)
-        return Reminder(
-            key,
-            turn.asker.identity,
-            turn.chat.id,
-            draft.subject,
-            turn.language,
-            schedule,
-            planned.due,
-            turn.now,
-            warnings,
-            is_task,
-        )
 
     def _undelivered(self, reminder: Reminder) -> str:
         recent = reminder.message and (reminder.rang or 0) > self.turn.now - 7 * 86400
@@ -220,8 +330,8 @@ class ReminderService:
         when = formatting.moment(Schedule.from_json(reminder.schedule), message.at, self.turn.language)
         return UNDELIVERED.say(self.turn.language, text=formatting.subject(reminder), when=when)
 
-    def _saved(self, phrase: Phrase, saved: list[Reminder], *, assumed: bool = False) -> Outcome:
-        outcome, language = self._about(phrase, saved, REMINDER_SAVED), self.turn.language
+    def _saving(self, edits: Sequence[Edit], *, assumed: bool = False, sure: bool = True) -> Plan:
+        language, saved = self.turn.language, [Reminder(**edit.shown) for edit in edits]
         notes = [ASSUMED.say(language)] if assumed else []
         for each in saved:
             if (schedule := Schedule.from_json(each.schedule)).lacks_calendar(each.due or 0):
@@ -229,35 +339,12 @@ class ReminderService:
         # A reminder in any other zone names it in its own line.
         if any(each.schedule["zone"] == self.turn.asker.timezone.key for each in saved):
             notes.append(self.turn.zone_note)
-        return replace(
-            outcome,
-            text="\n\n".join(filter(None, [outcome.text, *notes])),
-            effects=tuple(partial(repository.save, reminder=each, now=self.turn.now) for each in saved),
-            expects=ExpectedReply(
-                TOPIC, {"keys": [each.key for each in saved], "assumed": assumed, "new": phrase is SET}
-            ),
-        )
+        return Plan(REMINDER_SAVED, tuple(edits), "\n\n".join(filter(None, notes)), sure=sure)
 
-    def _listing(self, phrase: Phrase, found: list[Reminder], *, choosing: str = "") -> Outcome:
-        expects = ExpectedReply(TOPIC, {"keys": [each.key for each in found], "choosing": choosing})
-        outcome = self._about(phrase, found, REMINDERS_LISTED, numbered=True)
-        return replace(outcome, audiences=(self.turn.asker.audience,), expects=expects)
+    def _listing(self, phrase: Phrase, found: Sequence[Reminder]) -> Plan:
+        lines = "\n".join(f"{n}. {REMINDERS.line(vars(each), self.turn)}" for n, each in enumerate(found, 1))
+        text, keys = phrase.say(self.turn.language, lines=f"\n\n{lines}"), tuple(each.key for each in found)
+        return Plan(REMINDERS_LISTED, text=text, audiences=(self.turn.asker.audience,), about=keys)
 
-    def _about(self, phrase: Phrase, found: list[Reminder], verdict: Verdict, *, numbered: bool = False) -> Outcome:
-        turn = self.turn
-        lines = [formatting.line(each, turn.language, turn.asker.timezone.key) for each in found]
-        listed = "\n\n" + "\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1))
-        text = phrase.say(turn.language, lines=listed if numbered or len(lines) > 1 else lines[0])
-        # What was set in this chat was said in this chat.
-        elsewhere = any(each.chat != turn.chat.id for each in found)
-        return Outcome(verdict, text, audiences=(turn.asker.audience,) if elsewhere else ())
-
-    def _private(self, phrase: Phrase) -> Outcome:
-        return replace(self._says(phrase, NO_SUCH_REMINDER), audiences=(self.turn.asker.audience,))
-
-    def _says(self, phrase: Phrase, verdict: Verdict, *, expects: ExpectedReply | None = None) -> Outcome:
-        return Outcome(verdict, phrase.say(self.turn.language, most=MOST_PENDING), expects=expects)
-
-
-def _containing(pending: list[Reminder], words: str) -> list[Reminder]:
-    return [each for each in pending if all(word in fold(each.text) for word in words.split())]
+    def _says(self, phrase: Phrase) -> Plan:
+        return Plan(NO_SUCH_REMINDER, text=phrase.say(self.turn.language), audiences=(self.turn.asker.audience,))

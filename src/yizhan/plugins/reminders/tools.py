@@ -7,13 +7,15 @@ from pydantic import PositiveInt
 
 from yizhan.core.json import Json
 from yizhan.db.store import Store
+from yizhan.grammar.clauses import LONGEST
+from yizhan.grammar.times import read_time
+from yizhan.grammar.tokens import Text
+from yizhan.grammar.when import TimeOfDay, When
 from yizhan.plugin import Call, Db, Effect, Outcome, Tool, ToolError, tool
 from yizhan.plugins.reminders import tables
-from yizhan.plugins.reminders.grammar import Cancel, Change, read_target
-from yizhan.plugins.reminders.request_parser import ParsedReminder
+from yizhan.plugins.reminders.managing import read_target
+from yizhan.plugins.reminders.requests import Cancel, Change, Create, Request, Show, Target
 from yizhan.plugins.reminders.service import ReminderService
-from yizhan.plugins.reminders.time_phrases import only_time
-from yizhan.plugins.reminders.when import TimeOfDay, TimeSpec
 from yizhan.tools.outcomes import run_as_tool
 from yizhan.tools.tool import Outgoing, Result
 
@@ -28,27 +30,28 @@ def reminder_tools(store: Store) -> list[Tool]:
         if any(message.injected for message in call.turn.messages):
             raise ToolError("A scheduled task cannot schedule more.", next_step="Do the task now.")
 
-        def create(db: Db) -> Outcome:
+        def create(db: Db) -> Outcome | None:
             read = replace(_when(call, when), warnings=tuple(minutes * 60 for minutes in warn_minutes_before))
-            return _desk(db, call).create([ParsedReminder(text, read)], is_task=task)
+            return _carry_out(db, call, Create(text, read, task))
 
         return await run_as_tool(store, call, create)
 
     @tool(effect=Effect.READS, listed=False)
     async def list_reminders(call: Call) -> Result:
         """List the asker's reminders (提醒) and scheduled tasks, numbered."""
-        return await run_as_tool(store, call, lambda db: _desk(db, call).show(TimeSpec()))
+        return await run_as_tool(store, call, lambda db: _carry_out(db, call, Show()))
 
     @tool(effect=Effect.WRITES, listed=False, sends=_reworded_task)
     async def change_reminder(call: Call, subject: str, when: str = "", text: str = "", cancel: bool = False) -> Result:
         """Cancel, move or reword the reminder (提醒) whose text has `subject`, or whose list number it is."""
         if cancel + bool(when) + bool(text) != 1 or not subject.strip():
             raise ToolError("Name the reminder, and give exactly one of when, text and cancel.")
-        target = replace(read_target(subject), named=True)
 
         def alter(db: Db) -> Outcome | None:
+            said = Text(subject[:LONGEST], call.turn.local_time).whole
+            target = read_target(said, named=True) or Target(said.words, named=True)
             change = Change(target, _when(call, when) if when else None, text)
-            return _desk(db, call).handle(Cancel(target) if cancel else change)
+            return _carry_out(db, call, Cancel(target) if cancel else change)
 
         return await run_as_tool(store, call, alter)
 
@@ -65,18 +68,19 @@ def _reworded_task(db: Db, call: Call, values: Json) -> Outgoing | None:
     return Outgoing([values["text"]], anywhere=True) if has_tasks else None
 
 
-def _desk(db: Db, call: Call) -> ReminderService:
-    return ReminderService(db, call.turn, call.key, "")
+def _carry_out(db: Db, call: Call, request: Request) -> Outcome | None:
+    plan = ReminderService(db, call.turn, call.key).plan([request])
+    return plan and plan.outcome(call.turn)
 
 
-def _when(call: Call, text: str) -> TimeSpec:
+def _when(call: Call, text: str) -> When:
     try:
         at = datetime.fromisoformat(text)
     except ValueError:
-        if when := only_time(text, call.turn.local_time.date()):
+        if when := read_time(Text(text[:LONGEST], call.turn.local_time)):
             return when
         raise ToolError(
             f"{text!r} is not a time that I can read.", next_step="Use ISO 8601 or five cron fields."
         ) from None
     at = at.astimezone(call.turn.asker.timezone) if at.tzinfo else at
-    return TimeSpec(dates=(at.date(),), times=(TimeOfDay(at.hour, at.minute, exact=True),) if ":" in text else ())
+    return When(dates=(at.date(),), times=(TimeOfDay(at.hour, at.minute, exact=True),) if ":" in text else ())

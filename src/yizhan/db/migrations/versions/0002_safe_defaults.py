@@ -16,6 +16,7 @@ def upgrade() -> None:
     op.add_column("identities", sa.Column("browser_zone", sa.Text))
     _recount_activity()
     _add_verdict_codes()
+    _add_changes()
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
 
 
@@ -36,6 +37,18 @@ def _record_released_tables() -> None:
     released = json.loads(Path(__file__).with_name("0002_released_tables.json").read_text(encoding="utf-8"))
     rows = [each | {part: json.dumps(each[part]) for part in ("columns", "policy", "ddl")} for each in released]
     op.bulk_insert(record, [row | {"version": 0} for row in rows])
+
+
+def _add_changes() -> None:
+    op.create_table(
+        "changes",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        *(sa.Column(name, sa.Text, nullable=False) for name in ("identity", "chat", "turn")),
+        sa.Column("at", sa.Double, nullable=False),
+        sa.Column("edits", sa.Text, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_changes_identity", "changes", ["identity"])
 
 
 def _add_verdict_codes() -> None:

@@ -1,0 +1,34 @@
+"""The stretch of past time that a question names."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+
+from yizhan.grammar.clauses import LONGEST
+from yizhan.grammar.times import times_in
+from yizhan.grammar.tokens import Text
+
+
+@dataclass(frozen=True)
+class PastPeriod:
+    since: float
+    until: float
+    words: str
+    """As the question had them."""
+
+
+def period_in(text: str, now: datetime) -> PastPeriod | None:
+    """The first that is named. A date with no year is the latest such date up to `now`."""
+    today = now.date()
+    for found in times_in(Text(text[:LONGEST], now).whole):
+        # "Recently" and "at Christmas" are too loose to rank by.
+        loose = found.value.festival or found.span.words in ("recently", "lately", "recent", "最近")
+        days = found.value.past(today) if found.value.names_day and not loose else None
+        if days and days.first <= today:
+            since, until = (datetime.combine(day, time(), now.tzinfo) for day in (days.first, days.last + timedelta(1)))
+            return PastPeriod(since.timestamp(), until.timestamp(), found.span.said)
+    return None
+
+
+def is_only_a_date(text: str, now: datetime) -> bool:
+    text = text.strip(" ?？")
+    return len(text) < 40 and (period := period_in(text, now)) is not None and period.words == text

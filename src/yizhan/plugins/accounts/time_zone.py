@@ -1,0 +1,78 @@
+"""A time zone that is said in words: "my timezone is Europe/London"."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from yizhan.core.json import Json
+from yizhan.core.verdict import Verdict
+from yizhan.grammar.clauses import Clause
+from yizhan.grammar.reading import Evidence, Reading
+from yizhan.grammar.rules import Rules
+from yizhan.grammar.words import PLEASE, is_question, without_thanks
+from yizhan.grammar.zones import PLACE
+from yizhan.identity.tables import people
+from yizhan.pipeline.edits import Edit, Plan, Records
+from yizhan.pipeline.requests import ClauseReader, Situation
+from yizhan.plugin import Db, Phrase, Turn, escape
+
+NAME_OR_TIME_ZONE = Verdict(
+    "answered",
+    "name_or_time_zone",
+    Phrase("about the asker's name or time zone", "关于提问者的名字或时区"),
+    counts_as="other",
+)
+_SET = Phrase("Your time zone is now {lines}.", "你的时区已设为 {lines}。")
+_AT = Phrase("{zone}, where it is {time}", "{zone}，当地时间 {time}")
+
+_SAID = Rules[str](
+    (
+        """(my <zone> is [now] | (set | change | switch | update) [my | the] <zone> to) <place> [time] [now]
+        | (im | i am) (on | in) [the] <place> (time | <zone>) [now]
+        | [把] [我 [的]] 时区 (是 | (改 | 设 [置] | 换 | 调) (成 | 为 | 到)) <place> [时间] [了]""",
+        lambda m: m.place,
+    ),
+    zone=Rules(("timezone | time zone", True)),
+    place=PLACE,
+)
+
+
+def zone_slots(turn: Turn, zone: str) -> dict[str, str]:
+    local = datetime.fromtimestamp(turn.now, ZoneInfo(zone))
+    return {"zone": f"UTC{local:%z}"[:-2] if zone.startswith("Etc/") else zone, "time": f"{local:%H:%M}"}
+
+
+def _put(db: Db, turn: Turn, _: str, row: Json | None) -> None:
+    if row:
+        people.set_detail(db, turn.asker.identities, "timezone", row["zone"])
+
+
+ZONE = Records(
+    "timezone",
+    Phrase("time zone", "时区"),
+    (_SET, _SET, _SET),
+    line=lambda row, turn: escape(_AT.say(turn.language, **zone_slots(turn, row["zone"]))),
+    audiences=lambda *_: (),
+    get=lambda _db, turn, _key: {"zone": turn.asker.timezone.key},
+    put=_put,
+)
+
+
+def moving(turn: Turn, zone: str) -> Plan:
+    return Plan(NAME_OR_TIME_ZONE, (Edit(ZONE, "", {"zone": turn.asker.timezone.key}, {"zone": zone}),))
+
+
+def _read(clauses: Sequence[Clause]) -> Reading[str]:
+    reading: Reading[str] = Reading()
+    for clause in clauses:
+        if not is_question(clause.span) and (zone := _SAID.parse(PLEASE.after(without_thanks(clause.span)))):
+            reading.requests.append(zone)
+            reading.claim([clause], Evidence.LIKELY)
+    return reading
+
+
+def _plan(_db: Db, turn: Turn, zones: Sequence[str], _: Situation) -> Plan:
+    return moving(turn, zones[-1])
+
+
+READER = ClauseReader(ZONE, r"time ?zone|时区|\bon .* time\b", _read, _plan)

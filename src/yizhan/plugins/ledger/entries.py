@@ -1,0 +1,384 @@
+"""Reads the parts of one expense or income as an entry, and says how sure that is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal
+from itertools import pairwise
+
+from yizhan.grammar.amounts import Amount
+from yizhan.grammar.rules import phrases
+from yizhan.grammar.tokens import Span, joined
+from yizhan.grammar.when import When
+from yizhan.grammar.words import PERSON, is_deed, is_noun_phrase, tagged
+from yizhan.plugins.ledger import categories
+from yizhan.plugins.ledger.categories import INCOME, OTHER
+from yizhan.plugins.ledger.parts import ARTICLE, Kind, Part
+from yizhan.plugins.ledger.requests import Record, is_valid
+
+VERBS: tuple[Kind, ...] = ("paid", "bought", "received", "earned", "refund")
+PRICES: tuple[Kind, ...] = ("price", "unit price", "share")
+_OCCASION = phrases(
+    "聚餐 | 聚会 | 结婚 | 生日 | 婚礼 | 满月 | [的] 学费 | 奶粉 | 玩具 | 饼 | 's (birthday | wedding | present | gift)"
+)
+"""After a person, these make them the reason for the spending, and not the spender."""
+_FIGURE_NOUN = phrases(
+    """上限 | 标准 | 预算 | 余额 | 额度 | 价格 | 售价 | 原价 | 补贴 | 餐补 | 月薪 | 底薪 | 造价 | limit | cap
+    | budget | balance | price | allowance"""
+)
+"""Sums of money that nobody has paid."""
+_ERRAND = phrases("回 (家 | 公司 | 学校) | 上班 | 下班")
+_MEALS = frozenset("饭餐茶奶酒菜肉鸡鸭鱼虾粥汤饼粉鞋裤药票费蛋串")
+
+
+@dataclass
+class Piece:
+    """The parts of one entry, which may come from several clauses."""
+
+    parts: list[Part] = field(default_factory=list)
+
+    def all(self, *kinds: Kind) -> list[Part]:
+        return [part for part in self.parts if part.kind in kinds]
+
+    def has(self, *kinds: Kind) -> bool:
+        return any(part.kind in kinds for part in self.parts)
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: Record
+    sure: bool
+    dated: bool
+    needs_company: bool = False
+    """Only beside a plain entry is it worth asking about."""
+
+
+def entry_of(piece: Piece, today: date, *, asked: bool) -> Entry | None:
+    """None if it does not report the speaker's own money. `asked` if they told us to record it."""
+    amount, day = _amount(piece), _day(piece, today)
+    if amount is None or day is None or not is_valid(amount.value):
+        return None
+    worded = True if asked else _words_fit(piece)
+    if worded is None:
+        return None
+    category = _category(piece)
+    money = True if asked else _is_money(piece, amount, category)
+    if money is None and (not piece.has("words") or piece.has("received", "link", "was", "quantity", *VERBS)):
+        return None
+    value = -amount.value if piece.has("refund") else amount.value
+    record = Record(_text(piece), value, amount.mark, category or OTHER, day[0])
+    sure = bool(worded and money and day[1] and not amount.doubtful and (asked or not _may_be_no_payment(piece)))
+    return Entry(record, sure, piece.has("time"), needs_company=money is None)
+
+
+def _may_be_no_payment(piece: Piece) -> bool:
+    """A rate, as in "15 a month", or a day's sum of entries that we may have already."""
+    rate = any(
+        a.kind == "price"
+        and b.span.words.startswith(("a ", "an ", "一", "每"))
+        and b.kind == "quantity"
+        and b.value[1] == "time"
+        for a, b in pairwise(piece.parts)
+    )
+    return rate or (piece.has("total") and not piece.has("words", "income"))
+
+
+def _day(piece: Piece, today: date) -> tuple[date, bool] | None:
+    """With whether it is certain. None if the time is not past."""
+    when = When()
+    for part in piece.all("time"):
+        if (merged := when.plus(part.value)) is None:
+            return None
+        when = merged
+    days = when.past(today) if piece.has("time") else None
+    if days is None:
+        return None if piece.has("time") else (today, True)
+    if days.first > today or when.starts:
+        return None
+    # "3月15号" said on 2 March is more likely a plan than last year's.
+    plain = (days.first == days.last or today in days) and not (when.earlier and (today - days.last).days > 300)
+    return min(days.last, today), plain and not (when.doubtful and not when.dates)
+
+
+def _amount(piece: Piece) -> Amount | None:
+    """What the speaker paid, after quantities, tips and shares."""
+    if len(piece.all("share")) > 1 or len(piece.all("unit price")) > 1 or len(piece.all("split")) > 2:
+        return None
+    amount = _bill(piece)
+    shares = [part.value for part in piece.all("share")]
+    if amount is None and not shares:
+        return None
+    amount = amount or shares[0]
+    value, doubt = amount.value, amount.doubtful
+    for part in piece.all("extra", "percent", "discount"):
+        extra = Amount(amount.value * part.value / 100) if part.kind == "percent" else part.value
+        value += -extra.value if part.kind == "discount" else extra.value
+        # A discount may already have been taken off.
+        doubt |= (
+            extra.doubtful
+            or extra.mark not in ("", amount.mark or extra.mark)
+            or (part.kind == "discount" and not shares)
+        )
+        amount = replace(amount, mark=amount.mark or extra.mark)
+    if shares:
+        return Amount(shares[0].value, shares[0].mark or amount.mark, shares[0].doubtful or shares[0].value > value)
+    ways, plain = _ways(piece)
+    if ways > 1 or piece.has("percent"):
+        value = (value / ways).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return Amount(value, amount.mark, doubt or not plain)
+
+
+def _bill(piece: Piece) -> Amount | None:
+    prices, counts = piece.all("price"), piece.all("quantity")
+    unit, measure = next((part.value for part in piece.all("unit price")), None), None
+    for one, other in pairwise(part for part in piece.parts if part.kind != "filler"):
+        # 一斤6块 and 6块一斤
+        count, price = (one, other) if one.kind == "quantity" else (other, one)
+        of_one = count.kind == "quantity" and price.kind == "price" and count.value[0] == 1
+        if of_one and count.span.tokens[0].is_han and unit is None and (len(counts) > 1 or count is other):
+            unit, measure = price.value, count.value[1]
+            prices, counts = [p for p in prices if p is not price], [c for c in counts if c is not count]
+    if len(prices) > 1:
+        return None
+    if unit is None:
+        many = next((count.value[0] for count in counts if count.value[1] == "x"), 1)
+        return (
+            replace(prices[0].value, value=prices[0].value.value * many, doubtful=prices[0].value.doubtful or many > 1)
+            if prices
+            else None
+        )
+    if len(counts) != 1:
+        return replace(prices[0].value if prices else unit, doubtful=True) if piece.has(*VERBS) else None
+    many, counted_in = counts[0].value
+    per = measure or next((part.span.words for part in piece.all("unit price")), "")
+    fits = (
+        counted_in != "time"
+        and (counted_in in per or (not set("每/") & set(per) and not measure))
+        and ("公斤" in per) == (counted_in == "公斤")
+    )
+    total = replace(unit, value=unit.value * many, doubtful=unit.doubtful or not fits)
+    return replace(prices[0].value, doubtful=prices[0].value.value != total.value) if prices else total
+
+
+def _ways(piece: Piece) -> tuple[int, bool]:
+    """How many share the bill, and whether that is certain."""
+    splits, people = piece.all("split"), piece.all("people")
+    counted = {part.value for part in (*splits, *people) if part.value}
+    if not splits:
+        return 1, True
+    if counted:
+        return max(counted), len(counted) == 1
+    if piece.has("price") and splits[0].span.start < piece.all("price")[0].span.start:
+        return 1, True
+    others = [b for a, b in pairwise(piece.parts) if a.span.words in ("with", "和", "跟")]
+    if others and others[0].kind in ("quantity", "price"):
+        return int(others[0].value[0]) + 1 if others[0].kind == "quantity" else 2, False
+    return 2, len(others) == 1 and not others[0].span.words.endswith(("s", "们", "family", "team"))
+
+
+def _things(piece: Piece) -> list[tuple[Span, str]]:
+    """Its words, each with the link that governs it."""
+    found, link = [], ""
+    for part in piece.parts:
+        if part.kind == "words" and (span := ARTICLE.after(part.span)):
+            found.append((span.since(span.start + (span.tokens[0].word == "的")), link))
+        link = part.span.words if part.kind == "link" else link if part.kind == "quantity" else ""
+    return [(span, link) for span, link in found if span]
+
+
+def _category_of(span: Span) -> str | None:
+    """打车回家 is a taxi, whatever it was for."""
+    return categories.of_last_word(_ERRAND.before(span).words)
+
+
+def _category(piece: Piece) -> str | None:
+    things = sorted(_things(piece), key=lambda pair: pair[1] not in ("", "on"))
+    known = next(filter(None, (_category_of(span) for span, _ in things)), None)
+    if piece.has("refund"):
+        return known or OTHER
+    given = any(link == "给" for _, link in things)
+    if piece.has("received", "earned") or (
+        piece.has("income") and not (piece.has("paid") or given or (known and known != "gifts"))
+    ):
+        return INCOME
+    within = (categories.of(span.words) for span, _ in things if piece.has("paid"))
+    return known or next(filter(None, within), None)
+
+
+def _words_fit(piece: Piece) -> bool | None:
+    """Whether its words only name what was bought, where and with whom. None if they say something else."""
+    first_price = piece.all(*PRICES)[0].span.start
+    verb = min((part.span.start for part in piece.all(*VERBS)), default=first_price)
+    sure = not any(part.span.before.word not in ",。" and part.span.tokens[0].glued for part in piece.all("comment"))
+    if not piece.has(*VERBS) and not _is_label(piece):
+        return None
+    for span, link in _things(piece):
+        person = PERSON.opening(span) or PERSON.closing(span)
+        if person and not link and span.start < min(verb, first_price) and not _OCCASION.scan(span):
+            if not piece.has("received", "income", "refund") or (
+                piece.has("income") and not piece.has("bought", "received")
+            ):
+                return None
+            continue
+        if person and link:
+            span = next(iter(span.without([person.span])), span.until(span.start))
+        fits = _fits(piece, span, link, before_verb=span.start < verb) if span else True
+        if fits is None:
+            return None
+        sure &= fits
+    return sure
+
+
+def _is_label(piece: Piece) -> bool:
+    """With no verb, an entry is a thing and then its price, or a price and then its thing."""
+    parts = [part for part in piece.parts if part.kind not in ("filler", "command", "time")]
+    if parts[0].span.tokens[0].is_latin and parts[0].kind in ("self", "link"):
+        return False
+    for before, price, after in zip(parts, parts[1:], parts[2:], strict=False):
+        in_one_clause = after.span.start == price.span.end and (
+            after.span.tokens[0].is_latin or after.span.tokens[0].glued
+        )
+        names_thing = after.span.words in ("to", "on", "for") and not categories.of(before.span.words)
+        runs_on = (after.kind == "words" and not _ERRAND.whole(after.span)) or names_thing
+        if price.kind == "price" and before.kind in ("words", "link") and runs_on and in_one_clause:
+            return False
+    return True
+
+
+def _fits(piece: Piece, span: Span, link: str, *, before_verb: bool) -> bool | None:
+    known, english = categories.nouns(), span.tokens[0].is_latin and span.tokens[-1].is_latin
+    if _FIGURE_NOUN.scan(span):
+        return None
+    if any(token.word == "'s" for token in span.tokens):
+        return True if link or _OCCASION.scan(span) or categories.of_last_word(span.words.split()[0]) else None
+    is_thing = bool(_category_of(span))
+    price = next((part for part in piece.all("price") if part.span.end == span.start), None)
+    if (
+        price
+        and not (is_thing and is_noun_phrase(span, known=known))
+        and not price.value.mark
+        and span.tokens[0].glued | english
+    ):
+        # "50 pesos" and 500积分 are not in our currency, and 20多 is rough.
+        return None
+    if english and before_verb and piece.has("paid", "bought", "earned", "received") and not link:
+        return (is_noun_phrase(span) and is_thing) or None
+    if _ERRAND.whole(span) or is_noun_phrase(_ERRAND.before(span), known=known):
+        return True
+    if not is_deed(span, known=known):
+        # Once "spent 20 on" is said, it is about spending whatever follows.
+        return False if piece.has("paid") and not before_verb and (english or link) else None
+    tags = [tag for _, tag in tagged(span.words)]
+    if tags[0] == "nr" and before_verb and not link and span.words not in known:
+        return None if len(tags) > 1 or piece.has("bought") else is_thing
+    if span.words.endswith("了") or (span.before.word == "的" and not is_thing):
+        return None
+    return True if link or piece.has(*VERBS) else False if is_thing else None
+
+
+def _is_money(piece: Piece, amount: Amount, category: str | None) -> bool | None:
+    """Whether the number is surely money that changed hands. False if it may be, and None if nothing suggests it."""
+    things = _things(piece)
+    price = piece.all(*PRICES)[0]
+    link = next((a.span.words for a, b in pairwise(piece.parts) if b is price and a.kind == "link"), "")
+    marked = (
+        bool(amount.mark) or bool(amount.value % 1) or piece.has("unit price", "split", "share", "extra", "percent")
+    )
+    if link == "at" and piece.has("quantity") and category:
+        return False
+    if link not in ("", "for", "of") and not (link == "at" and amount.mark):
+        return None
+    if category == INCOME:
+        return _is_income(piece, marked=bool(amount.mark))
+    if piece.has("paid", "refund"):
+        spent_anything = piece.all("paid", "refund")[0].span.words in ("用了", "back", "returned")
+        if piece.all("paid", "refund")[0].span.words == "转了":
+            return bool(amount.mark) or (False if things else None)
+        # 用了5块的券 was no payment.
+        named_by_price = price.span.after.word == "的" and category is None
+        return (
+            None
+            if named_by_price
+            else True
+            if amount.mark or category not in (None, OTHER) or not spent_anything
+            else None
+        )
+    if piece.has("bought"):
+        buys = piece.all("bought")[0].span.words.startswith(("买", "bought", "ordered", "订", "交", "缴", "付", "充"))
+        if category:
+            eaten = piece.all("bought")[0].span.words.startswith(("吃", "喝"))
+            return (
+                marked
+                or eaten
+                or bool(link)
+                or (not _is_numbered(things, amount) and price.span.start > things[0][0].start)
+            )
+        return (
+            (marked or bool(link) or piece.has("total"))
+            if buys
+            else False
+            if amount.mark or piece.has("income")
+            else None
+        )
+    if not category:
+        return (
+            False if amount.mark and len(things) == 1 and not things[0][0].words.endswith(("costs", "cost")) else None
+        )
+    if link and not marked and not piece.has("quantity"):
+        return False if amount.value > 12 else None
+    if not marked and price.span.start < things[0][0].start:
+        return bool(things[0][1]) or (False if amount.value > 9 else None)
+    return marked or not _is_numbered(things, amount)
+
+
+def _is_income(piece: Piece, *, marked: bool) -> bool | None:
+    others = [
+        span for span, link in _things(piece) if not link and span.words not in ("银行", "公司", "理财", "存款", "bank")
+    ]
+    if piece.has("earned"):
+        verb = piece.all("earned")[0].span.words
+        return None if verb == "卖" and piece.all("earned")[0].span.after.is_figure else marked or verb != "made"
+    if piece.has("received"):
+        gift = any(categories.of_last_word(span.words) == "gifts" for span in others)
+        return (
+            True
+            if marked or gift or piece.has("income")
+            else False
+            if others or "me" in piece.all("received")[0].span.words
+            else None
+        )
+    return (
+        True
+        if not others or piece.has("bought")
+        else False
+        if others[0].tokens[0].is_han and is_noun_phrase(others[0])
+        else None
+    )
+
+
+def _is_numbered(things: Sequence[tuple[Span, str]], amount: Amount) -> bool:
+    """Bus 142 is a bus, and 页面404 no dish of noodles."""
+    words = (_ERRAND.before(things[-1][0]) or things[0][0]).words
+    if words.split()[-1] in categories.NUMBERED or any(
+        words.endswith(each) for each in categories.NUMBERED if not each.isascii()
+    ):
+        return " " not in words and (amount.value > 9 or words not in ("bus", "tram", "公交", "巴士"))
+    if words.isascii() or words in categories.nouns() or words[-1] in _MEALS or things[-1][1]:
+        return False
+    return not any(words[n:] in categories.nouns() for n in range(len(words) - 1)) and not categories.of(words[:-1])
+
+
+def _text(piece: Piece) -> str:
+    kept = [
+        part
+        for part in piece.parts
+        if part.kind in ("words", "link", "income", "quantity")
+        or (part.kind in ("bought", "earned") and part.span.tokens[0].is_han)
+        or (part.kind == "time" and part.value.within)
+    ]
+    while kept and kept[-1].kind == "link":
+        kept.pop()
+    while kept and kept[0].kind == "link" and kept[0].span.tokens[0].is_latin:
+        kept.pop(0)
+    spans = [part.span for part in kept]
+    return joined([ARTICLE.after(spans[0]), *spans[1:]])[:100] if spans else ""

@@ -1,0 +1,467 @@
+"""Reads a message's clauses as requests about reminders. A clause that it cannot account for is left unclaimed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from yizhan.grammar.amounts import AMOUNT
+from yizhan.grammar.clauses import Clause, longest_run, split
+from yizhan.grammar.clock import BARE_HOUR
+from yizhan.grammar.days import DAY, DURATION, PERIOD
+from yizhan.grammar.numbers import COUNT, DIGIT_RUN
+from yizhan.grammar.reading import Evidence, Reading
+from yizhan.grammar.rules import Match, Rules, phrases
+from yizhan.grammar.times import EXCEPTION, WHEN, coming, times_in
+from yizhan.grammar.tokens import Span, Text
+from yizhan.grammar.when import TimeOfDay, When
+from yizhan.grammar.words import PLEASE, SORRY, is_noun_phrase, is_question, tagged, without_thanks
+from yizhan.grammar.zones import PLACE
+from yizhan.plugins.reminders.cues import FILLER, Cue, Verb, cue_in
+from yizhan.plugins.reminders.drafting import Draft, draft_of, modifies_noun, read_body, read_rest
+from yizhan.plugins.reminders.managing import PLACE_IN_LIST, read_managing
+from yizhan.plugins.reminders.requests import Answer, Change, Create, Request, Show, Snooze, Target
+
+_WHEREABOUTS = Rules[str](
+    (
+        """((im | i am | we are | were) [currently | now | still] in | 我 [现在 | 目前 | 人] 在 | my time [zone] is
+        | my timezone is
+        | 我的时区是) <place> [now | this week | 出差 | 旅游]""",
+        lambda m: m.place,
+    ),
+    place=PLACE,
+)
+_SOMEWHERE = phrases("(im | i am) [currently | now] in | 我 [现在 | 目前 | 人] 在")
+_REMARK = phrases(
+    """我 | 因为 | 不然 | 否则 | 免得 | 记得 | 别 | 不要 | 带 | 要带 | 还要 | 地点 | 地址 | 电话 | 在 | 很重要 | 他 | 她
+    | i | im | ive | ill | my | we | its | it | the | he | she | hes | shes | they | because | so | dont forget
+    | bring | at | in"""
+)
+"""How a clause begins that tells more about a reminder, and asks nothing."""
+_CODE = phrases("<words> (码 | 号 | 电话 | code | number) [是 | is] <digits>", digits=DIGIT_RUN)
+_TO_US = phrases(
+    "我 [想 | 要] (请 | 让 | 问 | 知道 | 你) | 我想 | i (want | need | was (joking | kidding)) | im (joking"
+    " | kidding) | 我开玩笑"
+)
+
+
+def _until(m: Match) -> When | None:
+    days = coming(m.day, m)
+    return days and When(until=days.last)
+
+
+_LIMIT = Rules[When](
+    (
+        """[但 [是] | 不过] <left_out> [就 | 都] (不用 | 不要 | 不必 | 不需要 | 别 | 不 | 休息 | 跳过 | 停 | 暂停
+        | 不算 | 算了)
+        [提醒 | 叫 | 吃 | 响] [我] [了] | [but] <left_out> off | (no need | [but] not) [on | at] <left_out>""",
+        lambda m: m.left_out,
+    ),
+    ("[一直] [<verb>] 到 <day> [为止] | (stop | ending | ends) [on | after] <day>", _until),
+    ("(连续 | 连着 | 连) [<verb>] <length>", lambda m: When(unit="day", lasting=m.length)),
+    ("[一共 | 总共 | 要 | 先] [<verb>] <length> [就行] | stop after <length>", lambda m: When(lasting=m.length)),
+    ("[一共 | 总共 | 共] [<verb>] <n> 次 [就行] | [stop after] <n> times", lambda m: When(count=m.n)),
+    left_out=EXCEPTION,
+    day=Rules(("<day> | <day:period>", lambda m: m.day), day=DAY, period=PERIOD),
+    verb=phrases("吃 | 喝 | 用 | 做 | 涂 | 打 | 练 | 服用 | 坚持 | 持续 | 提醒 [我]"),
+    length=DURATION,
+    n=COUNT,
+)
+_CALLS_OFF = phrases("(不用 | 不要 | 不必 | 取消 | 删掉 | 算了) [提醒 [我]] [了]")
+_ONLY_ON = Rules[When](
+    ("[but] (only | just | 只 [在 | 要] | 仅 [限]) <when> | <when> only", lambda m: m.when if m.when.unit else None),
+    when=WHEN,
+)
+_ALL = phrases("全部 | 都 [取消 | 删掉] | 所有 | (all | both) [of them]")
+_AGAIN = phrases("again | too | as well | also | 再 | 也 | 一次 | 一遍 | 各一次 | 都要 | 都 | 吧")
+
+
+def read(clauses: Sequence[Clause]) -> Reading[Request]:
+    reader = _read(clauses)
+    if not (reader.zone and clauses):
+        return reader.finish()
+    # Where the speaker is, "tomorrow" may be another day than on the clock that we know.
+    text = clauses[0].span.text
+    there = Text(text.said, text.now.astimezone(ZoneInfo(reader.zone)))
+    reading = _read([replace(each, span=replace(each.span, text=there)) for each in clauses]).finish()
+    reading.sure &= there.now.date() == text.now.date()
+    return reading
+
+
+def _read(clauses: Sequence[Clause]) -> "_Reader":
+    reader = _Reader()
+    cues = [cue_in(clause.span) for clause in clauses]
+    creates = any(cue and cue.verb.plain for cue in cues)
+    at = 0
+    while at < len(clauses):
+        limits = reader.drafts and _LIMIT.parse(without_thanks(clauses[at].span))
+        run = None if limits else longest_run(clauses, at, read_managing)
+        if run and _stands_alone(run[1], cues[at : at + run[0]], creates=creates, first=not reader.drafts):
+            reader.manage(clauses[at : at + run[0]], run[1])
+            at += run[0]
+        else:
+            reader.add(clauses[at], cues[at])
+            at += 1
+    return reader
+
+
+def _stands_alone(request: Request, cues: Sequence[Cue | None], *, creates: bool, first: bool) -> bool:
+    """Beside a request for a new reminder, "3pm" and "cancel the order" are parts of it."""
+    if isinstance(request, Snooze):
+        return first and (any(cues) or not creates)
+    if isinstance(request, Show) or (not isinstance(request, Create) and request.target.named):
+        return True
+    return first and (not creates or (isinstance(request, Change) and any(cues)))
+
+
+@dataclass
+class _Reader:
+    reading: Reading[Request] = field(default_factory=Reading)
+    drafts: list[Draft] = field(default_factory=list)
+    waiting: list[Clause] = field(default_factory=list)
+    """Clauses before the first request."""
+    claims: Reading[Request] = field(default_factory=Reading)
+    """Kept apart until the drafts prove to be requests."""
+    zone: str = ""
+    corrects: bool = False
+    """The last clause was "no" or "sorry"."""
+
+    def manage(self, clauses: Sequence[Clause], request: Request) -> None:
+        named = not isinstance(request, Create) and (
+            isinstance(request, Show) or (request.named if isinstance(request, Snooze) else request.target.named)
+        )
+        self.reading.requests.append(request)
+        self.reading.claim(clauses, Evidence.ASKED if named else Evidence.LIKELY)
+
+    def add(self, clause: Clause, cue: Cue | None) -> None:
+        if zone := _WHEREABOUTS.parse(clause.span):
+            self.zone = zone
+            self.claims.claim([clause], Evidence.PLAIN)
+            return
+        draft = cue and draft_of(cue)
+        # After a request, 记得带伞 is a remark on it.
+        if draft and not (self.drafts and draft.needs_time and not draft.when.is_said):
+            self.claims.claim([clause], Evidence.ASKED)
+            self._begin(draft)
+        elif not self.drafts:
+            self.waiting.append(clause)
+        elif evidence := self._follow(clause):
+            self.claims.claim([clause], evidence)
+
+    def _begin(self, draft: Draft) -> None:
+        if not self.drafts:
+            self.drafts.append(draft)
+            self._set_scene(draft)
+        elif not draft.subject and not draft.default and not draft.wakes:
+            self._add_time(self.drafts[-1], draft.when)
+        else:
+            draft.when = _following(self.drafts[-1].when, draft.when)
+            self.drafts.append(draft)
+        while (rest := self.drafts[-1].overflow) and (another := _timed(rest)):
+            another.when = _following(self.drafts[-1].when, another.when)
+            self.drafts.append(another)
+
+    def _set_scene(self, draft: Draft) -> None:
+        """What was said before the verb, nearest first: the time, the event, or a reason."""
+        for clause in reversed(self.waiting):
+            span = without_thanks(clause.span)
+            if SORRY.whole(span) or not FILLER.after(span):
+                self.claims.claim([clause], Evidence.REMARK)
+            elif (when := _only_time(span)) and draft.take(when):
+                self.claims.claim([clause], Evidence.LIKELY)
+            elif span.after.word != ":" and not is_question(span) and (evidence := _precede(draft, span)):
+                self.claims.claim([clause], evidence)
+
+    def _follow(self, clause: Clause) -> Evidence | None:
+        draft, span = self.drafts[-1], without_thanks(clause.span)
+        if self.corrects:
+            return self._correct(draft, span)
+        if limit := _LIMIT.parse(span):
+            return self._limit(draft, limit)
+        if (days := _ONLY_ON.parse(span)) and draft.take(days):
+            return Evidence.PLAIN
+        if when := _only_time(span) or (BARE_HOUR.whole(span) if draft.when.has_day and not draft.when.times else None):
+            self._add_time(draft, when)
+            return Evidence.PLAIN
+        if not SORRY.after(span):
+            self.corrects = True
+            return Evidence.LIKELY
+        if SORRY.opening(span) and isinstance(read_managing(span), Change):
+            return self._correct(draft, span)
+        if _CALLS_OFF.closing(span):
+            return None
+        if not draft.subject and not draft.remarks:
+            # "Remind me, when is payday?" asks to be told, and "Reminder: timesheets are due" is a notice.
+            if is_question(span) and clause.joint != "space":
+                draft.needs_time = True
+                return None
+            draft.sure &= not (draft.needs_time and any(token.word in ("is", "are", "will") for token in span.tokens))
+            return Evidence.PLAIN if read_rest(draft, span) else None
+        if is_question(span):
+            return None
+        another = _timed(span)
+        if another and another.subject and (draft.when.has_time or (draft.when.is_said and another.when.names_day)):
+            return self._another(draft, another, span)
+        return _continue(draft, clause, span)
+
+    def _correct(self, draft: Draft, span: Span) -> Evidence | None:
+        """ "At 9, no, 10" """
+        self.corrects, change = False, read_managing(span)
+        when = change.when if isinstance(change, Change) and change.target == Target() else BARE_HOUR.whole(span)
+        if when is None or draft.others or len(self.drafts) > 1:
+            draft.when = replace(draft.when, unread=True)
+            return None
+        draft.when = draft.when.amended(when)
+        return Evidence.PLAIN
+
+    def _limit(self, draft: Draft, limit: When) -> Evidence:
+        if limit.lasting and limit.lasting.seconds and not draft.when.is_said:
+            limit = When(delay=limit.lasting)
+        elif not (draft.when.unit or limit.unit):
+            draft.sure, limit = False, replace(limit, unit="day")
+        # "…, for three days" may be about the last reminder or about them all.
+        draft.sure &= draft.take(limit) and sum(bool(each.when.unit) for each in self.drafts) < 2
+        return Evidence.PLAIN
+
+    def _add_time(self, draft: Draft, when: When) -> None:
+        if when.limits_series and not when.is_said:
+            self._limit(draft, when)
+        elif when.warnings and when.times and not when.names_day:
+            draft.others.append(replace(_following(draft.when, when), offset=-(when.warnings[0] // 86400), warnings=()))
+        elif not draft.take(when):
+            draft.others.append(_following(draft.when, when))
+            draft.sure &= bool(when.times) and not (draft.when.unit and when.names_day and not when.unit)
+
+    def _another(self, draft: Draft, another: Draft, span: Span) -> Evidence | None:
+        if another.when.dates and max(another.when.dates) < span.text.now.date():
+            return None
+        if (span.tokens[0].is_latin and _REMARK.opening(span) and not WHEN.opening(span)) or _is_aside(span):
+            return _remark_with_time(draft, span, another.when)
+        # "…, 周日休息" and "…, 后天出差" may be an exception or a reason, and not another reminder.
+        another.sure &= (another.when.has_time or not draft.when.has_time) and not (
+            draft.when.unit and another.when.names_day and not another.when.unit
+        )
+        self._begin(another)
+        return Evidence.PLAIN
+
+    def finish(self) -> Reading[Request]:
+        self.reading.sure &= not self.corrects
+        for draft in self.drafts:
+            _borrow_from_subject(draft)
+        for draft, following in zip(reversed(self.drafts[:-1]), reversed(self.drafts), strict=False):
+            # "At 9 to email Bo and at 2 to call the bank tomorrow"
+            if (
+                following.when.has_day
+                and not (draft.when.has_day or draft.when.delay)
+                and following.subject[:1]
+                and following.subject[0].tokens[0].is_latin
+            ):
+                following.sure = False
+        if not self.drafts or any(
+            each.needs_time and not (each.when.is_said or each.when.warnings) for each in self.drafts
+        ):
+            return self.reading
+        self.reading.claims |= self.claims.claims
+        for draft in self.drafts:
+            if not draft.text and draft.when.warnings and not draft.when.is_said:
+                self.reading.requests.append(Change(Target(named=True), draft.when))
+                continue
+            for said in (draft.when, *draft.others):
+                when = _on_waking(said) if draft.wakes and not draft.subject else said
+                self.reading.requests.append(Create(draft.text, replace(when, zone=when.zone or self.zone)))
+            self.reading.sure &= draft.sure and draft.is_accounted_for
+        return self.reading
+
+
+def _on_waking(when: When) -> When:
+    early = when.has_day and not when.part
+    return replace(
+        when, times=tuple(replace(t, part=t.part or "morning") if early and 3 < t.hour < 12 else t for t in when.times)
+    )
+
+
+def _borrow_from_subject(draft: Draft) -> None:
+    """In "remind me about my 3pm meeting" the only time is the meeting's."""
+    timed = [when for when in draft.mentioned if when.has_time]
+    if timed and (not draft.when.is_said or (draft.when.warnings and not draft.when.has_time)):
+        for when in filter(lambda each: each.is_said, draft.mentioned):
+            draft.sure &= draft.take(when)
+    elif not draft.sure and not draft.when.has_day and draft.when.times:
+        for when in filter(lambda each: each.dates or each.weekdays, draft.mentioned[:1]):
+            draft.take(when.day)
+
+
+def _only_time(span: Span) -> When | None:
+    span = _AGAIN.before(_AGAIN.after(span))
+    return WHEN.whole(span) or WHEN.whole(FILLER.after(span))
+
+
+def _timed(span: Span) -> Draft | None:
+    """A clause that has a time of its own, read as if "remind me" came before it."""
+    if not any(found.value.is_said and not modifies_noun(found) for found in times_in(span)):
+        return None
+    draft = draft_of(Cue(span.until(span.start), span if WHEN.opening(span) else PLEASE.after(span), Verb()))
+    return replace(draft, needs_time=False) if draft and draft.when.is_said else None
+
+
+def _following(first: When, second: When) -> When:
+    """A later reminder in a message keeps the day of the one before, and comes after it."""
+    if second.has_day or second.delay or (first.delay and first.delay.seconds) or first.unit in ("second", "cron"):
+        return replace(second, zone=second.zone or first.zone)
+    if not second.is_said:
+        return second
+    if second.limits_series:
+        return replace(second, unread=True)
+    since = first.times[-1].readings[0] if first.times else 0
+    times = tuple(
+        TimeOfDay.at(min(later)) if first.has_day and (later := [n for n in time.readings if n > since]) else time
+        for time in second.times
+    )
+    return replace(first.day, times=times, part=second.part, warnings=second.warnings, zone=second.zone or first.zone)
+
+
+def _precede(draft: Draft, span: Span) -> Evidence | None:
+    times = [found for found in times_in(span) if found.value.is_said]
+    if times and not draft.when.is_said:
+        # "I see the dentist tomorrow at 3pm, remind me"
+        own, draft.subject = draft.subject, []
+        read_body(draft, span)
+        if own:
+            draft.subject, draft.remarks = own, [span, *draft.remarks]
+        return Evidence.PLAIN
+    if (times and any(found.value.has_time for found in times)) or (times and _is_remark(span)):
+        draft.remarks.insert(0, span)
+        _lend_day(draft, times[0].value, span)
+        return Evidence.LIKELY
+    if not draft.subject and not draft.default:
+        draft.subject = [span]
+        return Evidence.LIKELY
+    if times or _is_remark(span):
+        draft.remarks.insert(0, span)
+        for found in times[:1]:
+            _lend_day(draft, found.value, span)
+        draft.sure &= not _is_elsewhere(span)
+        return Evidence.REMARK
+    return None
+
+
+def _is_aside(span: Span) -> bool:
+    """A Chinese clause with a subject or a forecast of its own tells of something, and asks for no ring."""
+    return span.words.startswith(("我", "因为", "他", "她")) or any(
+        word in ("可能", "会", "将", "就要") for word, _ in tagged(span.words)[:-1]
+    )
+
+
+def _is_remark(span: Span) -> bool:
+    if _TO_US.opening(span) or PLEASE.opening(span) or span.tokens[-1].word in ("说", "said", "says"):
+        return False
+    return (
+        bool(_REMARK.opening(span))
+        or ("的" in span.words and is_noun_phrase(span))
+        or any(t.word in "了着" for t in span.tokens)
+    )
+
+
+def _is_elsewhere(span: Span) -> bool:
+    """It says where the speaker is, or names a place, and that may be in another time zone."""
+    if (found := _SOMEWHERE.opening(span)) and found.span.after.word not in (
+        "a",
+        "the",
+        "bed",
+        "class",
+        "家",
+        "开",
+        "忙",
+        "公",
+        "上",
+    ):
+        return True
+    zone = str(span.text.now.tzinfo)
+    return any(each.value != zone and each.span.before.word in ("in", "在", "到") for each in PLACE.scan(span))
+
+
+def _lend_day(draft: Draft, event: When, span: Span) -> None:
+    """In "my flight is tomorrow at 3pm, remind me at noon" the noon is tomorrow's."""
+    when, today = draft.when, span.text.now.date()
+    if when.has_day or when.delay or not event.has_day or (event.dates and max(event.dates) <= today):
+        draft.sure &= not (event.zone and not when.zone)
+        return
+    whole_days = [lead // 86400 for lead in when.warnings if not lead % 86400]
+    if when.times and len(whole_days) == len(when.warnings) == 1:
+        when = draft.when = replace(when, offset=-whole_days[0], warnings=())
+    rings = when.times[0].readings if when.times else [20 * 60 if when.part in ("evening", "night") else 0]
+    begins = event.times[0].readings[0] if event.times else None
+    before = [minute for minute in rings if begins is not None and minute <= begins]
+    if when.offset or before or (begins is None and rings[0] < 12 * 60):
+        if before and when.times and not when.offset:
+            draft.when = replace(when, times=(TimeOfDay.at(max(before)), *when.times[1:]))
+        draft.take(event.day)
+        # The evening before may be meant, and with no hour for the event so may today.
+        draft.sure &= bool(when.offset or before) or rings[0] < span.text.now.hour * 60
+    else:
+        draft.sure &= begins is not None and event.dates == (today + timedelta(1),)
+
+
+def _remark_with_time(draft: Draft, span: Span, when: When) -> Evidence:
+    draft.remarks.append(span)
+    _lend_day(draft, when, span)
+    draft.sure &= not draft.when.unit or not when.names_day
+    return Evidence.LIKELY
+
+
+def _continue(draft: Draft, clause: Clause, span: Span) -> Evidence | None:
+    """More of the subject, or a remark on it."""
+    times = times_in(span)
+    tells = _REMARK.opening(span) and not WHEN.opening(span) and len(span) > len(times[0].span) if times else False
+    gives_time = any(found.value.is_said for found in times) and not draft.when.has_time
+    gives_time &= (
+        not (draft.when.is_said and (tells or (draft.when.names_day and times[0].value.names_day))) if times else False
+    )
+    if (PLEASE.opening(span) and not _REMARK.opening(PLEASE.after(span))) or span.words.startswith(
+        ("tell me", "give me", "show me")
+    ):
+        return None
+    listed = (
+        is_noun_phrase(span)
+        and not any(token.is_figure for token in span.tokens)
+        and len(span) <= (2 if span.tokens[0].is_latin else 6)
+    )
+    if (clause.joint == "and" and not _REMARK.opening(span)) or listed or (gives_time and not _REMARK.opening(span)):
+        start = draft.subject[-1].end if draft.subject else span.start
+        joint = Span(span.text, max(start, span.start - 2), span.start)
+        while joint and joint.tokens[0].word not in ("and", "then", "&", ",", "、", "然", "还", "以"):
+            joint = joint.since(joint.start + 1)
+        draft.subject += [joint] if joint else []
+        read_body(draft, span)
+        return Evidence.LIKELY
+    if gives_time:
+        draft.remarks.append(span)
+        draft.sure &= draft.take(times[0].value)
+        return Evidence.LIKELY
+    priced = AMOUNT.whole(span)
+    if not (
+        (_is_remark(span) and _REMARK.opening(span))
+        or _CODE.parse(span)
+        or (priced and priced.mark)
+        or (times and modifies_noun(times[0]))
+    ):
+        return None
+    draft.sure &= not _is_elsewhere(span)
+    if times:
+        return _remark_with_time(draft, span, times[0].value)
+    draft.remarks.append(span)
+    return Evidence.LIKELY if priced else Evidence.REMARK
+
+
+def read_answer(text: Text) -> Answer | None:
+    """A reply to "when?" or "which one?". A number alone may be either."""
+    clauses = split(text)
+    requests = read(clauses).requests if clauses else []
+    match requests:
+        case [Create(subject="", when=when)] | [Change(target=Target(words="", named=False), when=when)]:
+            return Answer(when)
+    if len(clauses) != 1:
+        return None
+    span = without_thanks(clauses[0].span)
+    answer = Answer(BARE_HOUR.whole(span), PLACE_IN_LIST.whole(span) or 0, bool(_ALL.whole(span)))
+    return answer if answer != Answer() else None

@@ -1,0 +1,73 @@
+"""What can be asked of reminders. The grammar and the model's tools both make these."""
+
+from dataclasses import dataclass
+
+from yizhan.grammar.when import When
+
+
+@dataclass(frozen=True)
+class Target:
+    """Which reminder is meant. With nothing, it is the one just spoken of."""
+
+    words: str = ""
+    when: When | None = None
+    """If it names days, only a series' rings on those days are meant."""
+    place: int = 0
+    """In the list. -1 is the newest."""
+    every: bool = False
+    named: bool = False
+    """It was called a reminder, so this is ours even if nothing fits."""
+    once: bool = False
+    """Only a series' next ring is meant."""
+
+
+@dataclass(frozen=True)
+class Create:
+    subject: str
+    when: When
+    is_task: bool = False
+
+
+@dataclass(frozen=True)
+class Show:
+    when: When | None = None
+
+
+@dataclass(frozen=True)
+class Snooze:
+    when: When
+    named: bool = True
+    """It can hardly mean anything else, as "five more minutes" can."""
+    postpones: bool = True
+    """It may also be about a reminder that was just set."""
+
+
+@dataclass(frozen=True)
+class Cancel:
+    target: Target
+
+
+@dataclass(frozen=True)
+class Done:
+    target: Target
+
+
+@dataclass(frozen=True)
+class Change:
+    target: Target
+    when: When | None = None
+    subject: str = ""
+    shift: int = 0
+    """Seconds later."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """To our question about a request."""
+
+    when: When | None = None
+    place: int = 0
+    every: bool = False
+
+
+Request = Create | Show | Snooze | Cancel | Done | Change
