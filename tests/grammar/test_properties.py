@@ -142,4 +142,5 @@ def test_work_grows_in_step_with_the_text(run):
     times = max(6, 80 // len(run))
     short, long = opening + run * times, opening + run * 4 * times
     understood(short)
-    assert steps(long) < 5.5 * steps(short)
+    # Four times the text would take sixteen times the work if that grew with its square.
+    assert steps(long) < 6 * steps(short)

@@ -192,7 +192,7 @@ def _zone_after(text: Text, at: int) -> Iterator[tuple[int, When]]:
             yield end, When(zone=zone, doubtful=True)
     for end in range(start + 1, start + 4):
         if text[end].word == "time" and all(text[n].word not in _NOT_A_PLACE for n in range(start, end)):
-            yield end + 1, When() if text[start].word in ("my", "local") else UNREAD
+            yield end + 1, When(doubtful=text[start].word == "local") if text[start].word in ("my", "local") else UNREAD
     if text[at].word in ("ist", "cst", "ct", "mt", "ast", "wib", "msk", "eet", "nzst", "nzdt", "sast", "gst", "brt"):
         yield at + 1, UNREAD
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import cast
 
 from yizhan.grammar.dates import Period, add_months, monday, month_end, month_of, period_of
 from yizhan.grammar.festivals import FESTIVAL, days_of
@@ -62,7 +63,7 @@ _PIECE = Rules[Duration](
 
 def _sum(m: Match) -> Duration | None:
     if m.b is None:
-        return replace(m.a)
+        return cast(Duration, m.a)
     if m.b.length >= duration(1, m.a.unit).length:
         return None
     return Duration(m.a.months + m.b.months, m.a.days + m.b.days, m.a.seconds + m.b.seconds, m.a.unit)
@@ -182,7 +183,7 @@ def checked(build: Callable[[Match], When | None]) -> Callable[[Match], When | N
 
 def _nearest(today: date, days: list[date]) -> When:
     back = max((day for day in days if day <= today), default=None)
-    return When(dates=(min(day for day in days if day >= today),), earlier=back and Period(back, back))
+    return When(dates=(min(day for day in days if day >= today),), earlier=Period(back, back) if back else None)
 
 
 def _date(today: date, year: int | None, month: int, day: int) -> When:
@@ -278,7 +279,13 @@ _END = Rules[int](
     ("[月] (底 | 末) | 最后一天 | [the] (end | last day)", -1),
     ("[月] 初 | 第一天 | [the] (start | beginning | first day)", 1),
 )
-_LUNAR_DAY = Rules[int](("[初] <n>", lambda m: m.n), ("廿 [<n>]", lambda m: 20 + (m.n or 0)), ("卅", 30), n=COUNT)
+_LUNAR_DAY = Rules[int](
+    ("<n>", lambda m: m.n),
+    ("初 <n>", lambda m: m.n if m.n <= 10 else None),
+    ("廿 [<n>]", lambda m: 20 + (m.n or 0)),
+    ("卅", 30),
+    n=COUNT,
+)
 _LUNAR_MONTH = Rules[int](("<n> 月", lambda m: m.n), ("正月", 1), ("冬月", 11), ("腊月", 12), n=COUNT)
 _NEAR = Rules[int](
     ("大前天", -3),

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from yizhan.grammar.clock import BARE_HOUR, CLOCK, NAMED_ZONE, PART, SHORT_PART
-from yizhan.grammar.dates import Period
+from yizhan.grammar.dates import Period, add_months
 from yizhan.grammar.days import (
     AND,
     DAY,
@@ -161,6 +161,15 @@ def _starting(m: Match) -> When | None:
     return When(starts=days.first, earlier=m.day.past(m.today), doubtful=m.day.doubtful) if days else IMPOSSIBLE
 
 
+def _counted_from(m: Match) -> When | None:
+    days = coming(m.day, m)
+    if days is None or m.length.seconds or m.span.before.word in ("for", "every"):
+        return None
+    return When(
+        dates=(add_months(days.first, m.length.months) + timedelta(m.length.days),), doubtful=days.first != days.last
+    )
+
+
 def _ending(m: Match) -> When:
     days = coming(m.day, m)
     # "Until next week" may or may not take that week in.
@@ -214,8 +223,14 @@ def _offset(m: Match) -> When | None:
 
 
 def _this_time(m: Match) -> When:
-    now = m.span.text.now
-    return When(dates=(m.today + timedelta(7),) if m.week else (), times=(TimeOfDay(now.hour, now.minute, exact=True),))
+    now, earlier = m.span.text.now, m.span.text.tokens[max(0, m.span.start - 30) : m.span.start]
+    # After another time, it may mean that one.
+    doubtful = any(token.is_figure or token.word == "点" for token in earlier)
+    return When(
+        dates=(m.today + timedelta(7),) if m.week else (),
+        times=(TimeOfDay(now.hour, now.minute, exact=True),),
+        doubtful=doubtful,
+    )
 
 
 def _part_of_day(m: Match) -> When:
@@ -242,6 +257,7 @@ _ATOM = Rules[When](
         " | 以后 | 之后 | time | 's time]",
         _delay,
     ),
+    ("<length> (from | after) <day>", checked(_counted_from)),
     ("<length>", lambda m: When(duration=m.length)),
     (
         f"(提前 | 提早) <length> [{AND} <b:length>]",

@@ -1,5 +1,6 @@
 import csv
 import io
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -17,7 +18,7 @@ async def world(start_world):
 
 
 async def amounts(world):
-    return [Decimal(entry["amount"]) for entry in (await world.store.read(ledger.export, ADA))["entries"]]
+    return [entry.amount for entry in await world.store.read(ledger.between, ADA, date.min, date.max)]
 
 
 async def test_totals_are_exact_and_keep_currencies_and_income_apart(world):
@@ -73,25 +74,17 @@ async def test_linked_accounts_share_a_ledger_and_erasing_empties_it(world):
     await world.bo.asks("lunch 12")
     await link(world.ada, world.bo)
     assert "27.00 CNY + 12.00 EUR" in await world.bo.asks("/ledger today")
-    await world.store.write(ledger.erase, ADA | {"sim:bo"})
-    assert await world.store.read(ledger.export, ADA | {"sim:bo"}) == {"currency": None, "entries": []}
-
-
-class Eyes:
-    """Stands in for OCR: a picture's bytes are its text."""
-
-    def __init__(self, text):
-        self.text = text
-
-    async def to_text(self, *_, **__):
-        return self.text
+    await world.erase("sim:ada")
+    assert await world.store.read(ledger.latest, ADA | {"sim:bo"}, 1) == []
+    assert await world.store.read(ledger.currency, ADA | {"sim:bo"}) is None
 
 
 @pytest.mark.parametrize(("total", "before"), [("7.50", [Decimal("7.50")]), ("750", [])])
 async def test_a_receipt_is_recorded_or_confirmed_first(world, monkeypatch, total, before):
-    monkeypatch.setattr(
-        type(world.space), "media", Eyes(f"Corner Cafe\nLatte 4.50\nBagel 3.00\nTOTAL {total}\nThank you")
-    )
+    async def read_by_ocr(*_, **__):
+        return f"Corner Cafe\nLatte 4.50\nBagel 3.00\nTOTAL {total}\nThank you"
+
+    monkeypatch.setattr(type(world.space.media), "to_text", read_by_ocr)
     assert "Corner Cafe" in await world.ada.asks("", attachments=(await world.attachment("image", b"picture"),))
     assert await amounts(world) == before
     await world.ada.asks("7.50")

@@ -171,10 +171,10 @@ async def test_a_calendar_an_export_and_erasure(world):
     await world.ada.asks("每周二晚上7点提醒我倒垃圾")
     ada, now = frozenset({"sim:ada"}), world.clock.now()
     assert len(await world.store.read(book.between, ada, now, now + 30 * 86400)) == 5
-    assert [each["text"] for each in await world.store.read(book.export, ada)] == ["倒垃圾"]
-    await world.store.write(book.erase, ada)
+    assert [each["text"] for each in (await world.export("sim:ada"))["reminders"]] == ["倒垃圾"]
+    await world.erase("sim:ada")
     await world.advance(days=8)
-    assert (rings(world), await world.store.read(book.export, ada)) == ([], [])
+    assert (rings(world), await world.store.read(book.pending, ada)) == ([], [])
 
 
 async def test_a_time_that_is_only_partly_read_is_asked_about_and_cancels_nothing(world):

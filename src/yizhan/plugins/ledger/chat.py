@@ -83,7 +83,7 @@ def _read_whole(db: Db, turn: Turn, said: str, kinds: tuple[type, ...]) -> Outco
     if not (understood and requests and all(isinstance(request, kinds) for request in requests)):
         return None
     plan = LedgerService(db, turn, turn.key).plan(requests)
-    return plan and conclude(turn, {ENTRIES.name: replace(plan, sure=understood.sure)})
+    return conclude(turn, {ENTRIES.name: replace(plan, sure=understood.sure)}) if plan else None
 
 
 def commands(store: Store) -> list[Command]:

@@ -156,8 +156,9 @@ def _bill(piece: Piece) -> Amount | None:
         and (counted_in in per or (not set("每/") & set(per) and not measure))
         and ("公斤" in per) == (counted_in == "公斤")
     )
-    total = replace(unit, value=unit.value * many, doubtful=unit.doubtful or not fits)
-    return replace(prices[0].value, doubtful=prices[0].value.value != total.value) if prices else total
+    total: Amount = replace(unit, value=unit.value * many, doubtful=unit.doubtful or not fits)
+    said: Amount = prices[0].value if prices else total
+    return replace(said, doubtful=said.value != total.value) if prices else total
 
 
 def _ways(piece: Piece) -> tuple[int, bool]:
@@ -173,7 +174,11 @@ def _ways(piece: Piece) -> tuple[int, bool]:
     others = [b for a, b in pairwise(piece.parts) if a.span.words in ("with", "和", "跟")]
     if others and others[0].kind in ("quantity", "price"):
         return int(others[0].value[0]) + 1 if others[0].kind == "quantity" else 2, False
-    return 2, len(others) == 1 and not others[0].span.words.endswith(("s", "们", "family", "team"))
+    named = [part.span for part in piece.all("words") if others and part.span.start >= others[0].span.start]
+    one = len(named) == 1 and (PERSON.whole(named[0]) or len(named[0]) == 1)
+    return max(2, len(named) + 1), bool(one) and not named[0].words.endswith(
+        ("s", "们", "family", "team", "家", "everyone")
+    )
 
 
 def _things(piece: Piece) -> list[tuple[Span, str]]:
@@ -288,8 +293,10 @@ def _is_money(piece: Piece, amount: Amount, category: str | None) -> bool | None
         return False
     if link not in ("", "for", "of") and not (link == "at" and amount.mark):
         return None
-    if category == INCOME:
+    if category == INCOME and not (piece.has("received") and piece.has("bought")):
         return _is_income(piece, marked=bool(amount.mark))
+    if (piece.has("paid") and piece.has("refund")) or (piece.has("received") and piece.has("bought")):
+        return None
     if piece.has("paid", "refund"):
         spent_anything = piece.all("paid", "refund")[0].span.words in ("用了", "back", "returned")
         if piece.all("paid", "refund")[0].span.words == "转了":

@@ -18,6 +18,7 @@ from yizhan.plugins.ledger.requests import (
     Export,
     Refund,
     Request,
+    Shown,
     Side,
     Target,
     Total,
@@ -157,7 +158,7 @@ def _asked(
         return None
     side: Side = "both" if sides & {"both", "ledger"} or len(sides) > 1 else "earned" if "earned" in sides else "spent"
     said = said - {"largest", "smallest", "entries"} if "categories" in said else said
-    extreme = "largest" if "largest" in said else "smallest" if "smallest" in said else None
+    extreme: Shown | None = "largest" if "largest" in said else "smallest" if "smallest" in said else None
     listed = "entries" in said or "ledger" in said or span.words.startswith("what did")
     total = Total(
         ALL_TIME if "ever" in said else period or month_of(today), side, about, without, named=known or "mine" in said

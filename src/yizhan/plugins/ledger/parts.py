@@ -220,7 +220,7 @@ def _part_at(span: Span) -> Part | None:
         # 中秋月饼 were not bought on that day.
         named_for = when.festival and time.span.tokens[0].word != "on" and not time.span.words.endswith("天")
         return Part("words" if named_for else "time", time.span, when)
-    return found and found.value
+    return found.value if found else None
 
 
 def _noun_ends(span: Span) -> dict[int, int]:

@@ -33,7 +33,8 @@ def read(clauses: Sequence[Clause], *, asked: bool = False) -> Reading[Request]:
     """`asked` if a command has already said that these are entries."""
     reading: Reading[Request] = Reading()
     managed: list[tuple[int, Request]] = []
-    others, at = [], 0
+    others: list[Clause] = []
+    at = 0
     while at < len(clauses):
         run = None if asked else longest_run(clauses, at, read_managing)
         # After an entry, 昨天的 and "it was 12" say more of that entry.
@@ -185,6 +186,8 @@ def _record(reading: Reading[Request], gathered: list[_Said], *, asked: bool) ->
     found = _with_days(_with_currency(_with_refunds(found)))
     for said, entry in found:
         sure = entry.sure and (said.clauses[0].span.start < about_paying or said.piece.has("paid", "was", "command"))
+        # The 到账55 of 充话费50到账55 says more of the first sum, and is no second one.
+        sure &= len(found) == 1 or said.piece.has("words", "income", "refund")
         reading.sure &= sure
         reading.claim(said.clauses, Evidence.ASKED if asked else Evidence.PLAIN if sure else Evidence.GUESS)
     return [(said.clauses[0].number, entry.record) for said, entry in found]
@@ -210,8 +213,8 @@ def _with_refunds(found: list[tuple[_Said, Entry]]) -> list[tuple[_Said, Entry]]
 
 def _with_currency(found: list[tuple[_Said, Entry]]) -> list[tuple[_Said, Entry]]:
     """In "lunch 20 euros, coffee 5" the coffee was probably in euros too."""
-    marks = {entry.record.mark for _, entry in found} - {"", "元", "¥"}
-    if not marks:
+    marks = {entry.record.mark for _, entry in found} - {""}
+    if len(marks) != 1 or marks & {"元", "¥"}:
         return found
     sure = marks == {"$"}
     return [

@@ -11,6 +11,7 @@ from yizhan.grammar.dates import Period
 LARGEST = Decimal(10**10)
 ALL_TIME = Period(date.min, date.max)
 
+Shown = Literal["sum", "entries", "largest", "smallest"]
 Side = Literal["spent", "earned", "both"]
 
 
@@ -35,7 +36,7 @@ class Total:
     about: tuple[str, ...] = ()
     """Categories or items, folded. An entry counts if it is about any of them."""
     without: tuple[str, ...] = ()
-    show: Literal["sum", "entries", "largest", "smallest"] = "sum"
+    show: Shown = "sum"
     named: bool = True
     """It is surely about the asker's own money, so it is ours even if no entry fits."""
 

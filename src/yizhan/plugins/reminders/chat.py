@@ -60,7 +60,9 @@ def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation)
     completed = (
         None if place is None else _completed(requests[place], situation.answer, choosing=len(situation.about) > 1)
     )
-    return completed and service.plan([completed if n == place else request for n, request in enumerate(requests)])
+    if completed is None:
+        return None
+    return service.plan([completed if n == place else request for n, request in enumerate(requests)])
 
 
 def _completed(request: Request, answer: Answer, *, choosing: bool) -> Request | None:

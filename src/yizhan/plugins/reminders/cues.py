@@ -44,7 +44,7 @@ _VERB = Rules[Verb](
         "(ping | nudge | alert | notify | buzz | poke | tell | text | message) me | give me a (nudge | shout | ping)",
         Verb(plain=False),
     ),
-    ("提醒 (一下 | 大家)", Verb(plain=False)),
+    ("提醒 (一下 | 一次 | 大家)", Verb(plain=False)),
 )
 _TO_SELF = phrases(
     "记得 [提醒] | 别忘 [了 | 记] | 不要忘 [了 | 记] | (remember | dont forget | do not forget) to | 提醒 | remind"

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from yizhan.grammar.clock import BARE_HOUR
 from yizhan.grammar.rules import Found, phrases
-from yizhan.grammar.times import times_in
+from yizhan.grammar.times import WHEN, times_in
 from yizhan.grammar.tokens import Span, joined
 from yizhan.grammar.when import When
 from yizhan.grammar.words import FUNCTION_WORDS, PERSON, WH_WORD, is_question, tagged, without_thanks
@@ -14,7 +14,8 @@ _MARKER = phrases("to | about | that | of | re | :")
 _BEFORE_SUBJECT = phrases("<marker> | 一下 | 记得 | 别忘了 | 该 | 要 | 在 | 说 | please", marker=_MARKER)
 _AFTER_SUBJECT = phrases("一下 | 吗 | 好吗 | , | -")
 _RELATIVE = phrases(
-    """after | before | when | once | during | while | as soon as | on (my | his | her | our | payday) | 之后 | 以后
+    """after | before | when | once | during | while | as soon as | (吃 | 洗 | 开 | 忙 | 做 | 上) 完 | on (my | his
+    | her | our | payday) | 之后 | 以后
     | 之前 | 的时候
     | 那天 | (下班 | 上班 | 放学 | 下课 | 饭 | 会 | 睡 | 起床 | 出门 | 到家 | 回家 | 结束) (前 | 后 | 时)"""
 )
@@ -90,6 +91,13 @@ def draft_of(cue: Cue) -> Draft | None:
     ):
         return None
     draft = Draft(default=cue.verb.subject, needs_time=not cue.verb.plain, wakes=cue.verb.wakes)
+    # "Remind Tom" would ring for the asker alone.
+    draft.sure = (
+        cue.is_noun
+        or cue.rest.before.word not in ("remind", "醒", "下")
+        or not rest
+        or not (PERSON.opening(rest) or (rest.said[0].isupper() and not WHEN.opening(rest)))
+    )
     times = times_in(cue.lead)
     for when in [*filter(None, [cue.when]), *(each.value for each in times)]:
         _take_head(draft, when)
@@ -244,9 +252,9 @@ def _ends(pieces: list[Span]) -> list[Span]:
 
 
 def _trimmed(piece: Span) -> Span:
-    while piece and piece.tokens[-1].word in ("在", "于", ",", "and", "but", "only"):
+    while piece and piece.tokens[-1].word in ("在", "于", ",", "and", "but", "only", "("):
         piece = piece.until(piece.end - 1)
-    return piece
+    return piece.since(piece.start + (piece.text[piece.start].word == ")"))
 
 
 def _names_unknown_day(body: Span) -> bool:
@@ -286,6 +294,9 @@ def _schedules(draft: Draft, found: Found[When], body: Span, marker: str) -> boo
     if when.unit or (when.impossible and so_far.unit) or (when.zone and not when.is_said):
         return True
     if when.limits_series and not when.is_said:
+        if "next" in span.words and not so_far.unit:
+            draft.sure = False
+            return True
         if when.lasting and when.lasting.seconds:
             return so_far.unit == "second"
         draft.sure &= not (when.count and so_far.unit)

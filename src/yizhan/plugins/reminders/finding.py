@@ -66,7 +66,8 @@ def days_named(when: When, today: date) -> list[Period]:
 
 def rings(reminder: Reminder, when: When, today: date) -> list[float]:
     """Its coming rings on the days and at the times that were named."""
-    schedule, found = Schedule.from_json(reminder.schedule), []
+    schedule = Schedule.from_json(reminder.schedule)
+    found: list[float] = []
     for days in days_named(when, today):
         first, last = schedule.span_of(days)
         due = reminder.due if (reminder.due or 0) >= first else schedule.after(first - 1)

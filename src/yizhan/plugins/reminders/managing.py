@@ -78,19 +78,19 @@ def _may_be_weekly(span: Span, when: When) -> bool:
 def _pause(m: Match) -> Cancel | None:
     """It rings again on the day that "until" names."""
     cancel = _cancel(m, once=True)
-    when = cancel and cancel.target.when
+    when = cancel.target.when if cancel else None
     if cancel and m.length:
         when = replace(when or When(), lasting=m.length, doubtful=True)
     elif when and when.until:
         when = replace(when, until=when.until - timedelta(1), doubtful=when.doubtful or m.span.tokens[0].is_han)
     # Paused with no end, it would have to be cancelled.
     open_ended = when is None and any(token.word in ("pause", "暂") for token in m.span.tokens)
-    return cancel and Cancel(replace(cancel.target, when=When(doubtful=True) if open_ended else when))
+    return Cancel(replace(cancel.target, when=When(doubtful=True) if open_ended else when)) if cancel else None
 
 
 def _end(m: Match) -> Change | None:
     target, last = read_target(m.words), coming(m.when, m)
-    return target and last and Change(target, When(until=last.last))
+    return Change(target, When(until=last.last)) if target and last else None
 
 
 def _cancel(m: Match, *, named: bool = False, once: bool = False) -> Cancel | None:
@@ -120,7 +120,7 @@ def _shift(m: Match, sign: int) -> Request | None:
     if not (m.words or sign < 0):
         return Snooze(When(delay=m.length), named=False)
     target = read_target(m.words)
-    return target and Change(target, shift=sign * m.length.length)
+    return Change(target, shift=sign * m.length.length) if target else None
 
 
 def _reword(m: Match) -> Change | None:
@@ -132,7 +132,7 @@ def _reword(m: Match) -> Change | None:
 
 def _correction(m: Match) -> Change | None:
     when = _new_time(m)
-    return when and Change(Target(), when)
+    return Change(Target(), when) if when else None
 
 
 def _snooze(m: Match) -> Snooze | None:
@@ -263,7 +263,7 @@ _REQUESTS = Rules[Request](
         | finished)) <words>
         | <words> [is] done | <words> [已经 | 已] (完成 | 搞定 | 做完 | 办完 | 办好) [了] | <words> [已经] (吃 | 喝
         | 交 | 买 | 取) (过 | 完 | 好) 了""",
-        lambda m: (target := read_target(m.words)) and Done(target),
+        lambda m: Done(target) if (target := read_target(m.words)) else None,
     ),
     noun=NOUN,
     when=WHEN,

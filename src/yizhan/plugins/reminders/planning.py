@@ -226,7 +226,14 @@ def limited(schedule: Schedule, when: When, due: float, now: datetime) -> Schedu
     if last := when.until or (when.within and when.within.last):
         return replace(schedule, until=moment(last, MINUTES_A_DAY, zone) - 1)
     if when.lasting and (when.lasting.days or when.lasting.months):
-        return replace(schedule, until=_later(schedule.local(due), when.lasting).timestamp() - 1)
+        end = _later(schedule.local(due), when.lasting)
+        # Begun with a day's first ring, it ends with a whole day, and that is the day to show.
+        whole_days = (
+            schedule.minutes
+            and schedule.minutes[-1] < MINUTES_A_DAY
+            and schedule.minutes[0] == end.hour * 60 + end.minute
+        )
+        return replace(schedule, until=(moment(end.date(), 0, zone) if whole_days else end.timestamp()) - 1)
     if when.lasting and schedule.unit == "second":
         return replace(schedule, until=now.timestamp() + when.lasting.seconds)
     if when.lasting or when.count > MOST_COUNTED:

@@ -14,7 +14,7 @@ from yizhan.grammar.reading import Evidence, Reading
 from yizhan.grammar.rules import Match, Rules, phrases
 from yizhan.grammar.times import EXCEPTION, WHEN, coming, times_in
 from yizhan.grammar.tokens import Span, Text
-from yizhan.grammar.when import TimeOfDay, When
+from yizhan.grammar.when import Duration, TimeOfDay, When
 from yizhan.grammar.words import PLEASE, SORRY, is_noun_phrase, is_question, tagged, without_thanks
 from yizhan.grammar.zones import PLACE
 from yizhan.plugins.reminders.cues import FILLER, Cue, Verb, cue_in
@@ -47,7 +47,7 @@ _TO_US = phrases(
 
 def _until(m: Match) -> When | None:
     days = coming(m.day, m)
-    return days and When(until=days.last)
+    return When(until=days.last) if days else None
 
 
 _LIMIT = Rules[When](
@@ -241,6 +241,8 @@ class _Reader:
         another.sure &= (another.when.has_time or not draft.when.has_time) and not (
             draft.when.unit and another.when.names_day and not another.when.unit
         )
+        if another.when.delay and any(token.word in ("再", "another", "later", "that") for token in span.tokens):
+            another.when, another.sure = replace(another.when, delay=_sum(draft.when.delay, another.when.delay)), False
         self._begin(another)
         return Evidence.PLAIN
 
@@ -268,9 +270,15 @@ class _Reader:
                 continue
             for said in (draft.when, *draft.others):
                 when = _on_waking(said) if draft.wakes and not draft.subject else said
+                if len(when.weekdays) > 2 and not (when.unit or when.within):
+                    when = replace(when, unit="week", doubtful=True)
                 self.reading.requests.append(Create(draft.text, replace(when, zone=when.zone or self.zone)))
             self.reading.sure &= draft.sure and draft.is_accounted_for
         return self.reading
+
+
+def _sum(first: Duration | None, then: Duration) -> Duration:
+    return replace(then, seconds=then.seconds + first.length) if first else then
 
 
 def _on_waking(when: When) -> When:
@@ -346,7 +354,9 @@ def _precede(draft: Draft, span: Span) -> Evidence | None:
 
 
 def _is_aside(span: Span) -> bool:
-    """A Chinese clause with a subject or a forecast of its own tells of something, and asks for no ring."""
+    """A clause with a subject or a forecast of its own tells of something, and asks for no ring."""
+    if span.tokens[0].is_latin:
+        return not any(token.word in ("to", "about", "that") for token in span.tokens)
     return span.words.startswith(("我", "因为", "他", "她")) or any(
         word in ("可能", "会", "将", "就要") for word, _ in tagged(span.words)[:-1]
     )
@@ -432,7 +442,9 @@ def _continue(draft: Draft, clause: Clause, span: Span) -> Evidence | None:
         while joint and joint.tokens[0].word not in ("and", "then", "&", ",", "、", "然", "还", "以"):
             joint = joint.since(joint.start + 1)
         draft.subject += [joint] if joint else []
+        left = len(draft.mentioned)
         read_body(draft, span)
+        draft.sure &= not (gives_time and draft.mentioned[left:])
         return Evidence.LIKELY
     if gives_time:
         draft.remarks.append(span)

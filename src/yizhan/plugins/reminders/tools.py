@@ -70,7 +70,7 @@ def _reworded_task(db: Db, call: Call, values: Json) -> Outgoing | None:
 
 def _carry_out(db: Db, call: Call, request: Request) -> Outcome | None:
     plan = ReminderService(db, call.turn, call.key).plan([request])
-    return plan and plan.outcome(call.turn)
+    return plan.outcome(call.turn) if plan else None
 
 
 def _when(call: Call, text: str) -> When:
