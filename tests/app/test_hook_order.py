@@ -4,7 +4,7 @@ from yizhan.plugin import Hooks
 
 ORDER = {
     "filters": "kernel kernel rules handoff groups kernel drafts",
-    "responders": "rules handoff accounts reminders ledger memory kernel handoff",
+    "responders": "rules handoff accounts kernel ledger memory kernel handoff",
     "before_answer": "skills drafts",
     "lookups": "memory knowledge",
     "retrievers": "knowledge memory skills writing_style",

@@ -62,6 +62,8 @@ class ClauseReader(Generic[R]):
     """None if the requests turn out to be about something else."""
     answer: Callable[[Text], object | None] = lambda _: None
     """Reads a reply that would complete or correct one of its requests."""
+    amend: Callable[[Json, Any], Json] | None = None
+    """Puts such a reply into an offered record that has no message to read again, as one from a picture has not."""
 
 
 def expecting(turn: Turn) -> Json:
@@ -162,6 +164,8 @@ class Requests:
                 return Outcome(REQUEST_DROPPED, DROPPED.say(turn.language))
             if agreed and state.get("offer"):
                 return self._accept(db, turn, state["offer"])
+            if not state.get("asked") and (amended := self._amended(state["offer"], text)):
+                return self._accept(db, turn, amended)
             if state.get("asked") and (outcome := self._complete(db, turn, state["asked"], text)):
                 return outcome
         if not turn.addressed_to_us:
@@ -210,6 +214,13 @@ class Requests:
         effects = (undo.forgetting(undoes),) if undoes else ()
         plan = Plan(REQUEST_CONFIRMED, tuple(edits), offer["text"], audiences=audiences, effects=effects)
         return conclude(turn, _by_kind(plan), undoes=undoes)
+
+    def _amended(self, offer: Json, reply: Text) -> Json | None:
+        edit, *others = offer["edits"]
+        reader = next((each for each in self.readers() if each.records.name == edit["records"]), None)
+        if others or edit["before"] or not (reader and reader.amend) or (answer := reader.answer(reply)) is None:
+            return None
+        return offer | {"edits": [edit | {"after": reader.amend(edit["after"], answer)}]}
 
     def _complete(self, db: Db, turn: Turn, asked: Json, reply: Text) -> Outcome | None:
         """Reads the earlier message again, with this one as the answer to what was missing or doubtful in it."""

@@ -89,6 +89,17 @@ CREATE TABLE budget_totals (
 	cost DOUBLE NOT NULL, 
 	PRIMARY KEY (day, meter)
 );
+CREATE TABLE changes (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	identity TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	turn TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	edits TEXT NOT NULL
+);
+INSERT INTO "changes" VALUES(1,'sim:ada','sim:ada','turn:3',1772416802.0,'[{"records":"ledger","key":"turn:3:000","before":null}]');
+INSERT INTO "changes" VALUES(2,'sim:ada','sim:ada','turn:5',1772416803.0,'[{"records":"reminders","key":"turn:5:0:0","before":null}]');
+INSERT INTO "changes" VALUES(3,'sim:ada','sim:ada','turn:7',1772416804.0,'[{"records":"memory","key":"7:aee","before":null}]');
 CREATE TABLE chats (
 	id TEXT NOT NULL, 
 	is_group BOOLEAN NOT NULL, 
@@ -206,18 +217,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,584650712);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,355473774);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,1751989977);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,723525276);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,1350358559);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,1966795519);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,1375490638);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,1375490638);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,1375490638);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,1375490638);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,2146028082);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,2146028082);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,830984188);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,2144175284);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,986074195);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,1165272929);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,653037989);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,40635799);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,1929130813);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,1929130813);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,1929130813);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,1929130813);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,1226402000);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,1226402000);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -263,6 +274,7 @@ CREATE TABLE expectations (
 	until DOUBLE NOT NULL, 
 	PRIMARY KEY (identity, chat)
 );
+INSERT INTO "expectations" VALUES('sim:ada','sim:ada','requests','{"about":{"memory":["7:aee"]},"changed":true}',1772418004.0);
 CREATE TABLE facts (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	owner TEXT NOT NULL, 
@@ -361,10 +373,10 @@ CREATE TABLE history_cursors (
 );
 INSERT INTO "history_cursors" VALUES('sim:ada','indexed',8);
 INSERT INTO "history_cursors" VALUES('sim:ada','digested',8);
-INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
-INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
 INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
 INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
+INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
+INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
 CREATE TABLE history_lines (
 	message INTEGER NOT NULL, 
 	entry INTEGER NOT NULL, 
@@ -422,7 +434,7 @@ CREATE TABLE jobs (
 	holder TEXT DEFAULT '' NOT NULL
 );
 INSERT INTO "jobs" VALUES(1,'backup','worker',NULL,'backup','{}','waiting',1772420400.0,9e999,1772416800.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(9,'reminder','worker',NULL,'turn:5:0','{"reminder":"turn:5:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(9,'reminder','worker',NULL,'turn:5:0:0','{"reminder":"turn:5:0:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
 INSERT INTO "jobs" VALUES(27,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
 INSERT INTO "jobs" VALUES(31,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy","immediate":false}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
 INSERT INTO "jobs" VALUES(32,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
@@ -516,9 +528,7 @@ INSERT INTO "messages" VALUES(2,'sim:ada','c9411ef6cf871b59b090eabb3641fea2','as
 
 来源：leave.md · 年假',1772416801.0,'sent','{"reply_to":"m1","grounds":{"entries":[1],"audiences":[]}}',1,1,1);
 INSERT INTO "messages" VALUES(3,'sim:ada','m2','user','sim:ada','ada','午饭35',1772416801.0,'done','{}',1,2,0);
-INSERT INTO "messages" VALUES(4,'sim:ada','91d73899356203d8a2082951677f80c4','assistant','','','已记账：
-
-- 2026-03-02 · 午饭 · 35.00 CNY (餐饮)
+INSERT INTO "messages" VALUES(4,'sim:ada','91d73899356203d8a2082951677f80c4','assistant','','','已记账：2026-03-02 · 午饭 · 35.00 CNY (餐饮)
 
 时区：Asia/Shanghai。如果你在别处，请发送 /timezone 加城市名。',1772416802.0,'sent','{"reply_to":"m2","grounds":{"entries":[],"audiences":[["person:sim:ada"]]}}',1,2,1);
 INSERT INTO "messages" VALUES(5,'sim:ada','m3','user','sim:ada','ada','明天上午9点提醒我交房租',1772416802.0,'done','{}',1,3,0);
@@ -526,7 +536,7 @@ INSERT INTO "messages" VALUES(6,'sim:ada','f6ff652af3c19afedadc1189007acc06','as
 
 时区：Asia/Shanghai。如果你在别处，请发送 /timezone 加城市名。',1772416803.0,'sent','{"reply_to":"m3"}',1,3,1);
 INSERT INTO "messages" VALUES(7,'sim:ada','m4','user','sim:ada','ada','remember that my locker is number 214',1772416803.0,'done','{}',1,4,0);
-INSERT INTO "messages" VALUES(8,'sim:ada','34e4b87e554ad09a847c3a7ec691a07e','assistant','','','I will remember that.',1772416804.0,'sent','{"reply_to":"m4","grounds":{"entries":[],"audiences":[["person:sim:ada"]]}}',1,4,1);
+INSERT INTO "messages" VALUES(8,'sim:ada','34e4b87e554ad09a847c3a7ec691a07e','assistant','','','I will remember that: my locker is number 214',1772416804.0,'sent','{"reply_to":"m4","grounds":{"entries":[],"audiences":[["person:sim:ada"]]}}',1,4,1);
 INSERT INTO "messages" VALUES(9,'sim:bo','m5','user','sim:bo','bo','When does the shuttle bus leave?',1772416804.0,'done','{}',1,5,0);
 INSERT INTO "messages" VALUES(10,'sim:hana','942ab0132c7ba37d17db5d08597d874d','assistant','','','**Question 1**
 
@@ -665,7 +675,7 @@ CREATE TABLE reminders (
 	message INTEGER, 
 	PRIMARY KEY ("key")
 );
-INSERT INTO "reminders" VALUES('turn:5:0','sim:ada','sim:ada','交房租','zh','{"zone":"Asia/Shanghai","start":1772499600.0,"unit":"","every":1,"minutes":[],"weekdays":[],"monthdays":[],"nth":0,"day_kind":"","cron":"","until":null}',1772499600.0,1772416803.0,'[]',0,NULL,NULL);
+INSERT INTO "reminders" VALUES('turn:5:0:0','sim:ada','sim:ada','交房租','zh','{"zone":"Asia/Shanghai","start":1772499600.0,"unit":"","every":1,"minutes":[],"weekdays":[],"monthdays":[],"nth":0,"day_kind":"","cron":"","until":null,"festival":"","skipped":[]}',1772499600.0,1772416803.0,'[]',0,NULL,NULL);
 CREATE TABLE routes (
 	trace INTEGER NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -823,28 +833,29 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
-CREATE INDEX ix_messages_chat_id ON messages (chat, id);
-CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_messages_sender ON messages (sender);
-CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
+CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
+CREATE INDEX ix_messages_chat_id ON messages (chat, id);
+CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_trace ON messages (trace);
-CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
+CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
-CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
+CREATE INDEX ix_changes_identity ON changes (identity);
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
-CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
+CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
+CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
 CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
@@ -857,33 +868,33 @@ CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
-CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_lessons_asker ON lessons (asker);
+CREATE INDEX ix_lessons_author ON lessons (author);
+CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
+CREATE INDEX ix_gaps_wording ON gaps (wording);
+CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE INDEX ix_gaps_wording ON gaps (wording);
-CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
-CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
-CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
 CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
+CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
+CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
-CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
 CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
-CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
+CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
-CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
+CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";
@@ -891,6 +902,7 @@ INSERT INTO "sqlite_sequence" VALUES('jobs',32);
 INSERT INTO "sqlite_sequence" VALUES('entries',11);
 INSERT INTO "sqlite_sequence" VALUES('messages',21);
 INSERT INTO "sqlite_sequence" VALUES('traces',8);
+INSERT INTO "sqlite_sequence" VALUES('changes',3);
 INSERT INTO "sqlite_sequence" VALUES('facts',1);
 INSERT INTO "sqlite_sequence" VALUES('gaps',2);
 INSERT INTO "sqlite_sequence" VALUES('approvals',2);

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
+from yizhan.core.json import Json
 from yizhan.core.wording import fold, pattern
 from yizhan.db.store import Store
 from yizhan.grammar.amounts import Amount
@@ -14,6 +15,7 @@ from yizhan.pipeline.edits import Plan
 from yizhan.pipeline.requests import ClauseReader, Situation, conclude
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered
 from yizhan.plugins.ledger import reading, tables
+from yizhan.plugins.ledger.currency import currency_of
 from yizhan.plugins.ledger.receipts import read_receipt
 from yizhan.plugins.ledger.requests import Export, Record, Request, Total
 from yizhan.plugins.ledger.service import ENTRIES, LedgerService
@@ -46,7 +48,11 @@ def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation)
     return LedgerService(db, turn, turn.key, situation.about).plan(requests)
 
 
-READER = ClauseReader(ENTRIES, _CUE, reading.read, _plan, reading.read_answer)
+def _amend(row: Json, amount: Amount) -> Json:
+    return row | {"amount": f"{amount.value:f}", "currency": currency_of(amount.mark, row["currency"])}
+
+
+READER = ClauseReader(ENTRIES, _CUE, reading.read, _plan, reading.read_answer, _amend)
 
 
 def has_pictures(turn: Turn) -> bool:
