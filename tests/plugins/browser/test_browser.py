@@ -17,6 +17,7 @@ FORM = """<title>Rooms</title><form method="post" action="/book" onsubmit="retur
 <label>Guest's name: 姓名 <input name="name"></label>
 <label>Room <select name="room"><option>Attic<option value="g">Garden</select></label>
 <label><input type="checkbox" name="tea"> Tea</label><button>Book</button></form>
+<input type="date" aria-label="Day">
 <form action="/search"><input name="q" aria-label="Search"></form>
 <button onclick="fetch('/book', {method: 'DELETE'})">Cancel all</button>
 <button onclick="line.send('hello')">Tell the desk</button><a href="/search?q=help" target="_blank">Help</a>
@@ -123,6 +124,8 @@ async def test_only_what_the_approver_was_shown_is_sent(world, site):
     book, cancel = element(page, "Book"), element(page, "Cancel all")
     assert "not on example.com" in (await submit(world, site="example.com", fields=[], button=book))[1]
     assert "is named" in (await submit(world, site="localhost", fields=[], button=cancel | {"name": "Book"}))[1]
+    day = element(page, "Day") | {"value": "tomorrow"}
+    assert "did not take" in (await submit(world, site="localhost", fields=[day], button=book))[1]
     await world.ada.calls("browser_fill", fields=[{"ref": element(page, "Tea")["ref"], "value": "true"}])
     assert "not listed" in (await submit(world, site="localhost", fields=[], button=book))[1]
     assert site.received == []

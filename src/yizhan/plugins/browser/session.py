@@ -17,6 +17,8 @@ QUIET_SECONDS = 0.4
 LONGEST_SNAPSHOT = 200_000
 MOST_PAGES = 5
 _READING = ("GET", "HEAD", "OPTIONS")
+_STRICT_INPUTS = ("date", "datetime-local", "month", "time", "week")
+"""These drop a value that they cannot read, without a word."""
 _ELEMENT = re.compile(r"""^\s*- '?\w+(?: (?P<name>"(?:[^"\\]|\\.)*"))?(?: \[[^]]*\])*? \[ref=(?P<ref>\w+)\]""", re.M)
 
 
@@ -100,6 +102,9 @@ class Session:
             await field.set_checked(value.lower() == "true")
         else:
             await field.fill(value)
+            if kind in _STRICT_INPUTS and await field.input_value() != value:
+                remedy = "Nothing was sent. Write dates like 2027-01-31, and times like 14:30."
+                raise ToolError(f"{ref} is a {kind} field, and did not take that value.", next_step=remedy)
         self.typed[self._names[ref]] = value
 
     async def click(self, ref: str, *, approved: bool = False) -> None:

@@ -57,8 +57,8 @@ def _bubblewrap_mounts(cell: SandboxSpec) -> list[str]:
     shown = {path: Path(path) for path in ((*SYSTEM, *FOR_NETWORK) if cell.network else SYSTEM)}
     lent = {path: source for path, source in own_python.mounts().items() if not _is_in_system(path)}
     # Folders that bubblewrap makes along the way are closed to others.
-    for folder in sorted({str(parent) for each in (*lent, own_python.PYTHON) for parent in Path(each).parents[:-1]}):
-        words += ["--dir", folder]
+    for above in sorted({str(parent) for each in (*lent, own_python.PYTHON) for parent in Path(each).parents[:-1]}):
+        words += ["--dir", above]
     for name in ("python", "python3"):
         words += ["--symlink", str(own_python.program()), f"{own_python.PREFIX}/bin/{name}"]
     for path, source in (shown | lent).items():
