@@ -16,7 +16,7 @@ from yizhan.web.request_context import required_role
 
 PASSWORD = "correct horse battery"
 OPEN = {"/", "/healthz", "/static/{name:path}", "/hooks/{address:path}", "/api/session", "/api/session/link"}
-MEMBERS = ("/api/chat/", "/api/me/", "/api/session", "/api/live", "/api/docs", "/api/openapi.json", "/v1/")
+MEMBERS = ("/mcp", "/api/chat/", "/api/me/", "/api/session", "/api/live", "/api/docs", "/api/openapi.json", "/v1/")
 OWNERS = ("/api/accounts", "/api/tokens", "/api/audit", "/metrics")
 
 

@@ -4,11 +4,11 @@ import io
 import json
 import sys
 import zipfile
-from pathlib import Path
 
 from aiohttp import FormData
 
 from tests.plugins.workflows.graphs import PEOPLE, install
+from tests.support import moody_mcp_server
 from yizhan.pipeline.tables import messages
 from yizhan.plugins.skills import tables as skills
 from yizhan.plugins.workflows import tables as flows
@@ -123,7 +123,7 @@ async def test_tools_are_switched_and_their_calls_are_logged(start_site):
 
 async def test_mcp_servers_are_listed_without_being_started_and_are_checked_on_request(start_site, tmp_path):
     (starts := tmp_path / "starts").touch()
-    words = [str(Path(__file__).parents[1] / "tools" / "moody_mcp_server.py"), str(starts)]
+    words = [moody_mcp_server.__file__, str(starts)]
     servers = {"moody": {"command": sys.executable, "args": words}, "a.b/c": {"command": "no-such-program"}}
     site = await start_site(config={"mcpServers": servers})
     assert [each["tools"] for each in await do(site, "GET", "tools/servers")] == [[], []]

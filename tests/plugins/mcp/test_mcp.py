@@ -3,10 +3,10 @@ import os
 import socket
 import sys
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 
+from tests.support import moody_mcp_server
 from tests.support.programs import missing
 from tests.support.tools import OWNER, approved_call, call
 
@@ -22,7 +22,7 @@ def moody(tmp_path):
     starts.touch()
 
     def entry(*more, **options):
-        words = [str(Path(__file__).with_name("moody_mcp_server.py")), str(starts), *more]
+        words = [moody_mcp_server.__file__, str(starts), *more]
         return {"moody": {"command": sys.executable, "args": words, **options}}
 
     entry.pids = lambda: [int(line) for line in starts.read_text().split()]

@@ -1,10 +1,10 @@
 import shlex
 import sys
-from pathlib import Path
 
 import pytest
 from pydantic import ValidationError
 
+from tests.support import moody_mcp_server
 from tests.support.tools import OWNER
 from yizhan.plugins.mcp.config import McpServerSettings
 
@@ -46,7 +46,7 @@ def test_a_mistake_is_still_refused(mistake):
 
 async def test_a_whole_command_line_a_variable_and_disabled_tools(start_world, tmp_path, monkeypatch):
     monkeypatch.setenv("OFFICE", "Hangzhou")
-    line = shlex.join([sys.executable, str(Path(__file__).with_name("moody_mcp_server.py")), str(tmp_path / "starts")])
+    line = shlex.join([sys.executable, moody_mcp_server.__file__, str(tmp_path / "starts")])
     entry = {"command": line, "env": {"CITY": "${env:OFFICE}"}, "disabledTools": ["die"], "internal": True}
     ada = (await start_world(config=OWNER | {"mcpServers": {"moody": entry}})).ada
     assert '"CITY": "Hangzhou"' in await ada.calls("moody_env")

@@ -19,7 +19,7 @@ from yizhan.web.config_edits import edit
 from yizhan.web.request_context import Member, Owner, RequestContext, unaudited
 from yizhan.web.routes.tools import ListedTool, Name, Switch, console_turn, listed_tool
 
-router = APIRouter(tags=["tools"])
+router = APIRouter()
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ async def serve_mcp(ctx: Member) -> Response:
     return _McpResponse(space, me)
 
 
-@router.get("/api/tools/servers")
+@router.get("/api/tools/servers", tags=["tools"])
 async def list_mcp_servers(ctx: Owner) -> list[ListedServer]:
     """No server is started. Commands and addresses are left out, as they may hold secrets."""
     return [
@@ -64,7 +64,7 @@ async def list_mcp_servers(ctx: Owner) -> list[ListedServer]:
     ]
 
 
-@router.put("/api/tools/servers/{name:path}", status_code=204)
+@router.put("/api/tools/servers/{name:path}", status_code=204, tags=["tools"])
 async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
     """Sets its `disabled` in config.yaml."""
     _settings_of(ctx, name)
@@ -78,7 +78,7 @@ async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
     await edit(ctx, change)
 
 
-@router.post("/api/tools/servers/{name:path}/check", openapi_extra={"x-reaches-outside": True})
+@router.post("/api/tools/servers/{name:path}/check", openapi_extra={"x-reaches-outside": True}, tags=["tools"])
 async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
     """Connects afresh, and gives the names of its tools."""
     settings, names = _settings_of(ctx, name), list[str]()
