@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from yizhan.config.section import Section
 from yizhan.core.errors import Problem
+from yizhan.core.events import Button
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.columns import JsonText
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AnswerCall",
     "ApiRequest",
+    "Button",
     "Call",
     "Command",
     "Context",

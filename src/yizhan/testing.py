@@ -139,6 +139,15 @@ class Speaker:
                 return "\n".join(world.received(chat)[before:])
             world.clock.move_to(due)
 
+    async def presses(self, label: str, *, group: str | None = None) -> str:
+        """The latest button of this label in the chat. Returns what that chat was sent meanwhile."""
+        world, chat = self.world, group or self.name
+        before, shown = len(world.received(chat)), (reply for reply in world.replies if reply.chat == chat)
+        key, command = {each.label: (reply.key, each.command) for reply in shown for each in reply.buttons}[label]
+        await self.says(command, group=group, id=key, kind="press")
+        await world.advance(1)
+        return "\n".join(world.received(chat)[before:])
+
     async def calls(self, tool: str, /, **arguments: object) -> str:
         """What a model would be told if it called this tool in this person's direct chat."""
         space, key, who = self.world.space, uuid4().hex, self.identity

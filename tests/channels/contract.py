@@ -81,6 +81,8 @@ class Platform:
         self.sent: list[Sent] = []
         self.violations: list[str] = []
         """Every test fails if there are any. Live markup (an @all, a mention, a CQ code) in a send is one."""
+        self.buttons: dict[str, object] = {}
+        """By label, whatever `press` needs of the latest button that was shown."""
         self.refusals: list[Literal["rate", "error"]] = []
         self._runners: list[web.AppRunner] = []
         self._tasks: list[asyncio.Task] = []
@@ -98,6 +100,10 @@ class Platform:
 
     async def say_file(self, kind: str, data: bytes) -> None:
         """`user` sends a file in the direct chat."""
+        raise NotImplementedError
+
+    async def press(self, label: str) -> None:
+        """`user` presses one of `buttons`. Leave this out if the platform has none."""
         raise NotImplementedError
 
     async def redeliver(self) -> None:

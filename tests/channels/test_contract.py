@@ -8,11 +8,12 @@ from importlib import import_module
 import pytest
 
 from tests.channels import platforms
-from tests.channels.contract import until
+from tests.channels.contract import Platform, until
 from tests.channels.wired import Wired
 from yizhan.channels.markup import length
 from yizhan.channels.registry import BUILT_IN
 from yizhan.core.errors import Problem
+from yizhan.core.events import Button
 from yizhan.pipeline.tables import messages
 
 STAND_INS = [
@@ -186,6 +187,30 @@ async def test_files_go_out(it):
     files = [await it.world.attachment(kind, DATA, "报告.png") for kind in it.channel.limits.files]
     await it.post(heard.chat, "", files=files, answering=heard)
     assert [sent.file for sent in await it.answers() if sent.file] == [DATA] * len(files) != []
+
+
+@having()
+async def test_a_press_runs_its_command_once_and_without_buttons_the_command_is_written_out(it):
+    limits = it.channel.limits
+    buttons = [Button("帮助 & more", "/help"), Button("Why", "/why", optional=True)]
+    assert limits.buttons == (type(it.platform).press is not Platform.press)
+    for group in [False] if "groups" in it.platform.lacks else [False, True]:
+        heard = await it.hear(it.platform.say("hi", group=group, mention=group), group=group)
+        await it.answers()
+        # Unasked in a direct chat, as an approval is, and in a group as an answer.
+        await it.post(heard.chat, "Choose", buttons=buttons, answering=heard if group else None)
+        text = (await it.answers())[-1].text
+        assert ("/help" in text) == (not (limits.buttons or limits.as_person))
+        assert "/why" not in text
+        if limits.buttons:
+            sent, deliveries = len(it.platform.sent), it.deliveries
+            for count in (1, 2):
+                await it.platform.press("帮助 & more")
+                await until(lambda count=count + deliveries: it.deliveries == count)
+            pressed = (await it.heard(group=group))[-1]
+            assert (pressed.sender, pressed.text) == (heard.sender, "/help")
+            listings = [each.chat for each in (await it.answers())[sent:] if "list the commands" in each.text]
+            assert listings == [heard.chat.removeprefix("it:")]
 
 
 @having("callbacks")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.channels.platforms import feishu, onebot, telegram
+from tests.channels.platforms import discord, feishu, onebot, slack, telegram
 from tests.channels.wired import Wired
 from yizhan.app.relay import RemoteChannel
 from yizhan.core.channel import Members
@@ -11,7 +11,7 @@ from yizhan.core.sources import Provenance
 from yizhan.identity.tables import chats
 from yizhan.pipeline.tables import messages
 
-STAND_INS = [telegram.TelegramPolling, onebot.OneBotForward, feishu.STAND_INS[0]]
+STAND_INS = [telegram.TelegramPolling, onebot.OneBotForward, slack.Slack, discord.Discord, feishu.STAND_INS[0]]
 COLLEAGUES = [str(7_000_000 + number) for number in range(120)]
 FOR_HR = Provenance(audiences=frozenset({groups_audience(["hr"])}))
 
@@ -72,7 +72,7 @@ async def test_a_worker_asks_the_process_that_holds_the_channel(it):
     assert await elsewhere.members(it.platform.group, [it.platform.user]) == Members([it.platform.user], complete=True)
 
 
-@pytest.mark.parametrize("it", STAND_INS[2:], indirect=True, ids=["feishu"])
+@pytest.mark.parametrize("it", STAND_INS[-1:], indirect=True, ids=["feishu"])
 async def test_a_list_that_the_platform_cut_short_confirms_nothing(it):
     it.platform.members.append("9990001")
     it.platform.most_members_shown = 50

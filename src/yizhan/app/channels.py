@@ -28,7 +28,7 @@ from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.plugin_system.context import Context
 
 HEALTH = "health"
-READ_AT_EACH_USE = {"allow", "sends_per_second"}
+READ_AT_EACH_USE = {"allow", "sends_per_second", "buttons"}
 """Changing only these keys does not drop the link."""
 
 log = logging.getLogger(__name__)

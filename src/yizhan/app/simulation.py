@@ -18,7 +18,7 @@ from yizhan.config.home import INDEX_FOLDER, Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.settings import BUILT_IN_CHANNELS, SIM_CHANNEL
 from yizhan.core.clock import ManualClock
-from yizhan.core.events import Event, Reply
+from yizhan.core.events import Button, Event, Reply
 from yizhan.core.model import Model
 from yizhan.db.connection import Db
 from yizhan.db.snapshot import copy_to_sqlite
@@ -37,6 +37,7 @@ class Sent:
     """Without its prefix on the channel `sim`."""
     text: str
     at: float
+    buttons: tuple[Button, ...] = ()
 
 
 class Simulation:
@@ -98,7 +99,7 @@ class Simulation:
     def _note(self, channel: str, reply: Reply) -> None:
         chat = reply.chat if channel == SIM_CHANNEL else f"{channel}:{reply.chat}"
         text = f"[{reply.file.kind} {reply.file.name}]" if reply.file else render(reply.text, "plain")
-        self._sent.append(Sent(chat, text, self.clock.now()))
+        self._sent.append(Sent(chat, text, self.clock.now(), reply.buttons))
 
 
 def _trace_of(db: Db, chat: str, key: str) -> Trace | None:

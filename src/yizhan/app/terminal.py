@@ -4,13 +4,13 @@ import asyncio
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from yizhan.app.backup_jobs import BackupJobs
 from yizhan.app.maintenance import Maintenance
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
-from yizhan.channels.local import LocalChannel
+from yizhan.channels.local import LIMITS, LocalChannel
 from yizhan.config.settings import TERMINAL_CHANNEL, TERMINAL_CHAT
 from yizhan.core.events import Event, Reply
 from yizhan.jobs import roles
@@ -47,7 +47,7 @@ async def open_terminal(
     runtime: Runtime, space: str, on_reply: Callable[[Reply], None], on_preview: Callable[[Reply], None] | None = None
 ) -> AsyncIterator[Terminal]:
     with roles.holding(runtime.home, ["terminal"]):
-        runtime.channels.attach(TERMINAL_CHANNEL, LocalChannel(on_reply, on_preview))
+        runtime.channels.attach(TERMINAL_CHANNEL, LocalChannel(on_reply, on_preview, replace(LIMITS, buttons=False)))
         server = Server(runtime, ["terminal"])
         await server.apply_config()
         watching = asyncio.create_task(server.watch_config())

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from yizhan.approvals import service, tables
-from yizhan.approvals.notices import notice
+from yizhan.approvals.notices import buttons_for, notice
 from yizhan.approvals.tables import Approval, Series
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
@@ -67,7 +67,8 @@ def pending(db: Db, turn: Turn, _: str) -> Outcome:
     listed = waiting[:LISTED]
     parts = [notice(approval, turn.language) for approval in listed] + [MORE.say(turn.language)] * (waiting != listed)
     needs = {turn.asker.audience, *(audience for approval in listed for audience in approval.needs)}
-    return Outcome(command_ran("pending"), "\n\n".join(parts), audiences=tuple(needs))
+    buttons = buttons_for(listed[0], turn.language) if len(listed) == 1 else ()
+    return Outcome(command_ran("pending"), "\n\n".join(parts), buttons=buttons, audiences=tuple(needs))
 
 
 def approval_commands() -> list[Command]:

@@ -1,11 +1,13 @@
 """Tells approvers, each in their own direct chat."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from yizhan.approvals.service import may_decide
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import TERMINAL_CHANNEL, Settings
+from yizhan.core.events import Button
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.readers import Audience, Person
@@ -35,12 +37,21 @@ BY_KIND = {
         "**转人工 {n}**\n\n{shown}\n\n回复 /answer {n} 加上答案，或 /close {n} 关闭。",
     ),
 }
+APPROVE, REJECT = Phrase("Approve", "同意"), Phrase("Reject", "拒绝")
 
 log = logging.getLogger(__name__)
 
 
 def notice(approval: Approval, language: Language) -> str:
     return BY_KIND.get(approval.kind, APPROVAL).say(language, n=approval.number, shown=approval.shown)
+
+
+def buttons_for(approval: Approval, language: Language) -> tuple[Button, ...]:
+    """A question has none, since its answer has to be written."""
+    if approval.series != "approval":
+        return ()
+    number = approval.number
+    return Button(APPROVE.say(language), f"/approve {number}"), Button(REJECT.say(language), f"/reject {number}")
 
 
 def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -> list[Person]:
@@ -55,9 +66,8 @@ def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -
 
 def notify_approvers(db: Db, settings: Settings, approval: Approval, now: float) -> list[str]:
     """Safe to repeat. Returns who was told: nobody, if no approver may read it, and then it can only expire."""
-    told = notify_deciders(
-        db, settings, approval, lambda language: notice(approval, language), now, cause=f"approval:{approval.id}"
-    )
+    say, buttons = partial(notice, approval), partial(buttons_for, approval)
+    told = notify_deciders(db, settings, approval, say, now, cause=f"approval:{approval.id}", buttons=buttons)
     if not told:
         log.warning(
             "Nobody could be told of the %s numbered %d. Add someone who may read it to its approvers.",
@@ -76,6 +86,7 @@ def notify_deciders(
     *,
     cause: str,
     but: str = "",
+    buttons: Callable[[Language], Sequence[Button]] = lambda _: (),
 ) -> list[str]:
     """A person with linked accounts is told on the first that can be reached. `but` is someone to leave out.
 
@@ -91,8 +102,10 @@ def notify_deciders(
     )
     grounds = Provenance(audiences=frozenset(approval.needs))
     for first, *others in accounts:
-        text = say(chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language)
-        if posted := outbox.post(db, first, text, now, cause=cause, grounds=grounds, fallbacks=others):
+        language = chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language
+        if posted := outbox.post(
+            db, first, say(language), now, cause=cause, buttons=buttons(language), grounds=grounds, fallbacks=others
+        ):
             # An asker's words must never enter a prompt that has an approver's tools.
             outbox.keep_out_of_prompts(db, posted)
     return [first for first, *_ in accounts]

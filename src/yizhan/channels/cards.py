@@ -2,10 +2,11 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import astuple, dataclass
 
-from yizhan.core.channel import Inbox
+from yizhan.core.channel import Inbox, Undeliverable
+from yizhan.core.events import Reply
 
 NOTE = "cards"
 REMEMBERED = 200
@@ -70,3 +71,34 @@ class Cards:
                 stored = json.loads(await self._inbox.note(NOTE) or "{}")
                 self._known = {key: Card(*fields) for key, fields in stored.items()}
             return self._known
+
+
+@dataclass(frozen=True)
+class EditedPreviews:
+    """Previews for a platform where any message can be edited: the first is posted, and the rest replace its text."""
+
+    cards: Cards
+    post: Callable[[Reply], Awaitable[str]]
+    edit: Callable[[Reply, str], Awaitable[object]]
+
+    async def show(self, reply: Reply) -> None:
+        await self.cards.draw(reply.key, lambda: self._show(reply))
+
+    async def finish(self, reply: Reply) -> str | None:
+        """The id of the message that now shows the reply, or None if it still needs one."""
+        card = await self.cards.drawn(reply.key)
+        if card is None:
+            return None
+        await self.cards.put(reply.key, Card(card.id, finished=True))
+        try:
+            await self.edit(reply, card.id)
+        except Undeliverable:
+            return None
+        return card.id
+
+    async def _show(self, reply: Reply) -> None:
+        card = await self.cards.get(reply.key)
+        if card is None:
+            await self.cards.put(reply.key, Card(await self.post(reply)))
+        elif not card.finished:
+            await self.edit(reply, card.id)

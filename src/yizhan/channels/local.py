@@ -2,18 +2,20 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import get_args
 
 from yizhan.core.channel import Limits
 from yizhan.core.events import MediaKind, Reply
+
+LIMITS = Limits(1_000_000, dialect="markdown", files=frozenset(get_args(MediaKind)), buttons=True)
 
 
 @dataclass(frozen=True)
 class LocalChannel:
     on_reply: Callable[[Reply], None]
     on_preview: Callable[[Reply], None] | None = None
-    limits: Limits = field(default=Limits(1_000_000, dialect="markdown", files=frozenset(get_args(MediaKind))))
+    limits: Limits = LIMITS
 
     @property
     def preview_interval(self) -> float | None:

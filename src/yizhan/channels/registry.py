@@ -11,6 +11,8 @@ ENTRY_POINT_GROUP = "yizhan.channels"
 
 BUILT_IN = {
     "telegram": "yizhan.channels.telegram",
+    "slack": "yizhan.channels.slack",
+    "discord": "yizhan.channels.discord",
     "dingtalk": "yizhan.channels.dingtalk",
     "feishu": "yizhan.channels.feishu",
     "wecom-robot": "yizhan.channels.wecom.robot",

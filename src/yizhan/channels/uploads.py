@@ -42,6 +42,13 @@ class Upload:
         return form
 
 
+def kind_of(media_type: str) -> MediaKind:
+    """For platforms where everything is a file. Only what a model can look at counts as a picture."""
+    if media_type in ("image/png", "image/jpeg", "image/gif", "image/webp"):
+        return "image"
+    return "voice" if media_type.startswith("audio/") else "video" if media_type.startswith("video/") else "file"
+
+
 def is_native(file: File, *formats: str, mib: int) -> bool:
     """Whether it is in a format, and of a size, that the platform shows or plays. Names are not to be trusted."""
     signatures = (_SIGNATURES[name] for name in formats)

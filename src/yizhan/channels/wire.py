@@ -59,10 +59,12 @@ async def call_json(
     headers: Mapping[str, str] | None = None,
     seconds: float = 30,
     retry_after: Callable[[Json], float | None] | None = None,
+    any_body: bool = False,
 ) -> Answer:
     """Raises SendLater for no connection, 429 and 5xx, and NoAnswer when the outcome is unknown.
 
-    `retry_after` reads the wait from a refusal's body, for platforms that do not put it in the header.
+    `retry_after` reads the wait from a refusal's body, for platforms that do not put it in the header. With
+    `any_body`, an answer may be a list, which is given as `items`, or no JSON at all.
     """
     if json is not None:
         data = encode(json)
@@ -78,6 +80,8 @@ async def call_json(
     except (aiohttp.ClientError, TimeoutError) as error:
         raise NoAnswer(f"{platform} did not answer: {_cause(error)}.", next_step=CHECK_THE_WAY) from None
     body = object_in(raw or b"")
+    if body is None and any_body:
+        body = object_in(b'{"items":%b}' % (raw or b"")) or {}
     # A gateway's time-out says nothing of what happened behind it.
     if status == 504 or (body is None and status < 300):
         raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).", next_step=CHECK_THE_WAY)
@@ -173,6 +177,7 @@ async def websocket(
     platform: str,
     headers: Mapping[str, str] | None = None,
     heartbeat: float | None = None,
+    close_code: int = aiohttp.WSCloseCode.OK,
 ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
     """With `heartbeat`, it pings after that many quiet seconds and drops the link if no pong comes in half as many."""
     try:
@@ -181,6 +186,7 @@ async def websocket(
                 url,
                 headers=headers,
                 heartbeat=heartbeat,
+                autoclose=close_code == aiohttp.WSCloseCode.OK,
                 max_msg_size=MAX_FRAME_BYTES,
                 timeout=aiohttp.ClientWSTimeout(ws_close=1),
             )
@@ -189,7 +195,7 @@ async def websocket(
     try:
         yield socket
     finally:
-        await socket.close()
+        await socket.close(code=close_code)
 
 
 async def receive(socket: Socket, *, platform: str, silence: float | None) -> str | bytes:

@@ -95,6 +95,7 @@ async def _play(simulation: "Simulation", line: Line, zone: ZoneInfo) -> Json:
                 "text": sent.text,
                 "at": datetime.fromtimestamp(sent.at, zone).isoformat(timespec="seconds"),
             }
+            | ({"buttons": {button.label: button.command for button in sent.buttons}} if sent.buttons else {})
             for sent in simulation.take_sent()
         ],
     }

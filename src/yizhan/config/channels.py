@@ -1,9 +1,22 @@
 """The keys that every channel has. Each type of channel adds its own in a subclass."""
 
-from pydantic import Field
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, SecretStr
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.section import Name, Section
+
+
+def _fits_in_a_header(token: SecretStr) -> SecretStr:
+    value = token.get_secret_value().strip()
+    if not re.fullmatch(r"[!-~]+", value):
+        raise ValueError("copy the token alone, with no space or other word")
+    return SecretStr(value)
+
+
+HeaderToken = Annotated[SecretStr, AfterValidator(_fits_in_a_header)]
 
 
 class ChannelSettings(Section):
@@ -14,4 +27,6 @@ class ChannelSettings(Section):
     """Platform ids of people or groups, or "*". Owners are always let in."""
     sends_per_second: float | None = Field(default=None, ge=0)
     """None keeps the platform's own pace, and 0 lifts all pacing."""
+    buttons: bool = True
+    """False writes commands out, even where the platform has buttons."""
     space: Name = MAIN_SPACE

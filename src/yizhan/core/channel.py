@@ -7,7 +7,7 @@ from typing import Literal, Protocol, runtime_checkable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
 
-Dialect = Literal["plain", "markdown", "telegram", "dingtalk", "feishu", "wecom"]
+Dialect = Literal["plain", "markdown", "telegram", "dingtalk", "feishu", "wecom", "slack", "discord"]
 
 LONGEST_WAIT = 3600.0
 
@@ -32,6 +32,8 @@ class Limits:
     """What it plays as a voice message."""
     as_person: bool = False
     """It speaks in the name of a signed-in person, not of a bot."""
+    buttons: bool = False
+    """It shows `Reply.buttons`, and reports a press as an event of the kind `press`."""
 
 
 class SendLater(Problem):
@@ -100,6 +102,16 @@ class Previews(Protocol):
 class Downloads(Protocol):
     async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:
         """Raises Problem if it is gone or too large."""
+
+
+@runtime_checkable
+class SendsEphemeral(Protocol):
+    @property
+    def ephemeral(self) -> bool:
+        """Whether the operator wants restricted answers shown this way."""
+
+    async def send_ephemeral(self, reply: Reply, *, to: str) -> None:
+        """Show it in its group to this one member. Raises as `send` does."""
 
 
 @runtime_checkable

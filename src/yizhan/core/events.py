@@ -9,6 +9,11 @@ MediaKind = Literal["image", "sticker", "voice", "video", "file"]
 Route = Mapping[str, str]
 """What a channel needs to write back (a reply address, a thread, a token). Stored and returned unread."""
 
+# The least that any platform allows.
+MOST_BUTTONS = 5
+LONGEST_BUTTON_COMMAND = 64
+LONGEST_BUTTON_LABEL = 30
+
 
 @dataclass(frozen=True)
 class Attachment:
@@ -25,13 +30,13 @@ class Attachment:
 @dataclass(frozen=True)
 class Event:
     id: str
-    """Unique within the chat, and the same on redelivery. An edit or recall carries the id of its message."""
+    """Unique within the chat, and the same on redelivery. An edit, recall or press carries the id of its message."""
     sender: str
     text: str
-    """Plain text, without the mention of us."""
+    """Plain text, without the mention of us. For a press, the button's command."""
     group: str | None = None
     """None in a direct chat. Must never equal a user's id: prefix it where the platform's ids can collide."""
-    kind: Literal["message", "edit", "recall"] = "message"
+    kind: Literal["message", "edit", "recall", "press"] = "message"
     at: float | None = None
     sender_name: str = ""
     group_name: str = ""
@@ -60,6 +65,22 @@ class File:
 
 
 @dataclass(frozen=True)
+class Button:
+    """Pressing it is the same as typing its command in that chat, except that each person's press counts once."""
+
+    label: str
+    command: str
+    optional: bool = False
+    """Where there are no buttons it is left out. Any other is written under the text, unless the text names it."""
+
+    def __post_init__(self) -> None:
+        if not (self.command.startswith("/") and len(self.command.encode()) <= LONGEST_BUTTON_COMMAND):
+            raise ValueError(f"A button needs a slash command of up to {LONGEST_BUTTON_COMMAND} bytes.")
+        if not 0 < len(self.label) <= LONGEST_BUTTON_LABEL:
+            raise ValueError(f"A button needs a label of up to {LONGEST_BUTTON_LABEL} characters.")
+
+
+@dataclass(frozen=True)
 class Reply:
     """One platform message: either Markdown that fits the channel's limits, or a file."""
 
@@ -74,3 +95,5 @@ class Reply:
     reply_to: str | None = None
     """The id of the message being answered. None when we speak first, as for a scheduled message."""
     file: File | None = None
+    buttons: tuple[Button, ...] = ()
+    """Only with text, and only if the channel's limits say that it has buttons."""

@@ -9,10 +9,10 @@ from typing import cast
 from yizhan.channels.markup import split
 from yizhan.channels.wire import NoAnswer
 from yizhan.config.settings import CurrentSettings
-from yizhan.core.channel import Channel, Limits, MarksRead, SendLater, WindowShut
+from yizhan.core.channel import Channel, Limits, MarksRead, SendLater, SendsEphemeral, Undeliverable, WindowShut
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
-from yizhan.core.events import Attachment, File, Reply
+from yizhan.core.events import Attachment, Button, File, Reply
 from yizhan.core.language import Language, Phrase, language_of
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
@@ -21,7 +21,7 @@ from yizhan.db.tables import blobs
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.job import Job, RetryAt
-from yizhan.pipeline import outbox
+from yizhan.pipeline import buttons, outbox
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.outbox import SendMessageJob
@@ -50,10 +50,19 @@ KEYS_LAST = 3300.0
 SEND_DEADLINE = 120.0
 FALL_BACK_AFTER = 120.0
 LONGEST_RETRY = 60.0
-
-Part = str | Attachment | File
+STILL_WATCHING = 120.0
+"""An ephemeral message reaches only someone who has the app open, so a later answer goes to their direct chat."""
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Text:
+    markdown: str
+    buttons: tuple[Button, ...] = ()
+
+
+Part = Text | Attachment | File
 
 
 @dataclass(frozen=True)
@@ -74,10 +83,13 @@ class Delivery:
         if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
             await job.finish(outbox.cancel_reply, message, reason)
             return
-        cut = partial(_parts, message, channel, self._language(chat, message))
+        cut = partial(_parts, message, self._limits(channel, chat), self._language(chat, message))
         parts = cut() if len(message.text) < LONG_TEXT else await asyncio.to_thread(cut)
+        work = job.work
         try:
-            if message.parts_sent < len(parts):
+            if await self._sent_ephemerally(channel, work, message, parts):
+                work = replace(work, report=())
+            elif message.parts_sent < len(parts):
                 await self._send_part(channel, chat, message, parts[message.parts_sent])
         except WindowShut:
             await job.finish(self._hold, job.work, chat, message)
@@ -92,7 +104,7 @@ class Delivery:
         if message.parts_sent + 1 < len(parts):
             await job.commit(messages.note_progress, message.id, "queued", message.parts_sent + 1)
             raise RetryAt(self.clock.now())
-        await job.finish(self._delivered, job.work, message, len(parts))
+        await job.finish(self._delivered, work, message, len(parts))
         await _mark_read(channel, chat, message)
 
     def give_up(self, db: Db, work: SendMessageJob, error: str) -> None:
@@ -123,6 +135,10 @@ class Delivery:
         configured = self.settings().channel(channel_id)
         return configured is not None and configured.sends_per_second != 0
 
+    def _limits(self, channel: Channel, chat: Chat) -> Limits:
+        configured = self.settings().channel(chat.channel)
+        return replace(channel.limits, buttons=False) if configured and not configured.buttons else channel.limits
+
     def _retry_at(self, job: Job[SendMessageJob], reason: str, after: float | None = None) -> Exception:
         waited = self.clock.now() - job.row.created
         if job.work.fallbacks and waited > FALL_BACK_AFTER:
@@ -138,6 +154,27 @@ class Delivery:
                 return reason
         return None
 
+    async def _sent_ephemerally(
+        self, channel: Channel, work: SendMessageJob, message: Message, parts: list[Part]
+    ) -> bool:
+        """Shows a private answer to its asker alone, in the group where they have just asked."""
+        if not (work.report and getattr(channel, "ephemeral", False) and len(parts) == 1):
+            return False
+        [part], asked = parts, await self.store.read(_question_of, message)
+        if not (isinstance(part, Text) and asked and (asked.chat, asked.sender) == (work.report[0], work.chat)):
+            return False
+        if asked.injected or self.clock.now() - asked.at > STILL_WATCHING:
+            return False
+        group, asker = asked.chat.partition(":")[2], asked.sender.partition(":")[2]
+        reply = Reply(message.key, group, part.markdown, True, asked.route, asked.platform_id, buttons=part.buttons)
+        try:
+            async with asyncio.timeout(SEND_DEADLINE):
+                await cast(SendsEphemeral, channel).send_ephemeral(reply, to=asker)
+        except Undeliverable as refusal:
+            log.info("An ephemeral answer goes to the direct chat instead. %s", refusal)
+            return False
+        return True
+
     async def _send_part(self, channel: Channel, chat: Chat, message: Message, part: Part) -> None:
         reply = _reply_for(chat, message)
         if message.parts_sent:
@@ -152,9 +189,10 @@ class Delivery:
         elif message.state == "sending" and not (
             channel.limits.idempotent and self.clock.now() - message.at < KEYS_LAST
         ):
-            reply = replace(reply, text=f"{POSSIBLE_REPEAT.say(self._language(chat, message))}\n\n{part}")
+            mark = POSSIBLE_REPEAT.say(self._language(chat, message))
+            reply = replace(reply, text=f"{mark}\n\n{part.markdown}", buttons=part.buttons)
         else:
-            reply = replace(reply, text=part)
+            reply = replace(reply, text=part.markdown, buttons=part.buttons)
         async with asyncio.timeout(SEND_DEADLINE):
             await channel.send(reply)
         if self._paced(chat.channel):
@@ -185,6 +223,7 @@ class Delivery:
                 self.clock.now(),
                 cause=f"fallback:{message.key}",
                 files=message.attachments,
+                buttons=message.buttons,
                 trace=message.trace,
                 grounds=message.grounds,
                 fallbacks=work.fallbacks[1:],
@@ -199,9 +238,13 @@ class Delivery:
             self._report(db, work.report[0], work.report[2], message)
 
     def _report(self, db: Db, chat: str, text: str, about: Message) -> None:
-        said = [] if about.trace is None else messages.of_trace(db, about.trace)
-        asked = next((message for message in said if message.role == "user"), None)
+        asked = _question_of(db, about)
         outbox.post(db, chat, text, self.clock.now(), cause=f"report:{about.key}", answering=asked, trace=about.trace)
+
+
+def _question_of(db: Db, reply: Message) -> Message | None:
+    said = [] if reply.trace is None else messages.of_trace(db, reply.trace)
+    return next((message for message in said if message.role == "user"), None)
 
 
 def _begin(db: Db, work: SendMessageJob) -> tuple[Chat, Message | None]:
@@ -213,13 +256,17 @@ def _begin(db: Db, work: SendMessageJob) -> tuple[Chat, Message | None]:
     return chats.get(db, work.chat), message
 
 
-def _parts(message: Message, channel: Channel, language: Language) -> list[Part]:
-    limits = channel.limits
+def _parts(message: Message, limits: Limits, language: Language) -> list[Part]:
     files = [file if file.kind in limits.files else replace(file, kind="file") for file in message.attachments]
     notices = [NO_FILES.say(language, name=escape(file.name)) for file in files if file.kind not in limits.files]
     shown, whole = _shortened(message, limits, language)
+    if not (limits.buttons or limits.as_person):
+        notices.append(buttons.as_text(message.buttons, message.text))
     text = "\n\n".join(filter(None, [*notices, shown] if shown != message.text else [shown, *notices]))
-    texts = split(text, replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)) if text else []
+    room = replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)
+    texts = [Text(each) for each in split(text, room)] if text else []
+    if texts and limits.buttons:
+        texts[-1] = replace(texts[-1], buttons=message.buttons)
     return [*texts, *whole, *(file for file in files if file.kind in limits.files)]
 
 

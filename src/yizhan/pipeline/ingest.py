@@ -13,7 +13,7 @@ from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
-from yizhan.pipeline import outbox
+from yizhan.pipeline import buttons, outbox
 from yizhan.pipeline.build_turn import turn_of
 from yizhan.pipeline.commit import record_silence, schedule_next_turn
 from yizhan.pipeline.hooks import Arrival, PipelineHooks
@@ -52,6 +52,9 @@ class MessageIntake:
             chat, sender = f"{channel}:{event.chat}", f"{channel}:{event.sender}"
             if event.kind == "message":
                 message = self._store_new(db, event, chat, sender, now)
+            elif event.kind == "press":
+                pressed, event = event.id, buttons.as_typed(event)
+                message = self._store_new(db, event, chat, sender, now, pressed) if parse_command(event.text) else None
             else:
                 message = self._amend(db, event, chat, now)
             if message is not None:
@@ -68,7 +71,7 @@ class MessageIntake:
         attachments = tuple(replace(each, transcript=mask(each.transcript)) for each in event.attachments)
         return replace(event, text=text, quoted=quoted, attachments=attachments)
 
-    def _store_new(self, db: Db, event: Event, chat: str, sender: str, now: float) -> int | None:
+    def _store_new(self, db: Db, event: Event, chat: str, sender: str, now: float, pressed: str = "") -> int | None:
         """None for a message that we already have."""
         at = now if event.at is None else min(event.at, now)
         command = None if event.bot or event.own or event.backlog else self.hooks.command_in(event.text)
@@ -90,6 +93,7 @@ class MessageIntake:
                 bot=event.bot,
                 quoted=event.quoted,
                 immediate=immediate,
+                pressed=pressed,
             ),
         )
         if message is None:

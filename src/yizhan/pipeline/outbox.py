@@ -7,7 +7,7 @@ from functools import partial
 
 from yizhan.config.settings import TERMINAL_CHANNEL
 from yizhan.core.errors import Problem
-from yizhan.core.events import Attachment
+from yizhan.core.events import MOST_BUTTONS, Attachment, Button
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.sources import Provenance
@@ -90,6 +90,7 @@ def post(
     *,
     cause: str,
     files: Sequence[Attachment] = (),
+    buttons: Sequence[Button] = (),
     answering: Message | None = None,
     trace: int | None = None,
     grounds: Provenance | None = None,
@@ -103,12 +104,15 @@ def post(
 
     `cause` names the occasion, such as `digest:2026-03-02`: a chat is told once for each, and None means it was.
     """
+    if len(buttons) > MOST_BUTTONS:
+        raise ValueError(f"A message takes up to {MOST_BUTTONS} buttons.")
     if answering and answering.injected:
         answering = None
     details = messages.details(
         attachments=files,
         route=answering.route if answering else None,
-        reply_to=answering.key if answering else None,
+        reply_to=answering.platform_id if answering else None,
+        buttons=[vars(button) for button in buttons],
         grounds=grounds and grounds.to_json(),
         scheduled=scheduled and vars(scheduled),
     )
@@ -141,6 +145,7 @@ def answer(
         now=now,
         cause=turn.key,
         files=outcome.files,
+        buttons=outcome.buttons,
         trace=trace,
         grounds=outcome.grounds,
         scheduled=scheduled,

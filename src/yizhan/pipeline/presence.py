@@ -46,9 +46,7 @@ class TypingIndicator:
     def _reply(self) -> Reply:
         chat, last = self._turn.chat, self._turn.messages[-1]
         key, route = reply_key(chat.id, self._turn.key), last.route or chat.route or {}
-        return Reply(
-            key, chat.platform_id, group=chat.is_group, route=route, reply_to=None if last.injected else last.key
-        )
+        return Reply(key, chat.platform_id, group=chat.is_group, route=route, reply_to=last.platform_id)
 
     def _start_typing(self) -> None:
         if hasattr(self._channel, "typing") and not self._previewing:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
-from yizhan.core.events import Attachment
+from yizhan.core.events import Attachment, Button
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
@@ -122,6 +122,7 @@ class Outcome:
     """Markdown; empty says nothing."""
     files: tuple[Attachment, ...] = ()
     """With `blob:` refs."""
+    buttons: tuple[Button, ...] = ()
     sources: tuple[Entry, ...] = ()
     """What the reply cites."""
     audiences: tuple[Audience, ...] = ()

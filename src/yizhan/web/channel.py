@@ -11,7 +11,7 @@ from yizhan.core.events import MediaKind, Reply
 
 
 class WebChannel:
-    limits = Limits(1_000_000, dialect="markdown", idempotent=True, files=frozenset(get_args(MediaKind)))
+    limits = Limits(1_000_000, dialect="markdown", idempotent=True, files=frozenset(get_args(MediaKind)), buttons=True)
     preview_interval: float | None = 0.08
 
     def __init__(self) -> None:

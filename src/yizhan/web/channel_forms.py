@@ -18,6 +18,8 @@ class ChannelField:
     required: bool
     default: str | bool | int | float | None
     choices: list[str]
+    link: str = ""
+    """The platform's page where its value is made."""
 
 
 def fields_of(type_name: str) -> list[ChannelField]:
@@ -33,6 +35,6 @@ def _field(name: str, spec: Json, *, required: bool) -> ChannelField | None:
     if shape.get("type") not in KINDS:
         return None
     if shape.get("format") == "password":
-        return ChannelField(name, "secret", required, None, [])
+        return ChannelField(name, "secret", required, None, [], spec.get("link", ""))
     kind = "choice" if "enum" in shape else KINDS[shape["type"]]
     return ChannelField(name, kind, required, spec.get("default"), shape.get("enum", []))

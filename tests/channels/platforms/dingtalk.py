@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import unquote
 
 from aiohttp import web
 
@@ -74,6 +75,12 @@ class DingTalk(Pushing):
     async def say_file(self, kind, data):
         message_type = {"image": "picture", "voice": "audio"}.get(kind, kind)
         await self.post({"msgtype": message_type, "content": {"downloadCode": self.keep(data)}})
+
+    async def press(self, label):
+        chat, url = self.buttons[label]
+        before, _, text = url.partition("?content=")
+        self.require(before == "dtmd://dingtalkclient/sendMessage" and re.fullmatch(r"[\w%.~-]+", text), url)
+        await self.say(unquote(text), group=chat == self.group)
 
     async def post(self, body, *, group=False, outsider=False):
         session, sender = self.new_id("session"), "$:LWCP_v1:$x"
@@ -154,8 +161,11 @@ class DingTalk(Pushing):
         if refused := self.next_refusal():
             return old_answer(130101 if refused == "rate" else 430101)
         body = await request.json()
-        self.require(body.keys() == {"msgtype", "markdown"}, f"unexpected keys: {list(body)}")
-        self._show_markdown(chat, body["markdown"], "address")
+        self.require(body.keys() == {"msgtype", body["msgtype"]}, f"unexpected keys: {list(body)}")
+        self._show_markdown(chat, body[body["msgtype"]], "address")
+        self.buttons |= {
+            each["title"]: (chat, each["actionURL"]) for each in body.get("actionCard", {}).get("btns", ())
+        }
         return old_answer()
 
     def _to_person(self, body):
@@ -178,6 +188,13 @@ class DingTalk(Pushing):
         template, values = body["msgKey"], json.loads(body["msgParam"])
         if template == "sampleMarkdown":
             self._show_markdown(chat, values, template)
+        elif template.startswith("sampleActionCard"):
+            self._show_markdown(chat, values, template)
+            count = int(template.removeprefix("sampleActionCard") or 0)
+            names = [(f"actionTitle{n + 1}", f"actionURL{n + 1}") for n in range(count)] or [
+                ("singleTitle", "singleURL")
+            ]
+            self.buttons |= {values[label]: (chat, values[url]) for label, url in names}
         else:
             names = {"sampleImageMsg": ["photoURL"], "sampleFile": ["mediaId", "fileName", "fileType"]}[template]
             self.require(list(values) == names and all(values.values()), f"bad values for {template}: {values}")
@@ -234,6 +251,8 @@ class DingTalk(Pushing):
             return refusal(403, "Forbidden.AccessDenied.QpsLimitForApi")
         if card := self.cards.get(track):
             card |= values
+            buttons = json.loads(card["sys_full_json_obj"]).get("msgButtons", ())
+            self.buttons |= {each["text"]: (self.sent[card["at"]].chat, each["url"]) for each in buttons}
             self.require(not LIVE_MENTION.search(card["msgContent"]), "a live mention in a card")
             self.sent[card["at"]] = Sent(self.sent[card["at"]].chat, card["msgContent"])
         return web.json_response({"success": True, "result": True})

@@ -28,7 +28,7 @@ def answer(code=0, status=None, **more):
 
 
 def markdown_of(card):
-    return "\n".join(element["content"] for element in card["body"]["elements"])
+    return "\n".join(element["content"] for element in card["body"]["elements"] if element["tag"] == "markdown")
 
 
 class Feishu(Pushing):
@@ -89,6 +89,12 @@ class Feishu(Pushing):
 
     async def redeliver(self):
         await self.deliver(self.envelope("im.message.receive_v1", self._latest))
+
+    async def press(self, label):
+        message_id, value = self.buttons[label]
+        place = {"open_message_id": message_id, "open_chat_id": self.messages[message_id]["chat_id"]}
+        event = {"operator": {"open_id": self.user}, "action": {"tag": "button", "value": value}, "context": place}
+        await self.deliver(self.envelope("card.action.trigger", event))
 
     async def recall(self, message_id):
         event = {"message_id": message_id, "chat_id": self.messages.pop(message_id)["chat_id"]}
@@ -200,7 +206,15 @@ class Feishu(Pushing):
             entity = self.cards[content["data"]["card_id"]]
             self.require("message" not in entity, "a card was sent twice")
             entity["message"], content = message_id, entity["card"]
+        self._note_buttons(content, message_id)
         return Sent(chat, markdown_of(content)) if self._is_good(content) else None
+
+    def _note_buttons(self, card, message_id):
+        for column in (each for element in card["body"]["elements"] for each in element.get("columns", ())):
+            [button] = column["elements"]
+            [behavior] = button["behaviors"]
+            self.require((button["tag"], behavior["type"]) == ("button", "callback"), f"not a button: {button}")
+            self.buttons[button["text"]["content"]] = message_id, behavior["value"]
 
     def _is_good(self, card):
         self.require(not LIVE_MENTION.search(str(card)), f"a live mention: {card}")
@@ -260,6 +274,7 @@ class Feishu(Pushing):
             return answer(11310)
         entity["card"] = card
         if message := self.messages.get(entity.get("message")):
+            self._note_buttons(card, message["message_id"])
             position = self._position(message)
             message["sent"] = self.sent[position] = Sent(message["sent"].chat, markdown_of(card))
         return answer()

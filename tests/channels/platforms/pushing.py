@@ -56,13 +56,15 @@ class Pushing(Platform):
     async def expire_token(self):
         self.tokens = dict.fromkeys(self.tokens, 0)
 
-    async def hold(self, request, on_frame):
+    async def hold(self, request, on_frame, greeting=None):
         socket = web.WebSocketResponse(autoping=False, timeout=0.1)
         await socket.prepare(request)
         self.sockets.append(socket)
         self.links_opened += 1
         self.most_links = max(self.most_links, self.links)
         try:
+            if greeting:
+                await socket.send_json(greeting)
             async for message in socket:
                 if socket in self._silent:
                     continue

@@ -43,7 +43,7 @@ class TelegramPolling(Platform):
         super().__init__(around)
         self.update_ids, self.message_ids = itertools.count(900_001), itertools.count(1)
         self.pending, self.files, self.calls, self.moved = [], {}, [], {}
-        self.webhook = None
+        self.webhook, self.allowed_updates = None, ()
         self.members = []
         """The people in the group. None makes asking about them fail."""
         self.errors = {}
@@ -88,6 +88,12 @@ class TelegramPolling(Platform):
         photo = {"photo": [{"file_id": "thumbnail", "width": 90}, file]}
         await self.push(self.message(**photo if kind == "image" else {kind.replace("file", "document"): file}))
 
+    async def press(self, label):
+        message, data = self.buttons[label]
+        query = {"id": str(next(self.update_ids)), "from": self.message()["from"], "chat_instance": "1"}
+        if "callback_query" in self.allowed_updates:
+            await self.push(query | {"message": message, "data": data}, "callback_query")
+
     async def drop_link(self):
         self._poll.transport.abort()
 
@@ -101,6 +107,7 @@ class TelegramPolling(Platform):
         method = request.match_info["method"]
         params = await request.json() if request.content_type == "application/json" else dict(await request.post())
         self.calls.append((method, params))
+        self.allowed_updates = params.get("allowed_updates", self.allowed_updates)
         try:
             if request.match_info["token"] != TOKEN:
                 raise ApiError(401, "Unauthorized")
@@ -143,7 +150,7 @@ class TelegramPolling(Platform):
             self._check_text(params)
             if not params["draft_id"] or str(params["chat_id"]) != self.user:
                 self.violations.append(f"draft {params}")
-        elif method not in ("getMe", "sendChatAction"):
+        elif method not in ("getMe", "sendChatAction", "answerCallbackQuery", "editMessageReplyMarkup"):
             raise ApiError(404, "Not Found")
         return BOT if method == "getMe" else True
 
@@ -180,7 +187,12 @@ class TelegramPolling(Platform):
         else:
             self._check_text(params)
             self.sent.append(Sent(chat, params["text"]))
-        return self.message(**{"from": BOT})
+        message = self.message(group=chat == self.group, **{"from": BOT})
+        for row in params.get("reply_markup", {}).get("inline_keyboard", ()):
+            if not all(0 < len(button["callback_data"].encode()) <= 64 for button in row):
+                raise ApiError(400, "Bad Request: BUTTON_DATA_INVALID")
+            self.buttons |= {button["text"]: (message, button["callback_data"]) for button in row}
+        return message
 
     def _check_text(self, params):
         root = ElementTree.Element("text")

@@ -28,6 +28,13 @@ def outcome(code=0, **more):
     return {"errcode": code, "errmsg": "refused" if code else "ok", **more}
 
 
+def buttons_on(card, chat):
+    assert card["card_type"] == "button_interaction" and 0 < len(card["main_title"]["title"]) <= 26
+    assert re.fullmatch(r"[\w@-]{1,128}", card["task_id"]) and len(card["button_list"]) <= 6
+    assert not LIVE_MARKUP.search(card["main_title"]["title"])
+    return {button["text"]: (chat, card["task_id"], button["key"]) for button in card["button_list"]}
+
+
 class WeComRobot(Pushing):
     name = "wecom-robot"
     lacks = frozenset({"unaddressed", "acknowledgement", "token", "callbacks", "replay", "credentials"})
@@ -60,6 +67,14 @@ class WeComRobot(Pushing):
 
     async def say_file(self, kind, data):
         await self.post({"msgtype": kind, kind: self.encrypted_file(data)})
+
+    async def press(self, label):
+        chat, task, key = self.buttons[label]
+        pressed = {"card_type": "button_interaction", "event_key": key, "task_id": task}
+        event = {"msgtype": "event", "event": {"eventtype": "template_card_event", "template_card_event": pressed}}
+        place = {"chattype": "group", "chatid": chat} if chat == self.group else {"chattype": "single"}
+        body = {"msgid": self.new_id("m"), "aibotid": BOT_ID, "from": {"userid": self.user}, **place, **event}
+        await self._push("aibot_event_callback", self.new_id("r"), body)
 
     def encrypted_file(self, data):
         return {"url": f"{self.url}/files/{self.keep(encrypt(data))}", "aeskey": AES_KEY}
@@ -124,6 +139,9 @@ class WeComRobot(Pushing):
         if refused := self.next_refusal():
             return outcome(45009 if refused == "rate" else 40058)
         kind, content = body["msgtype"], body[body["msgtype"]]
+        if kind == "template_card":
+            self.buttons |= buttons_on(content, chat)
+            return outcome()
         if kind in MAGIC:
             self.require(content["media_id"].startswith(kind), f"{content} was sent as {kind}")
             self.sent.append(Sent(chat, file=self.media[content["media_id"]]))
@@ -193,6 +211,10 @@ class WeComApp(Pushing):
     async def say_file(self, kind, data):
         await self.post(MsgType=kind, MediaId=self.keep(data))
 
+    async def press(self, label):
+        _, task, key = self.buttons[label]
+        await self.post(MsgType="event", Event="template_card_event", EventKey=key, TaskId=task, MsgId=None)
+
     async def post(self, **fields):
         self._latest = self.message(**fields)
         await self.redeliver()
@@ -208,6 +230,7 @@ class WeComApp(Pushing):
     def message(self, **fields):
         known = {"ToUserName": CORP_ID, "FromUserName": self.user, "CreateTime": int(self.now()), "AgentID": AGENT_ID}
         fields = known | {"MsgId": self.new_id("740000000000000000")} | fields
+        fields = {name: value for name, value in fields.items() if value is not None}
         return "<xml>" + "\n".join(f"<{name}><![CDATA[{value}]]></{name}>" for name, value in fields.items()) + "</xml>"
 
     def request(self, message, *, token=TOKEN, aes_key=AES_KEY, receiver=CORP_ID, age=0):
@@ -272,7 +295,9 @@ class WeComApp(Pushing):
             return outcome(45009)
         if refused or body["touser"] != self.user:
             return outcome(invaliduser=body["touser"].lower())
-        if kind in MAGIC:
+        if kind == "template_card":
+            self.buttons |= buttons_on(content, self.user)
+        elif kind in MAGIC:
             self.require(content["media_id"].startswith(kind), f"{content} was sent as {kind}")
             self.sent.append(Sent(self.user, file=self.media[content["media_id"]]))
         else:

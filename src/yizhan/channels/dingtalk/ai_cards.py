@@ -2,15 +2,17 @@
 
 import json
 import uuid
+from collections.abc import Sequence
 
 from yizhan.channels.cards import Card, Cards
 from yizhan.channels.dingtalk.api import Api
+from yizhan.channels.dingtalk.buttons import links
 from yizhan.core.channel import Undeliverable
 from yizhan.core.events import Reply
 from yizhan.core.json import Json
 
 TEMPLATE = "382e4302-551d-4880-bf29-a30acfab2e71.schema"
-TEXT = "msgContent"
+TEXT, BUTTONS = "msgContent", "msgButtons"
 
 _PROCESSING, _TYPING, _FINISHED = "1", "2", "3"
 
@@ -41,7 +43,7 @@ class AiCards:
             return False
         await self._cards.put(reply.key, Card(card.id, finished=True))
         try:
-            await self._set(card, _FINISHED, text)
+            await self._set(card, _FINISHED, text, links(reply))
         except Undeliverable:
             return False
         return True
@@ -71,8 +73,11 @@ class AiCards:
                 raise Undeliverable(f"DingTalk did not deliver the card: {delivery.get('errorMsg')}.")
         return await self._cards.put(reply.key, Card(reply.key))
 
-    async def _set(self, card: Card, status: str, text: str) -> None:
-        values = {"flowStatus": status, TEXT: text, "sys_full_json_obj": json.dumps({"order": [TEXT]})}
+    async def _set(self, card: Card, status: str, text: str, buttons: Sequence[tuple[str, str]] = ()) -> None:
+        layout: Json = {"order": [TEXT]}
+        if shown := [{"text": label, "url": url, "iosUrl": url, "color": "gray"} for label, url in buttons]:
+            layout = {"order": [TEXT, BUTTONS], BUTTONS: shown}
+        values = {"flowStatus": status, TEXT: text, "sys_full_json_obj": json.dumps(layout)}
         await self._api.call(
             "PUT", "/v1.0/card/instances", {"outTrackId": card.id, "cardData": {"cardParamMap": values}}
         )

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from yizhan.channels import wire
 from yizhan.channels.cards import Cards
 from yizhan.channels.context import ChannelContext
-from yizhan.channels.dingtalk import stream
+from yizhan.channels.dingtalk import buttons, stream
 from yizhan.channels.dingtalk.ai_cards import AiCards
 from yizhan.channels.dingtalk.api import PLATFORM, RATE_WAIT_SECONDS, Api
 from yizhan.channels.dingtalk.settings import DingTalkSettings
@@ -21,7 +21,9 @@ TITLE_LENGTH = 40
 
 class DingTalk:
     # 3,000 characters are the most that an AI card takes, and always fit a message's 15,000 bytes.
-    limits = Limits(max_length=3000, dialect="dingtalk", sends_per_second=20, group_interval=3, files=EVERY_KIND)
+    limits = Limits(
+        max_length=3000, dialect="dingtalk", sends_per_second=20, group_interval=3, files=EVERY_KIND, buttons=True
+    )
 
     def __init__(self, settings: DingTalkSettings, context: ChannelContext) -> None:
         self._context, self._robot = context, settings.client_id
@@ -46,7 +48,7 @@ class DingTalk:
             return None
         if _is_outsider(reply):
             raise WindowShut("DingTalk lets a robot write to someone outside the organisation only in reply.")
-        return await self._send_by_api(reply, "sampleMarkdown", markdown)
+        return await self._send_by_api(reply, *buttons.for_send_api(reply, markdown))
 
     @property
     def preview_interval(self) -> float | None:
@@ -68,7 +70,7 @@ class DingTalk:
         if not address or self._context.clock.now() > until - ADDRESS_MARGIN_SECONDS:
             return False
         try:
-            await self._api.post_to_reply_address(address, {"msgtype": "markdown", "markdown": markdown})
+            await self._api.post_to_reply_address(address, buttons.for_reply_address(reply, markdown))
         except Undeliverable:
             # An address can lapse before its time, and the code for that is not documented.
             return False

@@ -1,11 +1,13 @@
 """A robot message from DingTalk's stream, as an Event."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
+from yizhan.channels.dingtalk.buttons import read_press
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind
 from yizhan.core.json import Json
@@ -87,7 +89,7 @@ def event_from(data: Json) -> Event | None:
     if not (words or attachments or message.msgtype == "text"):
         return None
     in_group = message.conversation_type == _GROUP
-    return Event(
+    event = Event(
         id=message.msg_id,
         sender=message.sender_staff_id or message.sender_id,
         text=words,
@@ -100,3 +102,5 @@ def event_from(data: Json) -> Event | None:
         attachments=attachments,
         route={"webhook": message.session_webhook, "until": str(message.session_webhook_expired_time / 1000)},
     )
+    press = read_press(words)
+    return replace(event, kind="press", text=press[0], id=press[1]) if press else event

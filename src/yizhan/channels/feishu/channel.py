@@ -30,6 +30,7 @@ class Feishu:
         idempotent=True,
         files=EVERY_KIND,
         voice_format="opus",
+        buttons=True,
     )
 
     def __init__(self, settings: FeishuSettings, context: ChannelContext) -> None:

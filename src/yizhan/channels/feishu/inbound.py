@@ -66,6 +66,27 @@ class _Recalled(_Payload):
     chat_id: str
 
 
+class _ButtonValue(_Payload):
+    command: str
+    direct: bool
+    thread: str = ""
+
+
+class _Action(_Payload):
+    value: _ButtonValue
+
+
+class _CardPlace(_Payload):
+    open_message_id: str
+    open_chat_id: str
+
+
+class _Pressed(_Payload):
+    operator: _SenderId
+    action: _Action
+    context: _CardPlace
+
+
 class Inbound:
     def __init__(self, api: Api, app_id: str, inbox: Inbox) -> None:
         self._api, self._app_id, self._inbox = api, app_id, inbox
@@ -90,6 +111,8 @@ class Inbound:
             person = await self._inbox.note(_person_in(payload.chat_id))
             group = None if person else payload.chat_id
             await self._inbox.accept([Event(payload.message_id, person or "", "", group=group, kind="recall")])
+        elif isinstance(payload, _Pressed):
+            await self._inbox.accept([_press(payload)])
         elif payload and event:
             if payload.message.parent_id:
                 event = await self._with_quote(event, payload.message.parent_id)
@@ -115,13 +138,27 @@ def _person_in(chat_id: str) -> str:
     return f"direct:{chat_id}"
 
 
-def _payload(envelope: Json) -> _Received | _Recalled | None:
+def _payload(envelope: Json) -> _Received | _Recalled | _Pressed | None:
     match envelope.get("header", {}).get("event_type"):
         case "im.message.receive_v1":
             return _Received.model_validate(envelope["event"])
         case "im.message.recalled_v1":
             return _Recalled.model_validate(envelope["event"])
+        case "card.action.trigger":
+            return _Pressed.model_validate(envelope["event"])
     return None
+
+
+def _press(pressed: _Pressed) -> Event:
+    value, place = pressed.action.value, pressed.context
+    return Event(
+        id=place.open_message_id,
+        sender=pressed.operator.open_id,
+        text=value.command,
+        group=None if value.direct else place.open_chat_id,
+        kind="press",
+        route={"thread": value.thread} if value.thread else {},
+    )
 
 
 def _event(received: _Received, us: str) -> Event | None:

@@ -3,7 +3,7 @@
 from yizhan.channels.feishu.api import PLATFORM, Api, FeishuError, message_path
 from yizhan.channels.markup import escape_mentions, render
 from yizhan.channels.uploads import Upload, is_native, uploading
-from yizhan.core.events import File, Reply
+from yizhan.core.events import Button, File, Reply
 from yizhan.core.json import Json, encode
 
 TEXT_ELEMENT = "text"
@@ -13,18 +13,21 @@ _BAD_CARD = (230099, 11310, 230025)
 _ORIGINAL_GONE = (230011, 231003)
 
 
-def card(markdown: str, *, streaming: bool = False) -> Json:
-    summary = escape_mentions(" ".join(render(markdown, "plain").split())[:SUMMARY_LENGTH])
+def card(reply: Reply, *, streaming: bool = False) -> Json:
+    summary = escape_mentions(" ".join(render(reply.text, "plain").split())[:SUMMARY_LENGTH])
+    elements: list[Json] = [{"tag": "markdown", "element_id": TEXT_ELEMENT, "content": render(reply.text, "feishu")}]
+    if columns := [{"tag": "column", "width": "auto", "elements": [_button(reply, each)]} for each in reply.buttons]:
+        elements.append({"tag": "column_set", "flex_mode": "flow", "columns": columns})
     return {
         "schema": "2.0",
         "config": {"streaming_mode": streaming, "summary": {"content": summary}},
-        "body": {"elements": [{"tag": "markdown", "element_id": TEXT_ELEMENT, "content": render(markdown, "feishu")}]},
+        "body": {"elements": elements},
     }
 
 
 async def send_text(api: Api, reply: Reply) -> str:
     try:
-        return await post(api, reply, "interactive", card(reply.text), key=reply.key)
+        return await post(api, reply, "interactive", card(reply), key=reply.key)
     except FeishuError as refusal:
         if refusal.code not in _BAD_CARD:
             raise
@@ -56,6 +59,16 @@ async def post(api: Api, reply: Reply, message_type: str, content: Json, *, key:
                 raise
     params = {"receive_id_type": "chat_id" if reply.group else "open_id"}
     return _id_of(await api.call("POST", "/im/v1/messages", {**message, "receive_id": reply.chat}, params))
+
+
+def _button(reply: Reply, button: Button) -> Json:
+    """A press tells neither the kind of its chat nor its thread, so the button carries them."""
+    value = {"command": button.command, "direct": not reply.group, "thread": reply.route.get("thread", "")}
+    return {
+        "tag": "button",
+        "text": {"tag": "plain_text", "content": button.label},
+        "behaviors": [{"type": "callback", "value": value if reply.reply_to else value | {"thread": ""}}],
+    }
 
 
 def _types_of(file: File) -> tuple[str, str]:

@@ -22,9 +22,7 @@ class StreamingCards:
     async def _show(self, reply: Reply) -> None:
         card = await self._cards.get(reply.key)
         if card is None:
-            made = await self._api.call(
-                "POST", "/cardkit/v1/cards", _as_data(outbound.card(reply.text, streaming=True))
-            )
+            made = await self._api.call("POST", "/cardkit/v1/cards", _as_data(outbound.card(reply, streaming=True)))
             card = await self._cards.put(reply.key, Card(made["data"]["card_id"]))
         elif card.finished:
             return
@@ -40,7 +38,7 @@ class StreamingCards:
             return None
         try:
             # Replacing the whole card also ends streaming, and still works once streaming has timed out.
-            whole = {"card": _as_data(outbound.card(reply.text))}
+            whole = {"card": _as_data(outbound.card(reply))}
             return await self._posted(reply, await self._update(reply, replace(card, finished=True), "", whole))
         except FeishuError:
             if card.message:

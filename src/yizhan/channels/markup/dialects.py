@@ -15,6 +15,8 @@ STYLES: dict[Dialect, Style] = {
     "dingtalk": Markdown(line_break="  \n  ", tables=False),
     "feishu": Markdown(),
     "wecom": Markdown(line_break="  \n"),
+    "slack": Markdown(),
+    "discord": Markdown(tables=False),
 }
 
 

@@ -6,7 +6,7 @@ JOINER = "\u2060"
 """Invisible, and no platform reads `@` or `<` across it."""
 
 _EVERYONE = r"@(?=(?i:_?all|everyone)(?![A-Za-z0-9-]|\.[A-Za-z])|所有人)"
-_ALWAYS = re.compile(rf"{_EVERYONE}|<(?=@|/?(?i:at|person|think)\b)")
+_ALWAYS = re.compile(rf"{_EVERYONE}|<(?=@|!(?:here|channel|everyone|group|subteam)\b|/?(?i:at|person|think)\b)")
 # Web and mail addresses must stay usable. The end of the text counts as live, since more may follow it.
 _IN_PROSE = re.compile(r"(https?://[\w.~:/?#@%&=+-]+)|(?<![A-Za-z0-9])@(?![\s\u2060])|<(?![\s\d=\u2060])", re.ASCII)
 

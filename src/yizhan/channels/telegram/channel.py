@@ -3,14 +3,15 @@
 import asyncio
 import hmac
 from collections.abc import Sequence
+from contextlib import suppress
 
 from yizhan.channels import wire
-from yizhan.channels.checking import skip_malformed
+from yizhan.channels.checking import MALFORMED, skip_malformed
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render, split
 from yizhan.channels.telegram import outbound
 from yizhan.channels.telegram.api import BotApi, TelegramError
-from yizhan.channels.telegram.inbound import Bot, event_of
+from yizhan.channels.telegram.inbound import Bot, event_of, press_of
 from yizhan.channels.telegram.members import find_members
 from yizhan.channels.telegram.settings import TelegramSettings
 from yizhan.channels.telegram.supergroups import Supergroups
@@ -24,7 +25,7 @@ POLL_SECONDS = 30
 POLL_GRACE_SECONDS = 15
 """A poll that outlasts its time by this much is a silent link."""
 
-UPDATES = ("message", "edited_message")
+UPDATES = ("message", "edited_message", "callback_query")
 
 
 class Telegram:
@@ -36,6 +37,7 @@ class Telegram:
         chat_interval=1,
         group_interval=3,
         files=frozenset(outbound.FIELDS),
+        buttons=True,
     )
 
     def __init__(self, settings: TelegramSettings, context: ChannelContext) -> None:
@@ -143,9 +145,14 @@ class Telegram:
                     events.append(event)
         if events:
             await self._inbox.accept(events)
+        for update in updates:
+            with suppress(Problem, *MALFORMED):
+                if "callback_query" in update:
+                    await outbound.acknowledge(self._api, update["callback_query"])
 
     async def _event(self, update: Json, bot: Bot) -> Event | None:
-        message = update.get("message") or update.get("edited_message")
+        query = update.get("callback_query", {})
+        message = update.get("message") or update.get("edited_message") or query.get("message")
         if message is None:
             return None
         chat = str(message["chat"]["id"])
@@ -153,4 +160,6 @@ class Telegram:
             old, new = message.get("migrate_from_chat_id", chat), message.get("migrate_to_chat_id", chat)
             await self._supergroups.moved(old, new)
         group = None if message["chat"]["type"] == "private" else await self._supergroups.first_id(chat)
+        if query:
+            return press_of(query, group=group)
         return event_of(message, bot, group=group, edited="message" not in update)

@@ -42,9 +42,6 @@ def event_of(message: Json, bot: Bot, *, group: str | None, edited: bool) -> Eve
     earlier = message.get("reply_to_message", {})
     if "forum_topic_created" in earlier:  # Every message in a topic "replies" to its opening.
         earlier = {}
-    route = {} if group is None else {"chat": str(message["chat"]["id"])}
-    if message.get("is_topic_message"):
-        route["topic"] = str(message["message_thread_id"])
     return Event(
         id=event_id(message),
         sender=str(author["id"]),
@@ -58,8 +55,28 @@ def event_of(message: Json, bot: Bot, *, group: str | None, edited: bool) -> Eve
         bot=bool(author.get("is_bot") or message.get("is_automatic_forward")),
         quoted=message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption", ""),
         attachments=attachments or _attachments(earlier),
-        route=route,
+        route=_route(message, group),
     )
+
+
+def press_of(query: Json, *, group: str | None) -> Event:
+    message, person = query["message"], query["from"]
+    return Event(
+        id=event_id(message),
+        sender=str(person["id"]),
+        text=query["data"],
+        group=group,
+        kind="press",
+        sender_name=_name(person),
+        route=_route(message, group),
+    )
+
+
+def _route(message: Json, group: str | None) -> dict[str, str]:
+    route = {} if group is None else {"chat": str(message["chat"]["id"])}
+    if message.get("is_topic_message"):
+        route["topic"] = str(message["message_thread_id"])
+    return route
 
 
 def _name(person: Json) -> str:

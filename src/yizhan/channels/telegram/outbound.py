@@ -32,6 +32,8 @@ async def deliver(api: BotApi, reply: Reply, chat: str) -> str:
     # A message's number means nothing once its group has become a supergroup.
     if reply.reply_to and reply.route.get("chat") == chat and (number := message_number(reply.reply_to)):
         fields["reply_parameters"] = {"message_id": number, "allow_sending_without_reply": True}
+    if row := [{"text": button.label, "callback_data": button.command} for button in reply.buttons]:
+        fields["reply_markup"] = {"inline_keyboard": [row]}
     try:
         if reply.file:
             return await _upload(api, fields, reply.file, FIELDS[reply.file.kind])
@@ -42,6 +44,14 @@ async def deliver(api: BotApi, reply: Reply, chat: str) -> str:
     if reply.file:
         return await _upload(api, fields, reply.file, "document")
     return await _write(api, fields | {"text": escape_mentions(render(reply.text, "plain"))})
+
+
+async def acknowledge(api: BotApi, query: Json) -> None:
+    """Stops a pressed button's spinner. In a group the buttons stay, as they may be meant for somebody else."""
+    await api.call("answerCallbackQuery", {"callback_query_id": query["id"]}, seconds=5)
+    if (message := query["message"])["chat"]["type"] == "private":
+        which = {"chat_id": message["chat"]["id"], "message_id": message["message_id"]}
+        await api.call("editMessageReplyMarkup", which, seconds=5)
 
 
 async def _write(api: BotApi, fields: Json) -> str:

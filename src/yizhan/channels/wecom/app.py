@@ -12,6 +12,7 @@ from yizhan.channels.markup import render
 from yizhan.channels.uploads import EVERY_KIND, Upload, uploading
 from yizhan.channels.wecom import crypto
 from yizhan.channels.wecom.app_inbound import event_from, fields_of
+from yizhan.channels.wecom.buttons import send_buttons
 from yizhan.channels.wecom.rules import CHAT_INTERVAL, FILE_MIB, PLATFORM, accepted, media_type, reason
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
@@ -42,7 +43,9 @@ class AppSettings(ChannelSettings):
 
 
 class App:
-    limits = Limits(max_length=2048, unit="bytes", dialect="wecom", chat_interval=CHAT_INTERVAL, files=EVERY_KIND)
+    limits = Limits(
+        max_length=2048, unit="bytes", dialect="wecom", chat_interval=CHAT_INTERVAL, files=EVERY_KIND, buttons=True
+    )
 
     def __init__(self, settings: AppSettings, context: ChannelContext) -> None:
         self._settings, self._context = settings, context
@@ -79,14 +82,14 @@ class App:
             message = await self._uploaded(reply.file)
         else:
             message = {"msgtype": "markdown", "markdown": {"content": render(reply.text, "wecom")}}
-        sent = await self._call(
-            "POST", "message/send", {"touser": reply.chat, "agentid": self._settings.agent_id, **message}
-        )
+        address = {"touser": reply.chat, "agentid": self._settings.agent_id}
+        sent = await self._call("POST", "message/send", address | message)
         if sent.get("invaliduser") or sent.get("unlicenseduser"):
             raise Undeliverable(
                 f"WeCom did not deliver to {reply.chat}.",
                 next_step="Check that they are a licensed member, and that the app is visible to them.",
             )
+        await send_buttons(reply, lambda card: self._call("POST", "message/send", address | card))
         return sent.get("msgid")
 
     async def download(self, attachment: Attachment, *, max_bytes: int) -> bytes:

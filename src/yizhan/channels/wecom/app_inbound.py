@@ -23,6 +23,8 @@ def fields_of(xml: bytes) -> dict[str, str]:
 def event_from(fields: Mapping[str, str]) -> Event | None:
     """None for what is not a message, such as a click on the app's menu."""
     kind, text, attachments = fields.get("MsgType", ""), "", []
+    if fields.get("Event") == "template_card_event" and {"TaskId", "FromUserName", "EventKey"} <= fields.keys():
+        return Event(fields["TaskId"], fields["FromUserName"], fields["EventKey"], kind="press")
     if not (fields.get("MsgId") and fields.get("FromUserName")):
         return None
     if kind == "text":

@@ -13,6 +13,7 @@ from yizhan.channels.heartbeat import heartbeat
 from yizhan.channels.markup import length, render
 from yizhan.channels.uploads import EVERY_KIND, uploading
 from yizhan.channels.wecom import crypto
+from yizhan.channels.wecom.buttons import send_buttons
 from yizhan.channels.wecom.robot_inbound import event_from
 from yizhan.channels.wecom.robot_link import RobotConnection, new_request
 from yizhan.channels.wecom.rules import CHAT_INTERVAL, FILE_MIB, PLATFORM, media_type, reason
@@ -48,6 +49,7 @@ class Robot:
         chat_interval=CHAT_INTERVAL,
         group_interval=CHAT_INTERVAL,
         files=EVERY_KIND,
+        buttons=True,
     )
 
     def __init__(self, settings: RobotSettings, context: ChannelContext) -> None:
@@ -77,7 +79,12 @@ class Robot:
         return f"WeCom robot {self._settings.bot_id}{untried}"
 
     async def send(self, reply: Reply) -> str | None:
-        link = self._linked()
+        link, address = self._linked(), {"chatid": reply.chat, "chat_type": 2 if reply.group else 1}
+        await self._deliver(link, reply, address)
+        await send_buttons(reply, lambda card: link.ask("aibot_send_msg", address | card))
+        return None
+
+    async def _deliver(self, link: RobotConnection, reply: Reply, address: Json) -> None:
         if reply.file:
             answer = pushed = await _uploaded(link, reply.file)
         else:
@@ -90,9 +97,8 @@ class Robot:
                 # The request may belong to an earlier link, or its stream may have run out of time.
                 log.info("Sending a WeCom reply as a new message. %s", refusal)
             else:
-                return None
-        await link.ask("aibot_send_msg", {"chatid": reply.chat, "chat_type": 2 if reply.group else 1, **pushed})
-        return None
+                return
+        await link.ask("aibot_send_msg", address | pushed)
 
     @property
     def preview_interval(self) -> float | None:
@@ -121,9 +127,12 @@ class Robot:
         if frame.get("cmd") == "aibot_msg_callback":
             await self._store(body, request)
         elif frame.get("cmd") == "aibot_event_callback":
-            if (body.get("event") or {}).get("eventtype") == "disconnected_event":
+            kind = (body.get("event") or {}).get("eventtype")
+            if kind == "disconnected_event":
                 self._giving_way_until = self._context.clock.now() + GIVE_WAY_SECONDS
                 raise _evicted()
+            if kind == "template_card_event":
+                await self._store(body, request)
         elif request != subscription:
             link.answered(request, frame)
         elif frame.get("errcode") == 0:

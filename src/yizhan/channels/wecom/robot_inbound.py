@@ -57,6 +57,15 @@ class _Sender(_Payload):
     userid: str
 
 
+class _Press(_Payload):
+    event_key: str
+    task_id: str
+
+
+class _Notice(_Payload):
+    template_card_event: _Press | None = None
+
+
 class _Message(_Content):
     msgid: str
     chattype: str
@@ -64,16 +73,22 @@ class _Message(_Content):
     sender: _Sender = Field(alias="from")
     create_time: float | None = None
     quote: _Content | None = None
+    event: _Notice | None = None
 
 
 def event_from(body: Json, *, request: str, our_name: str, now: float) -> Event | None:
     """None for a kind of message that holds nothing to read. Raises ValueError if it is malformed."""
     message = _Message.model_validate(body)
-    if not (message.words or message.attachments):
+    press = message.event and message.event.template_card_event
+    if not (message.words or message.attachments or press):
         return None
     in_group = message.chattype == "group"
     if in_group and not message.chatid:
         raise ValueError("a group message names no group")
+    if press:
+        # The request of a press takes only an update of its card, so the reply is a new message.
+        group = message.chatid if in_group else None
+        return Event(press.task_id, message.sender.userid, press.event_key, group, "press", route={"request": ""})
     quote = message.quote or _Content()
     return Event(
         id=message.msgid,

@@ -6,7 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, select, text, update
 
-from yizhan.core.events import Attachment, Route
+from yizhan.core.events import Attachment, Button, Route
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, numbered_table, upsert
@@ -87,6 +87,15 @@ class Message:
     def injected(self) -> bool:
         """We made it ourselves, in its sender's name."""
         return bool(self.details.get("injected"))
+
+    @property
+    def platform_id(self) -> str | None:
+        """The message that an answer to this one replies to. For a press, that is the one with the button."""
+        return None if self.injected else str(self.details.get("pressed", self.key))
+
+    @property
+    def buttons(self) -> tuple[Button, ...]:
+        return tuple(Button(**fields) for fields in self.details.get("buttons", ()))
 
     @property
     def quoted(self) -> str:

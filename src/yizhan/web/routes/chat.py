@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from yizhan.agent.citations import CITABLE, SOURCES
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.errors import Problem
-from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.core.events import Attachment, Button, Event, MediaKind
 from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import VerdictKind
 from yizhan.db.connection import Db
@@ -20,6 +20,7 @@ from yizhan.db.tables import blobs
 from yizhan.identity.tables import chats
 from yizhan.pipeline.attachments import MOST_ATTACHMENTS
 from yizhan.pipeline.build_turn import LONGEST_TEXT
+from yizhan.pipeline.buttons import press_key
 from yizhan.pipeline.tables import conversations, messages, traces
 from yizhan.pipeline.tables.conversations import Conversation
 from yizhan.pipeline.tables.messages import Message, State
@@ -70,6 +71,12 @@ class ListedFile:
 
 
 @dataclass(frozen=True)
+class ShownButton:
+    label: str
+    pressed: bool
+
+
+@dataclass(frozen=True)
 class ChatMessage:
     id: int
     key: str
@@ -82,6 +89,7 @@ class ChatMessage:
     verdict: VerdictKind | None
     sources: list[Citation]
     files: list[ListedFile]
+    buttons: list[ShownButton]
 
 
 class Conversations(Page[Conversation]):
@@ -183,6 +191,19 @@ async def send_message(
     await main.store.write(Db.signal, CHANGED, ctx.caller.identity)
 
 
+@router.post("/messages/{message}/buttons/{place}", status_code=204)
+@unaudited
+async def press_button(ctx: Member, message: Number, place: Number) -> None:
+    """A reply's button, counted from 0. It sends its command as your message. Pressing it again does nothing."""
+    main, name = ctx.host.main, ctx.caller.account.name
+    reply = await main.store.read(_own, ctx, message)
+    if place >= len(reply.buttons):
+        raise HTTPException(404, "That message has no such button.")
+    press = Event(reply.key, name, reply.buttons[place].command, kind="press", sender_name=name)
+    await main.intake.accept(WEB_CHANNEL, [press])
+    await main.store.write(Db.signal, CHANGED, ctx.caller.identity)
+
+
 @router.get("/messages/{message}/why")
 async def explain_message(ctx: Member, message: Number, language: Language = "en") -> list[str]:
     """What `/why` would say of this message's turn."""
@@ -268,7 +289,13 @@ def _shown(db: Db, ctx: RequestContext, message: Message) -> ChatMessage:
         verdict=trace.verdict if trace else None,
         sources=[Citation(source["document"].rpartition("/")[2], source["where"]) for source in cited],
         files=[ListedFile(file.name, bool(_picture_type(file.name))) for file in message.attachments],
+        buttons=[ShownButton(each.label, _was_pressed(db, ctx, message, each)) for each in message.buttons],
     )
+
+
+def _was_pressed(db: Db, ctx: RequestContext, message: Message, button: Button) -> bool:
+    key = press_key(message.key, ctx.caller.account.name, button.command)
+    return messages.by_key(db, message.chat, key) is not None
 
 
 def _picture_type(name: str) -> str | None:

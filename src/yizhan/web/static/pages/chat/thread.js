@@ -28,7 +28,12 @@ function fileLink(id, { name, is_picture }, place) {
   return is_picture ? h("a", { href }, h("img", { src: href, alt: name })) : h("a.button.small", { href }, icon("file"), name);
 }
 
-function said({ id, mine, text, html, at, state, verdict, sources, files }) {
+function choice(id, { label, pressed }, place) {
+  if (pressed) return h("button.button.small", { disabled: true }, `✓ ${label}`);
+  return button(label, () => api.post(`/api/chat/messages/${id}/buttons/${place}`), { kind: "small" });
+}
+
+function said({ id, mine, text, html, at, state, verdict, sources, files, buttons }) {
   const attached = files.length > 0 && h(".row", files.map((file, place) => fileLink(id, file, place)));
   const why = verdict && button(t("Why?", "为什么？"), () => explain(id), { kind: "quiet small" });
   if (mine) {
@@ -36,7 +41,8 @@ function said({ id, mine, text, html, at, state, verdict, sources, files }) {
     return h("article.mine", attached, text && h("p.verbatim", { title: date(at) }, text), silence && h("footer.row", h("small.muted", silence), why));
   }
   const cited = sources.map((source, place) => button(placeOf(source), () => openSource(id, place), { kind: "small source", icon: "file" }));
-  return h("article.reply", prose(html), attached, h("footer.row", cited, why));
+  const choices = buttons.map((each, place) => choice(id, each, place));
+  return h("article.reply", prose(html), attached, choices.length > 0 && h(".row", choices), h("footer.row", cited, why));
 }
 
 const unsent = ({ text, files, refusal }) =>

@@ -7,6 +7,8 @@ import { t } from "../../lib/words.js";
 
 const PLATFORMS = {
   telegram: "Telegram",
+  slack: "Slack",
+  discord: "Discord",
   dingtalk: t("DingTalk robot", "钉钉机器人"),
   feishu: t("Feishu or Lark bot", "飞书机器人"),
   "wecom-robot": t("WeCom smart robot", "企业微信智能机器人"),
@@ -96,11 +98,12 @@ export function modelForm({ presets, models, model_apis: apis }, saved) {
 }
 
 /** Labelled by its key, which is the name that the manual and the platform use. */
-const keyField = ({ name, kind, required, choices, default: value }) => ({
+const keyField = ({ name, kind, required, choices, link, default: value }) => ({
   name: `key.${name}`,
   label: name,
   required,
   value,
+  hint: link && h("a", { href: link, target: "_blank", rel: "noreferrer" }, t("Create the app to get it", "创建应用以获取")),
   ...(kind === "choice" ? { options: Object.fromEntries(choices.map((each) => [each, each])) } : { type: INPUTS[kind] }),
   ...(kind === "secret" && SECRET),
   step: kind === "number" && "any",
