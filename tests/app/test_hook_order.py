@@ -10,7 +10,7 @@ ORDER = {
     "retrievers": "knowledge memory skills writing_style",
     "profiles": "groups kernel",
     "instructions": "skills writing_style kernel",
-    "reviewers": "handoff handoff groups handoff kernel drafts sensors tts",
+    "reviewers": "handoff handoff groups handoff kernel drafts sensors tts handoff",
     "before_send": "kernel drafts sensors",
 }
 

@@ -279,7 +279,8 @@ class Discord(Pushing):
         return self._show(message, body) if self._is_good(body) else refusal(400, 50035)
 
     def _is_good(self, body):
-        self.require(body["allowed_mentions"] == {"parse": []}, "mentions would notify")
+        mentions = body["allowed_mentions"]
+        self.require("parse" in mentions and not any(mentions.values()), "mentions would notify")
         self.require(body["flags"] & 4, "links would be fetched")
         buttons = [button for row in body.get("components", ()) for button in row["components"]]
         fit = all(len(button["label"]) <= 80 and len(button["custom_id"]) <= 100 for button in buttons)

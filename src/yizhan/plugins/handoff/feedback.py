@@ -1,5 +1,6 @@
 """`/good` and `/bad`, and the same said in words."""
 
+import re
 from dataclasses import dataclass, replace
 
 from yizhan.approvals.notices import HANDED
@@ -8,7 +9,7 @@ from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import command_ran, parse_command
-from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered
+from yizhan.plugin import Button, Command, Db, Outcome, Phrase, Turn, answered
 from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import feedback
 from yizhan.plugins.handoff.tables.feedback import Rating
@@ -20,6 +21,9 @@ THANKS = Phrase("Thank you, that is noted.", "谢谢反馈，已记录。")
 SORRY = Phrase("Sorry about that. I have noted that my answer was wrong.", "抱歉，已记下这个回答不对。")
 NO_REPLY = Phrase("/{name} had no reply to be about", "/{name} 没有可以评价的回复")
 NOTHING = Phrase("I have not answered you here lately.", "最近我还没有在这里回答过你。")
+HELPFUL, NOT_HELPFUL = Phrase("Helpful", "有帮助"), Phrase("Not helpful", "没帮助")
+
+_WHICH = re.compile(r"#([0-9]{1,18})(?:\s+(.*))?", re.DOTALL)
 
 ANSWER_DISPUTED = answered("answer_disputed", Phrase("it said that the last answer was wrong", "指出上一个回答不对"))
 
@@ -27,7 +31,10 @@ ANSWER_DISPUTED = answered("answer_disputed", Phrase("it said that the last answ
 def feedback_commands(store: Store) -> list[Command]:
     def command(name: str, help_: Phrase, *, good: bool) -> Command:
         async def run(turn: Turn, note: str) -> Outcome:
-            asked = await store.read(_last_answered, turn)
+            if which := _WHICH.fullmatch(note):
+                asked, note = await store.read(_answered_in_sight, turn, int(which[1])), which[2] or ""
+            else:
+                asked = await store.read(_last_answered, turn)
             if not asked or asked[-1].trace is None:
                 return Outcome(answered("nothing_to_rate", NO_REPLY.filled(name=name)), NOTHING.say(turn.language))
             opinion = Rating(asked[-1].trace, turn.asker.identity, good, note[:LONGEST_NOTE], turn.now)
@@ -40,6 +47,21 @@ def feedback_commands(store: Store) -> list[Command]:
         command("good", Phrase("say that my last answer helped", "上一个回答有帮助"), good=True),
         command("bad", Phrase("say that my last answer was wrong, and why", "上一个回答不对，可附上原因"), good=False),
     ]
+
+
+async def offer_rating(turn: Turn, outcome: Outcome) -> Outcome:
+    """Under an answer that cites something. The buttons name its question, so that they can be pressed any time."""
+    if (
+        not (outcome.sources and outcome.verdict.kind == "answered" and turn.messages)
+        or outcome.buttons
+        or turn.command
+    ):
+        return outcome
+    choices, question = {"good": HELPFUL, "bad": NOT_HELPFUL}, turn.messages[-1].id
+    buttons = (
+        Button(label.say(turn.language), f"/{name} #{question}", optional=True) for name, label in choices.items()
+    )
+    return replace(outcome, buttons=tuple(buttons))
 
 
 @dataclass(frozen=True)
@@ -91,6 +113,17 @@ def _last_answered(db: Db, turn: Turn) -> list[Message]:
             if any(each.role == "assistant" for each in of_turn):
                 return [each for each in of_turn if each.role == "user"]
     return []
+
+
+def _answered_in_sight(db: Db, turn: Turn, question: int) -> list[Message]:
+    """The messages of that question's turn, if the asker asked it, or it was answered in this chat."""
+    message = messages.get(db, question)
+    said = messages.of_trace(db, message.trace) if message and message.trace else []
+    asked = [each for each in said if each.role == "user" and each.state == "done"]
+    theirs = any(each.sender in turn.asker.identities for each in asked)
+    # In a group, the notice that an answer went privately is not the answer.
+    seen = any(each.buttons and (theirs or each.chat == turn.chat.id) for each in said)
+    return asked if seen else []
 
 
 def _note(db: Db, opinion: Rating, asked: list[Message]) -> None:

@@ -9,7 +9,7 @@ from yizhan.plugin import Context, Hooks, JobHandler, Responder, ordered
 from yizhan.plugins.handoff import inbox, pausing, sharing
 from yizhan.plugins.handoff.chat import StaffCommands
 from yizhan.plugins.handoff.config import HandoffSettings
-from yizhan.plugins.handoff.feedback import Disputes, feedback_commands
+from yizhan.plugins.handoff.feedback import Disputes, feedback_commands, offer_rating
 from yizhan.plugins.handoff.jobs import HandoffResolver, ReviewSavedAnswers
 from yizhan.plugins.handoff.repository import KIND, ConcludeHandoff, OfferAnswer
 from yizhan.plugins.handoff.service import HandoffService
@@ -59,7 +59,12 @@ def setup(context: Context) -> Hooks:
                 20, handoff_tool(handing.hand_off, lambda: context.settings().section(HandoffSettings).to is not None)
             )
         ],
-        reviewers=[ordered(10, teaching.refuse_stale), ordered(20, handing.review), ordered(40, disputes.review)],
+        reviewers=[
+            ordered(10, teaching.refuse_stale),
+            ordered(20, handing.review),
+            ordered(40, disputes.review),
+            ordered(900, offer_rating),
+        ],
         after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, context.settings(), turn, outcome)],
         jobs=[
             JobHandler(ConcludeHandoff, teaching.conclude),

@@ -23,6 +23,7 @@ from yizhan.plugin import Db, Job, Outcome, Phrase, Turn, escape
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff import saved_answers as shelf
 from yizhan.plugins.handoff.repository import ConcludeHandoff, HandoffRequest, request_of
+from yizhan.plugins.handoff.sharing import share_button
 from yizhan.plugins.handoff.tables import pauses, saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers, gaps
@@ -198,7 +199,8 @@ class HandoffResolver:
         if receipt:
             language = chats.get(db, handoff.decided_by).language or request_of(handoff).language
             text = "\n\n".join(each.say(language, n=handoff.number) for each in receipt)
-            outbox.post(db, handoff.decided_by, text, now, cause=cause)
+            buttons = [share_button(handoff.number, language)] if FOR_ASKER in receipt else []
+            outbox.post(db, handoff.decided_by, text, now, cause=cause, buttons=buttons)
         slots = {"name": escape(handoff.decided_name), "n": handoff.number}
         taken = partial(TAKEN.say, **slots)
         notify_deciders(db, settings, handoff, taken, now, cause=cause, but=handoff.decided_by)

@@ -16,7 +16,7 @@ from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
 from yizhan.pipeline.owners import notify_owners
-from yizhan.plugin import Db, Job, Phrase
+from yizhan.plugin import Button, Db, Job, Phrase
 from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff import saved_answers as shelf
 from yizhan.plugins.handoff.repository import OfferAnswer, request_of
@@ -49,6 +49,11 @@ UNNUMBERED = Phrase(
     "**No number, as its asker was erased.** The console can decide it singly.",
     "**提问者已被删除，没有编号。** 可在控制台单独处理。",
 )
+SHARE = Phrase("Share with everyone", "向所有人公开")
+
+
+def share_button(number: int, language: Language) -> Button:
+    return Button(SHARE.say(language), f"/share {number} everyone")
 
 
 def may_manage(person: Person, lesson: SavedAnswer) -> bool:
@@ -163,15 +168,23 @@ class AnswerOffers:
         if lesson.author and desk.may_decide(person_of(db, settings, lesson.author), handoff):
             language = chats.get(db, lesson.author).language or lesson.language
             text = OFFER.say(language, n=handoff.number, earlier=_quoted(lesson))
-            _show(db, lesson.author, text, [lesson], self.clock.now(), f"offer:{handoff.id}")
+            _show(
+                db,
+                lesson.author,
+                text,
+                [lesson],
+                self.clock.now(),
+                f"offer:{handoff.id}",
+                share_button(handoff.number, language),
+            )
 
 
 def _quoted(lesson: SavedAnswer) -> str:
     return f"{quotation(lesson.question)}\n\n{quotation(lesson.answer)}"
 
 
-def _show(db: Db, chat: str, text: str, quoted: list[SavedAnswer], now: float, cause: str) -> None:
+def _show(db: Db, chat: str, text: str, quoted: list[SavedAnswer], now: float, cause: str, *buttons: Button) -> None:
     """The message is marked as the askers', so that erasing one of them erases it. No model reads it."""
     grounds = Provenance(audiences=frozenset(filter(None, map(asker_alone, quoted))))
-    if posted := outbox.post(db, chat, text, now, cause=cause, grounds=grounds):
+    if posted := outbox.post(db, chat, text, now, cause=cause, buttons=buttons, grounds=grounds):
         outbox.keep_out_of_prompts(db, posted)
