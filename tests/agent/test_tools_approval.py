@@ -46,6 +46,14 @@ async def test_a_held_call_frees_its_chat_and_runs_once_after_a_restart(world):
     assert world.bo.received[-1] == "It was sent."
 
 
+async def test_a_button_decides_and_the_other_one_is_then_too_late(world):
+    await hold(world)
+    world.model.will_say("Paid.")
+    assert await world.ada.presses("Approve") == "Number 1 is approved."
+    assert "Too late" in await world.ada.presses("Reject")
+    assert world.wired == ["acme"]
+
+
 async def test_an_approval_covers_one_call_with_its_arguments(world):
     await hold(world)
     world.model.will_call(("wire", {"to": "thief"}))
