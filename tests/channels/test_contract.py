@@ -101,7 +101,8 @@ async def test_a_crash_between_storing_and_acknowledging_gives_one_answer(it):
 
 @having()
 async def test_a_long_reply_arrives_whole_and_in_order(it):
-    words = [f"w{n}x" for n in range(it.channel.limits.max_length // 6)]
+    # More would be sent as a file.
+    words = [f"w{n}x" for n in range(min(it.channel.limits.max_length // 6, 1900))]
     it.world.model.will_say(" 字😀& ".join(words))
     await it.hear(it.platform.say("tell me everything"))
     parts = [sent.text for sent in await it.answers()]

@@ -123,7 +123,7 @@ async def test_edits_and_deletions_are_heard(rig):
 
 async def test_a_streamed_answer_ends_in_its_preview_and_a_resend_shows_once(rig):
     event = await rig.hear(rig.platform.say("hi"))
-    streamed, resent = rig.reply(event, "One"), rig.reply(event, "Again", key="a" * 32)
+    streamed, resent = rig.reply(event, "One"), rig.reply(event, "Again")
     await rig.channel.preview(streamed)
     await rig.build().send(replace(streamed, text="One two"))
     await rig.send(resent)

@@ -32,7 +32,6 @@ async def test_the_form_tries_a_channel_and_saves_it(site, browser, clock, tmp_p
         await expect(page.get_by_role("alert")).to_contain_text(next(iter(platform.wrong_credentials)))
         await submit("Test", keys)
         await expect(page.locator(".setup-found")).to_contain_text("It works: @yizhan")
-        await page.screenshot(path=f"/tmp/scratch-slack/{platform.name}.png")
         await submit("Save", {})
         await expect(page.get_by_text("Saved")).to_be_visible()
         assert site.world.runtime.settings().channel(platform.name).base_url == keys["base_url"]
@@ -48,7 +47,6 @@ async def test_a_pressed_button_is_marked_and_answered(site, browser):
     await page.get_by_role("button", name="Not helpful").click()
     await expect(page.locator(".reply").last).to_contain_text("that is noted")
     await expect(page.get_by_role("button", name="✓ Not helpful")).to_be_disabled()
-    await page.screenshot(path="/tmp/scratch-slack/chat.png")
 
 
 async def test_only_its_reader_can_press_a_button_and_only_once(site):

@@ -155,7 +155,8 @@ class Discord(Pushing):
 
     async def drop_link(self, code=4000):
         await until(lambda: self._attached in self.sockets)
-        await self._attached.close(code=code)
+        socket, self._attached = self._attached, None
+        await socket.close(code=code)
 
     def forget_session(self):
         self._session = None

@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -51,8 +52,9 @@ class History:
     async def _channels_written_in(self, after: int) -> list[str]:
         channels = []
         for guild in await self._get("/users/@me/guilds"):
-            channels += await self._get(f"/guilds/{guild['id']}/channels")
-            channels += (await self._get(f"/guilds/{guild['id']}/threads/active"))["threads"]
+            with suppress(DiscordError):
+                channels += await self._get(f"/guilds/{guild['id']}/channels")
+                channels += (await self._get(f"/guilds/{guild['id']}/threads/active"))["threads"]
         return [channel["id"] for channel in channels if int(channel.get("last_message_id") or 0) > after]
 
     async def _messages(self, channel: str, after: int) -> AsyncIterator[list[Event]]:

@@ -23,7 +23,7 @@ class Outbound:
         self._direct_chats: dict[str, str] = {}
 
     async def post(self, reply: Reply) -> str:
-        return await self._post(reply, nonce=reply.key[:NONCE_LENGTH])
+        return await self._post(reply, nonce=reply.key[-NONCE_LENGTH:])
 
     async def post_preview(self, reply: Reply) -> str:
         """Under the reply's own nonce, Discord would take the whole text for a repeat of its beginning."""
