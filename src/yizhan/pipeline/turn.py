@@ -122,7 +122,6 @@ class Outcome:
     """Markdown; empty says nothing."""
     files: tuple[Attachment, ...] = ()
     """With `blob:` refs."""
-    buttons: tuple[Button, ...] = ()
     sources: tuple[Entry, ...] = ()
     """What the reply cites."""
     audiences: tuple[Audience, ...] = ()
@@ -144,6 +143,7 @@ class Outcome:
     steps: tuple[TraceStep, ...] = ()
     usage: Usage = field(default_factory=Usage)
     model_calls: int = 0
+    buttons: tuple[Button, ...] = ()
 
     @property
     def needs(self) -> tuple[Audience, ...]:

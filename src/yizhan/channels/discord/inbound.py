@@ -78,7 +78,7 @@ class Inbound:
         # The menu of mentions offers the bot's own role under the same name as the bot.
         ours = {us, *(await self._roles_in(place.guild) if place.guild and message.get("mention_roles") else ())}
         forwarded = [snapshot["message"] for snapshot in message.get("message_snapshots", ())]
-        earlier = message.get("referenced_message") or next(iter(forwarded), {})
+        earlier: Json = message.get("referenced_message") or next(iter(forwarded), {})
         named = {*(user["id"] for user in message["mentions"]), *message.get("mention_roles", ())}
         event = Event(
             id=message["id"],

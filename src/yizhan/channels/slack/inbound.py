@@ -62,7 +62,8 @@ class Inbound:
         quoted = "\n".join(card.get("text", "") for card in cards if card.get("is_share"))
         with suppress(Problem, TimeoutError, *MALFORMED):
             async with asyncio.timeout(LOOKUP_SECONDS):
-                await asyncio.gather(*map(self._learn_name, {sender, group, *mentions[:10]} - {None, us["user_id"]}))
+                named = {sender, group or sender, *mentions[:10]} - {us["user_id"]}
+                await asyncio.gather(*map(self._learn_name, named))
                 if not quoted and thread not in (None, message["ts"]) and (mentioned or not group):
                     opening = await self._api.call("conversations.replies", channel=conversation, ts=thread, limit=1)
                     quoted = opening["messages"][0]["text"]
