@@ -63,7 +63,7 @@ def setup(context: Context) -> Hooks:
             ordered(10, teaching.refuse_stale),
             ordered(20, handing.review),
             ordered(40, disputes.review),
-            ordered(900, offer_rating),
+            ordered(950, offer_rating),
         ],
         after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, context.settings(), turn, outcome)],
         jobs=[
