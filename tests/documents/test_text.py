@@ -85,6 +85,11 @@ def test_a_log_loses_its_colour_codes():
     assert decode_text(b"\x1b[1;31mfailed\x1b[0m") == "failed"
 
 
+def test_terminal_codes_go_and_chinese_that_has_their_bytes_stays():
+    assert decode_text(b"\x1b[2JTea \x1b[1;31mcosts\x1b[m 3") == "Tea costs 3"
+    assert decode_text("嬛估价三元".encode("utf-16")) == "嬛估价三元"
+
+
 def test_binary_data_is_not_taken_for_text():
     with pytest.raises(Problem, match="binary"):
         decode_text(bytes(range(256)) * 4)

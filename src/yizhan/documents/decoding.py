@@ -6,13 +6,14 @@ import chardet
 
 from yizhan.core.errors import Problem
 
-_TERMINAL_COLOUR = re.compile(rb"\x1b\[[\d;]+m")
+_TERMINAL_CODE = r"\x1b\[[\d;?]*[A-Za-z]"
 
 
 def decode_text(data: bytes) -> str:
-    """With `\\n` for every line end, and without a log's colour codes. Raises Problem if it is not text."""
-    data = _TERMINAL_COLOUR.sub(b"", data)
-    text = data.decode(encoding_of(data), "replace")
+    """With `\\n` for every line end, and without a log's terminal codes. Raises Problem if it is not text."""
+    # The codes would make a log look binary. The same bytes can be Chinese in UTF-16, so they go only once decoded.
+    encoding = encoding_of(re.sub(_TERMINAL_CODE.encode(), b"", data))
+    text = re.sub(_TERMINAL_CODE, "", data.decode(encoding, "replace"))
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").replace("\ufeff", "").removesuffix("\x1a")
 
 
