@@ -281,8 +281,8 @@ async def test_a_failed_subtask_says_so(world):
 
     await world.configure(agent={"max_rounds": 1})
     subtask_model(world, work)
-    assert "could not be finished" in await world.ada.asks("do it in the background")
-    assert len(await world.dead_letters()) == 1
+    told = await world.ada.asks("do it in the background")
+    assert "Subtask 1 ended unfinished" in told and "read_plan ×5" in told and "is done" not in told
 
 
 async def test_a_subtask_s_report_is_pushed_into_a_running_turn(world):

@@ -120,7 +120,8 @@ async def test_a_model_that_never_stops_calling_tools_is_cut_off(start_world):
     world = await start_world(model=True, config={"agent": {"max_rounds": 2}})
     for _ in range(3):
         world.model.will_call(("search_knowledge", {"query": "more"}))
-    assert "model is unavailable" in await world.ada.asks("find everything")
+    told = await world.ada.asks("find everything")
+    assert "limit on steps" in told and "search_knowledge ×2" in told and "unavailable" not in told
     assert "last tool call" in world.model.requests[-1].tool_results[-1]
 
 
@@ -165,7 +166,7 @@ async def test_stop_ends_the_answer_in_progress_but_only_ones_own(start_world):
     await world.ada.says("/stop", group="team")
     await world.advance(5)
 
-    assert world.received("team") == ["Stopped.", "Stopped."]
+    assert world.received("team") == ["There was nothing to stop.", "Stopped:\n\n- Your request"]
     assert len(world.model.requests) == 1
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from yizhan.agent.journal import PARKED
-from yizhan.agent.loop import AgentRun
+from yizhan.agent.run import AgentRun
 from yizhan.agent.tasks import task_turn
 from yizhan.approvals import service as desk
 from yizhan.approvals import tables as approvals
@@ -15,10 +15,10 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
-from yizhan.pipeline.hooks import Arrival
+from yizhan.jobs.tables.jobs import in_lane
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages, steps
-from yizhan.pipeline.turn import Outcome, Turn, parse_command
+from yizhan.pipeline.turn import Outcome, Turn
 
 WAITING = Phrase(
     "That needs approval (number {n}). I will carry on once it is decided.",
@@ -43,13 +43,17 @@ class ResumeTurn(jobs.JobSpec):
     def lane(self) -> str:
         return TakeTurn(self.chat).lane
 
+    @property
+    def key(self) -> str:
+        return self.run
+
 
 def awaiting_approval(run: AgentRun, approval: Approval) -> Outcome:
     turn = run.turn
     record = {
         "messages": [message.id for message in turn.messages],
         "text": turn.text,
-        "rounds": len(run.rounds) + 1,
+        "rounds": len(run.transcript.rounds) + 1,
     }
     return Outcome(
         AWAITING_APPROVAL,
@@ -57,6 +61,7 @@ def awaiting_approval(run: AgentRun, approval: Approval) -> Outcome:
         effects=(lambda db: steps.put(db, run.journal.run, PARKED, record),),
         # The notice is public, but the calls before it may not be.
         steps=tuple(replace(step, audience=turn.asker.audience) for step in run.steps),
+        steered=turn if run.transcript.steers else None,
         usage=run.usage,
         model_calls=run.model_calls,
     )
@@ -76,18 +81,20 @@ def suspended_turn(db: Db, settings: Settings, work: ResumeTurn, now: float) -> 
     return replace(turn, chat=chat, messages=said, asker=person_of(db, settings, said[0].sender, said[0].sender_name))
 
 
-def cancel_suspended(db: Db, chat: str, asker: str, now: float, *, message: int | None = None) -> None:
-    """Ends this person's held turns here, or the one with this message, with nothing run and nothing more said."""
-    for approval in approvals.pending_in(db, chat, "tool"):
-        run = _held_run(approval) if approval.asker == asker else None
-        if run and (message is None or message in steps.of(db, run).get(PARKED, {}).get("messages", ())):
-            steps.clear(db, run)
-            desk.withdraw(db, approval.id, now)
+def held_turns(db: Db, chat: str, asker: str) -> list[tuple[Approval, str]]:
+    """This person's turns here that wait for an approval or go on after one, each with its journal's key."""
+    held = [(approval, _held_run(approval)) for approval in approvals.pending_in(db, chat, "tool")]
+    resumed = (ResumeTurn(**job.payload) for job in in_lane(db, TakeTurn(chat).lane) if job.kind == ResumeTurn.kind)
+    every = [*held, *((approvals.get(db, work.approval), work.run) for work in resumed)]
+    theirs = [(approval, run) for approval, run in every if approval and run and approval.asker == asker]
+    return [(approval, run) for approval, run in theirs if PARKED in steps.of(db, run)]
 
 
-def cancel_on_stop(db: Db, arrival: Arrival) -> None:
-    if (command := parse_command(arrival.event.text)) and command[0] == "stop":
-        cancel_suspended(db, arrival.chat, arrival.sender, arrival.now)
+def cancel_held(db: Db, approval: Approval, run: str, now: float) -> None:
+    """Nothing more is run or said."""
+    steps.clear(db, run)
+    desk.withdraw(db, approval.id, now)
+    jobs.cancel(db, ResumeTurn(approval.chat, run, approval.id))
 
 
 def delete_journals(db: Db, asked: Iterable[Approval]) -> None:

@@ -30,6 +30,15 @@ class CitationLabels:
     def __init__(self, held: Mapping[int, int]) -> None:
         self.labels = dict(held)
         self.added: list[Entry] = []
+        self._hidden: set[int] = set()
+
+    @property
+    def in_view(self) -> set[int]:
+        return self.labels.keys() - self._hidden
+
+    def hide(self, ids: Iterable[int]) -> None:
+        """Their text has left the prompt. They can still be cited, and are shown in full if they are found again."""
+        self._hidden.update(ids)
 
     def show(self, entries: Iterable[Entry], *, name_held: bool = False) -> str:
         shown = []
@@ -37,6 +46,9 @@ class CitationLabels:
             if entry.id not in self.labels:
                 self.labels[entry.id] = max(self.labels.values(), default=0) + 1
                 self.added.append(entry)
+                shown.append(self._render(entry))
+            elif entry.id in self._hidden:
+                self._hidden.remove(entry.id)
                 shown.append(self._render(entry))
             elif name_held:
                 shown.append(f"S{self.labels[entry.id]}, shown earlier.")

@@ -41,13 +41,16 @@ def load_history(db: Db, turn: Turn) -> History:
         db, turn.chat.id, MOST_UNSEEN, after=kept[-1].upto if kept else 0, before=turn.messages[0].id
     )
     said = [m for m in said if m.conversation == turn.chat.conversation and m.state in ("done", "sent") and m.text]
+    # A check that runs each hour would crowd out all else, and would read as a request that is still open.
+    said = [m for m in said if not (m.is_progress or m.details.get("finding") is not None)]
     if said and said[-1].role == "user" and said[-1].trace is not None:
         # Its reply was stored after this turn's message, and without it the model might do that errand again.
         replies = (m for m in messages.of_trace(db, said[-1].trace) if m.role == "assistant" and m.chat == turn.chat.id)
         said += [reply for reply in replies if reply.state in ("queued", "sending", "sent") and reply.text]
     in_prompt = {exchange.reply for exchange in kept}
     # What a command printed is for the person: it may name things that have since been withdrawn.
-    commands = {message.trace for message in said if parse_command(message.text)}
+    # The report of a stop stays, or the model would take the stopped request for one that is still to be done.
+    commands = {message.trace for message in said if parse_command(message.text) and not message.stops}
     said = [message for message in said if message.id not in in_prompt and message.trace not in commands - {None}]
     current = _current_audiences(db, [message.grounds for message in said])
     return History(kept, [m for m in said if m.grounds.is_visible_to(turn.readers, current)], withdrawn_from)

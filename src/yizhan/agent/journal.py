@@ -1,7 +1,9 @@
 """Remembers the steps of one run, so that it goes on from there after a restart or an approval."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import count, takewhile
 from typing import Any
 
 from yizhan.core.json import Json
@@ -47,6 +49,19 @@ class Journal:
         """Those whose cost is in the trace of the turn that was held."""
         return int(self._records.get(PARKED, {}).get("rounds", 0))
 
+    @property
+    def began(self) -> float:
+        return float(self._records.get("0", {}).get("at", self.job.row.created))
+
+    @property
+    def last_step_at(self) -> float:
+        return float(max([self.began, *(record.get("at", 0) for record in self._records.values())]))
+
+    def notes(self, rounds: int) -> Json | None:
+        """Those made after this many rounds, unless they may repeat an entry that can no longer be shown."""
+        record = self._records.get(f"notes:{rounds}")
+        return record if record and all(entry in self._found for entry in record["entries"]) else None
+
     def completion(self, name: str) -> tuple[Completion, Provenance] | None:
         """With all that the model had been shown when it wrote this."""
         if (record := self._records.get(name)) is None:
@@ -66,17 +81,32 @@ class Journal:
         return waited and self._records[round_]["question"] != _digest(question)
 
     async def note_completion(
-        self, name: str, completion: Completion, profile: Profile, grounds: Provenance, question: str
+        self, name: str, completion: Completion, profile: Profile, grounds: Provenance, question: str, now: float
     ) -> None:
         record = {"completion": asdict(completion), "profile": profile_record(profile), "grounds": grounds.to_json()}
-        await self._note(name, record | {"question": _digest(question)})
+        await self._note(name, record | {"question": _digest(question), "at": now})
 
-    async def note_result(self, name: str, result: Result) -> None:
-        await self._note(name, result_record(result))
+    async def note_result(self, name: str, result: Result, now: float) -> None:
+        await self._note(name, result_record(result) | {"at": now})
+
+    async def note_notes(self, rounds: int, record: Json, shown: list[int]) -> None:
+        await self._note(f"notes:{rounds}", record | {"entries": shown})
 
     async def _note(self, name: str, record: Json) -> None:
         await self.job.commit(steps.put, self.run, name, record)
         self._records[name] = record
+
+
+def recorded_rounds(db: Db, run: str) -> Iterator[tuple[Provenance, list[ToolCall]]]:
+    """For each round, what the model had been shown, and those of its calls that have succeeded."""
+    records = steps.of(db, run)
+    for name in takewhile(records.__contains__, map(str, count())):
+        results = (records.get(f"{name}.{place}", {"failed": True}) for place in count())
+        made = zip(records[name]["completion"]["tool_calls"], results, strict=False)
+        yield (
+            Provenance.from_json(records[name]["grounds"]),
+            [ToolCall(**call) for call, it in made if not it["failed"]],
+        )
 
 
 def _digest(text: str) -> str:

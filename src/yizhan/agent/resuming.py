@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from yizhan.agent.answering import Agent
-from yizhan.agent.awaiting_approval import ResumeTurn, cancel_suspended, suspended_turn
+from yizhan.agent.awaiting_approval import ResumeTurn, cancel_held, held_turns, suspended_turn
+from yizhan.agent.journal import PARKED
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.language import Phrase
@@ -43,7 +44,9 @@ class TurnResumer:
         if turn is None:
             await job.finish(steps.clear, job.work.run)
             return
-        outcome = await self.hooks.reviewed(turn, await self._answer(turn, job))
+        outcome = await self._answer(turn, job)
+        turn = outcome.steered or turn
+        outcome = await self.hooks.reviewed(turn, outcome)
         await job.finish(record, turn, outcome, self.hooks, self.clock.now())
 
     def _open(self, db: Db, work: ResumeTurn) -> Turn | None:
@@ -66,4 +69,6 @@ class TurnResumer:
 
 def withdraw_if_unsent(db: Db, arrival: Arrival) -> None:
     if arrival.event.kind == "recall" and (recalled := messages.get(db, arrival.message)):
-        cancel_suspended(db, arrival.chat, recalled.sender, arrival.now, message=recalled.id)
+        for approval, run in held_turns(db, arrival.chat, recalled.sender):
+            if recalled.id in steps.of(db, run)[PARKED]["messages"]:
+                cancel_held(db, approval, run, arrival.now)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from yizhan.agent.answering import Agent
+from yizhan.agent.answering import Agent, is_unfinished
 from yizhan.agent.scheduled_access import access_denied
 from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import CurrentSettings
@@ -31,6 +31,7 @@ MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
 ENDED = Phrase("subtask {n} ended: {reason}", "子任务 {n} 已结束：{reason}")
 DONE = Phrase("Subtask {n} is done.\n\n{result}", "子任务 {n} 已完成。\n\n{result}")
+UNFINISHED = Phrase("Subtask {n} ended unfinished.\n\n{result}", "子任务 {n} 未完成就结束了。\n\n{result}")
 FAILED = Phrase(
     "Subtask {n} could not be finished. Please ask again later, or in smaller steps.",
     "子任务 {n} 没能完成。请稍后重新发起，或拆成更小的步骤。",
@@ -58,17 +59,19 @@ class Subtasks:
             return
         profile, grounds = profile_from(subtask.profile), Provenance.from_json(subtask.grounds)
         try:
-            outcome = await self.agent.work(turn, job, profile=profile, grounds=grounds, resume=lambda _: job.work)
+            outcome = await self.agent.work(
+                turn, job, profile=profile, grounds=grounds, resume=lambda _: job.work, outage_wait=MODEL_WAIT
+            )
         except AwaitingApproval as parked:
             await job.finish(subtasks.wait_for, subtask.id, parked.approval.id)
         except ModelsDown as error:
             retry_during_outage(error, job, self.clock.now(), longest=MODEL_WAIT, retry=MODEL_RETRY)
             raise
         else:
-            verdict = outcome.verdict.amended(ENDED, n=subtask.id)
-            text = DONE.say(turn.language, n=subtask.id, result=outcome.text)
+            verdict, unfinished = outcome.verdict.amended(ENDED, n=subtask.id), is_unfinished(outcome)
+            text = (UNFINISHED if unfinished else DONE).say(turn.language, n=subtask.id, result=outcome.text)
             outcome = await self.hooks.reviewed(turn, replace(outcome, verdict=verdict, text=text))
-            await job.finish(self._report, job.work, turn, outcome)
+            await job.finish(self._report, job.work, turn, outcome, "failed" if unfinished else "done")
 
     def give_up(self, db: Db, work: RunSubtask, _: str) -> None:
         if (subtask := subtasks.get(db, work.subtask)) and subtasks.end(db, work.subtask, "failed"):
@@ -84,7 +87,7 @@ class Subtasks:
         asked = last_written(db, subtask.chat, subtask.person, subtask.created)
         return subtask, replace(turn, own_words=asked, from_chat=True)
 
-    def _report(self, db: Db, work: RunSubtask, turn: Turn, outcome: Outcome) -> None:
+    def _report(self, db: Db, work: RunSubtask, turn: Turn, outcome: Outcome, state: subtasks.State) -> None:
         forget_progress(db, turn.asker.identity, work)
-        if subtasks.end(db, work.subtask, "done"):
+        if subtasks.end(db, work.subtask, state):
             record_outcome(db, turn, outcome, self.clock.now())

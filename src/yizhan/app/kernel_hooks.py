@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from yizhan.agent.awaiting_approval import ResumeTurn, cancel_on_stop
+from yizhan.agent.awaiting_approval import ResumeTurn
 from yizhan.agent.compaction import CompactHistory, compact
 from yizhan.agent.profiles import CHAT_SPECIALIST, COMPLEX_SPECIALIST, HELP_SPECIALIST
 from yizhan.agent.resuming import TurnResumer, withdraw_if_unsent
 from yizhan.agent.router import Router
+from yizhan.agent.running import running_tasks
 from yizhan.agent.subtasks import Subtasks
 from yizhan.app.downloads import personal_downloads
 from yizhan.app.maintenance import Maintenance, Prune
@@ -19,7 +20,8 @@ from yizhan.jobs.job import Job, JobHandler
 from yizhan.pipeline.access import filter_access, filter_unaddressed
 from yizhan.pipeline.attachments import Attachments
 from yizhan.pipeline.commands.conversations import Conversations
-from yizhan.pipeline.commands.dispatch import help_command, stop_command
+from yizhan.pipeline.commands.dispatch import help_command
+from yizhan.pipeline.commands.tasks import task_commands
 from yizhan.pipeline.delivery import Delivery
 from yizhan.pipeline.failure import fail_turn
 from yizhan.pipeline.hooks import Arrival, PersonalData
@@ -66,7 +68,12 @@ def _pipeline(context: Context) -> Hooks:
             ordered(50, partial(filter_unaddressed, hooks)),
         ],
         before_turn=[membership.confirm_readers],
-        commands=[help_command(hooks), why_command(store), stop_command(), *Conversations(store, hooks).commands],
+        commands=[
+            help_command(hooks),
+            why_command(store),
+            *task_commands(hooks),
+            *Conversations(store, hooks).commands,
+        ],
         responders=[
             ordered(50, Responder(requests.matches, requests.respond, lambda heard: heard.likely)),
             ordered(200, SmallTalk(store, settings, hooks).responder),
@@ -98,7 +105,8 @@ def _agent(context: Context) -> Hooks:
     store, settings, clock, agent, hooks = context.store, context.settings, context.clock, context.agent, context.hooks
     background, router = Subtasks(agent, store, settings, clock, hooks), Router(context.model, settings, hooks)
     return Hooks(
-        on_arrival=[withdraw_if_unsent, cancel_on_stop],
+        on_arrival=[withdraw_if_unsent],
+        tasks=[ordered(0, partial(running_tasks, hooks))],
         profiles=[ordered(200, router.profile)],
         approval_kinds=[ApprovalKind("tool")],
         specialists=[CHAT_SPECIALIST, ordered(200, HELP_SPECIALIST), ordered(200, COMPLEX_SPECIALIST)],

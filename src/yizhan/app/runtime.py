@@ -107,7 +107,7 @@ class Runtime:
             index=index,
             media=Media(store, model, settings, self.http, clock),
             toolbox=toolbox,
-            agent=Agent(AgentLoop(model, toolbox, settings), store, hooks),
+            agent=Agent(AgentLoop(model, toolbox, settings, hooks), store, hooks),
             intake=MessageIntake(store, settings, clock, hooks),
             hooks=hooks,
             running={},

@@ -11,9 +11,11 @@ class AgentSettings(Section):
     mode: Literal["single", "router"] = "single"
     prompt: str = ""
     """Added to the system prompt."""
-    max_rounds: int = Field(default=8, ge=1)
+    max_rounds: int = Field(default=200, ge=1)
     """Rounds of tool calls, after which the model must answer."""
-    deadline: float = Field(default=300.0, gt=0)
+    guest_rounds: int = Field(default=8, ge=1)
+    """The same for a bot, and in a group for someone who is neither trusted nor in `people.groups`."""
+    deadline: float = Field(default=3600.0, gt=0)
     """Seconds for one run of the loop."""
     history_tokens: int = Field(default=12_000, ge=200)
     """A conversation's older part is summarised once it passes this, or half the model's context."""

@@ -21,6 +21,7 @@ Quirk = Literal[
     "max_completion_tokens",
     "short_call_ids",
     "blank_call_text",
+    "no_user_after_tool",
 ]
 
 

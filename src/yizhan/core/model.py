@@ -91,6 +91,10 @@ class ModelRefused(ModelError):
     """Waiting will not help: a bad key, no money, a spent budget, moderation, a rejected request."""
 
 
+class BudgetSpent(ModelRefused):
+    """One of the day's caps is reached."""
+
+
 class NoRoomToAnswer(ModelRefused):
     """The limit on its output was reached before any of the answer came."""
 

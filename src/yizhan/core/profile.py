@@ -23,3 +23,18 @@ class Specialist:
     tools: tuple[str, ...] | None
     description: str = ""
     prompt: str = ""
+
+
+@dataclass(frozen=True)
+class PersonalPrompt:
+    """A plugin's part in a person's direct chat. It is left out if it names tools and the person may use none."""
+
+    text: str
+    """A line of the system prompt."""
+    tools: tuple[str, ...] = ()
+    """Names or glob patterns of tools that are listed there, while there is room, and need no search."""
+
+
+def is_personal_chat(is_group: bool, profile: Profile) -> bool:
+    """Any other chat is a helpdesk: a group, or one that the operator or the router has narrowed."""
+    return not is_group and profile.tools is None and not profile.documents_only

@@ -49,6 +49,8 @@ def history_for(messages: Sequence[Json], to: Origin, quirks: Quirks) -> list[Js
             sent.append(_assistant(message, to, quirks))
         elif message["role"] == "tool":
             sent.append({**message, "tool_call_id": _call_id(message["tool_call_id"], quirks)})
+        elif "no_user_after_tool" in quirks and sent and sent[-1]["role"] == "tool":
+            sent += [{"role": "assistant", "content": "Noted."}, message]
         else:
             sent.append(message)
     return sent

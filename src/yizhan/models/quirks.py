@@ -18,6 +18,7 @@ _COMPLAINTS: dict[Quirk, str] = {
     "no_json_mode": r"response_format|json_object",
     "max_completion_tokens": r"max_completion_tokens",
     "short_call_ids": r"tool.call.id was|tool_calls\[\d+\]\.id|tool_use\.id",
+    "no_user_after_tool": r"role .user. after role .tool.",
     "blank_call_text": r"\bcontent\b.*(null|none|string|empty|tool.calls)|tool.calls.*\bcontent\b",
 }
 _NEEDS_RESPONSES = r"\buse\b.{0,12}(/responses|responses api)|only (supported|available).{0,30}responses"

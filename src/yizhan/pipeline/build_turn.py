@@ -33,7 +33,7 @@ def turn_of(db: Db, settings: Settings, burst: tuple[Message, ...], now: float) 
         key=turn_key(burst[0].id),
         chat=chat,
         messages=burst,
-        text=text,
+        text="/stop" if burst[0].stops else text,
         asker=asker,
         readers=readers_of(settings, chat, asker),
         language=language_of(text, chat.language or settings.language),
@@ -52,7 +52,7 @@ def _burst(waiting: list[Message]) -> tuple[Message, ...]:
     length = files = 0
     for place, message in enumerate(waiting):
         length, files = length + len(message.text) + 1, files + len(message.attachments)
-        alone = message.injected or parse_command(message.text)
+        alone = message.injected or message.stops or parse_command(message.text)
         full = length > LONGEST_TEXT or (message.attachments and files > MOST_ATTACHMENTS)
         if alone or full or message.sender != waiting[0].sender:
             return tuple(waiting[: place or 1])

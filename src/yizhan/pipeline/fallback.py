@@ -21,6 +21,10 @@ NO_ROOM = Phrase(
     "(The model reached its length limit before it began to answer, so I answered without it.)",
     "（模型还没开始回答就达到了长度上限，以上回复没有用到模型。）",
 )
+TASK_NOT_RUN = Phrase(
+    "Your scheduled task could not be done this time, as the model is unavailable: {task}",
+    "模型暂时不可用，这次没能完成你的定时任务：{task}",
+)
 ALREADY_RAN = Phrase(
     "(Before that I had already run {tools}. Check the result before you ask again.)",
     "（在此之前已经执行了 {tools}，重试前请先确认结果。）",
@@ -52,6 +56,8 @@ def time_waited(job: Job[Any], turn: Turn, longest: float) -> float:
 
 def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[str]) -> Outcome:
     paragraphs = [quoted.text, (NO_ROOM if isinstance(error, NoRoomToAnswer) else WITHOUT_MODEL).say(turn.language)]
+    if turn.scheduled and quoted.verdict.kind == "unknown":
+        paragraphs = [TASK_NOT_RUN.say(turn.language, task=escape(turn.text[:200]))]
     if ran:
         paragraphs.append(ALREADY_RAN.say(turn.language, tools=escape(", ".join(ran))))
     return replace(

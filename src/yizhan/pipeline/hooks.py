@@ -1,6 +1,6 @@
 """The places where the kernel and plugins join the path of a message, in the order that a message meets them."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +20,7 @@ from yizhan.pipeline.intents import Intents, registry
 from yizhan.pipeline.outbox import Series
 from yizhan.pipeline.requests import ClauseReader
 from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.tasks import Task
 from yizhan.pipeline.turn import AnyResponder, Command, Outcome, Turn, parse_command
 
 Filter = Callable[[Db, Turn], Verdict | None]
@@ -80,6 +81,8 @@ class PipelineHooks:
     """May correct a turn that passed the filters, with what only a platform can tell."""
     intent_phrases: Sequence[Callable[[], Mapping[str, Sequence[str]]]] = ()
     commands: Sequence[Command] = ()
+    tasks: Sequence[Callable[[Db, Turn], Iterable[Task]]] = ()
+    """What is under way for this turn's asker, for `/tasks` and `/stop`."""
     responders: Sequence[AnyResponder] = ()
     clause_readers: Sequence[ClauseReader[Any]] = ()
     """Share the clauses of an everyday message. One responder of the kernel's acts on what they read."""
@@ -133,6 +136,9 @@ class PipelineHooks:
     def command_in(self, text: str) -> Command | None:
         typed = parse_command(text)
         return typed and next((command for command in self.commands if command.name == typed[0]), None)
+
+    def tasks_of(self, db: Db, turn: Turn) -> list[Task]:
+        return [task for find in self.tasks for task in find(db, turn)]
 
     def blocked(self, db: Db, turn: Turn) -> Verdict | None:
         return next(filter(None, (check(db, turn) for check in self.block_lists)), None)

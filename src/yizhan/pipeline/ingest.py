@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
@@ -15,17 +16,19 @@ from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import buttons, outbox
 from yizhan.pipeline.build_turn import turn_of
+from yizhan.pipeline.commands.tasks import stop_tasks
 from yizhan.pipeline.commit import record_silence, schedule_next_turn
 from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn, turn_key
 from yizhan.pipeline.scrubbing import release_files
 from yizhan.pipeline.tables import exchanges, messages, steps, traces
 from yizhan.pipeline.tables.messages import Message, State
+from yizhan.pipeline.tasks import asks_to_stop, unanswered
 from yizhan.pipeline.turn import parse_command
 
 BACKLOG = Verdict("ignored", "backlog", Phrase("it was sent before Yizhan first ran", "消息发送于驿站首次运行之前"))
 OWN = Verdict("ignored", "own_message", Phrase("the account's owner wrote it", "这是账号主人自己写的"))
-STOPPED = Verdict("ignored", "stopped", Phrase("it was stopped with /stop", "已用 /stop 停止"), counts_as="failed")
+STOPPED = Verdict("ignored", "stopped", Phrase("its sender stopped it", "发送者要求停止"), counts_as="failed")
 RECALLED = Verdict("ignored", "unsent", Phrase("its sender took it back", "消息已被撤回"))
 
 
@@ -105,16 +108,29 @@ class MessageIntake:
             record_silence(db, chat, sender, [message], OWN if event.own else BACKLOG, now, state)
         else:
             outbox.release_held(db, chat, now)
-            self._schedule(db, event, TakeTurn(chat, immediate), sender, message, now)
+            immediate = self._stop_if_asked(db, event, message, now) or immediate
+            timing = self.settings().chat
+            wait = 0 if immediate or parse_command(event.text) else timing.merge_window
+            jobs.add(db, TakeTurn(chat, immediate), now, due=now + wait, latest=now + max(wait, timing.merge_limit))
         return message
 
-    def _schedule(self, db: Db, event: Event, work: TakeTurn, sender: str, message: int, now: float) -> None:
-        chat, command, timing = work.chat, parse_command(event.text), self.settings().chat
-        if command and command[0] == "stop":
-            theirs = [m for m in messages.waiting(db, chat) if m.sender == sender and m.id != message]
-            self._withdraw(db, chat, theirs, STOPPED, now)
-        wait = 0 if command else timing.merge_window
-        jobs.add(db, work, now, due=now + wait, latest=now + max(wait, timing.merge_limit))
+    def _stop_if_asked(self, db: Db, event: Event, message_id: int, now: float) -> bool:
+        """With nothing to stop, a plain "stop" is a message like any other."""
+        is_command = (parse_command(event.text) or ("",))[0] == "stop"
+        in_words = (event.group is None or event.mentioned) and not event.attachments and asks_to_stop(event.text)
+        if event.bot or not (is_command or in_words) or (plain := messages.get(db, message_id)) is None:
+            return False
+        message = replace(plain, details=plain.details | messages.details(immediate=True, stops=True))
+        save = partial(messages.rewrite, db, message.id, text=message.text, state=message.state)
+        save(details=message.details)
+        turn = turn_of(db, self.settings(), (message,), now)
+        tasks = self.hooks.tasks_of(db, turn)
+        if not (is_command or any(task.stop for task in tasks)):
+            save(details=plain.details)
+            return False
+        save(details=message.details | {"report": stop_tasks(db, tasks, turn.language)})
+        self._withdraw(db, message.chat, unanswered(messages.waiting(db, message.chat), message.sender), STOPPED, now)
+        return True
 
     def _amend(self, db: Db, event: Event, chat: str, now: float) -> int | None:
         """Apply an edit or a recall. None if it changes nothing."""
@@ -178,6 +194,7 @@ def _call_off_answer(db: Db, recalled: Message) -> None:
 
 def _restart_turn_on(db: Db, chat: str, sender: str, now: float) -> None:
     """A turn is always about the oldest waiting message, and somebody else's is left alone."""
-    if messages.waiting(db, chat)[0].sender == sender:
+    waiting = messages.waiting(db, chat)
+    if next((message for message in waiting if not message.immediate), waiting[0]).sender == sender:
         jobs.restart(db, TakeTurn(chat), now)
         jobs.move(db, TakeTurn(chat), now)

@@ -99,6 +99,7 @@ def post(
     expires: bool = True,
     instead_of: Sequence[int] = (),
     scheduled: Scheduled | None = None,
+    is_progress: bool = False,
 ) -> int | None:
     """Queue Markdown for a chat, and return its message id. The caller has applied the readers rule.
 
@@ -115,6 +116,7 @@ def post(
         buttons=[vars(button) for button in buttons],
         grounds=grounds and grounds.to_json(),
         scheduled=scheduled and vars(scheduled),
+        progress=is_progress,
     )
     message = messages.add(
         db,

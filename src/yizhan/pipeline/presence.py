@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 class TypingIndicator:
     def __init__(self, channel: Channel | None, turn: Turn, hooks: PipelineHooks) -> None:
         self._turn = turn
-        self._channel = None if any(withholds(turn) for withholds in hooks.withholds) else channel
+        self._channel = None if turn.scheduled or any(withholds(turn) for withholds in hooks.withholds) else channel
         # In a group it is not known until the end whether the reply may be shown there.
         self._interval: float | None = None if turn.chat.is_group else getattr(self._channel, "preview_interval", None)
         self._text = ""

@@ -82,6 +82,11 @@ class Turn:
         return not self.chat.is_group or any(message.mentioned for message in self.messages)
 
     @property
+    def scheduled(self) -> bool:
+        """A schedule began it, in the asker's name, so nobody is waiting."""
+        return bool(self.messages) and self.messages[0].injected
+
+    @property
     def asker_readers(self) -> Readers:
         """The asker alone. A reply that needs more than `readers` goes to their direct chat."""
         return Readers(self.asker.readers.labels | self.readers.labels)
@@ -144,6 +149,8 @@ class Outcome:
     usage: Usage = field(default_factory=Usage)
     model_calls: int = 0
     buttons: tuple[Button, ...] = ()
+    steered: Turn | None = None
+    """The turn as it ended, if more of the asker's messages joined it on the way."""
 
     @property
     def needs(self) -> tuple[Audience, ...]:

@@ -84,7 +84,8 @@ class TurnPipeline:
         with TypingIndicator(self.channels.get(turn.chat.channel), turn, self.hooks) as presence:
             turn, outcome = await self.attachments.to_text(turn)
             outcome = outcome or await self._filter_attachments(turn) or await self._respond(turn)
-            return turn, outcome or await self._answer(turn, job, presence.on_text)
+            outcome = outcome or await self._answer(turn, job, presence.on_text)
+            return outcome.steered or turn, outcome
 
     async def _filter_attachments(self, turn: Turn) -> Outcome | None:
         """The words of a recording or a picture were not known when the filters ran."""

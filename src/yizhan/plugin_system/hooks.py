@@ -10,6 +10,7 @@ from sqlalchemy import Table
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.finding import Finding
 from yizhan.core.json import Json
+from yizhan.core.profile import PersonalPrompt
 from yizhan.pipeline.chat_view import ChatAccess, ChatHistory
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.tools.tool import Tool, ToolSource
@@ -35,6 +36,7 @@ class Hooks(PipelineHooks):
     tools: Sequence[Tool] = ()
     tool_sources: Sequence[ToolSource] = ()
     """Tools that come and go while the server runs."""
+    personal_prompts: Sequence[PersonalPrompt] = ()
     provides: Sequence[object] = ()
     """Objects for other plugins, which find them by a class in somebody's `api.py`."""
 

@@ -7,7 +7,7 @@ from typing import Protocol
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
 from yizhan.core.model import ToolCall
-from yizhan.core.profile import Profile
+from yizhan.core.profile import PersonalPrompt, Profile, is_personal_chat
 from yizhan.core.readers import EVERYONE, OPERATOR, Audience
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -28,6 +28,7 @@ USE_TOOL = "use_tool"
 class ToolHooks(Protocol):
     tools: Sequence[Tool]
     tool_sources: Sequence[ToolSource]
+    personal_prompts: Sequence[PersonalPrompt]
 
 
 class Catalogue:
@@ -42,8 +43,9 @@ class Catalogue:
         if chosen is not None and not chosen:
             return []
         listed, room = [], LISTED_BYTES
-        for each in self._hooks.tools:
-            if each.listed or chosen is not None:
+        personal = [name for part in self.personal_parts(turn, profile) for name in part.tools]
+        for each in sorted(self._hooks.tools, key=lambda each: chosen is None and not each.listed):
+            if each.listed or chosen is not None or matches(each.name, personal):
                 shown = each.who is Who.ANYONE if turn.chat.is_group else may_use(turn.asker, each, rules)
                 if shown and self._admits(profile, each) and each.size <= room:
                     listed.append(each)
@@ -51,6 +53,17 @@ class Catalogue:
         if chosen is not None and chosen <= {each.name for each in listed}:
             return [*listed, self._own[READ_MORE]]
         return [*listed, self._own["find_tools"], self._own[USE_TOOL]]
+
+    def personal_parts(self, turn: Turn, profile: Profile) -> list[PersonalPrompt]:
+        if not (turn.messages and is_personal_chat(turn.chat.is_group, profile)):
+            return []
+
+        def is_usable(part: PersonalPrompt) -> bool:
+            named = (each for each in self._hooks.tools if matches(each.name, part.tools))
+            rules = self._settings().tools
+            return any(self._admits(profile, each) and may_use(turn.asker, each, rules) for each in named)
+
+        return [part for part in self._hooks.personal_prompts if not part.tools or is_usable(part)]
 
     async def find(self, turn: Turn, profile: Profile, name: str) -> Tool | None:
         """Whether or not it is listed, or the asker may use it."""

@@ -8,7 +8,7 @@ from yizhan.core.readers import ANYONE
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables import conversations, messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import Turn
+from yizhan.pipeline.turn import Turn, parse_command
 from yizhan.search.tables import entries
 from yizhan.tools.own_words import are_own_words, is_quoted
 from yizhan.tools.tool import Call, Outgoing, Tool
@@ -70,7 +70,11 @@ def _has_private_talk(db: Db, turn: Turn, sent: Outgoing) -> bool:
         said = conversations.messages_of(db, chat.id, chat.conversation, LOOK_BACK)
     elif turn.from_chat:
         said = [each for each in messages.latest(db, chat.id, LOOK_BACK) if each.conversation is not None]
-    if len(said) >= LOOK_BACK or any(_is_not_theirs(each, turn) for each in (*said, *turn.messages)):
+    if len(said) >= LOOK_BACK:
+        return True
+    # No prompt holds this command, and asking how a task is going must not make its next step need approval.
+    said = [each for each in said if not (each.immediate and parse_command(each.text) == ("tasks", ""))]
+    if any(_is_not_theirs(each, turn) for each in (*said, *turn.messages)):
         return True
     # Their own earlier words may go to a service that the operator chose, but not to an address that a page chose.
     asking = {each.id for each in turn.messages}
@@ -80,7 +84,7 @@ def _has_private_talk(db: Db, turn: Turn, sent: Outgoing) -> bool:
 def _is_not_theirs(message: Message, turn: Turn) -> bool:
     if message.role == "assistant":
         # A reply has grounds. A scheduled message or a notice, which no turn made, has none.
-        return message.trace is None
+        return message.trace is None and not message.is_progress
     from_others = message.role != "user" or message.sender not in turn.asker.identities
     return from_others or bool(message.quoted) or _has_files(message)
 

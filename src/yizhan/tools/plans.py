@@ -1,5 +1,6 @@
 """The to-do list that the agent keeps for itself."""
 
+import json
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,12 +12,19 @@ from yizhan.pipeline.turn import Turn
 from yizhan.tools.tables import subtasks
 from yizhan.tools.tool import Call, Effect, Result, Tool, tool
 
+UPDATE_PLAN = "update_plan"
+
 
 class Item(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     text: Annotated[str, Field(max_length=300)]
     state: Literal["todo", "doing", "done"]
+
+
+def items_in(arguments: str) -> list[Item]:
+    """Given the arguments of a call of `update_plan` that succeeded."""
+    return [Item(**item) for item in json.loads(arguments)["items"]]
 
 
 def plan_tools(store: Store) -> list[Tool]:

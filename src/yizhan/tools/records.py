@@ -1,6 +1,7 @@
 """Results and profiles as JSON, for the call log and the journal."""
 
 from collections.abc import Mapping
+from dataclasses import fields
 
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
@@ -26,7 +27,8 @@ def result_from(record: Json, found: Mapping[int, Entry]) -> Result:
         "files": tuple(Attachment(**file) for file in record["files"]),
         "pass_to": record["pass_to"] and profile_from(record["pass_to"]),
     }
-    return Result(**record | decoded)
+    known = {field.name: record[field.name] for field in fields(Result) if field.name in record}
+    return Result(**known | decoded)
 
 
 def profile_record(profile: Profile) -> Json:

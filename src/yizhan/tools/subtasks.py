@@ -68,7 +68,26 @@ def subtask_tools(store: Store) -> list[Tool]:
         await call.job.commit(_stop_theirs, call.turn, number)
         return Result(f"Subtask {number} is stopped.", audience=EVERYONE)
 
-    return [start_subtask, list_subtasks, stop_subtask]
+    @subtask_tool(effect=Effect.WRITES)
+    async def steer_subtask(
+        call: Call,
+        number: Annotated[int, Field(gt=0, lt=2**62)],
+        message: Annotated[str, Field(min_length=1, max_length=4000)],
+    ) -> Result:
+        """Give a running background subtask (后台任务) a change or an addition to its instructions."""
+        await call.job.commit(_steer, call, number, message)
+        return Result(f"Subtask {number} will read that before its next step.", audience=EVERYONE)
+
+    return [start_subtask, list_subtasks, stop_subtask, steer_subtask]
+
+
+def subtask_number(run: str) -> int | None:
+    return int(run.removeprefix(KEY_PREFIX)) if run.startswith(KEY_PREFIX) else None
+
+
+def steering_key(run: str) -> str:
+    """Names the journal of what a subtask has been told since it began."""
+    return f"{run}:steering"
 
 
 def stop(db: Db, subtask: Subtask, now: float) -> bool:
@@ -91,6 +110,7 @@ def erase_subtasks(clock: Clock, db: Db, identities: frozenset[str]) -> None:
 
 def forget_progress(db: Db, person: str, work: RunSubtask) -> None:
     steps.clear(db, work.key)
+    steps.clear(db, steering_key(work.key))
     subtasks.put_plan(db, person, work.key, [])
 
 
@@ -110,7 +130,21 @@ def _start(db: Db, call: Call, task: str) -> int:
     return number
 
 
-def _stop_theirs(db: Db, turn: Turn, number: int) -> None:
+def _theirs(db: Db, turn: Turn, number: int) -> Subtask:
     found = subtasks.get(db, number)
-    if found is None or found.person not in turn.asker.identities or not stop(db, found, turn.now):
+    if found is None or found.person not in turn.asker.identities or found.state != "running":
         raise PublicError(f"The asker has no running subtask {number}.", next_step="Use list_subtasks.")
+    return found
+
+
+def _stop_theirs(db: Db, turn: Turn, number: int) -> None:
+    stop(db, _theirs(db, turn, number), turn.now)
+
+
+def _steer(db: Db, call: Call, number: int, message: str) -> None:
+    subtask, grounds = _theirs(db, call.turn, number), call.grounds
+    if subtask.chat != call.turn.chat.id:
+        # The words may come from this chat's talk, which is not for the chat that the subtask reports to.
+        grounds = Provenance(grounds.entries, frozenset({call.turn.asker.audience}))
+    key = steering_key(RunSubtask(subtask.chat, number).key)
+    steps.put(db, key, f"{len(steps.of(db, key)):06}", {"text": message, "grounds": grounds.to_json()})

@@ -35,11 +35,7 @@ __all__ = ["UNKNOWN_OUTCOME", "AwaitingApproval", "Toolbox"]
 T = TypeVar("T")
 
 LONGEST_LOGGED = 2000
-UNKNOWN_OUTCOME = Result(
-    "This call was cut off, and may or may not have taken effect. Do not repeat it: tell the user so.",
-    audience=EVERYONE,
-    failed=True,
-)
+UNKNOWN_OUTCOME = Result(tool_calls.CUT_OFF, audience=EVERYONE, failed=True)
 MOVED = "\n(This applies to the asker's direct chat and not the group, because private information is involved.)"
 
 log = logging.getLogger(__name__)

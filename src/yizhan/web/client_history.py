@@ -98,7 +98,7 @@ def reply_to(db: Db, asked: Message) -> str:
         said = list(takewhile(lambda each: each.role == "assistant", later))
     else:
         said = messages.of_trace(db, trace.id)
-    texts = [each.text for each in said if (each.role, each.chat) == ("assistant", asked.chat)]
+    texts = [each.text for each in said if (each.role, each.chat) == ("assistant", asked.chat) and not each.is_progress]
     reply = "\n\n".join(texts).strip() or VERDICTS[trace.verdict].say("en", reason=trace.reason)
     return "\n\n".join([reply, *_missed(db, asked)]).strip()
 
@@ -107,7 +107,7 @@ def _missed(db: Db, asked: Message) -> list[str]:
     """An end user has no web chat, so what came since their last answer, such as an alert, comes with this one."""
     if account_of(asked.chat) == asked.chat:
         return []
-    said = messages.latest(db, asked.chat, MOST_MISSED, before=asked.id)
+    said = [each for each in messages.latest(db, asked.chat, MOST_MISSED, before=asked.id) if not each.is_progress]
     since = list(takewhile(lambda each: each.role == "assistant", reversed(said)))[::-1]
     last = said[-len(since) - 1] if len(said) > len(since) else None
 

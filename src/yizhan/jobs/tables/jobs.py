@@ -196,6 +196,11 @@ def lane_has_work(db: Db, lane: str) -> bool:
     return db.value(_LANE_WAITS, lane=lane) is not None
 
 
+def in_lane(db: Db, lane: str) -> list[JobRow]:
+    """Waiting or running."""
+    return [JobRow(*row) for row in db.all(select(jobs).where(jobs.c.lane == lane, jobs.c.state != "failed"))]
+
+
 def is_waiting(db: Db, kind: str, key: str) -> bool:
     return db.value(_IS_WAITING, of=kind, named=key) is not None
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.model import Completion, Model, ModelRefused, ModelRequest, ModelsDown, OnText
+from yizhan.core.model import BudgetSpent, Completion, Model, ModelRequest, ModelsDown, OnText
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.budget.caps import Amount, BudgetContended, CapReached, CostEstimate
@@ -59,7 +59,7 @@ class MeteredModel:
         """Returns the longest answer allowed."""
         decision = await self.store.write(reserve, self.settings(), call, request, quote, now)
         if isinstance(decision, CapReached):
-            raise ModelRefused("Today's budget is used up.", next_step=f"Raise `budget.{decision.scope}`, or wait.")
+            raise BudgetSpent("Today's budget is used up.", next_step=f"Raise `budget.{decision.scope}`, or wait.")
         if isinstance(decision, BudgetContended):
             raise ModelsDown("The rest of today's budget is reserved by calls under way.", retry_after=CROWDED_RETRY)
         return decision.answer_tokens

@@ -17,7 +17,6 @@ from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answere
 
 NO_SUCH = Phrase("There is no command /{name}. Try /{nearest}.", "没有 /{name} 这个命令，可以试试 /{nearest}。")
 INTRODUCTION = Phrase("Ask me a question, or use a command:", "可以直接向我提问，也可以使用命令：")
-STOPPED = Phrase("Stopped.", "已停止。")
 TYPE_IT = Phrase(
     "That command counts only when a person types it as a new message.", "这个命令只有本人作为新消息输入时才生效。"
 )
@@ -74,11 +73,3 @@ def help_command(hooks: PipelineHooks) -> Command:
         return Outcome(command_ran("help"), "\n".join([INTRODUCTION.say(turn.language), "", *lines]))
 
     return Command("help", Phrase("list the commands", "列出所有命令"), run)
-
-
-def stop_command() -> Command:
-    async def run(turn: Turn, _: str) -> Outcome:
-        """The stopping itself was done as the message arrived."""
-        return Outcome(command_ran("stop"), STOPPED.say(turn.language))
-
-    return Command("stop", Phrase("stop working on your last message", "停止处理你的上一条消息"), run)

@@ -98,6 +98,16 @@ class Message:
         return tuple(Button(**fields) for fields in self.details.get("buttons", ()))
 
     @property
+    def stops(self) -> bool:
+        """It was taken as `/stop`, in whatever words."""
+        return self.immediate and bool(self.details.get("stops"))
+
+    @property
+    def is_progress(self) -> bool:
+        """It says only that we are still working, and is for the people in the chat, not for a model."""
+        return bool(self.details.get("progress"))
+
+    @property
     def quoted(self) -> str:
         return str(self.details.get("quoted", ""))
 
@@ -221,6 +231,12 @@ def said_before(db: Db, message: Message, conversation: int, *, most: int, since
     """Of the chat's last few messages before this one, the texts of its sender's that are done with. Newest first."""
     whose = {"chat": message.chat, "by": message.sender, "within": conversation}
     return [row.text for row in db.all(_RECENTLY_SAID, **whose, after=0, before=message.id, most=most, since=since)]
+
+
+def repeats_of(db: Db, message: Message, *, most: int) -> list[Message]:
+    """Earlier ones in its chat, with the same sender and text. Newest first."""
+    same = _LATEST.where(messages.c.sender == message.sender, messages.c.text == message.text)
+    return [Message(*row) for row in db.all(same, chat=message.chat, after=0, before=message.id, most=most)]
 
 
 def following(db: Db, chat: str, after: int, most: int) -> list[Message]:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from yizhan.agent.scheduled_access import access_denied
-from yizhan.core.profile import Specialist
+from yizhan.core.profile import PersonalPrompt, Specialist
 from yizhan.core.verdict import Verdict
 from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, ordered
 from yizhan.plugins.reminders import chat, repository
@@ -17,6 +17,10 @@ SPECIALIST = Specialist(
     ("*_reminder*", "*_calendar_event*", "*_todo*"),
     "setting, changing or listing reminders, calendar events and to-dos",
     "You look after reminders and the calendar. Repeat back the date and time of whatever you set.",
+)
+PERSONAL = PersonalPrompt(
+    "You can set reminders and schedule tasks for them. Repeat back the date and time of whatever you set.",
+    ("*_reminder*",),
 )
 
 
@@ -36,6 +40,7 @@ def setup(context: Context) -> Hooks:
         commands=chat.commands(context.store, context.settings),
         clause_readers=[ordered(50, chat.READER)],
         abilities=[ordered(50, Phrase("set reminders", "设提醒"))],
+        personal_prompts=[PERSONAL],
         tools=reminder_tools(context.store),
         jobs=[
             JobHandler(

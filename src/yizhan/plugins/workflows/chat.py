@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
 from yizhan.db.store import Store
+from yizhan.pipeline.tasks import Task
 from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import (
     Call,
@@ -56,6 +58,11 @@ STATES = {
 }
 
 WORKFLOW_STARTED = answered("workflow_started", Phrase("a workflow was started", "工作流已启动"))
+AS_TASK = Phrase("Workflow run {n}", "工作流的第 {n} 次运行")
+HOW_TO_SEE = Phrase(
+    "See it with /flow show {n}; /flow cancel and /flow resume take the same number.",
+    "用 /flow show {n} 查看；/flow cancel 和 /flow resume 用同一个编号。",
+)
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,14 @@ class FlowChat:
     @property
     def command(self) -> Command:
         return Command("flow", HELP, self._answer)
+
+    def tasks(self, db: Db, turn: Turn) -> Iterator[Task]:
+        """The runs that the asker began in this chat. One that waits, perhaps for days, is cancelled only by name."""
+        for run in (run for state in LIVE for run in tables.page(db, starters=turn.asker.identities, state=state)):
+            if run.chat == turn.chat.id and run.cause.startswith(("turn:", "tool:")):
+                cancel = partial(service.cancel, settings=self.settings(), run=run, now=turn.now)
+                title, details = AS_TASK.say(turn.language, n=run.id), [HOW_TO_SEE.say(turn.language, n=run.id)]
+                yield Task(title, details, Provenance(), cancel if run.state == "running" else None)
 
     async def _answer(self, turn: Turn, arguments: str) -> Outcome:
         if arguments in ("", "list"):

@@ -52,6 +52,7 @@ def setup(context: Context) -> Hooks:
 
     return Hooks(
         commands=[talk.command],
+        tasks=[talk.tasks],
         tools=talk.tools,
         webhooks=[("flows", Webhooks(flows, store, settings, clock))],
         jobs=[

@@ -14,6 +14,7 @@ from yizhan.pipeline.tables.messages import END
 State = Literal["started", "done", "failed", "refused"]
 """One that stays `started` was cut off."""
 
+CUT_OFF = "This call was cut off, and may or may not have taken effect. Do not repeat it: tell the user so."
 KEPT_SECONDS = 30 * 86400
 
 tool_calls = numbered_table(
@@ -49,6 +50,11 @@ class LoggedToolCall:
     result: Json | None = None
     """Kept for writes and for long output."""
     id: int = 0
+
+    @property
+    def may_have_acted(self) -> bool:
+        """For a write: it succeeded, is under way, or was cut off."""
+        return self.state in ("done", "started") or self.error.endswith(CUT_OFF)
 
 
 _calls = tool_calls.c
@@ -91,10 +97,10 @@ def by_key(db: Db, key: str) -> LoggedToolCall | None:
     return LoggedToolCall(**row._asdict()) if row else None
 
 
-def writes_of(db: Db, person: str, run: str) -> list[str]:
-    """The names of the writing tools that one run has begun."""
-    begun = select(tool_calls.c.tool).where(tool_calls.c.person == person, tool_calls.c.key.startswith(f"{run}:"))
-    return [row.tool for row in db.all(begun.order_by(tool_calls.c.id))]
+def writes_of(db: Db, person: str, run: str) -> list[LoggedToolCall]:
+    """Those that one run has begun, without their results."""
+    begun = _without_result.where(_calls.person == person, _calls.key.startswith(f"{run}:", autoescape=True))
+    return [LoggedToolCall(**row._asdict()) for row in db.all(begun.order_by(_calls.id))]
 
 
 def files_made(db: Db, person: str, tool: str, most: int) -> set[str]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
+from yizhan.agent.answering import is_unfinished
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
 from yizhan.core.model import ToolCall
@@ -137,6 +138,8 @@ async def _work(step: NodeContext, key: str, task: str, profile: Profile) -> str
         raise Problem("It needs a model, and none is configured.", next_step="Add one under `models` in config.yaml.")
     turn = replace(await step.turn(task), key=key)
     outcome = await agent.work(turn, step.job, profile=profile, grounds=step.grounds, resume=step.resume)
+    if is_unfinished(outcome):
+        raise Problem(f"The agent did not finish: {outcome.verdict.reason.en}.", next_step="Give it a smaller task.")
     step.read |= Provenance(outcome.grounds.entries, frozenset(outcome.needs) - {EVERYONE})
     step.effects.extend(outcome.effects)
     return outcome.text

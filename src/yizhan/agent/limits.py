@@ -1,0 +1,88 @@
+"""How long a run may go on, and how to tell that it is going round in circles."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+
+from yizhan.config.settings import Settings
+from yizhan.core.language import Phrase
+from yizhan.pipeline.turn import Turn
+from yizhan.tools.access import has_role
+from yizhan.tools.tool import Who
+
+TASK_FACTOR = 5
+"""Nobody waits for a task, so it gets this many times a turn's rounds and time."""
+GUEST_SECONDS = 300.0
+GROUP_PATIENCE = 300.0
+"""Seconds for which a run may keep somebody else in its group waiting."""
+MOST_REPEATS = 5
+"""Rounds in a row in which every call failed, or was made before and gave the same result."""
+MOST_FRUITLESS = 20
+"""Rounds in a row in which no read gave a new result, and no write was a new one."""
+WARN_AT = 0.6
+"""Of either."""
+
+
+@dataclass(frozen=True)
+class Limit:
+    code: str
+    reason: Phrase
+
+
+ROUNDS = Limit("step_limit", Phrase("the limit on steps was reached", "已达到步数上限"))
+TIME = Limit("time_limit", Phrase("the time limit was reached", "已达到时间上限"))
+STUCK = Limit("no_progress", Phrase("the last steps made no progress", "最近几步没有进展"))
+OTHERS_WAIT = Limit("others_waiting", Phrase("others in this group are waiting", "群里还有其他人在等"))
+BUDGET = Limit("budget_spent", Phrase("today's budget is used up", "今天的预算已用完"))
+MODEL_FAILED = Limit("model_failed", Phrase("the model stopped answering", "模型不再响应"))
+LIMIT_CODES = frozenset(limit.code for limit in (ROUNDS, TIME, STUCK, OTHERS_WAIT, BUDGET, MODEL_FAILED))
+
+
+@dataclass(frozen=True)
+class Allowance:
+    rounds: int
+    seconds: float
+
+
+def allowance_for(turn: Turn, settings: Settings) -> Allowance:
+    agent = settings.agent
+    if not turn.messages:
+        return Allowance(agent.max_rounds * TASK_FACTOR, agent.deadline * TASK_FACTOR)
+    known = turn.asker.groups or has_role(turn.asker, Who.TRUSTED, settings.tools)
+    if turn.messages[0].from_bot or (turn.chat.is_group and not known):
+        return Allowance(min(agent.guest_rounds, agent.max_rounds), min(GUEST_SECONDS, agent.deadline))
+    return Allowance(agent.max_rounds, agent.deadline)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    call: Hashable
+    result: Hashable
+    failed: bool
+    writes: bool
+
+
+@dataclass
+class LoopGuard:
+    _pairs: set[Hashable] = field(default_factory=set)
+    _fruit: set[Hashable] = field(default_factory=set)
+    _repeats: int = 0
+    _fruitless: int = 0
+
+    def note(self, round_: Sequence[Attempt]) -> None:
+        pairs = {(each.call, each.result) for each in round_ if not each.failed}
+        fruit = {each.call if each.writes else each.result for each in round_ if not each.failed}
+        self._repeats = self._repeats + 1 if pairs <= self._pairs else 0
+        self._fruitless = self._fruitless + 1 if fruit <= self._fruit else 0
+        self._pairs |= pairs
+        self._fruit |= fruit
+
+    def start_afresh(self) -> None:
+        self._repeats = self._fruitless = 0
+
+    @property
+    def should_warn(self) -> bool:
+        return self._repeats == int(MOST_REPEATS * WARN_AT) or self._fruitless == int(MOST_FRUITLESS * WARN_AT)
+
+    @property
+    def is_stuck(self) -> bool:
+        return self._repeats >= MOST_REPEATS or self._fruitless >= MOST_FRUITLESS
