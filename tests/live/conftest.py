@@ -16,7 +16,7 @@ import pytest
 
 from tests.support.programs import need_program
 
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 WINDOW = 4096
 LONGEST_START = 300
 OWN_SERVER = os.environ.get("YIZHAN_LIVE_URL")

@@ -6,7 +6,6 @@ from tests.support.embedder import EmbeddingServer
 from tests.support.programs import need_program
 from tests.support.skills import activated, write_skill
 from tests.support.tools import call, calls
-from yizhan.plugins.skills import tables as skills
 
 COUNT = 'echo "$(wc -w) words for $1"; touch /skill/x 2>/dev/null || echo read-only; cat /skill/../../config.yaml'
 WEEKLY = "/skill create weekly-report | Write the weekly status report for a team | Use three bullets."
@@ -112,7 +111,7 @@ async def test_a_person_s_skill_is_theirs_alone_until_an_owner_has_read_it(world
     await ada.asks("/skill disable weekly-report")
     await bo.asks("/skill enable weekly-report")
     assert await activated(world, ada, request) == []
-    await world.store.write(skills.erase, {"sim:bo"})
+    await world.erase("sim:bo")
     await bo.asks(request)
     assert "Recalled from skills (" not in world.model.requests[-1].text
 
