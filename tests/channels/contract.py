@@ -106,6 +106,10 @@ class Platform:
         """`user` presses one of `buttons`. Leave this out if the platform has none."""
         raise NotImplementedError
 
+    async def say_unknown(self) -> None:
+        """`user` sends, in the direct chat, a kind of message that the channel has never heard of."""
+        raise NotImplementedError
+
     async def redeliver(self) -> None:
         """Deliver the latest message again as the platform would, even if it was acknowledged."""
         raise NotImplementedError

@@ -21,6 +21,7 @@ STAND_INS = [
     for module in pkgutil.iter_modules(platforms.__path__)
     for stand_in in getattr(import_module(f"{platforms.__name__}.{module.name}"), "STAND_INS", ())
 ]
+HAVE_KINDS = [stand_in for stand_in in STAND_INS if stand_in.say_unknown is not Platform.say_unknown]
 DATA = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4
 ANSWER = "Hello 世界"
 INJECTION = (
@@ -180,6 +181,14 @@ async def test_files_come_in(it):
         assert await it.channel.download(attachment, max_bytes=10_000) == DATA
         with pytest.raises(Problem):
             await it.channel.download(attachment, max_bytes=100)
+
+
+@pytest.mark.parametrize("it", HAVE_KINDS, ids=[stand_in.name for stand_in in HAVE_KINDS], indirect=True)
+async def test_a_kind_of_message_that_cannot_be_read_is_not_met_with_silence(it):
+    await it.hear(it.platform.say_unknown())
+    [sent] = await it.answers()
+    assert "I could not read that" in sent.text
+    assert it.world.model.requests == []
 
 
 @having("media_out")

@@ -167,3 +167,37 @@ async def test_a_preview_cancelled_as_its_card_appears_leaves_no_second_message(
     previewing.cancel()
     await rig.channel.send(reply)
     assert rig.platform.sent == [Sent(rig.platform.user, "One two")]
+
+
+RECORD = [
+    {"msgType": "text", "senderNick": "Ma", "content": "lunch 30\nok?"},
+    {"msgType": "picture", "downloadCode": "p"},
+    {"msgType": "unknownMsgType"},
+]
+RICH_REPLY = {"richText": [{"text": "why?"}], "repliedMsg": {"content": {"richText": [{"content": "No."}]}}}
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "read"),
+    [
+        ("file", json.dumps({"downloadCode": "f", "fileName": "a.pdf"}), ("", "", ["f"])),
+        ("richText", json.dumps(RICH_REPLY), ("why?", "No.", [])),
+        ("interactiveCard", {"title": "Q3", "biz_custom_action_url": "https://a.cn/d"}, ("Q3\nhttps://a.cn/d", "", [])),
+        ("interactiveCard", {"cardContent": [{"children": [{"value": "ping"}]}]}, ("ping", "", [])),
+        ("interactiveCard", {"biz_custom_action_url": "dingtalk://dingtalkclient/page"}, ("", "", [""])),
+        ("chatRecord", {"chatRecord": json.dumps(RECORD)}, ("[forwarded messages]\n> Ma: lunch 30\n> ok?", "", ["p"])),
+        ("picture", ["odd"], ("", "", [""])),
+    ],
+)
+async def test_content_in_each_shape_that_dingtalk_sends(rig, kind, content, read):
+    event = await rig.hear(rig.platform.post({"msgtype": kind, "content": content}))
+    assert (event.text, event.quoted, [file.ref for file in event.attachments]) == read
+
+
+async def test_a_card_may_have_the_apps_own_template_and_its_stream_is_ended(rig):
+    channel = rig.build(streaming=True, card_template="mine.schema")
+    reply = rig.reply(await rig.hear(rig.platform.say("hi")), "hello")
+    await channel.preview(reply)
+    await channel.send(reply)
+    card = rig.platform.cards[reply.key]
+    assert (card["template"], card["finalized"], card["flowStatus"]) == ("mine.schema", True, "3")

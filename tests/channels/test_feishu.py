@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import pytest
+from aiohttp import web
 from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
@@ -14,6 +15,7 @@ from tests.channels.platforms.feishu import BOT, VERIFICATION_TOKEN, FeishuSocke
 from tests.channels.rig import rigged
 from yizhan.channels.feishu import frames
 from yizhan.channels.markup import split
+from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import File
 
@@ -199,3 +201,23 @@ def test_a_damaged_frame_is_refused_cleanly_or_read_consistently(noise, cut):
     except ValueError:
         return
     assert frames.decode(frames.encode(frame)).payload == frame.payload
+
+
+async def test_a_posts_attached_files_come_in(rig):
+    files = [{"file_key": rig.platform.keep(b"%PDF", "file"), "file_name": "plan.pdf"}]
+    event = await rig.hear(rig.platform.post("post", {"content": [[{"tag": "text", "text": "see"}]], "files": files}))
+    [file] = event.attachments
+    assert (event.text, file.name, await rig.channel.download(file, max_bytes=99)) == ("see", "plan.pdf", b"%PDF")
+
+
+async def test_a_spent_quota_is_final_and_a_rate_limit_waits_as_long_as_feishu_says(rig):
+    reply = rig.reply(await rig.hear(rig.platform.say("hi")), "hello")
+    rig.platform.refusals += [
+        web.json_response({"code": 99991403, "msg": "quota exceeded"}, status=429),
+        web.json_response({"code": 99991400}, status=429, headers={"x-ogw-ratelimit-reset": "52"}),
+    ]
+    with pytest.raises(Undeliverable, match="month's quota"):
+        await rig.channel.send(reply)
+    with pytest.raises(SendLater) as later:
+        await rig.channel.send(reply)
+    assert later.value.after == 52

@@ -5,6 +5,7 @@ import pytest
 from tests.channels.contract import until
 from tests.channels.platforms.ilink import DAY, ILink
 from tests.channels.rig import rigged
+from tests.channels.wired import Wired
 from yizhan.channels.ilink.api import LOGIN_NOTE
 from yizhan.channels.ilink.login import log_in
 from yizhan.core.channel import SendLater, WindowShut
@@ -110,3 +111,26 @@ async def test_a_malformed_message_does_not_hold_up_those_behind_it(rig, caplog)
     rig.platform.push({"type": 1, "text_item": {"text": "when?"}}, create_time_ms="noon")
     assert (await rig.hear(rig.platform.say("next"))).text == "next"
     assert caplog.text.count("skipped a message") == 2
+
+
+async def test_a_quote_by_id_alone_finds_their_text_their_file_and_our_reply(start_world, clock, tmp_path, monkeypatch):
+    it = Wired(ILink, clock, tmp_path, monkeypatch)
+    await it.start(start_world)
+
+    async def quoting(**reference):
+        it.platform.push({"type": 1, "text_item": {"text": "and this?"}, "ref_msg": reference})
+
+    try:
+        it.world.model.default = "Ten days."
+        asked = await it.hear(it.platform.say("How much leave?"))
+        await it.answers()
+        picture = await it.hear(it.platform.say_file("image", b"picture"))
+        assert (await it.hear(quoting(svr_id=asked.key))).quoted == "How much leave?"
+        assert (await it.hear(quoting(svr_id="7500000000000000001"))).quoted == "Ten days."
+        assert (await it.hear(quoting(svr_id=picture.key))).attachments == picture.attachments
+        whole = it.platform.messages[1]["item_list"][0]
+        assert (await it.hear(quoting(message_item=whole))).attachments == picture.attachments
+        assert (await it.hear(quoting(svr_id="1", title="Old"))).quoted == "Old"
+    finally:
+        await it.world.stop()
+        await it.platform.stop()

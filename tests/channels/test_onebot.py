@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import aiohttp
 import pytest
@@ -165,3 +166,18 @@ def test_unsafe_or_muddled_settings_are_refused(keys):
 
 def test_the_listener_is_on_loopback_unless_told_otherwise():
     assert OneBotSettings(id="qq", type="onebot", mode="reverse", token=123456).host == "127.0.0.1"
+
+
+async def test_forwards_and_cards_are_read_and_an_online_file_is_named(rig):
+    said = [{"sender": {"nickname": "Ma"}, "message": [segment("text", text="Friday"), segment("face", id="1")]}]
+    rig.platform.results["get_forward_msg"] = {"status": "ok", "retcode": 0, "data": {"messages": said}}
+    card = {"prompt": "[分享]", "meta": {"news": {"title": "Q3", "desc": "Plan", "jumpUrl": "https://a.cn/"}}}
+    for part, read in [
+        (segment("forward", id="7"), ("[forwarded messages]\n> Ma: Friday[face]", [])),
+        (segment("forward", id="8", content=said), ("[forwarded messages]\n> Ma: Friday[face]", [])),
+        (segment("forward", id="gone"), ("", [("forward", "")])),
+        (segment("json", data=json.dumps(card)), ("Q3\nPlan\nhttps://a.cn/", [])),
+        (segment("onlinefile", msgId="1", elementId="2", fileName="a.pdf", isDir=False), ("", [("a.pdf", "")])),
+    ]:
+        event = await rig.hear(rig.platform.push(rig.platform.message([part])))
+        assert (event.text, [(file.name, file.ref) for file in event.attachments]) == read

@@ -279,3 +279,26 @@ async def test_a_typed_media_marker_cannot_name_a_file(desk):
 )
 def test_a_mention_is_the_owners_whole_name(text, expected):
     assert Owner("1", "李明").without_mention(text) == expected
+
+
+@on(FeishuUser)
+async def test_a_sign_in_that_cannot_send_fails_the_check_and_names_the_scope(desk):
+    desk.cli.withheld = ["im:message.send_as_user"]
+    with pytest.raises(Problem, match=r"without im:message\.send_as_user\. Run .*--scope"):
+        await desk.channel.check()
+    with pytest.raises(SendLater, match=r'auth login --scope "im:message\.send_as_user"`'):
+        await desk.channel.send(Reply("0" * 32, desk.platform.user, "hi"))
+
+
+@on(DingTalkUser)
+async def test_the_programs_own_advice_is_passed_on(desk):
+    desk.cli.failures["contact user get-self"] = ["not_enabled"]
+    with pytest.raises(Problem, match=r"请联系组织主管理员开启。 https://example\.com/settings"):
+        await desk.channel.check()
+
+
+@on(WeComUser)
+async def test_a_send_while_signed_out_certainly_did_not_arrive(desk):
+    desk.cli.failures[WeComUser.send_commands[0]] = ["no_sign_in"]
+    with pytest.raises(SendLater, match="wecom-cli auth init"):
+        await desk.channel.send(Reply("0" * 32, desk.platform.user, "hi"))

@@ -198,3 +198,9 @@ async def test_the_address_check_in_wecom_s_published_sample_is_answered(app, cl
     }
     clock.time = 1409659590
     assert (await sample.callback(Callback("GET", "", query, {}, b""))).body == b"1616140317555161061"
+
+
+@pytest.mark.parametrize(("config", "kind", "shown"), [({}, "text", "hi"), ({"markdown": True}, "markdown", "**hi**")])
+async def test_an_app_sends_text_by_default_since_wechat_shows_no_markdown(app, config, kind, shown):
+    await app.build(**config).send(app.reply(await app.hear(app.platform.say("hi")), "**hi**"))
+    assert (app.platform.kinds, app.platform.sent[0].text) == ([kind], shown)

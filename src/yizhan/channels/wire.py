@@ -60,11 +60,14 @@ async def call_json(
     seconds: float = 30,
     retry_after: Callable[[Json], float | None] | None = None,
     any_body: bool = False,
+    retry_header: str = "Retry-After",
+    is_refusal: Callable[[Json], bool] | None = None,
 ) -> Answer:
     """Raises SendLater for no connection, 429 and 5xx, and NoAnswer when the outcome is unknown.
 
-    `retry_after` reads the wait from a refusal's body, for platforms that do not put it in the header. With
-    `any_body`, an answer may be a list, which is given as `items`, or no JSON at all.
+    `retry_after` reads the wait from a refusal's body, for platforms that do not put it in `retry_header`.
+    `is_refusal` picks the 429 and 5xx answers that waiting will not cure, which are returned like any other.
+    With `any_body`, an answer may be a list, which is given as `items`, or no JSON at all.
     """
     if json is not None:
         data = encode(json)
@@ -85,9 +88,9 @@ async def call_json(
     # A gateway's time-out says nothing of what happened behind it.
     if status == 504 or (body is None and status < 300):
         raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).", next_step=CHECK_THE_WAY)
-    if status == 429 or status >= 500:
+    if (status == 429 or status >= 500) and not (is_refusal and body and is_refusal(body)):
         wait = retry_after(body) if retry_after and body else None
-        header = response.headers.get("Retry-After", "")
+        header = response.headers.get(retry_header, "")
         trouble = "is limiting our rate" if status == 429 else "is in trouble"
         raise SendLater(f"{platform} {trouble} (HTTP {status}).", after=float(header) if header.isdecimal() else wait)
     return Answer(status, body or {}, response.headers)

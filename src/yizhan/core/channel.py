@@ -7,7 +7,7 @@ from typing import Literal, Protocol, runtime_checkable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
 
-Dialect = Literal["plain", "markdown", "telegram", "dingtalk", "feishu", "wecom", "slack", "discord"]
+Dialect = Literal["plain", "inert", "markdown", "telegram", "dingtalk", "feishu", "wecom", "slack", "discord"]
 
 LONGEST_WAIT = 3600.0
 
@@ -34,6 +34,8 @@ class Limits:
     """It speaks in the name of a signed-in person, not of a bot."""
     buttons: bool = False
     """It shows `Reply.buttons`, and reports a press as an event of the kind `press`."""
+    quotes_by_id: bool = False
+    """The ids that `send` returns are stored, so that `Event.quoted_id` can name one of our messages."""
 
 
 class SendLater(Problem):

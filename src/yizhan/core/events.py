@@ -27,6 +27,11 @@ class Attachment:
     """The platform's own text for a voice message."""
 
 
+def unreadable(name: str = "") -> Attachment:
+    """Stands for content that a channel cannot read, so that its sender is told so."""
+    return Attachment("file", "", name)
+
+
 @dataclass(frozen=True)
 class Event:
     id: str
@@ -51,6 +56,8 @@ class Event:
     """History from before we began: stored, never answered."""
     own: bool = False
     """Written by the person whose account we use. In a direct chat `sender` still names the other party."""
+    quoted_id: str = ""
+    """Where a platform quotes by id alone: an `Event.id`, or what `send` returned. See `Limits.quotes_by_id`."""
 
     @property
     def chat(self) -> str:

@@ -55,6 +55,9 @@ class Media:
             return attachment.transcript.strip()
         if attachment.kind == "video":
             raise Problem("Videos cannot be read.", next_step="Send a screenshot, or say what it shows.")
+        if not attachment.ref:
+            what = f"This kind of message cannot be read ({attachment.name or attachment.kind})."
+            raise Problem(what, next_step="Send it as text, a picture or a file.")
         data = await self._bytes(attachment, download)
         digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
         suffix = suffix_of(attachment.name)

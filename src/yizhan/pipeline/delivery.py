@@ -194,7 +194,9 @@ class Delivery:
         else:
             reply = replace(reply, text=part.markdown, buttons=part.buttons)
         async with asyncio.timeout(SEND_DEADLINE):
-            await channel.send(reply)
+            sent_as = await channel.send(reply)
+        if sent_as and channel.limits.quotes_by_id:
+            await self.store.write(messages.note_sent_as, message.id, sent_as)
         if self._paced(chat.channel):
             self.pacer.sent(chat.id, channel.limits, group=chat.is_group, now=self.clock.now())
 

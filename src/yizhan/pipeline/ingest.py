@@ -54,7 +54,7 @@ class MessageIntake:
         for event in map(self._masked, events):
             chat, sender = f"{channel}:{event.chat}", f"{channel}:{event.sender}"
             if event.kind == "message":
-                message = self._store_new(db, event, chat, sender, now)
+                message = self._store_new(db, _with_quote(db, event, chat), chat, sender, now)
             elif event.kind == "press":
                 pressed, event = event.id, buttons.as_typed(event)
                 message = self._store_new(db, event, chat, sender, now, pressed) if parse_command(event.text) else None
@@ -178,6 +178,13 @@ class MessageIntake:
         if message is None or message.role != "user":
             return "done"
         return "refused" if self.hooks.shuts_out(db, turn_of(db, self.settings(), (message,), now)) else "done"
+
+
+def _with_quote(db: Db, event: Event, chat: str) -> Event:
+    earlier = messages.by_platform_id(db, chat, event.quoted_id) if event.quoted_id else None
+    if earlier is None or earlier.state in ("refused", "recalled"):
+        return event
+    return replace(event, quoted=earlier.text or event.quoted, attachments=event.attachments or earlier.attachments)
 
 
 def _call_off_answer(db: Db, recalled: Message) -> None:

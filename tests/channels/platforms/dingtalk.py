@@ -72,6 +72,9 @@ class DingTalk(Pushing):
     async def say(self, text, *, group=False, mention=False):
         await self.post({"msgtype": "text", "text": {"content": f" {text}" if group else text}}, group=group)
 
+    async def say_unknown(self):
+        await self.post({"msgtype": "unknownMsgType", "content": {"unknownMsgType": "暂不支持"}})
+
     async def say_file(self, kind, data):
         message_type = {"image": "picture", "voice": "audio"}.get(kind, kind)
         await self.post({"msgtype": message_type, "content": {"downloadCode": self.keep(data)}})
@@ -244,6 +247,7 @@ class DingTalk(Pushing):
     def _stream_card(self, body):
         self.require(self.cards[body["outTrackId"]]["flowStatus"] == "2", "streamed to a card that is not typing")
         self.require(body["isFull"] and body["guid"], "Markdown must be streamed whole")
+        self.cards[body["outTrackId"]]["finalized"] = body["isFinalize"]
         return self._write_card(body["outTrackId"], {body["key"]: body["content"]})
 
     def _write_card(self, track, values):

@@ -79,6 +79,9 @@ class Feishu(Pushing):
         mentions = [{"key": "@_user_1", "id": {"open_id": BOT}, "name": "Yizhan"}] if mention else None
         await self.post("text", {"text": f"@_user_1 {text}" if mention else text}, group=group, mentions=mentions)
 
+    async def say_unknown(self):
+        await self.post("share_chat", {"chat_id": "oc_1"})
+
     async def say_file(self, kind, data):
         field = "image" if kind == "image" else "file"
         await self.post({"voice": "audio", "video": "media"}.get(kind, kind), {f"{field}_key": self.keep(data, field)})
@@ -172,6 +175,8 @@ class Feishu(Pushing):
             if message.get("uuid") == body["uuid"] and self.now() < message["at"] + 3600:
                 return answer(data={"message_id": message["message_id"]})
         if refused := self.next_refusal():
+            if isinstance(refused, web.Response):
+                return refused
             return answer(230020) if refused == "rate" else answer(230028, status=200)
         if len(await request.read()) > (150_000 if body["msg_type"] == "text" else 30_000):
             return answer(230025)

@@ -33,6 +33,9 @@ class GeWeChat(Platform):
         source = f"<msgsource><atuserlist><![CDATA[,{self.me if mention else 'wxid_me2'}]]></atuserlist></msgsource>"
         return self.spawn(self.push(self.message(self.group, self.me, content, MsgSource=source)))
 
+    async def say_unknown(self):
+        self.spawn(self.push(self.message(self.user, self.me, "<msg/>", MsgType=42)))
+
     async def say_file(self, kind, data):
         self.image = data
         self.spawn(self.push(self.message(self.user, self.me, IMAGE_XML, MsgType=3)))

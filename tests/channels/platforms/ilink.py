@@ -74,6 +74,9 @@ class ILink(Platform):
     async def say(self, text, *, group=False, mention=False):
         self.push({"type": 1, "text_item": {"text": text}})
 
+    async def say_unknown(self):
+        self.push({"type": 99, "hologram_item": {}})
+
     async def say_file(self, kind, data):
         key, name = bytes(range(16)), f"in+{len(self.cdn)}="
         self.cdn[name] = seal(data, key)
@@ -171,7 +174,7 @@ class ILink(Platform):
         else:
             self.allowance -= 1
         self.sent.append(self._read(message["to_user_id"], item))
-        return {}
+        return {"message_id": 7500000000000000000 + len(self.sent)}
 
     def _read(self, user, item):
         if item["type"] == 1:

@@ -74,6 +74,9 @@ class OneBotForward(Platform):
         named = [segment("at", qq=str(US)), segment("text", text=" ")] if mention else []
         await self.push(self.message([*named, segment("text", text=text)], group=group))
 
+    async def say_unknown(self):
+        await self.push(self.message([segment("hologram", id="1")]))
+
     async def say_file(self, kind, data):
         name = f"f{len(self.files)}"
         self.files[name] = data

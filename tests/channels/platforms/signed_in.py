@@ -40,6 +40,9 @@ class SignedInPlatform(Platform):
         room = self.cli.group(self.group) if group else self.cli.direct(self.user)
         self.cli.say(room, self.user, text, mentions_owner=mention)
 
+    async def say_unknown(self):
+        self.cli.say(self.cli.direct(self.user), self.user)
+
     async def say_file(self, kind, data):
         self.cli.say(self.cli.direct(self.user), self.user, media=(kind, "report.png", data))
 

@@ -82,6 +82,9 @@ class TelegramPolling(Platform):
         entities = [{"type": "mention", "offset": units(text) + 1, "length": 9}] if mention else []
         await self.push(self.message(group=group, text=f"{text} @demo_bot" if mention else text, entities=entities))
 
+    async def say_unknown(self):
+        await self.push(self.message(hologram={"id": 1}))
+
     async def say_file(self, kind, data):
         file = {"file_id": f"f{len(self.files)}", "width": 800}
         self.files[file["file_id"]] = data

@@ -65,6 +65,9 @@ class WeComRobot(Pushing):
     async def say(self, text, *, group=False, mention=False):
         await self.post({"msgtype": "text", "text": {"content": f"@Yizhan {text}" if group else text}}, group=group)
 
+    async def say_unknown(self):
+        await self.post({"msgtype": "hologram", "hologram": {}, "image": {"size": 1}})
+
     async def say_file(self, kind, data):
         await self.post({"msgtype": kind, kind: self.encrypted_file(data)})
 
@@ -188,7 +191,7 @@ class WeComApp(Pushing):
 
     def __init__(self, around):
         super().__init__(around)
-        self.file_names = []
+        self.file_names, self.kinds = [], []
         self._waiting = set()
 
     @property
@@ -207,6 +210,9 @@ class WeComApp(Pushing):
 
     async def say(self, text, *, group=False, mention=False):
         await self.post(MsgType="text", Content=text)
+
+    async def say_unknown(self):
+        await self.post(MsgType="hologram")
 
     async def say_file(self, kind, data):
         await self.post(MsgType=kind, MediaId=self.keep(data))
@@ -289,6 +295,7 @@ class WeComApp(Pushing):
     async def _send(self, request):
         body, refused = await request.json(), self.next_refusal()
         kind, content = body["msgtype"], body[body["msgtype"]]
+        self.kinds.append(kind)
         self.require(body["agentid"] == AGENT_ID, "the wrong agent")
         self.require(body["touser"] != "@all" and "|" not in body["touser"], "a message to many")
         if refused == "rate":

@@ -23,6 +23,9 @@ class Dws(WorkspaceCli):
         return 0, {"success": True, "result": result}, ""
 
     def fail(self, failure):
+        if failure.kind == "not_enabled":
+            hints = {"friendly_hint": "请联系组织主管理员开启。", "action_url": "https://example.com/settings"}
+            return 1, "", {"error": {"code": 1, "message": "business error", **hints}}
         code = {"usage": 3, "signed_out": 2, "rate": 1, "refused": 4}[failure.kind]
         return code, "", {"error": {"code": code, "message": failure.message, "retryable": failure.kind == "rate"}}
 

@@ -13,21 +13,34 @@ class LarkCli(WorkspaceCli):
     ids_only = False
     """A search falls back to this when it cannot fetch the messages that it found."""
 
+    withheld = ()
+    """Scopes that the sign-in did not grant."""
+
     def direct_id(self, partner):
         return f"oc_{partner}"
 
     def flags_of(self, flags):
-        if flags.pop("as", None) != "user":
+        if self.call.words != "auth check" and flags.pop("as", None) != "user":
             raise Failure("usage", "this would run as the bot")
         return flags
 
     def succeed(self, result):
+        if self.call.words == "auth check":
+            return int(not result["ok"]), result, ""
         return 0, {"ok": True, "identity": "user", "data": result}, "warning: a newer version is available\n"
 
     def fail(self, failure):
         kinds = {"usage": (2, 0), "signed_out": (3, 99991668), "rate": (1, 230020), "refused": (1, 230001)}
+        if failure.kind == "scope":
+            hint = f'run `lark-cli auth login --scope "{failure.message}"`'
+            return 3, "", {"ok": False, "error": {"type": "authorization", "message": "missing scope", "hint": hint}}
         exit_code, code = kinds[failure.kind]
         return exit_code, "", {"ok": False, "error": {"type": failure.kind, "code": code, "message": failure.message}}
+
+    @command("auth check", "scope")
+    def check_scopes(self, scope):
+        missing = [each for each in scope.split() if each in self.withheld]
+        return {"ok": not missing, "missing": missing or None}
 
     @command("contact +get-user")
     def get_user(self):
@@ -47,6 +60,8 @@ class LarkCli(WorkspaceCli):
 
     @command("im +messages-send", "text", "chat-id user-id idempotency-key")
     def send(self, text, chat_id=None, user_id=None, idempotency_key=None):
+        if "im:message.send_as_user" in self.withheld:
+            raise Failure("scope", "im:message.send_as_user")
         said = self.deliver(self._room(chat_id, user_id), text, idempotency_key)
         return {"message_id": said.id, "chat_id": said.room.id}
 

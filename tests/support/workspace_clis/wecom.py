@@ -23,6 +23,8 @@ class WecomCli(WorkspaceCli):
     def fail(self, failure):
         if failure.kind == "usage":
             return 2, {"error": {"type": "usage", "code": 2, "message": failure.message}}, ""
+        if failure.kind == "no_sign_in":
+            return 1, {"error": {"type": "AuthError", "code": 893201, "message": "not authorized"}}, ""
         code = {"signed_out": 850003, "rate": 45009, "refused": 853006}[failure.kind]
         return 1, {"errcode": code, "errmsg": failure.message}, ""
 

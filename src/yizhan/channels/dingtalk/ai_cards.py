@@ -1,4 +1,4 @@
-"""Shows a reply as it is written, in DingTalk's stock AI card."""
+"""Shows a reply as it is written, in an AI card."""
 
 import json
 import uuid
@@ -7,19 +7,24 @@ from collections.abc import Sequence
 from yizhan.channels.cards import Card, Cards
 from yizhan.channels.dingtalk.api import Api
 from yizhan.channels.dingtalk.buttons import links
+from contextlib import suppress
+
+from yizhan.channels.cards import Card, Cards
+from yizhan.channels.dingtalk.api import Api
+from yizhan.channels.dingtalk.settings import DingTalkSettings
 from yizhan.core.channel import Undeliverable
 from yizhan.core.events import Reply
 from yizhan.core.json import Json
 
-TEMPLATE = "382e4302-551d-4880-bf29-a30acfab2e71.schema"
-TEXT, BUTTONS = "msgContent", "msgButtons"
+BUTTONS = "msgButtons"
 
 _PROCESSING, _TYPING, _FINISHED = "1", "2", "3"
 
 
 class AiCards:
-    def __init__(self, api: Api, robot: str, cards: Cards) -> None:
-        self._api, self._robot, self._cards = api, robot, cards
+    def __init__(self, api: Api, settings: DingTalkSettings, cards: Cards) -> None:
+        self._api, self._robot, self._cards = api, settings.client_id, cards
+        self._template, self._variable = settings.card_template, settings.card_variable
 
     async def show(self, reply: Reply, text: str) -> None:
         await self._cards.draw(reply.key, lambda: self._show(reply, text))
@@ -31,7 +36,10 @@ class AiCards:
         if not card.updates:
             await self._set(card, _TYPING, "")
             await self._cards.put(reply.key, Card(card.id, updates=1))
-        whole_text = {"key": TEXT, "content": text, "isFull": True, "isFinalize": False, "isError": False}
+        await self._stream(card, text, last=False)
+
+    async def _stream(self, card: Card, text: str, *, last: bool) -> None:
+        whole_text = {"key": self._variable, "content": text, "isFull": True, "isFinalize": last, "isError": False}
         await self._api.call(
             "PUT", "/v1.0/card/streaming", {"outTrackId": card.id, "guid": uuid.uuid4().hex, **whole_text}
         )
@@ -42,6 +50,10 @@ class AiCards:
         if card is None:
             return False
         await self._cards.put(reply.key, Card(card.id, finished=True))
+        # DingTalk's own programs end a card in either of these ways, and a template may heed only one.
+        if card.updates:
+            with suppress(Undeliverable):
+                await self._stream(card, text, last=True)
         try:
             await self._set(card, _FINISHED, text, links(reply))
         except Undeliverable:
@@ -58,7 +70,7 @@ class AiCards:
             }
         )
         card = {
-            "cardTemplateId": TEMPLATE,
+            "cardTemplateId": self._template,
             "outTrackId": reply.key,
             "cardData": {"cardParamMap": {"flowStatus": _PROCESSING}},
             "callbackType": "STREAM",
@@ -74,10 +86,10 @@ class AiCards:
         return await self._cards.put(reply.key, Card(reply.key))
 
     async def _set(self, card: Card, status: str, text: str, buttons: Sequence[tuple[str, str]] = ()) -> None:
-        layout: Json = {"order": [TEXT]}
+        layout: Json = {"order": [self._variable]}
         if shown := [{"text": label, "url": url, "iosUrl": url, "color": "gray"} for label, url in buttons]:
-            layout = {"order": [TEXT, BUTTONS], BUTTONS: shown}
-        values = {"flowStatus": status, TEXT: text, "sys_full_json_obj": json.dumps(layout)}
+            layout = {"order": [self._variable, BUTTONS], BUTTONS: shown}
+        values = {"flowStatus": status, self._variable: text, "sys_full_json_obj": json.dumps(layout)}
         await self._api.call(
             "PUT", "/v1.0/card/instances", {"outTrackId": card.id, "cardData": {"cardParamMap": values}}
         )

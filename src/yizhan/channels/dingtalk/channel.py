@@ -28,7 +28,7 @@ class DingTalk:
     def __init__(self, settings: DingTalkSettings, context: ChannelContext) -> None:
         self._context, self._robot = context, settings.client_id
         self._api = Api(settings, context)
-        self._cards = AiCards(self._api, self._robot, Cards(context.inbox)) if settings.streaming else None
+        self._cards = AiCards(self._api, settings, Cards(context.inbox)) if settings.streaming else None
 
     async def listen(self) -> None:
         await stream.listen(self._api, self._context)

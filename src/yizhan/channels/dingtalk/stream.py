@@ -58,5 +58,4 @@ async def _store(data: str, inbox: Inbox) -> None:
     except (ValueError, Problem) as error:
         log.warning("A DingTalk message could not be read. %s", describe(error))
         return
-    if event:
-        await inbox.accept([event])
+    await inbox.accept([event])

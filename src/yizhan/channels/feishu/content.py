@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from yizhan.core.events import Attachment, MediaKind
+from yizhan.channels.checking import MALFORMED
+from yizhan.core.events import Attachment, MediaKind, unreadable
 from yizhan.core.json import Json
 
 _MEDIA: dict[str, MediaKind] = {
@@ -26,21 +28,27 @@ class Content:
     attachments: tuple[Attachment, ...] = ()
 
 
-def read(message_id: str, message_type: str, content: str, names: Mapping[str, str]) -> Content | None:
-    """None for a type that holds nothing to read. `names` gives each mention's name, which is empty for us."""
-    body = json.loads(content)
-    if not isinstance(body, dict):
-        return None
+def read(message_id: str, message_type: str, content: str, names: Mapping[str, str]) -> Content:
+    """`names` gives each mention's name, which is empty for us."""
+    with suppress(*MALFORMED):
+        if said := _read(message_id, message_type, json.loads(content), names):
+            return said
+    return Content(attachments=(unreadable(message_type),))
+
+
+def _read(message_id: str, message_type: str, body: Json, names: Mapping[str, str]) -> Content | None:
     if message_type in _MEDIA:
         return Content(attachments=(_attachment(message_id, message_type, body),))
     if message_type == "text":
         return Content(_with_names(str(body.get("text", "")), names))
     if message_type == "location":
         return Content(f"{body.get('name', '')} ({body.get('latitude')}, {body.get('longitude')})".strip())
-    if message_type in ("post", "interactive"):
-        files = (_attachment(message_id, node["tag"], node) for node in _nodes(body) if node["tag"] in _MEDIA)
-        # The pictures in a card cannot be downloaded.
-        return Content(_with_names(_words(body), names), tuple(files) if message_type == "post" else ())
+    if message_type == "post":
+        inline = (_attachment(message_id, node["tag"], node) for node in _nodes(body) if node["tag"] in _MEDIA)
+        attached = (_attachment(message_id, "file", file) for file in body.get("files") or ())
+        return Content(_with_names(_words(body), names), (*inline, *attached))
+    if message_type == "interactive" and (words := _with_names(_words(body), names)):
+        return Content(words)  # The pictures in a card cannot be downloaded.
     return None
 
 

@@ -126,7 +126,7 @@ class Inbound:
                 parent = (await self._api.call("GET", message_path(parent_id), params=params))["data"]["items"][0]
             event = replace(event, mentioned=event.mentioned or parent["sender"]["id"] == self._app_id)
             names = {mention["key"]: mention["name"] for mention in parent.get("mentions") or ()}
-            quote = content.read(parent_id, parent["msg_type"], parent["body"]["content"], names) or content.Content()
+            quote = content.read(parent_id, parent["msg_type"], parent["body"]["content"], names)
         except (Problem, TimeoutError, *MALFORMED) as error:
             log.warning("A quoted Feishu message could not be read. %s", describe(error))
             return event
@@ -165,7 +165,7 @@ def _event(received: _Received, us: str) -> Event | None:
     message, mentions = received.message, received.message.mentions or ()
     names = {mention.key: "" if mention.id.open_id == us else mention.name or "someone" for mention in mentions}
     said = content.read(message.message_id, message.message_type, message.content, names)
-    if said is None or received.sender.sender_id.open_id == us:
+    if message.message_type == "system" or received.sender.sender_id.open_id == us:
         return None
     return Event(
         id=message.message_id,

@@ -4,10 +4,12 @@ import html
 import re
 from dataclasses import replace
 
-from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.core.events import Attachment, Event, MediaKind, unreadable
 from yizhan.core.json import Json
 
 TEXT, IMAGE, SHARED, NOTICE = 1, 3, 49, 10002
+NOT_MESSAGES = (37, 50, 51, 9999, 10000, NOTICE)
+"""Friend requests, calls, and the client's own notices."""
 OLD = 600
 """Seconds. Nothing is redelivered, so an older message is history that a new login has synced."""
 
@@ -56,7 +58,7 @@ def _with_content(event: Event, kind: object, content: str) -> Event | None:
         return replace(event, text=text, quoted=_element(_inside(content, "refermsg"), "content"))
     if kind == NOTICE and (recalled := _element(_inside(content, "revokemsg"), "newmsgid")):
         return replace(event, id=recalled, kind="recall")
-    return None
+    return None if kind in NOT_MESSAGES else replace(event, attachments=(unreadable(f"message of type {kind}"),))
 
 
 def _string(field: object) -> str:

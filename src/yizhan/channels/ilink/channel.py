@@ -30,7 +30,12 @@ FINISHED = 2
 class ILink:
     # Three messages in a second can shut the window for an hour.
     limits = Limits(
-        4000, unit="utf16", dialect="markdown", chat_interval=1.5, files=frozenset({"image", "video", "file"})
+        4000,
+        unit="utf16",
+        dialect="markdown",
+        chat_interval=1.5,
+        files=frozenset({"image", "video", "file"}),
+        quotes_by_id=True,
     )
 
     def __init__(self, settings: ILinkSettings, context: ChannelContext) -> None:

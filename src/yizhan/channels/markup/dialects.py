@@ -5,11 +5,12 @@ from itertools import groupby
 
 from yizhan.channels.markup.document import Block, Container, Span, text_of
 from yizhan.channels.markup.reading import read
-from yizhan.channels.markup.styles import Markdown, Plain, Style, TelegramHtml
+from yizhan.channels.markup.styles import InertPlain, Markdown, Plain, Style, TelegramHtml
 from yizhan.core.channel import Dialect
 
 STYLES: dict[Dialect, Style] = {
     "plain": Plain(),
+    "inert": InertPlain(),
     "telegram": TelegramHtml(),
     "markdown": Markdown(line_break="  \n"),
     "dingtalk": Markdown(line_break="  \n  ", tables=False),

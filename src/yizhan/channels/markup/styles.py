@@ -84,6 +84,22 @@ class Plain:
         return "\n" * (blank_lines + 1)
 
 
+class InertPlain(Plain):
+    """For a platform that reads mentions and tags even in plain text."""
+
+    def paragraph(self, written: str) -> str:
+        return escape_mentions(written)
+
+    def heading(self, hashes: str, written: str) -> str:
+        return escape_mentions(written)
+
+    def code_block(self, language: str, code: str) -> str:
+        return escape_mentions(code)
+
+    def table(self, rows: Sequence[Sequence[str]]) -> str:
+        return escape_mentions(super().table(rows))
+
+
 class TelegramHtml(Plain):
     """Telegram lays text out as it is written, and looks for no mentions in code."""
 

@@ -10,7 +10,15 @@ from yizhan.channels import wire
 from yizhan.channels.checking import skip_malformed
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.markup import render
-from yizhan.channels.onebot.inbound import GROUP_PREFIX, event_id, events_of, message_id, replied_to
+from yizhan.channels.onebot.inbound import (
+    GROUP_PREFIX,
+    event_id,
+    events_of,
+    forwards_to_fetch,
+    message_id,
+    replied_to,
+    segments_of,
+)
 from yizhan.channels.onebot.link import PLATFORM
 from yizhan.channels.onebot.settings import OneBotSettings
 from yizhan.channels.onebot.transports import ForwardWebSocket, HttpApi, Transport, data_of
@@ -139,6 +147,13 @@ class OneBot:
 
     async def _events(self, report: Json) -> list[Event]:
         with skip_malformed(self._settings.id):
+            if "message" in report:
+                report = report | {"message": segments_of(report["message"])}
+            for forward in forwards_to_fetch(report):
+                with suppress(Problem):
+                    asked = {"id": forward["id"], "message_id": forward["id"]}  # The specification's, and NapCat's.
+                    fetched = await self._call("get_forward_msg", asked, QUOTE_SECONDS)
+                    forward["content"] = fetched.get("messages") or fetched.get("message")
             earlier: Json = {}
             if quoted := replied_to(report):
                 with suppress(Problem, ValueError):

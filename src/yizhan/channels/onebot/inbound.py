@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.channels.forwards import forwarded
+from yizhan.core.bodies import object_in
+from yizhan.core.events import Attachment, Event, MediaKind, unreadable
 from yizhan.core.json import Json
 
 GROUP_PREFIX = "group:"
@@ -19,6 +21,7 @@ _MEDIA: dict[str, MediaKind] = {
     "video": "video",
     "file": "file",
 }
+_GESTURES = ("face", "dice", "rps", "poke", "shake")
 
 
 def event_id(message_id: object, at: float) -> str:
@@ -52,6 +55,12 @@ def _unescape(text: str) -> str:
 def replied_to(report: Json) -> str | None:
     segments = segments_of(report["message"]) if report["post_type"] == "message" else []
     return next((str(segment["data"]["id"]) for segment in segments if segment["type"] == "reply"), None)
+
+
+def forwards_to_fetch(report: Json) -> list[Json]:
+    """The data of each forwarded chat that came without its `content`."""
+    segments = report["message"] if report["post_type"] == "message" else []
+    return [each["data"] for each in segments if each["type"] == "forward" and not each["data"].get("content")]
 
 
 def events_of(report: Json, earlier: Json) -> list[Event]:
@@ -89,20 +98,48 @@ def _message(report: Json, earlier: Json) -> Event:
 
 
 def _text(segments: list[Json], us: str) -> str:
-    words = []
-    for segment in segments:
-        data = segment.get("data") or {}
-        if segment["type"] == "text":
-            words.append(data["text"])
-        elif segment["type"] == "at" and str(data["qq"]) != us:
-            words.append(f"@{data.get('name') or data['qq']}")
-        elif segment["type"] not in ("at", "reply", *_MEDIA):
-            words.append(f"[{segment['type']}]")
-    return "".join(words).strip()
+    return "".join(_words(segment["type"], segment.get("data") or {}, us) for segment in segments).strip()
+
+
+def _words(segment: str, data: Json, us: str) -> str:
+    if segment == "text":
+        return str(data["text"])
+    if segment == "at":
+        return "" if str(data["qq"]) == us else f"@{data.get('name') or data['qq']}"
+    if segment in _GESTURES:
+        return f"[{segment}]"
+    if segment == "forward":
+        return forwarded(map(_forwarded_line, data.get("content") or ()))
+    if segment in ("json", "miniapp"):
+        card = object_in(str(data.get("data")).encode(errors="replace")) or {}
+        meta = card.get("meta")
+        shown = next((it for it in meta.values() if isinstance(it, dict)), {}) if isinstance(meta, dict) else {}
+        return _fields(shown, "title", "name", "desc", "address", "jumpUrl", "qqdocurl") or _fields(card, "prompt")
+    return _fields(data, "title", "content", "url") if segment in ("share", "location", "markdown") else ""
+
+
+def _forwarded_line(node: Json) -> str:
+    """NapCat lists whole messages, and the specification `node` segments."""
+    node = node.get("data", node)
+    name = (node.get("sender") or node).get("nickname") or "someone"
+    segments = segments_of(node.get("message") or node.get("content") or [])
+    return f"{name}: {_text(segments, '') or ' '.join(f'[{file.kind}]' for file in _attachments(segments))}"
+
+
+def _fields(data: Json, *names: str) -> str:
+    return "\n".join(data[name] for name in names if data.get(name) and isinstance(data[name], str))
 
 
 def _attachments(segments: list[Json]) -> tuple[Attachment, ...]:
-    return tuple(_attachment(segment["type"], segment["data"]) for segment in segments if segment["type"] in _MEDIA)
+    found = []
+    for segment in segments:
+        kind, data = segment["type"], segment.get("data") or {}
+        if kind in _MEDIA:
+            found.append(_attachment(kind, data))
+        elif kind not in ("text", "at", "reply") and not _words(kind, data, ""):
+            # An `onlinefile` is one of these: it stays on its sender's computer until a person accepts it.
+            found.append(unreadable(str(data.get("fileName") or kind)))
+    return tuple(found)
 
 
 def _attachment(segment: str, data: Json) -> Attachment:

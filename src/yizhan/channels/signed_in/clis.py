@@ -1,6 +1,7 @@
 """How each maker's program is called, and how it says that it failed."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,8 @@ from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 
 BEIJING = timezone(timedelta(hours=8))
+LARK_SIGN_IN = 'lark-cli auth login --recommend --scope "im:message.send_as_user search:message search:docs:read"'
+"""`--recommend` alone leaves these scopes out."""
 
 
 class CliRefused(Problem):
@@ -37,10 +40,10 @@ class Dws:
         error = _error(body)
         what = f"`dws {command}` failed: {error.get('message') or _excerpt(output)}"
         if output.code == self._AUTH:
-            raise CliRefused(what, passing=True, next_step="Sign in with `dws auth login`.")
+            raise CliRefused(what, passing=True, next_step=f"{_hint(error)} Sign in with `dws auth login`.".strip())
         if output.code in (0, self._API, self._INPUT, self._PERMISSION, self._DISCOVERY):
             passing = bool(error.get("retryable")) or output.code == self._DISCOVERY
-            raise CliRefused(what, passing=passing, next_step=str(error.get("hint") or ""))
+            raise CliRefused(what, passing=passing, next_step=_hint(error))
         raise Problem(what)
 
 
@@ -61,12 +64,17 @@ class LarkCli:
         error = _error(body)
         what = f"`lark-cli {command}` failed: {error.get('message') or _excerpt(output)}"
         if output.code == self._AUTH:
-            raise CliRefused(what, passing=True, next_step="Sign in with `lark-cli auth login --recommend`.")
+            raise CliRefused(what, passing=True, next_step=_hint(error) or f"Sign in with `{LARK_SIGN_IN}`.")
         if output.code in (0, self._API, self._INPUT):
-            raise CliRefused(
-                what, passing=error.get("code") in self._RATE_LIMITS, next_step=str(error.get("hint") or "")
-            )
+            raise CliRefused(what, passing=error.get("code") in self._RATE_LIMITS, next_step=_hint(error))
         raise Problem(what)
+
+    async def missing_scopes(self, scopes: Sequence[str]) -> list[str]:
+        output = await self.program.run("auth check", {"scope": " ".join(scopes)})
+        body = _printed(self.program, "auth check", output)
+        if output.code and not body.get("missing"):
+            raise Problem(f"`lark-cli auth check` failed: {_error(body).get('message') or _excerpt(output)}")
+        return list(body.get("missing") or ())
 
 
 class WecomCli:
@@ -74,7 +82,7 @@ class WecomCli:
 
     _USAGE = 2
     _RATE_LIMITS = (45009, 45011)
-    _SIGNED_OUT = (40014, 42001, 850003)
+    _SIGNED_OUT = (40014, 42001, 850003, 893201)
     _NOT_FOR_THIS_COMPANY = 853006
 
     def __init__(self, path: str) -> None:
@@ -134,6 +142,10 @@ def _printed(program: Program, command: str, output: Output) -> Json:
 def _error(body: Json) -> Json:
     error = body.get("error")
     return error if isinstance(error, dict) else {"message": error}
+
+
+def _hint(error: Json) -> str:
+    return " ".join(str(error[field]) for field in ("friendly_hint", "hint", "action_url") if error.get(field))
 
 
 def _excerpt(output: Output) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from yizhan.channels.context import ChannelContext, ChannelType
 from yizhan.channels.markup import escape_mentions
-from yizhan.channels.signed_in.clis import LarkCli, iso_text, parse_time
+from yizhan.channels.signed_in.clis import LARK_SIGN_IN, LarkCli, iso_text, parse_time
 from yizhan.channels.signed_in.poller import SignedInChannel, pages
 from yizhan.channels.signed_in.posts import Owner, Post
 from yizhan.channels.signed_in.program import Flags
@@ -20,6 +20,7 @@ from yizhan.core.events import Attachment, MediaKind, Reply
 from yizhan.core.json import Json
 
 PAGE = 50
+SCOPES = ("im:message.send_as_user", "search:message")
 
 _KINDS: dict[str, MediaKind] = {"image": "image", "post": "image", "file": "file", "audio": "voice", "media": "video"}
 
@@ -32,10 +33,17 @@ class FeishuUser(SignedInChannel):
         super().__init__(settings, context)
         self._lark = LarkCli(settings.program or "lark-cli")
 
+    async def check(self) -> str:
+        name = await super().check()
+        if missing := await self._lark.missing_scopes(SCOPES):
+            what = f"{name} is signed in to Feishu without {', '.join(missing)}."
+            raise Problem(what, next_step=f"Run `{LARK_SIGN_IN}`. An admin may have to allow them.")
+        return name
+
     async def whoami(self) -> Owner:
         user = (await self._lark.call("contact +get-user") or {}).get("user") or {}
         if not user.get("open_id"):
-            raise Problem("Feishu does not say who is signed in.", next_step="Run `lark-cli auth login --recommend`.")
+            raise Problem("Feishu does not say who is signed in.", next_step=f"Run `{LARK_SIGN_IN}`.")
         return Owner(user["open_id"], user.get("name") or "")
 
     async def read(self, owner: Owner, start: float, end: float) -> list[Post]:
@@ -73,7 +81,7 @@ class FeishuUser(SignedInChannel):
             if page.get("message_ids") and not page.get("messages"):
                 raise Problem(
                     "Feishu found messages but did not give their text.",
-                    next_step="If this goes on, run `lark-cli auth login --recommend` and allow reading messages.",
+                    next_step=f"If this goes on, run `{LARK_SIGN_IN}` and allow reading messages.",
                 )
             return page
 
@@ -85,7 +93,8 @@ class FeishuUser(SignedInChannel):
 def _post(owner: Owner, room: str, message: Json) -> Post:
     sender, content = message.get("sender") or {}, str(message.get("content") or "")
     attachments = _attachments(message, content)
-    if message.get("msg_type") in ("sticker", "system") or (attachments and message.get("msg_type") != "post"):
+    notice = message.get("msg_type") in ("sticker", "system")
+    if notice or (attachments and message.get("msg_type") != "post"):
         content = ""
     return Post(
         id=message["message_id"],
@@ -102,6 +111,7 @@ def _post(owner: Owner, room: str, message: Json) -> Post:
         attachments=attachments,
         edited=bool(message.get("updated")),
         recalled=bool(message.get("deleted")),
+        notice=notice,
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from yizhan.channels.signed_in.settings import Contact
 from yizhan.core.channel import Inbox
-from yizhan.core.events import Attachment, Event
+from yizhan.core.events import Attachment, Event, unreadable
 
 MOST_UNPLACED = 20
 
@@ -48,6 +48,8 @@ class Post:
     attachments: tuple[Attachment, ...] = ()
     edited: bool = False
     recalled: bool = False
+    notice: bool = False
+    """A sticker or a system notice, which needs no answer."""
 
 
 class EventBuilder:
@@ -103,6 +105,8 @@ class EventBuilder:
         if post.recalled:
             return [replace(event, kind="recall", text="", attachments=())]
         if not text and not event.attachments and not event.mentioned:
-            return []
+            if own or post.bot or post.notice:
+                return []
+            event = replace(event, attachments=(unreadable(),))
         # An edited message may be new to us as well, and the inbox drops it if it is not.
         return [event, replace(event, kind="edit")] if post.edited else [event]

@@ -1,8 +1,10 @@
 """A Telegram message as an event."""
 
+import re
 from dataclasses import dataclass
 
-from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.channels.telegram import rich
+from yizhan.core.events import Attachment, Event, MediaKind, unreadable
 from yizhan.core.json import Json
 
 _MEDIA: dict[str, MediaKind] = {
@@ -11,8 +13,16 @@ _MEDIA: dict[str, MediaKind] = {
     "video": "video",
     "video_note": "video",
     "animation": "video",
+    "voice_note": "voice",
     "document": "file",
 }
+_NOTICES = frozenset({"pinned_message", "left_chat_member", "connected_website", "write_access_allowed"})
+_NOTICE_PREFIXES = (
+    *("new_chat_", "delete_chat_", "chat_", "migrate_", "message_auto_", "video_chat_", "community_", "boost_"),
+    *("forum_", "general_forum_", "checklist_tasks_", "poll_option_", "suggested_post_", "giveaway_c", "proximity_"),
+    *("group_chat_", "supergroup_chat_", "channel_chat_", "managed_bot_", "direct_message_price", "paid_message_"),
+)
+"""Service messages, such as someone joining. Any other message is a person's, even of a kind that is new to us."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +46,9 @@ def event_of(message: Json, bot: Bot, *, group: str | None, edited: bool) -> Eve
     text, named = _text(message, bot)
     attachments = _attachments(message)
     if not (text or named or attachments):
-        return None
+        if any(field in _NOTICES or field.startswith(_NOTICE_PREFIXES) for field in message):
+            return None
+        attachments = (unreadable(),)
     # Anonymous admins and channels share one stand-in user, which must not become one person.
     author = message.get("sender_chat") or message["from"]
     earlier = message.get("reply_to_message", {})
@@ -53,7 +65,10 @@ def event_of(message: Json, bot: Bot, *, group: str | None, edited: bool) -> Eve
         group_name=message["chat"].get("title", ""),
         mentioned=named or earlier.get("from", {}).get("id") == bot.id,
         bot=bool(author.get("is_bot") or message.get("is_automatic_forward")),
-        quoted=message.get("quote", {}).get("text") or earlier.get("text") or earlier.get("caption", ""),
+        quoted=message.get("quote", {}).get("text")
+        or earlier.get("text")
+        or earlier.get("caption")
+        or _described(earlier),
         attachments=attachments or _attachments(earlier),
         route=_route(message, group),
     )
@@ -86,6 +101,11 @@ def _name(person: Json) -> str:
 def _text(message: Json, bot: Bot) -> tuple[str, bool]:
     """The text without our name, and whether it had our name."""
     text = message.get("text") or message.get("caption") or _described(message)
+    if "rich_message" in message:
+        spans = rich.nodes(message["rich_message"])
+        handles = (span.get("username") or span.get("user", {}).get("username") or "" for span in spans)
+        named = bot.username.lower() in (handle.lstrip("@").lower() for handle in handles)
+        return re.sub(rf"(?i)@{re.escape(bot.username)}\b ?", "", text).strip(), named
     entities = message.get("entities") or message.get("caption_entities")
     if not entities:
         return text, False
@@ -111,11 +131,20 @@ def _described(message: Json) -> str:
         return f"👤 {_name(contact)} {contact['phone_number']}"
     if poll := message.get("poll"):
         return "\n".join([f"📊 {poll['question']}", *(option["text"] for option in poll["options"])])
+    if checklist := message.get("checklist"):
+        tasks = (f"[{'x' if task.get('completion_date') else ' '}] {task['text']}" for task in checklist["tasks"])
+        return "\n".join([checklist["title"], *tasks])
+    if dice := message.get("dice"):
+        return f"{dice['emoji']} {dice['value']}"
+    if content := message.get("rich_message"):
+        return rich.text_of(content["blocks"])
     return ""
 
 
 def _attachments(message: Json) -> tuple[Attachment, ...]:
-    if sizes := message.get("photo"):
+    if content := message.get("rich_message"):
+        return tuple(file for block in rich.nodes(content) if "type" in block for file in _attachments(block))
+    if sizes := message.get("photo") or message.get("live_photo", {}).get("photo"):
         return (Attachment("image", max(sizes, key=lambda size: size["width"])["file_id"]),)
     if sticker := message.get("sticker"):
         moving = sticker.get("is_animated") or sticker.get("is_video")

@@ -17,7 +17,7 @@ from yizhan.channels.wecom.rules import CHAT_INTERVAL, FILE_MIB, PLATFORM, accep
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
 from yizhan.core.bodies import object_in
-from yizhan.core.channel import Callback, CallbackResponse, Limits, SendLater, Undeliverable
+from yizhan.core.channel import Callback, CallbackResponse, Dialect, Limits, SendLater, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, File, Reply
 from yizhan.core.json import Json
@@ -32,6 +32,8 @@ class AppSettings(ChannelSettings):
     secret: SecretStr
     token: SecretStr
     aes_key: SecretStr
+    markdown: bool = False
+    """Members who read WeCom inside WeChat cannot see a Markdown message at all."""
     base_url: Url = "https://qyapi.weixin.qq.com"
 
     @field_validator("aes_key")
@@ -43,12 +45,10 @@ class AppSettings(ChannelSettings):
 
 
 class App:
-    limits = Limits(
-        max_length=2048, unit="bytes", dialect="wecom", chat_interval=CHAT_INTERVAL, files=EVERY_KIND, buttons=True
-    )
-
     def __init__(self, settings: AppSettings, context: ChannelContext) -> None:
         self._settings, self._context = settings, context
+        dialect: Dialect = "wecom" if settings.markdown else "inert"
+        self.limits = Limits(2048, unit="bytes", dialect=dialect, chat_interval=CHAT_INTERVAL, files=EVERY_KIND, buttons=True)
         self._tokens = wire.TokenCache(self._fetch_token, context.clock, context.secrets)
 
     async def listen(self) -> None:
@@ -81,7 +81,8 @@ class App:
         if reply.file:
             message = await self._uploaded(reply.file)
         else:
-            message = {"msgtype": "markdown", "markdown": {"content": render(reply.text, "wecom")}}
+            kind = "markdown" if self._settings.markdown else "text"
+            message = {"msgtype": kind, kind: {"content": render(reply.text, self.limits.dialect)}}
         address = {"touser": reply.chat, "agentid": self._settings.agent_id}
         sent = await self._call("POST", "message/send", address | message)
         if sent.get("invaliduser") or sent.get("unlicenseduser"):

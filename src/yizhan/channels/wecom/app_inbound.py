@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
-from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.core.events import Attachment, Event, MediaKind, unreadable
 
 _MEDIA: dict[str, MediaKind] = {"image": "image", "voice": "voice", "video": "video", "file": "file"}
 
@@ -25,7 +25,7 @@ def event_from(fields: Mapping[str, str]) -> Event | None:
     kind, text, attachments = fields.get("MsgType", ""), "", []
     if fields.get("Event") == "template_card_event" and {"TaskId", "FromUserName", "EventKey"} <= fields.keys():
         return Event(fields["TaskId"], fields["FromUserName"], fields["EventKey"], kind="press")
-    if not (fields.get("MsgId") and fields.get("FromUserName")):
+    if kind == "event" or not (fields.get("MsgId") and fields.get("FromUserName")):
         return None
     if kind == "text":
         text = fields.get("Content", "")
@@ -37,7 +37,7 @@ def event_from(fields: Mapping[str, str]) -> Event | None:
         name, transcript = fields.get("FileName", ""), fields.get("Recognition", "")
         attachments.append(Attachment(_MEDIA[kind], fields["MediaId"], name, transcript))
     else:
-        return None
+        attachments.append(unreadable(kind))
     at = fields.get("CreateTime", "")
     return Event(
         id=fields["MsgId"],

@@ -3,9 +3,9 @@
 import json
 import re
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from yizhan.core.events import Attachment, Event, MediaKind
+from yizhan.core.events import Attachment, Event, MediaKind, unreadable
 from yizhan.core.json import Json
 
 _MENTION = re.compile(r"(?<![A-Za-z0-9_.])@\S+\s?")
@@ -66,22 +66,30 @@ class _Notice(_Payload):
     template_card_event: _Press | None = None
 
 
-class _Message(_Content):
+class _Message(_Payload):
     msgid: str
+    msgtype: str = ""
     chattype: str
     chatid: str | None = None
     sender: _Sender = Field(alias="from")
     create_time: float | None = None
-    quote: _Content | None = None
     event: _Notice | None = None
 
 
+def _read(content: object) -> _Content:
+    try:
+        return _Content.model_validate(content)
+    except ValidationError:
+        return _Content()
+
+
 def event_from(body: Json, *, request: str, our_name: str, now: float) -> Event | None:
-    """None for a kind of message that holds nothing to read. Raises ValueError if it is malformed."""
-    message = _Message.model_validate(body)
+    """None for a notice that is not a press. Raises ValueError if it does not say who wrote it, or where."""
+    message, said, quote = _Message.model_validate(body), _read(body), _read(body.get("quote"))
     press = message.event and message.event.template_card_event
-    if not (message.words or message.attachments or press):
+    if message.msgtype == "event" and not press:
         return None
+    attachments = said.attachments if said.words or said.attachments else (unreadable(message.msgtype),)
     in_group = message.chattype == "group"
     if in_group and not message.chatid:
         raise ValueError("a group message names no group")
@@ -89,16 +97,15 @@ def event_from(body: Json, *, request: str, our_name: str, now: float) -> Event 
         # The request of a press takes only an update of its card, so the reply is a new message.
         group = message.chatid if in_group else None
         return Event(press.task_id, message.sender.userid, press.event_key, group, "press", route={"request": ""})
-    quote = message.quote or _Content()
     return Event(
         id=message.msgid,
         sender=message.sender.userid,
-        text=(_without_us(message.words, our_name) if in_group else message.words).strip(),
+        text=(_without_us(said.words, our_name) if in_group else said.words).strip(),
         group=message.chatid if in_group else None,
         at=message.create_time,
         mentioned=in_group,
         quoted=quote.words,
-        attachments=message.attachments + quote.attachments,
+        attachments=attachments + quote.attachments,
         route={"request": request, "at": str(now)},
     )
 

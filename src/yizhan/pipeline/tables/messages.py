@@ -259,3 +259,17 @@ def requeue_failed(db: Db, chat: str) -> None:
     """Put the chat's inbound messages whose turn failed back into its inbox."""
     failed = (messages.c.chat == chat, messages.c.role == "user", messages.c.state == "failed")
     db.run(update(messages).where(*failed).values(state="waiting"))
+
+
+def note_sent_as(db: Db, message: int, platform_id: str) -> None:
+    """Remember the platform's id for one part of a reply."""
+    if sent := get(db, message):
+        ids = [*sent.details.get("sent_as", ()), platform_id]
+        rewrite(db, message, text=sent.text, details=sent.details | {"sent_as": ids}, state=sent.state)
+
+
+def by_platform_id(db: Db, chat: str, platform_id: str) -> Message | None:
+    """Any message that came in, or one of ours among the chat's last 200."""
+    return by_key(db, chat, platform_id) or next(
+        (message for message in latest(db, chat, 200) if platform_id in message.details.get("sent_as", ())), None
+    )
