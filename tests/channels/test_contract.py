@@ -10,6 +10,7 @@ import pytest
 from tests.channels import platforms
 from tests.channels.contract import Platform, until
 from tests.channels.wired import Wired
+from yizhan.approvals import tables as approvals
 from yizhan.channels.markup import length
 from yizhan.channels.registry import BUILT_IN
 from yizhan.core.errors import Problem
@@ -186,8 +187,10 @@ async def test_files_come_in(it):
 @pytest.mark.parametrize("it", HAVE_KINDS, ids=[stand_in.name for stand_in in HAVE_KINDS], indirect=True)
 async def test_a_kind_of_message_that_cannot_be_read_is_not_met_with_silence(it):
     await it.hear(it.platform.say_unknown())
-    [sent] = await it.answers()
-    assert "I could not read that" in sent.text
+    said = [sent.text for sent in await it.answers()]
+    if it.channel.limits.as_person:  # The account's owner decides whether to say it.
+        said = [draft.shown for draft in await it.world.store.read(approvals.page, "pending")]
+    assert ["I could not read that" in text for text in said] == [True]
     assert it.world.model.requests == []
 
 

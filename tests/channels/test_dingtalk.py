@@ -105,7 +105,7 @@ async def test_what_cannot_be_read_is_acknowledged_and_keeps_the_link(rig, caplo
     await rig.platform.push("CALLBACK", MESSAGES, ["not a message"], messageId="odd")
     await rig.hear(rig.platform.say("half an emoji \ud83d"))
     await until(lambda: len(rig.platform.acknowledgements) == 4)
-    assert (len(rig.inbox.events), rig.platform.links_opened) == (1, 1)
+    assert (len(rig.inbox.events), rig.platform.links_opened) == (2, 1)
     assert "over quota" in caplog.text
 
 

@@ -146,9 +146,9 @@ async def test_what_cannot_be_read_is_acknowledged_and_keeps_the_link(rig):
     await rig.platform.post("post", {"body": 5})
     await rig.platform.deliver(rig.platform.envelope("im.message.receive_v1", {"sender": None}))
     await rig.platform.deliver(rig.platform.envelope("im.chat.updated_v1", {}))
-    await rig.hear(rig.platform.say("half an emoji \ud83d"))
+    await rig.platform.say("half an emoji \ud83d")
     await until(lambda: not rig.platform.unacknowledged)
-    assert (len(rig.inbox.events), rig.platform.links_opened) == (1, 1)
+    assert (len(rig.inbox.events), rig.platform.links_opened) == (3, 1)
 
 
 async def test_a_streamed_reply_ends_in_its_card_across_a_restart(rig, clock):

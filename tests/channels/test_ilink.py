@@ -100,7 +100,7 @@ async def test_quotes_transcripts_and_odd_messages(rig):
     quote = {"message_item": {"type": 1, "text_item": {"text": "Friday?"}}}
     rig.platform.push({"type": 1, "text_item": {"text": "yes"}, "ref_msg": quote}, message_id=None)
     await rig.hear(rig.platform.say_file("voice", b"silk"))
-    answer, voice = rig.inbox.events
+    _, answer, voice = rig.inbox.events
     assert (answer.text, answer.quoted, voice.attachments[0].transcript) == ("yes", "Friday?", "see you")
     await rig.channel.typing(rig.reply(voice))
     assert rig.platform.typing == 1

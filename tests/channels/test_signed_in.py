@@ -136,7 +136,7 @@ async def test_nothing_more_is_read_until_the_store_has_taken_the_last(desk):
     desk.inbox.accept = stuck
     listening = asyncio.create_task(desk.build(poll_interval=0.001).listen())
     await until(lambda: waiting)
-    await desk.channel.check()
+    await desk.channel.whoami()
     assert len(desk.cli.calls) == waiting[0] + 1
     listening.cancel()
     desk.inbox.accept = accept

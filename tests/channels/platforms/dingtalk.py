@@ -235,6 +235,7 @@ class DingTalk(Pushing):
         if self.delivers_cards:
             self.require(body["outTrackId"] not in self.cards, "a card was delivered twice")
             self.cards[body["outTrackId"]] = {"at": len(self.sent), **body["cardData"]["cardParamMap"]}
+            self.cards[body["outTrackId"]]["template"] = body["cardTemplateId"]
             self.sent.append(Sent(chat))
             self.ways.append("card")
         return web.json_response({"success": True, "result": {"deliverResults": [{"success": self.delivers_cards}]}})

@@ -50,7 +50,7 @@ class ILink(Platform):
         self.scan = ["wait", "scaned", "confirmed"]
         """The statuses that a login goes through."""
         self.cdn, self.uploads, self.polls = {}, {}, set()
-        self.silent = set()
+        self.silent, self.traffic = set(), []
         self.arrival = asyncio.Event()
 
     @property
@@ -136,6 +136,7 @@ class ILink(Platform):
             self.stale_polls += 1
             return web.json_response({"errcode": -14, "errmsg": "session timeout"})
         answer = await getattr(self, f"_{request.match_info['name']}")(request, body)
+        self.traffic.append((request.match_info["name"], body, answer))
         return answer if isinstance(answer, web.Response) else web.json_response(answer)
 
     async def _getupdates(self, request, body):

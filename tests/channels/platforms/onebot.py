@@ -61,6 +61,7 @@ class OneBotForward(Platform):
 
     def message(self, message, *, group=False, **fields):
         where = {"message_type": "group", "group_id": 20002} if group else {"message_type": "private"}
+        where |= {"sub_type": "normal" if group else "friend", "font": 14, "raw_message": ""}
         who = {"user_id": int(self.user), "sender": {"user_id": int(self.user), "nickname": "Li", "card": ""}}
         report = self.report("message", message_id=next(self.message_ids), message=message, **where | who | fields)
         self.known[report["message_id"]] = report

@@ -86,9 +86,12 @@ class TelegramPolling(Platform):
         await self.push(self.message(hologram={"id": 1}))
 
     async def say_file(self, kind, data):
-        file = {"file_id": f"f{len(self.files)}", "width": 800}
+        file = {"file_id": f"f{len(self.files)}", "file_unique_id": "u"}
+        file |= {} if kind in ("voice", "file") else {"width": 800, "height": 600}
+        file |= {"type": "regular", "is_animated": False, "is_video": False} if kind == "sticker" else {}
+        file |= {"duration": 3} if kind in ("voice", "video") else {}
         self.files[file["file_id"]] = data
-        photo = {"photo": [{"file_id": "thumbnail", "width": 90}, file]}
+        photo = {"photo": [file | {"file_id": "thumbnail", "width": 90}, file]}
         await self.push(self.message(**photo if kind == "image" else {kind.replace("file", "document"): file}))
 
     async def press(self, label):

@@ -65,10 +65,7 @@ def event_of(message: Json, bot: Bot, *, group: str | None, edited: bool) -> Eve
         group_name=message["chat"].get("title", ""),
         mentioned=named or earlier.get("from", {}).get("id") == bot.id,
         bot=bool(author.get("is_bot") or message.get("is_automatic_forward")),
-        quoted=message.get("quote", {}).get("text")
-        or earlier.get("text")
-        or earlier.get("caption")
-        or _described(earlier),
+        quoted=message.get("quote", {}).get("text") or _written(earlier),
         attachments=attachments or _attachments(earlier),
         route=_route(message, group),
     )
@@ -100,7 +97,7 @@ def _name(person: Json) -> str:
 
 def _text(message: Json, bot: Bot) -> tuple[str, bool]:
     """The text without our name, and whether it had our name."""
-    text = message.get("text") or message.get("caption") or _described(message)
+    text = _written(message)
     if "rich_message" in message:
         spans = rich.nodes(message["rich_message"])
         handles = (span.get("username") or span.get("user", {}).get("username") or "" for span in spans)
@@ -121,6 +118,10 @@ def _text(message: Json, bot: Bot) -> tuple[str, bool]:
         elif entity["type"] == "text_link":
             units = units[:end] + f" ({entity['url']})".encode("utf-16-le", "replace") + units[end:]
     return units.decode("utf-16-le", "replace").strip(), named
+
+
+def _written(message: Json) -> str:
+    return message.get("text") or message.get("caption") or _described(message)
 
 
 def _described(message: Json) -> str:
