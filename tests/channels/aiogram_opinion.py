@@ -1,4 +1,4 @@
-"""Run in aiogram's own environment. It checks the traffic on standard input, and prints messages that aiogram builds."""
+"""Run in aiogram's own environment. Checks the traffic on standard input, and prints messages that aiogram builds."""
 
 import json
 import sys
@@ -34,7 +34,9 @@ blocks = [
     types.RichBlockSectionHeading(text="Plan", size=1),
     paragraph(types.RichTextMention(text="@demo_bot", username="demo_bot"), " see ", types.RichTextBold(text="this")),
     types.RichBlockList(
-        items=[types.RichBlockListItem(label="1.", blocks=[paragraph(types.RichTextUrl(text="it", url="https://a.cn"))])]
+        items=[
+            types.RichBlockListItem(label="1.", blocks=[paragraph(types.RichTextUrl(text="it", url="https://a.cn"))])
+        ]
     ),
     types.RichBlockTable(cells=[cells]),
     types.RichBlockPhoto(

@@ -83,3 +83,9 @@ async def test_messages_to_one_chat_keep_the_platforms_pace(qq):
     for text in "abc":
         await qq.post(heard.chat, text)
     assert [len(await qq.answers(seconds)) for seconds in (0, 1.9, 0.2, 2)] == [1, 1, 2, 3]
+
+
+async def test_a_forward_with_no_words_of_its_own_is_asked_about(start_world):
+    world = await start_world()
+    assert await world.ada.asks("", quoted="The office shuts on Friday.") == "What would you like to know about that?"
+    assert await world.ada.asks("", group="ops", mentioned=False, quoted="Lunch?") == ""

@@ -31,6 +31,20 @@ UNREADABLE_ATTACHMENT = Verdict(
 )
 ONLY_STICKER = Verdict("ignored", "only_sticker", Phrase("it was only a sticker", "只是一个表情"))
 EMPTY_MESSAGE = Verdict("ignored", "empty_message", Phrase("the message was empty", "消息是空的"))
+NO_QUESTION = Verdict(
+    "answered", "no_question", Phrase("it only quoted a message", "只引用了一条消息，没有提问"), counts_as="other"
+)
+WHAT_ABOUT_IT = Phrase("What would you like to know about that?", "关于这条消息，你想问什么？")
+
+
+def _without_content(turn: Turn) -> Outcome:
+    """No app lets a person send nothing, so in a direct chat this was something that its channel could not read."""
+    last = turn.messages[-1]
+    if last.from_bot or (turn.chat.is_group and not (last.mentioned and last.quoted)):
+        return Outcome(EMPTY_MESSAGE)
+    if last.quoted:
+        return Outcome(NO_QUESTION, WHAT_ABOUT_IT.say(turn.language))
+    return Outcome(UNREADABLE_ATTACHMENT, UNREADABLE.say(turn.language))
 
 
 @dataclass(frozen=True)
@@ -43,7 +57,7 @@ class Attachments:
         """Also gives the outcome, if nothing is left to answer."""
         attachments = [each for message in turn.messages for each in message.attachments][:MOST_ATTACHMENTS]
         if not attachments:
-            return turn, None if turn.text else Outcome(EMPTY_MESSAGE)
+            return turn, None if turn.text else _without_content(turn)
         if not turn.text and all(each.kind == "sticker" for each in attachments):
             return turn, Outcome(ONLY_STICKER)
         parts, problems = [], []

@@ -125,6 +125,9 @@ class Discord(Pushing):
     async def say(self, text, *, group=False, mention=False):
         await self.post(self.write(f"<@{BOT}> " * mention + text, self.group if group else DIRECT))
 
+    async def say_unknown(self):
+        await self.post(self.write("", DIRECT))
+
     async def say_file(self, kind, data):
         url = f"{self.url}/attachments/{self.keep(data)}"
         file = {"id": "1", "filename": "a.bin", "size": len(data), "url": url, "content_type": MEDIA_TYPES[kind]}

@@ -90,6 +90,9 @@ class Slack(Pushing):
     async def say(self, text, *, group=False, mention=False):
         await self.post(self.write(f"<@{BOT}> " * mention + html.escape(text, quote=False), group=group))
 
+    async def say_unknown(self):
+        await self.post(self.write("") | {"blocks": [{"type": "hologram"}]})
+
     async def say_file(self, kind, data):
         file = {"id": self.keep(data, "F"), "name": "a", "mimetype": MEDIA_TYPES[kind]}
         self.files[file["id"]] = file | {"url_private": f"{self.url}/files/{file['id']}"}

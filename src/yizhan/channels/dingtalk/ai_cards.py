@@ -3,14 +3,11 @@
 import json
 import uuid
 from collections.abc import Sequence
-
-from yizhan.channels.cards import Card, Cards
-from yizhan.channels.dingtalk.api import Api
-from yizhan.channels.dingtalk.buttons import links
 from contextlib import suppress
 
 from yizhan.channels.cards import Card, Cards
 from yizhan.channels.dingtalk.api import Api
+from yizhan.channels.dingtalk.buttons import links
 from yizhan.channels.dingtalk.settings import DingTalkSettings
 from yizhan.core.channel import Undeliverable
 from yizhan.core.events import Reply

@@ -94,7 +94,7 @@ class Inbound:
             attachments=_attachments(message) or _attachments(earlier),
             route={"channel": message["channel_id"]},
         )
-        return event if event.text or event.quoted or event.attachments or event.mentioned else None
+        return event if event.text or event.quoted or event.attachments or event.mentioned or not place.group else None
 
     async def _press(self, interaction: Json) -> Event:
         member, channel = interaction.get("member"), interaction["message"]["channel_id"]

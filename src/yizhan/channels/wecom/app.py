@@ -48,7 +48,9 @@ class App:
     def __init__(self, settings: AppSettings, context: ChannelContext) -> None:
         self._settings, self._context = settings, context
         dialect: Dialect = "wecom" if settings.markdown else "inert"
-        self.limits = Limits(2048, unit="bytes", dialect=dialect, chat_interval=CHAT_INTERVAL, files=EVERY_KIND, buttons=True)
+        self.limits = Limits(
+            2048, unit="bytes", dialect=dialect, chat_interval=CHAT_INTERVAL, files=EVERY_KIND, buttons=True
+        )
         self._tokens = wire.TokenCache(self._fetch_token, context.clock, context.secrets)
 
     async def listen(self) -> None:
