@@ -18,6 +18,7 @@ BUILT_IN = {
     "wecom-robot": "yizhan.channels.wecom.robot",
     "wecom-app": "yizhan.channels.wecom.app",
     "onebot": "yizhan.channels.onebot",
+    "qq-bot": "yizhan.channels.qqbot",
     "ilink": "yizhan.channels.ilink",
     "gewechat": "yizhan.channels.gewechat",
     "miniprogram": "yizhan.channels.miniprogram",

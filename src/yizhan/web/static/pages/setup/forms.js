@@ -13,6 +13,7 @@ const PLATFORMS = {
   feishu: t("Feishu or Lark bot", "飞书机器人"),
   "wecom-robot": t("WeCom smart robot", "企业微信智能机器人"),
   "wecom-app": t("WeCom app", "企业微信应用"),
+  "qq-bot": t("QQ official bot", "QQ 官方机器人"),
   onebot: t("QQ, through OneBot", "QQ（OneBot）"),
   ilink: t("WeChat bot", "微信机器人"),
   gewechat: t("WeChat, through GeWeChat", "微信（GeWeChat）"),
