@@ -37,7 +37,7 @@ class _Content(_Payload):
     download_code: str = ""
     file_name: str = ""
     recognition: str = ""
-    link: str = Field("", alias="biz_custom_action_url")
+    link: str = Field(default="", alias="biz_custom_action_url")
     rich_text: list["_Content"] = []
     card_content: list["_Content"] = []
     children: list["_Content"] = []
