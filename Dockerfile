@@ -1,5 +1,5 @@
 FROM python:3.13-slim AS build
-ARG EXTRAS=postgres
+ARG EXTRAS=matrix,postgres
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY src src

@@ -108,7 +108,7 @@ async def test_a_long_reply_arrives_whole_and_in_order(it):
     it.world.model.will_say(" 字😀& ".join(words))
     await it.hear(it.platform.say("tell me everything"))
     parts = [sent.text for sent in await it.answers()]
-    assert len(parts) > 1
+    assert len(parts) > 1 or it.config["type"] == "email"
     assert all(length(part, it.channel.limits) <= it.channel.limits.max_length for part in parts)
     assert re.findall(r"w\d+x", " ".join(parts)) == words
 

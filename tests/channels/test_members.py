@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.channels.platforms import discord, feishu, onebot, slack, telegram
+from tests.channels.platforms import discord, feishu, matrix, onebot, slack, telegram
 from tests.channels.wired import Wired
 from yizhan.app.relay import RemoteChannel
 from yizhan.core.channel import Members
@@ -11,7 +11,14 @@ from yizhan.core.sources import Provenance
 from yizhan.identity.tables import chats
 from yizhan.pipeline.tables import messages
 
-STAND_INS = [telegram.TelegramPolling, onebot.OneBotForward, slack.Slack, discord.Discord, feishu.STAND_INS[0]]
+STAND_INS = [
+    matrix.MatrixServer,
+    telegram.TelegramPolling,
+    onebot.OneBotForward,
+    slack.Slack,
+    discord.Discord,
+    feishu.STAND_INS[0],
+]
 COLLEAGUES = [str(7_000_000 + number) for number in range(120)]
 FOR_HR = Provenance(audiences=frozenset({groups_audience(["hr"])}))
 

@@ -22,6 +22,8 @@ BUILT_IN = {
     "ilink": "yizhan.channels.ilink",
     "gewechat": "yizhan.channels.gewechat",
     "miniprogram": "yizhan.channels.miniprogram",
+    "email": "yizhan.channels.email",
+    "matrix": "yizhan.channels.matrix",
     "dingtalk-user": "yizhan.channels.signed_in.dingtalk",
     "feishu-user": "yizhan.channels.signed_in.feishu",
     "wecom-user": "yizhan.channels.signed_in.wecom",

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, ValidationInfo, model_validator
 
 from yizhan.config.section import Identity, Section
+from yizhan.core.events import UNVERIFIED
 
 
 class PeopleSettings(Section):
@@ -23,6 +24,13 @@ class PeopleSettings(Section):
         for chat, names in self.chats.items():
             for name in set(names) - set(self.groups):
                 raise ValueError(f"the chat {chat} names the group {name!r}: add that under people.groups")
+        return self
+
+    @model_validator(mode="after")
+    def _nobody_unverified(self) -> Self:
+        for identity in self.identities:
+            if identity.endswith(UNVERIFIED):
+                raise ValueError(f"anybody can write as {identity}: set the channel's authserv_id, and drop the ending")
         return self
 
 

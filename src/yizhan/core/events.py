@@ -6,6 +6,9 @@ from typing import Literal
 
 MediaKind = Literal["image", "sticker", "voice", "video", "file"]
 
+UNVERIFIED = "#unverified"
+"""Ends the id of a sender whose name anybody could have used, such as a mail's unauthenticated `From`."""
+
 Route = Mapping[str, str]
 """What a channel needs to write back (a reply address, a thread, a token). Stored and returned unread."""
 

@@ -15,8 +15,9 @@ NOT_ALLOWED = Verdict(
 
 
 def admit(asker: Person, chat: str, allow: Collection[str]) -> Verdict | None:
-    """`allow` holds "*", or ids of people and groups, with or without their channel's prefix."""
+    """`allow` holds "*", ids of people and groups, with or without their channel's prefix, and whole domains."""
     names = {"*", asker.identity, asker.identity.partition(":")[2], chat, chat.partition(":")[2]}
-    if asker.owner or not names.isdisjoint(allow):
+    domains = tuple(each[1:] for each in allow if each.startswith(("*@", "*:")))
+    if asker.owner or not names.isdisjoint(allow) or asker.identity.partition(":")[2].endswith(domains):
         return None
     return NOT_ALLOWED

@@ -59,7 +59,7 @@ class MessageIntake:
                 pressed, event = event.id, buttons.as_typed(event)
                 message = self._store_new(db, event, chat, sender, now, pressed) if parse_command(event.text) else None
             else:
-                message = self._amend(db, event, chat, now)
+                message = self._amend(db, event, chat, sender, now)
             if message is not None:
                 for hook in self.hooks.on_arrival:
                     hook(db, Arrival(event, chat, sender, message, now))
@@ -132,11 +132,13 @@ class MessageIntake:
         self._withdraw(db, message.chat, unanswered(messages.waiting(db, message.chat), message.sender), STOPPED, now)
         return True
 
-    def _amend(self, db: Db, event: Event, chat: str, now: float) -> int | None:
+    def _amend(self, db: Db, event: Event, chat: str, sender: str, now: float) -> int | None:
         """Apply an edit or a recall. None if it changes nothing."""
         message = messages.by_key(db, chat, event.id)
         if message is None or message.state == "recalled" or (event.kind == "edit" and event.text == message.text):
             return None
+        if event.kind == "edit" and message.sender != sender:
+            return None  # Matrix passes on an edit of anybody's message, and leaves this check to its clients.
         if message.state != "refused":
             exchanges.drop_since_message(db, chat, message.id)
         if event.kind == "recall":

@@ -18,6 +18,8 @@ const PLATFORMS = {
   ilink: t("WeChat bot", "微信机器人"),
   gewechat: t("WeChat, through GeWeChat", "微信（GeWeChat）"),
   miniprogram: t("WeChat mini program", "微信小程序"),
+  email: t("Email", "电子邮件"),
+  matrix: "Matrix",
   "dingtalk-user": t("DingTalk, as you", "钉钉（本人账号）"),
   "feishu-user": t("Feishu, as you", "飞书（本人账号）"),
   "wecom-user": t("WeCom, as you", "企业微信（本人账号）"),

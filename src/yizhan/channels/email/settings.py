@@ -1,0 +1,65 @@
+"""The keys of an `email` channel."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from pydantic import SecretStr, ValidationInfo, field_validator
+
+from yizhan.config.channels import ChannelSettings
+from yizhan.core.proxy import is_this_machine
+
+PORTS = {"imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
+ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}")
+
+
+@dataclass(frozen=True)
+class Server:
+    host: str
+    port: int
+    tls: bool
+    """From the first byte."""
+
+    @classmethod
+    def at(cls, url: str) -> "Server":
+        parts = urlsplit(url)
+        return cls(parts.hostname or "", parts.port or PORTS[parts.scheme], parts.scheme.endswith("s"))
+
+    @property
+    def starttls(self) -> bool:
+        return not self.tls and not is_this_machine(self.host)
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+class EmailSettings(ChannelSettings):
+    address: str
+    password: SecretStr
+    imap: str
+    smtp: str
+    authserv_id: str | None = None
+    """The name that the operator's own server gives in `Authentication-Results`. Without it, no sender is verified."""
+    username: str | None = None
+    name: str = ""
+    folder: str = "INBOX"
+
+    @property
+    def login(self) -> str:
+        return self.username or self.address
+
+    @field_validator("address")
+    @classmethod
+    def _is_an_address(cls, address: str) -> str:
+        if not (ADDRESS.fullmatch(address.strip()) and address.isascii()):
+            raise ValueError('write the address alone, such as "bot@example.com"')
+        return address.strip()
+
+    @field_validator("imap", "smtp")
+    @classmethod
+    def _names_a_server(cls, url: str, info: ValidationInfo) -> str:
+        kind, parts = info.field_name, urlsplit(url.strip())
+        if parts.scheme not in (kind, f"{kind}s") or not parts.hostname or parts.username or parts.path.strip("/"):
+            raise ValueError(f'write it as "{kind}s://host", or "{kind}://host" for STARTTLS, with a port if need be')
+        Server.at(url.strip())
+        return url.strip()

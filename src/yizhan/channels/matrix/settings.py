@@ -1,0 +1,21 @@
+"""The keys of a `matrix` channel."""
+
+import re
+
+from pydantic import SecretStr, field_validator
+
+from yizhan.config.channels import ChannelSettings
+from yizhan.config.section import Url
+
+
+class MatrixSettings(ChannelSettings):
+    homeserver: Url
+    user: str
+    password: SecretStr
+
+    @field_validator("user")
+    @classmethod
+    def _is_a_full_id(cls, user: str) -> str:
+        if not re.fullmatch(r"@[^:\s]+:\S+", user.strip()):
+            raise ValueError('write the full Matrix ID, such as "@bot:example.com"')
+        return user.strip()
