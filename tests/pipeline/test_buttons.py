@@ -2,6 +2,8 @@
 
 import pytest
 
+from yizhan.channels.markup import render
+from yizhan.pipeline.buttons import as_text
 from yizhan.plugin import Button, Command, Hooks, Outcome, Phrase, Plugin, answered
 from yizhan.plugins.handoff.tables import feedback
 
@@ -57,3 +59,39 @@ async def test_a_rating_is_of_the_answer_under_which_it_stands(world):
 def test_a_button_that_some_platform_would_refuse_cannot_be_made(label, command):
     with pytest.raises(ValueError, match="A button needs"):
         Button(label, command)
+
+
+async def test_a_ring_s_buttons_act_on_that_ring_and_only_for_its_owner(world):
+    for text in ("in 5 minutes stretch", "in 6 minutes call Mum", "tomorrow at 9am pay the rent"):
+        await world.ada.asks(f"/remind {text}", group="all")
+    assert "No such" in await world.ada.asks("/done", group="all")
+    await world.advance(minutes=7)
+    (done, snooze), _ = (reply.buttons for reply in world.replies if reply.buttons)
+    assert "No such" in await world.bo.presses("Done", group="all")
+    assert "stretch" in await world.ada.asks(snooze.command, group="all")
+    assert "call Mum" in await world.ada.presses("Snooze 10 min", group="all")
+    assert await world.ada.presses("Snooze 10 min", group="all") == ""
+    assert "done: stretch" in await world.ada.asks(done.command, group="all")
+    known = len(world.received("all"))
+    await world.advance(days=1)
+    assert world.received("all")[known:] == ["⏰ Reminder: call Mum", "⏰ Reminder: pay the rent"]
+
+
+@pytest.mark.parametrize(("said", "minutes"), [("/snooze", 10), ("/snooze 1 hour", 60), ("/snooze 1小时", 60)])
+async def test_snooze_takes_a_length(world, said, minutes):
+    await world.ada.asks("/remind in 5 minutes stretch")
+    await world.advance(minutes=6)
+    await world.ada.asks(said)
+    await world.advance(minutes=minutes - 1)
+    rings = sum(bool(reply.buttons) for reply in world.replies)
+    await world.advance(minutes=2)
+    assert (rings, sum(bool(reply.buttons) for reply in world.replies)) == (1, 2)
+
+
+async def test_a_ring_with_its_commands_written_out_can_be_quoted(world):
+    await world.ada.asks("/remind in 5 minutes stretch")
+    await world.ada.asks("/remind in 6 minutes call Mum")
+    await world.advance(minutes=7)
+    ring = world.replies[-2]
+    quoted = f"{ring.text}\n\n{render(as_text(ring.buttons, ring.text), 'plain')}"
+    assert "stretch" in await world.ada.asks("snooze", quoted=quoted)

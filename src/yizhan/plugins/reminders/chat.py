@@ -19,7 +19,7 @@ from yizhan.pipeline.turn import command_failed
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.reminders import formatting, reading, repository
 from yizhan.plugins.reminders.managing import read_managing
-from yizhan.plugins.reminders.requests import Answer, Cancel, Change, Create, Done, Request, Show
+from yizhan.plugins.reminders.requests import Answer, Cancel, Change, Create, Done, Request, Show, Snooze, Target
 from yizhan.plugins.reminders.service import REMINDER_CANCELLED, REMINDERS, REMINDERS_LISTED, ReminderService
 
 REMIND = Phrase("Set a reminder: /remind tomorrow 3pm call Mum", "设置提醒：/remind 明天下午3点 开会")
@@ -28,6 +28,9 @@ SCHEDULE = Phrase(
     "Have me do something later: /schedule every day at 9pm how much did I spend today",
     "定时让我做事：/schedule 每天晚上9点 今天花了多少",
 )
+DONE = Phrase("Finish the reminder that just rang", "完成刚响过的提醒")
+SNOOZE = Phrase("Snooze the reminder that just rang: /snooze 1 hour", "推迟刚响过的提醒：/snooze 1小时")
+NO_RING = Phrase("No such reminder of yours has rung lately.", "最近没有响过你的这条提醒。")
 OWNERS_ONLY = Phrase("Only an owner can see another person's reminders.", "只有管理员可以查看别人的提醒。")
 THEIRS = Phrase(
     "Reminders of {who}:\n\n{lines}\n\nCancel with /reminders of {who} cancel 1, or cancel all.",
@@ -98,10 +101,15 @@ def commands(store: Store, settings: CurrentSettings) -> list[Command]:
             return await store.read(_manage_for, settings(), turn, named[1], named[2])
         return await store.read(_manage, turn, text)
 
+    async def answer_ring(turn: Turn, text: str) -> Outcome:
+        return await store.read(_answer_ring, turn, text)
+
     return [
         Command("remind", REMIND, remind, repeats_asker=True),
         Command("reminders", LIST, listing, repeats_asker=True),
         Command("schedule", SCHEDULE, schedule, repeats_asker=True),
+        Command("done", DONE, answer_ring, repeats_asker=True),
+        Command("snooze", SNOOZE, answer_ring, repeats_asker=True),
     ]
 
 
@@ -132,6 +140,21 @@ def _schedule(db: Db, turn: Turn, said: str) -> Outcome:
         return _usage(turn, SCHEDULE)
     plan = ReminderService(db, turn, turn.key).plan([Create(task, when, is_task=True)])
     return conclude(turn, {REMINDERS.name: plan}) if plan else _usage(turn, SCHEDULE)
+
+
+def _answer_ring(db: Db, turn: Turn, said: str) -> Outcome:
+    """`/done` or `/snooze`, perhaps with the tag that a ring's buttons give."""
+    name = turn.command[0] if turn.command else ""
+    tag, _, rest = said.partition(" ") if said.startswith("#") else ("", "", said)
+    request: Request | None = None if rest else Done(Target())
+    if name == "snooze":
+        request = read_managing(Text(f"snooze {rest}"[:LONGEST].strip(), turn.local_time).whole)
+    if not isinstance(request, Snooze | Done) or turn.messages[-1].injected:
+        return _usage(turn, SNOOZE if name == "snooze" else DONE)
+    plan = ReminderService(db, turn, turn.key, tag=tag).answer_ring(request)
+    if plan is None:
+        return Outcome(command_failed(name), NO_RING.say(turn.language))
+    return conclude(turn, {REMINDERS.name: plan})
 
 
 def _usage(turn: Turn, usage: Phrase) -> Outcome:

@@ -14,6 +14,7 @@ from yizhan.pipeline import inbox, outbox
 from yizhan.pipeline.turn import PendingWrite
 from yizhan.plugin import Db, Job, Phrase
 from yizhan.plugins.reminders import formatting, repository, tables
+from yizhan.plugins.reminders.buttons import buttons_for
 from yizhan.plugins.reminders.repository import FireReminder
 from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
@@ -75,8 +76,17 @@ def _post(db: Db, was: Reminder, becomes: Reminder, text: str, fallbacks: list[s
     cause = f"reminder:{was.key}:{now}"
     if text:
         scheduled = outbox.Scheduled(was.identity, was.key)
+        buttons = buttons_for(was) if becomes.rang == now and not was.is_task else []
         message = outbox.post(
-            db, was.chat, text, now, cause=cause, fallbacks=fallbacks, expires=False, scheduled=scheduled
+            db,
+            was.chat,
+            text,
+            now,
+            cause=cause,
+            buttons=buttons,
+            fallbacks=fallbacks,
+            expires=False,
+            scheduled=scheduled,
         )
         becomes = replace(becomes, message=message)
     if was.is_task and becomes.due != was.due:

@@ -11,6 +11,7 @@ from yizhan.pipeline.edits import Edit, Plan, Records, combined
 from yizhan.pipeline.tables import messages
 from yizhan.plugin import Db, Phrase, Turn, answered
 from yizhan.plugins.reminders import finding, formatting, repository, tables
+from yizhan.plugins.reminders.buttons import tag_of
 from yizhan.plugins.reminders.planning import Ambiguity, AmbiguousTime, plan, replan
 from yizhan.plugins.reminders.requests import Cancel, Change, Create, Done, Request, Show, Snooze, Target
 from yizhan.plugins.reminders.schedule import Schedule
@@ -102,6 +103,8 @@ class ReminderService:
     """Names what this request creates."""
     about: Sequence[str] = ()
     """The keys of the reminders just spoken of."""
+    tag: str = ""
+    """Of the reminder whose ring a command names."""
 
     def plan(self, requests: Sequence[Request]) -> Plan | None:
         """None if one of them turns out to be about something else."""
@@ -278,10 +281,22 @@ class ReminderService:
             target.when and (target.once or isinstance(request, Change))
         )
 
+    def answer_ring(self, request: Snooze | Done) -> Plan | None:
+        """None if nothing of theirs has rung. It never falls back on a reminder that is still to come."""
+        return (
+            self.plan([request])
+            if self._last_rung(SNOOZE_WITHIN if isinstance(request, Snooze) else DONE_WITHIN)
+            else None
+        )
+
     def _last_rung(self, within: float) -> Reminder | None:
-        """The one whose ring is quoted, or else the last to have rung."""
+        """The one that is named, or whose ring is quoted, or else the last to have rung."""
         rung = [each for each in tables.of(self.db, self.turn.asker.identities) if each.rang and not each.is_task]
-        if quoted := fold(self.turn.messages[-1].quoted if self.turn.messages else ""):
+        quoted = fold(self.turn.messages[-1].quoted if self.turn.messages else "")
+        # Where there are no buttons, a ring ends with their commands.
+        if self.tag or "/snooze #" in quoted:
+            rung = [each for each in rung if tag_of(each) in (self.tag or quoted)]
+        elif quoted:
             rung = [each for each in rung if "⏰" in quoted and quoted.rstrip().endswith(fold(each.text))]
         else:
             rung = [each for each in rung if (each.rang or 0) > self.turn.now - within]
