@@ -6,8 +6,10 @@ import time
 from contextlib import AsyncExitStack
 
 import pytest
+from aiohttp.test_utils import TestServer
 from hypothesis import settings
 
+from tests.support.company_apis import Company
 from tests.support.model_server import ModelServer
 from tests.support.postgres import PostgresServer, find_programs
 from tests.support.process import Product
@@ -20,6 +22,8 @@ from yizhan.db.store import Store
 from yizhan.db.upgrade import upgrade_schema
 from yizhan.plugin_system.discovery import installed_plugins
 from yizhan.plugin_system.storage import schemas_of
+
+pytest_plugins = ["tests.support.site"]
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -146,3 +150,11 @@ async def product(tmp_path):
     made = Product(tmp_path / "home")
     yield made
     await made.close()
+
+
+@pytest.fixture
+async def company():
+    """A company's contacts and sign-in on each platform, at `company.url`."""
+    async with TestServer((made := Company()).app) as server:
+        made.url = str(server.make_url("")).rstrip("/")
+        yield made

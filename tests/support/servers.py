@@ -1,4 +1,4 @@
-"""Dovecot and Synapse, each in a scratch folder on 127.0.0.1."""
+"""Other makers' servers as processes on 127.0.0.1: Dovecot, Synapse, and a way to run any."""
 
 import asyncio
 import base64
@@ -90,7 +90,7 @@ async def dovecot(address, password, certificate):
         Path(home, "users").write_text(f"{address}:{{PLAIN}}{password}\n")
         names = {"user": owner.pw_name, "group": grp.getgrgid(owner.pw_gid).gr_name}
         Path(home, "config").write_text(DOVECOT.format(home=home, certificate=certificate, **names, **ports))
-        async with _running([program, "-F", "-c", f"{home}/config"], ports["starttls"], Path(home, "log")):
+        async with running([program, "-F", "-c", f"{home}/config"], ports["starttls"], Path(home, "log")):
             yield ports["tls"], ports["starttls"]
 
 
@@ -118,12 +118,12 @@ async def synapse(folder):
     }
     (folder / "synapse.yaml").write_text(json.dumps(config))
     command = [python, "-m", "synapse.app.homeserver", "-c", str(folder / "synapse.yaml")]
-    async with _running(command, port, folder / "synapse.log"):
+    async with running(command, port, folder / "synapse.log"):
         yield f"http://127.0.0.1:{port}"
 
 
 @asynccontextmanager
-async def _running(command, port, log):
+async def running(command, port, log):
     with log.open("w") as output:
         process = await asyncio.create_subprocess_exec(*command, stdout=output, stderr=output)
     try:

@@ -1,12 +1,16 @@
 """Who gets in, and to what."""
 
 import asyncio
+import base64
+import hmac
 import re
 
 import aiohttp
 import pytest
 from fastapi import APIRouter
 
+from tests.support.site import Site
+from yizhan.app.web import serve_web
 from yizhan.core.clock import DAY
 from yizhan.identity.directory import person_of
 from yizhan.web import access, application, hooks
@@ -16,6 +20,7 @@ from yizhan.web.request_context import required_role
 
 PASSWORD = "correct horse battery"
 OPEN = {"/", "/healthz", "/static/{name:path}", "/hooks/{address:path}", "/api/session", "/api/session/link"}
+OPEN |= {"/auth/providers", "/auth/{name}/login", "/auth/{name}/callback"}
 MEMBERS = ("/mcp", "/api/chat/", "/api/me/", "/api/session", "/api/live", "/api/docs", "/api/openapi.json", "/v1/")
 OWNERS = ("/api/accounts", "/api/tokens", "/api/audit", "/metrics")
 
@@ -27,7 +32,7 @@ async def sign_in(site, name="owner", password=PASSWORD, **options):
 
 async def with_password(site, name="owner"):
     await site.secret(name)
-    await site.world.store.write(access.set_password, name, await Passwords(site.world.clock).hash(PASSWORD))
+    await site.world.store.write(access.set_password, name, await Passwords().hash(PASSWORD))
 
 
 async def as_browser(site, secret):
@@ -171,3 +176,45 @@ async def test_a_person_can_export_their_account_and_erase_its_tokens_and_addres
     await site.world.store.write(data.erase, ada)
     (held,) = await site.world.store.read(data.export, ada)
     assert (held["tokens"], held["audit"][0]["target"]) == ([], "")
+
+
+async def test_wrong_passwords_are_counted_across_web_processes(site):
+    await with_password(site)
+    async with serve_web(site.world.runtime) as other:
+        second = Site(site.world, other, site.http)
+        guesses = [(await sign_in(each, password="a wrong guess"))[0] for each in (site, second) * 3]
+    assert guesses == [401] * 5 + [429]
+
+
+def totp_code(key, now):
+    """RFC 6238, written out as a second opinion."""
+    digest = hmac.digest(base64.b32decode(key), int(now // 30).to_bytes(8), "sha1")
+    return f"{(int.from_bytes(digest[digest[-1] & 15 :][:4]) & 0x7FFFFFFF) % 10**6:06}"
+
+
+async def test_a_second_factor_is_asked_for_works_once_and_cannot_be_guessed(site):
+    async def with_code(code, password=PASSWORD):
+        login = {"name": "owner", "password": password, "code": code}
+        return (await site.call(None, "POST", "/api/session", json=login))[0]
+
+    await with_password(site)
+    clock, browser = site.world.clock, await as_browser(site, (await sign_in(site))[1].value)
+    key = (await site.call(None, "GET", "/api/me/totp/new", headers=browser))[1]["key"]
+    new = {"key": key, "code": totp_code(key, clock.now()), "current": PASSWORD}
+    for wrong in ({"code": "000000"}, {"current": "not my password"}):
+        assert (await site.call(None, "PUT", "/api/me/totp", json=new | wrong, headers=browser))[0] == 400
+    assert (await site.call("owner", "PUT", "/api/me/totp", json=new))[0] == 403
+    assert (await site.call(None, "PUT", "/api/me/totp", json=new, headers=browser))[0] == 204
+
+    clock.move_to(clock.now() + 901)
+    code = totp_code(key, clock.now())
+    assert [await with_code(""), await with_code(code, "not my password")] == [428, 401]
+    assert [await with_code(f"{code[:3]} {code[3:]}"), await with_code(code)] == [204, 428]
+    assert [await with_code("123456") for _ in range(4)] == [428, 428, 428, 429]
+
+    by_link = await as_browser(
+        site, await site.world.store.write(access.issue, "owner", "session", clock.now(), "link")
+    )
+    assert (await site.call(None, "POST", "/api/me/totp/remove", json={}, headers=by_link))[0] == 204
+    clock.move_to(clock.now() + 901)
+    assert await with_code("") == 204

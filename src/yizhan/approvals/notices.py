@@ -13,7 +13,7 @@ from yizhan.core.markdown import escape
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
-from yizhan.identity.directory import accounts_by_person, person_of
+from yizhan.identity.directory import accounts_by_person, members_of, person_of
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.people import stored_owners
 from yizhan.pipeline import outbox
@@ -58,7 +58,7 @@ def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -
     """Each account that the audience names, in the config's order."""
     named: list[str] = []
     for kind, _, name in sorted(label.partition(":") for label in audience):
-        named += settings.people.groups.get(name, ()) if kind == "group" else [name] if kind == "person" else []
+        named += members_of(db, settings, name) if kind == "group" else [name] if kind == "person" else []
     if owners:
         named += [*settings.people.owners, *stored_owners(db)]
     return [person_of(db, settings, identity) for identity in dict.fromkeys(named)]

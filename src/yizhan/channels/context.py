@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import aiohttp
 
@@ -12,6 +12,19 @@ from yizhan.core.clock import Clock
 from yizhan.core.secrets import Secrets
 
 S = TypeVar("S", bound=ChannelSettings)
+
+
+class Network(Protocol):
+    """All that a platform's API client needs, so that a plugin can make one from its own context."""
+
+    @property
+    def http(self) -> aiohttp.ClientSession: ...
+
+    @property
+    def clock(self) -> Clock: ...
+
+    @property
+    def secrets(self) -> Secrets: ...
 
 
 @dataclass(frozen=True)

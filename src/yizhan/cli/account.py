@@ -78,7 +78,7 @@ def password(name: Name, home: HomeOption = None) -> None:
         typed = sys.stdin.readline().rstrip("\r\n")
 
     async def work(space: Context) -> None:
-        hashed = await Passwords(space.clock).hash(typed)
+        hashed = await Passwords().hash(typed)
         await _change(space, "change_password", name, lambda db, _: access.set_password(db, name, hashed))
 
     with_space(home, None, work)

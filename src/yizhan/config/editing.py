@@ -18,19 +18,19 @@ def edit_config(config: LiveConfig, change: Callable[[Any], object]) -> None:
 
     A running server takes the new file up by itself.
     """
+    rewrite_config(config, lambda text: edited_text(text, config.path.name, change))
 
-    def edited(text: str) -> str:
-        parse_yaml(text, config.path.name)  # So that a mistake is reported with its real line.
-        old = split_comments(plain_whitespace(text))
-        document = parse_yaml(without_comments(old), config.path.name, keep_quotes=True)
-        change(document)
-        yaml, written = YAML(), io.StringIO()
-        yaml.width = 4096
-        yaml.indent(mapping=2, sequence=4, offset=2)
-        yaml.dump(document, written)
-        return restore_comments(old, written.getvalue())
 
-    rewrite_config(config, edited)
+def edited_text(text: str, file_name: str, change: Callable[[Any], object]) -> str:
+    parse_yaml(text, file_name)  # So that a mistake is reported with its real line.
+    old = split_comments(plain_whitespace(text))
+    document = parse_yaml(without_comments(old), file_name, keep_quotes=True)
+    change(document)
+    yaml, written = YAML(), io.StringIO()
+    yaml.width = 4096
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(document, written)
+    return restore_comments(old, written.getvalue())
 
 
 def rewrite_config(config: LiveConfig, rewrite: Callable[[str], str]) -> None:

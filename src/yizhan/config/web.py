@@ -1,10 +1,40 @@
 """`web`: the HTTP server."""
 
+import re
+from typing import Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from yizhan.config.section import Section, Url
+from yizhan.core.proxy import is_this_machine
+
+PUBLIC_ISSUERS = r"https://(accounts\.google\.com|gitlab\.com|login\.microsoftonline\.com/(consumers|9188040d-).*)"
+
+
+class OidcSettings(Section):
+    issuer: Url
+    client_id: str
+    client_secret: SecretStr = SecretStr("")
+    title: str = ""
+    """The provider's name on the sign-in page."""
+    scopes: str = "openid profile email"
+    groups_claim: str = "groups"
+    groups: dict[str, tuple[str, ...]] = {}
+    """For one of `people.groups`, the claim's values that mean it. By default its own name does."""
+    allow: tuple[str, ...] = ()
+    """Values of the claim, and `@domain`s of verified emails. Empty admits everyone whom the provider signs in."""
+    owners: tuple[str, ...] = ()
+    staff: tuple[str, ...] = ()
+    """With either of these, an account's role follows the claim at each sign-in."""
+
+    @model_validator(mode="after")
+    def _is_safe(self) -> Self:
+        if not self.issuer.startswith("https://") and not is_this_machine(urlsplit(self.issuer).hostname or ""):
+            raise ValueError("the issuer must begin with https://, as it is sent the client's secret")
+        if re.fullmatch(PUBLIC_ISSUERS, self.issuer) and not self.allow:
+            raise ValueError('anybody can have an account at this issuer: set allow, such as ["@example.com"]')
+        return self
 
 
 class WebSettings(Section):
@@ -12,6 +42,11 @@ class WebSettings(Section):
     port: int = Field(default=8080, ge=0, le=65535)
     public_url: Url | None = None
     """Where browsers reach the server by name, as through a proxy."""
+    oidc: OidcSettings | None = None
+    sign_on_with: tuple[str, ...] = ()
+    """Ids of Feishu, DingTalk and WeCom channels whose people may sign in."""
+    sign_on_hours: float = Field(default=12, gt=0, le=720)
+    """How long such a session lasts. Groups and roles from claims are only as fresh as this."""
 
     @field_validator("public_url")
     @classmethod

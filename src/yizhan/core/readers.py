@@ -55,6 +55,8 @@ class Person:
     timezone: ZoneInfo
     timezone_known: bool = False
     """They or their browser gave it. Otherwise it is the config's."""
+    departed: bool = False
+    """They have left the company, so they have no groups and are not let in."""
 
     @property
     def audience(self) -> Audience:

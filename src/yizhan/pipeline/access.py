@@ -16,6 +16,9 @@ from yizhan.pipeline.turn import Turn
 ACCOUNT_REMOVED = Verdict(
     "ignored", "account_removed", Phrase("the sender's account has been removed", "发送者的账号已被删除"), shut_out=True
 )
+DEPARTED = Verdict(
+    "ignored", "departed", Phrase("a directory says that the sender has left", "通讯录显示发送者已离职"), shut_out=True
+)
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +27,8 @@ def filter_access(settings: CurrentSettings, hooks: PipelineHooks, db: Db, turn:
     channel_id, _, name = account_of(turn.asker.identity).partition(":")
     if channel_id == WEB_CHANNEL and accounts.is_removed(db, name):
         return ACCOUNT_REMOVED
+    if turn.asker.departed:
+        return DEPARTED
     if turn.chat.channel in BUILT_IN_CHANNELS:
         return None  # Their senders have signed in, or have the run of the machine.
     channel = settings().channel(turn.chat.channel)

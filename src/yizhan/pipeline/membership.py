@@ -11,7 +11,7 @@ from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
-from yizhan.identity.directory import group_chat_readers, readers_of
+from yizhan.identity.directory import group_chat_readers, members_of, readers_of
 from yizhan.identity.tables import chats, people
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work
@@ -108,7 +108,7 @@ def _accounts_by_group(db: Db, settings: Settings, chat: Chat) -> dict[str, set[
     """For each of the chat's groups, its people's ids on this platform, those of linked accounts included."""
     prefix, found = f"{chat.channel}:", {}
     for group in settings.people.chats.get(chat.id, ()):
-        listed = settings.people.groups[group]
+        listed = members_of(db, settings, group)
         identities = {*listed, *(account.identity for member in listed for account in people.linked(db, member))}
         found[group] = {each.removeprefix(prefix) for each in identities if each.startswith(prefix)}
     return found

@@ -13,6 +13,6 @@ from yizhan.pipeline import outbox
 def notify_owners(db: Db, settings: Settings, say: Callable[[Language], str], now: float, *, cause: str) -> None:
     """Once for each `cause`. A person with several accounts is told on the first that can be reached."""
     owners = [person_of(db, settings, identity) for identity in (*settings.people.owners, *people.stored_owners(db))]
-    for first, *others in accounts_by_person(owners):
+    for first, *others in accounts_by_person(each for each in owners if each.owner):
         text = say(chats.get(db, first).language or settings.language)
         outbox.post(db, first, text, now, cause=cause, fallbacks=others)

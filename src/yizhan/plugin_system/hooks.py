@@ -11,6 +11,7 @@ from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.finding import Finding
 from yizhan.core.json import Json
 from yizhan.core.profile import PersonalPrompt
+from yizhan.db.connection import Db
 from yizhan.pipeline.chat_view import ChatAccess, ChatHistory
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.tools.tool import Tool, ToolSource
@@ -52,6 +53,8 @@ class Hooks(PipelineHooks):
     checks: Sequence[Callable[[], AsyncIterator[Finding]]] = ()
     listed_identities: Sequence[Callable[[], Iterable[str]]] = ()
     """Those in a plugin's config. `doctor` reports any that match nobody."""
+    on_verified_email: Sequence[Callable[[Db], None]] = ()
+    """In the transaction in which single sign-on gives an account its email."""
     candidate_rule: Sequence[Callable[[str, Json], str]] = ()
     """Adds a rule to a config's text."""
     candidate_documents: Sequence[Callable[[Path], Awaitable[list[str]]]] = ()

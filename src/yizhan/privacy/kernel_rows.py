@@ -56,7 +56,7 @@ def export(db: Db, who: frozenset[str]) -> Json:
     known = {account.identity: account for account in people.linked(db, min(who))}
     return {
         "accounts": [
-            {"identity": each, "name": it.name, "timezone": it.timezone}
+            {"identity": each, "name": it.name, "timezone": it.timezone, "groups": it.granted or {}}
             if (it := known.get(each))
             else {"identity": each}
             for each in sorted(who)

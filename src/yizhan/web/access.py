@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import re
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
@@ -18,6 +19,10 @@ from yizhan.identity.tables.accounts import Account, Credential, Kind, Role
 LAST_TOKEN = "last token"
 NAME = r"^[a-z0-9][a-z0-9._-]{0,39}$"
 LIFETIMES: dict[Kind, int | None] = {"session": 30 * DAY, "link": DAY, "token": None}
+
+
+class Departed(Problem):
+    pass
 
 
 @dataclass(frozen=True)
@@ -68,7 +73,18 @@ def set_role(db: Db, name: str, role: Role | None) -> None:
 def remove(db: Db, name: str) -> None:
     set_role(db, name, None)
     accounts.set_password(db, name, None)
+    accounts.set_totp(db, name, None, None)
+    accounts.set_email(db, name, None)
     accounts.revoke_all(db, name, *LIFETIMES)
+
+
+def shut_out(db: Db, identities: Iterable[str]) -> None:
+    """For somebody who has left. Their data stays, in case it was a mistake."""
+    for identity in identities:
+        people.set_departed(db, [identity], True)
+        channel, _, name = identity.partition(":")
+        if channel == WEB_CHANNEL:
+            accounts.revoke_all(db, name, *LIFETIMES)
 
 
 def set_password(db: Db, name: str, hashed: str) -> None:
@@ -78,12 +94,14 @@ def set_password(db: Db, name: str, hashed: str) -> None:
     accounts.revoke_all(db, name, "session", "link")
 
 
-def issue(db: Db, name: str, kind: Kind, now: float, label: str = "") -> str:
+def issue(db: Db, name: str, kind: Kind, now: float, label: str = "", *, seconds: float | None = None) -> str:
     """Returns a new secret, of which only the hash is kept. A link replaces the account's earlier one."""
     named(db, name)
+    if people.has_departed(db, identity_of(name)):
+        raise Departed(f"A directory says that {name} has left.", next_step="An owner can let them back in.")
     if kind == "link":
         accounts.revoke_all(db, name, "link")
-    secret, lifetime = f"yz_{secrets.token_urlsafe(32)}", LIFETIMES[kind]
+    secret, lifetime = f"yz_{secrets.token_urlsafe(32)}", seconds or LIFETIMES[kind]
     accounts.add_credential(db, hash_secret(secret), name, kind, label, now, lifetime and now + lifetime)
     return secret
 
@@ -111,7 +129,7 @@ def caller_of(db: Db, secret: str, kind: Kind, now: float) -> Caller | None:
 
 def first_owner(db: Db, now: float) -> str:
     """Makes one if there is none."""
-    if owners := accounts.owners(db):
+    if owners := [each for each in accounts.owners(db) if not people.has_departed(db, identity_of(each.name))]:
         return min(owners, key=lambda owner: owner.created).name
     names = itertools.chain(["owner"], map("owner{}".format, itertools.count(2)))
     name = next(name for name in names if accounts.add(db, name, "owner", now))

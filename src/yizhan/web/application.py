@@ -32,7 +32,7 @@ def build_app(host: Host) -> FastAPI:
     app = FastAPI(title="Yizhan", version=version("yizhan"), openapi_url=None, redirect_slashes=False)
     served, pages = gather_routes(host.main, host.plugins)
     app.router.routes += [_guarded(route, host) for route in served]
-    app.state.site = AppContext(host, Passwords(host.main.clock), pages)
+    app.state.site = AppContext(host, Passwords(), pages)
     explain_errors(app, host.main.secrets)
     app.add_middleware(SecurityMiddleware, settings=host.main.settings)
     return app

@@ -6,7 +6,9 @@ from typing import Any
 
 from fastapi import HTTPException
 
-from yizhan.config.editing import edit_config
+from yizhan.config.editing import edit_config, edited_text
+from yizhan.config.loading import read_text
+from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
 from yizhan.web.request_context import RequestContext
@@ -32,3 +34,45 @@ def changed_fields(new: Json, seen: Json | None, stored: Json) -> Json:
 def check_literal(texts: Iterable[str]) -> None:
     if any("${" in text for text in texts):
         raise Problem("config.yaml would read `${` as an environment variable.", next_step="Put a space after the $.")
+
+
+async def trial(ctx: RequestContext, change: Callable[[Any], object]) -> Settings:
+    """The settings as they would be after this change, which is not saved."""
+    config = ctx.space.settings
+    return await asyncio.to_thread(lambda: config.parse(edited_text(read_text(config.path), config.path.name, change)))
+
+
+def put_section(document: Any, path: str, keys: Json | None, *, secret: str, sent_to: str) -> None:
+    """Replaces a section, or for None removes it. A form is never given the secret, so without one the old is kept."""
+    *parents, last = path.split(".")
+    parent = document
+    for step in parents:
+        parent[step] = parent.get(step) or {}
+        parent = parent[step]
+    old = parent.get(last) or {}
+    if keys is None:
+        parent.pop(last, None)
+        return
+    kept = {secret: old[secret]} if secret in old and not keys.get(secret) else {}
+    if kept and str(keys.get(sent_to)).rstrip("/") != str(old.get(sent_to)).rstrip("/"):
+        raise Problem(f"The saved {secret} is not sent to a new {sent_to}.", next_step="Type it again.")
+    parent[last] = {key: value for key, value in keys.items() if value not in ("", [], {}, None)} | kept
+
+
+def add_groups(document: Any, names: Iterable[str]) -> None:
+    """Those that `people.groups` lacks, with nobody in them."""
+    for name in names:
+        check_group_name(name)
+        section = document["people"] = document.get("people") or {}
+        section["groups"] = section.get("groups") or {}
+        section["groups"].setdefault(name, [])
+
+
+def check_group_name(name: str) -> None:
+    if name == "everyone" or not is_plain(name):
+        raise Problem(f"A group cannot be called {name!r}.", next_step="Use one word, such as hr.")
+
+
+def is_plain(word: str) -> bool:
+    """In the config, `${NAME}` would be read from the environment."""
+    return word.isprintable() and word.split() == [word] and "${" not in word

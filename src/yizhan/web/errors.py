@@ -16,7 +16,7 @@ from starlette.websockets import WebSocketClose
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
 from yizhan.db.database import DatabaseDown
-from yizhan.web.passwords import Throttled
+from yizhan.web.throttle import Throttled
 
 
 class Reason(BaseModel):

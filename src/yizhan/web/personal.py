@@ -15,6 +15,7 @@ def export(db: Db, identities: frozenset[str]) -> list[Json]:
             "name": account.name,
             "role": account.role,
             "created": account.created,
+            "email": account.email,
             "tokens": [token.label for token in accounts.tokens(db, account.name)],
             "audit": [asdict(change) for change in audit.by_actor(db, f"{WEB_CHANNEL}:{account.name}")],
         }
@@ -27,6 +28,7 @@ def erase(db: Db, identities: frozenset[str]) -> None:
     audit.forget_addresses(db, identities)
     for account in _accounts_of(db, identities):
         accounts.revoke_all(db, account.name, "token")
+        accounts.set_email(db, account.name, None)
 
 
 def _accounts_of(db: Db, identities: frozenset[str]) -> list[Account]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
@@ -12,11 +13,12 @@ from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.identity.tables import accounts, audit, people
 from yizhan.identity.tables.accounts import Account, Role
-from yizhan.web import access
+from yizhan.web import access, totp
 from yizhan.web.guard import COOKIE, csrf_token, identify
 from yizhan.web.host import Host
 from yizhan.web.pages import GROUPS
 from yizhan.web.request_context import Anyone, Member, unaudited
+from yizhan.web.throttle import throttled
 
 BY_LINK, BY_PASSWORD = "link", "password"
 
@@ -26,6 +28,7 @@ router = APIRouter(prefix="/api/session", tags=["session"])
 class Login(BaseModel):
     name: str = Field(max_length=100)
     password: str = Field(max_length=1000)
+    code: str = Field(default="", max_length=100, description="From the authenticator app, if the account has one.")
 
 
 class Link(BaseModel):
@@ -51,6 +54,7 @@ class Session:
     name: str
     role: Role
     has_password: bool
+    has_totp: bool
     by_link: bool
     csrf: str
     timezone: str
@@ -71,6 +75,7 @@ async def current_session(site: Anyone, request: Request) -> Session | None:
         name=caller.account.name,
         role=caller.account.role,
         has_password=caller.account.password is not None,
+        has_totp=caller.account.totp is not None,
         by_link=came_by_link(caller),
         csrf=csrf_token(request.cookies.get(COOKIE, "")),
         timezone=settings.timezone,
@@ -84,14 +89,23 @@ async def current_session(site: Anyone, request: Request) -> Session | None:
 
 @router.post("", status_code=204)
 async def sign_in(site: Anyone, login: Login, request: Request, response: Response) -> None:
-    """Sign in with a password."""
-    main, name = site.host.main, login.name.strip().lower()
-    account = await main.store.read(accounts.get, name)
-    hashed = account.password if account else None
-    right = await site.passwords.check(hashed, login.password, account=name, address=address_of(request))
-    secret = await main.store.write(_admit, account, right, address_of(request), main.clock.now()) if account else None
-    if not secret:
-        raise HTTPException(401, "That name and password do not match.")
+    """Sign in with a password. Answers 428 if it is right, and a code is needed too."""
+    main, name, address = site.host.main, login.name.strip().lower(), address_of(request)
+    account, now = await main.store.read(accounts.get, name), main.clock.now()
+    wrong = HTTPException(401, "That name and password do not match.")
+    password = partial(site.passwords.check, account.password if account else None, login.password)
+    right = await throttled(main.store, password, name, address, now)
+    if account is None:
+        raise wrong
+    if right and account.totp:
+        if not login.code:
+            raise HTTPException(428, "Give the code from your authenticator app too.")
+        code = partial(main.store.write, totp.use_code, name, login.code, now)
+        if not await throttled(main.store, code, name, address, now):
+            await main.store.write(audit.add, access.identity_of(name), "wrong_code", address, now)
+            raise HTTPException(428, "That code is wrong, or has been used. Wait for the next one.")
+    if not (secret := await main.store.write(_admit, account, right, address, now)):
+        raise wrong
     set_cookie(site.host, request, response, secret)
 
 
@@ -144,7 +158,8 @@ def set_cookie(host: Host, request: Request, response: Response, secret: str) ->
 
 def _admit(db: Db, account: Account, right: bool, address: str, now: float) -> str | None:
     # The password may have been changed while it was being checked.
-    right = right and accounts.get(db, account.name) == account
+    latest = accounts.get(db, account.name)
+    right = right and latest is not None and (latest.password, latest.totp) == (account.password, account.totp)
     audit.add(db, access.identity_of(account.name), "sign_in" if right else "wrong_password", address, now)
     return access.issue(db, account.name, "session", now, BY_PASSWORD) if right else None
 

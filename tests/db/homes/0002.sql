@@ -4,6 +4,9 @@ CREATE TABLE accounts (
 	role TEXT, 
 	password TEXT, 
 	created DOUBLE NOT NULL, 
+	email TEXT, 
+	totp TEXT, 
+	totp_step BIGINT, 
 	PRIMARY KEY (name)
 );
 CREATE TABLE activity_hours (
@@ -134,6 +137,14 @@ CREATE TABLE credentials (
 	created DOUBLE NOT NULL, 
 	expires DOUBLE
 );
+CREATE TABLE directory_handles (
+	directory TEXT NOT NULL, 
+	member TEXT NOT NULL, 
+	handle TEXT NOT NULL, 
+	groups TEXT NOT NULL, 
+	present BOOLEAN NOT NULL, 
+	PRIMARY KEY (directory, member, handle)
+);
 CREATE TABLE document_places (
 	source TEXT NOT NULL, 
 	audience TEXT, 
@@ -217,18 +228,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,830984188);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,2144175284);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,986074195);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,1165272929);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,653037989);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,40635799);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,1929130813);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,1929130813);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,1929130813);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,1929130813);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,1226402000);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,1226402000);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,543773277);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,968513030);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,896167371);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,1407143216);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,705261160);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,1669455471);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,196230920);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,196230920);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,196230920);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,196230920);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,2091117979);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,2091117979);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -373,10 +384,10 @@ CREATE TABLE history_cursors (
 );
 INSERT INTO "history_cursors" VALUES('sim:ada','indexed',8);
 INSERT INTO "history_cursors" VALUES('sim:ada','digested',8);
-INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
-INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
 INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
 INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
+INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
+INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
 CREATE TABLE history_lines (
 	message INTEGER NOT NULL, 
 	entry INTEGER NOT NULL, 
@@ -414,6 +425,8 @@ CREATE TABLE identities (
 	timezone TEXT, 
 	owner BOOLEAN DEFAULT 0 NOT NULL, 
 	browser_zone TEXT, 
+	granted TEXT, 
+	departed BOOLEAN DEFAULT 0 NOT NULL, 
 	PRIMARY KEY (identity)
 );
 CREATE TABLE jobs (
@@ -526,7 +539,7 @@ CREATE TABLE messages (
 INSERT INTO "messages" VALUES(1,'sim:ada','m1','user','sim:ada','ada','年假有多少天？',1772416800.0,'done','{}',1,1,0);
 INSERT INTO "messages" VALUES(2,'sim:ada','c9411ef6cf871b59b090eabb3641fea2','assistant','','','每位员工每年有12天带薪年假。
 
-来源：leave.md · 年假',1772416801.0,'sent','{"reply_to":"m1","grounds":{"entries":[1],"audiences":[]}}',1,1,1);
+来源：leave.md · 年假',1772416801.0,'sent','{"reply_to":"m1","buttons":[{"label":"有帮助","command":"/good #1","optional":true},{"label":"没帮助","command":"/bad #1","optional":true}],"grounds":{"entries":[1],"audiences":[]}}',1,1,1);
 INSERT INTO "messages" VALUES(3,'sim:ada','m2','user','sim:ada','ada','午饭35',1772416801.0,'done','{}',1,2,0);
 INSERT INTO "messages" VALUES(4,'sim:ada','91d73899356203d8a2082951677f80c4','assistant','','','已记账：2026-03-02 · 午饭 · 35.00 CNY (餐饮)
 
@@ -552,7 +565,7 @@ INSERT INTO "messages" VALUES(12,'sim:hana','m6','user','sim:hana','hana','/answ
 INSERT INTO "messages" VALUES(13,'sim:bo','897a579f8b9cde683927d9365a64e48a','assistant','','','hana answers “When does the shuttle bus leave?”:
 
 The shuttle bus leaves at 7:40.',1772416805.0,'sent','{"reply_to":"m5"}',1,NULL,1);
-INSERT INTO "messages" VALUES(15,'sim:hana','0439799748493150e2af42ccb80cce7a','assistant','','','Answer 1 is saved for the asker only. If nothing in it is personal, give it to whoever asks later: /share 1 everyone',1772416805.0,'sent','{}',1,NULL,1);
+INSERT INTO "messages" VALUES(15,'sim:hana','0439799748493150e2af42ccb80cce7a','assistant','','','Answer 1 is saved for the asker only. If nothing in it is personal, give it to whoever asks later: /share 1 everyone',1772416805.0,'sent','{"buttons":[{"label":"Share with everyone","command":"/share 1 everyone","optional":false}]}',1,NULL,1);
 INSERT INTO "messages" VALUES(16,'sim:hana','m7','user','sim:hana','hana','/share 1 everyone',1772416805.0,'done','{"immediate":true}',1,7,0);
 INSERT INTO "messages" VALUES(17,'sim:hana','bb5af7e272e63f58536126c49f4e5629','assistant','','','Answer 1 is now for: everyone.',1772416805.0,'sent','{"reply_to":"m7"}',1,7,1);
 INSERT INTO "messages" VALUES(18,'sim:bo','m8','user','sim:bo','bo','Where can I park a bicycle?',1772416805.0,'done','{}',1,8,0);
@@ -573,7 +586,7 @@ CREATE TABLE notes (
 	value TEXT NOT NULL, 
 	PRIMARY KEY (owner, name)
 );
-INSERT INTO "notes" VALUES('plugins','guards','drafts masking rules');
+INSERT INTO "notes" VALUES('plugins','guards','directory drafts masking rules');
 INSERT INTO "notes" VALUES('upkeep','prune','1772416801.0');
 INSERT INTO "notes" VALUES('activity','summed until','1772417340.0');
 CREATE TABLE paces (
@@ -613,6 +626,7 @@ CREATE TABLE plugin_tables (
 	ddl TEXT NOT NULL, 
 	PRIMARY KEY (name)
 );
+INSERT INTO "plugin_tables" VALUES('directory_handles','directory',0,'{"directory":"text","member":"text","handle":"text","groups":"json","present":"boolean"}','{"person":["handle"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE directory_handles (directory TEXT NOT NULL, member TEXT NOT NULL, handle TEXT NOT NULL, groups TEXT NOT NULL, present BOOLEAN NOT NULL, PRIMARY KEY (directory, member, handle)\n)"],"postgresql":["CREATE TABLE directory_handles (directory TEXT COLLATE \"C\" NOT NULL, member TEXT COLLATE \"C\" NOT NULL, handle TEXT COLLATE \"C\" NOT NULL, groups TEXT COLLATE \"C\" NOT NULL, present BOOLEAN NOT NULL, PRIMARY KEY (directory, member, handle)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('streams','groups',0,'{"chat":"text","sender":"text","state":"json"}','{"person":["sender","chat"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE streams (chat TEXT NOT NULL, sender TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_streams_sender ON streams (sender)"],"postgresql":["CREATE TABLE streams (chat TEXT COLLATE \"C\" NOT NULL, sender TEXT COLLATE \"C\" NOT NULL, state TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_streams_sender ON streams (sender)"]}');
 INSERT INTO "plugin_tables" VALUES('feedback','handoff',1,'{"trace":"integer","person":"text","good":"boolean","note":"text","at":"float"}','{"person":["person"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE feedback (trace INTEGER NOT NULL, person TEXT NOT NULL, good BOOLEAN NOT NULL, note TEXT NOT NULL, at DOUBLE NOT NULL, PRIMARY KEY (trace, person)\n)","CREATE INDEX ix_feedback_person ON feedback (person)"],"postgresql":["CREATE TABLE feedback (trace BIGINT NOT NULL, person TEXT COLLATE \"C\" NOT NULL, good BOOLEAN NOT NULL, note TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, PRIMARY KEY (trace, person)\n)","CREATE INDEX ix_feedback_person ON feedback (person)"]}');
 INSERT INTO "plugin_tables" VALUES('pauses','handoff',1,'{"chat":"text","person":"text","until":"float","handoff":"integer"}','{"person":["person","chat"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE pauses (chat TEXT NOT NULL, person TEXT NOT NULL, until DOUBLE NOT NULL, handoff INTEGER, PRIMARY KEY (chat, person)\n)"],"postgresql":["CREATE TABLE pauses (chat TEXT COLLATE \"C\" NOT NULL, person TEXT COLLATE \"C\" NOT NULL, until DOUBLE PRECISION NOT NULL, handoff BIGINT, PRIMARY KEY (chat, person)\n)"]}');
@@ -638,6 +652,7 @@ INSERT INTO "plugin_tables" VALUES('listings','rules',0,'{"kind":"text","subject
 INSERT INTO "plugin_tables" VALUES('paces','rules',0,'{"subject":"text","kind":"text","free_at":"float","told":"boolean"}','{"person":["subject"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE paces (subject TEXT NOT NULL, kind TEXT NOT NULL, free_at DOUBLE NOT NULL, told BOOLEAN NOT NULL, PRIMARY KEY (subject, kind)\n)"],"postgresql":["CREATE TABLE paces (subject TEXT COLLATE \"C\" NOT NULL, kind TEXT COLLATE \"C\" NOT NULL, free_at DOUBLE PRECISION NOT NULL, told BOOLEAN NOT NULL, PRIMARY KEY (subject, kind)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('rules','rules',0,'{"id":"id","source":"text","match":"text","pattern":"text","reply":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE rules (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, \"match\" TEXT NOT NULL, pattern TEXT NOT NULL, reply TEXT NOT NULL\n)"],"postgresql":["CREATE TABLE rules (id BIGSERIAL NOT NULL, source TEXT COLLATE \"C\" NOT NULL, match TEXT COLLATE \"C\" NOT NULL, pattern TEXT COLLATE \"C\" NOT NULL, reply TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('rule_hits','rules',0,'{"rule":"text","hits":"integer","last_at":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE rule_hits (rule TEXT NOT NULL, hits INTEGER NOT NULL, last_at DOUBLE NOT NULL, PRIMARY KEY (rule)\n)"],"postgresql":["CREATE TABLE rule_hits (rule TEXT COLLATE \"C\" NOT NULL, hits BIGINT NOT NULL, last_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (rule)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('sign_on_subjects','sign_on',0,'{"subject":"text","account":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE sign_on_subjects (subject TEXT NOT NULL, account TEXT NOT NULL, PRIMARY KEY (subject)\n)","CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account)"],"postgresql":["CREATE TABLE sign_on_subjects (subject TEXT COLLATE \"C\" NOT NULL, account TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (subject)\n)","CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account)"]}');
 INSERT INTO "plugin_tables" VALUES('skills','skills',0,'{"id":"id","author":"text","name":"text","description":"text","instructions":"text","keywords":"json","intents":"json","composable":"boolean","weight":"float","scripts":"json","published":"boolean","enabled":"boolean","fingerprint":"text","problem":"text"}','{"person":["author"],"rewind":"kept","parents":{},"entry":"","entry_parents":{"skills":"{id}","skill_cards":"{id}"},"unless":""}','{"sqlite":["CREATE TABLE skills (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, author TEXT NOT NULL, name TEXT NOT NULL, description TEXT NOT NULL, instructions TEXT NOT NULL, keywords TEXT NOT NULL, intents TEXT NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE NOT NULL, scripts TEXT NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT NOT NULL, problem TEXT NOT NULL\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"],"postgresql":["CREATE TABLE skills (id BIGSERIAL NOT NULL, author TEXT COLLATE \"C\" NOT NULL, name TEXT COLLATE \"C\" NOT NULL, description TEXT COLLATE \"C\" NOT NULL, instructions TEXT COLLATE \"C\" NOT NULL, keywords TEXT COLLATE \"C\" NOT NULL, intents TEXT COLLATE \"C\" NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE PRECISION NOT NULL, scripts TEXT COLLATE \"C\" NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, problem TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"]}');
 INSERT INTO "plugin_tables" VALUES('flow_specs','workflows',0,'{"graph":"text","node":"text","spec":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_specs (graph TEXT NOT NULL, node TEXT NOT NULL, spec TEXT NOT NULL, PRIMARY KEY (graph, node)\n)"],"postgresql":["CREATE TABLE flow_specs (graph TEXT COLLATE \"C\" NOT NULL, node TEXT COLLATE \"C\" NOT NULL, spec TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (graph, node)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('flow_runs','workflows',0,'{"id":"id","cause":"text","flow":"text","graph":"text","starter":"text","chat":"text","grounds":"json","report":"text","timeout":"float","deadline":"float","created":"float","at_terminal":"boolean","state":"text","ended":"float","error":"text"}','{"person":["starter"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, cause TEXT NOT NULL, flow TEXT NOT NULL, graph TEXT NOT NULL, starter TEXT NOT NULL, chat TEXT NOT NULL, grounds TEXT, report TEXT NOT NULL, timeout DOUBLE, deadline DOUBLE, created DOUBLE NOT NULL, at_terminal BOOLEAN DEFAULT 0 NOT NULL, state TEXT DEFAULT ''running'' NOT NULL, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"],"postgresql":["CREATE TABLE flow_runs (id BIGSERIAL NOT NULL, cause TEXT COLLATE \"C\" NOT NULL, flow TEXT COLLATE \"C\" NOT NULL, graph TEXT COLLATE \"C\" NOT NULL, starter TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, grounds TEXT COLLATE \"C\", report TEXT COLLATE \"C\" NOT NULL, timeout DOUBLE PRECISION, deadline DOUBLE PRECISION, created DOUBLE PRECISION NOT NULL, at_terminal BOOLEAN DEFAULT false NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''running'' NOT NULL, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"]}');
@@ -699,6 +714,17 @@ CREATE TABLE rules (
 	"match" TEXT NOT NULL, 
 	pattern TEXT NOT NULL, 
 	reply TEXT NOT NULL
+);
+CREATE TABLE sign_in_attempts (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	account TEXT NOT NULL, 
+	address TEXT NOT NULL, 
+	at DOUBLE NOT NULL
+);
+CREATE TABLE sign_on_subjects (
+	subject TEXT NOT NULL, 
+	account TEXT NOT NULL, 
+	PRIMARY KEY (subject)
 );
 CREATE TABLE skills (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
@@ -833,48 +859,51 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_sender ON messages (sender);
-CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
-CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
-CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
-CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_chat_id ON messages (chat, id);
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
+CREATE INDEX ix_messages_sender ON messages (sender);
+CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
+CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
-CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
-CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
-CREATE INDEX ix_changes_identity ON changes (identity);
+CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
-CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
+CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
 CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
-CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
+CREATE INDEX ix_traces_at ON traces (at);
+CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
+CREATE INDEX ix_changes_identity ON changes (identity);
 CREATE INDEX ix_routes_at ON routes (at);
 CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
-CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
+CREATE INDEX ix_sign_in_attempts_address ON sign_in_attempts (address);
+CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
+CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
-CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_lessons_author ON lessons (author);
-CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
+CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
+CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
 CREATE INDEX ix_facts_chat ON facts (chat);
@@ -883,18 +912,19 @@ CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
 CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
-CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
+CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
+CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account);
 CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
-CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
-CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
+CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
+CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";

@@ -1,7 +1,7 @@
 """DingTalk's HTTP calls, and what their refusals mean."""
 
 from yizhan.channels import wire
-from yizhan.channels.context import ChannelContext
+from yizhan.channels.context import Network
 from yizhan.channels.dingtalk.settings import DingTalkSettings
 from yizhan.channels.uploads import Upload, uploading
 from yizhan.core.channel import SendLater, Undeliverable
@@ -17,7 +17,7 @@ _BUSY, _OLD_TOO_FAST, _OLD_BAD_TOKEN = -1, 130101, (40014, 42001)
 
 
 class Api:
-    def __init__(self, settings: DingTalkSettings, context: ChannelContext) -> None:
+    def __init__(self, settings: DingTalkSettings, context: Network) -> None:
         self._settings, self._http = settings, context.http
         self.tokens = wire.TokenCache(self._fetch_token, context.clock, context.secrets)
 
@@ -44,16 +44,25 @@ class Api:
         _accepted_by_old_host(await wire.call_json(self._http, "POST", address, platform=PLATFORM, json=body))
 
     async def upload(self, file: File, kind: str) -> str:
-        url, upload = f"{self._settings.upload_url}/media/upload", Upload("media", file, {"type": kind})
         with uploading(file, platform=PLATFORM, mib=20):
-            answer = await self.tokens.use(
-                lambda token: wire.call_json(
-                    self._http, "POST", url, platform=PLATFORM, data=upload.form(), params={"access_token": token}
-                ),
-                stale=lambda answer: answer.status == 401 or answer.body.get("errcode") in _OLD_BAD_TOKEN,
+            return str((await self.call_old_host("/media/upload", Upload("media", file, {"type": kind})))["media_id"])
+
+    async def call_old_host(self, path: str, body: Json | Upload) -> Json:
+        """Uploads and the contacts API are still there."""
+        answer = await self.tokens.use(
+            lambda token: wire.call_json(
+                self._http,
+                "POST",
+                self._settings.upload_url + path,
                 platform=PLATFORM,
-            )
-            return str(_accepted_by_old_host(answer)["media_id"])
+                json=None if isinstance(body, Upload) else body,
+                data=body.form() if isinstance(body, Upload) else None,
+                params={"access_token": token},
+            ),
+            stale=lambda answer: answer.status == 401 or answer.body.get("errcode") in _OLD_BAD_TOKEN,
+            platform=PLATFORM,
+        )
+        return _accepted_by_old_host(answer)
 
     async def _fetch_token(self) -> tuple[str, float]:
         body = {"appKey": self._settings.client_id, "appSecret": self._settings.client_secret.get_secret_value()}

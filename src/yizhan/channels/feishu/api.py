@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from yizhan.channels import wire
-from yizhan.channels.context import ChannelContext
+from yizhan.channels.context import Network
 from yizhan.channels.feishu.settings import FeishuSettings
 from yizhan.channels.uploads import Upload
 from yizhan.core.channel import SendLater, Undeliverable
@@ -33,7 +33,7 @@ class FeishuError(Undeliverable):
 
 
 class Api:
-    def __init__(self, settings: FeishuSettings, context: ChannelContext) -> None:
+    def __init__(self, settings: FeishuSettings, context: Network) -> None:
         self._settings, self._http = settings, context.http
         self._tokens = wire.TokenCache(self._fetch_token, context.clock, context.secrets)
 

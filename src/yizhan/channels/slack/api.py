@@ -9,7 +9,7 @@ from yarl import URL
 
 from yizhan.channels import wire
 from yizhan.channels.catch_up import patiently
-from yizhan.channels.context import ChannelContext
+from yizhan.channels.context import Network
 from yizhan.channels.slack.settings import SlackSettings
 from yizhan.channels.uploads import uploading
 from yizhan.core.channel import SendLater, Undeliverable
@@ -38,7 +38,7 @@ class SlackError(Undeliverable):
 
 
 class WebApi:
-    def __init__(self, settings: SlackSettings, context: ChannelContext) -> None:
+    def __init__(self, settings: SlackSettings, context: Network) -> None:
         self._settings, self._http = settings, context.http
 
     async def call(self, method: str, /, **arguments: object) -> Json:

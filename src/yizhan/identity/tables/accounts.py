@@ -1,9 +1,10 @@
 """Who may sign in to the web server, and the hashes of the secrets that stand for them. Kept in the main space."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlalchemy import Column, Double, Index, Table, Text, bindparam, delete, insert, or_, select, update
+from sqlalchemy import BigInteger, Column, Double, Index, Table, Text, bindparam, delete, insert, or_, select, update
 
 from yizhan.db.columns import metadata, numbered_table, upsert
 from yizhan.db.connection import Db
@@ -22,6 +23,9 @@ accounts = Table(
     Column("role", Text),
     Column("password", Text),
     Column("created", Double, nullable=False),
+    Column("email", Text),
+    Column("totp", Text),
+    Column("totp_step", BigInteger),
 )
 
 credentials = numbered_table(
@@ -44,6 +48,12 @@ class Account:
     password: str | None = field(repr=False)
     """An argon2 hash."""
     created: float
+    email: str | None
+    """Only one that a sign-on provider has verified."""
+    totp: str | None = field(repr=False)
+    """The key of its second factor."""
+    totp_step: int | None
+    """The time step of the last code that was accepted, as each works only once."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,10 @@ _FIND = _credential.where(
     credentials.c.kind == bindparam("of"),
     or_(credentials.c.expires.is_(None), credentials.c.expires > bindparam("now")),
 )
+
+
+def is_taken(db: Db, name: str) -> bool:
+    return get(db, name) is not None or is_removed(db, name)
 
 
 def is_removed(db: Db, name: str) -> bool:
@@ -100,6 +114,21 @@ def set_role(db: Db, name: str, role: Role | None) -> None:
 def set_password(db: Db, name: str, password: str | None) -> None:
     db.run(update(accounts).where(accounts.c.name == name).values(password=password))
     db.signal(TOPIC)
+
+
+def set_email(db: Db, name: str, email: str | None) -> None:
+    """An address that has passed to somebody else is taken from its earlier holder."""
+    forget_emails(db, [email] if email else [])
+    db.run(update(accounts).where(accounts.c.name == name).values(email=email))
+
+
+def forget_emails(db: Db, emails: Iterable[str]) -> None:
+    for email in emails:
+        db.run(update(accounts).where(accounts.c.email == email).values(email=None))
+
+
+def set_totp(db: Db, name: str, key: str | None, step: int | None) -> None:
+    db.run(update(accounts).where(accounts.c.name == name).values(totp=key, totp_step=step))
 
 
 def add_credential(db: Db, digest: str, account: str, kind: Kind, label: str, now: float, expires: float | None) -> int:

@@ -8,7 +8,7 @@ from yizhan.db.columns import numbered_table
 from yizhan.db.connection import Db
 
 TOPIC = "audit"
-SIGN_INS = ("sign_in", "sign_in_by_link", "wrong_password")
+SIGN_INS = ("sign_in", "sign_in_by_link", "sign_on", "wrong_password", "wrong_code")
 """The actions whose target is the address that they came from."""
 
 audit = numbered_table(

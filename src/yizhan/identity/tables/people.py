@@ -1,13 +1,13 @@
 """What is known of each account. Accounts that share a `person` are linked."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, false, select
 
-from yizhan.db.columns import metadata, upsert
+from yizhan.db.columns import JsonText, metadata, upsert
 from yizhan.db.connection import Db
 
 Detail = Literal["name", "timezone", "browser_zone"]
@@ -21,6 +21,8 @@ identities = Table(
     Column("timezone", Text),
     Column("owner", Boolean, nullable=False, server_default=false()),
     Column("browser_zone", Text),
+    Column("granted", JsonText),
+    Column("departed", Boolean, nullable=False, server_default=false()),
     Index(None, "person"),
 )
 
@@ -35,6 +37,10 @@ class Account:
     """Made an owner in the console, rather than in the config."""
     browser_zone: str | None
     """What its browser last reported. `timezone`, which the person chose, comes first."""
+    granted: dict[str, list[str]] | None
+    """Groups from outside the config, under the name of what gave them: a directory, or single sign-on."""
+    departed: bool
+    """A directory says that its holder has left."""
 
 
 _own = identities.alias("own")
@@ -56,6 +62,32 @@ def set_detail(db: Db, accounts: Iterable[str], detail: Detail, value: str) -> N
     _set(db, accounts, **{detail: value})
 
 
+def with_grants(db: Db) -> list[Account]:
+    query = select(identities).where(identities.c.granted.is_not(None)).order_by(identities.c.identity)
+    return [Account(*row) for row in db.all(query)]
+
+
+def grant(db: Db, identity: str, giver: str, groups: Sequence[str]) -> None:
+    """Replaces the groups that this giver gave before."""
+    before = db.value(select(identities.c.granted).where(identities.c.identity == identity)) or {}
+    after = {name: each for name, each in {**before, giver: sorted(groups)}.items() if each}
+    if after != before:
+        _set(db, [identity], granted=after or None)
+
+
+def set_departed(db: Db, accounts: Iterable[str], departed: bool) -> None:
+    _set(db, accounts, departed=departed)
+
+
+def departed(db: Db) -> list[str]:
+    query = select(identities.c.identity).where(identities.c.departed).order_by(identities.c.identity)
+    return [row.identity for row in db.all(query)]
+
+
+def has_departed(db: Db, identity: str) -> bool:
+    return any(account.departed for account in linked(db, identity))
+
+
 def link(db: Db, first: str, second: str) -> None:
     """Join both, and all that either is linked to. Where both have a name or a time zone, the first's stays."""
     known = [*linked(db, first), *linked(db, second)]
@@ -73,10 +105,10 @@ def unlink(db: Db, identity: str) -> None:
 
 
 def erase(db: Db, accounts: frozenset[str]) -> None:
-    """An owner stays one: otherwise the only owner could lock themselves out of the console."""
-    db.run(delete(identities).where(identities.c.identity.in_(accounts), ~identities.c.owner))
+    """An owner stays one, or the only owner could lock themselves out. Somebody who has left stays shut out."""
+    db.run(delete(identities).where(identities.c.identity.in_(accounts), ~identities.c.owner, ~identities.c.departed))
     for row in db.all(select(identities.c.identity).where(identities.c.identity.in_(accounts))):
-        _set(db, [row.identity], person=_new_person(), name=None, timezone=None, browser_zone=None)
+        _set(db, [row.identity], person=_new_person(), name=None, timezone=None, browser_zone=None, granted=None)
 
 
 def _set(db: Db, accounts: Iterable[str], **values: object) -> None:

@@ -162,7 +162,7 @@ def _is_decided(scored: Sequence[Scored], unread: int) -> bool:
 def _spans(db: Db, found: Sequence[Entry]) -> list[Span]:
     """A saved answer is not split, since it is quoted whole."""
     contexts = entries.contexts(db, [entry.id for entry in found])
-    spans = []
+    spans: list[Span] = []
     for rank, entry in enumerate(found):
         context = contexts.get(entry.id, "")
         if entry.collection == documents.COLLECTION:

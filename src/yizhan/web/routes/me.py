@@ -1,6 +1,8 @@
-"""The caller's own password and tokens."""
+"""The caller's own password, second factor and tokens."""
 
+import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
@@ -10,10 +12,11 @@ from yizhan.core.language import Phrase
 from yizhan.identity.tables import accounts
 from yizhan.identity.tables.accounts import Credential
 from yizhan.plugin_system.manifest import Page as ConsolePage
-from yizhan.web import access, sessions
+from yizhan.web import access, sessions, totp
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext
+from yizhan.web.throttle import throttled
 
 router = APIRouter(prefix="/api/me", tags=["me"])
 
@@ -28,9 +31,26 @@ PAGE = ConsolePage(
 )
 
 
-class NewPassword(BaseModel):
-    current: str = Field(default="", max_length=1000, description="Not needed after signing in by a link.")
+class Confirmed(BaseModel):
+    current: str = Field(
+        default="", max_length=1000, description="The password. Not needed after signing in by a link."
+    )
+
+
+class NewPassword(Confirmed):
     password: str = Field(max_length=1000)
+
+
+class NewTotp(Confirmed):
+    key: str = Field(pattern=totp.KEY)
+    code: str = Field(max_length=100)
+
+
+@dataclass(frozen=True)
+class TotpOffer:
+    key: str
+    qr_code: str
+    """A data URL."""
 
 
 class NewToken(BaseModel):
@@ -45,15 +65,34 @@ class Token:
 @router.put("/password", status_code=204)
 async def change_password(ctx: Member, new: NewPassword, request: Request, response: Response) -> None:
     """Set a password, and sign out of every other browser. Not for API tokens."""
-    _need_a_browser(ctx)
+    await _confirm_holder(ctx, new.current, request)
     account, store = ctx.caller.account, ctx.host.main.store
-    if not sessions.came_by_link(ctx.caller):
-        address = sessions.address_of(request)
-        if not await ctx.passwords.check(account.password, new.current, account=account.name, address=address):
-            raise Problem("That is not your current password.", next_step="If it is lost, ask an owner for a link.")
     await store.write(access.set_password, account.name, await ctx.passwords.hash(new.password))
     secret = await store.write(access.issue, account.name, "session", ctx.now, sessions.BY_PASSWORD)
     sessions.set_cookie(ctx.host, request, response, secret)
+
+
+@router.get("/totp/new")
+async def offer_totp(ctx: Member) -> TotpOffer:
+    """A new key for an authenticator app. It is not in use until it is sent back with a code."""
+    key = totp.new_key()
+    return TotpOffer(key, await asyncio.to_thread(_qr_code, totp.setup_address(key, ctx.caller.account.name)))
+
+
+@router.put("/totp", status_code=204)
+async def turn_on_totp(ctx: Member, new: NewTotp, request: Request) -> None:
+    """From now on, signing in with the password takes a code too. Not for API tokens."""
+    await _confirm_holder(ctx, new.current, request)
+    if (step := totp.step_of(new.key, new.code, ctx.now)) is None:
+        raise Problem("That code is wrong.", next_step="Type the six digits that the app shows now.")
+    await ctx.host.main.store.write(accounts.set_totp, ctx.caller.account.name, new.key, step)
+
+
+@router.post("/totp/remove", status_code=204)
+async def turn_off_totp(ctx: Member, confirmed: Confirmed, request: Request) -> None:
+    """Not for API tokens."""
+    await _confirm_holder(ctx, confirmed.current, request)
+    await ctx.host.main.store.write(accounts.set_totp, ctx.caller.account.name, None, None)
 
 
 @router.get("/tokens")
@@ -76,6 +115,22 @@ async def make_token(ctx: Member, new: NewToken, key: CreationKey) -> Token:
 async def revoke_own_token(ctx: Member, token: Number) -> None:
     """It stops working at once."""
     await ctx.host.main.store.write(access.revoke_token, token, ctx.caller.account.name)
+
+
+async def _confirm_holder(ctx: RequestContext, password: str, request: Request) -> None:
+    _need_a_browser(ctx)
+    account = ctx.caller.account
+    check = partial(ctx.passwords.check, account.password, password)
+    if not sessions.came_by_link(ctx.caller) and not await throttled(
+        ctx.host.main.store, check, account.name, sessions.address_of(request), ctx.now
+    ):
+        raise Problem("That is not your current password.", next_step="If it is lost, ask an owner for a link.")
+
+
+def _qr_code(address: str) -> str:
+    import segno
+
+    return segno.make(address).svg_data_uri(scale=4, light="white")
 
 
 def _need_a_browser(ctx: RequestContext) -> None:

@@ -13,7 +13,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.identity import linking
-from yizhan.identity.directory import person_of
+from yizhan.identity.directory import members_of, memberships, person_of
 from yizhan.identity.tables import chats, people, roster
 from yizhan.identity.tables.chats import Chat
 from yizhan.plugin_system.manifest import Page as ConsolePage
@@ -46,6 +46,16 @@ class Membership(Somebody):
 
 
 @dataclass(frozen=True)
+class Reason:
+    """Why somebody is in a group."""
+
+    group: str
+    identity: str
+    giver: str
+    """`config`, or the directory or sign-on that says so."""
+
+
+@dataclass(frozen=True)
 class ListedPerson:
     identity: str
     name: str
@@ -54,6 +64,8 @@ class ListedPerson:
     owner: bool
     timezone: str
     last_at: float | None
+    departed: bool
+    reasons: list[Reason]
 
 
 @dataclass(frozen=True)
@@ -63,6 +75,8 @@ class PeopleGroups:
     groups: dict[str, list[str]]
     unmatched: list[str]
     """Those of either that name no account and nobody who has written."""
+    synced: dict[str, list[str]]
+    """Further members, whom a directory or single sign-on gives."""
 
 
 @router.get("")
@@ -124,7 +138,11 @@ async def list_groups(ctx: Owner) -> PeopleGroups:
     settings = ctx.space.settings()
     groups = {name: list(each) for name, each in settings.people.groups.items()}
     nobody = await known_people.unmatched(settings.people.identities, settings, ctx.store_of)
-    return PeopleGroups(list(settings.people.owners), groups, nobody)
+
+    def synced(db: Db) -> dict[str, list[str]]:
+        return {name: [m for m in members_of(db, settings, name) if m not in listed] for name, listed in groups.items()}
+
+    return PeopleGroups(list(settings.people.owners), groups, nobody, await ctx.space.store.read(synced))
 
 
 @router.post("/groups/join", status_code=204)
@@ -132,11 +150,11 @@ async def join_group(ctx: Owner, new: Membership) -> None:
     """A group is made with its first member."""
     settings, (channel, _, user) = ctx.space.settings(), new.identity.partition(":")
     channels = [*(each.id for each in settings.channels), *BUILT_IN_CHANNELS]
-    if channel not in channels or not _is_plain(user):
+    if channel not in channels or not config_edits.is_plain(user):
         hint = f"Write it as <channel id>:<user id>. The channels are: {', '.join(channels)}."
         raise Problem(f"{new.identity!r} is not an identity.", next_step=hint)
-    if new.group and new.group not in settings.people.groups and (new.group == "everyone" or not _is_plain(new.group)):
-        raise Problem(f"A group cannot be called {new.group!r}.", next_step="Use one word, such as hr.")
+    if new.group and new.group not in settings.people.groups:
+        config_edits.check_group_name(new.group)
     identity = await ctx.host.main.store.read(known_people.as_stored, new.identity)
     ctx.note(f"{identity} to {new.group or 'the owners'}")
     await config_edits.edit(ctx, partial(membership.add_member, group=new.group, identity=identity))
@@ -155,11 +173,6 @@ async def remove_group(ctx: Owner, group: str) -> None:
     await config_edits.edit(ctx, partial(membership.remove_group, group=group))
 
 
-def _is_plain(word: str) -> bool:
-    """In the config, `${NAME}` would be read from the environment."""
-    return word.isprintable() and word.split() == [word] and "${" not in word
-
-
 async def _records_on(ctx: RequestContext, identity: str) -> PersonalDataService:
     space = ctx.space
     if ":" not in identity or not await space.store.read(personal.is_known, identity):
@@ -171,4 +184,15 @@ async def _records_on(ctx: RequestContext, identity: str) -> PersonalDataService
 def _listed(db: Db, ctx: RequestContext, chat: Chat) -> ListedPerson:
     person = person_of(db, ctx.space.settings(), chat.id, chat.name)
     linked, groups = sorted(person.identities - {chat.id}), sorted(person.groups)
-    return ListedPerson(chat.id, person.name, linked, groups, person.owner, person.timezone.key, chat.last_at or None)
+    reasons = [Reason(*each) for each in memberships(db, ctx.space.settings(), person)]
+    return ListedPerson(
+        chat.id,
+        person.name,
+        linked,
+        groups,
+        person.owner,
+        person.timezone.key,
+        chat.last_at or None,
+        person.departed,
+        reasons,
+    )

@@ -156,5 +156,5 @@ if (await loadSession()) {
   await showPage();
   connect();
 } else {
-  showSignIn(problem, preferences());
+  await showSignIn(problem, preferences());
 }

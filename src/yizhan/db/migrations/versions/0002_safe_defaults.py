@@ -14,10 +14,26 @@ def upgrade() -> None:
     _keep_default_zone()
     _record_released_tables()
     op.add_column("identities", sa.Column("browser_zone", sa.Text))
+    _add_company_sign_in()
     _recount_activity()
     _add_verdict_codes()
     _add_changes()
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
+
+
+def _add_company_sign_in() -> None:
+    op.add_column("identities", sa.Column("granted", sa.Text))
+    op.add_column("identities", sa.Column("departed", sa.Boolean, nullable=False, server_default=sa.false()))
+    for name, kind in (("email", sa.Text), ("totp", sa.Text), ("totp_step", sa.BigInteger)):
+        op.add_column("accounts", sa.Column(name, kind))
+    op.create_table(
+        "sign_in_attempts",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("account", sa.Text, nullable=False, index=True),
+        sa.Column("address", sa.Text, nullable=False, index=True),
+        sa.Column("at", sa.Double, nullable=False, index=True),
+        sqlite_autoincrement=True,
+    )
 
 
 def _keep_default_zone() -> None:

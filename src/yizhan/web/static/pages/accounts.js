@@ -84,7 +84,7 @@ const audit = {
   columns: [
     { label: t("When", "时间"), cell: ({ at }) => time(at) },
     { label: t("Who", "操作者"), cell: ({ actor }) => actor },
-    { label: t("Action", "操作"), cell: ({ action }) => badge(action.replaceAll("_", " "), action === "wrong_password" && "bad") },
+    { label: t("Action", "操作"), cell: ({ action }) => badge(action.replaceAll("_", " "), action.startsWith("wrong_") && "bad") },
     { label: t("Details", "详情"), cell: ({ target }) => h("span.muted", target) },
   ],
 };

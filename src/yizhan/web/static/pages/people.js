@@ -3,10 +3,11 @@ import { fill, h } from "../lib/dom.js";
 import { pagedTable } from "../lib/table.js";
 import { ask, badge, button, card, empty, facts, heading, input, tabs, time, toast } from "../lib/ui.js";
 import { ROLES, say, t } from "../lib/words.js";
+import { accessCard } from "./people/access.js";
 import { groups } from "./people/groups.js";
 
 const pageOf = (identity) => `#/people/person/${encodeURIComponent(identity)}`;
-const standing = ({ owner, groups }) => h("span.people-badges", owner && badge(ROLES.owner, "accent"), groups.map((name) => badge(name)), !owner && !groups.length && "–");
+const standing = ({ owner, groups, departed }) => h("span.people-badges", departed && badge(t("Has left", "已离职"), "bad"), owner && badge(ROLES.owner, "accent"), groups.map((name) => badge(name)), !departed && !owner && !groups.length && "–");
 
 async function everyone() {
   const label = t("Find by name or identity", "按姓名或身份查找"), direct = h("span");
@@ -77,6 +78,7 @@ async function person(identity) {
       node,
       heading(found.name, identity, h("a.button.quiet", { href: "#/people" }, t("All people", "全部人员"))),
       card({}, facts(about), h(".row", session.pages.filter((page) => page.by_person).map(theirs))),
+      accessCard(found),
       card(
         { title: t("Their data", "个人数据"), about: t("Everything held on them in this space, linked accounts included.", "本空间中关于此人的全部数据，包括关联账号。") },
         h(".row", button(t("Export", "导出"), () => download(identity)), button(t("Erase", "删除"), () => erase(found), { kind: "danger" })),

@@ -18,7 +18,7 @@ export async function groups(pageOf) {
   const remover = (label, act) => button(label, act, { kind: "quiet", icon: "remove", iconOnly: true });
 
   /** `group` is null for the owners. */
-  function list(group, members, unmatched, about) {
+  function list(group, members, unmatched, about, synced = []) {
     const title = group ?? t("Owners", "所有者");
     const add = () => ask({ title: t(`Add to ${title}`, `添加到“${title}”`), fields: [IDENTITY], submit: t("Add", "添加"), send: ({ identity }) => change("join", group, identity) });
     const leave = (identity) => confirm(t(`Remove ${identity} from ${title}?`, `将 ${identity} 移出“${title}”？`), null, () => change("leave", group, identity));
@@ -29,8 +29,9 @@ export async function groups(pageOf) {
         () => api.delete(`/api/people/groups/${encodeURIComponent(group)}`).then(show),
       );
     const member = (identity) => h("li", h("a.people-name", { href: pageOf(identity) }, identity), unmatched.includes(identity) && badge(t("Matches nobody", "未匹配到任何人"), "warn"), remover(t(`Remove ${identity}`, `移除 ${identity}`), () => leave(identity)));
+    const syncedMember = (identity) => h("li", h("a.people-name", { href: pageOf(identity) }, identity), badge(t("Synced", "同步")));
     const actions = [button(t("Add", "添加"), add, { kind: "small", icon: "add" }), group !== null && remover(t(`Remove the group ${group}`, `移除分组 ${group}`), remove)];
-    return card({ title, actions }, about && h("p.muted", about), members.length ? h("ul.people-members", members.map(member)) : h("p.muted", t("Nobody yet.", "还没有人。")));
+    return card({ title, actions }, about && h("p.muted", about), members.length + synced.length ? h("ul.people-members", members.map(member), synced.map(syncedMember)) : h("p.muted", t("Nobody yet.", "还没有人。")));
   }
 
   const make = () =>
@@ -47,7 +48,7 @@ export async function groups(pageOf) {
     fill(
       node,
       list(null, found.owners, found.unmatched, t("They run Yizhan from chat. The console's owners are under Accounts.", "他们可以在聊天中管理驿站。控制台的所有者见“账号”。")),
-      Object.entries(found.groups).map(([name, members]) => list(name, members, found.unmatched)),
+      Object.entries(found.groups).map(([name, members]) => list(name, members, found.unmatched, null, found.synced[name])),
       card({}, empty(t("A group for each team", "为每个团队建一个分组"), hint, button(t("New group", "新建分组"), make, { kind: "primary" }), "add")),
     );
   }

@@ -2,7 +2,8 @@
 
 import { api } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { badge, button, field, form, toast } from "../../lib/ui.js";
+import { SECRET, testedForm } from "../../lib/setup-form.js";
+import { badge, button, field } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
 
 const PLATFORMS = {
@@ -26,7 +27,6 @@ const PLATFORMS = {
 };
 const MODEL_APIS = { chat: t("OpenAI-compatible", "OpenAI 兼容"), responses: "OpenAI Responses", anthropic: "Anthropic Messages", ollama: "Ollama" };
 const INPUTS = { text: "text", secret: "password", number: "number", switch: "checkbox" };
-const SECRET = { type: "password", autocomplete: "new-password" };
 
 function unusedName(wanted, taken) {
   let name = wanted;
@@ -34,25 +34,12 @@ function unusedName(wanted, taken) {
   return name;
 }
 
-/** A form with a second button, which tries the values without saving them. */
-function tryThenSave({ list, fields, itemOf, saved }) {
-  const found = h("p.setup-found", { role: "status" });
-  let testing = false;
-  async function send(values) {
-    fill(found);
-    if (testing) return fill(found, t("It works: ", "连接成功："), (await api.post(`/api/setup/${list}/test`, itemOf(values))).found);
-    await api.post(`/api/setup/${list}`, itemOf(values));
-    toast(t("Saved", "已保存"));
-    await saved();
-  }
-  const node = form({ fields, submit: t("Save", "保存"), send });
-  const test = h("button.button", t("Test", "测试"));
-  node.addEventListener("submit", ({ submitter }) => (testing = submitter === test), { capture: true });
-  node.addEventListener("input", () => fill(found));
-  node.lastChild.append(test);
-  node.lastChild.before(found);
-  return node;
-}
+const tryThenSave = ({ list, fields, itemOf, saved }) =>
+  testedForm({
+    fields,
+    test: (values) => api.post(`/api/setup/${list}/test`, itemOf(values)),
+    save: (values) => api.post(`/api/setup/${list}`, itemOf(values)).then(() => saved()),
+  });
 
 /** A menu, and under it whatever `formFor` makes of the choice. */
 async function chooser(label, options, formFor) {

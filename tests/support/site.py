@@ -1,3 +1,5 @@
+"""The web server on a real port, and a real browser, as fixtures."""
+
 import asyncio
 from contextlib import AsyncExitStack
 
