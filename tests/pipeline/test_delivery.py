@@ -91,7 +91,7 @@ async def test_a_refused_private_answer_tells_the_group_only_to_message_first(st
 async def test_a_turn_that_keeps_failing_is_set_aside_and_answered_on_replay(world, monkeypatch):
     await world.add_document("leave.md", "# Leave\nStaff get 12 days of annual leave.")
     with monkeypatch.context() as patch:
-        patch.setattr(TurnPipeline, "_quote", None)
+        patch.setattr(TurnPipeline, "_look_up", None)
         assert "Something went wrong" in await world.ada.asks("how much annual leave do staff get?")
     assert "/why" in await world.ada.asks("/help")
 

@@ -30,7 +30,7 @@ def test_anything_more_is_a_request(text):
 
 
 def test_actions_and_domains_are_whole_words_and_the_operator_can_add_some():
-    known = registry({"domain.payroll": ["payslip", "工资条"], "social.thanks": ["merci"]})
+    known = registry({"domain.payroll": ["payslip", "工资条"], "social.thanks": ["merci"]}.items())
     assert known.of("Cancel my meetings") == {"action.execute", "domain.calendar"}
     assert known.of("查一下工资条") == {"action.query", "domain.payroll"}
     assert known.of("the training address") == set()
