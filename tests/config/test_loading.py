@@ -132,3 +132,9 @@ async def test_the_doctor_names_identities_that_match_nobody(product):
 def test_a_zero_reaches_a_provider_as_a_number(load):
     settings = load("models: [{base_url: 'http://localhost/v1', model: m, extra_body: {temperature: 0, seed: 7}}]")()
     assert settings.models[0].extra_body == {"temperature": 0, "seed": 7}
+
+
+def test_null_means_never_or_for_ever_where_a_key_allows_it_and_the_default_elsewhere(load):
+    settings = load("backup: {every_hours: null, keep: null}\nretention:\n  traces: ~\nchat:\n")()
+    assert (settings.backup.every_hours, settings.backup.keep) == (None, 7)
+    assert (settings.retention.traces, settings.retention.audit) == (None, 400)

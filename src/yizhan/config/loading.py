@@ -14,6 +14,7 @@ from ruamel.yaml.scalarint import ScalarInt
 
 from yizhan.config.bounded_yaml import NOT_YAML, TooLarge, bounded_yaml
 from yizhan.config.channels import ChannelSettings
+from yizhan.config.section import Written
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 
@@ -154,7 +155,11 @@ class _Plain:
             if any(value is None and ":" in str(key) for key, value in node.items()):
                 # `{token:abc}` is one key with no value. It is not quoted, as half of it may be a secret.
                 self.mistakes.append((place, "a key has run into its value. Write a space after the colon"))
-            return {str(key): self.of(value, (*place, key)) for key, value in node.items() if value is not None}
+            written = Written(
+                (str(key), self.of(value, (*place, key))) for key, value in node.items() if value is not None
+            )
+            written.nulls = [str(key) for key, value in node.items() if value is None]
+            return written
         if isinstance(node, list):
             return [self.of(value, (*place, n)) for n, value in enumerate(node)]
         if isinstance(node, ScalarInt) and (width := getattr(node, "_width", None) or 0) > 1:

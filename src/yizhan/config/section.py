@@ -1,9 +1,17 @@
 """What every section of the config has in common."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from types import NoneType
+from typing import Annotated, Any, get_args
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
+
+
+class Written(dict[str, Any]):
+    """A map from config.yaml, less its keys that have no value."""
+
+    nulls: Sequence[str] = ()
 
 
 class Section(BaseModel):
@@ -11,6 +19,18 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, coerce_numbers_to_str=True, hide_input_in_errors=True, defer_build=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_switches_off(cls, values: Any) -> Any:
+        """A key with no value takes its default, unless None is one of its values, as "for ever" or "never" are."""
+        fields = cls.model_fields
+        nulls = [
+            key
+            for key in getattr(values, "nulls", ())
+            if key in fields and NoneType in get_args(fields[key].annotation)
+        ]
+        return {**values, **dict.fromkeys(nulls)} if nulls else values
 
 
 def _url(url: str) -> str:
