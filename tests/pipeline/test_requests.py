@@ -89,6 +89,7 @@ async def test_nobody_changes_what_another_persons_confirmation_says(world):
         ("pause it until Thursday", [0, 0, 1]),
         ("stop it after Wednesday", [1, 1, 0]),
         ("cancel the pills reminder", [0, 0, 0]),
+        ("cancel the pills reminder except Mondays", [1, 1, 1]),
     ],
 )
 async def test_a_change_hits_the_rings_that_it_names(world, change, by_day):
@@ -98,6 +99,22 @@ async def test_a_change_hits_the_rings_that_it_names(world, change, by_day):
         before = rings(world)
         await world.advance(days=1)
         assert rings(world) - before == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "later"), [("周末改成10点", "03-07 周六 10:00"), ("从周四起改成9点", "03-05 周四 09:00")]
+)
+async def test_a_part_of_a_series_gets_another_time(world, change, later):
+    for text in ("每天早上8点提醒我吃药", change, "是"):
+        await world.ada.asks(text)
+    listed = await world.ada.asks("/reminders")
+    assert "03-03 周二 08:00" in listed and later in listed
+
+
+async def test_a_day_that_is_said_after_a_list_moves_nothing(world):
+    for text in ("remind me tomorrow at 3pm to call Bo", "list my reminders", "Friday"):
+        await world.ada.asks(text)
+    assert "03-03 Tuesday 15:00" in await world.ada.asks("/reminders")
 
 
 async def test_one_ring_is_moved_and_a_cancellation_is_undone(world):

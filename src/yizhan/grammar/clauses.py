@@ -19,10 +19,10 @@ LONGEST = 1100
 LONGEST_RUN = 4
 
 _JOINT = Rules[Joint](
-    ("and [then | also] | then | & | 然后 | 并且 | 还有 | 另外 | 顺便 | 以及", "and"),
+    ("and [then | also] | then | & | 然后 | 并且 | 还有 | 以及", "and"),
     (", | 、", "comma"),
     (":", "colon"),
-    ("; | 。 | ! | ? | . | …", "stop"),
+    ("; | 。 | ! | ? | . | … | 另外 | 顺便", "stop"),
 )
 _QUOTES = {"“": "”", "「": "」", "『": "』", '"': '"', "《": "》"}
 _STRENGTH: tuple[Joint, ...] = ("", "space", "and", "comma", "stop", "colon")

@@ -15,7 +15,7 @@ from yizhan.grammar.zones import LONGEST_NAME, PLACE
 PART = Rules[Part](
     ("凌晨 | 黎明", "dawn"),
     ("早上 | 早晨 | 上午 | 清晨 | 一早 | 一大早 | 清早 | morning", "morning"),
-    ("中午 | 正午 | lunchtime | lunch time", "noon"),
+    ("中午 | 正午 | around lunchtime | lunchtime | lunch time", "noon"),
     ("下午 | 午后 | afternoon", "afternoon"),
     ("傍晚 | 黄昏 | evening | eve", "evening"),
     ("晚上 | 夜里 | 夜间 | 半夜 | 深夜 | 午夜 | 夜晚 | 晚间 | night", "night"),
@@ -44,6 +44,8 @@ def _chinese(m: Match) -> When | None:
     # 多喝一点水 is "a little", and 12点5元 a price.
     before = m.span.before
     if m.span.words == "一点" and before.is_han and before.word not in "午上晨天日晚夜里我到是成在号一二三四五六和":
+        return None
+    if m.span.words == "一点" and before.word == "晚" and m.span.text[m.span.start - 2].word not in ("今", "明", "每"):
         return None
     last = m.span.tokens[-1]
     if last.word not in "点时钟整半分刻" and (

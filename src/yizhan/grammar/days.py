@@ -407,7 +407,8 @@ PERIOD = Rules[When](
         "(接下来 | 未来 | 今后) [的] <length> | [the] (next | coming) <length>",
         checked(
             lambda m: When(
-                within=Period(m.today, add_months(m.today, m.length.months) + timedelta(max(0, m.length.days - 1)))
+                within=Period(m.today, add_months(m.today, m.length.months) + timedelta(max(0, m.length.days - 1))),
+                doubtful=True,
             )
         ),
     ),

@@ -24,7 +24,7 @@ from yizhan.grammar.days import (
     checked,
     duration,
 )
-from yizhan.grammar.numbers import COUNT, NUMERALS
+from yizhan.grammar.numbers import COUNT, NUMERALS, ORDINAL
 from yizhan.grammar.rules import Found, Match, Rules, Terminal, phrases
 from yizhan.grammar.tokens import FIGURE, Span, Text
 from yizhan.grammar.when import Duration, TimeOfDay, When
@@ -83,6 +83,7 @@ _REPEAT = Rules[When](
         "(每 [个 | 逢] | every [<other>] | each) <days>",
         lambda m: When(unit="week", every=2 * bool(m.other), weekdays=m.days),
     ),
+    ("every <nth> <days> of the month", lambda m: When(unit="month", nth=m.nth, weekdays=m.days)),
     ("<range>", lambda m: When(unit="week", weekdays=m.range)),
     ("<plural>", lambda m: When(unit="week", weekdays=(m.plural,))),
     ("(每 [个 | 逢] 周末) | (every | each) weekend | weekends", When(unit="week", weekdays=WEEKEND)),
@@ -117,6 +118,7 @@ _REPEAT = Rules[When](
     week=Rules((WEEK, "week")),
     other=phrases("other | second"),
     han=HAN_DAYS,
+    nth=ORDINAL,
     days=WEEKDAYS,
     range=WEEKDAY_RANGE,
     plural=PLURAL_DAY,
@@ -165,9 +167,9 @@ def _counted_from(m: Match) -> When | None:
     days = coming(m.day, m)
     if days is None or m.length.seconds or m.span.before.word in ("for", "every"):
         return None
-    return When(
-        dates=(add_months(days.first, m.length.months) + timedelta(m.length.days),), doubtful=days.first != days.last
-    )
+    sign = -1 if m.before else 1
+    day = add_months(days.first, sign * m.length.months) + timedelta(sign * m.length.days)
+    return When(dates=(day,), doubtful=days.first != days.last)
 
 
 def _ending(m: Match) -> When:
@@ -186,7 +188,11 @@ def _excepted(m: Match) -> When:
     if day.weekdays and not day.dates:
         return When(except_weekdays=day.weekdays)
     days = tuple(Period(each, each) for each in day.dates) or tuple(filter(None, [coming(day, m)]))
-    return When(except_days=days, doubtful=bool(day.monthdays or day.festival)) if days else UNREAD
+    return (
+        When(except_days=days, doubtful=bool(day.monthdays or day.festival or (day.within and day.earlier)))
+        if days
+        else UNREAD
+    )
 
 
 _SOME_DAY = Rules[When](("<day> | <day:period>", lambda m: m.day), day=DAY, period=PERIOD)
@@ -257,7 +263,7 @@ _ATOM = Rules[When](
         " | 以后 | 之后 | time | 's time]",
         _delay,
     ),
-    ("<length> (from | after) <day>", checked(_counted_from)),
+    ("<length> (from | after | <before>) <day>", checked(_counted_from)),
     ("<length>", lambda m: When(duration=m.length)),
     (
         f"(提前 | 提早) <length> [{AND} <b:length>]",
@@ -319,7 +325,9 @@ _ATOM = Rules[When](
     n=COUNT,
     left_out=EXCEPTION,
 )
-_LEAD = phrases("(at | on | in | by | around | during | over | @ | 在 | 于 | 大概 | 大约) [about | around] | later")
+_LEAD = phrases(
+    "(at | on | in | by | around | during | over | @ | 在 | 于 | 按 [照] | 大概 | 大约) [about | around] | later"
+)
 _LINK = Rules[str](
     (f"{AND} [also]", "and"),
     ("or | 或 | 或者 | 还是", "or"),
@@ -341,7 +349,7 @@ def _kind(when: When) -> str:
 def _atom(text: Text, at: int, *, after_day: bool = False) -> tuple[int, When] | None:
     starts = [at, *(end for end, _ in _LEAD.at(text, at))]
     found = [pair for start in starts for pair in _ATOM.at(text, start)[:1]]
-    found += _AFTER_DAY.at(text, at)[:1] if after_day else ()
+    found = [*(_AFTER_DAY.at(text, at)[:1] if after_day else ()), *found]
     return max(found, key=lambda pair: pair[0], default=None)
 
 
@@ -356,6 +364,8 @@ def _next(text: Text, at: int, so_far: When, last: When) -> tuple[int, When, Whe
         if found is None or (bracket and text[found[0]].word != ")"):
             continue
         end, part = found
+        if link == "and" and part == When(offset=1) and last.dates:
+            part = When(dates=(last.dates[-1] + timedelta(1),)) if last.dates[-1].year < 9999 else IMPOSSIBLE
         # "Monday at 9 and Friday at 3" is two phrases: a list goes on only with the kind that it ended in.
         listed = link == "and" and _kind(part) == _kind(last) != "other" and not (part.names_day and part.part)
         if link == "and" and not listed and text[at].word != "," and not (part.warnings or part.limits_series):

@@ -84,7 +84,13 @@ def is_question(span: Span) -> bool:
     if not span:
         return False
     ends_asking = span.after.word == "?" or span.tokens[-1].word in ("呢", "么", "不", "没")
-    return ends_asking or bool(_ASKING.scan(span) or WH_WORD.opening(span) or _AUXILIARY.opening(span))
+    # 这几天 is "these few days".
+    asking = [
+        each
+        for each in _ASKING.scan(span)
+        if each.span.before.word + each.span.words[0] not in ("这几", "那几", "好几")
+    ]
+    return ends_asking or bool(asking or WH_WORD.opening(span) or _AUXILIARY.opening(span))
 
 
 def yes_or_no(text: Text) -> bool | None:

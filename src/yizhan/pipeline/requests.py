@@ -78,9 +78,8 @@ def conclude(turn: Turn, plans: Mapping[str, Plan], *, asked: Json | None = None
     """Carries out the plans of each kind of record, or asks. `asked` is what an answer would complete."""
     plan = combined(list(plans.values()))
     about = {name: [*each.about, *(edit.key for edit in each.edits)] for name, each in plans.items()}
-    state: Json = {
-        "about": {name: keys or expecting(turn).get("about", {}).get(name, []) for name, keys in about.items()}
-    }
+    earlier = expecting(turn).get("about", {}) if plan.asks else {}
+    state: Json = {"about": {name: keys or earlier.get(name, []) for name, keys in about.items()}}
     if plan.asks:
         outcome, state = plan.outcome(turn), state | {"asked": asked}
     elif plan.sure or not plan.edits:

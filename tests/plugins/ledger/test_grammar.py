@@ -116,6 +116,7 @@ def test_a_correction(text, words, value):
         ("把奶茶那笔删了", Delete(Target("奶茶", named=True))),
         ("删掉昨天的打车22", Delete(Target("打车", Decimal(22), date(2026, 3, 1)))),
         ("delete the last expense", Delete(Target(named=True))),
+        ("delete my last expense", Delete(Target(named=True))),
         ("remove the taxi", Delete(Target("taxi"))),
         ("上一笔改成交通", Correct(Target(named=True), category="transport")),
         ("午饭改到昨天", Correct(Target("午饭"), day=date(2026, 3, 1))),

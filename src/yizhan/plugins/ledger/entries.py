@@ -28,6 +28,7 @@ _FIGURE_NOUN = phrases(
 )
 """Sums of money that nobody has paid."""
 _ERRAND = phrases("回 (家 | 公司 | 学校) | 上班 | 下班")
+_REFERENCES = ("invoice", "order", "receipt", "ticket", "number", "account", "card")
 _MEALS = frozenset("饭餐茶奶酒菜肉鸡鸭鱼虾粥汤饼粉鞋裤药票费蛋串")
 
 
@@ -72,7 +73,7 @@ def entry_of(piece: Piece, today: date, *, asked: bool) -> Entry | None:
 
 
 def _may_be_no_payment(piece: Piece) -> bool:
-    """A rate, as in "15 a month", or a day's sum of entries that we may have already."""
+    """A rate, as in "15 a month", a refund on an unknown day, or a day's sum of entries that we may have already."""
     rate = any(
         a.kind == "price"
         and b.span.words.startswith(("a ", "an ", "一", "每"))
@@ -80,7 +81,8 @@ def _may_be_no_payment(piece: Piece) -> bool:
         and b.value[1] == "time"
         for a, b in pairwise(piece.parts)
     )
-    return rate or (piece.has("total") and not piece.has("words", "income"))
+    dates_purchase = piece.has("refund") and piece.has("bought") and piece.has("time")
+    return rate or dates_purchase or (piece.has("total") and not piece.has("words", "income"))
 
 
 def _day(piece: Piece, today: date) -> tuple[date, bool] | None:
@@ -298,18 +300,7 @@ def _is_money(piece: Piece, amount: Amount, category: str | None) -> bool | None
     if (piece.has("paid") and piece.has("refund")) or (piece.has("received") and piece.has("bought")):
         return None
     if piece.has("paid", "refund"):
-        spent_anything = piece.all("paid", "refund")[0].span.words in ("用了", "back", "returned")
-        if piece.all("paid", "refund")[0].span.words == "转了":
-            return bool(amount.mark) or (False if things else None)
-        # 用了5块的券 was no payment.
-        named_by_price = price.span.after.word == "的" and category is None
-        return (
-            None
-            if named_by_price
-            else True
-            if amount.mark or category not in (None, OTHER) or not spent_anything
-            else None
-        )
+        return _is_payment(piece, amount, category, bare=not (marked or link))
     if piece.has("bought"):
         buys = piece.all("bought")[0].span.words.startswith(("买", "bought", "ordered", "订", "交", "缴", "付", "充"))
         if category:
@@ -336,6 +327,20 @@ def _is_money(piece: Piece, amount: Amount, category: str | None) -> bool | None
     if not marked and price.span.start < things[0][0].start:
         return bool(things[0][1]) or (False if amount.value > 9 else None)
     return marked or not _is_numbered(things, amount)
+
+
+def _is_payment(piece: Piece, amount: Amount, category: str | None, *, bare: bool) -> bool | None:
+    things, price = _things(piece), piece.all(*PRICES)[0]
+    spent_anything = piece.all("paid", "refund")[0].span.words in ("用了", "back", "returned")
+    if piece.all("paid", "refund")[0].span.words == "转了":
+        return bool(amount.mark) or (False if things else None)
+    if bare and things and things[-1][0].end == price.span.start and things[-1][0].words in _REFERENCES:
+        return False
+    # 用了5块的券 was no payment.
+    named_by_price = price.span.after.word == "的" and category is None
+    return (
+        None if named_by_price else True if amount.mark or category not in (None, OTHER) or not spent_anything else None
+    )
 
 
 def _is_income(piece: Piece, *, marked: bool) -> bool | None:

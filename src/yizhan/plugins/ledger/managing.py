@@ -287,6 +287,7 @@ _AFTER_SORRY = Rules[Request](
     mark=CURRENCY,
 )
 _OPENING = phrases("<sorry> [, | 。 | . | !] | 请问 | <please>", sorry=SORRY, please=PLEASE)
+_CHANGING = phrases(f"{_DROP} | {_CHANGE} | delete | remove | undo | cancel | 把")
 _INTERJECTION = phrases("哦 | 啊 | oh | hmm | 还是")
 
 
@@ -294,7 +295,7 @@ def read_managing(span: Span) -> Request | None:
     span, corrects = without_thanks(span), False
     for _ in range(5):
         asks = span.after.word == "?" and not span.before.word
-        request = _question(span) or (
+        request = (None if _CHANGING.opening(span) else _question(span)) or (
             not asks and (_CORRECTIONS.parse(span) or (corrects and _AFTER_SORRY.parse(span)))
         )
         opening = _OPENING.opening(span)

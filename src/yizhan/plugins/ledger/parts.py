@@ -88,7 +88,7 @@ _SHARE_OUT = "(aa [制] | 平摊 | 均摊 | 平分 | 均分 | 分摊 | 平均 [�
 _PARTS = Rules[Part](
     ("记账 | 记一笔 [账] | 记笔账 | 记个账 | (add | log | record | new) [an] expense | expense | log", _as("command")),
     (
-        """帮我 | 麻烦 | 请帮我 | 记 [录] [一] 下 | 记上 | 刚 [刚 | 才] | 又 | 还 | 也 | 就 | 都 | 了 | 一起 | 嗯
+        """帮我 | 麻烦 | 请帮我 | 记 [录] [一] 下 | 记上 | 刚 [刚 | 才] | 又 | 再 | 还 | 也 | 就 | 都 | 了 | 一起 | 嗯
         | 呃 | 对了 | 哈 | 啦 | 啊 | 呀 | 哦 | 钱
         | [用 | 刷] (微信 | 支付宝 | 现金 | 信用卡 | 花呗) [支付 | 付款 | 付的 | 付] | 刷卡 | :
         | 这顿 | just | also | another | please | pls | so | record | add | lol | earlier | (paid | by | in | with
@@ -121,7 +121,8 @@ _PARTS = Rules[Part](
         _as("earned"),
     ),
     (
-        """工资 | 薪水 | 奖金 | 年终奖 | 收入 | 利息 | 分红 | 稿费 | 提成 | 返现 | 报销 [款] 到账 | salary | paycheck
+        """工资 | 薪水 | 奖金 | 年终奖 | 收入 | 利息 | 分红 | 稿费 | 提成 | 中奖 | 返现 | 报销 [款] 到账 | salary
+        | paycheck
         | wages | bonus | income
         | interest | dividend | dividends | cashback | payday""",
         _as("income"),
@@ -213,7 +214,7 @@ def parts_of(span: Span) -> list[Part]:
 
 def _part_at(span: Span) -> Part | None:
     found, time = _PARTS.opening(span), WHEN.opening(span)
-    if time and (found is None or time.span.end > found.span.end):
+    if time and (found is None or time.span.end + (found.value.kind == "words") > found.span.end):
         when = time.value
         if when.duration or when.lasting:
             return Part("quantity", time.span, (Decimal(1), "time"))

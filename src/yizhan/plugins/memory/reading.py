@@ -103,8 +103,10 @@ def _read_note(reading: Reading[Request], clauses: Sequence[Clause]) -> None:
         return
     reading.requests += [Remember(claim) for claim in claims]
     # With an hour to come in it, a reminder may be what is wanted.
-    coming = any(found.value.times and found.value.dates for found in times_in(note))
-    reading.sure = (cue.value or stated or bool(_OWN.opening(note))) and not coming
+    hours = [found for found in times_in(note) if found.value.times and found.span.before.word != "the"]
+    coming = any(found.value.dates or not (stated or found.value.unit) for found in hours)
+    named = stated and all(map(statements.names_its_subject, claims))
+    reading.sure = (cue.value or named or bool(_OWN.opening(note))) and not coming
     reading.claim(run, Evidence.LIKELY)
     reading.claim(run[: 1 + alone], Evidence.ASKED if cue.value else Evidence.LIKELY)
 

@@ -97,7 +97,7 @@ def _plan(turn: Turn, request: Request, known: Sequence[Fact], spoken: Sequence[
     # "My password is wrong" and 车位是满的 give no new value.
     if not request.corrects and (claim.kind != was.kind or claim.kind == "other"):
         return None
-    alike = claim.kind == was.kind and (request.corrects or _is_bare(claim, was))
+    alike = claim.kind == was.kind and (request.corrects or (claim.kind != "name" and _is_bare(claim, was)))
     return replace(_keeping(turn, _revalued(was, claim), old), sure=alike and len(old) == 1)
 
 

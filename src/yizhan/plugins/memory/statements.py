@@ -85,9 +85,9 @@ def _is_thing(span: Span) -> bool:
 
 def _is_name(span: Span) -> bool:
     if _is_han(span):
-        return 2 <= len(span) <= 4 and (
-            tagged(span.words)[0][1].startswith("nr") or span.words[0] in "小阿老王李张刘陈杨赵黄周吴"
-        )
+        words = tagged(span.words)
+        named = words[0][1].startswith("nr") or span.words[0] in "小阿老王李张刘陈杨赵黄周吴"
+        return 2 <= len(span) <= 4 and named and (len(words) == 1 or not words[-1][1].startswith("v"))
     return len(span) <= 2 and _is_proper(span) and not re.fullmatch(_NATIONALITY_OR_STATE, span.tokens[0].word)
 
 
@@ -114,7 +114,7 @@ def _is_employer(span: Span) -> bool:
         2 <= len(span) <= 12
         and is_deed(span)
         and span.words != "公司"
-        and (named or is_noun_phrase(span))
+        and (named or _has_tag(span, "n"))
         and span.words[0] != "家"
     )
 
@@ -276,9 +276,9 @@ def explicit_claims(text: str) -> list[Claim]:
     read = [claim for clause in clauses if (claim := changed(clause.span) or told(clause.span))]
     if len(read) == len(clauses) == 1:
         return [replace(read[0], text=text)]
-    apart = read and len(read) == len(clauses) and all(_names_its_subject(claim) for claim in read)
+    apart = read and len(read) == len(clauses) and all(names_its_subject(claim) for claim in read)
     return read if apart else [Claim(text)]
 
 
-def _names_its_subject(claim: Claim) -> bool:
+def names_its_subject(claim: Claim) -> bool:
     return not claim.subject or is_deed(Text(claim.subject).whole)

@@ -14,7 +14,7 @@ from yizhan.grammar.tokens import Text
 from yizhan.grammar.when import When
 from yizhan.identity.directory import person_of
 from yizhan.pipeline.edits import Plan
-from yizhan.pipeline.requests import ClauseReader, Situation, conclude, spoken_of
+from yizhan.pipeline.requests import ClauseReader, Situation, conclude, expecting, spoken_of
 from yizhan.pipeline.turn import command_failed
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.reminders import formatting, reading, repository
@@ -55,6 +55,10 @@ def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation)
     # A task that set reminders would multiply.
     if turn.messages[-1].injected and not all(isinstance(request, Show) for request in requests):
         return None
+    # After a list, "tomorrow" asks for another list, and moves nothing.
+    listed = situation.about and not (expecting(turn).get("changed") or turn.messages[-1].quoted or situation.answer)
+    if listed and len(requests) == 1 and isinstance(only := requests[0], Change) and only.bare:
+        requests = [Show(only.when)]
     service = ReminderService(db, turn, turn.key, situation.about)
     if situation.answer is None:
         return service.plan(requests)

@@ -30,11 +30,18 @@ _STATING = frozenset(
 
 _CONDITION = phrases("if | unless | only (if | when) | provided | in case | 如果 | 要是 | 假如 | 万一 | 除非")
 _QUALIFIER = phrases(
-    """unless | except | excluding | but | until | till | other than | apart from | only | skip | twice | 除了 | 除外
+    """unless | except | excluding | but | until | till | other than | apart from | only | while | during | skip
+    | twice | 除了 | 除外
     | 除非 | 不用
     | 直到 | 为止 | 期间 | 隔"""
 )
 """In what a series is about, these are more likely to limit it."""
+_TAKES_TO = phrases(
+    "go | get | drive | walk | head | talk | speak | reply | write | send | listen | time | need | i | its | not"
+)
+_SECOND_THOUGHT = phrases("不对 | 说错了 | 不是 | i mean | no wait | oops | or rather")
+_TELLING = phrases("告诉 | 通知 | 转告 | 提醒 | 说 | 问 | 约 | 让 | 叫 | 确认")
+"""A time after one of these is a part of what is to be told."""
 _LOOSE_END = phrases("和 | 或 [者] | 跟 | and | or | but | only | again | 提醒 [我] | no [wait]")
 
 
@@ -69,6 +76,11 @@ class Draft:
         """Whether its words are free of conditions, and of the remains of a time that was not read."""
         pieces = [*self.subject, *self.remarks]
         if any(_CONDITION.opening(piece) for piece in pieces) or (len(pieces) == 1 and _LOOSE_END.whole(pieces[0])):
+            return False
+        hour = BARE_HOUR.opening(self.subject[0]) if self.subject else None
+        if (hour and hour.span.after.word in ("and", "to", ",", "和", "、")) or self.text.startswith("提醒"):
+            return False
+        if any(_SECOND_THOUGHT.scan(piece) and times_in(piece) for piece in pieces):
             return False
         return not (self.when.unit and any(_QUALIFIER.scan(piece) or _CONDITION.scan(piece) for piece in pieces))
 
@@ -133,7 +145,8 @@ def _is_statement(cue: Cue, lead: list[Span]) -> bool:
     first, last = lead[0], lead[-1]
     if any(is_question(piece) or any(token.word in '"“「‘' for token in piece.tokens) for piece in lead):
         return True
-    if last.words.endswith("说") or (PERSON.opening(first) and (PERSON.whole(first) or cue.rest)):
+    is_subject = PERSON.opening(first) and "," not in cue.lead.words and (PERSON.whole(first) or cue.rest)
+    if last.words.endswith("说") or is_subject:
         return True
     if last.tokens[-1].is_latin:
         return last.tokens[-1].word in FUNCTION_WORDS or not times_in(cue.lead.until(cue.rest.end))
@@ -166,6 +179,8 @@ def read_rest(draft: Draft, rest: Span, *, is_noun: bool = False) -> bool:
         draft.needs_time &= not draft.when.has_time
     elif english and (not marker or marker.span.words == "of" or WH_WORD.opening(body.since(marker.span.end))):
         draft.needs_time = True
+    if english and not marker and _has_unread_lead(body):
+        draft.sure = False
     while (
         body
         and (found := _BEFORE_SUBJECT.opening(body))
@@ -176,6 +191,12 @@ def read_rest(draft: Draft, rest: Span, *, is_noun: bool = False) -> bool:
             break
     read_body(draft, body, marker.span.words if marker else "")
     return True
+
+
+def _has_unread_lead(body: Span) -> bool:
+    """Words between the time and its "to", as in "Friday EOD to send it", are probably more of the time."""
+    words = [token.word for piece in body.without(each.span for each in times_in(body)) for token in piece.tokens]
+    return "to" in words[1:5] and not _TAKES_TO.at(body.text, body.start)
 
 
 def _read_head(draft: Draft, rest: Span, *, is_noun: bool) -> Span:
@@ -227,10 +248,14 @@ def read_body(draft: Draft, body: Span, marker: str = "to") -> None:
             draft.overflow, body = body.since(span.start), body.until(span.start)
         elif not modifies_noun(found) and _schedules(draft, found, body, marker) and draft.take(when):
             taken.append(span)
+            draft.sure &= span.before.word not in ("after", "before", "than", "past")
             between = body.start < span.start and span.end < body.end
             draft.sure &= not (between and (len(when.times) > 1 or span.tokens[-1].is_figure) and span.after.is_latin)
         else:
             draft.mentioned.append(when)
+            # 周六买菜周日大扫除 may be two reminders.
+            another_day = when.names_day and draft.when.names_day and not draft.when.has_time
+            draft.sure &= not (another_day and _begins_another(found, body))
             draft.sure &= not _may_schedule(draft, found, had_time=had_time)
     draft.subject += [piece for each in body.without(taken) if (piece := _trimmed(each))]
     if not draft.when.has_time and draft.when.is_said:
@@ -252,7 +277,7 @@ def _ends(pieces: list[Span]) -> list[Span]:
 
 
 def _trimmed(piece: Span) -> Span:
-    while piece and piece.tokens[-1].word in ("在", "于", ",", "and", "but", "only", "("):
+    while piece and piece.tokens[-1].word in ("在", "于", "和", ",", "and", "but", "only", "("):
         piece = piece.until(piece.end - 1)
     return piece.since(piece.start + (piece.text[piece.start].word == ")"))
 
@@ -270,6 +295,7 @@ def _names_unknown_day(body: Span) -> bool:
 def _begins_another(found: Found[When], body: Span) -> bool:
     span = found.span
     inside = body.start < span.start and span.end < body.end and not modifies_noun(found)
+    inside &= span.before.word == "和" or not _TELLING.scan(body.until(span.start))
     return inside and (span.after.word == "to" or (span.after.is_han and span.before.word not in "我他她你们说是在"))
 
 
@@ -323,7 +349,7 @@ def _may_schedule(draft: Draft, found: Found[When], *, had_time: bool) -> bool:
         return when.names_day and not had_time and bool(so_far.times) and not so_far.has_day
     length = when.duration or when.lasting
     if length:
-        return bool(so_far.unit and not length.seconds) or found.span.words.startswith("连")
+        return bool(so_far.unit and length.length >= 86400) or found.span.words.startswith("连")
     return bool(so_far.unit and (when.names_day or when.times)) or bool(
         when.unit or when.zone or (when.times and not had_time and so_far.times)
     )

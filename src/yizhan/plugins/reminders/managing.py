@@ -30,6 +30,7 @@ _ROLE = Rules[str](
     ("about | for | of | on | just | only | time", ""),
     noun=NOUN,
 )
+_EXCEPT = phrases("except | but | apart from | other than | besides | 除了 | 以外 | 之外")
 PLACE_IN_LIST = Rules[int](
     ("[the] <n:nth> [个 | 条 | one] | [# | number | no .] <n> [号]", lambda m: m.n or None), nth=ORDINAL, n=COUNT
 )
@@ -50,6 +51,9 @@ def read_target(span: Span | None, *, named: bool = False) -> Target | None:
     when = When()
     for each in times:
         when = when.plus(each.value) or replace(when, unread=True)
+    # What follows "except" is the very thing that is not meant.
+    if when.except_weekdays or when.except_days or _EXCEPT.scan(span):
+        return None
     if len(times) == 1 and _may_be_weekly(times[0].span, when):
         when = replace(when, doubtful=True) if when.weekdays else When(unit="week", weekdays=WEEKEND, doubtful=True)
     pieces = span.without(each.span for each in times)
@@ -132,7 +136,7 @@ def _reword(m: Match) -> Change | None:
 
 def _correction(m: Match) -> Change | None:
     when = _new_time(m)
-    return Change(Target(), when) if when else None
+    return Change(Target(), when, bare=bool(WHEN.whole(m.span)) and not m.span.before.word) if when else None
 
 
 def _snooze(m: Match) -> Snooze | None:

@@ -39,6 +39,7 @@ _REMARK = phrases(
 )
 """How a clause begins that tells more about a reminder, and asks nothing."""
 _CODE = phrases("<words> (码 | 号 | 电话 | code | number) [是 | is] <digits>", digits=DIGIT_RUN)
+_STATES = phrases("'s | is | are | starts | begins | ends | opens | closes | leaves | arrives | lands | expires")
 _TO_US = phrases(
     "我 [想 | 要] (请 | 让 | 问 | 知道 | 你) | 我想 | i (want | need | was (joking | kidding)) | im (joking"
     " | kidding) | 我开玩笑"
@@ -230,7 +231,7 @@ class _Reader:
             draft.others.append(replace(_following(draft.when, when), offset=-(when.warnings[0] // 86400), warnings=()))
         elif not draft.take(when):
             draft.others.append(_following(draft.when, when))
-            draft.sure &= bool(when.times) and not (draft.when.unit and when.names_day and not when.unit)
+            draft.sure &= bool(when.times) and not (draft.when.unit and when.names_day)
 
     def _another(self, draft: Draft, another: Draft, span: Span) -> Evidence | None:
         if another.when.dates and max(another.when.dates) < span.text.now.date():
@@ -241,6 +242,7 @@ class _Reader:
         another.sure &= (another.when.has_time or not draft.when.has_time) and not (
             draft.when.unit and another.when.names_day and not another.when.unit
         )
+        another.sure &= not span.tokens[0].is_latin or _has_marker(span)
         if another.when.delay and any(token.word in ("再", "another", "later", "that") for token in span.tokens):
             another.when, another.sure = replace(another.when, delay=_sum(draft.when.delay, another.when.delay)), False
         self._begin(another)
@@ -334,6 +336,10 @@ def _precede(draft: Draft, span: Span) -> Evidence | None:
         # "I see the dentist tomorrow at 3pm, remind me"
         own, draft.subject = draft.subject, []
         read_body(draft, span)
+        if not draft.when.is_said and len(times) == 1 and times[0].value.names_day:
+            draft.take(times[0].value)
+        if not draft.when.has_time and len(leads := draft.when.warnings) == 1 and not leads[0] % 86400:
+            draft.when = replace(draft.when, offset=-leads[0] // 86400, warnings=())
         if own:
             draft.subject, draft.remarks = own, [span, *draft.remarks]
         return Evidence.PLAIN
@@ -343,6 +349,8 @@ def _precede(draft: Draft, span: Span) -> Evidence | None:
         return Evidence.LIKELY
     if not draft.subject and not draft.default:
         draft.subject = [span]
+        for found in times[:1]:
+            _lend_day(draft, found.value, span)
         return Evidence.LIKELY
     if times or _is_remark(span):
         draft.remarks.insert(0, span)
@@ -353,10 +361,14 @@ def _precede(draft: Draft, span: Span) -> Evidence | None:
     return None
 
 
+def _has_marker(span: Span) -> bool:
+    return any(token.word in ("to", "about", "that") for token in span.tokens)
+
+
 def _is_aside(span: Span) -> bool:
     """A clause with a subject or a forecast of its own tells of something, and asks for no ring."""
     if span.tokens[0].is_latin:
-        return not any(token.word in ("to", "about", "that") for token in span.tokens)
+        return bool(_STATES.scan(span)) and not _has_marker(span)
     return span.words.startswith(("我", "因为", "他", "她")) or any(
         word in ("可能", "会", "将", "就要") for word, _ in tagged(span.words)[:-1]
     )

@@ -59,6 +59,8 @@ class Change:
     subject: str = ""
     shift: int = 0
     """Seconds later."""
+    bare: bool = False
+    """It is only a time, which corrects something only straight after that was set."""
 
 
 @dataclass(frozen=True)

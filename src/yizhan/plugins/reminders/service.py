@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from yizhan.core.json import Json
 from yizhan.core.wording import fold
+from yizhan.grammar.dates import Period
 from yizhan.grammar.when import When
 from yizhan.pipeline.edits import Edit, Plan, Records, combined
 from yizhan.pipeline.tables import messages
@@ -93,6 +94,20 @@ def editing(old: Reminder | None, new: Reminder | None) -> Edit:
     """A reminder with no ring left is removed."""
     key = next(each.key for each in (old, new) if each)
     return Edit(REMINDERS, key, vars(old) if old else None, vars(new) if new and new.due else None)
+
+
+def _parted(schedule: Schedule, named: When) -> tuple[Schedule, Schedule] | None:
+    """A series in two, for "from Monday" or "on Sundays": the part that stays as it is, and the part that is meant."""
+    if named.starts and not named.until and schedule.every == 1 and schedule.unit != "year":
+        first = schedule.span_of(Period(named.starts, named.starts))[0]
+        return replace(schedule, until=min(first - 1, schedule.until or first)), replace(
+            schedule, start=max(first, schedule.start)
+        )
+    days = set(schedule.weekdays or range(7))
+    meant = days & set(named.weekdays) if named.unit else set()
+    if not meant or meant == days:
+        return None
+    return replace(schedule, weekdays=tuple(sorted(days - meant))), replace(schedule, weekdays=tuple(sorted(meant)))
 
 
 @dataclass(frozen=True)
@@ -193,7 +208,11 @@ class ReminderService:
     def change(self, reminder: Reminder, change: Change) -> Plan:
         """The whole reminder, or only the ring of a series that the target names."""
         schedule, named, when = Schedule.from_json(reminder.schedule), change.target.when or When(), change.when
-        sure = not (when and when.doubtful)
+        sure = not (named.doubtful or (when and when.doubtful))
+        if schedule.minutes and when and when.times and not when.has_day and (parts := _parted(schedule, named)):
+            others = self._on(reminder, parts[0])
+            part = replace(self._on(reminder, parts[1]), key=self.key, created=self.turn.now, rang=None, message=None)
+            return self._saving([editing(None, self._changed(part, change)), editing(reminder, others)], sure=sure)
         if schedule.unit and not change.subject and not (when and (when.unit or not when.is_said)):
             rings = finding.rings(reminder, named, self._today) or ([reminder.due or 0] if change.target.once else [])
             if not rings and when and (when.dates or when.delay) and not when.starts:
