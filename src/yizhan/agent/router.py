@@ -114,7 +114,7 @@ class Router:
     def _specialist(self, turn: Turn, name: str, offered: Profiles, persona: Profile | None) -> Profile:
         own, persona = profile_of(name, offered[name]), persona or Profile()
         commands = [f"/{c.name}: {c.help.en}" for c in self.hooks.commands if name == HELP and c.listed_for(turn.asker)]
-        abilities = [f"It can {each.en}." for each in self.hooks.abilities if name == HELP]
+        abilities = [f"It can {each.does.en}." for each in self.hooks.abilities if name == HELP and not each.offered]
         others = _menu({other: each for other, each in offered.items() if other != name})
         parts = [persona.prompt, own.prompt, *abilities, *commands, *([OTHERS, others] if others else [])]
         return replace(

@@ -17,11 +17,13 @@ from yizhan.approvals.kinds import ApprovalKind
 from yizhan.config.home import Home
 from yizhan.db.connection import Db
 from yizhan.jobs.job import Job, JobHandler
+from yizhan.pipeline.abilities import abilities_responder
 from yizhan.pipeline.access import filter_access, filter_unaddressed
 from yizhan.pipeline.attachments import Attachments
 from yizhan.pipeline.commands.conversations import Conversations
 from yizhan.pipeline.commands.dispatch import help_command
 from yizhan.pipeline.commands.tasks import task_commands
+from yizhan.pipeline.confirmations import Confirmations
 from yizhan.pipeline.delivery import Delivery
 from yizhan.pipeline.failure import fail_turn
 from yizhan.pipeline.hooks import Arrival, PersonalData
@@ -76,9 +78,11 @@ def _pipeline(context: Context) -> Hooks:
         ],
         responders=[
             ordered(50, Responder(requests.matches, requests.respond, lambda heard: heard.likely)),
+            ordered(190, abilities_responder(lambda: hooks.abilities, lambda: context.agent.has_model)),
             ordered(200, SmallTalk(store, settings, hooks).responder),
         ],
         personal_data=[PersonalData("changes", changes.export, changes.erase)],
+        reviewers=[ordered(5, Confirmations(store, settings, hooks).review)],
         before_send=[ordered(0, membership.veto)],
         jobs=[
             JobHandler(TakeTurn, pipeline.take_turn, on_dead=partial(fail_turn, settings, clock, hooks)),

@@ -61,7 +61,7 @@ class Media:
         if not attachment.ref:
             what = f"This kind of message cannot be read ({attachment.name or attachment.kind})."
             raise Problem(what, next_step="Send it as text, a picture or a file.")
-        data = await self._bytes(attachment, download)
+        data = await self.bytes_of(attachment, download)
         digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
         suffix = suffix_of(attachment.name)
         if attachment.kind == "voice" or suffix in _AUDIO:
@@ -79,7 +79,7 @@ class Media:
         await asyncio.gather(*running, return_exceptions=True)
         await self._reader.close()
 
-    async def _bytes(self, attachment: Attachment, download: Download) -> bytes:
+    async def bytes_of(self, attachment: Attachment, download: Download) -> bytes:
         if attachment.ref.startswith(blobs.REF_PREFIX):
             data = await self._store.read(blobs.get, attachment.ref)
         else:

@@ -75,6 +75,10 @@ class Attachments:
         spoken = "\n".join(part for part, each in zip(parts, attachments, strict=True) if each.kind == "voice")
         return replace(turn, text=text, language=language_of(turn.text or spoken, turn.language)), None
 
+    async def bytes_of(self, turn: Turn, attachment: Attachment) -> bytes:
+        """For a feature that needs the file itself. Raises Problem."""
+        return await self.media.bytes_of(attachment, partial(self._download, turn.chat.channel))
+
     async def _read(self, turn: Turn, attachment: Attachment) -> str:
         download = partial(self._download, turn.chat.channel)
         text = await self.media.to_text(attachment, download, chat=turn.chat.id, person=turn.asker.identity)

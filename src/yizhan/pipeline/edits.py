@@ -35,6 +35,10 @@ class Records:
     """None unless it exists and is the asker's."""
     put: Callable[[Db, Turn, str, Json | None], object]
     """None removes it."""
+    claim: str = ""
+    """A regular expression for a model's words that say that one was changed."""
+    evidence: tuple[str, ...] = ()
+    """Patterns for the tools after which such words may be true although the log has no change."""
 
 
 @dataclass(frozen=True)

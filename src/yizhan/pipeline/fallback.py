@@ -10,6 +10,7 @@ from yizhan.core.model import ModelError, ModelsDown, NoRoomToAnswer
 from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
 from yizhan.jobs.job import Job, RetryAt
+from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.tables import steps
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
@@ -69,7 +70,8 @@ def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[
     )
 
 
-def list_abilities(turn: Turn, abilities: Sequence[Phrase]) -> Outcome:
-    listed = Phrase(", ", "、").say(turn.language).join(each.say(turn.language) for each in abilities)
+def list_abilities(turn: Turn, abilities: Sequence[Ability]) -> Outcome:
+    abilities = [each for each in abilities if each.offered is None]
+    listed = Phrase(", ", "、").say(turn.language).join(each.does.say(turn.language) for each in abilities)
     text = (ABILITIES if abilities else NOT_KNOWN).say(turn.language, abilities=listed)
     return Outcome(NO_ANSWER, text, confidence=0)

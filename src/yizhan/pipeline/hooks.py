@@ -8,7 +8,6 @@ from typing import Any
 from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
 from yizhan.core.json import Json
-from yizhan.core.language import Phrase
 from yizhan.core.profile import Profile, Specialist
 from yizhan.core.readers import Person
 from yizhan.core.sources import Entry
@@ -16,6 +15,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.job import AnyJobHandler, RetryAt
+from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.intents import Intents, registry
 from yizhan.pipeline.outbox import Series
 from yizhan.pipeline.requests import ClauseReader
@@ -24,6 +24,14 @@ from yizhan.pipeline.tasks import Task
 from yizhan.pipeline.turn import AnyResponder, Command, Outcome, Turn, parse_command
 
 Filter = Callable[[Db, Turn], Verdict | None]
+
+
+class LookFirst(RetryAt):
+    """A filter needs something that takes time. `look` is awaited, and then the filters are asked again."""
+
+    def __init__(self, now: float, look: Callable[[], Awaitable[None]]) -> None:
+        super().__init__(now, "a filter had to look something up")
+        self.look = look
 
 
 @dataclass(frozen=True)
@@ -65,6 +73,8 @@ class PipelineHooks:
 
     masks: Sequence[Callable[[str], str]] = ()
     """Rewrite inbound text before it is stored or used."""
+    addressing: Sequence[Callable[[Db, Event, str, str, float], Event]] = ()
+    """May mark an event as said to us, before it is stored. Also given its chat, its sender and the time."""
     on_arrival: Sequence[Callable[[Db, Arrival], None]] = ()
     """In the transaction that stores a new message, an edit or a deletion. The sender has not been let in yet."""
     allow_lists: Sequence[Callable[[Db, Turn], bool]] = ()
@@ -98,8 +108,10 @@ class PipelineHooks:
     """Add to the system prompt. Each must stay the same from one turn of a chat to the next, and suit any reader."""
     lookups: Sequence[Callable[[Turn], Awaitable[Outcome | None]]] = ()
     """Answer a question when there is no model. The first outcome is the reply."""
-    abilities: Sequence[Phrase] = ()
-    """What a plugin can do, in words that follow "I can". Listed when nothing could answer."""
+    abilities: Sequence[Ability] = ()
+    """Listed for "what can you do", and when nothing could answer."""
+    agenda: Sequence[Callable[[Db, Turn], str]] = ()
+    """Add a paragraph of the asker's own to the answer to "what do I have tomorrow"."""
     withholds: Sequence[Callable[[Turn], bool]] = ()
     """Whether a reviewer might hold this turn's reply back, in which case it is not streamed."""
     reviewers: Sequence[Callable[[Turn, Outcome], Awaitable[Outcome]]] = ()
@@ -129,6 +141,11 @@ class PipelineHooks:
         for mask in self.masks:
             text = mask(text)
         return text
+
+    def addressed(self, db: Db, event: Event, chat: str, sender: str, now: float) -> Event:
+        for hear in self.addressing:
+            event = hear(db, event, chat, sender, now)
+        return event
 
     def intents(self) -> Intents:
         return registry(each for added in self.intent_phrases for each in added().items())

@@ -51,8 +51,9 @@ class MessageIntake:
         self, db: Db, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None
     ) -> None:
         now = self.clock.now()
-        for event in map(self._masked, events):
-            chat, sender = f"{channel}:{event.chat}", f"{channel}:{event.sender}"
+        for came in map(self._masked, events):
+            chat, sender = f"{channel}:{came.chat}", f"{channel}:{came.sender}"
+            event = self.hooks.addressed(db, came, chat, sender, now)
             if event.kind == "message":
                 message = self._store_new(db, _with_quote(db, event, chat), chat, sender, now)
             elif event.kind == "press":

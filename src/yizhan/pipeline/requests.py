@@ -112,6 +112,16 @@ def _by_kind(plan: Plan) -> dict[str, Plan]:
     return {name: replace(part, effects=()) if n else part for n, (name, part) in enumerate(parts.items())}
 
 
+def is_answer(state: Json, text: Text, readers: Sequence[ClauseReader[Any]]) -> bool:
+    """Whether all of the text answers the question that `state` holds open."""
+    if not (state.get("asked") or state.get("offer")):
+        return False
+    agreed, by = yes_or_no(text), (state.get("asked") or {}).get("by", ())
+    if agreed is not None:
+        return not agreed or bool(state.get("offer"))
+    return any(reader.answer(text) is not None for reader in readers if reader.records.name in by)
+
+
 def _hear(turn: Turn, readers: Sequence[ClauseReader[Any]]) -> Heard | None:
     text, state = Text(turn.text, turn.local_time), expecting(turn)
     clauses = split(text)
@@ -119,12 +129,9 @@ def _hear(turn: Turn, readers: Sequence[ClauseReader[Any]]) -> Heard | None:
         requests = tuple(each for reading in understood.readings.values() for each in reading.requests)
         return Heard(requests, text, understood.evidence > Evidence.GUESS)
     follows_up = state or turn.messages[-1].quoted
-    answers = (state.get("asked") or state.get("offer")) and (
-        yes_or_no(text) is not None or any(reader.answer(text) is not None for reader in readers)
-    )
     return (
         Heard((), text)
-        if answers
+        if is_answer(state, text, readers)
         or undo.asks_to_undo(clauses)
         or (follows_up and (undo.takes_back(clauses) or undo.begins_by_taking_back(clauses)))
         else None

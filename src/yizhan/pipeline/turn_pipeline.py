@@ -18,7 +18,7 @@ from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.commands.dispatch import run_command
 from yizhan.pipeline.commit import record, schedule_next_turn
 from yizhan.pipeline.fallback import list_abilities, retry_during_outage, without_model
-from yizhan.pipeline.hooks import PipelineHooks
+from yizhan.pipeline.hooks import LookFirst, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.presence import TypingIndicator
 from yizhan.pipeline.split_burst import keep_addressed, split_burst
@@ -50,7 +50,11 @@ class TurnPipeline:
     async def take_turn(self, job: Job[TakeTurn]) -> None:
         if job.row.replayed:
             await job.commit(messages.requeue_failed, job.work.chat)
-        turn, silence = await self.store.read_inline(self._build_and_filter, job.work)
+        try:
+            turn, silence = await self.store.read_inline(self._build_and_filter, job.work)
+        except LookFirst as needed:
+            await needed.look()
+            turn, silence = await self.store.read_inline(self._build_and_filter, job.work)
         if turn is None:
             return
         if silence:

@@ -106,7 +106,9 @@ class Catalogue:
         by_name = {each.name: each for each in usable}
         if not by_name:
             return []
-        texts = {each.name: f"{each.name.replace('_', ' ')}: {each.description}" for each in usable}
+        texts = {
+            each.name: f"{each.name.replace('_', ' ')}: {each.description} {each.keywords}".strip() for each in usable
+        }
         if changed := {name: text for name, text in texts.items() if self._indexed.get(name) != text}:
             await self._store.write(_bring_up_to_date, changed)
             self._indexed |= changed

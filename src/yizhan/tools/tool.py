@@ -149,6 +149,8 @@ class Tool:
     """False while it is not configured. Asked on every turn."""
     sends: Sends | None = None
     """Without it, an `outside` tool is taken to send all its arguments, and any other tool nothing."""
+    keywords: str = ""
+    """Everyday words by which a search finds it. No prompt holds them."""
 
     @cached_property
     def definition(self) -> Json:
@@ -202,12 +204,13 @@ def tool(
     per_minute: int = PER_MINUTE,
     available: Callable[[], bool] = lambda: True,
     sends: Sends | None = None,
+    keywords: str = "",
 ) -> Callable[[ToolFunction], Tool]:
     """For an async function whose first parameter is the Call."""
 
     def declare(function: ToolFunction) -> Tool:
         name, description = function.__name__, " ".join((inspect.getdoc(function) or "").split())
-        options = (who, outside, listed, seconds, per_minute, available, sends)
+        options = (who, outside, listed, seconds, per_minute, available, sends, keywords)
         return Tool(function, effect, name, description, None, *options)
 
     return declare

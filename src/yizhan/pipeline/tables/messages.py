@@ -239,6 +239,12 @@ def repeats_of(db: Db, message: Message, *, most: int) -> list[Message]:
     return [Message(*row) for row in db.all(same, chat=message.chat, after=0, before=message.id, most=most)]
 
 
+def name_in(db: Db, chat: str, sender: str) -> str:
+    """The name that the platform last gave them there."""
+    theirs = select(messages.c.sender_name).where(messages.c.sender == sender, messages.c.chat == chat)
+    return str(db.value(theirs.where(messages.c.sender_name != "").order_by(messages.c.id.desc()).limit(1)) or "")
+
+
 def following(db: Db, chat: str, after: int, most: int) -> list[Message]:
     return [Message(*row) for row in db.all(_EARLIEST, chat=chat, after=after, before=END, most=most)]
 

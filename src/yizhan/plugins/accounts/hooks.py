@@ -10,5 +10,6 @@ def setup(context: Context) -> Hooks:
     return Hooks(
         commands=[*onboarding.commands, *chat.commands()],
         clause_readers=[time_zone.READER],
+        tools=[time_zone.zone_tool(context.store)],
         responders=[ordered(30, Responder(onboarding.matches, onboarding.respond))],
     )

@@ -6,15 +6,18 @@ from zoneinfo import ZoneInfo
 
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
+from yizhan.db.store import Store
 from yizhan.grammar.clauses import Clause
 from yizhan.grammar.reading import Evidence, Reading
 from yizhan.grammar.rules import Rules
 from yizhan.grammar.words import PLEASE, is_question, without_thanks
-from yizhan.grammar.zones import PLACE
+from yizhan.grammar.zones import PLACE, zone_named
 from yizhan.identity.tables import people
 from yizhan.pipeline.edits import Edit, Plan, Records
 from yizhan.pipeline.requests import ClauseReader, Situation
-from yizhan.plugin import Db, Phrase, Turn, escape
+from yizhan.plugin import Call, Db, Effect, Outcome, Phrase, Tool, ToolError, Turn, escape, tool
+from yizhan.tools.outcomes import run_as_tool
+from yizhan.tools.tool import Result
 
 NAME_OR_TIME_ZONE = Verdict(
     "answered",
@@ -76,3 +79,18 @@ def _plan(_db: Db, turn: Turn, zones: Sequence[str], _: Situation) -> Plan:
 
 
 READER = ClauseReader(ZONE, r"time ?zone|时区|\bon .* time\b", _read, _plan)
+
+
+def zone_tool(store: Store) -> Tool:
+    @tool(effect=Effect.WRITES, listed=False, keywords="timezone clock moved travel location 时区")
+    async def set_time_zone(call: Call, zone: str) -> Result:
+        """Set the asker's time zone, such as Europe/Paris."""
+
+        def move(_: Db) -> Outcome:
+            if (found := zone_named(zone)) is None:
+                raise ToolError(f"There is no time zone {zone[:60]!r}.", next_step="Give its IANA name.")
+            return moving(call.turn, found).outcome(call.turn)
+
+        return await run_as_tool(store, call, move)
+
+    return set_time_zone

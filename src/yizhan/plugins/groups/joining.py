@@ -45,14 +45,16 @@ NOTHING_TO_ADD = Verdict(
 )
 
 
-def interest_in(remark: MessageFeatures, partner: BotLoopState, manners: GroupChatSettings) -> float:
-    """From 0 to 1."""
+def interest_in(
+    remark: MessageFeatures, partner: BotLoopState, manners: GroupChatSettings, *, on_topic: bool = False
+) -> float:
+    """From 0 to 1. `on_topic` is by its meaning."""
     said = f" {_stems(remark.text)} "
     just_talked = abs(remark.at - partner.answered_at) < JUST_TALKED_SECONDS and not remark.social
     return min(
         1.0,
         NAME * _has(said, manners.names)
-        + TOPIC * _has(said, manners.topics)
+        + TOPIC * (on_topic or _has(said, manners.topics))
         + QUESTION * remark.asks
         + ACQUAINTANCE * min(1.0, partner.answers / WELL_KNOWN_AFTER)
         + JUST_TALKED * just_talked,

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.verdict import Verdict
 from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.addressing import Addressing
+from yizhan.pipeline.hooks import LookFirst
 from yizhan.pipeline.tables import messages
 from yizhan.plugin import Db, Outcome, Phrase, Turn
 from yizhan.plugins.groups import bot_loops, joining, sleep, tables
@@ -14,6 +16,7 @@ from yizhan.plugins.groups.bot_loops import BotLoopState
 from yizhan.plugins.groups.config import GroupChatSettings
 from yizhan.plugins.groups.group_state import GroupState, after_message, after_reply, repeated
 from yizhan.plugins.groups.message_features import MessageFeatures, features_of
+from yizhan.plugins.groups.topics import TopicMatcher
 
 SLEEPING = Phrase(
     "I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.",
@@ -27,6 +30,7 @@ GLANCE = 2.0
 class GroupBehaviour:
     settings: CurrentSettings
     addressing: Addressing
+    topics: TopicMatcher
 
     def screen(self, db: Db, turn: Turn) -> Verdict | None:
         addressed = self.addressing.to_us(turn)
@@ -52,7 +56,8 @@ class GroupBehaviour:
             return
         stream, partner = load(db, turn.chat.id, turn.asker.identity)
         remark = self._remark(turn)
-        interest = 1.0 if addressed else joining.interest_in(remark, partner, manners)
+        on_topic = bool(self.topics.known(remark.text, manners.topics))
+        interest = 1.0 if addressed else joining.interest_in(remark, partner, manners, on_topic=on_topic)
         stream = after_message(
             stream, remark.at, interest, 0 if remark.from_bot else manners.share * len(turn.messages)
         )
@@ -83,8 +88,16 @@ class GroupBehaviour:
         self, db: Db, turn: Turn, stream: GroupState, partner: BotLoopState, remark: MessageFeatures
     ) -> Verdict | None:
         manners = self.settings().section(GroupChatSettings)
-        interest = joining.interest_in(remark, partner, manners)
-        if verdict := joining.reason_not_to_join(stream, remark, interest, manners, turn.now):
+
+        def reason_against(*, on_topic: bool) -> Verdict | None:
+            interest = joining.interest_in(remark, partner, manners, on_topic=on_topic)
+            return joining.reason_not_to_join(stream, remark, interest, manners, turn.now)
+
+        on_topic = self.topics.known(remark.text, manners.topics)
+        if verdict := reason_against(on_topic=bool(on_topic)):
+            # A remark is embedded only when its meaning would decide.
+            if on_topic is None and not remark.social and not reason_against(on_topic=True):
+                raise LookFirst(turn.now, partial(self.topics.look, remark.text, manners.topics))
             return verdict
         since = messages.waiting(db, turn.chat.id)[len(turn.messages) :]
         if len(since) >= joining.MOVED_ON_AFTER or self.addressing.mentions_us(since, in_group=True):

@@ -4,9 +4,10 @@ from functools import cache, partial
 
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.profile import Specialist
+from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.chat_view import ChatAccess
-from yizhan.plugin import Context, Hooks, JobHandler, Responder, ordered
-from yizhan.plugins.handoff import inbox, pausing, sharing
+from yizhan.plugin import Context, Hooks, JobHandler, Phrase, Responder, Turn, ordered
+from yizhan.plugins.handoff import inbox, pausing, repository, sharing
 from yizhan.plugins.handoff.chat import StaffCommands
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.feedback import Disputes, feedback_commands, offer_rating
@@ -19,6 +20,9 @@ from yizhan.plugins.handoff.tables.saved_answers import withheld
 from yizhan.plugins.handoff.tools import handoff_tool
 from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers
 from yizhan.search.tables import entries
+
+PASSING_ON = Phrase("pass you to a person", "转给人工")
+ASK_FOR_A_PERSON = Phrase("“talk to a human”", "“转人工”")
 
 
 def setup(context: Context) -> Hooks:
@@ -45,7 +49,11 @@ def setup(context: Context) -> Hooks:
         if await context.store.read(withheld):
             await context.store.write(sharing.announce_withheld, context.settings(), context.clock.now())
 
+    async def is_staffed(_: Turn) -> bool:
+        return await context.store.read(repository.is_staffed, context.settings())
+
     return Hooks(
+        abilities=[ordered(200, Ability(PASSING_ON, ASK_FOR_A_PERSON, is_staffed))],
         on_arrival=[handing.on_arrival],
         filters=[ordered(30, pausing.screen)],
         commands=[*staff, *feedback_commands(context.store)],

@@ -5,7 +5,8 @@ from functools import partial
 from yizhan.core.profile import Specialist
 from yizhan.core.sources import Entry
 from yizhan.jobs import work
-from yizhan.plugin import Context, Hooks, Job, JobHandler, Outcome, Turn, ordered
+from yizhan.pipeline.abilities import Ability
+from yizhan.plugin import Context, Hooks, Job, JobHandler, Outcome, Phrase, Turn, ordered
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.candidates import add_documents
 from yizhan.plugins.knowledge.doctor import check_library
@@ -16,6 +17,10 @@ from yizhan.plugins.knowledge.quoting import NO_DOCUMENTS
 from yizhan.plugins.knowledge.service import open_library
 from yizhan.plugins.knowledge.tables import documents, evaluations, gaps
 from yizhan.plugins.knowledge.tools import knowledge_tool
+from yizhan.search.tables import entries
+
+ANSWERING = Phrase("answer from the documents", "根据资料回答问题")
+JUST_ASK = Phrase("ask in your own words", "直接提问即可")
 
 
 def setup(context: Context) -> Hooks:
@@ -44,7 +49,11 @@ def setup(context: Context) -> Hooks:
         await evaluate(context.store, answers, context.settings(), context.clock.now())
         await job.finish(lambda db: db.signal(evaluations.TOPIC))
 
+    async def has_documents(_: Turn) -> bool:
+        return await context.store.read(entries.has_documents)
+
     return Hooks(
+        abilities=[ordered(10, Ability(ANSWERING, JUST_ASK, has_documents))],
         provides=[answers],
         retrievers=[ordered(10, retrieve)],
         lookups=[ordered(200, quote)],

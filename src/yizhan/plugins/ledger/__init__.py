@@ -8,6 +8,7 @@ PLUGIN = Plugin(
     setup=".hooks:setup",
     tables=".tables",
     data_hooks=".data_hooks",
+    cli={"ledger": ".cli:app"},
     routes=".routes:router",
     pages=[
         Page(

@@ -87,9 +87,11 @@ def summary(within: Sequence[LedgerEntry], total: Total, language: Language) -> 
 
 def _sum_up(entries: Sequence[LedgerEntry], total: Total, language: Language) -> str:
     spent = [entry for entry in entries if entry.category != INCOME]
-    sides = [_SPENT.say(language, sums=_sums(totals(spent)))] if total.side != "earned" else []
+    sides = [_SPENT.say(language, sums=sums_text(totals(spent)))] if total.side != "earned" else []
     if total.side != "spent":
-        sides.append(_EARNED.say(language, sums=_sums(totals(entry for entry in entries if entry.category == INCOME))))
+        sides.append(
+            _EARNED.say(language, sums=sums_text(totals(entry for entry in entries if entry.category == INCOME)))
+        )
     without = _WITHOUT.say(language, words=escape(", ".join(total.without))) if total.without else ""
     heading = " · ".join(
         filter(None, (_period(total.period, language), escape(" + ".join(total.about)), without, *sides))
@@ -97,11 +99,11 @@ def _sum_up(entries: Sequence[LedgerEntry], total: Total, language: Language) ->
     if total.show == "entries":
         more = _MORE.say(language) if len(entries) > MOST_LISTED else ""
         return "\n\n".join(filter(None, (heading, lines(entries[-MOST_LISTED:], language), more)))
-    parts = [f"- {categories.NAMES[name].say(language)} {_sums(sums)}" for name, sums in by_category(spent).items()]
+    parts = [f"- {categories.NAMES[name].say(language)} {sums_text(sums)}" for name, sums in by_category(spent).items()]
     return "\n".join([heading, "", *parts]) if len(parts) > 1 else heading
 
 
-def _sums(sums: dict[str, Decimal]) -> str:
+def sums_text(sums: dict[str, Decimal]) -> str:
     return " + ".join(show(value, currency) for currency, value in sums.items()) or "0"
 
 

@@ -4,17 +4,23 @@ import asyncio
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
-from typing import Literal
+from typing import Annotated, Literal
+from uuid import uuid4
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, File, Form, HTTPException, Response, UploadFile
 from pydantic import BaseModel, Field
 
+from yizhan.core.language import Language
+from yizhan.documents.sheets import ROWS_LIMITS
 from yizhan.plugin import Db, Member, Phrase, Problem
 from yizhan.plugins.ledger import categories, reports, sheets, tables
 from yizhan.plugins.ledger.categories import INCOME
 from yizhan.plugins.ledger.currency import currency_for
 from yizhan.plugins.ledger.requests import is_valid
-from yizhan.plugins.ledger.tables import LedgerEntry
+from yizhan.plugins.ledger.statements.cells import DateOrder
+from yizhan.plugins.ledger.statements.reader import Hints, Sign, StatementProblem, read_statement
+from yizhan.plugins.ledger.statements.service import import_now
+from yizhan.plugins.ledger.tables import Budget, LedgerEntry
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
@@ -52,6 +58,16 @@ class LedgerMonth:
     """The person's usual one."""
     categories: dict[str, Phrase]
     totals: list[LedgerTotals]
+    budgets: list[Budget]
+
+
+@dataclass(frozen=True)
+class ImportReport:
+    added: int
+    known: int
+    unread_rows: list[int]
+    last_day: date | None
+    text: str
 
 
 @router.get("")
@@ -65,7 +81,8 @@ async def show_ledger(ctx: Member, person: PersonParam = "", month: Month = "") 
         usual = currency_for(db, who)
         used = sorted({entry.currency for entry in entries}, key=lambda code: (code != usual, code))
         totals = [_totals([e for e in entries if e.currency == code], code, days.last.day) for code in used]
-        return LedgerMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), usual, categories.NAMES, totals)
+        budgets = list(tables.budgets_of(db, who.identities).values())
+        return LedgerMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), usual, categories.NAMES, totals, budgets)
 
     return await ctx.space.store.read(read)
 
@@ -102,6 +119,28 @@ async def add_ledger_entry(ctx: Member, new: NewLedgerEntry, key: CreationKey) -
     entry = _entry(new, key, ctx.caller.identity, ctx.now)
     await ctx.space.store.write(tables.put, entry)
     return entry
+
+
+@router.post("/import")
+async def import_statement(
+    ctx: Member,
+    file: Annotated[UploadFile, File()],
+    dates: Annotated[DateOrder, Form()] = "",
+    spending: Annotated[Sign, Form()] = "",
+    language: Annotated[Language, Form()] = "en",
+) -> ImportReport:
+    """Add what is new in a statement of Alipay, WeChat Pay or a bank.
+
+    `dates` and `spending`, its sign, are needed only for a file that can be read two ways.
+    """
+    data = await file.read(ROWS_LIMITS.max_bytes + 1)
+    try:
+        statement = await asyncio.to_thread(read_statement, file.filename or "", data, Hints(dates, spending))
+    except StatementProblem as problem:
+        raise Problem(problem.why.say(language)) from None
+    done = await import_now(ctx.space, ctx.caller.identity, statement, uuid4().hex)
+    last = max((entry.day for entry in done.entries), default=None)
+    return ImportReport(len(done.entries), done.known, statement.unread, last, done.report(language))
 
 
 @router.put("/entries/{key:path}", status_code=204)

@@ -10,7 +10,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.tables import blobs
 from yizhan.pipeline.edits import Edit, Plan, Records, combined
 from yizhan.plugin import Db, Phrase, Turn, answered
-from yizhan.plugins.ledger import reports, sheets, tables
+from yizhan.plugins.ledger import budget, reports, sheets, tables
 from yizhan.plugins.ledger.categories import INCOME, OTHER
 from yizhan.plugins.ledger.currency import currency_for, currency_of
 from yizhan.plugins.ledger.requests import Correct, Delete, Export, Record, Refund, Request, Target, Total
@@ -51,6 +51,11 @@ ENTRIES = Records(
     audiences=lambda _, turn: (turn.asker.audience,),
     get=_get,
     put=_put,
+    claim=r"(?i)\bI(?:'ve|’ve| have)? (?:just |now )?(?:recorded|logged|added|booked|corrected|deleted)\b"
+    r"(?:[^.\n]|\.\d){0,60}\b(?:expenses?|ledger|income|spending)\b|\bI(?:'ve|’ve| have) (?:recorded|logged)\b[^.\n]{0,30}\d"
+    r"|\bexpense (?:has been |is )?(?:recorded|logged|added)|(?m:^)\W*(?:recorded|logged):? [^.\n]{0,30}\d"
+    r"|已经?(?:[帮为给][你您])?(?:记[账入]|入账|记[录下][^。\n]{0,30}(?:支出|收入|账|\d ?[元块]))",
+    evidence=("ledger_query",),
 )
 
 
@@ -73,7 +78,11 @@ class LedgerService:
         plans = [self._plan(n, request) for n, request in enumerate(requests) if not isinstance(request, Total)]
         edits = [edit for plan in plans if plan for edit in plan.edits]
         plans += [self.total(request, edits) for request in requests if isinstance(request, Total)]
-        return None if None in plans else combined([plan for plan in plans if plan])
+        if None in plans:
+            return None
+        whole = combined([plan for plan in plans if plan])
+        notes = budget.warnings(self.db, self.turn, edits)
+        return replace(whole, text="\n\n".join(filter(None, (*notes, whole.text))))
 
     def _plan(self, place: int, request: Request) -> Plan | None:
         match request:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select
 
 from yizhan.core.json import Json
+from yizhan.core.readers import Person
 from yizhan.db.columns import insert_or_replace
 from yizhan.plugin import Db, table
 
@@ -34,6 +35,51 @@ currencies = table(
     person="identity",
     rewind="kept",
 )
+
+imported = table(
+    "ledger_imported",
+    Column("identity", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),
+    Column("entry", Text, nullable=False),
+    Column("source", Text, nullable=False),
+    Column("batch", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    person="identity",
+    rewind="created",
+)
+
+budgets = table(
+    "ledger_budgets",
+    Column("identity", Text, primary_key=True),
+    Column("category", Text, primary_key=True),
+    Column("amount", Text, nullable=False),
+    Column("currency", Text, nullable=False),
+    person="identity",
+    rewind="kept",
+)
+
+
+@dataclass(frozen=True)
+class ImportedRow:
+    """A statement's row, and the entry that stands for it."""
+
+    identity: str
+    fingerprint: str
+    entry: str
+    source: str
+    batch: str
+    """The import that added the entry. Empty if it was there already."""
+    created: float
+
+
+@dataclass(frozen=True)
+class Budget:
+    """For each calendar month."""
+
+    category: str
+    """Empty for all spending."""
+    amount: str
+    currency: str
 
 
 @dataclass(frozen=True)
@@ -102,3 +148,30 @@ def currency(db: Db, identities: Iterable[str]) -> str | None:
 
 def set_currency(db: Db, identities: Iterable[str], code: str) -> None:
     db.run_many(insert_or_replace(currencies), [{"identity": identity, "currency": code} for identity in identities])
+
+
+def imported_rows(db: Db, identities: Iterable[str]) -> list[ImportedRow]:
+    return [ImportedRow(*row) for row in db.all(select(imported).where(imported.c.identity.in_(list(identities))))]
+
+
+def put_imported(db: Db, entries: Iterable[LedgerEntry], rows: Iterable[ImportedRow]) -> None:
+    db.run_many(_PUT, [entry.to_json() for entry in entries])
+    db.run_many(insert_or_replace(imported), list(map(vars, rows)))
+
+
+def remove_import(db: Db, identities: Iterable[str], batch: str) -> None:
+    rows = (imported.c.identity.in_(list(identities)), imported.c.batch == batch)
+    db.run(delete(ledger).where(ledger.c.key.in_(select(imported.c.entry).where(*rows))))
+    db.run(delete(imported).where(*rows))
+
+
+def budgets_of(db: Db, identities: Iterable[str]) -> dict[str, Budget]:
+    """By category, and the one for all spending first."""
+    rows = db.all(select(budgets).where(budgets.c.identity.in_(list(identities))).order_by(budgets.c.category))
+    return {row.category: Budget(row.category, row.amount, row.currency) for row in rows}
+
+
+def put_budget(db: Db, who: Person, category: str, budget: Budget | None) -> None:
+    db.run(delete(budgets).where(budgets.c.identity.in_(list(who.identities)), budgets.c.category == category))
+    if budget:
+        db.run(insert_or_replace(budgets), identity=who.identity, **vars(budget))

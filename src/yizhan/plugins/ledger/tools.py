@@ -10,8 +10,10 @@ from yizhan.core.wording import fold
 from yizhan.db.store import Store
 from yizhan.grammar.amounts import Amount
 from yizhan.grammar.dates import Period
+from yizhan.pipeline.edits import Plan
+from yizhan.pipeline.requests import Situation
 from yizhan.plugin import Call, Db, Effect, Outcome, Tool, ToolError, tool
-from yizhan.plugins.ledger import reports, tables
+from yizhan.plugins.ledger import budget, reports, tables
 from yizhan.plugins.ledger.requests import Correct, Export, Record, Side, Target, Total, is_valid
 from yizhan.plugins.ledger.service import LedgerService
 from yizhan.tools.outcomes import run_as_tool
@@ -32,28 +34,29 @@ Category = Literal[
 ]
 Currency = Annotated[str, Field(pattern="^([A-Z]{3})?$")]
 MOST_ROWS = 30
+_KEYWORDS = "money expense spending bookkeeping"
 
 
 def ledger_tools(store: Store) -> list[Tool]:
-    return [_add_tool(store), _query_tool(store), _change_tool(store), _export_tool(store)]
+    return [_add_tool(store), _query_tool(store), _change_tool(store), _export_tool(store), _budget_tool(store)]
 
 
 def _add_tool(store: Store) -> Tool:
-    @tool(effect=Effect.WRITES, listed=False)
+    @tool(effect=Effect.WRITES, listed=False, keywords=f"{_KEYWORDS} log spent paid bought cost purchase salary 记账")
     async def ledger_add(
         call: Call, item: str, amount: float, category: Category, currency: Currency = "", day: date | None = None
     ) -> Result:
-        """Record one expense or income (记账) of the asker's. Ask first if the amount is doubtful."""
+        """Record one expense or income of the asker's. Ask first if the amount is doubtful."""
         new = Record(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
         return await run_as_tool(
-            store, call, lambda db: LedgerService(db, call.turn, call.key).record(new).outcome(call.turn)
+            store, call, lambda db: _outcome(call, LedgerService(db, call.turn, call.key).plan([new]))
         )
 
     return ledger_add
 
 
 def _query_tool(store: Store) -> Tool:
-    @tool(effect=Effect.READS, listed=False)
+    @tool(effect=Effect.READS, listed=False, keywords=f"{_KEYWORDS} report total sum spent much 账单")
     async def ledger_query(
         call: Call,
         first: date,
@@ -62,7 +65,7 @@ def _query_tool(store: Store) -> Tool:
         about: str = "",
         rows: Literal["latest", "largest"] | None = None,
     ) -> str:
-        """Total the asker's spending or income (账单). `about` is a category or item. `rows` lists entries."""
+        """Total the asker's spending or income. `about` is a category or item. `rows` lists entries."""
         total = Total(Period(first, last), side, (fold(about),) if about else ())
         found = reports.select(await store.read(tables.between, call.turn.asker.identities, first, last), total)
         listed = sorted(found, key=lambda entry: entry.amount) if rows == "largest" else found if rows else []
@@ -73,7 +76,7 @@ def _query_tool(store: Store) -> Tool:
 
 
 def _change_tool(store: Store) -> Tool:
-    @tool(effect=Effect.WRITES, listed=False)
+    @tool(effect=Effect.WRITES, listed=False, keywords=f"{_KEYWORDS} fix edit remove wrong 改账")
     async def ledger_change(
         call: Call,
         id: str,
@@ -82,7 +85,7 @@ def _change_tool(store: Store) -> Tool:
         day: date | None = None,
         delete: bool = False,
     ) -> Result:
-        """Correct or delete an expense (改账), by its id from ledger_query."""
+        """Correct or delete an expense, by its id from ledger_query."""
 
         def alter(db: Db) -> Outcome | None:
             service, old = LedgerService(db, call.turn, call.key), tables.get(db, call.turn.asker.identities, id)
@@ -97,9 +100,9 @@ def _change_tool(store: Store) -> Tool:
 
 
 def _export_tool(store: Store) -> Tool:
-    @tool(effect=Effect.WRITES, listed=False)
+    @tool(effect=Effect.WRITES, listed=False, keywords=f"{_KEYWORDS} excel csv download 导出账单")
     async def ledger_export(call: Call, first: date, last: date, format: Literal["csv", "xlsx"] = "xlsx") -> Result:
-        """Send the asker their expenses as a spreadsheet (导出账单)."""
+        """Send the asker their expenses as a spreadsheet."""
         return await run_as_tool(
             store,
             call,
@@ -109,6 +112,27 @@ def _export_tool(store: Store) -> Tool:
         )
 
     return ledger_export
+
+
+def _budget_tool(store: Store) -> Tool:
+    @tool(effect=Effect.WRITES, listed=False, keywords=f"{_KEYWORDS} limit cap allowance left 预算")
+    async def ledger_budget(
+        call: Call, amount: float | None = None, category: Category | None = None, currency: Currency = ""
+    ) -> Result:
+        """Set the asker's monthly budget, for all spending or a category. 0 removes it. No amount shows what is left."""
+        if category == "income":
+            raise ToolError("A budget is for spending.")
+        sum_ = Amount(_exact(amount), currency) if amount else None
+        request = budget.Request("set" if amount else "show" if amount is None else "remove", category or "", sum_)
+        return await run_as_tool(
+            store, call, lambda db: _outcome(call, budget.plan(db, call.turn, [request], Situation()))
+        )
+
+    return ledger_budget
+
+
+def _outcome(call: Call, plan: Plan | None) -> Outcome | None:
+    return plan and plan.outcome(call.turn)
 
 
 def _exact(amount: float) -> Decimal:

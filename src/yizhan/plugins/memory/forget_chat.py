@@ -63,7 +63,7 @@ class Forgetter:
     store: Store
     hooks: PipelineHooks
 
-    async def forget(self, turn: Turn, request: Forget) -> Outcome | None:
+    async def forget(self, turn: Turn, request: Forget, *, ask_first: bool = False) -> Outcome | None:
         who = turn.asker.identities
         if request.everything:
             found = await self.store.read(forgetting.all_targets, who, turn.now)
@@ -75,7 +75,7 @@ class Forgetter:
             return None
         if not matches.found:
             return _blanking(self.hooks, turn, _said(turn, FORGET_REQUESTED, NOTHING_TO_FORGET.say(turn.language)))
-        if unsure or not matches.certain:
+        if ask_first or unsure or not matches.certain:
             return _blanking(self.hooks, turn, _ask(turn, matches.found))
         found = await self.store.read(forgetting.targets_of, who, matches.found, turn.now)
         if found.theirs > WIPED_UNASKED:

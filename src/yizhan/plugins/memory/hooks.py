@@ -1,20 +1,28 @@
 """Memory: history, summaries, facts and the profile."""
 
+from functools import partial
+
 from yizhan.core.profile import Specialist
+from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.chat_view import ChatHistory
 from yizhan.plugin import Command, Context, Hooks, JobHandler, Phrase, Responder, ordered
 from yizhan.plugins.memory.chat import MemoryChat
 from yizhan.plugins.memory.extraction import ExtractMemories, MemoryExtractor
+from yizhan.plugins.memory.forget_chat import Forgetter
 from yizhan.plugins.memory.indexing import IndexChat, Indexer
 from yizhan.plugins.memory.learning import ExpireFacts, expire_facts
 from yizhan.plugins.memory.retrieval import MemoryRetriever
 from yizhan.plugins.memory.tables import history
-from yizhan.plugins.memory.tools import memory_tools
+from yizhan.plugins.memory.tools import ask_before_forgetting, memory_tools
 
 CHAT_HISTORY = ChatHistory(
     history.HISTORY,
     message_ids=lambda db, entries: {line.entry.id: line.message for line in history.of_entries(db, entries)},
     summaries=lambda db, chat, most: [entry for entry, _ in history.latest_summaries(db, chat, most)],
+)
+ABILITY = Ability(
+    Phrase("remember things for you", "帮你记事"),
+    Phrase("“remember that my locker is 214”, “what do you know about me”", "“记住我的车位是B12”“我的车位是什么”"),
 )
 
 
@@ -33,9 +41,10 @@ def setup(context: Context) -> Hooks:
         clause_readers=[ordered(70, talk.reader)],
         responders=[ordered(70, Responder(talk.matches, talk.respond))],
         lookups=[talk.look_up],
-        abilities=[Phrase("remember things for you", "帮你记事")],
+        abilities=[ABILITY],
         retrievers=[ordered(20, recall.for_turn)],
         tools=memory_tools(recall),
+        reviewers=[ordered(4, partial(ask_before_forgetting, Forgetter(context.store, context.hooks)))],
         after_turn=[indexer.after_turn],
         jobs=[
             JobHandler(IndexChat, indexer.index),

@@ -78,6 +78,11 @@ def plan(db: Db, turn: Turn, requests: Sequence[Request], about: Sequence[str] =
     return None if None in plans else combined([each for each in plans if each])
 
 
+def correcting(turn: Turn, claims: Sequence[Claim], old: Sequence[Fact]) -> Plan:
+    """These take the place of `old`, however differently they are worded."""
+    return combined([_keeping(turn, claim, () if n else old) for n, claim in enumerate(claims)])
+
+
 def too_long(turn: Turn) -> Plan:
     return Plan(NOT_REMEMBERED, text=NOTE_TOO_LONG.say(turn.language, most=LONGEST_NOTE))
 

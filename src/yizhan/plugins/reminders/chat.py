@@ -1,6 +1,6 @@
 """Reminders in a conversation: everyday requests, answers to our questions, and the slash commands."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -90,7 +90,14 @@ def _completed(request: Request, answer: Answer, *, choosing: bool) -> Request |
     return replace(request, when=replace(said, unread=False, doubtful=False, times_a_day=0).amended(new))
 
 
-READER = ClauseReader(REMINDERS, _CUE, reading.read, _plan, reading.read_answer)
+def reader(agenda: Callable[[], Sequence[Callable[[Db, Turn], str]]]) -> ClauseReader[Request]:
+    def plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation) -> Plan | None:
+        found = _plan(db, turn, requests, situation)
+        if found and any(isinstance(request, Show) and request.agenda for request in requests):
+            return replace(found, text="\n\n".join(filter(None, [found.text, *(more(db, turn) for more in agenda())])))
+        return found
+
+    return ClauseReader(REMINDERS, _CUE, reading.read, plan, reading.read_answer)
 
 
 def commands(store: Store, settings: CurrentSettings) -> list[Command]:

@@ -5,8 +5,9 @@ from functools import partial
 from yizhan.agent.scheduled_access import access_denied
 from yizhan.core.profile import PersonalPrompt, Specialist
 from yizhan.core.verdict import Verdict
+from yizhan.pipeline.abilities import Ability
 from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, ordered
-from yizhan.plugins.reminders import chat, repository
+from yizhan.plugins.reminders import chat, feed, repository
 from yizhan.plugins.reminders.jobs import fire_reminder
 from yizhan.plugins.reminders.series import series_of
 from yizhan.plugins.reminders.tables import Reminder
@@ -22,6 +23,12 @@ PERSONAL = PersonalPrompt(
     "You can set reminders and schedule tasks for them. Repeat back the date and time of whatever you set.",
     ("*_reminder*",),
 )
+ABILITY = Ability(
+    Phrase("set reminders", "设提醒"),
+    Phrase(
+        "“remind me tomorrow at 3pm to call Mum”, “what do I have tomorrow”", "“明天下午3点提醒我开会”“明天有什么安排”"
+    ),
+)
 
 
 def setup(context: Context) -> Hooks:
@@ -36,10 +43,12 @@ def setup(context: Context) -> Hooks:
             words=reminder.text,
         )
 
+    calendar = feed.CalendarFeed(context)
     return Hooks(
-        commands=chat.commands(context.store, context.settings),
-        clause_readers=[ordered(50, chat.READER)],
-        abilities=[ordered(50, Phrase("set reminders", "设提醒"))],
+        commands=[*chat.commands(context.store, context.settings), calendar.command],
+        webhooks=[(feed.HOOK, calendar)],
+        clause_readers=[ordered(50, chat.reader(lambda: context.hooks.agenda))],
+        abilities=[ordered(50, ABILITY)],
         personal_prompts=[PERSONAL],
         tools=reminder_tools(context.store),
         jobs=[

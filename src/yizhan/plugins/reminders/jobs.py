@@ -5,14 +5,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from yizhan.config.settings import CurrentSettings
+from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
 from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
+from yizhan.identity.tables import chats
 from yizhan.pipeline import inbox, outbox
+from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import PendingWrite
-from yizhan.plugin import Db, Job, Phrase
+from yizhan.plugin import Db, Job, Phrase, escape
 from yizhan.plugins.reminders import formatting, repository, tables
 from yizhan.plugins.reminders.buttons import buttons_for
 from yizhan.plugins.reminders.repository import FireReminder
@@ -20,9 +22,9 @@ from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
 
 LATE_AFTER = 60
-ON_TIME = Phrase("⏰ Reminder: {text}", "⏰ 提醒：{text}")
-LATE = Phrase("⏰ Reminder (late, it was due {when}): {text}", "⏰ 提醒（已延迟，原定 {when}）：{text}")
-WARNING = Phrase("⏰ Coming up in {length} ({when}): {text}", "⏰ 还有{length}（{when}）：{text}")
+ON_TIME = Phrase("⏰ {who}Reminder: {text}", "⏰ {who}提醒：{text}")
+LATE = Phrase("⏰ {who}Reminder (late, it was due {when}): {text}", "⏰ {who}提醒（已延迟，原定 {when}）：{text}")
+WARNING = Phrase("⏰ {who}Coming up in {length} ({when}): {text}", "⏰ {who}还有{length}（{when}）：{text}")
 LATE_TASK = Phrase("⏰ Running late, it was due {when}: {text}", "⏰ 定时任务已延迟，原定 {when}：{text}")
 
 
@@ -41,7 +43,7 @@ async def fire_reminder(
         reminder = tables.get(db, job.work.reminder)
         if reminder is None or reminder.due is None:
             return None
-        becomes, text = _announce(reminder, reminder.due, now)
+        becomes, text = _announce(reminder, reminder.due, now, _addressee(db, settings(), reminder))
         if verdict := shut_out(db, reminder):
             # Only this ring is dropped, so a repeating reminder goes on once a block is lifted.
             log.info("A reminder of %s did not ring in %s: %s.", reminder.identity, reminder.chat, verdict.reason.en)
@@ -54,10 +56,18 @@ async def fire_reminder(
         await job.finish(effect)
 
 
-def _announce(reminder: Reminder, due: float, now: float) -> tuple[Reminder, str]:
+def _addressee(db: Db, settings: Settings, reminder: Reminder) -> str:
+    """In a group, a ring says whose it is."""
+    if not chats.get(db, reminder.chat).is_group:
+        return ""
+    shown = messages.name_in(db, reminder.chat, reminder.identity)
+    return f"{escape(person_of(db, settings, reminder.identity, shown).name)} · "
+
+
+def _announce(reminder: Reminder, due: float, now: float, who: str) -> tuple[Reminder, str]:
     """The reminder as it will be afterwards, and what to say."""
     schedule, language = Schedule.from_json(reminder.schedule), reminder.language
-    slots = {"text": formatting.subject(reminder), "when": formatting.moment(schedule, due, language)}
+    slots = {"who": who, "text": formatting.subject(reminder), "when": formatting.moment(schedule, due, language)}
     if now < due:
         left = formatting.length(max(60, round((due - now) / 60) * 60), language)
         return reminder, WARNING.say(language, length=left, **slots)

@@ -148,7 +148,7 @@ def _snooze(m: Match) -> Snooze | None:
 
 def _show(m: Match) -> Show | None:
     when: When | None = m.when
-    return None if when and not when.is_said else Show(when)
+    return None if when and not when.is_said else Show(when, agenda=not m.noun)
 
 
 def _list(m: Match) -> Show | None:

@@ -31,6 +31,8 @@ class Create:
 @dataclass(frozen=True)
 class Show:
     when: When | None = None
+    agenda: bool = False
+    """It asks what the person has on, and not for reminders alone."""
 
 
 @dataclass(frozen=True)

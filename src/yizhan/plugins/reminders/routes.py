@@ -11,11 +11,12 @@ from yizhan.core.readers import Person
 from yizhan.grammar.times import read_time
 from yizhan.grammar.tokens import Text
 from yizhan.plugin import Db, Member, Problem
-from yizhan.plugins.reminders import formatting, repository, tables
+from yizhan.plugins.reminders import feed, formatting, repository, tables
 from yizhan.plugins.reminders.planning import AmbiguousTime, plan
 from yizhan.plugins.reminders.schedule import moment
 from yizhan.plugins.reminders.service import DOUBTS, FULL, MOST_PENDING
 from yizhan.plugins.reminders.tables import Reminder
+from yizhan.web.access import hash_secret
 from yizhan.web.idempotency import CreationKey
 from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, resolve_month, today_of
@@ -54,6 +55,13 @@ class CalendarMonth:
     rings: list[Ringing]
     pending: list[PendingReminder]
     """Soonest first, whatever their month."""
+    has_feed: bool
+
+
+@dataclass(frozen=True)
+class CalendarLink:
+    url: str
+    """Only a path, unless `web.public_url` is set."""
 
 
 @router.get("")
@@ -71,7 +79,8 @@ async def show_calendar(
         local = [(datetime.fromtimestamp(at, zone), reminder.text) for at, reminder in found]
         rings = [Ringing(at.date(), f"{at:%H:%M}", text) for at, text in local]
         pending = [_pending(each, who, language) for each in repository.pending(db, who.identities)]
-        return CalendarMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), zone.key, rings, pending)
+        has_feed = tables.has_feed(db, who.identities)
+        return CalendarMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), zone.key, rings, pending, has_feed)
 
     return await ctx.space.store.read(read)
 
@@ -102,6 +111,22 @@ async def add_reminder(ctx: Member, new: NewReminder, key: CreationKey) -> list[
     made, described = await ctx.space.store.read(prepare)
     await ctx.space.store.write(save)
     return described
+
+
+@router.post("/feed", status_code=201)
+async def make_calendar_link(ctx: Member) -> CalendarLink:
+    """A private iCalendar address for your reminders. It is shown once, and replaces any earlier one."""
+    if ctx.space.name != ctx.host.main.name:
+        raise Problem(feed.MAIN_ONLY.en, next_step="Make it there.")
+    secret = feed.new_secret()
+    await ctx.space.store.write(lambda db: tables.put_feed(db, ctx.person(db), hash_secret(secret), ctx.now))
+    return CalendarLink((ctx.space.settings().web.public_url or "") + feed.path_of(secret))
+
+
+@router.delete("/feed", status_code=204)
+async def revoke_calendar_link(ctx: Member) -> None:
+    """Your iCalendar address stops working."""
+    await ctx.space.store.write(lambda db: tables.remove_feed(db, ctx.person(db).identities))
 
 
 @router.delete("/{key:path}", status_code=204)

@@ -87,6 +87,13 @@ REMINDERS = Records(
     audiences=lambda row, turn: () if row["chat"] == turn.chat.id else (turn.asker.audience,),
     get=_get,
     put=_put,
+    claim=r"(?i)\b(?:I(?:'ll|’ll| will) (?:remind|ping|wake) you|you(?:'ll|’ll| will) (?:be reminded|get a reminder)"
+    r"|I(?:'ve|’ve| have)? (?:just |now )?(?:set|created|added|scheduled|cancell?ed|deleted|moved|changed|updated)\b"
+    r"[^.\n]{0,30}\b(?:reminder|alarm|timer)|(?:reminder|alarm|timer)s?(?:\b[^.\n]{0,50}\b(?:has been|have been|is now))?"
+    r"(?: is)? (?:set|created|scheduled|cancell?ed|moved|changed)\b)"
+    r"|我会[^。\n]{0,20}(?:提醒|叫醒?)[你您]|(?:已经?|[帮为给][你您])[^。\n]{0,4}(?:设[置定好]?|创建|添加|取消|定)[好了][^。\n]{0,30}(?:提醒|闹钟)"
+    r"|已经?(?:[帮为给][你您])?(?:设[置定]?|创建|添加|取消|修改)[^。\n]{0,30}(?:提醒|闹钟)|(?:提醒|闹钟)已经?(?:设|创建|取消|改)",
+    evidence=("list_reminders", "*calendar*", "*todo*", "*task*", "*flow*"),
 )
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, 
 
 from yizhan.core.json import Json
 from yizhan.core.language import Language
+from yizhan.core.readers import Person
 from yizhan.db.columns import Id, JsonText, insert_or_replace
 from yizhan.plugin import Db, table
 
@@ -25,6 +26,15 @@ reminders = table(
     Column("rang", Double),
     Column("message", Id),
     Index(None, "identity"),
+    person="identity",
+    rewind="created",
+)
+
+feeds = table(
+    "reminder_feeds",
+    Column("identity", Text, primary_key=True),
+    Column("digest", Text, nullable=False, index=True),
+    Column("created", Double, nullable=False),
     person="identity",
     rewind="created",
 )
@@ -73,3 +83,22 @@ def of(db: Db, identities: Iterable[str]) -> list[Reminder]:
     """Oldest first, and those that are over as well."""
     found = (Reminder(*row) for row in db.all(_OF, identities=list(identities)))
     return sorted(found, key=lambda reminder: (reminder.created, reminder.key))
+
+
+def feed_owner(db: Db, digest: str) -> str | None:
+    """`digest` is the hash of the link's secret, which is all that is kept of it."""
+    identity: str | None = db.value(select(feeds.c.identity).where(feeds.c.digest == digest))
+    return identity
+
+
+def has_feed(db: Db, identities: Iterable[str]) -> bool:
+    return db.first(select(feeds).where(feeds.c.identity.in_(list(identities)))) is not None
+
+
+def put_feed(db: Db, who: Person, digest: str, now: float) -> None:
+    remove_feed(db, who.identities)
+    db.run(insert_or_replace(feeds), identity=who.identity, digest=digest, created=now)
+
+
+def remove_feed(db: Db, identities: Iterable[str]) -> None:
+    db.run(delete(feeds).where(feeds.c.identity.in_(list(identities))))

@@ -16,19 +16,22 @@ from yizhan.plugins.reminders import tables
 from yizhan.plugins.reminders.managing import read_target
 from yizhan.plugins.reminders.requests import Cancel, Change, Create, Request, Show, Target
 from yizhan.plugins.reminders.service import ReminderService
-from yizhan.tools.outcomes import run_as_tool
+from yizhan.tools.outcomes import in_current_zone, run_as_tool
 from yizhan.tools.tool import Outgoing, Result
+
+_KEYWORDS = "remind alarm timer schedule 提醒 闹钟 定时"
 
 
 def reminder_tools(store: Store) -> list[Tool]:
-    @tool(effect=Effect.WRITES, listed=False, sends=_new_task)
+    @tool(effect=Effect.WRITES, listed=False, sends=_new_task, keywords=f"{_KEYWORDS} wake nudge ping notify later")
     async def set_reminder(
         call: Call, text: str, when: str, warn_minutes_before: tuple[PositiveInt, ...] = (), task: bool = False
     ) -> Result:
-        """Set a reminder (提醒) in this chat. `when` is a local ISO time, a cron line, or like "every workday at 9am".
+        """Set a reminder in this chat. `when` is a local ISO time, a cron line, or like "every workday at 9am".
         With `task`, you are given `text` as a request at that time."""
         if any(message.injected for message in call.turn.messages):
             raise ToolError("A scheduled task cannot schedule more.", next_step="Do the task now.")
+        call = await in_current_zone(store, call)
 
         def create(db: Db) -> Outcome | None:
             read = replace(_when(call, when), warnings=tuple(minutes * 60 for minutes in warn_minutes_before))
@@ -36,16 +39,17 @@ def reminder_tools(store: Store) -> list[Tool]:
 
         return await run_as_tool(store, call, create)
 
-    @tool(effect=Effect.READS, listed=False)
+    @tool(effect=Effect.READS, listed=False, keywords=f"{_KEYWORDS} agenda plans upcoming 安排")
     async def list_reminders(call: Call) -> Result:
-        """List the asker's reminders (提醒) and scheduled tasks, numbered."""
+        """List the asker's reminders and scheduled tasks, numbered."""
         return await run_as_tool(store, call, lambda db: _carry_out(db, call, Show()))
 
-    @tool(effect=Effect.WRITES, listed=False, sends=_reworded_task)
+    @tool(effect=Effect.WRITES, listed=False, sends=_reworded_task, keywords=f"{_KEYWORDS} snooze postpone delete")
     async def change_reminder(call: Call, subject: str, when: str = "", text: str = "", cancel: bool = False) -> Result:
-        """Cancel, move or reword the reminder (提醒) whose text has `subject`, or whose list number it is."""
+        """Cancel, move or reword the reminder whose text has `subject`, or whose list number it is."""
         if cancel + bool(when) + bool(text) != 1 or not subject.strip():
             raise ToolError("Name the reminder, and give exactly one of when, text and cancel.")
+        call = await in_current_zone(store, call)
 
         def alter(db: Db) -> Outcome | None:
             said = Text(subject[:LONGEST], call.turn.local_time).whole

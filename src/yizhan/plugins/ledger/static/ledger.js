@@ -2,8 +2,8 @@ import { address, api, randomId } from "../../lib/api.js";
 import { barChart, ringChart } from "../../lib/charts.js";
 import { h } from "../../lib/dom.js";
 import { pagedTable } from "../../lib/table.js";
-import { ask, badge, button, card, empty, heading, stats } from "../../lib/ui.js";
-import { number, say, t } from "../../lib/words.js";
+import { ask, badge, button, card, dialog, empty, heading, stats } from "../../lib/ui.js";
+import { language, number, say, t } from "../../lib/words.js";
 import { day, keepFresh, live, monthPicker, whose } from "../../pages/people/whose.js";
 
 const MOST_PARTS = 6;
@@ -17,12 +17,24 @@ function parts(sums, categories) {
   return [...all, { name: t("the rest", "其余"), value: rest.reduce((sum, { value }) => sum + value, 0) }];
 }
 
-function charts({ totals: [main, ...others], categories }) {
+function budgetTile({ category, amount, currency }, totals, categories) {
+  const sums = totals.find((each) => each.currency === currency);
+  const left = amount - ((category ? sums?.by_category[category] : sums?.spent) ?? 0), gap = money(Math.abs(left), currency);
+  return {
+    label: t("Budget", "预算") + (category && ` · ${say(categories[category])}`),
+    value: money(amount, currency),
+    note: left < 0 ? t(`${gap} over`, `超支 ${gap}`) : t(`${gap} left`, `还剩 ${gap}`),
+  };
+}
+
+function charts({ totals, categories, budgets }) {
+  const [main, ...others] = totals;
   if (!main) return null;
   const { currency } = main, [spent, daily, shares] = [t("Spent", "支出"), t("Spent each day", "每日支出"), t("By category", "分类占比")];
   const tiles = [
     { label: spent, value: money(main.spent, currency) },
     { label: t("Earned", "收入"), value: money(main.earned, currency) },
+    ...budgets.map((budget) => budgetTile(budget, totals, categories)),
     ...others.map((other) => ({
       label: t(`Spent in ${other.currency}`, `${other.currency} 支出`),
       value: money(other.spent, other.currency),
@@ -66,6 +78,26 @@ const remove = (entry, done) =>
     send: () => api.delete(pathOf(entry)).then(done),
   });
 
+function importStatement(done) {
+  const auto = t("As the file shows", "按文件判断");
+  const fields = [
+    { name: "file", label: t("Statement", "账单文件"), type: "file", accept: ".csv,.tsv,.xlsx,.xls,.ods", required: true },
+    { name: "dates", label: t("Dates", "日期"), options: { "": auto, "day-first": t("day-first", "日在前"), "month-first": t("month-first", "月在前") } },
+    { name: "spending", label: t("Spending is", "支出是"), options: { "": auto, negative: t("negative", "负数"), positive: t("positive", "正数") } },
+  ];
+  async function send({ file: [file], ...hints }) {
+    const body = new FormData();
+    for (const [name, value] of Object.entries({ file, ...hints, language })) body.append(name, value);
+    const report = await api.post("/api/me/ledger/import", body);
+    await done();
+    const month = report.last_day?.slice(0, 7);
+    const link = month && h("a", { href: `#/ledger//${month}`, onclick: () => shown.close() }, t(`Show ${month}`, `查看 ${month}`));
+    const shown = dialog(file.name, report.text.split("\n\n").map((line) => h("p", line)), link);
+  }
+  const about = t("From Alipay, WeChat Pay or a bank. What is in your ledger already is left out.", "支持支付宝、微信支付和银行账单，账本里已有的不会重复记。");
+  ask({ title: t("Import a statement", "导入账单"), about, fields, submit: t("Import", "导入"), send });
+}
+
 export default async function render(page) {
   const [person = "", asked = ""] = page.path;
   let ledger;
@@ -90,6 +122,7 @@ export default async function render(page) {
   keepFresh(page, refresh);
   const blank = { currency, category: "food", day: today.startsWith(month) ? today : `${month}-01` };
   const own = [
+    button(t("Import", "导入"), () => importStatement(refresh)),
     h("a.button", { href: address("/api/me/ledger/export", { month }), download: true }, t("Export", "导出")),
     button(t("Add an entry", "记一笔"), () => edit(blank, categories, refresh), { kind: "primary", icon: "add" }),
   ];

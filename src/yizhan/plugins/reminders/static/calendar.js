@@ -1,7 +1,7 @@
 import { api } from "../../lib/api.js";
 import { h, prose } from "../../lib/dom.js";
 import { table } from "../../lib/table.js";
-import { ask, button, card, dialog, empty, facts, heading, toast } from "../../lib/ui.js";
+import { ask, button, card, copyable, dialog, empty, facts, heading, toast } from "../../lib/ui.js";
 import { language, t } from "../../lib/words.js";
 import { day, keepFresh, live, monthPicker, whose } from "../../pages/people/whose.js";
 
@@ -57,6 +57,24 @@ const cancel = ({ key, html }, done) =>
     send: () => api.delete(`/api/me/reminders/${encodeURIComponent(key)}`).then(done),
   });
 
+const FEED = "/api/me/reminders/feed";
+
+async function subscribe(done) {
+  const { url } = await api.post(FEED);
+  const about = t("Add this address to your calendar app. It is shown once, and whoever has it can read your reminders.", "把这个地址添加到日历应用。它只显示一次，拿到它的人都能看到你的提醒。");
+  dialog(t("Subscribe", "订阅"), h("p.muted", about), copyable(new URL(url, location.href).href));
+  await done();
+}
+
+const revoke = (done) =>
+  ask({
+    title: t("Revoke the calendar link?", "作废订阅链接？"),
+    about: t("Calendars that use it stop updating. You can then make a new one.", "使用它的日历将不再更新。之后可以生成新的链接。"),
+    submit: t("Revoke", "作废"),
+    danger: true,
+    send: () => api.delete(FEED).then(done),
+  });
+
 function draw(person, found, refresh) {
   const columns = [
     { label: t("Reminder", "提醒"), kind: "main", cell: ({ html }) => h(".calendar-line", prose(html)) },
@@ -64,7 +82,8 @@ function draw(person, found, refresh) {
     { kind: "actions", cell: (each) => button(t("Delete", "删除"), () => cancel(each, refresh), { kind: "quiet", icon: "remove", iconOnly: true }) },
   ];
   const none = empty(t("No reminders", "没有提醒"), t("In chat, say “remind me tomorrow at 3pm to call Mum”.", "在聊天里说“明天下午3点提醒我开会”试试。"), null, "history");
-  const action = person ? whose(person) : button(t("Add a reminder", "添加提醒"), () => add(refresh), { kind: "primary", icon: "add" });
+  const link = found.has_feed ? button(t("Revoke the link", "作废订阅链接"), () => revoke(refresh)) : button(t("Subscribe", "订阅"), () => subscribe(refresh));
+  const action = person ? whose(person) : [link, button(t("Add a reminder", "添加提醒"), () => add(refresh), { kind: "primary", icon: "add" })];
   return [
     heading(t("Calendar", "日历"), t(`Reminders, in the time of ${found.timezone}.`, `提醒事项，按 ${found.timezone} 时间显示。`), action),
     monthPicker("calendar", person, found.month),

@@ -1,0 +1,1 @@
+"""Importing Alipay, WeChat Pay and bank statements."""

@@ -1,0 +1,10 @@
+"""To-do and shopping lists, a person's own or shared in a group."""
+
+from yizhan.plugin import Phrase, Plugin
+
+PLUGIN = Plugin(
+    name="lists",
+    about=Phrase("To-do and shopping lists", "待办和购物清单"),
+    setup=".hooks:setup",
+    tables=".tables",
+)

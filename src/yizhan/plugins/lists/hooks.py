@@ -1,0 +1,40 @@
+"""Lists in a conversation."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from yizhan.core.profile import Specialist
+from yizhan.pipeline.abilities import Ability
+from yizhan.pipeline.edits import Plan
+from yizhan.pipeline.requests import ClauseReader, Situation
+from yizhan.plugin import Context, Db, Hooks, Phrase, Turn, ordered
+from yizhan.plugins.lists import reading
+from yizhan.plugins.lists.requests import ListName, Request
+from yizhan.plugins.lists.service import ITEMS, ListService, open_to_dos
+from yizhan.plugins.lists.tools import list_tools
+
+_CUE = (
+    r"清单|待办|购物|采购|买|[删去划勾]掉|删|移除|[做办]完|完成|搞定"
+    r"|\b(?:lists?|to-? ?dos?|off|remove|delete|buy|bought|got|picked|did|finished|done)\b"
+)
+ABILITY = Ability(
+    Phrase("keep lists", "管理清单"),
+    Phrase("“add milk to the shopping list”, “show my to-do list”", "“把牛奶加到购物清单”“我的待办”"),
+)
+
+
+def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation) -> Plan | None:
+    if isinstance(answer := situation.answer, ListName):
+        named = (replace(each, where=replace(each.where, name=each.where.name or answer.name)) for each in requests)
+        requests = list(named)
+    return ListService(db, turn, turn.key, situation.about).plan(requests)
+
+
+def setup(context: Context) -> Hooks:
+    return Hooks(
+        clause_readers=[ordered(45, ClauseReader(ITEMS, _CUE, reading.read, _plan, reading.read_answer))],
+        abilities=[ABILITY],
+        agenda=[open_to_dos],
+        tools=list_tools(context.store),
+        specialists=[Specialist("schedule", ("show_list", "change_list"))],
+    )
