@@ -27,6 +27,8 @@ ENGLISH = [
     "|how much did I spend |on food |last month|",
     "|change the taxi |to 32|",
     "|remember that |my locker code |is 4417|",
+    "|set |my food budget |to 500|",
+    "|add milk |and eggs |to the shopping list|",
     "|I live in Beijing|",
     "|my timezone is |Europe/London|",
 ]
@@ -42,6 +44,8 @@ CHINESE = [
     "|上个月|餐饮|花了多少|",
     "|打车|改成32|",
     "|记住|我的车位是B12|",
+    "|每月预算|3000|",
+    "|把牛奶|加到购物清单|",
     "|我住在杭州|",
 ]
 STRAY_ENGLISH = [

@@ -19,7 +19,8 @@ _COMMANDS = Phrase("/help lists the commands.", "发送 /help 可查看所有命
 ABILITIES_TOLD = answered("abilities_told", Phrase("it asked what we can do", "询问了我能做什么"))
 
 _QUESTION = phrases(
-    """{<please> | , | !} (help [me] | what [else] (can | do) (you | u) do [for me] | (what | how) can you help [me] [with]
+    """{<please> | , | !} (help [me] | what [else] (can | do) (you
+    | u) do [for me] | (what | how) can you help [me] [with]
     | what can i (ask | say | do) [you | here] | what are (you for | your (features | abilities | capabilities))
     | how (do i use (you | this) | does this work | do you work) | (show | tell) me what you can do
     | 帮助 | 使用说明 | 功能 [介绍 | 列表] | [你] [都 | 还] (能 | 会 | 可以) [帮我] (做 | 干) [些 | 点] (什么 | 啥 | 嘛)

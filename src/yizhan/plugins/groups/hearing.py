@@ -23,7 +23,7 @@ LONGEST_ANSWER = 80
 EDGE = 80
 """Characters at either end of a message in which a name is looked for."""
 
-_HAIL = phrases("@ | (hey | hi | hello | ok | okay | yo | 嘿 | 喂 | 嗨 | 你好 | 您好 | 哈喽) [,]")
+_HAIL = phrases("@ | (hey | hi | hello | yo | 嘿 | 喂 | 嗨 | 你好 | 您好 | 哈喽) [,]")
 _PAUSE = phrases(", | : | ! | ~ | 、")
 _TO_YOU = phrases(
     """你 | 您 | 请 | 帮 | 麻烦 | 提醒 | 记一下 | 记住 | 记账 | 查一下 | 告诉我 | 在吗

@@ -52,7 +52,8 @@ ENTRIES = Records(
     get=_get,
     put=_put,
     claim=r"(?i)\bI(?:'ve|’ve| have)? (?:just |now )?(?:recorded|logged|added|booked|corrected|deleted)\b"
-    r"(?:[^.\n]|\.\d){0,60}\b(?:expenses?|ledger|income|spending)\b|\bI(?:'ve|’ve| have) (?:recorded|logged)\b[^.\n]{0,30}\d"
+    r"(?:[^.\n]|\.\d){0,60}\b(?:expenses?|ledger|income|spending)\b"
+    r"|\bI(?:'ve|’ve| have) (?:recorded|logged)\b[^.\n]{0,30}\d"
     r"|\bexpense (?:has been |is )?(?:recorded|logged|added)|(?m:^)\W*(?:recorded|logged):? [^.\n]{0,30}\d"
     r"|已经?(?:[帮为给][你您])?(?:记[账入]|入账|记[录下][^。\n]{0,30}(?:支出|收入|账|\d ?[元块]))",
     evidence=("ledger_query",),

@@ -119,7 +119,7 @@ def _budget_tool(store: Store) -> Tool:
     async def ledger_budget(
         call: Call, amount: float | None = None, category: Category | None = None, currency: Currency = ""
     ) -> Result:
-        """Set the asker's monthly budget, for all spending or a category. 0 removes it. No amount shows what is left."""
+        """Set the asker's monthly budget, for all spending or a category. 0 removes it. No amount shows it."""
         if category == "income":
             raise ToolError("A budget is for spending.")
         sum_ = Amount(_exact(amount), currency) if amount else None

@@ -30,9 +30,12 @@ def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation)
     return ListService(db, turn, turn.key, situation.about).plan(requests)
 
 
+READER = ClauseReader(ITEMS, _CUE, reading.read, _plan, reading.read_answer)
+
+
 def setup(context: Context) -> Hooks:
     return Hooks(
-        clause_readers=[ordered(45, ClauseReader(ITEMS, _CUE, reading.read, _plan, reading.read_answer))],
+        clause_readers=[ordered(45, READER)],
         abilities=[ABILITY],
         agenda=[open_to_dos],
         tools=list_tools(context.store),

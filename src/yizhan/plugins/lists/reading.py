@@ -89,9 +89,11 @@ _DROP = "(删除 | 删掉 | 删了 | 去掉 | 划掉 | 勾掉 | 移除)"
 _IN = "[里 [面] | 上 | 中]"
 _REQUESTS = Rules[_Said](
     (
-        f"""[show [me] | see | view | check | read [me] | open | list | (whats | what is | what else is) [left | still] (on | in)
+        f"""[show [me] | see | view | check | read [me] | open | list | (whats
+        | what is | what else is) [left | still] (on | in)
         | (whats | what is | what are) | what do (i | we) have on | is there anything on] <list>
-        | [查看 | 查 [一下] | 看看 | 看 [一] 下 | 显示 | 列出 | 打开] <list> {_IN} [[都 | 还] (有 | 剩) (什么 | 啥 | 哪些) | 呢]
+        | [查看 | 查 [一下] | 看看 | 看 [一] 下 | 显示 | 列出
+        | 打开] <list> {_IN} [[都 | 还] (有 | 剩) (什么 | 啥 | 哪些) | 呢]
         | [我] [还] [有] (什么 | 啥 | 哪些) <list>""",
         lambda m: _says("show", m),
     ),
@@ -113,14 +115,16 @@ _REQUESTS = Rules[_Said](
     ),
     (
         f"""(remove | delete | take | cross | tick | check | scratch) [off] <text> (from | off [of] | on) <list>
-        | [从] <list> {_IN} {_DROP} <text> | [把 | 将] <text> 从 <list> {_IN} {_DROP} | [把] <list> {_IN} 的 <text> {_DROP}""",
+        | [从] <list> {_IN} {_DROP} <text> | [把
+        | 将] <text> 从 <list> {_IN} {_DROP} | [把] <list> {_IN} 的 <text> {_DROP}""",
         lambda m: _says("remove", m),
     ),
     (
         f"""(cross | tick | check) off <words> | (cross | tick | check) <words> off | (remove | delete) <words>
         | [i | ive | we | weve] [already | just] (<bought> | did | finished | done [with]) <words>
         | mark <words> [as] (done | bought) | <words> [is] done | {_DROP} <words> | [把] <words> {_DROP}
-        | [我] [已经] <bought> [好 | 到] 了 <words> | <words> [我] [已经] (<bought> [好 | 到 | 过] | 做完 | 完成 | 办完 | 搞定) 了""",
+        | [我] [已经] <bought> [好 | 到] 了 <words>
+        | <words> [我] [已经] (<bought> [好 | 到 | 过] | 做完 | 完成 | 办完 | 搞定) 了""",
         lambda m: _says("remove", m, named=False),
     ),
     list=LIST,
@@ -161,10 +165,16 @@ def _longest(clauses: Sequence[Clause], at: int) -> tuple[int, _Said | None]:
         polite = bool(PLEASE.opening(span)) and said.named
         if said.action != "show" and is_question(span) and not polite:
             break
-        # In 午饭35，牛奶加到清单 the first clause is no item.
-        if said.marked or all(_is_thing(each.span) for each in run[:-1]):
+        if said.marked or (not said.named and count == 1) or all(map(_is_thing, _leading(said, run))):
             return count, said
     return 1, None
+
+
+def _leading(said: _Said, run: Sequence[Clause]) -> list[Span]:
+    """With no word before the items, only plain things are taken for them, and not the 别 of 别把牛奶加到清单."""
+    items = said.items or run[0].span
+    spans = (each.span.until(min(each.span.end, items.end)).since(max(each.span.start, items.start)) for each in run)
+    return [part for span in spans if span for part in _parted(span)]
 
 
 def _with_more(said: _Said, clauses: Sequence[Clause], at: int, count: int) -> Sequence[Clause]:

@@ -79,7 +79,8 @@ ITEMS = Records(
     # A key comes only from the asker's own changes, which may have been to a group's list.
     get=lambda db, _, key: vars(item) if (item := tables.get(db, key)) else None,
     put=_put,
-    claim=r"(?i)(?:\bI(?:'ve|’ve| have)? |(?m:^)\W*)(?:added|put|removed)\b[^.\n]{0,80}\b(?:shopping|grocery|to-?do) list"
+    claim=r"(?i)(?:\bI(?:'ve|’ve| have)? |(?m:^)\W*)(?:added|put|removed)\b"
+    r"[^.\n]{0,80}\b(?:shopping|grocery|to-?do) list"
     r"|已经?[^。\n]{0,40}(?:加[到入进]|划掉)[^。\n]{0,4}(?:购物清单|待办)",
     evidence=("show_list", "*todo*"),
 )

@@ -90,14 +90,17 @@ def _completed(request: Request, answer: Answer, *, choosing: bool) -> Request |
     return replace(request, when=replace(said, unread=False, doubtful=False, times_a_day=0).amended(new))
 
 
-def reader(agenda: Callable[[], Sequence[Callable[[Db, Turn], str]]]) -> ClauseReader[Request]:
+READER = ClauseReader(REMINDERS, _CUE, reading.read, _plan, reading.read_answer)
+
+
+def with_agenda(agenda: Callable[[], Sequence[Callable[[Db, Turn], str]]]) -> ClauseReader[Request]:
     def plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation) -> Plan | None:
         found = _plan(db, turn, requests, situation)
         if found and any(isinstance(request, Show) and request.agenda for request in requests):
             return replace(found, text="\n\n".join(filter(None, [found.text, *(more(db, turn) for more in agenda())])))
         return found
 
-    return ClauseReader(REMINDERS, _CUE, reading.read, plan, reading.read_answer)
+    return replace(READER, plan=plan)
 
 
 def commands(store: Store, settings: CurrentSettings) -> list[Command]:

@@ -47,7 +47,7 @@ def setup(context: Context) -> Hooks:
     return Hooks(
         commands=[*chat.commands(context.store, context.settings), calendar.command],
         webhooks=[(feed.HOOK, calendar)],
-        clause_readers=[ordered(50, chat.reader(lambda: context.hooks.agenda))],
+        clause_readers=[ordered(50, chat.with_agenda(lambda: context.hooks.agenda))],
         abilities=[ordered(50, ABILITY)],
         personal_prompts=[PERSONAL],
         tools=reminder_tools(context.store),

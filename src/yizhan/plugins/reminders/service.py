@@ -57,6 +57,17 @@ TIME_UNCLEAR = answered("time_unclear", Phrase("a reminder's time was unclear", 
 REMINDER_DONE = answered("reminder_done", Phrase("a reminder was done", "提醒的事已完成"))
 REMINDER_CANCELLED = answered("reminder_cancelled", Phrase("a reminder was cancelled", "取消了提醒"))
 
+_CLAIM = (
+    r"(?i)\b(?:I(?:['’]ll| will) (?:remind|ping|wake) you|you(?:['’]ll| will) (?:be reminded|get a reminder)"
+    r"|I(?:['’]ve| have)? (?:just |now )?(?:set|created|added|scheduled|cancell?ed|deleted|moved|changed|updated)\b"
+    r"[^.\n]{0,30}\b(?:reminder|alarm|timer)"
+    r"|(?:reminder|alarm|timer)s?\b[^.\n]{0,50}\b(?:ha(?:s|ve) been|is now) (?:set|created|scheduled|cancell?ed|moved))"
+    r"|(?:(?m:^)|[.!,] )\W*(?:your )?(?:reminder|alarm|timer)(?: is)? (?:set|created|scheduled|cancell?ed|moved)\b"
+    r"|我会[^。\n]{0,20}(?:提醒|叫醒?)[你您]|[帮为给][你您](?:设[置定]?|创建|添加|取消|定)[好了][^。\n]{0,30}(?:提醒|闹钟)"
+    r"|已经?(?:[帮为给][你您])?(?:设[置定]?|创建|添加|取消|修改)[^。\n]{0,30}(?:提醒|闹钟)"
+    r"|(?:提醒|闹钟)已经?(?:设|创建|取消|改)"
+)
+
 
 def _get(db: Db, turn: Turn, key: str) -> Json | None:
     reminder = tables.get(db, key)
@@ -87,12 +98,7 @@ REMINDERS = Records(
     audiences=lambda row, turn: () if row["chat"] == turn.chat.id else (turn.asker.audience,),
     get=_get,
     put=_put,
-    claim=r"(?i)\b(?:I(?:'ll|’ll| will) (?:remind|ping|wake) you|you(?:'ll|’ll| will) (?:be reminded|get a reminder)"
-    r"|I(?:'ve|’ve| have)? (?:just |now )?(?:set|created|added|scheduled|cancell?ed|deleted|moved|changed|updated)\b"
-    r"[^.\n]{0,30}\b(?:reminder|alarm|timer)|(?:reminder|alarm|timer)s?(?:\b[^.\n]{0,50}\b(?:has been|have been|is now))?"
-    r"(?: is)? (?:set|created|scheduled|cancell?ed|moved|changed)\b)"
-    r"|我会[^。\n]{0,20}(?:提醒|叫醒?)[你您]|(?:已经?|[帮为给][你您])[^。\n]{0,4}(?:设[置定好]?|创建|添加|取消|定)[好了][^。\n]{0,30}(?:提醒|闹钟)"
-    r"|已经?(?:[帮为给][你您])?(?:设[置定]?|创建|添加|取消|修改)[^。\n]{0,30}(?:提醒|闹钟)|(?:提醒|闹钟)已经?(?:设|创建|取消|改)",
+    claim=_CLAIM,
     evidence=("list_reminders", "*calendar*", "*todo*", "*task*", "*flow*"),
 )
 

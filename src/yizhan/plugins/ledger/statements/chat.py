@@ -22,7 +22,7 @@ from yizhan.plugins.ledger.statements.reader import NOT_A_STATEMENT, Hints, Stat
 from yizhan.plugins.ledger.tables import LedgerEntry
 
 HOW = Phrase(
-    "Send me the statement from Alipay, WeChat Pay or your bank as a CSV or Excel file. Unpack it first if it is a zip.",
+    "Send me the statement from Alipay, WeChat Pay or your bank as CSV or Excel. If it is a zip, unpack it first.",
     "请把支付宝、微信支付或银行的账单文件（CSV 或 Excel）发给我。如果是压缩包，请先解压。",
 )
 ONE_AT_A_TIME = Phrase("Only {name} was read. Send the others one at a time.", "只读了 {name}，其他文件请逐个发送。")
@@ -38,8 +38,10 @@ _CAPTION = Rules[tuple[str, str]](
     ("positive | 正数", ("spending", "positive")),
     (
         """<please> | <thanks> | this | these | it | my | the | a | to | into | here | heres | is | are | ledger | file
-        | again | statement | bank | card | credit | alipay | wechat | pay | dates | spending | expenses | (last | this) month
-        ['s] | 把 | 这 [个 | 份 | 是] | 是 | 我 | 的 | 到 | 一下 | 账单 | 账本 | 流水 | 明细 | 支付宝 | 微信 [支付] | 银行 [卡]
+        | again | statement | bank | card | credit | alipay | wechat | pay
+        | dates | spending | expenses | (last | this) month
+        ['s] | 把 | 这 [个 | 份 | 是] | 是 | 我 | 的 | 到 | 一下 | 账单
+        | 账本 | 流水 | 明细 | 支付宝 | 微信 [支付] | 银行 [卡]
         | 信用卡 | 支出 | 重新 | (上 | 这) [个] 月""",
         ("", ""),
     ),
@@ -47,7 +49,8 @@ _CAPTION = Rules[tuple[str, str]](
     thanks=THANKS,
 )
 _WISH = phrases(
-    """{<please> | how (do | can) i | can i | i want to} import [my | a | the] [alipay | wechat [pay] | bank | credit card]
+    """{<please> | how (do | can) i | can i | i want to} import [my | a
+        | the] [alipay | wechat [pay] | bank | credit card]
     (statement | statements | transactions) | {<please> | 我想 | 我要 | 怎么 | 如何} 导入 [一下] [我的]
     [支付宝 | 微信 [支付] | 银行 [卡]] [的] (账单 | 流水) [吗]""",
     please=PLEASE,

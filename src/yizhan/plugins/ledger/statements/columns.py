@@ -14,16 +14,20 @@ _HEADINGS = {
         记账日期 记账日 记账时间 入账日期 postingdate posteddate postdate bookingdate completeddate valuedate
         buchungstag buchungsdatum datum""",
     "other date": "交易日期 记账日期",
-    "out": """记账金额(支出) 交易金额(支出) 支出金额 支出 借方发生额 借方金额 转出金额 debit debits debitamount withdrawal
+    "out": """记账金额(支出) 交易金额(支出) 支出金额 支出 借方发生额 借方金额 转出金额
+        debit debits debitamount withdrawal
         withdrawals withdrawalamount moneyout paidout out""",
-    "in": """记账金额(收入) 交易金额(收入) 收入金额 收入 存入金额 存入 贷方发生额 贷方金额 转入金额 credit credits creditamount
+    "in": """记账金额(收入) 交易金额(收入) 收入金额 收入 存入金额 存入 贷方发生额 贷方金额
+        转入金额 credit credits creditamount
         deposit deposits depositamount moneyin paidin in""",
     "amount": "金额 人民币金额 入账金额 记账金额 交易金额 发生额 amount billingamount transactionamount value betrag",
     "direction": "收/支 收支 收支类型 收支状态 借贷 借贷标志 借贷状态 debit/credit credit/debit dr/cr cr/dr direction",
     "kind": "交易类型 业务类型 类型 type transactiontype",
-    "payee": """交易对方 商户名称 交易场所 交易地点 对方户名 对手信息 对方账号与户名 payee merchant counterparty name item
+    "payee": """交易对方 商户名称 交易场所 交易地点 对方户名 对手信息 对方账号与户名 payee
+        merchant counterparty name item
         beguenstigter/zahlungspflichtiger""",
-    "about": """商品说明 商品名称 商品 交易摘要 摘要 交易描述 交易说明 description transactiondescription narrative details
+    "about": """商品说明 商品名称 商品 交易摘要 摘要 交易描述 交易说明 description
+        transactiondescription narrative details
         transactiondetails transaction particulars memo reference verwendungszweck""",
     "note": "客户摘要 交易附言 附言 用途 对方户名 备注 memo notes",
     "category": "交易分类 分类 category",

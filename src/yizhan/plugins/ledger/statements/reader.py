@@ -55,7 +55,8 @@ _CARD_PAYMENT = re.compile(r"(?<!贷款)(?<!房贷)还款|payment\W+(?:received|
 _OWN_ACCOUNTS = re.compile(
     r"理财|基金(?!会)|赎回|申购|余额宝|零钱通|零钱充值|余额充值|提现|取款|取现|现金存入|朝朝宝|银证转账|转存|本人账户"
     r"|\b(?:transfer (?:to|from) (?:\w+ )?(?:savings?|sav|checking|chk|current|pot)|internal transfer|own account"
-    r"|credit card (?:bill )?payment|credit crd|payment to (?:\w+ ){0,2}card|atm withdrawal|cash withdrawal|pot transfer)\b"
+    r"|credit card (?:bill )?payment|credit crd|payment to (?:\w+ ){0,2}card"
+    r"|atm withdrawal|cash withdrawal|pot transfer)\b"
 )
 _BY_CARD = re.compile(r"银行|储蓄卡|信用卡|借记卡|\(\d{4}\)")
 _THEIR_CATEGORIES = {
