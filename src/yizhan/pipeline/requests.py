@@ -116,10 +116,10 @@ def is_answer(state: Json, text: Text, readers: Sequence[ClauseReader[Any]]) -> 
     """Whether all of the text answers the question that `state` holds open."""
     if not (state.get("asked") or state.get("offer")):
         return False
-    agreed, by = yes_or_no(text), (state.get("asked") or {}).get("by", ())
-    if agreed is not None:
+    if (agreed := yes_or_no(text)) is not None:
         return not agreed or bool(state.get("offer"))
-    return any(reader.answer(text) is not None for reader in readers if reader.records.name in by)
+    waiting = (each for each in readers if not state.get("asked") or each.records.name in state["asked"]["by"])
+    return any(reader.answer(text) is not None for reader in waiting)
 
 
 def _hear(turn: Turn, readers: Sequence[ClauseReader[Any]]) -> Heard | None:

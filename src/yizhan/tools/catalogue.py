@@ -18,7 +18,7 @@ from yizhan.tools.access import matches, may_use
 from yizhan.tools.output import READ_MORE, read_more_tool
 from yizhan.tools.tool import Call, Effect, Result, Tool, ToolError, ToolSource, Who, tool
 
-LISTED_BYTES = 3600
+LISTED_BYTES = 4600
 """For the listed tools' definitions, so that a whole first prompt stays under 7,000 bytes."""
 FOUND = 5
 COLLECTION = "tools"

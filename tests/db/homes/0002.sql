@@ -228,18 +228,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,543773277);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,968513030);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,896167371);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,1407143216);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,705261160);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,1669455471);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,196230920);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,196230920);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,196230920);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,196230920);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,2091117979);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,2091117979);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,951950217);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,2116196007);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,1614719171);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,1291747365);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,918775619);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,441000880);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,60870167);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,60870167);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,60870167);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,60870167);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,876653980);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,876653980);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -384,10 +384,10 @@ CREATE TABLE history_cursors (
 );
 INSERT INTO "history_cursors" VALUES('sim:ada','indexed',8);
 INSERT INTO "history_cursors" VALUES('sim:ada','digested',8);
-INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
-INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
 INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
 INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
+INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
+INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
 CREATE TABLE history_lines (
 	message INTEGER NOT NULL, 
 	entry INTEGER NOT NULL, 
@@ -468,10 +468,26 @@ CREATE TABLE ledger (
 	PRIMARY KEY ("key")
 );
 INSERT INTO "ledger" VALUES('turn:3:000','sim:ada','2026-03-02','午饭','35','CNY','food',1772416802.0);
+CREATE TABLE ledger_budgets (
+	identity TEXT NOT NULL, 
+	category TEXT NOT NULL, 
+	amount TEXT NOT NULL, 
+	currency TEXT NOT NULL, 
+	PRIMARY KEY (identity, category)
+);
 CREATE TABLE ledger_currencies (
 	identity TEXT NOT NULL, 
 	currency TEXT NOT NULL, 
 	PRIMARY KEY (identity)
+);
+CREATE TABLE ledger_imported (
+	identity TEXT NOT NULL, 
+	fingerprint TEXT NOT NULL, 
+	entry TEXT NOT NULL, 
+	source TEXT NOT NULL, 
+	batch TEXT NOT NULL, 
+	created DOUBLE NOT NULL, 
+	PRIMARY KEY (identity, fingerprint)
 );
 CREATE TABLE lesson_grounds (
 	handoff INTEGER NOT NULL, 
@@ -506,6 +522,15 @@ CREATE TABLE link_codes (
 	attempts INTEGER DEFAULT '0' NOT NULL, 
 	claimant TEXT, 
 	PRIMARY KEY (selector)
+);
+CREATE TABLE list_items (
+	"key" TEXT NOT NULL, 
+	chat TEXT NOT NULL, 
+	list TEXT NOT NULL, 
+	text TEXT NOT NULL, 
+	identity TEXT NOT NULL, 
+	created DOUBLE NOT NULL, 
+	PRIMARY KEY ("key")
 );
 CREATE TABLE listings (
 	kind TEXT NOT NULL, 
@@ -642,12 +667,16 @@ INSERT INTO "plugin_tables" VALUES('document_readings','knowledge',1,'{"source":
 INSERT INTO "plugin_tables" VALUES('document_shingles','knowledge',1,'{"source":"text","current":"boolean","title":"text","audience":"text","hashes":"bytes"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_shingles (source TEXT NOT NULL, current BOOLEAN NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, hashes BLOB NOT NULL, PRIMARY KEY (source, current, title)\n)"],"postgresql":["CREATE TABLE document_shingles (source TEXT COLLATE \"C\" NOT NULL, current BOOLEAN NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, hashes BYTEA NOT NULL, PRIMARY KEY (source, current, title)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('ledger','ledger',1,'{"key":"text","identity":"text","day":"text","item":"text","amount":"text","currency":"text","category":"text","created":"float"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger (\"key\" TEXT NOT NULL, identity TEXT NOT NULL, day TEXT NOT NULL, item TEXT NOT NULL, amount TEXT NOT NULL, currency TEXT NOT NULL, category TEXT NOT NULL, created DOUBLE NOT NULL, PRIMARY KEY (\"key\")\n)","CREATE INDEX ix_ledger_identity_created ON ledger (identity, created)","CREATE INDEX ix_ledger_identity_day ON ledger (identity, day)"],"postgresql":["CREATE TABLE ledger (key TEXT COLLATE \"C\" NOT NULL, identity TEXT COLLATE \"C\" NOT NULL, day TEXT COLLATE \"C\" NOT NULL, item TEXT COLLATE \"C\" NOT NULL, amount TEXT COLLATE \"C\" NOT NULL, currency TEXT COLLATE \"C\" NOT NULL, category TEXT COLLATE \"C\" NOT NULL, created DOUBLE PRECISION NOT NULL, PRIMARY KEY (key)\n)","CREATE INDEX ix_ledger_identity_created ON ledger (identity, created)","CREATE INDEX ix_ledger_identity_day ON ledger (identity, day)"]}');
 INSERT INTO "plugin_tables" VALUES('ledger_currencies','ledger',1,'{"identity":"text","currency":"text"}','{"person":["identity"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger_currencies (identity TEXT NOT NULL, currency TEXT NOT NULL, PRIMARY KEY (identity)\n)"],"postgresql":["CREATE TABLE ledger_currencies (identity TEXT COLLATE \"C\" NOT NULL, currency TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (identity)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('ledger_imported','ledger',1,'{"identity":"text","fingerprint":"text","entry":"text","source":"text","batch":"text","created":"float"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger_imported (identity TEXT NOT NULL, fingerprint TEXT NOT NULL, entry TEXT NOT NULL, source TEXT NOT NULL, batch TEXT NOT NULL, created DOUBLE NOT NULL, PRIMARY KEY (identity, fingerprint)\n)"],"postgresql":["CREATE TABLE ledger_imported (identity TEXT COLLATE \"C\" NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, entry TEXT COLLATE \"C\" NOT NULL, source TEXT COLLATE \"C\" NOT NULL, batch TEXT COLLATE \"C\" NOT NULL, created DOUBLE PRECISION NOT NULL, PRIMARY KEY (identity, fingerprint)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('ledger_budgets','ledger',1,'{"identity":"text","category":"text","amount":"text","currency":"text"}','{"person":["identity"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE ledger_budgets (identity TEXT NOT NULL, category TEXT NOT NULL, amount TEXT NOT NULL, currency TEXT NOT NULL, PRIMARY KEY (identity, category)\n)"],"postgresql":["CREATE TABLE ledger_budgets (identity TEXT COLLATE \"C\" NOT NULL, category TEXT COLLATE \"C\" NOT NULL, amount TEXT COLLATE \"C\" NOT NULL, currency TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (identity, category)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('list_items','lists',0,'{"key":"text","chat":"text","list":"text","text":"text","identity":"text","created":"float"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE list_items (\"key\" TEXT NOT NULL, chat TEXT NOT NULL, list TEXT NOT NULL, text TEXT NOT NULL, identity TEXT NOT NULL, created DOUBLE NOT NULL, PRIMARY KEY (\"key\")\n)","CREATE INDEX ix_list_items_chat ON list_items (chat)","CREATE INDEX ix_list_items_identity ON list_items (identity)"],"postgresql":["CREATE TABLE list_items (key TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, list TEXT COLLATE \"C\" NOT NULL, text TEXT COLLATE \"C\" NOT NULL, identity TEXT COLLATE \"C\" NOT NULL, created DOUBLE PRECISION NOT NULL, PRIMARY KEY (key)\n)","CREATE INDEX ix_list_items_chat ON list_items (chat)","CREATE INDEX ix_list_items_identity ON list_items (identity)"]}');
 INSERT INTO "plugin_tables" VALUES('facts','memory',0,'{"id":"id","owner":"text","chat":"text","message":"integer","audience":"text","text":"text","subject":"text","relation":"text","object":"text","slot":"text","core":"boolean","since":"float","used":"float","strength":"float","fades":"float","until":"float","entry":"integer","subject_key":"text","object_key":"text"}','{"person":["owner"],"rewind":"since","parents":{"message":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE facts (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, owner TEXT NOT NULL, chat TEXT NOT NULL, message INTEGER, audience TEXT NOT NULL, text TEXT NOT NULL, subject TEXT NOT NULL, relation TEXT NOT NULL, object TEXT NOT NULL, slot TEXT NOT NULL, core BOOLEAN NOT NULL, since DOUBLE NOT NULL, used DOUBLE NOT NULL, strength DOUBLE NOT NULL, fades DOUBLE, until DOUBLE, entry INTEGER, subject_key TEXT NOT NULL, object_key TEXT NOT NULL\n)","CREATE INDEX ix_facts_chat ON facts (chat)","CREATE INDEX ix_facts_entry ON facts (entry)","CREATE INDEX ix_facts_fades ON facts (fades)","CREATE INDEX ix_facts_message ON facts (message)","CREATE INDEX ix_facts_owner_slot ON facts (owner, slot)"],"postgresql":["CREATE TABLE facts (id BIGSERIAL NOT NULL, owner TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, message BIGINT, audience TEXT COLLATE \"C\" NOT NULL, text TEXT COLLATE \"C\" NOT NULL, subject TEXT COLLATE \"C\" NOT NULL, relation TEXT COLLATE \"C\" NOT NULL, object TEXT COLLATE \"C\" NOT NULL, slot TEXT COLLATE \"C\" NOT NULL, core BOOLEAN NOT NULL, since DOUBLE PRECISION NOT NULL, used DOUBLE PRECISION NOT NULL, strength DOUBLE PRECISION NOT NULL, fades DOUBLE PRECISION, until DOUBLE PRECISION, entry BIGINT, subject_key TEXT COLLATE \"C\" NOT NULL, object_key TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_facts_chat ON facts (chat)","CREATE INDEX ix_facts_entry ON facts (entry)","CREATE INDEX ix_facts_fades ON facts (fades)","CREATE INDEX ix_facts_message ON facts (message)","CREATE INDEX ix_facts_owner_slot ON facts (owner, slot)"]}');
 INSERT INTO "plugin_tables" VALUES('history_lines','memory',0,'{"message":"integer","entry":"integer","chat":"text","place":"integer","at":"float"}','{"person":["chat"],"rewind":"at","parents":{"message":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_lines (message INTEGER NOT NULL, entry INTEGER NOT NULL, chat TEXT NOT NULL, place INTEGER NOT NULL, at DOUBLE NOT NULL, PRIMARY KEY (message)\n)","CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at)","CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place)","CREATE INDEX ix_history_lines_entry ON history_lines (entry)"],"postgresql":["CREATE TABLE history_lines (message BIGINT NOT NULL, entry BIGINT NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, place BIGINT NOT NULL, at DOUBLE PRECISION NOT NULL, PRIMARY KEY (message)\n)","CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at)","CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place)","CREATE INDEX ix_history_lines_entry ON history_lines (entry)"]}');
 INSERT INTO "plugin_tables" VALUES('history_speakers','memory',0,'{"chat":"text","sender":"text","name":"text"}','{"person":["sender","chat"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_speakers (chat TEXT NOT NULL, sender TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_history_speakers_sender ON history_speakers (sender)"],"postgresql":["CREATE TABLE history_speakers (chat TEXT COLLATE \"C\" NOT NULL, sender TEXT COLLATE \"C\" NOT NULL, name TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (chat, sender)\n)","CREATE INDEX ix_history_speakers_sender ON history_speakers (sender)"]}');
 INSERT INTO "plugin_tables" VALUES('history_cursors','memory',0,'{"chat":"text","task":"text","message":"integer"}','{"person":["chat"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_cursors (chat TEXT NOT NULL, task TEXT NOT NULL, message INTEGER NOT NULL, PRIMARY KEY (chat, task)\n)"],"postgresql":["CREATE TABLE history_cursors (chat TEXT COLLATE \"C\" NOT NULL, task TEXT COLLATE \"C\" NOT NULL, message BIGINT NOT NULL, PRIMARY KEY (chat, task)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('history_summaries','memory',0,'{"entry":"integer","chat":"text","conversation":"integer","first":"integer","last":"integer"}','{"person":["chat"],"rewind":"kept","parents":{"first":"messages.id","last":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE history_summaries (entry INTEGER NOT NULL, chat TEXT NOT NULL, conversation INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, PRIMARY KEY (entry)\n)","CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last)"],"postgresql":["CREATE TABLE history_summaries (entry BIGINT NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, conversation BIGINT NOT NULL, first BIGINT NOT NULL, last BIGINT NOT NULL, PRIMARY KEY (entry)\n)","CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last)"]}');
 INSERT INTO "plugin_tables" VALUES('reminders','reminders',0,'{"key":"text","identity":"text","chat":"text","text":"text","language":"text","schedule":"json","due":"float","created":"float","warnings":"json","is_task":"boolean","rang":"float","message":"integer"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE reminders (\"key\" TEXT NOT NULL, identity TEXT NOT NULL, chat TEXT NOT NULL, text TEXT NOT NULL, language TEXT NOT NULL, schedule TEXT NOT NULL, due DOUBLE, created DOUBLE NOT NULL, warnings TEXT NOT NULL, is_task BOOLEAN NOT NULL, rang DOUBLE, message INTEGER, PRIMARY KEY (\"key\")\n)","CREATE INDEX ix_reminders_identity ON reminders (identity)"],"postgresql":["CREATE TABLE reminders (key TEXT COLLATE \"C\" NOT NULL, identity TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, text TEXT COLLATE \"C\" NOT NULL, language TEXT COLLATE \"C\" NOT NULL, schedule TEXT COLLATE \"C\" NOT NULL, due DOUBLE PRECISION, created DOUBLE PRECISION NOT NULL, warnings TEXT COLLATE \"C\" NOT NULL, is_task BOOLEAN NOT NULL, rang DOUBLE PRECISION, message BIGINT, PRIMARY KEY (key)\n)","CREATE INDEX ix_reminders_identity ON reminders (identity)"]}');
+INSERT INTO "plugin_tables" VALUES('reminder_feeds','reminders',0,'{"identity":"text","digest":"text","created":"float"}','{"person":["identity"],"rewind":"created","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE reminder_feeds (identity TEXT NOT NULL, digest TEXT NOT NULL, created DOUBLE NOT NULL, PRIMARY KEY (identity)\n)","CREATE INDEX ix_reminder_feeds_digest ON reminder_feeds (digest)"],"postgresql":["CREATE TABLE reminder_feeds (identity TEXT COLLATE \"C\" NOT NULL, digest TEXT COLLATE \"C\" NOT NULL, created DOUBLE PRECISION NOT NULL, PRIMARY KEY (identity)\n)","CREATE INDEX ix_reminder_feeds_digest ON reminder_feeds (digest)"]}');
 INSERT INTO "plugin_tables" VALUES('listings','rules',0,'{"kind":"text","subject":"text","blocked":"boolean","until":"float"}','{"person":["subject"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":"blocked"}','{"sqlite":["CREATE TABLE listings (kind TEXT NOT NULL, subject TEXT NOT NULL, blocked BOOLEAN NOT NULL, until DOUBLE, PRIMARY KEY (kind, subject, blocked)\n)"],"postgresql":["CREATE TABLE listings (kind TEXT COLLATE \"C\" NOT NULL, subject TEXT COLLATE \"C\" NOT NULL, blocked BOOLEAN NOT NULL, until DOUBLE PRECISION, PRIMARY KEY (kind, subject, blocked)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('paces','rules',0,'{"subject":"text","kind":"text","free_at":"float","told":"boolean"}','{"person":["subject"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE paces (subject TEXT NOT NULL, kind TEXT NOT NULL, free_at DOUBLE NOT NULL, told BOOLEAN NOT NULL, PRIMARY KEY (subject, kind)\n)"],"postgresql":["CREATE TABLE paces (subject TEXT COLLATE \"C\" NOT NULL, kind TEXT COLLATE \"C\" NOT NULL, free_at DOUBLE PRECISION NOT NULL, told BOOLEAN NOT NULL, PRIMARY KEY (subject, kind)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('rules','rules',0,'{"id":"id","source":"text","match":"text","pattern":"text","reply":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE rules (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, source TEXT NOT NULL, \"match\" TEXT NOT NULL, pattern TEXT NOT NULL, reply TEXT NOT NULL\n)"],"postgresql":["CREATE TABLE rules (id BIGSERIAL NOT NULL, source TEXT COLLATE \"C\" NOT NULL, match TEXT COLLATE \"C\" NOT NULL, pattern TEXT COLLATE \"C\" NOT NULL, reply TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)"]}');
@@ -674,6 +703,12 @@ CREATE TABLE relayed_calls (
 	answered BOOLEAN DEFAULT 0 NOT NULL, 
 	fields TEXT NOT NULL, 
 	body BLOB NOT NULL
+);
+CREATE TABLE reminder_feeds (
+	identity TEXT NOT NULL, 
+	digest TEXT NOT NULL, 
+	created DOUBLE NOT NULL, 
+	PRIMARY KEY (identity)
 );
 CREATE TABLE reminders (
 	"key" TEXT NOT NULL, 
@@ -859,22 +894,22 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_chat_id ON messages (chat, id);
-CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
-CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
-CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
+CREATE INDEX ix_messages_chat_id ON messages (chat, id);
+CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_trace ON messages (trace);
-CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
+CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
-CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
-CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
+CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
+CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
@@ -891,40 +926,43 @@ CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
-CREATE INDEX ix_sign_in_attempts_address ON sign_in_attempts (address);
 CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
 CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
+CREATE INDEX ix_sign_in_attempts_address ON sign_in_attempts (address);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
 CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
+CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
-CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
-CREATE INDEX ix_facts_chat ON facts (chat);
+CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
+CREATE INDEX ix_list_items_chat ON list_items (chat);
+CREATE INDEX ix_list_items_identity ON list_items (identity);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
+CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
+CREATE INDEX ix_reminder_feeds_digest ON reminder_feeds (digest);
 CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account);
 CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
-CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
+CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";

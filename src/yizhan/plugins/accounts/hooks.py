@@ -1,5 +1,6 @@
 """The hooks of onboarding and of linked accounts."""
 
+from yizhan.core.profile import PersonalPrompt
 from yizhan.plugin import Context, Hooks, Responder, ordered
 from yizhan.plugins.accounts import chat, time_zone
 from yizhan.plugins.accounts.onboarding import Onboarding
@@ -10,6 +11,7 @@ def setup(context: Context) -> Hooks:
     return Hooks(
         commands=[*onboarding.commands, *chat.commands()],
         clause_readers=[time_zone.READER],
+        personal_prompts=[PersonalPrompt("If they name their time zone, use set_time_zone.", ("set_time_zone",))],
         tools=[time_zone.zone_tool(context.store)],
         responders=[ordered(30, Responder(onboarding.matches, onboarding.respond))],
     )

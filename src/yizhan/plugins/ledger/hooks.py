@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from yizhan.core.profile import Specialist
+from yizhan.core.profile import PersonalPrompt, Specialist
 from yizhan.pipeline.abilities import Ability
 from yizhan.plugin import Context, Hooks, Phrase, Responder, ordered
 from yizhan.plugins.ledger import budget, chat
@@ -17,6 +17,7 @@ SPECIALIST = Specialist(
     "recording, correcting or totalling the person's own spending and income, and their receipts",
     "You keep this person's ledger. Take every figure from the tools, and ask when an amount is unclear.",
 )
+PERSONAL = PersonalPrompt("You keep their ledger, and correct it with ledger_change.", ("ledger_add", "ledger_query"))
 ABILITY = Ability(
     Phrase("keep a ledger", "记账"),
     Phrase(
@@ -35,6 +36,7 @@ def setup(context: Context) -> Hooks:
             ordered(60, Responder(chat.has_pictures, partial(chat.read_pictures, context.store))),
         ],
         abilities=[ABILITY],
+        personal_prompts=[PERSONAL],
         tools=ledger_tools(context.store),
         on_new_zone=[keep_currency],
         intent_phrases=[lambda: {"domain.money": INTENT_PHRASES}],

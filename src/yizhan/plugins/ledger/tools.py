@@ -132,7 +132,7 @@ def _budget_tool(store: Store) -> Tool:
 
 
 def _outcome(call: Call, plan: Plan | None) -> Outcome | None:
-    return plan and plan.outcome(call.turn)
+    return plan.outcome(call.turn) if plan else None
 
 
 def _exact(amount: float) -> Decimal:

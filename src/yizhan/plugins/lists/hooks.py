@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from yizhan.core.profile import Specialist
+from yizhan.core.profile import PersonalPrompt, Specialist
 from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.edits import Plan
 from yizhan.pipeline.requests import ClauseReader, Situation
@@ -38,6 +38,7 @@ def setup(context: Context) -> Hooks:
         clause_readers=[ordered(45, READER)],
         abilities=[ABILITY],
         agenda=[open_to_dos],
+        personal_prompts=[PersonalPrompt("Their to-do and shopping lists have tools too.")],
         tools=list_tools(context.store),
         specialists=[Specialist("schedule", ("show_list", "change_list"))],
     )

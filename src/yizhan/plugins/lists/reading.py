@@ -1,5 +1,6 @@
 """Reads a message's clauses as requests about lists."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -133,6 +134,7 @@ _REQUESTS = Rules[_Said](
 _ANOTHER_REQUEST = phrases(
     """提醒 | 叫我 | 记住 | 记账 | 花了 | 清单 | 待办 | 闹钟 | remind | remember | spent | paid | list | alarm"""
 )
+_MENTION = re.compile("list|to.?do|单|列表|待办")
 _AND = phrases("和 | 跟 | 与")
 _SOME = phrases("some | a | an | the | 一些 | 点 | 些 | <n> [<measure>] [of]", n=COUNT, measure=MEASURE)
 _SOMEBODY = phrases("me | us | him | her | them | it | this | that | these | 我 | 他 | 她 | 它 | 这 [个] | 那 [个]")
@@ -154,10 +156,14 @@ def read(clauses: Sequence[Clause]) -> Reading[Request]:
 
 def _longest(clauses: Sequence[Clause], at: int) -> tuple[int, _Said | None]:
     """The fewest clauses that make a request, though a list's name before a colon is not yet one."""
-    for count in range(1, min(LONGEST_RUN, len(clauses) - at) + 1):
+    most = LONGEST_RUN if _MENTION.search(clauses[at].span.text.said.lower()) else 1
+    for count in range(1, min(most, len(clauses) - at) + 1):
         run, following = clauses[at : at + count], clauses[at + count : at + count + 1]
         if run[-1].number - run[0].number >= count or (count > 1 and run[-1].joint == "stop"):
             break
+        # Several clauses are one request only if they end at the list, or at the first item after its colon.
+        if count > 1 and not (_MENTION.search(run[-1].span.words) or (count == 2 and run[-1].joint == "colon")):
+            continue
         span = without_thanks(together(run))
         said = _REQUESTS.parse(PLEASE.after(span)) or _REQUESTS.parse(span)
         if said is None or (following and following[0].joint == "colon" and not said.items):
@@ -220,7 +226,7 @@ def _request(said: _Said, run: Sequence[Clause]) -> Request | None:
 
 def _parted(span: Span) -> list[Span]:
     """At a 和 that is a word of its own, unlike that of 和牛."""
-    found = _AND.scan(span)
+    found = _AND.scan(Span(span.text, span.start + 1, span.end - 1))
     words = [word for word, _ in tagged(span.words)] if found else []
     return (
         span.without(each.span for each in found) if sum(word in "和跟与" for word in words) == len(found) else [span]

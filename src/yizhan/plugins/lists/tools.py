@@ -31,4 +31,4 @@ _KEYWORDS = "todo task checklist groceries buy packing tick done 清单 待办 �
 
 def _carry_out(db: Db, call: Call, request: Request) -> Outcome | None:
     plan = ListService(db, call.turn, call.key).plan([request])
-    return plan and plan.outcome(call.turn)
+    return plan.outcome(call.turn) if plan else None

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from yizhan.core.profile import Specialist
+from yizhan.core.profile import PersonalPrompt, Specialist
 from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.chat_view import ChatHistory
 from yizhan.plugin import Command, Context, Hooks, JobHandler, Phrase, Responder, ordered
@@ -43,6 +43,7 @@ def setup(context: Context) -> Hooks:
         lookups=[talk.look_up],
         abilities=[ABILITY],
         retrievers=[ordered(20, recall.for_turn)],
+        personal_prompts=[PersonalPrompt("You can correct and forget what you remember.", ("forget_memory",))],
         tools=memory_tools(recall),
         reviewers=[ordered(4, partial(ask_before_forgetting, Forgetter(context.store, context.hooks)))],
         after_turn=[indexer.after_turn],

@@ -78,7 +78,7 @@ def _saving(db: Db, turn: Turn, fact: str, replaces: str) -> Outcome | None:
     if not claims:
         return None
     plan = service.correcting(turn, claims, old) if old else service.plan(db, turn, list(map(Remember, claims)))
-    return plan and plan.outcome(turn)
+    return plan.outcome(turn) if plan else None
 
 
 async def ask_before_forgetting(forgetter: Forgetter, turn: Turn, outcome: Outcome) -> Outcome:

@@ -20,7 +20,7 @@ SPECIALIST = Specialist(
     "You look after reminders and the calendar. Repeat back the date and time of whatever you set.",
 )
 PERSONAL = PersonalPrompt(
-    "You can set reminders and schedule tasks for them. Repeat back the date and time of whatever you set.",
+    "You can set reminders and schedule tasks for them. What you change is confirmed to them for you.",
     ("*_reminder*",),
 )
 ABILITY = Ability(
@@ -50,7 +50,7 @@ def setup(context: Context) -> Hooks:
         clause_readers=[ordered(50, chat.with_agenda(lambda: context.hooks.agenda))],
         abilities=[ordered(50, ABILITY)],
         personal_prompts=[PERSONAL],
-        tools=reminder_tools(context.store),
+        tools=[ordered(50, each) for each in reminder_tools(context.store)],
         jobs=[
             JobHandler(
                 repository.FireReminder,

@@ -30,6 +30,7 @@ ONE_AT_A_TIME = Phrase("Only {name} was read. Send the others one at a time.", "
 STATEMENT_READ = answered("statement_read", Phrase("a statement was read", "读取了账单文件"))
 STATEMENT_UNREAD = answered("statement_unread", Phrase("a statement could not be imported", "账单文件无法导入"))
 
+_KINDS = ("sheets", "delimited")
 _CAPTION = Rules[tuple[str, str]](
     ("import | log | record | add | 导入 | 记账 | 记一下 | 入账 | 记到", ("asked", "yes")),
     ("day [-] first | 日在前", ("dates", "day-first")),
@@ -94,7 +95,7 @@ READER = ClauseReader(
 
 def spreadsheets_in(turn: Turn) -> list[Attachment]:
     files = (each for said in turn.messages for each in said.attachments if each.kind == "file")
-    return [each for each in files if turn.addressed_to_us and FORMATS.get(suffix_of(each.name)) == "sheets"]
+    return [each for each in files if turn.addressed_to_us and FORMATS.get(suffix_of(each.name)) in _KINDS]
 
 
 @dataclass(frozen=True)
