@@ -173,6 +173,7 @@ def test_the_chance_of_interrupting_falls_and_ends_at_the_limit():
 async def test_uninvited_it_acts_on_nothing_and_the_model_may_pass(start_world):
     world = await start_world(model=True, config={"manners": JOINS})
     world.model.will_say(UNKNOWN_MARK)
+    world.model.will_say(UNKNOWN_MARK)
     world.model.will_say("You have none.")
 
     assert await overhears(world.ada, "remind me to feed the cat in 10 minutes") == ""
@@ -180,7 +181,7 @@ async def test_uninvited_it_acts_on_nothing_and_the_model_may_pass(start_world):
     await world.ada.asks("do I have plans?", group="all")
     await world.advance(hours=1)
 
-    assert [bool(request.tools) for request in world.model.requests] == [False, True]
+    assert [bool(request.tools) for request in world.model.requests] == [False, False, True]
     assert [reply.text for reply in world.replies] == ["You have none."]
 
 
