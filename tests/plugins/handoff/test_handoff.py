@@ -13,7 +13,7 @@ from yizhan.plugins.knowledge.cli.gaps import gaps
 from yizhan.plugins.knowledge.gaps import is_real_question, rank_gaps
 from yizhan.plugins.knowledge.message_kinds import is_personal
 
-DESK = {
+STAFFED = {
     "people": {"groups": {"hr": ["sim:hana", "sim:hal"]}},
     "handoff": {"to": "hr"},
     "chat": {"merge_window": 0},
@@ -23,7 +23,7 @@ BUS = "When does the shuttle bus leave?"
 
 @pytest.fixture
 async def world(start_world):
-    return await start_world(config=DESK)
+    return await start_world(config=STAFFED)
 
 
 async def ranked(world):
@@ -161,7 +161,7 @@ async def test_a_pause_ends_by_itself_or_at_the_askers_word_and_one_member_canno
 
 @pytest.mark.parametrize("staff_does", ["/answer 1 At 7:40.", "/pause 1"])
 async def test_staff_stepping_in_cancels_the_reply_being_written(start_world, staff_does):
-    world = await start_world(model=True, config=DESK)
+    world = await start_world(model=True, config=STAFFED)
     world.model.will_say("I do not know. [UNKNOWN]")
     await world.ada.asks(BUS)
     world.model.will_say("A wild guess.")
@@ -186,7 +186,7 @@ async def test_staff_replying_in_the_group_leaves_us_silent(world):
 
 
 async def test_the_model_hands_off_with_a_tool_and_staff_hear_of_it_once(start_world):
-    world = await start_world(model=True, config=DESK)
+    world = await start_world(model=True, config=STAFFED)
     world.model.will_call(("hand_off", {}))
     world.model.will_say("I have asked HR.")
     await world.ada.asks(BUS)
@@ -315,7 +315,7 @@ def test_which_questions_are_about_the_asker():
 
 
 async def test_an_owner_pauses_any_chat_and_a_reply_that_has_not_left_is_called_off(start_world):
-    world = await start_world(config=DESK | {"people": {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana"]}}})
+    world = await start_world(config=STAFFED | {"people": {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana"]}}})
     await world.add_document("bus.md", "# Shuttle bus\nThe shuttle bus leaves at 7:40.")
     link = world.runtime.channels.get("sim")
     world.runtime.channels.attach("sim", None)

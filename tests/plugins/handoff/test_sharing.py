@@ -6,7 +6,7 @@ from yizhan.approvals import tables as approvals
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.privacy import kernel_rows as personal
 
-DESK = {
+STAFFED = {
     "people": {"owners": ["sim:olga"], "groups": {"hr": ["sim:hana", "sim:hal"], "sales": ["sim:bo"]}},
     "handoff": {"to": "hr"},
     "chat": {"merge_window": 0},
@@ -16,7 +16,7 @@ GYM = "What are the opening hours of the gym?"
 
 @pytest.fixture
 async def world(start_world):
-    return await start_world(config=DESK)
+    return await start_world(config=STAFFED)
 
 
 @pytest.mark.parametrize(

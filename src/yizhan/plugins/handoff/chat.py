@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.commands import approval_named_in, decide
 from yizhan.approvals.tables import Approval
@@ -14,7 +14,7 @@ from yizhan.pipeline.commands.dispatch import transactional
 from yizhan.pipeline.turn import CommandRefused, command_ran
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.handoff import repository, sharing
-from yizhan.plugins.handoff import saved_answers as shelf
+from yizhan.plugins.handoff import saved_answers as answer_index
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.jobs import SAYS
 from yizhan.plugins.handoff.pausing import pause_now
@@ -33,7 +33,7 @@ ALREADY_ANSWERED = Phrase(
 )
 SENT = Phrase("Sent.", "已发送。")
 CLOSED = Phrase("Question {n} is closed.", "{n} 号问题已关闭。")
-NO_LESSON = Phrase("No answer is saved under that number.", "这个编号下没有保存的解答。")
+NO_SAVED_ANSWER = Phrase("No answer is saved under that number.", "这个编号下没有保存的解答。")
 REVISED = Phrase("The saved answer {n} is changed. Its readers stay the same.", "{n} 号解答已修改，可见范围不变。")
 SHARE_WITH = Phrase("After the number, write one of: {choices}.", "请在编号后面写上以下之一：{choices}。")
 SHARED = Phrase("Answer {n} is now for: {whom}.", "{n} 号解答的可见范围已改为：{whom}。")
@@ -77,7 +77,7 @@ RELAYED_TO_ASKER = answered("relayed_to_asker", Phrase("it was passed to the ask
 @dataclass(frozen=True)
 class StaffCommands:
     settings: CurrentSettings
-    handing: HandoffService
+    service: HandoffService
 
     @property
     def all(self) -> list[Command]:
@@ -118,7 +118,7 @@ class StaffCommands:
                 replace(talking, until=max(talking.until, turn.now + self.settings().section(HandoffSettings).pause)),
             )
         else:
-            self.handing.cancel_for_staff(db, handoff, turn.now)
+            self.service.cancel_for_staff(db, handoff, turn.now)
         return outcome
 
     def close(self, db: Db, turn: Turn, arguments: str) -> Outcome:
@@ -128,10 +128,10 @@ class StaffCommands:
 
     def revise(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         handoff, text = approval_named_in(db, turn, "handoff", arguments)
-        lesson, author = _lesson_of(db, turn, handoff), turn.asker
+        saved, author = _saved_answer_of(db, turn, handoff), turn.asker
         if not text:
             raise CommandRefused(NEEDS_TEXT.say(turn.language))
-        shelf.save(db, replace(lesson, answer=text, author=author.identity, author_name=author.name, at=turn.now))
+        answer_index.save(db, replace(saved, answer=text, author=author.identity, author_name=author.name, at=turn.now))
         return Outcome(SAVED_ANSWER_CHANGED, REVISED.say(turn.language, n=handoff.number))
 
     def share(self, db: Db, turn: Turn, arguments: str) -> Outcome:
@@ -141,14 +141,14 @@ class StaffCommands:
             return self._share_withheld(db, turn, whom.strip())
         handoff, whom = approval_named_in(db, turn, "handoff", arguments)
         offered = sharing.offered_to(db, turn.asker, handoff)
-        lesson = offered or _lesson_of(db, turn, handoff)
+        saved = offered or _saved_answer_of(db, turn, handoff)
         audience = self._audience_named(turn, whom)
         if audience is None:
-            audience = sharing.asker_alone(lesson)
+            audience = sharing.asker_alone(saved)
         if offered and not sharing.admits(db, settings, audience, handoff):
             raise CommandRefused(NOT_AMONG_THEM.say(turn.language, n=handoff.number))
         answering = handoff if offered else None
-        sent = sharing.share(db, settings, turn.asker, lesson, audience, turn.now, answering=answering)
+        sent = sharing.share(db, settings, turn.asker, saved, audience, turn.now, answering=answering)
         said = [(EARLIER_SHARED if offered else SHARED).say(turn.language, n=handoff.number, whom=escape(whom))]
         if sent:
             said.append(ALSO_SENT.say(turn.language, numbers=", ".join(map(str, sent))))
@@ -180,7 +180,7 @@ class StaffCommands:
         if pause is None:
             raise CommandRefused(NOT_PAUSED.say(turn.language))
         if pause.handoff and self._asked_for(db, pause):
-            desk.withdraw(db, pause.handoff, turn.now)
+            approval_service.withdraw(db, pause.handoff, turn.now)
         pauses.lift(db, chat, pause.person)
         if pause.handoff and chat != turn.chat.id:
             back = RESUMED.say(chats.get(db, chat).language or turn.language)
@@ -234,8 +234,8 @@ class StaffCommands:
         return repository.is_staff(self.settings(), person)
 
 
-def _lesson_of(db: Db, turn: Turn, handoff: Approval) -> SavedAnswer:
-    lesson = saved_answers.get(db, handoff.id)
-    if lesson is None or not sharing.may_manage(turn.asker, lesson):
-        raise CommandRefused(NO_LESSON.say(turn.language))
-    return lesson
+def _saved_answer_of(db: Db, turn: Turn, handoff: Approval) -> SavedAnswer:
+    saved = saved_answers.get(db, handoff.id)
+    if saved is None or not sharing.may_manage(turn.asker, saved):
+        raise CommandRefused(NO_SAVED_ANSWER.say(turn.language))
+    return saved

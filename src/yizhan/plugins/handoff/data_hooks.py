@@ -37,9 +37,9 @@ def copies(_: Context, db: Db, identities: frozenset[str]) -> list[Message]:
 def _answers_typed_for(db: Db, who: frozenset[str]) -> list[Message]:
     """The commands with which staff gave them an answer that was saved."""
     found: list[Message] = []
-    for lesson in saved_answers.involving(db, who):
-        if lesson.asker in who and lesson.author and (handoff := approvals.get(db, lesson.handoff)):
-            holds = messages.c.text.contains(lesson.answer[:LONGEST_PASSAGE], autoescape=True)
-            typed = (Message(*row) for row in db.all(select(messages).where(messages.c.sender == lesson.author, holds)))
+    for saved in saved_answers.involving(db, who):
+        if saved.asker in who and saved.author and (handoff := approvals.get(db, saved.handoff)):
+            holds = messages.c.text.contains(saved.answer[:LONGEST_PASSAGE], autoescape=True)
+            typed = (Message(*row) for row in db.all(select(messages).where(messages.c.sender == saved.author, holds)))
             found += [each for each in typed if re.match(rf"\s*[/／]\S+\s+#?{handoff.number}\b", each.text)]
     return found

@@ -70,7 +70,7 @@ class Disputes:
 
     store: Store
     settings: CurrentSettings
-    handing: HandoffService
+    service: HandoffService
 
     def matches(self, turn: Turn) -> bool:
         """A chat model can try again. Without one, the question goes to staff if there are any."""
@@ -84,7 +84,7 @@ class Disputes:
         if not await self.store.read(self._needs_staff, earlier):
             return outcome
         text = f"{outcome.text}\n\n{HANDED.say(turn.language)}"
-        return replace(outcome, text=text, effects=(lambda db: self.handing.hand_off(db, earlier),))
+        return replace(outcome, text=text, effects=(lambda db: self.service.hand_off(db, earlier),))
 
     async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
         asked = await self._disputed(turn)
@@ -100,7 +100,7 @@ class Disputes:
     def _needs_staff(self, db: Db, asked: Turn) -> bool:
         trace = traces.get(db, asked.messages[-1].trace or 0)
         looked_up = bool(trace and trace.sources) and gaps.handoff_of(db, asked.messages[-1].id) is None
-        return looked_up and self.handing.takes(db, asked)
+        return looked_up and self.service.takes(db, asked)
 
 
 def _last_answered(db: Db, turn: Turn) -> list[Message]:

@@ -26,15 +26,15 @@ ASK_FOR_A_PERSON = Phrase("“talk to a human”", "“转人工”")
 
 
 def setup(context: Context) -> Hooks:
-    handing = HandoffService(context.store, context.settings, context.channels, context.hooks)
-    answers, disputes = context.require(KnowledgeAnswers), Disputes(context.store, context.settings, handing)
-    teaching = HandoffResolver(context.store, context.settings, context.clock, answers)
+    service = HandoffService(context.store, context.settings, context.channels, context.hooks)
+    answers, disputes = context.require(KnowledgeAnswers), Disputes(context.store, context.settings, service)
+    resolver = HandoffResolver(context.store, context.settings, context.clock, answers)
     offers = sharing.AnswerOffers(context.store, context.settings, context.clock, answers)
-    staff = StaffCommands(context.settings, handing).all
+    staff = StaffCommands(context.settings, service).all
 
     def on_change(collection: str) -> None:
         if collection == DOCUMENTS:
-            context.store.write_behind(teaching.documents_changed)
+            context.store.write_behind(resolver.documents_changed)
 
     @cache
     def listen() -> None:
@@ -43,7 +43,7 @@ def setup(context: Context) -> Hooks:
     async def watch_documents() -> None:
         """They may also have changed while no worker was running."""
         listen()
-        await context.store.write(teaching.documents_changed)
+        await context.store.write(resolver.documents_changed)
 
     async def announce_withheld() -> None:
         if await context.store.read(withheld):
@@ -54,35 +54,35 @@ def setup(context: Context) -> Hooks:
 
     return Hooks(
         abilities=[ordered(200, Ability(PASSING_ON, ASK_FOR_A_PERSON, is_staffed))],
-        on_arrival=[handing.on_arrival],
+        on_arrival=[service.on_arrival],
         filters=[ordered(30, pausing.screen)],
         commands=[*staff, *feedback_commands(context.store)],
         responders=[
-            ordered(20, Responder(handing.matches, handing.respond)),
+            ordered(20, Responder(service.matches, service.respond)),
             # After the responders to which "不对" begins a correction.
             ordered(210, Responder(disputes.matches, disputes.respond)),
         ],
         tools=[
             ordered(
-                20, handoff_tool(handing.hand_off, lambda: context.settings().section(HandoffSettings).to is not None)
+                20, handoff_tool(service.hand_off, lambda: context.settings().section(HandoffSettings).to is not None)
             )
         ],
         reviewers=[
-            ordered(10, teaching.refuse_stale),
-            ordered(20, handing.review),
+            ordered(10, resolver.refuse_stale),
+            ordered(20, service.review),
             ordered(40, disputes.review),
             ordered(950, offer_rating),
         ],
         after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, context.settings(), turn, outcome)],
         jobs=[
-            JobHandler(ConcludeHandoff, teaching.conclude),
-            JobHandler(ReviewSavedAnswers, teaching.review_saved_answers),
+            JobHandler(ConcludeHandoff, resolver.conclude),
+            JobHandler(ReviewSavedAnswers, resolver.review_saved_answers),
             JobHandler(OfferAnswer, offers.offer),
         ],
         on_config=[watch_documents, announce_withheld],
         specialists=[Specialist(name, ("hand_off",)) for name in ("chat", "help")],
         paused=[lambda db, turn: pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now) is not None],
-        approval_kinds=[ApprovalKind(KIND, inbox.describe, partial(inbox.on_answered, handing))],
+        approval_kinds=[ApprovalKind(KIND, inbox.describe, partial(inbox.on_answered, service))],
         chat_access=[ChatAccess(StaffAccess.of, handoff_chats)],
         ratings=[feedback.feedback],
     )

@@ -21,7 +21,7 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
 from yizhan.plugin import Db, Job, Outcome, Phrase, Turn, escape
 from yizhan.plugins.handoff import repository
-from yizhan.plugins.handoff import saved_answers as shelf
+from yizhan.plugins.handoff import saved_answers as answer_index
 from yizhan.plugins.handoff.repository import ConcludeHandoff, HandoffRequest, request_of
 from yizhan.plugins.handoff.sharing import share_button
 from yizhan.plugins.handoff.tables import pauses, saved_answers
@@ -110,7 +110,7 @@ class HandoffResolver:
 
     async def refuse_stale(self, turn: Turn, outcome: Outcome) -> Outcome:
         """The review follows a change by a moment, and in that moment the old answer must not be given."""
-        cited = [handoff for handoff in map(shelf.source_handoff, outcome.sources) if handoff]
+        cited = [handoff for handoff in map(answer_index.source_handoff, outcome.sources) if handoff]
         if not cited:
             return outcome
         if await self.store.read(lambda db: any(saved_answers.is_stale(db, handoff) for handoff in cited)):
@@ -120,23 +120,24 @@ class HandoffResolver:
 
     async def _related(self, handoff: Approval) -> list[Entry]:
         """The passages that the answer rests on. Staff may have answered from a document that the asker cannot see."""
-        matter = request_of(handoff)
-        texts = (matter.question, handoff.text or matter.earlier_answer)
+        request = request_of(handoff)
+        texts = (request.question, handoff.text or request.earlier_answer)
         return [entry for text in texts for entry in await self.answers.matching(text, DOCUMENTS)]
 
     def _answered(self, db: Db, handoff: Approval, related: list[Entry]) -> None:
-        matter, now = request_of(handoff), self.clock.now()
-        answer = handoff.text or matter.earlier_answer
+        request, now = request_of(handoff), self.clock.now()
+        answer = handoff.text or request.earlier_answer
         audience, saved = _audience(handoff)
         author = (handoff.decided_by, handoff.decided_name)
-        shelf.save(
-            db, SavedAnswer(handoff.id, matter.question, answer, handoff.asker, *author, matter.language, audience, now)
+        answer_index.save(
+            db,
+            SavedAnswer(handoff.id, request.question, answer, handoff.asker, *author, request.language, audience, now),
         )
         saved_answers.set_sources(db, handoff.id, {entry.id for entry in related})
         receipt = [saved]
         if saved is FOR_ASKER and not ANYONE.may_see_all(entry.audience for entry in related):
             receipt.append(RESTRICTED)
-        if matter.purpose != "review":
+        if request.purpose != "review":
             served = self._send_answer(db, handoff, audience)
             if self._ask_again(db, handoff.id, served, offered=handoff.id):
                 receipt.append(OTHERS_WAIT)
@@ -149,10 +150,10 @@ class HandoffResolver:
 
     def _send_answer(self, db: Db, handoff: Approval, audience: Audience) -> set[str]:
         """To its asker, and to those who wait with them and are in the audience. Returns who they are."""
-        settings, matter, served = self.settings(), request_of(handoff), set()
+        settings, request, served = self.settings(), request_of(handoff), set()
         waiting = [(each.chat, each.asker, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
         for chat, asker, message, question in [
-            (handoff.chat, handoff.asker, matter.message, matter.question),
+            (handoff.chat, handoff.asker, request.message, request.question),
             *waiting,
         ]:
             asked = messages.get(db, message) if message else None
@@ -160,13 +161,13 @@ class HandoffResolver:
             if handoff.asker not in person.identities and not person.readers.may_see(audience):
                 continue
             served.add(asker)
-            text = _worded(ANSWER, matter.language, handoff, question, handoff.text)
+            text = _worded(ANSWER, request.language, handoff, question, handoff.text)
             post = partial(outbox.post, db, text=text, now=self.clock.now(), cause=f"handoff:{handoff.id}")
             if chat == asker or readers_of(settings, chats.get(db, chat), person).may_see(audience):
                 post(chat, answering=asked)
             else:
                 notes = (outbox.SENT_PRIVATELY, outbox.MESSAGE_ME)
-                post(asker, report=(chat, *(note.say(matter.language, name=escape(person.name)) for note in notes)))
+                post(asker, report=(chat, *(note.say(request.language, name=escape(person.name)) for note in notes)))
         return served
 
     def _converse(self, db: Db, handoff: Approval) -> None:
@@ -185,12 +186,12 @@ class HandoffResolver:
 
     def _notify_askers(self, db: Db, handoff: Approval, phrase: Phrase, text: str) -> None:
         """Each is reminded in their own words. A reason for closing is for the first asker only."""
-        matter, now = request_of(handoff), self.clock.now()
+        request, now = request_of(handoff), self.clock.now()
         waiting = [(each.chat, each.message, each.question) for each in gaps.waiting_on(db, handoff.id)]
-        for chat, message, question in [(handoff.chat, matter.message, matter.question), *waiting]:
+        for chat, message, question in [(handoff.chat, request.message, request.question), *waiting]:
             asked = messages.get(db, message) if message else None
             said = text if chat == handoff.chat else ""
-            words = _worded(phrase, matter.language, handoff, question or (asked.text if asked else ""), said)
+            words = _worded(phrase, request.language, handoff, question or (asked.text if asked else ""), said)
             outbox.post(db, chat, words, now, cause=f"handoff:{handoff.id}", answering=asked)
 
     def _notify_staff(self, db: Db, handoff: Approval, *receipt: Phrase) -> None:
@@ -218,35 +219,35 @@ class HandoffResolver:
         return bool(again)
 
     def _withdraw_stale(self, db: Db) -> None:
-        for lesson in saved_answers.stale(db):
-            shelf.remove(db, lesson.handoff)
+        for saved in saved_answers.stale(db):
+            answer_index.remove(db, saved.handoff)
             # An answer for its asker alone has been delivered, and nobody else was ever to be given it.
-            if lesson.audience - person_audience(lesson.asker):
-                self._open_review(db, lesson)
+            if saved.audience - person_audience(saved.asker):
+                self._open_review(db, saved)
 
-    def _open_review(self, db: Db, lesson: SavedAnswer) -> None:
+    def _open_review(self, db: Db, saved: SavedAnswer) -> None:
         """Not all staff may read an answer that was not for everyone, so that one has to be written anew."""
-        earlier = lesson.answer if lesson.audience == EVERYONE else ""
-        it_was = IT_WAS.say(lesson.language, words=quotation(earlier)) if earlier else ""
+        earlier = saved.answer if saved.audience == EVERYONE else ""
+        it_was = IT_WAS.say(saved.language, words=quotation(earlier)) if earlier else ""
         repository.open_handoff(
             db,
             self.settings(),
-            HandoffRequest("review", lesson.question, lesson.language, None, earlier, tuple(sorted(lesson.audience))),
+            HandoffRequest("review", saved.question, saved.language, None, earlier, tuple(sorted(saved.audience))),
             self.clock.now(),
-            cause=f"review:{lesson.handoff}",
+            cause=f"review:{saved.handoff}",
             chat="",
-            asker=lesson.asker,
-            shown=REVIEW.say(lesson.language, question=quotation(lesson.question), answer=it_was).strip(),
+            asker=saved.asker,
+            shown=REVIEW.say(saved.language, question=quotation(saved.question), answer=it_was).strip(),
         )
 
 
 def _audience(handoff: Approval) -> tuple[Audience, Phrase]:
     """Only a person's choice widens it: nothing in the words can tell whether an answer is personal."""
-    matter = request_of(handoff)
-    if matter.shared_with:
-        return frozenset(matter.shared_with), SHARED
-    if matter.purpose == "review":
-        return frozenset(matter.earlier_audience), AS_BEFORE
+    request = request_of(handoff)
+    if request.shared_with:
+        return frozenset(request.shared_with), SHARED
+    if request.purpose == "review":
+        return frozenset(request.earlier_audience), AS_BEFORE
     return person_audience(handoff.asker), FOR_ASKER
 
 

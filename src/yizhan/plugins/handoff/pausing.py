@@ -59,11 +59,11 @@ def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
         question, since = (previous.text, previous.id) if previous else ("", None)
         words = quotation("\n".join(filter(None, [question, turn.text])))
         shown = WANTS_A_PERSON.say(turn.language, who=describe_asker(db, chat, asker, turn.asker.name), words=words)
-        matter = HandoffRequest(
+        request = HandoffRequest(
             "person", question[: repository.LONGEST_SHOWN], turn.language, turn.messages[-1].id, since=since
         )
         handoff = repository.open_handoff(
-            db, settings, matter, turn.now, cause=f"person:{turn.key}", chat=chat, asker=asker, shown=shown
+            db, settings, request, turn.now, cause=f"person:{turn.key}", chat=chat, asker=asker, shown=shown
         )
     pauses.put(db, Pause(chat, asker, turn.now + settings.section(HandoffSettings).pause, handoff.id))
 

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass
 from typing import Final, Literal
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import describe_asker, notify_approvers, people_in, quotation
 from yizhan.approvals.tables import Approval
@@ -64,8 +64,8 @@ def request_of(handoff: Approval) -> HandoffRequest:
     return HandoffRequest(**handoff.arguments)
 
 
-def amend(db: Db, handoff: Approval, matter: HandoffRequest) -> None:
-    approvals.set_arguments(db, handoff.id, vars(matter))
+def amend(db: Db, handoff: Approval, request: HandoffRequest) -> None:
+    approvals.set_arguments(db, handoff.id, vars(request))
 
 
 def staff(settings: Settings) -> Audience:
@@ -88,20 +88,20 @@ def is_staffed(db: Db, settings: Settings) -> bool:
 
 
 def open_handoff(
-    db: Db, settings: Settings, matter: HandoffRequest, now: float, *, cause: str, chat: str, asker: str, shown: str
+    db: Db, settings: Settings, request: HandoffRequest, now: float, *, cause: str, chat: str, asker: str, shown: str
 ) -> Approval:
-    request = desk.ApprovalRequest(
+    approval = approval_service.ApprovalRequest(
         KIND,
         cause,
         chat,
         asker,
         shown,
-        vars(matter),
+        vars(request),
         staff(settings),
         seconds=settings.section(HandoffSettings).expiry,
         series=KIND,
     )
-    handoff = desk.open_approval(db, settings, request, ConcludeHandoff, now)
+    handoff = approval_service.open_approval(db, settings, approval, ConcludeHandoff, now)
     notify_approvers(db, settings, handoff, now)
     return handoff
 
@@ -145,4 +145,4 @@ def retract_question(db: Db, message: int, now: float) -> None:
     handoff = gaps.forget(db, message)
     found = approvals.get(db, handoff) if handoff else None
     if found and request_of(found).message == message:
-        desk.withdraw(db, found.id, now)
+        approval_service.withdraw(db, found.id, now)

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.identity.audiences import audience_named
 from yizhan.pipeline.tables.messages import END
@@ -63,7 +63,11 @@ async def share_earlier_answer(ctx: Staff, item: Number, choice: Sharing) -> Non
 
     def write(db: Db) -> int:
         settings, person, handoff = ctx.space.settings(), caller_in(db, ctx), approvals.get(db, item)
-        saved = sharing.offered_to(db, person, handoff) if handoff and desk.may_decide(person, handoff) else None
+        saved = (
+            sharing.offered_to(db, person, handoff)
+            if handoff and approval_service.may_decide(person, handoff)
+            else None
+        )
         if handoff is None or saved is None:
             raise HTTPException(404, "No earlier answer is on offer for that. Reload the list.")
         audience = audience_named(choice.audience, settings) or frozenset()

@@ -13,17 +13,15 @@ BY_STAFF = Phrase("an answer by staff", "人工解答")
 PARENT = "handoff:"
 
 
-def save(db: Db, lesson: SavedAnswer) -> None:
+def save(db: Db, saved: SavedAnswer) -> None:
     """Replaces any earlier version."""
-    parent = f"{PARENT}{lesson.handoff}"
-    saved_answers.put(db, lesson)
+    parent = f"{PARENT}{saved.handoff}"
+    saved_answers.put(db, saved)
     entries.remove_parent(db, ANSWERS, parent)
-    if lesson.audience:
+    if saved.audience:
         # A citation keeps only what follows a title's last slash.
-        title = (BY if lesson.author_name else BY_STAFF).say(lesson.language, name=lesson.author_name.replace("/", " "))
-        entries.add(
-            db, ANSWERS, parent, [NewEntry(title, "", lesson.answer, lesson.audience, lesson.at, lesson.question)]
-        )
+        title = (BY if saved.author_name else BY_STAFF).say(saved.language, name=saved.author_name.replace("/", " "))
+        entries.add(db, ANSWERS, parent, [NewEntry(title, "", saved.answer, saved.audience, saved.at, saved.question)])
 
 
 def remove(db: Db, handoff: int) -> None:

@@ -112,14 +112,14 @@ class HandoffService:
         theirs = [m for m in theirs if m.mentioned or m.chat == m.sender]
         if not theirs:
             return
-        matter = repository.request_of(handoff)
+        request = repository.request_of(handoff)
         asking = unanswered_question(theirs[-1], "\n".join(message.text for message in theirs))
-        repeats = asking.wording == unanswered_question(theirs[-1], matter.question).wording
+        repeats = asking.wording == unanswered_question(theirs[-1], request.question).wording
         if repeats or self.hooks.intents().social(asking.question):
             _stand_down(db, theirs, STAFF_REPLIED, now)
         else:
             _stand_down(db, theirs, HANDED_ON, now)
-            language = language_of(asking.question, matter.language)
+            language = language_of(asking.question, request.language)
             repository.open_takeover(db, self.settings(), asking, language, now)
             outbox.post(db, asking.chat, HANDED.say(language), now, cause=f"handed:{asking.message}")
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import quotation
 from yizhan.approvals.tables import Approval
@@ -18,7 +18,7 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.owners import notify_owners
 from yizhan.plugin import Button, Db, Job, Phrase
 from yizhan.plugins.handoff import repository
-from yizhan.plugins.handoff import saved_answers as shelf
+from yizhan.plugins.handoff import saved_answers as answer_index
 from yizhan.plugins.handoff.repository import OfferAnswer, request_of
 from yizhan.plugins.handoff.tables import saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
@@ -56,9 +56,9 @@ def share_button(number: int, language: Language) -> Button:
     return Button(SHARE.say(language), f"/share {number} everyone")
 
 
-def may_manage(person: Person, lesson: SavedAnswer) -> bool:
+def may_manage(person: Person, saved: SavedAnswer) -> bool:
     """Its author, owners and those who may read it. For anyone else, sharing it would be a way to read it."""
-    return person.owner or lesson.author in person.identities or person.readers.may_see(lesson.audience)
+    return person.owner or saved.author in person.identities or person.readers.may_see(saved.audience)
 
 
 def may_read_answer(db: Db, person: Person, handoff: Approval) -> bool:
@@ -67,27 +67,27 @@ def may_read_answer(db: Db, person: Person, handoff: Approval) -> bool:
         return True
     if handoff.state != "approved" or request_of(handoff).purpose == "person":
         return True
-    lesson = saved_answers.get(db, handoff.id)
-    return person.readers.may_see(lesson.audience if lesson else request_of(handoff).shared_with)
+    saved = saved_answers.get(db, handoff.id)
+    return person.readers.may_see(saved.audience if saved else request_of(handoff).shared_with)
 
 
-def asker_alone(lesson: SavedAnswer) -> Audience:
+def asker_alone(saved: SavedAnswer) -> Audience:
     """Nobody, once the asker has been erased."""
-    return person_audience(*filter(None, [lesson.asker]))
+    return person_audience(*filter(None, [saved.asker]))
 
 
 def offered_to(db: Db, person: Person, handoff: Approval) -> SavedAnswer | None:
     """The earlier answer that this person could share in reply to an open question."""
     offered = request_of(handoff).offered if handoff.kind == repository.KIND and handoff.state == "pending" else None
-    lesson = saved_answers.get(db, offered) if offered else None
-    return lesson if lesson and may_manage(person, lesson) else None
+    saved = saved_answers.get(db, offered) if offered else None
+    return saved if saved and may_manage(person, saved) else None
 
 
 def share(
     db: Db,
     settings: Settings,
     by: Person,
-    lesson: SavedAnswer,
+    saved: SavedAnswer,
     audience: Audience,
     now: float,
     *,
@@ -97,15 +97,19 @@ def share(
 
     Returns the numbers of the questions that this answered. One that is only alike needs a person to name it.
     """
-    shelf.save(db, replace(lesson, audience=audience, withheld=False))
-    waiting = {*gaps.open_repeats(db, lesson.handoff), *([answering.id] if answering else [])}
+    answer_index.save(db, replace(saved, audience=audience, withheld=False))
+    waiting = {*gaps.open_repeats(db, saved.handoff), *([answering.id] if answering else [])}
     answered = []
     for handoff in filter(None, (approvals.get(db, each) for each in sorted(waiting))):
-        if now < handoff.expires and desk.may_decide(by, handoff) and admits(db, settings, audience, handoff):
+        if (
+            now < handoff.expires
+            and approval_service.may_decide(by, handoff)
+            and admits(db, settings, audience, handoff)
+        ):
             repository.amend(
                 db, handoff, replace(request_of(handoff), shared_with=tuple(sorted(audience)), reuses=True)
             )
-            answered.append(desk.resolve(db, handoff.id, by, now, approve=True, text=lesson.answer).number)
+            answered.append(approval_service.resolve(db, handoff.id, by, now, approve=True, text=saved.answer).number)
     return answered
 
 
@@ -116,8 +120,8 @@ def admits(db: Db, settings: Settings, audience: Audience, handoff: Approval) ->
 def release_withheld(db: Db, settings: Settings, owner: Person, audience: Audience | None, now: float) -> int:
     """All at once. With no audience each goes back to its asker. Returns how many there were."""
     withheld = saved_answers.withheld(db)
-    for lesson in withheld:
-        share(db, settings, owner, lesson, asker_alone(lesson) if audience is None else audience, now)
+    for saved in withheld:
+        share(db, settings, owner, saved, asker_alone(saved) if audience is None else audience, now)
     return len(withheld)
 
 
@@ -129,10 +133,10 @@ def announce_withheld(db: Db, settings: Settings, now: float) -> None:
 def list_withheld(db: Db, owner: Person, language: Language, now: float, *, cause: str) -> bool:
     """In the owner's direct chat. False if there are none."""
     withheld, parts = saved_answers.withheld(db), []
-    for lesson in withheld[:LISTED]:
-        handoff = approvals.get(db, lesson.handoff)
+    for saved in withheld[:LISTED]:
+        handoff = approvals.get(db, saved.handoff)
         title = NUMBERED.say(language, n=handoff.number) if handoff else UNNUMBERED.say(language)
-        parts.append(f"{title}\n\n{_quoted(lesson)}")
+        parts.append(f"{title}\n\n{_quoted(saved)}")
     if parts:
         text = WITHHELD_LIST.say(language, count=len(withheld), listed="\n\n".join(parts))
         _show(db, owner.identity, text, withheld[:LISTED], now, cause)
@@ -151,7 +155,7 @@ class AnswerOffers:
     async def offer(self, job: Job[OfferAnswer]) -> None:
         handoff = await self.store.read(approvals.get, job.work.approval)
         saved = await self.answers.matching(request_of(handoff).question, ANSWERS) if handoff else []
-        alike = [found for entry in saved if (found := shelf.source_handoff(entry))]
+        alike = [found for entry in saved if (found := answer_index.source_handoff(entry))]
         await job.finish(self._offer, job.work.approval, alike)
 
     def _offer(self, db: Db, handoff_id: int, alike: list[int]) -> None:
@@ -159,28 +163,28 @@ class AnswerOffers:
         if handoff is None or handoff.state != "pending":
             return
         # Search does not hold a withheld answer, so the same words are looked up as well.
-        saved = filter(None, (saved_answers.get(db, each) for each in (*gaps.repeated_by(db, handoff.id), *alike)))
-        usable = (each for each in saved if each.audience or each.withheld)
-        lesson = next((each for each in usable if not admits(db, settings, each.audience, handoff)), None)
-        if lesson is None:
+        earlier = filter(None, (saved_answers.get(db, each) for each in (*gaps.repeated_by(db, handoff.id), *alike)))
+        usable = (each for each in earlier if each.audience or each.withheld)
+        saved = next((each for each in usable if not admits(db, settings, each.audience, handoff)), None)
+        if saved is None:
             return
-        repository.amend(db, handoff, replace(request_of(handoff), offered=lesson.handoff))
-        if lesson.author and desk.may_decide(person_of(db, settings, lesson.author), handoff):
-            language = chats.get(db, lesson.author).language or lesson.language
-            text = OFFER.say(language, n=handoff.number, earlier=_quoted(lesson))
+        repository.amend(db, handoff, replace(request_of(handoff), offered=saved.handoff))
+        if saved.author and approval_service.may_decide(person_of(db, settings, saved.author), handoff):
+            language = chats.get(db, saved.author).language or saved.language
+            text = OFFER.say(language, n=handoff.number, earlier=_quoted(saved))
             _show(
                 db,
-                lesson.author,
+                saved.author,
                 text,
-                [lesson],
+                [saved],
                 self.clock.now(),
                 f"offer:{handoff.id}",
                 share_button(handoff.number, language),
             )
 
 
-def _quoted(lesson: SavedAnswer) -> str:
-    return f"{quotation(lesson.question)}\n\n{quotation(lesson.answer)}"
+def _quoted(saved: SavedAnswer) -> str:
+    return f"{quotation(saved.question)}\n\n{quotation(saved.answer)}"
 
 
 def _show(db: Db, chat: str, text: str, quoted: list[SavedAnswer], now: float, cause: str, *buttons: Button) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
@@ -35,7 +35,7 @@ def _holding(db: Db, running: list[Pause]) -> list[Approval]:
 
 
 def _is_theirs(approval: Approval, person: Person) -> bool:
-    return approval.kind == repository.KIND and desk.may_decide(person, approval)
+    return approval.kind == repository.KIND and approval_service.may_decide(person, approval)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class StaffAccess(ChatView):
             pauses.lift(self.db, pause.chat, pause.person)
         for handoff in _holding(self.db, self.own_pauses):
             if repository.request_of(handoff).purpose == "person":
-                desk.withdraw(self.db, handoff.id, self.now)
+                approval_service.withdraw(self.db, handoff.id, self.now)
                 back = RESUMED.say(self.chat.language or settings.language)
                 outbox.post(self.db, self.chat.id, back, self.now, cause=f"resumed:{handoff.id}")
 

@@ -122,8 +122,8 @@ class HandoffScope:
 
 def _first_message(db: Db, handoff: Approval) -> int:
     """A question may have been several messages in a row."""
-    matter = repository.request_of(handoff)
-    first = matter.since or matter.message
+    request = repository.request_of(handoff)
+    first = request.since or request.message
     asked = messages.get(db, first) if first else None
     burst = messages.of_trace(db, asked.trace) if asked and asked.trace else []
     return min((each.id for each in burst), default=first or END)

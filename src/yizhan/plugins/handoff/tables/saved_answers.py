@@ -12,7 +12,7 @@ from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, table
 from yizhan.search.tables.entries import entries
 
-lessons = table(
+saved_answers = table(
     "lessons",
     Column("handoff", Id, primary_key=True, autoincrement=False),
     Column("question", Text, nullable=False),
@@ -32,7 +32,7 @@ lessons = table(
     entry_parents={"answers": "handoff:{handoff}"},
 )
 
-grounds = table(
+sources = table(
     "lesson_grounds",
     Column("handoff", Id, primary_key=True),
     Column("entry", Id, primary_key=True),
@@ -59,25 +59,29 @@ class SavedAnswer:
     """An earlier version gave it to everyone unasked. Its audience is empty until a person chooses one."""
 
 
-_PUT = insert_or_replace(lessons)
-_GET = select(lessons).where(lessons.c.handoff == bindparam("handoff"))
-_REMOVE = delete(lessons).where(lessons.c.handoff == bindparam("handoff"))
-_REST = insert(grounds)
-_UNREST = delete(grounds).where(grounds.c.handoff == bindparam("handoff"))
-_ANY_GROUNDS = select(grounds.c.handoff).limit(1)
-_undermined = select(grounds.c.handoff).where(~exists().where(entries.c.id == grounds.c.entry))
-_STALE = select(lessons).where(lessons.c.handoff.in_(_undermined), ~lessons.c.withheld).order_by(lessons.c.handoff)
-_WITHHELD = select(lessons).where(lessons.c.withheld).order_by(lessons.c.handoff.desc())
-_IS_STALE = _undermined.where(grounds.c.handoff == bindparam("handoff")).limit(1)
+_PUT = insert_or_replace(saved_answers)
+_GET = select(saved_answers).where(saved_answers.c.handoff == bindparam("handoff"))
+_REMOVE = delete(saved_answers).where(saved_answers.c.handoff == bindparam("handoff"))
+_ADD_SOURCE = insert(sources)
+_CLEAR_SOURCES = delete(sources).where(sources.c.handoff == bindparam("handoff"))
+_ANY_SOURCE = select(sources.c.handoff).limit(1)
+_lost_a_source = select(sources.c.handoff).where(~exists().where(entries.c.id == sources.c.entry))
+_STALE = (
+    select(saved_answers)
+    .where(saved_answers.c.handoff.in_(_lost_a_source), ~saved_answers.c.withheld)
+    .order_by(saved_answers.c.handoff)
+)
+_WITHHELD = select(saved_answers).where(saved_answers.c.withheld).order_by(saved_answers.c.handoff.desc())
+_IS_STALE = _lost_a_source.where(sources.c.handoff == bindparam("handoff")).limit(1)
 
 
-def put(db: Db, lesson: SavedAnswer) -> None:
-    db.run(_PUT, **vars(lesson))
+def put(db: Db, saved: SavedAnswer) -> None:
+    db.run(_PUT, **vars(saved))
 
 
 def set_sources(db: Db, handoff: int, passages: Iterable[int]) -> None:
-    db.run(_UNREST, handoff=handoff)
-    db.run_many(_REST, ({"handoff": handoff, "entry": entry} for entry in passages))
+    db.run(_CLEAR_SOURCES, handoff=handoff)
+    db.run_many(_ADD_SOURCE, ({"handoff": handoff, "entry": entry} for entry in passages))
 
 
 def get(db: Db, handoff: int) -> SavedAnswer | None:
@@ -86,12 +90,12 @@ def get(db: Db, handoff: int) -> SavedAnswer | None:
 
 
 def remove(db: Db, handoff: int) -> None:
-    db.run(_UNREST, handoff=handoff)
+    db.run(_CLEAR_SOURCES, handoff=handoff)
     db.run(_REMOVE, handoff=handoff)
 
 
 def any_cites_documents(db: Db) -> bool:
-    return db.value(_ANY_GROUNDS) is not None
+    return db.value(_ANY_SOURCE) is not None
 
 
 def stale(db: Db) -> list[SavedAnswer]:
@@ -110,11 +114,16 @@ def withheld(db: Db) -> list[SavedAnswer]:
 
 def page(db: Db, *, before: int = END, limit: int = 50) -> list[SavedAnswer]:
     """Newest first. `before` is a `handoff`."""
-    query = select(lessons).where(lessons.c.handoff < before).order_by(lessons.c.handoff.desc()).limit(limit)
+    query = (
+        select(saved_answers)
+        .where(saved_answers.c.handoff < before)
+        .order_by(saved_answers.c.handoff.desc())
+        .limit(limit)
+    )
     return [SavedAnswer(*row) for row in db.all(query)]
 
 
 def involving(db: Db, identities: Iterable[str]) -> list[SavedAnswer]:
     theirs = sorted(identities)
-    query = select(lessons).where(lessons.c.asker.in_(theirs) | lessons.c.author.in_(theirs))
+    query = select(saved_answers).where(saved_answers.c.asker.in_(theirs) | saved_answers.c.author.in_(theirs))
     return [SavedAnswer(*row) for row in db.all(query)]
