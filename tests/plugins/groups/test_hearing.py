@@ -43,6 +43,8 @@ async def test_the_answer_to_our_question_needs_no_mention_and_the_ring_names_it
     assert await in_team(world.bo, "at 4pm") == ""
     assert await in_team(world.ada, "hang on", sender_name="Ada L") == ""
     assert "15:00" in await in_team(world.ada, "at 3pm", sender_name="Ada L")
+    assert "15:30" in await in_team(world.ada, "no, 3:30", sender_name="Ada L")
+    assert await in_team(world.ada, "no, I am busy", sender_name="Ada L") == ""
     await world.advance(hours=6)
     assert world.received("team")[-1] == "⏰ Ada L · Reminder: call Bo"
 

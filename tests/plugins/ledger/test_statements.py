@@ -64,6 +64,7 @@ def test_wechat_reads_the_same_from_csv_and_excel():
             [("02-03", "18.00", "transport")],
         ),
         ("Date,Payee,Amount\n13/02/2026,Pharmacy,(7.25)\n", [("02-13", "7.25", "medical")]),
+        ("Date,Payee,Amount\n46054,Opening balance,900\n46056,Taxi,-8\n", [("02-03", "8.00", "transport")]),
         ("Date,Payee,Amount,Type\n2026-02-13,Gym,30,Debit\n", [("02-13", "30.00", "entertainment")]),
     ],
 )
@@ -83,7 +84,7 @@ def test_what_can_be_read_two_ways_is_asked():
 
 async def test_a_row_that_cannot_be_read_is_named_and_the_rest_are_kept(start_world):
     world = await start_world()
-    reply = await send(world, BANK + "2026-02-30,x,-1,0\n2026-02-26,y,-1.234,0\n2026-02-26,z,lots,0\n", "import this")
+    reply = await send(world, BANK + "2026-02-30,x,-1,0\n2026-02-26,y,-1.234,0\n2026-02-26,z,,0\n", "import this")
     assert "rows: 8, 9, 10" in reply
     assert await amounts(world) == [-30, 4.5, 4.5, 1200, 2500]
 

@@ -7,8 +7,9 @@ from datetime import datetime
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.events import Event
 from yizhan.grammar.rules import phrases
+from yizhan.grammar.times import WHEN
 from yizhan.grammar.tokens import Span, Text, tokenize
-from yizhan.grammar.words import PLEASE, is_question
+from yizhan.grammar.words import PLEASE, SORRY, is_question
 from yizhan.pipeline import requests
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables import expectations, messages
@@ -94,6 +95,11 @@ class Hearing:
         if any(each.sender != sender and is_question(Text(each.text[-EDGE:]).whole) for each in since):
             return False
         text = Text(event.text, datetime.fromtimestamp(now, self.settings().zone))
+        if data.get("changed"):
+            # A confirmation invites a correction, such as "no, 3:30", but only as the very next message.
+            about = (each for each in self.hooks.clause_readers if each.records.name in data["about"])
+            corrects = not since and (SORRY.opening(text.whole) or WHEN.whole(text.whole))
+            return bool(corrects) and any(each.answer(text) is not None for each in about)
         return requests.is_answer(data, text, self.hooks.clause_readers)
 
 

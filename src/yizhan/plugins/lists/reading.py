@@ -21,7 +21,7 @@ LONGEST_NAME = 4
 _USUAL = Rules[str](
     ("(shopping | grocery | groceries) list | (购物 | 采购 | 买菜 | 待买) (清单 | 列表 | 单)", SHOPPING),
     (
-        "(to [-] do | todo | task) list | to [-] dos | todos | todo | to - do | 待办 [事项] [清单 | 列表] | 任务清单",
+        "(to [-] do | todo | task) list | to [-] dos | todos | todo | to [-] do | 待办 [事项] [清单 | 列表] | 任务清单",
         TO_DO,
     ),
     ("list | 清单", ""),

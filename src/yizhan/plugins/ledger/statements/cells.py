@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from decimal import Context, Decimal
 from typing import Literal
 
@@ -14,6 +14,7 @@ from yizhan.grammar.tokens import Text
 DateOrder = Literal["", "day-first", "month-first"]
 
 _WIDE = Context(prec=60)
+_EXCEL_EPOCH = date(1899, 12, 30)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)|(20\d\d)(\d\d)(\d\d)(?:\d{6})?(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
@@ -39,6 +40,8 @@ def day_in(cell: str, order: DateOrder) -> date | None:
         if found := _YEAR_LAST.match(cell):
             day, month = (found[3], found[1]) if order == "month-first" else (found[1], found[3])
             return date(_year(found[4]), int(month), int(day))
+        if found := re.fullmatch(r"([345]\d{4})(?:\.\d+)?", cell):
+            return _EXCEL_EPOCH + timedelta(int(found[1]))
         if found := _NAMED.match(cell.lower()):
             return date(_year(found[5]), _MONTHS.index(found[2] or found[3]) + 1, int(found[1] or found[4]))
     return None
@@ -50,6 +53,8 @@ def _year(digits: str) -> int:
 
 def minute_in(cell: str) -> int:
     """Seconds are left out, as a spreadsheet drops them on saving."""
+    if serial := re.fullmatch(r"\d{5}(\.\d+)", cell):
+        return round(float(serial[1]) * 86400) // 60
     found = re.search(r"(\d\d?):(\d\d)(?::\d\d)? ?([ap]m)?", cell.lower())
     return (int(found[1]) % (12 if found[3] else 24) + 12 * (found[3] == "pm")) * 60 + int(found[2]) if found else 0
 

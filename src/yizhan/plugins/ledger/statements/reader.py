@@ -161,6 +161,8 @@ class _Reader:
 
     def _flow(self, row: Row) -> tuple[Decimal, str] | None:
         """As the file signs it. With two columns, what went out is negative."""
+        if not (row["amount"] or row["out"] or row["in"]):
+            return None
         if "amount" in self._columns.places:
             return cells.amount_in(row["amount"], decimal_comma=self._comma)
         out, came = (cells.amount_in(row[part], decimal_comma=self._comma) for part in ("out", "in"))
@@ -225,12 +227,13 @@ class _Reader:
 
 def _is_entry(row: Row) -> bool:
     """Not a blank row, a total, a footnote, or the headings again."""
+    words = _words(row, "date")
+    if re.search(r"(?:opening|closing|beginning|ending) balance|balance (?:brought|carried)|期[初末]余额", words):
+        return False
+    if cells.day_in(row["date"], "day-first") or cells.day_in(row["date"], "month-first"):
+        return True
     has_figure = any(char.isdigit() for part in ("amount", "out", "in") for char in row[part])
-    is_total = re.search(
-        r"合计|总计|小计|笔数|^total|(?:opening|closing|beginning|ending) balance", _words(row, "date")
-    )
-    dated = cells.day_in(row["date"], "day-first") or cells.day_in(row["date"], "month-first")
-    return (has_figure and bool(dated or not is_total)) or bool(dated and (row["amount"] + row["out"] + row["in"]))
+    return has_figure and not re.search(r"合计|总计|小计|笔数|^total", words)
 
 
 def _direction(row: Row) -> int:
