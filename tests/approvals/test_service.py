@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notify_approvers
 from yizhan.core.events import Event
@@ -22,8 +22,12 @@ async def ask(world, cause="first", **fields):
         now, settings = world.clock.now(), world.space.settings()
         row = {"role": "assistant", "text": "closed", "at": now, "state": "queued", "details": {}}
         message = messages.add(db, chat="sim:ada", key=cause, **row)
-        request = desk.ApprovalRequest("test", cause, "sim:ada", "sim:ada", "Wipe the disk?", {"disk": 2}, **fields)
-        approval = desk.open_approval(db, settings, request, lambda _: SendMessageJob("sim:ada", message), now)
+        request = approval_service.ApprovalRequest(
+            "test", cause, "sim:ada", "sim:ada", "Wipe the disk?", {"disk": 2}, **fields
+        )
+        approval = approval_service.open_approval(
+            db, settings, request, lambda _: SendMessageJob("sim:ada", message), now
+        )
         notify_approvers(db, settings, approval, now)
         return approval
 
@@ -102,9 +106,12 @@ async def test_a_decision_does_not_queue_and_two_at_once_make_one(start_world):
     assert world.received("olga")[-1] == "Number 1 is rejected.", "the question is still in its merge window"
 
     olga = await world.store.read(person_of, world.space.settings(), "sim:olga")
-    assert await world.store.read(desk.inbox, olga, state=None, limit=1) == [second]
-    both = [world.store.write(desk.resolve, second.id, olga, world.clock.now(), approve=a) for a in (True, False)]
+    assert await world.store.read(approval_service.inbox, olga, state=None, limit=1) == [second]
+    both = [
+        world.store.write(approval_service.resolve, second.id, olga, world.clock.now(), approve=a)
+        for a in (True, False)
+    ]
     await asyncio.wait(both)
     assert both[0].result().state == "approved"
-    with pytest.raises(desk.AlreadyClosed):
+    with pytest.raises(approval_service.AlreadyClosed):
         both[1].result()

@@ -62,7 +62,7 @@ async def test_an_outsider_or_a_failed_check_sends_the_answer_to_the_asker_alone
 async def test_a_message_that_waited_is_checked_when_it_is_sent(it):
     await where_answered(it)
     it.platform.members.append("9990001")
-    waited = await it.post(it.room, "The ceiling rises to 51000.", grounds=FOR_HR)
+    waited = await it.post(it.room, "The ceiling rises to 51000.", provenance=FOR_HR)
     await it.post(it.room, "Lunch is at noon.")
     assert [sent.text for sent in (await it.answers())[1:]] == ["Lunch is at noon."]
     assert "did not confirm" in (await it.world.store.read(messages.get, waited)).details["called_off"]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.model_server import Call as Calls
 from tests.support.tools import give
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals.notices import notify_approvers
 from yizhan.db.schema import all_tables
 from yizhan.tools.tool import Call, Effect, tool
@@ -227,8 +227,13 @@ async def test_whoever_is_at_the_terminal_is_asked_to_approve_though_the_config_
     settings, now, operator = world.space.settings(), world.clock.now(), "terminal:operator"
 
     def ask(db):
-        request = desk.ApprovalRequest("tool", "a call", operator, operator, "Run it?")
-        return notify_approvers(db, settings, desk.open_approval(db, settings, request, desk.ExpireApproval, now), now)
+        request = approval_service.ApprovalRequest("tool", "a call", operator, operator, "Run it?")
+        return notify_approvers(
+            db,
+            settings,
+            approval_service.open_approval(db, settings, request, approval_service.ExpireApproval, now),
+            now,
+        )
 
     assert await world.store.write(ask) == [operator]
 

@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.channels.local import LocalChannel
 from yizhan.core.channel import Undeliverable
 from yizhan.core.readers import groups_audience
@@ -27,10 +27,14 @@ async def test_staff_see_and_decide_only_what_is_handed_to_them_and_only_once(st
     await world.ada.says(PARKING)
     await world.until(lambda: world.hana.received)
     (question,) = await waiting(site, "staff")
-    tool = desk.ApprovalRequest("tool", "tool", "sim:bo", "sim:bo", "Run it?")
-    secret = desk.ApprovalRequest("flow", "flow", "sim:bo", "sim:bo", "Merge?", needs=(groups_audience(["board"]),))
+    tool = approval_service.ApprovalRequest("tool", "tool", "sim:bo", "sim:bo", "Run it?")
+    secret = approval_service.ApprovalRequest(
+        "flow", "flow", "sim:bo", "sim:bo", "Merge?", needs=(groups_audience(["board"]),)
+    )
     for request in (tool, secret):
-        await world.store.write(desk.open_approval, world.runtime.settings(), request, desk.ExpireApproval, now)
+        await world.store.write(
+            approval_service.open_approval, world.runtime.settings(), request, approval_service.ExpireApproval, now
+        )
     await site.secret("other", role="staff")
 
     assert [each["kind"] for each in await waiting(site, "owner")] == ["tool", "handoff"]

@@ -84,19 +84,19 @@ class Agent:
         history, journal, (about, briefed) = await self.store.read_inline(
             lambda db: (load_history(db, turn), Journal.load(db, key, job, turn.asker_readers), briefing(db, turn))
         )
-        shelf = citations.CitationLabels(
+        citable = citations.CitationLabels(
             {entry: label for past in history.exchanges for entry, label in past.shown.items()}
         )
-        recalled = [shelf.show(await retrieve(turn)) for retrieve in self.hooks.retrievers]
+        recalled = [citable.show(await retrieve(turn)) for retrieve in self.hooks.retrievers]
         run = AgentRun(
             turn,
             journal.profile or await self._profile(turn),
             await self._instructions(turn),
             history.exchanges,
             Transcript(question_message(turn, history.unseen, recalled, about), turn.text),
-            shelf,
+            citable,
             journal,
-            history.grounds,
+            history.provenance,
             partial(ResumeTurn, turn.chat.id, key),
             on_text and (lambda text: on_text(citations.preview_of(text))),
             gathered=briefed,
@@ -121,21 +121,21 @@ class Agent:
         job: Job[Any],
         *,
         profile: Profile | None = None,
-        grounds: Provenance | None = None,
+        provenance: Provenance | None = None,
         resume: Callable[[int], jobs.JobSpec] | None = None,
         outage_wait: float | None = None,
     ) -> Outcome:
         """Does the task in `turn.text` (see `tasks.task_turn`), with no history, and says nothing to anyone.
 
-        `grounds` is what that text rests on. The caller runs the outcome's `effects` as it stores the result, and
+        `provenance` is what that text rests on. The caller runs the outcome's `effects` as it stores the result, and
         shows the result only to readers who meet its `needs`. Raises ModelError, or Parked: then end the job, and
         call this again with the same key from the job that `resume` makes. With `outage_wait`, a long run
         waits that many seconds for a model that is down, and then ends with what it has. See `is_unfinished`.
         """
         journal = await self.store.read(Journal.load, turn.key, job, turn.asker_readers)
         profile, instructions = journal.profile or profile or Profile(), await self._instructions(turn)
-        question, shelf = Transcript(question_message(turn, (), ()), turn.text), citations.CitationLabels({})
-        run = AgentRun(turn, profile, instructions, (), question, shelf, journal, grounds or Provenance(), resume)
+        question, citable = Transcript(question_message(turn, (), ()), turn.text), citations.CitationLabels({})
+        run = AgentRun(turn, profile, instructions, (), question, citable, journal, provenance or Provenance(), resume)
         return await self._outcome(run, await self._last_word(run, outage_wait))
 
     async def _last_word(self, run: AgentRun, outage_wait: float | None) -> Completion:
@@ -180,13 +180,13 @@ class Agent:
                 raise NoRoomToAnswer("The model used up its output on reasoning.", next_step="Raise its `max_tokens`.")
             if not run.turn.scheduled:
                 raise ModelRefused("The model's answer was empty.")
-        cited = [] if unknown else await self._cited(run.shelf, completion.text)
+        cited = [] if unknown else await self._cited(run.citable, completion.text)
         if run.profile.documents_only and not cited:
             unknown, text = True, ""
         if cut_short := completion.cut_short and bool(text):
             open_code_block = text.count("```") % 2
             text += "\n```" * open_code_block + "\n\n" + CUT_OFF.say(run.turn.language)
-        grounds, verdict = run.grounds, MODEL_HAD_NO_ANSWER if unknown else MODEL_ANSWERED
+        provenance, verdict = run.provenance, MODEL_HAD_NO_ANSWER if unknown else MODEL_ANSWERED
         if run.limit:
             verdict = Verdict(verdict.kind, run.limit.code, run.limit.reason, counts_as=None if unknown else "failed")
         return Outcome(
@@ -196,12 +196,12 @@ class Agent:
             ),
             files=tuple(run.files),
             sources=tuple(cited),
-            audiences=tuple(grounds.audiences),
-            rests_on=grounds.entries,
+            audiences=tuple(provenance.audiences),
+            rests_on=provenance.entries,
             effects=(run.journal.close,),
             confidence=0.0 if unknown or run.limit else 1.0 if cited else UNSOURCED_CONFIDENCE,
             steps=(
-                *(TraceStep("shown", citations.source_location(entry), entry.audience) for entry in run.shelf.added),
+                *(TraceStep("shown", citations.source_location(entry), entry.audience) for entry in run.citable.added),
                 *run.steps,
                 TraceStep("model", completion.model + CUT_SHORT * cut_short),
             ),
@@ -209,24 +209,26 @@ class Agent:
             model_calls=run.model_calls,
         )
 
-    async def _cited(self, shelf: citations.CitationLabels, text: str) -> list[Entry]:
-        ids = shelf.cited_in(text)
+    async def _cited(self, citable: citations.CitationLabels, text: str) -> list[Entry]:
+        ids = citable.cited_in(text)
         if not ids:
-            return citations.infer_sources(text, shelf.added)
+            return citations.infer_sources(text, citable.added)
         found = await self.store.read(entries.get_many, ids)
         return [found[entry] for entry in ids if entry in found and found[entry].collection in citations.CITABLE]
 
     def _save_exchange(self, run: AgentRun, history: History, completion: Completion, db: Db, reply: int) -> None:
-        chat, transcript, in_view = run.turn.chat, run.transcript, run.shelf.in_view
+        chat, transcript, in_view = run.turn.chat, run.transcript, run.citable.in_view
         # The labels of entries that are out of view will be given out again.
         notes = list(map(citations.strip_citations, transcript.notes))
         opening = replace(transcript, notes=notes).opening(for_later=True)
         said = [opening, *(message for round_ in transcript.shown_rounds() for message in round_), completion.message]
-        shown = {entry.id: run.shelf.labels[entry.id] for entry in run.shelf.added if entry.id in in_view}
-        grounds = Provenance(frozenset(entry.id for entry in run.shelf.added)) | run.gathered | history.unseen_grounds
+        shown = {entry.id: run.citable.labels[entry.id] for entry in run.citable.added if entry.id in in_view}
+        provenance = (
+            Provenance(frozenset(entry.id for entry in run.citable.added)) | run.gathered | history.unseen_provenance
+        )
         # A turn that was held ends after turns that began later.
         upto = max([run.turn.messages[-1].id, *(past.upto for past in history.exchanges[-1:])])
-        exchange = Exchange(upto, reply, said, tokens_in(said), shown, grounds)
+        exchange = Exchange(upto, reply, said, tokens_in(said), shown, provenance)
         if history.withdrawn_from is not None:
             exchanges.drop_from(db, chat.id, chat.conversation, history.withdrawn_from)
         exchanges.add(db, chat.id, chat.conversation, exchange)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from yizhan.agent.journal import PARKED
 from yizhan.agent.run import AgentRun
 from yizhan.agent.tasks import task_turn
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
@@ -93,7 +93,7 @@ def held_turns(db: Db, chat: str, asker: str) -> list[tuple[Approval, str]]:
 def cancel_held(db: Db, approval: Approval, run: str, now: float) -> None:
     """Nothing more is run or said."""
     steps.clear(db, run)
-    desk.withdraw(db, approval.id, now)
+    approval_service.withdraw(db, approval.id, now)
     jobs.cancel(db, ResumeTurn(approval.chat, run, approval.id))
 
 

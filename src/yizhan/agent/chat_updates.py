@@ -24,5 +24,5 @@ def messages_during_turn(db: Db, turn: Turn) -> list[Message]:
     # A request for approval is in no conversation, and the reply to a command is for the person alone.
     ours = [m for m in since if m.role == "assistant" and m.conversation == turn.chat.conversation and not m.reply_to]
     posted = [m for m in ours if m.at >= turn.now and m.text and not m.is_progress]
-    current = entries.audiences(db, sorted(Provenance.of(message.grounds for message in posted).entries))
-    return [replace(m, text=m.text[:LONGEST]) for m in posted if m.grounds.is_visible_to(turn.readers, current)]
+    current = entries.audiences(db, sorted(Provenance.of(message.provenance for message in posted).entries))
+    return [replace(m, text=m.text[:LONGEST]) for m in posted if m.provenance.is_visible_to(turn.readers, current)]

@@ -56,8 +56,8 @@ async def compact(loop: AgentLoop, store: Store, job: Job[CompactHistory]) -> No
         {"role": "user", "content": f"Summary of our conversation so far: {as_data(text)}"},
         {"role": "assistant", "content": "Noted."},
     ]
-    grounds = Provenance.of(exchange.grounds for exchange in older)
-    summary = Exchange(older[-1].upto, older[-1].reply, said, tokens_in(said), {}, grounds, is_summary=True)
+    provenance = Provenance.of(exchange.provenance for exchange in older)
+    summary = Exchange(older[-1].upto, older[-1].reply, said, tokens_in(said), {}, provenance, is_summary=True)
     await job.finish(exchanges.replace_with_summary, [exchange.id for exchange in older], summary)
 
 

@@ -23,18 +23,18 @@ class History:
     """The first exchange that rests on something now deleted or forbidden. Later ones may repeat it, so they go too."""
 
     @property
-    def grounds(self) -> Provenance:
-        return Provenance.of([*(exchange.grounds for exchange in self.exchanges), self.unseen_grounds])
+    def provenance(self) -> Provenance:
+        return Provenance.of([*(exchange.provenance for exchange in self.exchanges), self.unseen_provenance])
 
     @property
-    def unseen_grounds(self) -> Provenance:
-        return Provenance.of(message.grounds for message in self.unseen)
+    def unseen_provenance(self) -> Provenance:
+        return Provenance.of(message.provenance for message in self.unseen)
 
 
 def load_history(db: Db, turn: Turn) -> History:
     stored = exchanges.of(db, turn.chat.id, turn.chat.conversation)
-    current = _current_audiences(db, [exchange.grounds for exchange in stored])
-    kept = list(takewhile(lambda exchange: exchange.grounds.is_visible_to(turn.readers, current), stored))
+    current = _current_audiences(db, [exchange.provenance for exchange in stored])
+    kept = list(takewhile(lambda exchange: exchange.provenance.is_visible_to(turn.readers, current), stored))
     withdrawn_from = stored[len(kept)].id if len(kept) < len(stored) else None
 
     said = messages.latest(
@@ -52,10 +52,10 @@ def load_history(db: Db, turn: Turn) -> History:
     # The report of a stop stays, or the model would take the stopped request for one that is still to be done.
     commands = {message.trace for message in said if parse_command(message.text) and not message.stops}
     said = [message for message in said if message.id not in in_prompt and message.trace not in commands - {None}]
-    current = _current_audiences(db, [message.grounds for message in said])
-    return History(kept, [m for m in said if m.grounds.is_visible_to(turn.readers, current)], withdrawn_from)
+    current = _current_audiences(db, [message.provenance for message in said])
+    return History(kept, [m for m in said if m.provenance.is_visible_to(turn.readers, current)], withdrawn_from)
 
 
-def _current_audiences(db: Db, grounds: list[Provenance]) -> dict[int, frozenset[str]]:
-    ids = Provenance.of(grounds).entries
+def _current_audiences(db: Db, provenance: list[Provenance]) -> dict[int, frozenset[str]]:
+    ids = Provenance.of(provenance).entries
     return entries.audiences(db, sorted(ids)) if ids else {}

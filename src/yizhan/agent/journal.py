@@ -81,9 +81,9 @@ class Journal:
         return waited and self._records[round_]["question"] != _digest(question)
 
     async def note_completion(
-        self, name: str, completion: Completion, profile: Profile, grounds: Provenance, question: str, now: float
+        self, name: str, completion: Completion, profile: Profile, provenance: Provenance, question: str, now: float
     ) -> None:
-        record = {"completion": asdict(completion), "profile": profile_record(profile), "grounds": grounds.to_json()}
+        record = {"completion": asdict(completion), "profile": profile_record(profile), "grounds": provenance.to_json()}
         await self._note(name, record | {"question": _digest(question), "at": now})
 
     async def note_result(self, name: str, result: Result, now: float) -> None:

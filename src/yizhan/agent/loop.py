@@ -77,8 +77,8 @@ class AgentLoop:
             name = str(len(run.transcript.rounds))
             notes.restore_notes(run)
             if journalled := run.journal.completion(name):
-                completion, grounds = journalled
-                run.gathered |= grounds
+                completion, provenance = journalled
+                run.gathered |= provenance
             else:
                 await self._between_rounds(run, allowance, guard)
                 completion, asked = await self._ask_in_time(run, allowance, first=not asked), True
@@ -88,7 +88,7 @@ class AgentLoop:
             if completion.tool_calls:
                 if not journalled:
                     now = self.toolbox.clock.now()
-                    await run.journal.note_completion(name, completion, run.profile, run.grounds, run.turn.text, now)
+                    await run.journal.note_completion(name, completion, run.profile, run.provenance, run.turn.text, now)
                 guard.note(await self._take_round(run, completion, is_new=not journalled))
             # A message that comes too late for a turn gets the next one, but a subtask has no next.
             elif run.turn.messages or not await self._steering.is_pending(run):
@@ -176,10 +176,10 @@ class AgentLoop:
                     raise error
             results = [result for result in ended if isinstance(result, Result)]
         results += [TOO_MANY] * (len(calls) - len(named))
-        in_view = run.shelf.in_view
+        in_view = run.citable.in_view
         shown = [self._show(run, call, result) for call, result in zip(calls, results, strict=True)]
         briefs = [call_in_brief(call) for _, call in named]
-        run.transcript.rounds.append(Round(completion.message, shown, briefs, sorted(run.shelf.in_view - in_view)))
+        run.transcript.rounds.append(Round(completion.message, shown, briefs, sorted(run.citable.in_view - in_view)))
         return list(map(_attempt, calls, results, alone))
 
     async def _call(self, run: AgentRun, name: str, wanted: ToolCall, *, may_be_overtaken: bool = False) -> Result:
@@ -207,7 +207,7 @@ class AgentLoop:
         arguments = self.toolbox.secrets.scrub(made.arguments)[:200]
         run.steps.append(TraceStep("tool", f"{made.name} {arguments}{' (failed)' * result.failed}"))
         entries = [entry for entry in result.entries if run.turn.asker_readers.may_see(entry.audience)]
-        content = "\n".join(filter(None, [result.text, run.shelf.show(entries, name_held=True)]))
+        content = "\n".join(filter(None, [result.text, run.citable.show(entries, name_held=True)]))
         return {"role": "tool", "tool_call_id": call.id, "content": content or "Done."}
 
     async def _new_messages(self, run: AgentRun) -> str:
@@ -217,7 +217,7 @@ class AgentLoop:
             each for each in await self.toolbox.store.read(messages_during_turn, run.turn) if each.id not in run.heard
         ]
         run.heard.update(each.id for each in fresh)
-        run.gathered |= Provenance.of(each.grounds for each in fresh)
+        run.gathered |= Provenance.of(each.provenance for each in fresh)
         return "".join(f"\n\nMeanwhile this was posted to the chat: {as_data(each.text)}" for each in fresh)
 
 

@@ -67,7 +67,7 @@ async def make_room(model: Model, run: AgentRun, room: int) -> None:
         notes = [written] if merges and written else [*notes, written or NO_NOTES]
     listed = max(3, min(MOST_LISTED, room // TOKENS_A_LISTED_CALL))
     record = {"upto": upto, "notes": notes, "listed": listed, "usage": asdict(usage), "calls": calls}
-    await run.journal.note_notes(len(transcript.rounds), record, [entry.id for entry in run.shelf.added])
+    await run.journal.note_notes(len(transcript.rounds), record, [entry.id for entry in run.citable.added])
     _apply(run, record)
 
 
@@ -111,7 +111,7 @@ def _tokens(lines: Sequence[str]) -> int:
 
 def _apply(run: AgentRun, record: Json) -> None:
     transcript, upto = run.transcript, record["upto"]
-    run.shelf.hide(entry for round_ in transcript.rounds[transcript.summarised : upto] for entry in round_.entries)
+    run.citable.hide(entry for round_ in transcript.rounds[transcript.summarised : upto] for entry in round_.entries)
     transcript.summarised, transcript.notes, transcript.listed = upto, record["notes"], record["listed"]
     run.steps.append(TraceStep("notes", f"the first {upto} rounds of tool calls were summarised"))
     if len(transcript.rounds) >= run.journal.rounds_traced:

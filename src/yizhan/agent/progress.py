@@ -36,7 +36,7 @@ class Progress:
     """How often each gave a result."""
     writes: list[LoggedToolCall]
     plan: list[Item]
-    grounds: Provenance
+    provenance: Provenance
     """What the plan and the writes' arguments may have been drawn from."""
 
     def without_wording(self) -> "Progress":
@@ -59,14 +59,14 @@ class Progress:
 def progress_of(db: Db, run: str, person: str) -> Progress:
     tools: Counter[str] = Counter()
     plan: list[Item] = []
-    grounds = Provenance()
+    provenance = Provenance()
     for shown, made in recorded_rounds(db, run):
-        grounds |= shown
+        provenance |= shown
         for call in map(unwrapped, made):
             tools[call.name] += 1
             plan = items_in(call.arguments) if call.name == UPDATE_PLAN else plan
     writes = [each for each in tool_calls.writes_of(db, person, run) if each.tool != UPDATE_PLAN]
-    return Progress(tools, [each for each in writes if each.may_have_acted], plan, grounds)
+    return Progress(tools, [each for each in writes if each.may_have_acted], plan, provenance)
 
 
 def call_in_brief(call: ToolCall) -> str:

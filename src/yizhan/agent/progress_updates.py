@@ -51,5 +51,5 @@ def _post(db: Db, run: AgentRun, number: int, now: float) -> None:
         count = len(progress.plan)
         parts.append(PLAN.say(language, done=count - len(left), all=count, now=escape(left[0].text)))
     text = "\n\n".join([*parts, *[HINT.say(language)] * (number == 1)])
-    cause, grounds = f"{run.journal.run}:progress:{number}", progress.grounds if tells_plan else None
-    outbox.post(db, turn.chat.id, text, now, cause=cause, grounds=grounds, is_progress=True)
+    cause, provenance = f"{run.journal.run}:progress:{number}", progress.provenance if tells_plan else None
+    outbox.post(db, turn.chat.id, text, now, cause=cause, provenance=provenance, is_progress=True)

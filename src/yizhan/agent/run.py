@@ -27,14 +27,14 @@ class AgentRun:
     instructions: Sequence[str]
     past: Sequence[Exchange]
     transcript: Transcript
-    shelf: CitationLabels
+    citable: CitationLabels
     journal: Journal
     given: Provenance
     """What the past and the question rest on."""
     resume: Callable[[int], JobSpec] | None
     on_text: OnText | None = None
     gathered: Provenance = field(default_factory=Provenance)
-    """What the rounds rest on, besides the shelf."""
+    """What the rounds rest on, besides the labelled passages."""
     files: list[Attachment] = field(default_factory=list)
     steps: list[TraceStep] = field(default_factory=list)
     heard: set[int] = field(default_factory=set)
@@ -50,10 +50,10 @@ class AgentRun:
     model_calls: int = 0
 
     @property
-    def grounds(self) -> Provenance:
-        shown = self.shelf.added
-        on_shelf = Provenance(frozenset(entry.id for entry in shown), frozenset(entry.audience for entry in shown))
-        return self.given | self.gathered | on_shelf
+    def provenance(self) -> Provenance:
+        shown = self.citable.added
+        labelled = Provenance(frozenset(entry.id for entry in shown), frozenset(entry.audience for entry in shown))
+        return self.given | self.gathered | labelled
 
     @property
     def is_long(self) -> bool:
@@ -61,7 +61,9 @@ class AgentRun:
         return len(self.transcript.rounds) >= LONG_TASK_ROUNDS
 
     def call(self, name: str) -> Call:
-        return Call(f"{self.journal.run}:{name}", self.turn, self.journal.job, self.profile, self.grounds, self.resume)
+        return Call(
+            f"{self.journal.run}:{name}", self.turn, self.journal.job, self.profile, self.provenance, self.resume
+        )
 
     def count(self, completion: Completion) -> None:
         if len(self.transcript.rounds) >= self.journal.rounds_traced:

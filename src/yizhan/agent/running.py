@@ -52,11 +52,11 @@ def subtasks_briefing(db: Db, turn: Turn) -> tuple[list[str], Provenance]:
     """Lines that let the model pass a message on to the subtask that it is about, and what they rest on."""
     lines, shown = [], Provenance()
     for subtask in subtasks.of_people(db, turn.asker.identities, state="running"):
-        grounds = Provenance.from_json(subtask.grounds)
-        current = entries.audiences(db, sorted(grounds.entries))
-        if subtask.chat == turn.chat.id and grounds.is_visible_to(turn.readers, current):
+        provenance = Provenance.from_json(subtask.grounds)
+        current = entries.audiences(db, sorted(provenance.entries))
+        if subtask.chat == turn.chat.id and provenance.is_visible_to(turn.readers, current):
             lines.append(f"Their subtask {subtask.id} is running: {as_data(subtask.task[: 2 * LONGEST_TITLE])}")
-            shown |= grounds
+            shown |= provenance
     return [*lines, HOW_TO_STEER] if lines else [], shown
 
 
@@ -72,14 +72,14 @@ def _task(
 ) -> Task:
     """`reviewed`: the model's words reach this chat only through a person."""
     progress = progress_of(db, run, subtask.person if subtask else turn.asker.identity)
-    grounds, title, labels = progress.grounds, name, turn.asker_readers.labels
+    provenance, title, labels = progress.provenance, name, turn.asker_readers.labels
     if subtask:
-        grounds |= Provenance.from_json(subtask.grounds)
+        provenance |= Provenance.from_json(subtask.grounds)
         title = f"{name}: {escape(' '.join(subtask.task.split())[:LONGEST_TITLE])}"
         labels |= chats.get(db, subtask.chat).audience
-    current = entries.audiences(db, sorted(grounds.entries))
-    needs = frozenset() if grounds.is_visible_to(turn.readers, current) else frozenset({turn.asker.audience})
-    if reviewed or not grounds.is_visible_to(Readers(labels), current):
+    current = entries.audiences(db, sorted(provenance.entries))
+    needs = frozenset() if provenance.is_visible_to(turn.readers, current) else frozenset({turn.asker.audience})
+    if reviewed or not provenance.is_visible_to(Readers(labels), current):
         return Task(name, progress.without_wording().lines(turn.language), Provenance(audiences=needs), cancel)
-    kept = frozenset(each for each in grounds.audiences if turn.readers.may_see(each))
-    return Task(title, progress.lines(turn.language), Provenance(grounds.entries, kept | needs), cancel)
+    kept = frozenset(each for each in provenance.audiences if turn.readers.may_see(each))
+    return Task(title, progress.lines(turn.language), Provenance(provenance.entries, kept | needs), cancel)

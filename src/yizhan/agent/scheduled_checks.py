@@ -31,18 +31,18 @@ def briefing(db: Db, turn: Turn) -> tuple[list[str], Provenance]:
     """Lines of context for the model, and what they rest on."""
     earlier = messages.repeats_of(db, turn.messages[0], most=10)
     if last := next((each for each in earlier if each.details.get("finding", {}).get("text")), None):
-        grounds = Provenance.from_json(last.details["finding"]["grounds"])
-        if grounds.is_visible_to(turn.asker_readers, entries.audiences(db, sorted(grounds.entries))):
+        provenance = Provenance.from_json(last.details["finding"]["grounds"])
+        if provenance.is_visible_to(turn.asker_readers, entries.audiences(db, sorted(provenance.entries))):
             when = datetime.fromtimestamp(last.at, turn.asker.timezone)
             found = f"Its last run, at {when:%Y-%m-%d %H:%M}, found: {as_data(last.details['finding']['text'])}"
-            return [SCHEDULED, found], grounds
+            return [SCHEDULED, found], provenance
     return [SCHEDULED], Provenance()
 
 
 def concluded(turn: Turn, outcome: Outcome, said: str, *, may_be_silent: bool) -> Outcome:
     """Keeps what the model `said` with the message that began the run, so that it is erased with that."""
     found = strip_citations(said.replace(SILENT_MARK, ""))[:LONGEST_FINDING]
-    finding = {"text": found, "grounds": outcome.grounds.to_json()}
+    finding = {"text": found, "grounds": outcome.provenance.to_json()}
 
     def keep(db: Db) -> None:
         if (message := messages.get(db, turn.messages[0].id)) and message.state == "waiting":

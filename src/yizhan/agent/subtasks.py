@@ -57,10 +57,10 @@ class Subtasks:
         ):
             await job.finish(stop, subtask, turn.now)
             return
-        profile, grounds = profile_from(subtask.profile), Provenance.from_json(subtask.grounds)
+        profile, provenance = profile_from(subtask.profile), Provenance.from_json(subtask.grounds)
         try:
             outcome = await self.agent.work(
-                turn, job, profile=profile, grounds=grounds, resume=lambda _: job.work, outage_wait=MODEL_WAIT
+                turn, job, profile=profile, provenance=provenance, resume=lambda _: job.work, outage_wait=MODEL_WAIT
             )
         except AwaitingApproval as parked:
             await job.finish(subtasks.wait_for, subtask.id, parked.approval.id)

@@ -1,1 +1,1 @@
-"""Whatever waits for a person: risky tools, workflow steps, drafts and handoffs. `desk` is the one mechanism."""
+"""Whatever waits for a person: risky tools, workflow steps, drafts and handoffs. `service` is the one mechanism."""

@@ -100,11 +100,18 @@ def notify_deciders(
     accounts = accounts_by_person(
         person for person in people if may_decide(person, approval) and but not in person.identities
     )
-    grounds = Provenance(audiences=frozenset(approval.needs))
+    provenance = Provenance(audiences=frozenset(approval.needs))
     for first, *others in accounts:
         language = chats.get(db, first).language or chats.get(db, approval.chat).language or settings.language
         if posted := outbox.post(
-            db, first, say(language), now, cause=cause, buttons=buttons(language), grounds=grounds, fallbacks=others
+            db,
+            first,
+            say(language),
+            now,
+            cause=cause,
+            buttons=buttons(language),
+            provenance=provenance,
+            fallbacks=others,
         ):
             # An asker's words must never enter a prompt that has an approver's tools.
             outbox.keep_out_of_prompts(db, posted)

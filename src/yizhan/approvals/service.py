@@ -6,7 +6,7 @@
         approval: int
 
     request = Request("deploy", cause=call.key, chat=chat, asker=asker, shown="Deploy **v2**?", arguments={"v": 2})
-    approval = desk.open_approval(db, settings, request, Deploy, now)
+    approval = approval_service.open_approval(db, settings, request, Deploy, now)
     tell_approvers(db, settings, approval, now)
 
 The job `Deploy(approval.id)` is added exactly once, when the approval is approved, rejected, expired or withdrawn.

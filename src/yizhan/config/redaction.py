@@ -95,8 +95,8 @@ def _secret_spans(text: str, secrets: Secrets) -> list[Span]:
         scalars[span] = scalars.get(span, False) or _is_secret(node.value, place, secrets)
     ends = [0, *(end for span in sorted(scalars) for end in span), len(text)]
     comments = (found for at in range(0, len(ends), 2) for found in _COMMENT.finditer(text, ends[at], ends[at + 1]))
-    telling = [found.span(1) for found in comments if _is_secret(found[1], "free", secrets)]
-    return sorted([*telling, *(span for span, secret in scalars.items() if secret)])
+    in_comments = [found.span(1) for found in comments if _is_secret(found[1], "free", secrets)]
+    return sorted([*in_comments, *(span for span, secret in scalars.items() if secret)])
 
 
 def _scalars(node: Node | None, place: str, seen: set[tuple[int, str]]) -> Iterator[tuple[ScalarNode, str]]:

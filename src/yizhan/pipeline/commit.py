@@ -84,7 +84,7 @@ def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, se
             {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}
             for s in outcome.steps
         ],
-        grounds=outcome.grounds.to_json(),
+        grounds=outcome.provenance.to_json(),
         model_calls=outcome.model_calls,
         counts_as=outcome.verdict.counts_as,
         **vars(outcome.usage),

@@ -227,7 +227,7 @@ class Delivery:
                 files=message.attachments,
                 buttons=message.buttons,
                 trace=message.trace,
-                grounds=message.grounds,
+                provenance=message.provenance,
                 fallbacks=work.fallbacks[1:],
                 report=work.report,
                 expires=work.expires,

@@ -60,13 +60,13 @@ class GroupMembership:
         """A draft, or a workflow's message, may go out long after anybody last wrote there."""
         if not self._is_listed(chat):
             return None
-        grounds = message.grounds
-        current = await self.store.read(entries.audiences, sorted(grounds.entries))
-        if grounds.is_visible_to(group_chat_readers(chat, ()), current):
+        provenance = message.provenance
+        current = await self.store.read(entries.audiences, sorted(provenance.entries))
+        if provenance.is_visible_to(group_chat_readers(chat, ()), current):
             return None
         chat = await self._check(chat)
         confirmed = set(self.settings().people.chats.get(chat.id, ())) - chat.unconfirmed
-        if not chat.unconfirmed or grounds.is_visible_to(group_chat_readers(chat, confirmed), current):
+        if not chat.unconfirmed or provenance.is_visible_to(group_chat_readers(chat, confirmed), current):
             return None
         return f"the platform did not confirm that everyone in the chat is in {', '.join(sorted(chat.unconfirmed))}"
 

@@ -93,7 +93,7 @@ def post(
     buttons: Sequence[Button] = (),
     answering: Message | None = None,
     trace: int | None = None,
-    grounds: Provenance | None = None,
+    provenance: Provenance | None = None,
     fallbacks: Sequence[str] = (),
     report: Sequence[str] = (),
     expires: bool = True,
@@ -114,7 +114,7 @@ def post(
         route=answering.route if answering else None,
         reply_to=answering.platform_id if answering else None,
         buttons=[vars(button) for button in buttons],
-        grounds=grounds and grounds.to_json(),
+        grounds=provenance and provenance.to_json(),
         scheduled=scheduled and vars(scheduled),
         progress=is_progress,
     )
@@ -149,7 +149,7 @@ def answer(
         files=outcome.files,
         buttons=outcome.buttons,
         trace=trace,
-        grounds=outcome.grounds,
+        provenance=outcome.provenance,
         scheduled=scheduled,
     )
     if turn.readers.may_see_all(outcome.needs):

@@ -24,7 +24,7 @@ class Task:
     title: str
     details: Sequence[str]
     """Like the title, Markdown in the asker's language."""
-    grounds: Provenance
+    provenance: Provenance
     stop: PendingWrite | None
     """None if `/stop` leaves it running."""
 

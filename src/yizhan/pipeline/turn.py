@@ -158,7 +158,7 @@ class Outcome:
         return tuple(dict.fromkeys([*self.audiences, *(source.audience for source in self.sources)]))
 
     @property
-    def grounds(self) -> Provenance:
+    def provenance(self) -> Provenance:
         return Provenance(self.rests_on | {source.id for source in self.sources}, frozenset(self.audiences))
 
 

@@ -34,8 +34,8 @@ def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[
     """Lines of plain text, holding only what these readers may see now."""
     verdict = "ignored" if trace.category == "failed" else trace.verdict
     lines = [VERDICTS[verdict].say(language, reason=trace.reason_in(language))]
-    grounds = Provenance.from_json(trace.grounds)
-    if readers.unrestricted or grounds.is_visible_to(readers, entries.audiences(db, sorted(grounds.entries))):
+    provenance = Provenance.from_json(trace.grounds)
+    if readers.unrestricted or provenance.is_visible_to(readers, entries.audiences(db, sorted(provenance.entries))):
         places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
         lines += [SOURCE.say(language, place=place) for place in places]
         steps = (step for step in trace.steps if step["audience"] is None or readers.may_see(step["audience"]))

@@ -32,7 +32,7 @@ def has_role(person: Person, who: Who, settings: ToolSettings) -> bool:
 
 def may_hold_private_data(call: Call) -> bool:
     """Whether its arguments may hold something that the chat's readers must not see."""
-    return call.turn.chat.is_group and not call.turn.readers.may_see_all(call.grounds.audiences)
+    return call.turn.chat.is_group and not call.turn.readers.may_see_all(call.provenance.audiences)
 
 
 def in_private(db: Db, call: Call) -> Call:

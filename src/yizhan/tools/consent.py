@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notify_approvers
 from yizhan.approvals.tables import Approval
@@ -42,7 +42,11 @@ class AwaitingApproval(Exception):
 def approval_for(db: Db, settings: Settings, call: Call, wanted: ToolCall, key: str, now: float) -> Approval:
     """For a risky call. Opens it if need be. Raises ToolError, which undoes the transaction, if nobody could decide."""
     leave = approvals.by_cause(db, _leave_cause(key))
-    if leave and not leave.owners and desk.may_decide(call.turn.asker, replace(leave, **_approvers(settings))):
+    if (
+        leave
+        and not leave.owners
+        and approval_service.may_decide(call.turn.asker, replace(leave, **_approvers(settings)))
+    ):
         return leave  # The asker is an approver, and has just approved these very arguments.
     return _open(db, settings, call, wanted, now, f"tool:{key}", SHOWN, _approvers(settings))
 
@@ -81,7 +85,7 @@ def _open(
         raise ToolError("The arguments are too long for a person to check.", next_step="Do it in smaller steps.")
     arguments = json.loads(wanted.arguments.strip() or "{}")
     slots = {"name": escape(turn.asker.name), "identity": escape(turn.asker.identity), "tool": escape(wanted.name)}
-    request = desk.ApprovalRequest(
+    request = approval_service.ApprovalRequest(
         "tool",
         cause,
         turn.chat.id,
@@ -91,7 +95,7 @@ def _open(
         needs=_needs(db, call),
         **deciders,
     )
-    approval = desk.open_approval(db, settings, request, call.resume, now)
+    approval = approval_service.open_approval(db, settings, request, call.resume, now)
     if not notify_approvers(db, settings, approval, now):
         raise ToolError(
             f"{wanted.name} needs approval, and no approver may read all that this request draws on.",
@@ -114,7 +118,7 @@ def refusal(approval: Approval) -> ToolError:
 
 def _needs(db: Db, call: Call) -> tuple[Audience, ...]:
     """What is the asker's own, or was said in this chat, they hand over by asking."""
-    drawn_on = {*call.grounds.audiences, *entries.audiences(db, sorted(call.grounds.entries)).values()}
+    drawn_on = {*call.provenance.audiences, *entries.audiences(db, sorted(call.provenance.entries)).values()}
     theirs = {*EVERYONE, *call.turn.chat.audience, *(f"person:{each}" for each in call.turn.asker.identities)}
     return tuple(audience for audience in drawn_on if audience.isdisjoint(theirs))
 

@@ -25,7 +25,7 @@ def may_leak(db: Db, tool: Tool, call: Call, arguments: str) -> bool:
     written = _written(call.turn)
     if all(is_quoted(text, written) for text in sent.texts) if sent.verbatim else are_own_words(sent.texts, written):
         return False
-    public = call.grounds.is_visible_to(ANYONE, entries.audiences(db, sorted(call.grounds.entries)))
+    public = call.provenance.is_visible_to(ANYONE, entries.audiences(db, sorted(call.provenance.entries)))
     return sent.with_files or not public or _has_private_talk(db, call.turn, sent)
 
 
@@ -64,7 +64,7 @@ def _written(turn: Turn) -> Sequence[str]:
 
 
 def _has_private_talk(db: Db, turn: Turn, sent: Outgoing) -> bool:
-    """A prompt holds its chat's talk, which is not among the grounds."""
+    """A prompt holds its chat's talk, which is not in its provenance."""
     chat, said = turn.chat, []
     if turn.messages:
         said = conversations.messages_of(db, chat.id, chat.conversation, LOOK_BACK)
@@ -83,7 +83,7 @@ def _has_private_talk(db: Db, turn: Turn, sent: Outgoing) -> bool:
 
 def _is_not_theirs(message: Message, turn: Turn) -> bool:
     if message.role == "assistant":
-        # A reply has grounds. A scheduled message or a notice, which no turn made, has none.
+        # A reply has a provenance. A scheduled message or a notice, which no turn made, has none.
         return message.trace is None and not message.is_progress
     from_others = message.role != "user" or message.sender not in turn.asker.identities
     return from_others or bool(message.quoted) or _has_files(message)

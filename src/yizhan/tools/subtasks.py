@@ -6,7 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.core.clock import Clock
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
@@ -95,7 +95,7 @@ def stop(db: Db, subtask: Subtask, now: float) -> bool:
     if not subtasks.end(db, subtask.id, "stopped"):
         return False
     if subtask.approval:
-        desk.withdraw(db, subtask.approval, now)
+        approval_service.withdraw(db, subtask.approval, now)
     work = RunSubtask(subtask.chat, subtask.id)
     jobs.cancel(db, work)
     forget_progress(db, subtask.person, work)
@@ -115,16 +115,16 @@ def forget_progress(db: Db, person: str, work: RunSubtask) -> None:
 
 
 def _start(db: Db, call: Call, task: str) -> int:
-    turn, grounds = call.turn, call.grounds
+    turn, provenance = call.turn, call.provenance
     if turn.key.startswith(KEY_PREFIX):
         raise PublicError("A subtask cannot start another.", next_step="Do the work yourself.")
     if len(subtasks.of_people(db, turn.asker.identities, state="running")) >= MOST_RUNNING:
         raise PublicError(f"{MOST_RUNNING} subtasks are running already.", next_step="Wait for one, or stop one.")
     if not turn.chat.is_group:
         # It may have been moved here from a group, whose own talk a direct chat's reader is not known to share.
-        kept = {each if turn.asker.readers.may_see(each) else turn.asker.audience for each in grounds.audiences}
-        grounds = Provenance(grounds.entries, frozenset(kept))
-    new = Subtask(turn.chat.id, turn.asker.identity, task, profile_record(call.profile), grounds.to_json(), turn.now)
+        kept = {each if turn.asker.readers.may_see(each) else turn.asker.audience for each in provenance.audiences}
+        provenance = Provenance(provenance.entries, frozenset(kept))
+    new = Subtask(turn.chat.id, turn.asker.identity, task, profile_record(call.profile), provenance.to_json(), turn.now)
     number = subtasks.add(db, new)
     jobs.add(db, RunSubtask(turn.chat.id, number), turn.now)
     return number
@@ -142,9 +142,9 @@ def _stop_theirs(db: Db, turn: Turn, number: int) -> None:
 
 
 def _steer(db: Db, call: Call, number: int, message: str) -> None:
-    subtask, grounds = _theirs(db, call.turn, number), call.grounds
+    subtask, provenance = _theirs(db, call.turn, number), call.provenance
     if subtask.chat != call.turn.chat.id:
         # The words may come from this chat's talk, which is not for the chat that the subtask reports to.
-        grounds = Provenance(grounds.entries, frozenset({call.turn.asker.audience}))
+        provenance = Provenance(provenance.entries, frozenset({call.turn.asker.audience}))
     key = steering_key(RunSubtask(subtask.chat, number).key)
-    steps.put(db, key, f"{len(steps.of(db, key)):06}", {"text": message, "grounds": grounds.to_json()})
+    steps.put(db, key, f"{len(steps.of(db, key)):06}", {"text": message, "grounds": provenance.to_json()})

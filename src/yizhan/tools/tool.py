@@ -83,7 +83,7 @@ class Call:
     job: Commits
     """Write through `job.commit`."""
     profile: Profile = field(default_factory=Profile)
-    grounds: Provenance = field(default_factory=Provenance)
+    provenance: Provenance = field(default_factory=Provenance)
     """All that the arguments may have been drawn from."""
     resume: Callable[[int], JobSpec] | None = None
     """Given an approval's id, the job that makes this call again once it is decided. Without it, risky calls fail."""

@@ -13,7 +13,7 @@ from textual.events import Resize
 from textual.widgets import Button, Footer, Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
@@ -131,7 +131,7 @@ class Client(App[None]):
     async def _follow(self) -> None:
         session = self._session
         with ExitStack() as listening:
-            for topic in (POSTED, desk.CHANGED):
+            for topic in (POSTED, approval_service.CHANGED):
                 listening.callback(session.store.signals.listen(topic, lambda _: self._changed.set()))
             while True:
                 self._changed.clear()

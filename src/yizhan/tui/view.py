@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.db.connection import Db
@@ -34,7 +34,7 @@ class View:
 def read_view(db: Db, settings: Settings, chat: str) -> View:
     waiting = messages.waiting(db, chat)
     said = conversations.messages_of(db, chat, chats.get(db, chat).conversation, MOST_MESSAGES)
-    pending = desk.inbox(db, person_of(db, settings, chat))
+    pending = approval_service.inbox(db, person_of(db, settings, chat))
     return View(
         conversations.of_chat(db, chat, limit=MOST_CONVERSATIONS),
         [message for message in [*said, *waiting] if message.text or message.attachments],

@@ -74,14 +74,14 @@ def begin_conversation(db: Db, chat: str, history: Sequence[Line], upto: int, no
     if conversations.messages_of(db, chat, chats.get(db, chat).conversation, 1):
         conversations.start(db, chat, now)
     # Whatever the earlier answers rested on is not known, so they count as private.
-    grounds, parts = Provenance(audiences=frozenset({person_audience(chat)})), list[list[Json]]()
+    provenance, parts = Provenance(audiences=frozenset({person_audience(chat)})), list[list[Json]]()
     for line in history:
         if not parts or (line.role == "user" and parts[-1][-1]["role"] == "assistant"):
             parts.append([])
         parts[-1].append({"role": line.role, "content": line.text})
     number = chats.get(db, chat).conversation
     for said in parts:
-        exchanges.add(db, chat, number, Exchange(upto, 0, said, tokens_in(said), {}, grounds))
+        exchanges.add(db, chat, number, Exchange(upto, 0, said, tokens_in(said), {}, provenance))
 
 
 def is_decision(text: str) -> bool:

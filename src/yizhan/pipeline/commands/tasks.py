@@ -34,7 +34,7 @@ def stop_tasks(db: Db, tasks: Sequence[Task], language: Language) -> Json:
             task.stop(db)
     stopped = _section(STOPPED, [task for task in tasks if task.stop], language) or NOTHING_TO_STOP.say(language)
     others = _section(GOES_ON, [task for task in tasks if not task.stop], language)
-    return {"text": f"{stopped}\n\n{others}".strip(), "grounds": Provenance.of(t.grounds for t in tasks).to_json()}
+    return {"text": f"{stopped}\n\n{others}".strip(), "grounds": Provenance.of(t.provenance for t in tasks).to_json()}
 
 
 def _report_stop(db: Db, turn: Turn, _: str) -> Outcome:
@@ -48,11 +48,11 @@ def _report_stop(db: Db, turn: Turn, _: str) -> Outcome:
 def _list(hooks: PipelineHooks, db: Db, turn: Turn, _: str) -> Outcome:
     tasks = hooks.tasks_of(db, turn)
     text = _section(RUNNING, tasks, turn.language) or NOTHING_RUNS.say(turn.language)
-    return _outcome("tasks", text, Provenance.of(task.grounds for task in tasks))
+    return _outcome("tasks", text, Provenance.of(task.provenance for task in tasks))
 
 
-def _outcome(name: str, text: str, grounds: Provenance) -> Outcome:
-    return Outcome(command_ran(name), text, audiences=tuple(grounds.audiences), rests_on=grounds.entries)
+def _outcome(name: str, text: str, provenance: Provenance) -> Outcome:
+    return Outcome(command_ran(name), text, audiences=tuple(provenance.audiences), rests_on=provenance.entries)
 
 
 def _section(heading: Phrase, tasks: Sequence[Task], language: Language) -> str:

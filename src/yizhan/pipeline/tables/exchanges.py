@@ -38,7 +38,7 @@ class Exchange:
     tokens: int
     shown: dict[int, int]
     """The label number of each entry whose text it holds, by entry id."""
-    grounds: Provenance
+    provenance: Provenance
     is_summary: bool = False
     id: int = 0
 
@@ -56,7 +56,7 @@ def _columns(exchange: Exchange) -> Json:
         "messages": exchange.messages,
         "tokens": exchange.tokens,
         "shown": list(exchange.shown.items()),
-        "grounds": exchange.grounds.to_json(),
+        "grounds": exchange.provenance.to_json(),
         "is_summary": exchange.is_summary,
     }
 

@@ -120,7 +120,7 @@ class Message:
         return self.details.get("reply_to")
 
     @property
-    def grounds(self) -> Provenance:
+    def provenance(self) -> Provenance:
         """What one of our replies rests on."""
         return Provenance.from_json(self.details.get("grounds"))
 

@@ -53,6 +53,7 @@ class Trace:
     steps: list[Json]
     """Each has `kind`, `text` and `audience`."""
     grounds: Json | None
+    """A `Provenance`, as it is stored."""
     model_calls: int
     prompt_tokens: int
     completion_tokens: int

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.kinds import ApprovalDetails
 from yizhan.approvals.notices import describe_asker, notify_approvers, quotation
@@ -45,6 +45,7 @@ class ReplyDraft:
     text: str
     files: list[Json]
     grounds: Json | None
+    """A `Provenance`, as it is stored."""
     answers: list[int]
     """The ids of the messages that it replies to."""
     language: Language
@@ -61,8 +62,8 @@ def open_draft(
     db: Db, settings: Settings, draft: ReplyDraft, now: float, *, cause: str, chat: str, asker: str, question: str = ""
 ) -> None:
     """Drafting a chat hands that chat to its reviewers. Anything else in the reply they must be allowed to read."""
-    grounds, handed = Provenance.from_json(draft.grounds), chats.get(db, chat)
-    needs: set[Audience] = {*grounds.audiences, *entries.audiences(db, sorted(grounds.entries)).values()}
+    provenance, handed = Provenance.from_json(draft.grounds), chats.get(db, chat)
+    needs: set[Audience] = {*provenance.audiences, *entries.audiences(db, sorted(provenance.entries)).values()}
     needs -= {handed.audience}
     last = messages.get(db, draft.answers[-1]) if draft.answers else None
     who = describe_asker(db, chat, asker, last.sender_name if last else "")
@@ -70,15 +71,17 @@ def open_draft(
     quoted = "\n".join(f"> {line}" for line in reply.splitlines())
     shown = (WROTE if question else UNPROMPTED).say(draft.language, who=who, words=quotation(question), reply=quoted)
     reviewers = groups_audience(filter(None, [None if draft.as_person else settings.section(DraftSettings).to]))
-    request = desk.ApprovalRequest(KIND, cause, chat, asker, shown, vars(draft), reviewers, needs=tuple(needs))
-    notify_approvers(db, settings, desk.open_approval(db, settings, request, SendDraft, now), now)
+    request = approval_service.ApprovalRequest(
+        KIND, cause, chat, asker, shown, vars(draft), reviewers, needs=tuple(needs)
+    )
+    notify_approvers(db, settings, approval_service.open_approval(db, settings, request, SendDraft, now), now)
 
 
 def withdraw_drafts(db: Db, chat: str, now: float, why: str, *, message: int | None = None) -> None:
     """Those that reply to this message, or all of the chat's."""
     for approval in approvals.pending_in(db, chat, KIND):
         if message is None or message in ReplyDraft(**approval.arguments).answers:
-            desk.withdraw(db, approval.id, now, why)
+            approval_service.withdraw(db, approval.id, now, why)
 
 
 def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
@@ -91,7 +94,7 @@ def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
             _send(db, approval, draft, now)
             return
         approvals.mark_outdated(db, approval.id)
-        db.signal(desk.CHANGED, str(approval.id))
+        db.signal(approval_service.CHANGED, str(approval.id))
         told = OUTDATED.say(draft.language, n=approval.number)
         outbox.post(db, approval.decided_by, told, now, cause=f"outdated-{cause}")
     asked = messages.get(db, draft.answers[-1]) if draft.answers else None
@@ -117,11 +120,11 @@ def permit_send(db: Db, message_id: int, clearance: SendPermit) -> None:
 
 
 def _still_holds(db: Db, settings: Settings, approval: Approval, draft: ReplyDraft) -> bool:
-    asker, grounds = person_of(db, settings, approval.asker), Provenance.from_json(draft.grounds)
+    asker, provenance = person_of(db, settings, approval.asker), Provenance.from_json(draft.grounds)
     readers = readers_of(settings, chats.get(db, approval.chat), asker)
     if draft.to != approval.chat:
         readers = Readers(readers.labels | asker.readers.labels)
-    return grounds.is_visible_to(readers, entries.audiences(db, sorted(grounds.entries)))
+    return provenance.is_visible_to(readers, entries.audiences(db, sorted(provenance.entries)))
 
 
 def _send(db: Db, approval: Approval, draft: ReplyDraft, now: float) -> None:
@@ -135,7 +138,7 @@ def _send(db: Db, approval: Approval, draft: ReplyDraft, now: float) -> None:
         files=[] if approval.text else [Attachment(**file) for file in draft.files],
         answering=asked if draft.to == approval.chat else None,
         trace=asked.trace if asked else None,
-        grounds=Provenance.from_json(draft.grounds),
+        provenance=Provenance.from_json(draft.grounds),
     )
     if sent is not None:
         permit_send(db, sent, "reviewed")

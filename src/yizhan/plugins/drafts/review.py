@@ -94,7 +94,7 @@ class DraftReview:
             to=chat if turn.readers.may_see_all(outcome.needs) else asker,
             text=outcome.text,
             files=[vars(file) for file in outcome.files],
-            grounds=outcome.grounds.to_json(),
+            grounds=outcome.provenance.to_json(),
             answers=[message.id for message in turn.messages],
             language=turn.language,
             as_person=as_person,
@@ -119,7 +119,9 @@ class DraftReview:
             return None
         files = [vars(file) for file in message.attachments]
         language, answers = chat.language or settings.language, [asked.id] if asked else []
-        draft = ReplyDraft(chat.id, message.text, files, message.grounds.to_json(), answers, language, as_person=True)
+        draft = ReplyDraft(
+            chat.id, message.text, files, message.provenance.to_json(), answers, language, as_person=True
+        )
         asker, question = (asked.sender, asked.text) if asked else (chat.id, "")
         drafts.open_draft(
             db, settings, draft, now, cause=f"unsent:{message.id}", chat=chat.id, asker=asker, question=question

@@ -2,7 +2,7 @@
 
 from itertools import count, takewhile
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
@@ -39,10 +39,10 @@ def hold(
         if earlier and earlier[-1].state == "pending":
             if series.goes_on:
                 return STILL_WAITING
-            desk.withdraw(db, earlier[-1].id, now)
+            approval_service.withdraw(db, earlier[-1].id, now)
         cause = f"{series.id}:{len(earlier)}"
     files, language = [vars(file) for file in message.attachments], chat.language or settings.language
-    draft = ReplyDraft(chat.id, message.text, files, message.grounds.to_json(), [], language, as_person=False)
+    draft = ReplyDraft(chat.id, message.text, files, message.provenance.to_json(), [], language, as_person=False)
     drafts.open_draft(db, settings, draft, now, cause=cause, chat=chat.id, asker=scheduled.by)
     return HELD
 

@@ -22,7 +22,7 @@ SLEEPING = Phrase(
     "I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.",
     "我休息到 {end:%H:%M}。如果着急，请再叫我两次，或者私聊我。",
 )
-GLANCE = 2.0
+RECHECK_SECONDS = 2.0
 """While a remark waits to be taken up it holds the chat, so this is the longest that it delays a mention."""
 
 
@@ -103,7 +103,7 @@ class GroupBehaviour:
         if len(since) >= joining.MOVED_ON_AFTER or self.addressing.mentions_us(since, in_group=True):
             return joining.MOVED_ON
         if turn.now < (due := joining.join_time(stream, remark)):
-            raise RetryAt(min(due, turn.now + GLANCE), "waiting to see whether somebody else answers")
+            raise RetryAt(min(due, turn.now + RECHECK_SECONDS), "waiting to see whether somebody else answers")
         return None
 
     def _remark(self, turn: Turn) -> MessageFeatures:

@@ -139,7 +139,7 @@ class ConversationStarter:
     def _record(self, db: Db, work: StartConversation, lull: _Silence, completion: Completion) -> None:
         if messages.get(db, work.after) is None:
             return  # They were erased meanwhile, and a trace would name them.
-        turn, grounds, now = lull.turn, lull.history.grounds, self.clock.now()
+        turn, provenance, now = lull.turn, lull.history.provenance, self.clock.now()
         text = "" if UNKNOWN_MARK in completion.text or completion.cut_short else strip_citations(completion.text)
         verdict = openers.SPOKE if text else openers.NOTHING_TO_SAY
         # Somebody may have written, paused the chat or had something forgotten while the model worked.
@@ -147,8 +147,8 @@ class ConversationStarter:
             verdict = openers.OVERTAKEN
         why = Outcome(
             verdict,
-            audiences=tuple(grounds.audiences),
-            rests_on=grounds.entries,
+            audiences=tuple(provenance.audiences),
+            rests_on=provenance.entries,
             usage=completion.usage,
             model_calls=1,
         )
@@ -156,7 +156,7 @@ class ConversationStarter:
         stream, _ = load(db, work.chat, turn.asker.identity)
         tables.put(db, work.chat, tables.WHOLE_CHAT, vars(openers.after_attempt(stream, now)))
         if verdict == openers.SPOKE:
-            outbox.post(db, work.chat, text, now, cause=turn.key, trace=trace, grounds=grounds)
+            outbox.post(db, work.chat, text, now, cause=turn.key, trace=trace, provenance=provenance)
 
 
 def _cue(last: Message, now: float) -> Message:

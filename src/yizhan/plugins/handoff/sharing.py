@@ -189,6 +189,6 @@ def _quoted(saved: SavedAnswer) -> str:
 
 def _show(db: Db, chat: str, text: str, quoted: list[SavedAnswer], now: float, cause: str, *buttons: Button) -> None:
     """The message is marked as the askers', so that erasing one of them erases it. No model reads it."""
-    grounds = Provenance(audiences=frozenset(filter(None, map(asker_alone, quoted))))
-    if posted := outbox.post(db, chat, text, now, cause=cause, buttons=buttons, grounds=grounds):
+    provenance = Provenance(audiences=frozenset(filter(None, map(asker_alone, quoted))))
+    if posted := outbox.post(db, chat, text, now, cause=cause, buttons=buttons, provenance=provenance):
         outbox.keep_out_of_prompts(db, posted)

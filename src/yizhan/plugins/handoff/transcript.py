@@ -95,14 +95,18 @@ class HandoffScope:
         # Our own features answer from what the asker stored earlier, such as a reminder that is being cancelled.
         notice = trace.verdict != "answered" and "cleared" not in message.details
         impersonal = bool(trace.sources or trace.model_calls) or notice or trace.code in FIXED_REPLIES
-        return bool(asked) and all(map(self._is_handed, asked)) and impersonal and self._may_see_grounds(message, trace)
+        return (
+            bool(asked) and all(map(self._is_handed, asked)) and impersonal and self._may_see_provenance(message, trace)
+        )
 
-    def _may_see_grounds(self, reply: Message, trace: Trace) -> bool:
+    def _may_see_provenance(self, reply: Message, trace: Trace) -> bool:
         """A passage that has been replaced is judged by its audience then, and by its document's now."""
-        readers, grounds = self._person.readers, reply.grounds
-        current = entries.audiences(self._db, sorted(grounds.entries))
+        readers, provenance = self._person.readers, reply.provenance
+        current = entries.audiences(self._db, sorted(provenance.entries))
         replaced = (source for source in trace.sources if source["entry"] not in current)
-        return readers.may_see_all([*grounds.audiences, *current.values()]) and all(map(self._may_see_source, replaced))
+        return readers.may_see_all([*provenance.audiences, *current.values()]) and all(
+            map(self._may_see_source, replaced)
+        )
 
     def _may_see_source(self, source: Json) -> bool:
         readers = self._person.readers

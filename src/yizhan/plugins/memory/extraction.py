@@ -190,8 +190,10 @@ class MemoryExtractor:
 
 def _is_worth_a_call(said: Sequence[Message]) -> bool:
     unread = [message.text for message in said if not self_statements(message.text)[1]]
-    telling = [text for text in unread if re.search(_ABOUT_SELF, text) and not text.rstrip().endswith(("?", "？"))]
-    return sum(map(estimate_tokens, telling)) >= ENOUGH_ABOUT_SELF or sum(map(estimate_tokens, unread)) >= ENOUGH_TALK
+    about_self = [text for text in unread if re.search(_ABOUT_SELF, text) and not text.rstrip().endswith(("?", "？"))]
+    return (
+        sum(map(estimate_tokens, about_self)) >= ENOUGH_ABOUT_SELF or sum(map(estimate_tokens, unread)) >= ENOUGH_TALK
+    )
 
 
 def _parse(answer: str, chat: str) -> tuple[str, list[_Extracted]]:

@@ -116,7 +116,7 @@ def _has_words(message: Message) -> bool:
 def _states(message: Message, gone: Sequence[Fact]) -> bool:
     """As opposed to merely having the same word: "coffee 18" does not say that I like coffee."""
     if message.role == "assistant":
-        return any(fact.entry in message.grounds.entries or matching.repeats(message, fact.text) for fact in gone)
+        return any(fact.entry in message.provenance.entries or matching.repeats(message, fact.text) for fact in gone)
     text = message.text.removeprefix("/")[:LONGEST]
     claims = [*claims_in(text), *explicit_claims(text.removeprefix("remember "))]
     return any(matching.agrees(fact, claim) for fact in gone for claim in claims)

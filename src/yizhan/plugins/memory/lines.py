@@ -18,10 +18,10 @@ def is_user_message(message: Message) -> bool:
 
 
 def should_index(db: Db, message: Message) -> bool:
-    """Of our own replies, only a model's own words: one with grounds could outlive what it repeats."""
+    """Of our own replies, only a model's own words: one with sources could outlive what it repeats."""
     if message.role != "assistant":
         return is_user_message(message)
-    if message.state == "failed" or not message.text or message.trace is None or message.grounds.to_json():
+    if message.state == "failed" or not message.text or message.trace is None or message.provenance.to_json():
         return False
     trace = traces.get(db, message.trace)
     return trace is not None and trace.model_calls > 0 and trace.verdict == "answered" and trace.chat == message.chat

@@ -79,7 +79,7 @@ class SensorRouter:
             cause=turn.key,
             files=outcome.files,
             trace=trace,
-            grounds=outcome.grounds,
+            provenance=outcome.provenance,
             scheduled=outbox.Scheduled(turn.asker.identity),
         )
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notify_approvers
 from yizhan.config.settings import Settings
@@ -109,8 +109,8 @@ def publish(db: Db, settings: Settings, turn: Turn, name: str) -> str:
         if (earlier.kind, earlier.state, earlier.arguments.get("name")) == ("skill", "pending", name):
             if earlier.arguments["text"] == text:
                 return WAITING.say(turn.language, name=name, n=earlier.number)
-            desk.withdraw(db, earlier.id, turn.now)
-    request = desk.ApprovalRequest(
+            approval_service.withdraw(db, earlier.id, turn.now)
+    request = approval_service.ApprovalRequest(
         "skill",
         f"skill:{skill.id}:{turn.key}",
         turn.chat.id,
@@ -119,9 +119,9 @@ def publish(db: Db, settings: Settings, turn: Turn, name: str) -> str:
         {"author": skill.author, "name": name, "text": text, "language": turn.language},
         named(settings.tools.approvers),
     )
-    approval = desk.open_approval(db, settings, request, Publish, turn.now)
+    approval = approval_service.open_approval(db, settings, request, Publish, turn.now)
     if not notify_approvers(db, settings, approval, turn.now):
-        desk.withdraw(db, approval.id, turn.now)
+        approval_service.withdraw(db, approval.id, turn.now)
         return NO_APPROVER.say(turn.language)
     return WAITING.say(turn.language, name=name, n=approval.number)
 

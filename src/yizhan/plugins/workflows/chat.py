@@ -110,14 +110,14 @@ class FlowChat:
             run = service.cancel(db, self.settings(), run, turn.now)
         elif verb == "resume":
             run = service.resume(db, self.settings(), run, turn.now)
-        summary, grounds = _summary(db, turn, number)
+        summary, provenance = _summary(db, turn, number)
         lines = [_headline(turn, run), escape(summary.get("error", "")), *as_lines(summary["outputs"])]
         for wait in summary.get("waiting", ()):
             phrase = FOR_APPROVAL if "approval" in wait else FOR_TIME
             lines.append(phrase.say(turn.language, **wait | {"node": escape(wait["node"])}))
-        audiences = (turn.asker.audience, *grounds.audiences)
+        audiences = (turn.asker.audience, *provenance.audiences)
         text = "\n\n".join(filter(None, lines))
-        return Outcome(command_ran("flow"), text, audiences=audiences, rests_on=grounds.entries)
+        return Outcome(command_ran("flow"), text, audiences=audiences, rests_on=provenance.entries)
 
     @property
     def tools(self) -> list[Tool]:
@@ -137,16 +137,16 @@ class FlowChat:
             if call.key.startswith(KEY_PREFIX):
                 raise ToolError("One workflow cannot start another.")
             graph = await asyncio.to_thread(self.flows.load_for, turn.asker, name)
-            origin = service.Origin(f"tool:{call.key}", turn.asker.identity, turn.chat.id, "result", call.grounds)
+            origin = service.Origin(f"tool:{call.key}", turn.asker.identity, turn.chat.id, "result", call.provenance)
             run = await call.job.commit(service.start, graph, inputs or {}, origin, turn.now)
             return Result(f"Started as run {run.id}. Do not wait for it.", audience=EVERYONE)
 
         @tool(effect=Effect.READS, listed=False)
         async def show_workflow_run(call: Call, run: int) -> Result:
             """The state of a workflow's run (工作流进度): what it waits for, its error or its outputs."""
-            summary, grounds = await self.store.read(_summary, call.turn, run)
+            summary, provenance = await self.store.read(_summary, call.turn, run)
             # The entries travel with the result, so that the answer is withdrawn when one of them is.
-            rests_on = await self.store.read(entries.get_many, sorted(grounds.entries))
+            rests_on = await self.store.read(entries.get_many, sorted(provenance.entries))
             return Result(json.dumps(summary, ensure_ascii=False), tuple(rests_on.values()))
 
         return [list_workflows, start_workflow, show_workflow_run]
@@ -166,11 +166,11 @@ def inputs_in(text: str, graph: Graph) -> Json:
 
 def _summary(db: Db, turn: Turn, number: int) -> tuple[Json, Provenance]:
     run = service.find(db, number, turn.asker)
-    summary, grounds = views.summary_of(db, run, turn.asker_readers)
+    summary, provenance = views.summary_of(db, run, turn.asker_readers)
     if run.starter not in turn.asker.identities:
         # An owner may steer anyone's run, but its inputs, results and errors are the starter's.
         return {key: value for key, value in summary.items() if key != "error"} | {"outputs": {}}, Provenance()
-    return summary, grounds
+    return summary, provenance
 
 
 def _headline(turn: Turn, run: tables.Run) -> str:

@@ -88,8 +88,8 @@ class NodeContext:
         return key_of(self.row)
 
     @property
-    def grounds(self) -> Provenance:
-        return self.run.grounds | self.read
+    def provenance(self) -> Provenance:
+        return self.run.provenance | self.read
 
     def resume(self, _approval: int) -> RunNode:
         return RunNode(self.run.id, self.row.node)

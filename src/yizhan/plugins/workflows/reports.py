@@ -30,9 +30,9 @@ WITHHELD = Phrase(
 WORKFLOW_ENDED = answered("workflow_ended", Phrase("a workflow ended", "工作流已结束"))
 
 
-def may_read(db: Db, readers: Readers, grounds: Provenance) -> bool:
-    current = entries.audiences(db, sorted(grounds.entries)) if grounds.entries else {}
-    return readers.unrestricted or grounds.is_visible_to(readers, current)
+def may_read(db: Db, readers: Readers, provenance: Provenance) -> bool:
+    current = entries.audiences(db, sorted(provenance.entries)) if provenance.entries else {}
+    return readers.unrestricted or provenance.is_visible_to(readers, current)
 
 
 def starter_turn(db: Db, settings: Settings, run: Run, key: str, text: str, now: float) -> Turn:
@@ -47,8 +47,8 @@ def outputs_of(db: Db, run: Run) -> tuple[Json, Provenance]:
     """Those of its `task_output` nodes so far, with all that they rest on."""
     ends = [row.node for row in tables.nodes_of(db, run.id, "completed") if row.type == "task_output"]
     found = {port: each for node in ends for port, each in tables.values_of(db, run.id, node).items() if port != DONE}
-    grounds = Provenance.of([run.grounds, *(each.grounds for each in found.values())])
-    return {port: found[port].value for port in sorted(found)}, grounds
+    provenance = Provenance.of([run.provenance, *(each.provenance for each in found.values())])
+    return {port: found[port].value for port in sorted(found)}, provenance
 
 
 def as_lines(outputs: Json) -> list[str]:
@@ -67,12 +67,12 @@ def report_end(db: Db, settings: Settings, run: Run, now: float) -> None:
     slots = {"flow": escape(run.flow), "n": run.id}
     if run.state == "error":
         lines = [FAILED.say(turn.language, **slots, error=escape(run.error))]
-        grounds = Provenance(audiences=frozenset({turn.asker.audience}))
+        provenance = Provenance(audiences=frozenset({turn.asker.audience}))
     else:
-        outputs, grounds = outputs_of(db, run)
+        outputs, provenance = outputs_of(db, run)
         lines = [COMPLETED.say(turn.language, **slots), *as_lines(outputs)]
-        if not may_read(db, turn.asker_readers, grounds):
-            lines, grounds = [lines[0], WITHHELD.say(turn.language)], Provenance()
-    text, audiences = "\n\n".join(lines), tuple(grounds.audiences)
-    outcome = Outcome(WORKFLOW_ENDED, text, audiences=audiences, rests_on=grounds.entries)
+        if not may_read(db, turn.asker_readers, provenance):
+            lines, provenance = [lines[0], WITHHELD.say(turn.language)], Provenance()
+    text, audiences = "\n\n".join(lines), tuple(provenance.audiences)
+    outcome = Outcome(WORKFLOW_ENDED, text, audiences=audiences, rests_on=provenance.entries)
     outbox.answer(db, turn, outcome, now, trace=None, scheduled=outbox.Scheduled(run.starter))

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.core.errors import describe
 from yizhan.core.json import Json
@@ -64,12 +64,12 @@ class NodeRunner:
             return None
         # With no server, nothing else would let it lapse.
         if row.approval and (approval := approvals.get(db, row.approval)) and approval.expires <= now:
-            desk.expire(db, approval.id, now)
+            approval_service.expire(db, approval.id, now)
         node, inputs, read = progress.node_of(db, run, row.node), dict[str, object](), []
         for edge in node.incoming:
             if found := tables.value(db, run.id, edge.source, edge.source_port):
                 # Even an edge with no value may tell which way a branch went.
-                read.append(found.grounds)
+                read.append(found.provenance)
                 if edge.target_port not in (TRIGGER, WHEN):
                     inputs.setdefault(edge.target_port, found.value)
         row = tables.save_node(db, replace(row, state="running", due=None, started=row.started or now))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.config.settings import Settings
 from yizhan.core.readers import Person
@@ -47,7 +47,7 @@ class Origin:
     """Where its messages go: a group, or the starter's own chat."""
     report: Report = "failure"
     """`result` tells the chat how it ended. `failure` tells the starter, and only of a failure."""
-    grounds: Provenance = field(default_factory=Provenance)
+    provenance: Provenance = field(default_factory=Provenance)
     """What the inputs may have been drawn from."""
 
 
@@ -131,7 +131,7 @@ def decide(db: Db, run: Run, number: int, person: Person, now: float, *, approve
         raise Problem(
             f"Run {run.id} does not wait for approval {number}.", next_step="Show the run to see what it does."
         )
-    desk.resolve(db, approval.id, person, now, approve=approve, text=text)
+    approval_service.resolve(db, approval.id, person, now, approve=approve, text=text)
     if waiting[0].state == "waiting":
         tables.save_node(db, replace(waiting[0], state="ready"))
 
@@ -180,7 +180,7 @@ def _is_undecided(db: Db, row: NodeRow, now: float) -> bool:
 
 def _halt(db: Db, row: NodeRow, now: float) -> None:
     if row.approval is not None:
-        desk.withdraw(db, row.approval, now)
+        approval_service.withdraw(db, row.approval, now)
     jobs.cancel(db, RunNode(row.run, row.node))
 
 

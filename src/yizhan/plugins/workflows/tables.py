@@ -113,7 +113,7 @@ class Run:
     """The digest under which its nodes' specs are frozen."""
     starter: str
     chat: str
-    grounds: Provenance
+    provenance: Provenance
     """What its inputs may have been drawn from."""
     report: Report
     """What its chat is told when it ends."""
@@ -151,7 +151,7 @@ class NodeRow:
 @dataclass(frozen=True)
 class Value:
     value: Any
-    grounds: Provenance
+    provenance: Provenance
     """What the run had read on the way to it."""
 
 
@@ -204,8 +204,8 @@ def specs_of(db: Db, graph: str) -> dict[str, Json]:
     return dict(db.all(_SPECS, graph=graph))
 
 
-def add(db: Db, grounds: Provenance, **columns: object) -> Run:
-    return _run(db.first(_ADD, grounds=grounds.to_json(), **columns))
+def add(db: Db, provenance: Provenance, **columns: object) -> Run:
+    return _run(db.first(_ADD, grounds=provenance.to_json(), **columns))
 
 
 def get(db: Db, run: int) -> Run | None:
@@ -279,8 +279,8 @@ def settle_edge(db: Db, run: int, target: str, *, feeds: bool) -> NodeRow:
     return NodeRow(*row)
 
 
-def put_values(db: Db, run: int, named: str, by_port: Mapping[str, Any], grounds: Provenance) -> None:
-    shared = {"run": run, "node": named, "grounds": grounds.to_json()}
+def put_values(db: Db, run: int, named: str, by_port: Mapping[str, Any], provenance: Provenance) -> None:
+    shared = {"run": run, "node": named, "grounds": provenance.to_json()}
     db.run_many(_PUT_VALUE, (shared | {"port": port, "value": value} for port, value in by_port.items()))
 
 
@@ -301,4 +301,5 @@ def clear_values(db: Db, run: int, named: str) -> None:
 
 
 def _run(row: Row) -> Run:
-    return Run(**row._asdict() | {"grounds": Provenance.from_json(row.grounds)})
+    columns = row._asdict()
+    return Run(provenance=Provenance.from_json(columns.pop("grounds")), **columns)

@@ -43,16 +43,16 @@ def view_of(db: Db, run: Run) -> RunView:
 def values_of(db: Db, run: Run, node: str, readers: Readers, secrets: Secrets) -> Json | None:
     """A node's outputs, or with `flows.START` the run's inputs. None if these readers may not see them."""
     found = tables.values_of(db, run.id, node)
-    if not may_read(db, readers, Provenance.of([run.grounds, *(each.grounds for each in found.values())])):
+    if not may_read(db, readers, Provenance.of([run.provenance, *(each.provenance for each in found.values())])):
         return None
     return {port: scrubbed(each.value, secrets) for port, each in found.items() if port != DONE}
 
 
 def summary_of(db: Db, run: Run, readers: Readers) -> tuple[Json, Provenance]:
     """With what it rests on. Outputs that these readers may not see are left out."""
-    outputs, grounds = outputs_of(db, run)
-    if not may_read(db, readers, grounds):
-        outputs, grounds = {}, Provenance()
+    outputs, provenance = outputs_of(db, run)
+    if not may_read(db, readers, provenance):
+        outputs, provenance = {}, Provenance()
     summary: Json = {"state": run.state, "outputs": outputs}
     if run.state != "completed":
         summary["run"] = run.id
@@ -60,7 +60,7 @@ def summary_of(db: Db, run: Run, readers: Readers) -> tuple[Json, Provenance]:
         summary["error"] = run.error
     if waiting := tables.nodes_of(db, run.id, "waiting"):
         summary["waiting"] = [_wait_of(db, row) for row in waiting]
-    return summary, grounds
+    return summary, provenance
 
 
 def mermaid(nodes: Iterable[Node], states: Mapping[str, str] | None = None) -> str:

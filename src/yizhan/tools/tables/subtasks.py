@@ -41,6 +41,7 @@ class Subtask:
     task: str
     profile: Json
     grounds: Json | None
+    """A `Provenance`, as it is stored."""
     created: float
     state: State = "running"
     approval: int | None = None

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel, Field, StringConstraints
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.core.errors import Problem
 from yizhan.core.language import Language, Phrase
 from yizhan.core.readers import OPERATOR
@@ -43,7 +43,7 @@ PAGE = ConsolePage(
     group="work",
     order=25,
     icon="M3 5h13v9H8l-5 3zM19 9h2v11l-4-3h-6",
-    topics=(POSTED, CHANGED, desk.CHANGED, wake_topic("worker")),
+    topics=(POSTED, CHANGED, approval_service.CHANGED, wake_topic("worker")),
 )
 
 

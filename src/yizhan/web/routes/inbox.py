@@ -6,7 +6,7 @@ from typing import get_args
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.kinds import ApprovalDetails, ApprovalKind, EarlierAnswer
 from yizhan.approvals.tables import Approval, State
@@ -37,7 +37,7 @@ PAGE = ConsolePage(
     group="work",
     order=10,
     icon="M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5",
-    topics=(desk.CHANGED, *map(work.wake_topic, get_args(work.Queue))),
+    topics=(approval_service.CHANGED, *map(work.wake_topic, get_args(work.Queue))),
 )
 
 
@@ -80,7 +80,10 @@ async def list_waiting(ctx: Staff, cursor: Cursor = None, limit: Limit = 20) -> 
 
     def read(db: Db) -> list[InboxItem]:
         person = caller_in(db, ctx)
-        return [_item(db, ctx, person, each) for each in desk.inbox(db, person, before=cursor or END, limit=limit + 1)]
+        return [
+            _item(db, ctx, person, each)
+            for each in approval_service.inbox(db, person, before=cursor or END, limit=limit + 1)
+        ]
 
     return page_of(await ctx.space.store.read(read), limit, lambda item: item.id)
 
@@ -94,7 +97,7 @@ async def list_closed(ctx: Staff, cursor: Cursor = None, limit: Limit = 20) -> P
         found: list[Approval] = []
         for _ in range(MOST_BATCHES):
             batch = approvals.page(db, None, before=before, limit=limit + 1)
-            found += [each for each in batch if each.state != "pending" and desk.may_decide(person, each)]
+            found += [each for each in batch if each.state != "pending" and approval_service.may_decide(person, each)]
             if len(found) > limit or len(batch) <= limit:
                 return page_of([_item(db, ctx, person, each) for each in found], limit, lambda item: item.id)
             before = batch[-1].id
@@ -108,9 +111,9 @@ async def decide(ctx: Staff, item: Number, decision: Decision) -> None:
     """Approve or reject. To approve a handoff is to answer it."""
     try:
         closed = await ctx.space.store.write(_decide, ctx, item, decision)
-    except desk.ApprovalNotFound as refusal:
+    except approval_service.ApprovalNotFound as refusal:
         raise HTTPException(404, f"{refusal.what} Reload the list.") from None
-    except desk.AlreadyClosed as refusal:
+    except approval_service.AlreadyClosed as refusal:
         raise HTTPException(409, f"{refusal.what} Nothing was changed.") from None
     shared = f" for {', '.join(decision.audience)}" if decision.audience else ""
     ctx.note(f"{closed.kind} {closed.number} {closed.state}{shared}")
@@ -150,7 +153,7 @@ def _no_dead_letter(job: int) -> HTTPException:
 def _decide(db: Db, ctx: RequestContext, item: int, decision: Decision) -> Approval:
     """Raising undoes the decision."""
     person = caller_in(db, ctx)
-    closed = desk.resolve(db, item, person, ctx.now, approve=decision.approve, text=decision.text.strip())
+    closed = approval_service.resolve(db, item, person, ctx.now, approve=decision.approve, text=decision.text.strip())
     kind, audience = _kind_of(ctx, closed), audience_named(decision.audience, ctx.space.settings())
     if audience and not (decision.approve and kind and kind.describe(db, person, closed).shareable):
         raise Problem("Only the answer to a question can be shared.", next_step="Leave the audience out.")

@@ -10,7 +10,7 @@ from yizhan.plugin import Db, table
 
 Kind = Literal["person", "chat"]
 
-paces = table(
+rate_limits = table(
     "paces",
     Column("subject", Text, primary_key=True),
     Column("kind", Text, primary_key=True),
@@ -28,9 +28,9 @@ class RateLimitState:
     """The person has been told about this flood."""
 
 
-_PUT = insert_or_replace(paces)
-_GET = select(paces.c.free_at, paces.c.told).where(
-    paces.c.subject == bindparam("named"), paces.c.kind == bindparam("of")
+_PUT = insert_or_replace(rate_limits)
+_GET = select(rate_limits.c.free_at, rate_limits.c.told).where(
+    rate_limits.c.subject == bindparam("named"), rate_limits.c.kind == bindparam("of")
 )
 
 

@@ -32,7 +32,7 @@ EMPTY_FILE = "It is empty."
 async def use_tool(step: NodeContext, name: str, arguments: Json, *, number: int = 0) -> Result:
     """Raises Problem if it fails, and Parked while it waits for approval. `number` tells equal calls apart."""
     turn = await step.turn()
-    call = Call(f"{step.key}:{number}", turn, step.job, grounds=step.grounds, resume=step.resume)
+    call = Call(f"{step.key}:{number}", turn, step.job, provenance=step.provenance, resume=step.resume)
     result = await step.context.toolbox.run(call, ToolCall("flow", name, json.dumps(arguments, ensure_ascii=False)))
     audience = turn.asker.audience if result.audience is None else result.audience
     if not turn.asker_readers.may_see(audience):
@@ -137,10 +137,10 @@ async def _work(step: NodeContext, key: str, task: str, profile: Profile) -> str
     if not agent.loop.model.configured:
         raise Problem("It needs a model, and none is configured.", next_step="Add one under `models` in config.yaml.")
     turn = replace(await step.turn(task), key=key)
-    outcome = await agent.work(turn, step.job, profile=profile, grounds=step.grounds, resume=step.resume)
+    outcome = await agent.work(turn, step.job, profile=profile, provenance=step.provenance, resume=step.resume)
     if is_unfinished(outcome):
         raise Problem(f"The agent did not finish: {outcome.verdict.reason.en}.", next_step="Give it a smaller task.")
-    step.read |= Provenance(outcome.grounds.entries, frozenset(outcome.needs) - {EVERYONE})
+    step.read |= Provenance(outcome.provenance.entries, frozenset(outcome.needs) - {EVERYONE})
     step.effects.extend(outcome.effects)
     return outcome.text
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from yizhan.approvals import service as desk
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notify_approvers
 from yizhan.approvals.tables import Approval
@@ -44,7 +44,7 @@ async def human_intervention(
         raise Problem(f"Its context_data is over {LONGEST_SHOWN:,} characters.", next_step="Show the person less.")
     turn, run = await step.turn(prompt_message), step.run
     slots = {"name": escape(turn.asker.name), "identity": escape(run.starter), "flow": escape(run.flow)}
-    request = desk.ApprovalRequest(
+    request = approval_service.ApprovalRequest(
         "flow",
         step.key,
         run.chat,
@@ -82,11 +82,11 @@ def _needs(step: NodeContext, turn: Turn) -> tuple[Audience, ...]:
     """The starter hands over what is their own in the inputs, and nothing that the run has read since."""
     shared = EVERYONE | turn.chat.audience if turn.chat.is_group else EVERYONE
     handed_over = shared | person_audience(*turn.asker.identities)
-    given = {each for each in step.run.grounds.audiences if each.isdisjoint(handed_over)}
+    given = {each for each in step.run.provenance.audiences if each.isdisjoint(handed_over)}
     return tuple(given | {each for each in step.read.audiences if each.isdisjoint(shared)})
 
 
-def _ask(db: Db, step: NodeContext, request: desk.ApprovalRequest, now: float) -> Approval:
+def _ask(db: Db, step: NodeContext, request: approval_service.ApprovalRequest, now: float) -> Approval:
     # One that was withdrawn as the run was stopped is asked again when it is resumed.
     for cause in (f"{request.cause}:{number}" for number in count()):
         earlier = approvals.by_cause(db, cause)
@@ -95,7 +95,7 @@ def _ask(db: Db, step: NodeContext, request: desk.ApprovalRequest, now: float) -
     if earlier is not None:
         return earlier
     settings = step.context.settings()
-    approval = desk.open_approval(db, settings, replace(request, cause=cause), step.resume, now)
+    approval = approval_service.open_approval(db, settings, replace(request, cause=cause), step.resume, now)
     if not notify_approvers(db, settings, approval, now):
         raise Problem(
             "No approver may read all that it would show.",
@@ -105,13 +105,13 @@ def _ask(db: Db, step: NodeContext, request: desk.ApprovalRequest, now: float) -
 
 
 def _send(db: Db, step: NodeContext, turn: Turn, chat: str, text: str, files: tuple[Attachment, ...]) -> None:
-    settings, grounds, scheduled = step.context.settings(), step.grounds, outbox.Scheduled(step.run.starter)
+    settings, provenance, scheduled = step.context.settings(), step.provenance, outbox.Scheduled(step.run.starter)
     readers = readers_of(settings, chats.get(db, chat), person_of(db, settings, chat))
-    if may_read(db, turn.asker_readers if chat in turn.asker.identities else readers, grounds):
-        outbox.post(db, chat, text, turn.now, cause=step.key, files=files, grounds=grounds, scheduled=scheduled)
-    elif chat == turn.chat.id and may_read(db, turn.asker_readers, grounds):
+    if may_read(db, turn.asker_readers if chat in turn.asker.identities else readers, provenance):
+        outbox.post(db, chat, text, turn.now, cause=step.key, files=files, provenance=provenance, scheduled=scheduled)
+    elif chat == turn.chat.id and may_read(db, turn.asker_readers, provenance):
         # The shared rule takes it to the starter's direct chat instead.
-        outcome = Outcome(WORKFLOW_MESSAGE, text, files, (), tuple(grounds.audiences), grounds.entries)
+        outcome = Outcome(WORKFLOW_MESSAGE, text, files, (), tuple(provenance.audiences), provenance.entries)
         outbox.answer(db, turn, outcome, turn.now, trace=None, scheduled=scheduled)
     else:
         raise Problem(
