@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 
 from yizhan.channels import wire
 from yizhan.channels.context import ChannelContext
-from yizhan.channels.email import inbound, outbound
+from yizhan.channels.email import inbound, mime, outbound
 from yizhan.channels.email.mailbox import Mailbox, StoredMail
 from yizhan.channels.email.settings import EmailSettings
 from yizhan.channels.uploads import EVERY_KIND
@@ -68,7 +68,7 @@ class Email:
             stored = await mailbox.fetch(newest, header_only=True) if newest else None
         async with outbound.connect(settings):
             pass
-        seen = inbound.results_of(inbound.header_of(stored)).server if stored else ""
+        seen = inbound.results_of(mime.parse_header(stored.data)).server if stored else ""
         hint = f"; the newest mail's Authentication-Results names {seen}" if seen else ""
         if not settings.authserv_id:
             return f"{settings.address} (every sender is a stranger until `authserv_id` is set{hint})"

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email.message import Message
-from email.parser import BytesParser
 
 from yizhan.channels.email import mime
 from yizhan.channels.email.authentication import Results, parse_results
@@ -43,7 +42,7 @@ class Skipped:
 
 def read_mail(stored: StoredMail, settings: EmailSettings, *, place: str) -> Event | Skipped:
     """`place` says where it is kept, for fetching its files later."""
-    head = header_of(stored)
+    head = mime.parse_header(stored.data)
     senders = mime.addresses(head, "From")
     if len(senders) != 1 or not ADDRESS.fullmatch(senders[0][1]):
         return Skipped("its From is not one address")
@@ -68,17 +67,13 @@ def read_mail(stored: StoredMail, settings: EmailSettings, *, place: str) -> Eve
     )
 
 
-def header_of(stored: StoredMail) -> Message:
-    return BytesParser().parsebytes(re.split(rb"\r?\n\r?\n", stored.data, maxsplit=1)[0], headersonly=True)
-
-
 def results_of(head: Message) -> Results:
     """The topmost alone: any below it may have come with the mail."""
     return parse_results(mime.raw_header(head, "Authentication-Results"))
 
 
 def read_part(stored: StoredMail, which: str) -> bytes:
-    mail = BytesParser().parsebytes(stored.data)
+    mail = mime.parse(stored.data)
     parts = list(mime.leaves(mail))
     if which == FORWARDED:
         return without_images(trim(_text(parts), is_reply=_is_reply(mail)).forwarded).encode(errors="replace")
@@ -128,9 +123,9 @@ def _content(
     if head.get_content_type() in _ENCRYPTED:
         return "", (unreadable("an encrypted mail"),)
     try:
-        parts = list(mime.leaves(BytesParser().parsebytes(stored.data)))
-    except RecursionError:
-        return "", (unreadable("a mail that is nested too deeply"),)
+        parts = list(mime.leaves(mime.parse(stored.data)))
+    except Problem:
+        return "", (unreadable("a mail with too many parts"),)
     body = trim(_text(parts), is_reply=_is_reply(head), sender_name=name)
     text = without_images(body.written)
     if not (_FORWARD.match(subject) or _is_reply(head)) and _adds_to(text, subject):

@@ -1,24 +1,53 @@
 """The headers and parts of a mail as text, however its sender encoded them."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from email.parser import BytesParser
+from email.policy import Compat32
 from email.utils import collapse_rfc2231_value, getaddresses
 
 from yizhan.core.errors import Problem
 from yizhan.documents.decoding import decode_text
 
 LONGEST_HEADER = 20_000
+LONGEST_CONTENT_HEADER = 2000
+"""The standard library reads these headers' parameters in quadratic time."""
+MOST_PARTS = 300
 # Mail programs declare the first and write the second, which holds more characters.
 _SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "iso-8859-1": "cp1252", "ks_c_5601-1987": "cp949"}
 _ENCODED_WORDS = re.compile(r"=\?[\w*:.-]+\?[bBqQ]\?[^?]*\?=(?:\s*=\?[\w*:.-]+\?[bBqQ]\?[^?]*\?=)*")
 
 
+class _Bounded(Compat32):
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        longest = LONGEST_CONTENT_HEADER if name.lower().startswith("content-") else LONGEST_HEADER
+        return name, value[:longest].replace("\0", "")
+
+
+def parse(data: bytes) -> Message:
+    """Raises Problem for more parts than any person sends."""
+    count = itertools.count()
+
+    def new_part(policy: Compat32) -> Message:
+        if next(count) > MOST_PARTS:
+            raise Problem(f"The mail has more than {MOST_PARTS} parts.")
+        return Message(policy)
+
+    return BytesParser(new_part, policy=_Bounded()).parsebytes(data)
+
+
+def parse_header(data: bytes) -> Message:
+    return BytesParser(policy=_Bounded()).parsebytes(re.split(rb"\r?\n\r?\n", data, maxsplit=1)[0], headersonly=True)
+
+
 def raw_headers(part: Message, name: str) -> list[str]:
     """Unfolded, from the top down, with encoded words left as they are."""
-    values = (str(value)[:LONGEST_HEADER] for key, value in part.raw_items() if key.lower() == name.lower())
+    values = (str(value) for key, value in part.raw_items() if key.lower() == name.lower())
     return [" ".join(_decode(value.encode(errors="surrogateescape"), None).split()) for value in values]
 
 
