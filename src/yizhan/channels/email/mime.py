@@ -33,10 +33,10 @@ def parse(data: bytes) -> Message:
     """Raises Problem for more parts than any person sends."""
     count = itertools.count()
 
-    def new_part(policy: Compat32) -> Message:
+    def new_part() -> Message:
         if next(count) > MOST_PARTS:
             raise Problem(f"The mail has more than {MOST_PARTS} parts.")
-        return Message(policy)
+        return Message()
 
     return BytesParser(new_part, policy=_Bounded()).parsebytes(data)
 
