@@ -91,7 +91,7 @@ async def test_every_kind_of_failure_is_told_to_the_model_and_logged(world):
 
 async def test_two_hundred_tools_add_nothing_to_the_prompt_and_are_found(world):
     world.model.default = "Hello."
-    await world.ada.asks("what can you do for me")
+    await world.ada.asks("tell me a story")
     many = [saying(f"report_{n}", "", description=f"Report number {n} on sales.") for n in range(199)]
     give(world, *many, saying("book_room", "booked", description="Reserve a meeting room.", who=Who.OWNERS))
 
@@ -113,7 +113,7 @@ async def test_built_in_tools_are_found_by_plain_words(world):
 async def test_a_group_is_offered_the_same_tools_whoever_speaks(world):
     world.model.default = "Hello."
     for speaker in (world.ada, world.bo):
-        await speaker.asks("what can you do for me", group="team")
+        await speaker.asks("tell me a story", group="team")
     assert world.model.requests[0].tools == world.model.requests[1].tools
 
 
