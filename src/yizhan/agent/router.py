@@ -51,7 +51,7 @@ class Router:
     async def profile(self, turn: Turn) -> Profile | None:
         """The chat's persona, with a specialist's part in router mode. When in doubt, the persona alone."""
         persona = persona_of(turn.chat, self.settings().profiles)
-        if not (offered := self._offered(persona)):
+        if turn.asker.guest or not (offered := self._offered(persona)):
             return persona
         routing = self._under_way[turn.chat.id] = await self._classify(turn, offered)
         return persona if routing.route.fallback else self._specialist(turn, routing.route.specialist, offered, persona)

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import cast
 
 from yizhan.channels.context import AnyChannelType
@@ -34,8 +35,12 @@ BUILT_IN = {
 def channel_type(name: str) -> AnyChannelType:
     if name in BUILT_IN:
         return cast(AnyChannelType, import_module(BUILT_IN[name]).CHANNEL)
+    # A built-in plugin's `channel.py` is the type of the plugin's name.
+    of_plugins = sorted(file.parent.name for file in Path(__file__).parents[1].glob("plugins/*/channel.py"))
+    if name in of_plugins:
+        return cast(AnyChannelType, import_module(f"yizhan.plugins.{name}.channel").CHANNEL)
     added = entry_points(group=ENTRY_POINT_GROUP)
     if name not in added.names:
-        known = ", ".join([*BUILT_IN, *sorted(added.names)])
+        known = ", ".join([*BUILT_IN, *of_plugins, *sorted(added.names)])
         raise Problem(f"There is no channel type {name!r}.", next_step=f"Use one of: {known}.")
     return cast(AnyChannelType, added[name].load())

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.section import Name, Section
+from yizhan.core.readers import Guest
 
 
 def _fits_in_a_header(token: SecretStr) -> SecretStr:
@@ -30,3 +31,8 @@ class ChannelSettings(Section):
     buttons: bool = True
     """False writes commands out, even where the platform has buttons."""
     space: Name = MAIN_SPACE
+
+    @property
+    def guest(self) -> Guest | None:
+        """For a type of channel whose every sender is a guest."""
+        return None

@@ -26,6 +26,7 @@ from yizhan.config.web import WebSettings
 from yizhan.config.zones import is_zone, machine_zone
 from yizhan.core.language import Language
 from yizhan.core.proxy import is_this_machine
+from yizhan.core.readers import Guest
 
 WEB_CHANNEL = "web"
 TERMINAL_CHANNEL = "terminal"
@@ -98,6 +99,11 @@ class Settings(Section):
 
     def channel(self, channel_id: str) -> ChannelSettings | None:
         return next((channel for channel in self.channels if channel.id == channel_id), None)
+
+    def guest(self, identity: str) -> Guest | None:
+        """The limits on this person, or on their chat, if it is on a channel for guests."""
+        channel = self.channel(identity.partition(":")[0])
+        return channel.guest if channel else None
 
     @field_validator("timezone")
     @classmethod

@@ -43,6 +43,18 @@ OPERATOR = Readers(EVERYONE, unrestricted=True)
 
 
 @dataclass(frozen=True)
+class Guest:
+    """The limits on a stranger who comes through a channel that is open to the public."""
+
+    commands: frozenset[str]
+    tools: tuple[str, ...]
+    """Names or glob patterns."""
+    daily_tokens: int
+    """For all of the channel's guests together."""
+    daily_cost: float | None
+
+
+@dataclass(frozen=True)
 class Person:
     """Someone as known through one account. An identity is `<channel id>:<platform user id>`."""
 
@@ -57,6 +69,7 @@ class Person:
     """They or their browser gave it. Otherwise it is the config's."""
     departed: bool = False
     """They have left the company, so they have no groups and are not let in."""
+    guest: Guest | None = None
 
     @property
     def audience(self) -> Audience:

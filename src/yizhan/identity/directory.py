@@ -23,6 +23,10 @@ class Membership(NamedTuple):
 
 def person_of(db: Db, settings: Settings, identity: str, name: str = "") -> Person:
     """`name` is the platform's, used unless they have given us another."""
+    if guest := settings.guest(identity):
+        # No linked account, group or role, whatever the config says.
+        shown = name or identity.partition(":")[2]
+        return Person(identity, shown, frozenset({identity}), frozenset(), False, settings.zone, guest=guest)
     accounts = people.linked(db, identity)
     identities = frozenset({identity, *(account.identity for account in accounts)})
     # Whoever can run `yizhan chat` can edit the config too.

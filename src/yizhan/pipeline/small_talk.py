@@ -37,7 +37,7 @@ class SmallTalk:
 
     @property
     def responder(self) -> Responder[str]:
-        return Responder(self._matches, self._respond, splits_bursts=False)
+        return Responder(self._matches, self._respond, splits_bursts=False, for_guests=True)
 
     def _matches(self, turn: Turn) -> str | None:
         typed = not any(message.attachments or message.injected for message in turn.messages)

@@ -185,11 +185,15 @@ class Responder(Generic[M]):
     """Given what `matches` read. None passes the turn on after all."""
     splits_bursts: bool | Callable[[M], bool] = True
     """What it matches is a request of its own, which gets its own turn when it comes amid other messages."""
+    for_guests: bool = False
+    """It answers a website's visitors too."""
 
     def stands_alone(self, match: M) -> bool:
         return self.splits_bursts(match) if callable(self.splits_bursts) else self.splits_bursts
 
     async def match(self, turn: Turn) -> M | None:
+        if turn.asker.guest and not self.for_guests:
+            return None
         try:
             found = self.matches(turn)
             return await found if inspect.isawaitable(found) else found
@@ -219,3 +223,6 @@ class Command:
     repeats_asker: bool = False
     immediate: bool = False
     """It does not queue behind the chat's other turns, and counts only when a person types it as a new message."""
+
+    def exists_for(self, person: Person) -> bool:
+        return person.guest is None or self.name in person.guest.commands

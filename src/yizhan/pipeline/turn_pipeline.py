@@ -123,7 +123,7 @@ class TurnPipeline:
         for look_up in self.hooks.lookups:
             if outcome := await look_up(turn):
                 return outcome
-        return list_abilities(turn, self.hooks.abilities)
+        return list_abilities(turn, () if turn.asker.guest else self.hooks.abilities)
 
     def _commit(self, db: Db, turn: Turn, outcome: Outcome) -> None:
         # An immediate command can be reached by its own job and by the chat's, and only the first may act.

@@ -10,6 +10,9 @@ from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.tools.tool import Call, Tool, Who
 
+_GRANT_NOTHING = ("find_tools", "use_tool", "read_more")
+"""These reach only the tools, and the results, that their caller has anyway."""
+
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)
@@ -21,6 +24,8 @@ def named(names: Iterable[str]) -> Audience:
 
 
 def may_use(person: Person, tool: Tool, settings: ToolSettings) -> bool:
+    if person.guest and not matches(tool.name, (*person.guest.tools, *_GRANT_NOTHING)):
+        return False
     return has_role(person, tool.who, settings) if isinstance(tool.who, Who) else tool.who(person)
 
 

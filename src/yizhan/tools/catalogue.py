@@ -40,6 +40,8 @@ class Catalogue:
     def offered(self, turn: Turn, profile: Profile) -> list[Tool]:
         """The same on every turn of a chat. In a group it is therefore the same for every speaker."""
         rules, chosen = self._settings().tools, profile.tools
+        if chosen is None and turn.asker.guest:
+            chosen = frozenset(turn.asker.guest.tools) - {it.name for it in self._hooks.tools if not it.available()}
         if chosen is not None and not chosen:
             return []
         listed, room = [], LISTED_BYTES

@@ -10,7 +10,7 @@ from yizhan.config.budget import Cap
 SHORTEST_ANSWER = 200
 """Tokens. With less room than this a call is not worth making."""
 
-Scope = Literal["total", "chat", "person"]
+Scope = Literal["total", "chat", "person", "channel"]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from yizhan.core.model import BudgetSpent, Completion, Model, ModelRequest, Mode
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.pipeline.budget.caps import Amount, BudgetContended, CapReached, CostEstimate
-from yizhan.pipeline.budget.reservations import estimate_max_cost, reserve
+from yizhan.pipeline.budget.reservations import estimate_max_cost, key_of, reserve
 from yizhan.pipeline.tables import budget, spending
 
 CROWDED_RETRY = 1.0
@@ -36,7 +36,8 @@ class MeteredModel:
         return self.model.context_tokens
 
     async def complete(self, request: ModelRequest, on_text: OnText | None = None) -> Completion:
-        if self.settings().budget.caps and self.configured:
+        settings = self.settings()
+        if (settings.budget.caps or settings.guest(request.chat)) and self.configured:
             return await self._within_caps(request, on_text)
         completion = await self.model.complete(request, on_text)
         self.store.write_behind(spending.add, request, completion, self.clock.now())
@@ -59,7 +60,7 @@ class MeteredModel:
         """Returns the longest answer allowed."""
         decision = await self.store.write(reserve, self.settings(), call, request, quote, now)
         if isinstance(decision, CapReached):
-            raise BudgetSpent("Today's budget is used up.", next_step=f"Raise `budget.{decision.scope}`, or wait.")
+            raise BudgetSpent("Today's budget is used up.", next_step=f"Raise `{key_of(decision.scope)}`, or wait.")
         if isinstance(decision, BudgetContended):
             raise ModelsDown("The rest of today's budget is reserved by calls under way.", retry_after=CROWDED_RETRY)
         return decision.answer_tokens

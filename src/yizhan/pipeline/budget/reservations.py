@@ -36,10 +36,13 @@ REACHED: dict[Scope, Phrase] = {
     "total": Phrase("Today's model budget is used up.", "今天的模型预算已用完。"),
     "chat": Phrase("The chat {who} has used up its model budget for today.", "会话 {who} 今天的模型预算已用完。"),
     "person": Phrase("{who} has used up their model budget for today.", "{who} 今天的模型预算已用完。"),
+    "channel": Phrase(
+        "The visitors of {who} have used up their model budget for today.", "{who} 的访客今天的模型预算已用完。"
+    ),
 }
 WHAT_NOW = Phrase(
-    "Until midnight, answers come from rules and documents with no model. To allow more, raise `budget.{scope}`.",
-    "午夜前将只根据规则和文档回答，不再调用模型。如需更多，请调高 `budget.{scope}`。",
+    "Until midnight, answers come from rules and documents with no model. To allow more, raise `{key}`.",
+    "午夜前将只根据规则和文档回答，不再调用模型。如需更多，请调高 `{key}`。",
 )
 UNPRICED = Phrase(
     "`budget` caps cost, so a model with no `price` is not called: {names}. Give it a `price`, or cap tokens instead.",
@@ -68,6 +71,7 @@ def reserve(
         notify_owners(db, settings, lambda language: UNPRICED.say(language, names=names), now, cause=f"unpriced:{day}")
     person = account_of(request.person)
     caps, whose = _caps_on(request, settings), {"total": "", "chat": account_of(request.chat), "person": person}
+    whose["channel"] = request.chat.partition(":")[0]
     own = [Meter(scope, whose[scope], start, end) for scope in caps]
     linked = people.linked(db, person) if "person" in caps else []
     meters = {*own, *(Meter("person", account.identity, start, end) for account in linked)}
@@ -76,20 +80,27 @@ def reserve(
         most = quote.with_answer(decision.answer_tokens)
         budget.reserve(db, call, own, most.tokens, most.cost, now + _longest_call(settings))
     elif isinstance(decision, CapReached):
-        scope = decision.scope
+        scope, key = decision.scope, key_of(decision.scope)
 
         def notice(language: Language) -> str:
-            return f"{REACHED[scope].say(language, who=escape(whose[scope]))} {WHAT_NOW.say(language, scope=scope)}"
+            return f"{REACHED[scope].say(language, who=escape(whose[scope]))} {WHAT_NOW.say(language, key=key)}"
 
         notify_owners(db, settings, notice, now, cause=f"budget:{day}:{scope}")
     return decision
 
 
+def key_of(scope: Scope) -> str:
+    """The config key that sets this cap."""
+    return "daily_tokens/daily_cost" if scope == "channel" else f"budget.{scope}"
+
+
 def _caps_on(request: ModelRequest, settings: Settings) -> dict[Scope, Cap]:
+    guest = settings.guest(request.chat)
     caps: dict[Scope, Cap | None] = {
         "total": settings.budget.total,
         "chat": settings.budget.chat if request.chat else None,
         "person": settings.budget.person if request.person else None,
+        "channel": Cap(tokens=guest.daily_tokens, cost=guest.daily_cost) if guest else None,
     }
     return {scope: cap for scope, cap in caps.items() if cap}
 

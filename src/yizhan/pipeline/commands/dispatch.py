@@ -31,8 +31,8 @@ async def run_command(turn: Turn, hooks: PipelineHooks) -> Outcome:
     (name, arguments), command = turn.command or ("", ""), hooks.command_in(turn.text)
     if refusal := truncation.refuse_cut_command(turn):
         return refusal
-    if command is None:
-        names = [command.name for command in hooks.commands if command.listed_for(turn.asker)]
+    if command is None or not command.exists_for(turn.asker):
+        names = [command.name for command in _listed(hooks, turn.asker)]
         nearest = next(iter(difflib.get_close_matches(name, names, n=1)), "help")
         return Outcome(UNKNOWN_COMMAND, NO_SUCH.say(turn.language, name=escape(name), nearest=nearest))
     if command.immediate and not turn.messages[0].immediate:
@@ -43,6 +43,10 @@ async def run_command(turn: Turn, hooks: PipelineHooks) -> Outcome:
         raise
     except Problem as problem:
         return Outcome(command_failed(name), escape(str(problem)), audiences=(turn.asker.audience,))
+
+
+def _listed(hooks: PipelineHooks, person: Person) -> list[Command]:
+    return [command for command in hooks.commands if command.exists_for(person) and command.listed_for(person)]
 
 
 def transactional(
@@ -67,7 +71,7 @@ def transactional(
 
 def help_command(hooks: PipelineHooks) -> Command:
     async def run(turn: Turn, _: str) -> Outcome:
-        listed = [(c.name, c.help.say(turn.language)) for c in hooks.commands if c.listed_for(turn.asker)]
+        listed = [(c.name, c.help.say(turn.language)) for c in _listed(hooks, turn.asker)]
         # Some are whole sentences, as they also answer a command that was given wrongly.
         lines = [f"- /{name}: {escape(text[:1].lower() + text[1:])}" for name, text in listed]
         return Outcome(command_ran("help"), "\n".join([INTRODUCTION.say(turn.language), "", *lines]))

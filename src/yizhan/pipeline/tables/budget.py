@@ -40,9 +40,9 @@ reservations = Table(
 
 @dataclass(frozen=True)
 class Meter:
-    """One day of one person, of one chat, or of everything."""
+    """One day of one person, of one chat, of one channel's guests, or of everything."""
 
-    scope: Literal["total", "chat", "person"]
+    scope: Literal["total", "chat", "person", "channel"]
     who: str
     start: float
     end: float

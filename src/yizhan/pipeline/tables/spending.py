@@ -29,10 +29,14 @@ def add(db: Db, request: ModelRequest, completion: Completion, now: float) -> No
     db.run(_ADD, at=now, model=completion.model, **whose, **vars(completion.usage))
 
 
-def between(db: Db, start: float, end: float, *, chat: str = "", person: str = "") -> tuple[int, float]:
-    """Tokens and cost: in all, or of one chat or one account."""
+def between(
+    db: Db, start: float, end: float, *, chat: str = "", person: str = "", channel: str = ""
+) -> tuple[int, float]:
+    """Tokens and cost: in all, or of one chat, one account or one channel."""
     query = select(func.sum(spending.c.prompt_tokens + spending.c.completion_tokens), func.sum(spending.c.cost))
     whose = [column == value for column, value in ((spending.c.chat, chat), (spending.c.person, person)) if value]
+    if channel:
+        whose.append(func.substr(spending.c.chat, 1, len(channel) + 1) == f"{channel}:")
     ((tokens, cost),) = db.all(query.where(spending.c.at >= start, spending.c.at < end, *whose))
     return int(tokens or 0), float(cost or 0)
 

@@ -58,9 +58,9 @@ def setup(context: Context) -> Hooks:
         filters=[ordered(30, pausing.screen)],
         commands=[*staff, *feedback_commands(context.store)],
         responders=[
-            ordered(20, Responder(service.matches, service.respond)),
+            ordered(20, Responder(service.matches, service.respond, for_guests=True)),
             # After the responders to which "不对" begins a correction.
-            ordered(210, Responder(disputes.matches, disputes.respond)),
+            ordered(210, Responder(disputes.matches, disputes.respond, for_guests=True)),
         ],
         tools=[
             ordered(

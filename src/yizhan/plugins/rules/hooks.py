@@ -25,7 +25,7 @@ def setup(context: Context) -> Hooks:
         filters=[ordered(20, pace.screen)],
         intent_phrases=[ordered(300, lambda: context.settings().section(ScreeningSettings).intents)],
         commands=list_commands(context.settings),
-        responders=[ordered(10, Responder(answers.matches, answers.respond))],
+        responders=[ordered(10, Responder(answers.matches, answers.respond, for_guests=True))],
         after_turn=[pace.after_turn],
         candidate_rule=[_with_rule],
         listed_identities=[listed],

@@ -1,0 +1,54 @@
+"""The config keys of a widget, which is listed under `channels`."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, SecretStr, model_validator
+from yarl import URL
+
+from yizhan.config.channels import ChannelSettings
+from yizhan.config.settings import Settings
+from yizhan.core.readers import Guest
+
+COMMANDS = frozenset({"help", "new", "stop", "good", "bad", "resume", "export", "erase"})
+OWN_TOOLS = ("search_knowledge", "hand_off")
+"""These do only what a visitor's question does anyway."""
+
+
+def _origin(text: str) -> str:
+    """As a browser writes it. It goes into a header, so nothing else may pass."""
+    url = URL(text.strip())
+    plain = url.scheme in ("http", "https") and re.fullmatch(r"[a-z0-9.-]+", url.raw_host or "")
+    if not plain or url.path != "/" or url.query_string or url.user:
+        raise ValueError("write a site's address with no path and no *, such as https://www.example.com")
+    return str(url.origin())
+
+
+class WidgetSettings(ChannelSettings):
+    allow: tuple[str, ...] = ("*",)
+    origins: tuple[Annotated[str, AfterValidator(_origin)], ...] = ()
+    """The sites that may show it."""
+    title: str = Field(default="", max_length=60)
+    greeting: str = Field(default="", max_length=1000)
+    color: str = Field(default="#b83e27", pattern=r"^#[0-9A-Fa-f]{6}$")
+    anonymous: bool = True
+    secret: SecretStr | None = Field(default=None, min_length=32)
+    """What the site signs its visitors' tokens with."""
+    tools: tuple[str, ...] = ()
+    per_minute: int = Field(default=10, ge=1)
+    daily_tokens: int = Field(default=500_000, ge=0)
+    daily_cost: float | None = Field(default=None, ge=0)
+
+    @property
+    def guest(self) -> Guest:
+        return Guest(COMMANDS, (*OWN_TOOLS, *self.tools), self.daily_tokens, self.daily_cost)
+
+    @model_validator(mode="after")
+    def _lets_someone_in(self) -> "WidgetSettings":
+        if not (self.anonymous or self.secret):
+            raise ValueError("with no anonymous visitors, give the `secret` that your site signs tokens with")
+        return self
+
+
+def widgets_in(settings: Settings) -> list[WidgetSettings]:
+    return [each for each in settings.channels if isinstance(each, WidgetSettings)]
