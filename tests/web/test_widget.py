@@ -1,6 +1,7 @@
 """A website's visitors: who they are, what they can reach, and the widget in a real browser on another origin."""
 
 import json
+import re
 import secrets
 
 import jwt
@@ -66,11 +67,14 @@ async def test_visitors_have_no_personal_features_and_only_their_own_commands(st
     assert "Guest-5G" in await visitor.asks("wifi")
     for command in ("/link", "/remind 10m tea", "/flow", "/skill", "/share 1 everyone"):
         assert "There is no command" in await visitor.asks(command)
-    for request in ("remind me in 10 minutes to stretch", "spent 30 on lunch", "remember that I like tea", "hello"):
+    for request in ("remind me in 10 minutes to stretch", "spent 30 on lunch", "remember that I like tea", "hello", "what can you do?"):
         reply = await visitor.asks(request)
-        assert ("know" in reply or "Hello!" in reply) and "remind" not in reply
+        assert re.search("know|Hello!|Ask me", reply) and "remind" not in reply
     listed = await visitor.asks("/help")
     assert "/erase" in listed and "/remind" not in listed
+    await visitor.says("/erase confirm")
+    await site.world.advance(120)
+    assert "wifi" not in str(await visitor.thread())
 
 
 @pytest.mark.parametrize("granted", [[], ["list_rem*"]])
@@ -132,6 +136,12 @@ async def test_visitors_share_a_daily_cap_that_leaves_everyone_else_alone(start_
     assert sum("visitors of site" in text for text in world.bo.received) == 1
     await world.advance(days=1)
     assert "From the model" in await Visitor(site).asks("What are the opening hours of the shop?")
+
+
+async def test_doctor_says_when_the_plugin_is_off(start_world):
+    world = await start_world(config=config() | {"plugins": {"disabled": ["widget"]}})
+    [finding] = [each async for each in run_checks(world.runtime) if each.subject.endswith(" site")]
+    assert (finding.state, finding.text.startswith("The plugin widget is not running.")) == ("failed", True)
 
 
 @pytest.mark.parametrize(
@@ -250,6 +260,7 @@ async def test_an_owner_adds_one_in_the_console_tries_it_and_hands_out_its_link(
     await page.get_by_label("Greeting").fill("Welcome to the shop.")
     await page.get_by_role("button", name="Save").click()
     await expect(page.get_by_role("dialog")).to_be_hidden()
+    await site.world.server.apply_config()  # As a real server's watcher does.
     await page.get_by_role("button", name="Try it").click()
     await ask(page.frame_locator("iframe"), "What are the opening hours of the shop?")
     await expect(page.frame_locator("iframe").get_by_role("log")).to_contain_text("opens at nine")

@@ -128,6 +128,9 @@ async def _model(runtime: Runtime, name: str) -> Finding:
 
 async def _channel(runtime: Runtime, settings: ChannelSettings, *, running: bool) -> Finding:
     async def check() -> str:
+        plugin = runtime.plugins.get(settings.type)
+        if plugin and plugin.built_in and settings.type not in (await runtime.space(MAIN_SPACE)).running:
+            raise Problem(f"The plugin {settings.type} is not running.", next_step="See `yizhan plugin list`.")
         who = await runtime.channels.check(settings)
         health = await runtime.channels.health(settings) if running else None
         if health and health.error:

@@ -10,7 +10,7 @@ from yizhan.config.channels import ChannelSettings
 from yizhan.config.settings import Settings
 from yizhan.core.readers import Guest
 
-COMMANDS = frozenset({"help", "new", "stop", "good", "bad", "resume", "export", "erase"})
+COMMANDS = frozenset({"help", "new", "stop", "good", "bad", "resume", "export", "erase", "approve", "reject"})
 OWN_TOOLS = ("search_knowledge", "hand_off")
 """These do only what a visitor's question does anyway."""
 
