@@ -67,7 +67,13 @@ async def test_visitors_have_no_personal_features_and_only_their_own_commands(st
     assert "Guest-5G" in await visitor.asks("wifi")
     for command in ("/link", "/remind 10m tea", "/flow", "/skill", "/share 1 everyone"):
         assert "There is no command" in await visitor.asks(command)
-    for request in ("remind me in 10 minutes to stretch", "spent 30 on lunch", "remember that I like tea", "hello", "what can you do?"):
+    for request in (
+        "remind me in 10 minutes to stretch",
+        "spent 30 on lunch",
+        "remember that I like tea",
+        "hello",
+        "what can you do?",
+    ):
         reply = await visitor.asks(request)
         assert re.search("know|Hello!|Ask me", reply) and "remind" not in reply
     listed = await visitor.asks("/help")

@@ -17,6 +17,7 @@ _WITH_MODEL = Phrase("answer other questions in conversation", "在对话中回�
 _COMMANDS = Phrase("/help lists the commands.", "发送 /help 可查看所有命令。")
 
 ABILITIES_TOLD = answered("abilities_told", Phrase("it asked what we can do", "询问了我能做什么"))
+_FOR_GUESTS = Phrase("Ask me a question, and I will look for the answer.", "请直接提问，我来帮你查找答案。")
 
 _QUESTION = phrases(
     """{<please> | , | !} (help [me] | what [else] (can | do) (you
@@ -47,6 +48,8 @@ def asks_what_we_do(text: str) -> bool:
 def abilities_responder(abilities: Callable[[], Sequence[Ability]], has_model: Callable[[], bool]) -> Responder[bool]:
     async def respond(turn: Turn, _: bool) -> Outcome:
         language = turn.language
+        if turn.asker.guest:
+            return Outcome(ABILITIES_TOLD, f"{_FOR_GUESTS.say(language)} {_COMMANDS.say(language)}")
         lines = [
             _LINE.say(language, does=each.does.say(language), examples=each.examples.say(language))
             for each in abilities()
@@ -56,4 +59,6 @@ def abilities_responder(abilities: Callable[[], Sequence[Ability]], has_model: C
         listed = [_CAN.say(language), "\n".join(lines)] if lines else []
         return Outcome(ABILITIES_TOLD, "\n\n".join([*listed, _COMMANDS.say(language)]))
 
-    return Responder(lambda turn: turn.addressed_to_us and asks_what_we_do(turn.text), respond, splits_bursts=False)
+    return Responder(
+        lambda turn: turn.addressed_to_us and asks_what_we_do(turn.text), respond, splits_bursts=False, for_guests=True
+    )
