@@ -78,6 +78,7 @@ async def test_visitors_have_no_personal_features_and_only_their_own_commands(st
         assert re.search("know|Hello!|Ask me", reply) and "remind" not in reply
     listed = await visitor.asks("/help")
     assert "/erase" in listed and "/remind" not in listed
+    await visitor.asks("/erase")
     await visitor.says("/erase confirm")
     await site.world.advance(120)
     assert "wifi" not in str(await visitor.thread())
