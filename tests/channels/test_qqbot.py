@@ -140,3 +140,12 @@ async def test_qqs_sdk_reads_the_same_messages_and_writes_the_same_frames_and_re
     token.access_token = list(rig.platform.tokens)[-1]
     await socket.ws_resume()
     assert frames == rig.platform.heard
+
+
+async def test_the_consoles_form_tries_the_credentials(site, rig):
+    keys = {key: value for key, value in rig.config.items() if key not in ("id", "type", "allow")}
+    form = {"id": "qq", "type": "qq-bot", "keys": keys}
+    assert await site.call("owner", "POST", "/api/setup/channels/test", json=form) == (200, {"found": "QQ bot Demo"})
+    keys["secret"] = "wrong"
+    status, refusal = await site.call("owner", "POST", "/api/setup/channels/test", json=form)
+    assert (status, "Check app_id and secret" in refusal["error"]["message"]) == (400, True)
