@@ -25,7 +25,7 @@ test-live: $(VENV)/.live compiled
 
 constraints: $(VENV)/.run
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra matrix --extra ocr --extra postgres --extra test --extra lint pyproject.toml --output-file constraints.txt
+		--extra drives --extra matrix --extra ocr --extra postgres --extra test --extra lint pyproject.toml --output-file constraints.txt
 
 # An editable install has no bytecode, and where Python may not write any, each start would compile it again.
 compiled: $(VENV)/pyvenv.cfg
@@ -41,7 +41,7 @@ $(VENV)/.run: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
 	@touch $@
 
 $(VENV)/.test: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
-	$(INSTALL) --editable '.[matrix,ocr,postgres,test,lint]'
+	$(INSTALL) --editable '.[drives,matrix,ocr,postgres,test,lint]'
 	@touch $@ $(VENV)/.run
 
 $(VENV)/.live: $(VENV)/.test

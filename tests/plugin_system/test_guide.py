@@ -16,7 +16,6 @@ from aiohttp.test_utils import TestServer
 from tests.plugins.workflows.graphs import PEOPLE, end, graph, install, node
 from tests.support.browser import browser_at, chromium
 from yizhan import plugin
-from yizhan.plugins.knowledge.api import open_library
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")
 
@@ -99,9 +98,9 @@ async def test_the_node_runs_in_a_workflow(start_world):
 
 
 async def test_the_sources_document_answers(start_world):
-    world = await start_world(plugins=[example("A document source")])
-    async with open_library(world.space) as library:
-        await library.add("wiki://office")
+    sources = {"board": {"type": "notices", "office": "Leeds", "audience": "everyone"}}
+    world = await start_world(config={"sources": sources}, plugins=[example("A document source")])
+    await world.settle()
     assert "level 3" in await world.ada.asks("where do visitors park?")
 
 

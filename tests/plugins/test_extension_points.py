@@ -6,7 +6,6 @@ from tests.plugins.workflows.graphs import PEOPLE, end, graph, install
 from tests.plugins.workflows.graphs import node as written
 from yizhan.plugin import Hooks, Plugin
 from yizhan.plugin_system.discovery import installed_plugins
-from yizhan.plugins.knowledge.api import DocumentSource, open_library
 from yizhan.plugins.workflows.api import NodeContext, Text, node
 
 
@@ -24,25 +23,6 @@ async def test_another_package_adds_a_type_of_workflow_node(start_world):
     await world.settle()
 
     assert "GOOD MORNING" in "\n".join(world.ada.received)
-
-
-async def test_another_package_adds_a_source_of_documents(start_world):
-    pages = {"parking.md": "# Parking\n\nVisitors park in bay 14.", "lunch.txt": b"Lunch is served at noon."}
-
-    async def read(address):
-        assert address == "wiki://office"
-        for page in pages.items():
-            yield page
-
-    plugin = Plugin("wiki", setup=lambda _: Hooks(provides=[DocumentSource("wiki", read)]), requires=["knowledge"])
-    world = await start_world(plugins=[plugin])
-    async with open_library(world.space) as library:
-        await library.add("wiki://office")
-        assert "bay 14" in await world.ada.asks("Where do visitors park?")
-
-        del pages["parking.md"]
-        assert (await library.add("wiki://office")).removed == 1
-        assert [each.source for each in await library.documents()] == ["wiki://office/lunch.txt"]
 
 
 def test_a_plugin_requires_those_that_it_imports():

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
+from yizhan.core.markdown import linked
 from yizhan.core.sources import Entry
 
 CITABLE = ("documents", "answers")
@@ -92,7 +92,7 @@ def infer_sources(text: str, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def with_sources(text: str, sources: Sequence[Entry], language: Language) -> str:
-    places = "; ".join(dict.fromkeys(escape(source_location(source)) for source in sources))
+    places = "; ".join(dict.fromkeys(linked(source_location(source), source.link) for source in sources))
     return f"{text}\n\n{SOURCES.say(language, places=places)}" if places else text
 
 

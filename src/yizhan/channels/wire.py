@@ -25,6 +25,8 @@ CONNECT_SECONDS = 10
 DOWNLOAD_SECONDS = 120
 RENEW_EARLY_SECONDS = 300
 FRESH_SECONDS = 300
+MOST_WAITS = 5
+LONGEST_PAUSE = 120
 MAX_FRAME_BYTES = 50 * 2**20
 """Of an answer too: OneBot sends files inside both."""
 
@@ -94,6 +96,18 @@ async def call_json(
         trouble = "is limiting our rate" if status == 429 else "is in trouble"
         raise SendLater(f"{platform} {trouble} (HTTP {status}).", after=float(header) if header.isdecimal() else wait)
     return Answer(status, body or {}, response.headers)
+
+
+async def paced(call: Callable[[], Awaitable[T]]) -> T:
+    """For a long series of reads: waits out a rate limit that says for how long, if that is short."""
+    for _ in range(MOST_WAITS):
+        try:
+            return await call()
+        except SendLater as error:
+            if error.after is None or error.after > LONGEST_PAUSE:
+                raise
+            await asyncio.sleep(error.after)
+    return await call()
 
 
 async def download(

@@ -1,8 +1,8 @@
 """`people`: owners, groups, and who is in which group chat."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_validator
 
 from yizhan.config.section import Identity, Section
 from yizhan.core.events import UNVERIFIED
@@ -42,3 +42,12 @@ def _listed_group(name: str, info: ValidationInfo) -> str:
 
 GroupName = Annotated[str, AfterValidator(_listed_group)]
 """For a plugin's section: one of `people.groups`."""
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str | int) else value
+
+
+OneOrMany = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+MappedGroups = dict[GroupName, OneOrMany]
+"""For each of `people.groups`, the groups or departments of another system that it stands for."""

@@ -22,6 +22,8 @@ class Entry:
     text: str
     audience: Audience
     at: float
+    link: str = ""
+    """The web address of the original, for a citation."""
 
 
 @dataclass(frozen=True)

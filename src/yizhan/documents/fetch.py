@@ -3,7 +3,7 @@
 import asyncio
 import re
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
@@ -49,6 +49,20 @@ class Fetched:
     """A file name whose extension tells `DocumentReader` the format."""
     content_type: str
     data: bytes = field(repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+
+class PrivateAddress(Problem):
+    pass
+
+
+class HttpStatus(Problem):
+    """The server answered, but not with the file."""
+
+    def __init__(self, response: aiohttp.ClientResponse) -> None:
+        remedy = "Check the address. If it needs a sign-in, save the page as a file."
+        super().__init__(f"{response.url.host} answered HTTP {response.status}.", next_step=remedy)
+        self.status, self.headers = response.status, response.headers
 
 
 def is_public(address: str) -> bool:
@@ -95,6 +109,17 @@ async def fetch(url: str, *, allow_private: Sequence[str] | bool, max_bytes: int
     raise Problem(f"{target.host} keeps redirecting.", next_step="If it needs a sign-in, save the page as a file.")
 
 
+async def fetch_once(
+    url: URL, headers: Mapping[str, str], *, allow_private: Sequence[str], max_bytes: int, seconds: float = 60
+) -> Fetched | URL:
+    """The file, or where it has moved to, for a caller that decides which redirects to follow."""
+    try:
+        async with asyncio.timeout(seconds):
+            return await _get(url, aiohttp.CookieJar(), allow_private, max_bytes, headers)
+    except TimeoutError:
+        raise Problem(f"{url.host} took over {seconds:g} seconds to answer.", next_step="Try later.") from None
+
+
 def _parsed(url: str, base: URL | None = None) -> URL:
     with suppress(ValueError):
         parsed = base.join(URL(url)) if base else URL(url)
@@ -105,7 +130,11 @@ def _parsed(url: str, base: URL | None = None) -> URL:
 
 
 async def _get(
-    url: URL, cookies: aiohttp.CookieJar, allow_private: Sequence[str] | bool, max_bytes: int
+    url: URL,
+    cookies: aiohttp.CookieJar,
+    allow_private: Sequence[str] | bool,
+    max_bytes: int,
+    headers: Mapping[str, str] | None = None,
 ) -> Fetched | URL:
     """One request, giving the file or where it has moved to."""
     refused: list[str] = []
@@ -122,24 +151,23 @@ async def _get(
     try:
         async with (
             aiohttp.ClientSession(connector=connector, cookie_jar=cookies, headers={"User-Agent": "Yizhan"}) as http,
-            http.get(url, allow_redirects=False) as response,
+            http.get(url, headers=headers, allow_redirects=False) as response,
         ):
             if response.status in (301, 302, 303, 307, 308) and "Location" in response.headers:
                 return _parsed(response.headers["Location"], url)
             data = await _body(response, max_bytes)
-            return Fetched(str(url.with_user(None)), _name(response), response.content_type, data)
+            return Fetched(str(url.with_user(None)), _name(response), response.content_type, data, response.headers)
     except (aiohttp.ClientError, OSError, ValueError) as error:
         if refused:
             remedy = "The operator can allow it in the config."
-            raise Problem(f"{url.host} is a private address, so it was not fetched.", next_step=remedy) from None
+            raise PrivateAddress(f"{url.host} is a private address, so it was not fetched.", next_step=remedy) from None
         what = f"{url.host} could not be reached ({type(error).__name__})."
         raise Problem(what, next_step="Check the address.") from None
 
 
 async def _body(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
     if response.status >= 300:
-        remedy = "Check the address. If it needs a sign-in, save the page as a file."
-        raise Problem(f"{response.url.host} answered HTTP {response.status}.", next_step=remedy)
+        raise HttpStatus(response)
     announced = response.content_length or 0
     if announced > max_bytes or (data := await read_at_most(response.content.iter_any(), max_bytes)) is None:
         raise Problem(f"The download is larger than {in_mib(max_bytes)}.", next_step="Use a smaller file.")

@@ -203,20 +203,21 @@ CREATE TABLE entries (
 	text TEXT NOT NULL, 
 	audience TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
-	context TEXT NOT NULL
+	context TEXT NOT NULL, 
+	link TEXT DEFAULT '' NOT NULL
 );
 INSERT INTO "entries" VALUES(1,'documents','upload:leave.md','leave.md','年假','每位员工每年有12天带薪年假。','["everyone"]',1772416800.0,'leave
-年假');
+年假','');
 INSERT INTO "entries" VALUES(2,'documents','upload:pay.md','pay.md','Pay','The salary ceiling is 48500.','["group:hr"]',1772416800.0,'pay
-Pay');
-INSERT INTO "entries" VALUES(3,'facts','sim:ada','ada','','my locker is number 214','["person:sim:ada"]',1772416803.0,'locker number 214');
-INSERT INTO "entries" VALUES(5,'answers','handoff:1','an answer by hana','','The shuttle bus leaves at 7:40.','["everyone"]',1772416805.0,'When does the shuttle bus leave?');
-INSERT INTO "entries" VALUES(6,'history','sim:ada','ada','','年假有多少天？','["person:sim:ada"]',1772416800.0,'');
-INSERT INTO "entries" VALUES(7,'history','sim:ada','ada','','午饭35','["person:sim:ada"]',1772416801.0,'');
-INSERT INTO "entries" VALUES(8,'history','sim:ada','ada','','明天上午9点提醒我交房租','["person:sim:ada"]',1772416802.0,'');
-INSERT INTO "entries" VALUES(9,'history','sim:ada','ada','','remember that my locker is number 214','["person:sim:ada"]',1772416803.0,'');
-INSERT INTO "entries" VALUES(10,'history','sim:bo','bo','','When does the shuttle bus leave?','["person:sim:bo"]',1772416804.0,'');
-INSERT INTO "entries" VALUES(11,'history','sim:bo','bo','','Where can I park a bicycle?','["person:sim:bo"]',1772416805.0,'');
+Pay','');
+INSERT INTO "entries" VALUES(3,'facts','sim:ada','ada','','my locker is number 214','["person:sim:ada"]',1772416803.0,'locker number 214','');
+INSERT INTO "entries" VALUES(5,'answers','handoff:1','an answer by hana','','The shuttle bus leaves at 7:40.','["everyone"]',1772416805.0,'When does the shuttle bus leave?','');
+INSERT INTO "entries" VALUES(6,'history','sim:ada','ada','','年假有多少天？','["person:sim:ada"]',1772416800.0,'','');
+INSERT INTO "entries" VALUES(7,'history','sim:ada','ada','','午饭35','["person:sim:ada"]',1772416801.0,'','');
+INSERT INTO "entries" VALUES(8,'history','sim:ada','ada','','明天上午9点提醒我交房租','["person:sim:ada"]',1772416802.0,'','');
+INSERT INTO "entries" VALUES(9,'history','sim:ada','ada','','remember that my locker is number 214','["person:sim:ada"]',1772416803.0,'','');
+INSERT INTO "entries" VALUES(10,'history','sim:bo','bo','','When does the shuttle bus leave?','["person:sim:bo"]',1772416804.0,'','');
+INSERT INTO "entries" VALUES(11,'history','sim:bo','bo','','Where can I park a bicycle?','["person:sim:bo"]',1772416805.0,'','');
 CREATE TABLE entry_changes (
 	collection TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -228,18 +229,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,951950217);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,2116196007);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,1614719171);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,1291747365);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,918775619);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,441000880);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,60870167);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,60870167);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,60870167);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,60870167);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,876653980);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,876653980);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,1030678844);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,345294844);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,588405188);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,2095268828);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,1606788560);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,1306878342);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,384104844);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,384104844);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,384104844);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,384104844);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,1406247201);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,1406247201);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -384,10 +385,10 @@ CREATE TABLE history_cursors (
 );
 INSERT INTO "history_cursors" VALUES('sim:ada','indexed',8);
 INSERT INTO "history_cursors" VALUES('sim:ada','digested',8);
-INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
-INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
 INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
 INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
+INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
+INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
 CREATE TABLE history_lines (
 	message INTEGER NOT NULL, 
 	entry INTEGER NOT NULL, 
@@ -446,11 +447,10 @@ CREATE TABLE jobs (
 	error TEXT DEFAULT '' NOT NULL, 
 	holder TEXT DEFAULT '' NOT NULL
 );
-INSERT INTO "jobs" VALUES(1,'backup','worker',NULL,'backup','{}','waiting',1772420400.0,9e999,1772416800.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(9,'reminder','worker',NULL,'turn:5:0:0','{"reminder":"turn:5:0:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(27,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(31,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy","immediate":false}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
-INSERT INTO "jobs" VALUES(32,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(8,'reminder','worker',NULL,'turn:5:0:0','{"reminder":"turn:5:0:0"}','waiting',1772499600.0,9e999,1772416803.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(26,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(30,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy","immediate":false}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','');
+INSERT INTO "jobs" VALUES(31,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','');
 CREATE TABLE leases (
 	lanes TEXT NOT NULL, 
 	holder TEXT NOT NULL, 
@@ -683,6 +683,8 @@ INSERT INTO "plugin_tables" VALUES('rules','rules',0,'{"id":"id","source":"text"
 INSERT INTO "plugin_tables" VALUES('rule_hits','rules',0,'{"rule":"text","hits":"integer","last_at":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE rule_hits (rule TEXT NOT NULL, hits INTEGER NOT NULL, last_at DOUBLE NOT NULL, PRIMARY KEY (rule)\n)"],"postgresql":["CREATE TABLE rule_hits (rule TEXT COLLATE \"C\" NOT NULL, hits BIGINT NOT NULL, last_at DOUBLE PRECISION NOT NULL, PRIMARY KEY (rule)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('sign_on_subjects','sign_on',0,'{"subject":"text","account":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE sign_on_subjects (subject TEXT NOT NULL, account TEXT NOT NULL, PRIMARY KEY (subject)\n)","CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account)"],"postgresql":["CREATE TABLE sign_on_subjects (subject TEXT COLLATE \"C\" NOT NULL, account TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (subject)\n)","CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account)"]}');
 INSERT INTO "plugin_tables" VALUES('skills','skills',0,'{"id":"id","author":"text","name":"text","description":"text","instructions":"text","keywords":"json","intents":"json","composable":"boolean","weight":"float","scripts":"json","published":"boolean","enabled":"boolean","fingerprint":"text","problem":"text"}','{"person":["author"],"rewind":"kept","parents":{},"entry":"","entry_parents":{"skills":"{id}","skill_cards":"{id}"},"unless":""}','{"sqlite":["CREATE TABLE skills (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, author TEXT NOT NULL, name TEXT NOT NULL, description TEXT NOT NULL, instructions TEXT NOT NULL, keywords TEXT NOT NULL, intents TEXT NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE NOT NULL, scripts TEXT NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT NOT NULL, problem TEXT NOT NULL\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"],"postgresql":["CREATE TABLE skills (id BIGSERIAL NOT NULL, author TEXT COLLATE \"C\" NOT NULL, name TEXT COLLATE \"C\" NOT NULL, description TEXT COLLATE \"C\" NOT NULL, instructions TEXT COLLATE \"C\" NOT NULL, keywords TEXT COLLATE \"C\" NOT NULL, intents TEXT COLLATE \"C\" NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE PRECISION NOT NULL, scripts TEXT COLLATE \"C\" NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, problem TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"]}');
+INSERT INTO "plugin_tables" VALUES('source_states','sources',0,'{"top":"text","state":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE source_states (top TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (top)\n)"],"postgresql":["CREATE TABLE source_states (top TEXT COLLATE \"C\" NOT NULL, state TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (top)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('source_documents','sources',0,'{"source":"text","top":"text","title":"text","url":"text","version":"text","restrictions":"json","audience":"text","by_hand":"text","stored":"boolean","withheld":"text","problem":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE source_documents (source TEXT NOT NULL, top TEXT NOT NULL, title TEXT NOT NULL, url TEXT NOT NULL, version TEXT NOT NULL, restrictions TEXT NOT NULL, audience TEXT, by_hand TEXT, stored BOOLEAN NOT NULL, withheld TEXT NOT NULL, problem TEXT NOT NULL, PRIMARY KEY (source)\n)","CREATE INDEX ix_source_documents_top ON source_documents (top)"],"postgresql":["CREATE TABLE source_documents (source TEXT COLLATE \"C\" NOT NULL, top TEXT COLLATE \"C\" NOT NULL, title TEXT COLLATE \"C\" NOT NULL, url TEXT COLLATE \"C\" NOT NULL, version TEXT COLLATE \"C\" NOT NULL, restrictions TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\", by_hand TEXT COLLATE \"C\", stored BOOLEAN NOT NULL, withheld TEXT COLLATE \"C\" NOT NULL, problem TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (source)\n)","CREATE INDEX ix_source_documents_top ON source_documents (top)"]}');
 INSERT INTO "plugin_tables" VALUES('flow_specs','workflows',0,'{"graph":"text","node":"text","spec":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_specs (graph TEXT NOT NULL, node TEXT NOT NULL, spec TEXT NOT NULL, PRIMARY KEY (graph, node)\n)"],"postgresql":["CREATE TABLE flow_specs (graph TEXT COLLATE \"C\" NOT NULL, node TEXT COLLATE \"C\" NOT NULL, spec TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (graph, node)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('flow_runs','workflows',0,'{"id":"id","cause":"text","flow":"text","graph":"text","starter":"text","chat":"text","grounds":"json","report":"text","timeout":"float","deadline":"float","created":"float","at_terminal":"boolean","state":"text","ended":"float","error":"text"}','{"person":["starter"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, cause TEXT NOT NULL, flow TEXT NOT NULL, graph TEXT NOT NULL, starter TEXT NOT NULL, chat TEXT NOT NULL, grounds TEXT, report TEXT NOT NULL, timeout DOUBLE, deadline DOUBLE, created DOUBLE NOT NULL, at_terminal BOOLEAN DEFAULT 0 NOT NULL, state TEXT DEFAULT ''running'' NOT NULL, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"],"postgresql":["CREATE TABLE flow_runs (id BIGSERIAL NOT NULL, cause TEXT COLLATE \"C\" NOT NULL, flow TEXT COLLATE \"C\" NOT NULL, graph TEXT COLLATE \"C\" NOT NULL, starter TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, grounds TEXT COLLATE \"C\", report TEXT COLLATE \"C\" NOT NULL, timeout DOUBLE PRECISION, deadline DOUBLE PRECISION, created DOUBLE PRECISION NOT NULL, at_terminal BOOLEAN DEFAULT false NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''running'' NOT NULL, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"]}');
 INSERT INTO "plugin_tables" VALUES('flow_nodes','workflows',0,'{"run":"integer","node":"text","place":"integer","type":"text","unsettled":"integer","fed":"integer","state":"text","generation":"integer","failures":"integer","due":"float","approval":"integer","started":"float","ended":"float","error":"text"}','{"person":[],"rewind":"kept","parents":{"run":"flow_runs.id"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_nodes (run INTEGER NOT NULL, node TEXT NOT NULL, place INTEGER NOT NULL, type TEXT NOT NULL, unsettled INTEGER NOT NULL, fed INTEGER DEFAULT ''0'' NOT NULL, state TEXT DEFAULT ''pending'' NOT NULL, generation INTEGER DEFAULT ''0'' NOT NULL, failures INTEGER DEFAULT ''0'' NOT NULL, due DOUBLE, approval INTEGER, started DOUBLE, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"],"postgresql":["CREATE TABLE flow_nodes (run BIGINT NOT NULL, node TEXT COLLATE \"C\" NOT NULL, place BIGINT NOT NULL, type TEXT COLLATE \"C\" NOT NULL, unsettled BIGINT NOT NULL, fed BIGINT DEFAULT ''0'' NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''pending'' NOT NULL, generation BIGINT DEFAULT ''0'' NOT NULL, failures BIGINT DEFAULT ''0'' NOT NULL, due DOUBLE PRECISION, approval BIGINT, started DOUBLE PRECISION, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"]}');
@@ -776,6 +778,25 @@ CREATE TABLE skills (
 	enabled BOOLEAN NOT NULL, 
 	fingerprint TEXT NOT NULL, 
 	problem TEXT NOT NULL
+);
+CREATE TABLE source_documents (
+	source TEXT NOT NULL, 
+	top TEXT NOT NULL, 
+	title TEXT NOT NULL, 
+	url TEXT NOT NULL, 
+	version TEXT NOT NULL, 
+	restrictions TEXT NOT NULL, 
+	audience TEXT, 
+	by_hand TEXT, 
+	stored BOOLEAN NOT NULL, 
+	withheld TEXT NOT NULL, 
+	problem TEXT NOT NULL, 
+	PRIMARY KEY (source)
+);
+CREATE TABLE source_states (
+	top TEXT NOT NULL, 
+	state TEXT NOT NULL, 
+	PRIMARY KEY (top)
 );
 CREATE TABLE spending (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
@@ -897,78 +918,79 @@ CREATE INDEX ix_chats_last_at ON chats (last_at);
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
-CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_chat_id ON messages (chat, id);
-CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
+CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_sender ON messages (sender);
-CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
-CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
+CREATE INDEX ix_jobs_lane_id ON jobs (lane, id);
 CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE INDEX ix_jobs_queue_state_due ON jobs (queue, state, due);
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
-CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
+CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
-CREATE INDEX ix_approvals_state_id ON approvals (state, id);
-CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
 CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
+CREATE INDEX ix_approvals_state_id ON approvals (state, id);
+CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
+CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
-CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
 CREATE INDEX ix_changes_identity ON changes (identity);
 CREATE INDEX ix_routes_at ON routes (at);
-CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
+CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
-CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
-CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
 CREATE INDEX ix_sign_in_attempts_address ON sign_in_attempts (address);
+CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
+CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
-CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_lessons_asker ON lessons (asker);
-CREATE INDEX ix_gaps_wording ON gaps (wording);
+CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
+CREATE INDEX ix_gaps_wording ON gaps (wording);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
-CREATE INDEX ix_list_items_chat ON list_items (chat);
+CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
 CREATE INDEX ix_list_items_identity ON list_items (identity);
+CREATE INDEX ix_list_items_chat ON list_items (chat);
+CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
-CREATE INDEX ix_facts_chat ON facts (chat);
-CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
+CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
 CREATE INDEX ix_reminder_feeds_digest ON reminder_feeds (digest);
 CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account);
-CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
-CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
+CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
+CREATE INDEX ix_source_documents_top ON source_documents (top);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
+CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";
-INSERT INTO "sqlite_sequence" VALUES('jobs',32);
 INSERT INTO "sqlite_sequence" VALUES('entries',11);
 INSERT INTO "sqlite_sequence" VALUES('messages',21);
+INSERT INTO "sqlite_sequence" VALUES('jobs',31);
 INSERT INTO "sqlite_sequence" VALUES('traces',8);
 INSERT INTO "sqlite_sequence" VALUES('changes',3);
 INSERT INTO "sqlite_sequence" VALUES('facts',1);

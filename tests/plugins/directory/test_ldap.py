@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.slapd import BASE, LIMITED, PASSWORD, READER, slapd
+from tests.support.sources import Repository
 from yizhan.identity.directory import members_of
 from yizhan.plugins.directory import service
 
@@ -36,12 +37,16 @@ async def in_hr(world):
     return await world.store.read(members_of, world.space.settings(), "hr")
 
 
-async def test_somebody_taken_out_of_a_group_is_no_longer_answered_in_chat_or_through_history(start_world, ldap):
-    world = await start_world(model=True, config=config_for(ldap))
-    await world.add_document("pay.md", PAY, "hr")
+async def test_somebody_taken_out_of_a_group_is_no_longer_answered_in_chat_or_through_history(
+    start_world, ldap, tmp_path
+):
+    (repository := Repository(tmp_path / "pay")).commit({"pay.md": PAY})
+    sources = {"pay": {"type": "git", "url": repository.url, "audience": ["hr"]}}
+    world = await start_world(model=True, config=config_for(ldap) | {"sources": sources})
     await world.advance(seconds=1)
     world.model.will_say("It is 91000 [S1].")
     assert "91000" in await world.hana.asks("what is the senior engineer pay band?")
+    assert "pay band is 91000" in repr(world.model.requests[-1])
 
     ldap.set_members("Payroll", ldap.group("HR"))
     await world.advance(minutes=16)

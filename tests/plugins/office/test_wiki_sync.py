@@ -3,6 +3,7 @@
 import pytest
 from pydantic import ValidationError
 
+from tests.support.sources import left_out
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.plugins.office.config import OfficeSettings
 
@@ -40,6 +41,27 @@ async def test_a_wiki_is_followed_for_its_audience_alone(start_world, clis, plat
     await world.advance(hours=6)
     assert await titles(world) == ["People/Pay.md"]
     assert "April" in await world.hana.asks("when is the annual bonus paid?")
+
+
+@pytest.mark.parametrize("platform", ["dingtalk", "feishu"])
+async def test_a_restricted_page_is_withheld_and_listed(start_world, clis, platform):
+    world = await start_world(config={"office": office(clis, platform, wiki="W1", audience=["everyone"])})
+    assert len(await titles(world)) == 3
+
+    clis[platform].wiki.restricted = {"top", "park"}
+    await world.advance(hours=6)
+    assert await titles(world) == ["Wifi.md"]
+    assert list(await left_out(world, f"office://{platform}/W1")) == ["Parking.md", "People/Pay bonus.md"]
+
+
+async def test_a_page_is_withheld_when_a_scope_keeps_us_from_reading_its_permissions(start_world, clis):
+    world = await start_world(config={"office": office(clis, "feishu", wiki="W1", audience=["everyone"])})
+    assert len(await titles(world)) == 3
+
+    clis["feishu"].failures["drive +permission-get-setting"] = ["scope"] * 3
+    await world.advance(hours=6)
+    assert await titles(world) == []
+    assert "auth login" in (await left_out(world, "office://feishu/W1"))["Wifi.md"]
 
 
 async def test_an_outage_removes_nothing_but_the_config_still_holds(start_world, clis):

@@ -48,6 +48,8 @@ class Pages:
         self.nodes = {}
         """By id: the parent's id, the title, and the text, which is None for a folder."""
         self.closed = set()
+        self.restricted = set()
+        """Those that have readers of their own."""
 
     def under(self, wiki, parent, cursor):
         if wiki != "W1":
@@ -104,7 +106,7 @@ class OfficeDws(Dws):
         self.wiki = Pages()
 
     def succeed(self, result):
-        if self.call.words.startswith(("wiki", "doc", "profile", "auth")):
+        if self.call.words.startswith(("wiki", "doc", "drive permission", "profile", "auth")):
             return 0, {"success": True, **result}, ""
         return super().succeed(result)
 
@@ -117,6 +119,10 @@ class OfficeDws(Dws):
             for node, title, text in rows
         ]
         return {"nodes": nodes, "hasMore": bool(following), "nextPageToken": following}
+
+    @command("drive permission get-setting", "node")
+    def get_permissions(self, node):
+        return {"permissionMode": "INDEPENDENT" if node in self.wiki.restricted else "INHERITED"}
 
     @command("doc read", "node")
     def read(self, node):
@@ -165,6 +171,10 @@ class OfficeLarkCli(LarkCli):
             for node, title, text in rows
         ]
         return {"nodes": nodes, "has_more": bool(following), "page_token": following}
+
+    @command("drive +permission-get-setting", "token type")
+    def get_permissions(self, token, type):
+        return {"permission_public": {"lock_switch": type == "wiki" and token[3:] in self.wiki.restricted}}
 
     @command("docs +fetch", "doc doc-format")
     def read(self, doc, doc_format):

@@ -21,7 +21,7 @@ class Api:
         self._settings, self._http = settings, context.http
         self.tokens = wire.TokenCache(self._fetch_token, context.clock, context.secrets)
 
-    async def call(self, method: str, path: str, body: Json) -> Json:
+    async def call(self, method: str, path: str, body: Json | None = None) -> Json:
         answer = await self.tokens.use(
             lambda token: self._request(method, path, body, {"x-acs-dingtalk-access-token": token}),
             stale=lambda answer: answer.status == 401 or answer.body.get("code") == "InvalidAuthentication",
@@ -75,7 +75,7 @@ class Api:
             raise SendLater(f"DingTalk refused to sign us in: {_reason(answer)}. Check client_id and client_secret.")
         return answer.body
 
-    async def _request(self, method: str, path: str, body: Json, headers: dict[str, str]) -> wire.Answer:
+    async def _request(self, method: str, path: str, body: Json | None, headers: dict[str, str]) -> wire.Answer:
         url = self._settings.base_url + path
         return await wire.call_json(self._http, method, url, platform=PLATFORM, json=body, headers=headers)
 

@@ -16,10 +16,10 @@ PLATFORM = "Feishu"
 
 _BAD_TOKEN = (99991661, 99991663, 99991668)
 _NOT_NOW = (230020, 99991400, 230049)
-_QUOTA_SPENT = 99991403
+QUOTA_SPENT = 99991403
 _RETRY_HEADER = "x-ogw-ratelimit-reset"
 _NEXT_STEPS = {
-    _QUOTA_SPENT: "This month's quota of API calls is spent. Upgrade the Feishu plan, or wait for the 1st.",
+    QUOTA_SPENT: "This month's quota of API calls is spent. Upgrade the Feishu plan, or wait for the 1st.",
     99991672: "Grant the app this permission in the developer console, and publish a new version.",
     230002: "Add the bot to the group.",
     230013: "Make the app available to this person in the developer console.",
@@ -52,7 +52,7 @@ class Api:
                 params=params,
                 headers={"Authorization": f"Bearer {token}"},
                 retry_header=_RETRY_HEADER,
-                is_refusal=lambda refusal: refusal.get("code") == _QUOTA_SPENT,
+                is_refusal=lambda refusal: refusal.get("code") == QUOTA_SPENT,
             ),
             stale=lambda answer: answer.body.get("code") in _BAD_TOKEN,
             platform=PLATFORM,

@@ -1,12 +1,12 @@
 """`directory`: where people and groups are read from."""
 
 import re
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Literal, Self, get_args
 from urllib.parse import urlsplit
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
-from yizhan.config.people import GroupName
+from yizhan.config.people import MappedGroups
 from yizhan.config.section import Identity
 from yizhan.plugin import Section
 
@@ -14,14 +14,6 @@ Kind = Literal["ldap", "feishu", "dingtalk", "wecom", "slack"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 CHANNEL_TYPES = {"feishu": "feishu", "dingtalk": "dingtalk", "wecom": "wecom-app", "slack": "slack"}
 ATTRIBUTE = re.compile(r"\{([A-Za-z][\w-]*)\}")
-
-
-def _one_or_many(value: Any) -> Any:
-    return [value] if isinstance(value, str | int) else value
-
-
-Groups = dict[GroupName, Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]]
-"""For each of `people.groups`, the directory's groups or departments whose people are in it."""
 
 
 class LdapSettings(Section):
@@ -34,7 +26,7 @@ class LdapSettings(Section):
     email: str = "mail"
     identities: tuple[Identity, ...] = ()
     """Such as `slack:{slackId}`, with an attribute's name in braces."""
-    groups: Groups = {}
+    groups: MappedGroups = {}
     ca_file: str | None = None
 
     @field_validator("url")
@@ -55,7 +47,7 @@ class LdapSettings(Section):
 class PlatformDirectory(Section):
     channel: str
     """Whose credentials are used, and whose identities its people have."""
-    groups: Groups = {}
+    groups: MappedGroups = {}
 
 
 class DirectorySettings(Section):

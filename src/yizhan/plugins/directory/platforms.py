@@ -1,6 +1,5 @@
 """Reads the departments of Feishu, DingTalk and WeCom, and Slack's user groups, with a channel's own credentials."""
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any
@@ -13,11 +12,10 @@ from yizhan.channels.feishu.settings import FeishuSettings
 from yizhan.channels.slack.api import WebApi
 from yizhan.channels.slack.settings import SlackSettings
 from yizhan.channels.wecom.app_api import AppApi, AppSettings
-from yizhan.core.channel import SendLater
+from yizhan.channels.wire import paced
 from yizhan.core.json import Json
 from yizhan.plugins.directory.listing import Group, Listing, Member
 
-MOST_WAITS = 5
 WECOM_PRESENT = (1, 4)
 """Active, and not yet activated. The other statuses are disabled and left."""
 
@@ -29,7 +27,7 @@ async def read_feishu(channel: FeishuSettings, network: Network) -> Listing:
         page: Json = {"has_more": True}
         while page.get("has_more"):
             params = {**query, "page_size": "50"} | ({"page_token": page["page_token"]} if "page_token" in page else {})
-            page = (await _paced(partial(api.call, "GET", f"/contact/v3{path}", params=params)))["data"]
+            page = (await paced(partial(api.call, "GET", f"/contact/v3{path}", params=params)))["data"]
             for item in page.get("items") or ():
                 yield item
 
@@ -48,7 +46,7 @@ async def read_dingtalk(channel: DingTalkSettings, network: Network) -> Listing:
     api = DingTalkApi(channel, network)
 
     async def result(path: str, **body: int) -> Any:
-        return (await _paced(partial(api.call_old_host, f"/topapi/v2{path}", body)))["result"]
+        return (await paced(partial(api.call_old_host, f"/topapi/v2{path}", body)))["result"]
 
     # The list grows as it is walked, since a call gives only one level.
     found = [("1", "", "")]
@@ -68,10 +66,10 @@ async def read_dingtalk(channel: DingTalkSettings, network: Network) -> Listing:
 
 async def read_wecom(channel: AppSettings, network: Network) -> Listing:
     api = AppApi(channel, network)
-    found = (await _paced(partial(api.call, "GET", "department/list")))["department"]
+    found = (await paced(partial(api.call, "GET", "department/list")))["department"]
     listing = _departments((str(each["id"]), each.get("name", ""), str(each["parentid"])) for each in found)
     for department in listing.groups.values():
-        users = await _paced(partial(api.call, "GET", "user/list", params={"department_id": department.key}))
+        users = await paced(partial(api.call, "GET", "user/list", params={"department_id": department.key}))
         for user in users["userlist"]:
             if user["status"] in WECOM_PRESENT:
                 _add(listing, channel.id, user["userid"], user.get("biz_mail"), department)
@@ -81,12 +79,12 @@ async def read_wecom(channel: AppSettings, network: Network) -> Listing:
 async def read_slack(channel: SlackSettings, network: Network) -> Listing:
     api, listing, cursor = WebApi(channel, network), Listing(), None
     while cursor != "":
-        page = await _paced(partial(api.call, "users.list", limit=200, cursor=cursor))
+        page = await paced(partial(api.call, "users.list", limit=200, cursor=cursor))
         cursor = (page.get("response_metadata") or {}).get("next_cursor") or ""
         for user in page["members"]:
             if not (user.get("deleted") or user.get("is_bot")):
                 _add(listing, channel.id, user["id"], user.get("is_email_confirmed") and user["profile"].get("email"))
-    for group in (await _paced(partial(api.call, "usergroups.list", include_users=True)))["usergroups"]:
+    for group in (await paced(partial(api.call, "usergroups.list", include_users=True)))["usergroups"]:
         names = [group["handle"], f"@{group['handle']}", group["name"]]
         listing.groups[group["id"]] = Group(group["id"], names, set(group.get("users") or ()))
     return listing
@@ -114,15 +112,3 @@ def _add(listing: Listing, channel: str, user: str, email: str | None, departmen
     listing.members[user] = Member(user, [f"{channel}:{user}"], [email] if email else [])
     if department:
         department.members.add(user)
-
-
-async def _paced(call: Callable[[], Awaitable[Json]]) -> Json:
-    """Waits when a rate limit says for how long. Any other failure ends this sync."""
-    for _ in range(MOST_WAITS):
-        try:
-            return await call()
-        except SendLater as error:
-            if error.after is None:
-                raise
-            await asyncio.sleep(error.after)
-    return await call()

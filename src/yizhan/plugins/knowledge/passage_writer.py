@@ -39,17 +39,19 @@ class SourceContents:
     digest: str
     shingles: Mapping[str, bytes]
     left_out: tuple[Incomplete, ...]
+    link: str
 
     @classmethod
-    def of(cls, results: Sequence[Document | Failure]) -> "SourceContents":
+    def of(cls, results: Sequence[Document | Failure], link: str = "") -> "SourceContents":
         passages = [(each.name, part) for each in results if isinstance(each, Document) for part in each.passages]
         failures = tuple((each.name, each.problem) for each in results if isinstance(each, Failure))
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(link.encode())
         for passage in passages:
             digest.update(repr(passage).encode())
         texts = shingles_by_title((title, passage.text) for title, passage in passages)
         left_out = [Incomplete(each.name, each.omissions) for each in results if isinstance(each, Document)]
-        return cls(passages, failures, digest.hexdigest(), texts, tuple(each for each in left_out if each.omissions))
+        incomplete = tuple(each for each in left_out if each.omissions)
+        return cls(passages, failures, digest.hexdigest(), texts, incomplete, link)
 
 
 async def write_passages(
@@ -89,7 +91,10 @@ async def write_passages(
         elif held is None or held.writer != writer:
             return True  # a newer import, or a removal, has taken over
         audience, batch = documents.audience_for(db, source), list(islice(waiting, BATCH))
-        new = (NewEntry(name, part.where, part.text, audience, at, _context(name, part)) for name, part in batch)
+        new = (
+            NewEntry(name, part.where, part.text, audience, at, _context(name, part), contents.link)
+            for name, part in batch
+        )
         entries.add(db, COLLECTION, source, new)
         finished = len(batch) < BATCH and _remove_some(db, documents.older_passage_ids(db, source, at, BATCH))
         written_for.add(audience)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from yizhan.core.language import Language
+from yizhan.core.markdown import linked
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
@@ -81,7 +82,7 @@ def _quoted(found: Sequence[Quotation], language: Language, room: int) -> tuple[
 def _cited(quotations: Iterable[Quotation], language: Language) -> str:
     by_source: dict[str, list[str]] = {}
     for each in quotations:
-        by_source.setdefault(citation(each.entry), []).append(escape(each.text))
+        by_source.setdefault(linked(citation(each.entry), each.entry.link), []).append(escape(each.text))
     return "\n\n".join(
-        "\n\n".join([*texts, _SOURCE.say(language, source=escape(source))]) for source, texts in by_source.items()
+        "\n\n".join([*texts, _SOURCE.say(language, source=source)]) for source, texts in by_source.items()
     )

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import os
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -72,15 +72,6 @@ class ImportReport:
     left_out: list[Incomplete] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class DocumentSource:
-    """Makes `yizhan kb add` accept addresses that begin with `<scheme>://`."""
-
-    scheme: str
-    read: Callable[[str], AsyncIterator[tuple[str, bytes | str]]]
-    """Given an address, yields each document's name, whose extension gives its format, and its contents."""
-
-
 def audience_names(audience: Audience) -> list[str]:
     return sorted(label.removeprefix("group:") for label in audience)
 
@@ -99,14 +90,12 @@ class Library:
         reader: DocumentReader,
         settings: CurrentSettings,
         clock: Clock,
-        sources: Sequence[DocumentSource] = (),
     ) -> None:
         self._store = store
         self._index = index
         self._reader = reader
         self._settings = settings
         self._clock = clock
-        self._sources = sources
 
     async def add(
         self,
@@ -121,7 +110,7 @@ class Library:
 
         `restrict` gives audiences to paths inside a folder, before anything is read.
         """
-        if self._is_address(given) and watch:
+        if is_url(given) and watch:
             raise Problem("Only files and folders can be watched.", next_step="Add the address again to renew it.")
         source = await self.source(given)
         audiences = {await self.source_inside(given, part): readers for part, readers in (restrict or {}).items()}
@@ -130,8 +119,6 @@ class Library:
         report = ImportReport(quarantined=await self.apply_audiences(source))
         if is_url(given):
             await self._add_url(given, report, progress)
-        elif added := self._source_for(given):
-            await self._add_from(added, given, report)
         else:
             path = await asyncio.to_thread(_resolved, given)
             await self._sync(path, report, progress, retry=True)
@@ -169,6 +156,25 @@ class Library:
             report.quarantined += await self._quarantine_copies_of([source])
         return report
 
+    async def put_next(
+        self, source: str, title: str, data: bytes | str, check: CopyCheck, *, suffix: str, link: str
+    ) -> ImportReport:
+        """One of many, which share a `check` and end with `quarantine_copies`. `suffix` gives the format."""
+        name, report = title + suffix, ImportReport()
+        async with reporting(self._store, self._clock, Progress(Reading(source, title)), None) as on_page:
+            results = await self._read(name, data, on_page)
+            results = [replace(each, name=title + each.name.removeprefix(name)) for each in results]
+            await self._write_passages(source, title, "", results, report, check, link=link)
+        return report
+
+    async def quarantine_copies(self, originals: Collection[str], among: Collection[str] | None) -> None:
+        """For copies that were read before their restricted originals. None is every document."""
+        await self._quarantine(await quarantine.copies_of(self._store, originals, among=among))
+
+    async def drop(self, source: str) -> None:
+        """Exactly this document."""
+        await passage_writer.remove_passages(self._store, self._index, source)
+
     async def remove(self, given: str) -> int:
         """A document, or a folder with all in it, which is then no longer watched. Returns how many documents went."""
         source = await self.find(given)
@@ -200,11 +206,6 @@ class Library:
             await passage_writer.relabel(self._store, self._index, source)
         copies = await self.apply_audiences(source)
         return copies + await self._quarantine_copies_of([source] if audience != EVERYONE else [])
-
-    async def restrict(self, top: str, audience: Audience) -> None:
-        """For a source that may hold no documents yet."""
-        await self._store.write(documents.set_root, top, audience=audience)
-        await self.apply_audiences(top)
 
     async def release(self, given: str) -> list[str]:
         """Gives the quarantined documents at and below a source their own readers. Returns them."""
@@ -260,14 +261,14 @@ class Library:
 
     async def source(self, given: str) -> str:
         """The name under which `add` keeps a path or URL."""
-        return _url_source(given) if self._is_address(given) else source_of(await asyncio.to_thread(_resolved, given))
+        return _url_source(given) if is_url(given) else source_of(await asyncio.to_thread(_resolved, given))
 
     async def source_inside(self, folder: str, part: str) -> str:
         """A mistyped name is refused, as it would leave the real subfolder open."""
         top = await self.source(folder)
         path = await asyncio.to_thread(_resolved, str(Path(folder, part)))
         if (
-            self._is_address(folder)
+            is_url(folder)
             or top not in levels(source_of(path))[1:]
             or not await asyncio.to_thread(os.path.exists, path)
         ):
@@ -323,22 +324,6 @@ class Library:
             for document in await self.documents(each.source):
                 await passage_writer.relabel(self._store, self._index, document.source)
         return [RestrictedCopy(each.source, each.original) for each in found]
-
-    def _source_for(self, given: str) -> DocumentSource | None:
-        return next((each for each in self._sources if given.lower().startswith(f"{each.scheme.lower()}://")), None)
-
-    def _is_address(self, given: str) -> bool:
-        return is_url(given) or self._source_for(given) is not None
-
-    async def _add_from(self, added: DocumentSource, address: str, report: ImportReport) -> None:
-        top, check = _url_source(address), await CopyCheck.load(self._store)
-        gone = {each.source for each in await self.documents(top)}
-        async for name, data in added.read(address):
-            gone.discard(source := f"{top}/{name}")
-            await self._write_passages(source, name, "", await self._read(name, data), report, check)
-        for source in gone:
-            await passage_writer.remove_passages(self._store, self._index, source)
-        report.removed = len(gone)
 
     async def _read(self, name: str, data: bytes | str, on_page: OnPage | None = None) -> list[Document | Failure]:
         return await self._reader.read(name, data.encode(errors="replace") if isinstance(data, str) else data, on_page)
@@ -425,6 +410,7 @@ class Library:
         *,
         may_replace: bool = True,
         only_outdated: bool = False,
+        link: str = "",
     ) -> Quarantine | None:
         """`audience` comes into force with the new text, and so never opens the old."""
         failures = [each for each in results if isinstance(each, Failure)]
@@ -439,7 +425,7 @@ class Library:
         if audience is not None and kept:
             audience = narrower(audience, rules.intended(source))
         readers = (rules if audience is None else replace(rules, given={source: audience})).audience(source)
-        contents = await asyncio.to_thread(passage_writer.SourceContents.of, [*read, *kept, *failures])
+        contents = await asyncio.to_thread(passage_writer.SourceContents.of, [*read, *kept, *failures], link)
         copy = await check.quarantine_for(source, readers, contents.shingles)
         copy = copy and quarantine.within_any(copy, rules)
 
@@ -477,8 +463,7 @@ class Library:
 @asynccontextmanager
 async def open_library(context: Context) -> AsyncIterator[Library]:
     async with DocumentReader() as reader:
-        sources = context.hooks.provided(DocumentSource)
-        yield Library(context.store, context.index, reader, context.settings, context.clock, sources)
+        yield Library(context.store, context.index, reader, context.settings, context.clock)
 
 
 def _log_copies(report: ImportReport) -> None:

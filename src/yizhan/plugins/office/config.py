@@ -17,7 +17,7 @@ class SyncedSource(Section):
     wiki: Token | None = None
     document: Token | None = None
     audience: tuple[str, ...] = Field(min_length=1)
-    """Names from `people.groups`, or `everyone`. It has no default: the platform's own permissions are not copied."""
+    """Names from `people.groups`, or `everyone`. A wiki's restricted pages are withheld from them."""
     space: Name = MAIN_SPACE
 
     @model_validator(mode="after")

@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 from yizhan.plugin import Context, Hooks, JobHandler, Tool, Turn
-from yizhan.plugins.knowledge.api import open_library
 from yizhan.plugins.office.config import OfficeSettings, SyncedSource
 from yizhan.plugins.office.jobs import SyncWikis, WikiSchedule
 from yizhan.plugins.workspace.api import Workspaces, sandbox_of
@@ -21,10 +20,9 @@ def setup(context: Context) -> Hooks:
         return tools_for(office.model_dump_json()) if office.programs else []
 
     async def sync(sources: list[SyncedSource]) -> None:
-        from yizhan.plugins.office.wiki_sync import WikiSync
+        from yizhan.plugins.office.wiki_sync import sync_wikis
 
-        async with open_library(context) as library:
-            await WikiSync(library, context.settings()).run(sources)
+        await sync_wikis(context, sources)
 
     if context.simulated:
         return Hooks(tool_sources=[tools])

@@ -1,76 +1,47 @@
 """Keeps the knowledge base true to the wikis and documents in `office.sync`."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import replace
+from functools import partial
 
-from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli
-from yizhan.config.settings import Settings
-from yizhan.core.readers import Audience
-from yizhan.identity.audiences import audience_named
-from yizhan.plugin import Problem
-from yizhan.plugins.knowledge.api import Library
+from yizhan.channels.signed_in.clis import Dws, LarkCli
+from yizhan.plugin import Context
+from yizhan.plugins.knowledge.api import documents
 from yizhan.plugins.office.config import OfficeSettings, SyncedSource
-from yizhan.plugins.office.wiki_pages import DingTalkWiki, FeishuWiki, Wiki, walk
+from yizhan.plugins.office.wiki_pages import DingTalkWiki, FeishuWiki
+from yizhan.plugins.sources.api import SourceDocument, Sync, Withheld, forget, synced_under, title_of, wiki_documents
 
-ROOT = "office:"
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class WikiSync:
-    library: Library
-    settings: Settings
-
-    async def run(self, sources: Sequence[SyncedSource]) -> None:
-        """Withdrawals and audiences come first, since they must hold even while a platform cannot be reached."""
-        tops = tuple(f"{_top(source)}/" for source in sources)
-        for held in await self.library.documents(ROOT):
-            if not held.source.startswith(tops):
-                await self.library.remove(held.source)
-        for source in sources:
-            await self._restrict(source)
-        for source in sources:
-            try:
-                await self._sync(source)
-            except Problem as problem:
-                log.warning("%s was not synced, and its documents were kept: %s", _top(source), problem)
-
-    async def _restrict(self, source: SyncedSource) -> None:
-        try:
-            audience = audience_named(source.audience, self.settings) or Audience()
-        except Problem as problem:
-            log.error("Nobody may read %s for now: %s", _top(source), problem)
-            audience = Audience()
-        await self.library.restrict(_top(source), audience)
-
-    async def _sync(self, source: SyncedSource) -> None:
-        path = self.settings.section(OfficeSettings).programs[source.platform]
-        wiki: Wiki = DingTalkWiki(Dws(path)) if source.platform == "dingtalk" else FeishuWiki(LarkCli(path))
-        wanted: dict[str, tuple[str, ...]] = {source.document: ()} if source.document else {}
-        if source.wiki:
-            wanted = {
-                node.document: (*above, node.title) async for above, node in walk(wiki, source.wiki) if node.document
-            }
-        kept = {f"{_top(source)}/{document}" for document in wanted}
-        held = {each.source for each in await self.library.documents(_top(source))}
-        for gone in sorted(held - kept):
-            await self.library.remove(gone)
-        for document, titles in wanted.items():
-            place = f"{_top(source)}/{document}"
-            try:
-                title, text = await wiki.read(document)
-            except CliRefused as refusal:
-                if refusal.passing:
-                    raise
-                log.warning("%s can no longer be read, and is left out: %s", place, refusal)
-                if place in held:
-                    await self.library.remove(place)
-            else:
-                name = "/".join(" ".join(each.replace("/", " ").split()) or document for each in titles or [title])
-                await self.library.put(place, f"{name}.md", text)
+ROOT = "office://"
 
 
-def _top(source: SyncedSource) -> str:
-    return f"{ROOT}//{source.platform}/{source.wiki or source.document}"
+async def sync_wikis(context: Context, sources: Sequence[SyncedSource]) -> None:
+    """Withdrawals and audiences come first, since they must hold even while a platform cannot be reached."""
+    syncs = [Sync(context, f"{ROOT}{each.platform}/{each.wiki or each.document}", each.audience) for each in sources]
+    held = {each.source.rpartition("/")[0] for each in await context.store.read(documents.within, "office:")}
+    for top in held.union(await synced_under(context, ROOT)) - {each.top for each in syncs}:
+        await forget(context, top)
+    for sync in syncs:
+        await sync.apply_config()
+    programs = context.settings().section(OfficeSettings).programs
+    for sync, source in zip(syncs, sources, strict=True):
+        await sync.run(_documents(source, programs[source.platform]))
+
+
+async def _documents(source: SyncedSource, program: str) -> AsyncGenerator[SourceDocument]:
+    wiki = (
+        DingTalkWiki(Dws(program), source.wiki)
+        if source.platform == "dingtalk"
+        else FeishuWiki(LarkCli(program), source.wiki)
+    )
+    if (named := source.document) is None:
+        async for document in wiki_documents(wiki, ""):
+            yield replace(document, title=f"{document.title}.md")
+        return
+    # Whoever names one document has chosen its audience, whatever the wiki says.
+    document = SourceDocument(named, f"{named}.md", partial(wiki.read, named), url=wiki.url(named))
+    try:
+        title, _ = await wiki.titled(named)
+    except Withheld as refusal:
+        yield replace(document, withheld=str(refusal))
+    else:
+        yield replace(document, title=f"{title_of(title or named)}.md")

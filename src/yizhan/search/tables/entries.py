@@ -43,6 +43,7 @@ entries = numbered_table(
     Column("audience", Labels, nullable=False),
     Column("at", Double, nullable=False),
     Column("context", Text, nullable=False),
+    Column("link", Text, nullable=False, server_default=""),
     Index(None, "collection", "parent", "id"),
 )
 
@@ -76,6 +77,7 @@ class NewEntry:
     at: float
     context: str = ""
     """Searched and embedded with the text, but not part of it: a heading path, a speaker. The title is not searched."""
+    link: str = ""
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,7 @@ _in_collection = changes.c.collection == bindparam("collection")
 _STAMP = select(changes.c.stamp).where(_in_collection, changes.c.position == bindparam("position"))
 _stretch = (_in_collection, changes.c.position > bindparam("after"), changes.c.position <= bindparam("until"))
 _ADDED = (
-    select(entries, changes.c.position)
+    _entry.add_columns(entries.c.context, changes.c.position)
     .join_from(changes, entries, changes.c.entry == entries.c.id)
     .where(*_stretch, changes.c.added)
     .order_by(changes.c.position)
@@ -152,6 +154,7 @@ def add(db: Db, collection: str, parent: str, entries: Iterable[NewEntry]) -> li
             audience=new.audience,
             at=new.at,
             context=new.context,
+            link=new.link,
         )
         for new in entries
     ]

@@ -62,6 +62,7 @@ class Citation:
 @dataclass(frozen=True)
 class Passage(Citation):
     text: str
+    link: str
 
 
 @dataclass(frozen=True)
@@ -226,7 +227,7 @@ async def open_source(ctx: Member, message: Number, place: Number) -> Passage:
         cited = [source["entry"] for source in (trace.sources[place : place + 1] if trace else ())]
         for entry in entries.get_many(db, cited).values():
             if entry.collection in CITABLE and ctx.person(db).readers.may_see(entry.audience):
-                return Passage(entry.title.rpartition("/")[2], entry.where, entry.text)
+                return Passage(entry.title.rpartition("/")[2], entry.where, entry.text, entry.link)
         raise HTTPException(404, "That passage has been changed or removed, or is no longer yours to read.")
 
     return await ctx.host.main.store.read(read)

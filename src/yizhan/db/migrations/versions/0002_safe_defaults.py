@@ -18,6 +18,7 @@ def upgrade() -> None:
     _recount_activity()
     _add_verdict_codes()
     _add_changes()
+    op.add_column("entries", sa.Column("link", sa.Text, nullable=False, server_default=""))
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
 
 

@@ -213,7 +213,7 @@ def roots_within(db: Db, top: str = "") -> list[SourceRoot]:
     return [SourceRoot(*row) for row in db.all(_PLACES_WITHIN, **_bounds(top))]
 
 
-def set_root(db: Db, /, source: str, **values: Audience | str | bool) -> None:
+def set_root(db: Db, /, source: str, **values: Audience | str | bool | None) -> None:
     db.run(upsert(places).on_conflict_do_nothing(), source=source)
     db.run(update(places).where(places.c.source == source).values(values))
 
@@ -275,13 +275,13 @@ def newest_passage_at(db: Db, source: str) -> float | None:
 
 def passages(db: Db, source: str) -> list[NewEntry]:
     rows = db.all(_PASSAGES, source=source)
-    return [NewEntry(row.title, row.place, row.text, row.audience, row.at, row.context) for row in rows]
+    return [NewEntry(row.title, row.place, row.text, row.audience, row.at, row.context, row.link) for row in rows]
 
 
 def passages_for_others(db: Db, source: str, audience: Audience, most: int) -> dict[int, NewEntry]:
     """By id, passages with another audience, each as it would be with this one."""
     rows = db.all(_PASSAGES_FOR_OTHERS, source=source, audience=audience, most=most)
-    return {row.id: NewEntry(row.title, row.place, row.text, audience, row.at, row.context) for row in rows}
+    return {row.id: NewEntry(row.title, row.place, row.text, audience, row.at, row.context, row.link) for row in rows}
 
 
 def _bounds(top: str) -> dict[str, str | int]:

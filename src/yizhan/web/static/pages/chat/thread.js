@@ -15,7 +15,8 @@ async function openSource(id, place) {
     const gone = t("That passage has been changed or removed, or is no longer yours to read.", "这段内容已被修改或删除，或你已无权查看。");
     throw error.status === 404 ? new Refused(gone, 404) : error;
   });
-  dialog(passage.document, h("p.muted", passage.where), h("blockquote.chat-passage.verbatim", passage.text));
+  const original = passage.link && h("p", h("a", { href: passage.link, target: "_blank", rel: "noreferrer" }, t("Open the original", "查看原文")));
+  dialog(passage.document, h("p.muted", passage.where), h("blockquote.chat-passage.verbatim", passage.text), original);
 }
 
 async function explain(id) {

@@ -1,0 +1,109 @@
+"""The sources that the config names."""
+
+import asyncio
+import hashlib
+import shutil
+import tempfile
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from functools import partial
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from yizhan.config.settings import Settings
+from yizhan.core.errors import describe
+from yizhan.plugin import Context, Problem
+from yizhan.plugins.sources.config import Sources, SourceSettings, WrittenSource
+from yizhan.plugins.sources.interface import SourceDocument, SourceType, Withheld
+from yizhan.plugins.sources.permissions import Permissions
+from yizhan.plugins.sources.sync import Sync, forget
+
+PREFIX = "source://"
+TRIED_DOCUMENTS = 20
+TRIAL_SECONDS = 45
+
+
+def configured(context: Context) -> dict[str, WrittenSource]:
+    return context.settings().section(Sources).of_space(context.name)
+
+
+def source_types(context: Context) -> dict[str, SourceType]:
+    from yizhan.plugins.sources.types import BUILT_IN
+
+    return {each.name: each for each in (*BUILT_IN, *context.hooks.provided(SourceType))}
+
+
+def checked(context: Context, written: WrittenSource) -> tuple[SourceType, SourceSettings]:
+    types = source_types(context)
+    if (kind := types.get(written.type)) is None:
+        raise Problem(f"There is no type of source {written.type!r}.", next_step=f"Use one of: {', '.join(types)}.")
+    try:
+        return kind, kind.settings.model_validate(written.model_dump(exclude_none=True), context=context.settings())
+    except ValidationError as invalid:
+        mistakes = (
+            f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}."
+            for each in invalid.errors()
+        )
+        own = [name for name in kind.settings.model_fields if name not in SourceSettings.model_fields]
+        raise Problem(" ".join(mistakes), next_step=f"The keys of {kind.name} are: {', '.join(own)}.") from None
+
+
+async def sync(context: Context, name: str) -> float | None:
+    """Returns the seconds until its next sync, or None for one that has left the config."""
+    written, cache = configured(context).get(name), context.folder / "sources" / name
+    if written is None:
+        await forget(context, PREFIX + name)
+        await asyncio.to_thread(shutil.rmtree, cache, ignore_errors=True)
+        return None
+    origin = hashlib.sha256(repr((written.type, sorted((written.model_extra or {}).items()))).encode()).hexdigest()
+    job = Sync(context, PREFIX + name, written.audience, written.groups, origin)
+    return max(await job.run(_listing(context, written, cache)), written.sync_minutes * 60)
+
+
+async def try_out(context: Context, written: WrittenSource, settings: Settings) -> str:
+    """Lists the first few documents and reads one. Nothing is stored."""
+    permissions = Permissions.of(written.audience, written.groups, settings)
+    if permissions.problem:
+        raise Problem(permissions.problem)
+    found: dict[str, str] = {}
+    whole = False
+    cache = Path(await asyncio.to_thread(tempfile.mkdtemp))
+    try:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(TRIAL_SECONDS), aclosing(_listing(context, written, cache)) as listing:
+                whole = await _sample(listing, permissions, found)
+    except Exception as error:  # noqa: BLE001 (as in a sync)
+        raise Problem(context.secrets.scrub(describe(error))) from None
+    finally:
+        await asyncio.to_thread(partial(shutil.rmtree, cache, ignore_errors=True))
+    if not found:
+        what = "The source lists no documents." if whole else f"The source gave nothing in {TRIAL_SECONDS} seconds."
+        raise Problem(what, next_step="Check the address, and what this account may see.")
+    withheld = [why for why in found.values() if why]
+    summary = f"documents: {len(found)}{'' if whole else '+'}"
+    return summary + (f"; withheld: {len(withheld)}. {withheld[0]}" if withheld else "")
+
+
+async def _sample(listing: AsyncGenerator[SourceDocument], permissions: Permissions, found: dict[str, str]) -> bool:
+    """Notes why each is withheld, if it is. True if there are no more."""
+    async for document in listing:
+        why = document.withheld or permissions.why_withheld(document.restrictions)
+        if not why and all(found.values()):
+            try:
+                await document.read()
+            except Withheld as refusal:
+                why = str(refusal)
+        found[document.id] = why
+        if len(found) == TRIED_DOCUMENTS:
+            return False
+    return True
+
+
+async def _listing(context: Context, written: WrittenSource, cache: Path) -> AsyncGenerator[SourceDocument]:
+    kind, settings = checked(context, written)
+    context.secrets.add(settings.password)
+    await asyncio.to_thread(cache.mkdir, mode=0o700, parents=True, exist_ok=True)
+    async with aclosing(kind.documents(settings, context, cache)) as documents:
+        async for document in documents:
+            yield document
