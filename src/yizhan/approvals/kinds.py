@@ -15,6 +15,17 @@ class EarlierAnswer:
 
 
 @dataclass(frozen=True)
+class Assignment:
+    team: str
+    assignee: str
+    """A name. Empty if nobody has it."""
+    mine: bool
+    due: float | None
+    other_teams: list[str]
+    """Those that it can be passed to."""
+
+
+@dataclass(frozen=True)
 class ApprovalDetails:
     """For one person who may decide it."""
 
@@ -24,6 +35,7 @@ class ApprovalDetails:
     """They may read the text that it was decided with."""
     shareable: bool = False
     earlier: EarlierAnswer | None = None
+    assignment: Assignment | None = None
 
 
 @dataclass(frozen=True)

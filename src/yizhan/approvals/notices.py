@@ -64,9 +64,15 @@ def people_in(db: Db, settings: Settings, audience: Audience, *, owners: bool) -
     return [person_of(db, settings, identity) for identity in dict.fromkeys(named)]
 
 
-def notify_approvers(db: Db, settings: Settings, approval: Approval, now: float) -> list[str]:
+def notify_approvers(
+    db: Db,
+    settings: Settings,
+    approval: Approval,
+    now: float,
+    buttons: Callable[[Language], Sequence[Button]] | None = None,
+) -> list[str]:
     """Safe to repeat. Returns who was told: nobody, if no approver may read it, and then it can only expire."""
-    say, buttons = partial(notice, approval), partial(buttons_for, approval)
+    say, buttons = partial(notice, approval), buttons or partial(buttons_for, approval)
     told = notify_deciders(db, settings, approval, say, now, cause=f"approval:{approval.id}", buttons=buttons)
     if not told:
         log.warning(

@@ -119,6 +119,10 @@ def set_arguments(db: Db, approval: int, arguments: Json) -> None:
     db.run(_SET_ARGUMENTS, approval=approval, new_arguments=arguments)
 
 
+def set_approvers(db: Db, approval: int, approvers: Audience) -> None:
+    db.run(update(approvals).where(approvals.c.id == approval).values(approvers=approvers))
+
+
 def get(db: Db, approval: int) -> Approval | None:
     return _first(db.all(_GET, approval=approval))
 

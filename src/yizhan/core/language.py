@@ -28,7 +28,9 @@ class Phrase:
     zh: str
 
     def say(self, language: Language, /, **slots: object) -> str:
-        return (self.zh if language == "zh" else self.en).format(**slots)
+        text = self.zh if language == "zh" else self.en
+        # One that was filled already may hold somebody's braces.
+        return text.format(**slots) if slots else text
 
     def filled(self, **slots: object) -> "Phrase":
         """Both texts with their slots filled. A slot that is itself a Phrase gives each text its own language."""

@@ -1,5 +1,6 @@
 """The commands of those who take handoffs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from yizhan.approvals import service as approval_service
@@ -13,11 +14,11 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.commands.dispatch import transactional
 from yizhan.pipeline.turn import CommandRefused, command_ran
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
-from yizhan.plugins.handoff import repository, sharing
+from yizhan.plugins.handoff import assignment, repository, sharing
 from yizhan.plugins.handoff import saved_answers as answer_index
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.jobs import SAYS
-from yizhan.plugins.handoff.pausing import pause_now
+from yizhan.plugins.handoff.pausing import ANOTHER_TEAM, is_anothers, pause_now
 from yizhan.plugins.handoff.repository import request_of
 from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import pauses, saved_answers
@@ -71,6 +72,7 @@ WITHHELD_ANSWERS_SHARED = answered(
     "withheld_answers_shared", Phrase("the withheld answers were given readers", "为暂不公开的解答设置了可见范围")
 )
 HANDOFF_ANSWERED = answered("handoff_answered", Phrase("a handoff was answered", "转人工的问题已得到解答"))
+HANDOFF_ASSIGNED = answered("handoff_assigned", Phrase("a handoff changed hands", "转人工的问题换了负责人"))
 RELAYED_TO_ASKER = answered("relayed_to_asker", Phrase("it was passed to the asker", "已转达给提问者"))
 
 
@@ -85,6 +87,13 @@ class StaffCommands:
         return [
             transactional("answer", Phrase("answer question N", "回答第 N 号问题"), self.answer, staff),
             transactional("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
+            transactional("claim", Phrase("take question N", "认领第 N 号问题"), self.claim, staff),
+            transactional(
+                "assign", Phrase("give question N to a colleague", "把第 N 号问题指派给同事"), self.assign, staff
+            ),
+            transactional(
+                "pass", Phrase("give question N to another team", "把第 N 号问题转给其他团队"), self.pass_on, staff
+            ),
             transactional("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
             transactional(
                 "share", Phrase("set who is given saved answer N", "设置第 N 号解答的可见范围"), self.share, staff
@@ -104,20 +113,20 @@ class StaffCommands:
         if not (text or request_of(handoff).earlier_answer):
             raise CommandRefused(NEEDS_TEXT.say(turn.language))
         pause = pauses.in_force(db, handoff.chat, handoff.asker, turn.now)
-        talking = pause if pause and pause.handoff else None
+        talking = pause if pause and pause.handoff and not is_anothers(db, turn.asker, pause) else None
         if handoff.state == "pending" or not talking:
             self._decide(db, turn, handoff, text)
             outcome = Outcome(HANDOFF_ANSWERED)  # Its receipt follows, once the answer is saved.
         else:
             said = SAYS.say(request_of(handoff).language, name=escape(turn.asker.name), text=escape(text))
-            sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker.name)
+            sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker.name, handoff)
             outcome = Outcome(RELAYED_TO_ASKER, SENT.say(turn.language))
         if talking:
             pauses.put(
                 db,
                 replace(talking, until=max(talking.until, turn.now + self.settings().section(HandoffSettings).pause)),
             )
-        else:
+        elif not (pause and pause.handoff):
             self.service.cancel_for_staff(db, handoff, turn.now)
         return outcome
 
@@ -125,6 +134,18 @@ class StaffCommands:
         handoff, why = approval_named_in(db, turn, "handoff", arguments)
         decide(db, turn, handoff, approve=False, text=why)
         return Outcome(HANDOFF_CLOSED, CLOSED.say(turn.language, n=handoff.number))
+
+    def claim(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        handoff, _ = approval_named_in(db, turn, "handoff", arguments)
+        return _moved(turn, lambda: assignment.claim(db, self.settings(), handoff, turn.asker, turn.now))
+
+    def assign(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        handoff, whom = approval_named_in(db, turn, "handoff", arguments)
+        return _moved(turn, lambda: assignment.assign(db, self.settings(), handoff, turn.asker, whom, turn.now))
+
+    def pass_on(self, db: Db, turn: Turn, arguments: str) -> Outcome:
+        handoff, team = approval_named_in(db, turn, "handoff", arguments)
+        return _moved(turn, lambda: assignment.pass_on(db, self.settings(), handoff, turn.asker, team, turn.now))
 
     def revise(self, db: Db, turn: Turn, arguments: str) -> Outcome:
         handoff, text = approval_named_in(db, turn, "handoff", arguments)
@@ -224,6 +245,8 @@ class StaffCommands:
         handoff = approval_named_in(db, turn, "handoff", arguments)[0] if arguments else None
         if handoff is None or not handoff.chat:
             raise CommandRefused(WHICH_CHAT.say(turn.language))
+        if is_anothers(db, turn.asker, pauses.in_force(db, handoff.chat, handoff.asker, turn.now)):
+            raise CommandRefused(ANOTHER_TEAM.say(turn.language))
         return handoff.chat, handoff.asker, handoff.id
 
     def _asked_for(self, db: Db, pause: Pause) -> bool:
@@ -232,6 +255,13 @@ class StaffCommands:
 
     def _is_staff(self, person: Person) -> bool:
         return repository.is_staff(self.settings(), person)
+
+
+def _moved(turn: Turn, move: Callable[[], Phrase]) -> Outcome:
+    try:
+        return Outcome(HANDOFF_ASSIGNED, move().say(turn.language))
+    except assignment.Refused as refusal:
+        raise CommandRefused(refusal.markdown.say(turn.language)) from None
 
 
 def _saved_answer_of(db: Db, turn: Turn, handoff: Approval) -> SavedAnswer:

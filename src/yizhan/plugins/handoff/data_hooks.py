@@ -20,12 +20,24 @@ def export(_: Context, db: Db, identities: frozenset[str]) -> Json:
     return {
         "feedback": [vars(each) for each in feedback.given_by(db, identities)],
         "pauses": [vars(each) for each in pauses.running(db, 0) if each.person in identities],
+        "questions assigned": [number for _, number, _ in _assigned_to(db, identities)],
         # An author gets their own words, and an asker their question.
         "saved answers": [
             {"answer": each.answer, "at": each.at} if each.author in identities else {"question": each.question}
             for each in saved_answers.involving(db, identities)
         ],
     }
+
+
+def erase(_: Context, db: Db, identities: frozenset[str]) -> None:
+    for handoff, _number, arguments in _assigned_to(db, identities):
+        approvals.set_arguments(db, handoff, arguments | {"assignee": ""})
+
+
+def _assigned_to(db: Db, who: frozenset[str]) -> list[tuple[int, int, Json]]:
+    table = approvals.approvals.c
+    rows = db.all(select(table.id, table.number, table.arguments).where(table.kind == KIND))
+    return [(row.id, row.number, row.arguments) for row in rows if row.arguments.get("assignee") in who]
 
 
 def copies(_: Context, db: Db, identities: frozenset[str]) -> list[Message]:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 
-from yizhan.approvals.notices import HANDED
 from yizhan.config.settings import CurrentSettings
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages, traces
@@ -83,8 +82,7 @@ class Disputes:
         earlier = replace(turn, messages=tuple(asked), text="\n".join(message.text for message in asked))
         if not await self.store.read(self._needs_staff, earlier):
             return outcome
-        text = f"{outcome.text}\n\n{HANDED.say(turn.language)}"
-        return replace(outcome, text=text, effects=(lambda db: self.service.hand_off(db, earlier),))
+        return await self.service.with_handoff(earlier, outcome)
 
     async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
         asked = await self._disputed(turn)

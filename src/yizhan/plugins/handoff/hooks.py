@@ -7,12 +7,12 @@ from yizhan.core.profile import Specialist
 from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.chat_view import ChatAccess
 from yizhan.plugin import Context, Hooks, JobHandler, Phrase, Responder, Turn, ordered
-from yizhan.plugins.handoff import inbox, pausing, repository, sharing
+from yizhan.plugins.handoff import inbox, pausing, repository, sharing, tickets
 from yizhan.plugins.handoff.chat import StaffCommands
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.feedback import Disputes, feedback_commands, offer_rating
 from yizhan.plugins.handoff.jobs import HandoffResolver, ReviewSavedAnswers
-from yizhan.plugins.handoff.repository import KIND, ConcludeHandoff, OfferAnswer
+from yizhan.plugins.handoff.repository import KIND, CheckTarget, ConcludeHandoff, OfferAnswer, SendTicketEvent
 from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.staff_access import StaffAccess, handoff_chats
 from yizhan.plugins.handoff.tables import feedback, pauses
@@ -26,7 +26,7 @@ ASK_FOR_A_PERSON = Phrase("“talk to a human”", "“转人工”")
 
 
 def setup(context: Context) -> Hooks:
-    service = HandoffService(context.store, context.settings, context.channels, context.hooks)
+    service = HandoffService(context.store, context.settings, context.channels, context.hooks, context.index)
     answers, disputes = context.require(KnowledgeAnswers), Disputes(context.store, context.settings, service)
     resolver = HandoffResolver(context.store, context.settings, context.clock, answers)
     offers = sharing.AnswerOffers(context.store, context.settings, context.clock, answers)
@@ -78,11 +78,13 @@ def setup(context: Context) -> Hooks:
             JobHandler(ConcludeHandoff, resolver.conclude),
             JobHandler(ReviewSavedAnswers, resolver.review_saved_answers),
             JobHandler(OfferAnswer, offers.offer),
+            JobHandler(CheckTarget, resolver.check_target),
+            JobHandler(SendTicketEvent, tickets.TicketSender(context).send, attempts=tickets.ATTEMPTS),
         ],
         on_config=[watch_documents, announce_withheld],
         specialists=[Specialist(name, ("hand_off",)) for name in ("chat", "help")],
         paused=[lambda db, turn: pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now) is not None],
-        approval_kinds=[ApprovalKind(KIND, inbox.describe, partial(inbox.on_answered, service))],
+        approval_kinds=[ApprovalKind(KIND, partial(inbox.describe, service), partial(inbox.on_answered, service))],
         chat_access=[ChatAccess(StaffAccess.of, handoff_chats)],
         ratings=[feedback.feedback],
     )

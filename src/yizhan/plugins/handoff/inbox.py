@@ -2,23 +2,32 @@
 
 from dataclasses import replace
 
-from yizhan.approvals.kinds import ApprovalDetails, EarlierAnswer
+from yizhan.approvals.kinds import ApprovalDetails, Assignment, EarlierAnswer
 from yizhan.approvals.tables import Approval
 from yizhan.core.readers import Audience, Person
 from yizhan.plugin import Db, Problem
-from yizhan.plugins.handoff import repository, sharing
+from yizhan.plugins.handoff import assignment, repository, sharing
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import pauses
 
 
-def describe(db: Db, person: Person, handoff: Approval) -> ApprovalDetails:
+def describe(service: HandoffService, db: Db, person: Person, handoff: Approval) -> ApprovalDetails:
     request, offered = repository.request_of(handoff), sharing.offered_to(db, person, handoff)
+    settings = service.settings()
+    holder = assignment.assignee_of(db, settings, handoff)
     return ApprovalDetails(
         proposed=request.earlier_answer,
         readable=sharing.may_read_answer(db, person, handoff),
         shareable=request.purpose != "person",
         earlier=EarlierAnswer(offered.question, offered.answer) if offered else None,
+        assignment=Assignment(
+            team=repository.team_of(handoff),
+            assignee=holder.name if holder else "",
+            mine=holder is not None and holder.identity in person.identities,
+            due=request.due,
+            other_teams=assignment.other_teams(settings, handoff),
+        ),
     )
 
 

@@ -1,6 +1,6 @@
 """What follows a handoff: the answer reaches those who asked and is saved, until a document under it changes."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -20,9 +20,9 @@ from yizhan.jobs.job import RetryAt
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
 from yizhan.plugin import Db, Job, Outcome, Phrase, Turn, escape
-from yizhan.plugins.handoff import repository
+from yizhan.plugins.handoff import repository, targets
 from yizhan.plugins.handoff import saved_answers as answer_index
-from yizhan.plugins.handoff.repository import ConcludeHandoff, HandoffRequest, request_of
+from yizhan.plugins.handoff.repository import CheckTarget, ConcludeHandoff, HandoffRequest, TicketEvent, request_of
 from yizhan.plugins.handoff.sharing import share_button
 from yizhan.plugins.handoff.tables import pauses, saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
@@ -89,16 +89,24 @@ class HandoffResolver:
 
     async def conclude(self, job: Job[ConcludeHandoff]) -> None:
         handoff = await self.store.read(approvals.get, job.work.approval)
-        if handoff is None or handoff.state == "withdrawn":
-            await job.finish(self._ask_again, job.work.approval, [handoff.asker] if handoff else [])
+        if handoff is None:
+            await job.finish(self._erased, job.work.approval)
+        elif handoff.state == "withdrawn":
+            await job.finish(self._ended, handoff, "withdrawn", self._withdrawn)
         elif handoff.state != "approved" or not (handoff.text or request_of(handoff).earlier_answer):
-            await job.finish(self._unanswered, handoff)
+            await job.finish(
+                self._ended, handoff, "expired" if handoff.state == "expired" else "closed", self._unanswered
+            )
         elif request_of(handoff).purpose == "person":
-            await job.finish(self._converse, handoff)
+            await job.finish(self._ended, handoff, "answered", self._converse)
         elif request_of(handoff).reuses:
-            await job.finish(self._reused, handoff)
+            await job.finish(self._ended, handoff, "answered", self._reused)
         else:
-            await job.finish(self._answered, handoff, await self._related(handoff))
+            related = await self._related(handoff)
+            await job.finish(self._ended, handoff, "answered", partial(self._answered, related=related))
+
+    async def check_target(self, job: Job[CheckTarget]) -> None:
+        await job.finish(targets.check, self.settings(), job.work, self.clock.now())
 
     def documents_changed(self, db: Db) -> None:
         if saved_answers.any_cites_documents(db):
@@ -123,6 +131,17 @@ class HandoffResolver:
         request = request_of(handoff)
         texts = (request.question, handoff.text or request.earlier_answer)
         return [entry for text in texts for entry in await self.answers.matching(text, DOCUMENTS)]
+
+    def _ended(self, db: Db, handoff: Approval, event: TicketEvent, follow_up: Callable[[Db, Approval], None]) -> None:
+        repository.announce(db, self.settings(), handoff, event, self.clock.now())
+        follow_up(db, handoff)
+
+    def _erased(self, db: Db, handoff: int) -> None:
+        repository.announce_erased(db, self.settings(), handoff, self.clock.now())
+        self._ask_again(db, handoff, [])
+
+    def _withdrawn(self, db: Db, handoff: Approval) -> None:
+        self._ask_again(db, handoff.id, [handoff.asker])
 
     def _answered(self, db: Db, handoff: Approval, related: list[Entry]) -> None:
         request, now = request_of(handoff), self.clock.now()
@@ -214,7 +233,9 @@ class HandoffResolver:
             if asking.asker not in served:
                 if asking.asker not in again:
                     language = chats.get(db, asking.chat).language or settings.language
-                    again[asking.asker] = repository.open_takeover(db, settings, asking, language, now, offered)
+                    again[asking.asker] = repository.open_takeover(
+                        db, settings, asking, language, now, offered, _team(db, handoff)
+                    )
                 gaps.link(db, asking.message, again[asking.asker])
         return bool(again)
 
@@ -232,13 +253,26 @@ class HandoffResolver:
         repository.open_handoff(
             db,
             self.settings(),
-            HandoffRequest("review", saved.question, saved.language, None, earlier, tuple(sorted(saved.audience))),
+            HandoffRequest(
+                "review",
+                saved.question,
+                saved.language,
+                None,
+                earlier,
+                tuple(sorted(saved.audience)),
+                team=_team(db, saved.handoff),
+            ),
             self.clock.now(),
             cause=f"review:{saved.handoff}",
             chat="",
             asker=saved.asker,
             shown=REVIEW.say(saved.language, question=quotation(saved.question), answer=it_was).strip(),
         )
+
+
+def _team(db: Db, handoff: int) -> str:
+    """A question that comes back goes to those who have read it before."""
+    return repository.team_of(found) if (found := approvals.get(db, handoff)) else ""
 
 
 def _audience(handoff: Approval) -> tuple[Audience, Phrase]:

@@ -1,10 +1,13 @@
 """While a person has a chat, Yizhan keeps quiet there and passes on what the asker writes."""
 
+from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import describe_asker, notify_deciders, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
+from yizhan.core.json import Json
 from yizhan.core.language import Language
+from yizhan.core.readers import Person
 from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
@@ -26,10 +29,15 @@ PASSED_ON = Verdict(
 )
 PAUSED = Verdict("ignored", "paused", Phrase("Yizhan is paused in this chat", "驿站在这个会话中已暂停"))
 RECENT = 20
+PART_OF = "handoff"
+"""In a message's details: the handoff whose conversation with staff it belongs to."""
 
 WANTS_A_PERSON = Phrase(
     "{who} asks for a person. I will keep quiet there, and pass on what they write.\n\n{words}",
     "{who} 要求转人工。我会暂停回复，并转达对方的消息。\n\n{words}",
+)
+ANOTHER_TEAM = Phrase(
+    "Another team is talking with the asker. Try again later.", "另一个团队正在和提问者对话，请稍后再试。"
 )
 MORE = Phrase(
     "**Question {n}**, {who} writes:\n\n{words}\n\nReply with /answer {n}, or give the chat back with /resume {n}.",
@@ -47,20 +55,36 @@ def screen(db: Db, turn: Turn) -> Verdict | None:
     return PASSED_ON if pause.handoff and turn.addressed_to_us else PAUSED
 
 
-def ask_for_a_person(db: Db, settings: Settings, turn: Turn) -> None:
+def open_request(db: Db, turn: Turn) -> Approval | None:
+    """The asker's earlier request for a person in this chat, if it still waits."""
+    theirs = (
+        each for each in approvals.pending_in(db, turn.chat.id, repository.KIND) if each.asker == turn.asker.identity
+    )
+    return next((each for each in theirs if repository.request_of(each).purpose == "person"), None)
+
+
+def is_anothers(db: Db, person: Person, pause: Pause | None) -> bool:
+    """Whether another team is talking with the asker. To replace its pause would divert what they write."""
+    handoff = approvals.get(db, pause.handoff) if pause and pause.handoff else None
+    return handoff is not None and not approval_service.may_decide(person, handoff)
+
+
+def mark(db: Db, message: int, details: Json) -> None:
+    if found := messages.get(db, message):
+        messages.rewrite(db, found.id, text=found.text, details=found.details | details, state=found.state)
+
+
+def ask_for_a_person(db: Db, settings: Settings, turn: Turn, team: str, previous: Message | None) -> None:
     """In a group only the asker is left alone, so that one member cannot silence us for all."""
     chat, asker = turn.chat.id, turn.asker.identity
-    theirs = (each for each in approvals.pending_in(db, chat, repository.KIND) if each.asker == asker)
-    handoff = next((each for each in theirs if repository.request_of(each).purpose == "person"), None)
-    if handoff:
+    if handoff := open_request(db, turn):
         _pass_on(db, settings, turn, handoff.id)
     else:
-        previous = _previous_question(db, turn)
         question, since = (previous.text, previous.id) if previous else ("", None)
         words = quotation("\n".join(filter(None, [question, turn.text])))
         shown = WANTS_A_PERSON.say(turn.language, who=describe_asker(db, chat, asker, turn.asker.name), words=words)
         request = HandoffRequest(
-            "person", question[: repository.LONGEST_SHOWN], turn.language, turn.messages[-1].id, since=since
+            "person", question[: repository.LONGEST_SHOWN], turn.language, turn.messages[-1].id, since=since, team=team
         )
         handoff = repository.open_handoff(
             db, settings, request, turn.now, cause=f"person:{turn.key}", chat=chat, asker=asker, shown=shown
@@ -96,7 +120,7 @@ def passed_on_start(handoff: Approval, language: Language) -> str:
     return MORE.say(language, n=handoff.number, who="\0", words="").partition("\0")[0]
 
 
-def _previous_question(db: Db, turn: Turn) -> Message | None:
+def previous_question(db: Db, turn: Turn) -> Message | None:
     """Only one that was put to the documents. A note or an expense just before the request is not for staff."""
     recent = reversed(messages.latest(db, turn.chat.id, RECENT, before=turn.messages[0].id))
     previous = next((m for m in recent if m.sender == turn.asker.identity and m.text == turn.previous), None)
@@ -116,3 +140,6 @@ def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:
         notify_deciders(
             db, settings, handoff, lambda language: MORE.say(language, **slots), turn.now, cause=f"more:{turn.key}"
         )
+        for message in turn.messages:
+            mark(db, message.id, {PART_OF: handoff.id})
+        repository.announce(db, settings, handoff, "message", turn.now, [message.id for message in turn.messages])

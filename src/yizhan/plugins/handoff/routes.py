@@ -11,7 +11,7 @@ from yizhan.approvals import tables as approvals
 from yizhan.identity.audiences import audience_named
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Owner, Problem, Staff
-from yizhan.plugins.handoff import sharing
+from yizhan.plugins.handoff import helpdesk_routes, sharing
 from yizhan.plugins.handoff.saved_answers import remove, save
 from yizhan.plugins.handoff.tables import feedback, saved_answers
 from yizhan.plugins.handoff.tables.feedback import Rating
@@ -21,6 +21,7 @@ from yizhan.web.quoting import quote_exchange
 from yizhan.web.target_person import caller_in
 
 router = APIRouter()
+router.routes.extend(helpdesk_routes.router.routes)
 
 Groups = Annotated[list[str], Field(max_length=100)]
 

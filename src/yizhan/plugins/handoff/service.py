@@ -1,7 +1,9 @@
 """The asker's side of a handoff: when a turn is handed to staff, and what the asker is told."""
 
+import asyncio
 from dataclasses import dataclass, replace
 
+from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import HANDED
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
@@ -17,11 +19,14 @@ from yizhan.pipeline.hooks import Arrival, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn, turn_key
 from yizhan.pipeline.tables import messages, steps
 from yizhan.pipeline.tables.messages import Message
-from yizhan.pipeline.turn import PendingWrite, parse_command
-from yizhan.plugin import Db, Outcome, Phrase, Turn, answered
-from yizhan.plugins.handoff import pausing, repository
-from yizhan.plugins.handoff.triggers import wants_a_person
-from yizhan.plugins.knowledge.api import gaps, is_real_question, unanswered_question
+from yizhan.pipeline.turn import parse_command
+from yizhan.plugin import Call, Db, Outcome, Phrase, Turn, answered
+from yizhan.plugins.handoff import pausing, repository, routing, targets
+from yizhan.plugins.handoff.config import HandoffSettings
+from yizhan.plugins.handoff.repository import HandoffRequest
+from yizhan.plugins.handoff.triggers import says_more, wants_a_person
+from yizhan.plugins.knowledge.api import UnansweredQuestion, gaps, is_real_question, unanswered_question
+from yizhan.search.index import Index
 
 SO_HANDED_OFF = Phrase("{reason}, so it was handed to staff", "{reason}，已转给同事")
 STAFF_REPLIED = Verdict("ignored", "staff_replied", Phrase("a member of staff replied first", "同事已经先回复了"))
@@ -50,6 +55,7 @@ class HandoffService:
     settings: CurrentSettings
     channels: ChannelRegistry
     hooks: PipelineHooks
+    index: Index
 
     def matches(self, turn: Turn) -> bool:
         return wants_a_person(turn.text) and self.may_hand_off(turn)
@@ -57,26 +63,57 @@ class HandoffService:
     async def respond(self, turn: Turn, _: object) -> Outcome:
         if not await self.store.read(repository.is_staffed, self.settings()):
             return Outcome(NO_STAFF, NOBODY.say(turn.language))
+        previous = await self.store.read(pausing.previous_question, turn)
+        earlier_team = None
+        if previous:
+            earlier_team = await self.route(await asyncio.to_thread(unanswered_question, previous, previous.text))
+        # Words of its own may be about something else, so the question before does not decide who reads them.
+        team = earlier_team if earlier_team and not says_more(turn.text) else None
+        team = team or await self.route(await asyncio.to_thread(_asking, turn))
+        handed_along = previous if team == earlier_team else None
+        open_request = await self.store.read(pausing.open_request, turn)
         return Outcome(
             HANDOFF_REQUESTED,
-            A_PERSON_WILL_REPLY.say(turn.language),
-            effects=(lambda db: pausing.ask_for_a_person(db, self.settings(), turn),),
+            self._told(turn, A_PERSON_WILL_REPLY.say(turn.language), team, open_request),
+            effects=(lambda db: pausing.ask_for_a_person(db, self.settings(), turn, team, handed_along),),
         )
 
     async def review(self, turn: Turn, outcome: Outcome) -> Outcome:
         """A real question that got no answer is noted as a gap, and goes to staff if there are any."""
         if turn.command or not _from_a_person(turn):
             return outcome
-        if await self._handed_by_tool(turn, outcome):
-            return replace(outcome, verdict=HANDOFF_BY_MODEL)
+        if handoff := await self._handed_by_tool(turn, outcome):
+            return replace(outcome, verdict=HANDOFF_BY_MODEL, text=self._told(turn, outcome.text, "", handoff))
         if outcome.verdict.kind != "unknown":
             return outcome
-        effect, handed = await self.store.read(self._plan, turn)
-        outcome = replace(outcome, effects=(*outcome.effects, effect)) if effect else outcome
-        if not handed:
-            return outcome
-        verdict = Verdict("held", "handoff_unanswered", SO_HANDED_OFF.filled(reason=outcome.verdict.reason))
-        return replace(outcome, verdict=verdict, text=f"{outcome.text}\n\n{HANDED.say(turn.language)}".strip())
+        is_real, taken = await self.store.read(
+            lambda db: (real := is_real_question(turn.text, self.hooks.intents()), real and self.takes(db, turn))
+        )
+        if taken:
+            verdict = Verdict("held", "handoff_unanswered", SO_HANDED_OFF.filled(reason=outcome.verdict.reason))
+            return await self.with_handoff(turn, replace(outcome, verdict=verdict))
+        if is_real:
+            return replace(outcome, effects=(*outcome.effects, lambda db: gaps.add(db, _asking(turn))))
+        return outcome
+
+    async def with_handoff(self, turn: Turn, outcome: Outcome) -> Outcome:
+        """The outcome, which now hands the turn's question to its team, and says so."""
+        settings, asking = self.settings(), await asyncio.to_thread(_asking, turn)
+        team, joined = await self.route(asking), await self.store.read(_open_in_same_words, asking)
+        text = f"{outcome.text}\n\n{HANDED.say(turn.language)}".strip()
+        effects = (
+            *outcome.effects,
+            lambda db: repository.hand_off(db, settings, asking, turn.language, turn.now, team),
+        )
+        return replace(outcome, text=self._told(turn, text, team, joined), effects=effects)
+
+    async def route(self, asking: UnansweredQuestion) -> str:
+        """A question that is open already stays with its team, as staff may have passed it there."""
+        settings = self.settings()
+        if joined := await self.store.read(_open_in_same_words, asking):
+            return repository.team_of(joined)
+        team = await routing.team_for(self.index, settings.section(HandoffSettings), asking.question)
+        return await self.store.read(repository.staffed_team, settings, team)
 
     def may_hand_off(self, turn: Turn) -> bool:
         """What is said to a personal account is its owner's business."""
@@ -87,13 +124,20 @@ class HandoffService:
             db, self.settings(), turn.chat.id, turn.asker.identity
         )
 
-    def hand_off(self, db: Db, turn: Turn) -> bool:
-        if not self.takes(db, turn):
+    async def hand_off(self, call: Call) -> bool:
+        """For the model's tool."""
+        turn = call.turn
+        if not self.may_hand_off(turn):
             return False
-        repository.hand_off(
-            db, self.settings(), unanswered_question(turn.messages[-1], turn.text), turn.language, turn.now
-        )
-        return True
+        asking = await asyncio.to_thread(_asking, turn)
+        team = await self.route(asking)
+
+        def write(db: Db) -> bool:
+            if taken := self.takes(db, turn):
+                repository.hand_off(db, self.settings(), asking, turn.language, turn.now, team)
+            return taken
+
+        return await call.job.commit(write)
 
     def on_arrival(self, db: Db, arrival: Arrival) -> None:
         event = arrival.event
@@ -106,7 +150,7 @@ class HandoffService:
                 _stand_down(db, others[:1], STAFF_REPLIED, arrival.now)
 
     def cancel_for_staff(self, db: Db, handoff: Approval, now: float) -> None:
-        """Staff are replying, so we drop what we were writing to that asker. A new question in it goes to them."""
+        """Staff are replying, so we drop what we were writing to that asker. A new question goes to staff."""
         waiting = messages.waiting(db, handoff.chat)
         theirs = [m for m in waiting if m.sender == handoff.asker and not (m.injected or parse_command(m.text))]
         theirs = [m for m in theirs if m.mentioned or m.chat == m.sender]
@@ -120,21 +164,32 @@ class HandoffService:
         else:
             _stand_down(db, theirs, HANDED_ON, now)
             language = language_of(asking.question, request.language)
+            # It may be about anything, so it goes to the default team.
             repository.open_takeover(db, self.settings(), asking, language, now)
             outbox.post(db, asking.chat, HANDED.say(language), now, cause=f"handed:{asking.message}")
 
-    async def _handed_by_tool(self, turn: Turn, outcome: Outcome) -> bool:
+    async def _handed_by_tool(self, turn: Turn, outcome: Outcome) -> Approval | None:
         if not any(step.kind == "tool" and step.text.startswith("hand_off") for step in outcome.steps):
-            return False
-        return await self.store.read(gaps.handoff_of, turn.messages[-1].id) is not None
+            return None
+        return await self.store.read(lambda db: approvals.get(db, gaps.handoff_of(db, turn.messages[-1].id) or 0))
 
-    def _plan(self, db: Db, turn: Turn) -> tuple[PendingWrite | None, bool]:
-        if not is_real_question(turn.text, self.hooks.intents()):
-            return None, False
-        settings, asking = self.settings(), unanswered_question(turn.messages[-1], turn.text)
-        if self.takes(db, turn):
-            return lambda db: repository.hand_off(db, settings, asking, turn.language, turn.now), True
-        return lambda db: gaps.add(db, asking), False
+    def _told(self, turn: Turn, text: str, team: str, handoff: Approval | None) -> str:
+        """Adds when to expect an answer: to `handoff` if that is open already, else to a new one for `team`."""
+        settings = self.settings()
+        if handoff:
+            team, due = repository.team_of(handoff), repository.request_of(handoff).due
+        else:
+            due = repository.due_time(settings, team, HandoffRequest("question", turn.text, turn.language), turn.now)
+        expected = targets.expectation(settings, team, due, turn.now, turn.asker.timezone, turn.language)
+        return f"{text}\n\n{expected}".strip() if expected else text
+
+
+def _asking(turn: Turn) -> UnansweredQuestion:
+    return unanswered_question(turn.messages[-1], turn.text)
+
+
+def _open_in_same_words(db: Db, asking: UnansweredQuestion) -> Approval | None:
+    return approvals.get(db, gaps.open_handoff(db, asking.wording) or 0)
 
 
 def _from_a_person(turn: Turn) -> bool:

@@ -16,7 +16,7 @@ from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff.chat import RESUMED
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.jobs import SAYS
-from yizhan.plugins.handoff.pausing import pause_now
+from yizhan.plugins.handoff.pausing import ANOTHER_TEAM, is_anothers, pause_now
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
 from yizhan.plugins.handoff.transcript import HandoffScope, sign
@@ -60,7 +60,8 @@ class StaffAccess(ChatView):
     @property
     def own_pauses(self) -> list[Pause]:
         """Those that this person may end."""
-        return [pause for pause in self.running if self.handoff is None or pause.person == self.handoff.asker]
+        theirs = (pause for pause in self.running if self.handoff is None or pause.person == self.handoff.asker)
+        return [pause for pause in theirs if not is_anothers(self.db, self.person, pause)]
 
     @property
     def taken_over(self) -> bool:
@@ -85,6 +86,8 @@ class StaffAccess(ChatView):
             raise Problem("Nobody has written to Yizhan in this chat.", next_step="Choose one from the list.")
         whose = self.handoff.asker if self.handoff else EVERYBODY if self.chat.is_group else self.chat.id
         earlier = next((pause for pause in self.running if pause.person == whose), None)
+        if is_anothers(self.db, self.person, earlier):
+            raise Problem(ANOTHER_TEAM.say("en"))
         until = max(self.now + settings.section(HandoffSettings).pause, earlier.until if earlier else 0)
         handoff = self.handoff.id if self.handoff else earlier.handoff if earlier else None
         pause_now(self.db, Pause(self.chat.id, whose, until, handoff), self.now)
@@ -103,4 +106,4 @@ class StaffAccess(ChatView):
         self.take_over(settings)
         said = SAYS.say(self.chat.language or settings.language, name=escape(self.person.name), text=escape(text))
         posted = outbox.post(self.db, self.chat.id, said, self.now, cause=f"console:{self.person.identity}:{key}")
-        sign(self.db, posted, self.person.name)
+        sign(self.db, posted, self.person.name, self.handoff)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from yizhan.approvals import tables as approvals
+from yizhan.approvals.service import may_decide
 from yizhan.approvals.tables import Approval
 from yizhan.core.json import Json
 from yizhan.core.readers import Person
@@ -15,6 +16,7 @@ from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.turn import parse_command
 from yizhan.plugin import Db
 from yizhan.plugins.handoff import repository, sharing
+from yizhan.plugins.handoff.pausing import PART_OF, mark
 from yizhan.search.tables import entries
 
 MOST_CHECKED = 200
@@ -22,11 +24,10 @@ FIXED_REPLIES = ("small_talk", "keyword_rule")
 """The codes of verdicts whose reply is the same for everyone."""
 
 
-def sign(db: Db, posted: int | None, name: str) -> None:
+def sign(db: Db, posted: int | None, name: str, handoff: Approval | None) -> None:
     """Marks a queued message as a member of staff's own words."""
-    if message := messages.get(db, posted) if posted else None:
-        details = message.details | {WRITTEN_BY: name}
-        messages.rewrite(db, message.id, text=message.text, details=details, state=message.state)
+    if posted:
+        mark(db, posted, {WRITTEN_BY: name, PART_OF: handoff and handoff.id})
 
 
 class HandoffScope:
@@ -37,6 +38,7 @@ class HandoffScope:
         self._starts: dict[str, int] = {}
         for handoff in theirs:
             self._starts[handoff.asker] = min(_first_message(db, handoff), self._starts.get(handoff.asker, END))
+        self._theirs = {handoff.id: repository.request_of(handoff) for handoff in theirs}
         self._checked: dict[int, bool] = {}
 
     def latest(self, most: int, before: int) -> list[Message]:
@@ -82,12 +84,12 @@ class HandoffScope:
     def _check(self, message: Message) -> bool:
         if message.role != "assistant":
             plain = not (message.injected or parse_command(message.text) or message.state in ("refused", "recalled"))
-            return plain and message.id >= self._starts.get(message.sender, END)
+            return plain and message.id >= self._starts.get(message.sender, END) and self._is_for_team(message)
         if handoff := self._answered.get(message.key):
-            follows = message.id > self._starts.get(handoff.asker, END)
+            follows = message.id > self._starts.get(handoff.asker, END) and may_decide(self._person, handoff)
             return self._is_own(message) or (follows and sharing.may_read_answer(self._db, self._person, handoff))
         if WRITTEN_BY in message.details:
-            return message.id > min(self._starts.values())
+            return message.id > min(self._starts.values()) and self._is_for_team(message)
         trace = self._trace(message)
         if trace is None or trace.chat != self._chat:
             return False
@@ -98,6 +100,16 @@ class HandoffScope:
         return (
             bool(asked) and all(map(self._is_handed, asked)) and impersonal and self._may_see_provenance(message, trace)
         )
+
+    def _is_for_team(self, message: Message) -> bool:
+        """Where there are several teams, what follows a question may be for another, unless it was passed to this."""
+        if not any(request.among_teams for request in self._theirs.values()):
+            return True
+        if message.details.get(PART_OF) in self._theirs:
+            return True
+        turn = messages.of_trace(self._db, message.trace) if message.trace else [message]
+        handed = {each for request in self._theirs.values() for each in (request.message, request.since)}
+        return any(each.id in handed for each in turn)
 
     def _may_see_provenance(self, reply: Message, trace: Trace) -> bool:
         """A passage that has been replaced is judged by its audience then, and by its document's now."""

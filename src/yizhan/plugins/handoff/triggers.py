@@ -17,3 +17,9 @@ _WANTS_A_PERSON = (
 
 def wants_a_person(text: str) -> bool:
     return len(text) <= LONGEST_REQUEST and re.search(_WANTS_A_PERSON, text.lower(), re.MULTILINE) is not None
+
+
+def says_more(request: str) -> bool:
+    """Whether a request for a person has a clause besides the request itself."""
+    clauses = re.findall(r"[^.,!?;。，！？；\n]+", request.lower())
+    return sum(clause.strip() not in ("", "please", "thanks", "谢谢") for clause in clauses) > 1

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.kinds import ApprovalDetails, ApprovalKind, EarlierAnswer
+from yizhan.approvals.kinds import ApprovalDetails, ApprovalKind, Assignment, EarlierAnswer
 from yizhan.approvals.tables import Approval, State
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
@@ -72,6 +72,8 @@ class InboxItem:
     """Its answer will be saved, so it can be given an audience."""
     earlier: EarlierAnswer | None
     """A saved answer to a question like this one, which the caller may share."""
+    assignment: Assignment | None
+    """Who has a question, and when it is due."""
 
 
 @router.get("")
@@ -188,4 +190,5 @@ def _item(db: Db, ctx: RequestContext, person: Person, approval: Approval) -> In
         text=approval.text if details.readable else "",
         shareable=details.shareable,
         earlier=details.earlier,
+        assignment=details.assignment,
     )

@@ -22,6 +22,34 @@ const titleOf = ({ kind, number }) => `${KINDS[kind] ?? kind} ${number}`;
 const earlierAnswer = ({ question, answer }) =>
   h(".stack.inbox-outcome", h("small.muted", t("Answered before, for someone else", "之前给别人的解答")), h("strong.verbatim", question), h("p.verbatim", answer));
 
+function assigning(item, post) {
+  const { assignee, mine, other_teams: teams } = item.assignment;
+  async function assign() {
+    const options = { ...(await api.get(`/api/inbox/${item.id}/assignees`)), me: t("Me", "我"), nobody: t("Nobody", "无人") };
+    ask({ title: titleOf(item), fields: [{ name: "to", label: t("Assign to", "指派给"), options }], submit: t("Assign", "指派"), send: (body) => post("assign", body) });
+  }
+  function passOn() {
+    const fields = [{ name: "team", label: t("Team", "团队"), options: Object.fromEntries(teams.map((name) => [name, name])) }];
+    ask({ title: titleOf(item), about: t("That team will read it, and its present team no longer can.", "转出后由该团队查看，当前团队将无法再查看。"), fields, submit: t("Pass on", "转交"), send: (body) => post("pass", body) });
+  }
+  return [
+    !assignee && button(t("Claim", "认领"), () => post("claim", {})),
+    mine && button(t("Give back", "放回"), () => post("assign", { to: "nobody" })),
+    button(t("Assign", "指派"), assign),
+    teams.length > 0 && button(t("Pass on", "转交"), passOn),
+  ];
+}
+
+function assignmentOf({ state, assignment }) {
+  if (!assignment) return null;
+  const { team, assignee, mine, due, other_teams: teams } = assignment, open = state === "pending";
+  return [
+    teams.length > 0 && badge(team),
+    open && assignee !== "" && badge(mine ? t("Yours", "由你负责") : t(`${assignee} has it`, `${assignee} 负责`), mine ? "good" : undefined),
+    open && due && (due * 1000 < Date.now() ? badge(t(`Overdue since ${date(due)}`, `已于 ${date(due)} 超时`), "bad") : badge(t(`Due ${date(due)}`, `${date(due)} 前答复`), "warn")),
+  ];
+}
+
 function choices(item, refresh) {
   const post = (action, body) => api.post(`/api/inbox/${item.id}/${action}`, body).then(() => toast(t("Done", "已处理"))).then(refresh);
   const decide = (approve, text = "", audience = []) => post("decision", { approve, text, audience });
@@ -77,6 +105,7 @@ function choices(item, refresh) {
         inWords(t("Answer", "回答"), true, { ...answer, hint: item.shareable && hint }, "primary"),
         item.shareable && withAudience(t("Answer and share", "回答并共享"), written, null, (audience, text) => decide(true, text, audience)),
         item.earlier && withAudience(t("Share the earlier answer", "共享之前的解答"), [], earlierAnswer(item.earlier), (audience) => post("share", { audience })),
+        item.assignment && assigning(item, post),
         inWords(t("Close unanswered", "不回答并关闭"), false, why, "quiet"),
       ];
     }
@@ -91,7 +120,7 @@ const article = (item, ...rest) =>
   h(
     "article.card",
     { "aria-label": titleOf(item) },
-    h(".row.inbox-head", badge(titleOf(item), "accent"), h("span.muted", item.chat), time(item.created)),
+    h(".row.inbox-head", badge(titleOf(item), "accent"), assignmentOf(item), h("span.muted", item.chat), time(item.created)),
     prose(item.html),
     rest,
   );
