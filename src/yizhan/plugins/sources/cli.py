@@ -21,14 +21,15 @@ def sync(
     from yizhan.plugins.sources import service, tables
 
     async def run(context: Context) -> bool:
-        names = [each for each in service.configured(context) if name in (None, each)]
+        names = [each for each in await service.names(context) if name in (None, each)]
         if not names:
             what = f"There is no source {name!r}." if name else "No source is set up."
             raise Problem(what, next_step="Add it on the console's Sources page, or under `sources` in config.yaml.")
         for each in names:
             await context.store.write(tables.read_again, service.PREFIX + each, only_failed=True)
-            await service.sync(context, each)
-        return await _show(context, [service.PREFIX + each for each in names])
+            if await service.sync(context, each) is None:
+                print_text(f"{each}: removed, as it has left the config")
+        return await _show(context, [service.PREFIX + each for each in names if each in service.configured(context)])
 
     if with_space(home, space, run):
         raise typer.Exit(1)
@@ -45,7 +46,8 @@ async def _show(context: Context, tops: list[str] | None = None) -> bool:
     from yizhan.plugins.sources import service, tables
 
     failed, stored = False, await context.store.read(tables.every_state)
-    tops = tops or sorted(stored.keys() | {service.PREFIX + name for name in service.configured(context)})
+    if tops is None:
+        tops = sorted(stored.keys() | {service.PREFIX + name for name in service.configured(context)})
     if not tops:
         print_text("No source is set up. Add one on the console's Sources page.")
     for top in tops:

@@ -9,7 +9,6 @@ from yizhan.jobs import work
 from yizhan.jobs.job import RetryAt
 from yizhan.plugin import Context, Db, Hooks, Job, JobHandler, JobSpec, Problem
 from yizhan.plugins.sources import service, tables
-from yizhan.plugins.sources.sync import synced_under
 
 
 @dataclass(frozen=True)
@@ -38,9 +37,8 @@ class Schedule:
         context = self.context
         groups = set(context.settings().people.groups)
         wanted: dict[str, object] = {name: (each, groups) for name, each in service.configured(context).items()}
-        stored = {top.removeprefix(service.PREFIX) for top in await synced_under(context, service.PREFIX)}
         before, self._followed = self._followed, wanted
-        for name in sorted(stored | wanted.keys()):
+        for name in await service.names(context):
             if name not in wanted or wanted[name] != before.get(name):
                 await context.store.write(sync_now, name, context.clock.now())
 

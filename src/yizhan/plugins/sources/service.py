@@ -17,7 +17,7 @@ from yizhan.plugin import Context, Problem
 from yizhan.plugins.sources.config import Sources, SourceSettings, WrittenSource
 from yizhan.plugins.sources.interface import SourceDocument, SourceType, Withheld
 from yizhan.plugins.sources.permissions import Permissions
-from yizhan.plugins.sources.sync import Sync, forget
+from yizhan.plugins.sources.sync import Sync, forget, synced_under
 
 PREFIX = "source://"
 TRIED_DOCUMENTS = 20
@@ -26,6 +26,11 @@ TRIAL_SECONDS = 45
 
 def configured(context: Context) -> dict[str, WrittenSource]:
     return context.settings().section(Sources).of_space(context.name)
+
+
+async def names(context: Context) -> list[str]:
+    """With those that have left the config, and whose documents are still in."""
+    return sorted({*configured(context), *(top.removeprefix(PREFIX) for top in await synced_under(context, PREFIX))})
 
 
 def source_types(context: Context) -> dict[str, SourceType]:
