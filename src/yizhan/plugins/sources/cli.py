@@ -48,8 +48,8 @@ async def _show(context: Context, tops: list[str] | None = None) -> bool:
     failed, stored = False, await context.store.read(tables.every_state)
     if tops is None:
         tops = sorted(stored.keys() | {service.PREFIX + name for name in service.configured(context)})
-    if not tops:
-        print_text("No source is set up. Add one on the console's Sources page.")
+        if not tops:
+            print_text("No source is set up. Add one on the console's Sources page.")
     for top in tops:
         state, zone = stored.get(top, tables.SyncState()), context.settings().zone
         when = f"synced {datetime.fromtimestamp(state.synced_at, zone):%F %R}" if state.synced_at else "not synced yet"
