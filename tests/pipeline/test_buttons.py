@@ -74,7 +74,7 @@ async def test_a_ring_s_buttons_act_on_that_ring_and_only_for_its_owner(world):
     assert "done: stretch" in await world.ada.asks(done.command, group="all")
     known = len(world.received("all"))
     await world.advance(days=1)
-    assert world.received("all")[known:] == ["⏰ Reminder: call Mum", "⏰ Reminder: pay the rent"]
+    assert world.received("all")[known:] == ["⏰ ada · Reminder: call Mum", "⏰ ada · Reminder: pay the rent"]
 
 
 @pytest.mark.parametrize(("said", "minutes"), [("/snooze", 10), ("/snooze 1 hour", 60), ("/snooze 1小时", 60)])
