@@ -175,3 +175,8 @@ async def test_a_lunar_date_comes_round_by_the_lunar_calendar(world):
     await world.restart(down_for=210 * 86400)
     await world.settle()
     assert "2027-09-15" in await world.ada.asks("/reminders")
+
+
+async def test_the_time_in_another_place_is_told(world):
+    assert "11:00 on 2026-03-02" in await world.ada.asks("what time is it in Tokyo")
+    assert "2026-03-01 21:00" in await world.ada.asks("纽约现在几点？")

@@ -293,6 +293,7 @@ _NEAR = Rules[int](
     ("昨 (天 | 日 | 儿 [个]) | yesterday | yday", -1),
     ("今 (天 | 日 | 儿 [个]) | today | 2 day", 0),
     ("明 (天 | 日 | 儿 [个]) | tomorrow | tommorow | tomorow | tommorrow | tmrw | tmr | tmw | tomoz", 1),
+    ("2 (moro | morrow | mrw)", 1),
     ("后 (天 | 日) | [the] day after (tomorrow | tmrw | tmr)", 2),
     ("大后天", 3),
     ("大大后天", 4),

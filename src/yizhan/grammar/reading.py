@@ -6,9 +6,13 @@ from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
 from yizhan.grammar.clauses import Clause
+from yizhan.grammar.rules import phrases
+from yizhan.grammar.tokens import Span
 from yizhan.grammar.words import is_question
 
 R = TypeVar("R")
+
+_NEW_TOPIC = phrases("oh and | and also | btw | by the way | 另外 | 顺便 | 对了")
 
 
 class Evidence(IntEnum):
@@ -84,4 +88,12 @@ def _is_talk(clauses: Sequence[Clause], unread: Sequence[Clause], readings: Sequ
     evidence = max(evidence for reading in readings for evidence in reading.claims.values())
     if evidence == Evidence.ASKED:
         return False
-    return evidence < Evidence.PLAIN or len(unread) > 2 or any(is_question(clause.span) for clause in unread)
+    asks_about_it = any(is_question(clause.span) and not _changes_topic(clause) for clause in unread)
+    return evidence < Evidence.PLAIN or len(unread) > 2 or asks_about_it
+
+
+def _changes_topic(clause: Clause) -> bool:
+    span = clause.span
+    return bool(
+        clause.number and _NEW_TOPIC.scan(Span(span.text, max(0, span.start - 3), min(span.end, span.start + 3)))
+    )

@@ -314,7 +314,7 @@ _ATOM = Rules[When](
     zone=NAMED_ZONE,
     near=Rules(("前", -2), ("昨", -1), ("今", 0), ("明", 1), ("后", 2)),
     this=Rules(("this", 0), ("last", -1)),
-    tonight=Rules(("tonight | tonite", 0)),
+    tonight=Rules(("tonight | tonite | 2 (nite | night)", 0)),
     short=SHORT_PART,
     part=PART,
     length=DURATION,
@@ -327,6 +327,7 @@ _ATOM = Rules[When](
 )
 _LEAD = phrases(
     "(at | on | in | by | around | during | over | @ | 在 | 于 | 按 [照] | 大概 | 大约) [about | around] | later"
+    "| first thing [on]"
 )
 _LINK = Rules[str](
     (f"{AND} [also]", "and"),

@@ -132,8 +132,9 @@ class Span:
 
 def joined(spans: Iterable[Span]) -> str:
     """Their words as typed, with a space wherever Latin text needs one."""
-    said = ""
+    said, end = "", -1
     for span in filter(None, spans):
         spaced = said and (said[-1] < "\u2e80" or span.said[0] < "\u2e80") and span.said[0] not in ",.'"
-        said += f" {span.said}" if spaced else span.said
+        said += f" {span.said}" if spaced and not (span.start == end and span.tokens[0].glued) else span.said
+        end = span.end
     return " ".join(said.split())

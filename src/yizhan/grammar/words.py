@@ -73,7 +73,7 @@ FUNCTION_WORDS = frozenset(
 )
 MODAL_WORDS = frozenset(
     """想 要 会 将 能 可以 可能 应该 需要 得 打算 准备 计划 没 没有 不 不会 别 差点 是 有 说 听说 据说 比如 例如 假如 欠
-    一般 平时 通常 以前 小时候""".split()  # noqa: SIM905
+    预计 估计 一般 平时 通常 以前 小时候""".split()  # noqa: SIM905
 )
 """Chinese words which show that a clause does not report a deed."""
 _DEED_TAGS = frozenset(("v", "ul", "uj", "p", "f", "nr", "l", "i", "y"))

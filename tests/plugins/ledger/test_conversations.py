@@ -123,3 +123,19 @@ async def test_a_meal_is_corrected_by_either_of_its_names(world):
     await world.ada.asks("午饭35，打车22")
     await world.ada.asks("把午餐那笔改为40")
     assert await amounts(world) == [40, 22]
+
+
+async def test_averages_count_only_the_days_that_have_begun(world):
+    await world.ada.asks("lunch 12, taxi 20")
+    assert "16.00 CNY a day" in await world.ada.asks("what's my average daily spend")
+    assert "平均每笔 16.00 CNY" in await world.ada.asks("平均每笔花多少")
+    assert "too short" in await world.ada.asks("how much do I spend a month")
+    assert "支出 12.00 CNY" in await world.ada.asks("除了交通一共多少")
+    assert "taxi" in await world.ada.asks("what's the priciest thing I bought this week")
+
+
+async def test_a_currency_is_corrected_and_a_head_count_is_no_new_price(world):
+    await world.ada.asks("lunch 12")
+    assert "12.00 EUR" in await world.ada.asks("that should be in euros")
+    await world.ada.asks("it was for 2")
+    assert await amounts(world) == [12]

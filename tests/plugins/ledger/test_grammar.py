@@ -185,3 +185,18 @@ def test_any_chinese_number_is_read_back(value):
 def test_any_list_of_amounts_is_read_exactly(entries):
     text = "，".join(thing + style.format(Decimal(cents).scaleb(-2)) for thing, cents, style in entries)
     assert [item.value * 100 for item in requests_in(text, "ledger")] == [cents for _, cents, _ in entries]
+
+
+@pytest.mark.parametrize(
+    ("text", "description"),
+    [
+        ("spent 40 at 7-eleven", "7-eleven"),
+        ("paid 20 for the 7pm movie", "7pm movie"),
+        ("got a 30 refund from amazon", "amazon"),
+        ("coffee and cake 9", "coffee and cake"),
+        ("退了件衣服退回199", "衣服"),
+        ("买了3斤苹果每斤6块", "买了3斤苹果"),
+    ],
+)
+def test_the_description_keeps_the_words_that_name_the_thing(text, description):
+    assert read(text).text == description

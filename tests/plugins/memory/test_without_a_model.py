@@ -153,3 +153,16 @@ async def test_erasing_takes_a_person_out_of_memory_and_leaves_the_others(world)
 
     left = await world.store.read(entries.get_many, range(100))
     assert [entry.text for entry in left.values()] == ["I live in Rome"] * 2
+
+
+async def test_it_says_that_it_was_not_told_only_when_it_holds_nothing(world):
+    assert "没有告诉过我" in await world.ada.asks("我住哪")
+    await world.ada.asks("记住我的窝在徐汇")
+    assert "没有告诉过我" not in await world.ada.asks("我住哪")
+    await world.ada.asks("记住我现在住在徐汇")
+    assert "住在徐汇" in await world.ada.asks("我住哪")
+
+
+async def test_the_request_to_remember_may_come_last(world):
+    assert "记住了" in await world.ada.asks("我的车牌号是沪A12345，帮我记着")
+    assert "沪A12345" in await world.ada.asks("我的车牌号是多少")

@@ -197,3 +197,12 @@ async def test_five_more_minutes_is_a_snooze_only_just_after_a_ring(world):
 async def test_a_change_to_an_impossible_time_is_asked_about(world, change):
     await world.ada.asks("每天晚上8点提醒我跑步")
     assert "没有这个时间" in await world.ada.asks(f"把跑步的提醒{change}")
+
+
+async def test_the_confirmation_says_only_what_was_assumed(world):
+    assert "I assumed pm" in await world.ada.asks("remind me tomorrow at 4 to call Bo")
+    assert "I assumed am" in await world.ada.asks("remind me tomorrow at 8 to call Bo")
+    assert "I assumed" not in await world.ada.asks("wake me at 6.30 tomorrow")
+    lunch = await world.ada.asks("remind me monday to friday at 12:30 to eat")
+    assert "(Monday to Friday 12:30)" in lunch and "I assumed" not in lunch
+    assert "on the first Monday" in await world.ada.asks("remind me on the first monday of every month at 9am to pay")

@@ -1,6 +1,7 @@
-"""A time zone that is said in words: "my timezone is Europe/London"."""
+"""A time zone that is said in words, as in "my timezone is Europe/London", and the time in another place."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -13,7 +14,7 @@ from yizhan.grammar.rules import Rules
 from yizhan.grammar.words import PLEASE, is_question, without_thanks
 from yizhan.grammar.zones import PLACE, zone_named
 from yizhan.identity.tables import people
-from yizhan.pipeline.edits import Edit, Plan, Records
+from yizhan.pipeline.edits import Edit, Plan, Records, combined
 from yizhan.pipeline.requests import ClauseReader, Situation
 from yizhan.plugin import Call, Db, Effect, Outcome, Phrase, Tool, ToolError, Turn, escape, tool
 from yizhan.tools.outcomes import run_as_tool
@@ -28,6 +29,22 @@ NAME_OR_TIME_ZONE = Verdict(
 _SET = Phrase("Your time zone is now {lines}.", "你的时区已设为 {lines}。")
 _AT = Phrase("{zone}, where it is {time}", "{zone}，当地时间 {time}")
 
+_THERE = Phrase("It is {time} on {day} there ({zone}).", "那里现在是 {day} {time}（{zone}）。")
+
+
+@dataclass(frozen=True)
+class TimeIn:
+    zone: str
+
+
+_ASKED = Rules[TimeIn](
+    (
+        """(what time is it | (whats | what is) the [current | local] time | [current | local] time) [right] [now]
+        in <place> [[right] now] | [现在] <place> [那边] [时间] [现在] [是] (几点 [钟] | 什么时间) [了]""",
+        lambda m: TimeIn(m.place),
+    ),
+    place=PLACE,
+)
 _SAID = Rules[str](
     (
         """(my <zone> is [now] | (set | change | switch | update) [my | the] <zone> to) <place> [time] [now]
@@ -65,20 +82,27 @@ def moving(turn: Turn, zone: str) -> Plan:
     return Plan(NAME_OR_TIME_ZONE, (Edit(ZONE, "", {"zone": turn.asker.timezone.key}, {"zone": zone}),))
 
 
-def _read(clauses: Sequence[Clause]) -> Reading[str]:
-    reading: Reading[str] = Reading()
+def _read(clauses: Sequence[Clause]) -> Reading[str | TimeIn]:
+    reading: Reading[str | TimeIn] = Reading()
     for clause in clauses:
-        if not is_question(clause.span) and (zone := _SAID.parse(PLEASE.after(without_thanks(clause.span)))):
-            reading.requests.append(zone)
+        span = PLEASE.after(without_thanks(clause.span))
+        if request := _ASKED.parse(span) or (not is_question(clause.span) and _SAID.parse(span)):
+            reading.requests.append(request)
             reading.claim([clause], Evidence.LIKELY)
     return reading
 
 
-def _plan(_db: Db, turn: Turn, zones: Sequence[str], _: Situation) -> Plan:
-    return moving(turn, zones[-1])
+def _plan(_db: Db, turn: Turn, requests: Sequence[str | TimeIn], _: Situation) -> Plan:
+    moves = [moving(turn, each) for each in requests if isinstance(each, str)]
+    return combined([*moves[-1:], *(_telling(turn, each.zone) for each in requests if isinstance(each, TimeIn))])
 
 
-READER = ClauseReader(ZONE, r"time ?zone|时区|\bon .* time\b", _read, _plan)
+def _telling(turn: Turn, zone: str) -> Plan:
+    day = datetime.fromtimestamp(turn.now, ZoneInfo(zone)).date()
+    return Plan(NAME_OR_TIME_ZONE, text=escape(_THERE.say(turn.language, day=day, **zone_slots(turn, zone))))
+
+
+READER = ClauseReader(ZONE, r"time ?zone|时区|\bon .* time\b|\btime\b.{0,16} in |几点|什么时间", _read, _plan)
 
 
 def zone_tool(store: Store) -> Tool:

@@ -54,7 +54,7 @@ _THINGS = {
         地铁票 出租车 计程车 网约车 单车 共享单车 摩的 洗车 修车 停车费 高速费 车位费 捷运 etc
         taxi cab uber lyft didi bus metro subway tube tram train ferry flight airfare fare fuel gas petrol
         diesel parking toll bike scooter ride
-        train_ticket bus_ticket plane_ticket car_wash""",
+        taxi_driver cab_driver train_ticket bus_ticket plane_ticket car_wash""",
     "shopping": """超市 便利店 商场 网购 淘宝 京东 拼多多 天猫 山姆 衣 衣服 外套 裤 裤子 裙 裙子 鞋 鞋子
         袜子 帽子 围巾 衬衫 t恤 羽绒服 包 化妆品 护肤品 口红 面膜 香水 手机 手机壳 电脑 耳机 键盘
         鼠标 充电器 充电宝 数据线 电池 手表 眼镜 伞 玩具 烟 鲜花 买花 猫粮 狗粮 猫砂 尿不湿 奶粉 理发 剪头发
@@ -119,6 +119,8 @@ NUMBERED = frozenset(
     ]
 )
 """Things that go by a number, which is then no price."""
+TIMED = frozenset(("dentist", "doctor", "flight", "train", "dinner", "haircut", "gym", "yoga", "movie", "cinema"))
+"""Things that begin at an hour, so that the 7.30 beside one may be no price."""
 
 
 @cache

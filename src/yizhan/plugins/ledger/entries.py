@@ -27,7 +27,14 @@ _FIGURE_NOUN = phrases(
     | budget | balance | price | allowance"""
 )
 """Sums of money that nobody has paid."""
-_ERRAND = phrases("回 (家 | 公司 | 学校) | 上班 | 下班")
+_ERRAND = phrases("回 (家 | 公司 | 学校) | 上班 | 下班 | home")
+_DESTINATION = phrases("work | home | school | office | airport | station | town | downtown")
+_PAID_FOR_BY = {"看": ("entertainment", "medical"), "吃": ("food",), "喝": ("food",), "坐": ("transport",)}
+"""Verbs that imply a payment only for some things: to see a film costs money, and to see a phone does not."""
+_KIND = phrases("iced | fried | baked | grilled | used | red | bed | running | evening | morning | wedding | spring")
+"""They look like verbs, and only say which kind of thing."""
+_LOANS = ("lent", "loaned", "借给")
+_OPENING = phrases("<article> | on | for | at | with | to | from | in | of", article=ARTICLE)
 _REFERENCES = ("invoice", "order", "receipt", "ticket", "number", "account", "card")
 _MEALS = frozenset("饭餐茶奶酒菜肉鸡鸭鱼虾粥汤饼粉鞋裤药票费蛋串")
 
@@ -59,7 +66,7 @@ def entry_of(piece: Piece, today: date, *, asked: bool) -> Entry | None:
     amount, day = _amount(piece), _day(piece, today)
     if amount is None or day is None or not is_valid(amount.value):
         return None
-    worded = True if asked else _words_fit(piece)
+    worded = True if asked else _words_fit(piece) if amount.mark or _says_what_it_cost(piece) else None
     if worded is None:
         return None
     category = _category(piece)
@@ -68,12 +75,104 @@ def entry_of(piece: Piece, today: date, *, asked: bool) -> Entry | None:
         return None
     value = -amount.value if piece.has("refund") else amount.value
     record = Record(_text(piece), value, amount.mark, category or OTHER, day[0])
-    sure = bool(worded and money and day[1] and not amount.doubtful and (asked or not _may_be_no_payment(piece)))
+    plain = asked or (_is_in_order(piece, amount, category) and not _may_be_no_payment(piece))
+    sure = bool(worded and money and day[1] and plain and not amount.doubtful)
     return Entry(record, sure, piece.has("time"), needs_company=money is None)
 
 
+def _says_what_it_cost(piece: Piece) -> bool:
+    """ "Was" must lead to the price. In "bus 42 was late" the number is a part of the name."""
+    last_price = piece.all(*PRICES)[-1].span.start
+    return all(part.span.start < last_price for part in piece.all("was"))
+
+
+def _is_in_order(piece: Piece, amount: Amount, category: str | None) -> bool:
+    """Whether each word has a place in a report of spending, so that none is merely swept into the description."""
+    if not (_says_what_it_cost(piece) and piece.has("price", "unit price", "was", *VERBS)):
+        return False
+    verbs = (part.span.words[0] for part in piece.all("bought"))
+    if not (piece.has("paid") or all(category in _PAID_FOR_BY.get(verb, (category,)) for verb in verbs)):
+        return False
+    # "Monday's lunch" may be the day of the payment.
+    if any(part.value.weekdays and part.span.tokens[-1].word == "'s" for part in piece.all("label")):
+        return False
+    parts = [part for part in piece.parts if part.kind not in ("filler", "self")]
+    return (
+        all(_may_follow(piece, one, other) for one, other in pairwise(parts))
+        and (category == INCOME or _opens_with_its_thing(piece))
+        and (bool(amount.mark) or all(_is_a_price(piece, price) for price in piece.all("price")))
+    )
+
+
+def _may_follow(piece: Piece, one: Part, other: Part) -> bool:
+    """For two parts that are side by side."""
+    words, english = other.span.words, other.span.tokens[0].is_latin
+    match one.kind, other.kind:
+        case "quantity", "words" if not one.value[1] and one.span.tokens[0].is_figure:
+            return words.endswith("s") or bool(_category_of(other.span))
+        case "price", "words" if english and other.span.before.word not in ",:":
+            # "Half of the 80 dinner" did not cost the speaker 80.
+            is_of_a_whole = piece.has("paid") and one.span.before.word == "the"
+            return bool(categories.of(words) or not ARTICLE.after(other.span)) and not is_of_a_whole
+        case "price", "link" if words == "of":
+            return bool(_category(piece)) and all(_category_of(span) for span, link in _things(piece) if link == "of")
+        case "price", "refund":
+            return not piece.has("was")
+        case "link", "price":
+            return one.span.tokens[0].is_latin
+        case "link", "words" if one.span.words == "from" and PERSON.whole(other.span):
+            return not piece.has("bought") or piece.has("refund", "income")
+    return True
+
+
+def _opens_with_its_thing(piece: Piece) -> bool:
+    """With no verb of paying, the first words must name what was paid for, as "a quote for the plumber" does not."""
+    things = _things(piece)
+    if piece.has("refund"):
+        start = min(part.span.start for part in piece.all("refund", *PRICES))
+        leading = (span for span, link in things if span.start < start and not link and not piece.has("bought"))
+        return all(categories.of(span.words) or PERSON.whole(span) for span in leading)
+    if not things or piece.has(*VERBS):
+        return True
+    first, known = things[0][0], categories.nouns()
+    if first.tokens[0].is_han:
+        word, tag = tagged(first.words)[0]
+        return bool(things[0][1]) or tag not in ("v", "d") or len(word) < 2 or word == first.words or word in known
+    # "Cancelled Netflix" and "cheapest flight" tell about a thing, and "dinner on Tom" who paid.
+    inflected = first.tokens[0].word.endswith(("ed", "ing", "est")) and not _KIND.opening(first)
+    return bool(
+        _category_of(first)
+        and (not inflected or categories.of_last_word(first.tokens[0].word))
+        and all(_category_of(span) for span, link in things[1:] if link == "on")
+    )
+
+
+def _is_a_price(piece: Piece, price: Part) -> bool:
+    """Whether a bare number stands where only a price does, and not a size, a head count, a gate or an hour."""
+    span, value, things = price.span, price.value.value, _things(piece)
+    before, link = next((pair for pair in things if pair[0].end == span.start), (None, ""))
+    after = next((each for each, _ in things if each.start == span.end), None)
+    verb = next((part.span.words for part in piece.all(*VERBS)), "")
+    if after and not piece.has("paid", "refund", "received", "earned") and (before or verb.startswith(("吃", "喝"))):
+        if span.after.is_han:
+            return bool(_ERRAND.whole(after)) or not span.after.glued
+        return bool(_ERRAND.whole(after)) and not verb
+    if verb in ("ordered", "booked") and span.before.word == "for":
+        return bool(value > 12 or value % 1)
+    if verb or piece.has("was") or not (things and things[0][0].tokens[0].is_latin):
+        return True
+    if 1 <= value < 13 and things[0][0].words in categories.TIMED:
+        tonight = any(each.span.words.startswith(("to", "this")) and each.value.part for each in piece.all("time"))
+        if span.words.endswith((".15", ".30", ".45")) or (tonight and not value % 1):
+            return False
+    if before and link in ("to", "in", "at", "from") and not value % 1:
+        has_name = before.before.word != link or before.said[0].isupper()
+        return bool(has_name or _category_of(before) or _DESTINATION.closing(before))
+    return True
+
+
 def _may_be_no_payment(piece: Piece) -> bool:
-    """A rate, as in "15 a month", a refund on an unknown day, or a day's sum of entries that we may have already."""
+    """A rate such as "15 a month", a loan, a refund on an unknown day, or a sum of entries that we may have."""
     rate = any(
         a.kind == "price"
         and b.span.words.startswith(("a ", "an ", "一", "每"))
@@ -82,7 +181,8 @@ def _may_be_no_payment(piece: Piece) -> bool:
         for a, b in pairwise(piece.parts)
     )
     dates_purchase = piece.has("refund") and piece.has("bought") and piece.has("time")
-    return rate or dates_purchase or (piece.has("total") and not piece.has("words", "income"))
+    lent = any(part.span.words.startswith(_LOANS) for part in piece.all("paid"))
+    return rate or lent or dates_purchase or (piece.has("total") and not piece.has("words", "income"))
 
 
 def _day(piece: Piece, today: date) -> tuple[date, bool] | None:
@@ -99,7 +199,7 @@ def _day(piece: Piece, today: date) -> tuple[date, bool] | None:
         return None
     # "3月15号" said on 2 March is more likely a plan than last year's.
     plain = (days.first == days.last or today in days) and not (when.earlier and (today - days.last).days > 300)
-    return min(days.last, today), plain and not (when.doubtful and not when.dates)
+    return min(days.last, today), plain and len(when.dates) < 2 and not (when.doubtful and not when.dates)
 
 
 def _amount(piece: Piece) -> Amount | None:
@@ -189,7 +289,7 @@ def _things(piece: Piece) -> list[tuple[Span, str]]:
     for part in piece.parts:
         if part.kind == "words" and (span := ARTICLE.after(part.span)):
             found.append((span.since(span.start + (span.tokens[0].word == "的")), link))
-        link = part.span.words if part.kind == "link" else link if part.kind == "quantity" else ""
+        link = part.span.words if part.kind == "link" else link if part.kind in ("quantity", "label") else ""
     return [(span, link) for span, link in found if span]
 
 
@@ -384,13 +484,21 @@ def _text(piece: Piece) -> str:
     kept = [
         part
         for part in piece.parts
-        if part.kind in ("words", "link", "income", "quantity")
+        if part.kind in ("words", "link", "income", "quantity", "label")
+        or (part.kind == "paid" and part.span.words.startswith(_LOANS))
         or (part.kind in ("bought", "earned") and part.span.tokens[0].is_han)
         or (part.kind == "time" and part.value.within)
+        # "At 7-eleven" only looks like an hour.
+        or (part.kind == "time" and part.value.times and not part.value.names_day and part.span.words.isascii())
     ]
     while kept and kept[-1].kind == "link":
         kept.pop()
-    while kept and kept[0].kind == "link" and kept[0].span.tokens[0].is_latin:
+    while kept and not _OPENING.after(kept[0].span):
         kept.pop(0)
-    spans = [part.span for part in kept]
-    return joined([ARTICLE.after(spans[0]), *spans[1:]])[:100] if spans else ""
+    spans = [part.span for part in kept[:1]]
+    for one, other in pairwise(kept):
+        # Coffee and cake are not a coffee cake.
+        between = Span(one.span.text, one.span.end, other.span.start)
+        listed = one.kind == "words" and other.kind != "link" and between.words in ("and", "&", ",", ", and", "、")
+        spans += [between, other.span] if listed else [other.span]
+    return joined([_OPENING.after(spans[0]), *spans[1:]])[:100] if spans else ""

@@ -28,10 +28,10 @@ from yizhan.plugins.ledger.requests import (
 _QUESTION_WORD = Rules[str](
     (
         "花费 | 花销 | 花掉 | 花 [了 | 的 | 得] | 消费 | 支出 | 开销 | 开支 | 用了 | spent | spend | spending"
-        " | expense | expenses | expenditure",
+        " | expense | expenses | expenditure | do i spend",
         "spent",
     ),
-    ("pay | paid | cost | costs | buy | purchase | purchases | 买了", "paid"),
+    ("pay | paid | cost | costs | buy | bought | purchase | purchases | 买了", "paid"),
     ("收入 | 进账 | 入账 | 赚 | 挣 | earn | earned | earnings | income", "earned"),
     ("收支 | 结余 | 查账", "both"),
     ("账单 | 账本 | 账目 | 流水 | 记账记录 | 记了 | ledger | transactions", "ledger"),
@@ -49,6 +49,11 @@ _QUESTION_WORD = Rules[str](
         "without",
     ),
     ("不算 | 除外", "without"),
+    ("平均 | [on] average | avg", "average"),
+    ("日均 | 每天 | 每日 | 一天 | daily | (per | a | each) day", "daily"),
+    ("每周 | weekly | (per | a | each) week", "weekly"),
+    ("月均 | 每 [个] 月 | monthly | (per | a | each) month", "monthly"),
+    ("每 (笔 | 次 | 顿) | per (entry | purchase | meal)", "mean"),
     ("导出 | 下载 | export | download", "export"),
     ("csv", "csv"),
     (
@@ -76,6 +81,9 @@ _QUESTION_WORD = Rules[str](
         "",
     ),
 )
+
+
+_AVERAGES: tuple[Shown, ...] = ("daily", "weekly", "monthly", "mean")
 
 
 def _question(span: Span) -> Total | Export | None:
@@ -136,7 +144,10 @@ def _asked(
     sides = said & {"spent", "earned", "both", "ledger"}
     if "export" in said:
         return Export(period or ALL_TIME, "csv" if "csv" in said else "xlsx") if sides and not named else None
-    asks = bool(said & {"asks", "entries", "largest", "smallest", "total"}) or is_question(span)
+    average: Shown | None = next((each for each in _AVERAGES if each in said), "mean" if "average" in said else None)
+    if average and said & {"largest", "smallest", "entries", "categories"}:
+        return None
+    asks = bool(said & {"asks", "entries", "largest", "smallest", "total", "average"}) or is_question(span)
     if not sides:
         implied = ("paid" in said and asks and ("mine" in said or period)) or (
             period and "total" in said and "mine" in said
@@ -150,6 +161,7 @@ def _asked(
                 and (period.first <= today if period else _is_a_sum(span, said, about))
             )
             or ("largest" in said and "笔" in span.words)
+            or ({"asks", "total"} <= said and without and all(map(categories.named, without)))
         ):
             return None
     if not (asks or period or "mine" in said or sides & {"both", "ledger"}) or ("without" in said and not without):
@@ -159,12 +171,18 @@ def _asked(
     side: Side = "both" if sides & {"both", "ledger"} or len(sides) > 1 else "earned" if "earned" in sides else "spent"
     said = said - {"largest", "smallest", "entries"} if "categories" in said else said
     extreme: Shown | None = "largest" if "largest" in said else "smallest" if "smallest" in said else None
+    if average in ("weekly", "monthly") and not period:
+        period = ALL_TIME
+    if average and side == "both":
+        side = "spent"
     listed = "entries" in said or "ledger" in said or span.words.startswith("what did")
     total = Total(
         ALL_TIME if "ever" in said else period or month_of(today), side, about, without, named=known or "mine" in said
     )
     return replace(
-        total, show=extreme or ("entries" if listed else "sum"), side="spent" if extreme and side == "both" else side
+        total,
+        show=extreme or average or ("entries" if listed else "sum"),
+        side="spent" if extreme and side == "both" else side,
     )
 
 
@@ -250,7 +268,7 @@ _CORRECTIONS = Rules[Request](
         _correct,
     ),
     (
-        f"{_CHANGE} [<words>] (to | as | under) {_NEW} | make <words> <amount> | [<words>] {_SHOULD} {_NEW}"
+        f"{_CHANGE} [<words>] (to | as | under) {_NEW} | make <words> <amount> | [<words>] {_SHOULD} [in] {_NEW}"
         f" | i meant {_NEW}",
         _correct,
     ),
@@ -259,7 +277,7 @@ _CORRECTIONS = Rules[Request](
         _correct,
     ),
     (
-        f"<words> (是 | was | is) [in | for] {_NEW} [[,] (不是 | not) <other:when>] | 是 {_NEW} | <when> 的",
+        f"<words> (是 | was | is) ([in] {_NEW} | for <when>) [[,] (不是 | not) <other:when>] | 是 {_NEW}| <when> 的",
         lambda m: _correct(m, plain=False),
     ),
     (f"不是 <words> [,] [而] 是 {_NAME}", _correct),

@@ -6,15 +6,17 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from yizhan.grammar.amounts import AMOUNT, MEASURE, Amount
+from yizhan.grammar.dates import Period
 from yizhan.grammar.numbers import COUNT, NUMBER, NUMERALS
 from yizhan.grammar.rules import Match, Rules, phrases
 from yizhan.grammar.times import WHEN
 from yizhan.grammar.tokens import Span
+from yizhan.grammar.when import When
 from yizhan.grammar.words import FUNCTION_WORDS, tagged
 from yizhan.plugins.ledger import categories
 
 Kind = Literal[
-    "words", "link", "filler", "self", "command", "time", "comment",
+    "words", "link", "filler", "self", "command", "time", "label", "comment",
     "paid", "bought", "was", "received", "earned", "income", "refund",
     "price", "quantity", "unit price", "total", "share", "split", "people", "extra", "percent", "discount", "included",
 ]  # fmt: skip
@@ -81,6 +83,11 @@ def _times(m: Match) -> Part:
     return Part("price", m.span, replace(m.amount, value=m.amount.value * m.count))
 
 
+def _range(m: Match) -> Part | None:
+    rises = m.low.value < m.amount.value <= 2 * m.low.value
+    return Part("price", m.span, Amount(m.amount.value, m.amount.mark or m.low.mark, doubtful=True)) if rises else None
+
+
 _EXTRA = (
     "(tip | tips | tax | service [charge] | delivery [fee] | shipping | 小费 | 服务费 | 运费 | 配送费 | 打包费 | 税)"
 )
@@ -91,7 +98,8 @@ _PARTS = Rules[Part](
         """帮我 | 麻烦 | 请帮我 | 记 [录] [一] 下 | 记上 | 刚 [刚 | 才] | 又 | 再 | 还 | 也 | 就 | 都 | 了 | 一起 | 嗯
         | 呃 | 对了 | 哈 | 啦 | 啊 | 呀 | 哦 | 钱
         | [用 | 刷] (微信 | 支付宝 | 现金 | 信用卡 | 花呗) [支付 | 付款 | 付的 | 付] | 刷卡 | :
-        | 这顿 | just | also | another | please | pls | so | record | add | lol | earlier | (paid | by | in | with
+        | 这顿 | cash
+        | just | also | another | please | pls | so | record | add | lol | earlier | (paid | by | in | with
         | on) [my] (card | cash | credit card)""",
         _as("filler"),
     ),
@@ -105,7 +113,7 @@ _PARTS = Rules[Part](
     (
         """花 (了 | 掉 | 费) | 付了 | 付款 | 支付 | 交了 | 缴了 | 充了 | 充值 | 消费 | 支出 | 用了 | 捐了 | 随了
         | 转了 | 已 (付 | 交 | 缴) | 付的是
-        | spent | paid | cost [me | us] | donated | topped up""",
+        | spent | paid | cost [me | us] | donated | topped up | lent | loaned | 借给 [了]""",
         _as("paid"),
     ),
     (
@@ -128,7 +136,8 @@ _PARTS = Rules[Part](
         _as("income"),
     ),
     (
-        "退款 | 退了 | 退回 | 退货 | 退票 | 退给我 | [a] refund [of] | [was | were] refunded [me] | returned | back",
+        """退款 | 退了 [个 | 件 | 双 | 条 | 张 | 本 | 台] | 退回 | 退货 | 退票 | 退给我 | [a] refund [of]
+        | [was | were] refunded [me] | returned | back""",
         _as("refund"),
     ),
     ("回 (家 | 公司 | 学校) | 上班 | 下班", _as("words")),
@@ -137,6 +146,11 @@ _PARTS = Rules[Part](
     ("<amount> (x | × | *) <count> | <count> (x | × | *) <amount>", _times),
     ("(x | × | *) <count>", lambda m: Part("quantity", m.span, (Decimal(m.count), "x"))),
     ("(<n> [半] | 半) <measure> [半]", _quantity),
+    ("twice", lambda m: Part("quantity", m.span, (Decimal(2), "x"))),
+    (
+        "for <count> [people]",
+        lambda m: Part("people", m.span, m.count) if m.count < 13 and m.span.after.word in ("was", "came") else None,
+    ),
     ("a dozen", lambda m: Part("quantity", m.span, (Decimal(12), ""))),
     (
         """(每 <measure> | 单价) [是] <amount> | <amount> (每 | / | per | a) <measure> | [at | @] <amount> (each
@@ -181,12 +195,24 @@ _PARTS = Rules[Part](
         _as("discount", "amount"),
     ),
     (
-        "<n> (号 [线 | 楼] | 路 | 楼 | 寸 | 折 | 岁 | 年级 | 公里 | 毫升 | 克 | % | ml | g | gb | km | miles | inch)",
+        "<n> (号 [线 | 楼] | 路 | 楼 | 寸 | 折 | 码 | 岁 | 年级 | 公里 | 毫升 | 克 | %"
+        "| ml | g | gb | km | miles | inch)",
         _as("words"),
     ),
     (
         "(大概 | 大约 | about | around | roughly) <amount> [左右] | <amount> 左右",
         lambda m: Part("price", m.span, replace(m.amount, doubtful=True)),
+    ),
+    ("[about | around | roughly | 大概 | 大约] <low:amount> (- | ~ | to | or | 到) <amount> [左右]", _range),
+    ("(原价 | 标价 | instead of | rather than | down from) <amount>", _as("included")),
+    ("([打] 折后 | 打完折 | 优惠后 | 券后) [是] <amount>", _as("price", "amount")),
+    (
+        "(wanted | asked [for] | quoted | was) <asked:amount> but [i | we] [only] paid <amount>",
+        lambda m: Part("price", m.span, replace(m.amount, mark=m.amount.mark or m.asked.mark, doubtful=True)),
+    ),
+    (
+        "last time | the other (day | night | week) | a while (ago | back) | 上次 | 上回 | 那天 | 前几天 | 前阵子",
+        lambda m: Part("time", m.span, When(within=Period(m.today, m.today), doubtful=True)),
     ),
     ("<amount>", _price),
     amount=AMOUNT,
@@ -202,6 +228,8 @@ def parts_of(span: Span) -> list[Part]:
     nouns, at = _noun_ends(span), span.start
     while at < span.end:
         part = _part_at(span.since(at))
+        if part and part.kind == "time":
+            part = _in_place(part, parts, span)
         if part is None or nouns.get(at, 0) > part.span.end or (nouns.get(at) == part.span.end and len(part.span) == 1):
             part = Part("words", span.since(at).until(nouns.get(at, at + 1)))
         if parts and parts[-1].kind == part.kind == "words":
@@ -222,6 +250,20 @@ def _part_at(span: Span) -> Part | None:
         named_for = when.festival and time.span.tokens[0].word != "on" and not time.span.words.endswith("天")
         return Part("words" if named_for else "time", time.span, when)
     return found.value if found else None
+
+
+def _in_place(time: Part, earlier: list[Part], clause: Span) -> Part:
+    """In "tickets for Friday" and 订了明天的机票 the time tells which thing, and not when it was paid for."""
+    span, when = time.span, time.value
+    owns = span.end < clause.end and span.after.word in ("'s", "的")
+    span = span.until(span.end + owns)
+    paid = any(
+        part.kind in ("paid", "bought") and (part.span.tokens[0].is_latin or "了" in part.span.words)
+        for part in earlier
+    )
+    gone = when.dates and max(when.dates) < span.text.now.date()
+    describes = owns or span.before.word in ("for", "the", "a", "an", "my")
+    return Part("label", span, when) if paid and describes and not gone else Part("time", span, when)
 
 
 def _noun_ends(span: Span) -> dict[int, int]:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date
 from decimal import Decimal
 
 from yizhan.core.language import Language
@@ -21,6 +23,14 @@ _LARGEST, _SMALLEST = Phrase("the largest", "最大的一笔"), Phrase("the smal
 _WITHOUT, _REFUND = Phrase("except {words}", "不含{words}"), Phrase("refund", "退款")
 _NO_ENTRIES = Phrase("There are no entries.", "没有记录。")
 _NOTHING_ABOUT = Phrase("No entry mentions “{words}”.", "没有关于“{words}”的记录。")
+AVERAGES: dict[str, tuple[Decimal | int, Phrase]] = {
+    "daily": (1, Phrase("{sums} a day on average", "平均每天 {sums}")),
+    "weekly": (7, Phrase("{sums} a week on average", "平均每周 {sums}")),
+    "monthly": (Decimal("30.4375"), Phrase("{sums} a month on average", "平均每月 {sums}")),
+    "mean": (0, Phrase("{sums} an entry on average", "平均每笔 {sums}")),
+}
+"""With the days in each."""
+_TOO_SHORT = Phrase("That is too short a time for such an average.", "时间太短，还算不出这个平均数。")
 _ALL_TIME = Phrase("All time", "全部")
 _MORE = Phrase(
     "Only the latest are shown; /ledger export has them all.", "只列出了最近的记录，完整账单请用 /ledger export。"
@@ -82,7 +92,25 @@ def summary(within: Sequence[LedgerEntry], total: Total, language: Language) -> 
         paid = [[each for each in entries if each.currency == code and each.amount > 0] for code in totals(entries)]
         found = [pick(some, key=lambda entry: entry.amount) for some in paid if some]
         return "\n\n".join(filter(None, (f"{period} · {heading.say(language)}", lines(found, language), note)))
+    if entries and total.show in AVERAGES:
+        return "\n\n".join(filter(None, (_average(entries, total, language), note)))
     return "\n\n".join(filter(None, (_sum_up(entries, total, language), note)))
+
+
+def _average(entries: Sequence[LedgerEntry], total: Total, language: Language) -> str:
+    """Over the days that the heading shows. All time begins with the first entry."""
+    first = min(entry.day for entry in entries) if total.period.first == date.min else total.period.first
+    period = Period(first, total.period.last)
+    (length, phrase), days = AVERAGES[total.show], (period.last - first).days + 1
+    heading = _sum_up(entries, replace(total, period=period), language).partition("\n")[0]
+    if days < length * Decimal("0.9"):
+        return f"{heading}\n\n{_TOO_SHORT.say(language)}"
+    times = max(Decimal(days) / length, Decimal(1)) if length else 0
+    each = {
+        code: round(value / (times or sum(entry.currency == code for entry in entries)), 2)
+        for code, value in totals(entries).items()
+    }
+    return f"{heading} · {phrase.say(language, sums=sums_text(each))}"
 
 
 def _sum_up(entries: Sequence[LedgerEntry], total: Total, language: Language) -> str:

@@ -11,7 +11,7 @@ from yizhan.grammar.dates import Period
 LARGEST = Decimal(10**10)
 ALL_TIME = Period(date.min, date.max)
 
-Shown = Literal["sum", "entries", "largest", "smallest"]
+Shown = Literal["sum", "entries", "largest", "smallest", "daily", "weekly", "monthly", "mean"]
 Side = Literal["spent", "earned", "both"]
 
 

@@ -128,6 +128,8 @@ class LedgerService:
         return Plan(LEDGER_CHANGED, (editing(entry, None),))
 
     def total(self, total: Total, unsaved: Sequence[Edit] = ()) -> Plan | None:
+        if total.show in reports.AVERAGES and (today := self.turn.local_time.date()) in total.period:
+            total = replace(total, period=replace(total.period, last=today))
         stored = tables.between(self.db, self.turn.asker.identities, total.period.first, total.period.last)
         edited = {edit.key for edit in unsaved}
         entries = [entry for entry in stored if entry.key not in edited]

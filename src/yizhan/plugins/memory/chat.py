@@ -35,6 +35,10 @@ NOTHING_KNOWN = Phrase(
     'I know nothing about you yet. Tell me with "remember that…".', "我还不了解你。可以说“记住……”来告诉我。"
 )
 NOT_TOLD = Phrase("You have not told me that.", "你还没有告诉过我。")
+NOT_MATCHED = Phrase(
+    "I could not find that in what I remember. /memory shows all of it.",
+    "我没能从记得的内容里找到，发送 /memory 可查看全部。",
+)
 YOU_TOLD_ME = Phrase("I was told:", "我记得的是：")
 KNOWN = Phrase("What I know about you:", "我记得这些：")
 NO_LONGER = Phrase("No longer so:", "以前的情况：")
@@ -132,6 +136,7 @@ class MemoryChat:
 
     async def _answer(self, turn: Turn) -> Outcome | None:
         found: list[Fact] = []
+        known: Sequence[Fact] = []
         if relations := requests.relations_asked(turn.text):
             known = await self.store.read(facts.of_people, turn.asker.identities)
             found = [f for f in known if f.until is None and not f.subject and f.relation in relations]
@@ -139,7 +144,7 @@ class MemoryChat:
             scope = Scope.of_asker(turn) if requests.mentions_self(turn.text) else Scope.of_chat(turn)
             found = await self.recall.answering(turn.text, scope)
         if not found:
-            unknown = Outcome(NOT_IN_MEMORY, NOT_TOLD.say(turn.language))
+            unknown = Outcome(NOT_IN_MEMORY, (NOT_MATCHED if known else NOT_TOLD).say(turn.language))
             return unknown if relations and requests.asks_for_a_fact(turn.text) else None
         self.recall.note_use(found, turn.now)
         return Outcome(

@@ -61,6 +61,8 @@ def read(clauses: Sequence[Clause], *, statements_too: bool = True) -> Reading[R
     at = next((n for n, clause in enumerate(clauses) if _TO_REMEMBER.opening(PLEASE.after(clause.span))), len(clauses))
     if at < len(clauses):
         _read_note(reading, clauses[at:])
+    if at == len(clauses) - 1 and not reading.requests and _read_earlier_note(reading, clauses):
+        return reading
     before = clauses[:at]
     plain = statements.about_self(before)
     corrects = any(SORRY.opening(clause.span) or _NEWS.scan(clause.span) for clause in clauses)
@@ -109,6 +111,19 @@ def _read_note(reading: Reading[Request], clauses: Sequence[Clause]) -> None:
     reading.sure = (cue.value or named or bool(_OWN.opening(note))) and not coming
     reading.claim(run, Evidence.LIKELY)
     reading.claim(run[: 1 + alone], Evidence.ASKED if cue.value else Evidence.LIKELY)
+
+
+def _read_earlier_note(reading: Reading[Request], clauses: Sequence[Clause]) -> bool:
+    """ "My plate is AB12, remember that": the request comes last, and the clause before it gives something a value."""
+    if len(clauses) != 2 or clauses[1].number != clauses[0].number + 1 or is_question(clauses[1].span):
+        return False
+    claim = statements.told(clauses[0].span)
+    if claim is None or _TO_REMEMBER.whole(without_thanks(PLEASE.after(clauses[1].span))) is None:
+        return False
+    reading.requests += map(Remember, statements.explicit_claims(clauses[0].span.said))
+    reading.sure = bool(_OWN.opening(clauses[0].span)) and not any(t.value.times for t in times_in(clauses[0].span))
+    reading.claim(clauses, Evidence.LIKELY)
+    return True
 
 
 def _is_polite(span: Span) -> bool:

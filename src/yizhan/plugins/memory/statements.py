@@ -185,10 +185,11 @@ _BE = "(is | are) [now | actually]"
 _SHI = "[现在 | 其实] (是 | 为)"
 _WHEN_TOLD = Rules[Claim](
     (
-        f"(i live in | i moved to | 我住在 | 我搬到) {_X} | {_WHO} (lives in | moved to | 住在 | 搬到) {_X}",
+        f"({_I} (live in | moved to) | 我 {_WO} [家] (住在 | 搬到 [了])) {_X}"
+        f"| {_WHO} (lives in | moved to | 住在 | 搬到) {_X}",
         _claim(HOME),
     ),
-    (f"{_WHO} works (at | for) {_X} | {_WHO} 在 {_X} (工作 | 上班)", _claim(EMPLOYER)),
+    (f"({_I} work | {_WHO} works) (at | for) {_X} | (我 {_WO} | {_WHO}) 在 {_X} (工作 | 上班)", _claim(EMPLOYER)),
     (f"{_WHO} is allergic to {_X} | {_WHO} 对 {_X} 过敏", _claim(ALLERGY)),
     (f"my <of:words> {_BE} {_X} | 我的 <of:words> ({_SHI} | 叫) {_X}", _claim("")),
     (f"{_WHO} 's <of:words> {_BE} {_X} | {_WHO} 的 <of:words> {_SHI} {_X}", _claim("")),

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from yizhan.grammar.clock import BARE_HOUR
+from yizhan.grammar.days import UNIT
 from yizhan.grammar.rules import Found, phrases
+from yizhan.grammar.spelling import resembles_time
 from yizhan.grammar.times import WHEN, times_in
 from yizhan.grammar.tokens import Span, joined
 from yizhan.grammar.when import When
@@ -37,11 +39,19 @@ _QUALIFIER = phrases(
 )
 """In what a series is about, these are more likely to limit it."""
 _TAKES_TO = phrases(
-    "go | get | drive | walk | head | talk | speak | reply | write | send | listen | time | need | i | its | not"
+    "go | get | drive | walk | head | talk | speak | reply | write | send | listen | time | need | i | its | not to"
 )
 _SECOND_THOUGHT = phrases("不对 | 说错了 | 不是 | i mean | no wait | oops | or rather")
 _TELLING = phrases("告诉 | 通知 | 转告 | 提醒 | 说 | 问 | 约 | 让 | 叫 | 确认")
 """A time after one of these is a part of what is to be told."""
+STATES = phrases("'s | is | are | starts | begins | ends | opens | closes | leaves | arrives | lands | expires")
+_NEEDS_MORE = phrases("to | be | until | from | next | last | every | other | following | coming")
+"""No subject ends in one of these, so the time that follows is a part of it."""
+_GOES_ON = phrases(
+    "<marker> | for | with | and | so | because | from | if | (at | in | on) (the | my | our) | at | ( | ) | , | -",
+    marker=_MARKER,
+)
+"""How a subject resumes after a time. Any other word there may be more of the time."""
 _LOOSE_END = phrases("和 | 或 [者] | 跟 | and | or | but | only | again | 提醒 [我] | no [wait]")
 
 
@@ -76,6 +86,8 @@ class Draft:
         """Whether its words are free of conditions, and of the remains of a time that was not read."""
         pieces = [*self.subject, *self.remarks]
         if any(_CONDITION.opening(piece) for piece in pieces) or (len(pieces) == 1 and _LOOSE_END.whole(pieces[0])):
+            return False
+        if any(resembles_time(token) for piece in self.subject for token in piece.tokens):
             return False
         hour = BARE_HOUR.opening(self.subject[0]) if self.subject else None
         if (hour and hour.span.after.word in ("and", "to", ",", "和", "、")) or self.text.startswith("提醒"):
@@ -179,6 +191,8 @@ def read_rest(draft: Draft, rest: Span, *, is_noun: bool = False) -> bool:
         draft.needs_time &= not draft.when.has_time
     elif english and (not marker or marker.span.words == "of" or WH_WORD.opening(body.since(marker.span.end))):
         draft.needs_time = True
+    if english and not marker and draft.when.unit and _QUALIFIER.opening(body):
+        draft.when = replace(draft.when, unread=True)
     if english and not marker and _has_unread_lead(body):
         draft.sure = False
     while (
@@ -236,7 +250,8 @@ def _heads(draft: Draft, found: Found[When], *, led: bool) -> bool:
     return not led or draft.when.plus(when) is not None
 
 
-def read_body(draft: Draft, body: Span, marker: str = "to") -> None:
+def read_body(draft: Draft, body: Span, marker: str = "to", *, is_event: bool = False) -> None:
+    """`is_event` if the words tell of something that has a time, and the request comes after them."""
     body = _AFTER_SUBJECT.before(without_thanks(body))
     taken: list[Span] = []
     had_time = draft.when.has_time
@@ -257,6 +272,10 @@ def read_body(draft: Draft, body: Span, marker: str = "to") -> None:
             another_day = when.names_day and draft.when.names_day and not draft.when.has_time
             draft.sure &= not (another_day and _begins_another(found, body))
             draft.sure &= not _may_schedule(draft, found, had_time=had_time)
+    if not is_event:
+        draft.sure &= all(_stands_apart(span, body, taken, had_time=had_time) for span in taken)
+        # "The shop closes at 6" says nothing without its time.
+        taken = [span for span in taken if not _completes(span, body)]
     draft.subject += [piece for each in body.without(taken) if (piece := _trimmed(each))]
     if not draft.when.has_time and draft.when.is_said:
         if _RELATIVE.scan(body):
@@ -268,6 +287,29 @@ def read_body(draft: Draft, body: Span, marker: str = "to") -> None:
         draft.subject and draft.subject[0].words.startswith(("或", "or ", "以后", "之后"))
     ):
         draft.sure = False
+
+
+def _completes(time: Span, body: Span) -> bool:
+    before = body.until(time.start)
+    return bool(STATES.closing(before) or _NEEDS_MORE.closing(before))
+
+
+def _stands_apart(time: Span, body: Span, taken: list[Span], *, had_time: bool) -> bool:
+    """Whether a time comes out of the subject cleanly, leaving no word that may have been a part of it."""
+    pieces = body.without(taken)
+    before = next((piece for piece in pieces if piece.end == time.start), None)
+    after = next((piece for piece in pieces if piece.start == time.end), None)
+    if before is None:
+        return True
+    if time.tokens[-1].is_han or before.tokens[-1].is_han:
+        return after is None or time.after.is_mark or bool(PERSON.closing(before) and not _TELLING.scan(before))
+    # In "before the meeting at 3" the hour is the meeting's.
+    of_an_event = not had_time and (_RELATIVE.scan(before) or _CONDITION.scan(before))
+    unit = UNIT.closing(before)
+    loose_unit = unit and len(unit.span.words) > 2 and not times_in(before)
+    return not (_completes(time, body) or of_an_event or loose_unit) and (
+        after is None or bool(_GOES_ON.opening(after))
+    )
 
 
 def _ends(pieces: list[Span]) -> list[Span]:
@@ -351,5 +393,5 @@ def _may_schedule(draft: Draft, found: Found[When], *, had_time: bool) -> bool:
     if length:
         return bool(so_far.unit and length.length >= 86400) or found.span.words.startswith("连")
     return bool(so_far.unit and (when.names_day or when.times)) or bool(
-        when.unit or when.zone or (when.times and not had_time and so_far.times)
+        when.unit or when.zone or (when.warnings and so_far.times) or (when.times and not had_time and so_far.times)
     )

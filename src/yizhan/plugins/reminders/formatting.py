@@ -1,6 +1,7 @@
 """Reminders and their schedules in words, so that a person can see what was understood."""
 
 from yizhan.core.language import Language
+from yizhan.grammar.times import WORKING_WEEK
 from yizhan.plugin import Phrase, escape
 from yizhan.plugins.reminders import workdays
 from yizhan.plugins.reminders.schedule import Schedule
@@ -34,7 +35,14 @@ _DAY_KINDS = {
     ("rest", False): Phrase("weekends", "周末"),
 }
 _LAST_DAY, _MONTHDAY = Phrase("last day", "最后一天"), Phrase("day {n}", "{n}号")
-_LAST, _NTH = Phrase("the last of", "最后一个"), Phrase("number {n} of", "第{n}个")
+_NTH = Phrase("number {n} of", "第{n}个")
+_ORDINALS = {
+    -1: Phrase("on the last", "最后一个"),
+    **{
+        n: Phrase(f"on the {word}", f"第{n}个")
+        for n, word in enumerate(("first", "second", "third", "fourth", "fifth"), 1)
+    },
+}
 _UNTIL, _BEFORE = Phrase("until {day}", "到 {day} 为止"), Phrase("warning {lengths} before", "提前{lengths}预告")
 _SKIPS = Phrase("not on {rings}", "跳过 {rings}")
 _LUNAR = Phrase("lunar {month}-{day}", "农历{month}月{day}日")
@@ -110,12 +118,17 @@ def _repeat(schedule: Schedule, language: Language) -> str:
         _counted(schedule.every, schedule.unit, language) if schedule.every > 1 else _UNITS[schedule.unit].say(language)
     )
     times = [f"{minute // 60 % 24:02}:{minute % 60:02}" for minute in schedule.minutes]
+    working_week = tuple(schedule.weekdays) == WORKING_WEEK
+    implied = (schedule.day_kind and schedule.unit == "day") or (
+        working_week and (schedule.unit, schedule.every) == ("week", 1)
+    )
+    weekdays = [_DAY_KINDS["work", False]] if working_week else [_WEEKDAYS[day] for day in schedule.weekdays]
     parts = [
-        "" if schedule.day_kind and schedule.unit == "day" else every.format(step),
+        "" if implied else every.format(step),
         _festival(schedule.festival, language),
-        (_LAST if schedule.nth < 0 else _NTH).say(language, n=schedule.nth) if schedule.nth else "",
+        _ORDINALS.get(schedule.nth, _NTH).say(language, n=schedule.nth) if schedule.nth else "",
         _DAY_KINDS[schedule.day_kind, schedule.zone in workdays.ZONES].say(language) if schedule.day_kind else "",
-        ", ".join(_WEEKDAYS[day].say(language) for day in schedule.weekdays),
+        ", ".join(day.say(language) for day in weekdays),
         ", ".join(
             (_LAST_DAY if n < 0 else _MONTHDAY).say(language, n=n)
             for n in schedule.monthdays

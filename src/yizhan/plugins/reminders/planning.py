@@ -11,8 +11,10 @@ from yizhan.grammar.when import MINUTES_A_DAY, Duration, Part, TimeOfDay, When
 from yizhan.plugins.reminders.schedule import Schedule, moment
 
 Ambiguity = Literal["no time", "which day", "passed", "impossible", "unread", "too often"]
+Assumed = Literal["", "hour", "half"]
 
 SHORTEST_INTERVAL = 60
+LONGEST_NAP = 5 * 60
 MOST_COUNTED = 400
 _USUAL_HOUR: dict[Part, int] = {"": 9, "dawn": 5, "morning": 9, "noon": 12, "afternoon": 15, "evening": 18, "night": 20}
 _MORNING_THINGS = r"起床|叫醒|早[饭餐]|晨|上班|\b(?:wake|get up|breakfast)\b"
@@ -29,8 +31,8 @@ class AmbiguousTime(Exception):
 class ReminderPlan:
     schedule: Schedule
     due: float
-    assumed: bool = False
-    """The hour, or its half of the day, was not said."""
+    assumed: Assumed = ""
+    """What was not said: the hour, or only its half of the day."""
 
 
 def plan(when: When, now: datetime, subject: str = "") -> list[ReminderPlan]:
@@ -53,8 +55,9 @@ def plan(when: When, now: datetime, subject: str = "") -> list[ReminderPlan]:
         day = _later(now, when.delay).date()
         in_week = when.weekdays and day + timedelta(when.weekdays[0] - day.weekday())
         when = replace(when, delay=None, dates=(in_week or day,))
-    hinted = _with_hint(when, fold(subject))
-    assumed = not when.has_time or any(len(time.readings) > 1 for time in when.times)
+    hinted = _with_hint(when, fold(subject), now)
+    either_half = any(len(time.readings) > 1 and time.hour != 12 for time in hinted.times)
+    assumed: Assumed = "hour" if not when.has_time else "half" if either_half else ""
     if when.unit == "day" and len(when.dates) > 1 and not when.limits_series:
         plans = _single_times(replace(hinted, unit=""), now, zone)
     elif when.unit or when.limits_series or (when.starts and not when.day_kind):
@@ -128,9 +131,10 @@ def _in_part(time: TimeOfDay, part: Part) -> TimeOfDay:
     return replace(time, part=time.part or part)
 
 
-def _with_hint(when: When, subject: str) -> When:
+def _with_hint(when: When, subject: str, now: datetime) -> When:
     hint: Part = ""
-    if pattern(_MORNING_THINGS).search(subject) and when.has_day:
+    soon = any(0 < n - now.hour * 60 - now.minute <= LONGEST_NAP for time in when.times for n in time.readings)
+    if pattern(_MORNING_THINGS).search(subject) and (when.has_day or not soon):
         hint = "morning"
     elif pattern(_EVENING_THINGS).search(subject):
         hint = "night"

@@ -18,7 +18,7 @@ from yizhan.grammar.when import Duration, TimeOfDay, When
 from yizhan.grammar.words import PLEASE, SORRY, is_noun_phrase, is_question, tagged, without_thanks
 from yizhan.grammar.zones import PLACE
 from yizhan.plugins.reminders.cues import FILLER, Cue, Verb, cue_in
-from yizhan.plugins.reminders.drafting import Draft, draft_of, modifies_noun, read_body, read_rest
+from yizhan.plugins.reminders.drafting import STATES, Draft, draft_of, modifies_noun, read_body, read_rest
 from yizhan.plugins.reminders.managing import PLACE_IN_LIST, read_managing
 from yizhan.plugins.reminders.requests import Answer, Change, Create, Request, Show, Snooze, Target
 
@@ -39,7 +39,6 @@ _REMARK = phrases(
 )
 """How a clause begins that tells more about a reminder, and asks nothing."""
 _CODE = phrases("<words> (码 | 号 | 电话 | code | number) [是 | is] <digits>", digits=DIGIT_RUN)
-_STATES = phrases("'s | is | are | starts | begins | ends | opens | closes | leaves | arrives | lands | expires")
 _TO_US = phrases(
     "我 [想 | 要] (请 | 让 | 问 | 知道 | 你) | 我想 | i (want | need | was (joking | kidding)) | im (joking"
     " | kidding) | 我开玩笑"
@@ -294,8 +293,14 @@ def _borrow_from_subject(draft: Draft) -> None:
     """In "remind me about my 3pm meeting" the only time is the meeting's."""
     timed = [when for when in draft.mentioned if when.has_time]
     if timed and (not draft.when.is_said or (draft.when.warnings and not draft.when.has_time)):
+        # "To book a table for 7pm" is a task that must be done before then.
+        is_event = any(each.before.word in ("about", "of", "that") or WHEN.opening(each) for each in draft.subject[:1])
+        draft.sure &= is_event or bool(draft.when.warnings)
         for when in filter(lambda each: each.is_said, draft.mentioned):
             draft.sure &= draft.take(when)
+    elif timed and not draft.when.has_time:
+        # The usual hour may come after the 8:15 train has left.
+        draft.sure = False
     elif not draft.sure and not draft.when.has_day and draft.when.times:
         for when in filter(lambda each: each.dates or each.weekdays, draft.mentioned[:1]):
             draft.take(when.day)
@@ -335,7 +340,7 @@ def _precede(draft: Draft, span: Span) -> Evidence | None:
     if times and not draft.when.is_said:
         # "I see the dentist tomorrow at 3pm, remind me"
         own, draft.subject = draft.subject, []
-        read_body(draft, span)
+        read_body(draft, span, is_event=True)
         if not draft.when.is_said and len(times) == 1 and times[0].value.names_day:
             draft.take(times[0].value)
         if not draft.when.has_time and len(leads := draft.when.warnings) == 1 and not leads[0] % 86400:
@@ -368,7 +373,7 @@ def _has_marker(span: Span) -> bool:
 def _is_aside(span: Span) -> bool:
     """A clause with a subject or a forecast of its own tells of something, and asks for no ring."""
     if span.tokens[0].is_latin:
-        return bool(_STATES.scan(span)) and not _has_marker(span)
+        return bool(STATES.scan(span)) and not _has_marker(span)
     return span.words.startswith(("我", "因为", "他", "她")) or any(
         word in ("可能", "会", "将", "就要") for word, _ in tagged(span.words)[:-1]
     )

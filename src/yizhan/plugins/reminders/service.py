@@ -36,6 +36,10 @@ FULL = Phrase("You can have {most} reminders. Cancel some first.", "最多只能
 ASSUMED = Phrase(
     "I assumed that time of day. Reply with another to change it.", "具体时间是我推测的，如需更改，直接回复时间即可。"
 )
+ASSUMED_AM = Phrase("I assumed am. Reply with another time to change it.", "我推测是上午，如需更改，直接回复时间即可。")
+ASSUMED_PM = Phrase(
+    "I assumed pm. Reply with another time to change it.", "我推测是下午或晚上，如需更改，直接回复时间即可。"
+)
 UNDELIVERED = Phrase("Not delivered to its own chat: {text} ({when})", "未能送达原会话：{text}（{when}）")
 DOUBTS: dict[Ambiguity, Phrase] = {
     "no time": Phrase("When should I remind you? For example: tomorrow at 3pm.", "什么时候提醒你？例如：明天下午3点。"),
@@ -181,9 +185,11 @@ class ReminderService:
             )
             for n, each in enumerate(plans)
         ]
-        return self._saving(
-            [editing(None, each) for each in made], assumed=plans[0].assumed, sure=not new.when.doubtful
-        )
+        halves = {each.schedule.local(each.due).hour < 12 for each in plans}
+        halves |= {minute % 1440 < 720 for each in plans for minute in each.schedule.minutes}
+        half = None if len(halves) > 1 else ASSUMED_AM if True in halves else ASSUMED_PM
+        assumed = {"hour": ASSUMED, "half": half}.get(plans[0].assumed)
+        return self._saving([editing(None, each) for each in made], assumed=assumed, sure=not new.when.doubtful)
 
     def show(self, when: When | None = None) -> Plan:
         found = [each for each in self._pending() if when is None or finding.fits(each, when, self._today)]
@@ -377,9 +383,9 @@ class ReminderService:
         when = formatting.moment(Schedule.from_json(reminder.schedule), message.at, self.turn.language)
         return UNDELIVERED.say(self.turn.language, text=formatting.subject(reminder), when=when)
 
-    def _saving(self, edits: Sequence[Edit], *, assumed: bool = False, sure: bool = True) -> Plan:
+    def _saving(self, edits: Sequence[Edit], *, assumed: Phrase | None = None, sure: bool = True) -> Plan:
         language, saved = self.turn.language, [Reminder(**edit.shown) for edit in edits]
-        notes = [ASSUMED.say(language)] if assumed else []
+        notes = [assumed.say(language)] if assumed else []
         for each in saved:
             if (schedule := Schedule.from_json(each.schedule)).lacks_calendar(each.due or 0):
                 notes.append(formatting.NO_CALENDAR.say(language, year=schedule.local(each.due or 0).year))
