@@ -99,7 +99,7 @@ async def test_a_groups_reminder_rings_there_and_private_ones_stay_private(world
     await world.bo.asks("cancel all reminders", group="team")
     await world.ada.asks("move the oncologist reminder to 6pm", group="team")
     await world.advance(days=1)
-    assert rings(world, "team") == ["⏰ Reminder: the demo"]
+    assert rings(world, "team") == ["⏰ ada · Reminder: the demo"]
     assert len(rings(world)) == 1
     assert "oncologist" not in "".join(world.received("team") + world.bo.received)
 
