@@ -4,13 +4,13 @@ from yizhan.plugin import Hooks
 
 ORDER = {
     "filters": "kernel kernel rules handoff groups kernel drafts",
-    "responders": "rules handoff accounts kernel ledger memory kernel handoff",
+    "responders": "rules handoff accounts kernel ledger ledger memory kernel kernel handoff",
     "before_answer": "skills drafts",
     "lookups": "memory knowledge",
     "retrievers": "knowledge memory skills writing_style",
     "profiles": "groups kernel",
     "instructions": "skills writing_style kernel",
-    "reviewers": "handoff handoff groups handoff kernel drafts sensors tts handoff",
+    "reviewers": "memory kernel handoff handoff groups handoff kernel groups drafts sensors tts handoff",
     "before_send": "kernel drafts sensors",
 }
 
