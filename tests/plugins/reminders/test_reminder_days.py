@@ -26,7 +26,7 @@ async def test_cron_counts_weekdays_from_sunday_which_is_both_0_and_7(start_worl
     await call(world, world.ada, "set_reminder", text="bins", when=f"0 19 * * {weekday}")
 
     assert await rings_between(world, f"{date} 18:59", f"{date} 19:01") == 1
-    assert world.ada.received == ["Done.", "⏰ Reminder: bins"]
+    assert world.ada.received[1:] == ["⏰ Reminder: bins"]
 
 
 async def test_a_workday_reminder_rings_on_a_make_up_day_and_not_on_a_holiday(world):

@@ -7,7 +7,8 @@ import pytest
 from tests.support.sources import PEOPLE, change, left_out, problem, readers, sync, texts, world_with
 from yizhan.core.readers import groups_audience
 from yizhan.plugin import Hooks, Phrase, Plugin, Problem
-from yizhan.plugins.knowledge.api import open_library
+from yizhan.plugins.knowledge.api import Library, open_library
+from yizhan.plugins.sources import tables
 from yizhan.plugins.sources.api import Restriction, SourceDocument, SourceSettings, SourceType
 
 PAY = "A senior engineer's pay band is 91000, and it is reviewed by the board every spring after the audit closes."
@@ -129,6 +130,21 @@ async def test_an_audience_given_by_hand_outlasts_a_restriction(world, shelf):
 async def test_a_copy_that_is_read_before_its_restricted_original_is_quarantined(start_world, shelf):
     shelf.notes["wifi"] = Note(PAY)
     world = await world_with(start_world, plugins=[shelf.plugin], type="shelf", groups={"hr": "payroll"})
+    assert await readers(world) == {"wifi": "group:hr", "pay": "group:hr"}
+
+
+async def test_such_a_copy_is_quarantined_after_a_sync_that_was_killed(start_world, shelf, monkeypatch):
+    async def killed(*_):
+        pass
+
+    shelf.notes["wifi"] = Note(PAY)
+    with monkeypatch.context() as patch:
+        patch.setattr(Library, "quarantine_copies", killed)
+        world = await world_with(start_world, plugins=[shelf.plugin], type="shelf", groups={"hr": "payroll"})
+    (top,) = await world.store.read(tables.every_state)
+    await world.store.write(tables.change_state, top, syncing=True)
+    assert (await readers(world))["wifi"] == "everyone"
+    await sync(world)
     assert await readers(world) == {"wifi": "group:hr", "pay": "group:hr"}
 
 

@@ -131,6 +131,8 @@ class _Reader:
             isinstance(request, Show) or (request.named if isinstance(request, Snooze) else request.target.named)
         )
         self.reading.requests.append(request)
+        # A day may hold more than reminders, such as an office calendar, which only a model can look at.
+        self.reading.sure &= not (isinstance(request, Show) and request.agenda)
         self.reading.claim(clauses, Evidence.ASKED if named else Evidence.LIKELY)
 
     def add(self, clause: Clause, cue: Cue | None) -> None:

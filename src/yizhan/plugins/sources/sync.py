@@ -77,7 +77,8 @@ class Sync:
         await context.store.write(note)
         known = await context.store.read(tables.documents_of, self.top)
         held = {each.source: each for each in await library.documents(self.top)}
-        return _Run(context, library, self.top, permissions, known, held)
+        # A sync that was killed never compared what it had written with the restricted documents.
+        return _Run(context, library, self.top, permissions, known, held, set(held if before.syncing else ()))
 
     def _failed(self, db: Db, why: str) -> None:
         log.warning("%s was not synced, and its documents were kept: %s", self.top, why)
