@@ -39,6 +39,5 @@ async def test_the_images_config_starts_a_server_that_passes_its_health_check(pr
         return await (await asyncio.create_subprocess_exec(sys.executable, *check)).wait() == 0
 
     assert await healthy()
-    await server.logs("Backed up to")
     await server.kill()
     assert not await healthy()

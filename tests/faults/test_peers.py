@@ -40,6 +40,7 @@ MODELS = RUBBISH | {
     "endless calls": endless(event(tool_calls=[{"function": {"name": "a"}}]), kind=EVENTS),
     "endless comments": endless(b": " + b"x" * 50_000 + b"\n", kind=EVENTS),
 }
+OUTAGES = ("not HTTP", "silence", "an endless error")
 PLATFORMS = RUBBISH | {
     "no result": sends(b'{"ok": true}'),
     "wrong types": sends(b'{"ok": true, "result": 7}'),
@@ -74,8 +75,8 @@ async def failures(world):
     return {found.subject: found.text async for found in run_checks(world.runtime) if found.state == "failed"}
 
 
-@pytest.mark.parametrize("fault", MODELS.values(), ids=MODELS)
-async def test_a_question_outlasts_a_faulty_model(start_world, between, caplog, fault):
+@pytest.mark.parametrize(("name", "fault"), MODELS.items(), ids=MODELS)
+async def test_an_outage_is_waited_out_and_garbage_is_tried_twice(start_world, between, caplog, name, fault):
     async with ModelServer(default="Twelve days.") as model:
         between.url, between.fault = model.url, fault
         settings = model.settings(base_url=between.address, timeout=0.3 if fault is hangs else 60)
@@ -83,13 +84,18 @@ async def test_a_question_outlasts_a_faulty_model(start_world, between, caplog, 
         await world.ada.says("how much leave is there?")
         await world.bo.says("wifi?")
         await world.advance(1)
-        assert (between.spoilt, world.ada.received, world.bo.received) == (1, [], ["Guest-5G"])
+        assert world.bo.received == ["Guest-5G"]
         assert "The model 'main'" in caplog.text
         assert "base_url" in caplog.text
 
         between.fault = None
-        await world.advance(60)
-        assert (world.ada.received, await world.dead_letters()) == (["Twelve days."], [])
+        if name in OUTAGES:
+            assert (between.spoilt, world.ada.received) == (1, [])
+            await world.advance(60)
+        else:
+            assert (between.spoilt, len(world.ada.received)) == (2, 1)
+            await world.ada.asks("how much leave is there?")
+        assert (world.ada.received[-1], await world.dead_letters()) == ("Twelve days.", [])
 
 
 async def test_a_second_model_answers_for_one_that_hangs_and_doctor_names_the_first(start_world):

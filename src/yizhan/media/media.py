@@ -53,9 +53,6 @@ class Media:
         """Raises Problem, with the cause and the remedy, when there is no text to be had."""
         if attachment.transcript.strip():
             return attachment.transcript.strip()
-        if not attachment.ref:
-            what = f"This kind of message cannot be read ({attachment.name or attachment.kind})."
-            raise Problem(what, next_step="Send it as text, a picture or a file.")
         if attachment.kind == "video":
             raise Problem("Videos cannot be read.", next_step="Send a screenshot, or say what it shows.")
         if not attachment.ref:

@@ -14,6 +14,8 @@ from tests.plugins.workflows.graphs import EXAMPLES, end, graph, install, node
 from yizhan.db.store import Store
 from yizhan.jobs import work
 from yizhan.pipeline.inbox import TakeTurn
+from yizhan.plugin_system.discovery import installed_plugins
+from yizhan.plugin_system.storage import schemas_of
 from yizhan.plugins.workflows import tables as flows
 from yizhan.plugins.workflows.cli import app
 from yizhan.plugins.workflows.webhooks import signature
@@ -47,7 +49,7 @@ async def services():
 
 @pytest.fixture
 async def stored(product):
-    store = await Store.open(product.home / "spaces" / "main")
+    store = await Store.open(product.home / "spaces" / "main", plugins=schemas_of(installed_plugins()))
     yield store
     await store.close()
 

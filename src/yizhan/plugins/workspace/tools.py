@@ -133,7 +133,7 @@ def viewing_tool(files: Workspaces, media: Media) -> Tool:
     async def view_file(call: Call, path: str) -> str:
         """Read a PDF, picture (查看图片), Office document or recording in the workspace, and get it as text."""
         return await media.to_text(
-            Attachment("file", "", Path(path).name),
+            Attachment("file", f"workspace:{path}", Path(path).name),
             lambda *_: files.read(call, path),
             chat=call.turn.chat.id,
             person=call.turn.asker.identity,
