@@ -193,7 +193,7 @@ async def test_an_owner_makes_a_group_exports_and_erases_in_a_browser(site, brow
     await page.get_by_label("First member").fill("sim:ada")
     await page.keyboard.press("Enter")
     await page.get_by_role("link", name="sim:ada").click()
-    await expect(page.locator(".facts")).to_contain_text("sales")
+    await expect(page.locator(".facts").first).to_contain_text("sales")
 
     async with page.expect_download() as download:
         await page.get_by_role("button", name="Export").click()

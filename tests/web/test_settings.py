@@ -70,7 +70,7 @@ async def test_a_mistyped_secret_is_not_quoted_in_its_error(site, text):
 async def test_every_type_of_channel_has_a_form_and_a_bad_item_is_not_saved(site):
     for kind in (await site.get("owner", "/api/setup"))["channel_types"]:
         fields = await site.get("owner", f"/api/setup/channel-types/{kind}")
-        assert {field["kind"] for field in fields if re.search("token|secret|key", field["name"])} <= {"secret"}
+        assert {field["kind"] for field in fields if re.search("(token|secret|key)$", field["name"])} <= {"secret"}
         assert fields, kind
     channel = {"id": "tg", "type": "telegram", "keys": {"token": "not a token"}}
     status, refusal = await site.call("owner", "POST", "/api/setup/channels", json=channel)

@@ -42,7 +42,7 @@ def running_tasks(hooks: PipelineHooks, db: Db, turn: Turn) -> Iterator[Task]:
     for approval, run in held_turns(db, chat.id, asker.identity):
         cancel = partial(cancel_held, approval=approval, run=run, now=turn.now)
         yield task(HELD.say(turn.language, n=approval.number), run, cancel)
-    for subtask in reversed(subtasks.of_people(db, asker.identities, state="running")):
+    for subtask in reversed(subtasks.running(db, asker.identities)):
         if subtask.chat == chat.id or not chat.is_group:
             name, run = SUBTASK.say(turn.language, n=subtask.id), RunSubtask(subtask.chat, subtask.id).key
             yield task(name, run, partial(stop, subtask=subtask, now=turn.now), subtask)
@@ -51,7 +51,7 @@ def running_tasks(hooks: PipelineHooks, db: Db, turn: Turn) -> Iterator[Task]:
 def subtasks_briefing(db: Db, turn: Turn) -> tuple[list[str], Provenance]:
     """Lines that let the model pass a message on to the subtask that it is about, and what they rest on."""
     lines, shown = [], Provenance()
-    for subtask in subtasks.of_people(db, turn.asker.identities, state="running"):
+    for subtask in subtasks.running(db, turn.asker.identities):
         provenance = Provenance.from_json(subtask.grounds)
         current = entries.audiences(db, sorted(provenance.entries))
         if subtask.chat == turn.chat.id and provenance.is_visible_to(turn.readers, current):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from yizhan.config.tools import ToolSettings
 from yizhan.core.readers import Audience, Person, groups_audience, person_audience
@@ -15,6 +16,12 @@ _GRANT_NOTHING = ("find_tools", "use_tool", "read_more")
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:
+    return _matches(name, tuple(patterns))
+
+
+@lru_cache(maxsize=4096)
+def _matches(name: str, patterns: tuple[str, ...]) -> bool:
+    """Every prompt tries each tool against the same few lists."""
     return any(fnmatchcase(name, pattern) for pattern in patterns)
 
 

@@ -103,7 +103,7 @@ def stop(db: Db, subtask: Subtask, now: float) -> bool:
 
 
 def erase_subtasks(clock: Clock, db: Db, identities: frozenset[str]) -> None:
-    for subtask in subtasks.of_people(db, identities, state="running"):
+    for subtask in subtasks.running(db, identities):
         stop(db, subtask, clock.now())
     subtasks.erase(db, identities)
 
@@ -118,7 +118,7 @@ def _start(db: Db, call: Call, task: str) -> int:
     turn, provenance = call.turn, call.provenance
     if turn.key.startswith(KEY_PREFIX):
         raise PublicError("A subtask cannot start another.", next_step="Do the work yourself.")
-    if len(subtasks.of_people(db, turn.asker.identities, state="running")) >= MOST_RUNNING:
+    if len(subtasks.running(db, turn.asker.identities)) >= MOST_RUNNING:
         raise PublicError(f"{MOST_RUNNING} subtasks are running already.", next_step="Wait for one, or stop one.")
     if not turn.chat.is_group:
         # It may have been moved here from a group, whose own talk a direct chat's reader is not known to share.

@@ -2,8 +2,8 @@ import pytest
 from pydantic import ValidationError
 
 from yizhan.jobs.work import is_scheduled
+from yizhan.plugins.reports.config import DigestSettings
 from yizhan.plugins.reports.digest import SendDailyDigest
-from yizhan.plugins.writing_style.config import DigestSettings
 
 CONFIG = {"digest": {"at": "18:30"}, "people": {"owners": ["sim:hana"]}}
 

@@ -54,6 +54,7 @@ _this = subtasks.c.id == bindparam("subtask")
 _GET = select(subtasks).where(_this)
 _END = update(subtasks).where(_this, subtasks.c.state == "running").values(state=bindparam("new_state"))
 _WAIT = update(subtasks).where(_this).values(approval=bindparam("waits_for"))
+_RUNNING = select(subtasks).where(subtasks.c.person == bindparam("of"), subtasks.c.state == "running")
 _PUT_PLAN = insert_or_replace(plans)
 _that_plan = (plans.c.person == bindparam("person"), plans.c.scope == bindparam("scope"))
 _GET_PLAN = select(plans.c["items"]).where(*_that_plan)
@@ -78,10 +79,16 @@ def wait_for(db: Db, subtask: int, approval: int) -> None:
     db.run(_WAIT, subtask=subtask, waits_for=approval)
 
 
-def of_people(db: Db, people: Iterable[str], *, state: State | None = None, limit: int | None = None) -> list[Subtask]:
+def of_people(db: Db, people: Iterable[str], *, limit: int | None = None) -> list[Subtask]:
     """Newest first."""
     query = select(subtasks).where(subtasks.c.person.in_(sorted(people))).order_by(subtasks.c.id.desc()).limit(limit)
-    return [Subtask(**row._asdict()) for row in db.all(query.where(subtasks.c.state == state) if state else query)]
+    return [Subtask(**row._asdict()) for row in db.all(query)]
+
+
+def running(db: Db, people: Iterable[str]) -> list[Subtask]:
+    """Newest first. Every turn asks, so the statement is one that is prepared once."""
+    found = (Subtask(**row._asdict()) for person in people for row in db.all(_RUNNING, of=person))
+    return sorted(found, key=lambda each: -each.id)
 
 
 def put_plan(db: Db, person: str, scope: str, items: list[Json]) -> None:
