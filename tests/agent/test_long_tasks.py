@@ -166,7 +166,7 @@ async def test_no_page_is_lost_when_they_outgrow_the_window(world, at_once):
     await small_window(world)
     served = pages(world, words=900)
     world.model.default = researcher(20, at_once=at_once)
-    assert facts(await world.ada.asks("read all the pages")) == served == list(range(1, 21))
+    assert facts(await world.ada.asks("read all the pages")) == sorted(served) == list(range(1, 21))
     assert world.model.rejections == []
     assert (await world.last_trace()).model_calls == sum(bool(r.tools) or is_for_notes(r) for r in world.model.requests)
 
@@ -175,7 +175,7 @@ async def test_no_page_is_lost_when_the_window_is_smaller_than_configured(world)
     world.model.context_limit = 9000
     served = pages(world, words=900)
     world.model.default = researcher(20)
-    assert facts(await world.ada.asks("read all the pages")) == served == list(range(1, 21))
+    assert facts(await world.ada.asks("read all the pages")) == sorted(served) == list(range(1, 21))
 
 
 async def test_a_summarised_result_can_be_read_again_in_its_own_run_alone(world):
