@@ -97,11 +97,11 @@ async def test_a_download_resumes_after_a_restart_and_prefers_quantised_weights(
     (folder / "onnx").mkdir()
     (folder / "onnx/model_quantized.onnx").write_bytes((folder / "model.onnx").read_bytes())
     hub.cut_after = 2_000_000
+    hub.may_cut = lambda: " of 3 MB" in caplog.text
     shelf.configure(embedding={"model": "big/model"})
     await shelf.add("car")
     await shelf.index.catch_up()
     assert "could not be downloaded" in (await shelf.index.status()).problems[0]
-    assert " of 3 MB" in caplog.text
 
     await shelf.restart()
     await shelf.index.catch_up()

@@ -19,6 +19,8 @@ class HubServer:
         """Each file's name, and the byte that it was asked for from."""
         self.cut_after = None
         """Break off the next large file after this many bytes."""
+        self.may_cut = lambda: True
+        """A client drops what it has not yet read when the connection breaks, so the cut waits for this."""
         self.answering = asyncio.Event()
         self.answering.set()
 
@@ -59,6 +61,7 @@ class HubServer:
         await response.prepare(request)
         await response.write(path.read_bytes()[: self.cut_after])
         self.cut_after = None
-        await asyncio.sleep(0.3)
+        while not self.may_cut():
+            await asyncio.sleep(0.02)
         request.transport.close()
         return response
