@@ -15,7 +15,7 @@ from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.discovery import InstalledPlugins
 from yizhan.plugin_system.manifest import Page
 from yizhan.plugin_system.status import GuardFailed, supervised
-from yizhan.web import completions, hooks, live, metrics, reference, routes, sessions, shell
+from yizhan.web import completions, health, hooks, live, metrics, reference, routes, sessions, shell
 from yizhan.web.errors import explain_errors
 from yizhan.web.guard import GuardedRoute
 from yizhan.web.host import Host
@@ -41,7 +41,7 @@ def build_app(host: Host) -> FastAPI:
 def gather_routes(main: Context, plugins: InstalledPlugins) -> tuple[list[Route], list[Page]]:
     """A plugin whose routes or pages cannot be served is noted in `main.failed`, and keeps its other hooks."""
     own = [import_module(f"{routes.__name__}.{each.name}") for each in pkgutil.iter_modules(routes.__path__)]
-    modules = (hooks, shell, sessions, live, completions, metrics, reference, *own)
+    modules = (hooks, health, shell, sessions, live, completions, metrics, reference, *own)
     served = [route for module in modules for route in _checked(module.router, ())]
     pages = [replace(module.PAGE, module=f"/static/pages/{module.PAGE.name}.js") for module in own]
     for name in main.running:

@@ -8,7 +8,6 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
-from yizhan.identity.tables import accounts
 from yizhan.web.access import hash_secret
 from yizhan.web.host import Host
 from yizhan.web.request_context import Anyone
@@ -42,13 +41,6 @@ async def static_file(site: Anyone, name: str, request: Request) -> Response:
     if request.headers.get("if-none-match") == headers["ETag"]:
         return Response(status_code=304, headers=headers)
     return Response(text, headers=headers, media_type=TYPES[Path(name).suffix])
-
-
-@router.get("/healthz")
-async def health(site: Anyone) -> dict[str, str]:
-    """Well if the database answers."""
-    await site.host.main.store.read(accounts.get, "")
-    return {"status": "ok"}
 
 
 def _folders(host: Host) -> tuple[tuple[str, Path], ...]:
