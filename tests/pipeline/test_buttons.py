@@ -20,7 +20,7 @@ async def test_each_person_s_press_acts_once_even_across_a_restart(start_world):
     async def vote(turn, choice):
         return Outcome(answered("vote"), "Counted.", effects=(lambda _: votes.append((turn.asker.name, choice)),))
 
-    commands = [Command(run.__name__, Phrase("a poll", "投票"), run) for run in (poll, vote)]
+    commands = [Command(run.__name__, Phrase("a poll"), run) for run in (poll, vote)]
     world = await start_world(plugins=[Plugin(name="poll", setup=lambda _: Hooks(commands=commands))])
     assert await world.ada.asks("/poll", group="all") == "Lunch?"
     assert await world.ada.presses("Yes", group="all") == "Counted."

@@ -14,7 +14,7 @@ def broken(*_):
 
 
 def command(name):
-    return lambda _: Hooks(commands=[Command(name, Phrase("", ""), broken)])
+    return lambda _: Hooks(commands=[Command(name, Phrase(""), broken)])
 
 
 @tool(effect=Effect.READS)

@@ -46,16 +46,13 @@ from yizhan.tools.toolbox import AwaitingApproval
 
 UNSOURCED_CONFIDENCE = 0.5
 OUTAGE_RETRY = 5.0
-UNFINISHED = Phrase("I stopped before the end, as {reason}.", "我没有做完就停下了：{reason}。")
-MAY_BE_UNFINISHED = Phrase("(I stopped here, as {reason}.)", "（我在这里停下了：{reason}。）")
-GO_ON = Phrase("Ask me to go on if you want the rest.", "需要的话可以让我接着做。")
-CUT_OFF = Phrase(
-    "(The answer was cut off here by the model's length limit. Ask me to go on for the rest.)",
-    "（回答在这里被模型的长度上限截断了，可以让我接着说。）",
-)
+UNFINISHED = Phrase("I stopped before the end, as {reason}.")
+MAY_BE_UNFINISHED = Phrase("(I stopped here, as {reason}.)")
+GO_ON = Phrase("Ask me to go on if you want the rest.")
+CUT_OFF = Phrase("(The answer was cut off here by the model's length limit. Ask me to go on for the rest.)")
 
-MODEL_HAD_NO_ANSWER = Verdict("unknown", "model_had_no_answer", Phrase("the model found no answer", "模型没有找到答案"))
-MODEL_ANSWERED = answered("model_answered", Phrase("the model answered", "由模型回答"))
+MODEL_HAD_NO_ANSWER = Verdict("unknown", "model_had_no_answer", Phrase("the model found no answer"))
+MODEL_ANSWERED = answered("model_answered", Phrase("the model answered"))
 
 
 def is_unfinished(outcome: Outcome) -> bool:

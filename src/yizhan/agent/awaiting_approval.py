@@ -20,12 +20,9 @@ from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages, steps
 from yizhan.pipeline.turn import Outcome, Turn
 
-WAITING = Phrase(
-    "That needs approval (number {n}). I will carry on once it is decided.",
-    "这一步需要审批（{n} 号），有结果后我会继续。",
-)
+WAITING = Phrase("That needs approval (number {n}). I will carry on once it is decided.")
 
-AWAITING_APPROVAL = Verdict("held", "awaiting_approval", Phrase("a tool call waits for approval", "工具调用在等待审批"))
+AWAITING_APPROVAL = Verdict("held", "awaiting_approval", Phrase("a tool call waits for approval"))
 
 
 @dataclass(frozen=True)

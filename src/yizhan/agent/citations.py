@@ -10,8 +10,8 @@ from yizhan.core.sources import Entry
 
 CITABLE = ("documents", "answers")
 UNKNOWN_MARK = "[UNKNOWN]"
-SOURCES = Phrase("Source: {places}", "来源：{places}")
-NOT_KNOWN = Phrase("I do not know.", "这个我不知道。")
+SOURCES = Phrase("Source: {places}")
+NOT_KNOWN = Phrase("I do not know.")
 LEAST_OVERLAP = 0.6
 
 _LABELS = re.compile(r" ?[\[【(（]S\d{1,6}(?:\s*[,，、]\s*S?\d{1,6})*[\]】)）]")

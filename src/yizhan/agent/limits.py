@@ -28,12 +28,12 @@ class Limit:
     reason: Phrase
 
 
-ROUNDS = Limit("step_limit", Phrase("the limit on steps was reached", "已达到步数上限"))
-TIME = Limit("time_limit", Phrase("the time limit was reached", "已达到时间上限"))
-STUCK = Limit("no_progress", Phrase("the last steps made no progress", "最近几步没有进展"))
-OTHERS_WAIT = Limit("others_waiting", Phrase("others in this group are waiting", "群里还有其他人在等"))
-BUDGET = Limit("budget_spent", Phrase("today's budget is used up", "今天的预算已用完"))
-MODEL_FAILED = Limit("model_failed", Phrase("the model stopped answering", "模型不再响应"))
+ROUNDS = Limit("step_limit", Phrase("the limit on steps was reached"))
+TIME = Limit("time_limit", Phrase("the time limit was reached"))
+STUCK = Limit("no_progress", Phrase("the last steps made no progress"))
+OTHERS_WAIT = Limit("others_waiting", Phrase("others in this group are waiting"))
+BUDGET = Limit("budget_spent", Phrase("today's budget is used up"))
+MODEL_FAILED = Limit("model_failed", Phrase("the model stopped answering"))
 LIMIT_CODES = frozenset(limit.code for limit in (ROUNDS, TIME, STUCK, OTHERS_WAIT, BUDGET, MODEL_FAILED))
 
 

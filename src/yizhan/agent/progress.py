@@ -20,14 +20,14 @@ from yizhan.tools.tables.tool_calls import LoggedToolCall
 MOST_NAMED = 10
 LONGEST_ITEM = 80
 
-STEPS = Phrase("Steps taken: {items}", "已执行的步骤：{items}")
-CHANGES = Phrase("Actions taken, which are not undone: {items}", "已做的操作（不会撤销）：{items}")
-UNDER_WAY = Phrase("Had begun, and may still take effect: {items}", "已经开始，仍可能生效：{items}")
-NO_CHANGES = Phrase("Nothing was changed.", "没有做任何改动。")
-DONE = Phrase("Done, by my plan: {items}", "计划中已完成：{items}")
-LEFT = Phrase("Left: {items}", "还未完成：{items}")
-MORE = Phrase("and {count} more", "另有 {count} 项")
-SEPARATOR = Phrase("; ", "；")
+STEPS = Phrase("Steps taken: {items}")
+CHANGES = Phrase("Actions taken, which are not undone: {items}")
+UNDER_WAY = Phrase("Had begun, and may still take effect: {items}")
+NO_CHANGES = Phrase("Nothing was changed.")
+DONE = Phrase("Done, by my plan: {items}")
+LEFT = Phrase("Left: {items}")
+MORE = Phrase("and {count} more")
+SEPARATOR = Phrase("; ")
 
 
 @dataclass(frozen=True)

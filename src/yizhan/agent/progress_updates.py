@@ -14,12 +14,10 @@ from yizhan.tools.subtasks import subtask_number
 FIRST_WAIT = 30.0
 SUBTASK_FIRST_WAIT = 120.0
 
-WORKING = Phrase("Still working. Steps so far: {steps}.", "还在处理，已执行 {steps} 步。")
-SUBTASK_WORKING = Phrase(
-    "Subtask {n} is still running. Steps so far: {steps}.", "子任务 {n} 还在进行，已执行 {steps} 步。"
-)
-PLAN = Phrase("{done} of {all} items are done. Now: {now}", "{all} 项中已完成 {done} 项。正在做：{now}")
-HINT = Phrase("Write to me to change course, or send /stop.", "想调整可以直接告诉我，发送 /stop 可以停止。")
+WORKING = Phrase("Still working. Steps so far: {steps}.")
+SUBTASK_WORKING = Phrase("Subtask {n} is still running. Steps so far: {steps}.")
+PLAN = Phrase("{done} of {all} items are done. Now: {now}")
+HINT = Phrase("Write to me to change course, or send /stop.")
 
 
 async def send_update_if_due(run: AgentRun, hooks: PipelineHooks, now: float) -> None:

@@ -22,12 +22,11 @@ from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
 NO_MODEL = Phrase(
     "The approval was decided, and the step was attempted only if it was approved. "
-    "The model is unavailable, so I cannot say how it went or carry on.",
-    "审批已有结果，这一步只在获得同意时才会执行。模型暂时不可用，我无法说明执行情况，也无法继续。",
+    "The model is unavailable, so I cannot say how it went or carry on."
 )
 
 NO_MODEL_AFTER_APPROVAL = Verdict(
-    "unknown", "no_model_after_approval", Phrase("no model could be used after the approval", "审批之后模型不可用")
+    "unknown", "no_model_after_approval", Phrase("no model could be used after the approval")
 )
 
 

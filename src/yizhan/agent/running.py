@@ -24,10 +24,10 @@ from yizhan.tools.tables import subtasks
 LONGEST_TITLE = 100
 HOW_TO_STEER = "If this message changes one, call the tool steer_subtask with its `number` and a `message`."
 
-REQUEST = Phrase("Your request", "你的请求")
-SCHEDULED = Phrase("This run of your scheduled task", "你的定时任务的这一次执行")
-HELD = Phrase("Your request that waited for approval {n}", "等待 {n} 号审批的请求")
-SUBTASK = Phrase("Subtask {n}", "子任务 {n}")
+REQUEST = Phrase("Your request")
+SCHEDULED = Phrase("This run of your scheduled task")
+HELD = Phrase("Your request that waited for approval {n}")
+SUBTASK = Phrase("Subtask {n}")
 
 
 def running_tasks(hooks: PipelineHooks, db: Db, turn: Turn) -> Iterator[Task]:

@@ -22,7 +22,7 @@ SCHEDULED = (
 NOTHING_TO_REPORT = Verdict(
     "ignored",
     "nothing_to_report",
-    Phrase("a scheduled check had nothing to report", "定时检查没有需要报告的内容"),
+    Phrase("a scheduled check had nothing to report"),
     counts_as="other",
 )
 

@@ -29,13 +29,10 @@ from yizhan.tools.toolbox import AwaitingApproval
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
-ENDED = Phrase("subtask {n} ended: {reason}", "子任务 {n} 已结束：{reason}")
-DONE = Phrase("Subtask {n} is done.\n\n{result}", "子任务 {n} 已完成。\n\n{result}")
-UNFINISHED = Phrase("Subtask {n} ended unfinished.\n\n{result}", "子任务 {n} 未完成就结束了。\n\n{result}")
-FAILED = Phrase(
-    "Subtask {n} could not be finished. Please ask again later, or in smaller steps.",
-    "子任务 {n} 没能完成。请稍后重新发起，或拆成更小的步骤。",
-)
+ENDED = Phrase("subtask {n} ended: {reason}")
+DONE = Phrase("Subtask {n} is done.\n\n{result}")
+UNFINISHED = Phrase("Subtask {n} ended unfinished.\n\n{result}")
+FAILED = Phrase("Subtask {n} could not be finished. Please ask again later, or in smaller steps.")
 
 
 @dataclass(frozen=True)

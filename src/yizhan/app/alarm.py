@@ -18,7 +18,7 @@ from yizhan.plugin_system.context import Context
 LOOK_EVERY = 5.0
 REPEAT_AFTER = 3600.0
 SEND_SECONDS = 30.0
-NOTICE = Phrase("Yizhan may not be answering. {failure}", "驿站可能无法回复消息。{failure}")
+NOTICE = Phrase("Yizhan may not be answering. {failure}")
 
 log = logging.getLogger(__name__)
 

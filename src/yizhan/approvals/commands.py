@@ -12,27 +12,22 @@ from yizhan.pipeline.commands.dispatch import transactional
 from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered, command_ran
 
 LISTED = 10
-USAGE = Phrase(
-    "Give its number, as in /{name} 3. /pending lists them.", "请带上编号，例如 /{name} 3。/pending 可以列出编号。"
-)
-NOT_YOURS = Phrase(
-    "Nothing with that number is waiting for you. /pending lists what is.",
-    "没有这个编号的事项在等你处理。/pending 可以列出待办。",
-)
+USAGE = Phrase("Give its number, as in /{name} 3. /pending lists them.")
+NOT_YOURS = Phrase("Nothing with that number is waiting for you. /pending lists what is.")
 STATES = {
-    "approved": Phrase("Number {n} is approved.", "{n} 号已同意。"),
-    "rejected": Phrase("Number {n} is rejected.", "{n} 号已拒绝。"),
-    "expired": Phrase("Number {n} has expired.", "{n} 号已过期。"),
-    "withdrawn": Phrase("Number {n} was withdrawn.", "{n} 号已撤回。"),
-    "outdated": Phrase("Number {n} went out of date, and was not sent.", "{n} 号已过时，没有发出。"),
+    "approved": Phrase("Number {n} is approved."),
+    "rejected": Phrase("Number {n} is rejected."),
+    "expired": Phrase("Number {n} has expired."),
+    "withdrawn": Phrase("Number {n} was withdrawn."),
+    "outdated": Phrase("Number {n} went out of date, and was not sent."),
 }
-TOO_LATE = Phrase("Too late, so nothing has changed. {state}", "已经处理过了，没有任何改动。{state}")
-NOTHING = Phrase("Nothing is waiting for you.", "没有等你处理的事项。")
-MORE = Phrase("Older ones are waiting too.", "还有更早的事项在等待。")
+TOO_LATE = Phrase("Too late, so nothing has changed. {state}")
+NOTHING = Phrase("Nothing is waiting for you.")
+MORE = Phrase("Older ones are waiting too.")
 
 _NUMBERED = re.compile(r"#?(\d{1,9})(?:[\s:：,，]+|(?=[\u3400-\u9fff])|$)(.*)", re.DOTALL)
 
-APPROVAL_DECIDED = answered("approval_decided", Phrase("an approval was decided", "审批已有结果"))
+APPROVAL_DECIDED = answered("approval_decided", Phrase("an approval was decided"))
 
 
 def approval_named_in(db: Db, turn: Turn, series: Series, arguments: str) -> tuple[Approval, str]:
@@ -73,7 +68,7 @@ def pending(db: Db, turn: Turn, _: str) -> Outcome:
 
 def approval_commands() -> list[Command]:
     return [
-        transactional("pending", Phrase("list what waits for your decision", "列出等你处理的事项"), pending),
-        transactional("approve", Phrase("approve number N", "同意第 N 号"), partial(approve_or_reject, approve=True)),
-        transactional("reject", Phrase("reject number N", "拒绝第 N 号"), partial(approve_or_reject, approve=False)),
+        transactional("pending", Phrase("list what waits for your decision"), pending),
+        transactional("approve", Phrase("approve number N"), partial(approve_or_reject, approve=True)),
+        transactional("reject", Phrase("reject number N"), partial(approve_or_reject, approve=False)),
     ]

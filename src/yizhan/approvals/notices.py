@@ -19,25 +19,15 @@ from yizhan.identity.tables.people import stored_owners
 from yizhan.pipeline import outbox
 
 LONGEST_QUOTED = 2000
-HANDED = Phrase(
-    "I have passed your question to a colleague, and will bring you the answer.",
-    "已把你的问题转给同事，有答复后我会告诉你。",
-)
-APPROVAL = Phrase(
-    "**Approval {n}**\n\n{shown}\n\nReply /approve {n} or /reject {n}.",
-    "**待审批 {n}**\n\n{shown}\n\n回复 /approve {n} 同意，或 /reject {n} 拒绝。",
-)
+HANDED = Phrase("I have passed your question to a colleague, and will bring you the answer.")
+APPROVAL = Phrase("**Approval {n}**\n\n{shown}\n\nReply /approve {n} or /reject {n}.")
 BY_KIND = {
     "draft": Phrase(
-        "**Draft {n}**\n\n{shown}\n\nReply /approve {n} to send it, /approve {n} with your own text, or /reject {n}.",
-        "**草稿 {n}**\n\n{shown}\n\n回复 /approve {n} 发送，/approve {n} 加上文字则改发你的文字，/reject {n} 不发送。",
+        "**Draft {n}**\n\n{shown}\n\nReply /approve {n} to send it, /approve {n} with your own text, or /reject {n}."
     ),
-    "handoff": Phrase(
-        "**Question {n}**\n\n{shown}\n\nReply /answer {n} with your answer, or /close {n}.",
-        "**转人工 {n}**\n\n{shown}\n\n回复 /answer {n} 加上答案，或 /close {n} 关闭。",
-    ),
+    "handoff": Phrase("**Question {n}**\n\n{shown}\n\nReply /answer {n} with your answer, or /close {n}."),
 }
-APPROVE, REJECT = Phrase("Approve", "同意"), Phrase("Reject", "拒绝")
+APPROVE, REJECT = Phrase("Approve"), Phrase("Reject")
 
 log = logging.getLogger(__name__)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol, runtime_checkable
+from typing import Any, Literal, Protocol, runtime_checkable
 
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
+from yizhan.core.language import Phrase
 
 Dialect = Literal["plain", "inert", "markdown", "telegram", "dingtalk", "feishu", "wecom", "slack", "discord"]
 
@@ -41,8 +42,8 @@ class Limits:
 class SendLater(Problem):
     """The message was certainly not delivered, and a later attempt may work."""
 
-    def __init__(self, what: str, *, after: float | None = None) -> None:
-        super().__init__(what)
+    def __init__(self, what: str | Phrase, /, *, after: float | None = None, **slots: Any) -> None:
+        super().__init__(what, **slots)
         # It is the platform's word, and a reply that slept through its expiry would never be reported.
         self.after = min(after, LONGEST_WAIT) if isinstance(after, int | float) and after > 0 else None
 

@@ -2,8 +2,8 @@
 
 from yizhan.core.language import Language, Phrase
 
-NOT_KNOWN = Phrase("not known (no price is set)", "未知（未设置价格）")
-AT_LEAST = Phrase("at least {cost} (a model has no price)", "至少 {cost}（有模型未设置价格）")
+NOT_KNOWN = Phrase("not known (no price is set)")
+AT_LEAST = Phrase("at least {cost} (a model has no price)")
 
 
 def is_unknown(cost: float, unpriced_calls: int) -> bool:

@@ -1,13 +1,26 @@
 """The error that people read."""
 
+from yizhan.core.language import Phrase, sentences
+
 
 class Problem(Exception):
-    """Something a person can put right: what happened, and what to do next."""
+    """Something a person can put right: what happened, and what to do next.
 
-    def __init__(self, what: str, *, next_step: str = "") -> None:
-        super().__init__(f"{what} {next_step}".strip())
-        self.what = what
-        self.next_step = next_step
+    Both texts are keys in the catalogues, and share the slots. `field` is the dotted name of the input at fault.
+    """
+
+    def __init__(
+        self, what: str | Phrase, /, *, next_step: str | Phrase = "", field: str = "", **slots: object
+    ) -> None:
+        slots = {name: slot.phrase if isinstance(slot, Problem) else slot for name, slot in slots.items()}
+        self.what = what if isinstance(what, Phrase) else Phrase(what).filled(**slots)
+        self.next_step = next_step if isinstance(next_step, Phrase) else Phrase(next_step).filled(**slots)
+        self.field = field
+        super().__init__(self.phrase.en)
+
+    @property
+    def phrase(self) -> Phrase:
+        return sentences(self.what, self.next_step)
 
 
 def missing_extra(feature: str, extra: str) -> Problem:

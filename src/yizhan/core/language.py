@@ -1,10 +1,25 @@
-"""The languages that Yizhan speaks without a model."""
+"""What Yizhan says without a model, and in which language."""
 
+import logging
 import re
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Mapping
+from contextvars import ContextVar
+from string import Formatter
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-Language = Literal["en", "zh"]
+from yizhan.core.catalogues import ENGLISH, catalogue, finder
+from yizhan.core.stored_text import CONTEXT, NESTED, Found
+
+if TYPE_CHECKING:
+    from babel import Locale
+
+log = logging.getLogger(__name__)
+
+Language: TypeAlias = str
+"""The name of a catalogue, such as `zh` or `pt-BR`."""
+
+request_language: ContextVar[Language] = ContextVar("request_language", default=ENGLISH)
+"""Of the HTTP request that is being answered."""
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _WORD = re.compile(r"[A-Za-z]{2,}")
@@ -20,20 +35,126 @@ def language_of(text: str, default: Language) -> Language:
     return "en" if words > 1 else default
 
 
-@dataclass(frozen=True)
 class Phrase:
-    """Something Yizhan says, as Markdown with `{name}` slots. Pass people's text through `markdown.escape` first."""
+    """Something Yizhan says: English with `{name}` slots, which is also its key in the catalogues.
 
-    en: str
-    zh: str
+    A slot may hold another Phrase. `{count:day|days}` gives the plural form that suits `count`. `context` tells two
+    meanings of one text apart. `Phrase(row.error)` finds a message again from the English that was stored.
+
+    In chat it is Markdown, so pass people's text through `markdown.escape` first. In a route's response it becomes a
+    string in the request's language.
+    """
+
+    __slots__ = ("context", "slots", "text")
+
+    def __init__(self, text: str, /, *, context: str = "", **slots: object) -> None:
+        self.text, self.context = text, context
+        self.slots: Mapping[str, object] = slots
+
+    @property
+    def key(self) -> str:
+        return f"{self.text}{CONTEXT}{self.context}" if self.context else self.text
 
     def say(self, language: Language, /, **slots: object) -> str:
-        text = self.zh if language == "zh" else self.en
-        # One that was filled already may hold somebody's braces.
-        return text.format(**slots) if slots else text
+        slots = {**self.slots, **slots}
+        if language != ENGLISH and not slots and self.key not in catalogue(language):
+            return _stored(self.text, language)
+        return _said(self.key, self.text, slots, language)
 
     def filled(self, **slots: object) -> "Phrase":
-        """Both texts with their slots filled. A slot that is itself a Phrase gives each text its own language."""
-        en = {name: slot.en if isinstance(slot, Phrase) else slot for name, slot in slots.items()}
-        zh = {name: slot.zh if isinstance(slot, Phrase) else slot for name, slot in slots.items()}
-        return Phrase(self.say("en", **en), self.say("zh", **zh))
+        phrase = Phrase(self.text, context=self.context)
+        phrase.slots = {**self.slots, **slots}
+        return phrase
+
+    @property
+    def en(self) -> str:
+        """As it is stored, logged and shown to a model."""
+        return self.say(ENGLISH)
+
+    def __str__(self) -> str:
+        return self.en
+
+    def __repr__(self) -> str:
+        return f"Phrase({self.en!r})"
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Phrase) and (self.key, self.slots) == (other.key, other.slots)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> Any:
+        from pydantic_core import core_schema as schema
+
+        said = schema.plain_serializer_function_ser_schema(
+            lambda phrase: phrase.say(request_language.get()), return_schema=schema.str_schema()
+        )
+        return schema.json_or_python_schema(schema.str_schema(), schema.is_instance_schema(cls), serialization=said)
+
+
+def sentences(*phrases: Phrase) -> Phrase:
+    """One after another, with the space that the language puts between sentences."""
+    first = Phrase("")
+    for each in filter(None, phrases):
+        first = Phrase("{first} {second}").filled(first=first, second=each) if first else each
+    return first
+
+
+def _said(key: str, english: str, slots: Mapping[str, object], language: Language) -> str:
+    values = dict(slots)
+    for name, slot in slots.items():
+        if isinstance(slot, Found):
+            values[name] = _said(slot.key, slot.key.partition(CONTEXT)[0], slot.slots, language)
+        elif isinstance(slot, Phrase):
+            values[name] = slot.say(language)
+        elif f"{{{name}:{NESTED}}}" in key:
+            values[name] = Phrase(str(slot)).say(language)
+    if language != ENGLISH and (translated := catalogue(language).get(key)):
+        try:
+            return _Filler(language).fill(translated, values)
+        except (LookupError, ValueError, TypeError, AttributeError) as error:
+            log.warning("The %s translation of %r has a wrong slot: %r", language, key, error)
+    return _Filler(ENGLISH).fill(english, values)
+
+
+def _stored(text: str, language: Language) -> str:
+    found = finder(language).find(text)
+    return _said(found.key, found.key.partition(CONTEXT)[0], found.slots, language) if found.known else text
+
+
+class _Filler(Formatter):
+    def __init__(self, language: Language) -> None:
+        self.language = language
+
+    def fill(self, text: str, values: Mapping[str, object]) -> str:
+        # Without slots, braces are somebody's own.
+        return self.vformat(text, (), values) if values else text
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if "|" in format_spec:
+            count = value if isinstance(value, int | float) else float(re.sub(r"[^0-9.]", "", str(value)) or 0)
+            return _plural(format_spec.split("|"), count, self.language)
+        return format(value, "" if format_spec == NESTED else format_spec)
+
+
+def locale_of(language: Language) -> "Locale":
+    """For dates and plurals. A language that Unicode has no data for follows English."""
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return Locale.parse(language, sep="-")
+    except (UnknownLocaleError, ValueError):
+        return Locale(ENGLISH)
+
+
+def _plural(forms: list[str], count: float, language: Language) -> str:
+    """`forms` has one for each of the language's plural categories, in Unicode's order."""
+    if language == ENGLISH:
+        return forms[count != 1]
+    rule = locale_of(language).plural_form
+    categories = [each for each in ("zero", "one", "two", "few", "many") if each in rule.tags] + ["other"]
+    return forms[min(categories.index(rule(count)), len(forms) - 1)]

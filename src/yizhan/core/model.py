@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json, encode
+from yizhan.core.language import Phrase
 
 LONGEST_CALL = 900.0
 """Seconds after which even a stream that keeps producing is given up."""
@@ -82,8 +83,8 @@ class ModelError(Problem):
 class ModelsDown(ModelError):
     """Every model failed in a way that may pass."""
 
-    def __init__(self, what: str, *, retry_after: float | None = None) -> None:
-        super().__init__(what)
+    def __init__(self, what: str | Phrase, /, *, retry_after: float | None = None, **slots: Any) -> None:
+        super().__init__(what, **slots)
         self.retry_after = retry_after
 
 

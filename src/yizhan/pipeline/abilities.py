@@ -11,13 +11,13 @@ from yizhan.pipeline.turn import Outcome, Responder, Turn, answered
 
 LONGEST_QUESTION = 60
 
-_CAN = Phrase("I can:", "我可以：")
-_LINE = Phrase("- {does}: {examples}", "- {does}：{examples}")
-_WITH_MODEL = Phrase("answer other questions in conversation", "在对话中回答其他问题")
-_COMMANDS = Phrase("/help lists the commands.", "发送 /help 可查看所有命令。")
+_CAN = Phrase("I can:")
+_LINE = Phrase("- {does}: {examples}")
+_WITH_MODEL = Phrase("answer other questions in conversation")
+_COMMANDS = Phrase("/help lists the commands.")
 
-ABILITIES_TOLD = answered("abilities_told", Phrase("it asked what we can do", "询问了我能做什么"))
-_FOR_GUESTS = Phrase("Ask me a question, and I will look for the answer.", "请直接提问，我来帮你查找答案。")
+ABILITIES_TOLD = answered("abilities_told", Phrase("it asked what we can do"))
+_FOR_GUESTS = Phrase("Ask me a question, and I will look for the answer.")
 
 _QUESTION = phrases(
     """{<please> | , | !} (help [me] | what [else] (can | do) (you

@@ -13,12 +13,8 @@ from yizhan.pipeline.addressing import NOT_TO_US, is_to_us
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Turn
 
-ACCOUNT_REMOVED = Verdict(
-    "ignored", "account_removed", Phrase("the sender's account has been removed", "发送者的账号已被删除"), shut_out=True
-)
-DEPARTED = Verdict(
-    "ignored", "departed", Phrase("a directory says that the sender has left", "通讯录显示发送者已离职"), shut_out=True
-)
+ACCOUNT_REMOVED = Verdict("ignored", "account_removed", Phrase("the sender's account has been removed"), shut_out=True)
+DEPARTED = Verdict("ignored", "departed", Phrase("a directory says that the sender has left"), shut_out=True)
 
 log = logging.getLogger(__name__)
 

@@ -9,7 +9,7 @@ from yizhan.core.verdict import Verdict
 NOT_ALLOWED = Verdict(
     "ignored",
     "not_allowed",
-    Phrase("the sender is not on this channel's allow list", "发送者不在这个渠道的允许名单中"),
+    Phrase("the sender is not on this channel's allow list"),
     shut_out=True,
 )
 

@@ -12,9 +12,7 @@ from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Turn
 
-NOT_TO_US = Verdict(
-    "ignored", "not_addressed", Phrase("it was said in a group, and not to us", "群里的这条消息不是对我说的")
-)
+NOT_TO_US = Verdict("ignored", "not_addressed", Phrase("it was said in a group, and not to us"))
 
 
 def is_to_us(turn: Turn, hooks: PipelineHooks) -> bool:

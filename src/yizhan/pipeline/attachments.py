@@ -16,25 +16,20 @@ from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
 MOST_ATTACHMENTS = 10
-UNREADABLE = Phrase(
-    "I could not read that. Please type your question, or send it in another format.",
-    "这条内容我没能读出来。请用文字提问，或换一种格式再发。",
-)
+UNREADABLE = Phrase("I could not read that. Please type your question, or send it in another format.")
 
 log = logging.getLogger(__name__)
 
 UNREADABLE_ATTACHMENT = Verdict(
     "answered",
     "unreadable_attachment",
-    Phrase("what was sent could not be read", "发来的内容无法读取"),
+    Phrase("what was sent could not be read"),
     counts_as="failed",
 )
-ONLY_STICKER = Verdict("ignored", "only_sticker", Phrase("it was only a sticker", "只是一个表情"))
-EMPTY_MESSAGE = Verdict("ignored", "empty_message", Phrase("the message was empty", "消息是空的"))
-NO_QUESTION = Verdict(
-    "answered", "no_question", Phrase("it only quoted a message", "只引用了一条消息，没有提问"), counts_as="other"
-)
-WHAT_ABOUT_IT = Phrase("What would you like to know about that?", "关于这条消息，你想问什么？")
+ONLY_STICKER = Verdict("ignored", "only_sticker", Phrase("it was only a sticker"))
+EMPTY_MESSAGE = Verdict("ignored", "empty_message", Phrase("the message was empty"))
+NO_QUESTION = Verdict("answered", "no_question", Phrase("it only quoted a message"), counts_as="other")
+WHAT_ABOUT_IT = Phrase("What would you like to know about that?")
 
 
 def _without_content(turn: Turn) -> Outcome:

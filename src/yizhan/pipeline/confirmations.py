@@ -17,8 +17,7 @@ from yizhan.pipeline.tables import changes
 from yizhan.pipeline.turn import ExpectedReply, Outcome, TraceStep, Turn
 
 NOT_DONE = Phrase(
-    "No {noun} was saved or changed just now. If you wanted that, please say it again in a short sentence.",
-    "刚才没有保存或改动任何{noun}。如果需要，请用一句简短的话再说一次。",
+    "No {noun} was saved or changed just now. If you wanted that, please say it again in a short sentence."
 )
 CLAIM_REMOVED = TraceStep("review", "the model spoke of a change that was not made, and those words were removed")
 

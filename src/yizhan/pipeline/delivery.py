@@ -29,20 +29,17 @@ from yizhan.pipeline.pacing import SendRateLimiter
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 
-POSSIBLE_REPEAT = Phrase("(possible repeat)", "（可能重复）")
+POSSIBLE_REPEAT = Phrase("(possible repeat)")
 ROOM_FOR_MARK = 32
 LONG_TEXT = 2000
 """Splitting more than this takes long enough to hold up other chats."""
-NO_FILES = Phrase("(This app cannot take the file {name}.)", "（此应用无法接收文件 {name}。）")
+NO_FILES = Phrase("(This app cannot take the file {name}.)")
 LONGEST_IN_MESSAGES = 20_000
 """A longer reply, unless one message can hold it, would flood the chat."""
 OPENING = 500
-AS_FILE = Phrase(
-    "This reply has {length:,} characters, so the whole of it is in the file.", "这条回复有 {length} 字，全文见文件。"
-)
+AS_FILE = Phrase("This reply has {length:,} characters, so the whole of it is in the file.")
 CUT_SHORT = Phrase(
-    "This reply has {length:,} characters and this app takes no files, so here is its start. Ask for it in parts.",
-    "这条回复有 {length} 字，而此应用无法接收文件，所以下面只有开头。请分几次提问。",
+    "This reply has {length:,} characters and this app takes no files, so here is its start. Ask for it in parts."
 )
 REPLY_FILE = "reply.md"
 KEYS_LAST = 3300.0

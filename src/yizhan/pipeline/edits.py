@@ -14,9 +14,9 @@ from yizhan.pipeline.tables import changes
 from yizhan.pipeline.turn import Outcome, PendingWrite, Turn
 
 _PROPOSED = (
-    Phrase("Add {noun}: {line}", "添加{noun}：{line}"),
-    Phrase("Change {noun} to: {line}", "把{noun}改为：{line}"),
-    Phrase("Remove {noun}: {line}", "删除{noun}：{line}"),
+    Phrase("Add {noun}: {line}"),
+    Phrase("Change {noun} to: {line}"),
+    Phrase("Remove {noun}: {line}"),
 )
 
 

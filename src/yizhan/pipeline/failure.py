@@ -15,12 +15,9 @@ from yizhan.pipeline.inbox import TakeTurn
 FAILED = Verdict(
     "held",
     "turn_failed",
-    Phrase("the turn failed, and waits for the operator as a dead letter", "处理失败，等待管理员查看"),
+    Phrase("the turn failed, and waits for the operator as a dead letter"),
 )
-SORRY = Phrase(
-    "Something went wrong on my side. Your message is kept, and the operator can see it.",
-    "我这边出了点问题。你的消息已经保存，管理员可以看到。",
-)
+SORRY = Phrase("Something went wrong on my side. Your message is kept, and the operator can see it.")
 
 
 def fail_turn(

@@ -14,32 +14,17 @@ from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.tables import steps
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
-WITHOUT_MODEL = Phrase(
-    "(The model is unavailable, so I answered without it.)",
-    "（模型暂时不可用，以上回复没有用到模型。）",
-)
-NO_ROOM = Phrase(
-    "(The model reached its length limit before it began to answer, so I answered without it.)",
-    "（模型还没开始回答就达到了长度上限，以上回复没有用到模型。）",
-)
-TASK_NOT_RUN = Phrase(
-    "Your scheduled task could not be done this time, as the model is unavailable: {task}",
-    "模型暂时不可用，这次没能完成你的定时任务：{task}",
-)
-ALREADY_RAN = Phrase(
-    "(Before that I had already run {tools}. Check the result before you ask again.)",
-    "（在此之前已经执行了 {tools}，重试前请先确认结果。）",
-)
-NOT_KNOWN = Phrase("I don't know that. Send /help to see what I can do.", "这个我不知道。发送 /help 看看我能做什么。")
-ABILITIES = Phrase(
-    "I don't know that. I can {abilities}. Send /help for more.",
-    "这个我不知道。我可以{abilities}，发送 /help 了解更多。",
-)
+WITHOUT_MODEL = Phrase("(The model is unavailable, so I answered without it.)")
+NO_ROOM = Phrase("(The model reached its length limit before it began to answer, so I answered without it.)")
+TASK_NOT_RUN = Phrase("Your scheduled task could not be done this time, as the model is unavailable: {task}")
+ALREADY_RAN = Phrase("(Before that I had already run {tools}. Check the result before you ask again.)")
+NOT_KNOWN = Phrase("I don't know that. Send /help to see what I can do.")
+ABILITIES = Phrase("I don't know that. I can {abilities}. Send /help for more.")
 OPERATOR_ONLY = Audience()
 LATEST_RETRY = 30.0
 """Seconds past the deadline. A job that runs later still was held up by us, not by the model."""
 
-NO_ANSWER = Verdict("unknown", "no_answer", Phrase("nothing here can answer that", "这里没有能回答它的内容"))
+NO_ANSWER = Verdict("unknown", "no_answer", Phrase("nothing here can answer that"))
 
 
 def retry_during_outage(error: ModelError, job: Job[Any], now: float, *, longest: float, retry: float = 2.0) -> None:
@@ -63,7 +48,7 @@ def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[
         paragraphs.append(ALREADY_RAN.say(turn.language, tools=escape(", ".join(ran))))
     return replace(
         quoted,
-        verdict=quoted.verdict.amended(Phrase("{reason}; no model could be used", "{reason}；模型不可用")),
+        verdict=quoted.verdict.amended(Phrase("{reason}; no model could be used")),
         text="\n\n".join(paragraphs),
         steps=(*quoted.steps, TraceStep("model", str(error), OPERATOR_ONLY)),
         effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),
@@ -72,6 +57,6 @@ def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[
 
 def list_abilities(turn: Turn, abilities: Sequence[Ability]) -> Outcome:
     abilities = [each for each in abilities if each.offered is None]
-    listed = Phrase(", ", "、").say(turn.language).join(each.does.say(turn.language) for each in abilities)
+    listed = Phrase(", ").say(turn.language).join(each.does.say(turn.language) for each in abilities)
     text = (ABILITIES if abilities else NOT_KNOWN).say(turn.language, abilities=listed)
     return Outcome(NO_ANSWER, text, confidence=0)

@@ -26,10 +26,10 @@ from yizhan.pipeline.tables.messages import Message, State
 from yizhan.pipeline.tasks import asks_to_stop, unanswered
 from yizhan.pipeline.turn import parse_command
 
-BACKLOG = Verdict("ignored", "backlog", Phrase("it was sent before Yizhan first ran", "消息发送于驿站首次运行之前"))
-OWN = Verdict("ignored", "own_message", Phrase("the account's owner wrote it", "这是账号主人自己写的"))
-STOPPED = Verdict("ignored", "stopped", Phrase("its sender stopped it", "发送者要求停止"), counts_as="failed")
-RECALLED = Verdict("ignored", "unsent", Phrase("its sender took it back", "消息已被撤回"))
+BACKLOG = Verdict("ignored", "backlog", Phrase("it was sent before Yizhan first ran"))
+OWN = Verdict("ignored", "own_message", Phrase("the account's owner wrote it"))
+STOPPED = Verdict("ignored", "stopped", Phrase("its sender stopped it"), counts_as="failed")
+RECALLED = Verdict("ignored", "unsent", Phrase("its sender took it back"))
 
 
 def notes_owner(channel: str) -> str:

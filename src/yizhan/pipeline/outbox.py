@@ -21,8 +21,8 @@ from yizhan.pipeline.turn import Outcome, PendingWrite, Turn
 POSTED = "messages:posted"
 """Signalled with the chat's id."""
 
-SENT_PRIVATELY = Phrase("{name}, I have sent you the answer privately.", "{name}，我已私聊回复你。")
-MESSAGE_ME = Phrase("{name}, please message me first, and I will answer there.", "{name}，请先私聊我，我在那里回复你。")
+SENT_PRIVATELY = Phrase("{name}, I have sent you the answer privately.")
+MESSAGE_ME = Phrase("{name}, please message me first, and I will answer there.")
 
 
 @dataclass(frozen=True)

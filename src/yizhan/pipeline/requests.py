@@ -26,18 +26,16 @@ TOPIC = "requests"
 """Its data may hold `about`, the keys just spoken of by kind; `changed`; `asked`, a message that awaits an answer; and
 `offer`, edits that await a yes."""
 
-SHALL_I = Phrase("Shall I do this? Reply yes or no, or correct it.", "是这样吗？请回复“是”或“不用”，也可以直接更正。")
-UNREAD = Phrase("I did not understand “{words}”, and will leave it out.", "“{words}”我没看懂，不会处理。")
-DROPPED = Phrase("All right, nothing was changed.", "好的，没有做任何改动。")
-STALE = Phrase(
-    "That has changed since I asked, so I did nothing. Please say it again.", "内容已经变了，所以没有改动，请再说一次。"
-)
+SHALL_I = Phrase("Shall I do this? Reply yes or no, or correct it.")
+UNREAD = Phrase("I did not understand “{words}”, and will leave it out.")
+DROPPED = Phrase("All right, nothing was changed.")
+STALE = Phrase("That has changed since I asked, so I did nothing. Please say it again.")
 
 
-REQUEST_UNCONFIRMED = answered("request_unconfirmed", Phrase("a request was not certain", "请求需要确认"))
-REQUEST_CONFIRMED = answered("request_confirmed", Phrase("a request was confirmed", "请求已确认"))
-REQUEST_DROPPED = answered("request_dropped", Phrase("a request was dropped", "请求已取消"))
-OFFER_STALE = answered("offer_stale", Phrase("what was offered had changed", "待确认的内容已经变了"))
+REQUEST_UNCONFIRMED = answered("request_unconfirmed", Phrase("a request was not certain"))
+REQUEST_CONFIRMED = answered("request_confirmed", Phrase("a request was confirmed"))
+REQUEST_DROPPED = answered("request_dropped", Phrase("a request was dropped"))
+OFFER_STALE = answered("offer_stale", Phrase("what was offered had changed"))
 
 
 @dataclass(frozen=True)

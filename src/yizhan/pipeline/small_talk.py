@@ -13,17 +13,12 @@ from yizhan.pipeline.intents import ACKNOWLEDGE, GOODBYE, GREETING, THANKS
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import Outcome, Responder, Turn, parse_command
 
-COURTESY = Verdict("answered", "small_talk", Phrase("it was a pleasantry", "这是一句问候或客套话"), counts_as="other")
-NO_REPLY_NEEDED = Verdict(
-    "ignored", "small_talk_ignored", Phrase("it was a pleasantry that needs no reply", "这是一句不需要回复的客套话")
-)
+COURTESY = Verdict("answered", "small_talk", Phrase("it was a pleasantry"), counts_as="other")
+NO_REPLY_NEEDED = Verdict("ignored", "small_talk_ignored", Phrase("it was a pleasantry that needs no reply"))
 REPLIES = {
-    GREETING: Phrase(
-        "Hello! Ask me a question, or send /help to see what I can do.",
-        "你好！可以直接向我提问，或发送 /help 看看我能做什么。",
-    ),
-    THANKS: Phrase("You're welcome.", "不客气。"),
-    GOODBYE: Phrase("Bye for now.", "再见。"),
+    GREETING: Phrase("Hello! Ask me a question, or send /help to see what I can do."),
+    THANKS: Phrase("You're welcome."),
+    GOODBYE: Phrase("Bye for now."),
 }
 LOOK_BACK = 20
 _INVITES_A_REPLY = r"(?i)\?(?!\w)|？|吗|是否|确认|如需|如果需要|告诉我|confirm|let me know|if you|shall i|would you"

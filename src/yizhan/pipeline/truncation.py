@@ -10,25 +10,14 @@ from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
 SHORTENED = TraceStep("cut", "the message was too long for the model, which read only its start")
 
-TOO_LONG = Phrase(
-    "Your message is over {most:,} characters, and I read only that many. Send the rest separately.",
-    "你的消息超过了 {most} 字，我只读了前 {most} 字。其余部分请另外发送。",
-)
+TOO_LONG = Phrase("Your message is over {most:,} characters, and I read only that many. Send the rest separately.")
 TOO_LONG_FOR_MODEL = Phrase(
-    "Your message is too long for the model, which read only its start. Send it in shorter parts.",
-    "你的消息对模型来说太长，它只读了开头。请分成几段发送。",
+    "Your message is too long for the model, which read only its start. Send it in shorter parts."
 )
-TOO_MANY_FILES = Phrase(
-    "I read only the first {most} attachments. Send the rest separately.", "我只读了前 {most} 个附件，其余请另外发送。"
-)
-COMMAND_TOO_LONG = Phrase(
-    "A command can have {most:,} characters, so I did nothing. Please shorten it.",
-    "命令最多 {most} 字，所以我没有执行。请缩短后重发。",
-)
+TOO_MANY_FILES = Phrase("I read only the first {most} attachments. Send the rest separately.")
+COMMAND_TOO_LONG = Phrase("A command can have {most:,} characters, so I did nothing. Please shorten it.")
 
-COMMAND_REFUSED = Verdict(
-    "answered", "command_too_long", Phrase("the command was too long", "命令太长"), counts_as="failed"
-)
+COMMAND_REFUSED = Verdict("answered", "command_too_long", Phrase("the command was too long"), counts_as="failed")
 
 
 def refuse_cut_command(turn: Turn) -> Outcome | None:

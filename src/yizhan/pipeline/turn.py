@@ -25,10 +25,7 @@ M = TypeVar("M")
 
 log = logging.getLogger(__name__)
 
-ASSUMED_ZONE = Phrase(
-    "Time zone: {zone}. If you are elsewhere, send /timezone and your city.",
-    "时区：{zone}。如果你在别处，请发送 /timezone 加城市名。",
-)
+ASSUMED_ZONE = Phrase("Time zone: {zone}. If you are elsewhere, send /timezone and your city.")
 
 _COMMAND = re.compile(r"\s*[/／]([A-Za-z][A-Za-z0-9_-]*)(?:\s+(.*))?", re.DOTALL)
 
@@ -164,15 +161,15 @@ class Outcome:
 
 def answered(code: str, reason: Phrase | None = None) -> Verdict:
     """`/why` shows the reason, or the code if there is none."""
-    return Verdict("answered", code, reason or Phrase(code, code))
+    return Verdict("answered", code, reason or Phrase(code))
 
 
 def command_ran(name: str) -> Verdict:
-    return answered("command", Phrase(f"the command /{name}", f"命令 /{name}"))
+    return answered("command", Phrase("the command /{name}").filled(name=name))
 
 
 def command_failed(name: str) -> Verdict:
-    return answered("command_failed", Phrase(f"/{name} could not be done", f"/{name} 无法完成"))
+    return answered("command_failed", Phrase("/{name} could not be done").filled(name=name))
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,12 @@ from yizhan.pipeline.turn import Turn, answered
 UNASKED_WITHIN = 1200
 CUE = "undo|revert|scratch|back|撤|恢复"
 
-UNDONE = Phrase("That change is undone.", "已撤销这次改动。")
-NOTHING = Phrase("There is nothing to undo.", "没有可以撤销的改动。")
-GONE = Phrase("What that changed is already gone.", "那次改动的内容已经不在了。")
+UNDONE = Phrase("That change is undone.")
+NOTHING = Phrase("There is nothing to undo.")
+GONE = Phrase("What that changed is already gone.")
 
-CHANGE_UNDONE = answered("change_undone", Phrase("a change was undone", "撤销了一次改动"))
-NOTHING_TO_UNDO = answered("nothing_to_undo", Phrase("there was nothing to undo", "没有可以撤销的内容"))
+CHANGE_UNDONE = answered("change_undone", Phrase("a change was undone"))
+NOTHING_TO_UNDO = answered("nothing_to_undo", Phrase("there was nothing to undo"))
 
 _AROUND = "{<please> | <sorry> | <thanks> | ,}"
 _UNDO = phrases(

@@ -13,21 +13,18 @@ from yizhan.pipeline.turn import Command, Outcome, Turn, command_ran, parse_comm
 from yizhan.search.tables import entries
 
 LOOK_BACK = 50
-NOTHING_YET = Phrase("There is nothing to explain yet.", "还没有可以解释的消息。")
+NOTHING_YET = Phrase("There is nothing to explain yet.")
 VERDICTS = {
-    "answered": Phrase("Answered: {reason}", "已回答：{reason}"),
-    "unknown": Phrase("Not known: {reason}", "不知道：{reason}"),
-    "held": Phrase("Waiting for a person: {reason}", "等待人工处理：{reason}"),
-    "ignored": Phrase("Not answered: {reason}", "未回复：{reason}"),
+    "answered": Phrase("Answered: {reason}"),
+    "unknown": Phrase("Not known: {reason}"),
+    "held": Phrase("Waiting for a person: {reason}"),
+    "ignored": Phrase("Not answered: {reason}"),
 }
-SOURCE = Phrase("Source: {place}", "来源：{place}")
-HIDDEN = Phrase("The rest is not for this chat, or has been removed.", "其余内容不能在这里显示，或已被删除。")
-COST = Phrase(
-    "Model calls: {calls}; tokens: {prompt} in ({cached} cached), {completion} out; cost: {cost}",
-    "模型调用 {calls} 次；输入 {prompt} tokens（缓存 {cached}），输出 {completion}；费用 {cost}",
-)
-NO_MODEL = Phrase("No model was used.", "没有调用模型。")
-DELIVERY = Phrase("Delivery: {states}", "发送状态：{states}")
+SOURCE = Phrase("Source: {place}")
+HIDDEN = Phrase("The rest is not for this chat, or has been removed.")
+COST = Phrase("Model calls: {calls}; tokens: {prompt} in ({cached} cached), {completion} out; cost: {cost}")
+NO_MODEL = Phrase("No model was used.")
+DELIVERY = Phrase("Delivery: {states}")
 
 
 def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[str]:
@@ -60,7 +57,7 @@ def why_command(store: Store) -> Command:
         lines = await store.read(explain_last, turn)
         return Outcome(command_ran("why"), "\n".join(map(escape, lines)))
 
-    return Command("why", Phrase("explain the last answer, or silence", "解释上一条消息为什么这样处理"), run)
+    return Command("why", Phrase("explain the last answer, or silence"), run)
 
 
 def _last_trace(db: Db, turn: Turn) -> Trace | None:

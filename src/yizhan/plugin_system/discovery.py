@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from yizhan.config.loading import PluginSections
 from yizhan.config.settings import Settings
+from yizhan.core.catalogues import add_folder
 from yizhan.core.errors import Problem, describe
 from yizhan.plugin_system.manifest import Plugin
 
@@ -72,6 +73,7 @@ def import_plugin(name: str, target: str, others: InstalledPlugins) -> Installed
     try:
         if (spec := find_spec(plugin.package)) and spec.origin:
             plugin = replace(plugin, package=spec.parent or spec.name, folder=Path(spec.origin).parent)
+            add_folder(Path(spec.origin).parent)
         manifest = plugin.load(target)
         if not isinstance(manifest, Plugin) or manifest.name != name:
             raise Problem(f"{target} is not a Plugin named {name!r}.", next_step="Give the entry point its name.")

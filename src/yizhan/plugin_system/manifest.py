@@ -45,7 +45,7 @@ class Plugin:
     name: str
     setup: Callable[[Context], Hooks] | str | None = None
     """Called once for each space. It must be quick, and start nothing."""
-    about: Phrase = field(default_factory=lambda: Phrase("", ""))
+    about: Phrase = field(default_factory=lambda: Phrase(""))
     requires: Sequence[str] = ()
     """The plugins that it cannot run without."""
     guards_access: bool = False

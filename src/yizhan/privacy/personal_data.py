@@ -4,11 +4,11 @@ import hashlib
 import json
 from dataclasses import dataclass
 from functools import partial
-from typing import get_args
 
 from yizhan.agent.awaiting_approval import delete_journals
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notice
+from yizhan.core.catalogues import languages
 from yizhan.core.clock import Clock
 from yizhan.core.events import Attachment
 from yizhan.core.language import Language, Phrase
@@ -34,15 +34,13 @@ from yizhan.privacy import plugin_rows
 
 ASKED = ExpectedReply("erase", seconds=300)
 
-EXPORTED = Phrase("Here is everything I hold on you.", "这是我保存的关于你的全部数据。")
+EXPORTED = Phrase("Here is everything I hold on you.")
 SURE = Phrase(
     "This erases all that I hold on {accounts}: messages, files and everything else kept for you, from backups too. "
     "It cannot be undone. For a copy, first send /export and save the file in a place of your own. "
-    "To go ahead, send `/erase confirm` within 5 minutes.",
-    "这会删除我保存的关于 {accounts} 的全部数据，包括消息、文件和为你保存的其他一切，备份里的也会删除，且无法恢复。"
-    "如需留底，请先发送 /export 并把文件另存。如确定，请在 5 分钟内发送 `/erase 确认`。",
+    "To go ahead, send `/erase confirm` within 5 minutes."
 )
-ERASED = Phrase("I have erased everything I held on you.", "关于你的数据已全部删除。")
+ERASED = Phrase("I have erased everything I held on you.")
 
 
 @dataclass(frozen=True)
@@ -71,11 +69,11 @@ class PersonalDataService:
 
     @property
     def export_command(self) -> Command:
-        return Command("export", Phrase("get a copy of all I hold on you", "导出关于你的全部数据"), self._export)
+        return Command("export", Phrase("get a copy of all I hold on you"), self._export)
 
     @property
     def erase_command(self) -> Command:
-        return transactional("erase", Phrase("erase all I hold on you", "删除关于你的全部数据"), _ask_to_erase)
+        return transactional("erase", Phrase("erase all I hold on you"), _ask_to_erase)
 
     @property
     def handlers(self) -> list[AnyJobHandler]:
@@ -99,7 +97,7 @@ class PersonalDataService:
         who, now = frozenset(wanted), self.clock.now()
         # Whatever they asked of staff was copied into the chats of those who could decide it.
         asked = approvals.asked_by(db, who)
-        notices = [notice(each, language) for each in asked for language in get_args(Language)]
+        notices = [notice(each, language) for each in asked for language in languages()]
         copies = [message for own in self.hooks.data_hooks if own.copies for message in own.copies(db, who)]
         delete_journals(db, asked)
         for part in self.hooks.personal_data:

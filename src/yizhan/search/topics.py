@@ -8,9 +8,7 @@ from yizhan.search.index import Index
 
 EVERYDAY_SUBJECTS = Phrase(
     "work, meetings, food, weather, travel, traffic, shopping, money, family, health, sport, films, music, games,"
-    " computers, school, housing, news, greetings, thanks, jokes, plans, sleep, clothes",
-    "工作, 开会, 吃饭, 天气, 旅行, 交通, 购物, 钱, 家人, 健康, 运动, 电影, 音乐, 游戏,"
-    " 电脑, 上学, 住房, 新闻, 问候, 感谢, 玩笑, 计划, 睡觉, 衣服",
+    " computers, school, housing, news, greetings, thanks, jokes, plans, sleep, clothes"
 )
 
 

@@ -20,14 +20,10 @@ from yizhan.tools.access import named
 from yizhan.tools.tool import Call, ToolError
 
 LONGEST_ARGUMENTS = 12_000
-SHOWN = Phrase(
-    "For {name} ({identity}), I would run **{tool}** with exactly this:\n\n{arguments}",
-    "{name}（{identity}）的请求需要运行 **{tool}**，参数如下：\n\n{arguments}",
-)
+SHOWN = Phrase("For {name} ({identity}), I would run **{tool}** with exactly this:\n\n{arguments}")
 SENDS_OUT = Phrase(
     "I have read things that are not public, and **{tool}** could send this outside. "
-    "Approve it only if it holds nothing private:\n\n{arguments}",
-    "我读过非公开的内容，而 **{tool}** 可能把下面的内容发到外部。请确认其中没有隐私再同意：\n\n{arguments}",
+    "Approve it only if it holds nothing private:\n\n{arguments}"
 )
 
 

@@ -86,7 +86,7 @@ class Toolbox:
             work = self._begin_and_run(tool, call, wanted, key if writes else None)
             return await (_uninterrupted(work) if writes else work)
         except ToolError as refusal:
-            await call.job.commit(tool_calls.add, self._logged(call, wanted, None, "refused", refusal.what))
+            await call.job.commit(tool_calls.add, self._logged(call, wanted, None, "refused", refusal.what.en))
             audience = None if isinstance(refusal, consent.Rejected) else EVERYONE
             return Result(f"Error: {self.secrets.scrub(str(refusal))}", audience=audience, failed=True)
 

@@ -28,15 +28,15 @@ LOOK_EVERY = 0.2
 """Seconds, while a turn is under way: a tool's start is not signalled."""
 NARROW = 90
 
-ASK = Phrase("Ask a question, or /help. Ctrl-Q leaves.", "输入问题，或 /help。按 Ctrl-Q 退出。")
-CONVERSATIONS = Phrase("Conversations", "对话")
-TOOLS = Phrase("Tools", "工具")
-APPROVAL = Phrase("Approval {n} ({waiting} waiting)", "待审批 {n}（共 {waiting} 项）")
-APPROVE, REJECT = Phrase("Approve", "同意"), Phrase("Reject", "拒绝")
+ASK = Phrase("Ask a question, or /help. Ctrl-Q leaves.")
+CONVERSATIONS = Phrase("Conversations", context="one's own")
+TOOLS = Phrase("Tools")
+APPROVAL = Phrase("Approval {n} ({waiting} waiting)")
+APPROVE, REJECT = Phrase("Approve"), Phrase("Reject")
 KEYS = (
-    ("ctrl+n", "say('/new')", Phrase("New", "新对话")),
-    ("ctrl+b", "say('/branch')", Phrase("Branch", "分支")),
-    ("escape", "stop", Phrase("Stop", "停止")),
+    ("ctrl+n", "say('/new')", Phrase("New")),
+    ("ctrl+b", "say('/branch')", Phrase("Branch")),
+    ("escape", "stop", Phrase("Stop")),
 )
 
 

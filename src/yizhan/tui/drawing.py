@@ -13,8 +13,8 @@ from yizhan.pipeline.tables.conversations import Conversation
 from yizhan.pipeline.tables.messages import Message
 from yizhan.tools.tables.tool_calls import LoggedToolCall
 
-UNTITLED = Phrase("New conversation", "新对话")
-BRANCH_OF = Phrase("branch of {n}", "{n} 的分支")
+UNTITLED = Phrase("New conversation")
+BRANCH_OF = Phrase("branch of {n}")
 MARKS = {"started": ("…", "yellow"), "done": ("✓", "green"), "failed": ("✗", "red"), "refused": ("✗", "red")}
 
 

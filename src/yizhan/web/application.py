@@ -19,6 +19,7 @@ from yizhan.web import completions, health, hooks, live, metrics, reference, rou
 from yizhan.web.errors import explain_errors
 from yizhan.web.guard import GuardedRoute
 from yizhan.web.host import Host
+from yizhan.web.language import LanguageMiddleware
 from yizhan.web.pages import GROUPS
 from yizhan.web.passwords import Passwords
 from yizhan.web.request_context import AppContext, required_role
@@ -35,6 +36,7 @@ def build_app(host: Host) -> FastAPI:
     app.state.site = AppContext(host, Passwords(), pages)
     explain_errors(app, host.main.secrets)
     app.add_middleware(SecurityMiddleware, settings=host.main.settings)
+    app.add_middleware(LanguageMiddleware)
     return app
 
 

@@ -47,7 +47,7 @@ def test_a_reply_is_judged_by_the_words_that_it_quotes_and_the_document_that_it_
     entry = Entry(
         1, "documents", "/x/差旅/hotels.md", "差旅/hotels.md", "Limits", f"{quoted} Keep the receipt.", EVERYONE, 0
     )
-    outcome = Outcome(Verdict(verdict, "", Phrase("", "")), f"{quoted}\n\nSource: hotels.md · Limits", sources=(entry,))
+    outcome = Outcome(Verdict(verdict, "", Phrase("")), f"{quoted}\n\nSource: hotels.md · Limits", sources=(entry,))
     assert evaluation.judge(Case("Hotel?", expected, source), outcome) == result
 
 

@@ -28,7 +28,7 @@ class Shelf:
     def __init__(self):
         self.notes = {"wifi": Note("The guest network is called Lantern."), "pay": Note(PAY, ("payroll",))}
         self.read, self.fails_at = [], None
-        kind = SourceType("shelf", Phrase("Shelf", "书架"), ShelfSettings, self.documents)
+        kind = SourceType("shelf", Phrase("Shelf"), ShelfSettings, self.documents)
         self.plugin = Plugin("shelf", lambda _: Hooks(provides=[kind]), requires=["sources"])
 
     async def documents(self, settings, context, cache):

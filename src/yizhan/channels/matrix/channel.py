@@ -16,10 +16,7 @@ from yizhan.core.errors import Problem, missing_extra
 from yizhan.core.events import Attachment, Reply
 from yizhan.core.language import Phrase
 
-NO_ENCRYPTION = Phrase(
-    "I cannot read or write in an encrypted room until whoever runs me installs the “matrix” extra.",
-    "管理员安装“matrix”扩展之前，我无法在加密房间里收发消息。",
-)
+NO_ENCRYPTION = Phrase("I cannot read or write in an encrypted room until whoever runs me installs the “matrix” extra.")
 NEEDS_EXTRA = "An encrypted Matrix room"
 
 
@@ -39,7 +36,7 @@ class Matrix:
         room = await self._group(reply.chat) if reply.group else await self._direct_room(reply)
         encryption = await self._encryption() if room.encrypted else None
         if room.encrypted and not encryption:
-            notice = {"msgtype": "m.notice", "body": f"{NO_ENCRYPTION.en}\n{NO_ENCRYPTION.zh}", "m.mentions": {}}
+            notice = {"msgtype": "m.notice", "body": f"{NO_ENCRYPTION.en}\n{NO_ENCRYPTION.say('zh')}", "m.mentions": {}}
             await self._api.call("PUT", path("rooms", room.id, "send", "m.room.message", f"{reply.key}-notice"), notice)
             raise Undeliverable(str(missing_extra(NEEDS_EXTRA, "matrix")))
         if reply.file:

@@ -9,6 +9,7 @@ from typing import Any
 from yizhan.channels.signed_in.program import Flags, Output, Program
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 BEIJING = timezone(timedelta(hours=8))
 LARK_SIGN_IN = 'lark-cli auth login --recommend --scope "im:message.send_as_user search:message search:docs:read"'
@@ -18,8 +19,8 @@ LARK_SIGN_IN = 'lark-cli auth login --recommend --scope "im:message.send_as_user
 class CliRefused(Problem):
     """The program or its platform said no, so nothing was done. Any other Problem leaves the outcome unknown."""
 
-    def __init__(self, what: str, *, passing: bool, next_step: str = "") -> None:
-        super().__init__(what, next_step=next_step)
+    def __init__(self, what: str | Phrase, /, *, passing: bool, **details: Any) -> None:
+        super().__init__(what, **details)
         self.passing = passing
         """The same call may work later: after a rate limit, say, or a new sign-in."""
 

@@ -33,20 +33,14 @@ IMAGE_TOKENS = 2000
 SPARE_SECONDS = 60
 
 REACHED: dict[Scope, Phrase] = {
-    "total": Phrase("Today's model budget is used up.", "今天的模型预算已用完。"),
-    "chat": Phrase("The chat {who} has used up its model budget for today.", "会话 {who} 今天的模型预算已用完。"),
-    "person": Phrase("{who} has used up their model budget for today.", "{who} 今天的模型预算已用完。"),
-    "channel": Phrase(
-        "The visitors of {who} have used up their model budget for today.", "{who} 的访客今天的模型预算已用完。"
-    ),
+    "total": Phrase("Today's model budget is used up."),
+    "chat": Phrase("The chat {who} has used up its model budget for today."),
+    "person": Phrase("{who} has used up their model budget for today."),
+    "channel": Phrase("The visitors of {who} have used up their model budget for today."),
 }
-WHAT_NOW = Phrase(
-    "Until midnight, answers come from rules and documents with no model. To allow more, raise `{key}`.",
-    "午夜前将只根据规则和文档回答，不再调用模型。如需更多，请调高 `{key}`。",
-)
+WHAT_NOW = Phrase("Until midnight, answers come from rules and documents with no model. To allow more, raise `{key}`.")
 UNPRICED = Phrase(
-    "`budget` caps cost, so a model with no `price` is not called: {names}. Give it a `price`, or cap tokens instead.",
-    "`budget` 限制了费用，因此不会调用没有 `price` 的模型：{names}。请为它设置 `price`，或改为限制 token 数。",
+    "`budget` caps cost, so a model with no `price` is not called: {names}. Give it a `price`, or cap tokens instead."
 )
 
 

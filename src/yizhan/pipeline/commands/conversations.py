@@ -17,30 +17,22 @@ from yizhan.pipeline.turn import Command, Outcome, PendingWrite, Turn, answered
 
 PAGE = 15
 
-STARTED = Phrase("This is a new conversation, number {n}.", "已开始新对话，编号 {n}。")
-BRANCHED = Phrase(
-    "This is conversation {n}, a branch of {old}. Go back with /switch {old}.",
-    "已从对话 {old} 分出对话 {n}，发送 /switch {old} 可以回去。",
-)
-SWITCHED = Phrase("Back in conversation {n}: {title}", "已切换到对话 {n}：{title}")
-RENAMED = Phrase("This conversation is now called: {title}", "当前对话已改名为：{title}")
-DELETED = Phrase("Conversation {n} is deleted.", "对话 {n} 已删除。")
-COPIES_STAY = Phrase(
-    "What it shared with its branches stays in them: {numbers}.", "它与分支共有的消息仍保留在这些对话里：{numbers}。"
-)
-UNTITLED = Phrase("(no title)", "（无标题）")
-CURRENT = Phrase(" (current)", "（当前）")
-OLDER = Phrase("Older ones: /history {n}", "更早的对话：/history {n}")
-HOW_TO_SWITCH = Phrase("Go back to one with /switch and its number.", "发送 /switch 加编号可以切换。")
-WHICH = Phrase(
-    "Send /{name} with a number from /history. This conversation is number {n}.",
-    "请发送 /{name} 加上 /history 里的编号。当前对话的编号是 {n}。",
-)
-NO_SUCH = Phrase("There is no conversation {n} here. See /history.", "这里没有对话 {n}，请查看 /history。")
-WHAT_TITLE = Phrase("Give the title too, as in /rename Trip to Xi'an.", "请加上标题，例如 /rename 西安之行。")
-OWNERS_ONLY = Phrase("Only an owner can delete a group's conversation.", "只有管理员可以删除群里的对话。")
+STARTED = Phrase("This is a new conversation, number {n}.")
+BRANCHED = Phrase("This is conversation {n}, a branch of {old}. Go back with /switch {old}.")
+SWITCHED = Phrase("Back in conversation {n}: {title}")
+RENAMED = Phrase("This conversation is now called: {title}")
+DELETED = Phrase("Conversation {n} is deleted.")
+COPIES_STAY = Phrase("What it shared with its branches stays in them: {numbers}.")
+UNTITLED = Phrase("(no title)")
+CURRENT = Phrase(" (current)")
+OLDER = Phrase("Older ones: /history {n}")
+HOW_TO_SWITCH = Phrase("Go back to one with /switch and its number.")
+WHICH = Phrase("Send /{name} with a number from /history. This conversation is number {n}.")
+NO_SUCH = Phrase("There is no conversation {n} here. See /history.")
+WHAT_TITLE = Phrase("Give the title too, as in /rename Trip to Xi'an.")
+OWNERS_ONLY = Phrase("Only an owner can delete a group's conversation.")
 
-CONVERSATION_COMMAND = answered("conversation_command", Phrase("a command about conversations", "管理对话的命令"))
+CONVERSATION_COMMAND = answered("conversation_command", Phrase("a command about conversations"))
 
 
 def typed_by_a_person(turn: Turn) -> bool:
@@ -55,12 +47,12 @@ class Conversations:
     @property
     def commands(self) -> list[Command]:
         return [
-            Command("new", Phrase("start a new conversation", "开始新对话"), self._new),
-            Command("history", Phrase("list this chat's conversations", "列出这里的对话"), self._history),
-            Command("switch", Phrase("go back to conversation N", "切换到第 N 个对话"), self._switch),
-            Command("rename", Phrase("give this conversation a title", "给当前对话改名"), self._rename),
-            Command("branch", Phrase("go on in a copy of this conversation", "从当前对话分出新对话"), self._branch),
-            Command("delete", Phrase("delete conversation N", "删除第 N 个对话"), self._delete),
+            Command("new", Phrase("start a new conversation"), self._new),
+            Command("history", Phrase("list this chat's conversations"), self._history),
+            Command("switch", Phrase("go back to conversation N"), self._switch),
+            Command("rename", Phrase("give this conversation a title"), self._rename),
+            Command("branch", Phrase("go on in a copy of this conversation"), self._branch),
+            Command("delete", Phrase("delete conversation N"), self._delete),
         ]
 
     async def _new(self, turn: Turn, title: str) -> Outcome:

@@ -15,16 +15,14 @@ from yizhan.pipeline import truncation
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Command, CommandRefused, Outcome, Turn, answered, command_failed, command_ran
 
-NO_SUCH = Phrase("There is no command /{name}. Try /{nearest}.", "没有 /{name} 这个命令，可以试试 /{nearest}。")
-INTRODUCTION = Phrase("Ask me a question, or use a command:", "可以直接向我提问，也可以使用命令：")
-TYPE_IT = Phrase(
-    "That command counts only when a person types it as a new message.", "这个命令只有本人作为新消息输入时才生效。"
-)
-DIRECT_ONLY = Phrase("Send me that in a direct chat.", "请私聊发送这个命令。")
+NO_SUCH = Phrase("There is no command /{name}. Try /{nearest}.")
+INTRODUCTION = Phrase("Ask me a question, or use a command:")
+TYPE_IT = Phrase("That command counts only when a person types it as a new message.")
+DIRECT_ONLY = Phrase("Send me that in a direct chat.")
 CONFIRMATIONS = ("confirm", "确认")
 
-UNKNOWN_COMMAND = answered("unknown_command", Phrase("there is no such command", "没有这个命令"))
-COMMAND_NOT_TYPED = answered("command_not_typed", Phrase("the command was not typed by a person", "命令不是由人输入的"))
+UNKNOWN_COMMAND = answered("unknown_command", Phrase("there is no such command"))
+COMMAND_NOT_TYPED = answered("command_not_typed", Phrase("the command was not typed by a person"))
 
 
 async def run_command(turn: Turn, hooks: PipelineHooks) -> Outcome:
@@ -76,4 +74,4 @@ def help_command(hooks: PipelineHooks) -> Command:
         lines = [f"- /{name}: {escape(text[:1].lower() + text[1:])}" for name, text in listed]
         return Outcome(command_ran("help"), "\n".join([INTRODUCTION.say(turn.language), "", *lines]))
 
-    return Command("help", Phrase("list the commands", "列出所有命令"), run)
+    return Command("help", Phrase("list the commands"), run)

@@ -13,17 +13,17 @@ from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tasks import Task
 from yizhan.pipeline.turn import Command, Outcome, Turn, command_ran
 
-RUNNING = Phrase("Under way:", "正在进行：")
-STOPPED = Phrase("Stopped:", "已停止：")
-GOES_ON = Phrase("Not stopped:", "未停止：")
-NOTHING_RUNS = Phrase("I am not working on anything for you here.", "这里没有正在为你处理的事。")
-NOTHING_TO_STOP = Phrase("There was nothing to stop.", "没有需要停止的事。")
+RUNNING = Phrase("Under way:")
+STOPPED = Phrase("Stopped:")
+GOES_ON = Phrase("Not stopped:")
+NOTHING_RUNS = Phrase("I am not working on anything for you here.")
+NOTHING_TO_STOP = Phrase("There was nothing to stop.")
 
 
 def task_commands(hooks: PipelineHooks) -> list[Command]:
     return [
-        transactional("stop", Phrase("stop what I am doing for you", "停止正在为你做的事"), _report_stop),
-        transactional("tasks", Phrase("show what I am doing for you", "查看正在为你做的事"), partial(_list, hooks)),
+        transactional("stop", Phrase("stop what I am doing for you"), _report_stop),
+        transactional("tasks", Phrase("show what I am doing for you"), partial(_list, hooks)),
     ]
 
 

@@ -4,6 +4,6 @@ from yizhan.plugin import Phrase, Plugin
 
 PLUGIN = Plugin(
     name="accounts",
-    about=Phrase("Onboarding, names, time zones and linked accounts", "初次见面、称呼、时区和账号关联"),
+    about=Phrase("Onboarding, names, time zones and linked accounts"),
     setup=".hooks:setup",
 )

@@ -9,43 +9,29 @@ from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 
 CODE_WAS_SEEN = Phrase(
-    "Linking works only in a direct chat. If that was a live code, it is now void: ask for another with /link.",
-    "只能在私聊中关联账号。如果刚才是有效的关联码，它已作废，请用 /link 重新获取。",
+    "Linking works only in a direct chat. If that was a live code, it is now void: ask for another with /link."
 )
 NOT_VERIFIED = Phrase(
-    "This address cannot be linked, because the mail server did not confirm that the mail came from you.",
-    "邮件服务器没有确认这封邮件确实由你发出，所以无法关联这个地址。",
+    "This address cannot be linked, because the mail server did not confirm that the mail came from you."
 )
 CODE = Phrase(
     "Within 10 minutes, send me this from your other account:\n\n`/link {code}`\n\n"
-    "Give it to nobody else: whoever uses it becomes you.",
-    "请在 10 分钟内用你的另一个账号私聊发送：\n\n`/link {code}`\n\n不要告诉别人，使用它的人将拥有你的全部数据和权限。",
+    "Give it to nobody else: whoever uses it becomes you."
 )
-LINKED_NOW = Phrase("Already linked: {accounts}", "已关联：{accounts}")
-WRONG = Phrase(
-    "That code is wrong, used or expired. Send /link from your other account for a new one.",
-    "关联码不正确、已使用或已过期。请在另一个账号发送 /link 重新获取。",
-)
-TOO_MANY = Phrase("Too many attempts. Try again in an hour.", "尝试次数过多，请一小时后再试。")
-SAME_ACCOUNT = Phrase("Send that from your other account.", "请用你的另一个账号发送。")
+LINKED_NOW = Phrase("Already linked: {accounts}")
+WRONG = Phrase("That code is wrong, used or expired. Send /link from your other account for a new one.")
+TOO_MANY = Phrase("Too many attempts. Try again in an hour.")
+SAME_ACCOUNT = Phrase("Send that from your other account.")
 SURE = Phrase(
     "This code is from {other}. Once linked, that account can read your ledger, reminders and memories, and has all "
-    "your rights. If it is your own, send `/link confirm`. If someone gave you the code, do not.",
-    "这个关联码来自 {other}。关联后，该账号可以查看你的账本、提醒和记忆，并拥有你的全部权限。"
-    "如果它是你本人的账号，请发送 `/link 确认`；如果是别人给你的，请不要确认。",
+    "your rights. If it is your own, send `/link confirm`. If someone gave you the code, do not."
 )
-LINKED = Phrase(
-    "This account is now linked with {other}. To undo that, send /unlink {other}",
-    "本账号已与 {other} 关联。如需解除，请发送 /unlink {other}",
-)
-UNLINKED = Phrase(
-    "{account} is no longer linked. Each account keeps what was made on it.",
-    "已解除 {account} 的关联，各账号保留在自己那里产生的数据。",
-)
-NOT_LINKED = Phrase("This account is not linked with any other.", "本账号没有关联其他账号。")
-WHICH = Phrase("Name one of your linked accounts: {accounts}", "请指定一个已关联的账号：{accounts}")
+LINKED = Phrase("This account is now linked with {other}. To undo that, send /unlink {other}")
+UNLINKED = Phrase("{account} is no longer linked. Each account keeps what was made on it.")
+NOT_LINKED = Phrase("This account is not linked with any other.")
+WHICH = Phrase("Name one of your linked accounts: {accounts}")
 
-ACCOUNT_COMMAND = answered("account_command", Phrase("a command about linked accounts", "管理关联账号的命令"))
+ACCOUNT_COMMAND = answered("account_command", Phrase("a command about linked accounts"))
 
 
 def link(db: Db, turn: Turn, typed: str) -> Outcome:
@@ -84,8 +70,8 @@ def unlink(db: Db, turn: Turn, named: str) -> Outcome:
 
 def commands() -> list[Command]:
     return [
-        transactional("link", Phrase("link your accounts in other apps", "关联你在其他应用的账号"), link),
-        transactional("unlink", Phrase("undo a link", "解除账号关联"), unlink),
+        transactional("link", Phrase("link your accounts in other apps"), link),
+        transactional("unlink", Phrase("undo a link"), unlink),
     ]
 
 

@@ -22,29 +22,22 @@ DENIALS = ("no", "nope", "wrong", "不", "不对", "不是")
 
 WELCOME = Phrase(
     "Hello, I am Yizhan. I answer questions, set reminders and keep your accounts; /help lists the commands.\n\n"
-    'What should I call you? Say "skip", or just ask me something.',
-    "你好，我是驿站，可以回答问题、设提醒、记账，/help 可以查看命令。\n\n怎么称呼你？可以回复“跳过”，或直接提问。",
+    'What should I call you? Say "skip", or just ask me something.'
 )
 WHICH_ZONE = Phrase(
-    'Nice to meet you, {name}. Is it {time} where you are ({zone})? Say "yes", or name your city or time zone.',
-    "很高兴认识你，{name}。你那里现在是 {time}（{zone}）吗？回复“是的”，或告诉我你的城市或时区。",
+    'Nice to meet you, {name}. Is it {time} where you are ({zone})? Say "yes", or name your city or time zone.'
 )
-NAME_THE_ZONE = Phrase("Which city or time zone are you in?", "你在哪个城市或时区？")
-READY = Phrase(
-    "All set. /name and /timezone change these at any time.", "好了。以后可以随时用 /name 和 /timezone 修改。"
-)
-NAME_IS = Phrase(
-    "I call you {name}. To change that, send /name and a name.", "我叫你{name}。发送 /name 加名字可以修改。"
-)
-NAME_SET = Phrase("I will call you {name}.", "好的，以后叫你{name}。")
-NAME_TOO_LONG = Phrase("A name can have 1 to {most} characters.", "名字需为 1 到 {most} 个字。")
-ZONE_IS = Phrase("Your time zone is {zone}, where it is {time}.", "你的时区是 {zone}，当地时间 {time}。")
+NAME_THE_ZONE = Phrase("Which city or time zone are you in?")
+READY = Phrase("All set. /name and /timezone change these at any time.")
+NAME_IS = Phrase("I call you {name}. To change that, send /name and a name.")
+NAME_SET = Phrase("I will call you {name}.")
+NAME_TOO_LONG = Phrase("A name can have 1 to {most} characters.")
+ZONE_IS = Phrase("Your time zone is {zone}, where it is {time}.")
 NO_SUCH_ZONE = Phrase(
-    "I do not know that time zone. Give a large city, a name such as Europe/Berlin, or an offset such as UTC+8.",
-    "我不认识这个时区。请给出一个大城市、Asia/Shanghai 这样的名称，或 UTC+8 这样的时差。",
+    "I do not know that time zone. Give a large city, a name such as Europe/Berlin, or an offset such as UTC+8."
 )
 
-ONBOARDING = Verdict("answered", "onboarding", Phrase("a first meeting", "初次见面"), counts_as="other")
+ONBOARDING = Verdict("answered", "onboarding", Phrase("a first meeting"), counts_as="other")
 
 
 @dataclass(frozen=True)
@@ -55,9 +48,9 @@ class Onboarding:
     @property
     def commands(self) -> list[Command]:
         return [
-            Command("start", Phrase("introduce yourself", "互相认识一下"), _start),
-            Command("name", Phrase("set what I call you", "设置我对你的称呼"), _name),
-            Command("timezone", Phrase("set your time zone", "设置你的时区"), _timezone),
+            Command("start", Phrase("introduce yourself"), _start),
+            Command("name", Phrase("set what I call you"), _name),
+            Command("timezone", Phrase("set your time zone"), _timezone),
         ]
 
     async def matches(self, turn: Turn) -> bool:

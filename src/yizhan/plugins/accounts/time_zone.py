@@ -23,13 +23,13 @@ from yizhan.tools.tool import Result
 NAME_OR_TIME_ZONE = Verdict(
     "answered",
     "name_or_time_zone",
-    Phrase("about the asker's name or time zone", "关于提问者的名字或时区"),
+    Phrase("about the asker's name or time zone"),
     counts_as="other",
 )
-_SET = Phrase("Your time zone is now {lines}.", "你的时区已设为 {lines}。")
-_AT = Phrase("{zone}, where it is {time}", "{zone}，当地时间 {time}")
+_SET = Phrase("Your time zone is now {lines}.")
+_AT = Phrase("{zone}, where it is {time}")
 
-_THERE = Phrase("It is {time} on {day} there ({zone}).", "那里现在是 {day} {time}（{zone}）。")
+_THERE = Phrase("It is {time} on {day} there ({zone}).")
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def _put(db: Db, turn: Turn, _: str, row: Json | None) -> None:
 
 ZONE = Records(
     "timezone",
-    Phrase("time zone", "时区"),
+    Phrase("time zone"),
     (_SET, _SET, _SET),
     line=lambda row, turn: escape(_AT.say(turn.language, **zone_slots(turn, row["zone"]))),
     audiences=lambda *_: (),

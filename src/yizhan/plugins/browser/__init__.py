@@ -12,7 +12,7 @@ def setup(context: Context) -> Hooks:
 
 PLUGIN = Plugin(
     name="browser",
-    about=Phrase("A real browser, for pages that need scripts, clicks or forms", "真实浏览器，可点击网页、填写表单"),
+    about=Phrase("A real browser, for pages that need scripts, clicks or forms"),
     setup=setup,
     config={"browser": ".config:BrowserSettings"},
 )

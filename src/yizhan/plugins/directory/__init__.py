@@ -4,10 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="directory",
-    about=Phrase(
-        "Groups and leavers from LDAP, Feishu, DingTalk, WeCom and Slack",
-        "从 LDAP、飞书、钉钉、企业微信和 Slack 同步分组与离职人员",
-    ),
+    about=Phrase("Groups and leavers from LDAP, Feishu, DingTalk, WeCom and Slack"),
     setup=".hooks:setup",
     guards_access=True,
     config={"directory": ".config:DirectorySettings"},
@@ -17,7 +14,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "directory",
-            Phrase("Directory", "通讯录同步"),
+            Phrase("Directory"),
             group="know",
             order=25,
             icon="M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",

@@ -14,10 +14,7 @@ from yizhan.plugins.directory.config import DirectorySettings, Kind, LdapSetting
 from yizhan.plugins.directory.listing import Listing
 from yizhan.plugins.directory.tables import SyncState
 
-FAILED = Phrase(
-    "The {kind} directory could not be synced, so groups and leavers stay as they were. {why}",
-    "{kind} 通讯录同步失败，分组和离职状态保持不变。{why}",
-)
+FAILED = Phrase("The {kind} directory could not be synced, so groups and leavers stay as they were. {why}")
 
 log = logging.getLogger(__name__)
 

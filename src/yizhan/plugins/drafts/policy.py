@@ -6,14 +6,9 @@ from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 from yizhan.plugins.drafts.config import DraftMode, DraftSettings
 
-IN_OWNERS_NAME = Phrase(
-    "only a plain answer is sent in a person's name without review", "以本人名义发出的回复，只有普通回答可以不经审核"
-)
-ALWAYS = Phrase("every reply in this chat is reviewed first", "这个会话的回复都要先经审核")
-UNSURE = Phrase(
-    "the reply's confidence is {score:.2f}, and below {least:.2f} it is reviewed first",
-    "回复的置信度为 {score:.2f}，低于 {least:.2f} 时要先经审核",
-)
+IN_OWNERS_NAME = Phrase("only a plain answer is sent in a person's name without review")
+ALWAYS = Phrase("every reply in this chat is reviewed first")
+UNSURE = Phrase("the reply's confidence is {score:.2f}, and below {least:.2f} it is reviewed first")
 
 
 @dataclass(frozen=True)

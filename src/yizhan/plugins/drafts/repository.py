@@ -26,14 +26,10 @@ from yizhan.search.tables import entries
 KIND = "draft"
 SendPermit = Literal["reviewed", "answer"]
 
-WROTE = Phrase(
-    "{who} wrote:\n\n{words}\n\nI would reply:\n\n{reply}", "{who} 说：\n\n{words}\n\n我准备回复：\n\n{reply}"
-)
-UNPROMPTED = Phrase("I would write to {who}:\n\n{reply}", "我准备发给 {who}：\n\n{reply}")
-OUTDATED = Phrase(
-    "Draft {n} was not sent: something that it rests on has changed.", "草稿 {n} 没有发出：它依据的内容已经变动。"
-)
-NO_REPLY = Phrase("Sorry, I have no reply that I can send to that.", "抱歉，这条消息我无法回复。")
+WROTE = Phrase("{who} wrote:\n\n{words}\n\nI would reply:\n\n{reply}")
+UNPROMPTED = Phrase("I would write to {who}:\n\n{reply}")
+OUTDATED = Phrase("Draft {n} was not sent: something that it rests on has changed.")
+NO_REPLY = Phrase("Sorry, I have no reply that I can send to that.")
 
 
 @dataclass(frozen=True)

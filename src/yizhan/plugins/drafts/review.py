@@ -23,7 +23,7 @@ from yizhan.plugins.drafts.personal_accounts import PersonalAccounts, owner_wrot
 from yizhan.plugins.drafts.policy import ProposedReply, mode_for, review_verdict
 from yizhan.plugins.drafts.repository import ReplyDraft
 
-BEING_CHECKED = Phrase("A colleague will check my reply before I send it.", "我的回复需要同事确认后再发给你。")
+BEING_CHECKED = Phrase("A colleague will check my reply before I send it.")
 MADE_A_DRAFT = "it would have been sent in a person's name, so it became a draft"
 CHANGED = "the message that it answered was changed"
 

@@ -3,17 +3,13 @@
 from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 
-REPLIED = Verdict("ignored", "owner_replied", Phrase("the account's owner has replied", "账号主人已经回复"))
-ACTIVE = Verdict(
-    "ignored", "owner_active", Phrase("the account's owner is active in this chat", "账号主人正在这个会话中")
-)
-HAS_READ = Verdict(
-    "ignored", "owner_has_read", Phrase("the account's owner has read this chat", "账号主人已读这个会话")
-)
+REPLIED = Verdict("ignored", "owner_replied", Phrase("the account's owner has replied"))
+ACTIVE = Verdict("ignored", "owner_active", Phrase("the account's owner is active in this chat"))
+HAS_READ = Verdict("ignored", "owner_has_read", Phrase("the account's owner has read this chat"))
 NO_COMMANDS = Verdict(
     "ignored",
     "contact_command",
-    Phrase("a personal account takes no commands from its contacts", "个人账号不接受联系人的命令"),
+    Phrase("a personal account takes no commands from its contacts"),
     shut_out=True,
 )
 

@@ -10,15 +10,12 @@ from yizhan.plugins.groups.message_features import MessageFeatures, similarity
 BOT_LOOP = Verdict(
     "ignored",
     "bot_loop",
-    Phrase("the sender is a bot, and has had five answers in a row", "发送者是机器人，且已连续得到五次回答"),
+    Phrase("the sender is a bot, and has had five answers in a row"),
 )
 LIKELY_LOOP = Verdict(
     "ignored",
     "likely_bot_loop",
-    Phrase(
-        "the sender keeps answering us like a bot; a new question that quotes nothing will be answered",
-        "发送者像机器人一样不停接话；不带引用的新问题仍会得到回答",
-    ),
+    Phrase("the sender keeps answering us like a bot; a new question that quotes nothing will be answered"),
 )
 
 MOST_EXCHANGES = 5

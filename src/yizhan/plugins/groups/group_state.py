@@ -7,9 +7,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 from yizhan.plugins.groups.message_features import MessageFeatures, similarity
 
-REPEAT = Verdict(
-    "ignored", "repeated_message", Phrase("much the same remark has just been answered", "刚刚回复过相似的话")
-)
+REPEAT = Verdict("ignored", "repeated_message", Phrase("much the same remark has just been answered"))
 
 ENERGY_HALF_LIFE = 300.0
 ENERGY_GAIN = 0.5

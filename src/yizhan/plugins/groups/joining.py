@@ -23,25 +23,22 @@ LATEST_LOOK = 15.0
 STALE_SECONDS = 120.0
 MOVED_ON_AFTER = 5
 
-LOW_INTEREST = Phrase(
-    "it was not said to us, and its interest of {score:.2f} is under {least:.2f}",
-    "不是对我说的，而且兴趣度 {score:.2f} 低于 {least:.2f}",
-)
+LOW_INTEREST = Phrase("it was not said to us, and its interest of {score:.2f} is under {least:.2f}")
 SAID_ENOUGH = Verdict(
     "ignored",
     "share_used",
-    Phrase("it was not said to us, and we have had our share of the talk", "不是对我说的，而且我已经说得够多了"),
+    Phrase("it was not said to us, and we have had our share of the talk"),
 )
 MOVED_ON = Verdict(
     "ignored",
     "topic_moved_on",
-    Phrase("it was not said to us, and the talk has moved on", "不是对我说的，而且话题已经过去"),
+    Phrase("it was not said to us, and the talk has moved on"),
 )
-BOTS_TALK = Verdict("ignored", "from_bot", Phrase("a bot said it, and not to us", "这是机器人说的，而且不是对我说的"))
+BOTS_TALK = Verdict("ignored", "from_bot", Phrase("a bot said it, and not to us"))
 NOTHING_TO_ADD = Verdict(
     "ignored",
     "nothing_to_add",
-    Phrase("it was not said to us, and we had nothing to add", "不是对我说的，我也没有要补充的"),
+    Phrase("it was not said to us, and we had nothing to add"),
 )
 
 

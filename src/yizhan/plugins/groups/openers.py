@@ -13,31 +13,25 @@ from yizhan.plugins.groups.sleep import is_night
 NIGHT = (time(23), time(7))
 """Where no sleeping hours are set. An answer at night was asked for, and an opener was not."""
 
-SPOKE = Verdict(
-    "answered", "opener_sent", Phrase("the chat had gone quiet, and we spoke first", "群里安静了下来，我主动开了口")
-)
+SPOKE = Verdict("answered", "opener_sent", Phrase("the chat had gone quiet, and we spoke first"))
 NOTHING_TO_SAY = Verdict(
     "ignored",
     "opener_no_topic",
-    Phrase("the chat had gone quiet, and we had nothing to follow up", "群里安静了下来，但我没有可以接着聊的"),
+    Phrase("the chat had gone quiet, and we had nothing to follow up"),
 )
 OVERTAKEN = Verdict(
     "ignored",
     "opener_overtaken",
-    Phrase("we were about to speak first, but the chat changed meanwhile", "正要主动开口时，会话有了变化"),
+    Phrase("we were about to speak first, but the chat changed meanwhile"),
 )
-NO_LULL = Verdict("ignored", "opener_not_quiet", Phrase("the chat has not just gone quiet", "会话并非刚刚安静下来"))
-AT_NIGHT = Verdict(
-    "ignored", "opener_asleep", Phrase("the chat went quiet during sleeping hours", "会话是在休息时间安静下来的")
-)
+NO_LULL = Verdict("ignored", "opener_not_quiet", Phrase("the chat has not just gone quiet"))
+AT_NIGHT = Verdict("ignored", "opener_asleep", Phrase("the chat went quiet during sleeping hours"))
 NO_SHARE = Verdict(
     "ignored",
     "opener_share_used",
-    Phrase("the chat has gone quiet, but we have had our share of the talk", "群里安静了下来，但我已经说得够多了"),
+    Phrase("the chat has gone quiet, but we have had our share of the talk"),
 )
-ENOUGH_TODAY = Verdict(
-    "ignored", "opener_daily_limit", Phrase("we have spoken first often enough today", "今天主动开口的次数已经够多了")
-)
+ENOUGH_TODAY = Verdict("ignored", "opener_daily_limit", Phrase("we have spoken first often enough today"))
 
 
 def reason_not_to_open(

@@ -18,10 +18,7 @@ from yizhan.plugins.groups.group_state import GroupState, after_message, after_r
 from yizhan.plugins.groups.message_features import MessageFeatures, features_of
 from yizhan.plugins.groups.topics import TopicMatcher
 
-SLEEPING = Phrase(
-    "I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.",
-    "我休息到 {end:%H:%M}。如果着急，请再叫我两次，或者私聊我。",
-)
+SLEEPING = Phrase("I am asleep until {end:%H:%M}. If it cannot wait, call me twice more, or message me directly.")
 RECHECK_SECONDS = 2.0
 """While a remark waits to be taken up it holds the chat, so this is the longest that it delays a mention."""
 

@@ -7,7 +7,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 from yizhan.plugins.groups.group_state import GroupState
 
-ASLEEP = Verdict("ignored", "asleep", Phrase("it was said during sleeping hours", "当时是休息时间"))
+ASLEEP = Verdict("ignored", "asleep", Phrase("it was said during sleeping hours"))
 CALLS_TO_WAKE = 3
 PATIENCE = 600.0
 """How long a call is remembered, and how long we stay up after the last one."""

@@ -4,7 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="handoff",
-    about=Phrase("Handing questions to staff, saved answers and feedback", "转人工、保存解答和反馈"),
+    about=Phrase("Handing questions to staff, saved answers and feedback"),
     setup=".hooks:setup",
     requires=["knowledge"],
     config={"handoff": ".config:HandoffSettings", "tickets": ".config:TicketSettings"},
@@ -14,7 +14,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "helpdesk",
-            Phrase("Helpdesk", "服务台"),
+            Phrase("Helpdesk"),
             group="behave",
             order=15,
             icon="M4 14v-2a8 8 0 0 1 16 0v2M4 14h3v5H4zM17 14h3v5h-3zM18 19c0 2-3 2-6 2",

@@ -18,25 +18,17 @@ from yizhan.plugins.handoff import repository
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.repository import request_of, team_of
 
-NOT_OPEN = Phrase("Question {n} is no longer open.", "{n} 号问题已经结束。")
-HAS_IT = Phrase(
-    "{name} has question {n} already. To take it over, assign it to yourself: /assign {n} me",
-    "{n} 号问题已由 {name} 负责。要接手，请指派给自己：/assign {n} me",
-)
-WHICH_PERSON = Phrase("Name one of its team: {choices}.", "请指定该团队中的一位：{choices}。")
-WHICH_TEAM = Phrase("Name another team: {choices}.", "请指定另一个团队：{choices}。")
-NO_OTHER_TEAM = Phrase(
-    "There is no other team. An owner can add one in the console, under Helpdesk.",
-    "还没有其他团队。管理员可以在控制台的“服务台”页面添加。",
-)
-EMPTY_TEAM = Phrase(
-    "Nobody is in {team}, so the question stays where it is.", "{team} 团队里还没有人，问题仍留在原处。"
-)
-ASSIGNED = Phrase("{name} has question {n} now.", "{n} 号问题现在由 {name} 负责。")
-RELEASED = Phrase("Nobody has question {n} now.", "{n} 号问题现在无人负责。")
-YOURS = Phrase("{name} has assigned this to you.", "{name} 把这个问题指派给了你。")
-PASSED = Phrase("Question {n} is with {team} now.", "{n} 号问题已转给 {team}。")
-PASSED_TO_YOU = Phrase("{name} has passed this to {team}.", "{name} 把这个问题转给了 {team}。")
+NOT_OPEN = Phrase("Question {n} is no longer open.")
+HAS_IT = Phrase("{name} has question {n} already. To take it over, assign it to yourself: /assign {n} me")
+WHICH_PERSON = Phrase("Name one of its team: {choices}.")
+WHICH_TEAM = Phrase("Name another team: {choices}.")
+NO_OTHER_TEAM = Phrase("There is no other team. An owner can add one in the console, under Helpdesk.")
+EMPTY_TEAM = Phrase("Nobody is in {team}, so the question stays where it is.")
+ASSIGNED = Phrase("{name} has question {n} now.")
+RELEASED = Phrase("Nobody has question {n} now.")
+YOURS = Phrase("{name} has assigned this to you.")
+PASSED = Phrase("Question {n} is with {team} now.")
+PASSED_TO_YOU = Phrase("{name} has passed this to {team}.")
 
 _ME, _NOBODY = ("me", "我"), ("nobody", "无人")
 

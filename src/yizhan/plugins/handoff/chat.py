@@ -26,54 +26,41 @@ from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.handoff.transcript import sign
 
-NEEDS_TEXT = Phrase("Write the answer after the number.", "请在编号后面写上答案。")
+NEEDS_TEXT = Phrase("Write the answer after the number.")
 ALREADY_ANSWERED = Phrase(
     "{name} has answered {n}, so this was not sent. /revise {n} changes the saved answer; "
-    "after /pause {n} you can write to the asker.",
-    "{name} 已回答 {n} 号，这条没有发出。/revise {n} 可修改保存的解答；先 /pause {n} 就可以继续给提问者发消息。",
+    "after /pause {n} you can write to the asker."
 )
-SENT = Phrase("Sent.", "已发送。")
-CLOSED = Phrase("Question {n} is closed.", "{n} 号问题已关闭。")
-NO_SAVED_ANSWER = Phrase("No answer is saved under that number.", "这个编号下没有保存的解答。")
-REVISED = Phrase("The saved answer {n} is changed. Its readers stay the same.", "{n} 号解答已修改，可见范围不变。")
-SHARE_WITH = Phrase("After the number, write one of: {choices}.", "请在编号后面写上以下之一：{choices}。")
-SHARED = Phrase("Answer {n} is now for: {whom}.", "{n} 号解答的可见范围已改为：{whom}。")
-EARLIER_SHARED = Phrase("The earlier answer is now for: {whom}.", "之前那条解答的可见范围已改为：{whom}。")
-ALSO_SENT = Phrase("It was sent in reply to question {numbers}.", "已用它回答 {numbers} 号问题。")
+SENT = Phrase("Sent.")
+CLOSED = Phrase("Question {n} is closed.")
+NO_SAVED_ANSWER = Phrase("No answer is saved under that number.")
+REVISED = Phrase("The saved answer {n} is changed. Its readers stay the same.")
+SHARE_WITH = Phrase("After the number, write one of: {choices}.")
+SHARED = Phrase("Answer {n} is now for: {whom}.")
+EARLIER_SHARED = Phrase("The earlier answer is now for: {whom}.")
+ALSO_SENT = Phrase("It was sent in reply to question {numbers}.")
 NOT_AMONG_THEM = Phrase(
     "Whoever asked question {n} would not be among its readers, so nothing has changed. "
-    "Use /share {n} everyone, or write to them with /answer {n}.",
-    "{n} 号问题的提问者不在这个范围内，没有任何改动。请用 /share {n} everyone，或用 /answer {n} 单独回答。",
+    "Use /share {n} everyone, or write to them with /answer {n}."
 )
-NONE_WITHHELD = Phrase("No saved answer is withheld.", "没有暂停使用的解答。")
-RELEASED = Phrase(
-    "The withheld answers ({count}) are now for: {whom}.", "{count} 条暂停使用的解答，可见范围已改为：{whom}。"
-)
-OWNERS_ONLY = Phrase("Only an owner can do that.", "只有管理员可以这样做。")
-WHICH_CHAT = Phrase(
-    "Give a question's number, or send this in the group it is for.", "请带上问题编号，或在对应的群里发送。"
-)
-STAFF_ONLY = Phrase("Only staff can do that.", "只有工作人员可以这样做。")
-PAUSED = Phrase(
-    "I will keep quiet there for {minutes:g} minutes, or until /resume.",
-    "我会在那里暂停 {minutes:g} 分钟，或直到 /resume。",
-)
-RESUMED = Phrase("I am answering again.", "我已恢复回复。")
-NOT_PAUSED = Phrase("I am not paused there.", "那里没有暂停。")
+NONE_WITHHELD = Phrase("No saved answer is withheld.")
+RELEASED = Phrase("The withheld answers ({count}) are now for: {whom}.")
+OWNERS_ONLY = Phrase("Only an owner can do that.")
+WHICH_CHAT = Phrase("Give a question's number, or send this in the group it is for.")
+STAFF_ONLY = Phrase("Only staff can do that.")
+PAUSED = Phrase("I will keep quiet there for {minutes:g} minutes, or until /resume.")
+RESUMED = Phrase("I am answering again.")
+NOT_PAUSED = Phrase("I am not paused there.")
 
 _IN_CHINESE = {"所有人": "everyone", "提问者": "asker", "无人": "nobody"}
 
-HANDOFF_CLOSED = answered("handoff_closed", Phrase("a handoff was closed", "转人工的问题已关闭"))
-SAVED_ANSWER_CHANGED = answered("saved_answer_changed", Phrase("a saved answer was changed", "修改了已保存的解答"))
-SAVED_ANSWER_SHARED = answered(
-    "saved_answer_shared", Phrase("a saved answer's readers were changed", "修改了已保存解答的可见范围")
-)
-WITHHELD_ANSWERS_SHARED = answered(
-    "withheld_answers_shared", Phrase("the withheld answers were given readers", "为暂不公开的解答设置了可见范围")
-)
-HANDOFF_ANSWERED = answered("handoff_answered", Phrase("a handoff was answered", "转人工的问题已得到解答"))
-HANDOFF_ASSIGNED = answered("handoff_assigned", Phrase("a handoff changed hands", "转人工的问题换了负责人"))
-RELAYED_TO_ASKER = answered("relayed_to_asker", Phrase("it was passed to the asker", "已转达给提问者"))
+HANDOFF_CLOSED = answered("handoff_closed", Phrase("a handoff was closed"))
+SAVED_ANSWER_CHANGED = answered("saved_answer_changed", Phrase("a saved answer was changed"))
+SAVED_ANSWER_SHARED = answered("saved_answer_shared", Phrase("a saved answer's readers were changed"))
+WITHHELD_ANSWERS_SHARED = answered("withheld_answers_shared", Phrase("the withheld answers were given readers"))
+HANDOFF_ANSWERED = answered("handoff_answered", Phrase("a handoff was answered"))
+HANDOFF_ASSIGNED = answered("handoff_assigned", Phrase("a handoff changed hands"))
+RELAYED_TO_ASKER = answered("relayed_to_asker", Phrase("it was passed to the asker"))
 
 
 @dataclass(frozen=True)
@@ -85,27 +72,21 @@ class StaffCommands:
     def all(self) -> list[Command]:
         staff = self._is_staff
         return [
-            transactional("answer", Phrase("answer question N", "回答第 N 号问题"), self.answer, staff),
-            transactional("close", Phrase("close question N unanswered", "关闭第 N 号问题"), self.close, staff),
-            transactional("claim", Phrase("take question N", "认领第 N 号问题"), self.claim, staff),
-            transactional(
-                "assign", Phrase("give question N to a colleague", "把第 N 号问题指派给同事"), self.assign, staff
-            ),
-            transactional(
-                "pass", Phrase("give question N to another team", "把第 N 号问题转给其他团队"), self.pass_on, staff
-            ),
-            transactional("revise", Phrase("rewrite saved answer N", "修改第 N 号解答"), self.revise, staff),
-            transactional(
-                "share", Phrase("set who is given saved answer N", "设置第 N 号解答的可见范围"), self.share, staff
-            ),
+            transactional("answer", Phrase("answer question N"), self.answer, staff),
+            transactional("close", Phrase("close question N unanswered"), self.close, staff),
+            transactional("claim", Phrase("take question N"), self.claim, staff),
+            transactional("assign", Phrase("give question N to a colleague"), self.assign, staff),
+            transactional("pass", Phrase("give question N to another team"), self.pass_on, staff),
+            transactional("revise", Phrase("rewrite saved answer N"), self.revise, staff),
+            transactional("share", Phrase("set who is given saved answer N"), self.share, staff),
             transactional(
                 "withheld",
-                Phrase("list saved answers that await your confirmation", "列出待你确认的解答"),
+                Phrase("list saved answers that await your confirmation"),
                 self.withheld,
                 lambda person: person.owner,
             ),
-            transactional("pause", Phrase("keep me quiet in one chat", "在某个会话中暂停我的回复"), self.pause, staff),
-            transactional("resume", Phrase("let me answer again", "恢复我的回复"), self.resume),
+            transactional("pause", Phrase("keep me quiet in one chat"), self.pause, staff),
+            transactional("resume", Phrase("let me answer again"), self.resume),
         ]
 
     def answer(self, db: Db, turn: Turn, arguments: str) -> Outcome:

@@ -1,13 +1,12 @@
 """What handoffs keep on a person, and the copies of their words in staff's chats."""
 
 import re
-from typing import get_args
 
 from sqlalchemy import select
 
 from yizhan.approvals import tables as approvals
+from yizhan.core.catalogues import languages
 from yizhan.core.json import Json
-from yizhan.core.language import Language
 from yizhan.pipeline.tables.messages import Message, messages
 from yizhan.plugin import Context, Db
 from yizhan.plugins.handoff.pausing import passed_on_start
@@ -42,7 +41,7 @@ def _assigned_to(db: Db, who: frozenset[str]) -> list[tuple[int, int, Json]]:
 
 def copies(_: Context, db: Db, identities: frozenset[str]) -> list[Message]:
     asked = [each for each in approvals.asked_by(db, identities) if each.kind == KIND]
-    passed_on = [passed_on_start(each, language) for each in asked for language in get_args(Language)]
+    passed_on = [passed_on_start(each, language) for each in asked for language in languages()]
     return [*replies_holding(db, passed_on), *_answers_typed_for(db, identities)]
 
 

@@ -16,15 +16,15 @@ from yizhan.plugins.knowledge.api import dispute_in, gaps, unanswered_question
 
 LOOK_BACK = 50
 LONGEST_NOTE = 2000
-THANKS = Phrase("Thank you, that is noted.", "谢谢反馈，已记录。")
-SORRY = Phrase("Sorry about that. I have noted that my answer was wrong.", "抱歉，已记下这个回答不对。")
-NO_REPLY = Phrase("/{name} had no reply to be about", "/{name} 没有可以评价的回复")
-NOTHING = Phrase("I have not answered you here lately.", "最近我还没有在这里回答过你。")
-HELPFUL, NOT_HELPFUL = Phrase("Helpful", "有帮助"), Phrase("Not helpful", "没帮助")
+THANKS = Phrase("Thank you, that is noted.")
+SORRY = Phrase("Sorry about that. I have noted that my answer was wrong.")
+NO_REPLY = Phrase("/{name} had no reply to be about")
+NOTHING = Phrase("I have not answered you here lately.")
+HELPFUL, NOT_HELPFUL = Phrase("Helpful"), Phrase("Not helpful")
 
 _WHICH = re.compile(r"#([0-9]{1,18})(?:\s+(.*))?", re.DOTALL)
 
-ANSWER_DISPUTED = answered("answer_disputed", Phrase("it said that the last answer was wrong", "指出上一个回答不对"))
+ANSWER_DISPUTED = answered("answer_disputed", Phrase("it said that the last answer was wrong"))
 
 
 def feedback_commands(store: Store) -> list[Command]:
@@ -43,8 +43,8 @@ def feedback_commands(store: Store) -> list[Command]:
         return Command(name, help_, run)
 
     return [
-        command("good", Phrase("say that my last answer helped", "上一个回答有帮助"), good=True),
-        command("bad", Phrase("say that my last answer was wrong, and why", "上一个回答不对，可附上原因"), good=False),
+        command("good", Phrase("say that my last answer helped"), good=True),
+        command("bad", Phrase("say that my last answer was wrong, and why"), good=False),
     ]
 
 

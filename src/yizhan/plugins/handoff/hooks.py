@@ -21,8 +21,8 @@ from yizhan.plugins.handoff.tools import handoff_tool
 from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers
 from yizhan.search.tables import entries
 
-PASSING_ON = Phrase("pass you to a person", "转给人工")
-ASK_FOR_A_PERSON = Phrase("“talk to a human”", "“转人工”")
+PASSING_ON = Phrase("pass you to a person")
+ASK_FOR_A_PERSON = Phrase("“talk to a human”")
 
 
 def setup(context: Context) -> Hooks:

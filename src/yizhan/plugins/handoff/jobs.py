@@ -32,43 +32,24 @@ LONGEST_REMINDER = 80
 REVIEW_AFTER = 1.0
 REVIEW_WITHIN = 10.0
 
-ANSWER = Phrase("{name} answers “{question}”:\n\n{text}", "{name} 回答了“{question}”：\n\n{text}")
-SAYS = Phrase("{name}: {text}", "{name}：{text}")
-CLOSED = Phrase("A colleague has closed your request “{question}”. {text}", "同事已关闭你的请求“{question}”。{text}")
-LAPSED = Phrase(
-    "Sorry, nobody answered your request “{question}” in time.", "抱歉，你的请求“{question}”没有得到及时答复。"
-)
-TAKEN = Phrase("{name} has dealt with question {n}.", "{name} 已处理 {n} 号问题。")
+ANSWER = Phrase("{name} answers “{question}”:\n\n{text}")
+SAYS = Phrase("{name}: {text}")
+CLOSED = Phrase("A colleague has closed your request “{question}”. {text}")
+LAPSED = Phrase("Sorry, nobody answered your request “{question}” in time.")
+TAKEN = Phrase("{name} has dealt with question {n}.")
 FOR_ASKER = Phrase(
     "Answer {n} is saved for the asker only. If nothing in it is personal, give it to whoever asks later: "
-    "/share {n} everyone",
-    "{n} 号解答已保存，仅提问者可见。如果其中没有个人信息，可以让以后提问的人也得到它：/share {n} everyone",
+    "/share {n} everyone"
 )
-SHARED = Phrase(
-    "Answer {n} is saved for the readers that you chose. /share {n} changes that.",
-    "{n} 号解答已按你选择的范围保存。可用 /share {n} 修改。",
-)
-RESTRICTED = Phrase("Take care: it touches a restricted document.", "请注意：它涉及受限文档。")
+SHARED = Phrase("Answer {n} is saved for the readers that you chose. /share {n} changes that.")
+RESTRICTED = Phrase("Take care: it touches a restricted document.")
 OTHERS_WAIT = Phrase(
-    "Others asked the same, and now wait under their own numbers. Sharing it with them answers those too.",
-    "还有其他人问了同样的问题，现已各自另列编号。向他们公开这条解答即可一并回答。",
+    "Others asked the same, and now wait under their own numbers. Sharing it with them answers those too."
 )
-AS_BEFORE = Phrase(
-    "Answer {n} is saved for the same readers as before. /share {n} changes that.",
-    "{n} 号解答已保存，可见范围不变。可用 /share {n} 修改。",
-)
-NOT_SAVED = Phrase(
-    "Sent, and not saved. Write more with /answer {n}, and give the chat back with /resume {n}.",
-    "已发送，不会保存。可继续用 /answer {n} 回复，用 /resume {n} 交还给我。",
-)
-REVIEW = Phrase(
-    "A document has changed, so the saved answer to this is withdrawn:\n\n{question}\n\n{answer}",
-    "相关文档有变动，这个问题的解答已撤下待复核：\n\n{question}\n\n{answer}",
-)
-IT_WAS = Phrase(
-    "It was as follows. /answer with only the number keeps it.\n\n{words}",
-    "原解答如下，/answer 后只写编号即可保留。\n\n{words}",
-)
+AS_BEFORE = Phrase("Answer {n} is saved for the same readers as before. /share {n} changes that.")
+NOT_SAVED = Phrase("Sent, and not saved. Write more with /answer {n}, and give the chat back with /resume {n}.")
+REVIEW = Phrase("A document has changed, so the saved answer to this is withdrawn:\n\n{question}\n\n{answer}")
+IT_WAS = Phrase("It was as follows. /answer with only the number keeps it.\n\n{words}")
 
 
 @dataclass(frozen=True)

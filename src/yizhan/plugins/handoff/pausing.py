@@ -25,23 +25,17 @@ from yizhan.plugins.knowledge.api import ANSWERS, DOCUMENTS, gaps
 PASSED_ON = Verdict(
     "held",
     "relayed_to_staff",
-    Phrase("a person has this chat, and the message was passed to them", "会话已由人工接手，消息已转达"),
+    Phrase("a person has this chat, and the message was passed to them"),
 )
-PAUSED = Verdict("ignored", "paused", Phrase("Yizhan is paused in this chat", "驿站在这个会话中已暂停"))
+PAUSED = Verdict("ignored", "paused", Phrase("Yizhan is paused in this chat"))
 RECENT = 20
 PART_OF = "handoff"
 """In a message's details: the handoff whose conversation with staff it belongs to."""
 
-WANTS_A_PERSON = Phrase(
-    "{who} asks for a person. I will keep quiet there, and pass on what they write.\n\n{words}",
-    "{who} 要求转人工。我会暂停回复，并转达对方的消息。\n\n{words}",
-)
-ANOTHER_TEAM = Phrase(
-    "Another team is talking with the asker. Try again later.", "另一个团队正在和提问者对话，请稍后再试。"
-)
+WANTS_A_PERSON = Phrase("{who} asks for a person. I will keep quiet there, and pass on what they write.\n\n{words}")
+ANOTHER_TEAM = Phrase("Another team is talking with the asker. Try again later.")
 MORE = Phrase(
-    "**Question {n}**, {who} writes:\n\n{words}\n\nReply with /answer {n}, or give the chat back with /resume {n}.",
-    "**转人工 {n}**，{who} 说：\n\n{words}\n\n回复 /answer {n} 加上答案，或 /resume {n} 交还给我。",
+    "**Question {n}**, {who} writes:\n\n{words}\n\nReply with /answer {n}, or give the chat back with /resume {n}."
 )
 
 

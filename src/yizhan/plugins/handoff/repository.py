@@ -27,8 +27,8 @@ MOST_OPEN = 10
 """For one asker in one chat."""
 LONGEST_SHOWN = 2000
 
-ASKS = Phrase("{who} asks:\n\n{words}", "{who} 问：\n\n{words}")
-CLAIM = Phrase("Claim", "认领")
+ASKS = Phrase("{who} asks:\n\n{words}")
+CLAIM = Phrase("Claim")
 
 TicketEvent = Literal[
     "opened", "message", "assigned", "passed", "escalated", "answered", "closed", "expired", "withdrawn"

@@ -8,8 +8,8 @@ from yizhan.plugins.knowledge.api import ANSWERS
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import NewEntry
 
-BY = Phrase("an answer by {name}", "{name} 的解答")
-BY_STAFF = Phrase("an answer by staff", "人工解答")
+BY = Phrase("an answer by {name}")
+BY_STAFF = Phrase("an answer by staff")
 PARENT = "handoff:"
 
 

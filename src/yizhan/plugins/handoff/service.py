@@ -28,25 +28,22 @@ from yizhan.plugins.handoff.triggers import says_more, wants_a_person
 from yizhan.plugins.knowledge.api import UnansweredQuestion, gaps, is_real_question, unanswered_question
 from yizhan.search.index import Index
 
-SO_HANDED_OFF = Phrase("{reason}, so it was handed to staff", "{reason}，已转给同事")
-STAFF_REPLIED = Verdict("ignored", "staff_replied", Phrase("a member of staff replied first", "同事已经先回复了"))
+SO_HANDED_OFF = Phrase("{reason}, so it was handed to staff")
+STAFF_REPLIED = Verdict("ignored", "staff_replied", Phrase("a member of staff replied first"))
 HANDED_ON = Verdict(
     "held",
     "staff_replying",
-    Phrase("a member of staff was replying, so it was handed to them", "同事正在回复，已转给对方"),
+    Phrase("a member of staff was replying, so it was handed to them"),
 )
 
 A_PERSON_WILL_REPLY = Phrase(
-    "I have asked a colleague to take over, and will pass on what you write. Send /resume to talk to me again.",
-    "已为你转人工，你的消息我会转达给同事。想继续问我，请发送 /resume。",
+    "I have asked a colleague to take over, and will pass on what you write. Send /resume to talk to me again."
 )
-NOBODY = Phrase("Sorry, nobody has been set up here to take over from me.", "抱歉，这里还没有安排人工服务。")
+NOBODY = Phrase("Sorry, nobody has been set up here to take over from me.")
 
-HANDOFF_REQUESTED = Verdict("held", "handoff_requested", Phrase("they asked for a person", "要求转人工"))
-NO_STAFF = answered(
-    "no_staff", Phrase("they asked for a person, and nobody is set up", "要求转人工，但还没有安排人工服务")
-)
-HANDOFF_BY_MODEL = Verdict("held", "handoff_by_model", Phrase("the model handed it to staff", "模型把问题转给了同事"))
+HANDOFF_REQUESTED = Verdict("held", "handoff_requested", Phrase("they asked for a person"))
+NO_STAFF = answered("no_staff", Phrase("they asked for a person, and nobody is set up"))
+HANDOFF_BY_MODEL = Verdict("held", "handoff_by_model", Phrase("the model handed it to staff"))
 
 
 @dataclass(frozen=True)

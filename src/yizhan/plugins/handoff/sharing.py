@@ -28,28 +28,19 @@ LISTED = 10
 
 OFFER = Phrase(
     "Question {n} is like one that you answered for someone else:\n\n{earlier}\n\n"
-    "If nothing in it is personal, /share {n} everyone sends that answer and gives it to whoever asks later.",
-    "{n} 号问题和你给别人回答过的一个问题相似：\n\n{earlier}\n\n"
-    "如果其中没有个人信息，发送 /share {n} everyone 即可用它回答，以后提问的人也会得到它。",
+    "If nothing in it is personal, /share {n} everyone sends that answer and gives it to whoever asks later."
 )
 WITHHELD = Phrase(
     "Saved answers that are withheld: {count}. An earlier version gave them to everyone without asking, and some may "
-    "be personal. /withheld lists them, and so does the console under Knowledge.",
-    "有 {count} 条保存的解答已暂停使用：旧版本未经确认就向所有人公开了它们，其中可能有个人信息。"
-    "可用 /withheld 或在控制台的知识库页面查看。",
+    "be personal. /withheld lists them, and so does the console under Knowledge."
 )
 WITHHELD_LIST = Phrase(
     "Withheld answers: {count}. The newest:\n\n{listed}\n\n"
-    "Decide one with /share N everyone or /share N asker, or all with /share withheld everyone.",
-    "暂停使用的解答共 {count} 条，最新的如下：\n\n{listed}\n\n"
-    "逐条确认：/share N everyone 或 /share N asker；全部公开：/share withheld everyone",
+    "Decide one with /share N everyone or /share N asker, or all with /share withheld everyone."
 )
-NUMBERED = Phrase("**Answer {n}**", "**{n} 号解答**")
-UNNUMBERED = Phrase(
-    "**No number, as its asker was erased.** The console can decide it singly.",
-    "**提问者已被删除，没有编号。** 可在控制台单独处理。",
-)
-SHARE = Phrase("Share with everyone", "向所有人公开")
+NUMBERED = Phrase("**Answer {n}**")
+UNNUMBERED = Phrase("**No number, as its asker was erased.** The console can decide it singly.")
+SHARE = Phrase("Share with everyone")
 
 
 def share_button(number: int, language: Language) -> Button:

@@ -5,7 +5,7 @@ from yizhan.search.tables import entries
 
 PLUGIN = Plugin(
     name="knowledge",
-    about=Phrase("Answers from documents", "根据资料回答问题"),
+    about=Phrase("Answers from documents"),
     setup=".hooks:setup",
     config={"knowledge": ".config:KnowledgeSettings"},
     tables=".tables",
@@ -15,7 +15,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "knowledge",
-            title=Phrase("Knowledge", "知识库"),
+            title=Phrase("Knowledge"),
             role="owner",
             group="know",
             order=10,

@@ -19,8 +19,8 @@ from yizhan.plugins.knowledge.tables import documents, evaluations, gaps
 from yizhan.plugins.knowledge.tools import knowledge_tool
 from yizhan.search.tables import entries
 
-ANSWERING = Phrase("answer from the documents", "根据资料回答问题")
-JUST_ASK = Phrase("ask in your own words", "直接提问即可")
+ANSWERING = Phrase("answer from the documents")
+JUST_ASK = Phrase("ask in your own words")
 
 
 def setup(context: Context) -> Hooks:

@@ -16,17 +16,13 @@ LONGEST_ANSWER = 1200
 LONGEST_OFFER = 1700
 """Characters. The best quotation is given whatever its length, and others while they fit."""
 
-_SOURCE = Phrase("Source: {source}", "来源：{source}")
-_MAY_HELP = Phrase("I am not sure; these may help:", "我不确定，以下内容可能有帮助：")
-_UNKNOWN = Phrase("I don't know: I found nothing on that in the documents.", "我不知道：资料里没有找到相关内容。")
-NO_DOCUMENTS = Verdict("unknown", "no_documents", Phrase("there are no documents", "还没有文档"))
+_SOURCE = Phrase("Source: {source}")
+_MAY_HELP = Phrase("I am not sure; these may help:")
+_UNKNOWN = Phrase("I don't know: I found nothing on that in the documents.")
+NO_DOCUMENTS = Verdict("unknown", "no_documents", Phrase("there are no documents"))
 
-NO_PASSAGE = Verdict(
-    "unknown", "no_passage", Phrase("no passage matches the question well enough", "没有与问题足够相符的段落")
-)
-PASSAGE_QUOTED = answered(
-    "passage_quoted", Phrase("a passage matches the question, and is quoted", "引用了与问题相符的段落")
-)
+NO_PASSAGE = Verdict("unknown", "no_passage", Phrase("no passage matches the question well enough"))
+PASSAGE_QUOTED = answered("passage_quoted", Phrase("a passage matches the question, and is quoted"))
 
 
 @dataclass(frozen=True)

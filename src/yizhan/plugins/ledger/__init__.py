@@ -4,7 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="ledger",
-    about=Phrase("A ledger of expenses and income", "记录收支的账本"),
+    about=Phrase("A ledger of expenses and income"),
     setup=".hooks:setup",
     tables=".tables",
     data_hooks=".data_hooks",
@@ -13,7 +13,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "ledger",
-            title=Phrase("Ledger", "账本"),
+            title=Phrase("Ledger"),
             role="member",
             group="you",
             by_person=True,

@@ -27,23 +27,15 @@ Action = Literal["set", "amend", "show", "remove"]
 
 WARN_FROM = Decimal("0.8")
 
-_ALL = Phrase("all spending", "全部支出")
-_LINE = Phrase("{amount} a month ({what})", "每月 {amount}（{what}）")
-_LEFT = Phrase(
-    "This month ({what}): {spent} of {amount} spent, {gap} left.",
-    "本月（{what}）：预算 {amount}，已花 {spent}，还剩 {gap}。",
-)
-_OVER = Phrase(
-    "This month ({what}): {spent} of {amount} spent, {gap} over budget.",
-    "本月（{what}）：预算 {amount}，已花 {spent}，超支 {gap}。",
-)
-_NOT_COUNTED = Phrase(" Spending in {codes} is not counted.", "{codes} 的支出未计入。")
-_NONE = Phrase(
-    "You have no such budget. Set one with “my monthly budget is 2000”.", "还没有这项预算。可以说“每月预算3000”来设置。"
-)
+_ALL = Phrase("all spending")
+_LINE = Phrase("{amount} a month ({what})")
+_LEFT = Phrase("This month ({what}): {spent} of {amount} spent, {gap} left.")
+_OVER = Phrase("This month ({what}): {spent} of {amount} spent, {gap} over budget.")
+_NOT_COUNTED = Phrase(" Spending in {codes} is not counted.")
+_NONE = Phrase("You have no such budget. Set one with “my monthly budget is 2000”.")
 
-BUDGET_CHANGED = answered("monthly_budget_changed", Phrase("a monthly budget was changed", "月度预算已更新"))
-BUDGET_SHOWN = answered("monthly_budget_shown", Phrase("a monthly budget was shown", "查看了月度预算"))
+BUDGET_CHANGED = answered("monthly_budget_changed", Phrase("a monthly budget was changed"))
+BUDGET_SHOWN = answered("monthly_budget_shown", Phrase("a monthly budget was shown"))
 
 
 @dataclass(frozen=True)
@@ -72,11 +64,11 @@ def _get(db: Db, turn: Turn, category: str) -> Json | None:
 
 BUDGETS = Records(
     "ledger_budget",
-    Phrase("budget", "预算"),
+    Phrase("budget"),
     (
-        Phrase("Budget set: {lines}", "已设置预算：{lines}"),
-        Phrase("Budget changed: {lines}", "已修改预算：{lines}"),
-        Phrase("Budget removed: {lines}", "已取消预算：{lines}"),
+        Phrase("Budget set: {lines}"),
+        Phrase("Budget changed: {lines}"),
+        Phrase("Budget removed: {lines}"),
     ),
     line=_line,
     audiences=lambda _, turn: (turn.asker.audience,),

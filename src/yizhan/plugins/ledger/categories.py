@@ -8,17 +8,17 @@ from yizhan.plugin import Phrase
 OTHER, INCOME = "other", "income"
 
 NAMES = {
-    "food": Phrase("food", "餐饮"),
-    "transport": Phrase("transport", "交通"),
-    "shopping": Phrase("shopping", "购物"),
-    "home": Phrase("home", "居家"),
-    "entertainment": Phrase("entertainment", "娱乐"),
-    "medical": Phrase("medical", "医疗"),
-    "education": Phrase("education", "教育"),
-    "travel": Phrase("travel", "旅行"),
-    "gifts": Phrase("gifts", "人情"),
-    OTHER: Phrase("other", "其他"),
-    INCOME: Phrase("income", "收入"),
+    "food": Phrase("food"),
+    "transport": Phrase("transport"),
+    "shopping": Phrase("shopping"),
+    "home": Phrase("home"),
+    "entertainment": Phrase("entertainment"),
+    "medical": Phrase("medical"),
+    "education": Phrase("education"),
+    "travel": Phrase("travel"),
+    "gifts": Phrase("gifts"),
+    OTHER: Phrase("other"),
+    INCOME: Phrase("income"),
 }
 _SYNONYMS = {
     "food": "吃 吃饭 吃的 吃喝 饮食 伙食 伙食费 餐费 食品 eating meals dining",
@@ -133,7 +133,7 @@ def _things() -> dict[str, str]:
     named = {
         word: category
         for category, name in NAMES.items()
-        for word in (name.en, name.zh)
+        for word in (name.en, name.say("zh"))
         if category not in (OTHER, INCOME)
     }
     return named | {word.replace("_", " "): category for category, words in _THINGS.items() for word in words.split()}
@@ -142,7 +142,7 @@ def _things() -> dict[str, str]:
 def named(text: str) -> str | None:
     """The category that this folded text is a name for."""
     return next(
-        (key for key, name in NAMES.items() if text in (name.en, name.zh, *_SYNONYMS.get(key, "").split())), None
+        (key for key, name in NAMES.items() if text in (name.en, name.say("zh"), *_SYNONYMS.get(key, "").split())), None
     )
 
 

@@ -20,13 +20,10 @@ from yizhan.plugins.ledger.receipts import read_receipt
 from yizhan.plugins.ledger.requests import Export, Record, Request, Total
 from yizhan.plugins.ledger.service import ENTRIES, LedgerService
 
-SPEND = Phrase("Record an expense or income: /spend lunch 12.50", "记一笔账：/spend 午饭 35")
-LEDGER = Phrase(
-    "Your ledger: /ledger last month, /ledger export csv, /ledger currency EUR",
-    "查看账单：/ledger 上个月、/ledger export csv、/ledger currency USD",
-)
-CURRENCY = Phrase("An amount with no currency is now taken as {code}.", "以后未注明币种的金额按 {code} 记账。")
-OTHER_TOTALS = Phrase("Other figures on it: {sums}", "票据上的其他金额：{sums}")
+SPEND = Phrase("Record an expense or income: /spend lunch 12.50")
+LEDGER = Phrase("Your ledger: /ledger last month, /ledger export csv, /ledger currency EUR")
+CURRENCY = Phrase("An amount with no currency is now taken as {code}.")
+OTHER_TOTALS = Phrase("Other figures on it: {sums}")
 
 _CUE = (
     r"(?<![a-z\d])\d|[a-z]{3}\d|[十百千万拾佰仟块元毛刀花账笔删改销退赚挣]|支出|消费|开[支销]|收[入支]|用了|明细|去掉|不是|错了|应该是|多少|买了|最贵|流水|结余"
@@ -36,8 +33,8 @@ _CUE = (
 )
 _CAPTION = r"|.{0,6}(?:记|小票|收据).{0,6}|.{0,12}\b(?:log|record|add|receipt|expense)\b.{0,16}"
 
-CURRENCY_SET = answered("currency_set", Phrase("the ledger's currency was set", "设置了账本的币种"))
-USAGE_SHOWN = answered("usage_shown", Phrase("a command was explained", "说明了命令的用法"))
+CURRENCY_SET = answered("currency_set", Phrase("the ledger's currency was set"))
+USAGE_SHOWN = answered("usage_shown", Phrase("a command was explained"))
 
 
 def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation) -> Plan | None:

@@ -19,11 +19,8 @@ SPECIALIST = Specialist(
 )
 PERSONAL = PersonalPrompt("You keep their ledger, and correct it with ledger_change.", ("ledger_add", "ledger_query"))
 ABILITY = Ability(
-    Phrase("keep a ledger", "记账"),
-    Phrase(
-        "“lunch 12.50”, “how much did I spend this month”, “my monthly budget is 2000”, “import a statement”",
-        "“午饭35”“这个月花了多少”“每月预算3000”“导入账单”",
-    ),
+    Phrase("keep a ledger"),
+    Phrase("“lunch 12.50”, “how much did I spend this month”, “my monthly budget is 2000”, “import a statement”"),
 )
 
 

@@ -18,23 +18,21 @@ from yizhan.plugins.ledger.tables import LedgerEntry
 
 MOST_LISTED = 40
 
-_SPENT, _EARNED = Phrase("spent {sums}", "支出 {sums}"), Phrase("earned {sums}", "收入 {sums}")
-_LARGEST, _SMALLEST = Phrase("the largest", "最大的一笔"), Phrase("the smallest", "最小的一笔")
-_WITHOUT, _REFUND = Phrase("except {words}", "不含{words}"), Phrase("refund", "退款")
-_NO_ENTRIES = Phrase("There are no entries.", "没有记录。")
-_NOTHING_ABOUT = Phrase("No entry mentions “{words}”.", "没有关于“{words}”的记录。")
+_SPENT, _EARNED = Phrase("spent {sums}"), Phrase("earned {sums}")
+_LARGEST, _SMALLEST = Phrase("the largest"), Phrase("the smallest")
+_WITHOUT, _REFUND = Phrase("except {words}"), Phrase("refund")
+_NO_ENTRIES = Phrase("There are no entries.")
+_NOTHING_ABOUT = Phrase("No entry mentions “{words}”.")
 AVERAGES: dict[str, tuple[Decimal | int, Phrase]] = {
-    "daily": (1, Phrase("{sums} a day on average", "平均每天 {sums}")),
-    "weekly": (7, Phrase("{sums} a week on average", "平均每周 {sums}")),
-    "monthly": (Decimal("30.4375"), Phrase("{sums} a month on average", "平均每月 {sums}")),
-    "mean": (0, Phrase("{sums} an entry on average", "平均每笔 {sums}")),
+    "daily": (1, Phrase("{sums} a day on average")),
+    "weekly": (7, Phrase("{sums} a week on average")),
+    "monthly": (Decimal("30.4375"), Phrase("{sums} a month on average")),
+    "mean": (0, Phrase("{sums} an entry on average")),
 }
 """With the days in each."""
-_TOO_SHORT = Phrase("That is too short a time for such an average.", "时间太短，还算不出这个平均数。")
-_ALL_TIME = Phrase("All time", "全部")
-_MORE = Phrase(
-    "Only the latest are shown; /ledger export has them all.", "只列出了最近的记录，完整账单请用 /ledger export。"
-)
+_TOO_SHORT = Phrase("That is too short a time for such an average.")
+_ALL_TIME = Phrase("All time")
+_MORE = Phrase("Only the latest are shown; /ledger export has them all.")
 
 
 def totals(entries: Iterable[LedgerEntry]) -> dict[str, Decimal]:

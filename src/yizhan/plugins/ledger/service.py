@@ -18,13 +18,13 @@ from yizhan.plugins.ledger.tables import LedgerEntry
 
 SEARCHED = 300
 
-NO_MATCH = Phrase("No entry fits that. /ledger shows this month's.", "没有找到这笔账。发送 /ledger 可查看本月账单。")
-EXPORTED = Phrase("Here is your ledger.", "这是你的账单。")
+NO_MATCH = Phrase("No entry fits that. /ledger shows this month's.")
+EXPORTED = Phrase("Here is your ledger.")
 
-LEDGER_CHANGED = answered("ledger_changed", Phrase("the ledger was changed", "账本已更新"))
-LEDGER_TOTALLED = answered("ledger_totalled", Phrase("the ledger was totalled", "汇总了账本"))
-LEDGER_EXPORTED = answered("ledger_exported", Phrase("the ledger was exported", "导出了账本"))
-NO_SUCH_ENTRY = answered("no_such_entry", Phrase("no entry fitted", "没有相符的账目"))
+LEDGER_CHANGED = answered("ledger_changed", Phrase("the ledger was changed"))
+LEDGER_TOTALLED = answered("ledger_totalled", Phrase("the ledger was totalled"))
+LEDGER_EXPORTED = answered("ledger_exported", Phrase("the ledger was exported"))
+NO_SUCH_ENTRY = answered("no_such_entry", Phrase("no entry fitted"))
 
 
 def _get(db: Db, turn: Turn, key: str) -> Json | None:
@@ -41,11 +41,11 @@ def _put(db: Db, _: Turn, key: str, row: Json | None) -> None:
 
 ENTRIES = Records(
     "ledger",
-    Phrase("entry", "账目"),
+    Phrase("entry"),
     (
-        Phrase("Recorded: {lines}", "已记账：{lines}"),
-        Phrase("Corrected: {lines}", "已更正：{lines}"),
-        Phrase("Deleted: {lines}", "已删除：{lines}"),
+        Phrase("Recorded: {lines}"),
+        Phrase("Corrected: {lines}"),
+        Phrase("Deleted: {lines}"),
     ),
     line=lambda row, turn: reports.line(LedgerEntry.from_json(row), turn.language),
     audiences=lambda _, turn: (turn.asker.audience,),

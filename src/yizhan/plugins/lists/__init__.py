@@ -4,7 +4,7 @@ from yizhan.plugin import Phrase, Plugin
 
 PLUGIN = Plugin(
     name="lists",
-    about=Phrase("To-do and shopping lists", "待办和购物清单"),
+    about=Phrase("To-do and shopping lists"),
     setup=".hooks:setup",
     tables=".tables",
 )

@@ -18,8 +18,8 @@ _CUE = (
     r"|\b(?:lists?|to-? ?dos?|off|remove|delete|buy|bought|got|picked|did|finished|done)\b"
 )
 ABILITY = Ability(
-    Phrase("keep lists", "管理清单"),
-    Phrase("“add milk to the shopping list”, “show my to-do list”", "“把牛奶加到购物清单”“我的待办”"),
+    Phrase("keep lists"),
+    Phrase("“add milk to the shopping list”, “show my to-do list”"),
 )
 
 

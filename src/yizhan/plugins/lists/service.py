@@ -19,30 +19,25 @@ MOST_ON_AGENDA = 10
 NUMBERED = "#"
 """Comes before the keys of items that were shown with numbers."""
 
-_TITLES = {SHOPPING: Phrase("shopping list", "购物清单"), TO_DO: Phrase("to-do list", "待办清单")}
-_TITLE = Phrase("{name} list", "{name}清单")
-_SHARED = Phrase("the group's {title}", "群里的{title}")
-_LINE = Phrase("{text} ({title})", "{text}（{title}）")
-_SHOWN = Phrase("On {title}:\n\n{lines}", "{title}：\n\n{lines}")
-_YOURS = Phrase("your {title}", "你的{title}")
-_EMPTY = Phrase("There is nothing on {title}.", "{title}是空的。")
-_NO_LISTS = Phrase(
-    "There are no lists yet. Say “add milk to the shopping list”.", "还没有清单。可以说“把牛奶加到购物清单”。"
-)
-_WHICH = Phrase("Which list: {titles}?", "是哪个清单：{titles}？")
-_THERE = Phrase("Already on the list: {texts}", "清单里已经有：{texts}")
-_NOT_THERE = Phrase("No single item fits “{text}”, so I changed nothing.", "没有正好对应“{text}”的一项，所以没有改动。")
-_NO_RING = Phrase(
-    "A list does not ring. Ask me for a reminder if you want one.", "清单不会到点提醒，需要的话可以另设提醒。"
-)
-_FULL = Phrase(
-    f"Lists hold {MOST_ITEMS} items together, of {LONGEST_ITEM} characters each. Nothing was added.",
-    f"清单总共最多 {MOST_ITEMS} 项，每项最多 {LONGEST_ITEM} 个字。这次没有添加。",
+_TITLES = {SHOPPING: Phrase("shopping list"), TO_DO: Phrase("to-do list")}
+_TITLE = Phrase("{name} list")
+_SHARED = Phrase("the group's {title}")
+_LINE = Phrase("{text} ({title})")
+_SHOWN = Phrase("On {title}:\n\n{lines}")
+_YOURS = Phrase("your {title}")
+_EMPTY = Phrase("There is nothing on {title}.")
+_NO_LISTS = Phrase("There are no lists yet. Say “add milk to the shopping list”.")
+_WHICH = Phrase("Which list: {titles}?")
+_THERE = Phrase("Already on the list: {texts}")
+_NOT_THERE = Phrase("No single item fits “{text}”, so I changed nothing.")
+_NO_RING = Phrase("A list does not ring. Ask me for a reminder if you want one.")
+_FULL = Phrase("Lists hold {most} items together, of {longest} characters each. Nothing was added.").filled(
+    most=MOST_ITEMS, longest=LONGEST_ITEM
 )
 
-LIST_CHANGED = answered("list_changed", Phrase("a list was changed", "清单已更新"))
-LIST_SHOWN = answered("list_shown", Phrase("a list was shown", "查看了清单"))
-LIST_UNCLEAR = answered("list_unclear", Phrase("a request about a list was unclear", "关于清单的请求不明确"))
+LIST_CHANGED = answered("list_changed", Phrase("a list was changed"))
+LIST_SHOWN = answered("list_shown", Phrase("a list was shown"))
+LIST_UNCLEAR = answered("list_unclear", Phrase("a request about a list was unclear"))
 
 
 def _title(name: str, turn: Turn) -> str:
@@ -66,11 +61,11 @@ def _put(db: Db, _: Turn, key: str, row: Json | None) -> None:
 
 ITEMS = Records(
     "lists",
-    Phrase("item", "清单项"),
+    Phrase("item"),
     (
-        Phrase("Added: {lines}", "已添加：{lines}"),
-        Phrase("Changed: {lines}", "已修改：{lines}"),
-        Phrase("Crossed off: {lines}", "已划掉：{lines}"),
+        Phrase("Added: {lines}"),
+        Phrase("Changed: {lines}"),
+        Phrase("Crossed off: {lines}"),
     ),
     line=lambda row, turn: _LINE.say(
         turn.language, text=escape(row["text"]), title=_full_title(row["list"], row["chat"], turn)

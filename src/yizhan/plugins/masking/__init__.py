@@ -12,7 +12,7 @@ def setup(context: Context) -> Hooks:
 
 PLUGIN = Plugin(
     name="masking",
-    about=Phrase("Hiding phone, ID and card numbers in messages", "遮盖消息中的手机号、证件号和卡号"),
+    about=Phrase("Hiding phone, ID and card numbers in messages"),
     setup=setup,
     guards_access=True,
     config={"privacy": ".config:PrivacySettings"},

@@ -18,7 +18,7 @@ def setup(context: Context) -> Hooks:
 
 PLUGIN = Plugin(
     name="mcp",
-    about=Phrase("Tools of MCP servers, and serving MCP", "使用 MCP 服务器的工具，以及提供 MCP 服务"),
+    about=Phrase("Tools of MCP servers, and serving MCP"),
     setup=setup,
     config={"mcpServers": ".config:McpServerEntries"},
     routes=".routes:router",

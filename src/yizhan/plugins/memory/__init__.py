@@ -4,7 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="memory",
-    about=Phrase("Memory of facts and of earlier messages", "记住事实和以往的消息"),
+    about=Phrase("Memory of facts and of earlier messages"),
     setup=".hooks:setup",
     config={"memory": ".config:MemorySettings"},
     tables=".tables",
@@ -14,7 +14,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "memory",
-            title=Phrase("Memory", "记忆"),
+            title=Phrase("Memory"),
             role="member",
             group="you",
             by_person=True,

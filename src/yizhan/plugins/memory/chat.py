@@ -31,38 +31,27 @@ from yizhan.plugins.memory.tables.facts import Fact
 MOST_LISTED = 60
 MOST_FOUND = 5
 
-NOTHING_KNOWN = Phrase(
-    'I know nothing about you yet. Tell me with "remember that…".', "我还不了解你。可以说“记住……”来告诉我。"
-)
-NOT_TOLD = Phrase("You have not told me that.", "你还没有告诉过我。")
-NOT_MATCHED = Phrase(
-    "I could not find that in what I remember. /memory shows all of it.",
-    "我没能从记得的内容里找到，发送 /memory 可查看全部。",
-)
-YOU_TOLD_ME = Phrase("I was told:", "我记得的是：")
-KNOWN = Phrase("What I know about you:", "我记得这些：")
-NO_LONGER = Phrase("No longer so:", "以前的情况：")
-UNTIL = Phrase("{text} (until {day})", "{text}（截至 {day}）")
-MORE = Phrase("These are the newest. /memory graph has them all.", "以上是最近的，全部内容见 /memory graph。")
-EMPTY_PROFILE = Phrase("Your profile is empty.", "你的个人档案还是空的。")
-HOW_TO_EDIT = Phrase(
-    "To change it, send /memory profile followed by the whole new list.",
-    "要修改，请发送 /memory profile 加上完整的新列表。",
-)
-PROFILE_SAVED = Phrase("Your profile is saved.", "个人档案已保存。")
-NOTHING_FOUND = Phrase("I found nothing on that.", "没有找到相关内容。")
-USAGE = Phrase(
-    "Use /memory, /memory search WORDS, /memory profile, /memory graph, /remember TEXT or /forget WORDS.",
-    "用法：/memory、/memory search 关键词、/memory profile、/memory graph、/remember 内容、/forget 关键词。",
-)
+NOTHING_KNOWN = Phrase('I know nothing about you yet. Tell me with "remember that…".')
+NOT_TOLD = Phrase("You have not told me that.")
+NOT_MATCHED = Phrase("I could not find that in what I remember. /memory shows all of it.")
+YOU_TOLD_ME = Phrase("I was told:")
+KNOWN = Phrase("What I know about you:")
+NO_LONGER = Phrase("No longer so:")
+UNTIL = Phrase("{text} (until {day})")
+MORE = Phrase("These are the newest. /memory graph has them all.")
+EMPTY_PROFILE = Phrase("Your profile is empty.")
+HOW_TO_EDIT = Phrase("To change it, send /memory profile followed by the whole new list.")
+PROFILE_SAVED = Phrase("Your profile is saved.")
+NOTHING_FOUND = Phrase("I found nothing on that.")
+USAGE = Phrase("Use /memory, /memory search WORDS, /memory profile, /memory graph, /remember TEXT or /forget WORDS.")
 
-MEMORIES_LISTED = answered("memories_listed", Phrase("it asked what is remembered", "询问记住了什么"))
-PROFILE_SHOWN = answered("profile_shown", Phrase("it asked for the profile", "要求查看个人档案"))
-FOUND_IN_MEMORY = answered("found_in_memory", Phrase("memory had the answer", "记忆中有答案"))
-GRAPH_SHOWN = answered("graph_shown", Phrase("it asked for the memory graph", "要求查看记忆图谱"))
-HISTORY_SEARCHED = answered("history_searched", Phrase("history was searched", "搜索了聊天记录"))
-NOT_IN_MEMORY = Verdict("unknown", "not_in_memory", Phrase("memory has no answer", "记忆中没有答案"))
-PROFILE_EDITED = answered("profile_edited", Phrase("the profile was edited", "修改了个人档案"))
+MEMORIES_LISTED = answered("memories_listed", Phrase("it asked what is remembered"))
+PROFILE_SHOWN = answered("profile_shown", Phrase("it asked for the profile"))
+FOUND_IN_MEMORY = answered("found_in_memory", Phrase("memory had the answer"))
+GRAPH_SHOWN = answered("graph_shown", Phrase("it asked for the memory graph"))
+HISTORY_SEARCHED = answered("history_searched", Phrase("history was searched"))
+NOT_IN_MEMORY = Verdict("unknown", "not_in_memory", Phrase("memory has no answer"))
+PROFILE_EDITED = answered("profile_edited", Phrase("the profile was edited"))
 
 
 @dataclass(frozen=True)

@@ -27,35 +27,23 @@ _ALL = r"(?:forget )?(?:all|both)(?: of them)?|全部|都忘掉|全部忘掉|都
 _SHOW = r"list|show|列出"
 _NUMBERS = r"(?:forget |忘掉)?第?#?\d{1,6}[条个]?(?:(?:[ ,、和]|and)+第?#?\d{1,6}[条个]?)*"
 
-FORGOTTEN = Phrase(
-    "Forgotten. Facts removed: {facts}. Your messages blanked: {messages}.",
-    "已忘记：删除了 {facts} 条记忆，清空了你的 {messages} 条消息。",
-)
+FORGOTTEN = Phrase("Forgotten. Facts removed: {facts}. Your messages blanked: {messages}.")
 MENTIONS = Phrase(
-    'Other messages that mention it, which I kept: {n}. Say "list" to choose among them, or "all" to blank them too.',
-    "另有 {n} 条消息提到了它，没有动。回复“列出”可以挑选，回复“全部”则一并清空。",
+    'Other messages that mention it, which I kept: {n}. Say "list" to choose among them, or "all" to blank them too.'
 )
-NOTHING_TO_FORGET = Phrase("I remember nothing like that.", "我没有记过这样的内容。")
-CONFIRM = Phrase(
-    'That removes {facts} facts and blanks {messages} of your messages, for good. Say "yes" to go ahead.',
-    "这会永久删除 {facts} 条记忆，并清空你的 {messages} 条消息。回复“确认”继续。",
-)
-THIS_ONE = Phrase('Do you mean this? Say "yes" to forget it.', "你是指这一条吗？回复“是”就忘掉它。")
-WHICH = Phrase(
-    'Which should I forget? Send its number, several numbers, "all" or "none".',
-    "要忘掉哪一条？请回复编号（可以多个）、“全部”或“取消”。",
-)
-MORE = Phrase("…and {n} more, which “all” includes.", "……还有 {n} 条，回复“全部”也包括它们。")
-OUT_OF_RANGE = Phrase('Send numbers from 1 to {n}, "all" or "none".', "请回复 1 到 {n} 之间的编号、“全部”或“取消”。")
-KEPT = Phrase("All right, I have kept it all.", "好的，都还保留着。")
+NOTHING_TO_FORGET = Phrase("I remember nothing like that.")
+CONFIRM = Phrase('That removes {facts} facts and blanks {messages} of your messages, for good. Say "yes" to go ahead.')
+THIS_ONE = Phrase('Do you mean this? Say "yes" to forget it.')
+WHICH = Phrase('Which should I forget? Send its number, several numbers, "all" or "none".')
+MORE = Phrase("…and {n} more, which “all” includes.")
+OUT_OF_RANGE = Phrase('Send numbers from 1 to {n}, "all" or "none".')
+KEPT = Phrase("All right, I have kept it all.")
 
-FORGET_AMBIGUOUS = answered("forget_ambiguous", Phrase("it is not certain what to forget", "不确定要忘掉哪一条"))
-FORGET_REQUESTED = answered("forget_requested", Phrase("it asked to forget something", "要求忘掉一件事"))
-FORGET_UNCONFIRMED = answered(
-    "forget_unconfirmed", Phrase("forgetting that much needs a yes", "要忘掉这么多内容，需要先确认")
-)
-FORGET_CANCELLED = answered("forget_cancelled", Phrase("forgetting was called off", "已取消忘记"))
-NOT_A_LISTED_ITEM = answered("not_a_listed_item", Phrase("it named no listed item", "所选的不在列表中"))
+FORGET_AMBIGUOUS = answered("forget_ambiguous", Phrase("it is not certain what to forget"))
+FORGET_REQUESTED = answered("forget_requested", Phrase("it asked to forget something"))
+FORGET_UNCONFIRMED = answered("forget_unconfirmed", Phrase("forgetting that much needs a yes"))
+FORGET_CANCELLED = answered("forget_cancelled", Phrase("forgetting was called off"))
+NOT_A_LISTED_ITEM = answered("not_a_listed_item", Phrase("it named no listed item"))
 
 
 @dataclass(frozen=True)

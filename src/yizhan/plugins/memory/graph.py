@@ -16,10 +16,10 @@ RING = 190
 ROOM_PER_NODE = 95
 MARGIN = 110
 
-TITLE = Phrase("What Yizhan remembers about {name}", "驿站记得的关于 {name} 的事")
-HEADINGS = Phrase("Fact|Since|Until|Kept", "内容|开始|截至|保留")
-PINNED = Phrase("pinned", "一直保留")
-FADES = Phrase("until {day} if unused", "不用则保留至 {day}")
+TITLE = Phrase("What Yizhan remembers about {name}")
+HEADINGS = Phrase("Fact|Since|Until|Kept")
+PINNED = Phrase("pinned")
+FADES = Phrase("until {day} if unused")
 
 _STYLE = """
 :root{color-scheme:light dark;--ink:#1f2933;--soft:#66727f;--line:#c5ccd4;--paper:#fbfaf7;--accent:#b4532a}

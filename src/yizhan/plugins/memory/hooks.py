@@ -21,8 +21,8 @@ CHAT_HISTORY = ChatHistory(
     summaries=lambda db, chat, most: [entry for entry, _ in history.latest_summaries(db, chat, most)],
 )
 ABILITY = Ability(
-    Phrase("remember things for you", "帮你记事"),
-    Phrase("“remember that my locker is 214”, “what do you know about me”", "“记住我的车位是B12”“我的车位是什么”"),
+    Phrase("remember things for you"),
+    Phrase("“remember that my locker is 214”, “what do you know about me”"),
 )
 
 
@@ -34,9 +34,9 @@ def setup(context: Context) -> Hooks:
     return Hooks(
         on_arrival=[lambda db, came: indexer.on_arrival(db, came.event, came.chat, came.message, came.now)],
         commands=[
-            Command("memory", Phrase("see, search or edit what I remember", "查看、搜索或修改我的记忆"), talk.command),
-            Command("remember", Phrase("have me remember something", "让我记住一件事"), talk.remember),
-            Command("forget", Phrase("have me forget something", "让我忘掉一件事"), talk.forget),
+            Command("memory", Phrase("see, search or edit what I remember"), talk.command),
+            Command("remember", Phrase("have me remember something"), talk.remember),
+            Command("forget", Phrase("have me forget something"), talk.forget),
         ],
         clause_readers=[ordered(70, talk.reader)],
         responders=[ordered(70, Responder(talk.matches, talk.respond))],

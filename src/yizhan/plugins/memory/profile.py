@@ -12,8 +12,7 @@ from yizhan.plugins.memory.tables.facts import Fact, key_of
 
 LONGEST_PROFILE = 1500
 TOO_LONG = Phrase(
-    "A profile can have {most} characters, and this has {size}. Shorten it, and keep the rest with /remember.",
-    "个人档案最多 {most} 个字，这份有 {size} 个。请精简一下，其余内容可以用 /remember 记住。",
+    "A profile can have {most} characters, and this has {size}. Shorten it, and keep the rest with /remember."
 )
 
 

@@ -18,14 +18,11 @@ from yizhan.plugins.memory.tables.facts import Fact
 
 LONGEST_NOTE = 1000
 
-NOTE_TOO_LONG = Phrase(
-    "That is too long to remember as one note. Keep it under {most} characters.",
-    "这条太长了，请控制在 {most} 个字以内。",
-)
-REPLACES = Phrase("That replaces: {old}", "取代了之前的：{old}")
+NOTE_TOO_LONG = Phrase("That is too long to remember as one note. Keep it under {most} characters.")
+REPLACES = Phrase("That replaces: {old}")
 
-REMEMBERED = answered("remembered", Phrase("it asked to remember something", "要求记住一件事"))
-NOT_REMEMBERED = answered("not_remembered", Phrase("it could not be remembered", "这条内容无法记住"))
+REMEMBERED = answered("remembered", Phrase("it asked to remember something"))
+NOT_REMEMBERED = answered("not_remembered", Phrase("it could not be remembered"))
 
 
 def _key(message: int, text: str) -> str:
@@ -54,11 +51,11 @@ def _put(db: Db, turn: Turn, key: str, row: Json | None) -> None:
 
 FACTS = Records(
     "memory",
-    Phrase("memory", "记忆"),
+    Phrase("memory"),
     (
-        Phrase("I will remember that: {lines}", "好的，我记住了：{lines}"),
-        Phrase("I now remember: {lines}", "现在记的是：{lines}"),
-        Phrase("No longer remembered: {lines}", "不再记着：{lines}"),
+        Phrase("I will remember that: {lines}"),
+        Phrase("I now remember: {lines}"),
+        Phrase("No longer remembered: {lines}"),
     ),
     line=lambda row, _: escape(row["claim"]["text"]),
     # The words stay in later prompts as earlier talk, and must keep them from being sent outside.

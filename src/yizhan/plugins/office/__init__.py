@@ -4,7 +4,7 @@ from yizhan.plugin import Phrase, Plugin
 
 PLUGIN = Plugin(
     name="office",
-    about=Phrase("Office tools, and the sync of wikis into the knowledge base", "办公工具，以及把知识库文档同步进来"),
+    about=Phrase("Office tools, and the sync of wikis into the knowledge base"),
     setup=".hooks:setup",
     requires=["knowledge", "sources", "workspace"],
     config={"office": ".config:OfficeSettings"},

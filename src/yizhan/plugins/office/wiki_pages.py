@@ -85,7 +85,7 @@ async def _of_one_page(program: Dws | LarkCli, command: str, flags: Flags) -> An
         return await program.call(command, flags)
     except CliRefused as refusal:
         # A scope that is missing is reported as a sign-in that has lapsed, but does not pass.
-        if refusal.passing and "scope" not in refusal.what.lower():
+        if refusal.passing and "scope" not in refusal.what.en.lower():
             raise
         raise Withheld(refusal.what, next_step=refusal.next_step) from None
 

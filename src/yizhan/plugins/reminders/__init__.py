@@ -4,7 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="reminders",
-    about=Phrase("Reminders and scheduled tasks", "提醒和定时任务"),
+    about=Phrase("Reminders and scheduled tasks"),
     setup=".hooks:setup",
     tables=".tables",
     data_hooks=".data_hooks",
@@ -12,7 +12,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "calendar",
-            title=Phrase("Calendar", "日历"),
+            title=Phrase("Calendar"),
             role="member",
             group="you",
             by_person=True,

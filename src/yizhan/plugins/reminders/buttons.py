@@ -5,7 +5,7 @@ import hashlib
 from yizhan.plugin import Button, Phrase
 from yizhan.plugins.reminders.tables import Reminder
 
-LABELS = {"done": Phrase("Done", "完成"), "snooze": Phrase("Snooze 10 min", "10 分钟后再提醒")}
+LABELS = {"done": Phrase("Done"), "snooze": Phrase("Snooze 10 min")}
 
 
 def tag_of(reminder: Reminder) -> str:

@@ -22,21 +22,15 @@ from yizhan.plugins.reminders.managing import read_managing
 from yizhan.plugins.reminders.requests import Answer, Cancel, Change, Create, Done, Request, Show, Snooze, Target
 from yizhan.plugins.reminders.service import REMINDER_CANCELLED, REMINDERS, REMINDERS_LISTED, ReminderService
 
-REMIND = Phrase("Set a reminder: /remind tomorrow 3pm call Mum", "设置提醒：/remind 明天下午3点 开会")
-LIST = Phrase("List your reminders, or /reminders cancel 2", "查看提醒，或 /reminders cancel 2 取消")
-SCHEDULE = Phrase(
-    "Have me do something later: /schedule every day at 9pm how much did I spend today",
-    "定时让我做事：/schedule 每天晚上9点 今天花了多少",
-)
-DONE = Phrase("Finish the reminder that just rang", "完成刚响过的提醒")
-SNOOZE = Phrase("Snooze the reminder that just rang: /snooze 1 hour", "推迟刚响过的提醒：/snooze 1小时")
-NO_RING = Phrase("No such reminder of yours has rung lately.", "最近没有响过你的这条提醒。")
-OWNERS_ONLY = Phrase("Only an owner can see another person's reminders.", "只有管理员可以查看别人的提醒。")
-THEIRS = Phrase(
-    "Reminders of {who}:\n\n{lines}\n\nCancel with /reminders of {who} cancel 1, or cancel all.",
-    "{who} 的提醒：\n\n{lines}\n\n取消：/reminders of {who} cancel 1，或 cancel all。",
-)
-THEY_HAVE_NONE = Phrase("{who} has no reminders.", "{who} 没有待办的提醒。")
+REMIND = Phrase("Set a reminder: /remind tomorrow 3pm call Mum")
+LIST = Phrase("List your reminders, or /reminders cancel 2")
+SCHEDULE = Phrase("Have me do something later: /schedule every day at 9pm how much did I spend today")
+DONE = Phrase("Finish the reminder that just rang")
+SNOOZE = Phrase("Snooze the reminder that just rang: /snooze 1 hour")
+NO_RING = Phrase("No such reminder of yours has rung lately.")
+OWNERS_ONLY = Phrase("Only an owner can see another person's reminders.")
+THEIRS = Phrase("Reminders of {who}:\n\n{lines}\n\nCancel with /reminders of {who} cancel 1, or cancel all.")
+THEY_HAVE_NONE = Phrase("{who} has no reminders.")
 
 _CUE = (
     r"提醒|[叫喊催戳]一?下?醒?我|通知我|告诉我|我说一|闹[钟铃]|计时|定时|记得|[别要]忘|取消|删|关[掉闭]|停|跳过|不[用要]|[改挪移调推延换]|提[前早]"
@@ -48,7 +42,7 @@ _CUE = (
     r"|nudge|alert|notify|buzz|poke|tell|text|message|give) me|what(?:'?s| is) (?:on|my|planned)|what (?:do|have|am) i"
 )
 
-USAGE_SHOWN = answered("usage_shown", Phrase("a command was explained", "说明了命令的用法"))
+USAGE_SHOWN = answered("usage_shown", Phrase("a command was explained"))
 
 
 def _plan(db: Db, turn: Turn, requests: Sequence[Request], situation: Situation) -> Plan | None:

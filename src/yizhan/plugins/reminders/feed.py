@@ -23,23 +23,16 @@ DAYS_BACK, DAYS_AHEAD = 31, 400
 MOST_EVENTS = 1000
 LENGTH = timedelta(minutes=15)
 
-HELP = Phrase("Get a private link to your reminders for a calendar app", "获取提醒的私人订阅链接，用于日历应用")
+HELP = Phrase("Get a private link to your reminders for a calendar app")
 LINK = Phrase(
     "Subscribe to this address in your calendar app:\n\n`{url}`\n\nWhoever has it can read your reminders. "
-    "/calendar off revokes it.",
-    "在日历应用里订阅这个地址：\n\n`{url}`\n\n拿到它的人都能看到你的提醒。发送 /calendar off 可作废。",
+    "/calendar off revokes it."
 )
-LOCAL_ONLY = Phrase(
-    "Other devices can reach it only once the operator has set `web.public_url`.",
-    "管理员设置 `web.public_url` 之后，其他设备才能访问这个地址。",
-)
-HAS_ONE = Phrase(
-    "You have a link already. /calendar new replaces it, and /calendar off revokes it.",
-    "你已经有订阅链接了。发送 /calendar new 换一个，发送 /calendar off 作废。",
-)
-REVOKED = Phrase("Your calendar link no longer works.", "你的订阅链接已作废。")
-HAS_NONE = Phrase("You have no calendar link. /calendar makes one.", "你没有订阅链接，发送 /calendar 可生成。")
-MAIN_ONLY = Phrase("Calendar links are served only in the main space.", "只有主空间提供日历订阅链接。")
+LOCAL_ONLY = Phrase("Other devices can reach it only once the operator has set `web.public_url`.")
+HAS_ONE = Phrase("You have a link already. /calendar new replaces it, and /calendar off revokes it.")
+REVOKED = Phrase("Your calendar link no longer works.")
+HAS_NONE = Phrase("You have no calendar link. /calendar makes one.")
+MAIN_ONLY = Phrase("Calendar links are served only in the main space.")
 
 
 def new_secret() -> str:

@@ -8,46 +8,49 @@ from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
 
 NO_CALENDAR = Phrase(
-    "I have no official holiday calendar for {year}, so its make-up days are unknown and workdays are an estimate.",
-    "还没有 {year} 年的官方放假安排，调休未知，该年的工作日只是估算。",
+    "I have no official holiday calendar for {year}, so its make-up days are unknown and workdays are an estimate."
 )
-_UNTITLED = Phrase("time is up", "时间到了")
+_UNTITLED = Phrase("time is up")
 _WEEKDAYS = [
-    Phrase(en, f"周{zh}")
-    for en, zh in zip(
-        ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"), "一二三四五六日", strict=True
-    )
+    Phrase("Monday"),
+    Phrase("Tuesday"),
+    Phrase("Wednesday"),
+    Phrase("Thursday"),
+    Phrase("Friday"),
+    Phrase("Saturday"),
+    Phrase("Sunday"),
 ]
 _UNITS = {
-    "second": Phrase("second", "秒"),
-    "minute": Phrase("minute", "分钟"),
-    "hour": Phrase("hour", "小时"),
-    "day": Phrase("day", "天"),
-    "week": Phrase("week", "周"),
-    "month": Phrase("month", "个月"),
-    "year": Phrase("year", "年"),
+    "second": Phrase("second"),
+    "minute": Phrase("minute"),
+    "hour": Phrase("hour"),
+    "day": Phrase("day"),
+    "week": Phrase("week"),
+    "month": Phrase("month"),
+    "year": Phrase("year"),
 }
-_EVERY = Phrase("every {}", "每{}")
+_EVERY = Phrase("every {step}")
 _DAY_KINDS = {
-    ("work", True): Phrase("Chinese workdays, with make-up days", "工作日（含调休）"),
-    ("rest", True): Phrase("Chinese days off", "休息日（含节假日）"),
-    ("work", False): Phrase("Monday to Friday", "周一至周五"),
-    ("rest", False): Phrase("weekends", "周末"),
+    ("work", True): Phrase("Chinese workdays, with make-up days"),
+    ("rest", True): Phrase("Chinese days off"),
+    ("work", False): Phrase("Monday to Friday"),
+    ("rest", False): Phrase("weekends"),
 }
-_LAST_DAY, _MONTHDAY = Phrase("last day", "最后一天"), Phrase("day {n}", "{n}号")
-_NTH = Phrase("number {n} of", "第{n}个")
+_LAST_DAY, _MONTHDAY = Phrase("last day"), Phrase("day {n}")
+_NTH = Phrase("number {n} of")
 _ORDINALS = {
-    -1: Phrase("on the last", "最后一个"),
-    **{
-        n: Phrase(f"on the {word}", f"第{n}个")
-        for n, word in enumerate(("first", "second", "third", "fourth", "fifth"), 1)
-    },
+    -1: Phrase("on the last"),
+    1: Phrase("on the first"),
+    2: Phrase("on the second"),
+    3: Phrase("on the third"),
+    4: Phrase("on the fourth"),
+    5: Phrase("on the fifth"),
 }
-_UNTIL, _BEFORE = Phrase("until {day}", "到 {day} 为止"), Phrase("warning {lengths} before", "提前{lengths}预告")
-_SKIPS = Phrase("not on {rings}", "跳过 {rings}")
-_LUNAR = Phrase("lunar {month}-{day}", "农历{month}月{day}日")
-_LUNAR_DAY = Phrase("lunar day {day}", "农历{day}日")
-_TASK = Phrase("task", "定时任务")
+_UNTIL, _BEFORE = Phrase("until {day}"), Phrase("warning {lengths} before")
+_SKIPS = Phrase("not on {rings}")
+_LUNAR = Phrase("lunar {month}-{day}")
+_LUNAR_DAY = Phrase("lunar day {day}")
+_TASK = Phrase("task")
 
 
 def subject(reminder: Reminder) -> str:
@@ -111,9 +114,8 @@ def _counted(count: int, unit: str, language: Language) -> str:
 def _repeat(schedule: Schedule, language: Language) -> str:
     if schedule.unit in ("", "cron"):
         return schedule.cron and f"cron {escape(schedule.cron)}"
-    every = _EVERY.zh if language == "zh" else _EVERY.en
     if schedule.unit == "second":
-        return every.format(length(schedule.every, language))
+        return _EVERY.say(language, step=length(schedule.every, language))
     step = (
         _counted(schedule.every, schedule.unit, language) if schedule.every > 1 else _UNITS[schedule.unit].say(language)
     )
@@ -124,7 +126,7 @@ def _repeat(schedule: Schedule, language: Language) -> str:
     )
     weekdays = [_DAY_KINDS["work", False]] if working_week else [_WEEKDAYS[day] for day in schedule.weekdays]
     parts = [
-        "" if implied else every.format(step),
+        "" if implied else _EVERY.say(language, step=step),
         _festival(schedule.festival, language),
         _ORDINALS.get(schedule.nth, _NTH).say(language, n=schedule.nth) if schedule.nth else "",
         _DAY_KINDS[schedule.day_kind, schedule.zone in workdays.ZONES].say(language) if schedule.day_kind else "",

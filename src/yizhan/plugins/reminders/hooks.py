@@ -24,10 +24,8 @@ PERSONAL = PersonalPrompt(
     ("*_reminder*",),
 )
 ABILITY = Ability(
-    Phrase("set reminders", "设提醒"),
-    Phrase(
-        "“remind me tomorrow at 3pm to call Mum”, “what do I have tomorrow”", "“明天下午3点提醒我开会”“明天有什么安排”"
-    ),
+    Phrase("set reminders"),
+    Phrase("“remind me tomorrow at 3pm to call Mum”, “what do I have tomorrow”"),
 )
 
 

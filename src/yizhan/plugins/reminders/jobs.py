@@ -22,10 +22,10 @@ from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
 
 LATE_AFTER = 60
-ON_TIME = Phrase("⏰ {who}Reminder: {text}", "⏰ {who}提醒：{text}")
-LATE = Phrase("⏰ {who}Reminder (late, it was due {when}): {text}", "⏰ {who}提醒（已延迟，原定 {when}）：{text}")
-WARNING = Phrase("⏰ {who}Coming up in {length} ({when}): {text}", "⏰ {who}还有{length}（{when}）：{text}")
-LATE_TASK = Phrase("⏰ Running late, it was due {when}: {text}", "⏰ 定时任务已延迟，原定 {when}：{text}")
+ON_TIME = Phrase("⏰ {who}Reminder: {text}")
+LATE = Phrase("⏰ {who}Reminder (late, it was due {when}): {text}")
+WARNING = Phrase("⏰ {who}Coming up in {length} ({when}): {text}")
+LATE_TASK = Phrase("⏰ Running late, it was due {when}: {text}")
 
 
 AccessCheck = Callable[[Db, Reminder], Verdict | None]

@@ -23,43 +23,36 @@ SNOOZE_WITHIN = 86400
 JUST_RUNG = 600
 DONE_WITHIN = 4 * 3600
 
-LISTED = Phrase("Your reminders: {lines}", "你的提醒：{lines}")
-WHICH = Phrase("Which one? Reply with its number. {lines}", "是哪一个？请回复序号。{lines}")
-NO_MATCH = Phrase("No reminder fits that. Yours are: {lines}", "没有找到这个提醒。现有的是：{lines}")
-NONE = Phrase("You have no reminders.", "你没有待办的提醒。")
-NONE_THEN = Phrase("You have no reminders then.", "那段时间没有提醒。")
-FINISHED = Phrase("Good, that is done: {text}", "好的，已完成：{text}")
-NOTHING_RANG = Phrase(
-    "No reminder has rung in the last day, so there is none to snooze.", "最近一天没有响过的提醒，无法推迟。"
-)
-FULL = Phrase("You can have {most} reminders. Cancel some first.", "最多只能有 {most} 个提醒，请先取消一些。")
-ASSUMED = Phrase(
-    "I assumed that time of day. Reply with another to change it.", "具体时间是我推测的，如需更改，直接回复时间即可。"
-)
-ASSUMED_AM = Phrase("I assumed am. Reply with another time to change it.", "我推测是上午，如需更改，直接回复时间即可。")
-ASSUMED_PM = Phrase(
-    "I assumed pm. Reply with another time to change it.", "我推测是下午或晚上，如需更改，直接回复时间即可。"
-)
-UNDELIVERED = Phrase("Not delivered to its own chat: {text} ({when})", "未能送达原会话：{text}（{when}）")
+LISTED = Phrase("Your reminders: {lines}")
+WHICH = Phrase("Which one? Reply with its number. {lines}")
+NO_MATCH = Phrase("No reminder fits that. Yours are: {lines}")
+NONE = Phrase("You have no reminders.")
+NONE_THEN = Phrase("You have no reminders then.")
+FINISHED = Phrase("Good, that is done: {text}")
+NOTHING_RANG = Phrase("No reminder has rung in the last day, so there is none to snooze.")
+FULL = Phrase("You can have {most} reminders. Cancel some first.")
+ASSUMED = Phrase("I assumed that time of day. Reply with another to change it.")
+ASSUMED_AM = Phrase("I assumed am. Reply with another time to change it.")
+ASSUMED_PM = Phrase("I assumed pm. Reply with another time to change it.")
+UNDELIVERED = Phrase("Not delivered to its own chat: {text} ({when})")
 DOUBTS: dict[Ambiguity, Phrase] = {
-    "no time": Phrase("When should I remind you? For example: tomorrow at 3pm.", "什么时候提醒你？例如：明天下午3点。"),
-    "which day": Phrase("Which day do you mean? For example: Friday at 3pm.", "具体是哪一天？例如：周五下午3点。"),
-    "passed": Phrase("That time has passed. When should I remind you?", "这个时间已经过了。要什么时候提醒你？"),
-    "impossible": Phrase("There is no such time. When should I remind you?", "没有这个时间。要什么时候提醒你？"),
+    "no time": Phrase("When should I remind you? For example: tomorrow at 3pm."),
+    "which day": Phrase("Which day do you mean? For example: Friday at 3pm."),
+    "passed": Phrase("That time has passed. When should I remind you?"),
+    "impossible": Phrase("There is no such time. When should I remind you?"),
     "unread": Phrase(
-        "I could not read all of that time. When should I remind you? For example: weekdays at 8am, or 5 April at 3pm.",
-        "这个时间我没有完全看懂。要什么时候提醒你？例如：工作日早上8点，或4月5日下午3点。",
+        "I could not read all of that time. When should I remind you? For example: weekdays at 8am, or 5 April at 3pm."
     ),
-    "too often": Phrase("I can repeat once a minute at most. How often?", "最快每分钟提醒一次。要多久一次？"),
+    "too often": Phrase("I can repeat once a minute at most. How often?"),
 }
 
-REMINDERS_LISTED = answered("reminders_listed", Phrase("reminders were listed", "列出了提醒"))
-TOO_MANY_REMINDERS = answered("too_many_reminders", Phrase("there are too many reminders", "提醒太多了"))
-REMINDER_SAVED = answered("reminder_saved", Phrase("a reminder was saved", "保存了提醒"))
-NO_SUCH_REMINDER = answered("no_such_reminder", Phrase("no reminder fitted", "没有相符的提醒"))
-TIME_UNCLEAR = answered("time_unclear", Phrase("a reminder's time was unclear", "提醒的时间不明确"))
-REMINDER_DONE = answered("reminder_done", Phrase("a reminder was done", "提醒的事已完成"))
-REMINDER_CANCELLED = answered("reminder_cancelled", Phrase("a reminder was cancelled", "取消了提醒"))
+REMINDERS_LISTED = answered("reminders_listed", Phrase("reminders were listed"))
+TOO_MANY_REMINDERS = answered("too_many_reminders", Phrase("there are too many reminders"))
+REMINDER_SAVED = answered("reminder_saved", Phrase("a reminder was saved"))
+NO_SUCH_REMINDER = answered("no_such_reminder", Phrase("no reminder fitted"))
+TIME_UNCLEAR = answered("time_unclear", Phrase("a reminder's time was unclear"))
+REMINDER_DONE = answered("reminder_done", Phrase("a reminder was done"))
+REMINDER_CANCELLED = answered("reminder_cancelled", Phrase("a reminder was cancelled"))
 
 _CLAIM = (
     r"(?i)\b(?:I(?:['’]ll| will) (?:remind|ping|wake) you|you(?:['’]ll| will) (?:be reminded|get a reminder)"
@@ -91,11 +84,11 @@ def _put(db: Db, turn: Turn, key: str, row: Json | None) -> None:
 
 REMINDERS = Records(
     "reminders",
-    Phrase("reminder", "提醒"),
+    Phrase("reminder"),
     (
-        Phrase("Reminder set: {lines}", "已设置提醒：{lines}"),
-        Phrase("Reminder changed: {lines}", "已修改提醒：{lines}"),
-        Phrase("Reminder cancelled: {lines}", "已取消提醒：{lines}"),
+        Phrase("Reminder set: {lines}"),
+        Phrase("Reminder changed: {lines}"),
+        Phrase("Reminder cancelled: {lines}"),
     ),
     line=lambda row, turn: formatting.line(Reminder(**row), turn.language, turn.asker.timezone.key),
     # What was set in this chat was said in this chat.

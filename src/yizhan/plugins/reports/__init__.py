@@ -4,7 +4,7 @@ from yizhan.plugin import Phrase, Plugin
 
 PLUGIN = Plugin(
     name="reports",
-    about=Phrase("The daily digest and the usage report", "每日摘要和用量报告"),
+    about=Phrase("The daily digest and the usage report"),
     setup=".hooks:setup",
     config={"digest": ".config:DigestSettings"},
 )

@@ -21,17 +21,14 @@ SCHEDULE = ("digest", "schedule")
 
 TURNS = Phrase(
     "**The last 24 hours**\n\n- People: {people}\n- Answered: {answered}\n- Not known: {unknown}\n"
-    "- Passed to a person: {held}",
-    "**过去 24 小时**\n\n- 人数：{people}\n- 已回答：{answered}\n- 不知道：{unknown}\n- 转给人工：{held}",
+    "- Passed to a person: {held}"
 )
 EXTRAS = {
-    "failed": Phrase("- Stopped or unreadable: {failed}", "- 已停止或无法读取：{failed}"),
-    "tokens": Phrase("- Model tokens: {tokens:,}", "- 模型 token：{tokens:,}"),
-    "cost": Phrase("- Model cost: {cost}", "- 模型费用：{cost}"),
-    "waiting": Phrase("- Waiting for a decision: {waiting} (/pending)", "- 待处理：{waiting}（/pending）"),
-    "dead_letters": Phrase(
-        "- Failed work: {dead_letters} (`yizhan dead list`)", "- 失败的任务：{dead_letters}（`yizhan dead list`）"
-    ),
+    "failed": Phrase("- Stopped or unreadable: {failed}"),
+    "tokens": Phrase("- Model tokens: {tokens:,}"),
+    "cost": Phrase("- Model cost: {cost}"),
+    "waiting": Phrase("- Waiting for a decision: {waiting} (/pending)"),
+    "dead_letters": Phrase("- Failed work: {dead_letters} (`yizhan dead list`)"),
 }
 
 

@@ -5,7 +5,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="rules",
-    about=Phrase("Keyword rules, block and allow lists, and rate limits", "关键词规则、黑白名单和限速"),
+    about=Phrase("Keyword rules, block and allow lists, and rate limits"),
     setup=".hooks:setup",
     guards_access=True,
     config={"rules": ".config:Rules", "screening": ".config:ScreeningSettings"},
@@ -16,7 +16,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "rules",
-            title=Phrase("Rules", "规则"),
+            title=Phrase("Rules"),
             role="owner",
             group="behave",
             order=10,

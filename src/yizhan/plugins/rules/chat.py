@@ -13,30 +13,26 @@ from yizhan.privacy.known_people import space_of
 
 MOST_SHOWN = 100
 
-OWNERS_ONLY = Phrase("Only an owner can change these lists.", "只有管理员可以修改名单。")
+OWNERS_ONLY = Phrase("Only an owner can change these lists.")
 USAGE = Phrase(
-    "Write it as /block person tg:42 2h, /allow chat tg:-100 or /unlist keyword casino. The time is optional.",
-    "请这样写：/block person tg:42 2h、/allow chat tg:-100 或 /unlist keyword 赌博。时长可以省略。",
+    "Write it as /block person tg:42 2h, /allow chat tg:-100 or /unlist keyword casino. The time is optional."
 )
-ADDED = Phrase("Added: {entry}", "已添加：{entry}")
-REMOVED = Phrase("Removed: {entry}", "已移除：{entry}")
-NOT_LISTED = Phrase(
-    "No command has listed that. An entry in config.yaml is removed there.",
-    "没有用命令添加过这一项。config.yaml 里的条目请在文件中删除。",
-)
-EMPTY = Phrase("The lists are empty.", "名单是空的。")
-CHANGED = answered("lists_changed", Phrase("an owner changed the block and allow lists", "管理员修改了屏蔽和允许名单"))
+ADDED = Phrase("Added: {entry}")
+REMOVED = Phrase("Removed: {entry}")
+NOT_LISTED = Phrase("No command has listed that. An entry in config.yaml is removed there.")
+EMPTY = Phrase("The lists are empty.")
+CHANGED = answered("lists_changed", Phrase("an owner changed the block and allow lists"))
 
-LISTS_SHOWN = answered("lists_shown", Phrase("an owner asked for the lists", "管理员查看了名单"))
+LISTS_SHOWN = answered("lists_shown", Phrase("an owner asked for the lists"))
 
 
 def list_commands(settings: CurrentSettings) -> list[Command]:
     def owners(person: Person) -> bool:
         return person.owner
 
-    block = Phrase("block a person, chat or keyword, or show the lists", "屏蔽某人、某个会话或关键词，或查看名单")
-    allow = Phrase("let a person or chat in, or spare a phrase", "允许某人或某个会话使用，或放行某个短语")
-    unlist = Phrase("undo /block or /allow", "撤销 /block 或 /allow")
+    block = Phrase("block a person, chat or keyword, or show the lists")
+    allow = Phrase("let a person or chat in, or spare a phrase")
+    unlist = Phrase("undo /block or /allow")
     return [
         transactional("block", block, partial(_add, settings, blocked=True), owners),
         transactional("allow", allow, partial(_add, settings, blocked=False), owners),

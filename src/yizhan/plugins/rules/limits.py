@@ -14,8 +14,7 @@ from yizhan.plugins.rules.tables import rate_limits
 from yizhan.plugins.rules.tables.rate_limits import RateLimitState
 
 SLOW_DOWN = Phrase(
-    "{name}, that is more than I can take at once, so I am skipping some. Wait a minute, then ask again.",
-    "{name}，消息太多了，有些我先不回复。请等一分钟再问。",
+    "{name}, that is more than I can take at once, so I am skipping some. Wait a minute, then ask again."
 )
 
 

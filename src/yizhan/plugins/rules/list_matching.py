@@ -10,11 +10,9 @@ from yizhan.pipeline.intents import words_of
 from yizhan.plugin import Phrase
 from yizhan.plugins.rules.keywords import Fold
 
-PERSON_BLOCKED = Verdict("ignored", "sender_blocked", Phrase("the sender is blocked", "发送者已被屏蔽"), shut_out=True)
-CHAT_BLOCKED = Verdict("ignored", "chat_blocked", Phrase("this chat is blocked", "这个会话已被屏蔽"), shut_out=True)
-WORD_BLOCKED = Verdict(
-    "ignored", "word_blocked", Phrase("the message has a blocked word", "消息含有屏蔽词"), shut_out=True
-)
+PERSON_BLOCKED = Verdict("ignored", "sender_blocked", Phrase("the sender is blocked"), shut_out=True)
+CHAT_BLOCKED = Verdict("ignored", "chat_blocked", Phrase("this chat is blocked"), shut_out=True)
+WORD_BLOCKED = Verdict("ignored", "word_blocked", Phrase("the message has a blocked word"), shut_out=True)
 
 
 class Listed(Protocol):

@@ -22,7 +22,7 @@ from yizhan.search.terms import normalise
 KINDS = ("person", "chat", "keyword")
 UNITS = {"m": 60, "h": 3600, "d": 86400, "w": 604800, "分钟": 60, "小时": 3600, "天": 86400, "周": 604800}
 DURATION = rf"([1-9]\d{{0,3}})\s*({'|'.join(UNITS)})"
-UNMATCHED = Phrase("matches nobody so far: check the id", "目前没有匹配到任何人，请核对 ID")
+UNMATCHED = Phrase("matches nobody so far: check the id")
 
 
 @dataclass(frozen=True)

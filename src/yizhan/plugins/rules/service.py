@@ -14,7 +14,7 @@ from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.tables import rules
 from yizhan.search.terms import normalise
 
-BY_RULE = answered("keyword_rule", Phrase("a keyword rule matched", "命中了关键词规则"))
+BY_RULE = answered("keyword_rule", Phrase("a keyword rule matched"))
 TRUSTED_FOR = 60.0
 """Bounds the harm of a lost signal."""
 

@@ -4,9 +4,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 from yizhan.plugins.rules.config import ScreeningSettings
 
-TOO_FAST = Verdict(
-    "ignored", "rate_limited", Phrase("the sender wrote faster than the rate limit allows", "发送速度超过了限制")
-)
+TOO_FAST = Verdict("ignored", "rate_limited", Phrase("the sender wrote faster than the rate limit allows"))
 SPARE_FOR_COMMANDS = 10
 """So that someone over the limit can still ask /why."""
 

@@ -20,16 +20,13 @@ from yizhan.plugins.workflows.api import FlowFolder, Origin, start_named
 if TYPE_CHECKING:
     from yizhan.channels.sensor.settings import SensorSettings
 
-LAUNCHED = Verdict("ignored", "sensor_started_workflow", Phrase("it started a workflow", "启动了一个工作流"))
-ONLY_OBSERVES = Phrase("the sensor only observes", "传感器只负责观察")
-OBSERVED = Phrase("{reason}; {observes}, and {fate}", "{reason}；{observes}，{fate}")
-NO_TARGET = Phrase("nothing was sent, as it has no `to`", "没有设置 `to`，所以没有发送")
-OTHER_SPACE = Phrase("nothing was sent, as its `to` is in another space", "`to` 在另一个空间，所以没有发送")
-ANSWER_SENT = Phrase("the answer went to its `to` chat", "回答已发往 `to` 会话")
-EVENT_SENT = Phrase(
-    "the event itself went to its `to` chat, as there is no answer that may be read there",
-    "没有可以在 `to` 会话显示的回答，所以发去的是事件本身",
-)
+LAUNCHED = Verdict("ignored", "sensor_started_workflow", Phrase("it started a workflow"))
+ONLY_OBSERVES = Phrase("the sensor only observes")
+OBSERVED = Phrase("{reason}; {observes}, and {fate}")
+NO_TARGET = Phrase("nothing was sent, as it has no `to`")
+OTHER_SPACE = Phrase("nothing was sent, as its `to` is in another space")
+ANSWER_SENT = Phrase("the answer went to its `to` chat")
+EVENT_SENT = Phrase("the event itself went to its `to` chat, as there is no answer that may be read there")
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,14 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="sign_on",
-    about=Phrase(
-        "Single sign-on: OpenID Connect, Feishu, DingTalk and WeCom", "单点登录：OpenID Connect、飞书、钉钉和企业微信"
-    ),
+    about=Phrase("Single sign-on: OpenID Connect, Feishu, DingTalk and WeCom"),
     setup=".hooks:setup",
     tables=".tables",
     routes=".routes:router",
     pages=[
         Page(
             "sign-on",
-            Phrase("Single sign-on", "单点登录"),
+            Phrase("Single sign-on"),
             group="system",
             order=25,
             icon="M14 4h5v16h-5M4 12h10M10 8l4 4-4 4",

@@ -5,7 +5,7 @@ from yizhan.search.tables import entries
 
 PLUGIN = Plugin(
     name="skills",
-    about=Phrase("Skills: instructions and scripts for the model", "技能：给模型的说明和脚本"),
+    about=Phrase("Skills: instructions and scripts for the model"),
     setup=".hooks:setup",
     requires=["workspace"],
     config={"skills": ".config:SkillSettings"},
@@ -16,7 +16,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "skills",
-            title=Phrase("Skills", "技能"),
+            title=Phrase("Skills"),
             role="owner",
             group="behave",
             order=25,

@@ -19,42 +19,23 @@ from yizhan.tools.access import named
 MOST_EACH = 50
 LONGEST_INSTRUCTIONS = 8000
 
-BAD_NAME = Phrase(
-    "A name is lower-case letters, digits and hyphens, as in weekly-report.",
-    "名称只能用小写字母、汉字、数字和连字符，例如 weekly-report 或 周报。",
-)
+BAD_NAME = Phrase("A name is lower-case letters, digits and hyphens, as in weekly-report.")
 BAD_LENGTH = Phrase(
-    "Say when to use it, in up to {description} characters, and give its instructions, in up to {instructions}.",
-    "请写明何时使用（最多 {description} 字）和具体做法（最多 {instructions} 字）。",
+    "Say when to use it, in up to {description} characters, and give its instructions, in up to {instructions}."
 )
-TOO_MANY = Phrase("You have {most} skills. Delete one first.", "你已经有 {most} 个技能了，请先删除一个。")
-NOT_YOURS = Phrase(
-    "You have no skill called {name}. /skill lists them.", "你没有叫 {name} 的技能，/skill 可以列出技能。"
-)
-SAVED = Phrase(
-    "{name} is saved, for you alone. /skill publish {name} shares it.",
-    "{name} 已保存，只有你能用。发送 /skill publish {name} 可以分享给所有人。",
-)
-TAKEN = Phrase(
-    "A published skill is already called {name}. Save yours under another name.",
-    "已经有叫 {name} 的公开技能了，请换一个名称保存。",
-)
-PUBLISHED = Phrase("{name} is published, for everyone.", "{name} 已发布，所有人都能用。")
-NOT_PUBLISHED = Phrase(
-    "{name} was not published: it was not approved, or has changed since.", "{name} 没有发布：未获批准，或之后有改动。"
-)
-WAITING = Phrase("{name} will be published once it is approved (number {n}).", "{name} 获批后就会发布（{n} 号）。")
-NO_APPROVER = Phrase(
-    "Publishing needs approval, and there is no owner to give it.", "发布需要审批，但目前没有可以审批的主人。"
-)
-REQUEST = Phrase(
-    "{who} would publish the skill **{name}**, which I would then follow in everyone's chats:\n\n{text}",
-    "{who} 想发布技能 **{name}**，发布后我在所有人的对话里都会照做：\n\n{text}",
-)
+TOO_MANY = Phrase("You have {most} skills. Delete one first.")
+NOT_YOURS = Phrase("You have no skill called {name}. /skill lists them.")
+SAVED = Phrase("{name} is saved, for you alone. /skill publish {name} shares it.")
+TAKEN = Phrase("A published skill is already called {name}. Save yours under another name.")
+PUBLISHED = Phrase("{name} is published, for everyone.")
+NOT_PUBLISHED = Phrase("{name} was not published: it was not approved, or has changed since.")
+WAITING = Phrase("{name} will be published once it is approved (number {n}).")
+NO_APPROVER = Phrase("Publishing needs approval, and there is no owner to give it.")
+REQUEST = Phrase("{who} would publish the skill **{name}**, which I would then follow in everyone's chats:\n\n{text}")
 CHANGED = {
-    "enable": Phrase("{name} is enabled.", "{name} 已启用。"),
-    "disable": Phrase("{name} is disabled.", "{name} 已停用。"),
-    "delete": Phrase("{name} is deleted.", "{name} 已删除。"),
+    "enable": Phrase("{name} is enabled."),
+    "disable": Phrase("{name} is disabled."),
+    "delete": Phrase("{name} is deleted."),
 }
 
 

@@ -18,14 +18,12 @@ from yizhan.plugins.skills.tables import Skill
 LISTED = 100
 USAGE = Phrase(
     "Write a skill with /skill create NAME \\| when to use it \\| instructions. "
-    "Then use /skill show, edit, publish, disable, enable or delete, with its name.",
-    "创建技能：/skill create 名称 \\| 何时使用 \\| 具体做法。"
-    "之后可以用 /skill show、edit、publish、disable、enable 或 delete 加上名称。",
+    "Then use /skill show, edit, publish, disable, enable or delete, with its name."
 )
-NONE = Phrase("There are no skills yet.", "还没有技能。")
-NO_SUCH = Phrase("There is no skill called {name}. /skill lists them.", "没有叫 {name} 的技能，/skill 可以列出技能。")
-EXISTS = Phrase("You already have {name}. /skill edit replaces it.", "你已经有 {name} 了，/skill edit 可以改写它。")
-PRIVATE, DISABLED = Phrase(" (private)", "（私有）"), Phrase(" (disabled)", "（已停用）")
+NONE = Phrase("There are no skills yet.")
+NO_SUCH = Phrase("There is no skill called {name}. /skill lists them.")
+EXISTS = Phrase("You already have {name}. /skill edit replaces it.")
+PRIVATE, DISABLED = Phrase(" (private)"), Phrase(" (disabled)")
 DONE = command_ran("skill")
 
 
@@ -37,7 +35,7 @@ class SkillChat:
 
     @property
     def command(self) -> Command:
-        return Command("skill", Phrase("list, write or publish skills", "查看、编写或发布技能"), self._run)
+        return Command("skill", Phrase("list, write or publish skills"), self._run)
 
     async def _run(self, turn: Turn, arguments: str) -> Outcome:
         action, rest = [*arguments.split(None, 1), "", ""][:2]

@@ -4,7 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="sources",
-    about=Phrase("Keeps documents in sync with websites, git, drives and wikis", "从网站、Git、网盘和知识库同步文档"),
+    about=Phrase("Keeps documents in sync with websites, git, drives and wikis"),
     setup=".hooks:setup",
     requires=["knowledge"],
     config={"sources": ".config:Sources"},
@@ -14,7 +14,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "sources",
-            Phrase("Sources", "文档来源"),
+            Phrase("Sources"),
             group="know",
             order=12,
             icon="M20 11a8 8 0 0 0-14-4L4 9M4 4v5h5M4 13a8 8 0 0 0 14 4l2-2M20 20v-5h-5",

@@ -20,8 +20,7 @@ from yizhan.plugins.sources.permissions import Permissions
 from yizhan.plugins.sources.tables import SyncedDocument
 
 STALE = Phrase(
-    "{source} has not been synced for over a day, so its documents and their readers may be out of date. {why}",
-    "{source} 已超过一天未能同步，其文档及可见范围可能已过时。{why}",
+    "{source} has not been synced for over a day, so its documents and their readers may be out of date. {why}"
 )
 _ONLY_A_TITLE = re.compile(r"\s*(?:# [^\n]*\s*)?")
 

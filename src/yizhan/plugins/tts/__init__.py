@@ -13,7 +13,7 @@ def setup(context: Context) -> Hooks:
 
 PLUGIN = Plugin(
     name="tts",
-    about=Phrase("Spoken replies", "语音回复"),
+    about=Phrase("Spoken replies"),
     setup=setup,
     config={"tts": ".config:SpeechSettings"},
 )

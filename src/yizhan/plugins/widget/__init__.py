@@ -4,13 +4,13 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="widget",
-    about=Phrase("A chat for your website's visitors", "供网站访客使用的聊天窗口"),
+    about=Phrase("A chat for your website's visitors"),
     setup=".hooks:setup",
     routes=".routes:router",
     pages=[
         Page(
             "widget",
-            title=Phrase("Website", "网站"),
+            title=Phrase("Website"),
             group="system",
             order=5,
             icon="M3 5h18v14H3zM3 9h18M13 12h5v4h-5z",

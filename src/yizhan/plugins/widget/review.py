@@ -10,18 +10,9 @@ from yizhan.plugin import Db, Phrase
 from yizhan.plugins.widget.config import WidgetSettings
 from yizhan.search.tables.entries import DOCUMENTS, entries
 
-NO_ADDRESS = Phrase(
-    "Visitors cannot reach this server by name until you set `web.public_url`.",
-    "设置 `web.public_url` 之后，访客才能通过域名访问本服务。",
-)
-NOT_HTTPS = Phrase(
-    "Browsers will not show it on an https site, as `web.public_url` is not https.",
-    "`web.public_url` 不是 https，浏览器不会在 https 网站上显示它。",
-)
-UNPRICED = Phrase(
-    "`daily_cost` does not count a model that has no `price`. Only `daily_tokens` holds for it.",
-    "`daily_cost` 不统计没有 `price` 的模型，这类模型只受 `daily_tokens` 限制。",
-)
+NO_ADDRESS = Phrase("Visitors cannot reach this server by name until you set `web.public_url`.")
+NOT_HTTPS = Phrase("Browsers will not show it on an https site, as `web.public_url` is not https.")
+UNPRICED = Phrase("`daily_cost` does not count a model that has no `price`. Only `daily_tokens` holds for it.")
 
 
 def public_documents(db: Db) -> list[str]:

@@ -4,7 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="workflows",
-    about=Phrase("Workflows, and what starts them", "工作流及其触发方式"),
+    about=Phrase("Workflows, and what starts them"),
     setup=".hooks:setup",
     requires=["workspace"],
     config={"flows": ".config:FlowSettings"},
@@ -15,7 +15,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "flows",
-            title=Phrase("Workflows", "工作流"),
+            title=Phrase("Workflows"),
             role="owner",
             group="behave",
             order=30,

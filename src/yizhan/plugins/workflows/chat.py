@@ -40,29 +40,24 @@ from yizhan.search.tables import entries
 from yizhan.tools.tool import Result
 
 RECENT = 5
-HELP = Phrase(
-    "list or start workflows; show, cancel or resume run N", "列出或启动工作流；show、cancel、resume 第 N 次运行"
-)
-NONE = Phrase("There is no workflow that you may start.", "没有你可以启动的工作流。")
-YOUR_RUNS = Phrase("Your latest runs:", "你最近的运行：")
-STARTED = Phrase("Started {flow}. /flow lists your runs.", "已启动 {flow}。发送 /flow 可以查看运行情况。")
-RUN = Phrase("Run {n}, {flow}: {state}", "第 {n} 次运行，{flow}：{state}")
-FOR_APPROVAL = Phrase("{node} waits for approval {approval}.", "{node} 在等待 {approval} 号审批。")
-FOR_TIME = Phrase("{node} waits for its time.", "{node} 在等待预定的时间。")
+HELP = Phrase("list or start workflows; show, cancel or resume run N")
+NONE = Phrase("There is no workflow that you may start.")
+YOUR_RUNS = Phrase("Your latest runs:")
+STARTED = Phrase("Started {flow}. /flow lists your runs.")
+RUN = Phrase("Run {n}, {flow}: {state}")
+FOR_APPROVAL = Phrase("{node} waits for approval {approval}.")
+FOR_TIME = Phrase("{node} waits for its time.")
 STATES = {
-    "running": Phrase("running", "运行中"),
-    "waiting": Phrase("waiting", "等待中"),
-    "completed": Phrase("completed", "已完成"),
-    "error": Phrase("failed", "失败"),
-    "cancelled": Phrase("cancelled", "已取消"),
+    "running": Phrase("running"),
+    "waiting": Phrase("waiting"),
+    "completed": Phrase("completed"),
+    "error": Phrase("failed"),
+    "cancelled": Phrase("cancelled"),
 }
 
-WORKFLOW_STARTED = answered("workflow_started", Phrase("a workflow was started", "工作流已启动"))
-AS_TASK = Phrase("Workflow run {n}", "工作流的第 {n} 次运行")
-HOW_TO_SEE = Phrase(
-    "See it with /flow show {n}; /flow cancel and /flow resume take the same number.",
-    "用 /flow show {n} 查看；/flow cancel 和 /flow resume 用同一个编号。",
-)
+WORKFLOW_STARTED = answered("workflow_started", Phrase("a workflow was started"))
+AS_TASK = Phrase("Workflow run {n}")
+HOW_TO_SEE = Phrase("See it with /flow show {n}; /flow cancel and /flow resume take the same number.")
 
 
 @dataclass(frozen=True)

@@ -17,17 +17,11 @@ from yizhan.plugins.workflows.values import as_text
 from yizhan.search.tables import entries
 
 LONGEST_OUTPUT = 6000
-COMPLETED = Phrase("{flow} (run {n}) is done.", "{flow}（第 {n} 次运行）已完成。")
-FAILED = Phrase(
-    "{flow} (run {n}) failed. {error}\n\n/flow resume {n} tries again.",
-    "{flow}（第 {n} 次运行）失败。{error}\n\n发送 /flow resume {n} 可以重试。",
-)
-WITHHELD = Phrase(
-    "Its result draws on something that is deleted, or that you may no longer see.",
-    "结果用到的内容已被删除，或你已无权查看。",
-)
+COMPLETED = Phrase("{flow} (run {n}) is done.")
+FAILED = Phrase("{flow} (run {n}) failed. {error}\n\n/flow resume {n} tries again.")
+WITHHELD = Phrase("Its result draws on something that is deleted, or that you may no longer see.")
 
-WORKFLOW_ENDED = answered("workflow_ended", Phrase("a workflow ended", "工作流已结束"))
+WORKFLOW_ENDED = answered("workflow_ended", Phrase("a workflow ended"))
 
 
 def may_read(db: Db, readers: Readers, provenance: Provenance) -> bool:

@@ -22,7 +22,7 @@ from yizhan.plugins.workflows.values import checked_inputs
 
 NOTE = ("flows", "schedules")
 """The times of each schedule that has a job."""
-NOT_STARTED = Phrase("The schedule {name} could not start its workflow. {why}", "定时任务 {name} 未能启动工作流。{why}")
+NOT_STARTED = Phrase("The schedule {name} could not start its workflow. {why}")
 
 log = logging.getLogger(__name__)
 

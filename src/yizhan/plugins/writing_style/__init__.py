@@ -4,7 +4,7 @@ from yizhan.plugin import Page, Phrase, Plugin
 
 PLUGIN = Plugin(
     name="writing_style",
-    about=Phrase("Answering in the owner's writing style", "按主人的文风回答"),
+    about=Phrase("Answering in the owner's writing style"),
     setup=".hooks:setup",
     config={"style": ".config:StyleSettings"},
     tables=".tables",
@@ -14,7 +14,7 @@ PLUGIN = Plugin(
     pages=[
         Page(
             "style",
-            title=Phrase("Style", "文风"),
+            title=Phrase("Style"),
             role="owner",
             group="behave",
             order=50,

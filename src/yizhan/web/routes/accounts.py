@@ -17,7 +17,7 @@ router = APIRouter(prefix="/api", tags=["accounts"])
 
 PAGE = ConsolePage(
     "accounts",
-    title=Phrase("Accounts", "账号"),
+    title=Phrase("Accounts"),
     role="owner",
     group="system",
     order=50,

@@ -38,14 +38,14 @@ LARGEST_FILE = 20 * 2**20
 KINDS: dict[str, MediaKind] = {"image": "image", "audio": "voice", "video": "video"}
 SHOWN_IN_PLACE = ("image/png", "image/jpeg", "image/gif", "image/webp")
 LAST_CONVERSATION = 2**31 - 1
-STILL_ANSWERING = Phrase("A reply is on its way. Wait for it, or stop it.", "正在回复，请稍等或先停止。")
+STILL_ANSWERING = Phrase("A reply is on its way. Wait for it, or stop it.")
 SOURCE_LINES = (SOURCES.say("en", places=""), SOURCES.say("zh", places=""))
 
 router = APIRouter(prefix="/api/chat", tags=["chat"])
 
 PAGE = ConsolePage(
     "chat",
-    title=Phrase("Chat", "聊天"),
+    title=Phrase("Chat"),
     role="member",
     group="home",
     order=50,

@@ -38,7 +38,7 @@ router = APIRouter(prefix="/api/conversations", tags=["conversations"])
 
 PAGE = ConsolePage(
     "conversations",
-    title=Phrase("Conversations", "会话"),
+    title=Phrase("Conversations"),
     role="staff",
     group="work",
     order=25,

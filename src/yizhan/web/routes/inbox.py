@@ -32,7 +32,7 @@ router = APIRouter(prefix="/api/inbox", tags=["inbox"])
 
 PAGE = ConsolePage(
     "inbox",
-    title=Phrase("Inbox", "收件箱"),
+    title=Phrase("Inbox"),
     role="staff",
     group="work",
     order=10,

@@ -16,7 +16,7 @@ router = APIRouter(prefix="/api/logs", tags=["logs"])
 
 PAGE = ConsolePage(
     "logs",
-    title=Phrase("Logs", "日志"),
+    title=Phrase("Logs"),
     role="owner",
     group="system",
     order=70,

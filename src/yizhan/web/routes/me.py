@@ -22,7 +22,7 @@ router = APIRouter(prefix="/api/me", tags=["me"])
 
 PAGE = ConsolePage(
     "me",
-    title=Phrase("My account", "我的账号"),
+    title=Phrase("My account"),
     role="member",
     group="you",
     order=50,

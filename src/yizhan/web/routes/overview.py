@@ -31,7 +31,7 @@ router = APIRouter(prefix="/api/overview", tags=["overview"])
 
 PAGE = Page(
     "overview",
-    title=Phrase("Overview", "概览"),
+    title=Phrase("Overview"),
     role="owner",
     group="home",
     order=20,

@@ -29,7 +29,7 @@ router = APIRouter(prefix="/api/people", tags=["people"])
 
 PAGE = ConsolePage(
     "people",
-    title=Phrase("People", "人员"),
+    title=Phrase("People"),
     role="owner",
     group="know",
     order=20,

@@ -21,7 +21,7 @@ router = APIRouter(prefix="/api/quality", tags=["quality"])
 
 PAGE = ConsolePage(
     "quality",
-    title=Phrase("Quality", "回答质量"),
+    title=Phrase("Quality"),
     role="owner",
     group="behave",
     order=40,

@@ -44,7 +44,7 @@ router = APIRouter(prefix="/api/rehearsal", tags=["rehearsal"])
 
 PAGE = ConsolePage(
     "rehearsal",
-    title=Phrase("Rehearsal", "预演"),
+    title=Phrase("Rehearsal"),
     role="owner",
     group="behave",
     order=70,

@@ -31,7 +31,7 @@ router = APIRouter(prefix="/api/settings", tags=["settings"])
 
 PAGE = Page(
     "settings",
-    title=Phrase("Settings", "设置"),
+    title=Phrase("Settings"),
     role="owner",
     group="system",
     order=40,

@@ -39,7 +39,7 @@ router = APIRouter(prefix="/api/setup", tags=["setup"])
 
 PAGE = Page(
     "setup",
-    title=Phrase("Get started", "开始使用"),
+    title=Phrase("Get started"),
     role="owner",
     group="home",
     order=0,

@@ -20,7 +20,7 @@ router = APIRouter(prefix="/api/simulator", tags=["simulator"])
 
 PAGE = Page(
     "simulator",
-    title=Phrase("Simulator", "模拟器"),
+    title=Phrase("Simulator"),
     role="owner",
     group="behave",
     order=60,

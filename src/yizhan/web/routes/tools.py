@@ -27,7 +27,7 @@ router = APIRouter(prefix="/api/tools", tags=["tools"])
 
 PAGE = ConsolePage(
     "tools",
-    title=Phrase("Tools", "工具"),
+    title=Phrase("Tools"),
     role="owner",
     group="behave",
     order=20,

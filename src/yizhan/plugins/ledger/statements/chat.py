@@ -22,13 +22,12 @@ from yizhan.plugins.ledger.statements.reader import NOT_A_STATEMENT, Hints, Stat
 from yizhan.plugins.ledger.tables import LedgerEntry
 
 HOW = Phrase(
-    "Send me the statement from Alipay, WeChat Pay or your bank as CSV or Excel. If it is a zip, unpack it first.",
-    "请把支付宝、微信支付或银行的账单文件（CSV 或 Excel）发给我。如果是压缩包，请先解压。",
+    "Send me the statement from Alipay, WeChat Pay or your bank as CSV or Excel. If it is a zip, unpack it first."
 )
-ONE_AT_A_TIME = Phrase("Only {name} was read. Send the others one at a time.", "只读了 {name}，其他文件请逐个发送。")
+ONE_AT_A_TIME = Phrase("Only {name} was read. Send the others one at a time.")
 
-STATEMENT_READ = answered("statement_read", Phrase("a statement was read", "读取了账单文件"))
-STATEMENT_UNREAD = answered("statement_unread", Phrase("a statement could not be imported", "账单文件无法导入"))
+STATEMENT_READ = answered("statement_read", Phrase("a statement was read"))
+STATEMENT_UNREAD = answered("statement_unread", Phrase("a statement could not be imported"))
 
 _KINDS = ("sheets", "delimited")
 _CAPTION = Rules[tuple[str, str]](
@@ -74,8 +73,8 @@ def _put(db: Db, turn: Turn, batch: str, data: Json | None) -> None:
 
 IMPORTS = Records(
     "ledger_import",
-    Phrase("from the statement", "账单"),
-    (service.IMPORTED, service.IMPORTED, Phrase("Import removed: {lines}", "已移除导入的账目：{lines}")),
+    Phrase("from the statement"),
+    (service.IMPORTED, service.IMPORTED, Phrase("Import removed: {lines}")),
     line=lambda data, turn: service.summary(list(map(LedgerEntry.from_json, data["entries"])), turn.language),
     audiences=lambda _, turn: (turn.asker.audience,),
     get=_get,

@@ -27,24 +27,15 @@ Row = dict[str, str]
 MOST_ROWS = 20_000
 
 NOT_A_STATEMENT = Phrase(
-    "No row of headings with a date and an amount was found. Download the statement as CSV or Excel, or add headings.",
-    "没有找到包含日期和金额的表头。请下载 CSV 或 Excel 格式的账单，或自己加一行表头。",
+    "No row of headings with a date and an amount was found. Download the statement as CSV or Excel, or add headings."
 )
-ZIPPED = Phrase(
-    "That is a zip. Unpack it with the password that you were sent, and import the file inside.",
-    "这是压缩包。请用收到的密码解压，再导入里面的文件。",
-)
-TOO_LONG = Phrase(
-    f"The statement has more than {MOST_ROWS:,} rows. Download a shorter period.",
-    f"账单超过 {MOST_ROWS} 行，请分时间段下载。",
-)
+ZIPPED = Phrase("That is a zip. Unpack it with the password that you were sent, and import the file inside.")
+TOO_LONG = Phrase("The statement has more than {most:,} rows. Download a shorter period.").filled(most=MOST_ROWS)
 WHICH_ORDER = Phrase(
-    "A date such as {example} can be read two ways. Import it again with “day-first” or “month-first”.",
-    "{example} 这样的日期有两种读法。请重新导入，并注明“日在前”或“月在前”。",
+    "A date such as {example} can be read two ways. Import it again with “day-first” or “month-first”."
 )
 WHICH_SIGN = Phrase(
-    "The file does not show which amounts are spending. Import it again with “negative” or “positive”, as they are.",
-    "看不出哪些金额是支出。请重新导入，并注明支出是“负数”还是“正数”。",
+    "The file does not show which amounts are spending. Import it again with “negative” or “positive”, as they are."
 )
 
 _OUT = ("支出", "支", "借", "借方", "debit", "dr", "d", "out", "expense")
@@ -74,7 +65,7 @@ _THEIR_CATEGORIES = {
 
 class StatementProblem(Problem):
     def __init__(self, why: Phrase) -> None:
-        super().__init__(why.en)
+        super().__init__(why)
         self.why = why
 
 

@@ -22,20 +22,14 @@ BANK_DELAY = 3
 """Days by which a bank may book a payment late."""
 MOST_NAMED = 10
 
-_ADDED = Phrase(
-    "{first} – {last} · entries: {count} · spent {spent} · earned {earned}",
-    "{first} – {last} · {count} 笔 · 支出 {spent} · 收入 {earned}",
-)
-NOTHING_NEW = Phrase("Nothing in that statement is new.", "这份账单里没有新的记录。")
-IMPORTED = Phrase("Imported: {lines}", "已导入：{lines}")
-_LEFT_OUT = Phrase("Left out: {parts}.", "未计入：{parts}。")
-_KNOWN = Phrase("{count} already in your ledger", "账本里已有的 {count} 笔")
-_TRANSFERS = Phrase("{count} between your own accounts", "自己账户间转账、还款或理财 {count} 笔")
-_UNPAID = Phrase("{count} not paid", "未完成支付的 {count} 笔")
-_UNREAD = Phrase(
-    "The date or amount could not be read in these rows: {rows}. Correct them, and import the file again.",
-    "这些行的日期或金额读不出来：{rows}。改正后可以再导入一次。",
-)
+_ADDED = Phrase("{first} – {last} · entries: {count} · spent {spent} · earned {earned}")
+NOTHING_NEW = Phrase("Nothing in that statement is new.")
+IMPORTED = Phrase("Imported: {lines}")
+_LEFT_OUT = Phrase("Left out: {parts}.")
+_KNOWN = Phrase("{count} already in your ledger")
+_TRANSFERS = Phrase("{count} between your own accounts")
+_UNPAID = Phrase("{count} not paid")
+_UNREAD = Phrase("The date or amount could not be read in these rows: {rows}. Correct them, and import the file again.")
 
 
 @dataclass(frozen=True)
@@ -51,7 +45,7 @@ class Import:
         return len(self.statement.transactions) - len(self.entries)
 
     def notes(self, language: Language) -> str:
-        statement, comma = self.statement, Phrase(", ", "，").say(language)
+        statement, comma = self.statement, Phrase(", ", context="between counts").say(language)
         counts = ((_KNOWN, self.known), (_TRANSFERS, statement.transfers), (_UNPAID, statement.unpaid))
         parts = comma.join(phrase.say(language, count=count) for phrase, count in counts if count)
         rows = ", ".join(map(str, statement.unread[:MOST_NAMED])) + " …" * (len(statement.unread) > MOST_NAMED)

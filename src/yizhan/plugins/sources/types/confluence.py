@@ -133,4 +133,4 @@ def documents(settings: ConfluenceSettings, context: Context, _: Path) -> AsyncG
     return _Space(settings, context).documents()
 
 
-SOURCE = SourceType("confluence", Phrase("Confluence", "Confluence"), ConfluenceSettings, documents, True)
+SOURCE = SourceType("confluence", Phrase("Confluence"), ConfluenceSettings, documents, True)

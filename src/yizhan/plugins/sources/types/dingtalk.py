@@ -79,7 +79,7 @@ class _Wiki:
             return await paced(partial(self.api.call, "GET" if body is None else "POST", address, body))
         except Undeliverable as refusal:
             # A quota that is spent says nothing of who may read the page.
-            if "Limit" in refusal.what:
+            if "Limit" in refusal.what.en:
                 raise SendLater(refusal.what, after=LONGEST_WAIT) from None
             raise Withheld(refusal.what, next_step=refusal.next_step) from None
 
@@ -115,4 +115,4 @@ async def documents(settings: DingTalkWikiSettings, context: Context, _: Path) -
         yield document
 
 
-SOURCE = SourceType("dingtalk", Phrase("DingTalk wiki", "钉钉知识库"), DingTalkWikiSettings, documents, True)
+SOURCE = SourceType("dingtalk", Phrase("DingTalk wiki"), DingTalkWikiSettings, documents, True)

@@ -69,4 +69,4 @@ def documents(settings: FeishuWikiSettings, context: Context, _: Path) -> AsyncG
     return wiki_documents(_Wiki(settings, context), ".md")
 
 
-SOURCE = SourceType("feishu", Phrase("Feishu wiki", "飞书知识库"), FeishuWikiSettings, documents, True)
+SOURCE = SourceType("feishu", Phrase("Feishu wiki"), FeishuWikiSettings, documents, True)

@@ -134,8 +134,8 @@ async def documents(settings: FolderSettings, _context: Context, _cache: Path) -
 
 
 SOURCES = (
-    SourceType("s3", Phrase("S3", "S3 对象存储"), S3Settings, documents),
-    SourceType("webdav", Phrase("WebDAV", "WebDAV"), WebDavSettings, documents),
-    SourceType("smb", Phrase("Windows share (SMB)", "Windows 共享（SMB）"), SmbSettings, documents, True),
-    SourceType("sftp", Phrase("SFTP", "SFTP"), SftpSettings, documents, True),
+    SourceType("s3", Phrase("S3"), S3Settings, documents),
+    SourceType("webdav", Phrase("WebDAV"), WebDavSettings, documents),
+    SourceType("smb", Phrase("Windows share (SMB)"), SmbSettings, documents, True),
+    SourceType("sftp", Phrase("SFTP"), SftpSettings, documents, True),
 )

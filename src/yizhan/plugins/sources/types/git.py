@@ -129,4 +129,4 @@ async def documents(settings: GitSettings, _: Context, cache: Path) -> AsyncGene
             yield SourceDocument(title, title, partial(clone.read, blob, int(size)), blob, url)
 
 
-SOURCE = SourceType("git", Phrase("Git repository", "Git 仓库"), GitSettings, documents)
+SOURCE = SourceType("git", Phrase("Git repository"), GitSettings, documents)

@@ -100,4 +100,4 @@ def _shown(value: Any) -> str:
     return ""
 
 
-SOURCE = SourceType("notion", Phrase("Notion", "Notion"), NotionSettings, documents)
+SOURCE = SourceType("notion", Phrase("Notion"), NotionSettings, documents)

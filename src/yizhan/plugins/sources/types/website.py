@@ -170,4 +170,4 @@ def documents(settings: WebsiteSettings, context: Context, cache: Path) -> Async
     return _Crawl(settings, context.settings().section(KnowledgeSettings).allow_private, cache).documents()
 
 
-SOURCE = SourceType("website", Phrase("Website or sitemap", "网站或站点地图"), WebsiteSettings, documents)
+SOURCE = SourceType("website", Phrase("Website or sitemap"), WebsiteSettings, documents)

@@ -56,4 +56,4 @@ async def _text(rest: Rest, document: int) -> str:
     return html_page(found["title"], (found["body_html"] or "").replace("<!doctype html>", ""))
 
 
-SOURCE = SourceType("yuque", Phrase("Yuque", "语雀"), YuqueSettings, documents)
+SOURCE = SourceType("yuque", Phrase("Yuque"), YuqueSettings, documents)

@@ -26,9 +26,9 @@ from yizhan.tools import access
 
 WEEK = 7 * 86400.0
 LONGEST_SHOWN = 12_000
-ASKING = Phrase("{name} ({identity}) runs {flow}.", "{name}（{identity}）正在运行 {flow}。")
+ASKING = Phrase("{name} ({identity}) runs {flow}.")
 
-WORKFLOW_MESSAGE = answered("workflow_message", Phrase("a workflow", "由工作流发出"))
+WORKFLOW_MESSAGE = answered("workflow_message", Phrase("a workflow"))
 
 
 @node(inputs=("context_data",), outputs=("human_reply", "context_data", "rejected", "decided_by"))

@@ -32,7 +32,7 @@ export function address(path, query = {}) {
 
 async function call(method, path, body, query, key) {
   const json = body !== undefined && !(body instanceof FormData);
-  const headers = { "X-CSRF-Token": session.csrf ?? "", ...(json && { "Content-Type": "application/json" }), ...(key && { "Idempotency-Key": key }) };
+  const headers = { "Accept-Language": document.documentElement.lang, "X-CSRF-Token": session.csrf ?? "", ...(json && { "Content-Type": "application/json" }), ...(key && { "Idempotency-Key": key }) };
   let response, text;
   try {
     response = await fetch(address(path, query), { method, headers, body: json ? JSON.stringify(body) : body });

@@ -6,7 +6,7 @@ const locale = language === "zh" ? "zh-CN" : navigator.language.startsWith("en")
 export const t = (en, zh) => (language === "zh" ? zh : en);
 
 /** For a `Phrase` from the server. */
-export const say = (phrase) => phrase[language];
+export const say = (phrase) => phrase;
 
 export const number = (value, options) => new Intl.NumberFormat(locale, options).format(value);
 

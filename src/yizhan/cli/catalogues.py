@@ -1,0 +1,134 @@
+"""For translators: `python -m yizhan.cli.catalogues [--language fr] [FOLDER ...]` brings catalogues up to date.
+
+It reads the messages from the source, adds the missing ones with an empty translation, and drops the unused ones.
+"""
+
+import argparse
+import ast
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from pathlib import Path
+from string import Formatter
+
+from yizhan.core.catalogues import ENGLISH, catalogue, languages
+from yizhan.core.stored_text import CONTEXT
+
+ROOT = Path(__file__).parent.parent
+FOR_MODELS = {"ToolError"}
+"""A model reads these, so they stay in English."""
+
+
+def packages() -> list[Path]:
+    """Yizhan's own folders that may have catalogues. The command line is in English."""
+    found = [each.parent for each in (*ROOT.glob("*/__init__.py"), *ROOT.glob("plugins/*/__init__.py"))]
+    return sorted(each for each in found if each.name not in ("cli", "plugins"))
+
+
+@cache
+def _modules(folder: Path) -> list[ast.Module]:
+    return [ast.parse(file.read_bytes()) for file in sorted(folder.rglob("*.py")) if file.name != "cli.py"]
+
+
+def _name(node: ast.expr) -> str:
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+@cache
+def _classes() -> list[ast.ClassDef]:
+    return [node for each in packages() for module in _modules(each) for node in _classes_in(module)]
+
+
+def _classes_in(module: ast.Module) -> list[ast.ClassDef]:
+    return [node for node in module.body if isinstance(node, ast.ClassDef)]
+
+
+def problem_names(folder: Path) -> set[str]:
+    """Problem, and the kinds of it that people read."""
+    classes = [*_classes(), *(node for module in _modules(folder) for node in _classes_in(module))]
+    names = {"Problem", "PublicError"}
+    while more := {each.name for each in classes if names & set(map(_name, each.bases))} - names - FOR_MODELS:
+        names |= more
+    return names
+
+
+def _texts(node: ast.expr) -> Iterator[str]:
+    match node:
+        case ast.Constant(str(text)) if text:
+            yield text
+        case ast.IfExp(_, one, other) | ast.BoolOp(_, [one, other]):
+            yield from (*_texts(one), *_texts(other))
+
+
+def worded_arguments(module: ast.Module, problems: set[str]) -> Iterator[tuple[ast.Call, ast.expr]]:
+    """Each argument that people read, with its call."""
+    kinds = [each for each in _classes_in(module) if each.name in problems]
+    inits = {call for kind in kinds for call in ast.walk(kind) if isinstance(call, ast.Call)}
+    for call in ast.walk(module):
+        if not isinstance(call, ast.Call):
+            continue
+        name = _name(call.func)
+        if name == "Phrase" or name in problems or (name == "__init__" and call in inits):
+            worded = [*call.args[:1], *(each.value for each in call.keywords if each.arg == "next_step")]
+            yield from ((call, each) for each in worded)
+        elif name == "HTTPException":
+            yield from ((call, each) for each in call.args[1:2])
+
+
+def messages(folder: Path) -> set[str]:
+    keys, problems = set(), problem_names(folder)
+    for module in _modules(folder):
+        for call, argument in worded_arguments(module, problems):
+            contexts = [text for each in call.keywords if each.arg == "context" for text in _texts(each.value)]
+            keys |= {CONTEXT.join([text, *contexts]) for text in _texts(argument)}
+    return keys
+
+
+def slots(text: str) -> set[str]:
+    try:
+        return {name for _, name, _, _ in Formatter().parse(text) if name is not None}
+    except ValueError:
+        return set()
+
+
+def read(folder: Path, language: str) -> dict[str, str]:
+    file = folder / "locales" / f"{language}.json"
+    return dict(json.loads(file.read_bytes())) if file.exists() else {}
+
+
+def faults(keys: Iterable[str], entries: Mapping[str, str]) -> list[str]:
+    keys = set(keys)
+    return [
+        *(f"not translated: {key!r}" for key in sorted(keys) if not entries.get(key)),
+        *(f"not used: {key!r}" for key in entries if key not in keys),
+        *(f"other slots: {key!r}" for key, text in entries.items() if text and slots(text) != slots(key)),
+    ]
+
+
+def update(folder: Path, language: str) -> list[str]:
+    """Returns what is left for the translator. What another package has translated already is copied."""
+    keys, old, elsewhere = messages(folder), read(folder, language), catalogue(language)
+    entries = {key: old.get(key) or elsewhere.get(key, "") for key in sorted(keys)}
+    file = folder / "locales" / f"{language}.json"
+    if entries:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(json.dumps(entries, ensure_ascii=False, indent=2) + "\n", encoding="utf-8")
+    else:
+        file.unlink(missing_ok=True)
+    return [f"{file}: {fault}" for fault in faults(keys, entries)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="*", type=Path, help="packages or plugins; by default, all of Yizhan's")
+    parser.add_argument("--language", help="by default, every language that has a catalogue")
+    asked = parser.parse_args()
+    for language in [asked.language] if asked.language else sorted(set(languages()) - {ENGLISH}):
+        catalogue(language)  # Read before any file changes, so that a message that has moved keeps its translation.
+        for folder in asked.folders or packages():
+            for fault in update(folder, language):
+                print(fault)
+
+
+if __name__ == "__main__":
+    main()
