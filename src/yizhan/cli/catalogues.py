@@ -52,6 +52,14 @@ def problem_names(folder: Path) -> set[str]:
     return names
 
 
+@cache
+def _worded_by_themselves() -> set[str]:
+    """The classes whose first argument is a slot of their own message, and not the message."""
+    methods = [(kind.name, each) for kind in _classes() for each in kind.body if isinstance(each, ast.FunctionDef)]
+    inits = [(name, each.args.posonlyargs + each.args.args) for name, each in methods if each.name == "__init__"]
+    return {name for name, arguments in inits if "what" not in [each.arg for each in arguments[:2]]}
+
+
 def _texts(node: ast.expr) -> Iterator[str]:
     match node:
         case ast.Constant(str(text)) if text:
@@ -64,11 +72,12 @@ def worded_arguments(module: ast.Module, problems: set[str]) -> Iterator[tuple[a
     """Each argument that people read, with its call."""
     kinds = [each for each in _classes_in(module) if each.name in problems]
     inits = {call for kind in kinds for call in ast.walk(kind) if isinstance(call, ast.Call)}
+    raised = problems - _worded_by_themselves()
     for call in ast.walk(module):
         if not isinstance(call, ast.Call):
             continue
         name = _name(call.func)
-        if name == "Phrase" or name in problems or (name == "__init__" and call in inits):
+        if name == "Phrase" or name in raised or (name == "__init__" and call in inits):
             worded = [*call.args[:1], *(each.value for each in call.keywords if each.arg == "next_step")]
             yield from ((call, each) for each in worded)
         elif name == "HTTPException":
