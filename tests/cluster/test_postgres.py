@@ -25,10 +25,11 @@ from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.job import JobHandler
 from yizhan.jobs.stepping import run_due_jobs
 from yizhan.jobs.tables import cluster
-from yizhan.search.faiss_index import FaissIndex
+from yizhan.search.local_vectors import LocalVectors
 from yizhan.search.pgvector_index import PgvectorIndex
 from yizhan.search.query import Query
 from yizhan.search.tables import entries, vectors
+from yizhan.search.vector_files import VectorFiles
 from yizhan.search.vector_math import STORED_AS, unit_rows
 
 
@@ -203,7 +204,9 @@ async def test_a_wrong_address_says_what_to_do(url, tmp_path, address, said):
         await Store.open(tmp_path, address.format(url=url))
 
 
-async def test_a_narrow_audience_is_not_starved_by_nearer_vectors_that_it_may_not_see(open_store, monkeypatch):
+async def test_a_narrow_audience_is_not_starved_by_nearer_vectors_that_it_may_not_see(
+    open_store, monkeypatch, tmp_path
+):
     monkeypatch.setattr(pgvector, "EXACT_UP_TO", 20)
     store, random = await open_store(), numpy.random.default_rng(2)
     question = unit_rows(random.normal(size=(1, 16)))[0]
@@ -226,8 +229,8 @@ async def test_a_narrow_audience_is_not_starved_by_nearer_vectors_that_it_may_no
         Query("", ("documents",), Readers(EVERYONE, unrestricted=True), 10, since=-7, until=0),
     ):
         ours, exact = (
-            kind(store, "model").search("documents", 645, question, query, 10, [5, 601])
-            for kind in (PgvectorIndex, FaissIndex)
+            index.search("documents", 645, question, query, 10, [5, 601])
+            for index in (PgvectorIndex(store, "model"), LocalVectors(store, "model", VectorFiles(store, tmp_path)))
         )
         assert len(ours) > 3 and ours == pytest.approx(exact, abs=0.002)
     uses = text("SELECT sum(pg_stat_get_xact_numscans(oid)) FROM pg_class WHERE relname LIKE 'ix_vector_points%'")

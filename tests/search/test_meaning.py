@@ -5,9 +5,10 @@ import asyncio
 import pytest
 from sqlalchemy import select
 
-from tests.search.shelf import until
+from tests.search.shelf import Shelf, until
 from tests.support.embedder import KEY, EmbeddingServer
 from yizhan.core.readers import EVERYONE, OPERATOR, Readers, groups_audience
+from yizhan.db.store import Store
 from yizhan.search import models
 from yizhan.search.tables import entries, vectors
 
@@ -110,6 +111,26 @@ async def test_a_restart_or_a_second_process_embeds_nothing_twice(shelf, api):
     await shelf.restart()
     await shelf.index.catch_up()
     assert api.embedded == []
+
+
+async def test_machines_with_homes_of_their_own_embed_each_passage_once(shelf, api, database_url, tmp_path):
+    if not database_url:
+        pytest.skip("Only PostgreSQL is shared between machines.")
+    await shelf.add(CAR, *(f"note {n}" for n in range(70)))
+    other = Shelf(await Store.open(tmp_path / "other", database_url), tmp_path / "other", shelf.http)
+    other.settings = shelf.settings
+    await asyncio.gather(shelf.index.embedder.ready(), other.index.embedder.ready())
+    api.answering.clear()
+    both = asyncio.gather(shelf.index.catch_up(), other.index.catch_up())
+    await until(lambda: api.waiting)
+    await asyncio.sleep(1)
+    api.answering.set()
+    await both
+    notes = [text for text in api.embedded if text.startswith("note")]
+    assert len(notes) == len(set(notes)) == 70
+    assert await shelf.find("automobile", k=1) == await other.find("automobile", k=1) == [CAR]
+    await other.close()
+    await other.store.close()
 
 
 async def test_keywords_answer_while_a_new_model_embeds_in_the_background(shelf, api, monkeypatch):

@@ -58,7 +58,7 @@ from tests.search.shelf import Shelf
 from yizhan.db.store import Store
 
 def loaded():
-    print(sorted({{"tantivy", "rjieba", "opencc", "numpy", "faiss", "onnxruntime"}} & set(sys.modules)))
+    print(sorted({{"tantivy", "rjieba", "opencc", "numpy", "simsimd", "onnxruntime"}} & set(sys.modules)))
 
 async def main(home):
     shelf = Shelf(await Store.open(home), home, None)

@@ -61,7 +61,7 @@ class Index:
         """`folder` is for the index alone. Downloaded models go in `models_folder`, which spaces can share."""
         self._store = store
         self._settings = settings
-        self._to_write, self._to_embed = asyncio.Event(), asyncio.Event()
+        self._to_write, self._to_embed, self._to_cluster = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self._keywords = KeywordIndexes(store, folder)
         self.embedder = OptionalModel(
             "embedding model",
@@ -125,6 +125,7 @@ class Index:
         targets = await self._positions()
         while await self._meaning.embed_some(targets):
             continue
+        await self._meaning.update_files()
         await self._fetch_reranker()
 
     async def wait_for_indexing(self) -> None:
@@ -134,9 +135,10 @@ class Index:
                 await self._keywords.write_up_to(collection, position - WRITE_AFTER)
 
     async def scrub(self, collection: str) -> None:
-        """Take the words of removed entries out of the index files. It costs as much as indexing the collection."""
+        """Take removed entries' words and vectors out of the index files. It costs as much as indexing them all."""
         if collection in await self._heads():
             await self._keywords.rewrite(collection)
+            await self._meaning.files.scrub(collection)
 
     async def status(self) -> IndexStatus:
         done = await self._meaning.progress()
@@ -158,6 +160,7 @@ class Index:
             async with asyncio.TaskGroup() as group:
                 group.create_task(_keep_up(self.wait_for_indexing, self._to_write))
                 group.create_task(_keep_up(self._embed_some, self._to_embed))
+                group.create_task(_keep_up(self._meaning.update_files, self._to_cluster))
         finally:
             stop_listening()
 
@@ -165,10 +168,12 @@ class Index:
         """After `run_forever` is cancelled, and before the store is closed."""
         self.embedder.close()
         self.reranker.close()
+        await self._meaning.files.close()
         await self._keywords.close()
 
     async def _embed_some(self) -> float | None:
         if self.embedder.source and await self._meaning.embed_some(await self._positions()):
+            self._to_cluster.set()
             return 0
         await self._fetch_reranker()
         return self.embedder.retry_in or self.reranker.retry_in
@@ -212,7 +217,8 @@ def copy_index(source_folder: Path, target_folder: Path) -> None:
     Whatever a writer changes in mid-copy is found wanting when the copy is opened, and rebuilt.
     """
     with contextlib.suppress(shutil.Error, FileNotFoundError):
-        shutil.copytree(source_folder, target_folder, ignore=shutil.ignore_patterns("*.lock"), dirs_exist_ok=True)
+        passing = shutil.ignore_patterns("*.lock", "*.unfinished")
+        shutil.copytree(source_folder, target_folder, ignore=passing, dirs_exist_ok=True)
 
 
 async def _keep_up(step: Callable[[], Awaitable[float | None]], woken: asyncio.Event) -> None:

@@ -27,7 +27,7 @@ FORMAT = 3
 WRITER_BYTES = 50_000_000
 
 
-class IndexDamaged(Exception):
+class IndexDamaged(ValueError):
     """The files cannot be trusted."""
 
 

@@ -18,7 +18,7 @@ from yizhan.core.sources import Entry
 from yizhan.db.store import Store
 from yizhan.search import keyword_files
 from yizhan.search.keyword_files import IndexDamaged, Mark, Snapshot, idf
-from yizhan.search.locks import held
+from yizhan.search.locks import writing
 from yizhan.search.query import Query
 from yizhan.search.ranking import best_of
 from yizhan.search.tables import entries
@@ -202,13 +202,8 @@ class Keywords:
     @contextmanager
     def _locked(self) -> Iterator[None]:
         try:
-            with held(Path(f"{self._folder}.lock")):
+            with writing(self._folder):
                 yield
-        except TimeoutError:
-            raise
-        except (OSError, ValueError, IndexDamaged) as error:
+        except Problem:
             self._verified = False
-            raise Problem(
-                f"The search index in {self._folder} could not be written: {error}.",
-                next_step="Check the folder's free space and permissions. Deleting it is safe: it is rebuilt.",
-            ) from error
+            raise

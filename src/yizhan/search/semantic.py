@@ -1,7 +1,5 @@
 """Search by meaning: embeds entries in the background, and questions as they come."""
 
-import asyncio
-import contextlib
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,13 +9,14 @@ from typing import TYPE_CHECKING, Protocol
 from yizhan.config.search import ModelSource
 from yizhan.config.settings import CurrentSettings
 from yizhan.db.store import Store
-from yizhan.search.locks import POLL_SECONDS, held
+from yizhan.search.locks import try_lock
 from yizhan.search.models import Embedder, OptionalModel
 from yizhan.search.query import Query
 from yizhan.search.tables import entries, vectors
 from yizhan.search.tables.entries import Added
 from yizhan.search.tables.vectors import NewVector
 from yizhan.search.terms import model_input, strip_greetings
+from yizhan.search.vector_files import VectorFiles
 from yizhan.search.vector_math import STORED_AS
 
 if TYPE_CHECKING:
@@ -41,14 +40,14 @@ class VectorIndex(Protocol):
         """
 
 
-def vector_index(store: Store, model: str) -> VectorIndex:
+def vector_index(store: Store, model: str, files: VectorFiles) -> VectorIndex:
     if store.database.shared:
         from yizhan.search.pgvector_index import PgvectorIndex
 
         return PgvectorIndex(store, model)
-    from yizhan.search.faiss_index import FaissIndex
+    from yizhan.search.local_vectors import LocalVectors
 
-    return FaissIndex(store, model)
+    return LocalVectors(store, model, files)
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,7 @@ class SemanticSearch:
         self._store = store
         self._lock = folder / "embedding.lock"
         self._embedder = embedder
+        self.files = VectorFiles(store, folder)
         self._index: tuple[str, VectorIndex] | None = None
         self._questions: dict[str, Embedded] = {}
 
@@ -89,22 +89,22 @@ class SemanticSearch:
         return list((others.vectors @ asked.vectors[0]).tolist()) if others and others.model == asked.model else None
 
     def vectors(self, model: str) -> VectorIndex:
-        """For a worker thread, as the first call imports FAISS."""
+        """For a worker thread, as the first call imports NumPy."""
         index = self._index
         if index is None or index[0] != model:
-            index = self._index = (model, vector_index(self._store, model))
+            index = self._index = (model, vector_index(self._store, model, self.files))
         return index[1]
 
     async def progress(self) -> dict[str, int]:
         """By collection, how much of its log the model in the config has embedded."""
-        source, embedder = self._embedder.source, self._embedder.loaded
-        if source is None:
-            return {}
-        done = await self._store.read(vectors.positions)
-        if embedder:
-            return done.get(self._model_name(source, embedder), {})
-        # Going by the name alone spares an idle server from loading the model.
-        return next((found for model, found in done.items() if model.startswith(_name(source))), {})
+        return (await self._stored())[1]
+
+    async def update_files(self) -> None:
+        """Indexes the collections that have grown too large to scan. PostgreSQL keeps its own indexes."""
+        if not self._store.database.shared:
+            model, done = await self._stored()
+            for collection, position in done.items():
+                await self.files.update(model, collection, position)
 
     async def embed_some(self, targets: Mapping[str, int]) -> bool:
         """One batch for each collection that is short of its target. False when there is no more to do for now."""
@@ -114,17 +114,30 @@ class SemanticSearch:
         if embedder is None or source is None:
             return False
         model = self._model_name(source, embedder)
-        with contextlib.suppress(TimeoutError), held(self._lock):
+        async with try_lock(self._store.database, self._lock) as taken:
+            if not taken:
+                return True
             done = (await self._store.read(vectors.positions)).get(model, {})
             for collection, target in targets.items():
                 after = done.get(collection, 0)
                 if after < target and not await self._embed_batch(model, collection, after, min(after + BATCH, target)):
-                    return False
+                    return True  # The next call finds whether the model may be tried again.
             if not await self._behind(targets):
                 await self._drop_all_but(model)
             return True
-        await asyncio.sleep(POLL_SECONDS)
-        return True
+
+    async def _stored(self) -> tuple[str, dict[str, int]]:
+        """The name that the config's model stores its vectors under, and its progress."""
+        source, embedder = self._embedder.source, self._embedder.loaded
+        if source is None:
+            return "", {}
+        done = await self._store.read(vectors.positions)
+        if embedder:
+            model = self._model_name(source, embedder)
+        else:
+            # Going by the name alone spares an idle server from loading the model.
+            model = next((model for model in done if model.startswith(_name(source))), "")
+        return model, done.get(model, {})
 
     async def _behind(self, targets: Mapping[str, int]) -> bool:
         done = await self.progress()

@@ -27,9 +27,9 @@ from yizhan.db.columns import Id, Labels, metadata, numbered_table, upsert
 from yizhan.db.connection import Db, Row
 
 TOPIC = "entries"
+"""Signalled at each change, with the collection as its detail."""
 DOCUMENTS = "documents"
 """The collection that is reranked and cited."""
-"""Signalled at each change, with the collection as its detail."""
 
 IDS_PER_STATEMENT = 500
 
@@ -141,7 +141,7 @@ _REMOVED = select(changes.c.entry).where(*_stretch, ~changes.c.added)
 def add(db: Db, collection: str, parent: str, entries: Iterable[NewEntry]) -> list[int]:
     """Returns the new ids, in order.
 
-    Other writes wait meanwhile, so add a few hundred at most in one transaction, and `Index.keep_pace` between them.
+    Other writes wait meanwhile, so add a few hundred at a time, and call `Index.wait_for_indexing` in between.
     """
     ids = [
         db.value(
@@ -163,7 +163,7 @@ def add(db: Db, collection: str, parent: str, entries: Iterable[NewEntry]) -> li
 
 
 def remove(db: Db, ids: Iterable[int]) -> None:
-    """No later search returns them. `Index.scrub` also takes their words out of the index files."""
+    """No later search returns them. `Index.scrub` also takes their words and vectors out of the index files."""
     removed = list(_by_ids(db, _REMOVE, ids))
     for collection in sorted({row.collection for row in removed}):
         _log(db, collection, [row.id for row in removed if row.collection == collection], added=False)

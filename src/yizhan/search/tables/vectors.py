@@ -11,6 +11,8 @@ from yizhan.db.columns import Id, insert_or_replace, metadata, upsert
 from yizhan.db.connection import Db
 from yizhan.search.tables.entries import entries
 
+READ_AT_ONCE = 2000
+
 vectors = Table(
     "vectors",
     metadata,
@@ -58,16 +60,17 @@ _ALIVE = (
 _ADD = upsert(vectors).on_conflict_do_nothing()
 _SET_PROGRESS = insert_or_replace(progress)
 _PROGRESS = select(progress)
-_AFTER = (
+_BETWEEN = (
     select(vectors.c.position, vectors.c.data, vectors.c.entry, entries.c.parent, entries.c.audience, entries.c.at)
     .join_from(vectors, entries)
     .where(
         vectors.c.model == bindparam("model"),
         vectors.c.collection == bindparam("collection"),
         vectors.c.position > bindparam("after"),
+        vectors.c.position <= bindparam("until"),
     )
     .order_by(vectors.c.position)
-    .limit(bindparam("limit"))
+    .limit(READ_AT_ONCE)
 )
 _key = tuple(vectors.primary_key)
 _some = select(*_key).where(vectors.c.model == bindparam("model")).limit(bindparam("limit"))
@@ -94,8 +97,9 @@ def positions(db: Db) -> dict[str, dict[str, int]]:
     return found
 
 
-def after(db: Db, model: str, collection: str, position: int, limit: int) -> list[StoredVector]:
-    rows = db.all(_AFTER, model=model, collection=collection, after=position, limit=limit)
+def between(db: Db, model: str, collection: str, after: int, until: int) -> list[StoredVector]:
+    """The first `READ_AT_ONCE` in this stretch of the log."""
+    rows = db.all(_BETWEEN, model=model, collection=collection, after=after, until=until)
     return [StoredVector(*row) for row in rows]
 
 
