@@ -1,13 +1,9 @@
 """The clock is set, either way, while work waits."""
 
-import asyncio
-
 import pytest
 
-from tests.channels.contract import until
 from tests.support.model_server import Fail
 from yizhan.app.doctor import run_checks
-from yizhan.jobs.supervision import cancel_all
 
 YEAR = 365 * 86400
 
@@ -37,11 +33,10 @@ async def test_a_reminder_keeps_its_time_and_doctor_notices_the_jump(world, cloc
     assert "call Bo" in world.ada.received[1]
 
 
-async def test_a_jump_is_logged(world, clock, caplog):
-    [worker] = [dispatcher for dispatcher in world.server.dispatchers if dispatcher.queue == "worker"]
-    running = asyncio.create_task(worker.run_forever())
-    await asyncio.sleep(0)
+async def test_a_jump_is_logged_and_sleep_is_not(world, clock, caplog):
+    clock.move_to(clock.now() + 3600)
+    await world.settle()
+    assert "The clock jumped" not in caplog.text
     clock.time += 3600
-    await world.ada.says("hello")
-    await until(lambda: "The clock jumped by +3" in caplog.text)
-    await cancel_all([running])
+    await world.settle()
+    assert "The clock jumped by +3600 s" in caplog.text

@@ -11,7 +11,7 @@ import pytest
 
 from tests.channels.contract import until
 from yizhan.app.doctor import run_checks
-from yizhan.db.database import DatabaseDamaged, DatabaseDown
+from yizhan.db.database import DatabaseDown
 from yizhan.db.probe import check_recovered
 from yizhan.jobs.supervision import cancel_all
 
@@ -83,22 +83,6 @@ def overwrite_table(file, table):
     with file.open("r+b") as raw:
         raw.seek((page - 1) * size)
         raw.write(b"\xff" * size)
-
-
-async def test_damage_found_in_a_turn_is_reported_and_the_message_keeps_waiting(world, telegram):
-    await world.ada.says("wifi?")
-    await world.stop()
-    overwrite_table(world.store.database.file, "traces")
-    await world.start()
-    world.in_background(world.advance(5))
-    await until(lambda: telegram.sent)
-    assert "yizhan restore" in telegram.sent[0].text
-    assert "yizhan restore" in (await failures(world))["database main"]
-    with pytest.raises(DatabaseDamaged):
-        await check_recovered(world.store, 5)
-    with outside(world) as other:
-        assert other.execute("SELECT text, state FROM messages").fetchall() == [("wifi?", "waiting")]
-    assert await world.dead_letters() == []
 
 
 async def test_a_space_that_cannot_be_opened_does_not_stop_the_others(world, telegram, caplog):

@@ -7,7 +7,7 @@ from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
-from yizhan.jobs.dispatcher import Dispatcher
+from yizhan.jobs.dispatcher import BACKGROUND_AT_ONCE, Dispatcher
 from yizhan.jobs.job import JobHandler, RetryAt, Superseded
 from yizhan.jobs.stepping import advance, run_due_jobs
 from yizhan.jobs.tables import jobs as rows
@@ -124,6 +124,82 @@ async def test_a_worker_that_has_lost_its_job_cannot_commit(store, clock, serve)
     release.set()
     await run_due_jobs([frozen, successor])
     assert await store.read(key_value.get, "errand", "by") == "successor"
+
+
+def add_many(db, errands, now, **options):
+    for errand in errands:
+        jobs.add(db, errand, now, **options)
+
+
+async def test_live_work_goes_first_and_slow_background_work_makes_room(store, clock, serve, monkeypatch):
+    begun = []
+
+    async def run(job):
+        begun.append(job.work.name)
+        await asyncio.Event().wait()
+
+    (dispatcher,) = serve(run)
+    monkeypatch.setattr("yizhan.jobs.dispatcher.SLOW_JOB", 3600)
+    await store.write(add_many, [Errand(f"old {n}") for n in range(100)], clock.now(), due=clock.now() - 60)
+    await store.write(jobs.add, Errand("live"), clock.now())
+    for _ in range(2):
+        await dispatcher.start_due()
+    assert (begun[0], len(begun)) == ("live", 1 + BACKGROUND_AT_ONCE)
+
+    monkeypatch.setattr("yizhan.jobs.dispatcher.SLOW_JOB", 0)
+    await dispatcher.start_due()
+    assert len(dispatcher.tasks) == 1 + 2 * BACKGROUND_AT_ONCE
+    await dispatcher.stop()
+
+
+async def test_a_long_lane_keeps_its_order_past_cancelled_failed_and_vanished_jobs(store, clock, serve):
+    done = []
+
+    async def run(job):
+        if job.work.name == "5":
+            raise Problem("No.")
+        done.append(int(job.work.name))
+
+    await store.write(add_many, [Errand(str(n), "high") for n in range(9)], clock.now(), background=True)
+    await store.write(jobs.cancel, Errand("0"))
+    await store.write(lambda db: db.run(rows.jobs.delete().where(rows.jobs.c.key == "1")))
+    dispatchers = serve(run)
+    await run_due_jobs(dispatchers)
+    assert done == [2, 3, 4, 6, 7, 8]
+
+
+@pytest.mark.parametrize("lanes", [1, 50, None])
+async def test_a_claim_costs_no_more_with_a_backlog(store, clock, lanes):
+    if store.database.shared:
+        pytest.skip("It counts SQLite's steps.")
+
+    def steps_to_claim(db, first, last):
+        errands = [Errand(str(n), lanes and str(n % lanes)) for n in range(first, last)]
+        add_many(db, errands, clock.now(), background=True)
+        steps = []
+        db.connection.set_progress_handler(lambda: steps.append(1), 1)
+        rows.outlook(db, "worker", ["errand"], clock.now())
+        for background in (False, True):
+            rows.claim(db, "worker", ["errand"], clock.now(), 16, background=background)
+        db.connection.set_progress_handler(None, 1)
+        rows.release_running(db, "worker")
+        return len(steps)
+
+    few = await store.write(steps_to_claim, 0, 100)
+    assert await store.write(steps_to_claim, 100, 2000) < 1.2 * few
+
+
+async def test_a_job_whose_last_hook_fails_is_still_a_dead_letter(store, clock, serve):
+    async def run(job):
+        raise Problem("No such street.")
+
+    told = []
+    await store.write(jobs.add, Errand("post"), clock.now())
+    await run_due_jobs(serve(run, on_dead=lambda *_: 1 / 0, on_unrecorded=told.append))
+    assert ([dead.error for dead in await store.read(rows.dead_letters)], told) == (
+        ["No such street."],
+        [Errand("post")],
+    )
 
 
 async def test_cancelling_a_running_job_aborts_it(store, clock, serve):

@@ -1,31 +1,34 @@
 """Runs the jobs of one queue inside this process, and sleeps until the next is due."""
 
 import asyncio
-import contextlib
 import logging
 import math
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 
 from yizhan.core.clock import Clock
-from yizhan.core.errors import Problem, describe
 from yizhan.core.secrets import Secrets
 from yizhan.db.connection import Db
-from yizhan.db.database import DatabaseDown
+from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.db.signals import MAY_HAVE_MISSED
 from yizhan.db.store import Store
-from yizhan.jobs.backoff import backoff
-from yizhan.jobs.job import DATABASE_RETRY, AnyJobHandler, Job, RetryAt, Superseded
+from yizhan.jobs.clock_jumps import ClockWatch
+from yizhan.jobs.job import DATABASE_RETRY, AnyJobHandler
+from yizhan.jobs.runner import JobRunner
 from yizhan.jobs.tables import cluster
 from yizhan.jobs.tables import jobs as rows
 from yizhan.jobs.work import ABORT, Queue, wake_topic
 
 MOST_RUNNING = 2000
+"""Of live jobs, and again of background jobs, so that neither can shut the other out."""
+BACKGROUND_AT_ONCE = 16
+"""So few that a live job's reads and writes never queue behind many of theirs."""
+SLOW_JOB = 1.0
+"""Seconds after which a background job is taken to be waiting for something else, and makes room for the next."""
 LONGEST_SLEEP = 30.0
 """Bounds the harm of a lost signal, or of a clock that jumps."""
-JUMP = 5.0
-"""Seconds by which the clock must move to count as having been set."""
 LOOK_AGAIN = 0.25
 """After leaving jobs for the other processes, in case they do not take them."""
 
@@ -51,11 +54,15 @@ class Dispatcher:
         self.queue = queue
         self.started = 0
         self._paused = False
-        self._last_claim = math.inf
-        """The clock may have been put back while nothing ran, too."""
         self._handlers = {handler.work.kind: handler for handler in handlers}
-        self._store, self._clock, self._secrets = store, clock, secrets
+        self._store, self._clock = store, clock
+        self._runner = JobRunner(self._handlers, store, clock, secrets)
+        self._clock_watch = ClockWatch(queue, self._handlers, store, clock)
         self._running: dict[int, tuple[int, asyncio.Task[None]]] = {}
+        self._background: dict[int, float] = {}
+        """When each background job among those running began."""
+        self._has_backlog = False
+        self._freed_strays = -math.inf
         self._wake = asyncio.Event()
         store.signals.listen(wake_topic(queue), lambda _: self._wake.set())
         store.signals.listen(MAY_HAVE_MISSED, lambda _: self._wake.set())
@@ -66,24 +73,20 @@ class Dispatcher:
         return [task for _, task in self._running.values()]
 
     async def recover(self) -> None:
-        if cut_off := await self._store.write(rows.release_running, self.queue):
-            log.info("Resuming %d %s jobs that were cut off.", cut_off, self.queue)
+        # The process must come up, to report the damage.
+        with suppress(DatabaseDamaged):
+            if cut_off := await self._store.write(rows.release_running, self.queue):
+                log.info("Resuming %d %s jobs that were cut off.", cut_off, self.queue)
 
     async def run_forever(self) -> None:
-        offset = self._clock.now() - time.monotonic()
         while True:
             self._wake.clear()
-            earlier, offset = offset, self._clock.now() - time.monotonic()
-            if abs(offset - earlier) > JUMP and self.queue == "worker":
-                log.warning(
-                    "The clock jumped by %+.0f s. Unless this machine slept, check its time service.", offset - earlier
-                )
             try:
                 due = await self.start_due()
                 pause = LONGEST_SLEEP if due is None else min(LONGEST_SLEEP, due - self._clock.now())
             except DatabaseDown as error:
                 log.error("%s", error)
-                pause = DATABASE_RETRY
+                pause = LONGEST_SLEEP if isinstance(error, DatabaseDamaged) else DATABASE_RETRY
             if not self._wake.is_set():
                 alarm = asyncio.get_running_loop().call_later(pause, self._wake.set)
                 await self._wake.wait()
@@ -97,32 +100,55 @@ class Dispatcher:
             known = [job for job, (_, task) in self._running.items() if not task.cancelling()] if self._doubts else None
             # If this fails or is cancelled, the claim may have committed all the same.
             self._doubts = doubts = self._doubts + 1
-            now = self._clock.now()
-            if now < self._last_claim - JUMP:
-                await self._store.write(rows.shift_due_times, self.queue, now, JUMP)
-            self._last_claim = now
-            claimed, due = await self._store.write(self._claim, now, len(self._running), known)
+            await self._clock_watch.look()
+            busy = len(self._running) - len(self._background)
+            claimed, due = await self._store.write(self._claim, self._clock.now(), busy, self._background_room(), known)
             self._doubts -= doubts
             self.started += len(claimed)
-            for row in sorted(claimed, key=lambda row: (row.due, row.id)):
+            for row in claimed:
                 _, earlier = self._running.get(row.id, (0, None))
                 task = asyncio.create_task(self._supervise(row, earlier))
                 task.add_done_callback(partial(self._forget, row))
                 self._running[row.id] = (row.epoch, task)
+                if row.background:
+                    self._background[row.id] = time.monotonic()
         return due
 
-    def _claim(self, db: Db, now: float, busy: int, known: list[int] | None) -> tuple[list[rows.JobRow], float | None]:
+    def _background_room(self) -> int:
+        lately = time.monotonic() - SLOW_JOB
+        fresh = sum(began > lately for began in self._background.values())
+        return min(BACKGROUND_AT_ONCE - fresh, MOST_RUNNING - len(self._background))
+
+    def _claim(
+        self, db: Db, now: float, busy: int, background_room: int, known: list[int] | None
+    ) -> tuple[list[rows.JobRow], float | None]:
         if known is not None:
             rows.release_unknown(db, self.queue, self._holder, known)
         kinds = list(self._handlers)
-        room, due = MOST_RUNNING - busy, rows.next_due(db, self.queue, kinds, now)
+        outlook = rows.outlook(db, self.queue, kinds, now)
+        if outlook.some_are_behind and self._clock.elapsed() > self._freed_strays + LONGEST_SLEEP:
+            self._freed_strays = self._clock.elapsed()
+            rows.free_strays(db, self.queue)
+            outlook = rows.outlook(db, self.queue, kinds, now)
+        room, dues = MOST_RUNNING - busy, [outlook.next_live, outlook.next_background]
         # A gateway's share is the channels that it owns.
         if self._holder and self.queue != "gateway" and (processes := cluster.serving(db, self.queue)) > 1:
             ready, running = rows.load(db, self.queue, kinds, now, self._holder)
             room = min(room, ready, math.ceil((ready + running) / processes) - busy)
             if ready > max(room, 0):
-                due = min(due or math.inf, now + LOOK_AGAIN)
-        return rows.claim(db, self.queue, kinds, now, room, self._holder) if room > 0 else [], due
+                dues.append(now + LOOK_AGAIN)
+        claim = partial(rows.claim, db, self.queue, kinds, now, holder=self._holder)
+        claimed = claim(room) if room > 0 else []
+        self._has_backlog = False
+        if outlook.background_is_due and (grace := self._clock_watch.grace_left):
+            dues.append(now + max(grace, SLOW_JOB))
+        elif outlook.background_is_due:
+            taken = claim(background_room, background=True) if background_room > 0 else []
+            claimed += taken
+            if len(taken) >= background_room:
+                self._has_backlog = True
+                dues.append(now + SLOW_JOB)
+        return claimed, min((due for due in dues if due is not None), default=None)
 
     def abandon(self) -> None:
         """Cut off what is running, which another process may have been given. What is still ours runs again."""
@@ -151,43 +177,12 @@ class Dispatcher:
         if earlier is not None:
             # An aborted run may still be finishing a write that must not be cut.
             await asyncio.wait([earlier])
-        await self._run(row)
+        await self._runner.run(row)
 
     def _forget(self, row: rows.JobRow, _: "asyncio.Task[None]") -> None:
         """A callback, because a task that is cancelled before its first step runs none of its own code."""
-        if len(self._running) >= MOST_RUNNING:
+        if len(self._running) >= MOST_RUNNING or (row.background and (self._has_backlog or self._claiming.locked())):
             self._wake.set()
         if self._running.get(row.id, (None,))[0] == row.epoch:
             del self._running[row.id]
-
-    async def _run(self, row: rows.JobRow) -> None:
-        try:
-            handler = self._handlers[row.kind]
-            job = Job(handler.work(**row.payload), row, self._store)
-            await handler.run(job)
-            if not job.finished:
-                await job.finish(lambda _: None)
-        except Superseded:
-            pass
-        except Exception as error:  # noqa: BLE001 (a job is supervised here)
-            # The job stays claimed until its failure is on record, however long the database is away.
-            while True:
-                with contextlib.suppress(DatabaseDown):
-                    return await self._store.write(self._release_job, row, error)
-                await asyncio.sleep(DATABASE_RETRY)
-
-    def _release_job(self, db: Db, row: rows.JobRow, error: Exception) -> None:
-        now, handler = self._clock.now(), self._handlers[row.kind]
-        reason = self._secrets.scrub(str(error) if isinstance(error, RetryAt) else describe(error))
-        failures = row.failures + 1
-        db.signal(wake_topic(self.queue))
-        if isinstance(error, RetryAt | DatabaseDown):
-            due = error.due if isinstance(error, RetryAt) else now + DATABASE_RETRY
-            rows.release_job(db, row, "waiting", due=due, failures=row.failures, error=reason)
-        elif not isinstance(error, Problem) and failures < handler.attempts:
-            log.warning("Job %d (%s) failed and will be tried again: %s", row.id, row.kind, reason, exc_info=error)
-            rows.release_job(db, row, "waiting", due=now + backoff(failures), failures=failures, error=reason)
-        elif rows.release_job(db, row, "failed", due=now, failures=failures, error=reason):
-            log.error("Job %d (%s) is a dead letter: %s See `yizhan dead list`.", row.id, row.kind, reason)
-            if handler.on_dead:
-                handler.on_dead(db, handler.work(**row.payload), reason)
+            self._background.pop(row.id, None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from yizhan.db.connection import Db
-from yizhan.db.database import DatabaseDown
+from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.db.store import Store
 from yizhan.jobs.tables import jobs as rows
 from yizhan.jobs.work import JobSpec, wake_topic
@@ -16,6 +16,11 @@ T = TypeVar("T")
 W = TypeVar("W", bound=JobSpec)
 
 DATABASE_RETRY = 2.0
+
+
+def is_outage(error: Exception) -> bool:
+    """Whether waiting for the database will help."""
+    return isinstance(error, DatabaseDown) and not isinstance(error, DatabaseDamaged)
 
 
 class RetryAt(Exception):
@@ -53,13 +58,15 @@ class Job(Generic[W]):
         def fenced(db: Db) -> T:
             if not rows.remove(db, self.row):
                 raise Superseded
-            if self.row.lane and rows.lane_has_work(db, self.row.lane):
+            if rows.advance_lane(db, self.row.lane):
                 db.signal(wake_topic(self.row.queue))
             return change(db, *args, **kwargs)
 
         while True:
             try:
                 result = await self._store.write(fenced)
+            except DatabaseDamaged:
+                raise
             except DatabaseDown:
                 # Running the job again would repeat its send. If the commit went through, the fence says so.
                 await asyncio.sleep(DATABASE_RETRY)
@@ -80,6 +87,13 @@ class JobHandler(Generic[W]):
     attempts: int = 5
     on_dead: Callable[[Db, W, str], None] | None = None
     """Runs in the transaction that makes the job a dead letter, and is given the error."""
+    on_unrecorded: Callable[[W], None] | None = None
+    """Called if that transaction fails, as in a damaged database."""
+    replan: Callable[[Db, W, float], None] | None = None
+    """For a job that waits for a date: schedules it again from the given time, after the clock has been put far back.
+
+    Any other job is taken to wait for a delay, and keeps that.
+    """
 
 
 AnyJobHandler = JobHandler[Any]

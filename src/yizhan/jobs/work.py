@@ -38,11 +38,32 @@ class JobSpec:
         return None
 
 
-def add(db: Db, work: JobSpec, now: float, *, due: float | None = None, latest: float = inf) -> None:
-    """`latest` bounds how far later additions with the same key can put the job off."""
-    due = now if due is None else due
-    rows.add(db, work.kind, vars(work), queue=work.queue, lane=work.lane, key=work.key, due=due, latest=latest, now=now)
+def add(
+    db: Db, work: JobSpec, now: float, *, due: float | None = None, latest: float = inf, background: bool = False
+) -> None:
+    """`latest` bounds how far later additions with the same key can put the job off.
+
+    Nobody is waiting for `background` work, so it gives way. A job with a `due` time and no lane always counts as such.
+    """
+    rows.add(
+        db,
+        work.kind,
+        vars(work),
+        queue=work.queue,
+        lane=work.lane,
+        key=work.key,
+        due=now if due is None else due,
+        latest=latest,
+        now=now,
+        background=background or (due is not None and work.lane is None),
+    )
     db.signal(wake_topic(work.queue))
+
+
+def start_over(db: Db, work: JobSpec, now: float) -> None:
+    """Run the job with this key now, from its start, whether it was waiting, running or absent."""
+    cancel(db, work)
+    add(db, work, now)
 
 
 def is_scheduled(db: Db, work: JobSpec) -> bool:
@@ -52,7 +73,10 @@ def is_scheduled(db: Db, work: JobSpec) -> bool:
 
 def cancel(db: Db, work: JobSpec) -> bool:
     """Drop the jobs with this key. One that is running is aborted, and can commit nothing more."""
-    return _changed(db, rows.cancel(db, work.kind, work.key or ""), abort=True)
+    dropped = rows.cancel(db, work.kind, work.key or "")
+    for lane in {job.lane for job in dropped}:
+        rows.advance_lane(db, lane)
+    return _changed(db, dropped, abort=True)
 
 
 def move(db: Db, work: JobSpec, due: float) -> bool:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import (
     BindParameter,
     Boolean,
     Column,
+    ColumnElement,
     Double,
     Index,
     Integer,
+    ScalarSelect,
     Text,
     bindparam,
     case,
@@ -17,9 +20,9 @@ from sqlalchemy import (
     exists,
     false,
     func,
-    or_,
     select,
     text,
+    true,
     update,
 )
 
@@ -27,6 +30,9 @@ from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, numbered_table, upsert
 from yizhan.db.connection import Db
 from yizhan.jobs.tables.cluster import leases, processes
+
+SHORT_LANE = 3
+"""Live jobs are marked `behind` only past this place in their lane, so that a stray mark cannot delay a reply."""
 
 _UNCLAIMED = text("epoch = 0")
 
@@ -46,8 +52,11 @@ jobs = numbered_table(
     Column("replayed", Boolean, nullable=False, server_default=false()),
     Column("error", Text, nullable=False, server_default=""),
     Column("holder", Text, nullable=False, server_default=""),
-    Index(None, "queue", "state", "due"),
-    Index(None, "lane", "id"),
+    Column("background", Boolean, nullable=False, server_default=false()),
+    Column("behind", Boolean, nullable=False, server_default=false()),
+    Column("planned", Double, nullable=False, server_default="0"),
+    Index("ix_jobs_ready", "queue", "state", "behind", "background", "due"),
+    Index(None, "lane", "state", "id"),
     Index(None, "key"),
     Index("ix_jobs_unclaimed", "kind", "key", unique=True, sqlite_where=_UNCLAIMED, postgresql_where=_UNCLAIMED),
 )
@@ -74,39 +83,65 @@ class JobRow:
     error: str
     holder: str = ""
     """The process that claimed it last, where there can be several."""
+    background: bool = False
+    """Nobody is waiting for it, so live jobs go first."""
+    behind: bool = False
+    """Others were before it in its lane. This only keeps long lanes out of a claim's way: the ids decide the order."""
+    planned: float = 0.0
+    """What the clock said when `due` was set."""
 
 
-_new = upsert(jobs)
+@dataclass(frozen=True)
+class Outlook:
+    next_live: float | None
+    next_background: float | None
+    """When the next of each falls due, after now."""
+    background_is_due: bool
+    some_are_behind: bool
+
+
+_candidate, _other = jobs.alias("candidate"), jobs.alias("other")
+# "running" and "waiting" sort after "failed", and a range can use the index.
+_others_before = (
+    select(_other.c.id)
+    .where(_other.c.lane == bindparam("in_lane"), _other.c.state > "failed")
+    .limit(1)
+    .offset(bindparam("place", type_=Integer))
+)
+_new = upsert(jobs).values(behind=_others_before.scalar_subquery().is_not(None))
 _ADD = _new.on_conflict_do_update(
     index_elements=["kind", "key"],
     index_where=_UNCLAIMED,
     set_={
         "payload": _new.excluded.payload,
         "due": case((_new.excluded.due < jobs.c.latest, _new.excluded.due), else_=jobs.c.latest),
+        "planned": _new.excluded.planned,
+        "background": jobs.c.background & _new.excluded.background,
     },
 )
 
 _kinds: BindParameter[str] = bindparam("kinds", expanding=True)
-_candidate, _other = jobs.alias("candidate"), jobs.alias("other")
-_lane_is_taken = exists().where(
-    _other.c.lane == _candidate.c.lane,
-    _other.c.state != "failed",
-    or_(_other.c.id < _candidate.c.id, _other.c.state == "running"),
+_in_its_lane = exists().where(_other.c.lane == _candidate.c.lane)
+_lane_is_taken = _in_its_lane.where(_other.c.state == "running") | _in_its_lane.where(
+    _other.c.state == "waiting", _other.c.id < _candidate.c.id
 )
 _lane_is_reserved = exists().where(
     leases.c.holder != bindparam("process"),
     func.substr(_candidate.c.lane, 1, func.length(leases.c.lanes)) == leases.c.lanes,
 )
-_ready = select(_candidate.c.id).where(
-    _candidate.c.queue == bindparam("of"),
-    _candidate.c.state == "waiting",
-    _candidate.c.kind.in_(_kinds),
-    _candidate.c.due <= bindparam("now"),
-    ~_lane_is_taken,
-    ~_lane_is_reserved,
+_waiting = (_candidate.c.queue == bindparam("of"), _candidate.c.state == "waiting")
+_in_front = (*_waiting, _candidate.c.behind == false(), _candidate.c.kind.in_(_kinds))
+_is_due, _is_ahead = _candidate.c.due <= bindparam("now"), _candidate.c.due > bindparam("now")
+_of_priority = _candidate.c.background == bindparam("of_background")
+_ready = select(_candidate.c.id).where(*_in_front, _is_due, ~_lane_is_taken, ~_lane_is_reserved)
+_OLDEST_READY = (
+    select(_candidate.c.id)
+    .where(*_in_front, _is_due, _of_priority, ~_lane_is_taken)
+    .order_by(_candidate.c.due)
+    .limit(1)
 )
 # Materialised, or PostgreSQL may choose again for each row that it updates, and so pass the limit.
-_chosen = _ready.order_by(_candidate.c.due).limit(bindparam("most")).cte("chosen")
+_chosen = _ready.where(_of_priority).order_by(_candidate.c.due).limit(bindparam("most")).cte("chosen")
 _CLAIM = (
     update(jobs)
     .where(jobs.c.id.in_(select(_chosen.prefix_with("MATERIALIZED", dialect="postgresql").c.id)))
@@ -127,9 +162,24 @@ _RELEASE_ABANDONED = _release.where(
 _RELEASE_UNKNOWN = _release.where(
     *_is_running, jobs.c.holder == bindparam("process"), jobs.c.id.not_in(bindparam("known", expanding=True))
 )
-_NEXT_DUE = select(func.min(jobs.c.due)).where(
-    jobs.c.queue == bindparam("of"), jobs.c.state == "waiting", jobs.c.due > bindparam("now"), jobs.c.kind.in_(_kinds)
+
+
+def _earliest(*conditions: ColumnElement[bool]) -> ScalarSelect[Any]:
+    return select(_candidate.c.due).where(*conditions).order_by(_candidate.c.due).limit(1).scalar_subquery()
+
+
+_OUTLOOK = select(
+    _earliest(*_in_front, _candidate.c.background == false(), _is_ahead).label("next_live"),
+    _earliest(*_in_front, _candidate.c.background == true(), _is_ahead).label("next_background"),
+    _earliest(*_in_front, _candidate.c.background == true(), _is_due).is_not(None).label("background_is_due"),
+    exists().where(*_waiting, _candidate.c.behind == true()).label("some_are_behind"),
 )
+_next_in_lane = (
+    select(_other.c.id).where(_other.c.lane == bindparam("in_lane"), _other.c.state == "waiting").order_by(_other.c.id)
+)
+_ADVANCE = update(jobs).where(jobs.c.id == _next_in_lane.limit(1).scalar_subquery()).values(behind=False)
+_strays = select(_candidate.c.id).where(*_waiting, _candidate.c.behind == true(), ~_lane_is_taken)
+_FREE_STRAYS = update(jobs).where(jobs.c.id.in_(_strays)).values(behind=False)
 
 _ours = (jobs.c.id == bindparam("job"), jobs.c.epoch == bindparam("claim"), jobs.c.state == "running")
 _HOLDS = select(jobs.c.id).where(*_ours).with_for_update()
@@ -137,15 +187,19 @@ _REMOVE = delete(jobs).where(*_ours)
 _PUT_DOWN = (
     update(jobs)
     .where(*_ours)
-    .values(state=bindparam("state"), due=bindparam("due"), failures=bindparam("failures"), error=bindparam("error"))
+    .values({name: bindparam(name) for name in ("state", "due", "planned", "failures", "error")})
 )
 _LANE_WAITS = select(jobs.c.id).where(jobs.c.lane == bindparam("lane"), jobs.c.state != "failed").limit(1)
 _keyed = (jobs.c.kind == bindparam("of"), jobs.c.key == bindparam("named"))
 _IS_WAITING = select(jobs.c.id).where(*_keyed, jobs.c.state == "waiting").limit(1)
 _CANCEL = delete(jobs).where(*_keyed, jobs.c.state != "failed").returning(jobs)
-_HURRY = update(jobs).where(*_keyed, jobs.c.state == "waiting").values(due=bindparam("due")).returning(jobs)
-_RESTART = (
-    update(jobs).where(*_keyed, jobs.c.state == "running").values(state="waiting", due=bindparam("due")).returning(jobs)
+_move = update(jobs).values(state="waiting", due=bindparam("due"), planned=bindparam("due")).returning(jobs)
+_HURRY = _move.where(*_keyed, jobs.c.state == "waiting")
+_RESTART = _move.where(*_keyed, jobs.c.state == "running")
+_BRING_FORWARD = (
+    update(jobs)
+    .where(jobs.c.id == bindparam("job"))
+    .values(due=jobs.c.due - bindparam("by"), latest=jobs.c.latest - bindparam("by"), planned=bindparam("now"))
 )
 
 
@@ -160,13 +214,25 @@ def add(
     due: float,
     latest: float,
     now: float,
+    background: bool = False,
 ) -> None:
-    db.run(_ADD, kind=kind, queue=queue, lane=lane, key=key, payload=payload, due=due, latest=latest, created=now)
+    times = {"due": due, "latest": latest, "created": now, "planned": now}
+    place = {"in_lane": lane, "place": 0 if background else SHORT_LANE}
+    db.run(_ADD, kind=kind, queue=queue, lane=lane, key=key, payload=payload, background=background, **times, **place)
 
 
-def claim(db: Db, queue: str, kinds: list[str], now: float, most: int, holder: str = "") -> list[JobRow]:
-    """Jobs of other kinds wait untouched: their plugin may be back."""
-    return [JobRow(*row) for row in db.all(_CLAIM, of=queue, kinds=kinds, now=now, most=most, process=holder)]
+def claim(
+    db: Db, queue: str, kinds: list[str], now: float, most: int, holder: str = "", *, background: bool = False
+) -> list[JobRow]:
+    """Oldest first. Jobs of other kinds wait untouched: their plugin may be back."""
+    claimed = db.all(_CLAIM, of=queue, kinds=kinds, now=now, most=most, process=holder, of_background=background)
+    return sorted((JobRow(*row) for row in claimed), key=lambda row: (row.due, row.id))
+
+
+def oldest_ready(db: Db, queue: str, kinds: list[str], due_by: float, *, background: bool) -> int | None:
+    """The id of the job that a claim would take first."""
+    job: int | None = db.value(_OLDEST_READY, of=queue, kinds=kinds, now=due_by, of_background=background)
+    return job
 
 
 def load(db: Db, queue: str, kinds: list[str], now: float, holder: str) -> tuple[int, int]:
@@ -175,9 +241,8 @@ def load(db: Db, queue: str, kinds: list[str], now: float, holder: str) -> tuple
     return ready, running
 
 
-def next_due(db: Db, queue: str, kinds: list[str], now: float) -> float | None:
-    due: float | None = db.value(_NEXT_DUE, of=queue, kinds=kinds, now=now)
-    return due
+def outlook(db: Db, queue: str, kinds: list[str], now: float) -> Outlook:
+    return Outlook(*db.all(_OUTLOOK, of=queue, kinds=kinds, now=now)[0])
 
 
 def still_held(db: Db, job: JobRow) -> bool:
@@ -188,8 +253,19 @@ def remove(db: Db, job: JobRow) -> bool:
     return bool(db.run(_REMOVE, job=job.id, claim=job.epoch))
 
 
-def release_job(db: Db, job: JobRow, state: str, *, due: float, failures: int, error: str) -> bool:
-    return bool(db.run(_PUT_DOWN, job=job.id, claim=job.epoch, state=state, due=due, failures=failures, error=error))
+def release_job(db: Db, job: JobRow, state: str, now: float, *, due: float, failures: int, error: str) -> bool:
+    values = {"state": state, "due": due, "planned": now, "failures": failures, "error": error}
+    return bool(db.run(_PUT_DOWN, job=job.id, claim=job.epoch, **values))
+
+
+def advance_lane(db: Db, lane: str | None) -> bool:
+    """After a job has left its lane. False if no other waits there."""
+    return lane is not None and bool(db.run(_ADVANCE, in_lane=lane))
+
+
+def free_strays(db: Db, queue: str) -> None:
+    """Those marked `behind` a job that left while they were being added."""
+    db.run(_FREE_STRAYS, of=queue)
 
 
 def lane_has_work(db: Db, lane: str) -> bool:
@@ -217,21 +293,29 @@ def restart(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
     return [JobRow(*row) for row in db.all(_RESTART, of=kind, named=key, due=due)]
 
 
-def shift_due_times(db: Db, queue: str, now: float, margin: float) -> int:
-    """After the clock went back: what was queued at a time that is now ahead keeps its delay, not its date.
+def last_planned(db: Db, queue: str) -> float:
+    query = select(func.max(jobs.c.planned)).where(jobs.c.queue == queue, jobs.c.state == "waiting")
+    return float(db.value(query) or 0)
 
-    Only jobs in a lane, which hold up those behind them. The others are for a date.
-    """
-    ahead = (
-        jobs.c.queue == bindparam("of"),
-        jobs.c.state != "failed",
-        jobs.c.lane.is_not(None),
-        jobs.c.created > now + margin,
-    )
-    back = jobs.c.created - now
-    return db.run(
-        update(jobs).where(*ahead).values(due=jobs.c.due - back, latest=jobs.c.latest - back, created=now), of=queue
-    )
+
+def planned_after(db: Db, queue: str, time: float) -> list[JobRow]:
+    query = select(jobs).where(jobs.c.queue == queue, jobs.c.state == "waiting", jobs.c.planned > time)
+    return [JobRow(*row) for row in db.all(query)]
+
+
+def bring_forward(db: Db, job: int, seconds: float, now: float) -> None:
+    db.run(_BRING_FORWARD, job=job, by=seconds, now=now)
+
+
+def keep_ages(db: Db, queue: str, now: float, jump: float) -> None:
+    """After the clock jumped ahead: no job has waited any longer for that."""
+    from_before = (jobs.c.queue == queue, jobs.c.created <= now - jump + 1)
+    db.run(update(jobs).where(*from_before).values(created=jobs.c.created + jump))
+
+
+def limit_ages(db: Db, queue: str, now: float) -> None:
+    """After the clock jumped back: no job was created in the future."""
+    db.run(update(jobs).where(jobs.c.queue == queue, jobs.c.created > now).values(created=now))
 
 
 def release_running(db: Db, *queues: str) -> int:
@@ -251,7 +335,7 @@ def dead_letters(db: Db, *, before: int | None = None, limit: int = 100) -> list
 
 
 def requeue_dead(db: Db, job: int, now: float) -> JobRow | None:
-    fresh = {"state": "waiting", "due": now, "created": now, "failures": 0, "replayed": True}
+    fresh = {"state": "waiting", "due": now, "created": now, "planned": now, "failures": 0, "replayed": True}
     row = db.first(update(jobs).where(jobs.c.id == job, jobs.c.state == "failed").values(fresh).returning(jobs))
     return JobRow(*row) if row else None
 

@@ -8,7 +8,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.pipeline.abilities import Ability
 from yizhan.plugin import Context, Db, Hooks, JobHandler, Phrase, ordered
 from yizhan.plugins.reminders import chat, feed, repository
-from yizhan.plugins.reminders.jobs import fire_reminder
+from yizhan.plugins.reminders.jobs import fire_reminder, replan
 from yizhan.plugins.reminders.series import series_of
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.plugins.reminders.tools import reminder_tools
@@ -53,6 +53,7 @@ def setup(context: Context) -> Hooks:
             JobHandler(
                 repository.FireReminder,
                 partial(fire_reminder, context.store, context.settings, context.clock, author_shut_out),
+                replan=replan,
             )
         ],
         intent_phrases=[lambda: {"domain.reminder": ["remind", "reminder", "alarm", "提醒", "闹钟"]}],

@@ -43,6 +43,10 @@ async def fire_reminder(
         reminder = tables.get(db, job.work.reminder)
         if reminder is None or reminder.due is None:
             return None
+        if reminder.rang and reminder.due <= reminder.rang < now - LATE_AFTER:
+            # The clock was put back and then right again, and this one has rung already.
+            following = Schedule.from_json(reminder.schedule).after(reminder.rang)
+            return partial(repository.save, reminder=replace(reminder, due=following), now=now)
         becomes, text = _announce(reminder, reminder.due, now, _addressee(db, settings(), reminder))
         if verdict := shut_out(db, reminder):
             # Only this ring is dropped, so a repeating reminder goes on once a block is lifted.
@@ -54,6 +58,18 @@ async def fire_reminder(
 
     if effect := await store.read(look):
         await job.finish(effect)
+
+
+def replan(db: Db, work: FireReminder, now: float) -> None:
+    """A series goes on from the present. A single reminder keeps the date that its author was told."""
+    reminder = tables.get(db, work.reminder)
+    if reminder is None or reminder.due is None or not (schedule := Schedule.from_json(reminder.schedule)).unit:
+        return
+    if schedule.unit == "second" and now < reminder.created and schedule.start <= reminder.created + schedule.every:
+        # "Every hour" was counted from a moment that has yet to come.
+        schedule = replace(schedule, start=now + schedule.every)
+    due = min(reminder.due, schedule.after(now) or reminder.due)
+    repository.save(db, replace(reminder, schedule=vars(schedule), due=due), now)
 
 
 def _addressee(db: Db, settings: Settings, reminder: Reminder) -> str:

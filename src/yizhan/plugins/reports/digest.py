@@ -57,6 +57,10 @@ class DailyDigest:
         now = self.clock.now()
         await job.finish(self._post, await self.store.read(queries.between, now - DAY, now), job.row.due)
 
+    def replan(self, db: Db, work: SendDailyDigest, now: float) -> None:
+        jobs.cancel(db, work)
+        self._schedule(db)
+
     def _post(self, db: Db, counts: Activity, due: float) -> None:
         def text(language: Language) -> str:
             cost = describe_cost(counts.cost, counts.unpriced_calls, language, ".4f")

@@ -7,7 +7,7 @@ from yizhan.plugins.reports.jobs import UsageReport, UsageReporter
 
 def setup(context: Context) -> Hooks:
     digest = DailyDigest(context.store, context.settings, context.clock)
-    send_digest = JobHandler(SendDailyDigest, digest.send)
+    send_digest = JobHandler(SendDailyDigest, digest.send, replan=digest.replan)
     if context.simulated:
         # A copy may hold a waiting report, which must end without a word.
         return Hooks(

@@ -18,8 +18,20 @@ def upgrade() -> None:
     _recount_activity()
     _add_verdict_codes()
     _add_changes()
+    _add_job_priorities()
     op.add_column("entries", sa.Column("link", sa.Text, nullable=False, server_default=""))
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
+
+
+def _add_job_priorities() -> None:
+    for name in ("background", "behind"):
+        op.add_column("jobs", sa.Column(name, sa.Boolean, nullable=False, server_default=sa.false()))
+    op.add_column("jobs", sa.Column("planned", sa.Double, nullable=False, server_default="0"))
+    op.execute(sa.text("UPDATE jobs SET planned = created, background = (lane IS NULL)"))
+    op.drop_index("ix_jobs_queue_state_due", "jobs")
+    op.drop_index("ix_jobs_lane_id", "jobs")
+    op.create_index("ix_jobs_ready", "jobs", ["queue", "state", "behind", "background", "due"])
+    op.create_index("ix_jobs_lane_state_id", "jobs", ["lane", "state", "id"])
 
 
 def _add_company_sign_in() -> None:
