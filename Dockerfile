@@ -2,6 +2,8 @@ FROM python:3.13-slim AS build
 ARG EXTRAS=matrix,postgres
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY hatch_build.py package.json package-lock.json .npmrc tsconfig.json ./
+COPY scripts scripts
 COPY src src
 COPY examples/flows examples/flows
 RUN python -m venv /opt/yizhan \

@@ -2,30 +2,42 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+NODE_TOOLS := node_modules/.tools
+BUNDLE := src/yizhan/web/static/built/main.js
+CONSOLE := src/yizhan/web/console $(wildcard src/yizhan/plugins/*/console) scripts package-lock.json tsconfig.json
 
-.PHONY: run test lint bench test-live constraints compiled
+.PHONY: run test lint bench test-live constraints compiled console
 
-run: $(VENV)/.run compiled
+run: $(VENV)/.run console compiled
 	$(BIN)/yizhan demo $(ARGS)
 
-test: $(VENV)/.test compiled
+test: $(VENV)/.test $(NODE_TOOLS) console compiled
 	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
 
-lint: $(VENV)/.test
+lint: $(VENV)/.test $(NODE_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
-bench: $(VENV)/.run compiled
+bench: $(VENV)/.run console compiled
 	YIZHAN=$(BIN)/yizhan $(BIN)/python bench/gate.py $(ARGS)
 
-test-live: $(VENV)/.live compiled
+test-live: $(VENV)/.live console compiled
 	PATH="$(BIN):$$PATH" $(BIN)/pytest tests/live -m live $(ARGS)
 
 constraints: $(VENV)/.run
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra drives --extra matrix --extra ocr --extra postgres --extra test --extra lint pyproject.toml --output-file constraints.txt
+
+# Installing runs the build hook, which bundles the console and fetches Node if the machine has none.
+console: $(VENV)/pyvenv.cfg
+	@[ -f $(BUNDLE) ] && [ -z "$$(find $(CONSOLE) -newer $(BUNDLE))" ] || $(INSTALL) --no-deps --editable .
+
+$(NODE_TOOLS): package-lock.json
+	npm ci --ignore-scripts
+	@touch $@
 
 # An editable install has no bytecode, and where Python may not write any, each start would compile it again.
 compiled: $(VENV)/pyvenv.cfg

@@ -83,8 +83,10 @@ async def test_the_wheel_brings_its_page(with_books, tmp_path):
             await page.locator("main textarea").fill("to read: Dune")
             await page.keyboard.press("Enter")
             await page.get_by_text("Added Dune.").first.wait_for()
+            await page.get_by_role("link", name="Personal").click()
             await page.get_by_role("link", name="Books").click()
             await page.get_by_role("heading", name="Books").wait_for()
+            await page.locator("main li").wait_for()
             assert await page.locator("main li").all_inner_texts() == ["Dune"]
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
 
 from playwright.async_api import async_playwright, expect
 
@@ -14,6 +15,7 @@ FLAGS = (
     "--disable-component-update --disable-sync --remote-debugging-port=0"
 )
 PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 PATIENCE = 30_000
 REFUSALS = re.compile(r"Failed to load resource: .*(status of 4\d\d|net::)|WebSocket connection to")
 """What the browser itself logs of a refusal or an outage, which pages handle."""
@@ -68,17 +70,56 @@ async def browser_at(address):
     assert not browser.errors, "\n".join(browser.errors)
 
 
-VISIT_EVERY_TAB = """async () => {
-  const main = document.querySelector("main"), seen = {};
-  const links = (within) => [...document.querySelectorAll(`${within} a`)].map((link) => link.hash);
-  const addresses = new Set(links(".sidebar nav"));
-  for (const address of addresses) {
-    await new Promise((shown) => {
-      new MutationObserver(() => main.ariaBusy || shown()).observe(main, { attributeFilter: ["aria-busy"] });
-      location.assign(address);
-    });
-    seen[address] = { title: document.title, text: main.innerText, fits: main.scrollWidth <= main.clientWidth };
-    for (const tab of links(":is(.tabs, .setup-steps)")) addresses.add(tab);
-  }
-  return seen;
+async def settled(page):
+    """Waits until the console has drawn its page, and nothing in it is loading."""
+    await page.evaluate(_SETTLE)
+
+
+async def go(page, address):
+    """Moves an open console to an address such as `#/me`."""
+    await page.evaluate(_GO, address)
+    await settled(page)
+
+
+async def every_address(page, names=None):
+    """Opens each page that the product lists, and each tab found on one, and yields its address."""
+    listed = await page.evaluate("fetch('/api/session').then((response) => response.json())")
+    addresses = [f"#/{name}" for name in names or [each["name"] for each in listed["pages"]]]
+    for address in addresses:
+        await go(page, address)
+        yield address
+        addresses += [tab for tab in await page.evaluate(_TABS) if tab not in addresses]
+
+
+async def axe_findings(page):
+    """What axe-core rates serious or critical on the page as it is now."""
+    if not await page.evaluate("'axe' in window"):
+        await page.evaluate(f"() => {{ {AXE.read_text()} }}")
+    return await page.evaluate(_RUN_AXE)
+
+
+async def scrolls_sideways(page):
+    return await page.evaluate(
+        "[...document.querySelectorAll('html, main, dialog')].some((box) => box.scrollWidth > box.clientWidth)"
+    )
+
+
+_TABS = "[...new Set([...document.querySelectorAll('main :is(.tabs, .setup-steps) a')].map((link) => link.hash))]"
+_GO = """(address) => location.hash === address || new Promise((moved) => {
+  addEventListener("hashchange", () => moved(), { once: true });
+  location.assign(address);
+})"""
+_SETTLE = f"""async () => {{
+  const deadline = Date.now() + {PATIENCE};
+  for (let calm = 0; calm < 3; ) {{
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    calm = document.querySelector("main") && !document.querySelector("[aria-busy=true]") ? calm + 1 : 0;
+    if (Date.now() > deadline) throw new Error(`${{location.hash}} is still loading.`);
+  }}
+}}"""
+_RUN_AXE = """async () => {
+  const { violations } = await axe.run({ resultTypes: ["violations"], preload: false });
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) => nodes.map(({ target, failureSummary }) => `${id} at ${target}: ${failureSummary}`));
 }"""

@@ -4,10 +4,6 @@ import re
 
 from playwright.async_api import expect
 
-from tests.support.browser import PHONE, VISIT_EVERY_TAB
-from tests.web.test_automation import ask
-from yizhan.web.application import build_app
-
 LEAVE = "# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
 
 
@@ -118,8 +114,7 @@ async def test_an_owner_invites_a_member_and_removing_them_closes_their_open_pag
     await page.keyboard.press("Enter")
 
     theirs = await browser.open(await page.get_by_label("Text to copy").input_value())
-    await expect(theirs.get_by_role("navigation").get_by_role("link")).to_contain_text(["Chat", "My account"])
-    await expect(theirs.get_by_role("link", name="Accounts")).to_have_count(0)
+    await expect(theirs.get_by_role("navigation", name="Places").get_by_role("link")).to_have_text(["Chat", "Personal"])
 
     await page.keyboard.press("Escape")
     await page.get_by_role("row", name="ada").get_by_label("Remove").click()
@@ -127,52 +122,3 @@ async def test_an_owner_invites_a_member_and_removing_them_closes_their_open_pag
     await expect(theirs.get_by_role("heading", name="Sign in to Yizhan")).to_be_visible()
     await page.get_by_role("link", name="Audit log").click()
     await expect(page.get_by_role("row", name="remove account")).to_contain_text("/api/accounts/ada")
-
-
-# Run in the page, as a round trip for each step would take several times as long.
-
-
-async def test_every_page_and_tab_opens_in_both_languages_and_fits_a_phone(site, browser):
-    await site.world.add_document("handbook.md", LEAVE)
-    for text in ("How many days of annual leave do I get?", "Is there bicycle parking?"):
-        await ask(site, "ada", text)
-    for language, options in (("en", {}), ("zh", {"locale": "zh-CN", "color_scheme": "dark", **PHONE})):
-        page = await site.open(browser, "owner", "me", **options)
-        await page.locator("main:not([aria-busy]) .page").wait_for()
-        seen = await page.evaluate(VISIT_EVERY_TAB)
-        assert {"#/inbox/dead", "#/settings/file", "#/setup/channel"} <= seen.keys()
-        for listed in build_app(site.host).state.site.pages:
-            assert seen[f"#/{listed.name}"]["title"].startswith(listed.title.say(language))
-        for address, shown in seen.items():
-            assert shown["fits"] and shown["text"], address
-            assert not re.search(r"could not be loaded|加载失败|undefined|NaN|\[object", shown["text"]), address
-
-
-COMPONENTS = """async () => {
-  const { barChart, lineChart, ringChart } = await import("/static/lib/charts.js");
-  const { pagedTable } = await import("/static/lib/table.js");
-  const { card, stats } = await import("/static/lib/ui.js");
-  const { fill } = await import("/static/lib/dom.js");
-  const series = [{ name: "Answered", values: [10, 0, 30] }, { name: "Unknown", values: [5, null, 10] }];
-  const chart = { title: "Turns", labels: ["Mon", "Tue", "Wed"], series };
-  const load = async (cursor) => ({ items: [cursor ?? "first"], next: cursor ? null : "second" });
-  const parts = [{ name: "Tea", value: 3 }, { name: "Rent", value: 1 }];
-  fill(document.querySelector(".page"), stats([{ label: "Turns", value: 55, note: "this week" }]),
-    card({}, barChart(chart), lineChart(chart), ringChart({ title: "Spent", parts })),
-    card({}, await pagedTable({ load, columns: [{ label: "Row", cell: (row) => row }] })));
-}"""
-
-
-async def test_charts_are_drawn_to_scale_and_tables_page_both_ways(site, browser):
-    page = await site.open(browser, "owner", "me")
-    await expect(page.get_by_role("heading", name="My account")).to_be_visible()
-    await page.evaluate(COMPONENTS)
-
-    await expect(page.locator(".scale").first.locator("span")).to_have_text(["40", "30", "20", "10", "0"])
-    await expect(page.locator("rect.series-0").last).to_have_attribute("height", "75")
-    await expect(page.locator("rect.series-1").last).to_have_attribute("y", "0")
-    await expect(page.locator("circle.series-1")).to_have_attribute("stroke-dasharray", "25 100")
-    await page.get_by_role("button", name="Next").click()
-    await expect(page.get_by_role("cell")).to_have_text("second")
-    await page.get_by_role("button", name="Previous").click()
-    await expect(page.get_by_role("cell")).to_have_text("first")

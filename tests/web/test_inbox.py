@@ -66,7 +66,7 @@ async def test_a_handoff_is_answered_and_a_draft_approved_in_a_browser(start_sit
     await page.get_by_label("Your answer").fill("Behind the gym.")
     await world.bo.says("How many days of annual leave do I get?")
     await expect(page.locator("article")).to_have_count(2)
-    await expect(page.locator("[data-page=inbox] .badge")).to_have_text("2")
+    await expect(page.locator("[data-place=inbox] .badge")).to_have_text("2")
     await page.get_by_role("dialog").get_by_role("button", name="Send").click()
     await world.until(lambda: any("Behind the gym." in text for text in world.ada.received))
 

@@ -32,5 +32,6 @@ async def test_the_console_names_a_failed_plugin_and_has_no_page_of_a_disabled_o
     site = await start_site(plugins=[with_routes("unguarded")], config={"plugins": {"disabled": ["ledger"]}})
     page = await site.open(browser, "owner", "overview")
     await page.get_by_text("The plugin tea could not be loaded.").wait_for()
-    assert await page.get_by_role("link", name="Calendar").count() == 1
+    await page.get_by_role("link", name="Personal").click()
+    await page.get_by_role("link", name="Calendar").wait_for()
     assert await page.get_by_role("link", name="Ledger").count() == 0

@@ -9,12 +9,12 @@ from yizhan.identity.tables.accounts import Role
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.hooks import Hooks
 
-PageGroup = Literal["home", "work", "know", "behave", "system", "you"]
+PageGroup = Literal["home", "chat", "inbox", "knowledge", "automation", "quality", "people", "settings", "you"]
 
 
 @dataclass(frozen=True)
 class Page:
-    """A page of the console."""
+    """A page of the console. Its code is `static/<name>.js`, or `console/<name>.page.tsx` in a built-in plugin."""
 
     name: str
     title: Phrase
@@ -22,11 +22,11 @@ class Page:
     """Who sees it in the menu and hears its topics. Each route still declares its own role."""
     module: str = ""
     """Its ES module, from the plugin's folder. The default is `static/<name>.js`."""
-    group: PageGroup = "behave"
+    group: PageGroup = Literal[
+        "home", "chat", "inbox", "knowledge", "automation", "quality", "people", "settings", "you"
+    ]
     order: int = 100
     """Within the group. The console opens on the first page that its user may see."""
-    icon: str = "M5 5h14v14H5z"
-    """SVG path data, stroked on a 24 by 24 grid."""
     topics: Sequence[str] = ()
     """The store's signals that it follows."""
     by_person: bool = False

@@ -3,9 +3,9 @@
 import pkgutil
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
+from typing import get_args
 
 from fastapi import APIRouter, FastAPI
 from fastapi.routing import APIRoute, APIWebSocketRoute
@@ -13,14 +13,14 @@ from fastapi.routing import APIRoute, APIWebSocketRoute
 from yizhan.core.errors import Problem
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.discovery import InstalledPlugins
-from yizhan.plugin_system.manifest import Page
+from yizhan.plugin_system.manifest import Page, PageGroup
 from yizhan.plugin_system.status import GuardFailed, supervised
 from yizhan.web import completions, health, hooks, live, metrics, reference, routes, sessions, shell
 from yizhan.web.errors import explain_errors
 from yizhan.web.guard import GuardedRoute
 from yizhan.web.host import Host
 from yizhan.web.language import LanguageMiddleware
-from yizhan.web.pages import GROUPS
+from yizhan.web.pages import PageFiles, files_of
 from yizhan.web.passwords import Passwords
 from yizhan.web.request_context import AppContext, required_role
 from yizhan.web.security_middleware import SecurityMiddleware
@@ -34,6 +34,7 @@ def build_app(host: Host) -> FastAPI:
     served, pages = gather_routes(host.main, host.plugins)
     app.router.routes += [_guarded(route, host) for route in served]
     app.state.site = AppContext(host, Passwords(), pages)
+    app.state.page_files = _page_files(host, pages)
     explain_errors(app, host.main.secrets)
     app.add_middleware(SecurityMiddleware, settings=host.main.settings)
     app.add_middleware(LanguageMiddleware)
@@ -45,19 +46,25 @@ def gather_routes(main: Context, plugins: InstalledPlugins) -> tuple[list[Route]
     own = [import_module(f"{routes.__name__}.{each.name}") for each in pkgutil.iter_modules(routes.__path__)]
     modules = (hooks, health, shell, sessions, live, completions, metrics, reference, *own)
     served = [route for module in modules for route in _checked(module.router, ())]
-    pages = [replace(module.PAGE, module=f"/static/pages/{module.PAGE.name}.js") for module in own]
+    pages = [module.PAGE for module in own]
     for name in main.running:
         manifest = plugins[name].manifest
         with supervised(main, name, "Its routes and pages are left out."):
             for taken in {page.name for page in pages} & {page.name for page in manifest.pages}:
                 raise Problem(f"The page {taken} is taken.", next_step="Rename it.")
             served += _checked(plugins[name].load(manifest.routes), served) if manifest.routes else []
-            for page in manifest.pages:
-                file = page.module.removeprefix("static/") or f"{page.name}.js"
-                pages.append(replace(page, module=f"/static/plugins/{name}/{file}"))
+            pages += manifest.pages
         if manifest.guards_access and name in main.failed:
             raise GuardFailed(name, main.failed)
-    return served, sorted(pages, key=lambda page: (list(GROUPS).index(page.group), page.order))
+    return served, sorted(pages, key=lambda page: (get_args(PageGroup).index(page.group), page.order))
+
+
+def _page_files(host: Host, pages: Sequence[Page]) -> dict[str, PageFiles]:
+    files = {page.name: files_of(page) for page in pages}
+    for name in host.main.running:
+        plugin = host.plugins[name]
+        files |= {page.name: files_of(page, name, plugin.folder) for page in plugin.manifest.pages if page in pages}
+    return files
 
 
 def _checked(router: APIRouter, earlier: Sequence[Route]) -> list[Route]:

@@ -25,7 +25,7 @@ async def openapi(ctx: Member, request: Request) -> Json:
 @router.get("/docs")
 async def reference_page(ctx: Member, request: Request) -> HTMLResponse:
     described = await asyncio.to_thread(_describe, request.app)
-    return await asyncio.to_thread(render_page, ctx.host, "reference.html", api=described, type_of=_type_of)
+    return await asyncio.to_thread(render_page, "reference.html", api=described, type_of=_type_of)
 
 
 @cache

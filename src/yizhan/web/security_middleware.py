@@ -1,5 +1,7 @@
 """Keeps other sites out of a signed-in browser: checks Host and Origin, and sets the content security policy."""
 
+import base64
+import hashlib
 import ipaddress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -11,13 +13,18 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from yizhan.config.settings import CurrentSettings
 from yizhan.config.web import WebSettings
 from yizhan.web.errors import refuse
+from yizhan.web.pages import IMPORT_MAP
 
 FROM_ANYWHERE = ("/hooks/", "/healthz")
 """These heed no cookie."""
 
+_IMPORT_MAP_HASH = base64.b64encode(hashlib.sha256(IMPORT_MAP.encode()).digest()).decode()
+"""An import map can only be inline."""
+
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; media-src 'self'; "
+        f"default-src 'none'; script-src 'self' 'sha256-{_IMPORT_MAP_HASH}'; "
+        "style-src 'self'; img-src 'self' data:; media-src 'self'; "
         "connect-src 'self'; frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
         "require-trusted-types-for 'script'; trusted-types markdown"
     ),

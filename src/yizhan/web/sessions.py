@@ -11,12 +11,13 @@ from yizhan.config.zones import is_zone
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
+from yizhan.identity.directory import person_of
 from yizhan.identity.tables import accounts, audit, people
 from yizhan.identity.tables.accounts import Account, Role
 from yizhan.web import access, totp
 from yizhan.web.guard import COOKIE, csrf_token, identify
 from yizhan.web.host import Host
-from yizhan.web.pages import GROUPS
+from yizhan.web.pages import PageFiles
 from yizhan.web.request_context import Anyone, Member, unaudited
 from yizhan.web.throttle import throttled
 
@@ -40,12 +41,10 @@ class BrowserZone(BaseModel):
 
 
 @dataclass(frozen=True)
-class Place:
+class PageEntry(PageFiles):
     name: str
     title: Phrase
-    group: Phrase
-    icon: str
-    module: str
+    group: str
     by_person: bool
 
 
@@ -58,8 +57,11 @@ class Session:
     by_link: bool
     csrf: str
     timezone: str
+    """The server's."""
+    zone: str
+    """The account's time zone."""
     spaces: list[str]
-    pages: list[Place]
+    pages: list[PageEntry]
     plugins: list[str]
     """Those that are running."""
 
@@ -71,6 +73,7 @@ async def current_session(site: Anyone, request: Request) -> Session | None:
     if caller is None:
         return None
     theirs = [page for page in site.pages if caller.ranks_as(page.role)]
+    files, person = request.app.state.page_files, await site.host.main.store.read(person_of, settings, caller.identity)
     return Session(
         name=caller.account.name,
         role=caller.account.role,
@@ -79,9 +82,17 @@ async def current_session(site: Anyone, request: Request) -> Session | None:
         by_link=came_by_link(caller),
         csrf=csrf_token(request.cookies.get(COOKIE, "")),
         timezone=settings.timezone,
+        zone=person.timezone.key,
         spaces=settings.spaces if caller.ranks_as("staff") else [site.host.main.name],
         pages=[
-            Place(each.name, each.title, GROUPS[each.group], each.icon, each.module, each.by_person) for each in theirs
+            PageEntry(
+                **vars(files[page.name]),
+                name=page.name,
+                title=page.title,
+                group=page.group,
+                by_person=page.by_person,
+            )
+            for page in theirs
         ],
         plugins=list(site.host.main.running),
     )

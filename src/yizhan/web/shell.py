@@ -7,55 +7,42 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
+from starlette.staticfiles import StaticFiles
 
-from yizhan.web.access import hash_secret
-from yizhan.web.host import Host
+from yizhan.web.pages import BUILT, IMPORT_MAP, STATIC
 from yizhan.web.request_context import Anyone
 
-STATIC = Path(__file__).with_name("static")
-TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml", ".txt": "text/plain"}
 
 router = APIRouter(include_in_schema=False)
 
 
-def render_page(host: Host, template: str, **values: object) -> HTMLResponse:
+def render_page(template: str, **values: object) -> HTMLResponse:
     """Reads files, so it is for a thread."""
-    styles = sorted(
-        (name for name in _files(_folders(host)) if name.endswith(".css")),
-        key=lambda name: ("/" in name, Path(name).name),
-    )
-    return HTMLResponse(_templates().get_template(template).render(styles=styles, **values))
+    if not (BUILT / "main.js").exists():
+        raise HTTPException(503, "The console has not been built. Run `npm ci && npm run build` in Yizhan's source.")
+    return HTMLResponse(_templates().get_template(template).render(**values))
 
 
 @router.get("/")
 async def console(site: Anyone) -> HTMLResponse:
-    return await asyncio.to_thread(render_page, site.host, "console.html")
+    old_styles = [f"/static/pages/{path.name}" for path in STATIC.glob("pages/*.css")]
+    return await asyncio.to_thread(render_page, "console.html", import_map=IMPORT_MAP, old_styles=old_styles)
 
 
 @router.get("/static/{name:path}")
 async def static_file(site: Anyone, name: str, request: Request) -> Response:
-    text = (await asyncio.to_thread(_files, _folders(site.host))).get(name)
-    if text is None:
+    folder, path = STATIC, name
+    for plugin in site.host.main.running:
+        if name.startswith(prefix := f"plugins/{plugin}/") and (own := site.host.plugins[plugin].folder):
+            folder, path = own / "static", name.removeprefix(prefix)
+    if Path(path).suffix not in TYPES:
         raise HTTPException(404, "There is no such file.")
-    headers = {"ETag": f'"{hash_secret(text)[:20]}"', "Cache-Control": "no-cache"}
-    if request.headers.get("if-none-match") == headers["ETag"]:
-        return Response(status_code=304, headers=headers)
-    return Response(text, headers=headers, media_type=TYPES[Path(name).suffix])
-
-
-def _folders(host: Host) -> tuple[tuple[str, Path], ...]:
-    running = ((name, host.plugins[name].folder) for name in host.main.running)
-    return (("", STATIC), *((f"plugins/{name}/", folder / "static") for name, folder in running if folder))
-
-
-@cache
-def _files(folders: tuple[tuple[str, Path], ...]) -> dict[str, str]:
-    return {
-        prefix + path.relative_to(folder).as_posix(): path.read_text(encoding="utf-8", errors="replace")
-        for prefix, folder in folders
-        for path in folder.rglob("*")
-        if path.suffix in TYPES
-    }
+    response = await StaticFiles(directory=folder, check_dir=False).get_response(path, request.scope)
+    response.headers["Content-Type"] = f"{TYPES[Path(path).suffix]}; charset=utf-8"
+    # A chunk is named by its content.
+    response.headers["Cache-Control"] = "max-age=31536000, immutable" if name.startswith("built/chunk/") else "no-cache"
+    return response
 
 
 @cache

@@ -15,9 +15,8 @@ PLUGIN = Plugin(
         Page(
             "directory",
             Phrase("Directory"),
-            group="know",
-            order=25,
-            icon="M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
+            group="people",
+            order=40,
         )
     ],
 )

@@ -15,9 +15,8 @@ PLUGIN = Plugin(
         Page(
             "helpdesk",
             Phrase("Helpdesk"),
-            group="behave",
-            order=15,
-            icon="M4 14v-2a8 8 0 0 1 16 0v2M4 14h3v5H4zM17 14h3v5h-3zM18 19c0 2-3 2-6 2",
+            group="inbox",
+            order=40,
         )
     ],
 )

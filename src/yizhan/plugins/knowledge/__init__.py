@@ -17,9 +17,8 @@ PLUGIN = Plugin(
             "knowledge",
             title=Phrase("Knowledge"),
             role="owner",
-            group="know",
+            group="knowledge",
             order=10,
-            icon="M12 6c-2-1.5-5-2-8-2v14c3 0 6 .5 8 2 2-1.5 5-2 8-2V4c-3 0-6 .5-8 2zM12 6v14",
             topics=(entries.TOPIC, "evaluations", "readings"),
         )
     ],

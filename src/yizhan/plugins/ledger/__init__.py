@@ -18,7 +18,6 @@ PLUGIN = Plugin(
             group="you",
             by_person=True,
             order=20,
-            icon="M6 3h12v18l-3-2-3 2-3-2-3 2zM9 8h6M9 12h6",
         )
     ],
 )

@@ -19,7 +19,6 @@ PLUGIN = Plugin(
             group="you",
             by_person=True,
             order=10,
-            icon="M9 17c0-3-3-4-3-8a6 6 0 1 1 12 0c0 4-3 5-3 8zM10 21h4",
         )
     ],
 )

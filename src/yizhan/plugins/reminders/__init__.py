@@ -17,7 +17,6 @@ PLUGIN = Plugin(
             group="you",
             by_person=True,
             order=30,
-            icon="M4 5h16v16H4zM4 10h16M8 3v4M16 3v4",
         )
     ],
 )

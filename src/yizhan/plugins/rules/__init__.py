@@ -18,9 +18,8 @@ PLUGIN = Plugin(
             "rules",
             title=Phrase("Rules"),
             role="owner",
-            group="behave",
+            group="automation",
             order=10,
-            icon="M4 5h16l-6 8v6l-4-2v-4z",
             topics=("rules:changed", POSTED),
         )
     ],

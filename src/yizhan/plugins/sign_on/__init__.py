@@ -12,9 +12,8 @@ PLUGIN = Plugin(
         Page(
             "sign-on",
             Phrase("Single sign-on"),
-            group="system",
-            order=25,
-            icon="M14 4h5v16h-5M4 12h10M10 8l4 4-4 4",
+            group="people",
+            order=50,
         )
     ],
 )

@@ -18,9 +18,8 @@ PLUGIN = Plugin(
             "skills",
             title=Phrase("Skills"),
             role="owner",
-            group="behave",
+            group="automation",
             order=25,
-            icon="M13 3L5 14h6l-1 7 8-11h-6z",
             topics=(entries.TOPIC,),
         )
     ],

@@ -15,9 +15,8 @@ PLUGIN = Plugin(
         Page(
             "sources",
             Phrase("Sources"),
-            group="know",
+            group="knowledge",
             order=12,
-            icon="M20 11a8 8 0 0 0-14-4L4 9M4 4v5h5M4 13a8 8 0 0 0 14 4l2-2M20 20v-5h-5",
             topics=("sources",),
         )
     ],

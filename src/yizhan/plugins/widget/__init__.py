@@ -11,9 +11,8 @@ PLUGIN = Plugin(
         Page(
             "widget",
             title=Phrase("Website"),
-            group="system",
-            order=5,
-            icon="M3 5h18v14H3zM3 9h18M13 12h5v4h-5z",
+            group="settings",
+            order=20,
         )
     ],
 )

@@ -17,9 +17,8 @@ PLUGIN = Plugin(
             "flows",
             title=Phrase("Workflows"),
             role="owner",
-            group="behave",
-            order=30,
-            icon="M9 3h6v5H9zM3 16h6v5H3zM15 16h6v5h-6zM12 8v4M6 16v-4h12v4",
+            group="automation",
+            order=15,
             topics=("flows",),
         )
     ],

@@ -16,9 +16,8 @@ PLUGIN = Plugin(
             "style",
             title=Phrase("Style"),
             role="owner",
-            group="behave",
+            group="automation",
             order=50,
-            icon="M5 20c1-9 6-15 15-16-1 8-5 12-12 12M5 20l9-10",
             topics=("style:changed",),
         )
     ],

@@ -1,1 +1,1 @@
-"""The kernel's pages. Each module exports `router` and `PAGE`, and has its script in static/pages/ by the same name."""
+"""The kernel's pages. Each module exports `router` and `PAGE`, and has its page in console/pages/ by the same name."""

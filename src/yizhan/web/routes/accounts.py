@@ -19,9 +19,8 @@ PAGE = ConsolePage(
     "accounts",
     title=Phrase("Accounts"),
     role="owner",
-    group="system",
-    order=50,
-    icon="M12 3l8 3v6c0 4.5-3.2 7.8-8 9-4.8-1.2-8-4.5-8-9V6zM9 12l2 2 4-4",
+    group="people",
+    order=30,
     topics=(accounts.TOPIC, audit.TOPIC),
 )
 

@@ -47,9 +47,8 @@ PAGE = ConsolePage(
     "chat",
     title=Phrase("Chat"),
     role="member",
-    group="home",
+    group="chat",
     order=50,
-    icon="M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-7l-5 4v-4a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3",
 )
 
 

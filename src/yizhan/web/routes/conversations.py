@@ -40,9 +40,8 @@ PAGE = ConsolePage(
     "conversations",
     title=Phrase("Conversations"),
     role="staff",
-    group="work",
+    group="inbox",
     order=25,
-    icon="M3 5h13v9H8l-5 3zM19 9h2v11l-4-3h-6",
     topics=(POSTED, CHANGED, approval_service.CHANGED, wake_topic("worker")),
 )
 

@@ -34,9 +34,8 @@ PAGE = ConsolePage(
     "inbox",
     title=Phrase("Inbox"),
     role="staff",
-    group="work",
+    group="inbox",
     order=10,
-    icon="M3 13l3-8h12l3 8v6H3zM3 13h5l1 3h6l1-3h5",
     topics=(approval_service.CHANGED, *map(work.wake_topic, get_args(work.Queue))),
 )
 

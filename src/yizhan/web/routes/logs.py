@@ -18,9 +18,8 @@ PAGE = ConsolePage(
     "logs",
     title=Phrase("Logs"),
     role="owner",
-    group="system",
+    group="settings",
     order=70,
-    icon="M4 5h16v14H4zM8 10l2 2-2 2M13 14h3",
 )
 
 

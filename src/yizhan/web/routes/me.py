@@ -26,7 +26,6 @@ PAGE = ConsolePage(
     role="member",
     group="you",
     order=50,
-    icon="M8 8a4 4 0 1 0 8 0 4 4 0 1 0-8 0M4 21c0-4 3.5-6 8-6s8 2 8 6",
     topics=(accounts.TOPIC,),
 )
 

@@ -35,7 +35,6 @@ PAGE = Page(
     role="owner",
     group="home",
     order=20,
-    icon="M4 20h16M7 16v-5M12 16V5M17 16V8",
     topics=(POSTED,),
 )
 

@@ -31,9 +31,8 @@ PAGE = ConsolePage(
     "people",
     title=Phrase("People"),
     role="owner",
-    group="know",
+    group="people",
     order=20,
-    icon="M6 8a3 3 0 1 0 6 0 3 3 0 1 0-6 0M2 20c0-4 3-6 7-6s7 2 7 6M16 5a3 3 0 0 1 0 6M19 15c2 1 3 3 3 5",
 )
 
 

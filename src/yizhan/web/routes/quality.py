@@ -23,9 +23,8 @@ PAGE = ConsolePage(
     "quality",
     title=Phrase("Quality"),
     role="owner",
-    group="behave",
+    group="quality",
     order=40,
-    icon="M4 11h4v9H4zM8 11l4-7c2 0 2.5 1.5 2 3l-.7 3H20l-1.5 10H8",
     topics=(POSTED,),
 )
 

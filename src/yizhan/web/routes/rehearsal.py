@@ -46,9 +46,8 @@ PAGE = ConsolePage(
     "rehearsal",
     title=Phrase("Rehearsal"),
     role="owner",
-    group="behave",
+    group="quality",
     order=70,
-    icon="M4 12a8 8 0 1 0 2.5-5.8L4 8.5M4 4v4.5h4.5M10.5 9l4.5 3-4.5 3z",
     topics=(PROGRESS,),
 )
 

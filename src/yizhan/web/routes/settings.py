@@ -33,9 +33,8 @@ PAGE = Page(
     "settings",
     title=Phrase("Settings"),
     role="owner",
-    group="system",
-    order=40,
-    icon="M4 7h9M17 7h3M4 17h3M11 17h9M13 7a2 2 0 1 0 4 0 2 2 0 1 0-4 0M7 17a2 2 0 1 0 4 0 2 2 0 1 0-4 0",
+    group="settings",
+    order=10,
 )
 
 

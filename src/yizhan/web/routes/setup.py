@@ -43,7 +43,6 @@ PAGE = Page(
     role="owner",
     group="home",
     order=0,
-    icon="M6 21V4M6 5h12l-3 4 3 4H6",
 )
 
 

@@ -22,9 +22,8 @@ PAGE = Page(
     "simulator",
     title=Phrase("Simulator"),
     role="owner",
-    group="behave",
+    group="quality",
     order=60,
-    icon="M9 3h6M10 3v6l-5 10a1.5 1.5 0 0 0 1.3 2h11.4a1.5 1.5 0 0 0 1.3-2L14 9V3M7.5 15h9",
 )
 
 

@@ -29,9 +29,8 @@ PAGE = ConsolePage(
     "tools",
     title=Phrase("Tools"),
     role="owner",
-    group="behave",
+    group="automation",
     order=20,
-    icon="M4 9h16v10H4zM9 9V5h6v4M4 13h16M10 13v2h4v-2",
     topics=(POSTED,),
 )
 

@@ -1,8 +1,6 @@
 // The JSON API, and the live feed of changes.
 
-import { t } from "./words.js";
-
-const ACCESS_CHANGED = 4401;
+import { language, t } from "./words.js";
 
 export class Refused extends Error {
   /** `status` is 0 when the server could not be reached. */
@@ -32,7 +30,7 @@ export function address(path, query = {}) {
 
 async function call(method, path, body, query, key) {
   const json = body !== undefined && !(body instanceof FormData);
-  const headers = { "Accept-Language": document.documentElement.lang, "X-CSRF-Token": session.csrf ?? "", ...(json && { "Content-Type": "application/json" }), ...(key && { "Idempotency-Key": key }) };
+  const headers = { "Accept-Language": language, "X-CSRF-Token": session.csrf ?? "", ...(json && { "Content-Type": "application/json" }), ...(key && { "Idempotency-Key": key }) };
   let response, text;
   try {
     response = await fetch(address(path, query), { method, headers, body: json ? JSON.stringify(body) : body });
@@ -76,28 +74,4 @@ export async function changeAccess(request) {
   await changingAccess.finally(() => (changingAccess = null));
 }
 
-/** Fires an event for each topic, and `open` and `close` as the link comes and goes. */
-export const feed = new EventTarget();
-
-export function connect(failures = 0) {
-  const socket = new WebSocket(location.origin.replace(/^http/, "ws") + address("/api/live"));
-  socket.onopen = () => {
-    failures = 0;
-    feed.dispatchEvent(new Event("open"));
-  };
-  socket.onmessage = ({ data }) => {
-    const detail = JSON.parse(data);
-    feed.dispatchEvent(new CustomEvent(detail.topic, { detail }));
-  };
-  socket.onclose = async ({ code }) => {
-    if (code !== ACCESS_CHANGED) {
-      feed.dispatchEvent(new Event("close"));
-      await new Promise((resolve) => setTimeout(resolve, Math.min(10000, 300 * 2 ** failures)));
-    }
-    await Promise.allSettled([changingAccess]);
-    const role = session.role;
-    const found = await loadSession().catch(() => session);
-    if (found?.role === role) connect(failures + 1);
-    else location.reload();
-  };
-}
+export const { feed } = window.oldPages;

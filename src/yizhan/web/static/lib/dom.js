@@ -27,14 +27,7 @@ export function fill(node, ...children) {
   return node;
 }
 
-const policy = window.trustedTypes?.createPolicy("markdown", { createHTML: (html) => html });
-
-/** Only for HTML that the server made with `web.markdown.to_html`. */
-export function prose(html) {
-  const node = h(".prose");
-  node.innerHTML = policy ? policy.createHTML(html) : html;
-  return node;
-}
+export const { prose } = window.oldPages;
 
 const ICONS = {
   add: "M12 5v14M5 12h14",

@@ -125,14 +125,7 @@ export function ask({ title, about, fields = [], send, ...rest }) {
   const node = dialog(title, about && h("p.muted", about), form({ fields, send: sendAndClose, cancel: () => node.close(), ...rest }));
 }
 
-export function toast(text, tone = "good") {
-  // A popover, because nothing else shows above an open dialog.
-  const shelf = document.querySelector(".toasts") ?? document.body.appendChild(h(".toasts", { popover: "manual", role: "status" }));
-  const node = shelf.appendChild(h(".toast", { class: tone }, text));
-  shelf.togglePopover(false);
-  shelf.togglePopover(true);
-  setTimeout(() => node.remove(), tone === "bad" ? 8000 : 3500);
-}
+export const { toast } = window.oldPages;
 
 /** Text to be copied, such as a token that is shown once. */
 export function copyable(text) {

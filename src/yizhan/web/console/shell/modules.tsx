@@ -1,0 +1,67 @@
+// Loads a page's code when it is first shown, and keeps its faults from the rest of the console.
+
+import type { ComponentChildren, ComponentType } from "preact";
+import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
+import { t } from "#words";
+import type { PageProps } from "../lib/router";
+import type { PageEntry } from "../lib/session";
+import { Failure, Loading } from "../ui/loaded";
+import { adapt, isOld } from "./old-pages";
+
+type Loaded = { Component?: ComponentType<PageProps>; error?: Error };
+
+const loaded = new Map<string, Loaded>();
+
+function addStyle(href: string) {
+  return new Promise((settle) => {
+    const link = Object.assign(document.createElement("link"), { rel: "stylesheet", href });
+    link.onload = link.onerror = settle;
+    document.head.append(link);
+  });
+}
+
+async function load(module: string, styles: string[]): Promise<Loaded> {
+  try {
+    const [{ default: found }] = await Promise.all([import(module), ...styles.map(addStyle)]);
+    const result = { Component: isOld(found) ? await adapt(found) : found };
+    loaded.set(module, result);
+    return result;
+  } catch (error) {
+    reportError(error);
+    return { error: new Error(t("The connection may be down, or Yizhan may have been updated.")) };
+  }
+}
+
+function useModule(module: string, styles: string[]) {
+  const [found, setFound] = useState(loaded.get(module));
+  useLayoutEffect(() => void (found || load(module, styles).then(setFound)), []);
+  return found ?? {};
+}
+
+function Boundary({ children, silent }: { children: ComponentChildren; silent?: boolean }) {
+  const [error, reset] = useErrorBoundary((thrown) => reportError(thrown));
+  if (!error) return <>{children}</>;
+  return silent ? null : <Failure error={error} retry={reset} />;
+}
+
+export function PageModule({ page, path }: PageProps & { page: PageEntry }) {
+  const { Component, error } = useModule(page.module, page.styles);
+  // A browser does not fetch a module again once it has failed.
+  if (error) return <Failure error={error} retry={() => location.reload()} />;
+  return Component ? (
+    <Boundary>
+      <Component path={path} />
+    </Boundary>
+  ) : (
+    <Loading />
+  );
+}
+
+export function NoticeModule({ module }: { module: string }) {
+  const { Component } = useModule(module, []);
+  return Component ? (
+    <Boundary silent>
+      <Component path={[]} />
+    </Boundary>
+  ) : null;
+}
