@@ -236,14 +236,15 @@ async def test_old_traces_and_unused_files_go_and_messages_and_their_files_stay(
     await send(used)
     await world.ada.asks("old")
     await world.advance(days=9)
+    seen = await world.store.write(retention.last_ids)
     found = await world.store.read(retention.unused_blobs, world.clock.now())
     await send(late)
-    await world.store.write(retention.remove_blobs, [late.ref.partition(":")[2]], found[1], world.clock.now())
+    await world.store.write(retention.remove_blobs, [late.ref.partition(":")[2]], seen, world.clock.now())
     await world.ada.asks("recent")
     await world.advance(days=2)
     await world.ada.asks("new")
 
-    assert len(found[0]) == 2
+    assert len(found) == 2
     assert len(await world.store.read(traces.latest, 10)) == 2
     assert sorted(await said(world)) == ["new", "old", "recent"]
     assert [await world.store.read(blobs.get, file.ref) for file in (used, unused, late)] == [b"used", None, b"late"]

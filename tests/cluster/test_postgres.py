@@ -100,12 +100,17 @@ async def test_broken_connections_are_replaced_unnoticed_and_signals_resume(open
 async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_it(open_store, clock, monkeypatch, lost):
     monkeypatch.setattr("yizhan.jobs.job.DATABASE_RETRY", 0)
     store, runs = await open_store(), []
-    commit = store.database.commit
+    commit, commit_batch = store.database.commit, store.database.commit_batch
 
     def commit_and_break(db, signals):
         store.database.commit = commit
         commit(db, signals)
         db.control("SELECT pg_terminate_backend(pg_backend_pid())")
+
+    def commit_batch_and_break(batch, signals):
+        store.database.commit_batch = commit_batch
+        commit_batch(batch, signals)
+        batch.connection.execute("SELECT pg_terminate_backend(pg_backend_pid())")
 
     async def run(job):
         runs.append(job.row.id)
@@ -115,7 +120,7 @@ async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_i
     dispatcher = Dispatcher("worker", [JobHandler(Errand, run)], store, clock, Secrets(), "me")
     await store.write(jobs.add, Errand("post"), clock.now())
     if lost == "claim":
-        store.database.commit = commit_and_break
+        store.database.commit_batch = commit_batch_and_break
         with pytest.raises(DatabaseDown):
             await dispatcher.start_due()
     await run_due_jobs([dispatcher])

@@ -33,6 +33,7 @@ from yizhan.core.readers import Audience
 from yizhan.core.sources import Entry, Provenance
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
+from yizhan.db.locks import within_chat
 from yizhan.db.store import Store
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import Job, RetryAt
@@ -79,7 +80,11 @@ class Agent:
         key = journal_key or turn.key
         briefing = scheduled_checks.briefing if turn.scheduled else subtasks_briefing
         history, journal, (about, briefed) = await self.store.read_inline(
-            lambda db: (load_history(db, turn), Journal.load(db, key, job, turn.asker_readers), briefing(db, turn))
+            lambda db: db.together(
+                lambda: load_history(db, turn),
+                lambda: Journal.load(db, key, job, turn.asker_readers),
+                lambda: briefing(db, turn),
+            )
         )
         citable = citations.CitationLabels(
             {entry: label for past in history.exchanges for entry, label in past.shown.items()}
@@ -213,6 +218,7 @@ class Agent:
         found = await self.store.read(entries.get_many, ids)
         return [found[entry] for entry in ids if entry in found and found[entry].collection in citations.CITABLE]
 
+    @within_chat
     def _save_exchange(self, run: AgentRun, history: History, completion: Completion, db: Db, reply: int) -> None:
         chat, transcript, in_view = run.turn.chat, run.transcript, run.citable.in_view
         # The labels of entries that are out of view will be given out again.

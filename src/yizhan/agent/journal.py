@@ -12,6 +12,7 @@ from yizhan.core.profile import Profile
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry, Provenance
 from yizhan.db.connection import Db
+from yizhan.db.locks import within_chat
 from yizhan.jobs.job import Job
 from yizhan.pipeline.tables import steps
 from yizhan.search.tables import entries
@@ -35,6 +36,7 @@ class Journal:
         found = entries.get_many(db, ids) if ids else {}
         return cls(run, job, records, {n: entry for n, entry in found.items() if readers.may_see(entry.audience)})
 
+    @within_chat
     def close(self, db: Db) -> None:
         if self._records:
             steps.clear(db, self.run)
@@ -93,7 +95,7 @@ class Journal:
         await self._note(f"notes:{rounds}", record | {"entries": shown})
 
     async def _note(self, name: str, record: Json) -> None:
-        await self.job.commit(steps.put, self.run, name, record)
+        await self.job.commit_in([self.run], steps.put, self.run, name, record)
         self._records[name] = record
 
 

@@ -72,7 +72,8 @@ class Router:
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, trace: int) -> None:
         if routing := self._routing_of(turn):
             routes.add(db, replace(routing.route, trace=trace, verdict=outcome.verdict.kind))
-        self._under_way.pop(turn.chat.id, None)
+        if turn.chat.id in self._under_way:
+            db.after_commit(lambda: self._under_way.pop(turn.chat.id, None))
 
     def passing_tool(self) -> Tool:
         @tool(effect=Effect.READS, available=lambda: self.settings().agent.mode == "router")

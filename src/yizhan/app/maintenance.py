@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.clock import DAY
@@ -69,7 +70,7 @@ class Maintenance:
             if last is not None:
                 jobs.add(db, Prune(), now)
             last = repr(now)
-        self._prune_after = float(last) + DAY
+        db.after_commit(partial(setattr, self, "_prune_after", float(last) + DAY))
 
     async def prune(self, job: Job[Prune]) -> None:
         now = self.space.clock.now()
@@ -79,7 +80,8 @@ class Maintenance:
         await self._remove_files(now - UNUSED_FILES_KEPT)
 
     async def _remove_files(self, before: float) -> None:
-        unused, seen = await self.space.store.read(retention.unused_blobs, before)
+        seen = await self.space.store.write(retention.last_ids)
+        unused = await self.space.store.read(retention.unused_blobs, before)
         for start in range(0, len(unused), FILES_AT_ONCE):
             await self.space.store.write(retention.remove_blobs, unused[start : start + FILES_AT_ONCE], seen, before)
 

@@ -12,8 +12,10 @@ from functools import lru_cache
 from typing import Any, cast
 from weakref import WeakSet
 
-from sqlalchemy import ClauseElement, Dialect, Insert
+from sqlalchemy import ClauseElement, CompoundSelect, Dialect, Executable, Insert, Select
 from sqlalchemy.sql.compiler import SQLCompiler
+
+from yizhan.db.locks import LOCKED_BY
 
 Row = Any
 """A named tuple of the statement's columns."""
@@ -27,6 +29,8 @@ class Prepared:
         column_keys = list(names) if isinstance(statement, Insert) else []
         compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=column_keys))
         self._sql = str(compiled)
+        self.is_select = isinstance(statement, Select | CompoundSelect)
+        self.locked_by: str | None = cast(Executable, statement).get_execution_options().get(LOCKED_BY)
         self._expander = compiled if compiled.post_compile_params or compiled.literal_execute_params else None
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         self._constants = {name: bind.effective_value for name, bind in binds.items() if not bind.required}
@@ -72,20 +76,27 @@ def _decoder(kind: Any, dialect: Dialect) -> Callable[[Any], Any] | None:
 
 
 _prepared = lru_cache(maxsize=512)(Prepared)
+_dialects: dict[tuple[str, str], Dialect] = {}
+"""One of each kind, so that all spaces share their compiled statements."""
 _run_before: WeakSet[ClauseElement] = WeakSet()
 
 
 class Db:
     def __init__(self, connection: Any, dialect: Dialect) -> None:
-        self.dialect = dialect
+        self.dialect = _dialects.setdefault((dialect.name, dialect.paramstyle), dialect)
         self.connection = connection
         self.signals: list[tuple[str, str]] = []
+        self.committed: list[Callable[[], object]] = []
         self._cursor = connection.cursor()
 
     def run(self, statement: ClauseElement, /, **values: Any) -> int:
         """Returns the number of rows changed. An insert fills the columns that `values` names."""
         self._cursor.execute(*self._prepare(statement, values).bind(values))
         return int(self._cursor.rowcount)
+
+    def send(self, statement: ClauseElement, /, **values: Any) -> None:
+        """`run`, with no result to wait for. In a batch it travels with the next statement, or with the commit."""
+        self._cursor.execute(*self._prepare(statement, values).bind(values))
 
     def run_many(self, statement: ClauseElement, rows: Iterable[Mapping[str, Any]]) -> None:
         """Every row must name the same values."""
@@ -107,6 +118,10 @@ class Db:
         rows = self.all(statement, **values)
         return rows[0][0] if rows else None
 
+    def together(self, *steps: Callable[[], Any]) -> list[Any]:
+        """The results of steps that do not depend on each other. In a batch they share their round trips."""
+        return [step() for step in steps]
+
     def control(self, sql: str) -> None:
         """For BEGIN, PRAGMA and the like."""
         self._cursor.execute(sql)
@@ -114,6 +129,10 @@ class Db:
     def signal(self, topic: str, detail: str = "") -> None:
         """Tell every process on this database, once the transaction has committed."""
         self.signals.append((topic, detail))
+
+    def after_commit(self, callback: Callable[[], object]) -> None:
+        """For a change in memory, since a transaction may be rolled back and run again. Called on the event loop."""
+        self.committed.append(callback)
 
     def _prepare(self, statement: ClauseElement, values: Mapping[str, Any]) -> Prepared:
         if statement in _run_before:

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, NullPool, column, create_engine, text
@@ -14,12 +15,19 @@ from yizhan.core.errors import Problem
 from yizhan.db.connection import Db
 from yizhan.db.signals import Signal, Signals, SocketSignals
 
+if TYPE_CHECKING:
+    from yizhan.db.batch_pool import BatchPool
+
 FILE_NAME = "yizhan.db"
 LOCK_WAIT_SECONDS = 20
 
 RESTORE = "Stop Yizhan and restore the database from a backup, with `yizhan restore FILE --replace`."
+FREE_SPACE = "Free some disk space; waiting work then carries on by itself."
+DAMAGE_STATES = ("XX001", "XX002")
+"""PostgreSQL's codes for corrupt data and a corrupt index."""
 REMEDIES = {
-    "full": "Free some disk space; waiting work then carries on by itself.",
+    "full": FREE_SPACE,
+    "No space left": FREE_SPACE,
     "disk I/O": "Check the disk, and any quota or limit on file size; waiting work then carries on by itself.",
     "locked": "Close whatever other program holds the database open for writing.",
     "malformed": RESTORE,
@@ -92,9 +100,15 @@ class Database(ABC):
     def size(self) -> int:
         """About how many bytes a copy takes."""
 
+    def batch_pool(self) -> "BatchPool | None":
+        """None where a statement costs no round trip, and only one transaction can write at a time."""
+        return None
+
     def explain(self, error: BaseException) -> DatabaseDown:
         cause = " ".join(str(error).split()).removesuffix(".")
         remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in cause), "Run `yizhan doctor`.")
+        if getattr(error, "sqlstate", None) in DAMAGE_STATES:
+            remedy = RESTORE
         kind = DatabaseDamaged if remedy == RESTORE else DatabaseDown
         return kind(f"The database failed: {cause}.", next_step=remedy)
 

@@ -27,17 +27,17 @@ class Notifications(Signals):
         self._name = secrets.token_hex(6)
         self._task: asyncio.Task[None] | None = None
 
-    def sql_for(self, signals: Sequence[Signal]) -> str:
+    def sql_for(self, signals: Sequence[Signal]) -> list[str]:
         """Statements for the transaction that gives these signals."""
         if not signals:
-            return ""
+            return []
         # With its dollar signs escaped, nothing in the text can end the literal.
         whole = json.dumps(signals).replace("$", "\\u0024")
         pieces = [whole[start : start + PIECE] for start in range(0, len(whole), PIECE)]
-        return "".join(
-            f'NOTIFY "{self._channel}", $${self._name} {len(pieces) - place} {piece}$$;'
+        return [
+            f'NOTIFY "{self._channel}", $${self._name} {len(pieces) - place} {piece}$$'
             for place, piece in enumerate(pieces, 1)
-        )
+        ]
 
     async def start(self) -> None:
         self._task = asyncio.create_task(self._keep_listening(await self._connect()))

@@ -1,12 +1,12 @@
 """A space as a schema of a PostgreSQL database.
 
-Writers take turns under one advisory lock, as they do on SQLite. So a transaction may read and then write, and ids are
-seen in the order in which they were given out.
+An ordinary write takes the space's advisory lock, as if it had SQLite's file to itself. So it may read and then write.
+A write with locks of its own shares that one. It takes them all at its start, in one order, so they cannot deadlock.
 """
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,13 +18,15 @@ from sqlalchemy.exc import ArgumentError
 from yizhan.core.errors import Problem, missing_extra
 from yizhan.db.columns import PostgresDefinitions
 from yizhan.db.connection import Db
-from yizhan.db.database import Database
+from yizhan.db.database import DAMAGE_STATES, Database
 from yizhan.db.signals import Signal, Signals
 
 try:
     import psycopg
     from psycopg.adapt import Loader
 
+    from yizhan.db.batch import Batch
+    from yizhan.db.batch_pool import BatchPool
     from yizhan.db.notifications import Notifications
 except ImportError:
     raise missing_extra("PostgreSQL", "postgres") from None
@@ -43,8 +45,14 @@ CONNECTING = {
 # Plans are kept, and one made while a table was nearly empty would go on scanning it once it is large.
 SESSION = "SET enable_seqscan = off; SET jit = off; SET tcp_user_timeout = 15000"
 
-DOWN_STATES = ("08", "25006", "25P03", "40", "53", "55P03", "57", "58")
-"""SQLSTATE prefixes: connection, a standby, frozen, rolled back, resources, lock wait, shutdown, system."""
+_SHARE_SPACE = (
+    "SELECT set_config('idle_in_transaction_session_timeout', %(frozen)s, true),"
+    " pg_advisory_xact_lock_shared(%(space)s)"
+)
+_LOCK_NAMES = "SELECT count(pg_advisory_xact_lock(each)) FROM unnest(%(numbers)s::bigint[]) AS each"
+
+DOWN_STATES = ("08", "25006", "25P03", "40", "53", "55P03", "57", "58", *DAMAGE_STATES)
+"""SQLSTATE prefixes: connection, a standby, frozen, rolled back, resources, lock wait, shutdown, system, damage."""
 
 
 class Postgres(Database):
@@ -61,6 +69,7 @@ class Postgres(Database):
         self.engine.dialect.ddl_compiler, self.engine.dialect.statement_compiler = PostgresDefinitions, _Statements
         event.listen(self.engine, "connect", lambda connection, _: self._set_up(connection), insert=True)
         self._lock = f"SELECT pg_advisory_xact_lock({number_for(self.schema)})"
+        self._sharing = {"frozen": f"{FROZEN_AFTER}s", "space": number_for(self.schema)}
         self.begin_write = (
             "BEGIN ISOLATION LEVEL READ COMMITTED;"
             f" SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_AFTER}s'; {self._lock}"
@@ -83,7 +92,20 @@ class Postgres(Database):
             yield connection
 
     def commit(self, db: Db, signals: list[Signal]) -> None:
-        db.control(self._notifications.sql_for(signals) + "COMMIT")
+        db.control(";".join([*self._notifications.sql_for(signals), "COMMIT"]))
+
+    def batch_pool(self) -> BatchPool:
+        return BatchPool(self)
+
+    def begin_in(self, batch: Batch, locks: Iterable[str]) -> None:
+        batch.queue("BEGIN ISOLATION LEVEL READ COMMITTED")
+        batch.queue(_SHARE_SPACE, self._sharing)
+        batch.queue(_LOCK_NAMES, {"numbers": sorted(number_for(f"{self.schema} lock {name}") for name in locks)})
+
+    def commit_batch(self, batch: Batch, signals: list[Signal]) -> None:
+        for sql in (*self._notifications.sql_for(signals), "COMMIT"):
+            batch.queue(sql)
+        batch.wait()
 
     def is_down(self, error: BaseException) -> bool:
         if not isinstance(error, psycopg.Error):
@@ -112,7 +134,7 @@ class Postgres(Database):
 
 
 def number_for(name: str) -> int:
-    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:7])
+    return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:7])
 
 
 def _address(url: str) -> URL:

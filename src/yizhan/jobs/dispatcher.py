@@ -102,7 +102,9 @@ class Dispatcher:
             self._doubts = doubts = self._doubts + 1
             await self._clock_watch.look()
             busy = len(self._running) - len(self._background)
-            claimed, due = await self._store.write(self._claim, self._clock.now(), busy, self._background_room(), known)
+            claimed, due = await self._store.write_in(
+                [f"queue:{self.queue}"], self._claim, self._clock.now(), busy, self._background_room(), known
+            )
             self._doubts -= doubts
             self.started += len(claimed)
             for row in claimed:
@@ -127,7 +129,7 @@ class Dispatcher:
         kinds = list(self._handlers)
         outlook = rows.outlook(db, self.queue, kinds, now)
         if outlook.some_are_behind and self._clock.elapsed() > self._freed_strays + LONGEST_SLEEP:
-            self._freed_strays = self._clock.elapsed()
+            db.after_commit(partial(setattr, self, "_freed_strays", self._clock.elapsed()))
             rows.free_strays(db, self.queue)
             outlook = rows.outlook(db, self.queue, kinds, now)
         room, dues = MOST_RUNNING - busy, [outlook.next_live, outlook.next_background]

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
 from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
+from yizhan.db.locks import Locks
 from yizhan.db.store import Store
 from yizhan.jobs.tables import jobs as rows
 from yizhan.jobs.work import JobSpec, wake_topic
@@ -44,16 +45,28 @@ class Job(Generic[W]):
 
     async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """A transaction that is made only while the job is still ours."""
+        return await self.commit_in(None, change, *args, **kwargs)
+
+    async def commit_in(
+        self, locks: Locks, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """See `Store.write_in`."""
 
         def fenced(db: Db) -> T:
             if not rows.still_held(db, self.row):
                 raise Superseded
             return change(db, *args, **kwargs)
 
-        return await self._store.write(fenced)
+        return await self._store.write_in(locks, fenced)
 
     async def finish(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """The last transaction, which also ends the job, so that what it writes is written exactly once."""
+        return await self.finish_in(None, change, *args, **kwargs)
+
+    async def finish_in(
+        self, locks: Locks, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """See `Store.write_in`."""
 
         def fenced(db: Db) -> T:
             if not rows.remove(db, self.row):
@@ -64,7 +77,7 @@ class Job(Generic[W]):
 
         while True:
             try:
-                result = await self._store.write(fenced)
+                result = await self._store.write_in(locks, fenced)
             except DatabaseDamaged:
                 raise
             except DatabaseDown:

@@ -43,9 +43,11 @@ class JobRunner:
 
     async def _record(self, row: rows.JobRow, error: Exception, *, with_hook: bool) -> bool:
         """The job stays claimed until its failure is on record, however long the database is away."""
+        # Putting a job off, as pacing does for most sends, changes only its own row.
+        locks = () if isinstance(error, RetryAt) else None
         while True:
             try:
-                await self.store.write(self._release, row, error, with_hook)
+                await self.store.write_in(locks, self._release, row, error, with_hook)
             except Exception as failure:  # noqa: BLE001 (a job is supervised here)
                 if not is_outage(failure):
                     cause = self.secrets.scrub(describe(failure))

@@ -74,7 +74,7 @@ class Delivery:
     async def send(self, job: Job[SendMessageJob]) -> None:
         """Sends the next part of a message. The job goes round again while parts remain."""
         channel = self._ready_channel(job)
-        chat, message = await job.commit(_begin, job.work)
+        chat, message = await job.commit_in([job.work.chat], _begin, job.work)
         if message is None:
             return
         if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
@@ -93,15 +93,15 @@ class Delivery:
             return
         except SendLater as refusal:
             if message.state != "sending":
-                await job.commit(messages.note_progress, message.id, "queued", message.parts_sent)
+                await job.commit_in([chat.id], messages.note_progress, message.id, "queued", message.parts_sent)
             raise self._retry_at(job, str(refusal), refusal.after) from None
         except NoAnswer as unknown:
             # A Problem would end the job, and this send may only have been cut off.
             raise ConnectionError(str(unknown)) from None
         if message.parts_sent + 1 < len(parts):
-            await job.commit(messages.note_progress, message.id, "queued", message.parts_sent + 1)
+            await job.commit_in([chat.id], messages.note_progress, message.id, "queued", message.parts_sent + 1)
             raise RetryAt(self.clock.now())
-        await job.finish(self._delivered, work, message, len(parts))
+        await job.finish_in([chat.id], self._delivered, work, message, len(parts))
         await _mark_read(channel, chat, message)
 
     def give_up(self, db: Db, work: SendMessageJob, error: str) -> None:
@@ -193,7 +193,7 @@ class Delivery:
         async with asyncio.timeout(SEND_DEADLINE):
             sent_as = await channel.send(reply)
         if sent_as and channel.limits.quotes_by_id:
-            await self.store.write(messages.note_sent_as, message.id, sent_as)
+            await self.store.write_in([chat.id], messages.note_sent_as, message.id, sent_as)
         if self._paced(chat.channel):
             self.pacer.sent(chat.id, channel.limits, group=chat.is_group, now=self.clock.now())
 

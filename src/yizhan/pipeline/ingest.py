@@ -44,13 +44,25 @@ class MessageIntake:
     hooks: PipelineHooks
 
     async def accept(self, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None) -> None:
-        if events or kept:
-            await self.store.write(self.store_events, channel, events, kept)
+        if not (events or kept):
+            return
+        locks = {f"{channel}:{event.chat}" for event in events} | ({notes_owner(channel)} if kept else set())
+        # An edit or a deletion reaches into memory, approvals and running jobs.
+        all_new = all(event.kind == "message" for event in events)
+        await self.store.write_in(locks if all_new else None, self.store_events, channel, events, kept)
 
     def store_events(
         self, db: Db, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None
     ) -> None:
         now = self.clock.now()
+        by_chat: dict[str, list[Event]] = {}
+        for event in events:
+            by_chat.setdefault(event.chat, []).append(event)
+        db.together(*(partial(self._store_in_chat, db, channel, each, now) for each in by_chat.values()))
+        for name, value in (kept or {}).items():
+            key_value.put(db, notes_owner(channel), name, value)
+
+    def _store_in_chat(self, db: Db, channel: str, events: Sequence[Event], now: float) -> None:
         for came in map(self._masked, events):
             chat, sender = f"{channel}:{came.chat}", f"{channel}:{came.sender}"
             event = self.hooks.addressed(db, came, chat, sender, now)
@@ -64,8 +76,6 @@ class MessageIntake:
             if message is not None:
                 for hook in self.hooks.on_arrival:
                     hook(db, Arrival(event, chat, sender, message, now))
-        for name, value in (kept or {}).items():
-            key_value.put(db, notes_owner(channel), name, value)
 
     def _masked(self, event: Event) -> Event:
         mask = self.hooks.masked

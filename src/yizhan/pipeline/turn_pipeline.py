@@ -16,7 +16,7 @@ from yizhan.pipeline.attachments import Attachments
 from yizhan.pipeline.build_turn import build_turn
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.commands.dispatch import run_command
-from yizhan.pipeline.commit import record, schedule_next_turn
+from yizhan.pipeline.commit import locks_for, record, schedule_next_turn
 from yizhan.pipeline.fallback import list_abilities, retry_during_outage, without_model
 from yizhan.pipeline.hooks import LookFirst, PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
@@ -56,6 +56,7 @@ class TurnPipeline:
             await needed.look()
             turn, silence = await self.store.read_inline(self._build_and_filter, job.work)
         if turn is None:
+            await job.finish_in([job.work.chat], lambda _: None)
             return
         if silence:
             outcome = Outcome(silence)
@@ -66,7 +67,7 @@ class TurnPipeline:
             turn, outcome = await self._decide(turn, job)
             if not outcome.transaction:
                 outcome = truncation.with_notice(turn, await self.hooks.reviewed(turn, outcome))
-        await job.finish(self._commit, turn, outcome)
+        await job.finish_in(locks_for(turn, outcome), self._commit, turn, outcome)
 
     def _build_and_filter(self, db: Db, work: TakeTurn) -> tuple[Turn | None, Verdict | None]:
         turn = build_turn(db, self.settings(), work, self.clock.now())

@@ -132,7 +132,7 @@ def erase_files(db: Db, said: Iterable[Message], now: float) -> None:
     """Last of all, once their rows are gone. Nothing says whose a deleted conversation's files were, so all go."""
     readers = {account.identity for chat in {message.chat for message in said} for account in people.linked(db, chat)}
     attachments.remove_exports(db, readers | {message.chat for message in said})
-    unused, seen = retention.unused_blobs(db, now - UPLOAD_SECONDS)
+    unused, seen = retention.unused_blobs(db, now - UPLOAD_SECONDS), retention.last_ids(db)
     if unused:
         retention.remove_blobs(db, unused, seen, now - UPLOAD_SECONDS)
     attachments.drop_texts_without_files(db)

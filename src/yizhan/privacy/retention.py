@@ -23,17 +23,21 @@ def remove_some(db: Db, table: str, before: float) -> bool:
     return db.run(delete(rows).where(rows.c.id.in_(oldest))) == AT_ONCE
 
 
-def unused_blobs(db: Db, before: float) -> tuple[list[str], dict[str, int]]:
-    """Of those stored before then. It reads every table, so also gives the last id that it saw in each."""
+def last_ids(db: Db) -> dict[str, int]:
+    """For a write that locks the whole space, since different chats' rows do not commit in the order of their ids."""
+    numbered = [table for table in _tables(db) if _is_numbered(table)]
+    last = (select(func.coalesce(func.max(table.c.id), 0)).scalar_subquery().label(table.name) for table in numbered)
+    return dict(zip((table.name for table in numbered), db.all(select(*last))[0], strict=True))
+
+
+def unused_blobs(db: Db, before: float) -> list[str]:
+    """Of those stored before then. It reads every table."""
     old = {row.hash for row in db.all(select(blobs.c.hash).where(blobs.c.at < before))}
-    if not old:
-        return [], {}
-    seen = {table.name: db.value(select(func.max(table.c.id))) or 0 for table in _tables(db) if _is_numbered(table)}
-    return sorted(old.difference(_references(db, {}))), seen
+    return sorted(old.difference(_references(db, {}))) if old else []
 
 
 def remove_blobs(db: Db, hashes: Collection[str], seen: Mapping[str, int], before: float) -> None:
-    """With the text read from them. Less any that has been stored again, or used, since `unused_blobs` looked."""
+    """With the text read from them. Less any that has been stored again, or used, since `last_ids` gave `seen`."""
     unused = [{"of": digest} for digest in set(hashes).difference(_references(db, seen))]
     db.run_many(delete(blobs).where(blobs.c.hash == bindparam("of"), blobs.c.at < before), unused)
     db.run_many(delete(media_texts).where(media_texts.c.hash == bindparam("of")), unused)

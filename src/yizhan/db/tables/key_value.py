@@ -4,6 +4,7 @@ from sqlalchemy import Column, Table, Text, bindparam, select
 
 from yizhan.db.columns import insert_or_replace, metadata
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 
 DEFAULT_ZONE = ("defaults", "timezone")
 """A migration leaves these in a space that is older than today's defaults."""
@@ -16,12 +17,12 @@ notes = Table(
     Column("value", Text, nullable=False),
 )
 
-_PUT = insert_or_replace(notes)
+_PUT = under_lock(insert_or_replace(notes), by="owner")
 _GET = select(notes.c.value).where(notes.c.owner == bindparam("owner"), notes.c.name == bindparam("name"))
 
 
 def put(db: Db, owner: str, name: str, value: str) -> None:
-    db.run(_PUT, owner=owner, name=name, value=value)
+    db.send(_PUT, owner=owner, name=name, value=value)
 
 
 def get(db: Db, owner: str, name: str) -> str | None:

@@ -9,6 +9,7 @@ from yizhan.core.language import Language
 from yizhan.core.readers import Audience, chat_audience
 from yizhan.db.columns import JsonText, Labels, metadata, upsert
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 
 chats = Table(
     "chats",
@@ -53,7 +54,7 @@ class Chat:
 
 
 _new = upsert(chats)
-_TOUCH = _new.on_conflict_do_update(
+_touch = _new.on_conflict_do_update(
     index_elements=["id"],
     set_={
         "name": func.coalesce(func.nullif(_new.excluded.name, ""), chats.c.name),
@@ -61,16 +62,17 @@ _TOUCH = _new.on_conflict_do_update(
         "last_at": _new.excluded.last_at,
     },
 )
+_TOUCH = under_lock(_touch, by="id")
 _GET = select(chats).where(chats.c.id == bindparam("chat"))
 _this = update(chats).where(chats.c.id == bindparam("chat"))
-_SET_LANGUAGE = _this.values(language=bindparam("language"))
+_SET_LANGUAGE = under_lock(_this.values(language=bindparam("language")), by="chat")
 _SET_UNCONFIRMED = _this.values(unconfirmed=bindparam("groups"))
 _SET_CONVERSATION = _this.values(conversation=bindparam("conversation"))
 
 
 def touch(db: Db, chat: str, *, is_group: bool, at: float, name: str = "", route: Route | None = None) -> None:
     """Create the chat or note its latest message. An empty name or route keeps the one it had."""
-    db.run(_TOUCH, id=chat, is_group=is_group, name=name, route=dict(route) if route else None, last_at=at)
+    db.send(_TOUCH, id=chat, is_group=is_group, name=name, route=dict(route) if route else None, last_at=at)
 
 
 def get(db: Db, chat: str) -> Chat:
@@ -84,7 +86,7 @@ def ids_beginning(db: Db, start: str) -> list[str]:
 
 
 def set_language(db: Db, chat: str, language: Language) -> None:
-    db.run(_SET_LANGUAGE, chat=chat, language=language)
+    db.send(_SET_LANGUAGE, chat=chat, language=language)
 
 
 def set_conversation(db: Db, chat: str, conversation: int) -> None:

@@ -29,6 +29,7 @@ from sqlalchemy import (
 from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, numbered_table, upsert
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 from yizhan.jobs.tables.cluster import leases, processes
 
 SHORT_LANE = 3
@@ -109,7 +110,7 @@ _others_before = (
     .offset(bindparam("place", type_=Integer))
 )
 _new = upsert(jobs).values(behind=_others_before.scalar_subquery().is_not(None))
-_ADD = _new.on_conflict_do_update(
+_add = _new.on_conflict_do_update(
     index_elements=["kind", "key"],
     index_where=_UNCLAIMED,
     set_={
@@ -119,6 +120,8 @@ _ADD = _new.on_conflict_do_update(
         "background": jobs.c.background & _new.excluded.background,
     },
 )
+# Whoever adds to a chat's lanes holds its lock, so their ids commit in order. A claim and a fence lock the row itself.
+_ADD = under_lock(_add)
 
 _kinds: BindParameter[str] = bindparam("kinds", expanding=True)
 _in_its_lane = exists().where(_other.c.lane == _candidate.c.lane)
@@ -141,8 +144,14 @@ _OLDEST_READY = (
     .limit(1)
 )
 # Materialised, or PostgreSQL may choose again for each row that it updates, and so pass the limit.
-_chosen = _ready.where(_of_priority).order_by(_candidate.c.due).limit(bindparam("most")).cte("chosen")
-_CLAIM = (
+_chosen = (
+    _ready.where(_of_priority)
+    .order_by(_candidate.c.due)
+    .limit(bindparam("most"))
+    .with_for_update(of=_candidate, skip_locked=True)
+    .cte("chosen")
+)
+_CLAIM = under_lock(
     update(jobs)
     .where(jobs.c.id.in_(select(_chosen.prefix_with("MATERIALIZED", dialect="postgresql").c.id)))
     .values(state="running", epoch=jobs.c.epoch + 1, holder=bindparam("process"))
@@ -177,14 +186,14 @@ _OUTLOOK = select(
 _next_in_lane = (
     select(_other.c.id).where(_other.c.lane == bindparam("in_lane"), _other.c.state == "waiting").order_by(_other.c.id)
 )
-_ADVANCE = update(jobs).where(jobs.c.id == _next_in_lane.limit(1).scalar_subquery()).values(behind=False)
+_ADVANCE = under_lock(update(jobs).where(jobs.c.id == _next_in_lane.limit(1).scalar_subquery()).values(behind=False))
 _strays = select(_candidate.c.id).where(*_waiting, _candidate.c.behind == true(), ~_lane_is_taken)
 _FREE_STRAYS = update(jobs).where(jobs.c.id.in_(_strays)).values(behind=False)
 
 _ours = (jobs.c.id == bindparam("job"), jobs.c.epoch == bindparam("claim"), jobs.c.state == "running")
 _HOLDS = select(jobs.c.id).where(*_ours).with_for_update()
-_REMOVE = delete(jobs).where(*_ours)
-_PUT_DOWN = (
+_REMOVE = under_lock(delete(jobs).where(*_ours))
+_PUT_DOWN = under_lock(
     update(jobs)
     .where(*_ours)
     .values({name: bindparam(name) for name in ("state", "due", "planned", "failures", "error")})
@@ -218,7 +227,7 @@ def add(
 ) -> None:
     times = {"due": due, "latest": latest, "created": now, "planned": now}
     place = {"in_lane": lane, "place": 0 if background else SHORT_LANE}
-    db.run(_ADD, kind=kind, queue=queue, lane=lane, key=key, payload=payload, background=background, **times, **place)
+    db.send(_ADD, kind=kind, queue=queue, lane=lane, key=key, payload=payload, background=background, **times, **place)
 
 
 def claim(

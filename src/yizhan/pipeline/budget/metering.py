@@ -40,7 +40,7 @@ class MeteredModel:
         if (settings.budget.caps or settings.guest(request.chat)) and self.configured:
             return await self._within_caps(request, on_text)
         completion = await self.model.complete(request, on_text)
-        self.store.write_behind(spending.add, request, completion, self.clock.now())
+        self.store.write_behind_in([request.chat], spending.add, request, completion, self.clock.now())
         return completion
 
     async def _within_caps(self, request: ModelRequest, on_text: OnText | None) -> Completion:

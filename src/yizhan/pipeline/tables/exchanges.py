@@ -11,6 +11,7 @@ from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, numbered_table
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 from yizhan.search.tables import entries
 
 exchanges = numbered_table(
@@ -43,10 +44,10 @@ class Exchange:
     id: int = 0
 
 
-_ADD = insert(exchanges)
+_ADD = under_lock(insert(exchanges), by="chat")
 _thread = (exchanges.c.chat == bindparam("chat"), exchanges.c.conversation == bindparam("conversation"))
 _ALL = select(exchanges).where(*_thread).order_by(exchanges.c.id)
-_DROP_FROM = delete(exchanges).where(*_thread, exchanges.c.id >= bindparam("first"))
+_DROP_FROM = under_lock(delete(exchanges).where(*_thread, exchanges.c.id >= bindparam("first")), by="chat")
 
 
 def _columns(exchange: Exchange) -> Json:
@@ -62,7 +63,7 @@ def _columns(exchange: Exchange) -> Json:
 
 
 def add(db: Db, chat: str, conversation: int, exchange: Exchange) -> None:
-    db.run(_ADD, chat=chat, conversation=conversation, **_columns(exchange))
+    db.send(_ADD, chat=chat, conversation=conversation, **_columns(exchange))
 
 
 def of(db: Db, chat: str, conversation: int) -> list[Exchange]:
@@ -75,7 +76,7 @@ def of(db: Db, chat: str, conversation: int) -> list[Exchange]:
 
 
 def drop_from(db: Db, chat: str, conversation: int, first: int = 0) -> None:
-    db.run(_DROP_FROM, chat=chat, conversation=conversation, first=first)
+    db.send(_DROP_FROM, chat=chat, conversation=conversation, first=first)
 
 
 def drop_since_message(db: Db, chat: str, message: int) -> None:

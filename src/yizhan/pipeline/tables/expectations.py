@@ -5,6 +5,7 @@ from sqlalchemy import Column, Double, Table, Text, bindparam, delete, select
 from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, insert_or_replace, metadata
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 
 expectations = Table(
     "expectations",
@@ -17,13 +18,13 @@ expectations = Table(
 )
 
 _theirs = (expectations.c.identity == bindparam("identity"), expectations.c.chat == bindparam("chat"))
-_PUT = insert_or_replace(expectations)
+_PUT = under_lock(insert_or_replace(expectations), by="chat")
 _GET = select(expectations.c.topic, expectations.c.data).where(*_theirs, expectations.c.until > bindparam("now"))
-_CLEAR = delete(expectations).where(*_theirs)
+_CLEAR = under_lock(delete(expectations).where(*_theirs), by="chat")
 
 
 def put(db: Db, identity: str, chat: str, topic: str, data: Json, until: float) -> None:
-    db.run(_PUT, identity=identity, chat=chat, topic=topic, data=data, until=until)
+    db.send(_PUT, identity=identity, chat=chat, topic=topic, data=data, until=until)
 
 
 def get(db: Db, identity: str, chat: str, now: float) -> tuple[str, Json] | None:
@@ -31,4 +32,4 @@ def get(db: Db, identity: str, chat: str, now: float) -> tuple[str, Json] | None
 
 
 def clear(db: Db, identity: str, chat: str) -> None:
-    db.run(_CLEAR, identity=identity, chat=chat)
+    db.send(_CLEAR, identity=identity, chat=chat)

@@ -11,6 +11,7 @@ from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, numbered_table, upsert
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 
 Role = Literal["user", "assistant", "owner"]
 """`owner` is the signed-in person whose account a channel uses."""
@@ -134,7 +135,7 @@ def details(*, attachments: Iterable[Attachment] = (), route: Route | None = Non
     return {name: value for name, value in every.items() if value}
 
 
-_ADD = upsert(messages).on_conflict_do_nothing().returning(messages.c.id)
+_ADD = under_lock(upsert(messages).on_conflict_do_nothing().returning(messages.c.id), by="chat")
 _GET = select(messages).where(messages.c.id == bindparam("message"))
 _in_chat = select(messages).where(messages.c.chat == bindparam("chat"))
 _BY_KEY = _in_chat.where(messages.c.key == bindparam("key"))
@@ -152,11 +153,15 @@ _RECENTLY_SAID = (
 )
 _EARLIEST = _BETWEEN.order_by(messages.c.id).limit(bindparam("most"))
 _this = update(messages).where(messages.c.id == bindparam("message"))
-_SETTLE = _this.where(messages.c.state != "recalled").values(
-    state=bindparam("state"), trace=bindparam("trace"), conversation=bindparam("conversation")
+# A turn settles only its own messages, and a send job changes only its own. Each holds the lock on that chat.
+_SETTLE = under_lock(
+    _this.where(messages.c.state != "recalled").values(
+        state=bindparam("state"), trace=bindparam("trace"), conversation=bindparam("conversation")
+    )
 )
 _REWRITE = _this.values(text=bindparam("text"), details=bindparam("details"), state=bindparam("state"))
-_PROGRESS = _this.values(state=bindparam("state"), parts_sent=bindparam("parts_sent"))
+_PROGRESS = under_lock(_this.values(state=bindparam("state"), parts_sent=bindparam("parts_sent")))
+_SET_DETAILS = under_lock(_this.where(messages.c.chat == bindparam("of")).values(details=bindparam("details")), by="of")
 
 END = 2**62
 
@@ -250,7 +255,7 @@ def following(db: Db, chat: str, after: int, most: int) -> list[Message]:
 
 
 def set_state(db: Db, message: int, state: State, *, trace: int | None, conversation: int | None) -> None:
-    db.run(_SETTLE, message=message, state=state, trace=trace, conversation=conversation)
+    db.send(_SETTLE, message=message, state=state, trace=trace, conversation=conversation)
 
 
 def rewrite(db: Db, message: int, *, text: str, details: Json, state: State) -> None:
@@ -258,7 +263,7 @@ def rewrite(db: Db, message: int, *, text: str, details: Json, state: State) -> 
 
 
 def note_progress(db: Db, message: int, state: State, parts_sent: int) -> None:
-    db.run(_PROGRESS, message=message, state=state, parts_sent=parts_sent)
+    db.send(_PROGRESS, message=message, state=state, parts_sent=parts_sent)
 
 
 def requeue_failed(db: Db, chat: str) -> None:
@@ -271,7 +276,7 @@ def note_sent_as(db: Db, message: int, platform_id: str) -> None:
     """Remember the platform's id for one part of a reply."""
     if sent := get(db, message):
         ids = [*sent.details.get("sent_as", ()), platform_id]
-        rewrite(db, message, text=sent.text, details=sent.details | {"sent_as": ids}, state=sent.state)
+        db.send(_SET_DETAILS, message=message, of=sent.chat, details=sent.details | {"sent_as": ids})
 
 
 def by_platform_id(db: Db, chat: str, platform_id: str) -> Message | None:

@@ -5,6 +5,7 @@ from sqlalchemy import Column, Double, Index, Integer, Text, func, insert, selec
 from yizhan.core.model import Completion, ModelRequest
 from yizhan.db.columns import numbered_table
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 
 spending = numbered_table(
     "spending",
@@ -21,12 +22,12 @@ spending = numbered_table(
     Index(None, "at"),
 )
 
-_ADD = insert(spending)
+_ADD = under_lock(insert(spending), by="chat")
 
 
 def add(db: Db, request: ModelRequest, completion: Completion, now: float) -> None:
     whose = {"purpose": request.purpose, "chat": request.chat, "person": request.person}
-    db.run(_ADD, at=now, model=completion.model, **whose, **vars(completion.usage))
+    db.send(_ADD, at=now, model=completion.model, **whose, **vars(completion.usage))
 
 
 def between(

@@ -5,6 +5,7 @@ from sqlalchemy import Column, Table, Text, bindparam, delete, select
 from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, insert_or_replace, metadata
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 
 steps = Table(
     "steps",
@@ -14,13 +15,14 @@ steps = Table(
     Column("record", JsonText, nullable=False),
 )
 
-_PUT = insert_or_replace(steps)
+# Under a lock, only the job that holds a run writes its journal.
+_PUT = under_lock(insert_or_replace(steps))
 _ALL = select(steps.c.name, steps.c.record).where(steps.c.run == bindparam("run"))
-_CLEAR = delete(steps).where(steps.c.run == bindparam("run"))
+_CLEAR = under_lock(delete(steps).where(steps.c.run == bindparam("run")))
 
 
 def put(db: Db, run: str, name: str, record: Json) -> None:
-    db.run(_PUT, run=run, name=name, record=record)
+    db.send(_PUT, run=run, name=name, record=record)
 
 
 def of(db: Db, run: str) -> dict[str, Json]:
@@ -28,4 +30,4 @@ def of(db: Db, run: str) -> dict[str, Json]:
 
 
 def clear(db: Db, run: str) -> None:
-    db.run(_CLEAR, run=run)
+    db.send(_CLEAR, run=run)

@@ -9,6 +9,7 @@ from yizhan.core.language import Language
 from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.columns import JsonText, numbered_table
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 
 _IGNORED = text("verdict = 'ignored'")
 
@@ -74,7 +75,7 @@ class Trace:
         return self.counts_as or self.verdict
 
 
-_ADD = insert(traces).returning(traces.c.id)
+_ADD = under_lock(insert(traces).returning(traces.c.id), by="chat")
 _GET = select(traces).where(traces.c.id == bindparam("trace"))
 
 

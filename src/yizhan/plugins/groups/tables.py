@@ -4,6 +4,7 @@ from sqlalchemy import Column, Index, Text, bindparam, select
 
 from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, insert_or_replace
+from yizhan.db.locks import under_lock
 from yizhan.plugin import Db, table
 
 WHOLE_CHAT = ""
@@ -18,7 +19,7 @@ streams = table(
     rewind="momentary",
 )
 
-_PUT = insert_or_replace(streams)
+_PUT = under_lock(insert_or_replace(streams), by="chat")
 _GET = select(streams.c.sender, streams.c.state).where(
     streams.c.chat == bindparam("place"), streams.c.sender.in_([bindparam("chat_itself"), bindparam("who")])
 )
@@ -31,4 +32,4 @@ def get(db: Db, chat: str, sender: str) -> tuple[Json, Json]:
 
 
 def put(db: Db, chat: str, sender: str, state: Json) -> None:
-    db.run(_PUT, chat=chat, sender=sender, state=state)
+    db.send(_PUT, chat=chat, sender=sender, state=state)

@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import Boolean, Column, Double, Text, bindparam, select
 
 from yizhan.db.columns import insert_or_replace
+from yizhan.db.locks import under_lock
 from yizhan.plugin import Db, table
 
 Kind = Literal["person", "chat"]
@@ -28,7 +29,7 @@ class RateLimitState:
     """The person has been told about this flood."""
 
 
-_PUT = insert_or_replace(rate_limits)
+_PUT = under_lock(insert_or_replace(rate_limits), by="subject")
 _GET = select(rate_limits.c.free_at, rate_limits.c.told).where(
     rate_limits.c.subject == bindparam("named"), rate_limits.c.kind == bindparam("of")
 )
@@ -39,4 +40,4 @@ def get(db: Db, kind: Kind, subject: str) -> RateLimitState:
 
 
 def put(db: Db, kind: Kind, subject: str, pace: RateLimitState) -> None:
-    db.run(_PUT, kind=kind, subject=subject, free_at=pace.free_at, told=pace.told)
+    db.send(_PUT, kind=kind, subject=subject, free_at=pace.free_at, told=pace.told)

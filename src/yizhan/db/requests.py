@@ -1,0 +1,70 @@
+"""Work that waits for the database, and which of it may go next."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from yizhan.db.connection import Db
+from yizhan.db.signals import Signal
+
+LARGEST_GROUP = 128
+MOST_LOCKS = 256
+"""For one transaction. By default PostgreSQL has room for 6,400 in all."""
+
+
+@dataclass(slots=True, eq=False)
+class Request:
+    work: Callable[[Db], Any]
+    done: "asyncio.Future[Any]"
+    locks: frozenset[str] | None = None
+    """None for a read, and for a write that locks the whole space."""
+    result: Any = None
+    error: BaseException | None = None
+
+
+@dataclass(slots=True)
+class Committed:
+    signals: list[Signal] = field(default_factory=list)
+    callbacks: list[Callable[[], object]] = field(default_factory=list)
+    put_back: list[Request] = field(default_factory=list)
+    """Those that a batch left undone, to be run in the ordinary way."""
+
+
+def take_exclusive(waiting: list[Request]) -> list[Request]:
+    """Those at the front that lock the whole space."""
+    front = waiting[:LARGEST_GROUP]
+    count = next((place for place, write in enumerate(front) if write.locks is not None), len(front))
+    del waiting[:count]
+    return front[:count]
+
+
+def take_batch(waiting: list[Request], held: set[str]) -> list[Request]:
+    """No write passes an earlier one that has a lock in common with it, or that locks the whole space."""
+    taken: list[Request] = []
+    passed: list[Request] = []
+    blocked, locks = set(held), set[str]()
+    for write in waiting:
+        if write.locks is None or len(taken) == LARGEST_GROUP or len(locks) + len(write.locks) > MOST_LOCKS:
+            break
+        if blocked.isdisjoint(write.locks):
+            taken.append(write)
+            locks |= write.locks
+        else:
+            passed.append(write)
+            blocked |= write.locks
+    waiting[: len(taken) + len(passed)] = passed
+    return taken
+
+
+def chains(writes: Sequence[Request]) -> list[list[Request]]:
+    """Those that are joined by a lock stay together, in their order. The chains have nothing in common."""
+    found: list[tuple[set[str], list[Request]]] = []
+    for write in writes:
+        locks, chain = set(write.locks or ()), []
+        for other in [each for each in found if not locks.isdisjoint(each[0])]:
+            found.remove(other)
+            locks |= other[0]
+            chain += other[1]
+        found.append((locks, [*chain, write]))
+    return [chain for _, chain in found]
