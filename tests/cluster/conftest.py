@@ -1,6 +1,6 @@
 import pytest
 
-from yizhan.jobs.tables import cluster
+from tests.support.hasty import TIMES
 
 
 @pytest.fixture
@@ -19,7 +19,5 @@ def database(request):
 @pytest.fixture
 def hasty(monkeypatch):
     """Heartbeats five times as fast."""
-    monkeypatch.setattr(cluster, "BEAT_EVERY", cluster.BEAT_EVERY / 5)
-    monkeypatch.setattr(cluster, "DEAD_AFTER", cluster.DEAD_AFTER / 5)
-    monkeypatch.setattr("yizhan.jobs.membership.MARGIN", 0.4)
-    monkeypatch.setattr("yizhan.jobs.membership.RETRY_AFTER", 0.2)
+    for module, name in TIMES:
+        monkeypatch.setattr(module, name, getattr(module, name) / 5)

@@ -1,6 +1,7 @@
-"""Real processes on a real PostgreSQL, killed, frozen and cut off while 1,000 messages pass through.
+"""Real processes on a real PostgreSQL, killed, frozen and cut off while messages pass through.
 
-CHAOS_SEED picks another order of mishaps, and CHAOS_REAL_TIMES=1 keeps the product's own time-outs.
+CHAOS_MESSAGES is their number, a multiple of 250. CHAOS_SEED picks another order of mishaps,
+and CHAOS_REAL_TIMES=1 keeps the product's own time-outs.
 """
 
 import asyncio
@@ -10,7 +11,6 @@ import re
 import signal
 import time
 from collections import Counter, defaultdict
-from pathlib import Path
 
 import pytest
 
@@ -18,12 +18,15 @@ from tests.channels.contract import Surroundings
 from tests.channels.platforms.telegram import TelegramPolling
 from tests.support.model_server import ModelServer
 from yizhan.agent.prompt import END_OF_CONTEXT
+from yizhan.cluster.member import processes
 from yizhan.core.clock import SystemClock
+from yizhan.db.locate import locate
 
-CHATS, EACH = 50, 20
+MESSAGES = int(os.environ.get("CHAOS_MESSAGES", 1000))
+CHATS, EACH = 50, MESSAGES // 50
 MARK = "(possible repeat)"
 MISHAPS = [("kill", "worker"), ("kill", "gateway"), ("freeze", "worker"), ("freeze", "gateway"), ("crash", "database")]
-LAUNCHER = ("-m", "yizhan") if os.environ.get("CHAOS_REAL_TIMES") else (Path(__file__).with_name("hasty.py"),)
+LAUNCHER = ("-m", "yizhan") if os.environ.get("CHAOS_REAL_TIMES") else ("-m", "tests.support.hasty")
 
 
 def numbers(text):
@@ -52,6 +55,17 @@ class Chaos:
         while await self.rows(query):
             await asyncio.sleep(0.1)
 
+    async def alive(self):
+        found = await asyncio.to_thread(processes, locate(self.product.home, self.url, "main"))
+        return {int(each.name.rpartition(":")[2]): each for each in found}
+
+    async def victim(self, role):
+        while True:
+            for pid, process in (await self.alive()).items():
+                if process.roles == role and (role == "worker" or process.owns_channels):
+                    return pid
+            await asyncio.sleep(0.1)
+
     async def talk(self, messages):
         for _ in range(messages):
             chat = self.random.choice([chat for chat in range(1, CHATS + 1) if self.asked[chat] < EACH])
@@ -66,26 +80,25 @@ class Chaos:
             await asyncio.sleep(1)
             await asyncio.to_thread(self.postgres.start)
             return
-        # One that is in the middle of something.
-        busy = f"SELECT holder FROM $jobs WHERE state = 'running' AND queue = '{role}'"
-        while not (found := await self.rows(busy) or (role == "gateway" and await self.rows("TABLE $leases"))):
+        pid, running = await self.victim(role), f"FROM $jobs WHERE state = 'running' AND queue = '{role}'"
+        # In the middle of something, unless the others are quicker to take it all.
+        for _ in range(100):
+            if await self.rows(f"SELECT 1 {running}"):
+                break
             await asyncio.sleep(0.01)
-        holder = found[0][-1]
-        process = self.servers[int(holder.split(":")[-2])].process
+        process = self.servers[pid].process
         process.send_signal(signal.SIGKILL if mishap == "kill" else signal.SIGSTOP)
-        began = time.monotonic()
+        began, held = time.monotonic(), await self.rows(f"SELECT id, epoch {running}")
         replacing = asyncio.create_task(self.start(role) if mishap == "kill" else asyncio.sleep(0))
-        await self.until_none(
-            f"SELECT 1 FROM $jobs WHERE state = 'running' AND holder = '{holder}'"
-            f" UNION SELECT 1 FROM $leases WHERE holder = '{holder}'"
-        )
+        while pid in await self.alive() or {*held} & {*await self.rows(f"SELECT id, epoch {running}")}:
+            await asyncio.sleep(0.1)
         print(f"{mishap} {role}: its work moved on after {time.monotonic() - began:.1f} s")
         if mishap == "freeze":
             process.send_signal(signal.SIGCONT)
         await replacing
 
 
-@pytest.mark.timeout(400)
+@pytest.mark.timeout(300 + MESSAGES // 10)
 async def test_nothing_is_lost_doubled_or_misordered(product, postgres, url, tmp_path):
     telegram = TelegramPolling(Surroundings(SystemClock(), tmp_path, None))
     channel = {"id": "tg", "allow": ["*"], "sends_per_second": 0, **await telegram.start()}
@@ -99,6 +112,7 @@ async def test_nothing_is_lost_doubled_or_misordered(product, postgres, url, tmp
             while telegram.unacknowledged:
                 await asyncio.sleep(0.1)
         await chaos.until_none("SELECT 1 FROM $messages WHERE state IN ('waiting', 'queued', 'sending')")
+        await chaos.until_none("SELECT 1 FROM yizhanengine_main.procrastinate_events")
         await product.close()
     await telegram.stop()
 

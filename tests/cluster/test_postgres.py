@@ -24,7 +24,6 @@ from yizhan.jobs import work as jobs
 from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.job import JobHandler
 from yizhan.jobs.stepping import run_due_jobs
-from yizhan.jobs.tables import cluster
 from yizhan.search.local_vectors import LocalVectors
 from yizhan.search.pgvector_index import PgvectorIndex
 from yizhan.search.query import Query
@@ -117,7 +116,7 @@ async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_i
         store.database.commit = commit_and_break if lost == "finish" else commit
         await job.finish(lambda db: key_value.put(db, "test", "done", (key_value.get(db, "test", "done") or "") + "x"))
 
-    dispatcher = Dispatcher("worker", [JobHandler(Errand, run)], store, clock, Secrets(), "me")
+    dispatcher = Dispatcher("worker", [JobHandler(Errand, run)], store, clock, Secrets())
     await store.write(jobs.add, Errand("post"), clock.now())
     if lost == "claim":
         store.database.commit_batch = commit_batch_and_break
@@ -127,22 +126,6 @@ async def test_a_commit_whose_answer_is_lost_neither_strands_a_job_nor_repeats_i
 
     assert len(runs) == 1
     assert await store.read(key_value.get, "test", "done") == "x"
-
-
-async def test_two_workers_share_a_backlog_evenly(open_store, clock):
-    store, release = await open_store(), asyncio.Event()
-    handlers = [JobHandler(Errand, lambda job: release.wait())]
-    workers = [Dispatcher("worker", handlers, store, clock, Secrets(), name) for name in "ab"]
-    for name in "ab":
-        await store.write(cluster.heartbeat, name, ["worker"])
-    await store.write(lambda db: [jobs.add(db, Errand(str(n)), clock.now()) for n in range(20)])
-
-    for worker in (workers[0], *workers):
-        await worker.start_due()
-
-    assert [len(worker.tasks) for worker in workers] == [10, 10]
-    release.set()
-    await run_due_jobs(workers)
 
 
 async def test_spaces_see_nothing_of_each_other(open_store):

@@ -115,7 +115,7 @@ async def test_a_channel_has_one_owner_and_another_takes_over(site, url, hasty, 
         return sum(name == "getMe" for name, _ in site.telegram.calls)
 
     assert links_made() == 1
-    await (first.stop() if how == "stops" else cancel_all(first._services))
+    await (first.stop() if how == "stops" else cancel_all(first._nodes["main"]._beating))
     await until(lambda: links_made() == 2, 30)
     assert not first._runtime.channels._held("it")
     await site.telegram.say("two")

@@ -19,7 +19,7 @@ from yizhan.db.database import FILE_NAME
 NAME = re.compile(r"yizhan-\d{8}-\d{6}\.zip")
 NAME_FORMAT = "yizhan-%Y%m%d-%H%M%S.zip"
 REBUILT = re.compile(
-    rf"run|models|backups|erasures|\.unfinished-.*|{NAME.pattern}"
+    rf"run|\.sync|models|backups|erasures|\.unfinished-.*|{NAME.pattern}"
     rf"|spaces/[^/]+/({INDEX_FOLDER}|signals|replaced|schema\.lock|{FILE_NAME}.*|before-upgrade-.*)"
 )
 """What a backup leaves out, by path within the home."""

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from yizhan.app import backup_erasure, backup_files, erasure_log
@@ -19,7 +19,6 @@ from yizhan.db.database import FILE_NAME, Database, DatabaseDown, Sqlite
 from yizhan.db.locate import locate
 from yizhan.db.upgrade import upgrade_schema
 from yizhan.jobs import roles
-from yizhan.jobs.tables import cluster
 from yizhan.privacy import kernel_rows as personal
 
 SPARE_BYTES = 200 << 20
@@ -122,12 +121,13 @@ def _spaces(home: Home, settings: Settings) -> list[str]:
 
 
 def _refuse_if_needed(target: Database, *, replace: bool) -> None:
-    if target.shared and schema.version_of(target):
-        with target.explaining(), closing((db := target.connect()).connection):
-            if running := cluster.alive(db):
-                raise Problem(
-                    f"Yizhan is running on this database: {', '.join(running)}.", next_step="Stop every process first."
-                )
+    if target.shared:
+        from yizhan.cluster.member import processes
+
+        if running := [process.name for process in processes(target)]:
+            raise Problem(
+                f"Yizhan is running on this database: {', '.join(running)}.", next_step="Stop every process first."
+            )
     try:
         if replace or not snapshot.is_in_use(target):
             return

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from aiohttp import ClientSession
@@ -24,7 +24,6 @@ from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
 from yizhan.jobs.supervision import cancel_all, keep_running
 from yizhan.pipeline.ingest import notes_owner
-from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.plugin_system.context import Context
 
 HEALTH = "health"
@@ -32,11 +31,6 @@ READ_AT_EACH_USE = {"allow", "sends_per_second", "buttons"}
 """Changing only these keys does not drop the link."""
 
 log = logging.getLogger(__name__)
-
-
-def lanes_of(channel: str) -> str:
-    """What the lanes of its sends begin with. Whoever reserves them owns the channel."""
-    return SendMessageJob(f"{channel}:", 0).lane
 
 
 class ChannelInbox:
@@ -131,20 +125,20 @@ class ChannelManager:
         stored = await (await self._space(settings.space)).store.read(key_value.get, HEALTH, settings.id)
         return ChannelHealth(**json.loads(stored)) if stored else None
 
-    async def apply_config(self, owned: Callable[[], Collection[str]]) -> None:
-        """Run the channels whose lanes are `owned`, and no others."""
+    async def apply_config(self, owns: Callable[[str], bool]) -> None:
+        """Run the channels of the spaces that this process `owns`, and no others."""
         async with self._changing:
             relay = await self._open_relay()
             enabled = {settings.id: settings for settings in self._settings().channels if settings.enabled}
             for channel_id, running in list(self._running.items()):
-                wanted = channel_id in enabled and lanes_of(channel_id) in owned() and not running.task.cancelling()
+                wanted = channel_id in enabled and owns(running.settings.space) and not running.task.cancelling()
                 if not wanted or _link_keys(enabled[channel_id]) != _link_keys(running.settings):
                     await cancel_all([self._running.pop(channel_id).task])
             for channel_id in self._elsewhere.keys() - {WEB_CHANNEL, *enabled}:
                 del self._elsewhere[channel_id]
             for settings in enabled.values():
                 if settings.id not in self._running:
-                    await self._start(settings, relay, owned)
+                    await self._start(settings, relay, owns)
 
     def release_all(self, space: str) -> None:
         """At once, as another process may own this space's channels by now."""
@@ -168,16 +162,14 @@ class ChannelManager:
             self._many_webs = store.database.shared
         return self._relay
 
-    async def _start(
-        self, settings: ChannelSettings, relay: ChannelRelay, owned: Callable[[], Collection[str]]
-    ) -> None:
+    async def _start(self, settings: ChannelSettings, relay: ChannelRelay, owns: Callable[[str], bool]) -> None:
         try:
             channel, inbox = await self.build(settings)
         except Exception as error:  # noqa: BLE001 (a channel is supervised here)
             log.error("The channel %s could not be started: %s", settings.id, describe(error))
             return
         self._elsewhere[settings.id] = RemoteChannel(settings.id, channel, relay)
-        if lanes_of(settings.id) not in owned():
+        if not owns(settings.space):
             return
 
         async def listen() -> None:

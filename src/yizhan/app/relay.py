@@ -48,7 +48,7 @@ class ChannelRelay:
         """Typing or a preview, for every process that has the channel. It may be lost."""
         detail = json.dumps([channel, method, asdict(reply)], ensure_ascii=False)
         if len(json.dumps(detail)) <= LONGEST_SIGNAL:
-            await self._store.write(Db.signal, SHOWN, detail)
+            await self._store.write_in([f"shown {channel}:{reply.chat}"], Db.signal, SHOWN, detail)
 
     async def ask(self, channel: str, method: str, question: RelayPayload) -> RelayPayload:
         if self._asking >= MOST_WAITING:

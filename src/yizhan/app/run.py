@@ -23,6 +23,7 @@ async def run_until_stopped(runtime: Runtime, roles: Collection[str]) -> None:
     signals: asyncio.Queue[None] = asyncio.Queue()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, signals.put_nowait, None)
+    await runtime.take_shared_config()
     server = Server(runtime, roles)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(server.stop)

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import aiohttp
 
@@ -19,6 +21,7 @@ from yizhan.core.clock import Clock, SystemClock
 from yizhan.core.errors import Problem
 from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
+from yizhan.core.sharing import Sharing
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 from yizhan.media.media import Media
@@ -32,6 +35,9 @@ from yizhan.plugin_system.storage import schemas_of
 from yizhan.search.index import Index
 from yizhan.tools.catalogue import Catalogue
 from yizhan.tools.toolbox import Toolbox
+
+if TYPE_CHECKING:
+    from yizhan.cluster.files import SharedFiles
 
 
 class Runtime:
@@ -56,6 +62,25 @@ class Runtime:
         self._scratch = scratch
         self._database = None if scratch else settings().database
         self._opening = asyncio.Lock()
+
+    @cached_property
+    def shared_files(self) -> "SharedFiles | None":
+        """None unless this is a machine of a cluster."""
+        if self._database is None:
+            return None
+        from yizhan.db.postgres import Postgres  # noqa: I001 (it says so if the extra is missing)
+        from yizhan.cluster.files import SharedFiles
+
+        database = Postgres(self.home.space_folder(MAIN_SPACE), self._database.get_secret_value(), MAIN_SPACE)
+        return SharedFiles(database, self.home, self.settings)
+
+    async def take_shared_config(self) -> None:
+        """Before any space is opened. A new machine needs only `database` in its own."""
+        if self.shared_files:
+            await asyncio.to_thread(self.shared_files.sync_config)
+            if self.settings.reload(starting=True):
+                self._model_apis = model_apis(self.plugins, self.settings().plugins.disabled)
+                self.pool = ModelPool(self.settings, self.http, self.clock, self._model_apis)
 
     async def space(self, name: str = MAIN_SPACE) -> Context:
         async with self._opening:
@@ -99,6 +124,7 @@ class Runtime:
             http=self.http,
             simulated=simulated,
             home=self.home,
+            sharing=self.shared_files or Sharing(),
             secrets=self.secrets,
             channels=self.channels,
             pool=pool,
@@ -118,6 +144,7 @@ class Runtime:
 async def _close(context: Context) -> None:
     for close in (*context.hooks.closers, context.media.close, context.index.close, context.store.close):
         await close()
+    context.sharing.close()
 
 
 def load_config(home: Home, secrets: Secrets, plugins: InstalledPlugins | None = None) -> LiveConfig:

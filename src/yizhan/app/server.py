@@ -5,21 +5,23 @@ import contextlib
 import logging
 from collections.abc import Collection
 from functools import partial
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from yizhan.app.alarm import watch_database
 from yizhan.app.backup_jobs import job_handlers
-from yizhan.app.channels import lanes_of
+from yizhan.app.machine import share_files, share_model_limits
 from yizhan.app.runtime import Runtime
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.errors import Problem
-from yizhan.db.database import DatabaseDamaged, DatabaseDown
+from yizhan.db.database import DatabaseDamaged
 from yizhan.jobs.dispatcher import Dispatcher
-from yizhan.jobs.membership import ClusterMembership
 from yizhan.jobs.stepping import run_due_jobs
 from yizhan.jobs.supervision import cancel_all, keep_running
 from yizhan.jobs.work import Queue
 from yizhan.plugin_system.context import Context
+
+if TYPE_CHECKING:
+    from yizhan.cluster.node import Node
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +32,10 @@ class Server:
         self.dispatchers: list[Dispatcher] = []
         self._runtime, self._roles, self._stepped = runtime, roles, stepped
         self._served: dict[str, Context] = {}
-        self._members: dict[str, ClusterMembership] = {}
-        self._dispatchers_of: dict[str, list[Dispatcher]] = {}
+        self._nodes: dict[str, Node] = {}
+        """By space, on PostgreSQL."""
+        self._for_engine: dict[str, list[Queue]] = {}
+        """By space, the queues that its node has yet to start."""
         self._claiming: dict[Dispatcher, asyncio.Task[None]] = {}
         self._services: list[asyncio.Task[None]] = []
 
@@ -46,11 +50,11 @@ class Server:
                 log.error("The space %s is not served. %s", name, damage)
             else:
                 await self.serve(space)
-        for member in self._members.values():
-            # A reload must not fail for this, and the next beat does the same.
-            with contextlib.suppress(DatabaseDown):
-                await member.beat()
         await self._follow_channels()
+        for name, queues in list(self._for_engine.items()):
+            space = self._served[name]
+            await self._nodes[name].work(queues, job_handlers(space), space.clock, space.secrets)
+            del self._for_engine[name]
         for dispatcher in self.dispatchers:
             if not self._stepped and dispatcher not in self._claiming:
                 self._claiming[dispatcher] = asyncio.create_task(keep_running("A dispatcher", dispatcher.run_forever))
@@ -64,14 +68,19 @@ class Server:
     async def serve(self, space: Context) -> None:
         if space.name in self._served:
             return
-        holder = await self._join(space) if space.store.database.shared else ""
+        if space.store.database.shared:
+            await self._join(space)
         self._served[space.name] = space
         for queue in get_args(Queue):
-            if queue in self._roles:
-                dispatcher = Dispatcher(queue, job_handlers(space), space.store, space.clock, space.secrets, holder)
+            if queue not in self._roles:
+                continue
+            # The engine runs in real time, and a terminal's work is for no other process.
+            if space.name in self._nodes and not self._stepped and queue != "terminal":
+                self._for_engine.setdefault(space.name, []).append(queue)
+            else:
+                dispatcher = Dispatcher(queue, job_handlers(space), space.store, space.clock, space.secrets)
                 await dispatcher.recover()
                 self.dispatchers.append(dispatcher)
-                self._dispatchers_of.setdefault(space.name, []).append(dispatcher)
         if not space.simulated:
             self._services.append(asyncio.create_task(keep_running("The alarm", partial(watch_database, space))))
         for service in space.hooks.services if "worker" in self._roles and not space.simulated else ():
@@ -83,10 +92,10 @@ class Server:
         others = [dispatcher for dispatcher in self.dispatchers if dispatcher not in senders]
         for dispatcher in others:
             dispatcher.pause()
-        for member in self._members.values():
-            member.roles = [role for role in self._roles if role == "gateway"]
         with contextlib.suppress(TimeoutError, Problem):
             async with asyncio.timeout(self._runtime.settings().chat.drain):
+                if not self._stepped:
+                    await asyncio.gather(*(node.drain(self._runtime.clock) for node in self._nodes.values()))
                 due = await run_due_jobs(self.dispatchers)
                 # A reply that is only waiting for its pace is worth waiting for.
                 while due is not None and (pause := due - self._runtime.clock.now()) < 3:
@@ -97,32 +106,25 @@ class Server:
         await cancel_all([*self._claiming.values(), *self._services])
         for dispatcher in self.dispatchers:
             await dispatcher.stop()
+        await asyncio.gather(*(node.stop() for node in self._nodes.values()))
         await self._runtime.channels.stop()
-        while self._members:
-            await self._members.popitem()[1].leave()
+        while self._nodes:
+            await self._nodes.popitem()[1].leave()
 
-    async def _join(self, space: Context) -> str:
-        wanted, lapse = partial(self._channel_lanes, space.name), partial(self._release_lanes, space.name)
-        member = ClusterMembership(space.store, self._roles, wanted, self._follow_channels, lapse)
-        await member.beat()
-        self._members[space.name] = member
-        self._services.append(asyncio.create_task(keep_running("The heartbeat", member.run_forever)))
-        return member.id
+    async def _join(self, space: Context) -> None:
+        from yizhan.cluster.node import Node
 
-    def _channel_lanes(self, space: str) -> list[str]:
-        channels = self._runtime.settings().channels if "gateway" in self._roles else ()
-        return [lanes_of(channel.id) for channel in channels if channel.enabled and channel.space == space]
+        drop_channels = partial(self._runtime.channels.release_all, space.name)
+        node = Node(space.store, self._roles, self._follow_channels, drop_channels)
+        await node.join()
+        self._nodes[space.name] = node
+        if space.name == MAIN_SPACE and not self._stepped:
+            self._services += [share_model_limits(self._runtime, space), await share_files(self._runtime)]
 
-    def _owned_lanes(self) -> set[str]:
-        owned = (
-            self._members[name].held if name in self._members else self._channel_lanes(name) for name in self._served
-        )
-        return set().union(*owned)
+    def _owns_channels(self, space: str) -> bool:
+        if node := self._nodes.get(space):
+            return node.owns_channels
+        return "gateway" in self._roles and space in self._served
 
     async def _follow_channels(self) -> None:
-        await self._runtime.channels.apply_config(self._owned_lanes)
-
-    def _release_lanes(self, space: str) -> None:
-        self._runtime.channels.release_all(space)
-        for dispatcher in self._dispatchers_of.get(space, ()):
-            dispatcher.abandon()
+        await self._runtime.channels.apply_config(self._owns_channels)

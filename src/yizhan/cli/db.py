@@ -30,17 +30,17 @@ def move(
 @app.command()
 def processes(home: HomeOption = None, space: SpaceOption = None) -> None:
     """List the processes of a cluster, with their roles and the channels that they own."""
-    from yizhan.app.channels import lanes_of
-    from yizhan.jobs.tables import cluster
 
     async def show(opened: "Context") -> None:
         if not opened.store.database.shared:
             print("This home uses SQLite, so it has no cluster. `yizhan doctor` says whether it is running.")
             return
-        alive, holders = await opened.store.read(lambda db: (cluster.alive(db), cluster.holders(db)))
-        for process, roles in alive.items():
-            owned = [each.id for each in opened.settings().channels if holders.get(lanes_of(each.id)) == process]
-            print_text(f"{process}  {roles or 'stopping'}" + (f"  owns {', '.join(owned)}" if owned else ""))
+        from yizhan.cluster import member
+
+        channels = [each.id for each in opened.settings().channels if each.enabled and each.space == opened.name]
+        for process in (alive := await asyncio.to_thread(member.processes, opened.store.database)):
+            owned = f"  owns {', '.join(channels)}" if channels and process.owns_channels else ""
+            print_text(f"{process.name}  {process.roles}{owned}")
         if not alive:
             print("No process is running.")
 

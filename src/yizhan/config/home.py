@@ -27,6 +27,11 @@ class Home:
         return self.path / "run"
 
     @property
+    def sync_folder(self) -> Path:
+        """In a cluster, what this home and the others last agreed on."""
+        return self.path / ".sync"
+
+    @property
     def downloads_folder(self) -> Path:
         return self.path / "downloads"
 

@@ -29,8 +29,8 @@ class LiveConfig:
     def __call__(self) -> Settings:
         return self._settings
 
-    def parse(self, text: str) -> Settings:
-        settings = parse_settings(text, self._channel_schema, self._sections, name=str(self.path))
+    def parse(self, text: str, name: str = "") -> Settings:
+        settings = parse_settings(text, self._channel_schema, self._sections, name=name or str(self.path))
         for secret in secrets_in(settings):
             self._secrets.add(secret)
         return self._with_default_zone(settings)
@@ -45,7 +45,7 @@ class LiveConfig:
             return settings
         return settings.model_copy(update={"timezone": self._default_zone})
 
-    def reload(self) -> bool:
+    def reload(self, *, starting: bool = False) -> bool:
         """Whether new settings took effect."""
         try:
             text = read_text(self.path)
@@ -61,7 +61,7 @@ class LiveConfig:
             return False
         before, self._settings, self.problem = self._settings, settings, None
         log.info("Reloaded the config.")
-        if settings.fixed_at_start != before.fixed_at_start:
+        if settings.fixed_at_start != before.fixed_at_start and not starting:
             log.warning("A change to `database`, `plugins`, `web.host` or `web.port` takes effect at the next start.")
         return True
 

@@ -78,6 +78,11 @@ class Postgres(Database):
         self._options: dict[str, Any] = {**options, "autocommit": True}
         self._notifications = Notifications(self.schema, self._options)
 
+    @property
+    def connecting(self) -> dict[str, Any]:
+        """For a connection of the caller's own."""
+        return {name: value for name, value in self._options.items() if name != "context"}
+
     def connect(self) -> Db:
         connection = psycopg.connect(**self._options)
         connection.prepared_max = 512

@@ -15,7 +15,7 @@ from yizhan.db.connection import Db
 from yizhan.db.database import FILE_NAME, Database, Sqlite
 from yizhan.db.plugin_tables import plugin_tables
 
-MOMENTARY = ("processes", "leases", "relayed_calls", "alembic_version")
+MOMENTARY = ("relayed_calls", "alembic_version")
 """Tables whose rows are not copied."""
 ROWS_AT_ONCE = 500
 FILES_AT_ONCE = 5

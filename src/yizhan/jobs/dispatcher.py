@@ -17,7 +17,6 @@ from yizhan.db.store import Store
 from yizhan.jobs.clock_jumps import ClockWatch
 from yizhan.jobs.job import DATABASE_RETRY, AnyJobHandler
 from yizhan.jobs.runner import JobRunner
-from yizhan.jobs.tables import cluster
 from yizhan.jobs.tables import jobs as rows
 from yizhan.jobs.work import ABORT, Queue, wake_topic
 
@@ -29,14 +28,12 @@ SLOW_JOB = 1.0
 """Seconds after which a background job is taken to be waiting for something else, and makes room for the next."""
 LONGEST_SLEEP = 30.0
 """Bounds the harm of a lost signal, or of a clock that jumps."""
-LOOK_AGAIN = 0.25
-"""After leaving jobs for the other processes, in case they do not take them."""
 
 log = logging.getLogger(__name__)
 
 
 class Dispatcher:
-    """Either the caller holds the queue's role lock, or `holder` is the id of its `Membership`."""
+    """No other process may serve its queue. Where several do, `cluster.engine` takes its place."""
 
     def __init__(
         self,
@@ -45,9 +42,7 @@ class Dispatcher:
         store: Store,
         clock: Clock,
         secrets: Secrets,
-        holder: str = "",
     ) -> None:
-        self._holder = holder
         self._doubts = 0
         """Events since the last good claim that may have left jobs claimed by us and not running."""
         self._claiming = asyncio.Lock()
@@ -125,7 +120,7 @@ class Dispatcher:
         self, db: Db, now: float, busy: int, background_room: int, known: list[int] | None
     ) -> tuple[list[rows.JobRow], float | None]:
         if known is not None:
-            rows.release_unknown(db, self.queue, self._holder, known)
+            rows.release_running(db, self.queue, known)
         kinds = list(self._handlers)
         outlook = rows.outlook(db, self.queue, kinds, now)
         if outlook.some_are_behind and self._clock.elapsed() > self._freed_strays + LONGEST_SLEEP:
@@ -133,13 +128,7 @@ class Dispatcher:
             rows.free_strays(db, self.queue)
             outlook = rows.outlook(db, self.queue, kinds, now)
         room, dues = MOST_RUNNING - busy, [outlook.next_live, outlook.next_background]
-        # A gateway's share is the channels that it owns.
-        if self._holder and self.queue != "gateway" and (processes := cluster.serving(db, self.queue)) > 1:
-            ready, running = rows.load(db, self.queue, kinds, now, self._holder)
-            room = min(room, ready, math.ceil((ready + running) / processes) - busy)
-            if ready > max(room, 0):
-                dues.append(now + LOOK_AGAIN)
-        claim = partial(rows.claim, db, self.queue, kinds, now, holder=self._holder)
+        claim = partial(rows.claim, db, self.queue, kinds, now)
         claimed = claim(room) if room > 0 else []
         self._has_backlog = False
         if outlook.background_is_due and (grace := self._clock_watch.grace_left):
@@ -151,13 +140,6 @@ class Dispatcher:
                 self._has_backlog = True
                 dues.append(now + SLOW_JOB)
         return claimed, min((due for due in dues if due is not None), default=None)
-
-    def abandon(self) -> None:
-        """Cut off what is running, which another process may have been given. What is still ours runs again."""
-        for task in self.tasks:
-            task.cancel()
-        self._doubts += 1
-        self._wake.set()
 
     def pause(self) -> None:
         """Start nothing more."""

@@ -41,6 +41,8 @@ class Job(Generic[W]):
         self.work = work
         self.row = row
         self.finished = False
+        self.others_wait = True
+        """Whether its lane had more jobs when it finished."""
         self._store = store
 
     async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -71,7 +73,8 @@ class Job(Generic[W]):
         def fenced(db: Db) -> T:
             if not rows.remove(db, self.row):
                 raise Superseded
-            if rows.advance_lane(db, self.row.lane):
+            self.others_wait = rows.advance_lane(db, self.row.lane)
+            if self.others_wait:
                 db.signal(wake_topic(self.row.queue))
             return change(db, *args, **kwargs)
 

@@ -25,13 +25,15 @@ class JobRunner:
     clock: Clock
     secrets: Secrets
 
-    async def run(self, row: rows.JobRow) -> None:
+    async def run(self, row: rows.JobRow) -> bool:
+        """False if it is done, and nothing is left in its lane."""
         try:
             handler = self.handlers[row.kind]
             job = Job(handler.work(**row.payload), row, self.store)
             await handler.run(job)
             if not job.finished:
                 await job.finish(lambda _: None)
+            return job.others_wait
         except Superseded:
             pass
         except Exception as error:  # noqa: BLE001 (a job is supervised here)
@@ -40,6 +42,7 @@ class JobRunner:
                 await self._record(row, error, with_hook=False)
                 if handler.on_unrecorded:
                     handler.on_unrecorded(handler.work(**row.payload))
+        return True
 
     async def _record(self, row: rows.JobRow, error: Exception, *, with_hook: bool) -> bool:
         """The job stays claimed until its failure is on record, however long the database is away."""

@@ -26,6 +26,7 @@ from yizhan.models.failures import Cause, Failure
 from yizhan.models.patience import Patience
 from yizhan.models.probe import ProbeResult, probe
 from yizhan.models.provider import ModelHealth, Provider
+from yizhan.models.slots import SharedLimit
 
 UNUSABLE_PAUSE = 20.0
 """Seconds between retries while one model is down and another gives unusable answers, which are paid for."""
@@ -42,6 +43,7 @@ class ModelPool:
         apis: Mapping[str, type[ModelApi]] | None = None,
     ) -> None:
         """`http` should have no connection limit of its own. `apis` are by name, besides the built-in ones."""
+        self.shared_limit: SharedLimit | None = None
         self._settings = settings
         self._http = http
         self._clock = clock
@@ -111,7 +113,7 @@ class ModelPool:
                 failures[provider] = Failure(Cause.OVERFLOW, "by its context_tokens")
                 continue
             try:
-                return await provider.complete(fitted, on_text, patience)
+                return await provider.complete(fitted, on_text, patience, self.shared_limit)
             except Failure as failure:
                 failures[provider] = failure.copy()
                 # These are about the prompt, which the caller has to change.

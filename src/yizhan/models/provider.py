@@ -4,6 +4,7 @@ import logging
 import math
 import re
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import aiohttp
@@ -18,7 +19,7 @@ from yizhan.models.endpoint import Endpoint
 from yizhan.models.failures import Cause, Failure
 from yizhan.models.keys import Cooldown, Key, KeyRing
 from yizhan.models.patience import Patience
-from yizhan.models.slots import PrioritySemaphore
+from yizhan.models.slots import PrioritySemaphore, SharedLimit
 
 log = logging.getLogger(__name__)
 
@@ -65,11 +66,17 @@ class Provider:
         """It was down, and some request is already finding out whether it is back."""
         return self._rest.failures > 0 and self._slots.busy > 0
 
-    async def complete(self, request: ModelRequest, on_text: OnText | None, patience: Patience) -> Completion:
+    async def complete(
+        self, request: ModelRequest, on_text: OnText | None, patience: Patience, shared: SharedLimit | None
+    ) -> Completion:
         """Try each key at most once. Raises Failure, with the time left to wait."""
         untried = list(self.ring.keys)
         self._usable(untried, request)
-        async with self._slots.hold(background=request.background):
+        name, limit = self.settings.name, self.settings.max_concurrency
+        async with (
+            self._slots.hold(background=request.background),
+            shared(name, limit, request.background) if shared else nullcontext(),
+        ):
             while True:
                 key = self.ring.choose(request.chat, self._usable(untried, request))
                 untried.remove(key)

@@ -2,8 +2,11 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+
+SharedLimit = Callable[[str, int, bool], AbstractAsyncContextManager[None]]
+"""Holds a slot among those of every process, given a model's name, its limit, and whether the work is background."""
 
 
 class PrioritySemaphore:

@@ -14,6 +14,7 @@ from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
 from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
+from yizhan.core.sharing import Sharing
 from yizhan.db.store import Store
 from yizhan.media.media import Media
 from yizhan.models.api import ModelApi
@@ -42,6 +43,7 @@ class Context:
     """Nothing may be sent, and nothing outside `folder` changed."""
 
     home: Home
+    sharing: Sharing
     secrets: Secrets
     channels: ChannelRegistry
     model_apis: Mapping[str, type[ModelApi]]

@@ -11,6 +11,7 @@ from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.finding import Finding
 from yizhan.core.json import Json
 from yizhan.core.profile import PersonalPrompt
+from yizhan.core.sharing import SharedFolder
 from yizhan.db.connection import Db
 from yizhan.pipeline.chat_view import ChatAccess, ChatHistory
 from yizhan.pipeline.hooks import PipelineHooks
@@ -42,6 +43,7 @@ class Hooks(PipelineHooks):
     """Objects for other plugins, which find them by a class in somebody's `api.py`."""
 
     # The rest are internal: what the console, `doctor` and rehearsal ask of built-in plugins.
+    shared_folders: Sequence[SharedFolder] = ()
     approval_kinds: Sequence[ApprovalKind] = ()
     chat_access: Sequence[ChatAccess] = ()
     """The first decides who may read and take over a chat in the console."""

@@ -229,18 +229,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,258211358);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,1803266127);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,1680011473);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,789667870);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,366538089);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,580735502);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,873292380);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,873292380);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,873292380);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,873292380);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,484581370);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,484581370);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,1165981094);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,1938204312);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,224871249);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,1418955428);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,1319497917);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,1584919738);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,552270235);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,552270235);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,552270235);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,552270235);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,897893822);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,897893822);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -454,11 +454,6 @@ INSERT INTO "jobs" VALUES(8,'reminder','worker',NULL,'turn:5:0:0','{"reminder":"
 INSERT INTO "jobs" VALUES(26,'approval-expiry','worker',NULL,'2','{"approval":2}','waiting',1773021606.0,9e999,1772416806.0,0,0,0,'','',1,0,1772416806.0);
 INSERT INTO "jobs" VALUES(30,'turn','worker','turn:sim:cy','sim:cy','{"chat":"sim:cy","immediate":false}','waiting',1772418607.0,1772418614.0,1772418606.0,0,0,0,'','',0,0,1772418606.0);
 INSERT INTO "jobs" VALUES(31,'report','worker',NULL,'report','{}','waiting',1772419206.0,9e999,1772418606.0,0,0,0,'','',1,0,1772418606.0);
-CREATE TABLE leases (
-	lanes TEXT NOT NULL, 
-	holder TEXT NOT NULL, 
-	PRIMARY KEY (lanes)
-);
 CREATE TABLE ledger (
 	"key" TEXT NOT NULL, 
 	identity TEXT NOT NULL, 
@@ -695,12 +690,6 @@ INSERT INTO "plugin_tables" VALUES('flow_values','workflows',0,'{"run":"integer"
 INSERT INTO "plugin_tables" VALUES('style_versions','writing_style',0,'{"id":"id","at":"float","learned_from":"integer","channels":"json","traits":"json","active":"boolean"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_versions (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, learned_from INTEGER NOT NULL, channels TEXT NOT NULL, traits TEXT NOT NULL, active BOOLEAN DEFAULT 0 NOT NULL\n)"],"postgresql":["CREATE TABLE style_versions (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, learned_from BIGINT NOT NULL, channels TEXT COLLATE \"C\" NOT NULL, traits TEXT COLLATE \"C\" NOT NULL, active BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (id)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('style_scores','writing_style',0,'{"id":"id","at":"float","version":"integer","replies":"integer","likeness":"float","baseline":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_scores (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, version INTEGER NOT NULL, replies INTEGER NOT NULL, likeness DOUBLE NOT NULL, baseline DOUBLE NOT NULL\n)"],"postgresql":["CREATE TABLE style_scores (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, version BIGINT NOT NULL, replies BIGINT NOT NULL, likeness DOUBLE PRECISION NOT NULL, baseline DOUBLE PRECISION NOT NULL, PRIMARY KEY (id)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('style_examples','writing_style',0,'{"reply":"integer","question":"integer","entry":"integer"}','{"person":[],"rewind":"kept","parents":{"reply":"messages.id","question":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_examples (reply INTEGER NOT NULL, question INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (reply)\n)","CREATE INDEX ix_style_examples_question ON style_examples (question)"],"postgresql":["CREATE TABLE style_examples (reply BIGINT NOT NULL, question BIGINT NOT NULL, entry BIGINT NOT NULL, PRIMARY KEY (reply)\n)","CREATE INDEX ix_style_examples_question ON style_examples (question)"]}');
-CREATE TABLE processes (
-	id TEXT NOT NULL, 
-	roles TEXT NOT NULL, 
-	seen DOUBLE NOT NULL, 
-	PRIMARY KEY (id)
-);
 CREATE TABLE relayed_calls (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	at DOUBLE NOT NULL, 
@@ -918,31 +907,31 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
-CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
-CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
-CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_messages_chat_id ON messages (chat, id);
+CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_sender ON messages (sender);
-CREATE INDEX ix_jobs_lane_state_id ON jobs (lane, state, id);
-CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
+CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_jobs_ready ON jobs (queue, state, behind, background, due);
 CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
+CREATE INDEX ix_jobs_lane_state_id ON jobs (lane, state, id);
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
-CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
+CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
+CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
 CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
-CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
-CREATE INDEX ix_traces_chat_id ON traces (chat, id);
-CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
 CREATE INDEX ix_traces_at ON traces (at);
+CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
+CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
 CREATE INDEX ix_changes_identity ON changes (identity);
 CREATE INDEX ix_routes_at ON routes (at);
@@ -956,25 +945,25 @@ CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
-CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_lessons_author ON lessons (author);
+CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
-CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
+CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
-CREATE INDEX ix_list_items_identity ON list_items (identity);
 CREATE INDEX ix_list_items_chat ON list_items (chat);
+CREATE INDEX ix_list_items_identity ON list_items (identity);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
 CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
-CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
+CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
@@ -983,11 +972,11 @@ CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
 CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_source_documents_top ON source_documents (top);
+CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
-CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
-CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
+CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";

@@ -30,7 +30,6 @@ from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, numbered_table, upsert
 from yizhan.db.connection import Db
 from yizhan.db.locks import under_lock
-from yizhan.jobs.tables.cluster import leases, processes
 
 SHORT_LANE = 3
 """Live jobs are marked `behind` only past this place in their lane, so that a stray mark cannot delay a reply."""
@@ -83,7 +82,7 @@ class JobRow:
     replayed: bool
     error: str
     holder: str = ""
-    """The process that claimed it last, where there can be several."""
+    """In a cluster, the engine's task that claimed it last."""
     background: bool = False
     """Nobody is waiting for it, so live jobs go first."""
     behind: bool = False
@@ -128,48 +127,25 @@ _in_its_lane = exists().where(_other.c.lane == _candidate.c.lane)
 _lane_is_taken = _in_its_lane.where(_other.c.state == "running") | _in_its_lane.where(
     _other.c.state == "waiting", _other.c.id < _candidate.c.id
 )
-_lane_is_reserved = exists().where(
-    leases.c.holder != bindparam("process"),
-    func.substr(_candidate.c.lane, 1, func.length(leases.c.lanes)) == leases.c.lanes,
-)
 _waiting = (_candidate.c.queue == bindparam("of"), _candidate.c.state == "waiting")
 _in_front = (*_waiting, _candidate.c.behind == false(), _candidate.c.kind.in_(_kinds))
 _is_due, _is_ahead = _candidate.c.due <= bindparam("now"), _candidate.c.due > bindparam("now")
 _of_priority = _candidate.c.background == bindparam("of_background")
-_ready = select(_candidate.c.id).where(*_in_front, _is_due, ~_lane_is_taken, ~_lane_is_reserved)
-_OLDEST_READY = (
-    select(_candidate.c.id)
-    .where(*_in_front, _is_due, _of_priority, ~_lane_is_taken)
-    .order_by(_candidate.c.due)
-    .limit(1)
-)
+_ready = select(_candidate.c.id).where(*_in_front, _is_due, _of_priority, ~_lane_is_taken).order_by(_candidate.c.due)
+_OLDEST_READY = _ready.limit(1)
 # Materialised, or PostgreSQL may choose again for each row that it updates, and so pass the limit.
-_chosen = (
-    _ready.where(_of_priority)
-    .order_by(_candidate.c.due)
-    .limit(bindparam("most"))
-    .with_for_update(of=_candidate, skip_locked=True)
-    .cte("chosen")
-)
+_chosen = _ready.limit(bindparam("most")).with_for_update(of=_candidate, skip_locked=True).cte("chosen")
 _CLAIM = under_lock(
     update(jobs)
     .where(jobs.c.id.in_(select(_chosen.prefix_with("MATERIALIZED", dialect="postgresql").c.id)))
-    .values(state="running", epoch=jobs.c.epoch + 1, holder=bindparam("process"))
+    .values(state="running", epoch=jobs.c.epoch + 1)
     .returning(jobs)
 )
-_is_running = (jobs.c.queue == bindparam("of"), jobs.c.state == "running")
-_LOAD = select(
-    select(func.count()).select_from(_ready.subquery()).scalar_subquery().label("ready"),
-    select(func.count()).where(*_is_running).scalar_subquery().label("running"),
-)
-_release = update(jobs).values(state="waiting")
-_RELEASE_ABANDONED = _release.where(
-    jobs.c.queue.in_(bindparam("queues", expanding=True)),
-    jobs.c.state == "running",
-    jobs.c.holder.not_in(select(processes.c.id)),
-)
-_RELEASE_UNKNOWN = _release.where(
-    *_is_running, jobs.c.holder == bindparam("process"), jobs.c.id.not_in(bindparam("known", expanding=True))
+_RELEASE = (
+    update(jobs)
+    .where(jobs.c.queue == bindparam("of"), jobs.c.state == "running")
+    .where(jobs.c.id.not_in(bindparam("known", expanding=True)))
+    .values(state="waiting")
 )
 
 
@@ -230,11 +206,9 @@ def add(
     db.send(_ADD, kind=kind, queue=queue, lane=lane, key=key, payload=payload, background=background, **times, **place)
 
 
-def claim(
-    db: Db, queue: str, kinds: list[str], now: float, most: int, holder: str = "", *, background: bool = False
-) -> list[JobRow]:
+def claim(db: Db, queue: str, kinds: list[str], now: float, most: int, *, background: bool = False) -> list[JobRow]:
     """Oldest first. Jobs of other kinds wait untouched: their plugin may be back."""
-    claimed = db.all(_CLAIM, of=queue, kinds=kinds, now=now, most=most, process=holder, of_background=background)
+    claimed = db.all(_CLAIM, of=queue, kinds=kinds, now=now, most=most, of_background=background)
     return sorted((JobRow(*row) for row in claimed), key=lambda row: (row.due, row.id))
 
 
@@ -244,10 +218,11 @@ def oldest_ready(db: Db, queue: str, kinds: list[str], due_by: float, *, backgro
     return job
 
 
-def load(db: Db, queue: str, kinds: list[str], now: float, holder: str) -> tuple[int, int]:
-    """How many jobs this process could claim, and how many are running anywhere."""
-    ready, running = db.all(_LOAD, of=queue, kinds=kinds, now=now, process=holder)[0]
-    return ready, running
+def any_left(db: Db, queue: str, created_by: float, due_by: float) -> bool:
+    """Whether a job that old is running, or is first in its lane and due by then."""
+    is_next = (_candidate.c.state == "waiting") & (_candidate.c.due <= due_by) & ~_lane_is_taken
+    left = select(_candidate.c.id).where(_candidate.c.queue == queue, _candidate.c.created <= created_by)
+    return db.value(left.where(is_next | (_candidate.c.state == "running")).limit(1)) is not None
 
 
 def outlook(db: Db, queue: str, kinds: list[str], now: float) -> Outlook:
@@ -327,14 +302,9 @@ def limit_ages(db: Db, queue: str, now: float) -> None:
     db.run(update(jobs).where(jobs.c.queue == queue, jobs.c.created > now).values(created=now))
 
 
-def release_running(db: Db, *queues: str) -> int:
-    """Those whose holder is not among the living processes. On SQLite that is all of them."""
-    return db.run(_RELEASE_ABANDONED, queues=list(queues))
-
-
-def release_unknown(db: Db, queue: str, holder: str, known: Iterable[int]) -> None:
-    """Those that this process has claimed and is not running."""
-    db.run(_RELEASE_UNKNOWN, of=queue, process=holder, known=list(known))
+def release_running(db: Db, queue: str, known: Iterable[int] = ()) -> int:
+    """All but those that this process is `known` to be running."""
+    return db.run(_RELEASE, of=queue, known=list(known))
 
 
 def dead_letters(db: Db, *, before: int | None = None, limit: int = 100) -> list[JobRow]:

@@ -23,10 +23,10 @@ def install(
 ) -> None:
     """Install every skill that the source holds, for everyone. One with the same name is replaced."""
     from yizhan.plugins.skills import installing
-    from yizhan.plugins.skills.hooks import folder_of
+    from yizhan.plugins.skills.folder import SkillFolder
 
     async def work(space: "Context") -> None:
-        folder = folder_of(space)
+        folder = SkillFolder(space)
         for name in await asyncio.to_thread(installing.install, source, folder.path, only or ()):
             print_text(f"Installed {name}.")
         await folder.sync()
@@ -38,10 +38,10 @@ def install(
 def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Show the installed skills and people's own, and why any is left out."""
     from yizhan.plugins.skills import tables
-    from yizhan.plugins.skills.hooks import folder_of
+    from yizhan.plugins.skills.folder import SkillFolder
 
     async def work(opened: "Context") -> None:
-        await folder_of(opened).sync()
+        await SkillFolder(opened).sync()
         found = sorted(await opened.store.read(tables.page, limit=ALL), key=lambda skill: skill.name)
         for skill in found:
             if as_json:
@@ -63,10 +63,10 @@ def remove(
 ) -> None:
     """Delete an installed skill's folder."""
     from yizhan.plugins.skills import installing
-    from yizhan.plugins.skills.hooks import folder_of
+    from yizhan.plugins.skills.folder import SkillFolder
 
     async def work(space: "Context") -> None:
-        folder = folder_of(space)
+        folder = SkillFolder(space)
         await asyncio.to_thread(installing.uninstall, name, folder.path)
         await folder.sync()
         print_text(f"Removed {name}.")

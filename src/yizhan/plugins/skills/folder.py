@@ -1,16 +1,17 @@
 """Keeps the stored skills true to the skills folder. Turns do the looking, so an idle server does none."""
 
 import asyncio
+import hashlib
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from math import inf
 from pathlib import Path
 
-from yizhan.config.settings import CurrentSettings
-from yizhan.core.clock import Clock
-from yizhan.db.store import Store
-from yizhan.plugin import Db, Problem, Turn
+from yizhan.core.sharing import SharedFolder
+from yizhan.plugin import Context, Db, Problem, Turn
 from yizhan.plugins.skills import tables
 from yizhan.plugins.skills.config import SkillSettings
 from yizhan.plugins.skills.format import INTERPRETERS, SKILL_FILE, keep, parse
@@ -24,8 +25,10 @@ log = logging.getLogger(__name__)
 
 
 class SkillFolder:
-    def __init__(self, store: Store, settings: CurrentSettings, clock: Clock, home: Path) -> None:
-        self._store, self._settings, self._clock, self._home = store, settings, clock, home
+    def __init__(self, context: Context) -> None:
+        self._store, self._settings, self._clock = context.store, context.settings, context.clock
+        self._home, self._sharing = context.home.path, context.sharing
+        self.shared = SharedFolder("skills", lambda: self.path)
         self._looked = -inf
         self._looking = asyncio.Lock()
         self.has_skills = False
@@ -54,9 +57,11 @@ class SkillFolder:
     async def sync(self) -> None:
         """Only what has changed is parsed."""
         held = {skill.name: skill.fingerprint for skill in await self._store.read(tables.by_authors, [INSTALLED])}
+        # Or a skill that another machine has just installed would look deleted.
+        await asyncio.to_thread(self._sharing.sync, self.shared)
         present, changed = await asyncio.to_thread(_scan, self.path, held)
         if changed or held.keys() - present:
-            await self._store.write(_apply, present, changed, self._clock.now())
+            await self._store.write(_apply, held.keys() - present, changed, self._clock.now())
 
     def _is_due(self) -> bool:
         return abs(self._clock.now() - self._looked) >= LOOK_EVERY
@@ -78,11 +83,21 @@ def _scan(top: Path, held: Mapping[str, str]) -> tuple[set[str], list[Skill]]:
         except OSError:
             continue
         scripts = tuple(name for name in _names_in(folder / "scripts") if _is_script(name))
-        fingerprint = repr((facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, scripts))
+        fingerprint = repr(
+            (_digest(folder, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns), scripts)
+        )
         present.add(folder.name)
         if held.get(folder.name) != fingerprint:
             changed.append(replace(_read(folder), scripts=scripts, fingerprint=fingerprint, published=True))
     return present, changed
+
+
+@lru_cache(maxsize=4096)
+def _digest(folder: Path, *_changes_with: int) -> str:
+    """Of the content, since every machine's copy has its own times."""
+    with suppress(Problem):
+        return hashlib.sha256(paths.read(folder, SKILL_FILE)).hexdigest()
+    return ""
 
 
 def _names_in(folder: Path) -> list[str]:
@@ -107,9 +122,9 @@ def _read(folder: Path) -> Skill:
     return skill
 
 
-def _apply(db: Db, present: set[str], changed: list[Skill], now: float) -> None:
+def _apply(db: Db, gone: set[str], changed: list[Skill], now: float) -> None:
     held = {skill.name: skill for skill in tables.by_authors(db, [INSTALLED])}
-    for name in held.keys() - present:
+    for name in held.keys() & gone:
         tables.remove(db, held[name])
     for skill in changed:
         keep(db, replace(skill, enabled=held.get(skill.name, skill).enabled), now)

@@ -18,15 +18,11 @@ SPECIALIST = Specialist(
 )
 
 
-def folder_of(context: Context) -> SkillFolder:
-    return SkillFolder(context.store, context.settings, context.clock, context.home.path)
-
-
 def setup(context: Context) -> Hooks:
     async def publish(job: Job[Publish]) -> None:
         await job.finish(settle_publishing, job.work, context.clock.now())
 
-    folder = folder_of(context)
+    folder = SkillFolder(context)
     recall = SkillRetriever(context.store, context.index, context.settings, folder, context.hooks)
     tools = SkillTools(context.store, folder, sandbox_of(context))
     return Hooks(
@@ -38,5 +34,6 @@ def setup(context: Context) -> Hooks:
         tool_sources=[tools.scripts],
         jobs=[JobHandler(Publish, publish)],
         specialists=[Specialist("chat", ("read_skill", "skill_*")), SPECIALIST],
+        shared_folders=[folder.shared],
         approval_kinds=[ApprovalKind("skill")],
     )

@@ -71,7 +71,7 @@ async def remove_skill(ctx: Owner, skill: Number) -> None:
 
 
 def _folder(ctx: RequestContext) -> SkillFolder:
-    return SkillFolder(ctx.space.store, ctx.space.settings, ctx.space.clock, ctx.space.home.path)
+    return SkillFolder(ctx.space)
 
 
 def _install(archive: bytes, top: Path) -> list[str]:

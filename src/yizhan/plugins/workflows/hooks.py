@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from yizhan.agent.scheduled_access import access_denied
 from yizhan.approvals.kinds import ApprovalKind
+from yizhan.core.sharing import SharedFolder
 from yizhan.core.verdict import Verdict
 from yizhan.plugin import Context, Db, Hooks, Job, JobHandler
 from yizhan.plugins.workflows import service, tables
@@ -63,5 +64,6 @@ def setup(context: Context) -> Hooks:
         ],
         on_config=[apply_config],
         closers=[close],
+        shared_folders=[SharedFolder("flows", lambda: flows.path)],
         approval_kinds=[ApprovalKind("flow")],
     )

@@ -11,4 +11,6 @@ __all__ = ["LONGEST_RUN", "WORKSPACE", "Sandbox", "Workspaces", "disk_use", "pat
 
 
 def sandbox_of(context: Context) -> Sandbox:
-    return Sandbox(context.settings, context.folder / "workspaces", context.home.path, context.simulated)
+    return Sandbox(
+        context.settings, context.folder / "workspaces", context.home.path, context.simulated, context.sharing
+    )

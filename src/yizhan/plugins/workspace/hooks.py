@@ -21,5 +21,6 @@ def setup(context: Context) -> Hooks:
     ]
     return Hooks(
         tools=[ordered(200, each) for each in every],
+        shared_folders=[sandbox.shared],
         specialists=[Specialist("chat", ("generate_image",))],
     )

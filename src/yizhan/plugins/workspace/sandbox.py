@@ -8,12 +8,13 @@ import shutil
 import signal
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
+from yizhan.core.sharing import SharedFolder, Sharing
 from yizhan.plugin import ToolError
 from yizhan.plugins.workspace import own_python
 from yizhan.plugins.workspace.disk_use import disk_use
@@ -58,6 +59,12 @@ class Sandbox:
     home: Path
     """Hidden, even if it lies among the system's folders."""
     simulated: bool
+    sharing: Sharing = field(default_factory=Sharing)
+
+    @property
+    def shared(self) -> SharedFolder:
+        name = f"{self.folder.parent.name}/{self.folder.name}"
+        return SharedFolder(name, lambda: self.folder, per_person=True, owner=NOBODY)
 
     def available(self) -> bool:
         return self._kind is not None
@@ -71,6 +78,7 @@ class Sandbox:
 
     def workspace(self, identity: str) -> Path:
         """Made if need be. Commands can leave links in it: go through `tools.paths` to touch its files. Blocks."""
+        self.sync(identity)
         path = self.workspace_path(identity)
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(FileExistsError):
@@ -79,6 +87,10 @@ class Sandbox:
         if os.geteuid() == 0:
             os.chown(path, NOBODY, NOBODY)
         return path
+
+    def sync(self, identity: str) -> None:
+        """Before its files are used and after they change, as the person's next turn may run elsewhere. Blocks."""
+        self.sharing.sync(self.shared.inside(self.workspace_path(identity).name))
 
     def room(self, identity: str) -> int:
         """The bytes that their workspace may yet take. Negative once it is over its limit. Blocks."""
@@ -100,10 +112,12 @@ class Sandbox:
         return {"folders": [str(path) for path in map(self.workspace_path, sorted(identities)) if path.exists()]}
 
     def erase(self, identities: Iterable[str]) -> None:
-        for path in filter(Path.exists, map(self.workspace_path, identities)):
-            if os.geteuid() != 0:
-                _unlock(path)
-            shutil.rmtree(path)
+        for path in map(self.workspace_path, identities):
+            if path.exists():
+                if os.geteuid() != 0:
+                    _unlock(path)
+                shutil.rmtree(path)
+            self.sharing.erase(self.shared.inside(path.name))
 
     async def run(
         self, identity: str, command: Sequence[str], *, mounts: Mapping[str, Path] | None = None, stdin: bytes = b""
@@ -138,6 +152,7 @@ class Sandbox:
                 await process.communicate()
             if docker and process.returncode == -signal.SIGKILL:
                 await (await _start([program, "rm", "--force", name], None)).communicate()
+            await asyncio.to_thread(self.sync, identity)
 
     async def _stop_when_full(self, identity: str, process: asyncio.subprocess.Process, *, overfull: bool) -> None:
         """One that began over the limit is given time to delete files, though not to make empty ones without end."""

@@ -39,6 +39,7 @@ class Workspaces:
                 next_step="Delete files or empty them, or the operator can raise tools.sandbox.workspace_mb.",
             )
         await asyncio.to_thread(lambda: paths.write(self._root(call), _relative(path), data))
+        await asyncio.to_thread(self.sandbox.sync, call.turn.asker.identity)
         return f"Wrote {len(data)} bytes to {path}."
 
     async def listing(self, call: Call, path: str) -> list[str]:

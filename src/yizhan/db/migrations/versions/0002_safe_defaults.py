@@ -19,6 +19,8 @@ def upgrade() -> None:
     _add_verdict_codes()
     _add_changes()
     _add_job_priorities()
+    op.drop_table("processes")
+    op.drop_table("leases")
     op.add_column("entries", sa.Column("link", sa.Text, nullable=False, server_default=""))
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
 

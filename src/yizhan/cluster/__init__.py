@@ -1,0 +1,1 @@
+"""What several machines need to work as one. Only a process on PostgreSQL imports this."""
