@@ -1,4 +1,4 @@
-"""A full, locked or damaged SQLite database, under the whole product."""
+"""A full or locked SQLite database, under the whole product."""
 
 import asyncio
 import resource
@@ -14,6 +14,7 @@ from yizhan.app.doctor import run_checks
 from yizhan.db.database import DatabaseDown
 from yizhan.db.probe import check_recovered
 from yizhan.jobs.supervision import cancel_all
+from yizhan.web.health import FRESH_FOR
 
 RULES = [{"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}]
 
@@ -74,17 +75,6 @@ async def test_a_lock_taken_during_a_send_neither_loses_nor_repeats_it(world, te
     assert (world.ada.received, await world.dead_letters()) == (["Guest-5G"], [])
 
 
-def overwrite_table(file, table):
-    with closing(sqlite3.connect(file)) as db:
-        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        [(page, size)] = db.execute(
-            "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = ?", [table]
-        )
-    with file.open("r+b") as raw:
-        raw.seek((page - 1) * size)
-        raw.write(b"\xff" * size)
-
-
 async def test_a_space_that_cannot_be_opened_does_not_stop_the_others(world, telegram, caplog):
     await world.stop()
     world.config["channels"] = [telegram.config | {"space": "club"}]
@@ -117,9 +107,12 @@ async def test_a_real_server_outlasts_a_disk_that_takes_no_writes(product, teleg
     await server.logs("ERROR The database failed: .* Check the disk")
     await until(lambda: telegram.sent)
     assert telegram.unacknowledged == 1
+    async with aiohttp.request("GET", f"{address}/healthz") as health:
+        assert (health.status, await health.json()) == (503, {"status": "failing"})
 
     resource.prlimit(pid, resource.RLIMIT_FSIZE, unlimited)
     await until(lambda: len(telegram.sent) > 1 and not telegram.unacknowledged, 60)
     assert [sent.text for sent in telegram.sent[1:]] == ["Guest-5G"]
+    await asyncio.sleep(FRESH_FOR)
     async with aiohttp.request("GET", f"{address}/healthz") as health:
         assert health.status == 200

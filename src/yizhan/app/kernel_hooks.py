@@ -9,14 +9,17 @@ from yizhan.agent.resuming import TurnResumer, withdraw_if_unsent
 from yizhan.agent.router import Router
 from yizhan.agent.running import running_tasks
 from yizhan.agent.subtasks import Subtasks
+from yizhan.app.countdowns import move_countdowns
 from yizhan.app.downloads import personal_downloads
 from yizhan.app.maintenance import Maintenance, Prune
 from yizhan.approvals import service as approvals
+from yizhan.approvals import tables as approval_rows
 from yizhan.approvals.commands import approval_commands
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.config.home import Home
 from yizhan.db.connection import Db
-from yizhan.jobs.job import Job, JobHandler
+from yizhan.jobs.clock_jumps import ClockJumped
+from yizhan.jobs.job import Job, JobHandler, RetryAt
 from yizhan.pipeline.abilities import abilities_responder
 from yizhan.pipeline.access import filter_access, filter_unaddressed
 from yizhan.pipeline.attachments import Attachments
@@ -30,12 +33,14 @@ from yizhan.pipeline.hooks import Arrival, PersonalData
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.membership import GroupMembership, RecheckMembers
 from yizhan.pipeline.outbox import SendMessageJob
+from yizhan.pipeline.pacing import SendRateLimiter
 from yizhan.pipeline.requests import Requests
 from yizhan.pipeline.scrubbing import Scrub, SweepFiles
 from yizhan.pipeline.small_talk import SmallTalk
-from yizhan.pipeline.tables import budget, changes, messages
+from yizhan.pipeline.tables import budget, changes, expectations, messages
 from yizhan.pipeline.turn import Responder
 from yizhan.pipeline.turn_pipeline import TurnPipeline
+from yizhan.pipeline.unanswered import Unanswered, report_unanswered
 from yizhan.pipeline.why import why_command
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.hooks import Hooks, ordered
@@ -60,7 +65,7 @@ def _pipeline(context: Context) -> Hooks:
     channels, hooks = context.channels, context.hooks
     attachments = Attachments(context.media, channels, hooks)
     pipeline = TurnPipeline(store, settings, clock, channels, hooks, attachments, context.agent)
-    delivery = Delivery(store, settings, clock, channels, hooks)
+    delivery = Delivery(store, settings, clock, channels, hooks, SendRateLimiter(clock))
     membership = GroupMembership(store, settings, clock, channels)
     requests = Requests(store, lambda: hooks.clause_readers, lambda: context.agent.has_model)
     return Hooks(
@@ -83,9 +88,16 @@ def _pipeline(context: Context) -> Hooks:
         ],
         personal_data=[PersonalData("changes", changes.export, changes.erase)],
         reviewers=[ordered(5, Confirmations(store, settings, hooks).review)],
+        provides=[delivery],
+        countdowns=[expectations.expectations.c.until],
         before_send=[ordered(0, membership.veto)],
         jobs=[
-            JobHandler(TakeTurn, pipeline.take_turn, on_dead=partial(fail_turn, settings, clock, hooks)),
+            JobHandler(
+                TakeTurn,
+                pipeline.take_turn,
+                on_dead=partial(fail_turn, settings, clock, hooks),
+                on_unrecorded=lambda work: report_unanswered(store, Unanswered(work.chat)),
+            ),
             JobHandler(SendMessageJob, delivery.send, on_dead=delivery.give_up),
             JobHandler(RecheckMembers, membership.recheck),
         ],
@@ -94,10 +106,14 @@ def _pipeline(context: Context) -> Hooks:
 
 def _approvals(context: Context) -> Hooks:
     async def expire(job: Job[approvals.ExpireApproval]) -> None:
+        approval = await context.store.read(approval_rows.get, job.work.approval)
+        if approval and approval.expires > context.clock.now():
+            raise RetryAt(approval.expires, "the clock was set")
         await job.finish(approvals.expire, job.work.approval, context.clock.now())
 
     return Hooks(
         commands=approval_commands(),
+        countdowns=[approval_rows.approvals.c.expires],
         jobs=[JobHandler(approvals.ExpireApproval, expire)],
         personal_data=[
             PersonalData("approvals", approvals.export, lambda db, who: approvals.erase(db, who, context.clock.now()))
@@ -177,6 +193,7 @@ def _maintenance(context: Context) -> Hooks:
     maintenance = Maintenance(context)
     return Hooks(
         jobs=[
+            JobHandler(ClockJumped, partial(move_countdowns, context.hooks)),
             JobHandler(Prune, maintenance.prune),
             JobHandler(Scrub, maintenance.scrub_as_asked),
             JobHandler(SweepFiles, maintenance.sweep_files),

@@ -9,6 +9,7 @@ from yizhan.core.clock import DAY
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs, key_value
 from yizhan.jobs import work as jobs
+from yizhan.jobs.clock_jumps import earliest_now
 from yizhan.jobs.job import Job, RetryAt
 from yizhan.pipeline import scrubbing
 from yizhan.pipeline.scrubbing import NOTES, CleanupJob, Scrub, SweepFiles
@@ -62,18 +63,18 @@ class Maintenance:
     def prune_daily(self, db: Db, *_: object) -> None:
         """After each turn, so that a home where nothing happens does no work."""
         now = self.space.clock.now()
-        if now < self._prune_after or self.space.simulated:
+        if now < self._prune_after <= now + DAY or self.space.simulated:
             return
         last = key_value.get(db, NOTES, Prune.kind)
-        if last is None or float(last) + DAY <= now:
+        if last is None or not float(last) <= now < float(last) + DAY:
             key_value.put(db, NOTES, Prune.kind, repr(now))
             if last is not None:
-                jobs.add(db, Prune(), now)
+                jobs.add(db, Prune(), now, background=True)
             last = repr(now)
         db.after_commit(partial(setattr, self, "_prune_after", float(last) + DAY))
 
     async def prune(self, job: Job[Prune]) -> None:
-        now = self.space.clock.now()
+        now = await self.space.store.read(earliest_now, self.space.clock.now())
         for table, days in self.space.settings().retention:
             while days and await job.commit(retention.remove_some, table, now - days * DAY):
                 continue
@@ -88,7 +89,7 @@ class Maintenance:
     def schedule_backup(self, db: Db) -> None:
         now, last = self.space.clock.now(), key_value.get(db, NOTES, BackUp.kind)
         if hours := self.space.settings().backup.every_hours:
-            if last is not None:
+            if last is not None and float(last) <= now:
                 jobs.add(db, BackUp(), now, due=float(last) + hours * 3600)
             elif not jobs.is_scheduled(db, BackUp()):
                 jobs.add(db, BackUp(), now, due=now + min(FIRST_BACKUP_AFTER, hours * 3600))

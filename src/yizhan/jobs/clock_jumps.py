@@ -4,13 +4,15 @@ A jump ahead may be a mistake, so background work waits a few minutes for a corr
 planned by the old clock is planned again.
 """
 
+import json
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from yizhan.core.clock import Clock
+from yizhan.core.clock import DAY, Clock
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
+from yizhan.db.tables import key_value
 from yizhan.jobs import work
 from yizhan.jobs.job import AnyJobHandler
 from yizhan.jobs.tables import jobs as rows
@@ -21,6 +23,8 @@ GRACE = 300.0
 """The longest that background work waits after a jump ahead."""
 CORRECTION = 3 * 3600
 """As in cron: after a smaller jump back, the times of day that come round again are not repeated."""
+SEEN_BY_ALL = 60.0
+NOTE = ("clock", "last jump")
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +37,17 @@ class ClockJumped(work.JobSpec):
     seconds: float
     """Negative for a jump back."""
     to: float
+
+
+def last_jump(db: Db) -> ClockJumped:
+    stored = key_value.get(db, *NOTE)
+    return ClockJumped(**json.loads(stored)) if stored else ClockJumped(0, 0)
+
+
+def earliest_now(db: Db, now: float) -> float:
+    """For what cannot be undone, such as deleting old records: a jump ahead is not believed for a day."""
+    jump = last_jump(db)
+    return now - jump.seconds if jump.seconds > 0 and now < jump.to + DAY else now
 
 
 class ClockWatch:
@@ -54,10 +69,13 @@ class ClockWatch:
         if abs(jump) > JUMP:
             await self._store.write(self._follow, jump, now)
             self._grace_ends = elapsed + min(GRACE, jump)
-        elif self._is_first_look and (last := await self._store.read(rows.last_planned, self._queue)) > now + JUMP:
+        elif self._is_first_look and (last := await self._store.read(self._last_seen)) > now + JUMP:
             # It was put back while nothing ran.
             await self._store.write(self._follow, now - last, now)
         self._offset, self._is_first_look = now - elapsed, False
+
+    def _last_seen(self, db: Db) -> float:
+        return max(rows.last_planned(db, self._queue), last_jump(db).to if self._queue == "worker" else 0)
 
     def _follow(self, db: Db, jump: float, now: float) -> None:
         if jump > 0:
@@ -68,7 +86,11 @@ class ClockWatch:
             rows.limit_ages(db, self._queue, now)
         if self._queue == "worker":
             log.warning("The clock jumped by %+.0f s. Check this machine's time service.", jump)
-            work.add(db, ClockJumped(jump, now), now)
+            last, this = last_jump(db), ClockJumped(jump, now)
+            # Each worker on the machine sees the same jump.
+            if abs(last.seconds - jump) > JUMP or abs(last.to - now) > SEEN_BY_ALL:
+                key_value.put(db, *NOTE, json.dumps(vars(this)))
+                work.add(db, this, now)
 
     def _plan_again(self, db: Db, row: rows.JobRow, back: float, now: float) -> None:
         if (handler := self._handlers.get(row.kind)) is None:

@@ -2,9 +2,12 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
+from uuid import uuid4
 
 from yizhan.channels.markup import split
 from yizhan.channels.wire import NoAnswer
@@ -16,6 +19,7 @@ from yizhan.core.events import Attachment, Button, File, Reply
 from yizhan.core.language import Language, Phrase, language_of
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
+from yizhan.db.database import DatabaseDamaged
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
 from yizhan.identity.tables import chats
@@ -25,9 +29,10 @@ from yizhan.pipeline import buttons, outbox
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.outbox import SendMessageJob
-from yizhan.pipeline.pacing import SendRateLimiter
+from yizhan.pipeline.pacing import Send, SendRateLimiter
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
+from yizhan.pipeline.unanswered import Unanswered, report_unanswered
 
 POSSIBLE_REPEAT = Phrase("(possible repeat)")
 ROOM_FOR_MARK = 32
@@ -45,6 +50,7 @@ REPLY_FILE = "reply.md"
 KEYS_LAST = 3300.0
 """Platforms forget an idempotency key after an hour."""
 SEND_DEADLINE = 120.0
+NOTICE_DEADLINE = 30.0
 FALL_BACK_AFTER = 120.0
 LONGEST_RETRY = 60.0
 STILL_WATCHING = 120.0
@@ -69,11 +75,40 @@ class Delivery:
     clock: Clock
     channels: ChannelRegistry
     hooks: PipelineHooks
-    pacer: SendRateLimiter = field(default_factory=SendRateLimiter)
+    pacer: SendRateLimiter
 
     async def send(self, job: Job[SendMessageJob]) -> None:
         """Sends the next part of a message. The job goes round again while parts remain."""
-        channel = self._ready_channel(job)
+        channel, row = self._ready_channel(job), job.row
+        try:
+            inherited = row.epoch > 1 or row.created < self.pacer.started
+            pace = self._pace(channel, job.work.chat, row.id, background=row.background, inherited=inherited)
+            if pace and (wait := self.pacer.take(pace)):
+                raise RetryAt(self.clock.now() + wait, row.error)
+            await self._send_next(job, channel, pace)
+        except DatabaseDamaged:
+            if not row.background:
+                report_unanswered(self.store, Unanswered(job.work.chat, had_reply=True))
+            raise
+
+    async def send_unrecorded(self, chat: Chat, text: str) -> bool:
+        """For when the database has failed, and the outbox with it: one try, at the channel's pace."""
+        if (channel := self.channels.get(chat.channel)) is None:
+            return False
+        reply = Reply(uuid4().hex, chat.platform_id, text, group=chat.is_group, route=chat.route or {})
+        pace = self._pace(channel, chat.id, reply.key)
+        while pace and (wait := self.pacer.take(pace)):  # noqa: ASYNC110 (the pacer says for how long)
+            await asyncio.sleep(wait)
+        try:
+            with self._counted(pace, channel, chat):
+                async with asyncio.timeout(NOTICE_DEADLINE):
+                    await channel.send(reply)
+        except Exception as error:  # noqa: BLE001 (a channel is supervised here)
+            log.warning("%s could not be told of the database's failure: %s", chat.id, describe(error))
+            return False
+        return True
+
+    async def _send_next(self, job: Job[SendMessageJob], channel: Channel, pace: Send | None) -> None:
         chat, message = await job.commit_in([job.work.chat], _begin, job.work)
         if message is None:
             return
@@ -84,10 +119,11 @@ class Delivery:
         parts = cut() if len(message.text) < LONG_TEXT else await asyncio.to_thread(cut)
         work = job.work
         try:
-            if await self._sent_ephemerally(channel, work, message, parts):
-                work = replace(work, report=())
-            elif message.parts_sent < len(parts):
-                await self._send_part(channel, chat, message, parts[message.parts_sent])
+            with self._counted(pace, channel, chat):
+                if await self._sent_ephemerally(channel, work, message, parts):
+                    work = replace(work, report=())
+                elif message.parts_sent < len(parts):
+                    await self._send_part(channel, chat, message, parts[message.parts_sent])
         except WindowShut:
             await job.finish(self._hold, job.work, chat, message)
             return
@@ -115,22 +151,36 @@ class Delivery:
         if job.work.expires and now - job.row.created > settings.chat.reply_expiry:
             hours = (now - job.row.created) / 3600
             raise Problem(
-                f"The reply to {job.work.chat} expired unsent after {hours:.1f} hours. {job.row.error}".strip(),
+                "The reply to {chat} expired unsent after {hours:.1f} hours. {error:phrase}",
                 next_step="Replay it if it is still worth sending.",
+                chat=job.work.chat,
+                hours=hours,
+                error=job.row.error,
             )
         channel = self.channels.get(channel_id)
         if channel is None:
-            raise self._retry_at(job, f"The channel {channel_id} is not running.")
-        if self._paced(channel_id):
-            configured = settings.channel(channel_id)
-            rate = (configured and configured.sends_per_second) or channel.limits.sends_per_second
-            if (slot := self.pacer.slot(channel_id, job.work.chat, rate, now)) > now:
-                raise RetryAt(slot, job.row.error)
+            raise self._retry_at(job, Phrase("The channel {channel} is not running.", channel=channel_id).en)
         return channel
 
-    def _paced(self, channel_id: str) -> bool:
-        configured = self.settings().channel(channel_id)
-        return configured is not None and configured.sends_per_second != 0
+    def _pace(
+        self, channel: Channel, chat: str, key: int | str, *, background: bool = False, inherited: bool = False
+    ) -> Send | None:
+        """None if the channel is not paced. The chat is held for the longer interval until it has been read."""
+        configured = self.settings().channel(chat.partition(":")[0])
+        if configured is None or configured.sends_per_second == 0:
+            return None
+        limits = channel.limits
+        rate = configured.sends_per_second or limits.sends_per_second
+        return Send(key, chat, background, rate, max(limits.chat_interval, limits.group_interval), inherited)
+
+    @contextmanager
+    def _counted(self, pace: Send | None, channel: Channel, chat: Chat) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            if pace:
+                interval = channel.limits.group_interval if chat.is_group else channel.limits.chat_interval
+                self.pacer.sent(replace(pace, chat_interval=interval))
 
     def _limits(self, channel: Channel, chat: Chat) -> Limits:
         configured = self.settings().channel(chat.channel)
@@ -139,7 +189,7 @@ class Delivery:
     def _retry_at(self, job: Job[SendMessageJob], reason: str, after: float | None = None) -> Exception:
         waited = self.clock.now() - job.row.created
         if job.work.fallbacks and waited > FALL_BACK_AFTER:
-            return Problem(f"{reason} It was passed on to {job.work.fallbacks[0]}.")
+            return Problem("{reason:phrase} It was passed on to {chat}.", reason=reason, chat=job.work.fallbacks[0])
         return RetryAt(self.clock.now() + (after or min(LONGEST_RETRY, max(1.0, waited / 2))), reason)
 
     def _language(self, chat: Chat, message: Message) -> Language:
@@ -179,7 +229,7 @@ class Delivery:
         if isinstance(part, Attachment):
             data = await self.store.read(blobs.get, part.ref)
             if data is None:
-                raise Problem(f"The file {part.name} was erased before it could be sent.")
+                raise Problem("The file {name} was erased before it could be sent.", name=part.name)
             reply = replace(reply, file=File(part.kind, part.name, data))
         elif isinstance(part, File):
             reply = replace(reply, file=part)
@@ -194,8 +244,6 @@ class Delivery:
             sent_as = await channel.send(reply)
         if sent_as and channel.limits.quotes_by_id:
             await self.store.write_in([chat.id], messages.note_sent_as, message.id, sent_as)
-        if self._paced(chat.channel):
-            self.pacer.sent(chat.id, channel.limits, group=chat.is_group, now=self.clock.now())
 
     def _delivered(self, db: Db, work: SendMessageJob, message: Message, parts: int) -> None:
         messages.note_progress(db, message.id, "sent", parts)

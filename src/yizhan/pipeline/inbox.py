@@ -43,4 +43,4 @@ def inject(db: Db, chat: str, sender: str, text: str, now: float, *, cause: str)
     if messages.add(
         db, chat=chat, key=key, role="user", sender=sender, text=text, at=now, state="waiting", details=details
     ):
-        jobs.add(db, TakeTurn(chat), now)
+        jobs.add(db, TakeTurn(chat), now, background=True)

@@ -10,6 +10,7 @@ from yizhan.core.events import Event
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
+from yizhan.db.database import DatabaseDamaged
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import chats
@@ -25,6 +26,7 @@ from yizhan.pipeline.tables import exchanges, messages, steps, traces
 from yizhan.pipeline.tables.messages import Message, State
 from yizhan.pipeline.tasks import asks_to_stop, unanswered
 from yizhan.pipeline.turn import parse_command
+from yizhan.pipeline.unanswered import Unanswered, report_unanswered
 
 BACKLOG = Verdict("ignored", "backlog", Phrase("it was sent before Yizhan first ran"))
 OWN = Verdict("ignored", "own_message", Phrase("the account's owner wrote it"))
@@ -49,7 +51,25 @@ class MessageIntake:
         locks = {f"{channel}:{event.chat}" for event in events} | ({notes_owner(channel)} if kept else set())
         # An edit or a deletion reaches into memory, approvals and running jobs.
         all_new = all(event.kind == "message" for event in events)
-        await self.store.write_in(locks if all_new else None, self.store_events, channel, events, kept)
+        try:
+            await self.store.write_in(locks if all_new else None, self.store_events, channel, events, kept)
+        except DatabaseDamaged:
+            await self._store_what_is_spared(channel, events)
+            raise
+
+    async def _store_what_is_spared(self, channel: str, events: Sequence[Event]) -> None:
+        """None is acknowledged, so the platform delivers them again, and by then these are repeats."""
+        stuck = set()
+        for event in events:
+            try:
+                if event.chat not in stuck:
+                    await self.store.write(self.store_events, channel, [event])
+            except DatabaseDamaged:
+                stuck.add(event.chat)
+            to_us = (event.group is None or event.mentioned) and not (event.bot or event.own or event.backlog)
+            if event.chat in stuck and to_us:
+                asker = Unanswered(f"{channel}:{event.chat}", f"{channel}:{event.sender}", event.route)
+                report_unanswered(self.store, asker)
 
     def store_events(
         self, db: Db, channel: str, events: Sequence[Event], kept: Mapping[str, str] | None = None

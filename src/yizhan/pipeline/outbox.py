@@ -37,6 +37,8 @@ class SendMessageJob(jobs.JobSpec):
     expires: bool = True
     instead_of: Sequence[int] = ()
     """The same text, held in other chats. Once this is delivered they need not be."""
+    is_ring: bool = False
+    """A reminder has no place in the conversation, so replies need not wait behind it."""
 
     @property
     def queue(self) -> jobs.Queue:
@@ -44,7 +46,7 @@ class SendMessageJob(jobs.JobSpec):
 
     @property
     def lane(self) -> str:
-        return f"send:{self.chat}"
+        return f"send:{self.chat} rings" if self.is_ring else f"send:{self.chat}"
 
 
 @dataclass(frozen=True)
@@ -107,8 +109,9 @@ def post(
     """
     if len(buttons) > MOST_BUTTONS:
         raise ValueError(f"A message takes up to {MOST_BUTTONS} buttons.")
+    background = scheduled is not None
     if answering and answering.injected:
-        answering = None
+        answering, background = None, True
     details = messages.details(
         attachments=files,
         route=answering.route if answering else None,
@@ -131,7 +134,9 @@ def post(
         trace=trace,
     )
     if message is not None:
-        jobs.add(db, SendMessageJob(chat, message, tuple(fallbacks), tuple(report), expires, tuple(instead_of)), now)
+        is_ring = bool(scheduled and scheduled.series)
+        send = SendMessageJob(chat, message, tuple(fallbacks), tuple(report), expires, tuple(instead_of), is_ring)
+        jobs.add(db, send, now, background=background)
         db.signal(POSTED, chat)
     return message
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TypeVar, cast
 
-from sqlalchemy import Table
+from sqlalchemy import Column, Table
 
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.finding import Finding
@@ -50,6 +50,8 @@ class Hooks(PipelineHooks):
     chat_history: Sequence[ChatHistory] = ()
     ratings: Sequence[Table] = ()
     """What people thought of replies, in the columns `trace` and `good`."""
+    countdowns: Sequence[Column[float]] = ()
+    """Columns that hold when something runs out, counted from when it began. They move when the clock is set."""
     known_tools: Sequence[ToolSource] = ()
     """What `tool_sources` gave last. Nothing is connected to."""
     checks: Sequence[Callable[[], AsyncIterator[Finding]]] = ()

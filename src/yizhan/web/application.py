@@ -35,6 +35,7 @@ def build_app(host: Host) -> FastAPI:
     app.router.routes += [_guarded(route, host) for route in served]
     app.state.site = AppContext(host, Passwords(), pages)
     app.state.page_files = _page_files(host, pages)
+    app.state.health_check = health.HealthCheck()
     explain_errors(app, host.main.secrets)
     app.add_middleware(SecurityMiddleware, settings=host.main.settings)
     app.add_middleware(LanguageMiddleware)

@@ -35,6 +35,7 @@ def _begin(db: Db, account: str, address: str, now: float) -> int:
         ({"address": address}, TRIES_FROM_ADDRESS),
         ({"account": account}, TRIES_AT_ACCOUNT),
     ):
-        if len(times := sign_in_attempts.times(db, **matching)) >= most:
+        # Those dated far ahead were made before the clock was put back.
+        if len(times := [at for at in sign_in_attempts.times(db, **matching) if at < now + WINDOW]) >= most:
             raise Throttled(times[0] + WINDOW - now)
     return sign_in_attempts.add(db, account, address, now)

@@ -53,6 +53,7 @@ def setup(context: Context) -> Hooks:
         return await context.store.read(repository.is_staffed, context.settings())
 
     return Hooks(
+        countdowns=[pauses.pauses.c.until],
         abilities=[ordered(200, Ability(PASSING_ON, ASK_FOR_A_PERSON, is_staffed))],
         on_arrival=[service.on_arrival],
         filters=[ordered(30, pausing.screen)],

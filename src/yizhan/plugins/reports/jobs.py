@@ -33,7 +33,7 @@ class UsageReporter:
 
     def note_activity(self, db: Db) -> None:
         """Called for every message, and touches the database at most once a minute."""
-        if (now := self._clock.now()) >= self._covered_until:
+        if not self._covered_until - SETTLING <= (now := self._clock.now()) < self._covered_until:
             db.after_commit(lambda: setattr(self, "_covered_until", now + SETTLING))
             _schedule(db, now)
 

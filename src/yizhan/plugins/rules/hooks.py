@@ -9,6 +9,7 @@ from yizhan.plugins.rules import limits, lists
 from yizhan.plugins.rules.chat import list_commands
 from yizhan.plugins.rules.config import ScreeningSettings
 from yizhan.plugins.rules.service import RuleAnswers
+from yizhan.plugins.rules.tables import blocks
 
 
 def setup(context: Context) -> Hooks:
@@ -20,6 +21,7 @@ def setup(context: Context) -> Hooks:
         return [each.subject for each in configured if each.kind != "keyword"]
 
     return Hooks(
+        countdowns=[blocks.listings.c.until],
         allow_lists=[partial(lists.allows, context.settings)],
         block_lists=[partial(lists.filter_lists, context.settings)],
         filters=[ordered(20, pace.screen)],

@@ -5,6 +5,9 @@ import time
 
 from yizhan_sensor import Host, seconds
 
+CORRECTION = 3 * 3600
+"""After a smaller jump back of the clock, the periods that come round again are not repeated."""
+
 
 def main() -> None:
     host, every = Host(), seconds("EVERY", 3600)
@@ -15,6 +18,8 @@ def main() -> None:
     while True:
         host.call("heartbeat", seconds=180)
         now = time.time()
+        if last - now > CORRECTION:
+            host.call("save", state=(last := now))
         if now // every > last // every:
             text = message.replace("{time}", time.strftime("%Y-%m-%d %H:%M %Z"))
             host.report(text, key=f"{every:g}:{now // every:.0f}", state=(last := now))

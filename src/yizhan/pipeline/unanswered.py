@@ -1,0 +1,25 @@
+"""Reports a chat that a damaged database has left without a word. `app/alarm.py` tells it, past the outbox."""
+
+import json
+from dataclasses import dataclass
+
+from yizhan.core.events import Route
+from yizhan.db.store import Store
+
+TOPIC = "damage:unanswered"
+DAMAGE_NOTE = ("store", "damage")
+"""Not empty from when damage is found until a check passes, for other processes and for the next start."""
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    chat: str
+    sender: str = ""
+    """Who addressed us, if that is known."""
+    route: Route | None = None
+    had_reply: bool = False
+    """A reply was on its way, so we are certainly meant to speak there."""
+
+
+def report_unanswered(store: Store, unanswered: Unanswered) -> None:
+    store.signals.notify_local([(TOPIC, json.dumps(vars(unanswered), default=dict))])
