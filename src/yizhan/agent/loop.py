@@ -16,6 +16,7 @@ from yizhan.agent.steering import Steering
 from yizhan.agent.transcript import Round
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.core.model import (
     Completion,
     ContextOverflow,
@@ -127,7 +128,7 @@ class AgentLoop:
                 return await self._ask(run, first=first)
         except TimeoutError:
             run.limit = limits.TIME
-            raise ModelRefused(f"There was no answer within {allowance.seconds:g} seconds.") from None
+            raise ModelRefused("There was no answer within {seconds:g} seconds.", seconds=allowance.seconds) from None
 
     async def _ask(self, run: AgentRun, *, first: bool) -> Completion:
         turn, profile, catalogue = run.turn, run.profile, self.toolbox.catalogue
@@ -190,7 +191,11 @@ class AgentLoop:
         try:
             result = OVERTAKEN if overtaken else first_part(await self.toolbox.run(run.call(name), wanted))
         except AwaitingApproval:
-            run.steps.append(TraceStep("tool", f"{unwrapped(wanted).name} waits for approval", run.turn.asker.audience))
+            run.steps.append(
+                TraceStep(
+                    "tool", Phrase("{name} waits for approval", name=unwrapped(wanted).name).en, run.turn.asker.audience
+                )
+            )
             raise
         await run.journal.note_result(name, result, self.toolbox.clock.now())
         return result
@@ -205,7 +210,8 @@ class AgentLoop:
         run.profile = result.pass_to or run.profile
         made = unwrapped(call)
         arguments = self.toolbox.secrets.scrub(made.arguments)[:200]
-        run.steps.append(TraceStep("tool", f"{made.name} {arguments}{' (failed)' * result.failed}"))
+        asked = f"{made.name} {arguments}"
+        run.steps.append(TraceStep("tool", Phrase("{call} (failed)", call=asked).en if result.failed else asked))
         entries = [entry for entry in result.entries if run.turn.asker_readers.may_see(entry.audience)]
         content = "\n".join(filter(None, [result.text, run.citable.show(entries, name_held=True)]))
         return {"role": "tool", "tool_call_id": call.id, "content": content or "Done."}

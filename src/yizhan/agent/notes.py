@@ -7,6 +7,7 @@ from yizhan.agent.prompt import tokens_in
 from yizhan.agent.run import AgentRun
 from yizhan.agent.transcript import MOST_LISTED, Transcript
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.core.model import ContextOverflow, Model, ModelRequest, Usage, estimate_tokens
 from yizhan.pipeline.turn import TraceStep
 from yizhan.tools.output import step_output
@@ -113,6 +114,6 @@ def _apply(run: AgentRun, record: Json) -> None:
     transcript, upto = run.transcript, record["upto"]
     run.citable.hide(entry for round_ in transcript.rounds[transcript.summarised : upto] for entry in round_.entries)
     transcript.summarised, transcript.notes, transcript.listed = upto, record["notes"], record["listed"]
-    run.steps.append(TraceStep("notes", f"the first {upto} rounds of tool calls were summarised"))
+    run.steps.append(TraceStep("notes", Phrase("the first {upto} rounds of tool calls were summarised", upto=upto).en))
     if len(transcript.rounds) >= run.journal.rounds_traced:
         run.usage, run.model_calls = run.usage + Usage(**record["usage"]), run.model_calls + record["calls"]

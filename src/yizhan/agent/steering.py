@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from yizhan.agent.run import AgentRun
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -21,7 +22,7 @@ from yizhan.pipeline.turn import TraceStep, Turn, parse_command
 from yizhan.tools.subtasks import steering_key
 
 STEER = "They wrote this while you were working. Take it into account, and carry on with what is still wanted:\n{text}"
-STEERED = TraceStep("steer", "the asker added to the request while it was being worked on")
+STEERED = TraceStep("steer", Phrase("the asker added to the request while it was being worked on").en)
 
 
 @dataclass(frozen=True)

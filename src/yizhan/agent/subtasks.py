@@ -29,7 +29,7 @@ from yizhan.tools.toolbox import AwaitingApproval
 
 MODEL_RETRY = 30.0
 MODEL_WAIT = 3600.0
-ENDED = Phrase("subtask {n} ended: {reason}")
+ENDED = Phrase("subtask {n} ended: {reason:phrase}")
 DONE = Phrase("Subtask {n} is done.\n\n{result}")
 UNFINISHED = Phrase("Subtask {n} ended unfinished.\n\n{result}")
 FAILED = Phrase("Subtask {n} could not be finished. Please ask again later, or in smaller steps.")

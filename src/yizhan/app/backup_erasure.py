@@ -77,8 +77,9 @@ class BackupEraser:
                     failures.append(f"{name} ({error.what if isinstance(error, Problem) else describe(error)})")
         if failures:
             raise Problem(
-                f"Erased people may still be in {'; '.join(failures)}.",
+                "Erased people may still be in {failures}.",
                 next_step="Delete that copy or remove the cause. It is tried again with each scheduled backup.",
+                failures="; ".join(failures),
             )
 
     def know(self, identity: str) -> bool:

@@ -12,6 +12,7 @@ from yizhan.config.home import INDEX_FOLDER, Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.core.secrets import Secrets
 from yizhan.db import schema, snapshot
 from yizhan.db.archives import unpack, write_archive
@@ -32,9 +33,9 @@ def back_up(home: Home, settings: Settings, now: float, to: Path | None = None) 
     if to is None or to.is_dir():
         path /= backup_files.name_at(now)
     elif to.exists():
-        raise Problem(f"{to} exists already.", next_step="Choose another name.")
+        raise Problem("{to} exists already.", next_step="Choose another name.", to=to)
     databases = [_database(home, settings, name) for name in _spaces(home, settings)]
-    with _saying(f"The backup could not be written to {path}"), backup_files.lock(home):
+    with _saying(Phrase("The backup could not be written to {path}", path=path)), backup_files.lock(home):
         files = dict(own_files(home, folder))
         _check_room(path.parent, databases, files)
         write_archive(path, filter(schema.version_of, databases), files)
@@ -50,8 +51,11 @@ def _check_room(folder: Path, databases: list[Database], files: dict[str, Path])
     needed = sum(sizes) + max(sizes) + sum(file.stat().st_size for file in files.values() if file.exists())
     if (free := shutil.disk_usage(folder).free) < needed + SPARE_BYTES:
         raise Problem(
-            f"A backup needs {(needed + SPARE_BYTES) >> 20} MiB free in {folder}, which has {free >> 20}.",
+            "A backup needs {needed} MiB free in {folder}, which has {free}.",
             next_step="Make room, or set `backup.folder` to another disk.",
+            needed=needed + SPARE_BYTES >> 20,
+            folder=folder,
+            free=free >> 20,
         )
 
 
@@ -68,7 +72,7 @@ def restore(home: Home, archive: Path, secrets: Secrets, *, replace: bool) -> di
     """
     with (
         roles.holding_all(home),
-        _saying("The backup could not be restored"),
+        _saying(Phrase("The backup could not be restored")),
         backup_files.lock(home),
         scratch_home(home) as unpacked,
     ):
@@ -102,7 +106,7 @@ def move_to_postgres(home: Home, settings: Settings, *, replace: bool) -> dict[s
         raise Problem("The config has no `database` to move to.", next_step="Set it to postgresql://... first.")
     sources = [Sqlite(file.parent) for file in sorted(home.path.glob(f"spaces/*/{FILE_NAME}"))]
     if not sources:
-        raise Problem(f"There is no SQLite database in {home.path}.", next_step="Check --home.")
+        raise Problem("There is no SQLite database in {path}.", next_step="Check --home.", path=home.path)
     with roles.holding_all(home):
         targets = {source: _database(home, settings, source.folder.name) for source in sources}
         for source, target in targets.items():
@@ -126,7 +130,9 @@ def _refuse_if_needed(target: Database, *, replace: bool) -> None:
 
         if running := [process.name for process in processes(target)]:
             raise Problem(
-                f"Yizhan is running on this database: {', '.join(running)}.", next_step="Stop every process first."
+                "Yizhan is running on this database: {running}.",
+                next_step="Stop every process first.",
+                running=", ".join(running),
             )
     try:
         if replace or not snapshot.is_in_use(target):
@@ -135,7 +141,9 @@ def _refuse_if_needed(target: Database, *, replace: bool) -> None:
         if target.shared:
             raise
     raise Problem(
-        f"The space {target.folder.name} holds data already.", next_step="Add --replace to set that aside and go on."
+        "The space {name} holds data already.",
+        next_step="Add --replace to set that aside and go on.",
+        name=target.folder.name,
     )
 
 
@@ -158,8 +166,13 @@ def _put(home: Home, source: Sqlite, target: Database) -> None:
 
 
 @contextmanager
-def _saying(what: str) -> Iterator[None]:
+def _saying(what: Phrase) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Problem(f"{what}: {error}.", next_step="Check the path, its permissions and the free space.") from None
+        raise Problem(
+            "{what:phrase}: {reason:phrase}.",
+            next_step="Check the path, its permissions and the free space.",
+            what=what,
+            reason=error,
+        ) from None

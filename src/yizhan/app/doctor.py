@@ -130,11 +130,13 @@ async def _channel(runtime: Runtime, settings: ChannelSettings, *, running: bool
     async def check() -> str:
         plugin = runtime.plugins.get(settings.type)
         if plugin and plugin.built_in and settings.type not in (await runtime.space(MAIN_SPACE)).running:
-            raise Problem(f"The plugin {settings.type} is not running.", next_step="See `yizhan plugin list`.")
+            raise Problem(
+                "The plugin {type} is not running.", next_step="See `yizhan plugin list`.", type=settings.type
+            )
         who = await runtime.channels.check(settings)
         health = await runtime.channels.health(settings) if running else None
         if health and health.error:
-            raise Problem(f"The credentials work ({who}), but the link is down: {health.error}")
+            raise Problem("The credentials work ({who}), but the link is down: {error}", who=who, error=health.error)
         return f"{who}; connected" if health else who
 
     found = await _attempt(f"channel {settings.id}", check())

@@ -39,7 +39,9 @@ def read(file: Path) -> Erasures:
         return {}
     except (ValueError, TypeError, AttributeError):
         raise Problem(
-            f"The record of erasures {file} is damaged.", next_step="Delete it, and it is made again from the database."
+            "The record of erasures {file} is damaged.",
+            next_step="Delete it, and it is made again from the database.",
+            file=file,
         ) from None
 
 

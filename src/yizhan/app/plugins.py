@@ -6,6 +6,7 @@ from inspect import isabstract
 
 from yizhan.app.kernel_hooks import kernel_hooks
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
 from yizhan.models.api import ModelApi
 from yizhan.models.apis import BUILT_IN
@@ -70,7 +71,7 @@ def _model_apis_of(plugin: InstalledPlugin) -> dict[str, type[ModelApi]]:
     apis = {name: plugin.load(target) for name, target in plugin.manifest.model_apis.items()}
     for name, api in apis.items():
         if not (isinstance(api, type) and issubclass(api, ModelApi)) or isabstract(api) or not hasattr(api, "path"):
-            what = f"Its model API {name!r} is not a ModelApi with `path`, `body` and `read`."
+            what = Phrase("Its model API {name!r} is not a ModelApi with `path`, `body` and `read`.", name=name)
             raise Problem(what, next_step="Tell its author.")
     return apis
 
@@ -80,22 +81,29 @@ def _set_up(context: Context, plugin: InstalledPlugin) -> Hooks:
         raise Problem(plugin.problem)
     if missing := [name for name in plugin.manifest.requires if name not in context.running]:
         raise Problem(
-            f"It requires {', '.join(missing)}, which is not running.",
+            "It requires {missing}, which is not running.",
             next_step="Install, enable or mend that one.",
+            missing=", ".join(missing),
         )
     for key in plugin.sections.keys() - context.settings().plugin_sections.keys():
         needed = [f"`{key}.{name}`" for name, field in plugin.sections[key].model_fields.items() if field.is_required()]
-        raise Problem(f"It needs {', '.join(needed)}.", next_step="Add that to config.yaml, and start again.")
+        raise Problem(
+            "It needs {needed}.", next_step="Add that to config.yaml, and start again.", needed=", ".join(needed)
+        )
     for name, api in _model_apis_of(plugin).items():
         if name in BUILT_IN or context.model_apis.get(name, api) is not api:
-            raise Problem(f"The model API {name!r} is taken.", next_step="Disable the plugin, or rename its API.")
+            raise Problem(
+                "The model API {name!r} is taken.", next_step="Disable the plugin, or rename its API.", name=name
+            )
     setup = plugin.manifest.setup
     added = (plugin.load(setup) if isinstance(setup, str) else setup)(context) if setup else Hooks()
     if not isinstance(added, Hooks):
         raise Problem("Its `setup` did not return Hooks.", next_step="Tell its author.")
     (alone := Hooks()).merge([added])
     for name in (each.name for each in alone.commands if parse_command(f"/{each.name}") != (each.name, "")):
-        raise Problem(f"Nobody could type the command {name!r}.", next_step="Use a-z, then digits, - or _ too.")
+        raise Problem(
+            "Nobody could type the command {name!r}.", next_step="Use a-z, then digits, - or _ too.", name=name
+        )
     for tool in () if plugin.built_in else alone.tools:
         _ = tool.definition  # A signature with no schema would otherwise fail every turn that goes to a model.
     _refuse_taken_names(alone, context.hooks)
@@ -111,7 +119,9 @@ def _refuse_taken_names(added: Hooks, present: Hooks) -> None:
         }
 
     if taken := sorted(names(added) & names(present)):
-        raise Problem(f"The {taken[0]} is taken.", next_step="Disable one of the two plugins, or rename it.")
+        raise Problem(
+            "The {taken} is taken.", next_step="Disable one of the two plugins, or rename it.", taken=taken[0]
+        )
 
 
 async def _refuse_without_guards(context: Context, plugins: InstalledPlugins) -> None:

@@ -10,13 +10,14 @@ from dataclasses import replace
 
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Event
+from yizhan.core.language import Phrase
 
 LONGEST_TEXT = 100_000
 LONGEST_NAME = 500
 MOST_ATTACHMENTS = 100
 CUT = " […]"
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
-CHECK_THE_WAY = "Check the network, any proxy and the channel's address, or wait for the platform to recover."
+CHECK_THE_WAY = Phrase("Check the network, any proxy and the channel's address, or wait for the platform to recover.")
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,10 @@ def reject_malformed() -> Iterator[None]:
         yield
     except MALFORMED as error:
         log.debug("The cause:", exc_info=error)
-        what = f"The platform's answer could not be used ({describe(error)})."
-        raise Problem(what, next_step=f"{CHECK_THE_WAY} If it lasts, report it as a bug.") from None
+        what = Phrase("The platform's answer could not be used ({reason:phrase}).", reason=describe(error))
+        raise Problem(
+            what, next_step=Phrase("{advice:phrase} If it lasts, report it as a bug.", advice=CHECK_THE_WAY)
+        ) from None
 
 
 @contextmanager

@@ -42,5 +42,5 @@ def channel_type(name: str) -> AnyChannelType:
     added = entry_points(group=ENTRY_POINT_GROUP)
     if name not in added.names:
         known = ", ".join([*BUILT_IN, *of_plugins, *sorted(added.names)])
-        raise Problem(f"There is no channel type {name!r}.", next_step=f"Use one of: {known}.")
+        raise Problem("There is no channel type {name!r}.", next_step="Use one of: {known}.", name=name, known=known)
     return cast(AnyChannelType, added[name].load())

@@ -59,7 +59,9 @@ def is_native(file: File, *formats: str, mib: int) -> bool:
 def uploading(file: File, *, platform: str, mib: int) -> Iterator[None]:
     """Nobody sees an upload, so one with an unknown outcome is safe to repeat."""
     if len(file.data) > mib * 2**20:
-        raise Undeliverable(f"{platform} takes files of up to {mib} MiB.", next_step="Share a link instead.")
+        raise Undeliverable(
+            "{platform} takes files of up to {mib} MiB.", next_step="Share a link instead.", platform=platform, mib=mib
+        )
     try:
         yield
     except NoAnswer as error:

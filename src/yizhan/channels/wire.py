@@ -16,6 +16,7 @@ from yizhan.core.channel import SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json, encode
+from yizhan.core.language import Phrase
 from yizhan.core.secrets import Secrets
 
 if TYPE_CHECKING:
@@ -81,20 +82,37 @@ async def call_json(
         ) as response:
             status, raw = response.status, await read_at_most(response.content.iter_any(), MAX_FRAME_BYTES)
     except _NEVER_CONNECTED as error:
-        raise SendLater(f"Could not connect to {platform}: {_cause(error)}. {CHECK_THE_WAY}") from None
+        raise SendLater(
+            "Could not connect to {platform:phrase}: {cause:phrase}. {advice:phrase}",
+            platform=platform,
+            cause=_cause(error),
+            advice=CHECK_THE_WAY,
+        ) from None
     except (aiohttp.ClientError, TimeoutError) as error:
-        raise NoAnswer(f"{platform} did not answer: {_cause(error)}.", next_step=CHECK_THE_WAY) from None
+        raise NoAnswer(
+            Phrase("{platform:phrase} did not answer: {cause:phrase}.", platform=platform, cause=_cause(error)),
+            next_step=CHECK_THE_WAY,
+        ) from None
     body = object_in(raw or b"")
     if body is None and any_body:
         body = object_in(b'{"items":%b}' % (raw or b"")) or {}
     # A gateway's time-out says nothing of what happened behind it.
     if status == 504 or (body is None and status < 300):
-        raise NoAnswer(f"{platform} gave no readable answer (HTTP {status}).", next_step=CHECK_THE_WAY)
+        raise NoAnswer(
+            Phrase("{platform:phrase} gave no readable answer (HTTP {status}).", platform=platform, status=status),
+            next_step=CHECK_THE_WAY,
+        )
     if (status == 429 or status >= 500) and not (is_refusal and body and is_refusal(body)):
         wait = retry_after(body) if retry_after and body else None
         header = response.headers.get(retry_header, "")
-        trouble = "is limiting our rate" if status == 429 else "is in trouble"
-        raise SendLater(f"{platform} {trouble} (HTTP {status}).", after=float(header) if header.isdecimal() else wait)
+        trouble = Phrase("is limiting our rate").en if status == 429 else Phrase("is in trouble").en
+        raise SendLater(
+            "{platform:phrase} {trouble:phrase} (HTTP {status}).",
+            platform=platform,
+            trouble=trouble,
+            status=status,
+            after=float(header) if header.isdecimal() else wait,
+        )
     return Answer(status, body or {}, response.headers)
 
 
@@ -123,18 +141,29 @@ async def download(
     try:
         async with http.get(url, params=params, headers=headers, timeout=timeout) as response:
             if response.status != 200:
-                raise Problem(f"{platform} did not give the file (HTTP {response.status}).", next_step="Send it again.")
+                raise Problem(
+                    "{platform:phrase} did not give the file (HTTP {status}).",
+                    next_step="Send it again.",
+                    platform=platform,
+                    status=response.status,
+                )
             announced = response.content_length or 0
             if announced > max_bytes or (data := await read_at_most(response.content.iter_any(), max_bytes)) is None:
                 raise too_large(max_bytes)
     except (aiohttp.ClientError, TimeoutError) as error:
-        what = f"The file could not be fetched from {platform}: {_cause(error)}."
+        what = Phrase(
+            "The file could not be fetched from {platform:phrase}: {cause:phrase}.",
+            platform=platform,
+            cause=_cause(error),
+        )
         raise Problem(what, next_step="Send it again.") from None
     return data
 
 
 def too_large(max_bytes: int) -> Problem:
-    return Problem(f"The file is larger than {max_bytes / 2**20:.3g} MiB.", next_step="Send a smaller one.")
+    return Problem(
+        "The file is larger than {max_bytes:.3g} MiB.", next_step="Send a smaller one.", max_bytes=max_bytes / 2**20
+    )
 
 
 class TokenCache:
@@ -165,7 +194,7 @@ class TokenCache:
             if not stale(answer):
                 return answer
             self.drop(token)
-        raise SendLater(f"{platform} refused a new access token.")
+        raise SendLater("{platform:phrase} refused a new access token.", platform=platform)
 
     def drop(self, token: str) -> None:
         """The platform refused this token. A newer one, fetched meanwhile, is kept."""
@@ -208,7 +237,12 @@ async def websocket(
                 timeout=aiohttp.ClientWSTimeout(ws_close=1),
             )
     except (aiohttp.ClientError, TimeoutError) as error:
-        raise SendLater(f"Could not connect to {platform}: {_cause(error)}. {CHECK_THE_WAY}") from None
+        raise SendLater(
+            "Could not connect to {platform:phrase}: {cause:phrase}. {advice:phrase}",
+            platform=platform,
+            cause=_cause(error),
+            advice=CHECK_THE_WAY,
+        ) from None
     try:
         yield socket
     finally:
@@ -220,20 +254,22 @@ async def receive(socket: Socket, *, platform: str, silence: float | None) -> st
     try:
         message = await socket.receive(timeout=silence)
     except TimeoutError:
-        raise NoAnswer(f"The link to {platform} fell silent.") from None
+        raise NoAnswer("The link to {platform:phrase} fell silent.", platform=platform) from None
     if message.type not in (aiohttp.WSMsgType.TEXT, aiohttp.WSMsgType.BINARY):
-        raise NoAnswer(f"The link to {platform} closed (code {socket.close_code}).")
+        raise NoAnswer(
+            "The link to {platform:phrase} closed (code {close_code}).", platform=platform, close_code=socket.close_code
+        )
     frame: str | bytes = message.data
     return frame
 
 
 def _cause(error: Exception) -> str:
     if isinstance(error, TimeoutError):
-        return "it timed out"
+        return Phrase("it timed out").en
     if isinstance(error, aiohttp.ClientResponseError):
         return f"HTTP {error.status}"
     if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return f"the name {error.host} was not found"
+        return Phrase("the name {host} was not found", host=error.host).en
     if isinstance(error, aiohttp.ClientSSLError):
-        return "its TLS certificate or handshake failed"
+        return Phrase("its TLS certificate or handshake failed").en
     return os.strerror(error.errno) if isinstance(error, OSError) and error.errno else type(error).__name__

@@ -27,7 +27,10 @@ def packages() -> list[Path]:
 
 @cache
 def _modules(folder: Path) -> list[ast.Module]:
-    return [ast.parse(file.read_bytes()) for file in sorted(folder.rglob("*.py")) if file.name != "cli.py"]
+    files = (
+        file for file in sorted(folder.rglob("*.py")) if not {"cli", "cli.py"} & set(file.relative_to(folder).parts)
+    )
+    return [ast.parse(file.read_bytes()) for file in files]
 
 
 def _name(node: ast.expr) -> str:
@@ -84,12 +87,21 @@ def worded_arguments(module: ast.Module, problems: set[str]) -> Iterator[tuple[a
             yield from ((call, each) for each in call.args[1:2])
 
 
+def _audited_routes(module: ast.Module) -> Iterator[str]:
+    for route in (each for each in module.body if isinstance(each, ast.AsyncFunctionDef)):
+        marks = {_name(each.func if isinstance(each, ast.Call) else each) for each in route.decorator_list}
+        roles = {_name(each.annotation) for each in route.args.args if each.annotation}
+        if marks & {"post", "put", "patch", "delete"} and "unaudited" not in marks and "Anyone" not in roles:
+            yield route.name
+
+
 def messages(folder: Path) -> set[str]:
     keys, problems = set(), problem_names(folder)
     for module in _modules(folder):
         for call, argument in worded_arguments(module, problems):
             contexts = [text for each in call.keywords if each.arg == "context" for text in _texts(each.value)]
             keys |= {CONTEXT.join([text, *contexts]) for text in _texts(argument)}
+        keys |= {f"{name.replace('_', ' ')}{CONTEXT}audit log" for name in _audited_routes(module)}
     return keys
 
 
@@ -114,9 +126,9 @@ def faults(keys: Iterable[str], entries: Mapping[str, str]) -> list[str]:
     ]
 
 
-def update(folder: Path, language: str) -> list[str]:
+def update(folder: Path, keys: set[str], language: str) -> list[str]:
     """Returns what is left for the translator. What another package has translated already is copied."""
-    keys, old, elsewhere = messages(folder), read(folder, language), catalogue(language)
+    old, elsewhere = read(folder, language), catalogue(language)
     entries = {key: old.get(key) or elsewhere.get(key, "") for key in sorted(keys)}
     file = folder / "locales" / f"{language}.json"
     if entries:
@@ -131,11 +143,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="*", type=Path, help="packages or plugins; by default, all of Yizhan's")
     parser.add_argument("--language", help="by default, every language that has a catalogue")
+    parser.add_argument("--into", type=Path, help="a home, to get one catalogue of all the messages")
     asked = parser.parse_args()
     for language in [asked.language] if asked.language else sorted(set(languages()) - {ENGLISH}):
         catalogue(language)  # Read before any file changes, so that a message that has moved keeps its translation.
-        for folder in asked.folders or packages():
-            for fault in update(folder, language):
+        keys = {folder: messages(folder) for folder in asked.folders or packages()}
+        if asked.into:
+            keys = {asked.into: set().union(*keys.values())}
+        for folder in keys:
+            for fault in update(folder, keys[folder], language):
                 print(fault)
 
 

@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from yizhan.config.section import Section
+from yizhan.core.language import Phrase
 
 
 class Cap(Section):
@@ -15,7 +16,7 @@ class Cap(Section):
     @model_validator(mode="after")
     def _caps_something(self) -> Self:
         if self.tokens is None and self.cost is None:
-            raise ValueError("give tokens, cost or both")
+            raise ValueError(Phrase("give tokens, cost or both"))
         return self
 
 

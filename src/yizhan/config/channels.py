@@ -7,13 +7,14 @@ from pydantic import AfterValidator, Field, SecretStr
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.section import Name, Section
+from yizhan.core.language import Phrase
 from yizhan.core.readers import Guest
 
 
 def _fits_in_a_header(token: SecretStr) -> SecretStr:
     value = token.get_secret_value().strip()
     if not re.fullmatch(r"[!-~]+", value):
-        raise ValueError("copy the token alone, with no space or other word")
+        raise ValueError(Phrase("copy the token alone, with no space or other word"))
     return SecretStr(value)
 
 

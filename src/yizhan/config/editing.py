@@ -64,5 +64,5 @@ def set_keys(document: Any, values: Mapping[str, object]) -> None:
                 del node[place]
         except (ValueError, IndexError, TypeError):
             raise ConfigError(
-                f"The config has no place {dotted!r}.", next_step="Write it like chat.merge_window."
+                "The config has no place {dotted!r}.", next_step="Write it like chat.merge_window.", dotted=dotted
             ) from None

@@ -8,6 +8,7 @@ from pathlib import Path
 from yizhan.config.loading import ChannelSchema, ConfigError, PluginSections, parse_settings, read_text, secrets_in
 from yizhan.config.settings import Settings
 from yizhan.config.zones import use_packaged_rules
+from yizhan.core.catalogues import add_folder
 from yizhan.core.secrets import Secrets
 
 LOOK_EVERY = 1.0
@@ -23,6 +24,7 @@ class LiveConfig:
         self._channel_schema, self._sections, self._secrets = channel_schema, sections, secrets
         self._default_zone: str | None = None
         use_packaged_rules()
+        add_folder(path.parent)
         self._text = read_text(path)
         self._settings = self.parse(self._text)
 

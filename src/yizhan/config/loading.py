@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -17,10 +17,11 @@ from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Written
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase, lines
+from yizhan.core.validation import Mistake, as_sentence, in_plain_words
 
 M = TypeVar("M", bound=BaseModel)
 KeyPath = tuple[str | int, ...]
-ConfigMistake = tuple[KeyPath, str]
 ChannelSchema = Callable[[str], type[ChannelSettings]]
 """Gives the settings class for a type of channel, or raises Problem."""
 PluginSections = Mapping[str, type[BaseModel] | None]
@@ -33,7 +34,8 @@ _ODD_INDENT = re.compile("^[ \t\u00a0\u3000]+", re.MULTILINE)
 
 
 class ConfigError(Problem):
-    pass
+    mistakes: Sequence[Mistake] = ()
+    """Those in its keys, if it is YAML."""
 
 
 def read_text(path: Path) -> str:
@@ -44,15 +46,17 @@ def read_text(path: Path) -> str:
     except FileNotFoundError:
         return ""
     except OSError as error:
-        raise ConfigError(f"{path} cannot be read: {error.strerror}.", next_step="Check its permissions.") from None
+        raise ConfigError(
+            "{path} cannot be read: {strerror}.", next_step="Check its permissions.", path=path, strerror=error.strerror
+        ) from None
     if len(data) > LARGEST_FILE:
-        raise ConfigError(f"{path} is over 1 MiB.", next_step="Check that it is the right file.")
+        raise ConfigError("{path} is over 1 MiB.", next_step="Check that it is the right file.", path=path)
     for encoding in ("utf-16",) if data[:2] in (b"\xff\xfe", b"\xfe\xff") else ("utf-8-sig", "gb18030"):
         try:
             return data.decode(encoding)
         except UnicodeDecodeError:
             continue
-    raise ConfigError(f"{path} is not readable text.", next_step="Save it as UTF-8.")
+    raise ConfigError("{path} is not readable text.", next_step="Save it as UTF-8.", path=path)
 
 
 def parse_settings(
@@ -79,11 +83,13 @@ def parse_settings(
         if section
     }
     if settings is None or mistakes:
-        raise ConfigError("\n".join(_locate(document, name, *mistake) for mistake in mistakes))
+        error = ConfigError(lines(*(_locate(document, name, *mistake) for mistake in mistakes)))
+        error.mistakes = mistakes
+        raise error
     return settings.model_copy(update={"plugin_sections": {key: each for key, each in read.items() if each}})
 
 
-def _known_keys(values: dict[str, Any], sections: PluginSections, mistakes: list[ConfigMistake]) -> dict[str, Any]:
+def _known_keys(values: dict[str, Any], sections: PluginSections, mistakes: list[Mistake]) -> dict[str, Any]:
     """The section of an uninstalled plugin may stay in the file while its name is in `plugins.disabled`."""
     known = [key for key, field in Settings.model_fields.items() if not field.exclude]
     disabled = plugins.get("disabled") if isinstance(plugins := values.get("plugins"), dict) else None
@@ -114,22 +120,32 @@ def parse_yaml(text: str, name: str, *, keep_quotes: bool = False) -> Any:
     try:
         document = yaml.load(plain_whitespace(text))
     except TooLarge:
-        raise ConfigError(f"{name} is too large or too deep.", next_step="Nest less, or use fewer aliases.") from None
+        raise ConfigError(
+            "{name} is too large or too deep.", next_step="Nest less, or use fewer aliases.", name=name
+        ) from None
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         # The library's own message may quote values, which could be secrets.
         what = str(error.problem or error.context).partition(" with value")[0]
         if isinstance(error, DuplicateKeyError):
-            advice = "A key may appear only once: merge this one into the earlier one."
+            advice = Phrase("A key may appear only once: merge this one into the earlier one.")
         else:
-            advice = "Indent with spaces, write a half-width colon and a space after each key, and quote odd values."
-        raise ConfigError(f"{name}, line {mark.line + 1}: {what}.", next_step=advice) from None
+            advice = Phrase(
+                "Indent with spaces, write a half-width colon and a space after each key, and quote odd values."
+            )
+        raise ConfigError(
+            Phrase("{name}, line {line}: {what}.", name=name, line=mark.line + 1, what=what), next_step=advice
+        ) from None
     except NOT_YAML:
         raise ConfigError(
-            f"{name} is not YAML.", next_step="Quote odd values, and remove any tags (`!!`) and directives (`%`)."
+            "{name} is not YAML.",
+            next_step="Quote odd values, and remove any tags (`!!`) and directives (`%`).",
+            name=name,
         ) from None
     if document is not None and not isinstance(document, dict):
-        raise ConfigError(f"{name} must hold `key: value` lines.", next_step="Use a half-width colon, then a space.")
+        raise ConfigError(
+            "{name} must hold `key: value` lines.", next_step="Use a half-width colon, then a space.", name=name
+        )
     return {} if document is None else document
 
 
@@ -147,14 +163,14 @@ class _Plain:
     """Turns the parsed document into plain values, with variables filled in and keys that have no value left out."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
-        self.mistakes: list[ConfigMistake] = []
+        self.mistakes: list[Mistake] = []
         self._environ = environ
 
     def of(self, node: Any, place: KeyPath) -> Any:
         if isinstance(node, dict):
             if any(value is None and ":" in str(key) for key, value in node.items()):
                 # `{token:abc}` is one key with no value. It is not quoted, as half of it may be a secret.
-                self.mistakes.append((place, "a key has run into its value. Write a space after the colon"))
+                self.mistakes.append((place, Phrase("a key has run into its value. Write a space after the colon")))
             written = Written(
                 (str(key), self.of(value, (*place, key))) for key, value in node.items() if value is not None
             )
@@ -171,23 +187,25 @@ class _Plain:
     def _variable(self, name: str, default: str | None, place: KeyPath) -> str:
         value = self._environ.get(name) or default
         if value is None:
-            self.mistakes.append((place, f"the environment variable {name} is not set. Set it, or write the value"))
+            self.mistakes.append(
+                (place, Phrase("the environment variable {name} is not set. Set it, or write the value", name=name))
+            )
         return "unset" if value is None else value
 
 
-def _channel(raw: Any, place: KeyPath, schema: ChannelSchema, mistakes: list[ConfigMistake]) -> BaseModel | None:
+def _channel(raw: Any, place: KeyPath, schema: ChannelSchema, mistakes: list[Mistake]) -> BaseModel | None:
     if not isinstance(raw, dict) or "type" not in raw:
-        mistakes.append((place, "a channel needs an `id` and a `type`"))
+        mistakes.append((place, Phrase("a channel needs an `id` and a `type`")))
         return None
     try:
         return _validate(schema(str(raw["type"])), raw, place, mistakes)
     except Problem as problem:
-        mistakes.append(((*place, "type"), str(problem).rstrip(".")))
+        mistakes.append(((*place, "type"), Phrase(str(problem).rstrip("."))))
         return None
 
 
 def _validate(
-    model: type[M], values: Any, place: KeyPath, mistakes: list[ConfigMistake], kernel: Settings | None = None
+    model: type[M], values: Any, place: KeyPath, mistakes: list[Mistake], kernel: Settings | None = None
 ) -> M | None:
     """A plugin's validators are given the kernel's settings as their context."""
     try:
@@ -197,22 +215,26 @@ def _validate(
             if error["type"] == "extra_forbidden":
                 what = _unknown_key(str(error["loc"][-1]), _keys_at(model, error["loc"][:-1]))
             else:
-                what = _PLAIN_WORDS.get(error["type"], error["msg"].removeprefix("Value error, "))
+                what = _PLAIN_WORDS.get(error["type"]) or in_plain_words(error)
             mistakes.append(((*place, *error["loc"]), what))
         return None
 
 
 _PLAIN_WORDS = {
-    "missing": "this key is required. Add it",
-    "tuple_type": "this must be a list. Write it in brackets, as [a, b]",
-    "model_type": "this must hold `key: value` lines",
+    "missing": Phrase("this key is required. Add it"),
+    "tuple_type": Phrase("this must be a list. Write it in brackets, as [a, b]"),
+    "model_type": Phrase("this must hold `key: value` lines"),
 }
 
 
-def _unknown_key(key: str, known: list[str]) -> str:
+def _unknown_key(key: str, known: list[str]) -> Phrase:
     nearest = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.5)
-    advice = f"The nearest is `{nearest[0]}`" if nearest else f"Use one of: {', '.join(known)}"
-    return f"there is no such key. {advice}"
+    advice = (
+        Phrase("The nearest is `{nearest}`", nearest=nearest[0])
+        if nearest
+        else Phrase("Use one of: {known}", known=", ".join(known))
+    )
+    return Phrase("there is no such key. {advice:phrase}", advice=advice)
 
 
 def _keys_at(model: type[BaseModel], place: KeyPath) -> list[str]:
@@ -229,7 +251,7 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
         yield annotation
 
 
-def _locate(node: Any, name: str, place: KeyPath, what: str) -> str:
+def _locate(node: Any, name: str, place: Sequence[str | int], what: Phrase) -> Phrase:
     line = None
     for step in place:
         try:
@@ -237,5 +259,6 @@ def _locate(node: Any, name: str, place: KeyPath, what: str) -> str:
             node = node[step]
         except (KeyError, IndexError, TypeError, AttributeError):
             break
-    where = f"{name}, line {line}" if line else name
-    return ": ".join(filter(None, [where, ".".join(map(str, place)), f"{what}."]))
+    if line:
+        return Phrase("{name}, line {line}: {reason:phrase}", name=name, line=line, reason=as_sentence(place, what))
+    return Phrase("{name}: {reason:phrase}", name=name, reason=as_sentence(place, what))

@@ -16,7 +16,9 @@ def remove_member(document: Any, group: str | None, identity: str) -> None:
     members = _members(document, group)
     if identity not in members:
         raise Problem(
-            f"{identity} is not written in that list.", next_step="If it comes from a variable, change that variable."
+            "{identity} is not written in that list.",
+            next_step="If it comes from a variable, change that variable.",
+            identity=identity,
         )
     while identity in members:
         members.remove(identity)
@@ -25,7 +27,7 @@ def remove_member(document: Any, group: str | None, identity: str) -> None:
 def remove_group(document: Any, group: str) -> None:
     groups = _child(_child(document, "people", {}), "groups", {})
     if _key(groups, group) not in groups:
-        raise Problem(f"There is no group {group!r}.", next_step="Reload the list.")
+        raise Problem("There is no group {group!r}.", next_step="Reload the list.", group=group)
     del groups[_key(groups, group)]
 
 
@@ -44,7 +46,9 @@ def _child(node: Any, key: object, empty: object) -> Any:
     if node.get(key) is None:
         node[key] = empty
     if not isinstance(node[key], type(empty)):
-        raise Problem(f"`{key}` in config.yaml is not written out as a list or section.", next_step="Edit it there.")
+        raise Problem(
+            "`{key}` in config.yaml is not written out as a list or section.", next_step="Edit it there.", key=key
+        )
     return node[key]
 
 

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, JsonValue, SecretStr, field_validator
 
 from yizhan.config.section import Section, Url
+from yizhan.core.language import Phrase
 
 DEFAULT_TIMEOUT = 90.0
 
@@ -60,7 +61,9 @@ class ModelSettings(Section):
         except ValueError:
             valid = False
         if not valid:
-            raise ValueError("write an http(s) address with a valid host and port, such as http://localhost:11434/v1")
+            raise ValueError(
+                Phrase("write an http(s) address with a valid host and port, such as http://localhost:11434/v1")
+            )
         return url
 
     @field_validator("api_keys", mode="before")
@@ -73,12 +76,16 @@ class ModelSettings(Section):
     def _keys_fit_a_header(cls, keys: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
         stripped = [key.get_secret_value().strip() for key in keys]
         if not all(key.isascii() and key.isprintable() for key in stripped):
-            raise ValueError("a key holds a line break or a character that is not ASCII: copy it again")
+            raise ValueError(Phrase("a key holds a line break or a character that is not ASCII: copy it again"))
         return tuple(SecretStr(key) for key in dict.fromkeys(stripped) if key)
 
     @field_validator("extra_body")
     @classmethod
     def _leaves_our_fields_alone(cls, body: dict[str, JsonValue]) -> dict[str, JsonValue]:
         for name in body.keys() & {"model", "messages", "input", "tools", "stream"}:
-            raise ValueError(f"Yizhan sets {name!r} itself: remove it (`quirks` turns streaming and tools on or off)")
+            raise ValueError(
+                Phrase(
+                    "Yizhan sets {name!r} itself: remove it (`quirks` turns streaming and tools on or off)", name=name
+                )
+            )
         return body

@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, ValidationInfo, model_vali
 
 from yizhan.config.section import Identity, Section
 from yizhan.core.events import UNVERIFIED
+from yizhan.core.language import Phrase
 
 
 class PeopleSettings(Section):
@@ -23,20 +24,29 @@ class PeopleSettings(Section):
     def _chats_name_known_groups(self) -> Self:
         for chat, names in self.chats.items():
             for name in set(names) - set(self.groups):
-                raise ValueError(f"the chat {chat} names the group {name!r}: add that under people.groups")
+                raise ValueError(
+                    Phrase(
+                        "the chat {chat} names the group {name!r}: add that under people.groups", chat=chat, name=name
+                    )
+                )
         return self
 
     @model_validator(mode="after")
     def _nobody_unverified(self) -> Self:
         for identity in self.identities:
             if identity.endswith(UNVERIFIED):
-                raise ValueError(f"anybody can write as {identity}: set the channel's authserv_id, and drop the ending")
+                raise ValueError(
+                    Phrase(
+                        "anybody can write as {identity}: set the channel's authserv_id, and drop the ending",
+                        identity=identity,
+                    )
+                )
         return self
 
 
 def _listed_group(name: str, info: ValidationInfo) -> str:
     if info.context and name not in info.context.people.groups:
-        raise ValueError(f"there is no group {name!r}: add that under people.groups")
+        raise ValueError(Phrase("there is no group {name!r}: add that under people.groups", name=name))
     return name
 
 

@@ -61,7 +61,7 @@ def unmask(edited: str, masked: Masked, secrets: Secrets) -> str:
         line = edited.count("\n", 0, marker.start()) + 1
         if not 1 <= int(marker[1]) <= len(masked.hidden):
             raise ConfigError(
-                f"config.yaml, line {line}: that marker stands for nothing.", next_step="Write the value."
+                "config.yaml, line {line}: that marker stands for nothing.", next_step="Write the value.", line=line
             )
         secret = masked.hidden[int(marker[1]) - 1]
         text += edited[reached : marker.start()]
@@ -73,8 +73,9 @@ def unmask(edited: str, masked: Masked, secrets: Secrets) -> str:
     for line, span in placed:
         if span not in still_hidden:
             raise ConfigError(
-                f"config.yaml, line {line}: a secret cannot be moved here.",
+                "config.yaml, line {line}: a secret cannot be moved here.",
                 next_step="Leave its marker as it was, or replace the whole marker with a new value.",
+                line=line,
             )
     return text
 

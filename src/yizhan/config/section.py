@@ -7,6 +7,10 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, model_validator
 
+from yizhan.core.catalogues import languages
+from yizhan.core.language import Phrase
+from yizhan.core.validation import explained
+
 
 class Written(dict[str, Any]):
     """A map from config.yaml, less its keys that have no value."""
@@ -36,17 +40,25 @@ class Section(BaseModel):
 def _url(url: str) -> str:
     parts = urlsplit(url.strip())
     if parts.scheme not in ("http", "https", "ws", "wss") or not parts.hostname:
-        raise ValueError("write a full address, such as https://example.com")
+        raise ValueError(Phrase("write a full address, such as https://example.com"))
     return url.strip().rstrip("/")
 
 
 def _identity(identity: str) -> str:
     channel, _, user = identity.partition(":")
     if not channel or not user:
-        raise ValueError('write it as "<channel id>:<platform id>", such as "tg:42"')
+        raise ValueError(Phrase('write it as "<channel id>:<platform id>", such as "tg:42"'))
     return identity
 
 
+def _language(language: str) -> str:
+    if language not in languages():
+        raise ValueError(Phrase("choose one of: {expected}", expected=", ".join(languages())))
+    return language
+
+
+KnownLanguage = Annotated[str, AfterValidator(_language)]
 Url = Annotated[str, AfterValidator(_url)]
 Identity = Annotated[str, AfterValidator(_identity)]
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$")]
+_NAME = Phrase("use up to 40 of the letters a to z, digits, - and _, beginning with a letter or a digit")
+Name = Annotated[str, StringConstraints(pattern=explained(r"^[A-Za-z0-9][A-Za-z0-9_-]{0,39}$", _NAME))]

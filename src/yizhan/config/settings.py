@@ -20,11 +20,11 @@ from yizhan.config.models import ModelSettings
 from yizhan.config.people import PeopleSettings
 from yizhan.config.profiles import ProfileSettings
 from yizhan.config.search import EmbeddingSettings, SearchSettings
-from yizhan.config.section import Section
+from yizhan.config.section import KnownLanguage, Section
 from yizhan.config.tools import ToolSettings
 from yizhan.config.web import WebSettings
 from yizhan.config.zones import is_zone, machine_zone
-from yizhan.core.language import Language
+from yizhan.core.language import Phrase
 from yizhan.core.proxy import is_this_machine
 from yizhan.core.readers import Guest
 
@@ -44,8 +44,8 @@ class PluginSettings(Section):
 
 class Settings(Section):
     timezone: str = Field(default_factory=machine_zone)
-    language: Language = "en"
-    """For a chat whose own language is not known yet."""
+    language: KnownLanguage = "en"
+    """`en`, `zh` or any other that has a catalogue, for a chat whose own language is not known yet."""
     database: SecretStr | None = None
     web: WebSettings = WebSettings()
     models: tuple[ModelSettings, ...] = ()
@@ -109,7 +109,9 @@ class Settings(Section):
     @classmethod
     def _known_zone(cls, name: str) -> str:
         if not is_zone(name):
-            raise ValueError(f"there is no time zone {name!r}: use a name such as Asia/Shanghai or UTC")
+            raise ValueError(
+                Phrase("there is no time zone {name!r}: use a name such as Asia/Shanghai or UTC", name=name)
+            )
         return name
 
     @field_validator("models", mode="before")
@@ -120,12 +122,14 @@ class Settings(Section):
     @model_validator(mode="after")
     def _names_are_unique(self) -> Self:
         for what, names in (
-            ("channel id", [*BUILT_IN_CHANNELS, *(channel.id for channel in self.channels)]),
-            ("model name", [model.name for model in self.models]),
+            (Phrase("channel id"), [*BUILT_IN_CHANNELS, *(channel.id for channel in self.channels)]),
+            (Phrase("model name"), [model.name for model in self.models]),
         ):
             for name in names:
                 if names.count(name) > 1:
-                    raise ValueError(f"the {what} {name!r} is already taken: choose another")
+                    raise ValueError(
+                        Phrase("the {what:phrase} {name!r} is already taken: choose another", what=what, name=name)
+                    )
         return self
 
 

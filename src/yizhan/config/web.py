@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, field_validator, model_validator
 
 from yizhan.config.section import Section, Url
+from yizhan.core.language import Phrase
 from yizhan.core.proxy import is_this_machine
 
 PUBLIC_ISSUERS = r"https://(accounts\.google\.com|gitlab\.com|login\.microsoftonline\.com/(consumers|9188040d-).*)"
@@ -31,9 +32,9 @@ class OidcSettings(Section):
     @model_validator(mode="after")
     def _is_safe(self) -> Self:
         if not self.issuer.startswith("https://") and not is_this_machine(urlsplit(self.issuer).hostname or ""):
-            raise ValueError("the issuer must begin with https://, as it is sent the client's secret")
+            raise ValueError(Phrase("the issuer must begin with https://, as it is sent the client's secret"))
         if re.fullmatch(PUBLIC_ISSUERS, self.issuer) and not self.allow:
-            raise ValueError('anybody can have an account at this issuer: set allow, such as ["@example.com"]')
+            raise ValueError(Phrase('anybody can have an account at this issuer: set allow, such as ["@example.com"]'))
         return self
 
 
@@ -55,5 +56,5 @@ class WebSettings(Section):
             return None
         parts = urlsplit(url.lower())
         if parts.path or parts.query or parts.fragment or parts.username or not parts.scheme.startswith("http"):
-            raise ValueError("write a site's address with no path, such as https://yizhan.example.com")
+            raise ValueError(Phrase("write a site's address with no path, such as https://yizhan.example.com"))
         return parts.geturl().removesuffix(":443" if parts.scheme == "https" else ":80")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from yizhan.core.stored_text import Finder
+from yizhan.core.stored_text import CONTEXT, Finder
 
 log = logging.getLogger(__name__)
 
@@ -51,5 +51,5 @@ def catalogue(language: str) -> Mapping[str, str]:
 
 
 @cache
-def finder(language: str) -> Finder:
-    return Finder(catalogue(language))
+def finder(language: str, context: str) -> Finder:
+    return Finder([key for key in catalogue(language) if key.partition(CONTEXT)[2] == context])

@@ -15,7 +15,7 @@ class Problem(Exception):
         slots = {name: slot.phrase if isinstance(slot, Problem) else slot for name, slot in slots.items()}
         self.what = what if isinstance(what, Phrase) else Phrase(what).filled(**slots)
         self.next_step = next_step if isinstance(next_step, Phrase) else Phrase(next_step).filled(**slots)
-        self.field = field
+        self.fields = {field: self.phrase} if field else {}
         super().__init__(self.phrase.en)
 
     @property
@@ -23,11 +23,13 @@ class Problem(Exception):
         return sentences(self.what, self.next_step)
 
 
-def missing_extra(feature: str, extra: str) -> Problem:
+def missing_extra(feature: str | Phrase, extra: str) -> Problem:
     return Problem(
-        f"{feature} needs the {extra!r} extra, which is not installed.",
-        next_step=f"With the Python that runs Yizhan, run `pip install '.[{extra}]'` in its source folder, "
-        "or with its wheel's path in place of the dot.",
+        "{feature:phrase} needs the {extra!r} extra, which is not installed.",
+        next_step="With the Python that runs Yizhan, run `pip install '.[{extra}]'` in its source folder, or with "
+        "its wheel's path in place of the dot.",
+        feature=feature,
+        extra=extra,
     )
 
 

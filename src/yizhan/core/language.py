@@ -5,10 +5,10 @@ import re
 from collections.abc import Mapping
 from contextvars import ContextVar
 from string import Formatter
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 from yizhan.core.catalogues import ENGLISH, catalogue, finder
-from yizhan.core.stored_text import CONTEXT, NESTED, Found
+from yizhan.core.stored_text import AS_IT_IS, CONTEXT, NESTED, Found
 
 if TYPE_CHECKING:
     from babel import Locale
@@ -21,6 +21,9 @@ Language: TypeAlias = str
 request_language: ContextVar[Language] = ContextVar("request_language", default=ENGLISH)
 """Of the HTTP request that is being answered."""
 
+TOLD_APART = (ENGLISH, "zh")
+"""The languages that are known by their script."""
+
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _COMMAND = re.compile(r"^\s*/\w+")
@@ -31,8 +34,14 @@ def language_of(text: str, default: Language) -> Language:
     text = _COMMAND.sub("", text)
     han, words = len(_HAN.findall(text)), len(_WORD.findall(text))
     if han and han >= words - 1:
-        return "zh"
-    return "en" if words > 1 else default
+        return default if default.startswith(("zh", "ja")) else "zh"
+    return "en" if words > 1 and default in TOLD_APART else default
+
+
+def reply_language(text: str, last: Language | None, configured: Language) -> Language:
+    """Where a third language is configured, it is what people write when they do not write Chinese."""
+    found = language_of(text, last if last and last in TOLD_APART else configured)
+    return configured if found == ENGLISH and configured not in TOLD_APART else found
 
 
 class Phrase:
@@ -58,7 +67,7 @@ class Phrase:
     def say(self, language: Language, /, **slots: object) -> str:
         slots = {**self.slots, **slots}
         if language != ENGLISH and not slots and self.key not in catalogue(language):
-            return _stored(self.text, language)
+            return _stored(self.text, self.context, language)
         return _said(self.key, self.text, slots, language)
 
     def filled(self, **slots: object) -> "Phrase":
@@ -96,6 +105,31 @@ class Phrase:
         return schema.json_or_python_schema(schema.str_schema(), schema.is_instance_schema(cls), serialization=said)
 
 
+class _InRequestLanguage:
+    @classmethod
+    def __get_pydantic_core_schema__(cls, *_: object) -> Any:
+        from pydantic_core import core_schema as schema
+
+        said = schema.plain_serializer_function_ser_schema(
+            lambda text: Phrase(text).say(request_language.get()), return_schema=schema.str_schema()
+        )
+        return schema.str_schema(serialization=said)
+
+
+StoredText: TypeAlias = Annotated[str, _InRequestLanguage]
+"""A message that is kept or passed on in English. A route's response gives it in the request's language."""
+
+
+def verbatim(text: str) -> Phrase:
+    """The same in every language."""
+    return Phrase(AS_IT_IS, text=text)
+
+
+def lines(*phrases: Phrase) -> Phrase:
+    slots = {f"line{n}": each for n, each in enumerate(phrases)}
+    return Phrase("\n".join(f"{{{name}}}" for name in slots)).filled(**slots)
+
+
 def sentences(*phrases: Phrase) -> Phrase:
     """One after another, with the space that the language puts between sentences."""
     first = Phrase("")
@@ -121,8 +155,8 @@ def _said(key: str, english: str, slots: Mapping[str, object], language: Languag
     return _Filler(ENGLISH).fill(english, values)
 
 
-def _stored(text: str, language: Language) -> str:
-    found = finder(language).find(text)
+def _stored(text: str, context: str, language: Language) -> str:
+    found = finder(language, context).find(text)
     return _said(found.key, found.key.partition(CONTEXT)[0], found.slots, language) if found.known else text
 
 

@@ -70,6 +70,8 @@ class Person:
     departed: bool = False
     """They have left the company, so they have no groups and are not let in."""
     guest: Guest | None = None
+    language: str | None = None
+    """The one that they chose. Otherwise it follows what they write."""
 
     @property
     def audience(self) -> Audience:

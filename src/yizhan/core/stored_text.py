@@ -6,8 +6,9 @@ against the catalogue's keys gives the key and its slots back, so it can be show
 
 import ast
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from string import Formatter
 
@@ -16,8 +17,15 @@ CONTEXT = " ## "
 NESTED = "phrase"
 """`{reason:phrase}` marks a slot that holds another message. Any other slot is left as it is."""
 
+AS_IT_IS = "{text}"
+
 _SENTENCE_END = re.compile(r"(?<=[.?!]) |\n")
-_MOST_SENTENCES, _DEEPEST, _INDEXED = 10, 4, 3
+_LONGEST = 3000
+_MOST_SENTENCES = 10
+_DEEPEST = 4
+_INDEXED = 3
+"""How many of a text's first characters choose the keys that it is compared with."""
+_REMEMBERED = 256
 
 
 class Written(str):
@@ -42,6 +50,8 @@ class _Template:
     """What stands before, between and after the slots."""
     slots: tuple[tuple[str, str, str | None], ...]
     counts: Mapping[str, int]
+    telling: bool
+    """Otherwise it is nearly all slots and would match anything, so a message must be found in one of them."""
 
     def values(self, text: str) -> list[str] | None:
         first, *middle, last = self.words
@@ -69,15 +79,15 @@ def _templates(key: str) -> Iterator[_Template]:
             elif name:
                 slots.append((name, spec or "", conversion))
                 words.append("")
-        # One that is nearly all slots would match anything.
-        telling = sum(map(str.isalpha, "".join(words))) > _INDEXED or any(spec == NESTED for _, spec, _ in slots)
-        if slots and telling and all(words[1:-1]):
-            yield _Template(key, tuple(words), tuple(slots), counts)
+        telling = sum(map(str.isalpha, "".join(words))) > _INDEXED
+        if slots and any(words) and all(words[1:-1]) and (telling or any(spec == NESTED for _, spec, _ in slots)):
+            yield _Template(key, tuple(words), tuple(slots), counts, telling)
 
 
 class Finder:
-    def __init__(self, keys: Mapping[str, str]) -> None:
-        self._whole = {key.partition(CONTEXT)[0]: key for key in sorted(keys, reverse=True)}
+    def __init__(self, keys: Sequence[str]) -> None:
+        self._whole = {key.partition(CONTEXT)[0]: key for key in keys}
+        self._one = lru_cache(maxsize=_REMEMBERED)(self._read)
         self._by_start: dict[str, list[_Template]] = {}
         for key in keys:
             try:
@@ -89,6 +99,8 @@ class Finder:
 
     def find(self, text: str, depth: int = 0) -> Found:
         """The reading that accounts for most of the text, which may be several messages in a row."""
+        if len(text) > _LONGEST:
+            return Found(AS_IT_IS, {"text": text}, 0)
         ends = [each.start() for each in _SENTENCE_END.finditer(text)][:_MOST_SENTENCES]
         best: dict[int, Found] = {}
         for start in reversed([0, *(end + 1 for end in ends)]):
@@ -100,10 +112,10 @@ class Finder:
             best[start] = max(readings, key=lambda each: each.known)
         return best[0]
 
-    def _one(self, text: str, depth: int) -> Found:
+    def _read(self, text: str, depth: int) -> Found:
         if text in self._whole:
             return Found(self._whole[text], {}, len(text))
-        readings = [Found("{text}", {"text": text}, 0)]
+        readings = [Found(AS_IT_IS, {"text": text}, 0)]
         for template in (*self._by_start.get(text[:_INDEXED], ()), *self._by_start.get("", ())):
             if (values := template.values(text)) and (found := self._filled(template, values, depth)):
                 readings.append(found)
@@ -111,10 +123,10 @@ class Finder:
 
     def _filled(self, template: _Template, values: list[str], depth: int) -> Found | None:
         slots: dict[str, object] = dict(template.counts)
-        known = sum(map(len, template.words))
+        known = own = sum(map(len, template.words))
         for (name, spec, conversion), value in zip(template.slots, values, strict=True):
             if spec == NESTED and depth < _DEEPEST:
-                slots[name] = inner = (self._one if depth else self.find)(value, depth + 1)
+                slots[name] = inner = self.find(value, depth + 1)
                 known += inner.known
             elif conversion == "r":
                 try:
@@ -123,4 +135,4 @@ class Finder:
                     return None
             else:
                 slots[name] = Written(value)
-        return Found(template.key, slots, known)
+        return Found(template.key, slots, known) if template.telling or known > own else None

@@ -13,6 +13,7 @@ from urllib.parse import unquote
 from zipfile import ZipFile, ZipInfo
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import too_expanded, unpacked
 from yizhan.documents.decoding import encoding_of
 from yizhan.documents.limits import ReadLimits, over_limit
@@ -37,7 +38,7 @@ def members(data: bytes, limits: ReadLimits, *, spent_bytes: int = 0) -> tuple[l
     archive = ZipFile(BytesIO(data))
     entries = archive.infolist()
     if len(entries) > limits.max_members:
-        raise over_limit(f"The zip holds more than {limits.max_members:,} files.")
+        raise over_limit(Phrase("The zip holds more than {max_members:,} files.", max_members=limits.max_members))
     size = sum(entry.file_size for entry in entries)
     if spent_bytes + size > limits.max_expanded_bytes:
         raise too_expanded(limits)

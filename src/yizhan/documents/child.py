@@ -22,6 +22,7 @@ from typing import BinaryIO
 
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.documents.archive import Member, attached, members
 from yizhan.documents.containers import damaged, too_deep
 from yizhan.documents.detection import check_supported
@@ -95,7 +96,7 @@ def _load(path: Path, limits: ReadLimits) -> bytes:
             raise Problem("It is not an ordinary file.", next_step="Give the path of a file.")
         return limits.read(path)
     except OSError as error:
-        what = f"The file cannot be opened: {error.strerror}."
+        what = Phrase("The file cannot be opened: {strerror}.", strerror=error.strerror)
         raise Problem(what, next_step="Check its path and permissions.") from None
 
 
@@ -145,9 +146,15 @@ class _Request:
 
     def _read_members(self, name: str, found: list[Member], size: int, depth: int) -> None:
         if depth == _DEEPEST_ZIP and found:
-            raise Problem(f"Zips are nested more than {_DEEPEST_ZIP} deep.", next_step="Unpack the outer ones first.")
+            raise Problem(
+                "Zips are nested more than {deepest_zip} deep.",
+                next_step="Unpack the outer ones first.",
+                deepest_zip=_DEEPEST_ZIP,
+            )
         if self._files + len(found) > self._limits.max_members:
-            raise over_limit(f"The zip holds more than {self._limits.max_members:,} files.")
+            raise over_limit(
+                Phrase("The zip holds more than {max_members:,} files.", max_members=self._limits.max_members)
+            )
         self._files += len(found)
         self._bytes += size
         for member in found:
@@ -169,7 +176,9 @@ class _Request:
 
 def _explained(error: Exception, limits: ReadLimits) -> Problem:
     if isinstance(error, MemoryError):
-        return over_limit(f"Reading it needs more than {in_mib(limits.max_memory_bytes)} of memory.")
+        return over_limit(
+            Phrase("Reading it needs more than {in_mib} of memory.", in_mib=in_mib(limits.max_memory_bytes))
+        )
     if isinstance(error, RecursionError):
         return too_deep()
     return error if isinstance(error, Problem) else damaged(describe(error))

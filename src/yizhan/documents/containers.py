@@ -6,6 +6,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.documents.limits import ReadLimits, in_mib, over_limit
 
 ZIP_MARK = b"PK\x03\x04"
@@ -13,8 +14,12 @@ OLE_MARK = b"\xd0\xcf\x11\xe0"
 _ENCRYPTED = 0x1
 
 
-def damaged(cause: str) -> Problem:
-    return Problem(f"The file is damaged ({cause[:150]}).", next_step="Open it, save a fresh copy and use that.")
+def damaged(cause: str | Phrase) -> Problem:
+    return Problem(
+        "The file is damaged ({cause:phrase}).",
+        next_step="Open it, save a fresh copy and use that.",
+        cause=str(cause)[:150],
+    )
 
 
 def encrypted() -> Problem:
@@ -22,7 +27,7 @@ def encrypted() -> Problem:
 
 
 def too_expanded(limits: ReadLimits) -> Problem:
-    return over_limit(f"It unpacks to more than {in_mib(limits.max_expanded_bytes)}.")
+    return over_limit(Phrase("It unpacks to more than {in_mib}.", in_mib=in_mib(limits.max_expanded_bytes)))
 
 
 def too_deep() -> Problem:
@@ -36,7 +41,7 @@ def ole_file(data: bytes) -> Any:
     try:
         return olefile.OleFileIO(BytesIO(data))
     except (OSError, ValueError):
-        raise damaged("it is cut short") from None
+        raise damaged(Phrase("it is cut short")) from None
 
 
 def unpacked(archive: ZipFile, entry: ZipInfo) -> bytes:
@@ -48,7 +53,7 @@ def unpacked(archive: ZipFile, entry: ZipInfo) -> bytes:
     except NotImplementedError:
         raise Problem("Its compression method is not supported.", next_step="Unpack the zip first.") from None
     except (BadZipFile, zlib.error, EOFError, OSError, ValueError):
-        raise damaged("a part of it does not unpack") from None
+        raise damaged(Phrase("a part of it does not unpack")) from None
 
 
 def check_container(data: bytes, limits: ReadLimits) -> None:
@@ -59,6 +64,6 @@ def check_container(data: bytes, limits: ReadLimits) -> None:
             with ZipFile(BytesIO(data)) as archive:
                 expanded = sum(member.file_size for member in archive.infolist())
         except (BadZipFile, NotImplementedError, ValueError):
-            raise damaged("it is cut short") from None
+            raise damaged(Phrase("it is cut short")) from None
         if expanded > limits.max_expanded_bytes:
             raise too_expanded(limits)

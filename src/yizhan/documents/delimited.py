@@ -60,4 +60,4 @@ def _value(field: str) -> str:
 
 
 def _unclosed_quote(row: int) -> Problem:
-    return Problem(f"A quotation mark in row {row} is never closed.", next_step="Close it or remove it.")
+    return Problem("A quotation mark in row {row} is never closed.", next_step="Close it or remove it.", row=row)

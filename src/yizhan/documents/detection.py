@@ -3,6 +3,7 @@
 import re
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import OLE_MARK, ZIP_MARK, damaged, ole_file
 from yizhan.documents.names import FORMATS
 from yizhan.documents.package import Package
@@ -11,11 +12,11 @@ CONVERTED = {"old word": ".docx", "old slides": ".pptx", "old sheets": ".xlsx"}
 """The formats that LibreOffice reads for us, and what it saves each as."""
 
 _SAVE_AS = {
-    ".pages": "Save it as .docx or PDF.",
-    ".key": "Save it as .pptx or PDF.",
-    ".numbers": "Save it as .xlsx.",
-    **dict.fromkeys([".rar", ".7z", ".tar", ".gz", ".tgz"], "Unpack it, or pack it as .zip."),
-    **dict.fromkeys([".heic", ".heif", ".svg"], "Save it as JPEG or PNG."),
+    ".pages": Phrase("Save it as .docx or PDF."),
+    ".key": Phrase("Save it as .pptx or PDF."),
+    ".numbers": Phrase("Save it as .xlsx."),
+    **dict.fromkeys([".rar", ".7z", ".tar", ".gz", ".tgz"], Phrase("Unpack it, or pack it as .zip.")),
+    **dict.fromkeys([".heic", ".heif", ".svg"], Phrase("Save it as JPEG or PNG.")),
 }
 _BACKUPS = (".bak", ".old", ".orig", ".wbk", ".xlk", ".asd")
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP", re.DOTALL)
@@ -45,8 +46,8 @@ def check_supported(suffix: str) -> None:
 
 
 def _unsupported(suffix: str) -> Problem:
-    remedy = _SAVE_AS.get(suffix, "Save it as PDF, .docx, .pptx, .xlsx, HTML or text.")
-    return Problem(f"{suffix} files are not supported.", next_step=remedy)
+    remedy = _SAVE_AS.get(suffix, Phrase("Save it as PDF, .docx, .pptx, .xlsx, HTML or text."))
+    return Problem(Phrase("{suffix} files are not supported.", suffix=suffix), next_step=remedy)
 
 
 def format_of(suffix: str, data: bytes) -> str:
@@ -62,7 +63,7 @@ def format_of(suffix: str, data: bytes) -> str:
         # Business systems export text, and name it so that an office program opens it.
         if suffix in (".xls", ".doc"):
             return "delimited" if suffix == ".xls" else "plain"
-    raise damaged(f"it is not a {suffix or 'known kind of'} file inside")
+    raise damaged(Phrase("it is not a {suffix} file inside", suffix=suffix or "known kind of"))
 
 
 def workbook_format(data: bytes) -> str:

@@ -14,6 +14,7 @@ from yarl import URL
 
 from yizhan.core.bodies import read_at_most
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.documents.limits import in_mib
 from yizhan.documents.names import FORMATS, suffix_of
 
@@ -60,8 +61,10 @@ class HttpStatus(Problem):
     """The server answered, but not with the file."""
 
     def __init__(self, response: aiohttp.ClientResponse) -> None:
-        remedy = "Check the address. If it needs a sign-in, save the page as a file."
-        super().__init__(f"{response.url.host} answered HTTP {response.status}.", next_step=remedy)
+        remedy = Phrase("Check the address. If it needs a sign-in, save the page as a file.")
+        super().__init__(
+            Phrase("{host} answered HTTP {status}.", host=response.url.host, status=response.status), next_step=remedy
+        )
         self.status, self.headers = response.status, response.headers
 
 
@@ -105,8 +108,12 @@ async def fetch(url: str, *, allow_private: Sequence[str] | bool, max_bytes: int
                     return result
                 target = result
     except TimeoutError:
-        raise Problem(f"{target.host} took over {seconds:g} seconds to answer.", next_step="Try later.") from None
-    raise Problem(f"{target.host} keeps redirecting.", next_step="If it needs a sign-in, save the page as a file.")
+        raise Problem(
+            "{host} took over {seconds:g} seconds to answer.", next_step="Try later.", host=target.host, seconds=seconds
+        ) from None
+    raise Problem(
+        "{host} keeps redirecting.", next_step="If it needs a sign-in, save the page as a file.", host=target.host
+    )
 
 
 async def fetch_once(
@@ -117,7 +124,9 @@ async def fetch_once(
         async with asyncio.timeout(seconds):
             return await _get(url, aiohttp.CookieJar(), allow_private, max_bytes, headers)
     except TimeoutError:
-        raise Problem(f"{url.host} took over {seconds:g} seconds to answer.", next_step="Try later.") from None
+        raise Problem(
+            "{host} took over {seconds:g} seconds to answer.", next_step="Try later.", host=url.host, seconds=seconds
+        ) from None
 
 
 def _parsed(url: str, base: URL | None = None) -> URL:
@@ -125,8 +134,9 @@ def _parsed(url: str, base: URL | None = None) -> URL:
         parsed = base.join(URL(url)) if base else URL(url)
         if parsed.scheme in ("http", "https") and parsed.host:
             return parsed
-    what = f"{base.host} redirected to something that" if base else "That"
-    raise Problem(f"{what} is not a web address.", next_step="Give one that begins with http:// or https://.")
+    moved = base and Phrase("{host} redirected to something that is not a web address.", host=base.host)
+    what = moved or Phrase("That is not a web address.")
+    raise Problem(what, next_step="Give one that begins with http:// or https://.")
 
 
 async def _get(
@@ -159,9 +169,11 @@ async def _get(
             return Fetched(str(url.with_user(None)), _name(response), response.content_type, data, response.headers)
     except (aiohttp.ClientError, OSError, ValueError) as error:
         if refused:
-            remedy = "The operator can allow it in the config."
-            raise PrivateAddress(f"{url.host} is a private address, so it was not fetched.", next_step=remedy) from None
-        what = f"{url.host} could not be reached ({type(error).__name__})."
+            remedy = Phrase("The operator can allow it in the config.")
+            raise PrivateAddress(
+                Phrase("{host} is a private address, so it was not fetched.", host=url.host), next_step=remedy
+            ) from None
+        what = Phrase("{host} could not be reached ({name}).", host=url.host, name=type(error).__name__)
         raise Problem(what, next_step="Check the address.") from None
 
 
@@ -170,7 +182,9 @@ async def _body(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
         raise HttpStatus(response)
     announced = response.content_length or 0
     if announced > max_bytes or (data := await read_at_most(response.content.iter_any(), max_bytes)) is None:
-        raise Problem(f"The download is larger than {in_mib(max_bytes)}.", next_step="Use a smaller file.")
+        raise Problem(
+            "The download is larger than {in_mib}.", next_step="Use a smaller file.", in_mib=in_mib(max_bytes)
+        )
     return data
 
 

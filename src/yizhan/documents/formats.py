@@ -3,6 +3,7 @@
 from importlib import import_module
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase, sentences
 from yizhan.documents.containers import check_container
 from yizhan.documents.detection import CONVERTED, check_supported, format_of
 from yizhan.documents.flat_word import zipped
@@ -28,8 +29,12 @@ def passages_of(name: str, data: bytes, limits: ReadLimits, outline: Outline | N
     _read(name, data, outline)
     if passages := outline.passages():
         return passages
-    left_out = f" Left out: {', '.join(map(str, outline.omissions()))}." if outline.omissions() else ""
-    raise Problem(f"The file has no text in it.{left_out}", next_step="If its words are in pictures, save it as PDF.")
+    left_out = ", ".join(map(str, outline.omissions()))
+    what = Phrase("The file has no text in it.")
+    raise Problem(
+        sentences(what, Phrase("Left out: {parts}.", parts=left_out)) if left_out else what,
+        next_step="If its words are in pictures, save it as PDF.",
+    )
 
 
 def read_embedded(package: Package, part: str, outline: Outline) -> None:

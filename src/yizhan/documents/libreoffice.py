@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import check_container, damaged
 from yizhan.documents.limits import ReadLimits, over_limit
 
@@ -29,7 +30,7 @@ def converted(data: bytes, suffix: str, limits: ReadLimits) -> bytes:
     seconds = limits.seconds * _SHARE_OF_TIME
     install = "brew install --cask libreoffice" if sys.platform == "darwin" else f"apt install {_PACKAGES[suffix]}"
     if (program := next(filter(None, map(shutil.which, _PROGRAMS)), None)) is None:
-        remedy = f"Save it as {suffix}, or run `{install}` and add it again."
+        remedy = Phrase("Save it as {suffix}, or run `{install}` and add it again.", suffix=suffix, install=install)
         raise Problem("This old Office format is read with LibreOffice, which is not installed.", next_step=remedy)
     with TemporaryDirectory(prefix="yizhan-") as name:
         folder = Path(name)
@@ -39,7 +40,9 @@ def converted(data: bytes, suffix: str, limits: ReadLimits) -> bytes:
         profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"
         _run([program, profile, "--headless", "--norestore", "--convert-to", suffix[1:], "file"], folder, seconds)
         if not (result := folder / f"file{suffix}").exists():
-            raise damaged(f"LibreOffice could not open it; it may have a password, or need `{install}`")
+            raise damaged(
+                Phrase("LibreOffice could not open it; it may have a password, or need `{install}`", install=install)
+            )
         saved = limits.read(result)
     check_container(saved, limits)
     return saved
@@ -59,7 +62,9 @@ def _run(command: list[str], folder: Path, seconds: float) -> None:
         try:
             process.wait(seconds)
         except subprocess.TimeoutExpired:
-            raise over_limit(f"LibreOffice took more than {seconds:g} seconds to convert it.") from None
+            raise over_limit(
+                Phrase("LibreOffice took more than {seconds:g} seconds to convert it.", seconds=seconds)
+            ) from None
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 
 MIB = 1024 * 1024
 
@@ -22,11 +23,15 @@ class ReadLimits:
 
     def check_size(self, size: int) -> None:
         if size > self.max_bytes:
-            raise over_limit(f"The file is larger than {in_mib(self.max_bytes)}.")
+            raise over_limit(Phrase("The file is larger than {in_mib}.", in_mib=in_mib(self.max_bytes)))
 
     def check_characters(self, count: int) -> None:
         if count > self.max_characters:
-            raise over_limit(f"It comes to more than {self.max_characters:,} characters of text.")
+            raise over_limit(
+                Phrase(
+                    "It comes to more than {max_characters:,} characters of text.", max_characters=self.max_characters
+                )
+            )
 
     def read(self, path: Path) -> bytes:
         """A pipe has no size to ask for, so the reading is bounded too."""
@@ -43,5 +48,5 @@ def in_mib(size: int) -> str:
     return f"{size / MIB:.4g} MiB"
 
 
-def over_limit(what: str) -> Problem:
+def over_limit(what: Phrase) -> Problem:
     return Problem(what, next_step="Split it into smaller files.")

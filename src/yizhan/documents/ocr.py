@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageSequence
 
 from yizhan.core.errors import Problem, missing_extra
+from yizhan.core.language import Phrase
 from yizhan.documents.layout import add_pages
 from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
@@ -121,11 +122,11 @@ def _boxes(picture: Image.Image) -> Iterator[_Found]:
 @cache
 def _engine() -> Any:
     if not is_installed():
-        raise missing_extra("Reading text in a picture", "ocr")
+        raise missing_extra(Phrase("Reading text in a picture"), "ocr")
     try:
         from rapidocr import RapidOCR
     except ImportError as error:
-        remedy = "On a server with no desktop, run `pip install --force-reinstall opencv-python-headless`."
-        raise Problem(f"OCR could not start ({error}).", next_step=remedy) from None
+        remedy = Phrase("On a server with no desktop, run `pip install --force-reinstall opencv-python-headless`.")
+        raise Problem(Phrase("OCR could not start ({reason:phrase}).", reason=error), next_step=remedy) from None
     # Two threads leave a server's other cores for its chats. Its default enlarges small pictures, to no gain.
     return RapidOCR(params={"EngineConfig.onnxruntime.intra_op_num_threads": 2, "Det.limit_side_len": 64})

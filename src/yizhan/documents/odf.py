@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from xml.etree.ElementTree import Element
 
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import damaged
 from yizhan.documents.odf_text import SHAPES, OpenDocument
 from yizhan.documents.omissions import LeftOut
@@ -26,7 +27,7 @@ def read(data: bytes, outline: Outline) -> None:
     document = OpenDocument(data, outline)
     body = document.content.find("body/*")
     if body is None:
-        raise damaged("it has no content")
+        raise damaged(Phrase("it has no content"))
     if body.tag == "spreadsheet":
         for sheet in _sheets(document, outline):
             sheet.add_to_outline()

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import damaged, unpacked
 from yizhan.documents.xml_tree import Handlers, parse_xml
 
@@ -29,7 +30,7 @@ class Package:
 
     def read(self, part: str) -> bytes:
         if part not in self:
-            raise damaged(f"{part or 'its main part'} is missing")
+            raise damaged(Phrase("{part} is missing", part=part or "its main part"))
         return unpacked(self._archive, self._entries[part.lower()])
 
     def xml(self, part: str, each: Handlers | None = None) -> Element:

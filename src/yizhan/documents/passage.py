@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from yizhan.core.language import StoredText
 from yizhan.documents.omissions import Omission
 
 
@@ -26,7 +27,7 @@ class Document:
 @dataclass(frozen=True)
 class Failure:
     name: str
-    problem: str
+    problem: StoredText
     """The cause and the remedy."""
 
 

@@ -12,7 +12,11 @@ _MOST_PIXELS = 64_000_000
 
 def open_picture(data: bytes) -> Image.Image:
     """Reads only the header, so a small file that would unpack to gigabytes is refused in time."""
-    too_large = Problem(f"The picture has over {_MOST_PIXELS // 10**6} million pixels.", next_step="Make it smaller.")
+    too_large = Problem(
+        "The picture has over {most_pixels} million pixels.",
+        next_step="Make it smaller.",
+        most_pixels=_MOST_PIXELS // 10**6,
+    )
     try:
         picture = Image.open(BytesIO(data), formats=_FORMATS)
     except Image.DecompressionBombError:

@@ -13,6 +13,7 @@ from typing import Self
 
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.documents.limits import MIB, ReadLimits, in_mib, over_limit
 from yizhan.documents.names import is_ignored
 from yizhan.documents.omissions import Omission
@@ -172,11 +173,12 @@ def _environment() -> dict[str, str]:
 
 
 def _too_slow(limits: ReadLimits) -> Problem:
-    return over_limit(f"Reading it took more than {limits.seconds:g} seconds.")
+    return over_limit(Phrase("Reading it took more than {seconds:g} seconds.", seconds=limits.seconds))
 
 
 def _crashed(limits: ReadLimits) -> Problem:
     return Problem(
-        f"The reader crashed on it: it is damaged, or needs more than {in_mib(limits.max_memory_bytes)} of memory.",
+        "The reader crashed on it: it is damaged, or needs more than {in_mib} of memory.",
         next_step="Save a fresh copy, or split it into smaller files.",
+        in_mib=in_mib(limits.max_memory_bytes),
     )

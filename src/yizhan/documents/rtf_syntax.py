@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import damaged
 
 Token = tuple[str, int | None, bytes]
@@ -31,7 +32,7 @@ def tokens(data: bytes) -> Iterator[Token]:
             depth += (brace == b"{") - (brace == b"}")
             if not depth:
                 return
-    raise damaged("it is cut short")
+    raise damaged(Phrase("it is cut short"))
 
 
 def _unescaped(match: re.Match[bytes]) -> bytes:

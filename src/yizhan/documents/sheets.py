@@ -27,7 +27,7 @@ def read_rows(name: str, data: bytes) -> list[list[str]]:
     Blocks, and raises Problem.
     """
     if FORMATS.get(suffix_of(name)) not in ("sheets", "delimited"):
-        raise Problem(f"{name} is not a spreadsheet.", next_step="Save it as .xlsx or .csv.")
+        raise Problem("{name} is not a spreadsheet.", next_step="Save it as .xlsx or .csv.", name=name)
     ROWS_LIMITS.check_size(len(data))
     return read_rows_in_child(data, ROWS_LIMITS) if data.startswith((ZIP_MARK, OLE_MARK)) else delimited_rows(data)
 

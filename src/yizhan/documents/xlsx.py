@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from xml.etree.ElementTree import Element
 
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import damaged
 from yizhan.documents.drawings import Drawings
 from yizhan.documents.number_formats import BUILT_IN
@@ -109,7 +110,7 @@ class _Rows:
                 sheet.outline.leave_out(LeftOut.FORMULAS, sheet.where(at[0]))
         elif kind == "s":
             if not 0 <= integer(value, -1) < len(self._strings):
-                raise damaged(f"the text of {sheet.where(at[0])} is missing")
+                raise damaged(Phrase("the text of {where} is missing", where=sheet.where(at[0])))
             self._put(at, self._strings[int(value)], look, code)
         elif kind == "n":
             sheet.put_number(at, value, look, code)

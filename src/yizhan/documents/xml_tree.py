@@ -5,6 +5,7 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
+from yizhan.core.language import Phrase
 from yizhan.documents.containers import damaged
 
 Handlers = Mapping[str, Callable[[Element], None]]
@@ -26,7 +27,7 @@ def parse_xml(data: bytes | str, each: Handlers | None = None) -> Element:
             element.clear()
 
     def refuse_entity(*_: object) -> None:
-        raise damaged("its XML declares entities")
+        raise damaged(Phrase("its XML declares entities"))
 
     parser = expat.ParserCreate(namespace_separator="}")
     parser.buffer_text = True
@@ -35,7 +36,7 @@ def parse_xml(data: bytes | str, each: Handlers | None = None) -> Element:
     try:
         parser.Parse(data, True)
     except (expat.ExpatError, LookupError) as error:
-        raise damaged(f"its XML is broken: {error}") from None
+        raise damaged(Phrase("its XML is broken: {reason:phrase}", reason=error)) from None
     return builder.close()
 
 

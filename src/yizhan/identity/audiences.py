@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.core.readers import EVERYONE, Audience, groups_audience
 
 
@@ -14,6 +15,11 @@ def audience_named(names: Sequence[str], settings: Settings) -> Audience | None:
         return EVERYONE
     for name in names:
         if name not in groups:
-            known = f"Use {', '.join(sorted(groups))} or, by itself, everyone; or add" if groups else "Add"
-            raise Problem(f"There is no group {name!r}.", next_step=f"{known} it under people.groups in config.yaml.")
+            next_step = (
+                Phrase("Use {known} or, by itself, everyone; or add it under people.groups in config.yaml.")
+                if groups
+                else Phrase("Add it under people.groups in config.yaml.")
+            )
+            known = ", ".join(sorted(groups))
+            raise Problem("There is no group {name!r}.", next_step=next_step.filled(known=known), name=name)
     return groups_audience(names) or None

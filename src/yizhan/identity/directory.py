@@ -43,6 +43,7 @@ def person_of(db: Db, settings: Settings, identity: str, name: str = "") -> Pers
         timezone=ZoneInfo(zones[0] if zones else settings.timezone),
         timezone_known=bool(zones),
         departed=departed,
+        language=next((a.language for a in accounts if a.language), None),
     )
 
 

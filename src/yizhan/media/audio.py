@@ -5,6 +5,7 @@ from io import BytesIO
 from typing import Any
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 
 LONGEST_MINUTES = 10
 RATE = 16_000
@@ -47,7 +48,9 @@ def decoded(data: bytes) -> Any:
                     parts.append(part.to_ndarray()[0])
                     count += part.samples
                 if count > LONGEST_MINUTES * 60 * RATE:
-                    what = f"The recording is longer than {LONGEST_MINUTES} minutes."
+                    what = Phrase(
+                        "The recording is longer than {longest_minutes} minutes.", longest_minutes=LONGEST_MINUTES
+                    )
                     raise Problem(what, next_step="Send it in parts.")
     except (av.FFmpegError, IndexError, ValueError):
         raise unreadable_recording() from None

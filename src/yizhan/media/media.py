@@ -11,6 +11,7 @@ from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
+from yizhan.core.language import Phrase
 from yizhan.core.model import Model, ModelError
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs
@@ -56,7 +57,7 @@ class Media:
         if attachment.kind == "video":
             raise Problem("Videos cannot be read.", next_step="Send a screenshot, or say what it shows.")
         if not attachment.ref:
-            what = f"This kind of message cannot be read ({attachment.name or attachment.kind})."
+            what = Phrase("This kind of message cannot be read ({name}).", name=attachment.name or attachment.kind)
             raise Problem(what, next_step="Send it as text, a picture or a file.")
         data = await self.bytes_of(attachment, download)
         digest = await asyncio.to_thread(lambda: hashlib.sha256(data).hexdigest())
@@ -84,7 +85,7 @@ class Media:
         if not data:
             raise Problem("The attachment is empty or no longer stored.", next_step="Send it again.")
         if len(data) > MAX_BYTES:
-            raise over_limit(f"The attachment is larger than {in_mib(MAX_BYTES)}.")
+            raise over_limit(Phrase("The attachment is larger than {in_mib}.", in_mib=in_mib(MAX_BYTES)))
         return data
 
     async def _once(self, digest: str, method: str, make: Callable[[], Coroutine[Any, Any, str]]) -> str:
@@ -118,7 +119,7 @@ class Media:
             try:
                 return await ocr()
             except Problem as problem:
-                what = f"The vision model gave no answer. {problem.what}"
+                what = Phrase("The vision model gave no answer. {reason:phrase}", reason=problem.what)
                 raise Problem(what, next_step=problem.next_step) from error
 
     async def _transcribe(self, data: bytes) -> str:
@@ -140,7 +141,9 @@ class Media:
             async with asyncio.timeout(_FILE_SECONDS):
                 results = await self._reader.read(name, data)
         except TimeoutError:
-            raise over_limit(f"It was not read within {_FILE_SECONDS} seconds.") from None
+            raise over_limit(
+                Phrase("It was not read within {file_seconds} seconds.", file_seconds=_FILE_SECONDS)
+            ) from None
         failures = [result for result in results if isinstance(result, Failure)]
         if len(failures) == len(results):
             raise Problem(failures[0].problem)

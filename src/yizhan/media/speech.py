@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from yizhan.core.errors import Problem, missing_extra
+from yizhan.core.language import Phrase
 from yizhan.media.audio import RATE, decoded
 
 _WINDOW = 30 * RATE
@@ -18,7 +19,7 @@ def is_installed() -> bool:
 def transcribe(data: bytes, model: str) -> str:
     """Blocks for seconds, so call it in a thread. `model` is a hub name or a folder. Empty for silence."""
     if not is_installed():
-        raise missing_extra("Without `media.transcription` in the config, hearing a recording", "speech")
+        raise missing_extra(Phrase("Without `media.transcription` in the config, hearing a recording"), "speech")
     samples = decoded(data)
     # Given silence, Whisper makes something up.
     if not len(samples) or abs(samples).max() < _SILENCE:
@@ -39,5 +40,5 @@ def _load(model: str) -> tuple[Any, Any]:
     try:
         return WhisperProcessor.from_pretrained(model), WhisperForConditionalGeneration.from_pretrained(model).float()
     except (OSError, ValueError) as error:
-        remedy = "The operator should check `media.whisper`, or download the model and give its folder there."
+        remedy = Phrase("The operator should check `media.whisper`, or download the model and give its folder there.")
         raise Problem("The speech model could not be loaded.", next_step=remedy) from error

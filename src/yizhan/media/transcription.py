@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from yizhan.config.media import TranscriptionSettings
 from yizhan.core.bodies import read_object
 from yizhan.core.errors import Problem, missing_extra
+from yizhan.core.language import Phrase
 from yizhan.media.audio import as_wav, audio_format
 
 if TYPE_CHECKING:
@@ -32,17 +33,19 @@ async def transcribe(http: "aiohttp.ClientSession", service: TranscriptionSettin
             answer = await read_object(response.content.iter_any())
     except aiohttp.ClientResponseError as error:
         if kind in _UNLISTED and error.status in (400, 415):
-            raise missing_extra(f"The transcription service refused {kind.upper()}. Converting it", "audio") from None
+            raise missing_extra(
+                Phrase("The transcription service refused {kind}. Converting it", kind=kind.upper()), "audio"
+            ) from None
         # Not its body: some services repeat the key there.
-        raise _failed(f"answered HTTP {error.status}") from None
+        raise _failed(Phrase("answered HTTP {status}", status=error.status)) from None
     except (aiohttp.ClientError, TimeoutError):
-        raise _failed("could not be reached") from None
+        raise _failed(Phrase("could not be reached")) from None
     text = answer.get("text") if answer else None
     if not isinstance(text, str):
-        raise _failed("gave no text")
+        raise _failed(Phrase("gave no text"))
     return text.strip()
 
 
-def _failed(how: str) -> Problem:
-    remedy = "Type the message. If it keeps happening, the operator should check `media.transcription`."
-    return Problem(f"The transcription service {how}.", next_step=remedy)
+def _failed(how: Phrase) -> Problem:
+    remedy = Phrase("Type the message. If it keeps happening, the operator should check `media.transcription`.")
+    return Problem(Phrase("The transcription service {how:phrase}.", how=how), next_step=remedy)

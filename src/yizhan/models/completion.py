@@ -7,6 +7,7 @@ from dataclasses import replace
 from yizhan.config.models import Price
 from yizhan.core.bodies import object_in
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.core.model import Completion, ToolCall, Usage, estimate_tokens
 from yizhan.models.api import NATIVE, Answer, AnswerCall, ApiRequest, Tokens, text_of
 from yizhan.models.failures import Cause, Failure
@@ -50,7 +51,7 @@ def _text_and_calls(answer: Answer, request: ApiRequest) -> tuple[str, list[Answ
     if answer.cut_short and calls and object_in(calls[-1].arguments) is None:
         calls = calls[:-1]
     if written.ends_unread and not calls and not answer.cut_short:
-        raise Failure(Cause.UNUSABLE, "it wrote a tool call that cannot be run")
+        raise Failure(Cause.UNUSABLE, Phrase("it wrote a tool call that cannot be run").en)
     fenced = request.json_object and re.fullmatch(r"```(?:json)?(.*)```", written.text, re.DOTALL)
     return fenced[1].strip() if fenced else written.text, _with_distinct_ids(calls)
 

@@ -14,6 +14,7 @@ from yarl import URL
 from yizhan.core.bodies import read_at_most
 from yizhan.core.clock import Clock
 from yizhan.core.json import Json, decode, encode
+from yizhan.core.language import Phrase
 from yizhan.core.model import LONGEST_CALL, OnText
 from yizhan.core.proxy import proxy_for
 from yizhan.models.api import ListedModel, ModelApi
@@ -59,7 +60,7 @@ class _Silence:
     def failure(self) -> Failure:
         if self.timeout.when() == self._latest:
             return too_long()
-        return Failure(Cause.OUTAGE, f"nothing came from it for {self._seconds:.3g} s")
+        return Failure(Cause.OUTAGE, Phrase("nothing came from it for {seconds:.3g} s", seconds=self._seconds).en)
 
 
 class Endpoint:
@@ -83,7 +84,7 @@ class Endpoint:
             if not api.answer.ended:
                 raise silence.failure() from None
         if not api.answer.ended:
-            raise Failure(Cause.UNUSABLE, "the response broke off, or holds no answer")
+            raise Failure(Cause.UNUSABLE, Phrase("the response broke off, or holds no answer").en)
 
     async def models(self, api: type[ModelApi], key: str) -> list[ListedModel]:
         """Raises Failure, whose detail may still hold the key."""
@@ -94,7 +95,9 @@ class Endpoint:
         except aiohttp.ClientError as error:
             raise self._unreachable(error) from None
         except TimeoutError:
-            raise Failure(Cause.OUTAGE, f"no list came in {LIST_SECONDS:g} s") from None
+            raise Failure(
+                Cause.OUTAGE, Phrase("no list came in {list_seconds:g} s", list_seconds=LIST_SECONDS).en
+            ) from None
         with _reading():
             return api.listed(decode(body))
 
@@ -129,8 +132,16 @@ class Endpoint:
         # Not the error's own text, which can hold an address with its password.
         number = error.errno if isinstance(error, OSError) and not isinstance(error, aiohttp.ClientSSLError) else 0
         reason = os.strerror(number) if number and number > 0 else type(error).__name__
-        route = " through the proxy" if proxy_for(self._base) else ""
-        return Failure(Cause.OUTAGE, f"the connection to {self._base.host}{route} failed: {reason}")
+        route = Phrase(" through the proxy").en if proxy_for(self._base) else ""
+        return Failure(
+            Cause.OUTAGE,
+            Phrase(
+                "the connection to {host}{route:phrase} failed: {reason:phrase}",
+                host=self._base.host,
+                route=route,
+                reason=reason,
+            ).en,
+        )
 
 
 def _error_in(body: bytes) -> str:
@@ -145,7 +156,7 @@ def _reading() -> Iterator[None]:
     try:
         yield
     except _MISSHAPEN:
-        raise Failure(Cause.UNUSABLE, "the response is not in this API's format") from None
+        raise Failure(Cause.UNUSABLE, Phrase("the response is not in this API's format").en) from None
 
 
 async def _whole(reply: aiohttp.ClientResponse) -> bytes:

@@ -7,6 +7,8 @@ from email.utils import parsedate_to_datetime
 from enum import Enum
 from typing import Any, TypeVar
 
+from yizhan.core.language import Phrase
+
 Part = TypeVar("Part", str, list[Any])
 
 LONGEST_RETRY_AFTER = 120.0
@@ -19,15 +21,27 @@ LONGEST_ERROR = 2000
 class Cause(Enum):
     """Each has words for what happened and for what to do next."""
 
-    OUTAGE = ("is not answering", "Check base_url and the network, or wait for the provider to recover.")
-    RATE_LIMIT = ("is rate limited", "Wait, add a key to api_keys, or lower max_concurrency.")
-    BAD_KEY = ("refused the API key", "Check api_keys, and that the key belongs to this base_url.")
-    NO_MONEY = ("is out of credit", "Top up the account with the provider.")
-    NOT_FOUND = ("was not found", "Check model and base_url: some addresses end in /v1 and some do not.")
-    REJECTED = ("rejected the request", "Check model, extra_body and quirks against the provider's manual.")
-    UNUSABLE = ("gave an unusable answer", "Check that base_url is the API's address, and that `api` is its kind.")
-    OVERFLOW = ("found the prompt too long", "Lower context_tokens to the model's real window.")
-    MODERATED = ("blocked the content", "Reword the message.")
+    OUTAGE = (
+        Phrase("is not answering"),
+        Phrase("Check base_url and the network, or wait for the provider to recover."),
+    )
+    RATE_LIMIT = (Phrase("is rate limited"), Phrase("Wait, add a key to api_keys, or lower max_concurrency."))
+    BAD_KEY = (Phrase("refused the API key"), Phrase("Check api_keys, and that the key belongs to this base_url."))
+    NO_MONEY = (Phrase("is out of credit"), Phrase("Top up the account with the provider."))
+    NOT_FOUND = (
+        Phrase("was not found"),
+        Phrase("Check model and base_url: some addresses end in /v1 and some do not."),
+    )
+    REJECTED = (
+        Phrase("rejected the request"),
+        Phrase("Check model, extra_body and quirks against the provider's manual."),
+    )
+    UNUSABLE = (
+        Phrase("gave an unusable answer"),
+        Phrase("Check that base_url is the API's address, and that `api` is its kind."),
+    )
+    OVERFLOW = (Phrase("found the prompt too long"), Phrase("Lower context_tokens to the model's real window."))
+    MODERATED = (Phrase("blocked the content"), Phrase("Reword the message."))
 
     @property
     def passes(self) -> bool:
@@ -116,12 +130,12 @@ def check_ending(reason: str) -> bool:
     for cause, pattern in _BAD_ENDINGS.items():
         # Gemini adds its own word, as in "content_filter: PROHIBITED_CONTENT".
         if re.match(pattern, reason, re.IGNORECASE):
-            raise Failure(cause, f"it stopped with {reason[:100]!r}")
+            raise Failure(cause, Phrase("it stopped with {reason!r}", reason=reason[:100]).en)
     return reason.lower() in _CUT_SHORT
 
 
 def too_long() -> Failure:
-    return Failure(Cause.UNUSABLE, "the response is far longer than any answer")
+    return Failure(Cause.UNUSABLE, Phrase("the response is far longer than any answer").en)
 
 
 def joined(first: Part, more: Part) -> Part:

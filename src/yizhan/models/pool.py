@@ -9,6 +9,7 @@ from yizhan.config.models import ModelSettings
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.core.model import (
     Completion,
     ContextOverflow,
@@ -87,8 +88,10 @@ class ModelPool:
         try:
             return sorted(await provider.listed(), key=lambda model: model.name)
         except Failure as failure:
-            what = f"The provider's list of models could not be read ({failure.detail})."
-            raise Problem(what, next_step=f"{failure.cause.value[1]} Or type the model's name.") from None
+            what = Phrase("The provider's list of models could not be read ({detail:phrase}).", detail=failure.detail)
+            raise Problem(
+                what, next_step=Phrase("{value:phrase} Or type the model's name.", value=failure.cause.value[1])
+            ) from None
 
     def health(self) -> list[ModelHealth]:
         """What this process has seen of each model. Makes no request."""
@@ -110,7 +113,7 @@ class ModelPool:
     ) -> Completion | None:
         for provider in providers:
             if (fitted := self._fitted(request, provider.settings)) is None:
-                failures[provider] = Failure(Cause.OVERFLOW, "by its context_tokens")
+                failures[provider] = Failure(Cause.OVERFLOW, Phrase("by its context_tokens").en)
                 continue
             try:
                 return await provider.complete(fitted, on_text, patience, self.shared_limit)
@@ -153,7 +156,7 @@ class ModelPool:
         for model in self._built_from:
             if model.name == name:
                 raise self._unknown_api(model)
-        raise Problem(f"There is no model named {name!r}.", next_step="Add it under `models` in config.yaml.")
+        raise Problem("There is no model named {name!r}.", next_step="Add it under `models` in config.yaml.", name=name)
 
     def _providers(self) -> dict[str, Provider]:
         """Leaves out a model whose API is unknown."""
@@ -172,8 +175,11 @@ class ModelPool:
 
     def _unknown_api(self, model: ModelSettings) -> ModelRefused:
         return ModelRefused(
-            f"The model {model.name!r} has `api: {model.api}`, which is not known.",
-            next_step=f"Use one of {', '.join([*BUILT_IN, *self._apis])}, or install the plugin that adds it.",
+            "The model {name!r} has `api: {api}`, which is not known.",
+            next_step="Use one of {value:phrase}, or install the plugin that adds it.",
+            name=model.name,
+            api=model.api,
+            value=", ".join([*BUILT_IN, *self._apis]),
         )
 
 
@@ -184,8 +190,9 @@ def _tokens_in(request: ModelRequest) -> int:
 
 def _unpriced(names: list[str]) -> ModelRefused:
     return ModelRefused(
-        f"`budget` caps cost, so a model with no `price` is not called: {', '.join(names)}.",
-        next_step="Give it a `price` ({input: 0, output: 0} if it is free), or cap tokens instead.",
+        "`budget` caps cost, so a model with no `price` is not called: {names}.",
+        next_step="Give it a `price` ({{input: 0, output: 0}} if it is free), or cap tokens instead.",
+        names=", ".join(names),
     )
 
 

@@ -103,5 +103,7 @@ PRESETS = {preset.name: preset for preset in _PRESETS}
 
 def preset_named(name: str) -> Preset:
     if name.lower() not in PRESETS:
-        raise Problem(f"There is no preset {name!r}.", next_step=f"Use one of: {', '.join(PRESETS)}.")
+        raise Problem(
+            "There is no preset {name!r}.", next_step="Use one of: {presets}.", name=name, presets=", ".join(PRESETS)
+        )
     return PRESETS[name.lower()]

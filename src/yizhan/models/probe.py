@@ -4,6 +4,7 @@ import difflib
 from dataclasses import dataclass, replace
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase, sentences
 from yizhan.core.model import ModelRequest
 from yizhan.models.apis.responses import ResponsesApi
 from yizhan.models.failures import Cause, Failure
@@ -13,6 +14,9 @@ from yizhan.models.provider import Provider
 NAMES_OFFERED = 8
 _PARAMETERS = {"type": "object", "properties": {"room": {"type": "string"}}, "required": ["room"]}
 _TOOL = {"name": "room_temperature", "description": "Read a room's thermometer.", "parameters": _PARAMETERS}
+_WITHOUT_TOOLS = Phrase(
+    "{answers:phrase}, but {how:phrase}. It can answer from documents, but may not search again, remind or act."
+)
 _ASK = ModelRequest(
     [{"role": "user", "content": "Call room_temperature for the kitchen, then tell me the reading in a few words."}],
     [{"type": "function", "function": _TOOL}],
@@ -38,19 +42,23 @@ async def probe(provider: Provider) -> ProbeResult:
             else:
                 await provider.attempt(_ASK_LITTLE, key)
         except Failure as failure:
-            which = f" That was key {number} of {len(keys)}." if len(keys) > 1 else ""
+            which = Phrase("That was key {number} of {count}.", number=number, count=len(keys))
+            what = Phrase(provider.describe(failure))
             next_step = await _names_offered(provider, failure) or failure.cause.value[1]
-            raise Problem(provider.describe(failure) + which, next_step=next_step) from None
-    text = f"{settings.model} answers" + (f" with all {len(keys)} keys" if len(keys) > 1 else "")
+            raise Problem(sentences(what, which) if len(keys) > 1 else what, next_step=next_step) from None
+    if len(keys) > 1:
+        answers = Phrase("{model} answers with all {count} keys", model=settings.model, count=len(keys))
+    else:
+        answers = Phrase("{model} answers", model=settings.model)
     if called:
-        text += ", and calls tools."
+        said = [Phrase("{answers:phrase}, and calls tools.", answers=answers)]
     else:
         refused = "no_tools" in provider.dialect.quirks
-        how = "its server takes no tools" if refused else "it did not call a tool when asked"
-        text += f", but {how}. It can answer from documents, but may not search again, remind or act."
+        how = Phrase("its server takes no tools" if refused else "it did not call a tool when asked")
+        said = [_WITHOUT_TOOLS.filled(answers=answers, how=how)]
     if provider.dialect.api is ResponsesApi and settings.api == "chat":
-        text += " It needs the Responses API: `api: responses` saves a refused request at each start."
-    return ProbeResult(text, called)
+        said.append(Phrase("It needs the Responses API: `api: responses` saves a refused request at each start."))
+    return ProbeResult(sentences(*said).en, called)
 
 
 async def _calls_the_tool(provider: Provider, key: Key) -> bool:
@@ -73,4 +81,8 @@ async def _names_offered(provider: Provider, failure: Failure) -> str:
     if not names or provider.settings.model in names:
         return ""
     nearest = difflib.get_close_matches(provider.settings.model, names, NAMES_OFFERED, cutoff=0)
-    return f"The provider does not list {provider.settings.model!r}. Set `model` to one such as: {', '.join(nearest)}."
+    return Phrase(
+        "The provider does not list {model!r}. Set `model` to one such as: {nearest}.",
+        model=provider.settings.model,
+        nearest=", ".join(nearest),
+    ).en

@@ -11,6 +11,7 @@ import aiohttp
 
 from yizhan.config.models import ModelSettings
 from yizhan.core.clock import Clock
+from yizhan.core.language import Phrase
 from yizhan.core.model import Completion, ModelRequest, OnText
 from yizhan.core.secrets import Secrets
 from yizhan.models.api import ListedModel, ModelApi
@@ -117,7 +118,12 @@ class Provider:
         raise failure
 
     def describe(self, failure: Failure) -> str:
-        return f"The model {self.settings.name!r} {failure.cause.value[0]} ({failure.detail})."
+        return Phrase(
+            "The model {name!r} {what:phrase} ({detail:phrase}).",
+            name=self.settings.name,
+            what=failure.cause.value[0],
+            detail=failure.detail,
+        ).en
 
     def health(self) -> ModelHealth:
         failing = [key for key in self.ring.keys if key.rest.reason]
@@ -147,7 +153,7 @@ class Provider:
             reason = best.reason
         else:
             reason = self._rest.reason if opens == self._rest.until else None
-        reason = reason or Failure(Cause.RATE_LIMIT, "background work is paused")
+        reason = reason or Failure(Cause.RATE_LIMIT, Phrase("background work is paused").en)
         raise Failure(reason.cause, reason.detail, max(0.0, max(opens, best.until) - now))
 
     def _note(self, failure: Failure, key: Key) -> None:

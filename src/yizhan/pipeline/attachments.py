@@ -68,7 +68,8 @@ class Attachments:
             return turn, Outcome(verdict, UNREADABLE.say(turn.language), steps=tuple(problems))
         text = self.hooks.masked("\n".join([turn.text, *parts]).strip())
         spoken = "\n".join(part for part, each in zip(parts, attachments, strict=True) if each.kind == "voice")
-        return replace(turn, text=text, language=language_of(turn.text or spoken, turn.language)), None
+        language = turn.asker.language or language_of(turn.text or spoken, turn.language)
+        return replace(turn, text=text, language=language), None
 
     async def bytes_of(self, turn: Turn, attachment: Attachment) -> bytes:
         """For a feature that needs the file itself. Raises Problem."""
@@ -83,5 +84,5 @@ class Attachments:
     async def _download(self, channel_id: str, attachment: Attachment, max_bytes: int) -> bytes:
         channel = self.channels.get(channel_id)
         if not isinstance(channel, Downloads):
-            raise Problem(f"The channel {channel_id} cannot fetch files just now.")
+            raise Problem("The channel {channel_id} cannot fetch files just now.", channel_id=channel_id)
         return await channel.download(attachment, max_bytes=max_bytes)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from yizhan.config.settings import Settings
-from yizhan.core.language import language_of
+from yizhan.core.language import reply_language
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
@@ -36,7 +36,7 @@ def turn_of(db: Db, settings: Settings, burst: tuple[Message, ...], now: float) 
         text="/stop" if burst[0].stops else text,
         asker=asker,
         readers=readers_of(settings, chat, asker),
-        language=language_of(text, chat.language or settings.language),
+        language=asker.language or reply_language(text, chat.language, settings.language),
         now=now,
         expected=ExpectedReply(*expected) if expected else None,
         previous=_previous_question(db, chat, burst[0]),

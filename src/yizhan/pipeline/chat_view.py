@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.core.readers import OPERATOR, Person, Readers
 from yizhan.core.sources import Entry
 from yizhan.db.connection import Db
@@ -15,7 +16,7 @@ from yizhan.pipeline.tables.messages import END, Message
 
 WRITTEN_BY = "staff"
 """The detail that names the member of staff who wrote a reply."""
-NO_TAKEOVER = "Stepping into a chat needs the handoff plugin, which is not running."
+NO_TAKEOVER = Phrase("Stepping into a chat needs the handoff plugin, which is not running.")
 
 
 @dataclass(frozen=True)

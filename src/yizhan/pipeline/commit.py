@@ -87,7 +87,6 @@ def record_trace(db: Db, chat: str, asker: str, outcome: Outcome, now: float, se
         verdict=outcome.verdict.kind,
         code=outcome.verdict.code,
         reason=outcome.verdict.reason.en,
-        reason_zh=outcome.verdict.reason.say("zh"),
         sources=list(map(_cited, outcome.sources)),
         steps=[
             {"kind": s.kind, "text": s.text, "audience": None if s.audience is None else sorted(s.audience)}

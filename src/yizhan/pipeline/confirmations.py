@@ -19,7 +19,9 @@ from yizhan.pipeline.turn import ExpectedReply, Outcome, TraceStep, Turn
 NOT_DONE = Phrase(
     "No {noun} was saved or changed just now. If you wanted that, please say it again in a short sentence."
 )
-CLAIM_REMOVED = TraceStep("review", "the model spoke of a change that was not made, and those words were removed")
+CLAIM_REMOVED = TraceStep(
+    "review", Phrase("the model spoke of a change that was not made, and those words were removed").en
+)
 
 _SENTENCE = re.compile(r"(?:[^.!?。！？\n]|\.(?=\S))*(?:[.!?。！？]+ *|\n|$)")
 _HEDGED = re.compile(

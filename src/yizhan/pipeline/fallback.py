@@ -48,7 +48,7 @@ def without_model(turn: Turn, quoted: Outcome, error: ModelError, ran: Sequence[
         paragraphs.append(ALREADY_RAN.say(turn.language, tools=escape(", ".join(ran))))
     return replace(
         quoted,
-        verdict=quoted.verdict.amended(Phrase("{reason}; no model could be used")),
+        verdict=quoted.verdict.amended(Phrase("{reason:phrase}; no model could be used")),
         text="\n\n".join(paragraphs),
         steps=(*quoted.steps, TraceStep("model", str(error), OPERATOR_ONLY)),
         effects=(*quoted.effects, lambda db: steps.clear(db, turn.key)),

@@ -9,6 +9,7 @@ from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.channel import ListsMembers, Members
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
+from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.identity.directory import group_chat_readers, members_of, readers_of
@@ -68,7 +69,10 @@ class GroupMembership:
         confirmed = set(self.settings().people.chats.get(chat.id, ())) - chat.unconfirmed
         if not chat.unconfirmed or provenance.is_visible_to(group_chat_readers(chat, confirmed), current):
             return None
-        return f"the platform did not confirm that everyone in the chat is in {', '.join(sorted(chat.unconfirmed))}"
+        return Phrase(
+            "the platform did not confirm that everyone in the chat is in {unconfirmed}",
+            unconfirmed=", ".join(sorted(chat.unconfirmed)),
+        ).en
 
     async def recheck(self, job: Job[RecheckMembers]) -> None:
         if self._is_listed(chat := await self.store.read(chats.get, job.work.chat)):
@@ -83,7 +87,9 @@ class GroupMembership:
             members = await self._members(chat, sorted(set().union(*accounts.values())))
             doubts = {group: _doubt(chat, members, ids) for group, ids in accounts.items()} if members else {}
         except Exception as error:  # noqa: BLE001 (a channel is supervised here)
-            doubts = dict.fromkeys(accounts, f"its members could not be listed. {describe(error)}")
+            doubts = dict.fromkeys(
+                accounts, Phrase("its members could not be listed. {reason:phrase}", reason=describe(error)).en
+            )
         unconfirmed = frozenset(group for group, doubt in doubts.items() if doubt)
         for group in sorted(unconfirmed - chat.unconfirmed):
             log.warning("What is for %s is no longer said in %s: %s", group, chat.id, doubts[group])
@@ -95,7 +101,7 @@ class GroupMembership:
         """None if its platform has no way to tell."""
         channel, now = self.channels.get(chat.channel), self.clock.now()
         if channel is None:
-            raise Problem(f"The channel {chat.channel} is not running.")
+            raise Problem("The channel {channel} is not running.", channel=chat.channel)
         if not isinstance(channel, ListsMembers):
             return None
         if chat.id not in self._recent or not 0 <= now - self._recent[chat.id][0] < FRESH_SECONDS:
@@ -117,9 +123,12 @@ def _accounts_by_group(db: Db, settings: Settings, chat: Chat) -> dict[str, set[
 def _doubt(chat: Chat, members: Members, in_group: set[str]) -> str:
     """Empty if there is none."""
     if outsiders := sorted(set(members.ids) - in_group):
-        return f"{', '.join(f'{chat.channel}:{each}' for each in outsiders[:MOST_NAMED])} in it may not read that."
+        return Phrase(
+            "{outsiders} in it may not read that.",
+            outsiders=", ".join(f"{chat.channel}:{each}" for each in outsiders[:MOST_NAMED]),
+        ).en
     if not members.complete or not members.ids:
-        return "it has members who are not in that group, or whom the platform does not name."
+        return Phrase("it has members who are not in that group, or whom the platform does not name.").en
     return ""
 
 

@@ -52,7 +52,7 @@ def keep_addressed(db: Db, rest: Sequence[Message]) -> None:
 def _only(turn: Turn, said: Sequence[Message]) -> Turn:
     text = text_of(said)
     part = tuple(map(_addressed, said) if turn.chat.is_group else said)
-    return replace(turn, messages=part, text=text, language=language_of(text, turn.language))
+    return replace(turn, messages=part, text=text, language=turn.asker.language or language_of(text, turn.language))
 
 
 def _addressed(message: Message) -> Message:

@@ -8,7 +8,7 @@ from yizhan.pipeline.attachments import MOST_ATTACHMENTS
 from yizhan.pipeline.build_turn import LONGEST_TEXT
 from yizhan.pipeline.turn import Outcome, TraceStep, Turn
 
-SHORTENED = TraceStep("cut", "the message was too long for the model, which read only its start")
+SHORTENED = TraceStep("cut", Phrase("the message was too long for the model, which read only its start").en)
 
 TOO_LONG = Phrase("Your message is over {most:,} characters, and I read only that many. Send the rest separately.")
 TOO_LONG_FOR_MODEL = Phrase(

@@ -20,6 +20,32 @@ VERDICTS = {
     "held": Phrase("Waiting for a person: {reason}"),
     "ignored": Phrase("Not answered: {reason}"),
 }
+COULD_NOT = Phrase("Replied, but could not finish: {reason}")
+STEPS = {
+    "cut": Phrase("cut: {text}", context="a step"),
+    "media": Phrase("media: {text}", context="a step"),
+    "model": Phrase("model: {text}", context="a step"),
+    "notes": Phrase("notes: {text}", context="a step"),
+    "pattern": Phrase("pattern: {text}", context="a step"),
+    "readers": Phrase("readers: {text}", context="a step"),
+    "review": Phrase("review: {text}", context="a step"),
+    "route": Phrase("route: {text}", context="a step"),
+    "rule": Phrase("rule: {text}", context="a step"),
+    "search": Phrase("search: {text}", context="a step"),
+    "shown": Phrase("shown: {text}", context="a step"),
+    "steer": Phrase("steer: {text}", context="a step"),
+    "tool": Phrase("tool: {text}", context="a step"),
+}
+QUOTED_STEPS = ("pattern", "shown")
+"""Their text is somebody's own."""
+STATES = {
+    "queued": Phrase("queued", context="delivery"),
+    "sending": Phrase("sending", context="delivery"),
+    "held": Phrase("held", context="delivery"),
+    "sent": Phrase("sent", context="delivery"),
+    "failed": Phrase("failed", context="delivery"),
+    "recalled": Phrase("recalled", context="delivery"),
+}
 SOURCE = Phrase("Source: {place}")
 HIDDEN = Phrase("The rest is not for this chat, or has been removed.")
 COST = Phrase("Model calls: {calls}; tokens: {prompt} in ({cached} cached), {completion} out; cost: {cost}")
@@ -29,23 +55,33 @@ DELIVERY = Phrase("Delivery: {states}")
 
 def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[str]:
     """Lines of plain text, holding only what these readers may see now."""
-    verdict = "ignored" if trace.category == "failed" else trace.verdict
-    lines = [VERDICTS[verdict].say(language, reason=trace.reason_in(language))]
+    # A reply that only reports a limit or an unreadable file is neither an answer nor silence.
+    heading = COULD_NOT if trace.category == "failed" and trace.verdict != "ignored" else VERDICTS[trace.verdict]
+    lines = [heading.say(language, reason=trace.reason_in(language))]
     provenance = Provenance.from_json(trace.grounds)
     if readers.unrestricted or provenance.is_visible_to(readers, entries.audiences(db, sorted(provenance.entries))):
         places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
         lines += [SOURCE.say(language, place=place) for place in places]
         steps = (step for step in trace.steps if step["audience"] is None or readers.may_see(step["audience"]))
-        lines += [f"{step['kind']}: {step['text']}" for step in steps]
+        lines += [_step(step["kind"], step["text"], language) for step in steps]
     else:
         lines.append(HIDDEN.say(language))
     spent = {"prompt": trace.prompt_tokens, "cached": trace.cached_tokens, "completion": trace.completion_tokens}
     cost = describe_cost(trace.cost, trace.unpriced_calls, language)
     lines.append((COST if trace.model_calls else NO_MODEL).say(language, calls=trace.model_calls, cost=cost, **spent))
     replies = [m for m in messages.of_trace(db, trace.id) if m.role == "assistant"]
-    if states := ", ".join(reply.details.get("called_off", reply.state) for reply in replies):
+    if states := ", ".join(_delivery(reply).say(language) for reply in replies):
         lines.append(DELIVERY.say(language, states=states))
     return lines
+
+
+def _step(kind: str, text: str, language: Language) -> str:
+    text = text if kind in QUOTED_STEPS else Phrase(text).say(language)
+    return STEPS[kind].say(language, text=text) if kind in STEPS else f"{kind}: {text}"
+
+
+def _delivery(reply: messages.Message) -> Phrase:
+    return Phrase(reply.details["called_off"]) if "called_off" in reply.details else STATES[reply.state]
 
 
 def why_command(store: Store) -> Command:

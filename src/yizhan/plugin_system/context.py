@@ -67,4 +67,4 @@ class Context:
         """What a plugin that is named in `requires` provides."""
         if found := self.hooks.provided(kind):
             return found[0]
-        raise Problem(f"No running plugin provides {kind.__name__}.", next_step="See `yizhan plugin list`.")
+        raise Problem("No running plugin provides {name}.", next_step="See `yizhan plugin list`.", name=kind.__name__)

@@ -16,6 +16,7 @@ from yizhan.config.loading import PluginSections
 from yizhan.config.settings import Settings
 from yizhan.core.catalogues import add_folder
 from yizhan.core.errors import Problem, describe
+from yizhan.core.language import Phrase
 from yizhan.plugin_system.manifest import Plugin
 
 GROUP = "yizhan.plugins"
@@ -61,7 +62,9 @@ def installed_plugins() -> InstalledPlugins:
     found: dict[str, InstalledPlugin] = {}
     for name, target in targets:
         if name in found:
-            found[target] = InstalledPlugin(Plugin(target), "", problem=f"The name {name} is taken. Uninstall it.")
+            found[target] = InstalledPlugin(
+                Plugin(target), "", problem=Phrase("The name {name} is taken. Uninstall it.", name=name).en
+            )
         else:
             found[name] = import_plugin(name, target, found)
     return found
@@ -76,11 +79,21 @@ def import_plugin(name: str, target: str, others: InstalledPlugins) -> Installed
             add_folder(Path(spec.origin).parent)
         manifest = plugin.load(target)
         if not isinstance(manifest, Plugin) or manifest.name != name:
-            raise Problem(f"{target} is not a Plugin named {name!r}.", next_step="Give the entry point its name.")
+            raise Problem(
+                "{target} is not a Plugin named {name!r}.",
+                next_step="Give the entry point its name.",
+                target=target,
+                name=name,
+            )
         taken = {*Settings.model_fields, *config_sections(others)}
         if clashes := sorted(taken.intersection(manifest.config)):
             unkeyed = replace(plugin, manifest=replace(manifest, config={}))
-            return replace(unkeyed, problem=f"The config key `{clashes[0]}` is taken. Its author must choose another.")
+            return replace(
+                unkeyed,
+                problem=Phrase(
+                    "The config key `{clashes}` is taken. Its author must choose another.", clashes=clashes[0]
+                ).en,
+            )
         plugin = replace(plugin, manifest=manifest)
         return plugin.with_sections()
     except (Exception, SystemExit) as error:  # noqa: BLE001 (a plugin is supervised here)

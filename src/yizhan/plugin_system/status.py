@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from yizhan.core.errors import Problem, describe
+from yizhan.core.language import Phrase
 from yizhan.db.database import DatabaseDown
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.discovery import InstalledPlugins
@@ -15,8 +16,10 @@ log = logging.getLogger(__name__)
 class GuardFailed(Problem):
     def __init__(self, name: str, failed: dict[str, str]) -> None:
         super().__init__(
-            f"The plugin {name} guards access, and could not be loaded. {failed[name]}",
+            "The plugin {name} guards access, and could not be loaded. {failed:phrase}",
             next_step="Mend it, or add it to plugins.disabled to run without what it guards.",
+            name=name,
+            failed=failed[name],
         )
         self.failed = failed
 
@@ -32,7 +35,9 @@ def switched_off(plugins: InstalledPlugins, disabled: Collection[str]) -> dict[s
     }:
         causes |= more
     return {
-        name: "It is in plugins.disabled." if name == cause else f"It requires {cause}, which is in plugins.disabled."
+        name: Phrase("It is in plugins.disabled.").en
+        if name == cause
+        else Phrase("It requires {name}, which is in plugins.disabled.", name=cause).en
         for name, cause in causes.items()
     }
 

@@ -42,13 +42,19 @@ def _schema_of(plugin: InstalledPlugin, target: str) -> PluginSchema:
             if isinstance(each, Table) and each.metadata is not metadata:
                 if "policy" not in each.info:
                     raise Problem(
-                        f"The table {each.name} does not say whose its rows are, or how they are rewound.",
+                        "The table {name} does not say whose its rows are, or how they are rewound.",
                         next_step="Its author must make it with yizhan.plugin.table.",
+                        name=each.name,
                     )
                 if each.info["module"] == module.__name__:
                     tables[each.name] = each
     migrations = sorted(plugin.folder.glob("migrations/[0-9]*.py")) if plugin.folder else []
     for number, path in enumerate(migrations, 1):
         if not path.name.startswith(f"{number:04}_"):
-            raise Problem(f"The migration {path.name} is misnumbered.", next_step=f"Name it {number:04}_name.py.")
+            raise Problem(
+                "The migration {name} is misnumbered.",
+                next_step="Name it {number:04}_name.py.",
+                name=path.name,
+                number=number,
+            )
     return PluginSchema(plugin.manifest.name, list(tables.values()), migrations)

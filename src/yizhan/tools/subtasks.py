@@ -119,7 +119,11 @@ def _start(db: Db, call: Call, task: str) -> int:
     if turn.key.startswith(KEY_PREFIX):
         raise PublicError("A subtask cannot start another.", next_step="Do the work yourself.")
     if len(subtasks.running(db, turn.asker.identities)) >= MOST_RUNNING:
-        raise PublicError(f"{MOST_RUNNING} subtasks are running already.", next_step="Wait for one, or stop one.")
+        raise PublicError(
+            "{most_running} subtasks are running already.",
+            next_step="Wait for one, or stop one.",
+            most_running=MOST_RUNNING,
+        )
     if not turn.chat.is_group:
         # It may have been moved here from a group, whose own talk a direct chat's reader is not known to share.
         kept = {each if turn.asker.readers.may_see(each) else turn.asker.audience for each in provenance.audiences}
@@ -133,7 +137,7 @@ def _start(db: Db, call: Call, task: str) -> int:
 def _theirs(db: Db, turn: Turn, number: int) -> Subtask:
     found = subtasks.get(db, number)
     if found is None or found.person not in turn.asker.identities or found.state != "running":
-        raise PublicError(f"The asker has no running subtask {number}.", next_step="Use list_subtasks.")
+        raise PublicError("The asker has no running subtask {number}.", next_step="Use list_subtasks.", number=number)
     return found
 
 

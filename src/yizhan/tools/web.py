@@ -12,6 +12,7 @@ from pydantic import Field, SecretStr
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.bodies import read_object
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.core.readers import EVERYONE
 from yizhan.tools.tool import Call, Effect, Outgoing, PublicError, Result, Tool, ToolError, Who, tool
 
@@ -51,12 +52,17 @@ class Service:
         try:
             async with self.http.request(method, url, params=query, headers=headers, **sent) as response:
                 if response.status != 200:
-                    raise PublicError(f"{self.name} answered HTTP {response.status}.", next_step=remedy)
+                    raise PublicError(
+                        Phrase("{name} answered HTTP {status}.", name=self.name, status=response.status),
+                        next_step=remedy,
+                    )
                 answer = await read_object(response.content.iter_any())
         except (aiohttp.ClientError, ValueError) as error:
-            raise PublicError(f"{self.name} gave no answer ({type(error).__name__}).", next_step=remedy) from None
+            raise PublicError(
+                Phrase("{name} gave no answer ({name2}).", name=self.name, name2=type(error).__name__), next_step=remedy
+            ) from None
         if answer is None:
-            raise PublicError(f"{self.name} gave an answer that could not be read.", next_step=remedy)
+            raise PublicError(Phrase("{name} gave an answer that could not be read.", name=self.name), next_step=remedy)
         return answer
 
 

@@ -47,25 +47,28 @@ def identity_of(name: str) -> str:
 def named(db: Db, name: str) -> Account:
     account = accounts.get(db, name)
     if account is None:
-        raise Problem(f"There is no account {name!r}.", next_step="`yizhan account list` shows them all.")
+        raise Problem("There is no account {name!r}.", next_step="`yizhan account list` shows them all.", name=name)
     return account
 
 
 def add(db: Db, name: str, role: Role, now: float) -> None:
     if not re.fullmatch(NAME, name):
         raise Problem(
-            f"{name!r} cannot be an account's name.",
+            "{name!r} cannot be an account's name.",
             next_step="Use up to 40 lower-case letters, digits, dots, hyphens and underscores.",
+            name=name,
         )
     if not accounts.add(db, name, role, now):
-        raise Problem(f"The name {name!r} is taken, or was by a removed account.", next_step="Choose another.")
+        raise Problem(
+            "The name {name!r} is taken, or was by a removed account.", next_step="Choose another.", name=name
+        )
     people.set_owner(db, identity_of(name), role == "owner")
 
 
 def set_role(db: Db, name: str, role: Role | None) -> None:
     named(db, name)
     if role != "owner" and [owner.name for owner in accounts.owners(db)] == [name]:
-        raise Problem(f"{name} is the only owner.", next_step="Make another owner first.")
+        raise Problem("{name} is the only owner.", next_step="Make another owner first.", name=name)
     accounts.set_role(db, name, role)
     people.set_owner(db, identity_of(name), role == "owner")
 
@@ -98,7 +101,7 @@ def issue(db: Db, name: str, kind: Kind, now: float, label: str = "", *, seconds
     """Returns a new secret, of which only the hash is kept. A link replaces the account's earlier one."""
     named(db, name)
     if people.has_departed(db, identity_of(name)):
-        raise Departed(f"A directory says that {name} has left.", next_step="An owner can let them back in.")
+        raise Departed("A directory says that {name} has left.", next_step="An owner can let them back in.", name=name)
     if kind == "link":
         accounts.revoke_all(db, name, "link")
     secret, lifetime = f"yz_{secrets.token_urlsafe(32)}", seconds or LIFETIMES[kind]
@@ -118,7 +121,7 @@ def issue_token(db: Db, name: str, now: float, label: str, key: str) -> str:
 
 def revoke_token(db: Db, token: int, account: str | None = None) -> None:
     if not accounts.revoke(db, token, "token", account):
-        raise Problem(f"There is no token {token}.", next_step="It may have been revoked already.")
+        raise Problem("There is no token {token}.", next_step="It may have been revoked already.", token=token)
 
 
 def caller_of(db: Db, secret: str, kind: Kind, now: float) -> Caller | None:

@@ -11,6 +11,7 @@ from fastapi import APIRouter, FastAPI
 from fastapi.routing import APIRoute, APIWebSocketRoute
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.discovery import InstalledPlugins
 from yizhan.plugin_system.manifest import Page, PageGroup
@@ -36,7 +37,7 @@ def build_app(host: Host) -> FastAPI:
     app.state.site = AppContext(host, Passwords(), pages)
     app.state.page_files = _page_files(host, pages)
     app.state.health_check = health.HealthCheck()
-    explain_errors(app, host.main.secrets)
+    explain_errors(app, host.main.secrets, host.main.settings.path.parent)
     app.add_middleware(SecurityMiddleware, settings=host.main.settings)
     app.add_middleware(LanguageMiddleware)
     return app
@@ -50,9 +51,9 @@ def gather_routes(main: Context, plugins: InstalledPlugins) -> tuple[list[Route]
     pages = [module.PAGE for module in own]
     for name in main.running:
         manifest = plugins[name].manifest
-        with supervised(main, name, "Its routes and pages are left out."):
+        with supervised(main, name, Phrase("Its routes and pages are left out.").en):
             for taken in {page.name for page in pages} & {page.name for page in manifest.pages}:
-                raise Problem(f"The page {taken} is taken.", next_step="Rename it.")
+                raise Problem("The page {taken} is taken.", next_step="Rename it.", taken=taken)
             served += _checked(plugins[name].load(manifest.routes), served) if manifest.routes else []
             pages += manifest.pages
         if manifest.guards_access and name in main.failed:
@@ -77,7 +78,9 @@ def _checked(router: APIRouter, earlier: Sequence[Route]) -> list[Route]:
         for other in earlier:
             if other.path_regex.match(route.path) and getattr(route, "methods", {""}) & getattr(other, "methods", {""}):
                 raise Problem(
-                    f"The route {route.path} is taken.", next_step="Begin it with /api/ and the plugin's name."
+                    "The route {path} is taken.",
+                    next_step="Begin it with /api/ and the plugin's name.",
+                    path=route.path,
                 )
         checked.append(route)
     return checked

@@ -6,6 +6,8 @@ from typing import Literal
 from yizhan.channels.registry import channel_type
 from yizhan.config.channels import ChannelSettings
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
+from yizhan.web.labels import label_of
 
 Kind = Literal["text", "secret", "number", "switch", "choice"]
 KINDS: dict[str, Kind] = {"string": "text", "integer": "number", "number": "number", "boolean": "switch"}
@@ -14,6 +16,7 @@ KINDS: dict[str, Kind] = {"string": "text", "integer": "number", "number": "numb
 @dataclass(frozen=True)
 class ChannelField:
     name: str
+    label: Phrase
     kind: Kind
     required: bool
     default: str | bool | int | float | None
@@ -35,6 +38,6 @@ def _field(name: str, spec: Json, *, required: bool) -> ChannelField | None:
     if shape.get("type") not in KINDS:
         return None
     if shape.get("format") == "password":
-        return ChannelField(name, "secret", required, None, [], spec.get("link", ""))
+        return ChannelField(name, label_of(name), "secret", required, None, [], spec.get("link", ""))
     kind = "choice" if "enum" in shape else KINDS[shape["type"]]
-    return ChannelField(name, kind, required, spec.get("default"), shape.get("enum", []))
+    return ChannelField(name, label_of(name), kind, required, spec.get("default"), shape.get("enum", []))

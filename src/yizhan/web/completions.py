@@ -18,6 +18,7 @@ from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.identity.end_users import end_user
 from yizhan.jobs import work as jobs
@@ -90,7 +91,7 @@ async def list_models(ctx: Member) -> Json:
 async def read_model(ctx: Member, name: str) -> Json:
     """The one model, `yizhan`."""
     if name != MODEL:
-        raise HTTPException(404, f"There is no such model. The only one is {MODEL}.")
+        raise HTTPException(404, Phrase("There is no such model. The only one is {model}.", model=MODEL))
     return MODEL_OBJECT
 
 
@@ -131,9 +132,17 @@ def _transcript(said: list[Said], mask: Callable[[str], str]) -> Transcript:
         raise Problem("There is nothing to answer.", next_step="End `messages` with a user's message that has text.")
     instructions = "\n\n".join(text for role, text in earlier if role in SYSTEM_ROLES and text)
     if len(instructions) > LONGEST_TEXT:
-        raise Problem(f"The system messages have over {LONGEST_TEXT:,} characters.", next_step="Shorten them.")
+        raise Problem(
+            "The system messages have over {longest_text:,} characters.",
+            next_step="Shorten them.",
+            longest_text=LONGEST_TEXT,
+        )
     if len(question) + sum(len(text) for _, text in earlier) > LONGEST_MESSAGES:
-        raise Problem(f"The messages have over {LONGEST_MESSAGES:,} characters.", next_step="Start a new chat.")
+        raise Problem(
+            "The messages have over {longest_messages:,} characters.",
+            next_step="Start a new chat.",
+            longest_messages=LONGEST_MESSAGES,
+        )
     # Masked as the stored messages were, so that the model sees no more of them this time.
     history = [
         Line("user", mask(text)) if role == "user" else Line("assistant", text)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
@@ -14,10 +15,17 @@ from starlette.types import ASGIApp
 from starlette.websockets import WebSocketClose
 
 from yizhan.core.errors import Problem
-from yizhan.core.language import Phrase, request_language
+from yizhan.core.language import Phrase, request_language, verbatim
 from yizhan.core.secrets import Secrets
+from yizhan.core.validation import mistakes_in, refusal_of
 from yizhan.db.database import DatabaseDown
 from yizhan.web.throttle import Throttled
+
+_OF_THE_ROUTER = {
+    "Not Found": Phrase("There is nothing at this address."),
+    "Method Not Allowed": Phrase("This address does not take that kind of request."),
+    "There was an error parsing the body": Phrase("The request could not be read. Send it again."),
+}
 
 
 class Reason(BaseModel):
@@ -44,21 +52,37 @@ def refuse(
     return Response(json.dumps({"error": error}), status, headers, "application/json")
 
 
-def explain_errors(app: FastAPI, secrets: Secrets) -> None:
+def within_home(text: str, home: Path) -> str:
+    """Names the home's files as its owner knows them, without the server's path to it."""
+    return text.replace(f"{home}/", "")
+
+
+def _capitalised(sentence: str) -> str:
+    """Unless it begins with the name of a key."""
+    return sentence[:1].upper() + sentence[1:] if sentence.partition(" ")[0].isalpha() else sentence
+
+
+def explain_errors(app: FastAPI, secrets: Secrets, home: Path) -> None:
+    def said(phrase: Phrase) -> str:
+        return secrets.scrub(within_home(phrase.say(request_language.get()), home))
+
+    def refuse_problem(connection: HTTPConnection, status: int, problem: Problem) -> ASGIApp:
+        fields = {name: _capitalised(said(each)) for name, each in problem.fields.items()}
+        return refuse(connection, status, verbatim(said(problem.phrase)), fields=fields)
+
     async def explain(connection: Any, error: Exception) -> Any:
         match error:
             case HTTPException():
-                return refuse(connection, error.status_code, error.detail, error.headers)
+                words = _OF_THE_ROUTER.get(str(error.detail), error.detail)
+                return refuse(connection, error.status_code, words, error.headers)
             case RequestValidationError():
-                # Never the input itself, which may be a password.
-                faults = (f"{'.'.join(map(str, fault['loc'][1:]))}: {fault['msg']}." for fault in error.errors())
-                return refuse(connection, 422, " ".join(faults).removeprefix(": "))
+                # A place begins with the part of the request. One in broken JSON goes on with an offset.
+                found = (each | {"loc": each["loc"][1:] * (each["type"] != "json_invalid")} for each in error.errors())
+                return refuse_problem(connection, 422, refusal_of(mistakes_in(found)))
             case Throttled():
                 return refuse(connection, 429, error.phrase, {"Retry-After": str(error.seconds)})
             case Problem():
-                words = secrets.scrub(error.phrase.say(request_language.get()))
-                status = 503 if isinstance(error, DatabaseDown) else 400
-                return refuse(connection, status, words, fields={error.field: words} if error.field else None)
+                return refuse_problem(connection, 503 if isinstance(error, DatabaseDown) else 400, error)
             case _:
                 return refuse(connection, 400, "")
 

@@ -9,6 +9,7 @@ from fastapi import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from yizhan.core.language import Phrase
 from yizhan.identity.tables import audit
 from yizhan.identity.tables.accounts import Kind
 from yizhan.web import access
@@ -17,6 +18,8 @@ from yizhan.web.host import Host
 from yizhan.web.request_context import RequiredRole
 
 COOKIE = "yizhan_session"
+NEEDS_OWNER = Phrase("This needs the role owner. Ask an owner.")
+NEEDS_STAFF = Phrase("This needs the role staff. Ask an owner.")
 READING = ("GET", "HEAD")
 LARGEST_OPEN_BODY = 4 * 2**20
 LARGEST_BODY = 64 * 2**20
@@ -37,7 +40,7 @@ class GuardedRoute:
         if caller is None:
             raise HTTPException(401, "Sign in, or send an API token.", {"WWW-Authenticate": "Bearer"})
         if not caller.ranks_as(self.needs.role):
-            raise HTTPException(403, f"This needs the role {self.needs.role}. Ask an owner.")
+            raise HTTPException(403, NEEDS_OWNER if self.needs.role == "owner" else NEEDS_STAFF)
         connection.state.caller, connection.state.noted = caller, []
         if scope.get("method", "GET") not in READING:
             if caller.credential.kind == "session":
@@ -77,7 +80,10 @@ def _check_csrf(connection: HTTPConnection) -> None:
 
 
 def _capped(connection: HTTPConnection, receive: Receive, most: int) -> Receive:
-    too_large, received = HTTPException(413, f"That is too large. Send at most {most // 2**20} MB."), 0
+    too_large, received = (
+        HTTPException(413, Phrase("That is too large. Send at most {most} MB.", most=most // 2**20)),
+        0,
+    )
     if int(connection.headers.get("content-length", 0)) > most:
         raise too_large
 

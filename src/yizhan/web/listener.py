@@ -23,8 +23,11 @@ def bind(settings: WebSettings) -> socket.socket:
         return socket.create_server((settings.host, settings.port), family=family, backlog=1024)
     except OSError as error:
         raise Problem(
-            f"The web server cannot listen on {settings.host}, port {settings.port}: {error.strerror}.",
+            "The web server cannot listen on {host}, port {port}: {strerror}.",
             next_step="Stop whatever has the port, or change `web.port` (0 picks a free one) or `web.host`.",
+            host=settings.host,
+            port=settings.port,
+            strerror=error.strerror,
         ) from None
 
 

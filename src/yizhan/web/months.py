@@ -5,11 +5,17 @@ from typing import Annotated
 
 from fastapi import Query
 
+from yizhan.core.language import Phrase
 from yizhan.core.readers import Person
+from yizhan.core.validation import explained
 from yizhan.grammar.dates import Period, month_of
 
 Month = Annotated[
-    str, Query(pattern=r"^(2[0-9]{3}-(0[1-9]|1[0-2]))?$", description="Such as 2026-03. The default is this month.")
+    str,
+    Query(
+        pattern=explained(r"^(2[0-9]{3}-(0[1-9]|1[0-2]))?$", Phrase("write a month, such as 2027-03")),
+        description="Such as 2026-03. The default is this month.",
+    ),
 ]
 
 

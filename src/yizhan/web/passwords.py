@@ -17,7 +17,9 @@ class Passwords:
 
     async def hash(self, password: str) -> str:
         if len(password) < SHORTEST:
-            raise Problem("That password is too short.", next_step=f"Use {SHORTEST} characters or more.")
+            raise Problem(
+                "That password is too short.", next_step="Use {shortest} characters or more.", shortest=SHORTEST
+            )
         async with self._one_at_a_time:
             return await asyncio.to_thread(self._hasher.hash, password.encode(errors="replace"))
 

@@ -8,6 +8,7 @@ from fastapi import Depends, HTTPException, Query
 from starlette.requests import HTTPConnection
 
 from yizhan.config.home import MAIN_SPACE
+from yizhan.core.language import Phrase
 from yizhan.core.readers import Person
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -54,9 +55,12 @@ class RequestContext:
     async def store_of(self, space: str) -> Store:
         return (await self.host.space(space)).store
 
-    def note(self, detail: str) -> None:
-        """Adds to this change's line in the audit log, which has the path already. Never a secret."""
-        self.noted.append(detail)
+    def note(self, detail: str | Phrase) -> None:
+        """Adds to this change's line in the audit log, which has the path already. Never a secret.
+
+        Words of our own are a Phrase with the context `audit log`.
+        """
+        self.noted.append(str(detail))
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from yizhan.web.host import Host
 from yizhan.web.pages import PageFiles
 from yizhan.web.request_context import Anyone, Member, unaudited
 from yizhan.web.throttle import throttled
+from yizhan.web.trimmed import Trimmed
 
 BY_LINK, BY_PASSWORD = "link", "password"
 
@@ -27,17 +28,17 @@ router = APIRouter(prefix="/api/session", tags=["session"])
 
 
 class Login(BaseModel):
-    name: str = Field(max_length=100)
+    name: Trimmed = Field(max_length=100)
     password: str = Field(max_length=1000)
-    code: str = Field(default="", max_length=100, description="From the authenticator app, if the account has one.")
+    code: Trimmed = Field(default="", max_length=100, description="From the authenticator app, if the account has one.")
 
 
 class Link(BaseModel):
-    code: str = Field(max_length=100)
+    code: Trimmed = Field(max_length=100)
 
 
 class BrowserZone(BaseModel):
-    zone: str = Field(max_length=100, examples=["Europe/Berlin"])
+    zone: Trimmed = Field(max_length=100, examples=["Europe/Berlin"])
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,9 @@ async def sign_out(ctx: Member, response: Response) -> None:
 async def report_browser_zone(ctx: Member, browser: BrowserZone) -> None:
     """The account's time zone, unless its holder has chosen one with `/timezone`."""
     if not await asyncio.to_thread(is_zone, browser.zone):
-        raise Problem(f"There is no time zone {browser.zone!r}.", next_step="Use a name such as Europe/Berlin.")
+        raise Problem(
+            "There is no time zone {zone!r}.", next_step="Use a name such as Europe/Berlin.", zone=browser.zone
+        )
 
     def save(db: Db) -> None:
         before = ctx.person(db)

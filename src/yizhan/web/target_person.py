@@ -32,5 +32,9 @@ def resolve_person(db: Db, ctx: RequestContext, identity: str) -> Person:
     if not ctx.caller.ranks_as("owner"):
         raise HTTPException(403, "Only an owner can see another person's data.")
     if ":" not in identity:
-        raise Problem(f"{identity!r} is not an identity.", next_step="Write it as <channel id>:<user id>, like tg:42.")
+        raise Problem(
+            "{identity!r} is not an identity.",
+            next_step="Write it as <channel id>:<user id>, like tg:42.",
+            identity=identity,
+        )
     return person_of(db, ctx.space.settings(), identity, chats.get(db, identity).name)

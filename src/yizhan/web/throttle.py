@@ -16,7 +16,9 @@ TRIES_AT_ACCOUNT_FROM_ADDRESS, TRIES_FROM_ADDRESS, TRIES_AT_ACCOUNT = 5, 30, 100
 
 class Throttled(Problem):
     def __init__(self, seconds: float) -> None:
-        super().__init__("There have been too many attempts.", next_step=f"Wait {math.ceil(seconds / 60)} min.")
+        super().__init__(
+            "There have been too many attempts.", next_step="Wait {seconds} min.", seconds=math.ceil(seconds / 60)
+        )
         self.seconds = math.ceil(seconds)
 
 

@@ -229,18 +229,18 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,1165981094);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,1938204312);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,224871249);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,1418955428);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,1319497917);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,1584919738);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,552270235);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,552270235);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,552270235);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,552270235);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,897893822);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,897893822);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,1378864117);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,1654841053);
+INSERT INTO "entry_changes" VALUES('answers',3,5,1,1430094889);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,975219736);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,1488135245);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,283960870);
+INSERT INTO "entry_changes" VALUES('history',1,6,1,140784122);
+INSERT INTO "entry_changes" VALUES('history',2,7,1,140784122);
+INSERT INTO "entry_changes" VALUES('history',3,8,1,140784122);
+INSERT INTO "entry_changes" VALUES('history',4,9,1,140784122);
+INSERT INTO "entry_changes" VALUES('history',5,10,1,1040263368);
+INSERT INTO "entry_changes" VALUES('history',6,11,1,1040263368);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -426,6 +426,7 @@ CREATE TABLE identities (
 	timezone TEXT, 
 	owner BOOLEAN DEFAULT 0 NOT NULL, 
 	browser_zone TEXT, 
+	language TEXT, 
 	granted TEXT, 
 	departed BOOLEAN DEFAULT 0 NOT NULL, 
 	PRIMARY KEY (identity)
@@ -879,17 +880,16 @@ CREATE TABLE traces (
 	cost DOUBLE NOT NULL, 
 	unpriced_calls INTEGER DEFAULT '0' NOT NULL, 
 	counts_as TEXT, 
-	code TEXT DEFAULT '' NOT NULL, 
-	reason_zh TEXT DEFAULT '' NOT NULL
+	code TEXT DEFAULT '' NOT NULL
 );
-INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假","audience":["everyone"],"parent":["documents","upload:leave.md"]}]','[{"kind":"search","text":"leave.md · 年假: 0.97 by keywords (passage 1.00, sentence 1.00, lead 0.55)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0,0,NULL,'passage_quoted','引用了与问题相符的段落');
-INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'ledger_changed','账本已更新');
-INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'reminder_saved','保存了提醒');
-INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'remembered','要求记住一件事');
-INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"by keywords the nearest passage scored 0.16, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL,'handoff_unanswered','没有与问题足够相符的段落，已转给同事');
-INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other','handoff_answered','转人工的问题已得到解答');
-INSERT INTO "traces" VALUES(7,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a saved answer''s readers were changed','[]','[]',NULL,0,0,0,0,0.0,0,'other','saved_answer_shared','修改了已保存解答的可见范围');
-INSERT INTO "traces" VALUES(8,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'handoff_unanswered','没有与问题足够相符的段落，已转给同事');
+INSERT INTO "traces" VALUES(1,'sim:ada','sim:ada',1772416801.0,1.0,'answered','a passage matches the question, and is quoted','[{"entry":1,"document":"leave.md","where":"年假","audience":["everyone"],"parent":["documents","upload:leave.md"]}]','[{"kind":"search","text":"leave.md · 年假: 0.97 by keywords (passage 1.00, sentence 1.00, lead 0.55)","audience":["everyone"]}]','{"entries":[1],"audiences":[]}',0,0,0,0,0.0,0,NULL,'passage_quoted');
+INSERT INTO "traces" VALUES(2,'sim:ada','sim:ada',1772416802.0,1.0,'answered','the ledger was changed','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'ledger_changed');
+INSERT INTO "traces" VALUES(3,'sim:ada','sim:ada',1772416803.0,1.0,'answered','a reminder was saved','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'reminder_saved');
+INSERT INTO "traces" VALUES(4,'sim:ada','sim:ada',1772416804.0,1.0,'answered','it asked to remember something','[]','[]','{"entries":[],"audiences":[["person:sim:ada"]]}',0,0,0,0,0.0,0,NULL,'remembered');
+INSERT INTO "traces" VALUES(5,'sim:bo','sim:bo',1772416805.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[{"kind":"search","text":"by keywords the nearest passage scored 0.16, and 0.51 is needed","audience":["everyone"]}]',NULL,0,0,0,0,0.0,0,NULL,'handoff_unanswered');
+INSERT INTO "traces" VALUES(6,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a handoff was answered','[]','[]',NULL,0,0,0,0,0.0,0,'other','handoff_answered');
+INSERT INTO "traces" VALUES(7,'sim:hana','sim:hana',1772416805.0,0.0,'answered','a saved answer''s readers were changed','[]','[]',NULL,0,0,0,0,0.0,0,'other','saved_answer_shared');
+INSERT INTO "traces" VALUES(8,'sim:bo','sim:bo',1772416806.0,1.0,'held','no passage matches the question well enough, so it was handed to staff','[]','[]',NULL,0,0,0,0,0.0,0,NULL,'handoff_unanswered');
 CREATE TABLE vector_progress (
 	model TEXT NOT NULL, 
 	collection TEXT NOT NULL, 
@@ -907,31 +907,31 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_chat_id ON messages (chat, id);
+CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
+CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_chat_id ON messages (chat, id);
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_trace ON messages (trace);
 CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_sender ON messages (sender);
-CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
-CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_jobs_ready ON jobs (queue, state, behind, background, due);
-CREATE INDEX ix_jobs_key ON jobs ("key");
-CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_lane_state_id ON jobs (lane, state, id);
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
+CREATE INDEX ix_jobs_key ON jobs ("key");
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
+CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_tool_calls_at ON tool_calls (at);
-CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
+CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
+CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
-CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
-CREATE INDEX ix_approvals_state_id ON approvals (state, id);
-CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
+CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
 CREATE INDEX ix_changes_identity ON changes (identity);
 CREATE INDEX ix_routes_at ON routes (at);
@@ -939,9 +939,9 @@ CREATE INDEX ix_credentials_account_id ON credentials (account, id);
 CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
+CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
 CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
 CREATE INDEX ix_sign_in_attempts_address ON sign_in_attempts (address);
-CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
@@ -949,34 +949,34 @@ CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
+CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
-CREATE INDEX ix_list_items_chat ON list_items (chat);
 CREATE INDEX ix_list_items_identity ON list_items (identity);
+CREATE INDEX ix_list_items_chat ON list_items (chat);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
 CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
-CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
+CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
 CREATE INDEX ix_history_speakers_sender ON history_speakers (sender);
 CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
 CREATE INDEX ix_reminder_feeds_digest ON reminder_feeds (digest);
 CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account);
-CREATE INDEX ix_skills_published_name ON skills (published, name);
 CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
+CREATE INDEX ix_skills_published_name ON skills (published, name);
 CREATE INDEX ix_source_documents_top ON source_documents (top);
+CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
+CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
-CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
-CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";

@@ -79,7 +79,7 @@ class AiCards:
         # Finishing a card that was made but never shown would lose the reply.
         for delivery in (made.get("result") or {}).get("deliverResults") or ():
             if not delivery.get("success"):
-                raise Undeliverable(f"DingTalk did not deliver the card: {delivery.get('errorMsg')}.")
+                raise Undeliverable("DingTalk did not deliver the card: {errormsg}.", errormsg=delivery.get("errorMsg"))
         return await self._cards.put(reply.key, Card(reply.key))
 
     async def _set(self, card: Card, status: str, text: str, buttons: Sequence[tuple[str, str]] = ()) -> None:

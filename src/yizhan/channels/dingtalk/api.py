@@ -7,6 +7,7 @@ from yizhan.channels.uploads import Upload, uploading
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.events import File
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PLATFORM = "DingTalk"
 RATE_WAIT_SECONDS = 60
@@ -72,7 +73,10 @@ class Api:
     async def _sign_in(self, path: str, body: Json, *, expect: str) -> Json:
         answer = await self._request("POST", path, body, {})
         if expect not in answer.body:
-            raise SendLater(f"DingTalk refused to sign us in: {_reason(answer)}. Check client_id and client_secret.")
+            raise SendLater(
+                "DingTalk refused to sign us in: {reason:phrase}. Check client_id and client_secret.",
+                reason=_reason(answer),
+            )
         return answer.body
 
     async def _request(self, method: str, path: str, body: Json | None, headers: dict[str, str]) -> wire.Answer:
@@ -83,12 +87,12 @@ class Api:
 def _accepted(answer: wire.Answer) -> Json:
     code = str(answer.body.get("code") or "")
     if "QpsLimit" in code:
-        raise SendLater(f"DingTalk is limiting our rate ({code}).", after=2)
+        raise SendLater("DingTalk is limiting our rate ({code}).", code=code, after=2)
     if code in _TOO_FAST:
-        raise SendLater(f"DingTalk is limiting our rate ({code}).", after=RATE_WAIT_SECONDS)
+        raise SendLater("DingTalk is limiting our rate ({code}).", code=code, after=RATE_WAIT_SECONDS)
     if answer.status != 200 or code or answer.body.get("success") is False:
-        next_step = "Check the app's permissions in the developer console." if answer.status == 403 else ""
-        raise Undeliverable(f"DingTalk refused: {_reason(answer)}.", next_step=next_step)
+        next_step = Phrase("Check the app's permissions in the developer console.") if answer.status == 403 else ""
+        raise Undeliverable(Phrase("DingTalk refused: {reason:phrase}.", reason=_reason(answer)), next_step=next_step)
     return answer.body
 
 
@@ -96,9 +100,9 @@ def _accepted_by_old_host(answer: wire.Answer) -> Json:
     code = answer.body.get("errcode")
     if code in (_BUSY, _OLD_TOO_FAST):
         wait = RATE_WAIT_SECONDS if code == _OLD_TOO_FAST else None
-        raise SendLater(f"DingTalk cannot take this now: {_reason(answer)}.", after=wait)
+        raise SendLater("DingTalk cannot take this now: {reason:phrase}.", reason=_reason(answer), after=wait)
     if code != 0:
-        raise Undeliverable(f"DingTalk refused: {_reason(answer)}.")
+        raise Undeliverable("DingTalk refused: {reason:phrase}.", reason=_reason(answer))
     return answer.body
 
 

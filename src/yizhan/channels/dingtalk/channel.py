@@ -14,6 +14,7 @@ from yizhan.channels.uploads import EVERY_KIND, is_native
 from yizhan.core.channel import Limits, SendLater, Undeliverable, WindowShut
 from yizhan.core.events import Attachment, File, Reply
 from yizhan.core.json import Json, encode
+from yizhan.core.language import Phrase
 
 ADDRESS_MARGIN_SECONDS = 60
 TITLE_LENGTH = 40
@@ -35,7 +36,7 @@ class DingTalk:
 
     async def check(self) -> str:
         await self._api.tokens.get()
-        return f"DingTalk robot {self._robot}"
+        return Phrase("DingTalk robot {robot}", robot=self._robot).en
 
     async def send(self, reply: Reply) -> str | None:
         if reply.file:
@@ -97,8 +98,9 @@ class DingTalk:
             raise SendLater("DingTalk is limiting our rate to this person.", after=RATE_WAIT_SECONDS)
         if sent.get("invalidStaffIdList") or sent.get("filteredStaffIdList"):
             raise Undeliverable(
-                f"DingTalk did not deliver to {reply.chat}.",
+                "DingTalk did not deliver to {chat}.",
                 next_step="Check that this is a member's user id, and that the app is visible to them.",
+                chat=reply.chat,
             )
         return sent.get("processQueryKey")
 

@@ -112,8 +112,9 @@ def event_from(data: Json) -> Event:
     message = _Message.model_validate(data)
     if message.error_message and not (message.text or message.content):
         raise Problem(
-            f"DingTalk withheld a message: {message.error_message}",
+            "DingTalk withheld a message: {error_message}",
             next_step="Check the organisation's API quota in the developer console.",
+            error_message=message.error_message,
         )
     text, content = message.text or _Text(), _read(message.content)
     quote = text.replied_msg or content.replied_msg or _Quote()

@@ -8,6 +8,7 @@ from yizhan.channels.discord.settings import DiscordSettings
 from yizhan.channels.uploads import Upload
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PLATFORM = "Discord"
 USER_AGENT = "DiscordBot (yizhan, 1)"
@@ -19,9 +20,9 @@ READS_MEMBERS = 1 << 14 | 1 << 15
 READS_CONTENT = 1 << 18 | 1 << 19
 
 _NEXT_STEPS = {
-    50001: "Let the bot's role view the channel.",
-    50007: "They must share a server with the bot, and allow direct messages from its members.",
-    50013: "Give the bot's role the permissions that the manual lists.",
+    50001: Phrase("Let the bot's role view the channel."),
+    50007: Phrase("They must share a server with the bot, and allow direct messages from its members."),
+    50013: Phrase("Give the bot's role the permissions that the manual lists."),
 }
 
 
@@ -29,7 +30,9 @@ class DiscordError(Undeliverable):
     def __init__(self, answer: wire.Answer) -> None:
         self.code = answer.body.get("code", 0)
         reason = answer.body.get("message") or f"HTTP {answer.status}"
-        super().__init__(f"Discord refused: {reason}.", next_step=_NEXT_STEPS.get(self.code, ""))
+        super().__init__(
+            Phrase("Discord refused: {reason:phrase}.", reason=reason), next_step=_NEXT_STEPS.get(self.code, "")
+        )
 
 
 class Api:

@@ -23,6 +23,7 @@ from yizhan.core.channel import Limits, Members
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 SEND_MESSAGES, ATTACH_FILES, READ_HISTORY, SEND_IN_THREADS = 1 << 11, 1 << 15, 1 << 16, 1 << 38
 PERMISSIONS = VIEW_CHANNEL | SEND_MESSAGES | ATTACH_FILES | READ_HISTORY | SEND_IN_THREADS
@@ -61,10 +62,10 @@ class Discord:
         me, application = await self._api.get("/users/@me"), await self._api.get("/applications/@me")
         notes = []
         if not application.get("flags", 0) & READS_CONTENT:
-            notes.append("Message Content Intent is off: in servers it hears only mentions")
+            notes.append(Phrase("Message Content Intent is off: in servers it hears only mentions").en)
         if not await self._api.get("/users/@me/guilds", limit=1):
             invitation = INVITATION.format(id=application["id"], permissions=PERMISSIONS)
-            notes.append(f"it is in no server yet: add it at {invitation} ")
+            notes.append(Phrase("it is in no server yet: add it at {invitation} ", invitation=invitation).en)
         return f"@{me['username']}" + "".join(f" ({note})" for note in notes)
 
     async def send(self, reply: Reply) -> str:

@@ -15,6 +15,7 @@ from yizhan.channels.heartbeat import heartbeat
 from yizhan.core.bodies import object_in
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 DISPATCH, HEARTBEAT, IDENTIFY, RESUME, RECONNECT, INVALID_SESSION = 0, 1, 2, 6, 7, 9
 GUILDS, GUILD_MESSAGES, DIRECT_MESSAGES, MESSAGE_CONTENT = 1, 1 << 9, 1 << 12, 1 << 15
@@ -30,12 +31,12 @@ FATAL_PAUSE = 3600
 
 _SESSION_ENDED = (4003, 4007, 4009)
 _FATAL = {
-    4004: "it does not know the token",
-    4010: "the shard is wrong",
-    4011: "the bot is in too many servers for one connection",
-    4012: "the API's version is wrong",
-    4013: "the intents are wrong",
-    4014: "a privileged intent is not switched on",
+    4004: Phrase("it does not know the token"),
+    4010: Phrase("the shard is wrong"),
+    4011: Phrase("the bot is in too many servers for one connection"),
+    4012: Phrase("the API's version is wrong"),
+    4013: Phrase("the intents are wrong"),
+    4014: Phrase("a privileged intent is not switched on"),
 }
 
 
@@ -61,7 +62,7 @@ class Gateway:
         self._api, self._context, self._on_event = api, context, on_event
         self._catch_up, self._history = catch_up, history
         self._session: Session | None = None
-        self._fatal, self._fatal_until = "", 0.0
+        self._fatal, self._fatal_until = Phrase(""), 0.0
 
     async def listen(self) -> None:
         if self._context.clock.now() < self._fatal_until:
@@ -89,7 +90,7 @@ class Gateway:
         self._session = None
         gateway, application = await self._api.get("/gateway/bot"), await self._api.get("/applications/@me")
         if gateway["session_start_limit"]["remaining"] < SPARE_SESSIONS:
-            what = "This Discord bot has started nearly all the sessions that it may today."
+            what = Phrase("This Discord bot has started nearly all the sessions that it may today.")
             raise Problem(what, next_step="It connects when the count resets. Check that no other program uses it.")
         intents = GUILDS | GUILD_MESSAGES | DIRECT_MESSAGES
         if application.get("flags", 0) & READS_CONTENT:
@@ -142,6 +143,7 @@ class Gateway:
 
     def _refusal(self) -> Problem:
         return Problem(
-            f"Discord refused the connection: {self._fatal}.",
+            "Discord refused the connection: {fatal:phrase}.",
             next_step="Check the Bot page of its application. We try again in an hour, or after a restart.",
+            fatal=self._fatal,
         )

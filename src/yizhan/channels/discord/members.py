@@ -8,6 +8,7 @@ from yizhan.channels.discord.inbound import PRIVATE_THREAD
 from yizhan.core.channel import Members
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 ADMINISTRATOR, VIEW_CHANNEL = 1 << 3, 1 << 10
 PAGE = 1000
@@ -15,7 +16,7 @@ PAGE = 1000
 
 async def find_members(api: Api, channel_id: str, *, bot: str) -> Members:
     if not (await api.get("/applications/@me")).get("flags", 0) & READS_MEMBERS:
-        what = "The Discord bot may not list a server's members."
+        what = Phrase("The Discord bot may not list a server's members.")
         raise Problem(what, next_step="Switch on Server Members Intent on the Bot page of its application.")
     channel = await api.get(f"/channels/{channel_id}")
     if channel["type"] == PRIVATE_THREAD:  # Anyone who can view its channel may be let in, and then reads it all.

@@ -54,7 +54,12 @@ class Outbound:
 
     async def _create(self, path: str, message: Json, reply: Reply) -> str:
         if reply.file and len(reply.file.data) > FILE_MIB * 2**20:
-            raise Undeliverable(f"{PLATFORM} takes files of up to {FILE_MIB} MiB.", next_step="Share a link instead.")
+            raise Undeliverable(
+                "{platform} takes files of up to {file_mib} MiB.",
+                next_step="Share a link instead.",
+                platform=PLATFORM,
+                file_mib=FILE_MIB,
+            )
         body = Upload("files[0]", reply.file, {"payload_json": encode(message).decode()}) if reply.file else message
         return str((await self._api.call("POST", path, body))["id"])
 

@@ -14,6 +14,7 @@ from yizhan.channels.uploads import EVERY_KIND
 from yizhan.core.channel import Limits
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, Event, Reply
+from yizhan.core.language import Phrase
 
 SHORTEST_WAIT, LONGEST_WAIT = 1.0, 30.0
 """The folder is searched this often even with IDLE, which can miss a mail that arrives just as it begins."""
@@ -69,9 +70,13 @@ class Email:
         async with outbound.connect(settings):
             pass
         seen = inbound.results_of(mime.parse_header(stored.data)).server if stored else ""
-        hint = f"; the newest mail's Authentication-Results names {seen}" if seen else ""
+        hint = Phrase("; the newest mail's Authentication-Results names {seen}", seen=seen).en if seen else ""
         if not settings.authserv_id:
-            return f"{settings.address} (every sender is a stranger until `authserv_id` is set{hint})"
+            return Phrase(
+                "{address} (every sender is a stranger until `authserv_id` is set{hint:phrase})",
+                address=settings.address,
+                hint=hint,
+            ).en
         if seen and seen != settings.authserv_id.strip().lower():
             return f"{settings.address} (`authserv_id` is {settings.authserv_id}{hint})"
         return settings.address

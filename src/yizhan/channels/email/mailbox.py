@@ -15,10 +15,13 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from yizhan.channels.email.settings import EmailSettings, Server
 from yizhan.core.errors import Problem, describe
+from yizhan.core.language import Phrase
 
 ANSWER_SECONDS = 30.0
 LARGEST_MAIL = 40 * 2**20
-WRONG_PASSWORD = "Check `username` and `password`. Many providers want an app password or an authorization code."
+WRONG_PASSWORD = Phrase(
+    "Check `username` and `password`. Many providers want an app password or an authorization code."
+)
 
 T = TypeVar("T")
 
@@ -106,7 +109,10 @@ class Mailbox:
         try:
             (client.login if (settings.login + password).isascii() else client.plain_login)(settings.login, password)
         except IMAPClientError as error:
-            raise Problem(f"The IMAP server {server} refused the sign-in: {error}", next_step=WRONG_PASSWORD) from None
+            raise Problem(
+                Phrase("The IMAP server {server} refused the sign-in: {reason:phrase}", server=server, reason=error),
+                next_step=WRONG_PASSWORD,
+            ) from None
         if client.has_capability("ID"):
             client.id_({"name": "Yizhan"})  # NetEase opens no folder for a client that has not named itself.
         self._can_idle = client.has_capability("IDLE")
@@ -115,7 +121,9 @@ class Mailbox:
         except IMAPClientAbortError:
             raise
         except IMAPClientError as error:
-            what = f"The folder {settings.folder} could not be opened: {error}"
+            what = Phrase(
+                "The folder {folder} could not be opened: {reason:phrase}", folder=settings.folder, reason=error
+            )
             raise Problem(what, next_step="Check `folder`.") from None
         self.validity, self._was_empty = folder[b"UIDVALIDITY"], not folder[b"EXISTS"]
 
@@ -123,7 +131,11 @@ class Mailbox:
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, work)
         except (IMAPClientError, OSError) as error:
-            what = f"The link to the IMAP server {self._server} failed ({describe(error)})."
+            what = Phrase(
+                "The link to the IMAP server {server} failed ({reason:phrase}).",
+                server=self._server,
+                reason=describe(error),
+            )
             raise Problem(what, next_step="Check `imap` and the network.") from None
 
     def _close(self) -> None:

@@ -35,7 +35,7 @@ def parse(data: bytes) -> Message:
 
     def new_part() -> Message:
         if next(count) > MOST_PARTS:
-            raise Problem(f"The mail has more than {MOST_PARTS} parts.")
+            raise Problem("The mail has more than {most_parts} parts.", most_parts=MOST_PARTS)
         return Message()
 
     return BytesParser(new_part, policy=_Bounded()).parsebytes(data)

@@ -19,6 +19,7 @@ from yizhan.channels.wire import NoAnswer
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.errors import describe
 from yizhan.core.events import UNVERIFIED, Reply
+from yizhan.core.language import Phrase
 
 LONGEST_SUBJECT = 60
 
@@ -27,7 +28,7 @@ async def deliver(reply: Reply, settings: EmailSettings, now: float) -> str:
     """It goes to the chat's own address. A `Reply-To` is whatever the sender liked, and is never used."""
     to = reply.chat.removesuffix(UNVERIFIED)
     if not ADDRESS.fullmatch(to):
-        raise Undeliverable(f"{to!r} is not a mail address.")
+        raise Undeliverable("{to!r} is not a mail address.", to=to)
     key = f"<{reply.key}@{settings.address.partition('@')[2]}>"
     data = await asyncio.to_thread(_compose, reply, settings, to, key, now)
     async with connect(settings) as smtp:
@@ -38,9 +39,9 @@ async def deliver(reply: Reply, settings: EmailSettings, now: float) -> str:
         except aiosmtplib.SMTPResponseException as error:
             raise _refusal(error) from None
         except aiosmtplib.SMTPNotSupported as error:
-            raise Undeliverable(f"The SMTP server cannot send to {to}: {error}") from None
+            raise Undeliverable("The SMTP server cannot send to {to}: {reason:phrase}", to=to, reason=error) from None
         except (aiosmtplib.SMTPException, OSError) as error:
-            raise NoAnswer(f"The SMTP server did not answer ({describe(error)}).") from None
+            raise NoAnswer("The SMTP server did not answer ({reason:phrase}).", reason=describe(error)) from None
     return key
 
 
@@ -57,10 +58,17 @@ async def connect(settings: EmailSettings) -> AsyncIterator[aiosmtplib.SMTP]:
             if smtp.supports_extension("auth"):
                 await smtp.login(settings.login, settings.password.get_secret_value())
         except aiosmtplib.SMTPAuthenticationError as error:
-            raise SendLater(f"The SMTP server {server} refused the sign-in: {error.message} {WRONG_PASSWORD}") from None
+            raise SendLater(
+                "The SMTP server {server} refused the sign-in: {message} {wrong_password:phrase}",
+                server=server,
+                message=error.message,
+                wrong_password=WRONG_PASSWORD,
+            ) from None
         except (aiosmtplib.SMTPException, OSError) as error:
-            what = f"The link to the SMTP server {server} failed ({describe(error)})."
-            raise SendLater(f"{what} Check `smtp` and the network.") from None
+            what = Phrase(
+                "The link to the SMTP server {server} failed ({reason:phrase}).", server=server, reason=describe(error)
+            )
+            raise SendLater("{what:phrase} Check `smtp` and the network.", what=what) from None
         yield smtp
         with suppress(aiosmtplib.SMTPException, OSError):
             await smtp.quit(timeout=2)
@@ -69,7 +77,7 @@ async def connect(settings: EmailSettings) -> AsyncIterator[aiosmtplib.SMTP]:
 
 
 def _refusal(error: aiosmtplib.SMTPResponseException) -> Exception:
-    what = f"The SMTP server refused: {error.code} {error.message}"
+    what = Phrase("The SMTP server refused: {code} {message}", code=error.code, message=error.message)
     return Undeliverable(what) if error.code >= 500 else SendLater(what)
 
 

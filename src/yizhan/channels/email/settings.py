@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import SecretStr, ValidationInfo, field_validator
 
 from yizhan.config.channels import ChannelSettings
+from yizhan.core.language import Phrase
 from yizhan.core.proxy import is_this_machine
 
 PORTS = {"imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
@@ -52,7 +53,7 @@ class EmailSettings(ChannelSettings):
     @classmethod
     def _is_an_address(cls, address: str) -> str:
         if not (ADDRESS.fullmatch(address.strip()) and address.isascii()):
-            raise ValueError('write the address alone, such as "bot@example.com"')
+            raise ValueError(Phrase('write the address alone, such as "bot@example.com"'))
         return address.strip()
 
     @field_validator("imap", "smtp")
@@ -60,6 +61,10 @@ class EmailSettings(ChannelSettings):
     def _names_a_server(cls, url: str, info: ValidationInfo) -> str:
         kind, parts = info.field_name, urlsplit(url.strip())
         if parts.scheme not in (kind, f"{kind}s") or not parts.hostname or parts.username or parts.path.strip("/"):
-            raise ValueError(f'write it as "{kind}s://host", or "{kind}://host" for STARTTLS, with a port if need be')
+            raise ValueError(
+                Phrase(
+                    'write it as "{kind}s://host", or "{kind}://host" for STARTTLS, with a port if need be', kind=kind
+                )
+            )
         Server.at(url.strip())
         return url.strip()

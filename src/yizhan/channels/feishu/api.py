@@ -11,6 +11,7 @@ from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PLATFORM = "Feishu"
 
@@ -19,17 +20,19 @@ _NOT_NOW = (230020, 99991400, 230049)
 QUOTA_SPENT = 99991403
 _RETRY_HEADER = "x-ogw-ratelimit-reset"
 _NEXT_STEPS = {
-    QUOTA_SPENT: "This month's quota of API calls is spent. Upgrade the Feishu plan, or wait for the 1st.",
-    99991672: "Grant the app this permission in the developer console, and publish a new version.",
-    230002: "Add the bot to the group.",
-    230013: "Make the app available to this person in the developer console.",
+    QUOTA_SPENT: Phrase("This month's quota of API calls is spent. Upgrade the Feishu plan, or wait for the 1st."),
+    99991672: Phrase("Grant the app this permission in the developer console, and publish a new version."),
+    230002: Phrase("Add the bot to the group."),
+    230013: Phrase("Make the app available to this person in the developer console."),
 }
 
 
 class FeishuError(Undeliverable):
     def __init__(self, answer: wire.Answer) -> None:
         self.code: int = answer.body.get("code", -1)
-        super().__init__(f"Feishu refused: {_reason(answer)}.", next_step=_NEXT_STEPS.get(self.code, ""))
+        super().__init__(
+            Phrase("Feishu refused: {reason:phrase}.", reason=_reason(answer)), next_step=_NEXT_STEPS.get(self.code, "")
+        )
 
 
 class Api:
@@ -87,7 +90,8 @@ class Api:
         answer = await wire.call_json(self._http, "POST", self._settings.base_url + path, platform=PLATFORM, json=body)
         if answer.body.get("code") != 0:
             raise SendLater(
-                f"Feishu refused to sign us in: {_reason(answer)}. Check app_id and app_secret, and for Lark base_url."
+                "Feishu refused to sign us in: {reason:phrase}. Check app_id and app_secret, and for Lark base_url.",
+                reason=_reason(answer),
             )
         return answer.body
 
@@ -100,7 +104,9 @@ def _accepted(answer: wire.Answer) -> Json:
     if answer.body.get("code") in _NOT_NOW:
         wait = answer.headers.get(_RETRY_HEADER, "")
         raise SendLater(
-            f"Feishu cannot take this now: {_reason(answer)}.", after=float(wait) if wait.isdecimal() else None
+            "Feishu cannot take this now: {reason:phrase}.",
+            reason=_reason(answer),
+            after=float(wait) if wait.isdecimal() else None,
         )
     if answer.body.get("code") != 0:
         raise FeishuError(answer)

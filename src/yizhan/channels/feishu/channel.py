@@ -15,6 +15,7 @@ from yizhan.channels.markup import length
 from yizhan.channels.uploads import EVERY_KIND
 from yizhan.core.channel import Callback, CallbackResponse, Limits, Members
 from yizhan.core.events import Attachment, Reply
+from yizhan.core.language import Phrase
 
 
 class Feishu:
@@ -53,7 +54,9 @@ class Feishu:
         return await callbacks.answer(request, self._settings, self._inbound, self._context.clock.now())
 
     async def check(self) -> str:
-        return f"Feishu bot {(await self._inbound.bot()).get('app_name', self._settings.app_id)}"
+        return Phrase(
+            "Feishu bot {app_name}", app_name=(await self._inbound.bot()).get("app_name", self._settings.app_id)
+        ).en
 
     async def members(self, group: str, expected: Sequence[str]) -> Members:
         """Feishu leaves bots out, and a tenant's security settings may cut the list short."""

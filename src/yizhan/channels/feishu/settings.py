@@ -6,6 +6,7 @@ from pydantic import SecretStr, model_validator
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.language import Phrase
 
 
 class FeishuSettings(ChannelSettings):
@@ -22,6 +23,6 @@ class FeishuSettings(ChannelSettings):
         # Without an Encrypt Key, Feishu does not sign its callbacks.
         if self.mode == "webhook" and not (self.encrypt_key and self.verification_token):
             raise ValueError(
-                "webhook mode needs encrypt_key and verification_token, from the app's Events & Callbacks page"
+                Phrase("webhook mode needs encrypt_key and verification_token, from the app's Events & Callbacks page")
             )
         return self

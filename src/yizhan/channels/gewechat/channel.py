@@ -18,6 +18,7 @@ from yizhan.core.channel import Callback, CallbackResponse, Limits, SendLater, U
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PLATFORM = "GeWeChat"
 CHECK_EVERY = 60.0
@@ -39,7 +40,7 @@ class GeWeChatSettings(ChannelSettings):
     def _hard_to_guess(cls, secret: SecretStr) -> SecretStr:
         text = secret.get_secret_value()
         if len(text) < 16 or not (text.isascii() and text.replace("-", "").replace("_", "").isalnum()):
-            raise ValueError("use 16 or more letters and digits, such as the output of `openssl rand -hex 16`")
+            raise ValueError(Phrase("use 16 or more letters and digits, such as the output of `openssl rand -hex 16`"))
         return secret
 
 
@@ -117,5 +118,10 @@ class GeWeChat:
         answer = await call_json(self._context.http, "POST", url, platform=PLATFORM, json=body, headers=headers)
         if answer.body.get("ret") != 200:
             reason = f"{answer.body.get('msg') or 'no reason given'} ({answer.body.get('ret') or answer.status})"
-            raise Undeliverable(f"GeWeChat refused {path}: {reason}.", next_step="Check `token` and `app_id`.")
+            raise Undeliverable(
+                "GeWeChat refused {path}: {reason:phrase}.",
+                next_step="Check `token` and `app_id`.",
+                path=path,
+                reason=reason,
+            )
         return answer.body.get("data")

@@ -12,6 +12,7 @@ from yizhan.channels.wire import call_json
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PLATFORM = "WeChat"
 LOGIN_NOTE = "login"
@@ -61,7 +62,11 @@ async def call(http: aiohttp.ClientSession, login: Login, name: str, body: Json,
     )
     if answer.status == 200:
         return answer.body
-    return {"ret": STALE_LOGIN if answer.status == 401 else answer.status, "errmsg": "an HTTP error", **answer.body}
+    return {
+        "ret": STALE_LOGIN if answer.status == 401 else answer.status,
+        "errmsg": Phrase("an HTTP error").en,
+        **answer.body,
+    }
 
 
 def code_of(answer: Json) -> int:
@@ -71,4 +76,8 @@ def code_of(answer: Json) -> int:
 
 
 def refusal(answer: Json) -> str:
-    return f"WeChat refused: {answer.get('errmsg') or 'no reason given'} ({code_of(answer)})."
+    return Phrase(
+        "WeChat refused: {errmsg} ({code_of}).",
+        errmsg=answer.get("errmsg") or "no reason given",
+        code_of=code_of(answer),
+    ).en

@@ -15,6 +15,7 @@ from yizhan.core.channel import Limits, SendLater, Undeliverable, WindowShut
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 HOLD = 35.0
 """How long WeChat holds a poll, until it says otherwise."""
@@ -99,7 +100,7 @@ class ILink:
         login = await self._login()
         # Any other complaint is about the user, whose chat may be idle, and shows that the token was taken.
         await self._call(login, "getconfig", {"ilink_user_id": login.user} | await self._context_of(login.user))
-        return login.bot or "a WeChat bot"
+        return login.bot or Phrase("a WeChat bot").en
 
     async def _login(self) -> Login:
         """Read at each use, so that a running server picks up a new login."""
@@ -108,14 +109,14 @@ class ILink:
         elif self._settings.token:
             login = Login(self._settings.token.get_secret_value(), self._settings.base_url)
         else:
-            raise self._log_in_again("Nobody has logged in to WeChat.")
+            raise self._log_in_again(Phrase("Nobody has logged in to WeChat.").en)
         self._context.secrets.add(login.token)
         if login.token == self._stale_token and self._context.clock.now() < self._stale_until:
-            raise self._log_in_again("The WeChat login has expired.")
+            raise self._log_in_again(Phrase("The WeChat login has expired.").en)
         return login
 
     def _log_in_again(self, what: str) -> SendLater:
-        return SendLater(f"{what} Run `yizhan login {self._settings.id}`.")
+        return SendLater("{what:phrase} Run `yizhan login {id}`.", what=what, id=self._settings.id)
 
     async def _context_of(self, user: str) -> Json:
         token = await self._inbox.note(f"context:{user}")
@@ -125,7 +126,7 @@ class ILink:
         answer = await call(self._context.http, login, name, body, seconds=seconds)
         if code_of(answer) == STALE_LOGIN:
             self._stale_token, self._stale_until = login.token, self._context.clock.now() + STALE_PAUSE
-            raise self._log_in_again("The WeChat login has expired.")
+            raise self._log_in_again(Phrase("The WeChat login has expired.").en)
         return answer
 
     async def _poll(self, login: Login, cursor: str, seconds: float) -> Json:

@@ -34,7 +34,9 @@ async def log_in(http: aiohttp.ClientSession, base_url: str, person: LoginPrompt
         person.show_code(answer.body["qrcode_img_content"])
         if login := await _await_scan(http, base_url, answer.body["qrcode"], person):
             return login
-    raise Problem(f"{MOST_CODES} codes expired without being confirmed.", next_step="Run the command again.")
+    raise Problem(
+        "{most_codes} codes expired without being confirmed.", next_step="Run the command again.", most_codes=MOST_CODES
+    )
 
 
 async def _await_scan(http: aiohttp.ClientSession, base_url: str, code: str, person: LoginPrompt) -> Login | None:
@@ -64,7 +66,9 @@ async def _await_scan(http: aiohttp.ClientSession, base_url: str, code: str, per
             case "wait":
                 pass
             case other:
-                raise Problem(f"WeChat answered the scan with {other!r}.", next_step="Run the command again.")
+                raise Problem(
+                    "WeChat answered the scan with {other!r}.", next_step="Run the command again.", other=other
+                )
         await asyncio.sleep(PAUSE)
 
 

@@ -15,8 +15,9 @@ from yizhan.channels.matrix.settings import MatrixSettings
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
-PLATFORM = "the Matrix homeserver"
+PLATFORM = Phrase("the Matrix homeserver").en
 CLIENT = "/_matrix/client/v3/"
 
 
@@ -24,7 +25,7 @@ class MatrixError(Undeliverable):
     def __init__(self, answer: wire.Answer) -> None:
         self.status, self.code = answer.status, str(answer.body.get("errcode", ""))
         reason = str(answer.body.get("error") or f"HTTP {answer.status}").rstrip(".")
-        super().__init__(f"The Matrix homeserver refused: {reason}.")
+        super().__init__("The Matrix homeserver refused: {reason:phrase}.", reason=reason)
 
 
 @dataclass(frozen=True)
@@ -124,8 +125,12 @@ class Homeserver:
             raise SendLater(str(error)) from None
         if answer.status != 200:
             # Replies wait, rather than fail, while the operator puts it right.
-            hint = "`user` and `password`" if answer.status == 403 else "`homeserver`, and that it allows passwords"
-            raise SendLater(f"{MatrixError(answer)} Check {hint}.")
+            hint = (
+                "`user` and `password`"
+                if answer.status == 403
+                else Phrase("`homeserver`, and that it allows passwords").en
+            )
+            raise SendLater("{matrixerror:phrase} Check {hint:phrase}.", matrixerror=MatrixError(answer), hint=hint)
         token, device = answer.body["access_token"], answer.body["device_id"]
         self._secrets.add(token)
         return Login(answer.body["user_id"], device, token, await self._credentials(device))

@@ -17,7 +17,7 @@ from yizhan.core.events import Attachment, Reply
 from yizhan.core.language import Phrase
 
 NO_ENCRYPTION = Phrase("I cannot read or write in an encrypted room until whoever runs me installs the “matrix” extra.")
-NEEDS_EXTRA = "An encrypted Matrix room"
+NEEDS_EXTRA = Phrase("An encrypted Matrix room")
 
 
 class Matrix:
@@ -69,11 +69,15 @@ class Matrix:
         user = await self._api.check()
         if keys.is_installed():
             return user
-        return f"{user} (apps encrypt direct chats by default. {missing_extra(NEEDS_EXTRA, 'matrix')})"
+        return Phrase(
+            "{user} (apps encrypt direct chats by default. {missing_extra:phrase})",
+            user=user,
+            missing_extra=missing_extra(NEEDS_EXTRA, "matrix"),
+        ).en
 
     async def _group(self, room_id: str) -> Room:
         if (room := await fetch_room(self._api, room_id)) is None:
-            raise Undeliverable(f"Yizhan is not in the Matrix room {room_id}.", next_step="Invite it.")
+            raise Undeliverable("Yizhan is not in the Matrix room {room_id}.", next_step="Invite it.", room_id=room_id)
         return room
 
     async def _direct_room(self, reply: Reply) -> Room:
@@ -89,5 +93,7 @@ class Matrix:
         made = (await self._api.call("POST", path("createRoom"), request))["room_id"]
         await self._notes.put({note: made})
         if (room := await self._group(made)).partner != user:
-            raise Problem(f"{user} could not be invited to a direct chat.", next_step="Have them write first.")
+            raise Problem(
+                "{user} could not be invited to a direct chat.", next_step="Have them write first.", user=user
+            )
         return room

@@ -6,6 +6,7 @@ from pydantic import SecretStr, field_validator
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.language import Phrase
 
 
 class MatrixSettings(ChannelSettings):
@@ -17,5 +18,5 @@ class MatrixSettings(ChannelSettings):
     @classmethod
     def _is_a_full_id(cls, user: str) -> str:
         if not re.fullmatch(r"@[^:\s]+:\S+", user.strip()):
-            raise ValueError('write the full Matrix ID, such as "@bot:example.com"')
+            raise ValueError(Phrase('write the full Matrix ID, such as "@bot:example.com"'))
         return user.strip()

@@ -27,7 +27,7 @@ class Mailbox:
             if key == latest_key:
                 return latest
             if latest - await self._fetched(user) >= SLOTS:
-                raise WindowShut(f"{SLOTS} replies are waiting for this person to open the mini program.")
+                raise WindowShut("{slots} replies are waiting for this person to open the mini program.", slots=SLOTS)
             number = latest + 1
             notes = {
                 f"latest:{user}": json.dumps([number, key]),

@@ -11,6 +11,7 @@ from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Section, Url
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PLATFORM = "WeChat"
 LONGEST_THING = 20
@@ -67,7 +68,9 @@ class WeChatApi:
         if answer.get("errcode") in _STALE_TOKEN:
             answer = await self._send(body)
         if answer.get("errcode") not in (0, _NOT_SUBSCRIBED):
-            raise _refusal(answer, "The message waits in the mini program, unannounced. Check the channel's `notice`.")
+            raise _refusal(
+                answer, Phrase("The message waits in the mini program, unannounced. Check the channel's `notice`.")
+            )
         return not answer["errcode"]
 
     async def _send(self, body: Json) -> Json:
@@ -81,7 +84,7 @@ class WeChatApi:
     async def _fetch_token(self) -> tuple[str, float]:
         answer = await self._as_app("cgi-bin/token", {"grant_type": "client_credential"})
         if not answer.get("access_token"):
-            raise _refusal(answer, "Check `app_id`, `app_secret` and the list of allowed IP addresses.")
+            raise _refusal(answer, Phrase("Check `app_id`, `app_secret` and the list of allowed IP addresses."))
         return answer["access_token"], answer.get("expires_in", 7200)
 
     async def _as_app(self, path: str, query: dict[str, str]) -> Json:
@@ -100,8 +103,12 @@ def _filled(name: str, value: str, slots: dict[str, str]) -> str:
     return value or "…"
 
 
-def _refusal(answer: Json, next_step: str) -> SendLater | Undeliverable:
-    what = f"WeChat refused: {answer.get('errmsg') or 'no reason given'} ({answer.get('errcode')})."
+def _refusal(answer: Json, next_step: str | Phrase) -> SendLater | Undeliverable:
+    what = Phrase(
+        "WeChat refused: {errmsg} ({errcode}).",
+        errmsg=answer.get("errmsg") or "no reason given",
+        errcode=answer.get("errcode"),
+    )
     return (
         SendLater(what)
         if answer.get("errcode") in (*_BUSY, *_STALE_TOKEN)

@@ -27,6 +27,7 @@ from yizhan.core.channel import Callback, CallbackResponse, Limits, Members, Und
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 CALL_SECONDS = 60
 QUOTE_SECONDS = 2
@@ -107,7 +108,7 @@ class OneBot:
                 raise wire.too_large(max_bytes)
             return data
         if not str(file.get("url")).startswith(("http://", "https://")):
-            what = "OneBot gave only a path on its own machine for this file."
+            what = Phrase("OneBot gave only a path on its own machine for this file.")
             raise Problem(what, next_step="Turn on `enableLocalFile2Url` in NapCat.")
         return await wire.download(self._context.http, file["url"], platform=PLATFORM, max_bytes=max_bytes)
 
@@ -129,7 +130,9 @@ class OneBot:
     async def _send(self, reply: Reply, *segments: Json) -> str | None:
         number = reply.chat.removeprefix(GROUP_PREFIX)
         if not number.isdecimal():
-            raise Undeliverable(f"{reply.chat!r} is not a QQ number.", next_step="Write 20002, or group:70001.")
+            raise Undeliverable(
+                "{chat!r} is not a QQ number.", next_step="Write 20002, or group:70001.", chat=reply.chat
+            )
         if number != reply.chat:
             action, address = "send_group_msg", {"group_id": int(number)}
         else:

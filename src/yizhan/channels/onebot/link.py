@@ -9,12 +9,13 @@ from yizhan.channels import wire
 from yizhan.core.bodies import object_in
 from yizhan.core.channel import SendLater
 from yizhan.core.json import Json, encode
+from yizhan.core.language import Phrase
 
 PLATFORM = "OneBot"
 PING_SECONDS = 30
 """OneBot's own heartbeat can be off, so silence is found with WebSocket pings."""
 
-WRONG_TOKEN = "OneBot refused the token. Set `token` to the one in OneBot's network settings."
+WRONG_TOKEN = Phrase("OneBot refused the token. Set `token` to the one in OneBot's network settings.")
 
 
 class OneBotConnection:
@@ -52,5 +53,5 @@ class OneBotConnection:
         finally:
             del self._waiting[echo]
         if result is None:
-            raise wire.NoAnswer(f"OneBot did not answer {action}.")
+            raise wire.NoAnswer("OneBot did not answer {action}.", action=action)
         return result

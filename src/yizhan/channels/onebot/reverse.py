@@ -12,6 +12,7 @@ from yizhan.channels.onebot.link import OneBotConnection
 from yizhan.channels.onebot.transports import OnEvent, call_over
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 
 class ReverseWebSocket:
@@ -29,7 +30,12 @@ class ReverseWebSocket:
             await web.TCPSite(runner, self._host, self._port).start()
             raise await lost.get()
         except OSError as error:
-            what = f"Cannot listen for OneBot on {self._host}:{self._port}: {error.strerror}."
+            what = Phrase(
+                "Cannot listen for OneBot on {host}:{port}: {strerror}.",
+                host=self._host,
+                port=self._port,
+                strerror=error.strerror,
+            )
             raise Problem(what, next_step="Change this channel's `host` or `port`.") from None
         finally:
             await runner.cleanup()
@@ -38,7 +44,11 @@ class ReverseWebSocket:
         return await call_over(self._link, action, params, seconds)
 
     async def check(self) -> str:
-        return f"whichever QQ account connects to ws://{self._host}:{self._port} (not tried: OneBot dials us)"
+        return Phrase(
+            "whichever QQ account connects to ws://{host}:{port} (not tried: OneBot dials us)",
+            host=self._host,
+            port=self._port,
+        ).en
 
     async def _serve(
         self,

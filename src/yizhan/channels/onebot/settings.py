@@ -6,6 +6,7 @@ from pydantic import Field, SecretStr, model_validator
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.language import Phrase
 
 DEFAULT_URLS = {"forward": "ws://127.0.0.1:3001", "post": "http://127.0.0.1:3000"}
 
@@ -29,7 +30,7 @@ class OneBotSettings(ChannelSettings):
     @model_validator(mode="after")
     def _keys_suit_the_mode(self) -> Self:
         if self.mode == "reverse" and self.url:
-            raise ValueError("in reverse mode OneBot connects to us: set `host` and `port` instead of `url`")
+            raise ValueError(Phrase("in reverse mode OneBot connects to us: set `host` and `port` instead of `url`"))
         if self.mode == "post" and not self.address.startswith("http"):
-            raise ValueError("in post mode `url` is OneBot's HTTP API, such as http://127.0.0.1:3000")
+            raise ValueError(Phrase("in post mode `url` is OneBot's HTTP API, such as http://127.0.0.1:3000"))
         return self

@@ -36,8 +36,8 @@ def data_of(result: Json) -> Json:
     reason = str(result.get("wording") or result.get("message") or f"code {result.get('retcode')}")[:200]
     # NapCat reports a time-out when QQ is slow to confirm, and the message has often gone.
     if result.get("status") == "async" or "timeout" in reason.lower():
-        raise wire.NoAnswer(f"OneBot could not confirm the action: {reason}.")
-    raise Undeliverable(f"OneBot refused: {reason}.")
+        raise wire.NoAnswer("OneBot could not confirm the action: {reason:phrase}.", reason=reason)
+    raise Undeliverable("OneBot refused: {reason:phrase}.", reason=reason)
 
 
 async def call_over(live: OneBotConnection | None, action: str, params: Json, seconds: float) -> Json:

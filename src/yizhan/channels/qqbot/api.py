@@ -10,6 +10,7 @@ from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PLATFORM = "QQ"
 
@@ -40,7 +41,7 @@ class QQError(Undeliverable):
         self.code = answer.body.get("code")
         unlisted = self.code == _UNLISTED_ADDRESS
         super().__init__(
-            f"QQ refused: {_reason(answer)}.",
+            Phrase("QQ refused: {reason:phrase}.", reason=_reason(answer)),
             next_step="Add this server's address to the bot's IP allow list (IP 白名单)." if unlisted else "",
         )
 
@@ -76,7 +77,9 @@ class Api:
         body = {"appId": self._settings.app_id, "clientSecret": self._settings.secret.get_secret_value()}
         answer = await wire.call_json(self._http, "POST", self._settings.token_url, platform=PLATFORM, json=body)
         if not answer.body.get("access_token"):
-            raise SendLater(f"QQ refused to sign us in: {_reason(answer)}. Check app_id and secret.")
+            raise SendLater(
+                "QQ refused to sign us in: {reason:phrase}. Check app_id and secret.", reason=_reason(answer)
+            )
         return answer.body["access_token"], float(answer.body["expires_in"])
 
 

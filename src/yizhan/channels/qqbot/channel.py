@@ -16,6 +16,7 @@ from yizhan.channels.uploads import is_native, uploading
 from yizhan.core.channel import Callback, CallbackResponse, Limits, WindowShut
 from yizhan.core.events import Attachment, File, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 FILE_MIB = 20
 UPLOAD_SECONDS = 100
@@ -54,7 +55,7 @@ class QQBot:
 
     async def check(self) -> str:
         # Unlike fetching a token, this also fails from an address that is not on the bot's allow list.
-        return f"QQ bot {(await self._api.call('GET', '/users/@me'))['username']}"
+        return Phrase("QQ bot {username}", username=(await self._api.call("GET", "/users/@me"))["username"]).en
 
     async def send(self, reply: Reply) -> str | None:
         openid = reply.chat.removeprefix(GROUP_PREFIX)

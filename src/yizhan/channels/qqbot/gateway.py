@@ -10,6 +10,7 @@ from yizhan.channels.qqbot.inbound import events_of
 from yizhan.core.bodies import object_in
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 HELLO_SECONDS = 30.0
 LONGEST_BEAT_SECONDS = 30.0
@@ -19,9 +20,11 @@ _DISPATCH, _HEARTBEAT, _IDENTIFY, _RESUME, _RECONNECT, _INVALID_SESSION = 0, 1, 
 _BAD_TOKEN = 4004
 _SESSION_GONE = (4006, 4007, *range(4900, 4914), 9001, 9005)
 _REFUSALS = {
-    4014: "The bot may not receive direct or group messages. Turn them on in its settings on QQ's open platform.",
-    4914: "The bot is not published, so set base_url to https://sandbox.api.sgroup.qq.com.",
-    4915: "QQ has banned this bot. Appeal on QQ's open platform.",
+    4014: Phrase(
+        "The bot may not receive direct or group messages. Turn them on in its settings on QQ's open platform."
+    ),
+    4914: Phrase("The bot is not published, so set base_url to https://sandbox.api.sgroup.qq.com."),
+    4915: Phrase("QQ has banned this bot. Appeal on QQ's open platform."),
 }
 
 

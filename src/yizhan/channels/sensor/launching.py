@@ -46,7 +46,12 @@ async def started(command: Sequence[str], env: Mapping[str, str]) -> AsyncIterat
         )
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
-        raise Problem(f"{command[0]} could not be started: {cause}.", next_step="Check `run` and `env`.") from None
+        raise Problem(
+            "{command} could not be started: {reason:phrase}.",
+            next_step="Check `run` and `env`.",
+            command=command[0],
+            reason=cause,
+        ) from None
     try:
         yield process
     finally:
@@ -67,7 +72,12 @@ def _script(run: str) -> tuple[str, bool]:
     try:
         return str(path), bool(_INLINE_METADATA.search(path.read_bytes()))
     except OSError as error:
-        raise Problem(f"{path} cannot be read: {error.strerror}.", next_step="Check the sensor's `run`.") from None
+        raise Problem(
+            "{path} cannot be read: {strerror}.",
+            next_step="Check the sensor's `run`.",
+            path=path,
+            strerror=error.strerror,
+        ) from None
 
 
 async def _uv(*arguments: str) -> str:
@@ -84,5 +94,5 @@ async def _uv(*arguments: str) -> str:
             raise Problem("Installing the sensor's dependencies timed out.", next_step="Check the network.") from None
     if process.returncode:
         said = " ".join(error.decode(errors="replace").split())[-500:]
-        raise Problem(f"uv could not prepare the sensor: {said}", next_step="Check its `# /// script` block.")
+        raise Problem("uv could not prepare the sensor: {said}", next_step="Check its `# /// script` block.", said=said)
     return out.decode(errors="replace").strip()

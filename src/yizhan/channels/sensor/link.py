@@ -15,6 +15,7 @@ from yizhan.channels.sensor.protocol import Line
 from yizhan.core.channel import Inbox, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
+from yizhan.core.language import Phrase
 
 ANSWER_SECONDS = 100.0
 LONGEST_LOG = 500
@@ -64,8 +65,11 @@ class SensorConnection:
             await asyncio.wait([logging_, exited := asyncio.create_task(self._process.wait())], timeout=1)
             exited.cancel()
             code = self._process.returncode
-            how = "closed its output" if code is None else f"ended with code {code}"
-            raise Problem(f"The sensor {how}.", next_step=self._last_words and f"It last said: {self._last_words}")
+            how = Phrase("closed its output").en if code is None else Phrase("ended with code {code}", code=code).en
+            raise Problem(
+                Phrase("The sensor {how:phrase}.", how=how),
+                next_step=self._last_words and Phrase("It last said: {last_words}", last_words=self._last_words),
+            )
         finally:
             reading.cancel()
             logging_.cancel()
@@ -91,7 +95,9 @@ class SensorConnection:
                 await self._write(method="express", params=params, **({"id": reply.key} if confirmed else {}))
                 line = await answer if confirmed else Line()
         except TimeoutError:
-            self._give_up(f"The sensor did not take a reply within {ANSWER_SECONDS:g} s.")
+            self._give_up(
+                Phrase("The sensor did not take a reply within {answer_seconds:g} s.", answer_seconds=ANSWER_SECONDS).en
+            )
             raise
         finally:
             del self._awaited[reply.key]
@@ -99,7 +105,7 @@ class SensorConnection:
             raise ConnectionError("The sensor ended before it confirmed the reply.")
         if line.error is not None:
             said = line.error.get("message") if isinstance(line.error, dict) else line.error
-            raise Undeliverable(f"The sensor refused the reply: {str(said)[:LONGEST_LOG]}")
+            raise Undeliverable("The sensor refused the reply: {said}", said=str(said)[:LONGEST_LOG])
 
     async def _read_messages(self) -> None:
         async for text in self._lines(self._process.stdout):
@@ -148,7 +154,7 @@ class SensorConnection:
                 async with asyncio.timeout(ANSWER_SECONDS):
                     await self._write(id=line.id, **outcome)
             except TimeoutError:
-                self._give_up("The sensor has stopped reading its input.")
+                self._give_up(Phrase("The sensor has stopped reading its input.").en)
             except ConnectionError:
                 return  # It has gone, and what it wrote before that is still to be read.
 
@@ -173,7 +179,7 @@ class SensorConnection:
     def _expect_within(self, seconds: float) -> None:
         if self._watchdog:
             self._watchdog.cancel()
-        why = f"The sensor promised a heartbeat within {seconds:g} s, and sent none."
+        why = Phrase("The sensor promised a heartbeat within {seconds:g} s, and sent none.", seconds=seconds).en
         self._watchdog = asyncio.get_running_loop().call_later(seconds, self._give_up, why)
 
     def _give_up(self, why: str) -> None:

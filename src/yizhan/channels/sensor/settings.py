@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, StringConstraints, field_validator, model
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Identity
+from yizhan.core.language import Phrase
 
 BUNDLED = ("clock", "rss", "voice")
 SENDER = "sensor"
@@ -27,7 +28,11 @@ class SensorSettings(ChannelSettings):
     def _names_a_program(cls, run: str | tuple[str, ...]) -> str | tuple[str, ...]:
         is_script = isinstance(run, str) and run.endswith(".py") and (Path(run).is_absolute() or run.startswith("~/"))
         if not (is_script or run in BUNDLED or (isinstance(run, tuple) and run)):
-            raise ValueError(f"write {', '.join(BUNDLED)}, the full path of a .py file, or a command as a list")
+            raise ValueError(
+                Phrase(
+                    "write {bundled}, the full path of a .py file, or a command as a list", bundled=", ".join(BUNDLED)
+                )
+            )
         return run
 
     @field_validator("env", mode="before")
@@ -40,5 +45,5 @@ class SensorSettings(ChannelSettings):
     @model_validator(mode="after")
     def _one_place_for_replies(self) -> Self:
         if self.express and self.to:
-            raise ValueError("a sensor that can `express` gets its own replies: remove `to`")
+            raise ValueError(Phrase("a sensor that can `express` gets its own replies: remove `to`"))
         return self

@@ -39,7 +39,9 @@ class Dws:
         if output.code == 0 and (body.get("success") or body.get("ok")):
             return body.get("result", body.get("data", body))
         error = _error(body)
-        what = f"`dws {command}` failed: {error.get('message') or _excerpt(output)}"
+        what = Phrase(
+            "`dws {command}` failed: {message}", command=command, message=error.get("message") or _excerpt(output)
+        )
         if output.code == self._AUTH:
             raise CliRefused(what, passing=True, next_step=f"{_hint(error)} Sign in with `dws auth login`.".strip())
         if output.code in (0, self._API, self._INPUT, self._PERMISSION, self._DISCOVERY):
@@ -63,9 +65,15 @@ class LarkCli:
         if output.code == 0 and body.get("ok"):
             return body.get("data")
         error = _error(body)
-        what = f"`lark-cli {command}` failed: {error.get('message') or _excerpt(output)}"
+        what = Phrase(
+            "`lark-cli {command}` failed: {message}", command=command, message=error.get("message") or _excerpt(output)
+        )
         if output.code == self._AUTH:
-            raise CliRefused(what, passing=True, next_step=_hint(error) or f"Sign in with `{LARK_SIGN_IN}`.")
+            raise CliRefused(
+                what,
+                passing=True,
+                next_step=_hint(error) or Phrase("Sign in with `{lark_sign_in}`.", lark_sign_in=LARK_SIGN_IN),
+            )
         if output.code in (0, self._API, self._INPUT):
             raise CliRefused(what, passing=error.get("code") in self._RATE_LIMITS, next_step=_hint(error))
         raise Problem(what)
@@ -74,7 +82,9 @@ class LarkCli:
         output = await self.program.run("auth check", {"scope": " ".join(scopes)})
         body = _printed(self.program, "auth check", output)
         if output.code and not body.get("missing"):
-            raise Problem(f"`lark-cli auth check` failed: {_error(body).get('message') or _excerpt(output)}")
+            raise Problem(
+                "`lark-cli auth check` failed: {message}", message=_error(body).get("message") or _excerpt(output)
+            )
         return list(body.get("missing") or ())
 
 
@@ -97,7 +107,7 @@ class WecomCli:
         if output.code == 0 and not code and "error" not in printed:
             return printed
         message = printed.get("errmsg") or _error(printed).get("message") or _excerpt(output)
-        what = f"`wecom-cli {command}` failed: {message} ({code})."
+        what = Phrase("`wecom-cli {command}` failed: {message} ({code}).", command=command, message=message, code=code)
         if code in self._SIGNED_OUT:
             raise CliRefused(what, passing=True, next_step="Sign in with `wecom-cli auth init`, and allow messages.")
         if code == self._NOT_FOR_THIS_COMPANY:
@@ -135,8 +145,11 @@ def _printed(program: Program, command: str, output: Output) -> Json:
     if output.code:
         return {}
     raise Problem(
-        f"`{program.name} {command}` printed no JSON: {_excerpt(output)}",
+        "`{name} {command}` printed no JSON: {excerpt}",
         next_step="Check its version against docs/channels/signed-in.md.",
+        name=program.name,
+        command=command,
+        excerpt=_excerpt(output),
     )
 
 

@@ -18,6 +18,7 @@ from yizhan.core.channel import Limits
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, MediaKind, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PAGE = 50
 SCOPES = ("im:message.send_as_user", "search:message")
@@ -36,14 +37,19 @@ class FeishuUser(SignedInChannel):
     async def check(self) -> str:
         name = await super().check()
         if missing := await self._lark.missing_scopes(SCOPES):
-            what = f"{name} is signed in to Feishu without {', '.join(missing)}."
-            raise Problem(what, next_step=f"Run `{LARK_SIGN_IN}`. An admin may have to allow them.")
+            what = Phrase("{name} is signed in to Feishu without {missing}.", name=name, missing=", ".join(missing))
+            raise Problem(
+                what,
+                next_step=Phrase("Run `{lark_sign_in}`. An admin may have to allow them.", lark_sign_in=LARK_SIGN_IN),
+            )
         return name
 
     async def whoami(self) -> Owner:
         user = (await self._lark.call("contact +get-user") or {}).get("user") or {}
         if not user.get("open_id"):
-            raise Problem("Feishu does not say who is signed in.", next_step=f"Run `{LARK_SIGN_IN}`.")
+            raise Problem(
+                "Feishu does not say who is signed in.", next_step="Run `{lark_sign_in}`.", lark_sign_in=LARK_SIGN_IN
+            )
         return Owner(user["open_id"], user.get("name") or "")
 
     async def read(self, owner: Owner, start: float, end: float) -> list[Post]:
@@ -81,7 +87,8 @@ class FeishuUser(SignedInChannel):
             if page.get("message_ids") and not page.get("messages"):
                 raise Problem(
                     "Feishu found messages but did not give their text.",
-                    next_step=f"If this goes on, run `{LARK_SIGN_IN}` and allow reading messages.",
+                    next_step="If this goes on, run `{lark_sign_in}` and allow reading messages.",
+                    lark_sign_in=LARK_SIGN_IN,
                 )
             return page
 

@@ -120,8 +120,9 @@ class SignedInChannel(ABC):
         posts = await self.read(owner, start, end)
         if self._unreadable and not posts:
             raise Problem(
-                f"None of the messages that the program lists can be read ({self._unreadable[0]}).",
+                "None of the messages that the program lists can be read ({unreadable}).",
                 next_step="If it was just updated, go back to the earlier version. The messages are read again then.",
+                unreadable=self._unreadable[0],
             )
         for cause in self._unreadable:
             log.warning("%s: skipped a message that cannot be read (%s).", self.settings.id, cause)

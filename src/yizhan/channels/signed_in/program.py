@@ -63,18 +63,29 @@ class Program:
                 await asyncio.wait_for(process.wait(), 1)
             if isinstance(error, TimeoutError):
                 raise Problem(
-                    f"`{self.name} {command}` did not finish in {self.timeout:g} s.", next_step="Check the network."
+                    "`{name} {command}` did not finish in {timeout:g} s.",
+                    next_step="Check the network.",
+                    name=self.name,
+                    command=command,
+                    timeout=self.timeout,
                 ) from None
             raise
         if max(len(stdout), len(stderr)) > self.max_bytes:
-            raise Problem(f"`{self.name} {command}` printed over {self.max_bytes:,} bytes.", next_step="Ask for less.")
+            raise Problem(
+                "`{name} {command}` printed over {max_bytes:,} bytes.",
+                next_step="Ask for less.",
+                name=self.name,
+                command=command,
+                max_bytes=self.max_bytes,
+            )
         return Output(code, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
 
     async def _start(self, words: list[str], folder: Path | None) -> asyncio.subprocess.Process:
         if self.path.lower().endswith((".cmd", ".bat")):
             raise NotStarted(
-                f"{self.name} is a batch file, which would pass people's text through a shell.",
+                "{name} is a batch file, which would pass people's text through a shell.",
                 next_step="Set `program` to the executable that it starts.",
+                name=self.name,
             )
         try:
             return await asyncio.create_subprocess_exec(
@@ -89,8 +100,11 @@ class Program:
             )
         except OSError as error:
             raise NotStarted(
-                f"{self.path} could not be started: {error.strerror}.",
-                next_step=f"Install it with `npm install -g {self.package}`, or set `program` to its full path.",
+                "{path} could not be started: {strerror}.",
+                next_step="Install it with `npm install -g {package}`, or set `program` to its full path.",
+                path=self.path,
+                strerror=error.strerror,
+                package=self.package,
             ) from None
 
     def _located(self) -> str:

@@ -16,6 +16,7 @@ from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import File
 from yizhan.core.json import Json, encode
+from yizhan.core.language import Phrase
 
 PLATFORM = "Slack"
 UPLOAD_SECONDS = 100
@@ -24,17 +25,17 @@ _BAD_TOKEN = {"invalid_auth", "not_authed", "account_inactive", "token_revoked",
 _NOT_NOW = {"ratelimited", "rate_limited", "service_unavailable", "request_timeout", "team_added_to_org"}
 _PERHAPS_DONE = {"internal_error", "fatal_error"}
 _NEXT_STEPS = {
-    "missing_scope": "Add the scopes of the manual's manifest, and install the app again.",
-    "not_in_channel": "Invite the app to the channel.",
-    "channel_not_found": "Check the id, and invite the app to the channel.",
-    "messages_tab_disabled": "Turn on the Messages tab under App Home.",
+    "missing_scope": Phrase("Add the scopes of the manual's manifest, and install the app again."),
+    "not_in_channel": Phrase("Invite the app to the channel."),
+    "channel_not_found": Phrase("Check the id, and invite the app to the channel."),
+    "messages_tab_disabled": Phrase("Turn on the Messages tab under App Home."),
 }
 
 
 class SlackError(Undeliverable):
     def __init__(self, code: str) -> None:
         self.code = code
-        super().__init__(f"Slack refused: {code}.", next_step=_NEXT_STEPS.get(code, ""))
+        super().__init__(Phrase("Slack refused: {code}.", code=code), next_step=_NEXT_STEPS.get(code, ""))
 
 
 class WebApi:
@@ -60,12 +61,17 @@ class WebApi:
         code = str(answer.body.get("error") or f"HTTP {answer.status}")
         if code in _BAD_TOKEN or token == "app_token":
             # Replies wait, rather than fail, while the operator puts it right.
-            scope = ", which needs the scope connections:write" * (token == "app_token")
-            raise SendLater(f"Slack refused to sign us in: {code}. Check `{token}`{scope}.")
+            scope = Phrase(", which needs the scope connections:write").en * (token == "app_token")
+            raise SendLater(
+                "Slack refused to sign us in: {code}. Check `{token}`{scope:phrase}.",
+                code=code,
+                token=token,
+                scope=scope,
+            )
         if code in _NOT_NOW:
-            raise SendLater(f"Slack cannot take this now: {code}.")
+            raise SendLater("Slack cannot take this now: {code}.", code=code)
         if code in _PERHAPS_DONE:
-            raise wire.NoAnswer(f"Slack is in trouble: {code}.")
+            raise wire.NoAnswer("Slack is in trouble: {code}.", code=code)
         raise SlackError(code)
 
     async def socket_url(self) -> str:

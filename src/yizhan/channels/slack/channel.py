@@ -23,6 +23,7 @@ from yizhan.core.channel import Limits, Members
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PING_SECONDS = 15.0
 SETTLED_SECONDS = 10
@@ -67,7 +68,7 @@ class Slack:
         await self._api.socket_url()
         granted = answer.headers.get("x-oauth-scopes")
         if granted and (missing := [scope for scope in SCOPES if scope not in granted.replace(" ", "").split(",")]):
-            what = f"The Slack app lacks the scopes {', '.join(missing)}."
+            what = Phrase("The Slack app lacks the scopes {missing}.", missing=", ".join(missing))
             raise Problem(what, next_step="Add them under OAuth & Permissions, and install the app again.")
         return f"@{answer.body['user']} in {answer.body['team']}"
 
@@ -90,7 +91,7 @@ class Slack:
     async def members(self, group: str, expected: Sequence[str]) -> Members:
         about = (await self._api.call("conversations.info", channel=group))["channel"]
         if not about.get("is_private"):
-            what = "Anyone in the workspace can read a public Slack channel without joining it."
+            what = Phrase("Anyone in the workspace can read a public Slack channel without joining it.")
             raise Problem(what, next_step="Make it private.")
         us, pages = await self._inbound.identity(), self._api.pages("conversations.members", "members", channel=group)
         return Members([user async for page in pages for user in page if user != us["user_id"]], complete=True)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from yizhan.channels.slack.manifest import CREATE_APP
 from yizhan.config.channels import ChannelSettings, HeaderToken
 from yizhan.config.section import Url
+from yizhan.core.language import Phrase
 
 
 class SlackSettings(ChannelSettings):
@@ -20,7 +21,7 @@ class SlackSettings(ChannelSettings):
     @model_validator(mode="after")
     def _tokens_are_of_the_right_kind(self) -> Self:
         if self.bot_token.get_secret_value().startswith(("xapp-", "xoxp-")):
-            raise ValueError('bot_token is the one that begins with "xoxb-", under OAuth & Permissions')
+            raise ValueError(Phrase('bot_token is the one that begins with "xoxb-", under OAuth & Permissions'))
         if self.app_token.get_secret_value().startswith("xox"):
-            raise ValueError('app_token is the one that begins with "xapp-", under Basic Information')
+            raise ValueError(Phrase('app_token is the one that begins with "xapp-", under Basic Information'))
         return self

@@ -16,7 +16,7 @@ class TelegramError(Undeliverable):
         self.code = code
         self.description = str(body.get("description") or f"HTTP {code}")
         self.moved_to: int | None = body.get("parameters", {}).get("migrate_to_chat_id")
-        super().__init__(f"Telegram refused: {self.description}.")
+        super().__init__("Telegram refused: {description}.", description=self.description)
 
 
 class BotApi:

@@ -20,6 +20,7 @@ from yizhan.core.channel import Callback, CallbackResponse, Limits, Members
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 POLL_SECONDS = 30
 POLL_GRACE_SECONDS = 15
@@ -111,7 +112,10 @@ class Telegram:
         me = await self._api.call("getMe", {})
         if me.get("can_read_all_group_messages"):
             return f"@{me['username']}"
-        return f"@{me['username']} (privacy mode is on: in groups it hears only commands and replies to it)"
+        return Phrase(
+            "@{username} (privacy mode is on: in groups it hears only commands and replies to it)",
+            username=me["username"],
+        ).en
 
     async def _identity(self) -> Bot:
         if self._bot is None:
@@ -130,7 +134,7 @@ class Telegram:
             if refusal.code != 409:
                 raise
             if "deleteWebhook" not in refusal.description:
-                what = "Another program is receiving this Telegram bot's messages."
+                what = Phrase("Another program is receiving this Telegram bot's messages.")
                 raise Problem(what, next_step="Stop it, or give this channel a bot of its own.") from None
             await self._api.call("deleteWebhook", {})
             updates = await self._api.call("getUpdates", request, seconds=seconds)

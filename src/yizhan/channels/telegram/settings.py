@@ -6,6 +6,7 @@ from pydantic import SecretStr, field_validator
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.language import Phrase
 
 
 class TelegramSettings(ChannelSettings):
@@ -21,5 +22,5 @@ class TelegramSettings(ChannelSettings):
     def _fits_in_an_address(cls, token: SecretStr) -> SecretStr:
         value = token.get_secret_value().strip()
         if not re.fullmatch(r"[\w:-]+", value, re.ASCII):
-            raise ValueError('copy the whole token from @BotFather, such as "123456:ABC-def"')
+            raise ValueError(Phrase('copy the whole token from @BotFather, such as "123456:ABC-def"'))
         return SecretStr(value)

@@ -15,6 +15,7 @@ from yizhan.channels.wecom.rules import CHAT_INTERVAL, FILE_MIB, PLATFORM, media
 from yizhan.core.channel import Callback, CallbackResponse, Dialect, Limits, Undeliverable
 from yizhan.core.events import Attachment, File, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 
 class App:
@@ -34,7 +35,7 @@ class App:
     async def check(self) -> str:
         # Unlike fetching a token, this also fails for a wrong agent_id or an untrusted address.
         agent = await self._api.call("GET", "agent/get", params={"agentid": str(self._settings.agent_id)})
-        return f"WeCom app {agent.get('name', self._settings.agent_id)}"
+        return Phrase("WeCom app {name}", name=agent.get("name", self._settings.agent_id)).en
 
     async def callback(self, request: Callback) -> CallbackResponse:
         try:
@@ -52,7 +53,7 @@ class App:
     async def send(self, reply: Reply) -> str | None:
         # WeCom reads the recipient as a list, in which "@all" is the whole company.
         if reply.group or "|" in reply.chat or reply.chat.strip().startswith("@"):
-            raise Undeliverable(f"A WeCom app writes to one member at a time, and {reply.chat!r} is not one.")
+            raise Undeliverable("A WeCom app writes to one member at a time, and {chat!r} is not one.", chat=reply.chat)
         if reply.file:
             message = await self._uploaded(reply.file)
         else:
@@ -62,8 +63,9 @@ class App:
         sent = await self._api.call("POST", "message/send", address | message)
         if sent.get("invaliduser") or sent.get("unlicenseduser"):
             raise Undeliverable(
-                f"WeCom did not deliver to {reply.chat}.",
+                "WeCom did not deliver to {chat}.",
                 next_step="Check that they are a licensed member, and that the app is visible to them.",
+                chat=reply.chat,
             )
         await send_buttons(reply, lambda card: self._api.call("POST", "message/send", address | card))
         return sent.get("msgid")

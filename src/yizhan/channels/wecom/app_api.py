@@ -16,6 +16,7 @@ from yizhan.core.channel import SendLater
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 _BAD_TOKEN = (40014, 42001)
 _LONGEST_ERROR = 1024
@@ -35,7 +36,7 @@ class AppSettings(ChannelSettings):
     @classmethod
     def _is_a_key(cls, key: SecretStr) -> SecretStr:
         if not re.fullmatch(r"[A-Za-z0-9+/]{43}", key.get_secret_value()):
-            raise ValueError("copy all 43 characters of the app's EncodingAESKey")
+            raise ValueError(Phrase("copy all 43 characters of the app's EncodingAESKey"))
         return key
 
 
@@ -58,7 +59,7 @@ class AppApi:
             if error["errcode"] not in _BAD_TOKEN:
                 break
             self.tokens.drop(token)
-        raise Problem(f"WeCom did not give the file: {reason(error)}.", next_step="Send it again.")
+        raise Problem("WeCom did not give the file: {reason:phrase}.", next_step="Send it again.", reason=reason(error))
 
     async def call(
         self, method: str, path: str, body: Json | Upload | None = None, params: Mapping[str, str] | None = None
@@ -74,7 +75,9 @@ class AppApi:
         params = {"corpid": self._settings.corp_id, "corpsecret": self._settings.secret.get_secret_value()}
         issued = await self._request("GET", "gettoken", None, params)
         if not issued.get("access_token"):
-            raise SendLater(f"WeCom refused to sign us in: {reason(issued)}. Check corp_id and secret.")
+            raise SendLater(
+                "WeCom refused to sign us in: {reason:phrase}. Check corp_id and secret.", reason=reason(issued)
+            )
         return issued["access_token"], issued["expires_in"]
 
     async def _request(self, method: str, path: str, body: Json | Upload | None, params: Mapping[str, str]) -> Json:

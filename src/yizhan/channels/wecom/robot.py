@@ -24,6 +24,7 @@ from yizhan.core.channel import Limits, SendLater, Undeliverable
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, File, Reply
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 
 PING_SECONDS = 30.0
 REPLY_WINDOW_SECONDS = 24 * 3600
@@ -75,8 +76,12 @@ class Robot:
                 link.abandon()
 
     async def check(self) -> str:
-        untried = "" if self._link else " (the secret is tried only on connecting, which would evict a running robot)"
-        return f"WeCom robot {self._settings.bot_id}{untried}"
+        untried = (
+            ""
+            if self._link
+            else Phrase(" (the secret is tried only on connecting, which would evict a running robot)").en
+        )
+        return Phrase("WeCom robot {bot_id}{untried:phrase}", bot_id=self._settings.bot_id, untried=untried).en
 
     async def send(self, reply: Reply) -> str | None:
         link, address = self._linked(), {"chatid": reply.chat, "chat_type": 2 if reply.group else 1}
@@ -139,7 +144,11 @@ class Robot:
             self._link = link
             self._context.inbox.connected()
         else:
-            raise Problem(f"WeCom refused to sign us in: {reason(frame)}.", next_step="Check bot_id and secret.")
+            raise Problem(
+                "WeCom refused to sign us in: {reason:phrase}.",
+                next_step="Check bot_id and secret.",
+                reason=reason(frame),
+            )
 
     async def _store(self, body: Json, request: str) -> None:
         try:
@@ -182,7 +191,8 @@ async def _uploaded(link: RobotConnection, file: File) -> Json:
 def _evicted() -> Problem:
     return Problem(
         "Another program connected as this WeCom robot, and WeCom allows only one.",
-        next_step=f"Stop the other one. We connect again {GIVE_WAY_SECONDS // 60} minutes after being evicted.",
+        next_step="Stop the other one. We connect again {give_way_seconds} minutes after being evicted.",
+        give_way_seconds=GIVE_WAY_SECONDS // 60,
     )
 
 

@@ -7,6 +7,7 @@ import pypdfium2
 from pypdfium2 import raw
 
 from yizhan.core.errors import Problem, missing_extra
+from yizhan.core.language import Phrase
 from yizhan.documents import ocr
 from yizhan.documents.containers import damaged, encrypted
 from yizhan.documents.layout import add_pages
@@ -25,7 +26,9 @@ def read(data: bytes, outline: Outline) -> None:
     try:
         document = pypdfium2.PdfDocument(data)
     except pypdfium2.PdfiumError as error:
-        raise encrypted() if error.err_code in _PASSWORD_ERRORS else damaged("it does not open as a PDF") from None
+        raise (
+            encrypted() if error.err_code in _PASSWORD_ERRORS else damaged(Phrase("it does not open as a PDF"))
+        ) from None
     with closing(document):
         pages = _pages(document, outline, has_layers=bool(_LAYERS.search(data)))
         outline.leave_out(LeftOut.OBJECTS, count=document.count_attachments())
@@ -35,7 +38,7 @@ def read(data: bytes, outline: Outline) -> None:
 def _pages(document: pypdfium2.PdfDocument, outline: Outline, *, has_layers: bool) -> list[Page]:
     count = len(document)
     if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
-        what = "The PDF is an XFA form, whose pages only Adobe's programs can show."
+        what = Phrase("The PDF is an XFA form, whose pages only Adobe's programs can show.")
         raise Problem(what, next_step="Open it there and print it to a new PDF.")
     document.init_forms()
     pages: list[Page] = []
@@ -52,12 +55,12 @@ def _pages(document: pypdfium2.PdfDocument, outline: Outline, *, has_layers: boo
         scans += reader.needs_ocr and not ocr.is_installed()
         # A cover or a full-page figure should not keep the rest out.
         if scans > count / 3:
-            raise missing_extra("The PDF is a scan, and reading it", "ocr")
+            raise missing_extra(Phrase("The PDF is a scan, and reading it"), "ocr")
         characters += reader.characters
         outline.expect(characters)
         outline.on_page(number, count)
     if broken == count:
-        raise damaged("none of its pages opens")
+        raise damaged(Phrase("none of its pages opens"))
     return pages
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, f
 from yizhan.db.columns import JsonText, metadata, upsert
 from yizhan.db.connection import Db
 
-Detail = Literal["name", "timezone", "browser_zone"]
+Detail = Literal["name", "timezone", "browser_zone", "language"]
 
 identities = Table(
     "identities",
@@ -21,6 +21,7 @@ identities = Table(
     Column("timezone", Text),
     Column("owner", Boolean, nullable=False, server_default=false()),
     Column("browser_zone", Text),
+    Column("language", Text),
     Column("granted", JsonText),
     Column("departed", Boolean, nullable=False, server_default=false()),
     Index(None, "person"),
@@ -37,6 +38,7 @@ class Account:
     """Made an owner in the console, rather than in the config."""
     browser_zone: str | None
     """What its browser last reported. `timezone`, which the person chose, comes first."""
+    language: str | None
     granted: dict[str, list[str]] | None
     """Groups from outside the config, under the name of what gave them: a directory, or single sign-on."""
     departed: bool
@@ -58,7 +60,7 @@ def set_owner(db: Db, identity: str, owner: bool) -> None:
     _set(db, [identity], owner=owner)
 
 
-def set_detail(db: Db, accounts: Iterable[str], detail: Detail, value: str) -> None:
+def set_detail(db: Db, accounts: Iterable[str], detail: Detail, value: str | None) -> None:
     _set(db, accounts, **{detail: value})
 
 
@@ -108,7 +110,16 @@ def erase(db: Db, accounts: frozenset[str]) -> None:
     """An owner stays one, or the only owner could lock themselves out. Somebody who has left stays shut out."""
     db.run(delete(identities).where(identities.c.identity.in_(accounts), ~identities.c.owner, ~identities.c.departed))
     for row in db.all(select(identities.c.identity).where(identities.c.identity.in_(accounts))):
-        _set(db, [row.identity], person=_new_person(), name=None, timezone=None, browser_zone=None, granted=None)
+        _set(
+            db,
+            [row.identity],
+            person=_new_person(),
+            name=None,
+            timezone=None,
+            browser_zone=None,
+            language=None,
+            granted=None,
+        )
 
 
 def _set(db: Db, accounts: Iterable[str], **values: object) -> None:

@@ -40,7 +40,9 @@ async def run_command(turn: Turn, hooks: PipelineHooks) -> Outcome:
     except DatabaseDown:
         raise
     except Problem as problem:
-        return Outcome(command_failed(name), escape(str(problem)), audiences=(turn.asker.audience,))
+        return Outcome(
+            command_failed(name), escape(problem.phrase.say(turn.language)), audiences=(turn.asker.audience,)
+        )
 
 
 def _listed(hooks: PipelineHooks, person: Person) -> list[Command]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, insert, select, text
 
 from yizhan.core.json import Json
-from yizhan.core.language import Language
+from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.columns import JsonText, numbered_table
 from yizhan.db.connection import Db
@@ -32,7 +32,6 @@ traces = numbered_table(
     Column("unpriced_calls", Integer, nullable=False, server_default="0"),
     Column("counts_as", Text),
     Column("code", Text, nullable=False, server_default=""),
-    Column("reason_zh", Text, nullable=False, server_default=""),
     Index(None, "chat", "id"),
     Index(None, "at"),
     Index("ix_traces_ignored", "code", "at", sqlite_where=_IGNORED, postgresql_where=_IGNORED),
@@ -64,11 +63,10 @@ class Trace:
     counts_as: Category | None = None
     id: int = 0
     code: str = ""
-    reason_zh: str = ""
-    """This and `code` may be empty in a trace that an older release stored."""
+    """It may be empty in a trace that an older release stored."""
 
     def reason_in(self, language: Language) -> str:
-        return self.reason_zh if language == "zh" and self.reason_zh else self.reason
+        return Phrase(self.reason).say(language)
 
     @property
     def category(self) -> Category:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from yizhan.core.errors import missing_extra
-from yizhan.plugin import Context, ToolError, Turn
+from yizhan.plugin import Context, Phrase, ToolError, Turn
 from yizhan.plugins.browser.config import BrowserSettings
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Browser:
         try:
             module = await asyncio.to_thread(import_module, "yizhan.plugins.browser.session")
         except ImportError:
-            raise missing_extra("The browser", "browser") from None
+            raise missing_extra(Phrase("The browser"), "browser") from None
         try:
             async with self._lock:
                 await self._close_idle()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.identity import linking
 from yizhan.identity.tables import accounts, people
-from yizhan.plugin import Db, Problem
+from yizhan.plugin import Db, Phrase, Problem
 from yizhan.plugins.directory import tables
 from yizhan.plugins.directory.listing import Member
 from yizhan.plugins.directory.tables import MAILTO, Handle
@@ -37,9 +37,13 @@ def apply_listing(
     before = {row.member for row in old if row.present}
     left = before - members.keys()
     if left and not confirmed and (not members or len(left) > max(FEW_LEAVERS, SHARE_THAT_MAY_LEAVE * len(before))):
-        what = f"{len(left)} of {len(before)} people are no longer listed, so nothing was changed."
-        how = f"on the Directory page or with `yizhan directory sync --confirm {directory}`"
-        raise NeedsConfirming(what, next_step=f"If they have really left, confirm it {how}.")
+        what = Phrase(
+            "{count} of {count2} people are no longer listed, so nothing was changed.",
+            count=len(left),
+            count2=len(before),
+        )
+        how = Phrase("on the Directory page or with `yizhan directory sync --confirm {directory}`", directory=directory)
+        raise NeedsConfirming(what, next_step=Phrase("If they have really left, confirm it {how:phrase}.", how=how))
     for row in old:
         if not row.present and row.member in members and not _left_elsewhere(row, stored):
             people.set_departed(db, [row.handle], False)
@@ -60,7 +64,9 @@ def forget_others(db: Db, configured: Collection[str]) -> None:
 
 def let_back_in(db: Db, identity: str) -> None:
     if not people.has_departed(db, identity):
-        raise Problem(f"{identity} is not shut out.", next_step="The Directory page lists those who are.")
+        raise Problem(
+            "{identity} is not shut out.", next_step="The Directory page lists those who are.", identity=identity
+        )
     theirs = {identity, *(account.identity for account in people.linked(db, identity))}
     people.set_departed(db, theirs, False)
     tables.remove(db, [row for row in tables.every_handle(db) if not row.present and row.handle in theirs])

@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_va
 
 from yizhan.config.people import MappedGroups
 from yizhan.config.section import Identity
-from yizhan.plugin import Section
+from yizhan.plugin import Phrase, Section
 
 Kind = Literal["ldap", "feishu", "dingtalk", "wecom", "slack"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -33,14 +33,14 @@ class LdapSettings(Section):
     @classmethod
     def _is_ldap(cls, url: str) -> str:
         if urlsplit(url).scheme not in ("ldap", "ldaps") or not urlsplit(url).hostname:
-            raise ValueError("write an address such as ldaps://dc.example.com")
+            raise ValueError(Phrase("write an address such as ldaps://dc.example.com"))
         return url
 
     @field_validator("identities")
     @classmethod
     def _each_names_one_attribute(cls, templates: tuple[str, ...]) -> tuple[str, ...]:
         if any(len(ATTRIBUTE.findall(each)) != 1 or ATTRIBUTE.match(each) for each in templates):
-            raise ValueError('write each as a channel\'s id and one attribute, such as "slack:{slackId}"')
+            raise ValueError(Phrase('write each as a channel\'s id and one attribute, such as "slack:{slackId}"'))
         return templates
 
 
@@ -68,5 +68,11 @@ class DirectorySettings(Section):
             if info.context and isinstance(source, PlatformDirectory):
                 channel = info.context.channel(source.channel)
                 if channel is None or channel.type != CHANNEL_TYPES[kind]:
-                    raise ValueError(f"{kind}.channel must be the id of a channel of the type {CHANNEL_TYPES[kind]}")
+                    raise ValueError(
+                        Phrase(
+                            "{kind}.channel must be the id of a channel of the type {channel_types}",
+                            kind=kind,
+                            channel_types=CHANNEL_TYPES[kind],
+                        )
+                    )
         return self

@@ -10,7 +10,7 @@ from ldap3.core.exceptions import LDAPException
 from ldap3.utils.dn import parse_dn
 
 from yizhan.core.proxy import is_this_machine
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.directory.config import ATTRIBUTE, LdapSettings
 from yizhan.plugins.directory.listing import Group, Listing, Member
 
@@ -44,8 +44,10 @@ def read_ldap(settings: LdapSettings) -> Listing:
                 settings, users, list(directory.search(GROUPS, ["cn", "member", "uniqueMember", "memberUid"]))
             )
     except (LDAPException, OSError) as error:
-        next_step = "Check url, the network, and ca_file for a certificate of your own."
-        raise Problem(f"The LDAP server could not be read: {error}.", next_step=next_step) from None
+        next_step = Phrase("Check url, the network, and ca_file for a certificate of your own.")
+        raise Problem(
+            Phrase("The LDAP server could not be read: {reason:phrase}.", reason=error), next_step=next_step
+        ) from None
 
 
 class _Directory:
@@ -73,7 +75,10 @@ class _Directory:
         ):
             raise Problem("The LDAP server does not offer STARTTLS.", next_step="Turn it on, or use ldaps://.")
         if not self._connection.bind():
-            what = f"The LDAP server refused to sign us in: {self._connection.result['description']}."
+            what = Phrase(
+                "The LDAP server refused to sign us in: {description}.",
+                description=self._connection.result["description"],
+            )
             raise Problem(what, next_step="Check bind_dn and password.")
 
     def search(self, query: str, attributes: Sequence[str]) -> Iterator[Entry]:
@@ -84,7 +89,9 @@ class _Directory:
             )
             # A server that stops at its size or time limit still sends the entries so far.
             if connection.result["result"] != 0:
-                what = f"The LDAP search did not finish: {connection.result['description']}."
+                what = Phrase(
+                    "The LDAP search did not finish: {description}.", description=connection.result["description"]
+                )
                 raise Problem(what, next_step="Check base_dn, and the server's limits for bind_dn.")
             yield from (
                 Entry(e["dn"], e["raw_attributes"]) for e in connection.response if e["type"] == "searchResEntry"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,17 @@ class Listing:
             return self.groups[name]
         found = [group for group in self.groups.values() if name.casefold() in map(str.casefold, group.names)]
         if not found:
-            what = f"The directory shows no group or department {name!r}."
+            what = Phrase("The directory shows no group or department {name!r}.", name=name)
             raise Problem(what, next_step="Check its name, and that these credentials may see it.")
         if len(found) > 1:
             keys = "; ".join(group.key for group in found[:5])
-            raise Problem(f"{len(found)} groups are called {name!r}.", next_step=f"Name one by its id: {keys}.")
+            raise Problem(
+                "{count} groups are called {name!r}.",
+                next_step="Name one by its id: {keys}.",
+                count=len(found),
+                name=name,
+                keys=keys,
+            )
         return found[0]
 
     def _within(self, groups: Iterable[Group]) -> set[str]:

@@ -14,8 +14,8 @@ from yizhan.plugins.directory import applying, service, tables
 from yizhan.plugins.directory.config import CHANNEL_TYPES, KINDS, DirectorySettings, Kind
 from yizhan.plugins.directory.tables import SyncState
 from yizhan.web import config_edits
-
-REACHES_OUTSIDE = {"x-reaches-outside": True}
+from yizhan.web.checks import REACHES_OUTSIDE, Checked
+from yizhan.web.trimmed import ConfigKeys, Trimmed
 
 router = APIRouter(prefix="/api/directory", tags=["directory"])
 
@@ -36,13 +36,10 @@ class Directories:
     departed: list[str]
 
 
-@dataclass(frozen=True)
-class DirectoryChecked:
-    found: str
-
-
 class NewDirectory(BaseModel):
-    keys: Json | None = Field(description="Null removes it. No `password` keeps the saved one. New groups are made.")
+    keys: ConfigKeys | None = Field(
+        description="Null removes it. No `password` keeps the saved one. New groups are made."
+    )
 
 
 class SyncRequest(BaseModel):
@@ -50,7 +47,7 @@ class SyncRequest(BaseModel):
 
 
 class Leaver(BaseModel):
-    identity: str = Field(min_length=1, max_length=300)
+    identity: Trimmed = Field(min_length=1, max_length=300)
 
 
 @router.get("")
@@ -81,16 +78,16 @@ async def readmit(ctx: Owner, leaver: Leaver) -> None:
 
 
 @router.post("/{kind}/test", openapi_extra=REACHES_OUTSIDE)
-async def try_directory(ctx: Owner, kind: Kind, new: NewDirectory) -> DirectoryChecked:
+async def try_directory(ctx: Owner, kind: Kind, new: NewDirectory) -> Checked:
     """Read a directory that is not saved. Nothing is changed."""
-    settings = await config_edits.trial(ctx, _change(kind, new.keys))
-    return DirectoryChecked(service.summary(*await service.read(kind, settings, ctx.space)))
+    settings = await config_edits.trial(ctx, _change(kind, new.keys), "keys")
+    return Checked(service.summary(*await service.read(kind, settings, ctx.space)))
 
 
 @router.put("/{kind}", status_code=204)
 async def save_directory(ctx: Owner, kind: Kind, new: NewDirectory) -> None:
     """A sync follows."""
-    await config_edits.edit(ctx, _change(kind, new.keys))
+    await config_edits.edit(ctx, _change(kind, new.keys), "keys")
 
 
 def _change(kind: Kind, keys: Json | None) -> Callable[[Any], None]:

@@ -23,7 +23,7 @@ async def read(kind: Kind, settings: Settings, network: Network) -> tuple[Listin
     """With each member's groups."""
     source = settings.section(DirectorySettings).configured.get(kind)
     if source is None:
-        raise Problem(f"There is no {kind} directory.", next_step=f"Add directory.{kind} to config.yaml.")
+        raise Problem("There is no {kind} directory.", next_step="Add directory.{kind} to config.yaml.", kind=kind)
     if isinstance(source, LdapSettings):
         listing = await asyncio.to_thread(_read_ldap, source)
     else:
@@ -32,8 +32,10 @@ async def read(kind: Kind, settings: Settings, network: Network) -> tuple[Listin
         try:
             listing = await READERS[kind](settings.channel(source.channel), network)
         except (KeyError, TypeError) as error:
-            next_step = "Give the app permission to read people and departments."
-            raise Problem(f"The platform's answer lacks {error}.", next_step=next_step) from None
+            next_step = Phrase("Give the app permission to read people and departments.")
+            raise Problem(
+                Phrase("The platform's answer lacks {reason:phrase}.", reason=error), next_step=next_step
+            ) from None
     if not listing.members:
         raise Problem("The directory lists nobody.", next_step="Check what these credentials may see, and any filter.")
     return listing, await asyncio.to_thread(listing.groups_by_member, source.groups)
@@ -42,7 +44,7 @@ async def read(kind: Kind, settings: Settings, network: Network) -> tuple[Listin
 def summary(listing: Listing, groups: dict[str, set[str]]) -> str:
     names = sorted(set().union(*groups.values()))
     sizes = (f"{name}: {sum(name in each for each in groups.values())}" for name in names)
-    return "; ".join([f"people: {len(listing.members)}", *sizes])
+    return "; ".join([Phrase("people: {count}", count=len(listing.members)).en, *sizes])
 
 
 async def sync(context: Context, *, confirmed: Kind | None = None) -> dict[Kind, SyncState]:
@@ -69,7 +71,11 @@ async def _sync_one(context: Context, kind: Kind, *, confirmed: bool) -> SyncSta
         log.warning("%s", FAILED.say("en", kind=kind, why=why))
         cause = f"directory:{kind}:{before.synced_at}:{state.needs_confirming}"
         notify_owners(
-            db, settings, lambda language: FAILED.say(language, kind=kind, why=escape(why)), began, cause=cause
+            db,
+            settings,
+            lambda language: FAILED.say(language, kind=kind, why=escape(Phrase(why).say(language))),
+            began,
+            cause=cause,
         )
         return state
 

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from sqlalchemy import Boolean, Column, Text, delete, select
 
 from yizhan.core.json import decode, encode
+from yizhan.core.language import StoredText
 from yizhan.db.tables import key_value
 from yizhan.plugin import Db, JsonText, table
 
@@ -39,7 +40,7 @@ class Handle:
 class SyncState:
     synced_at: float | None = None
     people: int = 0
-    problem: str = ""
+    problem: StoredText = ""
     needs_confirming: bool = False
 
 

@@ -24,8 +24,8 @@ from yizhan.plugins.drafts.policy import ProposedReply, mode_for, review_verdict
 from yizhan.plugins.drafts.repository import ReplyDraft
 
 BEING_CHECKED = Phrase("A colleague will check my reply before I send it.")
-MADE_A_DRAFT = "it would have been sent in a person's name, so it became a draft"
-CHANGED = "the message that it answered was changed"
+MADE_A_DRAFT = Phrase("it would have been sent in a person's name, so it became a draft").en
+CHANGED = Phrase("the message that it answered was changed").en
 
 
 @dataclass(frozen=True)

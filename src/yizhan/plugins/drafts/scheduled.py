@@ -10,13 +10,13 @@ from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.outbox import Scheduled, Series
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugin import Db
+from yizhan.plugin import Db, Phrase
 from yizhan.plugins.drafts import repository as drafts
 from yizhan.plugins.drafts.repository import ReplyDraft
 
-HELD = "every message in this chat is reviewed first, so it became a draft"
-STILL_WAITING = "an earlier ring of this reminder still waits for review"
-REJECTED = "a reviewer rejected this reminder, so it was cancelled"
+HELD = Phrase("every message in this chat is reviewed first, so it became a draft").en
+STILL_WAITING = Phrase("an earlier ring of this reminder still waits for review").en
+REJECTED = Phrase("a reviewer rejected this reminder, so it was cancelled").en
 
 
 def hold(

@@ -6,7 +6,7 @@ from datetime import time
 from pydantic import Field, field_validator
 
 from yizhan.config.section import Identity
-from yizhan.plugin import Section
+from yizhan.plugin import Phrase, Section
 
 _HOURS = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*[-–~]\s*([01]?\d|2[0-3]):([0-5]\d)\s*")
 
@@ -42,7 +42,7 @@ class GroupChatSettings(Section):
     @classmethod
     def _is_hours(cls, hours: str | None) -> str | None:
         if hours is not None and not _HOURS.fullmatch(hours):
-            raise ValueError('write the hours as "23:00-07:00"')
+            raise ValueError(Phrase('write the hours as "23:00-07:00"'))
         return hours
 
 

@@ -8,7 +8,7 @@ from yizhan.pipeline.addressing import Addressing
 from yizhan.pipeline.small_talk import COURTESY
 from yizhan.pipeline.tables import steps
 from yizhan.pipeline.turn import TraceStep
-from yizhan.plugin import Outcome, Turn
+from yizhan.plugin import Outcome, Phrase, Turn
 from yizhan.plugins.groups.joining import NOTHING_TO_ADD
 
 OVERHEARD = (
@@ -16,7 +16,7 @@ OVERHEARD = (
     f"fitting to say. If not, reply with only {UNKNOWN_MARK}."
 )
 JOINED = TraceStep(
-    "manners", "it was not said to us, but its interest reached the threshold and we had a share of the talk"
+    "manners", Phrase("it was not said to us, but its interest reached the threshold and we had a share of the talk").en
 )
 
 

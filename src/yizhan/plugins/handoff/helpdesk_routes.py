@@ -21,25 +21,25 @@ from yizhan.plugins.handoff import assignment, repository, routing, tickets
 from yizhan.plugins.handoff.config import HandoffSettings, TicketSettings
 from yizhan.plugins.handoff.repository import HandoffRequest
 from yizhan.web import config_edits
+from yizhan.web.checks import REACHES_OUTSIDE, Checked
 from yizhan.web.paging import Number
 from yizhan.web.request_context import RequestContext
 from yizhan.web.target_person import caller_in
-
-REACHES_OUTSIDE = {"x-reaches-outside": True}
+from yizhan.web.trimmed import ConfigKeys, Trimmed
 
 router = APIRouter(tags=["helpdesk"])
 
 
 class NewAssignee(BaseModel):
-    to: str = Field(max_length=300, description="The identity or name of one of its team, `me` or `nobody`.")
+    to: Trimmed = Field(max_length=300, description="The identity or name of one of its team, `me` or `nobody`.")
 
 
 class NewTeam(BaseModel):
-    team: str = Field(max_length=300)
+    team: Trimmed = Field(max_length=300)
 
 
 class NewHelpdesk(BaseModel):
-    keys: Json = Field(description="All of the config's `handoff`. Groups that it names are made.")
+    keys: ConfigKeys = Field(description="All of the config's `handoff`. Groups that it names are made.")
 
 
 class TrialQuestion(NewHelpdesk):
@@ -47,7 +47,7 @@ class TrialQuestion(NewHelpdesk):
 
 
 class NewWebhook(BaseModel):
-    keys: Json | None = Field(description="`tickets.webhook`. Null removes it. No `secret` keeps the saved one.")
+    keys: ConfigKeys | None = Field(description="`tickets.webhook`. Null removes it. No `secret` keeps the saved one.")
 
 
 @dataclass(frozen=True)
@@ -65,11 +65,6 @@ class TrialRouting:
     back: float | None
     """The start of its next shift, if it is not at work now."""
     due: float | None
-
-
-@dataclass(frozen=True)
-class WebhookChecked:
-    found: str
 
 
 @router.get("/api/inbox/{item}/assignees")
@@ -122,13 +117,13 @@ async def get_helpdesk(ctx: Owner) -> HelpdeskSetup:
 @router.put("/api/helpdesk", status_code=204)
 async def save_helpdesk(ctx: Owner, new: NewHelpdesk) -> None:
     """Questions that are already open keep their team and their due time."""
-    await config_edits.edit(ctx, _helpdesk_change(new.keys))
+    await config_edits.edit(ctx, _helpdesk_change(new.keys), "keys")
 
 
 @router.post("/api/helpdesk/test", openapi_extra=REACHES_OUTSIDE)
 async def try_helpdesk(ctx: Owner, new: TrialQuestion) -> TrialRouting:
     """Where this question would go now, and when it would be due. Nothing is saved, and nobody is told."""
-    settings, now = await config_edits.trial(ctx, _helpdesk_change(new.keys)), ctx.now
+    settings, now = await config_edits.trial(ctx, _helpdesk_change(new.keys), "keys"), ctx.now
     if not (team := await routing.team_for(ctx.space.index, settings.section(HandoffSettings), new.question)):
         raise Problem("No team would take it.", next_step="Name the default team.")
     back = repository.hours_of(settings, team).after(now)
@@ -139,20 +134,20 @@ async def try_helpdesk(ctx: Owner, new: TrialQuestion) -> TrialRouting:
 @router.put("/api/helpdesk/webhook", status_code=204)
 async def save_ticket_webhook(ctx: Owner, new: NewWebhook) -> None:
     """It is told of what happens from now on."""
-    await config_edits.edit(ctx, _webhook_change(new.keys))
+    await config_edits.edit(ctx, _webhook_change(new.keys), "keys")
 
 
 @router.post("/api/helpdesk/webhook/test", openapi_extra=REACHES_OUTSIDE)
-async def try_ticket_webhook(ctx: Owner, new: NewWebhook) -> WebhookChecked:
+async def try_ticket_webhook(ctx: Owner, new: NewWebhook) -> Checked:
     """Send a signed `test` event to an address that is not saved."""
-    webhook = (await config_edits.trial(ctx, _webhook_change(new.keys))).section(TicketSettings).webhook
+    webhook = (await config_edits.trial(ctx, _webhook_change(new.keys), "keys")).section(TicketSettings).webhook
     if webhook is None:
         raise Problem("There is nothing to test.", next_step="Give an address, a secret and teams.")
     try:
         status = await tickets.deliver(ctx.space, webhook, tickets.envelope(ctx.space, uuid4().hex, "test", ctx.now))
     except tickets.Unavailable as error:
         raise Problem(str(error), next_step="Check the address, and that it is running.") from None
-    return WebhookChecked(f"HTTP {status}")
+    return Checked(f"HTTP {status}")
 
 
 def _theirs(db: Db, ctx: RequestContext, item: int) -> tuple[Approval, Person]:

@@ -28,7 +28,7 @@ from yizhan.plugins.handoff.triggers import says_more, wants_a_person
 from yizhan.plugins.knowledge.api import UnansweredQuestion, gaps, is_real_question, unanswered_question
 from yizhan.search.index import Index
 
-SO_HANDED_OFF = Phrase("{reason}, so it was handed to staff")
+SO_HANDED_OFF = Phrase("{reason:phrase}, so it was handed to staff")
 STAFF_REPLIED = Verdict("ignored", "staff_replied", Phrase("a member of staff replied first"))
 HANDED_ON = Verdict(
     "held",

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from yizhan.core.errors import Problem
-from yizhan.plugin import Context
+from yizhan.plugin import Context, Phrase
 from yizhan.plugins.knowledge.passage_writer import remove_passages
 from yizhan.plugins.knowledge.service import open_library
 
@@ -18,7 +18,9 @@ async def add_documents(scratch: Context, path: Path) -> list[str]:
         warnings = [f"{failure.name}: {failure.problem}" for failure in report.failures]
         added = await library.documents(top)
         if not added:
-            raise Problem(f"{path} holds no document that can be read.", next_step="Check that it is the right one.")
+            raise Problem(
+                "{path} holds no document that can be read.", next_step="Check that it is the right one.", path=path
+            )
         for new in (each for each in added if each.passages and each.source not in inside):
             name = new.source.removeprefix(top).lstrip("/") or top.rpartition("/")[2]
             alike = [each for each in others if each.source.endswith((f"/{name}", f":{name}"))]
@@ -26,6 +28,12 @@ async def add_documents(scratch: Context, path: Path) -> list[str]:
                 await library.set_audience(new.source, alike[0].audience)
                 await remove_passages(scratch.store, scratch.index, alike[0].source)
             elif alike:
-                warnings.append(f"{name} replaced nothing, as {len(alike)} documents have that name. Add its folder.")
+                warnings.append(
+                    Phrase(
+                        "{name} replaced nothing, as {count} documents have that name. Add its folder.",
+                        name=name,
+                        count=len(alike),
+                    ).en
+                )
     await scratch.index.catch_up()
     return warnings

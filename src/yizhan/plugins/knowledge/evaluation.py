@@ -65,7 +65,11 @@ def checked(case: Case) -> Case:
     if any(given and not words(given) for given in (case.expected, case.source)):
         raise Problem("The expected text or source has no words.", next_step="Fill it in, or leave it empty.")
     if max(map(len, (case.question, case.expected, case.source))) > LONGEST_FIELD:
-        raise Problem(f"A text is over {LONGEST_FIELD:,} characters.", next_step="Keep only the words that matter.")
+        raise Problem(
+            "A text is over {longest_field:,} characters.",
+            next_step="Keep only the words that matter.",
+            longest_field=LONGEST_FIELD,
+        )
     return case
 
 
@@ -79,7 +83,9 @@ def add(db: Db, cases: Iterable[Case]) -> Added:
     stored = {identity_of(case): case for case in evaluations.cases(db)}
     given = {identity_of(case): case for case in map(checked, cases)}
     if len(stored.keys() | given.keys()) > MOST_CASES:
-        raise Problem(f"A test set may have {MOST_CASES:,} questions.", next_step="Remove some first.")
+        raise Problem(
+            "A test set may have {most_cases:,} questions.", next_step="Remove some first.", most_cases=MOST_CASES
+        )
     new = changed = 0
     for key, case in given.items():
         if (old := stored.get(key)) is None:
@@ -95,7 +101,9 @@ def from_turn(db: Db, trace: int) -> Case:
     """With no expectation yet."""
     found, question = traces.get(db, trace), _question_in(db, trace)
     if found is None or not question:
-        raise Problem(f"There is no question in turn {trace}.", next_step="`yizhan kb eval recent` lists the latest.")
+        raise Problem(
+            "There is no question in turn {trace}.", next_step="`yizhan kb eval recent` lists the latest.", trace=trace
+        )
     return Case(question, asker=found.asker)
 
 

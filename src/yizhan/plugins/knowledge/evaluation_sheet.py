@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.knowledge.evaluation import checked, identity_of
 from yizhan.plugins.knowledge.shingling import words
 from yizhan.plugins.knowledge.tables.evaluations import Case
@@ -33,9 +33,13 @@ def read_cases(name: str, data: bytes) -> list[Case]:
             case = _case(cells)
             earlier, same = found.setdefault(identity_of(case), (number, case))
             if (same.expected, same.source) != (case.expected, case.source):
-                raise Problem(f"Row {earlier} expects something else of the same question.", next_step="Keep one.")
+                raise Problem(
+                    "Row {earlier} expects something else of the same question.", next_step="Keep one.", earlier=earlier
+                )
         except Problem as problem:
-            raise Problem(f"Row {number}: {problem.what}", next_step=problem.next_step) from None
+            raise Problem(
+                Phrase("Row {number}: {reason:phrase}", number=number, reason=problem.what), next_step=problem.next_step
+            ) from None
     if not found:
         raise Problem("There is no question under the header.", next_step="Add one question to a row.")
     return [case for _, case in found.values()]
@@ -46,7 +50,7 @@ def _header(rows: Sequence[Sequence[str]]) -> tuple[int, list[str | None]]:
         names = [next((name for name in HEADERS if _joined(cell) in HEADERS[name].split()), None) for cell in row]
         if "question" in names and ("expected" in names or "source" in names):
             for name in (name for name in HEADERS if names.count(name) > 1):
-                raise Problem(f"Row {at + 1} has two {name} columns.", next_step="Rename one of them.")
+                raise Problem("Row {at} has two {name} columns.", next_step="Rename one of them.", at=at + 1, name=name)
             return at, names
     raise Problem(
         "No row names a question column and an expected or a source column.",

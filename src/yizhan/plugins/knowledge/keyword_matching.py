@@ -8,7 +8,7 @@ from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
 from yizhan.pipeline.turn import TraceStep
-from yizhan.plugin import Db
+from yizhan.plugin import Db, Phrase
 from yizhan.plugins.knowledge.evidence import UNSEEN, Candidate, Evidence, Weighted, weigh
 from yizhan.plugins.knowledge.excerpt import excerpt
 from yizhan.plugins.knowledge.question import parse_question
@@ -100,9 +100,19 @@ def _standing(found: Evidence) -> float:
 def _step(found: Evidence) -> TraceStep:
     entry = found.hit.entry
     scores = f"passage {found.in_passage:.2f}, sentence {found.in_sentence:.2f}, lead {found.lead:.2f}"
-    return TraceStep("search", f"{citation(entry)}: {found.score:.2f} by keywords ({scores})", entry.audience)
+    return TraceStep(
+        "search",
+        Phrase(
+            "{citation}: {score:.2f} by keywords ({scores})", citation=citation(entry), score=found.score, scores=scores
+        ).en,
+        entry.audience,
+    )
 
 
 def _shortfall(best: Evidence) -> TraceStep:
-    text = f"by keywords the nearest passage scored {best.score:.2f}, and {ENOUGH_TO_QUOTE:.2f} is needed"
+    text = Phrase(
+        "by keywords the nearest passage scored {score:.2f}, and {enough_to_quote:.2f} is needed",
+        score=best.score,
+        enough_to_quote=ENOUGH_TO_QUOTE,
+    ).en
     return TraceStep("search", text, best.hit.entry.audience)

@@ -11,7 +11,7 @@ from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
 from yizhan.documents.outline import width
 from yizhan.pipeline.turn import TraceStep
-from yizhan.plugin import Db
+from yizhan.plugin import Db, Phrase
 from yizhan.plugins.knowledge.quoting import Judgement, Quotation, citation
 from yizhan.plugins.knowledge.spans import spans_of
 from yizhan.plugins.knowledge.tables import documents
@@ -177,9 +177,17 @@ def _spans(db: Db, found: Sequence[Entry]) -> list[Span]:
 
 def _step(found: Scored) -> TraceStep:
     entry = found.span.entry
-    return TraceStep("search", f"{citation(entry)}: {logistic(found.margin):.2f} by the reranker", entry.audience)
+    return TraceStep(
+        "search",
+        Phrase(
+            "{citation}: {logistic:.2f} by the reranker", citation=citation(entry), logistic=logistic(found.margin)
+        ).en,
+        entry.audience,
+    )
 
 
 def _shortfall(best: Scored) -> TraceStep:
-    text = f"the reranker gave the nearest passage {logistic(best.margin):.2f}, and 0.50 is needed"
+    text = Phrase(
+        "the reranker gave the nearest passage {logistic:.2f}, and 0.50 is needed", logistic=logistic(best.margin)
+    ).en
     return TraceStep("search", text, best.span.entry.audience)

@@ -8,14 +8,14 @@ from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
 from pydantic import BaseModel, Field
 
 from yizhan.core.clock import DAY
-from yizhan.core.language import Language
+from yizhan.core.language import StoredText
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
 from yizhan.documents.passage import Failure, Incomplete
 from yizhan.identity.audiences import audience_named
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
-from yizhan.plugin import Db, Owner, Problem
+from yizhan.plugin import Db, Owner, Phrase, Problem
 from yizhan.plugins.knowledge import evaluation_routes
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.gaps import Gap, rank_gaps
@@ -30,11 +30,15 @@ from yizhan.plugins.knowledge.service import (
 from yizhan.plugins.knowledge.tables import catalogue, documents, gaps, readings
 from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
 from yizhan.plugins.knowledge.tables.readings import Reading
+from yizhan.web.checks import REACHES_OUTSIDE
+from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext
+from yizhan.web.trimmed import Trimmed
 
 LONGEST_NAME = 255
+READABLE_BY = Phrase("{name}, readable by {groups}", context="audit log")
 MOST_HITS = 8
 MOST_GAPS = 30
 LATEST_ASKINGS = 500
@@ -49,7 +53,7 @@ Groups = Annotated[list[str], Field(max_length=100, description="Names in `peopl
 
 
 class Address(BaseModel):
-    url: str = Field(max_length=2000)
+    url: Trimmed = Field(max_length=2000)
     audience: Groups = []
 
 
@@ -81,7 +85,7 @@ class ListedDocument:
 @dataclass(frozen=True)
 class WatchedFolder:
     source: str
-    problem: str
+    problem: StoredText
 
 
 @dataclass(frozen=True)
@@ -155,17 +159,21 @@ async def upload_document(
     name = (file.filename or "").replace("\\", "/").rpartition("/")[2].strip()
     name = "".join(each if each.isprintable() else " " for each in name)
     if not 0 < len(name) <= LONGEST_NAME:
-        raise Problem(f"A file's name must have 1 to {LONGEST_NAME} characters.", next_step="Rename it.")
+        raise Problem(
+            "A file's name must have 1 to {longest_name} characters.", next_step="Rename it.", longest_name=LONGEST_NAME
+        )
     readers = audience_named(audience, ctx.space.settings())
-    ctx.note(name + (f" for {', '.join(audience)}" if audience else ""))
+    ctx.note(READABLE_BY.filled(name=name, groups=", ".join(audience)) if audience else name)
     async with open_library(ctx.space) as library:
         try:
             return await library.put(f"upload:{name}", name, await file.read(), readers, if_exists=if_exists)
         except DocumentExists as clash:
-            raise HTTPException(409, f"{clash.what} Send it again with if_exists=replace or keep_both.") from None
+            raise HTTPException(
+                409, Phrase("{reason:phrase} Send it again with if_exists=replace or keep_both.", reason=clash.what)
+            ) from None
 
 
-@router.post("/addresses", openapi_extra={"x-reaches-outside": True})
+@router.post("/addresses", openapi_extra=REACHES_OUTSIDE)
 async def add_address(ctx: Owner, new: Address) -> ImportReport:
     """Fetch one web page or file, and add it."""
     if not is_url(new.url):
@@ -180,7 +188,7 @@ async def restrict_document(ctx: Owner, change: Restriction) -> None:
     """Set who may read a document."""
     document, readers = await _held(ctx, change.source), audience_named(change.audience, ctx.space.settings())
     assert readers is not None
-    ctx.note(f"{document.title} for {', '.join(change.audience)}")
+    ctx.note(READABLE_BY.filled(name=document.title, groups=", ".join(change.audience)))
     async with open_library(ctx.space) as library:
         await library.set_audience(document.source, readers)
 
@@ -213,7 +221,7 @@ async def list_passages(
 
 
 @router.get("/search")
-async def try_search(ctx: Owner, q: Words = "", reader: Words = "", language: Language = "en") -> SearchTrial:
+async def try_search(ctx: Owner, q: Words = "", reader: Words = "", language: RequestLanguage = "en") -> SearchTrial:
     """What a question finds. `reader` is an identity, a group chat's id or `everyone`; with none, all is searched."""
     readers, answers = await ctx.space.store.read(_readers, ctx, reader.strip()), ctx.space.require(KnowledgeAnswers)
     hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, language)
@@ -263,6 +271,8 @@ def _readers(db: Db, ctx: RequestContext, reader: str) -> Readers:
     if reader in ("", "everyone"):
         return ANYONE if reader else OPERATOR
     if ":" not in reader:
-        raise Problem(f"{reader!r} is not an identity.", next_step="Write it as <channel id>:<user id>, like tg:42.")
+        raise Problem(
+            "{reader!r} is not an identity.", next_step="Write it as <channel id>:<user id>, like tg:42.", reader=reader
+        )
     settings = ctx.space.settings()
     return readers_of(settings, chats.get(db, reader), person_of(db, settings, reader))

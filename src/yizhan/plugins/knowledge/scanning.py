@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from yizhan.core.language import Phrase
 from yizhan.core.readers import Audience
 from yizhan.documents.names import is_ignored
 from yizhan.documents.passage import Failure
@@ -53,7 +54,9 @@ def scan(top: Path, *, was_folder: bool) -> Scan:
     elif stat.S_ISREG(status.st_mode):
         found.files.append(_file(top, top.parent, status))
     else:
-        found.failures.append(Failure(source_of(top), "It is neither a file nor a folder. Save its text as a file."))
+        found.failures.append(
+            Failure(source_of(top), Phrase("It is neither a file nor a folder. Save its text as a file.").en)
+        )
     return found
 
 
@@ -111,7 +114,9 @@ def _note(path: Path, top: Path, found: Scan) -> bool:
         found.files.append(_file(path, top, status))
     elif stat.S_ISLNK(status.st_mode) and not Path(os.path.realpath(path)).is_relative_to(top):
         # Following it would let anyone who can write to the folder publish any file of the server's.
-        problem = "It is a link to something outside the folder, and was not followed. Add its target by name."
+        problem = Phrase(
+            "It is a link to something outside the folder, and was not followed. Add its target by name."
+        ).en
         found.failures.append(Failure(source_of(path), problem))
     return stat.S_ISDIR(status.st_mode)
 
@@ -131,6 +136,10 @@ def _lasting(fingerprint: str) -> str:
 def _failure(path: Path, error: OSError) -> Failure:
     if isinstance(error, FileNotFoundError):
         return Failure(
-            source_of(path), "There is no such file or folder. Check the path, and that its drive is mounted."
+            source_of(path),
+            Phrase("There is no such file or folder. Check the path, and that its drive is mounted.").en,
         )
-    return Failure(source_of(path), f"It could not be opened ({error.strerror}). Check its permissions and its drive.")
+    return Failure(
+        source_of(path),
+        Phrase("It could not be opened ({strerror}). Check its permissions and its drive.", strerror=error.strerror).en,
+    )

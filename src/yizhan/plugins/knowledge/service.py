@@ -22,7 +22,7 @@ from yizhan.documents.outline import OnPage
 from yizhan.documents.passage import Document, Failure, Incomplete
 from yizhan.documents.reader import READER_VERSION, DocumentReader
 from yizhan.jobs.job import RetryAt
-from yizhan.plugin import Context, Db, Job, Problem
+from yizhan.plugin import Context, Db, Job, Phrase, Problem
 from yizhan.plugins.knowledge import jobs, passage_writer, quarantine
 from yizhan.plugins.knowledge.config import KnowledgeSettings
 from yizhan.plugins.knowledge.jobs import WatchFolder
@@ -36,11 +36,11 @@ from yizhan.search.index import Index
 
 IfExists = Literal["refuse", "replace", "keep_both"]
 
-_EARLIER_KEPT = "Its earlier version is still in use."
-_UNMOUNTED = (
-    "The folder is empty and is not the one that was added, so its documents were kept. "
-    "Mount its drive, or drop them with `yizhan kb remove`."
-)
+_EARLIER_KEPT = Phrase("Its earlier version is still in use.").en
+_UNMOUNTED = Phrase(
+    "The folder is empty and is not the one that was added, so its documents were kept. Mount its drive, or "
+    "drop them with `yizhan kb remove`."
+).en
 
 log = logging.getLogger(__name__)
 
@@ -180,8 +180,13 @@ class Library:
         source = await self.find(given)
         for place in await self.places():
             if place.watched and place.source != source and place.source in levels(source):
-                remedy = "Move it out of that folder, or remove the whole folder."
-                raise Problem(f"{source} would come back, because {place.source} is watched.", next_step=remedy)
+                remedy = Phrase("Move it out of that folder, or remove the whole folder.")
+                raise Problem(
+                    Phrase(
+                        "{source} would come back, because {source2} is watched.", source=source, source2=place.source
+                    ),
+                    next_step=remedy,
+                )
         await self._store.write(jobs.stop_within, source)
         held = await self.documents(source)
         for document in held:
@@ -254,9 +259,16 @@ class Library:
                     return source
         named = [each.source for each in held if given == each.title or each.source.endswith(f"/{given}")]
         if len(named) > 1:
-            raise Problem(f"Several documents are called {given!r}.", next_step=f"Name one of: {', '.join(named)}.")
+            raise Problem(
+                "Several documents are called {given!r}.",
+                next_step="Name one of: {named}.",
+                given=given,
+                named=", ".join(named),
+            )
         if not named:
-            raise Problem(f"{given!r} is not in the knowledge base.", next_step="`yizhan kb list` shows what is.")
+            raise Problem(
+                "{given!r} is not in the knowledge base.", next_step="`yizhan kb list` shows what is.", given=given
+            )
         return named[0]
 
     async def source(self, given: str) -> str:
@@ -272,7 +284,12 @@ class Library:
             or top not in levels(source_of(path))[1:]
             or not await asyncio.to_thread(os.path.exists, path)
         ):
-            raise Problem(f"There is no {part!r} inside {top}.", next_step="Name a subfolder or a file of that folder.")
+            raise Problem(
+                "There is no {part!r} inside {top}.",
+                next_step="Name a subfolder or a file of that folder.",
+                part=part,
+                top=top,
+            )
         return source_of(path)
 
     async def rescan(self, job: Job[WatchFolder]) -> None:
@@ -440,7 +457,7 @@ class Library:
                 and (held.digest, held.audience) != (contents.digest, readers)
             ):
                 raise DocumentExists(
-                    f"There is already a document called {title!r}.", next_step="Replace it, or keep both."
+                    "There is already a document called {title!r}.", next_step="Replace it, or keep both.", title=title
                 )
             if audience is not None:
                 documents.set_root(db, source, audience=audience)

@@ -10,7 +10,9 @@ from uuid import uuid4
 from fastapi import APIRouter, File, Form, HTTPException, Response, UploadFile
 from pydantic import BaseModel, Field
 
-from yizhan.core.language import Language
+from yizhan.config.section import KnownLanguage
+from yizhan.core.language import request_language
+from yizhan.core.validation import explained
 from yizhan.documents.sheets import ROWS_LIMITS
 from yizhan.plugin import Db, Member, Phrase, Problem
 from yizhan.plugins.ledger import categories, reports, sheets, tables
@@ -18,7 +20,7 @@ from yizhan.plugins.ledger.categories import INCOME
 from yizhan.plugins.ledger.currency import currency_for
 from yizhan.plugins.ledger.requests import is_valid
 from yizhan.plugins.ledger.statements.cells import DateOrder
-from yizhan.plugins.ledger.statements.reader import Hints, Sign, StatementProblem, read_statement
+from yizhan.plugins.ledger.statements.reader import Hints, Sign, read_statement
 from yizhan.plugins.ledger.statements.service import import_now
 from yizhan.plugins.ledger.tables import Budget, LedgerEntry
 from yizhan.web.idempotency import CreationKey
@@ -26,15 +28,18 @@ from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext
 from yizhan.web.target_person import PersonParam, resolve_person
+from yizhan.web.trimmed import Trimmed
 
 router = APIRouter(prefix="/api/me/ledger", tags=["ledger"])
 
 
 class NewLedgerEntry(BaseModel):
     day: date
-    item: str = Field(max_length=100)
-    amount: str = Field(pattern=r"^[0-9]{1,10}(\.[0-9]{1,2})?$", examples=["12.50"])
-    currency: str = Field(pattern="^[A-Z]{3}$")
+    item: Trimmed = Field(max_length=100)
+    amount: Trimmed = Field(
+        pattern=explained(r"^[0-9]{1,10}(\.[0-9]{1,2})?$", Phrase("write an amount, such as 12.50")), examples=["12.50"]
+    )
+    currency: Trimmed = Field(pattern=explained("^[A-Z]{3}$", Phrase("write a currency's three letters, such as CNY")))
     category: str = Field(max_length=40, examples=["food"])
 
 
@@ -127,20 +132,18 @@ async def import_statement(
     file: Annotated[UploadFile, File()],
     dates: Annotated[DateOrder, Form()] = "",
     spending: Annotated[Sign, Form()] = "",
-    language: Annotated[Language, Form()] = "en",
+    language: Annotated[KnownLanguage | None, Form()] = None,
 ) -> ImportReport:
     """Add what is new in a statement of Alipay, WeChat Pay or a bank.
 
     `dates` and `spending`, its sign, are needed only for a file that can be read two ways.
     """
     data = await file.read(ROWS_LIMITS.max_bytes + 1)
-    try:
-        statement = await asyncio.to_thread(read_statement, file.filename or "", data, Hints(dates, spending))
-    except StatementProblem as problem:
-        raise Problem(problem.why.say(language)) from None
+    statement = await asyncio.to_thread(read_statement, file.filename or "", data, Hints(dates, spending))
     done = await import_now(ctx.space, ctx.caller.identity, statement, uuid4().hex)
     last = max((entry.day for entry in done.entries), default=None)
-    return ImportReport(len(done.entries), done.known, statement.unread, last, done.report(language))
+    report = done.report(language or request_language.get())
+    return ImportReport(len(done.entries), done.known, statement.unread, last, report)
 
 
 @router.put("/entries/{key:path}", status_code=204)
@@ -168,9 +171,14 @@ def _own(db: Db, ctx: RequestContext, key: str) -> LedgerEntry:
 
 def _entry(new: NewLedgerEntry, key: str, identity: str, created: float) -> LedgerEntry:
     if not is_valid(Decimal(new.amount)):
-        raise Problem(f"{new.amount} is not an amount.", next_step="Give more than zero.")
+        raise Problem("{amount} is not an amount.", next_step="Give more than zero.", amount=new.amount)
     if new.category not in categories.NAMES:
-        raise Problem(f"There is no category {new.category!r}.", next_step=f"Use {', '.join(categories.NAMES)}.")
+        raise Problem(
+            "There is no category {category!r}.",
+            next_step="Use {names}.",
+            category=new.category,
+            names=", ".join(categories.NAMES),
+        )
     item = " ".join(new.item.split())
     return LedgerEntry(key, identity, new.day, item, Decimal(new.amount), new.currency, new.category, created)
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, RootModel, SecretStr, field_validator, model_validator
 
-from yizhan.plugin import Section
+from yizhan.plugin import Phrase, Section
 
 _SECRET_NAME = r"key|token|secret|pass|auth|credential|cookie|dsn|ur[il]"
 _OTHER_NAMES = {
@@ -72,7 +72,7 @@ class OAuthSettings(Section):
     @model_validator(mode="after")
     def _has_credentials(self) -> Self:
         if self.grant == "client_credentials" and not (self.client_id and self.client_secret):
-            raise ValueError("give `clientId` and `clientSecret` for this grant")
+            raise ValueError(Phrase("give `clientId` and `clientSecret` for this grant"))
         return self
 
 
@@ -124,7 +124,7 @@ class McpServerSettings(Section):
     @classmethod
     def _is_known(cls, kind: str | None) -> str | None:
         if kind and not re.fullmatch(r"stdio|local|remote|sse|(streamable[-_]?)?http", kind := kind.lower()):
-            raise ValueError("use stdio, http or sse")
+            raise ValueError(Phrase("use stdio, http or sse"))
         return kind
 
     @field_validator("timeout")
@@ -135,9 +135,9 @@ class McpServerSettings(Section):
     @model_validator(mode="after")
     def _has_one_transport(self) -> Self:
         if bool(self.command) == bool(self.url):
-            raise ValueError("give either `command`, to start a program, or `url`")
+            raise ValueError(Phrase("give either `command`, to start a program, or `url`"))
         if self.url and not self.address.startswith(("http://", "https://")):
-            raise ValueError("write `url` as a full address, such as https://example.com/mcp")
+            raise ValueError(Phrase("write `url` as a full address, such as https://example.com/mcp"))
         return self
 
 

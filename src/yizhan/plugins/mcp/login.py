@@ -11,7 +11,7 @@ from yarl import URL
 from yizhan.cli.common import input_lines, printable
 from yizhan.core.json import Json
 from yizhan.core.proxy import is_this_machine
-from yizhan.plugin import Context, Problem
+from yizhan.plugin import Context, Phrase, Problem
 from yizhan.plugins.mcp.config import McpServerEntries
 from yizhan.plugins.mcp.connection import McpConnection
 from yizhan.plugins.mcp.oauth import OpenUrl, SignIn, SignInNeeded
@@ -40,14 +40,20 @@ async def login(space: Context, name: str, open_url: OpenUrl | None = None) -> i
         await asyncio.wait_for(link.live(), sign_in.settings.timeout)
     except PreRegistrationRequiredError:
         raise Problem(
-            f"{name} takes only clients that were registered beforehand.",
-            next_step="Register one with the redirect address http://localhost:8976/callback, and add "
-            "`oauth: {clientId: ..., clientSecret: ..., callbackPort: 8976}` to its entry.",
+            "{name} takes only clients that were registered beforehand.",
+            next_step="Register one with the redirect address http://localhost:8976/callback, and add `oauth: "
+            "{{clientId: ..., clientSecret: ..., callbackPort: 8976}}` to its entry.",
+            name=name,
         ) from None
     except OAuthError as error:
-        raise Problem(f"The sign-in to {name} failed: {printable(str(error))}.", next_step="Try again.") from None
+        raise Problem(
+            "The sign-in to {name} failed: {printable}.",
+            next_step="Try again.",
+            name=name,
+            printable=printable(str(error)),
+        ) from None
     except TimeoutError:
-        raise Problem(f"The MCP server {name} did not answer.", next_step="Check its `url`.") from None
+        raise Problem("The MCP server {name} did not answer.", next_step="Check its `url`.", name=name) from None
     finally:
         await link.close()
     return len(offered)
@@ -66,8 +72,12 @@ async def login_at_terminal(space: Context, name: str) -> int:
 def sign_in_for(space: Context, name: str) -> SignIn:
     remote = {each: entry for each, entry in space.settings().section(McpServerEntries).root.items() if entry.url}
     if name not in remote:
-        known = f"Use one of: {', '.join(remote)}." if remote else "Add it to config.yaml first."
-        raise Problem(f"`mcpServers` has no server named {name!r} with a `url`.", next_step=known)
+        known = (
+            Phrase("Use one of: {remote}.", remote=", ".join(remote))
+            if remote
+            else Phrase("Add it to config.yaml first.")
+        )
+        raise Problem(Phrase("`mcpServers` has no server named {name!r} with a `url`.", name=name), next_step=known)
     return SignIn(space, remote[name])
 
 

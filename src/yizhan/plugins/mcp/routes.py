@@ -11,10 +11,11 @@ from yizhan.agent.scheduled_access import access_denied
 from yizhan.config.editing import set_keys
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
-from yizhan.plugin import Context
+from yizhan.plugin import Context, Phrase
 from yizhan.plugins.mcp.config import McpServerEntries, McpServerSettings
 from yizhan.plugins.mcp.service import LISTING_SECONDS, McpServers, import_sdk
 from yizhan.tools.tool import Who
+from yizhan.web.checks import REACHES_OUTSIDE
 from yizhan.web.config_edits import edit
 from yizhan.web.request_context import Member, Owner, RequestContext, unaudited
 from yizhan.web.routes.tools import ListedTool, Name, Switch, console_turn, listed_tool
@@ -74,11 +75,11 @@ async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
             raise Problem("That server is no longer in config.yaml.", next_step="Reload the list.")
         set_keys(written, {"disabled": None if switch.enabled else True, "enabled": None, "isActive": None})
 
-    ctx.note("on" if switch.enabled else "off")
+    ctx.note(Phrase("on" if switch.enabled else "off", context="audit log"))
     await edit(ctx, change)
 
 
-@router.post("/api/tools/servers/{name:path}/check", openapi_extra={"x-reaches-outside": True}, tags=["tools"])
+@router.post("/api/tools/servers/{name:path}/check", openapi_extra=REACHES_OUTSIDE, tags=["tools"])
 async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
     """Connects afresh, and gives the names of its tools."""
     settings, names = _settings_of(ctx, name), list[str]()
@@ -91,7 +92,7 @@ async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
         async with asyncio.timeout(min(LISTING_SECONDS, settings.timeout)):
             await link.live()
     except Exception as error:  # noqa: BLE001 (a tool's server is supervised here)
-        what = f"{name} did not list its tools ({describe(error)})."
+        what = Phrase("{name} did not list its tools ({reason:phrase}).", name=name, reason=describe(error))
         raise Problem(what, next_step="Check its command or address in Settings.") from None
     finally:
         await link.close()

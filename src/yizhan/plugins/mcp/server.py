@@ -63,7 +63,9 @@ class _Served:
 
 async def serve_stdio(space: Context, identity: str) -> None:
     if (await space.store.read(chats.get, identity)).is_group:
-        raise Problem(f"{identity} is a group chat.", next_step="Give a person's identity, such as tg:42.")
+        raise Problem(
+            "{identity} is a group chat.", next_step="Give a person's identity, such as tg:42.", identity=identity
+        )
     server = _server(space, identity, watches_config=True)
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())

@@ -43,7 +43,9 @@ def import_(
     try:
         text = decode_text(ReadLimits().read(file))
     except OSError as error:
-        raise Problem(f"{file} could not be read: {error.strerror}.", next_step="Check the path.") from None
+        raise Problem(
+            "{file} could not be read: {strerror}.", next_step="Check the path.", file=file, strerror=error.strerror
+        ) from None
 
     async def work(space: "Context") -> "Imported":
         imported = await import_history(space.store, space.index, text, space.settings().zone, space.hooks.masked)

@@ -81,8 +81,11 @@ def _read_all(text: str, zone: ZoneInfo, bad: dict[int, str]) -> list[ImportedMe
         if len(bad) > MOST_BAD_LINES:
             first = min(bad)
             raise Problem(
-                f"The file has more than {MOST_BAD_LINES:,} bad lines, so nothing was imported.",
-                next_step=f"The first is line {first}: {bad[first]}",
+                "The file has more than {most_bad_lines:,} bad lines, so nothing was imported.",
+                next_step="The first is line {first}: {bad}",
+                most_bad_lines=MOST_BAD_LINES,
+                first=first,
+                bad=bad[first],
             )
     return good
 
@@ -97,9 +100,14 @@ def _read(number: int, line: str, zone: ZoneInfo) -> ImportedMessage:
     for name in FIELDS:
         value = fields.get(name)
         if isinstance(value, bool) or not isinstance(value, str | int | float):
-            raise Problem(f'"{name}" is missing or is not text.', next_step=f"Give each of: {', '.join(FIELDS)}.")
+            raise Problem(
+                '"{name}" is missing or is not text.',
+                next_step="Give each of: {fields}.",
+                name=name,
+                fields=", ".join(FIELDS),
+            )
         if name != "text" and not str(value).strip():
-            raise Problem(f'"{name}" is empty.', next_step="Fill it in.")
+            raise Problem('"{name}" is empty.', next_step="Fill it in.", name=name)
     key, chat, sender = (_id(fields[name]) for name in FIELDS[:3])
     return ImportedMessage(
         number, key, chat_named(chat), sender, str(fields["text"]), _time(str(fields["at"]).strip(), zone)
@@ -119,8 +127,9 @@ def _time(written: str, zone: ZoneInfo) -> float:
         seconds = math.nan
     if not EARLIEST <= seconds <= LATEST:
         raise Problem(
-            f'"at" is not a time: {written[:40]!r}.',
+            '"at" is not a time: {written!r}.',
             next_step="Write it like 2026-03-02T10:00:00+08:00, or as seconds since 1970.",
+            written=written[:40],
         )
     return seconds
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from yizhan.core.language import Language
+from yizhan.config.section import KnownLanguage
+from yizhan.core.language import request_language
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.tables.messages import END
-from yizhan.plugin import Db, Member
+from yizhan.plugin import Db, Member, Phrase
 from yizhan.plugins.memory import forgetting, matching, profile
 from yizhan.plugins.memory.graph import MOST_DRAWN, layout
 from yizhan.plugins.memory.learning import Source
@@ -25,7 +26,7 @@ router = APIRouter(prefix="/api/me/memory", tags=["memory"])
 class NewProfile(BaseModel):
     person: PersonField = ""
     markdown: str = Field(max_length=10_000, description="One fact a line.")
-    language: Language = "en"
+    language: KnownLanguage = Field(default_factory=lambda: request_language.get())
 
 
 class Forgetting(BaseModel):
@@ -147,7 +148,9 @@ def _traces(db: Db, ctx: RequestContext, asked: Forgetting, *, every_match: bool
     matches = matching.find(db, who, asked.words, ctx.now)
     if not (matches.certain or every_match):
         listed = "; ".join(match.text for match in matches.found[:10])
-        raise HTTPException(409, f"Those words could mean: {listed}. Give one fact's id as `fact`, or set `all`.")
+        raise HTTPException(
+            409, Phrase("Those words could mean: {listed}. Give one fact's id as `fact`, or set `all`.", listed=listed)
+        )
     return forgetting.targets_of(db, who, matches.found, ctx.now)
 
 

@@ -6,7 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.section import Name
-from yizhan.plugin import Section
+from yizhan.plugin import Phrase, Section
 
 Platform = Literal["dingtalk", "feishu", "wecom"]
 Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_=+-]+$")]
@@ -23,7 +23,7 @@ class SyncedSource(Section):
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
         if (self.wiki is None) == (self.document is None):
-            raise ValueError("give either wiki, the id of a wiki space, or document, the id of one document")
+            raise ValueError(Phrase("give either wiki, the id of a wiki space, or document, the id of one document"))
         return self
 
 
@@ -41,8 +41,13 @@ class OfficeSettings(Section):
         for place in places:
             if place[0] not in self.programs:
                 raise ValueError(
-                    f"sync names {place[0]}: add it to programs, as in {{dingtalk: dws, feishu: lark-cli}}"
+                    Phrase(
+                        "sync names {place}: add it to programs, as in {{dingtalk: dws, feishu: lark-cli}}",
+                        place=place[0],
+                    )
                 )
             if places.count(place) > 1:
-                raise ValueError(f"sync lists {place[1]} twice: list it once, with all of its audience")
+                raise ValueError(
+                    Phrase("sync lists {place} twice: list it once, with all of its audience", place=place[1])
+                )
         return self

@@ -6,11 +6,11 @@ from typing import Any
 
 from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli
 from yizhan.channels.signed_in.program import Flags
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sources.api import Node, Restriction, Withheld, feishu_node
 
 # A program's ids of people are not those of any channel, so a page's own readers cannot be mapped.
-_UNMAPPED = "To share it all the same, name it as a `document` under office.sync."
+_UNMAPPED = Phrase("To share it all the same, name it as a `document` under office.sync.")
 
 
 @dataclass(frozen=True)
@@ -95,4 +95,6 @@ def _field(printed: object, kind: type, *names: str) -> Any:
     for value in found:
         if isinstance(value, kind):
             return value
-    raise Problem(f"The program's output lacks `{names[0]}`.", next_step="Check its version against docs/office.md.")
+    raise Problem(
+        "The program's output lacks `{names}`.", next_step="Check its version against docs/office.md.", names=names[0]
+    )

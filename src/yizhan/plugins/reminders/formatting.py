@@ -29,6 +29,15 @@ _UNITS = {
     "month": Phrase("month"),
     "year": Phrase("year"),
 }
+_COUNTED = {
+    "second": Phrase("{n} {n:second|seconds}"),
+    "minute": Phrase("{n} {n:minute|minutes}"),
+    "hour": Phrase("{n} {n:hour|hours}"),
+    "day": Phrase("{n} {n:day|days}"),
+    "week": Phrase("{n} {n:week|weeks}"),
+    "month": Phrase("{n} {n:month|months}"),
+    "year": Phrase("{n} {n:year|years}"),
+}
 _EVERY = Phrase("every {step}")
 _DAY_KINDS = {
     ("work", True): Phrase("Chinese workdays, with make-up days"),
@@ -107,8 +116,7 @@ def _festival(key: str, language: Language) -> str:
 
 
 def _counted(count: int, unit: str, language: Language) -> str:
-    name = _UNITS[unit].say(language)
-    return f"{count}{name}" if language == "zh" else f"{count} {name}{'s' * (count > 1)}"
+    return _COUNTED[unit].say(language, n=count)
 
 
 def _repeat(schedule: Schedule, language: Language) -> str:

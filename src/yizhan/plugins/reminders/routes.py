@@ -6,7 +6,8 @@ from datetime import date, datetime, timedelta
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
-from yizhan.core.language import Language
+from yizhan.config.section import KnownLanguage
+from yizhan.core.language import Language, request_language
 from yizhan.core.readers import Person
 from yizhan.grammar.times import read_time
 from yizhan.grammar.tokens import Text
@@ -18,6 +19,7 @@ from yizhan.plugins.reminders.service import DOUBTS, FULL, MOST_PENDING
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.web.access import hash_secret
 from yizhan.web.idempotency import CreationKey
+from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.target_person import PersonParam, caller_in, resolve_person
@@ -28,7 +30,7 @@ router = APIRouter(prefix="/api/me/reminders", tags=["calendar"])
 class NewReminder(BaseModel):
     text: str = Field(max_length=500, pattern=r"\S")
     when: str = Field(max_length=200, examples=["every Friday at 3pm"], description="In words, as in chat.")
-    language: Language = "en"
+    language: KnownLanguage = Field(default_factory=lambda: request_language.get())
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ class CalendarLink:
 
 @router.get("")
 async def show_calendar(
-    ctx: Member, person: PersonParam = "", month: Month = "", language: Language = "en"
+    ctx: Member, person: PersonParam = "", month: Month = "", language: RequestLanguage = "en"
 ) -> CalendarMonth:
     """Each reminder's last ring and its coming ones in a month."""
 
@@ -117,7 +119,7 @@ async def add_reminder(ctx: Member, new: NewReminder, key: CreationKey) -> list[
 async def make_calendar_link(ctx: Member) -> CalendarLink:
     """A private iCalendar address for your reminders. It is shown once, and replaces any earlier one."""
     if ctx.space.name != ctx.host.main.name:
-        raise Problem(feed.MAIN_ONLY.en, next_step="Make it there.")
+        raise Problem(feed.MAIN_ONLY, next_step="Make it there.")
     secret = feed.new_secret()
     await ctx.space.store.write(lambda db: tables.put_feed(db, ctx.person(db), hash_secret(secret), ctx.now))
     return CalendarLink((ctx.space.settings().web.public_url or "") + feed.path_of(secret))

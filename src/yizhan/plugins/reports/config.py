@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import field_validator
 
-from yizhan.plugin import Section
+from yizhan.plugin import Phrase, Section
 
 
 class DigestSettings(Section):
@@ -19,5 +19,5 @@ class DigestSettings(Section):
         if value is None or isinstance(value, time):
             return value
         if not isinstance(value, str) or not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d(:00)?", value):
-            raise ValueError('write a time of day in quotes, such as "18:30"')
+            raise ValueError(Phrase('write a time of day in quotes, such as "18:30"'))
         return value.rjust(len("00:00"), "0")

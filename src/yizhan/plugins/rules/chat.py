@@ -51,7 +51,7 @@ def _add(settings: CurrentSettings, db: Db, turn: Turn, typed: str, *, blocked: 
     try:
         listing = lists.new_listing(settings(), kind, subject, timed[1] if timed else None, turn.now, blocked=blocked)
     except Problem as problem:
-        raise CommandRefused(escape(str(problem)) if turn.language == "en" else USAGE.say(turn.language)) from None
+        raise CommandRefused(escape(problem.phrase.say(turn.language))) from None
     entry = lists.describe(lists.add(db, listing, turn.now), settings(), turn.language)
     return Outcome(CHANGED, ADDED.say(turn.language, entry=escape(entry)))
 
@@ -59,7 +59,9 @@ def _add(settings: CurrentSettings, db: Db, turn: Turn, typed: str, *, blocked: 
 def _remove(settings: CurrentSettings, db: Db, turn: Turn, typed: str) -> Outcome:
     if not (listing := lists.unlist(db, *_target(turn, typed))):
         raise CommandRefused(NOT_LISTED.say(turn.language))
-    return Outcome(CHANGED, REMOVED.say(turn.language, entry=escape(lists.describe(listing, settings()))))
+    return Outcome(
+        CHANGED, REMOVED.say(turn.language, entry=escape(lists.describe(listing, settings(), turn.language)))
+    )
 
 
 def _target(turn: Turn, typed: str) -> tuple[str, str]:

@@ -6,10 +6,18 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, RootModel, StringConstraints, model_validator
 
 from yizhan.config.section import Identity
-from yizhan.plugin import Section
+from yizhan.core.validation import explained
+from yizhan.plugin import Phrase, Section
 
 Match = Literal["exact", "contains", "fuzzy", "regex"]
-IntentName = Annotated[str, StringConstraints(pattern=r"^(social|action|domain)\.\w+$")]
+IntentName = Annotated[
+    str,
+    StringConstraints(
+        pattern=explained(
+            r"^(social|action|domain)\.\w+$", Phrase("begin it with social, action or domain, as in domain.refunds")
+        )
+    ),
+]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
@@ -24,8 +32,11 @@ def compile_pattern(pattern: str) -> Any:
     except re2.error as error:
         cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
         raise ValueError(
-            f"the pattern is not a regular expression that RE2 reads ({cause}): "
-            "correct it, without look-arounds or back-references"
+            Phrase(
+                "the pattern is not a regular expression that RE2 reads ({reason:phrase}): correct it, without "
+                "look-arounds or back-references",
+                reason=cause,
+            )
         ) from None
 
 
@@ -56,7 +67,7 @@ class ListingSettings(Section):
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
         if [self.person, self.chat, self.keyword].count(None) != 2:
-            raise ValueError("give exactly one of person, chat and keyword")
+            raise ValueError(Phrase("give exactly one of person, chat and keyword"))
         return self
 
 

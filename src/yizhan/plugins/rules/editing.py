@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from yizhan.config.loading import parse_yaml
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
+from yizhan.core.validation import as_sentence, in_plain_words, mistakes_in
 from yizhan.plugins.rules.config import Match, RuleSettings
 from yizhan.web.config_edits import check_literal
 
@@ -23,8 +24,8 @@ class RuleForm(BaseModel):
         try:
             return RuleSettings(match=self.match, pattern=self.pattern, reply=self.reply)
         except ValidationError as error:
-            cause = error.errors()[0]["msg"].removeprefix("Value error, ")
-            raise Problem(f"That rule cannot be used: {cause}.") from None
+            cause = in_plain_words(error.errors()[0])
+            raise Problem("That rule cannot be used: {reason:phrase}.", field="pattern", reason=cause) from None
 
 
 def put_rule(document: Any, rule: RuleSettings) -> None:
@@ -45,8 +46,8 @@ def with_rule(config: str, form: Json) -> str:
     try:
         rule = RuleForm.model_validate(form).checked()
     except ValidationError as error:
-        first = error.errors()[0]
-        raise HTTPException(422, f"rule.{first['loc'][0]}: {first['msg']}") from None
+        first, what = mistakes_in(error.errors())[0]
+        raise HTTPException(422, as_sentence(["rule", *first], what)) from None
     document, written = parse_yaml(config, "The candidate config"), io.StringIO()
     put_rule(document, rule)
     YAML().dump(document, written)

@@ -71,22 +71,32 @@ def new_listing(
     channel, _, name = subject.partition(":")
     if kind != "keyword" and not (name and (channel in BUILT_IN_CHANNELS or settings.channel(channel))):
         raise Problem(
-            f"{subject!r} is not a {kind} on any channel.", next_step="Write <channel id>:<platform id>, such as tg:42."
+            "{subject!r} is not a {kind} on any channel.",
+            next_step="Write <channel id>:<platform id>, such as tg:42.",
+            subject=subject,
+            kind=kind,
         )
     if kind != "keyword" and (name == "*" or " " in name):
-        raise Problem(f"{subject!r} is not one {kind}.", next_step="Give one id, and any time as 30m, 2h, 7d or 1w.")
+        raise Problem(
+            "{subject!r} is not one {kind}.",
+            next_step="Give one id, and any time as 30m, 2h, 7d or 1w.",
+            subject=subject,
+            kind=kind,
+        )
     if kind == "keyword" and not words_of(subject):
         raise Problem("A keyword needs a letter or a digit.", next_step="Give a word or a phrase.")
     if duration is None:
         return Listing(kind, subject, blocked)
     if not (found := re.fullmatch(DURATION, duration.strip().lower())):
-        raise Problem(f"{duration!r} is not a length of time.", next_step="Write it as 30m, 2h, 7d or 1w.")
+        raise Problem(
+            "{duration!r} is not a length of time.", next_step="Write it as 30m, 2h, 7d or 1w.", duration=duration
+        )
     return Listing(kind, subject, blocked, now + int(found[1]) * UNITS[found[2]])
 
 
 def subject_of(kind: str, typed: str) -> str:
     if kind not in KINDS:
-        raise Problem(f"There is no list of {kind!r}.", next_step="Use person, chat or keyword.")
+        raise Problem("There is no list of {kind!r}.", next_step="Use person, chat or keyword.", kind=kind)
     return " ".join((typed.casefold() if kind == "keyword" else typed).split())
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.editing import set_keys
 from yizhan.config.loading import read_text
-from yizhan.plugin import Db, Owner, Problem
+from yizhan.plugin import Db, Owner, Phrase, Problem
 from yizhan.plugins.rules import lists
 from yizhan.plugins.rules.config import Rules, RuleSettings, ScreeningSettings
 from yizhan.plugins.rules.editing import RuleForm, put_rule
@@ -27,12 +27,13 @@ from yizhan.search.terms import normalise
 from yizhan.web.config_edits import SEEN, changed_fields, check_literal, edit
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext
+from yizhan.web.trimmed import Trimmed
 
 TREND_DAYS = 14
 AFTER_THE_CONFIG = 10**6
 """Added to an imported rule's id, so that one cursor runs through both kinds."""
 BLOCKS = {"person": PERSON_BLOCKED, "chat": CHAT_BLOCKED, "keyword": WORD_BLOCKED}
-GONE = "That rule is no longer there. Reload the list."
+GONE = Phrase("That rule is no longer there. Reload the list.")
 
 router = APIRouter(prefix="/api/rules", tags=["rules"])
 
@@ -43,12 +44,12 @@ Key = Annotated[str, Path(max_length=200)]
 
 class ListEntry(BaseModel):
     kind: Literal["person", "chat", "keyword"]
-    subject: str = Field(max_length=500)
+    subject: Trimmed = Field(max_length=500)
     blocked: bool
 
 
 class NewListEntry(ListEntry):
-    duration: str | None = Field(None, max_length=20, description="Such as 30m, 2h, 7d or 1w. None is for ever.")
+    duration: Trimmed | None = Field(None, max_length=20, description="Such as 30m, 2h, 7d or 1w. None is for ever.")
 
 
 class EditedRule(RuleForm):
@@ -56,7 +57,7 @@ class EditedRule(RuleForm):
 
 
 class IntentPhrases(BaseModel):
-    name: str = Field(max_length=100, pattern=r"^(social|action|domain)\.\w+$")
+    name: Trimmed = Field(max_length=100, pattern=r"^(social|action|domain)\.\w+$")
     phrases: list[Annotated[str, Field(max_length=200, pattern=r"\S")]] = Field(max_length=500)
     seen: list[str] | None = Field(None, max_length=5000, description=SEEN)
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import ValidationError
 
+from yizhan.core.validation import in_plain_words
 from yizhan.pipeline.intents import words_of
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.rules.config import RuleSettings
 from yizhan.plugins.rules.keywords import Fold
 
@@ -36,19 +37,29 @@ def rules_in(rows: Sequence[Sequence[str]], fold: Fold) -> list[RuleSettings]:
     names = headers[top]
     for name in HEADERS:
         if names.count(name) > 1:
-            raise Problem(f"Row {top + 1} has two columns for the {name}.", next_step="Rename one of them.")
+            raise Problem(
+                "Row {top} has two columns for the {name}.", next_step="Rename one of them.", top=top + 1, name=name
+            )
     width = max(n for n, cell in enumerate(rows[top], 1) if cell.strip())
     found: dict[tuple[str, str], tuple[int, RuleSettings]] = {}
     for number, row in enumerate(rows[top + 1 :], top + 2):
         if any(cell.strip() for cell in row[width:]):
-            raise _bad(number, "it has more cells than the header", "Put quotation marks around text with commas.")
+            raise _bad(
+                number,
+                Phrase("it has more cells than the header"),
+                Phrase("Put quotation marks around text with commas."),
+            )
         cells = {name: cell.strip() for name, cell in zip(names, row, strict=False) if name}
         if row == rows[top] or not (rule := _rule(number, cells, fold)):
             continue
         key = (rule.match, rule.pattern if rule.match == "regex" else fold(rule.pattern))
         earlier, same = found.setdefault(key, (number, rule))
         if same.reply != rule.reply:
-            raise _bad(number, f"row {earlier} gives {rule.pattern!r} another reply", "Keep one of them.")
+            raise _bad(
+                number,
+                Phrase("row {earlier} gives {pattern!r} another reply", earlier=earlier, pattern=rule.pattern),
+                Phrase("Keep one of them."),
+            )
     if not found:
         raise Problem("There is no rule under the header.", next_step="Add one rule to a row.")
     return [rule for _, rule in found.values()]
@@ -61,18 +72,22 @@ def _rule(number: int, cells: Mapping[str, str], fold: Fold) -> RuleSettings | N
         return None
     for name in ("pattern", "reply"):
         if not cells.get(name):
-            raise _bad(number, f"the {name} is empty", "Fill it in, or delete the row.")
+            raise _bad(number, Phrase("the {name} is empty", name=name), Phrase("Fill it in, or delete the row."))
     match = _choice(number, cells.get("match") or "contains", MATCHES, fold)
     try:
         return RuleSettings.model_validate({"match": match, "pattern": cells["pattern"], "reply": cells["reply"]})
     except ValidationError as error:
-        raise _bad(number, error.errors()[0]["msg"].removeprefix("Value error, "), "") from None
+        raise _bad(number, in_plain_words(error.errors()[0]), "") from None
 
 
 def _choice(number: int, cell: str, choices: Mapping[str, str], fold: Fold) -> str:
     if chosen := _meaning(cell, choices, fold):
         return chosen
-    raise _bad(number, f"{cell!r} is not understood", f"Write one of: {', '.join(choices)}.")
+    raise _bad(
+        number,
+        Phrase("{cell!r} is not understood", cell=cell),
+        Phrase("Write one of: {choices}.", choices=", ".join(choices)),
+    )
 
 
 def _meaning(cell: str, spellings: Mapping[str, str], fold: Fold) -> str | None:
@@ -80,5 +95,5 @@ def _meaning(cell: str, spellings: Mapping[str, str], fold: Fold) -> str | None:
     return next((name for name, known in spellings.items() if word in known.split()), None)
 
 
-def _bad(number: int, what: str, next_step: str) -> Problem:
-    return Problem(f"Row {number}: {what}.", next_step=next_step)
+def _bad(number: int, what: Phrase, next_step: str | Phrase) -> Problem:
+    return Problem(Phrase("Row {number}: {what:phrase}.", number=number, what=what), next_step=next_step)

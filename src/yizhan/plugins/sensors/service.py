@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 LAUNCHED = Verdict("ignored", "sensor_started_workflow", Phrase("it started a workflow"))
 ONLY_OBSERVES = Phrase("the sensor only observes")
-OBSERVED = Phrase("{reason}; {observes}, and {fate}")
+OBSERVED = Phrase("{reason:phrase}; {observes:phrase}, and {fate:phrase}")
 NO_TARGET = Phrase("nothing was sent, as it has no `to`")
 OTHER_SPACE = Phrase("nothing was sent, as its `to` is in another space")
 ANSWER_SENT = Phrase("the answer went to its `to` chat")

@@ -16,10 +16,10 @@ from yizhan.channels.context import Network
 from yizhan.config.web import OidcSettings
 from yizhan.core.json import Json
 from yizhan.identity.tables.accounts import Role
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sign_on.provider import Attempt, Refused, User
 
-PROVIDER = "the sign-on provider"
+PROVIDER = Phrase("the sign-on provider").en
 ALGORITHMS = [f"{kind}{bits}" for kind in ("RS", "PS", "ES") for bits in (256, 384, 512)] + ["EdDSA", "Ed25519"]
 LEEWAY_SECONDS = 120
 ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
@@ -37,7 +37,7 @@ class Oidc:
         answer = await self._exchange(found, Attempt("check", "https://localhost/"), "check")
         if answer.status == 401 or answer.body.get("error") in ("invalid_client", "unauthorized_client"):
             raise Problem("The provider does not accept this client.", next_step="Check client_id and client_secret.")
-        return f"{found['issuer']}, with {len(keys.keys)} signing key{'s' * (len(keys.keys) != 1)}"
+        return Phrase("{issuer}, with {n} signing {n:key|keys}", issuer=found["issuer"], n=len(keys.keys)).en
 
     async def address(self, attempt: Attempt) -> str:
         address: str = prepare_grant_uri(
@@ -126,20 +126,28 @@ class Oidc:
         issuer = self.settings.issuer
         found = await self._get(f"{issuer}/.well-known/openid-configuration")
         if str(found.get("issuer")).rstrip("/") != issuer or not all(isinstance(found.get(n), str) for n in ENDPOINTS):
-            what = f"{issuer} does not describe itself as an OpenID provider of that name."
-            raise Problem(what, next_step=f"Set issuer to {found.get('issuer') or 'what your provider shows'}.")
+            what = Phrase("{issuer} does not describe itself as an OpenID provider of that name.", issuer=issuer)
+            raise Problem(
+                what,
+                next_step=Phrase("Set issuer to {issuer}.", issuer=found.get("issuer") or "what your provider shows"),
+            )
         return found
 
     async def _keys(self, found: Json) -> KeySet:
         try:
             return KeySet.import_key_set({"keys": (await self._get(found["jwks_uri"])).get("keys", [])})
         except (JoseError, ValueError) as error:
-            raise Problem(f"The provider's signing keys cannot be read: {error}.") from None
+            raise Problem("The provider's signing keys cannot be read: {reason:phrase}.", reason=error) from None
 
     async def _get(self, address: str, headers: Mapping[str, str] | None = None) -> Json:
         answer = await wire.call_json(self.network.http, "GET", address, platform=PROVIDER, headers=headers)
         if answer.status != 200:
-            raise Problem(f"{address} answered HTTP {answer.status}.", next_step="Check the issuer's address.")
+            raise Problem(
+                "{address} answered HTTP {status}.",
+                next_step="Check the issuer's address.",
+                address=address,
+                status=answer.status,
+            )
         return answer.body
 
 

@@ -15,6 +15,7 @@ from yizhan.channels.feishu.settings import FeishuSettings
 from yizhan.channels.wecom.app_api import AppApi, AppSettings
 from yizhan.core.channel import Undeliverable
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.plugins.sign_on.provider import Attempt, Provider, Refused, User
 
 DINGTALK_LOGIN = "https://login.dingtalk.com/oauth2/auth"
@@ -30,7 +31,7 @@ class Feishu:
 
     async def check(self) -> str:
         await FeishuApi(self.channel, self.network).call("GET", "/bot/v3/info")
-        return "Feishu accepts the app's credentials"
+        return Phrase("Feishu accepts the app's credentials").en
 
     async def address(self, attempt: Attempt) -> str:
         accounts = self.channel.base_url.replace("://open.", "://accounts.")
@@ -62,7 +63,7 @@ class DingTalk:
 
     async def check(self) -> str:
         await DingTalkApi(self.channel, self.network).tokens.get()
-        return "DingTalk accepts the app's credentials"
+        return Phrase("DingTalk accepts the app's credentials").en
 
     async def address(self, attempt: Attempt) -> str:
         asked = {"response_type": "code", "scope": "openid", "prompt": "consent"}
@@ -94,7 +95,7 @@ class WeCom:
 
     async def check(self) -> str:
         await AppApi(self.channel, self.network).tokens.get()
-        return "WeCom accepts the app's credentials"
+        return Phrase("WeCom accepts the app's credentials").en
 
     async def address(self, attempt: Attempt) -> str:
         app = {"login_type": "CorpApp", "appid": self.channel.corp_id, "agentid": str(self.channel.agent_id)}
@@ -119,7 +120,9 @@ def _with_query(page: str, attempt: Attempt, **query: str) -> str:
 async def _field(
     name: str, network: Network, method: str, url: str, json: Json | None = None, headers: Json | None = None
 ) -> Any:
-    body = (await wire.call_json(network.http, method, url, platform="the platform", json=json, headers=headers)).body
+    body = (
+        await wire.call_json(network.http, method, url, platform=Phrase("the platform").en, json=json, headers=headers)
+    ).body
     if not body.get(name):
         said = (body.get(each) for each in ("code", "error_description", "msg", "message"))
         raise Refused("failed", f"The platform gave no {name}: {' '.join(str(each) for each in said if each)}")

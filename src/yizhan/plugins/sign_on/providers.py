@@ -2,7 +2,7 @@
 
 from yizhan.channels.context import Network
 from yizhan.config.settings import Settings
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sign_on.platforms import PLATFORMS
 from yizhan.plugins.sign_on.provider import Provider
 
@@ -20,6 +20,11 @@ def provider_named(name: str, settings: Settings, network: Network) -> Provider:
         return Oidc(settings.web.oidc, network)
     channel = settings.channel(name) if name in settings.web.sign_on_with else None
     if channel is None or channel.type not in PLATFORMS:
-        what = f"Signing in with {name!r} is not set up."
-        raise Problem(what, next_step=f"web.sign_on_with takes ids of channels of the types {', '.join(PLATFORMS)}.")
+        what = Phrase("Signing in with {name!r} is not set up.", name=name)
+        raise Problem(
+            what,
+            next_step=Phrase(
+                "web.sign_on_with takes ids of channels of the types {platforms}.", platforms=", ".join(PLATFORMS)
+            ),
+        )
     return PLATFORMS[channel.type](channel, network)

@@ -20,13 +20,14 @@ from yizhan.plugins.sign_on.platforms import PLATFORMS
 from yizhan.plugins.sign_on.provider import Attempt, Provider, Refused
 from yizhan.plugins.sign_on.providers import OIDC, provider_named, provider_names
 from yizhan.web import access, config_edits, sessions
+from yizhan.web.checks import REACHES_OUTSIDE, Checked
 from yizhan.web.guard import identify
 from yizhan.web.host import Host
 from yizhan.web.request_context import Anyone
+from yizhan.web.trimmed import ConfigKeys
 
 COOKIE, CONNECTING = "yizhan_sign_on", "connect."
 TRIP_SECONDS = 600
-REACHES_OUTSIDE = {"x-reaches-outside": True}
 
 Name = Annotated[str, Path(max_length=100)]
 
@@ -57,18 +58,13 @@ class SignOnSetup:
 
 
 class NewOidc(BaseModel):
-    oidc: Json | None = Field(
+    oidc: ConfigKeys | None = Field(
         description="The keys of `web.oidc`; null turns it off. No `client_secret` keeps the saved one."
     )
 
 
 class NewPlatforms(BaseModel):
     sign_on_with: list[str] = Field(max_length=50)
-
-
-@dataclass(frozen=True)
-class ProviderChecked:
-    found: str
 
 
 @router.get("/auth/providers")
@@ -118,17 +114,17 @@ async def read_sign_on(ctx: Owner, request: Request) -> SignOnSetup:
 
 
 @router.post("/api/sign-on/oidc/test", openapi_extra=REACHES_OUTSIDE)
-async def try_oidc(ctx: Owner, new: NewOidc) -> ProviderChecked:
+async def try_oidc(ctx: Owner, new: NewOidc) -> Checked:
     """Try a provider that is not saved."""
-    settings = await config_edits.trial(ctx, lambda document: _put_oidc(document, new.oidc))
+    settings = await config_edits.trial(ctx, lambda document: _put_oidc(document, new.oidc), "oidc")
     provider = await asyncio.to_thread(provider_named, OIDC, settings, ctx.host.main)
-    return ProviderChecked(await provider.check())
+    return Checked(await provider.check())
 
 
 @router.put("/api/sign-on/oidc", status_code=204)
 async def save_oidc(ctx: Owner, new: NewOidc) -> None:
     """Sessions that it began last until they expire."""
-    await config_edits.edit(ctx, lambda document: _put_oidc(document, new.oidc))
+    await config_edits.edit(ctx, lambda document: _put_oidc(document, new.oidc), "oidc")
 
 
 @router.put("/api/sign-on/platforms", status_code=204, openapi_extra=REACHES_OUTSIDE)

@@ -22,8 +22,10 @@ _ENVIRONMENT = {"GIT_ALLOW_PROTOCOL": "https:ssh:file", "GIT_TERMINAL_PROMPT": "
 
 def too_large() -> Problem:
     return Problem(
-        f"It holds over {SOURCE_FILES:,} files or {SOURCE_BYTES >> 20} MiB.",
+        "It holds over {source_files:,} files or {source_bytes} MiB.",
         next_step="Copy out the skill that you want, and name its folder.",
+        source_files=SOURCE_FILES,
+        source_bytes=SOURCE_BYTES >> 20,
     )
 
 
@@ -47,10 +49,16 @@ def _run(folder: Path, *words: str) -> None:
             if disk_use(folder / ".git", SOURCE_BYTES) > SOURCE_BYTES:
                 raise too_large()
             if time.monotonic() > deadline:
-                raise Problem(f"git took over {CLONE_SECONDS} seconds.", next_step="Clone it, and name the folder.")
+                raise Problem(
+                    "git took over {clone_seconds} seconds.",
+                    next_step="Clone it, and name the folder.",
+                    clone_seconds=CLONE_SECONDS,
+                )
     if process.returncode:
         said = re.sub(r"(?<=://)[^/\s]*@", "", errors.decode(errors="replace")).strip().partition("\n")[0]
-        raise Problem(f"git could not clone it ({said}).", next_step="Give the address of the repository itself.")
+        raise Problem(
+            "git could not clone it ({said}).", next_step="Give the address of the repository itself.", said=said
+        )
 
 
 @contextmanager

@@ -71,7 +71,11 @@ def read_skill_file(data: bytes) -> Skill:
     from yizhan.documents.decoding import decode_text
 
     if len(data) > LARGEST_SKILL_FILE:
-        raise Problem(f"{SKILL_FILE} is larger than 1 MiB.", next_step="Move the details to files beside it.")
+        raise Problem(
+            "{skill_file} is larger than 1 MiB.",
+            next_step="Move the details to files beside it.",
+            skill_file=SKILL_FILE,
+        )
     return parse(decode_text(data))
 
 
@@ -115,7 +119,9 @@ def _read(folder: Path) -> Skill:
     try:
         skill = read_skill_file(paths.read(folder, SKILL_FILE))
         if skill.name != folder.name:
-            raise Problem(f"Its name is {skill.name}, and its folder's is not.", next_step="Rename one of them.")
+            raise Problem(
+                "Its name is {name}, and its folder's is not.", next_step="Rename one of them.", name=skill.name
+            )
     except Problem as problem:
         log.warning("The skill in %s is left out: %s", folder, problem)
         return Skill(folder.name, problem=str(problem))

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from yizhan.config.bounded_yaml import NOT_YAML, bounded_yaml
-from yizhan.plugin import Db, Problem
+from yizhan.plugin import Db, Phrase, Problem
 from yizhan.plugins.skills import tables
 from yizhan.plugins.skills.tables import Skill
 
@@ -17,7 +17,7 @@ LONGEST_NAME, LONGEST_DESCRIPTION, LONGEST_HEADER = 64, 1024, 16_000
 LONGEST_SHOWN = 20_000
 LONGEST_TOOL_NAME = 64
 INTERPRETERS = {".py": "python3", ".sh": "bash", ".js": "node", ".mjs": "node"}
-_HEADER_HELP = "Begin it with a line `---`, then `name:` and `description:` lines, then another `---`."
+_HEADER_HELP = Phrase("Begin it with a line `---`, then `name:` and `description:` lines, then another `---`.")
 
 
 def is_name(name: str) -> bool:
@@ -29,7 +29,10 @@ def parse(text: str) -> Skill:
     text = re.sub(r"\r\n?", "\n", text.replace("\0", ""))
     parts = re.fullmatch(r"[\s\ufeff]*---[^\S\n]*\n(.*?)^---[^\S\n]*$(.*)", text, re.DOTALL | re.MULTILINE)
     if parts is None or len(parts[1]) > LONGEST_HEADER:
-        raise Problem(f"{SKILL_FILE} has no header, or one that is far too long.", next_step=_HEADER_HELP)
+        raise Problem(
+            Phrase("{skill_file} has no header, or one that is far too long.", skill_file=SKILL_FILE),
+            next_step=_HEADER_HELP,
+        )
     header = _header(parts[1])
     metadata = header.get("metadata")
     ours = header | metadata if isinstance(metadata, dict) else header
@@ -39,12 +42,16 @@ def parse(text: str) -> Skill:
     )
     if not is_name(name):
         raise Problem(
-            f"{name[:80]!r} cannot be a skill's name.",
-            next_step=f"Use up to {LONGEST_NAME} lower-case letters, digits and single hyphens, as in weekly-report.",
+            "{name!r} cannot be a skill's name.",
+            next_step="Use up to {longest_name} lower-case letters, digits and single hyphens, as in weekly-report.",
+            name=name[:80],
+            longest_name=LONGEST_NAME,
         )
     # The format allows 1,024 characters, but published skills go beyond that. The header's limit bounds it.
     if not description:
-        raise Problem(f"The description of {name} is missing.", next_step="Say what it does and when to use it.")
+        raise Problem(
+            "The description of {name} is missing.", next_step="Say what it does and when to use it.", name=name
+        )
     composable = _text(ours, "composable").lower() in ("true", "yes")
     return Skill(
         name,
@@ -95,17 +102,24 @@ def _header(text: str) -> dict[str, Any]:
             header = bounded_yaml("base").load(attempt)
         except NOT_YAML as error:
             mark = getattr(error, "problem_mark", None)
-            where = f" at its line {mark.line + 1}" if mark else ""
+            where = Phrase(" at its line {line}", line=mark.line + 1) if mark else ""
         else:
             if isinstance(header, dict):
                 return header
-    raise Problem(f"The header of {SKILL_FILE} cannot be read as YAML keys{where}.", next_step=_HEADER_HELP)
+    raise Problem(
+        Phrase(
+            "The header of {skill_file} cannot be read as YAML keys{where:phrase}.", skill_file=SKILL_FILE, where=where
+        ),
+        next_step=_HEADER_HELP,
+    )
 
 
 def _text(header: dict[str, Any], key: str) -> str:
     value = header.get(key) or ""
     if not isinstance(value, str):
-        raise Problem(f"`{key}` in {SKILL_FILE} is not text.", next_step="Put its value in quotes.")
+        raise Problem(
+            "`{key}` in {skill_file} is not text.", next_step="Put its value in quotes.", key=key, skill_file=SKILL_FILE
+        )
     return value.encode(errors="replace").decode().replace("\0", "").strip()
 
 
@@ -125,5 +139,9 @@ def _weight(header: dict[str, Any]) -> float:
     except ValueError:
         weight = math.nan
     if not math.isfinite(weight):
-        raise Problem(f"`weight` in {SKILL_FILE} is not a number.", next_step="Write one such as 1.5, or leave it out.")
+        raise Problem(
+            "`weight` in {skill_file} is not a number.",
+            next_step="Write one such as 1.5, or leave it out.",
+            skill_file=SKILL_FILE,
+        )
     return weight

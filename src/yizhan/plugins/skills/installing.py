@@ -41,13 +41,17 @@ def install(source: str, top: Path, only: Sequence[str] = ()) -> list[str]:
                     (top / name).rename(Path(scratch, f".old-{name}"))
                 Path(scratch, name).rename(top / name)
     except OSError as error:
-        raise Problem(f"It could not be installed: {error}.", next_step="Check the path and its permissions.") from None
+        raise Problem(
+            "It could not be installed: {reason:phrase}.", next_step="Check the path and its permissions.", reason=error
+        ) from None
     return sorted(found)
 
 
 def uninstall(name: str, top: Path) -> None:
     if name in ("", ".", "..") or "/" in name or not os.path.lexists(top / name / SKILL_FILE):
-        raise Problem(f"No skill called {name!r} is installed.", next_step="`yizhan skill list` shows what is.")
+        raise Problem(
+            "No skill called {name!r} is installed.", next_step="`yizhan skill list` shows what is.", name=name
+        )
     if (top / name).is_symlink():
         (top / name).unlink()
     else:
@@ -104,7 +108,9 @@ def _in_zip(archive: ZipFile) -> Files:
         name = member.filename.replace("\\", "/")
         path = PurePosixPath(name)
         if path.is_absolute() or ".." in path.parts:
-            raise Problem(f"The zip has a file outside its own folder: {name!r}.", next_step="Do not trust it.")
+            raise Problem(
+                "The zip has a file outside its own folder: {name!r}.", next_step="Do not trust it.", name=name
+            )
         if not name.endswith("/") and _CLUTTER.isdisjoint(path.parts):
             plain = stat.S_IFMT(member.external_attr >> 16) in (0, stat.S_IFREG)
             files[path] = partial(read, member) if plain else None
@@ -124,21 +130,34 @@ def _skills_in(files: Files, only: Sequence[str]) -> dict[str, Files]:
         except Problem as problem:
             if only and root.name not in only:
                 continue
-            raise Problem(f"{root / SKILL_FILE}: {problem}", next_step="To leave it out, use --only.") from None
+            raise Problem(
+                "{root}: {reason:phrase}",
+                next_step="To leave it out, use --only.",
+                root=root / SKILL_FILE,
+                reason=problem,
+            ) from None
         if name in found:
-            raise Problem(f"It holds two skills called {name}.", next_step="Name the folder of just one.")
+            raise Problem("It holds two skills called {name}.", next_step="Name the folder of just one.", name=name)
         if not only or name in only:
             found[name] = within[root]
     if missing := sorted(set(only) - found.keys()):
-        raise Problem(f"It holds no usable skill called {missing[0]!r}.", next_step="Check the name in its SKILL.md.")
+        raise Problem(
+            "It holds no usable skill called {missing!r}.",
+            next_step="Check the name in its SKILL.md.",
+            missing=missing[0],
+        )
     if not found:
-        raise Problem(f"It holds no {SKILL_FILE}.", next_step="Name a skill's folder, or one above it.")
+        raise Problem(
+            "It holds no {skill_file}.", next_step="Name a skill's folder, or one above it.", skill_file=SKILL_FILE
+        )
     return found
 
 
 def _loaded(path: PurePosixPath, load: Load | None) -> bytes:
     if load is None:
-        raise Problem(f"{str(path)!r} is a link or a special file.", next_step="Replace it with a plain file.")
+        raise Problem(
+            "{path!r} is a link or a special file.", next_step="Replace it with a plain file.", path=str(path)
+        )
     return load()
 
 
@@ -150,8 +169,10 @@ def _copy(found: Mapping[str, Files], scratch: Path) -> None:
             size += len(data)
             if size > MOST_BYTES or count > MOST_FILES:
                 raise Problem(
-                    f"That would install over {MOST_FILES} files or {MOST_BYTES >> 20} MiB.",
+                    "That would install over {most_files} files or {most_bytes} MiB.",
                     next_step="Trim it first, or choose fewer skills with --only.",
+                    most_files=MOST_FILES,
+                    most_bytes=MOST_BYTES >> 20,
                 )
             (scratch / name / path).parent.mkdir(parents=True, exist_ok=True)
             (scratch / name / path).write_bytes(data)

@@ -9,6 +9,7 @@ from typing import Annotated
 from fastapi import APIRouter, File, HTTPException, UploadFile
 from pydantic import BaseModel
 
+from yizhan.core.language import Phrase
 from yizhan.plugin import Db, Owner
 from yizhan.plugins.skills import installing, tables
 from yizhan.plugins.skills.folder import SkillFolder
@@ -55,7 +56,8 @@ async def switch_skill(ctx: Owner, skill: Number, switch: SkillSwitch) -> None:
         held = _skill(db, skill)
         overruled = not switch.enabled and held.author not in (INSTALLED, *ctx.person(db).identities)
         keep(db, replace(held, enabled=switch.enabled, published=held.published and not overruled), ctx.now)
-        ctx.note(f"{held.name} {'on' if switch.enabled else 'off'}")
+        note = Phrase("{name} switched on" if switch.enabled else "{name} switched off", context="audit log")
+        ctx.note(note.filled(name=held.name))
 
     await ctx.space.store.write(change)
 

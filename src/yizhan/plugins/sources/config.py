@@ -8,7 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, RootModel, SecretStr, Va
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.people import OneOrMany
 from yizhan.config.section import Name
-from yizhan.plugin import Section
+from yizhan.plugin import Phrase, Section
 
 
 class SourceSettings(Section):
@@ -37,7 +37,13 @@ class WrittenSource(SourceSettings):
     @classmethod
     def _space_exists(cls, space: str, info: ValidationInfo) -> str:
         if info.context and space not in info.context.spaces:
-            raise ValueError(f"there is no space {space!r}: use one of {', '.join(info.context.spaces)}")
+            raise ValueError(
+                Phrase(
+                    "there is no space {space!r}: use one of {spaces}",
+                    space=space,
+                    spaces=", ".join(info.context.spaces),
+                )
+            )
         return space
 
 
@@ -54,9 +60,9 @@ def address(*schemes: str) -> Any:
     def check(url: str) -> str:
         parts = urlsplit(url.strip())
         if parts.scheme not in schemes or not parts.hostname:
-            raise ValueError(f"write a full address that begins with {schemes[0]}://")
+            raise ValueError(Phrase("write a full address that begins with {schemes}://", schemes=schemes[0]))
         if parts.username is not None:
-            raise ValueError("keep the name and the password out of the address: they have keys of their own")
+            raise ValueError(Phrase("keep the name and the password out of the address: they have keys of their own"))
         return url.strip()
 
     return AfterValidator(check)

@@ -56,7 +56,7 @@ class Schedule:
                 if top in sources:
                     await service.try_out(context, sources[top], context.settings())
                 if state.problem:
-                    raise Problem(f"Its last sync failed: {state.problem}")
+                    raise Problem("Its last sync failed: {problem}", problem=state.problem)
             except Problem as problem:
                 yield Finding(name, "failed", str(problem))
                 continue

@@ -8,7 +8,7 @@ from yizhan.config.settings import Settings
 from yizhan.core.audiences import NOBODY, narrower
 from yizhan.core.readers import Audience, groups_audience, person_audience
 from yizhan.identity.audiences import audience_named
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sources.interface import Restriction
 
 MOST_NAMED = 10
@@ -30,9 +30,14 @@ class Permissions:
         try:
             readers = audience_named(audience, settings) or NOBODY
         except Problem as problem:
-            return cls(NOBODY, {}, f"Nobody may read it for now. {problem}")
+            return cls(NOBODY, {}, Phrase("Nobody may read it for now. {reason:phrase}", reason=problem).en)
         unknown = ", ".join(sorted(groups.keys() - known))
-        return cls(readers, known, unknown and f"`groups` names {unknown}, which people.groups lacks. Add it there.")
+        return cls(
+            readers,
+            known,
+            unknown
+            and Phrase("`groups` names {unknown}, which people.groups lacks. Add it there.", unknown=unknown).en,
+        )
 
     def readers(self, restrictions: Sequence[Restriction]) -> Audience | None:
         """None if there are no restrictions."""
@@ -47,10 +52,12 @@ class Permissions:
         if self.audience == NOBODY:
             return self.problem
         if unmapped is None:
-            return "It is under several restrictions, and no mapped group passes them all."
+            return Phrase("It is under several restrictions, and no mapped group passes them all.").en
         if not unmapped.groups:
-            return "It is restricted to people who cannot be matched to accounts here."
-        return f"It is restricted to {', '.join(unmapped.groups[:MOST_NAMED])}. Map one of them in `groups`."
+            return Phrase("It is restricted to people who cannot be matched to accounts here.").en
+        return Phrase(
+            "It is restricted to {groups}. Map one of them in `groups`.", groups=", ".join(unmapped.groups[:MOST_NAMED])
+        ).en
 
     def _admitted(self, restriction: Restriction) -> Audience:
         named = set(map(str.lower, restriction.groups))

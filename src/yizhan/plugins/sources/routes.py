@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, SecretStr
 
 from yizhan.config.section import Name
 from yizhan.core.json import Json
-from yizhan.core.language import Language
+from yizhan.core.language import Language, Phrase, StoredText
 from yizhan.plugin import Db, Owner, Problem
 from yizhan.plugins.sources import service, tables
 from yizhan.plugins.sources.config import Sources, SourceSettings, WrittenSource
@@ -17,6 +17,10 @@ from yizhan.plugins.sources.hooks import sync_now
 from yizhan.plugins.sources.interface import SourceType
 from yizhan.plugins.sources.tables import Counts
 from yizhan.web import config_edits
+from yizhan.web.checks import REACHES_OUTSIDE, Checked
+from yizhan.web.labels import label_of
+from yizhan.web.language import RequestLanguage
+from yizhan.web.trimmed import ConfigKeys
 
 MOST_LEFT_OUT = 200
 
@@ -26,6 +30,7 @@ router = APIRouter(prefix="/api/sources", tags=["sources"])
 @dataclass(frozen=True)
 class SourceKey:
     name: str
+    label: Phrase
     required: bool
     example: str
 
@@ -43,7 +48,7 @@ class LeftOutDocument:
     title: str
     url: str
     withheld: bool
-    why: str
+    why: StoredText
 
 
 @dataclass(frozen=True)
@@ -53,7 +58,7 @@ class ListedSource:
     """Without its secret. Null for one that is not under `sources`, such as those of `office.sync`."""
     syncing: bool
     synced_at: float | None
-    problem: str
+    problem: StoredText
     counts: Counts
     left_out: list[LeftOutDocument]
     """The first 200."""
@@ -68,17 +73,12 @@ class SourceList:
     """Each one's type, by its id."""
 
 
-@dataclass(frozen=True)
-class SourceChecked:
-    found: str
-
-
 class NewSource(BaseModel):
-    keys: Json = Field(description="No `secret` keeps the saved one. New groups in `groups` are made.")
+    keys: ConfigKeys = Field(description="No `secret` keeps the saved one. New groups in `groups` are made.")
 
 
 @router.get("")
-async def list_sources(ctx: Owner, language: Language = "en") -> SourceList:
+async def list_sources(ctx: Owner, language: RequestLanguage = "en") -> SourceList:
     """The sources of this space, each with its last sync, and the types that can be added."""
     settings, types = ctx.space.settings(), service.source_types(ctx.space)
     written = {service.PREFIX + name: each for name, each in service.configured(ctx.space).items()}
@@ -105,18 +105,18 @@ async def list_sources(ctx: Owner, language: Language = "en") -> SourceList:
     )
 
 
-@router.post("/{name}/test", openapi_extra={"x-reaches-outside": True})
-async def try_source(ctx: Owner, name: Name, new: NewSource) -> SourceChecked:
+@router.post("/{name}/test", openapi_extra=REACHES_OUTSIDE)
+async def try_source(ctx: Owner, name: Name, new: NewSource) -> Checked:
     """List the first documents of a source that is not saved. Nothing is changed."""
-    settings = await config_edits.trial(ctx, _change(ctx, name, new.keys))
-    return SourceChecked(await service.try_out(ctx.space, settings.section(Sources).root[name], settings))
+    settings = await config_edits.trial(ctx, _change(ctx, name, new.keys), "keys")
+    return Checked(await service.try_out(ctx.space, settings.section(Sources).root[name], settings))
 
 
-@router.put("/{name}", status_code=204, openapi_extra={"x-reaches-outside": True})
+@router.put("/{name}", status_code=204, openapi_extra=REACHES_OUTSIDE)
 async def save_source(ctx: Owner, name: Name, new: NewSource) -> None:
     """A sync follows."""
     change = _change(ctx, name, new.keys)
-    service.checked(ctx.space, (await config_edits.trial(ctx, change)).section(Sources).root[name])
+    service.checked(ctx.space, (await config_edits.trial(ctx, change, "keys")).section(Sources).root[name])
     await config_edits.edit(ctx, change)
 
 
@@ -144,7 +144,7 @@ def _change(ctx: Owner, name: str, keys: Json) -> Callable[[Any], None]:
     config_edits.check_literal([repr(keys)])
     if (old := ctx.space.settings().section(Sources).root.get(name)) is not None:
         if (old.type, old.space) != (keys.get("type"), ctx.space.name):
-            raise Problem(f"Another source is called {name}.", next_step="Choose another name.")
+            raise Problem("Another source is called {name}.", next_step="Choose another name.", name=name)
     elif not keys.get("type"):
         raise Problem("The source has no type.", next_step="Give `type`.")
 
@@ -167,7 +167,7 @@ def _listed_type(kind: SourceType, language: Language) -> ListedType:
     """The secret is asked for only where the type declares it again."""
     common = SourceSettings.model_fields
     keys = [
-        SourceKey(name, each.is_required(), str(each.examples[0]) if each.examples else "")
+        SourceKey(name, label_of(name), each.is_required(), str(each.examples[0]) if each.examples else "")
         for name, each in kind.settings.model_fields.items()
         if name not in common or (name == "secret" and (each.is_required() or each.examples))
     ]

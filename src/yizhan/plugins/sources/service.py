@@ -13,7 +13,8 @@ from pydantic import ValidationError
 
 from yizhan.config.settings import Settings
 from yizhan.core.errors import describe
-from yizhan.plugin import Context, Problem
+from yizhan.core.validation import mistakes_in, refusal_of
+from yizhan.plugin import Context, Phrase, Problem
 from yizhan.plugins.sources.config import Sources, SourceSettings, WrittenSource
 from yizhan.plugins.sources.interface import SourceDocument, SourceType, Withheld
 from yizhan.plugins.sources.permissions import Permissions
@@ -42,16 +43,22 @@ def source_types(context: Context) -> dict[str, SourceType]:
 def checked(context: Context, written: WrittenSource) -> tuple[SourceType, SourceSettings]:
     types = source_types(context)
     if (kind := types.get(written.type)) is None:
-        raise Problem(f"There is no type of source {written.type!r}.", next_step=f"Use one of: {', '.join(types)}.")
+        raise Problem(
+            "There is no type of source {type!r}.",
+            next_step="Use one of: {types}.",
+            type=written.type,
+            types=", ".join(types),
+        )
     try:
         return kind, kind.settings.model_validate(written.model_dump(exclude_none=True), context=context.settings())
     except ValidationError as invalid:
-        mistakes = (
-            f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}."
-            for each in invalid.errors()
-        )
+        mistakes = mistakes_in(invalid.errors())
         own = [name for name in kind.settings.model_fields if name not in SourceSettings.model_fields]
-        raise Problem(" ".join(mistakes), next_step=f"The keys of {kind.name} are: {', '.join(own)}.") from None
+        raise refusal_of(
+            mistakes,
+            within=["keys"],
+            next_step=Phrase("The keys of {name} are: {own}.", name=kind.name, own=", ".join(own)),
+        ) from None
 
 
 async def sync(context: Context, name: str) -> float | None:
@@ -83,11 +90,18 @@ async def try_out(context: Context, written: WrittenSource, settings: Settings) 
     finally:
         await asyncio.to_thread(partial(shutil.rmtree, cache, ignore_errors=True))
     if not found:
-        what = "The source lists no documents." if whole else f"The source gave nothing in {TRIAL_SECONDS} seconds."
+        what = (
+            Phrase("The source lists no documents.")
+            if whole
+            else Phrase("The source gave nothing in {trial_seconds} seconds.", trial_seconds=TRIAL_SECONDS)
+        )
         raise Problem(what, next_step="Check the address, and what this account may see.")
     withheld = [why for why in found.values() if why]
-    summary = f"documents: {len(found)}{'' if whole else '+'}"
-    return summary + (f"; withheld: {len(withheld)}. {withheld[0]}" if withheld else "")
+    count = f"{len(found)}{'' if whole else '+'}"
+    if withheld:
+        summary = Phrase("documents: {count}; withheld: {withheld}. {reason:phrase}", count=count, reason=withheld[0])
+        return summary.filled(withheld=len(withheld)).en
+    return Phrase("documents: {count}", count=count).en
 
 
 async def _sample(listing: AsyncGenerator[SourceDocument], permissions: Permissions, found: dict[str, str]) -> bool:

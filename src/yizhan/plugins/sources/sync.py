@@ -84,9 +84,12 @@ class Sync:
         tables.change_state(db, self.top, syncing=False, problem=why)
         now, last = self.context.clock.now(), tables.state(db, self.top).synced_at
         if last and now - last > DAY:
-            words = {"source": escape(self.top), "why": escape(why)}
             cause = f"stale:{self.top}:{last}"
-            notify_owners(db, self.context.settings(), lambda language: STALE.say(language, **words), now, cause=cause)
+
+            def notice(language: str) -> str:
+                return STALE.say(language, source=escape(self.top), why=escape(Phrase(why).say(language)))
+
+            notify_owners(db, self.context.settings(), notice, now, cause=cause)
 
 
 @dataclass

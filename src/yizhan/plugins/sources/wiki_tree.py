@@ -6,7 +6,7 @@ from functools import partial
 from typing import Protocol
 
 from yizhan.core.json import Json
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sources.interface import Restriction, SourceDocument, Withheld, title_of
 
 MOST_LISTINGS = 20_000
@@ -63,7 +63,11 @@ async def wiki_documents(wiki: Wiki, suffix: str) -> AsyncGenerator[SourceDocume
                 waiting.append((branch, node.id, None))
         if not waiting:
             return
-    raise Problem(f"The wiki has more than {MOST_LISTINGS:,} folders.", next_step="Split it into several wikis.")
+    raise Problem(
+        "The wiki has more than {most_listings:,} folders.",
+        next_step="Split it into several wikis.",
+        most_listings=MOST_LISTINGS,
+    )
 
 
 async def _branch(wiki: Wiki, above: _Branch, node: Node) -> _Branch:
@@ -73,7 +77,7 @@ async def _branch(wiki: Wiki, above: _Branch, node: Node) -> _Branch:
     try:
         return _Branch(titles, not await wiki.inherits(node))
     except Withheld as refusal:
-        return _Branch(titles, withheld=f"Its permissions could not be read. {refusal}")
+        return _Branch(titles, withheld=Phrase("Its permissions could not be read. {reason:phrase}", reason=refusal).en)
 
 
 async def _document(wiki: Wiki, branch: _Branch, node: Node, suffix: str) -> SourceDocument:
@@ -81,7 +85,7 @@ async def _document(wiki: Wiki, branch: _Branch, node: Node, suffix: str) -> Sou
     try:
         restrictions = [await wiki.readers(node)] if branch.restricted else []
     except Withheld as refusal:
-        withheld = f"It is restricted. {refusal}"
+        withheld = Phrase("It is restricted. {reason:phrase}", reason=refusal).en
     read = partial(wiki.read, node.document)
     title = title_of(*branch.titles)
     return SourceDocument(node.document, title, read, node.version, node.url, suffix, restrictions, withheld)

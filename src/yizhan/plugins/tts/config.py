@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import SecretStr, model_validator
 
 from yizhan.config.section import Url
-from yizhan.plugin import Section
+from yizhan.plugin import Phrase, Section
 
 
 class SpeechSettings(Section):
@@ -18,5 +18,5 @@ class SpeechSettings(Section):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if bool(self.base_url) != bool(self.model):
-            raise ValueError("give both base_url and model")
+            raise ValueError(Phrase("give both base_url and model"))
         return self

@@ -12,7 +12,7 @@ from yizhan.core.events import Attachment
 from yizhan.core.readers import EVERYONE
 from yizhan.db.tables import blobs
 from yizhan.media.audio import audio_format
-from yizhan.plugin import Call, Context, Effect, Outcome, Problem, Tool, ToolError, Turn, tool
+from yizhan.plugin import Call, Context, Effect, Outcome, Phrase, Problem, Tool, ToolError, Turn, tool
 from yizhan.plugins.tts.config import SpeechSettings
 from yizhan.tools.tool import PublicError, Result, sends_nothing
 
@@ -82,14 +82,14 @@ class Speech:
         try:
             async with self.space.http.post(url, json=body, headers=headers, timeout=timeout) as response:
                 if response.status != 200:
-                    raise _failed(f"answered HTTP {response.status}")
+                    raise _failed(Phrase("answered HTTP {status}", status=response.status))
                 data = await read_at_most(response.content.iter_any(), LARGEST_ANSWER) or b""
         except (aiohttp.ClientError, TimeoutError):
-            raise _failed("could not be reached") from None
+            raise _failed(Phrase("could not be reached")) from None
         try:
             name = f"reply.{audio_format(data)}"
         except Problem:
-            raise _failed("gave no recording") from None
+            raise _failed(Phrase("gave no recording")) from None
         return Attachment("voice", await self.space.store.write(blobs.put, data, self.space.clock.now()), name)
 
 
@@ -98,5 +98,7 @@ def spoken_form(markdown: str) -> str:
     return _UNSPOKEN.sub("", render(markdown, "plain")).strip()
 
 
-def _failed(how: str) -> PublicError:
-    return PublicError(f"The speech service {how}.", next_step="The operator can check `tts` in the config.")
+def _failed(how: Phrase) -> PublicError:
+    return PublicError(
+        "The speech service {how:phrase}.", next_step="The operator can check `tts` in the config.", how=how
+    )

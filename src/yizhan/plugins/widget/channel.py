@@ -6,6 +6,7 @@ from yizhan.channels.context import ChannelContext, ChannelType
 from yizhan.channels.uploads import EVERY_KIND
 from yizhan.core.channel import Limits
 from yizhan.core.events import Reply
+from yizhan.core.language import Phrase
 from yizhan.plugins.widget.config import WidgetSettings
 
 
@@ -23,7 +24,10 @@ class Widget:
         """The page shows it once it is marked as sent."""
 
     async def check(self) -> str:
-        return f"a widget for {', '.join(self._settings.origins) or 'its link alone, as `origins` is empty'}"
+        return Phrase(
+            "a widget for {origins}",
+            origins=", ".join(self._settings.origins) or "its link alone, as `origins` is empty",
+        ).en
 
 
 CHANNEL = ChannelType(WidgetSettings, Widget)

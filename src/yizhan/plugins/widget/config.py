@@ -8,7 +8,9 @@ from yarl import URL
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.settings import Settings
+from yizhan.core.language import Phrase
 from yizhan.core.readers import Guest
+from yizhan.core.validation import explained
 
 COMMANDS = frozenset({"help", "new", "stop", "good", "bad", "resume", "export", "erase", "approve", "reject"})
 OWN_TOOLS = ("search_knowledge", "hand_off")
@@ -20,7 +22,7 @@ def _origin(text: str) -> str:
     url = URL(text.strip())
     plain = url.scheme in ("http", "https") and re.fullmatch(r"[a-z0-9.-]+", url.raw_host or "")
     if not plain or url.path != "/" or url.query_string or url.user:
-        raise ValueError("write a site's address with no path and no *, such as https://www.example.com")
+        raise ValueError(Phrase("write a site's address with no path and no *, such as https://www.example.com"))
     return str(url.origin())
 
 
@@ -30,7 +32,9 @@ class WidgetSettings(ChannelSettings):
     """The sites that may show it."""
     title: str = Field(default="", max_length=60)
     greeting: str = Field(default="", max_length=1000)
-    color: str = Field(default="#b83e27", pattern=r"^#[0-9A-Fa-f]{6}$")
+    color: str = Field(
+        default="#b83e27", pattern=explained(r"^#[0-9A-Fa-f]{6}$", Phrase("write a colour, such as #b83e27"))
+    )
     anonymous: bool = True
     secret: SecretStr | None = Field(default=None, min_length=32)
     """What the site signs its visitors' tokens with."""
@@ -46,7 +50,7 @@ class WidgetSettings(ChannelSettings):
     @model_validator(mode="after")
     def _lets_someone_in(self) -> "WidgetSettings":
         if not (self.anonymous or self.secret):
-            raise ValueError("with no anonymous visitors, give the `secret` that your site signs tokens with")
+            raise ValueError(Phrase("with no anonymous visitors, give the `secret` that your site signs tokens with"))
         return self
 
 

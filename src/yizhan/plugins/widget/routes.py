@@ -8,15 +8,17 @@ from pydantic import BaseModel, Field, ValidationError
 
 from yizhan.config.loading import read_text
 from yizhan.core.json import Json
-from yizhan.plugin import Owner, Phrase, Problem
+from yizhan.core.validation import mistakes_in, refusal_of
+from yizhan.plugin import Owner, Phrase
 from yizhan.plugins.widget import visitor_routes
 from yizhan.plugins.widget.config import WidgetSettings, widgets_in
 from yizhan.plugins.widget.review import public_documents, warnings
 from yizhan.web import config_edits
+from yizhan.web.trimmed import Trimmed
 
 LISTED_DOCUMENTS = 20
 
-Text = Annotated[str, Field(max_length=1000)]
+Text = Annotated[Trimmed, Field(max_length=1000)]
 
 router = APIRouter(tags=["widget"])
 router.routes += visitor_routes.router.routes
@@ -96,7 +98,7 @@ async def save_widget(ctx: Owner, name: Annotated[str, Path(max_length=200)], ch
             _check(stored.model_dump() | keys)
             document["channels"][channels.index(stored)].update(keys)
         else:
-            raise HTTPException(409, f"There is already a channel named {name}. Choose another name.")
+            raise HTTPException(409, Phrase("There is already a channel named {name}. Choose another name.", name=name))
 
     await config_edits.edit(ctx, save)
 
@@ -108,7 +110,4 @@ def _check(item: Json) -> None:
     try:
         WidgetSettings.model_validate(item)
     except ValidationError as error:
-        faults = (
-            f"{''.join(map(str, it['loc'][:1]))}: {it['msg'].removeprefix('Value error, ')}." for it in error.errors()
-        )
-        raise Problem(" ".join(faults).removeprefix(": ")) from None
+        raise refusal_of([(place[:1], what) for place, what in mistakes_in(error.errors())]) from None

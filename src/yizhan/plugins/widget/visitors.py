@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from fastapi import HTTPException
 
+from yizhan.core.language import Phrase
 from yizhan.plugins.widget.config import WidgetSettings
 
 LONGEST_SUBJECT = 100
@@ -27,7 +28,11 @@ def identify(widget: WidgetSettings, authorization: str, now: float) -> Visitor:
         # Staff see the id, so it must not give the secret away.
         digest = hashlib.sha256(proof.encode()).hexdigest()
         return Visitor(f"visitor-{digest[:24]}", f"Visitor {digest[:4]}")
-    needed = "The widget has no `secret` to check a token with." if scheme == "Bearer" else "Sign in to the site."
+    needed = (
+        Phrase("The widget has no `secret` to check a token with.")
+        if scheme == "Bearer"
+        else Phrase("Sign in to the site.")
+    )
     raise HTTPException(401, needed)
 
 
@@ -40,10 +45,12 @@ def _signed(token: str, secret: str, now: float) -> Visitor:
         claims = jwt.decode(token, secret, ["HS256"], {"require": ["sub", "exp"], **unchecked})  # type: ignore[arg-type]
         expired = not now < float(claims["exp"])
     except (jwt.InvalidTokenError, TypeError, ValueError) as error:
-        raise HTTPException(401, f"The site's token is not valid: {error}") from None
+        raise HTTPException(401, Phrase("The site's token is not valid: {reason:phrase}", reason=error)) from None
     if expired:
         raise HTTPException(401, "The site's token has expired.")
     subject = str(claims["sub"])
     if not 0 < len(subject) <= LONGEST_SUBJECT or len(user := quote(subject, "@+", errors="surrogatepass")) > 400:
-        raise HTTPException(401, f"The token's `sub` needs 1 to {LONGEST_SUBJECT} characters.")
+        raise HTTPException(
+            401, Phrase("The token's `sub` needs 1 to {longest_subject} characters.", longest_subject=LONGEST_SUBJECT)
+        )
     return Visitor(f"user-{user}", str(claims.get("name") or subject)[:60])

@@ -63,8 +63,10 @@ async def learn(store: Store, index: Index, now: float) -> Version:
     studied = [message for message in written if not is_held_out(message)]
     if len(studied) < FEWEST_MESSAGES:
         raise Problem(
-            f"There are {len(studied)} messages of the owner's to learn from, and it takes {FEWEST_MESSAGES}.",
+            "There are {count} messages of the owner's to learn from, and it takes {fewest_messages}.",
             next_step="Connect a signed-in channel, and write through that account for a while.",
+            count=len(studied),
+            fewest_messages=FEWEST_MESSAGES,
         )
     traits = await asyncio.to_thread(traits_of, [message.text for message in studied])
     for start in range(0, len(written), BATCH):
@@ -82,7 +84,7 @@ def roll_back(db: Db, to: int | None = None) -> int:
     if to is None:
         to = max((version for version in known if current and version < current.id), default=0)
     if to and to not in known:
-        raise Problem(f"There is no version {to}.", next_step="See `yizhan style show`.")
+        raise Problem("There is no version {to}.", next_step="See `yizhan style show`.", to=to)
     tables.activate(db, to)
     return to
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
 from yizhan.plugin import Owner
 from yizhan.plugins.writing_style import learning, tables
@@ -72,7 +73,7 @@ async def learn_style(ctx: Owner, key: CreationKey) -> Version:
 @router.put("", status_code=204)
 async def use_style_version(ctx: Owner, chosen: ChosenVersion) -> None:
     """Roll back, or forward."""
-    ctx.note(f"version {chosen.version}")
+    ctx.note(Phrase("version {n}", context="audit log", n=chosen.version))
     await ctx.space.store.write(learning.roll_back, chosen.version)
 
 

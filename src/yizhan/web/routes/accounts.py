@@ -10,8 +10,10 @@ from yizhan.identity.tables import accounts, audit
 from yizhan.identity.tables.accounts import Credential, Role
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web import access
+from yizhan.web.audit_log import ShownChange, shown
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import Owner
+from yizhan.web.trimmed import Trimmed
 
 router = APIRouter(prefix="/api", tags=["accounts"])
 
@@ -23,6 +25,11 @@ PAGE = ConsolePage(
     order=30,
     topics=(accounts.TOPIC, audit.TOPIC),
 )
+ROLES = {
+    "member": Phrase("member", context="audit log"),
+    "staff": Phrase("staff", context="audit log"),
+    "owner": Phrase("owner", context="audit log"),
+}
 
 
 class NewRole(BaseModel):
@@ -30,7 +37,7 @@ class NewRole(BaseModel):
 
 
 class NewAccount(BaseModel):
-    name: str = Field(max_length=100, examples=["ada"])
+    name: Trimmed = Field(max_length=100, examples=["ada"])
     role: Role = "member"
 
 
@@ -59,7 +66,7 @@ async def list_accounts(ctx: Owner, cursor: TextCursor = "", limit: Limit = 50) 
 async def add_account(ctx: Owner, new: NewAccount) -> SignInLink:
     """Add an account, and get the one-time link with which its holder signs in."""
     await ctx.host.main.store.write(access.add, new.name, new.role, ctx.now)
-    ctx.note(f"{new.name} as {new.role}")
+    ctx.note(Phrase("{name} as {role:phrase}", context="audit log", name=new.name, role=ROLES[new.role]))
     return await make_link(ctx, new.name)
 
 
@@ -67,7 +74,7 @@ async def add_account(ctx: Owner, new: NewAccount) -> SignInLink:
 async def change_role(ctx: Owner, name: str, change: NewRole) -> None:
     """It takes effect at once. The last owner stays an owner."""
     await ctx.host.main.store.write(access.set_role, name, change.role)
-    ctx.note(f"to {change.role}")
+    ctx.note(Phrase("to {role:phrase}", context="audit log", role=ROLES[change.role]))
 
 
 @router.delete("/accounts/{name}", status_code=204)
@@ -97,6 +104,7 @@ async def revoke_token(ctx: Owner, token: Number) -> None:
 
 
 @router.get("/audit")
-async def list_changes(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[audit.Change]:
+async def list_changes(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[ShownChange]:
     """The audit log, newest first."""
-    return page_of(await ctx.host.main.store.read(audit.latest, cursor, limit + 1), limit, lambda change: change.id)
+    found = await ctx.host.main.store.read(audit.latest, cursor, limit + 1)
+    return page_of([shown(each) for each in found], limit, lambda change: change.id)

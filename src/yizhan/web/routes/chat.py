@@ -11,9 +11,10 @@ from pydantic import BaseModel, Field
 
 from yizhan.agent.citations import CITABLE, SOURCES
 from yizhan.config.settings import WEB_CHANNEL
+from yizhan.core.catalogues import languages
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Button, Event, MediaKind
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Phrase
 from yizhan.core.verdict import VerdictKind
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs
@@ -28,9 +29,11 @@ from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.why import explain
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.search.tables import entries
+from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext, unaudited
+from yizhan.web.trimmed import Trimmed
 
 CHANGED = "web:chat"
 """Signalled with the chat's id, for its other open pages."""
@@ -39,7 +42,6 @@ KINDS: dict[str, MediaKind] = {"image": "image", "audio": "voice", "video": "vid
 SHOWN_IN_PLACE = ("image/png", "image/jpeg", "image/gif", "image/webp")
 LAST_CONVERSATION = 2**31 - 1
 STILL_ANSWERING = Phrase("A reply is on its way. Wait for it, or stop it.")
-SOURCE_LINES = (SOURCES.say("en", places=""), SOURCES.say("zh", places=""))
 
 router = APIRouter(prefix="/api/chat", tags=["chat"])
 
@@ -101,7 +103,7 @@ class NewConversation(BaseModel):
 
 
 class ConversationChange(BaseModel):
-    title: str | None = Field(default=None, max_length=200)
+    title: Trimmed | None = Field(default=None, max_length=200)
     current: bool = Field(default=False, description="Switch to it.")
 
 
@@ -184,7 +186,14 @@ async def send_message(
     if not text.strip() and not files:
         raise Problem("The message is empty.", next_step="Write something, or attach a file.")
     if len(files) > MOST_ATTACHMENTS or any((file.size or 0) > LARGEST_FILE for file in files):
-        raise HTTPException(413, f"Send at most {MOST_ATTACHMENTS} files, of up to {LARGEST_FILE // 2**20} MB each.")
+        raise HTTPException(
+            413,
+            Phrase(
+                "Send at most {most_attachments} files, of up to {largest_file} MB each.",
+                most_attachments=MOST_ATTACHMENTS,
+                largest_file=LARGEST_FILE // 2**20,
+            ),
+        )
     attachments = tuple([await _keep(ctx, file) for file in files])
     event = Event(key, name, text.replace("\r\n", "\n"), sender_name=name, attachments=attachments)
     await main.intake.accept(WEB_CHANNEL, [event])
@@ -205,7 +214,7 @@ async def press_button(ctx: Member, message: Number, place: Number) -> None:
 
 
 @router.get("/messages/{message}/why")
-async def explain_message(ctx: Member, message: Number, language: Language = "en") -> list[str]:
+async def explain_message(ctx: Member, message: Number, language: RequestLanguage = "en") -> list[str]:
     """What `/why` would say of this message's turn."""
 
     def read(db: Db) -> list[str]:
@@ -251,7 +260,7 @@ async def download_file(ctx: Member, message: Number, place: Number) -> Response
 def _refuse_while_answering(db: Db, ctx: RequestContext) -> None:
     """A reply goes to whichever conversation is current, so it would be parted from its question."""
     if messages.waiting(db, ctx.caller.identity):
-        raise HTTPException(409, STILL_ANSWERING.say(chats.get(db, ctx.caller.identity).language or "en"))
+        raise HTTPException(409, STILL_ANSWERING)
 
 
 async def _keep(ctx: RequestContext, file: UploadFile) -> Attachment:
@@ -276,7 +285,8 @@ def _trace_of(db: Db, ctx: RequestContext, message: Message) -> Trace | None:
 def _shown(db: Db, ctx: RequestContext, message: Message) -> ChatMessage:
     trace, mine = _trace_of(db, ctx, message), message.role != "assistant"
     paragraphs = message.text.split("\n\n")
-    prose = [each for each in paragraphs if "\n" in each or not each.startswith(SOURCE_LINES)]
+    source_lines = tuple(SOURCES.say(language, places="") for language in languages())
+    prose = [each for each in paragraphs if "\n" in each or not each.startswith(source_lines)]
     cited = trace.sources if trace and not mine and prose != paragraphs else []
     return ChatMessage(
         id=message.id,

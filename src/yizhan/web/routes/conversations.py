@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from yizhan.approvals import service as approval_service
 from yizhan.core.errors import Problem
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Phrase
 from yizhan.core.readers import OPERATOR
 from yizhan.core.verdict import VerdictKind
 from yizhan.db.connection import Db
@@ -23,6 +23,7 @@ from yizhan.pipeline.tables.messages import END, Message, Role, State
 from yizhan.pipeline.why import HIDDEN, explain
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.search.query import Query as Search
+from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext, Staff
@@ -203,7 +204,7 @@ async def list_chat_lines(
 
 
 @router.get("/messages/{message}/trace")
-async def explain_message(ctx: Staff, message: Number, language: Language = "en") -> TurnTrace:
+async def explain_message(ctx: Staff, message: Number, language: RequestLanguage = "en") -> TurnTrace:
     """Why this message's turn ended as it did."""
 
     def read(db: Db) -> TurnTrace:

@@ -17,6 +17,7 @@ from yizhan.web.idempotency import CreationKey
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext
 from yizhan.web.throttle import throttled
+from yizhan.web.trimmed import Trimmed
 
 router = APIRouter(prefix="/api/me", tags=["me"])
 
@@ -41,8 +42,8 @@ class NewPassword(Confirmed):
 
 
 class NewTotp(Confirmed):
-    key: str = Field(pattern=totp.KEY)
-    code: str = Field(max_length=100)
+    key: Trimmed = Field(pattern=totp.KEY)
+    code: Trimmed = Field(max_length=100)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class TotpOffer:
 
 
 class NewToken(BaseModel):
-    label: str = Field(min_length=1, max_length=80)
+    label: Trimmed = Field(min_length=1, max_length=80)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter
 
 from yizhan.core.cost import is_unknown
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Language, Phrase, StoredText
 from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
@@ -18,6 +18,7 @@ from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.plugin_system.manifest import Page
 from yizhan.search.tables import entries
+from yizhan.web.language import RequestLanguage
 from yizhan.web.paging import Limit
 from yizhan.web.request_context import Owner
 from yizhan.web.tables import hourly
@@ -63,7 +64,7 @@ class LinkHealth:
     kind: str
     """A channel's type, or a model's name at its provider."""
     state: Literal["up", "down", "unknown", "off"]
-    problem: str
+    problem: StoredText
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ class SystemHealth:
     channels: list[LinkHealth]
     models: list[LinkHealth]
     config_broken: bool
-    search: tuple[str, ...]
+    search: tuple[StoredText, ...]
     """Why keywords are answering in place of a search model."""
-    plugins: dict[str, str]
+    plugins: dict[str, StoredText]
     """Why each plugin that failed could not be loaded."""
 
 
@@ -125,7 +126,7 @@ async def report_health(ctx: Owner) -> SystemHealth:
 
 
 @router.get("/decisions")
-async def list_recent_decisions(ctx: Owner, limit: Limit = 8, language: Language = "en") -> list[RecentDecision]:
+async def list_recent_decisions(ctx: Owner, limit: Limit = 8, language: RequestLanguage = "en") -> list[RecentDecision]:
     """The latest turns, silent ones too."""
     return await ctx.space.store.read(lambda db: [_decision(db, each, language) for each in traces.latest(db, limit)])
 

@@ -24,6 +24,7 @@ from yizhan.web import config_edits
 from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import Owner, RequestContext
 from yizhan.web.target_person import PersonParam, resolve_person
+from yizhan.web.trimmed import Trimmed
 
 router = APIRouter(prefix="/api/people", tags=["people"])
 
@@ -37,11 +38,11 @@ PAGE = ConsolePage(
 
 
 class Somebody(BaseModel):
-    identity: str = Field(min_length=1, max_length=300, examples=["tg:42"])
+    identity: Trimmed = Field(min_length=1, max_length=300, examples=["tg:42"])
 
 
 class Membership(Somebody):
-    group: str | None = Field(max_length=100, min_length=1, description="A group's name, or null for the owners.")
+    group: Trimmed | None = Field(max_length=100, min_length=1, description="A group's name, or null for the owners.")
 
 
 @dataclass(frozen=True)
@@ -150,19 +151,21 @@ async def join_group(ctx: Owner, new: Membership) -> None:
     settings, (channel, _, user) = ctx.space.settings(), new.identity.partition(":")
     channels = [*(each.id for each in settings.channels), *BUILT_IN_CHANNELS]
     if channel not in channels or not config_edits.is_plain(user):
-        hint = f"Write it as <channel id>:<user id>. The channels are: {', '.join(channels)}."
-        raise Problem(f"{new.identity!r} is not an identity.", next_step=hint)
+        hint = Phrase("Write it as <channel id>:<user id>. The channels are: {channels}.", channels=", ".join(channels))
+        raise Problem(Phrase("{identity!r} is not an identity.", identity=new.identity), next_step=hint)
     if new.group and new.group not in settings.people.groups:
         config_edits.check_group_name(new.group)
     identity = await ctx.host.main.store.read(known_people.as_stored, new.identity)
-    ctx.note(f"{identity} to {new.group or 'the owners'}")
+    note = Phrase("{who} added to {group}" if new.group else "{who} added to the owners", context="audit log")
+    ctx.note(note.filled(who=identity, group=new.group))
     await config_edits.edit(ctx, partial(membership.add_member, group=new.group, identity=identity))
 
 
 @router.post("/groups/leave", status_code=204)
 async def leave_group(ctx: Owner, old: Membership) -> None:
     """They lose what the group may read at once."""
-    ctx.note(f"{old.identity} from {old.group or 'the owners'}")
+    note = Phrase("{who} from {group}" if old.group else "{who} from the owners", context="audit log")
+    ctx.note(note.filled(who=old.identity, group=old.group))
     await config_edits.edit(ctx, partial(membership.remove_member, group=old.group, identity=old.identity))
 
 

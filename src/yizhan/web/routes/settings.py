@@ -13,12 +13,15 @@ from yizhan.config.editing import rewrite_config, set_keys
 from yizhan.config.live import LiveConfig
 from yizhan.config.loading import LARGEST_FILE, ConfigError, read_text
 from yizhan.config.redaction import mask, unmask
+from yizhan.config.section import KnownLanguage
 from yizhan.config.settings import Settings
-from yizhan.core.language import Language, Phrase
+from yizhan.core.language import Phrase, request_language, verbatim
 from yizhan.core.secrets import Secrets
 from yizhan.plugin_system.manifest import Page
 from yizhan.web import config_edits
+from yizhan.web.errors import within_home
 from yizhan.web.request_context import Owner, unaudited
+from yizhan.web.trimmed import Trimmed
 
 KEYS = {
     "timezone": "timezone",
@@ -39,10 +42,10 @@ PAGE = Page(
 
 
 class GeneralSettings(BaseModel):
-    timezone: str = Field(max_length=100)
-    language: Language
+    timezone: Trimmed = Field(max_length=100)
+    language: KnownLanguage
     merge_window: float = Field(allow_inf_nan=False)
-    public_url: str | None = Field(max_length=2000)
+    public_url: Trimmed | None = Field(max_length=2000)
 
 
 class EditedGeneralSettings(GeneralSettings):
@@ -135,12 +138,12 @@ def _shown(config: LiveConfig, secrets: Secrets) -> ConfigFile:
     try:
         config.parse(text)
     except ConfigError as error:
-        problem = secrets.scrub(str(error))
+        problem = secrets.scrub(within_home(error.phrase.say(request_language.get()), config.path.parent))
     try:
         masked = mask(text, secrets)
     except ConfigError:
         # The parser quotes what it stumbled on, such as a password that begins with `*`.
-        return ConfigFile(None, version, re.sub(r"""['"].{2,}['"]""", "[secret]", problem))
+        return ConfigFile(None, version, re.sub(r"""['"“].{2,}['"”]""", "[secret]", problem))
     return ConfigFile(masked.text, version, masked.scrub(problem))
 
 
@@ -156,5 +159,5 @@ def _restored(config: LiveConfig, secrets: Secrets, edited: EditedConfig, stored
     try:
         config.parse(text)
     except ConfigError as problem:
-        raise ConfigError(masked.scrub(str(problem))) from None
+        raise ConfigError(verbatim(masked.scrub(problem.phrase.say(request_language.get())))) from None
     return text

@@ -2,8 +2,7 @@
 
 import asyncio
 import json
-import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -16,6 +15,7 @@ from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem, describe
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
+from yizhan.core.validation import refusal_of
 from yizhan.db.tables import key_value
 from yizhan.models import apis
 from yizhan.models.api import ListedModel
@@ -25,13 +25,14 @@ from yizhan.plugin_system.manifest import Page
 from yizhan.search.tables import entries
 from yizhan.web import config_edits
 from yizhan.web.channel_forms import ChannelField, fields_of
+from yizhan.web.checks import REACHES_OUTSIDE, Checked
 from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.trimmed import Trimmed, trimmed_keys
 
 PROGRESS = ("web", "first run")
 CHECK_SECONDS = 30
-REACHES_OUTSIDE = {"x-reaches-outside": True}
 
-Text = Annotated[str, Field(max_length=2000)]
+Text = Annotated[Trimmed, Field(max_length=2000)]
 Name = Annotated[str, Path(max_length=200)]
 ListKey = Literal["models", "channels"]
 
@@ -70,11 +71,13 @@ class NewChannel(BaseModel):
     id: Text
     type: Text
     allow: list[Text] = Field(default=[], max_length=1000)
-    keys: dict[Text, bool | int | float | Text] = Field(default={}, max_length=50, description="The type's own.")
+    keys: dict[Text, bool | int | float | Annotated[str, Field(max_length=2000)]] = Field(
+        default={}, max_length=50, description="The type's own."
+    )
 
     def item(self) -> Json:
         common = {"id": self.id, "type": self.type}
-        return common | self.keys | common | ({"allow": self.allow} if self.allow else {})
+        return common | trimmed_keys(self.keys) | common | ({"allow": self.allow} if self.allow else {})
 
 
 @dataclass(frozen=True)
@@ -104,11 +107,6 @@ class SetupState:
     channel_types: list[str]
 
 
-@dataclass(frozen=True)
-class Checked:
-    found: str
-
-
 @router.get("")
 async def read_setup(ctx: Owner) -> SetupState:
     """What is set up, and what can be."""
@@ -129,7 +127,7 @@ async def read_setup(ctx: Owner) -> SetupState:
 async def mark_first_run(ctx: Owner, change: SetupProgress) -> None:
     """Once it is done, the console opens on the overview."""
     await ctx.host.main.store.write(key_value.put, *PROGRESS, change.progress)
-    ctx.note(change.progress)
+    ctx.note(Phrase("done" if change.progress == "done" else "begun", context="audit log"))
 
 
 @router.post("/models/test", openapi_extra=REACHES_OUTSIDE)
@@ -194,7 +192,16 @@ async def _alone(ctx: RequestContext, key: ListKey, item: Json) -> Settings:
     try:
         return await asyncio.to_thread(ctx.space.settings.parse, json.dumps({key: [item]}, ensure_ascii=False))
     except ConfigError as problem:
-        raise Problem(re.sub(rf"(?m)^.*?: {key}\.0[.:] ?", "", str(problem))) from None
+        if not problem.mistakes:
+            raise
+        raise refusal_of([(_field(key, place[2:]), what) for place, what in problem.mistakes]) from None
+
+
+def _field(key: ListKey, place: Sequence[str | int]) -> Sequence[str | int]:
+    """Where the form has what the config has at this place in an item."""
+    if key == "models":
+        return ["api_key"] if "api_keys" in place else place
+    return ["keys", *place] if place and place[0] not in NewChannel.model_fields else place
 
 
 async def _checked(ctx: RequestContext, check: Callable[[], Awaitable[str]]) -> Checked:
@@ -202,8 +209,10 @@ async def _checked(ctx: RequestContext, check: Callable[[], Awaitable[str]]) -> 
         async with asyncio.timeout(CHECK_SECONDS):
             return Checked(ctx.space.secrets.scrub(await check()))
     except TimeoutError:
-        next_step = "Check the address, the network and any proxy."
-        raise Problem(f"There was no answer in {CHECK_SECONDS} seconds.", next_step=next_step) from None
+        next_step = Phrase("Check the address, the network and any proxy.")
+        raise Problem(
+            Phrase("There was no answer in {check_seconds} seconds.", check_seconds=CHECK_SECONDS), next_step=next_step
+        ) from None
     except Exception as error:  # noqa: BLE001 (a channel is supervised here)
         raise Problem(describe(error)) from None
 
@@ -225,7 +234,7 @@ async def _remove(ctx: RequestContext, key: ListKey, name: str, names_in: Callab
         # From the file as it is now, which may be ahead of what is in force.
         names = names_in(config.parse(read_text(config.path)))
         if name not in names:
-            raise Problem(f"There is no {name!r} among the {key}.", next_step="Reload the page.")
+            raise Problem("There is no {name!r} among the {key}.", next_step="Reload the page.", name=name, key=key)
         del document[key][names.index(name)]
         if not document[key]:
             del document[key]

@@ -88,7 +88,7 @@ async def switch_tool(ctx: Owner, name: Name, switch: Switch) -> None:
         others = [each for each in (document.get("tools") or {}).get("disabled") or () if each != name]
         set_keys(document, {"tools.disabled": (others or None) if switch.enabled else [*others, name]})
 
-    ctx.note("on" if switch.enabled else "off")
+    ctx.note(Phrase("on" if switch.enabled else "off", context="audit log"))
     await edit(ctx, change)
 
 

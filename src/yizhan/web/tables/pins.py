@@ -31,8 +31,9 @@ def add(db: Db, chat: str, now: float, conversation: int | None = None) -> Pin:
     turns = sorted({message.trace for message in asked if message.trace})
     if not turns:
         raise Problem(
-            f"There is nothing to pin in {chat!r}.",
+            "There is nothing to pin in {chat!r}.",
             next_step="Name a chat in which something was asked, as <channel id>:<platform id>, such as tg:42.",
+            chat=chat,
         )
     same = next((pin for pin in every(db) if pin.traces == turns), None)
     return same or Pin(db.value(insert(pins).returning(pins.c.id), at=now, traces=turns), now, turns, chat)
@@ -40,7 +41,7 @@ def add(db: Db, chat: str, now: float, conversation: int | None = None) -> Pin:
 
 def remove(db: Db, pin: int) -> None:
     if not db.run(delete(pins).where(pins.c.id == pin)):
-        raise Problem(f"There is no pin {pin}.", next_step="`yizhan rehearse --pins` lists them.")
+        raise Problem("There is no pin {pin}.", next_step="`yizhan rehearse --pins` lists them.", pin=pin)
 
 
 def every(db: Db) -> list[Pin]:

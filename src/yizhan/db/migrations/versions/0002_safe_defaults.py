@@ -14,6 +14,7 @@ def upgrade() -> None:
     _keep_default_zone()
     _record_released_tables()
     op.add_column("identities", sa.Column("browser_zone", sa.Text))
+    op.add_column("identities", sa.Column("language", sa.Text))
     _add_company_sign_in()
     _recount_activity()
     _add_verdict_codes()
@@ -83,9 +84,8 @@ def _add_changes() -> None:
 
 
 def _add_verdict_codes() -> None:
-    """Old traces keep their English reason. Those that are looked up by code are given theirs."""
-    for name in ("code", "reason_zh"):
-        op.add_column("traces", sa.Column(name, sa.Text, nullable=False, server_default=""))
+    """The old traces that are looked up by code are given theirs."""
+    op.add_column("traces", sa.Column("code", sa.Text, nullable=False, server_default=""))
     codes = {
         "it was sent before Yizhan first ran": "backlog",
         "the account's owner wrote it": "own_message",

@@ -116,7 +116,7 @@ class StatementChat:
             why = problem.why if isinstance(problem, StatementProblem) else None
             if not asked and (why in (None, NOT_A_STATEMENT) or context.agent.has_model):
                 return None
-            text = escape(why.say(turn.language) if why else str(problem))
+            text = escape(problem.phrase.say(turn.language))
             return Outcome(STATEMENT_UNREAD, text, audiences=(turn.asker.audience,))
         if not (asked or statement.is_wallet or statement.transactions):
             return None

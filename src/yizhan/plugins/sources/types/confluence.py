@@ -46,7 +46,7 @@ class ConfluenceSettings(SourceSettings):
     @classmethod
     def _names_a_space(cls, url: str) -> str:
         if not _SPACE.fullmatch(url):
-            raise ValueError("give the address of a space, which has /spaces/KEY or /display/KEY in it")
+            raise ValueError(Phrase("give the address of a space, which has /spaces/KEY or /display/KEY in it"))
         return url
 
 
@@ -67,7 +67,9 @@ class _Space:
             pages[found["id"]] = page = await self._page(found)
             yield page
         if not pages:
-            raise Problem(f"Confluence lists no page in {self._key}.", next_step="Let this account view the space.")
+            raise Problem(
+                "Confluence lists no page in {key}.", next_step="Let this account view the space.", key=self._key
+            )
         async for found in self._search("type = attachment", "version,container"):
             suffix, owner = suffix_of(found["title"]), pages.get(str(found["container"]["id"]))
             if owner and suffix and FORMATS.get(suffix, "ocr") != "ocr":
@@ -96,7 +98,9 @@ class _Space:
             for each in (*ancestors, found):
                 restrictions += await self._own_restriction(each["id"])
         except Withheld as refusal:
-            withheld = f"Its restrictions, or those of a page above it, could not be read. {refusal}"
+            withheld = Phrase(
+                "Its restrictions, or those of a page above it, could not be read. {reason:phrase}", reason=refusal
+            ).en
         title = title_of(*(each.get("title", "") for each in ancestors), found["title"])
         url, version = self._rest.base_url + found["_links"]["webui"], str(found["version"]["number"])
         text = partial(self._text, found["id"])

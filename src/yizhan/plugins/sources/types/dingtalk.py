@@ -14,6 +14,7 @@ from yizhan.channels.dingtalk.settings import DingTalkSettings
 from yizhan.channels.wire import paced
 from yizhan.core.channel import LONGEST_WAIT, SendLater, Undeliverable
 from yizhan.core.json import Json
+from yizhan.core.validation import explained
 from yizhan.plugin import Context, Phrase, Problem
 from yizhan.plugins.sources.config import SourceSettings
 from yizhan.plugins.sources.interface import Restriction, SourceDocument, SourceType, Withheld
@@ -24,7 +25,10 @@ READING_ROLES = ("OWNER", "MANAGER", "EDITOR", "DOWNLOADER", "READER")
 
 class DingTalkWikiSettings(SourceSettings):
     channel: str
-    wiki: str = Field(pattern=r"^[\w-]+$", examples=["r9xmyy5837EpWmEO"])
+    wiki: str = Field(
+        pattern=explained(r"^[\w-]+$", Phrase("write the wiki's id alone, not its address")),
+        examples=["r9xmyy5837EpWmEO"],
+    )
     user: str = Field(examples=["manager1234"])
     """The user id of somebody who manages the wiki. DingTalk lets an app read only in a person's name."""
 
@@ -108,7 +112,7 @@ def _inline(children: list[Json]) -> str:
 async def documents(settings: DingTalkWikiSettings, context: Context, _: Path) -> AsyncGenerator[SourceDocument]:
     channel = context.settings().channel(settings.channel)
     if not isinstance(channel, DingTalkSettings):
-        raise Problem(f"{settings.channel} is not a dingtalk channel.", next_step="Give the id of one.")
+        raise Problem("{channel} is not a dingtalk channel.", next_step="Give the id of one.", channel=settings.channel)
     api = Api(channel, context)
     user = await paced(partial(api.call_old_host, "/topapi/v2/user/get", {"userid": settings.user}))
     async for document in wiki_documents(_Wiki(settings, api, user["result"]["unionid"]), ".html"):

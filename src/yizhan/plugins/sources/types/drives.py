@@ -12,7 +12,7 @@ from urllib.parse import quote
 from yarl import URL
 
 from yizhan.core.json import Json
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sources.interface import Withheld
 
 SECONDS = 60
@@ -108,7 +108,10 @@ class Sftp(Drive):
                 digest = base64.b64encode(hashlib.sha256(key.asbytes()).digest()).decode().rstrip("=")
                 if settings.host_key != f"SHA256:{digest}":
                     client.close()
-                    what = f"The server's key is SHA256:{digest}, which is not the one given, so nothing was sent."
+                    what = Phrase(
+                        "The server's key is SHA256:{digest}, which is not the one given, so nothing was sent.",
+                        digest=digest,
+                    )
                     raise Problem(what, next_step="If that is its true fingerprint, give it as host_key.")
 
         url = URL(settings.url)

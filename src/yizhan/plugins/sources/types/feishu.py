@@ -11,6 +11,7 @@ from yizhan.channels.feishu.settings import FeishuSettings
 from yizhan.channels.wire import paced
 from yizhan.core.channel import LONGEST_WAIT, SendLater
 from yizhan.core.json import Json
+from yizhan.core.validation import explained
 from yizhan.plugin import Context, Phrase, Problem
 from yizhan.plugins.sources.config import SourceSettings
 from yizhan.plugins.sources.interface import Restriction, SourceDocument, SourceType, Withheld
@@ -19,14 +20,19 @@ from yizhan.plugins.sources.wiki_tree import Node, feishu_node, wiki_documents
 
 class FeishuWikiSettings(SourceSettings):
     channel: str
-    wiki: str = Field(pattern=r"^\w+$", examples=["7034502641455497244"])
+    wiki: str = Field(
+        pattern=explained(r"^\w+$", Phrase("write the wiki's id alone, not its address")),
+        examples=["7034502641455497244"],
+    )
 
 
 class _Wiki:
     def __init__(self, settings: FeishuWikiSettings, context: Context) -> None:
         channel = context.settings().channel(settings.channel)
         if not isinstance(channel, FeishuSettings):
-            raise Problem(f"{settings.channel} is not a feishu channel.", next_step="Give the id of one.")
+            raise Problem(
+                "{channel} is not a feishu channel.", next_step="Give the id of one.", channel=settings.channel
+            )
         self._settings, self._api = settings, Api(channel, context)
         self._site = "https://larksuite.com" if "larksuite" in channel.base_url else "https://feishu.cn"
 

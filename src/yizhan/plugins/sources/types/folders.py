@@ -63,7 +63,7 @@ class _Folder:
     async def documents(self) -> AsyncGenerator[SourceDocument]:
         top = self._drive.top
         if not (entries := await _call(self._drive.entries, top)):
-            what = "The folder is empty, as it would be if its drive were not mounted."
+            what = Phrase("The folder is empty, as it would be if its drive were not mounted.")
             raise Problem(what, next_step="If it is meant to be, remove the source.")
         self._readers = await _call(self._drive.readers, top, True)
         async for document in self._walk(entries, (), (), ""):
@@ -74,7 +74,12 @@ class _Folder:
     ) -> AsyncGenerator[SourceDocument]:
         """Links are not followed. A folder that may not be listed has no documents."""
         if len(above) > DEEPEST:
-            raise Problem(f"Folders are nested over {DEEPEST} deep in {above[0]}.", next_step="Look for a loop.")
+            raise Problem(
+                "Folders are nested over {deepest} deep in {above}.",
+                next_step="Look for a loop.",
+                deepest=DEEPEST,
+                above=above[0],
+            )
         for entry in entries:
             path = entry["name"].rstrip("/")
             names = (*above, path.rpartition("/")[2])
@@ -116,11 +121,11 @@ async def _call(function: Callable[..., T], *arguments: Any) -> T:
     except Problem:
         raise
     except ImportError:
-        raise missing_extra("A remote folder", "drives") from None
+        raise missing_extra(Phrase("A remote folder"), "drives") from None
     except (PermissionError, FileNotFoundError):
         raise Withheld("It is not there, or this account may not open it.", next_step="Check both.") from None
     except Exception as error:  # noqa: BLE001
-        what = f"The server could not be read ({' '.join(describe(error).split())[:300]})."
+        what = Phrase("The server could not be read ({split}).", split=" ".join(describe(error).split())[:300])
         raise Problem(what, next_step="Check the address, the user and the secret.") from None
 
 

@@ -15,6 +15,7 @@ from urllib.parse import quote
 from pydantic import Field, SecretStr, field_validator
 from yarl import URL
 
+from yizhan.core.validation import explained
 from yizhan.documents.limits import ReadLimits
 from yizhan.documents.names import FORMATS, is_ignored, suffix_of
 from yizhan.plugin import Context, Phrase, Problem
@@ -32,7 +33,11 @@ _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$YIZHAN_GIT_USER" "$YIZ
 
 class GitSettings(SourceSettings):
     url: str = Field(examples=["https://github.com/example/handbook.git"])
-    branch: str = Field(default="HEAD", pattern=r"^\w[^\s:*]*$", examples=["main"])
+    branch: str = Field(
+        default="HEAD",
+        pattern=explained(r"^\w[^\s:*]*$", Phrase("write a branch's name, such as main")),
+        examples=["main"],
+    )
     folder: str = Field(default="", examples=["docs"])
     user: str = "git"
     secret: SecretStr | None = Field(default=None, examples=["glpat-…"])
@@ -42,7 +47,7 @@ class GitSettings(SourceSettings):
     @classmethod
     def _is_a_repository(cls, url: str) -> str:
         if not _ADDRESS.fullmatch(url):
-            raise ValueError("write an https:// or ssh:// address, or git@host:path, with no password in it")
+            raise ValueError(Phrase("write an https:// or ssh:// address, or git@host:path, with no password in it"))
         return url
 
     @property
@@ -85,7 +90,7 @@ class _Clone:
         try:
             output, errors = await asyncio.wait_for(process.communicate(), SECONDS)
         except TimeoutError:
-            raise Problem(f"git took over {SECONDS} seconds.", next_step="Check the network.") from None
+            raise Problem("git took over {seconds} seconds.", next_step="Check the network.", seconds=SECONDS) from None
         finally:
             if process.returncode is None:
                 with suppress(ProcessLookupError):
@@ -93,7 +98,9 @@ class _Clone:
                 await process.wait()
         if process.returncode:
             said = " ".join(errors.decode(errors="replace").split())[-300:]
-            raise Problem(f"git failed: {said.rstrip('.')}.", next_step="Check the address, the branch and the secret.")
+            raise Problem(
+                "git failed: {said}.", next_step="Check the address, the branch and the secret.", said=said.rstrip(".")
+            )
         return output
 
     def _environment(self) -> dict[str, str]:
@@ -120,7 +127,7 @@ async def documents(settings: GitSettings, _: Context, cache: Path) -> AsyncGene
     listed = (await clone.run("ls-tree", "-r", "-l", "-z", "refs/synced")).decode(errors="replace")
     files = [each for each in _FILE.findall(listed) if PurePosixPath(each[-1]).is_relative_to(folder)]
     if settings.folder and not files:
-        raise Problem(f"The branch has no folder {settings.folder!r}.", next_step="Check its name.")
+        raise Problem("The branch has no folder {folder!r}.", next_step="Check its name.", folder=settings.folder)
     for blob, size, path in files:
         title = PurePosixPath(path).relative_to(folder).as_posix()
         is_document = FORMATS.get(suffix_of(title) or "?") not in _NOT_DOCUMENTS or PurePosixPath(path).name == "README"

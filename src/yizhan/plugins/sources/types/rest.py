@@ -7,7 +7,7 @@ from functools import partial
 
 from yizhan.channels import wire
 from yizhan.core.json import Json
-from yizhan.plugin import Context, Problem
+from yizhan.plugin import Context, Phrase, Problem
 from yizhan.plugins.sources.interface import Withheld
 
 UNSTATED_WAIT_SECONDS = 600
@@ -38,7 +38,12 @@ class Rest:
         if answer.status == 200:
             return answer.body
         said = " ".join(str(answer.body.get("message") or "").split())[:200].rstrip(".")
-        what = f"{self.service} answered HTTP {answer.status}{said and f': {said}'}."
+        what = Phrase(
+            "{service} answered HTTP {status}{said}.",
+            service=self.service,
+            status=answer.status,
+            said=said and f": {said}",
+        )
         if answer.status in (403, 404):
             raise Withheld(what, next_step="Check the address, and what this account may see.")
         raise Problem(what, next_step="Check the secret." if answer.status == 401 else "Check the address.")

@@ -62,14 +62,17 @@ class _Crawl:
                     waiting.append((target, when))
             if page.digest and page.digest not in digests:
                 if len(digests) == self.settings.max_pages:
-                    what = f"The site has over {self.settings.max_pages:,} pages, and the rest were not read."
+                    what = Phrase(
+                        "The site has over {max_pages:,} pages, and the rest were not read.",
+                        max_pages=self.settings.max_pages,
+                    )
                     raise Problem(what, next_step="Raise max_pages, or give a sitemap or a deeper address.")
                 digests.add(page.digest)
                 yield self._document(url, page)
             if len(seen) - len(waiting) > 5 * self.settings.max_pages + 100:
                 raise Problem("The site's links do not end.", next_step="Give its sitemap, or raise max_pages.")
         if not digests:
-            what = f"{start.host} has no page there that may be read."
+            what = Phrase("{host} has no page there that may be read.", host=start.host)
             raise Problem(what, next_step="If the address redirects to another site or folder, give that one.")
 
     def _document(self, url: URL, page: Page) -> SourceDocument:
@@ -92,7 +95,12 @@ class _Crawl:
         known = await asyncio.to_thread(_cached, file)
         try:
             if not (await self._robots(url)).can_fetch(str(url), AGENT):
-                raise Withheld(f"robots.txt forbids {url.path}.", next_step=f"Allow the user agent {AGENT} there.")
+                raise Withheld(
+                    "robots.txt forbids {path}.",
+                    next_step="Allow the user agent {agent} there.",
+                    path=url.path,
+                    agent=AGENT,
+                )
             # A bare date would hide a second change on the same day.
             if known and "T" in changed and known.changed == changed:
                 return known
@@ -122,7 +130,7 @@ class _Crawl:
                 wait = refusal.headers.get("Retry-After", "")
                 if refusal.status == 429 or (refusal.status == 503 and wait):
                     after = float(wait) if wait.isdecimal() else UNSTATED_WAIT_SECONDS
-                    raise SendLater(f"{url.host} is limiting our rate.", after=max(after, 0.1)) from None
+                    raise SendLater("{host} is limiting our rate.", host=url.host, after=max(after, 0.1)) from None
                 raise
 
         found = await paced(once)
@@ -138,7 +146,7 @@ class _Crawl:
                 data = (await fetch(f"{origin}/robots.txt", allow_private=self.allow_private, max_bytes=MIB)).data
             except HttpStatus as refusal:
                 if refusal.status >= 500 or refusal.status == 429:
-                    raise Problem(f"robots.txt could not be read. {refusal.what}") from None
+                    raise Problem("robots.txt could not be read. {reason:phrase}", reason=refusal.what) from None
                 data = b""
             except PrivateAddress as problem:
                 raise Problem(problem.what, next_step="Add it to knowledge.allow_private.") from None

@@ -15,7 +15,7 @@ from yizhan.plugins.sources.types.rest import Rest, html_page
 PAGE_SIZE = 100
 _OPENNESS = (0, 2, 1)
 """The values of `public`: private, open to the company, open to all."""
-_CLOSED = "It is less open than its knowledge base, and Yuque does not say who may read it."
+_CLOSED = Phrase("It is less open than its knowledge base, and Yuque does not say who may read it.").en
 
 
 class YuqueSettings(SourceSettings):
@@ -26,7 +26,9 @@ class YuqueSettings(SourceSettings):
     @classmethod
     def _names_a_book(cls, url: str) -> str:
         if len(URL(url).path.strip("/").split("/")) < 2:
-            raise ValueError("give the address of a knowledge base, such as https://www.yuque.com/team/handbook")
+            raise ValueError(
+                Phrase("give the address of a knowledge base, such as https://www.yuque.com/team/handbook")
+            )
         return url
 
 
