@@ -25,6 +25,7 @@ services:
   postgres:
     image: pgvector/pgvector:pg17
     restart: unless-stopped
+    command: [postgres, -c, max_connections=300]
     shm_size: 256m
     environment:
       POSTGRES_USER: yizhan

@@ -103,7 +103,8 @@ async def test_nothing_is_lost_doubled_or_misordered(product, postgres, url, tmp
     telegram = TelegramPolling(Surroundings(SystemClock(), tmp_path, None))
     channel = {"id": "tg", "allow": ["*"], "sends_per_second": 0, **await telegram.start()}
     async with ModelServer(default=acknowledge) as model:
-        product.configure(database=url, models=[model.settings()], channels=[channel], chat={"merge_window": 0})
+        unlimited = {"chat": {"merge_window": 0}, "screening": {"per_minute": 0}}
+        product.configure(database=url, models=[model.settings()], channels=[channel], **unlimited)
         chaos = Chaos(product, postgres, url, telegram)
         await asyncio.gather(*map(chaos.start, ["worker", "gateway"] * 2))
         for mishap in chaos.random.sample(MISHAPS, len(MISHAPS)):
@@ -124,7 +125,7 @@ async def test_nothing_is_lost_doubled_or_misordered(product, postgres, url, tmp
         copies[sent.chat, tuple(numbers(sent.text))].append(sent.text)
         shown[sent.chat] += [number for number in numbers(sent.text) if number not in shown[sent.chat]]
     repeated = [texts for texts in copies.values() if len(texts) > 1]
-    print(f"{len(copies)} replies, {len(repeated)} repeated")
+    print(f"{MESSAGES} messages, {len(copies)} replies, {len(repeated)} repeated")
 
     assert stored == shown == {str(chat): list(range(1, EACH + 1)) for chat in range(1, CHATS + 1)}
     assert all(sum(MARK not in text for text in texts) <= 1 for texts in repeated)

@@ -7,9 +7,13 @@ import pytest
 
 from tests.channels.contract import Surroundings, until
 from tests.channels.platforms.telegram import TelegramPolling
+from tests.support.embedder import EmbeddingServer
 from tests.support.model_server import ModelServer
 from tests.support.process import Product
 from yizhan.core.clock import SystemClock
+from yizhan.core.readers import EVERYONE
+from yizhan.db.store import Store
+from yizhan.search.tables import entries
 
 pytestmark = pytest.mark.slow
 
@@ -110,3 +114,25 @@ async def test_a_models_limit_holds_across_processes_and_outlives_a_holder(produ
         await until(lambda: len(telegram.sent) == 12, 90)
 
     assert most == [2] and sorted(int(sent.chat) for sent in telegram.sent) == [*range(1, 13)], gateway.log
+
+
+async def test_a_passage_is_embedded_once_for_two_homes(product, newcomer, url, tmp_path):
+    def embedded():
+        return [text for text in embedder.embedded if "Rule" in text]
+
+    async with EmbeddingServer(largest_batch=10) as embedder:
+        product.configure(database=url, embedding=embedder.settings())
+        for each in (product, newcomer):
+            await each.serve("--role", "worker")
+        store = await Store.open(tmp_path / "third", url)
+        new = [entries.NewEntry("rules", "", f"Rule {number} of the house.", EVERYONE, 0) for number in range(300)]
+        embedder.answering.clear()
+        await store.write(entries.add, "documents", "rules", new)
+        await store.close()
+        await until(lambda: embedder.waiting, 60)
+        await asyncio.sleep(1)
+        embedder.answering.set()
+        await until(lambda: len({*embedded()}) == 300, 60)
+        await asyncio.sleep(1)
+
+    assert len(embedded()) == 300

@@ -52,7 +52,7 @@ class ChannelRelay:
 
     async def ask(self, channel: str, method: str, question: RelayPayload) -> RelayPayload:
         if self._asking >= MOST_WAITING:
-            raise Problem(f"Too many requests are waiting for the channel {channel}.")
+            raise Problem("Too many requests are waiting for the channel {channel}.", channel=channel)
         self._asking += 1
         try:
             fields, body = await self._wait(channel, await self._store.write(self._post, channel, method, question))
@@ -84,7 +84,9 @@ class ChannelRelay:
                     break
         finally:
             del self._waiting[str(call)]
-        raise Problem(f"No gateway answered for the channel {channel}.", next_step="Check that one is running.")
+        raise Problem(
+            "No gateway answered for the channel {channel}.", next_step="Check that one is running.", channel=channel
+        )
 
     def _on_shown(self, detail: str) -> None:
         channel, method, reply = json.loads(detail)
@@ -149,7 +151,7 @@ class RemoteChannel:
         await asyncio.Event().wait()
 
     async def send(self, reply: Reply) -> str | None:
-        raise SendLater(f"The channel {self._id} is not running here.", after=1.0)
+        raise SendLater("The channel {id} is not running here.", id=self._id, after=1.0)
 
     async def check(self) -> str:
         return await self._twin.check()

@@ -91,8 +91,10 @@ class Runtime:
     async def _open(self, name: str) -> Context:
         if name not in (known := self.settings().spaces) and not self._scratch:
             raise Problem(
-                f"There is no space {name!r}.",
-                next_step=f"Use one of: {', '.join(known)}; or give a channel `space: {name}` in the config.",
+                "There is no space {name!r}.",
+                next_step="Use one of: {known}; or give a channel `space: {name}` in the config.",
+                name=name,
+                known=", ".join(known),
             )
         folder = (Home(self._scratch) if self._scratch else self.home).space_folder(name)
         url = self._database.get_secret_value() if self._database else None

@@ -43,6 +43,7 @@ class ModelSettings(Section):
     """chat, responses, anthropic, ollama, or one that a plugin adds."""
     api_keys: tuple[SecretStr, ...] = ()
     max_concurrency: int = Field(default=64, ge=1)
+    """Calls at once, by all the processes of a cluster together."""
     context_tokens: int = Field(default=32_000, ge=512)
     vision: bool = False
     timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0)

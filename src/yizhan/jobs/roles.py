@@ -8,6 +8,7 @@ from typing import IO
 
 from yizhan.config.home import Home
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 
 EVERY_ROLE = ("gateway", "worker", "memory", "web", "terminal")
 
@@ -20,7 +21,7 @@ def holding(home: Home, roles: Iterable[str], *, shared: bool = False, next_step
         for role in roles:
             if not _lock(files.enter_context((home.run_folder / f"{role}.lock").open("a")), shared):
                 raise Problem(
-                    f"Another Yizhan is already running as {role} in {home.path}.",
+                    Phrase("Another Yizhan is already running as {role} in {path}.", role=role, path=home.path),
                     next_step=next_step or "Stop it first, or give this one a home of its own with --home.",
                 )
         yield
