@@ -66,7 +66,7 @@ async def test_with_no_change_everything_comes_out_as_it_did_and_nothing_real_is
 
     report = await Rehearsals(world.space).run(RehearsalPlan(since), lambda *step: steps.append(step))
 
-    assert [(each.before, each.after) for each in report.comparisons if each.change != "same"] == []
+    assert [(each.happened, each.after) for each in report.comparisons if each.happened.text != each.after.text] == []
     answers = [each.after for each in report.comparisons]
     assert "Chengdu" in answers[0].text and "Wuhan" in answers[2].text
     assert answers[3].verdict == "held" and "behind the office" in answers[6].text and "55" in answers[9].text
@@ -121,18 +121,18 @@ async def test_the_model_sees_the_past_but_not_the_future_and_its_calls_are_paid
     await world.ada.asks("and the heron permit?")
     await world.ada.asks("and the heron permit for a zebra?")
     await world.advance(hours=1)
-    world.model.will_say("You will wait 3 days.")
-    world.model.will_say("It takes 9 days.")
+    for text in ("It takes 3 days.", "You will wait 3 days.", "It takes 3 days.", "It takes 9 days."):
+        world.model.will_say(text)
 
-    report = await rehearse(world, since)
+    report = await rehearse(world, since, changes={"models": [world.model.settings() | {"model": "other"}]})
 
     first = world.model.requests[3].text
     assert "walrus" in first and "zebra" not in first and first.count("heron") == 1
     assert changes(report) == ["reworded", "changed"]
-    assert report.estimate.spend.calls == report.spent.calls == report.after.calls == 2
+    assert report.estimate.spend.calls == report.spent.calls == 2 * report.after.calls == 4
     await world.store.write(lambda db: None)
     paid = await world.store.read(lambda db: db.all(spending.spending.select()))
-    assert [(row.purpose, row.person) for row in paid[3:]] == [("rehearsal", "")] * 2
+    assert [(row.purpose, row.person) for row in paid[3:]] == [("rehearsal", "")] * 4
 
 
 async def test_spend_is_estimated_first_and_capped(start_world):

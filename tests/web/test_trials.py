@@ -55,6 +55,32 @@ async def test_the_simulator_speaks_as_anyone_and_leaves_nothing(start_site, scr
     await site.world.until(lambda: not list(scratch.glob("yizhan-simulation-*")))
 
 
+async def test_the_simulator_follows_every_part_of_the_setup_and_keeps_its_copy_while_people_merely_talk(start_site):
+    site = await start_site(config={"people": {"groups": {"hr": ["sim:hana"]}}, "handoff": {"to": "hr"}})
+    world, block = site.world, {"kind": "keyword", "subject": "wifi", "blocked": True}
+
+    async def say(text):
+        turn = await do(site, "POST", "simulator/messages", {"sender": "bo", "text": text})
+        return turn["fresh_copy"], " ".join(reply["text"] for reply in turn["replies"] if reply["chat"] == "bo")
+
+    await do(site, "POST", "rules/lists/entries", block)
+    assert await say("wifi") == (False, "")
+    await do(site, "POST", "rules", WIFI)
+    await do(site, "POST", "rules/lists/entries/remove", block)
+    assert await say("wifi") == (True, "Guest-5G")
+    await do(site, "POST", "rules/lists/entries", block)
+    assert await say("wifi") == (True, "")
+    await world.add_document("leave.md", "# Leave\nAnnual leave is 12 days.")
+    assert "12 days" in (await say("How many days is annual leave?"))[1]
+
+    await world.ada.asks("Where is the bicycle parking?")
+    await world.hana.asks("/answer 1 Behind the gym.")
+    await world.advance(minutes=30)
+    assert not (await say("hello"))[0]
+    await world.hana.asks("/share 1 everyone")
+    assert "gym" in (await say("Where is the bicycle parking?"))[1]
+
+
 async def test_a_simulation_ends_when_someone_is_erased(site, scratch):
     await site.world.ada.asks("I like jazz")
     await do(site, "POST", "simulator/time", {"seconds": 1})

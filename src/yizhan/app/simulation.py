@@ -112,13 +112,13 @@ async def simulate(
     real: Context, start: float, *, settings: LiveConfig | None = None, model: Model | None = None
 ) -> AsyncIterator[Simulation]:
     """`settings` tries out another config than the one in force. `model` is called in place of the config's."""
+    # The copy's data stands still, and a config that moved on would make a set-up that never existed.
+    settings = settings or real.settings.snapshot()
     with tempfile.TemporaryDirectory(prefix="yizhan-simulation-") as scratch:
         folder, clock = Home(Path(scratch)).space_folder(real.name), ManualClock(start)
         await asyncio.to_thread(copy_index, real.folder / INDEX_FOLDER, folder / INDEX_FOLDER)
         await asyncio.to_thread(copy_to_sqlite, real.store.database, folder)
-        opening = open_runtime(
-            real.home, real.secrets, clock=clock, settings=settings or real.settings, scratch=Path(scratch)
-        )
+        opening = open_runtime(real.home, real.secrets, clock=clock, settings=settings, scratch=Path(scratch))
         async with opening as runtime:
             runtime.stand_in = model
             space = await runtime.space(real.name)

@@ -9,12 +9,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from yizhan.app.runtime import Runtime
+from yizhan.app.setup_version import setup_version
 from yizhan.config.live import LOOK_EVERY, LiveConfig
 from yizhan.config.loading import read_text
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import accounts
+from yizhan.plugin_system.storage import schemas_of
 from yizhan.web import access
 from yizhan.web.channel import WebChannel
 from yizhan.web.host import Host
@@ -43,6 +45,7 @@ async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
             chat=WebChannel(),
             reload_config=partial(_reload_config, runtime),
             simulate=partial(_simulate, runtime),
+            setup_version=partial(_setup_version, runtime),
             plugins=runtime.plugins,
             rehearser=partial(_rehearser, runtime),
             address=address_of(settings.host, listener.getsockname()[1]),
@@ -82,6 +85,12 @@ async def _simulate(runtime: Runtime, space: str, start: float, other: LiveConfi
 
     async with simulate(await runtime.space(space), start, settings=other) as simulation:
         yield simulation
+
+
+async def _setup_version(runtime: Runtime, name: str) -> object:
+    space = await runtime.space(name)
+    schemas = [each for each in schemas_of(runtime.plugins) if each.plugin in space.running]
+    return space.settings(), await space.store.read(setup_version, schemas)
 
 
 async def _rehearser(runtime: Runtime, space: str) -> "Rehearser":

@@ -34,6 +34,8 @@ class ApprovalDetails:
     readable: bool = True
     """They may read the text that it was decided with."""
     shareable: bool = False
+    shared_with: Audience | None = None
+    """The audience that was chosen with the decision."""
     earlier: EarlierAnswer | None = None
     assignment: Assignment | None = None
 

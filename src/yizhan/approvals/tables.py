@@ -163,6 +163,17 @@ def page(db: Db, state: State | None, *, before: int = END, limit: int = 50) -> 
     return [_approval(row) for row in db.all(query if state is None else query.where(approvals.c.state == state))]
 
 
+def after(db: Db, approval: int) -> list[Approval]:
+    """Oldest first."""
+    return [_approval(row) for row in db.all(select(approvals).where(approvals.c.id > approval).order_by("id"))]
+
+
+def active_since(db: Db, time: float) -> list[Approval]:
+    """Those that were opened or closed since then, oldest first."""
+    active = (approvals.c.created >= time) | (approvals.c.decided_at >= time)
+    return [_approval(row) for row in db.all(select(approvals).where(active).order_by("id"))]
+
+
 def asked_by(db: Db, askers: Iterable[str]) -> list[Approval]:
     return [_approval(row) for row in db.all(select(approvals).where(approvals.c.asker.in_(sorted(askers))))]
 

@@ -27,6 +27,7 @@ WORDS: dict[Change, str] = {
     "silenced": "newly silent",
     "woken": "newly answered",
     "reworded": "reworded",
+    "indirect": "following a changed turn",
     "same": "the same",
 }
 
@@ -76,6 +77,8 @@ async def _rehearse(real: "Context", plan: RehearsalPlan, *, only_estimate: bool
         print_json(asdict(estimate))
     else:
         line = f"Turns to replay: {estimate.turns}. Estimate: {_spend(estimate.spend)}."
+        if estimate.at_most != estimate.spend:
+            line += f" If the change reaches every prompt: {_spend(estimate.at_most)}."
         print(line, file=sys.stdout if only_estimate else sys.stderr, flush=True)
     if only_estimate:
         return True
@@ -123,12 +126,12 @@ def _read(config: Path) -> str:
 
 def _show(report: RehearsalReport, zone: ZoneInfo) -> None:
     for each in report.comparisons:
-        if each.change != "same":
+        if each.needs_reading:
             _side_by_side(each, zone)
     counts = Counter(each.change for each in report.comparisons)
     lines = [
         ", ".join(f"{counts[change]} {words}" for change, words in WORDS.items()) + ".",
-        f"These turns took {_spend(report.before)}, and would take {_spend(report.after)}.",
+        f"These turns take {_spend(report.before)} now, and would take {_spend(report.after)}.",
         f"The rehearsal itself took {_spend(report.spent)}.",
         f"Turns left out, as erased or resting on media: {report.left_out}." if report.left_out else "",
         *report.warnings,
@@ -145,10 +148,12 @@ def _side_by_side(each: Comparison, zone: ZoneInfo) -> None:
 
     who = each.asker if each.asker == each.chat else f"{each.asker} in {each.chat}"
     when, pin = datetime.fromtimestamp(each.at, zone), f", pin {each.pin}" if each.pin else ""
-    print_text(f"{WORDS[each.change].capitalize()}: {who}, {when:%Y-%m-%d %H:%M}{pin}\n> {each.question}")
-    columns = (Column(title, ratio=1, overflow="fold") for title in ("What happened", "What would happen"))
-    table = Table(*columns, expand=True)
-    table.add_row(*(Text(printable(_described(answer))) for answer in (each.before, each.after)))
+    title = "Not as pinned" if each.change == "same" else WORDS[each.change].capitalize()
+    print_text(f"{title}: {who}, {when:%Y-%m-%d %H:%M}{pin}\n> {each.question}")
+    sides = {"As pinned": each.happened} if each.breaks_pin else {}
+    sides |= {"Now": each.before} if each.change == "same" else {"Now": each.before, "With the change": each.after}
+    table = Table(*(Column(name, ratio=1, overflow="fold") for name in sides), expand=True)
+    table.add_row(*(Text(printable(_described(answer))) for answer in sides.values()))
     Console().print(table, "")
 
 

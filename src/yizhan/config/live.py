@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from copy import copy
 from pathlib import Path
 
 from yizhan.config.loading import ChannelSchema, ConfigError, PluginSections, parse_settings, read_text, secrets_in
@@ -36,6 +37,12 @@ class LiveConfig:
         for secret in secrets_in(settings):
             self._secrets.add(secret)
         return self._with_default_zone(settings)
+
+    def snapshot(self, text: str | None = None) -> "LiveConfig":
+        """A copy that later edits do not reach. Given `text`, it holds that config instead."""
+        other = copy(self)
+        other._settings = self._settings if text is None else self.parse(text)
+        return other
 
     def set_default_zone(self, zone: str) -> None:
         """It takes the place of the machine's zone, for as long as the file names none."""

@@ -9,8 +9,12 @@ from yizhan.core.verdict import VerdictKind
 
 DEFAULT_MAX_TOKENS = 200_000
 
-Change = Literal["same", "reworded", "changed", "silenced", "woken"]
-"""`reworded`: a model wrote both, with the same documents and numbers. `woken`: silence has become a reply."""
+Change = Literal["same", "indirect", "reworded", "changed", "silenced", "woken"]
+"""`woken`: silence has become a reply. `reworded`: a model wrote both, with the same documents and numbers.
+
+`indirect`: the same model wrote both from the same instructions and passages, and only the talk before them differs.
+"""
+DIFFERENT: tuple[Change, ...] = ("changed", "silenced", "woken")
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class RehearsalPlan:
     documents: Path | None = None
     """A file or folder that is added to the knowledge base, replacing documents of the same name."""
     max_tokens: int = DEFAULT_MAX_TOKENS
+
+    @property
+    def has_candidate(self) -> bool:
+        return self.config is not None or self.documents is not None
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,8 @@ class Spend:
 class Estimate:
     turns: int
     spend: Spend
+    at_most: Spend
+    """If the candidate changes every request, so that no reply can be shared."""
 
 
 @dataclass(frozen=True)
@@ -62,13 +72,19 @@ class Comparison:
     at: float
     question: str
     before: Answer
+    """Replayed with the present set-up."""
     after: Answer
+    """Replayed with the candidate."""
     change: Change
+    happened: Answer
+    """What was really answered at the time."""
     pin: int | None = None
+    breaks_pin: bool = False
+    """`after` differs from what happened, whether or not the candidate is the cause."""
 
     @property
-    def differs(self) -> bool:
-        return self.change not in ("same", "reworded")
+    def needs_reading(self) -> bool:
+        return self.breaks_pin or self.change not in ("same", "indirect")
 
 
 @dataclass(frozen=True)
@@ -84,7 +100,7 @@ class RehearsalReport:
     stopped: str
     """Why it ended early. Empty if it did not."""
     broken_pins: tuple[int, ...]
-    """Those with an answer that differs, or a turn that was not replayed."""
+    """Those with an answer that differs from what happened, or a turn that was not replayed."""
     warnings: tuple[str, ...]
 
     @property

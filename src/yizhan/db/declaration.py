@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Column, MetaData, Table
+from sqlalchemy import Column, ColumnElement, MetaData, Table
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.schema import CreateIndex, CreateTable, SchemaItem
@@ -32,11 +32,19 @@ class PluginSchema:
     migrations: Sequence[Path]
 
 
-def table(name: str, *items: SchemaItem, person: str | Sequence[str] | None, rewind: str, **more: Any) -> Table:
+def table(
+    name: str,
+    *items: SchemaItem,
+    person: str | Sequence[str] | None,
+    rewind: str,
+    setup: bool | ColumnElement[bool] = False,
+    **more: Any,
+) -> Table:
     """A plugin's table, from SQLAlchemy's columns and indexes. `more` is the rest of a `RowPolicy`.
 
     `person` names the columns that hold an identity, or is None if the rows are nobody's. `rewind` says what a
     rehearsal does: given a time column it removes later rows, "momentary" empties the table, and "kept" leaves it.
+    `setup` marks the rows, all or some, that are part of the set-up: the simulator makes a new copy when they change.
     """
     policy = RowPolicy([person] if isinstance(person, str) else list(person or ()), rewind, **more)
     made = Table(name, MetaData(naming_convention=metadata.naming_convention), *items)
@@ -51,7 +59,7 @@ def table(name: str, *items: SchemaItem, person: str | Sequence[str] | None, rew
         number.type, made.dialect_options["sqlite"]["autoincrement"] = Id, True
     # The module tells a plugin's own tables from those that it imports.
     module = sys._getframe(1).f_globals["__name__"]
-    made.info.update(policy=policy, module=module, columns={each.name: _kind(each) for each in made.c})
+    made.info.update(policy=policy, setup=setup, module=module, columns={each.name: _kind(each) for each in made.c})
     return made
 
 

@@ -10,6 +10,7 @@ from yizhan.identity.tables import link_codes, people
 
 ALPHABET = "ABCDEFGHJKMNPQRSTVWXYZ23456789"
 GROUP = 4
+CODE_PATTERN = "-".join([f"[{ALPHABET}]{{{GROUP}}}"] * 3)
 LIFE_SECONDS = 600
 MOST_ATTEMPTS = 5
 """On one code from all accounts together, and from one account in an hour."""

@@ -33,7 +33,7 @@ def completion_of(answer: Answer, request: ApiRequest, origin: Origin) -> Comple
         text=text,
         tool_calls=tuple(ToolCall(call.id, call.name, call.arguments) for call in calls),
         message=message,
-        usage=_priced(answer.tokens or _estimated(request, message), request.settings.price),
+        usage=priced(answer.tokens or _estimated(request, message), request.settings.price),
         model=request.settings.name,
         cut_short=answer.cut_short,
     )
@@ -76,7 +76,7 @@ def _estimated(request: ApiRequest, message: Json) -> Tokens:
     return Tokens(estimate_tokens(str((without_images, request.tools))), estimate_tokens(str(message)))
 
 
-def _priced(tokens: Tokens, price: Price | None) -> Usage:
+def priced(tokens: Tokens, price: Price | None) -> Usage:
     cached = min(tokens.prompt, tokens.cached)
     if price is None:
         return Usage(tokens.prompt, tokens.output, cached, unpriced_calls=1)

@@ -46,6 +46,8 @@ class Host:
     """Puts an edited config.yaml in force before it returns, or raises what is wrong with it."""
     simulate: Callable[[str, float, LiveConfig | None], AbstractAsyncContextManager[Simulation]]
     """Given a space's name, the time to start at, and perhaps another config to try."""
+    setup_version: Callable[[str], Awaitable[object]]
+    """Given a space's name. Two are equal only if its config and its stored set-up are."""
     plugins: InstalledPlugins
     rehearser: Callable[[str], Awaitable["Rehearser"]]
     """Given a space's name."""

@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from yizhan.core.clock import ManualClock
@@ -19,6 +19,7 @@ from yizhan.plugin_system.context import Context
 if TYPE_CHECKING:
     from yizhan.core.rehearsal import Progress, RehearsalReport
 
+MOST_SHOWN = 200
 IDLE_SECONDS = 3600.0
 """A scratch copy takes space, and a report quotes people who may since have been erased."""
 
@@ -63,14 +64,20 @@ class SimulatedTurn:
     text: str = ""
     verdict: VerdictKind | None = None
     trace: list[str] = field(default_factory=list)
+    fresh_copy: bool = False
+    """The set-up had changed, so this ran on a new copy, which knows nothing of the turns before it."""
 
 
 class Simulator:
-    """The scratch copy is made at its first use."""
+    """The scratch copy is made at its first use, and again once the real set-up is another."""
 
-    def __init__(self, opening: Callable[[], AbstractAsyncContextManager[Simulation]]) -> None:
+    def __init__(
+        self, opening: Callable[[], AbstractAsyncContextManager[Simulation]], version: Callable[[], Awaitable[object]]
+    ) -> None:
         self.turns: list[SimulatedTurn] = []
-        self._opening = opening
+        self._opening, self._version = opening, version
+        self._copied: object = None
+        self._renewed = False
         self._simulation: Simulation | None = None
         self._stack, self._lock, self._closed = AsyncExitStack(), asyncio.Lock(), False
 
@@ -79,8 +86,17 @@ class Simulator:
         async with self._lock:
             if self._closed:
                 raise Problem("That simulation has ended.", next_step="Send it again to begin another.")
-            self._simulation = self._simulation or await self._stack.enter_async_context(self._opening())
+            version = await self._version()
+            if self._simulation is None or version != self._copied:
+                self._simulation, self._renewed = None, bool(self.turns)
+                await self._stack.aclose()
+                self._simulation, self._copied = await self._stack.enter_async_context(self._opening()), version
             yield self._simulation
+
+    def keep(self, turn: SimulatedTurn) -> SimulatedTurn:
+        turn, self._renewed = replace(turn, fresh_copy=self._renewed), False
+        self.turns = [*self.turns, turn][-MOST_SHOWN:]
+        return turn
 
     async def close(self) -> None:
         self._closed = True

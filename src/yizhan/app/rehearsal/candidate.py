@@ -1,26 +1,18 @@
 """Puts a candidate config or documents in place, where only the scratch copy sees them."""
 
-import tempfile
 from pathlib import Path
 
-from yizhan.app.runtime import load_config
-from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.config.loading import ConfigError
 from yizhan.core.errors import Problem
 from yizhan.plugin_system.context import Context
 
 
-def candidate_config(real: Context, text: str | None) -> LiveConfig:
-    if text is None:
-        return real.settings
-    with tempfile.TemporaryDirectory(prefix="yizhan-candidate-") as folder:
-        home = Home(Path(folder))
-        home.config_file.write_text(text, encoding="utf-8", errors="replace")
-        try:
-            return load_config(home, real.secrets)
-        except ConfigError as mistake:
-            raise ConfigError(str(mistake).replace(str(home.config_file), "The candidate config")) from None
+def candidate_config(present: LiveConfig, text: str | None) -> LiveConfig:
+    try:
+        return present.snapshot(text)
+    except ConfigError as mistake:
+        raise ConfigError(str(mistake).replace(str(present.path), "The candidate config")) from None
 
 
 def check_documents(path: Path | None) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from yizhan.app.rehearsal import rewind
 from yizhan.approvals import tables as approvals
+from yizhan.approvals.tables import Approval
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.core.rehearsal import Answer, Spend
@@ -69,6 +70,8 @@ class ReplayBatch:
 
     start: float
     turns: list[RecordedTurn]
+    approvals: list[Approval]
+    """Those that were opened or decided since `start`."""
     pin: pins.Pin | None = None
 
 
@@ -78,7 +81,7 @@ def replay_batches(db: Db, since: float | None) -> list[ReplayBatch]:
     ids = rewind.traces_since(db, since, MOST_TURNS + 1)
     if len(ids) > MOST_TURNS:
         raise Problem(f"That period holds over {MOST_TURNS:,} turns.", next_step="Choose a shorter one.")
-    return [ReplayBatch(since, _turns(db, ids))]
+    return [_batch(db, since, _turns(db, ids))]
 
 
 def recorded(db: Db, trace_id: int) -> RecordedTurn | None:
@@ -92,7 +95,11 @@ def _pinned(db: Db) -> list[ReplayBatch]:
     if not (every := pins.every(db)):
         raise Problem("No conversation is pinned.", next_step="Pin one with `yizhan rehearse --pin CHAT`.")
     found = [(pin, _turns(db, pin.traces)) for pin in every]
-    return [ReplayBatch(min((turn.said[0].at for turn in turns), default=pin.at), turns, pin) for pin, turns in found]
+    return [_batch(db, min((turn.said[0].at for turn in turns), default=pin.at), turns, pin) for pin, turns in found]
+
+
+def _batch(db: Db, start: float, turns: list[RecordedTurn], pin: pins.Pin | None = None) -> ReplayBatch:
+    return ReplayBatch(start, turns, approvals.active_since(db, start), pin)
 
 
 def _turns(db: Db, ids: list[int]) -> list[RecordedTurn]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import delete, exists, func, or_, select, update
 
-from yizhan.approvals.tables import approvals, counters
+from yizhan.approvals.tables import approvals
 from yizhan.db.connection import Db
 from yizhan.identity.tables.chats import chats
 from yizhan.pipeline.hooks import DataHooks
@@ -31,9 +31,8 @@ def to(db: Db, time: float, hooks: Sequence[DataHooks]) -> None:
     for made in _MADE_AT:
         db.run(delete(made.table).where(made >= time))
     db.run(delete(expectations))
-    # Numbers are given out again as they were, so that a replayed `/answer 3` finds its question.
-    highest = select(func.max(approvals.c.number)).where(approvals.c.series == counters.c.series).scalar_subquery()
-    db.run(update(counters).values(last=func.coalesce(highest, 0)))
+    undecided = {"state": "pending", "decided_by": "", "decided_name": "", "decided_at": None, "text": ""}
+    db.run(update(approvals).where(approvals.c.decided_at >= time, approvals.c.decided_by != "").values(undecided))
 
 
 def _unsay(db: Db, time: float, hooks: Sequence[DataHooks]) -> None:

@@ -20,6 +20,7 @@ def describe(service: HandoffService, db: Db, person: Person, handoff: Approval)
         proposed=request.earlier_answer,
         readable=sharing.may_read_answer(db, person, handoff),
         shareable=request.purpose != "person",
+        shared_with=frozenset(request.shared_with) or None,
         earlier=EarlierAnswer(offered.question, offered.answer) if offered else None,
         assignment=Assignment(
             team=repository.team_of(handoff),

@@ -39,6 +39,7 @@ skills = table(
     Index(None, "published", "name"),
     person="author",
     rewind="kept",
+    setup=True,
     entry_parents={COLLECTION: "{id}", CARDS: "{id}"},
 )
 

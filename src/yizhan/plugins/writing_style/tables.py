@@ -39,6 +39,7 @@ versions = table(
     Column("active", Boolean, nullable=False, server_default=false()),
     person=None,
     rewind="kept",
+    setup=True,
 )
 
 scores = table(

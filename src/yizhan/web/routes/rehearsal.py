@@ -95,6 +95,7 @@ class SideBySide:
     turn: Comparison
     before_html: str
     after_html: str
+    happened_html: str
 
 
 @router.get("")
@@ -155,14 +156,12 @@ async def discard_rehearsal(ctx: Owner) -> None:
 async def list_rehearsed_turns(
     ctx: Owner, change: Change | None = None, cursor: Cursor = None, limit: Limit = 20
 ) -> Page[SideBySide]:
-    """In the order they were replayed. With no `change`, all that are not the same word for word."""
+    """In the order they were replayed. With no `change`, those that the candidate itself alters or that break a pin."""
     own = ctx.host.rehearsals.get(_key(ctx))
     every = enumerate(own.report.comparisons if own and own.report else (), 1)
-    wanted = ((place, each) for place, each in every if (each.change == change if change else each.change != "same"))
+    wanted = ((place, each) for place, each in every if (each.change == change if change else each.needs_reading))
     found = [(place, each) for place, each in wanted if place > (cursor or 0)]
-    items = await asyncio.to_thread(
-        lambda: [SideBySide(each, to_html(each.before.text), to_html(each.after.text)) for _, each in found[:limit]]
-    )
+    items = await asyncio.to_thread(lambda: [_side_by_side(each) for _, each in found[:limit]])
     return Page(items=items, next=found[limit - 1][0] if len(found) > limit else None)
 
 
@@ -233,6 +232,10 @@ def _write(folder: Path, files: list[tuple[str, bytes]]) -> None:
         except (OSError, ValueError):
             what = f"The file {name[:80]!r} could not be kept."
             raise Problem(what, next_step="Give each file a plain name of its own, and check the free space.") from None
+
+
+def _side_by_side(turn: Comparison) -> SideBySide:
+    return SideBySide(turn, *(to_html(answer.text) for answer in (turn.before, turn.after, turn.happened)))
 
 
 def _findings(report: RehearsalReport) -> Findings:

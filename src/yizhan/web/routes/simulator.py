@@ -13,7 +13,6 @@ from yizhan.plugin_system.manifest import Page
 from yizhan.web.request_context import Owner, RequestContext, unaudited
 from yizhan.web.trials import SimulatedReply, SimulatedTurn, Simulation, Simulator
 
-MOST_SHOWN = 200
 LONGEST_WAIT = 7 * 86400
 
 router = APIRouter(prefix="/api/simulator", tags=["simulator"])
@@ -49,7 +48,7 @@ async def read_simulation(ctx: Owner) -> list[SimulatedTurn]:
 @router.post("/messages")
 @unaudited
 async def simulate_message(ctx: Owner, said: SimulatedMessage) -> SimulatedTurn:
-    """The first one copies the space. Models are really called."""
+    """The first one copies the space, as does the first after a change to its set-up. Models are really called."""
     channel, sender = _sender(ctx, said.sender.strip())
     group, simulator = said.group.strip().removeprefix(f"{channel}:"), _simulator(ctx)
     if group == sender:
@@ -61,7 +60,7 @@ async def simulate_message(ctx: Owner, said: SimulatedMessage) -> SimulatedTurn:
         trace = await simulation.play(event, channel)
         lines = await store.read(explain, trace, OPERATOR, said.language) if trace else []
         who, chat, verdict = f"{channel}:{sender}", f"{channel}:{event.chat}", trace.verdict if trace else None
-        return _keep(simulator, SimulatedTurn(at, _replies(simulation), who, chat, said.text, verdict, lines))
+        return simulator.keep(SimulatedTurn(at, _replies(simulation), who, chat, said.text, verdict, lines))
 
 
 @router.post("/time")
@@ -71,7 +70,7 @@ async def simulate_waiting(ctx: Owner, wait: Wait) -> SimulatedTurn:
     simulator = _simulator(ctx)
     async with simulator.in_use() as simulation:
         await simulation.move_to(simulation.clock.now() + wait.seconds)
-        return _keep(simulator, SimulatedTurn(simulation.clock.now(), _replies(simulation)))
+        return simulator.keep(SimulatedTurn(simulation.clock.now(), _replies(simulation)))
 
 
 @router.delete("", status_code=204)
@@ -83,9 +82,8 @@ async def end_simulation(ctx: Owner) -> None:
 
 def _simulator(ctx: RequestContext) -> Simulator:
     host, key = ctx.host, (ctx.caller.account.name, ctx.space.name)
-    return host.simulators.get(key) or host.simulators.put(
-        key, Simulator(lambda: host.simulate(ctx.space.name, ctx.now, None)), ctx.space.store.signals
-    )
+    new = Simulator(lambda: host.simulate(ctx.space.name, ctx.now, None), lambda: host.setup_version(ctx.space.name))
+    return host.simulators.get(key) or host.simulators.put(key, new, ctx.space.store.signals)
 
 
 def _sender(ctx: RequestContext, typed: str) -> tuple[str, str]:
@@ -103,8 +101,3 @@ def _sender(ctx: RequestContext, typed: str) -> tuple[str, str]:
 
 def _replies(simulation: Simulation) -> list[SimulatedReply]:
     return [SimulatedReply(sent.chat, sent.text, sent.at) for sent in simulation.take_sent()]
-
-
-def _keep(simulator: Simulator, turn: SimulatedTurn) -> SimulatedTurn:
-    simulator.turns = [*simulator.turns, turn][-MOST_SHOWN:]
-    return turn

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, exists, false, insert, select
+from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, column, delete, exists, false, insert, select
 
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience
@@ -29,6 +29,7 @@ saved_answers = table(
     # A shared answer goes too: it holds its asker's question and its author's words.
     person=["asker", "author"],
     rewind="at",
+    setup=column("audience").not_like("%person:%"),
     entry_parents={"answers": "handoff:{handoff}"},
 )
 

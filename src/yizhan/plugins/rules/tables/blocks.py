@@ -16,6 +16,7 @@ listings = table(
     Column("until", Double),
     person="subject",
     rewind="kept",
+    setup=True,
     # Asking to be forgotten must not lift a block.
     unless="blocked",
 )

@@ -21,6 +21,7 @@ rules = table(
     Column("reply", Text, nullable=False),
     person=None,
     rewind="kept",
+    setup=True,
 )
 rule_hits = table(
     "rule_hits",
