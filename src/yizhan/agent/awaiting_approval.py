@@ -1,6 +1,6 @@
 """A turn whose tool call waits for a person. The turn ends, so its chat is free, and a job takes the run up later."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from yizhan.agent.journal import PARKED
@@ -8,7 +8,7 @@ from yizhan.agent.run import AgentRun
 from yizhan.agent.tasks import task_turn
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.tables import Approval
+from yizhan.approvals.tables import Approval, State
 from yizhan.config.settings import Settings
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
@@ -18,6 +18,7 @@ from yizhan.jobs import work as jobs
 from yizhan.jobs.tables.jobs import in_lane
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages, steps
+from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.turn import Outcome, Turn
 
 WAITING = Phrase("That needs approval (number {n}). I will carry on once it is decided.")
@@ -85,6 +86,12 @@ def held_turns(db: Db, chat: str, asker: str) -> list[tuple[Approval, str]]:
     every = [*held, *((approvals.get(db, work.approval), work.run) for work in resumed)]
     theirs = [(approval, run) for approval, run in every if approval and run and approval.asker == asker]
     return [(approval, run) for approval, run in theirs if PARKED in steps.of(db, run)]
+
+
+def holding(db: Db, asked: Sequence[Message]) -> State | None:
+    """Once it is decided the turn goes on, and ends with another verdict."""
+    held = held_turns(db, asked[0].chat, asked[0].sender)
+    return next((each.state for each, run in held if asked[-1].id in steps.of(db, run)[PARKED]["messages"]), None)
 
 
 def cancel_held(db: Db, approval: Approval, run: str, now: float) -> None:

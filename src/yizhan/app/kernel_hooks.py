@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from yizhan.agent.awaiting_approval import ResumeTurn
+from yizhan.agent.awaiting_approval import ResumeTurn, holding
 from yizhan.agent.compaction import CompactHistory, compact
 from yizhan.agent.profiles import CHAT_SPECIALIST, COMPLEX_SPECIALIST, HELP_SPECIALIST
 from yizhan.agent.resuming import TurnResumer, withdraw_if_unsent
@@ -128,7 +128,7 @@ def _agent(context: Context) -> Hooks:
         on_arrival=[withdraw_if_unsent],
         tasks=[ordered(0, partial(running_tasks, hooks))],
         profiles=[ordered(200, router.profile)],
-        approval_kinds=[ApprovalKind("tool")],
+        approval_kinds=[ApprovalKind("tool", holding=holding)],
         specialists=[CHAT_SPECIALIST, ordered(200, HELP_SPECIALIST), ordered(200, COMPLEX_SPECIALIST)],
         instructions=[ordered(200, client_instructions)],
         tools=[

@@ -1,11 +1,12 @@
 """What the inbox needs from whoever opens a kind of approval."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from yizhan.approvals.tables import Approval
+from yizhan.approvals.tables import Approval, State
 from yizhan.core.readers import Audience, Person
 from yizhan.db.connection import Db
+from yizhan.pipeline.tables.messages import Message
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class ApprovalDetails:
     """For one person who may decide it."""
 
     proposed: str = ""
+    message: int | None = None
+    """The last of the messages that it is about."""
     unsent: bool = False
     readable: bool = True
     """They may read the text that it was decided with."""
@@ -46,3 +49,5 @@ class ApprovalKind:
     describe: Callable[[Db, Person, Approval], ApprovalDetails] = lambda *_: ApprovalDetails()
     on_approved: Callable[[Db, Approval, Audience | None, float], None] = lambda *_: None
     """In the transaction of a decision in the console, with the audience chosen. Raising undoes the decision."""
+    holding: Callable[[Db, Sequence[Message]], State | None] = lambda *_: None
+    """Given a held turn's messages, the state of the approval of this kind that they wait or waited for."""

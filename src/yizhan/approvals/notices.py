@@ -19,6 +19,7 @@ from yizhan.identity.tables.people import stored_owners
 from yizhan.pipeline import outbox
 
 LONGEST_QUOTED = 2000
+LONGEST_EXCERPT = 80
 HANDED = Phrase("I have passed your question to a colleague, and will bring you the answer.")
 APPROVAL = Phrase("**Approval {n}**\n\n{shown}\n\nReply /approve {n} or /reject {n}.")
 BY_KIND = {
@@ -118,6 +119,12 @@ def quotation(text: str) -> str:
     """Set apart, so that what an asker wrote cannot pass for what we say."""
     shown = text[:LONGEST_QUOTED] + "…" * (len(text) > LONGEST_QUOTED)
     return "\n".join(f"> {line}" for line in escape(shown).splitlines())
+
+
+def excerpt(text: str) -> str:
+    """Enough of a question to remind its asker which is meant, as Markdown."""
+    short = " ".join(text.split())
+    return escape(short[:LONGEST_EXCERPT] + "…" * (len(short) > LONGEST_EXCERPT))
 
 
 def describe_asker(db: Db, chat_id: str, identity: str, name: str) -> str:

@@ -74,7 +74,7 @@ class ApprovalNotFound(Problem):
 
 class AlreadyClosed(Problem):
     def __init__(self, state: State) -> None:
-        super().__init__(f"That is already {state}.", next_step="/pending lists what still waits.")
+        super().__init__("That is already {state}.", next_step="/pending lists what still waits.", state=state)
         self.state = state
 
 

@@ -163,6 +163,12 @@ def page(db: Db, state: State | None, *, before: int = END, limit: int = 50) -> 
     return [_approval(row) for row in db.all(query if state is None else query.where(approvals.c.state == state))]
 
 
+def of_kind(db: Db, kind: str, state: State, most: int | None = None) -> list[Approval]:
+    """Newest first."""
+    query = select(approvals).where(approvals.c.state == state, approvals.c.kind == kind)
+    return [_approval(row) for row in db.all(query.order_by(approvals.c.id.desc()).limit(most))]
+
+
 def after(db: Db, approval: int) -> list[Approval]:
     """Oldest first."""
     return [_approval(row) for row in db.all(select(approvals).where(approvals.c.id > approval).order_by("id"))]

@@ -60,7 +60,6 @@ class Answer:
     """It was asked in a group and answered in the asker's direct chat."""
     documents: tuple[str, ...]
     spend: Spend
-    reason_zh: str = ""
 
 
 @dataclass(frozen=True)

@@ -79,5 +79,7 @@ class ChatHistory:
     """Where its messages are indexed, each with its chat as parent."""
     message_ids: Callable[[Db, list[int]], Mapping[int, int]]
     """By their entries' ids."""
-    summaries: Callable[[Db, str, int], Sequence[Entry]]
+    summaries: Callable[[Db, str, int], Sequence[Entry]] = lambda *_: ()
     """The latest of a chat, at most so many."""
+    for_authors: bool = False
+    """An entry's audience is its author, who finds it even in a chat that they may no longer open."""

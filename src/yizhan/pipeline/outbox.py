@@ -176,6 +176,15 @@ def cancel_reply(db: Db, reply: Message, reason: str) -> None:
     messages.rewrite(db, reply.id, text=reply.text, details=reply.details | {"called_off": reason}, state="recalled")
 
 
+def send_after_all(db: Db, reply: int, now: float) -> None:
+    """Takes back `cancel_reply`, unless its words have been erased since."""
+    if (found := messages.get(db, reply)) and "called_off" in found.details and (found.text or found.attachments):
+        details = {name: value for name, value in found.details.items() if name != "called_off"}
+        messages.rewrite(db, reply, text=found.text, details=details, state="queued")
+        jobs.add(db, SendMessageJob(found.chat, reply), now)
+        db.signal(POSTED, found.chat)
+
+
 def release_held(db: Db, chat: str, now: float) -> None:
     """The person has written, so the platform takes messages for them again."""
     for message in messages.held(db, chat):

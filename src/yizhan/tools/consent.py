@@ -106,10 +106,13 @@ class Rejected(ToolError):
     """It quotes the approver, who was not speaking to a group."""
 
 
-def refusal(approval: Approval) -> ToolError:
+def check(approval: Approval) -> None:
+    """Raises ToolError unless it was approved."""
+    if approval.state == "approved":
+        return
     why = f" They said: {json.dumps(approval.text, ensure_ascii=False)}" if approval.text else ""
     kind = Rejected if why else ToolError
-    return kind(f"It was not run: its approval was {approval.state}.{why}", next_step="Do not try it again.")
+    raise kind(f"It was not run: its approval was {approval.state}.{why}", next_step="Do not try it again.")
 
 
 def _needs(db: Db, call: Call) -> tuple[Audience, ...]:

@@ -73,20 +73,24 @@ class Toolbox:
         Running it again with the same key and arguments never repeats a write: it gives the first result.
         """
         wanted = unwrapped(wanted)
-        key = _key_of(call, wanted)
+        key, approval = _key_of(call, wanted), None
         try:
             tool = await self._permitted(call, wanted)
             writes = tool.effect is not Effect.READS
             if await self._needs_outgoing_approval(tool, call, wanted):
-                await self._approved(consent.outgoing_approval_for, call, self._without_secrets(wanted), key)
+                approval = await self._decided(consent.outgoing_approval_for, call, self._without_secrets(wanted), key)
+                consent.check(approval)
             if self.needs_approval(tool):
-                await self._approved(consent.approval_for, call, wanted, key)
+                approval = await self._decided(consent.approval_for, call, wanted, key)
+                consent.check(approval)
             if tool.outside and self.simulated:
                 raise ToolError(f"{tool.name} reaches outside, so a simulation does not run it.")
-            work = self._begin_and_run(tool, call, wanted, key if writes else None)
+            work = self._begin_and_run(tool, call, wanted, key if writes else None, approval)
             return await (_uninterrupted(work) if writes else work)
         except ToolError as refusal:
-            await call.job.commit(tool_calls.add, self._logged(call, wanted, None, "refused", refusal.what.en))
+            await call.job.commit(
+                tool_calls.add, self._logged(call, wanted, None, approval, "refused", refusal.what.en)
+            )
             audience = None if isinstance(refusal, consent.Rejected) else EVERYONE
             return Result(f"Error: {self.secrets.scrub(str(refusal))}", audience=audience, failed=True)
 
@@ -126,15 +130,18 @@ class Toolbox:
         arguments = scrubbed(json.loads(wanted.arguments.strip() or "{}"))
         return replace(wanted, arguments=json.dumps(arguments, ensure_ascii=False))
 
-    async def _approved(self, ask: Callable[..., Approval], call: Call, wanted: ToolCall, key: str) -> None:
+    async def _decided(self, ask: Callable[..., Approval], call: Call, wanted: ToolCall, key: str) -> Approval:
         approval = await call.job.commit(ask, self.settings(), call, wanted, key, self.clock.now())
         if approval.state == "pending":
             raise AwaitingApproval(approval)
-        if approval.state != "approved":
-            raise consent.refusal(approval)
+        return approval
 
-    async def _begin_and_run(self, tool: Tool, call: Call, wanted: ToolCall, write_key: str | None) -> Result:
-        begun = await call.job.commit(self._begin, tool, call, self._logged(call, wanted, write_key, "started"))
+    async def _begin_and_run(
+        self, tool: Tool, call: Call, wanted: ToolCall, write_key: str | None, approval: Approval | None
+    ) -> Result:
+        begun = await call.job.commit(
+            self._begin, tool, call, self._logged(call, wanted, write_key, approval, "started")
+        )
         if isinstance(begun, Result):
             return begun
         moved = write_key is not None and access.may_hold_private_data(call)
@@ -182,13 +189,27 @@ class Toolbox:
             )
 
     def _logged(
-        self, call: Call, wanted: ToolCall, key: str | None, state: tool_calls.State, error: str = ""
+        self,
+        call: Call,
+        wanted: ToolCall,
+        key: str | None,
+        approval: Approval | None,
+        state: tool_calls.State,
+        error: str = "",
     ) -> LoggedToolCall:
         turn, scrub = call.turn, self.secrets.scrub
         arguments = scrub(wanted.arguments)[:LONGEST_LOGGED]
         now = self.clock.now()
         return LoggedToolCall(
-            key, now, turn.chat.id, turn.asker.identity, wanted.name[:100], arguments, state, scrub(error)
+            key,
+            now,
+            turn.chat.id,
+            turn.asker.identity,
+            wanted.name[:100],
+            arguments,
+            state,
+            scrub(error),
+            approval=approval.id if approval else None,
         )
 
 

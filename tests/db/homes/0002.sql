@@ -211,13 +211,14 @@ INSERT INTO "entries" VALUES(1,'documents','upload:leave.md','leave.md','年假'
 INSERT INTO "entries" VALUES(2,'documents','upload:pay.md','pay.md','Pay','The salary ceiling is 48500.','["group:hr"]',1772416800.0,'pay
 Pay','');
 INSERT INTO "entries" VALUES(3,'facts','sim:ada','ada','','my locker is number 214','["person:sim:ada"]',1772416803.0,'locker number 214','');
-INSERT INTO "entries" VALUES(5,'answers','handoff:1','an answer by hana','','The shuttle bus leaves at 7:40.','["everyone"]',1772416805.0,'When does the shuttle bus leave?','');
-INSERT INTO "entries" VALUES(6,'history','sim:ada','ada','','年假有多少天？','["person:sim:ada"]',1772416800.0,'','');
-INSERT INTO "entries" VALUES(7,'history','sim:ada','ada','','午饭35','["person:sim:ada"]',1772416801.0,'','');
-INSERT INTO "entries" VALUES(8,'history','sim:ada','ada','','明天上午9点提醒我交房租','["person:sim:ada"]',1772416802.0,'','');
-INSERT INTO "entries" VALUES(9,'history','sim:ada','ada','','remember that my locker is number 214','["person:sim:ada"]',1772416803.0,'','');
-INSERT INTO "entries" VALUES(10,'history','sim:bo','bo','','When does the shuttle bus leave?','["person:sim:bo"]',1772416804.0,'','');
-INSERT INTO "entries" VALUES(11,'history','sim:bo','bo','','Where can I park a bicycle?','["person:sim:bo"]',1772416805.0,'','');
+INSERT INTO "entries" VALUES(5,'staff_replies','sim:bo','hana','','The shuttle bus leaves at 7:40.','["person:sim:hana"]',1772416805.0,'','');
+INSERT INTO "entries" VALUES(6,'answers','handoff:1','an answer by hana','','The shuttle bus leaves at 7:40.','["everyone"]',1772416805.0,'When does the shuttle bus leave?','');
+INSERT INTO "entries" VALUES(7,'history','sim:ada','ada','','年假有多少天？','["person:sim:ada"]',1772416800.0,'','');
+INSERT INTO "entries" VALUES(8,'history','sim:ada','ada','','午饭35','["person:sim:ada"]',1772416801.0,'','');
+INSERT INTO "entries" VALUES(9,'history','sim:ada','ada','','明天上午9点提醒我交房租','["person:sim:ada"]',1772416802.0,'','');
+INSERT INTO "entries" VALUES(10,'history','sim:ada','ada','','remember that my locker is number 214','["person:sim:ada"]',1772416803.0,'','');
+INSERT INTO "entries" VALUES(11,'history','sim:bo','bo','','When does the shuttle bus leave?','["person:sim:bo"]',1772416804.0,'','');
+INSERT INTO "entries" VALUES(12,'history','sim:bo','bo','','Where can I park a bicycle?','["person:sim:bo"]',1772416805.0,'','');
 CREATE TABLE entry_changes (
 	collection TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -229,18 +230,19 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,1378864117);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,1654841053);
-INSERT INTO "entry_changes" VALUES('answers',3,5,1,1430094889);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,975219736);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,1488135245);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,283960870);
-INSERT INTO "entry_changes" VALUES('history',1,6,1,140784122);
-INSERT INTO "entry_changes" VALUES('history',2,7,1,140784122);
-INSERT INTO "entry_changes" VALUES('history',3,8,1,140784122);
-INSERT INTO "entry_changes" VALUES('history',4,9,1,140784122);
-INSERT INTO "entry_changes" VALUES('history',5,10,1,1040263368);
-INSERT INTO "entry_changes" VALUES('history',6,11,1,1040263368);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,1544991282);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,2061041086);
+INSERT INTO "entry_changes" VALUES('answers',3,6,1,297114862);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,228935128);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,1799076331);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,1942119241);
+INSERT INTO "entry_changes" VALUES('history',1,7,1,776128382);
+INSERT INTO "entry_changes" VALUES('history',2,8,1,776128382);
+INSERT INTO "entry_changes" VALUES('history',3,9,1,776128382);
+INSERT INTO "entry_changes" VALUES('history',4,10,1,776128382);
+INSERT INTO "entry_changes" VALUES('history',5,11,1,2059744187);
+INSERT INTO "entry_changes" VALUES('history',6,12,1,2059744187);
+INSERT INTO "entry_changes" VALUES('staff_replies',1,5,1,937795758);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -250,6 +252,7 @@ CREATE TABLE entry_collections (
 INSERT INTO "entry_collections" VALUES('documents',2,2);
 INSERT INTO "entry_collections" VALUES('facts',1,1);
 INSERT INTO "entry_collections" VALUES('answers',3,1);
+INSERT INTO "entry_collections" VALUES('staff_replies',1,1);
 INSERT INTO "entry_collections" VALUES('history',6,6);
 CREATE TABLE evaluation_questions (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
@@ -397,12 +400,12 @@ CREATE TABLE history_lines (
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (message)
 );
-INSERT INTO "history_lines" VALUES(1,6,'sim:ada',1,1772416800.0);
-INSERT INTO "history_lines" VALUES(3,7,'sim:ada',2,1772416801.0);
-INSERT INTO "history_lines" VALUES(5,8,'sim:ada',3,1772416802.0);
-INSERT INTO "history_lines" VALUES(7,9,'sim:ada',4,1772416803.0);
-INSERT INTO "history_lines" VALUES(9,10,'sim:bo',1,1772416804.0);
-INSERT INTO "history_lines" VALUES(18,11,'sim:bo',2,1772416805.0);
+INSERT INTO "history_lines" VALUES(1,7,'sim:ada',1,1772416800.0);
+INSERT INTO "history_lines" VALUES(3,8,'sim:ada',2,1772416801.0);
+INSERT INTO "history_lines" VALUES(5,9,'sim:ada',3,1772416802.0);
+INSERT INTO "history_lines" VALUES(7,10,'sim:ada',4,1772416803.0);
+INSERT INTO "history_lines" VALUES(9,11,'sim:bo',1,1772416804.0);
+INSERT INTO "history_lines" VALUES(18,12,'sim:bo',2,1772416805.0);
 CREATE TABLE history_speakers (
 	chat TEXT NOT NULL, 
 	sender TEXT NOT NULL, 
@@ -656,6 +659,7 @@ INSERT INTO "plugin_tables" VALUES('feedback','handoff',1,'{"trace":"integer","p
 INSERT INTO "plugin_tables" VALUES('pauses','handoff',1,'{"chat":"text","person":"text","until":"float","handoff":"integer"}','{"person":["person","chat"],"rewind":"momentary","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE pauses (chat TEXT NOT NULL, person TEXT NOT NULL, until DOUBLE NOT NULL, handoff INTEGER, PRIMARY KEY (chat, person)\n)"],"postgresql":["CREATE TABLE pauses (chat TEXT COLLATE \"C\" NOT NULL, person TEXT COLLATE \"C\" NOT NULL, until DOUBLE PRECISION NOT NULL, handoff BIGINT, PRIMARY KEY (chat, person)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('lessons','handoff',1,'{"handoff":"integer","question":"text","answer":"text","asker":"text","author":"text","author_name":"text","language":"text","audience":"text","at":"float","withheld":"boolean"}','{"person":["asker","author"],"rewind":"at","parents":{},"entry":"","entry_parents":{"answers":"handoff:{handoff}"},"unless":""}','{"sqlite":["CREATE TABLE lessons (handoff INTEGER NOT NULL, question TEXT NOT NULL, answer TEXT NOT NULL, asker TEXT NOT NULL, author TEXT NOT NULL, author_name TEXT NOT NULL, language TEXT NOT NULL, audience TEXT NOT NULL, at DOUBLE NOT NULL, withheld BOOLEAN DEFAULT 0 NOT NULL, PRIMARY KEY (handoff)\n)","CREATE INDEX ix_lessons_asker ON lessons (asker)","CREATE INDEX ix_lessons_author ON lessons (author)"],"postgresql":["CREATE TABLE lessons (handoff BIGINT NOT NULL, question TEXT COLLATE \"C\" NOT NULL, answer TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, author TEXT COLLATE \"C\" NOT NULL, author_name TEXT COLLATE \"C\" NOT NULL, language TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, withheld BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (handoff)\n)","CREATE INDEX ix_lessons_asker ON lessons (asker)","CREATE INDEX ix_lessons_author ON lessons (author)"]}');
 INSERT INTO "plugin_tables" VALUES('lesson_grounds','handoff',1,'{"handoff":"integer","entry":"integer"}','{"person":[],"rewind":"kept","parents":{"handoff":"lessons.handoff"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE lesson_grounds (handoff INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (handoff, entry)\n)"],"postgresql":["CREATE TABLE lesson_grounds (handoff BIGINT NOT NULL, entry BIGINT NOT NULL, PRIMARY KEY (handoff, entry)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('staff_replies','handoff',1,'{"message":"integer","entry":"integer","author":"text","asker":"text","at":"float"}','{"person":["author","asker"],"rewind":"at","parents":{"message":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE staff_replies (message INTEGER NOT NULL, entry INTEGER NOT NULL, author TEXT NOT NULL, asker TEXT NOT NULL, at DOUBLE NOT NULL, PRIMARY KEY (message)\n)","CREATE INDEX ix_staff_replies_entry ON staff_replies (entry)"],"postgresql":["CREATE TABLE staff_replies (message BIGINT NOT NULL, entry BIGINT NOT NULL, author TEXT COLLATE \"C\" NOT NULL, asker TEXT COLLATE \"C\" NOT NULL, at DOUBLE PRECISION NOT NULL, PRIMARY KEY (message)\n)","CREATE INDEX ix_staff_replies_entry ON staff_replies (entry)"]}');
 INSERT INTO "plugin_tables" VALUES('documents','knowledge',1,'{"source":"text","title":"text","audience":"text","passages":"integer","failures":"json","fingerprint":"text","digest":"text","writer":"text","updated":"float","left_out":"json","reader_version":"integer"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE documents (source TEXT NOT NULL, title TEXT NOT NULL, audience TEXT NOT NULL, passages INTEGER NOT NULL, failures TEXT NOT NULL, fingerprint TEXT NOT NULL, digest TEXT NOT NULL, writer TEXT NOT NULL, updated DOUBLE NOT NULL, left_out TEXT DEFAULT ''[]'' NOT NULL, reader_version INTEGER DEFAULT ''0'' NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE documents (source TEXT COLLATE \"C\" NOT NULL, title TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, passages BIGINT NOT NULL, failures TEXT COLLATE \"C\" NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, digest TEXT COLLATE \"C\" NOT NULL, writer TEXT COLLATE \"C\" NOT NULL, updated DOUBLE PRECISION NOT NULL, left_out TEXT COLLATE \"C\" DEFAULT ''[]'' NOT NULL, reader_version BIGINT DEFAULT ''0'' NOT NULL, PRIMARY KEY (source)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('document_places','knowledge',1,'{"source":"text","audience":"text","watched":"boolean","identity":"text","problem":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_places (source TEXT NOT NULL, audience TEXT, watched BOOLEAN DEFAULT 0 NOT NULL, identity TEXT DEFAULT '''' NOT NULL, problem TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_places (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\", watched BOOLEAN DEFAULT false NOT NULL, identity TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, problem TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (source)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('document_quarantines','knowledge',1,'{"source":"text","audience":"text","original":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE document_quarantines (source TEXT NOT NULL, audience TEXT NOT NULL, original TEXT NOT NULL, PRIMARY KEY (source)\n)"],"postgresql":["CREATE TABLE document_quarantines (source TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\" NOT NULL, original TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (source)\n)"]}');
@@ -804,6 +808,15 @@ CREATE TABLE spending (
 	cost DOUBLE NOT NULL, 
 	unpriced_calls INTEGER DEFAULT '0' NOT NULL
 );
+CREATE TABLE staff_replies (
+	message INTEGER NOT NULL, 
+	entry INTEGER NOT NULL, 
+	author TEXT NOT NULL, 
+	asker TEXT NOT NULL, 
+	at DOUBLE NOT NULL, 
+	PRIMARY KEY (message)
+);
+INSERT INTO "staff_replies" VALUES(13,5,'sim:hana','sim:bo',1772416805.0);
 CREATE TABLE steps (
 	run TEXT NOT NULL, 
 	name TEXT NOT NULL, 
@@ -860,7 +873,8 @@ CREATE TABLE tool_calls (
 	state TEXT NOT NULL, 
 	error TEXT NOT NULL, 
 	seconds DOUBLE NOT NULL, 
-	result TEXT
+	result TEXT, 
+	approval INTEGER
 );
 CREATE TABLE traces (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
@@ -907,46 +921,47 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
+CREATE INDEX ix_messages_trace ON messages (trace);
+CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
+CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
 CREATE INDEX ix_messages_chat_id ON messages (chat, id);
 CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
-CREATE INDEX ix_messages_trace ON messages (trace);
-CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
-CREATE INDEX ix_messages_sender ON messages (sender);
-CREATE INDEX ix_jobs_ready ON jobs (queue, state, behind, background, due);
 CREATE INDEX ix_jobs_lane_state_id ON jobs (lane, state, id);
-CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_jobs_key ON jobs ("key");
+CREATE INDEX ix_jobs_ready ON jobs (queue, state, behind, background, due);
+CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
+CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
-CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
+CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
 CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
 CREATE INDEX ix_approvals_asker ON approvals (asker);
-CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
-CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
 CREATE INDEX ix_traces_at ON traces (at);
+CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
 CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
 CREATE INDEX ix_changes_identity ON changes (identity);
 CREATE INDEX ix_routes_at ON routes (at);
-CREATE INDEX ix_credentials_account_id ON credentials (account, id);
 CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
+CREATE INDEX ix_credentials_account_id ON credentials (account, id);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
-CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
-CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
 CREATE INDEX ix_sign_in_attempts_address ON sign_in_attempts (address);
+CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
+CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
 CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_lessons_asker ON lessons (asker);
+CREATE INDEX ix_staff_replies_entry ON staff_replies (entry);
 CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
@@ -954,13 +969,13 @@ CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
 CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
-CREATE INDEX ix_list_items_identity ON list_items (identity);
 CREATE INDEX ix_list_items_chat ON list_items (chat);
-CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
-CREATE INDEX ix_facts_chat ON facts (chat);
+CREATE INDEX ix_list_items_identity ON list_items (identity);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
+CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
+CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
@@ -972,15 +987,15 @@ CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account);
 CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
 CREATE INDEX ix_source_documents_top ON source_documents (top);
+CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
-CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";
-INSERT INTO "sqlite_sequence" VALUES('entries',11);
+INSERT INTO "sqlite_sequence" VALUES('entries',12);
 INSERT INTO "sqlite_sequence" VALUES('messages',21);
 INSERT INTO "sqlite_sequence" VALUES('jobs',31);
 INSERT INTO "sqlite_sequence" VALUES('traces',8);

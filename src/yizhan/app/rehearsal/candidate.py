@@ -17,7 +17,7 @@ def candidate_config(present: LiveConfig, text: str | None) -> LiveConfig:
 
 def check_documents(path: Path | None) -> None:
     if path is not None and not path.exists():
-        raise Problem(f"There is no {path}.", next_step="Name a file or a folder of candidate documents.")
+        raise Problem("There is no {path}.", next_step="Name a file or a folder of candidate documents.", path=path)
 
 
 async def add_documents(scratch: Context, path: Path) -> list[str]:

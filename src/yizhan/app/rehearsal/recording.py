@@ -80,7 +80,9 @@ def replay_batches(db: Db, since: float | None) -> list[ReplayBatch]:
         return _pinned(db)
     ids = rewind.traces_since(db, since, MOST_TURNS + 1)
     if len(ids) > MOST_TURNS:
-        raise Problem(f"That period holds over {MOST_TURNS:,} turns.", next_step="Choose a shorter one.")
+        raise Problem(
+            "That period holds over {most_turns:,} turns.", next_step="Choose a shorter one.", most_turns=MOST_TURNS
+        )
     return [_batch(db, since, _turns(db, ids))]
 
 
@@ -114,4 +116,4 @@ def _answer(db: Db, trace: Trace, key: str) -> Answer:
         chat, text = next(((reply.chat, reply.text) for reply in replies if reply), (trace.chat, ""))
     documents = tuple(sorted({source["document"] for source in trace.sources}))
     spend = Spend(trace.model_calls, trace.prompt_tokens + trace.completion_tokens, trace.cost)
-    return Answer(trace.verdict, trace.reason, text, chat != trace.chat, documents, spend, trace.reason_in("zh"))
+    return Answer(trace.verdict, trace.reason, text, chat != trace.chat, documents, spend)

@@ -41,8 +41,10 @@ class Rehearsals:
         proposed, batches, estimate = await self._prepare(plan, in_force)
         if estimate.spend.tokens > plan.max_tokens:
             raise Problem(
-                f"This would take about {estimate.spend.tokens:,} tokens, and the cap is {plan.max_tokens:,}.",
+                "This would take about {tokens:,} tokens, and the cap is {max_tokens:,}.",
                 next_step="Replay less, or raise the cap (`--max-tokens`).",
+                tokens=estimate.spend.tokens,
+                max_tokens=plan.max_tokens,
             )
         cap, replies = SpendingCap(plan.max_tokens), Replies()
         present = self._setup(in_force, cap, replies)

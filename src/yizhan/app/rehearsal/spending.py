@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from yizhan.app.rehearsal.recording import RecordedTurn
 from yizhan.config.settings import Settings
+from yizhan.core.language import Phrase
 from yizhan.core.model import (
     Completion,
     ContextOverflow,
@@ -21,6 +22,7 @@ from yizhan.core.rehearsal import Estimate, Spend
 from yizhan.pipeline.turn import parse_command
 
 TYPICAL_PROMPT, TYPICAL_ANSWER = 3000, 300
+OVER_THE_CAP = Phrase("The next model call would pass the cap of {cap} tokens.")
 RETRY_PAUSES = (1.0, 5.0, 20.0)
 
 
@@ -62,7 +64,7 @@ class SpendingCap:
         prompt = estimate_tokens(json.dumps([request.messages, request.tools], ensure_ascii=False))
         async with self._one_at_a_time:
             if not self.stopped and self.spent.tokens + prompt + TYPICAL_ANSWER > self._max_tokens:
-                self.stopped = f"The next model call would pass the cap of {self._max_tokens:,} tokens."
+                self.stopped = OVER_THE_CAP.filled(cap=f"{self._max_tokens:,}").en
             if self.stopped:
                 raise ModelRefused(self.stopped)
             try:

@@ -22,5 +22,5 @@ def setup(context: Context) -> Hooks:
         reviewers=[ordered(300, drafting.review)],
         before_send=[ordered(50, drafting.before_send)],
         jobs=[JobHandler(drafts.SendDraft, conclude)],
-        approval_kinds=[ApprovalKind(drafts.KIND, drafts.describe)],
+        approval_kinds=[ApprovalKind(drafts.KIND, drafts.describe, holding=drafts.holding)],
     )

@@ -1,13 +1,14 @@
 """A draft is a reply kept in an approval. These functions run inside the caller's transaction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.kinds import ApprovalDetails
-from yizhan.approvals.notices import describe_asker, notify_approvers, quotation
-from yizhan.approvals.tables import Approval
+from yizhan.approvals.notices import describe_asker, excerpt, notify_approvers, quotation
+from yizhan.approvals.tables import Approval, State
 from yizhan.channels.markup import render
 from yizhan.config.settings import Settings
 from yizhan.core.events import Attachment
@@ -18,7 +19,9 @@ from yizhan.core.sources import Provenance
 from yizhan.identity.directory import person_of, readers_of
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
+from yizhan.pipeline.inbox import turn_key
 from yizhan.pipeline.tables import messages
+from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, JobSpec, Phrase, escape
 from yizhan.plugins.drafts.config import DraftSettings
 from yizhan.search.tables import entries
@@ -30,6 +33,7 @@ WROTE = Phrase("{who} wrote:\n\n{words}\n\nI would reply:\n\n{reply}")
 UNPROMPTED = Phrase("I would write to {who}:\n\n{reply}")
 OUTDATED = Phrase("Draft {n} was not sent: something that it rests on has changed.")
 NO_REPLY = Phrase("Sorry, I have no reply that I can send to that.")
+NO_REPLY_TO = Phrase("Sorry, I have no reply that I can send to “{question}”.")
 
 
 @dataclass(frozen=True)
@@ -95,7 +99,9 @@ def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
         outbox.post(db, approval.decided_by, told, now, cause=f"outdated-{cause}")
     asked = messages.get(db, draft.answers[-1]) if draft.answers else None
     if asked and not draft.as_person and (asked.mentioned or asked.chat == asked.sender):
-        outbox.post(db, approval.chat, NO_REPLY.say(draft.language), now, cause=f"no-{cause}", answering=asked)
+        question = excerpt(" ".join(each.text for said in draft.answers if (each := messages.get(db, said))))
+        sorry = (NO_REPLY_TO if question else NO_REPLY).say(draft.language, question=question)
+        outbox.post(db, approval.chat, sorry, now, cause=f"no-{cause}", answering=asked, trace=asked.trace)
 
 
 def _was_not_sent(db: Db, approval: Approval) -> bool:
@@ -141,4 +147,11 @@ def _send(db: Db, approval: Approval, draft: ReplyDraft, now: float) -> None:
 
 
 def describe(db: Db, _: Person, approval: Approval) -> ApprovalDetails:
-    return ApprovalDetails(render(ReplyDraft(**approval.arguments).text, "plain"), unsent=_was_not_sent(db, approval))
+    draft = ReplyDraft(**approval.arguments)
+    unsent = _was_not_sent(db, approval)
+    return ApprovalDetails(render(draft.text, "plain"), message=max(draft.answers, default=None), unsent=unsent)
+
+
+def holding(db: Db, asked: Sequence[Message]) -> State | None:
+    draft = approvals.by_cause(db, f"draft:{turn_key(asked[0].id)}")
+    return draft.state if draft else None

@@ -37,7 +37,7 @@ class Refused(Problem):
     """Nothing was changed. Its slots are plain text."""
 
     def __init__(self, phrase: Phrase, **slots: object) -> None:
-        super().__init__(phrase.say("en", **slots))
+        super().__init__(phrase.filled(**slots))
         self.markdown = phrase.filled(**{name: escape(str(value)) for name, value in slots.items()})
 
 

@@ -14,7 +14,7 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.commands.dispatch import transactional
 from yizhan.pipeline.turn import CommandRefused, command_ran
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
-from yizhan.plugins.handoff import assignment, repository, sharing
+from yizhan.plugins.handoff import assignment, repository, sharing, unanswered
 from yizhan.plugins.handoff import saved_answers as answer_index
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.jobs import SAYS
@@ -100,7 +100,7 @@ class StaffCommands:
             outcome = Outcome(HANDOFF_ANSWERED)  # Its receipt follows, once the answer is saved.
         else:
             said = SAYS.say(request_of(handoff).language, name=escape(turn.asker.name), text=escape(text))
-            sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker.name, handoff)
+            sign(db, outbox.post(db, handoff.chat, said, turn.now, cause=turn.key), turn.asker, text, handoff)
             outcome = Outcome(RELAYED_TO_ASKER, SENT.say(turn.language))
         if talking:
             pauses.put(
@@ -183,7 +183,7 @@ class StaffCommands:
             raise CommandRefused(NOT_PAUSED.say(turn.language))
         if pause.handoff and self._asked_for(db, pause):
             approval_service.withdraw(db, pause.handoff, turn.now)
-        pauses.lift(db, chat, pause.person)
+        unanswered.end_pause(db, chat, pause.person, turn.now)
         if pause.handoff and chat != turn.chat.id:
             back = RESUMED.say(chats.get(db, chat).language or turn.language)
             outbox.post(db, chat, back, turn.now, cause=turn.key)

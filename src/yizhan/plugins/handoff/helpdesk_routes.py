@@ -16,7 +16,7 @@ from yizhan.config.loading import parse_yaml, read_text
 from yizhan.core.json import Json
 from yizhan.core.readers import Person
 from yizhan.identity.directory import members_of
-from yizhan.plugin import Db, Owner, Problem, Staff
+from yizhan.plugin import Db, Owner, Phrase, Problem, Staff
 from yizhan.plugins.handoff import assignment, repository, routing, tickets
 from yizhan.plugins.handoff.config import HandoffSettings, TicketSettings
 from yizhan.plugins.handoff.repository import HandoffRequest
@@ -146,7 +146,7 @@ async def try_ticket_webhook(ctx: Owner, new: NewWebhook) -> Checked:
     try:
         status = await tickets.deliver(ctx.space, webhook, tickets.envelope(ctx.space, uuid4().hex, "test", ctx.now))
     except tickets.Unavailable as error:
-        raise Problem(str(error), next_step="Check the address, and that it is running.") from None
+        raise Problem(Phrase(str(error)), next_step="Check the address, and that it is running.") from None
     return Checked(f"HTTP {status}")
 
 

@@ -7,7 +7,7 @@ from yizhan.core.profile import Specialist
 from yizhan.pipeline.abilities import Ability
 from yizhan.pipeline.chat_view import ChatAccess
 from yizhan.plugin import Context, Hooks, JobHandler, Phrase, Responder, Turn, ordered
-from yizhan.plugins.handoff import inbox, pausing, repository, sharing, tickets
+from yizhan.plugins.handoff import inbox, pausing, repository, searching, sharing, tickets, unanswered
 from yizhan.plugins.handoff.chat import StaffCommands
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.feedback import Disputes, feedback_commands, offer_rating
@@ -49,6 +49,10 @@ def setup(context: Context) -> Hooks:
         if await context.store.read(withheld):
             await context.store.write(sharing.announce_withheld, context.settings(), context.clock.now())
 
+    async def index_earlier_answers() -> None:
+        if await context.store.read(searching.unindexed_answers):
+            await context.store.write(searching.index_earlier_answers)
+
     async def is_staffed(_: Turn) -> bool:
         return await context.store.read(repository.is_staffed, context.settings())
 
@@ -74,18 +78,24 @@ def setup(context: Context) -> Hooks:
             ordered(40, disputes.review),
             ordered(950, offer_rating),
         ],
-        after_turn=[lambda db, turn, outcome, _: pausing.after_turn(db, context.settings(), turn, outcome)],
+        after_turn=[
+            lambda db, turn, outcome, _: pausing.after_turn(db, context.settings(), context.hooks, turn, outcome)
+        ],
         jobs=[
             JobHandler(ConcludeHandoff, resolver.conclude),
             JobHandler(ReviewSavedAnswers, resolver.review_saved_answers),
+            JobHandler(unanswered.ResumeChat, lambda job: job.finish(unanswered.resume, job.work, context.clock.now())),
             JobHandler(OfferAnswer, offers.offer),
             JobHandler(CheckTarget, resolver.check_target),
             JobHandler(SendTicketEvent, tickets.TicketSender(context).send, attempts=tickets.ATTEMPTS),
         ],
-        on_config=[watch_documents, announce_withheld],
+        on_config=[watch_documents, announce_withheld, index_earlier_answers],
         specialists=[Specialist(name, ("hand_off",)) for name in ("chat", "help")],
         paused=[lambda db, turn: pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now) is not None],
-        approval_kinds=[ApprovalKind(KIND, partial(inbox.describe, service), partial(inbox.on_answered, service))],
+        approval_kinds=[
+            ApprovalKind(KIND, partial(inbox.describe, service), partial(inbox.on_answered, service), inbox.holding)
+        ],
         chat_access=[ChatAccess(StaffAccess.of, handoff_chats)],
+        chat_history=[searching.STAFF_REPLIES],
         ratings=[feedback.feedback],
     )

@@ -1,15 +1,20 @@
 """Handoffs in the console's inbox."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from yizhan.approvals import tables as approvals
 from yizhan.approvals.kinds import ApprovalDetails, Assignment, EarlierAnswer
-from yizhan.approvals.tables import Approval
+from yizhan.approvals.tables import Approval, State
 from yizhan.core.readers import Audience, Person
+from yizhan.pipeline.inbox import turn_key
+from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, Problem
-from yizhan.plugins.handoff import assignment, repository, sharing
+from yizhan.plugins.handoff import assignment, repository, sharing, unanswered
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.service import HandoffService
 from yizhan.plugins.handoff.tables import pauses
+from yizhan.plugins.knowledge.api import gaps
 
 
 def describe(service: HandoffService, db: Db, person: Person, handoff: Approval) -> ApprovalDetails:
@@ -18,6 +23,7 @@ def describe(service: HandoffService, db: Db, person: Person, handoff: Approval)
     holder = assignment.assignee_of(db, settings, handoff)
     return ApprovalDetails(
         proposed=request.earlier_answer,
+        message=request.message,
         readable=sharing.may_read_answer(db, person, handoff),
         shareable=request.purpose != "person",
         shared_with=frozenset(request.shared_with) or None,
@@ -30,6 +36,17 @@ def describe(service: HandoffService, db: Db, person: Person, handoff: Approval)
             other_teams=assignment.other_teams(settings, handoff),
         ),
     )
+
+
+def holding(db: Db, asked: Sequence[Message]) -> State | None:
+    last = asked[-1]
+    if unanswered.OWED_TO in last.details:
+        return "pending"
+    # A question may wait on somebody else's handoff, in the same words.
+    joined = approvals.get(db, gaps.handoff_of(db, last.id) or 0)
+    causes = (f"person:{turn_key(asked[0].id)}", f"handoff:{last.id}:None")
+    handoff = joined or next(filter(None, (approvals.by_cause(db, cause) for cause in causes)), None)
+    return handoff.state if handoff else None
 
 
 def on_answered(service: HandoffService, db: Db, handoff: Approval, audience: Audience | None, now: float) -> None:

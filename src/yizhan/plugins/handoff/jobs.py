@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from yizhan.approvals import tables as approvals
-from yizhan.approvals.notices import notify_deciders, quotation
+from yizhan.approvals.notices import excerpt, notify_deciders, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
@@ -20,7 +20,7 @@ from yizhan.jobs.job import RetryAt
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
 from yizhan.plugin import Db, Job, Outcome, Phrase, Turn, escape
-from yizhan.plugins.handoff import repository, targets
+from yizhan.plugins.handoff import repository, searching, targets, unanswered
 from yizhan.plugins.handoff import saved_answers as answer_index
 from yizhan.plugins.handoff.repository import CheckTarget, ConcludeHandoff, HandoffRequest, TicketEvent, request_of
 from yizhan.plugins.handoff.sharing import share_button
@@ -28,7 +28,6 @@ from yizhan.plugins.handoff.tables import pauses, saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers, gaps
 
-LONGEST_REMINDER = 80
 REVIEW_AFTER = 1.0
 REVIEW_WITHIN = 10.0
 
@@ -164,16 +163,20 @@ class HandoffResolver:
             text = _worded(ANSWER, request.language, handoff, question, handoff.text)
             post = partial(outbox.post, db, text=text, now=self.clock.now(), cause=f"handoff:{handoff.id}")
             if chat == asker or readers_of(settings, chats.get(db, chat), person).may_see(audience):
-                post(chat, answering=asked)
+                posted = post(chat, answering=asked)
             else:
                 notes = (outbox.SENT_PRIVATELY, outbox.MESSAGE_ME)
-                post(asker, report=(chat, *(note.say(request.language, name=escape(person.name)) for note in notes)))
+                report = (chat, *(note.say(request.language, name=escape(person.name)) for note in notes))
+                posted = post(asker, report=report)
+            searching.index_answer(db, posted, handoff, asker)
         return served
 
     def _converse(self, db: Db, handoff: Approval) -> None:
         """The first words of a conversation are seldom an answer, so they are not saved."""
         text = _worded(SAYS, request_of(handoff).language, handoff, "", handoff.text)
-        outbox.post(db, handoff.chat, text, self.clock.now(), cause=f"handoff:{handoff.id}")
+        posted = outbox.post(db, handoff.chat, text, self.clock.now(), cause=f"handoff:{handoff.id}")
+        searching.index_answer(db, posted, handoff, handoff.asker)
+        unanswered.staff_replied(db, handoff.chat, handoff.asker)
         self._notify_staff(db, handoff, NOT_SAVED)
 
     def _unanswered(self, db: Db, handoff: Approval) -> None:
@@ -181,7 +184,7 @@ class HandoffResolver:
             return
         pause = pauses.in_force(db, handoff.chat, handoff.asker, self.clock.now())
         if pause and pause.handoff == handoff.id:
-            pauses.lift(db, pause.chat, pause.person)
+            unanswered.end_pause(db, pause.chat, pause.person, self.clock.now())
         self._notify_askers(db, handoff, LAPSED if handoff.state == "expired" else CLOSED, handoff.text)
 
     def _notify_askers(self, db: Db, handoff: Approval, phrase: Phrase, text: str) -> None:
@@ -267,6 +270,6 @@ def _audience(handoff: Approval) -> tuple[Audience, Phrase]:
 
 
 def _worded(phrase: Phrase, language: Language, handoff: Approval, question: str, text: str) -> str:
-    short = " ".join(question.split())
-    short = short[:LONGEST_REMINDER] + "…" * (len(short) > LONGEST_REMINDER)
-    return phrase.say(language, name=escape(handoff.decided_name), question=escape(short), text=escape(text)).strip()
+    return phrase.say(
+        language, name=escape(handoff.decided_name), question=excerpt(question), text=escape(text)
+    ).strip()

@@ -11,15 +11,17 @@ from yizhan.core.readers import Person
 from yizhan.core.verdict import Verdict
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, Outcome, Phrase, Turn
-from yizhan.plugins.handoff import repository
+from yizhan.plugins.handoff import repository, unanswered
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.repository import HandoffRequest
 from yizhan.plugins.handoff.tables import pauses
 from yizhan.plugins.handoff.tables.pauses import EVERYBODY, Pause
+from yizhan.plugins.handoff.triggers import wants_a_person
 from yizhan.plugins.knowledge.api import ANSWERS, DOCUMENTS, gaps
 
 PASSED_ON = Verdict(
@@ -86,14 +88,19 @@ def ask_for_a_person(db: Db, settings: Settings, turn: Turn, team: str, previous
     pauses.put(db, Pause(chat, asker, turn.now + settings.section(HandoffSettings).pause, handoff.id))
 
 
-def after_turn(db: Db, settings: Settings, turn: Turn, outcome: Outcome) -> None:
-    if outcome.verdict == PASSED_ON:
-        pause = pauses.in_force(db, turn.chat.id, turn.asker.identity, turn.now)
-        if pause and pause.handoff:
-            _pass_on(db, settings, turn, pause.handoff)
-        else:  # The chat was given back since the screen looked, so these are ours to answer after all.
-            for message in turn.messages:
-                messages.set_state(db, message.id, "waiting", trace=None, conversation=None)
+def after_turn(db: Db, settings: Settings, hooks: PipelineHooks, turn: Turn, outcome: Outcome) -> None:
+    if outcome.verdict not in (PASSED_ON, PAUSED):
+        return
+    chat, asker = turn.chat.id, turn.asker.identity
+    pause = pauses.in_force(db, chat, asker, turn.now)
+    if outcome.verdict == PASSED_ON and pause and pause.handoff:
+        _pass_on(db, settings, turn, pause.handoff)
+    if not turn.addressed_to_us:
+        if repository.is_staff(settings, turn.asker):
+            unanswered.staff_replied(db, chat, quoted=turn.messages[-1].quoted)
+    elif not (hooks.intents().social(turn.text) or wants_a_person(turn.text)):
+        for message in turn.messages:
+            unanswered.owe(db, message.id, asker, turn.now)
 
 
 def pause_now(db: Db, pause: Pause, now: float) -> None:
@@ -107,6 +114,7 @@ def pause_now(db: Db, pause: Pause, now: float) -> None:
             asked = messages.by_key(db, pause.chat, reply.reply_to)
             if asked and pause.person in (EVERYBODY, asked.sender):
                 outbox.cancel_reply(db, reply, PAUSED.reason.en)
+                unanswered.owe(db, reply.id, asked.sender, now)
 
 
 def passed_on_start(handoff: Approval, language: Language) -> str:
@@ -122,8 +130,8 @@ def previous_question(db: Db, turn: Turn) -> Message | None:
     if previous is None or trace is None:
         return None
     cited = any(source.get("parent", [""])[0] in (DOCUMENTS, ANSWERS) for source in trace.sources)
-    unanswered = trace.verdict == "unknown" or gaps.handoff_of(db, previous.id) is not None
-    return previous if cited or unanswered else None
+    is_gap = trace.verdict == "unknown" or gaps.handoff_of(db, previous.id) is not None
+    return previous if cited or is_gap else None
 
 
 def _pass_on(db: Db, settings: Settings, turn: Turn, handoff_id: int) -> None:

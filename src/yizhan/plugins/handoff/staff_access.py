@@ -12,7 +12,7 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.chat_view import ChatView
 from yizhan.pipeline.tables.messages import END, Message
 from yizhan.plugin import Db, Problem, escape
-from yizhan.plugins.handoff import repository
+from yizhan.plugins.handoff import repository, unanswered
 from yizhan.plugins.handoff.chat import RESUMED
 from yizhan.plugins.handoff.config import HandoffSettings
 from yizhan.plugins.handoff.jobs import SAYS
@@ -87,14 +87,14 @@ class StaffAccess(ChatView):
         whose = self.handoff.asker if self.handoff else EVERYBODY if self.chat.is_group else self.chat.id
         earlier = next((pause for pause in self.running if pause.person == whose), None)
         if is_anothers(self.db, self.person, earlier):
-            raise Problem(ANOTHER_TEAM.say("en"))
+            raise Problem(ANOTHER_TEAM)
         until = max(self.now + settings.section(HandoffSettings).pause, earlier.until if earlier else 0)
         handoff = self.handoff.id if self.handoff else earlier.handoff if earlier else None
         pause_now(self.db, Pause(self.chat.id, whose, until, handoff), self.now)
 
     def end_takeover(self, settings: Settings) -> None:
         for pause in self.own_pauses:
-            pauses.lift(self.db, pause.chat, pause.person)
+            unanswered.end_pause(self.db, pause.chat, pause.person, self.now)
         for handoff in _holding(self.db, self.own_pauses):
             if repository.request_of(handoff).purpose == "person":
                 approval_service.withdraw(self.db, handoff.id, self.now)
@@ -106,4 +106,4 @@ class StaffAccess(ChatView):
         self.take_over(settings)
         said = SAYS.say(self.chat.language or settings.language, name=escape(self.person.name), text=escape(text))
         posted = outbox.post(self.db, self.chat.id, said, self.now, cause=f"console:{self.person.identity}:{key}")
-        sign(self.db, posted, self.person.name, self.handoff)
+        sign(self.db, posted, self.person, text, self.handoff)

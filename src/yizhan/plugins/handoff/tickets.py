@@ -13,7 +13,7 @@ from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
 from yizhan.core.json import Json
 from yizhan.pipeline.tables import messages
-from yizhan.plugin import Context, Db, Job, Problem
+from yizhan.plugin import Context, Db, Job, Phrase, Problem
 from yizhan.plugins.handoff import assignment, repository
 from yizhan.plugins.handoff.config import TicketSettings, Webhook
 from yizhan.plugins.handoff.repository import SendTicketEvent, request_of, team_of
@@ -21,6 +21,9 @@ from yizhan.plugins.handoff.repository import SendTicketEvent, request_of, team_
 ATTEMPTS = 300
 """About a day, as the pause between them grows to five minutes."""
 TIMEOUT = ClientTimeout(total=15)
+
+
+UNREACHED = Phrase("The ticket system could not be reached ({error}).")
 
 
 class Unavailable(Exception):
@@ -39,11 +42,13 @@ async def deliver(context: Context, webhook: Webhook, event: Json) -> int:
         async with post as response:
             status = response.status
     except (ClientError, TimeoutError) as error:
-        raise Unavailable(f"The ticket system could not be reached ({type(error).__name__}).") from None
+        raise Unavailable(UNREACHED.filled(error=type(error).__name__).en) from None
     if status in (408, 429) or status >= 500:
         raise Unavailable(f"The ticket system answered with HTTP {status}.")
     if status >= 300:
-        raise Problem(f"The ticket system answered with HTTP {status}.", next_step="Check its address and secret.")
+        raise Problem(
+            "The ticket system answered with HTTP {status}.", next_step="Check its address and secret.", status=status
+        )
     return status
 
 

@@ -15,8 +15,9 @@ from yizhan.pipeline.tables.messages import END, Message
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.turn import parse_command
 from yizhan.plugin import Db
-from yizhan.plugins.handoff import repository, sharing
+from yizhan.plugins.handoff import repository, sharing, unanswered
 from yizhan.plugins.handoff.pausing import PART_OF, mark
+from yizhan.plugins.handoff.tables import staff_replies
 from yizhan.search.tables import entries
 
 MOST_CHECKED = 200
@@ -24,10 +25,13 @@ FIXED_REPLIES = ("small_talk", "keyword_rule")
 """The codes of verdicts whose reply is the same for everyone."""
 
 
-def sign(db: Db, posted: int | None, name: str, handoff: Approval | None) -> None:
+def sign(db: Db, posted: int | None, author: Person, words: str, handoff: Approval | None) -> None:
     """Marks a queued message as a member of staff's own words."""
-    if posted:
-        mark(db, posted, {WRITTEN_BY: name, PART_OF: handoff and handoff.id})
+    if posted and (message := messages.get(db, posted)):
+        asker = handoff.asker if handoff else None
+        mark(db, posted, {WRITTEN_BY: author.name, PART_OF: handoff and handoff.id})
+        staff_replies.add(db, message, words, author=author.identity, name=author.name, asker=asker or message.chat)
+        unanswered.staff_replied(db, message.chat, asker)
 
 
 class HandoffScope:

@@ -7,7 +7,7 @@ from typing import Literal
 from sqlalchemy import Column, Double, Index, Text, bindparam, delete, func, insert, null, select, update
 
 from yizhan.core.json import Json
-from yizhan.db.columns import JsonText, numbered_table
+from yizhan.db.columns import Id, JsonText, numbered_table
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import END
 
@@ -29,6 +29,7 @@ tool_calls = numbered_table(
     Column("error", Text, nullable=False),
     Column("seconds", Double, nullable=False),
     Column("result", JsonText),
+    Column("approval", Id),
     Index(None, "key", unique=True),
     Index(None, "person", "tool", "at"),
     Index(None, "at"),
@@ -50,6 +51,8 @@ class LoggedToolCall:
     result: Json | None = None
     """Kept for writes and for long output."""
     id: int = 0
+    approval: int | None = None
+    """The last one that it had to wait for."""
 
     @property
     def may_have_acted(self) -> bool:

@@ -19,5 +19,7 @@ export * from "./ui/layout";
 export * from "./ui/loaded";
 export { Notice, useMenuCount } from "./ui/notice";
 export * from "./ui/schema-form";
+export * from "./ui/switch";
 export * from "./ui/table";
 export { toast } from "./ui/toast";
+export * from "./ui/verdict";

@@ -10,6 +10,7 @@ from fastapi import APIRouter, File, Form, HTTPException, Path, Query, Response,
 from pydantic import BaseModel, Field
 
 from yizhan.agent.citations import CITABLE, SOURCES
+from yizhan.approvals.holds import hold_of
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.catalogues import languages
 from yizhan.core.errors import Problem
@@ -89,6 +90,8 @@ class ChatMessage:
     at: float
     state: State
     verdict: VerdictKind | None
+    awaits_person: bool
+    """It was held for a person, who has yet to deal with it."""
     sources: list[Citation]
     files: list[ListedFile]
     buttons: list[ShownButton]
@@ -297,6 +300,7 @@ def _shown(db: Db, ctx: RequestContext, message: Message) -> ChatMessage:
         at=message.at,
         state=message.state,
         verdict=trace.verdict if trace else None,
+        awaits_person=mine and hold_of(db, ctx.space.hooks.approval_kinds, trace) == "pending",
         sources=[Citation(source["document"].rpartition("/")[2], source["where"]) for source in cited],
         files=[ListedFile(file.name, bool(_picture_type(file.name))) for file in message.attachments],
         buttons=[ShownButton(each.label, _was_pressed(db, ctx, message, each)) for each in message.buttons],

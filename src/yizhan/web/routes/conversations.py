@@ -10,23 +10,23 @@ from yizhan.approvals import service as approval_service
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.core.readers import OPERATOR
-from yizhan.core.verdict import VerdictKind
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.work import wake_topic
 from yizhan.pipeline.build_turn import LONGEST_TEXT
-from yizhan.pipeline.chat_view import WRITTEN_BY, ChatAccess, ChatView
+from yizhan.pipeline.chat_view import ChatView
 from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables import chat_list, messages, traces
-from yizhan.pipeline.tables.messages import END, Message, Role, State
+from yizhan.pipeline.tables.messages import END
 from yizhan.pipeline.why import HIDDEN, explain
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.search.query import Query as Search
+from yizhan.web.chat_lines import ChatLine, chat_access, line_of
 from yizhan.web.language import RequestLanguage
-from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext, Staff
+from yizhan.web.target_person import caller_in
 
 CHANGED = "web:takeover"
 PREVIEW = 200
@@ -86,22 +86,6 @@ class ChatDetails:
 
 
 @dataclass(frozen=True)
-class ChatLine:
-    id: int
-    at: float
-    role: Role
-    state: State
-    withheld: bool = False
-    """The caller may not read it, so the rest is empty."""
-    name: str = ""
-    text: str = ""
-    html: str = ""
-    """For a reply."""
-    files: tuple[str, ...] = ()
-    verdict: VerdictKind | None = None
-
-
-@dataclass(frozen=True)
 class FoundMessage:
     message: int
     chat: str
@@ -109,6 +93,8 @@ class FoundMessage:
     speaker: str
     text: str
     at: float
+    opens: bool
+    """False for the caller's own answer in a chat that is no longer handed to them."""
 
 
 @dataclass(frozen=True)
@@ -129,13 +115,13 @@ async def list_chats(ctx: Staff, cursor: TextCursor = "", limit: Limit = 30) -> 
         raise HTTPException(422, "That is not a cursor. Pass the `next` of the page before.") from None
 
     def read(db: Db) -> list[ListedChat]:
-        person = ctx.person(db)
+        person = caller_in(db, ctx)
         if person.owner:
             found = chat_list.recent(db, before, limit + 1)
         else:
-            theirs = (chats.get(db, each) for each in _access(ctx).staff_chats(db, person, ctx.now))
+            theirs = (chats.get(db, each) for each in chat_access(ctx).staff_chats(db, person, ctx.now))
             found = sorted((each for each in theirs if _order(each) < before), key=_order, reverse=True)[: limit + 1]
-        return [_listed(view) for each in found if (view := _access(ctx).view(db, person, each.id, ctx.now))]
+        return [_listed(view) for each in found if (view := chat_access(ctx).view(db, person, each.id, ctx.now))]
 
     return page_of(await ctx.space.store.read(read), limit, lambda each: f"{each.last_at!r} {each.id}")
 
@@ -144,25 +130,29 @@ async def list_chats(ctx: Staff, cursor: TextCursor = "", limit: Limit = 30) -> 
 async def search_messages(
     ctx: Staff, q: Annotated[str, Query(max_length=500)], limit: Limit = 30
 ) -> list[FoundMessage]:
-    """Best first. A message can be found once its chat has been quiet for `memory.quiet_minutes`."""
-    if not ctx.space.hooks.chat_history:
+    """Best first. Staff's answers are found at once, and the rest after `memory.quiet_minutes` of quiet in the chat."""
+    store, histories = ctx.space.store, ctx.space.hooks.chat_history
+    if not histories:
         raise Problem("Searching needs the memory plugin, which is not running.", next_step="See `yizhan plugin list`.")
-    store, history = ctx.space.store, ctx.space.hooks.chat_history[0]
-    person = await store.read(ctx.person)
-    within = None if person.owner else tuple(await store.read(_access(ctx).staff_chats, person, ctx.now))
-    hits = (
-        [] if within == () else await ctx.space.index.search(Search(q, (history.collection,), OPERATOR, limit, within))
-    )
+    person = await store.read(caller_in, ctx)
+    within = None if person.owner else tuple(await store.read(chat_access(ctx).staff_chats, person, ctx.now))
+    searches = [] if within == () else [Search(q, tuple(h.collection for h in histories), OPERATOR, limit, within)]
+    authored = tuple(each.collection for each in histories if each.for_authors)
+    if authored and not person.owner:
+        searches.append(Search(q, authored, person.readers, limit))
+    hits = {hit.entry.id: hit.entry for search in searches for hit in await ctx.space.index.search(search)}
 
     def read(db: Db) -> list[FoundMessage]:
-        ids = history.message_ids(db, [hit.entry.id for hit in hits])
+        ids = {entry: said for each in histories for entry, said in each.message_ids(db, list(hits)).items()}
         found = []
-        for entry in (hit.entry for hit in hits if hit.entry.id in ids):
-            view, message = _access(ctx).view(db, person, entry.parent, ctx.now), messages.get(db, ids[entry.id])
-            if view and message and view.may_read(message):
-                text = entry.text[: 2 * PREVIEW]
-                found.append(FoundMessage(message.id, view.chat.id, view.chat.name, entry.title, text, entry.at))
-        return found
+        for entry in (each for each in hits.values() if each.id in ids):
+            view, message = chat_access(ctx).view(db, person, entry.parent, ctx.now), messages.get(db, ids[entry.id])
+            opens = bool(view and message and view.may_read(message))
+            own = entry.collection in authored and person.readers.may_see(entry.audience)
+            if message and message.text and (opens or own):
+                chat, text = chats.get(db, entry.parent), entry.text[: 2 * PREVIEW]
+                found.append(FoundMessage(message.id, chat.id, chat.name, entry.title, text, entry.at, opens))
+        return found[:limit]
 
     return await store.read(read)
 
@@ -198,7 +188,7 @@ async def list_chat_lines(
             later = messages.following(db, chat, around, AFTER_A_HIT)
             before = later[-1].id if len(later) == AFTER_A_HIT else None
         found = view.latest(limit + 1, END if before is None else before)
-        return [_line(view, message) for message in reversed(found)]
+        return [line_of(ctx, view, message) for message in reversed(found)]
 
     return page_of(await ctx.space.store.read(read), limit, lambda line: line.id)
 
@@ -209,7 +199,7 @@ async def explain_message(ctx: Staff, message: Number, language: RequestLanguage
 
     def read(db: Db) -> TurnTrace:
         found = messages.get(db, message)
-        view = _access(ctx).view(db, ctx.person(db), found.chat, ctx.now) if found else None
+        view = chat_access(ctx).view(db, caller_in(db, ctx), found.chat, ctx.now) if found else None
         trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
         if trace is None or view is None or found is None:
             raise HTTPException(404, "That message has no trace that you may see.")
@@ -241,12 +231,8 @@ async def reply_as_staff(ctx: Staff, reply: StaffReply) -> None:
     ctx.note(reply.chat)
 
 
-def _access(ctx: RequestContext) -> ChatAccess:
-    return next(iter(ctx.space.hooks.chat_access), ChatAccess())
-
-
 def _view(db: Db, ctx: RequestContext, chat: str) -> ChatView:
-    view = _access(ctx).view(db, ctx.person(db), chat, ctx.now)
+    view = chat_access(ctx).view(db, caller_in(db, ctx), chat, ctx.now)
     if view is None:
         raise HTTPException(404, "No such chat is handed to you. It may have been given back.")
     return view
@@ -260,21 +246,3 @@ def _listed(view: ChatView) -> ListedChat:
     chat, recent = view.chat, reversed(view.latest(4))
     latest = next((each.text for each in recent if each.role != "assistant" and view.may_read(each)), "")
     return ListedChat(chat.id, chat.name, chat.is_group, chat.last_at, latest[:PREVIEW], view.taken_over)
-
-
-def _line(view: ChatView, message: Message) -> ChatLine:
-    if not view.may_read(message):
-        return ChatLine(message.id, message.at, message.role, message.state, withheld=True)
-    trace = traces.get(view.db, message.trace) if message.trace else None
-    ours = message.role == "assistant"
-    return ChatLine(
-        message.id,
-        message.at,
-        message.role,
-        message.state,
-        name=message.details.get(WRITTEN_BY, "") if ours else message.sender_name or message.sender,
-        text=message.text,
-        html=to_html(message.text) if ours else "",
-        files=tuple(file.name or file.kind for file in message.attachments),
-        verdict=trace.verdict if trace else None,
-    )

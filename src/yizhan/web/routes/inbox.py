@@ -17,14 +17,18 @@ from yizhan.db.connection import Db
 from yizhan.identity.audiences import audience_named
 from yizhan.jobs import work
 from yizhan.jobs.tables import jobs
+from yizhan.pipeline.chat_view import WRITTEN_BY
 from yizhan.pipeline.dead_letters import DeadLetter, dead_letters
+from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin_system.manifest import Page as ConsolePage
+from yizhan.web.chat_lines import ChatLine, chat_access, line_of
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Owner, RequestContext, Staff
 from yizhan.web.target_person import caller_in
 
+LOOKED_AT, MOST_LATER = 30, 6
 MOST_BATCHES = 20
 """Bounds the look for someone who may read few of the approvals."""
 
@@ -46,6 +50,15 @@ class Decision(BaseModel):
     audience: list[str] = Field(
         [], max_length=100, description="Who else is given an answer: groups, or `everyone` alone. By default nobody."
     )
+
+
+@dataclass(frozen=True)
+class Conversation:
+    name: str
+    message: int | None
+    """The one that the item is about."""
+    later: list[ChatLine]
+    """The last few that followed it, oldest first, as far as the caller may read them."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +86,8 @@ class InboxItem:
     """A saved answer to a question like this one, which the caller may share."""
     assignment: Assignment | None
     """Who has a question, and when it is due."""
+    conversation: Conversation | None
+    """None if the caller may not open its chat."""
 
 
 @router.get("")
@@ -112,10 +127,10 @@ async def decide(ctx: Staff, item: Number, decision: Decision) -> None:
     """Approve or reject. To approve a handoff is to answer it."""
     try:
         closed = await ctx.space.store.write(_decide, ctx, item, decision)
-    except approval_service.ApprovalNotFound as refusal:
-        raise HTTPException(404, f"{refusal.what} Reload the list.") from None
-    except approval_service.AlreadyClosed as refusal:
-        raise HTTPException(409, f"{refusal.what} Nothing was changed.") from None
+    except approval_service.ApprovalNotFound:
+        raise HTTPException(404, "That is no longer waiting for you.") from None
+    except approval_service.AlreadyClosed:
+        raise HTTPException(409, _too_late(await ctx.space.store.read(approvals.get, item))) from None
     shared = f" for {', '.join(decision.audience)}" if decision.audience else ""
     ctx.note(f"{closed.kind} {closed.number} {closed.state}{shared}")
 
@@ -147,8 +162,15 @@ async def discard_dead_letter(ctx: Owner, job: Number) -> None:
         raise _no_dead_letter(job)
 
 
+def _too_late(closed: Approval | None) -> Phrase:
+    if closed and closed.decided_name:
+        late = Phrase("{name} has already dealt with number {n}, so nothing was sent.")
+        return late.filled(name=closed.decided_name, n=closed.number)
+    return Phrase("It has expired or been withdrawn, so nothing was sent.")
+
+
 def _no_dead_letter(job: int) -> HTTPException:
-    return HTTPException(404, f"There is no dead letter {job}. Reload the list.")
+    return HTTPException(404, Phrase("There is no dead letter {job}. Reload the list.", job=job))
 
 
 def _decide(db: Db, ctx: RequestContext, item: int, decision: Decision) -> Approval:
@@ -190,4 +212,25 @@ def _item(db: Db, ctx: RequestContext, person: Person, approval: Approval) -> In
         shareable=details.shareable,
         earlier=details.earlier,
         assignment=details.assignment,
+        conversation=_conversation(db, ctx, person, approval, details.message),
     )
+
+
+def _conversation(
+    db: Db, ctx: RequestContext, person: Person, approval: Approval, about: int | None
+) -> Conversation | None:
+    view = chat_access(ctx).view(db, person, approval.chat, ctx.now) if approval.chat else None
+    if view is None:
+        return None
+    recent = view.latest(LOOKED_AT) if approval.state == "pending" else []
+    asked = messages.get(db, about) if about else None
+    since = [each for each in recent if (each.id > asked.id if asked else each.at > approval.created)]
+    # In a group the rest is other people's talk, and our own "I have passed it on" tells staff nothing.
+    turns = {each.trace for each in since if each.sender == approval.asker} - {None, asked and asked.trace}
+    theirs = (
+        each
+        for each in since
+        if each.sender == approval.asker or each.trace in turns or each.role == "owner" or WRITTEN_BY in each.details
+    )
+    readable = [each for each in theirs if each.state != "recalled" and view.may_read(each)]
+    return Conversation(view.chat.name, about, [line_of(ctx, view, each) for each in readable[-MOST_LATER:]])

@@ -39,6 +39,7 @@ from yizhan.web.tables.pins import Pin
 from yizhan.web.trials import Key, Rehearsal
 
 PROGRESS = "rehearsal"
+NO_PROBLEM = Phrase("")
 
 router = APIRouter(prefix="/api/rehearsal", tags=["rehearsal"])
 
@@ -61,6 +62,7 @@ class Proposal(BaseModel):
     hours: int | None = Field(168, ge=1, le=24 * 366, description="Of history. Null replays the pins.")
     rule: Json | None = Field(None, description="A keyword rule, with `match`, `pattern` and `reply`.")
     config: CandidateConfig | None = None
+    documents: bool = Field(False, description="For the estimate: candidate documents will be sent too.")
     max_tokens: int = Field(DEFAULT_MAX_TOKENS, ge=0, le=10**10)
 
 
@@ -76,9 +78,9 @@ class Findings:
     after: Spend
     spent: Spend
     left_out: int
-    stopped: str
+    stopped: Phrase
     broken_pins: tuple[int, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[Phrase, ...]
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ class RehearsalState:
     state: Literal["none", "running", "done", "failed"]
     done: int = 0
     total: int = 0
-    problem: str = ""
+    problem: Phrase = NO_PROBLEM
     findings: Findings | None = None
 
 
@@ -96,6 +98,8 @@ class SideBySide:
     before_html: str
     after_html: str
     happened_html: str
+    reasons: dict[str, Phrase]
+    """Of `before`, `after` and `happened`, in the reader's language."""
 
 
 @router.get("")
@@ -106,7 +110,7 @@ async def read_rehearsal(ctx: Owner) -> RehearsalState:
     if own.report:
         return RehearsalState("done", own.done, own.total, findings=_findings(own.report))
     problem = ctx.space.secrets.scrub(own.problem)
-    return RehearsalState("failed" if problem else "running", own.done, own.total, problem)
+    return RehearsalState("failed" if problem else "running", own.done, own.total, Phrase(problem))
 
 
 @router.get("/config")
@@ -121,6 +125,9 @@ async def read_candidate_config(ctx: Owner) -> CandidateConfig:
 async def estimate_rehearsal(ctx: Owner, proposal: Proposal) -> Estimate:
     """Checks the candidate. It calls no model and copies nothing."""
     plan = await asyncio.to_thread(_plan, ctx, proposal)
+    if proposal.documents:
+        # They are not uploaded yet, and any folder tells the estimate that there will be two replays.
+        plan = replace(plan, documents=ctx.space.folder)
     return await (await ctx.host.rehearser(ctx.space.name)).estimate(plan)
 
 
@@ -230,15 +237,21 @@ def _write(folder: Path, files: list[tuple[str, bytes]]) -> None:
             with path.open("xb") as file:
                 file.write(data)
         except (OSError, ValueError):
-            what = f"The file {name[:80]!r} could not be kept."
-            raise Problem(what, next_step="Give each file a plain name of its own, and check the free space.") from None
+            raise Problem(
+                "The file {name!r} could not be kept.",
+                next_step="Give each file a plain name of its own, and check the free space.",
+                name=name[:80],
+            ) from None
 
 
 def _side_by_side(turn: Comparison) -> SideBySide:
-    return SideBySide(turn, *(to_html(answer.text) for answer in (turn.before, turn.after, turn.happened)))
+    answers = {"before": turn.before, "after": turn.after, "happened": turn.happened}
+    before, after, happened = (to_html(each.text) for each in answers.values())
+    return SideBySide(turn, before, after, happened, {side: Phrase(each.reason) for side, each in answers.items()})
 
 
 def _findings(report: RehearsalReport) -> Findings:
     counts = Counter(each.change for each in report.comparisons)
     spend = (report.before, report.after, report.spent)
-    return Findings(dict(counts), *spend, report.left_out, report.stopped, report.broken_pins, report.warnings)
+    warnings = tuple(map(Phrase, report.warnings))
+    return Findings(dict(counts), *spend, report.left_out, Phrase(report.stopped), report.broken_pins, warnings)

@@ -93,8 +93,10 @@ def _sender(ctx: RequestContext, typed: str) -> tuple[str, str]:
     configured = (each.id for each in ctx.space.settings().channels if each.space == ctx.space.name)
     if channel not in (known := [*configured, *BUILT_IN_CHANNELS]) or not sender:
         raise Problem(
-            f"{typed!r} is nobody on a channel of this space.",
-            next_step=f"Write any name, or <channel id>:<user id> with one of: {', '.join(known)}.",
+            "{typed!r} is nobody on a channel of this space.",
+            next_step="Write any name, or <channel id>:<user id> with one of: {known}.",
+            typed=typed,
+            known=", ".join(known),
         )
     return channel, sender
 

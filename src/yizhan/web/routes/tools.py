@@ -1,6 +1,7 @@
 """The tools, and the log of their calls."""
 
 import asyncio
+import json
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -8,9 +9,12 @@ from fastapi import APIRouter, HTTPException, Path
 from pydantic import BaseModel
 
 from yizhan.agent.tasks import task_turn
+from yizhan.approvals import service as approval_service
+from yizhan.approvals import tables as approvals
 from yizhan.config.editing import set_keys
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
+from yizhan.db.connection import Db
 from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables.messages import END
 from yizhan.pipeline.turn import Turn
@@ -22,6 +26,7 @@ from yizhan.tools.tool import Effect, Tool, Who
 from yizhan.web.config_edits import edit
 from yizhan.web.paging import Cursor, Limit, Page, page_of
 from yizhan.web.request_context import Owner, RequestContext
+from yizhan.web.target_person import caller_in
 
 router = APIRouter(prefix="/api/tools", tags=["tools"])
 
@@ -31,7 +36,7 @@ PAGE = ConsolePage(
     role="owner",
     group="automation",
     order=20,
-    topics=(POSTED,),
+    topics=(POSTED, approval_service.CHANGED),
 )
 
 Name = Annotated[str, Path(max_length=200)]
@@ -55,6 +60,14 @@ class ListedTool:
 
 
 @dataclass(frozen=True)
+class CallDecision:
+    state: approvals.State
+    by: str
+    """A name. Empty if it expired, or if they have been erased."""
+    at: float | None
+
+
+@dataclass(frozen=True)
 class LoggedCall:
     id: int
     at: float
@@ -65,6 +78,21 @@ class LoggedCall:
     state: State
     error: str
     seconds: float
+    decision: CallDecision | None
+    """None if it needed no approval."""
+
+
+@dataclass(frozen=True)
+class WaitingCall:
+    number: int
+    """Of its approval."""
+    at: float
+    chat: str
+    person: str
+    tool: str
+    arguments: str
+    mine: bool
+    """The caller may decide it, in the Inbox."""
 
 
 @router.get("")
@@ -82,7 +110,11 @@ async def switch_tool(ctx: Owner, name: Name, switch: Switch) -> None:
         raise HTTPException(404, "There is no such tool. Reload the list.")
     patterns = [each for each in ctx.space.settings().tools.disabled if each != name and matches(name, [each])]
     if switch.enabled and patterns:
-        raise Problem(f"`tools.disabled` has {patterns[0]!r}, which covers it.", next_step="Change that in Settings.")
+        raise Problem(
+            "`tools.disabled` has {patterns!r}, which covers it.",
+            next_step="Change that in Settings.",
+            patterns=patterns[0],
+        )
 
     def change(document: Any) -> None:
         others = [each for each in (document.get("tools") or {}).get("disabled") or () if each != name]
@@ -95,13 +127,37 @@ async def switch_tool(ctx: Owner, name: Name, switch: Switch) -> None:
 @router.get("/calls")
 async def list_tool_calls(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[LoggedCall]:
     """Newest first, for the last 30 days."""
-    found = await ctx.space.store.read(tool_calls.page, before=cursor or END, limit=limit + 1)
     scrub = ctx.space.secrets.scrub
-    calls = [
-        LoggedCall(c.id, c.at, c.chat, c.person, c.tool, scrub(c.arguments), c.state, scrub(c.error), c.seconds)
-        for c in found
-    ]
-    return page_of(calls, limit, lambda call: call.id)
+
+    def logged(db: Db, call: tool_calls.LoggedToolCall) -> LoggedCall:
+        asked = approvals.get(db, call.approval) if call.approval else None
+        decision = (
+            CallDecision(asked.state, asked.decided_name or asked.decided_by, asked.decided_at) if asked else None
+        )
+        about = (call.id, call.at, call.chat, call.person, call.tool)
+        return LoggedCall(*about, scrub(call.arguments), call.state, scrub(call.error), call.seconds, decision)
+
+    def read(db: Db) -> list[LoggedCall]:
+        return [logged(db, each) for each in tool_calls.page(db, before=cursor or END, limit=limit + 1)]
+
+    return page_of(await ctx.space.store.read(read), limit, lambda call: call.id)
+
+
+@router.get("/calls/waiting")
+async def list_waiting_calls(ctx: Owner, limit: Limit = 50) -> list[WaitingCall]:
+    """Those that wait for approval, newest first. Each joins the log once it is decided."""
+
+    def read(db: Db) -> list[WaitingCall]:
+        person, found = caller_in(db, ctx), []
+        for each in approvals.of_kind(db, "tool", "pending", limit):
+            tool, mine = each.arguments.get("tool", ""), approval_service.may_decide(person, each)
+            # Another's approval may be there to decide whether these very arguments are private.
+            arguments = json.dumps(each.arguments.get("arguments", {}), ensure_ascii=False) if mine else ""
+            shown = ctx.space.secrets.scrub(arguments)
+            found.append(WaitingCall(each.number, each.created, each.chat, each.asker, tool, shown, mine))
+        return found
+
+    return await ctx.space.store.read(read)
 
 
 def listed_tool(ctx: RequestContext, tool: Tool) -> ListedTool:

@@ -250,13 +250,14 @@ export function CheckList(props: CheckListProps) {
   );
 }
 
-export function FileField(props: FieldProps<File[]> & { accept?: string; multiple?: boolean }) {
+export function FileField(props: FieldProps<File[]> & { accept?: string; multiple?: boolean; folder?: boolean }) {
   const { set, input, frame } = useControl<File[]>(props, {
     blank: [],
     check: (files) => (props.required && !files.length ? t("Choose a file.") : undefined),
   });
   const onInput = ({ target }: Event) => set([...((target as HTMLInputElement).files ?? [])]);
-  return frame(<input type="file" {...input} accept={props.accept} multiple={props.multiple} onInput={onInput} />);
+  const kinds = { accept: props.accept, multiple: props.multiple, webkitdirectory: props.folder };
+  return frame(<input type="file" {...input} {...kinds} onInput={onInput} />);
 }
 
 interface ParsedProps<T> extends FieldProps<T>, Pick<TextProps, "rows" | "code" | "placeholder"> {

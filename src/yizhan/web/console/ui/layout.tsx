@@ -68,6 +68,17 @@ export const Badge = ({ tone, children }: { tone?: Tone; children: ComponentChil
   <span class={`badge ${tone ?? ""}`}>{children}</span>
 );
 
+/** A table's main cell: a name, with the first few lines about it. */
+export const Described = ({ title, marks, children }: Omit<Titled, "about"> & { marks?: ComponentChildren }) => (
+  <div class="described">
+    <div class="row">
+      <strong>{title}</strong>
+      {marks}
+    </div>
+    <div class="muted">{children}</div>
+  </div>
+);
+
 /** A remark that stands out from the page. */
 export const Callout = ({ tone, children }: { tone?: Tone; children: ComponentChildren }) => (
   <div class={`callout ${tone ?? ""}`} role={tone === "bad" ? "alert" : "status"}>

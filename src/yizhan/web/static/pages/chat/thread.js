@@ -34,11 +34,11 @@ function choice(id, { label, pressed }, place) {
   return button(label, () => api.post(`/api/chat/messages/${id}/buttons/${place}`), { kind: "small" });
 }
 
-function said({ id, mine, text, html, at, state, verdict, sources, files, buttons }) {
+function said({ id, mine, text, html, at, state, verdict, awaits_person: waits, sources, files, buttons }) {
   const attached = files.length > 0 && h(".row", files.map((file, place) => fileLink(id, file, place)));
   const why = verdict && button(t("Why?", "为什么？"), () => explain(id), { kind: "quiet small" });
   if (mine) {
-    const silence = state === "failed" ? t("This could not be answered", "处理失败") : SILENCES[verdict];
+    const silence = state === "failed" ? t("This could not be answered", "处理失败") : (verdict !== "held" || waits) && SILENCES[verdict];
     return h("article.mine", attached, text && h("p.verbatim", { title: date(at) }, text), silence && h("footer.row", h("small.muted", silence), why));
   }
   const cited = sources.map((source, place) => button(placeOf(source), () => openSource(id, place), { kind: "small source", icon: "file" }));
