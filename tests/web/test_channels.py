@@ -21,7 +21,7 @@ async def test_the_form_tries_a_channel_and_saves_it(site, browser, clock, tmp_p
 
     async def submit(button, values):
         for name, value in values.items():
-            await page.get_by_label(name, exact=True).fill(value)
+            await page.locator(f"[name={name}]").fill(value)
         await page.get_by_role("button", name=button, exact=True).click()
 
     try:
@@ -31,7 +31,7 @@ async def test_the_form_tries_a_channel_and_saves_it(site, browser, clock, tmp_p
         await submit("Test", keys | platform.wrong_credentials)
         await expect(page.get_by_role("alert")).to_contain_text(next(iter(platform.wrong_credentials)))
         await submit("Test", keys)
-        await expect(page.locator(".setup-found")).to_contain_text("It works: @yizhan")
+        await expect(page.locator(".callout.good")).to_contain_text("It works: @yizhan")
         await submit("Save", {})
         await expect(page.get_by_text("Saved")).to_be_visible()
         assert site.world.runtime.settings().channel(platform.name).base_url == keys["base_url"]

@@ -93,14 +93,13 @@ async def test_an_entry_saved_again_after_a_lost_answer_is_recorded_once(site, b
 
 async def test_a_token_asked_for_again_after_a_lost_answer_leaves_no_unknown_one(site, browser):
     page = await site.open(browser, "ada", "me")
-    await expect(page.get_by_role("heading", level=1)).to_be_visible()
+    await page.get_by_role("button", name="New token").click()
+    await page.get_by_label("What is it for?").fill("laptop")
     await lose_one_answer(page, "/api/me/tokens")
-    ask = """async () => {
-        const { api } = await import("/static/lib/api.js");
-        return api.post("/api/me/tokens", { label: "laptop" }).catch(() => null);
-    }"""
-    assert await page.evaluate(ask) is None
-    bearer = {"Authorization": f"Bearer {(await page.evaluate(ask))['token']}"}
+    await page.get_by_role("button", name="Make token").click()
+    await expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    await page.get_by_role("button", name="Make token").click()
+    bearer = {"Authorization": f"Bearer {await page.get_by_label('Text to copy').input_value()}"}
     _, listed = await site.call(None, "GET", "/api/me/tokens", headers=bearer)
     assert [token["label"] for token in listed["items"]] == ["laptop"]
 

@@ -260,7 +260,7 @@ async def test_an_owner_adds_one_in_the_console_tries_it_and_hands_out_its_link(
     await page.get_by_role("button", name="Add a widget").click()
     await page.get_by_label("Sites that may show it").fill("example.com")
     await page.get_by_role("button", name="Save").click()
-    await expect(page.get_by_role("alert")).to_contain_text("origins: write a site's address")
+    await expect(page.locator(".field-error")).to_contain_text("Write a site's address")
     await page.get_by_label("Sites that may show it").fill("https://example.com")
     await page.get_by_role("button", name="Save").click()
     await page.get_by_role("button", name="Edit").click()

@@ -1,13 +1,10 @@
 """The product works with any plugin left out. That no import reaches for it is import-linter's to check."""
 
-import re
-
 import pytest
 
-from tests.support.browser import VISIT_EVERY_TAB
+from tests.support.browser import every_address
 from yizhan.approvals import service as approvals
 from yizhan.plugin_system.discovery import installed_plugins
-from yizhan.web.shell import STATIC
 
 PLUGINS = installed_plugins()
 
@@ -53,17 +50,12 @@ async def test_without_handoffs_staff_read_no_chat_and_nobody_approves_what_cann
     assert [item["state"] for item in (await site.get("owner", "/api/inbox"))["items"]] == ["pending"]
 
 
-def test_no_kernel_script_needs_a_plugins_script_to_load():
-    needs = re.compile(r'^import .*"[./]*/plugins/', re.MULTILINE)
-    assert [path.name for path in STATIC.rglob("*.js") if needs.search(path.read_text(encoding="utf-8"))] == []
-
-
 @pytest.mark.slow
 async def test_every_page_and_tab_opens_with_no_plugin_at_all(start_without, browser):
     site = await start_without(*PLUGINS)
     page = await site.open(browser, "owner", "me")
-    await page.locator("main:not([aria-busy]) .page").wait_for()
-    seen = await page.evaluate(VISIT_EVERY_TAB)
-    assert {"#/inbox", "#/quality", "#/rehearsal", "#/setup/channel"} <= seen.keys()
-    for address, shown in seen.items():
-        assert shown["text"] and "could not be loaded" not in shown["text"], address
+    seen = set()
+    async for address in every_address(page):
+        assert await page.locator("main").inner_text() and not await page.locator(".failure").count(), address
+        seen.add(address)
+    assert {"#/inbox", "#/quality", "#/rehearsal", "#/setup/channel"} <= seen

@@ -56,11 +56,15 @@ def add(db: Db, name: str, role: Role, now: float) -> None:
         raise Problem(
             "{name!r} cannot be an account's name.",
             next_step="Use up to 40 lower-case letters, digits, dots, hyphens and underscores.",
+            field="name",
             name=name,
         )
     if not accounts.add(db, name, role, now):
         raise Problem(
-            "The name {name!r} is taken, or was by a removed account.", next_step="Choose another.", name=name
+            "The name {name!r} is taken, or was by a removed account.",
+            next_step="Choose another.",
+            field="name",
+            name=name,
         )
     people.set_owner(db, identity_of(name), role == "owner")
 

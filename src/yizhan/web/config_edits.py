@@ -85,6 +85,7 @@ def put_section(document: Any, path: str, keys: Json | None, *, secret: str, sen
         raise Problem(
             "The saved {secret} is not sent to a new {sent_to}.",
             next_step="Type it again.",
+            field=secret,
             secret=secret,
             sent_to=sent_to,
         )

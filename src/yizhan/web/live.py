@@ -7,7 +7,7 @@ from functools import partial
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 
 from yizhan.core.events import Reply
-from yizhan.identity.tables import accounts
+from yizhan.identity.tables import accounts, people
 from yizhan.pipeline.outbox import POSTED
 from yizhan.web.guard import identify
 from yizhan.web.markdown import to_html
@@ -40,6 +40,7 @@ class Feed:
                 stack.callback(signals.listen(topic, partial(self._changed, topic)))
         for topic in (POSTED, CHANGED):
             stack.callback(host.main.store.signals.listen(topic, self._chat_changed))
+        stack.callback(host.main.store.signals.listen(people.ZONE_CHANGED, self._zone_changed))
         stack.callback(host.main.store.signals.listen(accounts.TOPIC, self._doubt))
         stack.enter_context(host.chat.watching(caller.account.name, self._previewed))
 
@@ -77,6 +78,10 @@ class Feed:
     def _chat_changed(self, chat: str) -> None:
         if chat == self._ctx.caller.identity:
             self._changed("chat")
+
+    def _zone_changed(self, identity: str) -> None:
+        if identity == self._ctx.caller.identity:
+            self._changed("session")
 
     def _previewed(self, reply: Reply) -> None:
         self._preview = reply

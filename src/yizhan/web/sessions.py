@@ -1,14 +1,11 @@
 """Signing in and out, and what the console needs to know of whoever is there."""
 
-import asyncio
 from dataclasses import dataclass
 from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
-from yizhan.config.zones import is_zone
-from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
@@ -17,6 +14,7 @@ from yizhan.identity.tables.accounts import Account, Role
 from yizhan.web import access, totp
 from yizhan.web.guard import COOKIE, csrf_token, identify
 from yizhan.web.host import Host
+from yizhan.web.own_zone import set_zone
 from yizhan.web.pages import PageFiles
 from yizhan.web.request_context import Anyone, Member, unaudited
 from yizhan.web.throttle import throttled
@@ -35,6 +33,7 @@ class Login(BaseModel):
 
 class Link(BaseModel):
     code: Trimmed = Field(max_length=100)
+    switch: bool = Field(default=False, description="Use it even if another account is signed in.")
 
 
 class BrowserZone(BaseModel):
@@ -123,9 +122,9 @@ async def sign_in(site: Anyone, login: Login, request: Request, response: Respon
 
 @router.post("/link", status_code=204)
 async def sign_in_by_link(site: Anyone, link: Link, request: Request, response: Response) -> None:
-    """Sign in with the code of a one-time link."""
-    main = site.host.main
-    secret = await main.store.write(_redeem, link.code, address_of(request), main.clock.now())
+    """Sign in with the code of a one-time link. Answers 409, and keeps the link, if another account is signed in."""
+    main, present = site.host.main, None if link.switch else await identify(site.host, request)
+    secret = await main.store.write(_redeem, link.code, present, address_of(request), main.clock.now())
     set_cookie(site.host, request, response, secret)
 
 
@@ -139,22 +138,10 @@ async def sign_out(ctx: Member, response: Response) -> None:
 @router.put("/timezone", status_code=204)
 @unaudited
 async def report_browser_zone(ctx: Member, browser: BrowserZone) -> None:
-    """The account's time zone, unless its holder has chosen one with `/timezone`."""
-    if not await asyncio.to_thread(is_zone, browser.zone):
-        raise Problem(
-            "There is no time zone {zone!r}.", next_step="Use a name such as Europe/Berlin.", zone=browser.zone
-        )
-
-    def save(db: Db) -> None:
-        before = ctx.person(db)
-        people.set_detail(db, [before.identity], "browser_zone", browser.zone)
-        for hook in ctx.host.main.hooks.on_new_zone:
-            hook(db, before, ctx.person(db))
-
-    store = ctx.host.main.store
-    person = await store.read(ctx.person)
-    if not person.timezone_known or person.timezone.key != browser.zone:
-        await store.write(save)
+    """The account's time zone, unless its holder has chosen one."""
+    known = await ctx.host.main.store.read(people.linked, ctx.caller.identity)
+    if not any(each.identity == ctx.caller.identity and each.browser_zone == browser.zone for each in known):
+        await set_zone(ctx, "browser_zone", browser.zone)
 
 
 def came_by_link(caller: access.Caller) -> bool:
@@ -178,8 +165,13 @@ def _admit(db: Db, account: Account, right: bool, address: str, now: float) -> s
     return access.issue(db, account.name, "session", now, BY_PASSWORD) if right else None
 
 
-def _redeem(db: Db, code: str, address: str, now: float) -> str:
+def _redeem(db: Db, code: str, present: access.Caller | None, address: str, now: float) -> str:
     caller = access.caller_of(db, code, "link", now)
+    if caller and present and caller.identity != present.identity:
+        names = {"present": present.account.name, "other": caller.account.name}
+        raise HTTPException(
+            409, Phrase("You are signed in as {present}, and this link is for {other}.").filled(**names)
+        )
     if caller is None or not accounts.revoke(db, caller.credential.id, "link"):
         raise HTTPException(401, "That link has been used, or has expired. `yizhan account link` makes another.")
     audit.add(db, caller.identity, "sign_in_by_link", address, now)

@@ -1,7 +1,7 @@
 """What is known of each account. Accounts that share a `person` are linked."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +9,8 @@ from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, f
 
 from yizhan.db.columns import JsonText, metadata, upsert
 from yizhan.db.connection import Db
+
+ZONE_CHANGED = "people:zone"
 
 Detail = Literal["name", "timezone", "browser_zone", "language"]
 
@@ -60,8 +62,11 @@ def set_owner(db: Db, identity: str, owner: bool) -> None:
     _set(db, [identity], owner=owner)
 
 
-def set_detail(db: Db, accounts: Iterable[str], detail: Detail, value: str | None) -> None:
+def set_detail(db: Db, accounts: Collection[str], detail: Detail, value: str | None) -> None:
     _set(db, accounts, **{detail: value})
+    if detail in ("timezone", "browser_zone"):
+        for identity in accounts:
+            db.signal(ZONE_CHANGED, identity)
 
 
 def with_grants(db: Db) -> list[Account]:

@@ -2,11 +2,12 @@
 
 export { address, api, changeAccess, loadSession, type Paged, type Query, Refused, randomId } from "./lib/api";
 export * from "./lib/format";
-export { language, locale } from "./lib/language";
+export { LANGUAGE_NAMES, language, locale } from "./lib/language";
 export { offline, useTopic } from "./lib/live";
 export * from "./lib/resource";
 export { href, navigate, type PageProps, route } from "./lib/router";
 export { canOpen, isRunning, type PageEntry, type Role, type Session, session } from "./lib/session";
+export { PagePart } from "./shell/modules";
 export * from "./ui/audience";
 export * from "./ui/button";
 export * from "./ui/charts";

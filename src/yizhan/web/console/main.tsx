@@ -10,6 +10,7 @@ import { followAddress, navigate, route } from "./lib/router";
 import { refusalOf } from "./lib/sign-on";
 import { Shell } from "./shell/shell";
 import { SignIn } from "./shell/sign-in";
+import { SwitchAccount } from "./shell/switch-account";
 import { Dialogs } from "./ui/dialog";
 import { Failure } from "./ui/loaded";
 import { Toasts, toast } from "./ui/toast";
@@ -25,19 +26,14 @@ const show = (screen: ComponentChildren) =>
     root,
   );
 
+const SOMEONE_ELSE = 409;
+
 /** Uses up the one-time link that the console was opened with, if any. Resolves to why it, or a sign-on, failed. */
-async function arrive() {
-  const {
-    name,
-    path: [detail = ""],
-  } = route.value;
+async function arrive(name: string, detail: string) {
   if (name !== "welcome" && name !== "refused") return;
   navigate("/", { replace: true });
-  if (name === "refused") return refusalOf(detail);
-  return api.post("/api/session/link", { code: detail }).then(
-    () => undefined,
-    (refusal: Refused) => refusal.message,
-  );
+  if (name === "refused") return new Refused(refusalOf(detail));
+  return api.post("/api/session/link", { code: detail }).catch((refusal: Refused) => refusal);
 }
 
 /** A browser that hides its zone says UTC. If this fails, confirmations go on naming the zone that they assume. */
@@ -49,7 +45,10 @@ async function reportZone(known: string) {
 }
 
 async function start() {
-  const problem = await arrive();
+  const [detail = ""] = route.value.path;
+  const refusal = await arrive(route.value.name, detail);
+  if (refusal?.status === SOMEONE_ELSE) return show(<SwitchAccount code={detail} reason={refusal.message} />);
+  const problem = refusal?.message;
   const found = await loadSession();
   if (!found) return show(<SignIn problem={problem} />);
   await reportZone(found.zone);

@@ -1,4 +1,4 @@
-"""The caller's own password, second factor and tokens."""
+"""The caller's own time zone, password, second factor and tokens."""
 
 import asyncio
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ from pydantic import BaseModel, Field
 
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
-from yizhan.identity.tables import accounts
+from yizhan.identity.tables import accounts, people
 from yizhan.identity.tables.accounts import Credential
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web import access, sessions, totp
 from yizhan.web.idempotency import CreationKey
+from yizhan.web.own_zone import set_zone
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext
 from yizhan.web.throttle import throttled
@@ -29,6 +30,10 @@ PAGE = ConsolePage(
     order=50,
     topics=(accounts.TOPIC,),
 )
+
+
+class ChosenZone(BaseModel):
+    zone: str | None = Field(max_length=100, examples=["Europe/Berlin"], description="Null follows the browser.")
 
 
 class Confirmed(BaseModel):
@@ -62,6 +67,19 @@ class Token:
     token: str
 
 
+@router.get("/timezone")
+async def read_own_zone(ctx: Member) -> ChosenZone:
+    """The one that was chosen, here or in a chat."""
+    linked = await ctx.host.main.store.read(people.linked, ctx.caller.identity)
+    return ChosenZone(zone=next((each.timezone for each in linked if each.timezone), None))
+
+
+@router.put("/timezone", status_code=204)
+async def choose_own_zone(ctx: Member, chosen: ChosenZone) -> None:
+    """New reminders, and the console's dates, use it."""
+    await set_zone(ctx, "timezone", chosen.zone)
+
+
 @router.put("/password", status_code=204)
 async def change_password(ctx: Member, new: NewPassword, request: Request, response: Response) -> None:
     """Set a password, and sign out of every other browser. Not for API tokens."""
@@ -84,7 +102,7 @@ async def turn_on_totp(ctx: Member, new: NewTotp, request: Request) -> None:
     """From now on, signing in with the password takes a code too. Not for API tokens."""
     await _confirm_holder(ctx, new.current, request)
     if (step := totp.step_of(new.key, new.code, ctx.now)) is None:
-        raise Problem("That code is wrong.", next_step="Type the six digits that the app shows now.")
+        raise Problem("That code is wrong.", next_step="Type the six digits that the app shows now.", field="code")
     await ctx.host.main.store.write(accounts.set_totp, ctx.caller.account.name, new.key, step)
 
 
@@ -124,7 +142,9 @@ async def _confirm_holder(ctx: RequestContext, password: str, request: Request) 
     if not sessions.came_by_link(ctx.caller) and not await throttled(
         ctx.host.main.store, check, account.name, sessions.address_of(request), ctx.now
     ):
-        raise Problem("That is not your current password.", next_step="If it is lost, ask an owner for a link.")
+        raise Problem(
+            "That is not your current password.", next_step="If it is lost, ask an owner for a link.", field="current"
+        )
 
 
 def _qr_code(address: str) -> str:

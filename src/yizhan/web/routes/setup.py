@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from yizhan.channels.registry import BUILT_IN
+from yizhan.config.editing import set_keys
 from yizhan.config.loading import ConfigError, read_text
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem, describe
@@ -34,6 +35,7 @@ CHECK_SECONDS = 30
 
 Text = Annotated[Trimmed, Field(max_length=2000)]
 Name = Annotated[str, Path(max_length=200)]
+Amount = Annotated[float, Field(ge=0)]
 ListKey = Literal["models", "channels"]
 
 router = APIRouter(prefix="/api/setup", tags=["setup"])
@@ -51,6 +53,21 @@ class SetupProgress(BaseModel):
     progress: Literal["begun", "done"]
 
 
+class Prices(BaseModel):
+    """For a million tokens."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    input: Amount
+    output: Amount
+    cached_input: Amount | None = None
+    cache_write: Amount | None = None
+
+
+class NewPrices(BaseModel):
+    price: Prices | None
+
+
 class NewModel(BaseModel):
     preset: Text | None = None
     name: Text = "main"
@@ -59,11 +76,12 @@ class NewModel(BaseModel):
     api_key: Text = ""
     api: Text | None = None
     context_tokens: int | None = Field(default=None, description="If the provider's list gives it.")
+    price: Prices | None = None
 
     def item(self) -> Json:
         keys = {"api_keys": [self.api_key]} if self.api_key else {}
         options = preset_named(self.preset).options if self.preset else {}
-        chosen = self.model_dump(include={"api", "context_tokens"}, exclude_none=True)
+        chosen = self.model_dump(include={"api", "context_tokens", "price"}, exclude_none=True)
         return {"name": self.name, "base_url": self.base_url, "model": self.model, **keys, **options, **chosen}
 
 
@@ -94,6 +112,7 @@ class Configured:
     name: str
     kind: str
     """A channel's type, or a model's name at its provider."""
+    price: Prices | None = None
 
 
 @dataclass(frozen=True)
@@ -115,7 +134,9 @@ async def read_setup(ctx: Owner) -> SetupState:
     return SetupState(
         progress=await ctx.host.main.store.read(key_value.get, *PROGRESS),
         passages=documents.size if documents else 0,
-        models=[Configured(model.name, model.model) for model in settings.models],
+        models=[
+            Configured(each.name, each.model, each.price and Prices(**dict(each.price))) for each in settings.models
+        ],
         channels=[Configured(channel.id, channel.type) for channel in settings.channels],
         presets=[ModelPreset(p.name, p.title, p.base_url, p.model, p.key_variable) for p in PRESETS.values()],
         model_apis=[*apis.BUILT_IN, *ctx.space.model_apis],
@@ -150,10 +171,17 @@ async def add_model(ctx: Owner, new: NewModel) -> None:
     ctx.note(new.name)
 
 
+@router.patch("/models/{name:path}", status_code=204)
+async def change_model_prices(ctx: Owner, name: Name, new: NewPrices) -> None:
+    """Calls that were made already keep their cost."""
+    price = new.price and new.price.model_dump(exclude_none=True)
+    await config_edits.edit(ctx, lambda file: set_keys(file, {f"models.{_index(ctx, 'models', name)}.price": price}))
+
+
 @router.delete("/models/{name:path}", status_code=204)
 async def remove_model(ctx: Owner, name: Name) -> None:
     """Take it out of config.yaml."""
-    await _remove(ctx, "models", name, lambda settings: [model.name for model in settings.models])
+    await _remove(ctx, "models", name)
 
 
 @router.get("/channel-types/{name}")
@@ -179,7 +207,7 @@ async def add_channel(ctx: Owner, new: NewChannel) -> None:
 @router.delete("/channels/{name}", status_code=204)
 async def remove_channel(ctx: Owner, name: Name) -> None:
     """Take it out of config.yaml. Its chats are kept."""
-    await _remove(ctx, "channels", name, lambda settings: [channel.id for channel in settings.channels])
+    await _remove(ctx, "channels", name)
 
 
 async def _pool_of(ctx: RequestContext, new: NewModel) -> ModelPool:
@@ -227,16 +255,20 @@ async def _add(ctx: RequestContext, key: ListKey, item: Json) -> None:
     await config_edits.edit(ctx, append)
 
 
-async def _remove(ctx: RequestContext, key: ListKey, name: str, names_in: Callable[[Settings], list[str]]) -> None:
-    config = ctx.space.settings
-
+async def _remove(ctx: RequestContext, key: ListKey, name: str) -> None:
     def drop(document: Any) -> None:
-        # From the file as it is now, which may be ahead of what is in force.
-        names = names_in(config.parse(read_text(config.path)))
-        if name not in names:
-            raise Problem("There is no {name!r} among the {key}.", next_step="Reload the page.", name=name, key=key)
-        del document[key][names.index(name)]
+        del document[key][_index(ctx, key, name)]
         if not document[key]:
             del document[key]
 
     await config_edits.edit(ctx, drop)
+
+
+def _index(ctx: RequestContext, key: ListKey, name: str) -> int:
+    """In the file as it is now, which may be ahead of what is in force."""
+    config = ctx.space.settings
+    stored = config.parse(read_text(config.path))
+    names = [each.name for each in stored.models] if key == "models" else [each.id for each in stored.channels]
+    if name not in names:
+        raise Problem("There is no {name!r} among the {key}.", next_step="Reload the page.", name=name, key=key)
+    return names.index(name)

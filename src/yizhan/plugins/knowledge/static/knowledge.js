@@ -18,3 +18,6 @@ export default async function render({ path, follow }) {
     await view({ ...(await api.get("/api/knowledge")), follow }),
   ];
 }
+
+const [{ h: element }, { uploader }] = await Promise.all([import("preact"), import("./upload.js")]);
+export const Uploader = ({ onDone }) => element("div", { ref: (box) => void (box?.firstChild || box?.append(uploader({ done: onDone }))) });

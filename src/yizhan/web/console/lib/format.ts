@@ -9,11 +9,20 @@ export const formatNumber = (value: number, options?: Intl.NumberFormatOptions) 
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
+/** The server's list of zones may be newer than the browser's, which then writes dates in its own zone. */
+function newFormat(tag: string, options: Intl.DateTimeFormatOptions) {
+  try {
+    return new Intl.DateTimeFormat(tag, options);
+  } catch {
+    return new Intl.DateTimeFormat(tag, { ...options, timeZone: undefined });
+  }
+}
+
 /** Making a format takes far longer than using one. */
 function dateFormat(tag: string, options: Intl.DateTimeFormatOptions) {
   const all = { timeZone: signedIn.value?.zone, ...options };
   const key = JSON.stringify([tag, all]);
-  const format = formats.get(key) ?? new Intl.DateTimeFormat(tag, all);
+  const format = formats.get(key) ?? newFormat(tag, all);
   formats.set(key, format);
   return format;
 }

@@ -23,6 +23,11 @@ export const language = wanted.flatMap((tag) => [tag, baseOf(tag)]).find((tag) =
 /** The browser's own variant of the language decides how dates and numbers are written. */
 export const locale = navigator.languages.find((tag) => baseOf(tag) === language) ?? language;
 
+/** Each language that has catalogues, by its own name for itself. */
+export const LANGUAGE_NAMES = Object.fromEntries(
+  LANGUAGES.map((tag) => [tag, new Intl.DisplayNames(tag, { type: "language" }).of(tag) ?? tag]),
+);
+
 export function chooseLanguage(chosen: string) {
   localStorage.setItem("language", chosen);
   location.reload();

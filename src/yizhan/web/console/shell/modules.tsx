@@ -4,11 +4,11 @@ import type { ComponentChildren, ComponentType } from "preact";
 import { useErrorBoundary, useLayoutEffect, useState } from "preact/hooks";
 import { t } from "#words";
 import type { PageProps } from "../lib/router";
-import type { PageEntry } from "../lib/session";
+import { type PageEntry, session } from "../lib/session";
 import { Failure, Loading } from "../ui/loaded";
 import { adapt, isOld } from "./old-pages";
 
-type Loaded = { Component?: ComponentType<PageProps>; error?: Error };
+type Loaded = { Component?: ComponentType<PageProps>; parts?: Record<string, ComponentType>; error?: Error };
 
 const loaded = new Map<string, Loaded>();
 
@@ -22,8 +22,8 @@ function addStyle(href: string) {
 
 async function load(module: string, styles: string[]): Promise<Loaded> {
   try {
-    const [{ default: found }] = await Promise.all([import(module), ...styles.map(addStyle)]);
-    const result = { Component: isOld(found) ? await adapt(found) : found };
+    const [{ default: found, ...parts }] = await Promise.all([import(module), ...styles.map(addStyle)]);
+    const result = { Component: isOld(found) ? await adapt(found) : found, parts };
     loaded.set(module, result);
     return result;
   } catch (error) {
@@ -55,6 +55,19 @@ export function PageModule({ page, path }: PageProps & { page: PageEntry }) {
   ) : (
     <Loading />
   );
+}
+
+function Part({ page, name, props }: { page: PageEntry; name: string; props: object }) {
+  const { parts, error } = useModule(page.module, page.styles);
+  if (error) return <Failure error={error} retry={() => location.reload()} />;
+  const Component = parts?.[name];
+  return Component ? <Component {...props} /> : !parts && <Loading />;
+}
+
+/** A component that another page's module exports by name. It shows nothing if that page is off or not allowed. */
+export function PagePart({ page, ...part }: { page: string; name: string; props: object }) {
+  const found = session().pages.find(({ name }) => name === page);
+  return found ? <Part key={page} page={found} {...part} /> : null;
 }
 
 export function NoticeModule({ module }: { module: string }) {

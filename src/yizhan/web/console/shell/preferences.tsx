@@ -1,5 +1,5 @@
 import { t } from "#words";
-import { chooseLanguage, language } from "../lib/language";
+import { chooseLanguage, LANGUAGE_NAMES, language } from "../lib/language";
 import { Button } from "../ui/button";
 import { SelectField } from "../ui/fields";
 import { toast } from "../ui/toast";
@@ -14,17 +14,9 @@ function nextTheme() {
   toast(THEMES[theme]);
 }
 
-const ownName = (tag: string) => new Intl.DisplayNames(tag, { type: "language" }).of(tag) ?? tag;
-
 export const Preferences = () => (
   <div class="row preferences">
-    <SelectField
-      label={t("Language")}
-      hideLabel
-      options={LANGUAGES.map((tag) => [tag, ownName(tag)])}
-      value={language}
-      onChange={chooseLanguage}
-    />
+    <SelectField label={t("Language")} hideLabel options={LANGUAGE_NAMES} value={language} onChange={chooseLanguage} />
     <Button kind="quiet" icon="theme" iconOnly label={t("Change theme")} onClick={nextTheme} />
   </div>
 );

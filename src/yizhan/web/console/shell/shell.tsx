@@ -2,9 +2,9 @@
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "#words";
-import { api } from "../lib/api";
+import { api, loadSession } from "../lib/api";
 import { ROLES } from "../lib/format";
-import { offline } from "../lib/live";
+import { offline, useTopic } from "../lib/live";
 import { href, route } from "../lib/router";
 import { type PageEntry, session } from "../lib/session";
 import { Button } from "../ui/button";
@@ -98,6 +98,7 @@ export function Shell() {
   const place = places().find((each) => each.name === page?.group);
   const [menuOpen, setMenuOpen] = useState(false);
   const main = useRef<HTMLElement>(null);
+  useTopic("session", loadSession);
   const closeMenu = () => setMenuOpen(false);
 
   useLayoutEffect(() => {

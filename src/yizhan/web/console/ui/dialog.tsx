@@ -21,7 +21,7 @@ export function Dialog({ title, about, wide, onClose, children }: DialogProps & 
   useLayoutEffect(() => {
     const dialog = box.current;
     dialog?.showModal();
-    dialog?.querySelector<HTMLElement>("input, select, textarea")?.focus();
+    dialog?.querySelector<HTMLElement>("input:not([readonly]), select, textarea")?.focus();
     return () => dialog?.close();
   }, []);
   return (

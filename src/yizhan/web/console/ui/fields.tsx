@@ -269,9 +269,9 @@ interface ParsedProps<T> extends FieldProps<T>, Pick<TextProps, "rows" | "code" 
 
 /** A value that is typed as text. Text that cannot be read stays in the box, and leaves the value as it was. */
 export function ParsedField<T>(props: ParsedProps<T>) {
-  const [draft, setDraft] = useState<{ text: string; stands: string; error?: string }>();
+  const [draft, setDraft] = useState<{ text: string; stands: string; error?: string; left?: boolean }>();
   const { value, set, input, frame } = useControl<T>(
-    { ...props, error: props.error ?? draft?.error },
+    { ...props, error: props.error ?? (draft?.left ? draft.error : undefined) },
     { blank: props.blank, check: (parsed) => draft?.error ?? missing(props, !props.write(parsed)) },
   );
   const written = props.write(value);
@@ -286,7 +286,8 @@ export function ParsedField<T>(props: ParsedProps<T>) {
       setDraft({ text, stands: written, error: (error as Error).message });
     }
   }
-  const shared = { ...input, onInput, value: draft?.text ?? written, placeholder: props.placeholder };
+  const onBlur = () => setDraft(draft && { ...draft, left: true });
+  const shared = { ...input, onInput, onBlur, value: draft?.text ?? written, placeholder: props.placeholder };
   return frame(
     <textarea {...shared} rows={props.rows ?? 3} class={props.code ? "code" : undefined} spellcheck={false} />,
   );

@@ -43,7 +43,8 @@ interface AuditLine {
   at: number;
   actor: string;
   action: string;
-  target: string;
+  title: string;
+  detail: string;
 }
 
 const RoleField = ({ initial }: { initial?: Role }) => (
@@ -156,11 +157,11 @@ function AuditLog() {
     { label: t("Who"), cell: ({ actor }) => actor },
     {
       label: t("Action"),
-      cell: ({ action }) => (
-        <Badge tone={action.startsWith("wrong_") ? "bad" : undefined}>{action.replaceAll("_", " ")}</Badge>
+      cell: ({ action, title }) => (
+        <Badge tone={action.startsWith("wrong_") ? "bad" : undefined}>{title}</Badge>
       ),
     },
-    { label: t("Details"), cell: ({ target }) => <span class="muted verbatim">{target}</span> },
+    { label: t("Details"), cell: ({ detail }) => <span class="muted verbatim">{detail}</span> },
   ];
   const empty = <Empty title={t("Nothing has been changed yet")} />;
   return <PagedTable list={usePaged<AuditLine>("/api/audit", { topics: "audit" })} columns={columns} empty={empty} />;
