@@ -45,6 +45,8 @@ interface AuditLine {
   action: string;
   title: string;
   detail: string;
+  target: string;
+  space: string | null;
 }
 
 const RoleField = ({ initial }: { initial?: Role }) => (
@@ -151,17 +153,22 @@ function TokenList() {
   return <PagedTable list={usePaged<Token>("/api/tokens", { topics: "accounts" })} columns={columns} empty={empty} />;
 }
 
+/** The request's path is often all that names what was changed. */
+const Details = ({ detail, target, space }: AuditLine) => (
+  <span class="verbatim">
+    {detail} <small class="muted">{target.match(/^\/\S+/)?.[0]}</small> {space && <Badge>{space}</Badge>}
+  </span>
+);
+
 function AuditLog() {
   const columns: Column<AuditLine>[] = [
     { label: t("When"), cell: ({ at }) => <Time at={at} /> },
     { label: t("Who"), cell: ({ actor }) => actor },
     {
       label: t("Action"),
-      cell: ({ action, title }) => (
-        <Badge tone={action.startsWith("wrong_") ? "bad" : undefined}>{title}</Badge>
-      ),
+      cell: ({ action, title }) => <Badge tone={action.startsWith("wrong_") ? "bad" : undefined}>{title}</Badge>,
     },
-    { label: t("Details"), cell: ({ detail }) => <span class="muted verbatim">{detail}</span> },
+    { label: t("Details"), cell: (line) => <Details {...line} /> },
   ];
   const empty = <Empty title={t("Nothing has been changed yet")} />;
   return <PagedTable list={usePaged<AuditLine>("/api/audit", { topics: "audit" })} columns={columns} empty={empty} />;

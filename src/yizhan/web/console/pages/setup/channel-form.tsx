@@ -40,7 +40,16 @@ type Values = Record<string, Key["default"]> & { id: string; allow: string };
 
 /** The hint gives its key, which is the name that the manual and error messages use. */
 function KeyField({ name, label, kind, required, choices, link, default: initial }: Key) {
-  const hint = <><code>{name}</code> {link && <a href={link} target="_blank" rel="noreferrer">{t("Create the app to get it")}</a>}</>;
+  const hint = (
+    <>
+      <code>{name}</code>{" "}
+      {link && (
+        <a href={link} target="_blank" rel="noreferrer">
+          {t("Create the app to get it")}
+        </a>
+      )}
+    </>
+  );
   const field = { name, label, required, hint };
   if (kind === "switch") return <CheckField {...field} required={false} initial={initial === true} />;
   if (kind === "number") return <NumberField {...field} initial={initial as number | null} />;
