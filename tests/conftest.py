@@ -29,6 +29,7 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 MONDAY_AT_TEN = 1772416800.0  # 2026-03-02 10:00 in Shanghai
+SLOW_FIXTURES = {"browser", "postgres"}
 
 
 def pytest_addoption(parser):
@@ -43,7 +44,11 @@ def pytest_configure():
     time.tzset()
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
     if config.getoption("--postgres"):
         items[:] = [item for item in items if "new_database" in item.fixturenames]
 

@@ -1,9 +1,11 @@
 """Everything that a plugin can add, and how all plugins' additions are merged."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from operator import itemgetter
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from sqlalchemy import Column, Table
 
@@ -22,8 +24,7 @@ T = TypeVar("T")
 DEFAULT_ORDER = 100
 
 
-@dataclass(frozen=True)
-class _Ordered:
+class _Ordered(NamedTuple):
     order: int
     hook: object
 
@@ -69,8 +70,8 @@ class Hooks(PipelineHooks):
 
     def merge(self, parts: Iterable["Hooks"]) -> None:
         """In place, because the kernel's services are given this object before any plugin has been set up."""
-        every = list(parts)
-        for kind in fields(self):
-            hooks = [hook for part in every for hook in getattr(part, kind.name)]
-            placed = [hook if isinstance(hook, _Ordered) else _Ordered(DEFAULT_ORDER, hook) for hook in hooks]
-            setattr(self, kind.name, tuple(each.hook for each in sorted(placed, key=lambda each: each.order)))
+        placed: dict[str, list[tuple[int, object]]] = defaultdict(list)
+        for kind, hooks in (each for part in parts for each in vars(part).items() if each[1]):
+            placed[kind] += [each if isinstance(each, _Ordered) else (DEFAULT_ORDER, each) for each in hooks]
+        for kind, found in placed.items():
+            setattr(self, kind, tuple([hook for _, hook in sorted(found, key=itemgetter(0))]))
