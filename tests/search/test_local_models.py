@@ -22,8 +22,10 @@ def save_model(folder, table, *, summed=False, weights="model.onnx"):
     outputs = [helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, None)]
     graph = helper.make_graph(nodes, "tiny", inputs, outputs, [numpy_helper.from_array(numpy.float32(table), "table")])
     folder.mkdir(parents=True)
+    plain = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
     tokenizer = {
         "version": "1.0",
+        "added_tokens": [{"id": n, "content": word, "special": True} | plain for n, word in enumerate(WORDS[:3])],
         "pre_tokenizer": {"type": "BertPreTokenizer"},
         "post_processor": {"type": "BertProcessing", "cls": ["[CLS]", 0], "sep": ["[SEP]", 1]},
         "model": {
@@ -45,6 +47,7 @@ def save_embedder(folder, **options):
     return save_model(folder, table, **options)
 
 
+@pytest.mark.slow
 async def test_a_hub_model_is_fetched_and_finds_a_paraphrase(shelf):
     shelf.configure(embedding={"model": "Xenova/all-MiniLM-L6-v2"})
     await shelf.add("Employees receive ten days of paid vacation.", "The printer is on floor two. " * 200)
@@ -120,6 +123,7 @@ async def test_no_embedding_model_means_no_download_at_all(shelf, hub, config, f
     assert [("401" in problem) for problem in problems] == [True, True] * fetches
 
 
+@pytest.mark.slow
 async def test_converted_safetensors_agree_with_the_makers_own_onnx(shelf):
     texts, found = ["Employees receive ten days of paid vacation.", "The printer is on floor two."], []
     for model in ("sentence-transformers/all-MiniLM-L6-v2", "Xenova/all-MiniLM-L6-v2"):

@@ -1,17 +1,17 @@
 """What Yizhan says without a model, and in which language."""
 
+import gettext
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from functools import cache
 from string import Formatter
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 from yizhan.core.catalogues import ENGLISH, catalogue, finder
+from yizhan.core.cldr import cldr
 from yizhan.core.stored_text import AS_IT_IS, CONTEXT, NESTED, Found
-
-if TYPE_CHECKING:
-    from babel import Locale
 
 log = logging.getLogger(__name__)
 
@@ -175,20 +175,14 @@ class _Filler(Formatter):
         return format(value, "" if format_spec == NESTED else format_spec)
 
 
-def locale_of(language: Language) -> "Locale":
-    """For dates and plurals. A language that Unicode has no data for follows English."""
-    from babel import Locale, UnknownLocaleError
-
-    try:
-        return Locale.parse(language, sep="-")
-    except (UnknownLocaleError, ValueError):
-        return Locale(ENGLISH)
+@cache
+def _plural_rule(language: Language) -> Callable[[int], int]:
+    """A language that Unicode has no data for follows English."""
+    return gettext.c2py(cldr("plurals").get(language.partition("-")[0], "n != 1"))
 
 
 def _plural(forms: list[str], count: float, language: Language) -> str:
     """`forms` has one for each of the language's plural categories, in Unicode's order."""
     if language == ENGLISH:
         return forms[count != 1]
-    rule = locale_of(language).plural_form
-    categories = [each for each in ("zero", "one", "two", "few", "many") if each in rule.tags] + ["other"]
-    return forms[min(categories.index(rule(count)), len(forms) - 1)]
+    return forms[min(_plural_rule(language)(int(abs(count))), len(forms) - 1) if count % 1 == 0 else -1]

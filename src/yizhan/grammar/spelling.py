@@ -10,7 +10,7 @@ _SHORT_WORDS = ("next", "week", "month")
 
 
 def resembles_time(token: Token) -> bool:
-    from rapidfuzz.distance import OSA, LCSseq
+    from jellyfish import damerau_levenshtein_distance as distance
 
     word = token.word
     is_exact = not {word, word.removesuffix("s"), f"{word}s"}.isdisjoint(_WORDS)
@@ -18,9 +18,10 @@ def resembles_time(token: Token) -> bool:
         return False
     has_vowel = bool(set(word) & set("aeiouy"))
     for known in (each for each in (*_WORDS, *_SHORT_WORDS) if each[0] == word[0]):
-        if known in _WORDS and len(word) > 3 and OSA.distance(word, known) <= 1 + (len(known) > 7 and len(word) > 6):
+        if known in _WORDS and len(word) > 3 and distance(word, known) <= 1 + (len(known) > 7 and len(word) > 6):
             return True
         shortens = not has_vowel or (known == "tomorrow" and len(word) > 3)
-        if shortens and LCSseq.similarity(word, known) == len(word):
+        letters = iter(known)
+        if shortens and all(letter in letters for letter in word):
             return True
     return False

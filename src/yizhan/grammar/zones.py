@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from zoneinfo import available_timezones
 
+from yizhan.core.cldr import cldr
 from yizhan.core.wording import fold
 from yizhan.grammar.rules import Terminal
 from yizhan.grammar.tokens import Span, Text
@@ -86,17 +87,10 @@ def _zone(name: str) -> str | None:
 
 @cache
 def _names() -> dict[str, str]:
-    from babel import Locale
-    from babel.core import get_global
-
     # Longest first, so that of two names for a city the shorter one stays.
     zones = sorted((zone for zone in available_timezones() if "/" in zone), key=lambda zone: (-len(zone), zone))
-    known, names = set(zones), {}
-    for locale in map(Locale.parse, ("en", "zh", "zh_Hant")):
-        for country, within in get_global("territory_zones").items():
-            if len(within) == 1 and within[0] in known and country in locale.territories:
-                names[locale.territories[country]] = within[0]
-        names |= {about["city"]: zone for zone, about in locale.time_zones.items() if "city" in about and zone in known}
+    known = set(zones)
+    names = {place: zone for place, zone in cldr("places").items() if zone in known}
     names |= {zone.rpartition("/")[2]: zone for zone in zones if zone.startswith(REGIONS)}
     names |= {zone: zone for zone in zones}
     names |= {place.strip(): zone for zone, places in PLACES.items() for place in places.split(",")}

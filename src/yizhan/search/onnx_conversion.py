@@ -8,26 +8,27 @@ import json
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
 import numpy
-import onnx
-from onnx import TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
+from yizhan.search import onnx_file
 from yizhan.search.model_files import CONFIG, CONVERTED, SAFETENSORS
 
 MICROSOFT = "com.microsoft"
+DATA_FILE = f"{CONVERTED}_data"
 # On x86 without VNNI, products of full 8-bit weights overflow the 16 bits in which pairs of them are added.
 LARGEST_WEIGHT = 63
 ROWS_AT_ONCE = 16_384
 
 
 class Graph:
-    def __init__(self, weights: Any, config: dict[str, Any]) -> None:
-        self.nodes: list[onnx.NodeProto] = []
-        self.constants: list[TensorProto] = []
+    def __init__(self, weights: Any, config: dict[str, Any], data_file: BinaryIO) -> None:
+        self.nodes: list[bytes] = []
+        self.constants: list[bytes] = []
+        self._data_file = data_file
         self._weights = weights
         self._config = config
         # A model with a head keeps its encoder under a prefix.
@@ -49,7 +50,7 @@ class Graph:
 
     def _embeddings(self) -> str:
         table, scales = self._word_table()
-        rows = self._node("Cast", self._node("Gather", table, "input_ids"), to=TensorProto.FLOAT)
+        rows = self._node("Cast", self._node("Gather", table, "input_ids"), to=onnx_file.ELEMENT_TYPES["float32"])
         words = self._node("Mul", rows, self._node("Gather", scales, "input_ids"))
         # RoBERTa counts positions from after its padding token.
         first = 0 if self._config["model_type"] == "bert" else self._config["pad_token_id"] + 1
@@ -74,7 +75,7 @@ class Graph:
         projections = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
         joined = self._linear(hidden, *projections)
         parts = [f"{joined}.{part}" for part in "qkv"]
-        self.nodes.append(helper.make_node("Split", [joined], parts, axis=2))
+        self.nodes.append(onnx_file.node("Split", [joined], parts, "", {"axis": 2}))
         if first_token_only:
             first = self._constant(numpy.array([0], numpy.int64))
             parts[0], hidden = (self._node("Gather", each, first, axis=1) for each in (parts[0], hidden))
@@ -93,8 +94,9 @@ class Graph:
         return self._node("DynamicQuantizeMatMul", given, *inputs, domain=MICROSOFT)
 
     def _normalised(self, given: str, residual: str, layer: str) -> str:
-        inputs, epsilon = (given, residual, *self._pair(layer)), self._config["layer_norm_eps"]
-        return self._node("SkipLayerNormalization", *inputs, domain=MICROSOFT, epsilon=epsilon)
+        # On a CPU, ONNX Runtime's SkipLayerNormalization is several times slower than these two steps.
+        added, epsilon = self._node("Add", given, residual), self._config["layer_norm_eps"]
+        return self._node("LayerNormalization", added, *self._pair(layer), epsilon=epsilon)
 
     def _pair(self, layer: str) -> tuple[str, str]:
         return self._constant(self._read(f"{layer}.weight")), self._constant(self._read(f"{layer}.bias"))
@@ -103,11 +105,11 @@ class Graph:
         return self._weights.get_tensor(self._stored[name]).astype(numpy.float32)
 
     def _constant(self, value: Any) -> str:
-        self.constants.append(numpy_helper.from_array(value, name := f"c{len(self.constants)}"))
+        self.constants.append(onnx_file.tensor(name := f"c{len(self.constants)}", value, self._data_file, DATA_FILE))
         return name
 
-    def _node(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        self.nodes.append(helper.make_node(operator, inputs, [name := f"n{len(self.nodes)}"], **attributes))
+    def _node(self, operator: str, *inputs: str, domain: str = "", **attributes: float) -> str:
+        self.nodes.append(onnx_file.node(operator, inputs, [name := f"n{len(self.nodes)}"], domain, attributes))
         return name
 
 
@@ -119,26 +121,18 @@ def _quantised(matrix: Any, largest: int) -> tuple[Any, Any]:
 
 def convert(folder: Path) -> None:
     config = json.loads((folder / CONFIG).read_bytes())
-    with safe_open(folder / SAFETENSORS, "numpy") as weights:
-        graph = Graph(weights, config)
-        classifies = any(name.endswith("ForSequenceClassification") for name in config.get("architectures", ()))
-        output = graph.encoder(first_token_only=classifies)
-        if classifies:
-            output = graph.classifier(output)
-    inputs = [
-        helper.make_tensor_value_info(n, TensorProto.INT64, [1, "tokens"]) for n in ("input_ids", "token_type_ids")
-    ]
-    outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
-    model = helper.make_model(
-        helper.make_graph(graph.nodes, "encoder", inputs, outputs, graph.constants),
-        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid(MICROSOFT, 1)],
-        ir_version=8,
-    )
+    classifies = any(name.endswith("ForSequenceClassification") for name in config.get("architectures", ()))
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         # Weights in a file of their own are mapped, not read, so the rows of words that never come up cost no memory.
-        data = f"{CONVERTED}_data"
-        onnx.save(model, Path(scratch, CONVERTED), save_as_external_data=True, location=data)
-        for name in (data, CONVERTED):
+        with safe_open(folder / SAFETENSORS, "numpy") as weights, Path(scratch, DATA_FILE).open("wb") as data_file:
+            graph = Graph(weights, config, data_file)
+            output = graph.encoder(first_token_only=classifies)
+            if classifies:
+                output = graph.classifier(output)
+        inputs = [onnx_file.value_info(name, "int64", [1, "tokens"]) for name in ("input_ids", "token_type_ids")]
+        whole = onnx_file.graph(graph.nodes, graph.constants, inputs, onnx_file.value_info(output, "float32"))
+        Path(scratch, CONVERTED).write_bytes(onnx_file.model(whole, {"": 17, MICROSOFT: 1}))
+        for name in (DATA_FILE, CONVERTED):
             Path(scratch, name).replace(folder / name)
 
 

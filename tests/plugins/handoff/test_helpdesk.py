@@ -58,7 +58,7 @@ async def test_the_models_tool_routes_too_and_the_asker_hears_the_time(start_wor
     world = await start_world(model=True, config={"people": PEOPLE, "handoff": TIMED})
     world.model.will_call(("hand_off", {}))
     world.model.will_say("I have asked a colleague.")
-    assert "by Mon 2 Mar, 12:00" in await world.ada.asks(VPN)
+    assert "by 2026-03-02 Monday 12:00" in await world.ada.asks(VPN)
     assert readers_of(world, VPN) == {"ivy", "ian"}
 
 
@@ -101,8 +101,8 @@ async def test_the_target_counts_working_time_and_ends_in_an_escalation(start):
     world = await start(TIMED)
     await world.advance(days=4, hours=10)
     told = await world.ada.asks(VPN)
-    assert "away until Mon 9 Mar, 09:00" in told and "by Mon 9 Mar, 11:00" in told
-    assert "3月9日（周一）11:00 前答复" in await world.bo.asks("打印机怎么连接？")
+    assert "away until 2026-03-09 Monday 09:00" in told and "by 2026-03-09 Monday 11:00" in told
+    assert "2026-03-09 周一 11:00 前答复" in await world.bo.asks("打印机怎么连接？")
     await world.person("ivy").asks("/claim 1")
     await world.person("ian").asks("/answer 2 用数据线。")
     await world.restart()

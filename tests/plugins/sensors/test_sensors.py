@@ -249,6 +249,23 @@ async def test_a_reply_that_the_sensor_refuses_is_a_dead_letter(start, script):
     assert "ZeroDivisionError" in (await world.dead_letters())[0].error
 
 
+@pytest.mark.slow
+async def test_a_sensor_gets_the_dependencies_that_it_lists(start, script):
+    head = '# /// script\n# dependencies = ["six==1.16.0"]\n# ///\nimport six, time\nfrom yizhan_sensor import Host\n'
+    world = await start(script('Host().call("observe", content=six.__version__); time.sleep(600)', head=head))
+
+    await world.until(lambda: said(world), seconds=150)
+
+    assert said(world) == ["1.16.0"]
+
+
+async def test_without_uv_such_a_sensor_names_what_to_install(start, script, caplog, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda *_, **__: None)
+    world = await start(script("", head='# /// script\n# dependencies = ["six"]\n# ///\n'))
+
+    await world.until(lambda: "pip install '.[uv]'" in caplog.text)
+
+
 async def test_mistakes_in_the_config_or_the_dependencies_are_named(start, script, caplog):
     broken = script("", head='# /// script\n# dependencies = ["two words"]\n# ///\n')
     world = await start(broken, others=[{"id": "gone", "type": "sensor", "run": "/nowhere/gone.py"}])
@@ -304,7 +321,7 @@ class Feeds:
         return web.Response(body=f"{head}{entries}</feed>".encode("gbk"), content_type="application/atom+xml")
 
 
-async def test_feeds_through_uv_give_only_what_is_new_and_nothing_twice(start):
+async def test_feeds_give_only_what_is_new_and_nothing_twice(start):
     feeds, app = Feeds(), web.Application()
     app.add_routes([web.get("/rss", feeds.rss), web.get("/atom", feeds.atom)])
     await (runner := web.AppRunner(app, access_log=None)).setup()

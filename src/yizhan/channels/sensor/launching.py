@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shutil
 import signal
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -10,7 +11,8 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from yizhan.channels.sensor.settings import BUNDLED, SensorSettings
-from yizhan.core.errors import Problem
+from yizhan.core.errors import Problem, missing_extra
+from yizhan.core.language import Phrase
 
 PROGRAMS = Path(__file__).with_name("programs")
 LONGEST_LINE = 1 << 20
@@ -81,12 +83,12 @@ def _script(run: str) -> tuple[str, bool]:
 
 
 async def _uv(*arguments: str) -> str:
-    from uv import find_uv_bin
-
     env = _basics() | {name: value for name, value in os.environ.items() if _FOR_UV.fullmatch(name)}
     # With our own Python in reach, uv downloads one only for a script that asks for another version.
     env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), env.get("PATH", os.defpath)])
-    async with started([find_uv_bin(), *arguments], env) as process:
+    if (program := await asyncio.to_thread(shutil.which, "uv", path=env["PATH"])) is None:
+        raise missing_extra(Phrase("A sensor that lists dependencies"), "uv")
+    async with started([program, *arguments], env) as process:
         try:
             async with asyncio.timeout(INSTALL_SECONDS):
                 out, error = await process.communicate()

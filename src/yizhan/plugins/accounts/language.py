@@ -3,7 +3,7 @@
 from functools import partial
 
 from yizhan.core.catalogues import languages
-from yizhan.core.language import locale_of
+from yizhan.core.cldr import cldr
 from yizhan.identity.tables import people
 from yizhan.pipeline.turn import command_failed, command_ran
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, escape
@@ -14,17 +14,12 @@ FOLLOWS = Phrase("I will follow the language that you write in.")
 CHOICES = Phrase("Write /language and one of: {choices}. With auto, I follow the language that you write in.")
 
 
-def _name(language: str) -> str:
-    locale = locale_of(language)
-    return (locale.display_name if locale.language == language.partition("-")[0] else None) or language
-
-
 def _choose(turn: Turn, language: str | None, db: Db) -> None:
     people.set_detail(db, turn.asker.identities, "language", language)
 
 
 async def _run(turn: Turn, typed: str) -> Outcome:
-    names = {each: _name(each) for each in languages()}
+    names = {each: cldr("languages").get(each, each) for each in languages()}
     typed = typed.strip().casefold()
     if typed == AUTOMATIC:
         return Outcome(command_ran("language"), FOLLOWS.say(turn.language), effects=(partial(_choose, turn, None),))

@@ -9,7 +9,8 @@ from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import people_in
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
-from yizhan.core.language import Language, locale_of, sentences
+from yizhan.core.dates import date_and_time
+from yizhan.core.language import Language, sentences
 from yizhan.core.readers import groups_audience, person_audience
 from yizhan.plugin import Db, Phrase, escape
 from yizhan.plugins.handoff import assignment, repository
@@ -21,7 +22,6 @@ AWAY = Phrase("They are away until {time}.")
 EXPECT = Phrase("You can expect an answer by {time}.")
 REMINDER = Phrase("This is still waiting, and is due by {time}.")
 OVERDUE = Phrase("This was due by {time}, and {who} has not answered.")
-_MOMENT = Phrase("EEE d MMM, HH:mm")
 
 
 def expectation(
@@ -32,9 +32,9 @@ def expectation(
     back = repository.hours_of(settings, team).after(now)
     said = [WITH_TEAM.filled(team=escape(team))] if len(handoffs.team_names) > 1 else []
     if back > now:
-        said.append(AWAY.filled(time=_Moment(back, zone)))
+        said.append(AWAY.filled(time=_moment(back, zone)))
     if due and due > now:
-        said.append(EXPECT.filled(time=_Moment(due, zone)))
+        said.append(EXPECT.filled(time=_moment(due, zone)))
     return sentences(*said).say(language)
 
 
@@ -43,7 +43,7 @@ def check(db: Db, settings: Settings, work: CheckTarget, now: float) -> None:
     if handoff is None or handoff.state != "pending" or (due := request_of(handoff).due) is None:
         return
     team, assignee = team_of(handoff), assignment.assignee_of(db, settings, handoff)
-    time, cause = _Moment(due, repository.hours_of(settings, team).zone), f"target:{work.key}:{team}"
+    time, cause = _moment(due, repository.hours_of(settings, team).zone), f"target:{work.key}:{team}"
     responsible = assignee.audience if assignee else groups_audience([team])
     if work.overdue:
         heading = OVERDUE.filled(time=time, who=escape(assignee.name if assignee else team))
@@ -68,14 +68,5 @@ def _escalate(db: Db, settings: Settings, handoff: Approval, heading: Phrase, no
     repository.announce(db, settings, handoff, "escalated", now)
 
 
-class _Moment(Phrase):
-    """A time, written as each reader's language writes it."""
-
-    def __init__(self, at: float, zone: ZoneInfo) -> None:
-        super().__init__(_MOMENT.text)
-        self._at = datetime.fromtimestamp(at, zone)
-
-    def say(self, language: Language, /, **slots: object) -> str:
-        from babel.dates import format_datetime
-
-        return format_datetime(self._at, super().say(language), locale=locale_of(language))
+def _moment(at: float, zone: ZoneInfo) -> Phrase:
+    return date_and_time(datetime.fromtimestamp(at, zone))

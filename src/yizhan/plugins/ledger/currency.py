@@ -1,8 +1,8 @@
 """Currencies: how an amount is shown, and which one an amount that names none is in."""
 
 from decimal import Decimal
-from functools import cache
 
+from yizhan.core.cldr import cldr
 from yizhan.core.json import decode
 from yizhan.core.readers import Person
 from yizhan.db.tables import key_value
@@ -42,12 +42,6 @@ def keep_currency(db: Db, before: Person, after: Person) -> None:
         tables.set_currency(db, before.identities, usual)
 
 
-@cache
 def currency_in(zone: str) -> str:
     """The first call reads the disk."""
-    from babel.core import get_global
-    from babel.numbers import get_territory_currencies
-
-    territories = get_global("zone_territories")
-    territory = territories.get(zone) or territories.get(get_global("zone_aliases").get(zone, zone), "")
-    return next(iter(get_territory_currencies(territory)), FALLBACK)
+    return cldr("currencies").get(zone, FALLBACK)

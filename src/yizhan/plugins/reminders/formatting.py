@@ -1,5 +1,6 @@
 """Reminders and their schedules in words, so that a person can see what was understood."""
 
+from yizhan.core.dates import WEEKDAYS, date_and_time
 from yizhan.core.language import Language
 from yizhan.grammar.times import WORKING_WEEK
 from yizhan.plugin import Phrase, escape
@@ -11,15 +12,6 @@ NO_CALENDAR = Phrase(
     "I have no official holiday calendar for {year}, so its make-up days are unknown and workdays are an estimate."
 )
 _UNTITLED = Phrase("time is up")
-_WEEKDAYS = [
-    Phrase("Monday"),
-    Phrase("Tuesday"),
-    Phrase("Wednesday"),
-    Phrase("Thursday"),
-    Phrase("Friday"),
-    Phrase("Saturday"),
-    Phrase("Sunday"),
-]
 _UNITS = {
     "second": Phrase("second"),
     "minute": Phrase("minute"),
@@ -67,8 +59,7 @@ def subject(reminder: Reminder) -> str:
 
 
 def moment(schedule: Schedule, at: float, language: Language) -> str:
-    local = schedule.local(at)
-    return f"{local:%Y-%m-%d} {_WEEKDAYS[local.weekday()].say(language)} {local:%H:%M}"
+    return date_and_time(schedule.local(at)).say(language)
 
 
 def length(seconds: int, language: Language) -> str:
@@ -132,7 +123,7 @@ def _repeat(schedule: Schedule, language: Language) -> str:
     implied = (schedule.day_kind and schedule.unit == "day") or (
         working_week and (schedule.unit, schedule.every) == ("week", 1)
     )
-    weekdays = [_DAY_KINDS["work", False]] if working_week else [_WEEKDAYS[day] for day in schedule.weekdays]
+    weekdays = [_DAY_KINDS["work", False]] if working_week else [WEEKDAYS[day] for day in schedule.weekdays]
     parts = [
         "" if implied else _EVERY.say(language, step=step),
         _festival(schedule.festival, language),

@@ -77,7 +77,8 @@ def _resembles(needed: Words, said: set[str]) -> bool:
 def _misspelt_in(word: str, said: Iterable[str]) -> bool:
     if len(word) < SHORTEST_WITH_A_TYPO or not word.isalpha():
         return False
-    from rapidfuzz.distance import OSA
+    from jellyfish import damerau_levenshtein_distance as distance
 
     slips = 1 if len(word) < SHORTEST_WITH_TWO else 2
-    return any(other[0] == word[0] and OSA.distance(word, other, score_cutoff=slips) <= slips for other in said)
+    alike = (other for other in said if other[0] == word[0] and abs(len(other) - len(word)) <= slips)
+    return any(distance(word, other) <= slips for other in alike)

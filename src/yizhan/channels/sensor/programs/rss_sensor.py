@@ -1,7 +1,3 @@
-# /// script
-# requires-python = ">=3.11"
-# dependencies = ["feedparser>=6.0.11,<7"]
-# ///
 """Reports what is new in the RSS or Atom feeds in FEEDS, looking once in EVERY seconds."""
 
 import hashlib
