@@ -35,7 +35,7 @@ class Schedule:
         if self._settings != before and (
             self._settings.configured or await self.context.store.read(work.is_scheduled, SyncDirectories())
         ):
-            await self.context.store.write(self._begin_again)
+            await self.context.store.write(work.start_over, SyncDirectories(), self.context.clock.now())
 
     async def run(self, job: Job[SyncDirectories]) -> None:
         from yizhan.plugins.directory.service import sync
@@ -62,10 +62,6 @@ class Schedule:
 
         if self._settings.configured:
             reconcile(db)
-
-    def _begin_again(self, db: Db) -> None:
-        work.cancel(db, SyncDirectories())
-        work.add(db, SyncDirectories(), self.context.clock.now())
 
 
 def setup(context: Context) -> Hooks:

@@ -9,7 +9,7 @@ from yizhan.core.clock import Clock
 from yizhan.db.store import Store
 from yizhan.jobs import work
 from yizhan.jobs.job import RetryAt
-from yizhan.plugin import Db, Job
+from yizhan.plugin import Job
 from yizhan.plugins.office.config import OfficeSettings, SyncedSource
 
 
@@ -37,7 +37,7 @@ class WikiSchedule:
         bearing = (sources, settings.section(OfficeSettings), set(settings.people.groups)) if sources else ()
         before, self._followed = self._followed, bearing
         if bearing != before and (bearing or before or await self.store.read(work.is_scheduled, SyncWikis())):
-            await self.store.write(self._begin_again)
+            await self.store.write(work.start_over, SyncWikis(), self.clock.now())
 
     async def run(self, job: Job[SyncWikis]) -> None:
         await self.sync(sources := self._sources())
@@ -49,7 +49,3 @@ class WikiSchedule:
 
     def _sources(self) -> list[SyncedSource]:
         return [source for source in self.settings().section(OfficeSettings).sync if source.space == self.space]
-
-    def _begin_again(self, db: Db) -> None:
-        work.cancel(db, SyncWikis())
-        work.add(db, SyncWikis(), self.clock.now())

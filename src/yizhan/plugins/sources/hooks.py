@@ -23,8 +23,7 @@ class SyncSource(JobSpec):
 
 def sync_now(db: Db, name: str, now: float) -> None:
     """One that is under way is cut off, and what it had done is not done again."""
-    work.cancel(db, SyncSource(name))
-    work.add(db, SyncSource(name), now)
+    work.start_over(db, SyncSource(name), now)
 
 
 @dataclass
