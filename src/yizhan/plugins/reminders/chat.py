@@ -18,9 +18,11 @@ from yizhan.pipeline.requests import ClauseReader, Situation, conclude, expectin
 from yizhan.pipeline.turn import command_failed
 from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.reminders import formatting, reading, repository
+from yizhan.plugins.reminders.changes import REMINDER_CANCELLED
 from yizhan.plugins.reminders.managing import read_managing
+from yizhan.plugins.reminders.records import REMINDERS
 from yizhan.plugins.reminders.requests import Answer, Cancel, Change, Create, Done, Request, Show, Snooze, Target
-from yizhan.plugins.reminders.service import REMINDER_CANCELLED, REMINDERS, REMINDERS_LISTED, ReminderService
+from yizhan.plugins.reminders.service import REMINDERS_LISTED, ReminderService
 
 REMIND = Phrase("Set a reminder: /remind tomorrow 3pm call Mum")
 LIST = Phrase("List your reminders, or /reminders cancel 2")
