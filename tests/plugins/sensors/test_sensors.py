@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import pytest
@@ -283,6 +284,16 @@ async def test_the_clock_ticks_once_in_each_period(start):
     await world.until(lambda: len(said(world)) >= 2 and world.ada.received)
 
     assert re.fullmatch(r"wifi at \d{4}-\d\d-\d\d \d\d:\d\d \S+", said(world)[0])
+
+
+async def test_the_clock_ticks_again_after_it_was_a_day_ahead(start):
+    world = await start("clock", env={"EVERY": 0.2}, enabled=False)
+    await world.store.write(key_value.put, "channel:probe", "state", repr(time.time() + 86400))
+
+    await world.configure(channels=[world.config["channels"][0] | {"enabled": True}])
+
+    await world.until(lambda: said(world))
+    assert state(world) <= time.time()
 
 
 async def test_the_example_in_the_manual_works(start, script, tmp_path, caplog):
