@@ -48,7 +48,7 @@ async def test_staff_see_and_decide_only_what_is_handed_to_them_and_only_once(st
     rest = await site.get("owner", f"/api/inbox/closed?limit=1&cursor={first['next']}")
     closed = [(each["state"], each["decided_by"], each["text"]) for each in first["items"] + rest["items"]]
     assert closed == [("rejected", "owner", "Too risky"), ("approved", "staff", "At B2.")]
-    assert (await site.get("staff", "/api/inbox/closed"))["items"] == rest["items"]
+    assert (await site.get("staff", "/api/inbox/closed"))["items"] == [rest["items"][0] | {"conversation": None}]
     assert (await site.get("other", "/api/inbox/closed"))["items"] == []
     assert (await site.get("owner", "/api/audit"))["items"][0]["target"].endswith("tool 1 rejected")
 
@@ -87,7 +87,7 @@ async def test_answers_are_shared_with_a_chosen_audience_in_a_browser(start_site
     await page.get_by_label("Your answer").fill("Behind the gym.")
     await page.get_by_label("Everyone").uncheck()
     await page.get_by_role("button", name="Send and share").click()
-    await expect(page.get_by_role("alert")).to_have_text("Tick who is given it.")
+    await expect(page.get_by_role("alert")).to_have_text("Tick at least one.")
     await page.get_by_label("board").check()
     await page.get_by_role("button", name="Send and share").click()
 

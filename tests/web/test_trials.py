@@ -9,7 +9,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.plugins.workflows.graphs import PEOPLE, install
-from tests.support.browser import PHONE
+from tests.support.browser import PHONE, axe_findings
 from tests.web.test_automation import WIFI, ask, do, every, upload
 from yizhan.pipeline.tables import traces
 
@@ -137,27 +137,53 @@ async def test_a_candidate_config_keeps_its_secrets_hidden_and_spending_is_cappe
     await do(site, "POST", "rehearsal/estimate", {"config": config}, status=409)
 
 
-async def test_a_rule_change_is_rehearsed_in_a_browser(start_site, browser):
-    site = await start_site(config={"rules": [WIFI]})
-    for text in ("wifi", "thanks"):
+async def test_a_rehearsal_shows_only_what_the_rule_changes_and_the_simulator_follows_in_a_browser(start_site, browser):
+    site = await start_site(
+        config={"rules": [WIFI], "people": {"groups": {"hr": ["web:staff"]}}, "handoff": {"to": "hr"}}
+    )
+    world, shed = site.world, "Is there a bicycle shed?"
+    for text in ("wifi", shed):
         await ask(site, "ada", text)
+    await world.advance(60)
+    await do(site, "POST", "inbox/1/decision", {"approve": True, "text": "Behind the gym.", "audience": ["everyone"]})
+    await world.advance(60)
+    assert "gym" in await ask(site, "bo", shed)
     page = await site.open(browser, "owner", "rehearsal")
 
-    await page.get_by_label("Pattern").fill("wifi")
+    async def rehearse_rule(pattern):
+        await page.get_by_label("Pattern").fill(pattern)
+        await page.get_by_role("button", name="Estimate").click()
+        await expect(page.get_by_role("dialog")).to_contain_text("Turns to replay: 3. Estimate: no model calls.")
+        await page.get_by_role("button", name="Start", exact=True).click()
+        await expect(page.get_by_text("Side by side")).to_be_visible(timeout=30_000)
+
     await page.get_by_label("Match").select_option("exact")
     await page.get_by_label("Reply").fill("<b>Office-6G</b>")
-    await page.get_by_role("button", name="Estimate").click()
-    await expect(page.get_by_role("dialog")).to_contain_text("Turns to replay: 2. Estimate: no model calls.")
-    await page.get_by_role("button", name="Start", exact=True).click()
-
+    await rehearse_rule("zeppelin")
+    await expect(page.get_by_text("No answer would change")).to_be_visible()
+    await page.get_by_role("button", name="New rehearsal").click()
+    await rehearse_rule("wifi")
     await expect(page.locator(".rehearsal-side .prose")).to_have_text(["Guest-5G", "<b>Office-6G</b>"])
+    assert await axe_findings(page) == []
     await page.get_by_role("button", name="Pin", exact=True).click()
     await expect(page.locator(".toast")).to_contain_text("pin 1")
-    await page.get_by_role("link", name="Simulator").click()
-    await page.get_by_label("Message", exact=True).fill("wifi")
-    await page.keyboard.press("Enter")
-    await expect(page.locator(".simulator-bubble p")).to_have_text(["wifi", "Guest-5G"])
-    assert len(site.world.ada.received) == 2
+
+    block = {"kind": "keyword", "subject": "wifi", "blocked": True}
+    await do(site, "POST", "rules/lists/entries", block)
+    simulator = await site.open(browser, "owner", "simulator")
+    await simulator.get_by_label("Message", exact=True).fill("wifi")
+    await simulator.keyboard.press("Enter")
+    await expect(simulator.get_by_role("log")).to_contain_text("Silent", timeout=30_000)
+    await page.get_by_role("button", name="Add this rule").click()
+    await expect(page.get_by_text("The rule is now in force")).to_be_visible()
+    await do(site, "POST", "rules/lists/entries/remove", block)
+    await simulator.get_by_label("Message", exact=True).fill("wifi")
+    await simulator.get_by_role("button", name="Send").click()
+    await expect(simulator.locator(".simulator-bubble p")).to_have_text(
+        ["wifi", "wifi", "<b>Office-6G</b>"], timeout=30_000
+    )
+    await expect(simulator.get_by_role("log")).to_contain_text("this is a fresh copy")
+    assert len(world.ada.received) == 3
 
 
 async def test_a_run_is_drawn_live_on_a_phone(start_site, browser):

@@ -1,9 +1,23 @@
 import { api } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { pagedTable } from "../../lib/table.js";
-import { ask, badge, button, card, dialog, empty, facts, heading, toast } from "../../lib/ui.js";
+import { ask, badge, button, card, dialog, empty, facts, heading, input, toast } from "../../lib/ui.js";
 import { t } from "../../lib/words.js";
-import { toggle } from "../../pages/tools.js";
+
+/** A checkbox that saves itself, and goes back if that is refused. */
+function toggle(name, enabled, path, done) {
+  async function onchange({ target }) {
+    const wanted = target.checked;
+    try {
+      await api.put(path, { enabled: wanted });
+    } catch (error) {
+      target.checked = !wanted;
+      throw error;
+    }
+    await done?.();
+  }
+  return input({ type: "checkbox", role: "switch", value: enabled, "aria-label": name, onchange });
+}
 
 function show({ name, description, keywords, intents, scripts, instructions }) {
   const lists = [[t("Keywords", "关键词"), keywords], [t("Intents", "意图"), intents], [t("Scripts", "脚本"), scripts]];
@@ -45,8 +59,8 @@ export default async function render({ follow }) {
     load: (cursor) => api.get("/api/skills", { cursor }),
     empty: empty(t("No skills yet", "还没有技能"), t("Install a zip, or write one in chat with /skill.", "可以安装 zip，或在聊天里用 /skill 编写。")),
     columns: [
-      { label: t("Skill", "技能"), kind: "main", cell: (skill) => h(".tools-text", h("strong", skill.name), h("span.muted", skill.problem || skill.description)) },
-      { label: t("From", "来源"), cell: ({ author }) => h("span.tools-word", author || t("Installed", "已安装")) },
+      { label: t("Skill", "技能"), kind: "main", cell: (skill) => h(".described", h("strong", skill.name), h("span.muted", skill.problem || skill.description)) },
+      { label: t("From", "来源"), cell: ({ author }) => h("span", author || t("Installed", "已安装")) },
       { label: t("For", "可用范围"), cell: reach },
       { label: t("On", "启用"), cell: (skill) => toggle(skill.name, skill.enabled, `/api/skills/${skill.id}`, () => list.refresh()) },
       { kind: "actions", cell: (skill) => actions(skill, () => list.refresh()) },

@@ -13,5 +13,7 @@ export function Switch({ label, on, onChange }: { label: string; on: boolean; on
     }
   }
   const checked = wanted ?? on;
-  return <input type="checkbox" role="switch" aria-label={label} aria-checked={checked} {...{ checked }} onInput={change} />;
+  return (
+    <input type="checkbox" role="switch" aria-label={label} aria-checked={checked} {...{ checked }} onInput={change} />
+  );
 }
