@@ -135,6 +135,11 @@ async def test_spaces_see_nothing_of_each_other(open_store):
     assert await other.read(key_value.get, "test", "a") == "theirs"
 
 
+def test_partial_indexes_are_partial(postgres, url):
+    made = dict(postgres.execute("SELECT indexname, indexdef FROM pg_indexes", url))
+    assert "WHERE (epoch = 0)" in made["ix_jobs_unclaimed"] and "WHERE" in made["ix_messages_waiting"]
+
+
 async def test_sorting_and_sums_are_as_on_sqlite(open_store):
     store = await open_store()
     for name in ("b", "B", "a", "_", "好"):

@@ -1,7 +1,12 @@
 import asyncio
 import gc
+import socket
+import subprocess
+import sys
+import tempfile
 import threading
 import weakref
+from pathlib import Path
 
 import pytest
 from sqlalchemy import bindparam, select, text
@@ -87,6 +92,36 @@ async def test_a_commit_wakes_another_store_on_the_same_home(tmp_path, database_
 
     await listener.close()
     await teller.close()
+
+
+async def test_a_deep_home_leaves_nothing_in_the_temporary_folder(tmp_path, monkeypatch):
+    with tempfile.TemporaryDirectory() as temporary:
+        monkeypatch.setattr(tempfile, "tempdir", temporary)
+        folder, heard = tmp_path / ("deep" * 30), asyncio.Queue()
+        teller, early, listener = [await Store.open(folder) for _ in range(3)]
+        early.signals.listen("news", print)
+        await early.close()
+        listener.signals.listen("news", heard.put_nowait)
+        await teller.write(lambda db: db.signal("news", "hello"))
+        await teller.close()
+        assert await heard.get() == "hello"
+        (sockets,) = Path(temporary).iterdir()
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as killed:
+            killed.bind(str(sockets / "killed.sock"))
+
+        await listener.close()
+
+        assert not any(Path(temporary).iterdir())
+
+
+def test_the_tables_are_declared_without_postgresql():
+    script = (
+        "import sys, yizhan.testing; from yizhan.db.schema import kernel_tables;"
+        "from yizhan.plugin_system import discovery, storage;"
+        "kernel_tables(); storage.schemas_of(discovery.installed_plugins());"
+        "print(*{'sqlalchemy.dialects.postgresql', 'psycopg'} & {*sys.modules})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
 
 
 async def test_data_from_a_newer_version_is_refused(store, tmp_path, database_url):

@@ -115,7 +115,7 @@ def _type_of(value: object) -> str:
     return _TYPES.get(type(value), "unknown")
 
 
-_TYPES: dict[type, str] = {float: "float8", bool: "boolean", bytes: "bytea"}
+_TYPES: dict[type, str] = {float: "float8", bool: "boolean", psycopg.Binary: "bytea"}
 
 
 def _definition(sql: str, values: Mapping[str, Any]) -> str:
@@ -148,15 +148,14 @@ class _BatchedDb(Db):
         self._batch.wait()
         return [prepared.decode(raw) for raw in queued.rows]
 
-    def together(self, *steps: Callable[[], Any]) -> list[Any]:
+    def _each(self, steps: Iterable[Callable[[], Any]]) -> list[Any]:
         return self._batch.together(steps)
 
     def control(self, sql: str) -> None:
         raise NeedsWholeSpace
 
     def _queue(self, prepared: Prepared, values: Mapping[str, Any]) -> _Statement:
-        if not prepared.is_select:
-            by = prepared.locked_by
-            if self._locks is None or by is None or (by and values[by] not in self._locks):
-                raise NeedsWholeSpace
+        may_write = prepared.guard and self._locks is not None and prepared.guard(values, self._locks)
+        if not (prepared.is_select or may_write):
+            raise NeedsWholeSpace
         return self._batch.queue(*prepared.bind(values))

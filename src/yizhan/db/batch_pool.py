@@ -10,7 +10,7 @@ from typing import Protocol
 from yizhan.core.errors import describe
 from yizhan.db.batch import Batch, NeedsWholeSpace
 from yizhan.db.connection import Db
-from yizhan.db.requests import Committed, Request, chains
+from yizhan.db.requests import Committed, Request, predecessors
 from yizhan.db.signals import Signal
 
 WRITERS, READERS = 2, 2
@@ -20,9 +20,6 @@ log = logging.getLogger(__name__)
 
 
 class Transactions(Protocol):
-    begin_read: str
-    end_read: str
-
     def connect(self) -> Db: ...
 
     def begin_in(self, batch: Batch, locks: Iterable[str]) -> None: ...
@@ -47,12 +44,10 @@ class BatchPool:
             batch.connection.close()
 
     def read(self, reads: list[Request]) -> Committed:
+        """In no transaction, since to end one would take a round trip of its own."""
         try:
             batch = self._batch()
-            batch.queue(self._database.begin_read)
             batch.together([partial(_run, read, batch.db()) for read in reads])
-            batch.queue(self._database.end_read)
-            batch.wait()
         except Exception as error:  # noqa: BLE001 (each read is run again alone, and gets its own error)
             self._discard(error)
             return Committed(put_back=reads)
@@ -65,7 +60,7 @@ class BatchPool:
             while left:
                 dbs = {write: batch.db(write.locks) for write in left}
                 self._database.begin_in(batch, {name for write in left for name in write.locks or ()})
-                batch.together([partial(_run_chain, chain, dbs) for chain in chains(left)])
+                _run_in_order(batch, dbs)
                 if not any(write.error for write in left):
                     if not batch.in_transaction:
                         batch.wait()  # Or a connection that broke while it lay idle would leave the commit in doubt.
@@ -107,11 +102,16 @@ def _run(request: Request, db: Db) -> None:
         request.error = error
 
 
-def _run_chain(chain: list[Request], dbs: dict[Request, Db]) -> None:
-    for place, write in enumerate(chain):
-        _run(write, dbs[write])
-        if write.error:
-            # Those behind it must not commit before it.
-            for later in chain[place + 1 :]:
-                later.error = NeedsWholeSpace()
-            return
+def _run_in_order(batch: Batch, dbs: dict[Request, Db]) -> None:
+    before, ended = predecessors(list(dbs)), set[Request]()
+
+    def run(write: Request) -> None:
+        while not ended.issuperset(before[write]):
+            batch.wait()
+        if any(earlier.error for earlier in before[write]):
+            write.error = NeedsWholeSpace()  # It must not commit before that one.
+        else:
+            _run(write, dbs[write])
+        ended.add(write)
+
+    batch.together([partial(run, write) for write in dbs])

@@ -6,15 +6,26 @@ Give defaults as `server_default`: `Db` does not evaluate Python-side ones.
 import json
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Dialect, Insert, Integer, MetaData, Table, Text, TypeDecorator
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Dialect,
+    Index,
+    Insert,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    TextClause,
+    TypeDecorator,
+)
 
-# PostgreSQL's ON CONFLICT construct compiles on SQLite as well, so one statement serves both.
-from sqlalchemy.dialects.postgresql import insert as upsert
-from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
+# PostgreSQL compiles this ON CONFLICT construct as well, so one statement serves both.
+from sqlalchemy.dialects.sqlite import insert as upsert
 
 from yizhan.core.json import decode, encode
 
-__all__ = ["Id", "JsonText", "Labels", "insert_or_replace", "metadata", "numbered_table", "upsert"]
+__all__ = ["Id", "JsonText", "Labels", "insert_or_replace", "metadata", "numbered_table", "partial_index", "upsert"]
 
 metadata = MetaData(naming_convention={"ix": "ix_%(table_name)s_%(column_0_N_name)s"})
 
@@ -24,6 +35,11 @@ Id = BigInteger().with_variant(Integer(), "sqlite")
 def numbered_table(name: str, *columns: Any) -> Table:
     """A table whose `id` rises and is never used twice, even after a deletion."""
     return Table(name, metadata, Column("id", Id, primary_key=True), *columns, sqlite_autoincrement=True)
+
+
+def partial_index(name: str, *columns: str, where: TextClause, unique: bool = False) -> Index:
+    """Naming `postgresql_where` here would import that dialect, which SQLite's users need not wait for."""
+    return Index(name, *columns, unique=unique, sqlite_where=where, info={"where": where})
 
 
 def insert_or_replace(table: Table) -> Insert:
@@ -55,13 +71,3 @@ class Labels(TypeDecorator[frozenset[str]]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> frozenset[str] | None:
         return None if value is None else frozenset(decode(value))
-
-
-class PostgresDefinitions(PGDDLCompiler):
-    """Columns behave as on SQLite: text sorts by code point, and integers have 64 bits."""
-
-    def get_column_specification(self, column: Any, **options: Any) -> str:
-        written: str = super().get_column_specification(column, **options)  # type: ignore[no-untyped-call]
-        if isinstance(getattr(column.type, "impl_instance", column.type), Text):
-            return written.replace(" TEXT", ' TEXT COLLATE "C"', 1)
-        return written.replace(" INTEGER", " BIGINT", 1)

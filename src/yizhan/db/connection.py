@@ -7,15 +7,19 @@ module level, with `bindparam`; one that is built for each call works too, and i
 
 import re
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any, TypeVar, cast, overload
 from weakref import WeakSet
 
 from sqlalchemy import ClauseElement, CompoundSelect, Dialect, Executable, Insert, Select
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from yizhan.db.locks import LOCKED_BY
+from yizhan.db.locks import GUARD, Guard
+
+A = TypeVar("A")
+B = TypeVar("B")
+C = TypeVar("C")
 
 Row = Any
 """A named tuple of the statement's columns."""
@@ -30,7 +34,7 @@ class Prepared:
         compiled = cast(SQLCompiler, statement.compile(dialect=dialect, column_keys=column_keys))
         self._sql = str(compiled)
         self.is_select = isinstance(statement, Select | CompoundSelect)
-        self.locked_by: str | None = cast(Executable, statement).get_execution_options().get(LOCKED_BY)
+        self.guard: Guard | None = cast(Executable, statement).get_execution_options().get(GUARD)
         self._expander = compiled if compiled.post_compile_params or compiled.literal_execute_params else None
         binds = {name: bind for bind, name in compiled.bind_names.items()}
         self._constants = {name: bind.effective_value for name, bind in binds.items() if not bind.required}
@@ -118,8 +122,19 @@ class Db:
         rows = self.all(statement, **values)
         return rows[0][0] if rows else None
 
-    def together(self, *steps: Callable[[], Any]) -> list[Any]:
+    @overload
+    def together(self, first: Callable[[], A], second: Callable[[], B], /) -> tuple[A, B]: ...
+    @overload
+    def together(
+        self, first: Callable[[], A], second: Callable[[], B], third: Callable[[], C], /
+    ) -> tuple[A, B, C]: ...
+    @overload
+    def together(self, *steps: Callable[[], A]) -> Sequence[A]: ...
+    def together(self, *steps: Callable[[], Any]) -> Sequence[Any]:
         """The results of steps that do not depend on each other. In a batch they share their round trips."""
+        return self._each(steps)
+
+    def _each(self, steps: Iterable[Callable[[], Any]]) -> list[Any]:
         return [step() for step in steps]
 
     def control(self, sql: str) -> None:

@@ -8,11 +8,10 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, MetaData, Table
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.dialects.postgresql.base import PGDialect
 from sqlalchemy.schema import CreateIndex, CreateTable, SchemaItem
 
 from yizhan.core.errors import Problem
-from yizhan.db.columns import Id, JsonText, PostgresDefinitions, metadata
+from yizhan.db.columns import Id, JsonText, metadata
 from yizhan.db.plugin_tables import KEPT, MOMENTARY, RowPolicy
 
 _KINDS = {
@@ -64,6 +63,10 @@ def table(
 
 
 def ddl_of(declared: Table) -> dict[str, list[str]]:
+    from sqlalchemy.dialects.postgresql.base import PGDialect
+
+    from yizhan.db.postgres_ddl import PostgresDefinitions
+
     postgres = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
     postgres.ddl_compiler = PostgresDefinitions
     indexes = sorted(declared.indexes, key=lambda each: str(each.name))

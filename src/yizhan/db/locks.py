@@ -5,7 +5,7 @@ names, and never beside an ordinary one. So it may read anything, but may change
 statement is trusted with that once it is marked here; on meeting any other, the write starts again as an ordinary one.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,25 +14,42 @@ from sqlalchemy import Executable
 Locks = Collection[str] | None
 """None locks the whole space."""
 
-LOCKED_BY = "locked_by"
+Guard = Callable[[Mapping[str, Any], Collection[str]], bool]
+"""Whether a statement may run with these values under these locks."""
+
+GUARD = "guard"
 
 S = TypeVar("S", bound=Executable)
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def under_lock(statement: S, *, by: str = "") -> S:
-    """`by` is the bound value that must be among the write's locks.
+class Interleaved(str):
+    """A lock that keeps other transactions out, but lets the writes of one batch take turns statement by statement."""
 
-    Leave it out only for a row that is new or is guarded otherwise, as by a job's epoch, and say how.
+
+def under_lock(statement: S, *, by: str = "", named: str = "") -> S:
+    """The lock that it needs is its bound value `by`, or else the one `named`.
+
+    Give neither only for a row that is new or is guarded otherwise, as by a job's epoch, and say how.
     """
-    return statement.execution_options(**{LOCKED_BY: by})
+
+    def guard(values: Mapping[str, Any], held: Collection[str]) -> bool:
+        return values[by] in held if by else not named or named in held
+
+    return statement.execution_options(**{GUARD: guard})
 
 
-def within_chat(effect: F) -> F:
-    """Marks a turn's effect as needing only the locks on its chat and its asker. It may then be run more than once."""
-    vars(effect)[LOCKED_BY] = "chat"
+def within_chat(effect: F, *more: str) -> F:
+    """Marks a turn's effect as needing only the locks on its chat and its asker, and these. It may be run again."""
+    vars(effect)["locks"] = more
     return effect
 
 
-def is_within_chat(effect: object) -> bool:
-    return hasattr(effect.func if isinstance(effect, partial) else effect, LOCKED_BY)
+def locks_of(effects: Iterable[object]) -> set[str] | None:
+    """None if any of them is not marked `within_chat`."""
+    names: set[str] = set()
+    for effect in effects:
+        if (more := getattr(effect.func if isinstance(effect, partial) else effect, "locks", None)) is None:
+            return None
+        names.update(more)
+    return names

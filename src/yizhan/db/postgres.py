@@ -16,9 +16,9 @@ from sqlalchemy.dialects.postgresql.psycopg import PGCompiler_psycopg
 from sqlalchemy.exc import ArgumentError
 
 from yizhan.core.errors import Problem, missing_extra
-from yizhan.db.columns import PostgresDefinitions
 from yizhan.db.connection import Db
 from yizhan.db.database import DAMAGE_STATES, Database
+from yizhan.db.postgres_ddl import PostgresDefinitions
 from yizhan.db.signals import Signal, Signals
 
 try:
@@ -156,6 +156,11 @@ def _address(url: str) -> URL:
 
 
 class _Statements(PGCompiler_psycopg):
+    def _on_conflict_target(self, clause: Any, **options: Any) -> str:
+        """The clause is SQLite's, which differs only in that it cannot name a constraint."""
+        clause.constraint_target = None
+        return str(super()._on_conflict_target(clause, **options))  # type: ignore[no-untyped-call]
+
     def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> str:
         """A cast to INTEGER would refuse large numbers, and the driver names a number's type anyway."""
         if isinstance(dbapi_type, Integer):

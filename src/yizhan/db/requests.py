@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from yizhan.db.connection import Db
+from yizhan.db.locks import Interleaved
 from yizhan.db.signals import Signal
 
 LARGEST_GROUP = 128
@@ -57,14 +58,12 @@ def take_batch(waiting: list[Request], held: set[str]) -> list[Request]:
     return taken
 
 
-def chains(writes: Sequence[Request]) -> list[list[Request]]:
-    """Those that are joined by a lock stay together, in their order. The chains have nothing in common."""
-    found: list[tuple[set[str], list[Request]]] = []
+def predecessors(writes: Sequence[Request]) -> dict[Request, list[Request]]:
+    """For each write of a batch, those that must have ended before it begins."""
+    latest: dict[str, Request] = {}
+    found = {}
     for write in writes:
-        locks, chain = set(write.locks or ()), []
-        for other in [each for each in found if not locks.isdisjoint(each[0])]:
-            found.remove(other)
-            locks |= other[0]
-            chain += other[1]
-        found.append((locks, [*chain, write]))
-    return [chain for _, chain in found]
+        names = [name for name in write.locks or () if not isinstance(name, Interleaved)]
+        found[write] = [latest[name] for name in names if name in latest]
+        latest.update(dict.fromkeys(names, write))
+    return found

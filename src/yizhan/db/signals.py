@@ -55,22 +55,30 @@ class SocketSignals(Signals):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
-        self._folder = _socket_folder(folder)
+        # A socket's path holds only about 100 bytes, so a deep home keeps its sockets in the temporary folder.
+        self._temporary = len(os.fsencode(folder)) > LONGEST_SOCKET_FOLDER
+        digest = hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
+        self._folder = Path(tempfile.gettempdir(), f"yizhan-{digest}") if self._temporary else folder
         self._name = f"{secrets.token_hex(6)}.sock"
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._bound = False
 
     def listen(self, topic: str, listener: Listener) -> Callable[[], None]:
-        if not self._bound:
-            self._socket.bind(str(self._folder / self._name))
-            asyncio.get_running_loop().add_reader(self._socket, self._receive)
-            self._bound = True
+        while not self._bound:
+            # A process that closes may remove the folder at any moment.
+            with contextlib.suppress(FileNotFoundError):
+                self._make_folder()
+                self._socket.bind(str(self._folder / self._name))
+                asyncio.get_running_loop().add_reader(self._socket, self._receive)
+                self._bound = True
         return super().listen(topic, listener)
 
     def notify_others(self, signals: Iterable[Signal]) -> None:
         """Touches the file system, so it is for the writer's thread."""
         with contextlib.suppress(OSError):
+            if self._temporary and not self._bound and not self._is_ours():
+                return
             for name in os.listdir(self._folder):  # noqa: PTH208 (runs at every commit, and Path objects cost more)
                 if name != self._name:
                     self._send(self._folder / name, signals)
@@ -79,7 +87,31 @@ class SocketSignals(Signals):
         if self._bound:
             asyncio.get_running_loop().remove_reader(self._socket)
             (self._folder / self._name).unlink(missing_ok=True)
+        if self._temporary:
+            self._remove_folder()
         self._socket.close()
+
+    def _is_ours(self) -> bool:
+        return os.geteuid() in (0, self._folder.stat().st_uid)
+
+    def _make_folder(self) -> None:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self._is_ours():
+            raise Problem(
+                "{folder} belongs to another user.",
+                next_step="Run Yizhan as that user, or remove the folder.",
+                folder=self._folder,
+            )
+
+    def _remove_folder(self) -> None:
+        """Unless a living process has its socket there."""
+        with contextlib.suppress(OSError):
+            for peer in self._folder.iterdir() if self._is_ours() else ():
+                try:
+                    self._socket.connect(str(peer))
+                except ConnectionRefusedError:
+                    peer.unlink(missing_ok=True)
+            self._folder.rmdir()
 
     def _send(self, peer: Path, signals: Iterable[Signal]) -> None:
         try:
@@ -94,13 +126,3 @@ class SocketSignals(Signals):
         with contextlib.suppress(BlockingIOError):
             topic, detail = json.loads(self._socket.recv(65536))
             self.notify_local([(topic, detail)])
-
-
-def _socket_folder(folder: Path) -> Path:
-    """A socket's path holds only about 100 bytes, so a deep home keeps its sockets in the temporary folder."""
-    if len(os.fsencode(folder)) > LONGEST_SOCKET_FOLDER:
-        folder = Path(tempfile.gettempdir(), f"yizhan-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]}")
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if os.geteuid() not in (0, folder.stat().st_uid):
-        raise Problem(f"{folder} belongs to another user.", next_step="Run Yizhan as that user, or remove the folder.")
-    return folder

@@ -119,7 +119,7 @@ class Store:
         return await self._loop.run_in_executor(self._readers, partial(self.read_blocking, work, *args, **kwargs))
 
     async def read_inline(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """`read`, for a few rows found by key."""
+        """`read`, for a few rows found by key. A later statement may see a commit that an earlier one did not."""
         if self._pool is None:
             # SQLite gives them faster than a thread can be woken, and its readers never wait for a writer.
             return self.read_blocking(work, *args, **kwargs)

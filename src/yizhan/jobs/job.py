@@ -71,9 +71,11 @@ class Job(Generic[W]):
         """See `Store.write_in`."""
 
         def fenced(db: Db) -> T:
-            if not rows.remove(db, self.row):
+            ours, self.others_wait = db.together(
+                lambda: rows.remove(db, self.row), lambda: rows.advance_lane(db, self.row.lane)
+            )
+            if not ours:
                 raise Superseded
-            self.others_wait = rows.advance_lane(db, self.row.lane)
             if self.others_wait:
                 db.signal(wake_topic(self.row.queue))
             return change(db, *args, **kwargs)

@@ -32,7 +32,8 @@ class JobRunner:
             job = Job(handler.work(**row.payload), row, self.store)
             await handler.run(job)
             if not job.finished:
-                await job.finish(lambda _: None)
+                # With a lane, the next job in it must be seen and woken, even if it is being added just now.
+                await job.finish_in(None if row.lane else (), lambda _: None)
             return job.others_wait
         except Superseded:
             pass

@@ -25,10 +25,12 @@ def build_turn(db: Db, settings: Settings, work: TakeTurn, now: float) -> Turn |
 
 
 def turn_of(db: Db, settings: Settings, burst: tuple[Message, ...], now: float) -> Turn:
-    chat = chats.get(db, burst[0].chat)
-    asker = person_of(db, settings, burst[0].sender, burst[0].sender_name)
-    text = text_of(burst)
-    expected = expectations.get(db, asker.identity, chat.id, now)
+    first, text = burst[0], text_of(burst)
+    chat, asker, expected = db.together(
+        lambda: chats.get(db, first.chat),
+        lambda: person_of(db, settings, first.sender, first.sender_name),
+        lambda: expectations.get(db, first.sender, first.chat, now),
+    )
     return Turn(
         key=turn_key(burst[0].id),
         chat=chat,

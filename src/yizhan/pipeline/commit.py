@@ -8,7 +8,7 @@ from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
-from yizhan.db.locks import Locks, is_within_chat
+from yizhan.db.locks import Locks, locks_of
 from yizhan.identity.end_users import account_of
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
@@ -25,9 +25,9 @@ PRIVATE = TraceStep("readers", "the reply needs more than this group may see, so
 
 def locks_for(turn: Turn, outcome: Outcome) -> Locks:
     """The chat, and each of the asker's accounts, which is also the id of their direct chat."""
-    if outcome.transaction or not all(map(is_within_chat, (*outcome.effects, *outcome.once_said))):
+    if outcome.transaction or (more := locks_of((*outcome.effects, *outcome.once_said))) is None:
         return None
-    return {turn.chat.id, *turn.asker.identities, *map(account_of, turn.asker.identities)}
+    return {turn.chat.id, *turn.asker.identities, *map(account_of, turn.asker.identities), *more}
 
 
 def record(db: Db, turn: Turn, outcome: Outcome, hooks: PipelineHooks, now: float) -> None:

@@ -296,11 +296,11 @@ def _question_of(db: Db, reply: Message) -> Message | None:
 
 def _begin(db: Db, work: SendMessageJob) -> tuple[Chat, Message | None]:
     """Returns the message as it was. One that was already `sending` was cut off, with an unknown outcome."""
-    message = messages.get(db, work.message)
+    chat, message = db.together(lambda: chats.get(db, work.chat), lambda: messages.get(db, work.message))
     if message is None or message.state in ("sent", "recalled"):
-        return chats.get(db, work.chat), None
+        return chat, None
     messages.note_progress(db, message.id, "sending", message.parts_sent)
-    return chats.get(db, work.chat), message
+    return chat, message
 
 
 def _parts(message: Message, limits: Limits, language: Language) -> list[Part]:

@@ -12,7 +12,6 @@ from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
-from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
@@ -130,7 +129,7 @@ def post(
         at=now,
         state="queued",
         details=details,
-        conversation=chats.get(db, chat).conversation,
+        conversation=messages.CURRENT,
         trace=trace,
     )
     if message is not None:

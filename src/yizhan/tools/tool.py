@@ -23,6 +23,7 @@ from yizhan.core.profile import Profile
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Entry, Provenance
 from yizhan.db.connection import Db
+from yizhan.db.locks import Locks
 from yizhan.db.store import Store
 from yizhan.jobs.work import JobSpec
 from yizhan.pipeline.turn import Turn
@@ -63,6 +64,10 @@ class Commits(Protocol):
 
     async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T: ...
 
+    async def commit_in(
+        self, locks: Locks, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T: ...
+
 
 @dataclass(frozen=True)
 class Direct:
@@ -72,6 +77,11 @@ class Direct:
 
     async def commit(self, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await self.store.write(change, *args, **kwargs)
+
+    async def commit_in(
+        self, locks: Locks, change: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        return await self.store.write_in(locks, change, *args, **kwargs)
 
 
 @dataclass(frozen=True)

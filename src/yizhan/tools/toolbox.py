@@ -88,8 +88,10 @@ class Toolbox:
             work = self._begin_and_run(tool, call, wanted, key if writes else None, approval)
             return await (_uninterrupted(work) if writes else work)
         except ToolError as refusal:
-            await call.job.commit(
-                tool_calls.add, self._logged(call, wanted, None, approval, "refused", refusal.what.en)
+            await call.job.commit_in(
+                [call.turn.asker.identity],
+                tool_calls.add,
+                self._logged(call, wanted, None, approval, "refused", refusal.what.en),
             )
             audience = None if isinstance(refusal, consent.Rejected) else EVERYONE
             return Result(f"Error: {self.secrets.scrub(str(refusal))}", audience=audience, failed=True)
@@ -139,8 +141,9 @@ class Toolbox:
     async def _begin_and_run(
         self, tool: Tool, call: Call, wanted: ToolCall, write_key: str | None, approval: Approval | None
     ) -> Result:
-        begun = await call.job.commit(
-            self._begin, tool, call, self._logged(call, wanted, write_key, approval, "started")
+        person = [call.turn.asker.identity]
+        begun = await call.job.commit_in(
+            person, self._begin, tool, call, self._logged(call, wanted, write_key, approval, "started")
         )
         if isinstance(begun, Result):
             return begun
@@ -156,7 +159,7 @@ class Toolbox:
         result = replace(result, text=text, stored=begun if len(text) > LONGEST_SHOWN else None)
         kept = result_record(result) if write_key or result.stored else None
         error = text[:LONGEST_LOGGED] if result.failed else None
-        await self.store.write(tool_calls.end, begun, time.monotonic() - started, error, kept)
+        await self.store.write_in(person, tool_calls.end, begun, time.monotonic() - started, error, kept)
         return result
 
     def _begin(self, db: Db, tool: Tool, call: Call, logged: LoggedToolCall) -> int | Result:

@@ -23,6 +23,7 @@ from sqlalchemy import (
 
 from yizhan.db.columns import Id, metadata
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 from yizhan.pipeline.tables.messages import END
 
 KEPT_SECONDS = 90 * 86400
@@ -73,13 +74,15 @@ class Quality:
     mean_seconds: float
 
 
-_ADD = insert(routes)
-_PRUNE = delete(routes).where(routes.c.at < bindparam("before"))
+# A row is new with its trace, and nothing depends on an old one.
+_ADD = under_lock(insert(routes))
+_old = select(routes.c.trace).where(routes.c.at < bindparam("before")).with_for_update(skip_locked=True)
+_PRUNE = under_lock(delete(routes).where(routes.c.trace.in_(_old)))
 
 
 def add(db: Db, route: Route) -> None:
-    db.run(_PRUNE, before=route.at - KEPT_SECONDS)
-    db.run(_ADD, **vars(route))
+    db.send(_PRUNE, before=route.at - KEPT_SECONDS)
+    db.send(_ADD, **vars(route))
 
 
 def page(db: Db, *, before: int = END, limit: int = 50) -> list[Route]:

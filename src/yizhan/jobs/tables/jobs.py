@@ -27,7 +27,7 @@ from sqlalchemy import (
 )
 
 from yizhan.core.json import Json
-from yizhan.db.columns import JsonText, numbered_table, upsert
+from yizhan.db.columns import JsonText, numbered_table, partial_index, upsert
 from yizhan.db.connection import Db
 from yizhan.db.locks import under_lock
 
@@ -58,7 +58,7 @@ jobs = numbered_table(
     Index("ix_jobs_ready", "queue", "state", "behind", "background", "due"),
     Index(None, "lane", "state", "id"),
     Index(None, "key"),
-    Index("ix_jobs_unclaimed", "kind", "key", unique=True, sqlite_where=_UNCLAIMED, postgresql_where=_UNCLAIMED),
+    partial_index("ix_jobs_unclaimed", "kind", "key", unique=True, where=_UNCLAIMED),
 )
 
 

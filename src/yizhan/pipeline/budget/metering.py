@@ -51,14 +51,14 @@ class MeteredModel:
         except BaseException as error:
             # A call that we broke off is paid for as far as it went, and otherwise /stop would be a way round the cap.
             used = quote.with_answer(0) if isinstance(error, asyncio.CancelledError) else Amount()
-            self.store.write_behind(budget.settle, call, used.tokens, used.cost)
+            self.store.write_behind_in([budget.LOCK], budget.settle, call, used.tokens, used.cost)
             raise
-        self.store.write_behind(_settle, call, request, completion, now)
+        self.store.write_behind_in([budget.LOCK, request.chat], _settle, call, request, completion, now)
         return completion
 
     async def _reserve(self, call: str, request: ModelRequest, quote: CostEstimate, now: float) -> int:
         """Returns the longest answer allowed."""
-        decision = await self.store.write(reserve, self.settings(), call, request, quote, now)
+        decision = await self.store.write_in([budget.LOCK], reserve, self.settings(), call, request, quote, now)
         if isinstance(decision, CapReached):
             raise BudgetSpent("Today's budget is used up.", next_step=f"Raise `{key_of(decision.scope)}`, or wait.")
         if isinstance(decision, BudgetContended):

@@ -1,7 +1,8 @@
-"""Reserves the most that a model call can use, in the transaction that checks it against the day's caps."""
+"""Reserves the most that a model call can use, in the statement that checks it against the day's caps."""
 
 import json
 from datetime import datetime, time, timedelta
+from math import inf
 
 from yizhan.config.budget import Cap
 from yizhan.config.models import ModelSettings
@@ -25,12 +26,14 @@ from yizhan.pipeline.budget.caps import (
 )
 from yizhan.pipeline.owners import notify_owners
 from yizhan.pipeline.tables import budget
-from yizhan.pipeline.tables.budget import Meter
+from yizhan.pipeline.tables.budget import Limit, Meter
 
 MARGIN = 1.25
 """Over our estimate of a prompt, since every provider counts in its own way."""
 IMAGE_TOKENS = 2000
 SPARE_SECONDS = 60
+ROUNDING = 1e-12
+"""The database adds costs up in another order than `decide`."""
 
 REACHED: dict[Scope, Phrase] = {
     "total": Phrase("Today's model budget is used up."),
@@ -66,14 +69,22 @@ def reserve(
     person = account_of(request.person)
     caps, whose = _caps_on(request, settings), {"total": "", "chat": account_of(request.chat), "person": person}
     whose["channel"] = request.chat.partition(":")[0]
-    own = [Meter(scope, whose[scope], start, end) for scope in caps]
-    linked = people.linked(db, person) if "person" in caps else []
-    meters = {*own, *(Meter("person", account.identity, start, end) for account in linked)}
-    decision = decide(quote, _standings(db, caps, meters, now))
+    meters = {scope: [Meter(scope, whose[scope], start, end)] for scope in caps}
+    if "person" in caps:
+        others = (account.identity for account in people.linked(db, person) if account.identity != person)
+        meters["person"] += [Meter("person", identity, start, end) for identity in others]
+    limits = [_limit(cap, meters[scope]) for scope, cap in caps.items()]
+
+    def take(grant: Grant) -> Grant | None:
+        most, until = quote.with_answer(grant.answer_tokens), now + _longest_call(settings)
+        return grant if budget.reserve(db, call, limits, most.tokens, most.cost, now, until) else None
+
+    if whole := take(Grant(quote.answer_tokens)):
+        return whole
+    decision = decide(quote, [_standing(db, scope, cap, meters[scope], now) for scope, cap in caps.items()])
     if isinstance(decision, Grant):
-        most = quote.with_answer(decision.answer_tokens)
-        budget.reserve(db, call, own, most.tokens, most.cost, now + _longest_call(settings))
-    elif isinstance(decision, CapReached):
+        return take(decision) or BudgetContended()
+    if isinstance(decision, CapReached):
         scope, key = decision.scope, key_of(decision.scope)
 
         def notice(language: Language) -> str:
@@ -99,12 +110,14 @@ def _caps_on(request: ModelRequest, settings: Settings) -> dict[Scope, Cap]:
     return {scope: cap for scope, cap in caps.items() if cap}
 
 
-def _standings(db: Db, caps: dict[Scope, Cap], meters: set[Meter], now: float) -> list[BudgetUsage]:
-    spent, reserved = dict.fromkeys(caps, Amount()), dict.fromkeys(caps, Amount())
-    for meter in meters:
-        spent[meter.scope] += Amount(*budget.spent(db, meter))
-        reserved[meter.scope] += Amount(*budget.reserved(db, meter, now))
-    return [BudgetUsage(scope, cap, spent[scope], reserved[scope]) for scope, cap in caps.items()]
+def _limit(cap: Cap, meters: list[Meter]) -> Limit:
+    return Limit(meters, inf if cap.tokens is None else cap.tokens, inf if cap.cost is None else cap.cost + ROUNDING)
+
+
+def _standing(db: Db, scope: Scope, cap: Cap, meters: list[Meter], now: float) -> BudgetUsage:
+    spent = sum((Amount(*budget.spent(db, meter)) for meter in meters), Amount())
+    reserved = sum((Amount(*budget.reserved(db, meter, now)) for meter in meters), Amount())
+    return BudgetUsage(scope, cap, spent, reserved)
 
 
 def _tokens_in(message: Json) -> int:

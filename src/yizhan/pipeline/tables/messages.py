@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, select, text, update
+from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, select, text, update
 
 from yizhan.core.events import Attachment, Button, Route
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
-from yizhan.db.columns import Id, JsonText, numbered_table, upsert
+from yizhan.db.columns import Id, JsonText, numbered_table, partial_index, upsert
 from yizhan.db.connection import Db
 from yizhan.db.locks import under_lock
+from yizhan.identity.tables.chats import chats
 
 Role = Literal["user", "assistant", "owner"]
 """`owner` is the signed-in person whose account a channel uses."""
@@ -45,9 +46,9 @@ messages = numbered_table(
     Index(None, "chat", "id"),
     Index(None, "trace"),
     Index(None, "sender"),
-    Index("ix_messages_owner", "id", sqlite_where=_OWNER, postgresql_where=_OWNER),
-    Index("ix_messages_waiting", "chat", "id", sqlite_where=_WAITING, postgresql_where=_WAITING),
-    Index("ix_messages_held", "chat", "id", sqlite_where=_HELD, postgresql_where=_HELD),
+    partial_index("ix_messages_owner", "id", where=_OWNER),
+    partial_index("ix_messages_waiting", "chat", "id", where=_WAITING),
+    partial_index("ix_messages_held", "chat", "id", where=_HELD),
 )
 
 
@@ -136,6 +137,8 @@ def details(*, attachments: Iterable[Attachment] = (), route: Route | None = Non
 
 
 _ADD = under_lock(upsert(messages).on_conflict_do_nothing().returning(messages.c.id), by="chat")
+_its_conversation = select(chats.c.conversation).where(chats.c.id == bindparam("chat")).scalar_subquery()
+_ADD_TO_CURRENT = _ADD.values(chat=bindparam("chat"), conversation=func.coalesce(_its_conversation, 1))
 _GET = select(messages).where(messages.c.id == bindparam("message"))
 _in_chat = select(messages).where(messages.c.chat == bindparam("chat"))
 _BY_KEY = _in_chat.where(messages.c.key == bindparam("key"))
@@ -164,6 +167,8 @@ _PROGRESS = under_lock(_this.values(state=bindparam("state"), parts_sent=bindpar
 _SET_DETAILS = under_lock(_this.where(messages.c.chat == bindparam("of")).values(details=bindparam("details")), by="of")
 
 END = 2**62
+CURRENT = -1
+"""In place of a number, for `add`: the conversation that the chat is in."""
 
 
 def add(
@@ -183,7 +188,7 @@ def add(
 ) -> int | None:
     """Returns its id, or None if the chat already has a message with this key."""
     added: int | None = db.value(
-        _ADD,
+        _ADD_TO_CURRENT if conversation == CURRENT else _ADD,
         chat=chat,
         key=key,
         role=role,

@@ -1,6 +1,8 @@
 """What each model call used, whether for a turn or in the background."""
 
-from sqlalchemy import Column, Double, Index, Integer, Text, func, insert, select
+from typing import Any
+
+from sqlalchemy import Column, Double, Index, Integer, Select, Text, func, insert, select
 
 from yizhan.core.model import Completion, ModelRequest
 from yizhan.db.columns import numbered_table
@@ -30,16 +32,19 @@ def add(db: Db, request: ModelRequest, completion: Completion, now: float) -> No
     db.send(_ADD, at=now, model=completion.model, **whose, **vars(completion.usage))
 
 
-def between(
-    db: Db, start: float, end: float, *, chat: str = "", person: str = "", channel: str = ""
-) -> tuple[int, float]:
+def sums(start: float, end: float, *, chat: str = "", person: str = "", channel: str = "") -> Select[Any]:
     """Tokens and cost: in all, or of one chat, one account or one channel."""
-    query = select(func.sum(spending.c.prompt_tokens + spending.c.completion_tokens), func.sum(spending.c.cost))
+    amounts = (spending.c.prompt_tokens + spending.c.completion_tokens, spending.c.cost)
     whose = [column == value for column, value in ((spending.c.chat, chat), (spending.c.person, person)) if value]
     if channel:
         whose.append(func.substr(spending.c.chat, 1, len(channel) + 1) == f"{channel}:")
-    ((tokens, cost),) = db.all(query.where(spending.c.at >= start, spending.c.at < end, *whose))
-    return int(tokens or 0), float(cost or 0)
+    query = select(*(func.coalesce(func.sum(amount), 0) for amount in amounts))
+    return query.where(spending.c.at >= start, spending.c.at < end, *whose)
+
+
+def between(db: Db, start: float, end: float) -> tuple[int, float]:
+    ((tokens, cost),) = db.all(sums(start, end))
+    return int(tokens), float(cost)
 
 
 def unpriced_between(db: Db, start: float, end: float) -> int:

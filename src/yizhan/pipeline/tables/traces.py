@@ -7,7 +7,7 @@ from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, in
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import Category, VerdictKind
-from yizhan.db.columns import JsonText, numbered_table
+from yizhan.db.columns import JsonText, numbered_table, partial_index
 from yizhan.db.connection import Db
 from yizhan.db.locks import under_lock
 
@@ -34,7 +34,7 @@ traces = numbered_table(
     Column("code", Text, nullable=False, server_default=""),
     Index(None, "chat", "id"),
     Index(None, "at"),
-    Index("ix_traces_ignored", "code", "at", sqlite_where=_IGNORED, postgresql_where=_IGNORED),
+    partial_index("ix_traces_ignored", "code", "at", where=_IGNORED),
 )
 category = func.coalesce(traces.c.counts_as, traces.c.verdict).label("category")
 

@@ -9,6 +9,7 @@ from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.language import language_of
 from yizhan.core.verdict import Verdict
+from yizhan.db.locks import within_chat
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
@@ -90,7 +91,7 @@ class HandoffService:
             verdict = Verdict("held", "handoff_unanswered", SO_HANDED_OFF.filled(reason=outcome.verdict.reason))
             return await self.with_handoff(turn, replace(outcome, verdict=verdict))
         if is_real:
-            return replace(outcome, effects=(*outcome.effects, lambda db: gaps.add(db, _asking(turn))))
+            return replace(outcome, effects=(*outcome.effects, within_chat(lambda db: gaps.add(db, _asking(turn)))))
         return outcome
 
     async def with_handoff(self, turn: Turn, outcome: Outcome) -> Outcome:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from functools import partial
+from itertools import compress, takewhile
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
@@ -72,7 +73,7 @@ class Indexer:
         due = min(chat.last_at + quiet, job.row.created + BUSY_CHAT_WAIT * quiet)
         if due > self.clock.now():
             raise RetryAt(due, "the chat is not quiet yet")
-        while await job.commit(self._index_batch, chat):
+        while await job.commit_in([chat.id, history.HISTORY], self._index_batch, chat):
             continue
 
     def _schedule(self, db: Db, chat: str, now: float) -> None:
@@ -89,7 +90,8 @@ class Indexer:
         batch = list(takewhile(lambda message: message.state != "waiting", following))
         if not batch:
             return False
-        _add(db, chat, [message for message in batch if history.place_of(db, message.id) is None])
+        places = db.together(*(partial(history.place_of, db, message.id) for message in batch))
+        _add(db, chat, [message for message, place in zip(batch, places, strict=True) if place is None])
         history.move_cursor(db, chat.id, INDEXED, batch[-1].id)
         if self.model.configured and self.settings().section(MemorySettings).digest:
             jobs.add(db, ExtractMemories(chat.id), self.clock.now())
@@ -111,7 +113,8 @@ class Indexer:
 
 
 def _add(db: Db, chat: Chat, said: Sequence[Message], place: int | None = None) -> None:
-    kept = [(message, entry_for(message, chat.audience)) for message in said if should_index(db, message)]
+    wanted = db.together(*(partial(should_index, db, message) for message in said))
+    kept = [(message, entry_for(message, chat.audience)) for message in compress(said, wanted)]
     history.add(db, chat.id, kept, place=place)
 
 

@@ -115,7 +115,7 @@ class MemoryRetriever:
         return await self.store.read(lambda _: _covering(question, known, scope)) if known else []
 
     def note_use(self, used: Sequence[Fact], now: float) -> None:
-        if fading := [fact.entry for fact in used if fact.entry and fact.fades is not None]:
+        if fading := [fact.entry for fact in used if fact.entry and fact.fades is not None and now - fact.used >= DAY]:
             self.store.write_behind(note_use, fading, now, self.settings().section(MemorySettings).fade_days)
 
     async def _is_about_self(self, turn: Turn) -> bool:

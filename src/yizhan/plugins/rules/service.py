@@ -6,6 +6,7 @@ from math import inf
 
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.readers import Audience
+from yizhan.db.locks import Interleaved, within_chat
 from yizhan.db.store import Store
 from yizhan.pipeline.turn import TraceStep
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
@@ -66,7 +67,7 @@ class RuleAnswers:
             BY_RULE,
             escape(rule.reply),
             fixed_reply=True,
-            effects=(lambda db: rules.count_hit(db, rule, turn.now),),
+            effects=(within_chat(lambda db: rules.count_hit(db, rule, turn.now), Interleaved(rules.key_of(rule))),),
             steps=(TraceStep("rule", rule.match), TraceStep("pattern", rule.pattern, Audience())),
         )
 

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 
 from sqlalchemy import (
@@ -25,6 +26,7 @@ from yizhan.core.readers import Audience
 from yizhan.core.sources import Entry
 from yizhan.db.columns import Id, Labels, metadata, numbered_table, upsert
 from yizhan.db.connection import Db, Row
+from yizhan.db.locks import under_lock
 
 TOPIC = "entries"
 """Signalled at each change, with the collection as its detail."""
@@ -110,12 +112,14 @@ _ids: BindParameter[list[int]] = bindparam("ids", expanding=True)
 _entry = select(*(column for column in entries.c if column.name != "context"))
 _of_parent = (entries.c.collection == bindparam("collection"), entries.c.parent == bindparam("parent"))
 _new = upsert(collections)
-_ADVANCE = _new.on_conflict_do_update(
+_advance = _new.on_conflict_do_update(
     index_elements=["name"],
     set_={"position": collections.c.position + _new.excluded.position, "size": collections.c.size + _new.excluded.size},
 ).returning(collections.c.position)
-_ADD = insert(entries).returning(entries.c.id)
-_LOG = insert(changes)
+# A collection's name is its lock, so that its ids and its positions commit in order.
+_ADVANCE = under_lock(_advance, by="name")
+_ADD = under_lock(insert(entries).returning(entries.c.id), by="collection")
+_LOG = under_lock(insert(changes), by="collection")
 _REMOVE = delete(entries).where(entries.c.id.in_(_ids)).returning(entries.c.id, entries.c.collection)
 _REMOVE_PARENT = delete(entries).where(*_of_parent).returning(entries.c.id)
 _GET_MANY = _entry.where(entries.c.id.in_(_ids))
@@ -143,8 +147,9 @@ def add(db: Db, collection: str, parent: str, entries: Iterable[NewEntry]) -> li
 
     Other writes wait meanwhile, so add a few hundred at a time, and call `Index.wait_for_indexing` in between.
     """
-    ids = [
-        db.value(
+    inserts = [
+        partial(
+            db.value,
             _ADD,
             collection=collection,
             parent=parent,
@@ -158,6 +163,7 @@ def add(db: Db, collection: str, parent: str, entries: Iterable[NewEntry]) -> li
         )
         for new in entries
     ]
+    ids = list(db.together(*inserts))
     _log(db, collection, ids, added=True)
     return ids
 

@@ -9,6 +9,7 @@ from sqlalchemy import Column, Double, Index, Text, bindparam, delete, func, ins
 from yizhan.core.json import Json
 from yizhan.db.columns import Id, JsonText, numbered_table
 from yizhan.db.connection import Db
+from yizhan.db.locks import under_lock
 from yizhan.pipeline.tables.messages import END
 
 State = Literal["started", "done", "failed", "refused"]
@@ -61,9 +62,10 @@ class LoggedToolCall:
 
 
 _calls = tool_calls.c
-_ADD = insert(tool_calls).returning(_calls.id)
-_oldest = select(_calls.id).where(_calls.at < bindparam("before")).limit(20)
-_PRUNE = delete(tool_calls).where(_calls.id.in_(_oldest))
+_ADD = under_lock(insert(tool_calls).returning(_calls.id), by="person")
+_oldest = select(_calls.id).where(_calls.at < bindparam("before")).limit(20).with_for_update(skip_locked=True)
+# Nothing depends on a row that is this old, or on how a call under way ends.
+_PRUNE = under_lock(delete(tool_calls).where(_calls.id.in_(_oldest)))
 _GET = select(tool_calls).where(_calls.id == bindparam("call"))
 _BY_KEY = select(tool_calls).where(_calls.key == bindparam("key"))
 _COUNT = select(func.count(_calls.id)).where(
@@ -72,7 +74,7 @@ _COUNT = select(func.count(_calls.id)).where(
     _calls.at > bindparam("since"),
     _calls.state != "refused",
 )
-_END = (
+_END = under_lock(
     update(tool_calls)
     .where(_calls.id == bindparam("call"))
     .values({name: bindparam(f"new_{name}") for name in ("state", "seconds", "error", "result")})
@@ -81,13 +83,13 @@ _without_result = select(*(column for column in _calls if column.name != "result
 
 
 def add(db: Db, call: LoggedToolCall) -> int:
-    db.run(_PRUNE, before=call.at - KEPT_SECONDS)
+    db.send(_PRUNE, before=call.at - KEPT_SECONDS)
     return int(db.value(_ADD, **{name: value for name, value in vars(call).items() if name != "id"}))
 
 
 def end(db: Db, call: int, seconds: float, error: str | None, result: Json | None) -> None:
     state = "done" if error is None else "failed"
-    db.run(_END, call=call, new_state=state, new_seconds=seconds, new_error=error or "", new_result=result)
+    db.send(_END, call=call, new_state=state, new_seconds=seconds, new_error=error or "", new_result=result)
 
 
 def get(db: Db, call: int) -> LoggedToolCall | None:

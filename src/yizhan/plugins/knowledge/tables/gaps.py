@@ -7,6 +7,7 @@ from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select, u
 
 from yizhan.approvals.tables import approvals
 from yizhan.db.columns import Id, upsert
+from yizhan.db.locks import under_lock
 from yizhan.plugin import Db, table
 
 gaps = table(
@@ -42,7 +43,7 @@ class UnansweredQuestion:
 
 _askings = select(*(column for column in gaps.c if column.name not in ("id", "handoff")))
 _this = gaps.c.message == bindparam("message")
-_ADD = upsert(gaps).on_conflict_do_nothing()
+_ADD = under_lock(upsert(gaps).on_conflict_do_nothing(), by="chat")
 _LINK = update(gaps).where(gaps.c.message == bindparam("asked")).values(handoff=bindparam("handoff"))
 _FORGET = delete(gaps).where(_this).returning(gaps.c.handoff)
 _HANDOFF_OF = select(gaps.c.handoff).where(_this)
@@ -67,7 +68,7 @@ _SINCE = _askings.where(gaps.c.at >= bindparam("since")).order_by(gaps.c.at.desc
 
 def add(db: Db, asking: UnansweredQuestion) -> None:
     """Once for each message."""
-    db.run(_ADD, **vars(asking))
+    db.send(_ADD, **vars(asking))
 
 
 def link(db: Db, message: int, handoff: int) -> None:

@@ -21,6 +21,7 @@ from sqlalchemy import (
 from yizhan.core.sources import Entry
 from yizhan.db.columns import Id, insert_or_replace, upsert
 from yizhan.db.connection import Row
+from yizhan.db.locks import under_lock
 from yizhan.identity.tables.chats import chats
 from yizhan.pipeline.tables.messages import Message, messages
 from yizhan.plugin import Db, table
@@ -108,14 +109,14 @@ _DURING = (
     .order_by(lines.c.at.desc())
     .limit(bindparam("most"))
 )
-_ADD_LINE = insert(lines)
+_ADD_LINE = under_lock(insert(lines), by="chat")
 _LAST_PLACE = select(func.max(lines.c.place)).where(lines.c.chat == _chat)
 _PLACE_OF = select(lines.c.place).where(lines.c.message == bindparam("message"))
 _REMOVE_LINE = delete(lines).where(lines.c.message == bindparam("message")).returning(lines.c.entry)
-_PUT_SPEAKER = insert_or_replace(speakers)
+_PUT_SPEAKER = under_lock(insert_or_replace(speakers), by="chat")
 _SPEAKERS = select(speakers.c.sender, speakers.c.name).where(speakers.c.chat == _chat)
 _CURSOR = select(cursors.c.message).where(cursors.c.chat == _chat, cursors.c.task == bindparam("task"))
-_PUT_CURSOR = insert_or_replace(cursors)
+_PUT_CURSOR = under_lock(insert_or_replace(cursors), by="chat")
 _ADD_SUMMARY = upsert(summaries)
 _REMOVE_COVERING = (
     delete(summaries)
@@ -197,7 +198,7 @@ def cursor(db: Db, chat: str, task: str) -> int:
 
 
 def move_cursor(db: Db, chat: str, task: str, message: int) -> None:
-    db.run(_PUT_CURSOR, chat=chat, task=task, message=message)
+    db.send(_PUT_CURSOR, chat=chat, task=task, message=message)
 
 
 def add_summary(db: Db, first: Message, last: Message, new: NewEntry) -> None:

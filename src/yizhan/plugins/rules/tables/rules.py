@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Column, Double, Integer, Text, bindparam, delete, insert, select
 
 from yizhan.db.columns import Id, upsert
+from yizhan.db.locks import under_lock
 from yizhan.plugin import Db, table
 from yizhan.plugins.rules.config import RuleSettings
 
@@ -45,9 +46,10 @@ _ALL = select(rules).order_by(rules.c.id)
 _REMOVE = delete(rules).where(rules.c.id == bindparam("rule"))
 _REMOVE_SOURCE = delete(rules).where(rules.c.source == bindparam("file"))
 _hit = upsert(rule_hits)
-_HIT = _hit.on_conflict_do_update(
+_one_more = _hit.on_conflict_do_update(
     index_elements=["rule"], set_={"hits": rule_hits.c.hits + 1, "last_at": _hit.excluded.last_at}
 )
+_HIT = under_lock(_one_more, by="rule")
 _HITS = select(rule_hits)
 
 
@@ -79,7 +81,7 @@ def key_of(rule: RuleSettings) -> str:
 
 
 def count_hit(db: Db, rule: RuleSettings, now: float) -> None:
-    db.run(_HIT, rule=key_of(rule), hits=1, last_at=now)
+    db.send(_HIT, rule=key_of(rule), hits=1, last_at=now)
 
 
 def hits(db: Db) -> dict[str, tuple[int, float]]:
