@@ -1,5 +1,7 @@
-FROM python:3.13-slim AS build
-ARG EXTRAS=matrix,postgres
+ARG BASE=docker.io/library/python:3.13-slim
+
+FROM $BASE AS build
+ARG EXTRAS=matrix,postgres,uv
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY hatch_build.py package.json package-lock.json .npmrc tsconfig.json ./
@@ -9,7 +11,7 @@ COPY examples/flows examples/flows
 RUN python -m venv /opt/yizhan \
     && /opt/yizhan/bin/pip install --no-cache-dir --constraint constraints.txt ".[${EXTRAS}]"
 
-FROM python:3.13-slim
+FROM $BASE
 # What the OCR extra needs, for one: "libgl1 libglib2.0-0".
 ARG PACKAGES=
 RUN if [ -n "$PACKAGES" ]; then \

@@ -155,3 +155,19 @@ def test_docker_is_given_the_same_limits():
     assert {"--network=none", "--memory=256m", "--pids-limit=32", "--cap-drop=ALL", "--user=1000:100"} < set(options)
     assert [word for word in options if "volume" in word] == ["--volume=/w:/workspace", "--volume=/s:/skill:ro"]
     assert command == ["timeout", "-s", "KILL", "15", "sh", "-c", "--privileged"]
+
+
+async def test_where_bubblewrap_may_not_run_the_tools_are_off_and_say_why(start_world, tmp_path, monkeypatch):
+    (bwrap := tmp_path / "bwrap").write_text(
+        "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2\nexit 1"
+    )
+    bwrap.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    world = await start_world()
+
+    tools = [each for each in world.space.hooks.tools if each.name in ("shell", "run_python")]
+    said = [finding.text for check in world.space.running["workspace"].checks async for finding in check()]
+
+    assert [each.available() for each in tools] == [False, False]
+    assert all("No permissions to create" in text for text in [*said, *(each.why_unavailable().en for each in tools)])
+    assert len(said) == 1

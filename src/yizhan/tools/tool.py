@@ -19,6 +19,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
 from yizhan.core.json import Json
+from yizhan.core.language import Phrase
 from yizhan.core.profile import Profile
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Entry, Provenance
@@ -161,6 +162,8 @@ class Tool:
     """Without it, an `outside` tool is taken to send all its arguments, and any other tool nothing."""
     keywords: str = ""
     """Everyday words by which a search finds it. No prompt holds them."""
+    why_unavailable: Callable[[], Phrase] | None = None
+    """For the console's list of tools."""
 
     @cached_property
     def definition(self) -> Json:

@@ -26,6 +26,7 @@ from yizhan.plugins.workspace.sandbox_commands import (
     bubblewrap_command,
     docker_command,
 )
+from yizhan.plugins.workspace.sandbox_programs import why_none, working_programs
 from yizhan.tools.tool import Outgoing
 
 MOST_OUTPUT = 512 * 1024
@@ -124,7 +125,7 @@ class Sandbox:
     ) -> CommandResult:
         """Runs in `/workspace`. `mounts` shows more folders, read-only, at absolute paths. Raises ToolError."""
         if self._kind is None:
-            raise ToolError("There is no sandbox.", next_step="The operator can install bubblewrap or Docker.")
+            raise ToolError(why_none().en)
         if any("\0" in word for word in command):
             raise ToolError("A command cannot hold a NUL character.")
         limits, workspace = self.settings().tools.sandbox, await asyncio.to_thread(self.workspace, identity)
@@ -169,8 +170,7 @@ class Sandbox:
 
     @cached_property
     def _programs(self) -> dict[str, str]:
-        names = {"bubblewrap": "bwrap", "docker": "docker"} if os.name == "posix" else {}
-        return {kind: path for kind, name in names.items() if (path := shutil.which(name))}
+        return working_programs()
 
 
 def _unlock(top: Path) -> None:
