@@ -23,7 +23,7 @@ def test_the_image_copies_only_files_that_exist_and_are_let_through():
 
 def test_the_cluster_has_every_role_and_publishes_only_on_loopback():
     services = YAML(typ="safe").load(ROOT / "deploy/compose.cluster.yaml")["services"].values()
-    assert {service["command"][-1] for service in services if "command" in service} == set(Role)
+    assert {service["command"][-1] for service in services if "build" in service} == set(Role)
     assert all(port.startswith("127.0.0.1:") for service in services for port in service.get("ports", ()))
 
 
