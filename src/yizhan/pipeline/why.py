@@ -17,7 +17,7 @@ NOTHING_YET = Phrase("There is nothing to explain yet.")
 VERDICTS = {
     "answered": Phrase("Answered: {reason}"),
     "unknown": Phrase("Not known: {reason}"),
-    "held": Phrase("Waiting for a person: {reason}"),
+    "held": Phrase("Passed to a person: {reason}"),
     "ignored": Phrase("Not answered: {reason}"),
 }
 COULD_NOT = Phrase("Replied, but could not finish: {reason}")

@@ -135,7 +135,10 @@ def unlist(db: Db, kind: str, typed: str) -> Listing | None:
     return None
 
 
+_LISTED = {(True, "person"): Phrase("block person {subject}", context="audit log"),(True, "chat"): Phrase("block chat {subject}", context="audit log"),(True, "keyword"): Phrase("block keyword {subject}", context="audit log"),(False, "person"): Phrase("allow person {subject}", context="audit log"),(False, "chat"): Phrase("allow chat {subject}", context="audit log"),(False, "keyword"): Phrase("allow keyword {subject}", context="audit log"),}
+
+
 def describe(listing: Listing, settings: Settings, language: Language = "en") -> str:
     ends = f" (→ {datetime.fromtimestamp(listing.until, settings.zone):%F %R})" if listing.until else ""
     doubt = f" ({UNMATCHED.say(language)})" if isinstance(listing, CheckedListing) and listing.unmatched else ""
-    return f"{'block' if listing.blocked else 'allow'} {listing.kind} {listing.subject}{ends}{doubt}"
+    return _LISTED[listing.blocked, listing.kind].say(language, subject=f"{listing.subject}{ends}{doubt}")
