@@ -82,11 +82,16 @@ def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(path) as archive:
             if archive.comment != MARK:
-                raise Problem(f"{path} is not a Yizhan backup.", next_step="Give a file that `yizhan backup` wrote.")
+                raise Problem(
+                    "{path} is not a Yizhan backup.", next_step="Give a file that `yizhan backup` wrote.", path=path
+                )
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError) as error:
         raise Problem(
-            f"{path} is damaged, or is not a backup ({describe(error)}).", next_step="Try an earlier backup."
+            "{path} is damaged, or is not a backup ({reason:phrase}).",
+            next_step="Try an earlier backup.",
+            path=path,
+            reason=describe(error),
         ) from None
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import URL, Connection, Engine, NullPool, column, create_engine,
 from sqlalchemy.exc import DBAPIError
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.db.signals import Signal, Signals, SocketSignals
 
@@ -21,22 +22,24 @@ if TYPE_CHECKING:
 FILE_NAME = "yizhan.db"
 LOCK_WAIT_SECONDS = 20
 
-RESTORE = "Stop Yizhan and restore the database from a backup, with `yizhan restore FILE --replace`."
-FREE_SPACE = "Free some disk space; waiting work then carries on by itself."
+RESTORE = Phrase("Stop Yizhan and restore the database from a backup, with `yizhan restore FILE --replace`.")
+FREE_SPACE = Phrase("Free some disk space; waiting work then carries on by itself.")
 DAMAGE_STATES = ("XX001", "XX002")
 """PostgreSQL's codes for corrupt data and a corrupt index."""
 REMEDIES = {
     "full": FREE_SPACE,
     "No space left": FREE_SPACE,
-    "disk I/O": "Check the disk, and any quota or limit on file size; waiting work then carries on by itself.",
-    "locked": "Close whatever other program holds the database open for writing.",
+    "disk I/O": Phrase("Check the disk, and any quota or limit on file size; waiting work then carries on by itself."),
+    "locked": Phrase("Close whatever other program holds the database open for writing."),
     "malformed": RESTORE,
     "not a database": RESTORE,
-    "readonly": "Give the user that runs Yizhan write access to the home folder.",
-    "unable to open": "Give the user that runs Yizhan write access to the home folder.",
-    "too many clients": "Raise PostgreSQL's max_connections, or run fewer processes.",
-    "permission denied": "Give the user in `database` the right to create schemas in that database.",
-    "connection": "Check that PostgreSQL is running, and that `database` has its address, user, password and name.",
+    "readonly": Phrase("Give the user that runs Yizhan write access to the home folder."),
+    "unable to open": Phrase("Give the user that runs Yizhan write access to the home folder."),
+    "too many clients": Phrase("Raise PostgreSQL's max_connections, or run fewer processes."),
+    "permission denied": Phrase("Give the user in `database` the right to create schemas in that database."),
+    "connection": Phrase(
+        "Check that PostgreSQL is running, and that `database` has its address, user, password and name."
+    ),
 }
 
 
@@ -57,7 +60,7 @@ def check_integrity(db: Db) -> None:
         db.dialect.name == "sqlite"
         and (found := db.value(text("PRAGMA quick_check(1)").columns(column("found")))) != "ok"
     ):
-        raise DatabaseDamaged(f"The database is damaged: {found}.", next_step=RESTORE)
+        raise DatabaseDamaged(Phrase("The database is damaged: {found}.", found=found), next_step=RESTORE)
 
 
 class Database(ABC):
@@ -106,11 +109,11 @@ class Database(ABC):
 
     def explain(self, error: BaseException) -> DatabaseDown:
         cause = " ".join(str(error).split()).removesuffix(".")
-        remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in cause), "Run `yizhan doctor`.")
+        remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in cause), Phrase("Run `yizhan doctor`."))
         if getattr(error, "sqlstate", None) in DAMAGE_STATES:
             remedy = RESTORE
         kind = DatabaseDamaged if remedy == RESTORE else DatabaseDown
-        return kind(f"The database failed: {cause}.", next_step=remedy)
+        return kind(Phrase("The database failed: {cause}.", cause=cause), next_step=remedy)
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -72,8 +72,9 @@ def create(connection: Connection) -> None:
         connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
     except DBAPIError as error:
         raise Problem(
-            f"The database has no pgvector: {str(error.orig).splitlines()[0]}.",
+            "The database has no pgvector: {reason}.",
             next_step="Install pgvector 0.8 or later, and run `CREATE EXTENSION vector` there as a superuser.",
+            reason=str(error.orig).splitlines()[0],
         ) from None
     connection.exec_driver_sql(_DEFINITION)
 

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 
+from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.db.database import REMEDIES, DatabaseDamaged, DatabaseDown
 from yizhan.db.store import Store
@@ -17,7 +18,9 @@ async def check_writable(store: Store, seconds: float) -> None:
         async with asyncio.timeout(seconds):
             await store.write(_write_and_erase)
     except TimeoutError:
-        raise DatabaseDown(f"The database took no write in {seconds:g} s.", next_step=REMEDIES["locked"]) from None
+        raise DatabaseDown(
+            Phrase("The database took no write in {seconds:g} s.", seconds=seconds), next_step=REMEDIES["locked"]
+        ) from None
 
 
 async def check_recovered(store: Store, seconds: float) -> None:

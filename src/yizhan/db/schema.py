@@ -42,8 +42,11 @@ def recorded_in(connection: Connection) -> list[RecordedTable]:
 def refuse_newer(version: str, what: str) -> None:
     if version > VERSION:
         raise Problem(
-            f"{what} is from a newer Yizhan (its schema is {version}, and this one knows {VERSION}).",
+            "{what} is from a newer Yizhan (its schema is {version}, and this one knows {known}).",
             next_step="Upgrade Yizhan, or restore a backup made by this version.",
+            what=what,
+            version=version,
+            known=VERSION,
         )
 
 

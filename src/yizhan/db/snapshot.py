@@ -62,8 +62,9 @@ def replace_with(database: Database, source: Sqlite, *, keep_old: bool = True) -
         for table in counts:
             if _digest(old, table) != _digest(new, table):
                 raise Problem(
-                    f"The copy of the table {table.name} differs from the original, so nothing was changed.",
+                    "The copy of the table {name} differs from the original, so nothing was changed.",
                     next_step="Run `yizhan doctor` on the original.",
+                    name=table.name,
                 )
         pgvector.add_all(Db(new.connection.driver_connection, new.dialect))
         return {table.name: count for table, count in counts.items()}

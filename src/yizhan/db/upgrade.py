@@ -67,8 +67,10 @@ def _upgrade_plugin(connection: Connection, plugin: PluginSchema, version: int |
     latest = len(plugin.migrations)
     if version is not None and version > latest:
         raise Problem(
-            f"Its data is from a newer version of it (the schema is {version}, and this one knows {latest}).",
+            "Its data is from a newer version of it (the schema is {version}, and this one knows {latest}).",
             next_step="Upgrade the plugin, or restore a backup made with this version.",
+            version=version,
+            latest=latest,
         )
     for path in () if version is None else plugin.migrations[version:]:
         runpy.run_path(str(path))["upgrade"](schema.operations(connection))
@@ -83,8 +85,10 @@ def _upgrade_plugin(connection: Connection, plugin: PluginSchema, version: int |
     for table in plugin.tables:
         if {each["name"] for each in found.get_columns(table.name)} != {*table.c.keys()}:
             raise Problem(
-                f"The stored table {table.name} does not have the columns that are declared.",
-                next_step=f"Its author must add migrations/{latest + 1:04}_name.py.",
+                "The stored table {name} does not have the columns that are declared.",
+                next_step="Its author must add migrations/{latest:04}_name.py.",
+                name=table.name,
+                latest=latest + 1,
             )
         connection.execute(delete(plugin_tables).where(ours, plugin_tables.c.name == table.name))
         record = {"columns": table.info["columns"], "policy": vars(table.info["policy"]), "ddl": ddl_of(table)}

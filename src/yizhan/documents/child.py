@@ -176,9 +176,7 @@ class _Request:
 
 def _explained(error: Exception, limits: ReadLimits) -> Problem:
     if isinstance(error, MemoryError):
-        return over_limit(
-            Phrase("Reading it needs more than {in_mib} of memory.", in_mib=in_mib(limits.max_memory_bytes))
-        )
+        return over_limit(Phrase("Reading it needs more than {size} of memory.", size=in_mib(limits.max_memory_bytes)))
     if isinstance(error, RecursionError):
         return too_deep()
     return error if isinstance(error, Problem) else damaged(describe(error))

@@ -27,7 +27,7 @@ def encrypted() -> Problem:
 
 
 def too_expanded(limits: ReadLimits) -> Problem:
-    return over_limit(Phrase("It unpacks to more than {in_mib}.", in_mib=in_mib(limits.max_expanded_bytes)))
+    return over_limit(Phrase("It unpacks to more than {size}.", size=in_mib(limits.max_expanded_bytes)))
 
 
 def too_deep() -> Problem:

@@ -182,9 +182,7 @@ async def _body(response: aiohttp.ClientResponse, max_bytes: int) -> bytes:
         raise HttpStatus(response)
     announced = response.content_length or 0
     if announced > max_bytes or (data := await read_at_most(response.content.iter_any(), max_bytes)) is None:
-        raise Problem(
-            "The download is larger than {in_mib}.", next_step="Use a smaller file.", in_mib=in_mib(max_bytes)
-        )
+        raise Problem("The download is larger than {size}.", next_step="Use a smaller file.", size=in_mib(max_bytes))
     return data
 
 

@@ -23,7 +23,7 @@ class ReadLimits:
 
     def check_size(self, size: int) -> None:
         if size > self.max_bytes:
-            raise over_limit(Phrase("The file is larger than {in_mib}.", in_mib=in_mib(self.max_bytes)))
+            raise over_limit(Phrase("The file is larger than {size}.", size=in_mib(self.max_bytes)))
 
     def check_characters(self, count: int) -> None:
         if count > self.max_characters:

@@ -178,7 +178,7 @@ def _too_slow(limits: ReadLimits) -> Problem:
 
 def _crashed(limits: ReadLimits) -> Problem:
     return Problem(
-        "The reader crashed on it: it is damaged, or needs more than {in_mib} of memory.",
+        "The reader crashed on it: it is damaged, or needs more than {size} of memory.",
         next_step="Save a fresh copy, or split it into smaller files.",
-        in_mib=in_mib(limits.max_memory_bytes),
+        size=in_mib(limits.max_memory_bytes),
     )

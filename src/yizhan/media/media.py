@@ -85,7 +85,7 @@ class Media:
         if not data:
             raise Problem("The attachment is empty or no longer stored.", next_step="Send it again.")
         if len(data) > MAX_BYTES:
-            raise over_limit(Phrase("The attachment is larger than {in_mib}.", in_mib=in_mib(MAX_BYTES)))
+            raise over_limit(Phrase("The attachment is larger than {size}.", size=in_mib(MAX_BYTES)))
         return data
 
     async def _once(self, digest: str, method: str, make: Callable[[], Coroutine[Any, Any, str]]) -> str:

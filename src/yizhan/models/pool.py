@@ -90,7 +90,7 @@ class ModelPool:
         except Failure as failure:
             what = Phrase("The provider's list of models could not be read ({detail:phrase}).", detail=failure.detail)
             raise Problem(
-                what, next_step=Phrase("{value:phrase} Or type the model's name.", value=failure.cause.value[1])
+                what, next_step=Phrase("{advice:phrase} Or type the model's name.", advice=failure.cause.value[1])
             ) from None
 
     def health(self) -> list[ModelHealth]:
@@ -176,10 +176,10 @@ class ModelPool:
     def _unknown_api(self, model: ModelSettings) -> ModelRefused:
         return ModelRefused(
             "The model {name!r} has `api: {api}`, which is not known.",
-            next_step="Use one of {value:phrase}, or install the plugin that adds it.",
+            next_step="Use one of {advice:phrase}, or install the plugin that adds it.",
             name=model.name,
             api=model.api,
-            value=", ".join([*BUILT_IN, *self._apis]),
+            advice=", ".join([*BUILT_IN, *self._apis]),
         )
 
 

@@ -91,7 +91,9 @@ class Api:
                 return response.status, await read_at_most(response.content.iter_any(), LARGEST_ANSWER) or b"", seconds
         except aiohttp.ClientError as error:
             raise Problem(
-                f"Its API could not be reached ({type(error).__name__}).", next_step="Check `base_url` and the network."
+                "Its API could not be reached ({name}).",
+                next_step="Check `base_url` and the network.",
+                name=type(error).__name__,
             ) from None
 
 
@@ -167,4 +169,6 @@ async def _request(api: Api, texts: Sequence[str]) -> list[list[float]]:
 
 
 def _misshapen(path: str) -> Problem:
-    return Problem(f"Its answer is not that of a {path} API.", next_step="Check `base_url`, which often ends in /v1.")
+    return Problem(
+        "Its answer is not that of a {path} API.", next_step="Check `base_url`, which often ends in /v1.", path=path
+    )

@@ -36,8 +36,10 @@ def writing(index: Path) -> Iterator[None]:
         raise
     except (OSError, ValueError) as error:
         raise Problem(
-            f"The search index in {index} could not be written: {error}.",
+            "The search index in {index} could not be written: {reason:phrase}.",
             next_step="Check the folder's free space and permissions. Deleting it is safe: it is rebuilt.",
+            index=index,
+            reason=error,
         ) from error
 
 

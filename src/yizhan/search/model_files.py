@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from yizhan.core.errors import Problem
+from yizhan.core.language import Phrase
 from yizhan.search.locks import held
 
 if TYPE_CHECKING:
@@ -55,8 +56,11 @@ async def prepare(name: str, folder: Path, http: "ClientSession", report: Report
     given = await asyncio.to_thread(os.path.isfile, folder / SAFETENSORS)
     if not given and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII):
         raise Problem(
-            f"There is no model in {folder}.",
-            next_step=f"Name a folder with {FULL_SIZE[0]} or {SAFETENSORS}, or a hub model as owner/name.",
+            "There is no model in {folder}.",
+            next_step="Name a folder with {full_size} or {safetensors}, or a hub model as owner/name.",
+            folder=folder,
+            full_size=FULL_SIZE[0],
+            safetensors=SAFETENSORS,
         )
     while weights_in(folder) is None:
         with contextlib.ExitStack() as stack:
@@ -96,7 +100,8 @@ def _best_weights(offered: Collection[str], config: dict[str, Any]) -> str:
             return name
     raise Problem(
         "Its repository has neither ONNX weights nor the safetensors of a BERT or XLM-R model.",
-        next_step=f"Name one that has {FULL_SIZE[1]}.",
+        next_step="Name one that has {full_size}.",
+        full_size=FULL_SIZE[1],
     )
 
 
@@ -107,7 +112,11 @@ def _is_convertible(config: dict[str, Any]) -> bool:
 
 async def _convert(folder: Path) -> None:
     if not _is_convertible(await asyncio.to_thread(read_json, folder, CONFIG)):
-        what = f"{folder / CONFIG} is not that of a BERT or XLM-R model, so {SAFETENSORS} cannot be converted."
+        what = Phrase(
+            "{folder} is not that of a BERT or XLM-R model, so {safetensors} cannot be converted.",
+            folder=folder / CONFIG,
+            safetensors=SAFETENSORS,
+        )
         raise Problem(what, next_step="Export the model to ONNX.")
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-m", "yizhan.search.onnx_conversion", folder),
@@ -122,6 +131,8 @@ async def _convert(folder: Path) -> None:
     if process.returncode:
         cause = complaint.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {process.returncode}"
         raise Problem(
-            f"{folder / SAFETENSORS} could not be converted ({cause}).",
+            "{folder} could not be converted ({reason:phrase}).",
             next_step="It takes 1 GB of free memory. If the file is damaged, replace it or delete the folder.",
+            folder=folder / SAFETENSORS,
+            reason=cause,
         )

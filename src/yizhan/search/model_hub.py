@@ -87,6 +87,8 @@ def _explained(folder: Path) -> Iterator[None]:
         status = f"the hub answered {error.status}" if isinstance(error, aiohttp.ClientResponseError) else ""
         cause = status or str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__
         raise Problem(
-            f"It could not be downloaded ({cause}).",
-            next_step=f"Check the name, set HF_ENDPOINT to a mirror, put its files in {folder}, or set `model: none`.",
+            "It could not be downloaded ({reason:phrase}).",
+            next_step="Check the name, set HF_ENDPOINT to a mirror, put its files in {folder}, or set `model: none`.",
+            reason=cause,
+            folder=folder,
         ) from error

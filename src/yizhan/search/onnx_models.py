@@ -33,7 +33,12 @@ class _Network:
 
         weights = weights_in(folder)
         if weights is None or not (folder / TOKENIZER).is_file():
-            raise Problem(f"{folder} lacks the model's files.", next_step=f"It needs its weights and {TOKENIZER}.")
+            raise Problem(
+                "{folder} lacks the model's files.",
+                next_step="It needs its weights and {tokenizer}.",
+                folder=folder,
+                tokenizer=TOKENIZER,
+            )
         options = onnxruntime.SessionOptions()
         # Chats keep half the cores, and an idle model keeps neither a core nor its working memory.
         options.intra_op_num_threads = max(1, min(8, (os.cpu_count() or 1) // 2))
@@ -47,8 +52,10 @@ class _Network:
         except Exception as error:
             # ONNX Runtime's errors have no common base.
             raise Problem(
-                f"The model in {folder} could not be read ({error}).",
+                "The model in {folder} could not be read ({reason:phrase}).",
                 next_step="Replace its files, or delete the folder if it was downloaded.",
+                folder=folder,
+                reason=error,
             ) from error
         self._inputs = [given.name for given in self._session.get_inputs()]
         # A thread of its own: a burst of questions queues here, and not in the pool that every chat shares.

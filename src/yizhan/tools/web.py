@@ -59,7 +59,7 @@ class Service:
                 answer = await read_object(response.content.iter_any())
         except (aiohttp.ClientError, ValueError) as error:
             raise PublicError(
-                Phrase("{name} gave no answer ({name2}).", name=self.name, name2=type(error).__name__), next_step=remedy
+                Phrase("{name} gave no answer ({kind}).", name=self.name, kind=type(error).__name__), next_step=remedy
             ) from None
         if answer is None:
             raise PublicError(Phrase("{name} gave an answer that could not be read.", name=self.name), next_step=remedy)

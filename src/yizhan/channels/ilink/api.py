@@ -77,7 +77,7 @@ def code_of(answer: Json) -> int:
 
 def refusal(answer: Json) -> str:
     return Phrase(
-        "WeChat refused: {errmsg} ({code_of}).",
+        "WeChat refused: {errmsg} ({code}).",
         errmsg=answer.get("errmsg") or "no reason given",
-        code_of=code_of(answer),
+        code=code_of(answer),
     ).en

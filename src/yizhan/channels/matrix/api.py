@@ -130,7 +130,7 @@ class Homeserver:
                 if answer.status == 403
                 else Phrase("`homeserver`, and that it allows passwords").en
             )
-            raise SendLater("{matrixerror:phrase} Check {hint:phrase}.", matrixerror=MatrixError(answer), hint=hint)
+            raise SendLater("{reason:phrase} Check {hint:phrase}.", reason=MatrixError(answer), hint=hint)
         token, device = answer.body["access_token"], answer.body["device_id"]
         self._secrets.add(token)
         return Login(answer.body["user_id"], device, token, await self._credentials(device))

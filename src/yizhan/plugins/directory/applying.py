@@ -38,9 +38,9 @@ def apply_listing(
     left = before - members.keys()
     if left and not confirmed and (not members or len(left) > max(FEW_LEAVERS, SHARE_THAT_MAY_LEAVE * len(before))):
         what = Phrase(
-            "{count} of {count2} people are no longer listed, so nothing was changed.",
+            "{count} of {total} people are no longer listed, so nothing was changed.",
             count=len(left),
-            count2=len(before),
+            total=len(before),
         )
         how = Phrase("on the Directory page or with `yizhan directory sync --confirm {directory}`", directory=directory)
         raise NeedsConfirming(what, next_step=Phrase("If they have really left, confirm it {how:phrase}.", how=how))

@@ -179,15 +179,13 @@ def _step(found: Scored) -> TraceStep:
     entry = found.span.entry
     return TraceStep(
         "search",
-        Phrase(
-            "{citation}: {logistic:.2f} by the reranker", citation=citation(entry), logistic=logistic(found.margin)
-        ).en,
+        Phrase("{citation}: {score:.2f} by the reranker", citation=citation(entry), score=logistic(found.margin)).en,
         entry.audience,
     )
 
 
 def _shortfall(best: Scored) -> TraceStep:
     text = Phrase(
-        "the reranker gave the nearest passage {logistic:.2f}, and 0.50 is needed", logistic=logistic(best.margin)
+        "the reranker gave the nearest passage {score:.2f}, and 0.50 is needed", score=logistic(best.margin)
     ).en
     return TraceStep("search", text, best.span.entry.audience)

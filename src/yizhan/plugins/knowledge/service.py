@@ -183,7 +183,7 @@ class Library:
                 remedy = Phrase("Move it out of that folder, or remove the whole folder.")
                 raise Problem(
                     Phrase(
-                        "{source} would come back, because {source2} is watched.", source=source, source2=place.source
+                        "{source} would come back, because {folder} is watched.", source=source, folder=place.source
                     ),
                     next_step=remedy,
                 )

@@ -47,10 +47,10 @@ async def login(space: Context, name: str, open_url: OpenUrl | None = None) -> i
         ) from None
     except OAuthError as error:
         raise Problem(
-            "The sign-in to {name} failed: {printable}.",
+            "The sign-in to {name} failed: {reason}.",
             next_step="Try again.",
             name=name,
-            printable=printable(str(error)),
+            reason=printable(str(error)),
         ) from None
     except TimeoutError:
         raise Problem("The MCP server {name} did not answer.", next_step="Check its `url`.", name=name) from None

@@ -135,7 +135,14 @@ def unlist(db: Db, kind: str, typed: str) -> Listing | None:
     return None
 
 
-_LISTED = {(True, "person"): Phrase("block person {subject}", context="audit log"),(True, "chat"): Phrase("block chat {subject}", context="audit log"),(True, "keyword"): Phrase("block keyword {subject}", context="audit log"),(False, "person"): Phrase("allow person {subject}", context="audit log"),(False, "chat"): Phrase("allow chat {subject}", context="audit log"),(False, "keyword"): Phrase("allow keyword {subject}", context="audit log"),}
+_LISTED = {
+    (True, "person"): Phrase("block person {subject}", context="audit log"),
+    (True, "chat"): Phrase("block chat {subject}", context="audit log"),
+    (True, "keyword"): Phrase("block keyword {subject}", context="audit log"),
+    (False, "person"): Phrase("allow person {subject}", context="audit log"),
+    (False, "chat"): Phrase("allow chat {subject}", context="audit log"),
+    (False, "keyword"): Phrase("allow keyword {subject}", context="audit log"),
+}
 
 
 def describe(listing: Listing, settings: Settings, language: Language = "en") -> str:

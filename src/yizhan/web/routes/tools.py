@@ -76,7 +76,7 @@ class LoggedCall:
     tool: str
     arguments: str
     state: State
-    error: str
+    error: StoredText
     seconds: float
     decision: CallDecision | None
     """None if it needed no approval."""

@@ -125,7 +125,7 @@ async def _call(function: Callable[..., T], *arguments: Any) -> T:
     except (PermissionError, FileNotFoundError):
         raise Withheld("It is not there, or this account may not open it.", next_step="Check both.") from None
     except Exception as error:  # noqa: BLE001
-        what = Phrase("The server could not be read ({split}).", split=" ".join(describe(error).split())[:300])
+        what = Phrase("The server could not be read ({reason}).", reason=" ".join(describe(error).split())[:300])
         raise Problem(what, next_step="Check the address, the user and the secret.") from None
 
 
