@@ -86,7 +86,7 @@ async def assign_question(ctx: Staff, item: Number, new: NewAssignee) -> None:
     """Give a question to one of its team, whoever has it."""
     settings = ctx.space.settings()
     await ctx.space.store.write(lambda db: assignment.assign(db, settings, *_theirs(db, ctx, item), new.to, ctx.now))
-    ctx.note(f"to {new.to}")
+    ctx.note(Phrase("given to {who}", context="audit log", who=new.to))
 
 
 @router.post("/api/inbox/{item}/pass", status_code=204)
@@ -94,7 +94,7 @@ async def pass_question(ctx: Staff, item: Number, new: NewTeam) -> None:
     """Give a question to another team. Its old team can then no longer read it."""
     settings = ctx.space.settings()
     await ctx.space.store.write(lambda db: assignment.pass_on(db, settings, *_theirs(db, ctx, item), new.team, ctx.now))
-    ctx.note(f"to {new.team}")
+    ctx.note(Phrase("given to {who}", context="audit log", who=new.team))
 
 
 @router.get("/api/helpdesk")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
+from yizhan.core.language import Phrase
 from yizhan.identity.audiences import audience_named
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Owner, Problem, Staff
@@ -77,7 +78,8 @@ async def share_earlier_answer(ctx: Staff, item: Number, choice: Sharing) -> Non
         sharing.share(db, settings, person, saved, audience, ctx.now, answering=handoff)
         return handoff.number
 
-    ctx.note(f"handoff {await ctx.space.store.write(write)} for {', '.join(choice.audience)}")
+    number, groups = await ctx.space.store.write(write), ", ".join(choice.audience)
+    ctx.note(Phrase("handoff {number} for {groups}", context="audit log", number=number, groups=groups))
 
 
 @router.get("/api/quality/feedback", tags=["quality"])
@@ -116,7 +118,8 @@ async def confirm_withheld_answers(ctx: Owner, change: Confirmation) -> None:
     count = await ctx.space.store.write(
         lambda db: sharing.release_withheld(db, settings, ctx.person(db), readers, ctx.now)
     )
-    ctx.note(f"{count} for {', '.join(change.audience) or 'their askers'}")
+    note = Phrase("{name}, readable by {groups}" if change.audience else "{name} for their askers", context="audit log")
+    ctx.note(note.filled(name=count, groups=", ".join(change.audience)))
 
 
 @router.patch("/api/knowledge/answers/{answer}", tags=["knowledge"], status_code=204)
@@ -136,7 +139,8 @@ async def revise_answer(ctx: Owner, answer: Number, change: Revision) -> None:
 
     await ctx.space.store.write(revise)
     if change.audience is not None:
-        ctx.note(f"for {', '.join(change.audience) or 'the asker'}")
+        note = Phrase("readable by {groups}" if change.audience else "for the asker", context="audit log")
+        ctx.note(note.filled(groups=", ".join(change.audience)))
 
 
 @router.delete("/api/knowledge/answers/{answer}", tags=["knowledge"], status_code=204)

@@ -220,7 +220,9 @@ async def set_takeover(ctx: Staff, change: Takeover) -> None:
         db.signal(CHANGED)
 
     await ctx.space.store.write(write)
-    ctx.note(f"{change.chat} {'taken over' if change.taken else 'given back'}")
+    ctx.note(
+        Phrase("{chat} taken over" if change.taken else "{chat} given back", context="audit log", chat=change.chat)
+    )
 
 
 @router.post("/replies", status_code=204)

@@ -131,8 +131,10 @@ async def decide(ctx: Staff, item: Number, decision: Decision) -> None:
         raise HTTPException(404, "That is no longer waiting for you.") from None
     except approval_service.AlreadyClosed:
         raise HTTPException(409, _too_late(await ctx.space.store.read(approvals.get, item))) from None
-    shared = f" for {', '.join(decision.audience)}" if decision.audience else ""
-    ctx.note(f"{closed.kind} {closed.number} {closed.state}{shared}")
+    note = Phrase("{item} approved" if decision.approve else "{item} rejected", context="audit log")
+    if decision.audience:
+        note = Phrase("{item} approved for {groups}", context="audit log", groups=", ".join(decision.audience))
+    ctx.note(note.filled(item=f"{closed.kind} {closed.number}"))
 
 
 @router.get("/groups")

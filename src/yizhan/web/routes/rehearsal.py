@@ -150,7 +150,11 @@ async def start_rehearsal(
     ctx.host.rehearsals.put(
         _key(ctx), Rehearsal(partial(_run, rehearser, plan, files), changed), ctx.space.store.signals
     )
-    ctx.note(f"{f'{asked.hours} hours' if asked.hours else 'the pins'}, at most {asked.max_tokens} tokens")
+    note = Phrase(
+        "{hours} hours, at most {most} tokens" if asked.hours else "the pins, at most {most} tokens",
+        context="audit log",
+    )
+    ctx.note(note.filled(hours=asked.hours, most=asked.max_tokens))
 
 
 @router.delete("", status_code=204)

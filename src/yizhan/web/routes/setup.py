@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -222,14 +222,16 @@ async def _alone(ctx: RequestContext, key: ListKey, item: Json) -> Settings:
     except ConfigError as problem:
         if not problem.mistakes:
             raise
-        raise refusal_of([(_field(key, place[2:]), what) for place, what in problem.mistakes]) from None
+        refusal = refusal_of([(place[2:], what) for place, what in problem.mistakes])
+        refusal.fields = {_field(key, name): what for name, what in refusal.fields.items()}
+        raise refusal from None
 
 
-def _field(key: ListKey, place: Sequence[str | int]) -> Sequence[str | int]:
-    """Where the form has what the config has at this place in an item."""
+def _field(key: ListKey, name: str) -> str:
+    """Where the form has what the config has under this name in an item."""
     if key == "models":
-        return ["api_key"] if "api_keys" in place else place
-    return ["keys", *place] if place and place[0] not in NewChannel.model_fields else place
+        return "api_key" if name.startswith("api_keys") else name
+    return name if name.partition(".")[0] in NewChannel.model_fields else f"keys.{name}"
 
 
 async def _checked(ctx: RequestContext, check: Callable[[], Awaitable[str]]) -> Checked:

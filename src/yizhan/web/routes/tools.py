@@ -13,7 +13,7 @@ from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.config.editing import set_keys
 from yizhan.core.errors import Problem
-from yizhan.core.language import Phrase
+from yizhan.core.language import Phrase, StoredText
 from yizhan.db.connection import Db
 from yizhan.pipeline.outbox import POSTED
 from yizhan.pipeline.tables.messages import END
