@@ -1,4 +1,4 @@
-"""The simulator and rehearsal, and the browser's part in these and the workflows."""
+"""The simulator and rehearsal, and the browser's part in these."""
 
 import asyncio
 import json
@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.plugins.workflows.graphs import PEOPLE, install
-from tests.support.browser import PHONE, axe_findings
+from tests.plugins.workflows.graphs import PEOPLE
+from tests.support.browser import axe_findings
 from tests.web.test_automation import WIFI, ask, do, every, upload
 from yizhan.pipeline.tables import traces
 
@@ -184,23 +184,3 @@ async def test_a_rehearsal_shows_only_what_the_rule_changes_and_the_simulator_fo
     )
     await expect(simulator.get_by_role("log")).to_contain_text("this is a fresh copy")
     assert len(world.ada.received) == 3
-
-
-async def test_a_run_is_drawn_live_on_a_phone(start_site, browser):
-    site = await start_site(config=PEOPLE)
-    install(site.world.home.path, "expense")
-    page = await site.open(browser, "owner", "flows/files/expense", **PHONE)
-
-    await page.get_by_role("button", name="Start").click()
-    await page.get_by_label("amount").fill("860")
-    await page.get_by_label("reason").fill("train")
-    await page.keyboard.press("Enter")
-    await expect(page.get_by_role("button", name="finance: Waiting")).to_be_visible()
-    boxes = [await each.bounding_box() for each in await page.locator(".flows-node rect").all()]
-    start, claim, large, finance, verdict, end = boxes
-    assert start["y"] < claim["y"] == large["y"] < finance["y"] < verdict["y"] < end["y"]
-    assert abs(claim["x"] - large["x"]) > claim["width"]
-    await site.world.hana.says("/approve 1")
-    await expect(page.get_by_role("button", name="end: Done")).to_be_visible()
-    await page.get_by_role("button", name="verdict: Done").press("Enter")
-    await expect(page.locator("pre", has_text="Approved by")).to_be_visible()

@@ -12,6 +12,36 @@ from yizhan.plugins.workflows.validation import graph_from
 
 EXAMPLES = Path(__file__).parents[3] / "examples" / "flows"
 PEOPLE = {"people": {"owners": ["sim:ada"], "groups": {"finance": ["sim:hana"]}}}
+AS_AN_EDITOR_SAVES_IT = {
+    "version": "2.0",
+    "name": "Greeting",
+    "global_schema": {"who": {"type": "string", "required": True, "description": "A name"}},
+    "nodes": [
+        {
+            "id": "in",
+            "type": "task_input",
+            "name": "Start",
+            "position": [0, 0],
+            "config": {"global_vars": [{"name": "who", "required": True, "description": ""}], "color": "#fff"},
+        },
+        {
+            "id": "if",
+            "type": "if_else_router",
+            "position": {"x": 1, "y": 2},
+            "config": {"operator": "not_empty", "var_b": "", "inputs": [], "outputs": [], "configSchema": []},
+        },
+        {"id": "card", "type": "message_card_builder", "config": {"content": "", "role": "user", "name": "Card"}},
+        {"id": "draw", "type": "image_generator", "config": {"quality": "auto", "output_format": "png", "n": "1"}},
+        {"id": "out", "type": "task_output", "config": {"target_vars": [{"name": "said"}]}},
+    ],
+    "edges": [
+        {"source": "in", "sourceHandle": "who", "target": "if", "targetHandle": "var_a", "sourceX": 1},
+        {"source": "if", "sourceHandle": "True", "target": "card", "targetHandle": "content"},
+        {"source": "if", "sourceHandle": "False", "target": "draw", "targetHandle": "prompt"},
+        {"source": "card", "sourceHandle": "message_list", "target": "out", "targetHandle": "said"},
+        {"source": "draw", "sourceHandle": None, "target": "out"},
+    ],
+}
 
 
 def node(name, kind, *, retries=0, timeout=None, **config):

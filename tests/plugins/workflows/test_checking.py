@@ -2,73 +2,51 @@ import json
 
 import pytest
 
-from tests.plugins.workflows.graphs import checked, end, graph, node, run
+from tests.plugins.workflows.graphs import AS_AN_EDITOR_SAVES_IT, checked, end, graph, node, run
 from yizhan.core.errors import Problem
 from yizhan.plugins.workflows.nodes import node_types
-from yizhan.plugins.workflows.validation import graph_from, read_graph
+from yizhan.plugins.workflows.parsing import text_of
+from yizhan.plugins.workflows.validation import graph_from
 from yizhan.plugins.workflows.values import checked_inputs
 from yizhan.plugins.workflows.views import mermaid
 
 A, B = node("a", "wait"), node("b", "wait")
-AS_AN_EDITOR_SAVES_IT = {
-    "version": "2.0",
-    "name": "Greeting",
-    "global_schema": {"who": {"type": "string", "required": True, "description": "A name"}},
-    "nodes": [
-        {
-            "id": "in",
-            "type": "task_input",
-            "name": "Start",
-            "position": [0, 0],
-            "config": {"global_vars": [{"name": "who", "required": True, "description": ""}], "color": "#fff"},
-        },
-        {
-            "id": "if",
-            "type": "if_else_router",
-            "position": {"x": 1, "y": 2},
-            "config": {"operator": "not_empty", "var_b": "", "inputs": [], "outputs": [], "configSchema": []},
-        },
-        {"id": "card", "type": "message_card_builder", "config": {"content": "", "role": "user", "name": "Card"}},
-        {"id": "draw", "type": "image_generator", "config": {"quality": "auto", "output_format": "png", "n": "1"}},
-        {"id": "out", "type": "task_output", "config": {"target_vars": [{"name": "said"}]}},
-    ],
-    "edges": [
-        {"source": "in", "sourceHandle": "who", "target": "if", "targetHandle": "var_a", "sourceX": 1},
-        {"source": "if", "sourceHandle": "True", "target": "card", "targetHandle": "content"},
-        {"source": "if", "sourceHandle": "False", "target": "draw", "targetHandle": "prompt"},
-        {"source": "card", "sourceHandle": "message_list", "target": "out", "targetHandle": "said"},
-        {"source": "draw", "sourceHandle": None, "target": "out"},
-    ],
-}
 
 
 async def test_a_purrcat_graph_runs(world):
     ended = await run(world, AS_AN_EDITOR_SAVES_IT, {"who": "Ada"})
     assert ended == {"state": "completed", "outputs": {"said": [{"role": "user", "content": "Ada"}]}}
-    assert len(node_types()) == 19
+    assert len(node_types()) == 21
+
+
+async def test_a_pair_with_no_edge_and_no_value_is_an_empty_text(world):
+    pairs = [{"name": "a", "type": "string"}, {"name": "b", "value": 0}]
+    ended = await run(world, graph([node("j", "json_builder", kv_pairs=pairs), end("json")], ["j -> end.json"]))
+    assert json.loads(ended["outputs"]["json"]) == {"a": "", "b": 0}
 
 
 @pytest.mark.parametrize(
     ("written", "told"),
     [
-        (graph([A, B], ["a.value -> b.value", "b -> a"]), "cycle: b.default -> a.trigger, a.value -> b.value"),
-        (graph([A], ["a.value -> c.value"]), "edge a.value -> c.value: there is no node 'c'"),
+        (graph([A, B], ["a.value -> b.value", "b -> a"]), "edge b.default -> a.default: It closes a cycle: b → a → b"),
+        (graph([A], ["a.value -> c.value"]), "edge a.value -> c.value: There is no node 'c'"),
         (graph([A, B], ["a.valeu -> b.value"]), "node a has no output 'valeu'. The nearest is `value`"),
         (graph([A, B], ["a.value -> b.x"]), "node b has no input 'x'. Use one of: seconds"),
-        (graph([node("a", "wiat")]), "node a: there is no type 'wiat'. The nearest is `wait`"),
-        (graph([node("w", "file_writer", content="x")]), "node w, input file_path: nothing gives it"),
-        (graph([end("total")]), "node end, input total: nothing gives it"),
-        (graph([node("t", "template_renderer", template="{{ a }}{{ b | default(1) }}")]), "node t, input a: nothing"),
-        (graph([node("t", "template_renderer", template="x\n{% if %}")]), "node t: template, line 2"),
+        (graph([node("a", "wiat")]), "node a: There is no type 'wiat'. The nearest is `wait`"),
+        (graph([node("w", "file_writer", content="x")]), "node w, input file_path: Nothing gives it"),
+        (graph([end("total")]), "node end, input total: Nothing gives it"),
+        (graph([node("t", "template_renderer", template="{{ a }}{{ b | default(1) }}")]), "node t, input a: Nothing"),
+        (graph([node("t", "template_renderer", template="x\n{% if %}")]), "node t, template: Line 2"),
         (graph([node("t", "template_renderer", template="{{ 1 | shout }}")]), "no filter or test 'shout'"),
         (graph([node("i", "if_else_router", var_a=1, var_b="(", operator="regex_match")]), "not a pattern"),
-        (graph([node("i", "if_else_router", var_a=1, var_b=1, operator="=")]), "node i: operator: Input should be"),
-        (graph([node("t", "tool_call")]), "node t: its config has no `tool`"),
+        (graph([node("i", "if_else_router", var_a=1, var_b=1, operator="=")]), "node i, operator: choose one of: =="),
+        (graph([node("t", "tool_call")]), "node t, tool: This needs a value"),
         (graph([node("a", "wait", second=5)]), "The nearest is `seconds`"),
-        (graph([A | {"retrys": 2}]), "nodes, number 1: there is no key 'retrys'"),
-        (graph([A, A]), "node a: two nodes have this id"),
-        (graph([A], ["a"]), "edges, number 1: write an edge as"),
-        ([1], "should be a valid dictionary"),
+        (graph([A | {"retrys": 2}]), "nodes, number 1: There is no key 'retrys'"),
+        (graph([A | {"retries": 50}]), "nodes, number 1, retries: this must be at most 20."),
+        (graph([A, A]), "node a, id: Two nodes have this id"),
+        (graph([A], ["a"]), "edges, number 1: Write an edge as"),
+        ([1], "must hold one object"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(written, told):
@@ -99,7 +77,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     written = graph([node("说", "send_message", text="你好")])
     text = json.dumps(written, ensure_ascii=False, indent=1).replace("\n", "\r\n")
     (tmp_path / "test.json").write_bytes(text.encode(encoding))
-    assert read_graph(tmp_path / "test.json") == checked(written)
+    assert graph_from(text_of(tmp_path / "test.json"), "test.json") == checked(written)
 
 
 def test_inputs_take_their_declared_types():

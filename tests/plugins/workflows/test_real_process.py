@@ -119,6 +119,18 @@ async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching
     assert await stored.read(work.is_scheduled, TakeTurn("sim:ada"))
 
 
+def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_path):
+    install(tmp_path, "expense")
+    install(tmp_path, "expense-report")
+    (tmp_path / "config.yaml").write_text("{embedding: {model: none}, people: {owners: ['terminal:operator']}}")
+    claims = json.dumps([{"amount": 900, "reason": "train"}, {"amount": 5, "reason": "tea"}])
+
+    waiting = json.loads(command(tmp_path, "run", "expense-report", "--input", f"claims={claims}", "--json").stdout)
+    assert (waiting["state"], waiting["waiting"]) == ("waiting", [{"node": "finance", "approval": 1, "run": 2}])
+    done = json.loads(command(tmp_path, "resume", "1", "--approve", "1", "--json").stdout)
+    assert [line.split(": ")[1] for line in done["outputs"]["report"].splitlines()] == ["900 for train", "5 for tea"]
+
+
 def test_the_commands_with_no_server(tmp_path):
     home = tmp_path / "home"
     install(home, "expense")

@@ -13,6 +13,7 @@ from yizhan.plugins.workflows import tables as flows
 from yizhan.plugins.workflows import views
 from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.progress import CHANGED
+from yizhan.plugins.workflows.starting import start_named
 
 
 def random_graph(chance):
@@ -229,7 +230,7 @@ async def test_a_cause_starts_one_run_and_a_watcher_sees_each_change(office):
     def start_as(who):
         origin, settings = runs.Origin(f"event:{who}", who, who), office.space.settings()
         return office.store.write(
-            runs.start_named, settings, FlowFolder(office.space), "hello", {}, origin, office.clock.now()
+            start_named, settings, FlowFolder(office.space), "hello", {}, origin, office.clock.now()
         )
 
     first, again = await start_as("sim:ada"), await start_as("sim:ada")

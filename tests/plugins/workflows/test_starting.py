@@ -150,7 +150,7 @@ async def test_chat_offers_only_what_a_person_may_start(office):
     assert ("/flow expense amount=… reason=…" in listed, "unanswered" in listed) == (True, False)
     for name in ("unanswered", "broken", "../config"):
         assert "that you may start" in await office.bo.asks(f"/flow {name}")
-    assert "there is no type 'wiat'" in await office.ada.asks("/flow broken")
+    assert "There is no type 'wiat'" in await office.ada.asks("/flow broken")
     assert "needs the input reason" in await office.bo.asks("/flow expense amount=5")
     assert "is not an input" in await office.bo.asks("/flow expense amont=5 reason=x")
     assert await office.store.read(flows.page) == []
@@ -186,7 +186,7 @@ async def test_a_workflow_cannot_start_itself(office):
     install(
         office.home.path, "loop", graph([node("a", "tool_call", tool="start_workflow", arguments={"name": "loop"})])
     )
-    assert "cannot start another" in await office.ada.asks("/flow loop")
+    assert "only through the nodes" in await office.ada.asks("/flow loop")
 
 
 async def test_a_webhook_takes_a_signed_request_once(office):

@@ -106,7 +106,11 @@ class FlowChat:
         elif verb == "resume":
             run = service.resume(db, self.settings(), run, turn.now)
         summary, provenance = _summary(db, turn, number)
-        lines = [_headline(turn, run), escape(summary.get("error", "")), *as_lines(summary["outputs"])]
+        lines = [
+            _headline(turn, run),
+            escape(Phrase(summary.get("error", "")).say(turn.language)),
+            *as_lines(summary["outputs"]),
+        ]
         for wait in summary.get("waiting", ()):
             phrase = FOR_APPROVAL if "approval" in wait else FOR_TIME
             lines.append(phrase.say(turn.language, **wait | {"node": escape(wait["node"])}))
@@ -130,7 +134,7 @@ class FlowChat:
             """Start a workflow (启动工作流) that list_workflows names. Its result is posted here when it ends."""
             turn = call.turn
             if call.key.startswith(KEY_PREFIX):
-                raise ToolError("One workflow cannot start another.")
+                raise ToolError("A workflow runs another only through the nodes run_workflow and for_each.")
             graph = await asyncio.to_thread(self.flows.load_for, turn.asker, name)
             origin = service.Origin(f"tool:{call.key}", turn.asker.identity, turn.chat.id, "result", call.provenance)
             run = await call.job.commit(service.start, graph, inputs or {}, origin, turn.now)
@@ -153,7 +157,13 @@ def inputs_in(text: str, graph: Graph) -> Json:
     before, *pairs = re.split(rf"(?:^|\s)({'|'.join(map(re.escape, names)) or '(?!)'})\s*[=＝]", text)
     given = [(name, value.strip()) for name, value in zip(pairs[::2], pairs[1::2], strict=True)]
     if before.strip() and (pairs or len(names) != 1):
-        raise Problem(f"{before.strip()[:80]!r} is not an input of {graph.name}.", next_step=f"Use {_usage(graph)}")
+        raise Problem(
+            "{text!r} is not an input of {flow}.",
+            next_step="Use {usage}",
+            text=before.strip()[:80],
+            flow=graph.name,
+            usage=_usage(graph),
+        )
     if before.strip():
         given = [(names[0], before.strip())]
     return {name: value[1:-1] if re.fullmatch('["“][^"“”]*["”]', value) else value for name, value in given}

@@ -89,11 +89,11 @@ def resume(
             service.decide(
                 db, found, decided, person_of(db, settings, TERMINAL_CHAT), now, approve=bool(approve), text=reply
             )
-        service.resume(db, settings, found, now, reset=reset or ())
+        service.resume(db, settings, service.find(db, number), now, reset=reset or ())
 
     async def go_on(opened: "Context") -> Json:
         await opened.store.write(take_up, opened)
-        return await _follow(opened, number)
+        return await _follow(opened, (await opened.store.read(service.find, number)).top)
 
     _conclude(with_space(home, space, go_on), as_json)
 
@@ -211,5 +211,7 @@ def _tell(summary: Json) -> None:
             print_text(
                 f"{wait['node']} waits for a person: /approve {number} in chat, or `{again} --approve {number}`."
             )
+        elif not wait["until"]:
+            print_text(f"{wait['node']} waits for a choice in the console, as this is a trial.")
         else:
             print_text(f"{wait['node']} waits until {wait['until']}. A server goes on then, or use `{again}`.")

@@ -7,6 +7,7 @@ from yizhan.agent.scheduled_access import access_denied
 from yizhan.approvals.kinds import ApprovalKind
 from yizhan.core.sharing import SharedFolder
 from yizhan.core.verdict import Verdict
+from yizhan.jobs.job import RetryAt
 from yizhan.plugin import Context, Db, Hooks, Job, JobHandler
 from yizhan.plugins.workflows import service, tables
 from yizhan.plugins.workflows.chat import FlowChat
@@ -24,7 +25,9 @@ def setup(context: Context) -> Hooks:
     talk, schedules = FlowChat(flows, store, settings), Schedules(flows, context.name, settings, clock)
 
     def starter_shut_out(db: Db, run: tables.Run) -> Verdict | None:
-        by_operator = run.cause.startswith(("schedule:", "webhook:", "sensor:"))
+        by_operator = (service.find(db, run.root) if run.root else run).cause.startswith(
+            ("schedule:", "webhook:", "sensor:")
+        )
         return access_denied(settings, context.hooks, db, run.starter, run.chat, clock.now(), by_operator=by_operator)
 
     @cache
@@ -35,6 +38,9 @@ def setup(context: Context) -> Hooks:
         return NodeRunner(context, Workspaces(sandbox_of(context)), starter_shut_out)
 
     async def time_out(job: Job[TimeOutRun]) -> None:
+        run = await store.read(tables.get, job.work.run)
+        if run and run.deadline and run.deadline > clock.now():  # The clock was set forward, and the deadline with it.
+            raise RetryAt(run.deadline)
         await job.finish(service.time_out, settings(), job.work.run, clock.now())
 
     async def discard(job: Job[DiscardRun]) -> None:
@@ -60,8 +66,9 @@ def setup(context: Context) -> Hooks:
             JobHandler(RunNode, lambda job: runner().run(job), on_dead=lambda *dead: runner().give_up(*dead)),
             JobHandler(TimeOutRun, time_out),
             JobHandler(DiscardRun, discard),
-            JobHandler(StartScheduledFlow, schedules.tick),
+            JobHandler(StartScheduledFlow, schedules.tick, replan=schedules.replan),
         ],
+        countdowns=[tables.runs.c.deadline],
         on_config=[apply_config],
         closers=[close],
         shared_folders=[SharedFolder("flows", lambda: flows.path)],

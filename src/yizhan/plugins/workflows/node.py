@@ -16,7 +16,9 @@ from yizhan.core.sources import Provenance
 from yizhan.pipeline.turn import PendingWrite
 from yizhan.plugin import Context, Db, Job, Problem, Turn
 from yizhan.plugins.workflows import tables
-from yizhan.plugins.workflows.progress import RunNode, key_of, node_of
+from yizhan.plugins.workflows.graph import Node
+from yizhan.plugins.workflows.mistakes import field_of, plain_words
+from yizhan.plugins.workflows.progress import RunNode, key_of
 from yizhan.plugins.workflows.reports import starter_turn
 from yizhan.plugins.workflows.tables import NodeRow, Run
 from yizhan.plugins.workflows.templates import Templates
@@ -26,6 +28,8 @@ from yizhan.tools.outgoing import last_written, texts_in
 
 STARTED_BY_AGENT = "tool:"
 """Begins the cause of a run whose inputs a model wrote."""
+CALLED = "called workflow"
+"""Where a node's ports are worked out, its config has the Graph of the workflow that it runs under this key."""
 
 
 class Named(BaseModel):
@@ -75,6 +79,7 @@ class NodeContext:
     job: Job[RunNode]
     run: Run
     row: NodeRow
+    node: Node
     inputs: Json
     """By port. Void ones are left out."""
     read: Provenance
@@ -101,18 +106,22 @@ class NodeContext:
     def _turn(self, db: Db, text: str) -> Turn:
         run, context = self.run, self.context
         turn = starter_turn(db, context.settings(), run, self.key, text, context.clock.now())
-        if by_agent := run.cause.startswith(STARTED_BY_AGENT):
-            asked = last_written(db, run.chat, run.starter, run.created)
+        # What one run gives to another is not the starter's own words.
+        top = (run.root and tables.get(db, run.root)) or run
+        if by_agent := top.cause.startswith(STARTED_BY_AGENT):
+            asked = last_written(db, top.chat, top.starter, top.created)
         else:
-            asked = tuple(texts_in([each.value for each in tables.values_of(db, run.id, tables.START).values()]))
+            asked = tuple(texts_in([each.value for each in tables.values_of(db, top.id, tables.START).values()]))
         # The operator wrote the node's config, and the starter chose to run it.
-        written = texts_in(node_of(db, run, self.row.node).config)
+        written = texts_in(self.node.config)
         return replace(turn, own_words=(*asked, *written), from_chat=by_agent)
 
 
 NodeFunction = Callable[..., Awaitable[Json]]
 Ports = Callable[[Json], Collection[str]]
 """Given the node's checked config. Raises Problem if that makes no sense."""
+Acts = bool | Callable[[NodeContext, Json], Awaitable[bool]]
+"""Whether it sends, writes or waits, so that a trial asks first. A function is given the node's arguments."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +134,7 @@ class NodeType:
     """Ports that the config names, which the function finds in `step.inputs`. None admits any name."""
     needs: Ports
     """Those that must be connected, besides parameters that have no value."""
+    acts: Acts
 
     @cached_property
     def parameters(self) -> dict[str, TypeAdapter[Any]]:
@@ -136,25 +146,33 @@ class NodeType:
         _, *parameters = inspect.signature(self.function).parameters.values()
         return [each.name for each in parameters if each.default is each.empty]
 
-    def checked(self, values: Json) -> Json:
+    def checked(self, name: str, value: Any) -> Any:
         """Raises Problem."""
-        checked = {}
-        for name in self.parameters.keys() & values.keys():
-            try:
-                checked[name] = self.parameters[name].validate_python(values[name])
-            except ValidationError as invalid:
-                error = invalid.errors()[0]
-                raise Problem(f"{'.'.join(map(str, (name, *error['loc'])))}: {error['msg']}.") from None
-        return checked
+        try:
+            return self.parameters[name].validate_python(value)
+        except ValidationError as invalid:
+            raise Problem(plain_words(invalid.errors()[0]), field=name) from None
 
-    async def run(self, step: NodeContext, config: Json) -> Json:
+    def arguments(self, step: NodeContext, config: Json) -> Json:
+        """Raises Problem."""
         values = config | {name: step.inputs[name] for name in self.inputs if step.inputs.get(name) is not None}
         if missing := [name for name in self.required if name not in values]:
             raise Problem(
-                f"Nothing came to its input {missing[0]}.",
+                "Nothing came to its input {port}.",
                 next_step="Give that a value in `config`, or connect `when` so that the node is skipped.",
+                port=missing[0],
             )
-        return await self.function(step, **self.checked(values))
+        try:
+            return {name: self.checked(name, value) for name, value in values.items() if name in self.parameters}
+        except Problem as problem:
+            raise Problem("Its input {port} is wrong. {why:phrase}", port=field_of(problem), why=problem) from None
+
+    async def would_act(self, step: NodeContext) -> bool:
+        arguments = self.arguments(step, step.node.config)
+        return await self.acts(step, arguments) if callable(self.acts) else self.acts
+
+    async def run(self, step: NodeContext, config: Json) -> Json:
+        return await self.function(step, **self.arguments(step, config))
 
 
 def node(
@@ -163,9 +181,10 @@ def node(
     outputs: tuple[str, ...] | Ports = (),
     more_inputs: Callable[[Json], Collection[str] | None] = lambda _: (),
     needs: Ports = lambda _: (),
+    acts: Acts = True,
 ) -> Callable[[NodeFunction], NodeType]:
     ports = outputs if callable(outputs) else lambda _: outputs
-    return lambda function: NodeType(function, inputs, ports, more_inputs, needs)
+    return lambda function: NodeType(function, inputs, ports, more_inputs, needs, acts)
 
 
 def listed_in(key: str, *also: str) -> Ports:

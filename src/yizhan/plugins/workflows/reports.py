@@ -60,7 +60,7 @@ def report_end(db: Db, settings: Settings, run: Run, now: float) -> None:
     turn = starter_turn(db, settings, told, f"flow-end:{uuid.uuid4().hex}", "", now)
     slots = {"flow": escape(run.flow), "n": run.id}
     if run.state == "error":
-        lines = [FAILED.say(turn.language, **slots, error=escape(run.error))]
+        lines = [FAILED.say(turn.language, **slots, error=escape(Phrase(run.error).say(turn.language)))]
         provenance = Provenance(audiences=frozenset({turn.asker.audience}))
     else:
         outputs, provenance = outputs_of(db, run)

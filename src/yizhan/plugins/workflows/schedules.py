@@ -69,6 +69,12 @@ class Schedules:
             graph = problem
         await job.finish(self._start, settings, job.work, graph)
 
+    def replan(self, db: Db, tick: StartScheduledFlow, _now: float) -> None:
+        """After the clock was set back, as a schedule waits for a date and not for a delay."""
+        jobs.cancel(db, tick)
+        if tick.name in self._ours(settings := self.settings()):
+            self._add_next(db, settings, tick.name)
+
     def _load(self, schedule: ScheduleSettings) -> Graph:
         graph = self.flows.load(schedule.flow)
         checked_inputs(graph, schedule.inputs)
@@ -81,7 +87,7 @@ class Schedules:
             service.start(db, graph, schedule.inputs, origin, now)
         else:
             language = chats.get(db, origin.starter).language or settings.language
-            text = NOT_STARTED.say(language, name=escape(tick.name), why=escape(str(graph)))
+            text = NOT_STARTED.say(language, name=escape(tick.name), why=escape(graph.phrase.say(language)))
             outbox.post(db, origin.starter, text, now, cause=origin.cause)
         self._add_next(db, settings, tick.name)
 

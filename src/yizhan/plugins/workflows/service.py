@@ -1,10 +1,7 @@
-"""Starting and steering runs. Every function runs inside the caller's transaction.
+"""Starting and steering runs. Every function runs inside the caller's transaction."""
 
-run = start_named(db, settings, flows, "digest", {"topic": "tea"}, Origin(cause, identity, chat), now)
-"""
-
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from yizhan.approvals import service as approval_service
@@ -12,13 +9,11 @@ from yizhan.approvals import tables as approvals
 from yizhan.config.settings import Settings
 from yizhan.core.readers import Person
 from yizhan.core.sources import Provenance
-from yizhan.identity.directory import person_of
 from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import steps
-from yizhan.plugin import Db, Problem
+from yizhan.plugin import Db, Phrase, Problem
 from yizhan.plugins.workflows import tables
-from yizhan.plugins.workflows.folder import FlowFolder
-from yizhan.plugins.workflows.graph import Graph, Node
+from yizhan.plugins.workflows.graph import DONE, Graph, Node
 from yizhan.plugins.workflows.progress import (
     ACTIVE,
     AGAIN,
@@ -31,10 +26,14 @@ from yizhan.plugins.workflows.progress import (
     key_of,
     release,
     schedule,
+    set_live_state,
     update_run_state,
+    wake_parent,
 )
-from yizhan.plugins.workflows.tables import NodeRow, Report, Run
+from yizhan.plugins.workflows.tables import NodeRow, NodeState, Report, Run, Trial
 from yizhan.plugins.workflows.values import checked_inputs
+
+TIMED_OUT = Phrase("The run was not done within its timeout of {seconds:g} seconds.")
 
 
 @dataclass(frozen=True)
@@ -49,29 +48,34 @@ class Origin:
     """`result` tells the chat how it ended. `failure` tells the starter, and only of a failure."""
     provenance: Provenance = field(default_factory=Provenance)
     """What the inputs may have been drawn from."""
+    trial: Trial = ""
 
 
-def start_named(
-    db: Db, settings: Settings, flows: FlowFolder, name: str, inputs: Mapping[str, Any], origin: Origin, now: float
+@dataclass(frozen=True)
+class Parent:
+    """The node that starts a run as a part of its own."""
+
+    run: Run
+    node: str
+    item: int | None
+    read: Provenance
+    """What its run had read by then. Unlike a starter's own inputs, none of that is handed over to approvers."""
+
+
+def start(
+    db: Db, graph: Graph, inputs: Mapping[str, Any], origin: Origin, now: float, *, parent: Parent | None = None
 ) -> Run:
-    """Starts a workflow from the home's folder, if its `allow` admits the starter.
-
-    Raises Problem before anything is written, so the caller may catch that and keep its transaction.
-    """
-    if earlier := tables.by_cause(db, origin.cause):
-        return earlier
-    graph = flows.load_for(person_of(db, settings, origin.starter), name)
-    return start(db, graph, inputs, origin, now)
-
-
-def start(db: Db, graph: Graph, inputs: Mapping[str, Any], origin: Origin, now: float) -> Run:
     """The caller has checked that the starter may. Raises Problem for bad inputs, before anything is written."""
     if earlier := tables.by_cause(db, origin.cause):
         return earlier
-    given = checked_inputs(graph, inputs)
-    tables.freeze(db, graph.digest, ((node.id, vars(node)) for node in graph.nodes))
-    run = tables.add(db, **vars(origin), flow=graph.name, graph=graph.digest, timeout=graph.timeout, created=now)
-    tables.put_values(db, run.id, tables.START, given, Provenance())
+    given, columns = checked_inputs(graph, inputs), vars(origin)
+    if parent:
+        above = parent.run
+        columns = columns | {"root": above.top, "parent": above.id, "parent_node": parent.node, "item": parent.item}
+        columns["at_terminal"], given[DONE] = above.at_terminal, None
+    tables.freeze(db, graph.digest, ((node.id, asdict(node)) for node in graph.nodes))
+    run = tables.add(db, **columns, flow=graph.name, graph=graph.digest, timeout=graph.timeout, created=now)
+    tables.put_values(db, run.id, tables.START, given, parent.read if parent else Provenance())
     tables.add_nodes(db, run.id, ((node.id, node.type, len(node.incoming)) for node in graph.nodes))
     release(db, run, [replace(row, fed=1) for row in tables.nodes_of(db, run.id) if not row.unsettled], now)
     db.signal(CHANGED, str(run.id))
@@ -82,26 +86,21 @@ def find(db: Db, run: int, person: Person | None = None) -> Run:
     """With a person, only if they started it or are an owner. Raises Problem."""
     found = tables.get(db, run)
     if found is None or (person and not person.owner and found.starter not in person.identities):
-        raise Problem(f"There is no run {run}.", next_step="List the runs to see their numbers.")
+        raise Problem("There is no run {run}.", next_step="List the runs to see their numbers.", run=run)
     return found
 
 
 def cancel(db: Db, settings: Settings, run: Run, now: float) -> Run:
     """A tool's write that has begun is left to finish."""
     if run.state not in LIVE:
-        raise Problem(f"Run {run.id} has already ended: its state is {run.state}.")
-    for row in tables.nodes_of(db, run.id, *ACTIVE):
-        _halt(db, row, now)
-        tables.save_node(db, replace(row, state="cancelled", ended=now))
+        raise Problem("Run {run} has already ended.", run=run.id)
+    _stop_nodes(db, settings, run, "cancelled", now)
     return end(db, settings, replace(run, state="cancelled"), now)
 
 
 def time_out(db: Db, settings: Settings, run_id: int, now: float) -> None:
     if (run := tables.get(db, run_id)) and run.state in LIVE:
-        for row in tables.nodes_of(db, run.id, *ACTIVE):
-            _halt(db, row, now)
-            error = f"The run was not done within its timeout of {run.timeout:g} seconds."
-            tables.save_node(db, replace(row, state="error", ended=now, error=error))
+        _stop_nodes(db, settings, run, "error", now, TIMED_OUT.filled(seconds=run.timeout).en)
         update_run_state(db, settings, run, now)
 
 
@@ -113,27 +112,50 @@ def resume(db: Db, settings: Settings, run: Run, now: float, *, reset: Iterable[
     reset = list(reset)
     if run.state == "completed" and not reset:
         return run
-    if run.state not in LIVE:
-        jobs.cancel(db, DiscardRun(run.id))
-        run = _set_deadline(db, tables.save(db, replace(run, state="running", ended=None, error="")), now)
-    if reset:
-        _reset(db, run, reset, now)
-    for row in tables.nodes_of(db, run.id, "error", "cancelled"):
-        schedule(db, run, replace(row, state="ready", failures=0, due=None, approval=None, ended=None, error=""), now)
-    return update_run_state(db, settings, run, now)
+    caller = tables.node(db, run.parent, run.parent_node or "") if run.parent else None
+    if caller and caller.state == "completed":
+        raise Problem(
+            "Run {run} is part of run {parent}, which has used its result.",
+            next_step="Reset the node {node} of that run.",
+            run=run.id,
+            parent=caller.run,
+            node=caller.node,
+        )
+    run = _resume(db, settings, run, now, reset)
+    if caller and caller.state not in ACTIVE:
+        resume(db, settings, find(db, caller.run), now)
+    return run
+
+
+def resume_children(db: Db, settings: Settings, row: NodeRow, now: float) -> None:
+    for child in tables.children(db, row, "error", "cancelled"):
+        _resume(db, settings, child, now, [])
+
+
+def active_nodes(db: Db, run: Run) -> Iterator[tuple[Run, NodeRow]]:
+    """Its own, and those of the runs that are part of it."""
+    for row in tables.nodes_of(db, run.id, *ACTIVE):
+        yield run, row
+        for child in tables.children(db, row, *LIVE):
+            yield from active_nodes(db, child)
 
 
 def decide(db: Db, run: Run, number: int, person: Person, now: float, *, approve: bool, text: str) -> None:
     """Decides one of the run's approvals, by the number that people see."""
     approval = approvals.numbered(db, "approval", number)
-    waiting = [row for row in tables.nodes_of(db, run.id, *ACTIVE) if approval and row.approval == approval.id]
+    waiting = [(each, row) for each, row in active_nodes(db, run) if approval and row.approval == approval.id]
     if approval is None or not waiting:
         raise Problem(
-            f"Run {run.id} does not wait for approval {number}.", next_step="Show the run to see what it does."
+            "Run {run} does not wait for approval {number}.",
+            next_step="Show the run to see what it does.",
+            run=run.id,
+            number=number,
         )
     approval_service.resolve(db, approval.id, person, now, approve=approve, text=text)
-    if waiting[0].state == "waiting":
-        tables.save_node(db, replace(waiting[0], state="ready"))
+    asking, row = waiting[0]
+    if row.state == "waiting":
+        tables.save_node(db, replace(row, state="ready"))
+        set_live_state(db, asking, "running", now)
 
 
 def move_jobs(db: Db, run_id: int, now: float, *, to_terminal: bool) -> None:
@@ -145,14 +167,16 @@ def move_jobs(db: Db, run_id: int, now: float, *, to_terminal: bool) -> None:
         jobs.cancel(db, RunNode(run.id, row.node))
         if row.due is not None:
             schedule(db, run, row, now)
-        elif not _is_undecided(db, row, now):
+        elif row.state != "waiting" or (row.approval and not _is_undecided(db, row, now)):
             schedule(db, run, replace(row, state="ready"), now)
+        for child in tables.children(db, row, *LIVE):
+            move_jobs(db, child.id, now, to_terminal=to_terminal)
     if run.state in LIVE:
         if tables.has_node(db, run.id, "ready"):
-            tables.save(db, replace(run, state="running"))
+            set_live_state(db, run, "running", now)
         if run.deadline is not None:
             jobs.cancel(db, TimeOutRun(run.id))
-            jobs.add(db, TimeOutRun(run.id, to_terminal), now, due=run.deadline)
+            jobs.add(db, TimeOutRun(run.id, to_terminal, run.root), now, due=run.deadline)
 
 
 def remove(db: Db, run_id: int, now: float) -> None:
@@ -166,10 +190,33 @@ def remove(db: Db, run_id: int, now: float) -> None:
     db.signal(CHANGED, str(run.id))
 
 
+def _resume(db: Db, settings: Settings, run: Run, now: float, reset: list[str]) -> Run:
+    if run.state not in LIVE:
+        jobs.cancel(db, DiscardRun(run.id))
+        at_terminal = find(db, run.top).at_terminal
+        run = replace(run, state="running", ended=None, error="", at_terminal=at_terminal)
+        run = _set_deadline(db, tables.save(db, run), now)
+        wake_parent(db, run, now)
+    if reset:
+        _reset(db, run, reset, now)
+    for row in tables.nodes_of(db, run.id, "error", "cancelled"):
+        resume_children(db, settings, row, now)
+        schedule(db, run, replace(row, state="ready", failures=0, due=None, approval=None, ended=None, error=""), now)
+    return update_run_state(db, settings, run, now)
+
+
+def _stop_nodes(db: Db, settings: Settings, run: Run, state: NodeState, now: float, error: str = "") -> None:
+    for row in tables.nodes_of(db, run.id, *ACTIVE):
+        _halt(db, row, now)
+        tables.save_node(db, replace(row, state=state, ended=now, error=error or row.error))
+        for child in tables.children(db, row, *LIVE):
+            cancel(db, settings, child, now)
+
+
 def _set_deadline(db: Db, run: Run, now: float) -> Run:
     if run.timeout is None:
         return run
-    jobs.add(db, TimeOutRun(run.id, run.at_terminal), now, due=now + run.timeout)
+    jobs.add(db, TimeOutRun(run.id, run.at_terminal, run.root), now, due=now + run.timeout)
     return tables.save(db, replace(run, deadline=now + run.timeout))
 
 
@@ -187,6 +234,8 @@ def _halt(db: Db, row: NodeRow, now: float) -> None:
 def _forget(db: Db, row: NodeRow, now: float) -> None:
     if row.state in ACTIVE:
         _halt(db, row, now)
+    for child in tables.children(db, row):
+        remove(db, child.id, now)
     for journal in (key_of(row), key_of(row) + AGAIN):
         steps.clear(db, journal)
     tables.clear_values(db, row.run, row.node)
@@ -195,7 +244,9 @@ def _forget(db: Db, row: NodeRow, now: float) -> None:
 def _reset(db: Db, run: Run, first: list[str], now: float) -> None:
     nodes = {name: Node.from_json(spec) for name, spec in tables.specs_of(db, run.graph).items()}
     if unknown := [name for name in first if name not in nodes]:
-        raise Problem(f"Run {run.id} has no node {unknown[0]!r}.", next_step="Show the run to see its nodes.")
+        raise Problem(
+            "Run {run} has no node {node!r}.", next_step="Show the run to see its nodes.", run=run.id, node=unknown[0]
+        )
     affected, todo = set[str](), list(first)
     while todo:
         if (name := todo.pop()) not in affected:
@@ -211,5 +262,5 @@ def _reset(db: Db, run: Run, first: list[str], now: float) -> None:
         fed = sum(e.enables and tables.value(db, run.id, e.source, e.source_port) is not None for e in known)
         blank = replace(row, state="pending", failures=0, due=None, approval=None, started=None, ended=None, error="")
         counts = replace(blank, unsettled=len(incoming) - len(known), fed=fed if incoming else 1)
-        fresh.append(tables.save_node(db, replace(counts, generation=row.generation + 1)))
+        fresh.append(tables.save_node(db, replace(counts, generation=row.generation + 1, choice="")))
     release(db, run, [row for row in fresh if not row.unsettled], now)

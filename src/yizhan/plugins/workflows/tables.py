@@ -1,5 +1,6 @@
 """Workflow runs. Whatever a node's start or end touches is found by key, so neither slows as a graph grows."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from sqlalchemy import (
     bindparam,
     delete,
     false,
+    func,
     insert,
     select,
     true,
@@ -30,6 +32,8 @@ from yizhan.plugin import Db, table
 RunState = Literal["running", "waiting", "completed", "error", "cancelled"]
 NodeState = Literal["pending", "ready", "running", "waiting", "completed", "skipped", "error", "cancelled"]
 Report = Literal["result", "failure", "nothing"]
+Trial = Literal["", "ask", "pretend"]
+Choice = Literal["", "asked", "real", "pretend", "reject"]
 
 START = ""
 """Stands for a node, whose values are the run's inputs."""
@@ -60,6 +64,13 @@ runs = table(
     Column("state", Text, nullable=False, server_default="running"),
     Column("ended", Double),
     Column("error", Text, nullable=False, server_default=""),
+    Column("trial", Text, nullable=False, server_default=""),
+    Column("root", Id),
+    Column("parent", Id),
+    Column("parent_node", Text),
+    Column("item", Integer),
+    Index(None, "root"),
+    Index(None, "parent", "parent_node", "state"),
     Index(None, "cause", unique=True),
     Index(None, "starter", "id"),
     Index(None, "state", "id"),
@@ -85,6 +96,7 @@ nodes = table(
     Column("started", Double),
     Column("ended", Double),
     Column("error", Text, nullable=False, server_default=""),
+    Column("choice", Text, nullable=False, server_default=""),
     Index(None, "run", "state"),
     person=None,
     rewind="kept",
@@ -101,6 +113,19 @@ values = table(
     person=None,
     rewind="kept",
     parents={"run": "flow_runs.id"},
+)
+
+versions = table(
+    "flow_versions",
+    Column("id", Id, primary_key=True),
+    Column("flow", Text, nullable=False),
+    Column("suffix", Text, nullable=False),
+    Column("text", JsonText, nullable=False),
+    Column("saved", Double, nullable=False),
+    Column("found", Boolean, nullable=False),
+    Index(None, "flow", "id"),
+    person=None,
+    rewind="kept",
 )
 
 
@@ -125,6 +150,18 @@ class Run:
     state: RunState
     ended: float | None
     error: str
+    trial: Trial
+    """In a trial, what a node does that would act."""
+    root: int | None
+    """The run at the top, if this one is part of another."""
+    parent: int | None
+    parent_node: str | None
+    item: int | None
+    """Its number in a loop, from 1."""
+
+    @property
+    def top(self) -> int:
+        return self.root or self.id
 
 
 @dataclass(frozen=True)
@@ -146,6 +183,8 @@ class NodeRow:
     started: float | None
     ended: float | None
     error: str
+    choice: Choice
+    """In a trial, whether it was to act."""
 
 
 @dataclass(frozen=True)
@@ -155,7 +194,7 @@ class Value:
     """What the run had read on the way to it."""
 
 
-_CHANGING = ("unsettled", "fed", "state", "generation", "failures", "due", "approval", "started", "ended", "error")
+_CHANGING = [column.name for column in nodes.c if column.name not in ("run", "node", "place", "type")]
 
 _HAS_GRAPH = select(specs.c.node).where(specs.c.graph == bindparam("graph")).limit(1)
 _ADD_SPEC = insert(specs)
@@ -169,6 +208,11 @@ _SAVE = (
     .where(runs.c.id == bindparam("run"))
     .values({name: bindparam(f"new_{name}") for name in ("deadline", "at_terminal", "state", "ended", "error")})
 )
+_is_child = (runs.c.parent == bindparam("of"), runs.c.parent_node == bindparam("named"))
+_CHILDREN = select(runs).where(*_is_child).order_by(runs.c.id)
+_CHILDREN_IN_STATE = _CHILDREN.where(runs.c.state == bindparam("state"))
+_COUNT_CHILDREN = select(runs.c.state, func.count().label("runs")).where(*_is_child).group_by(runs.c.state)
+_COUNT_UNDER = select(func.count()).where(runs.c.root == bindparam("top"))
 _ADD_NODE = insert(nodes)
 _this = (nodes.c.run == bindparam("of"), nodes.c.node == bindparam("named"))
 _NODE = select(nodes).where(*_this)
@@ -186,6 +230,7 @@ _PUT_VALUE = insert_or_replace(values)
 _of_node = (values.c.run == bindparam("of"), values.c.node == bindparam("named"))
 _VALUES = select(values.c.port, values.c.value, values.c.grounds).where(*_of_node)
 _VALUE = _VALUES.where(values.c.port == bindparam("port"))
+_READ_BY = select(values.c.grounds).where(values.c.run == bindparam("of")).distinct()
 _CLEAR_VALUES = delete(values).where(*_of_node)
 
 
@@ -227,15 +272,29 @@ def save(db: Db, run: Run) -> Run:
 def page(
     db: Db, *, starters: Iterable[str] | None = None, state: RunState | None = None, before: int = END, limit: int = 50
 ) -> list[Run]:
-    """Newest first. For the next page, give the last one's id as `before`."""
-    query = select(runs).where(runs.c.id < before).order_by(runs.c.id.desc()).limit(limit)
+    """Newest first, without those that are part of another. For the next page, give the last one's id as `before`."""
+    query = select(runs).where(runs.c.id < before, runs.c.root.is_(None)).order_by(runs.c.id.desc()).limit(limit)
     if starters is not None:
         query = query.where(runs.c.starter.in_(sorted(starters)))
     return [_run(row) for row in db.all(query if state is None else query.where(runs.c.state == state))]
 
 
 def at_terminals(db: Db) -> list[Run]:
-    return [_run(row) for row in db.all(select(runs).where(runs.c.at_terminal == true()))]
+    return [_run(row) for row in db.all(select(runs).where(runs.c.at_terminal == true(), runs.c.root.is_(None)))]
+
+
+def children(db: Db, row: NodeRow, *states: RunState) -> list[Run]:
+    """The runs that a node has started, oldest first. With no states, all of them."""
+    found = [each for state in states for each in db.all(_CHILDREN_IN_STATE, of=row.run, named=row.node, state=state)]
+    return sorted(map(_run, found if states else db.all(_CHILDREN, of=row.run, named=row.node)), key=lambda run: run.id)
+
+
+def count_children(db: Db, row: NodeRow) -> Counter[RunState]:
+    return Counter(dict(db.all(_COUNT_CHILDREN, of=row.run, named=row.node)))
+
+
+def count_under(db: Db, top: int) -> int:
+    return int(db.value(_COUNT_UNDER, top=top))
 
 
 def remove(db: Db, run: Run) -> None:
@@ -294,6 +353,10 @@ def values_of(db: Db, run: int, named: str) -> dict[str, Value]:
     return {
         row.port: Value(row.value, Provenance.from_json(row.grounds)) for row in db.all(_VALUES, of=run, named=named)
     }
+
+
+def read_by(db: Db, run: int) -> Provenance:
+    return Provenance.of(Provenance.from_json(row.grounds) for row in db.all(_READ_BY, of=run))
 
 
 def clear_values(db: Db, run: int, named: str) -> None:

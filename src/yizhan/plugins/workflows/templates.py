@@ -25,6 +25,8 @@ class Variables:
     used: tuple[str, ...]
     needed: tuple[str, ...]
     """Those that the template neither sets itself nor is ready to do without."""
+    own: frozenset[str]
+    """Those that it is given anyway, or sets itself."""
 
 
 @lru_cache(maxsize=64)
@@ -37,22 +39,34 @@ def variables_of(template: str) -> Variables:
         tree = environment.parse(template)
         names = list(tree.find_all(nodes.Name))  # A long chain parses, and is too deep only to walk.
     except TemplateSyntaxError as error:
-        raise Problem(f"template, line {error.lineno}: {str(error.message).rstrip('.')}.") from None
+        raise Problem(
+            "Line {line} of the template cannot be read: {why}.",
+            next_step="Check its brackets and tags.",
+            field="template",
+            line=error.lineno,
+            why=str(error.message).rstrip("."),
+        ) from None
     except RecursionError:
-        raise Problem("template: it is nested too deeply.") from None
+        raise Problem("The template is nested too deeply.", field="template") from None
     except (SyntaxError, ValueError):
         raise Problem(
-            "template: a number in it cannot be read.", next_step="Use the digits 0 to 9, and fewer."
+            "A number in the template cannot be read.", next_step="Use the digits 0 to 9, and fewer.", field="template"
         ) from None
     optional = {*_PROVIDED, *(macro.name for macro in tree.find_all(nodes.Macro))}
     optional |= {name.name for name in names if name.ctx != "load"}
+    own = frozenset(optional)
     for applied in tree.find_all((nodes.Filter, nodes.Test)):
         if applied.name not in {*environment.filters, *environment.tests, "escape_markdown", "fromjson"}:
-            raise Problem(f"template, line {applied.lineno}: there is no filter or test {applied.name!r}.")
+            raise Problem(
+                "There is no filter or test {name!r}, in line {line} of the template.",
+                field="template",
+                name=applied.name,
+                line=applied.lineno,
+            )
         if applied.name in ("default", "d", "defined", "undefined") and isinstance(applied.node, nodes.Name):
             optional.add(applied.node.name)
     used = tuple(dict.fromkeys(name.name for name in names if name.ctx == "load"))
-    return Variables(used, tuple(name for name in used if name not in optional))
+    return Variables(used, tuple(name for name in used if name not in optional), own)
 
 
 class Templates:
@@ -73,7 +87,7 @@ class Templates:
                 raise
             self._idle[child] = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._dismiss, child)
         if "error" in answer:
-            raise Problem(f"The template failed: {answer['error']}.", next_step="Correct it in the workflow's file.")
+            raise Problem("The template failed: {why}.", next_step="Correct it in the workflow.", why=answer["error"])
         return str(answer["text"])
 
     async def close(self) -> None:
@@ -109,7 +123,9 @@ async def _ask(child: asyncio.subprocess.Process, request: bytes) -> Json:
         if (line := await child.stdout.readline()).endswith(b"\n"):
             return dict(json.loads(line))
     raise Problem(
-        f"The template was stopped: it may take {SECONDS:g} seconds at most.", next_step="Give it less to do."
+        "The template was stopped: it may take {seconds:g} seconds at most.",
+        next_step="Give it less to do.",
+        seconds=SECONDS,
     )
 
 

@@ -10,7 +10,7 @@ from yizhan.jobs import roles
 from yizhan.jobs.dispatcher import Dispatcher
 from yizhan.jobs.supervision import cancel_all
 from yizhan.plugin import Context, Db, Problem
-from yizhan.plugins.workflows import service, tables
+from yizhan.plugins.workflows import service
 from yizhan.plugins.workflows.progress import CHANGED, queue_of
 
 PATIENCE = 60.0
@@ -29,7 +29,7 @@ async def run_in_terminal(space: Context, run: int) -> None:
             await _serve(space, run)
     except Timeout:
         raise Problem(
-            f"Another command is already following run {run}.", next_step="Wait for it, or stop it."
+            "Another command is already following run {run}.", next_step="Wait for it, or stop it.", run=run
         ) from None
 
 
@@ -69,9 +69,9 @@ async def _until_quiet(space: Context, run: int) -> None:
 
 
 def _is_quiet(db: Db, run: int, now: float) -> bool:
-    if service.find(db, run).state == "running":
+    if (found := service.find(db, run)).state == "running":
         return False
-    return all(row.due is None or row.due > now + PATIENCE for row in tables.nodes_of(db, run, "waiting"))
+    return all(row.due is None or row.due > now + PATIENCE for _, row in service.active_nodes(db, found))
 
 
 def _lock(space: Context, run: int) -> BaseFileLock:

@@ -10,7 +10,7 @@ from typing import Any
 from yizhan.config.bounded_yaml import DEEPEST
 from yizhan.core.json import Json
 from yizhan.core.secrets import Secrets
-from yizhan.plugin import Problem
+from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.workflows.graph import Graph, Input
 
 LARGEST = 2_000_000
@@ -42,20 +42,24 @@ def as_data(value: Any) -> Any:
         return value
 
 
-def check_size(values: Json, what: str) -> None:
+def check_size(values: Json) -> None:
     try:
         size = len(json.dumps(values, ensure_ascii=False, allow_nan=False))
     except (ValueError, TypeError, RecursionError):
-        raise Problem(f"{what} are not plain JSON.", next_step="Write dates and odd numbers as text.") from None
+        raise Problem("The values are not plain JSON.", next_step="Write dates and odd numbers as text.") from None
     if size > LARGEST:
-        raise Problem(f"{what} are over {LARGEST:,} characters.", next_step="Pass large things on as files.")
+        raise Problem(
+            "The values are over {most:,} characters.", next_step="Pass large things on as files.", most=LARGEST
+        )
     level: list[Any] = [values]
     for _ in range(DEEPEST):
         inside = (inner for each in level for inner in (each.values() if isinstance(each, dict) else each))
         level = [inner for inner in inside if isinstance(inner, dict | list)]
         if not level:
             return
-    raise Problem(f"{what} are nested too deeply.", next_step=f"Keep to {DEEPEST} levels, or pass them as text.")
+    raise Problem(
+        "The values are nested too deeply.", next_step="Keep to {most} levels, or pass them as text.", most=DEEPEST
+    )
 
 
 def scrubbed(value: Any, secrets: Secrets) -> Any:
@@ -68,13 +72,15 @@ def scrubbed(value: Any, secrets: Secrets) -> Any:
 
 def checked_inputs(graph: Graph, given: Mapping[str, Any]) -> Json:
     """Every declared input, as its declared type. Raises Problem."""
-    check_size(dict(given), "The inputs")
+    check_size(dict(given))
     names = [each.name for each in graph.inputs]
     if unknown := [name for name in given if name not in names]:
-        takes = f"It takes: {', '.join(names)}." if names else "It takes none."
-        raise Problem(f"The workflow {graph.name} has no input {unknown[0][:80]!r}.", next_step=takes)
+        takes = Phrase("It takes: {names}.", names=", ".join(names)) if names else Phrase("It takes none.")
+        raise Problem(
+            "The workflow {flow} has no input {name!r}.", next_step=takes, flow=graph.name, name=unknown[0][:80]
+        )
     inputs = {each.name: _checked(graph, each, given.get(each.name)) for each in graph.inputs}
-    check_size(inputs, "The inputs")  # Again, as text may have been read as JSON.
+    check_size(inputs)  # Again, as text may have been read as JSON.
     return inputs
 
 
@@ -83,13 +89,24 @@ def _checked(graph: Graph, wanted: Input, value: Any) -> Any:
     if value is None and wanted.required:
         about = f" ({wanted.description})" if wanted.description else ""
         raise Problem(
-            f"The workflow {graph.name} needs the input {wanted.name}{about}.", next_step=f"Give {wanted.name}=VALUE."
+            "The workflow {flow} needs the input {name}{about}.",
+            next_step="Give {name}=VALUE.",
+            field=f"inputs.{wanted.name}",
+            flow=graph.name,
+            name=wanted.name,
+            about=about,
         )
     if value is None or wanted.type not in _KINDS:
         return value
-    kind, read = _KINDS[wanted.type]
+    advice, read = _KINDS[wanted.type]
     if (typed := read(value)) is None:
-        raise Problem(f"The input {wanted.name} cannot be {as_text(value)[:80]!r}.", next_step=f"Give {kind}.")
+        raise Problem(
+            "The input {name} cannot be {value!r}.",
+            next_step=advice,
+            field=f"inputs.{wanted.name}",
+            name=wanted.name,
+            value=as_text(value)[:80],
+        )
     return typed
 
 
@@ -97,15 +114,15 @@ def _only(kind: type, read: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda value: found if isinstance(found := read(value), kind) else None
 
 
-_KINDS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+_KINDS: dict[str, tuple[Phrase, Callable[[Any], Any]]] = {
     name: kind
     for names, kind in {
-        "string str text": ("text", as_text),
-        "number float": ("a number with no separators, such as 1200.5", as_number),
-        "integer int": ("a whole number", _only(int, as_number)),
-        "boolean bool": ("true or false", lambda value: _TRUTHS.get(as_text(value).strip().lower())),
-        "array list": ('a JSON list, such as ["a", "b"]', _only(list, as_data)),
-        "object dict": ('a JSON object, such as {"a": 1}', _only(dict, as_data)),
+        "string str text": (Phrase("Give text."), as_text),
+        "number float": (Phrase("Give a number with no separators, such as 1200.5."), as_number),
+        "integer int": (Phrase("Give a whole number."), _only(int, as_number)),
+        "boolean bool": (Phrase("Give true or false."), lambda value: _TRUTHS.get(as_text(value).strip().lower())),
+        "array list": (Phrase('Give a JSON list, such as ["a", "b"].'), _only(list, as_data)),
+        "object dict": (Phrase("Give a JSON object, such as {example}.", example='{"a": 1}'), _only(dict, as_data)),
     }.items()
     for name in names.split()
 }

@@ -10,7 +10,7 @@ from yizhan.core.readers import Readers
 from yizhan.core.secrets import Secrets
 from yizhan.core.sources import Provenance
 from yizhan.plugin import Db
-from yizhan.plugins.workflows import tables
+from yizhan.plugins.workflows import service, tables
 from yizhan.plugins.workflows.graph import DONE, TRIGGER, Node
 from yizhan.plugins.workflows.reports import may_read, outputs_of
 from yizhan.plugins.workflows.tables import NodeRow, Run
@@ -58,9 +58,15 @@ def summary_of(db: Db, run: Run, readers: Readers) -> tuple[Json, Provenance]:
         summary["run"] = run.id
     if run.error:
         summary["error"] = run.error
-    if waiting := tables.nodes_of(db, run.id, "waiting"):
-        summary["waiting"] = [_wait_of(db, row) for row in waiting]
+    if waiting := waits_of(db, run):
+        summary["waiting"] = [_wait_of(db, row) | ({} if each is run else {"run": each.id}) for each, row in waiting]
     return summary, provenance
+
+
+def waits_of(db: Db, run: Run) -> list[tuple[Run, NodeRow]]:
+    """The nodes that wait for a person or a time, in this run and in those that are part of it."""
+    waiting = ((each, row) for each, row in service.active_nodes(db, run) if row.state == "waiting")
+    return [(each, row) for each, row in waiting if row.due or row.approval or row.choice == "asked"]
 
 
 def mermaid(nodes: Iterable[Node], states: Mapping[str, str] | None = None) -> str:

@@ -65,7 +65,7 @@ class Webhooks:
 
     def _load(self, hook: WebhookSettings) -> Graph:
         if space_of(self.settings(), hook.run_as) != MAIN_SPACE:
-            raise Problem(f"{hook.run_as} is not in the main space.", next_step="Change its `run_as`.")
+            raise Problem("{run_as} is not in the main space.", next_step="Change its `run_as`.", run_as=hook.run_as)
         return self.flows.load(hook.flow)
 
     def _start(self, db: Db, graph: Graph, inputs: Json, origin: service.Origin) -> CallbackResponse:

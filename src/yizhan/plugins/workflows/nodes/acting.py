@@ -36,33 +36,49 @@ async def use_tool(step: NodeContext, name: str, arguments: Json, *, number: int
     result = await step.context.toolbox.run(call, ToolCall("flow", name, json.dumps(arguments, ensure_ascii=False)))
     audience = turn.asker.audience if result.audience is None else result.audience
     if not turn.asker_readers.may_see(audience):
-        raise Problem(f"{turn.asker.identity} may not see the result of {name}.")
+        raise Problem("{who} may not see the result of {tool}.", who=turn.asker.identity, tool=name)
     if result.failed and UNKNOWN_OUTCOME.text in result.text:
         raise Problem(
-            f"{name} was cut off, and may or may not have taken effect.",
+            "{tool} was cut off, and may or may not have taken effect.",
             next_step="Check, and reset this node if it did not.",
+            tool=name,
         )
     if result.failed:
         raise Problem(result.text.removeprefix("Error: "))
     if len(result.text) >= LONGEST_KEPT:
-        raise Problem(f"{name} gave more than {LONGEST_KEPT:,} characters.", next_step="Ask it for less.")
+        raise Problem(
+            "{tool} gave more than {most:,} characters.", next_step="Ask it for less.", tool=name, most=LONGEST_KEPT
+        )
     shown = tuple(entry for entry in result.entries if turn.asker_readers.may_see(entry.audience))
     audiences = {audience, *(entry.audience for entry in shown)} - {EVERYONE}
     step.read |= Provenance(frozenset(entry.id for entry in shown), frozenset(audiences))
     return replace(result, entries=shown)
 
 
-@node(inputs=("arguments",), outputs=("result", "files"), more_inputs=lambda _: None)
+def _tool_arguments(step: NodeContext, arguments: Json | None) -> Json:
+    return (arguments or {}) | {name: v for name, v in step.inputs.items() if name != "arguments" and v is not None}
+
+
+async def _does_more_than_read(step: NodeContext, given: Json) -> bool:
+    wanted = ToolCall("flow", given["tool"], json.dumps(_tool_arguments(step, given.get("arguments"))))
+    call = Call(f"{step.key}:0", await step.turn(), step.job, provenance=step.provenance)
+    return await step.context.toolbox.runs_alone(call, wanted)
+
+
+async def _has_tools(_: NodeContext, given: Json) -> bool:
+    return given.get("tools") is None or bool(given["tools"])
+
+
+@node(inputs=("arguments",), outputs=("result", "files"), more_inputs=lambda _: None, acts=_does_more_than_read)
 async def tool_call(
     step: NodeContext, tool: Text, arguments: Annotated[Json | None, BeforeValidator(as_data)] = None
 ) -> Json:
-    ports = {name: v for name, v in step.inputs.items() if name != "arguments" and v is not None}
-    result = await use_tool(step, tool, (arguments or {}) | ports)
+    result = await use_tool(step, tool, _tool_arguments(step, arguments))
     passages = [f"{', '.join(filter(None, [each.title, each.where]))}:\n{each.text}" for each in result.entries]
     return {"result": "\n\n".join(filter(None, [result.text, *passages])), "files": await _keep(step, result.files)}
 
 
-@node(inputs=("file_path",), outputs=("file_content",))
+@node(inputs=("file_path",), outputs=("file_content",), acts=False)
 async def text_file_reader(step: NodeContext, file_path: Text) -> Json:
     text = (await use_tool(step, "read_file", {"path": file_path})).text
     return {"file_content": "" if text == EMPTY_FILE else text.removeprefix("\ufeff")}
@@ -94,7 +110,7 @@ async def image_generator(
     return {"image_paths": await _keep(step, [file for result in made for file in result.files])}
 
 
-@node(inputs=("messages", "target_files", "task_done_info"), outputs=("messages", "summary"))
+@node(inputs=("messages", "target_files", "task_done_info"), outputs=("messages", "summary"), acts=_has_tools)
 async def agent_loop(
     step: NodeContext,
     messages: Any,
@@ -113,7 +129,9 @@ async def agent_loop(
         again = f"{task}\n\nYou answered: {summary}\n\nBut these files do not exist: {', '.join(missing)}. Make them."
         summary = await _work(step, step.key + AGAIN, again, profile)
         if missing := await _missing(step, target_files):
-            raise Problem(f"The agent did not make {', '.join(missing)}.", next_step="Check that it may write files.")
+            raise Problem(
+                "The agent did not make {files}.", next_step="Check that it may write files.", files=", ".join(missing)
+            )
     return {"messages": [*said, {"role": "assistant", "content": summary}], "summary": summary}
 
 
@@ -139,7 +157,9 @@ async def _work(step: NodeContext, key: str, task: str, profile: Profile) -> str
     turn = replace(await step.turn(task), key=key)
     outcome = await agent.work(turn, step.job, profile=profile, provenance=step.provenance, resume=step.resume)
     if is_unfinished(outcome):
-        raise Problem(f"The agent did not finish: {outcome.verdict.reason.en}.", next_step="Give it a smaller task.")
+        raise Problem(
+            "The agent did not finish: {why:phrase}.", next_step="Give it a smaller task.", why=outcome.verdict.reason
+        )
     step.read |= Provenance(outcome.provenance.entries, frozenset(outcome.needs) - {EVERYONE})
     step.effects.extend(outcome.effects)
     return outcome.text

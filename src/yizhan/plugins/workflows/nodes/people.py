@@ -41,7 +41,9 @@ async def human_intervention(
 ) -> Json:
     context = step.context.secrets.scrub(as_text(context_data))
     if len(context) > LONGEST_SHOWN:
-        raise Problem(f"Its context_data is over {LONGEST_SHOWN:,} characters.", next_step="Show the person less.")
+        raise Problem(
+            "Its context_data is over {most:,} characters.", next_step="Show the person less.", most=LONGEST_SHOWN
+        )
     turn, run = await step.turn(prompt_message), step.run
     slots = {"name": escape(turn.asker.name), "identity": escape(run.starter), "flow": escape(run.flow)}
     request = approval_service.ApprovalRequest(
@@ -70,7 +72,9 @@ async def send_message(
     turn, chat = await step.turn(text), chat or step.run.chat
     theirs = chat == step.run.chat or chat in turn.asker.identities
     if not theirs and not access.has_role(turn.asker, Who.TRUSTED, step.context.settings().tools):
-        raise Problem(f"{step.run.starter} may not write to other chats.", next_step="Add them to tools.trusted.")
+        raise Problem(
+            "{who} may not write to other chats.", next_step="Add them to tools.trusted.", who=step.run.starter
+        )
     attached = [file for path in files for file in (await use_tool(step, "send_file", {"path": path})).files]
     text = step.context.secrets.scrub(text)
     if text.strip() or attached:
@@ -115,6 +119,7 @@ def _send(db: Db, step: NodeContext, turn: Turn, chat: str, text: str, files: tu
         outbox.answer(db, turn, outcome, turn.now, trace=None, scheduled=scheduled)
     else:
         raise Problem(
-            f"It was not sent: it draws on something that {chat} may not see, or that has since been deleted.",
+            "It was not sent: it draws on something that {chat} may not see, or that has since been deleted.",
             next_step="Send it to the starter, or declare a group's members under people.chats.",
+            chat=chat,
         )

@@ -28,8 +28,21 @@ Operator = Literal[
     "regex_match",
 ]
 Seconds = Annotated[float, Field(ge=0, le=3650 * 86400)]
-Moment = Annotated[datetime, BeforeValidator(lambda value: datetime.fromisoformat(as_text(value).strip()))]
 
+
+def _moment(value: Any) -> datetime:
+    try:
+        return datetime.fromisoformat(as_text(value).strip())
+    except ValueError:
+        raise Problem(
+            "That is not a date and time.", next_step="Write it as 2030-01-31 09:00.", field="until"
+        ) from None
+
+
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+
+SHORT_WAIT = 10
+"""Seconds that a trial simply waits."""
 _ORDERS = {">": gt, "<": lt, ">=": ge, "<=": le}
 _OPPOSITES = {"!=": "==", "not_contains": "contains", "not_empty": "is_empty"}
 
@@ -41,7 +54,7 @@ def _operands(config: Json) -> list[str]:
     return ["var_a"] * ("var_a" not in config) + ["var_b"] * (not complete)
 
 
-@node(inputs=("var_a", "var_b"), outputs=("True", "False"), needs=_operands)
+@node(inputs=("var_a", "var_b"), outputs=("True", "False"), needs=_operands, acts=False)
 async def if_else_router(step: NodeContext, var_a: Any = None, var_b: Any = None, operator: Operator = "==") -> Json:
     if operator == "regex_match":
         holds = await asyncio.to_thread(lambda: _pattern(as_text(var_b)).search(as_text(var_a)) is not None)
@@ -50,14 +63,18 @@ async def if_else_router(step: NodeContext, var_a: Any = None, var_b: Any = None
     return {str(holds): var_a}
 
 
-@node(inputs=("match_value",), outputs=listed_in("cases", "default"), needs=lambda _: ["match_value"])
+@node(inputs=("match_value",), outputs=listed_in("cases", "default"), needs=lambda _: ["match_value"], acts=False)
 async def switch_router(step: NodeContext, cases: Names, match_value: Any = None) -> Json:
     wanted = as_text(match_value)
     matching = (case.name for case in cases if as_text(case.name if case.value is None else case.value) == wanted)
     return {next(matching, "default"): match_value}
 
 
-@node(inputs=("seconds", "until", "value"), outputs=("value",))
+async def _is_long(_: NodeContext, arguments: Json) -> bool:
+    return bool(arguments.get("until") or arguments.get("seconds", 0) > SHORT_WAIT)
+
+
+@node(inputs=("seconds", "until", "value"), outputs=("value",), acts=_is_long)
 async def wait(step: NodeContext, seconds: Seconds = 0, until: Moment | None = None, value: Any = None) -> Json:
     now = step.context.clock.now()
     due = (step.row.started or now) + seconds
@@ -83,8 +100,11 @@ def _holds(a: Any, operator: str, b: Any) -> bool:
     if (first is None) != (second is None):
         # As text, "1,500" would be less than 200.
         raise Problem(
-            f"It cannot tell whether {as_text(a)[:80]!r} {operator} {as_text(b)[:80]!r}, as only one is a number.",
+            "It cannot tell whether {a!r} {operator} {b!r}, as only one is a number.",
             next_step="Write numbers with no separators or units.",
+            a=as_text(a)[:80],
+            operator=operator,
+            b=as_text(b)[:80],
         )
     sides: tuple[Any, Any] = (as_text(a), as_text(b)) if first is None else (first, second)
     return bool(_ORDERS[operator](*sides))
@@ -105,6 +125,8 @@ def _pattern(source: str) -> Any:
         return re2.compile(source, options)
     except re2.error:
         raise Problem(
-            f"var_b: {source[:80]!r} is not a pattern that RE2 reads.",
+            "{pattern!r} is not a pattern that RE2 reads.",
             next_step="Check its brackets, and use no lookaround or backreference.",
+            field="var_b",
+            pattern=source[:80],
         ) from None

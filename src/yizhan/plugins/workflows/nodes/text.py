@@ -22,6 +22,7 @@ PAGE = """<!doctype html>
     outputs=("rendered_text",),
     more_inputs=lambda config: variables_of(config["template"]).used if "template" in config else None,
     needs=lambda config: variables_of(config.get("template", "")).needed,
+    acts=False,
 )
 async def template_renderer(step: NodeContext, template: Text) -> Json:
     now = datetime.fromtimestamp(step.context.clock.now(), step.context.settings().zone)
@@ -29,7 +30,7 @@ async def template_renderer(step: NodeContext, template: Text) -> Json:
     return {"rendered_text": await step.templates.render(template, {"run": run} | step.inputs)}
 
 
-@node(inputs=("content",), outputs=("html_source",))
+@node(inputs=("content",), outputs=("html_source",), acts=False)
 async def html_viewer(step: NodeContext, content: Text, title: Text = "") -> Json:
     body = await asyncio.to_thread(_to_html, content)
     return {"html_source": PAGE.format(title=html.escape(title or step.run.flow), body=body)}

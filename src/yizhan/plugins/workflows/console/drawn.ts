@@ -1,0 +1,2 @@
+export { EditorPage } from "./editor";
+export { RunPage } from "./run";
