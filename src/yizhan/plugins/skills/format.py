@@ -102,7 +102,7 @@ def _header(text: str) -> dict[str, Any]:
             header = bounded_yaml("base").load(attempt)
         except NOT_YAML as error:
             mark = getattr(error, "problem_mark", None)
-            where = Phrase(" at its line {line}", line=mark.line + 1) if mark else ""
+            where = Phrase(" at its line {line}", line=mark.line + 1).en if mark else ""
         else:
             if isinstance(header, dict):
                 return header
