@@ -89,6 +89,7 @@ async def test_a_question_asked_during_a_takeover_is_answered_when_it_is_given_b
     await reply.fill("Hello, this is the desk.")
     await button(page, "Send").click()
     await expect(reply).to_have_value("")
+    await expect(page.get_by_role("log")).to_contain_text("Dealt with by a person")
     await reply.fill("Half a thought")
     await world.ada.says(DAYS)
     await expect(page.get_by_role("log")).to_contain_text(DAYS)

@@ -7,7 +7,9 @@ from yizhan.approvals import tables as approvals
 from yizhan.approvals.kinds import ApprovalDetails, Assignment, EarlierAnswer
 from yizhan.approvals.tables import Approval, State
 from yizhan.core.readers import Audience, Person
+from yizhan.pipeline.chat_view import WRITTEN_BY
 from yizhan.pipeline.inbox import turn_key
+from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, Problem
 from yizhan.plugins.handoff import assignment, repository, sharing, unanswered
@@ -46,6 +48,10 @@ def holding(db: Db, asked: Sequence[Message]) -> State | None:
     joined = approvals.get(db, gaps.handoff_of(db, last.id) or 0)
     causes = (f"person:{turn_key(asked[0].id)}", f"handoff:{last.id}:None")
     handoff = joined or next(filter(None, (approvals.by_cause(db, cause) for cause in causes)), None)
+    if handoff and handoff.state == "pending" and repository.request_of(handoff).purpose == "person":
+        # A reply in Conversations leaves the request open, though the person who was asked for has come.
+        since = messages.following(db, last.chat, last.id, unanswered.LOOKED_AT)
+        return "approved" if any(WRITTEN_BY in each.details for each in since) else "pending"
     return handoff.state if handoff else None
 
 

@@ -21,6 +21,7 @@ from yizhan.pipeline.chat_view import WRITTEN_BY
 from yizhan.pipeline.dead_letters import DeadLetter, dead_letters
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import END
+from yizhan.pipeline.turn import parse_command
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.web.chat_lines import ChatLine, chat_access, line_of
 from yizhan.web.markdown import to_html
@@ -28,7 +29,7 @@ from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Owner, RequestContext, Staff
 from yizhan.web.target_person import caller_in
 
-LOOKED_AT, MOST_LATER = 30, 6
+LOOKED_AT, MOST_LATER = 30, 4
 MOST_BATCHES = 20
 """Bounds the look for someone who may read few of the approvals."""
 
@@ -227,7 +228,8 @@ def _conversation(
     recent = view.latest(LOOKED_AT) if approval.state == "pending" else []
     asked = messages.get(db, about) if about else None
     since = [each for each in recent if (each.id > asked.id if asked else each.at > approval.created)]
-    # In a group the rest is other people's talk, and our own "I have passed it on" tells staff nothing.
+    # Commands, other people's talk and our own "I have passed it on" tell staff nothing.
+    since = [each for each in since if each.role == "assistant" or not parse_command(each.text)]
     turns = {each.trace for each in since if each.sender == approval.asker} - {None, asked and asked.trace}
     theirs = (
         each
