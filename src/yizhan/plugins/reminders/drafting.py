@@ -280,7 +280,7 @@ def read_body(draft: Draft, body: Span, marker: str = "to", *, is_event: bool = 
     if not draft.when.has_time and draft.when.is_said:
         if _RELATIVE.scan(body):
             draft.when = replace(draft.when, unread=True)
-        draft.sure &= not any(BARE_HOUR.whole(piece) for piece in _ends(draft.subject))
+        draft.sure &= not any(BARE_HOUR.whole(piece) for piece in _ends(draft.subject, draft.when))
     elif not (draft.when.has_day or draft.when.delay) and draft.when.times:
         draft.sure &= not _names_unknown_day(body)
     if any(span.before.word + span.text[span.start - 2].word == "间时" for span in taken) or (
@@ -312,9 +312,12 @@ def _stands_apart(time: Span, body: Span, taken: list[Span], *, had_time: bool) 
     )
 
 
-def _ends(pieces: list[Span]) -> list[Span]:
-    """The first and last tokens, where they are figures."""
+def _ends(pieces: list[Span], when: When) -> list[Span]:
+    """The first and last tokens, where they are figures that may be meant as the hour."""
     ends = [pieces[0].until(pieces[0].start + 1), pieces[-1].since(pieces[-1].end - 1)] if pieces else []
+    # "In 3 days" leaves no hour to be given, so the 5 of "read chapter 5" numbers the word before it.
+    if when.delay and ends and ends[-1].start > pieces[-1].start and ends[-1].before.is_latin:
+        ends.pop()
     return [end for end in ends if end.tokens[0].is_figure]
 
 
