@@ -66,6 +66,10 @@ class Bot:
         pages = sum(int(stat[21]) for stat in self._tree().values())
         return round(pages * os.sysconf("SC_PAGE_SIZE") / 2**20, 1)
 
+    def peak_mib(self) -> float:
+        statuses = (Path(f"/proc/{pid}/status").read_text() for pid in self._tree())
+        return sum(int(status.partition("VmHWM:")[2].split()[0]) for status in statuses) / 1024
+
     def _tree(self) -> dict[int, list[str]]:
         """The fields of /proc/PID/stat after the command name, for each process of the bot."""
         if self._process is None:

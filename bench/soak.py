@@ -5,7 +5,8 @@
 Twenty messages come each second: half from 100 regular chats, and half from chats that never write again. In every
 minute the model fails for 3 s, the platform refuses sends for 3 s, and the config is edited. The server is read at the
 end of each minute, once all is answered. Exits 1 if a message goes unanswered or is answered twice, or if the last
-quarter's readings are above the third's. The first half is for caches to fill and background work to begin.
+quarter's readings are above the third's. The first half is for caches to fill and background work to begin. So that all
+of it has begun by then, chats count as quiet after 15 s and not 5 minutes, and their histories are soon full.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from model_stub import ModelStub
 from telegram_stub import TelegramStub
 
 PER_SECOND, REGULARS = 20, 100
+SOONER = {"memory": {"quiet_minutes": 0.25}, "agent": {"history_tokens": 400}}
 MOST_GROWTH = {"MiB": 1.03, "tasks": 1.1, "threads": 1.1, "descriptors": 1.1}
 METRICS = {"MiB": "process_resident_memory_bytes", "tasks": "yizhan_tasks", "threads": "yizhan_threads"}
 METRICS["descriptors"] = "process_open_fds"
@@ -59,6 +61,7 @@ async def soak(home: Path, minutes: int) -> bool:
     async with contextlib.AsyncExitStack() as stack:
         env = os.environ | {
             "BOT_STATE_DIR": str(home),
+            "BOT_CONFIG": json.dumps(SOONER),
             "BOT_MODEL_URL": await serve(stack, model.app()) + "/v1",
             "BOT_TELEGRAM_URL": await serve(stack, telegram.app()),
         }
