@@ -27,8 +27,3 @@ def period_in(text: str, now: datetime) -> PastPeriod | None:
             since, until = (datetime.combine(day, time(), now.tzinfo) for day in (days.first, days.last + timedelta(1)))
             return PastPeriod(since.timestamp(), until.timestamp(), found.span.said)
     return None
-
-
-def is_only_a_date(text: str, now: datetime) -> bool:
-    text = text.strip(" ?？")
-    return len(text) < 40 and (period := period_in(text, now)) is not None and period.words == text

@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 import logging
 import shutil
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import describe
@@ -17,20 +17,20 @@ from yizhan.db.store import Store
 from yizhan.search.keyword_indexes import KeywordIndexes
 from yizhan.search.models import OptionalModel, Reranker, open_embedder, open_reranker
 from yizhan.search.query import Query
-from yizhan.search.ranking import fused_order, match_score
-from yizhan.search.semantic import Embedded, SemanticSearch
+from yizhan.search.searcher import Searcher
+from yizhan.search.semantic import SemanticSearch
 from yizhan.search.tables import entries
 from yizhan.search.tables.entries import Head
-from yizhan.search.terms import phrasings, question_terms
+from yizhan.search.terms import phrasings
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
 
-__all__ = ["Index", "IndexStatus", "Query", "copy_index"]
+__all__ = ["Index", "IndexStatus", "Query", "Searcher", "copy_index"]
+
+T = TypeVar("T")
 
 LONGEST_QUERY = 2000
-FEWEST_FUSED = 30
-"""Candidates from each of keywords and vectors, when fewer hits than this are wanted."""
 WRITE_AFTER = 200
 """Changes that may wait in memory before the upkeep writes them to the files."""
 AFTER_FAILURE_SECONDS = 30
@@ -87,14 +87,25 @@ class Index:
         Polite filler is dropped and synonyms are tried. There is no need to `catch_up` first,
         though an entry is found only by its words until it has been embedded.
         """
-        positions = await self._positions(query.collections)
-        text = query.text.strip()[:LONGEST_QUERY]
-        if not positions or query.k < 1 or not text:
+        if query.k < 1:
             return []
+        return await self.searching(query.text, query.collections, lambda searcher: searcher.hits(query)) or []
+
+    async def searching(self, text: str, collections: Iterable[str], work: Callable[[Searcher], T]) -> T | None:
+        """Runs `work` on a worker thread, where it can search for this text and go on with what it finds.
+
+        One trip to a thread costs as much as a search. None if the text is blank, or the collections are empty.
+        """
+        positions = await self._positions(collections)
+        if not positions or not (text := text.strip()[:LONGEST_QUERY]):
+            return None
         embedded = await self._meaning.embed_question(text)
-        return await self._keywords.use(
-            positions, partial(self._search, replace(query, text=text), embedded, positions)
-        )
+
+        def run() -> T:
+            by_meaning = (self._meaning.vectors(embedded.model), embedded.vectors[0]) if embedded else None
+            return work(Searcher(self._store, self._keywords, positions, self.phrasings(text), by_meaning))
+
+        return await self._keywords.use(positions, run)
 
     def phrasings(self, question: str) -> list[str]:
         """The question, then the same in other words from `search.synonyms`."""
@@ -102,14 +113,9 @@ class Index:
 
     async def weights(self, collection: str, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency: always above 0, and highest for a term that no entry has."""
-        wanted = list(terms)
-
-        def weigh() -> dict[str, float]:
-            with self._keywords.view(collection, positions[collection]) as view:
-                return view.weights(wanted)
-
         positions = await self._positions([collection])
-        return await self._keywords.use(positions, weigh) if positions else dict.fromkeys(wanted, 1.0)
+        searcher = Searcher(self._store, self._keywords, positions)
+        return await self._keywords.use(positions, partial(searcher.weights, collection, list(terms)))
 
     async def similarities(self, text: str, candidates: Sequence[str]) -> list[float] | None:
         """The cosine of a question's embedding with each candidate's. None while there is no embedder.
@@ -191,24 +197,6 @@ class Index:
         heads = await self._heads()
         names = heads if collections is None else collections
         return {name: heads[name].position for name in names if name in heads and heads[name].size}
-
-    def _search(self, query: Query, embedded: Embedded | None, positions: Mapping[str, int]) -> list[Hit]:
-        limit = max(query.k, FEWEST_FUSED) if embedded else query.k
-        wordings = [question_terms(phrasing) for phrasing in self.phrasings(query.text)]
-        by_words: dict[int, float] = {}
-        by_meaning: dict[int, float] = {}
-        for collection, position in positions.items():
-            with self._keywords.view(collection, position) as view:
-                found = view.search(wordings, query, limit)
-            by_words |= found
-            if embedded:
-                vectors = self._meaning.vectors(embedded.model)
-                by_meaning |= vectors.search(collection, position, embedded.vectors[0], query, limit, found)
-        best = fused_order(by_words, by_meaning, query.k)
-        # The database has the last word on what exists and who may see it.
-        stored = self._store.read_blocking(entries.get_many, best)
-        found_now = [stored[id_] for id_ in best if id_ in stored and query.admits(stored[id_])]
-        return [Hit(entry, match_score(by_words.get(entry.id, 0), by_meaning.get(entry.id))) for entry in found_now]
 
 
 def copy_index(source_folder: Path, target_folder: Path) -> None:

@@ -25,6 +25,8 @@ FORMAT = 3
 """Raise it when the fields or `entry_terms` change, and every index is rebuilt."""
 
 WRITER_BYTES = 50_000_000
+TERMS_KEPT = 4096
+"""Counts of terms to remember. Common words recur in most questions, and each look-up goes through every segment."""
 
 
 class IndexDamaged(ValueError):
@@ -52,6 +54,7 @@ class Snapshot:
     def __init__(self, folder: Path) -> None:
         with _distrusting():
             index = _open(folder)
+            self._having: dict[str, int] = {}
             self._schema, self._searcher = index.schema, index.searcher()
             marks = self._searcher.search(self._term("kind", "mark"), 1).hits
             self.mark = Mark(**json.loads(self._searcher.doc(marks[0][1])["mark"][0]))
@@ -63,8 +66,14 @@ class Snapshot:
 
     def having(self, terms: Iterable[str]) -> dict[str, int]:
         """How many documents have each term."""
+        if len(self._having) > TERMS_KEPT:
+            self._having.clear()
+        wanted = list(terms)
         with _distrusting():
-            return {term: self._searcher.doc_freq("terms", term) for term in terms}
+            for term in wanted:
+                if term not in self._having:
+                    self._having[term] = self._searcher.doc_freq("terms", term)
+        return {term: self._having[term] for term in wanted}
 
     def search(
         self, weights: Mapping[str, float], having: Mapping[str, int], query: Query, hidden: Iterable[int], limit: int

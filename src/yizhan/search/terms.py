@@ -8,7 +8,7 @@ text loads dictionaries for most of a second, so call it off the event loop.
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from yizhan.search import stopwords
@@ -55,7 +55,10 @@ def entry_terms(text: str, context: str = "") -> list[str]:
 
 def strip_greetings(question: str) -> str:
     """Normalised, and less its greetings, pleases and thanks. It is still a sentence."""
-    text = normalise(question)
+    return _without_greetings(normalise(question))
+
+
+def _without_greetings(text: str) -> str:
     bare = _pattern(stopwords.COURTESY).sub(" ", text).lstrip(" ,.!;:?。、~").rstrip(" ,.!;:?。、~")
     return " ".join(bare.split()) or text
 
@@ -76,8 +79,14 @@ def model_input(context: str, text: str) -> str:
 
 def question_terms(question: str) -> list[str]:
     """The distinct `terms` that say what a question is about. One that is nothing but filler keeps its filler."""
-    text = strip_greetings(question)
-    return list(dict.fromkeys(_terms(_pattern(stopwords.GRAMMAR).sub(" ", text)) or _terms(text)))
+    return list(_question_terms(normalise(question)))
+
+
+@lru_cache(maxsize=64)
+def _question_terms(normalised: str) -> tuple[str, ...]:
+    """Kept for a moment, as one turn puts its question to several collections."""
+    text = _without_greetings(normalised)
+    return tuple(dict.fromkeys(_terms(_pattern(stopwords.GRAMMAR).sub(" ", text)) or _terms(text)))
 
 
 def phrasings(question: str, synonyms: Iterable[Sequence[str]]) -> list[str]:

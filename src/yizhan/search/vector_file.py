@@ -111,22 +111,20 @@ class VectorFile:
         self._facts["audience"][self._by_entry.rows(ids)] = REMOVED
 
     def nearest(self, vector: "Vectors", query: Query, limit: int) -> dict[int, float]:
-        dots = self._dots(vector)
-        return self._best(vector, dots, self._candidates(dots, query, max(limit, self.header.compared)), limit)
+        dots = _dots(self._centres, vector)
+        rows = self._candidates(dots, query, max(limit, self.header.compared))
+        return best(self._facts, rows, dots[self._cluster_of[rows]] + self._differences(vector, rows), limit)
 
     def cosines(self, vector: "Vectors", ids: Collection[int]) -> dict[int, float]:
         rows = self._by_entry.rows(ids)
         rows = rows[self._facts["audience"][rows] != REMOVED]
-        return self._best(vector, self._dots(vector), rows, len(rows)) if len(rows) else {}
+        cosines = _dots(self._centres[self._cluster_of[rows]], vector) + self._differences(vector, rows)
+        return best(self._facts, rows, cosines, len(rows))
 
-    def _dots(self, vector: "Vectors") -> Array:
-        # A matrix product would wake a thread for each core, and they would spin afterwards.
-        return numpy.asarray(numpy.einsum("ij,j->i", self._centres, vector))
-
-    def _best(self, vector: "Vectors", dots: Array, rows: Array, limit: int) -> dict[int, float]:
+    def _differences(self, vector: "Vectors", rows: Array) -> Array:
+        """What each row's cosine adds to that of its cluster's centre."""
         [code], [scale] = quantised(vector[None])
-        differences = dot_products(self._codes, rows, code) * self._scales[rows] * scale
-        return best(self._facts, rows, dots[self._cluster_of[rows]] + differences, limit)
+        return numpy.asarray(dot_products(self._codes, rows, code) * self._scales[rows] * scale)
 
     def _candidates(self, dots: Array, query: Query, wanted: int) -> Array:
         lists = [(self._by_audience, self._numbering.audiences_for(query))]
@@ -165,6 +163,11 @@ class _Postings:
         wanted = numpy.fromiter(values, self._sorted.dtype, len(values))
         starts = self._sorted.searchsorted(wanted, "left")
         return starts, self._sorted.searchsorted(wanted, "right") - starts
+
+
+def _dots(centres: Array, vector: "Vectors") -> Array:
+    # A matrix product would wake a thread for each core, and they would spin afterwards.
+    return numpy.asarray(numpy.einsum("ij,j->i", centres, vector))
 
 
 def _ranges(starts: Array, lengths: Array) -> Array:

@@ -7,6 +7,7 @@ import pytest
 from tests.support.embedder import EmbeddingServer
 from yizhan.core.readers import ANYONE, OPERATOR, groups_audience
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
+from yizhan.plugins.knowledge.question import parse_question
 from yizhan.search.tables import entries
 
 SAMPLE_ANSWERS = {
@@ -119,6 +120,11 @@ async def test_two_pages_are_enough(drive):
         drive.write(name, text)
     await drive.add()
     assert await mistakes(drive.world.space.require(KnowledgeAnswers), TWO_PAGES_ANSWERS, TWO_PAGES_SILENT_ON) == {}
+
+
+def test_a_long_question_stands_alone_however_it_opens():
+    assert parse_question("And what about hotels in Chengdu?").follows_on
+    assert not parse_question("What about claiming a taxi from the airport to a client's hotel at night?").follows_on
 
 
 async def test_a_follow_up_leans_on_the_question_before_and_a_fresh_one_does_not(sample):

@@ -1,6 +1,7 @@
 """Answers from the knowledge base: a quotation when there is no chat model, and passages to show one when there is."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.language import Language
@@ -15,12 +16,13 @@ from yizhan.plugins.knowledge.question import LONGEST_QUESTION, parse_question
 from yizhan.plugins.knowledge.quoting import Judgement, reply_to
 from yizhan.plugins.knowledge.reranking import RERANKED, Reranking
 from yizhan.plugins.knowledge.tables import documents
-from yizhan.search.index import Index, Query
+from yizhan.search.index import Index, Query, Searcher
 from yizhan.search.tables import entries
 
 DOCUMENTS = documents.COLLECTION
 ANSWERS = "answers"
 """Approved by staff. An entry's context is the question, and its text the answer."""
+SEARCHED = (DOCUMENTS, ANSWERS)
 
 WEIGHED = 5
 """Passages that keywords choose among."""
@@ -41,23 +43,21 @@ class KnowledgeAnswers:
     async def quote(self, question: str, readers: Readers, language: Language, *, previous: str = "") -> Outcome:
         """`previous` is the asker's question before this one. It counts only if this one follows on from it."""
         question = question[:LONGEST_QUESTION]
-        judgement = await self._judge(question, *await self._candidates(question, readers, previous, self._wanted))
+        query = Query(question, SEARCHED, readers, self._wanted)
+        # Searching comes first, as it loads the dictionaries off the event loop and costs nothing on an empty base.
+        hits = await self._index.search(query)
+        judgement = await self._judge(question, *await self._followed_on(query, hits, previous))
         return reply_to(judgement, language, has_documents=bool(judgement.steps) or await self.has_documents())
 
     async def recall(self, question: str, readers: Readers, *, previous: str = "") -> list[Hit]:
         """Passages worth showing to a chat model, best first. It judges them itself, so they are not reranked."""
         question = question[:LONGEST_QUESTION]
-        by_meaning = self._index.embedder.source is not None
-        hits, previous = await self._candidates(question, readers, previous, MOST_SHOWN if by_meaning else WEIGHED)
-        findings = await self._keywords.weigh(question, hits[:WEIGHED], previous)
-        if not findings.ranked:
-            return []
-        if self._index.embedder.loaded is None:
-            hits = [found.hit for found in findings.ranked if found.in_passage >= ENOUGH_TO_SHOW][:SHOWN_BY_KEYWORDS]
-        earned = await self._earned(question, hits, findings)
+        query = Query(question, SEARCHED, readers, MOST_SHOWN if self._index.embedder.source else WEIGHED)
+        found = await self._index.searching(question, SEARCHED, partial(self._first_look, query, previous))
+        hits, settled = found or ([], True)
         shown, room = [], SHOWN_TOKENS
-        for hit in hits:
-            if room > 0 and (_is_public(hit.entry) or hit.entry.id in earned):
+        for hit in hits if settled else await self._closer_look(query, hits, previous):
+            if room > 0:
                 shown.append(hit)
                 room -= estimate_tokens(hit.entry.text)
         return shown
@@ -99,6 +99,27 @@ class KnowledgeAnswers:
             return reranking.judge(scored)
         return (await self._keywords.weigh(question, hits, previous)).judge()
 
+    def _first_look(self, query: Query, previous: str, searcher: Searcher) -> tuple[list[Hit], bool]:
+        """The hits, and whether that settles it. Only a follow-up or a restricted passage needs a closer look."""
+        if not (hits := searcher.hits(query)):
+            return [], True
+        questions = self._keywords.questions(query.text)
+        if not questions[0].has_subject:
+            return [], True
+        if (previous and questions[0].follows_on) or not all(_is_public(hit.entry) for hit in hits):
+            return hits, False
+        if searcher.meaning:
+            return hits, True
+        return self._keywords.skim(searcher, questions, hits[:WEIGHED], ENOUGH_TO_SHOW)[:SHOWN_BY_KEYWORDS], True
+
+    async def _closer_look(self, query: Query, hits: list[Hit], previous: str) -> list[Hit]:
+        hits, previous = await self._followed_on(query, hits, previous)
+        findings = await self._keywords.weigh(query.text, hits[:WEIGHED], previous)
+        if self._index.embedder.loaded is None:
+            hits = [found.hit for found in findings.ranked if found.in_passage >= ENOUGH_TO_SHOW][:SHOWN_BY_KEYWORDS]
+        earned = await self._earned(query.text, hits, findings)
+        return [hit for hit in hits if _is_public(hit.entry) or hit.entry.id in earned]
+
     async def _earned(self, question: str, hits: Sequence[Hit], findings: Findings) -> set[int]:
         """One restricted passage in the prompt makes the whole reply private, so it has to earn its place."""
         if all(_is_public(hit.entry) for hit in hits[:RERANKED]):
@@ -111,10 +132,9 @@ class KnowledgeAnswers:
         strong = (found for found in findings.ranked if found.in_passage >= 2 * ENOUGH_TO_SHOW)
         return {found.hit.entry.id for found in strong if found.score > public}
 
-    async def _candidates(self, text: str, readers: Readers, previous: str, k: int) -> tuple[list[Hit], str]:
-        """With the question before, if this one follows on from it."""
-        # Searching comes first, as it loads the dictionaries off the event loop and costs nothing on an empty base.
-        hits = await self._hits(text, readers, k)
+    async def _followed_on(self, query: Query, hits: list[Hit], previous: str) -> tuple[list[Hit], str]:
+        """With more hits and the question before, if this one follows on from it."""
+        text, readers, k = query.text, query.readers, query.k
         if not (hits and previous and parse_question(text).follows_on):
             return hits, ""
         more = await self._hits(f"{text[: LONGEST_QUESTION // 2]} {previous[: LONGEST_QUESTION // 2]}", readers, k)
@@ -123,7 +143,7 @@ class KnowledgeAnswers:
         return list({hit.entry.id: own.get(hit.entry.id, hit) for hit in in_turn}.values()), previous
 
     async def _hits(self, text: str, readers: Readers, k: int) -> list[Hit]:
-        return await self._index.search(Query(text, (DOCUMENTS, ANSWERS), readers, k))
+        return await self._index.search(Query(text, SEARCHED, readers, k))
 
 
 def _is_public(entry: Entry) -> bool:

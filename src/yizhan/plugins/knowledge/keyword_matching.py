@@ -1,6 +1,6 @@
 """Whether a passage answers a question, going by the words that they share. It serves while there is no reranker."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
@@ -9,12 +9,12 @@ from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
 from yizhan.pipeline.turn import TraceStep
 from yizhan.plugin import Db, Phrase
-from yizhan.plugins.knowledge.evidence import UNSEEN, Candidate, Evidence, Weighted, weigh
+from yizhan.plugins.knowledge.evidence import UNSEEN, Candidate, Evidence, Text, Weighted, weigh
 from yizhan.plugins.knowledge.excerpt import excerpt
-from yizhan.plugins.knowledge.question import parse_question
+from yizhan.plugins.knowledge.question import Question, parse_question
 from yizhan.plugins.knowledge.quoting import MOST_QUOTED, Judgement, Quotation, citation
 from yizhan.plugins.knowledge.tables import documents
-from yizhan.search.index import Index
+from yizhan.search.index import Index, Searcher
 from yizhan.search.tables import entries
 from yizhan.search.terms import phrasings
 
@@ -57,17 +57,30 @@ class KeywordMatching:
         self._settings = settings
         self._candidates: dict[int, Candidate] = {}
 
+    def questions(self, text: str) -> list[Question]:
+        """The text itself, then the same in other words."""
+        return [parse_question(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
+
+    def skim(self, searcher: Searcher, questions: Sequence[Question], hits: Sequence[Hit], least: float) -> list[Hit]:
+        """Those that hold this share of the question, best first. It blocks, and unlike `weigh` reads no sentences."""
+        rarity = searcher.weights(documents.COLLECTION, _terms_of(questions))
+        wordings = [Weighted(question, rarity) for question in questions]
+        contexts = self._store.read_blocking(entries.contexts, [hit.entry.id for hit in hits])
+        best, ranked = max(hit.score for hit in hits) or 1, []
+        for hit in hits:
+            whole = Text(f"{contexts.get(hit.entry.id, '')}\n{hit.entry.text}")
+            if (share := max(asked.share(asked.held_by(whole)) for asked in wordings)) >= least:
+                ranked.append((share + hit.score / best + _preference(hit.entry), hit))
+        return [hit for _, hit in sorted(ranked, key=lambda each: -each[0])]
+
     async def weigh(self, text: str, hits: Sequence[Hit], previous: str = "") -> Findings:
         if not hits:
             return Findings()
-        questions = [parse_question(phrasing) for phrasing in phrasings(text, self._settings().search.synonyms)]
+        questions = self.questions(text)
         if not questions[0].has_subject:
             return Findings()
         earlier = [parse_question(previous)] if previous else []
-        wanted = {UNSEEN}
-        for question in (*questions, *earlier):
-            wanted.update(question.terms, *(key.terms for key in question.keys))
-        rarity = await self._index.weights(documents.COLLECTION, wanted)
+        rarity = await self._index.weights(documents.COLLECTION, _terms_of([*questions, *earlier]))
         before = Weighted(earlier[0], rarity) if earlier else None
         found = await self._prepared(hits)
         weighed = [each for question in questions for each in weigh(Weighted(question, rarity), found, before)]
@@ -91,10 +104,20 @@ def _prepare(db: Db, new: Sequence[Entry]) -> dict[int, Candidate]:
     return {entry.id: Candidate(entry.text, contexts.get(entry.id, "")) for entry in new}
 
 
+def _terms_of(questions: Iterable[Question]) -> set[str]:
+    wanted = {UNSEEN}
+    for question in questions:
+        wanted.update(question.terms, *(key.terms for key in question.keys))
+    return wanted
+
+
 def _standing(found: Evidence) -> float:
+    return found.rank + _preference(found.hit.entry)
+
+
+def _preference(entry: Entry) -> float:
     """Between near equals, what staff approved comes first, and what can be said in any chat."""
-    entry = found.hit.entry
-    return found.rank + 0.3 * (entry.collection != documents.COLLECTION) + 0.05 * ANYONE.may_see(entry.audience)
+    return 0.3 * (entry.collection != documents.COLLECTION) + 0.05 * ANYONE.may_see(entry.audience)
 
 
 def _step(found: Evidence) -> TraceStep:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, lru_cache
 from itertools import groupby
 
 from yizhan.plugins.knowledge import vocabulary
@@ -16,6 +16,8 @@ KIND_ASKED_FOR = 0.4
 LONE_CHARACTER = 0.5
 VERB = 0.7
 NAME = 1.4
+STANDS_ALONE = 6
+"""With this many telling words a question has a subject of its own, even if it opens with "and" or "what about"."""
 
 _WHICH = "\ue000"
 """Stands for "which", so that the word after it is still known when the grammar is gone."""
@@ -33,7 +35,7 @@ class Keyword:
     chinese: bool
     importance: float
 
-    @cached_property
+    @property
     def terms(self) -> list[str]:
         """Those by which the index knows it."""
         pairs = [*map(str.__add__, self.text, self.text[1:])] if self.chinese else []
@@ -55,32 +57,33 @@ class Question:
         return sum(key.importance for key in self.keys) > LIGHT_WORD
 
 
+@lru_cache(maxsize=64)
 def parse_question(text: str) -> Question:
+    """Kept for a moment, as several steps of one turn ask for it."""
     text = text[:LONGEST_QUESTION]
     bare = re.sub(stopwords.COURTESY, " ", normalise(text))
     subject, numbers = re.subn(vocabulary.ASKS_FOR_A_NUMBER, " ", bare)
     subject = re.sub(vocabulary.ASKS_FOR_A_KIND, _WHICH, re.sub(vocabulary.THEN, " ", subject))
     subject = re.sub(stopwords.GRAMMAR, " ", subject)
     keys = tuple(dict.fromkeys([*_spelled_keys(subject, text), *_chinese_keys(subject)]))
-    terse = sum(key.importance >= VERB for key in keys) < 2
-    follows_on = terse or bool(re.search(vocabulary.FOLLOWS_ON, bare))
+    telling = sum(key.importance >= VERB for key in keys)
+    follows_on = telling < 2 or (telling < STANDS_ALONE and bool(re.search(vocabulary.FOLLOWS_ON, bare)))
     return Question(keys, tuple(question_terms(text)), bool(numbers), follows_on)
 
 
 def stems(normalised: str) -> list[str]:
     """Of everything but Chinese."""
-    regular = _regular_forms()
     spelled = normalised if normalised.isascii() else re.sub(HAN + "|[，。、：；“”《》]", " ", normalised)
-    return [
-        regular.get(stem, stem) for stem in terms(re.sub(_PREFIX_HYPHEN, "", spelled) if "-" in spelled else spelled)
-    ]
+    found = terms(re.sub(_PREFIX_HYPHEN, "", spelled) if "-" in spelled else spelled)
+    return list(map(_regular_forms().get, found, found))
 
 
 def _spelled_keys(subject: str, as_typed: str) -> Iterator[Keyword]:
     """A passage may put a verb or an adverb in other words, but hardly a name."""
     importance: dict[str, float] = {}
     for pattern, weight in ((r"\w{3,}ed\b", VERB), (r"\w{4,}ly\b", LIGHT_WORD), (r"(?<=[^.?!] )[A-Z]\w+|\d\w*", NAME)):
-        importance |= dict.fromkeys(stems(normalise(" ".join(re.findall(pattern, as_typed)))), weight)
+        if words := re.findall(pattern, as_typed):
+            importance |= dict.fromkeys(stems(normalise(" ".join(words))), weight)
     empty, light = _listed(vocabulary.EMPTY), _listed(vocabulary.LIGHT)
     for stem in stems(subject):
         if stem not in empty:

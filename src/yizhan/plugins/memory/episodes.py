@@ -13,7 +13,7 @@ from yizhan.plugin import Db
 from yizhan.plugins.memory.requests import mentions_self
 from yizhan.plugins.memory.tables import history
 from yizhan.plugins.memory.tables.history import HISTORY, HistoryLine
-from yizhan.search.index import Index, Query
+from yizhan.search.index import Index, Query, Searcher
 from yizhan.search.terms import normalise
 
 CANDIDATES_PER_HIT = 10
@@ -55,18 +55,30 @@ class HistoryQuery:
 
 
 async def search_history(
-    index: Index, store: Store, text: str, chats: Sequence[str], readers: Readers, k: int, now: datetime
+    index: Index,
+    store: Store,
+    text: str,
+    chats: Sequence[str],
+    readers: Readers,
+    k: int,
+    now: datetime,
+    least_match: float = 0,
 ) -> list[HistoryHit]:
-    """The best `k` single messages of these chats, best first."""
+    """The best `k` single messages of these chats, best first. A date alone needs no words to match."""
     asked = await store.read(_read_question, text, chats, now)
+    if asked.period and asked.period.words == asked.topic.strip(" ?"):
+        least_match = 0
     query = Query(asked.topic, (HISTORY,), readers, min(MOST_CANDIDATES, max(k, 3) * CANDIDATES_PER_HIT), tuple(chats))
-    hits = await index.search(query)
-    if asked.period:
-        hits += await index.search(replace(query, since=asked.period.since, until=asked.period.until + TOLD_WITHIN))
-    if not hits and not asked.period:
-        return []
-    matches = {hit.entry.id: hit.score for hit in hits}
-    return (await store.read(_ranked, asked, matches, query))[:k]
+
+    def find(searcher: Searcher) -> list[HistoryHit]:
+        matches = searcher.scores(query)
+        if asked.period:
+            matches |= searcher.scores(replace(query, since=asked.period.since, until=asked.period.until + TOLD_WITHIN))
+        elif all(match < least_match for match in matches.values()):
+            return []
+        return store.read_blocking(_ranked, asked, matches, query, least_match)[:k]
+
+    return await index.searching(query.text, query.collections, find) or []
 
 
 def _read_question(db: Db, text: str, chats: Sequence[str], now: datetime) -> HistoryQuery:
@@ -89,8 +101,10 @@ def _ways_to_call(name: str) -> list[str]:
     return [called for called in dict.fromkeys([name, name.partition(" ")[0]]) if len(called) > 1]
 
 
-def _ranked(db: Db, asked: HistoryQuery, matches: Mapping[int, float], query: Query) -> list[HistoryHit]:
-    lines = {(line.entry.parent, line.place): line for line in history.of_entries(db, matches)}
+def _ranked(db: Db, asked: HistoryQuery, matches: Mapping[int, float], query: Query, least: float) -> list[HistoryHit]:
+    """Reading lines is most of the cost, so a weaker match than `least` is read only as the neighbour of a better."""
+    good = history.of_entries(db, [entry for entry, match in matches.items() if match >= least])
+    lines = {(line.entry.parent, line.place): line for line in good}
     matches = dict(matches)
     for chat in query.parents or ():
         around = {place + offset for parent, place in lines if parent == chat for offset in NEIGHBOURS}
@@ -103,8 +117,8 @@ def _ranked(db: Db, asked: HistoryQuery, matches: Mapping[int, float], query: Qu
     best = sorted((line.entry.at, matches[line.entry.id]) for line in lines.values() if line.entry.id in matches)
     found = []
     for line in lines.values():
-        if query.admits(line.entry):
-            score, match = _with_neighbours(line, lines, matches)
+        score, match = _with_neighbours(line, lines, matches)
+        if match >= least and query.admits(line.entry):
             found.append(
                 HistoryHit(line, (score + SITTING * _best_near(line, best) ** 2) * _favour(line, asked), match)
             )

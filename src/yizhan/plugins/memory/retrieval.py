@@ -10,7 +10,6 @@ from yizhan.core.clock import DAY
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
-from yizhan.grammar.past import is_only_a_date
 from yizhan.pipeline.tables import exchanges, messages
 from yizhan.plugin import Db, Turn
 from yizhan.plugins.memory import requests
@@ -102,10 +101,9 @@ class MemoryRetriever:
         return await self.store.read(_with_neighbours, matching, scope) if matching else []
 
     async def lines(self, text: str, scope: Scope, now: datetime, k: int) -> list[HistoryHit]:
-        found = await search_history(self.index, self.store, text, scope.chats, scope.readers, k, now)
         # A question such as "what did we talk about yesterday?" has no words for a line to match.
-        by_date = requests.asks_what_was_said(text) or is_only_a_date(text, now)
-        return [one for one in found if by_date or one.match >= LEAST_MATCH]
+        least = 0 if requests.asks_what_was_said(text) else LEAST_MATCH
+        return await search_history(self.index, self.store, text, scope.chats, scope.readers, k, now, least)
 
     async def answering(self, question: str, scope: Scope) -> list[Fact]:
         """The facts that have all of a question's words: one, or two that share a name."""

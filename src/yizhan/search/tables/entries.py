@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import cycle
 
 from sqlalchemy import (
     BindParameter,
@@ -27,6 +26,7 @@ from yizhan.core.sources import Entry
 from yizhan.db.columns import Id, Labels, metadata, numbered_table, upsert
 from yizhan.db.connection import Db, Row
 from yizhan.db.locks import under_lock
+from yizhan.search.tables.listed import ListedRows
 
 TOPIC = "entries"
 """Signalled at each change, with the collection as its detail."""
@@ -122,13 +122,10 @@ _ADD = under_lock(insert(entries).returning(entries.c.id), by="collection")
 _LOG = under_lock(insert(changes), by="collection")
 _REMOVE = delete(entries).where(entries.c.id.in_(_ids)).returning(entries.c.id, entries.c.collection)
 _REMOVE_PARENT = delete(entries).where(*_of_parent).returning(entries.c.id)
-_GET_MANY = _entry.where(entries.c.id.in_(_ids))
-# Every search ends with this, and fitting a statement to a list's length costs as much as running it.
-_SLOTS = [f"id{n}" for n in range(16)]
-_GET_FEW = _entry.where(entries.c.id.in_([bindparam(slot) for slot in _SLOTS]))
+_GET_MANY = ListedRows(_entry, entries.c.id)
 _OF_PARENT = _entry.where(*_of_parent).order_by(entries.c.id)
-_AUDIENCES = select(entries.c.id, entries.c.audience).where(entries.c.id.in_(_ids))
-_CONTEXTS = select(entries.c.id, entries.c.context).where(entries.c.id.in_(_ids))
+_AUDIENCES = ListedRows(select(entries.c.id, entries.c.audience), entries.c.id)
+_CONTEXTS = ListedRows(select(entries.c.id, entries.c.context), entries.c.id)
 _HEADS = select(collections)
 _in_collection = changes.c.collection == bindparam("collection")
 _STAMP = select(changes.c.stamp).where(_in_collection, changes.c.position == bindparam("position"))
@@ -181,10 +178,7 @@ def remove_parent(db: Db, collection: str, parent: str) -> None:
 
 
 def get_many(db: Db, ids: Iterable[int]) -> dict[int, Entry]:
-    wanted = list(ids)
-    few = 0 < len(wanted) <= len(_SLOTS)
-    rows = db.all(_GET_FEW, **dict(zip(_SLOTS, cycle(wanted)))) if few else _by_ids(db, _GET_MANY, wanted)
-    return {row.id: Entry(*row) for row in rows}
+    return {row.id: Entry(*row) for row in _GET_MANY(db, ids)}
 
 
 def of_parent(db: Db, collection: str, parent: str) -> list[Entry]:
@@ -194,12 +188,12 @@ def of_parent(db: Db, collection: str, parent: str) -> list[Entry]:
 
 def audiences(db: Db, ids: Iterable[int]) -> dict[int, Audience]:
     """An id that is missing from the result has been removed."""
-    return dict(_by_ids(db, _AUDIENCES, ids))
+    return dict(_AUDIENCES(db, ids))
 
 
 def contexts(db: Db, ids: Iterable[int]) -> dict[int, str]:
     """Each entry's `NewEntry.context`."""
-    return dict(_by_ids(db, _CONTEXTS, ids))
+    return dict(_CONTEXTS(db, ids))
 
 
 def heads(db: Db) -> dict[str, Head]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from sqlalchemy import (
     BindParameter,
@@ -26,7 +25,8 @@ from yizhan.identity.tables.chats import chats
 from yizhan.pipeline.tables.messages import Message, messages
 from yizhan.plugin import Db, table
 from yizhan.search.tables import entries
-from yizhan.search.tables.entries import IDS_PER_STATEMENT, NewEntry
+from yizhan.search.tables.entries import NewEntry
+from yizhan.search.tables.listed import ListedRows
 
 HISTORY = "history"
 SUMMARIES = "summaries"
@@ -102,8 +102,8 @@ _line = (
     .join_from(lines, entries.entries, lines.c.entry == entries.entries.c.id)
     .join(messages, messages.c.id == lines.c.message)
 )
-_OF_ENTRIES = _line.where(lines.c.entry.in_(bindparam("wanted", expanding=True)))
-_AT_PLACES = _line.where(lines.c.chat == _chat, lines.c.place.in_(bindparam("wanted", expanding=True)))
+_OF_ENTRIES = ListedRows(_line, lines.c.entry)
+_AT_PLACES = ListedRows(_line.where(lines.c.chat == _chat), lines.c.place)
 _DURING = (
     _line.where(lines.c.chat == _chat, lines.c.at >= bindparam("since"), lines.c.at <= bindparam("until"))
     .order_by(lines.c.at.desc())
@@ -160,11 +160,11 @@ def remove(db: Db, chat: str, message_ids: Iterable[int]) -> None:
 
 
 def of_entries(db: Db, ids: Iterable[int]) -> list[HistoryLine]:
-    return [_as_line(row) for some in _in_batches(ids) for row in db.all(_OF_ENTRIES, wanted=some)]
+    return [_as_line(row) for row in _OF_ENTRIES(db, ids)]
 
 
 def at_places(db: Db, chat: str, places: Iterable[int]) -> list[HistoryLine]:
-    return [_as_line(row) for some in _in_batches(places) for row in db.all(_AT_PLACES, chat=chat, wanted=some)]
+    return [_as_line(row) for row in _AT_PLACES(db, places, chat=chat)]
 
 
 def during(db: Db, chat: str, since: float, until: float, most: int) -> list[HistoryLine]:
@@ -220,8 +220,3 @@ def remove_summaries(db: Db, ids: Sequence[int]) -> None:
 
 def _as_line(row: Row) -> HistoryLine:
     return HistoryLine(Entry(*row[:-4]), *row[-4:])
-
-
-def _in_batches(values: Iterable[int]) -> Iterable[list[int]]:
-    rest = iter(values)
-    return iter(lambda: list(islice(rest, IDS_PER_STATEMENT)), [])
