@@ -57,9 +57,9 @@ def members_of(db: Db, settings: Settings, group: str) -> list[str]:
     """Those that the config lists, in its order, and then those from outside it. Nobody who has left."""
     if group not in settings.people.groups:
         return []
-    granted = (a.identity for a in people.with_grants(db) if any(group in each for each in (a.granted or {}).values()))
-    departed = set(people.departed(db))
-    return [each for each in dict.fromkeys([*settings.people.groups[group], *granted]) if each not in departed]
+    listed = settings.people.groups[group]
+    departed = people.departed_among(db, listed)
+    return [each for each in dict.fromkeys([*listed, *people.granted(db, group)]) if each not in departed]
 
 
 def _memberships(

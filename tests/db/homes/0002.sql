@@ -230,19 +230,19 @@ CREATE TABLE entry_changes (
  WITHOUT ROWID
 
 ;
-INSERT INTO "entry_changes" VALUES('answers',1,4,1,1544991282);
-INSERT INTO "entry_changes" VALUES('answers',2,4,0,2061041086);
-INSERT INTO "entry_changes" VALUES('answers',3,6,1,297114862);
-INSERT INTO "entry_changes" VALUES('documents',1,1,1,228935128);
-INSERT INTO "entry_changes" VALUES('documents',2,2,1,1799076331);
-INSERT INTO "entry_changes" VALUES('facts',1,3,1,1942119241);
-INSERT INTO "entry_changes" VALUES('history',1,7,1,776128382);
-INSERT INTO "entry_changes" VALUES('history',2,8,1,776128382);
-INSERT INTO "entry_changes" VALUES('history',3,9,1,776128382);
-INSERT INTO "entry_changes" VALUES('history',4,10,1,776128382);
-INSERT INTO "entry_changes" VALUES('history',5,11,1,2059744187);
-INSERT INTO "entry_changes" VALUES('history',6,12,1,2059744187);
-INSERT INTO "entry_changes" VALUES('staff_replies',1,5,1,937795758);
+INSERT INTO "entry_changes" VALUES('answers',1,4,1,446173611);
+INSERT INTO "entry_changes" VALUES('answers',2,4,0,604154508);
+INSERT INTO "entry_changes" VALUES('answers',3,6,1,688151199);
+INSERT INTO "entry_changes" VALUES('documents',1,1,1,2004641131);
+INSERT INTO "entry_changes" VALUES('documents',2,2,1,355979894);
+INSERT INTO "entry_changes" VALUES('facts',1,3,1,2078604061);
+INSERT INTO "entry_changes" VALUES('history',1,7,1,1453394410);
+INSERT INTO "entry_changes" VALUES('history',2,8,1,1453394410);
+INSERT INTO "entry_changes" VALUES('history',3,9,1,1453394410);
+INSERT INTO "entry_changes" VALUES('history',4,10,1,1453394410);
+INSERT INTO "entry_changes" VALUES('history',5,11,1,1287763229);
+INSERT INTO "entry_changes" VALUES('history',6,12,1,1287763229);
+INSERT INTO "entry_changes" VALUES('staff_replies',1,5,1,410202976);
 CREATE TABLE entry_collections (
 	name TEXT NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -335,6 +335,7 @@ CREATE TABLE flow_nodes (
 	started DOUBLE, 
 	ended DOUBLE, 
 	error TEXT DEFAULT '' NOT NULL, 
+	choice TEXT DEFAULT '' NOT NULL, 
 	PRIMARY KEY (run, node)
 );
 CREATE TABLE flow_runs (
@@ -352,7 +353,12 @@ CREATE TABLE flow_runs (
 	at_terminal BOOLEAN DEFAULT 0 NOT NULL, 
 	state TEXT DEFAULT 'running' NOT NULL, 
 	ended DOUBLE, 
-	error TEXT DEFAULT '' NOT NULL
+	error TEXT DEFAULT '' NOT NULL, 
+	trial TEXT DEFAULT '' NOT NULL, 
+	root INTEGER, 
+	parent INTEGER, 
+	parent_node TEXT, 
+	item INTEGER
 );
 CREATE TABLE flow_specs (
 	graph TEXT NOT NULL, 
@@ -368,6 +374,14 @@ CREATE TABLE flow_values (
 	grounds TEXT, 
 	PRIMARY KEY (run, node, port)
 );
+CREATE TABLE flow_versions (
+	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
+	flow TEXT NOT NULL, 
+	suffix TEXT NOT NULL, 
+	text TEXT NOT NULL, 
+	saved DOUBLE NOT NULL, 
+	found BOOLEAN NOT NULL
+);
 CREATE TABLE gaps (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, 
 	message INTEGER NOT NULL, 
@@ -380,6 +394,12 @@ CREATE TABLE gaps (
 );
 INSERT INTO "gaps" VALUES(1,9,'sim:bo','sim:bo','When does the shuttle bus leave?','e700e561db1241b3468744b34da4b005',1772416804.0,1);
 INSERT INTO "gaps" VALUES(2,18,'sim:bo','sim:bo','Where can I park a bicycle?','9142c7f3186ca2b1d64f13f710ac4ff3',1772416805.0,2);
+CREATE TABLE granted_members (
+	group_name TEXT NOT NULL, 
+	identity TEXT NOT NULL, 
+	PRIMARY KEY (group_name, identity), 
+	FOREIGN KEY(identity) REFERENCES identities (identity) ON DELETE CASCADE
+);
 CREATE TABLE history_cursors (
 	chat TEXT NOT NULL, 
 	task TEXT NOT NULL, 
@@ -388,10 +408,10 @@ CREATE TABLE history_cursors (
 );
 INSERT INTO "history_cursors" VALUES('sim:ada','indexed',8);
 INSERT INTO "history_cursors" VALUES('sim:ada','digested',8);
-INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
-INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
 INSERT INTO "history_cursors" VALUES('sim:hana','indexed',19);
 INSERT INTO "history_cursors" VALUES('sim:hana','digested',19);
+INSERT INTO "history_cursors" VALUES('sim:bo','indexed',20);
+INSERT INTO "history_cursors" VALUES('sim:bo','digested',20);
 CREATE TABLE history_lines (
 	message INTEGER NOT NULL, 
 	entry INTEGER NOT NULL, 
@@ -688,10 +708,11 @@ INSERT INTO "plugin_tables" VALUES('sign_on_subjects','sign_on',0,'{"subject":"t
 INSERT INTO "plugin_tables" VALUES('skills','skills',0,'{"id":"id","author":"text","name":"text","description":"text","instructions":"text","keywords":"json","intents":"json","composable":"boolean","weight":"float","scripts":"json","published":"boolean","enabled":"boolean","fingerprint":"text","problem":"text"}','{"person":["author"],"rewind":"kept","parents":{},"entry":"","entry_parents":{"skills":"{id}","skill_cards":"{id}"},"unless":""}','{"sqlite":["CREATE TABLE skills (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, author TEXT NOT NULL, name TEXT NOT NULL, description TEXT NOT NULL, instructions TEXT NOT NULL, keywords TEXT NOT NULL, intents TEXT NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE NOT NULL, scripts TEXT NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT NOT NULL, problem TEXT NOT NULL\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"],"postgresql":["CREATE TABLE skills (id BIGSERIAL NOT NULL, author TEXT COLLATE \"C\" NOT NULL, name TEXT COLLATE \"C\" NOT NULL, description TEXT COLLATE \"C\" NOT NULL, instructions TEXT COLLATE \"C\" NOT NULL, keywords TEXT COLLATE \"C\" NOT NULL, intents TEXT COLLATE \"C\" NOT NULL, composable BOOLEAN NOT NULL, weight DOUBLE PRECISION NOT NULL, scripts TEXT COLLATE \"C\" NOT NULL, published BOOLEAN NOT NULL, enabled BOOLEAN NOT NULL, fingerprint TEXT COLLATE \"C\" NOT NULL, problem TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (id)\n)","CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name)","CREATE INDEX ix_skills_published_name ON skills (published, name)"]}');
 INSERT INTO "plugin_tables" VALUES('source_states','sources',0,'{"top":"text","state":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE source_states (top TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (top)\n)"],"postgresql":["CREATE TABLE source_states (top TEXT COLLATE \"C\" NOT NULL, state TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (top)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('source_documents','sources',0,'{"source":"text","top":"text","title":"text","url":"text","version":"text","restrictions":"json","audience":"text","by_hand":"text","stored":"boolean","withheld":"text","problem":"text"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE source_documents (source TEXT NOT NULL, top TEXT NOT NULL, title TEXT NOT NULL, url TEXT NOT NULL, version TEXT NOT NULL, restrictions TEXT NOT NULL, audience TEXT, by_hand TEXT, stored BOOLEAN NOT NULL, withheld TEXT NOT NULL, problem TEXT NOT NULL, PRIMARY KEY (source)\n)","CREATE INDEX ix_source_documents_top ON source_documents (top)"],"postgresql":["CREATE TABLE source_documents (source TEXT COLLATE \"C\" NOT NULL, top TEXT COLLATE \"C\" NOT NULL, title TEXT COLLATE \"C\" NOT NULL, url TEXT COLLATE \"C\" NOT NULL, version TEXT COLLATE \"C\" NOT NULL, restrictions TEXT COLLATE \"C\" NOT NULL, audience TEXT COLLATE \"C\", by_hand TEXT COLLATE \"C\", stored BOOLEAN NOT NULL, withheld TEXT COLLATE \"C\" NOT NULL, problem TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (source)\n)","CREATE INDEX ix_source_documents_top ON source_documents (top)"]}');
-INSERT INTO "plugin_tables" VALUES('flow_specs','workflows',0,'{"graph":"text","node":"text","spec":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_specs (graph TEXT NOT NULL, node TEXT NOT NULL, spec TEXT NOT NULL, PRIMARY KEY (graph, node)\n)"],"postgresql":["CREATE TABLE flow_specs (graph TEXT COLLATE \"C\" NOT NULL, node TEXT COLLATE \"C\" NOT NULL, spec TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (graph, node)\n)"]}');
-INSERT INTO "plugin_tables" VALUES('flow_runs','workflows',0,'{"id":"id","cause":"text","flow":"text","graph":"text","starter":"text","chat":"text","grounds":"json","report":"text","timeout":"float","deadline":"float","created":"float","at_terminal":"boolean","state":"text","ended":"float","error":"text"}','{"person":["starter"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, cause TEXT NOT NULL, flow TEXT NOT NULL, graph TEXT NOT NULL, starter TEXT NOT NULL, chat TEXT NOT NULL, grounds TEXT, report TEXT NOT NULL, timeout DOUBLE, deadline DOUBLE, created DOUBLE NOT NULL, at_terminal BOOLEAN DEFAULT 0 NOT NULL, state TEXT DEFAULT ''running'' NOT NULL, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"],"postgresql":["CREATE TABLE flow_runs (id BIGSERIAL NOT NULL, cause TEXT COLLATE \"C\" NOT NULL, flow TEXT COLLATE \"C\" NOT NULL, graph TEXT COLLATE \"C\" NOT NULL, starter TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, grounds TEXT COLLATE \"C\", report TEXT COLLATE \"C\" NOT NULL, timeout DOUBLE PRECISION, deadline DOUBLE PRECISION, created DOUBLE PRECISION NOT NULL, at_terminal BOOLEAN DEFAULT false NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''running'' NOT NULL, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"]}');
-INSERT INTO "plugin_tables" VALUES('flow_nodes','workflows',0,'{"run":"integer","node":"text","place":"integer","type":"text","unsettled":"integer","fed":"integer","state":"text","generation":"integer","failures":"integer","due":"float","approval":"integer","started":"float","ended":"float","error":"text"}','{"person":[],"rewind":"kept","parents":{"run":"flow_runs.id"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_nodes (run INTEGER NOT NULL, node TEXT NOT NULL, place INTEGER NOT NULL, type TEXT NOT NULL, unsettled INTEGER NOT NULL, fed INTEGER DEFAULT ''0'' NOT NULL, state TEXT DEFAULT ''pending'' NOT NULL, generation INTEGER DEFAULT ''0'' NOT NULL, failures INTEGER DEFAULT ''0'' NOT NULL, due DOUBLE, approval INTEGER, started DOUBLE, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"],"postgresql":["CREATE TABLE flow_nodes (run BIGINT NOT NULL, node TEXT COLLATE \"C\" NOT NULL, place BIGINT NOT NULL, type TEXT COLLATE \"C\" NOT NULL, unsettled BIGINT NOT NULL, fed BIGINT DEFAULT ''0'' NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''pending'' NOT NULL, generation BIGINT DEFAULT ''0'' NOT NULL, failures BIGINT DEFAULT ''0'' NOT NULL, due DOUBLE PRECISION, approval BIGINT, started DOUBLE PRECISION, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"]}');
-INSERT INTO "plugin_tables" VALUES('flow_values','workflows',0,'{"run":"integer","node":"text","port":"text","value":"json","grounds":"json"}','{"person":[],"rewind":"kept","parents":{"run":"flow_runs.id"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_values (run INTEGER NOT NULL, node TEXT NOT NULL, port TEXT NOT NULL, value TEXT, grounds TEXT, PRIMARY KEY (run, node, port)\n)"],"postgresql":["CREATE TABLE flow_values (run BIGINT NOT NULL, node TEXT COLLATE \"C\" NOT NULL, port TEXT COLLATE \"C\" NOT NULL, value TEXT COLLATE \"C\", grounds TEXT COLLATE \"C\", PRIMARY KEY (run, node, port)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_specs','workflows',1,'{"graph":"text","node":"text","spec":"json"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_specs (graph TEXT NOT NULL, node TEXT NOT NULL, spec TEXT NOT NULL, PRIMARY KEY (graph, node)\n)"],"postgresql":["CREATE TABLE flow_specs (graph TEXT COLLATE \"C\" NOT NULL, node TEXT COLLATE \"C\" NOT NULL, spec TEXT COLLATE \"C\" NOT NULL, PRIMARY KEY (graph, node)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_runs','workflows',1,'{"id":"id","cause":"text","flow":"text","graph":"text","starter":"text","chat":"text","grounds":"json","report":"text","timeout":"float","deadline":"float","created":"float","at_terminal":"boolean","state":"text","ended":"float","error":"text","trial":"text","root":"integer","parent":"integer","parent_node":"text","item":"integer"}','{"person":["starter"],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_runs (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, cause TEXT NOT NULL, flow TEXT NOT NULL, graph TEXT NOT NULL, starter TEXT NOT NULL, chat TEXT NOT NULL, grounds TEXT, report TEXT NOT NULL, timeout DOUBLE, deadline DOUBLE, created DOUBLE NOT NULL, at_terminal BOOLEAN DEFAULT 0 NOT NULL, state TEXT DEFAULT ''running'' NOT NULL, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL, trial TEXT DEFAULT '''' NOT NULL, root INTEGER, parent INTEGER, parent_node TEXT, item INTEGER\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_parent_parent_node_state ON flow_runs (parent, parent_node, state)","CREATE INDEX ix_flow_runs_root ON flow_runs (root)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"],"postgresql":["CREATE TABLE flow_runs (id BIGSERIAL NOT NULL, cause TEXT COLLATE \"C\" NOT NULL, flow TEXT COLLATE \"C\" NOT NULL, graph TEXT COLLATE \"C\" NOT NULL, starter TEXT COLLATE \"C\" NOT NULL, chat TEXT COLLATE \"C\" NOT NULL, grounds TEXT COLLATE \"C\", report TEXT COLLATE \"C\" NOT NULL, timeout DOUBLE PRECISION, deadline DOUBLE PRECISION, created DOUBLE PRECISION NOT NULL, at_terminal BOOLEAN DEFAULT false NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''running'' NOT NULL, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, trial TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, root BIGINT, parent BIGINT, parent_node TEXT COLLATE \"C\", item BIGINT, PRIMARY KEY (id)\n)","CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal)","CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause)","CREATE INDEX ix_flow_runs_graph ON flow_runs (graph)","CREATE INDEX ix_flow_runs_parent_parent_node_state ON flow_runs (parent, parent_node, state)","CREATE INDEX ix_flow_runs_root ON flow_runs (root)","CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id)","CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_nodes','workflows',1,'{"run":"integer","node":"text","place":"integer","type":"text","unsettled":"integer","fed":"integer","state":"text","generation":"integer","failures":"integer","due":"float","approval":"integer","started":"float","ended":"float","error":"text","choice":"text"}','{"person":[],"rewind":"kept","parents":{"run":"flow_runs.id"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_nodes (run INTEGER NOT NULL, node TEXT NOT NULL, place INTEGER NOT NULL, type TEXT NOT NULL, unsettled INTEGER NOT NULL, fed INTEGER DEFAULT ''0'' NOT NULL, state TEXT DEFAULT ''pending'' NOT NULL, generation INTEGER DEFAULT ''0'' NOT NULL, failures INTEGER DEFAULT ''0'' NOT NULL, due DOUBLE, approval INTEGER, started DOUBLE, ended DOUBLE, error TEXT DEFAULT '''' NOT NULL, choice TEXT DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"],"postgresql":["CREATE TABLE flow_nodes (run BIGINT NOT NULL, node TEXT COLLATE \"C\" NOT NULL, place BIGINT NOT NULL, type TEXT COLLATE \"C\" NOT NULL, unsettled BIGINT NOT NULL, fed BIGINT DEFAULT ''0'' NOT NULL, state TEXT COLLATE \"C\" DEFAULT ''pending'' NOT NULL, generation BIGINT DEFAULT ''0'' NOT NULL, failures BIGINT DEFAULT ''0'' NOT NULL, due DOUBLE PRECISION, approval BIGINT, started DOUBLE PRECISION, ended DOUBLE PRECISION, error TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, choice TEXT COLLATE \"C\" DEFAULT '''' NOT NULL, PRIMARY KEY (run, node)\n)","CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_values','workflows',1,'{"run":"integer","node":"text","port":"text","value":"json","grounds":"json"}','{"person":[],"rewind":"kept","parents":{"run":"flow_runs.id"},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_values (run INTEGER NOT NULL, node TEXT NOT NULL, port TEXT NOT NULL, value TEXT, grounds TEXT, PRIMARY KEY (run, node, port)\n)"],"postgresql":["CREATE TABLE flow_values (run BIGINT NOT NULL, node TEXT COLLATE \"C\" NOT NULL, port TEXT COLLATE \"C\" NOT NULL, value TEXT COLLATE \"C\", grounds TEXT COLLATE \"C\", PRIMARY KEY (run, node, port)\n)"]}');
+INSERT INTO "plugin_tables" VALUES('flow_versions','workflows',1,'{"id":"id","flow":"text","suffix":"text","text":"json","saved":"float","found":"boolean"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE flow_versions (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, flow TEXT NOT NULL, suffix TEXT NOT NULL, text TEXT NOT NULL, saved DOUBLE NOT NULL, found BOOLEAN NOT NULL\n)","CREATE INDEX ix_flow_versions_flow_id ON flow_versions (flow, id)"],"postgresql":["CREATE TABLE flow_versions (id BIGSERIAL NOT NULL, flow TEXT COLLATE \"C\" NOT NULL, suffix TEXT COLLATE \"C\" NOT NULL, text TEXT COLLATE \"C\" NOT NULL, saved DOUBLE PRECISION NOT NULL, found BOOLEAN NOT NULL, PRIMARY KEY (id)\n)","CREATE INDEX ix_flow_versions_flow_id ON flow_versions (flow, id)"]}');
 INSERT INTO "plugin_tables" VALUES('style_versions','writing_style',0,'{"id":"id","at":"float","learned_from":"integer","channels":"json","traits":"json","active":"boolean"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_versions (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, learned_from INTEGER NOT NULL, channels TEXT NOT NULL, traits TEXT NOT NULL, active BOOLEAN DEFAULT 0 NOT NULL\n)"],"postgresql":["CREATE TABLE style_versions (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, learned_from BIGINT NOT NULL, channels TEXT COLLATE \"C\" NOT NULL, traits TEXT COLLATE \"C\" NOT NULL, active BOOLEAN DEFAULT false NOT NULL, PRIMARY KEY (id)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('style_scores','writing_style',0,'{"id":"id","at":"float","version":"integer","replies":"integer","likeness":"float","baseline":"float"}','{"person":[],"rewind":"kept","parents":{},"entry":"","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_scores (id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT, at DOUBLE NOT NULL, version INTEGER NOT NULL, replies INTEGER NOT NULL, likeness DOUBLE NOT NULL, baseline DOUBLE NOT NULL\n)"],"postgresql":["CREATE TABLE style_scores (id BIGSERIAL NOT NULL, at DOUBLE PRECISION NOT NULL, version BIGINT NOT NULL, replies BIGINT NOT NULL, likeness DOUBLE PRECISION NOT NULL, baseline DOUBLE PRECISION NOT NULL, PRIMARY KEY (id)\n)"]}');
 INSERT INTO "plugin_tables" VALUES('style_examples','writing_style',0,'{"reply":"integer","question":"integer","entry":"integer"}','{"person":[],"rewind":"kept","parents":{"reply":"messages.id","question":"messages.id"},"entry":"entry","entry_parents":{},"unless":""}','{"sqlite":["CREATE TABLE style_examples (reply INTEGER NOT NULL, question INTEGER NOT NULL, entry INTEGER NOT NULL, PRIMARY KEY (reply)\n)","CREATE INDEX ix_style_examples_question ON style_examples (question)"],"postgresql":["CREATE TABLE style_examples (reply BIGINT NOT NULL, question BIGINT NOT NULL, entry BIGINT NOT NULL, PRIMARY KEY (reply)\n)","CREATE INDEX ix_style_examples_question ON style_examples (question)"]}');
@@ -921,61 +942,62 @@ CREATE TABLE vectors (
 );
 CREATE INDEX ix_identities_person ON identities (person);
 CREATE INDEX ix_chats_last_at ON chats (last_at);
-CREATE INDEX ix_messages_trace ON messages (trace);
-CREATE INDEX ix_messages_sender ON messages (sender);
+CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
 CREATE INDEX ix_messages_owner ON messages (id) WHERE role = 'owner';
 CREATE INDEX ix_messages_waiting ON messages (chat, id) WHERE state = 'waiting';
 CREATE INDEX ix_messages_held ON messages (chat, id) WHERE state = 'held';
 CREATE INDEX ix_messages_conversation ON messages (chat, conversation, id);
+CREATE INDEX ix_messages_trace ON messages (trace);
 CREATE INDEX ix_messages_chat_id ON messages (chat, id);
-CREATE UNIQUE INDEX ix_messages_chat_key ON messages (chat, "key");
+CREATE INDEX ix_messages_sender ON messages (sender);
 CREATE INDEX ix_jobs_lane_state_id ON jobs (lane, state, id);
 CREATE INDEX ix_jobs_key ON jobs ("key");
-CREATE INDEX ix_jobs_ready ON jobs (queue, state, behind, background, due);
 CREATE UNIQUE INDEX ix_jobs_unclaimed ON jobs (kind, "key") WHERE epoch = 0;
+CREATE INDEX ix_jobs_ready ON jobs (queue, state, behind, background, due);
 CREATE INDEX ix_entries_collection_parent_id ON entries (collection, parent, id);
-CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE INDEX ix_tool_calls_person_tool_at ON tool_calls (person, tool, at);
+CREATE INDEX ix_tool_calls_at ON tool_calls (at);
 CREATE UNIQUE INDEX ix_tool_calls_key ON tool_calls ("key");
 CREATE INDEX ix_exchanges_chat_conversation_id ON exchanges (chat, conversation, id);
-CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
-CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
+CREATE INDEX ix_approvals_asker ON approvals (asker);
 CREATE INDEX ix_approvals_state_id ON approvals (state, id);
 CREATE INDEX ix_approvals_chat_kind_state ON approvals (chat, kind, state);
-CREATE INDEX ix_approvals_asker ON approvals (asker);
+CREATE UNIQUE INDEX ix_approvals_series_number ON approvals (series, number);
+CREATE UNIQUE INDEX ix_approvals_cause ON approvals (cause);
 CREATE INDEX ix_traces_chat_id ON traces (chat, id);
-CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_traces_ignored ON traces (code, at) WHERE verdict = 'ignored';
+CREATE INDEX ix_traces_at ON traces (at);
 CREATE INDEX ix_subtasks_person_state ON subtasks (person, state);
 CREATE INDEX ix_changes_identity ON changes (identity);
 CREATE INDEX ix_routes_at ON routes (at);
-CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_credentials_account_id ON credentials (account, id);
+CREATE UNIQUE INDEX ix_credentials_hash ON credentials (hash);
 CREATE INDEX ix_spending_at ON spending (at);
 CREATE INDEX ix_budget_reservations_meter ON budget_reservations (meter);
 CREATE INDEX ix_sign_in_attempts_address ON sign_in_attempts (address);
 CREATE INDEX ix_sign_in_attempts_at ON sign_in_attempts (at);
 CREATE INDEX ix_sign_in_attempts_account ON sign_in_attempts (account);
+CREATE INDEX ix_granted_members_identity ON granted_members (identity);
 CREATE INDEX ix_vectors_entry ON vectors (entry);
 CREATE INDEX ix_streams_sender ON streams (sender);
 CREATE INDEX ix_feedback_person ON feedback (person);
 CREATE INDEX ix_lessons_author ON lessons (author);
 CREATE INDEX ix_lessons_asker ON lessons (asker);
 CREATE INDEX ix_staff_replies_entry ON staff_replies (entry);
-CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_wording ON gaps (wording);
+CREATE UNIQUE INDEX ix_gaps_message ON gaps (message);
 CREATE INDEX ix_gaps_handoff ON gaps (handoff);
 CREATE INDEX ix_gaps_asker ON gaps (asker);
 CREATE INDEX ix_gaps_at ON gaps (at);
-CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_ledger_identity_created ON ledger (identity, created);
+CREATE INDEX ix_ledger_identity_day ON ledger (identity, day);
 CREATE INDEX ix_list_items_chat ON list_items (chat);
 CREATE INDEX ix_list_items_identity ON list_items (identity);
+CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_facts_message ON facts (message);
 CREATE INDEX ix_facts_entry ON facts (entry);
 CREATE INDEX ix_facts_fades ON facts (fades);
 CREATE INDEX ix_facts_owner_slot ON facts (owner, slot);
-CREATE INDEX ix_facts_chat ON facts (chat);
 CREATE INDEX ix_history_lines_entry ON history_lines (entry);
 CREATE INDEX ix_history_lines_chat_at ON history_lines (chat, at);
 CREATE INDEX ix_history_lines_chat_place ON history_lines (chat, place);
@@ -984,15 +1006,18 @@ CREATE INDEX ix_history_summaries_chat_last ON history_summaries (chat, last);
 CREATE INDEX ix_reminders_identity ON reminders (identity);
 CREATE INDEX ix_reminder_feeds_digest ON reminder_feeds (digest);
 CREATE INDEX ix_sign_on_subjects_account ON sign_on_subjects (account);
-CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_skills_published_name ON skills (published, name);
+CREATE UNIQUE INDEX ix_skills_author_name ON skills (author, name);
 CREATE INDEX ix_source_documents_top ON source_documents (top);
-CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
+CREATE INDEX ix_flow_runs_parent_parent_node_state ON flow_runs (parent, parent_node, state);
 CREATE UNIQUE INDEX ix_flow_runs_cause ON flow_runs (cause);
+CREATE INDEX ix_flow_runs_starter_id ON flow_runs (starter, id);
+CREATE INDEX ix_flow_runs_root ON flow_runs (root);
 CREATE INDEX ix_flow_runs_state_id ON flow_runs (state, id);
 CREATE INDEX ix_flow_runs_at_terminal ON flow_runs (at_terminal);
 CREATE INDEX ix_flow_runs_graph ON flow_runs (graph);
 CREATE INDEX ix_flow_nodes_run_state ON flow_nodes (run, state);
+CREATE INDEX ix_flow_versions_flow_id ON flow_versions (flow, id);
 CREATE INDEX ix_style_examples_question ON style_examples (question);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('entries',12);

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Boolean, Column, Index, Table, Text, bindparam, delete, false, select
+from sqlalchemy import Boolean, Column, ForeignKey, Index, Table, Text, bindparam, delete, false, insert, select
 
 from yizhan.db.columns import JsonText, metadata, upsert
 from yizhan.db.connection import Db
@@ -27,6 +27,15 @@ identities = Table(
     Column("granted", JsonText),
     Column("departed", Boolean, nullable=False, server_default=false()),
     Index(None, "person"),
+)
+
+# What `identities.granted` says, so that a group's members can be found without reading everybody's row.
+granted_members = Table(
+    "granted_members",
+    metadata,
+    Column("group_name", Text, primary_key=True),
+    Column("identity", Text, ForeignKey(identities.c.identity, ondelete="CASCADE"), primary_key=True),
+    Index(None, "identity"),
 )
 
 
@@ -51,6 +60,17 @@ _own = identities.alias("own")
 _LINKED = select(identities).where(
     identities.c.person == select(_own.c.person).where(_own.c.identity == bindparam("identity")).scalar_subquery()
 )
+_GRANTED = (
+    select(granted_members.c.identity)
+    .join(identities)
+    .where(granted_members.c.group_name == bindparam("group"), ~identities.c.departed)
+    .order_by(granted_members.c.identity)
+)
+_ADD_MEMBER = insert(granted_members)
+_REMOVE_MEMBER = delete(granted_members).where(granted_members.c.identity == bindparam("identity"))
+_DEPARTED_AMONG = select(identities.c.identity).where(
+    identities.c.identity.in_(bindparam("accounts", expanding=True)), identities.c.departed
+)
 
 
 def linked(db: Db, identity: str) -> list[Account]:
@@ -74,12 +94,20 @@ def with_grants(db: Db) -> list[Account]:
     return [Account(*row) for row in db.all(query)]
 
 
+def granted(db: Db, group: str) -> list[str]:
+    """Those who were given this group from outside the config, and have not left."""
+    return [row.identity for row in db.all(_GRANTED, group=group)]
+
+
 def grant(db: Db, identity: str, giver: str, groups: Sequence[str]) -> None:
     """Replaces the groups that this giver gave before."""
     before = db.value(select(identities.c.granted).where(identities.c.identity == identity)) or {}
     after = {name: each for name, each in {**before, giver: sorted(groups)}.items() if each}
     if after != before:
         _set(db, [identity], granted=after or None)
+        db.run(_REMOVE_MEMBER, identity=identity)
+        names = sorted(set().union(*after.values()))
+        db.run_many(_ADD_MEMBER, ({"group_name": name, "identity": identity} for name in names))
 
 
 def set_departed(db: Db, accounts: Iterable[str], departed: bool) -> None:
@@ -89,6 +117,10 @@ def set_departed(db: Db, accounts: Iterable[str], departed: bool) -> None:
 def departed(db: Db) -> list[str]:
     query = select(identities.c.identity).where(identities.c.departed).order_by(identities.c.identity)
     return [row.identity for row in db.all(query)]
+
+
+def departed_among(db: Db, accounts: Sequence[str]) -> set[str]:
+    return {row.identity for row in db.all(_DEPARTED_AMONG, accounts=list(accounts))} if accounts else set()
 
 
 def has_departed(db: Db, identity: str) -> bool:
@@ -125,6 +157,7 @@ def erase(db: Db, accounts: frozenset[str]) -> None:
             language=None,
             granted=None,
         )
+        db.run(_REMOVE_MEMBER, identity=row.identity)
 
 
 def _set(db: Db, accounts: Iterable[str], **values: object) -> None:

@@ -41,6 +41,12 @@ def _add_job_priorities() -> None:
 def _add_company_sign_in() -> None:
     op.add_column("identities", sa.Column("granted", sa.Text))
     op.add_column("identities", sa.Column("departed", sa.Boolean, nullable=False, server_default=sa.false()))
+    member = sa.ForeignKey("identities.identity", ondelete="CASCADE")
+    op.create_table(
+        "granted_members",
+        sa.Column("group_name", sa.Text, primary_key=True),
+        sa.Column("identity", sa.Text, member, primary_key=True, index=True),
+    )
     for name, kind in (("email", sa.Text), ("totp", sa.Text), ("totp_step", sa.BigInteger)):
         op.add_column("accounts", sa.Column(name, kind))
     op.create_table(
