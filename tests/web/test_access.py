@@ -116,7 +116,8 @@ async def test_only_our_own_names_are_answered(site):
     await with_password(site)
     assert (await sign_in(site, headers={"Origin": "https://yz.example"}))[1]["secure"]
     async with site.http.get(site.url) as page:
-        assert "default-src 'none'; script-src 'self';" in page.headers["Content-Security-Policy"]
+        policy = page.headers["Content-Security-Policy"]
+        assert re.match(r"default-src 'none'; script-src 'self' 'sha256-[\w+/=]+';", policy)
 
 
 async def test_a_new_password_needs_the_old_one_and_signs_other_browsers_out(site):

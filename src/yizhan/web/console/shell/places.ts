@@ -3,8 +3,8 @@
 import { t } from "#words";
 import { type PageEntry, session } from "../lib/session";
 
-const PLACES: Record<string, { title: string; icon: string }> = {
-  home: { title: t("Home"), icon: "M4 11l8-7 8 7v9h-5v-6H9v6H4z" },
+const PLACES: Record<string, { title: string; icon: string; opens?: string }> = {
+  home: { title: t("Home"), opens: "overview", icon: "M4 11l8-7 8 7v9h-5v-6H9v6H4z" },
   chat: { title: t("Chat"), icon: "M6 4h12a3 3 0 0 1 3 3v7a3 3 0 0 1-3 3h-7l-5 4v-4a3 3 0 0 1-3-3V7a3 3 0 0 1 3-3" },
   inbox: { title: t("Inbox"), icon: "inbox" },
   knowledge: {
@@ -31,6 +31,8 @@ export interface Place {
   name: string;
   title: string;
   icon: string;
+  /** The page that its link leads to, if not the first. */
+  opens?: string;
   pages: [PageEntry, ...PageEntry[]];
 }
 

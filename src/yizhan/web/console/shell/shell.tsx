@@ -49,7 +49,7 @@ function Menu({ current, onChosen }: { current?: Place; onChosen?: () => void })
         {places().map((place) => (
           <a
             key={place.name}
-            href={href(place.pages[0].name)}
+            href={href(place.pages.find(({ name }) => name === place.opens)?.name ?? place.pages[0].name)}
             data-place={place.name}
             aria-current={place.name === current?.name || undefined}
             onClick={onChosen}
@@ -79,7 +79,8 @@ function PlaceTabs({ place, page }: { place: Place; page: PageEntry }) {
   const bar = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     bar.current?.querySelector(`[href="${href(page.name)}"]`)?.scrollIntoView({ block: "nearest", inline: "center" });
-  }, [page.name]);
+    // A count beside the menu's button narrows the bar.
+  }, [page.name, Object.values(menuCounts.value).some(Boolean)]);
   return (
     <nav class="place-tabs" aria-label={t("Pages in {place}", { place: place.title })} ref={bar}>
       {place.pages.map((each) => (
