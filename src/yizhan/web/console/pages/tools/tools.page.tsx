@@ -63,7 +63,7 @@ function ToolTable({ tools, reload }: { tools: Tool[]; reload: Reload }) {
       ),
     },
     { label: t("Effect"), cell: (tool) => <Effect tool={tool} /> },
-    { label: t("Who may use it"), cell: ({ who }) => (who ? WHO[who] : t("Particular people")) },
+    { label: t("Who may use it"), cell: ({ who }) => <Badge>{who ? WHO[who] : t("Particular people")}</Badge> },
     {
       label: t("On"),
       kind: "actions",
