@@ -1,7 +1,7 @@
 import pytest
 from fastapi import APIRouter
 
-from yizhan.plugin import Member, Plugin
+from yizhan.plugin import Member, Page, Phrase, Plugin
 
 unguarded, taken = APIRouter(), APIRouter()
 
@@ -35,3 +35,9 @@ async def test_the_console_names_a_failed_plugin_and_has_no_page_of_a_disabled_o
     await page.get_by_role("link", name="Personal").click()
     await page.get_by_role("link", name="Calendar").wait_for()
     assert await page.get_by_role("link", name="Ledger").count() == 0
+
+
+async def test_a_page_that_names_no_place_is_listed_under_automation(start_site):
+    site = await start_site(plugins=[Plugin(name="tea", pages=[Page("tea", Phrase("Tea"))])])
+    listed = (await site.get("owner", "/api/session"))["pages"]
+    assert [page["group"] for page in listed if page["name"] == "tea"] == ["automation"]

@@ -20,11 +20,8 @@ class Page:
     title: Phrase
     role: Role = "owner"
     """Who sees it in the menu and hears its topics. Each route still declares its own role."""
-    module: str = ""
-    """Its ES module, from the plugin's folder. The default is `static/<name>.js`."""
-    group: PageGroup = Literal[
-        "home", "chat", "inbox", "knowledge", "automation", "quality", "people", "settings", "you"
-    ]
+    group: PageGroup = "automation"
+    """The place in the menu that it is a tab of."""
     order: int = 100
     """Within the group. The console opens on the first page that its user may see."""
     topics: Sequence[str] = ()

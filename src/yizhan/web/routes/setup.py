@@ -135,7 +135,8 @@ async def read_setup(ctx: Owner) -> SetupState:
         progress=await ctx.host.main.store.read(key_value.get, *PROGRESS),
         passages=documents.size if documents else 0,
         models=[
-            Configured(each.name, each.model, each.price and Prices(**dict(each.price))) for each in settings.models
+            Configured(each.name, each.model, Prices(**dict(each.price)) if each.price else None)
+            for each in settings.models
         ],
         channels=[Configured(channel.id, channel.type) for channel in settings.channels],
         presets=[ModelPreset(p.name, p.title, p.base_url, p.model, p.key_variable) for p in PRESETS.values()],
