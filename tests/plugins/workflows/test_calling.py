@@ -74,7 +74,10 @@ async def test_a_loop_cut_off_again_and_again_does_each_item_once_with_the_files
     assert (await summary(office, number))["state"] == "running"
     await office.settle()
     assert (await summary(office, number))["outputs"] == {"all": list(range(1, 13))}
-    assert sorted(int(text.split()[0]) for text in set(office.ada.received)) == list(range(1, 13))
+    # A delivery that a restart cut off is made again and says so. The node's own message is stored once.
+    plain = [text for text in office.ada.received if "possible repeat" not in text]
+    assert len(plain) == len(set(plain))
+    assert {int(text.split()[-1]) for text in office.ada.received} == set(range(1, 13))
 
 
 async def test_a_failed_item_stops_the_loop_and_only_a_reset_repeats_those_before_it(office):

@@ -52,7 +52,8 @@ interface Props {
 
 type Step = Node<{ box: Box; title: string; across: boolean; mistakes: Mistake[]; state?: State }>;
 
-const FIT = { padding: 0.08, maxZoom: 1, includeHiddenNodes: true };
+/** The padding leaves room for the buttons that lie over the drawing. */
+const FIT = { padding: { x: "16px", y: "50px" }, maxZoom: 1, includeHiddenNodes: true } as const;
 /** A handle's id may not be empty, as the port DONE is. */
 const handleOf = (port: string) => `:${port}`;
 const portOf = (handle?: string | null) => handle?.slice(1) ?? DONE;
