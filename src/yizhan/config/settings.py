@@ -68,8 +68,10 @@ class Settings(Section):
 
     def section(self, kind: type[S]) -> S:
         """A plugin's section, by its class."""
-        found = next((each for each in self.plugin_sections.values() if type(each) is kind), None)
-        return cast(S, _default_section(kind) if found is None else found)
+        for each in self.plugin_sections.values():
+            if type(each) is kind:
+                return each
+        return cast(S, _default_section(kind))
 
     @property
     def zone(self) -> ZoneInfo:

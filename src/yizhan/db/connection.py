@@ -12,9 +12,10 @@ from functools import lru_cache
 from typing import Any, TypeVar, cast, overload
 from weakref import WeakSet
 
-from sqlalchemy import ClauseElement, CompoundSelect, Dialect, Executable, Insert, Select
+from sqlalchemy import Boolean, ClauseElement, CompoundSelect, Dialect, Double, Executable, Insert, Integer, Select
 from sqlalchemy.sql.compiler import SQLCompiler
 
+from yizhan.db.columns import JsonText
 from yizhan.db.locks import GUARD, Guard
 
 A = TypeVar("A")
@@ -26,6 +27,7 @@ Row = Any
 
 # PostgreSQL cannot store NUL, and neither database can store half of a surrogate pair.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_NEVER_RAW_TEXT = (Integer, Double, Boolean, JsonText)
 
 
 class Prepared:
@@ -43,6 +45,7 @@ class Prepared:
             for name, bind in binds.items()
             if not bind.expanding and (encode := bind.type.dialect_impl(dialect).bind_processor(dialect))
         ]
+        self._texts = [name for name, bind in binds.items() if not isinstance(bind.type, _NEVER_RAW_TEXT)]
         columns = getattr(statement, "exported_columns", {})
         self._row: Any = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
         self._decoders = [
@@ -55,8 +58,8 @@ class Prepared:
         values = {**self._constants, **given}
         for name, encode in self._encoders:
             values[name] = encode(values[name])
-        for name, value in values.items():
-            if type(value) is str and (not value.isascii() or "\0" in value):
+        for name in self._texts:
+            if type(value := values.get(name)) is str and (not value.isascii() or "\0" in value):
                 values[name] = _UNSTORABLE.sub("\ufffd", value)
         if self._expander is None:
             return self._sql, values

@@ -1,7 +1,7 @@
 """Which tools a prompt lists, and how the model finds the rest."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from yizhan.config.settings import CurrentSettings
@@ -35,6 +35,8 @@ class Catalogue:
     def __init__(self, hooks: ToolHooks, settings: CurrentSettings, store: Store, index: Index) -> None:
         self._hooks, self._settings, self._store, self._index = hooks, settings, store, index
         self._indexed: dict[str, str] = {}
+        self._matched: dict[tuple[str, ...], frozenset[str]] = {}
+        self._matched_among: Sequence[Tool] = ()
         self._own = {each.name: each for each in (self._find_tools(), _use_tool(), read_more_tool(store))}
 
     def offered(self, turn: Turn, profile: Profile) -> list[Tool]:
@@ -45,9 +47,9 @@ class Catalogue:
         if chosen is not None and not chosen:
             return []
         listed, room = [], LISTED_BYTES
-        personal = [name for part in self.personal_parts(turn, profile) for name in part.tools]
+        personal = self._named(name for part in self.personal_parts(turn, profile) for name in part.tools)
         for each in sorted(self._hooks.tools, key=lambda each: chosen is None and not each.listed):
-            if each.listed or chosen is not None or matches(each.name, personal):
+            if each.listed or chosen is not None or each.name in personal:
                 shown = each.who is Who.ANYONE if turn.chat.is_group else may_use(turn.asker, each, rules)
                 if shown and self._admits(profile, each) and each.size <= room:
                     listed.append(each)
@@ -61,8 +63,8 @@ class Catalogue:
             return []
 
         def is_usable(part: PersonalPrompt) -> bool:
-            named = (each for each in self._hooks.tools if matches(each.name, part.tools))
-            rules = self._settings().tools
+            names, rules = self._named(part.tools), self._settings().tools
+            named = (each for each in self._hooks.tools if each.name in names)
             return any(self._admits(profile, each) and may_use(turn.asker, each, rules) for each in named)
 
         return [part for part in self._hooks.personal_prompts if not part.tools or is_usable(part)]
@@ -84,6 +86,14 @@ class Catalogue:
             every.setdefault(each.name, each)
         rules = self._settings().tools
         return [each for each in every.values() if self._admits(profile, each) and may_use(turn.asker, each, rules)]
+
+    def _named(self, patterns: Iterable[str]) -> frozenset[str]:
+        """Every prompt asks this of the same few lists."""
+        if self._matched_among is not self._hooks.tools:
+            self._matched_among, self._matched = self._hooks.tools, {}
+        if (key := tuple(patterns)) not in self._matched:
+            self._matched[key] = frozenset(each.name for each in self._hooks.tools if matches(each.name, key))
+        return self._matched[key]
 
     def _admits(self, profile: Profile, each: Tool) -> bool:
         in_profile = profile.tools is None or matches(each.name, profile.tools)
