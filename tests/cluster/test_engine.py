@@ -5,11 +5,12 @@ import time
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 
+import psycopg
 import pytest
+from procrastinate import PsycopgConnector
 
 from tests.channels.contract import until
 from yizhan.cluster import engine, engine_schema
-from yizhan.cluster.job_manager import JobManager
 from yizhan.cluster.node import Node
 from yizhan.core.clock import SystemClock
 from yizhan.core.errors import Problem
@@ -175,25 +176,31 @@ async def test_a_later_job_is_enqueued_when_it_comes_near_and_is_not_early(clust
     assert time.time() >= due
 
 
-@pytest.mark.parametrize("lost", ["fetch_job", "claim"])
+@pytest.mark.parametrize("lost", ["fetch_tasks(", "claim("])
 async def test_an_answer_that_is_lost_strands_no_job(cluster, hasty, monkeypatch, lost):
-    import psycopg
-    from procrastinate import PsycopgConnector
+    real, losses = PsycopgConnector.execute_query_all_async, []
 
-    owner, name = (JobManager, lost) if lost == "fetch_job" else (PsycopgConnector, "execute_query_all_async")
-    real, losses = getattr(owner, name), []
-
-    async def lose_once(*args, **values):
-        if (answer := await real(*args, **values)) and not losses:
+    async def lose_once(connector, query, **values):
+        if (answer := await real(connector, query, **values)) and lost in query and not losses:
             losses.append(answer)
             raise psycopg.OperationalError("The connection broke.")
         return answer
 
-    monkeypatch.setattr(owner, name, lose_once)
+    monkeypatch.setattr(PsycopgConnector, "execute_query_all_async", lose_once)
     await cluster.start()
     await cluster.add(Errand("post", "a"))
     await until(lambda: cluster.done and not cluster.tasks())
     assert losses and cluster.done == ["post"]
+
+
+async def test_a_job_that_a_writer_has_locked_holds_up_no_other_and_runs_afterwards(cluster, no_polling):
+    await asyncio.to_thread(engine_schema.install, cluster.store.database)
+    await cluster.add(Errand("locked", "a"), Errand("free", "b"))
+    with psycopg.connect(cluster.url) as writer:
+        writer.execute("SELECT FROM yizhan_main.jobs WHERE key = 'locked' FOR UPDATE")
+        await cluster.start()
+        await until(lambda: cluster.done == ["free"])
+    await until(lambda: cluster.done == ["free", "locked"])
 
 
 async def test_a_worker_that_stops_leaves_its_job_to_another_at_once(cluster, no_polling):

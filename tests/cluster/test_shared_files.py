@@ -158,13 +158,16 @@ def test_a_machine_that_was_down_catches_up_and_loses_nothing(machine):
     assert (down.home.path / "flows/edited").stat().st_mode & 0o100 and not (down.home.path / "flows/deleted").exists()
 
 
-def test_a_missing_folder_deletes_nothing(machine):
+def test_removing_a_whole_folder_removes_workflows_but_not_a_persons_files(machine):
     first, second = machine(), machine()
-    first.write("flows/a", "kept")
+    first.write("flows/a", "x")
+    first.write("people/ada/a", "kept")
     sync(first, second)
-    shutil.rmtree(second.home.path / "flows")
+    for folder in ("flows", "people"):
+        shutil.rmtree(second.home.path / folder)
+    second.files.sync(second.people.inside("ada"))
     sync(second, first)
-    assert first.holds("flows") == second.holds("flows") == {"a": "kept"}
+    assert first.holds("flows") == {} and first.holds("people") == second.holds("people") == {"ada/a": "kept"}
 
 
 def test_links_are_neither_copied_nor_followed(machine, tmp_path):

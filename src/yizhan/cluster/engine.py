@@ -34,9 +34,13 @@ BEAT_EVERY = 2.0
 """Also for the sweep, which must come round twice within `SOON`."""
 FORGET_WORKERS_AFTER = 3600.0
 """Far above `DEAD_AFTER`: a worker that wakes to find itself forgotten can fetch nothing until it starts again."""
+FETCH_AT_ONCE = {"gateway": 64, "worker": 4, "memory": 1}
+"""Few where other processes should have their share of a burst."""
 
-_CLAIM: Any = """SELECT * FROM claim(
-    %(task)s, %(job)s, %(lane)s, %(queue)s, %(kinds)s::text[], %(background)s, %(now)s)"""
+_CLAIM: Any = """SELECT wanted.task, claimed.*
+    FROM unnest(%(tasks)s::bigint[], %(jobs)s::bigint[], %(lanes)s::text[], %(backgrounds)s::boolean[])
+        AS wanted(task, job, lane, background),
+    claim(wanted.task, wanted.job, wanted.lane, %(queue)s, %(kinds)s::text[], wanted.background, %(now)s) AS claimed"""
 _SWEEP: Any = """SELECT sweep(
     %(ended)s::bigint[], ARRAY[%(queue)s::text], %(kinds)s::text[], %(background)s, %(now)s) AS freed"""
 
@@ -53,19 +57,24 @@ class QueueWorker:
         secrets: Secrets,
         database: Postgres,
         connector: PsycopgConnector,
-        claiming: asyncio.Semaphore,
         may_work: Callable[[], bool],
     ) -> None:
-        """`claiming` keeps some of the connector's connections free. Call `wake` when `may_work` becomes true."""
+        """Call `wake` when `may_work` becomes true."""
         self.queue = queue
         self._handlers = {handler.work.kind: handler for handler in handlers}
-        self._clock, self._connector, self._claiming, self._may_work = clock, connector, claiming, may_work
+        self._clock, self._connector, self._may_work = clock, connector, may_work
         self._runner = JobRunner(self._handlers, store, clock, secrets)
         self._clock_watch, self._watching = ClockWatch(queue, self._handlers, store, clock), asyncio.Lock()
         self._names = [queue_name(database, queue), queue_name(database, f"{queue} background")]
         self._app = App(connector=connector)
-        self._app.job_manager = self._manager = PatientJobManager(connector, database, self._open_queues)
+        self._app.job_manager = self._manager = PatientJobManager(
+            connector, database, self._open_queues, FETCH_AT_ONCE[queue]
+        )
         self._app.task(name="drain", pass_context=True)(self._drain)
+        self._claiming = asyncio.Lock()
+        self._wanted: dict[int, tuple[int, str | None, bool]] = {}
+        self._claimed: dict[int, JobRow | None] = {}
+        """Both by task: the claims that are being waited for, and the answers that are yet to be picked up."""
         self._running: dict[asyncio.Task[bool], JobRow] = {}
         self._background = asyncio.Semaphore(BACKGROUND_AT_ONCE)
         self._background_tasks = 0
@@ -129,7 +138,7 @@ class QueueWorker:
         try:
             while await self._wait_until(due, background):
                 async with self._background_turn() if background else contextlib.nullcontext():
-                    row = await self._claim(context, job, lane, background)
+                    row = await self._claim(context.job.id or 0, job, lane, background)
                     if row is None or (row.state == "running" and not await self._run(row)):
                         return
                 lane, background, due = row.lane, row.background, row.due
@@ -166,19 +175,33 @@ class QueueWorker:
             over.set()
             await making_room
 
-    async def _claim(self, context: JobContext, job: int, lane: str | None, background: bool) -> JobRow | None:
-        async def claim() -> Any:
+    async def _claim(self, task: int, job: int, lane: str | None, background: bool) -> JobRow | None:
+        """Whoever gets the lock claims for all that are waiting for it."""
+        self._wanted[task] = (job, lane, background)
+        try:
             async with self._claiming:
-                if not self._is_working:
-                    return []
-                values = {"task": context.job.id, "job": job, "lane": lane, "background": background}
-                return await self._connector.execute_query_all_async(_CLAIM, **values, **self._about_queue())
+                if task not in self._claimed:
+                    await self._claim_all()
+                return None if self._manager.stopping else self._claimed[task]
+        finally:
+            self._wanted.pop(task, None)
+            self._claimed.pop(task, None)
 
-        # If an answer is lost, the task claims its own job again.
-        found = await self._manager.patiently(claim)
-        if not found or self._manager.stopping:
-            return None
-        return JobRow(**found[0] | {"payload": decode(found[0]["payload"])})
+    async def _claim_all(self) -> None:
+        wanted = {task: what for task, what in self._wanted.items() if task not in self._claimed}
+        jobs, lanes, backgrounds = map(list, zip(*wanted.values(), strict=True))
+
+        async def claim() -> Any:
+            if not self._is_working:
+                return []
+            values = {"tasks": [*wanted], "jobs": jobs, "lanes": lanes, "backgrounds": backgrounds}
+            return await self._connector.execute_query_all_async(_CLAIM, **values, **self._about_queue())
+
+        # If an answer is lost, each task claims its own job again.
+        found = {row.pop("task"): row for row in await self._manager.patiently(claim) or ()}
+        for task in wanted.keys() & self._wanted.keys():
+            row = found.get(task)
+            self._claimed[task] = JobRow(**row | {"payload": decode(row["payload"])}) if row else None
 
     async def _run(self, row: JobRow) -> bool:
         """Whether its lane may have more. In a task of its own, which an abort cancels."""

@@ -40,6 +40,19 @@ END $$;
 
 CREATE TRIGGER follow_jobs AFTER INSERT OR UPDATE OR DELETE ON jobs FOR EACH ROW EXECUTE FUNCTION follow_jobs();
 
+-- The engine's own fetch gives one task for each round trip, which would bound a process by its distance.
+CREATE FUNCTION fetch_tasks(queues varchar[], worker bigint, most int) RETURNS SETOF procrastinate_jobs
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
+DECLARE
+    task procrastinate_jobs;
+BEGIN
+    FOR _ IN 1..most LOOP
+        task := procrastinate_fetch_job_v2(queues, worker);
+        EXIT WHEN task.id IS NULL;
+        RETURN NEXT task;
+    END LOOP;
+END $$;
+
 -- Gives the first job of a lane: running if the task may run it now, else waiting. Nothing if it is not the task's.
 CREATE FUNCTION claim(
     task bigint, job bigint, its_lane text, its_queue text, kinds text[], may_be_background boolean, now float8
@@ -51,13 +64,24 @@ BEGIN
     PERFORM pg_advisory_xact_lock_shared({space_lock});
     its_lane := coalesce(its_lane, (SELECT lane FROM jobs WHERE id = job));
     IF its_lane IS NULL THEN
-        SELECT * INTO head FROM jobs WHERE id = job AND state > 'failed' FOR NO KEY UPDATE;
+        SELECT * INTO head FROM jobs WHERE id = job AND state > 'failed';
     ELSE
         -- "running" sorts between "failed" and "waiting".
-        SELECT * INTO head FROM jobs WHERE lane = its_lane AND state > 'failed' ORDER BY state, id
-            LIMIT 1 FOR NO KEY UPDATE;
+        SELECT * INTO head FROM jobs WHERE lane = its_lane AND state > 'failed' ORDER BY state, id LIMIT 1;
     END IF;
-    IF NOT FOUND OR head.queue <> its_queue OR head.kind <> ALL(kinds)
+    IF NOT FOUND THEN
+        RETURN;
+    END IF;
+    -- Many claims share a transaction, so one that waited for a row could deadlock. Its task asks again in a moment.
+    PERFORM FROM jobs WHERE id = head.id AND state > 'failed' FOR NO KEY UPDATE SKIP LOCKED;
+    IF NOT FOUND THEN
+        head.state := 'waiting';
+        head.due := now + 0.02;
+        RETURN NEXT head;
+        RETURN;
+    END IF;
+    SELECT * INTO head FROM jobs WHERE id = head.id;
+    IF head.queue <> its_queue OR head.kind <> ALL(kinds)
         OR head.state = 'running' AND head.holder <> task::text
         OR NOT EXISTS (SELECT FROM procrastinate_jobs WHERE id = task)
     THEN

@@ -126,9 +126,10 @@ class SharedFiles(Sharing):
                 known = agreed if agreed.revision.id == stored.revision.id else Agreed()
                 if stored.revision.erasures > known.revision.erasures:
                     local.erase()
+                    known = Agreed()
                 stamps = local.scan(agreed.stamps)
-                # A folder that is missing, as on a disk that is not mounted, is fetched again. Nothing was deleted.
-                before = known.files if local.root.exists() else {}
+                # Clearing one machine's disk must not cost people their files, which only an erasure removes whole.
+                before = {} if folder.per_person and not local.root.exists() else known.files
                 files = _exchange(local, stamps, stored, before, quiet=folder.per_person)
             agreed.revision, agreed.files, agreed.stamps = stored.revision, files, local.scan(stamps)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from functools import partial
 from typing import Any, TypeVar
@@ -20,8 +21,11 @@ from yizhan.db.postgres import SESSION, Postgres
 T = TypeVar("T")
 
 CONNECTIONS = 4
+"""Each of three queues may have a claim waiting for a long write, and the heartbeats need one too."""
 PATIENCE = 2.0
 """Seconds for which the pool tries to connect before we ask again. Its own pauses would grow to minutes."""
+
+_FETCH: Any = "SELECT * FROM fetch_tasks(%(queues)s::varchar[], %(worker)s, %(most)s::int)"
 
 
 @contextlib.asynccontextmanager
@@ -55,7 +59,9 @@ async def connected(database: Postgres) -> AsyncIterator[PsycopgConnector]:
 class PatientJobManager(JobManager):
     """Left to itself, a worker ends at the first broken connection, or goes on with no heartbeat."""
 
-    def __init__(self, connector: PsycopgConnector, database: Postgres, open_queues: Callable[[], list[str]]) -> None:
+    def __init__(
+        self, connector: PsycopgConnector, database: Postgres, open_queues: Callable[[], list[str]], at_once: int
+    ) -> None:
         """`open_queues` are those to fetch from just now. Call `wake` when there are more."""
         super().__init__(connector)
         self.stopping = False
@@ -63,7 +69,11 @@ class PatientJobManager(JobManager):
         """Tasks to be removed, which is done for many at once."""
         self._database, self._open_queues = database, open_queues
         self._on_notification: NotificationCallback | None = None
+        self._at_once = at_once
         self._heard = 0
+        self._emptied_at: int | None = None
+        """What had been heard before a fetch that left nothing behind."""
+        self._in_hand: deque[Job] = deque()
         self._fetched: set[int] = set()
         self._may_have_lost_one = False
 
@@ -92,12 +102,14 @@ class PatientJobManager(JobManager):
         await self.patiently(partial(super().listen_for_jobs, on_notification=lambda **_: self.wake(), queues=queues))
 
     async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
-        while wanted := self._open_queues():
-            heard = self._heard
-            job = await self.patiently(partial(self._fetch, wanted, worker_id))
-            # The worker forgets a notification that comes during a fetch, and its task would wait for the next poll.
-            if job or heard == self._heard:
-                return job
+        # The worker forgets a notification that comes during a fetch, and its task would wait for the next poll.
+        while not self._in_hand and self._emptied_at != self._heard and not self.stopping:
+            if not (wanted := self._open_queues()):
+                break
+            await self.patiently(partial(self._fetch, wanted, worker_id))
+        if self._in_hand:
+            return self._in_hand.popleft()
+        self._emptied_at = None
         return None
 
     async def finish_job(self, job: Job, *_: Any, **__: Any) -> None:
@@ -108,14 +120,21 @@ class PatientJobManager(JobManager):
         await self.patiently(partial(super().update_heartbeat, worker_id))
 
     async def unregister_worker(self, worker_id: int) -> None:
+        self.ended |= self._fetched
+        self._fetched.clear()
+        self._in_hand.clear()
         await self.patiently(partial(super().unregister_worker, worker_id))
 
-    async def _fetch(self, queues: list[str], worker_id: int) -> Job | None:
+    async def _fetch(self, queues: list[str], worker_id: int) -> None:
         if self._may_have_lost_one:
             # A fetch whose answer never came has left a task with this worker that nobody runs.
             taken = await self.list_jobs_async(status="doing", worker_id=worker_id)
             self.ended |= {job.id for job in taken if job.id} - self._fetched
             self._may_have_lost_one = False
-        if (job := await super().fetch_job(queues, worker_id)) and job.id:
-            self._fetched.add(job.id)
-        return job
+        heard = self._heard
+        found = await self.connector.execute_query_all_async(
+            _FETCH, queues=queues, worker=worker_id, most=self._at_once
+        )
+        self._in_hand.extend(map(Job.from_row, found))
+        self._fetched.update(row["id"] for row in found)
+        self._emptied_at = heard if len(found) < self._at_once else None

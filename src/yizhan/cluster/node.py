@@ -18,8 +18,6 @@ from yizhan.jobs.tables import jobs
 if TYPE_CHECKING:
     from yizhan.cluster.engine import QueueWorker
 
-CLAIMS_AT_ONCE = 2
-"""A claim can wait for a long write, and the heartbeat must still find a connection."""
 PACED_WITHIN = 3.0
 """A reply that is only waiting for its pace is worth waiting for."""
 
@@ -58,7 +56,7 @@ class Node:
         logging.getLogger("psycopg.pool").setLevel(logging.ERROR)
         await asyncio.to_thread(engine_schema.install, self._database)
         connector = await self._connections.enter_async_context(job_manager.connected(self._database))
-        shared = (self._store, clock, secrets, self._database, connector, asyncio.Semaphore(CLAIMS_AT_ONCE))
+        shared = (self._store, clock, secrets, self._database, connector)
         self._is_sending = self.owns_channels
         for queue in queues:
             may_work = (lambda: self._is_sending and self.owns_channels) if queue == "gateway" else (lambda: True)
