@@ -1,7 +1,7 @@
 ARG BASE=docker.io/library/python:3.13-slim
 
 FROM $BASE AS build
-ARG EXTRAS=matrix,postgres,uv
+ARG EXTRAS=ldap,matrix,postgres,uv
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY hatch_build.py package.json package-lock.json .npmrc tsconfig.json ./

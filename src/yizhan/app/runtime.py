@@ -66,7 +66,7 @@ class Runtime:
     @cached_property
     def shared_files(self) -> "SharedFiles | None":
         """None unless this is a machine of a cluster."""
-        if self._database is None:
+        if not self._database:
             return None
         from yizhan.db.postgres import Postgres  # noqa: I001 (it says so if the extra is missing)
         from yizhan.cluster.files import SharedFiles

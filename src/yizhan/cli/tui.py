@@ -5,13 +5,14 @@ import logging
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 import typer
 
 from yizhan.cli.common import HomeOption, SpaceOption, printable, with_runtime
 from yizhan.config.home import MAIN_SPACE
-from yizhan.core.errors import Problem
+from yizhan.core.errors import Problem, missing_extra
 from yizhan.core.events import Reply
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ def tui(home: HomeOption = None, space: SpaceOption = None) -> None:
     """Chat on a full screen, with conversations, tool activity and approvals."""
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise Problem("`yizhan tui` needs a terminal.", next_step="Use `yizhan chat` with pipes.")
+    if find_spec("textual") is None:
+        raise missing_extra("`yizhan tui`", "tui")
 
     async def show(runtime: "Runtime") -> int:
         with _log_held_back():

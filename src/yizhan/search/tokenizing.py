@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+
+from kitoken import Kitoken
 
 from yizhan.core.errors import Problem
 from yizhan.core.json import Json
@@ -16,17 +17,14 @@ Tokenize = Callable[[str, str | None], tuple[list[int], list[int]]]
 Template = list[tuple[str | list[int], int]]
 """The parts of a model's input, each with its type id: the text "A", the text "B", or special tokens."""
 
-XLM_R_PIECES = 250_000
+XLM_R_SAMPLE = ("Hello world 你好", [35377, 8998, 5, 124083])
 START, END, UNKNOWN = 0, 2, 3
 
 
 def open_tokenizer(folder: Path, most_tokens: int) -> Tokenize:
-    """XLM-R's vocabulary takes 54 MiB in SentencePiece, once for both models, and 74 MiB each in Kitoken."""
-    if (folder / SENTENCEPIECE).is_file():
-        pieces = _sentencepiece((folder / SENTENCEPIECE).read_bytes())
-        if len(pieces) == XLM_R_PIECES:
-            return lambda text, pair: _as_xlm_r(pieces, text, pair, most_tokens)
-    from kitoken import Kitoken
+    """XLM-R's vocabulary takes 46 MiB from its SentencePiece file, once for all models, and 74 MiB each from JSON."""
+    if (folder / SENTENCEPIECE).is_file() and (pieces := _xlm_r_pieces((folder / SENTENCEPIECE).read_bytes())):
+        return lambda text, pair: _as_xlm_r(pieces, text, pair, most_tokens)
 
     definition = read_json(folder, TOKENIZER) | {"padding": None, "truncation": None}
     encoder = Kitoken.from_tokenizers(json.dumps(definition).encode())
@@ -75,13 +73,13 @@ def _template(parts: list[Json], special: Json) -> Template:
 
 
 @cache
-def _sentencepiece(vocabulary: bytes) -> Any:
-    from sentencepiece import SentencePieceProcessor
+def _xlm_r_pieces(vocabulary: bytes) -> Kitoken | None:
+    """None for another model's vocabulary, whose ids may be laid out differently."""
+    pieces = Kitoken.from_sentencepiece(vocabulary)
+    return pieces if pieces.encode(XLM_R_SAMPLE[0]) == XLM_R_SAMPLE[1] else None
 
-    return SentencePieceProcessor(model_proto=vocabulary)
 
-
-def _as_xlm_r(pieces: Any, text: str, pair: str | None, most_tokens: int) -> tuple[list[int], list[int]]:
+def _as_xlm_r(pieces: Kitoken, text: str, pair: str | None, most_tokens: int) -> tuple[list[int], list[int]]:
     def ids_of(words: str) -> list[int]:
         # XLM-R keeps four special tokens in front, where SentencePiece has three.
         return [piece + 1 if piece else UNKNOWN for piece in pieces.encode(words)]

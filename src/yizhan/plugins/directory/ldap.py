@@ -5,14 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from urllib.parse import urlsplit
 
-import ldap3
-from ldap3.core.exceptions import LDAPException
-from ldap3.utils.dn import parse_dn
-
+from yizhan.core.errors import missing_extra
 from yizhan.core.proxy import is_this_machine
 from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.directory.config import ATTRIBUTE, LdapSettings
 from yizhan.plugins.directory.listing import Group, Listing, Member
+
+try:
+    import ldap3
+    from ldap3.core.exceptions import LDAPException
+    from ldap3.utils.dn import parse_dn
+except ImportError:
+    raise missing_extra("LDAP", "ldap") from None
 
 GROUPS = "(|(objectClass=group)(objectClass=groupOfNames)(objectClass=groupOfUniqueNames)(objectClass=posixGroup))"
 LASTING_IDS = ("objectGUID", "entryUUID", "nsUniqueId")
