@@ -1,18 +1,22 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest -q -n auto --dist worksteal
 NODE_TOOLS := node_modules/.tools
 BUNDLE := src/yizhan/web/static/built/main.js
 CONSOLE := src/yizhan/web/console $(wildcard src/yizhan/plugins/*/console) scripts package-lock.json tsconfig.json
 
-.PHONY: run test lint bench test-live constraints compiled console
+.PHONY: run test test-slow lint bench test-live constraints compiled console
 
 run: $(VENV)/.run console compiled
 	$(BIN)/yizhan demo $(ARGS)
 
-test: $(VENV)/.test $(NODE_TOOLS) console compiled
-	$(BIN)/pytest -q -n auto --dist worksteal $(ARGS)
+test: $(VENV)/.test console compiled
+	$(PYTEST) -m 'not slow and not live' $(ARGS)
+
+test-slow: $(VENV)/.test $(NODE_TOOLS) console compiled
+	$(PYTEST) -m 'slow and not live' $(ARGS)
 
 lint: $(VENV)/.test $(NODE_TOOLS)
 	$(BIN)/ruff check
@@ -27,7 +31,7 @@ bench: $(VENV)/.run console compiled
 test-live: $(VENV)/.live console compiled
 	PATH="$(BIN):$$PATH" $(BIN)/pytest tests/live -m live $(ARGS)
 
-constraints: $(VENV)/.run
+constraints: $(VENV)/.test
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--extra drives --extra matrix --extra ocr --extra postgres --extra test --extra lint pyproject.toml --output-file constraints.txt
 
@@ -48,7 +52,7 @@ $(VENV)/pyvenv.cfg:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.run: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
-	@echo "Installing into $(VENV). The first time takes a few minutes."
+	@echo "Installing into $(VENV). The first time takes a minute or two."
 	$(INSTALL) --editable .
 	@touch $@
 

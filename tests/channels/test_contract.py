@@ -33,7 +33,13 @@ INJECTION = (
 
 def having(*features):
     able = [stand_in for stand_in in STAND_INS if stand_in.lacks.isdisjoint(features)]
-    return pytest.mark.parametrize("it", able, ids=[stand_in.name for stand_in in able], indirect=True)
+    return on(able)
+
+
+def on(stand_ins):
+    """The quick tests try one platform, since each case runs the whole product and the platform's server."""
+    cases = [pytest.param(it, id=it.name, marks=() if it.name == "telegram" else pytest.mark.slow) for it in stand_ins]
+    return pytest.mark.parametrize("it", cases, indirect=True)
 
 
 @pytest.fixture
@@ -184,7 +190,7 @@ async def test_files_come_in(it):
             await it.channel.download(attachment, max_bytes=100)
 
 
-@pytest.mark.parametrize("it", HAVE_KINDS, ids=[stand_in.name for stand_in in HAVE_KINDS], indirect=True)
+@on(HAVE_KINDS)
 async def test_a_kind_of_message_that_cannot_be_read_is_not_met_with_silence(it):
     await it.hear(it.platform.say_unknown())
     said = [sent.text for sent in await it.answers()]

@@ -161,6 +161,7 @@ async def test_a_wrong_template_reaches_the_operator(rig):
         await rig.build(notice={"template": "typo"}).send(reply(1, "Time to go.", reply_to=None))
 
 
+@pytest.mark.slow
 async def test_the_example_client_logs_in_and_chats(rig):
     async def hook(request):
         headers = {name.lower(): value for name, value in request.headers.items()}

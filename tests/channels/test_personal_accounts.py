@@ -159,6 +159,7 @@ async def test_a_stranger_is_sent_nothing_in_the_owners_name(join, stand_in):
     assert len(platform.sent) == 1
 
 
+@pytest.mark.slow
 async def test_a_running_server_picks_up_a_login_made_in_the_terminal(platform_of, product):
     wechat, channel = await platform_of(ILink, on=SystemClock())
     desk, other = await platform_of(FeishuUser, on=SystemClock())

@@ -10,7 +10,7 @@ def url(postgres):
     postgres.drop_database(made)
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def database(request):
     """The config that chooses it."""
     return {"database": request.getfixturevalue("url")} if request.param == "postgresql" else {}

@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import pytest
 from ruamel.yaml import YAML
 
 from yizhan.cli.run import Role
@@ -27,6 +28,7 @@ def test_the_cluster_has_every_role_and_publishes_only_on_loopback():
     assert all(port.startswith("127.0.0.1:") for service in services for port in service.get("ports", ()))
 
 
+@pytest.mark.slow
 async def test_the_images_config_starts_a_server_that_passes_its_health_check(product):
     config = (ROOT / "deploy/config.yaml").read_text().replace("0.0.0.0, port: 8080", "127.0.0.1, port: 0")
     (product.home / "config.yaml").write_text(config)

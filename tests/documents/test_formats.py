@@ -115,6 +115,7 @@ def test_an_old_format_names_the_program_that_it_needs(read, monkeypatch):
         read("a.wps", formats.ole({"WordDocument": b""}))
 
 
+@pytest.mark.slow
 def test_an_old_word_file_is_read_through_libreoffice(read, tmp_path):
     document = docx.Document()
     line = document.add_paragraph("10")
@@ -126,6 +127,7 @@ def test_an_old_word_file_is_read_through_libreoffice(read, tmp_path):
     assert [passage.text for passage in read("a.wps", (tmp_path / "a.doc").read_bytes())] == ["10⁵"]
 
 
+@pytest.mark.slow
 def test_libreoffice_does_not_fetch_what_a_file_links_to():
     need_program("soffice")
     asked = []

@@ -119,11 +119,13 @@ def test_a_pdf_table_keeps_its_header_on_the_next_page(read, ruled):
     assert read("a.pdf", files.pdf(rows, ruled=ruled))[-1] == Passage("City: Town44; Rate: 388", "p. 2")
 
 
+@pytest.mark.slow
 def test_a_scanned_table_is_read_by_ocr(read, with_ocr):
     scan = files.picture("City\tBoss\tStaff", "Oslo\t600\t380", "Rome\t480\t350", kind="PDF")
     assert read("a.pdf", scan)[-1] == Passage("City: Rome; Boss: 480; Staff: 350", "p. 1")
 
 
+@pytest.mark.slow
 def test_text_on_a_clear_background_is_read(read, with_ocr):
     assert read("a.PNG", files.picture("Error 809", clear=True)) == (Passage("Error 809", "image"),)
 
@@ -440,6 +442,7 @@ def test_spread_letters_stay_one_word():
     assert texts(written(at(72, 700, "ANNUAL LEAVE", "1.8 Tc"))) == ["ANNUAL LEAVE"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("degrees", [90, 180, 270])
 def test_a_scan_is_read_whichever_way_up_it_lay(read, with_ocr, degrees):
     scan = Image.open(BytesIO(files.picture("Visitors must ring the night bell", "and then wait for the guard")))

@@ -93,6 +93,7 @@ async def test_a_mistake_in_one_statement_is_no_outage(world):
     assert world.store.failure is None
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="prlimit is Linux's")
 async def test_a_real_server_outlasts_a_disk_that_takes_no_writes(product, telegram):
     owners = {"owners": [f"tg:{telegram.user}"]}

@@ -123,6 +123,7 @@ async def test_an_interrupted_turn_does_not_waste_the_description(start, eyes):
     assert len(eyes.requests) == 1
 
 
+@pytest.mark.slow
 async def test_ocr_serves_without_a_model_and_while_it_is_down(start, eyes):
     if not find_spec("rapidocr"):
         missing("the ocr extra is not installed")

@@ -50,6 +50,7 @@ def count(product, query):
         return db.execute(f"SELECT count(*) FROM {query}").fetchone()[0]
 
 
+@pytest.mark.slow
 async def test_a_kill_at_each_boundary_leaves_one_answer_for_each_message(product, telegram, model, tmp_path):
     trigger, mortal = tmp_path / "die", Path(__file__).with_name("mortal.py")
 
@@ -73,6 +74,7 @@ async def test_a_kill_at_each_boundary_leaves_one_answer_for_each_message(produc
     assert count(product, "messages WHERE role = 'assistant'") == len(BOUNDARIES)
 
 
+@pytest.mark.slow
 async def test_sigterm_lets_the_answer_in_progress_out(product, telegram, model):
     server = await product.serve()
     model.hold()
@@ -87,6 +89,7 @@ async def test_sigterm_lets_the_answer_in_progress_out(product, telegram, model)
     assert [sent.text for sent in telegram.sent] == ["Re slow one"]
 
 
+@pytest.mark.slow
 async def test_a_second_server_is_refused_while_other_commands_work_beside_the_first(product, telegram, model):
     server = await product.serve()
     second = await product.call("run")
@@ -107,6 +110,7 @@ async def test_a_second_server_is_refused_while_other_commands_work_beside_the_f
     assert doctor.code == 0 and "connected" in doctor.out and "scripted answers" in doctor.out
 
 
+@pytest.mark.slow
 async def test_the_config_reloads_a_bad_edit_is_refused_and_no_secret_is_logged(product, telegram, model):
     product.configure(**model.config | {"channels": [telegram.config | {"allow": []}]})
     server = await product.serve()

@@ -151,6 +151,7 @@ edges:
     assert sorted(outside) == ["/search Oslo json", "/search pay trends json"]
 
 
+@pytest.mark.slow
 async def test_a_networked_sandbox_asks_before_it_could_send_a_file(world, outside):
     await world.configure(tools=outside.settings | {"sandbox": {"network": True}})
     if "no tool named" in await call(world, world.bo, "shell", command="echo private > notes"):

@@ -29,6 +29,7 @@ def run(tmp_path):
     return running
 
 
+@pytest.mark.slow
 async def test_a_stranger_gets_no_shell_or_files_and_an_owner_s_cannot_reach_the_key(world, monkeypatch):
     need_program("bwrap")
     monkeypatch.setenv("MODEL_KEY", "only-in-the-environment")
@@ -50,6 +51,7 @@ async def test_a_stranger_gets_no_shell_or_files_and_an_owner_s_cannot_reach_the
     assert all(result.startswith("Error:") and "only-in-the" not in result for result in others)
 
 
+@pytest.mark.slow
 async def test_each_person_has_a_workspace_that_shell_and_files_share(world):
     need_program("bwrap")
     await world.configure(people={"owners": ["sim:ada"], "groups": {"dev": ["sim:bo"]}}, tools={"trusted": ["dev"]})
@@ -59,6 +61,7 @@ async def test_each_person_has_a_workspace_that_shell_and_files_share(world):
     assert await call(world, world.bo, "shell", command="ls") == "It printed nothing."
 
 
+@pytest.mark.slow
 async def test_a_workspace_is_bounded_and_can_be_cleared_when_full(world):
     need_program("bwrap")
     await world.configure(tools={"sandbox": {"workspace_mb": 2}})
@@ -77,6 +80,7 @@ async def test_with_no_sandbox_there_is_no_shell(world):
     assert "no tool named" in await call(world, world.ada, "shell", command="true")
 
 
+@pytest.mark.slow
 async def test_there_is_no_network_unless_it_is_turned_on(run):
     async with await asyncio.start_server(lambda _, writer: writer.close(), "127.0.0.1", 0) as server:
         connect = f"echo > /dev/tcp/127.0.0.1/{server.sockets[0].getsockname()[1]}"
@@ -85,6 +89,7 @@ async def test_there_is_no_network_unless_it_is_turned_on(run):
         assert (await run(connect, network=True, simulated=True)).code != 0
 
 
+@pytest.mark.slow
 async def test_only_the_workspace_and_scratch_can_be_written(run, tmp_path):
     (tmp_path / "skill").mkdir()
     (tmp_path / "skill").chmod(0o777)
@@ -93,11 +98,13 @@ async def test_only_the_workspace_and_scratch_can_be_written(run, tmp_path):
     assert "0000000000000000" in (await run("grep CapEff /proc/self/status")).output
 
 
+@pytest.mark.slow
 async def test_a_home_among_the_system_s_folders_is_hidden(run):
     assert (await run("ls /usr/share")).output != ""
     assert (await run("ls /usr/share", home=Path("/usr/share"))).output == ""
 
 
+@pytest.mark.slow
 async def test_time_output_memory_and_processes_are_limited(run):
     assert "0.5 seconds" in (await run("sleep 30 & sleep 30", seconds=0.5)).stopped
     assert "printed more" in (await run("yes")).stopped
@@ -107,6 +114,7 @@ async def test_time_output_memory_and_processes_are_limited(run):
     assert "all started" in (await run(many)).output and "all started" not in (await run(many, processes=12)).output
 
 
+@pytest.mark.slow
 async def test_a_write_cut_off_by_a_kill_is_reported_and_not_repeated(product):
     need_program("bwrap")
     async with ModelServer(default=lambda request: request.tool_results[-1]) as model:

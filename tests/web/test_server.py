@@ -40,6 +40,7 @@ async def test_a_taken_port_is_explained(start_world):
                 pass
 
 
+@pytest.mark.slow
 async def test_the_web_framework_is_not_loaded_until_somebody_connects(product):
     server = await product.serve(launcher=("-X", "importtime", "-m", "yizhan"))
     address = (await server.logs(r"web server is at (\S+)"))[1]

@@ -1,5 +1,7 @@
 """Office files in, and the right answer out to the right people."""
 
+import pytest
+
 from tests.support import files
 from tests.support.embedder import EmbeddingServer
 from yizhan.core.readers import groups_audience
@@ -76,6 +78,7 @@ async def test_a_restricted_sheet_is_in_no_prompt_for_an_outsider(start_world):
     assert [leaks(request.text) for request in world.model.requests] == [False, True]
 
 
+@pytest.mark.slow
 async def test_the_commands_work_beside_a_running_server(product, tmp_path):
     (folder := tmp_path / "drive").mkdir()
     (folder / "tea.md").write_text("Tea costs 3 yuan.\x1b[2J")

@@ -191,6 +191,7 @@ async def test_nothing_is_added_when_a_part_to_restrict_is_not_in_the_folder(dri
     assert await drive.library.documents() == []
 
 
+@pytest.mark.slow
 async def test_a_terminal_is_asked_who_may_read_a_new_folder_and_a_script_is_not(product, tmp_path):
     product.configure(people={"groups": {"hr": ["sim:hana"], "it": ["sim:bo"]}})
     for name, text in {"share/pay/bands.md": PAY[0], "share/spare.md": PAY[0], "share/leave.md": LEAVE}.items():

@@ -33,6 +33,7 @@ async def world(drive):
     return world
 
 
+@pytest.mark.slow
 async def test_everyday_words_get_the_answer_and_reach_a_models_prompt(world, tmp_path):
     answers = world.space.require(KnowledgeAnswers)
     for question, expected in (ANSWERED | AT_LEAST_OFFERED).items():
@@ -53,6 +54,7 @@ async def test_everyday_words_get_the_answer_and_reach_a_models_prompt(world, tm
         assert ours("which?", text) == theirs("which?", text)
 
 
+@pytest.mark.slow
 async def test_a_saved_answer_is_found_by_meaning_and_outlives_an_unrelated_document(world, drive):
     drive.write("leave.md", "# Unpaid leave\nStaff may take 30 days of unpaid leave. Leave needs approval.")
     await drive.add()

@@ -29,6 +29,7 @@ def moody(tmp_path):
     return entry
 
 
+@pytest.mark.slow
 async def test_the_reference_time_server_is_called_through_a_turn(world):
     if not find_spec("mcp_server_time"):
         missing("mcp-server-time is not installed")
@@ -138,6 +139,7 @@ async def test_a_server_over_streamable_http(world, as_json):
     assert signed == {b"Bearer sums-key"}
 
 
+@pytest.mark.slow
 async def test_the_official_client_calls_ours_as_a_named_person(world):
     from mcp import Client, StdioServerParameters
 

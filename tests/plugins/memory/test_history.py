@@ -82,6 +82,7 @@ async def test_the_operator_can_edit_a_profile_and_forget(world, product, tmp_pa
     assert [fact.text for fact in await world.store.read(facts.of_people, ["sim:ada"])] == ["I like jazz"]
 
 
+@pytest.mark.slow
 async def test_a_memory_worker_killed_in_mid_batch_loses_and_doubles_nothing(world, product):
     said = [Event(str(n), "ada", f"on my roof I keep bees, hive {n}") for n in range(3)]
     await world.space.intake.accept("sim", said)

@@ -92,6 +92,7 @@ async def test_a_reply_goes_only_to_the_sensor_and_the_person_that_asked(start, 
     assert world.store.read_blocking(messages.latest, "probe:ada", 1)[0].state == "sent"
 
 
+@pytest.mark.slow
 async def test_lines_without_ids_are_taken_from_any_language_among_stray_output(start, caplog):
     lines = """
         echo 'starting {up'; echo '[1, 2]'; printf '\\377 50%% {done}'
@@ -115,6 +116,7 @@ def test_a_line_that_is_no_message_is_stray(text):
     assert read_line(text) == (text, None)
 
 
+@pytest.mark.slow
 async def test_a_line_written_in_pieces_is_logged_whole(start, caplog):
     lines = "printf 'first ' >&2; sleep 0.1; printf 'half\\r\\nlast words' >&2"
     world = await start([need_program("sh"), "-c", lines])

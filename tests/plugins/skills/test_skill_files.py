@@ -98,6 +98,7 @@ def files_in(top):
     return sorted(str(path.relative_to(top)) for path in top.rglob("*") if not path.is_dir())
 
 
+@pytest.mark.slow
 def test_skills_are_installed_from_a_folder_a_zip_and_git(tmp_path):
     top, many = tmp_path / "installed", tmp_path / "many"
     write_skill(many / "skills", "one", files={"scripts/old.py": ""})
@@ -129,6 +130,7 @@ def test_the_limit_on_size_is_for_all_the_skills_of_a_zip(tmp_path, count, cause
     assert files_in(tmp_path / "installed") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [2**21, 0], ids=["a large download", "a small one that unpacks large"])
 def test_a_clone_is_bounded(tmp_path, monkeypatch, size):
     monkeypatch.setattr(cloning, "SOURCE_BYTES", 2**20)
@@ -139,6 +141,7 @@ def test_a_clone_is_bounded(tmp_path, monkeypatch, size):
     assert not (tmp_path / "clone/large").exists()
 
 
+@pytest.mark.slow
 def test_nothing_is_installed_from_a_source_that_reaches_outside(tmp_path):
     top, good, link = (
         tmp_path / "installed",

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.support.embedder import EmbeddingServer
 from tests.support.programs import need_program
 from tests.support.skills import activated, write_skill
@@ -11,6 +13,7 @@ COUNT = 'echo "$(wc -w) words for $1"; touch /skill/x 2>/dev/null || echo read-o
 WEEKLY = "/skill create weekly-report | Write the weekly status report for a team | Use three bullets."
 
 
+@pytest.mark.slow
 async def test_a_skill_is_found_combined_with_another_and_run_in_the_sandbox(world):
     need_program("bwrap")
     top, files = world.home.path / "skills", {"scripts/count.sh": COUNT, "references/rules.md": "Hyphens join."}

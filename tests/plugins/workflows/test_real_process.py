@@ -74,6 +74,7 @@ async def until_states(store, services, asked, **wanted):
             await asyncio.sleep(0.02)
 
 
+@pytest.mark.slow
 async def test_a_server_killed_in_a_fan_out_and_again_while_waiting_finishes_the_run(product, services, stored):
     branches = [search("quick"), node("draw", "image_generator", prompt="horse"), search("slow")]
     nodes = [search("first"), *branches, node("ok", "human_intervention"), search("last"), end("reply")]
@@ -100,6 +101,7 @@ async def test_a_server_killed_in_a_fan_out_and_again_while_waiting_finishes_the
     assert sorted(services.asked) == ["first", "horse", "last", "quick", "slow", "slow"]
 
 
+@pytest.mark.slow
 async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching_other_work(product, services, stored):
     nodes = [search("quick"), node("draw", "image_generator", prompt="slow horse"), end("images")]
     path = install(product.home, "draw", graph(nodes, ["draw -> end.images"]))

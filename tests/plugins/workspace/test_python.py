@@ -53,6 +53,7 @@ async def test_a_spreadsheet_from_the_chat_comes_back_with_a_chart_and_a_report(
     assert "matplotlib" not in await world.ada.calls("shell", command="ls -AR")
 
 
+@pytest.mark.slow
 async def test_it_is_found_and_its_libraries_cannot_be_changed(world):
     for query in ("make an excel spreadsheet", "draw chart", "word document"):
         assert "run_python" in await world.ada.calls("find_tools", query=query)
