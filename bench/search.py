@@ -4,7 +4,8 @@
 
 Text and vectors are synthetic, so the figures are the engine's own and no model's. Half the text is Chinese. The
 vectors cluster by topic and by document, and lean one way, as a model's do. A whole hybrid search is timed against
-tantivy alone finding ten by keywords, as if a vector library took no time at all. Exits 1 when a limit is passed.
+the bare libraries: tantivy finding ten by keywords, and SimSIMD scanning the admitted vectors, gathered beforehand in
+8 bits. Exits 1 when a limit is passed.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy
+import simsimd
 import tantivy
 
 from yizhan.config.settings import Settings
@@ -28,6 +30,7 @@ from yizhan.db.store import Store
 from yizhan.search.index import Index, Query
 from yizhan.search.tables import entries, vectors
 from yizhan.search.terms import question_terms, strip_greetings
+from yizhan.search.vector_file import quantised
 from yizhan.search.vector_math import STORED_AS, unit_rows
 
 MOST_TIMES_BARE, AT_SIZE = 2, 1_000_000
@@ -127,15 +130,11 @@ async def fill(store: Store, index: Index, corpus: Corpus, documents: int) -> di
     return {"import, CPU s": seconds[0], "vector index, CPU s": seconds[1]}
 
 
-def true_nearest(corpus: Corpus, documents: int, questions: numpy.ndarray) -> dict[str, list[set[int]]]:
-    """By label, the ids of each question's nearest."""
-    labels, found = [corpus.label(document) for document in range(documents)], {}
-    for label in LABELS.keys() - {"closed"}:
-        admitted = [document for document in range(documents) if labels[document] == label]
-        ids = (numpy.array(admitted)[:, None] * PASSAGES_PER_DOCUMENT + 1 + numpy.arange(PASSAGES_PER_DOCUMENT)).ravel()
-        cosines = numpy.hstack([questions @ corpus.vectors(document).T for document in admitted])
-        found[label] = [set(ids[numpy.argpartition(row, -K)[-K:]].tolist()) for row in cosines]
-    return found
+def admitted_by(label: str, corpus: Corpus, documents: int) -> tuple[numpy.ndarray, numpy.ndarray]:
+    """Ids and vectors."""
+    admitted = [document for document in range(documents) if corpus.label(document) == label]
+    ids = numpy.array(admitted)[:, None] * PASSAGES_PER_DOCUMENT + 1 + numpy.arange(PASSAGES_PER_DOCUMENT)
+    return ids.ravel(), numpy.vstack([corpus.vectors(document) for document in admitted])
 
 
 def bare_search(schema: tantivy.Schema, searcher: tantivy.Searcher, terms: list[str], label: str) -> None:
@@ -149,28 +148,37 @@ def bare_search(schema: tantivy.Schema, searcher: tantivy.Searcher, terms: list[
 async def search(store: Store, index: Index, corpus: Corpus, documents: int) -> dict[str, float]:
     """Questions are about any document, so a narrow filter mostly hides the passages that are nearest."""
     asked = [corpus.question(document) for document in random.Random(2).sample(range(documents), QUESTIONS)]
-    nearest = true_nearest(corpus, documents, numpy.array([vector for _, vector in asked]))
-    bare, figures, first = tantivy.Index.open(str(store.database.folder.with_name("index") / "documents")), {}, []
+    bare, first = tantivy.Index.open(str(store.database.folder.with_name("index") / "documents")), []
     searcher, model = bare.searcher(), (await index._meaning.embed_question(asked[0][0])).model
     with cpu_timed(first):
         await index.search(Query(asked[0][0], ("documents",), Readers(frozenset(["wide"])), K))
-    figures["first search, CPU s"] = first[0]
+    figures, head = {"first search, CPU s": first[0]}, documents * PASSAGES_PER_DOCUMENT
     for label in ("wide", "middling", "narrow"):
-        ours, theirs, right = [], [], 0
-        for (text, vector), wanted in zip(asked, nearest[label], strict=True):
-            query, terms = Query(text, ("documents",), Readers(frozenset([label])), K), question_terms(text)
+        ids, admitted = admitted_by(label, corpus, documents)
+        questions = numpy.array([vector for _, vector in asked])
+        nearest = [set(ids[numpy.argpartition(row, -K)[-K:]].tolist()) for row in questions @ admitted.T]
+        # Under a wide filter a graph would beat a scan, so there the bare side's vectors are taken to cost nothing.
+        codes = quantised(admitted[: K if label == "wide" else None])[0]
+        ours, keywords, scans, right = [], [], [], 0
+        for number, (text, vector) in enumerate(asked):
+            query = Query(text, ("documents",), Readers(frozenset([label])), K)
             with cpu_timed(ours):
                 hits = await index.search(query)
-            with cpu_timed(theirs):
+            # Another question, or the search before would have warmed the processor's caches for it.
+            terms, code = question_terms(asked[number - QUESTIONS // 2][0]), quantised(vector[None])[0]
+            with cpu_timed(keywords):
                 bare_search(bare.schema, searcher, terms, label)
-            found = index._meaning.vectors(model).search(
-                "documents", documents * PASSAGES_PER_DOCUMENT, vector, query, K, []
+            with cpu_timed(scans):
+                numpy.argpartition(numpy.asarray(simsimd.cdist(code, codes, "dot")).ravel(), -K)
+            found = index._meaning.vectors(model).search("documents", head, vector, query, K, [])
+            shown = [*found, *(hit.entry.id for hit in hits)]
+            assert all(corpus.label((id_ - 1) // PASSAGES_PER_DOCUMENT) == label for id_ in shown), (
+                "a forbidden passage"
             )
-            ids = [*found, *(hit.entry.id for hit in hits)]
-            assert all(corpus.label((id_ - 1) // PASSAGES_PER_DOCUMENT) == label for id_ in ids), "a forbidden passage"
-            right += len(wanted & found.keys())
-        figures[f"{label}: search, CPU ms"] = 1000 * statistics.fmean(ours)
-        figures[f"{label}: times tantivy"] = sum(ours) / sum(theirs)
+            right += len(nearest[number] & found.keys())
+        for name, seconds in (("search", ours), ("tantivy", keywords), ("SimSIMD", scans)):
+            figures[f"{label}: {name}, CPU ms"] = 1000 * statistics.fmean(seconds)
+        figures[f"{label}: times bare"] = sum(ours) / sum(keywords + scans)
         figures[f"{label}: recall"] = right / (K * QUESTIONS)
     return figures
 

@@ -90,9 +90,10 @@ class VectorFile:
         self._sizes = numpy.array(header.cluster_sizes, int)
         self.size, clusters = int(self._sizes.sum()), len(self._sizes)
 
-        # The facts are copied, so that removals can be noted in them.
-        self._facts = numpy.frombuffer(data, FACTS, self.size, at).copy()
-        at += self._facts.nbytes
+        # Copied, so that removals can be noted, and column by column, so that a filter reads only what it needs.
+        facts = numpy.frombuffer(data, FACTS, self.size, at)
+        self._facts = {name: facts[name].copy() for name in ("entry", "audience", "parent", "at")}
+        at += facts.nbytes
         self._centres = numpy.frombuffer(data, "<f4", clusters * header.dimensions, at).reshape(clusters, -1)
         at += self._centres.nbytes
         self._codes = numpy.frombuffer(data, numpy.int8, self.size * header.dimensions, at).reshape(self.size, -1)

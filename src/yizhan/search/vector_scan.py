@@ -20,6 +20,8 @@ Array = NDArray[Any]
 
 FACTS = numpy.dtype([("entry", "<i8"), ("audience", "<i4"), ("parent", "<i4"), ("at", "<f8")])
 """What the filters need to know of a vector. Audiences and parents go by their numbers in a `Numbering`."""
+Facts = Array | dict[str, Array]
+"""As rows of `FACTS`, or as its columns."""
 REMOVED = 0
 """In place of a row's audience: one that admits nobody, not even the operator."""
 COMPARED_AT_ONCE = 512
@@ -50,7 +52,7 @@ class Numbering:
     def parents_for(self, query: Query) -> list[int]:
         return list({self.parents[parent] for parent in query.parents or () if parent in self.parents})
 
-    def admitted(self, query: Query, facts: Array, rows: Array) -> Array:
+    def admitted(self, query: Query, facts: Facts, rows: Array) -> Array:
         """Those of `rows` that pass all the query's filters."""
         rows = rows[_flags(self.audiences_for(query), len(self.audiences) + 1).take(facts["audience"][rows])]
         if query.parents is not None:
@@ -118,7 +120,7 @@ def dot_products(matrix: Array, rows: Array, vector: Array) -> Array:
     return found
 
 
-def best(facts: Array, rows: Array, cosines: Array, limit: int) -> dict[int, float]:
+def best(facts: Facts, rows: Array, cosines: Array, limit: int) -> dict[int, float]:
     """The highest cosines, by entry id."""
     if len(rows) > limit:
         chosen = numpy.argpartition(cosines, -limit)[-limit:]
