@@ -86,7 +86,7 @@ class Clustering:
             reached_after = numpy.empty_like(sizes)
             reached_after[order] = numpy.cumsum(sizes[order])
             depths.append(reached_after[clusters[rows]])
-        return math.ceil(numpy.quantile(depths, RECALL))
+        return math.ceil(float(numpy.quantile(depths, RECALL)))
 
     def _neighbours(self, vectors: Array, trials: Array) -> Array:
         """For each trial, the rows of its nearest vectors."""

@@ -138,8 +138,9 @@ class VectorFile:
 
         order = cluster_order(dots, self._centres_squared)
         reached = numpy.cumsum(self._sizes[order])
-        found, start, reach = [], 0, wanted * self.size // at_most
-        while start < len(order) and sum(map(len, found)) < wanted:
+        found: list[Array] = []
+        start, reach = 0, wanted * self.size // at_most
+        while start < len(order) and sum(len(rows) for rows in found) < wanted:
             end = max(start, int(numpy.searchsorted(reached, reach))) + 1
             rows = _ranges(self._starts[order[start:end]], self._sizes[order[start:end]])
             found.append(self._numbering.admitted(query, self._facts, rows))
