@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from scripts.manual import config_keys
 from yizhan.channels.registry import channel_type
 from yizhan.config.loading import parse_settings, parse_yaml
 from yizhan.plugin_system.discovery import config_sections, installed_plugins
@@ -54,3 +55,10 @@ def test_links_lead_to_files_and_headings():
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_config_key_says_what_it_means():
+    """Write its meaning as the field's docstring."""
+    keys = [(heading, key) for heading, keys in config_keys.tables().items() for key in keys]
+    assert {"chat.merge_window", "mcpServers.NAME.oauth.clientId", "notice.page"} <= {key.name for _, key in keys}
+    assert [f"{heading}: {key.name}" for heading, key in keys if not key.meaning] == []

@@ -10,8 +10,9 @@ from yizhan.core.language import Phrase
 
 class Cap(Section):
     tokens: int | None = Field(default=None, ge=0)
+    """Tokens a day, prompts and answers together."""
     cost: float | None = Field(default=None, ge=0)
-    """In the currency of the models' `price`."""
+    """Cost a day, in the currency of the models' `price`."""
 
     @model_validator(mode="after")
     def _caps_something(self) -> Self:
@@ -22,10 +23,13 @@ class Cap(Section):
 
 class BudgetSettings(Section):
     total: Cap | None = None
+    """The daily cap on all model calls of a space."""
     chat: Cap | None = None
+    """The daily cap on each chat, with the background work done for it."""
     person: Cap | None = None
+    """The daily cap on each person, owners too, across their chats and linked accounts."""
     answer_tokens: int = Field(default=4096, ge=1)
-    """The longest answer while there is a cap: what a call may cost has to be known before it is made."""
+    """The longest answer while there is a cap. Raise it for a model that reasons at length."""
 
     @property
     def caps(self) -> list[Cap]:

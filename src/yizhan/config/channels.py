@@ -23,15 +23,20 @@ HeaderToken = Annotated[SecretStr, AfterValidator(_fits_in_a_header)]
 
 class ChannelSettings(Section):
     id: Name
+    """Your name for it. A person's identity is `<id>:<platform id>`, so a new id starts new chats."""
     type: str
+    """The platform."""
     enabled: bool = True
+    """`false` stops it and keeps its config."""
     allow: tuple[str, ...] = ()
-    """Platform ids of people or groups, or "*". Owners are always let in."""
+    """Platform ids of people or groups, `*` for everyone, `*@example.com` for a mail domain, or `*:example.com` for a
+    Matrix server. Owners are always let in."""
     sends_per_second: float | None = Field(default=None, ge=0)
-    """None keeps the platform's own pace, and 0 lifts all pacing."""
+    """For the whole channel. By default the platform's own pace. 0 lifts all pacing."""
     buttons: bool = True
     """False writes commands out, even where the platform has buttons."""
     space: Name = MAIN_SPACE
+    """The space whose database it uses. Nothing crosses between spaces."""
 
     @property
     def guest(self) -> Guest | None:

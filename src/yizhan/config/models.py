@@ -30,28 +30,40 @@ class Price(Section):
     """For a million tokens, in one currency for all models."""
 
     input: float = Field(ge=0)
+    """For a million prompt tokens."""
     output: float = Field(ge=0)
+    """For a million tokens of answer."""
     cached_input: float | None = Field(default=None, ge=0)
+    """For a million prompt tokens read from the provider's cache."""
     cache_write: float | None = Field(default=None, ge=0)
+    """For a million prompt tokens written to the provider's cache."""
 
 
 class ModelSettings(Section):
     name: str = "main"
+    """Its name in traces and profiles."""
     base_url: Url
+    """The provider's address. For `chat` and `responses`, include `/v1` if the provider has it."""
     model: str
+    """The provider's name for the model."""
     api: str = "chat"
     """chat, responses, anthropic, ollama, or one that a plugin adds."""
     api_keys: tuple[SecretStr, ...] = ()
+    """One key or a list."""
     max_concurrency: int = Field(default=64, ge=1)
     """Calls at once, by all the processes of a cluster together."""
     context_tokens: int = Field(default=32_000, ge=512)
+    """The model's context window. A fallback with a smaller one gets a shorter prompt."""
     vision: bool = False
+    """The model reads images."""
     timeout: float = Field(default=DEFAULT_TIMEOUT, gt=0)
-    """Seconds for which the model may produce nothing. Keep-alive bytes do not extend it."""
+    """Seconds for which the model may produce nothing. A stream that keeps producing may last 15 minutes."""
     price: Price | None = None
+    """Use one currency for all models, and 0 for a free one. Without it, cost shows as not known."""
     quirks: tuple[Quirk, ...] = ()
+    """Workarounds for a server that departs from its API. Most are found by themselves."""
     extra_body: dict[str, JsonValue] = {}
-    """Added to every request: sampling parameters and a provider's own switches."""
+    """Added to every request, such as `temperature`. No sampling parameter is sent otherwise."""
 
     @field_validator("base_url")
     @classmethod

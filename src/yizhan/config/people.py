@@ -11,7 +11,9 @@ from yizhan.core.language import Phrase
 
 class PeopleSettings(Section):
     owners: tuple[Identity, ...] = ()
+    """Identities, such as `tg:42`, that are let in on every channel and may use every tool."""
     groups: dict[str, tuple[Identity, ...]] = {}
+    """The identities in each group. Documents, handoffs and tools are given to groups."""
     chats: dict[Identity, tuple[str, ...]] = {}
     """For a group chat, the groups that every one of its members belongs to."""
 

@@ -40,29 +40,48 @@ S = TypeVar("S", bound=BaseModel)
 
 class PluginSettings(Section):
     disabled: tuple[str, ...] = ()
+    """Names of plugins to switch off. Their data stays. A change needs a restart."""
 
 
 class Settings(Section):
     timezone: str = Field(default_factory=machine_zone)
+    """A name such as `Europe/Berlin`. By default the machine's."""
     language: KnownLanguage = "en"
     """`en`, `zh` or any other that has a catalogue, for a chat whose own language is not known yet."""
     database: SecretStr | None = None
+    """A `postgresql://` address. By default, SQLite files in the home folder. A change needs a restart."""
     web: WebSettings = WebSettings()
+    """The web server, and signing in to it."""
     models: tuple[ModelSettings, ...] = ()
+    """Chat models, in failover order. With none, Yizhan quotes the documents."""
     embedding: EmbeddingSettings = EmbeddingSettings()
+    """The model for semantic search."""
     search: SearchSettings = SearchSettings()
+    """Reranking and synonyms."""
     media: MediaSettings = MediaSettings()
+    """How recordings become text."""
     chat: ChatSettings = ChatSettings()
+    """The timing of turns and replies."""
     agent: AgentSettings = AgentSettings()
+    """The system prompt, and limits on the model's work."""
     people: PeopleSettings = PeopleSettings()
+    """Owners and groups."""
     channels: tuple[ChannelSettings, ...] = ()
+    """The accounts on chat platforms."""
     approvals: ApprovalSettings = ApprovalSettings()
+    """Drafts and tool calls that wait for a person."""
     budget: BudgetSettings = BudgetSettings()
+    """Daily caps on model spending."""
     tools: ToolSettings = ToolSettings()
+    """What the model can do, and for whom."""
     profiles: dict[str, ProfileSettings] = {}
+    """Personas, and the router's specialists, by name."""
     backup: BackupSettings = BackupSettings()
+    """Automatic backups."""
     retention: RetentionSettings = RetentionSettings()
+    """How long records are kept."""
     plugins: PluginSettings = PluginSettings()
+    """Which features run."""
     plugin_sections: dict[str, Any] = Field(default={}, exclude=True, repr=False)
     """By key, the sections that plugins own. Filled in by the loader, and not a key of the file."""
 

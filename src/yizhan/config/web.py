@@ -15,19 +15,26 @@ PUBLIC_ISSUERS = r"https://(accounts\.google\.com|gitlab\.com|login\.microsofton
 
 class OidcSettings(Section):
     issuer: Url
+    """The provider's address. It needs `https://`, except on this machine."""
     client_id: str
+    """From the provider."""
     client_secret: SecretStr = SecretStr("")
+    """From the provider."""
     title: str = ""
     """The provider's name on the sign-in page."""
     scopes: str = "openid profile email"
+    """Some providers need `groups` too."""
     groups_claim: str = "groups"
+    """Read from the ID token or the user info. It may be a path, such as `realm_access.roles`."""
     groups: dict[str, tuple[str, ...]] = {}
     """For one of `people.groups`, the claim's values that mean it. By default its own name does."""
     allow: tuple[str, ...] = ()
-    """Values of the claim, and `@domain`s of verified emails. Empty admits everyone whom the provider signs in."""
+    """Values of the claim, and `@domain`s of verified emails. Empty admits everyone whom the provider signs in, so
+    Google and other public providers require it."""
     owners: tuple[str, ...] = ()
+    """Values of the claim that make an owner. The last owner stays one."""
     staff: tuple[str, ...] = ()
-    """With either of these, an account's role follows the claim at each sign-in."""
+    """Values of the claim that make staff. With this or `owners`, roles follow the claim at each sign-in."""
 
     @model_validator(mode="after")
     def _is_safe(self) -> Self:
@@ -40,14 +47,17 @@ class OidcSettings(Section):
 
 class WebSettings(Section):
     host: str = "127.0.0.1"
+    """The address to listen on. `0.0.0.0` opens it to the network. A change needs a restart."""
     port: int = Field(default=8080, ge=0, le=65535)
+    """0 picks a free one, which the log shows. A change needs a restart."""
     public_url: Url | None = None
-    """Where browsers reach the server by name, as through a proxy."""
+    """The address that people type, as through a proxy. Sign-in links use it. It cannot have a path."""
     oidc: OidcSettings | None = None
+    """Single sign-on by OpenID Connect."""
     sign_on_with: tuple[str, ...] = ()
     """Ids of Feishu, DingTalk and WeCom channels whose people may sign in."""
     sign_on_hours: float = Field(default=12, gt=0, le=720)
-    """How long such a session lasts. Groups and roles from claims are only as fresh as this."""
+    """How long a single sign-on session lasts. Groups and roles from claims are only as fresh as this."""
 
     @field_validator("public_url")
     @classmethod

@@ -19,17 +19,17 @@ router = APIRouter(prefix="/api", include_in_schema=False)
 
 @router.get("/openapi.json")
 async def openapi(ctx: Member, request: Request) -> Json:
-    return await asyncio.to_thread(_describe, request.app)
+    return await asyncio.to_thread(describe_api, request.app)
 
 
 @router.get("/docs")
 async def reference_page(ctx: Member, request: Request) -> HTMLResponse:
-    described = await asyncio.to_thread(_describe, request.app)
-    return await asyncio.to_thread(render_page, "reference.html", api=described, type_of=_type_of)
+    described = await asyncio.to_thread(describe_api, request.app)
+    return await asyncio.to_thread(render_page, "reference.html", api=described, type_of=type_of)
 
 
 @cache
-def _describe(app: FastAPI) -> Json:
+def describe_api(app: FastAPI) -> Json:
     described = app.openapi()
     components = described["components"]
     components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
@@ -48,11 +48,11 @@ def _describe(app: FastAPI) -> Json:
     return described
 
 
-def _type_of(schema: Json) -> str:
+def type_of(schema: Json) -> str:
     if "$ref" in schema:
         return str(schema["$ref"]).removeprefix(SCHEMAS)
     if "anyOf" in schema:
-        return " | ".join(map(_type_of, schema["anyOf"]))
+        return " | ".join(map(type_of, schema["anyOf"]))
     if "enum" in schema:
         return " | ".join(map(repr, schema["enum"]))
-    return f"[{_type_of(schema['items'])}]" if "items" in schema else str(schema.get("type", "any"))
+    return f"[{type_of(schema['items'])}]" if "items" in schema else str(schema.get("type", "any"))

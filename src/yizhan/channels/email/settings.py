@@ -36,14 +36,21 @@ class Server:
 
 class EmailSettings(ChannelSettings):
     address: str
+    """The address that people write to, and that replies come from."""
     password: SecretStr
+    """For both servers."""
     imap: str
+    """`imaps://host` (port 993), or `imap://host` (143) for STARTTLS. Add `:port` for another."""
     smtp: str
+    """`smtps://host` (port 465), or `smtp://host` (587) for STARTTLS."""
     authserv_id: str | None = None
     """The name that the operator's own server gives in `Authentication-Results`. Without it, no sender is verified."""
     username: str | None = None
+    """The name to sign in with, if it is not `address`."""
     name: str = ""
+    """The sender's name on replies."""
     folder: str = "INBOX"
+    """The folder to read."""
 
     @property
     def login(self) -> str:

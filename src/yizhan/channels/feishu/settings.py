@@ -11,12 +11,19 @@ from yizhan.core.language import Phrase
 
 class FeishuSettings(ChannelSettings):
     app_id: str
+    """From the app's Credentials & Basic Info."""
     app_secret: SecretStr
+    """From the app's Credentials & Basic Info."""
     mode: Literal["socket", "webhook"] = "socket"
+    """`socket` is the long connection, and `webhook` is HTTP callbacks."""
     encrypt_key: SecretStr = SecretStr("")
+    """Required with `webhook`. From Events & Callbacks, under Encryption Strategy."""
     verification_token: SecretStr = SecretStr("")
+    """Required with `webhook`. From Events & Callbacks, under Encryption Strategy."""
     streaming: bool = False
+    """In direct chats, show an answer in its card as it is written."""
     base_url: Url = "https://open.feishu.cn"
+    """For Lark, `https://open.larksuite.com`."""
 
     @model_validator(mode="after")
     def _callbacks_can_be_verified(self) -> Self:

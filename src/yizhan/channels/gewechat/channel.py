@@ -27,13 +27,17 @@ ORDINARY_SIZE = 2
 
 class GeWeChatSettings(ChannelSettings):
     token: SecretStr
+    """The gateway's token."""
     app_id: str
+    """The device id of the logged-in account."""
     callback_secret: SecretStr
-    """GeWeChat signs nothing, so the last part of the callback address is the only proof."""
+    """16 or more letters and digits. GeWeChat signs nothing, so this is the only proof of a callback."""
     public_url: Url | None = None
-    """Where the gateway reaches Yizhan. With it, the callback address is registered at each start."""
+    """Where the gateway reaches Yizhan. With it, `/hooks/<id>/<callback_secret>` is registered at each start."""
     base_url: Url = "http://127.0.0.1:2531/v2/api"
+    """The gateway's API."""
     download_url: Url | None = None
+    """Where the gateway serves images. By default `/download` on port 2532 of the same host."""
 
     @field_validator("callback_secret")
     @classmethod

@@ -27,7 +27,9 @@ class ILinkSettings(ChannelSettings):
     token: SecretStr | None = None
     """A bot token from elsewhere. One from `yizhan login` comes first."""
     base_url: Url = "https://ilinkai.weixin.qq.com"
+    """Where to log in. WeChat then names the address for later calls."""
     cdn_url: Url = "https://novac2c.cdn.weixin.qq.com/c2c"
+    """Where files are fetched and uploaded."""
 
 
 @dataclass(frozen=True)

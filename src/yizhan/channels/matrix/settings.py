@@ -11,8 +11,11 @@ from yizhan.core.language import Phrase
 
 class MatrixSettings(ChannelSettings):
     homeserver: Url
+    """The address of its client API, which may differ from the name in user IDs."""
     user: str
+    """The full Matrix ID."""
     password: SecretStr
+    """It signs in once, as a device named Yizhan, and again if that is signed out."""
 
     @field_validator("user")
     @classmethod

@@ -25,17 +25,24 @@ _BEIJING = timezone(timedelta(hours=8))
 
 class Notice(Section):
     template: str
+    """The template's id."""
     data: dict[str, str] = Field(default={"thing1": "{text}"})
     """The template's fields. `{text}` is the start of the message, and `{time}` is now in Beijing."""
     page: str = "pages/chat/chat"
+    """The page that a tap opens."""
     state: Literal["developer", "trial", "formal"] = "formal"
+    """The version of the mini program that a tap opens."""
 
 
 class MiniProgramSettings(ChannelSettings):
     app_id: str
+    """The mini program's AppID."""
     app_secret: SecretStr = Field(min_length=1)
+    """Its AppSecret. Changing it logs every client out."""
     notice: Notice | None = None
+    """The subscribe message that announces what Yizhan says first, such as a reminder."""
     base_url: Url = "https://api.weixin.qq.com"
+    """WeChat's API."""
 
 
 class WeChatApi:

@@ -13,13 +13,15 @@ DEFAULT_URLS = {"forward": "ws://127.0.0.1:3001", "post": "http://127.0.0.1:3000
 
 class OneBotSettings(ChannelSettings):
     mode: Literal["forward", "reverse", "post"] = "forward"
+    """Yizhan connects to OneBot (`forward`), OneBot connects to Yizhan (`reverse`), or both use HTTP (`post`)."""
     token: SecretStr = Field(min_length=1)
     """Required: without one, whoever can reach either end can pose as any QQ user."""
     url: Url | None = None
-    """OneBot's WebSocket in `forward` mode, its HTTP API in `post` mode."""
+    """OneBot's WebSocket (`ws://127.0.0.1:3001`), or in `post` mode its HTTP API (`http://127.0.0.1:3000`)."""
     host: str = Field(default="127.0.0.1", min_length=1)
+    """Where Yizhan listens in `reverse` mode. The link is not encrypted, so keep it on a private network."""
     port: int = Field(default=8081, ge=1, le=65535)
-    """Where we listen in `reverse` mode."""
+    """The port that Yizhan listens on in `reverse` mode."""
     secret: SecretStr | None = Field(default=None, min_length=1)
     """What signs events in `post` mode, if it is not the token."""
 

@@ -30,10 +30,15 @@ _UNDER_REVIEW = (304023, 304024)
 
 class QQBotSettings(ChannelSettings):
     app_id: str = Field(coerce_numbers_to_str=True)
+    """The bot's AppID."""
     secret: SecretStr = Field(min_length=1)
+    """Its AppSecret."""
     mode: Literal["websocket", "webhook"] = "websocket"
+    """Use `webhook` if QQ gives your bot no WebSocket."""
     base_url: Url = "https://api.sgroup.qq.com"
+    """For a bot that is not yet published, `https://sandbox.api.sgroup.qq.com`."""
     token_url: Url = "https://bots.qq.com/app/getAppAccessToken"
+    """Where it signs in."""
 
 
 class QQError(Undeliverable):

@@ -16,12 +16,16 @@ SENDER = "sensor"
 
 class SensorSettings(ChannelSettings):
     run: str | tuple[str, ...]
-    """A bundled sensor's name, a Python file, or a command as a list."""
+    """`clock`, `rss` or `voice`; the full path of a `.py` file; or a command as a list."""
     env: dict[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_]\w*$")], SecretStr] = Field(default={})
+    """The sensor's settings, as environment variables. They are hidden in logs."""
     express: bool | Literal["unconfirmed"] = False
+    """`true`: it takes replies and confirms each. `unconfirmed`: it never confirms, so a crash can lose one."""
     to: Identity | None = None
-    """The chat that hears from a sensor that cannot express."""
+    """Without `express`, the chat that is sent the answer, or the event itself if there is none that it may read. That
+    chat may read the sensor's history and its tools' results."""
     allow: tuple[str, ...] = (SENDER,)
+    """The senders that are let in. Events come from `<id>:sensor` unless they name another."""
 
     @field_validator("run")
     @classmethod

@@ -12,11 +12,15 @@ from yizhan.core.language import Phrase
 
 class SlackSettings(ChannelSettings):
     bot_token: HeaderToken = Field(json_schema_extra={"link": CREATE_APP})
+    """From OAuth & Permissions. It begins `xoxb-`."""
     app_token: HeaderToken
+    """An app-level token with the scope `connections:write`. It begins `xapp-`."""
     streaming: bool = False
+    """In direct chats, show an answer as it is written, by editing its message."""
     ephemeral: bool = False
     """Show a restricted answer where it was asked, to its asker alone. Slack does not keep such a message."""
     base_url: Url = "https://slack.com/api"
+    """Slack's Web API."""
 
     @model_validator(mode="after")
     def _tokens_are_of_the_right_kind(self) -> Self:

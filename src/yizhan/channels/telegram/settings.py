@@ -11,11 +11,13 @@ from yizhan.core.language import Phrase
 
 class TelegramSettings(ChannelSettings):
     token: SecretStr
+    """From @BotFather."""
     base_url: Url = "https://api.telegram.org"
+    """The Bot API, or a relay in front of it."""
     webhook_url: Url | None = None
     """The public address of this channel's `/hooks/<id>`. Without it, the channel polls."""
     streaming: bool = False
-    """Show an answer as a draft while it is being written."""
+    """In direct chats, show an answer as a draft while it is written."""
 
     @field_validator("token")
     @classmethod

@@ -24,13 +24,19 @@ _LONGEST_ERROR = 1024
 
 class AppSettings(ChannelSettings):
     corp_id: str
+    """From My Company (我的企业)."""
     agent_id: int
+    """From the app's page."""
     secret: SecretStr
+    """From the app's page."""
     token: SecretStr
+    """The Token under Receive Messages (接收消息)."""
     aes_key: SecretStr
+    """The EncodingAESKey under Receive Messages (接收消息)."""
     markdown: bool = False
-    """Members who read WeCom inside WeChat cannot see a Markdown message at all."""
+    """Send Markdown messages. Members who read WeCom inside WeChat cannot see them at all."""
     base_url: Url = "https://qyapi.weixin.qq.com"
+    """WeCom's API."""
 
     @field_validator("aes_key")
     @classmethod

@@ -36,10 +36,15 @@ log = logging.getLogger(__name__)
 
 class RobotSettings(ChannelSettings):
     bot_id: str
+    """From the robot's API settings."""
     secret: SecretStr
+    """From the robot's API settings."""
     name: str = ""
+    """The robot's name, to remove its @ from group messages. Without it, a leading or only @word is removed."""
     streaming: bool = False
+    """In direct chats, show an answer as it is written."""
     base_url: Url = "wss://openws.work.weixin.qq.com"
+    """WeCom's WebSocket."""
 
 
 class Robot:

@@ -18,16 +18,24 @@ ATTRIBUTE = re.compile(r"\{([A-Za-z][\w-]*)\}")
 
 class LdapSettings(Section):
     url: str
+    """`ldaps://`, or `ldap://`, which uses STARTTLS except to this machine."""
     bind_dn: str
+    """An account that may read all the people and groups under `base_dn`, with paging."""
     password: SecretStr
+    """That account's password."""
     base_dn: str
+    """Where to search."""
     users: str = "(objectClass=person)"
-    """A filter. Whoever stops matching it has left."""
+    """A filter. Whoever stops matching it has left. Disabled accounts and computers are always left out."""
     email: str = "mail"
+    """The attribute that joins accounts, or empty for none. People must not be able to edit it."""
     identities: tuple[Identity, ...] = ()
-    """Such as `slack:{slackId}`, with an attribute's name in braces."""
+    """Ids on channels, such as `slack:{slackId}`, with an attribute's name in braces. `web:{uid}` applies only to
+    accounts that have a password."""
     groups: MappedGroups = {}
+    """For each of `people.groups`, the directory's groups, by name or DN. Nested groups count."""
     ca_file: str | None = None
+    """The authority to check the server's certificate against."""
 
     @field_validator("url")
     @classmethod
@@ -48,15 +56,22 @@ class PlatformDirectory(Section):
     channel: str
     """Whose credentials are used, and whose identities its people have."""
     groups: MappedGroups = {}
+    """For each of `people.groups`, the departments or user groups, by name or id. Sub-departments count."""
 
 
 class DirectorySettings(Section):
     sync_minutes: float = Field(default=15, ge=1)
+    """The time between syncs."""
     ldap: LdapSettings | None = None
+    """LDAP or Active Directory."""
     feishu: PlatformDirectory | None = None
+    """Feishu's departments."""
     dingtalk: PlatformDirectory | None = None
+    """DingTalk's departments."""
     wecom: PlatformDirectory | None = None
+    """WeCom's departments."""
     slack: PlatformDirectory | None = None
+    """Slack's user groups."""
 
     @property
     def configured(self) -> dict[Kind, LdapSettings | PlatformDirectory]:

@@ -15,17 +15,23 @@ class GroupChatSettings(Section):
     join: tuple[Identity, ...] = ()
     """Groups in which to speak without being addressed. `tg:*` is every group of a channel."""
     names: tuple[str, ...] = ("Yizhan", "驿站")
+    """What people call it. `[]` stops it answering to a name."""
     topics: tuple[str, ...] = ()
+    """Subjects that interest it."""
     threshold: float = Field(default=0.5, ge=0, le=1)
+    """The interest, from 0 to 1, that a remark needs before it joins in."""
     share: float = Field(default=0.1, ge=0, le=1)
-    """The most that joining in may add to a group's talk."""
+    """The most unasked messages that it writes for each one heard."""
     sleep: str | None = None
+    """Sleeping hours, such as `23:00-07:00`, in `timezone`."""
     interruptions: int = Field(default=0, ge=0)
     """How often one answer may be begun again because its asker wrote more."""
     speak_first: tuple[Identity, ...] = ()
     """Groups and direct chats in which to break a silence. It also joins in these groups."""
     lull_minutes: float = Field(default=30, ge=1, le=7 * 24 * 60)
+    """How long a silence lasts before it speaks first."""
     openers_a_day: int = Field(default=3, ge=1, le=24)
+    """The most tries at speaking first, in one chat in any 24 hours."""
 
     def joins(self, chat: str) -> bool:
         return _names(self.join, chat) or self.speaks_first(chat)

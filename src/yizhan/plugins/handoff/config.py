@@ -21,8 +21,12 @@ class ServiceLevel(Section):
     escalate_to: GroupName | None = None
     """Who is told when it is not. By default, the owners."""
     hours: str | None = Field(default=None, max_length=500)
+    """Working hours, such as `Mon-Fri 09:00-18:00, Sat 10:00-14:00` or `周一至周五 9:00-18:00`. By default, always."""
     timezone: str | None = None
+    """Of those hours. By default the config's."""
     holidays: str | None = None
+    """A country or region, such as `CN` or `GB-SCT`, whose public holidays are left out of `hours`. Make-up days have
+    the hours of the week's first working day."""
 
     @field_validator("hours")
     @classmethod
@@ -53,15 +57,16 @@ class ServiceLevel(Section):
 
 class Team(ServiceLevel):
     topics: tuple[Topic, ...] = Field(default=(), max_length=50)
-    """With none, it gets only what staff pass to it."""
+    """Up to 50 subjects, of a few words each. With none, it gets only what staff pass to it."""
 
 
 class HandoffSettings(ServiceLevel):
     to: GroupName | None = None
     """The default team: the group, from `people.groups`, that is handed what no other team surely should be."""
     teams: dict[GroupName, Team] = {}
+    """By their names in `people.groups`. A team takes `handoff`'s target and hours unless it sets its own."""
     expiry: float = Field(default=7 * 86400.0, gt=0)
-    """Seconds until a question that nobody answered is closed."""
+    """Seconds until an unanswered question is closed, from when it is due or else its team is next at work."""
     pause: float = Field(default=1800.0, gt=0)
     """Seconds that Yizhan keeps out of a chat that a person has taken."""
 
@@ -83,7 +88,9 @@ class HandoffSettings(ServiceLevel):
 
 class Webhook(Section):
     url: str
+    """Where events are posted."""
     secret: SecretStr = Field(min_length=16)
+    """What signs them: 16 characters or more."""
     teams: tuple[GroupName, ...] = Field(min_length=1)
     """Whose questions the outside system may read."""
 
@@ -100,3 +107,4 @@ class TicketSettings(Section):
     """Apart from `handoff`, which an owner's chat may change: this holds a secret, and says where data is sent."""
 
     webhook: Webhook | None = None
+    """An outside ticket system."""

@@ -53,10 +53,15 @@ class OAuthSettings(Section):
     """Only for an authorization server that does not register clients by itself."""
 
     client_id: str | None = Field(default=None, alias="clientId")
+    """For a server that does not register clients by itself."""
     client_secret: SecretStr | None = Field(default=None, alias="clientSecret")
+    """That client's secret."""
     scopes: tuple[str, ...] | None = None
+    """In place of those that the server suggests."""
     callback_port: int | None = Field(default=None, alias="callbackPort", ge=1, le=65535)
+    """Makes the redirect address `http://localhost:PORT/callback`, to register with that client."""
     grant: Literal["authorization_code", "client_credentials"] = "authorization_code"
+    """`client_credentials` signs in as the client itself, with no browser."""
 
     @model_validator(mode="before")
     @classmethod
@@ -78,23 +83,35 @@ class OAuthSettings(Section):
 
 class McpServerSettings(Section):
     type: str | None = None
-    """Only `sse` matters. Otherwise `command` or `url` decides."""
+    """Needed only as `sse`, for the older transport at an address that does not end in `/sse`."""
     command: str | None = None
+    """A program to talk to over stdio."""
     args: tuple[str, ...] = ()
+    """Its arguments."""
     env: Values = {}
+    """Its environment, besides basics such as `PATH` and `HOME`. Values with secret-looking names are hidden."""
     cwd: str | None = None
+    """The folder that it starts in."""
     url: SecretStr | None = None
+    """A server to talk to over streamable HTTP."""
     headers: Values = {}
+    """Sent with each request. Values with secret-looking names are hidden from logs and results."""
     oauth: OAuthSettings = OAuthSettings()
+    """Only for a server that needs more than `yizhan mcp login`."""
     disabled: bool = False
+    """Keeps the entry without using it."""
     auto_approve: tuple[str, ...] = Field(default=(), alias="autoApprove")
     """Names or glob patterns of tools that may write without approval."""
     include_tools: tuple[str, ...] = Field(default=("*",), alias="includeTools")
+    """Names or glob patterns of the tools to offer. By default, all."""
     disabled_tools: tuple[str, ...] = Field(default=(), alias="disabledTools")
+    """Names or glob patterns of tools to leave out."""
     timeout: float = Field(default=60.0, gt=0)
+    """Seconds for one call, including any start. From 5,000 up it is read as milliseconds."""
     who: Literal["anyone", "trusted", "owners"] = "trusted"
+    """Who may use its tools."""
     public: bool = False
-    """Its results may be shown to anyone."""
+    """Its results may be shown in a group. Otherwise they go to the asker alone."""
     internal: bool = False
     """It keeps what it is sent inside the organisation, so private text may go to it unasked."""
 

@@ -14,11 +14,15 @@ Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_=+-]+$")]
 
 class SyncedSource(Section):
     platform: Literal["dingtalk", "feishu"]
+    """Whose wiki it is."""
     wiki: Token | None = None
+    """The id of a wiki space. Give this or `document`."""
     document: Token | None = None
+    """The id of one document, which goes to `audience` whatever the wiki says."""
     audience: tuple[str, ...] = Field(min_length=1)
     """Names from `people.groups`, or `everyone`. A wiki's restricted pages are withheld from them."""
     space: Name = MAIN_SPACE
+    """The space whose knowledge base it joins."""
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
@@ -31,9 +35,11 @@ class OfficeSettings(Section):
     programs: dict[Platform, Annotated[str, Field(min_length=1)]] = {}
     """The name or path of each platform's program."""
     users: tuple[str, ...] = ()
-    """Who may use the tools besides the owners: identities, and names from `people.groups`."""
+    """Who may use the tools besides the owners: identities, and names from `people.groups`. They act as you."""
     sync: tuple[SyncedSource, ...] = ()
+    """Wikis and documents to keep in the knowledge base."""
     sync_hours: float = Field(default=6, ge=0.1)
+    """The time between syncs."""
 
     @model_validator(mode="after")
     def _sources_can_be_synced(self) -> Self:

@@ -11,7 +11,7 @@ from yizhan.plugin import Phrase, Section
 
 class DigestSettings(Section):
     at: time | None = None
-    """In the config's time zone. None sends no digest."""
+    """When owners get the daily digest, such as `18:30`, in `timezone`. By default, never."""
 
     @field_validator("at", mode="before")
     @classmethod

@@ -42,8 +42,11 @@ def compile_pattern(pattern: str) -> Any:
 
 class RuleSettings(Section):
     match: Match = "contains"
+    """How the pattern is compared with a message."""
     pattern: Text
+    """The words, or the RE2 expression, to look for."""
     reply: Text
+    """Sent word for word, as plain text."""
 
     @model_validator(mode="after")
     def _compiles(self) -> Self:
@@ -59,10 +62,13 @@ class Rules(RootModel[tuple[RuleSettings, ...]]):
 
 class ListingSettings(Section):
     person: Identity | None = None
+    """An identity, such as `tg:666`."""
     chat: Identity | None = None
+    """A chat's id, such as `tg:-100123`."""
     keyword: Text | None = None
+    """Whole words."""
     until: datetime | None = None
-    """In the config's time zone, unless it has its own."""
+    """When it ends: a date, or a date and time. In `timezone`, unless it has its own."""
 
     @model_validator(mode="after")
     def _names_one_thing(self) -> Self:
@@ -73,11 +79,14 @@ class ListingSettings(Section):
 
 class ScreeningSettings(Section):
     block: tuple[ListingSettings, ...] = ()
+    """People, chats and keywords to ignore. A block wins over an allowance."""
     allow: tuple[ListingSettings, ...] = ()
+    """People and chats to let in, and phrases that do not count as their blocked word."""
     burst: int = Field(default=30, ge=1)
+    """The size of each person's token bucket: the turns that they may take at once, over all chats."""
     per_minute: float = Field(default=30, ge=0)
-    """A person's turns, once their burst is used. 0 lifts the limit."""
+    """How fast the bucket refills. 0 lifts the rate limit."""
     cooldown: float = Field(default=0, ge=0)
-    """Seconds between answers in one chat."""
+    """Seconds between answers in one chat. A question waits, and is never dropped."""
     intents: dict[IntentName, tuple[str, ...]] = {}
     """More phrases for a built-in intent, or a new intent."""

@@ -15,13 +15,17 @@ class SourceSettings(Section):
     """The keys of every source. A type's subclass adds its own."""
 
     type: str
+    """A built-in type of source, or a plugin's."""
     audience: OneOrMany = Field(min_length=1)
     """Who reads the documents that have no restriction of their own: names from `people.groups`, or `everyone`."""
     groups: dict[str, OneOrMany] = {}
     """For each of `people.groups`, the source's groups that it stands for."""
     secret: SecretStr | None = None
+    """Its password or token. The console never shows it again, nor sends it to a changed `url`."""
     space: Name = MAIN_SPACE
+    """The space whose knowledge base it joins."""
     sync_minutes: float = Field(default=60, ge=1)
+    """The time between syncs. It also syncs at a start, and when its keys change."""
 
     @property
     def password(self) -> str:

@@ -28,20 +28,29 @@ def _origin(text: str) -> str:
 
 class WidgetSettings(ChannelSettings):
     allow: tuple[str, ...] = ("*",)
+    """The visitors who are let in."""
     origins: tuple[Annotated[str, AfterValidator(_origin)], ...] = ()
-    """The sites that may show it."""
+    """The sites that may show it, each with its scheme. `example.com` and `www.example.com` are two."""
     title: str = Field(default="", max_length=60)
+    """The heading of its window."""
     greeting: str = Field(default="", max_length=1000)
+    """What a visitor reads first."""
     color: str = Field(
         default="#b83e27", pattern=explained(r"^#[0-9A-Fa-f]{6}$", Phrase("write a colour, such as #b83e27"))
     )
+    """Of its button and heading."""
     anonymous: bool = True
+    """`false` admits only visitors with a token, so the link for guests stops working."""
     secret: SecretStr | None = Field(default=None, min_length=32)
-    """What the site signs its visitors' tokens with."""
+    """What the site signs its visitors' tokens with: 32 characters or more."""
     tools: tuple[str, ...] = ()
+    """Names or glob patterns of tools that visitors may use. One for owners or trusted people stays so."""
     per_minute: int = Field(default=10, ge=1)
+    """Messages from one visitor. One network address gets five times as many."""
     daily_tokens: int = Field(default=500_000, ge=0)
+    """The daily cap for all visitors together."""
     daily_cost: float | None = Field(default=None, ge=0)
+    """The same in money, which counts only models with a `price`."""
 
     @property
     def guest(self) -> Guest:

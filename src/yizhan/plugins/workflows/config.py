@@ -11,15 +11,18 @@ from yizhan.plugin import Section
 
 class TriggerSettings(Section):
     flow: str
+    """The workflow's name."""
     run_as: Identity
     """The run has this person's permissions, and they are told if it fails."""
     chat: Identity | None = None
-    """Where its messages go. None is that person's direct chat."""
+    """Where its messages go. By default, the direct chat of `run_as`."""
 
 
 class ScheduleSettings(TriggerSettings):
     cron: str
+    """Five fields, in `timezone`."""
     inputs: dict[str, Any] = {}
+    """The workflow's inputs."""
 
     @field_validator("cron")
     @classmethod
@@ -35,10 +38,13 @@ class ScheduleSettings(TriggerSettings):
 
 class WebhookSettings(TriggerSettings):
     secret: SecretStr = Field(min_length=16)
+    """What requests are signed with: 16 characters or more."""
 
 
 class FlowSettings(Section):
     schedules: dict[Name, ScheduleSettings] = {}
+    """Runs that start at set times, by name."""
     webhooks: dict[Name, WebhookSettings] = {}
+    """Runs that start on a signed request to `/hooks/flows/<name>`, by name."""
     env: dict[str, SecretStr] = {}
-    """All that an `env_loader` node can load."""
+    """Secrets that an `env_loader` node can load."""

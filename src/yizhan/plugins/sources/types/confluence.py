@@ -38,9 +38,11 @@ _STORAGE_FORMAT = (
 
 class ConfluenceSettings(SourceSettings):
     url: WebAddress = Field(examples=["https://example.atlassian.net/wiki/spaces/HR"])
+    """The address of a space."""
     user: str | None = Field(default=None, examples=["bot@example.com"])
-    """With none, the secret is a personal access token of Data Center."""
+    """The account whose API token it is. Leave it out for a personal access token."""
     secret: SecretStr
+    """An API token, or on Data Center a personal access token."""
 
     @field_validator("url")
     @classmethod

@@ -25,10 +25,12 @@ READING_ROLES = ("OWNER", "MANAGER", "EDITOR", "DOWNLOADER", "READER")
 
 class DingTalkWikiSettings(SourceSettings):
     channel: str
+    """The id of the channel whose app reads it."""
     wiki: str = Field(
         pattern=explained(r"^[\w-]+$", Phrase("write the wiki's id alone, not its address")),
         examples=["r9xmyy5837EpWmEO"],
     )
+    """The id of the wiki."""
     user: str = Field(examples=["manager1234"])
     """The user id of somebody who manages the wiki. DingTalk lets an app read only in a person's name."""
 

@@ -20,10 +20,12 @@ from yizhan.plugins.sources.wiki_tree import Node, feishu_node, wiki_documents
 
 class FeishuWikiSettings(SourceSettings):
     channel: str
+    """The id of the channel whose app reads it."""
     wiki: str = Field(
         pattern=explained(r"^\w+$", Phrase("write the wiki's id alone, not its address")),
         examples=["7034502641455497244"],
     )
+    """The id of the wiki space."""
 
 
 class _Wiki:

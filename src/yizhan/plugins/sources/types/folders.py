@@ -26,32 +26,45 @@ _VERSION_KEYS = ("size", "e_tag", "etag", "modified", "mtime")
 
 class FolderSettings(SourceSettings):
     url: str
+    """The folder's address."""
     user: str | None = None
+    """The account that reads it."""
     secret: SecretStr | None = Field(default=None, examples=[""])
+    """That account's password."""
     link: WebAddress | None = Field(default=None, examples=["https://files.example.com/handbook"])
+    """The folder's web address, for citations to link to."""
 
 
 class S3Settings(FolderSettings):
     url: Annotated[str, address("s3")] = Field(examples=["s3://bucket/handbook"])
+    """`s3://bucket/folder`."""
     user: str | None = Field(default=None, examples=["AKIA…"])
+    """The access key's id, with its secret in `secret`. Without it, the machine's own credentials are used."""
     endpoint: WebAddress | None = Field(default=None, examples=["https://minio.example.com"])
+    """For another service than AWS. If it wants the bucket in the host name, as Aliyun OSS does, put it here."""
     region: str | None = Field(default=None, examples=["us-east-1"])
+    """The bucket's region."""
 
 
 class WebDavSettings(FolderSettings):
     url: WebAddress = Field(examples=["https://dav.example.com/handbook"])
+    """`https://host/folder`."""
 
 
 class SmbSettings(FolderSettings):
     url: Annotated[str, address("smb")] = Field(examples=["smb://files.example.com/share/handbook"])
+    """`smb://host/share/folder`."""
     user: str = Field(examples=["yizhan@example.com"])
 
 
 class SftpSettings(FolderSettings):
     url: Annotated[str, address("sftp")] = Field(examples=["sftp://files.example.com/srv/handbook"])
+    """`sftp://host/folder`."""
     user: str
     key_file: str | None = None
+    """A private key, in place of a password."""
     host_key: str | None = Field(default=None, examples=["SHA256:…"])
+    """The server's `SHA256:` fingerprint, which the first test shows."""
 
 
 class _Folder:

@@ -33,15 +33,21 @@ _HELPER = '!f() { printf "username=%s\\npassword=%s\\n" "$YIZHAN_GIT_USER" "$YIZ
 
 class GitSettings(SourceSettings):
     url: str = Field(examples=["https://github.com/example/handbook.git"])
+    """The repository. Over SSH, the keys and known hosts of the account that runs Yizhan are used."""
     branch: str = Field(
         default="HEAD",
         pattern=explained(r"^\w[^\s:*]*$", Phrase("write a branch's name, such as main")),
         examples=["main"],
     )
+    """By default, the repository's own."""
     folder: str = Field(default="", examples=["docs"])
+    """Only this folder is read."""
     user: str = "git"
+    """For HTTPS, if the host needs one."""
     secret: SecretStr | None = Field(default=None, examples=["glpat-…"])
+    """For HTTPS, a token."""
     link: WebAddress | None = Field(default=None, examples=["https://git.example.com/handbook/src/main"])
+    """The web address of the branch's files, for a host that is not laid out as GitHub, GitLab or Gitee."""
 
     @field_validator("url")
     @classmethod

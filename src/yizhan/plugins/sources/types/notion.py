@@ -30,7 +30,9 @@ _TABLE = re.compile(r"\s*<table[ >]")
 
 class NotionSettings(SourceSettings):
     secret: SecretStr = Field(examples=["ntn_…"])
+    """The token of a connection that may read content."""
     url: WebAddress = Field(default="https://api.notion.com", examples=["https://api.notion.com"])
+    """Notion's API."""
 
 
 async def documents(settings: NotionSettings, context: Context, _: Path) -> AsyncGenerator[SourceDocument]:

@@ -36,7 +36,9 @@ GONE = (401, 403, 404, 410)
 
 class WebsiteSettings(SourceSettings):
     url: WebAddress = Field(examples=["https://example.com/help/"])
+    """The page to start from, or a sitemap."""
     max_pages: int = Field(default=2000, ge=1, examples=[2000])
+    """Past this many, the sync fails and removes nothing."""
 
 
 @dataclass

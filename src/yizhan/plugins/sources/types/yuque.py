@@ -20,7 +20,9 @@ _CLOSED = Phrase("It is less open than its knowledge base, and Yuque does not sa
 
 class YuqueSettings(SourceSettings):
     url: WebAddress = Field(examples=["https://example.yuque.com/team/handbook"])
+    """The address of a knowledge base."""
     secret: SecretStr
+    """A token that may read it."""
 
     @field_validator("url")
     @classmethod
