@@ -56,6 +56,7 @@ class ListedTool:
     needs_approval: bool
     available: bool
     """False while what it needs is not configured."""
+    why_unavailable: Phrase | None
     enabled: bool
 
 
@@ -163,7 +164,8 @@ async def list_waiting_calls(ctx: Owner, limit: Limit = 50) -> list[WaitingCall]
 def listed_tool(ctx: RequestContext, tool: Tool) -> ListedTool:
     who, asks = tool.who if isinstance(tool.who, Who) else None, ctx.space.toolbox.needs_approval(tool)
     enabled = not matches(tool.name, ctx.space.settings().tools.disabled)
-    return ListedTool(tool.name, tool.description, tool.effect, who, asks, tool.available(), enabled)
+    why = tool.why_unavailable() if tool.why_unavailable and not tool.available() else None
+    return ListedTool(tool.name, tool.description, tool.effect, who, asks, tool.available(), why, enabled)
 
 
 async def console_turn(ctx: RequestContext) -> Turn:

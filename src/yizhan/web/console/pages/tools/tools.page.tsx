@@ -29,6 +29,7 @@ interface Tool {
   who: Who | null;
   needs_approval: boolean;
   available: boolean;
+  why_unavailable: string | null;
   enabled: boolean;
 }
 
@@ -58,7 +59,7 @@ function ToolTable({ tools, reload }: { tools: Tool[]; reload: Reload }) {
       kind: "main",
       cell: (tool) => (
         <Described title={tool.name} marks={!tool.available && <Badge>{t("Not set up")}</Badge>}>
-          {tool.description}
+          {tool.why_unavailable ?? tool.description}
         </Described>
       ),
     },
