@@ -56,6 +56,7 @@ const { metafile } = await build({
   outdir: OUT,
   chunkNames: "chunk/[hash]",
   bundle: true,
+  external: ["/static/*"],
   splitting: true,
   format: "esm",
   target: "es2022",

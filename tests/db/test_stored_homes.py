@@ -106,3 +106,10 @@ async def test_an_older_homes_commands_stop_counting_as_answers(home_at):
     world = await home_at(HOMES / "0001.sql")
     _, summed = (await world.store.read(lambda db: list(hourly.by_hour(db, 0))))[0]
     assert (summed.answered, summed.other, summed.held) == (4, 1, 2)
+
+
+async def test_an_older_homes_rmb_becomes_cny(home_at, tmp_path):
+    stored = (HOMES / "0001.sql").read_text(encoding="utf-8")
+    assert "'CNY','food'" in stored
+    (dump := tmp_path / "0001.sql").write_text(stored.replace("'CNY','food'", "'RMB','food'"), encoding="utf-8")
+    assert "35.00 CNY" in await (await home_at(dump)).ada.asks("今天花了多少")

@@ -134,3 +134,8 @@ AMOUNT = Rules[Amount](
     n=COUNT,
     named=phrases("cent | cents | pence"),
 )
+
+
+def currency_code(name: str) -> str:
+    """The code for a currency's name, such as CNY for RMB. Anything else is taken as a code already."""
+    return next((code for code, names in _CURRENCIES.items() if name.lower() in names.split(" | ")), name.upper())

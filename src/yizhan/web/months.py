@@ -13,7 +13,7 @@ from yizhan.grammar.dates import Period, month_of
 Month = Annotated[
     str,
     Query(
-        pattern=explained(r"^(2[0-9]{3}-(0[1-9]|1[0-2]))?$", Phrase("write a month, such as 2027-03")),
+        pattern=explained(r"^((19[7-9][0-9]|2[0-9]{3})-(0[1-9]|1[0-2]))?$", Phrase("write a month, such as 2027-03")),
         description="Such as 2026-03. The default is this month.",
     ),
 ]

@@ -7,7 +7,7 @@ from functools import partial
 from yizhan.core.json import Json
 from yizhan.core.wording import fold, pattern
 from yizhan.db.store import Store
-from yizhan.grammar.amounts import Amount
+from yizhan.grammar.amounts import Amount, currency_code
 from yizhan.grammar.clauses import LONGEST, split
 from yizhan.grammar.reading import understand
 from yizhan.grammar.tokens import Text
@@ -96,7 +96,7 @@ def commands(store: Store) -> list[Command]:
 
     async def show(turn: Turn, text: str) -> Outcome:
         if found := pattern(r"currency ([a-z]{3})").fullmatch(fold(text)):
-            return _set_currency(turn, found[1].upper())
+            return _set_currency(turn, currency_code(found[1]))
         outcome = await store.read(_read_whole, turn, f"my ledger {text}", (Total, Export))
         return outcome or Outcome(USAGE_SHOWN, LEDGER.say(turn.language))
 

@@ -9,6 +9,8 @@ from yizhan.grammar.amounts import Amount
 from yizhan.grammar.dates import Period
 
 LARGEST = Decimal(10**10)
+YEARS = range(1970, 2100)
+"""Any other is a slip, such as 0026 for 2026."""
 ALL_TIME = Period(date.min, date.max)
 
 Shown = Literal["sum", "entries", "largest", "smallest", "daily", "weekly", "monthly", "mean"]

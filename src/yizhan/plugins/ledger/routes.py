@@ -14,10 +14,12 @@ from yizhan.config.section import KnownLanguage
 from yizhan.core.language import request_language
 from yizhan.core.validation import explained
 from yizhan.documents.sheets import ROWS_LIMITS
+from yizhan.grammar.dates import Period
 from yizhan.plugin import Db, Member, Phrase, Problem
 from yizhan.plugins.ledger import categories, reports, sheets, tables
 from yizhan.plugins.ledger.categories import INCOME
 from yizhan.plugins.ledger.currency import currency_for
+from yizhan.plugins.ledger.fields import AS_CODE, Day
 from yizhan.plugins.ledger.requests import is_valid
 from yizhan.plugins.ledger.statements.cells import DateOrder
 from yizhan.plugins.ledger.statements.reader import Hints, Sign, read_statement
@@ -34,12 +36,15 @@ router = APIRouter(prefix="/api/me/ledger", tags=["ledger"])
 
 
 class NewLedgerEntry(BaseModel):
-    day: date
+    day: Day
     item: Trimmed = Field(max_length=100)
     amount: Trimmed = Field(
-        pattern=explained(r"^[0-9]{1,10}(\.[0-9]{1,2})?$", Phrase("write an amount, such as 12.50")), examples=["12.50"]
+        pattern=explained(r"^-?[0-9]{1,10}(\.[0-9]{1,2})?$", Phrase("write an amount, such as 12.50")),
+        examples=["12.50"],
     )
-    currency: Trimmed = Field(pattern=explained("^[A-Z]{3}$", Phrase("write a currency's three letters, such as CNY")))
+    currency: Annotated[
+        str, Field(pattern=explained("^[A-Z]{3}$", Phrase("write a currency's three letters, such as CNY"))), AS_CODE
+    ]
     category: str = Field(max_length=40, examples=["food"])
 
 
@@ -108,13 +113,26 @@ async def list_ledger_entries(
 
 
 @router.get("/export")
-async def export_ledger(ctx: Member, month: Month = "", format: Literal["csv", "xlsx"] = "xlsx") -> Response:
-    """A month of your own ledger as a spreadsheet."""
+async def export_ledger(
+    ctx: Member,
+    month: Month = "",
+    first: date | None = None,
+    last: date | None = None,
+    format: Literal["csv", "xlsx"] = "xlsx",
+) -> Response:
+    """Your own ledger as a spreadsheet: a month, or else from `first` to `last`, of which one may be left open."""
     who = await ctx.space.store.read(ctx.person)
-    days = resolve_month(month, who, ctx.now)
+    if first or last:
+        days = Period(first or date.min, last or date.max)
+        name = f"{first or 'start'}-to-{last or 'end'}"
+    else:
+        days = resolve_month(month, who, ctx.now)
+        name = f"{days.first:%Y-%m}"
+    if days.first > days.last:
+        raise Problem("The period ends before it begins.", next_step="Swap the two days.", field="last")
     entries = await ctx.space.store.read(tables.between, who.identities, days.first, days.last)
     data = await asyncio.to_thread(sheets.to_csv if format == "csv" else sheets.to_xlsx, entries)
-    headers = {"Content-Disposition": f'attachment; filename="ledger-{days.first:%Y-%m}.{format}"'}
+    headers = {"Content-Disposition": f'attachment; filename="ledger-{name}.{format}"'}
     return Response(data, headers=headers, media_type="application/octet-stream")
 
 
@@ -152,7 +170,7 @@ async def correct_ledger_entry(ctx: Member, key: str, new: NewLedgerEntry) -> No
 
     def correct(db: Db) -> None:
         old = _own(db, ctx, key)
-        tables.put(db, _entry(new, old.key, old.identity, old.created))
+        tables.put(db, _entry(new, old.key, old.identity, old.created, refund=old.amount < 0))
 
     await ctx.space.store.write(correct)
 
@@ -169,9 +187,9 @@ def _own(db: Db, ctx: RequestContext, key: str) -> LedgerEntry:
     raise HTTPException(404, "Your ledger has no such entry.")
 
 
-def _entry(new: NewLedgerEntry, key: str, identity: str, created: float) -> LedgerEntry:
-    if not is_valid(Decimal(new.amount)):
-        raise Problem("{amount} is not an amount.", next_step="Give more than zero.", amount=new.amount)
+def _entry(new: NewLedgerEntry, key: str, identity: str, created: float, *, refund: bool = False) -> LedgerEntry:
+    if not is_valid(abs(Decimal(new.amount)) if refund else Decimal(new.amount)):
+        raise Problem("{amount} is not an amount.", next_step="Give more than zero.", field="amount", amount=new.amount)
     if new.category not in categories.NAMES:
         raise Problem(
             "There is no category {category!r}.",

@@ -14,6 +14,7 @@ from yizhan.pipeline.edits import Plan
 from yizhan.pipeline.requests import Situation
 from yizhan.plugin import Call, Db, Effect, Outcome, Tool, ToolError, tool
 from yizhan.plugins.ledger import budget, reports, tables
+from yizhan.plugins.ledger.fields import AS_CODE, Day
 from yizhan.plugins.ledger.requests import Correct, Export, Record, Side, Target, Total, is_valid
 from yizhan.plugins.ledger.service import LedgerService
 from yizhan.tools.outcomes import run_as_tool
@@ -32,7 +33,7 @@ Category = Literal[
     "other",
     "income",
 ]
-Currency = Annotated[str, Field(pattern="^([A-Z]{3})?$")]
+Currency = Annotated[str, Field(pattern="^([A-Z]{3})?$"), AS_CODE]
 MOST_ROWS = 30
 _KEYWORDS = "money expense spending bookkeeping"
 
@@ -44,7 +45,7 @@ def ledger_tools(store: Store) -> list[Tool]:
 def _add_tool(store: Store) -> Tool:
     @tool(effect=Effect.WRITES, listed=False, keywords=f"{_KEYWORDS} log spent paid bought cost purchase salary 记账")
     async def ledger_add(
-        call: Call, item: str, amount: float, category: Category, currency: Currency = "", day: date | None = None
+        call: Call, item: str, amount: float, category: Category, currency: Currency = "", day: Day | None = None
     ) -> Result:
         """Record one expense or income of the asker's. Ask first if the amount is doubtful."""
         new = Record(item[:100], _exact(amount), currency, category, day or call.turn.local_time.date())
@@ -82,7 +83,7 @@ def _change_tool(store: Store) -> Tool:
         id: str,
         amount: float | None = None,
         category: Category | None = None,
-        day: date | None = None,
+        day: Day | None = None,
         delete: bool = False,
     ) -> Result:
         """Correct or delete an expense, by its id from ledger_query."""

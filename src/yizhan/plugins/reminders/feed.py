@@ -63,8 +63,9 @@ class CalendarFeed:
         if identity is None or access_denied(context.settings, context.hooks, db, identity, identity, now):
             return None
         who = person_of(db, context.settings(), identity).identities
-        rings = repository.between(db, who, now - DAYS_BACK * DAY, now + DAYS_AHEAD * DAY)
-        return to_ical([(at, each) for at, each in rings if not each.is_task][:MOST_EVENTS], now)
+        shown = [each for each in tables.of(db, who) if not each.is_task]
+        rings = repository.between(shown, now - DAYS_BACK * DAY, now + DAYS_AHEAD * DAY, MOST_EVENTS)
+        return to_ical(rings, now)
 
     async def _run(self, turn: Turn, said: str) -> Outcome:
         asker, language, wanted = turn.asker, turn.language, fold(said)

@@ -72,9 +72,16 @@ def length(seconds: int, language: Language) -> str:
 
 def line(reminder: Reminder, language: Language, own_zone: str) -> str:
     """The next time, the subject, and whatever else there is to know."""
+    schedule, note = Schedule.from_json(reminder.schedule), notes(reminder, language, own_zone)
+    when = moment(schedule, reminder.due or schedule.start, language)
+    return f"{when} · {subject(reminder)}" + (f" ({note})" if note else "")
+
+
+def notes(reminder: Reminder, language: Language, own_zone: str) -> str:
+    """How it repeats, and whatever else there is to know."""
     schedule = Schedule.from_json(reminder.schedule)
     warnings = ", ".join(length(lead, language) for lead in reminder.warnings)
-    notes = [
+    parts = [
         _TASK.say(language) if reminder.is_task else "",
         _repeat(schedule, language),
         _UNTIL.say(language, day=schedule.local(schedule.until).date()) if schedule.until else "",
@@ -82,9 +89,7 @@ def line(reminder: Reminder, language: Language, own_zone: str) -> str:
         _BEFORE.say(language, lengths=warnings) if warnings else "",
         escape(schedule.zone) if schedule.zone != own_zone else "",
     ]
-    note = "; ".join(filter(None, notes))
-    when = moment(schedule, reminder.due or schedule.start, language)
-    return f"{when} · {subject(reminder)}" + (f" ({note})" if note else "")
+    return "; ".join(filter(None, parts))
 
 
 def _skipped(schedule: Schedule) -> str:

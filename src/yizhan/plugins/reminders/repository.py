@@ -1,15 +1,14 @@
 """A person's reminders, each kept in step with the one job that rings it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice, repeat, zip_longest
 
 from yizhan.jobs import work as jobs
 from yizhan.plugin import Db
 from yizhan.plugins.reminders import tables
 from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
-
-MOST_SHOWN_EACH = 100
 
 
 @dataclass(frozen=True)
@@ -40,18 +39,20 @@ def pending(db: Db, identities: Iterable[str]) -> list[Reminder]:
     return sorted((each for each in tables.of(db, identities) if each.due), key=lambda each: each.due or 0)
 
 
-def between(db: Db, identities: Iterable[str], start: float, end: float) -> list[tuple[float, Reminder]]:
-    """For a calendar: each reminder's last ring and its coming ones in this time, in order."""
-    found = []
-    for reminder in tables.of(db, identities):
-        if reminder.rang and start <= reminder.rang < end:
-            found.append((reminder.rang, reminder))
-        schedule, due = Schedule.from_json(reminder.schedule), reminder.due
-        if due and due < start:
-            due = schedule.after(start - 1)
-        for _ in range(MOST_SHOWN_EACH):
-            if due is None or due >= end:
-                break
-            found.append((due, reminder))
-            due = schedule.after(due)
-    return sorted(found, key=lambda pair: pair[0])
+def rings_of(reminder: Reminder, start: float, end: float) -> Iterator[float]:
+    """For a calendar: its last ring and its coming ones in this time, in order."""
+    if reminder.rang and start <= reminder.rang < end:
+        yield reminder.rang
+    schedule, due = Schedule.from_json(reminder.schedule), reminder.due
+    if due and due < start:
+        due = schedule.after(start - 1)
+    while due is not None and due < end:
+        yield due
+        due = schedule.after(due)
+
+
+def between(reminders: Iterable[Reminder], start: float, end: float, most: int) -> list[tuple[float, Reminder]]:
+    """In order. The reminders take turns at filling the `most` places, so a frequent one crowds out no other."""
+    each = [zip(rings_of(reminder, start, end), repeat(reminder)) for reminder in reminders]
+    in_turn = filter(None, chain.from_iterable(zip_longest(*each)))
+    return sorted(islice(in_turn, most), key=lambda pair: pair[0])

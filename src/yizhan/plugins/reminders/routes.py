@@ -1,7 +1,10 @@
 """A person's reminders, and the month that they fall in."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
+from itertools import islice
+from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
@@ -9,12 +12,14 @@ from pydantic import BaseModel, Field
 from yizhan.config.section import KnownLanguage
 from yizhan.core.language import Language, request_language
 from yizhan.core.readers import Person
+from yizhan.grammar.dates import Period
 from yizhan.grammar.times import read_time
 from yizhan.grammar.tokens import Text
+from yizhan.grammar.when import When
 from yizhan.plugin import Db, Member, Problem
 from yizhan.plugins.reminders import feed, formatting, repository, tables
-from yizhan.plugins.reminders.planning import AmbiguousTime, plan
-from yizhan.plugins.reminders.schedule import moment
+from yizhan.plugins.reminders.planning import AmbiguousTime, plan, replan
+from yizhan.plugins.reminders.schedule import Schedule, moment
 from yizhan.plugins.reminders.service import DOUBTS, FULL, MOST_PENDING
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.web.access import hash_secret
@@ -23,6 +28,8 @@ from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.target_person import PersonParam, caller_in, resolve_person
+
+MOST_RINGS_A_DAY = 24
 
 router = APIRouter(prefix="/api/me/reminders", tags=["calendar"])
 
@@ -33,12 +40,20 @@ class NewReminder(BaseModel):
     language: KnownLanguage = Field(default_factory=lambda: request_language.get())
 
 
+class ReminderChange(BaseModel):
+    text: str | None = Field(default=None, max_length=500, pattern=r"\S")
+    when: str = Field(default="", max_length=200, description="In words. What it does not mention stays as it is.")
+
+
 @dataclass(frozen=True)
 class Ringing:
     day: date
     time: str
     """On the person's clock."""
     text: str
+    key: str
+    more: bool
+    """That reminder rings more often on that day than is listed."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +62,10 @@ class PendingReminder:
     chat: str
     html: str
     """Its next time, its subject and how it repeats."""
+    text: str
+    due: float | None
+    notes_html: str
+    """Only how it repeats."""
 
 
 @dataclass(frozen=True)
@@ -75,11 +94,8 @@ async def show_calendar(
     def read(db: Db) -> CalendarMonth:
         who = resolve_person(db, ctx, person)
         days, zone = resolve_month(month, who, ctx.now), who.timezone
-        found = repository.between(
-            db, who.identities, moment(days.first, 0, zone), moment(days.last + timedelta(1), 0, zone)
-        )
-        local = [(datetime.fromtimestamp(at, zone), reminder.text) for at, reminder in found]
-        rings = [Ringing(at.date(), f"{at:%H:%M}", text) for at, text in local]
+        rings = [ring for each in tables.of(db, who.identities) for ring in _rings(each, days, zone)]
+        rings.sort(key=lambda ring: (ring.day, ring.time))
         pending = [_pending(each, who, language) for each in repository.pending(db, who.identities)]
         has_feed = tables.has_feed(db, who.identities)
         return CalendarMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), zone.key, rings, pending, has_feed)
@@ -131,6 +147,34 @@ async def revoke_calendar_link(ctx: Member) -> None:
     await ctx.space.store.write(lambda db: tables.remove_feed(db, ctx.person(db).identities))
 
 
+@router.patch("/{key:path}")
+async def change_reminder(
+    ctx: Member, key: str, change: ReminderChange, language: RequestLanguage = "en"
+) -> PendingReminder:
+    """Give one of your own other words, another time, or both."""
+
+    def own(db: Db) -> Reminder:
+        reminder = tables.get(db, key)
+        if reminder is None or reminder.due is None or reminder.identity not in ctx.person(db).identities:
+            raise HTTPException(404, "You have no such reminder.")
+        return reminder
+
+    def save(db: Db) -> PendingReminder:
+        reminder = own(db)
+        if moved:
+            reminder = replace(reminder, schedule=moved.schedule, due=moved.due, warnings=moved.warnings)
+        if change.text:
+            reminder = replace(reminder, text=" ".join(change.text.split()))
+        repository.save(db, reminder, ctx.now)
+        return _pending(reminder, ctx.person(db), language)
+
+    def move(db: Db) -> Reminder:
+        return _moved(own(db), change.when, datetime.fromtimestamp(ctx.now, ctx.person(db).timezone), language)
+
+    moved = await ctx.space.store.read(move) if change.when.strip() else None
+    return await ctx.space.store.write(save)
+
+
 @router.delete("/{key:path}", status_code=204)
 async def cancel_reminder(ctx: Member, key: str) -> None:
     """Cancel one of your own. An owner may cancel anyone's."""
@@ -146,13 +190,11 @@ async def cancel_reminder(ctx: Member, key: str) -> None:
 
 def _planned(new: NewReminder, key: str, who: Person, now: float) -> list[Reminder]:
     local, text, me = datetime.fromtimestamp(now, who.timezone), " ".join(new.text.split()), who.identity
-    when = read_time(Text(new.when, local))
-    if when is None:
-        raise Problem(DOUBTS["no time"].say(new.language))
+    when = _read_when(new.when, local, new.language)
     try:
         plans = plan(when, local, text)
     except AmbiguousTime as unclear:
-        raise Problem(DOUBTS[unclear.doubt].say(new.language)) from None
+        raise Problem(DOUBTS[unclear.doubt].say(new.language), field="when") from None
     warnings = sorted(set(filter(None, when.warnings)), reverse=True)
     return [
         Reminder(f"{key}:{place}", me, me, text, new.language, vars(each.schedule), each.due, now, warnings)
@@ -160,5 +202,43 @@ def _planned(new: NewReminder, key: str, who: Person, now: float) -> list[Remind
     ]
 
 
+def _moved(reminder: Reminder, words: str, local: datetime, language: Language) -> Reminder:
+    when, due = _read_when(words, local, language), reminder.due or 0
+    warnings = sorted(set(filter(None, when.warnings)), reverse=True) or reminder.warnings
+    if when.warnings and when == When(warnings=when.warnings):
+        return replace(reminder, warnings=warnings)
+    old = Schedule.from_json(reminder.schedule)
+    if (when.dates or when.delay) and not (when.unit or when.limits_series):
+        old = Schedule(old.zone, due)  # One date in place of a series ends the series.
+    try:
+        # The page shows times on the person's present clock, so that is the one that they mean.
+        new = replan(replace(old, zone=str(local.tzinfo)) if when.is_said else old, due, when, local)
+    except AmbiguousTime as unclear:
+        raise Problem(DOUBTS[unclear.doubt].say(language), field="when") from None
+    return replace(reminder, schedule=vars(new.schedule), due=new.due, warnings=warnings)
+
+
+def _read_when(words: str, local: datetime, language: Language) -> When:
+    if (when := read_time(Text(words, local))) is None:
+        raise Problem(DOUBTS["no time"].say(language), field="when")
+    return when
+
+
+def _rings(reminder: Reminder, days: Period, zone: ZoneInfo) -> Iterator[Ringing]:
+    """A day at a time, so that one which rings each minute is on every day and is still quick to list."""
+    start, end = moment(days.first, 0, zone), moment(days.last + timedelta(1), 0, zone)
+    while (first := next(repository.rings_of(reminder, start, end), None)) is not None:
+        day = datetime.fromtimestamp(first, zone).date()
+        midnight = moment(day + timedelta(1), 0, zone)
+        found = list(islice(repository.rings_of(reminder, start, midnight), MOST_RINGS_A_DAY + 1))
+        for at in found[:MOST_RINGS_A_DAY]:
+            time = f"{datetime.fromtimestamp(at, zone):%H:%M}"
+            yield Ringing(day, time, reminder.text, reminder.key, more=len(found) > MOST_RINGS_A_DAY)
+        start = midnight
+
+
 def _pending(reminder: Reminder, who: Person, language: Language) -> PendingReminder:
-    return PendingReminder(reminder.key, reminder.chat, to_html(formatting.line(reminder, language, who.timezone.key)))
+    line, schedule = formatting.line(reminder, language, who.timezone.key), Schedule.from_json(reminder.schedule)
+    # The zone that it was set in matters only to the times of a series.
+    notes = formatting.notes(reminder, language, who.timezone.key if schedule.unit else schedule.zone)
+    return PendingReminder(reminder.key, reminder.chat, to_html(line), reminder.text, reminder.due, to_html(notes))

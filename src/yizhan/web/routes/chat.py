@@ -16,6 +16,7 @@ from yizhan.core.catalogues import languages
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Button, Event, MediaKind
 from yizhan.core.language import Phrase
+from yizhan.core.markdown import escape
 from yizhan.core.verdict import VerdictKind
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs
@@ -23,6 +24,9 @@ from yizhan.identity.tables import chats
 from yizhan.pipeline.attachments import MOST_ATTACHMENTS
 from yizhan.pipeline.build_turn import LONGEST_TEXT
 from yizhan.pipeline.buttons import press_key
+from yizhan.pipeline.commands.delete_message import delete_message
+from yizhan.pipeline.ingest import STOPPED
+from yizhan.pipeline.outbox import Scheduled
 from yizhan.pipeline.tables import conversations, messages, traces
 from yizhan.pipeline.tables.conversations import Conversation
 from yizhan.pipeline.tables.messages import Message, State
@@ -34,6 +38,7 @@ from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext, unaudited
+from yizhan.web.stopped_reply import CUT_OFF, accept_keeping_preview
 from yizhan.web.trimmed import Trimmed
 
 CHANGED = "web:chat"
@@ -42,6 +47,8 @@ LARGEST_FILE = 20 * 2**20
 KINDS: dict[str, MediaKind] = {"image": "image", "audio": "voice", "video": "video"}
 SHOWN_IN_PLACE = ("image/png", "image/jpeg", "image/gif", "image/webp")
 LAST_CONVERSATION = 2**31 - 1
+MOST_NEWS = 20
+LONGEST_NEWS = 200
 STILL_ANSWERING = Phrase("A reply is on its way. Wait for it, or stop it.")
 
 router = APIRouter(prefix="/api/chat", tags=["chat"])
@@ -95,6 +102,26 @@ class ChatMessage:
     sources: list[Citation]
     files: list[ListedFile]
     buttons: list[ShownButton]
+    from_button: bool
+    """It is the command that a button sent."""
+    stopped: bool
+    """A request that was stopped, or as much of its reply as had been written."""
+
+
+@dataclass(frozen=True)
+class NewsItem:
+    id: int
+    html: str
+    """Its first words."""
+    scheduled: bool
+    """A clock or an event caused it, as with a reminder."""
+
+
+@dataclass(frozen=True)
+class News:
+    latest: int
+    """To give as `after` next time."""
+    items: list[NewsItem]
 
 
 class Conversations(Page[Conversation]):
@@ -114,7 +141,7 @@ class ConversationChange(BaseModel):
 async def list_conversations(
     ctx: Member, cursor: Annotated[int, Query(ge=0, le=LAST_CONVERSATION)] = LAST_CONVERSATION, limit: Limit = 30
 ) -> Conversations:
-    """Newest first. To delete one, send the message `/delete N`."""
+    """Newest first."""
     chat = ctx.caller.identity
 
     def read(db: Db) -> Conversations:
@@ -162,6 +189,36 @@ async def change_conversation(
     await ctx.host.main.store.write(write)
 
 
+@router.delete("/conversations/{number}", status_code=204)
+@unaudited
+async def delete_conversation(ctx: Member, number: Annotated[int, Path(ge=0, le=LAST_CONVERSATION)]) -> None:
+    """Erase its messages, as `/delete N` does. What it shared with its branches stays in them."""
+    chat, main = ctx.caller.identity, ctx.host.main
+
+    def write(db: Db) -> None:
+        found = conversations.get(db, chat, number)
+        if found is None:
+            raise HTTPException(404, "You have no such conversation.")
+        if found.current:
+            _refuse_while_answering(db, ctx)
+        delete_message(db, conversations.remove(db, chat, number, ctx.now), main.hooks, ctx.now)
+        db.signal(CHANGED, chat)
+
+    await main.store.write(write)
+
+
+@router.get("/news")
+async def list_news(ctx: Member, after: Cursor = None) -> News:
+    """The latest rings and replies since the message `after`, oldest first. Without it, there are none."""
+
+    def read(db: Db) -> News:
+        found = messages.latest(db, ctx.caller.identity, 1 if after is None else MOST_NEWS, after=after or 0)
+        items = [_news_item(each) for each in found if after is not None and _is_news(each)]
+        return News(found[-1].id if found else after or 0, items)
+
+    return await ctx.host.main.store.read(read)
+
+
 @router.get("/messages")
 async def list_messages(ctx: Member, cursor: Cursor = None, limit: Limit = 40) -> Page[ChatMessage]:
     """The current conversation, newest first."""
@@ -199,7 +256,7 @@ async def send_message(
         )
     attachments = tuple([await _keep(ctx, file) for file in files])
     event = Event(key, name, text.replace("\r\n", "\n"), sender_name=name, attachments=attachments)
-    await main.intake.accept(WEB_CHANNEL, [event])
+    await accept_keeping_preview(ctx, event)
     await main.store.write(Db.signal, CHANGED, ctx.caller.identity)
 
 
@@ -304,7 +361,20 @@ def _shown(db: Db, ctx: RequestContext, message: Message) -> ChatMessage:
         sources=[Citation(source["document"].rpartition("/")[2], source["where"]) for source in cited],
         files=[ListedFile(file.name, bool(_picture_type(file.name))) for file in message.attachments],
         buttons=[ShownButton(each.label, _was_pressed(db, ctx, message, each)) for each in message.buttons],
+        from_button="pressed" in message.details or (message.stops and message.text == "/stop"),
+        stopped=CUT_OFF in message.details or (trace is not None and trace.code == STOPPED.code),
     )
+
+
+def _is_news(message: Message) -> bool:
+    in_chat = message.conversation is not None and message.state != "recalled"
+    return in_chat and message.role == "assistant" and not message.is_progress
+
+
+def _news_item(message: Message) -> NewsItem:
+    text = message.text.strip() or escape(", ".join(file.name for file in message.attachments))
+    start = text if len(text) <= LONGEST_NEWS else text[:LONGEST_NEWS] + "…"
+    return NewsItem(message.id, to_html(start), Scheduled.of(message) is not None)
 
 
 def _was_pressed(db: Db, ctx: RequestContext, message: Message, button: Button) -> bool:

@@ -8,8 +8,9 @@ from decimal import Context, Decimal
 from typing import Literal
 
 from yizhan.core.wording import fold
-from yizhan.grammar.amounts import CURRENCY
+from yizhan.grammar.amounts import CURRENCY, currency_code
 from yizhan.grammar.tokens import Text
+from yizhan.plugins.ledger.requests import YEARS
 
 DateOrder = Literal["", "day-first", "month-first"]
 
@@ -34,6 +35,11 @@ def date_orders(cells: Sequence[str]) -> set[DateOrder]:
 
 
 def day_in(cell: str, order: DateOrder) -> date | None:
+    day = _any_day_in(cell, order)
+    return day if day and day.year in YEARS else None
+
+
+def _any_day_in(cell: str, order: DateOrder) -> date | None:
     with suppress(ValueError):
         if found := _YEAR_FIRST.match(cell):
             return date(*(int(part) for part in found.groups() if part))
@@ -65,8 +71,8 @@ def has_decimal_comma(cells: Sequence[str]) -> bool:
 
 def currency_in(cell: str) -> str:
     """A code, a mark that several currencies share, or nothing."""
-    if re.fullmatch(r"[A-Za-z]{3}", cell) and cell.upper() not in ("RMB", "YEN"):
-        return cell.upper()
+    if re.fullmatch(r"[A-Za-z]{3}", cell):
+        return currency_code(cell)
     return "元" if cell == "元" else next((found.value for found in CURRENCY.scan(Text(cell[:60]).whole)), "")
 
 
