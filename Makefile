@@ -7,7 +7,7 @@ NODE_TOOLS := node_modules/.tools
 BUNDLE := src/yizhan/web/static/built/main.js
 CONSOLE := src/yizhan/web/console $(wildcard src/yizhan/plugins/*/console) scripts package-lock.json tsconfig.json
 
-.PHONY: run test test-slow lint bench test-live constraints compiled console
+.PHONY: run docs test test-slow lint bench test-live constraints compiled console
 
 run: $(VENV)/.run console compiled
 	$(BIN)/yizhan demo $(ARGS)
@@ -25,6 +25,9 @@ lint: $(VENV)/.test $(NODE_TOOLS)
 	$(BIN)/lint-imports
 	npm run --silent lint
 
+docs: $(VENV)/.docs
+	$(BIN)/python -m mkdocs build
+
 bench: $(VENV)/.run console compiled
 	YIZHAN=$(BIN)/yizhan $(BIN)/python bench/gate.py $(ARGS)
 
@@ -33,7 +36,7 @@ test-live: $(VENV)/.live console compiled
 
 constraints: $(VENV)/.test
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra drives --extra matrix --extra ocr --extra postgres --extra test --extra lint pyproject.toml --output-file constraints.txt
+		--extra drives --extra matrix --extra ocr --extra postgres --extra test --extra lint --extra docs pyproject.toml --output-file constraints.txt
 
 # Installing runs the build hook, which bundles the console and fetches Node if the machine has none.
 console: $(VENV)/pyvenv.cfg
@@ -63,3 +66,7 @@ $(VENV)/.test: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
 $(VENV)/.live: $(VENV)/.test
 	$(INSTALL) --editable '.[speech]' 'torch==2.13.0' 'transformers==5.27.1'
 	@touch $@
+
+$(VENV)/.docs: $(VENV)/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) --editable '.[docs]'
+	@touch $@ $(VENV)/.run

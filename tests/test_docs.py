@@ -26,12 +26,16 @@ class AnyVariable(dict):
         return "123456:abcdef" if "TELEGRAM" in name or "TG" in name else "a" * 43
 
 
+def relative(page):
+    return str(page.relative_to(ROOT))
+
+
 def examples():
     for page in PAGES:
         blocks = re.findall(r"```ya?ml\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
         for number, block in enumerate(map(textwrap.dedent, blocks), 1):
             if NOT_CONFIG.isdisjoint(parse_yaml(block, page.name)):
-                yield pytest.param(block, id=f"{page.relative_to(ROOT)}-{number}")
+                yield pytest.param(block, id=f"{relative(page)}-{number}")
 
 
 @pytest.mark.parametrize("text", list(examples()))
@@ -62,3 +66,12 @@ def test_every_config_key_says_what_it_means():
     keys = [(heading, key) for heading, keys in config_keys.tables().items() for key in keys]
     assert {"chat.merge_window", "mcpServers.NAME.oauth.clientId", "notice.page"} <= {key.name for _, key in keys}
     assert [f"{heading}: {key.name}" for heading, key in keys if not key.meaning] == []
+
+
+@pytest.mark.parametrize("chinese", [ROOT / "README.zh-CN.md", *sorted(ROOT.glob("docs/zh/**/*.md"))], ids=relative)
+def test_a_chinese_page_has_the_commands_and_config_of_the_english_one(chinese):
+    def blocks(page):
+        found = re.findall(r"```.*?```", page.read_text(encoding="utf-8"), re.DOTALL)
+        return [re.sub(r'yizhan chat ".*"', "yizhan chat QUESTION", textwrap.dedent(block)) for block in found]
+
+    assert blocks(chinese) == blocks(ROOT / relative(chinese).replace("zh/", "").replace(".zh-CN", ""))

@@ -1,4 +1,4 @@
-// Yizhan's chat API, described in docs/channels/miniprogram.md.
+// Yizhan's chat API, described in docs/channels/wechat.md.
 const { base } = require("./config");
 
 const ask = (method, options) =>

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from pydantic import BaseModel, RootModel, SecretStr
+from pydantic import BaseModel, RootModel
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
@@ -23,7 +23,14 @@ from yizhan.plugin_system.discovery import installed_plugins
 from yizhan.plugins.sources import types as source_types
 from yizhan.plugins.sources.config import SourceSettings, WrittenSource
 
-TYPE_NAMES = {str: "text", SecretStr: "secret", int: "integer", float: "number", bool: "boolean", Path: "path"}
+TYPE_NAMES = {
+    "str": "text",
+    "SecretStr": "secret",
+    "int": "integer",
+    "float": "number",
+    "bool": "boolean",
+    "JsonValue": "anything",
+}
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,7 @@ def _type_name(kind: Any) -> str:
         return f"map to {_type_name(arguments[1])}"
     if origin in (tuple, list, frozenset):
         return f"list of {_type_name(arguments[0])}"
-    return "section" if _is_section(kind) else TYPE_NAMES.get(kind, kind.__name__.lower())
+    return "section" if _is_section(kind) else TYPE_NAMES.get(kind.__name__, kind.__name__.lower())
 
 
 def _default(field: FieldInfo) -> str:

@@ -12,12 +12,12 @@ from tests.channels.contract import Platform
 from yizhan.channels.registry import channel_type
 from yizhan.core.errors import Problem
 
-MANUAL = Path(__file__).parents[2] / "docs/channels/README.md"
+MANUAL = Path(__file__).parents[2] / "docs/plugins.md"
 
 
 @pytest.fixture
 def installed(tmp_path, monkeypatch):
-    manual, site = MANUAL.read_text(encoding="utf-8"), tmp_path / "site"
+    manual, site = MANUAL.read_text(encoding="utf-8").partition("### A channel\n")[2], tmp_path / "site"
     record = site / "yizhan_relay-1.dist-info"
     record.mkdir(parents=True)
     (record / "METADATA").write_text("Metadata-Version: 2.1\nName: yizhan-relay\nVersion: 1\n")

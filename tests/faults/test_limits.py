@@ -13,6 +13,7 @@ import pytest
 from aiohttp import web
 from openpyxl import Workbook
 
+from tests.faults.fixed_limits import CONSTANTS
 from tests.faults.peers import endless, hangs, sends, serving
 from tests.plugins.workflows.graphs import checked, end, graph
 from tests.support import files
@@ -68,12 +69,13 @@ def test_the_page_of_limits_agrees_with_the_source():
         return reduce(getattr, inside, section() if section else getattr(Settings(), key))
 
     page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text(encoding="utf-8")
-    rows = [line.split(" | ") for line in page.splitlines() if line.startswith("| ") and "Set by" not in line]
+    rows = [line[2:].split(" | ") for line in page.splitlines() if line.startswith("| ") and "| What |" not in line]
     assert len(rows) > 50
-    for what, stated, *_, names in rows:
+    for what, stated, *_ in rows:
         figures = re.findall(r"(\d[\d,]*)( [KM]iB)?", stated)
         values = [int(digits.replace(",", "")) * {" KiB": 1024, " MiB": MIB, "": 1}[unit] for digits, unit in figures]
-        assert values == [value_of(name) for name in re.findall("`(.+?)`", names)], what
+        names = re.findall("`(.+?)`", stated) or CONSTANTS[what]
+        assert values == [value_of(name) for name in names], what
 
 
 @pytest.mark.parametrize("text", YAML.values(), ids=YAML)

@@ -146,7 +146,7 @@ def _printed(program: Program, command: str, output: Output) -> Json:
         return {}
     raise Problem(
         "`{name} {command}` printed no JSON: {excerpt}",
-        next_step="Check its version against docs/channels/signed-in.md.",
+        next_step="Check its version against docs/office.md.",
         name=program.name,
         command=command,
         excerpt=_excerpt(output),
