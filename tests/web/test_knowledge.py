@@ -98,13 +98,13 @@ async def test_files_are_uploaded_read_and_tried_in_a_browser(site, browser):
     await page.locator("input[type=file]").set_input_files(
         [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
     )
-    await expect(page.get_by_role("listitem")).to_contain_text(["Added", "Save it as .docx"])
+    await expect(page.locator(".knowledge-uploads li")).to_contain_text(["Added", "Save it as .docx"])
     await page.get_by_role("button", name="<b>leave.md").click()
     await expect(page.get_by_role("dialog")).to_contain_text("15 days")
     await page.keyboard.press("Escape")
 
     await page.get_by_role("link", name="Try a search").click()
-    await page.get_by_label("Question").fill("How many days of annual leave?")
+    await page.get_by_label("Question", exact=True).fill("How many days of annual leave?")
     await page.keyboard.press("Enter")
     await expect(page.locator(".prose")).to_contain_text("15 days")
 
@@ -137,7 +137,9 @@ async def test_the_page_asks_who_may_read_what_to_replace_and_what_to_release(st
     await drop("notes.md", LEAVE, "Everyone")
     await page.get_by_role("button", name="Keep both").click()
     await drop("spare.md", PAY, "Everyone")
-    await expect(page.get_by_role("listitem")).to_contain_text(["Added", "Added", "repeats the restricted notes.md"])
+    await expect(page.locator(".knowledge-uploads li")).to_contain_text(
+        ["Added", "Added", "repeats the restricted notes.md"]
+    )
     assert await readers() == {"notes.md": ["group:hr"], "notes (2).md": ["everyone"], "spare.md": ["group:hr"]}
     await page.get_by_role("button", name="Release").click()
     await page.get_by_role("dialog").get_by_role("button", name="Release").click()

@@ -29,10 +29,12 @@ def passages_of(name: str, data: bytes, limits: ReadLimits, outline: Outline | N
     _read(name, data, outline)
     if passages := outline.passages():
         return passages
-    left_out = ", ".join(map(str, outline.omissions()))
-    what = Phrase("The file has no text in it.")
+    left_out = (
+        Phrase("Left out: {what:phrase}: {extent}.", what=Phrase(each.what), extent=each.extent)
+        for each in outline.omissions()
+    )
     raise Problem(
-        sentences(what, Phrase("Left out: {parts}.", parts=left_out)) if left_out else what,
+        sentences(Phrase("The file has no text in it."), *left_out),
         next_step="If its words are in pictures, save it as PDF.",
     )
 

@@ -3,36 +3,42 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from yizhan.core.language import Phrase, StoredText
+
 MOST_PLACES = 10
 
 
 class LeftOut(StrEnum):
-    """The values are stored with documents, and the console translates them."""
+    """The values are stored with documents, in English."""
 
-    PICTURES = "pictures"
-    UNREADABLE_PAGES = "unreadable pages"
-    SCANNED_PAGES = "scanned pages (they need the ocr extra)"
-    HIDDEN_TEXT = "hidden text"
-    STRUCK_TEXT = "struck-out text"
-    HIDDEN_SHEETS = "hidden sheets"
-    HIDDEN_ROWS = "hidden rows"
-    HIDDEN_COLUMNS = "hidden columns"
-    HIDDEN_SLIDES = "hidden slides"
-    WATERMARKS = "watermarks"
-    COMMENTS = "comments"
-    OBJECTS = "embedded objects"
-    FORMULAS = "formulas saved without a result"
-    DAMAGED_PARTS = "damaged parts"
+    PICTURES = Phrase("pictures").en
+    UNREADABLE_PAGES = Phrase("unreadable pages").en
+    SCANNED_PAGES = Phrase("scanned pages (they need the ocr extra)").en
+    HIDDEN_TEXT = Phrase("hidden text").en
+    STRUCK_TEXT = Phrase("struck-out text").en
+    HIDDEN_SHEETS = Phrase("hidden sheets").en
+    HIDDEN_ROWS = Phrase("hidden rows").en
+    HIDDEN_COLUMNS = Phrase("hidden columns").en
+    HIDDEN_SLIDES = Phrase("hidden slides").en
+    WATERMARKS = Phrase("watermarks").en
+    COMMENTS = Phrase("comments").en
+    OBJECTS = Phrase("embedded objects").en
+    FORMULAS = Phrase("formulas saved without a result").en
+    DAMAGED_PARTS = Phrase("damaged parts").en
 
 
 @dataclass(frozen=True)
 class Omission:
-    what: str
+    what: StoredText
     """A value of `LeftOut`."""
     count: int
     places: tuple[str, ...] = ()
     """The first few."""
 
     def __str__(self) -> str:
+        return f"{self.what}: {self.extent}"
+
+    @property
+    def extent(self) -> str:
         more = "; …" if len(self.places) == MOST_PLACES < self.count else ""
-        return f"{self.what}: {self.count:,}" + (f" ({'; '.join(self.places)}{more})" if self.places else "")
+        return f"{self.count:,}" + (f" ({'; '.join(self.places)}{more})" if self.places else "")

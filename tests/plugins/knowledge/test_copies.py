@@ -17,7 +17,7 @@ from sqlalchemy import delete
 from yizhan.core.audiences import NOBODY
 from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, groups_audience
-from yizhan.plugins.knowledge.service import RestrictedCopy
+from yizhan.plugins.knowledge.reports import RestrictedCopy
 from yizhan.plugins.knowledge.tables import shingles
 
 HR, IT = groups_audience(["hr"]), groups_audience(["it"])

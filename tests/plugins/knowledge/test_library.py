@@ -10,7 +10,8 @@ from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, groups_audience
 from yizhan.jobs.tables import jobs
 from yizhan.plugins.knowledge import scanning
-from yizhan.plugins.knowledge.service import DocumentExists, ImportReport
+from yizhan.plugins.knowledge.importing import DocumentExists
+from yizhan.plugins.knowledge.reports import ImportReport
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.tables import entries
 
@@ -266,3 +267,37 @@ async def test_removing_asks_which_one_is_meant(drive):
             await drive.library.remove(given)
     await drive.library.remove("b/tea.md")
     assert await drive.find("tea") == ["Green tea."]
+
+
+async def test_decisions_on_a_zips_members_outlast_its_reading_and_go_with_it(drive):
+    def pack(price, *names):
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            for name in names:
+                archive.writestr(f"{name}.md", f"{name} costs {price}.")
+        drive.write("all.zip", packed.getvalue())
+
+    async def audiences():
+        return {each.title: each.audience for each in await drive.library.documents()}
+
+    pack(1, "tea", "milk", "gin")
+    await drive.add()
+    await drive.library.set_audience("all.zip/tea.md", HR | IT)
+    await drive.library.remove("all.zip/gin.md")
+    pack(22, "tea", "milk", "gin")
+    assert [(each.name, each.state) for each in (await drive.add()).kept] == [
+        ("all.zip/gin.md", "removed"),
+        ("all.zip/tea.md", "separate"),
+    ]
+    assert await drive.find("costs") == ["milk costs 22."]
+    assert await audiences() == {"all.zip": EVERYONE, "all.zip/tea.md": HR | IT}
+
+    await drive.library.set_audience("all.zip", HR)
+    assert await audiences() == {"all.zip": HR, "all.zip/tea.md": HR}
+    with pytest.raises(Problem, match="readers that the whole does not have"):
+        await drive.library.set_audience("all.zip/milk.md", EVERYONE)
+    drive.write("all.zip", b"PK cut off")
+    await drive.add()
+    assert len(await audiences()) == 2
+    (drive.path / "all.zip").unlink()
+    await drive.add()
+    assert await audiences() == {}

@@ -82,7 +82,7 @@ async def test_an_owner_sets_it_up_in_the_console(start_site, browser, address):
     await page.get_by_role("button", name="Git repository").click()
     for label, value in {"Name": "handbook", "Address": address, "Password or token": "wrong-token"}.items():
         await page.get_by_label(label, exact=True).fill(value)
-    await page.get_by_label("Readers: hr").check()
+    await page.get_by_label("hr", exact=True).check()
     await page.get_by_role("button", name="Test").click()
     await expect(page.get_by_text("Authentication failed")).to_be_visible(timeout=30_000)
     await page.get_by_label("Password or token").fill(TOKEN)

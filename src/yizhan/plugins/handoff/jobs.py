@@ -13,7 +13,7 @@ from yizhan.core.language import Language
 from yizhan.core.readers import ANYONE, EVERYONE, Audience, person_audience
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
-from yizhan.identity.directory import person_of, readers_of
+from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.jobs.job import RetryAt
@@ -24,6 +24,7 @@ from yizhan.plugins.handoff import repository, searching, targets, unanswered
 from yizhan.plugins.handoff import saved_answers as answer_index
 from yizhan.plugins.handoff.repository import CheckTarget, ConcludeHandoff, HandoffRequest, TicketEvent, request_of
 from yizhan.plugins.handoff.sharing import share_button
+from yizhan.plugins.handoff.staff_answer import StaffAnswer
 from yizhan.plugins.handoff.tables import pauses, saved_answers
 from yizhan.plugins.handoff.tables.saved_answers import SavedAnswer
 from yizhan.plugins.knowledge.api import DOCUMENTS, KnowledgeAnswers, gaps
@@ -161,13 +162,8 @@ class HandoffResolver:
                 continue
             served.add(asker)
             text = _worded(ANSWER, request.language, handoff, question, handoff.text)
-            post = partial(outbox.post, db, text=text, now=self.clock.now(), cause=f"handoff:{handoff.id}")
-            if chat == asker or readers_of(settings, chats.get(db, chat), person).may_see(audience):
-                posted = post(chat, answering=asked)
-            else:
-                notes = (outbox.SENT_PRIVATELY, outbox.MESSAGE_ME)
-                report = (chat, *(note.say(request.language, name=escape(person.name)) for note in notes))
-                posted = post(asker, report=report)
+            answer = StaffAnswer(text, audience, request.language, f"handoff:{handoff.id}")
+            posted = answer.post(db, settings, chat, person, asked, self.clock.now())
             searching.index_answer(db, posted, handoff, asker)
         return served
 

@@ -12,7 +12,7 @@ from yizhan.core.language import Phrase
 from yizhan.identity.audiences import audience_named
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Owner, Problem, Staff
-from yizhan.plugins.handoff import helpdesk_routes, sharing
+from yizhan.plugins.handoff import gap_routes, helpdesk_routes, sharing
 from yizhan.plugins.handoff.saved_answers import remove, save
 from yizhan.plugins.handoff.tables import feedback, saved_answers
 from yizhan.plugins.handoff.tables.feedback import Rating
@@ -23,6 +23,7 @@ from yizhan.web.target_person import caller_in
 
 router = APIRouter()
 router.routes.extend(helpdesk_routes.router.routes)
+router.routes.extend(gap_routes.router.routes)
 
 Groups = Annotated[list[str], Field(max_length=100)]
 

@@ -23,12 +23,19 @@ SAME_TOPIC = 0.6
 
 
 @dataclass(frozen=True)
+class Wording:
+    question: str
+    messages: list[int]
+
+
+@dataclass(frozen=True)
 class Gap:
     question: str
     """As it was last asked."""
     people: int
     times: int
     last_asked: float
+    wordings: list[Wording]
 
 
 def is_real_question(text: str, intents: Intents) -> bool:
@@ -79,5 +86,13 @@ def _by_topic(newest_first: Sequence[UnansweredQuestion]) -> list[Gap]:
             for word in topic:
                 with_word[word].append(topic)
         topics.setdefault(topic, []).append(asking)
-    found = [Gap(all_[0].question, len({a.asker for a in all_}), len(all_), all_[0].at) for all_ in topics.values()]
+    found = map(_gap, topics.values())
     return sorted(found, key=lambda gap: (gap.people, gap.times, gap.last_asked), reverse=True)
+
+
+def _gap(newest_first: Sequence[UnansweredQuestion]) -> Gap:
+    wordings: dict[str, Wording] = {}
+    for asking in newest_first:
+        wordings.setdefault(asking.wording, Wording(asking.question, [])).messages.append(asking.message)
+    newest, people = newest_first[0], len({asking.asker for asking in newest_first})
+    return Gap(newest.question, people, len(newest_first), newest.at, list(wordings.values()))

@@ -14,7 +14,7 @@ from yizhan.db.store import Store
 from yizhan.documents.passage import Document, Failure, Incomplete, Passage
 from yizhan.plugin import Db
 from yizhan.plugins.knowledge.shingling import shingles_by_title
-from yizhan.plugins.knowledge.tables import documents, shingles
+from yizhan.plugins.knowledge.tables import documents, members, shingles
 from yizhan.plugins.knowledge.tables.documents import COLLECTION, DocumentRow
 from yizhan.search.index import Index
 from yizhan.search.tables import entries
@@ -132,6 +132,28 @@ async def remove_passages(store: Store, index: Index, source: str) -> None:
         elif held:
             documents.put(db, replace(held, writer=REMOVAL))
         return finished
+
+    await _in_steps(store, index, step)
+
+
+async def remove_member(store: Store, index: Index, source: str, name: str) -> None:
+    """Takes one file's passages out of its zip, and leaves the others as they are."""
+
+    def step(db: Db) -> bool:
+        if (held := documents.lock_row(db, source)) is None:
+            return True
+        titles = [title for title in members.passage_counts(db, source) if name in documents.levels(title)]
+        ids = members.passage_ids(db, source, titles, BATCH)
+        shingles.forget_titles(db, source, titles)
+        rest = replace(
+            held,
+            passages=held.passages - len(ids),
+            digest="" if ids else held.digest,
+            failures=tuple(each for each in held.failures if name not in documents.levels(each[0])),
+            left_out=tuple(each for each in held.left_out if name not in documents.levels(each.name)),
+        )
+        documents.put(db, rest)
+        return _remove_some(db, ids)
 
     await _in_steps(store, index, step)
 

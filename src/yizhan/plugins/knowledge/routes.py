@@ -7,10 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
 from pydantic import BaseModel, Field
 
+from yizhan.core.audiences import narrower
 from yizhan.core.clock import DAY
 from yizhan.core.language import StoredText
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
+from yizhan.documents.names import FORMATS, is_ignored, suffix_of
 from yizhan.documents.passage import Failure, Incomplete
 from yizhan.identity.audiences import audience_named
 from yizhan.identity.directory import person_of, readers_of
@@ -19,25 +21,22 @@ from yizhan.plugin import Db, Owner, Phrase, Problem
 from yizhan.plugins.knowledge import evaluation_routes
 from yizhan.plugins.knowledge.answers import KnowledgeAnswers
 from yizhan.plugins.knowledge.gaps import Gap, rank_gaps
-from yizhan.plugins.knowledge.service import (
-    DocumentExists,
-    IfExists,
-    ImportReport,
-    RestrictedCopy,
-    is_url,
-    open_library,
-)
-from yizhan.plugins.knowledge.tables import catalogue, documents, gaps, readings
+from yizhan.plugins.knowledge.importing import DocumentExists, is_url
+from yizhan.plugins.knowledge.reports import ImportReport, RestrictedCopy
+from yizhan.plugins.knowledge.service import IfExists, open_library
+from yizhan.plugins.knowledge.tables import catalogue, documents, gaps, members, readings
 from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
 from yizhan.plugins.knowledge.tables.readings import Reading
+from yizhan.plugins.knowledge.zip_members import ListedMember, list_of, restore
 from yizhan.web.checks import REACHES_OUTSIDE
 from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Page, TextCursor, page_of
-from yizhan.web.request_context import RequestContext
+from yizhan.web.request_context import RequestContext, unaudited
 from yizhan.web.trimmed import Trimmed
 
 LONGEST_NAME = 255
+LONGEST_PATH = 600
 READABLE_BY = Phrase("{name}, readable by {groups}", context="audit log")
 MOST_HITS = 8
 MOST_GAPS = 30
@@ -61,6 +60,16 @@ class Named(BaseModel):
     source: str = Field(min_length=1, max_length=5000)
 
 
+class Paths(BaseModel):
+    paths: list[Annotated[str, Field(max_length=5000)]] = Field(max_length=1000)
+
+
+class Askings(BaseModel):
+    messages: list[Annotated[int, Field(ge=0, le=2**62)]] = Field(
+        min_length=1, max_length=LATEST_ASKINGS, description="From a gap's `wordings`."
+    )
+
+
 class Restriction(Named):
     audience: Groups = Field(min_length=1)
 
@@ -80,6 +89,8 @@ class ListedDocument:
     left_out: list[Incomplete]
     outdated: bool
     """An earlier version's readers read it."""
+    has_members: bool
+    """It is a zip or an email, whose files can be listed."""
 
 
 @dataclass(frozen=True)
@@ -151,18 +162,17 @@ async def upload_document(
     file: Annotated[UploadFile, File()],
     audience: Annotated[Sequence[str], Form()] = (),
     if_exists: Annotated[IfExists, Form()] = "refuse",
+    path: Annotated[str, Form(description="Its name with its folders, such as `Handbook/HR/leave.md`.")] = "",
+    never_widen: Annotated[bool, Form(description="What it replaces gains no readers.")] = False,
 ) -> ImportReport:
     """Add a file or a zip. With no audience it has that of an upload of the same name, or is public.
 
     If that upload has other text or readers, the answer is 409 unless `if_exists` says what to do.
     """
-    name = (file.filename or "").replace("\\", "/").rpartition("/")[2].strip()
-    name = "".join(each if each.isprintable() else " " for each in name)
-    if not 0 < len(name) <= LONGEST_NAME:
-        raise Problem(
-            "A file's name must have 1 to {longest_name} characters.", next_step="Rename it.", longest_name=LONGEST_NAME
-        )
+    name = _clean_path(path) if path else _file_name(file)
     readers = audience_named(audience, ctx.space.settings())
+    if readers and never_widen:
+        readers = narrower(readers, await ctx.space.store.read(documents.audience_for, f"upload:{name}"))
     ctx.note(READABLE_BY.filled(name=name, groups=", ".join(audience)) if audience else name)
     async with open_library(ctx.space) as library:
         try:
@@ -171,6 +181,39 @@ async def upload_document(
             raise HTTPException(
                 409, Phrase("{reason:phrase} Send it again with if_exists=replace or keep_both.", reason=clash.what)
             ) from None
+
+
+@router.post("/system-files")
+@unaudited
+async def find_system_files(ctx: Owner, folder: Paths) -> list[str]:
+    """Which of a folder's paths are hidden, lock or system files, and not worth uploading. Nothing is changed."""
+    return [path for path in folder.paths if is_ignored(path)]
+
+
+@router.get("/members")
+async def list_members(
+    ctx: Owner, source: Words = "", cursor: TextCursor = "", limit: Limit = 50
+) -> Page[ListedMember]:
+    """The files in a zip, with those that were removed from it. Each can be restricted and removed by its source."""
+    found = await ctx.space.store.read(list_of, source, after=cursor, most=limit + 1)
+    return page_of(found, limit, lambda member: member.name)
+
+
+@router.post("/members/replace")
+async def replace_member(
+    ctx: Owner, source: Annotated[str, Form(max_length=5000)], file: Annotated[UploadFile, File()]
+) -> ImportReport:
+    """Put a file in the place of one in a zip. It stays when the zip is read again."""
+    ctx.note(await _title(ctx, source))
+    async with open_library(ctx.space) as library:
+        return await library.replace_member(source, _file_name(file), await file.read())
+
+
+@router.post("/members/restore", status_code=204)
+async def restore_member(ctx: Owner, named: Named) -> None:
+    """Let a replaced or removed file take its text from its zip again, when that is next read. Its readers stay."""
+    ctx.note(await _title(ctx, named.source))
+    await ctx.space.store.write(restore, named.source)
 
 
 @router.post("/addresses", openapi_extra=REACHES_OUTSIDE)
@@ -186,29 +229,27 @@ async def add_address(ctx: Owner, new: Address) -> ImportReport:
 @router.put("/documents/audience", status_code=204)
 async def restrict_document(ctx: Owner, change: Restriction) -> None:
     """Set who may read a document."""
-    document, readers = await _held(ctx, change.source), audience_named(change.audience, ctx.space.settings())
+    title, readers = await _title(ctx, change.source), audience_named(change.audience, ctx.space.settings())
     assert readers is not None
-    ctx.note(READABLE_BY.filled(name=document.title, groups=", ".join(change.audience)))
+    ctx.note(READABLE_BY.filled(name=title, groups=", ".join(change.audience)))
     async with open_library(ctx.space) as library:
-        await library.set_audience(document.source, readers)
+        await library.set_audience(change.source, readers)
 
 
 @router.post("/documents/release", status_code=204)
 async def release_document(ctx: Owner, named: Named) -> None:
     """Give a quarantined document the readers that it was meant for."""
-    document = await _held(ctx, named.source)
-    ctx.note(document.title)
+    ctx.note(await _title(ctx, named.source))
     async with open_library(ctx.space) as library:
-        await library.release(document.source)
+        await library.release(named.source)
 
 
 @router.post("/documents/remove", status_code=204)
 async def remove_document(ctx: Owner, named: Named) -> None:
     """Take a document out of the knowledge base. A file on the server is not touched."""
-    document = await _held(ctx, named.source)
-    ctx.note(document.title)
+    ctx.note(await _title(ctx, named.source))
     async with open_library(ctx.space) as library:
-        await library.remove(document.source)
+        await library.remove(named.source)
 
 
 @router.get("/passages")
@@ -238,6 +279,12 @@ async def list_gaps(ctx: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30)
     return await rank_gaps(ctx.space.store, ctx.space.require(KnowledgeAnswers), since=since, limit=MOST_GAPS)
 
 
+@router.post("/gaps/dismiss", status_code=204)
+async def dismiss_gap(ctx: Owner, gap: Askings) -> None:
+    """It is listed again if it is asked again. Nobody is told, and open handoffs stay open."""
+    await ctx.space.store.write(gaps.settle, gap.messages)
+
+
 def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
     failures, copy = [Failure(*failure) for failure in row.failures], rules.quarantine(row.source)
     audience, repeats = sorted(row.audience), copy.original if copy else None
@@ -252,6 +299,7 @@ def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
         repeats,
         list(row.left_out),
         row.outdated,
+        any(FORMATS.get(suffix_of(name)) in ("archive", "mail", "outlook") for name in (row.title, row.source)),
     )
 
 
@@ -259,11 +307,29 @@ def _passage(entry: Entry, score: float | None = None) -> ListedPassage:
     return ListedPassage(entry.id, entry.title, entry.where, entry.text, sorted(entry.audience), score)
 
 
-async def _held(ctx: RequestContext, source: str) -> DocumentRow:
+def _file_name(file: UploadFile) -> str:
+    return _clean_path((file.filename or "").replace("\\", "/").rpartition("/")[2])
+
+
+def _clean_path(path: str) -> str:
+    printable = "".join(each if each.isprintable() else " " for each in path.replace("\\", "/"))
+    parts = [part for part in map(str.strip, printable.split("/")) if part not in ("", ".", "..")]
+    if not parts or len(parts[-1]) > LONGEST_NAME:
+        raise Problem(
+            "A file's name must have 1 to {longest_name} characters.", next_step="Rename it.", longest_name=LONGEST_NAME
+        )
+    if len(name := "/".join(parts)) > LONGEST_PATH:
+        raise Problem("Its path is over {most} characters.", next_step="Upload a folder further in.", most=LONGEST_PATH)
+    return name
+
+
+async def _title(ctx: RequestContext, source: str) -> str:
     """By its exact source, so that a slip cannot name a whole folder."""
     for document in await ctx.space.store.read(documents.within, source):
         if document.source == source:
-            return document
+            return document.title
+    if container := await ctx.space.store.read(members.container_of, source):
+        return container.title + source.removeprefix(container.source)
     raise HTTPException(404, "That document is no longer in the knowledge base.")
 
 

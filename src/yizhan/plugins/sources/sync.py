@@ -75,7 +75,9 @@ class Sync:
 
         await context.store.write(note)
         known = await context.store.read(tables.documents_of, self.top)
-        held = {each.source: each for each in await library.documents(self.top)}
+        # A member of a zip is in no listing, and comes and goes with its zip.
+        packed = {place.source for place in await context.store.read(documents.roots_within, self.top) if place.member}
+        held = {each.source: each for each in await library.documents(self.top) if each.source not in packed}
         # A sync that was killed never compared what it had written with the restricted documents.
         return _Run(context, library, self.top, permissions, known, held, set(held if before.syncing else ()))
 

@@ -33,7 +33,8 @@ from yizhan.plugins.knowledge.cli.gaps import gaps
 if TYPE_CHECKING:
     from yizhan.documents.passage import Incomplete
     from yizhan.plugin import Context
-    from yizhan.plugins.knowledge.service import ImportReport, Library, RestrictedCopy
+    from yizhan.plugins.knowledge.reports import ImportReport, RestrictedCopy
+    from yizhan.plugins.knowledge.service import Library
     from yizhan.plugins.knowledge.tables.documents import DocumentRow
     from yizhan.search.index import Index
 
@@ -68,7 +69,7 @@ def add(
     from yizhan.identity.audiences import audience_named
     from yizhan.plugins.knowledge.cli.audience import Choice, ask_about_new_sources, restrictions
     from yizhan.plugins.knowledge.cli.progress import shown_progress
-    from yizhan.plugins.knowledge.service import ImportReport
+    from yizhan.plugins.knowledge.reports import ImportReport
 
     async def work(space: "Context", library: "Library") -> bool:
         given = Choice(audience_named(audience or (), space.settings()), restrictions(restrict or (), space.settings()))
@@ -265,6 +266,8 @@ def _print_report(source: str, report: "ImportReport", held: list["DocumentRow"]
         _complain(_left_out(each))
     if (more := len(report.left_out) - MOST_INCOMPLETE_SHOWN) > 0:
         _complain(f"Parts of {_count(more, 'more file')} were left out too. `yizhan kb list` shows them.")
+    for kept in report.kept:
+        _complain(f"{kept.name} stays {'restricted' if kept.state == 'separate' else kept.state}, as you decided.")
     _print_copies(report.quarantined)
     counts = {"added": report.added, "unchanged": report.unchanged, "removed": report.removed}
     done = [f"{count} {what}" for what, count in (counts | {"failed": len(report.failures)}).items() if count]

@@ -32,7 +32,8 @@ def gaps(
         for gap in found:
             when = datetime.fromtimestamp(gap.last_asked, opened.settings().zone)
             if as_json:
-                print_json(vars(gap) | {"last_asked": when.isoformat(timespec="seconds")})
+                counts = {"question": gap.question, "people": gap.people, "times": gap.times}
+                print_json(counts | {"last_asked": when.isoformat(timespec="seconds")})
             else:
                 print_text(f"{gap.people:6}  {gap.times:5}  {when:%F}  {' '.join(gap.question.split())[:200]}")
 

@@ -3,9 +3,9 @@
 A source is an absolute path, a URL, or any other name with `/` between its levels.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from sqlalchemy import (
     Boolean,
@@ -39,6 +39,9 @@ D = TypeVar("D")
 
 COLLECTION = "documents"
 
+MemberState = Literal["", "separate", "replaced", "removed"]
+"""For a file in a zip that was decided on singly. A `separate` one still takes its text from the zip."""
+
 documents = table(
     "documents",
     Column("source", Text, primary_key=True),
@@ -63,6 +66,7 @@ places = table(
     Column("watched", Boolean, nullable=False, server_default=false()),
     Column("identity", Text, nullable=False, server_default=""),
     Column("problem", Text, nullable=False, server_default=""),
+    Column("member", Text, nullable=False, server_default=""),
     person=None,
     rewind="kept",
 )
@@ -112,6 +116,7 @@ class SourceRoot:
     identity: str
     """Of the folder when it last had files, to tell an emptied folder from a drive that is not mounted."""
     problem: str
+    member: MemberState = ""
 
 
 @dataclass(frozen=True)
@@ -229,16 +234,25 @@ def audience_for(db: Db, source: str) -> Audience:
 
 
 def audience_rules(db: Db) -> AudienceRules:
-    given = {place.source: place.audience for place in roots_within(db) if place.audience is not None}
-    return AudienceRules(given, {each.source: each for each in quarantines_within(db)})
+    return AudienceRules(_given(roots_within(db)), {each.source: each for each in quarantines_within(db)})
 
 
 def audience_rules_over(db: Db, source: str) -> AudienceRules:
     """Only those that bear on one source."""
-    given = {row.source: row.audience for row in db.all(_PLACES_OVER, sources=levels(source))}
+    given = _given(SourceRoot(*row) for row in db.all(_PLACES_OVER, sources=levels(source)))
     return AudienceRules(
         given, {row.source: Quarantine(*row) for row in db.all(_QUARANTINES_OVER, sources=levels(source))}
     )
+
+
+def _given(roots: Iterable[SourceRoot]) -> dict[str, Audience]:
+    """A member of a zip never has more readers than the zip."""
+    given: dict[str, Audience] = {}
+    for root in sorted(roots, key=lambda root: len(root.source)):
+        if root.audience is not None:
+            around = _nearest(given, root.source, EVERYONE) if root.member else EVERYONE
+            given[root.source] = narrower(root.audience, around)
+    return given
 
 
 def quarantines_within(db: Db, top: str = "") -> list[Quarantine]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select, update
+from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, false, select, update
 
 from yizhan.approvals.tables import approvals
 from yizhan.db.columns import Id, upsert
@@ -20,6 +20,7 @@ gaps = table(
     Column("wording", Text, nullable=False),
     Column("at", Double, nullable=False),
     Column("handoff", Id),
+    Column("settled", Boolean, nullable=False, server_default=false()),
     Index(None, "message", unique=True),
     Index(None, "wording"),
     Index(None, "handoff"),
@@ -41,7 +42,7 @@ class UnansweredQuestion:
     at: float
 
 
-_askings = select(*(column for column in gaps.c if column.name not in ("id", "handoff")))
+_askings = select(*(column for column in gaps.c if column.name not in ("id", "handoff", "settled")))
 _this = gaps.c.message == bindparam("message")
 _ADD = under_lock(upsert(gaps).on_conflict_do_nothing(), by="chat")
 _LINK = update(gaps).where(gaps.c.message == bindparam("asked")).values(handoff=bindparam("handoff"))
@@ -63,7 +64,8 @@ _SAME_WORDS = (
     .distinct()
     .order_by(approvals.c.id.desc())
 )
-_SINCE = _askings.where(gaps.c.at >= bindparam("since")).order_by(gaps.c.at.desc()).limit(bindparam("most"))
+_unsettled = _askings.where(~gaps.c.settled)
+_SINCE = _unsettled.where(gaps.c.at >= bindparam("since")).order_by(gaps.c.at.desc()).limit(bindparam("most"))
 
 
 def add(db: Db, asking: UnansweredQuestion) -> None:
@@ -71,7 +73,7 @@ def add(db: Db, asking: UnansweredQuestion) -> None:
     db.send(_ADD, **vars(asking))
 
 
-def link(db: Db, message: int, handoff: int) -> None:
+def link(db: Db, message: int, handoff: int | None) -> None:
     db.run(_LINK, asked=message, handoff=handoff)
 
 
@@ -115,6 +117,17 @@ def repeated_by(db: Db, handoff: int) -> list[int]:
 def since(db: Db, time: float, most: int) -> list[UnansweredQuestion]:
     """Newest first."""
     return [UnansweredQuestion(*row) for row in db.all(_SINCE, since=time, most=most)]
+
+
+def unsettled(db: Db, messages: Iterable[int]) -> list[UnansweredQuestion]:
+    """Newest first. For a write: they are locked until the transaction ends."""
+    query = _unsettled.where(gaps.c.message.in_(sorted(messages))).order_by(gaps.c.id.desc())
+    return [UnansweredQuestion(*row) for row in db.all(query.with_for_update())]
+
+
+def settle(db: Db, messages: Iterable[int]) -> None:
+    """They were answered or dismissed, and are listed no more. The rows stay, as a handoff may rest on them."""
+    db.run(update(gaps).where(gaps.c.message.in_(sorted(messages))).values(settled=True))
 
 
 def asked_by(db: Db, identities: Iterable[str]) -> list[UnansweredQuestion]:

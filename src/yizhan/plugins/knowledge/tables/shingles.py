@@ -1,6 +1,6 @@
 """Hashes of each document's word sequences, by which a copy is recognised. They hold no text."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import Boolean, Column, LargeBinary, Text, bindparam, delete, exists, insert, select, update
@@ -59,6 +59,10 @@ def retire(db: Db, source: str) -> None:
     elif audience is not None:
         db.run(_DROP, of=source, is_current=False)
         db.run(_RETIRE, of=source)
+
+
+def forget_titles(db: Db, source: str, titles: Collection[str]) -> None:
+    db.run(delete(shingles).where(shingles.c.source == source, shingles.c.current, shingles.c.title.in_(list(titles))))
 
 
 def relabel(db: Db, source: str, audience: Audience) -> None:
