@@ -133,8 +133,9 @@ async def test_files_in_a_zip_are_decided_singly_and_stay_so(start_site, browser
 async def test_a_gap_is_answered_for_its_readers_and_another_is_dismissed(start_site, browser):
     site = await start_site(config=CONFIG)
     world, printer, bicycles = site.world, "Where is the spare printer toner?", "Where is the bicycle parking?"
+    ian, ivy = world.person("ian"), world.person("ivy")
     # The first to ask owns the handoff. One owner may read the answer, and the other may not.
-    asked = [(world.ada, printer), (world.ian, printer), (world.ivy, "Where is spare printer toner kept?")]
+    asked = [(world.ada, printer), (ian, printer), (ivy, "Where is spare printer toner kept?")]
     for person, question in [*asked, (world.bo, bicycles)]:
         await person.says(question)
         await world.until(lambda person=person: person.received)
@@ -148,8 +149,8 @@ async def test_a_gap_is_answered_for_its_readers_and_another_is_dismissed(start_
     def times_told(person):
         return sum("cabinet 7" in text for text in person.received)
 
-    await world.until(lambda: times_told(world.ian) and times_told(world.ivy))
-    assert [times_told(person) for person in (world.ada, world.ian, world.ivy)] == [0, 1, 1]
+    await world.until(lambda: times_told(ian) and times_told(ivy))
+    assert [times_told(person) for person in (world.ada, ian, ivy)] == [0, 1, 1]
     inbox = str(await site.get("owner", "/api/inbox"))
     assert (printer in inbox, "toner kept" in inbox) == (True, False)
 

@@ -288,7 +288,8 @@ async def test_decisions_on_a_zips_members_outlast_its_reading_and_go_with_it(dr
         ("all.zip/gin.md", "removed"),
         ("all.zip/tea.md", "separate"),
     ]
-    assert await drive.find("costs") == ["milk costs 22."]
+    assert await drive.find("costs", ANYONE) == ["milk costs 22."]
+    assert sorted(await drive.find("costs")) == ["milk costs 22.", "tea costs 22."]
     assert await audiences() == {"all.zip": EVERYONE, "all.zip/tea.md": HR | IT}
 
     await drive.library.set_audience("all.zip", HR)
