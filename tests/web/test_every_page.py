@@ -30,8 +30,7 @@ async def test_every_page_opens_fits_and_passes_axe(site, browser, look):
             found.append("could not be loaded")
         if await scrolls_sideways(page):
             found.append("scrolls sideways")
-        if not await page.locator(".old-page").count():
-            found += await axe_findings(page)
+        found += await axe_findings(page)
         faults[address] = found
 
     assert {"#/accounts/audit", "#/settings/file", "#/setup/channel", "#/ledger"} <= faults.keys()

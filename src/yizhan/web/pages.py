@@ -28,8 +28,6 @@ def files_of(page: Page, plugin: str = "", folder: Path | None = None) -> PageFi
     notice = f"/static/built/notice/{page.name}.js" if (BUILT / "notice" / f"{page.name}.js").exists() else None
     if folder and (folder / "static" / f"{page.name}.js").exists():
         found, address = folder / "static", f"/static/plugins/{plugin}"
-    elif (STATIC / "pages" / f"{page.name}.js").exists():
-        found, address = STATIC / "pages", "/static/pages"
     else:
         found, address = BUILT / "page", "/static/built/page"
     styles = [f"{address}/{page.name}.css"] if (found / f"{page.name}.css").exists() else []

@@ -26,8 +26,7 @@ def render_page(template: str, **values: object) -> HTMLResponse:
 
 @router.get("/")
 async def console(site: Anyone) -> HTMLResponse:
-    old_styles = [f"/static/pages/{path.name}" for path in STATIC.glob("pages/*.css")]
-    return await asyncio.to_thread(render_page, "console.html", import_map=IMPORT_MAP, old_styles=old_styles)
+    return await asyncio.to_thread(render_page, "console.html", import_map=IMPORT_MAP)
 
 
 @router.get("/static/{name:path}")

@@ -26,6 +26,20 @@ export interface SourceList {
   channels: Record<string, string>;
 }
 
+/** For the keys that only sources have, or that mean something of their own here. */
+const LABELS: Record<string, string> = {
+  secret: t("Password or token"),
+  branch: t("Branch"),
+  link: t("Citations link to"),
+  max_pages: t("Most pages"),
+  endpoint: t("Endpoint"),
+  region: t("Region"),
+  host_key: t("The server's fingerprint"),
+  key_file: t("Private key's file"),
+  channel: t("Channel"),
+  wiki: t("Wiki's id"),
+};
+
 interface Props {
   type: SourceType;
   source?: Source;
@@ -52,7 +66,7 @@ export function SourceForm({ type, source, listed: { groups, channels, sources }
   }
 
   function keyField({ name, label, required, example }: SourceType["keys"][number]) {
-    const shared = { name: `keys.${name}`, label, required };
+    const shared = { name: `keys.${name}`, label: LABELS[name] ?? label, required };
     if (name === "secret")
       return (
         <TextField

@@ -6,7 +6,6 @@ import { t } from "#words";
 import type { PageProps } from "../lib/router";
 import { type PageEntry, session } from "../lib/session";
 import { Failure, Loading } from "../ui/loaded";
-import { adapt, isOld } from "./old-pages";
 
 type Loaded = { Component?: ComponentType<PageProps>; parts?: Record<string, ComponentType>; error?: Error };
 
@@ -23,7 +22,7 @@ function addStyle(href: string) {
 async function load(module: string, styles: string[]): Promise<Loaded> {
   try {
     const [{ default: found, ...parts }] = await Promise.all([import(module), ...styles.map(addStyle)]);
-    const result = { Component: isOld(found) ? await adapt(found) : found, parts };
+    const result = { Component: found, parts };
     loaded.set(module, result);
     return result;
   } catch (error) {
