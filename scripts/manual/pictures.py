@@ -56,6 +56,7 @@ def main(models: Path) -> None:
                 page.get_by_text(answer).first.wait_for()
                 page.wait_for_timeout(1500)
                 save(page, f"answer-{language}")
+                page.set_viewport_size({"width": 1040, "height": 700})
                 page.goto(link.partition("#")[0] + "#/knowledge")
                 page.get_by_text("it-help.md").first.wait_for()
                 save(page, f"knowledge-{language}")
