@@ -21,9 +21,11 @@ from yizhan.app.runtime import load_config
 from yizhan.core.secrets import Secrets
 from yizhan.db import plugin_tables
 from yizhan.db.database import FILE_NAME
+from yizhan.db.declaration import ddl_of
+from yizhan.db.postgres_ddl import PostgresDefinitions
 from yizhan.db.tables import blobs
 from yizhan.plugin import add_job
-from yizhan.plugin_system.discovery import import_plugin
+from yizhan.plugin_system.discovery import import_plugin, installed_plugins
 from yizhan.plugin_system.storage import schemas_of
 
 MANIFEST = """
@@ -293,3 +295,26 @@ async def test_a_released_home_is_upgraded_and_erased_with_no_plugin_at_all(tmp_
         assert world.space.failed == {}
     finally:
         await world.stop()
+
+
+def test_the_recorded_statements_make_the_tables_that_postgresqls_own_dialect_makes(postgres):
+    describe = """
+        SELECT concat_ws(' ', table_name, column_name, data_type, collation_name, is_nullable, column_default)
+        FROM information_schema.columns WHERE table_schema = current_schema
+        UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname = current_schema"""
+    engine = sa.create_engine(postgres.new_database("template0").replace("postgresql:", "postgresql+psycopg:"))
+    engine.dialect.ddl_compiler, made = PostgresDefinitions, []
+    tables = [table for plugin in schemas_of(installed_plugins()) for table in plugin.tables]
+
+    def recorded(table, connection):
+        for statement in ddl_of(table)["postgresql"]:
+            connection.exec_driver_sql(statement)
+
+    for create in (recorded, sa.Table.create):
+        with engine.connect() as connection:  # Rolled back at the end.
+            for table in tables:
+                create(table, connection)
+            made.append(set(connection.scalars(sa.text(describe))))
+    engine.dispose()
+
+    assert made[0] == made[1] and len(made[0]) > len(tables)

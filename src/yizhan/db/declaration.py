@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,9 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable, SchemaItem
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, JsonText, metadata
+from yizhan.db.plain_postgres import PlainPostgres
 from yizhan.db.plugin_tables import KEPT, MOMENTARY, RowPolicy
 
 _KINDS = {
@@ -24,7 +25,7 @@ _KINDS = {
 """The types that both databases store alike."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PluginSchema:
     plugin: str
     tables: Sequence[Table]
@@ -63,17 +64,11 @@ def table(
 
 
 def ddl_of(declared: Table) -> dict[str, list[str]]:
-    from sqlalchemy.dialects.postgresql.base import PGDialect
-
-    from yizhan.db.postgres_ddl import PostgresDefinitions
-
-    postgres = PGDialect(paramstyle="pyformat")  # type: ignore[no-untyped-call]
-    postgres.ddl_compiler = PostgresDefinitions
     indexes = sorted(declared.indexes, key=lambda each: str(each.name))
     statements: list[CreateTable | CreateIndex] = [CreateTable(declared), *map(CreateIndex, indexes)]
     return {
         dialect.name: [str(each.compile(dialect=dialect)).replace("\n\t", "").strip() for each in statements]
-        for dialect in (sqlite.dialect(), postgres)
+        for dialect in (sqlite.dialect(), PlainPostgres())
     }
 
 

@@ -1,9 +1,9 @@
 """Whether a remark is about one of the topics, by its meaning."""
 
-import statistics
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import language_of
 from yizhan.search.index import Index
 from yizhan.search.topics import EVERYDAY_SUBJECTS
@@ -13,7 +13,7 @@ STANDS_OUT = 2.5
 """Standard deviations above the everyday subjects."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TopicMatcher:
     index: Index
     _known: dict[tuple[str, tuple[str, ...]], bool] = field(default_factory=dict)
@@ -37,4 +37,6 @@ def stands_out(topic: float, subjects: Sequence[float]) -> bool:
     """Models differ in which cosine means "related", so a topic is held against other subjects in its language."""
     # The nearest of them may be the topic under another name.
     others = sorted(subjects)[:-1]
+    import statistics
+
     return topic > others[-1] and topic - statistics.fmean(others) > STANDS_OUT * statistics.pstdev(others)
