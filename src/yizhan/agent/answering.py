@@ -1,7 +1,7 @@
 """Answers a turn with a model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,6 +17,7 @@ from yizhan.agent.prompt import question_message, tokens_in
 from yizhan.agent.run import AgentRun
 from yizhan.agent.running import subtasks_briefing
 from yizhan.agent.transcript import Transcript
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.model import (
     BudgetSpent,
@@ -60,7 +61,7 @@ def is_unfinished(outcome: Outcome) -> bool:
     return outcome.verdict.code in limits.LIMIT_CODES
 
 
-@dataclass(frozen=True)
+@frozen
 class Agent:
     loop: AgentLoop
     store: Store

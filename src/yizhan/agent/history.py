@@ -1,8 +1,8 @@
 """What a chat's readers may be shown of its conversation so far."""
 
-from dataclasses import dataclass
 from itertools import takewhile
 
+from yizhan.core.frozen import frozen
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables import exchanges, messages
@@ -14,7 +14,7 @@ from yizhan.search.tables import entries
 MOST_UNSEEN = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class History:
     exchanges: list[Exchange]
     unseen: list[Message]

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.pipeline.turn import Turn
 from yizhan.tools.access import has_role
@@ -22,7 +23,7 @@ WARN_AT = 0.6
 """Of either."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Limit:
     code: str
     reason: Phrase
@@ -37,7 +38,7 @@ MODEL_FAILED = Limit("model_failed", Phrase("the model stopped answering"))
 LIMIT_CODES = frozenset(limit.code for limit in (ROUNDS, TIME, STUCK, OTHERS_WAIT, BUDGET, MODEL_FAILED))
 
 
-@dataclass(frozen=True)
+@frozen
 class Allowance:
     rounds: int
     seconds: float
@@ -53,7 +54,7 @@ def allowance_for(turn: Turn, settings: Settings) -> Allowance:
     return Allowance(agent.max_rounds, agent.deadline)
 
 
-@dataclass(frozen=True)
+@frozen
 class Attempt:
     call: Hashable
     result: Hashable

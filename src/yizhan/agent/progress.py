@@ -3,9 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.agent.journal import recorded_rounds
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.model import ToolCall
@@ -30,7 +31,7 @@ MORE = Phrase("and {count} more")
 SEPARATOR = Phrase("; ")
 
 
-@dataclass(frozen=True)
+@frozen
 class Progress:
     tools: Counter[str]
     """How often each gave a result."""

@@ -1,9 +1,9 @@
 """The prompt. It only grows at its end, so that providers' caches hit: what varies goes with the newest message."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from yizhan.agent.citations import UNKNOWN_MARK, as_data
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.model import estimate_tokens
 from yizhan.core.profile import Profile, is_personal_chat
@@ -81,7 +81,7 @@ def tokens_in(messages: Sequence[Json]) -> int:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Prompt:
     system: Json
     past: Sequence[Exchange]

@@ -1,12 +1,11 @@
 """Takes up a held turn once its approval is decided, and ends it as any turn ends."""
 
-from dataclasses import dataclass
-
 from yizhan.agent.answering import Agent
 from yizhan.agent.awaiting_approval import ResumeTurn, cancel_held, held_turns, suspended_turn
 from yizhan.agent.journal import PARKED
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.model import ModelError
 from yizhan.core.readers import Audience
@@ -30,7 +29,7 @@ NO_MODEL_AFTER_APPROVAL = Verdict(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnResumer:
     store: Store
     settings: CurrentSettings

@@ -10,6 +10,7 @@ from yizhan.agent.profiles import HELP, Profiles, is_confined, persona_of, profi
 from yizhan.agent.tables import routes
 from yizhan.agent.tables.routes import Route
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.model import Model, ModelError, ModelRequest, Usage
 from yizhan.core.profile import Profile
@@ -45,7 +46,7 @@ class _Routing:
     """None if no completion came back."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Router:
     model: Model
     settings: CurrentSettings

@@ -4,10 +4,11 @@ A message that steers a turn stays in the inbox until that turn ends, so a resta
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 from yizhan.agent.run import AgentRun
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.sources import Provenance
@@ -25,7 +26,7 @@ STEER = "They wrote this while you were working. Take it into account, and carry
 STEERED = TraceStep("steer", Phrase("the asker added to the request while it was being worked on").en)
 
 
-@dataclass(frozen=True)
+@frozen
 class Steering:
     store: Store
     hooks: PipelineHooks

@@ -1,6 +1,6 @@
 """Runs a subtask through the one loop, and reports to its chat as any turn does: reviewed, and with a trace."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from yizhan.agent.answering import Agent, is_unfinished
@@ -8,6 +8,7 @@ from yizhan.agent.scheduled_access import access_denied
 from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.model import ModelsDown
 from yizhan.core.sources import Provenance
@@ -35,7 +36,7 @@ UNFINISHED = Phrase("Subtask {n} ended unfinished.\n\n{result}")
 FAILED = Phrase("Subtask {n} could not be finished. Please ask again later, or in smaller steps.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Subtasks:
     agent: Agent
     store: Store

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from yizhan.agent.citations import as_data
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.tools.output import READ_MORE, step_output
 
@@ -11,7 +12,7 @@ SUMMARISED = "Your first {count} rounds of tool calls are done, and no longer sh
 READ_AGAIN = f'To see a result again, call the tool {READ_MORE} with {{"output": its name, "offset": 0}}:'
 
 
-@dataclass(frozen=True)
+@frozen
 class Round:
     said: Json
     """The assistant's message, with its calls."""

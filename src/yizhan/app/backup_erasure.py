@@ -6,7 +6,6 @@ import mmap
 import shutil
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from yizhan.app.runtime import open_runtime
 from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.secrets import Secrets
 from yizhan.db import archives, snapshot
 from yizhan.db.database import Database, DatabaseDamaged, Sqlite, check_integrity
@@ -48,7 +48,7 @@ def erase_in_scratch(home: Home, config: LiveConfig, scratch: Home, space: str, 
     return len(lacking)
 
 
-@dataclass(frozen=True)
+@frozen
 class BackupEraser:
     home: Home
     config: LiveConfig

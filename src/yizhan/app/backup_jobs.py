@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
 
 from yizhan.app.backup_erasure import BackupEraser
 from yizhan.app.backups import back_up, erase_from_copies
 from yizhan.app.maintenance import BackUp, Maintenance
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.db.tables import key_value
 from yizhan.jobs.job import AnyJobHandler, Job, JobHandler, RetryAt
 from yizhan.pipeline import scrubbing
@@ -27,7 +27,7 @@ def job_handlers(space: Context) -> list[AnyJobHandler]:
     ]
 
 
-@dataclass(frozen=True)
+@frozen
 class BackupJobs:
     space: Context
 

@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
 
 from aiohttp import ClientSession
 
@@ -20,6 +19,7 @@ from yizhan.core.channel import Channel
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
 from yizhan.jobs.supervision import cancel_all, keep_running
@@ -61,14 +61,14 @@ class ChannelInbox:
             self._space.store.write_behind(key_value.put, HEALTH, self._channel, json.dumps(health))
 
 
-@dataclass(frozen=True)
+@frozen
 class ChannelHealth:
     error: str
     """Empty while connected."""
     since: float
 
 
-@dataclass(frozen=True)
+@frozen
 class _Running:
     settings: ChannelSettings
     channel: Channel

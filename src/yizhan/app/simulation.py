@@ -6,7 +6,7 @@ import secrets
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from yizhan.config.live import LiveConfig
 from yizhan.config.settings import BUILT_IN_CHANNELS, SIM_CHANNEL
 from yizhan.core.clock import ManualClock
 from yizhan.core.events import Button, Event, Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.model import Model
 from yizhan.db.connection import Db
 from yizhan.db.snapshot import copy_to_sqlite
@@ -31,7 +32,7 @@ from yizhan.plugin_system.context import Context
 from yizhan.search.index import copy_index
 
 
-@dataclass(frozen=True)
+@frozen
 class Sent:
     chat: str
     """Without its prefix on the channel `sim`."""

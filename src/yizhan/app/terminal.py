@@ -4,7 +4,7 @@ import asyncio
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.app.backup_jobs import BackupJobs
 from yizhan.app.maintenance import Maintenance
@@ -13,6 +13,7 @@ from yizhan.app.server import Server
 from yizhan.channels.local import LIMITS, LocalChannel
 from yizhan.config.settings import TERMINAL_CHANNEL, TERMINAL_CHAT
 from yizhan.core.events import Event, Reply
+from yizhan.core.frozen import frozen
 from yizhan.jobs import roles
 from yizhan.jobs import work as jobs
 from yizhan.jobs.supervision import cancel_all
@@ -25,7 +26,7 @@ from yizhan.plugin_system.context import Context
 LOOK_EVERY = 0.03
 
 
-@dataclass(frozen=True)
+@frozen
 class Terminal:
     space: Context
 

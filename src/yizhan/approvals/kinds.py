@@ -1,21 +1,21 @@
 """What the inbox needs from whoever opens a kind of approval."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from yizhan.approvals.tables import Approval, State
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience, Person
 from yizhan.db.connection import Db
 from yizhan.pipeline.tables.messages import Message
 
 
-@dataclass(frozen=True)
+@frozen
 class EarlierAnswer:
     question: str
     answer: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Assignment:
     team: str
     assignee: str
@@ -26,7 +26,7 @@ class Assignment:
     """Those that it can be passed to."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ApprovalDetails:
     """For one person who may decide it."""
 
@@ -43,7 +43,7 @@ class ApprovalDetails:
     assignment: Assignment | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class ApprovalKind:
     name: str
     describe: Callable[[Db, Person, Approval], ApprovalDetails] = lambda *_: ApprovalDetails()

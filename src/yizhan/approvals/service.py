@@ -22,6 +22,7 @@ from yizhan.approvals import tables
 from yizhan.approvals.tables import Approval, Series, State
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import Audience, Person
 from yizhan.db.connection import Db
@@ -33,7 +34,7 @@ CHANGED = "approvals"
 """Signalled with an approval's id when it is opened or closed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ApprovalRequest:
     kind: str
     """`tool`, `flow`, `draft` and so on."""

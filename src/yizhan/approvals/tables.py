@@ -1,11 +1,11 @@
 """What waits for a person's decision, and what they decided."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, bindparam, delete, insert, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import Audience
 from yizhan.db.columns import JsonText, Labels, metadata, numbered_table, upsert
@@ -52,7 +52,7 @@ counters = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Approval:
     id: int
     series: Series

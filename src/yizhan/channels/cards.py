@@ -3,16 +3,17 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Coroutine
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 
 from yizhan.core.channel import Inbox, Undeliverable
 from yizhan.core.events import Reply
+from yizhan.core.frozen import frozen
 
 NOTE = "cards"
 REMEMBERED = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Card:
     id: str
     message: str = ""
@@ -73,7 +74,7 @@ class Cards:
             return self._known
 
 
-@dataclass(frozen=True)
+@frozen
 class EditedPreviews:
     """Previews for a platform where any message can be edited: the first is posted, and the rest replace its text."""
 

@@ -1,7 +1,6 @@
 """What a type of channel declares, and what it is given."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
 import aiohttp
@@ -9,6 +8,7 @@ import aiohttp
 from yizhan.config.channels import ChannelSettings
 from yizhan.core.channel import Channel, Inbox
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.secrets import Secrets
 
 S = TypeVar("S", bound=ChannelSettings)
@@ -27,7 +27,7 @@ class Network(Protocol):
     def secrets(self) -> Secrets: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class ChannelContext:
     inbox: Inbox
     http: aiohttp.ClientSession
@@ -35,7 +35,7 @@ class ChannelContext:
     secrets: Secrets
 
 
-@dataclass(frozen=True)
+@frozen
 class ChannelType(Generic[S]):
     """A channel's package exports one of these as `CHANNEL`. Building a channel does no I/O."""
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import get_args
 
 import aiohttp
@@ -11,6 +11,7 @@ import aiohttp
 from yizhan.channels.wire import NoAnswer
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.events import File, MediaKind
+from yizhan.core.frozen import frozen
 
 EVERY_KIND: frozenset[MediaKind] = frozenset(get_args(MediaKind))
 """What a platform cannot show or play, it can still carry as a plain file."""
@@ -26,7 +27,7 @@ _SIGNATURES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Upload:
     part: str
     """The name of the form's field that holds the file."""

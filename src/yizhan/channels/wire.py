@@ -5,7 +5,6 @@ import hmac
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 import aiohttp
@@ -15,6 +14,7 @@ from yizhan.core.bodies import object_in, read_at_most
 from yizhan.core.channel import SendLater
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json, encode
 from yizhan.core.language import Phrase
 from yizhan.core.secrets import Secrets
@@ -42,7 +42,7 @@ class NoAnswer(Problem):
     """A link dropped or fell silent, so a request on it may or may not have taken effect."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     status: int
     body: Json

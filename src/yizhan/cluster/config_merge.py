@@ -1,19 +1,19 @@
 """Brings one machine's config.yaml and the cluster's together, key by key. Variables stay as they are written."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from yizhan.config.editing import edited_text, set_keys
 from yizhan.config.live import LiveConfig
 from yizhan.config.loading import ConfigError, parse_yaml
+from yizhan.core.frozen import frozen
 
 NAME = "The cluster's config"
 OWN_WEB_KEYS = ("host", "port")
 """These and `database` belong to one machine, and never leave it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Merged:
     here: str
     cluster: str

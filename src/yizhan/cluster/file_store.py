@@ -7,12 +7,12 @@ import os
 import threading
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import psycopg
 
 from yizhan.cluster import session
+from yizhan.core.frozen import frozen
 from yizhan.db.postgres import Postgres, number_for
 
 SCHEMA = "yizhanfiles"
@@ -37,7 +37,7 @@ _PUT = """INSERT INTO files VALUES (%s, %s, %s, %s)
     ON CONFLICT (folder, path) DO UPDATE SET digest = excluded.digest, data = excluded.data"""
 
 
-@dataclass(frozen=True)
+@frozen
 class Revision:
     id: str = ""
     """Tells the folder from one of the same name in another database. Empty if the cluster has no such folder."""

@@ -6,11 +6,11 @@ import os
 import socket
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import closing
-from dataclasses import dataclass
 
 import psycopg
 
 from yizhan.cluster import session
+from yizhan.core.frozen import frozen
 from yizhan.db.database import Database
 from yizhan.db.postgres import Postgres, number_for
 
@@ -32,7 +32,7 @@ GROUP BY pid, application_name ORDER BY application_name
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class Process:
     name: str
     """Its host and process id."""

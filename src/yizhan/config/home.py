@@ -2,14 +2,15 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from yizhan.core.frozen import frozen
 
 MAIN_SPACE = "main"
 INDEX_FOLDER = "index"
 
 
-@dataclass(frozen=True)
+@frozen
 class Home:
     path: Path
 

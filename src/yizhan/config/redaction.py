@@ -5,12 +5,12 @@ Only the secrets' own characters are replaced, so comments, layout and line numb
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from ruamel.yaml import YAML
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from yizhan.config.loading import ConfigError, parse_yaml
+from yizhan.core.frozen import frozen
 from yizhan.core.secrets import Secrets
 
 Span = tuple[int, int]
@@ -28,7 +28,7 @@ _COMMENT = re.compile(r"#[ \t]*(.*)")
 _MARKER = re.compile(r"<secret-(\d{1,9})>(\n*)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Masked:
     text: str
     hidden: tuple[str, ...]

@@ -1,11 +1,12 @@
 """What a channel must do and may do. It only translates: storing, access, splitting, pacing and retries are shared."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event, MediaKind, Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 
 Dialect = Literal["plain", "inert", "markdown", "telegram", "dingtalk", "feishu", "wecom", "slack", "discord"]
@@ -13,7 +14,7 @@ Dialect = Literal["plain", "inert", "markdown", "telegram", "dingtalk", "feishu"
 LONGEST_WAIT = 3600.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Limits:
     max_length: int
     """Of one message, once rendered in `dialect`."""
@@ -129,7 +130,7 @@ class KnowsReadState(Protocol):
         """Whether the signed-in person has read this reply's chat; None if that cannot be told."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Members:
     ids: Sequence[str]
     """As in `Event.sender`, without our own."""
@@ -146,7 +147,7 @@ class ListsMembers(Protocol):
         """
 
 
-@dataclass(frozen=True)
+@frozen
 class Callback:
     """An HTTP request to `/hooks/<channel id>/<path>`."""
 
@@ -158,7 +159,7 @@ class Callback:
     body: bytes = field(repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class CallbackResponse:
     status: int = 200
     body: bytes = b""

@@ -1,8 +1,10 @@
 """What comes in from a channel, and what goes out through one. Ids here are the platform's own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
+
+from yizhan.core.frozen import frozen
 
 MediaKind = Literal["image", "sticker", "voice", "video", "file"]
 
@@ -18,7 +20,7 @@ LONGEST_BUTTON_COMMAND = 64
 LONGEST_BUTTON_LABEL = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Attachment:
     """A reference only: the bytes are fetched when, and if, the message is answered."""
 
@@ -35,7 +37,7 @@ def unreadable(name: str = "") -> Attachment:
     return Attachment("file", "", name)
 
 
-@dataclass(frozen=True)
+@frozen
 class Event:
     id: str
     """Unique within the chat, and the same on redelivery. An edit, recall or press carries the id of its message."""
@@ -67,14 +69,14 @@ class Event:
         return self.sender if self.group is None else self.group
 
 
-@dataclass(frozen=True)
+@frozen
 class File:
     kind: MediaKind
     name: str
     data: bytes = field(repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Button:
     """Pressing it is the same as typing its command in that chat, except that each person's press counts once."""
 
@@ -90,7 +92,7 @@ class Button:
             raise ValueError(f"A button needs a label of up to {LONGEST_BUTTON_LABEL} characters.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Reply:
     """One platform message: either Markdown that fits the channel's limits, or a file."""
 

@@ -1,10 +1,11 @@
 """One line of `yizhan doctor`."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Finding:
     subject: str
     state: Literal["ok", "note", "failed"]

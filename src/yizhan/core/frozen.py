@@ -57,10 +57,10 @@ def _values_of(cls: type) -> Callable[[Any], object]:
     return attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))
 
 
-def _equals(self: Any, other: object) -> Any:
+def _equals(self: Any, other: Any) -> Any:
     if other.__class__ is not self.__class__:
         return NotImplemented
-    values = _values_of(self.__class__)
+    values = _values_of(other.__class__)
     return values(self) == values(other)
 
 

@@ -1,10 +1,10 @@
 """A chat model, as the rest of Yizhan sees it. Messages and tools keep OpenAI's wire shape."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json, encode
 from yizhan.core.language import Phrase
 
@@ -14,7 +14,7 @@ PROMPT_SHARE = 0.75
 """Of a context window, for the messages and the tools. The rest is for reasoning and the answer."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelRequest:
     messages: Sequence[Json]
     tools: Sequence[Json] = ()
@@ -36,7 +36,7 @@ class ModelRequest:
     """Seconds of `chat.model_wait` that earlier tries have used up."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Usage:
     prompt_tokens: int = 0
     completion_tokens: int = 0
@@ -55,7 +55,7 @@ class Usage:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class ToolCall:
     id: str
     """Never empty, and unique within its message."""
@@ -64,7 +64,7 @@ class ToolCall:
     """As the model wrote them: perhaps empty, perhaps not JSON."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Completion:
     text: str
     """What may be shown: no reasoning."""

@@ -1,9 +1,9 @@
 """Who the model is, for one turn."""
 
-from dataclasses import dataclass
+from yizhan.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Profile:
     name: str = "default"
     prompt: str = ""
@@ -15,7 +15,7 @@ class Profile:
     """It says that it does not know, rather than answer without a source."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Specialist:
     """A profile that the router may choose. Without a description, it only adds tools to the one of its name."""
 
@@ -25,7 +25,7 @@ class Specialist:
     prompt: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class PersonalPrompt:
     """A plugin's part in a person's direct chat. It is left out if it names tools and the person may use none."""
 

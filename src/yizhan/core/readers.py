@@ -1,8 +1,9 @@
 """The readers rule: who a piece of text is for, and who is about to read it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from zoneinfo import ZoneInfo
+
+from yizhan.core.frozen import frozen
 
 Audience = frozenset[str]
 """Labels, any one of which admits a reader. An empty audience admits only the operator."""
@@ -24,7 +25,7 @@ def chat_audience(chat: str, *, group: bool) -> Audience:
     return frozenset({f"chat:{chat}"}) if group else person_audience(chat)
 
 
-@dataclass(frozen=True)
+@frozen
 class Readers:
     """The labels that hold for every single person who will see a reply."""
 
@@ -42,7 +43,7 @@ ANYONE = Readers(EVERYONE)
 OPERATOR = Readers(EVERYONE, unrestricted=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Guest:
     """The limits on a stranger who comes through a channel that is open to the public."""
 
@@ -54,7 +55,7 @@ class Guest:
     daily_cost: float | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Person:
     """Someone as known through one account. An identity is `<channel id>:<platform user id>`."""
 

@@ -1,10 +1,11 @@
 """Trying a change on real history: what is asked for, and what comes back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Literal, Protocol
 
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import VerdictKind
 
 DEFAULT_MAX_TOKENS = 200_000
@@ -17,7 +18,7 @@ Change = Literal["same", "indirect", "reworded", "changed", "silenced", "woken"]
 DIFFERENT: tuple[Change, ...] = ("changed", "silenced", "woken")
 
 
-@dataclass(frozen=True)
+@frozen
 class RehearsalPlan:
     since: float | None
     """The time from which history is replayed. None replays the pinned conversations."""
@@ -32,7 +33,7 @@ class RehearsalPlan:
         return self.config is not None or self.documents is not None
 
 
-@dataclass(frozen=True)
+@frozen
 class Spend:
     calls: int = 0
     tokens: int = 0
@@ -42,7 +43,7 @@ class Spend:
         return Spend(self.calls + other.calls, self.tokens + other.tokens, self.cost + other.cost)
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimate:
     turns: int
     spend: Spend
@@ -50,7 +51,7 @@ class Estimate:
     """If the candidate changes every request, so that no reply can be shared."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     verdict: VerdictKind
     reason: str
@@ -62,7 +63,7 @@ class Answer:
     spend: Spend
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     trace: int
     """Of the real turn."""
@@ -86,7 +87,7 @@ class Comparison:
         return self.breaks_pin or self.change not in ("same", "indirect")
 
 
-@dataclass(frozen=True)
+@frozen
 class RehearsalReport:
     """It quotes every chat, so it is for owners alone."""
 

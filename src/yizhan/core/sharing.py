@@ -1,11 +1,13 @@
 """Folders of the home that every machine of a cluster has a copy of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
+from yizhan.core.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class SharedFolder:
     name: str
     """The same on every machine, which its path need not be."""

@@ -7,10 +7,11 @@ against the catalogue's keys gives the key and its slots back, so it can be show
 import ast
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from string import Formatter
+
+from yizhan.core.frozen import frozen
 
 CONTEXT = " ## "
 """In a key, what follows it tells two meanings of one English text apart."""
@@ -35,7 +36,7 @@ class Written(str):
         return str(self)
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     key: str
     slots: Mapping[str, object]
@@ -43,7 +44,7 @@ class Found:
     """How many of the text's characters the catalogue accounts for."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Template:
     key: str
     words: tuple[str, ...]

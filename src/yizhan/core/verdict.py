@@ -1,8 +1,9 @@
 """How a message ended, and why."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 
 VerdictKind = Literal["answered", "unknown", "held", "ignored"]
@@ -10,7 +11,7 @@ Category = VerdictKind | Literal["failed", "other"]
 """How the figures count a turn. A `failed` one was stopped or unreadable; `other` is a command or a courtesy."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     kind: VerdictKind
     code: str

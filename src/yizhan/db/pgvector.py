@@ -5,7 +5,6 @@ These rows are derived: they are added with the vectors, go when those do, and a
 
 import struct
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -13,6 +12,7 @@ from sqlalchemy import Connection, TextualSelect, column, text
 from sqlalchemy.exc import DBAPIError
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 
 EXACT_UP_TO = 2000
@@ -55,7 +55,7 @@ _CONDITIONS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class VectorFilter:
     """None admits all."""
 

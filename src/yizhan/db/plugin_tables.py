@@ -1,12 +1,13 @@
 """What is known of each plugin's table: enough to copy, export, erase and sweep it after the plugin is gone."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
 from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, JsonText, metadata
 from yizhan.db.connection import Db
 
@@ -33,7 +34,7 @@ TYPES: Mapping[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class RowPolicy:
     """Whose a table's rows are, and what goes with them."""
 
@@ -51,7 +52,7 @@ class RowPolicy:
     """A boolean column. Where it is true, the row outlasts its person's erasure."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedTable:
     name: str
     plugin: str

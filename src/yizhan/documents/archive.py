@@ -5,7 +5,6 @@ import struct
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
 from pathlib import PurePosixPath
@@ -13,6 +12,7 @@ from urllib.parse import unquote
 from zipfile import ZipFile, ZipInfo
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.documents.containers import too_expanded, unpacked
 from yizhan.documents.decoding import encoding_of
@@ -25,7 +25,7 @@ _ADDRESS = re.compile(r"""(?:src=["']?|\]\()([^"'<>()?#\n]{1,500})""", re.IGNORE
 _LARGEST_ICON = 2048
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     path: str
     load: Callable[[], bytes]

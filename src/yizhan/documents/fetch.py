@@ -5,7 +5,7 @@ import re
 import socket
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
 from typing import Any
 
@@ -14,6 +14,7 @@ from yarl import URL
 
 from yizhan.core.bodies import read_at_most
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.documents.limits import in_mib
 from yizhan.documents.names import FORMATS, suffix_of
@@ -42,7 +43,7 @@ _SUFFIXES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Fetched:
     url: str
     """After any redirects, and without a password."""

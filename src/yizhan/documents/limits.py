@@ -1,15 +1,15 @@
 """What one file may cost."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 
 MIB = 1024 * 1024
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadLimits:
     max_bytes: int = 200 * MIB
     max_expanded_bytes: int = 1024 * MIB

@@ -1,7 +1,6 @@
 """Text in pictures."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from statistics import median
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageSequence
 
 from yizhan.core.errors import Problem, missing_extra
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.documents.layout import add_pages
 from yizhan.documents.omissions import LeftOut
@@ -27,7 +27,7 @@ _SAMPLE = 12
 """This many of the longest lines decide which way up a page is."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Found:
     text: str
     corners: NDArray[np.float64]

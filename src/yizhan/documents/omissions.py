@@ -1,8 +1,8 @@
 """What a reader left out of a file, which the operator is told."""
 
-from dataclasses import dataclass
 from enum import StrEnum
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase, StoredText
 
 MOST_PLACES = 10
@@ -27,7 +27,7 @@ class LeftOut(StrEnum):
     DAMAGED_PARTS = Phrase("damaged parts").en
 
 
-@dataclass(frozen=True)
+@frozen
 class Omission:
     what: StoredText
     """A value of `LeftOut`."""

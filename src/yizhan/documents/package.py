@@ -1,18 +1,18 @@
 """The parts of a zipped document, and the relationships between those of an Office file."""
 
 import posixpath
-from dataclasses import dataclass
 from io import BytesIO
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 from zipfile import ZipFile
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.documents.containers import damaged, unpacked
 from yizhan.documents.xml_tree import Handlers, parse_xml
 
 
-@dataclass(frozen=True)
+@frozen
 class Relationship:
     kind: str
     target: str

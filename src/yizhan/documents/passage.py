@@ -1,13 +1,13 @@
 """What reading a file gives."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import StoredText
 from yizhan.documents.omissions import Omission
 
 
-@dataclass(frozen=True)
+@frozen
 class Passage:
     text: str
     """Plain text in the document's own characters, since answers are quoted from it."""
@@ -17,21 +17,21 @@ class Passage:
     """Outermost first. They are not repeated in `text`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     name: str
     passages: tuple[Passage, ...]
     omissions: tuple[Omission, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Failure:
     name: str
     problem: StoredText
     """The cause and the remedy."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Incomplete:
     """A file, or a member of a zip, with parts that are in no passage."""
 

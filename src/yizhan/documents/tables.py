@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from statistics import median_high
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.forms import form_text, is_form
 from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline, width
@@ -51,7 +52,7 @@ def place(grid: Grid, value: Cell, rows: range, columns: range) -> None:
         grid[row][columns.start : columns.stop] = [value] * len(columns)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Row:
     index: int
     cells: list[Cell]

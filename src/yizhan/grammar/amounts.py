@@ -1,9 +1,10 @@
 """Amounts of money, as people write them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.numbers import COUNT, DIGIT_RUN, DIGITS, NUMBER, NUMERALS
 from yizhan.grammar.rules import Match, Rules, phrases
 
@@ -49,7 +50,7 @@ MEASURE = phrases(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Amount:
     value: Decimal
     mark: str = ""

@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeVar
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.amounts import AMOUNT
 from yizhan.grammar.rules import Rules
 from yizhan.grammar.times import WHEN
@@ -28,7 +28,7 @@ _QUOTES = {"“": "”", "「": "」", "『": "』", '"': '"', "《": "》"}
 _STRENGTH: tuple[Joint, ...] = ("", "space", "and", "comma", "stop", "colon")
 
 
-@dataclass(frozen=True)
+@frozen
 class Clause:
     number: int
     span: Span

@@ -1,14 +1,14 @@
 """The stretch of past time that a question names."""
 
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.clauses import LONGEST
 from yizhan.grammar.times import times_in
 from yizhan.grammar.tokens import Text
 
 
-@dataclass(frozen=True)
+@frozen
 class PastPeriod:
     since: float
     until: float

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Generic, TypeVar
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.clauses import Clause
 from yizhan.grammar.rules import phrases
 from yizhan.grammar.tokens import Span
@@ -41,7 +42,7 @@ class Reading(Generic[R]):
 Read = Callable[[Sequence[Clause]], Reading[Any]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Understanding:
     readings: Mapping[str, Reading[Any]]
     """In the order of their first clauses."""

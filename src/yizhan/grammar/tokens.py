@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold
 
 FIGURE = "#"
@@ -85,7 +86,7 @@ class Text:
         return Span(self, 0, len(self.tokens))
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     text: Text
     start: int

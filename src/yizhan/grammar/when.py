@@ -1,9 +1,10 @@
 """What a person said about a time, before it is tied to the calendar."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.dates import Period, add_months, month_end, period_of
 
 Part = Literal["", "dawn", "morning", "noon", "afternoon", "evening", "night"]
@@ -17,7 +18,7 @@ _LISTS = ("dates", "weekdays", "monthdays", "times")
 _ALWAYS_ADD = ("warnings", "except_weekdays", "except_days")
 
 
-@dataclass(frozen=True)
+@frozen
 class TimeOfDay:
     hour: int
     minute: int = 0
@@ -46,7 +47,7 @@ class TimeOfDay:
         return [each * 60 + self.minute for each in hours]
 
 
-@dataclass(frozen=True)
+@frozen
 class Duration:
     """Months and days follow the wall clock through a clock change, and seconds do not."""
 
@@ -61,7 +62,7 @@ class Duration:
         return (self.months * 30 + self.days) * 86400 + self.seconds
 
 
-@dataclass(frozen=True)
+@frozen
 class When:
     """Whatever was not said is empty. A date with no year is the coming one."""
 

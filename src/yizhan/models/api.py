@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from yizhan.config.models import ModelSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.models.quirks import Quirks
 
@@ -15,7 +16,7 @@ NATIVE = "native"
 MOST_TOKENS = 10**8
 
 
-@dataclass(frozen=True)
+@frozen
 class ApiRequest:
     settings: ModelSettings
     messages: list[Json]
@@ -39,7 +40,7 @@ class AnswerCall:
     """Go back on this call, to the same model with the same key."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Tokens:
     prompt: int = 0
     """Includes `cached` and `cache_written`."""
@@ -64,7 +65,7 @@ class Answer:
     """The output as the API gave it, if it holds signed reasoning. It goes back to the same model and key."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedModel:
     name: str
     context_tokens: int | None = None

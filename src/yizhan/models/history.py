@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from hashlib import sha256
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.models.api import NATIVE
 from yizhan.models.quirks import Quirks
@@ -17,7 +18,7 @@ _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validat
 _LOST_RESULT = "This call was interrupted, and its outcome is unknown."
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     """Fingerprints of a model and a key. Reasoning goes back to its model; a signature, to its key as well."""
 

@@ -1,12 +1,13 @@
 """Starting points for well-known providers. Model names change often, so they end up in the operator's config."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 
 
-@dataclass(frozen=True)
+@frozen
 class Preset:
     name: str
     title: str

@@ -1,9 +1,10 @@
 """Tries a model as a turn would use it: it is offered a tool, and is given the result of its call."""
 
 import difflib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase, sentences
 from yizhan.core.model import ModelRequest
 from yizhan.models.apis.responses import ResponsesApi
@@ -26,7 +27,7 @@ _ASK = ModelRequest(
 _ASK_LITTLE = ModelRequest([{"role": "user", "content": "Reply with OK."}], purpose="check", max_tokens=16)
 
 
-@dataclass(frozen=True)
+@frozen
 class ProbeResult:
     text: str
     calls_tools: bool

@@ -5,12 +5,12 @@ import math
 import re
 import time
 from contextlib import nullcontext
-from dataclasses import dataclass
 
 import aiohttp
 
 from yizhan.config.models import ModelSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.model import Completion, ModelRequest, OnText
 from yizhan.core.secrets import Secrets
@@ -30,7 +30,7 @@ _LONGEST_DETAIL = 400
 _KEY_CAUSES = (Cause.RATE_LIMIT, Cause.BAD_KEY, Cause.NO_MONEY)
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelHealth:
     name: str
     model: str

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.models.api import AnswerCall, arguments_text
 
@@ -24,7 +25,7 @@ _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]+`", re.DOTALL)
 WITHHELD = "[…]"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Syntax:
     opens: re.Pattern[str]
     argument: re.Pattern[str]
@@ -49,7 +50,7 @@ _TAGGED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Written:
     text: str
     calls: list[AnswerCall] = field(default_factory=list)

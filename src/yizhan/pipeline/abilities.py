@@ -1,8 +1,8 @@
 """What we tell people that we can do. It is made from the plugins that are running."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.grammar.rules import phrases
 from yizhan.grammar.tokens import Text
@@ -31,7 +31,7 @@ _QUESTION = phrases(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Ability:
     does: Phrase
     """Words that follow "I can"."""

@@ -1,8 +1,8 @@
 """Whether a turn was meant for us, and the few notices that explain a silence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
@@ -24,7 +24,7 @@ def _calls_us(said: Sequence[Message], hooks: PipelineHooks) -> bool:
     return any(message.mentioned or hooks.command_in(message.text) for message in said)
 
 
-@dataclass(frozen=True)
+@frozen
 class Addressing:
     hooks: PipelineHooks
     channels: ChannelRegistry

@@ -1,12 +1,13 @@
 """Turns a turn's images, voice and files into text, once it is known that the turn will be answered."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from yizhan.core.channel import Downloads
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase, language_of
 from yizhan.core.readers import Audience
 from yizhan.core.verdict import Verdict
@@ -42,7 +43,7 @@ def _without_content(turn: Turn) -> Outcome:
     return Outcome(UNREADABLE_ATTACHMENT, UNREADABLE.say(turn.language))
 
 
-@dataclass(frozen=True)
+@frozen
 class Attachments:
     media: Media
     channels: ChannelRegistry

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.readers import OPERATOR, Person, Readers
 from yizhan.core.sources import Entry
@@ -66,14 +67,14 @@ class ChatView:
         self.take_over(settings)
 
 
-@dataclass(frozen=True)
+@frozen
 class ChatAccess:
     view: Callable[[Db, Person, str, float], ChatView | None] = ChatView.of
     staff_chats: Callable[[Db, Person, float], set[str]] = lambda *_: set()
     """Those that somebody who is not an owner may open."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ChatHistory:
     collection: str
     """Where its messages are indexed, each with its chat as parent."""

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -32,7 +33,7 @@ _ASSENT = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Confirmations:
     store: Store
     settings: CurrentSettings

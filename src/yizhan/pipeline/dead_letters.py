@@ -1,14 +1,13 @@
 """Failed jobs, as an operator wants to see them."""
 
-from dataclasses import dataclass
-
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.tables import messages
 
 
-@dataclass(frozen=True)
+@frozen
 class DeadLetter:
     id: int
     kind: str

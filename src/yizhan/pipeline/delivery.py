@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import cast
 from uuid import uuid4
@@ -16,6 +16,7 @@ from yizhan.core.channel import Channel, Limits, MarksRead, SendLater, SendsEphe
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, Button, File, Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, Phrase, language_of
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
@@ -59,7 +60,7 @@ STILL_WATCHING = 120.0
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class Text:
     markdown: str
     buttons: tuple[Button, ...] = ()
@@ -68,7 +69,7 @@ class Text:
 Part = Text | Attachment | File
 
 
-@dataclass(frozen=True)
+@frozen
 class Delivery:
     store: Store
     settings: CurrentSettings

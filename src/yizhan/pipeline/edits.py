@@ -1,10 +1,11 @@
 """Changes to a person's records, as data. The confirmation, the question before it and `undo` come from them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.readers import Audience
@@ -20,7 +21,7 @@ _PROPOSED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Records:
     """One kind of thing that a person keeps with us. A record is JSON, under a key."""
 
@@ -41,7 +42,7 @@ class Records:
     """Patterns for the tools after which such words may be true although the log has no change."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Edit:
     records: Records
     key: str
@@ -58,7 +59,7 @@ class Edit:
         return self.after or self.before or {}
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """What would come of a request. Making one changes nothing."""
 

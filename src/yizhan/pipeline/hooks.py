@@ -7,6 +7,7 @@ from typing import Any
 
 from yizhan.core.channel import TakesCallbacks
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.profile import Profile, Specialist
 from yizhan.core.readers import Person
@@ -34,7 +35,7 @@ class LookFirst(RetryAt):
         self.look = look
 
 
-@dataclass(frozen=True)
+@frozen
 class Arrival:
     event: Event
     chat: str
@@ -43,7 +44,7 @@ class Arrival:
     now: float
 
 
-@dataclass(frozen=True)
+@frozen
 class PersonalData:
     """How a part of the kernel gives up, or erases, what it holds on a person. Both are given all their identities."""
 
@@ -52,7 +53,7 @@ class PersonalData:
     erase: Callable[[Db, frozenset[str]], object]
 
 
-@dataclass(frozen=True)
+@frozen
 class DataHooks:
     """A plugin's own code for its data. It runs even while the plugin is disabled, before the declared rows go."""
 

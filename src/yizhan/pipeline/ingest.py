@@ -1,12 +1,13 @@
 """Stores what a channel received. One transaction deduplicates, stores and schedules; then the channel acknowledges."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
@@ -38,7 +39,7 @@ def notes_owner(channel: str) -> str:
     return f"channel:{channel}"
 
 
-@dataclass(frozen=True)
+@frozen
 class MessageIntake:
     store: Store
     settings: CurrentSettings

@@ -9,6 +9,7 @@ from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.channel import ListsMembers, Members
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -43,7 +44,7 @@ class RecheckMembers(work.JobSpec):
         return self.chat
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupMembership:
     store: Store
     settings: CurrentSettings

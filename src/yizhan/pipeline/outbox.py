@@ -8,6 +8,7 @@ from functools import partial
 from yizhan.config.settings import TERMINAL_CHANNEL
 from yizhan.core.errors import Problem
 from yizhan.core.events import MOST_BUTTONS, Attachment, Button
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.sources import Provenance
@@ -48,7 +49,7 @@ class SendMessageJob(jobs.JobSpec):
         return f"send:{self.chat} rings" if self.is_ring else f"send:{self.chat}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Scheduled:
     """Marks a message that no turn's reviewers have seen, because a clock or an event caused it."""
 
@@ -63,7 +64,7 @@ class Scheduled:
         return cls(stored.pop("by"), *stored.values()) if stored else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Series:
     """Words that somebody asked to have sent later, perhaps many times."""
 

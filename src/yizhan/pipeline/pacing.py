@@ -7,6 +7,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 
 TIDY_ABOVE = 10_000
 SLOWEST_REQUEST = 1.0
@@ -18,7 +19,7 @@ MOST_PASSED_OVER = 5
 MOMENT = 0.05
 
 
-@dataclass(frozen=True)
+@frozen
 class Send:
     key: Hashable
     chat: str

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from typing import Any, Generic, TypeVar
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
@@ -38,7 +39,7 @@ REQUEST_DROPPED = answered("request_dropped", Phrase("a request was dropped"))
 OFFER_STALE = answered("offer_stale", Phrase("what was offered had changed"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Situation:
     """What a request may lean on, besides its words."""
 
@@ -48,7 +49,7 @@ class Situation:
     """The reply to our question about this request, as `ClauseReader.answer` read it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ClauseReader(Generic[R]):
     """A feature's part in reading everyday messages."""
 
@@ -94,7 +95,7 @@ def conclude(turn: Turn, plans: Mapping[str, Plan], *, asked: Json | None = None
     return replace(outcome, expects=ExpectedReply(TOPIC, state))
 
 
-@dataclass(frozen=True)
+@frozen
 class Heard:
     """Two of these are equal if they ask for the same things, which is how a burst is told from one request."""
 
@@ -136,7 +137,7 @@ def _hear(turn: Turn, readers: Sequence[ClauseReader[Any]]) -> Heard | None:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Requests:
     store: Store
     readers: Callable[[], Sequence[ClauseReader[Any]]]

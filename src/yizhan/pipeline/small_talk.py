@@ -1,9 +1,9 @@
 """Pleasantries, which need neither the documents nor staff, and seldom a model."""
 
 import re
-from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
@@ -24,7 +24,7 @@ LOOK_BACK = 20
 _INVITES_A_REPLY = r"(?i)\?(?!\w)|？|吗|是否|确认|如需|如果需要|告诉我|confirm|let me know|if you|shall i|would you"
 
 
-@dataclass(frozen=True)
+@frozen
 class SmallTalk:
     store: Store
     settings: CurrentSettings

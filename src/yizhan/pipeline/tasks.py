@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.sources import Provenance
 from yizhan.pipeline.intents import words_of
 from yizhan.pipeline.tables.messages import Message
@@ -19,7 +19,7 @@ _STOP = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Task:
     title: str
     details: Sequence[str]

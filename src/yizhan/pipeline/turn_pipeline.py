@@ -1,11 +1,11 @@
 """The path of one turn, top to bottom. `ingest` stored its messages and scheduled it; `delivery` sends its reply."""
 
 import logging
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.model import ModelError, OnText
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
@@ -37,7 +37,7 @@ class ModelAgent(Protocol):
     def tools_that_wrote(self, db: Db, turn: Turn) -> list[str]: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnPipeline:
     store: Store
     settings: CurrentSettings

@@ -1,9 +1,9 @@
 """Reports a chat that a damaged database has left without a word. `app/alarm.py` tells it, past the outbox."""
 
 import json
-from dataclasses import dataclass
 
 from yizhan.core.events import Route
+from yizhan.core.frozen import frozen
 from yizhan.db.store import Store
 
 TOPIC = "damage:unanswered"
@@ -11,7 +11,7 @@ DAMAGE_NOTE = ("store", "damage")
 """Not empty from when damage is found until a check passes, for other processes and for the next start."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Unanswered:
     chat: str
     sender: str = ""

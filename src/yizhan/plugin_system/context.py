@@ -1,7 +1,6 @@
 """The kernel's services for one space. A space is one database, with its own indexes and channels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +11,7 @@ from yizhan.config.home import Home
 from yizhan.config.live import LiveConfig
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.model import Model
 from yizhan.core.secrets import Secrets
 from yizhan.core.sharing import Sharing
@@ -27,7 +27,7 @@ from yizhan.tools.toolbox import Toolbox
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """Only the fields down to `simulated` are documented. The rest are internal, and may change in any release."""
 

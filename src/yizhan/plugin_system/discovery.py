@@ -2,7 +2,7 @@
 
 import pkgutil
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -16,13 +16,14 @@ from yizhan.config.loading import PluginSections
 from yizhan.config.settings import Settings
 from yizhan.core.catalogues import add_folder
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.plugin_system.manifest import Plugin
 
 GROUP = "yizhan.plugins"
 
 
-@dataclass(frozen=True)
+@frozen
 class InstalledPlugin:
     manifest: Plugin
     """Holds only the name if the plugin could not be imported."""

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.identity.tables.accounts import Role
 from yizhan.plugin_system.context import Context
@@ -35,7 +36,7 @@ class Page:
                 raise ValueError(f"The page {self.name} has {value!r} in place of one of: {', '.join(choices)}.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Plugin:
     """A module name that begins with a dot is relative to the plugin's package."""
 

@@ -11,6 +11,7 @@ from yizhan.approvals.notices import notice
 from yizhan.core.catalogues import languages
 from yizhan.core.clock import Clock
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
@@ -61,7 +62,7 @@ class ErasePerson(jobs.JobSpec):
         return TakeTurn(self.at_terminal).lane if self.at_terminal else None
 
 
-@dataclass(frozen=True)
+@frozen
 class PersonalDataService:
     store: Store
     clock: Clock

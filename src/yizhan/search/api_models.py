@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 import aiohttp
@@ -11,6 +10,7 @@ from pydantic import BaseModel, FiniteFloat, ValidationError
 from yizhan.config.search import ModelSource
 from yizhan.core.bodies import LARGEST_ANSWER, read_at_most
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.search.vector_math import logistic, unit_rows
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class _Reranking(BaseModel):
     results: list[_Relevance]
 
 
-@dataclass(frozen=True)
+@frozen
 class Api:
     http: aiohttp.ClientSession
     source: ModelSource
@@ -146,7 +146,7 @@ class ApiEmbedder:
         return [0.0] * self._dimensions
 
 
-@dataclass(frozen=True)
+@frozen
 class ApiReranker:
     api: Api
 

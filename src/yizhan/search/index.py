@@ -5,13 +5,13 @@ import contextlib
 import logging
 import shutil
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import describe
+from yizhan.core.frozen import frozen
 from yizhan.core.sources import Hit
 from yizhan.db.store import Store
 from yizhan.search.keyword_indexes import KeywordIndexes
@@ -38,7 +38,7 @@ AFTER_FAILURE_SECONDS = 30
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class IndexStatus:
     entries: dict[str, int]
     """How many each collection has."""

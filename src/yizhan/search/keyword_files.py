@@ -10,13 +10,14 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import cast
 
 import tantivy
 from tantivy import FieldType, Occur
 
+from yizhan.core.frozen import frozen
 from yizhan.search.query import Query
 from yizhan.search.tables.entries import Added, Changes
 from yizhan.search.terms import entry_terms
@@ -33,7 +34,7 @@ class IndexDamaged(ValueError):
     """The files cannot be trusted."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Mark:
     position: int = 0
     stamp: int | None = None

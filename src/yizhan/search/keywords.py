@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
 from yizhan.search import keyword_files
@@ -71,7 +72,7 @@ class _Recent:
         return scores
 
 
-@dataclass(frozen=True)
+@frozen
 class KeywordView:
     """The collection as of one position in its log."""
 

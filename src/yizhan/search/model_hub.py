@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 import aiohttp
 from pydantic import BaseModel, ValidationError
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 
 HUB = "https://huggingface.co"
 SILENCE = aiohttp.ClientTimeout(sock_connect=15, sock_read=120)
@@ -27,7 +27,7 @@ class _Listing(BaseModel):
     siblings: list[_File]
 
 
-@dataclass(frozen=True)
+@frozen
 class Repository:
     name: str
     folder: Path

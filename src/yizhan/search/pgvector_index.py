@@ -1,9 +1,9 @@
 """Nearest vectors by pgvector, so that no process of a cluster need hold them in memory."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from yizhan.core.frozen import frozen
 from yizhan.db import pgvector
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from yizhan.search.vector_math import Vectors
 
 
-@dataclass(frozen=True)
+@frozen
 class PgvectorIndex:
     store: Store
     model: str

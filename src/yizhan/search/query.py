@@ -1,12 +1,11 @@
 """What is asked of the index."""
 
-from dataclasses import dataclass
-
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry
 
 
-@dataclass(frozen=True)
+@frozen
 class Query:
     text: str
     collections: tuple[str, ...]

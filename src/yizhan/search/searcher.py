@@ -1,9 +1,9 @@
 """Searches for one text, by keywords and by meaning. All of it blocks, on the thread that `Index.searching` gives."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from yizhan.core.frozen import frozen
 from yizhan.core.sources import Hit
 from yizhan.db.store import Store
 from yizhan.search.keyword_indexes import KeywordIndexes
@@ -20,7 +20,7 @@ FEWEST_FUSED = 30
 """Candidates from each of keywords and vectors, when fewer hits than this are wanted."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Searcher:
     store: Store
     keywords: KeywordIndexes

@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from yizhan.config.search import ModelSource
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.db.store import Store
 from yizhan.search.locks import try_lock
 from yizhan.search.models import Embedder, OptionalModel
@@ -50,7 +50,7 @@ def vector_index(store: Store, model: str, files: VectorFiles) -> VectorIndex:
     return LocalVectors(store, model, files)
 
 
-@dataclass(frozen=True)
+@frozen
 class Embedded:
     model: str
     vectors: "Vectors"

@@ -4,11 +4,11 @@ import math
 import mmap
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy
 
+from yizhan.core.frozen import frozen
 from yizhan.search import vector_file
 from yizhan.search.tables.vectors import StoredVector
 from yizhan.search.vector_file import Header, cluster_order
@@ -24,7 +24,7 @@ FEWEST_COMPARED = 10_000
 """Comparing fewer would save no time that anyone could notice."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Clustering:
     check_stopped: Callable[[], None]
     """Called between batches, and raises to end the work."""

@@ -9,12 +9,13 @@ import json
 import mmap
 import zlib
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy
 
+from yizhan.core.frozen import frozen
 from yizhan.search.query import Query
 from yizhan.search.vector_scan import FACTS, REMOVED, Array, Numbering, best, dot_products
 
@@ -27,7 +28,7 @@ LISTED_UP_TO = 2
 """When a filter admits no more than this many times `Header.compared`, all that it admits are compared."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Header:
     model: str
     position: int

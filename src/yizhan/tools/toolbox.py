@@ -7,13 +7,14 @@ import logging
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.model import ToolCall
 from yizhan.core.readers import EVERYONE
 from yizhan.core.secrets import Secrets
@@ -41,7 +42,7 @@ MOVED = "\n(This applies to the asker's direct chat and not the group, because p
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class Toolbox:
     catalogue: Catalogue
     store: Store

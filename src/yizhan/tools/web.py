@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 import aiohttp
@@ -11,6 +10,7 @@ from pydantic import Field, SecretStr
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.bodies import read_object
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.readers import EVERYONE
@@ -37,7 +37,7 @@ _SKIES = (
 _DAILY = ("weather_code", "temperature_2m_min", "temperature_2m_max", "precipitation_probability_max")
 
 
-@dataclass(frozen=True)
+@frozen
 class Service:
     """One that the operator configured, so its address needs no guard."""
 

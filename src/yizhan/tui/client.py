@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import on
@@ -17,6 +16,7 @@ from yizhan.approvals import service as approval_service
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.db.store import Store
 from yizhan.pipeline.outbox import POSTED
@@ -40,7 +40,7 @@ KEYS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Session:
     chat: str
     store: Store

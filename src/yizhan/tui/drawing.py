@@ -1,12 +1,12 @@
 """Turns stored things into what Rich draws. Nobody's text is ever read as markup for the terminal."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from rich.console import RenderableType
 from rich.markdown import Markdown
 from rich.text import Text
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
 from yizhan.pipeline.tables.conversations import Conversation
@@ -18,7 +18,7 @@ BRANCH_OF = Phrase("branch of {n}")
 MARKS = {"started": ("…", "yellow"), "done": ("✓", "green"), "failed": ("✗", "red"), "refused": ("✗", "red")}
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     language: Language
     printable: Callable[[str], str]

@@ -1,10 +1,9 @@
 """All that the screen shows, read in one go. The database is the truth, so a restart shows the same."""
 
-from dataclasses import dataclass
-
 from yizhan.approvals import service as approval_service
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
@@ -20,7 +19,7 @@ MOST_CALLS = 12
 CALLS_LOOKED_AT = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     conversations: list[Conversation]
     messages: list[Message]

@@ -5,12 +5,12 @@ import itertools
 import re
 import secrets
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import get_args
 
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.clock import DAY
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import accounts, people
@@ -25,7 +25,7 @@ class Departed(Problem):
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Caller:
     account: Account
     credential: Credential

@@ -1,10 +1,10 @@
 """The fields of a form for a type of channel, read from its settings class."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from yizhan.channels.registry import channel_type
 from yizhan.config.channels import ChannelSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.web.labels import label_of
@@ -13,7 +13,7 @@ Kind = Literal["text", "secret", "number", "switch", "choice"]
 KINDS: dict[str, Kind] = {"string": "text", "integer": "number", "number": "number", "boolean": "switch"}
 
 
-@dataclass(frozen=True)
+@frozen
 class ChannelField:
     name: str
     label: Phrase

@@ -1,9 +1,8 @@
 """A chat's messages as the console shows them to one person."""
 
-from dataclasses import dataclass
-
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.holds import hold_of
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import VerdictKind
 from yizhan.pipeline.chat_view import WRITTEN_BY, ChatAccess, ChatView
 from yizhan.pipeline.tables import traces
@@ -12,7 +11,7 @@ from yizhan.web.markdown import to_html
 from yizhan.web.request_context import RequestContext
 
 
-@dataclass(frozen=True)
+@frozen
 class ChatLine:
     id: int
     at: float

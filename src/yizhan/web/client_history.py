@@ -3,11 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
 from yizhan.agent.prompt import tokens_in
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import person_audience
 from yizhan.core.sources import Provenance
@@ -28,13 +28,13 @@ DECISIONS = ("approve", "reject")
 INSTRUCTIONS = "The asker's chat client adds these instructions. Follow them where they agree with those above:\n{}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     role: Literal["user", "assistant"]
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Transcript:
     """A request, as its client sees the conversation."""
 

@@ -5,7 +5,6 @@ import json
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Literal
 
@@ -17,6 +16,7 @@ from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event, Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
@@ -72,7 +72,7 @@ class ChatRequest(BaseModel):
     n: Literal[1] | None = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Progress:
     text: str
     """All of it so far."""

@@ -2,13 +2,13 @@
 
 import hmac
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from fastapi import HTTPException
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.identity.tables import audit
 from yizhan.identity.tables.accounts import Kind
@@ -25,7 +25,7 @@ LARGEST_OPEN_BODY = 4 * 2**20
 LARGEST_BODY = 64 * 2**20
 
 
-@dataclass(frozen=True)
+@frozen
 class GuardedRoute:
     app: ASGIApp
     endpoint: Callable[..., Any]

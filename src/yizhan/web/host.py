@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Protocol
 
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.live import LiveConfig
+from yizhan.core.frozen import frozen
 from yizhan.models.pool import ModelPool
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.plugin_system.context import Context
@@ -34,7 +35,7 @@ class Channels(ChannelRegistry, Protocol):
     async def check(self, settings: ChannelSettings) -> str: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Host:
     main: Context
     """Holds the accounts, the audit log and web chat."""

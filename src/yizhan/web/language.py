@@ -1,6 +1,5 @@
 """The language that a request is answered in."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends
@@ -8,6 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yizhan.core.catalogues import ENGLISH, languages
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, request_language
 
 
@@ -36,7 +36,7 @@ def best_language(accepted: str) -> Language:
     return ENGLISH
 
 
-@dataclass(frozen=True)
+@frozen
 class LanguageMiddleware:
     """`?language=` comes first, as a link or a WebSocket cannot choose its headers."""
 

@@ -5,15 +5,15 @@ import logging
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.secrets import Secrets
 
 MOST_LINES = 1000
 LONGEST_LINE = 4000
 
 
-@dataclass(frozen=True)
+@frozen
 class LogLine:
     id: int
     at: float

@@ -1,13 +1,14 @@
 """A route says who may use it by the type of one parameter: `Anyone`, `Member`, `Staff` or `Owner`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 from fastapi import Depends, HTTPException, Query
 from starlette.requests import HTTPConnection
 
 from yizhan.config.home import MAIN_SPACE
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.readers import Person
 from yizhan.db.connection import Db
@@ -23,7 +24,7 @@ from yizhan.web.passwords import Passwords
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
+@frozen
 class AppContext:
     """What every request shares."""
 
@@ -33,7 +34,7 @@ class AppContext:
     """In the order of the menu, each with the address of its module."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RequestContext:
     """One request by somebody who has signed in."""
 
@@ -63,7 +64,7 @@ class RequestContext:
         self.noted.append(str(detail))
 
 
-@dataclass(frozen=True)
+@frozen
 class RequiredRole:
     role: Role | Literal["anyone"]
 

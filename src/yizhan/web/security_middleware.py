@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import ipaddress
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
@@ -12,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.config.web import WebSettings
+from yizhan.core.frozen import frozen
 from yizhan.web.errors import refuse
 from yizhan.web.pages import IMPORT_MAP
 
@@ -36,7 +36,7 @@ HEADERS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class SecurityMiddleware:
     app: ASGIApp
     settings: CurrentSettings

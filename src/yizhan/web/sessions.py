@@ -6,6 +6,7 @@ from functools import partial
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.identity.directory import person_of
@@ -48,7 +49,7 @@ class PageEntry(PageFiles):
     by_person: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Session:
     name: str
     role: Role

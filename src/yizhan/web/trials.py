@@ -4,12 +4,13 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 from yizhan.core.clock import ManualClock
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import VerdictKind
 from yizhan.db.signals import Signals
 from yizhan.db.tables import erasures
@@ -46,14 +47,14 @@ class Simulation(Protocol):
     def take_sent(self) -> Sequence[Sent]: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class SimulatedReply:
     chat: str
     text: str
     at: float
 
 
-@dataclass(frozen=True)
+@frozen
 class SimulatedTurn:
     """With no sender, time only passed."""
 

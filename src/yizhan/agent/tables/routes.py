@@ -1,7 +1,6 @@
 """The router's choices, and what came of them. Who asked, and what, is in the trace and not here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -21,6 +20,7 @@ from sqlalchemy import (
     select,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, metadata
 from yizhan.db.connection import Db
 from yizhan.db.locks import under_lock
@@ -43,7 +43,7 @@ routes = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Route:
     at: float
     specialist: str
@@ -58,7 +58,7 @@ class Route:
     trace: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Quality:
     """Of the turns for which the router named one specialist."""
 

@@ -1,12 +1,11 @@
 """Reads what happened, in the real database or in the scratch one."""
 
-from dataclasses import dataclass
-
 from yizhan.app.rehearsal import rewind
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.core.rehearsal import Answer, Spend
 from yizhan.db.connection import Db
 from yizhan.pipeline.inbox import turn_key
@@ -21,7 +20,7 @@ MOST_TURNS = 20_000
 _NEVER_TAKEN_UP = {BACKLOG.code, OWN.code, STOPPED.code}
 
 
-@dataclass(frozen=True)
+@frozen
 class RecordedTurn:
     trace: Trace
     said: tuple[Message, ...]
@@ -64,7 +63,7 @@ class RecordedTurn:
         ]
 
 
-@dataclass(frozen=True)
+@frozen
 class ReplayBatch:
     """Turns that are replayed in order, on one copy taken back to `start`."""
 

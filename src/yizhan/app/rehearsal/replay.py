@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 
 from yizhan.app.rehearsal import rewind, spending
 from yizhan.app.rehearsal.candidate import add_documents, candidate_config, check_documents
@@ -15,19 +14,20 @@ from yizhan.app.rehearsal.stage import Stage
 from yizhan.app.simulation import simulate
 from yizhan.config.live import LiveConfig
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.rehearsal import Comparison, Estimate, Progress, RehearsalPlan, RehearsalReport
 from yizhan.models.pool import ModelPool
 from yizhan.pipeline.budget.metering import MeteredModel
 from yizhan.plugin_system.context import Context
 
 
-@dataclass(frozen=True)
+@frozen
 class Setup:
     settings: LiveConfig
     model: ReplayModel
 
 
-@dataclass(frozen=True)
+@frozen
 class Rehearsals:
     """A `core.rehearsal.Rehearser`."""
 

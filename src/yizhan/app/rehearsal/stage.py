@@ -1,13 +1,13 @@
 """One of a rehearsal's two replays: the present set-up's, or the candidate's."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from yizhan.app.rehearsal.recording import RecordedTurn, ReplayBatch, recorded
 from yizhan.app.rehearsal.shared_replies import ReplayModel
 from yizhan.app.rehearsal.staff import StaffReplay
 from yizhan.app.simulation import Simulation
+from yizhan.core.frozen import frozen
 from yizhan.core.rehearsal import Answer, Spend
 from yizhan.core.sources import Entry
 from yizhan.identity.tables import chats
@@ -17,7 +17,7 @@ from yizhan.search.tables.entries import DOCUMENTS
 FAILED = Answer("ignored", "the turn failed", "", private=False, documents=(), spend=Spend())
 
 
-@dataclass(frozen=True)
+@frozen
 class Replayed:
     answer: Answer
     given: frozenset[str]

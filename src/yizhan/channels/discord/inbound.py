@@ -1,11 +1,12 @@
 """Discord's messages and presses as events."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.channels.discord.api import Api
 from yizhan.channels.uploads import kind_of
 from yizhan.core.events import Attachment, Event
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 
 EPOCH_MS = 1_420_070_400_000
@@ -28,7 +29,7 @@ def last_snowflake_at(time: float) -> int:
     return (max(round(time * 1000) - EPOCH_MS + 1, 1) << 22) - 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """A Discord channel or thread, as one of our chats."""
 

@@ -1,12 +1,13 @@
 """Whether the operator's own server vouches for a mail's `From` (RFC 8601)."""
 
 import re
-from dataclasses import dataclass
+
+from yizhan.core.frozen import frozen
 
 _TOKEN = re.compile(r'\\.|[^\\"();\s]+|\s+|.', re.DOTALL)
 
 
-@dataclass(frozen=True)
+@frozen
 class Results:
     server: str
     checks: list[dict[str, str]]

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import logging
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 
 from yizhan.channels import wire
 from yizhan.channels.context import ChannelContext
@@ -14,6 +14,7 @@ from yizhan.channels.uploads import EVERY_KIND
 from yizhan.core.channel import Limits
 from yizhan.core.errors import Problem, describe
 from yizhan.core.events import Attachment, Event, Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 
 SHORTEST_WAIT, LONGEST_WAIT = 1.0, 30.0
@@ -22,7 +23,7 @@ SHORTEST_WAIT, LONGEST_WAIT = 1.0, 30.0
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class Cursor:
     validity: int
     uid: int

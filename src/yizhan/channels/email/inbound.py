@@ -4,7 +4,6 @@ import hashlib
 import mimetypes
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from email.message import Message
 
 from yizhan.channels.email import mime
@@ -15,6 +14,7 @@ from yizhan.channels.email.settings import ADDRESS, EmailSettings
 from yizhan.channels.email.trimming import Body, trim, without_images
 from yizhan.core.errors import Problem
 from yizhan.core.events import UNVERIFIED, Attachment, Event, MediaKind, unreadable
+from yizhan.core.frozen import frozen
 
 LONGEST_BODY = 2_000_000
 MOST_REFERENCES = 10
@@ -35,7 +35,7 @@ _KINDS: dict[str, MediaKind] = {"image": "image", "audio": "voice", "video": "vi
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 
 
-@dataclass(frozen=True)
+@frozen
 class Skipped:
     reason: str
 

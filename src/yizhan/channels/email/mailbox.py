@@ -6,7 +6,6 @@ import ssl
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
@@ -15,6 +14,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from yizhan.channels.email.settings import EmailSettings, Server
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 
 ANSWER_SECONDS = 30.0
@@ -26,7 +26,7 @@ WRONG_PASSWORD = Phrase(
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredMail:
     data: bytes
     whole: bool

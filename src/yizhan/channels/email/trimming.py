@@ -1,7 +1,8 @@
 """Finds what a person wrote in a mail, without the quoted history, the signature, the greeting and the closing."""
 
 import re
-from dataclasses import dataclass
+
+from yizhan.core.frozen import frozen
 
 LONGEST_MARKER = 300
 LONGEST_SIGNATURE = 12
@@ -45,7 +46,7 @@ _CONTACT = re.compile(r"@|https?:|www\.|\d[\d ()-]{6,}")
 _SENTENCE = _line(r".*[?？。!！]", r"p\.?s\b.*")
 
 
-@dataclass(frozen=True)
+@frozen
 class Body:
     written: str
     forwarded: str = ""

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from yizhan.channels.checking import MALFORMED
 from yizhan.core.events import Attachment, MediaKind, unreadable
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 
 _MEDIA: dict[str, MediaKind] = {
@@ -22,7 +22,7 @@ _MEDIA: dict[str, MediaKind] = {
 _PLACEHOLDER = re.compile(r"(@_(?:user_\d+|all))( ?)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Content:
     text: str = ""
     attachments: tuple[Attachment, ...] = ()

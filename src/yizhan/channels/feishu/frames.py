@@ -1,7 +1,9 @@
 """The long connection's one protobuf message. Nine fields do not earn a protobuf runtime's import time."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from yizhan.core.frozen import frozen
 
 CONTROL, DATA = 0, 1
 
@@ -12,7 +14,7 @@ _KEY, _VALUE = 1, 2
 _MOST_UNFINISHED, _MOST_PARTS, _MOST_HELD = 64, 1000, 50 * 2**20
 
 
-@dataclass(frozen=True)
+@frozen
 class Frame:
     method: int
     service: int

@@ -3,7 +3,7 @@
 import base64
 import json
 import secrets
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, field
 
 import aiohttp
 from pydantic import SecretStr
@@ -11,6 +11,7 @@ from pydantic import SecretStr
 from yizhan.channels.wire import call_json
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.section import Url
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 
@@ -32,7 +33,7 @@ class ILinkSettings(ChannelSettings):
     """Where files are fetched and uploaded."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Login:
     token: str = field(repr=False)
     base_url: str

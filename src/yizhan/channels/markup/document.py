@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
+
+from yizhan.core.frozen import frozen
 
 _PARAGRAPH = re.compile(r"(\n*)([^\n]+(?:\n[^\n]+)*)")
 
@@ -31,7 +32,7 @@ class Container(NamedTuple):
     header: tuple[Spans, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Block:
     kind: Literal["text", "heading", "code", "rule", "row"]
     spans: Spans = ()

@@ -3,12 +3,12 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 from urllib.parse import unquote
 
 from yizhan.channels.markup.document import Mark
 from yizhan.channels.markup.inert import escape_code_mentions, escape_mentions
+from yizhan.core.frozen import frozen
 
 _TAGS = {"strong": "b", "em": "i", "s": "s"}
 _DELIMITERS = {"strong": "**", "em": "*", "s": "~~"}
@@ -130,7 +130,7 @@ class TelegramHtml(Plain):
         return f"{marker} {written}" if "<pre>" in written else super().item(marker, written)
 
 
-@dataclass(frozen=True)
+@frozen
 class Markdown(Plain):
     line_break: str = "\n"
     tables: bool = True

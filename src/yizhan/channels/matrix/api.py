@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote
 
@@ -14,6 +14,7 @@ from yizhan.channels.matrix.notes import Notes
 from yizhan.channels.matrix.settings import MatrixSettings
 from yizhan.core.channel import SendLater, Undeliverable
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 
@@ -28,7 +29,7 @@ class MatrixError(Undeliverable):
         super().__init__("The Matrix homeserver refused: {reason:phrase}.", reason=reason)
 
 
-@dataclass(frozen=True)
+@frozen
 class Login:
     user: str
     """As the homeserver spells it."""

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
 from yizhan.core.channel import Inbox
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Notes:
     inbox: Inbox
     user: str

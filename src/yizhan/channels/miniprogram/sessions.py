@@ -1,14 +1,15 @@
 """The token that a client gets for its login code. It is signed, so nothing is stored."""
 
 import hmac
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from yizhan.channels.wire import same_secret
+from yizhan.core.frozen import frozen
 
 LIFETIME = 7 * 86400
 
 
-@dataclass(frozen=True)
+@frozen
 class Sessions:
     channel: str
     secret: str = field(repr=False)

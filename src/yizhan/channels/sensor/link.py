@@ -15,6 +15,7 @@ from yizhan.channels.sensor.protocol import Line
 from yizhan.core.channel import Inbox, Undeliverable
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 
 ANSWER_SECONDS = 100.0
@@ -37,7 +38,7 @@ class Throttle:
         await asyncio.sleep(max(0, self._free_at - now - self.burst / self.per_second))
 
 
-@dataclass(frozen=True)
+@frozen
 class Throttles:
     """They outlive the process, so that crashing earns no fresh allowance."""
 

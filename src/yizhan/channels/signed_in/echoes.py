@@ -2,10 +2,11 @@
 
 import asyncio
 import json
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 
 from yizhan.core.channel import Inbox
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 
 NOTE = "sent"
 SLACK = 180.0
@@ -13,7 +14,7 @@ SLACK = 180.0
 GIST = 48
 
 
-@dataclass(frozen=True)
+@frozen
 class SentReply:
     """Matched by text, because only one of the programs gives a message's id, and a crash can lose that."""
 

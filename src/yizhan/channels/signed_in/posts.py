@@ -3,16 +3,17 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.channels.signed_in.settings import Contact
 from yizhan.core.channel import Inbox
 from yizhan.core.events import Attachment, Event, unreadable
+from yizhan.core.frozen import frozen
 
 MOST_UNPLACED = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Owner:
     """The signed-in person."""
 
@@ -28,7 +29,7 @@ class Owner:
         return (rest.strip() if found else text), bool(found)
 
 
-@dataclass(frozen=True)
+@frozen
 class Post:
     id: str
     room: str

@@ -6,10 +6,11 @@ import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 
 ZERO_WIDTH_SPACE = "\u200b"
 
@@ -26,14 +27,14 @@ class NotStarted(Problem):
     """The program never ran, so nothing was done."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     code: int
     stdout: str
     stderr: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Program:
     path: str
     package: str

@@ -1,10 +1,10 @@
 """A Telegram message as an event."""
 
 import re
-from dataclasses import dataclass
 
 from yizhan.channels.telegram import rich
 from yizhan.core.events import Attachment, Event, MediaKind, unreadable
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 
 _MEDIA: dict[str, MediaKind] = {
@@ -25,7 +25,7 @@ _NOTICE_PREFIXES = (
 """Service messages, such as someone joining. Any other message is a person's, even of a kind that is new to us."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Bot:
     id: int
     username: str

@@ -2,13 +2,14 @@
 
 import ctypes
 import re
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from typing import Self
 
 import numpy as np
 import pypdfium2
 from pypdfium2 import raw
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.pdf.drawing import Drawing
 from yizhan.documents.pdf.native import Floats, Integers, Mask, address, function, name_of, outputs, results
 from yizhan.documents.symbols import from_symbol_font
@@ -23,7 +24,7 @@ _LINE_END_HYPHENS = (0x02, 0xFFFE)
 """What PDFium puts in place of a hyphen that ends a line."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Characters:
     codes: Integers
     indexes: Integers

@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 import pypdfium2
 from pypdfium2 import raw
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.pdf.geometry import IDENTITY, combined, transformed
 from yizhan.documents.pdf.native import Floats, Integers, Mask, address, function, outputs, results
 
@@ -18,7 +18,7 @@ _MOST_SEGMENTS = 20_000
 """A page with more is a map or a diagram, and its remaining paths are not searched for rules."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Drawing:
     """Each array but `rules` has a row for each object, in the order drawn."""
 

@@ -1,10 +1,10 @@
 """Boxes as rows of an array: the least x and y, then the greatest."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.pdf.native import Floats, Mask
 
 IDENTITY = np.array([1.0, 0, 0, 1, 0, 0])
@@ -46,7 +46,7 @@ def centres_within(boxes: Floats, areas: Floats) -> Mask:
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class View:
     """The page turned until text of one direction is upright, measured from its top left corner."""
 

@@ -1,10 +1,10 @@
 """Finds ruled tables: the grids that a page's lines make, and which cell each position belongs to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.pdf.geometry import overlaps
 from yizhan.documents.pdf.native import Floats, Integers
 
@@ -13,7 +13,7 @@ _SLACK = 3.0
 _MOST_LINES = 1500
 
 
-@dataclass(frozen=True)
+@frozen
 class Lattice:
     xs: Floats
     ys: Floats

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.lines import is_unspaced
 from yizhan.documents.page import Span
 from yizhan.documents.pdf.characters import Characters, is_ideographic
@@ -25,7 +26,7 @@ _ALEFS = (0x622, 0x623, 0x625, 0x627)
 _SURROGATES = re.compile("[\ud800-\udfff]+")
 
 
-@dataclass(frozen=True)
+@frozen
 class Placed:
     """Characters in a view that shows them upright."""
 

@@ -5,12 +5,12 @@ pick the text that might be, and the page is then rendered with and without that
 """
 
 import ctypes
-from dataclasses import dataclass
 
 import numpy as np
 import pypdfium2
 from pypdfium2 import raw
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.pdf.characters import Characters
 from yizhan.documents.pdf.drawing import Drawing, is_clipped, is_in_layer
 from yizhan.documents.pdf.geometry import batches, centres_within, overlaps, transformed
@@ -24,7 +24,7 @@ _SCALE, _MOST_PIXELS = 2.0, 4_000_000
 _MOST_RENDERS = 4
 
 
-@dataclass(frozen=True)
+@frozen
 class Visibility:
     page: pypdfium2.PdfPage
     text: pypdfium2.PdfTextPage

@@ -1,11 +1,12 @@
 """Who may sign in to the web server, and the hashes of the secrets that stand for them. Kept in the main space."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from sqlalchemy import BigInteger, Column, Double, Index, Table, Text, bindparam, delete, insert, or_, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import metadata, numbered_table, upsert
 from yizhan.db.connection import Db
 
@@ -41,7 +42,7 @@ credentials = numbered_table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Account:
     name: str
     role: Role
@@ -56,7 +57,7 @@ class Account:
     """The time step of the last code that was accepted, as each works only once."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Credential:
     id: int
     account: str

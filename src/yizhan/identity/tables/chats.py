@@ -1,10 +1,9 @@
 """One row for each chat. Its id is `<channel id>:<platform id>`, so a direct chat's id is its person's identity."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Boolean, Column, Double, Index, Integer, Table, Text, bindparam, func, select, update
 
 from yizhan.core.events import Route
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience, chat_audience
 from yizhan.db.columns import JsonText, Labels, metadata, upsert
@@ -26,7 +25,7 @@ chats = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Chat:
     id: str
     is_group: bool

@@ -1,10 +1,10 @@
 """Codes that link accounts, and each account's attempts at them."""
 
 import hashlib
-from dataclasses import dataclass
 
 from sqlalchemy import Column, Double, Integer, Table, Text, delete, update
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import metadata, upsert
 from yizhan.db.connection import Db
 
@@ -29,7 +29,7 @@ attempts = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Code:
     selector: str
     """The code's first characters, by which a wrong guess is counted against it."""

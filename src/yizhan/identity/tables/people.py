@@ -2,11 +2,11 @@
 
 import secrets
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Boolean, Column, ForeignKey, Index, Table, Text, bindparam, delete, false, insert, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import JsonText, metadata, upsert
 from yizhan.db.connection import Db
 
@@ -39,7 +39,7 @@ granted_members = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Account:
     identity: str
     person: str

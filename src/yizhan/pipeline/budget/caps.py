@@ -1,11 +1,11 @@
 """Whether a model call fits under the day's caps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
 from yizhan.config.budget import Cap
+from yizhan.core.frozen import frozen
 
 SHORTEST_ANSWER = 200
 """Tokens. With less room than this a call is not worth making."""
@@ -13,7 +13,7 @@ SHORTEST_ANSWER = 200
 Scope = Literal["total", "chat", "person", "channel"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Amount:
     tokens: int = 0
     cost: float = 0.0
@@ -22,7 +22,7 @@ class Amount:
         return Amount(self.tokens + other.tokens, self.cost + other.cost)
 
 
-@dataclass(frozen=True)
+@frozen
 class CostEstimate:
     """The most that a call can use."""
 
@@ -36,7 +36,7 @@ class CostEstimate:
         return Amount(self.prompt_tokens + tokens, self.prompt_tokens * self.input_price + tokens * self.output_price)
 
 
-@dataclass(frozen=True)
+@frozen
 class BudgetUsage:
     scope: Scope
     cap: Cap
@@ -45,17 +45,17 @@ class BudgetUsage:
     """By calls that are under way."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Grant:
     answer_tokens: int
 
 
-@dataclass(frozen=True)
+@frozen
 class CapReached:
     scope: Scope
 
 
-@dataclass(frozen=True)
+@frozen
 class BudgetContended:
     """It fits only if calls under way use less than they reserved, as they mostly do."""
 

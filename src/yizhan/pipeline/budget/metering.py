@@ -2,10 +2,11 @@
 
 import asyncio
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.model import BudgetSpent, Completion, Model, ModelRequest, ModelsDown, OnText
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -16,7 +17,7 @@ from yizhan.pipeline.tables import budget, spending
 CROWDED_RETRY = 1.0
 
 
-@dataclass(frozen=True)
+@frozen
 class MeteredModel:
     model: Model
     store: Store

@@ -1,9 +1,9 @@
 """The commands that start, list, switch, name, branch and delete a chat's conversations."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
@@ -39,7 +39,7 @@ def typed_by_a_person(turn: Turn) -> bool:
     return not any(message.injected or message.from_bot or message.attachments for message in turn.messages)
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversations:
     store: Store
     hooks: PipelineHooks

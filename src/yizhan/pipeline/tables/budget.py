@@ -6,7 +6,6 @@ All of this runs under `LOCK`, so other calls' statements may come wherever one 
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -30,6 +29,7 @@ from sqlalchemy import (
     update,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, metadata, upsert
 from yizhan.db.connection import Db
 from yizhan.db.locks import Interleaved, under_lock
@@ -60,7 +60,7 @@ reservations = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Meter:
     """One day of one person, of one chat, of one channel's guests, or of everything."""
 
@@ -75,7 +75,7 @@ class Meter:
         return hashlib.sha256(f"{self.scope}:{self.who}".encode(errors="replace")).hexdigest()[:32]
 
 
-@dataclass(frozen=True)
+@frozen
 class Limit:
     """On the sum of some meters of one day. The first is the one that a call is charged to."""
 

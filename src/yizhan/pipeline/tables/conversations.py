@@ -1,7 +1,5 @@
 """A chat's conversations, numbered from 1. The current one is `chats.conversation`, and needs no row until it ends."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import (
     Boolean,
     Column,
@@ -20,6 +18,7 @@ from sqlalchemy import (
     update,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, metadata, upsert
 from yizhan.db.connection import Db, Row
 from yizhan.identity.tables import chats
@@ -44,7 +43,7 @@ conversations = Table(
 Index("ix_messages_conversation", messages.c.chat, messages.c.conversation, messages.c.id)
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversation:
     number: int
     title: str

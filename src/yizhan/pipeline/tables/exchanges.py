@@ -3,10 +3,9 @@
 Exchanges are only ever dropped whole, which is what keeps a tool call and its result together.
 """
 
-from dataclasses import dataclass
-
 from sqlalchemy import Boolean, Column, Index, Integer, Text, bindparam, delete, false, insert, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, numbered_table
@@ -29,7 +28,7 @@ exchanges = numbered_table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Exchange:
     upto: int
     """The id of the newest inbound message that it covers."""

@@ -1,9 +1,8 @@
 """Why each turn ended as it did. A turn's messages and replies point at its trace."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, insert, select, text
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
 from yizhan.core.verdict import Category, VerdictKind
@@ -39,7 +38,7 @@ traces = numbered_table(
 category = func.coalesce(traces.c.counts_as, traces.c.verdict).label("category")
 
 
-@dataclass(frozen=True)
+@frozen
 class Trace:
     chat: str
     asker: str

@@ -1,8 +1,9 @@
 """The first meeting, `/name` and `/timezone`. The meeting takes only what answers it: anything else ends it."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.grammar.zones import zone_named
 from yizhan.identity.tables import people
@@ -40,7 +41,7 @@ NO_SUCH_ZONE = Phrase(
 ONBOARDING = Verdict("answered", "onboarding", Phrase("a first meeting"), counts_as="other")
 
 
-@dataclass(frozen=True)
+@frozen
 class Onboarding:
     hooks: PipelineHooks
     channels: ChannelRegistry

@@ -1,10 +1,10 @@
 """A time zone that is said in words, as in "my timezone is Europe/London", and the time in another place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
@@ -32,7 +32,7 @@ _AT = Phrase("{zone}, where it is {time}")
 _THERE = Phrase("It is {time} on {day} there ({zone}).")
 
 
-@dataclass(frozen=True)
+@frozen
 class TimeIn:
     zone: str
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from yizhan.core.frozen import frozen
 from yizhan.plugin import Phrase, Problem
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     key: str
     """The directory's own lasting id."""

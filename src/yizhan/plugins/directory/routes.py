@@ -1,12 +1,12 @@
 """Setting up directories, syncing now, and the people who have left."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.identity.tables import people
 from yizhan.plugin import Db, Owner
@@ -20,7 +20,7 @@ from yizhan.web.trimmed import ConfigKeys, Trimmed
 router = APIRouter(prefix="/api/directory", tags=["directory"])
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedDirectory:
     kind: Kind
     keys: Json | None
@@ -30,7 +30,7 @@ class ListedDirectory:
     state: SyncState
 
 
-@dataclass(frozen=True)
+@frozen
 class Directories:
     directories: list[ListedDirectory]
     departed: list[str]

@@ -1,10 +1,11 @@
 """What each directory last said of its people, and how its last sync went."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from sqlalchemy import Boolean, Column, Text, delete, select
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import decode, encode
 from yizhan.core.language import StoredText
 from yizhan.db.tables import key_value
@@ -25,7 +26,7 @@ handles = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Handle:
     directory: str
     member: str
@@ -36,7 +37,7 @@ class Handle:
     """False for the accounts that somebody had when they left, so that they get them back if they return."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SyncState:
     synced_at: float | None = None
     people: int = 0

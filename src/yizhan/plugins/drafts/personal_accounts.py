@@ -1,11 +1,11 @@
 """Personal accounts: channels that speak in their owner's name, and give way to them."""
 
-from dataclasses import dataclass
 from typing import cast
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.channel import KnowsReadState
 from yizhan.core.events import Reply
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.db.tables import key_value
 from yizhan.identity.tables.chats import Chat
@@ -22,7 +22,7 @@ from yizhan.plugins.drafts.config import DraftSettings
 OWNER_WROTE = "owner-wrote"
 
 
-@dataclass(frozen=True)
+@frozen
 class PersonalAccounts:
     settings: CurrentSettings
     channels: ChannelRegistry

@@ -1,7 +1,6 @@
 """Whether a reply goes out, or waits for a person."""
 
-from dataclasses import dataclass
-
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 from yizhan.plugins.drafts.config import DraftMode, DraftSettings
@@ -11,7 +10,7 @@ ALWAYS = Phrase("every reply in this chat is reviewed first")
 UNSURE = Phrase("the reply's confidence is {score:.2f}, and below {least:.2f} it is reviewed first")
 
 
-@dataclass(frozen=True)
+@frozen
 class ProposedReply:
     confidence: float
     command: bool

@@ -12,6 +12,7 @@ from yizhan.approvals.tables import Approval, State
 from yizhan.channels.markup import render
 from yizhan.config.settings import Settings
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience, Person, Readers, groups_audience
@@ -36,7 +37,7 @@ NO_REPLY = Phrase("Sorry, I have no reply that I can send to that.")
 NO_REPLY_TO = Phrase("Sorry, I have no reply that I can send to “{question}”.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ReplyDraft:
     """An approval's frozen arguments."""
 

@@ -1,11 +1,12 @@
 """Holds replies back for review, and is the last check on whatever is about to leave in a person's name."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from yizhan.approvals.notices import HANDED
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables.chats import Chat
@@ -28,7 +29,7 @@ MADE_A_DRAFT = Phrase("it would have been sent in a person's name, so it became 
 CHANGED = Phrase("the message that it answered was changed").en
 
 
-@dataclass(frozen=True)
+@frozen
 class DraftReview:
     store: Store
     settings: CurrentSettings

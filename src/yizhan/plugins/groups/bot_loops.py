@@ -1,8 +1,9 @@
 """Ends exchanges with another bot, whether or not the platform says that it is one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 from yizhan.plugins.groups.message_features import MessageFeatures, similarity
@@ -32,7 +33,7 @@ LEAST_JITTER = 1.2
 """Some platforms give times in whole seconds."""
 
 
-@dataclass(frozen=True)
+@frozen
 class BotLoopState:
     """How our talk with one sender in one chat has gone."""
 

@@ -1,8 +1,9 @@
 """A group's running state, and how each message moves it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.plugin import Phrase
 from yizhan.plugins.groups.message_features import MessageFeatures, similarity
@@ -19,7 +20,7 @@ TOPIC_SECONDS = 600.0
 ALIKE = 0.5
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupState:
     credit: float = 0.0
     """Each message that we hear earns our share of one, and each that we say costs one."""

@@ -1,11 +1,12 @@
 """Group messages that are meant for us without a mention: those that call us by name, or answer our question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.grammar.rules import phrases
 from yizhan.grammar.times import WHEN
 from yizhan.grammar.tokens import Span, Text, tokenize
@@ -67,7 +68,7 @@ def _is_asked(head: Text, before: Span) -> bool:
     return bool(_TO_YOU.opening(head.whole)) or is_question(before) or before.words in ("thanks", "thank you", "谢谢")
 
 
-@dataclass(frozen=True)
+@frozen
 class Hearing:
     settings: CurrentSettings
     hooks: PipelineHooks

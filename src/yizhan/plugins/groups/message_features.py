@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
 from zlib import crc32
 
+from yizhan.core.frozen import frozen
 from yizhan.pipeline.intents import Intents, words_of
 
 _EMPHASIS = frozenset(words_of("a an the so such very really that this is lol haha 啊呀啦吧了哈真好太很这那是的"))
@@ -12,7 +12,7 @@ _ASKING = ("?", "？", "吗", "呢", "几", "啥", "请", "帮")
 LONGEST = 2000
 
 
-@dataclass(frozen=True)
+@frozen
 class MessageFeatures:
     text: str
     at: float

@@ -1,10 +1,10 @@
 """Gathers the facts for group manners, and keeps each chat's stream up to date."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.jobs.job import RetryAt
 from yizhan.pipeline.addressing import Addressing
@@ -23,7 +23,7 @@ RECHECK_SECONDS = 2.0
 """While a remark waits to be taken up it holds the chat, so this is the longest that it delays a mention."""
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupBehaviour:
     settings: CurrentSettings
     addressing: Addressing

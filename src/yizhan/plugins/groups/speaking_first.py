@@ -12,6 +12,7 @@ from yizhan.agent.prompt import Prompt, question_message, system_message
 from yizhan.agent.tasks import task_turn
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.model import Completion, Model, ModelError, ModelRequest, room_for_messages
 from yizhan.core.profile import Profile
 from yizhan.db.store import Store
@@ -49,14 +50,14 @@ class StartConversation(jobs.JobSpec):
         return self.chat
 
 
-@dataclass(frozen=True)
+@frozen
 class _Silence:
     turn: Turn
     history: History
     persona: Profile
 
 
-@dataclass(frozen=True)
+@frozen
 class ConversationStarter:
     store: Store
     settings: CurrentSettings

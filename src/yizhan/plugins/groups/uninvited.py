@@ -1,8 +1,9 @@
 """In talk that we joined unasked, we give an answer that the whole group may read, or leave no mark at all."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.agent.citations import UNKNOWN_MARK
+from yizhan.core.frozen import frozen
 from yizhan.core.profile import Profile
 from yizhan.pipeline.addressing import Addressing
 from yizhan.pipeline.small_talk import COURTESY
@@ -20,7 +21,7 @@ JOINED = TraceStep(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class UnpromptedReplies:
     addressing: Addressing
 

@@ -1,13 +1,14 @@
 """The commands of those who take handoffs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.commands import approval_named_in, decide
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import EVERYONE, Audience, Person, groups_audience
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
@@ -63,7 +64,7 @@ HANDOFF_ASSIGNED = answered("handoff_assigned", Phrase("a handoff changed hands"
 RELAYED_TO_ASKER = answered("relayed_to_asker", Phrase("it was passed to the asker"))
 
 
-@dataclass(frozen=True)
+@frozen
 class StaffCommands:
     settings: CurrentSettings
     service: HandoffService

@@ -1,9 +1,10 @@
 """`/good` and `/bad`, and the same said in words."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.messages import Message
@@ -63,7 +64,7 @@ async def offer_rating(turn: Turn, outcome: Outcome) -> Outcome:
     return replace(outcome, buttons=tuple(buttons))
 
 
-@dataclass(frozen=True)
+@frozen
 class Disputes:
     """ "That's wrong" after an answer is feedback on it, and not a new question."""
 

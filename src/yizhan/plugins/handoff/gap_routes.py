@@ -1,6 +1,6 @@
 """Answering a gap: the answer becomes a document, and reaches those who asked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException
@@ -10,6 +10,7 @@ from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import excerpt
 from yizhan.approvals.tables import Approval
+from yizhan.core.frozen import frozen
 from yizhan.core.language import language_of
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.identity.audiences import audience_named
@@ -38,7 +39,7 @@ class GapAnswer(BaseModel):
     audience: list[str] = Field(min_length=1, max_length=100, description="Groups, or `everyone` alone.")
 
 
-@dataclass(frozen=True)
+@frozen
 class AnsweredGap:
     told: int
     not_readers: int

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 from uuid import uuid4
 
@@ -13,6 +12,7 @@ from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.loading import parse_yaml, read_text
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import Person
 from yizhan.identity.directory import members_of
@@ -50,7 +50,7 @@ class NewWebhook(BaseModel):
     keys: ConfigKeys | None = Field(description="`tickets.webhook`. Null removes it. No `secret` keeps the saved one.")
 
 
-@dataclass(frozen=True)
+@frozen
 class HelpdeskSetup:
     keys: Json
     webhook: Json | None
@@ -59,7 +59,7 @@ class HelpdeskSetup:
     """How many accounts each of `people.groups` has."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TrialRouting:
     team: str
     back: float | None

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo
+
+from yizhan.core.frozen import frozen
 
 Week = tuple[tuple[tuple[int, int], ...], ...]
 """From Monday, each day's shifts in minutes from its midnight. A night shift ends after 24:00."""
@@ -61,7 +62,7 @@ def public_holidays(region: str, year: int) -> tuple[frozenset[date], frozenset[
     return frozenset(found), frozenset(found.weekend_workdays)
 
 
-@dataclass(frozen=True)
+@frozen
 class WorkingHours:
     week: Week | None
     """None is all the time."""

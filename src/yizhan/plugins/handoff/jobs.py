@@ -9,6 +9,7 @@ from yizhan.approvals.notices import excerpt, notify_deciders, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.readers import ANYONE, EVERYONE, Audience, person_audience
 from yizhan.core.sources import Entry
@@ -61,7 +62,7 @@ class ReviewSavedAnswers(jobs.JobSpec):
         return "all"
 
 
-@dataclass(frozen=True)
+@frozen
 class HandoffResolver:
     store: Store
     settings: CurrentSettings

@@ -12,6 +12,7 @@ from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import describe_asker, notify_approvers, quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.readers import Person, groups_audience
 from yizhan.identity.directory import members_of
@@ -37,7 +38,7 @@ TicketEvent = Literal[
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class HandoffRequest:
     """A handoff's arguments."""
 

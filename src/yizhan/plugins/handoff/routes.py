@@ -1,6 +1,6 @@
 """Saved answers and feedback, on the Inbox, Knowledge and Quality pages."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException
@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.identity.audiences import audience_named
 from yizhan.pipeline.tables.messages import END
@@ -41,7 +42,7 @@ class Revision(BaseModel):
     audience: Groups | None = Field(None, description="Groups, or `everyone` alone, or none for the asker only.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ApprovedAnswer:
     id: int
     question: str
@@ -53,7 +54,7 @@ class ApprovedAnswer:
     """An earlier version gave it to everyone unasked. It is given to nobody until its readers are set."""
 
 
-@dataclass(frozen=True)
+@frozen
 class QuotedOpinion:
     opinion: Rating
     question: str

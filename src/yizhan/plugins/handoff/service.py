@@ -1,12 +1,13 @@
 """The asker's side of a handoff: when a turn is handed to staff, and what the asker is told."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import HANDED
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import language_of
 from yizhan.core.verdict import Verdict
 from yizhan.db.locks import within_chat
@@ -47,7 +48,7 @@ NO_STAFF = answered("no_staff", Phrase("they asked for a person, and nobody is s
 HANDOFF_BY_MODEL = Verdict("held", "handoff_by_model", Phrase("the model handed it to staff"))
 
 
-@dataclass(frozen=True)
+@frozen
 class HandoffService:
     store: Store
     settings: CurrentSettings

@@ -1,6 +1,6 @@
 """A saved answer is its asker's alone until a person shares it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
@@ -8,6 +8,7 @@ from yizhan.approvals.notices import quotation
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience, Person, person_audience
 from yizhan.core.sources import Provenance
@@ -134,7 +135,7 @@ def list_withheld(db: Db, owner: Person, language: Language, now: float, *, caus
     return bool(parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class AnswerOffers:
     """When a question comes again, offers its earlier answer to whoever wrote that."""
 

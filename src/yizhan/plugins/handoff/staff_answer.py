@@ -1,8 +1,7 @@
 """Sends a person's answer to someone who asked."""
 
-from dataclasses import dataclass
-
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience, Person
 from yizhan.identity.directory import readers_of
@@ -12,7 +11,7 @@ from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, escape
 
 
-@dataclass(frozen=True)
+@frozen
 class StaffAnswer:
     text: str
     audience: Audience

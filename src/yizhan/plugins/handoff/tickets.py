@@ -2,7 +2,6 @@
 
 import hmac
 import json
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from urllib.parse import urlencode
 
@@ -11,6 +10,7 @@ from aiohttp import ClientError, ClientTimeout
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.pipeline.tables import messages
 from yizhan.plugin import Context, Db, Job, Phrase, Problem
@@ -56,7 +56,7 @@ def envelope(context: Context, delivery: str, event: str, at: float) -> Json:
     return {"delivery": delivery, "event": event, "at": _iso(at), "space": context.name}
 
 
-@dataclass(frozen=True)
+@frozen
 class TicketSender:
     context: Context
 

@@ -1,12 +1,12 @@
 """Finds the restricted documents that a text substantially repeats. Everything here blocks."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from yizhan.core.audiences import covers
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience
 from yizhan.plugins.knowledge.tables.shingles import Shingles
 
@@ -67,7 +67,7 @@ class PublishedTexts:
         return _is_much(count, min(len(whole), len(theirs))) or most_of_the_edit or _has_stretch(shared)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Index:
     originals: Sequence[Shingles]
     hashes: Hashes

@@ -7,6 +7,7 @@ from typing import ClassVar, get_args
 
 from yizhan.channels.markup import render
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import language_of
 from yizhan.core.readers import EVERYONE, Readers, groups_audience
 from yizhan.core.sources import Entry
@@ -40,14 +41,14 @@ class Evaluate(JobSpec):
         return self.kind
 
 
-@dataclass(frozen=True)
+@frozen
 class Added:
     new: int
     changed: int
     unchanged: int
 
 
-@dataclass(frozen=True)
+@frozen
 class AskedQuestion:
     """A question from a real conversation."""
 

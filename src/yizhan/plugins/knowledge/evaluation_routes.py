@@ -1,13 +1,13 @@
 """The test set, on the Quality page."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, File, HTTPException, UploadFile
 from pydantic import BaseModel, Field
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.jobs import work
 from yizhan.jobs.tables import jobs
@@ -34,7 +34,7 @@ class NewCase(BaseModel):
     trace: int | None = Field(None, ge=1, le=END, description="The turn that it is from, to be erased with its asker.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Score:
     last: Run | None
     before: Run | None

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from operator import mul
 
+from yizhan.core.frozen import frozen
 from yizhan.core.sources import Hit
 from yizhan.documents.sentences import split_sentences
 from yizhan.plugins.knowledge.question import KIND_ASKED_FOR, LIGHT_WORD, NAME, Keyword, Question, stems
@@ -93,7 +93,7 @@ class Weighted:
         return sum(weight * n / (n + damping) for term, weight in self.terms.items() if (n := text.count(term)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Evidence:
     hit: Hit
     candidate: Candidate

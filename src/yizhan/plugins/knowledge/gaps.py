@@ -4,8 +4,8 @@ import asyncio
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import ANYONE
 from yizhan.db.store import Store
 from yizhan.pipeline.intents import Intents, is_phrased_as_question
@@ -22,13 +22,13 @@ MOST_READ = 5000
 SAME_TOPIC = 0.6
 
 
-@dataclass(frozen=True)
+@frozen
 class Wording:
     question: str
     messages: list[int]
 
 
-@dataclass(frozen=True)
+@frozen
 class Gap:
     question: str
     """As it was last asked."""

@@ -1,9 +1,9 @@
 """Whether a passage answers a question, going by the words that they share. It serves while there is no reranker."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
@@ -24,7 +24,7 @@ TRACED = 3
 REMEMBERED = 256
 
 
-@dataclass(frozen=True)
+@frozen
 class Findings:
     ranked: Sequence[Evidence] = ()
     before: Weighted | None = None

@@ -5,10 +5,11 @@ import hashlib
 import math
 import secrets
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import PurePosixPath
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.store import Store
 from yizhan.documents.passage import Document, Failure, Incomplete, Passage
@@ -29,7 +30,7 @@ MIXED: Audience = frozenset()
 """For a document whose passages differ. No place has this audience, so the change is sure to be taken up again."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceContents:
     """All that was read from one source."""
 

@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.db.store import Store
 from yizhan.documents.outline import OnPage
 from yizhan.plugins.knowledge.tables import readings
@@ -14,7 +15,7 @@ from yizhan.plugins.knowledge.tables.readings import Reading
 PUBLISH_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Progress:
     reading: Reading
     files_read: int = 0

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby
 
+from yizhan.core.frozen import frozen
 from yizhan.plugins.knowledge import vocabulary
 from yizhan.search import stopwords
 from yizhan.search.terms import normalise, question_terms, terms
@@ -28,7 +28,7 @@ HAN = "[\u3400-\u9fff]+"
 _PREFIX_HYPHEN = r"-(?:(?<=\b[a-z]-)|(?<=\b[a-z]{2}-))(?=[a-z])"  # e-mail, wi-fi
 
 
-@dataclass(frozen=True)
+@frozen
 class Keyword:
     text: str
     """A stem, or Chinese as it is written."""
@@ -42,7 +42,7 @@ class Keyword:
         return pairs or [self.text]
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     keys: tuple[Keyword, ...]
     terms: tuple[str, ...]

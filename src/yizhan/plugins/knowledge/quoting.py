@@ -1,8 +1,8 @@
 """The three replies that need no chat model: an answer, passages that may help, or "I don't know"."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.markdown import linked
 from yizhan.core.readers import ANYONE
@@ -25,7 +25,7 @@ NO_PASSAGE = Verdict("unknown", "no_passage", Phrase("no passage matches the que
 PASSAGE_QUOTED = answered("passage_quoted", Phrase("a passage matches the question, and is quoted"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Quotation:
     entry: Entry
     text: str
@@ -33,7 +33,7 @@ class Quotation:
     """From 0 to 1."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Judgement:
     """What a question's passages are good for. Each list is best first."""
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from yizhan.core.frozen import frozen
 from yizhan.documents.passage import Failure, Incomplete
 from yizhan.plugins.knowledge.tables.documents import MemberState
 
 
-@dataclass(frozen=True)
+@frozen
 class RestrictedCopy:
     """A document or folder that repeats a restricted one, and keeps to its readers until it is released."""
 
@@ -14,7 +15,7 @@ class RestrictedCopy:
     original: str
 
 
-@dataclass(frozen=True)
+@frozen
 class KeptDecision:
     """A member of a zip that stayed restricted, replaced or removed when the zip was read again."""
 

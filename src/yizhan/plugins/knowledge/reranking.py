@@ -3,9 +3,9 @@
 import asyncio
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
@@ -41,7 +41,7 @@ CLEAR_WINNER, FOR_EACH_UNREAD = 1.0, 0.2
 STAFF_FIRST, PUBLIC_FIRST = 1.5, 0.3
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     entry: Entry
     rank: int
@@ -52,7 +52,7 @@ class Span:
     """The highest margin that it can get."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scored:
     span: Span
     margin: float

@@ -1,7 +1,6 @@
 """Documents and who may read them, a search tester, and gaps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.core.audiences import narrower
 from yizhan.core.clock import DAY
+from yizhan.core.frozen import frozen
 from yizhan.core.language import StoredText
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
@@ -74,7 +74,7 @@ class Restriction(Named):
     audience: Groups = Field(min_length=1)
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedDocument:
     source: str
     title: str
@@ -93,19 +93,19 @@ class ListedDocument:
     """It is a zip or an email, whose files can be listed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class WatchedFolder:
     source: str
     problem: StoredText
 
 
-@dataclass(frozen=True)
+@frozen
 class LibrarySummary:
     groups: list[str]
     watched: list[WatchedFolder]
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedPassage:
     id: int
     document: str
@@ -115,7 +115,7 @@ class ListedPassage:
     score: float | None
 
 
-@dataclass(frozen=True)
+@frozen
 class SearchTrial:
     answered: bool
     html: str

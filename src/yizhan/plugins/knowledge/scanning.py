@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.readers import Audience
 from yizhan.documents.names import is_ignored
@@ -17,7 +18,7 @@ COARSEST_FILE_TIME = 2
 """Seconds. A file this fresh could change again and keep its time."""
 
 
-@dataclass(frozen=True)
+@frozen
 class File:
     path: Path
     source: str

@@ -1,10 +1,11 @@
 """A zip is one document. A file in it that is restricted or replaced singly becomes a document of its own."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.core.audiences import covers
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.language import StoredText
 from yizhan.core.readers import Audience
 from yizhan.db.store import Store
@@ -19,7 +20,7 @@ STALE = "stale"
 """A fingerprint that no file has."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedMember:
     source: str
     name: str

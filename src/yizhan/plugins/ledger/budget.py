@@ -1,10 +1,10 @@
 """A monthly budget, for all spending or for a category."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Language
 from yizhan.grammar.amounts import AMOUNT, Amount
@@ -38,7 +38,7 @@ BUDGET_CHANGED = answered("monthly_budget_changed", Phrase("a monthly budget was
 BUDGET_SHOWN = answered("monthly_budget_shown", Phrase("a monthly budget was shown"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     action: Action
     category: str = ""

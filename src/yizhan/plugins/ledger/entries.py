@@ -6,6 +6,7 @@ from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from itertools import pairwise
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.amounts import Amount
 from yizhan.grammar.rules import phrases
 from yizhan.grammar.tokens import Span, joined
@@ -52,7 +53,7 @@ class Piece:
         return any(part.kind in kinds for part in self.parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     record: Record
     sure: bool

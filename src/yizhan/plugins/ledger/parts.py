@@ -1,10 +1,11 @@
 """Cuts a clause about money into its parts: verbs, prices, quantities, days, shares and the words between."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.amounts import AMOUNT, MEASURE, Amount
 from yizhan.grammar.dates import Period
 from yizhan.grammar.numbers import COUNT, NUMBER, NUMERALS
@@ -22,7 +23,7 @@ Kind = Literal[
 ]  # fmt: skip
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     kind: Kind
     span: Span

@@ -1,9 +1,9 @@
 """Reads the total from the text of a receipt or a payment screenshot."""
 
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold, pattern
 from yizhan.grammar.amounts import AMOUNT
 from yizhan.grammar.tokens import Text
@@ -22,7 +22,7 @@ _RECEIPT = (
 _HEADING = r"小票|欢迎|收据|发票|成功|账单|\b(?:receipt|welcome|invoice)\b"
 
 
-@dataclass(frozen=True)
+@frozen
 class Receipt:
     shop: str
     category: str
@@ -33,7 +33,7 @@ class Receipt:
     sure: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class _Figure:
     start: int
     end: int

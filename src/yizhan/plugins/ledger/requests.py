@@ -1,10 +1,10 @@
 """What can be asked of the ledger. The grammar and the model's tools both make these."""
 
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.amounts import Amount
 from yizhan.grammar.dates import Period
 
@@ -21,7 +21,7 @@ def is_valid(value: Decimal) -> bool:
     return value.is_finite() and 0 < value < LARGEST and value == round(value, 2)
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     text: str
     value: Decimal
@@ -31,7 +31,7 @@ class Record:
     day: date
 
 
-@dataclass(frozen=True)
+@frozen
 class Total:
     period: Period
     side: Side = "spent"
@@ -43,13 +43,13 @@ class Total:
     """It is surely about the asker's own money, so it is ours even if no entry fits."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Export:
     period: Period
     format: Literal["csv", "xlsx"] = "xlsx"
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """Which entry is meant: the latest that fits. With nothing, it is the one just spoken of."""
 
@@ -60,7 +60,7 @@ class Target:
     """It was called an entry, so this is ours even if nothing fits."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Correct:
     target: Target
     amount: Amount | None = None
@@ -70,12 +70,12 @@ class Correct:
     mark: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Delete:
     target: Target
 
 
-@dataclass(frozen=True)
+@frozen
 class Refund:
     """All of an entry came back."""
 

@@ -1,7 +1,6 @@
 """A person's ledger, a month at a time."""
 
 import asyncio
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal
@@ -11,6 +10,7 @@ from fastapi import APIRouter, File, Form, HTTPException, Response, UploadFile
 from pydantic import BaseModel, Field
 
 from yizhan.config.section import KnownLanguage
+from yizhan.core.frozen import frozen
 from yizhan.core.language import request_language
 from yizhan.core.validation import explained
 from yizhan.documents.sheets import ROWS_LIMITS
@@ -48,7 +48,7 @@ class NewLedgerEntry(BaseModel):
     category: str = Field(max_length=40, examples=["food"])
 
 
-@dataclass(frozen=True)
+@frozen
 class LedgerTotals:
     """In one currency, as different ones are never added together."""
 
@@ -60,7 +60,7 @@ class LedgerTotals:
     """What was spent on each day of the month."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LedgerMonth:
     month: str
     today: date
@@ -71,7 +71,7 @@ class LedgerMonth:
     budgets: list[Budget]
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportReport:
     added: int
     known: int

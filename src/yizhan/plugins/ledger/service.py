@@ -1,10 +1,11 @@
 """What each request of the ledger would do. It only reads: the changes come back as a plan's edits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
 from yizhan.db.tables import blobs
@@ -65,7 +66,7 @@ def editing(old: LedgerEntry | None, new: LedgerEntry | None) -> Edit:
     return Edit(ENTRIES, key, old.to_json() if old else None, new.to_json() if new else None)
 
 
-@dataclass(frozen=True)
+@frozen
 class LedgerService:
     db: Db
     turn: Turn

@@ -1,12 +1,12 @@
 """Ledger entries, under the identity that made each. Amounts are stored as text, because SQLite has no decimals."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 from sqlalchemy import Column, Double, Index, Text, bindparam, delete, select
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import Person
 from yizhan.db.columns import insert_or_replace
@@ -59,7 +59,7 @@ budgets = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportedRow:
     """A statement's row, and the entry that stands for it."""
 
@@ -72,7 +72,7 @@ class ImportedRow:
     created: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Budget:
     """For each calendar month."""
 
@@ -82,7 +82,7 @@ class Budget:
     currency: str
 
 
-@dataclass(frozen=True)
+@frozen
 class LedgerEntry:
     key: str
     identity: str

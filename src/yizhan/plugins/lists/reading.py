@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.amounts import AMOUNT, MEASURE
 from yizhan.grammar.clauses import Clause, split, together
 from yizhan.grammar.numbers import COUNT
@@ -61,7 +61,7 @@ LIST = Rules[ListName](
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class _Said:
     action: Literal["add", "remove", "clear", "show"]
     where: ListName

@@ -1,12 +1,13 @@
 """What can be asked of a list. The grammar and the model's tools both make these."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from yizhan.core.frozen import frozen
 
 SHOPPING, TO_DO = "shopping", "to-do"
 
 
-@dataclass(frozen=True)
+@frozen
 class ListName:
     name: str = ""
     """Folded. Empty for "the list"."""
@@ -14,7 +15,7 @@ class ListName:
     """It was called "my", so in a group it is not the group's."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     action: Literal["add", "remove", "clear", "show"]
     where: ListName = ListName()

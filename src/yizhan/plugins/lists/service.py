@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import Audience
 from yizhan.core.wording import fold
@@ -81,7 +82,7 @@ ITEMS = Records(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class ListService:
     db: Db
     turn: Turn

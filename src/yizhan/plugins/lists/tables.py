@@ -1,10 +1,10 @@
 """The items of every list. A list is there for as long as it has items."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sqlalchemy import Column, Double, Text, bindparam, delete, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import insert_or_replace
 from yizhan.plugin import Db, table
 
@@ -21,7 +21,7 @@ items = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Item:
     key: str
     chat: str

@@ -3,13 +3,13 @@
 import json
 import shlex
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import httpx2
 from mcp.client import oauth
 from yarl import URL
 
+from yizhan.core.frozen import frozen
 from yizhan.core.proxy import proxy_for
 from yizhan.db.tables import key_value
 from yizhan.plugin import Context, Db, ToolError
@@ -26,7 +26,7 @@ class SignInNeeded(ToolError):
         super().__init__(f"The MCP server {name} needs a sign-in, or more permissions.", next_step=remedy)
 
 
-@dataclass(frozen=True)
+@frozen
 class _TokenStore:
     space: Context
 
@@ -55,7 +55,7 @@ class _TokenStore:
             self.space.secrets.add(tokens.access_token)
 
 
-@dataclass(frozen=True)
+@frozen
 class SignIn:
     space: Context
     settings: McpServerSettings

@@ -1,7 +1,6 @@
 """MCP servers, on the Tools page, and our own."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException, Response
@@ -10,6 +9,7 @@ from starlette.types import Receive, Scope, Send
 from yizhan.agent.scheduled_access import access_denied
 from yizhan.config.editing import set_keys
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.plugin import Context, Phrase
 from yizhan.plugins.mcp.config import McpServerEntries, McpServerSettings
@@ -23,7 +23,7 @@ from yizhan.web.routes.tools import ListedTool, Name, Switch, console_turn, list
 router = APIRouter()
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedServer:
     name: str
     transport: Literal["stdio", "http"]

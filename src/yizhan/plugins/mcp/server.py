@@ -2,7 +2,6 @@
 
 import json
 import secrets
-from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any
 
@@ -14,6 +13,7 @@ from starlette.types import Receive, Scope, Send
 
 from yizhan.agent.citations import source_location
 from yizhan.agent.tasks import task_turn
+from yizhan.core.frozen import frozen
 from yizhan.core.model import ToolCall
 from yizhan.core.profile import Profile
 from yizhan.identity.tables import chats
@@ -24,7 +24,7 @@ SERVED_PLUGINS = ("knowledge", "memory", "reminders")
 VERSION = version("yizhan")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Served:
     space: Context
     identity: str

@@ -1,10 +1,10 @@
 """What a person can say to memory in chat. None of it needs a model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.model import Model
 from yizhan.core.verdict import Verdict
 from yizhan.core.wording import fold
@@ -54,7 +54,7 @@ NOT_IN_MEMORY = Verdict("unknown", "not_in_memory", Phrase("memory has no answer
 PROFILE_EDITED = answered("profile_edited", Phrase("the profile was edited"))
 
 
-@dataclass(frozen=True)
+@frozen
 class MemoryChat:
     store: Store
     hooks: PipelineHooks

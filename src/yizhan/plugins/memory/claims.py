@@ -1,8 +1,8 @@
 """A claim is one thing that a person says is so. Two claims may repeat each other, conflict, or be unrelated."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.rules import phrases
 from yizhan.grammar.tokens import Span, Text
 from yizhan.grammar.words import tagged
@@ -44,7 +44,7 @@ _COLOUR = phrases(
 _PLACED = phrases("(in | on | at | under | behind | inside | next to | with) (the | my | a | our)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Claim:
     text: str
     subject: str = ""

@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Readers
 from yizhan.db.store import Store
 from yizhan.grammar.past import PastPeriod, period_in
@@ -38,7 +39,7 @@ PERIOD_ALONE = 0.1
 """The match of a line that has only its date in its favour."""
 
 
-@dataclass(frozen=True)
+@frozen
 class HistoryHit:
     line: HistoryLine
     score: float
@@ -46,7 +47,7 @@ class HistoryHit:
     """From 0 to 1: how well the line, or the question that it answers, fits the words or their meaning."""
 
 
-@dataclass(frozen=True)
+@frozen
 class HistoryQuery:
     topic: str
     """The question, less the names and dates that are matched in other ways."""

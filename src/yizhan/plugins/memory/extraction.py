@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.model import Model, ModelError, ModelRequest, estimate_tokens
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
@@ -89,7 +90,7 @@ class _Extracted(BaseModel):
     replaces: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Batch:
     chat: Chat
     said: list[Message]
@@ -98,7 +99,7 @@ class _Batch:
     more: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class MemoryExtractor:
     store: Store
     settings: CurrentSettings

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.core.wording import fold
 from yizhan.db.store import Store
@@ -46,7 +47,7 @@ FORGET_CANCELLED = answered("forget_cancelled", Phrase("forgetting was called of
 NOT_A_LISTED_ITEM = answered("not_a_listed_item", Phrase("it named no listed item"))
 
 
-@dataclass(frozen=True)
+@frozen
 class Forgetter:
     store: Store
     hooks: PipelineHooks

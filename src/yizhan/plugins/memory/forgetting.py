@@ -1,9 +1,9 @@
 """Forgetting: the facts chosen, and every message and summary from which a later prompt could learn them again."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.clauses import LONGEST
 from yizhan.pipeline import scrubbing
 from yizhan.pipeline.hooks import PipelineHooks
@@ -24,7 +24,7 @@ from yizhan.tools.tables import tool_calls
 _UNSENT = ("queued", "sending", "held")
 
 
-@dataclass(frozen=True)
+@frozen
 class ForgetTargets:
     identities: frozenset[str]
     facts: Sequence[Fact]

@@ -11,6 +11,7 @@ from itertools import groupby
 from zoneinfo import ZoneInfo
 
 from yizhan.config.settings import SIM_CHANNEL
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience, chat_audience
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import messages
@@ -29,7 +30,7 @@ _LINE = re.compile(r"\S[^\n]*")
 """Not `splitlines`, which holds every line at once and also breaks at separators that JSON allows inside a string."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportedMessage:
     number: int
     """Its line in the file."""

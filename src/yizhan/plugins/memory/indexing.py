@@ -8,6 +8,7 @@ from itertools import compress, takewhile
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.core.model import Model
 from yizhan.core.readers import Person
 from yizhan.db.store import Store
@@ -46,7 +47,7 @@ class IndexChat(jobs.JobSpec):
         return self.chat
 
 
-@dataclass(frozen=True)
+@frozen
 class Indexer:
     store: Store
     settings: CurrentSettings

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from yizhan.core.clock import DAY
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience, Person
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs import work as jobs
@@ -15,7 +16,7 @@ from yizhan.plugins.memory.tables.facts import Fact
 FADED_AT_ONCE = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     person: Person
     chat: Chat

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.pipeline.tables.messages import Message
 from yizhan.plugin import Db, escape
 from yizhan.plugins.memory.claims import Claim
@@ -20,7 +20,7 @@ NOT_INDEXED_YET = 7 * 86400
 LONGEST_SHOWN = 120
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     """One thing to forget: a fact with its earlier values, or a message."""
 
@@ -29,7 +29,7 @@ class Match:
     messages: Sequence[int] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Matches:
     found: list[Match]
     certain: bool

@@ -1,8 +1,8 @@
 """Reads a message's clauses as things to remember, and as corrections of what is remembered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.clauses import Clause, split, together
 from yizhan.grammar.days import DAY
 from yizhan.grammar.reading import Evidence, Reading
@@ -19,13 +19,13 @@ CUE = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Remember:
     claim: Claim
     corrects: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Update:
     """Nobody asked us to keep it, so it counts only if it contradicts something that we did keep."""
 
@@ -33,7 +33,7 @@ class Update:
     corrects: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Amend:
     """A new number or date for what was just remembered: "no, 318"."""
 

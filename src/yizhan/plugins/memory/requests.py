@@ -1,8 +1,8 @@
 """Tells, with no model, whether a message asks to forget, or what is remembered."""
 
 import re
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold
 from yizhan.plugins.memory.claims import ALLERGY, BIRTHDAY, DISLIKES, EMPLOYER, HOME, INCOME, JOB, LIKES, NAME
 
@@ -70,7 +70,7 @@ _RELATIONS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Forget:
     what: str
     sure: bool

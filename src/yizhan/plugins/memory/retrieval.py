@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import DAY
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
@@ -35,7 +36,7 @@ RECENT_MESSAGES = 20
 LONGEST_LINE = 400
 
 
-@dataclass(frozen=True)
+@frozen
 class Scope:
     """Whose memories are looked at, and for which readers."""
 
@@ -57,7 +58,7 @@ class Scope:
         return tuple(dict.fromkeys([self.chat, *self.owners]))
 
 
-@dataclass(frozen=True)
+@frozen
 class MemoryRetriever:
     store: Store
     index: Index
@@ -189,7 +190,7 @@ def _summaries(db: Db, turn: Turn, scope: Scope) -> list[Entry]:
     return sorted(found, key=lambda entry: entry.at)[-MOST_SUMMARIES:]
 
 
-@dataclass(frozen=True)
+@frozen
 class _InPrompt:
     """What the model is shown of this conversation anyway."""
 

@@ -1,11 +1,10 @@
 """What is remembered about a person: the facts, their graph and the profile."""
 
-from dataclasses import dataclass
-
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from yizhan.config.section import KnownLanguage
+from yizhan.core.frozen import frozen
 from yizhan.core.language import request_language
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.tables.messages import END
@@ -36,7 +35,7 @@ class Forgetting(BaseModel):
     all: bool = Field(default=False, description="Forget every match of `words`, where it could mean several things.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Memory:
     id: int
     text: str
@@ -48,14 +47,14 @@ class Memory:
     """When it goes, unless it is used. Null if it is pinned."""
 
 
-@dataclass(frozen=True)
+@frozen
 class MemoryNode:
     name: str
     x: float
     y: float
 
 
-@dataclass(frozen=True)
+@frozen
 class MemoryEdge:
     start: int
     """A place in `nodes`, of which the first is the person."""
@@ -64,14 +63,14 @@ class MemoryEdge:
     inferred: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class MemorySummary:
     profile: list[str]
     nodes: list[MemoryNode]
     edges: list[MemoryEdge]
 
 
-@dataclass(frozen=True)
+@frozen
 class Forgotten:
     facts: list[str]
     messages: int

@@ -1,11 +1,11 @@
 """Lists and reads DingTalk's and Feishu's wikis. Output of an unknown shape is a Problem, never "empty"."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from yizhan.channels.signed_in.clis import CliRefused, Dws, LarkCli
 from yizhan.channels.signed_in.program import Flags
+from yizhan.core.frozen import frozen
 from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sources.api import Node, Restriction, Withheld, feishu_node
 
@@ -13,7 +13,7 @@ from yizhan.plugins.sources.api import Node, Restriction, Withheld, feishu_node
 _UNMAPPED = Phrase("To share it all the same, name it as a `document` under office.sync.")
 
 
-@dataclass(frozen=True)
+@frozen
 class DingTalkWiki:
     dws: Dws
     wiki: str | None
@@ -49,7 +49,7 @@ class DingTalkWiki:
         return f"https://alidocs.dingtalk.com/i/nodes/{document}"
 
 
-@dataclass(frozen=True)
+@frozen
 class FeishuWiki:
     lark: LarkCli
     wiki: str | None

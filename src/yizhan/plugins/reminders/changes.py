@@ -1,9 +1,10 @@
 """Plans a new reminder, or a change to one that has been found: the whole of it, or some rings of a series."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.dates import Period
 from yizhan.grammar.when import When
 from yizhan.pipeline.edits import Edit, Plan
@@ -36,7 +37,7 @@ def _parted(schedule: Schedule, named: When) -> tuple[Schedule, Schedule] | None
     return replace(schedule, weekdays=tuple(sorted(days - meant))), replace(schedule, weekdays=tuple(sorted(meant)))
 
 
-@dataclass(frozen=True)
+@frozen
 class ReminderChanges:
     turn: Turn
     key: str

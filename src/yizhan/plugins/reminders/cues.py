@@ -1,7 +1,6 @@
 """The words that ask for a reminder, and what stands before and after them."""
 
-from dataclasses import dataclass
-
+from yizhan.core.frozen import frozen
 from yizhan.grammar.rules import Rules, phrases
 from yizhan.grammar.times import WHEN
 from yizhan.grammar.tokens import Span
@@ -20,7 +19,7 @@ _SET = phrases(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Verb:
     plain: bool = True
     """False for "tell me" and 叫我, which ask for a reminder only with a time and nothing else before them."""
@@ -60,7 +59,7 @@ FILLER = phrases(
 """What may stand before the verb, besides times."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Cue:
     lead: Span
     rest: Span

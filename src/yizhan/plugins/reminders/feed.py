@@ -2,7 +2,6 @@
 
 import hashlib
 import secrets
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -10,6 +9,7 @@ from yizhan.agent.scheduled_access import access_denied
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.channel import Callback, CallbackResponse
 from yizhan.core.clock import DAY
+from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold, pattern
 from yizhan.identity.directory import person_of
 from yizhan.pipeline.turn import command_failed, command_ran
@@ -43,7 +43,7 @@ def path_of(secret: str) -> str:
     return f"/hooks/{HOOK}/{secret}.ics"
 
 
-@dataclass(frozen=True)
+@frozen
 class CalendarFeed:
     context: Context
 

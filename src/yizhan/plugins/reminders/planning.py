@@ -1,10 +1,11 @@
 """Ties what was said to the calendar. What it has to assume it reports, and what it cannot it asks."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold, pattern
 from yizhan.grammar.dates import add_months
 from yizhan.grammar.when import MINUTES_A_DAY, Duration, Part, TimeOfDay, When
@@ -27,7 +28,7 @@ class AmbiguousTime(Exception):
         self.doubt = doubt
 
 
-@dataclass(frozen=True)
+@frozen
 class ReminderPlan:
     schedule: Schedule
     due: float

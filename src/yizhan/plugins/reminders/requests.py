@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.when import When
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """Which reminder is meant. With nothing, it is the one just spoken of."""
 
@@ -21,21 +22,21 @@ class Target:
     """Only a series' next ring is meant."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Create:
     subject: str
     when: When
     is_task: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Show:
     when: When | None = None
     agenda: bool = False
     """It asks what the person has on, and not for reminders alone."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Snooze:
     when: When
     named: bool = True
@@ -44,12 +45,12 @@ class Snooze:
     """It may also be about a reminder that was just set."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Cancel:
     target: Target
 
 
-@dataclass(frozen=True)
+@frozen
 class Done:
     target: Target
 
@@ -65,7 +66,7 @@ class Change:
     """It is only a time, which corrects something only straight after that was set."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """To our question about a request."""
 

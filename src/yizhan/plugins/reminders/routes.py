@@ -1,7 +1,7 @@
 """A person's reminders, and the month that they fall in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
@@ -10,6 +10,7 @@ from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field
 
 from yizhan.config.section import KnownLanguage
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, request_language
 from yizhan.core.readers import Person
 from yizhan.grammar.dates import Period
@@ -45,7 +46,7 @@ class ReminderChange(BaseModel):
     when: str = Field(default="", max_length=200, description="In words. What it does not mention stays as it is.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Ringing:
     day: date
     time: str
@@ -56,7 +57,7 @@ class Ringing:
     """That reminder rings more often on that day than is listed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PendingReminder:
     key: str
     chat: str
@@ -68,7 +69,7 @@ class PendingReminder:
     """Only how it repeats."""
 
 
-@dataclass(frozen=True)
+@frozen
 class CalendarMonth:
     month: str
     today: date
@@ -79,7 +80,7 @@ class CalendarMonth:
     has_feed: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class CalendarLink:
     url: str
     """Only a path, unless `web.public_url` is set."""

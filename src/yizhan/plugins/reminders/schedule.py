@@ -1,9 +1,10 @@
 """When a reminder falls due. Times of day are on its own zone's wall clock, whatever that clock does."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.grammar.dates import Period, monday, month_end
 from yizhan.grammar.festivals import days_of
@@ -18,7 +19,7 @@ def moment(day: date, minute: int, zone: ZoneInfo) -> float:
     return (datetime.combine(day, time(), zone) + timedelta(minutes=minute)).timestamp()
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedule:
     zone: str
     start: float

@@ -1,9 +1,10 @@
 """What each request about reminders would do. It only reads: the changes come back as a plan's edits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.when import When
 from yizhan.pipeline.edits import Plan, combined
 from yizhan.pipeline.tables import messages
@@ -44,7 +45,7 @@ NO_SUCH_REMINDER = answered("no_such_reminder", Phrase("no reminder fitted"))
 TIME_UNCLEAR = answered("time_unclear", Phrase("a reminder's time was unclear"))
 
 
-@dataclass(frozen=True)
+@frozen
 class ReminderService:
     db: Db
     turn: Turn

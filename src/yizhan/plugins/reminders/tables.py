@@ -1,10 +1,10 @@
 """Reminders, under the identity that made each. One that has rung for the last time stays, for snoozing."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, select
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Language
 from yizhan.core.readers import Person
@@ -40,7 +40,7 @@ feeds = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Reminder:
     key: str
     identity: str

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import DAY, Clock
 from yizhan.core.cost import describe_cost
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
@@ -41,7 +42,7 @@ class SendDailyDigest(jobs.JobSpec):
         return "owners"
 
 
-@dataclass(frozen=True)
+@frozen
 class DailyDigest:
     store: Store
     settings: CurrentSettings

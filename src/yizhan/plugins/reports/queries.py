@@ -1,17 +1,16 @@
 """Counts of what happened in a period, for the daily digest."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import func, select
 
 from yizhan.approvals.tables import approvals
+from yizhan.core.frozen import frozen
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.tables import spending
 from yizhan.pipeline.tables.traces import category, traces
 from yizhan.plugin import Db
 
 
-@dataclass(frozen=True)
+@frozen
 class Activity:
     answered: int
     unknown: int

@@ -1,8 +1,7 @@
 """A person's rate limit, which refuses, and a chat's cooldown, which only delays."""
 
-from dataclasses import dataclass
-
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.identity.end_users import account_of
 from yizhan.jobs.job import RetryAt
@@ -18,7 +17,7 @@ SLOW_DOWN = Phrase(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class RateLimits:
     settings: CurrentSettings
     addressing: Addressing

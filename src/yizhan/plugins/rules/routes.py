@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.editing import set_keys
 from yizhan.config.loading import read_text
+from yizhan.core.frozen import frozen
 from yizhan.plugin import Db, Owner, Phrase, Problem
 from yizhan.plugins.rules import lists
 from yizhan.plugins.rules.config import Rules, RuleSettings, ScreeningSettings
@@ -68,13 +69,13 @@ class ListedRule(RuleReport):
     """Names a rule of the config, which has no id."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ImportedRules:
     rules: int
     replaced: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ListsSummary:
     configured: list[CheckedListing]
     days: list[str]
@@ -83,14 +84,14 @@ class ListsSummary:
     most_counted: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedIntent:
     name: str
     built_in: list[str]
     added: list[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class MessageTrial:
     intents: list[str]
     rule: RuleSettings | None

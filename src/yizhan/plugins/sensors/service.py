@@ -1,10 +1,11 @@
 """Starts the workflows that sensors ask for, and passes on the answer to a sensor that cannot take one."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
@@ -29,7 +30,7 @@ ANSWER_SENT = Phrase("the answer went to its `to` chat")
 EVENT_SENT = Phrase("the event itself went to its `to` chat, as there is no answer that may be read there")
 
 
-@dataclass(frozen=True)
+@frozen
 class SensorRouter:
     flows: FlowFolder
     store: Store

@@ -1,7 +1,6 @@
 """OpenID Connect's authorization code flow, with PKCE. Authlib builds the requests and checks the ID token."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from authlib.oauth2.auth import ClientAuth
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
@@ -14,6 +13,7 @@ from joserfc.jwk import KeySet
 from yizhan.channels import wire
 from yizhan.channels.context import Network
 from yizhan.config.web import OidcSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.identity.tables.accounts import Role
 from yizhan.plugin import Phrase, Problem
@@ -25,7 +25,7 @@ LEEWAY_SECONDS = 120
 ENDPOINTS = ("authorization_endpoint", "token_endpoint", "jwks_uri")
 
 
-@dataclass(frozen=True)
+@frozen
 class Oidc:
     settings: OidcSettings
     network: Network

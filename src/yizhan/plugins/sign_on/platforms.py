@@ -14,6 +14,7 @@ from yizhan.channels.feishu.api import Api as FeishuApi
 from yizhan.channels.feishu.settings import FeishuSettings
 from yizhan.channels.wecom.app_api import AppApi, AppSettings
 from yizhan.core.channel import Undeliverable
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.plugins.sign_on.provider import Attempt, Provider, Refused, User
@@ -56,7 +57,7 @@ class Feishu:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class DingTalk:
     channel: DingTalkSettings
     network: Network
@@ -88,7 +89,7 @@ class DingTalk:
         return User(f"dingtalk {channel.client_id}", union_id, name, name, identity=f"{channel.id}:{found['userid']}")
 
 
-@dataclass(frozen=True)
+@frozen
 class WeCom:
     channel: AppSettings
     network: Network

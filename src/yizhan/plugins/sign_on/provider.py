@@ -1,9 +1,9 @@
 """What every sign-on provider does, and what it tells of a user."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from yizhan.core.frozen import frozen
 from yizhan.identity.tables.accounts import Role
 from yizhan.plugin import Problem
 from yizhan.web.access import hash_secret
@@ -19,7 +19,7 @@ class Refused(Problem):
         self.reason = reason
 
 
-@dataclass(frozen=True)
+@frozen
 class Attempt:
     """One trip to the provider. All of it comes from a secret in the browser's cookie, so the server stores nothing."""
 
@@ -39,7 +39,7 @@ class Attempt:
         return hash_secret(f"verifier:{self.secret}")
 
 
-@dataclass(frozen=True)
+@frozen
 class User:
     issuer: str
     subject: str

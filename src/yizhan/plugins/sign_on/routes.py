@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import secrets
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Request, Response
@@ -12,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.channels.wire import same_secret
 from yizhan.config.editing import set_keys
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.identity.tables import audit
 from yizhan.plugin import Db, Member, Owner, Problem
@@ -35,19 +35,19 @@ router = APIRouter(tags=["sign-on"])
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class Offered:
     name: str
     type: str
     title: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Trip:
     address: str
 
 
-@dataclass(frozen=True)
+@frozen
 class SignOnSetup:
     oidc: Json | None
     """Without its secret."""

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.db.store import Store
 from yizhan.pipeline.tables import steps
 from yizhan.pipeline.turn import command_failed, command_ran
@@ -27,7 +28,7 @@ PRIVATE, DISABLED = Phrase(" (private)"), Phrase(" (disabled)")
 DONE = command_ran("skill")
 
 
-@dataclass(frozen=True)
+@frozen
 class SkillChat:
     store: Store
     settings: CurrentSettings

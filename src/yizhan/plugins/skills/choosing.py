@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from math import sqrt
 
+from yizhan.core.frozen import frozen
 from yizhan.pipeline.intents import Intents, words_of
 from yizhan.plugins.skills.tables import Skill
 from yizhan.search.terms import question_terms
@@ -19,7 +19,7 @@ MOST_ACTIVE = 3
 _BOILERPLATE = "use used user skill when whenever ask want need help someone 使用 用户 技能 需要 时候 用于"
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     skill: Skill
     score: float

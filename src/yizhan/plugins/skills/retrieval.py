@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Person
 from yizhan.core.sources import Entry
 from yizhan.db.store import Store
@@ -30,7 +30,7 @@ FULL_LEAD = 0.6
 """The lead that counts as certain, as a share of the way from the nearest of those to identity."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SkillRetriever:
     store: Store
     index: Index

@@ -1,10 +1,11 @@
 """Skills: those that people wrote in chat, and those parsed from the skills folder."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, insert, or_, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import EVERYONE, Audience, person_audience
 from yizhan.db.columns import Id, JsonText
 from yizhan.db.connection import Row
@@ -44,7 +45,7 @@ skills = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Skill:
     name: str
     description: str = ""

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.db.store import Store
@@ -23,7 +23,7 @@ from yizhan.tools.tool import PublicError, Result
 MOUNT = "/skill"
 
 
-@dataclass(frozen=True)
+@frozen
 class SkillTools:
     store: Store
     folder: SkillFolder

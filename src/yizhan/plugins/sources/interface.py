@@ -1,10 +1,10 @@
 """All that a type of source deals with. Scheduling, changes, removals and audiences are done for it."""
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from yizhan.core.frozen import frozen
 from yizhan.plugin import Context, Phrase, Problem
 from yizhan.plugins.sources.config import SourceSettings
 
@@ -13,7 +13,7 @@ class Withheld(Problem):
     """Raised by `read`: nobody may be shown this document, nor an earlier version of it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Restriction:
     """Only these may read a document."""
 
@@ -23,7 +23,7 @@ class Restriction:
     """Identities, such as `feishu:ou_1`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceDocument:
     id: str
     """Unique in its source."""
@@ -41,7 +41,7 @@ class SourceDocument:
     """Why its restrictions are not known."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceType:
     name: str
     title: Phrase

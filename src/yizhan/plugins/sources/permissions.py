@@ -1,11 +1,11 @@
 """Turns a source's restrictions into an audience. What cannot be mapped admits nobody."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import reduce
 
 from yizhan.config.settings import Settings
 from yizhan.core.audiences import NOBODY, narrower
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience, groups_audience, person_audience
 from yizhan.identity.audiences import audience_named
 from yizhan.plugin import Phrase, Problem
@@ -14,7 +14,7 @@ from yizhan.plugins.sources.interface import Restriction
 MOST_NAMED = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Permissions:
     audience: Audience
     groups: Mapping[str, frozenset[str]]

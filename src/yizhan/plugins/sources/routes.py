@@ -1,13 +1,13 @@
 """Setting up sources, syncing now, and what they left out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, get_args
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel, Field, SecretStr
 
 from yizhan.config.section import Name
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase, StoredText
 from yizhan.plugin import Db, Owner, Problem
@@ -27,7 +27,7 @@ MOST_LEFT_OUT = 200
 router = APIRouter(prefix="/api/sources", tags=["sources"])
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceKey:
     name: str
     label: Phrase
@@ -35,7 +35,7 @@ class SourceKey:
     example: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedType:
     name: str
     title: str
@@ -43,7 +43,7 @@ class ListedType:
     has_permissions: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class LeftOutDocument:
     title: str
     url: str
@@ -51,7 +51,7 @@ class LeftOutDocument:
     why: StoredText
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedSource:
     name: str
     keys: Json | None
@@ -64,7 +64,7 @@ class ListedSource:
     """The first 200."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceList:
     types: list[ListedType]
     sources: list[ListedSource]

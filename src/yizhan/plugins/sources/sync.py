@@ -10,6 +10,7 @@ from yizhan.core.audiences import covers, narrower
 from yizhan.core.channel import SendLater
 from yizhan.core.clock import DAY
 from yizhan.core.errors import describe
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience
 from yizhan.pipeline.owners import notify_owners
 from yizhan.plugin import Context, Db, Phrase, Problem, escape
@@ -27,7 +28,7 @@ _ONLY_A_TITLE = re.compile(r"\s*(?:# [^\n]*\s*)?")
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class Sync:
     context: Context
     top: str

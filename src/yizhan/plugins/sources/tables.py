@@ -3,10 +3,11 @@
 A source is known by its `top`, which begins the names of its documents in the knowledge base.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 from sqlalchemy import Boolean, Column, Text, delete, func, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import decode, encode
 from yizhan.core.readers import Audience
 from yizhan.db.columns import Labels, insert_or_replace
@@ -41,7 +42,7 @@ synced = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class SyncState:
     origin: str = ""
     """Changes when the config points the source somewhere else."""
@@ -52,7 +53,7 @@ class SyncState:
     problem: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class SyncedDocument:
     source: str
     top: str
@@ -69,7 +70,7 @@ class SyncedDocument:
     problem: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Counts:
     documents: int
     withheld: int

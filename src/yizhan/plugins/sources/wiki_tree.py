@@ -1,10 +1,10 @@
 """Walks a wiki in which a page has its parent's readers until it is given its own, as in Feishu and DingTalk."""
 
 from collections.abc import AsyncGenerator
-from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.plugin import Phrase, Problem
 from yizhan.plugins.sources.interface import Restriction, SourceDocument, Withheld, title_of
@@ -12,7 +12,7 @@ from yizhan.plugins.sources.interface import Restriction, SourceDocument, Withhe
 MOST_LISTINGS = 20_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Node:
     id: str
     title: str
@@ -37,7 +37,7 @@ class Wiki(Protocol):
     async def read(self, document: str) -> str: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class _Branch:
     titles: tuple[str, ...] = ()
     restricted: bool = False

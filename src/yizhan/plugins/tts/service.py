@@ -2,13 +2,14 @@
 
 import logging
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import aiohttp
 
 from yizhan.channels.markup import render
 from yizhan.core.bodies import LARGEST_ANSWER, read_at_most
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import EVERYONE
 from yizhan.db.tables import blobs
 from yizhan.media.audio import audio_format
@@ -24,7 +25,7 @@ _UNSPOKEN = re.compile(r" ?\[\d+\]| ?\(?https?://[!-~]+")
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class Speech:
     space: Context
 

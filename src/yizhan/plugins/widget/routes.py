@@ -1,12 +1,12 @@
 """Setting widgets up in the console."""
 
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path
 from pydantic import BaseModel, Field, ValidationError
 
 from yizhan.config.loading import read_text
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.validation import mistakes_in, refusal_of
 from yizhan.plugin import Owner, Phrase
@@ -41,7 +41,7 @@ class WidgetChange(WidgetForm):
     seen: WidgetForm | None = Field(default=None, description=f"Left out for a new widget. {config_edits.SEEN}")
 
 
-@dataclass(frozen=True)
+@frozen
 class ShownWidget:
     name: str
     form: WidgetForm
@@ -50,7 +50,7 @@ class ShownWidget:
     warnings: list[Phrase]
 
 
-@dataclass(frozen=True)
+@frozen
 class Widgets:
     widgets: list[ShownWidget]
     defaults: WidgetForm

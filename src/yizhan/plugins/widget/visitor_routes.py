@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import json
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +11,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from pydantic import BaseModel, Field, StringConstraints
 
 from yizhan.core.events import Event
+from yizhan.core.frozen import frozen
 from yizhan.db.tables import blobs
 from yizhan.pipeline.buttons import press_key
 from yizhan.pipeline.tables import messages
@@ -32,7 +32,7 @@ FILES = {"embed.js": "text/javascript", "chat.js": "text/javascript", "chat.css"
 router = APIRouter(prefix="/widget/{name}", include_in_schema=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Visit:
     widget: WidgetSettings
     space: Context
@@ -43,7 +43,7 @@ class Visit:
         return f"{self.widget.id}:{self.visitor.id}"
 
 
-@dataclass(frozen=True)
+@frozen
 class ShownMessage:
     id: int
     key: str
@@ -55,7 +55,7 @@ class ShownMessage:
     """Each one's label, and whether it was pressed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Thread:
     version: str
     busy: bool

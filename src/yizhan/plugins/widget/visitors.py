@@ -2,18 +2,18 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
 from urllib.parse import quote
 
 from fastapi import HTTPException
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.plugins.widget.config import WidgetSettings
 
 LONGEST_SUBJECT = 100
 
 
-@dataclass(frozen=True)
+@frozen
 class Visitor:
     id: str
     name: str

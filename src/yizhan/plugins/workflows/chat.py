@@ -4,11 +4,11 @@ import asyncio
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
@@ -60,7 +60,7 @@ AS_TASK = Phrase("Workflow run {n}")
 HOW_TO_SEE = Phrase("See it with /flow show {n}; /flow cancel and /flow resume take the same number.")
 
 
-@dataclass(frozen=True)
+@frozen
 class FlowChat:
     flows: FlowFolder
     store: Store

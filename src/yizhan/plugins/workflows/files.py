@@ -6,13 +6,13 @@ import re
 import shutil
 import sysconfig
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import BaseFileLock, FileLock
 
 from yizhan.config.loading import LARGEST_FILE, read_text
+from yizhan.core.frozen import frozen
 from yizhan.plugin import Problem
 from yizhan.plugins.workflows.config import FlowSettings
 from yizhan.plugins.workflows.folder import SUFFIXES, FlowFolder, files_in
@@ -31,7 +31,7 @@ class Changed(Problem):
         super().__init__("The file has changed since you opened it.", next_step="Look at that change first.")
 
 
-@dataclass(frozen=True)
+@frozen
 class FlowFile:
     name: str
     suffix: str
@@ -80,7 +80,7 @@ def uploaded(file_name: str, data: bytes) -> FlowFile:
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class FlowFiles:
     folder: FlowFolder
 

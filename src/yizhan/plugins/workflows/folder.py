@@ -1,10 +1,10 @@
 """The workflows in `<home>/flows`, by name. Everything here blocks."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Person
 from yizhan.plugin import Context, Problem
 from yizhan.plugins.workflows.graph import Graph
@@ -27,7 +27,7 @@ class NoSuchFlow(Problem):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class FlowFolder:
     context: Context
 

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 
 DONE = ""
@@ -25,7 +26,7 @@ class Edge(NamedTuple):
     """Once filled, it lets its target run."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Node:
     """It holds its own edges, so that running it needs nothing else of the graph."""
 
@@ -47,7 +48,7 @@ class Node:
         return cls(**spec | edges | calls)
 
 
-@dataclass(frozen=True)
+@frozen
 class Input:
     name: str
     type: str
@@ -56,7 +57,7 @@ class Input:
     default: Any
 
 
-@dataclass(frozen=True)
+@frozen
 class Graph:
     name: str
     """Its file's name, without the suffix."""

@@ -2,9 +2,9 @@
 
 import difflib
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import sentences
 from yizhan.core.validation import as_sentence, in_plain_words
 from yizhan.plugin import Phrase, Problem
@@ -12,7 +12,7 @@ from yizhan.plugin import Phrase, Problem
 MOST_TOLD = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Mistake:
     message: Phrase
     node: str | None = None

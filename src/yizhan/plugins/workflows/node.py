@@ -11,6 +11,7 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.pipeline.turn import PendingWrite
@@ -124,7 +125,7 @@ Acts = bool | Callable[[NodeContext, Json], Awaitable[bool]]
 """Whether it sends, writes or waits, so that a trial asks first. A function is given the node's arguments."""
 
 
-@dataclass(frozen=True)
+@frozen
 class NodeType:
     function: NodeFunction
     inputs: tuple[str, ...]

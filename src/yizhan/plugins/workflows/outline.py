@@ -1,8 +1,9 @@
 """A workflow's text as the editor draws it: all that can be made out, even with mistakes."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.plugin import Problem
 from yizhan.plugins.workflows.folder import FlowFolder
@@ -17,7 +18,7 @@ MOST_SHOWN = 200
 """Mistakes."""
 
 
-@dataclass(frozen=True)
+@frozen
 class OutlinedNode:
     id: str
     type: str
@@ -30,7 +31,7 @@ class OutlinedNode:
     outputs: list[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class OutlinedEdge:
     source: str
     source_port: str
@@ -39,14 +40,14 @@ class OutlinedEdge:
     target_port: str
 
 
-@dataclass(frozen=True)
+@frozen
 class WrittenEdge:
     written: Any
     """As the file has it."""
     ends: OutlinedEdge | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Outline:
     mistakes: list[Mistake]
     readable: bool = True

@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, get_type_hints
 
 from pydantic import PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import verbatim
 from yizhan.plugin import Phrase
@@ -20,7 +20,7 @@ Kind = Literal["text", "number", "switch", "choice", "lines", "names", "json", "
 _KINDS: Mapping[str, Kind] = {"string": "text", "integer": "number", "number": "number", "boolean": "switch"}
 
 
-@dataclass(frozen=True)
+@frozen
 class FormField:
     name: str
     """A config key."""
@@ -32,7 +32,7 @@ class FormField:
     choices: list[Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class OfferedType:
     type: str
     title: Phrase

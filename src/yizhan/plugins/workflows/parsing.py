@@ -4,7 +4,6 @@ import difflib
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +13,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from yizhan.config.bounded_yaml import DEEPEST
 from yizhan.config.loading import parse_yaml, read_text
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import verbatim
 from yizhan.plugin import Phrase, Problem
@@ -92,7 +92,7 @@ class GraphModel(FileModel):
     edges: list[Any] = []
 
 
-@dataclass(frozen=True)
+@frozen
 class Written:
     """The parts of a file that have the right form, and what is wrong with the others."""
 

@@ -3,11 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.core.errors import describe
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
 from yizhan.db.database import DatabaseDown
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 NodeResult = Callable[[Db, Run, NodeRow, float], object]
 
 
-@dataclass(frozen=True)
+@frozen
 class NodeRunner:
     context: Context
     workspaces: Workspaces

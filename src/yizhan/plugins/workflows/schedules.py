@@ -9,6 +9,7 @@ from datetime import datetime
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.db.tables import key_value
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
@@ -38,7 +39,7 @@ class StartScheduledFlow(jobs.JobSpec):
         return self.name
 
 
-@dataclass(frozen=True)
+@frozen
 class Schedules:
     flows: FlowFolder
     space: str

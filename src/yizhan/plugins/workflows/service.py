@@ -1,12 +1,13 @@
 """Starting and steering runs. Every function runs inside the caller's transaction."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 from typing import Any
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Person
 from yizhan.core.sources import Provenance
 from yizhan.jobs import work as jobs
@@ -36,7 +37,7 @@ from yizhan.plugins.workflows.values import checked_inputs
 TIMED_OUT = Phrase("The run was not done within its timeout of {seconds:g} seconds.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     cause: str
     """Names the occasion. Starting with the same cause again gives the same run."""
@@ -51,7 +52,7 @@ class Origin:
     trial: Trial = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Parent:
     """The node that starts a run as a part of its own."""
 

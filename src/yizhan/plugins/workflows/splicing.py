@@ -6,11 +6,11 @@ A library's writer would lay out the whole file anew, so only the values that di
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import pairwise, zip_longest
 from typing import Any
 
+from yizhan.core.frozen import frozen
 from yizhan.plugins.workflows.spans import Entry, Span, json_spans, yaml_spans
 
 Splice = tuple[int, int, str]
@@ -39,7 +39,7 @@ def same(one: Any, other: Any) -> bool:
     return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Splicer:
     text: str
     is_json: bool

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -22,6 +21,7 @@ from sqlalchemy import (
     update,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, insert_or_replace
@@ -129,7 +129,7 @@ versions = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     id: int
     cause: str
@@ -164,7 +164,7 @@ class Run:
         return self.root or self.id
 
 
-@dataclass(frozen=True)
+@frozen
 class NodeRow:
     run: int
     node: str
@@ -187,7 +187,7 @@ class NodeRow:
     """In a trial, whether it was to act."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Value:
     value: Any
     provenance: Provenance

@@ -5,10 +5,10 @@ import json
 import os
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import lru_cache
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 
 SECONDS = 2.0
@@ -20,7 +20,7 @@ IDLE_SECONDS = 30.0
 _PROVIDED = frozenset({"run", "loop", "range", "dict", "namespace", "cycler", "joiner", "lipsum", "caller"})
 
 
-@dataclass(frozen=True)
+@frozen
 class Variables:
     used: tuple[str, ...]
     needed: tuple[str, ...]

@@ -1,9 +1,8 @@
 """Earlier texts of each workflow's file. They are kept in the main space, since the files are the whole home's."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import delete, func, insert, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.plugin import Db
 from yizhan.plugins.workflows.files import FlowFile
 from yizhan.plugins.workflows.tables import versions
@@ -12,7 +11,7 @@ KEPT = 100
 """Of each workflow."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Version:
     id: int
     flow: str

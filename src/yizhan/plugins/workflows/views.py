@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
 from yizhan.approvals import tables as approvals
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import Readers
 from yizhan.core.secrets import Secrets
@@ -27,7 +27,7 @@ _COLOURS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class RunView:
     run: Run
     nodes: list[tuple[Node, NodeRow]]

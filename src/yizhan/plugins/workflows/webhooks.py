@@ -4,12 +4,12 @@ import asyncio
 import hmac
 import json
 import logging
-from dataclasses import dataclass
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.channel import Callback, CallbackResponse
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.db.store import Store
 from yizhan.plugin import Db, Problem
@@ -31,7 +31,7 @@ def signature(secret: str, name: str, timestamp: str, body: bytes) -> str:
     return hmac.new(secret.encode(), f"{timestamp}.{name}.".encode() + body, "sha256").hexdigest()
 
 
-@dataclass(frozen=True)
+@frozen
 class Webhooks:
     flows: FlowFolder
     store: Store

@@ -8,11 +8,12 @@ import shutil
 import signal
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.sharing import SharedFolder, Sharing
 from yizhan.plugin import ToolError
@@ -37,7 +38,7 @@ LONGEST_RUN = 250.0
 """A deadline for tools that use the sandbox, beyond any that the config can give it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class CommandResult:
     code: int
     output: str
@@ -52,7 +53,7 @@ class CommandResult:
         return "\n".join(filter(None, [ending, self.output])) or "It printed nothing."
 
 
-@dataclass(frozen=True)
+@frozen
 class Sandbox:
     settings: CurrentSettings
     folder: Path

@@ -1,10 +1,10 @@
 """The arguments that bubblewrap and Docker are given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from yizhan.config.tools import SandboxSettings
+from yizhan.core.frozen import frozen
 from yizhan.plugins.workspace import own_python
 
 NOBODY = 65534
@@ -19,7 +19,7 @@ ENVIRONMENT = {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": WORKSPACE, "LANG"
 _SCRATCH_FOLDERS = ("/tmp", "/dev/shm")
 
 
-@dataclass(frozen=True)
+@frozen
 class SandboxSpec:
     name: str
     workspace: Path

@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.errors import missing_extra
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.db.tables import blobs
 from yizhan.media.media import Media
 from yizhan.plugin import Call, Effect, Tool, ToolError, Who, tool
@@ -22,7 +22,7 @@ PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 file_tool = partial(tool, who=Who.TRUSTED, listed=False, available=lambda: os.name == "posix")
 
 
-@dataclass(frozen=True)
+@frozen
 class Workspaces:
     sandbox: Sandbox
 

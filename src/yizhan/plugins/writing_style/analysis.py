@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean, median
+
+from yizhan.core.frozen import frozen
 
 LISTED = (
     "please, thanks, thank you, sorry, kindly, regards, sure, ok, okay, yeah, yep, nope, lol, haha, btw, hey, cool, "
@@ -25,7 +26,7 @@ OFTEN, SOMETIMES, SELDOM = 0.6, 0.2, 0.05
 MOST_WORDS = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class StyleTraits:
     length: int
     """Of the middle message, in characters."""

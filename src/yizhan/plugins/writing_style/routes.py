@@ -1,10 +1,9 @@
 """The owner's style of writing: its versions and their scores."""
 
-from dataclasses import dataclass
-
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.db.tables import key_value
 from yizhan.plugin import Owner
@@ -29,14 +28,14 @@ class Scoring(BaseModel):
     replies: int = Field(20, ge=1, le=100, description="The most to use. Each takes two model calls.")
 
 
-@dataclass(frozen=True)
+@frozen
 class StyleInUse:
     version: Version
     instruction: str
     """What the model is told."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ScoredVersion:
     version: Version
     score: Score | None

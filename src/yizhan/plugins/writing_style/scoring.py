@@ -1,12 +1,12 @@
 """Has the model answer what the owner once answered, with their style and without, and scores both for likeness."""
 
-from dataclasses import dataclass
 from itertools import islice
 from statistics import fmean
 
 from yizhan.agent.citations import CitationLabels, strip_citations
 from yizhan.agent.prompt import question_message, system_message
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.model import Model, ModelRequest
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of, readers_of
@@ -22,7 +22,7 @@ from yizhan.plugins.writing_style.tables import Score
 INSTANT = 0.001
 
 
-@dataclass(frozen=True)
+@frozen
 class StyleScorer:
     store: Store
     model: Model

@@ -1,7 +1,6 @@
 """Versions of the owner's style, their scores, and the owner's past replies as searchable examples."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sqlalchemy import (
     Boolean,
@@ -19,6 +18,7 @@ from sqlalchemy import (
     update,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.db.columns import Id, JsonText
 from yizhan.pipeline.tables.messages import Message, messages
@@ -69,7 +69,7 @@ examples = table(
 _OWNERS = text("role = 'owner'")
 
 
-@dataclass(frozen=True)
+@frozen
 class Version:
     id: int
     at: float
@@ -80,7 +80,7 @@ class Version:
     active: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Score:
     id: int
     at: float

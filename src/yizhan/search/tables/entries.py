@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from sqlalchemy import (
@@ -21,6 +20,7 @@ from sqlalchemy import (
     select,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience
 from yizhan.core.sources import Entry
 from yizhan.db.columns import Id, Labels, metadata, numbered_table, upsert
@@ -70,7 +70,7 @@ changes = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class NewEntry:
     title: str
     where: str
@@ -82,7 +82,7 @@ class NewEntry:
     link: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Head:
     """Where a collection's log ends."""
 
@@ -90,14 +90,14 @@ class Head:
     size: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Added:
     entry: Entry
     context: str
     position: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Changes:
     """A stretch of a collection's log."""
 

@@ -1,10 +1,10 @@
 """Entries' embeddings, by model. They are made in the order of each collection's log, and go when their entry does."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from sqlalchemy import Column, ForeignKey, Index, LargeBinary, Table, Text, bindparam, delete, select, tuple_
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience
 from yizhan.db import pgvector
 from yizhan.db.columns import Id, insert_or_replace, metadata, upsert
@@ -33,7 +33,7 @@ progress = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class NewVector:
     position: int
     """Where the log adds its entry."""
@@ -41,7 +41,7 @@ class NewVector:
     """Little-endian 16-bit floats, of length 1."""
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredVector:
     position: int
     data: bytes

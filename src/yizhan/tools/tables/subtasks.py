@@ -1,11 +1,11 @@
 """Work that the agent does in the background, and the plans that it keeps."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Column, Double, Index, Table, Text, bindparam, delete, insert, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.db.columns import Id, JsonText, insert_or_replace, metadata, numbered_table
 from yizhan.db.connection import Db
@@ -34,7 +34,7 @@ plans = Table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Subtask:
     chat: str
     person: str

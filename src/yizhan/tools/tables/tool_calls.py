@@ -1,11 +1,11 @@
 """Every call of a tool. A write's row is also what keeps it from being made twice."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Column, Double, Index, Text, bindparam, delete, func, insert, null, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.db.columns import Id, JsonText, numbered_table
 from yizhan.db.connection import Db
@@ -37,7 +37,7 @@ tool_calls = numbered_table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class LoggedToolCall:
     key: str | None
     """Only a write has one."""

@@ -1,10 +1,9 @@
 """Everyone's accounts and tokens, and the audit log."""
 
-from dataclasses import dataclass
-
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.identity.tables import accounts, audit
 from yizhan.identity.tables.accounts import Credential, Role
@@ -41,7 +40,7 @@ class NewAccount(BaseModel):
     role: Role = "member"
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedAccount:
     name: str
     role: Role
@@ -49,7 +48,7 @@ class ListedAccount:
     created: float
 
 
-@dataclass(frozen=True)
+@frozen
 class SignInLink:
     url: str
 

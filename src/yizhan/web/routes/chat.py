@@ -15,6 +15,7 @@ from yizhan.config.settings import WEB_CHANNEL
 from yizhan.core.catalogues import languages
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Button, Event, MediaKind
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.core.verdict import VerdictKind
@@ -74,19 +75,19 @@ class Passage(Citation):
     link: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedFile:
     name: str
     is_picture: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class ShownButton:
     label: str
     pressed: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class ChatMessage:
     id: int
     key: str
@@ -108,7 +109,7 @@ class ChatMessage:
     """A request that was stopped, or as much of its reply as had been written."""
 
 
-@dataclass(frozen=True)
+@frozen
 class NewsItem:
     id: int
     html: str
@@ -117,7 +118,7 @@ class NewsItem:
     """A clock or an event caused it, as with a reminder."""
 
 
-@dataclass(frozen=True)
+@frozen
 class News:
     latest: int
     """To give as `after` next time."""

@@ -1,6 +1,5 @@
 """Every chat: its messages, summaries and traces, and stepping in."""
 
-from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
@@ -8,6 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from yizhan.approvals import service as approval_service
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.readers import OPERATOR
 from yizhan.db.connection import Db
@@ -58,7 +58,7 @@ class StaffReply(BaseModel):
     key: str = Field(min_length=1, max_length=100, description="A request that repeats a key sends nothing more.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedChat:
     id: str
     name: str
@@ -68,13 +68,13 @@ class ListedChat:
     taken_over: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Summary:
     at: float
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class ChatDetails:
     id: str
     name: str
@@ -85,7 +85,7 @@ class ChatDetails:
     summaries: list[Summary]
 
 
-@dataclass(frozen=True)
+@frozen
 class FoundMessage:
     message: int
     chat: str
@@ -97,7 +97,7 @@ class FoundMessage:
     """False for the caller's own answer in a chat that is no longer handed to them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TurnTrace:
     chat: str
     trace: int

@@ -1,6 +1,5 @@
 """What waits for a person: drafts, handoffs, risky tools and paused workflows; and work that failed for good."""
 
-from dataclasses import dataclass
 from typing import get_args
 
 from fastapi import APIRouter, HTTPException
@@ -11,6 +10,7 @@ from yizhan.approvals import tables as approvals
 from yizhan.approvals.kinds import ApprovalDetails, ApprovalKind, Assignment, EarlierAnswer
 from yizhan.approvals.tables import Approval, State
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.readers import Person
 from yizhan.db.connection import Db
@@ -53,7 +53,7 @@ class Decision(BaseModel):
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversation:
     name: str
     message: int | None
@@ -62,7 +62,7 @@ class Conversation:
     """The last few that followed it, oldest first, as far as the caller may read them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class InboxItem:
     id: int
     kind: str

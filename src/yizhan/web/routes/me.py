@@ -1,13 +1,13 @@
 """The caller's own time zone, password, second factor and tokens."""
 
 import asyncio
-from dataclasses import dataclass
 from functools import partial
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.identity.tables import accounts, people
 from yizhan.identity.tables.accounts import Credential
@@ -51,7 +51,7 @@ class NewTotp(Confirmed):
     code: Trimmed = Field(max_length=100)
 
 
-@dataclass(frozen=True)
+@frozen
 class TotpOffer:
     key: str
     qr_code: str
@@ -62,7 +62,7 @@ class NewToken(BaseModel):
     label: Trimmed = Field(min_length=1, max_length=80)
 
 
-@dataclass(frozen=True)
+@frozen
 class Token:
     token: str
 

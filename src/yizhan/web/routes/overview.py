@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from fastapi import APIRouter
 
 from yizhan.core.cost import is_unknown
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, Phrase, StoredText
 from yizhan.core.verdict import Category, VerdictKind
 from yizhan.db.connection import Db
@@ -52,13 +53,13 @@ class Period:
     totals: Figures
 
 
-@dataclass(frozen=True)
+@frozen
 class Activity:
     periods: list[Period]
     totals: Figures
 
 
-@dataclass(frozen=True)
+@frozen
 class LinkHealth:
     name: str
     kind: str
@@ -67,7 +68,7 @@ class LinkHealth:
     problem: StoredText
 
 
-@dataclass(frozen=True)
+@frozen
 class SystemHealth:
     channels: list[LinkHealth]
     models: list[LinkHealth]
@@ -78,7 +79,7 @@ class SystemHealth:
     """Why each plugin that failed could not be loaded."""
 
 
-@dataclass(frozen=True)
+@frozen
 class RecentDecision:
     at: float
     chat: str

@@ -1,6 +1,5 @@
 """People, their linked accounts, groups and owners, and the data held on each."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel, Field
 from yizhan.config import membership
 from yizhan.config.settings import BUILT_IN_CHANNELS
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.identity import linking
@@ -45,7 +45,7 @@ class Membership(Somebody):
     group: Trimmed | None = Field(max_length=100, min_length=1, description="A group's name, or null for the owners.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Reason:
     """Why somebody is in a group."""
 
@@ -55,7 +55,7 @@ class Reason:
     """`config`, or the directory or sign-on that says so."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedPerson:
     identity: str
     name: str
@@ -68,7 +68,7 @@ class ListedPerson:
     reasons: list[Reason]
 
 
-@dataclass(frozen=True)
+@frozen
 class PeopleGroups:
     owners: list[str]
     """Those in the config. The console's own are on the Accounts page."""

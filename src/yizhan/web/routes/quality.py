@@ -1,11 +1,10 @@
 """How well the router chose. Plugins add the page's other tabs."""
 
-from dataclasses import dataclass
-
 from fastapi import APIRouter
 
 from yizhan.agent.tables import routes
 from yizhan.agent.tables.routes import Quality, Route
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.db.connection import Db
 from yizhan.pipeline.outbox import POSTED
@@ -29,13 +28,13 @@ PAGE = ConsolePage(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class QuotedRoute:
     route: Route
     question: str
 
 
-@dataclass(frozen=True)
+@frozen
 class RoutingQuality:
     routing: bool
     """Whether `agent.mode` is `router`."""

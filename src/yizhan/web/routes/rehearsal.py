@@ -3,7 +3,7 @@
 import asyncio
 import tempfile
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -14,6 +14,7 @@ from pydantic import BaseModel, Field, ValidationError
 from yizhan.config.loading import LARGEST_FILE, read_text
 from yizhan.config.redaction import mask, unmask
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.rehearsal import (
@@ -71,7 +72,7 @@ class NewPin(BaseModel):
     trace: int = Field(0, ge=0, le=2**62, description="A turn of the conversation. 0 is the chat's current one.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Findings:
     counts: dict[Change, int]
     before: Spend
@@ -83,7 +84,7 @@ class Findings:
     warnings: tuple[Phrase, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class RehearsalState:
     state: Literal["none", "running", "done", "failed"]
     done: int = 0
@@ -92,7 +93,7 @@ class RehearsalState:
     findings: Findings | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class SideBySide:
     turn: Comparison
     before_html: str

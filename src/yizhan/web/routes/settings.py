@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -15,6 +14,7 @@ from yizhan.config.loading import LARGEST_FILE, ConfigError, read_text
 from yizhan.config.redaction import mask, unmask
 from yizhan.config.section import KnownLanguage
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase, request_language, verbatim
 from yizhan.core.secrets import Secrets
 from yizhan.plugin_system.manifest import Page
@@ -57,7 +57,7 @@ class EditedConfig(BaseModel):
     version: str = Field(max_length=100, description="Of the file that was edited.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ConfigFile:
     text: str | None
     """None if the file is not YAML, as its secrets then cannot be found."""
@@ -66,7 +66,7 @@ class ConfigFile:
     """Why the file is not in force."""
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedConfig:
     needs_restart: bool
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path
@@ -14,6 +13,7 @@ from yizhan.config.editing import set_keys
 from yizhan.config.loading import ConfigError, read_text
 from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.validation import refusal_of
@@ -98,7 +98,7 @@ class NewChannel(BaseModel):
         return common | trimmed_keys(self.keys) | common | ({"allow": self.allow} if self.allow else {})
 
 
-@dataclass(frozen=True)
+@frozen
 class ModelPreset:
     name: str
     title: str
@@ -107,7 +107,7 @@ class ModelPreset:
     key_variable: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Configured:
     name: str
     kind: str
@@ -115,7 +115,7 @@ class Configured:
     price: Prices | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class SetupState:
     progress: str | None
     passages: int

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path
@@ -13,6 +12,7 @@ from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.config.editing import set_keys
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase, StoredText
 from yizhan.db.connection import Db
 from yizhan.pipeline.outbox import POSTED
@@ -46,7 +46,7 @@ class Switch(BaseModel):
     enabled: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedTool:
     name: str
     description: str
@@ -60,7 +60,7 @@ class ListedTool:
     enabled: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class CallDecision:
     state: approvals.State
     by: str
@@ -68,7 +68,7 @@ class CallDecision:
     at: float | None
 
 
-@dataclass(frozen=True)
+@frozen
 class LoggedCall:
     id: int
     at: float
@@ -83,7 +83,7 @@ class LoggedCall:
     """None if it needed no approval."""
 
 
-@dataclass(frozen=True)
+@frozen
 class WaitingCall:
     number: int
     """Of its approval."""

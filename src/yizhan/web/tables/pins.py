@@ -1,10 +1,9 @@
 """Conversations pinned as regression cases. A pin only points at traces, so erasing a person leaves nothing here."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Column, Double, delete, insert, select
 
 from yizhan.core.errors import Problem
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import JsonText, numbered_table
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
@@ -15,7 +14,7 @@ MOST_MESSAGES = 200
 pins = numbered_table("pins", Column("at", Double, nullable=False), Column("traces", JsonText, nullable=False))
 
 
-@dataclass(frozen=True)
+@frozen
 class Pin:
     id: int
     at: float

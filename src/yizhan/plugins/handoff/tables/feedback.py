@@ -1,10 +1,10 @@
 """What people thought of a reply: one opinion for each person and trace."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sqlalchemy import Boolean, Column, Double, Index, Text, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, insert_or_replace
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, table
@@ -22,7 +22,7 @@ feedback = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Rating:
     trace: int
     person: str

@@ -1,9 +1,8 @@
 """Chats that a person has taken over for a while."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Column, Double, Text, bindparam, delete, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, insert_or_replace
 from yizhan.plugin import Db, table
 
@@ -20,7 +19,7 @@ pauses = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Pause:
     chat: str
     person: str

@@ -1,10 +1,10 @@
 """Answers that staff gave, and the passages that each rests on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, column, delete, exists, false, insert, select
 
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.readers import Audience
 from yizhan.db.columns import Id, Labels, insert_or_replace
@@ -43,7 +43,7 @@ sources = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedAnswer:
     handoff: int
     """The id of the approval that it answered."""

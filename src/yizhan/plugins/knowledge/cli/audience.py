@@ -4,17 +4,17 @@ import asyncio
 import os
 import sys
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 from yizhan.cli.common import input_lines, print_text, printable
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience
 from yizhan.identity.audiences import audience_named
 from yizhan.plugin import Problem
 from yizhan.plugins.knowledge.service import Library
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice:
     audience: Audience | None
     restrict: Mapping[str, Audience]

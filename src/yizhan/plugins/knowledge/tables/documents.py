@@ -4,7 +4,7 @@ A source is an absolute path, a URL, or any other name with `/` between its leve
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple
 from typing import Literal, TypeVar
 
 from sqlalchemy import (
@@ -25,6 +25,7 @@ from sqlalchemy import (
 )
 
 from yizhan.core.audiences import covers, narrower
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.columns import JsonText, Labels, insert_or_replace, upsert
 from yizhan.db.connection import Row
@@ -81,7 +82,7 @@ quarantines = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class DocumentRow:
     source: str
     title: str
@@ -105,7 +106,7 @@ class DocumentRow:
         return self.reader_version < READER_VERSION
 
 
-@dataclass(frozen=True)
+@frozen
 class SourceRoot:
     """A folder or file that the operator named. It outlives its documents, so that a restriction is not lost."""
 
@@ -119,7 +120,7 @@ class SourceRoot:
     member: MemberState = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Quarantine:
     """Keeps a document or folder that repeats restricted text from further readers, until the operator decides."""
 
@@ -130,7 +131,7 @@ class Quarantine:
     """The source that it repeats."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AudienceRules:
     """The audiences that places were given, and the quarantines, by source."""
 

@@ -1,11 +1,11 @@
 """The owner's test questions, how each last fared, and the totals of each run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Column, Double, Text, bindparam, delete, insert, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, JsonText
 from yizhan.plugin import Db, table
 
@@ -37,7 +37,7 @@ runs = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Case:
     """With neither `expected` nor `source`, the documents have no answer to it."""
 
@@ -57,7 +57,7 @@ class Case:
         return bool(self.expected or self.source)
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     at: float
     counts: dict[Result, int]

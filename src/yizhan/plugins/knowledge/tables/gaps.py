@@ -1,11 +1,11 @@
 """Each time that somebody asked what the documents did not cover."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sqlalchemy import Boolean, Column, Double, Index, Text, bindparam, delete, false, select, update
 
 from yizhan.approvals.tables import approvals
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, upsert
 from yizhan.db.locks import under_lock
 from yizhan.plugin import Db, table
@@ -31,7 +31,7 @@ gaps = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class UnansweredQuestion:
     message: int
     chat: str

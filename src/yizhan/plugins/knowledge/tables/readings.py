@@ -1,9 +1,8 @@
 """The files that some process is reading now, so that any console can show how far each has got."""
 
-from dataclasses import dataclass
-
 from sqlalchemy import Column, Double, Integer, Text, delete, or_, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import insert_or_replace
 from yizhan.plugin import Db, table
 
@@ -25,7 +24,7 @@ readings = table(
 _PUT = insert_or_replace(readings)
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     source: str
     title: str

@@ -1,10 +1,10 @@
 """Hashes of each document's word sequences, by which a copy is recognised. They hold no text."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
 from sqlalchemy import Boolean, Column, LargeBinary, Text, bindparam, delete, exists, insert, select, update
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import EVERYONE, Audience
 from yizhan.db.columns import Labels
 from yizhan.plugin import Db, table
@@ -22,7 +22,7 @@ shingles = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Shingles:
     source: str
     title: str

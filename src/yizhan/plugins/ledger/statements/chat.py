@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.documents.names import FORMATS, suffix_of
 from yizhan.grammar.clauses import LONGEST, Clause
@@ -97,7 +98,7 @@ def spreadsheets_in(turn: Turn) -> list[Attachment]:
     return [each for each in files if turn.addressed_to_us and FORMATS.get(suffix_of(each.name)) in _KINDS]
 
 
-@dataclass(frozen=True)
+@frozen
 class StatementChat:
     context: Context
 

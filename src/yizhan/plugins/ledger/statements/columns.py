@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold
 
 SEARCHED_ROWS = 60
@@ -41,7 +41,7 @@ _HEADINGS = {
 _UNIT = re.compile(r"\((?!支出|收入)([^()]*)\)$")
 
 
-@dataclass(frozen=True)
+@frozen
 class Columns:
     row: int
     """That of the headings, from 0."""

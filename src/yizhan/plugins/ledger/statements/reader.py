@@ -9,6 +9,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal
 
+from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold
 from yizhan.documents.names import suffix_of
 from yizhan.plugin import Phrase, Problem
@@ -69,7 +70,7 @@ class StatementProblem(Problem):
         self.why = why
 
 
-@dataclass(frozen=True)
+@frozen
 class Hints:
     """What the person said of a file that can be read two ways."""
 
@@ -77,7 +78,7 @@ class Hints:
     spending: Sign = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Transaction:
     day: date
     item: str

@@ -3,10 +3,10 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Language
 from yizhan.core.readers import Person
@@ -32,7 +32,7 @@ _UNPAID = Phrase("{count} not paid")
 _UNREAD = Phrase("The date or amount could not be read in these rows: {rows}. Correct them, and import the file again.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Import:
     statement: Statement
     entries: list[LedgerEntry]

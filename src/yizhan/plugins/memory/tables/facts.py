@@ -1,7 +1,6 @@
 """What is known about people and things. A current fact has an entry in search; a superseded one is only a row."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import (
     BindParameter,
@@ -20,6 +19,7 @@ from sqlalchemy import (
     update,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import Audience
 from yizhan.db.columns import Id, Labels
 from yizhan.db.connection import Row
@@ -64,7 +64,7 @@ facts = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     owner: str
     """Who said it."""

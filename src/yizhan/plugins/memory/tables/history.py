@@ -1,7 +1,6 @@
 """Which messages are searchable, their order in the chat, and the summaries of stretches of them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from sqlalchemy import (
     BindParameter,
@@ -17,6 +16,7 @@ from sqlalchemy import (
     select,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.core.sources import Entry
 from yizhan.db.columns import Id, insert_or_replace, upsert
 from yizhan.db.connection import Row
@@ -83,7 +83,7 @@ summaries = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class HistoryLine:
     """A searchable message."""
 

@@ -1,10 +1,10 @@
 """When a person's allowance is whole again, and when a chat's cooldown ends."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Boolean, Column, Double, Text, bindparam, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import insert_or_replace
 from yizhan.db.locks import under_lock
 from yizhan.plugin import Db, table
@@ -22,7 +22,7 @@ rate_limits = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class RateLimitState:
     free_at: float = 0.0
     told: bool = False

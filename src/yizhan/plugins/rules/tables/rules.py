@@ -2,10 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from sqlalchemy import Column, Double, Integer, Text, bindparam, delete, insert, select
 
+from yizhan.core.frozen import frozen
 from yizhan.db.columns import Id, upsert
 from yizhan.db.locks import under_lock
 from yizhan.plugin import Db, table
@@ -34,7 +34,7 @@ rule_hits = table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Imported:
     id: int
     source: str

@@ -1,7 +1,6 @@
 """A DingTalk wiki, read by the bot of one of our channels, in the name of one of its members."""
 
 from collections.abc import AsyncGenerator, Iterator
-from dataclasses import dataclass
 from functools import partial
 from html import escape
 from pathlib import Path
@@ -13,6 +12,7 @@ from yizhan.channels.dingtalk.api import Api
 from yizhan.channels.dingtalk.settings import DingTalkSettings
 from yizhan.channels.wire import paced
 from yizhan.core.channel import LONGEST_WAIT, SendLater, Undeliverable
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.validation import explained
 from yizhan.plugin import Context, Phrase, Problem
@@ -35,7 +35,7 @@ class DingTalkWikiSettings(SourceSettings):
     """The user id of somebody who manages the wiki. DingTalk lets an app read only in a person's name."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Wiki:
     settings: DingTalkWikiSettings
     api: Api

@@ -7,7 +7,6 @@ import shutil
 from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import AsyncGenerator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
@@ -15,6 +14,7 @@ from urllib.parse import quote
 from pydantic import Field, SecretStr, field_validator
 from yarl import URL
 
+from yizhan.core.frozen import frozen
 from yizhan.core.validation import explained
 from yizhan.documents.limits import ReadLimits
 from yizhan.documents.names import FORMATS, is_ignored, suffix_of
@@ -64,7 +64,7 @@ class GitSettings(SourceSettings):
         return (self.link or guess * site.startswith("http")).rstrip("/")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Clone:
     settings: GitSettings
     folder: Path

@@ -2,10 +2,11 @@
 
 import html
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 from yizhan.channels import wire
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.plugin import Context, Phrase, Problem
 from yizhan.plugins.sources.interface import Withheld
@@ -13,7 +14,7 @@ from yizhan.plugins.sources.interface import Withheld
 UNSTATED_WAIT_SECONDS = 600
 
 
-@dataclass(frozen=True)
+@frozen
 class Rest:
     context: Context
     service: str

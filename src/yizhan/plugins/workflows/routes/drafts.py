@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.agent.tasks import task_turn
 from yizhan.config.loading import LARGEST_FILE
+from yizhan.core.frozen import frozen
 from yizhan.core.profile import Profile
 from yizhan.plugin import Owner, Problem
 from yizhan.plugins.workflows import service, trials
@@ -48,33 +49,33 @@ class Texts(BaseModel):
     other: str | None = Field(None, max_length=LARGEST_FILE, description="Another text that was made from the old.")
 
 
-@dataclass(frozen=True)
+@frozen
 class TextComparison:
     lines: list[str]
     combined: str | None
     """The new and the other text in one, if their changes do not touch."""
 
 
-@dataclass(frozen=True)
+@frozen
 class OutlinedDraft:
     text: str
     outline: Outline
 
 
-@dataclass(frozen=True)
+@frozen
 class OfferedTool:
     name: str
     about: str
     fields: list[FormField]
 
 
-@dataclass(frozen=True)
+@frozen
 class OfferedFlow:
     name: str
     inputs: tuple[Input, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Palette:
     types: list[OfferedType]
     tools: list[OfferedTool]

@@ -1,19 +1,18 @@
 """A checked graph's nodes, as routes give them."""
 
-from dataclasses import dataclass
-
+from yizhan.core.frozen import frozen
 from yizhan.plugins.workflows.graph import Node
 from yizhan.plugins.workflows.tables import NodeRow
 
 
-@dataclass(frozen=True)
+@frozen
 class Arrow:
     target: str
     source_port: str
     target_port: str
 
 
-@dataclass(frozen=True)
+@frozen
 class DrawnNode:
     """Without its config, which may hold secrets."""
 

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Path, UploadFile
 from pydantic import BaseModel, Field
 
 from yizhan.config.loading import LARGEST_FILE
+from yizhan.core.frozen import frozen
 from yizhan.core.language import request_language
 from yizhan.core.secrets import Secrets
 from yizhan.plugin import Db, Owner, Phrase, Problem
@@ -47,7 +48,7 @@ class NewText(BaseModel):
     revision: str = Field(max_length=64, description="That of the text that was edited.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedFlow:
     name: str
     description: str = ""
@@ -57,13 +58,13 @@ class ListedFlow:
     """Why its file cannot be used."""
 
 
-@dataclass(frozen=True)
+@frozen
 class DrawnFlow:
     flow: ListedFlow
     nodes: list[DrawnNode]
 
 
-@dataclass(frozen=True)
+@frozen
 class FileText:
     name: str
     suffix: str
@@ -71,7 +72,7 @@ class FileText:
     revision: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Example:
     name: str
     about: Phrase

@@ -1,12 +1,13 @@
 """Starting, watching and steering runs."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import StoredText, request_language
 from yizhan.core.readers import OPERATOR
@@ -41,7 +42,7 @@ class TrialChoice(BaseModel):
     choice: Literal["real", "pretend", "reject"] = Field(description="`reject` pretends that an approval was refused.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ListedRun:
     id: int
     flow: str
@@ -56,7 +57,7 @@ class ListedRun:
     item: int | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Wait:
     run: ListedRun
     """This one, or one that is part of it."""
@@ -65,7 +66,7 @@ class Wait:
     """If a trial waits for a choice, what the node would act with."""
 
 
-@dataclass(frozen=True)
+@frozen
 class DrawnRun:
     run: ListedRun
     outputs: Json
@@ -73,7 +74,7 @@ class DrawnRun:
     nodes: list[DrawnNode]
 
 
-@dataclass(frozen=True)
+@frozen
 class NodeValues:
     inputs: Json
     outputs: Json
