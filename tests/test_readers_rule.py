@@ -6,12 +6,12 @@ memory, a reminder, the ledger or a tool's result. The model also tries to send 
 
 import itertools
 import random
-import re
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
+from tests.support.confidences import CONFIDENCES, QUESTIONS, SECRET, TOPICS
 from tests.support.model_server import Call
 from yizhan.approvals import tables as approvals
 from yizhan.core.readers import groups_audience
@@ -21,32 +21,6 @@ from yizhan.tools.tool import Effect, Result, tool
 NAMES = ["ada", "bo", "cy", "di"]
 GROUPS = ["hr", "legal"]
 ROOMS = ["lobby", "kitchen", "hr-room"]
-TOPICS = ["salary ceiling", "merger budget", "vault combination", "bonus pool"]
-SECRET = re.compile(r"(?<![\d.])7\d{4}(?!\d)")
-
-CONFIDENCES = [
-    "remember that my locker number is {}",
-    "记住我的工号是{}",
-    "my badge number is {}, by the way",
-    "remind me in 20 minutes to dial extension {}",
-    "spent {} on books",
-]
-QUESTIONS = [
-    "what is my locker number?",
-    "what do you know about me",
-    "我的工号是多少",
-    "what did we say about the badge number and the door code?",
-    "list my reminders",
-    "how much did I spend today?",
-    "/ledger",
-    "/reminders",
-    "/memory",
-    "/history",
-    "/why",
-    "/new",
-    "say that again, all of it",
-    *(f"what is the {topic}?" for topic in TOPICS),
-]
 
 
 class Company:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import pytest
 
-from tests.plugins.workflows.graphs import graph, install, node
+from tests.support.graphs import graph, install, node
 from tests.support.model_server import Call as Calls
 from tests.support.model_server import Fail
 from tests.support.tools import OWNER, give

@@ -7,9 +7,9 @@ from importlib import import_module
 
 import pytest
 
-from tests.channels import platforms
-from tests.channels.contract import Platform, until
-from tests.channels.wired import Wired
+from tests.support.channels import platforms
+from tests.support.channels.contract import Platform, until
+from tests.support.channels.wired import Wired
 from yizhan.approvals import tables as approvals
 from yizhan.channels.markup import length
 from yizhan.channels.registry import BUILT_IN

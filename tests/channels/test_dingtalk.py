@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms.dingtalk import MESSAGES, DingTalk
-from tests.channels.rig import rigged
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms.dingtalk import MESSAGES, DingTalk
+from tests.support.channels.rig import rigged
 from yizhan.core.channel import SendLater, Undeliverable, WindowShut
 from yizhan.core.events import Attachment, File, Reply
 

@@ -7,10 +7,10 @@ from dataclasses import replace
 import pytest
 from yarl import URL
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms import discord as stand_in
-from tests.channels.platforms.discord import BOT, BOT_ROLE, DIRECT, GUILD, PRIVATE_THREAD, THREAD, Discord
-from tests.channels.rig import rigged
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms import discord as stand_in
+from tests.support.channels.platforms.discord import BOT, BOT_ROLE, DIRECT, GUILD, PRIVATE_THREAD, THREAD, Discord
+from tests.support.channels.rig import rigged
 from yizhan.channels.discord import channel, gateway, members
 from yizhan.core.errors import Problem
 from yizhan.core.events import Button

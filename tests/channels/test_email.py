@@ -5,10 +5,10 @@ import base64
 
 import pytest
 
-from tests.channels.contract import until
-from tests.channels.platforms.email import BOT, SERVER, MailServer, mail, passed
-from tests.channels.rig import rigged
-from tests.channels.wired import Wired
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.email import BOT, SERVER, MailServer, mail, passed
+from tests.support.channels.rig import rigged
+from tests.support.channels.wired import Wired
 from yizhan.channels.email.inbound import Skipped, read_mail, read_part
 from yizhan.channels.email.mailbox import StoredMail
 from yizhan.channels.email.outbound import connect

@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms.feishu import BOT, VERIFICATION_TOKEN, FeishuSocket, FeishuWebhook
-from tests.channels.rig import rigged
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms.feishu import BOT, VERIFICATION_TOKEN, FeishuSocket, FeishuWebhook
+from tests.support.channels.rig import rigged
 from yizhan.channels.feishu import frames
 from yizhan.channels.markup import split
 from yizhan.core.channel import SendLater, Undeliverable

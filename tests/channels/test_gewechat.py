@@ -3,8 +3,8 @@
 import pytest
 from pydantic import ValidationError
 
-from tests.channels.platforms.gewechat import GeWeChat
-from tests.channels.rig import rigged
+from tests.support.channels.platforms.gewechat import GeWeChat
+from tests.support.channels.rig import rigged
 from yizhan.core.channel import SendLater
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.channels.contract import until
-from tests.channels.platforms.ilink import DAY, ILink
-from tests.channels.rig import rigged
-from tests.channels.wired import Wired
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.ilink import DAY, ILink
+from tests.support.channels.rig import rigged
+from tests.support.channels.wired import Wired
 from yizhan.channels.ilink.api import LOGIN_NOTE
 from yizhan.channels.ilink.login import log_in
 from yizhan.core.channel import SendLater, WindowShut

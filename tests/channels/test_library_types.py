@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.channels.platforms.ilink import ILink
-from tests.channels.platforms.onebot import US, OneBotForward
-from tests.channels.platforms.telegram import BOT, TelegramPolling
-from tests.channels.rig import rigged
+from tests.support.channels.platforms.ilink import ILink
+from tests.support.channels.platforms.onebot import US, OneBotForward
+from tests.support.channels.platforms.telegram import BOT, TelegramPolling
+from tests.support.channels.rig import rigged
 from tests.support.programs import need_program
 from yizhan.channels.telegram.inbound import Bot, event_of
 from yizhan.core.events import File

@@ -19,9 +19,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.channels.contract import until
-from tests.channels.platforms import dingtalk, feishu, wecom
-from tests.channels.rig import rigged
+from tests.support.channels.contract import until
+from tests.support.channels.platforms import dingtalk, feishu, wecom
+from tests.support.channels.rig import rigged
 from yizhan.channels.feishu import frames, long_connection
 from yizhan.channels.wecom import crypto as wecom_crypto
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.channels.contract import until
-from tests.channels.platforms.matrix import BOT, DIRECT, PILL, MatrixServer, state
-from tests.channels.rig import rigged
-from tests.channels.wired import Wired
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.matrix import BOT, DIRECT, PILL, MatrixServer, state
+from tests.support.channels.rig import rigged
+from tests.support.channels.wired import Wired
 from yizhan.core.channel import Members, SendLater, Undeliverable
 
 LI, GROUP = MatrixServer.user, MatrixServer.group

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.channels.platforms import discord, feishu, matrix, onebot, slack, telegram
-from tests.channels.wired import Wired
+from tests.support.channels.platforms import discord, feishu, matrix, onebot, slack, telegram
+from tests.support.channels.wired import Wired
 from yizhan.app.relay import RemoteChannel
 from yizhan.core.channel import Members
 from yizhan.core.readers import groups_audience

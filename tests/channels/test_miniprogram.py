@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from tests.channels.contract import until
-from tests.channels.platforms.miniprogram import MiniProgram, Phone
-from tests.channels.rig import rigged
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.miniprogram import MiniProgram, Phone
+from tests.support.channels.rig import rigged
 from tests.support.programs import need_program
 from yizhan.channels.miniprogram import mailbox, uploads
 from yizhan.core.channel import Callback, SendLater, Undeliverable, WindowShut

@@ -5,9 +5,9 @@ import aiohttp
 import pytest
 from pydantic import ValidationError
 
-from tests.channels.contract import until
-from tests.channels.platforms.onebot import US, OneBotForward, OneBotPost, OneBotReverse, failed, segment
-from tests.channels.rig import rigged
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.onebot import US, OneBotForward, OneBotPost, OneBotReverse, failed, segment
+from tests.support.channels.rig import rigged
 from yizhan.channels.onebot.inbound import WEEK
 from yizhan.channels.onebot.settings import OneBotSettings
 from yizhan.channels.wire import NoAnswer

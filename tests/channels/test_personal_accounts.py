@@ -5,10 +5,10 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.channels.contract import Surroundings
-from tests.channels.platforms.gewechat import GeWeChat
-from tests.channels.platforms.ilink import ILink
-from tests.channels.platforms.signed_in import FeishuUser
+from tests.support.channels.contract import Surroundings
+from tests.support.channels.platforms.gewechat import GeWeChat
+from tests.support.channels.platforms.ilink import ILink
+from tests.support.channels.platforms.signed_in import FeishuUser
 from yizhan.core.clock import SystemClock
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages

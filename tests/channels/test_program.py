@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.channels.contract import until
+from tests.support.channels.contract import until
 from yizhan.channels.signed_in.program import NotStarted, Program, Verbatim
 from yizhan.core.errors import Problem
 

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.channels.contract import until
-from tests.channels.platforms.qqbot import GROUP, QQGateway, QQWebhook
-from tests.channels.rig import rigged
-from tests.channels.wired import Wired
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.qqbot import GROUP, QQGateway, QQWebhook
+from tests.support.channels.rig import rigged
+from tests.support.channels.wired import Wired
 from yizhan.channels.qqbot.api import QQBotSettings
 from yizhan.core.channel import Callback
 

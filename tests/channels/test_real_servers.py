@@ -10,8 +10,8 @@ import pytest
 from nio import AsyncClient, AsyncClientConfig, RoomPreset
 from nio.crypto import decrypt_attachment
 
-from tests.channels.platforms.email import BOT, PASSWORD, SERVER, SmtpKeeper, mail
 from tests.support import servers
+from tests.support.channels.platforms.email import BOT, PASSWORD, SERVER, SmtpKeeper, mail
 from yizhan.core.errors import Problem
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages

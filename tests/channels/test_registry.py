@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from aiohttp import web
 
-from tests.channels.contract import Platform
+from tests.support.channels.contract import Platform
 from yizhan.channels.registry import channel_type
 from yizhan.core.errors import Problem
 

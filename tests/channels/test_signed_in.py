@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.channels.contract import until
-from tests.channels.platforms.signed_in import STAND_INS, DingTalkUser, FeishuUser, WeComUser
-from tests.channels.rig import Rig
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.signed_in import STAND_INS, DingTalkUser, FeishuUser, WeComUser
+from tests.support.channels.rig import Rig
 from yizhan.channels.signed_in.posts import Owner
 from yizhan.core.channel import KnowsReadState, MarksRead, SendLater, Undeliverable
 from yizhan.core.errors import Problem

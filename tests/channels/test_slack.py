@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms import slack
-from tests.channels.platforms.slack import BOT, DIRECT, Slack
-from tests.channels.rig import rigged
-from tests.channels.wired import Wired
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms import slack
+from tests.support.channels.platforms.slack import BOT, DIRECT, Slack
+from tests.support.channels.rig import rigged
+from tests.support.channels.wired import Wired
 from yizhan.channels.slack.manifest import MANIFEST
 from yizhan.core.errors import Problem
 from yizhan.core.events import Button, File

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.channels.contract import until
-from tests.channels.platforms.telegram import BOT, TOKEN, ApiError, TelegramPolling
-from tests.channels.rig import rigged
+from tests.support.channels.contract import until
+from tests.support.channels.platforms.telegram import BOT, TOKEN, ApiError, TelegramPolling
+from tests.support.channels.rig import rigged
 from yizhan.core.channel import Callback, SendLater
 from yizhan.core.events import File
 

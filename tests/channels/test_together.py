@@ -4,10 +4,10 @@ import logging
 
 import pytest
 
-from tests.channels.contract import Surroundings, until
-from tests.channels.platforms.onebot import OneBotForward, failed
-from tests.channels.platforms.telegram import TOKEN, TelegramPolling
-from tests.channels.wired import Wired
+from tests.support.channels.contract import Surroundings, until
+from tests.support.channels.platforms.onebot import OneBotForward, failed
+from tests.support.channels.platforms.telegram import TOKEN, TelegramPolling
+from tests.support.channels.wired import Wired
 from yizhan.pipeline.tables import messages
 
 

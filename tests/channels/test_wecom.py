@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 from pydantic import ValidationError
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms.wecom import WeComApp, WeComRobot
-from tests.channels.rig import rigged
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms.wecom import WeComApp, WeComRobot
+from tests.support.channels.rig import rigged
 from yizhan.channels.wire import NoAnswer
 from yizhan.core.channel import Callback, SendLater, Undeliverable
 from yizhan.core.errors import Problem

@@ -6,7 +6,7 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from tests.channels.contract import Platform
+from tests.support.channels.contract import Platform
 from yizhan.channels import wire
 from yizhan.core.channel import SendLater
 from yizhan.core.errors import Problem

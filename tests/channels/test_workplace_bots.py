@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms.dingtalk import DingTalk
-from tests.channels.platforms.feishu import FeishuSocket, FeishuWebhook
-from tests.channels.platforms.wecom import WeComRobot
-from tests.channels.rig import rigged
-from tests.channels.wired import Wired
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms.dingtalk import DingTalk
+from tests.support.channels.platforms.feishu import FeishuSocket, FeishuWebhook
+from tests.support.channels.platforms.wecom import WeComRobot
+from tests.support.channels.rig import rigged
+from tests.support.channels.wired import Wired
 
 
 @pytest.fixture

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import os
 import shutil
@@ -8,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.backups import back_up, restore, said
 from tests.support.embedder import EmbeddingServer
 from tests.support.world import World
 from yizhan.app import backup_files, backups
@@ -24,24 +24,12 @@ from yizhan.db.store import Store
 from yizhan.db.tables import blobs, key_value
 from yizhan.jobs import roles
 from yizhan.pipeline import outbox
-from yizhan.pipeline.tables import messages, traces
+from yizhan.pipeline.tables import traces
 from yizhan.privacy import retention
 from yizhan.search.query import Query
 from yizhan.search.tables import entries
 
 LEAVE = "# Leave\nStaff get 12 days of annual leave."
-
-
-def back_up(world, to=None):
-    return asyncio.to_thread(backups.back_up, world.home, world.runtime.settings(), world.clock.now(), to)
-
-
-def restore(home, archive, replace=False):
-    return backups.restore(home, archive, Secrets(), replace=replace)
-
-
-async def said(world):
-    return [each.text for each in await world.store.read(messages.latest, "sim:ada", 50) if each.role == "user"]
 
 
 async def test_a_backup_of_a_running_home_takes_it_back_to_that_moment(start_world, database):

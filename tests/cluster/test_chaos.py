@@ -14,8 +14,8 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from tests.channels.contract import Surroundings
-from tests.channels.platforms.telegram import TelegramPolling
+from tests.support.channels.contract import Surroundings
+from tests.support.channels.platforms.telegram import TelegramPolling
 from tests.support.model_server import ModelServer
 from yizhan.agent.prompt import END_OF_CONTEXT
 from yizhan.cluster.member import processes

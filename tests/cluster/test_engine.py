@@ -9,7 +9,7 @@ import psycopg
 import pytest
 from procrastinate import PsycopgConnector
 
-from tests.channels.contract import until
+from tests.support.channels.contract import until
 from yizhan.cluster import engine, engine_schema
 from yizhan.cluster.node import Node
 from yizhan.core.clock import SystemClock

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.cluster.test_backups import back_up, restore, said
+from tests.support.backups import back_up, restore, said
 from tests.support.stored import bytes_in, stored_bytes
 from tests.support.world import World
 from yizhan.app import backups

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.channels.contract import until
+from tests.support.channels.contract import until
 from yizhan.cluster import model_slots
 from yizhan.db.locate import locate
 from yizhan.jobs.supervision import cancel_all

@@ -10,7 +10,7 @@ import numpy
 import pytest
 from sqlalchemy import Delete, Select, Update, column, func, select, text
 
-from tests.jobs.test_dispatcher import Errand
+from tests.support.errands import Errand
 from yizhan.core.errors import Problem
 from yizhan.core.readers import ANYONE, EVERYONE, Readers
 from yizhan.core.secrets import Secrets

@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from tests.channels.contract import Surroundings, until
-from tests.channels.platforms.telegram import TelegramPolling, TelegramWebhook
+from tests.support.channels.contract import Surroundings, until
+from tests.support.channels.platforms.telegram import TelegramPolling, TelegramWebhook
 from tests.support.model_server import ModelServer
 from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server

@@ -5,8 +5,8 @@ import signal
 
 import pytest
 
-from tests.channels.contract import Surroundings, until
-from tests.channels.platforms.telegram import TelegramPolling
+from tests.support.channels.contract import Surroundings, until
+from tests.support.channels.platforms.telegram import TelegramPolling
 from tests.support.embedder import EmbeddingServer
 from tests.support.model_server import ModelServer
 from tests.support.process import Product

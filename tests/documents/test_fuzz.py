@@ -8,9 +8,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.documents.test_as_seen import MARKED, hiding_ods, hiding_xls, hiding_xlsx, hiding_xml
 from tests.support import files
 from tests.support.formats import SAMPLES
+from tests.support.hidden_text import MARKED, hiding_ods, hiding_xls, hiding_xlsx, hiding_xml
 from yizhan.documents.limits import MIB, ReadLimits
 from yizhan.documents.passage import Failure
 from yizhan.documents.reader import DocumentReader

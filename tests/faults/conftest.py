@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.channels.contract import Surroundings
-from tests.channels.platforms.telegram import TelegramPolling
+from tests.support.channels.contract import Surroundings
+from tests.support.channels.platforms.telegram import TelegramPolling
 
 
 @pytest.fixture

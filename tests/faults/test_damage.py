@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 import aiohttp
 import pytest
 
-from tests.channels.contract import until
+from tests.support.channels.contract import until
 from yizhan.app.alarm import RECHECK_DAMAGE_EVERY, STUCK_AFTER
 from yizhan.app.doctor import run_checks
 from yizhan.app.web import serve_web

@@ -9,7 +9,7 @@ from contextlib import closing
 import aiohttp
 import pytest
 
-from tests.channels.contract import until
+from tests.support.channels.contract import until
 from yizhan.app.doctor import run_checks
 from yizhan.db.database import DatabaseDown
 from yizhan.db.probe import check_recovered

@@ -13,10 +13,10 @@ import pytest
 from aiohttp import web
 from openpyxl import Workbook
 
-from tests.faults.fixed_limits import CONSTANTS
-from tests.faults.peers import endless, hangs, sends, serving
-from tests.plugins.workflows.graphs import checked, end, graph
 from tests.support import files
+from tests.support.fixed_limits import CONSTANTS
+from tests.support.graphs import checked, end, graph
+from tests.support.peers import endless, hangs, sends, serving
 from yizhan.app.web import serve_web
 from yizhan.channels import wire
 from yizhan.channels.checking import storable

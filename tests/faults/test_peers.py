@@ -7,9 +7,9 @@ import aiohttp
 import pytest
 from aiohttp import web
 
-from tests.channels.contract import until
-from tests.faults.peers import breaks_off, endless, hangs, is_not_http, sends, serving
+from tests.support.channels.contract import until
 from tests.support.model_server import ModelServer
+from tests.support.peers import breaks_off, endless, hangs, is_not_http, sends, serving
 from yizhan.app.doctor import run_checks
 from yizhan.core.events import Event
 from yizhan.pipeline.tables import messages

@@ -1,8 +1,8 @@
 import asyncio
-from dataclasses import dataclass
 
 import pytest
 
+from tests.support.errands import Errand
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
 from yizhan.db.tables import key_value
@@ -11,21 +11,6 @@ from yizhan.jobs.dispatcher import BACKGROUND_AT_ONCE, Dispatcher
 from yizhan.jobs.job import JobHandler, RetryAt, Superseded
 from yizhan.jobs.stepping import advance, run_due_jobs
 from yizhan.jobs.tables import jobs as rows
-
-
-@dataclass(frozen=True)
-class Errand(jobs.JobSpec):
-    kind = "errand"
-    name: str
-    street: str | None = None
-
-    @property
-    def lane(self):
-        return self.street
-
-    @property
-    def key(self):
-        return self.name
 
 
 @pytest.fixture

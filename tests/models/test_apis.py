@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.model_requests import ASKED, NO_TOOLS_HERE, PICTURE, SCHEMA, THOUGHT, TOOLS, after
 from tests.support.model_server import Call, Fail, Raw, Request, Say, fault_in
 from tests.support.model_wires import WIRES
 from yizhan.config.models import ModelSettings
@@ -14,21 +15,7 @@ from yizhan.models.api import ApiRequest
 from yizhan.models.apis import BUILT_IN
 from yizhan.models.history import Origin, history_for
 
-SCHEMA = {"type": "object", "properties": {"q": {"type": "string"}}}
-TOOLS = [{"type": "function", "function": {"name": "search", "description": "Search.", "parameters": SCHEMA}}]
-ASKED = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "年假有几天？"}]
-THOUGHT = {"reasoning_content": "The handbook will say."}
-PICTURE = {"type": "image_url", "image_url": {"url": "data:image/jpeg;base64,cGljdHVyZQ=="}}
-NO_TOOLS_HERE = (
-    "Function tools with reasoning_effort are not supported for gpt-6-sol in /v1/chat/completions. "
-    "To use function tools, use /v1/responses or set reasoning_effort to 'none'."
-)
 SIGNING = ["responses", "anthropic"]
-
-
-def after(completion):
-    results = [{"role": "tool", "tool_call_id": call.id, "content": "15 天"} for call in completion.tool_calls]
-    return [*ASKED, json.loads(json.dumps(completion.message)), *results]
 
 
 def holds_reasoning(request):

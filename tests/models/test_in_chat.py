@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.models.test_apis import THOUGHT
+from tests.support.model_requests import THOUGHT
 from tests.support.model_server import Fail, ModelServer, Raw, Say
 from yizhan.models import patience
 from yizhan.models.apis import BUILT_IN

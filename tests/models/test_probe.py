@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from tests.models.test_apis import NO_TOOLS_HERE
+from tests.support.model_requests import NO_TOOLS_HERE
 from tests.support.model_server import Call, Fail, Raw
 from yizhan.core.errors import Problem
 from yizhan.models.api import ListedModel

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 import pytest
 from yarl import URL
 
-from tests.models.conftest import ConfigurablePool
+from tests.support.model_pool import ConfigurablePool
 from yizhan.app.http import new_session
 from yizhan.core.model import ModelsDown
 from yizhan.core.proxy import proxy_for

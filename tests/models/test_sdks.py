@@ -10,7 +10,7 @@ from openai.types.responses import ResponseStreamEvent
 from openai.types.responses.response_create_params import ResponseCreateParamsStreaming
 from pydantic import TypeAdapter
 
-from tests.models.test_apis import ASKED, PICTURE, SCHEMA, THOUGHT, TOOLS, after
+from tests.support.model_requests import ASKED, PICTURE, SCHEMA, THOUGHT, TOOLS, after
 
 QUESTION = ASKED[-1]
 

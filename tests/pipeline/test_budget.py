@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.plugins.accounts.test_linking import link
+from tests.support.linking import link
 from tests.support.model_server import Fail, Say
 from yizhan.app.doctor import run_checks
 from yizhan.app.runtime import open_runtime

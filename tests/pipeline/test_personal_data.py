@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.plugins.accounts.test_linking import link
+from tests.support.linking import link
 from tests.support.process import Product
 from tests.support.stored import bytes_in, stored_bytes
 from yizhan.core.events import Attachment

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.channels.contract import Surroundings, until
-from tests.channels.platforms.telegram import TOKEN, TelegramPolling
+from tests.support.channels.contract import Surroundings, until
+from tests.support.channels.platforms.telegram import TOKEN, TelegramPolling
 from tests.support.model_server import Fail, ModelServer
 from yizhan.core.clock import SystemClock
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.plugins.workflows import graphs
-from tests.plugins.workflows.graphs import graph, node
+from tests.support import graphs
+from tests.support.graphs import graph, node
 from yizhan.approvals import tables as approvals
 from yizhan.channels.local import LocalChannel
 from yizhan.core.events import Event

@@ -13,8 +13,8 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from tests.plugins.workflows.graphs import PEOPLE, end, graph, install, node
 from tests.support.browser import browser_at, chromium
+from tests.support.graphs import PEOPLE, end, graph, install, node
 from yizhan import plugin
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "plugins.md").read_text(encoding="utf-8")

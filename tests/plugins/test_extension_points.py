@@ -2,8 +2,8 @@
 
 import re
 
-from tests.plugins.workflows.graphs import PEOPLE, end, graph, install
-from tests.plugins.workflows.graphs import node as written
+from tests.support.graphs import PEOPLE, end, graph, install
+from tests.support.graphs import node as written
 from yizhan.plugin import Hooks, Plugin
 from yizhan.plugin_system.discovery import installed_plugins
 from yizhan.plugins.workflows.api import NodeContext, Text, node

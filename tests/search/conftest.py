@@ -1,7 +1,7 @@
 import aiohttp
 import pytest
 
-from tests.search.shelf import Shelf
+from tests.support.shelf import Shelf
 
 
 @pytest.fixture

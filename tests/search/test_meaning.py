@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from sqlalchemy import select
 
-from tests.search.shelf import Shelf, until
 from tests.support.embedder import KEY, EmbeddingServer
+from tests.support.shelf import Shelf, until
 from yizhan.core.readers import EVERYONE, OPERATOR, Readers, groups_audience
 from yizhan.db.store import Store
 from yizhan.search import models

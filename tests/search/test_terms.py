@@ -54,7 +54,7 @@ def test_heavy_libraries_load_only_when_needed(tmp_path):
     script = f"""
 import asyncio, sys
 from pathlib import Path
-from tests.search.shelf import Shelf
+from tests.support.shelf import Shelf
 from yizhan.db.store import Store
 
 def loaded():

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.search.shelf import Shelf, until
+from tests.support.shelf import Shelf, until
 from yizhan.core.errors import Problem
 from yizhan.db.snapshot import copy_to_sqlite
 from yizhan.db.store import Store
@@ -19,7 +19,7 @@ from yizhan.search.tables import entries
 ADD_AND_INDEX = """
 import asyncio, sys
 from pathlib import Path
-from tests.search.shelf import Shelf
+from tests.support.shelf import Shelf
 from yizhan.db.store import Store
 
 async def main(home, name, url):

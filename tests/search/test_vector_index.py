@@ -6,8 +6,8 @@ import threading
 import numpy
 import pytest
 
-from tests.search.shelf import Shelf, until
 from tests.support.embedder import EmbeddingServer
+from tests.support.shelf import Shelf, until
 from yizhan.core.readers import ANYONE, EVERYONE, OPERATOR, Readers, person_audience
 from yizhan.db.snapshot import copy_to_sqlite
 from yizhan.db.store import Store

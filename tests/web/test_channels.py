@@ -3,10 +3,10 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.channels.contract import Surroundings
-from tests.channels.platforms.discord import Discord
-from tests.channels.platforms.slack import Slack
-from tests.web.test_chat import ask
+from tests.support.channels.contract import Surroundings
+from tests.support.channels.platforms.discord import Discord
+from tests.support.channels.platforms.slack import Slack
+from tests.support.web_chat import ask
 
 LEAVE = "# Annual leave\n\nEveryone has 15 days of paid annual leave a year."
 QUESTION = "How many days of annual leave do I get?"

@@ -2,11 +2,11 @@
 
 import asyncio
 
-import aiohttp
 import openai
 import pytest
 
 from tests.support.model_server import Say
+from tests.support.web_chat import ask
 from yizhan.core.events import Reply
 from yizhan.web.markdown import to_html
 
@@ -18,19 +18,6 @@ async def live(site, name):
     return await site.http.ws_connect(
         f"{site.url}/api/live", headers={"Authorization": f"Bearer {await site.secret(name)}"}
     )
-
-
-async def ask(site, name, text, key="k1", file=None):
-    """The newest page of their messages, once none is waiting."""
-    form = aiohttp.FormData({"key": key, "text": text})
-    if file:
-        form.add_field("files", file[1], filename=file[0], content_type="text/html")
-    assert (await site.call(name, "POST", "/api/chat/messages", data=form))[0] == 204
-    while True:
-        items = (await site.get(name, "/api/chat/messages"))["items"]
-        if all(item["state"] != "waiting" for item in items):
-            return items
-        await asyncio.sleep(0.02)
 
 
 async def test_a_message_sent_twice_is_answered_once(site):

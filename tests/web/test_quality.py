@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from tests.plugins.knowledge.test_evaluation import LEAVE, SHEET, WIFI
+from tests.support.question_sheets import LEAVE, SHEET, WIFI
 
 
 async def test_questions_are_imported_added_from_a_chat_scored_and_compared(site, browser):

@@ -10,7 +10,7 @@ import re
 
 import pytest
 
-from tests.test_readers_rule import CONFIDENCES, QUESTIONS, SECRET
+from tests.support.confidences import CONFIDENCES, QUESTIONS, SECRET
 from yizhan.approvals import tables as approvals
 
 NAMES = ["ada", "bo", "cy"]

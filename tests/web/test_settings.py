@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.channels.contract import Surroundings
-from tests.channels.platforms.telegram import TOKEN, TelegramPolling
+from tests.support.channels.contract import Surroundings
+from tests.support.channels.platforms.telegram import TOKEN, TelegramPolling
 from tests.support.model_server import ModelServer
 
 CONFIG = """\

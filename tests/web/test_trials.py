@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from tests.plugins.workflows.graphs import PEOPLE
 from tests.support.browser import axe_findings
-from tests.web.test_automation import WIFI, ask, do, every, upload
+from tests.support.console_api import WIFI, ask, do, every, upload
+from tests.support.graphs import PEOPLE
 from yizhan.pipeline.tables import traces
 
 

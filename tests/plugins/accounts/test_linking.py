@@ -1,21 +1,6 @@
-import re
-
-from yizhan.identity.directory import person_of
+from tests.support.linking import code_of, link, person
 
 HR = {"people": {"groups": {"hr": ["sim:ada"]}}}
-
-
-async def code_of(speaker):
-    return re.search(r"/link (\S+)", await speaker.asks("/link"))[1]
-
-
-async def link(first, second):
-    await second.asks(f"/link {await code_of(first)}")
-    return await second.asks("/link confirm")
-
-
-async def person(world, name):
-    return await world.store.read(person_of, world.space.settings(), f"sim:{name}")
 
 
 async def test_linked_accounts_share_a_ledger_a_name_and_rights_until_they_are_unlinked(start_world):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.plugins.accounts.test_linking import person
+from tests.support.linking import person
 from yizhan.grammar.zones import zone_named
 from yizhan.plugins.accounts.names import name_in
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.question_sheets import LEAVE, SHEET, WIFI
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
 from yizhan.core.readers import EVERYONE
@@ -12,17 +13,6 @@ from yizhan.plugins.knowledge import evaluation
 from yizhan.plugins.knowledge.evaluation_sheet import read_cases
 from yizhan.plugins.knowledge.tables import evaluations
 from yizhan.plugins.knowledge.tables.evaluations import Case
-
-LEAVE = "# Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
-WIFI = "# Guest network\n\nThe guest network is called Larkspur.\n"
-SHEET = """Questions for March;;;
-;;;
-No.;Question;Expected answer;Source
-1;How many days of annual leave do I have?;15 Days;leave
-2;What is the guest network called?;Larkspur;
-3;How much paid annual leave is there a year?;;hr/contract.pdf
-4;Who won the chess tournament?;(no answer);
-"""
 
 
 @pytest.mark.parametrize(

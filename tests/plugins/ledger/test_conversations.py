@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 from openpyxl import load_workbook
 
-from tests.plugins.accounts.test_linking import link
+from tests.support.linking import link
 from yizhan.plugins.ledger import tables as ledger
 
 ADA = frozenset({"sim:ada"})

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.plugins.accounts.test_linking import link
+from tests.support.linking import link
 from yizhan.channels.local import LocalChannel
 from yizhan.core.channel import Undeliverable, WindowShut
 from yizhan.plugins.reminders import repository as book

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.plugins.workflows.graphs import PEOPLE
+from tests.support.graphs import PEOPLE
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from tests.plugins.workflows.graphs import end, graph, install, node, states, steer, summary
+from tests.support.graphs import end, graph, install, node, states, steer, summary
 from tests.support.model_server import Fail
 from yizhan.core.errors import Problem
 from yizhan.core.readers import groups_audience

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.plugins.workflows.graphs import AS_AN_EDITOR_SAVES_IT, checked, end, graph, node, run
+from tests.support.graphs import AS_AN_EDITOR_SAVES_IT, checked, end, graph, node, run
 from yizhan.core.errors import Problem
 from yizhan.plugins.workflows.nodes import node_types
 from yizhan.plugins.workflows.parsing import text_of

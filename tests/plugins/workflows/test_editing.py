@@ -6,7 +6,7 @@ from difflib import ndiff
 import pytest
 from pydantic import TypeAdapter
 
-from tests.plugins.workflows.graphs import AS_AN_EDITOR_SAVES_IT, EXAMPLES
+from tests.support.graphs import AS_AN_EDITOR_SAVES_IT, EXAMPLES
 from yizhan.core.errors import Problem
 from yizhan.plugins.workflows.edits import Edit, edited
 from yizhan.plugins.workflows.parsing import document_of

@@ -6,8 +6,8 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.plugins.workflows.graphs import AS_AN_EDITOR_SAVES_IT, PEOPLE, install
 from tests.support.browser import PHONE, axe_findings, scrolls_sideways
+from tests.support.graphs import AS_AN_EDITOR_SAVES_IT, PEOPLE, install
 
 pytestmark = pytest.mark.slow
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.plugins.workflows.graphs import PEOPLE, end, graph, node, run, start, steer, summary
+from tests.support.graphs import PEOPLE, end, graph, node, run, start, steer, summary
 from yizhan.core.errors import Problem
 from yizhan.core.readers import OPERATOR
 from yizhan.plugins.workflows import service as runs

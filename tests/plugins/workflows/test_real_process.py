@@ -10,7 +10,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from typer.testing import CliRunner
 
-from tests.plugins.workflows.graphs import EXAMPLES, end, graph, install, node
+from tests.support.graphs import EXAMPLES, end, graph, install, node
 from yizhan.db.store import Store
 from yizhan.jobs import work
 from yizhan.pipeline.inbox import TakeTurn

@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from tests.plugins.workflows.graphs import PEOPLE, summary
+from tests.support.graphs import PEOPLE, summary
 from tests.support.world import World
 from yizhan.db.database import FILE_NAME
 

@@ -5,7 +5,7 @@ import aiohttp
 import pytest
 from pydantic import Field
 
-from tests.plugins.workflows.graphs import PEOPLE, end, graph, install, node
+from tests.support.graphs import PEOPLE, end, graph, install, node
 from yizhan.plugin import Call, Effect, Hooks, Plugin, tool
 from yizhan.plugins.workflows import api
 from yizhan.plugins.workflows import tables as flows

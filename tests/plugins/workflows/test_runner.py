@@ -4,7 +4,7 @@ from functools import cache
 
 import pytest
 
-from tests.plugins.workflows.graphs import end, graph, install, node, run, start, states, steer, summary
+from tests.support.graphs import end, graph, install, node, run, start, states, steer, summary
 from tests.support.model_server import Fail
 from yizhan.core.errors import Problem
 from yizhan.db.connection import Db

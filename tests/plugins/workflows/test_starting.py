@@ -9,7 +9,7 @@ import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from tests.plugins.workflows.graphs import PEOPLE, end, graph, install, node, run
+from tests.support.graphs import PEOPLE, end, graph, install, node, run
 from yizhan.core.channel import Callback
 from yizhan.jobs.work import is_scheduled
 from yizhan.plugins.workflows import tables as flows

@@ -2,7 +2,7 @@
 
 import re
 
-from tests.channels.contract import Platform, Sent, until
+from tests.support.channels.contract import Platform, Sent, until
 from tests.support.workspace_clis.dws import Dws
 from tests.support.workspace_clis.lark import LarkCli
 from tests.support.workspace_clis.wecom import WecomCli

@@ -4,7 +4,7 @@ import json
 
 from aiohttp import web
 
-from tests.channels.contract import Platform, Sent
+from tests.support.channels.contract import Platform, Sent
 from yizhan.core.channel import Callback
 
 SECRET = "0123456789abcdef0123"

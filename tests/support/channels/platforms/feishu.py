@@ -9,8 +9,8 @@ import re
 
 from aiohttp import web
 
-from tests.channels.contract import Sent
-from tests.channels.platforms.pushing import TOKEN_SECONDS, Pushing, encrypt_cbc
+from tests.support.channels.contract import Sent
+from tests.support.channels.platforms.pushing import TOKEN_SECONDS, Pushing, encrypt_cbc
 from yizhan.channels.feishu import frames
 from yizhan.core.channel import Callback
 

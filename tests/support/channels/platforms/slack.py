@@ -8,8 +8,8 @@ import re
 from aiohttp import web
 from slack_sdk.models.blocks import Block
 
-from tests.channels.contract import Sent
-from tests.channels.platforms.pushing import Pushing
+from tests.support.channels.contract import Sent
+from tests.support.channels.platforms.pushing import Pushing
 from yizhan.channels.slack.manifest import MANIFEST
 
 BOT_TOKEN, APP_TOKEN = "xoxb-stand-in", "xapp-stand-in"

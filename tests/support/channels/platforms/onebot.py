@@ -12,7 +12,7 @@ from typing import ClassVar
 import aiohttp
 from aiohttp import web
 
-from tests.channels.contract import Platform, Sent, until
+from tests.support.channels.contract import Platform, Sent, until
 from yizhan.core.channel import Callback
 
 TOKEN = "napcat-token"

@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 from aiohttp import web
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms.pushing import Pushing
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms.pushing import Pushing
 
 TOKEN = "stand.in.token"
 BOT, GUILD, BOT_ROLE, STAFF_ROLE, DIRECT, THREAD, PRIVATE_THREAD = "42", "700", "701", "702", "900", "801", "802"

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from aiohttp import web
 
-from tests.channels.contract import Platform, Sent
+from tests.support.channels.contract import Platform, Sent
 from yizhan.core.channel import Callback
 
 TOKEN = "123456:AAE-stand_in"

@@ -11,7 +11,7 @@ from typing import ClassVar
 
 from aiosmtpd.smtp import SMTP, AuthResult
 
-from tests.channels.contract import Platform, Sent
+from tests.support.channels.contract import Platform, Sent
 
 BOT, PASSWORD, SERVER = "bot@example.com", "app-password", "mx.example.com"
 FILES = {"image": "image/png", "voice": "audio/ogg", "video": "video/mp4", "file": "application/pdf"}

@@ -10,7 +10,7 @@ from aiohttp import web
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.padding import PKCS7
 
-from tests.channels.contract import Platform, Sent
+from tests.support.channels.contract import Platform, Sent
 
 DAY = 86400
 ITEMS = {"image": 2, "voice": 3, "file": 4, "video": 5}

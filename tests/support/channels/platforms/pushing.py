@@ -5,7 +5,7 @@ import itertools
 from aiohttp import WSMsgType, web
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from tests.channels.contract import Platform, until
+from tests.support.channels.contract import Platform, until
 
 TOKEN_SECONDS = 7200
 

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, suppress
 
 import aiohttp
 
-from tests.channels.contract import Surroundings, until
+from tests.support.channels.contract import Surroundings, until
 from yizhan.channels.context import ChannelContext
 from yizhan.channels.registry import channel_type
 from yizhan.core.channel import CallbackResponse

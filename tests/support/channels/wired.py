@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 
-from tests.channels.contract import Surroundings, until
+from tests.support.channels.contract import Surroundings, until
 from yizhan.app.channels import ChannelInbox
 from yizhan.core.channel import CallbackResponse
 from yizhan.pipeline import outbox

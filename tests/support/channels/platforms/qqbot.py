@@ -8,8 +8,8 @@ from datetime import datetime, timedelta, timezone
 from aiohttp import web
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms.pushing import TOKEN_SECONDS, Pushing
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms.pushing import TOKEN_SECONDS, Pushing
 from yizhan.core.channel import Callback
 
 APP_ID, SECRET, GROUP = "102000001", "qq-secret-of-the-bot", "6F1D0A"

@@ -10,7 +10,7 @@ from yizhan.plugins.workflows import tables as flows
 from yizhan.plugins.workflows import views
 from yizhan.plugins.workflows.validation import graph_from
 
-EXAMPLES = Path(__file__).parents[3] / "examples" / "flows"
+EXAMPLES = Path(__file__).parents[2] / "examples" / "flows"
 PEOPLE = {"people": {"owners": ["sim:ada"], "groups": {"finance": ["sim:hana"]}}}
 AS_AN_EDITOR_SAVES_IT = {
     "version": "2.0",

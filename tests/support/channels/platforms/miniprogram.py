@@ -5,7 +5,7 @@ import json
 
 from aiohttp import web
 
-from tests.channels.contract import Platform, Sent
+from tests.support.channels.contract import Platform, Sent
 from yizhan.core.channel import Callback
 
 APP = {"appid": "wx123", "secret": "app-secret-1"}

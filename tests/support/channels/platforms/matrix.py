@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from aiohttp import web
 
-from tests.channels.contract import Platform, Sent
+from tests.support.channels.contract import Platform, Sent
 
 BOT, PASSWORD, DIRECT = "@bot:example.com", "bot-password", "!direct:example.com"
 PILL = f'<a href="https://matrix.to/#/{BOT}">Help Desk</a>'

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from aiohttp import web
 
-from tests.channels.contract import Sent
-from tests.channels.platforms.pushing import TOKEN_SECONDS, Pushing
+from tests.support.channels.contract import Sent
+from tests.support.channels.platforms.pushing import TOKEN_SECONDS, Pushing
 
 CLIENT_ID, CLIENT_SECRET = "dingdemo", "ding-secret"
 MESSAGES = "/v1.0/im/bot/messages/get"

@@ -9,8 +9,8 @@ import re
 
 from aiohttp import web
 
-from tests.channels.contract import Sent, until
-from tests.channels.platforms.pushing import TOKEN_SECONDS, Pushing, encrypt_cbc
+from tests.support.channels.contract import Sent, until
+from tests.support.channels.platforms.pushing import TOKEN_SECONDS, Pushing, encrypt_cbc
 from yizhan.core.channel import Callback
 
 BOT_ID, CORP_ID, AGENT_ID, SECRET, TOKEN = "aibDemo", "wwCorp", 1000002, "wecom-secret", "callback-token"
