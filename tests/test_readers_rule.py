@@ -146,7 +146,14 @@ async def decide_on_outside_calls(world, company, name):
     return asked
 
 
-@pytest.mark.parametrize(("seed", "with_model"), [(1, True), (2, True), (3, True), (4, False), (5, False)])
+@pytest.mark.parametrize(
+    ("seed", "with_model"),
+    [
+        (1, True),
+        (4, False),
+        *(pytest.param(*more, marks=pytest.mark.slow) for more in [(2, True), (3, True), (5, False)]),
+    ],
+)
 async def test_no_prompt_reply_or_trace_holds_what_its_readers_may_not_see(start_world, company, with_model):
     tools = Plugin("company", lambda _: Hooks(tools=company.tools()))
     rng = company.rng

@@ -35,12 +35,14 @@ async def lunch_and_ring(product, machine_zone, config=NO_ZONE):
     ("machine", "currency", "ring"),
     [("America/Sao_Paulo", "BRL", "2027-03-03T15:00:00-03:00"), ("JST-9", "USD", "2027-03-04T15:00:00+09:00")],
 )
+@pytest.mark.slow
 async def test_a_new_home_takes_the_machines_zone(product, machine, currency, ring):
     spent, rang = await lunch_and_ring(product, machine)
     assert currency in spent
     assert rang == ring
 
 
+@pytest.mark.slow
 async def test_zone_rules_do_not_come_from_the_system(product, tmp_path):
     stale = tmp_path / "zoneinfo/Asia/Tokyo"
     stale.parent.mkdir(parents=True)
@@ -50,6 +52,7 @@ async def test_zone_rules_do_not_come_from_the_system(product, tmp_path):
 
 
 @pytest.mark.parametrize("restored", [False, True])
+@pytest.mark.slow
 async def test_an_older_home_keeps_its_zone_and_currency(product, tmp_path, restored):
     folder = (tmp_path if restored else product.home) / "spaces/main"
     folder.mkdir(parents=True)

@@ -1,5 +1,6 @@
 """A page of the database is really overwritten, under the whole product."""
 
+import asyncio
 import sqlite3
 from contextlib import closing, suppress
 
@@ -126,8 +127,10 @@ async def test_health_remembers_damage_over_a_restart_and_recovers_when_it_is_go
     await until(lambda: len(telegram.sent) == 2)
 
     put_back()
-    world.clock.move_to(world.clock.now() + RECHECK_DAMAGE_EVERY)
-    await until(lambda: world.store.failure is None)
+    async with asyncio.timeout(30):
+        while world.store.failure:  # The check that was under way may have read the page before it was put back.
+            world.clock.move_to(world.clock.now() + RECHECK_DAMAGE_EVERY)
+            await asyncio.sleep(0.2)
     assert await health(world) == (200, {"status": "ok"})
     [dead] = await world.dead_letters()
     await world.store.write(work.replay, dead.id, world.clock.now())

@@ -54,15 +54,18 @@ def with_books(product, books):
     return product
 
 
+@pytest.mark.slow
 def test_a_new_plugin_passes_its_own_test(tmp_path):
     python("yizhan", "plugin", "new", "team-lunch2", cwd=tmp_path)
     assert "1 passed" in python("pytest", cwd=tmp_path / "yizhan-team-lunch2")
 
 
+@pytest.mark.slow
 def test_the_guides_plugin_passes_its_own_test(books):
     assert "1 passed" in python("pytest", cwd=books)
 
 
+@pytest.mark.slow
 async def test_the_wheel_is_found_and_answers(with_books, books):
     listed = (await with_books.call("plugin", "list", "--json")).lines[0]["plugins"][-1]
     assert (listed["name"], listed["state"], listed["folder"]) == ("books", "ok", str(books / "site" / "yizhan_books"))

@@ -77,6 +77,7 @@ async def test_a_guard_is_not_switched_off_along_with_what_it_requires(start_wor
         await start_world(plugins=[guard], config={"plugins": {"disabled": ["ledger"]}})
 
 
+@pytest.mark.slow
 async def test_a_guard_that_can_no_longer_be_imported_stops_the_start(product, install):
     install("tea", "PLUGIN = Plugin('tea', guards_access=True)")
     assert (await product.call("chat", "/help")).code == 0
@@ -86,6 +87,7 @@ async def test_a_guard_that_can_no_longer_be_imported_stops_the_start(product, i
     assert "tea guards access" in refused.err
 
 
+@pytest.mark.slow
 async def test_doctor_and_the_list_tell_off_from_failed(product, install):
     install("tea", "import kettle")
     product.configure(plugins={"disabled": ["knowledge", "leger"]}, tea={"kind": "green"})

@@ -14,7 +14,8 @@ from yizhan.channels.local import LocalChannel
 from yizhan.core.events import Attachment
 from yizhan.core.readers import EVERYONE, groups_audience
 from yizhan.db.tables import blobs
-from yizhan.documents.reader import DocumentReader
+from yizhan.documents.formats import passages_of
+from yizhan.documents.limits import ReadLimits
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.tables import traces
 from yizhan.privacy.personal_data import PersonalDataService
@@ -66,10 +67,9 @@ class World(testing.World):
 
     async def add_document(self, name, text, *groups):
         """Straight into search, for tests that are not about importing. A second call replaces the first."""
-        async with DocumentReader() as reader:
-            (document,) = await reader.read(name, text.encode())
+        passages = passages_of(name, text.encode(), ReadLimits())
         audience, now = groups_audience(groups) or EVERYONE, self.clock.now()
-        new = [entries.NewEntry(name, p.where, p.text, audience, now, "\n".join(p.headings)) for p in document.passages]
+        new = [entries.NewEntry(name, p.where, p.text, audience, now, "\n".join(p.headings)) for p in passages]
         await self.remove_document(name)
         await self.store.write(entries.add, "documents", name, new)
 

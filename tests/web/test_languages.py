@@ -81,7 +81,7 @@ async def test_stray_spaces_are_trimmed_and_the_audit_log_is_in_chinese(site):
     _, log = await site.call("owner", "GET", "/api/audit", headers=ZH)
     assert [(each["title"], each["detail"], each["space"]) for each in log["items"]] == [
         ("some plugins route", "3", "sales"),
-        ("添加账号", "bo，角色为员工", None),
+        ("添加账号", "bo，角色为客服", None),
     ]
     assert (log["items"][1]["action"], log["items"][1]["target"]) == ("add_account", "/api/accounts bo as staff")
 

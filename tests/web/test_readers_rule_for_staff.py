@@ -40,7 +40,7 @@ async def all_that_staff_see(site):
 
 
 @pytest.mark.parametrize("model", [False, True])
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 async def test_staff_see_no_secret_that_was_not_handed_to_them(start_site, seed, model):
     site, rng = await start_site(config=CONFIG, model=model), random.Random(seed)
     world, numbers = site.world, map(str, itertools.count(70001, 7))

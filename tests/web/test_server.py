@@ -112,6 +112,7 @@ async def test_pages_can_simulate_use_the_library_and_learn_of_a_bad_config(site
         await site.host.reload_config()
 
 
+@pytest.mark.slow
 async def test_no_request_that_the_api_describes_breaks_it(site, monkeypatch):
     async def nowhere(*_, **__):
         raise OSError("generated addresses are not visited")

@@ -121,6 +121,7 @@ async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching
     assert await stored.read(work.is_scheduled, TakeTurn("sim:ada"))
 
 
+@pytest.mark.slow
 def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_path):
     install(tmp_path, "expense")
     install(tmp_path, "expense-report")
@@ -133,6 +134,7 @@ def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_pa
     assert [line.split(": ")[1] for line in done["outputs"]["report"].splitlines()] == ["900 for train", "5 for tea"]
 
 
+@pytest.mark.slow
 def test_the_commands_with_no_server(tmp_path):
     home = tmp_path / "home"
     install(home, "expense")

@@ -260,7 +260,8 @@ async def _add(ctx: RequestContext, key: ListKey, item: Json) -> None:
 
 async def _remove(ctx: RequestContext, key: ListKey, name: str) -> None:
     def drop(document: Any) -> None:
-        del document[key][_index(ctx, key, name)]
+        index = _index(ctx, key, name)
+        del document[key][index]
         if not document[key]:
             del document[key]
 
