@@ -1,15 +1,18 @@
 import asyncio
+import sqlite3
 
 import pytest
 
 from tests.support.errands import Errand
 from yizhan.core.errors import Problem
 from yizhan.core.secrets import Secrets
+from yizhan.db.database import DatabaseDown
 from yizhan.db.tables import key_value
 from yizhan.jobs import work as jobs
 from yizhan.jobs.dispatcher import BACKGROUND_AT_ONCE, Dispatcher
 from yizhan.jobs.job import JobHandler, RetryAt, Superseded
 from yizhan.jobs.stepping import advance, run_due_jobs
+from yizhan.jobs.supervision import cancel_all
 from yizhan.jobs.tables import jobs as rows
 
 
@@ -198,3 +201,67 @@ async def test_cancelling_a_running_job_aborts_it(store, clock, serve):
 
     assert task.cancelled()
     assert await store.read(rows.counts) == {}
+
+
+@pytest.fixture
+async def serving(store, serve):
+    """A dispatcher that runs by itself. Gives a way to wait for the next job's name, and what lets jobs end."""
+    if store.database.shared:
+        pytest.skip("Only SQLite claims in the transaction that adds.")
+    begun, release = asyncio.Queue(), asyncio.Event()
+
+    async def run(job):
+        begun.put_nowait(job.work.name)
+        await release.wait()
+
+    (dispatcher,) = serve(run)
+    claiming = asyncio.create_task(dispatcher.run_forever())
+    await asyncio.sleep(0)
+    await dispatcher.start_due()
+    yield lambda: asyncio.wait_for(begun.get(), 20), release
+    await cancel_all([claiming])
+    await dispatcher.stop()
+
+
+async def test_a_job_is_claimed_as_it_is_added_or_as_the_one_before_it_ends(store, clock, serving, monkeypatch):
+    (begun, release), commits, commit, heard = serving, [], store.database.commit, []
+    monkeypatch.setattr(store.database, "commit", lambda *args: commits.append(commit(*args)))
+    store.signals.listen(jobs.wake_topic("worker"), heard.append)
+
+    await store.write(add_many, [Errand("first", "high"), Errand("second", "high")], clock.now())
+    assert (await begun(), len(commits)) == ("first", 1)
+    assert await store.read(rows.counts) == {"running": 1, "waiting": 1}
+    assert heard
+    release.set()
+    release.clear()
+    assert (await begun(), len(commits)) == ("second", 2)
+
+
+async def test_a_job_that_is_not_due_as_it_is_added_begins_on_time(store, clock, serving):
+    await store.write(jobs.add, Errand("soon", "high"), clock.now(), due=clock.now() + 0.05)
+    assert await store.read(rows.counts) == {"waiting": 1}
+    clock.move_to(clock.now() + 0.05)
+    assert await serving[0]() == "soon"
+
+
+@pytest.mark.parametrize("error", [ValueError(), sqlite3.DatabaseError("database disk image is malformed")])
+async def test_a_claim_that_fails_does_not_undo_the_addition(store, clock, serving, monkeypatch, error):
+    def fail_once(*_, **__):
+        monkeypatch.undo()
+        raise error
+
+    monkeypatch.setattr(rows, "claim", fail_once)
+    await store.write(jobs.add, Errand("post"), clock.now())
+    assert await serving[0]() == "post"
+
+
+async def test_a_job_claimed_by_a_commit_that_was_reported_as_failed_still_runs(store, clock, serving, monkeypatch):
+    def commit_and_fail(*args):
+        monkeypatch.undo()
+        store.database.commit(*args)
+        raise sqlite3.OperationalError("disk I/O error")
+
+    monkeypatch.setattr(store.database, "commit", commit_and_fail)
+    with pytest.raises(DatabaseDown):
+        await store.write(jobs.add, Errand("post"), clock.now())
+    assert await serving[0]() == "post"

@@ -12,6 +12,7 @@ from yizhan.db.signals import Signal
 LARGEST_GROUP = 128
 MOST_LOCKS = 256
 """For one transaction. By default PostgreSQL has room for 6,400 in all."""
+FOLLOWED = "followed"
 
 
 @dataclass(slots=True, eq=False)
@@ -22,6 +23,16 @@ class Request:
     """None for a read, and for a write that locks the whole space."""
     result: Any = None
     error: BaseException | None = None
+
+
+@dataclass(frozen=True)
+class Follower:
+    """Answers a signal in the very transaction that gives it, which saves a transaction and its wait for the disk."""
+
+    work: Callable[[Db], bool]
+    """Runs after the transaction's other writes. If it returns True, the signal is given with the detail FOLLOWED."""
+    on_failure: Callable[[], object]
+    """Called on the event loop if the transaction failed after `work` began. It may have committed all the same."""
 
 
 @dataclass(slots=True)

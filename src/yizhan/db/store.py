@@ -7,8 +7,9 @@ import asyncio
 import logging
 import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,17 @@ from yizhan.db.database import Database, DatabaseDamaged, DatabaseDown
 from yizhan.db.declaration import PluginSchema
 from yizhan.db.locate import locate
 from yizhan.db.locks import Locks
-from yizhan.db.requests import LARGEST_GROUP, MOST_LOCKS, Committed, Request, take_batch, take_exclusive
+from yizhan.db.requests import (
+    FOLLOWED,
+    LARGEST_GROUP,
+    MOST_LOCKS,
+    Committed,
+    Follower,
+    Request,
+    take_batch,
+    take_exclusive,
+)
+from yizhan.db.signals import Signal
 from yizhan.db.upgrade import upgrade_schema
 
 if TYPE_CHECKING:
@@ -40,6 +51,7 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class _Group:
     writes: list[Request]
+    followers: Mapping[Signal, Follower]
     ran: threading.Event = field(default_factory=threading.Event)
     """Set once only the wait for the disk is left."""
 
@@ -57,6 +69,7 @@ class Store:
         self._loop = asyncio.get_running_loop()
         self._writes: queue.SimpleQueue[_Group | None] = queue.SimpleQueue()
         self._waiting: list[Request] = []
+        self._followers: dict[Signal, Follower] = {}
         self._writing = False
         """Whether the writer thread has a group."""
         self._submitting = False
@@ -113,6 +126,16 @@ class Store:
     ) -> None:
         """It commits before any later write that has a lock in common with it, or is an ordinary one."""
         self.write_in(locks, work, *args, **kwargs).add_done_callback(_log_failure)
+
+    @contextmanager
+    def following(self, topic: str, follower: Follower) -> Iterator[None]:
+        """One for a topic. Its owner must still listen: other processes, and PostgreSQL, only signal."""
+        if not self.database.shared:
+            self._followers[topic, ""] = follower
+        try:
+            yield
+        finally:
+            self._followers.pop((topic, ""), None)
 
     async def read(self, work: Callable[Concatenate[Db, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Run `work` on one consistent view of the database."""
@@ -202,7 +225,7 @@ class Store:
     def _submit(self) -> None:
         self._submitting = False
         if not (self._writing or self._batches) and (writes := take_exclusive(self._waiting)):
-            self._start_group(_Group(writes))
+            self._start_group(_Group(writes, dict(self._followers)))
         if self._pool:
             self._start_batches(self._pool)
         if self._closed and not (self._writing or self._batches or self._reading):
@@ -250,13 +273,13 @@ class Store:
 
     def _write_forever(self) -> None:
         while group := self._writes.get():
-            committed = self._commit(group.writes, group.ran)
+            committed = self._commit(group.writes, group.ran, group.followers)
             self._loop.call_soon_threadsafe(self._group_written, group.writes, committed)
             if committed.signals:
                 self.signals.notify_others(committed.signals)
 
-    def _commit(self, group: list[Request], ran: threading.Event) -> Committed:
-        db = None
+    def _commit(self, group: list[Request], ran: threading.Event, followers: Mapping[Signal, Follower]) -> Committed:
+        db, followed = None, []
         try:
             db = self._begin(self.database.begin_write)
             db.signals, db.committed = [], []
@@ -264,7 +287,13 @@ class Store:
                 group[0].result = group[0].work(db)
             else:
                 for write in group:
-                    self._run_separately(db, write)
+                    write.result, write.error = self._run_separately(db, write.work)
+            for signal, follower in followers.items():
+                if signal in db.signals:
+                    followed.append(follower)
+                    answered, _ = self._run_separately(db, follower.work)
+                    if answered:
+                        db.signals = [(signal[0], FOLLOWED) if each == signal else each for each in db.signals]
             signals = list(dict.fromkeys(db.signals))
             ran.set()
             self.database.commit(db, signals)
@@ -273,7 +302,9 @@ class Store:
             ran.set()
             if db is not None:
                 self._roll_back(db)
-            if len(group) > 1 and isinstance(self.database.explain(error), DatabaseDamaged):
+            for follower in followed:
+                self._loop.call_soon_threadsafe(follower.on_failure)
+            if len(group) + len(followed) > 1 and isinstance(self.database.explain(error), DatabaseDamaged):
                 return self._commit_each(group, ran)
             for write in group:
                 write.error = write.error or error
@@ -284,24 +315,26 @@ class Store:
         whole = Committed()
         for write in group:
             write.error = None
-            one = self._commit([write], ran)
+            one = self._commit([write], ran, {})
             whole.signals += one.signals
             whole.callbacks += one.callbacks
         return whole
 
-    def _run_separately(self, db: Db, write: Request) -> None:
-        """One caller's failure must not undo the others in its group."""
+    def _run_separately(self, db: Db, work: Callable[[Db], T]) -> tuple[T | None, Exception | None]:
+        """Its result or its error: one caller's failure must not undo the others in its group."""
+        result, failure = None, None
         signals, callbacks = len(db.signals), len(db.committed)
         db.control("SAVEPOINT one")
         try:
-            write.result = write.work(db)
+            result = work(db)
         except Exception as error:
             if self.database.is_down(error):
                 raise
-            write.error = error
+            failure = error
             del db.signals[signals:], db.committed[callbacks:]
             db.control("ROLLBACK TO one")
         db.control("RELEASE one")
+        return result, failure
 
     def _group_written(self, group: list[Request], committed: Committed) -> None:
         self._writing = False

@@ -62,6 +62,11 @@ class ClockWatch:
         """Seconds until background work may start again."""
         return max(0.0, self._grace_ends - self._clock.elapsed())
 
+    @property
+    def is_steady(self) -> bool:
+        """Whether `look` would find nothing to do."""
+        return not self._is_first_look and abs(self._clock.now() - self._clock.elapsed() - self._offset) <= JUMP
+
     async def look(self) -> None:
         """Call it before jobs are claimed. It touches the database only the first time, and after a jump."""
         now, elapsed = self._clock.now(), self._clock.elapsed()

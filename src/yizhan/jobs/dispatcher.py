@@ -12,6 +12,7 @@ from yizhan.core.clock import Clock
 from yizhan.core.secrets import Secrets
 from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
+from yizhan.db.requests import FOLLOWED, Follower
 from yizhan.db.signals import MAY_HAVE_MISSED
 from yizhan.db.store import Store
 from yizhan.jobs.clock_jumps import ClockWatch
@@ -59,7 +60,10 @@ class Dispatcher:
         self._has_backlog = False
         self._freed_strays = -math.inf
         self._wake = asyncio.Event()
-        store.signals.listen(wake_topic(queue), lambda _: self._wake.set())
+        self._alarm: tuple[float, asyncio.Handle] | None = None
+        """When it rings, by the event loop's clock."""
+        self._serving = False
+        store.signals.listen(wake_topic(queue), lambda detail: None if detail == FOLLOWED else self._wake.set())
         store.signals.listen(MAY_HAVE_MISSED, lambda _: self._wake.set())
         store.signals.listen(ABORT, self._abort)
 
@@ -74,18 +78,36 @@ class Dispatcher:
                 log.info("Resuming %d %s jobs that were cut off.", cut_off, self.queue)
 
     async def run_forever(self) -> None:
-        while True:
-            self._wake.clear()
-            try:
-                due = await self.start_due()
-                pause = LONGEST_SLEEP if due is None else min(LONGEST_SLEEP, due - self._clock.now())
-            except DatabaseDown as error:
-                log.error("%s", error)
-                pause = LONGEST_SLEEP if isinstance(error, DatabaseDamaged) else DATABASE_RETRY
-            if not self._wake.is_set():
-                alarm = asyncio.get_running_loop().call_later(pause, self._wake.set)
-                await self._wake.wait()
-                alarm.cancel()
+        self._serving = True
+        try:
+            with self._store.following(wake_topic(self.queue), Follower(self._claim_at_once, self._doubt)):
+                while True:
+                    await self._start_and_sleep()
+        finally:
+            self._serving = False
+            self._clear_alarm()
+
+    async def _start_and_sleep(self) -> None:
+        self._wake.clear()
+        self._clear_alarm()
+        try:
+            self._wake_by(await self.start_due())
+        except DatabaseDown as error:
+            log.error("%s", error)
+            self._wake_by(None if isinstance(error, DatabaseDamaged) else self._clock.now() + DATABASE_RETRY)
+        await self._wake.wait()
+
+    def _wake_by(self, due: float | None) -> None:
+        loop = asyncio.get_running_loop()
+        pause = LONGEST_SLEEP if due is None else min(LONGEST_SLEEP, due - self._clock.now())
+        if self._alarm is None or loop.time() + pause < self._alarm[0]:
+            self._clear_alarm()
+            self._alarm = loop.time() + pause, loop.call_later(pause, self._wake.set)
+
+    def _clear_alarm(self) -> None:
+        if self._alarm:
+            self._alarm[1].cancel()
+        self._alarm = None
 
     async def start_due(self) -> float | None:
         """Start every job that can run now, and return when the next falls due."""
@@ -96,28 +118,53 @@ class Dispatcher:
             # If this fails or is cancelled, the claim may have committed all the same.
             self._doubts = doubts = self._doubts + 1
             await self._clock_watch.look()
-            busy = len(self._running) - len(self._background)
             claimed, due = await self._store.write_in(
-                [f"queue:{self.queue}"], self._claim, self._clock.now(), busy, self._background_room(), known
+                [f"queue:{self.queue}"], self._claim, self._clock.now(), *self._room(), known
             )
             self._doubts -= doubts
-            self.started += len(claimed)
-            for row in claimed:
-                _, earlier = self._running.get(row.id, (0, None))
-                task = asyncio.create_task(self._supervise(row, earlier))
-                task.add_done_callback(partial(self._forget, row))
-                self._running[row.id] = (row.epoch, task)
-                if row.background:
-                    self._background[row.id] = time.monotonic()
+            self._start(claimed)
         return due
 
-    def _background_room(self) -> int:
-        lately = time.monotonic() - SLOW_JOB
-        fresh = sum(began > lately for began in self._background.values())
-        return min(BACKGROUND_AT_ONCE - fresh, MOST_RUNNING - len(self._background))
+    def _claim_at_once(self, db: Db) -> bool:
+        """On the writer's thread, in the transaction that adds a job or ends the one before it."""
+        if self._paused or self._doubts or not self._clock_watch.is_steady:
+            return False
+        db.after_commit(partial(self._start_claimed, *self._claim(db, self._clock.now(), *self._room(), None)))
+        return True
+
+    def _start_claimed(self, claimed: list[rows.JobRow], due: float | None) -> None:
+        if not self._serving:
+            self._doubt()
+            return
+        self._start(claimed)
+        self._wake_by(due)
+        # Jobs that ended during the claim have made room that it did not see.
+        if self._has_backlog and self._room()[1] > 0:
+            self._wake.set()
+
+    def _doubt(self) -> None:
+        self._doubts += 1
+        self._wake.set()
+
+    def _start(self, claimed: list[rows.JobRow]) -> None:
+        self.started += len(claimed)
+        for row in claimed:
+            _, earlier = self._running.get(row.id, (0, None))
+            task = asyncio.create_task(self._supervise(row, earlier))
+            task.add_done_callback(partial(self._forget, row))
+            self._running[row.id] = (row.epoch, task)
+            if row.background:
+                self._background[row.id] = time.monotonic()
+
+    def _room(self) -> tuple[int, int]:
+        """For live jobs, and for background ones. The writer's thread asks too, hence the copy."""
+        background, lately = self._background.copy(), time.monotonic() - SLOW_JOB
+        fresh = sum(began > lately for began in background.values())
+        live = len(self._running) - len(background)
+        return MOST_RUNNING - live, min(BACKGROUND_AT_ONCE - fresh, MOST_RUNNING - len(background))
 
     def _claim(
-        self, db: Db, now: float, busy: int, background_room: int, known: list[int] | None
+        self, db: Db, now: float, room: int, background_room: int, known: list[int] | None
     ) -> tuple[list[rows.JobRow], float | None]:
         if known is not None:
             rows.release_running(db, self.queue, known)
@@ -127,7 +174,7 @@ class Dispatcher:
             db.after_commit(partial(setattr, self, "_freed_strays", self._clock.elapsed()))
             rows.free_strays(db, self.queue)
             outlook = rows.outlook(db, self.queue, kinds, now)
-        room, dues = MOST_RUNNING - busy, [outlook.next_live, outlook.next_background]
+        dues = [outlook.next_live, outlook.next_background]
         claim = partial(rows.claim, db, self.queue, kinds, now)
         claimed = claim(room) if room > 0 else []
         self._has_backlog = False
