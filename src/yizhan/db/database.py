@@ -56,10 +56,10 @@ class DatabaseDamaged(DatabaseDown):
 
 def check_integrity(db: Db) -> None:
     """PostgreSQL looks after its own pages."""
-    if (
-        db.dialect.name == "sqlite"
-        and (found := db.value(text("PRAGMA quick_check(1)").columns(column("found")))) != "ok"
-    ):
+    if db.dialect.name != "sqlite":
+        return
+    db.control("PRAGMA shrink_memory")  # Or it would check the pages in this connection's cache, and not the disk's.
+    if (found := db.value(text("PRAGMA quick_check(1)").columns(column("found")))) != "ok":
         raise DatabaseDamaged(Phrase("The database is damaged: {found}.", found=found), next_step=RESTORE)
 
 
