@@ -135,9 +135,10 @@ class AgentLoop:
         additions = [self.settings().agent.prompt, profile.prompt, DOCUMENTS_ONLY * profile.documents_only]
         job = job_prompt(turn, profile, [part.text for part in catalogue.personal_parts(turn, profile)])
         system = system_message(*additions, *run.instructions, job=job)
+        tools = catalogue.offered(turn, profile)
         request = ModelRequest(
             (),
-            [tool.definition for tool in catalogue.offered(turn, profile)],
+            [tool.definition for tool in tools],
             chat=turn.chat.id,
             person=turn.asker.identity,
             purpose="answer" if turn.messages else "task",
@@ -147,7 +148,8 @@ class AgentLoop:
         )
         # An answer with no source is withheld, and that is known only at its end.
         on_text = None if profile.documents_only else run.on_text
-        budget = room_for_messages(self.settings().context_tokens(profile.model), request.tools)
+        window = room_for_messages(self.settings().context_tokens(profile.model))
+        budget = max(0, window - sum(tool.tokens for tool in tools))
         for _ in range(OVERFLOW_RETRIES):
             budget = min(budget, run.fitting_tokens or budget)
             room = budget - tokens_in([system, run.transcript.question])

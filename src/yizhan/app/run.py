@@ -12,7 +12,7 @@ from yizhan.app.server import Server
 from yizhan.app.web import serve_web
 from yizhan.jobs.supervision import cancel_all
 
-COLLECT_AFTER = 20_000
+COLLECT_AFTER = 50_000
 """New objects between collections. At the default, turns in flight are walked again and again for nothing."""
 
 log = logging.getLogger(__name__)

@@ -119,7 +119,10 @@ class Settings(Section):
         return first.context_tokens if first else 0
 
     def channel(self, channel_id: str) -> ChannelSettings | None:
-        return next((channel for channel in self.channels if channel.id == channel_id), None)
+        for channel in self.channels:
+            if channel.id == channel_id:
+                return channel
+        return None
 
     def guest(self, identity: str) -> Guest | None:
         """The limits on this person, or on their chat, if it is on a channel for guests."""

@@ -45,11 +45,14 @@ class Provenance:
 
     @classmethod
     def of(cls, many: Iterable["Provenance"]) -> "Provenance":
-        every = list(many)
+        if not (every := [each for each in many if each is not _NOTHING]):
+            return _NOTHING
         return cls(frozenset().union(*(g.entries for g in every)), frozenset().union(*(g.audiences for g in every)))
 
     def is_visible_to(self, readers: Readers, current: Mapping[int, Audience]) -> bool:
         """`current` gives the audience of each entry that still exists."""
+        if self is _NOTHING:
+            return True
         entries_hold = all(entry in current and readers.may_see(current[entry]) for entry in self.entries)
         return entries_hold and readers.may_see_all(self.audiences)
 
@@ -61,5 +64,9 @@ class Provenance:
     @classmethod
     def from_json(cls, stored: Json | None) -> "Provenance":
         if stored is None:
-            return cls()
+            return _NOTHING
         return cls(frozenset(stored["entries"]), frozenset(map(frozenset, stored["audiences"])))
+
+
+_NOTHING = Provenance()
+"""Most of a conversation rests on nothing, and all of it is checked again at each turn."""

@@ -137,6 +137,20 @@ class _Choice:
     def first(self) -> Keys:
         return _union(self.firsts)
 
+    @cached_property
+    def _by_key(self) -> dict[str | None, list[int]]:
+        """Under None are the branches that can begin with anything."""
+        numbers: dict[str | None, list[int]] = {}
+        for number, first in enumerate(self.firsts):
+            for key in (None,) if first is None else first:
+                numbers.setdefault(key, []).append(number)
+        return numbers
+
+    def beginning_with(self, keys: set[str]) -> list[tuple["_Node", ...]]:
+        """The branches that can, in their order."""
+        numbers = {number for key in (None, *keys) for number in self._by_key.get(key, ())}
+        return [self.branches[number] for number in sorted(numbers)]
+
 
 _Node = str | _Slot | _Choice
 
@@ -241,9 +255,8 @@ def _choose(choice: _Choice, span: Span, places: Places) -> Places:
         if choice.first is not None and keys.isdisjoint(choice.first):
             break
         step: Places = {}
-        for branch, first in zip(choice.branches, choice.firsts, strict=True):
-            if first is None or not keys.isdisjoint(first):
-                step = _advance(branch, span, places) | step
+        for branch in choice.beginning_with(keys):
+            step = _advance(branch, span, places) | step
         reached |= step
         if not (places := step):
             break

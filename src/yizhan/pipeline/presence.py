@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from dataclasses import replace
 from typing import Self, cast
 
@@ -16,6 +17,8 @@ from yizhan.pipeline.turn import Turn
 QUICK_REPLY = 0.7
 """An answer that comes sooner needs no announcing."""
 TYPING_LASTS = 4.5
+BEHIND = 0.025
+"""A timer this late shows that the process is busy, as in a rush, and then answers go before their announcements."""
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +34,7 @@ class TypingIndicator:
         self._previewing: asyncio.Task[None] | None = None
 
     def __enter__(self) -> Self:
-        self._timer = asyncio.get_running_loop().call_later(QUICK_REPLY, self._start_typing)
+        self._type_after(QUICK_REPLY)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -48,8 +51,13 @@ class TypingIndicator:
         key, route = reply_key(chat.id, self._turn.key), last.route or chat.route or {}
         return Reply(key, chat.platform_id, group=chat.is_group, route=route, reply_to=last.platform_id)
 
-    def _start_typing(self) -> None:
-        if hasattr(self._channel, "typing") and not self._previewing:
+    def _type_after(self, seconds: float) -> None:
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._start_typing, time.monotonic() + seconds)
+
+    def _start_typing(self, due: float) -> None:
+        if time.monotonic() - due > BEHIND:
+            self._type_after(QUICK_REPLY)
+        elif hasattr(self._channel, "typing") and not self._previewing:
             self._typing = asyncio.create_task(self._keep_typing(cast(Types, self._channel)))
 
     async def _keep_typing(self, channel: Types) -> None:

@@ -36,7 +36,7 @@ def for_model(turn: Turn) -> Turn:
 
 
 def with_notice(turn: Turn, outcome: Outcome) -> Outcome:
-    notices = [TOO_MANY_FILES.say(turn.language, most=MOST_ATTACHMENTS)] * _has_more_files(turn)
+    notices = [TOO_MANY_FILES.say(turn.language, most=MOST_ATTACHMENTS)] if _has_more_files(turn) else []
     if SHORTENED.kind in (step.kind for step in outcome.steps):
         notices.append(TOO_LONG_FOR_MODEL.say(turn.language))
     elif _is_cut(turn) and not turn.command:

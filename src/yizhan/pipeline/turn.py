@@ -6,7 +6,7 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from yizhan.core.events import Attachment, Button
 from yizhan.core.json import Json
@@ -193,7 +193,7 @@ class Responder(Generic[M]):
             return None
         try:
             found = self.matches(turn)
-            return await found if inspect.isawaitable(found) else found
+            return await found if found and inspect.isawaitable(found) else cast("M | None", found)
         except DatabaseDown:
             raise
         except Exception:

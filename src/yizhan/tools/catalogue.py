@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from yizhan.config.settings import CurrentSettings
+from yizhan.config.tools import ToolSettings
 from yizhan.core.json import Json
 from yizhan.core.model import ToolCall
 from yizhan.core.profile import PersonalPrompt, Profile, is_personal_chat
@@ -31,12 +32,25 @@ class ToolHooks(Protocol):
     personal_prompts: Sequence[PersonalPrompt]
 
 
+class _Known:
+    """What every prompt asks about the same tools."""
+
+    def __init__(self, tools: Sequence[Tool]) -> None:
+        self.tools = tools
+        self.listed_first = sorted(tools, key=lambda each: not each.listed)
+        self._named: dict[tuple[str, ...], list[Tool]] = {}
+
+    def named(self, patterns: Iterable[str]) -> list[Tool]:
+        if (key := tuple(patterns)) not in self._named:
+            self._named[key] = [each for each in self.tools if matches(each.name, key)]
+        return self._named[key]
+
+
 class Catalogue:
     def __init__(self, hooks: ToolHooks, settings: CurrentSettings, store: Store, index: Index) -> None:
         self._hooks, self._settings, self._store, self._index = hooks, settings, store, index
         self._indexed: dict[str, str] = {}
-        self._matched: dict[tuple[str, ...], frozenset[str]] = {}
-        self._matched_among: Sequence[Tool] = ()
+        self._known = _Known(())
         self._own = {each.name: each for each in (self._find_tools(), _use_tool(), read_more_tool(store))}
 
     def offered(self, turn: Turn, profile: Profile) -> list[Tool]:
@@ -46,12 +60,12 @@ class Catalogue:
             chosen = frozenset(turn.asker.guest.tools) - {it.name for it in self._hooks.tools if not it.available()}
         if chosen is not None and not chosen:
             return []
-        listed, room = [], LISTED_BYTES
-        personal = self._named(name for part in self.personal_parts(turn, profile) for name in part.tools)
-        for each in sorted(self._hooks.tools, key=lambda each: chosen is None and not each.listed):
+        listed, room, known = [], LISTED_BYTES, self._tools
+        personal = {each.name for part in self.personal_parts(turn, profile) for each in known.named(part.tools)}
+        for each in known.listed_first if chosen is None else known.tools:
             if each.listed or chosen is not None or each.name in personal:
                 shown = each.who is Who.ANYONE if turn.chat.is_group else may_use(turn.asker, each, rules)
-                if shown and self._admits(profile, each) and each.size <= room:
+                if shown and _admits(profile, each, rules) and each.size <= room:
                     listed.append(each)
                     room -= each.size
         if chosen is not None and chosen <= {each.name for each in listed}:
@@ -61,13 +75,15 @@ class Catalogue:
     def personal_parts(self, turn: Turn, profile: Profile) -> list[PersonalPrompt]:
         if not (turn.messages and is_personal_chat(turn.chat.is_group, profile)):
             return []
+        known, rules = self._tools, self._settings().tools
 
         def is_usable(part: PersonalPrompt) -> bool:
-            names, rules = self._named(part.tools), self._settings().tools
-            named = (each for each in self._hooks.tools if each.name in names)
-            return any(self._admits(profile, each) and may_use(turn.asker, each, rules) for each in named)
+            for each in known.named(part.tools):
+                if _admits(profile, each, rules) and may_use(turn.asker, each, rules):
+                    return True
+            return not part.tools
 
-        return [part for part in self._hooks.personal_prompts if not part.tools or is_usable(part)]
+        return list(filter(is_usable, self._hooks.personal_prompts))
 
     async def find(self, turn: Turn, profile: Profile, name: str) -> Tool | None:
         """Whether or not it is listed, or the asker may use it."""
@@ -76,7 +92,7 @@ class Catalogue:
         found = next((each for each in self._hooks.tools if each.name == name), None)
         for source in self._hooks.tool_sources:
             found = found or next((each for each in await source(turn) if each.name == name), None)
-        return found if found and self._admits(profile, found) else None
+        return found if found and _admits(profile, found, self._settings().tools) else None
 
     async def usable(self, turn: Turn, profile: Profile, *, with_sources: bool = True) -> list[Tool]:
         """All that the asker may call. Of two with one name, the first counts."""
@@ -85,19 +101,13 @@ class Catalogue:
         for each in [*self._hooks.tools, *[each for source in sources for each in await source(turn)]]:
             every.setdefault(each.name, each)
         rules = self._settings().tools
-        return [each for each in every.values() if self._admits(profile, each) and may_use(turn.asker, each, rules)]
+        return [each for each in every.values() if _admits(profile, each, rules) and may_use(turn.asker, each, rules)]
 
-    def _named(self, patterns: Iterable[str]) -> frozenset[str]:
-        """Every prompt asks this of the same few lists."""
-        if self._matched_among is not self._hooks.tools:
-            self._matched_among, self._matched = self._hooks.tools, {}
-        if (key := tuple(patterns)) not in self._matched:
-            self._matched[key] = frozenset(each.name for each in self._hooks.tools if matches(each.name, key))
-        return self._matched[key]
-
-    def _admits(self, profile: Profile, each: Tool) -> bool:
-        in_profile = profile.tools is None or matches(each.name, profile.tools)
-        return in_profile and each.available() and not matches(each.name, self._settings().tools.disabled)
+    @property
+    def _tools(self) -> _Known:
+        if self._known.tools is not self._hooks.tools:
+            self._known = _Known(self._hooks.tools)
+        return self._known
 
     def _find_tools(self) -> Tool:
         @tool(effect=Effect.READS, seconds=60)
@@ -127,6 +137,11 @@ class Catalogue:
         hits = await self._index.search(Query(query.replace("_", " "), (COLLECTION,), OPERATOR, FOUND, (*by_name,)))
         names = [*(word for word in query.split() if "_" in word and word in by_name), *(h.entry.parent for h in hits)]
         return [by_name[name] for name in dict.fromkeys(names)][:FOUND]
+
+
+def _admits(profile: Profile, each: Tool, rules: ToolSettings) -> bool:
+    in_profile = profile.tools is None or matches(each.name, profile.tools)
+    return in_profile and each.available() and not (rules.disabled and matches(each.name, rules.disabled))
 
 
 def unwrapped(wanted: ToolCall) -> ToolCall:

@@ -18,8 +18,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
-from yizhan.core.json import Json
+from yizhan.core.json import Json, encode
 from yizhan.core.language import Phrase
+from yizhan.core.model import estimate_tokens
 from yizhan.core.profile import Profile
 from yizhan.core.readers import Audience, Person
 from yizhan.core.sources import Entry, Provenance
@@ -176,6 +177,11 @@ class Tool:
     def size(self) -> int:
         """Bytes that its definition adds to a prompt."""
         return len(json.dumps(self.definition, ensure_ascii=False).encode(errors="replace"))
+
+    @cached_property
+    def tokens(self) -> int:
+        """About how many its definition adds to a prompt."""
+        return estimate_tokens(encode(self.definition).decode())
 
     def check(self, arguments: str) -> Json:
         """The values for the function. Raises ToolError."""

@@ -128,7 +128,8 @@ class Message:
 
     @property
     def attachments(self) -> tuple[Attachment, ...]:
-        return tuple(Attachment(**fields) for fields in self.details.get("attachments", ()))
+        stored = self.details.get("attachments")
+        return tuple(Attachment(**fields) for fields in stored) if stored else ()
 
 
 def details(*, attachments: Iterable[Attachment] = (), route: Route | None = None, **others: object) -> Json:
