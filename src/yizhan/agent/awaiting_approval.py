@@ -1,7 +1,7 @@
 """A turn whose tool call waits for a person. The turn ends, so its chat is free, and a job takes the run up later."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.agent.journal import PARKED
 from yizhan.agent.run import AgentRun
@@ -10,6 +10,7 @@ from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.tables import Approval, State
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
 from yizhan.core.verdict import Verdict
 from yizhan.db.connection import Db
@@ -26,7 +27,7 @@ WAITING = Phrase("That needs approval (number {n}). I will carry on once it is d
 AWAITING_APPROVAL = Verdict("held", "awaiting_approval", Phrase("a tool call waits for approval"))
 
 
-@dataclass(frozen=True)
+@frozen
 class ResumeTurn(jobs.JobSpec):
     kind = "resume-turn"
     chat: str

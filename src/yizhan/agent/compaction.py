@@ -1,10 +1,9 @@
 """Summarises the older part of a long conversation, in the background."""
 
-from dataclasses import dataclass
-
 from yizhan.agent.citations import as_data, strip_citations
 from yizhan.agent.loop import AgentLoop
 from yizhan.agent.prompt import tokens_in
+from yizhan.core.frozen import frozen
 from yizhan.core.model import ContextOverflow, ModelError, ModelRequest
 from yizhan.core.sources import Provenance
 from yizhan.db.store import Store
@@ -23,7 +22,7 @@ INSTRUCTION = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class CompactHistory(JobSpec):
     kind = "compact"
     chat: str

@@ -1,7 +1,7 @@
 """The one loop: ask the model, run the tools it calls, and ask again until it answers or a limit is reached."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from yizhan.agent import limits, notes
@@ -15,6 +15,7 @@ from yizhan.agent.run import AgentRun
 from yizhan.agent.steering import Steering
 from yizhan.agent.transcript import Round
 from yizhan.config.settings import CurrentSettings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.core.model import (
@@ -57,7 +58,7 @@ TOO_MANY = Result(f"Error: not run, as one round takes at most {MOST_CALLS} call
 SHORTENED_NOTE = "\n[The rest of this message did not fit. Do not guess at it.]"
 
 
-@dataclass(frozen=True)
+@frozen
 class AgentLoop:
     model: Model
     toolbox: Toolbox

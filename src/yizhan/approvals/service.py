@@ -15,7 +15,7 @@ gives None if the asker has been erased. Until then there are only two rows: the
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from math import inf
 
 from yizhan.approvals import tables
@@ -56,7 +56,7 @@ class ApprovalRequest:
     series: Series = "approval"
 
 
-@dataclass(frozen=True)
+@frozen
 class ExpireApproval(jobs.JobSpec):
     kind = "approval-expiry"
     approval: int

@@ -1,13 +1,13 @@
 """What search holds, and what a reply rests on."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.readers import Audience, Readers
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """One searchable piece of text. It never changes: new text is a new entry, and ids are not used twice."""
 
@@ -26,13 +26,13 @@ class Entry:
     """The web address of the original, for a citation."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Hit:
     entry: Entry
     score: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Provenance:
     """All that went into a piece of our own text, so that it can be withdrawn when any of that is."""
 

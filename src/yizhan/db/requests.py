@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.db.locks import Interleaved
 from yizhan.db.signals import Signal
@@ -25,7 +26,7 @@ class Request:
     error: BaseException | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Follower:
     """Answers a signal in the very transaction that gives it, which saves a transaction and its wait for the disk."""
 

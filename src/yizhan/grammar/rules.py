@@ -11,11 +11,11 @@ with the text.
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
+from yizhan.core.frozen import frozen
 from yizhan.grammar.tokens import Span, Text, tokenize
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ MOST_REPEATS = 6
 CLAUSE_MARKS = frozenset(",;:!?。\n")
 
 
-@dataclass(frozen=True)
+@frozen
 class Found(Generic[T]):
     span: Span
     value: T
@@ -115,7 +115,7 @@ class Match:
 Places = dict[int, dict[str, Any]]
 
 
-@dataclass(frozen=True)
+@frozen
 class _Slot:
     name: str
     symbol: Symbol[Any] | None
@@ -123,7 +123,7 @@ class _Slot:
     stops: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True)
+@frozen
 class _Choice:
     branches: tuple[tuple["_Node", ...], ...]
     optional: bool = False

@@ -7,9 +7,9 @@ planned by the old clock is planned again.
 import json
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from yizhan.core.clock import DAY, Clock
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
@@ -29,7 +29,7 @@ NOTE = ("clock", "last jump")
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class ClockJumped(work.JobSpec):
     """Moves what is kept outside the jobs table."""
 

@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDamaged, DatabaseDown
 from yizhan.db.locks import Locks
@@ -93,7 +93,7 @@ class Job(Generic[W]):
                 return result
 
 
-@dataclass(frozen=True)
+@frozen
 class JobHandler(Generic[W]):
     """How one kind of job is run. `run` may be cut off anywhere and run again.
 

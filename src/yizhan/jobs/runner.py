@@ -3,10 +3,10 @@
 import asyncio
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
+from yizhan.core.frozen import frozen
 from yizhan.core.secrets import Secrets
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -18,7 +18,7 @@ from yizhan.jobs.work import wake_topic
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class JobRunner:
     handlers: Mapping[str, AnyJobHandler]
     store: Store

@@ -1,15 +1,14 @@
 """The way in: a message is stored, and its chat's turn is scheduled, in one transaction."""
 
-from dataclasses import dataclass
-
 from yizhan.config.settings import TERMINAL_CHANNEL
+from yizhan.core.frozen import frozen
 from yizhan.db.connection import Db
 from yizhan.identity.tables import chats
 from yizhan.jobs import work as jobs
 from yizhan.pipeline.tables import messages
 
 
-@dataclass(frozen=True)
+@frozen
 class TakeTurn(jobs.JobSpec):
     """Deal with the chat's oldest waiting messages."""
 

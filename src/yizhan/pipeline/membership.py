@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import ClassVar
 
 from yizhan.config.settings import CurrentSettings, Settings
@@ -32,7 +32,7 @@ MOST_NAMED = 5
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class RecheckMembers(work.JobSpec):
     """So that a chat in which nobody writes gets its groups back."""
 

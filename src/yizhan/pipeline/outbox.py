@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from yizhan.config.settings import TERMINAL_CHANNEL
@@ -25,7 +24,7 @@ SENT_PRIVATELY = Phrase("{name}, I have sent you the answer privately.")
 MESSAGE_ME = Phrase("{name}, please message me first, and I will answer there.")
 
 
-@dataclass(frozen=True)
+@frozen
 class SendMessageJob(jobs.JobSpec):
     kind = "send"
     chat: str

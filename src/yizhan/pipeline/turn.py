@@ -4,11 +4,12 @@ import inspect
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import datetime
 from typing import Any, Generic, TypeVar, cast
 
 from yizhan.core.events import Attachment, Button
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
@@ -35,7 +36,7 @@ def parse_command(text: str) -> tuple[str, str] | None:
     return (found[1].lower(), (found[2] or "").strip()) if found else None
 
 
-@dataclass(frozen=True)
+@frozen
 class ExpectedReply:
     """What a feature wants to know when the asker next writes: the question it asked, or what `undo` would undo."""
 
@@ -44,7 +45,7 @@ class ExpectedReply:
     seconds: float = 1200
 
 
-@dataclass(frozen=True)
+@frozen
 class Turn:
     """One person's message, or their burst of them."""
 
@@ -101,7 +102,7 @@ class Turn:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class TraceStep:
     """One line of a trace. `/why` shows it only to readers in its audience."""
 
@@ -117,7 +118,7 @@ CUT_SHORT = ", cut short by its length limit"
 PendingWrite = Callable[[Db], object]
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     verdict: Verdict
     text: str = ""
@@ -172,7 +173,7 @@ def command_failed(name: str) -> Verdict:
     return answered("command_failed", Phrase("/{name} could not be done").filled(name=name))
 
 
-@dataclass(frozen=True)
+@frozen
 class Responder(Generic[M]):
     """Answers messages of one kind with no model."""
 
@@ -209,7 +210,7 @@ class CommandRefused(Exception):
     """A command cannot be carried out. Its text is the reply."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     """A slash command. `run` is given the text after its name, and checks for itself who may use it."""
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
 from functools import partial
 
 from yizhan.agent.awaiting_approval import delete_journals
@@ -44,7 +43,7 @@ SURE = Phrase(
 ERASED = Phrase("I have erased everything I held on you.")
 
 
-@dataclass(frozen=True)
+@frozen
 class ErasePerson(jobs.JobSpec):
     kind = "erase"
     message: int

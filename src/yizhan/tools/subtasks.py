@@ -1,6 +1,5 @@
 """Starting, listing and stopping background work."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
@@ -8,6 +7,7 @@ from pydantic import Field
 
 from yizhan.approvals import service as approval_service
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.core.readers import EVERYONE
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
@@ -26,7 +26,7 @@ LISTED = 20
 KEY_PREFIX = "subtask:"
 
 
-@dataclass(frozen=True)
+@frozen
 class RunSubtask(jobs.JobSpec):
     kind = "subtask"
     chat: str

@@ -18,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json, encode
 from yizhan.core.language import Phrase
 from yizhan.core.model import estimate_tokens
@@ -71,7 +72,7 @@ class Commits(Protocol):
     ) -> T: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class Direct:
     """Commits whatever becomes of any job."""
 
@@ -86,7 +87,7 @@ class Direct:
         return await self.store.write_in(locks, change, *args, **kwargs)
 
 
-@dataclass(frozen=True)
+@frozen
 class Call:
     key: str
     """Unique, and the same if the run is resumed. A write with the same key and arguments is not made again."""
@@ -101,7 +102,7 @@ class Call:
     """Given an approval's id, the job that makes this call again once it is decided. Without it, risky calls fail."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     text: str = ""
     entries: tuple[Entry, ...] = ()
@@ -117,7 +118,7 @@ class Result:
     """Set by the toolbox: the number under which a long text can be read in parts."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Outgoing:
     """What a call would send beyond Yizhan."""
 

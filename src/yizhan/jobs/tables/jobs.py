@@ -1,7 +1,6 @@
 """Durable work. A finished job is deleted, and a failed one stays as a dead letter."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import (
@@ -26,6 +25,7 @@ from sqlalchemy import (
     update,
 )
 
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.db.columns import JsonText, numbered_table, partial_index, upsert
 from yizhan.db.connection import Db
@@ -62,7 +62,7 @@ jobs = numbered_table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class JobRow:
     id: int
     kind: str
@@ -91,7 +91,7 @@ class JobRow:
     """What the clock said when `due` was set."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Outlook:
     next_live: float | None
     next_background: float | None

@@ -1,12 +1,12 @@
 """Everything said in every chat, in both directions. The inbox and the outbox are states of these rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from sqlalchemy import Column, Double, Index, Integer, Text, bindparam, func, select, text, update
 
 from yizhan.core.events import Attachment, Button, Route
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.db.columns import Id, JsonText, numbered_table, partial_index, upsert
@@ -52,7 +52,7 @@ messages = numbered_table(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Message:
     id: int
     chat: str

@@ -1,7 +1,6 @@
 """A draft is a reply kept in an approval. These functions run inside the caller's transaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from yizhan.approvals import service as approval_service
@@ -53,7 +52,7 @@ class ReplyDraft:
     as_person: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class SendDraft(JobSpec):
     kind = "draft"
     approval: int

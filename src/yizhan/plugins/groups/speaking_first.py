@@ -1,7 +1,7 @@
 """Breaks a silence. Only a person's message schedules a try, so a chat that stays quiet costs nothing."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -38,7 +38,7 @@ CUE_SPEAKER = "the clock"
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class StartConversation(jobs.JobSpec):
     kind = "speak_first"
     chat: str

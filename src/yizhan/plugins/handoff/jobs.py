@@ -1,7 +1,6 @@
 """What follows a handoff: the answer reaches those who asked and is saved, until a document under it changes."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import partial
 
 from yizhan.approvals import tables as approvals
@@ -53,7 +52,7 @@ REVIEW = Phrase("A document has changed, so the saved answer to this is withdraw
 IT_WAS = Phrase("It was as follows. /answer with only the number keeps it.\n\n{words}")
 
 
-@dataclass(frozen=True)
+@frozen
 class ReviewSavedAnswers(jobs.JobSpec):
     kind = "review-answers"
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Final, Literal
 from uuid import uuid4
@@ -65,19 +65,19 @@ class HandoffRequest:
     due: float | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class ConcludeHandoff(JobSpec):
     kind = "handoff"
     approval: int
 
 
-@dataclass(frozen=True)
+@frozen
 class OfferAnswer(JobSpec):
     kind = "offer-answer"
     approval: int
 
 
-@dataclass(frozen=True)
+@frozen
 class CheckTarget(JobSpec):
     """The reminder, or if `overdue` the escalation."""
 
@@ -90,7 +90,7 @@ class CheckTarget(JobSpec):
         return f"{self.approval}:{'overdue' if self.overdue else 'reminder'}"
 
 
-@dataclass(frozen=True)
+@frozen
 class SendTicketEvent(JobSpec):
     kind = "ticket-event"
     approval: int

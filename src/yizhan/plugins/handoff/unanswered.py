@@ -1,7 +1,6 @@
 """What was asked during a pause and got no reply from staff is Yizhan's to answer once the pause is over."""
 
-from dataclasses import dataclass
-
+from yizhan.core.frozen import frozen
 from yizhan.jobs import work as jobs
 from yizhan.pipeline import outbox
 from yizhan.pipeline.commit import schedule_next_turn
@@ -17,7 +16,7 @@ LOOKED_AT = 500
 NEXT_LOOK = 1.0
 
 
-@dataclass(frozen=True)
+@frozen
 class ResumeChat(JobSpec):
     kind = "resume-chat"
     chat: str

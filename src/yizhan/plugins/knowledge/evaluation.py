@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar, get_args
 
 from yizhan.channels.markup import render
@@ -28,7 +28,7 @@ RESULTS: tuple[Result, ...] = get_args(Result)
 _MERIT: dict[Result, int] = {"wrong": 0, "missed": 1, "offered": 2, "right": 3, "declined": 3}
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluate(JobSpec):
     kind: ClassVar[str] = "evaluate"
 

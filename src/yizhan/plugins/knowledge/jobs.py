@@ -1,14 +1,14 @@
 """The jobs that keep documents current. There is one for each watched folder, and so none when nothing is watched."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
+from yizhan.core.frozen import frozen
 from yizhan.jobs import work
 from yizhan.plugin import Db, JobSpec
 from yizhan.plugins.knowledge.tables import documents
 
 
-@dataclass(frozen=True)
+@frozen
 class WatchFolder(JobSpec):
     kind: ClassVar[str] = "watch_folder"
     source: str
@@ -18,7 +18,7 @@ class WatchFolder(JobSpec):
         return self.source
 
 
-@dataclass(frozen=True)
+@frozen
 class RereadFiles(JobSpec):
     """After an upgrade that changed how files are read."""
 

@@ -4,7 +4,6 @@ import json
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -61,7 +60,7 @@ replaces is the number of a known fact that this one corrects."""
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class ExtractMemories(jobs.JobSpec):
     kind = "digest"
     chat: str

@@ -1,7 +1,6 @@
 """Keeps history in step with the messages: in batches once a chat is quiet, and at once for an edit or a recall."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import compress, takewhile
 
@@ -33,7 +32,7 @@ BUSY_CHAT_WAIT = 6
 """In quiet periods: how long a chat that never falls silent is put off."""
 
 
-@dataclass(frozen=True)
+@frozen
 class IndexChat(jobs.JobSpec):
     kind = "index-chat"
     chat: str

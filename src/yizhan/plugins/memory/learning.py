@@ -1,7 +1,7 @@
 """How facts come and go: repetition strengthens, a correction supersedes, and what is never used fades."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from yizhan.core.clock import DAY
 from yizhan.core.frozen import frozen
@@ -29,7 +29,7 @@ class Source:
         return self.chat.audience | self.person.audience
 
 
-@dataclass(frozen=True)
+@frozen
 class ExpireFacts(jobs.JobSpec):
     kind = "fade"
 

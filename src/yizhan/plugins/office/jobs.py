@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
+from yizhan.core.frozen import frozen
 from yizhan.db.store import Store
 from yizhan.jobs import work
 from yizhan.jobs.job import RetryAt
@@ -13,7 +14,7 @@ from yizhan.plugin import Job
 from yizhan.plugins.office.config import OfficeSettings, SyncedSource
 
 
-@dataclass(frozen=True)
+@frozen
 class SyncWikis(work.JobSpec):
     kind: ClassVar[str] = "sync_wikis"
 

@@ -1,9 +1,9 @@
 """A person's reminders, each kept in step with the one job that rings it."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import chain, islice, repeat, zip_longest
 
+from yizhan.core.frozen import frozen
 from yizhan.jobs import work as jobs
 from yizhan.plugin import Db
 from yizhan.plugins.reminders import tables
@@ -11,7 +11,7 @@ from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
 
 
-@dataclass(frozen=True)
+@frozen
 class FireReminder(jobs.JobSpec):
     kind = "reminder"
     reminder: str

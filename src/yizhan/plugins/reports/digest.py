@@ -1,6 +1,5 @@
 """The daily digest. It holds only counts: owners may not read everyone's chats."""
 
-from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -33,7 +32,7 @@ EXTRAS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class SendDailyDigest(jobs.JobSpec):
     kind = "daily_digest"
 

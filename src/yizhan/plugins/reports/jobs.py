@@ -1,10 +1,10 @@
 """A while after activity, adds it to the hourly sums and writes one line about it to the log."""
 
 import logging
-from dataclasses import dataclass
 
 from yizhan.core.clock import Clock
 from yizhan.core.cost import describe_cost
+from yizhan.core.frozen import frozen
 from yizhan.jobs import work as jobs
 from yizhan.plugin import Db, Job
 from yizhan.web.tables import hourly
@@ -17,7 +17,7 @@ SETTLING = 60
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class UsageReport(jobs.JobSpec):
     kind = "report"
 

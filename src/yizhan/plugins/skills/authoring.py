@@ -1,13 +1,14 @@
 """People's own skills. Every function runs inside the caller's transaction, and returns what to tell them."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 from yizhan.approvals import service as approval_service
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.notices import notify_approvers
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.pipeline import outbox
 from yizhan.plugin import Db, JobSpec, Phrase, Turn, escape
@@ -43,7 +44,7 @@ class Declined(Exception):
     """Its text is the reply."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Publish(JobSpec):
     kind: ClassVar[str] = "publish_skill"
     approval: int

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from yizhan.core.finding import Finding
+from yizhan.core.frozen import frozen
 from yizhan.jobs import work
 from yizhan.jobs.job import RetryAt
 from yizhan.plugin import Context, Db, Hooks, Job, JobHandler, JobSpec, Problem
 from yizhan.plugins.sources import service, tables
 
 
-@dataclass(frozen=True)
+@frozen
 class SyncSource(JobSpec):
     kind: ClassVar[str] = "sources.sync"
     name: str

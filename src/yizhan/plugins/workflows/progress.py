@@ -1,10 +1,11 @@
 """Moves a run forward, inside the caller's transaction. A node's end costs only as much as its own edges."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 from yizhan.config.settings import Settings
+from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.sources import Provenance
 from yizhan.jobs import work as jobs
@@ -32,7 +33,7 @@ def queue_of(run: int, *, at_terminal: bool) -> jobs.Queue:
     return cast(jobs.Queue, f"flow-{run}") if at_terminal else "worker"
 
 
-@dataclass(frozen=True)
+@frozen
 class RunNode(jobs.JobSpec):
     """Harmless if added once too often: it does nothing to a node that has ended, and one that waits waits on."""
 
@@ -55,7 +56,7 @@ class RunNode(jobs.JobSpec):
         return self.key
 
 
-@dataclass(frozen=True)
+@frozen
 class TimeOutRun(jobs.JobSpec):
     kind = "flow-deadline"
     run: int
@@ -71,7 +72,7 @@ class TimeOutRun(jobs.JobSpec):
         return str(self.run)
 
 
-@dataclass(frozen=True)
+@frozen
 class DiscardRun(jobs.JobSpec):
     """Removes a run that ended long ago."""
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-from dataclasses import dataclass
 from datetime import datetime
 
 from yizhan.config.home import MAIN_SPACE
@@ -28,7 +27,7 @@ NOT_STARTED = Phrase("The schedule {name} could not start its workflow. {why}")
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@frozen
 class StartScheduledFlow(jobs.JobSpec):
     kind = "flow-schedule"
     name: str
