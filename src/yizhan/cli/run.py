@@ -28,9 +28,8 @@ def run(
     home: HomeOption = None,
 ) -> None:
     """Run the channels, the work and the web server in the foreground."""
-    # Start-up makes many objects and frees few, so collecting during it only delays the first reply.
-    # The server turns collection on again once it is up.
-    gc.disable()
+    # Most of what start-up makes lives on, so until the server is up the collector looks at each object only once.
+    gc.set_threshold(5_000, 1_000)
     from yizhan.app.allocator import keep_heaps_small
     from yizhan.app.run import run_until_stopped
     from yizhan.jobs import roles

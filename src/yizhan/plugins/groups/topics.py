@@ -1,5 +1,6 @@
 """Whether a remark is about one of the topics, by its meaning."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import field
 
@@ -37,6 +38,4 @@ def stands_out(topic: float, subjects: Sequence[float]) -> bool:
     """Models differ in which cosine means "related", so a topic is held against other subjects in its language."""
     # The nearest of them may be the topic under another name.
     others = sorted(subjects)[:-1]
-    import statistics
-
     return topic > others[-1] and topic - statistics.fmean(others) > STANDS_OUT * statistics.pstdev(others)
