@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 from tests.support.programs import missing
 from yizhan.search.tokenizing import open_tokenizer
 
-TEXTS = ["How many days of leave?", "年假有多少天？", "Café ＡＢＣ１２３ 😀 naïve\tПривет", "one more word" * 30, ""]
+TEXTS = ["How many days\n\nof leave?", "年假有多少天？", "Café ＡＢＣ１２３ 😀 naïve\tПривет", "one more word" * 30, ""]
 
 
 @pytest.mark.slow

@@ -81,6 +81,8 @@ def _xlm_r_pieces(vocabulary: bytes) -> Kitoken | None:
 
 def _as_xlm_r(pieces: Kitoken, text: str, pair: str | None, most_tokens: int) -> tuple[list[int], list[int]]:
     def ids_of(words: str) -> list[int]:
+        # SentencePiece reads line ends and tabs as spaces, and Kitoken would read them as unknown.
+        words = " ".join(words.split())
         # XLM-R keeps four special tokens in front, where SentencePiece has three.
         return [piece + 1 if piece else UNKNOWN for piece in pieces.encode(words)]
 
