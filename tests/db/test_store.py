@@ -9,9 +9,10 @@ import weakref
 from pathlib import Path
 
 import pytest
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import bindparam, literal, select, text, union_all
 
 from yizhan.core.errors import Problem
+from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs, key_value
 
@@ -134,3 +135,18 @@ async def test_a_damaged_database_says_what_to_do(tmp_path):
     (tmp_path / "yizhan.db").write_bytes(b"not sqlite at all" * 100)
     with pytest.raises(Problem, match="restore"):
         await Store.open(tmp_path)
+
+
+async def test_a_statement_with_lists_is_given_each_calls_own_items(store):
+    n = union_all(*(select(literal(n).label("n")) for n in range(5))).subquery().c.n
+    among, but = bindparam("among", expanding=True), bindparam("but", expanding=True)
+    query = select(n).where(n.in_(among), n.not_in(but), n.not_in([4]), n >= bindparam("least")).order_by(n)
+    for among, but, least in 3 * [
+        ([1, 2], [], 0),
+        ([3, 0], [], 1),
+        ([], [1, 2], 0),
+        ([1, 2, 4], [2], 0),
+        ([0], [1], 0),
+    ]:
+        found = await store.read(Db.all, query, among=among, but=but, least=least)
+        assert [row.n for row in found] == sorted(n for n in {*among} - {*but, 4} if n >= least)

@@ -111,7 +111,9 @@ class Agent:
             completion = await self._last_word(run, self.loop.settings().chat.model_wait)
         except AwaitingApproval as parked:
             return awaiting_approval(run, parked.approval)
-        outcome = replace(await self._outcome(run, completion), steered=run.turn if run.transcript.steers else None)
+        outcome = await self._outcome(run, completion)
+        if run.transcript.steers:
+            outcome = replace(outcome, steered=run.turn)
         if turn.scheduled:
             outcome = scheduled_checks.concluded(turn, outcome, completion.text, may_be_silent=not run.limit)
         if run.profile.documents_only and not outcome.sources:

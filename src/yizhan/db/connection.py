@@ -14,6 +14,7 @@ from weakref import WeakSet
 
 from sqlalchemy import Boolean, ClauseElement, CompoundSelect, Dialect, Double, Executable, Insert, Integer, Select
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.types import TupleType
 
 from yizhan.db.columns import JsonText
 from yizhan.db.locks import GUARD, Guard
@@ -28,6 +29,7 @@ Row = Any
 # PostgreSQL cannot store NUL, and neither database can store half of a surrogate pair.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NEVER_RAW_TEXT = (Integer, Double, Boolean, JsonText)
+SHORT_LISTS, MOST_EXPANSIONS = 100, 8
 
 
 class Prepared:
@@ -39,6 +41,11 @@ class Prepared:
         self.guard: Guard | None = cast(Executable, statement).get_execution_options().get(GUARD)
         self._expander = compiled if compiled.post_compile_params or compiled.literal_execute_params else None
         binds = {name: bind for bind, name in compiled.bind_names.items()}
+        lists = {name: bind for name, bind in binds.items() if bind.expanding}
+        plain = not compiled.literal_execute_params and not any(isinstance(b.type, TupleType) for b in lists.values())
+        self._lists = list(lists) if plain else []
+        self._expansions: dict[tuple[int, ...], tuple[str, Mapping[str, list[str]]]] = {}
+        """By the lengths of its lists: the statement, and the names that it gives their items."""
         self._constants = {name: bind.effective_value for name, bind in binds.items() if not bind.required}
         self._encoders = [
             (name, encode)
@@ -59,11 +66,19 @@ class Prepared:
         for name, encode in self._encoders:
             values[name] = encode(values[name])
         for name in self._texts:
-            if type(value := values.get(name)) is str and (not value.isascii() or "\0" in value):
+            if name in values and type(value := values[name]) is str and (not value.isascii() or "\0" in value):
                 values[name] = _UNSTORABLE.sub("\ufffd", value)
         if self._expander is None:
             return self._sql, values
+        lengths = tuple(len(values[name]) for name in self._lists)
+        if known := self._expansions.get(lengths):
+            sql, names = known
+            for name in self._lists:
+                values.update(zip(names[name], values.pop(name), strict=True))
+            return sql, values
         expanded = self._expander.construct_expanded_state(values)
+        if self._lists and sum(lengths) <= SHORT_LISTS and len(self._expansions) < MOST_EXPANSIONS:
+            self._expansions[lengths] = expanded.statement, expanded.parameter_expansion
         return expanded.statement, expanded.parameters
 
     def decode(self, raw: tuple[Any, ...]) -> Row:

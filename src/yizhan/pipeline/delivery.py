@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import cast
 from uuid import uuid4
 
@@ -311,11 +311,15 @@ def _parts(message: Message, limits: Limits, language: Language) -> list[Part]:
     if not (limits.buttons or limits.as_person):
         notices.append(buttons.as_text(message.buttons, message.text))
     text = "\n\n".join(filter(None, [*notices, shown] if shown != message.text else [shown, *notices]))
-    room = replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)
-    texts = [Text(each) for each in split(text, room)] if text else []
+    texts = [Text(each) for each in split(text, _with_room_for_mark(limits))] if text else []
     if texts and limits.buttons:
         texts[-1] = replace(texts[-1], buttons=message.buttons)
     return [*texts, *whole, *(file for file in files if file.kind in limits.files)]
+
+
+@lru_cache
+def _with_room_for_mark(limits: Limits) -> Limits:
+    return replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)
 
 
 def _shortened(message: Message, limits: Limits, language: Language) -> tuple[str, list[File]]:
