@@ -13,10 +13,10 @@ from drive import Result, run
 
 TIMES_FLOOR = {
     "throughput": ("cpu_ms_per_answer", 5.5),
-    "latency": ("p50_ms", 5.0),
-    "burst": ("last_answer_s", 2.0),
+    "latency": ("p50_ms", 4.5),
+    "burst": ("last_answer_s", 1.5),
     "cold": ("restart_median_s", 5.0),
-    "idle": ("rss_mib", 3.6),
+    "idle": ("rss_mib", 2.7),
 }
 MOST = {"unanswered": 0, "duplicated": 0, "misrouted": 0, "first_prompt_bytes": 7000}
 # Telegram has no idempotency key, so a send in flight at the kill may be repeated.
