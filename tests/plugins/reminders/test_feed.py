@@ -1,9 +1,13 @@
 import re
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
+import pytest
 from icalendar import Calendar
 
 from yizhan.core.channel import Callback
+from yizhan.plugins.reminders.feed import to_ical
+from yizhan.testing import START
 
 
 async def fetch(world, reply):
@@ -43,3 +47,11 @@ async def test_a_link_is_private_and_ends_when_replaced_revoked_or_erased(start_
     third = await world.ada.asks("/calendar")
     await world.erase("sim:ada")
     assert (await fetch(world, third)).status == 404
+
+
+@pytest.mark.parametrize("text", ["a;b,c\\d: END:VEVENT " + "很长😀，" * 30, "x, " * 70])
+def test_any_text_comes_back_whole_from_lines_of_75_bytes(text):
+    data = to_ical([(START, SimpleNamespace(key="k", identity="sim:ada", text=text))], START)
+
+    assert [event["summary"] for event in Calendar.from_ical(data).walk("VEVENT")] == [text]
+    assert max(map(len, data.split(b"\r\n"))) <= 75

@@ -91,25 +91,20 @@ class CalendarFeed:
 
 def to_ical(rings: list[tuple[float, Reminder]], now: float) -> bytes:
     """An event for each ring, as no recurrence rule can say "lunar" or "with make-up workdays"."""
-    from icalendar import Calendar, Event
-
-    calendar = Calendar()
-    about = {
-        "prodid": "-//Yizhan//Reminders//EN",
-        "version": "2.0",
-        "x-wr-calname": "Yizhan",
-        "x-published-ttl": "PT1H",
-    }
-    for name, value in about.items():
-        calendar.add(name, value)
+    lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Yizhan//Reminders//EN"]
+    lines += ["X-WR-CALNAME:Yizhan", "X-PUBLISHED-TTL:PT1H"]
     for at, reminder in rings:
-        event, start = Event(), datetime.fromtimestamp(at // 60 * 60, UTC)
-        event.add("uid", hashlib.sha256(f"{reminder.key} {reminder.identity} {start}".encode()).hexdigest()[:32])
-        event.add("dtstamp", datetime.fromtimestamp(int(now), UTC))
-        event.add("dtstart", start)
-        event.add("dtend", start + LENGTH)
-        event.add("summary", pattern("[\0-\x1f\x7f]+").sub(" ", reminder.text) or formatting.subject(reminder))
-        event.add("transp", "TRANSPARENT")
-        calendar.add_component(event)
-    data: bytes = calendar.to_ical()
-    return data
+        start = datetime.fromtimestamp(at // 60 * 60, UTC)
+        uid = hashlib.sha256(f"{reminder.key} {reminder.identity} {start}".encode()).hexdigest()[:32]
+        times = {"DTSTAMP": datetime.fromtimestamp(now, UTC), "DTSTART": start, "DTEND": start + LENGTH}
+        summary = pattern("[\0-\x1f\x7f]+").sub(" ", reminder.text) or formatting.subject(reminder)
+        lines += ["BEGIN:VEVENT", f"UID:{uid}", *(f"{name}:{time:%Y%m%dT%H%M%SZ}" for name, time in times.items())]
+        lines += [_text_line("SUMMARY", summary), "TRANSP:TRANSPARENT", "END:VEVENT"]
+    return "\r\n".join([*lines, "END:VCALENDAR", ""]).encode(errors="replace")
+
+
+def _text_line(name: str, text: str) -> str:
+    """Escaped and folded as RFC 5545 asks: a line holds 75 bytes, and a character takes up to four."""
+    line = name + ":" + pattern(r"[\\;,]").sub(r"\\\g<0>", text)
+    width = 74 if line.isascii() else 18
+    return "\r\n ".join(line[start : start + width] for start in range(0, len(line), width))
