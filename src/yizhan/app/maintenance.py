@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import dataclass
 from functools import partial
 
+from yizhan.app.index_scrubbing import scrub_indexes
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.clock import DAY
 from yizhan.db.connection import Db
@@ -16,7 +17,6 @@ from yizhan.pipeline.scrubbing import NOTES, CleanupJob, Scrub, SweepFiles
 from yizhan.plugin_system.context import Context
 from yizhan.privacy import kernel_rows as personal
 from yizhan.privacy import retention
-from yizhan.search.tables import entries
 
 UNUSED_FILES_KEPT = 7 * DAY
 FILES_AT_ONCE = 50
@@ -47,9 +47,7 @@ class Maintenance:
     async def scrub(self) -> bool:
         """False if something was reading the database all the while, so that its log could not be emptied."""
         await self._remove_files(blobs.RELEASED + 1)
-        for collection in await self.space.store.read(entries.heads):
-            if collection != "documents":
-                await self.space.index.scrub(collection)
+        await scrub_indexes(self.space)
         return await asyncio.to_thread(personal.compact, self.space.store.database)
 
     async def scrub_as_asked(self, job: Job[Scrub]) -> None:

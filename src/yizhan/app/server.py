@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, get_args
 
 from yizhan.app.alarm import watch_database
 from yizhan.app.backup_jobs import job_handlers
+from yizhan.app.index_scrubbing import follow_scrubs
 from yizhan.app.machine import share_files, share_model_limits
 from yizhan.app.runtime import Runtime
 from yizhan.config.home import MAIN_SPACE
@@ -118,6 +119,7 @@ class Server:
         node = Node(space.store, self._roles, self._follow_channels, drop_channels)
         await node.join()
         self._nodes[space.name] = node
+        self._services.append(asyncio.create_task(keep_running("Scrubbing", partial(follow_scrubs, space))))
         if space.name == MAIN_SPACE and not self._stepped:
             self._services += [share_model_limits(self._runtime, space), await share_files(self._runtime)]
 
