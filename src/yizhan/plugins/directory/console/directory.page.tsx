@@ -128,8 +128,10 @@ function DirectoryCard({ directory, reload }: { directory: Directory; reload: Re
   const title = TITLES[kind];
   const sync = () => api.post("/api/directory/sync", {}).then(reload);
   if (!keys) {
-    if (kind !== "ldap" && !channels.length)
-      return <Card title={title} about={t("Add its channel under Settings first.")} />;
+    if (kind !== "ldap" && !channels.length) {
+      const add = <Button label={t("Add a channel")} href={href("settings", "channels")} />;
+      return <Card title={title} about={t("Add its channel under Settings first.")} actions={add} />;
+    }
     return <Card title={title} actions={<Button label={t("Set up")} onClick={() => edit(directory, sync)} />} />;
   }
   const confirmLeavers = () =>

@@ -9,6 +9,7 @@ import {
   Facts,
   Form,
   Heading,
+  href,
   ListField,
   Loaded,
   TextField,
@@ -76,15 +77,15 @@ function OidcCard({ oidc, site, reload }: Setup & { reload: () => unknown }) {
           hint={oidc && t("Leave it empty to keep the saved one.")}
         />
         <TextField name="title" label={t("Name on the sign-in page")} initial={oidc?.title} />
-        <div class="field-row">
-          <TextField name="scopes" label={t("Scopes")} initial={oidc?.scopes} placeholder="openid profile email" />
-          <TextField
-            name="groups_claim"
-            label={t("Claim with the groups")}
-            initial={oidc?.groups_claim ?? ""}
-            placeholder="groups"
-          />
-        </div>
+
+        <TextField name="scopes" label={t("Scopes")} initial={oidc?.scopes} placeholder="openid profile email" />
+        <TextField
+          name="groups_claim"
+          label={t("Claim with the groups")}
+          initial={oidc?.groups_claim ?? ""}
+          placeholder="groups"
+        />
+
         <GroupsField
           initial={oidc?.groups}
           placeholder="hr: /people-team"
@@ -131,7 +132,12 @@ function PlatformsCard({ channels, sign_on_with, site }: Setup) {
           />
         </Form>
       ) : (
-        <p class="muted">{t("Add such a channel under Settings first.")}</p>
+        <>
+          <p class="muted">{t("Add such a channel under Settings first.")}</p>
+          <div class="row">
+            <Button label={t("Add a channel")} href={href("settings", "channels")} />
+          </div>
+        </>
       )}
     </Card>
   );

@@ -8,7 +8,17 @@ import { endsOf } from "./layout";
 import { nameOf, OPERATORS, portName } from "./names";
 import { asText, DONE, type Edit, type FlowNode, type FormField, type Outline, TRIGGER, WHEN } from "./types";
 
-const LONG_TEXTS = ["template", "text", "prompt", "prompt_message", "content", "messages", "items", "task_done_info"];
+const LONG_TEXTS = [
+  "description",
+  "template",
+  "text",
+  "prompt",
+  "prompt_message",
+  "content",
+  "messages",
+  "items",
+  "task_done_info",
+];
 
 /** A list, an object, a truth value or a number is taken as that. "007" and "1.10" stay text. */
 export function fromText(text: string): unknown {

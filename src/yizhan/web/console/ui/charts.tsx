@@ -19,6 +19,8 @@ export interface Chart {
   labels: string[];
   series: Series[];
   format?: (value: number) => string;
+  /** Where the scale ends. By default, at a round number above the values. */
+  top?: number;
 }
 
 const colour = (index: number, grey?: boolean) => `series-${grey ? GREY : index % 6}`;
@@ -40,9 +42,9 @@ const Legend = ({ series }: { series: Omit<Series, "values">[] }) => (
 );
 
 type Draw = (width: number, y: (value: number) => number) => ComponentChildren;
+type FrameProps = Chart & { most: number; draw: Draw };
 
-function Frame({ title, labels, series, format = formatNumber, most, draw }: Chart & { most: number; draw: Draw }) {
-  const top = roundUp(most);
+function Frame({ title, labels, series, format = formatNumber, most, draw, top = roundUp(most) }: FrameProps) {
   const width = 100 / labels.length;
   const every = Math.ceil(labels.length / MOST_LABELS);
   const reading = (at: number) => [

@@ -67,7 +67,7 @@ export default function Chat() {
       )}
       <div class="chat-pane">
         <Bar current={current} empty={!messages?.length} onList={() => setListOpen(true)} done={done} />
-        {!session().has_password && (
+        {!session().has_password && session().by_link && (
           <a class="chat-nudge" href={href("me")}>
             {t("Set a password, so that you can sign in again.")}
           </a>

@@ -45,6 +45,7 @@ interface Measure {
   note: (sums: Totals) => string;
   of: (sums: Totals) => number | null;
   format: (value: number) => string;
+  top?: number;
   chart?: typeof BarChart;
 }
 
@@ -52,17 +53,15 @@ const ratio = (part: number, whole: number) => (whole ? part / whole : null);
 const asked = (sums: Totals) => sums.answered + sums.unknown + sums.held + sums.failed;
 const short = (value: number) => formatNumber(value, { notation: "compact", maximumSignificantDigits: 3 });
 const seconds = (value: number) => formatNumber(value, { style: "unit", unit: "second", maximumSignificantDigits: 2 });
-
-// A share is counted in quarters, which are the chart's four steps, so that its scale never runs past 100%.
-const quarters = (part: number, whole: number) => ratio(4 * part, whole);
-const percent = (value: number) => formatNumber(value / 4, { style: "percent" });
+const percent = (value: number) => formatNumber(value, { style: "percent" });
 
 const MEASURES: Measure[] = [
   {
     title: t("Share answered"),
     note: () => t("of questions and requests"),
-    of: (sums) => quarters(sums.answered, asked(sums)),
+    of: (sums) => ratio(sums.answered, asked(sums)),
     format: percent,
+    top: 1,
   },
   {
     title: t("Time to reply"),
@@ -85,8 +84,9 @@ const MEASURES: Measure[] = [
   {
     title: t("Cache hits"),
     note: () => t("of prompt tokens"),
-    of: (sums) => quarters(sums.cached_tokens, sums.prompt_tokens),
+    of: (sums) => ratio(sums.cached_tokens, sums.prompt_tokens),
     format: percent,
+    top: 1,
   },
 ];
 
@@ -123,11 +123,19 @@ export function Charts({ periods, totals, hourly }: Activity & { hourly: boolean
         <BarChart title={t("Turns")} labels={labels} series={series} format={short} />
       </Card>
       <div class="overview-trends">
-        {MEASURES.filter(({ of }) => of(totals) !== null).map(({ title, of, format, chart: Chart = LineChart }) => (
-          <Card key={title} title={title}>
-            <Chart title={title} labels={labels} format={format} series={[{ name: title, values: over(of) }]} />
-          </Card>
-        ))}
+        {MEASURES.filter(({ of }) => of(totals) !== null).map(
+          ({ title, of, format, top, chart: Chart = LineChart }) => (
+            <Card key={title} title={title}>
+              <Chart
+                title={title}
+                labels={labels}
+                format={format}
+                top={top}
+                series={[{ name: title, values: over(of) }]}
+              />
+            </Card>
+          ),
+        )}
       </div>
     </>
   );

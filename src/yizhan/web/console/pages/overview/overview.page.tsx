@@ -26,7 +26,7 @@ interface Decision {
   reason: string;
 }
 
-const SPANS = { week: t("7 days"), day: t("24 hours"), month: t("30 days") };
+const SPANS = { day: t("24 hours"), week: t("7 days"), month: t("30 days") };
 
 // A silent turn or a failing link signals nothing, so the page also looks now and then.
 const FRESH = { topics: "messages:posted", gap: 3000, every: 10_000 };
@@ -62,7 +62,10 @@ export default function Overview({ path: [part = ""] }: PageProps) {
       {health.data && <Faults {...health.data} />}
       <Tabs
         label={t("Period")}
-        links={Object.entries(SPANS).map(([name, label]) => ({ href: href("overview", name), label }))}
+        links={Object.entries(SPANS).map(([name, label]) => ({
+          href: name === "week" ? href("overview") : href("overview", name),
+          label,
+        }))}
       />
       <Period key={span} span={span} />
       <Loaded resource={health}>{(found) => <Links {...found} />}</Loaded>
