@@ -197,8 +197,11 @@ export function TestSet() {
   return (
     <>
       {score.data && <Scores score={score.data} />}
-      <Card title={t("Test set")} about={t("Each is asked as a chat with no model would ask it. Nothing is sent.")}>
-        <div class="row">{actions}</div>
+      <Card
+        title={t("Test set")}
+        about={t("Each is asked as a chat with no model would ask it. Nothing is sent.")}
+        actions={actions}
+      >
         <CheckField label={t("Only misses")} value={misses} onChange={setMisses} />
         <PagedTable list={cases} columns={caseColumns} empty={empty} />
       </Card>
