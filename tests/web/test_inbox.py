@@ -50,7 +50,7 @@ async def test_staff_see_and_decide_only_what_is_handed_to_them_and_only_once(st
     assert closed == [("rejected", "owner", "Too risky"), ("approved", "staff", "At B2.")]
     assert (await site.get("staff", "/api/inbox/closed"))["items"] == [rest["items"][0] | {"conversation": None}]
     assert (await site.get("other", "/api/inbox/closed"))["items"] == []
-    assert (await site.get("owner", "/api/audit"))["items"][0]["target"].endswith("tool 1 rejected")
+    assert (await site.get("owner", "/api/audit"))["items"][0]["target"].endswith("rejected approval 1")
 
 
 async def test_a_handoff_is_answered_and_a_draft_approved_in_a_browser(start_site, browser):

@@ -132,10 +132,11 @@ async def decide(ctx: Staff, item: Number, decision: Decision) -> None:
         raise HTTPException(404, "That is no longer waiting for you.") from None
     except approval_service.AlreadyClosed:
         raise HTTPException(409, _too_late(await ctx.space.store.read(approvals.get, item))) from None
-    note = Phrase("{item} approved" if decision.approve else "{item} rejected", context="audit log")
+    note = Phrase("approved {item:phrase}" if decision.approve else "rejected {item:phrase}", context="audit log")
     if decision.audience:
-        note = Phrase("{item} approved for {groups}", context="audit log", groups=", ".join(decision.audience))
-    ctx.note(note.filled(item=f"{closed.kind} {closed.number}"))
+        note = Phrase("approved {item:phrase} for {groups}", context="audit log", groups=", ".join(decision.audience))
+    what = Phrase("question {n}") if closed.series == "handoff" else Phrase("approval {n}")
+    ctx.note(note.filled(item=what.filled(n=closed.number)))
 
 
 @router.get("/groups")
