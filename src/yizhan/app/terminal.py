@@ -38,7 +38,8 @@ class Terminal:
         await self.space.store.write(jobs.move, TakeTurn(TERMINAL_CHAT), self.space.clock.now())
 
     async def until_answered(self) -> None:
-        lanes = (TakeTurn(TERMINAL_CHAT).lane, SendMessageJob(TERMINAL_CHAT, 0).lane)
+        turns = (TakeTurn(TERMINAL_CHAT, immediate) for immediate in (True, False))
+        lanes = [*(turn.lane for turn in turns), SendMessageJob(TERMINAL_CHAT, 0).lane]
         while await self.space.store.read(lambda db: any(lane_has_work(db, lane) for lane in lanes)):  # noqa: ASYNC110
             await asyncio.sleep(LOOK_EVERY)
 
