@@ -23,7 +23,7 @@ async def ask(world, cause="first", **fields):
         row = {"role": "assistant", "text": "closed", "at": now, "state": "queued", "details": {}}
         message = messages.add(db, chat="sim:ada", key=cause, **row)
         request = approval_service.ApprovalRequest(
-            "test", cause, "sim:ada", "sim:ada", "Wipe the disk?", {"disk": 2}, **fields
+            "test", cause, "sim:ada", "sim:ada", lambda _: "Wipe the disk?", {"disk": 2}, **fields
         )
         approval = approval_service.open_approval(
             db, settings, request, lambda _: SendMessageJob("sim:ada", message), now

@@ -130,7 +130,7 @@ async def test_after_a_day_of_real_sleep_reminders_ring_at_once_and_stale_replie
 async def test_pauses_and_approvals_last_as_long_as_was_meant(world, clock, jump, restart):
     def begin(db, name):
         pauses.put(db, pauses.Pause(f"sim:{name}", "", clock.now() + 3600, None))
-        request = approvals.ApprovalRequest("test", name, "sim:ada", "sim:ada", "May I?", seconds=3600)
+        request = approvals.ApprovalRequest("test", name, "sim:ada", "sim:ada", lambda _: "May I?", seconds=3600)
         approvals.open_approval(db, world.space.settings(), request, lambda _: SweepFiles(), clock.now())
 
     def standing(db):

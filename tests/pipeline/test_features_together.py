@@ -227,7 +227,7 @@ async def test_whoever_is_at_the_terminal_is_asked_to_approve_though_the_config_
     settings, now, operator = world.space.settings(), world.clock.now(), "terminal:operator"
 
     def ask(db):
-        request = approval_service.ApprovalRequest("tool", "a call", operator, operator, "Run it?")
+        request = approval_service.ApprovalRequest("tool", "a call", operator, operator, lambda _: "Run it?")
         return notify_approvers(
             db,
             settings,

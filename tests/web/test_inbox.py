@@ -27,9 +27,9 @@ async def test_staff_see_and_decide_only_what_is_handed_to_them_and_only_once(st
     await world.ada.says(PARKING)
     await world.until(lambda: world.hana.received)
     (question,) = await waiting(site, "staff")
-    tool = approval_service.ApprovalRequest("tool", "tool", "sim:bo", "sim:bo", "Run it?")
+    tool = approval_service.ApprovalRequest("tool", "tool", "sim:bo", "sim:bo", lambda _: "Run it?")
     secret = approval_service.ApprovalRequest(
-        "flow", "flow", "sim:bo", "sim:bo", "Merge?", needs=(groups_audience(["board"]),)
+        "flow", "flow", "sim:bo", "sim:bo", lambda _: "Merge?", needs=(groups_audience(["board"]),)
     )
     for request in (tool, secret):
         await world.store.write(
@@ -153,3 +153,17 @@ async def test_a_dead_letter_is_replayed_in_a_browser(site, browser, monkeypatch
     await world.until(lambda: world.ada.received)
     assert "15 days" in world.ada.received[0]
     await expect(page.get_by_text("Nothing has failed")).to_be_visible()
+
+
+async def test_a_card_and_its_audit_line_are_in_the_reader_s_language_around_the_asker_s_own_words(start_site):
+    site, chinese = await start_site(config=STAFFED), {"Accept-Language": "zh"}
+    await site.world.ada.says(PARKING)
+    await site.world.until(lambda: site.world.hana.received)
+
+    (english,) = await waiting(site, "staff")
+    (card,) = (await site.call("staff", "GET", "/api/inbox", headers=chinese))[1]["items"]
+    await decide(site, "staff", card["id"], text="At B2.")
+    _, log = await site.call("owner", "GET", "/api/audit", headers=chinese)
+
+    assert "asks:" in english["html"] and "asks:" not in card["html"] and "bicycle" in card["html"]
+    assert log["items"][0]["detail"].endswith("已同意 问题 1")

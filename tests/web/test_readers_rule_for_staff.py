@@ -13,6 +13,8 @@ import pytest
 from tests.support.confidences import CONFIDENCES, QUESTIONS, SECRET
 from yizhan.approvals import tables as approvals
 
+pytestmark = pytest.mark.slow
+
 NAMES = ["ada", "bo", "cy"]
 CONFIG = {
     "people": {"groups": {"desk": ["web:staff", "sim:hana"], "board": ["sim:ada", "sim:bo"]}},

@@ -18,6 +18,8 @@ from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.plugins.knowledge.api import open_library
 
+pytestmark = pytest.mark.slow
+
 
 class Taker:
     def __init__(self):
@@ -40,7 +42,6 @@ async def test_a_taken_port_is_explained(start_world):
                 pass
 
 
-@pytest.mark.slow
 async def test_the_web_framework_is_not_loaded_until_somebody_connects(product):
     server = await product.serve(launcher=("-X", "importtime", "-m", "yizhan"))
     address = (await server.logs(r"web server is at (\S+)"))[1]
@@ -112,7 +113,6 @@ async def test_pages_can_simulate_use_the_library_and_learn_of_a_bad_config(site
         await site.host.reload_config()
 
 
-@pytest.mark.slow
 async def test_no_request_that_the_api_describes_breaks_it(site, monkeypatch):
     async def nowhere(*_, **__):
         raise OSError("generated addresses are not visited")

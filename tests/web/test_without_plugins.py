@@ -37,7 +37,10 @@ async def test_it_starts_answers_and_serves_the_console(start_without, names):
 
 async def test_without_handoffs_staff_read_no_chat_and_nobody_approves_what_cannot_be_done(start_without):
     site = await start_without("handoff")
-    world, request = site.world, approvals.ApprovalRequest("handoff", "earlier", "sim:ada", "sim:ada", "Who pays?")
+    world, request = (
+        site.world,
+        approvals.ApprovalRequest("handoff", "earlier", "sim:ada", "sim:ada", lambda _: "Who pays?"),
+    )
     await world.person("ada").asks("hello")
     waiting = await world.store.write(
         approvals.open_approval, world.space.settings(), request, approvals.ExpireApproval, world.clock.now()

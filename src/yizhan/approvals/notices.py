@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 def notice(approval: Approval, language: Language) -> str:
-    return BY_KIND.get(approval.kind, APPROVAL).say(language, n=approval.number, shown=approval.shown)
+    return BY_KIND.get(approval.kind, APPROVAL).say(language, n=approval.number, shown=approval.shown_in(language))
 
 
 def buttons_for(approval: Approval, language: Language) -> tuple[Button, ...]:

@@ -5,7 +5,7 @@
         kind = "deploy"
         approval: int
 
-    request = Request("deploy", cause=call.key, chat=chat, asker=asker, shown="Deploy **v2**?", arguments={"v": 2})
+    request = Request("deploy", cause=call.key, chat=chat, asker=asker, shown=DEPLOY.say, arguments={"v": 2})
     approval = approval_service.open_approval(db, settings, request, Deploy, now)
     tell_approvers(db, settings, approval, now)
 
@@ -21,9 +21,11 @@ from math import inf
 from yizhan.approvals import tables
 from yizhan.approvals.tables import Approval, Series, State
 from yizhan.config.settings import Settings
+from yizhan.core.catalogues import ENGLISH, languages
 from yizhan.core.errors import Problem
 from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
+from yizhan.core.language import Language
 from yizhan.core.readers import Audience, Person
 from yizhan.db.connection import Db
 from yizhan.jobs import work as jobs
@@ -42,8 +44,8 @@ class ApprovalRequest:
     """Names the occasion. Opening the same cause again gives the same approval."""
     chat: str
     asker: str
-    shown: str
-    """Markdown for the approvers. Escape whatever people, models or documents wrote."""
+    shown: Callable[[Language], str]
+    """Markdown for the approvers, in their language. Escape whatever people, models or documents wrote."""
     arguments: Json = field(default_factory=dict)
     approvers: Audience = frozenset()
     """People and groups: see `person_audience` and `groups_audience`."""
@@ -87,6 +89,8 @@ def open_approval(
         return existing
     expires = now + (settings.approvals.expiry if request.seconds is None else request.seconds)
     columns = {name: value for name, value in vars(request).items() if name != "seconds"}
+    shown = {language: request.shown(language) for language in languages()}
+    columns |= {"shown": shown.pop(ENGLISH), "translations": shown}
     approval = tables.add(db, **columns, created=now, expires=expires)
     jobs.add(db, ExpireApproval(approval), now, due=expires)
     db.signal(CHANGED, str(approval))

@@ -37,6 +37,7 @@ approvals = numbered_table(
     Column("decided_name", Text, nullable=False, server_default=""),
     Column("decided_at", Double),
     Column("text", Text, nullable=False, server_default=""),
+    Column("translations", JsonText),
     Index(None, "cause", unique=True),
     Index(None, "series", "number", unique=True),
     Index(None, "state", "id"),
@@ -77,6 +78,11 @@ class Approval:
     decided_at: float | None
     text: str
     """Plain text that came with the decision: an answer, an edit or a reason."""
+    translations: Json | None
+    """`shown` in each other language."""
+
+    def shown_in(self, language: str) -> str:
+        return str((self.translations or {}).get(language, self.shown))
 
 
 _NEXT = (

@@ -86,7 +86,7 @@ def _open(
         cause,
         turn.chat.id,
         turn.asker.identity,
-        shown.say(turn.language, **slots, arguments=_exactly(arguments)),
+        shown.filled(**slots, arguments=_exactly(arguments)).say,
         {"tool": wanted.name, "arguments": arguments},
         needs=_needs(db, call),
         **deciders,

@@ -165,7 +165,9 @@ class Client(App[None]):
         panel.display = bool(view.approvals)
         if view.approvals:
             panel.border_title = APPROVAL.say(self._language, n=view.approvals[0].number, waiting=len(view.approvals))
-            self.query_one("#request", Static).update(self._drawing.markdown(view.approvals[0].shown))
+            self.query_one("#request", Static).update(
+                self._drawing.markdown(view.approvals[0].shown_in(self._language))
+            )
 
     async def _draw_thread(self, shown: list[Message], wanted: list[Message]) -> None:
         """Redraws from the first message that differs."""

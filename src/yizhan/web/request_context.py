@@ -9,7 +9,7 @@ from starlette.requests import HTTPConnection
 
 from yizhan.config.home import MAIN_SPACE
 from yizhan.core.frozen import frozen
-from yizhan.core.language import Phrase
+from yizhan.core.language import Language, Phrase, request_language
 from yizhan.core.readers import Person
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
@@ -44,6 +44,8 @@ class RequestContext:
     space: Context
     """The one chosen in the console, or by `?space=`."""
     noted: list[str] = field(default_factory=list)
+    language: Language = field(default_factory=request_language.get)
+    """Kept here too, for the database's threads."""
 
     @property
     def now(self) -> float:

@@ -69,7 +69,7 @@ def open_draft(
     who = describe_asker(db, chat, asker, last.sender_name if last else "")
     reply = "\n\n".join([draft.text, *(escape(f"[{file['name'] or file['kind']}]") for file in draft.files)])
     quoted = "\n".join(f"> {line}" for line in reply.splitlines())
-    shown = (WROTE if question else UNPROMPTED).say(draft.language, who=who, words=quotation(question), reply=quoted)
+    shown = (WROTE if question else UNPROMPTED).filled(who=who, words=quotation(question), reply=quoted).say
     reviewers = groups_audience(filter(None, [None if draft.as_person else settings.section(DraftSettings).to]))
     request = approval_service.ApprovalRequest(
         KIND, cause, chat, asker, shown, vars(draft), reviewers, needs=tuple(needs)

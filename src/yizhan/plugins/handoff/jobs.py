@@ -229,7 +229,7 @@ class HandoffResolver:
     def _open_review(self, db: Db, saved: SavedAnswer) -> None:
         """Not all staff may read an answer that was not for everyone, so that one has to be written anew."""
         earlier = saved.answer if saved.audience == EVERYONE else ""
-        it_was = IT_WAS.say(saved.language, words=quotation(earlier)) if earlier else ""
+        it_was = IT_WAS.filled(words=quotation(earlier)) if earlier else ""
         repository.open_handoff(
             db,
             self.settings(),
@@ -246,7 +246,7 @@ class HandoffResolver:
             cause=f"review:{saved.handoff}",
             chat="",
             asker=saved.asker,
-            shown=REVIEW.say(saved.language, question=quotation(saved.question), answer=it_was).strip(),
+            shown=lambda language: REVIEW.say(language, question=quotation(saved.question), answer=it_was).strip(),
         )
 
 

@@ -78,7 +78,7 @@ def ask_for_a_person(db: Db, settings: Settings, turn: Turn, team: str, previous
     else:
         question, since = (previous.text, previous.id) if previous else ("", None)
         words = quotation("\n".join(filter(None, [question, turn.text])))
-        shown = WANTS_A_PERSON.say(turn.language, who=describe_asker(db, chat, asker, turn.asker.name), words=words)
+        shown = WANTS_A_PERSON.filled(who=describe_asker(db, chat, asker, turn.asker.name), words=words).say
         request = HandoffRequest(
             "person", question[: repository.LONGEST_SHOWN], turn.language, turn.messages[-1].id, since=since, team=team
         )

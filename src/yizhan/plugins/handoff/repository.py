@@ -1,7 +1,7 @@
 """Handing a question to staff. A handoff is an approval in a series of its own, whose decision is the answer."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Final, Literal
@@ -192,7 +192,15 @@ def is_staffed(db: Db, settings: Settings) -> bool:
 
 
 def open_handoff(
-    db: Db, settings: Settings, request: HandoffRequest, now: float, *, cause: str, chat: str, asker: str, shown: str
+    db: Db,
+    settings: Settings,
+    request: HandoffRequest,
+    now: float,
+    *,
+    cause: str,
+    chat: str,
+    asker: str,
+    shown: Callable[[Language], str],
 ) -> Approval:
     handoffs, team = settings.section(HandoffSettings), staffed_team(db, settings, request.team)
     due = due_time(settings, team, request, now)
@@ -253,7 +261,7 @@ def open_takeover(
         cause=f"handoff:{asking.message}:{gaps.handoff_of(db, asking.message)}",
         chat=asking.chat,
         asker=asking.asker,
-        shown=ASKS.say(language, who=who, words=quotation(asking.question)),
+        shown=ASKS.filled(who=who, words=quotation(asking.question)).say,
     )
     if offered is None:
         jobs.add(db, OfferAnswer(handoff.id), now)

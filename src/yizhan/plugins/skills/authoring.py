@@ -97,7 +97,7 @@ def publish(db: Db, settings: Settings, turn: Turn, name: str) -> str:
         f"skill:{skill.id}:{turn.key}",
         turn.chat.id,
         asker.identity,
-        REQUEST.say(turn.language, who=escape(f"{asker.name} ({asker.identity})"), name=name, text=text),
+        REQUEST.filled(who=escape(f"{asker.name} ({asker.identity})"), name=name, text=text).say,
         {"author": skill.author, "name": name, "text": text, "language": turn.language},
         named(settings.tools.approvers),
     )

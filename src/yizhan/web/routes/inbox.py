@@ -135,7 +135,7 @@ async def decide(ctx: Staff, item: Number, decision: Decision) -> None:
     note = Phrase("approved {item:phrase}" if decision.approve else "rejected {item:phrase}", context="audit log")
     if decision.audience:
         note = Phrase("approved {item:phrase} for {groups}", context="audit log", groups=", ".join(decision.audience))
-    what = Phrase("question {n}") if closed.series == "handoff" else Phrase("approval {n}")
+    what = Phrase("question {n}" if closed.series == "handoff" else "approval {n}", context="audit log")
     ctx.note(note.filled(item=what.filled(n=closed.number)))
 
 
@@ -204,7 +204,7 @@ def _item(db: Db, ctx: RequestContext, person: Person, approval: Approval) -> In
         kind=approval.kind,
         number=approval.number,
         chat=approval.chat,
-        html=to_html(approval.shown),
+        html=to_html(approval.shown_in(ctx.language)),
         proposed=details.proposed,
         created=approval.created,
         expires=approval.expires,

@@ -23,6 +23,7 @@ def upgrade() -> None:
     op.drop_table("processes")
     op.drop_table("leases")
     op.add_column("tool_calls", sa.Column("approval", sa.BigInteger().with_variant(sa.Integer, "sqlite")))
+    op.add_column("approvals", sa.Column("translations", sa.Text))
     op.add_column("entries", sa.Column("link", sa.Text, nullable=False, server_default=""))
     op.add_column("chats", sa.Column("unconfirmed", sa.Text, nullable=False, server_default="[]"))
 

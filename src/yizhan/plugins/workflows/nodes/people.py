@@ -51,7 +51,7 @@ async def human_intervention(
         step.key,
         run.chat,
         run.starter,
-        "\n\n".join(filter(None, [ASKING.say(turn.language, **slots), prompt_message, escape(context)])),
+        lambda language: "\n\n".join(filter(None, [ASKING.say(language, **slots), prompt_message, escape(context)])),
         {"run": run.id, "node": step.row.node},
         access.named(approvers or [run.starter]),
         needs=_needs(step, turn),
