@@ -1,6 +1,7 @@
 import gc
 import itertools
 import os
+import re
 import shutil
 import time
 from contextlib import AsyncExitStack
@@ -8,6 +9,7 @@ from contextlib import AsyncExitStack
 import pytest
 from aiohttp.test_utils import TestServer
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from tests.support.company_apis import Company
 from tests.support.model_server import ModelServer
@@ -27,6 +29,8 @@ pytest_plugins = ["tests.support.site"]
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+# Hypothesis would parse all of the source for constants to try, and its examples would change with every edit.
+providers.is_local_module_file = lambda _: False
 
 MONDAY_AT_TEN = 1772416800.0  # 2026-03-02 10:00 in Shanghai
 SLOW_FIXTURES = {"browser", "postgres"}
@@ -42,6 +46,13 @@ def pytest_configure():
     """The product and the browser follow the machine's zone, so the tests fix it."""
     os.environ["TZ"] = "UTC"
     time.tzset()
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Several files of slow tests import SDKs that take seconds to load."""
+    if "not slow" in config.option.markexpr and collection_path.match("test_*.py"):
+        return bool(re.search(rb"\npytestmark = \[?pytest.mark.slow\b", collection_path.read_bytes())) or None
+    return None
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -10,6 +10,8 @@ from yizhan.app.rehearsal.replay import Rehearsals
 from yizhan.core.rehearsal import RehearsalPlan
 from yizhan.web.tables import pins
 
+pytestmark = pytest.mark.slow
+
 DESK = {"people": {"groups": {"desk": ["web:staff", "sim:hana"]}}, "handoff": {"to": "desk"}}
 UNRELATED = {"rules": [{"match": "exact", "pattern": "zeppelin", "reply": "No."}]}
 SHED, BUS = "Is there a bicycle shed at the office?", "When does the shuttle bus leave?"

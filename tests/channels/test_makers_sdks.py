@@ -25,7 +25,7 @@ from tests.support.channels.rig import rigged
 from yizhan.channels.feishu import frames, long_connection
 from yizhan.channels.wecom import crypto as wecom_crypto
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
 
 
 class Recorder:

@@ -11,6 +11,8 @@ from yizhan.core.sources import Provenance
 from yizhan.identity.tables import chats
 from yizhan.pipeline.tables import messages
 
+pytestmark = pytest.mark.slow
+
 STAND_INS = [
     matrix.MatrixServer,
     telegram.TelegramPolling,

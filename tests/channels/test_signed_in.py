@@ -13,6 +13,8 @@ from yizhan.core.channel import KnowsReadState, MarksRead, SendLater, Undelivera
 from yizhan.core.errors import Problem
 from yizhan.core.events import Reply
 
+pytestmark = pytest.mark.slow
+
 HOUR = 3600
 
 

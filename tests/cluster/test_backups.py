@@ -29,6 +29,8 @@ from yizhan.privacy import retention
 from yizhan.search.query import Query
 from yizhan.search.tables import entries
 
+pytestmark = pytest.mark.slow
+
 LEAVE = "# Leave\nStaff get 12 days of annual leave."
 
 

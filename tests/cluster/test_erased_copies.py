@@ -15,6 +15,8 @@ from yizhan.app.runtime import load_config
 from yizhan.core.secrets import Secrets
 from yizhan.db import snapshot
 
+pytestmark = pytest.mark.slow
+
 
 async def erase(world):
     await world.ada.asks("/erase")

@@ -28,6 +28,8 @@ from yizhan.plugin import add_job
 from yizhan.plugin_system.discovery import import_plugin, installed_plugins
 from yizhan.plugin_system.storage import schemas_of
 
+pytestmark = pytest.mark.slow
+
 MANIFEST = """
 from yizhan.plugin import Plugin
 PLUGIN = Plugin("diary", setup=".hooks:setup", tables=".tables")

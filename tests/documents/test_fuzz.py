@@ -15,6 +15,8 @@ from yizhan.documents.limits import MIB, ReadLimits
 from yizhan.documents.passage import Failure
 from yizhan.documents.reader import DocumentReader
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("YIZHAN_FUZZ_ROUNDS", "25"))
 LIMITS = ReadLimits(max_memory_bytes=400 * MIB, seconds=20, max_characters=200_000)
 NUMBERS = [b"0", b"-1", b"", b"1e999", b"65535", b"1048576", b"99999999999", b"x"]

@@ -13,6 +13,8 @@ from yizhan.documents.limits import MIB, ReadLimits
 from yizhan.documents.passage import Document, Failure, Passage
 from yizhan.documents.reader import DocumentReader, is_ignored
 
+pytestmark = pytest.mark.slow
+
 linux = pytest.mark.skipif(sys.platform != "linux", reason="looks at /proc and at Linux's limits")
 HELLO = Document("a.txt", (Passage("hello", "line 1"),))
 OLE = b"\xd0\xcf\x11\xe0"

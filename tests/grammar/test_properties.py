@@ -12,6 +12,8 @@ from yizhan.plugins.ledger.requests import Record, is_valid
 from yizhan.plugins.reminders.planning import AmbiguousTime, plan
 from yizhan.plugins.reminders.requests import Create
 
+pytestmark = pytest.mark.slow
+
 # A bar marks each place where something may be put in.
 ENGLISH = [
     "|remind me |tomorrow |at 3pm |to call |the dentist|",

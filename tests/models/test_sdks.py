@@ -12,6 +12,8 @@ from pydantic import TypeAdapter
 
 from tests.support.model_requests import ASKED, PICTURE, SCHEMA, THOUGHT, TOOLS, after
 
+pytestmark = pytest.mark.slow
+
 QUESTION = ASKED[-1]
 
 

@@ -16,6 +16,8 @@ from tests.support.tools import OWNER
 from yizhan.app.web import serve_web
 from yizhan.web import access
 
+pytestmark = pytest.mark.slow
+
 SERVER_SCENARIOS = "server-initialize ping tools-list tools-call-error dns-rebinding-protection"
 """The others need tools and resources with fixed test names, or features that Yizhan does not offer."""
 CLIENT_SCENARIOS = """
@@ -80,7 +82,6 @@ async def conformance(folder, *words):
     assert process.returncode == 0 and " 0 failed, 0 warnings" in report, report[-6000:]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("scenario", SERVER_SCENARIOS.split())
 async def test_the_server_conforms(served, scenario, tmp_path):
     _, url, signed = served
@@ -100,7 +101,6 @@ async def test_the_server_conforms(served, scenario, tmp_path):
         await conformance(tmp_path, "server", "--url", str(proxy.make_url("/mcp")), "--scenario", scenario)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("scenario", CLIENT_SCENARIOS.split())
 async def test_the_client_conforms(scenario, tmp_path):
     command = join([sys.executable, str(Path(__file__).with_name("conformance_client.py"))])

@@ -10,6 +10,8 @@ from tests.support import moody_mcp_server
 from tests.support.programs import missing
 from tests.support.tools import OWNER, approved_call, call
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def world(start_world):
@@ -29,7 +31,6 @@ def moody(tmp_path):
     return entry
 
 
-@pytest.mark.slow
 async def test_the_reference_time_server_is_called_through_a_turn(world):
     if not find_spec("mcp_server_time"):
         missing("mcp-server-time is not installed")
@@ -139,7 +140,6 @@ async def test_a_server_over_streamable_http(world, as_json):
     assert signed == {b"Bearer sums-key"}
 
 
-@pytest.mark.slow
 async def test_the_official_client_calls_ours_as_a_named_person(world):
     from mcp import Client, StdioServerParameters
 

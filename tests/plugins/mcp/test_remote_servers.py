@@ -18,6 +18,8 @@ from tests.support.tools import OWNER, call
 from yizhan.plugin import Problem
 from yizhan.plugins.mcp.login import login, sign_in_for
 
+pytestmark = pytest.mark.slow
+
 
 class Authority:
     """Agrees to every sign-in, and takes each code and refresh token once."""
@@ -108,7 +110,6 @@ async def test_a_declined_sign_in_and_a_wrong_name_say_so(start_world, guarded):
         await login(world.space, "cmr", browse)
 
 
-@pytest.mark.slow
 async def test_an_operator_with_a_browser_elsewhere_pastes_the_address(product, guarded):
     product.configure(**guarded.config)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)

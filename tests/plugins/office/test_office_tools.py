@@ -12,6 +12,8 @@ from yizhan.core.profile import Profile
 from yizhan.plugins.workspace.api import sandbox_of
 from yizhan.tools.tool import Call, Direct, Effect
 
+pytestmark = pytest.mark.slow
+
 DAY = {"start": "2026-03-02T00:00:00", "end": "2026-03-02T15:59:00Z"}
 SAMPLES = DAY | {
     "query": "@budget --yes",

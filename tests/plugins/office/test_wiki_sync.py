@@ -7,6 +7,8 @@ from tests.support.sources import left_out
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.plugins.office.config import OfficeSettings
 
+pytestmark = pytest.mark.slow
+
 HR = {"people": {"groups": {"hr": ["sim:hana"]}}}
 PAGES = {
     "top": (None, "People", None),

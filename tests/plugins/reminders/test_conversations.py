@@ -170,7 +170,7 @@ async def test_a_model_sets_and_cancels_reminders_with_tools(start_world):
 async def test_a_calendar_an_export_and_erasure(world):
     await world.ada.asks("每周二晚上7点提醒我倒垃圾")
     ada, now = frozenset({"sim:ada"}), world.clock.now()
-    assert len(await world.store.read(book.between, ada, now, now + 30 * 86400)) == 5
+    assert len(book.between(await world.store.read(book.pending, ada), now, now + 30 * 86400, 100)) == 5
     assert [each["text"] for each in (await world.export("sim:ada"))["reminders"]] == ["倒垃圾"]
     await world.erase("sim:ada")
     await world.advance(days=8)

@@ -21,6 +21,8 @@ from yizhan.pipeline.tables import messages
 from yizhan.plugins.workflows import tables as flows
 from yizhan.tools.tool import Call, Effect, tool
 
+pytestmark = pytest.mark.slow
+
 WIFI = {"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}
 GRAPH = {
     "global_schema": {"event": {"type": "string", "required": True}},
@@ -92,7 +94,6 @@ async def test_a_reply_goes_only_to_the_sensor_and_the_person_that_asked(start, 
     assert world.store.read_blocking(messages.latest, "probe:ada", 1)[0].state == "sent"
 
 
-@pytest.mark.slow
 async def test_lines_without_ids_are_taken_from_any_language_among_stray_output(start, caplog):
     lines = """
         echo 'starting {up'; echo '[1, 2]'; printf '\\377 50%% {done}'
@@ -116,7 +117,6 @@ def test_a_line_that_is_no_message_is_stray(text):
     assert read_line(text) == (text, None)
 
 
-@pytest.mark.slow
 async def test_a_line_written_in_pieces_is_logged_whole(start, caplog):
     lines = "printf 'first ' >&2; sleep 0.1; printf 'half\\r\\nlast words' >&2"
     world = await start([need_program("sh"), "-c", lines])
@@ -252,7 +252,6 @@ async def test_a_reply_that_the_sensor_refuses_is_a_dead_letter(start, script):
     assert "ZeroDivisionError" in (await world.dead_letters())[0].error
 
 
-@pytest.mark.slow
 async def test_a_sensor_gets_the_dependencies_that_it_lists(start, script):
     head = '# /// script\n# dependencies = ["six==1.16.0"]\n# ///\nimport six, time\nfrom yizhan_sensor import Host\n'
     world = await start(script('Host().call("observe", content=six.__version__); time.sleep(600)', head=head))

@@ -6,6 +6,8 @@ from aiohttp.test_utils import TestServer
 from tests.support.sources import change, left_out, problem, readers, sync, texts, world_with
 from tests.support.wiki_apis import WikiApis
 
+pytestmark = pytest.mark.slow
+
 KINDS = ["confluence", "notion", "yuque", "feishu", "dingtalk"]
 
 

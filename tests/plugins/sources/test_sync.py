@@ -11,6 +11,8 @@ from yizhan.plugins.knowledge.api import Library, open_library
 from yizhan.plugins.sources import tables
 from yizhan.plugins.sources.api import Restriction, SourceDocument, SourceSettings, SourceType
 
+pytestmark = pytest.mark.slow
+
 PAY = "A senior engineer's pay band is 91000, and it is reviewed by the board every spring after the audit closes."
 
 

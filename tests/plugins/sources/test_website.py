@@ -8,6 +8,8 @@ from aiohttp.test_utils import TestServer
 
 from tests.support.sources import change, left_out, problem, readers, sync, texts, world_with, write_files
 
+pytestmark = pytest.mark.slow
+
 ALLOWED = {"knowledge": {"allow_private": ["127.0.0.1"]}}
 
 

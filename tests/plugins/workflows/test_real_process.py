@@ -20,6 +20,8 @@ from yizhan.plugins.workflows import tables as flows
 from yizhan.plugins.workflows.cli import app
 from yizhan.plugins.workflows.webhooks import signature
 
+pytestmark = pytest.mark.slow
+
 SECRET = "a-secret-of-some-length"
 
 
@@ -74,7 +76,6 @@ async def until_states(store, services, asked, **wanted):
             await asyncio.sleep(0.02)
 
 
-@pytest.mark.slow
 async def test_a_server_killed_in_a_fan_out_and_again_while_waiting_finishes_the_run(product, services, stored):
     branches = [search("quick"), node("draw", "image_generator", prompt="horse"), search("slow")]
     nodes = [search("first"), *branches, node("ok", "human_intervention"), search("last"), end("reply")]
@@ -101,7 +102,6 @@ async def test_a_server_killed_in_a_fan_out_and_again_while_waiting_finishes_the
     assert sorted(services.asked) == ["first", "horse", "last", "quick", "slow", "slow"]
 
 
-@pytest.mark.slow
 async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching_other_work(product, services, stored):
     nodes = [search("quick"), node("draw", "image_generator", prompt="slow horse"), end("images")]
     path = install(product.home, "draw", graph(nodes, ["draw -> end.images"]))
@@ -121,7 +121,6 @@ async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching
     assert await stored.read(work.is_scheduled, TakeTurn("sim:ada"))
 
 
-@pytest.mark.slow
 def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_path):
     install(tmp_path, "expense")
     install(tmp_path, "expense-report")
@@ -134,7 +133,6 @@ def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_pa
     assert [line.split(": ")[1] for line in done["outputs"]["report"].splitlines()] == ["900 for train", "5 for tea"]
 
 
-@pytest.mark.slow
 def test_the_commands_with_no_server(tmp_path):
     home = tmp_path / "home"
     install(home, "expense")

@@ -15,6 +15,8 @@ from yizhan.jobs.work import is_scheduled
 from yizhan.plugins.workflows import tables as flows
 from yizhan.plugins.workflows.schedules import StartScheduledFlow
 
+pytestmark = pytest.mark.slow
+
 SECRET = "a-secret-of-some-length"
 PICTURE = b"\x89PNG a horse"
 
