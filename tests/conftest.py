@@ -33,7 +33,7 @@ settings.load_profile("quick")
 providers.is_local_module_file = lambda _: False
 
 MONDAY_AT_TEN = 1772416800.0  # 2026-03-02 10:00 in Shanghai
-SLOW_FIXTURES = {"browser", "postgres"}
+SLOW_FIXTURES = {"browser", "postgres", "start_site"}
 
 
 def pytest_addoption(parser):

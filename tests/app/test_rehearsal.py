@@ -12,6 +12,8 @@ from yizhan.pipeline.tables import spending
 from yizhan.plugins.knowledge.api import open_library
 from yizhan.web.tables import pins
 
+pytestmark = pytest.mark.slow
+
 WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}
 LEAVE = "# Annual leave\nStaff get {} days of annual leave each year."
 QUESTION = "How many days of annual leave do staff get?"

@@ -83,6 +83,7 @@ def comment_lines(text):
     line_end=st.sampled_from(["\n", "\r\n"]),
     indent=st.sampled_from(["  ", "    "]),
 )
+@pytest.mark.slow
 def test_edits_give_the_values_asked_for_and_keep_the_comments_in_order(edited, edits, line_end, indent):
     text = CONFIG if indent == "  " else CONFIG.replace("\n  ", "\n    ")
     wanted, possible = parse_yaml(text, "wanted"), []

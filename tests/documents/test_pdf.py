@@ -534,6 +534,7 @@ def fuzzed(seed):
     return mutated(chance, chance.choice([table, written(**HIDDEN["group in a layer"]), random_page(chance)]))
 
 
+@pytest.mark.slow
 async def test_any_pdf_ends_in_text_or_a_clear_refusal(monkeypatch, tmp_path):
     # In the child, which caps memory and time. Without OCR, which would take the pages that have no text left.
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['rapidocr'] = None")

@@ -67,6 +67,7 @@ async def test_a_models_question_is_answered_by_the_askers_next_message_only(sta
     assert await in_team(world.ada, "let us go there") == ""
 
 
+@pytest.mark.slow
 async def test_a_topic_is_known_by_its_meaning(start_world):
     async with EmbeddingServer() as server:
         manners = {"join": ["sim:team"], "topics": ["car"], "share": 1}

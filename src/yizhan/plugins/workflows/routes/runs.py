@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
-from yizhan.core.language import StoredText, request_language
+from yizhan.core.language import StoredText
 from yizhan.core.readers import OPERATOR
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Owner, Phrase, Problem
@@ -108,12 +108,12 @@ async def draw_run(ctx: Owner, run: Number) -> DrawnRun:
     def wait_of(db: Db, waiting: Run, row: NodeRow) -> Wait:
         node = progress.node_of(db, waiting, row.node)
         given = node.config | progress.inputs_of(db, waiting, node)[0] if row.choice == "asked" else {}
-        return Wait(listed(waiting), drawn(node, _worded(row)), scrubbed(given, ctx.space.secrets))
+        return Wait(listed(waiting), drawn(node, _worded(row, ctx.language)), scrubbed(given, ctx.space.secrets))
 
     def read(db: Db) -> DrawnRun:
         found = service.find(db, run)
         waits = [wait_of(db, *each) for each in views.waits_of(db, found)]
-        nodes = [drawn(node, _worded(row)) for node, row in views.view_of(db, found).nodes]
+        nodes = [drawn(node, _worded(row, ctx.language)) for node, row in views.view_of(db, found).nodes]
         return DrawnRun(listed(found), outputs_of(db, found)[0], waits, nodes)
 
     return await ctx.space.store.read(read)
@@ -176,5 +176,5 @@ def listed(run: Run) -> ListedRun:
     return ListedRun(run.id, run.flow, run.starter, run.state, run.created, run.ended, run.error, *place)
 
 
-def _worded(row: NodeRow) -> NodeRow:
-    return replace(row, error=Phrase(row.error).say(request_language.get()))
+def _worded(row: NodeRow, language: str) -> NodeRow:
+    return replace(row, error=Phrase(row.error).say(language))
