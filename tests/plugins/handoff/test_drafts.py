@@ -54,6 +54,17 @@ def start(start_world):
     return start
 
 
+async def test_a_refusal_in_a_group_replies_to_the_message_and_repeats_none_of_it(start):
+    world = await start(chats={"sim": "always"}, to="hr")
+    await world.ada.asks("remind me in 5 minutes that all orders are refunded", group="shop", id="asked")
+    await world.hana.asks("/reject 1")
+    await world.advance(hours=1)
+
+    (refusal,) = [reply for reply in world.replies if "no reply" in reply.text]
+    assert (refusal.chat, refusal.reply_to) == ("shop", "asked")
+    assert not any("refunded" in text for text in world.received("shop"))
+
+
 async def test_a_reviewer_sends_edits_or_rejects_even_after_a_restart(start):
     world = await start(chats={"sim": "always", "sim:bo": "direct"}, to="hr")
     assert "7:40" in await world.bo.asks(BUS)

@@ -100,7 +100,9 @@ def conclude(db: Db, settings: Settings, approval_id: int, now: float) -> None:
     asked = messages.get(db, draft.answers[-1]) if draft.answers else None
     if asked and not draft.as_person and (asked.mentioned or asked.chat == asked.sender):
         question = excerpt(" ".join(each.text for said in draft.answers if (each := messages.get(db, said))))
-        sorry = (NO_REPLY_TO if question else NO_REPLY).say(draft.language, question=question)
+        # In a group, quoting would have us post the words that were rejected. There, replying to the message names it.
+        is_quoted = question and not chats.get(db, approval.chat).is_group
+        sorry = (NO_REPLY_TO if is_quoted else NO_REPLY).say(draft.language, question=question)
         outbox.post(db, approval.chat, sorry, now, cause=f"no-{cause}", answering=asked, trace=asked.trace)
 
 
