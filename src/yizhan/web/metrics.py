@@ -11,10 +11,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, Pr
 from yizhan.core.cost import is_unknown
 from yizhan.db.connection import Db
 from yizhan.jobs.tables import jobs
-from yizhan.pipeline.tables import traces
 from yizhan.search.tables import entries
 from yizhan.web.request_context import Owner
-from yizhan.web.tables import metrics
+from yizhan.web.tables import hourly, metrics
 
 RECENT = 300
 HELP = {
@@ -66,7 +65,8 @@ async def scrape(ctx: Owner) -> Response:
 
 
 def _read_space(db: Db, readings: Readings, space: str, since: float) -> None:
-    readings.add("turns", max((trace.id for trace in traces.latest(db, 1)), default=0), space=space)
+    # Not the latest trace's id, since PostgreSQL skips numbers.
+    readings.add("turns", sum(totals.turns for _, totals in hourly.by_hour(db, 0)), space=space)
     for verdict, turns, seconds in metrics.turns_since(db, since):
         readings.add("recent_turns", turns, space=space, verdict=verdict)
         readings.add("recent_turn_seconds", seconds / turns, space=space, verdict=verdict)
