@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import json
 
 import pytest
 
@@ -16,6 +17,7 @@ from yizhan.channels.email.settings import EmailSettings
 from yizhan.config.people import PeopleSettings
 from yizhan.core.errors import Problem
 from yizhan.core.events import File
+from yizhan.privacy.personal_data import PersonalDataService
 
 KEYS = {"id": "m", "type": "email", "address": BOT, "password": "x", "imap": "imaps://h", "smtp": "smtps://h"}
 LI, STRANGER = "li@example.com", "li@example.com#unverified"
@@ -282,6 +284,29 @@ async def test_no_password_is_sent_to_another_machine_without_tls(rig, monkeypat
             pass
 
 
+async def assert_a_forger_keeps_and_destroys_nothing(it, answer_to):
+    assert "4417" in await answer_to("remember that my locker code is 4417")
+    for text in (
+        "remind me every minute to buy my pills",
+        "spent 40 on lunch",
+        "I live in Oslo",
+        "/link",
+        "/erase",
+        "/erase confirm",
+    ):
+        await answer_to(text, Authentication_Results=None)
+    assert "4417" not in await answer_to("what do you know about me", Authentication_Results=None)
+    for text in ("forget everything", "yes"):
+        await answer_to(text, Authentication_Results=None)
+    sent = len(it.platform.sent)
+    assert len(await it.answers(300)) == sent
+    personal = PersonalDataService(it.world.store, it.world.clock, it.world.space.hooks)
+    stranger = json.loads(await it.world.store.read(personal.export, f"it:{STRANGER}"))
+    assert stranger["messages"][0]["text"] == "What is the salary ceiling?"
+    assert (stranger["reminders"], stranger["ledger"]["entries"], stranger["memory"]["facts"]) == ([], [], [])
+    assert "4417" in await answer_to("what do you know about me")
+
+
 async def test_a_forged_from_has_none_of_that_persons_rights(start_world, clock, tmp_path, monkeypatch):
     it = Wired(MailServer, clock, tmp_path, monkeypatch)
 
@@ -301,7 +326,7 @@ async def test_a_forged_from_has_none_of_that_persons_rights(start_world, clock,
         forged = await answer_to("What is the salary ceiling?", Authentication_Results=None)
         assert forged
         assert "48500" not in forged
-        assert "cannot be linked" in await answer_to("/link", Authentication_Results=None)
+        await assert_a_forger_keeps_and_destroys_nothing(it, answer_to)
 
         await it.world.configure(channels=[it.config | {"allow": ["*@example.com"]}])
         assert await answer_to("/help", "bo@example.com")

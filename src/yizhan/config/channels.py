@@ -38,7 +38,6 @@ class ChannelSettings(Section):
     space: Name = MAIN_SPACE
     """The space whose database it uses. Nothing crosses between spaces."""
 
-    @property
-    def guest(self) -> Guest | None:
-        """For a type of channel whose every sender is a guest."""
+    def guest(self, sender: str) -> Guest | None:
+        """The limits on this sender, if the platform does not vouch for who they are."""
         return None

@@ -125,9 +125,10 @@ class Settings(Section):
         return None
 
     def guest(self, identity: str) -> Guest | None:
-        """The limits on this person, or on their chat, if it is on a channel for guests."""
-        channel = self.channel(identity.partition(":")[0])
-        return channel.guest if channel else None
+        """The limits on this person, or on their chat, if their channel takes them for a guest."""
+        channel_id, _, sender = identity.partition(":")
+        channel = self.channel(channel_id)
+        return channel.guest(sender) if channel else None
 
     @field_validator("timezone")
     @classmethod

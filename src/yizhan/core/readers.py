@@ -42,6 +42,10 @@ class Readers:
 ANYONE = Readers(EVERYONE)
 OPERATOR = Readers(EVERYONE, unrestricted=True)
 
+GUEST_COMMANDS = frozenset({"help", "new", "stop", "good", "bad", "resume", "export"})
+GUEST_TOOLS = ("search_knowledge", "hand_off")
+"""These do only what a guest's question does anyway."""
+
 
 @frozen
 class Guest:

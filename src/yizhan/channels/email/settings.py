@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from pydantic import SecretStr, ValidationInfo, field_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator
 
 from yizhan.config.channels import ChannelSettings
+from yizhan.core.events import UNVERIFIED
 from yizhan.core.language import Phrase
 from yizhan.core.proxy import is_this_machine
+from yizhan.core.readers import GUEST_COMMANDS, GUEST_TOOLS, Guest
 
 PORTS = {"imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
 ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){0,8}")
@@ -51,6 +53,16 @@ class EmailSettings(ChannelSettings):
     """The sender's name on replies."""
     folder: str = "INBOX"
     """The folder to read."""
+    daily_tokens: int = Field(default=500_000, ge=0)
+    """The daily cap for all unverified senders together."""
+    daily_cost: float | None = Field(default=None, ge=0)
+    """The same in money, which counts only models with a `price`."""
+
+    def guest(self, sender: str) -> Guest | None:
+        """Anybody can write under an unverified address, so it may not store, schedule, approve or erase anything."""
+        if not sender.endswith(UNVERIFIED):
+            return None
+        return Guest(GUEST_COMMANDS, GUEST_TOOLS, self.daily_tokens, self.daily_cost)
 
     @property
     def login(self) -> str:

@@ -1,6 +1,5 @@
 """`/link` and `/unlink`."""
 
-from yizhan.core.events import UNVERIFIED
 from yizhan.identity import linking
 from yizhan.identity.tables import chats
 from yizhan.pipeline import outbox
@@ -10,9 +9,6 @@ from yizhan.plugin import Command, Db, Outcome, Phrase, Turn, answered, escape
 
 CODE_WAS_SEEN = Phrase(
     "Linking works only in a direct chat. If that was a live code, it is now void: ask for another with /link."
-)
-NOT_VERIFIED = Phrase(
-    "This address cannot be linked, because the mail server did not confirm that the mail came from you."
 )
 CODE = Phrase(
     "Within 10 minutes, send me this from your other account:\n\n`/link {code}`\n\n"
@@ -40,8 +36,6 @@ def link(db: Db, turn: Turn, typed: str) -> Outcome:
         if typed:
             linking.void(db, typed)
         return _said(turn, CODE_WAS_SEEN if typed else DIRECT_ONLY)
-    if me.endswith(UNVERIFIED):
-        return _said(turn, NOT_VERIFIED)
     if not typed:
         text = CODE.say(turn.language, code=linking.issue(db, me, turn.now))
         if others := _others(turn):

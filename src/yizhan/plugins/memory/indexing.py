@@ -6,7 +6,7 @@ from itertools import compress, takewhile
 
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.clock import Clock
-from yizhan.core.events import Event
+from yizhan.core.events import UNVERIFIED, Event
 from yizhan.core.frozen import frozen
 from yizhan.core.model import Model
 from yizhan.core.readers import Person
@@ -54,7 +54,8 @@ class Indexer:
     model: Model
 
     def after_turn(self, db: Db, turn: Turn, outcome: Outcome, _trace: int) -> None:
-        if outcome.verdict.shut_out:
+        # Anybody can write under an unverified address, and so could plant memories for its owner.
+        if outcome.verdict.shut_out or turn.chat.id.endswith(UNVERIFIED):
             return
         self._schedule(db, turn.chat.id, turn.now)
         for message in turn.messages:

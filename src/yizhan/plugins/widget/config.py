@@ -9,12 +9,10 @@ from yarl import URL
 from yizhan.config.channels import ChannelSettings
 from yizhan.config.settings import Settings
 from yizhan.core.language import Phrase
-from yizhan.core.readers import Guest
+from yizhan.core.readers import GUEST_COMMANDS, GUEST_TOOLS, Guest
 from yizhan.core.validation import explained
 
-COMMANDS = frozenset({"help", "new", "stop", "good", "bad", "resume", "export", "erase", "approve", "reject"})
-OWN_TOOLS = ("search_knowledge", "hand_off")
-"""These do only what a visitor's question does anyway."""
+COMMANDS = GUEST_COMMANDS | {"erase", "approve", "reject"}
 
 
 def _origin(text: str) -> str:
@@ -52,9 +50,8 @@ class WidgetSettings(ChannelSettings):
     daily_cost: float | None = Field(default=None, ge=0)
     """The same in money, which counts only models with a `price`."""
 
-    @property
-    def guest(self) -> Guest:
-        return Guest(COMMANDS, (*OWN_TOOLS, *self.tools), self.daily_tokens, self.daily_cost)
+    def guest(self, sender: str) -> Guest:
+        return Guest(COMMANDS, (*GUEST_TOOLS, *self.tools), self.daily_tokens, self.daily_cost)
 
     @model_validator(mode="after")
     def _lets_someone_in(self) -> "WidgetSettings":
