@@ -15,7 +15,9 @@ from yizhan.channels.markup import length
 from yizhan.channels.registry import BUILT_IN
 from yizhan.core.errors import Problem
 from yizhan.core.events import Button
+from yizhan.db.tables import erasures, key_value
 from yizhan.pipeline.tables import messages
+from yizhan.privacy.personal_data import PersonalDataService
 
 STAND_INS = [
     stand_in
@@ -71,6 +73,27 @@ async def test_a_direct_message_is_answered(it):
     heard = await it.hear(it.platform.say("你好 😀 <b> & [x]"))
     assert (heard.sender, heard.text) == (f"it:{it.platform.user}", "你好 😀 <b> & [x]")
     await assert_answered_once(it)
+
+
+@having()
+async def test_an_erased_person_is_in_none_of_its_notes_and_can_write_again(it):
+    await it.hear(it.platform.say("one"))
+    await it.answers()
+    personal = PersonalDataService(it.world.store, it.world.clock, it.world.space.hooks)
+    await it.world.store.write(personal.erase, f"it:{it.platform.user}")
+    notes = await it.world.store.read(lambda db: db.all(key_value.notes.select()))
+    naming = [(owner, name) for owner, name, value in notes if it.platform.user in name + value]
+    assert naming == [(erasures.OWNER, f"it:{it.platform.user}")]
+    await it.hear(it.platform.say("two"))
+    assert len(await it.answers()) == 2
+
+
+@on([stand_in for stand_in in STAND_INS if stand_in.name in ("ilink", "matrix", "miniprogram")])
+async def test_an_erasure_is_confirmed_where_sending_needs_a_note(it):
+    for text in ("/erase", "/erase confirm"):
+        await it.hear(it.platform.say(text))
+        sent = await it.answers()
+    assert "I have erased" in sent[-1].text
 
 
 @having("groups")

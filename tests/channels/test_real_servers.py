@@ -13,8 +13,10 @@ from nio.crypto import decrypt_attachment
 from tests.support import servers
 from tests.support.channels.platforms.email import BOT, PASSWORD, SERVER, SmtpKeeper, mail
 from yizhan.core.errors import Problem
+from yizhan.db.tables import key_value
 from yizhan.pipeline import outbox
 from yizhan.pipeline.tables import messages
+from yizhan.privacy.personal_data import PersonalDataService
 
 pytestmark = pytest.mark.slow
 
@@ -164,6 +166,7 @@ async def test_matrix_through_synapse(start_world, tmp_path):
             await an_outage(world, ada, direct)
             await a_group(world, ada, bo, people)
             await a_signed_out_device(world, ada, users["bot"], direct)
+            await an_erasure(world, ada, direct)
             assert ada.heard == []
             await world.stop()
         finally:
@@ -189,6 +192,16 @@ async def an_encrypted_direct_chat(world, ada):
     data = (await ada.client.download(file["url"])).body
     assert decrypt_attachment(data, file["key"]["k"], file["hashes"]["sha256"], file["iv"]) == b"1,2"
     return room
+
+
+async def an_erasure(world, ada, room):
+    """Her app goes on with the room key that it gave us before."""
+    await world.store.write(PersonalDataService(world.store, world.clock, world.space.hooks).erase, "mx:@ada:localhost")
+    notes = await world.store.read(lambda db: db.all(key_value.notes.select()))
+    assert [note.name for note in notes if "@ada:" in note.name + note.value] == ["mx:@ada:localhost"]
+    await world.restart()
+    await ada.say(room, PAY)
+    await ada.hears(world, "48500")
 
 
 async def an_outage(world, ada, room):

@@ -7,8 +7,9 @@ from tests.support.process import Product
 from tests.support.stored import bytes_in, stored_bytes
 from yizhan.core.events import Attachment
 from yizhan.core.readers import OPERATOR, person_audience
-from yizhan.db.tables import blobs
+from yizhan.db.tables import blobs, key_value
 from yizhan.media import tables as media
+from yizhan.plugins.drafts.personal_accounts import OWNER_WROTE
 from yizhan.search.query import Query
 from yizhan.search.tables import entries
 
@@ -166,3 +167,22 @@ async def test_the_operator_exports_and_erases_while_the_server_runs(start_world
     assert (await product.call("person", "erase", "sim:ada", stdin="n\n")).code == 1
     assert "Erased sim:ada" in (await product.call("person", "erase", "sim:ada", "--yes")).out
     assert await words_in(world) == set()
+
+
+async def test_erasing_takes_a_person_out_of_their_channels_notes_and_leaves_the_rest(world):
+    theirs = {"context:a=1": "t", "reply:a=1:7": "hi", "@bot direct a%3D1": "!r", "direct:c": "a=1"}
+    theirs["room:c"] = '{"partner": "a=1"}'
+    kept = {"context:a=12": "t", "direct:d": "a=12", "login": '{"token": "t", "user": "a=1"}'}
+    shared = {"sync": '{"since": "s", "locked": [{"sender": "a=1"}, {"sender": "bo"}]}'}
+    for channel in ("sim", "other"):
+        await world.space.intake.accept(channel, [], theirs | kept | shared)
+    await world.store.write(key_value.put, OWNER_WROTE, "sim:a=1", "1.0")
+    for text in ("/erase", "/erase confirm"):
+        await world.person("a=1").asks(text)
+    await world.settle()
+
+    notes = await world.store.read(lambda db: db.all(key_value.notes.select()))
+    left = {owner: {each.name: each.value for each in notes if each.owner == owner} for owner, _, _ in notes}
+    assert left["channel:sim"] == kept | {"sync": '{"since": "s", "locked": [{"sender": "bo"}]}'}
+    assert left["channel:other"] == theirs | kept | shared
+    assert OWNER_WROTE not in left

@@ -58,7 +58,10 @@ class WindowShut(Problem):
 
 
 class Inbox(Protocol):
-    """A channel's way in, and its durable notes (cursors, login tokens)."""
+    """A channel's way in, and its durable notes (cursors, login tokens).
+
+    Name a note about one person `KIND:ID` or `KIND:ID:NUMBER`, with their platform id, and it is erased with them.
+    """
 
     async def accept(self, events: Sequence[Event], *, notes: Mapping[str, str] | None = None) -> None:
         """Store the events and the notes in one transaction. Acknowledge the platform only once this returns."""

@@ -33,7 +33,7 @@ from yizhan.pipeline.tables.messages import Message, messages
 from yizhan.pipeline.tables.spending import spending
 from yizhan.pipeline.tables.steps import steps
 from yizhan.pipeline.tables.traces import traces
-from yizhan.privacy import retention
+from yizhan.privacy import channel_notes, retention
 from yizhan.search.tables import entries
 
 PASSAGES_PER_SCAN = 100
@@ -107,6 +107,8 @@ def erase(db: Db, who: frozenset[str], said: list[Message], *, keep: Message | N
     db.run(delete(chats).where(chats.c.id.in_(who)))
     db.run(update(spending).where(spending.c.person.in_(who)).values(person=""))
     db.run(update(spending).where(spending.c.chat.in_(who)).values(chat=""))
+    for identity in who:
+        channel_notes.erase(db, identity)
     link_codes.revoke(db, who)
     people.erase(db, who)
 

@@ -80,7 +80,7 @@ class ILink:
             "message_state": FINISHED,
             "item_list": [item],
         }
-        context = await self._context_of(reply.chat)
+        context = await self._context_of(reply.chat, reply.route.get("context"))
         answer = await self._call(login, "sendmessage", {"msg": message | context})
         if code_of(answer) == WINDOW_SHUT and context:
             # Sometimes only the chat's token has gone stale, and a message without one gets through.
@@ -118,8 +118,9 @@ class ILink:
     def _log_in_again(self, what: str) -> SendLater:
         return SendLater("{what:phrase} Run `yizhan login {id}`.", what=what, id=self._settings.id)
 
-    async def _context_of(self, user: str) -> Json:
-        token = await self._inbox.note(f"context:{user}")
+    async def _context_of(self, user: str, of_question: str | None = None) -> Json:
+        """The latest token. An erasure removes it, and is then confirmed with the token of the message that asked."""
+        token = await self._inbox.note(f"context:{user}") or of_question
         return {"context_token": token} if token else {}
 
     async def _call(self, login: Login, name: str, body: Json, *, seconds: float = 30) -> Json:

@@ -33,6 +33,7 @@ def event_of(message: Json) -> Event | None:
         attachments=attachments or ((quoted_file,) if quoted_file else ()),
         # Newer clients leave the quoted message out.
         quoted_id="" if _text(quoted) or quoted_file else str(quote.get("svr_id") or quoted.get("msg_id") or ""),
+        route={"context": str(message["context_token"])} if message.get("context_token") else {},
     )
 
 

@@ -1,6 +1,7 @@
 """The store that matrix-nio's Olm machine is given. Keys live in the channel's notes, so that they are backed up
 with the database and follow the channel to another machine. Each is read when first needed."""
 
+import hashlib
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
@@ -11,6 +12,11 @@ from yizhan.channels.matrix.notes import Notes
 
 SESSIONS_KEPT = 8
 """With each other device."""
+
+
+def _room_key_note(room: str, sender: str, session: str) -> str:
+    """It names nobody, because it must outlive an erasure: the sender's app goes on using the key."""
+    return "megolm " + hashlib.sha256(f"{room} {sender} {session}".encode(errors="replace")).hexdigest()
 
 
 class KeyStore:
@@ -35,7 +41,7 @@ class KeyStore:
 
     async def read_room_key(self, room: str, sender: str, session: str) -> str | None:
         """Returns the Curve25519 key of the device that made it. A key opens only its own sender's messages."""
-        if not (stored := await self._notes.get(f"megolm {room} {sender} {session}")):
+        if not (stored := await self._notes.get(_room_key_note(room, sender, session))):
             return None
         pickle, signing_key, curve_key = stored
         if not self._room_keys.get(room, curve_key, session):
@@ -46,7 +52,7 @@ class KeyStore:
         """What has changed, and these new keys: each a room, a sender, their Curve25519 key and a session id."""
         notes: dict[str, object] = {}
         for room, sender, curve_key, session in room_keys:
-            name, key = f"megolm {room} {sender} {session}", self._room_keys.get(room, curve_key, session)
+            name, key = _room_key_note(room, sender, session), self._room_keys.get(room, curve_key, session)
             # A key that is sent again starts later, and would not open the earlier messages.
             if key and name not in notes and not await self._notes.get(name):
                 notes[name] = [key.pickle().decode(), key.ed25519, curve_key]

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import hashlib
 import json
 from contextlib import suppress
 from weakref import WeakValueDictionary
@@ -26,10 +27,14 @@ class Mailbox:
             latest, latest_key = await self._latest(user)
             if key == latest_key:
                 return latest
-            if latest - await self._fetched(user) >= SLOTS:
+            if len(await self._waiting(user)) >= SLOTS:
                 raise WindowShut("{slots} replies are waiting for this person to open the mini program.", slots=SLOTS)
-            number = latest + 1
-            notes = {
+            # The count outlives an erasure, as the client takes a number that it has seen for a reply that it has had.
+            count = "count:" + hashlib.sha256(user.encode()).hexdigest()
+            number = (latest or int(await self._inbox.note(count) or 0)) + 1
+            notes = {} if latest else {f"fetched:{user}": str(number - 1)}
+            notes |= {
+                count: str(number),
                 f"latest:{user}": json.dumps([number, key]),
                 _slot("reply", user, number): json.dumps({"number": number, **reply}),
             }

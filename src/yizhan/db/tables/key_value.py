@@ -1,6 +1,6 @@
 """Small durable values by owner and name: a channel's cursor, a login token."""
 
-from sqlalchemy import Column, Table, Text, bindparam, select
+from sqlalchemy import Column, Table, Text, bindparam, delete, select
 
 from yizhan.db.columns import insert_or_replace, metadata
 from yizhan.db.connection import Db
@@ -28,3 +28,7 @@ def put(db: Db, owner: str, name: str, value: str) -> None:
 def get(db: Db, owner: str, name: str) -> str | None:
     value: str | None = db.value(_GET, owner=owner, name=name)
     return value
+
+
+def remove(db: Db, owner: str, name: str) -> None:
+    db.run(delete(notes).where(notes.c.owner == owner, notes.c.name == name))
