@@ -9,6 +9,7 @@ import pytest
 from tests.support.model_server import Call as Calls
 from tests.support.model_server import Fail
 from tests.support.tools import OWNER, give
+from yizhan.core.events import Event
 from yizhan.core.readers import EVERYONE
 from yizhan.db.columns import metadata
 from yizhan.pipeline.tables import steps
@@ -70,6 +71,27 @@ async def test_work_goes_on_while_it_makes_progress_except_for_a_stranger_in_a_g
     told = await world.person(who).asks("read all the pages", group=group)
     assert len(facts(told)) == read
     assert ("limit on steps" in told) == (read < 30)
+
+
+@pytest.mark.parametrize(
+    ("allow", "config", "read"),
+    [
+        (["*"], {}, 8),
+        (["*", "ada"], {}, 8),
+        (["*", "bo"], {}, 12),
+        (["*"], {"people": {"groups": {"hr": ["open:bo"]}}}, 12),
+        (["*"], {"screening": {"allow": [{"person": "open:bo"}]}}, 12),
+    ],
+)
+async def test_someone_whom_only_an_open_channel_lets_in_gets_few_rounds(world, allow, config, read):
+    channel = {"id": "open", "type": "telegram", "token": "1:a", "allow": allow, "enabled": False}
+    await world.configure(channels=[channel], **config)
+    world.runtime.channels.attach("open", world.channel())
+    pages(world)
+    world.model.default = researcher(12)
+    await world.space.intake.accept("open", [Event("m1", "bo", "read all the pages")])
+    await world.advance(10)
+    assert len(facts("\n".join(world.received("bo")))) == read
 
 
 @pytest.mark.parametrize(

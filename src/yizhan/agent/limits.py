@@ -1,11 +1,15 @@
 """How long a run may go on, and how to tell that it is going round in circles."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from yizhan.config.settings import Settings
+from yizhan.config.settings import BUILT_IN_CHANNELS, Settings
 from yizhan.core.frozen import frozen
 from yizhan.core.language import Phrase
+from yizhan.core.readers import Person
+from yizhan.db.connection import Db
+from yizhan.pipeline.access_policy import admit
+from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.turn import Turn
 from yizhan.tools.access import has_role
 from yizhan.tools.tool import Who
@@ -41,17 +45,40 @@ LIMIT_CODES = frozenset(limit.code for limit in (ROUNDS, TIME, STUCK, OTHERS_WAI
 @frozen
 class Allowance:
     rounds: int
+    stranger_rounds: int
     seconds: float
 
 
 def allowance_for(turn: Turn, settings: Settings) -> Allowance:
     agent = settings.agent
+    few = min(agent.guest_rounds, agent.max_rounds)
     if not turn.messages:
-        return Allowance(agent.max_rounds * TASK_FACTOR, agent.deadline * TASK_FACTOR)
-    known = turn.asker.groups or has_role(turn.asker, Who.TRUSTED, settings.tools)
-    if turn.messages[0].from_bot or (turn.chat.is_group and not known):
-        return Allowance(min(agent.guest_rounds, agent.max_rounds), min(GUEST_SECONDS, agent.deadline))
-    return Allowance(agent.max_rounds, agent.deadline)
+        return Allowance(agent.max_rounds * TASK_FACTOR, few * TASK_FACTOR, agent.deadline * TASK_FACTOR)
+    if turn.messages[0].from_bot or (turn.chat.is_group and not _has_standing(turn.asker, settings)):
+        return Allowance(few, few, min(GUEST_SECONDS, agent.deadline))
+    return Allowance(agent.max_rounds, few, agent.deadline)
+
+
+def is_stranger(db: Db, turn: Turn, settings: Settings, hooks: PipelineHooks) -> bool:
+    """Whether they are here only because the channel lets everyone in."""
+    asker, here = turn.asker, settings.channel(turn.chat.channel)
+    if asker.guest:
+        return True
+    if here is None or "*" not in here.allow or _has_standing(asker, settings):
+        return False
+    named = any(_is_named(replace(asker, identity=identity), settings) for identity in asker.identities)
+    return not (named or any(allows(db, turn) for allows in hooks.allow_lists))
+
+
+def _has_standing(person: Person, settings: Settings) -> bool:
+    return bool(person.groups) or has_role(person, Who.TRUSTED, settings.tools)
+
+
+def _is_named(account: Person, settings: Settings) -> bool:
+    channel_id = account.identity.partition(":")[0]
+    if channel := settings.channel(channel_id):
+        return admit(account, account.identity, set(channel.allow) - {"*"}) is None
+    return channel_id in BUILT_IN_CHANNELS
 
 
 @frozen

@@ -115,6 +115,10 @@ class AgentLoop:
             return limits.STUCK
         if len(run.transcript.rounds) >= allowance.rounds:
             return limits.ROUNDS
+        # Who is asking is looked up only now, as few runs get this far.
+        is_long = len(run.transcript.rounds) >= allowance.stranger_rounds
+        if is_long and await self.toolbox.store.read(limits.is_stranger, turn, self.settings(), self.hooks):
+            return limits.ROUNDS
         if now - turn.now >= allowance.seconds:
             return limits.TIME
         if turn.messages and turn.chat.is_group and now - turn.now >= limits.GROUP_PATIENCE:
