@@ -81,7 +81,20 @@ async def test_a_series_comes_right_after_a_long_error_and_a_single_reminder_rin
     await be_wrong(world, jump, 1200, restart=restart)
     assert (len(rings(world.ada)), len(rings(world.bo))) == (1, 1)
     await world.advance(hours=5)
-    assert (rings(world.ada)[1:], len(rings(world.bo))) == (["⏰ Reminder: stretch"] * 5, 1)
+    assert (rings(world.ada)[1:], len(rings(world.bo))) == (["⏰ Reminder: stretch"] * 4, 1)
+
+
+@pytest.mark.parametrize(
+    ("at", "jump", "lasting", "today"),
+    [("3pm", DAY, 600, 1), ("3pm", 4 * 3600, 2 * 3600, 1), ("11pm", DAY, 600, 2), ("11am", DAY, 2 * 3600, 2)],
+)
+async def test_a_ring_that_came_a_few_hours_early_is_not_repeated(world, at, jump, lasting, today):
+    await world.ada.asks(f"remind me every day at {at} to water the plants")
+    await be_wrong(world, jump, lasting)
+    await world.advance(14 * 3600 - lasting)
+    assert len(rings(world.ada)) == today
+    await world.advance(days=2)
+    assert len(rings(world.ada)) == today + 2
 
 
 async def test_a_series_that_was_set_by_the_wrong_clock_starts_from_the_right_one(world, clock):

@@ -11,6 +11,7 @@ from yizhan.core.verdict import Verdict
 from yizhan.db.store import Store
 from yizhan.identity.directory import person_of
 from yizhan.identity.tables import chats
+from yizhan.jobs.clock_jumps import ClockJumped, last_jump
 from yizhan.pipeline import inbox, outbox
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import PendingWrite
@@ -22,6 +23,8 @@ from yizhan.plugins.reminders.schedule import Schedule
 from yizhan.plugins.reminders.tables import Reminder
 
 LATE_AFTER = 60
+EARLY_RING_COUNTS = 12 * 3600
+"""A ring that a wrong clock brought further forward than this was of no use, so it comes again at its true time."""
 ON_TIME = Phrase("⏰ {who}Reminder: {text}")
 LATE = Phrase("⏰ {who}Reminder (late, it was due {when}): {text}")
 WARNING = Phrase("⏰ {who}Coming up in {length} ({when}): {text}")
@@ -68,8 +71,18 @@ def replan(db: Db, work: FireReminder, now: float) -> None:
     if schedule.unit == "second" and now < reminder.created and schedule.start <= reminder.created + schedule.every:
         # "Every hour" was counted from a moment that has yet to come.
         schedule = replace(schedule, start=now + schedule.every)
-    due = min(reminder.due, schedule.after(now) or reminder.due)
-    repository.save(db, replace(reminder, schedule=vars(schedule), due=due), now)
+    due = schedule.after(now)
+    if due and reminder.rang and _rang_early(schedule, due, reminder.rang, last_jump(db)):
+        due = schedule.after(due)
+    repository.save(db, replace(reminder, schedule=vars(schedule), due=min(reminder.due, due or reminder.due)), now)
+
+
+def _rang_early(schedule: Schedule, due: float, rang: float, jump: ClockJumped) -> bool:
+    """Whether the last ring was for this time, while the clock was ahead, and came near enough to count."""
+    if jump.seconds <= 0 or rang < max(due, jump.to):
+        return False
+    was_for_it = rang - due <= LATE_AFTER or due == schedule.after(jump.to - jump.seconds)
+    return was_for_it and due - (rang - jump.seconds) < EARLY_RING_COUNTS
 
 
 def _addressee(db: Db, settings: Settings, reminder: Reminder) -> str:
@@ -99,7 +112,7 @@ def _announce(reminder: Reminder, due: float, now: float, who: str) -> tuple[Rem
 
 
 def _post(db: Db, was: Reminder, becomes: Reminder, text: str, fallbacks: list[str], now: float) -> None:
-    cause = f"reminder:{was.key}:{now}"
+    cause = f"reminder:{was.key}:{was.rang}:{now}"
     if text:
         scheduled = outbox.Scheduled(was.identity, was.key)
         buttons = buttons_for(was) if becomes.rang == now and not was.is_task else []
