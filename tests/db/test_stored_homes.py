@@ -106,6 +106,8 @@ async def test_an_older_homes_commands_stop_counting_as_answers(home_at):
     world = await home_at(HOMES / "0001.sql")
     _, summed = (await world.store.read(lambda db: list(hourly.by_hour(db, 0))))[0]
     assert (summed.answered, summed.other, summed.held) == (4, 1, 2)
+    hours = await world.store.read(lambda db: list(hourly.by_hour(db, 0)))
+    assert await world.store.read(hourly.turns_ever) == sum(totals.turns for _, totals in hours)
 
 
 async def test_an_older_homes_rmb_becomes_cny(home_at, tmp_path):

@@ -17,6 +17,7 @@ from yizhan.core.channel import CallbackResponse
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
 from yizhan.plugins.knowledge.api import open_library
+from yizhan.web.tables import hourly
 
 pytestmark = pytest.mark.slow
 
@@ -99,6 +100,15 @@ async def test_metrics_count_turns(site):
     assert samples["yizhan_jobs", "failed", "main"] == 0
     assert samples["yizhan_tasks",] > 1 and samples["yizhan_threads",] > 1
     assert await site.get(None, "/healthz") == {"status": "ok"}
+
+
+async def test_the_count_of_turns_needs_no_stored_hour(world):
+    for _ in range(3):
+        await world.ada.asks("/help")
+        await world.advance(hours=2)
+    await world.ada.asks("/help")
+    assert await world.store.write(lambda db: db.run(hourly.hours.delete())) == 3
+    assert await world.store.read(hourly.turns_ever) == 4
 
 
 async def test_pages_can_simulate_use_the_library_and_learn_of_a_bad_config(site):

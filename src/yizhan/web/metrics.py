@@ -66,7 +66,7 @@ async def scrape(ctx: Owner) -> Response:
 
 def _read_space(db: Db, readings: Readings, space: str, since: float) -> None:
     # Not the latest trace's id, since PostgreSQL skips numbers.
-    readings.add("turns", sum(totals.turns for _, totals in hourly.by_hour(db, 0)), space=space)
+    readings.add("turns", hourly.turns_ever(db), space=space)
     for verdict, turns, seconds in metrics.turns_since(db, since):
         readings.add("recent_turns", turns, space=space, verdict=verdict)
         readings.add("recent_turn_seconds", seconds / turns, space=space, verdict=verdict)

@@ -17,6 +17,7 @@ from yizhan.pipeline.tables.traces import category, traces
 
 HOUR = 3600
 _MARK = ("activity", "summed until")
+_TURNS_SUMMED = ("activity", "turns summed")
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ _TURNS = (
     .where(traces.c.at >= bindparam("since"), traces.c.at < bindparam("until"))
     .group_by(category)
 )
+_TURNS_SINCE = select(func.count()).where(traces.c.at >= bindparam("since"))
 _SPENT = select(
     func.count().label("model_calls"),
     *(
@@ -73,12 +75,15 @@ _SPENT = select(
 
 def by_hour(db: Db, since: float) -> Iterator[tuple[int, Totals]]:
     """Each hour's start and totals, for hours with activity. The hour that holds the mark may come twice."""
-    for start, *sums in db.all(_HOURS, since=int(since), until=2**62):
-        yield start, Totals(*sums)
+    yield from _summed(db, since)
     reached = max(since, _mark(db))
     while (start := _next_hour(db, reached, inf)) is not None:
         yield start, _measure(db, max(reached, start), start + HOUR)
         reached = start + HOUR
+
+
+def turns_ever(db: Db) -> int:
+    return _turns_summed(db) + int(db.value(_TURNS_SINCE, since=_mark(db)))
 
 
 def sum_next_hour(db: Db, until: float) -> Totals | None:
@@ -89,6 +94,7 @@ def sum_next_hour(db: Db, until: float) -> Totals | None:
         return None
     end = min(start + HOUR, until)
     added, earlier = _measure(db, mark, end), db.first(_HOURS, since=start, until=start + HOUR)
+    key_value.put(db, *_TURNS_SUMMED, str(_turns_summed(db) + added.turns))
     db.run(_PUT, start=start, **vars(added + Totals(*earlier[1:]) if earlier else added))
     key_value.put(db, *_MARK, repr(end))
     return added
@@ -96,6 +102,16 @@ def sum_next_hour(db: Db, until: float) -> Totals | None:
 
 def is_behind(db: Db) -> bool:
     return _next_hour(db, _mark(db), inf) is not None
+
+
+def _summed(db: Db, since: float) -> list[tuple[int, Totals]]:
+    return [(start, Totals(*sums)) for start, *sums in db.all(_HOURS, since=int(since), until=2**62)]
+
+
+def _turns_summed(db: Db) -> int:
+    """A running count. An upgraded home has none until its next hour is summed."""
+    noted = key_value.get(db, *_TURNS_SUMMED)
+    return int(noted) if noted else sum(totals.turns for _, totals in _summed(db, 0))
 
 
 def _mark(db: Db) -> float:
