@@ -62,6 +62,15 @@ async def test_staff_see_only_handed_chats_and_in_them_only_what_they_may_read(s
     assert await listed(site, "other") == []
 
 
+async def test_a_staff_reply_names_its_author_once(site):
+    await site.world.ada.asks(BUS)
+    reply = {"chat": "sim:ada", "text": "Note: at 7:40.", "key": "1"}
+    await site.call("staff", "POST", "/api/conversations/replies", json=reply)
+    await site.world.until(lambda: site.world.ada.received[-1] == "staff: Note: at 7:40.")
+    line = (await lines(site, "staff"))[-1]
+    assert (line["name"], line["text"], "staff" in line["html"]) == ("staff", "Note: at 7:40.", False)
+
+
 async def test_staff_see_their_own_answers_but_not_a_colleagues_unshared_one(start_site):
     site = await start_site(config=DESK | {"people": {"groups": {"desk": ["web:staff", "web:other"]}}})
     await site.secret("other", role="staff")

@@ -130,7 +130,7 @@ async def test_from_the_first_run_to_a_cited_answer(product, browser, clock, tmp
         await page.get_by_role("row", name="annual leave").get_by_role("link").click()
         await page.get_by_label("Your reply").fill("<b>Ask me</b>")
         await press("Send")
-        await expect(page.locator("[data-ours]").last).to_contain_text("owner: <b>Ask me</b>")
+        await expect(page.locator("[data-ours]").last).to_contain_text("<b>Ask me</b>")
         await press("Give back")
         await page.get_by_role("button", name="Why?").first.click()
         await expect(page.get_by_role("dialog")).to_contain_text("Source: handbook.md")

@@ -1,8 +1,11 @@
 """A chat's messages as the console shows them to one person."""
 
+import re
+
 from yizhan.approvals import tables as approvals
 from yizhan.approvals.holds import hold_of
 from yizhan.core.frozen import frozen
+from yizhan.core.markdown import escape
 from yizhan.core.verdict import VerdictKind
 from yizhan.pipeline.chat_view import WRITTEN_BY, ChatAccess, ChatView
 from yizhan.pipeline.tables import traces
@@ -38,14 +41,17 @@ def line_of(ctx: RequestContext, view: ChatView, message: Message) -> ChatLine:
         return ChatLine(message.id, message.at, message.role, message.state, withheld=True)
     trace = traces.get(view.db, message.trace) if message.trace else None
     ours = message.role == "assistant"
+    author = message.details.get(WRITTEN_BY, "")
+    # The chat was sent "Hana: …", but here the name stands above the text.
+    text = re.sub(rf"\A{re.escape(escape(author))}(: |：)", "", message.text) if author else message.text
     return ChatLine(
         message.id,
         message.at,
         message.role,
         message.state,
-        name=message.details.get(WRITTEN_BY, "") if ours else message.sender_name or message.sender,
-        text=message.text,
-        html=to_html(message.text) if ours else "",
+        name=author if ours else message.sender_name or message.sender,
+        text=text,
+        html=to_html(text) if ours else "",
         files=tuple(file.name or file.kind for file in message.attachments),
         verdict=trace.verdict if trace else None,
         hold=None if ours else hold_of(view.db, ctx.space.hooks.approval_kinds, trace),
