@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from yizhan.grammar.amounts import CURRENCY
-from yizhan.grammar.days import IMPOSSIBLE, TO, UNIT, UNREAD
+from yizhan.grammar.days import IMPOSSIBLE, TO, UNREAD
+from yizhan.grammar.durations import UNIT
 from yizhan.grammar.numbers import COUNT, DIGIT_RUN
 from yizhan.grammar.rules import Match, Rules, Terminal, phrases
 from yizhan.grammar.tokens import Text

@@ -10,20 +10,17 @@ from yizhan.grammar.dates import Period, add_months
 from yizhan.grammar.days import (
     AND,
     DAY,
-    DURATION,
     HAN_DAYS,
     IMPOSSIBLE,
     PERIOD,
     PLURAL_DAY,
     TO,
-    UNIT,
     UNREAD,
-    WEEK,
     WEEKDAY_RANGE,
     WEEKDAYS,
     checked,
-    duration,
 )
+from yizhan.grammar.durations import DURATION, UNIT, WEEK, duration
 from yizhan.grammar.numbers import COUNT, NUMERALS, ORDINAL
 from yizhan.grammar.rules import Found, Match, Rules, Terminal, phrases
 from yizhan.grammar.tokens import FIGURE, Span, Text

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from yizhan.grammar.clock import BARE_HOUR
-from yizhan.grammar.days import UNIT
+from yizhan.grammar.durations import UNIT
 from yizhan.grammar.rules import Found, phrases
 from yizhan.grammar.spelling import resembles_time
 from yizhan.grammar.times import WHEN, times_in

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from yizhan.grammar.clock import BARE_HOUR
-from yizhan.grammar.days import DURATION
+from yizhan.grammar.durations import DURATION
 from yizhan.grammar.numbers import COUNT, ORDINAL
 from yizhan.grammar.rules import Match, Rules, phrases
 from yizhan.grammar.times import WEEKEND, WHEN, coming, times_in

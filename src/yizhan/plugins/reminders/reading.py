@@ -8,7 +8,8 @@ from zoneinfo import ZoneInfo
 from yizhan.grammar.amounts import AMOUNT
 from yizhan.grammar.clauses import Clause, longest_run, split
 from yizhan.grammar.clock import BARE_HOUR
-from yizhan.grammar.days import DAY, DURATION, PERIOD
+from yizhan.grammar.days import DAY, PERIOD
+from yizhan.grammar.durations import DURATION
 from yizhan.grammar.numbers import COUNT, DIGIT_RUN
 from yizhan.grammar.reading import Evidence, Reading
 from yizhan.grammar.rules import Match, Rules, phrases
