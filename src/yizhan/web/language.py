@@ -1,21 +1,11 @@
 """The language that a request is answered in."""
 
-from typing import Annotated
-
-from fastapi import Depends
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from yizhan.core.catalogues import ENGLISH, languages
 from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, request_language
-
-
-async def _language() -> Language:
-    return request_language.get()
-
-
-RequestLanguage = Annotated[Language, Depends(_language)]
 
 
 def _weight(parameters: str) -> float:

@@ -29,7 +29,6 @@ from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
 from yizhan.plugins.knowledge.tables.readings import Reading
 from yizhan.plugins.knowledge.zip_members import ListedMember, list_of, restore
 from yizhan.web.checks import REACHES_OUTSIDE
-from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext, unaudited
@@ -262,10 +261,10 @@ async def list_passages(
 
 
 @router.get("/search")
-async def try_search(ctx: Owner, q: Words = "", reader: Words = "", language: RequestLanguage = "en") -> SearchTrial:
+async def try_search(ctx: Owner, q: Words = "", reader: Words = "") -> SearchTrial:
     """What a question finds. `reader` is an identity, a group chat's id or `everyone`; with none, all is searched."""
     readers, answers = await ctx.space.store.read(_readers, ctx, reader.strip()), ctx.space.require(KnowledgeAnswers)
-    hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, language)
+    hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, ctx.language)
     return SearchTrial(
         quoted.verdict.kind == "answered", to_html(quoted.text), [_passage(hit.entry, hit.score) for hit in hits]
     )

@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.section import KnownLanguage
 from yizhan.core.frozen import frozen
-from yizhan.core.language import request_language
 from yizhan.core.validation import explained
 from yizhan.documents.sheets import ROWS_LIMITS
 from yizhan.grammar.dates import Period
@@ -160,7 +159,7 @@ async def import_statement(
     statement = await asyncio.to_thread(read_statement, file.filename or "", data, Hints(dates, spending))
     done = await import_now(ctx.space, ctx.caller.identity, statement, uuid4().hex)
     last = max((entry.day for entry in done.entries), default=None)
-    report = done.report(language or request_language.get())
+    report = done.report(language or ctx.language)
     return ImportReport(len(done.entries), done.known, statement.unread, last, report)
 
 

@@ -5,7 +5,6 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.section import KnownLanguage
 from yizhan.core.frozen import frozen
-from yizhan.core.language import request_language
 from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Member, Phrase
@@ -25,7 +24,7 @@ router = APIRouter(prefix="/api/me/memory", tags=["memory"])
 class NewProfile(BaseModel):
     person: PersonField = ""
     markdown: str = Field(max_length=10_000, description="One fact a line.")
-    language: KnownLanguage = Field(default_factory=lambda: request_language.get())
+    language: KnownLanguage | None = None
 
 
 class Forgetting(BaseModel):
@@ -112,7 +111,7 @@ async def list_memories(
 async def edit_profile(ctx: Member, new: NewProfile) -> None:
     """Replace the profile. A line that is left out becomes dated history."""
     who = await ctx.space.store.read(resolve_person, ctx, new.person)
-    lines = profile.read_lines(new.markdown, new.language)
+    lines = profile.read_lines(new.markdown, new.language or ctx.language)
     await ctx.space.store.write(profile.rewrite, lines, Source(who, Chat(who.identity, is_group=False), ctx.now))
     ctx.note(who.identity)
 

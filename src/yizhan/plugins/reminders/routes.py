@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.section import KnownLanguage
 from yizhan.core.frozen import frozen
-from yizhan.core.language import Language, request_language
+from yizhan.core.language import Language
 from yizhan.core.readers import Person
 from yizhan.grammar.dates import Period
 from yizhan.grammar.times import read_time
@@ -25,7 +25,6 @@ from yizhan.plugins.reminders.service import DOUBTS, FULL, MOST_PENDING
 from yizhan.plugins.reminders.tables import Reminder
 from yizhan.web.access import hash_secret
 from yizhan.web.idempotency import CreationKey
-from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.months import Month, resolve_month, today_of
 from yizhan.web.target_person import PersonParam, caller_in, resolve_person
@@ -38,7 +37,7 @@ router = APIRouter(prefix="/api/me/reminders", tags=["calendar"])
 class NewReminder(BaseModel):
     text: str = Field(max_length=500, pattern=r"\S")
     when: str = Field(max_length=200, examples=["every Friday at 3pm"], description="In words, as in chat.")
-    language: KnownLanguage = Field(default_factory=lambda: request_language.get())
+    language: KnownLanguage | None = None
 
 
 class ReminderChange(BaseModel):
@@ -87,9 +86,7 @@ class CalendarLink:
 
 
 @router.get("")
-async def show_calendar(
-    ctx: Member, person: PersonParam = "", month: Month = "", language: RequestLanguage = "en"
-) -> CalendarMonth:
+async def show_calendar(ctx: Member, person: PersonParam = "", month: Month = "") -> CalendarMonth:
     """Each reminder's last ring and its coming ones in a month."""
 
     def read(db: Db) -> CalendarMonth:
@@ -97,7 +94,7 @@ async def show_calendar(
         days, zone = resolve_month(month, who, ctx.now), who.timezone
         rings = [ring for each in tables.of(db, who.identities) for ring in _rings(each, days, zone)]
         rings.sort(key=lambda ring: (ring.day, ring.time))
-        pending = [_pending(each, who, language) for each in repository.pending(db, who.identities)]
+        pending = [_pending(each, who, ctx.language) for each in repository.pending(db, who.identities)]
         has_feed = tables.has_feed(db, who.identities)
         return CalendarMonth(f"{days.first:%Y-%m}", today_of(who, ctx.now), zone.key, rings, pending, has_feed)
 
@@ -109,20 +106,21 @@ async def add_reminder(ctx: Member, new: NewReminder, key: CreationKey) -> list[
     """It rings in your web chat. Several single times make a reminder each."""
     if ctx.space.name != ctx.host.main.name:
         raise Problem("Web chat, where it would ring, is in the main space.", next_step="Set it there.")
+    language = new.language or ctx.language
 
     def earlier(db: Db) -> list[Reminder]:
         return [each for each in tables.of(db, [ctx.caller.identity]) if each.key.startswith(f"{key}:")]
 
     def prepare(db: Db) -> tuple[list[Reminder], list[PendingReminder]]:
         who = ctx.person(db)
-        made = earlier(db) or _planned(new, key, who, ctx.now)
-        return made, [_pending(each, who, new.language) for each in made]
+        made = earlier(db) or _planned(new, key, who, ctx.now, language)
+        return made, [_pending(each, who, language) for each in made]
 
     def save(db: Db) -> None:
         if earlier(db):
             return
         if len(repository.pending(db, ctx.person(db).identities)) + len(made) > MOST_PENDING:
-            raise Problem(FULL.say(new.language, most=MOST_PENDING))
+            raise Problem(FULL.say(language, most=MOST_PENDING))
         for reminder in made:
             repository.save(db, reminder, ctx.now)
 
@@ -149,9 +147,7 @@ async def revoke_calendar_link(ctx: Member) -> None:
 
 
 @router.patch("/{key:path}")
-async def change_reminder(
-    ctx: Member, key: str, change: ReminderChange, language: RequestLanguage = "en"
-) -> PendingReminder:
+async def change_reminder(ctx: Member, key: str, change: ReminderChange) -> PendingReminder:
     """Give one of your own other words, another time, or both."""
 
     def own(db: Db) -> Reminder:
@@ -167,10 +163,10 @@ async def change_reminder(
         if change.text:
             reminder = replace(reminder, text=" ".join(change.text.split()))
         repository.save(db, reminder, ctx.now)
-        return _pending(reminder, ctx.person(db), language)
+        return _pending(reminder, ctx.person(db), ctx.language)
 
     def move(db: Db) -> Reminder:
-        return _moved(own(db), change.when, datetime.fromtimestamp(ctx.now, ctx.person(db).timezone), language)
+        return _moved(own(db), change.when, datetime.fromtimestamp(ctx.now, ctx.person(db).timezone), ctx.language)
 
     moved = await ctx.space.store.read(move) if change.when.strip() else None
     return await ctx.space.store.write(save)
@@ -189,16 +185,16 @@ async def cancel_reminder(ctx: Member, key: str) -> None:
     await ctx.space.store.write(cancel)
 
 
-def _planned(new: NewReminder, key: str, who: Person, now: float) -> list[Reminder]:
+def _planned(new: NewReminder, key: str, who: Person, now: float, language: Language) -> list[Reminder]:
     local, text, me = datetime.fromtimestamp(now, who.timezone), " ".join(new.text.split()), who.identity
-    when = _read_when(new.when, local, new.language)
+    when = _read_when(new.when, local, language)
     try:
         plans = plan(when, local, text)
     except AmbiguousTime as unclear:
-        raise Problem(DOUBTS[unclear.doubt].say(new.language), field="when") from None
+        raise Problem(DOUBTS[unclear.doubt].say(language), field="when") from None
     warnings = sorted(set(filter(None, when.warnings)), reverse=True)
     return [
-        Reminder(f"{key}:{place}", me, me, text, new.language, vars(each.schedule), each.due, now, warnings)
+        Reminder(f"{key}:{place}", me, me, text, language, vars(each.schedule), each.due, now, warnings)
         for place, each in enumerate(plans)
     ]
 

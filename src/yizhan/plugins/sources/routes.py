@@ -19,7 +19,6 @@ from yizhan.plugins.sources.tables import Counts
 from yizhan.web import config_edits
 from yizhan.web.checks import REACHES_OUTSIDE, Checked
 from yizhan.web.labels import label_of
-from yizhan.web.language import RequestLanguage
 from yizhan.web.trimmed import ConfigKeys
 
 MOST_LEFT_OUT = 200
@@ -78,7 +77,7 @@ class NewSource(BaseModel):
 
 
 @router.get("")
-async def list_sources(ctx: Owner, language: RequestLanguage = "en") -> SourceList:
+async def list_sources(ctx: Owner) -> SourceList:
     """The sources of this space, each with its last sync, and the types that can be added."""
     settings, types = ctx.space.settings(), service.source_types(ctx.space)
     written = {service.PREFIX + name: each for name, each in service.configured(ctx.space).items()}
@@ -98,7 +97,7 @@ async def list_sources(ctx: Owner, language: RequestLanguage = "en") -> SourceLi
         return [listed(db, top) for top in (*written, *others)]
 
     return SourceList(
-        [_listed_type(each, language) for each in types.values()],
+        [_listed_type(each, ctx.language) for each in types.values()],
         await ctx.space.store.read(every),
         list(settings.people.groups),
         {each.id: each.type for each in settings.channels},

@@ -35,7 +35,6 @@ from yizhan.pipeline.tables.traces import Trace
 from yizhan.pipeline.why import explain
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.search.tables import entries
-from yizhan.web.language import RequestLanguage
 from yizhan.web.markdown import to_html
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext, unaudited
@@ -275,14 +274,14 @@ async def press_button(ctx: Member, message: Number, place: Number) -> None:
 
 
 @router.get("/messages/{message}/why")
-async def explain_message(ctx: Member, message: Number, language: RequestLanguage = "en") -> list[str]:
+async def explain_message(ctx: Member, message: Number) -> list[str]:
     """What `/why` would say of this message's turn."""
 
     def read(db: Db) -> list[str]:
         trace = _trace_of(db, ctx, _own(db, ctx, message))
         if trace is None:
             raise HTTPException(404, "There is nothing to explain about this message.")
-        return explain(db, trace, ctx.person(db).readers, language)
+        return explain(db, trace, ctx.person(db).readers, ctx.language)
 
     return await ctx.host.main.store.read(read)
 

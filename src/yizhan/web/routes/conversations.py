@@ -23,7 +23,6 @@ from yizhan.pipeline.why import HIDDEN, explain
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.search.query import Query as Search
 from yizhan.web.chat_lines import ChatLine, chat_access, line_of
-from yizhan.web.language import RequestLanguage
 from yizhan.web.paging import Cursor, Limit, Number, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext, Staff
 from yizhan.web.target_person import caller_in
@@ -194,7 +193,7 @@ async def list_chat_lines(
 
 
 @router.get("/messages/{message}/trace")
-async def explain_message(ctx: Staff, message: Number, language: RequestLanguage = "en") -> TurnTrace:
+async def explain_message(ctx: Staff, message: Number) -> TurnTrace:
     """Why this message's turn ended as it did."""
 
     def read(db: Db) -> TurnTrace:
@@ -203,8 +202,8 @@ async def explain_message(ctx: Staff, message: Number, language: RequestLanguage
         trace = traces.get(db, found.trace) if found and found.trace and view and view.may_read(found) else None
         if trace is None or view is None or found is None:
             raise HTTPException(404, "That message has no trace that you may see.")
-        lines = explain(db, trace, view.readers, language)
-        shown = lines if view.may_explain(found) else [lines[0], HIDDEN.say(language)]
+        lines = explain(db, trace, view.readers, ctx.language)
+        shown = lines if view.may_explain(found) else [lines[0], HIDDEN.say(ctx.language)]
         return TurnTrace(trace.chat, trace.id, trace.seconds, shown)
 
     return await ctx.space.store.read(read)

@@ -19,7 +19,6 @@ from yizhan.pipeline.tables import messages, traces
 from yizhan.pipeline.tables.traces import Trace
 from yizhan.plugin_system.manifest import Page
 from yizhan.search.tables import entries
-from yizhan.web.language import RequestLanguage
 from yizhan.web.paging import Limit
 from yizhan.web.request_context import Owner
 from yizhan.web.tables import hourly
@@ -127,9 +126,11 @@ async def report_health(ctx: Owner) -> SystemHealth:
 
 
 @router.get("/decisions")
-async def list_recent_decisions(ctx: Owner, limit: Limit = 8, language: RequestLanguage = "en") -> list[RecentDecision]:
+async def list_recent_decisions(ctx: Owner, limit: Limit = 8) -> list[RecentDecision]:
     """The latest turns, silent ones too."""
-    return await ctx.space.store.read(lambda db: [_decision(db, each, language) for each in traces.latest(db, limit)])
+    return await ctx.space.store.read(
+        lambda db: [_decision(db, each, ctx.language) for each in traces.latest(db, limit)]
+    )
 
 
 def _figures(totals: Totals) -> Figures:

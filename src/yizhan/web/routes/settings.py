@@ -15,7 +15,7 @@ from yizhan.config.redaction import mask, unmask
 from yizhan.config.section import KnownLanguage
 from yizhan.config.settings import Settings
 from yizhan.core.frozen import frozen
-from yizhan.core.language import Phrase, request_language, verbatim
+from yizhan.core.language import Language, Phrase, verbatim
 from yizhan.core.secrets import Secrets
 from yizhan.plugin_system.manifest import Page
 from yizhan.web import config_edits
@@ -96,7 +96,7 @@ async def change_general_settings(ctx: Owner, new: EditedGeneralSettings) -> Non
 @router.get("/file")
 async def read_config_file(ctx: Owner) -> ConfigFile:
     """Each secret is replaced by a marker such as `<secret-1>`, which keeps its value when saved."""
-    return await asyncio.to_thread(_shown, ctx.space.settings, ctx.space.secrets)
+    return await asyncio.to_thread(_shown, ctx.space.settings, ctx.space.secrets, ctx.language)
 
 
 @router.post("/file/check", status_code=204)
@@ -104,7 +104,7 @@ async def read_config_file(ctx: Owner) -> ConfigFile:
 async def check_config_file(ctx: Owner, edited: EditedConfig) -> None:
     """Refuses what saving would, with each mistake's line."""
     config, secrets = ctx.space.settings, ctx.space.secrets
-    await asyncio.to_thread(lambda: _restored(config, secrets, edited, read_text(config.path)))
+    await asyncio.to_thread(lambda: _restored(config, secrets, ctx.language, edited, read_text(config.path)))
 
 
 @router.put("/file")
@@ -112,7 +112,7 @@ async def save_config_file(ctx: Owner, edited: EditedConfig) -> SavedConfig:
     """Nothing is written unless it is valid, and the file is still the version that was edited."""
     config = ctx.space.settings
     before = config()
-    await asyncio.to_thread(rewrite_config, config, partial(_restored, config, ctx.space.secrets, edited))
+    await asyncio.to_thread(rewrite_config, config, partial(_restored, config, ctx.space.secrets, ctx.language, edited))
     await ctx.host.reload_config()
     after = config()
     ctx.note(", ".join(name for name, value in after if value != getattr(before, name)))
@@ -133,12 +133,12 @@ def _version(config: LiveConfig) -> str:
     return "{0.st_mtime_ns}-{0.st_size}".format(config.path.stat()) if config.path.exists() else "none"
 
 
-def _shown(config: LiveConfig, secrets: Secrets) -> ConfigFile:
+def _shown(config: LiveConfig, secrets: Secrets, language: Language) -> ConfigFile:
     version, text, problem = _version(config), read_text(config.path), ""
     try:
         config.parse(text)
     except ConfigError as error:
-        problem = secrets.scrub(within_home(error.phrase.say(request_language.get()), config.path.parent))
+        problem = secrets.scrub(within_home(error.phrase.say(language), config.path.parent))
     try:
         masked = mask(text, secrets)
     except ConfigError:
@@ -147,7 +147,7 @@ def _shown(config: LiveConfig, secrets: Secrets) -> ConfigFile:
     return ConfigFile(masked.text, version, masked.scrub(problem))
 
 
-def _restored(config: LiveConfig, secrets: Secrets, edited: EditedConfig, stored: str) -> str:
+def _restored(config: LiveConfig, secrets: Secrets, language: Language, edited: EditedConfig, stored: str) -> str:
     if edited.version != _version(config):
         raise HTTPException(409, "config.yaml has changed since you opened it. Copy your edits, and load it again.")
     try:
@@ -159,5 +159,5 @@ def _restored(config: LiveConfig, secrets: Secrets, edited: EditedConfig, stored
     try:
         config.parse(text)
     except ConfigError as problem:
-        raise ConfigError(verbatim(masked.scrub(problem.phrase.say(request_language.get())))) from None
+        raise ConfigError(verbatim(masked.scrub(problem.phrase.say(language)))) from None
     return text

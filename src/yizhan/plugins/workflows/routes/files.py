@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from yizhan.config.loading import LARGEST_FILE
 from yizhan.core.frozen import frozen
-from yizhan.core.language import request_language
+from yizhan.core.language import Language
 from yizhan.core.secrets import Secrets
 from yizhan.plugin import Db, Owner, Phrase, Problem
 from yizhan.plugins.workflows import versions
@@ -82,7 +82,7 @@ class Example:
 async def list_flows(ctx: Owner) -> list[ListedFlow]:
     """The files in the home's `flows` folder."""
     flows, secrets = FlowFolder(ctx.space), ctx.space.secrets
-    return await asyncio.to_thread(lambda: [_read(flows, name, secrets).flow for name in flows.files()])
+    return await asyncio.to_thread(lambda: [_read(flows, name, secrets, ctx.language).flow for name in flows.files()])
 
 
 @router.get("/examples")
@@ -119,7 +119,7 @@ async def create_flow(ctx: Owner, new: NewFile) -> FileText:
 @router.get("/files/{name}")
 async def draw_flow(ctx: Owner, name: Name) -> DrawnFlow:
     """Its nodes and edges, or what is wrong with its file."""
-    return await asyncio.to_thread(_read, FlowFolder(ctx.space), name, ctx.space.secrets)
+    return await asyncio.to_thread(_read, FlowFolder(ctx.space), name, ctx.space.secrets, ctx.language)
 
 
 @router.get("/files/{name}/text")
@@ -218,10 +218,10 @@ def _shown(file: FlowFile) -> FileText:
     return FileText(file.name, file.suffix, file.text, file.revision)
 
 
-def _read(flows: FlowFolder, name: str, secrets: Secrets) -> DrawnFlow:
+def _read(flows: FlowFolder, name: str, secrets: Secrets, language: Language) -> DrawnFlow:
     try:
         graph = flows.load(name)
     except Problem as problem:
-        return DrawnFlow(ListedFlow(name, problem=secrets.scrub(problem.phrase.say(request_language.get()))), [])
+        return DrawnFlow(ListedFlow(name, problem=secrets.scrub(problem.phrase.say(language))), [])
     inputs = tuple(Input(**scrubbed(vars(each), secrets)) for each in graph.inputs)
     return DrawnFlow(ListedFlow(name, graph.description, graph.allow, inputs), list(map(drawn, graph.nodes)))
