@@ -5,6 +5,7 @@ import re
 import shutil
 import time
 from contextlib import AsyncExitStack
+from unittest.mock import patch
 
 import pytest
 from aiohttp.test_utils import TestServer
@@ -19,6 +20,7 @@ from tests.support.programs import missing
 from tests.support.world import World
 from yizhan.config.home import Home
 from yizhan.core.clock import ManualClock
+from yizhan.db.database import PRAGMAS
 from yizhan.db.locate import locate
 from yizhan.db.store import Store
 from yizhan.db.upgrade import upgrade_schema
@@ -73,6 +75,13 @@ def pytest_collection_finish():
 def pytest_xdist_auto_num_workers():
     """Many tests wait for another process."""
     return min(8, (os.cpu_count() or 1) + 1)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_waiting_for_the_disk():
+    """Only a power cut would show the difference. The product's own processes still sync every commit."""
+    with patch("yizhan.db.database.PRAGMAS", (*PRAGMAS, "synchronous = OFF")):
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -6,6 +6,7 @@ import sys
 import tempfile
 import threading
 import weakref
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from sqlalchemy import bindparam, literal, select, text, union_all
 
 from yizhan.core.errors import Problem
 from yizhan.db.connection import Db
+from yizhan.db.database import PRAGMAS, Sqlite
 from yizhan.db.store import Store
 from yizhan.db.tables import blobs, key_value
 
@@ -113,6 +115,12 @@ async def test_a_deep_home_leaves_nothing_in_the_temporary_folder(tmp_path, monk
         await listener.close()
 
         assert not any(Path(temporary).iterdir())
+
+
+def test_every_commit_is_synced_to_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr("yizhan.db.database.PRAGMAS", PRAGMAS)  # The other tests do without.
+    with closing(Sqlite(tmp_path).connect().connection) as connection:
+        assert connection.execute("PRAGMA synchronous").fetchone() == (2,)
 
 
 def test_the_tables_are_declared_without_postgresql():

@@ -54,7 +54,7 @@ class Prepared:
         ]
         self._texts = [name for name, bind in binds.items() if not isinstance(bind.type, _NEVER_RAW_TEXT)]
         columns = getattr(statement, "exported_columns", {})
-        self._row: Any = namedtuple("Row", columns.keys(), rename=True)  # type: ignore[misc]
+        self._row = _row_type(tuple(columns.keys()))
         self._decoders = [
             (place, decode)
             for place, column in enumerate(columns.values())
@@ -88,6 +88,12 @@ class Prepared:
         for place, decode in self._decoders:
             values[place] = decode(values[place])
         return self._row._make(values)
+
+
+@lru_cache(maxsize=512)
+def _row_type(columns: tuple[str, ...]) -> Any:
+    """Making one costs nearly as much as compiling the statement."""
+    return namedtuple("Row", columns, rename=True)
 
 
 def _decoder(kind: Any, dialect: Dialect) -> Callable[[Any], Any] | None:

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 FILE_NAME = "yizhan.db"
 LOCK_WAIT_SECONDS = 20
+PRAGMAS = ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY")
 
 RESTORE = Phrase("Stop Yizhan and restore the database from a backup, with `yizhan restore FILE --replace`.")
 FREE_SPACE = Phrase("Free some disk space; waiting work then carries on by itself.")
@@ -143,7 +144,7 @@ class Sqlite(Database):
             self.file, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False, cached_statements=512
         )
         db = Db(connection, self.engine.dialect)
-        for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "temp_store = MEMORY"):
+        for pragma in PRAGMAS:
             db.control(f"PRAGMA {pragma}")
         return db
 

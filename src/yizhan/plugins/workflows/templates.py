@@ -6,6 +6,7 @@ import os
 import sys
 from contextlib import suppress
 from functools import lru_cache
+from pathlib import Path
 
 from yizhan.core.errors import Problem
 from yizhan.core.frozen import frozen
@@ -102,7 +103,8 @@ class Templates:
             if child.returncode is None:
                 return child
         return await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "yizhan.plugins.workflows.template_child"),
+            # By its path: as a module it would import this plugin, and with it most of the kernel.
+            *(sys.executable, "-P", Path(__file__).with_name("template_child.py")),
             *map(str, (SECONDS, LONGEST_OUTPUT, MOST_MEMORY)),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
