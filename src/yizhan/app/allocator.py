@@ -18,3 +18,9 @@ def keep_heaps_small() -> None:
         # Above asyncio's read buffer, or each read from a socket would map and unmap one.
         mallopt(_MMAP_THRESHOLD, _MIB // 2)
         mallopt(_TRIM_THRESHOLD, 2 * _MIB)
+
+
+def release_free_memory() -> None:
+    """Left alone, glibc gives back only what is free at the end of a heap."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

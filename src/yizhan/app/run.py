@@ -7,6 +7,7 @@ import signal
 from collections.abc import Collection
 from contextlib import AsyncExitStack
 
+from yizhan.app.allocator import release_free_memory
 from yizhan.app.runtime import Runtime
 from yizhan.app.server import Server
 from yizhan.app.web import serve_web
@@ -31,6 +32,7 @@ async def run_until_stopped(runtime: Runtime, roles: Collection[str]) -> None:
             await stack.enter_async_context(serve_web(runtime))
         await server.apply_config()
         stack.push_async_callback(cancel_all, [asyncio.create_task(server.watch_config())])
+        release_free_memory()
         gc.freeze()
         gc.set_threshold(COLLECT_AFTER, 10)
         log.info("Running as %s in %s.", ", ".join(roles), runtime.home.path)
