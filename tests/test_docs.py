@@ -1,13 +1,15 @@
-"""The manual's config examples load, and its links lead somewhere."""
+"""The manual's config examples load, its commands exist, and its links lead somewhere."""
 
 import re
 import textwrap
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from scripts.manual import config_keys
 from yizhan.channels.registry import channel_type
+from yizhan.cli.main import app
 from yizhan.config.loading import parse_settings, parse_yaml
 from yizhan.plugin_system.discovery import config_sections, installed_plugins
 
@@ -43,6 +45,31 @@ def test_a_config_example_loads(text):
     parse_settings(
         text, lambda name: channel_type(name).settings, config_sections(installed_plugins()), environ=AnyVariable()
     )
+
+
+def command_lines():
+    for page in PAGES:
+        for line in re.findall(
+            r"(?:^|[`(]|\$ |\| |sudo )yizhan ([a-z][^`)#|>\n]*)", page.read_text("utf-8"), re.MULTILINE
+        ):
+            yield line.split()
+
+
+def test_a_command_that_is_shown_has_those_subcommands_and_options():
+    root, wrong, lines = get_command(app), [], list(command_lines())
+    context = root.context_class(root)
+    for words in lines:
+        command, rest = root, list(words)
+        while command and rest and hasattr(command, "list_commands") and re.fullmatch("[a-z]+", rest[0]):
+            command = command.get_command(context, rest.pop(0))
+        options = {name for each in command.params for name in each.opts} if command else set()
+        # A lower-case word after a command that takes files is a subcommand that has gone.
+        takes_files = command and any(each.name in ("file", "files") for each in command.params)
+        stray = takes_files and rest and re.fullmatch("[a-z]+", rest[0])
+        if not command or stray or not {word for word in rest if word.startswith("--")} <= options:
+            wrong.append(" ".join(words))
+    assert len(lines) > 100
+    assert wrong == []
 
 
 def test_links_lead_to_files_and_headings():

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
-from typer.main import get_command
+from typer.main import get_command, get_group
 
 from yizhan.core.errors import Problem, describe
 
@@ -49,11 +49,16 @@ def plugin_commands() -> dict[str, "InstalledPlugin"]:
     return {command: each for command, each in owners.items() if command not in COMMANDS}
 
 
+def _command_of(commands: typer.Typer) -> Any:
+    """Typer drops the name of a lone subcommand, so `ledger import FILE` would take "import" for a file."""
+    return get_group(commands) if any(each.name for each in commands.registered_commands) else get_command(commands)
+
+
 def _plugin_command(name: str, plugin: "InstalledPlugin") -> Any:
     why = plugin.problem
     try:
         if not why:
-            return get_command(plugin.load(plugin.manifest.cli[name]))
+            return _command_of(plugin.load(plugin.manifest.cli[name]))
     except Exception as error:  # noqa: BLE001 (a plugin is supervised here)
         why = describe(error)
     broken = typer.Typer()
@@ -72,7 +77,7 @@ class LazyCommands(TyperGroup):
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         if cmd_name in COMMANDS:
-            command = get_command(import_module(f"yizhan.cli.{cmd_name}").app)
+            command = _command_of(import_module(f"yizhan.cli.{cmd_name}").app)
         elif plugin := plugin_commands().get(cmd_name):
             command = _plugin_command(cmd_name, plugin)
         else:
@@ -102,8 +107,10 @@ def options(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Yizhan: an assistant that lives in the chat apps people already use."""
-    # These two may come before the command as well as after it.
+    """Yizhan: an assistant that lives in the chat apps people already use.
+
+    `--home` and `--space` may come before a command or after it.
+    """
     context.meta.update(home=home, space=space)
     plugin = None if context.invoked_subcommand in COMMANDS else plugin_commands().get(str(context.invoked_subcommand))
     SUBCOMMAND_OWNER.set(plugin.manifest.name if plugin else "")

@@ -6,9 +6,9 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support.statements import ALIPAY, BANK, CHINESE_BANK, WECHAT, as_workbook
+from yizhan.cli.main import app
 from yizhan.plugin import Problem
 from yizhan.plugins.ledger import tables
-from yizhan.plugins.ledger.cli import app
 from yizhan.plugins.ledger.statements.reader import Hints, read_statement
 
 
@@ -141,6 +141,6 @@ def test_the_command_line_imports_each_file_that_it_can(tmp_path):
     (tmp_path / "a.csv").write_bytes(ALIPAY.encode("gbk"))
     (tmp_path / "b.zip").write_bytes(b"PK")
     files = [str(tmp_path / name) for name in ("a.csv", "b.zip", "a.csv")]
-    result = CliRunner().invoke(app, [*files, "--person", "tg:42", "--home", str(tmp_path)])
+    result = CliRunner().invoke(app, ["ledger", "import", *files, "--person", "tg:42", "--home", str(tmp_path)])
     assert result.exit_code == 1
     assert all(words in result.output for words in ("entries: 5", "Unpack it", "Nothing in that statement is new"))
