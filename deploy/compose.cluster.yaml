@@ -8,7 +8,7 @@ x-yizhan: &yizhan
   stop_grace_period: 30s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  logging: {driver: local}
+  logging: {driver: json-file, options: {max-size: 20m, max-file: "5"}}
   env_file: [{path: .env, required: false}]
   environment:
     DATABASE_URL: postgresql://yizhan:${POSTGRES_PASSWORD:?set it in deploy/.env}@postgres/yizhan

@@ -10,7 +10,7 @@ services:
     stop_grace_period: 30s
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    logging: {driver: local}
+    logging: {driver: json-file, options: {max-size: 20m, max-file: "5"}}
     env_file: [{path: .env, required: false}]
     ports: ["127.0.0.1:8080:8080"]
     volumes: ["data:/data"]
