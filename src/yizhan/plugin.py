@@ -26,7 +26,7 @@ from yizhan.pipeline.turn import Command, Outcome, Responder, Turn, answered
 from yizhan.plugin_system.context import Context
 from yizhan.plugin_system.hooks import Hooks, ordered
 from yizhan.plugin_system.manifest import Page, Plugin
-from yizhan.tools.tool import Call, Effect, Tool, ToolError, Who, tool
+from yizhan.tools.tool import Call, Effect, Outgoing, PublicError, Result, Tool, ToolError, Who, sends_nothing, tool
 
 if TYPE_CHECKING:
     from yizhan.web.request_context import Member, Owner, Staff
@@ -48,12 +48,15 @@ __all__ = [
     "Member",
     "ModelApi",
     "Outcome",
+    "Outgoing",
     "Owner",
     "Page",
     "Phrase",
     "Plugin",
     "Problem",
+    "PublicError",
     "Responder",
+    "Result",
     "Section",
     "Staff",
     "Tokens",
@@ -69,6 +72,7 @@ __all__ = [
     "post",
     "put_file",
     "reported_failure",
+    "sends_nothing",
     "table",
     "tool",
 ]

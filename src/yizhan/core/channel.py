@@ -30,10 +30,10 @@ class Limits:
     """The platform drops a second send with the same `Reply.key`."""
     files: frozenset[MediaKind] = frozenset()
     """The kinds of file it can send."""
-    voice_format: Literal["mp3", "opus"] = "mp3"
-    """What it plays as a voice message."""
     as_person: bool = False
     """It speaks in the name of a signed-in person, not of a bot."""
+    voice_format: Literal["mp3", "opus"] = "mp3"
+    """What it plays as a voice message."""
     buttons: bool = False
     """It shows `Reply.buttons`, and reports a press as an event of the kind `press`."""
     quotes_by_id: bool = False
