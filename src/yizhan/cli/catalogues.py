@@ -15,6 +15,7 @@ from yizhan.core.catalogues import ENGLISH, catalogue, languages
 from yizhan.core.stored_text import CONTEXT
 
 ROOT = Path(__file__).parent.parent
+MOST_SHOWN = 20
 FOR_MODELS = {"ToolError"}
 """A model reads these, so they stay in English."""
 
@@ -151,8 +152,11 @@ def main() -> None:
         if asked.into:
             keys = {asked.into: set().union(*keys.values())}
         for folder in keys:
-            for fault in update(folder, keys[folder], language):
+            left = update(folder, keys[folder], language)
+            for fault in left[:MOST_SHOWN]:
                 print(fault)
+            if len(left) > MOST_SHOWN:
+                print(f"...and {len(left) - MOST_SHOWN:,} more in that file.")
 
 
 if __name__ == "__main__":
