@@ -2,6 +2,7 @@ site_name: Yizhan 驿站
 strict: true
 use_directory_urls: false
 hooks: [scripts/manual/hooks.py]
+extra_css: [reference/keys.css]
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
 
 theme:

@@ -30,6 +30,7 @@ TYPE_NAMES = {
     "float": "number",
     "bool": "boolean",
     "JsonValue": "anything",
+    "Any": "anything",
 }
 
 
@@ -81,7 +82,9 @@ def _default(field: FieldInfo) -> str:
         return "required"
     if field.default_factory or isinstance(field.default, BaseModel) or field.default in (None, "", (), {}):
         return ""
-    return f"`{json.dumps(to_jsonable_python(field.default), ensure_ascii=False)}`"
+    value = to_jsonable_python(field.default, fallback=lambda secret: secret.get_secret_value())
+    shown = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).removesuffix(".0")
+    return f"`{shown}`" if shown else ""
 
 
 def _keys_inside(kind: Any, path: str) -> Iterator[Key]:

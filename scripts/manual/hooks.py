@@ -12,11 +12,13 @@ from scripts.manual import reference
 
 ROOT = Path(__file__).parents[2]
 TOP_LEVEL = ("CHANGELOG.md", "CONTRIBUTING.md", "SECURITY.md")
+KEYS_STYLE = ".md-typeset code.key { white-space: nowrap; }"
+"""The theme would break a config key in the middle of a word."""
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
     copied = {name: (ROOT / name).read_text(encoding="utf-8").replace("](docs/", "](") for name in TOP_LEVEL}
-    for path, text in (copied | asyncio.run(reference.pages())).items():
+    for path, text in (copied | asyncio.run(reference.pages()) | {"reference/keys.css": KEYS_STYLE}).items():
         files.append(File.generated(config, path, content=text))
 
 

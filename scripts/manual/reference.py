@@ -30,6 +30,10 @@ def _table(header: str, rows: Iterable[Iterable[str]]) -> str:
     return "\n".join([f"| {header} |", "|---" * (header.count("|") + 1) + "|", *lines]) if lines else ""
 
 
+def _key(name: str) -> str:
+    return f"`{name}`{{.key}}"
+
+
 def config_page() -> Iterator[str]:
     yield "# Config keys"
     yield (
@@ -38,7 +42,17 @@ def config_page() -> Iterator[str]:
     )
     for heading, keys in config_keys.tables().items():
         yield f"## {heading}"
-        yield _table("Key | Type | Default | Meaning", ((f"`{k.name}`", k.type, k.default, k.meaning) for k in keys))
+        yield _table("Key | Type | Default | Meaning", ((_key(k.name), k.type, k.default, k.meaning) for k in keys))
+
+
+def _argument(usage: str, meaning: str) -> tuple[str, str]:
+    """Typer's help shows Python's types, and bounds that mostly keep a number within the database's range."""
+    if typed := re.fullmatch(r"(.*) <(?:list\[)?(.*?)\]?>", usage):
+        name, kind = typed.groups()
+        value = kind if "|" in kind else "N" if "int" in kind else "PATH" if kind == "path" else "TEXT"
+        usage = f"{name} {value}" if name.startswith("-") else name
+    meaning = re.sub(r"(\d+<=)?x[<>]=\d+(; )?", "", meaning).replace("; ]", "]").replace("[]", "")
+    return f"`{usage}`", re.sub(r"default: \((.*)\)", r"default: \1", meaning)
 
 
 def _command(command: Any, name: str) -> Iterator[str]:
@@ -48,7 +62,7 @@ def _command(command: Any, name: str) -> Iterator[str]:
     yield f"```text\n{' '.join([name, *command.collect_usage_pieces(context)])}\n```"
     shared = ("home", "space") if " " in name else ()
     records = (each.get_help_record(context) for each in command.params if each.name not in shared)
-    yield _table("Argument | Meaning", ((f"`{usage}`", meaning) for usage, meaning in filter(None, records)))
+    yield _table("Argument | Meaning", (_argument(*record) for record in filter(None, records)))
     for child in command.list_commands(context) if hasattr(command, "list_commands") else ():
         yield from _command(command.get_command(context, child), f"{name} {child}")
 
@@ -56,8 +70,9 @@ def _command(command: Any, name: str) -> Iterator[str]:
 def commands_page(chat_commands: Iterable[Any]) -> Iterator[str]:
     yield "# Commands"
     yield "## In chat"
-    yield "`/help` lists those that are for you."
-    yield _table("Command | Does", sorted((f"`/{command.name}`", command.help.en) for command in chat_commands))
+    yield "`/help` lists those that you may use. The [`yizhan` program's commands](#yizhan) follow them."
+    rows = ((f"`/{each.name}`", each.help.en[0].lower() + each.help.en[1:]) for each in chat_commands)
+    yield _table("Command | Does", sorted(rows))
     yield from _command(get_command(command_line), "yizhan")
 
 
@@ -73,7 +88,7 @@ def _body(part: dict[str, Any]) -> str:
 
 def api_page(api: dict[str, Any]) -> Iterator[str]:
     yield "# HTTP routes"
-    yield "[The HTTP API](../api.md) explains tokens, paging and errors."
+    yield "[The HTTP API](../api.md) explains tokens, paging and `?space=`. Errors are a [Refusal](#refusal)."
     by_tag: dict[str, list[tuple[str, dict[str, Any]]]] = {}
     for path, methods in api["paths"].items():
         for method, operation in methods.items():
@@ -83,11 +98,12 @@ def api_page(api: dict[str, Any]) -> Iterator[str]:
         for route, operation in operations:
             yield f"#### `{route}`"
             yield _text(f"{operation['summary'].capitalize()}. {operation.get('description', '')}")
-            facts = [("Role", operation["x-role"])]
+            facts, responses = [("Role", operation["x-role"])], operation["responses"]
             for each in operation.get("parameters", ()):
-                facts.append((f"`{each['name']}`, in the {each['in']}", _type(each["schema"])))
+                if each["name"] != "space":
+                    facts.append((f"`{each['name']}`, in the {each['in']}", _type(each["schema"])))
             facts += [("Body", _body(operation["requestBody"]))] if "requestBody" in operation else []
-            facts += [(f"Response {code}", _body(each)) for code, each in operation["responses"].items()]
+            facts += [(f"Response {code}", _body(each)) for code, each in responses.items() if code != "4XX"]
             yield _table("Part | Type", facts)
     yield "## Schemas"
     for name, schema in sorted(api["components"]["schemas"].items()):

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import Annotated
 
 import typer
 from typer.main import get_command
@@ -51,7 +52,7 @@ def list_plugins(as_json: JsonOption = False, home: HomeOption = None) -> None:
 
 
 @app.command()
-def new(name: str) -> None:
+def new(name: Annotated[str, typer.Argument(help="Lower-case letters and digits, such as team-lunch.")]) -> None:
     """Write the package yizhan-NAME in this folder, with a command /NAME, a tool and a test."""
     if not re.fullmatch(r"(?=.{1,30}\Z)[a-z][a-z0-9]*([_-][a-z0-9]+)*", name):
         advice = "Use up to 30 lower-case letters and digits, beginning with a letter, such as dice or team-lunch."

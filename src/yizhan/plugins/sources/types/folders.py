@@ -30,7 +30,7 @@ class FolderSettings(SourceSettings):
     user: str | None = None
     """The account that reads it."""
     secret: SecretStr | None = Field(default=None, examples=[""])
-    """That account's password."""
+    """The password of `user`, or for S3 the secret access key."""
     link: WebAddress | None = Field(default=None, examples=["https://files.example.com/handbook"])
     """The folder's web address, for citations to link to."""
 
