@@ -3,6 +3,7 @@
 from functools import cache
 
 from yizhan.core.wording import pattern
+from yizhan.grammar.tokens import Span
 from yizhan.plugin import Phrase
 
 OTHER, INCOME = "other", "income"
@@ -78,7 +79,7 @@ _THINGS = {
         bill water_bill gas_bill phone_bill toilet_paper""",
     "entertainment": """电影 电影票 门票 演唱会 演出 话剧 展览 游戏 ktv 唱歌 会员 健身 健身房 健身卡 游泳
         瑜伽 球 按摩 足疗 桌游 剧本杀 密室 网吧 酒吧 彩票
-        movie cinema film concert theatre theater museum game netflix spotify subscription gym yoga swimming
+        movie cinema film concert theatre theater museum game netflix spotify subscription membership gym yoga swimming
         bowling karaoke massage ticket""",
     "medical": (
         "药 看牙医 拔牙 药店 看病 医院 挂号 挂号费 门诊 体检 看牙 洗牙 补牙 牙医 疫苗 口罩 维生素 药费 medicine"
@@ -93,6 +94,23 @@ _THINGS = {
     "travel": "酒店 住宿 住宿费 民宿 宾馆 房费 签证 纪念品 hotel hostel airbnb motel visa souvenir",
     "gifts": "红包 礼物 礼品 礼金 份子钱 随礼 捐款 压岁钱 小费 gift present donation charity tip",
 }
+_KINDS = """small medium large big double extra hot cold iced fresh frozen organic fried baked grilled roast used quick
+    late early morning afternoon evening night weekend spring summer winter annual usual local express return running
+    red white black green blue dark oat soy almond beef pork lamb bacon ham tuna salmon prawn seafood tofu bean potato
+    tomato vegan bubble sparkling street fast junk gluten_free sugar_free duty_free flat_white
+    thai chinese indian italian japanese korean mexican french greek turkish vietnamese costa pret
+    work office team business client school family birthday wedding christmas holiday anniversary date
+    airport station city car house kitchen garden bed baby kid dog cat pet vet protein hair eye dental cough
+    sport tennis football mobile computer video music power energy council pass card fee charge fare supplies
+    run shop store delivery and &
+    大 中 小 冰 热 冷 凉 鲜 生 干 新 早 午 晚 夜 红 黄 白 黑 绿 青 酸 甜 麻 辣 香 咸
+    烤 炸 炒 煎 蒸 煮 炖 卤 焖 烧 拌 烫 涮 盖浇 盖 牛 猪 羊 鹅 蟹 豆 椰 果 瓜 葱 蒜 椒 菇 腿 翅 排 丸 卷 堡 片 丝 块 条
+    肠 夹 馍 糕 饺 汁 油 盐 酱 醋 杯 碗 盒 袋 桶 套 份 珍珠 柠檬 番茄 螺蛳 兰州 沙县 重庆 川 湘 粤 西 日式 韩式 港式
+    儿童 宝宝 婴儿 男 女 猫 狗 生日 结婚 婚礼 满月 过年 春节 中秋 公司 部门 单位 学校 楼下 机场 车站 工作 加班 出差 团建
+    运动 跑步 篮 足 羽毛 蓝牙 电动 电 汽 火 感冒 退烧 消炎 止咳 眼 牙 视频 音乐 年 月 店 馆 卡 票 券 费 钱
+    修 寄 租 洗 换 加 办 续 补 配 拼 打 的"""
+"""Words that only say which kind of thing it was, or where or when it was had."""
+_ALSO_VERBS = frozenset(("book", "watch", "drink", "ride", "present", "charge", "pass", "run", "shop"))
 
 
 NUMBERED = frozenset(
@@ -139,6 +157,24 @@ def _things() -> dict[str, str]:
     return named | {word.replace("_", " "): category for category, words in _THINGS.items() for word in words.split()}
 
 
+@cache
+def _everyday_words() -> frozenset[str]:
+    return nouns() | {word.replace("_", " ") for word in _KINDS.split()}
+
+
+def is_everyday(span: Span) -> bool:
+    """Whether it has only the names of everyday things and their kinds. "Free coffee" and 库存可乐 say more."""
+    if len(span) > 1 and span.tokens[0].word in _ALSO_VERBS:
+        return False
+    known, reached = _everyday_words(), {span.start}
+    for start in range(span.start, span.end):
+        for end in range(start + 1, min(start + 5, span.end) + 1) if start in reached else ():
+            words = span.since(start).until(end).words
+            if not known.isdisjoint((words, words.removesuffix("s"), words.removesuffix("es"))):
+                reached.add(end)
+    return span.end in reached
+
+
 def named(text: str) -> str | None:
     """The category that this folded text is a name for."""
     return next(
@@ -148,7 +184,7 @@ def named(text: str) -> str | None:
 
 def of_last_word(text: str) -> str | None:
     """In both languages a phrase's last noun says what it is: 咖啡机 is not coffee, and nor is a coffee machine."""
-    return _ending(text) or (_ending(text[:-1]) if text.endswith(("钱", "费")) else None)
+    return _ending(text) or _ending(pattern(r"(?:钱|费| fees?)$").sub("", text))
 
 
 def _ending(text: str) -> str | None:

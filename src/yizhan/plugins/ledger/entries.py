@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from yizhan.core.frozen import frozen
 from yizhan.grammar.amounts import Amount
+from yizhan.grammar.numbers import COUNT
 from yizhan.grammar.rules import phrases
 from yizhan.grammar.tokens import Span, joined
 from yizhan.grammar.when import When
@@ -29,11 +30,13 @@ _FIGURE_NOUN = phrases(
 )
 """Sums of money that nobody has paid."""
 _ERRAND = phrases("回 (家 | 公司 | 学校) | 上班 | 下班 | home")
+_LINE = phrases("<n> (号线 | 路)", n=COUNT)
 _DESTINATION = phrases("work | home | school | office | airport | station | town | downtown")
 _PAID_FOR_BY = {"看": ("entertainment", "medical"), "吃": ("food",), "喝": ("food",), "坐": ("transport",)}
 """Verbs that imply a payment only for some things: to see a film costs money, and to see a phone does not."""
 _KIND = phrases("iced | fried | baked | grilled | used | red | bed | running | evening | morning | wedding | spring")
 """They look like verbs, and only say which kind of thing."""
+_MAY_BE_FREE = ("had", "got", "took", "ate", "grabbed", *_PAID_FOR_BY)
 _LOANS = ("lent", "loaned", "借给")
 _OPENING = phrases("<article> | on | for | at | with | to | from | in | of", article=ARTICLE)
 _REFERENCES = ("invoice", "order", "receipt", "ticket", "number", "account", "card")
@@ -100,7 +103,7 @@ def _is_in_order(piece: Piece, amount: Amount, category: str | None) -> bool:
     parts = [part for part in piece.parts if part.kind not in ("filler", "self")]
     return (
         all(_may_follow(piece, one, other) for one, other in pairwise(parts))
-        and (category == INCOME or _opens_with_its_thing(piece))
+        and (category == INCOME or (_opens_with_its_thing(piece) and _reports_a_payment(piece)))
         and (bool(amount.mark) or all(_is_a_price(piece, price) for price in piece.all("price")))
     )
 
@@ -146,6 +149,33 @@ def _opens_with_its_thing(piece: Piece) -> bool:
         and (not inflected or categories.of_last_word(first.tokens[0].word))
         and all(_category_of(span) for span, link in things[1:] if link == "on")
     )
+
+
+def _reports_a_payment(piece: Piece) -> bool:
+    """Unless a verb says that it was paid for, a word that we do not know may say that it was not."""
+    price = piece.all(*PRICES)[0].span
+    paying = [part.span for part in piece.all(*VERBS) if not part.span.words.startswith(_MAY_BE_FREE)]
+    is_done = any(verb.tokens[0].is_latin or verb.words in ("花了", "用了") for verb in paying)
+    if is_done or piece.has("refund") or (piece.has("bought") and price.before.word == "for"):
+        return True
+    # "Cheap flights 99" is an offer, and "split dinner 4" may count the people.
+    first = piece.all("words", *PRICES)[0].span
+    if any(part.span.start < first.start and not part.value for part in piece.all("comment", "split")):
+        return False
+    # 请支付 asks for money.
+    if any(one.kind == "link" and other.kind == "paid" for one, other in pairwise(piece.parts)):
+        return False
+    # What follows 买 is the thing bought, but the 待 of 待付 comes before its verb.
+    named = [(span, link) for span, link in _things(piece) if not (paying and span.start > paying[0].start)]
+    return all(_is_everyday(span) for span, link in named if not link or (link == "for" and span.said.islower()))
+
+
+def _is_everyday(span: Span) -> bool:
+    """Whom it was for, and on what occasion, errand or line, may be said too."""
+    for aside in (_OCCASION, PERSON, _ERRAND, _LINE):
+        if found := aside.scan(span):
+            return all(map(_is_everyday, span.without(each.span for each in found)))
+    return categories.is_everyday(span)
 
 
 def _is_a_price(piece: Piece, price: Part) -> bool:
@@ -371,7 +401,9 @@ def _fits(piece: Piece, span: Span, link: str, *, before_verb: bool) -> bool | N
         return None
     if english and before_verb and piece.has("paid", "bought", "earned", "received") and not link:
         return (is_noun_phrase(span) and is_thing) or None
-    if _ERRAND.whole(span) or is_noun_phrase(_ERRAND.before(span), known=known):
+    if _ERRAND.whole(span) or (is_thing and categories.is_everyday(span)):
+        return True
+    if is_noun_phrase(_ERRAND.before(span), known=known):
         return True
     if not is_deed(span, known=known):
         # Once "spent 20 on" is said, it is about spending whatever follows.
@@ -437,6 +469,8 @@ def _is_payment(piece: Piece, amount: Amount, category: str | None, *, bare: boo
         return bool(amount.mark) or (False if things else None)
     if bare and things and things[-1][0].end == price.span.start and things[-1][0].words in _REFERENCES:
         return False
+    if bare and price.span.after.word == "in" and 1900 < amount.value < 2100:
+        return False  # It may be a year.
     # 用了5块的券 was no payment.
     named_by_price = price.span.after.word == "的" and category is None
     return (

@@ -168,6 +168,9 @@ def _asked(
         return None
     if (not asks and span.words.startswith(("i ", "spent", "paid"))) or (not asks and "花了" in span.words):
         return None
+    # The 花 of 我对花生过敏 is a part of another word.
+    if not (asks or known):
+        return None
     side: Side = "both" if sides & {"both", "ledger"} or len(sides) > 1 else "earned" if "earned" in sides else "spent"
     said = said - {"largest", "smallest", "entries"} if "categories" in said else said
     extreme: Shown | None = "largest" if "largest" in said else "smallest" if "smallest" in said else None
