@@ -1,5 +1,6 @@
 """Reads one clause that asks for a reminder: which of its times say when, and which belong to what it is about."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from yizhan.grammar.clock import BARE_HOUR
@@ -28,8 +29,11 @@ _DETERMINERS = frozenset(
 _STATING = frozenset(
     ("会", "将", "没", "没有", "不", "不会", "刚", "刚才", "已经", "曾", "总是", "经常", "又", "你", "这", "谢谢")
 )
-
-
+_NO_REQUEST = phrases(
+    """can | could | will | would | should | does | did | dont | do not | never | no need
+    | [请 | 千万] (别 | 不要 | 不用 | 不必 | 不准 | 不许 | 无需 | 甭) [再 | 在]"""
+)
+"""Before the verb, these forbid the reminder or ask about somebody else's."""
 _CONDITION = phrases("if | unless | only (if | when) | provided | in case | 如果 | 要是 | 假如 | 万一 | 除非")
 _QUALIFIER = phrases(
     """unless | except | excluding | but | until | till | other than | apart from | only | while | during | skip
@@ -136,9 +140,17 @@ def draft_of(cue: Cue) -> Draft | None:
             draft.when = replace(draft.when, unread=draft.when.unread or not draft.when.has_time)
         else:
             draft.subject, draft.needs_time = lead, not _RELATIVE.scan(cue.lead)
+            draft.sure &= _tells_of_an_event(lead[-1], times)
     if is_question(rest) and not draft.when.has_time and not (cue.lead and draft.when.is_said) and not _is_deed(rest):
         return None
     return draft
+
+
+def _tells_of_an_event(words: Span, times: Sequence[Found[When]]) -> bool:
+    """As in "dentist at 3 remind me" and 3点开会提醒我. Elsewhere before the verb, words may say who is to remind."""
+    if words.tokens[-1].is_latin:
+        return any(time.span.start >= words.end for time in times)
+    return any(time.span.end <= words.start for time in times)
 
 
 def _unfilled(span: Span) -> Span:
@@ -156,6 +168,8 @@ def _is_statement(cue: Cue, lead: list[Span]) -> bool:
     """Whether the words before the verb make somebody else its subject, or put it in a question or a quotation."""
     first, last = lead[0], lead[-1]
     if any(is_question(piece) or any(token.word in '"“「‘' for token in piece.tokens) for piece in lead):
+        return True
+    if _NO_REQUEST.opening(first) or _NO_REQUEST.closing(last):
         return True
     is_subject = PERSON.opening(first) and "," not in cue.lead.words and (PERSON.whole(first) or cue.rest)
     if last.words.endswith("说") or is_subject:
