@@ -104,3 +104,31 @@ async def test_the_operator_picks_among_several(world, product):
     await product.call(*forget, "--pick", "2")
 
     assert await known(world) == ["I like tea"]
+
+
+@pytest.mark.parametrize(
+    ("told", "request_"),
+    [
+        ("I live in Oslo", "forget about Oslo for now"),
+        ("remember that Sam's birthday is May 3", "forget Sam"),
+        ("remember that my email password is tulip88", "forget email password"),
+        ("我喜欢吃芒果", "忘了芒果吧"),
+        ("记住我的车位是B12", "忘记我的车位"),
+    ],
+)
+async def test_words_that_may_ask_for_no_deletion_need_a_yes(world, told, request_):
+    await tell(world, told, request_)
+    assert len(await known(world)) == 1
+    await tell(world, "yes")
+    assert await known(world) == []
+
+
+@pytest.mark.parametrize("text", ["don't forget my locker code", "remember that my code is 12, no wait don't"])
+async def test_a_note_that_says_nothing_or_is_taken_back_is_not_kept_unasked(world, text):
+    assert "Shall I" in await tell(world, text)
+    assert await known(world) == []
+
+
+async def test_another_persons_birthday_does_not_answer_for_ones_own(world):
+    assert "5月3日" not in await tell(world, "记住我妈的生日是5月3日", "我的生日是哪天")
+    assert "5月3日" in await tell(world, "我妈的生日是哪天")

@@ -137,6 +137,9 @@ def test_requests_to_remember(text, note):
         ("忘记打卡了怎么办", None),
         ("忘记我的密码了", None),
         ("别忘记带伞", None),
+        ("你忘记我的车位了", None),
+        ("忘记我的车位是多少", None),
+        ("forget my locker code, thanks", "my locker code"),
     ],
 )
 def test_requests_to_forget(text, what):

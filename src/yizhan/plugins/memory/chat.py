@@ -19,6 +19,7 @@ from yizhan.pipeline.tables import attachments
 from yizhan.pipeline.turn import command_ran
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.memory import profile, reading, requests, service
+from yizhan.plugins.memory.claims import IS, IS_IN
 from yizhan.plugins.memory.forget_chat import CHOOSING, EVERYTHING, OFFERED, Forgetter
 from yizhan.plugins.memory.graph import graph_page
 from yizhan.plugins.memory.learning import Source
@@ -132,6 +133,8 @@ class MemoryChat:
         if not found:
             scope = Scope.of_asker(turn) if requests.mentions_self(turn.text) else Scope.of_chat(turn)
             found = await self.recall.answering(turn.text, scope)
+            # 我妈的生日 has every word of 我的生日.
+            found = [f for f in found if not (f.subject and f.relation not in (IS, IS_IN) and relations)]
         if not found:
             unknown = Outcome(NOT_IN_MEMORY, (NOT_MATCHED if known else NOT_TOLD).say(turn.language))
             return unknown if relations and requests.asks_for_a_fact(turn.text) else None

@@ -97,6 +97,9 @@ class Claim:
         person = not self.object.isascii() and any(tag.startswith("nr") for _, tag in tagged(value.words))
         return "name" if person or self.object[:1].isupper() else "other"
 
+    def is_named_by(self, words: str) -> bool:
+        return bool(self.matter) and _gist(Text(words).whole) == self.matter
+
     def repeats(self, other: "Claim") -> bool:
         if not (self.relation and other.relation):
             return key_of(self.text) == key_of(other.text)

@@ -64,7 +64,8 @@ class Forgetter:
             return None
         if not matches.found:
             return _blanking(self.hooks, turn, _said(turn, FORGET_REQUESTED, NOTHING_TO_FORGET.say(turn.language)))
-        if ask_first or unsure or not matches.certain:
+        is_plain = (request.of_memory or matches.in_full) and not request.may_be_a_report
+        if ask_first or unsure or not (matches.certain and is_plain):
             return _blanking(self.hooks, turn, _ask(turn, matches.found))
         found = await self.store.read(forgetting.targets_of, who, matches.found, turn.now)
         if found.theirs > WIPED_UNASKED:

@@ -34,6 +34,8 @@ class Matches:
     found: list[Match]
     certain: bool
     """There is nothing to ask: nothing matches, or one thing that is just what was said."""
+    in_full: bool = False
+    """The words state the fact or name what it is a value of, and say nothing else."""
 
 
 def find(db: Db, identities: frozenset[str], what: str, now: float) -> Matches:
@@ -49,7 +51,8 @@ def find(db: Db, identities: frozenset[str], what: str, now: float) -> Matches:
         for fact in near:
             slots.setdefault(fact.slot, []).append(fact)
         found = [Match(shortened(same[-1].text), [fact.id for fact in same]) for same in slots.values()]
-        return Matches(found, len(found) == 1 and bool(exact or (not is_statement and _is_named(near[-1], what))))
+        certain = len(found) == 1 and bool(exact or (not is_statement and _is_named(near[-1], what)))
+        return Matches(found, certain, bool(exact) or Claim.of(near[-1]).is_named_by(what))
     said = [message for message in said_by(db, identities, now) if says(f"{message.text}\n{message.quoted}", topic)]
     found = as_matches(said)
     return Matches(found, not found or (len(found) == 1 and not is_statement))

@@ -9,7 +9,7 @@ from yizhan.grammar.reading import Evidence, Reading
 from yizhan.grammar.rules import Rules, phrases
 from yizhan.grammar.times import times_in
 from yizhan.grammar.tokens import Span, Text
-from yizhan.grammar.words import PLEASE, SORRY, is_question, without_thanks
+from yizhan.grammar.words import PLEASE, SORRY, is_noun_phrase, is_question, without_thanks, yes_or_no
 from yizhan.plugins.memory import statements
 from yizhan.plugins.memory.claims import NEGATION, Claim
 
@@ -50,6 +50,7 @@ _TO_REMEMBER = Rules[bool](
 """True if it can hardly ask for anything else."""
 _NEWS = phrases("now | actually | again | new | instead | 现在 | 其实 | 新 | 又")
 _OWN = phrases("i | im | ive | my | our | the | 我")
+_WHOSE = phrases("my | our | the | (我 [们] | 你) 的")
 _AMENDMENT = Rules[Span](
     ("[是 | its | it is | it should be | i meant | 应该是 | 改成] [number] <words>", lambda m: m.words)
 )
@@ -109,6 +110,7 @@ def _read_note(reading: Reading[Request], clauses: Sequence[Clause]) -> None:
     coming = any(found.value.dates or not (stated or found.value.unit) for found in hours)
     named = stated and all(map(statements.names_its_subject, claims))
     reading.sure = (cue.value or named or bool(_OWN.opening(note))) and not coming
+    reading.sure &= (alone or stated or not _only_names(note)) and not any(map(_takes_back, run[1 + alone :]))
     reading.claim(run, Evidence.LIKELY)
     reading.claim(run[: 1 + alone], Evidence.ASKED if cue.value else Evidence.LIKELY)
 
@@ -124,6 +126,18 @@ def _read_earlier_note(reading: Reading[Request], clauses: Sequence[Clause]) -> 
     reading.sure = bool(_OWN.opening(clauses[0].span)) and not any(t.value.times for t in times_in(clauses[0].span))
     reading.claim(clauses, Evidence.LIKELY)
     return True
+
+
+def _only_names(note: Span) -> bool:
+    """ "Don't forget my locker code" does not say what the code is."""
+    thing = _WHOSE.after(note)
+    is_short = len(thing) <= (2 if note.tokens[0].is_latin else 5)
+    return is_short and is_noun_phrase(thing) and not any(token.is_figure for token in thing.tokens)
+
+
+def _takes_back(clause: Clause) -> bool:
+    rest = SORRY.after(clause.span)
+    return not rest or False in (yes_or_no(Text(rest.said)), yes_or_no(Text(clause.span.said)))
 
 
 def _is_polite(span: Span) -> bool:

@@ -1,6 +1,7 @@
 """Tells, with no model, whether a message asks to forget, or what is remembered."""
 
 import re
+from dataclasses import replace
 
 from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold
@@ -15,7 +16,8 @@ _HAN_POLITE = "(?:请|麻烦|你|帮我|给我|要)*"
 _IS_QUESTION = r"[?？]\W*$|[吗嗎么麼呢]\W*$|了[没沒]有?\W*$|怎[么麼]|如何|咋"
 _FORGET = (
     rf"{_POLITE}forget (?P<sure>(?:all |everything )?about |that |the fact that |"
-    r"(?:what|everything) i (?:said|told you) about |everything you know about )?(?P<what>[^,;]+?)(?:,? please)?",
+    r"(?:what|everything) i (?:said|told you) about |everything you know about )?(?P<what>[^,;]+?)"
+    r"(?:,? (?:please|thanks|thank you))?",
     rf"{_HAN_POLITE}(?P<sure>忘掉|(?<=[请你])忘记|忘记(?=关于|我(?!.*了$))|(?:不要|别)再?记[住着])(?P<what>[^,]+?)吧?",
     rf"{_HAN_POLITE}(?P<sure>把)(?P<what>[^,]+?)给?(?:忘掉|忘了吧|忘记吧)吧?",
     rf"{_HAN_POLITE}(?P<sure>忘[了记])(?P<what>[^,]+?)吧",
@@ -23,6 +25,10 @@ _FORGET = (
     rf"{_HAN_POLITE}(?P<sure>把)(?:[关關][于於])?(?P<what>[^,]+?)的记[忆憶]给?(?:删[除掉]?|清除)了?吧?",
     rf"{_POLITE}(?P<sure>delete|remove|erase) (?:the|your|my|any) memor(?:y|ies) (?:about|of|that) (?P<what>[^,;]+)",
 )
+_HAS_FORGOTTEN = "^你.*了$"
+_MAY_HAVE_FORGOTTEN = r"你?忘记(?!关于|.*吧$)|forget (?!my |the |our )(?:\w+ )?(?:password|pin)$"
+_ASKS = "多少|什么|哪|谁|啥|几[号点]"
+_OF_MEMORY = "memor|know|said|told|记[忆憶]|关于"
 _NEVER_MIND = (
     r"(?:it|that|this|them|(?:the|my) (?:last|previous) \w+|what i (?:just )?said|i (?:asked|said).*)(?: then)?"
     r"|它|这个?|那个?|这件?事"
@@ -75,6 +81,10 @@ class Forget:
     what: str
     sure: bool
     """It can hardly mean anything else, so it is ours even if nothing matches."""
+    of_memory: bool = True
+    """It says that a memory is to go. "Forget about Oslo" may only change the subject."""
+    may_be_a_report: bool = False
+    """忘记 is also "forgot", and so is the "forget" of "forget email password"."""
 
     @property
     def everything(self) -> bool:
@@ -88,8 +98,13 @@ def to_forget(text: str) -> Forget | None:
     found = next(filter(None, (re.fullmatch(pattern, fold(text)) for pattern in _FORGET)), None)
     if not found or re.fullmatch(_NEVER_MIND, found["what"]) or re.match("to |how to ", found["what"]):
         return None
-    request = Forget(text[slice(*found.span("what"))], bool(found["sure"]))
-    return Forget(request.what, request.sure or request.everything)
+    what, verb = text[slice(*found.span("what"))], found.string[: found.start("what")]
+    if re.search(_HAS_FORGOTTEN, found.string) or (re.search(_ASKS, found["what"]) and not relations_asked(what)):
+        return None
+    of_memory = bool(re.search(_OF_MEMORY, verb + found.string[found.end("what") :]))
+    may_be_a_report = bool(re.match(_MAY_HAVE_FORGOTTEN, found.string))
+    request = Forget(what, bool(found["sure"]), of_memory, may_be_a_report)
+    return replace(request, sure=request.sure or request.everything)
 
 
 def asks_for_all(text: str) -> bool:
