@@ -62,7 +62,7 @@ class Team(ServiceLevel):
 
 class HandoffSettings(ServiceLevel):
     to: GroupName | None = None
-    """The default team: the group, from `people.groups`, that is handed what no other team surely should be."""
+    """The group, from `people.groups`, that gets handoffs. With `teams`, it gets those that match no team clearly."""
     teams: dict[GroupName, Team] = {}
     """By their names in `people.groups`. A team takes `handoff`'s target and hours unless it sets its own."""
     expiry: float = Field(default=7 * 86400.0, gt=0)
