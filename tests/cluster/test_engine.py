@@ -3,13 +3,13 @@
 import asyncio
 import time
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 
 import psycopg
 import pytest
 from procrastinate import PsycopgConnector
 
 from tests.support.channels.contract import until
+from tests.support.errands import Errand
 from yizhan.cluster import engine, engine_schema
 from yizhan.cluster.node import Node
 from yizhan.core.clock import SystemClock
@@ -22,21 +22,6 @@ from yizhan.jobs import work as jobs
 from yizhan.jobs.dispatcher import BACKGROUND_AT_ONCE
 from yizhan.jobs.job import JobHandler, RetryAt
 from yizhan.jobs.tables import jobs as rows
-
-
-@dataclass(frozen=True)
-class Errand(jobs.JobSpec):
-    kind = "errand"
-    name: str
-    street: str | None = None
-
-    @property
-    def lane(self):
-        return self.street
-
-    @property
-    def key(self):
-        return self.name
 
 
 class Cluster:

@@ -18,6 +18,14 @@ async def telegram(clock, tmp_path):
 
 
 @pytest.fixture
+def frequent_polls(monkeypatch, request):
+    """For a world in real time, whose clock the test moves."""
+    monkeypatch.setattr("yizhan.jobs.dispatcher.LONGEST_SLEEP", 0.2)
+    if request.config.getoption("--postgres"):
+        monkeypatch.setattr("yizhan.cluster.engine.BEAT_EVERY", 0.2)
+
+
+@pytest.fixture
 def capped():
     """On Linux, this process and its children may grow by 1.5 GiB, so a missing limit fails only its test."""
     before = resource.getrlimit(resource.RLIMIT_AS)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.channels.contract import until
 from tests.support.model_server import Fail
 from yizhan.app.doctor import run_checks
 from yizhan.approvals import service as approvals
@@ -127,6 +128,34 @@ async def test_a_waiting_reply_outlasts_a_jump(world):
     await be_wrong(world, DAY, 600)
     world.runtime.channels.attach("late", world.channel())
     await world.advance(61)
+    assert (world.ada.received, await world.dead_letters()) == (["Ten days."], [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("long_enough_to_ring", [False, True])
+async def test_in_real_time_a_series_and_a_waiting_reply_outlast_a_jump(
+    world, clock, caplog, frequent_polls, long_enough_to_ring
+):
+    await world.bo.asks("remind me every hour to stretch")
+    await waiting_reply(world)
+    await world.run_in_real_time()
+    await world.hana.says("hello")
+    await until(lambda: world.hana.received, 15)
+
+    clock.time += DAY
+    await until(lambda: "jumped by +" in caplog.text, 15)
+    await world.hana.says("thanks")
+    await until(lambda: len(world.hana.received) == 2, 15)
+    assert rings(world.bo) == []
+    if long_enough_to_ring:
+        clock.move_to(clock.now() + 600)
+        await until(lambda: rings(world.bo), 15)
+    clock.time -= DAY
+    await until(lambda: "jumped by -" in caplog.text, 15)
+
+    world.runtime.channels.attach("late", world.channel())
+    clock.move_to(clock.now() + 2 * 3600)
+    await until(lambda: world.ada.received and len(rings(world.bo)) == 1 + long_enough_to_ring, 15)
     assert (world.ada.received, await world.dead_letters()) == (["Ten days."], [])
 
 

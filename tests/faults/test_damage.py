@@ -13,6 +13,7 @@ from yizhan.app.doctor import run_checks
 from yizhan.app.web import serve_web
 from yizhan.db.database import DatabaseDamaged
 from yizhan.jobs import work
+from yizhan.pipeline.scrubbing import SweepFiles
 from yizhan.web.health import FRESH_FOR, OVERDUE
 
 RULES = [{"match": "contains", "pattern": "wifi", "reply": "Guest-5G"}]
@@ -29,7 +30,7 @@ async def world(start_world, telegram, monkeypatch):
 
 @pytest.fixture
 async def damage(world, request):
-    """Overwrites the first page of a table or an index while nothing runs. Returns what puts it back."""
+    """Overwrites the first page of a table or an index, by default while nothing runs. Returns what puts it back."""
 
     def locate(name):
         if world.store.database.shared:
@@ -54,11 +55,13 @@ async def damage(world, request):
             raw.write(data)
         return old
 
-    async def overwrite(name):
-        await world.stop()
+    async def overwrite(name, *, restart=True):
+        if restart:
+            await world.stop()
         file, offset, size = locate(name)
         old = replace_bytes(file, offset, b"\xff" * size)
-        await world.start()
+        if restart:
+            await world.start()
         return lambda: replace_bytes(file, offset, old)
 
     if request.config.getoption("--postgres"):
@@ -89,6 +92,36 @@ async def test_the_asker_and_the_owner_are_told_whichever_page_it_is(world, tele
     assert await health(world) == FAILING
     if page != "jobs":
         assert ("turn", "sim:ada") in [(dead.kind, dead.payload.get("chat")) for dead in await world.dead_letters()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["traces", "rule_hits"])
+async def test_damage_that_a_worker_finds_is_told_by_the_gateway(world, telegram, damage, page):
+    await world.bo.asks("wifi?")
+    await damage(page)
+    await world.run_in_real_time(["gateway"], ["worker", "memory"])
+    await world.ada.says("wifi?")
+    await until(lambda: telegram.sent and world.ada.received, 15)
+
+    assert ["yizhan restore" in sent.text for sent in telegram.sent] == [True]
+    assert ["Something went wrong on my side" in text for text in world.ada.received] == [True]
+    assert [dead.kind for dead in await world.dead_letters()] == ["turn"]
+
+
+@pytest.mark.slow
+async def test_damage_that_only_the_engine_meets_is_told(world, telegram, damage, frequent_polls, monkeypatch):
+    if not world.store.database.shared:
+        pytest.skip("The engine runs on PostgreSQL.")
+    monkeypatch.setattr("yizhan.app.alarm.RETRY_AFTER", 0.1)  # The channel is away while the database restarts.
+    await world.store.write(work.add, SweepFiles(), world.clock.now(), due=world.clock.now() + 60)
+    await world.run_in_real_time()
+    await world.bo.says("wifi?")
+    await until(lambda: world.bo.received, 15)
+    await asyncio.sleep(0.5)  # For the send's last write.
+    await damage("jobs", restart=False)
+    world.clock.move_to(world.clock.now() + 60)
+    await until(lambda: telegram.sent, 15)
+    assert "yizhan restore" in telegram.sent[0].text and "SELECT" not in telegram.sent[0].text
 
 
 async def test_chats_that_do_not_need_the_page_are_answered_meanwhile(world, damage):

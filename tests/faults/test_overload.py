@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.channels.contract import until
 from yizhan.channels.local import LIMITS, LocalChannel
 from yizhan.core.channel import SendLater
 from yizhan.core.clock import ManualClock
@@ -95,6 +96,23 @@ async def test_replies_pass_a_backlog_even_in_their_own_chat_and_every_reminder_
     assert [time - asked <= 2 for time in paced.times("Guest-5G")] == [True] * 3
     assert len({reply.key for _, reply in paced.attempts}) == len(paced.attempts) == 153
     assert busiest_second(paced.times()) == PACE
+
+
+@pytest.mark.slow
+async def test_in_real_time_a_reply_passes_a_backlog_and_a_noisy_chat_and_the_pace_holds(paced, frequent_polls):
+    world = paced.world
+    await paced.overdue(70, 70)
+    for n in range(50):
+        await world.store.write(outbox.post, "tg:noisy", "noise", world.clock.now(), cause=str(n))
+    await world.run_in_real_time()
+    await until(lambda: paced.times("task"), 30)
+    await paced.asks("ada")
+    await until(lambda: len(paced.times("task")) == 70, 60)
+
+    [answered] = paced.times("Guest-5G")
+    assert sum(time > answered for time in paced.times("task")) > 20
+    assert len({reply.key for _, reply in paced.attempts}) == len(paced.attempts)
+    assert busiest_second(paced.times()) <= PACE
 
 
 async def test_the_pace_holds_for_parts_and_retries_and_after_a_stall_and_a_restart(paced):

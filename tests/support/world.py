@@ -8,11 +8,15 @@ assert "Twelve" in await world.ada.asks("how much leave?")
 
 import asyncio
 import json
+import time
 
 from yizhan import testing
+from yizhan.app.runtime import open_runtime
+from yizhan.app.server import Server
 from yizhan.channels.local import LocalChannel
 from yizhan.core.events import Attachment
 from yizhan.core.readers import EVERYONE, groups_audience
+from yizhan.core.secrets import Secrets
 from yizhan.db.tables import blobs
 from yizhan.documents.formats import passages_of
 from yizhan.documents.limits import ReadLimits
@@ -39,6 +43,29 @@ class World(testing.World):
         await asyncio.gather(*self._background, return_exceptions=True)
         self._background.clear()
         await super().stop()
+
+    async def run_in_real_time(self, roles=testing.ROLES, *other_processes):
+        """Until it is stopped, jobs run by themselves as in production, which on PostgreSQL is on the engine.
+
+        Each of the others is a list of roles, and has its own connections, as a process would.
+        """
+        await self.server.stop()
+        await self._serve(self.runtime, roles)
+        for others in other_processes:
+            opened = open_runtime(self.home, Secrets(), clock=self.clock, plugins=self.plugins)
+            await self._serve(await self._stack.enter_async_context(opened), others)
+        self.in_background(self._keep_time())
+
+    async def _serve(self, runtime, roles):
+        server = Server(runtime, roles)
+        self._stack.push_async_callback(server.stop)
+        await server.apply_config()
+
+    async def _keep_time(self):
+        while True:
+            began = time.monotonic()
+            await asyncio.sleep(0.005)
+            self.clock.move_to(self.clock.now() + time.monotonic() - began)
 
     async def export(self, identity):
         return json.loads(await self.store.read(self._personal_data().export, identity))

@@ -5,7 +5,6 @@ from playwright.async_api import expect
 
 from yizhan.config.template import starter_config
 
-GENERAL = "/api/settings/general"
 LUNCH = {"day": "2026-03-02", "item": "lunch", "amount": "12.50", "currency": "EUR", "category": "food"}
 FLOW = "nodes: [{id: start, type: task_input}, {id: end, type: task_output}]\nedges: [start -> end]\n"
 

@@ -3,19 +3,18 @@
 import asyncio
 import logging
 import math
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from sqlalchemy import func, select
 
-from yizhan.app.damage_notices import DamageNotices, stored_chat
+from yizhan.app.damage_notices import DamageNotices, send_notice, stored_chat
 from yizhan.core.language import Phrase
 from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
-from yizhan.db.database import DatabaseDamaged, DatabaseDown, check_integrity
+from yizhan.db.database import RESTORE, DatabaseDamaged, DatabaseDown, check_integrity
 from yizhan.db.probe import check_recovered
 from yizhan.db.schema import all_tables
 from yizhan.db.tables import key_value
-from yizhan.pipeline.delivery import Delivery
 from yizhan.pipeline.unanswered import DAMAGE_NOTE
 from yizhan.plugin_system.context import Context
 
@@ -27,20 +26,24 @@ STUCK_AFTER = 30.0
 """By this long after damage is found, the chats that it spares have been answered."""
 RECHECK_DAMAGE_EVERY = 300.0
 """The check reads the whole database."""
+DAMAGE_FOUND = "damage:found"
+"""Signalled with the cause, because the process that finds it may hold no channel."""
 NOTICE = Phrase("Yizhan may not be answering. {failure}")
 
 log = logging.getLogger(__name__)
 
 
 async def watch_database(space: Context) -> None:
+    def on_damage(cause: str) -> None:
+        space.store.note_failure(DatabaseDamaged(Phrase(cause), next_step=RESTORE))
+
     notices = DamageNotices(space)
-    stop_listening = notices.listen()
-    try:
+    with ExitStack() as listening:
+        listening.callback(notices.listen())
+        listening.callback(space.store.signals.listen(DAMAGE_FOUND, on_damage))
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(notices.run_forever())
             await Alarm(space, notices).run_forever()
-    finally:
-        stop_listening()
 
 
 class Alarm:
@@ -80,6 +83,7 @@ class Alarm:
             return
         log.error("%s", damage)
         with suppress(DatabaseDown):
+            await self._store.write(Db.signal, DAMAGE_FOUND, damage.what.en)
             await self._store.write(key_value.put, *DAMAGE_NOTE, "found")
         clock = self._space.clock
         found_at, sweep_at = clock.now(), clock.elapsed() + STUCK_AFTER
@@ -113,10 +117,10 @@ class Alarm:
         space, settings = self._space, self._space.settings()
         if settings.channel(owner.partition(":")[0]) is None:
             return False
-        chat, [delivery] = await stored_chat(space, owner), space.hooks.provided(Delivery)
+        chat = await stored_chat(space, owner)
         language = chat.language or settings.language
         cause = escape(space.secrets.scrub(failure.phrase.say(language)))
-        return await delivery.send_unrecorded(chat, NOTICE.say(language, failure=cause))
+        return await send_notice(space, chat, NOTICE.say(language, failure=cause))
 
 
 def _read_everything(db: Db) -> None:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
+from yizhan.app.relay import RemoteChannel
 from yizhan.config.settings import BUILT_IN_CHANNELS
 from yizhan.core.language import Phrase
 from yizhan.core.readers import Person
@@ -31,6 +32,14 @@ async def stored_chat(space: Context, chat: str) -> Chat:
     with suppress(DatabaseDown):
         return await space.store.read(chats.get, chat)
     return Chat(chat, is_group=False)
+
+
+async def send_notice(space: Context, chat: Chat, text: str) -> bool:
+    """Every process hears of damage, and the one that holds the channel sends."""
+    if isinstance(space.channels.get(chat.channel), RemoteChannel):
+        return False
+    [delivery] = space.hooks.provided(Delivery)
+    return await delivery.send_unrecorded(chat, text)
 
 
 class DamageNotices:
@@ -65,8 +74,7 @@ class DamageNotices:
         self._quiet_until[chat.id] = now + REPEAT_AFTER
         is_group = unanswered.sender != chat.id if unanswered.sender else chat.is_group
         chat = replace(chat, is_group=is_group, route=unanswered.route or chat.route)
-        [delivery] = space.hooks.provided(Delivery)
-        if not await delivery.send_unrecorded(chat, NOTICE.say(chat.language or space.settings().language)):
+        if not await send_notice(space, chat, NOTICE.say(chat.language or space.settings().language)):
             del self._quiet_until[chat.id]
 
     async def _with_sender(self, unanswered: Unanswered, chat: Chat) -> Unanswered:

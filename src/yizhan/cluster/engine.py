@@ -68,7 +68,7 @@ class QueueWorker:
         self._names = [queue_name(database, queue), queue_name(database, f"{queue} background")]
         self._app = App(connector=connector)
         self._app.job_manager = self._manager = PatientJobManager(
-            connector, database, self._open_queues, FETCH_AT_ONCE[queue]
+            connector, store, self._open_queues, FETCH_AT_ONCE[queue]
         )
         self._app.task(name="drain", pass_context=True)(self._drain)
         self._claiming = asyncio.Lock()

@@ -16,7 +16,9 @@ from psycopg_pool import AsyncConnectionPool
 
 from yizhan.cluster import session
 from yizhan.cluster.engine_schema import schema_of
+from yizhan.db.database import DatabaseDamaged
 from yizhan.db.postgres import SESSION, Postgres
+from yizhan.db.store import Store
 
 T = TypeVar("T")
 
@@ -60,14 +62,14 @@ class PatientJobManager(JobManager):
     """Left to itself, a worker ends at the first broken connection, or goes on with no heartbeat."""
 
     def __init__(
-        self, connector: PsycopgConnector, database: Postgres, open_queues: Callable[[], list[str]], at_once: int
+        self, connector: PsycopgConnector, store: Store, open_queues: Callable[[], list[str]], at_once: int
     ) -> None:
         """`open_queues` are those to fetch from just now. Call `wake` when there are more."""
         super().__init__(connector)
         self.stopping = False
         self.ended: set[int] = set()
         """Tasks to be removed, which is done for many at once."""
-        self._database, self._open_queues = database, open_queues
+        self._store, self._open_queues = store, open_queues
         self._on_notification: NotificationCallback | None = None
         self._at_once = at_once
         self._heard = 0
@@ -83,8 +85,11 @@ class PatientJobManager(JobManager):
             try:
                 return await query()
             except (ConnectorException, psycopg.Error) as error:
-                if not self._database.is_down(error if isinstance(error, psycopg.Error) else error.__cause__ or error):
+                cause = error if isinstance(error, psycopg.Error) else error.__cause__ or error
+                if not self._store.database.is_down(cause):
                     raise
+                if isinstance(failure := self._store.database.explain(cause), DatabaseDamaged):
+                    self._store.note_failure(failure)
                 self._may_have_lost_one = True
             if self.stopping:
                 return None

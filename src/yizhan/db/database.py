@@ -109,7 +109,8 @@ class Database(ABC):
         return None
 
     def explain(self, error: BaseException) -> DatabaseDown:
-        cause = " ".join(str(error).split()).removesuffix(".")
+        # After CONTEXT, PostgreSQL quotes the whole statement.
+        cause = " ".join(str(error).partition("\nCONTEXT:")[0].split()).removesuffix(".")
         remedy = next((remedy for sign, remedy in REMEDIES.items() if sign in cause), Phrase("Run `yizhan doctor`."))
         if getattr(error, "sqlstate", None) in DAMAGE_STATES:
             remedy = RESTORE

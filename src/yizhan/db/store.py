@@ -168,7 +168,7 @@ class Store:
             if db is not None:
                 self._roll_back(db)
             if self.database.is_down(error):
-                raise self._failed(error) from error
+                raise self.note_failure(self.database.explain(error)) from error
             raise
 
     async def close(self) -> None:
@@ -179,8 +179,8 @@ class Store:
         await asyncio.to_thread(self._finish)
         await self.signals.close()
 
-    def _failed(self, error: BaseException) -> DatabaseDown:
-        failure = self.database.explain(error)
+    def note_failure(self, failure: DatabaseDown) -> DatabaseDown:
+        """Raises the alarm. It is also for failures that another connection or process has met."""
         if not isinstance(self.failure, DatabaseDamaged):
             self.failure = failure
             self.on_failure()
@@ -349,7 +349,7 @@ class Store:
             if write.error is None:
                 write.done.set_result(write.result)
             elif self.database.is_down(write.error):
-                write.done.set_exception(self._failed(write.error))
+                write.done.set_exception(self.note_failure(self.database.explain(write.error)))
             else:
                 write.done.set_exception(write.error)
         self._submit_soon()

@@ -1,9 +1,10 @@
-"""Reports a chat that a damaged database has left without a word. `app/alarm.py` tells it, past the outbox."""
+"""Reports a chat that a damaged database has left unanswered. `app/damage_notices.py` then tells it."""
 
 import json
 
 from yizhan.core.events import Route
 from yizhan.core.frozen import frozen
+from yizhan.db.connection import Db
 from yizhan.db.store import Store
 
 TOPIC = "damage:unanswered"
@@ -22,4 +23,7 @@ class Unanswered:
 
 
 def report_unanswered(store: Store, unanswered: Unanswered) -> None:
-    store.signals.notify_local([(TOPIC, json.dumps(vars(unanswered), default=dict))])
+    detail = json.dumps(vars(unanswered), default=dict)
+    store.signals.notify_local([(TOPIC, detail)])
+    # Another process may hold the channel. A signal needs no table, so it most likely gets through.
+    store.write_behind(Db.signal, TOPIC, detail)
