@@ -33,7 +33,7 @@ from yizhan.pipeline.tables.messages import Message, messages
 from yizhan.pipeline.tables.spending import spending
 from yizhan.pipeline.tables.steps import steps
 from yizhan.pipeline.tables.traces import traces
-from yizhan.privacy import channel_notes, retention
+from yizhan.privacy import retention
 from yizhan.search.tables import entries
 
 PASSAGES_PER_SCAN = 100
@@ -89,6 +89,8 @@ def replies_holding(db: Db, passages: Sequence[str]) -> list[Message]:
 
 def erase(db: Db, who: frozenset[str], said: list[Message], *, keep: Message | None) -> None:
     """`keep` asked for this. Its row stays, so that a platform's second delivery of it is known for a repeat."""
+    from yizhan.privacy import channel_notes
+
     gone = [message for message in said if keep is None or message.id != keep.id]
     db.run_many(delete(messages).where(messages.c.id == bindparam("gone")), ({"gone": each.id} for each in gone))
     db.run(update(messages).where(messages.c.sender.in_(who)).values(sender_name="", details={}))

@@ -6,7 +6,7 @@ PLUGIN = Plugin(
     name="drafts",
     about=Phrase("Review of replies before they are sent, and personal accounts"),
     setup=".hooks:setup",
-    data_hooks=".data_hooks",
+    data_hooks=".personal_accounts",
     guards_access=True,
     config={"drafts": ".config:DraftSettings"},
 )

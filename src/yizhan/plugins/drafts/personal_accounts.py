@@ -15,7 +15,7 @@ from yizhan.pipeline.hooks import Arrival
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
-from yizhan.plugin import Db, Turn
+from yizhan.plugin import Context, Db, Turn
 from yizhan.plugins.drafts import takeover
 from yizhan.plugins.drafts.config import DraftSettings
 
@@ -62,3 +62,8 @@ class PersonalAccounts:
 def owner_wrote(db: Db, chat: str) -> float | None:
     noted = key_value.get(db, OWNER_WROTE, chat)
     return None if noted is None else float(noted)
+
+
+def erase(_: Context, db: Db, identities: frozenset[str]) -> None:
+    for identity in identities:
+        key_value.remove(db, OWNER_WROTE, identity)
