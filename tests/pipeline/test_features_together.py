@@ -172,7 +172,11 @@ async def test_a_paused_chat_still_has_its_commands_and_reminders(world):
 
 async def test_no_command_in_a_group_shows_what_was_said_in_private(world):
     world.model.default = "Noted."
-    for text in ("quokka food 35", "remind me tomorrow at 9 to wash the quokka", "remember that my pet is a quokka"):
+    for text in (
+        "spent 35 on quokka food",
+        "remind me tomorrow at 9 to wash the quokka",
+        "remember that my pet is a quokka",
+    ):
         await world.ada.asks(text)
     await world.ada.asks("/rename quokka care")
     await hold_a_call(world)

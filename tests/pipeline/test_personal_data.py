@@ -30,7 +30,7 @@ async def world(start_world):
     await world.ada.asks("describe a wombat " + "at great length " * 900 + "wombat")
     await world.ada.asks("/rename numbat")
     await world.person("ada2").asks("remind me tomorrow at 9am to feed the axolotl")
-    await world.ada.asks("pangolin lunch 35")
+    await world.ada.asks("spent 35 on pangolin lunch")
     await world.ada.asks("read this", attachments=(await world.attachment("file", b"the narwhal file", "a.txt"),))
     await world.ada.asks("an okapi walked by", group="team", mentioned=False, sender_name="Gharial")
     await world.bo.asks("where was that?", group="team", quoted="an okapi walked by")
@@ -159,7 +159,7 @@ async def test_forgetting_and_erasing_in_the_terminal_need_no_server(product):
 
 async def test_the_operator_exports_and_erases_while_the_server_runs(start_world):
     world = await start_world()
-    await world.ada.asks("pangolin lunch 35")
+    await world.ada.asks("spent 35 on pangolin lunch")
     product = Product(world.home.path)
     product.configure(**world.config)
 

@@ -10,7 +10,7 @@ CONFIG = {"digest": {"at": "18:30"}, "people": {"owners": ["sim:hana"]}}
 
 async def test_owners_get_counts_once_a_day_and_nothing_after_a_quiet_one(start_world):
     world = await start_world(config=CONFIG)
-    await world.ada.asks("pangolin lunch 35")
+    await world.ada.asks("spent 35 on pangolin lunch")
     await world.bo.asks("where do the herons nest?")
 
     await world.advance(hours=8)
