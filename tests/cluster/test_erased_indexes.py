@@ -19,8 +19,9 @@ def is_indexed(world):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("was_down", [False, True])
-async def test_another_home_forgets_too(url, tmp_path, clock, was_down):
+@pytest.mark.parametrize("meanwhile", ["running", "down", "cut off"])
+async def test_another_home_forgets_too(postgres, url, tmp_path, clock, monkeypatch, meanwhile):
+    monkeypatch.setattr("yizhan.db.notifications.RECONNECT_AFTER", 2)
     here, there = (World(tmp_path / name, clock, {"database": url}) for name in ("here", "there"))
     await here.start()
     await there.start()
@@ -28,13 +29,15 @@ async def test_another_home_forgets_too(url, tmp_path, clock, was_down):
         await here.ada.asks(f"remember that my passport number is {WORD}")
         await there.space.index.catch_up()
         assert is_indexed(there)
-        if was_down:
+        if meanwhile == "down":
             await there.stop()
+        elif meanwhile == "cut off":
+            postgres.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE query ~ '^LISTEN'")
 
         await here.erase("sim:ada")
         await Maintenance(here.space).scrub()
 
-        if was_down:
+        if meanwhile == "down":
             await there.start()
         await until(lambda: is_indexed(there) is False)
     finally:

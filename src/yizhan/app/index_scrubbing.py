@@ -28,7 +28,7 @@ async def scrub_indexes(space: Context) -> None:
 async def follow_scrubs(space: Context) -> None:
     """A machine that was down catches up when it starts."""
     told, file = asyncio.Event(), space.folder / SCRUBBED
-    stop_listening = space.store.signals.listen(SCRUBBED, lambda _: told.set())
+    stop_listening = space.store.signals.watch(SCRUBBED, told.set)
     try:
         while True:
             told.clear()

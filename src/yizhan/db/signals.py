@@ -37,6 +37,20 @@ class Signals:
         self._listeners.setdefault(topic, []).append(listener)
         return lambda: self._listeners[topic].remove(listener)
 
+    def watch(self, topic: str, on_change: Callable[[], object]) -> Callable[[], None]:
+        """`listen`, for whoever never looks unasked: it is also called when a signal may have been missed."""
+
+        def listener(_: str) -> None:
+            on_change()
+
+        stops = [self.listen(each, listener) for each in (topic, MAY_HAVE_MISSED)]
+
+        def stop_listening() -> None:
+            for stop in stops:
+                stop()
+
+        return stop_listening
+
     def notify_local(self, signals: Iterable[Signal]) -> None:
         for topic, detail in signals:
             for listener in tuple(self._listeners.get(topic, ())):

@@ -161,7 +161,7 @@ class Index:
         self._to_embed.set()
 
     async def run_forever(self) -> None:
-        stop_listening = self._store.signals.listen(entries.TOPIC, lambda _: self.wake())
+        stop_listening = self._store.signals.watch(entries.TOPIC, self.wake)
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(_keep_up(self.wait_for_indexing, self._to_write))

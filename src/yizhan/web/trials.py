@@ -165,7 +165,7 @@ class IdleCache(Generic[T]):
         """`signals` are those of the real space."""
         self.drop(key)
         if (space := key[1]) not in self._unwatch:
-            self._unwatch[space] = signals.listen(erasures.TOPIC, lambda _: self._drop_all_of(space))
+            self._unwatch[space] = signals.watch(erasures.TOPIC, lambda: self._drop_all_of(space))
         return self._hold(key, trial)
 
     def _drop_all_of(self, space: str) -> None:
