@@ -20,7 +20,7 @@ CONSTANTS = {
     "Questions in line for a local reranker": ["plugins.knowledge.reranking.MOST_WAITING"],
     "A reminder, a ledger entry": ["grammar.clauses.LONGEST"],
     "A note to remember": ["plugins.memory.service.LONGEST_NOTE"],
-    "A reply that needs several messages": ["pipeline.delivery.LONGEST_IN_MESSAGES"],
+    "A reply that needs several messages": ["pipeline.reply_parts.LONGEST_IN_MESSAGES"],
     "Nesting of Markdown in a reply": ["channels.markup.parsing.MAX_DEPTH"],
     "Jobs running in a process": ["jobs.dispatcher.MOST_RUNNING"],
     "A person's pending reminders": ["plugins.reminders.service.MOST_PENDING"],

@@ -1,24 +1,22 @@
-"""The send job: splits, paces and retries, in order within a chat."""
+"""The send job: paces and retries the parts of a reply, in order within a chat."""
 
 import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import cast
 from uuid import uuid4
 
-from yizhan.channels.markup import split
 from yizhan.channels.wire import NoAnswer
 from yizhan.config.settings import CurrentSettings
 from yizhan.core.channel import Channel, Limits, MarksRead, SendLater, SendsEphemeral, Undeliverable, WindowShut
 from yizhan.core.clock import Clock
 from yizhan.core.errors import Problem, describe
-from yizhan.core.events import Attachment, Button, File, Reply
+from yizhan.core.events import Attachment, File, Reply
 from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, Phrase, language_of
-from yizhan.core.markdown import escape
 from yizhan.db.connection import Db
 from yizhan.db.database import DatabaseDamaged
 from yizhan.db.store import Store
@@ -26,28 +24,19 @@ from yizhan.db.tables import blobs
 from yizhan.identity.tables import chats
 from yizhan.identity.tables.chats import Chat
 from yizhan.jobs.job import Job, RetryAt
-from yizhan.pipeline import buttons, outbox
+from yizhan.pipeline import outbox
 from yizhan.pipeline.channel_registry import ChannelRegistry
 from yizhan.pipeline.hooks import PipelineHooks
 from yizhan.pipeline.outbox import SendMessageJob
 from yizhan.pipeline.pacing import Send, SendRateLimiter
+from yizhan.pipeline.reply_parts import Part, Text, split_reply
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.unanswered import Unanswered, report_unanswered
 
 POSSIBLE_REPEAT = Phrase("(possible repeat)")
-ROOM_FOR_MARK = 32
 LONG_TEXT = 2000
 """Splitting more than this takes long enough to hold up other chats."""
-NO_FILES = Phrase("(This app cannot take the file {name}.)")
-LONGEST_IN_MESSAGES = 20_000
-"""A longer reply, unless one message can hold it, would flood the chat."""
-OPENING = 500
-AS_FILE = Phrase("This reply has {length:,} characters, so the whole of it is in the file.")
-CUT_SHORT = Phrase(
-    "This reply has {length:,} characters and this app takes no files, so here is its start. Ask for it in parts."
-)
-REPLY_FILE = "reply.md"
 KEYS_LAST = 3300.0
 """Platforms forget an idempotency key after an hour."""
 SEND_DEADLINE = 120.0
@@ -58,15 +47,6 @@ STILL_WATCHING = 120.0
 """An ephemeral message reaches only someone who has the app open, so a later answer goes to their direct chat."""
 
 log = logging.getLogger(__name__)
-
-
-@frozen
-class Text:
-    markdown: str
-    buttons: tuple[Button, ...] = ()
-
-
-Part = Text | Attachment | File
 
 
 @frozen
@@ -116,7 +96,7 @@ class Delivery:
         if message.parts_sent == 0 and (reason := await self._veto(chat, message)):
             await job.finish(outbox.cancel_reply, message, reason)
             return
-        cut = partial(_parts, message, self._limits(channel, chat), self._language(chat, message))
+        cut = partial(split_reply, message, self._limits(channel, chat), self._language(chat, message))
         parts = cut() if len(message.text) < LONG_TEXT else await asyncio.to_thread(cut)
         work = job.work
         try:
@@ -142,7 +122,7 @@ class Delivery:
         await _mark_read(channel, chat, message)
 
     def give_up(self, db: Db, work: SendMessageJob, error: str) -> None:
-        """The job is now a dead letter. A reply that was called off meanwhile stays so."""
+        """The job is now a dead letter. A reply that was cancelled meanwhile stays so."""
         if (message := messages.get(db, work.message)) and message.state != "recalled":
             messages.note_progress(db, message.id, "failed", message.parts_sent)
             self._forward(db, work, message)
@@ -302,37 +282,6 @@ def _begin(db: Db, work: SendMessageJob) -> tuple[Chat, Message | None]:
         return chat, None
     messages.note_progress(db, message.id, "sending", message.parts_sent)
     return chat, message
-
-
-def _parts(message: Message, limits: Limits, language: Language) -> list[Part]:
-    files = [file if file.kind in limits.files else replace(file, kind="file") for file in message.attachments]
-    notices = [NO_FILES.say(language, name=escape(file.name)) for file in files if file.kind not in limits.files]
-    shown, whole = _shortened(message, limits, language)
-    if not (limits.buttons or limits.as_person):
-        notices.append(buttons.as_text(message.buttons, message.text))
-    text = "\n\n".join(filter(None, [*notices, shown] if shown != message.text else [shown, *notices]))
-    texts = [Text(each) for each in split(text, _with_room_for_mark(limits))] if text else []
-    if texts and limits.buttons:
-        texts[-1] = replace(texts[-1], buttons=message.buttons)
-    return [*texts, *whole, *(file for file in files if file.kind in limits.files)]
-
-
-@lru_cache
-def _with_room_for_mark(limits: Limits) -> Limits:
-    return replace(limits, max_length=limits.max_length - ROOM_FOR_MARK)
-
-
-def _shortened(message: Message, limits: Limits, language: Language) -> tuple[str, list[File]]:
-    """The notice comes first, because the cut may fall inside a block of code."""
-    text, length = message.text, len(message.text)
-    if length <= max(LONGEST_IN_MESSAGES, limits.max_length):
-        return text, []
-    if "file" in limits.files:
-        file = File("file", REPLY_FILE, text.encode(errors="replace"))
-        return f"{AS_FILE.say(language, length=length)}\n\n{text[:OPENING]}…", [file]
-    if message.conversation is None:
-        return text, []  # A request for approval must be seen whole.
-    return f"{CUT_SHORT.say(language, length=length)}\n\n{text[:LONGEST_IN_MESSAGES]}…", []
 
 
 def _reply_for(chat: Chat, message: Message) -> Reply:
