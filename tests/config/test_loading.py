@@ -1,5 +1,4 @@
 import re
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +11,6 @@ from yizhan.core.secrets import Secrets
 from yizhan.models.presets import PRESETS
 from yizhan.plugins.rules.config import Rules
 
-ROOT = Path(__file__).parents[2]
 GOOD = """\
 # 公司的配置
 timezone: Asia/Tokyo

@@ -41,7 +41,7 @@ class BackupJobs:
         try:
             path = await asyncio.to_thread(back_up, self.space.home, settings, now)
         except Problem as problem:
-            # As DatabaseDown, a damaged database would be copied again every two seconds.
+            # A DatabaseDown would be retried, and the whole database copied again every two seconds.
             raise Problem(str(problem)) from None
         log.info("Backed up to %s.", path)
         await asyncio.to_thread(erase_from_copies, self.space.home, self.space.settings)

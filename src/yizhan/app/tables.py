@@ -21,12 +21,12 @@ RelayPayload = tuple[Json, bytes]
 """The question, and later the answer."""
 
 _this = calls.c.id == bindparam("call")
-_parcel = (calls.c.fields, calls.c.body)
+_payload = (calls.c.fields, calls.c.body)
 _ADD = insert(calls).returning(calls.c.id)
 _TIDY = delete(calls).where(calls.c.at < bindparam("before"))
-_TAKE = update(calls).where(_this, ~calls.c.taken).values(taken=True).returning(*_parcel)
+_TAKE = update(calls).where(_this, ~calls.c.taken).values(taken=True).returning(*_payload)
 _ANSWER = update(calls).where(_this).values(answered=True, fields=bindparam("said"), body=bindparam("data"))
-_COLLECT = delete(calls).where(_this, calls.c.answered).returning(*_parcel)
+_COLLECT = delete(calls).where(_this, calls.c.answered).returning(*_payload)
 _WITHDRAW = delete(calls).where(_this, ~calls.c.taken)
 
 
@@ -40,8 +40,8 @@ def take(db: Db, call: int) -> RelayPayload | None:
     return db.first(_TAKE, call=call)
 
 
-def answer(db: Db, call: int, parcel: RelayPayload) -> None:
-    db.run(_ANSWER, call=call, said=parcel[0], data=parcel[1])
+def answer(db: Db, call: int, payload: RelayPayload) -> None:
+    db.run(_ANSWER, call=call, said=payload[0], data=payload[1])
 
 
 def collect(db: Db, call: int) -> RelayPayload | None:

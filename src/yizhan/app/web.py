@@ -51,7 +51,7 @@ async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
             address=address_of(settings.host, listener.getsockname()[1]),
         )
         runtime.channels.attach(WEB_CHANNEL, host.chat)
-        code = await main.store.write(_open_up, host.address, runtime.clock.now())
+        code = await main.store.write(_note_address_and_issue_link, host.address, runtime.clock.now())
         log.info("The web server is at %s", host.address)
         if code:
             # Not through the log, which holds no secrets.
@@ -60,7 +60,7 @@ async def serve_web(runtime: Runtime) -> AsyncIterator[Host]:
             yield host
 
 
-def _open_up(db: Db, address: str, now: float) -> str | None:
+def _note_address_and_issue_link(db: Db, address: str, now: float) -> str | None:
     """Returns a link's code while no owner has a password."""
     key_value.put(db, *ADDRESS_NOTE, address)
     if any(owner.password for owner in accounts.owners(db)):

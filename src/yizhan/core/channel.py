@@ -45,7 +45,7 @@ class SendLater(Problem):
 
     def __init__(self, what: str | Phrase, /, *, after: float | None = None, **slots: Any) -> None:
         super().__init__(what, **slots)
-        # It is the platform's word, and a reply that slept through its expiry would never be reported.
+        # The platform chooses the wait, and a reply that waited past its expiry would never be reported.
         self.after = min(after, LONGEST_WAIT) if isinstance(after, int | float) and after > 0 else None
 
 

@@ -3,7 +3,6 @@
 import re
 from functools import cache
 
-POLITE_ENDING = r"[吧啊呀呢哦]|谢谢|\b(?:please|thanks|instead)"
 _TRADITIONAL = (
     "點鐘時後週禮個號兩萬塊錢圓幣這幾鬧設請幫記帳賬刪銷車飯買費單資飲貳嗎麼麽為們過間來給還醫藥電話鐵機開會遲"
     "發麵書計錯對憶關於歡愛農曆歷節陽國慶聖誕臘連續結從現剛當謝煩別說訴視覺繳獎報紅減總導匯筆條張雙隻歲碼換變"
@@ -37,14 +36,3 @@ def pattern(source: str) -> re.Pattern[str]:
 def blank(text: str, start: int, end: int) -> str:
     """Take a span out and leave the rest in place."""
     return text[:start] + " " * (end - start) + text[end:]
-
-
-def trim(text: str, leading: str, trailing: str) -> str:
-    """Drop punctuation, and any number of these words, from the two ends of a person's own text."""
-    text = " ".join(text.split())
-    marks = r"[\s,.;:!?。、~…-]"
-    while found := pattern(f"{marks}|{leading}").match(fold(text)):
-        text = text[found.end() :]
-    while found := pattern(f"(?:{marks}|{trailing})$").search(fold(text)):
-        text = text[: found.start()]
-    return pattern(r"(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])").sub("", text)

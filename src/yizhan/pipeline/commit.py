@@ -63,7 +63,7 @@ def record_outcome(db: Db, turn: Turn, outcome: Outcome, now: float) -> int:
         for said in outcome.once_said:
             said(db, reply)
     elif reply is not None and turn.command:
-        # No prompt holds what a command printed, and in this chat there is no command to tell it by.
+        # A command's output stays out of prompts. The direct chat lacks the command, so it must be marked.
         outbox.keep_out_of_prompts(db, reply, trace=trace)
     return trace
 

@@ -55,10 +55,10 @@ class MessageIntake:
         try:
             await self.store.write_in(locks if all_new else None, self.store_events, channel, events, kept)
         except DatabaseDamaged:
-            await self._store_what_is_spared(channel, events)
+            await self._store_one_by_one(channel, events)
             raise
 
-    async def _store_what_is_spared(self, channel: str, events: Sequence[Event]) -> None:
+    async def _store_one_by_one(self, channel: str, events: Sequence[Event]) -> None:
         """None is acknowledged, so the platform delivers them again, and by then these are repeats."""
         stuck = set()
         for event in events:
@@ -136,7 +136,7 @@ class MessageIntake:
         name = event.group_name if event.group is not None else "" if event.own else event.sender_name
         chats.touch(db, chat, is_group=event.group is not None, at=at, name=name, route=event.route)
         if event.backlog or event.own:
-            state = self._state_unscreened(db, messages.get(db, message), now)
+            state = self._state_without_turn(db, messages.get(db, message), now)
             record_silence(db, chat, sender, [message], OWN if event.own else BACKLOG, now, state)
         else:
             outbox.release_held(db, chat, now)
@@ -179,7 +179,7 @@ class MessageIntake:
             details = message.details | messages.details(mentioned=event.mentioned)
             details.pop("immediate", None)
             edited = replace(message, text=event.text, details=details)
-            state = self._state_unscreened(db, edited, now) if message.state == "done" else message.state
+            state = self._state_without_turn(db, edited, now) if message.state == "done" else message.state
             messages.rewrite(db, message.id, text=event.text, details=details, state=state)
             if message.state == "waiting":
                 _restart_turn_on(db, chat, message.sender, now)
@@ -192,7 +192,7 @@ class MessageIntake:
         release_files(db, [message], now)
         messages.rewrite(db, message.id, text="", details={}, state="recalled")
         if message.state == "done":
-            _call_off_answer(db, message)
+            _cancel_unsent_reply(db, message)
             waiting = messages.waiting(db, message.chat)
             if waiting and message.id < waiting[0].id:
                 # A turn under way has it in its prompt, and would store that for later turns.
@@ -202,13 +202,13 @@ class MessageIntake:
         if waiting:
             sender = waiting[0].sender
             _restart_turn_on(db, chat, sender, now)
-            states = {self._state_unscreened(db, message, now) for message in waiting}
+            states = {self._state_without_turn(db, message, now) for message in waiting}
             state: State = "refused" if "refused" in states else "done"
             record_silence(db, chat, sender, [message.id for message in waiting], verdict, now, state)
             steps.clear(db, turn_key(waiting[0].id))
 
-    def _state_unscreened(self, db: Db, message: Message | None, now: float) -> State:
-        """For words that get no turn, and so would reach prompts and memory without meeting the gate."""
+    def _state_without_turn(self, db: Db, message: Message | None, now: float) -> State:
+        """For words that get no turn, and so would reach prompts and memory without passing the filters."""
         if message is None or message.role != "user":
             return "done"
         return "refused" if self.hooks.shuts_out(db, turn_of(db, self.settings(), (message,), now)) else "done"
@@ -221,8 +221,8 @@ def _with_quote(db: Db, event: Event, chat: str) -> Event:
     return replace(event, quoted=earlier.text or event.quoted, attachments=event.attachments or earlier.attachments)
 
 
-def _call_off_answer(db: Db, recalled: Message) -> None:
-    """Only mere words, to a question that is wholly gone. The report of something done is still owed."""
+def _cancel_unsent_reply(db: Db, recalled: Message) -> None:
+    """Cancels a reply if every message that it answers was deleted. One that confirms an action is still sent."""
     trace = None if recalled.trace is None else traces.get(db, recalled.trace)
     if trace is None or not (trace.sources or trace.model_calls) or any(s["kind"] == "tool" for s in trace.steps):
         return

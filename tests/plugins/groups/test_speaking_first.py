@@ -100,7 +100,7 @@ async def test_a_bar_that_comes_during_the_lull_holds(world):
 )
 def test_the_limits(hour, quiet_minutes, credit, tried_hours_ago, verdict):
     now = datetime(2026, 3, 2, hour, tzinfo=UTC)
-    stream = GroupState(credit=credit)
+    state = GroupState(credit=credit)
     for hours in tried_hours_ago:
-        stream = GroupState(credit=credit, opened=openers.after_attempt(stream, now.timestamp() - hours * 3600).opened)
-    assert openers.reason_not_to_open(stream, GroupChatSettings(), now.timestamp() - quiet_minutes * 60, now) == verdict
+        state = GroupState(credit=credit, opened=openers.after_attempt(state, now.timestamp() - hours * 3600).opened)
+    assert openers.reason_not_to_open(state, GroupChatSettings(), now.timestamp() - quiet_minutes * 60, now) == verdict

@@ -141,7 +141,7 @@ _CLAIM = under_lock(
     .values(state="running", epoch=jobs.c.epoch + 1)
     .returning(jobs)
 )
-_RELEASE = (
+_RELEASE_RUNNING = (
     update(jobs)
     .where(jobs.c.queue == bindparam("of"), jobs.c.state == "running")
     .where(jobs.c.id.not_in(bindparam("known", expanding=True)))
@@ -169,7 +169,7 @@ _FREE_STRAYS = update(jobs).where(jobs.c.id.in_(_strays)).values(behind=False)
 _ours = (jobs.c.id == bindparam("job"), jobs.c.epoch == bindparam("claim"), jobs.c.state == "running")
 _HOLDS = select(jobs.c.id).where(*_ours).with_for_update()
 _REMOVE = under_lock(delete(jobs).where(*_ours))
-_PUT_DOWN = under_lock(
+_RELEASE_JOB = under_lock(
     update(jobs)
     .where(*_ours)
     .values({name: bindparam(name) for name in ("state", "due", "planned", "failures", "error")})
@@ -179,7 +179,7 @@ _keyed = (jobs.c.kind == bindparam("of"), jobs.c.key == bindparam("named"))
 _IS_WAITING = select(jobs.c.id).where(*_keyed, jobs.c.state == "waiting").limit(1)
 _CANCEL = delete(jobs).where(*_keyed, jobs.c.state != "failed").returning(jobs)
 _move = update(jobs).values(state="waiting", due=bindparam("due"), planned=bindparam("due")).returning(jobs)
-_HURRY = _move.where(*_keyed, jobs.c.state == "waiting")
+_MOVE = _move.where(*_keyed, jobs.c.state == "waiting")
 _RESTART = _move.where(*_keyed, jobs.c.state == "running")
 _BRING_FORWARD = (
     update(jobs)
@@ -239,7 +239,7 @@ def remove(db: Db, job: JobRow) -> bool:
 
 def release_job(db: Db, job: JobRow, state: str, now: float, *, due: float, failures: int, error: str) -> bool:
     values = {"state": state, "due": due, "planned": now, "failures": failures, "error": error}
-    return bool(db.run(_PUT_DOWN, job=job.id, claim=job.epoch, **values))
+    return bool(db.run(_RELEASE_JOB, job=job.id, claim=job.epoch, **values))
 
 
 def advance_lane(db: Db, lane: str | None) -> bool:
@@ -270,7 +270,7 @@ def cancel(db: Db, kind: str, key: str) -> list[JobRow]:
 
 
 def move(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
-    return [JobRow(*row) for row in db.all(_HURRY, of=kind, named=key, due=due)]
+    return [JobRow(*row) for row in db.all(_MOVE, of=kind, named=key, due=due)]
 
 
 def restart(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
@@ -304,7 +304,7 @@ def limit_ages(db: Db, queue: str, now: float) -> None:
 
 def release_running(db: Db, queue: str, known: Iterable[int] = ()) -> int:
     """All but those that this process is `known` to be running."""
-    return db.run(_RELEASE, of=queue, known=list(known))
+    return db.run(_RELEASE_RUNNING, of=queue, known=list(known))
 
 
 def dead_letters(db: Db, *, before: int | None = None, limit: int = 100) -> list[JobRow]:

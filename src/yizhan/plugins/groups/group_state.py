@@ -39,29 +39,29 @@ class GroupState:
     """When we lately tried to break a silence."""
 
 
-def energy_at(stream: GroupState, at: float) -> float:
-    return float(stream.energy * 0.5 ** (max(at - stream.heard_at, 0) / ENERGY_HALF_LIFE))
+def energy_at(state: GroupState, at: float) -> float:
+    return float(state.energy * 0.5 ** (max(at - state.heard_at, 0) / ENERGY_HALF_LIFE))
 
 
-def after_message(stream: GroupState, at: float, interest: float, earned: float) -> GroupState:
-    energy = energy_at(stream, at)
+def after_message(state: GroupState, at: float, interest: float, earned: float) -> GroupState:
+    energy = energy_at(state, at)
     return replace(
-        stream,
-        credit=min(MOST_CREDIT, stream.credit + earned),
+        state,
+        credit=min(MOST_CREDIT, state.credit + earned),
         energy=energy + (1 - energy) * interest * ENERGY_GAIN,
         heard_at=at,
     )
 
 
-def after_reply(stream: GroupState, retort_to: MessageFeatures | None) -> GroupState:
-    answered = [*stream.answered, (retort_to.at, sorted(retort_to.gist))] if retort_to else stream.answered
-    return replace(stream, credit=max(0.0, stream.credit - 1), answered=answered[-REMEMBERED:])
+def after_reply(state: GroupState, retort_to: MessageFeatures | None) -> GroupState:
+    answered = [*state.answered, (retort_to.at, sorted(retort_to.gist))] if retort_to else state.answered
+    return replace(state, credit=max(0.0, state.credit - 1), answered=answered[-REMEMBERED:])
 
 
-def repeated(stream: GroupState, remark: MessageFeatures, *, addressed: bool) -> Verdict | None:
+def repeated(state: GroupState, remark: MessageFeatures, *, addressed: bool) -> Verdict | None:
     """Of what is said to us, only the very same remark within seconds is passed over, and never a question."""
     if addressed and (remark.asks or remark.social):
         return None
     seconds, alike = (CHORUS_SECONDS, 1.0) if addressed else (TOPIC_SECONDS, ALIKE)
-    recent = (gist for at, gist in stream.answered if abs(remark.at - at) <= seconds)
+    recent = (gist for at, gist in state.answered if abs(remark.at - at) <= seconds)
     return REPEAT if any(similarity(remark.gist, gist) >= alike for gist in recent) else None

@@ -26,9 +26,9 @@ def interrupt(settings: CurrentSettings, hooks: PipelineHooks, db: Db, arrival: 
     merges = all(m.sender == arrival.sender and not m.injected and not parse_command(m.text) for m in waiting)
     if len(waiting) < 2 or not merges:
         return
-    stream, _ = load(db, arrival.chat, arrival.sender)
-    so_far = stream.interruptions if stream.interrupted == waiting[0].id else 0
+    state, _ = load(db, arrival.chat, arrival.sender)
+    so_far = state.interruptions if state.interrupted == waiting[0].id else 0
     due = arrival.now + settings().chat.merge_window
     if interrupts(event.text, so_far, limit) and jobs.restart(db, TakeTurn(arrival.chat), due):
-        counted = replace(stream, interrupted=waiting[0].id, interruptions=so_far + 1)
+        counted = replace(state, interrupted=waiting[0].id, interruptions=so_far + 1)
         tables.put(db, arrival.chat, tables.WHOLE_CHAT, vars(counted))

@@ -59,7 +59,7 @@ def interest_in(
 
 
 def reason_not_to_join(
-    stream: GroupState, remark: MessageFeatures, interest: float, manners: GroupChatSettings, now: float
+    state: GroupState, remark: MessageFeatures, interest: float, manners: GroupChatSettings, now: float
 ) -> Verdict | None:
     if remark.from_bot:
         return BOTS_TALK
@@ -67,14 +67,14 @@ def reason_not_to_join(
         return Verdict("ignored", "low_interest", LOW_INTEREST.filled(score=interest, least=manners.threshold))
     if now - remark.at > STALE_SECONDS:
         return MOVED_ON
-    if round(stream.credit + manners.share, 6) < 1:
+    if round(state.credit + manners.share, 6) < 1:
         return SAID_ENOUGH
-    return repeated(stream, remark, addressed=False)
+    return repeated(state, remark, addressed=False)
 
 
-def join_time(stream: GroupState, remark: MessageFeatures) -> float:
+def join_time(state: GroupState, remark: MessageFeatures) -> float:
     """When to take a remark up. In a chat with little energy, people get the first chance to answer."""
-    wait = SOONEST_LOOK + (LATEST_LOOK - SOONEST_LOOK) * (1 - energy_at(stream, remark.at)) ** 2
+    wait = SOONEST_LOOK + (LATEST_LOOK - SOONEST_LOOK) * (1 - energy_at(state, remark.at)) ** 2
     return remark.at + wait * (0.8 + 0.4 * stable_random(remark.text))
 
 

@@ -35,7 +35,7 @@ ENOUGH_TODAY = Verdict("ignored", "opener_daily_limit", Phrase("we have spoken f
 
 
 def reason_not_to_open(
-    stream: GroupState, manners: GroupChatSettings, last_said: float, now: datetime
+    state: GroupState, manners: GroupChatSettings, last_said: float, now: datetime
 ) -> Verdict | None:
     """`now` is on the chat's own clock."""
     lull = manners.lull_minutes * 60
@@ -43,15 +43,15 @@ def reason_not_to_open(
         return NO_LULL
     if is_night(manners.sleep_hours or NIGHT, now.time()):
         return AT_NIGHT
-    if round(stream.credit, 6) < 1:
+    if round(state.credit, 6) < 1:
         return NO_SHARE
-    return ENOUGH_TODAY if len(_within_a_day(stream, now.timestamp())) >= manners.openers_a_day else None
+    return ENOUGH_TODAY if len(_within_a_day(state, now.timestamp())) >= manners.openers_a_day else None
 
 
-def after_attempt(stream: GroupState, now: float) -> GroupState:
+def after_attempt(state: GroupState, now: float) -> GroupState:
     """A try that came to nothing counts too, so that the caps also cap the cost."""
-    return replace(after_reply(stream, None), opened=[*_within_a_day(stream, now), now])
+    return replace(after_reply(state, None), opened=[*_within_a_day(state, now), now])
 
 
-def _within_a_day(stream: GroupState, now: float) -> list[float]:
-    return [at for at in stream.opened if now - at < DAY]
+def _within_a_day(state: GroupState, now: float) -> list[float]:
+    return [at for at in state.opened if now - at < DAY]

@@ -1,4 +1,4 @@
-"""Gathers the facts for group manners, and keeps each chat's stream up to date."""
+"""Gathers the facts for group manners, and keeps each chat's state up to date."""
 
 from datetime import datetime
 from functools import partial
@@ -33,16 +33,16 @@ class GroupBehaviour:
         addressed = self.addressing.to_us(turn)
         if not self._concerns(turn, addressed):
             return None
-        stream, partner = load(db, turn.chat.id, turn.asker.identity)
+        state, partner = load(db, turn.chat.id, turn.asker.identity)
         remark = self._remark(turn)
-        if self._is_night(turn, addressed) and (verdict := sleep.sleeping(stream, remark.at, addressed=addressed)):
+        if self._is_night(turn, addressed) and (verdict := sleep.sleeping(state, remark.at, addressed=addressed)):
             return verdict
         if (remark.from_bot or not turn.asker.owner) and (verdict := bot_loops.looping(partner, remark)):
             return verdict
         if not addressed:
-            return self._consider_joining(db, turn, stream, partner, remark)
+            return self._consider_joining(db, turn, state, partner, remark)
         plain = turn.chat.is_group and not turn.expected and not any(m.attachments for m in turn.messages)
-        return repeated(stream, remark, addressed=True) if plain else None
+        return repeated(state, remark, addressed=True) if plain else None
 
     def joins_in(self, turn: Turn) -> bool:
         return self._concerns(turn, addressed=False)
@@ -51,23 +51,21 @@ class GroupBehaviour:
         addressed, manners = self.addressing.to_us(turn), self.settings().section(GroupChatSettings)
         if outcome.verdict.shut_out or not self._concerns(turn, addressed):
             return
-        stream, partner = load(db, turn.chat.id, turn.asker.identity)
+        state, partner = load(db, turn.chat.id, turn.asker.identity)
         remark = self._remark(turn)
         on_topic = bool(self.topics.known(remark.text, manners.topics))
         interest = 1.0 if addressed else joining.interest_in(remark, partner, manners, on_topic=on_topic)
-        stream = after_message(
-            stream, remark.at, interest, 0 if remark.from_bot else manners.share * len(turn.messages)
-        )
+        state = after_message(state, remark.at, interest, 0 if remark.from_bot else manners.share * len(turn.messages))
         # A model call that came to nothing uses up a share too, so that the share also caps the cost.
         if outcome.text or outcome.files or outcome.model_calls:
-            stream = after_reply(stream, remark if not addressed or _is_retort(turn, outcome) else None)
+            state = after_reply(state, remark if not addressed or _is_retort(turn, outcome) else None)
         if addressed and self._is_night(turn, addressed):
-            stream = sleep.after_call(stream, remark.at, woken=outcome.verdict != sleep.ASLEEP)
-            if stream.calls == 1 and manners.sleep_hours:
+            state = sleep.after_call(state, remark.at, woken=outcome.verdict != sleep.ASLEEP)
+            if state.calls == 1 and manners.sleep_hours:
                 self.addressing.explain_silence(
                     db, turn, SLEEPING.say(turn.language, end=manners.sleep_hours[1]), trace
                 )
-        tables.put(db, turn.chat.id, tables.WHOLE_CHAT, vars(stream))
+        tables.put(db, turn.chat.id, tables.WHOLE_CHAT, vars(state))
         if outcome.verdict in (bot_loops.BOT_LOOP, bot_loops.LIKELY_LOOP):
             tables.put(db, turn.chat.id, turn.asker.identity, vars(bot_loops.after_stop(partner, remark)))
         elif outcome.verdict.kind != "ignored":
@@ -82,13 +80,13 @@ class GroupBehaviour:
         return any(message.from_bot or (in_talk and not message.injected) for message in turn.messages)
 
     def _consider_joining(
-        self, db: Db, turn: Turn, stream: GroupState, partner: BotLoopState, remark: MessageFeatures
+        self, db: Db, turn: Turn, state: GroupState, partner: BotLoopState, remark: MessageFeatures
     ) -> Verdict | None:
         manners = self.settings().section(GroupChatSettings)
 
         def reason_against(*, on_topic: bool) -> Verdict | None:
             interest = joining.interest_in(remark, partner, manners, on_topic=on_topic)
-            return joining.reason_not_to_join(stream, remark, interest, manners, turn.now)
+            return joining.reason_not_to_join(state, remark, interest, manners, turn.now)
 
         on_topic = self.topics.known(remark.text, manners.topics)
         if verdict := reason_against(on_topic=bool(on_topic)):
@@ -99,7 +97,7 @@ class GroupBehaviour:
         since = messages.waiting(db, turn.chat.id)[len(turn.messages) :]
         if len(since) >= joining.MOVED_ON_AFTER or self.addressing.mentions_us(since, in_group=True):
             return joining.MOVED_ON
-        if turn.now < (due := joining.join_time(stream, remark)):
+        if turn.now < (due := joining.join_time(state, remark)):
             raise RetryAt(min(due, turn.now + RECHECK_SECONDS), "waiting to see whether somebody else answers")
         return None
 
@@ -119,8 +117,8 @@ class GroupBehaviour:
 
 
 def load(db: Db, chat: str, sender: str) -> tuple[GroupState, BotLoopState]:
-    stream, partner = tables.get(db, chat, sender)
-    return GroupState(**stream), BotLoopState(**partner)
+    state, partner = tables.get(db, chat, sender)
+    return GroupState(**state), BotLoopState(**partner)
 
 
 def _is_retort(turn: Turn, outcome: Outcome) -> bool:

@@ -18,17 +18,17 @@ def is_night(hours: tuple[time, time], clock: time) -> bool:
     return start <= clock < end if start <= end else clock >= start or clock < end
 
 
-def sleeping(stream: GroupState, at: float, *, addressed: bool) -> Verdict | None:
+def sleeping(state: GroupState, at: float, *, addressed: bool) -> Verdict | None:
     """For a message that comes at night. Being woken is for answering, and never for joining in."""
-    woken = 0 < stream.awake_until - at <= PATIENCE or _calls(stream, at) + 1 >= CALLS_TO_WAKE
+    woken = 0 < state.awake_until - at <= PATIENCE or _calls(state, at) + 1 >= CALLS_TO_WAKE
     return None if addressed and woken else ASLEEP
 
 
-def after_call(stream: GroupState, at: float, *, woken: bool) -> GroupState:
+def after_call(state: GroupState, at: float, *, woken: bool) -> GroupState:
     if woken:
-        return replace(stream, calls=0, awake_until=at + PATIENCE)
-    return replace(stream, calls=_calls(stream, at) + 1, called_at=at)
+        return replace(state, calls=0, awake_until=at + PATIENCE)
+    return replace(state, calls=_calls(state, at) + 1, called_at=at)
 
 
-def _calls(stream: GroupState, at: float) -> int:
-    return stream.calls if abs(at - stream.called_at) < PATIENCE else 0
+def _calls(state: GroupState, at: float) -> int:
+    return state.calls if abs(at - state.called_at) < PATIENCE else 0

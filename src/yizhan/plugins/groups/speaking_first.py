@@ -72,9 +72,9 @@ class ConversationStarter:
         if outcome.verdict.shut_out or last.from_bot or last.injected or turn.command or not self.model.configured:
             return
         if not turn.chat.is_group:  # A group's share is earned in `GroupBehaviour`.
-            stream, _ = load(db, turn.chat.id, turn.asker.identity)
-            stream = after_message(stream, last.at, 0, manners.share * len(turn.messages))
-            tables.put(db, turn.chat.id, tables.WHOLE_CHAT, vars(stream))
+            state, _ = load(db, turn.chat.id, turn.asker.identity)
+            state = after_message(state, last.at, 0, manners.share * len(turn.messages))
+            tables.put(db, turn.chat.id, tables.WHOLE_CHAT, vars(state))
         now = self.clock.now()
         jobs.add(db, StartConversation(turn.chat.id, last.id), now, due=now + manners.lull_minutes * 60)
 
@@ -102,9 +102,9 @@ class ConversationStarter:
         persona = persona_of(turn.chat, settings.profiles) or Profile()
         if persona.documents_only or last.conversation != turn.chat.conversation or self._is_barred(db, turn):
             return None
-        (stream, _), (latest,) = load(db, work.chat, last.sender), messages.latest(db, work.chat, 1)
+        (state, _), (latest,) = load(db, work.chat, last.sender), messages.latest(db, work.chat, 1)
         local = datetime.fromtimestamp(now, self._zone(turn))
-        if verdict := openers.reason_not_to_open(stream, settings.section(GroupChatSettings), latest.at, local):
+        if verdict := openers.reason_not_to_open(state, settings.section(GroupChatSettings), latest.at, local):
             log.debug("Not speaking first in %s: %s", work.chat, verdict.reason.en)
             return None
         return _Silence(turn, load_history(db, turn), persona)
@@ -154,8 +154,8 @@ class ConversationStarter:
             model_calls=1,
         )
         trace = record_trace(db, work.chat, turn.asker.identity, why, now, now - turn.now)
-        stream, _ = load(db, work.chat, turn.asker.identity)
-        tables.put(db, work.chat, tables.WHOLE_CHAT, vars(openers.after_attempt(stream, now)))
+        state, _ = load(db, work.chat, turn.asker.identity)
+        tables.put(db, work.chat, tables.WHOLE_CHAT, vars(openers.after_attempt(state, now)))
         if verdict == openers.SPOKE:
             outbox.post(db, work.chat, text, now, cause=turn.key, trace=trace, provenance=provenance)
 

@@ -84,7 +84,7 @@ async def _of_one_page(program: Dws | LarkCli, command: str, flags: Flags) -> An
     try:
         return await program.call(command, flags)
     except CliRefused as refusal:
-        # A scope that is missing is reported as a sign-in that has lapsed, but does not pass.
+        # A missing scope is reported like an expired sign-in, but waiting does not mend it.
         if refusal.passing and "scope" not in refusal.what.en.lower():
             raise
         raise Withheld(refusal.what, next_step=refusal.next_step) from None

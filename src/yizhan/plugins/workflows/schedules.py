@@ -5,7 +5,6 @@ import json
 import logging
 from datetime import datetime
 
-from yizhan.config.home import MAIN_SPACE
 from yizhan.config.settings import CurrentSettings, Settings
 from yizhan.core.clock import Clock
 from yizhan.core.frozen import frozen
@@ -19,6 +18,7 @@ from yizhan.plugins.workflows.config import FlowSettings, ScheduleSettings
 from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.graph import Graph
 from yizhan.plugins.workflows.values import checked_inputs
+from yizhan.privacy.known_people import space_of
 
 NOTE = ("flows", "schedules")
 """The times of each schedule that has a job."""
@@ -102,8 +102,3 @@ class Schedules:
     def _ours(self, settings: Settings) -> dict[str, ScheduleSettings]:
         schedules = settings.section(FlowSettings).schedules
         return {name: each for name, each in schedules.items() if space_of(settings, each.run_as) == self.space}
-
-
-def space_of(settings: Settings, identity: str) -> str:
-    channel = settings.channel(identity.partition(":")[0])
-    return channel.space if channel else MAIN_SPACE

@@ -17,8 +17,8 @@ from yizhan.plugins.workflows import service, tables
 from yizhan.plugins.workflows.config import FlowSettings, WebhookSettings
 from yizhan.plugins.workflows.folder import FlowFolder
 from yizhan.plugins.workflows.graph import Graph
-from yizhan.plugins.workflows.schedules import space_of
 from yizhan.plugins.workflows.values import checked_inputs
+from yizhan.privacy.known_people import space_of
 
 TOLERANCE = 300
 """Seconds by which a request's timestamp may differ from our clock."""
