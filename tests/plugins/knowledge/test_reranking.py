@@ -27,6 +27,10 @@ async def scores(drive):
         yield by_word
 
 
+async def quoted(drive, question, language="en"):
+    return (await drive.world.space.require(KnowledgeAnswers).quote(question, OPERATOR, language)).text
+
+
 async def test_a_high_score_is_an_answer_and_a_close_rival_is_quoted_too(drive, scores):
     scores.update({"Sick": 0.95, "Study": 0.1})
     reply = await drive.world.ada.asks("leave when I have the flu")
@@ -41,6 +45,65 @@ async def test_a_middling_score_is_offered_and_handed_to_staff(drive, scores):
     assert reply.startswith("I am not sure; these may help")
     assert "10 days" in reply and "leave.md · Study" in reply and "15 days" not in reply
     assert "wedding" in drive.world.hana.received[-1]
+
+
+async def test_a_weak_score_is_offered_only_with_a_word_in_common_or_a_clear_lead(drive, scores):
+    await drive.world.configure(embedding=drive.api.settings())
+    await drive.world.space.index.catch_up()
+    scores.update({"Annual": 0.05, "Sick": 0.05, "Study": 0.05})
+    assert (await quoted(drive, "is the canteen open?")).startswith("I don't know")
+    assert "may help" in await quoted(drive, "is there leave for a wedding?")
+    scores.update({"Annual": 0.001, "Sick": 0.1, "Study": 0.001})
+    reply = await quoted(drive, "is flu covered?")
+    assert "may help" in reply and "10 days" in reply and "15 days" not in reply
+
+
+async def test_a_rival_that_lacks_the_subject_which_the_best_passage_names_is_left_out(drive, scores):
+    scores.update({"Sick": 0.95, "Annual": 0.9})
+    assert "15 days" not in await quoted(drive, "how many sick days?")
+
+
+@pytest.fixture
+async def bilingual(drive, scores):
+    drive.api.same |= {"病": "sick", "假": "leave", "天": "days", "年": "annual"}
+    await drive.world.configure(embedding=drive.api.settings())
+
+    async def add(text, audience=None):
+        drive.write("假期.md", text)
+        await drive.add("假期.md", audience)
+        await drive.world.space.index.catch_up()
+
+    return add
+
+
+@pytest.mark.parametrize(("english", "chinese"), [(0.95, 0.9), (0.9, 0.95), (0.99, 0.3), (0.3, 0.99)])
+async def test_a_passage_that_is_in_two_languages_is_quoted_once_in_the_askers(
+    drive, scores, bilingual, english, chinese
+):
+    await bilingual("# 病假\n病假有10天。\n# 工资\n每月10日发薪。")
+    scores.update({"Sick": english, "病假有": chinese, "发薪": 0.2})
+    assert await quoted(drive, "病假有几天", "zh") == "病假有10天。\n\n来源：假期.md · 病假"
+    assert await quoted(drive, "how many sick days?") == "Sick leave is 10 days.\n\nSource: leave.md · Sick"
+
+
+@pytest.mark.parametrize(
+    ("text", "audience"),
+    [
+        ("# 病假\n病假有12天。", None),
+        ("# 病假\n病假须有证明。", None),
+        ("# 病假\n病假有10天。", groups_audience(["hr"])),
+    ],
+)
+async def test_an_answer_is_not_exchanged_for_other_figures_or_fewer_readers(drive, scores, bilingual, text, audience):
+    await bilingual(text, audience)
+    scores.update({"Sick": 0.99, "病假": 0.8})
+    assert (await quoted(drive, "病假有几天", "zh")).startswith("Sick leave is 10 days.")
+
+
+async def test_an_answer_is_not_exchanged_for_a_passage_that_only_shares_a_figure(drive, scores, bilingual):
+    await bilingual("# 工资\n每月10日发薪。")
+    scores.update({"Sick": 0.99, "发薪": 0.4})
+    assert await quoted(drive, "病假有几天", "zh") == "Sick leave is 10 days.\n\n来源：leave.md · Sick"
 
 
 async def test_a_low_score_is_not_an_answer_whatever_words_are_shared(drive, scores):

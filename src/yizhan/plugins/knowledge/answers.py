@@ -10,7 +10,7 @@ from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
 from yizhan.plugin import Outcome
-from yizhan.plugins.knowledge import reranking
+from yizhan.plugins.knowledge import reranking, selection
 from yizhan.plugins.knowledge.keyword_matching import Findings, KeywordMatching
 from yizhan.plugins.knowledge.question import LONGEST_QUESTION, parse_question
 from yizhan.plugins.knowledge.quoting import Judgement, reply_to
@@ -46,7 +46,7 @@ class KnowledgeAnswers:
         query = Query(question, SEARCHED, readers, self._wanted)
         # Searching comes first, as it loads the dictionaries off the event loop and costs nothing on an empty base.
         hits = await self._index.search(query)
-        judgement = await self._judge(question, *await self._followed_on(query, hits, previous))
+        judgement = await self._judge(question, language, *await self._followed_on(query, hits, previous))
         return reply_to(judgement, language, has_documents=bool(judgement.steps) or await self.has_documents())
 
     async def recall(self, question: str, readers: Readers, *, previous: str = "") -> list[Hit]:
@@ -89,15 +89,17 @@ class KnowledgeAnswers:
     def _wanted(self) -> int:
         return RERANKED if self._index.reranker.source else WEIGHED
 
-    async def _judge(self, question: str, hits: Sequence[Hit], previous: str) -> Judgement:
+    async def _judge(self, question: str, language: Language, hits: Sequence[Hit], previous: str) -> Judgement:
         if not hits or not parse_question(question).keys:
             return Judgement()
+        findings = await self._keywords.weigh(question, hits, previous)
         # A follow-up such as "and Singapore?" is too bare for a reranker, which cannot weigh the question before.
-        if previous and (by_words := (await self._keywords.weigh(question, hits, previous)).judge()).answers:
+        if previous and (by_words := findings.judge()).answers:
             return by_words
-        if (scored := await self._reranking.score(question, hits)) is not None:
-            return reranking.judge(scored)
-        return (await self._keywords.weigh(question, hits, previous)).judge()
+        if (scored := await self._reranking.score(question, hits)) is None:
+            return findings.judge()
+        words_held = {found.hit.entry.id: found.in_passage for found in findings.ranked}
+        return await selection.judge(scored, words_held, language, self._index)
 
     def _first_look(self, query: Query, previous: str, searcher: Searcher) -> tuple[list[Hit], bool]:
         """The hits, and whether that settles it. Only a follow-up or a restricted passage needs a closer look."""
@@ -125,8 +127,8 @@ class KnowledgeAnswers:
         if all(_is_public(hit.entry) for hit in hits[:RERANKED]):
             return set()
         if (scored := await self._reranking.score(question, hits)) is not None:
-            public = max((each.margin for each in scored if _is_public(each.span.entry)), default=reranking.MAY_HELP)
-            needed = max(reranking.MAY_HELP / 2, public - reranking.CLOSE_CALL / 2)
+            public = max((each.margin for each in scored if _is_public(each.span.entry)), default=selection.MAY_HELP)
+            needed = max(selection.MAY_HELP / 2, public - selection.CLOSE_CALL / 2)
             return {each.span.entry.id for each in scored if each.margin >= needed}
         public = max((found.score for found in findings.ranked if _is_public(found.hit.entry)), default=0)
         strong = (found for found in findings.ranked if found.in_passage >= 2 * ENOUGH_TO_SHOW)

@@ -10,9 +10,8 @@ from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry, Hit
 from yizhan.db.store import Store
 from yizhan.documents.outline import width
-from yizhan.pipeline.turn import TraceStep
-from yizhan.plugin import Db, Phrase
-from yizhan.plugins.knowledge.quoting import Judgement, Quotation, citation
+from yizhan.plugin import Db
+from yizhan.plugins.knowledge.quoting import Quotation
 from yizhan.plugins.knowledge.spans import spans_of
 from yizhan.plugins.knowledge.tables import documents
 from yizhan.search.index import Index
@@ -27,16 +26,10 @@ MOST_COLUMNS = 9000
 MOST_WAITING = 50
 """Questions in line for a local reranker. Keywords answer any more, at once."""
 REMEMBERED = 4096
-TRACED = 3
 
 # These are log-odds, counted from `search.reranker.answer_above`.
 RANK_PRIOR = 0.5
-UNSURE_RANK_PRIOR = 1.0
-"""Added when nothing answers: a reranker orders such passages poorly, so the order of the search counts for more."""
-CLOSE_CALL = 2.0
 JUST_OFFERED = -1.0
-MAY_HELP, MAY_HELP_TOO = -4.5, -6.0
-"""For the best passage to be offered, and for others to go with it."""
 CLEAR_WINNER, FOR_EACH_UNREAD = 1.0, 0.2
 STAFF_FIRST, PUBLIC_FIRST = 1.5, 0.3
 
@@ -131,22 +124,6 @@ class Reranking:
         ]
 
 
-def judge(scored: Sequence[Scored]) -> Judgement:
-    if not scored or max(each.margin for each in scored) < MAY_HELP:
-        return Judgement(steps=tuple(map(_shortfall, scored[:1])))
-    steps = tuple(map(_step, scored[:TRACED]))
-    best = next((each for each in scored if each.margin >= 0), None)
-    if best is None:
-        near = [each for each in scored if each.margin >= MAY_HELP_TOO]
-        near.sort(key=lambda each: UNSURE_RANK_PRIOR * math.log(1 + each.span.rank) - each.standing)
-        return Judgement(may_help=[each.quotation for each in near], steps=steps)
-    if best.span.entry.collection != documents.COLLECTION:
-        return Judgement([best.quotation], steps=steps)
-    rivals = (each for each in scored if each is not best and each.span.entry.collection == documents.COLLECTION)
-    close = [each.quotation for each in rivals if each.margin >= best.margin - CLOSE_CALL]
-    return Judgement([best.quotation, *close], steps=steps)
-
-
 def best_of_each_passage(scored: Iterable[Scored]) -> list[Hit]:
     best: dict[int, Hit] = {}
     for each in scored:
@@ -173,19 +150,3 @@ def _spans(db: Db, found: Sequence[Entry]) -> list[Span]:
         # found, but so are near misses, so this second reading may only be offered.
         spans.append(Span(entry, rank, entry.text, model_input(subject_of(context), entry.text), JUST_OFFERED))
     return spans
-
-
-def _step(found: Scored) -> TraceStep:
-    entry = found.span.entry
-    return TraceStep(
-        "search",
-        Phrase("{citation}: {score:.2f} by the reranker", citation=citation(entry), score=logistic(found.margin)).en,
-        entry.audience,
-    )
-
-
-def _shortfall(best: Scored) -> TraceStep:
-    text = Phrase(
-        "the reranker gave the nearest passage {score:.2f}, and 0.50 is needed", score=logistic(best.margin)
-    ).en
-    return TraceStep("search", text, best.span.entry.audience)
