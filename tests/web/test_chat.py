@@ -25,6 +25,19 @@ async def test_a_message_sent_twice_is_answered_once(site):
     assert [item["mine"] for item in await ask(site, "ada", "/help")] == [False, True]
 
 
+async def test_a_first_command_is_answered_in_the_pages_language_and_words_then_decide(site):
+    assert "时区" in (await ask(site, "ada", "/timezone", language="zh"))[0]["text"]
+    await ask(site, "ada", "what can you do?", "k2", language="zh")
+    assert "time zone" in (await ask(site, "ada", "/timezone", "k3", language="zh"))[0]["text"]
+
+
+async def test_a_citations_place_is_in_the_readers_language(site):
+    await site.world.add_document("通讯录.csv", "部门,分机\n行政部,8001\n财务部,8002\n")
+    reply, _ = await ask(site, "ada", "财务部的分机是多少", language="zh")
+    assert reply["text"].endswith("通讯录.csv · 第 3 行") and reply["sources"][0]["where"] == "第 3 行"
+    assert "来源：通讯录.csv, 第 3 行" in await site.get("ada", f"/api/chat/messages/{reply['id']}/why?language=zh")
+
+
 async def test_a_conversation_cannot_be_left_until_its_reply_has_come(start_site):
     site = await start_site(model=True)
     site.world.model.will_say("Green.")

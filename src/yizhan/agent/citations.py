@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+from yizhan.core.catalogues import ENGLISH
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import linked
+from yizhan.core.places import place_in
 from yizhan.core.sources import Entry
 
 CITABLE = ("documents", "answers")
@@ -67,8 +69,8 @@ class CitationLabels:
         return f"{kind} ({' '.join(source_location(entry).split())}): {as_data(entry.text)}"
 
 
-def source_location(entry: Entry) -> str:
-    return ", ".join(filter(None, [entry.title.rpartition("/")[2], entry.where]))
+def source_location(entry: Entry, language: Language = ENGLISH) -> str:
+    return ", ".join(filter(None, [entry.title.rpartition("/")[2], place_in(entry.where, language)]))
 
 
 def strip_citations(text: str) -> str:
@@ -92,7 +94,7 @@ def infer_sources(text: str, entries: Sequence[Entry]) -> list[Entry]:
 
 
 def with_sources(text: str, sources: Sequence[Entry], language: Language) -> str:
-    places = "; ".join(dict.fromkeys(linked(source_location(source), source.link) for source in sources))
+    places = "; ".join(dict.fromkeys(linked(source_location(source, language), source.link) for source in sources))
     return f"{text}\n\n{SOURCES.say(language, places=places)}" if places else text
 
 

@@ -17,6 +17,9 @@ _TEMPLATE = """\
 
 timezone: {timezone}
 
+# For replies to commands and for notices, until a chat's own language is known.
+# language: zh
+
 # The web chat and the console. Keep the host on loopback unless a proxy with HTTPS stands in front.
 web:
   host: 127.0.0.1

@@ -3,6 +3,7 @@
 from yizhan.core.cost import describe_cost
 from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
+from yizhan.core.places import place_in
 from yizhan.core.readers import Readers
 from yizhan.core.sources import Provenance
 from yizhan.db.connection import Db
@@ -60,8 +61,8 @@ def explain(db: Db, trace: Trace, readers: Readers, language: Language) -> list[
     lines = [heading.say(language, reason=trace.reason_in(language))]
     provenance = Provenance.from_json(trace.grounds)
     if readers.unrestricted or provenance.is_visible_to(readers, entries.audiences(db, sorted(provenance.entries))):
-        places = (", ".join(filter(None, [s["document"].rpartition("/")[2], s["where"]])) for s in trace.sources)
-        lines += [SOURCE.say(language, place=place) for place in places]
+        places = ([s["document"].rpartition("/")[2], place_in(s["where"], language)] for s in trace.sources)
+        lines += [SOURCE.say(language, place=", ".join(filter(None, place))) for place in places]
         steps = (step for step in trace.steps if step["audience"] is None or readers.may_see(step["audience"]))
         lines += [_step(step["kind"], step["text"], language) for step in steps]
     else:

@@ -45,7 +45,7 @@ async def test_a_rate_is_read_from_its_own_row_of_a_table_with_merged_cells(driv
     await drive.add()
     reply = await drive.world.ada.asks("其他人员去太原出差，住宿费标准是多少？")
     assert "其他人员: 350" in reply
-    assert "差旅.xlsx · 住宿, row 6" in reply
+    assert "差旅.xlsx · 住宿, 第 6 行" in reply
     assert "380" not in reply
     assert "不知道" in await drive.world.bo.asks("其他人员去拉萨出差，住宿费标准是多少？")
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from yizhan.core.catalogues import ENGLISH
 from yizhan.core.frozen import frozen
 from yizhan.core.language import Language
 from yizhan.core.markdown import linked
+from yizhan.core.places import place_in
 from yizhan.core.readers import ANYONE
 from yizhan.core.sources import Entry
 from yizhan.core.verdict import Verdict
@@ -58,10 +60,10 @@ def reply_to(judgement: Judgement, language: Language, *, has_documents: bool) -
     return Outcome(NO_DOCUMENTS, _UNKNOWN.say(language), confidence=0)
 
 
-def citation(entry: Entry) -> str:
+def citation(entry: Entry, language: Language = ENGLISH) -> str:
     """The file without its folders, and the place without the headings above it."""
     name = entry.title if "://" in entry.title else entry.title.rpartition("/")[2]
-    return " · ".join(filter(None, [name, entry.where.rpartition(" > ")[2]]))
+    return " · ".join(filter(None, [name, place_in(entry.where.rpartition(" > ")[2], language)]))
 
 
 def _quoted(found: Sequence[Quotation], language: Language, room: int) -> tuple[str, tuple[Entry, ...]]:
@@ -78,7 +80,7 @@ def _quoted(found: Sequence[Quotation], language: Language, room: int) -> tuple[
 def _cited(quotations: Iterable[Quotation], language: Language) -> str:
     by_source: dict[str, list[str]] = {}
     for each in quotations:
-        by_source.setdefault(linked(citation(each.entry), each.entry.link), []).append(escape(each.text))
+        by_source.setdefault(linked(citation(each.entry, language), each.entry.link), []).append(escape(each.text))
     return "\n\n".join(
         "\n\n".join([*texts, _SOURCE.say(language, source=source)]) for source, texts in by_source.items()
     )

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from yizhan.core.audiences import narrower
 from yizhan.core.clock import DAY
 from yizhan.core.frozen import frozen
-from yizhan.core.language import StoredText
+from yizhan.core.language import Language, StoredText
+from yizhan.core.places import place_in
 from yizhan.core.readers import ANYONE, OPERATOR, Readers
 from yizhan.core.sources import Entry
 from yizhan.documents.names import FORMATS, is_ignored, suffix_of
@@ -257,7 +258,7 @@ async def list_passages(
 ) -> Page[ListedPassage]:
     """What was read from a document, in order."""
     found = await ctx.space.store.read(catalogue.passages, source, after=cursor or 0, most=limit + 1)
-    return page_of(list(map(_passage, found)), limit, lambda passage: passage.id)
+    return page_of([_passage(entry, ctx.language) for entry in found], limit, lambda passage: passage.id)
 
 
 @router.get("/search")
@@ -266,7 +267,9 @@ async def try_search(ctx: Owner, q: Words = "", reader: Words = "") -> SearchTri
     readers, answers = await ctx.space.store.read(_readers, ctx, reader.strip()), ctx.space.require(KnowledgeAnswers)
     hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, ctx.language)
     return SearchTrial(
-        quoted.verdict.kind == "answered", to_html(quoted.text), [_passage(hit.entry, hit.score) for hit in hits]
+        quoted.verdict.kind == "answered",
+        to_html(quoted.text),
+        [_passage(hit.entry, ctx.language, hit.score) for hit in hits],
     )
 
 
@@ -302,8 +305,9 @@ def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
     )
 
 
-def _passage(entry: Entry, score: float | None = None) -> ListedPassage:
-    return ListedPassage(entry.id, entry.title, entry.where, entry.text, sorted(entry.audience), score)
+def _passage(entry: Entry, language: Language, score: float | None = None) -> ListedPassage:
+    where = place_in(entry.where, language)
+    return ListedPassage(entry.id, entry.title, where, entry.text, sorted(entry.audience), score)
 
 
 def _file_name(file: UploadFile) -> str:

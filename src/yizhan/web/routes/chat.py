@@ -12,12 +12,13 @@ from pydantic import BaseModel, Field
 from yizhan.agent.citations import CITABLE, SOURCES
 from yizhan.approvals.holds import hold_of
 from yizhan.config.settings import WEB_CHANNEL
-from yizhan.core.catalogues import languages
+from yizhan.core.catalogues import ENGLISH, languages
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Button, Event, MediaKind
 from yizhan.core.frozen import frozen
-from yizhan.core.language import Phrase
+from yizhan.core.language import Language, Phrase
 from yizhan.core.markdown import escape
+from yizhan.core.places import place_in
 from yizhan.core.verdict import VerdictKind
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs
@@ -256,6 +257,8 @@ async def send_message(
         )
     attachments = tuple([await _keep(ctx, file) for file in files])
     event = Event(key, name, text.replace("\r\n", "\n"), sender_name=name, attachments=attachments)
+    if ctx.language != ENGLISH:
+        await main.store.write(_begin_in, ctx.caller.identity, ctx.language, ctx.now)
     await accept_keeping_preview(ctx, event)
     await main.store.write(Db.signal, CHANGED, ctx.caller.identity)
 
@@ -295,7 +298,8 @@ async def open_source(ctx: Member, message: Number, place: Number) -> Passage:
         cited = [source["entry"] for source in (trace.sources[place : place + 1] if trace else ())]
         for entry in entries.get_many(db, cited).values():
             if entry.collection in CITABLE and ctx.person(db).readers.may_see(entry.audience):
-                return Passage(entry.title.rpartition("/")[2], entry.where, entry.text, entry.link)
+                where = place_in(entry.where, ctx.language)
+                return Passage(entry.title.rpartition("/")[2], where, entry.text, entry.link)
         raise HTTPException(404, "That passage has been changed or removed, or is no longer yours to read.")
 
     return await ctx.host.main.store.read(read)
@@ -336,6 +340,13 @@ def _own(db: Db, ctx: RequestContext, number: int) -> Message:
     return message
 
 
+def _begin_in(db: Db, chat: str, language: Language, now: float) -> None:
+    """A first message such as `/help` does not show its language, so the page's stands in."""
+    if chats.get(db, chat).language is None:
+        chats.touch(db, chat, is_group=False, at=now)
+        chats.set_language(db, chat, language)
+
+
 def _trace_of(db: Db, ctx: RequestContext, message: Message) -> Trace | None:
     """A notice to staff may carry the trace of somebody else's turn, which is not theirs to read."""
     trace = traces.get(db, message.trace) if message.trace else None
@@ -358,7 +369,9 @@ def _shown(db: Db, ctx: RequestContext, message: Message) -> ChatMessage:
         state=message.state,
         verdict=trace.verdict if trace else None,
         awaits_person=mine and hold_of(db, ctx.space.hooks.approval_kinds, trace) == "pending",
-        sources=[Citation(source["document"].rpartition("/")[2], source["where"]) for source in cited],
+        sources=[
+            Citation(source["document"].rpartition("/")[2], place_in(source["where"], ctx.language)) for source in cited
+        ],
         files=[ListedFile(file.name, bool(_picture_type(file.name))) for file in message.attachments],
         buttons=[ShownButton(each.label, _was_pressed(db, ctx, message, each)) for each in message.buttons],
         from_button="pressed" in message.details or (message.stops and message.text == "/stop"),

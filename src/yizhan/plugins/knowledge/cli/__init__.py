@@ -317,7 +317,8 @@ def _hit_json(hit: Hit) -> Json:
 
 def _hit_text(hit: Hit) -> str:
     entry = hit.entry
-    return f"{hit.score:.2f}  {entry.title} · {entry.where}  (for {_named(entry.audience)})\n{entry.text}"
+    place = " · ".join(filter(None, [entry.title, entry.where]))
+    return f"{hit.score:.2f}  {place}  (for {_named(entry.audience)})\n{entry.text}"
 
 
 def _document_json(document: "DocumentRow", updated: datetime) -> Json:
