@@ -112,7 +112,7 @@ async def test_from_the_first_run_to_a_cited_answer(product, browser, clock, tmp
         await expect(page.get_by_role("alert")).to_contain_text("token")
         await page.locator("[name=token]").fill(TOKEN)
         await press("Test")
-        await expect(page.locator(".callout.good")).to_contain_text("It works")
+        await expect(page.locator(".callout.good")).to_contain_text("No problem found")
         await press("Save")
 
         await page.locator("[type=file]").set_input_files({"name": "handbook.md", "mimeType": "", "buffer": LEAVE})

@@ -4,6 +4,7 @@ from yizhan.core.language import Phrase, verbatim
 
 _LABELS = {
     "address": Phrase("Address", context="a field"),
+    "aes_key": verbatim("EncodingAESKey"),
     "agent_id": Phrase("Agent ID", context="a field"),
     "app_id": Phrase("App ID", context="a field"),
     "app_secret": Phrase("App secret", context="a field"),
@@ -21,6 +22,7 @@ _LABELS = {
     "corp_id": Phrase("Company ID", context="a field"),
     "download_url": Phrase("Download address", context="a field"),
     "encrypt_key": Phrase("Encrypt key", context="a field"),
+    "ephemeral": Phrase("Show restricted answers in place, to the asker alone", context="a field"),
     "folder": Phrase("Folder", context="a field"),
     "homeserver": Phrase("Homeserver", context="a field"),
     "host": Phrase("Host", context="a field"),

@@ -34,7 +34,7 @@ async def test_an_owner_sets_it_up_and_a_newcomer_reads_what_their_claim_allows(
     for label, value in typed.items():
         await page.get_by_label(label).fill(value)
     await page.get_by_role("button", name="Test", exact=True).click()
-    await expect(page.get_by_text("It works")).to_be_visible()
+    await expect(page.get_by_text("No problem found")).to_be_visible()
     await page.get_by_role("button", name="Save", exact=True).click()
     await expect(page.get_by_role("button", name="Turn off")).to_be_visible()
 

@@ -81,12 +81,12 @@ class Robot:
                 link.abandon()
 
     async def check(self) -> str:
-        untried = (
-            ""
-            if self._link
-            else Phrase(" (the secret is tried only on connecting, which would evict a running robot)").en
-        )
-        return Phrase("WeCom robot {bot_id}{untried:phrase}", bot_id=self._settings.bot_id, untried=untried).en
+        if self._link:
+            return Phrase("WeCom robot {bot_id}", bot_id=self._settings.bot_id).en
+        return Phrase(
+            "WeCom robot {bot_id} (the secret is tried only on connecting, which would evict a running robot)",
+            bot_id=self._settings.bot_id,
+        ).en
 
     async def send(self, reply: Reply) -> str | None:
         link, address = self._linked(), {"chatid": reply.chat, "chat_type": 2 if reply.group else 1}

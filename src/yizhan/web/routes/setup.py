@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path
@@ -68,6 +68,11 @@ class NewPrices(BaseModel):
     price: Prices | None
 
 
+class NewAllowList(BaseModel):
+    allow: list[Text] = Field(max_length=1000)
+    seen: list[Text] | None = Field(default=None, max_length=1000, description=config_edits.SEEN)
+
+
 class NewModel(BaseModel):
     preset: Text | None = None
     name: Text = "main"
@@ -113,6 +118,7 @@ class Configured:
     kind: str
     """A channel's type, or a model's name at its provider."""
     price: Prices | None = None
+    allow: Sequence[str] = ()
 
 
 @frozen
@@ -138,7 +144,7 @@ async def read_setup(ctx: Owner) -> SetupState:
             Configured(each.name, each.model, Prices(**dict(each.price)) if each.price else None)
             for each in settings.models
         ],
-        channels=[Configured(channel.id, channel.type) for channel in settings.channels],
+        channels=[Configured(each.id, each.type, allow=each.allow) for each in settings.channels],
         presets=[ModelPreset(p.name, p.title, p.base_url, p.model, p.key_variable) for p in PRESETS.values()],
         model_apis=[*apis.BUILT_IN, *ctx.space.model_apis],
         channel_types=[name for name in BUILT_IN if name != "sensor"],
@@ -205,6 +211,21 @@ async def add_channel(ctx: Owner, new: NewChannel) -> None:
     ctx.note(f"{new.id} ({new.type})")
 
 
+@router.patch("/channels/{name}", status_code=204)
+async def change_allow_list(ctx: Owner, name: Name, new: NewAllowList) -> None:
+    """Who may talk to a channel, besides the owners."""
+    config_edits.check_literal(new.allow)
+
+    def change(document: Any) -> None:
+        index = _index(ctx, "channels", name)
+        stored = {"allow": list(_stored(ctx).channels[index].allow)}
+        if config_edits.changed_fields({"allow": new.allow}, None if new.seen is None else {"allow": new.seen}, stored):
+            set_keys(document, {f"channels.{index}.allow": new.allow})
+
+    await config_edits.edit(ctx, change)
+    ctx.note(f"{name}: {', '.join(new.allow)}")
+
+
 @router.delete("/channels/{name}", status_code=204)
 async def remove_channel(ctx: Owner, name: Name) -> None:
     """Take it out of config.yaml. Its chats are kept."""
@@ -268,10 +289,14 @@ async def _remove(ctx: RequestContext, key: ListKey, name: str) -> None:
     await config_edits.edit(ctx, drop)
 
 
-def _index(ctx: RequestContext, key: ListKey, name: str) -> int:
-    """In the file as it is now, which may be ahead of what is in force."""
+def _stored(ctx: RequestContext) -> Settings:
+    """The file as it is now, which may be ahead of what is in force."""
     config = ctx.space.settings
-    stored = config.parse(read_text(config.path))
+    return config.parse(read_text(config.path))
+
+
+def _index(ctx: RequestContext, key: ListKey, name: str) -> int:
+    stored = _stored(ctx)
     names = [each.name for each in stored.models] if key == "models" else [each.id for each in stored.channels]
     if name not in names:
         raise Problem("There is no {name!r} among the {key}.", next_step="Reload the page.", name=name, key=key)

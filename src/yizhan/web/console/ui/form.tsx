@@ -71,6 +71,11 @@ function placeErrors({ fields, message }: Refused, names: string[]) {
   return { errors, problem: allPlaced ? "" : message };
 }
 
+/** A ref for what a button has caused to appear, which a tall dialog may have out of sight. */
+export function reveal(element: HTMLElement | null) {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
 export interface FormProps<Values> {
   /** The label of the main button. */
   submit: string;
@@ -121,7 +126,7 @@ export function Form<Values>({ submit, onSubmit, also = [], onCancel, onInput, d
     <form class="form" noValidate aria-busy={busy || undefined} onSubmit={submitted} onInput={onInput}>
       <FormContext.Provider value={{ controls, errors, forget }}>{children}</FormContext.Provider>
       {problem && (
-        <p class="problem" role="alert">
+        <p class="problem" role="alert" ref={reveal}>
           {problem}
         </p>
       )}

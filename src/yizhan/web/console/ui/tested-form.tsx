@@ -4,7 +4,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { t } from "#words";
 import { type FieldProps, ParsedField } from "./fields";
-import { Form } from "./form";
+import { Form, reveal } from "./form";
 import { Callout } from "./layout";
 import { toast } from "./toast";
 
@@ -33,7 +33,11 @@ export function TestedForm<Values>({ test, save, children }: Props<Values>) {
       onInput={() => setFound("")}
     >
       {children}
-      {found && <Callout tone="good">{t("It works: {found}", { found })}</Callout>}
+      {found && (
+        <div ref={reveal}>
+          <Callout tone="good">{t("No problem found: {found}", { found })}</Callout>
+        </div>
+      )}
     </Form>
   );
 }

@@ -18,7 +18,7 @@ import {
   useResource,
 } from "#console";
 import { t } from "#words";
-import { ChannelForm, PLATFORMS } from "../setup/channel-form";
+import { AllowField, ChannelForm, idsIn, PLATFORMS } from "../setup/channel-form";
 import { ModelForm, PriceFields, priceOf, type TypedPrice } from "../setup/model-form";
 import type { AddProps, Configured, SetupState } from "../setup/state";
 
@@ -112,6 +112,23 @@ export const Models = () => (
   />
 );
 
+const editAllowList = (channel: Configured, reload: () => unknown) =>
+  ask<{ allow: string }>({
+    title: channel.name,
+    fields: <AllowField allow={channel.allow} />,
+    submit: t("Save"),
+    async onSubmit({ allow }) {
+      await api.patch(pathOf("channels", channel), { allow: idsIn(allow), seen: channel.allow });
+      await reload();
+      toast(t("Saved"));
+    },
+  });
+
+function admitted({ allow }: Configured) {
+  if (allow.includes("*")) return t("Anyone");
+  return allow.length ? allow.join(", ") : <Badge tone="warn">{t("Nobody listed")}</Badge>;
+}
+
 export const Channels = () => (
   <List
     list="channels"
@@ -119,7 +136,13 @@ export const Channels = () => (
     about={t("The overview shows whether each is connected.")}
     add={t("Add a channel")}
     empty={<Empty title={t("Only web chat so far")} about={t("Connect the chat app that your people already use.")} />}
-    columns={[{ label: t("Type"), cell: ({ kind }) => PLATFORMS[kind] ?? kind }]}
+    columns={[
+      { label: t("Type"), cell: ({ kind }) => PLATFORMS[kind] ?? kind },
+      { label: t("Who may talk to it"), cell: admitted },
+    ]}
+    actions={(channel, reload) => (
+      <Button small label={t("Let people in")} onClick={() => editAllowList(channel, reload)} />
+    )}
     AddForm={ChannelForm}
   />
 );

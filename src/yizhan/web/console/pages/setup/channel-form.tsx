@@ -58,11 +58,24 @@ function KeyField({ name, label, kind, required, choices, link, default: initial
   return <TextField {...text} type={kind === "secret" ? "password" : "text"} />;
 }
 
+export const idsIn = (text: string) => text.split(/[\s,，、]+/).filter(Boolean);
+
+export const AllowField = ({ allow = [] }: { allow?: string[] }) => (
+  <TextField
+    name="allow"
+    label={t("Who may talk to it")}
+    initial={allow.join(", ")}
+    hint={t(
+      "Platform ids of people or groups, separated by commas, or * for anyone. Left empty, only owners. The log shows the id of whoever is turned away.",
+    )}
+  />
+);
+
 function TypeForm({ state, onSaved, type, keys }: AddProps & { type: string; keys: Key[] }) {
   const optional = keys.filter(({ required }) => !required);
   function entry(values: Values) {
     const changed = keys.filter((key) => !["", null, key.default].includes(values[key.name] ?? null));
-    const allow = values.allow.split(/[\s,，、]+/).filter(Boolean);
+    const allow = idsIn(values.allow);
     return { id: values.id, type, allow, keys: Object.fromEntries(changed.map(({ name }) => [name, values[name]])) };
   }
   return (
@@ -72,13 +85,7 @@ function TypeForm({ state, onSaved, type, keys }: AddProps & { type: string; key
     >
       <TextField name="id" label={t("A name for it")} required initial={unusedName(type, state.channels)} />
       {keys.map((key) => key.required && <KeyField key={key.name} {...key} />)}
-      <TextField
-        name="allow"
-        label={t("Who may talk to it")}
-        hint={t(
-          "Platform ids of people or groups, separated by commas, or * for anyone. Left empty, only owners. The log shows the id of whoever is turned away.",
-        )}
-      />
+      <AllowField />
       {optional.length > 0 && (
         <details class="more">
           <summary>{t("More keys")}</summary>

@@ -12,6 +12,7 @@ export interface Configured {
   /** A channel's type, or a model's name at its provider. */
   kind: string;
   price: Price | null;
+  allow: string[];
 }
 
 export interface Preset {
