@@ -1,8 +1,7 @@
-import json
-
 import pytest
 
 from tests.support.model_server import Call, Fail, Say
+from tests.support.rehearsal import changes, rehearse
 from yizhan.app.rehearsal.replay import Rehearsals
 from yizhan.core.errors import Problem
 from yizhan.core.events import Event
@@ -17,15 +16,6 @@ pytestmark = pytest.mark.slow
 WIFI = {"match": "exact", "pattern": "wifi", "reply": "Guest-5G"}
 LEAVE = "# Annual leave\nStaff get {} days of annual leave each year."
 QUESTION = "How many days of annual leave do staff get?"
-
-
-async def rehearse(world, since, *, changes=None, **options):
-    config = None if changes is None else json.dumps(world.config | changes)
-    return await Rehearsals(world.space).run(RehearsalPlan(since, config, **options))
-
-
-def changes(report):
-    return [each.change for each in report.comparisons]
 
 
 def contents(world):

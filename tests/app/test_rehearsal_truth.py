@@ -1,13 +1,11 @@
 """A rehearsal shows what the candidate causes, and nothing else."""
 
 import itertools
-import json
 
 import pytest
 
 from tests.support.model_server import Say
-from yizhan.app.rehearsal.replay import Rehearsals
-from yizhan.core.rehearsal import RehearsalPlan
+from tests.support.rehearsal import changes, rehearse
 from yizhan.web.tables import pins
 
 pytestmark = pytest.mark.slow
@@ -16,15 +14,6 @@ DESK = {"people": {"groups": {"desk": ["web:staff", "sim:hana"]}}, "handoff": {"
 UNRELATED = {"rules": [{"match": "exact", "pattern": "zeppelin", "reply": "No."}]}
 SHED, BUS = "Is there a bicycle shed at the office?", "When does the shuttle bus leave?"
 LEAVE, DAYS = "# Annual leave\nStaff get {} days of annual leave each year.", "How many days of annual leave do I get?"
-
-
-async def rehearse(world, since, changes=None, **options):
-    config = None if changes is None else json.dumps(world.config | changes)
-    return await Rehearsals(world.space).run(RehearsalPlan(since, config, **options))
-
-
-def changes(report):
-    return [each.change for each in report.comparisons]
 
 
 def never_the_same(world):

@@ -10,7 +10,6 @@ import aiohttp
 import pytest
 
 from tests.support.channels.contract import until
-from yizhan.app.doctor import run_checks
 from yizhan.db.database import DatabaseDown
 from yizhan.db.probe import check_recovered
 from yizhan.jobs.supervision import cancel_all
@@ -32,17 +31,13 @@ def outside(world):
     return closing(sqlite3.connect(world.store.database.file, isolation_level=None, check_same_thread=False))
 
 
-async def failures(world):
-    return {found.subject: found.text async for found in run_checks(world.runtime) if found.state == "failed"}
-
-
 async def test_with_no_room_nothing_is_acknowledged_and_the_owner_is_told(world, telegram):
     await world.store.write(lambda db: db.control("PRAGMA max_page_count = 1"))
     await telegram.say("wifi? " + "please " * 2000)
     await until(lambda: telegram.sent)
     assert "Free some disk space" in telegram.sent[0].text
     assert telegram.unacknowledged == 1
-    assert "Free some disk space" in (await failures(world))["database main"]
+    assert "Free some disk space" in (await world.failed_checks())["database main"]
     with pytest.raises(DatabaseDown, match="full"):
         await check_recovered(world.store, 5)
 
@@ -69,7 +64,7 @@ async def test_a_lock_taken_during_a_send_neither_loses_nor_repeats_it(world, te
         running = [world.in_background(each.run_forever()) for each in world.server.dispatchers]
         await until(lambda: telegram.sent)
         assert "Close whatever other program" in telegram.sent[0].text
-        assert "Close whatever other program" in (await failures(world))["database main"]
+        assert "Close whatever other program" in (await world.failed_checks())["database main"]
     await cancel_all(running)
     await world.advance(60)
     assert (world.ada.received, await world.dead_letters()) == (["Guest-5G"], [])
@@ -84,7 +79,7 @@ async def test_a_space_that_cannot_be_opened_does_not_stop_the_others(world, tel
     await telegram.say("wifi?")
     assert await world.ada.asks("wifi?") == "Guest-5G"
     assert "The space club is not served" in caplog.text
-    assert (list(await failures(world)), telegram.unacknowledged) == (["database club", "channel tg"], 1)
+    assert (list(await world.failed_checks()), telegram.unacknowledged) == (["database club", "channel tg"], 1)
 
 
 async def test_a_mistake_in_one_statement_is_no_outage(world):

@@ -71,10 +71,6 @@ async def between():
             yield made
 
 
-async def failures(world):
-    return {found.subject: found.text async for found in run_checks(world.runtime) if found.state == "failed"}
-
-
 @pytest.mark.parametrize(("name", "fault"), MODELS.items(), ids=MODELS)
 async def test_an_outage_is_waited_out_and_garbage_is_tried_twice(start_world, between, caplog, name, fault):
     async with ModelServer(default="Twelve days.") as model:
@@ -103,7 +99,7 @@ async def test_a_second_model_answers_for_one_that_hangs_and_doctor_names_the_fi
         models = [spare.settings(base_url=url, timeout=0.1), spare.settings(name="spare")]
         world = await start_world(config={"models": models})
         assert await world.ada.asks("how much leave is there?") == "Twelve days."
-        assert list(await failures(world)) == ["model main"]
+        assert list(await world.failed_checks()) == ["model main"]
 
 
 @pytest.fixture
@@ -125,7 +121,7 @@ async def test_messages_and_replies_outlast_a_faulty_platform(office, between, t
     assert await office.bo.asks("wifi?") == "Guest-5G"
     await office.advance(1)
     assert "Check the network" in caplog.text
-    assert "Check the network" in (await failures(office))["channel tg"]
+    assert "Check the network" in (await office.failed_checks())["channel tg"]
 
     between.fault = None
     await until(lambda: not telegram.unacknowledged)

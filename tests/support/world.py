@@ -11,6 +11,7 @@ import json
 import time
 
 from yizhan import testing
+from yizhan.app.doctor import run_checks
 from yizhan.app.runtime import open_runtime
 from yizhan.app.server import Server
 from yizhan.channels.local import LocalChannel
@@ -108,6 +109,10 @@ class World(testing.World):
 
     async def last_trace(self):
         return (await self.store.read(traces.latest, 1))[0]
+
+    async def failed_checks(self):
+        """What `yizhan doctor` finds wrong, by subject."""
+        return {found.subject: found.text async for found in run_checks(self.runtime) if found.state == "failed"}
 
     async def dead_letters(self):
         return await self.store.read(jobs.dead_letters)

@@ -11,6 +11,7 @@ from playwright.async_api import expect
 from tests.support.browser import axe_findings
 from tests.support.console_api import WIFI, ask, do, every, upload
 from tests.support.graphs import PEOPLE
+from yizhan.db.signals import MAY_HAVE_MISSED
 from yizhan.pipeline.tables import traces
 
 
@@ -88,6 +89,13 @@ async def test_a_simulation_ends_when_someone_is_erased(site, scratch):
 
     await do(site, "POST", "people/erase", {"identity": "sim:ada"})
 
+    await site.world.until(lambda: not list(scratch.glob("yizhan-simulation-*")))
+
+
+async def test_a_simulation_ends_when_an_erasure_may_have_been_missed(site, scratch):
+    await do(site, "POST", "simulator/time", {"seconds": 1})
+    assert list(scratch.glob("yizhan-simulation-*"))
+    site.world.store.signals.notify_local([(MAY_HAVE_MISSED, "")])
     await site.world.until(lambda: not list(scratch.glob("yizhan-simulation-*")))
 
 
