@@ -13,6 +13,7 @@ from yizhan.pipeline import outbox
 from yizhan.pipeline.scrubbing import SweepFiles
 from yizhan.pipeline.tables import traces
 from yizhan.plugins.handoff.tables import pauses
+from yizhan.web.tables import hourly
 
 YEAR = 365 * DAY
 
@@ -204,6 +205,17 @@ async def test_backups_and_the_digest_come_right(start_world, clock):
     hours = {row.kind: (row.due - clock.now()) / 3600 for row in await world.store.read(lambda db: db.all(query))}
     assert hours["backup"] == pytest.approx(6, abs=0.2)
     assert hours["daily_digest"] == pytest.approx(8, abs=0.2)
+
+
+async def test_turns_are_still_counted_after_a_jump_ahead_is_corrected(world, clock):
+    clock.time += YEAR
+    await world.ada.asks("hello")
+    await world.advance(hours=2)
+    clock.time -= YEAR
+    await world.bo.asks("hello")
+    await world.advance(hours=2)
+    hours = await world.store.read(lambda db: list(hourly.by_hour(db, 0)))
+    assert (await world.store.read(hourly.turns_ever), sum(totals.turns for _, totals in hours)) == (2, 2)
 
 
 async def test_a_jump_ahead_deletes_no_records(start_world, clock):

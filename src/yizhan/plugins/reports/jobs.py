@@ -6,6 +6,7 @@ from yizhan.core.clock import Clock
 from yizhan.core.cost import describe_cost
 from yizhan.core.frozen import frozen
 from yizhan.jobs import work as jobs
+from yizhan.jobs.clock_jumps import earliest_now
 from yizhan.plugin import Db, Job
 from yizhan.web.tables import hourly
 from yizhan.web.tables.hourly import Totals
@@ -39,7 +40,9 @@ class UsageReporter:
 
     async def report(self, job: Job[UsageReport]) -> None:
         now, totals = self._clock.now(), Totals()
-        while added := await job.commit(hourly.sum_next_hour, now - SETTLING):
+        # The mark never moves back, so a wrong clock must not carry it into the future.
+        until = await job.commit(earliest_now, now) - SETTLING
+        while added := await job.commit(hourly.sum_next_hour, until):
             totals += added
         await job.finish(_follow_up, now)
         if totals != Totals():
