@@ -1,6 +1,5 @@
 """Web chat: the caller's own direct chat, and nobody else's."""
 
-import mimetypes
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -9,47 +8,47 @@ from urllib.parse import quote
 from fastapi import APIRouter, File, Form, HTTPException, Path, Query, Response, UploadFile
 from pydantic import BaseModel, Field
 
-from yizhan.agent.citations import CITABLE, SOURCES
-from yizhan.approvals.holds import hold_of
+from yizhan.agent.citations import CITABLE
 from yizhan.config.settings import WEB_CHANNEL
-from yizhan.core.catalogues import ENGLISH, languages
+from yizhan.core.catalogues import ENGLISH
 from yizhan.core.errors import Problem
-from yizhan.core.events import Attachment, Button, Event, MediaKind
+from yizhan.core.events import Attachment, Event, MediaKind
 from yizhan.core.frozen import frozen
 from yizhan.core.language import Language, Phrase
-from yizhan.core.markdown import escape
 from yizhan.core.places import place_in
-from yizhan.core.verdict import VerdictKind
 from yizhan.db.connection import Db
 from yizhan.db.tables import blobs
 from yizhan.identity.tables import chats
 from yizhan.pipeline.attachments import MOST_ATTACHMENTS
 from yizhan.pipeline.build_turn import LONGEST_TEXT
-from yizhan.pipeline.buttons import press_key
 from yizhan.pipeline.commands.delete_message import delete_message
-from yizhan.pipeline.ingest import STOPPED
-from yizhan.pipeline.outbox import Scheduled
-from yizhan.pipeline.tables import conversations, messages, traces
+from yizhan.pipeline.tables import conversations, messages
 from yizhan.pipeline.tables.conversations import Conversation
-from yizhan.pipeline.tables.messages import Message, State
-from yizhan.pipeline.tables.traces import Trace
+from yizhan.pipeline.tables.messages import Message
 from yizhan.pipeline.why import explain
 from yizhan.plugin_system.manifest import Page as ConsolePage
 from yizhan.search.tables import entries
-from yizhan.web.markdown import to_html
+from yizhan.web.chat_messages import (
+    ChatMessage,
+    Citation,
+    NewsItem,
+    is_news,
+    news_item,
+    own_trace,
+    picture_type,
+    shown_message,
+)
 from yizhan.web.paging import Cursor, Limit, Number, Page, page_of
 from yizhan.web.request_context import Member, RequestContext, unaudited
-from yizhan.web.stopped_reply import CUT_OFF, accept_keeping_preview
+from yizhan.web.stopped_reply import accept_keeping_preview
 from yizhan.web.trimmed import Trimmed
 
 CHANGED = "web:chat"
 """Signalled with the chat's id, for its other open pages."""
 LARGEST_FILE = 20 * 2**20
 KINDS: dict[str, MediaKind] = {"image": "image", "audio": "voice", "video": "video"}
-SHOWN_IN_PLACE = ("image/png", "image/jpeg", "image/gif", "image/webp")
 LAST_CONVERSATION = 2**31 - 1
 MOST_NEWS = 20
-LONGEST_NEWS = 200
 STILL_ANSWERING = Phrase("A reply is on its way. Wait for it, or stop it.")
 
 router = APIRouter(prefix="/api/chat", tags=["chat"])
@@ -64,58 +63,9 @@ PAGE = ConsolePage(
 
 
 @dataclass(frozen=True)
-class Citation:
-    document: str
-    where: str
-
-
-@dataclass(frozen=True)
 class Passage(Citation):
     text: str
     link: str
-
-
-@frozen
-class ListedFile:
-    name: str
-    is_picture: bool
-
-
-@frozen
-class ShownButton:
-    label: str
-    pressed: bool
-
-
-@frozen
-class ChatMessage:
-    id: int
-    key: str
-    mine: bool
-    text: str
-    html: str
-    """Of a reply, less its line of sources."""
-    at: float
-    state: State
-    verdict: VerdictKind | None
-    awaits_person: bool
-    """It was held for a person, who has yet to deal with it."""
-    sources: list[Citation]
-    files: list[ListedFile]
-    buttons: list[ShownButton]
-    from_button: bool
-    """It is the command that a button sent."""
-    stopped: bool
-    """A request that was stopped, or as much of its reply as had been written."""
-
-
-@frozen
-class NewsItem:
-    id: int
-    html: str
-    """Its first words."""
-    scheduled: bool
-    """A clock or an event caused it, as with a reminder."""
 
 
 @frozen
@@ -214,7 +164,7 @@ async def list_news(ctx: Member, after: Cursor = None) -> News:
 
     def read(db: Db) -> News:
         found = messages.latest(db, ctx.caller.identity, 1 if after is None else MOST_NEWS, after=after or 0)
-        items = [_news_item(each) for each in found if after is not None and _is_news(each)]
+        items = [news_item(each) for each in found if after is not None and is_news(each)]
         return News(found[-1].id if found else after or 0, items)
 
     return await ctx.host.main.store.read(read)
@@ -229,7 +179,7 @@ async def list_messages(ctx: Member, cursor: Cursor = None, limit: Limit = 40) -
         found = conversations.messages_of(db, chat, chats.get(db, chat).conversation, limit + 1, before=before)
         found += [message for message in messages.waiting(db, chat) if message.id < before]
         newest = sorted({message.id: message for message in found}.items(), reverse=True)[: limit + 1]
-        return page_of([_shown(db, ctx, message) for _, message in newest], limit, lambda each: each.id)
+        return page_of([shown_message(db, ctx, message) for _, message in newest], limit, lambda each: each.id)
 
     return await ctx.host.main.store.read(read)
 
@@ -281,7 +231,7 @@ async def explain_message(ctx: Member, message: Number) -> list[str]:
     """What `/why` would say of this message's turn."""
 
     def read(db: Db) -> list[str]:
-        trace = _trace_of(db, ctx, _own(db, ctx, message))
+        trace = own_trace(db, ctx, _own(db, ctx, message))
         if trace is None:
             raise HTTPException(404, "There is nothing to explain about this message.")
         return explain(db, trace, ctx.person(db).readers, ctx.language)
@@ -294,7 +244,7 @@ async def open_source(ctx: Member, message: Number, place: Number) -> Passage:
     """A passage that a reply cites, counted from 0, if you may still read it."""
 
     def read(db: Db) -> Passage:
-        trace = _trace_of(db, ctx, _own(db, ctx, message))
+        trace = own_trace(db, ctx, _own(db, ctx, message))
         cited = [source["entry"] for source in (trace.sources[place : place + 1] if trace else ())]
         for entry in entries.get_many(db, cited).values():
             if entry.collection in CITABLE and ctx.person(db).readers.may_see(entry.audience):
@@ -318,7 +268,7 @@ async def download_file(ctx: Member, message: Number, place: Number) -> Response
     name, data = await ctx.host.main.store.read(read)
     # Never as a page, which would run with the console's own rights.
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
-    return Response(data, headers=headers, media_type=_picture_type(name) or "application/octet-stream")
+    return Response(data, headers=headers, media_type=picture_type(name) or "application/octet-stream")
 
 
 def _refuse_while_answering(db: Db, ctx: RequestContext) -> None:
@@ -345,56 +295,3 @@ def _begin_in(db: Db, chat: str, language: Language, now: float) -> None:
     if chats.get(db, chat).language is None:
         chats.touch(db, chat, is_group=False, at=now)
         chats.set_language(db, chat, language)
-
-
-def _trace_of(db: Db, ctx: RequestContext, message: Message) -> Trace | None:
-    """A notice to staff may carry the trace of somebody else's turn, which is not theirs to read."""
-    trace = traces.get(db, message.trace) if message.trace else None
-    return trace if trace and trace.asker == ctx.caller.identity else None
-
-
-def _shown(db: Db, ctx: RequestContext, message: Message) -> ChatMessage:
-    trace, mine = _trace_of(db, ctx, message), message.role != "assistant"
-    paragraphs = message.text.split("\n\n")
-    source_lines = tuple(SOURCES.say(language, places="") for language in languages())
-    prose = [each for each in paragraphs if "\n" in each or not each.startswith(source_lines)]
-    cited = trace.sources if trace and not mine and prose != paragraphs else []
-    return ChatMessage(
-        id=message.id,
-        key=message.key,
-        mine=mine,
-        text=message.text,
-        html="" if mine else to_html("\n\n".join(prose) if cited else message.text),
-        at=message.at,
-        state=message.state,
-        verdict=trace.verdict if trace else None,
-        awaits_person=mine and hold_of(db, ctx.space.hooks.approval_kinds, trace) == "pending",
-        sources=[
-            Citation(source["document"].rpartition("/")[2], place_in(source["where"], ctx.language)) for source in cited
-        ],
-        files=[ListedFile(file.name, bool(_picture_type(file.name))) for file in message.attachments],
-        buttons=[ShownButton(each.label, _was_pressed(db, ctx, message, each)) for each in message.buttons],
-        from_button="pressed" in message.details or (message.stops and message.text == "/stop"),
-        stopped=CUT_OFF in message.details or (trace is not None and trace.code == STOPPED.code),
-    )
-
-
-def _is_news(message: Message) -> bool:
-    in_chat = message.conversation is not None and message.state != "recalled"
-    return in_chat and message.role == "assistant" and not message.is_progress
-
-
-def _news_item(message: Message) -> NewsItem:
-    text = message.text.strip() or escape(", ".join(file.name for file in message.attachments))
-    start = text if len(text) <= LONGEST_NEWS else text[:LONGEST_NEWS] + "…"
-    return NewsItem(message.id, to_html(start), Scheduled.of(message) is not None)
-
-
-def _was_pressed(db: Db, ctx: RequestContext, message: Message, button: Button) -> bool:
-    key = press_key(message.key, ctx.caller.account.name, button.command)
-    return messages.by_key(db, message.chat, key) is not None
-
-
-def _picture_type(name: str) -> str | None:
-    guessed = mimetypes.guess_type(name)[0]
-    return guessed if guessed in SHOWN_IN_PLACE else None
