@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -59,13 +60,15 @@ def unanswered_question(message: Message, text: str) -> UnansweredQuestion:
     return UnansweredQuestion(message.id, message.chat, message.sender, question, digest, message.at)
 
 
-async def rank_gaps(store: Store, answers: KnowledgeAnswers, *, since: float, limit: int) -> list[Gap]:
+async def rank_gaps(
+    store: Store, answers: KnowledgeAnswers, *, since: float, limit: int, most_read: int = MOST_READ
+) -> list[Gap]:
     """Most people first. It quotes private chats, so it is for the operator and owners.
 
     A topic drops out once everyone can be answered from something that was added after it was last asked.
     """
     ranked: list[Gap] = []
-    for gap in await asyncio.to_thread(_by_topic, await store.read(gaps.since, since, MOST_READ)):
+    for gap in await asyncio.to_thread(_by_topic, await store.read(gaps.since, since, most_read)):
         if len(ranked) == limit:
             break
         quoted = await answers.quote(gap.question, ANYONE, "en")
@@ -75,18 +78,22 @@ async def rank_gaps(store: Store, answers: KnowledgeAnswers, *, since: float, li
 
 
 def _by_topic(newest_first: Sequence[UnansweredQuestion]) -> list[Gap]:
-    topics: dict[frozenset[str], list[UnansweredQuestion]] = {}
-    with_word: defaultdict[str, list[frozenset[str]]] = defaultdict(list)
+    topics: list[frozenset[str]] = []
+    askings: defaultdict[int, list[UnansweredQuestion]] = defaultdict(list)
+    with_word: defaultdict[str, list[int]] = defaultdict(list)
     for asking in newest_first:
         keys = parse_question(asking.question).keys
         words = frozenset(key.text for key in keys if key.importance > LIGHT_WORD) or frozenset({asking.wording})
-        near = (topic for word in sorted(words) for topic in with_word[word])
-        topic = next((topic for topic in near if len(topic & words) >= SAME_TOPIC * len(topic | words)), words)
-        if topic not in topics:
-            for word in topic:
-                with_word[word].append(topic)
-        topics.setdefault(topic, []).append(asking)
-    found = map(_gap, topics.values())
+        # The same topic lacks at most `spare` of these words, so it has one of the rarest `spare + 1`.
+        spare = len(words) - math.ceil(SAME_TOPIC * len(words))
+        near = set[int]().union(*sorted((with_word[word] for word in words), key=len)[: spare + 1])
+        same = (n for n in near if len(topics[n] & words) >= SAME_TOPIC * len(topics[n] | words))
+        if (number := min(same, default=len(topics))) == len(topics):
+            topics.append(words)
+            for word in words:
+                with_word[word].append(number)
+        askings[number].append(asking)
+    found = map(_gap, askings.values())
     return sorted(found, key=lambda gap: (gap.people, gap.times, gap.last_asked), reverse=True)
 
 

@@ -276,9 +276,8 @@ async def try_search(ctx: Owner, q: Words = "", reader: Words = "") -> SearchTri
 @router.get("/gaps")
 async def list_gaps(ctx: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30) -> list[Gap]:
     """What people asked that the documents do not cover, most people first, of the latest 500 such questions."""
-    latest = await ctx.space.store.read(gaps.since, ctx.now - days * DAY, LATEST_ASKINGS)
-    since = latest[-1].at if latest else ctx.now
-    return await rank_gaps(ctx.space.store, ctx.space.require(KnowledgeAnswers), since=since, limit=MOST_GAPS)
+    answers, since = ctx.space.require(KnowledgeAnswers), ctx.now - days * DAY
+    return await rank_gaps(ctx.space.store, answers, since=since, limit=MOST_GAPS, most_read=LATEST_ASKINGS)
 
 
 @router.post("/gaps/dismiss", status_code=204)
