@@ -4,15 +4,17 @@ import secrets
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
-from sqlalchemy import Boolean, Column, ForeignKey, Index, Table, Text, bindparam, delete, false, insert, select
+from sqlalchemy import Boolean, Column, ForeignKey, Index, Table, Text, bindparam, delete, false, insert, select, text
 
 from yizhan.core.frozen import frozen
-from yizhan.db.columns import JsonText, metadata, upsert
+from yizhan.db.columns import JsonText, metadata, partial_index, upsert
 from yizhan.db.connection import Db
 
 ZONE_CHANGED = "people:zone"
 
 Detail = Literal["name", "timezone", "browser_zone", "language"]
+
+_DEPARTED = text("departed")
 
 identities = Table(
     "identities",
@@ -27,6 +29,7 @@ identities = Table(
     Column("granted", JsonText),
     Column("departed", Boolean, nullable=False, server_default=false()),
     Index(None, "person"),
+    partial_index("ix_identities_departed", "identity", where=_DEPARTED),
 )
 
 # What `identities.granted` says, so that a group's members can be found without reading everybody's row.
@@ -114,9 +117,9 @@ def set_departed(db: Db, accounts: Iterable[str], departed: bool) -> None:
     _set(db, accounts, departed=departed)
 
 
-def departed(db: Db) -> list[str]:
-    query = select(identities.c.identity).where(identities.c.departed).order_by(identities.c.identity)
-    return [row.identity for row in db.all(query)]
+def departed(db: Db, *, after: str = "", most: int | None = None) -> list[str]:
+    query = select(identities.c.identity).where(_DEPARTED, identities.c.identity > after)
+    return [row.identity for row in db.all(query.order_by(identities.c.identity).limit(most))]
 
 
 def departed_among(db: Db, accounts: Sequence[str]) -> set[str]:

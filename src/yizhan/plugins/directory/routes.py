@@ -8,13 +8,15 @@ from pydantic import BaseModel, Field
 
 from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
-from yizhan.identity.tables import people
+from yizhan.identity.directory import person_of
+from yizhan.identity.tables import chats, people
 from yizhan.plugin import Db, Owner
 from yizhan.plugins.directory import applying, service, tables
 from yizhan.plugins.directory.config import CHANNEL_TYPES, KINDS, DirectorySettings, Kind
 from yizhan.plugins.directory.tables import SyncState
 from yizhan.web import config_edits
 from yizhan.web.checks import REACHES_OUTSIDE, Checked
+from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.trimmed import ConfigKeys, Trimmed
 
 router = APIRouter(prefix="/api/directory", tags=["directory"])
@@ -33,7 +35,12 @@ class ListedDirectory:
 @frozen
 class Directories:
     directories: list[ListedDirectory]
-    departed: list[str]
+
+
+@frozen
+class ListedLeaver:
+    identity: str
+    name: str
 
 
 class NewDirectory(BaseModel):
@@ -61,7 +68,18 @@ async def list_directories(ctx: Owner) -> Directories:
         channels = [each.id for each in settings.channels if each.type == CHANNEL_TYPES.get(kind)]
         return ListedDirectory(kind, keys, channels, tables.state(db, kind))
 
-    return await ctx.space.store.read(lambda db: Directories([listed(db, each) for each in KINDS], people.departed(db)))
+    return await ctx.space.store.read(lambda db: Directories([listed(db, each) for each in KINDS]))
+
+
+@router.get("/leavers")
+async def list_leavers(ctx: Owner, cursor: TextCursor = "", limit: Limit = 25) -> Page[ListedLeaver]:
+    """The accounts that are shut out, by identity."""
+
+    def read(db: Db) -> list[ListedLeaver]:
+        settings, found = ctx.space.settings(), people.departed(db, after=cursor, most=limit + 1)
+        return [ListedLeaver(each, person_of(db, settings, each, chats.get(db, each).name).name) for each in found]
+
+    return page_of(await ctx.space.store.read(read), limit, lambda leaver: leaver.identity)
 
 
 @router.post("/sync", status_code=204, openapi_extra=REACHES_OUTSIDE)

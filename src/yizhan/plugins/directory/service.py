@@ -43,8 +43,9 @@ async def read(kind: Kind, settings: Settings, network: Network) -> tuple[Listin
 
 def summary(listing: Listing, groups: dict[str, set[str]]) -> str:
     names = sorted(set().union(*groups.values()))
-    sizes = (f"{name}: {sum(name in each for each in groups.values())}" for name in names)
-    return "; ".join([Phrase("people: {count}", count=len(listing.members)).en, *sizes])
+    sizes = "; ".join(f"{name}: {sum(name in each for each in groups.values())}" for name in names)
+    found = Phrase("people: {count}; {sizes}" if sizes else "people: {count}")
+    return found.filled(count=len(listing.members), sizes=sizes).en
 
 
 async def sync(context: Context, *, confirmed: Kind | None = None) -> dict[Kind, SyncState]:

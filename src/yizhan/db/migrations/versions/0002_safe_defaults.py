@@ -42,6 +42,7 @@ def _add_job_priorities() -> None:
 def _add_company_sign_in() -> None:
     op.add_column("identities", sa.Column("granted", sa.Text))
     op.add_column("identities", sa.Column("departed", sa.Boolean, nullable=False, server_default=sa.false()))
+    op.execute(sa.text("CREATE INDEX ix_identities_departed ON identities (identity) WHERE departed"))
     member = sa.ForeignKey("identities.identity", ondelete="CASCADE")
     op.create_table(
         "granted_members",

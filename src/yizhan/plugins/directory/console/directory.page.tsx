@@ -6,16 +6,19 @@ import {
   Callout,
   Card,
   type Column,
+  Described,
   formatNumber,
   Heading,
   href,
   ListField,
   Loaded,
+  type PagedList,
+  PagedTable,
   SelectField,
   showDialog,
-  Table,
   TextField,
   Time,
+  usePaged,
   useResource,
 } from "#console";
 import { type GroupMap, GroupsField, TestedForm } from "#console/ui/tested-form";
@@ -45,7 +48,12 @@ interface Directory {
   state: { synced_at: number | null; people: number; problem: string; needs_confirming: boolean };
 }
 
-type Reload = () => Promise<void>;
+interface Leaver {
+  identity: string;
+  name: string;
+}
+
+type Reload = () => Promise<unknown>;
 
 function Fields({ kind, keys, channels }: Directory) {
   const groups = (
@@ -137,7 +145,7 @@ function DirectoryCard({ directory, reload }: { directory: Directory; reload: Re
   const confirmLeavers = () =>
     ask({
       title: t("Have they really left?"),
-      about: state.problem,
+      about: t("Everyone whom {title} no longer lists will get no answers, and cannot sign in.", { title }),
       submit: t("Shut them out"),
       danger: true,
       onSubmit: () => api.post("/api/directory/sync", { confirm: kind }).then(reload),
@@ -150,14 +158,16 @@ function DirectoryCard({ directory, reload }: { directory: Directory; reload: Re
       danger: true,
       onSubmit: () => api.put(`/api/directory/${kind}`, { keys: null }).then(sync),
     });
-  const badge = state.problem ? (
+  const badge = state.needs_confirming ? (
+    <Badge tone="warn">{t("Needs confirming")}</Badge>
+  ) : state.problem ? (
     <Badge tone="bad">{t("Failed")}</Badge>
   ) : state.synced_at ? (
     <Badge tone="good">{t("In sync")}</Badge>
   ) : null;
   return (
     <Card title={title} actions={badge}>
-      {state.problem && <Callout tone="bad">{state.problem}</Callout>}
+      {state.problem && <Callout tone={state.needs_confirming ? "warn" : "bad"}>{state.problem}</Callout>}
       <p class="muted">
         {state.synced_at
           ? rich("People: {count}. Last synced {time}", {
@@ -176,34 +186,43 @@ function DirectoryCard({ directory, reload }: { directory: Directory; reload: Re
   );
 }
 
-function Leavers({ departed, reload }: { departed: string[]; reload: Reload }) {
-  const readmit = (identity: string) =>
+function Leavers({ list }: { list: PagedList<Leaver> }) {
+  const readmit = ({ identity, name }: Leaver) =>
     ask({
-      title: t("Let {identity} back in?", { identity }),
+      title: t("Let {name} back in?", { name }),
       about: t("Their linked accounts too."),
       submit: t("Let back in"),
-      onSubmit: () => api.post("/api/directory/readmit", { identity }).then(reload),
+      onSubmit: () => api.post("/api/directory/readmit", { identity }).then(list.reload),
     });
-  const columns: Column<string>[] = [
+  const columns: Column<Leaver>[] = [
     {
-      label: t("Identity"),
+      label: t("Person"),
       kind: "main",
-      cell: (identity) => <a href={href("people", "person", identity)}>{identity}</a>,
+      cell: ({ identity, name }) => (
+        <Described title={name}>
+          <a href={href("people", "person", identity)}>{identity}</a>
+        </Described>
+      ),
     },
     {
       kind: "actions",
-      cell: (identity) => <Button small label={t("Let back in")} onClick={() => readmit(identity)} />,
+      cell: (leaver) => <Button small label={t("Let back in")} onClick={() => readmit(leaver)} />,
     },
   ];
   return (
     <Card title={t("People who have left")} about={t("They get no answers, and cannot sign in.")}>
-      <Table columns={columns} rows={departed} rowKey={String} />
+      <PagedTable list={list} columns={columns} rowKey={(leaver) => leaver.identity} />
     </Card>
   );
 }
 
+/** Those in use come first, and then those that can be set up at once. */
+const rank = ({ kind, keys, channels }: Directory) => (keys ? 0 : kind === "ldap" || channels.length ? 1 : 2);
+
 export default function Directories() {
-  const found = useResource<{ directories: Directory[]; departed: string[] }>("/api/directory");
+  const found = useResource<{ directories: Directory[] }>("/api/directory");
+  const leavers = usePaged<Leaver>("/api/directory/leavers");
+  const reload = () => Promise.all([found.reload(), leavers.reload()]);
   return (
     <>
       <Heading
@@ -211,17 +230,17 @@ export default function Directories() {
         about={t("Keeps groups true, joins a person's accounts, and shuts out those who leave.")}
       />
       <Loaded resource={found}>
-        {({ directories, departed }) => (
-          <>
-            <div class="columns">
-              {directories.map((each) => (
-                <DirectoryCard key={each.kind} directory={each} reload={found.reload} />
+        {({ directories }) => (
+          <div class="columns">
+            {[...directories]
+              .sort((one, other) => rank(one) - rank(other))
+              .map((each) => (
+                <DirectoryCard key={each.kind} directory={each} reload={reload} />
               ))}
-            </div>
-            {departed.length > 0 && <Leavers departed={departed} reload={found.reload} />}
-          </>
+          </div>
         )}
       </Loaded>
+      {Boolean(leavers.data?.items.length) && <Leavers list={leavers} />}
     </>
   );
 }
