@@ -138,7 +138,7 @@ async def test_a_draft_that_was_never_sent_is_not_shown_as_approved(start_site, 
 
 async def test_a_dead_letter_is_replayed_in_a_browser(site, browser, monkeypatch):
     async def refuse(*_):
-        raise Undeliverable("The bot was blocked.")
+        raise Undeliverable("Telegram refused: blocked.")
 
     world = site.world
     await world.add_document("leave.md", LEAVE)
@@ -147,7 +147,11 @@ async def test_a_dead_letter_is_replayed_in_a_browser(site, browser, monkeypatch
     with monkeypatch.context() as patch:
         patch.setattr(LocalChannel, "send", refuse)
         await world.ada.says("How many days of annual leave do I get?")
-        await expect(page.get_by_role("article")).to_contain_text("The bot was blocked.")
+        await expect(page.get_by_role("article")).to_contain_text("Telegram refused: blocked.")
+    for shown in ("Reply not delivered", "Open the chat with ada", "15 days"):
+        await expect(page.get_by_role("article")).to_contain_text(shown)
+    _, chinese = await site.call("owner", "GET", "/api/inbox/dead", headers={"Accept-Language": "zh"})
+    assert "拒绝" in chinese["items"][0]["error"]
 
     await page.get_by_role("button", name="Replay").click()
     await world.until(lambda: world.ada.received)

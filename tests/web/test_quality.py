@@ -29,4 +29,4 @@ async def test_questions_are_imported_added_from_a_chat_scored_and_compared(site
     await expect(page.locator("td .badge")).to_have_text(["Wrong"])
     await page.get_by_role("button", name="Remove").click()
     await dialog.get_by_role("button", name="Remove").click()
-    await expect(page.get_by_text("No questions to show")).to_be_visible()
+    await expect(page.get_by_text("No misses")).to_be_visible()

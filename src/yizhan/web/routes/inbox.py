@@ -11,14 +11,15 @@ from yizhan.approvals.kinds import ApprovalDetails, ApprovalKind, Assignment, Ea
 from yizhan.approvals.tables import Approval, State
 from yizhan.core.errors import Problem
 from yizhan.core.frozen import frozen
-from yizhan.core.language import Phrase
+from yizhan.core.language import Phrase, StoredText
 from yizhan.core.readers import Person
 from yizhan.db.connection import Db
 from yizhan.identity.audiences import audience_named
+from yizhan.identity.tables import chats
 from yizhan.jobs import work
 from yizhan.jobs.tables import jobs
 from yizhan.pipeline.chat_view import WRITTEN_BY
-from yizhan.pipeline.dead_letters import DeadLetter, dead_letters
+from yizhan.pipeline.dead_letters import dead_letters
 from yizhan.pipeline.tables import messages
 from yizhan.pipeline.tables.messages import END
 from yizhan.pipeline.turn import parse_command
@@ -43,6 +44,19 @@ PAGE = ConsolePage(
     order=10,
     topics=(approval_service.CHANGED, *map(work.wake_topic, get_args(work.Queue))),
 )
+
+
+@frozen
+class ListedDeadLetter:
+    id: int
+    kind: str
+    chat: str
+    failed_at: float
+    error: StoredText
+    text: str
+    chat_name: str
+    html: str
+    """Of `text`."""
 
 
 class Decision(BaseModel):
@@ -146,10 +160,16 @@ async def list_audience_groups(ctx: Staff) -> list[str]:
 
 
 @router.get("/dead")
-async def list_dead_letters(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[DeadLetter]:
+async def list_dead_letters(ctx: Owner, cursor: Cursor = None, limit: Limit = 50) -> Page[ListedDeadLetter]:
     """Replies and other work that failed for good, newest first."""
-    found = await ctx.space.store.read(dead_letters, before=cursor, limit=limit + 1)
-    return page_of(found, limit, lambda letter: letter.id)
+
+    def read(db: Db) -> list[ListedDeadLetter]:
+        return [
+            ListedDeadLetter(**vars(each), chat_name=chats.get(db, each.chat).name, html=to_html(each.text))
+            for each in dead_letters(db, before=cursor, limit=limit + 1)
+        ]
+
+    return page_of(await ctx.space.store.read(read), limit, lambda letter: letter.id)
 
 
 @router.post("/dead/{job}/replay", status_code=204)

@@ -6,7 +6,6 @@ import {
   Card,
   CheckList,
   Copyable,
-  Facts,
   Form,
   Heading,
   href,
@@ -46,7 +45,7 @@ function OidcCard({ oidc, site, reload }: Setup & { reload: () => unknown }) {
   return (
     <Card
       title="OpenID Connect"
-      about={t("Keycloak, Microsoft Entra ID, Okta, Google and others. Register this redirect address there:")}
+      about={t("Keycloak, Microsoft Entra ID, Okta, Google and others.")}
       actions={
         oidc && (
           <>
@@ -56,6 +55,7 @@ function OidcCard({ oidc, site, reload }: Setup & { reload: () => unknown }) {
         )
       }
     >
+      <p class="muted">{t("Register this redirect address there:")}</p>
       <Copyable text={`${site}/auth/oidc/callback`} />
       <TestedForm<Oidc>
         key={oidc === null}
@@ -127,9 +127,9 @@ function PlatformsCard({ channels, sign_on_with, site }: Setup) {
             options={channels.map((each) => [each.name, `${titleOf(each)} (${each.name})`])}
           />
           <p class="muted">{t("Register each one's redirect address with its app:")}</p>
-          <Facts
-            pairs={channels.map(({ name }) => [name, <code key={name}>{`${site}/auth/${name}/callback`}</code>])}
-          />
+          {channels.map(({ name }) => (
+            <Copyable key={name} text={`${site}/auth/${name}/callback`} />
+          ))}
         </Form>
       ) : (
         <>

@@ -12,6 +12,7 @@ import {
   Heading,
   href,
   Loaded,
+  Markdown,
   type PagedList,
   type PageProps,
   Pager,
@@ -30,13 +31,16 @@ import "./inbox.css";
 const SETTLE_MS = 700;
 const QUEUES = ["worker", "gateway", "memory", "terminal"].map((queue) => `jobs:${queue}`);
 
+const FAILURES: Record<string, string> = { send: t("Reply not delivered"), turn: t("Message not answered") };
+
 interface DeadLetter {
   id: number;
   kind: string;
   chat: string;
+  chat_name: string;
   failed_at: number;
   error: string;
-  text: string;
+  html: string;
 }
 
 function Cards<Row>(props: {
@@ -130,16 +134,21 @@ function DeadLetterCard({ letter, reload }: { letter: DeadLetter; reload: () => 
   return (
     <article class="card inbox-card">
       <div class="row inbox-head">
-        <Badge tone="bad">{letter.kind}</Badge>
+        <Badge tone="bad">{FAILURES[letter.kind] ?? t("Failed job: {kind}", { kind: letter.kind })}</Badge>
         {letter.chat && (
           <a href={href("conversations", "chat", letter.chat)}>
-            {t("Open the chat with {name}", { name: letter.chat })}
+            {t("Open the chat with {name}", { name: letter.chat_name || letter.chat })}
           </a>
         )}
         <Time at={letter.failed_at} />
       </div>
       <p class="problem verbatim">{letter.error}</p>
-      {letter.text && <p class="verbatim">{letter.text}</p>}
+      {letter.html && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: a long reply is scrolled with the keyboard.
+        <div class="inbox-asked" tabIndex={0}>
+          <Markdown html={letter.html} />
+        </div>
+      )}
       <div class="row">
         <Button kind="primary" label={t("Replay")} onClick={replay} />
         <Button kind="quiet" label={t("Discard")} onClick={discard} />

@@ -43,7 +43,7 @@ const SPECIALISTS: Column<Specialist>[] = [
   figure(t("Fell back"), (row) => percent(row.fallbacks / row.turns)),
   figure(t("Passed on"), (row) => percent(row.passed_on / row.turns)),
   figure(t("Did not know"), (row) => percent(row.unknown / row.turns)),
-  figure(t("Helpful / wrong"), (row) => `${row.good} / ${row.bad}`),
+  figure(t("Helpful / not"), (row) => `${row.good} / ${row.bad}`),
   figure(t("Time to choose"), (row) =>
     formatNumber(Math.round(1000 * row.mean_seconds), { style: "unit", unit: "millisecond" }),
   ),
@@ -72,7 +72,12 @@ function Routed({ specialists }: { specialists: Specialist[] }) {
   const choices = usePaged<Choice>("/api/quality/routes", FRESH);
   return (
     <>
-      <Card title={t("By specialist")} about={t("Over the latest 1,000 routed turns.")}>
+      <Card
+        title={t("By specialist")}
+        about={t(
+          "Over the latest 1,000 routed turns. A turn falls back to the general agent when the router is unsure or fails.",
+        )}
+      >
         <Table columns={SPECIALISTS} rows={specialists} rowKey={(row) => row.specialist} />
       </Card>
       <Card title={t("Latest choices")}>

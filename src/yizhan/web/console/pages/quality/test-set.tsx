@@ -203,9 +203,16 @@ export function TestSet() {
         actions={actions}
       >
         <CheckField label={t("Only misses")} value={misses} onChange={setMisses} />
-        <PagedTable list={cases} columns={caseColumns} empty={empty} />
+        <PagedTable list={cases} columns={caseColumns} empty={misses ? <Empty title={t("No misses")} /> : empty} />
+        {score.data?.last && (
+          <p class="muted">
+            {t(
+              "Offered: the right passage was only suggested. Missed: it was not found. Declined: there is no answer, and none was given.",
+            )}
+          </p>
+        )}
       </Card>
-      <Card title={t("Lately asked")}>
+      <Card title={t("Lately asked")} about={t("Questions that were answered from a document, or not at all.")}>
         <PagedTable
           list={recent}
           columns={recentColumns}
