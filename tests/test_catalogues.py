@@ -1,6 +1,7 @@
 """Every message has its translation. `python -m yizhan.cli.catalogues` adds and drops the entries."""
 
 import json
+import re
 from string import Formatter
 
 import pytest
@@ -72,3 +73,21 @@ def test_a_slot_of_somebodys_own_words_is_never_translated():
 @pytest.mark.parametrize("text", ["", "KeyError: {x}", "It is new. Nobody ## translated it.", "a: b.", ". " * 5000])
 def test_a_text_that_is_no_message_stays_as_it_is(text):
     assert Phrase(text).say("zh") == Phrase(text).en == text
+
+
+@pytest.mark.parametrize(
+    "found",
+    [
+        "@bot (Message Content Intent is off: in servers it hears only mentions)",
+        "@bot (Message Content Intent is off: in servers it hears only mentions) "
+        "(it is in no server yet: add it at https://example.com )",
+        "a@example.com (`authserv_id` is mx1; the newest mail's Authentication-Results names mx2)",
+        "the connection to example.com failed: TimeoutError",
+        "the connection to example.com through the proxy failed: TimeoutError",
+        "Notion answered HTTP 401: unauthorized.",
+        "WeCom robot 12",
+        "WeCom robot 12 (the secret is tried only on connecting, which would evict a running robot)",
+    ],
+)
+def test_what_a_check_found_is_translated_whole(found):
+    assert not re.search(r"\b(is|the|robot|answered)\b", Phrase(found).say("zh"))

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sys
 import zipfile
 
@@ -14,6 +15,7 @@ from yizhan.web.application import build_app
 from yizhan.web.request_context import required_role
 
 PAGES = ("rules", "tools", "skills", "flows", "quality", "style", "simulator", "rehearsal")
+CHINESE = {"Accept-Language": "zh"}
 
 
 async def test_these_pages_are_for_owners_alone(site):
@@ -83,6 +85,17 @@ async def test_tools_are_switched_and_their_calls_are_logged(start_site):
     ]
 
 
+async def test_every_tool_is_described_in_the_reader_s_language_and_to_a_model_in_english(site):
+    for_models = {tool.name: tool.definition["function"]["description"] for tool in site.world.space.hooks.tools}
+    english, chinese = await do(site, "GET", "tools"), await do(site, "GET", "tools", headers=CHINESE)
+    offered = (await do(site, "GET", "flows/palette", headers=CHINESE))["tools"]
+
+    assert {each["name"]: each["description"] for each in english} == for_models
+    assert {"browser_open", "get_weather"} <= for_models.keys()
+    shown = [each["description"] for each in chinese] + [each["about"] for each in offered]
+    assert [text for text in shown if not text.endswith("。") or re.search(r"\b(the|an?|to)\b", text)] == []
+
+
 async def test_mcp_servers_are_listed_without_being_started_and_are_checked_on_request(start_site, tmp_path):
     (starts := tmp_path / "starts").touch()
     words = [moody_mcp_server.__file__, str(starts)]
@@ -91,7 +104,9 @@ async def test_mcp_servers_are_listed_without_being_started_and_are_checked_on_r
     assert [each["tools"] for each in await do(site, "GET", "tools/servers")] == [[], []]
     assert starts.read_text() == ""
     assert "save" in await do(site, "POST", "tools/servers/moody/check")
-    assert "did not list" in await do(site, "POST", "tools/servers/a.b%2Fc/check", status=400)
+    assert "moody_save" in [each["name"] for each in (await do(site, "GET", "tools/servers"))[0]["tools"]]
+    refusal = await do(site, "POST", "tools/servers/a.b%2Fc/check", status=400, headers=CHINESE)
+    assert refusal == "无法连接 MCP 服务器 a.b/c（No such file or directory）。请检查 mcpServers 中它的配置。"
     await do(site, "PUT", "tools/servers/a.b%2Fc", {"enabled": False})
     assert [each["enabled"] for each in await do(site, "GET", "tools/servers")] == [True, False]
 

@@ -17,7 +17,7 @@ LONGEST_NAME = 500
 MOST_ATTACHMENTS = 100
 CUT = " […]"
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError)
-CHECK_THE_WAY = Phrase("Check the network, any proxy and the channel's address, or wait for the platform to recover.")
+CHECK_THE_WAY = Phrase("Check the network, any proxy and the address, or wait for the service to recover.")
 
 log = logging.getLogger(__name__)
 

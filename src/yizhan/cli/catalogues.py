@@ -96,6 +96,14 @@ def _audited_routes(module: ast.Module) -> Iterator[str]:
             yield route.name
 
 
+def _tool_descriptions(module: ast.Module) -> Iterator[str]:
+    """The docstrings of functions marked `@tool(...)`, or with a variant of it such as `@browser_tool(...)`."""
+    for function in (each for each in ast.walk(module) if isinstance(each, ast.AsyncFunctionDef)):
+        marks = (_name(each.func) for each in function.decorator_list if isinstance(each, ast.Call))
+        if any(mark.endswith("tool") for mark in marks) and (text := ast.get_docstring(function)):
+            yield " ".join(text.split())
+
+
 def messages(folder: Path) -> set[str]:
     keys, problems = set(), problem_names(folder)
     for module in _modules(folder):
@@ -103,6 +111,7 @@ def messages(folder: Path) -> set[str]:
             contexts = [text for each in call.keywords if each.arg == "context" for text in _texts(each.value)]
             keys |= {CONTEXT.join([text, *contexts]) for text in _texts(argument)}
         keys |= {f"{name.replace('_', ' ')}{CONTEXT}audit log" for name in _audited_routes(module)}
+        keys |= {f"{text}{CONTEXT}tool" for text in _tool_descriptions(module)}
     return keys
 
 

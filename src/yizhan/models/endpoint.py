@@ -132,16 +132,12 @@ class Endpoint:
         # Not the error's own text, which can hold an address with its password.
         number = error.errno if isinstance(error, OSError) and not isinstance(error, aiohttp.ClientSSLError) else 0
         reason = os.strerror(number) if number and number > 0 else type(error).__name__
-        route = Phrase(" through the proxy").en if proxy_for(self._base) else ""
-        return Failure(
-            Cause.OUTAGE,
-            Phrase(
-                "the connection to {host}{route:phrase} failed: {reason:phrase}",
-                host=self._base.host,
-                route=route,
-                reason=reason,
-            ).en,
+        failed = Phrase(
+            "the connection to {host} through the proxy failed: {reason:phrase}"
+            if proxy_for(self._base)
+            else "the connection to {host} failed: {reason:phrase}"
         )
+        return Failure(Cause.OUTAGE, failed.filled(host=self._base.host, reason=reason).en)
 
 
 def _error_in(body: bytes) -> str:

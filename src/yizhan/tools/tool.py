@@ -167,6 +167,11 @@ class Tool:
     why_unavailable: Callable[[], Phrase] | None = None
     """For the console's list of tools."""
 
+    @property
+    def about(self) -> Phrase:
+        """Its description, for people to read in their own language."""
+        return Phrase(self.description, context="tool")
+
     @cached_property
     def definition(self) -> Json:
         """As a model is shown it."""

@@ -66,7 +66,13 @@ class Discord:
         if not await self._api.get("/users/@me/guilds", limit=1):
             invitation = INVITATION.format(id=application["id"], permissions=PERMISSIONS)
             notes.append(Phrase("it is in no server yet: add it at {invitation} ", invitation=invitation).en)
-        return f"@{me['username']}" + "".join(f" ({note})" for note in notes)
+        match notes:
+            case [note]:
+                return Phrase("@{username} ({note:phrase})", username=me["username"], note=note).en
+            case [note, more]:
+                both = Phrase("@{username} ({note:phrase}) ({more:phrase})", username=me["username"])
+                return both.filled(note=note, more=more).en
+        return f"@{me['username']}"
 
     async def send(self, reply: Reply) -> str:
         return await self._previews.finish(reply) or await self._outbound.post(reply)

@@ -79,7 +79,12 @@ class Email:
                 hint=hint,
             ).en
         if seen and seen != settings.authserv_id.strip().lower():
-            return f"{settings.address} (`authserv_id` is {settings.authserv_id}{hint})"
+            return Phrase(
+                "{address} (`authserv_id` is {authserv_id}; the newest mail's Authentication-Results names {seen})",
+                address=settings.address,
+                authserv_id=settings.authserv_id,
+                seen=seen,
+            ).en
         return settings.address
 
     async def _resume(self, mailbox: Mailbox) -> Cursor:

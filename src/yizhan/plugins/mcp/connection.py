@@ -15,7 +15,7 @@ from pydantic import SecretStr
 from yarl import URL
 
 from yizhan.core.json import Json
-from yizhan.plugin import Context, ToolError
+from yizhan.plugin import Context, Phrase, ToolError
 from yizhan.plugins.mcp import listing, transports
 from yizhan.plugins.mcp.config import McpServerSettings
 from yizhan.plugins.mcp.oauth import SignIn, SignInNeeded
@@ -127,8 +127,8 @@ class McpConnection:
             await self._sign_in.note_refusal(error)
             return SignInNeeded(self._name)
         cause = error.strerror if isinstance(error, OSError) and error.strerror else type(error).__name__
-        what = f"The MCP server {self._name} could not be reached ({cause})."
-        return ToolError(what, next_step="The operator can check its entry in mcpServers.")
+        what = Phrase("The MCP server {name} could not be reached ({cause}).", name=self._name, cause=cause)
+        return ToolError(what, next_step=Phrase("The operator can check its entry in mcpServers."))
 
     def _on_too_large(self) -> None:
         """Ending the connection fails the calls that wait on it."""

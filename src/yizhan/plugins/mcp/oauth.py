@@ -12,7 +12,7 @@ from yarl import URL
 from yizhan.core.frozen import frozen
 from yizhan.core.proxy import proxy_for
 from yizhan.db.tables import key_value
-from yizhan.plugin import Context, Db, ToolError
+from yizhan.plugin import Context, Db, Phrase, ToolError
 from yizhan.plugins.mcp.config import McpServerSettings
 
 NOTES = "mcp oauth"
@@ -22,8 +22,9 @@ OpenUrl = Callable[[str], Awaitable[object]]
 
 class SignInNeeded(ToolError):
     def __init__(self, name: str) -> None:
-        remedy = f"The operator can run `yizhan mcp login {shlex.quote(name)}`."
-        super().__init__(f"The MCP server {name} needs a sign-in, or more permissions.", next_step=remedy)
+        what = Phrase("The MCP server {name} needs a sign-in, or more permissions.", name=name)
+        remedy = Phrase("The operator can run `yizhan mcp login {name}`.", name=shlex.quote(name))
+        super().__init__(what, next_step=remedy)
 
 
 @frozen

@@ -13,7 +13,7 @@ from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.plugin import Context, Phrase
 from yizhan.plugins.mcp.config import McpServerEntries, McpServerSettings
-from yizhan.plugins.mcp.service import LISTING_SECONDS, McpServers, import_sdk
+from yizhan.plugins.mcp.service import LISTING_SECONDS, McpServers, import_sdk, remember_listing
 from yizhan.tools.tool import Who
 from yizhan.web.checks import REACHES_OUTSIDE
 from yizhan.web.config_edits import edit
@@ -30,7 +30,7 @@ class ListedServer:
     who: Who
     enabled: bool
     tools: list[ListedTool]
-    """As it listed them when it was last used."""
+    """As it listed them when it was last used or checked."""
 
 
 class _McpResponse(Response):
@@ -81,16 +81,23 @@ async def switch_mcp_server(ctx: Owner, name: Name, switch: Switch) -> None:
 
 @router.post("/api/tools/servers/{name:path}/check", openapi_extra=REACHES_OUTSIDE, tags=["tools"])
 async def check_mcp_server(ctx: Owner, name: Name) -> list[str]:
-    """Connects afresh, and gives the names of its tools."""
+    """Connects afresh, and gives the names of its tools. The list of servers then shows them."""
     settings, names = _settings_of(ctx, name), list[str]()
 
     async def note(listed: list[Json]) -> None:
         names.extend(each["name"] for each in listed)
+        await remember_listing(ctx.space.store, name, settings, listed)
 
     link = (await import_sdk("connection")).McpConnection(ctx.space, name, settings, note)
+    seconds = min(LISTING_SECONDS, settings.timeout)
     try:
-        async with asyncio.timeout(min(LISTING_SECONDS, settings.timeout)):
+        async with asyncio.timeout(seconds):
             await link.live()
+    except Problem:
+        raise
+    except TimeoutError:
+        what = Phrase("{name} did not answer in {seconds:g} seconds.", name=name, seconds=seconds)
+        raise Problem(what, next_step="Check its command or address in Settings.") from None
     except Exception as error:  # noqa: BLE001 (a tool's server is supervised here)
         what = Phrase("{name} did not list its tools ({reason:phrase}).", name=name, reason=describe(error))
         raise Problem(what, next_step="Check its command or address in Settings.") from None

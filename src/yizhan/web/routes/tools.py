@@ -49,7 +49,7 @@ class Switch(BaseModel):
 @frozen
 class ListedTool:
     name: str
-    description: str
+    description: Phrase
     effect: Effect
     who: Who | None
     """None if it is for particular people."""
@@ -165,7 +165,7 @@ def listed_tool(ctx: RequestContext, tool: Tool) -> ListedTool:
     who, asks = tool.who if isinstance(tool.who, Who) else None, ctx.space.toolbox.needs_approval(tool)
     enabled = not matches(tool.name, ctx.space.settings().tools.disabled)
     why = tool.why_unavailable() if tool.why_unavailable and not tool.available() else None
-    return ListedTool(tool.name, tool.description, tool.effect, who, asks, tool.available(), why, enabled)
+    return ListedTool(tool.name, tool.about, tool.effect, who, asks, tool.available(), why, enabled)
 
 
 async def console_turn(ctx: RequestContext) -> Turn:

@@ -40,10 +40,10 @@ class Rest:
             return answer.body
         said = " ".join(str(answer.body.get("message") or "").split())[:200].rstrip(".")
         what = Phrase(
-            "{service} answered HTTP {status}{said}.",
+            "{service} answered HTTP {status}: {said}." if said else "{service} answered HTTP {status}.",
             service=self.service,
             status=answer.status,
-            said=said and f": {said}",
+            said=said,
         )
         if answer.status in (403, 404):
             raise Withheld(what, next_step="Check the address, and what this account may see.")

@@ -12,7 +12,7 @@ from yizhan.agent.tasks import task_turn
 from yizhan.config.loading import LARGEST_FILE
 from yizhan.core.frozen import frozen
 from yizhan.core.profile import Profile
-from yizhan.plugin import Owner, Problem
+from yizhan.plugin import Owner, Phrase, Problem
 from yizhan.plugins.workflows import service, trials
 from yizhan.plugins.workflows.comparing import combined, difference
 from yizhan.plugins.workflows.edits import Edit, edited
@@ -65,7 +65,7 @@ class OutlinedDraft:
 @frozen
 class OfferedTool:
     name: str
-    about: str
+    about: Phrase
     fields: list[FormField]
 
 
@@ -96,7 +96,7 @@ async def read_flow_palette(ctx: Owner) -> Palette:
             flows.append(OfferedFlow(name, ()))
             with suppress(Problem):
                 flows[-1] = OfferedFlow(name, folder.load(name).inputs)
-        forms = [OfferedTool(t.name, t.description, tool_fields(t.definition["function"]["parameters"])) for t in tools]
+        forms = [OfferedTool(t.name, t.about, tool_fields(t.definition["function"]["parameters"])) for t in tools]
         types = offered_types(node_types(space.hooks.provided(NodeType)))
         return Palette(types, sorted(forms, key=lambda tool: tool.name), flows)
 

@@ -1,7 +1,9 @@
+import { useState } from "preact/hooks";
 import {
   api,
   Badge,
   Button,
+  Callout,
   Card,
   type Column,
   Described,
@@ -11,10 +13,11 @@ import {
   isRunning,
   Loaded,
   type PageProps,
+  Refused,
   Switch,
-  showDialog,
   Table,
   Tabs,
+  toast,
   useResource,
 } from "#console";
 import { t } from "#words";
@@ -85,14 +88,17 @@ function BuiltIn() {
 
 function ServerCard({ server: { name, transport, who, enabled, tools }, reload }: { server: Server; reload: Reload }) {
   const path = `/api/tools/servers/${encodeURIComponent(name)}`;
+  const [problem, setProblem] = useState("");
   async function check() {
-    const names = await api.post<string[]>(`${path}/check`);
-    const badges = names.map((each) => <Badge key={each}>{each}</Badge>);
-    showDialog({
-      title: t("{name} answers", { name }),
-      about: t("Tools: {count}", { count: names.length }),
-      children: <div class="row">{badges}</div>,
-    });
+    setProblem("");
+    try {
+      await api.post(`${path}/check`);
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      return setProblem(error.message);
+    }
+    toast(t("{name} answers", { name }));
+    await reload();
   }
   const actions = (
     <>
@@ -102,10 +108,11 @@ function ServerCard({ server: { name, transport, who, enabled, tools }, reload }
   );
   return (
     <Card title={name} about={`${transport} · ${WHO[who]}`} actions={actions}>
+      {problem && <Callout tone="bad">{problem}</Callout>}
       {tools.length ? (
         <ToolTable tools={tools} reload={reload} />
       ) : (
-        <p class="muted">{t("Its tools show here while it is on, once it has been used.")}</p>
+        <p class="muted">{enabled ? t("Check it to see its tools.") : t("It is off.")}</p>
       )}
     </Card>
   );
