@@ -1,53 +1,40 @@
-"""Documents and who may read them, a search tester, and gaps."""
+"""Documents and who may read them."""
 
 from collections.abc import Sequence
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, HTTPException, Query, UploadFile
+from fastapi import APIRouter, File, Form, HTTPException, UploadFile
 from pydantic import BaseModel, Field
 
 from yizhan.core.audiences import narrower
-from yizhan.core.clock import DAY
 from yizhan.core.frozen import frozen
-from yizhan.core.language import Language, StoredText
-from yizhan.core.places import place_in
-from yizhan.core.readers import ANYONE, OPERATOR, Readers
-from yizhan.core.sources import Entry
+from yizhan.core.language import StoredText
 from yizhan.documents.names import FORMATS, is_ignored, suffix_of
 from yizhan.documents.passage import Failure, Incomplete
 from yizhan.identity.audiences import audience_named
-from yizhan.identity.directory import person_of, readers_of
-from yizhan.identity.tables import chats
-from yizhan.plugin import Db, Owner, Phrase, Problem
-from yizhan.plugins.knowledge import evaluation_routes
-from yizhan.plugins.knowledge.answers import KnowledgeAnswers
-from yizhan.plugins.knowledge.gaps import Gap, rank_gaps
+from yizhan.plugin import Owner, Phrase, Problem
+from yizhan.plugins.knowledge import evaluation_routes, search_routes
 from yizhan.plugins.knowledge.importing import DocumentExists, is_url
 from yizhan.plugins.knowledge.reports import ImportReport, RestrictedCopy
+from yizhan.plugins.knowledge.search_routes import Words
 from yizhan.plugins.knowledge.service import IfExists, open_library
-from yizhan.plugins.knowledge.tables import catalogue, documents, gaps, members, readings
+from yizhan.plugins.knowledge.tables import catalogue, documents, members, readings
 from yizhan.plugins.knowledge.tables.documents import AudienceRules, DocumentRow
 from yizhan.plugins.knowledge.tables.readings import Reading
 from yizhan.plugins.knowledge.zip_members import ListedMember, list_of, restore
 from yizhan.web.checks import REACHES_OUTSIDE
-from yizhan.web.markdown import to_html
-from yizhan.web.paging import Cursor, Limit, Page, TextCursor, page_of
+from yizhan.web.paging import Limit, Page, TextCursor, page_of
 from yizhan.web.request_context import RequestContext, unaudited
 from yizhan.web.trimmed import Trimmed
 
 LONGEST_NAME = 255
 LONGEST_PATH = 600
 READABLE_BY = Phrase("{name}, readable by {groups}", context="audit log")
-MOST_HITS = 8
-MOST_GAPS = 30
-LATEST_ASKINGS = 500
-"""Grouping compares questions with each other, so a flood of them must not all be read."""
 
 router = APIRouter(prefix="/api/knowledge", tags=["knowledge"])
-router.routes += evaluation_routes.router.routes
+router.routes += [*evaluation_routes.router.routes, *search_routes.router.routes]
 
 
-Words = Annotated[str, Query(max_length=2000)]
 Groups = Annotated[list[str], Field(max_length=100, description="Names in `people.groups`, or `everyone` alone.")]
 
 
@@ -62,12 +49,6 @@ class Named(BaseModel):
 
 class Paths(BaseModel):
     paths: list[Annotated[str, Field(max_length=5000)]] = Field(max_length=1000)
-
-
-class Askings(BaseModel):
-    messages: list[Annotated[int, Field(ge=0, le=2**62)]] = Field(
-        min_length=1, max_length=LATEST_ASKINGS, description="From a gap's `wordings`."
-    )
 
 
 class Restriction(Named):
@@ -103,24 +84,6 @@ class WatchedFolder:
 class LibrarySummary:
     groups: list[str]
     watched: list[WatchedFolder]
-
-
-@frozen
-class ListedPassage:
-    id: int
-    document: str
-    where: str
-    text: str
-    audience: list[str]
-    score: float | None
-
-
-@frozen
-class SearchTrial:
-    answered: bool
-    html: str
-    """The reply that would be given with no model."""
-    hits: list[ListedPassage]
 
 
 @router.get("")
@@ -252,40 +215,6 @@ async def remove_document(ctx: Owner, named: Named) -> None:
         await library.remove(named.source)
 
 
-@router.get("/passages")
-async def list_passages(
-    ctx: Owner, source: Words = "", cursor: Cursor = None, limit: Limit = 20
-) -> Page[ListedPassage]:
-    """What was read from a document, in order."""
-    found = await ctx.space.store.read(catalogue.passages, source, after=cursor or 0, most=limit + 1)
-    return page_of([_passage(entry, ctx.language) for entry in found], limit, lambda passage: passage.id)
-
-
-@router.get("/search")
-async def try_search(ctx: Owner, q: Words = "", reader: Words = "") -> SearchTrial:
-    """What a question finds. `reader` is an identity, a group chat's id or `everyone`; with none, all is searched."""
-    readers, answers = await ctx.space.store.read(_readers, ctx, reader.strip()), ctx.space.require(KnowledgeAnswers)
-    hits, quoted = await answers.search(q, readers, MOST_HITS), await answers.quote(q, readers, ctx.language)
-    return SearchTrial(
-        quoted.verdict.kind == "answered",
-        to_html(quoted.text),
-        [_passage(hit.entry, ctx.language, hit.score) for hit in hits],
-    )
-
-
-@router.get("/gaps")
-async def list_gaps(ctx: Owner, days: Annotated[int, Query(ge=1, le=3650)] = 30) -> list[Gap]:
-    """What people asked that the documents do not cover, most people first, of the latest 500 such questions."""
-    answers, since = ctx.space.require(KnowledgeAnswers), ctx.now - days * DAY
-    return await rank_gaps(ctx.space.store, answers, since=since, limit=MOST_GAPS, most_read=LATEST_ASKINGS)
-
-
-@router.post("/gaps/dismiss", status_code=204)
-async def dismiss_gap(ctx: Owner, gap: Askings) -> None:
-    """It is listed again if it is asked again. Nobody is told, and open handoffs stay open."""
-    await ctx.space.store.write(gaps.settle, gap.messages)
-
-
 def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
     failures, copy = [Failure(*failure) for failure in row.failures], rules.quarantine(row.source)
     audience, repeats = sorted(row.audience), copy.original if copy else None
@@ -302,11 +231,6 @@ def _listed(row: DocumentRow, rules: AudienceRules) -> ListedDocument:
         row.outdated,
         any(FORMATS.get(suffix_of(name)) in ("archive", "mail", "outlook") for name in (row.title, row.source)),
     )
-
-
-def _passage(entry: Entry, language: Language, score: float | None = None) -> ListedPassage:
-    where = place_in(entry.where, language)
-    return ListedPassage(entry.id, entry.title, where, entry.text, sorted(entry.audience), score)
 
 
 def _file_name(file: UploadFile) -> str:
@@ -333,14 +257,3 @@ async def _title(ctx: RequestContext, source: str) -> str:
     if container := await ctx.space.store.read(members.container_of, source):
         return container.title + source.removeprefix(container.source)
     raise HTTPException(404, "That document is no longer in the knowledge base.")
-
-
-def _readers(db: Db, ctx: RequestContext, reader: str) -> Readers:
-    if reader in ("", "everyone"):
-        return ANYONE if reader else OPERATOR
-    if ":" not in reader:
-        raise Problem(
-            "{reader!r} is not an identity.", next_step="Write it as <channel id>:<user id>, like tg:42.", reader=reader
-        )
-    settings = ctx.space.settings()
-    return readers_of(settings, chats.get(db, reader), person_of(db, settings, reader))
