@@ -564,3 +564,84 @@ def test_cells_that_are_drawn_in_a_later_pass_stay_in_their_rows():
         put(canvas, [[], ["", "200"]])
 
     assert texts(drawn(draw)) == [*RATE_ROWS, "City: Lima; Hotel: 90; Meals: 20"]
+
+
+def put_centred(canvas, rows, top):
+    """As a browser sets a table: cell by cell, each in the middle of its row's height. A bar breaks a cell's line."""
+    for number, row in enumerate(rows):
+        canvas.setFont("Helvetica" if number else "Helvetica-Bold", 10)
+        cells = [text.split("|") for text in row]
+        tallest = max(map(len, cells))
+        for x, lines in zip((72, 190, 310, 420), cells, strict=True):
+            for n, line in enumerate(lines):
+                canvas.drawString(x, top - 6 * (tallest - len(lines)) - 12 * n, line)
+        top -= 12 * tallest + 8
+
+
+LEAVE = [
+    ["Leave", "Days", "Notice", "Evidence"],
+    ["Annual", "25", "Two|weeks", "None"],
+    ["Death of a|close relative", "5", "None", "A note to|your manager,|which may|be sent|later or|by|email"],
+    ["Study", "3", "One month", "Timetable"],
+]
+LEAVE_ROWS = [
+    "; ".join(f"{label}: {text.replace('|', ' ')}" for label, text in zip(LEAVE[0], row, strict=True))
+    for row in LEAVE[1:]
+]
+
+
+def test_cells_that_are_centred_in_their_row_stay_in_it():
+    assert texts(drawn(lambda canvas: put_centred(canvas, LEAVE, 700))) == LEAVE_ROWS
+
+
+def test_a_page_printed_by_a_browser_keeps_its_columns_table_and_imprint_apart():
+    lines = [
+        "Staff may park in the north lot on any working day if",
+        "they hold a permit from the front office, which lasts",
+        "for a year and has to be shown behind the screen",
+        "of the car at all times, or else the guard at the gate",
+        "will ask them to leave it in the street and to come",
+        "back on foot, however late that may make them.",
+    ]
+
+    def draw(canvas):
+        canvas.setFont("Helvetica", 10)
+        for n, line in enumerate(lines):
+            canvas.drawString(72 + 238 * (n // 3), 700 - 12 * (n % 3), line)
+        wide = [*LEAVE[:3], ["Study", "3", "One month", "The timetable of the exam"]]
+        put_centred(canvas, wide, 655)
+        canvas.setFont("Helvetica", 8)
+        canvas.drawString(25, 820, "3/2/26, 10:00 AM")
+        canvas.drawString(330, 820, "Office news")
+        canvas.drawString(25, 16, "intranet/news")
+
+    assert texts(drawn(draw))[:3] == [
+        "3/2/26, 10:00 AM\nOffice news\nintranet/news\n" + " ".join(lines),
+        *LEAVE_ROWS[:2],
+    ]
+
+
+def test_a_cell_that_is_merged_over_a_page_break_labels_the_rows_after_it():
+    def page(rows, merged):
+        def draw(canvas):
+            put(canvas, [["Zone", "Grade", "Hotel"], *rows])
+            for x in (72, 162, 252, 342):
+                canvas.line(x, 700, x, 680 - 20 * len(rows))
+            for n in range(len(rows) + 2):
+                canvas.line(162 if n in merged else 72, 700 - 20 * n, 342, 700 - 20 * n)
+
+        return draw
+
+    first = page([["North", "Manager", "300"], ["", "Staff", "200"], ["South", "Manager", "280"]], [2])
+    second = page([["", "Staff", "180"], ["West", "Manager", "260"], ["", "Staff", "160"]], [3])
+    assert texts(drawn(first, second))[3:5] == [
+        "Zone: South; Grade: Staff; Hotel: 180",
+        "Zone: West; Grade: Manager; Hotel: 260",
+    ]
+
+
+def test_figures_in_a_slightly_larger_font_do_not_make_a_heading():
+    content = at(72, 700, "Mileage is not paid for these journeys:") + at(72, 680, "1.", "/F 11.6 Tf")
+    assert texts(written(content + at(82, 680, "commuting") + at(72, 660, "2. errands"))) == [
+        "Mileage is not paid for these journeys:\n1.commuting\n2. errands"
+    ]

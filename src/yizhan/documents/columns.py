@@ -3,11 +3,13 @@
 import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from functools import partial, reduce
+from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
+from yizhan.documents.centred_cells import with_cells_levelled
 from yizhan.documents.lines import is_unspaced, starts_item
-from yizhan.documents.page import Page, Row, Span, Table, joined, rows_of
+from yizhan.documents.page import Page, Row, Span, Table, distance, joined, rows_of
 from yizhan.documents.page_tables import aligned_table, is_amount, table_parts
 
 Item = Span | Table
@@ -22,6 +24,7 @@ _LABEL_ENDS = (":", "：")
 
 def arrange(page: Page) -> list[Item]:
     """Whole lines and tables."""
+    page.spans = with_cells_levelled(page.spans)
     cards = _cards(page)
     in_cards = [span for card in cards for span in card]
     _put_in_order(in_cards)
@@ -102,6 +105,9 @@ def _with_tables(rows: list[Row], page: Page, splits: int) -> Iterator[Item]:
     for band, gutters in _bands(rows):
         if not gutters:
             yield from band[0]
+        elif splits and (parts := _around_columns(band)):
+            for part in parts:
+                yield from _with_tables(part, page, splits - 1)
         elif splits and (sides := _sides(band, gutters, page)):
             for side in sides:
                 yield from _with_tables(rows_of(side), page, splits - 1)
@@ -121,16 +127,23 @@ def _bands(rows: list[Row]) -> Iterator[tuple[list[Row], list[Gutter]]]:
     band: list[Row] = []
     gutters: list[Gutter] = []
     for row in rows:
-        near = bool(band) and row[0].y - band[-1][0].y < 5 * row[0].size
+        near = bool(band) and distance(band[-1], row) < 5 * row[0].size
         if near and (narrowed := _narrowed(gutters, row)):
             band.append(row)
             gutters = narrowed
             continue
-        if band:
+        own = [(before.right, after.left) for before, after in pairwise(row)]
+        # A table's first rows may have fitted the gutter of something above it.
+        first = list(takewhile(partial(_has_columns, own), reversed(band)))[::-1] if near and len(own) > 1 else []
+        if band := band[: len(band) - len(first)]:
             yield band, gutters
-        band, gutters = [row], [(before.right, after.left) for before, after in pairwise(row)]
+        band, gutters = [*first, row], reduce(_narrowed, first, own)
     if band:
         yield band, gutters
+
+
+def _has_columns(gutters: list[Gutter], row: Row) -> bool:
+    return len(row) - 1 == len(gutters) == len(_narrowed(gutters, row))
 
 
 def _narrowed(gutters: list[Gutter], row: Row) -> list[Gutter]:
@@ -142,6 +155,23 @@ def _narrowed(gutters: list[Gutter], row: Row) -> list[Gutter]:
             if end - start >= _NARROWEST_GUTTER * span.size
         ]
     return gutters
+
+
+def _around_columns(band: list[Row]) -> list[list[Row]]:
+    """Two columns of prose, apart from a table above or below that happens to share their gutter."""
+    if max(map(len, band)) < 3:
+        return []
+    left, right = min(row[0].left for row in band), max(row[-1].right for row in band)
+    start = 0
+    for is_narrow, run in groupby(band, key=lambda row: len(row) < 3):
+        rows = list(run)
+        end, pairs = start + len(rows), [(row[0], row[1]) for row in rows if len(row) == 2]
+        slack = 3 * rows[0][0].size
+        full = [(a, b) for a, b in pairs if max(a.left - left, b.left - a.right, right - b.right) < slack]
+        if is_narrow and len(full) > 1 and all(_is_prose(full, n, [pair[n] for pair in full]) for n in (0, 1)):
+            return [band[:start], rows, band[end:]]
+        start = end
+    return []
 
 
 def _sides(band: list[Row], gutters: list[Gutter], page: Page) -> tuple[list[Span], list[Span]] | None:
@@ -159,7 +189,7 @@ def _sides(band: list[Row], gutters: list[Gutter], page: Page) -> tuple[list[Spa
                 return left, right
         elif (
             _parts_rules(gutter, gutters, band, page)
-            or _parts_tables(gutter, gutters, pairs)
+            or (_parts_tables(gutter, gutters, pairs) and any(is_amount(span.text) for span in right))
             or (crossings > 1.5 * len(pairs) - 1 and _is_prose(pairs, 0, left) and _is_prose(pairs, 1, right))
         ):
             # It was drawn, or scanned, straight across.

@@ -1,15 +1,18 @@
 """Recovers paragraphs, headings and tables from where text sits on pages. For PDFs and OCR alike."""
 
 import re
+from bisect import bisect
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import attrgetter
 
 from yizhan.documents.columns import arrange
 from yizhan.documents.lines import chapter_level, may_be_heading, rejoin_all, starts_item
 from yizhan.documents.outline import Outline
 from yizhan.documents.page import Page, Span, Table, rows_of
 from yizhan.documents.page_tables import has_bold_header, is_amount
-from yizhan.documents.tables import add_table, cell
+from yizhan.documents.tables import Grid, add_table, cell
 from yizhan.documents.typesetting import mark_soft_hyphens, take_running_text
 
 _BOLD_LEVEL = 20
@@ -112,6 +115,7 @@ class _Blocks:
         rows = next((rows for rows in before if _continues(rows.table, table)), None)
         if rows:
             before.remove(rows)
+            _carry_merged_cells(rows.table.grid, table.grid)
             rows.table.grid += table.grid
             rows.table.y = table.y
         else:
@@ -150,6 +154,19 @@ def _continues(table: Table, more: Table) -> bool:
     return not has_bold_header(more.grid) and not words_for_figures
 
 
+def _carry_merged_cells(grid: Grid, more: Grid) -> None:
+    """A cell that is merged down over a page break shows its text on the first page only."""
+    headers = [[value.text for value in row] for row in grid[:4]]
+    rows = [row for row in more if [value.text for value in row] not in headers]
+    for column, last in enumerate(grid[-1]):
+        if not last.text or not any(above[column] is row[column] and row[column].text for above, row in pairwise(grid)):
+            return
+        for row in rows:
+            if row[column].text:
+                break
+            row[column] = last
+
+
 def _with_last_rows(rows: _Rows, page: Page, items: list[Span | Table]) -> list[Span | Table]:
     """One or two rows of an unruled table at the top of a page are too few to be found as a table themselves."""
     table, grid = rows.table, []
@@ -170,6 +187,7 @@ class _Margins:
     def __init__(self, lines: list[Span], page_width: float) -> None:
         self._shortest = page_width / 4
         self._rights: dict[int, float] = {}
+        self._lines = sorted(lines, key=attrgetter("y"))
         for line in sorted(lines, key=lambda line: line.right):
             self._rights[round(line.left / 2)] = line.right
 
@@ -178,7 +196,15 @@ class _Margins:
             return False
         near = 4 * line.size + 1
         margin = max(right for left, right in self._rights.items() if abs(2 * left - line.left) <= near)
+        margin = min([margin, *self._next_columns(line)])
         return line.right > margin - max(3 * line.size, 0.2 * (margin - line.left) if line.text.isascii() else 0)
+
+    def _next_columns(self, line: Span) -> list[float]:
+        """Where the text beside a line stops it, though a title or a paragraph elsewhere spans the page."""
+        start, end = (bisect(self._lines, line.y + by * line.size, key=attrgetter("y")) for by in (-3, 3))
+        lefts = sorted(other.left for other in self._lines[start:end] if other.left > line.right)
+        # One line, such as a signature, is no column.
+        return [left - 2 * line.size for left in lefts[1:]]
 
 
 def _runs_on(block: _Text, line: Span, level: int | None) -> bool:

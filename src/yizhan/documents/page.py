@@ -23,6 +23,8 @@ class Span:
     bold: bool = False
     order: float = 0
     """When it was drawn, which follows the columns where position alone would not."""
+    reach: float = 0
+    """How far it goes above and below `y`, if it stands for a cell of several lines."""
 
 
 Row = list[Span]
@@ -82,6 +84,11 @@ def rows_of(spans: Iterable[Span]) -> list[Row]:
         else:
             rows.append([span])
     return [row if len(row) == 1 else sorted(row, key=attrgetter("left")) for row in rows]
+
+
+def distance(above: Row, row: Row) -> float:
+    """From the last line of one to the first line of the other."""
+    return row[0].y - row[0].reach - above[0].y - above[0].reach
 
 
 def joined(row: Row) -> Span:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from yizhan.documents.lines import rejoin_all
-from yizhan.documents.page import Box, Row, Span, Table, rows_of
+from yizhan.documents.page import Box, Row, Span, Table, distance, rows_of
 from yizhan.documents.tables import EMPTY, Cell, Grid, cell
 
 _AMOUNT = re.compile(r"[-+−(]?(?:[A-Z]{0,3}[¥￥$€£])?\s?\d[\d,.:'\s]*\)?\s?(?:%|元|天|€)?")
@@ -113,7 +113,7 @@ def _widen_group_headers(rows: list[Row], columns: list[tuple[float, float]]) ->
 
 def table_parts(rows: list[Row]) -> Iterator[list[Row]]:
     """A table ends at a line of prose or a heading, and at a gap that is followed by another header."""
-    pitch = median([below[0].y - row[0].y for row, below in pairwise(rows)] or [0])
+    pitch = median([distance(row, below) for row, below in pairwise(rows)] or [0])
     part: list[Row] = []
     for number, row in enumerate(rows):
         if len(row) == 1 and not (part and _belongs(row[0], part, rows[number + 1 : number + 4], pitch)):
@@ -128,7 +128,7 @@ def table_parts(rows: list[Row]) -> Iterator[list[Row]]:
 
 
 def _starts_again(above: Row, row: Row, pitch: float) -> bool:
-    gap = row[0].y - above[0].y
+    gap = distance(above, row)
     if gap < 1.4 * pitch or len(row) < 2 or any(is_amount(span.text) for span in row[1:]):
         return False
     is_header = all(span.bold for span in row) and not all(span.bold for span in above)
@@ -138,7 +138,7 @@ def _starts_again(above: Row, row: Row, pitch: float) -> bool:
 def _belongs(span: Span, part: list[Row], following: list[Row], pitch: float) -> bool:
     """Whether a span that is alone on its row is the rest of a cell, or a label for the rows under it."""
     wide = next((row for row in reversed(part) if len(row) > 1), part[0])
-    gap = span.y - part[-1][0].y
+    gap = distance(part[-1], [span])
     if span.size > 1.1 * wide[0].size or gap > max(1.7 * pitch, 1.5 * span.size):
         return False
     if span.left > wide[0].right:

@@ -10,7 +10,7 @@ from yizhan.documents.page import Page, Row, Span, rows_of
 _PAGE_NUMBER = re.compile(
     r"(?i)[-–— ]*(?:page|第)? ?(?:\d{1,4}|(?-i:[ivx]{1,5})) ?页? ?(?:(?:/|of|[,，]? ?共) ?\d+ ?页?)?[-–— ]*"
 )
-_MARGIN, _WIDE_MARGIN = 0.07, 0.2
+_EDGE, _MARGIN, _WIDE_MARGIN = 0.04, 0.07, 0.2
 _NUMBER = re.compile(r"\d{1,6}")
 _NOT_A_WORD = str.maketrans(dict.fromkeys("0123456789.,;:!?()[]\"'/*“”‘’—", " "))
 _LAST_WORD, _FIRST_WORD = re.compile(r"([A-Za-z]+)-$"), re.compile(r"[a-z]+")
@@ -38,7 +38,7 @@ def take_running_text(pages: list[Page], body_size: float) -> dict[int, list[Spa
         for row in rows:
             numbers = [span for span in row if _is_page_number(span.text, len(pages))]
             # One repeated value does not make a table's row a footer.
-            if len(row) == len(numbers) == 1 or _is_running(row, running, page):
+            if len(row) == len(numbers) == 1 or _is_running(row, running, page) or _is_imprint(row, page, body_size):
                 taken |= set(row)
                 firsts[index] += [span for span in row if running.get(span, True) and span not in numbers]
         page.spans = [span for span in page.spans if span not in taken] if taken else page.spans
@@ -54,6 +54,11 @@ def _is_running(row: Row, running: dict[Span, bool], page: Page) -> bool:
     repeated = sum(span in running for span in row)
     is_outermost = not 0.1 < row[0].y / page.height < 0.9
     return repeated == len(row) or (repeated > 0 and len(row) <= 3 and is_outermost)
+
+
+def _is_imprint(row: Row, page: Page, body_size: float) -> bool:
+    """Small type at the very edge, as a browser prints its date and address, even on a lone page."""
+    return all(span.size < 0.9 * body_size for span in row) and not _EDGE < row[0].y / page.height < 1 - _EDGE
 
 
 def _margin_rows(page: Page) -> Iterator[Row]:

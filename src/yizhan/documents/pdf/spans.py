@@ -259,6 +259,6 @@ def _joined(run: list[Span]) -> Span:
         elif text[-1:].isdigit() and words[0].isdigit() and abs(piece.size / run[number - 1].size - 1) > 0.2:
             space = " "
         text += space + words
-    size = longest.size if len(longest.text) > 12 else line.size
+    size = longest.size if len(longest.text) > 12 or longest.size > 0.85 * line.size else line.size
     right = max(piece.right for piece in run)
     return Span(text.strip(), run[0].left, right, line.y, size, all(p.bold for p in run), run[0].order)
