@@ -1,4 +1,7 @@
+import re
 from datetime import date, time
+from io import BytesIO
+from zipfile import ZipFile
 
 import openpyxl
 import pytest
@@ -6,7 +9,7 @@ import pytest
 from tests.support import files
 from tests.support.files import ALLOWANCE, ALLOWANCE_MERGES
 from yizhan.core.errors import Problem
-from yizhan.documents.sheets import read_rows
+from yizhan.documents.sheets import read_sheets
 
 ALLOWANCE_HTML = """<table><tr><th colspan=4>差旅住宿费标准<tr><th rowspan=2>省份<th rowspan=2>城市<th colspan=2>住宿费
 <tr><th>司局级<th>其他人员<tr><td>河北<td>石家庄<td>600<td>380<tr><td rowspan=2>山西<td>大同<td>450<td>310
@@ -118,7 +121,7 @@ def test_cells_read_as_they_are_shown_and_hidden_sheets_are_left_out(read):
     book["Pay"].sheet_state = "hidden"
     data = files.saved(book.save)
 
-    assert read_rows("a.xlsx", data)[1:] == [
+    assert read_sheets("a.xlsx", data)[""][1:] == [
         ["", "15%", "00042", "¥350", "5天", "13800138000", "0.3"],
         ["2026-03-02", "09:30", "TRUE"],
     ]
@@ -126,7 +129,7 @@ def test_cells_read_as_they_are_shown_and_hidden_sheets_are_left_out(read):
 
 
 def test_rows_keep_their_numbers():
-    assert read_rows("a.CSV", "问;答\n\n年假;十天\n".encode("gbk")) == [["问", "答"], [], ["年假", "十天"]]
+    assert read_sheets("a.CSV", "问;答\n\n年假;十天\n".encode("gbk"))[""] == [["问", "答"], [], ["年假", "十天"]]
 
 
 @pytest.mark.parametrize(
@@ -135,4 +138,64 @@ def test_rows_keep_their_numbers():
 )
 def test_rows_that_cannot_be_read_say_why(name, data, cause):
     with pytest.raises(Problem, match=cause):
-        read_rows(name, data)
+        read_sheets(name, data)
+
+
+def with_bold_rows(rows, *bold):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for box in (box for number in bold for box in book.active[number]):
+        box.font = openpyxl.styles.Font(bold=True)
+    return files.saved(book.save)
+
+
+@pytest.mark.parametrize(
+    ("rows", "bold", "last"),
+    [
+        (
+            [["部门", "联系人"], ["人事部", "前台"], [], ["会议室", "位置"], ["泰山", "三楼"]],
+            (1, 4),
+            "会议室: 泰山; 位置: 三楼",
+        ),
+        ([["Who", "Role"], ["Ada", "Head"], [], ["Bo", "Head"], ["Cy", "Aide"]], (1, 2, 4), "Who: Cy; Role: Aide"),
+        ([["Copies", 100, 500, 900], ["Flyer", 20, 60, 90]], (1,), "Copies: Flyer; 100: 20; 500: 60; 900: 90"),
+    ],
+)
+def test_a_bold_row_heads_a_table_unless_rows_of_data_are_bold_too(read, rows, bold, last):
+    assert read("a.xlsx", with_bold_rows(rows, *bold))[-1].text == last
+
+
+def test_the_zero_that_stands_in_for_a_formulas_result_is_not_read(read):
+    book = openpyxl.Workbook()
+    for row in (["Plan", "Monthly", "Setup", "Yearly"], ["Team", 20, 0, "=B2*12"]):
+        book.active.append(row)
+    with ZipFile(BytesIO(files.saved(book.save))) as saved, ZipFile(output := BytesIO(), "w") as changed:
+        for name in saved.namelist():
+            changed.writestr(name, re.sub(rb"<v></v>|<v ?/>", b"<v>0</v>", saved.read(name)))
+        assert b"</f><v>0</v>" in changed.read("xl/worksheets/sheet1.xml")
+    assert [passage.text for passage in read("a.xlsx", output.getvalue())] == ["Plan: Team; Monthly: 20; Setup: 0"]
+
+
+def test_a_stray_quotation_mark_does_not_swallow_the_rows_down_to_the_next():
+    with pytest.raises(Problem, match="row 2"):
+        read_sheets("a.csv", b'Item,Price\n"27 inch,199\nDesk,80\n"Big" lamp,20\n')
+    assert read_sheets("a.csv", b'Item,Price\n"Desk,\n""oak""" ,80\n')[""][1] == ['Desk,\n"oak"', "80"]
+
+
+def test_tabs_that_pad_numbers_are_not_the_separator():
+    rows = read_sheets("a.csv", b"Order,Item,Sum\n11\t,Tea,2\n12\t,Soap,towel,9\n13\t,Pen,ink,pad,4\n")[""]
+    assert rows[:2] == [["Order", "Item", "Sum"], ["11", "Tea", "2"]]
+
+
+def test_a_table_of_roles_and_icons_reads_as_it_looks(read):
+    page = """<div role=table><div role=row><b role=columnheader>Feature</b><b role=columnheader>Basic</b>
+    <b role=columnheader>Pro</b></div><div role=row><i role=cell>Tracking</i><i role=cell><img alt=No></i>
+    <i role=cell><svg><title>Yes</title></svg></i></div></div>"""
+    assert [passage.text for passage in read("a.html", page)] == ["Feature: Tracking; Basic: No; Pro: Yes"]
+
+
+def test_an_answer_that_a_click_unfolds_is_read_and_other_hidden_text_is_not(read):
+    page = """<p><button aria-controls=a>Returns?</button><div id=a hidden>Within 14 days.</div>
+    <div role=tabpanel style="display: none">Post is free.</div><div id=b hidden>Draft.</div>"""
+    assert [passage.text for passage in read("a.html", page)] == ["Returns?\nWithin 14 days.\nPost is free."]

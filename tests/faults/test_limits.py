@@ -31,7 +31,7 @@ from yizhan.config.settings import Settings
 from yizhan.core.errors import Problem
 from yizhan.core.events import Attachment, Event
 from yizhan.documents.limits import MIB
-from yizhan.documents.sheets import ROWS_LIMITS, read_rows
+from yizhan.documents.sheets import ROWS_LIMITS, read_sheets
 from yizhan.media.transcription import transcribe
 from yizhan.plugin_system.discovery import config_sections, installed_plugins
 from yizhan.plugins.skills.folder import read_skill_file
@@ -113,7 +113,7 @@ def test_a_workflow_its_templates_and_its_inputs():
 def test_a_rule_file_with_a_cell_in_its_far_corner():
     book = Workbook()
     book.active["A1"], book.active["XFD6000"] = "pattern", "stray"
-    rows = read_rows("rules.xlsx", files.saved(book.save))
+    [rows] = read_sheets("rules.xlsx", files.saved(book.save)).values()
     assert (rows[0], len(rows), rows[-1][-1]) == (["pattern"], 6000, "stray")
 
 

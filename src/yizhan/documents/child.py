@@ -52,7 +52,7 @@ def main() -> None:
         data = sys.stdin.buffer.read(request["size"])
         reading = _Request(limits, partial(_send, output), set(request.get("done", ())))
         if request.get("rows"):
-            reading.read_rows(data)
+            reading.read_rows(data, exact=request["exact"])
         else:
             path = request["path"]
             load = partial(_load, Path(path), limits) if path else partial(bytes, data)
@@ -127,13 +127,13 @@ class _Request:
                 _give_up_after(self._limits.seconds + 5)
             self._read_document(name, data)
 
-    def read_rows(self, data: bytes) -> None:
-        from yizhan.documents.sheets import first_rows
+    def read_rows(self, data: bytes, *, exact: bool) -> None:
+        from yizhan.documents.sheets import rows_by_sheet
 
         with self._reporting():
-            rows = first_rows(data, self._limits)
-            self._count(sum(len(row) + sum(map(len, row)) for row in rows))
-            self._send({"rows": rows})
+            sheets = rows_by_sheet(data, self._limits, exact=exact)
+            self._count(sum(len(row) + sum(map(len, row)) for rows in sheets.values() for row in rows))
+            self._send({"rows": sheets})
 
     @contextmanager
     def _reporting(self, *, quietly: bool = False) -> Iterator[None]:

@@ -32,6 +32,8 @@ class Styles:
         matcher = cssselect2.Matcher()
         for selector, declarations in rules:
             matcher.add_selector(selector, declarations)
+        targets = root.xpath("//@aria-controls | //@data-target | //@data-bs-target | //a[@data-toggle]/@href")
+        self._opened = {name.lstrip("#") for target in targets for name in target.split()}
         self._matched: dict[Any, Declarations] = {}
         for element in cssselect2.ElementWrapper.from_html_root(root).iter_subtree() if rules else ():
             if found := [payload for _, _, pseudo, payload in matcher.match(element) if pseudo is None]:
@@ -54,9 +56,12 @@ class Styles:
             # A wrapper is given no size just to close the gaps between its children.
             or bool(_NO_SIZE.fullmatch(given.get("font-size", "")) and not len(element))
         )
+        # The answers in an accordion, and the tabs behind the first, are only a click away.
+        is_folded = element.get("id") in self._opened or element.get("role") == "tabpanel"
+        is_folded &= element.get("role") not in ("dialog", "menu") and "modal" not in element.get("class", "").split()
         return Look(
             # Some pages hide themselves whole until a script has run.
-            hidden=hidden and element.tag not in ("html", "body"),
+            hidden=hidden and not is_folded and element.tag not in ("html", "body"),
             struck=outer.struck or "line-through" in given.get("text-decoration", ""),
             shift={"super": 1, "sub": -1}.get(given.get("vertical-align", ""), outer.shift),
             bold=outer.bold if weight is None else weight.startswith(("bold", "6", "7", "8", "9")),

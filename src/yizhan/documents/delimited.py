@@ -13,6 +13,8 @@ from yizhan.documents.tables import add_table, cell
 
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\n')
 _KEPT_AS_TEXT = re.compile(r'="(.*)"')
+_PADDING = re.compile(r"\t+(?=,)|(?<=,)\t+")
+"""Exports put a tab beside a long number, so that a spreadsheet keeps it as text."""
 _SAMPLE = 65536
 
 
@@ -30,16 +32,22 @@ def _rows(text: str) -> list[list[str]]:
     if hint := _EXCEL_HINT.match(text):
         text, separator = text[hint.end() :], hint[1]
     else:
-        separator = max("\t;,|，", key=lambda candidate: _fit(text[:_SAMPLE], candidate))
-    reader = csv.reader(StringIO(text + '\n""'), delimiter=separator, skipinitialspace=True)
+        sample = _PADDING.sub("", text[:_SAMPLE])
+        separator = max("\t;,|，", key=lambda candidate: _fit(sample, candidate))
+    lines = StringIO(text + "\n\n").readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows: list[list[str]] = []
     try:
-        rows.extend([_value(field) for field in row] for row in reader)
+        start = 0
+        for row in reader:
+            if reader.line_num > start + 1:
+                # A stray quotation mark takes in the rows down to the next one, which then stands in mid-field.
+                record = [re.sub(r'" +', '"', line) for line in lines[start : reader.line_num]]
+                list(csv.reader(record, delimiter=separator, skipinitialspace=True, strict=True))
+            rows.append([_value(field) for field in row])
+            start = reader.line_num
     except csv.Error:
         raise _unclosed_quote(len(rows) + 1) from None
-    # The row added above comes back as it was, unless an open quote has swallowed the rest of the file.
-    if rows[-1] != [""]:
-        raise _unclosed_quote(len(rows))
     while rows and not any(rows[-1]):
         rows.pop()
     return rows

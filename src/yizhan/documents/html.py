@@ -30,6 +30,7 @@ _LEFT_OUT = {"svg": LeftOut.PICTURES, **dict.fromkeys(["iframe", "object", "vide
 _AROUND_CONTENT = re.compile(
     r"nav|navbar|navigation|menu|sidebar|breadcrumbs?|footer|contentinfo|cookie-\w+|headerlink"
 )
+_TAG_OF_ROLE = {"table": "table", "row": "tr", "cell": "td", "columnheader": "th", "rowheader": "th"}
 _WORD_CONDITION = re.compile(r"<!\[(?:if [^\]<]*|endif)\]>")
 _LIST_STYLES = {"lower-alpha": "a", "upper-alpha": "A", "lower-roman": "i", "upper-roman": "I", "cjk-ideographic": "一"}
 _ADDRESS = re.compile(r" \(https?:\S+\)")
@@ -56,9 +57,23 @@ def add_html(text: str, outline: Outline, *, fallback: str = "top", linked: Call
     if title and content.find(".//h1") is None:
         outline.heading(0, title)
     sheets = [linked(address) for address in root.xpath("//link[@rel='stylesheet']/@href")] if linked else []
-    page = _Page(outline, Styles(root, sheets), len(content.text_content()), fallback)
+    styles = Styles(root, sheets)
+    for element in root.xpath("//*[@role]"):
+        element.tag = _TAG_OF_ROLE.get(element.get("role"), element.tag)
+    page = _Page(outline, styles, len(content.text_content()), fallback)
     page.add_content(content, PLAIN)
     page.end_paragraph()
+
+
+def table_rows(data: bytes) -> list[list[str]]:
+    """Business systems export a page of tables, and name it so that a spreadsheet program opens it."""
+    root = html.document_fromstring(decode_text(data).encode(), html.HTMLParser(encoding="utf-8"))
+    for line_break in root.iter("br"):
+        line_break.text = " "
+    return [
+        [" ".join(box.text_content().split()) for box in row.xpath("td | th") for _ in range(_span(box, "colspan"))]
+        for row in root.xpath("//tr[not(.//tr)]")
+    ]
 
 
 class _Page:
@@ -204,6 +219,11 @@ class _Page:
                 down = range(top, min(top + _span(box, "rowspan"), len(rows)))
                 across = range(left, left + _span(box, "colspan"))
                 runs = self._collected(box, own)
+                if not any(text.strip() for text, _ in runs):
+                    # Comparison tables show "yes" and "no" as icons.
+                    runs = [
+                        (name, own) for name in box.xpath(".//img/@alt | .//*/@aria-label | .//svg/title/text()")[:1]
+                    ]
                 place(grid, cell(_tidy(shown(runs, self._outline)), stressed=is_bold(runs)), down, across)
                 taken.update((y, x) for y in down[1:] for x in across)
                 left = across.stop

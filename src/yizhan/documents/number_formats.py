@@ -14,6 +14,8 @@ _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]', re.IGNORECASE)
 _BARE_SIGN = re.compile(r'("[^"]*"|[\\_*].|\[[^\]]*\])|([^\x00-\x7f]+)')
 _DATE_PART = re.compile(r'"([^"]*)"|\\(.)|\[[^\]]*\]|;.*|(y+|m+|d+|a{3,})', re.IGNORECASE)
 _NEGATIVE_ZERO = re.compile(r"^-(?=[^1-9]*0[^1-9]*$)")
+_ONE_FIGURE = re.compile(r"(\D*)\d[\d,.]*([^\d%]*)")
+_GENERAL = ("", "general", "@", "g/通用格式")
 _BATCH = 20_000
 _SECONDS_A_DAY = 86_400
 _LAST_DAY = 2_950_000
@@ -56,7 +58,7 @@ def formatted(values: Sequence[tuple[str | float, str]], *, from_1904: bool = Fa
             number = math.nan
         if not math.isfinite(number):
             texts[key] = str(key[0])
-        elif key[1].lower() in ("", "general", "@", "g/通用格式"):
+        elif key[1].lower() in _GENERAL:
             texts[key] = _general(number)
         elif _date_letters(key[1]):
             texts[key] = _date(number, key[1], from_1904) if 0 <= number < _LAST_DAY else _general(number)
@@ -66,6 +68,16 @@ def formatted(values: Sequence[tuple[str | float, str]], *, from_1904: bool = Fa
         batch = waiting[start : start + _BATCH]
         texts.update(zip(batch, _rendered(batch), strict=True))
     return [texts[key] for key in values]
+
+
+def in_full(value: str | float, code: str, text: str, *, from_1904: bool) -> str:
+    """A cell's `text` with what its format may hide: the year, the cents, or a minus that is shown only as red."""
+    if letters := _date_letters(code):
+        return formatted([(value, "yyyy-mm-dd h:mm")], from_1904=from_1904)[0] if "d" in letters else text
+    if code.lower() in _GENERAL or text == str(value) or not (found := _ONE_FIGURE.fullmatch(text)):
+        return text
+    is_unsigned = float(value) < 0 and not re.search(r"(?i)[-−(]|[cd]r", text)
+    return f"{'-' * is_unsigned}{found[1]}{_general(round(abs(float(value)), 2))}{found[2]}"
 
 
 def _general(number: float) -> str:

@@ -141,9 +141,9 @@ class DocumentReader:
         return self._child
 
 
-def read_rows_in_child(data: bytes, limits: ReadLimits) -> list[list[str]]:
-    """A workbook's first sheet, from a child of its own. Blocks."""
-    request = json.dumps({"rows": True, "size": len(data)}).encode() + b"\n" + data
+def read_sheets_in_child(data: bytes, limits: ReadLimits, *, exact: bool) -> dict[str, list[list[str]]]:
+    """A workbook's rows, from a child of its own. Blocks."""
+    request = json.dumps({"rows": True, "exact": exact, "size": len(data)}).encode() + b"\n" + data
     try:
         done = subprocess.run(
             _command(limits),
@@ -160,7 +160,7 @@ def read_rows_in_child(data: bytes, limits: ReadLimits) -> list[list[str]]:
         raise _crashed(limits) from None
     if "end" in answer:
         raise Problem(answer["end"])
-    return list(answer["rows"])
+    return dict(answer["rows"])
 
 
 def _command(limits: ReadLimits) -> list[str]:

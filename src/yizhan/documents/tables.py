@@ -71,6 +71,10 @@ class _Row:
         return {column for column, cell in enumerate(self.cells) if cell.text}
 
     @cached_property
+    def stressed(self) -> bool:
+        return all(cell.stressed for cell in self.cells if cell.text)
+
+    @cached_property
     def numeric(self) -> set[int]:
         """The columns that hold amounts. Years and a run such as 1, 2, 3 are as likely to be headers."""
         found = {n: text for n, text in enumerate(self.texts) if _NUMBER.fullmatch(text)}
@@ -145,7 +149,10 @@ def _separate_tables(rows: list[_Row]) -> Iterator[list[_Row]]:
     """A sheet may hold several tables, one under another. An empty row alone does not start one."""
     start = 0
     for number, row in enumerate(rows):
-        if number >= start + 2 and row.after_gap and _starts_table(rows[number - 1], rows[number : number + 6]):
+        if number < start + 2 or not row.after_gap:
+            continue
+        below = rows[number : number + 6]
+        if _starts_table(rows[number - 1], below) or _has_bold_header(rows[start : min(number, start + 6)], below):
             yield rows[start:number]
             start = number
     yield rows[start:]
@@ -153,14 +160,32 @@ def _separate_tables(rows: list[_Row]) -> Iterator[list[_Row]]:
 
 def _starts_table(before: _Row, rows: list[_Row]) -> bool:
     wide = [row for row in rows if len(row.filled) > 1]
-    if len(wide) < 2 or len(before.filled) < 2 or wide[0].numeric:
+    if len(wide) < 2 or len(before.filled) < 2:
         return False
+    if wide[0].numeric:
+        return _is_scale(*wide[:2]) and wide[0].columns == wide[1].columns != before.columns
     titled = wide[0] is not rows[0]
     # One word among numbers is as likely to be "ask HR" as a header.
     words = {wide[0].texts[column] for column in before.numeric & wide[0].columns} - _NO_VALUE
     heads_numbers = len(words) >= (1 if titled else 2) and any(row.numeric for row in wide[1:3])
     reshaped = wide[0].columns == wide[1].columns != before.columns
     return heads_numbers or (reshaped and (titled or bool(wide[1].numeric and words)))
+
+
+def _has_bold_header(above: list[_Row], rows: list[_Row]) -> bool:
+    """Bold words over plain rows, unless the table above has bold rows among its own."""
+    upper, wide = ([row for row in part if len(row.filled) > 1] for part in (above, rows))
+    if len(wide) < 2 or [row.stressed for row in upper] != [True, *[False] * max(1, len(upper) - 1)]:
+        return False
+    is_words = wide[0].columns >= wide[1].columns and not any(map(_VALUE.search, wide[0].filled))
+    return is_words and wide[0].stressed and not wide[1].stressed
+
+
+def _is_scale(row: _Row, below: _Row) -> bool:
+    """Bold figures that rise from left to right head their columns, as the weights in a price list do."""
+    figures = [re.sub(r"[^\d.]", "", row.texts[column]) for column in sorted(row.numeric)]
+    values = [float(each) for each in figures if re.fullmatch(r"\d+(?:\.\d+)?", each)]
+    return row.stressed and not below.stressed and len(values) > 2 and all(a < b for a, b in pairwise(values))
 
 
 def _describe(rows: list[_Row], marked_header: bool) -> Iterator[tuple[_Row, str, tuple[str, ...]]]:
@@ -234,6 +259,8 @@ def _header_end(rows: list[_Row], start: int, marked_header: bool) -> int:
 
 
 def _is_data(first: _Row, second: _Row) -> bool:
+    if _is_scale(first, second):
+        return False
     if first.numeric & second.numeric or all(row.filled[0].endswith((":", "：")) for row in (first, second)):
         return True
     # Two columns are often names and their values, with no header.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from yizhan.documents.lines import with_address
-from yizhan.documents.number_formats import formatted
+from yizhan.documents.number_formats import formatted, in_full
 from yizhan.documents.omissions import LeftOut
 from yizhan.documents.outline import Outline
 from yizhan.documents.prose import add_margins
@@ -79,13 +79,14 @@ class Sheet:
         numbers = formatted(list(self._numbers.values()), from_1904=self.from_1904)
         return self._texts | {at: text for at, text in zip(self._numbers, numbers, strict=True) if text}
 
-    def rows(self) -> list[list[str]]:
+    def rows(self, *, exact: bool) -> list[list[str]]:
         """With hidden and empty rows, so that row numbers hold. A row ends at its last filled cell."""
         rows: list[list[str]] = []
         for (row, column), text in self.texts().items():
+            number = self._numbers.get((row, column)) if exact else None
             rows += [[] for _ in range(row + 1 - len(rows))]
             rows[row] += [""] * (column + 1 - len(rows[row]))
-            rows[row][column] = text
+            rows[row][column] = in_full(*number, text, from_1904=self.from_1904) if number else text
         return rows
 
     def add_to_outline(self) -> None:

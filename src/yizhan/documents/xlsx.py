@@ -32,6 +32,8 @@ def sheets(data: bytes, outline: Outline) -> Iterator[Sheet]:
     if (part := package.related(package.main, "sharedStrings")) in package:
         package.xml(part, {"si": lambda item: strings.append(_text(item))})
     styles = _styles(package.optional_xml(package.related(package.main, "styles")))
+    # Programs that cannot calculate store 0 for every formula, and ask for all to be worked out on opening.
+    uncalculated = is_true(attribute(root, "calcPr", "fullCalcOnLoad"))
     for entry in root.findall("sheets/sheet"):
         sheet = Sheet(entry.get("name", ""), outline, is_true(attribute(root, "workbookPr", "date1904")))
         part = package.target(package.main, entry.get("r:id"))
@@ -40,7 +42,8 @@ def sheets(data: bytes, outline: Outline) -> Iterator[Sheet]:
         elif part not in package:
             outline.leave_out(LeftOut.DAMAGED_PARTS, sheet.name)
         else:
-            _add_surroundings(sheet, package.xml(part, {"row": _Rows(sheet, strings, styles).add}), package, part)
+            rows = _Rows(sheet, strings, styles, uncalculated)
+            _add_surroundings(sheet, package.xml(part, {"row": rows.add}), package, part)
             yield sheet
 
 
@@ -80,8 +83,10 @@ def _text(item: Element) -> _Text:
 
 
 class _Rows:
-    def __init__(self, sheet: Sheet, strings: list[_Text], styles: dict[str | None, tuple[Look, str]]) -> None:
-        self._sheet, self._strings, self._styles = sheet, strings, styles
+    def __init__(
+        self, sheet: Sheet, strings: list[_Text], styles: dict[str | None, tuple[Look, str]], uncalculated: bool
+    ) -> None:
+        self._sheet, self._strings, self._styles, self._uncalculated = sheet, strings, styles, uncalculated
         self._row = -1
 
     def add(self, element: Element) -> None:
@@ -105,7 +110,7 @@ class _Rows:
             sheet.links[at] = link[1]
         if (inline := box.find("is")) is not None:
             self._put(at, _text(inline), look, code)
-        elif not value:
+        elif not value or (value == "0" and formula is not None and self._uncalculated):
             if formula is not None and kind != "str":
                 sheet.outline.leave_out(LeftOut.FORMULAS, sheet.where(at[0]))
         elif kind == "s":

@@ -1,7 +1,9 @@
 """The owner's test set, from a spreadsheet to its score."""
 
+import openpyxl
 import pytest
 
+from tests.support import files
 from tests.support.question_sheets import LEAVE, SHEET, WIFI
 from yizhan.core.errors import Problem
 from yizhan.core.language import Phrase
@@ -90,3 +92,12 @@ async def test_a_real_question_is_added_and_is_erased_with_its_asker(world):
 
     await world.erase("sim:ada")
     assert [case.question for case in await world.store.read(evaluations.cases)] == ["Mine?"]
+
+
+def test_questions_come_from_every_sheet_that_has_the_header():
+    book = openpyxl.Workbook()
+    book.active.append(["How to fill this in"])
+    for name, row in (("HR", ["Leave?", "15 days"]), ("IT", ["Laptop?", "4 years"])):
+        book.create_sheet(name).append(["question", "expected"])
+        book[name].append(row)
+    assert read_cases("a.xlsx", files.saved(book.save)) == [Case("Leave?", "15 days"), Case("Laptop?", "4 years")]

@@ -2,9 +2,11 @@
 
 from datetime import date
 
+import openpyxl
 import pytest
 from typer.testing import CliRunner
 
+from tests.support import files
 from tests.support.statements import ALIPAY, BANK, CHINESE_BANK, WECHAT, as_workbook
 from yizhan.cli.main import app
 from yizhan.plugin import Problem
@@ -144,3 +146,38 @@ def test_the_command_line_imports_each_file_that_it_can(tmp_path):
     result = CliRunner().invoke(app, ["ledger", "import", *files, "--person", "tg:42", "--home", str(tmp_path)])
     assert result.exit_code == 1
     assert all(words in result.output for words in ("entries: 5", "Unpack it", "Nothing in that statement is new"))
+
+
+def test_every_sheet_is_read_with_what_its_formats_hide():
+    book = openpyxl.Workbook()
+    book.active.append(["Account summary"])
+    for name, months in (("March", [3]), ("April", [4]), ("All", [3, 4])):
+        sheet = book.create_sheet(name)
+        sheet.append(["Date", "Description", "Amount"])
+        for row, month in enumerate(months, 2):
+            sheet.append([date(2026, month, 2), "Cafe", -1234.56])
+            sheet.cell(row, 1).number_format, sheet.cell(row, 3).number_format = "d-mmm", '"€"#,##0;[Red]"€"#,##0'
+    book["April"].append(["soon", "Cafe", -1])
+    statement = read_statement("a.xlsx", files.saved(book.save), Hints())
+    assert [(each.day, str(each.amount), each.mark, each.category) for each in statement.transactions] == [
+        (date(2026, month, 2), "1234.56", "EUR", "food") for month in (3, 4)
+    ]
+    assert statement.unread == ["April!3"]
+
+
+def test_a_page_of_tables_that_a_bank_names_xls_is_read():
+    page = "<table><tr><td colspan=2>交易日期<td>支出<td>收入<tr><td>2026-03-02<td>周一<td>12.00<td></table>"
+    [only] = read_statement("a.xls", page.encode(), Hints()).transactions
+    assert (only.day, only.amount) == (date(2026, 3, 2), 12)
+
+
+@pytest.mark.parametrize(("out", "back"), [("", "-"), ("-", "")])
+def test_an_amount_with_the_other_sign_than_its_column_is_a_reversal(out, back):
+    rows = "".join(f"2026-03-02,Cafe,{amount},\n" for amount in (f"{out}5", f"{out}7", f"{back}7"))
+    assert rows_of("Date,Description,Debit,Credit\n" + rows) == [
+        ("03-02", amount, "food") for amount in ("5.00", "7.00", "-7.00")
+    ]
+
+
+def test_a_fee_in_a_column_of_its_own_is_spent_too():
+    assert rows_of("Date,Description,Amount,Fee\n2026-03-02,Cafe,-3.20,0.50\n") == [("03-02", "3.70", "food")]

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from yizhan.core.errors import Problem
-from yizhan.documents.sheets import read_rows
+from yizhan.documents.sheets import read_sheets
 from yizhan.plugins.rules.config import RuleSettings
 from yizhan.plugins.rules.keywords import RuleMatcher
 from yizhan.plugins.rules.rule_sheet import rules_in
@@ -86,4 +86,4 @@ async def test_an_import_reaches_a_running_server_and_can_be_removed(world, prod
 )
 def test_a_bad_sheet_names_its_row(sheet, complaint):
     with pytest.raises(Problem, match=complaint):
-        rules_in(read_rows("rules.csv", sheet.encode()), normalise)
+        rules_in(read_sheets("rules.csv", sheet.encode()), normalise)

@@ -17,18 +17,18 @@ NO_ANSWER = ("noanswer", "无答案", "没有答案", "無答案")
 
 def read_cases(name: str, data: bytes) -> list[Case]:
     """Blocks. Titles may stand above the header, and other columns beside ours."""
-    from yizhan.documents.sheets import read_rows
+    from yizhan.documents.sheets import read_sheets, records
 
-    rows = read_rows(name, data)
-    top, names = _header(rows)
-    width = max(at for at, cell in enumerate(rows[top], 1) if cell.strip())
-    found: dict[str, tuple[int, Case]] = {}
-    for number, row in enumerate(rows[top + 1 :], top + 2):
-        cells = {name: cell.strip() for name, cell in zip(names, row, strict=False) if name}
-        if row == rows[top] or not any(cells.values()):
-            continue
+    rows = records(read_sheets(name, data), _columns)
+    if rows is None:
+        raise Problem(
+            "No row names a question column and an expected or a source column.",
+            next_step="Add a header row: question, expected, source (or 问题, 答案, 来源).",
+        )
+    found: dict[str, tuple[str, Case]] = {}
+    for number, cells, overflows in rows:
         try:
-            if any(cell.strip() for cell in row[width:]):
+            if overflows:
                 raise Problem("It has more cells than the header.", next_step="Put quotes around text with commas.")
             case = _case(cells)
             earlier, same = found.setdefault(identity_of(case), (number, case))
@@ -45,17 +45,13 @@ def read_cases(name: str, data: bytes) -> list[Case]:
     return [case for _, case in found.values()]
 
 
-def _header(rows: Sequence[Sequence[str]]) -> tuple[int, list[str | None]]:
-    for at, row in enumerate(rows):
-        names = [next((name for name in HEADERS if _joined(cell) in HEADERS[name].split()), None) for cell in row]
-        if "question" in names and ("expected" in names or "source" in names):
-            for name in (name for name in HEADERS if names.count(name) > 1):
-                raise Problem("Row {at} has two {name} columns.", next_step="Rename one of them.", at=at + 1, name=name)
-            return at, names
-    raise Problem(
-        "No row names a question column and an expected or a source column.",
-        next_step="Add a header row: question, expected, source (or 问题, 答案, 来源).",
-    )
+def _columns(at: str, row: Sequence[str]) -> list[str | None]:
+    names = [next((name for name in HEADERS if _joined(cell) in HEADERS[name].split()), None) for cell in row]
+    if "question" not in names or ("expected" not in names and "source" not in names):
+        return []
+    for name in (name for name in HEADERS if names.count(name) > 1):
+        raise Problem("Row {at} has two {name} columns.", next_step="Rename one of them.", at=at, name=name)
+    return names
 
 
 def _case(cells: Mapping[str, str]) -> Case:

@@ -74,7 +74,7 @@ class LedgerMonth:
 class ImportReport:
     added: int
     known: int
-    unread_rows: list[int]
+    unread_rows: list[str]
     last_day: date | None
     text: str
 

@@ -28,10 +28,10 @@ def import_(
     space: SpaceOption = None,
 ) -> None:
     """Read rules from a spreadsheet. They replace those from an earlier file of the same name."""
-    from yizhan.documents.sheets import ROWS_LIMITS, read_rows
+    from yizhan.documents.sheets import ROWS_LIMITS, read_sheets
 
     try:
-        found = rules_in(read_rows(file.name, ROWS_LIMITS.read(file)), normalise)
+        found = rules_in(read_sheets(file.name, ROWS_LIMITS.read(file)), normalise)
     except OSError as error:
         raise Problem(f"{file} cannot be read: {error.strerror}.", next_step="Check the path.") from None
     except Problem as problem:

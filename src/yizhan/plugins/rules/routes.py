@@ -148,11 +148,11 @@ async def remove_configured_rule(ctx: Owner, key: Key) -> None:
 @router.post("/imported")
 async def import_rules(ctx: Owner, file: Annotated[UploadFile, File()]) -> ImportedRules:
     """A spreadsheet's rules replace those from an earlier file of the same name. One bad row refuses them all."""
-    from yizhan.documents.sheets import read_rows
+    from yizhan.documents.sheets import read_sheets
 
     name, data = (file.filename or "").replace("\\", "/").rpartition("/")[2][-255:], await file.read()
     try:
-        found = await asyncio.to_thread(lambda: rules_in(read_rows(name, data), normalise))
+        found = await asyncio.to_thread(lambda: rules_in(read_sheets(name, data), normalise))
     except Problem as problem:
         raise Problem("Nothing was imported.", next_step=str(problem)) from None
     ctx.note(name)

@@ -1,6 +1,7 @@
 """Keyword rules from the rows of a spreadsheet. One bad row refuses the whole sheet."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from pydantic import ValidationError
 
@@ -25,32 +26,25 @@ MATCHES = {
 SWITCHES = {"on": "yes y true 1 on 是 启用", "off": "no n false 0 off 否 停用 禁用"}
 
 
-def rules_in(rows: Sequence[Sequence[str]], fold: Fold) -> list[RuleSettings]:
-    """Titles may stand above the header, and other columns beside ours."""
-    headers = [[_meaning(cell, HEADERS, fold) for cell in row] for row in rows]
-    top = next((n for n, names in enumerate(headers) if {"pattern", "reply"} <= set(names)), None)
-    if top is None:
+def rules_in(sheets: Mapping[str, Sequence[Sequence[str]]], fold: Fold) -> list[RuleSettings]:
+    """Only the first sheet, as others may hold drafts. Titles may stand above the header."""
+    from yizhan.documents.sheets import records
+
+    rows = records(dict(list(sheets.items())[:1]), partial(_columns, fold))
+    if rows is None:
         raise Problem(
             "No row names both a pattern and a reply column.",
             next_step="Add a header row: match, pattern, reply (or 匹配方式, 关键词, 回复).",
         )
-    names = headers[top]
-    for name in HEADERS:
-        if names.count(name) > 1:
-            raise Problem(
-                "Row {top} has two columns for the {name}.", next_step="Rename one of them.", top=top + 1, name=name
-            )
-    width = max(n for n, cell in enumerate(rows[top], 1) if cell.strip())
-    found: dict[tuple[str, str], tuple[int, RuleSettings]] = {}
-    for number, row in enumerate(rows[top + 1 :], top + 2):
-        if any(cell.strip() for cell in row[width:]):
+    found: dict[tuple[str, str], tuple[str, RuleSettings]] = {}
+    for number, cells, overflows in rows:
+        if overflows:
             raise _bad(
                 number,
                 Phrase("it has more cells than the header"),
                 Phrase("Put quotation marks around text with commas."),
             )
-        cells = {name: cell.strip() for name, cell in zip(names, row, strict=False) if name}
-        if row == rows[top] or not (rule := _rule(number, cells, fold)):
+        if not (rule := _rule(number, cells, fold)):
             continue
         key = (rule.match, rule.pattern if rule.match == "regex" else fold(rule.pattern))
         earlier, same = found.setdefault(key, (number, rule))
@@ -65,7 +59,16 @@ def rules_in(rows: Sequence[Sequence[str]], fold: Fold) -> list[RuleSettings]:
     return [rule for _, rule in found.values()]
 
 
-def _rule(number: int, cells: Mapping[str, str], fold: Fold) -> RuleSettings | None:
+def _columns(fold: Fold, top: str, row: Sequence[str]) -> list[str | None]:
+    names = [_meaning(cell, HEADERS, fold) for cell in row]
+    if not {"pattern", "reply"} <= set(names):
+        return []
+    for name in (name for name in HEADERS if names.count(name) > 1):
+        raise Problem("Row {top} has two columns for the {name}.", next_step="Rename one of them.", top=top, name=name)
+    return names
+
+
+def _rule(number: str, cells: Mapping[str, str], fold: Fold) -> RuleSettings | None:
     if not cells.get("pattern") and not cells.get("reply"):
         return None
     if _choice(number, cells.get("enabled") or "on", SWITCHES, fold) == "off":
@@ -80,7 +83,7 @@ def _rule(number: int, cells: Mapping[str, str], fold: Fold) -> RuleSettings | N
         raise _bad(number, in_plain_words(error.errors()[0]), "") from None
 
 
-def _choice(number: int, cell: str, choices: Mapping[str, str], fold: Fold) -> str:
+def _choice(number: str, cell: str, choices: Mapping[str, str], fold: Fold) -> str:
     if chosen := _meaning(cell, choices, fold):
         return chosen
     raise _bad(
@@ -95,5 +98,5 @@ def _meaning(cell: str, spellings: Mapping[str, str], fold: Fold) -> str | None:
     return next((name for name, known in spellings.items() if word in known.split()), None)
 
 
-def _bad(number: int, what: Phrase, next_step: str | Phrase) -> Problem:
+def _bad(number: str, what: Phrase, next_step: str | Phrase) -> Problem:
     return Problem(Phrase("Row {number}: {what:phrase}.", number=number, what=what), next_step=next_step)

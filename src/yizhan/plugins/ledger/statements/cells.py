@@ -94,4 +94,8 @@ def amount_in(cell: str, *, decimal_comma: bool) -> tuple[Decimal, str] | None:
     if mark and not currency_in(mark):
         return None
     value = Decimal(figure.replace(thousands, "").replace(point, ".")).quantize(Decimal("0.01"), context=_WIDE)
-    return -value if re.search(r"[-(]|\bdr\b", around) else value, currency_in(mark)
+    return -value if is_negative(around) else value, currency_in(mark)
+
+
+def is_negative(amount: str) -> bool:
+    return bool(re.search(r"[-−–(]|\bdr\b", fold(amount)))

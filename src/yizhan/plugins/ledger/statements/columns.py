@@ -21,16 +21,17 @@ _HEADINGS = {
         转入金额 credit credits creditamount
         deposit deposits depositamount moneyin paidin in""",
     "amount": "金额 人民币金额 入账金额 记账金额 交易金额 发生额 amount billingamount transactionamount value betrag",
+    "fee": "fee",
     "direction": "收/支 收支 收支类型 收支状态 借贷 借贷标志 借贷状态 debit/credit credit/debit dr/cr cr/dr direction",
     "kind": "交易类型 业务类型 类型 type transactiontype",
-    "payee": """交易对方 商户名称 交易场所 交易地点 对方户名 对手信息 对方账号与户名 payee
+    "payee": """交易对方 商户名称 交易场所 交易地点 交易地点/附言 对方户名 对手信息 对方账号与户名 payee
         merchant counterparty name item
         beguenstigter/zahlungspflichtiger""",
-    "about": """商品说明 商品名称 商品 交易摘要 摘要 交易描述 交易说明 description
+    "about": """商品说明 商品名称 商品 交易摘要 摘要 交易描述 交易说明 项目 description
         transactiondescription narrative details
         transactiondetails transaction particulars memo reference verwendungszweck""",
     "note": "客户摘要 交易附言 附言 用途 对方户名 备注 memo notes",
-    "category": "交易分类 分类 category",
+    "category": "交易分类 分类 类别 category",
     "status": "交易状态 当前状态 status state",
     "method": "收/付款方式 支付方式",
     "id": "交易订单号 交易单号 交易号",

@@ -97,28 +97,36 @@ class Statement:
     transactions: list[Transaction] = field(default_factory=list)
     transfers: int = 0
     unpaid: int = 0
-    unread: list[int] = field(default_factory=list)
-    """Row numbers."""
+    unread: list[str] = field(default_factory=list)
+    """Row numbers, as in "7", or "April!7" where there are several sheets."""
 
 
 def read_statement(name: str, data: bytes, hints: Hints) -> Statement:
     """Blocks, and raises Problem."""
-    from yizhan.documents.sheets import read_rows
+    from yizhan.documents.sheets import read_sheets
 
     if suffix_of(name) == ".zip":
         raise StatementProblem(ZIPPED)
-    table = read_rows(name, data)
-    if (columns := find_columns(table)) is None:
+    tables = read_sheets(name, data, exact=True)
+    headed = {sheet: columns for sheet, table in tables.items() if (columns := find_columns(table))}
+    if not headed:
         raise StatementProblem(NOT_A_STATEMENT)
-    if len(table) > MOST_ROWS + columns.row + 1:
+    if sum(len(tables[sheet]) - columns.row - 1 for sheet, columns in headed.items()) > MOST_ROWS:
         raise StatementProblem(TOO_LONG)
-    rows = {number: columns.of(row) for number, row in enumerate(table, 1) if number > columns.row + 1}
-    return _Reader(columns, rows, hints).read()
+    statement = Statement(any(columns.is_wallet for columns in headed.values()))
+    for sheet, columns in headed.items():
+        body = enumerate(tables[sheet][columns.row + 1 :], columns.row + 2)
+        _Reader(columns, {f"{sheet}{number}": columns.of(row) for number, row in body}, hints, statement).read()
+    # One sheet may repeat the rows of another.
+    statement.transactions = _with_refunds_filed(list({t.fingerprint: t for t in statement.transactions}.values()))
+    return statement
 
 
 class _Reader:
-    def __init__(self, columns: Columns, rows: dict[int, Row], hints: Hints) -> None:
-        self._columns, self._hints, self._statement = columns, hints, Statement(columns.is_wallet)
+    """Adds one sheet to a statement."""
+
+    def __init__(self, columns: Columns, rows: dict[str, Row], hints: Hints, statement: Statement) -> None:
+        self._columns, self._hints, self._statement = columns, hints, statement
         for row in rows.values():
             # Some banks give the time of day under the heading that a wallet uses for the date.
             if row["other date"] and not cells.day_in(row["date"], "day-first"):
@@ -126,10 +134,11 @@ class _Reader:
         self._rows = {number: row for number, row in rows.items() if _is_entry(row)}
         figures = [row[part] for row in self._rows.values() for part in ("amount", "out", "in")]
         self._comma = cells.has_decimal_comma(figures)
+        self._signs = {part: _usual_sign([row[part] for row in self._rows.values()]) for part in ("out", "in")}
         self._refunded = {re.split(r"[_*]", row["id"])[0] for row in rows.values() if row["status"] == "退款成功"}
         self._seen: Counter[str] = Counter()
 
-    def read(self) -> Statement:
+    def read(self) -> None:
         order, readable = self._date_order(), []
         for number, row in self._rows.items():
             day, flow = cells.day_in(row["date"], order), self._flow(row)
@@ -140,8 +149,6 @@ class _Reader:
         outward = self._outward([(row, value) for row, _, value, _ in readable if value and not _direction(row)])
         for row, day, value, mark in readable:
             self._take(row, day, _direction(row) * abs(value) or value * outward, mark)
-        self._statement.transactions = _with_refunds_filed(self._statement.transactions)
-        return self._statement
 
     def _date_order(self) -> DateOrder:
         dates = [row["date"] for row in self._rows.values()]
@@ -156,9 +163,10 @@ class _Reader:
         if not (row["amount"] or row["out"] or row["in"]):
             return None
         if "amount" in self._columns.places:
-            return cells.amount_in(row["amount"], decimal_comma=self._comma)
+            flow, fee = (cells.amount_in(row[part], decimal_comma=self._comma) for part in ("amount", "fee"))
+            return (flow[0] - abs(fee[0]), flow[1]) if flow and fee and flow[0] < 0 else flow
         out, came = (cells.amount_in(row[part], decimal_comma=self._comma) for part in ("out", "in"))
-        return out and came and (abs(came[0]) - abs(out[0]), out[1] or came[1])
+        return out and came and (came[0] * self._signs["in"] - out[0] * self._signs["out"], out[1] or came[1])
 
     def _outward(self, signed: Sequence[tuple[Row, Decimal]]) -> int:
         """The sign of spending. An account shows it as negative, and many a credit card as positive."""
@@ -180,8 +188,8 @@ class _Reader:
         raise StatementProblem(WHICH_SIGN)
 
     def _take(self, row: Row, day: date, spent: Decimal, mark: str) -> None:
-        statement = self._statement
-        kind = self._wallet_kind(row) if statement.is_wallet else _bank_kind(row, spent)
+        statement, is_wallet = self._statement, self._columns.is_wallet
+        kind = self._wallet_kind(row) if is_wallet else _bank_kind(row, spent)
         if kind == "unpaid" or not spent:
             statement.unpaid += 1
         elif kind == "transfer":
@@ -192,12 +200,12 @@ class _Reader:
             source: Source = "export" if row["kind"] in ("expense", "income") else "bank"
             if source == "export":
                 amount = (self._flow(row) or (amount, ""))[0]
-            if statement.is_wallet:
+            if is_wallet:
                 mark, source = "CNY", "card" if _BY_CARD.search(row["method"]) else "wallet"
             category = INCOME if kind == "income" else _category(row)
             # Not the transaction's number, which a spreadsheet rounds on saving.
-            detail = cells.minute_in(row["date"]) if statement.is_wallet else re.sub(r"\W", "", fold(_item(row)))
-            same = f"{statement.is_wallet} {day} {kind} {amount} {detail}"
+            detail = cells.minute_in(row["date"]) if is_wallet else re.sub(r"\W", "", fold(_item(row)))
+            same = f"{is_wallet} {day} {kind} {amount} {detail}"
             self._seen[same] += 1
             fingerprint = hashlib.sha256(f"{same} {self._seen[same]}".encode(errors="replace")).hexdigest()[:24]
             statement.transactions.append(Transaction(day, _item(row), amount, mark, category, source, fingerprint))
@@ -215,6 +223,12 @@ class _Reader:
         if direction <= 0 and (status == "退款成功" or row["kind"].endswith("退款") or row["category"] == "退款"):
             return "refund"
         return "expense" if direction > 0 else "income" if direction else "transfer"
+
+
+def _usual_sign(column: list[str]) -> int:
+    """A bank may write all that goes out as negative. An amount with the other sign than the rest is a reversal."""
+    signs = [cells.is_negative(cell) for cell in column if re.search("[1-9]", cell)]
+    return -1 if 2 * sum(signs) > len(signs) else 1
 
 
 def _is_entry(row: Row) -> bool:
@@ -242,7 +256,9 @@ def _bank_kind(row: Row, spent: Decimal) -> str:
         return "unpaid"
     if _CARD_PAYMENT.search(words) or _OWN_ACCOUNTS.search(words) or fold(row["kind"]) in ("topup", "exchange"):
         return "transfer"
-    return "expense" if spent > 0 else "refund" if _REFUND.search(words) and "tax" not in words else "income"
+    is_reversed = re.search("[1-9]", row["out"]) and not re.search("[1-9]", row["in"])
+    is_refund = is_reversed or (_REFUND.search(words) and "tax" not in words)
+    return "expense" if spent > 0 else "refund" if is_refund else "income"
 
 
 def _words(row: Row, *more: str) -> str:
@@ -251,7 +267,7 @@ def _words(row: Row, *more: str) -> str:
 
 def _item(row: Row) -> str:
     # Long numbers are those of orders and accounts.
-    parts = (re.sub(r"[-#]?\d{8,}|^(?:收款方|转账)备注:", "", row[part][:200]).strip() for part in ("payee", "about"))
+    parts = (re.sub(r"[-#]?\d{8,}/?|^(?:收款方|转账)备注:", "", row[part][:200]).strip() for part in ("payee", "about"))
     return " ".join(dict.fromkeys(filter(None, parts)))[:100] or row["note"][:100] or row["kind"][:100]
 
 

@@ -48,7 +48,7 @@ class Import:
         statement, comma = self.statement, Phrase(", ", context="between counts").say(language)
         counts = ((_KNOWN, self.known), (_TRANSFERS, statement.transfers), (_UNPAID, statement.unpaid))
         parts = comma.join(phrase.say(language, count=count) for phrase, count in counts if count)
-        rows = ", ".join(map(str, statement.unread[:MOST_NAMED])) + " …" * (len(statement.unread) > MOST_NAMED)
+        rows = ", ".join(statement.unread[:MOST_NAMED]) + " …" * (len(statement.unread) > MOST_NAMED)
         notes = (
             "" if self.entries else NOTHING_NEW.say(language),
             parts and _LEFT_OUT.say(language, parts=parts),
