@@ -199,3 +199,19 @@ def test_an_answer_that_a_click_unfolds_is_read_and_other_hidden_text_is_not(rea
     page = """<p><button aria-controls=a>Returns?</button><div id=a hidden>Within 14 days.</div>
     <div role=tabpanel style="display: none">Post is free.</div><div id=b hidden>Draft.</div>"""
     assert [passage.text for passage in read("a.html", page)] == ["Returns?\nWithin 14 days.\nPost is free."]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "Details,,Values\nItem,Size,Price\nDesk,Large,120\n"),
+        (
+            "a.html",
+            "<table><tr><td colspan=2>Details<td>Values<tr><td>Item<td>Size<td>Price<tr><td>Desk<td>Large<td>120",
+        ),
+    ],
+)
+def test_a_second_header_row_is_found_over_a_single_amount(read, name, text):
+    assert [passage.text for passage in read(name, text)] == [
+        "Details Item: Desk; Details Size: Large; Values Price: 120"
+    ]

@@ -308,6 +308,8 @@ def _heads_amounts(row: _Row, below: _Row, data: _Row) -> bool:
         for left, right in pairwise(sorted(data.numeric))
         if right == left + 1
     )
+    is_split = _splits(row, below) or any(gap - 1 in row.columns for gap in below.columns - row.columns)
+    shared |= is_split and not any(map(_VALUE.search, below.filled))
     labels = data.columns - data.numeric
     return shared or (bool(labels) and all(below.texts[column] in ("", row.texts[column]) for column in labels))
 
