@@ -44,7 +44,8 @@ def list_(as_json: JsonOption = False, home: HomeOption = None, space: SpaceOpti
 @app.command()
 def replay(ids: Ids = None, every: Every = False, home: HomeOption = None, space: SpaceOption = None) -> None:
     """Try again. A running server does so at once."""
-    print(f"Replaying {with_space(home, space, lambda opened: _each(opened, ids, every, work.replay))}.")
+    replayed = with_space(home, space, lambda opened: _each(opened, ids, every, work.replay))
+    print(f"Dead letters to be tried again: {replayed}.")
 
 
 @app.command()
@@ -53,7 +54,7 @@ def drop(ids: Ids = None, every: Every = False, home: HomeOption = None, space: 
     dropped = with_space(
         home, space, lambda opened: _each(opened, ids, every, lambda db, job, _: jobs.discard(db, job))
     )
-    print(f"Dropped {dropped}.")
+    print(f"Dead letters dropped: {dropped}.")
 
 
 async def _each(space: Context, ids: list[int] | None, every: bool, act: Callable[[Db, int, float], bool]) -> int:

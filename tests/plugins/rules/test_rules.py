@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from openpyxl import Workbook
 from pydantic import ValidationError
 
 from yizhan.core.errors import Problem
@@ -71,6 +72,17 @@ async def test_an_import_reaches_a_running_server_and_can_be_removed(world, prod
 
     await product.call("rules", "remove", "faq.csv")
     assert "南门" not in await world.ada.asks("班车几点")
+
+
+async def test_an_import_names_the_sheets_that_it_left_out(product, tmp_path):
+    book = Workbook()
+    for sheet, pattern in ((book.active, "wifi"), (book.create_sheet("Drafts"), "vpn")):
+        sheet.append(["pattern", "reply"])
+        sheet.append([pattern, "Ask IT"])
+    book.save(tmp_path / "faq.xlsx")
+
+    done = await product.call("rules", "import", tmp_path / "faq.xlsx")
+    assert done.out == "Rules imported: 1.\nOnly the first sheet is read. Left out: Drafts.\n"
 
 
 @pytest.mark.parametrize(

@@ -31,13 +31,16 @@ def import_(
     from yizhan.documents.sheets import ROWS_LIMITS, read_sheets
 
     try:
-        found = rules_in(read_sheets(file.name, ROWS_LIMITS.read(file)), normalise)
+        sheets = read_sheets(file.name, ROWS_LIMITS.read(file))
+        found = rules_in(sheets, normalise)
     except OSError as error:
         raise Problem(f"{file} cannot be read: {error.strerror}.", next_step="Check the path.") from None
     except Problem as problem:
         raise Problem(f"Nothing was imported from {file.name}.", next_step=str(problem)) from None
     before = with_space(home, space, lambda opened: opened.store.write(rules.replace_source, file.name, found))
     print(f"Rules imported: {len(found)}" + (f", in place of {before}." if before else "."))
+    if others := [name.removesuffix("!") for name in list(sheets)[1:]]:
+        print_text(f"Only the first sheet is read. Left out: {', '.join(others)}.")
 
 
 @app.command("list")

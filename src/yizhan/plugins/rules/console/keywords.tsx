@@ -133,7 +133,7 @@ const importSheet = (onDone: () => unknown) =>
     about: t(
       "It needs the columns pattern and reply, and may have match. Its rules replace those from a file of the same name.",
     ),
-    fields: <FileField name="sheet" label={t("Excel or CSV file")} required />,
+    fields: <FileField name="sheet" label={t("Excel file (only its first sheet is read) or CSV")} required />,
     submit: t("Import"),
     async onSubmit({ sheet }) {
       const body = new FormData();
