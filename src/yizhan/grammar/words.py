@@ -12,17 +12,23 @@ PLEASE = phrases(
     | 噢 | 那个 | 对了 | 那 | 还有 | 另外 | 顺便 | 然后 | 再 | 也 | 还 | 好的 | 你好 | 您好
     | please | pls | plz | kindly | (can | could | would | will) (you | u) | i (want | need) you to | id like you to
     | hey | hi | hello | yo | ok | okay | so | um | uh | oh | also | and | then | btw | by the way | just | now
-    | well"""
+    | well | before i forget | quick one | one more thing | is it possible to | [我] 怕 [我] 忘 (了 | 记)"""
 )
 THANKS = phrases(
     """谢谢 [你 | 啦] | 谢啦 | 谢了 | 多谢 | 辛苦 [了 | 啦] | 拜托 [了] | 好吗 | 好不好 | 行吗 | 可以吗 | 吧 | 啊
     | 呀 | 哈 | 哦 | 啦 | 哟 | 呗 | 嘛
     | thanks | thank you | thx | ty | cheers | please | pls | plz | lol | haha | for me | will you"""
 )
+_PLEASANTRY = phrases(
+    """good (morning | afternoon | evening) | sorry to bother you | if you (can | could | dont mind)
+    | (早上 | 上午 | 中午 | 下午 | 晚上) 好 | 早安 | [不好意思] 打扰 (了 | 一下) | (有空 | 方便 | 可以) 的话"""
+)
+"""Only as a whole clause."""
 SORRY = phrases(
     """不对 | 不是 | 不 | [我] [刚才] [记 | 说 | 写 | 打 | 搞 | 弄 | 算] 错了 | 抱歉 | 不好意思 | 哦 | 啊 | 等等
-    | 等下 | 其实 | 更正 [一下] | 还是
-    | no | nope | sorry | oops | wait | actually | my (bad | mistake) | correction | [thats] wrong | oh | hmm | typo"""
+    | 等下 | 其实 | 更正 [一下] | [算了] 还是
+    | no | nope | sorry | oops | wait | actually | my (bad | mistake) | correction | [thats] wrong [amount | time]
+    | oh | hmm | typo"""
 )
 """What begins a correction."""
 PERSON = phrases(
@@ -107,7 +113,7 @@ def yes_or_no(text: Text) -> bool | None:
 
 
 def is_courtesy(span: Span) -> bool:
-    return not THANKS.after(PLEASE.after(THANKS.after(span)))
+    return not THANKS.after(PLEASE.after(THANKS.after(span))) or bool(_PLEASANTRY.whole(without_thanks(span)))
 
 
 def without_thanks(span: Span) -> Span:

@@ -1,7 +1,7 @@
 """Acts on a message only when every clause was read. Otherwise the model reads it, or we ask and store nothing."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import field, replace
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -14,7 +14,7 @@ from yizhan.core.wording import fold, pattern
 from yizhan.db.connection import Db
 from yizhan.db.store import Store
 from yizhan.grammar.clauses import LONGEST, Clause, split
-from yizhan.grammar.reading import Evidence, Reading, understand
+from yizhan.grammar.reading import Evidence, Read, Reading, understand
 from yizhan.grammar.tokens import Text
 from yizhan.grammar.words import yes_or_no
 from yizhan.pipeline import undo
@@ -121,10 +121,15 @@ def is_answer(state: Json, text: Text, readers: Sequence[ClauseReader[Any]]) -> 
     return any(reader.answer(text) is not None for reader in waiting)
 
 
+def _reads(readers: Iterable[ClauseReader[Any]], about: Collection[str]) -> dict[str, Read]:
+    """ "Make it 4" is for whichever was just spoken of, so that one reads first."""
+    return {each.records.name: each.read for each in sorted(readers, key=lambda each: each.records.name not in about)}
+
+
 def _hear(turn: Turn, readers: Sequence[ClauseReader[Any]]) -> Heard | None:
     text, state = Text(turn.text, turn.local_time), expecting(turn)
     clauses = split(text)
-    if understood := understand(clauses, {reader.records.name: reader.read for reader in readers}):
+    if understood := understand(clauses, _reads(readers, state.get("about", {}))):
         requests = tuple(each for reading in understood.readings.values() for each in reading.requests)
         return Heard(requests, text, understood.evidence > Evidence.GUESS)
     follows_up = state or turn.messages[-1].quoted
@@ -132,7 +137,7 @@ def _hear(turn: Turn, readers: Sequence[ClauseReader[Any]]) -> Heard | None:
         Heard((), text)
         if is_answer(state, text, readers)
         or undo.asks_to_undo(clauses)
-        or (follows_up and (undo.takes_back(clauses) or undo.begins_by_taking_back(clauses)))
+        or (follows_up and (undo.takes_back(clauses) or undo.partly_takes_back(clauses)))
         else None
     )
 
@@ -183,9 +188,7 @@ class Requests:
         if undo.takes_back(clauses):
             return self._take_back(db, turn, sure=True)
         return (
-            self._take_back(db, turn, sure=False)
-            if undo.begins_by_taking_back(clauses) and not self.has_model()
-            else None
+            self._take_back(db, turn, sure=False) if undo.partly_takes_back(clauses) and not self.has_model() else None
         )
 
     def _undo(self, db: Db, turn: Turn) -> Outcome | None:
@@ -245,9 +248,7 @@ class Requests:
             for reader in self.readers()
             if reader.records.name in about or pattern(reader.cue).search(folded)
         }
-        # "Make it 4" is for whichever was just spoken of.
-        readers = dict(sorted(readers.items(), key=lambda pair: pair[0] not in about))
-        while understood := understand(clauses, {name: reader.read for name, reader in readers.items()}):
+        while understood := understand(clauses, _reads(readers.values(), about)):
             plans: dict[str, Plan] = {}
             for name, reading in understood.readings.items():
                 plan = readers[name].plan(

@@ -55,9 +55,11 @@ def takes_back(clauses: Sequence[Clause]) -> bool:
     return bool(clauses and _NEVER_MIND.whole(together(clauses)))
 
 
-def begins_by_taking_back(clauses: Sequence[Clause]) -> bool:
-    """ "Never mind, I called him already" """
-    return takes_back(clauses[:1]) and not any(is_question(clause.span) for clause in clauses)
+def partly_takes_back(clauses: Sequence[Clause]) -> bool:
+    """ "Never mind, I called him already", or "I called him already, cancel it" """
+    return (takes_back(clauses[:1]) or takes_back(clauses[-1:])) and not any(
+        is_question(clause.span) for clause in clauses
+    )
 
 
 def last_change(db: Db, turn: Turn) -> Change | None:

@@ -22,6 +22,8 @@ def in_team(person, text, **fields):
         ("驿站帮我记一下", "帮我记一下"),
         ("when is lunch, Yizhan?", "when is lunch?"),
         ("hi Yizhan!", "hi"),
+        ("thanks Yizhan", "thanks"),
+        ("驿站明天九点提醒我开会", "明天九点提醒我开会"),
         ("Yizhan is handy", None),
         ("Yizhan's list is long", None),
         ("ok Yizhan is broken", None),
@@ -35,6 +37,12 @@ def in_team(person, text, **fields):
 )
 def test_a_name_calls_us_only_when_it_is_used_to_call(said, meant):
     assert without_name(said, ["Yizhan", "驿站", "Little Bird"]) == meant
+
+
+async def test_its_name_is_no_part_of_a_request_in_a_direct_chat(world):
+    assert "19:00 · stretch" in (reply := await world.ada.asks("Yizhan, remind me at 7pm to stretch"))
+    assert reply.startswith("Reminder set")
+    assert "已记账" in await world.ada.asks("小驿，午饭35")
 
 
 async def test_the_answer_to_our_question_needs_no_mention_and_the_ring_names_its_person(start_world):

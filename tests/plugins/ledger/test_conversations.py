@@ -139,3 +139,20 @@ async def test_a_currency_is_corrected_and_a_head_count_is_no_new_price(world):
     assert "12.00 EUR" in await world.ada.asks("that should be in euros")
     await world.ada.asks("it was for 2")
     assert await amounts(world) == [12]
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [
+        ("that was yesterday actually", "Corrected: 2026-03-01"),
+        ("这是昨天的", "已更正：2026-03-01"),
+        ("wrong amount, should be 22", "22.00"),
+        ("金额错了，应该是22", "22.00"),
+        ("这笔算娱乐", "娱乐"),
+        ("where did my money go this month?", "lunch"),
+        ("what was my last expense?", "lunch"),
+    ],
+)
+async def test_an_entry_is_followed_up_in_everyday_words(world, said, reply):
+    await world.ada.asks("lunch 20")
+    assert reply in await world.ada.asks(said)

@@ -23,6 +23,13 @@ async def items(world, chat="sim:ada"):
         ("购物清单加上两斤苹果、和牛", ["两斤苹果", "和牛"]),
         ("午饭35，牛奶加到购物清单", ["牛奶"]),
         ("购物清单加酸奶，明天上午9点提醒我去超市", ["酸奶"]),
+        ("we're out of coffee, add it to the shopping list", ["coffee"]),
+        ("家里没纸巾了，加到购物清单", ["纸巾"]),
+        ("加个待办，给客户回邮件", ["给客户回邮件"]),
+        ("待办加一条 整理发票", ["整理发票"]),
+        ("add shampoo to shopping", ["shampoo"]),
+        ("add 20 to shopping", []),
+        ("also onions", []),
         ("add jam to the shopping list, and book a table", []),
         ("add oil to the shopping list if we are out", []),
         ("don't add milk to the shopping list", []),
@@ -52,6 +59,12 @@ async def test_items_are_crossed_off_by_name_or_number_and_that_can_be_undone(wo
     assert await items(world) == []
     await world.ada.asks("undo")
     assert await items(world) == ["eggs", "tea"]
+
+
+async def test_more_items_follow_only_an_addition(world):
+    for said in ("add rice to the shopping list", "also onions", "再加个香蕉", "got the rice", "and beans"):
+        await world.ada.asks(said)
+    assert await items(world) == ["onions", "香蕉"]
 
 
 async def test_which_list_is_asked(world):

@@ -114,6 +114,10 @@ async def test_the_operator_picks_among_several(world, product):
         ("remember that my email password is tulip88", "forget email password"),
         ("我喜欢吃芒果", "忘了芒果吧"),
         ("记住我的车位是B12", "忘记我的车位"),
+        ("remember that my dentist is Dr Wu", "forget the dentist thing"),
+        ("remember my shoe size is 42", "delete my shoe size"),
+        ("记住我对花生过敏", "把我对花生过敏这条删掉"),
+        ("记一下我的工号是8821", "忘记工号"),
     ],
 )
 async def test_words_that_may_ask_for_no_deletion_need_a_yes(world, told, request_):
@@ -121,6 +125,15 @@ async def test_words_that_may_ask_for_no_deletion_need_a_yes(world, told, reques
     assert len(await known(world)) == 1
     await tell(world, "yes")
     assert await known(world) == []
+
+
+async def test_deleting_what_is_no_fact_is_not_forgetting(world):
+    await tell(world, "the old branch is stale", "delete the old branch")
+    assert await said(world) == ["the old branch is stale", "delete the old branch"]
+
+
+async def test_a_forgotten_fact_was_never_told(world):
+    assert "not told me" in await tell(world, "remember my locker is 214", "forget my locker", "what is my locker?")
 
 
 @pytest.mark.parametrize("text", ["don't forget my locker code", "remember that my code is 12, no wait don't"])

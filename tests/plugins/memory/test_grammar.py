@@ -6,8 +6,9 @@ import pytest
 from yizhan.grammar.clauses import split
 from yizhan.grammar.past import period_in
 from yizhan.grammar.tokens import Text
+from yizhan.plugins.memory.forget_reading import to_forget
 from yizhan.plugins.memory.reading import Remember, read
-from yizhan.plugins.memory.requests import asks_for_all, relations_asked, to_forget
+from yizhan.plugins.memory.requests import asks_for_all, relations_asked
 from yizhan.plugins.memory.statements import explicit_claims, self_statements
 
 ZONE = ZoneInfo("Asia/Shanghai")
@@ -123,11 +124,21 @@ def test_requests_to_remember(text, note):
         ("忘掉我的车位", "我的车位"),
         ("把我的生日忘掉", "我的生日"),
         ("请忘记小王", "小王"),
-        ("忘記我喜歡爬山", "我喜歡爬山"),
+        ("忘記我喜歡爬山", "我喜歡爬山?"),
         ("删除关于爬山的记忆", "爬山"),
         ("把关于爬山的记忆删了吧", "爬山"),
         ("delete the memory about chess", "chess"),
-        ("delete the memory card", None),
+        ("delete the memory card", "the memory card?"),
+        ("forget the dentist thing", "the dentist?"),
+        ("把我对花生过敏这条删掉", "我对花生过敏?"),
+        ("忘了我喜欢喝美式这件事", "我喜欢喝美式?"),
+        ("忘记工号", "工号?"),
+        ("鞋码那条不用记了", "鞋码?"),
+        ("erase what I told you about my plate", "my plate"),
+        ("delete everything", None),
+        ("don't delete my locker code", None),
+        ("别忘掉我的车位", None),
+        ("怎么删除工号", None),
         ("forget it", None),
         ("forget about it", None),
         ("forget that, how much leave do I have", None),
@@ -143,8 +154,9 @@ def test_requests_to_remember(text, note):
     ],
 )
 def test_requests_to_forget(text, what):
+    """A question mark stands for a guess."""
     request = to_forget(text)
-    assert (request and request.what) == what
+    assert (request and request.what + "?" * request.guess) == what
 
 
 def test_questions_about_oneself():

@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from yizhan.core.events import Event
 from yizhan.search.tables import entries
 
@@ -166,3 +168,19 @@ async def test_it_says_that_it_was_not_told_only_when_it_holds_nothing(world):
 async def test_the_request_to_remember_may_come_last(world):
     assert "记住了" in await world.ada.asks("我的车牌号是沪A12345，帮我记着")
     assert "沪A12345" in await world.ada.asks("我的车牌号是多少")
+
+
+@pytest.mark.parametrize(
+    ("chat", "answer"),
+    [
+        (["remember my blood type is AB", "tell me my blood type"], "is AB"),
+        (["remember my manager is Priya", "remind me who my manager is"], "Priya"),
+        (["remember I take 20mg of iron", "how much iron do I take?"], "20mg"),
+        (["remember my desk is 4B", "no sorry, it's 4C", "my desk?"], "desk is 4C"),
+        (["remember my code is 12", "wait 5min", "what is my code?"], "code is 12"),
+        (["记住我儿子叫乐乐", "我儿子叫啥"], "乐乐"),
+        (["记一下车停在B3区", "我的车停在哪里"], "B3区"),
+    ],
+)
+async def test_a_fact_is_asked_for_in_everyday_words(world, chat, answer):
+    assert answer in [await world.ada.asks(text) for text in chat][-1]

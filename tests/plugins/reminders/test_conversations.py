@@ -206,3 +206,16 @@ async def test_the_confirmation_says_only_what_was_assumed(world):
     lunch = await world.ada.asks("remind me monday to friday at 12:30 to eat")
     assert "(Monday to Friday 12:30)" in lunch and "I assumed" not in lunch
     assert "on the first Monday" in await world.ada.asks("remind me on the first monday of every month at 9am to pay")
+
+
+async def test_one_reminder_is_asked_about_and_called_off_with_a_reason(world):
+    await world.ada.asks("remind me at 4pm to call Ann")
+    await world.ada.asks("remind me at 6pm to cook")
+    shown = await world.ada.asks("when is my reminder to call Ann?")
+    assert "16:00" in shown and "cook" not in shown
+    await world.ada.asks("下午五点提醒我跑步")
+    assert "18:00" in await world.ada.asks("算了还是六点吧")
+    await world.ada.asks("晚上八点提醒我游泳")
+    await world.ada.asks("不游了，取消吧")
+    await world.ada.asks("是")
+    assert "游泳" not in await world.ada.asks("/reminders")

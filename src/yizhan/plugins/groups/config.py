@@ -14,8 +14,8 @@ _HOURS = re.compile(r"\s*([01]?\d|2[0-3]):([0-5]\d)\s*[-–~]\s*([01]?\d|2[0-3])
 class GroupChatSettings(Section):
     join: tuple[Identity, ...] = ()
     """Groups in which to speak without being addressed. `tg:*` is every group of a channel."""
-    names: tuple[str, ...] = ("Yizhan", "驿站")
-    """What people call it. `[]` stops it answering to a name."""
+    names: tuple[str, ...] = ("Yizhan", "驿站", "小驿")
+    """What people call it, in direct chats too. `[]` stops it answering to a name."""
     topics: tuple[str, ...] = ()
     """Subjects that interest it."""
     threshold: float = Field(default=0.5, ge=0, le=1)

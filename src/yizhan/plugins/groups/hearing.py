@@ -1,4 +1,4 @@
-"""Group messages that are meant for us without a mention: those that call us by name, or answer our question."""
+"""Messages that call us by name, which is no part of what they ask, and those in a group that answer our question."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,6 +27,7 @@ EDGE = 80
 
 _HAIL = phrases("@ | (hey | hi | hello | yo | 嘿 | 喂 | 嗨 | 你好 | 您好 | 哈喽) [,]")
 _PAUSE = phrases(", | : | ! | ~ | 、")
+_THANKS = phrases("thanks | thank you | 谢谢")
 _TO_YOU = phrases(
     """你 | 您 | 请 | 帮 | 麻烦 | 提醒 | 记一下 | 记住 | 记账 | 查一下 | 告诉我 | 在吗
     | please | pls | (can | could | would | will | do | did | are) (you | u | i | we) | what | whats | when | where
@@ -36,6 +37,9 @@ _TO_YOU = phrases(
 
 def without_name(said: str, names: Sequence[str]) -> str | None:
     """What is said to us, if one of the names is used to call us. Talk about us gives None."""
+    edges = f"{said[:EDGE]} {said[-EDGE:]}".lower()
+    if not (names := [name for name in names if name.lower() in edges]):
+        return None
     head, tail = Text(said[:EDGE]), Text(said[-EDGE:])
     for name in filter(None, ([token.word for token in tokenize(each)] for each in names)):
         hail = _HAIL.opening(head.whole)
@@ -47,10 +51,12 @@ def without_name(said: str, names: Sequence[str]) -> str | None:
                 return hail.span.said.strip("@,， ") or said if hail else None
             # Chinese is typed with a space for a comma.
             spaced = following.tokens[0].is_han and not following.tokens[0].glued and rest.before.is_han
-            if hail or following.start > rest.start or spaced or _TO_YOU.opening(rest):
+            if hail or following.start > rest.start or spaced or _TO_YOU.opening(WHEN.after(rest)):
                 return said[following.tokens[0].start :]
         end = len(tail.tokens) - (tail[len(tail.tokens) - 1].word in ("?", "!", ".", "。"))
         start = end - len(name)
+        if _words(Span(tail, start, end)) == name and _THANKS.whole(thanks := tail.whole.until(start)):
+            return thanks.said
         if start > 1 and _words(Span(tail, start, end)) == name and tail[start - 1].word in (",", "@"):
             before = Span(tail, 0, start - 1)
             # "We tried Slack, Notion, Yizhan" only lists it.
@@ -65,7 +71,7 @@ def _words(span: Span) -> list[str]:
 
 
 def _is_asked(head: Text, before: Span) -> bool:
-    return bool(_TO_YOU.opening(head.whole)) or is_question(before) or before.words in ("thanks", "thank you", "谢谢")
+    return bool(_TO_YOU.opening(head.whole)) or is_question(before) or bool(_THANKS.whole(before))
 
 
 @frozen
@@ -74,10 +80,12 @@ class Hearing:
     hooks: PipelineHooks
 
     def addressed(self, db: Db, event: Event, chat: str, sender: str, now: float) -> Event:
-        if event.group is None or event.bot or event.own or event.backlog:
+        if event.bot or event.own or event.backlog:
             return event
         if (said := without_name(event.text, self.settings().section(GroupChatSettings).names)) is not None:
-            return replace(event, text=said, mentioned=True)
+            return replace(event, text=said, mentioned=event.mentioned or event.group is not None)
+        if event.group is None:
+            return event
         may_answer = event.kind == "message" and not (event.mentioned or event.quoted or "@" in event.text)
         return replace(event, mentioned=True) if may_answer and self._answers(db, event, chat, sender, now) else event
 

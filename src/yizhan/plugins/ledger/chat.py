@@ -28,7 +28,7 @@ OTHER_TOTALS = Phrase("Other figures on it: {sums}")
 _CUE = (
     r"(?<![a-z\d])\d|[a-z]{3}\d|[十百千万拾佰仟块元毛刀花账笔删改销退赚挣]|支出|消费|开[支销]|收[入支]|用了|明细|去掉|不是|错了|应该是|多少|买了|最贵|流水|结余"
     r"|\b(?:spen[dt]|expen|pa(?:y|id)|bucks|dollar|euro|pound|quid|yuan|\w+ty\b|\w+teen|twelve|ten\b|five|hundred|buy|purchase"
-    r"|cost|earn|income|ledger|delete|remove|change|correct|how much|transactions|total|actually|should|re(?:turn"
+    r"|cost|earn|income|ledger|delete|remove|change|correct|how much|money|transactions|total|actually|should|re(?:turn"
     r"|fund))"
 )
 _CAPTION = r"|.{0,6}(?:记|小票|收据).{0,6}|.{0,12}\b(?:log|record|add|receipt|expense)\b.{0,16}"

@@ -28,17 +28,17 @@ from yizhan.plugins.ledger.requests import (
 _QUESTION_WORD = Rules[str](
     (
         "花费 | 花销 | 花掉 | 花 [了 | 的 | 得] | 消费 | 支出 | 开销 | 开支 | 用了 | spent | spend | spending"
-        " | expense | expenses | expenditure | do i spend",
+        " | expense | expenses | expenditure | do i spend | money (go | gone)",
         "spent",
     ),
     ("pay | paid | cost | costs | buy | bought | purchase | purchases | 买了", "paid"),
     ("收入 | 进账 | 入账 | 赚 | 挣 | earn | earned | earnings | income", "earned"),
     ("收支 | 结余 | 查账", "both"),
-    ("账单 | 账本 | 账目 | 流水 | 记账记录 | 记了 | ledger | transactions", "ledger"),
+    ("账单 | 账本 | 账目 | 流水 | 记账记录 | 记了 | 上一笔是什么 | ledger | transactions", "ledger"),
     ("多少 [钱] | 几块 [钱] | how much [money]", "asks"),
     (
         "明细 | 清单 | 记录 | 哪些 | 什么 | 啥 | 哪 [儿 | 里] | 列 (出 | 一下) | 几笔 | list | show | where | details"
-        " | itemised | itemized",
+        " | itemised | itemized | what (was | is) [my | the] (last | latest)",
         "entries",
     ),
     ("最 (大 | 贵 | 多 | 高) | biggest | largest | highest | most expensive | [the] most | priciest | top", "largest"),
@@ -150,7 +150,7 @@ def _asked(
     asks = bool(said & {"asks", "entries", "largest", "smallest", "total", "average"}) or is_question(span)
     if not sides:
         implied = ("paid" in said and asks and ("mine" in said or period)) or (
-            period and "total" in said and "mine" in said
+            period and "total" in said and ("mine" in said or not named)
         )
         if not (
             implied
@@ -195,7 +195,7 @@ _ROLE = Rules[str](
         " | transaction | purchase",
         "named",
     ),
-    ("刚才 | 刚刚 | (这 | 那) [一] (个 | 条) | 记录 | 金额 | 分类 | 类别 | 日期 | 的 | 钱 | 我", ""),
+    ("刚才 | 刚刚 | (这 | 那) [[一] (个 | 条)] | 记录 | 金额 | 分类 | 类别 | 日期 | 的 | 钱 | 我", ""),
     ("the | my | last | latest | previous | that | this | it | one | amount | category | date | 's | from | for", ""),
 )
 
@@ -259,7 +259,7 @@ _TO = (
     "([修] 改 (成 | 为 | 到) | 更正为 | 应该是 | 其实是 | 实际是 | 应为 | 归到 | 算 (作 | 到 | 在) | 记 (到 | 成)"
     " | 挪到)"
 )
-_WRONG = "(记 | 写 | 打 | 说 | 算) 错了"
+_WRONG = "[记 | 写 | 打 | 说 | 算] 错了"
 _DROP = "(删除 | 删掉 | 删 | 去掉 | 撤销 | 撤回 | 取消)"
 _CHANGE = "(change | correct | update | fix | set | move | edit | put | recategorise | recategorize)"
 _SHOULD = "(should (be | have been) | (was | is) actually | actually (was | cost))"
@@ -276,11 +276,13 @@ _CORRECTIONS = Rules[Request](
         _correct,
     ),
     (
-        f"[把 | 将] [<words>] {_TO} {_NAME} | {_CHANGE} <words> (to | as | under) {_NAME} | <words> {_SHOULD} {_NAME}",
+        f"[把 | 将] [<words>] {_TO} {_NAME} | {_CHANGE} <words> (to | as | under) {_NAME}"
+        f" | (<words> {_SHOULD} [in | under] | 这笔算) {_NAME}",
         _correct,
     ),
     (
-        f"<words> (是 | was | is) ([in] {_NEW} | for <when>) [[,] (不是 | not) <other:when>] | 是 {_NEW}| <when> 的",
+        f"<words> (是 | was | is) ([in] {_NEW} | for <when>) [[,] (不是 | not) <other:when>] [actually]"
+        f" | 是 {_NEW} | <when> 的",
         lambda m: _correct(m, plain=False),
     ),
     (f"不是 <words> [,] [而] 是 {_NAME}", _correct),

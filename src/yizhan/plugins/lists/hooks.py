@@ -14,8 +14,8 @@ from yizhan.plugins.lists.service import ITEMS, ListService, open_to_dos
 from yizhan.plugins.lists.tools import list_tools
 
 _CUE = (
-    r"清单|待办|购物|采购|买|[删去划勾]掉|删|移除|[做办]完|完成|搞定"
-    r"|\b(?:lists?|to-? ?dos?|off|remove|delete|buy|bought|got|picked|did|finished|done)\b"
+    r"清单|待办|购物|采购|买|[删去划勾]掉|删|移除|[做办]完|完成|搞定|不要了"
+    r"|\b(?:lists?|to-? ?dos?|off|remove|delete|buy|bought|got|picked|did|finished|done|tasks|shopping)\b"
 )
 ABILITY = Ability(
     Phrase("keep lists"),

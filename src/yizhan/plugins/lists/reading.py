@@ -20,6 +20,7 @@ LONGEST_NAME = 4
 
 _USUAL = Rules[str](
     ("(shopping | grocery | groceries) list | (购物 | 采购 | 买菜 | 待买) (清单 | 列表 | 单)", SHOPPING),
+    ("things to buy | 要买的东西", SHOPPING),
     (
         "(to [-] do | todo | task) list | to [-] dos | todos | todo | to [-] do | 待办 [事项] [清单 | 列表] | 任务清单",
         TO_DO,
@@ -59,6 +60,11 @@ LIST = Rules[ListName](
     usual=_USUAL,
     name=Terminal(_own_name),
 )
+_SHORT = Rules[ListName](
+    ("[the] (shopping | groceries) [one] | 购物", ListName(SHOPPING)),
+    ("to do | tasks", ListName(TO_DO)),
+    ("my tasks", ListName(TO_DO, own=True)),
+)
 
 
 @frozen
@@ -85,6 +91,12 @@ def _says(action: Literal["add", "remove", "clear", "show"], m: Match, *, named:
     )
 
 
+def _one_more(m: Match) -> _Said | None:
+    """ "Also onions" needs some word that says it is more of the same."""
+    marked = len(m.words) < len(m.span) or m.span.before.word in ("also", "and", "有")
+    return _says("add", m, named=False) if marked and m.span.start <= 3 and _is_thing(m.words) else None
+
+
 _PUT = "(加 | 添加 | 加入 | 放 | 记 | 写 | 列) (到 | 进 | 入 | 在)"
 _DROP = "(删除 | 删掉 | 删了 | 去掉 | 划掉 | 勾掉 | 移除)"
 _IN = "[里 [面] | 上 | 中]"
@@ -103,12 +115,22 @@ _REQUESTS = Rules[_Said](
         lambda m: _Said("show", ListName(own=m.span.words.find("my") >= 0), None, True, False, True),
     ),
     (
-        "what [else] do (i | we) [still] need to <bought> | [我 | 我们] [还] (要 | 需要) <bought> (什么 | 啥)",
+        """(what [else] do (i | we) [still] need | (whats | what is) left) to <bought>
+        | [我 | 我们] [还] (要 | 需要) <bought> (什么 | 啥)""",
         lambda m: _says("show", m, named=False),
     ),
+    # "Add 20 to shopping" is an expense.
+    ("add <text> to <list:short>", lambda m: None if AMOUNT.scan(m.text) else _says("add", m)),
     ("(clear | empty | delete | wipe) <list> | 清空 <list> | [把] <list> 清空 [了]", lambda m: _says("clear", m)),
     (
-        f"""(add | put) <text> (to | on | onto | in) <list> | add to <list> [:] <text> | <list> : <text>
+        f"""[were | we are | im | we | i] [ran] out of <words> [, | and] (add | put) (it | them | some) (to | on) <list>
+        | [家里] (没 [有] <words> 了 | <words> (没 [有] | 用完) 了) [,] [帮我] ({_PUT} | 加入) <list> {_IN}
+        | (加 | 记 | 添加 | 新建) [一] (个 | 条) <list> [,] <words>""",
+        lambda m: None if m.words.before.word != ":" and _ANOTHER_REQUEST.scan(m.words) else _says("add", m),
+    ),
+    (
+        f"""(add | put) <text> (to | on | onto | in) <list> | add to <list> [:] <text>
+        | <list> (: | add) <text>
         | [在 | 往 | 给] <list> {_IN} [再] (加 [上 | 入 | 一下 | 个 | 一条 | 一项] | 添加 | 记上) [:] <text>
         | ({_PUT} | 加入 | 添加 | 加 (个 | 一条) | 记 (个 | 一条) | 新建) <list> {_IN} [:] <text>
         | (把 | 将) <text> ({_PUT} | 加入) <list> {_IN} | <text> ({_PUT} | 加入) <list> {_IN}""",
@@ -123,18 +145,23 @@ _REQUESTS = Rules[_Said](
     (
         f"""(cross | tick | check) off <words> | (cross | tick | check) <words> off | (remove | delete) <words>
         | [i | ive | we | weve] [already | just] (<bought> | did | finished | done [with]) <words>
+        | [i | we] dont need <words> [anymore | any more]
         | mark <words> [as] (done | bought) | <words> [is] done | {_DROP} <words> | [把] <words> {_DROP}
         | [我] [已经] <bought> [好 | 到] 了 <words>
-        | <words> [我] [已经] (<bought> [好 | 到 | 过] | 做完 | 完成 | 办完 | 搞定) 了""",
+        | <words> [我] [已经] (<bought> [好 | 到 | 过] | 做完 | 完成 | 办完 | 搞定 | 不要 | 不用买) 了""",
         lambda m: _says("remove", m, named=False),
     ),
     list=LIST,
+    short=_SHORT,
     bought=phrases("buy | bought | got | picked up | 买"),
 )
+_ONE_MORE = Rules[_Said](("[add | (i | we) also need | 加 [上] [个]] <words> [too | as well]", _one_more))
+_UNFINISHED = phrases("上 | 入 | 一下 | [一] (个 | 条 | 项)")
+"""The end of a verb, as in 待办加一条, whose item comes after a pause."""
 _ANOTHER_REQUEST = phrases(
     """提醒 | 叫我 | 记住 | 记账 | 花了 | 清单 | 待办 | 闹钟 | remind | remember | spent | paid | list | alarm"""
 )
-_MENTION = re.compile("list|to.?do|单|列表|待办")
+_MENTION = re.compile("list|to.?do|to buy|单|列表|待办|要买的")
 _AND = phrases("和 | 跟 | 与")
 _SOME = phrases("some | a | an | the | 一些 | 点 | 些 | <n> [<measure>] [of]", n=COUNT, measure=MEASURE)
 _SOMEBODY = phrases("me | us | him | her | them | it | this | that | these | 我 | 他 | 她 | 它 | 这 [个] | 那 [个]")
@@ -161,11 +188,14 @@ def _longest(clauses: Sequence[Clause], at: int) -> tuple[int, _Said | None]:
         run, following = clauses[at : at + count], clauses[at + count : at + count + 1]
         if run[-1].number - run[0].number >= count or (count > 1 and run[-1].joint == "stop"):
             break
-        # Several clauses are one request only if they end at the list, or at the first item after its colon.
-        if count > 1 and not (_MENTION.search(run[-1].span.words) or (count == 2 and run[-1].joint == "colon")):
+        # Several clauses are one request only if they end at the list, or at the first item after its name.
+        opens = count == 2 and (run[-1].joint == "colon" or _MENTION.search(run[0].span.words))
+        if count > 1 and not (opens or _MENTION.search(run[-1].span.words)):
             continue
         span = without_thanks(together(run))
         said = _REQUESTS.parse(PLEASE.after(span)) or _REQUESTS.parse(span)
+        if said and said.items and _UNFINISHED.whole(said.items):
+            continue
         if said is None or (following and following[0].joint == "colon" and not said.items):
             continue
         polite = bool(PLEASE.opening(span)) and said.named
@@ -173,7 +203,8 @@ def _longest(clauses: Sequence[Clause], at: int) -> tuple[int, _Said | None]:
             break
         if said.marked or (not said.named and count == 1) or all(map(_is_thing, _leading(said, run))):
             return count, said
-    return 1, None
+    span = PLEASE.after(without_thanks(clauses[at].span))
+    return 1, None if at or is_question(span) else _ONE_MORE.parse(span)
 
 
 def _leading(said: _Said, run: Sequence[Clause]) -> list[Span]:
@@ -239,11 +270,6 @@ def read_answer(text: Text) -> ListName | None:
     span = without_thanks(clauses[0].span) if len(clauses) == 1 else None
     found = span and (LIST.whole(span) or _SHORT.whole(span))
     return found if found and found.name else None
-
-
-_SHORT = Rules[ListName](
-    ("[the] (shopping | groceries) [one] | 购物", ListName(SHOPPING)), ("to do | tasks", ListName(TO_DO))
-)
 
 
 def name_of(said: str) -> ListName:

@@ -112,10 +112,15 @@ class ListService:
         if not (items or name in _TITLES or request.action == "add" or (request.action == "show" and not name)):
             return None  # "The price list" is none of ours.
         if request.action == "show":
-            return self._show(name, chat, items) if items or (request.named and (name or request.where.own)) else None
+            ours = items or self.about or (request.named and (name or request.where.own))
+            return self._show(name, chat, items) if ours else None
         if request.action == "remove":
             return self._remove(request, chat, items)
-        names = {item.list for item in items if item.key in self.about} or {item.list for item in items}
+        spoken = {item.list for item in items if item.key in self.about}
+        # After "got the milk", "and eggs" adds nothing.
+        if not request.named and (not spoken or NUMBERED in self.about):
+            return None
+        names = spoken or {item.list for item in items}
         if not name and len(names) != 1:
             titles = " / ".join(_title(each, turn) for each in sorted(names or _TITLES))
             return self._asks(_WHICH.say(turn.language, titles=titles), chat)

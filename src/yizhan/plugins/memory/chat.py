@@ -21,9 +21,9 @@ from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.memory import profile, reading, requests, service
 from yizhan.plugins.memory.claims import IS, IS_IN
 from yizhan.plugins.memory.forget_chat import CHOOSING, EVERYTHING, OFFERED, Forgetter
+from yizhan.plugins.memory.forget_reading import Forget, to_forget
 from yizhan.plugins.memory.graph import graph_page
 from yizhan.plugins.memory.learning import Source
-from yizhan.plugins.memory.requests import Forget
 from yizhan.plugins.memory.retrieval import MemoryRetriever, Scope
 from yizhan.plugins.memory.statements import explicit_claims
 from yizhan.plugins.memory.tables import facts
@@ -76,7 +76,7 @@ class MemoryChat:
         if not _is_from_a_person(turn):
             return None
         text = turn.text
-        asked: object = requests.to_forget(text) or requests.asks_for_all(text) or _is_long_note(text)
+        asked: object = self._to_forget(text) or requests.asks_for_all(text) or _is_long_note(text)
         if not asked and not self.model.configured:
             asked = requests.recollected_topic(text)
         return asked or (turn.expected and turn.expected.topic in (EVERYTHING, CHOOSING, OFFERED) and len(text) < 30)
@@ -84,12 +84,17 @@ class MemoryChat:
     async def look_up(self, turn: Turn) -> Outcome | None:
         return await self._answer(turn) if _is_from_a_person(turn) and not self.model.configured else None
 
+    async def not_told(self, turn: Turn) -> Outcome | None:
+        """Comes after the documents, which may know "my annual leave"."""
+        asks = _is_from_a_person(turn) and not self.model.configured and requests.asks_for_own_fact(turn.text)
+        return await self._unknown(turn) if asks and not turn.asker.guest else None
+
     async def respond(self, turn: Turn, _: object) -> Outcome | None:
         if turn.expected and (outcome := await Forgetter(self.store, self.hooks).take_answer(turn)):
             return outcome
         if _is_long_note(turn.text):
             return service.too_long(turn).outcome(turn)
-        if request := requests.to_forget(turn.text):
+        if request := self._to_forget(turn.text):
             return await Forgetter(self.store, self.hooks).forget(turn, request)
         if requests.asks_for_all(turn.text):
             return await self._list(turn)
@@ -124,9 +129,17 @@ class MemoryChat:
                 return await self._search(turn, rest)
         return Outcome(command_ran("memory"), USAGE.say(turn.language))
 
+    def _to_forget(self, text: str) -> Forget | None:
+        """A model can tell better what else "delete the dentist" may mean."""
+        request = to_forget(text)
+        return None if request and request.guess and self.model.configured else request
+
+    async def _unknown(self, turn: Turn) -> Outcome:
+        known = await self.store.read(facts.of_people, turn.asker.identities, most=1)
+        return Outcome(NOT_IN_MEMORY, (NOT_MATCHED if known else NOT_TOLD).say(turn.language))
+
     async def _answer(self, turn: Turn) -> Outcome | None:
         found: list[Fact] = []
-        known: Sequence[Fact] = []
         if relations := requests.relations_asked(turn.text):
             known = await self.store.read(facts.of_people, turn.asker.identities)
             found = [f for f in known if f.until is None and not f.subject and f.relation in relations]
@@ -136,8 +149,7 @@ class MemoryChat:
             # 我妈的生日 has every word of 我的生日.
             found = [f for f in found if not (f.subject and f.relation not in (IS, IS_IN) and relations)]
         if not found:
-            unknown = Outcome(NOT_IN_MEMORY, (NOT_MATCHED if known else NOT_TOLD).say(turn.language))
-            return unknown if relations and requests.asks_for_a_fact(turn.text) else None
+            return await self._unknown(turn) if relations and requests.asks_for_a_fact(turn.text) else None
         self.recall.note_use(found, turn.now)
         return Outcome(
             FOUND_IN_MEMORY,

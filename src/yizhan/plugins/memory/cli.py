@@ -80,7 +80,7 @@ def forget(
 ) -> None:
     """Remove the fact that these words name, and blank the person's messages that state it."""
     from yizhan.plugins.memory import forgetting, matching
-    from yizhan.plugins.memory.requests import Forget
+    from yizhan.plugins.memory.forget_reading import Forget
 
     what = " ".join(words)
 

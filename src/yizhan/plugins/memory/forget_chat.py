@@ -13,9 +13,9 @@ from yizhan.pipeline.tables import messages
 from yizhan.pipeline.turn import ExpectedReply
 from yizhan.plugin import Db, Outcome, Phrase, Turn, answered, escape
 from yizhan.plugins.memory import forgetting, matching
+from yizhan.plugins.memory.forget_reading import Forget
 from yizhan.plugins.memory.forgetting import ForgetTargets
 from yizhan.plugins.memory.matching import Match
-from yizhan.plugins.memory.requests import Forget
 
 EVERYTHING, CHOOSING, OFFERED = "memory:forget-all", "memory:forget-which", "memory:forget-more"
 MOST_LISTED = 10
@@ -59,12 +59,11 @@ class Forgetter:
             return _said(turn, FORGET_UNCONFIRMED, _counted(CONFIRM, turn, found), ExpectedReply(EVERYTHING))
         matches = await self.store.read(matching.find, who, request.what, turn.now)
         unsure = not request.sure and not any(match.facts for match in matches.found)
-        # "Forget password" is how many people report a forgotten one.
-        if unsure and (not matches.found or re.search("pass|pin", request.what)):
+        if unsure and (request.guess or not matches.found):
             return None
         if not matches.found:
             return _blanking(self.hooks, turn, _said(turn, FORGET_REQUESTED, NOTHING_TO_FORGET.say(turn.language)))
-        is_plain = (request.of_memory or matches.in_full) and not request.may_be_a_report
+        is_plain = (request.of_memory or matches.in_full) and not request.guess
         if ask_first or unsure or not (matches.certain and is_plain):
             return _blanking(self.hooks, turn, _ask(turn, matches.found))
         found = await self.store.read(forgetting.targets_of, who, matches.found, turn.now)

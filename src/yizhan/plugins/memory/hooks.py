@@ -40,7 +40,7 @@ def setup(context: Context) -> Hooks:
         ],
         clause_readers=[ordered(70, talk.reader)],
         responders=[ordered(70, Responder(talk.matches, talk.respond))],
-        lookups=[talk.look_up],
+        lookups=[talk.look_up, ordered(300, talk.not_told)],
         abilities=[ABILITY],
         retrievers=[ordered(20, recall.for_turn)],
         personal_prompts=[PersonalPrompt("You can correct and forget what you remember.", ("forget_memory",))],

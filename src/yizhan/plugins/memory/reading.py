@@ -14,7 +14,8 @@ from yizhan.plugins.memory import statements
 from yizhan.plugins.memory.claims import NEGATION, Claim
 
 CUE = (
-    rf"remember|keep in mind|forget|note|记|\b(?:is|are|changed?|update|not|no longer|\w+n'?t|stopped|quit|again)\b"
+    rf"remember|keep in mind|forget|note|save this|记"
+    rf"|\b(?:is|are|changed?|update|not|no longer|\w+n'?t|stopped|quit|again)\b"
     rf"|[是在不没换改变挪]|{statements.SELF_CUE}"
 )
 
@@ -45,7 +46,7 @@ Request = Remember | Update | Amend
 
 _TO_REMEMBER = Rules[bool](
     ("(remember | keep in mind | dont forget | do not forget) [that | this] | [你] [要] 记住 [一下 | 这个]", True),
-    ("(note | make a note) [that] | note down | 记 [录] [一] 下 | 记着 | 记好 | 备忘 | [你] 要记得", False),
+    ("(note | make a note) [that] | note down | save this | 记 [录] [一] 下 | 记着 | 记好 | 备忘 | [你] 要记得", False),
 )
 """True if it can hardly ask for anything else."""
 _NEWS = phrases("now | actually | again | new | instead | 现在 | 其实 | 新 | 又")
@@ -119,11 +120,12 @@ def _read_earlier_note(reading: Reading[Request], clauses: Sequence[Clause]) -> 
     """ "My plate is AB12, remember that": the request comes last, and the clause before it gives something a value."""
     if len(clauses) != 2 or clauses[1].number != clauses[0].number + 1 or is_question(clauses[1].span):
         return False
-    claim = statements.told(clauses[0].span)
+    note = statements.LEAD.after(clauses[0].span) if clauses[0].span.tokens[0].is_latin else clauses[0].span
+    claim = statements.told(note)
     if claim is None or _TO_REMEMBER.whole(without_thanks(PLEASE.after(clauses[1].span))) is None:
         return False
-    reading.requests += map(Remember, statements.explicit_claims(clauses[0].span.said))
-    reading.sure = bool(_OWN.opening(clauses[0].span)) and not any(t.value.times for t in times_in(clauses[0].span))
+    reading.requests += map(Remember, statements.explicit_claims(note.said))
+    reading.sure = bool(_OWN.opening(note)) and not any(t.value.times for t in times_in(note))
     reading.claim(clauses, Evidence.LIKELY)
     return True
 
@@ -167,7 +169,7 @@ def _correction(span: Span, *, corrects: bool) -> Request | None:
     if (
         value
         and len(value) <= 3
-        and value.tokens[-1].is_figure
+        and any(token.is_figure for token in value.tokens)
         and all(token.glued for token in value.tokens[1:])
         and value.said.isascii()
     ):

@@ -1,42 +1,13 @@
-"""Tells, with no model, whether a message asks to forget, or what is remembered."""
+"""Tells, with no model, whether a message asks what is remembered."""
 
 import re
-from dataclasses import replace
 
-from yizhan.core.frozen import frozen
 from yizhan.core.wording import fold
 from yizhan.plugins.memory.claims import ALLERGY, BIRTHDAY, DISLIKES, EMPLOYER, HOME, INCOME, JOB, LIKES, NAME
 
 LONGEST_QUESTION = 120
 
-_CUE = re.compile(r"forget|memor|[记記忘]", re.IGNORECASE)
 _SELF = re.compile(r"\b(?:i|me|my|myself)\b|我", re.IGNORECASE)
-_POLITE = r"(?:(?:please|pls|can you|could you|i want you to|just|now)[ ,]+)*"
-_HAN_POLITE = "(?:请|麻烦|你|帮我|给我|要)*"
-_IS_QUESTION = r"[?？]\W*$|[吗嗎么麼呢]\W*$|了[没沒]有?\W*$|怎[么麼]|如何|咋"
-_FORGET = (
-    rf"{_POLITE}forget (?P<sure>(?:all |everything )?about |that |the fact that |"
-    r"(?:what|everything) i (?:said|told you) about |everything you know about )?(?P<what>[^,;]+?)"
-    r"(?:,? (?:please|thanks|thank you))?",
-    rf"{_HAN_POLITE}(?P<sure>忘掉|(?<=[请你])忘记|忘记(?=关于|我(?!.*了$))|(?:不要|别)再?记[住着])(?P<what>[^,]+?)吧?",
-    rf"{_HAN_POLITE}(?P<sure>把)(?P<what>[^,]+?)给?(?:忘掉|忘了吧|忘记吧)吧?",
-    rf"{_HAN_POLITE}(?P<sure>忘[了记])(?P<what>[^,]+?)吧",
-    rf"{_HAN_POLITE}(?P<sure>删[除掉]|清除)(?:你?[关關][于於])?(?P<what>[^,]+?)的记[忆憶]吧?",
-    rf"{_HAN_POLITE}(?P<sure>把)(?:[关關][于於])?(?P<what>[^,]+?)的记[忆憶]给?(?:删[除掉]?|清除)了?吧?",
-    rf"{_POLITE}(?P<sure>delete|remove|erase) (?:the|your|my|any) memor(?:y|ies) (?:about|of|that) (?P<what>[^,;]+)",
-)
-_HAS_FORGOTTEN = "^你.*了$"
-_MAY_HAVE_FORGOTTEN = r"你?忘记(?!关于|.*吧$)|forget (?!my |the |our )(?:\w+ )?(?:password|pin)$"
-_ASKS = "多少|什么|哪|谁|啥|几[号点]"
-_OF_MEMORY = "memor|know|said|told|记[忆憶]|关于"
-_NEVER_MIND = (
-    r"(?:it|that|this|them|(?:the|my) (?:last|previous) \w+|what i (?:just )?said|i (?:asked|said).*)(?: then)?"
-    r"|它|这个?|那个?|这件?事"
-)
-_EVERYTHING = (
-    r"everything(?: you know)?|me|all(?: of it)?|all (?:my|your) memor\w+"
-    r"|(?:关于)?我?的?(?:一切|所有|全部)的?(?:事情?|记忆|信息)?|我"
-)
 _ALL_ABOUT_ME = (
     r"(?:(?:tell|show) me )?(?:what|everything) (?:do )?you (?:know|remember) (?:about|of) me|what do you remember"
     r"|what have you (?:remembered|learn(?:ed|t))(?: about me)?|(?:show|list)(?: me)? (?:my|your) memor(?:y|ies)"
@@ -53,8 +24,9 @@ _RECOLLECTED = (
     r"我(?:之前|以前)?(?:跟你|和你)?[说提]过的?(?:关于)?(?P<what>.+?)(?:的?什么|是什么|的事吗|吗)",
 )
 _ASKS_FOR_A_FACT = (
-    r"^(?:what|where|when|who|which|do you (?:know|remember)|am i |do i (?:like|have) )"
-    r"|什么|哪|谁|多少|几[号点]|还记得"
+    r"^(?:what|where|when|who|which|how m(?:uch|any)|do you (?:know|remember)|am i |do i (?:like|have) )"
+    r"|^(?:please )?(?:tell|remind) me (?:wh|my |of my )|^my \w+(?: \w+)?\?$"
+    r"|什么|啥|哪|谁|多少|几[号点]|还记得|告诉我"
 )
 _DO_YOU_KNOW = r"^(?:do you (?:still )?(?:know|remember) |你还?(?:知道|记得))"
 _RELATIONS = {
@@ -74,37 +46,6 @@ _RELATIONS = {
     (DISLIKES,): r"what (?:do i (?:dislike|hate|not like)|don't i like)|我(?:不喜欢|讨厌)[吃喝]?(?:什么|啥)",
     (ALLERGY,): r"what am i allergic to|my allerg(?:y|ies)|我对(?:什么|啥)过敏",
 }
-
-
-@frozen
-class Forget:
-    what: str
-    sure: bool
-    """It can hardly mean anything else, so it is ours even if nothing matches."""
-    of_memory: bool = True
-    """It says that a memory is to go. "Forget about Oslo" may only change the subject."""
-    may_be_a_report: bool = False
-    """忘记 is also "forgot", and so is the "forget" of "forget email password"."""
-
-    @property
-    def everything(self) -> bool:
-        return bool(re.fullmatch(_EVERYTHING, fold(_plain(self.what))))
-
-
-def to_forget(text: str) -> Forget | None:
-    if not _CUE.search(text) or (re.search(_IS_QUESTION, text) and not re.match("(?i)(?:can|could) you", text)):
-        return None
-    text = _plain(text)
-    found = next(filter(None, (re.fullmatch(pattern, fold(text)) for pattern in _FORGET)), None)
-    if not found or re.fullmatch(_NEVER_MIND, found["what"]) or re.match("to |how to ", found["what"]):
-        return None
-    what, verb = text[slice(*found.span("what"))], found.string[: found.start("what")]
-    if re.search(_HAS_FORGOTTEN, found.string) or (re.search(_ASKS, found["what"]) and not relations_asked(what)):
-        return None
-    of_memory = bool(re.search(_OF_MEMORY, verb + found.string[found.end("what") :]))
-    may_be_a_report = bool(re.match(_MAY_HAVE_FORGOTTEN, found.string))
-    request = Forget(what, bool(found["sure"]), of_memory, may_be_a_report)
-    return replace(request, sure=request.sure or request.everything)
 
 
 def asks_for_all(text: str) -> bool:
@@ -139,7 +80,12 @@ def asks_for_a_fact(text: str) -> bool:
         return False
     text = text.lower()
     asks = re.search(_ASKS_FOR_A_FACT, text)
-    return bool(asks) and not re.search(r"\b(?:can|should|could|may|must|how)\b|怎么|如何|可以|应该|能", text)
+    return bool(asks) and not re.search(r"\b(?:can|should|could|may|must|how(?! m[au]))\b|怎么|如何|可以|应该|能", text)
+
+
+def asks_for_own_fact(text: str) -> bool:
+    """As "what is my locker?" does."""
+    return asks_for_a_fact(text) and bool(re.search(r"\bmy\b|我的", text.lower()))
 
 
 def mentions_self(text: str) -> bool:

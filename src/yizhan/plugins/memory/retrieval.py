@@ -144,7 +144,7 @@ def _covering(question: str, known: Sequence[Fact], scope: Scope) -> list[Fact]:
     topic, about_self = topic_of(question), requests.mentions_self(question)
 
     def is_own(fact: Fact) -> bool:
-        unnamed = not fact.subject or (fact.relation in (IS, IS_IN) and topic_of(fact.subject) == topic)
+        unnamed = not fact.subject or (fact.relation in (IS, IS_IN) and says(question, topic_of(fact.subject)))
         return fact.owner in scope.owners and (requests.mentions_self(fact.text) or unnamed)
 
     def stated(*some: Fact) -> bool:

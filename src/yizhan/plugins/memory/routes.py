@@ -9,9 +9,9 @@ from yizhan.identity.tables.chats import Chat
 from yizhan.pipeline.tables.messages import END
 from yizhan.plugin import Db, Member, Phrase
 from yizhan.plugins.memory import forgetting, matching, profile
+from yizhan.plugins.memory.forget_reading import Forget
 from yizhan.plugins.memory.graph import MOST_DRAWN, layout
 from yizhan.plugins.memory.learning import Source
-from yizhan.plugins.memory.requests import Forget
 from yizhan.plugins.memory.tables import facts
 from yizhan.plugins.memory.tables.facts import key_of
 from yizhan.web.paging import Cursor, Limit, Page, page_of

@@ -116,7 +116,9 @@ def _revalued(was: Claim, claim: Claim) -> Claim:
 
 
 def _amend(turn: Turn, fact: Fact, amend: Amend) -> Plan | None:
-    figures = re.findall(r"[A-Za-z]*\d+(?:[.,:]\d+)*", fact.text)
+    # "4C" takes the place of "4B", but not of "214".
+    ending = "[A-Za-z]+" if amend.value[-1].isalpha() else ""
+    figures = re.findall(rf"[A-Za-z]*\d+(?:[.,:]\d+)*{ending}", fact.text)
     if amend.is_day:
         figures = [found.span.said for found in DAY.scan(Text(fact.text, turn.local_time).whole)]
     if len(figures) != 1:

@@ -13,9 +13,9 @@ from yizhan.plugin import Call, Db, Effect, Outcome, Tool, ToolError, Turn, tool
 from yizhan.plugins.memory import matching, service
 from yizhan.plugins.memory.claims import LONGEST_STATEMENT
 from yizhan.plugins.memory.forget_chat import Forgetter
+from yizhan.plugins.memory.forget_reading import Forget
 from yizhan.plugins.memory.learning import Source, learn
 from yizhan.plugins.memory.reading import Remember
-from yizhan.plugins.memory.requests import Forget
 from yizhan.plugins.memory.retrieval import MemoryRetriever
 from yizhan.plugins.memory.statements import explicit_claims
 from yizhan.plugins.memory.tables import facts

@@ -6,9 +6,10 @@ from yizhan.search.terms import normalise, question_terms, terms
 
 _HAN = r"[\u3400-\u9fff]"
 _FILLER = (
-    r"\b(?:do you (?:still )?(?:know|remember)|again|now|called|named)\b"
-    r"|你?还?(?:知道|记得)|关于|有关|(?:跟你|和你)?[说提]过的?|告诉过?你的?|[这那]件事|的事情?|的信息|现在|来着"
-    r"|是?(?:什么时候|什么|哪[里儿个天]?|多少|几[号点]|谁|啥)|[我的了是在吗呢吧叫]"
+    r"\b(?:do you (?:still )?(?:know|remember)|(?:please )?(?:tell|remind) me"
+    r"|how m(?:uch|any)|again|now|called|named)\b"
+    r"|你?还?(?:知道|记得)|关于|有关|(?:跟你|和你)?[说提]过的?|告诉过?你的?|请?告诉我|[这那]件事|的事情?|的信息|现在|来着"
+    r"|是?(?:(?:什么|啥)时候|什么|哪[里儿个天]?|多少|几[号点]|谁|啥)|[我的了是在吗呢吧叫]"
 )
 _EMPTY_TERMS = frozenset({"i", "m", "my", "me", "the", "is", "that", "what", "s", "it", "a", "who", "where", "when"})
 

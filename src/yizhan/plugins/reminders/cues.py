@@ -13,9 +13,8 @@ NOUN = phrases(
 _TIMER = phrases("闹钟 | 闹铃 | 倒计时 | 计时器 | 计时 | alarm | timer")
 _SET = phrases(
     """(设置 | 设定 | 设 | 定 | 订 | 加 | 添加 | 创建 | 新建 | 建 | 来 | 弄) [一下] [一] [个 | 条]
-    | (set [up] | create | add | make | schedule | start | put | new | i need | i want | give me | send me) [me] [a
-    | an]
-    [new]"""
+    | (set [up] | create | add | make | schedule | start | put | new | i need | i want | give me | send me)
+    [me] [a | an] [new] | ([(can | could) i] get | need) (a | an)"""
 )
 
 
@@ -32,6 +31,7 @@ class Verb:
 _VERB = Rules[Verb](
     ("提醒 [一下 | 下] (我 [们] | 俺) [一下 | 一声 | 一次] | (remind | remid | remnd) (me | us | everyone)", Verb()),
     ("remindme | dont let me forget | do not let me forget | make sure i [remember | dont forget]", Verb()),
+    ("[(would | do) you] mind reminding (me | us)", Verb()),
     ("叫醒我", Verb(plain=False, subject="起床")),
     ("wake me [up]", Verb(plain=False, subject="wake up")),
     ("(叫 | 喊) 我 [一下 | 一声]", Verb(plain=False, wakes=True)),
@@ -40,7 +40,8 @@ _VERB = Rules[Verb](
         Verb(plain=False),
     ),
     (
-        "(ping | nudge | alert | notify | buzz | poke | tell | text | message) me | give me a (nudge | shout | ping)",
+        """(ping | nudge | alert | notify | buzz | poke | tell | text | message) me
+        | give me a (nudge | shout | ping | heads [-] up)""",
         Verb(plain=False),
     ),
     ("提醒 (一下 | 一次 | 大家)", Verb(plain=False)),
@@ -53,7 +54,7 @@ FILLER = phrases(
     """<please> | 记得 | [千万] (别 | 不要) 忘 [了 | 记] | 一定 [要] | 务必 | 到时 [候] | 到点 [了] | 以后 | 今后
     | 都 | 就 | 要 | 准时 | 定时
     | 的时候 | 你 | 在 | 当天 | 那天 | 各 | 分别 | 提前 | (remember | dont forget | be sure | make sure) to
-    | from now on | again""",
+    | from now on | again | actually""",
     please=PLEASE,
 )
 """What may stand before the verb, besides times."""

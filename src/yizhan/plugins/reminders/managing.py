@@ -8,7 +8,7 @@ from yizhan.grammar.durations import DURATION
 from yizhan.grammar.numbers import COUNT, ORDINAL
 from yizhan.grammar.rules import Match, Rules, phrases
 from yizhan.grammar.times import WEEKEND, WHEN, coming, times_in
-from yizhan.grammar.tokens import Span
+from yizhan.grammar.tokens import Span, Text
 from yizhan.grammar.when import Duration, When
 from yizhan.grammar.words import PLEASE, SORRY, is_question, without_thanks
 from yizhan.plugins.reminders.cues import NOUN, cue_in
@@ -158,6 +158,12 @@ def _list(m: Match) -> Show | None:
     return _show(m) if asks and not m.span.words.endswith("提醒我") else None
 
 
+def _show_one(m: Match) -> Show | None:
+    # Read apart from the question mark, which would make it a question of its own.
+    target = read_target(Text(m.words.said, m.span.text.now).whole)
+    return Show(target.when, words=target.words) if target and target.named else None
+
+
 _LISTING = phrases(
     "查 | 看 | 列 | 显示 | 所有 | 全部 | list | show | see | view | check | next | reminders | alarms | timers"
 )
@@ -193,6 +199,7 @@ _REQUESTS = Rules[Request](
         | 有 (安排 | 事) 吗 | [的] (安排 | 日程 | 待办) [是什么] | 要 (做 | 干) [些] (什么 | 啥 | 嘛)) [吗 | 呢]""",
         _show,
     ),
+    ("(when is | whens | what time is) <words> | <words> [是 | 在] (几点 | (什么 | 啥) 时候) [的 | 来着]", _show_one),
     ("snooze [it | that | this] [for] [another] [<length> | <n> | (until | till | to) <when>]", _snooze),
     (
         "remind me (again [<when>] | <when> again | later) | [等会再说 | 晚点] [<when>] 再 (提醒 | 叫) [我] [一次"
@@ -253,7 +260,7 @@ _REQUESTS = Rules[Request](
         | <old:bare>)
         | not <old:when> [,] [but] <when> | (应该是 | 我 (说的 | 是说) [是] | i (meant | mean | said)
         | [it] should be) {_TIME}
-        | [是 | its] <when> [instead]""",
+        | [是 | its] <when> [instead] | (can we | lets) do {_TIME} instead""",
         _correction,
     ),
     (

@@ -34,6 +34,8 @@ class Show:
     when: When | None = None
     agenda: bool = False
     """It asks what the person has on, and not for reminders alone."""
+    words: str = ""
+    """Of the reminder that it asks about."""
 
 
 @frozen

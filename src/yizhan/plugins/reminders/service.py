@@ -76,7 +76,7 @@ class ReminderService:
             case Create():
                 return self._changes.create(request)
             case Show():
-                return self.show(request.when)
+                return self.show(request.when, request.words)
             case Snooze():
                 return self._snooze(request)
             case Done() if request.target == Target() and (rung := self._last_rung(DONE_WITHIN)):
@@ -84,8 +84,9 @@ class ReminderService:
             case _:
                 return self._alter(request)
 
-    def show(self, when: When | None = None) -> Plan:
+    def show(self, when: When | None = None, words: str = "") -> Plan:
         found = [each for each in self._pending() if when is None or finding.fits(each, when, self._today)]
+        found = finding.meant(Target(words), found, (), self._today)[0] or found
         if when and finding.days_named(when, self._today):
             found = [replace(each, due=finding.rings(each, when, self._today)[0]) for each in found]
             found.sort(key=lambda each: each.due or 0)
