@@ -219,3 +219,9 @@ async def test_one_reminder_is_asked_about_and_called_off_with_a_reason(world):
     await world.ada.asks("不游了，取消吧")
     await world.ada.asks("是")
     assert "游泳" not in await world.ada.asks("/reminders")
+
+
+async def test_an_hour_earlier_moves_it_and_adds_no_warning(world):
+    await world.ada.asks("remind me at 7pm to water the basil")
+    reply = await world.ada.asks("an hour earlier please")
+    assert "18:00" in reply and "warning" not in reply

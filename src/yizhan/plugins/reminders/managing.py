@@ -246,7 +246,8 @@ _REQUESTS = Rules[Request](
     ),
     (
         """[把 | 将] [<words>] (提前 | 提早 | 往前 (挪 | 调 | 提)) <length>
-        | (move | bring | make) <words> ((forward | earlier | up) [by] <length> | [by] <length> earlier)""",
+        | (move | bring | make) <words> ((forward | earlier | up) [by] <length> | [by] <length> earlier)
+        | <length> earlier""",
         lambda m: _shift(m, -1),
     ),
     (
