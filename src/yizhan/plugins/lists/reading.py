@@ -158,7 +158,7 @@ _REQUESTS = Rules[_Said](
 _ONE_MORE = Rules[_Said](("[add | (i | we) also need | 加 [上] [个]] <words> [too | as well]", _one_more))
 _UNFINISHED = phrases("上 | 入 | 一下 | [一] (个 | 条 | 项)")
 """The end of a verb, as in 待办加一条, whose item comes after a pause."""
-_ANOTHER_REQUEST = phrases(
+_ANOTHER_REQUEST: Rules[bool] = phrases(
     """提醒 | 叫我 | 记住 | 记账 | 花了 | 清单 | 待办 | 闹钟 | remind | remember | spent | paid | list | alarm"""
 )
 _MENTION = re.compile("list|to.?do|to buy|单|列表|待办|要买的")
