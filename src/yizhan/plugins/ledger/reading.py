@@ -11,9 +11,10 @@ from yizhan.grammar.rules import phrases
 from yizhan.grammar.tokens import Span, Text
 from yizhan.grammar.words import is_noun_phrase, is_question, without_thanks
 from yizhan.plugins.ledger import categories
-from yizhan.plugins.ledger.entries import PRICES, VERBS, Entry, Piece, entry_of
+from yizhan.plugins.ledger.entries import Entry, entry_of
 from yizhan.plugins.ledger.managing import read_managing
 from yizhan.plugins.ledger.parts import Kind, Part, as_own_entry, parts_of
+from yizhan.plugins.ledger.pieces import PRICES, VERBS, Piece
 from yizhan.plugins.ledger.requests import Correct, Export, Request, Target, Total, is_valid
 
 _ADJUSTS: tuple[Kind, ...] = ("split", "people", "share", "unit price", "extra", "percent", "discount", "included")

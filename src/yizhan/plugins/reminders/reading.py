@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 from zoneinfo import ZoneInfo
 
-from yizhan.grammar.amounts import AMOUNT
 from yizhan.grammar.clauses import Clause, longest_run, split
 from yizhan.grammar.clock import BARE_HOUR
 from yizhan.grammar.days import DAY, PERIOD
 from yizhan.grammar.durations import DURATION
-from yizhan.grammar.numbers import COUNT, DIGIT_RUN
+from yizhan.grammar.numbers import COUNT
 from yizhan.grammar.reading import Evidence, Reading
 from yizhan.grammar.rules import Match, Rules, phrases
 from yizhan.grammar.times import EXCEPTION, WHEN, coming, times_in
 from yizhan.grammar.tokens import Span, Text
 from yizhan.grammar.when import Duration, TimeOfDay, When
-from yizhan.grammar.words import PLEASE, SORRY, is_noun_phrase, is_question, tagged, without_thanks
+from yizhan.grammar.words import PLEASE, SORRY, is_question, without_thanks
 from yizhan.grammar.zones import PLACE
 from yizhan.plugins.reminders.cues import FILLER, Cue, Verb, cue_in
-from yizhan.plugins.reminders.drafting import STATES, Draft, draft_of, modifies_noun, read_body, read_rest
+from yizhan.plugins.reminders.drafting import Draft, draft_of, modifies_noun, read_rest
 from yizhan.plugins.reminders.managing import PLACE_IN_LIST, read_managing
+from yizhan.plugins.reminders.remarks import REMARK, has_marker, is_aside, read_after, read_before, remark_with_time
 from yizhan.plugins.reminders.requests import Answer, Change, Create, Request, Show, Snooze, Target
 
 _WHEREABOUTS = Rules[str](
@@ -31,18 +30,6 @@ _WHEREABOUTS = Rules[str](
         lambda m: m.place,
     ),
     place=PLACE,
-)
-_SOMEWHERE = phrases("(im | i am) [currently | now] in | 我 [现在 | 目前 | 人] 在")
-_REMARK = phrases(
-    """我 | 因为 | 不然 | 否则 | 免得 | 记得 | 别 | 不要 | 带 | 要带 | 还要 | 地点 | 地址 | 电话 | 在 | 很重要 | 他 | 她
-    | i | im | ive | ill | my | we | its | it | the | he | she | hes | shes | they | because | so | dont forget
-    | bring | at | in"""
-)
-"""How a clause begins that tells more about a reminder, and asks nothing."""
-_CODE = phrases("<words> (码 | 号 | 电话 | code | number) [是 | is] <digits>", digits=DIGIT_RUN)
-_TO_US = phrases(
-    "我 [想 | 要] (请 | 让 | 问 | 知道 | 你) | 我想 | i (want | need | was (joking | kidding)) | im (joking"
-    " | kidding) | 我开玩笑"
 )
 
 
@@ -172,7 +159,7 @@ class _Reader:
                 self.claims.claim([clause], Evidence.REMARK)
             elif (when := _only_time(span)) and draft.take(when):
                 self.claims.claim([clause], Evidence.LIKELY)
-            elif span.after.word != ":" and not is_question(span) and (evidence := _precede(draft, span)):
+            elif span.after.word != ":" and not is_question(span) and (evidence := read_before(draft, span)):
                 self.claims.claim([clause], evidence)
 
     def _follow(self, clause: Clause) -> Evidence | None:
@@ -205,7 +192,7 @@ class _Reader:
         another = _timed(span)
         if another and another.subject and (draft.when.has_time or (draft.when.is_said and another.when.names_day)):
             return self._another(draft, another, span)
-        return _continue(draft, clause, span)
+        return read_after(draft, clause, span)
 
     def _correct(self, draft: Draft, span: Span) -> Evidence | None:
         """ "At 9, no, 10" """
@@ -238,13 +225,13 @@ class _Reader:
     def _another(self, draft: Draft, another: Draft, span: Span) -> Evidence | None:
         if another.when.dates and max(another.when.dates) < span.text.now.date():
             return None
-        if (span.tokens[0].is_latin and _REMARK.opening(span) and not WHEN.opening(span)) or _is_aside(span):
-            return _remark_with_time(draft, span, another.when)
+        if (span.tokens[0].is_latin and REMARK.opening(span) and not WHEN.opening(span)) or is_aside(span):
+            return remark_with_time(draft, span, another.when)
         # "…, 周日休息" and "…, 后天出差" may be an exception or a reason, and not another reminder.
         another.sure &= (another.when.has_time or not draft.when.has_time) and not (
             draft.when.unit and another.when.names_day and not another.when.unit
         )
-        another.sure &= not span.tokens[0].is_latin or _has_marker(span)
+        another.sure &= not span.tokens[0].is_latin or has_marker(span)
         if another.when.delay and any(token.word in ("再", "another", "later", "that") for token in span.tokens):
             another.when, another.sure = replace(another.when, delay=_sum(draft.when.delay, another.when.delay)), False
         self._begin(another)
@@ -336,153 +323,6 @@ def _following(first: When, second: When) -> When:
         for time in second.times
     )
     return replace(first.day, times=times, part=second.part, warnings=second.warnings, zone=second.zone or first.zone)
-
-
-def _precede(draft: Draft, span: Span) -> Evidence | None:
-    times = [found for found in times_in(span) if found.value.is_said]
-    if times and not draft.when.is_said:
-        # "I see the dentist tomorrow at 3pm, remind me"
-        own, draft.subject = draft.subject, []
-        read_body(draft, span, is_event=True)
-        if not draft.when.is_said and len(times) == 1 and times[0].value.names_day:
-            draft.take(times[0].value)
-        if not draft.when.has_time and len(leads := draft.when.warnings) == 1 and not leads[0] % 86400:
-            draft.when = replace(draft.when, offset=-leads[0] // 86400, warnings=())
-        if own:
-            draft.subject, draft.remarks = own, [span, *draft.remarks]
-        return Evidence.PLAIN
-    if (times and any(found.value.has_time for found in times)) or (times and _is_remark(span)):
-        draft.remarks.insert(0, span)
-        _lend_day(draft, times[0].value, span)
-        return Evidence.LIKELY
-    if not draft.subject and not draft.default:
-        draft.subject = [span]
-        for found in times[:1]:
-            _lend_day(draft, found.value, span)
-        return Evidence.LIKELY
-    if times or _is_remark(span):
-        draft.remarks.insert(0, span)
-        for found in times[:1]:
-            _lend_day(draft, found.value, span)
-        draft.sure &= not _is_elsewhere(span)
-        return Evidence.REMARK
-    return None
-
-
-def _has_marker(span: Span) -> bool:
-    return any(token.word in ("to", "about", "that") for token in span.tokens)
-
-
-def _is_aside(span: Span) -> bool:
-    """A clause with a subject or a forecast of its own tells of something, and asks for no ring."""
-    if span.tokens[0].is_latin:
-        return bool(STATES.scan(span)) and not _has_marker(span)
-    return span.words.startswith(("我", "因为", "他", "她")) or any(
-        word in ("可能", "会", "将", "就要") for word, _ in tagged(span.words)[:-1]
-    )
-
-
-def _is_remark(span: Span) -> bool:
-    if _TO_US.opening(span) or PLEASE.opening(span) or span.tokens[-1].word in ("说", "said", "says"):
-        return False
-    return (
-        bool(_REMARK.opening(span))
-        or ("的" in span.words and is_noun_phrase(span))
-        or any(t.word in "了着" for t in span.tokens)
-    )
-
-
-def _is_elsewhere(span: Span) -> bool:
-    """It says where the speaker is, or names a place, and that may be in another time zone."""
-    if (found := _SOMEWHERE.opening(span)) and found.span.after.word not in (
-        "a",
-        "the",
-        "bed",
-        "class",
-        "家",
-        "开",
-        "忙",
-        "公",
-        "上",
-    ):
-        return True
-    zone = str(span.text.now.tzinfo)
-    return any(each.value != zone and each.span.before.word in ("in", "在", "到") for each in PLACE.scan(span))
-
-
-def _lend_day(draft: Draft, event: When, span: Span) -> None:
-    """In "my flight is tomorrow at 3pm, remind me at noon" the noon is tomorrow's."""
-    when, today = draft.when, span.text.now.date()
-    if when.has_day or when.delay or not event.has_day or (event.dates and max(event.dates) <= today):
-        draft.sure &= not (event.zone and not when.zone)
-        return
-    whole_days = [lead // 86400 for lead in when.warnings if not lead % 86400]
-    if when.times and len(whole_days) == len(when.warnings) == 1:
-        when = draft.when = replace(when, offset=-whole_days[0], warnings=())
-    rings = when.times[0].readings if when.times else [20 * 60 if when.part in ("evening", "night") else 0]
-    begins = event.times[0].readings[0] if event.times else None
-    before = [minute for minute in rings if begins is not None and minute <= begins]
-    if when.offset or before or (begins is None and rings[0] < 12 * 60):
-        if before and when.times and not when.offset:
-            draft.when = replace(when, times=(TimeOfDay.at(max(before)), *when.times[1:]))
-        draft.take(event.day)
-        # The evening before may be meant, and with no hour for the event so may today.
-        draft.sure &= bool(when.offset or before) or rings[0] < span.text.now.hour * 60
-    else:
-        draft.sure &= begins is not None and event.dates == (today + timedelta(1),)
-
-
-def _remark_with_time(draft: Draft, span: Span, when: When) -> Evidence:
-    draft.remarks.append(span)
-    _lend_day(draft, when, span)
-    draft.sure &= not draft.when.unit or not when.names_day
-    return Evidence.LIKELY
-
-
-def _continue(draft: Draft, clause: Clause, span: Span) -> Evidence | None:
-    """More of the subject, or a remark on it."""
-    times = times_in(span)
-    tells = _REMARK.opening(span) and not WHEN.opening(span) and len(span) > len(times[0].span) if times else False
-    gives_time = any(found.value.is_said for found in times) and not draft.when.has_time
-    gives_time &= (
-        not (draft.when.is_said and (tells or (draft.when.names_day and times[0].value.names_day))) if times else False
-    )
-    if (PLEASE.opening(span) and not _REMARK.opening(PLEASE.after(span))) or span.words.startswith(
-        ("tell me", "give me", "show me")
-    ):
-        return None
-    listed = (
-        is_noun_phrase(span)
-        and not any(token.is_figure for token in span.tokens)
-        and len(span) <= (2 if span.tokens[0].is_latin else 6)
-    )
-    if (clause.joint == "and" and not _REMARK.opening(span)) or listed or (gives_time and not _REMARK.opening(span)):
-        start = draft.subject[-1].end if draft.subject else span.start
-        joint = Span(span.text, max(start, span.start - 2), span.start)
-        while joint and joint.tokens[0].word not in ("and", "then", "&", ",", "、", "然", "还", "以"):
-            joint = joint.since(joint.start + 1)
-        draft.subject += [joint] if joint else []
-        left = len(draft.mentioned)
-        read_body(draft, span)
-        draft.sure &= not (gives_time and draft.mentioned[left:])
-        return Evidence.LIKELY
-    if gives_time:
-        draft.remarks.append(span)
-        draft.sure &= draft.take(times[0].value)
-        return Evidence.LIKELY
-    priced = AMOUNT.whole(span)
-    if not (
-        (_is_remark(span) and _REMARK.opening(span))
-        or _CODE.parse(span)
-        or (priced and priced.mark)
-        or (times and modifies_noun(times[0]))
-    ):
-        return None
-    draft.sure &= not _is_elsewhere(span)
-    if times:
-        return _remark_with_time(draft, span, times[0].value)
-    draft.remarks.append(span)
-    return Evidence.LIKELY if priced else Evidence.REMARK
 
 
 def read_answer(text: Text) -> Answer | None:
