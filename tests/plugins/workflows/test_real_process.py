@@ -16,8 +16,10 @@ from yizhan.jobs import work
 from yizhan.pipeline.inbox import TakeTurn
 from yizhan.plugin_system.discovery import installed_plugins
 from yizhan.plugin_system.storage import schemas_of
+from yizhan.plugins.workflows import progress
 from yizhan.plugins.workflows import tables as flows
 from yizhan.plugins.workflows.cli import app
+from yizhan.plugins.workflows.runner import NodeRunner
 from yizhan.plugins.workflows.webhooks import signature
 
 pytestmark = pytest.mark.slow
@@ -121,7 +123,19 @@ async def test_a_killed_command_is_resumed_without_repeating_a_write_or_touching
     assert await stored.read(work.is_scheduled, TakeTurn("sim:ada"))
 
 
-def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_path):
+def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_path, monkeypatch):
+    begin, states = NodeRunner._begin, []
+
+    def begin_after_a_second_wake(self, db, job):
+        """As when the child starts to wait between the claim of the loop's job and its beginning."""
+        child = flows.get(db, 2)
+        if job.work.run == 1 and child and child.state == "waiting":
+            if not states:
+                progress.wake_parent(db, child, self.context.clock.now())
+            states.append(flows.get(db, 1).state)
+        return begin(self, db, job)
+
+    monkeypatch.setattr(NodeRunner, "_begin", begin_after_a_second_wake)
     install(tmp_path, "expense")
     install(tmp_path, "expense-report")
     (tmp_path / "config.yaml").write_text("{embedding: {model: none}, people: {owners: ['terminal:operator']}}")
@@ -129,6 +143,7 @@ def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_pa
 
     waiting = json.loads(command(tmp_path, "run", "expense-report", "--input", f"claims={claims}", "--json").stdout)
     assert (waiting["state"], waiting["waiting"]) == ("waiting", [{"node": "finance", "approval": 1, "run": 2}])
+    assert states == ["running", "running"]  # It did not seem to be at rest while a job was still to come.
     done = json.loads(command(tmp_path, "resume", "1", "--approve", "1", "--json").stdout)
     assert [line.split(": ")[1] for line in done["outputs"]["report"].splitlines()] == ["900 for train", "5 for tea"]
 

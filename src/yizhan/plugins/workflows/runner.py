@@ -12,6 +12,7 @@ from yizhan.core.frozen import frozen
 from yizhan.core.json import Json
 from yizhan.core.verdict import Verdict
 from yizhan.db.database import DatabaseDown
+from yizhan.jobs import work as jobs
 from yizhan.jobs.backoff import backoff
 from yizhan.jobs.job import Superseded
 from yizhan.plugin import Context, Db, Job, Phrase, Problem
@@ -133,8 +134,10 @@ def _waiting(due: float | None, approval: int | None) -> NodeResult:
 
 
 def _following_children(db: Db, run: Run, row: NodeRow, now: float) -> None:
-    # It is ready if one of them changed state meanwhile, and then another job has been added for it.
-    if row.state != "ready":
+    # One of them may have changed state since this job was claimed, and added another. Then the run is not at rest.
+    if jobs.is_scheduled(db, RunNode(run.id, row.node)):
+        tables.save_node(db, replace(row, state="ready"))
+    else:
         tables.save_node(db, replace(row, state="running" if tables.count_children(db, row)["running"] else "waiting"))
 
 
