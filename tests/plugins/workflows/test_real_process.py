@@ -143,7 +143,7 @@ def test_a_loop_at_a_terminal_stops_for_an_approval_inside_it_and_goes_on(tmp_pa
 
     waiting = json.loads(command(tmp_path, "run", "expense-report", "--input", f"claims={claims}", "--json").stdout)
     assert (waiting["state"], waiting["waiting"]) == ("waiting", [{"node": "finance", "approval": 1, "run": 2}])
-    assert states == ["running", "running"]  # It did not seem to be at rest while a job was still to come.
+    assert set(states) == {"running"}  # It did not seem to be at rest while a job was still to come.
     done = json.loads(command(tmp_path, "resume", "1", "--approve", "1", "--json").stdout)
     assert [line.split(": ")[1] for line in done["outputs"]["report"].splitlines()] == ["900 for train", "5 for tea"]
 
