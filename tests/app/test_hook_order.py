@@ -6,7 +6,7 @@ ORDER = {
     "filters": "kernel kernel rules handoff groups kernel drafts",
     "responders": "rules handoff accounts kernel ledger ledger memory kernel kernel handoff",
     "before_answer": "skills drafts",
-    "lookups": "memory knowledge",
+    "lookups": "memory knowledge memory",
     "retrievers": "knowledge memory skills writing_style",
     "profiles": "groups kernel",
     "instructions": "skills writing_style kernel",
