@@ -66,9 +66,12 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if "new_database" in item.fixturenames]
 
 
+def pytest_sessionstart():
+    gc.set_threshold(200_000)  # At the default, collecting garbage takes a tenth of the tests' time.
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or every full collection walks all the libraries that the tests have imported.
-    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(optionalhook=True)

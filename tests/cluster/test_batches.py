@@ -12,6 +12,8 @@ from yizhan.db.locks import under_lock
 from yizhan.db.store import Store
 from yizhan.db.tables import key_value
 
+pytestmark = pytest.mark.slow
+
 UNMARKED = update(key_value.notes).where(key_value.notes.c.owner == bindparam("of")).values(name="renamed")
 
 

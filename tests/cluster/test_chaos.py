@@ -22,6 +22,8 @@ from yizhan.cluster.member import processes
 from yizhan.core.clock import SystemClock
 from yizhan.db.locate import locate
 
+pytestmark = pytest.mark.slow
+
 MESSAGES = int(os.environ.get("CHAOS_MESSAGES", 1000))
 CHATS, EACH = 50, MESSAGES // 50
 MARK = "(possible repeat)"

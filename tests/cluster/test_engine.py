@@ -23,6 +23,8 @@ from yizhan.jobs.dispatcher import BACKGROUND_AT_ONCE
 from yizhan.jobs.job import JobHandler, RetryAt
 from yizhan.jobs.tables import jobs as rows
 
+pytestmark = pytest.mark.slow
+
 
 class Cluster:
     def __init__(self, stack, postgres, url, folder):

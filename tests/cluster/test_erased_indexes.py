@@ -7,6 +7,8 @@ from tests.support.world import World
 from yizhan.app.maintenance import Maintenance
 from yizhan.search.keyword_files import IndexDamaged, Snapshot
 
+pytestmark = pytest.mark.slow
+
 WORD = "7391582046"
 
 

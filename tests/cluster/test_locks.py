@@ -20,6 +20,8 @@ from yizhan.pipeline.tables import budget, messages, spending
 from yizhan.plugins.rules.tables import rate_limits
 from yizhan.search.tables import entries
 
+pytestmark = pytest.mark.slow
+
 ASK = ModelRequest([{"role": "user", "content": "Go on."}], chat="sim:ada", person="sim:ada")
 with_and_without = pytest.mark.parametrize("locked", [True, False], ids=["locked", "lock taken out"])
 

@@ -9,6 +9,8 @@ from yizhan.cluster import model_slots
 from yizhan.db.locate import locate
 from yizhan.jobs.supervision import cancel_all
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def two(url, tmp_path, monkeypatch):

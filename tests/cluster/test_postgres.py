@@ -31,6 +31,8 @@ from yizhan.search.tables import entries, vectors
 from yizhan.search.vector_files import VectorFiles
 from yizhan.search.vector_math import STORED_AS, unit_rows
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def open_store(url, tmp_path):

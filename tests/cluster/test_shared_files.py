@@ -12,6 +12,8 @@ from yizhan.core.secrets import Secrets
 from yizhan.core.sharing import SharedFolder
 from yizhan.db.locate import locate
 
+pytestmark = pytest.mark.slow
+
 
 class Machine:
     def __init__(self, folder, url, config):

@@ -13,6 +13,8 @@ from tests.support.channels.platforms.telegram import TOKEN, TelegramPolling
 from tests.support.model_server import Fail, ModelServer
 from yizhan.core.clock import SystemClock
 
+pytestmark = pytest.mark.slow
+
 MARK = "(possible repeat)"
 
 # Where it dies, and what the person then sees. Only a send that was cut off is marked.

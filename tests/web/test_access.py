@@ -18,6 +18,8 @@ from yizhan.web.guard import COOKIE
 from yizhan.web.passwords import Passwords
 from yizhan.web.request_context import required_role
 
+pytestmark = pytest.mark.slow
+
 PASSWORD = "correct horse battery"
 OPEN = {"/", "/healthz", "/static/{name:path}", "/hooks/{address:path}", "/api/session", "/api/session/link"}
 OPEN |= {"/auth/providers", "/auth/{name}/login", "/auth/{name}/callback"}

@@ -6,6 +6,8 @@ import re
 import sys
 import zipfile
 
+import pytest
+
 from tests.support import moody_mcp_server
 from tests.support.console_api import WIFI, ask, do, every, upload
 from tests.support.graphs import PEOPLE, install
@@ -13,6 +15,8 @@ from yizhan.plugins.skills import tables as skills
 from yizhan.plugins.workflows import tables as flows
 from yizhan.web.application import build_app
 from yizhan.web.request_context import required_role
+
+pytestmark = pytest.mark.slow
 
 PAGES = ("rules", "tools", "skills", "flows", "quality", "style", "simulator", "rehearsal")
 CHINESE = {"Accept-Language": "zh"}

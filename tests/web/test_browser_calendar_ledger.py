@@ -4,9 +4,12 @@ import csv
 from pathlib import Path
 from urllib.parse import quote
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import axe_findings, go
+
+pytestmark = pytest.mark.slow
 
 LUNCH = {"day": "2026-02-03", "item": "lunch", "amount": "12.50", "currency": "CNY", "category": "food"}
 

@@ -12,6 +12,8 @@ from yizhan.pipeline.tables import messages
 from yizhan.web.guard import COOKIE
 from yizhan.web.routes.chat import LARGEST_FILE
 
+pytestmark = pytest.mark.slow
+
 NOTE = {"name": "note.txt", "mimeType": "text/plain", "buffer": b"Oolong is half oxidised."}
 DROP = """(sizes) => {
   const dataTransfer = new DataTransfer();

@@ -3,6 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
+pytestmark = pytest.mark.slow
+
 PRICES = "# Prices\n\nA desk costs ~~$80~~$95."
 
 

@@ -1,8 +1,11 @@
 """A web account's time zone is its browser's."""
 
+import pytest
 from playwright.async_api import expect
 
 from yizhan.identity.tables import people
+
+pytestmark = pytest.mark.slow
 
 LUNCH = {"day": "2026-03-02", "item": "lunch", "amount": "12.50", "currency": "USD", "category": "food"}
 

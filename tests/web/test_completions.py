@@ -8,6 +8,8 @@ from tests.support.tools import give
 from yizhan.pipeline.tables import conversations, messages
 from yizhan.tools.tool import Effect, tool
 
+pytestmark = pytest.mark.slow
+
 NOTE = "remember that my safe code is zq91447"
 
 

@@ -4,6 +4,8 @@ from urllib.parse import urlencode
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 DESK = {"people": {"groups": {"desk": ["web:staff"], "board": ["sim:ada"]}}, "handoff": {"to": "desk"}}
 BUS = "When does the shuttle bus leave?"
 BONUS = "How large is the annual bonus pool?"

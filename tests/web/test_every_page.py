@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.browser import PHONE, axe_findings, every_address, scrolls_sideways
 
+pytestmark = pytest.mark.slow
+
 LEAVE = "# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
 BROKEN = re.compile(r"undefined|NaN|\[object")
 LOOKS = {

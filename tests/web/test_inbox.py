@@ -1,11 +1,14 @@
 """The Inbox page and its routes."""
 
+import pytest
 from playwright.async_api import expect
 
 from yizhan.approvals import service as approval_service
 from yizhan.channels.local import LocalChannel
 from yizhan.core.channel import Undeliverable
 from yizhan.core.readers import groups_audience
+
+pytestmark = pytest.mark.slow
 
 LEAVE = "# Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
 PARKING = "Where is the <i>bicycle</i> parking?"

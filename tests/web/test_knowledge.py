@@ -3,9 +3,12 @@
 from urllib.parse import urlencode
 
 import aiohttp
+import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 from playwright.async_api import expect
+
+pytestmark = pytest.mark.slow
 
 LEAVE = "# Handbook\n\n## Annual leave\n\nEveryone has 15 days of paid annual leave a year.\n"
 PAY = "# Salary bands\n\nThe salary band for senior engineers is 90 thousand.\n"

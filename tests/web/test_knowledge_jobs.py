@@ -4,9 +4,12 @@ import io
 import zipfile
 from urllib.parse import urlencode
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.browser import axe_findings
+
+pytestmark = pytest.mark.slow
 
 CONFIG = {"people": {"groups": {"hr": ["sim:hana"], "it": ["sim:ivy", "sim:ian"]}}, "handoff": {"to": "hr"}}
 FILES = {

@@ -3,6 +3,8 @@ from fastapi import APIRouter
 
 from yizhan.plugin import Member, Page, Phrase, Plugin
 
+pytestmark = pytest.mark.slow
+
 unguarded, taken = APIRouter(), APIRouter()
 
 

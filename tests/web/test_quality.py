@@ -1,8 +1,11 @@
 """The test set on the Quality page."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.question_sheets import LEAVE, SHEET, WIFI
+
+pytestmark = pytest.mark.slow
 
 
 async def test_questions_are_imported_added_from_a_chat_scored_and_compared(site, browser):

@@ -9,6 +9,8 @@ from tests.support.channels.contract import Surroundings
 from tests.support.channels.platforms.telegram import TOKEN, TelegramPolling
 from tests.support.model_server import ModelServer
 
+pytestmark = pytest.mark.slow
+
 CONFIG = """\
 # Ours.
 timezone: UTC   # for now

@@ -1,7 +1,10 @@
 import aiohttp
+import pytest
 from playwright.async_api import expect
 
 from tests.support.statements import WECHAT
+
+pytestmark = pytest.mark.slow
 
 
 async def test_a_statement_is_imported_on_the_ledger_page(site, browser):

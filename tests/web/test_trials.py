@@ -14,6 +14,8 @@ from tests.support.graphs import PEOPLE
 from yizhan.db.signals import MAY_HAVE_MISSED
 from yizhan.pipeline.tables import traces
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def scratch(monkeypatch):

@@ -6,6 +6,8 @@ from tests.support.browser import every_address
 from yizhan.approvals import service as approvals
 from yizhan.plugin_system.discovery import installed_plugins
 
+pytestmark = pytest.mark.slow
+
 PLUGINS = installed_plugins()
 
 

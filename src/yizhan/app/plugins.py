@@ -35,7 +35,7 @@ async def load_plugins(context: Context, plugins: InstalledPlugins) -> None:
             load(required, (*waiting, name))
         with supervised(context, name):
             added = _set_up(context, plugins[name])
-            context.hooks.merge([kernel, *context.running.values(), added])
+            context.hooks.merge([added], merged=[kernel, *context.running.values()])
             context.running[name] = added
 
     for name in plugins:

@@ -12,7 +12,7 @@ import os
 import signal
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import astuple
 from functools import partial
@@ -21,7 +21,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from yizhan.core.errors import Problem, describe
-from yizhan.core.json import Json
 from yizhan.core.language import Phrase
 from yizhan.documents.archive import Member, attached, members
 from yizhan.documents.containers import damaged, too_deep
@@ -85,7 +84,7 @@ def _give_up_after(seconds: float) -> None:
         signal.alarm(math.ceil(seconds))
 
 
-def _send(output: BinaryIO, message: Json) -> None:
+def _send(output: BinaryIO, message: Mapping[str, object]) -> None:
     output.write(json.dumps(message, ensure_ascii=False).encode(errors="surrogatepass") + b"\n")
     output.flush()
 
@@ -103,7 +102,7 @@ def _load(path: Path, limits: ReadLimits) -> bytes:
 class _Request:
     """One file, with all that is packed in it. The limits on unpacking and on text are for the whole."""
 
-    def __init__(self, limits: ReadLimits, send: Callable[[Json], None], done: set[str]) -> None:
+    def __init__(self, limits: ReadLimits, send: Callable[[Mapping[str, object]], None], done: set[str]) -> None:
         self._limits = limits
         self._send = send
         self._done = done

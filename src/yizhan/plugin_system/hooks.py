@@ -1,6 +1,5 @@
 """Everything that a plugin can add, and how all plugins' additions are merged."""
 
-from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -68,10 +67,13 @@ class Hooks(PipelineHooks):
     def provided(self, kind: type[T]) -> list[T]:
         return [each for each in self.provides if isinstance(each, kind)]
 
-    def merge(self, parts: Iterable["Hooks"]) -> None:
-        """In place, because the kernel's services are given this object before any plugin has been set up."""
-        placed: dict[str, list[tuple[int, object]]] = defaultdict(list)
-        for kind, hooks in (each for part in parts for each in vars(part).items() if each[1]):
-            placed[kind] += [each if isinstance(each, _Ordered) else (DEFAULT_ORDER, each) for each in hooks]
-        for kind, found in placed.items():
-            setattr(self, kind, tuple([hook for _, hook in sorted(found, key=itemgetter(0))]))
+    def merge(self, parts: Iterable["Hooks"], *, merged: Sequence["Hooks"] = ()) -> None:
+        """In place, because the kernel's services are given this object before any plugin has been set up.
+
+        `merged` are the parts that it holds already.
+        """
+        parts = list(parts)
+        for kind in {kind for part in parts for kind, hooks in vars(part).items() if hooks}:
+            hooks = (each for part in (*merged, *parts) for each in getattr(part, kind))
+            placed = [each if isinstance(each, _Ordered) else (DEFAULT_ORDER, each) for each in hooks]
+            setattr(self, kind, tuple([hook for _, hook in sorted(placed, key=itemgetter(0))]))

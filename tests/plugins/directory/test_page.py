@@ -1,9 +1,12 @@
 """The Directory page, with a platform's stand-in."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.console_api import do, every
 from yizhan.identity.tables import people
+
+pytestmark = pytest.mark.slow
 
 
 async def test_many_leavers_are_confirmed_listed_by_name_and_let_back_in(start_site, browser, company):

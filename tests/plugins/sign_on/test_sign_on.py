@@ -20,6 +20,8 @@ from yizhan.plugins.directory.listing import Member
 from yizhan.web import access
 from yizhan.web.guard import COOKIE
 
+pytestmark = pytest.mark.slow
+
 KEY, SECRET = ECKey.generate_key(parameters={"kid": "one"}), "client-secret-8841"
 
 

@@ -10,6 +10,8 @@ from yizhan.plugin import Call, Effect, Hooks, Plugin, tool
 from yizhan.plugins.workflows import api
 from yizhan.plugins.workflows import tables as flows
 
+pytestmark = pytest.mark.slow
+
 
 async def do(site, method, path, body=None, *, status=None, **options):
     """The answer, or the refusal's words."""

@@ -186,6 +186,7 @@ _BRING_FORWARD = (
     .where(jobs.c.id == bindparam("job"))
     .values(due=jobs.c.due - bindparam("by"), latest=jobs.c.latest - bindparam("by"), planned=bindparam("now"))
 )
+_LAST_PLANNED = select(func.max(jobs.c.planned)).where(jobs.c.queue == bindparam("of"), jobs.c.state == "waiting")
 
 
 def add(
@@ -278,8 +279,7 @@ def restart(db: Db, kind: str, key: str, due: float) -> list[JobRow]:
 
 
 def last_planned(db: Db, queue: str) -> float:
-    query = select(func.max(jobs.c.planned)).where(jobs.c.queue == queue, jobs.c.state == "waiting")
-    return float(db.value(query) or 0)
+    return float(db.value(_LAST_PLANNED, of=queue) or 0)
 
 
 def planned_after(db: Db, queue: str, time: float) -> list[JobRow]:

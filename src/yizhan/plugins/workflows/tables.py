@@ -232,6 +232,7 @@ _VALUES = select(values.c.port, values.c.value, values.c.grounds).where(*_of_nod
 _VALUE = _VALUES.where(values.c.port == bindparam("port"))
 _READ_BY = select(values.c.grounds).where(values.c.run == bindparam("of")).distinct()
 _CLEAR_VALUES = delete(values).where(*_of_node)
+_AT_TERMINALS = select(runs).where(runs.c.at_terminal == true(), runs.c.root.is_(None))
 
 
 def freeze(db: Db, graph: str, by_node: Iterable[tuple[str, Json]]) -> None:
@@ -280,7 +281,7 @@ def page(
 
 
 def at_terminals(db: Db) -> list[Run]:
-    return [_run(row) for row in db.all(select(runs).where(runs.c.at_terminal == true(), runs.c.root.is_(None)))]
+    return [_run(row) for row in db.all(_AT_TERMINALS)]
 
 
 def children(db: Db, row: NodeRow, *states: RunState) -> list[Run]:

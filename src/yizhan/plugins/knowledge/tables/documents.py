@@ -188,6 +188,11 @@ _PASSAGES_FOR_OTHERS = (
     .order_by(entries.c.id)
     .limit(bindparam("most"))
 )
+_OUTDATED = (
+    select(documents)
+    .where(documents.c.reader_version < bindparam("current"), documents.c.fingerprint != "")
+    .order_by(documents.c.source)
+)
 
 
 def put(db: Db, document: DocumentRow) -> None:
@@ -211,8 +216,7 @@ def within(db: Db, top: str = "") -> list[DocumentRow]:
 
 def outdated(db: Db) -> list[DocumentRow]:
     """The files on disk that an earlier version's readers read."""
-    query = select(documents).where(documents.c.reader_version < READER_VERSION, documents.c.fingerprint != "")
-    return [document_of(row) for row in db.all(query.order_by(documents.c.source))]
+    return [document_of(row) for row in db.all(_OUTDATED, current=READER_VERSION)]
 
 
 def roots_within(db: Db, top: str = "") -> list[SourceRoot]:
